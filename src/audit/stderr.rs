@@ -1,0 +1,106 @@
+//! The one writer to stderr. Some hosts never read it, so nothing ever waits for it.
+
+use std::io::{self, Write};
+use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
+use std::thread;
+use std::time::Duration;
+
+use super::record;
+use crate::os::{self, Blocking};
+
+const MAX_QUEUED_BYTES: usize = 4 << 20;
+/// The child's lines stop earlier, so that its noise cannot crowd out records.
+const MAX_QUEUED_CHILD_BYTES: usize = 3 << 20;
+/// After a small write the thread pauses, so that a busy relay need not wake it for each record.
+const PAUSE: Duration = Duration::from_millis(2);
+const SMALL_WRITE: usize = 64 << 10;
+
+#[derive(Default)]
+pub struct Stderr {
+    queue: Mutex<Queue>,
+    changed: Condvar,
+}
+
+#[derive(Default)]
+struct Queue {
+    lines: Vec<u8>,
+    dropped: u64,
+    /// The thread has written everything, and waits to be woken.
+    idle: bool,
+}
+
+impl Stderr {
+    pub(super) fn start() -> io::Result<Arc<Self>> {
+        let (this, out) = (Arc::new(Self::default()), Blocking(os::duplicate(io::stderr())?));
+        let writer = this.clone();
+        thread::Builder::new().spawn(move || writer.write_forever(out))?;
+        Ok(this)
+    }
+
+    /// Passes on a line that is no record, as valid UTF-8: Codex closes stderr on anything else.
+    pub fn pass_on(&self, line: &[u8]) {
+        let line = String::from_utf8_lossy(line.strip_suffix(b"\n").unwrap_or(line));
+        self.push(format!("{line}\n").as_bytes(), MAX_QUEUED_CHILD_BYTES);
+    }
+
+    /// Waits until all is written, for at most `patience`.
+    pub fn drain(&self, patience: Duration) {
+        drop(self.changed.wait_timeout_while(self.queue(), patience, |queue| !queue.idle));
+    }
+
+    fn queue(&self) -> MutexGuard<'_, Queue> {
+        self.queue.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn push(&self, line: &[u8], limit: usize) {
+        let mut queue = self.queue();
+        if queue.lines.len() + line.len() > limit {
+            queue.dropped += 1;
+        } else {
+            queue.lines.extend_from_slice(line);
+        }
+        if std::mem::take(&mut queue.idle) {
+            drop(queue);
+            self.changed.notify_all();
+        }
+    }
+
+    fn write_forever(&self, mut out: Blocking) {
+        let mut batch = Vec::new();
+        loop {
+            let mut queue = self.queue();
+            if queue.lines.is_empty() && queue.dropped == 0 {
+                queue.idle = true;
+                self.changed.notify_all();
+                queue = self
+                    .changed
+                    .wait_while(queue, |queue| queue.idle)
+                    .unwrap_or_else(PoisonError::into_inner);
+            }
+            std::mem::swap(&mut batch, &mut queue.lines);
+            let dropped = std::mem::take(&mut queue.dropped);
+            drop(queue);
+            // A closed stderr is the host's choice, and there is nowhere to report it.
+            let _ = out.write_all(&batch);
+            if dropped > 0 {
+                record::lines_dropped(dropped);
+            }
+            if batch.len() < SMALL_WRITE {
+                thread::sleep(PAUSE);
+            }
+            batch.clear();
+        }
+    }
+}
+
+/// tracing-subscriber hands over each record in one call.
+impl Write for &Stderr {
+    fn write(&mut self, record: &[u8]) -> io::Result<usize> {
+        self.push(record, MAX_QUEUED_BYTES);
+        Ok(record.len())
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
+    }
+}

@@ -1,0 +1,82 @@
+//! What the gate reports of its work. Events hold names, and never a value, a script or a frame.
+
+use std::time::Duration;
+
+use super::parameters::Fault;
+use super::refusal::Rule;
+use crate::slop::Target;
+use crate::wire::id::Id;
+use crate::wire::message::Flaw;
+
+#[derive(Debug)]
+pub enum Event {
+    /// A decision on one tool, or on a request in which none could be named.
+    Call {
+        id: Option<Id>,
+        conversation: u64,
+        via: Via,
+        target: Option<Target>,
+        decision: Decision,
+        /// The parameter check ran out of budget, and left part of the call to the server.
+        unchecked: bool,
+    },
+    Fault {
+        id: Option<Id>,
+        target: Target,
+        fault: Fault,
+    },
+    /// The end of a forwarded call. A script has no one target.
+    Result {
+        id: Id,
+        via: Via,
+        target: Option<Target>,
+        outcome: Outcome,
+        duration: Duration,
+    },
+    Learned {
+        conversation: u64,
+        servers: usize,
+        tools: usize,
+        schemas: usize,
+    },
+    /// Without a server, a conversation ended.
+    Forgot {
+        server: Option<String>,
+        tool: Option<String>,
+    },
+    Dropped {
+        from: Side,
+        flaw: Flaw,
+        bytes: usize,
+    },
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Decision {
+    Allowed,
+    Refused(Rule),
+    /// Forwarded only because of `--observe`.
+    Observed(Rule),
+}
+
+/// The meta-tool through which a tool was reached.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Via {
+    Execute,
+    Script,
+    Definition,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Outcome {
+    Ok,
+    Error,
+    Cancelled,
+    Unanswered,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Side {
+    Host,
+    Child,
+}

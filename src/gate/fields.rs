@@ -1,0 +1,82 @@
+//! `wrong-field`: a payload that slop-mcp would drop, or read in another way than the model meant.
+
+use super::parameters::Schema;
+use super::refusal::{Refusal, Rule};
+use crate::slop::call::{Arguments, EXECUTE_KEYS};
+use crate::text::name;
+use crate::wire::json::{Json, Kind};
+
+/// Where other protocols put a payload.
+const PAYLOAD_KEYS: [&str; 4] = ["arguments", "args", "input", "params"];
+
+const EXECUTE_FORM: &str = r#"Retry in this form: execute_tool {"mcp_name":"SERVER","tool_name":"TOOL","parameters":{"KEY":VALUE}}"#;
+
+/// One of `keys` is repeated, or is in another letter case.
+pub fn ambiguity(arguments: &Arguments<'_>, keys: &[&'static str]) -> Option<Refusal> {
+    let (key, written) = arguments.ambiguous(keys)?;
+    let why = if key == written {
+        format!("\"{key}\" is given more than once.")
+    } else {
+        format!("\"{}\" differs from \"{key}\" only by case.", name(written))
+    };
+    Some(Refusal::new(
+        Rule::WrongField,
+        why,
+        format!("Retry with one \"{key}\", written like that."),
+    ))
+}
+
+/// The faults of an `execute_tool` call that show without its tool's schema.
+pub fn form(arguments: &Arguments<'_>) -> Option<Refusal> {
+    let why = || missing_name(arguments).or_else(|| misplaced_payload(arguments));
+    ambiguity(arguments, &EXECUTE_KEYS)
+        .or_else(|| Some(Refusal::new(Rule::WrongField, why()?, EXECUTE_FORM)))
+}
+
+/// One of the tool's own keys stands beside `parameters`.
+pub fn stray_key(arguments: &Arguments<'_>, schema: &Schema) -> Option<Refusal> {
+    // A leading underscore marks a key that a host added.
+    let strays = strays(arguments).filter(|(key, _)| !key.starts_with('_') || schema.declares(key));
+    let (stray, own) = schema.first_own_key(strays.map(|(key, _)| key))?;
+    let why = format!(
+        "\"{}\" stands beside \"parameters\", where slop-mcp would drop it. It belongs inside, as \"{}\".",
+        name(stray),
+        name(own)
+    );
+    Some(Refusal::new(Rule::WrongField, why, EXECUTE_FORM))
+}
+
+fn strays<'s, 'a>(arguments: &'s Arguments<'a>) -> impl Iterator<Item = (&'s str, Json<'a>)> {
+    let members = arguments.0.0.iter().map(|(key, value)| (key.as_ref(), *value));
+    // An empty `arguments` loses nothing.
+    members.filter(|(key, value)| {
+        !(EXECUTE_KEYS.contains(key) || PAYLOAD_KEYS.contains(key) && value.is_empty())
+    })
+}
+
+fn missing_name(arguments: &Arguments<'_>) -> Option<String> {
+    let key = ["mcp_name", "tool_name"].into_iter().find(|key| arguments.string(key).is_none())?;
+    Some(match arguments.get(key).map(Json::kind) {
+        None | Some(Kind::String) => format!("\"{key}\" is missing."),
+        Some(kind) => format!("\"{key}\" must be a string, not {}.", kind.with_article()),
+    })
+}
+
+fn misplaced_payload(arguments: &Arguments<'_>) -> Option<String> {
+    let parameters = arguments.get("parameters");
+    if let Some(kind) = parameters.map(Json::kind).filter(|kind| *kind != Kind::Object) {
+        return Some(format!("\"parameters\" must be a JSON object, not {}.", kind.with_article()));
+    }
+    let empty = parameters.is_none_or(Json::is_empty);
+    let (key, _) = strays(arguments).find(|(key, value)| {
+        let holds_payload = || {
+            let decoded = value.string();
+            let value = decoded.as_deref().and_then(Json::parse).unwrap_or(*value);
+            matches!(value.kind(), Kind::Object | Kind::Array) && !value.is_empty()
+        };
+        PAYLOAD_KEYS.iter().any(|known| key.eq_ignore_ascii_case(known))
+            || (empty && !key.starts_with('_') && holds_payload())
+    })?;
+    // Agents' instructions quote slop-mcp's own wording of this.
+    Some(format!("unexpected field \"{}\" -- execute_tool expects 'parameters'.", name(key)))
+}

@@ -1,0 +1,51 @@
+//! All that differs between Unix and Windows. Both files offer the same items.
+
+#[cfg_attr(unix, path = "unix.rs")]
+#[cfg_attr(windows, path = "windows.rs")]
+mod platform;
+
+use std::fs::File;
+use std::io::{self, ErrorKind, Read, Write};
+
+pub use platform::{
+    Group, Signals, command, duplicate, exit_code, open_private, open_without_waiting,
+    unread_bytes, wait_for_hangup, widen,
+};
+
+/// An unbuffered stream that blocks, even if whoever shares it has made it non-blocking.
+/// Its flags are never changed, since that would change them for the parent too.
+pub struct Blocking(pub File);
+
+impl Blocking {
+    fn retry(
+        &mut self,
+        writing: bool,
+        mut attempt: impl FnMut(&mut File) -> io::Result<usize>,
+    ) -> io::Result<usize> {
+        loop {
+            match attempt(&mut self.0) {
+                Err(error) if error.kind() == ErrorKind::WouldBlock => {
+                    platform::wait_until_ready(&self.0, writing)
+                }
+                Err(error) if error.kind() == ErrorKind::Interrupted => {}
+                done => return done,
+            }
+        }
+    }
+}
+
+impl Read for Blocking {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        self.retry(false, |file| file.read(buffer))
+    }
+}
+
+impl Write for Blocking {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.retry(true, |file| file.write(bytes))
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
+    }
+}

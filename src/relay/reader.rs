@@ -1,0 +1,62 @@
+//! Drives the codec from a blocking stream.
+
+use std::io::Read;
+
+use bytes::BytesMut;
+use tokio_util::codec::Decoder;
+
+use crate::wire::codec::{LineCodec, Piece};
+
+/// Space is zeroed before it is read into, so it is offered as the traffic calls for it.
+const SMALL_READ: usize = 4 << 10;
+pub const LARGE_READ: usize = 256 << 10;
+
+pub struct Pieces<R> {
+    source: R,
+    codec: LineCodec,
+    buffer: BytesMut,
+    read_size: usize,
+    ended: bool,
+}
+
+impl<R: Read> Pieces<R> {
+    pub fn new(source: R, line_limit: usize) -> Self {
+        Self {
+            source,
+            codec: LineCodec::new(line_limit),
+            buffer: BytesMut::new(),
+            read_size: SMALL_READ,
+            ended: false,
+        }
+    }
+
+    fn fill(&mut self) {
+        let held = self.buffer.len();
+        self.buffer.resize(held + self.read_size, 0);
+        // A reset socket or a terminal that hung up has ended like any other stream.
+        let count = self.source.read(&mut self.buffer[held..]).unwrap_or(0);
+        self.buffer.truncate(held + count);
+        self.ended = count == 0;
+        self.read_size = if count == self.read_size { count * 4 } else { count + count / 2 }
+            .clamp(SMALL_READ, LARGE_READ);
+    }
+}
+
+impl<R: Read> Iterator for Pieces<R> {
+    type Item = Piece;
+
+    fn next(&mut self) -> Option<Piece> {
+        while !self.ended {
+            let held = self.buffer.len();
+            if let Some(piece) = self.codec.decode(&mut self.buffer).ok()? {
+                // Let the memory of a huge frame go with it.
+                if held - self.buffer.len() > 4 * LARGE_READ {
+                    self.buffer = BytesMut::from(&self.buffer[..]);
+                }
+                return Some(piece);
+            }
+            self.fill();
+        }
+        self.codec.decode_eof(&mut self.buffer).ok()?
+    }
+}

@@ -1,0 +1,155 @@
+//! Which names are certain to be the script's own at a point in its text.
+//!
+//! Servers are globals that any assignment overwrites, but only once it has run. So a name is
+//! local from its assignment to the end of that block, and past it if every branch assigns it.
+
+use std::collections::{HashMap, HashSet};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Block {
+    /// `if` or `try`: the first of a chain of branches.
+    First,
+    /// `elif`, or a `catch` that another follows.
+    Further,
+    /// `else`, or the last `catch`: some branch of the chain has run.
+    Last,
+    /// A function or loop, whose body can run after text that follows it.
+    Repeatable,
+    Match,
+    Plain,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Bracket {
+    /// `(` after an operand, or `{`: `name:` is a key in there.
+    Keyed,
+    Signature,
+    /// `rate(10/s)`
+    Modifier,
+    Other,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Region {
+    Block(Block),
+    Bracket(Bracket),
+    /// Counts the `if`s in its body that still wait for their `else`.
+    Lambda(usize),
+}
+
+/// A region that the scan is inside, and the statement under way in it.
+pub struct Frame<'a> {
+    pub region: Region,
+    /// The block that the next `:` opens, and the names that it binds.
+    pub header: Option<(Block, Vec<&'a str>)>,
+    /// The target of an assignment whose right side is being read.
+    pub assigning: Option<&'a str>,
+    /// In a `match`: the arm's `->` has not come yet.
+    pub in_pattern: bool,
+    bound: Vec<&'a str>,
+    /// What every branch so far of a chain has bound.
+    common: Option<Vec<&'a str>>,
+}
+
+pub struct Scopes<'a> {
+    outer: Vec<Frame<'a>>,
+    pub top: Frame<'a>,
+    locals: HashMap<&'a str, usize>,
+    repeatable: usize,
+    signatures: usize,
+}
+
+impl<'a> Frame<'a> {
+    fn new(region: Region) -> Self {
+        Self {
+            region,
+            header: None,
+            assigning: None,
+            in_pattern: false,
+            bound: Vec::new(),
+            common: None,
+        }
+    }
+}
+
+impl<'a> Scopes<'a> {
+    pub fn new() -> Self {
+        let top = Frame::new(Region::Block(Block::Plain));
+        Self { outer: Vec::new(), top, locals: HashMap::new(), repeatable: 0, signatures: 0 }
+    }
+
+    pub fn bind(&mut self, name: &'a str) {
+        self.top.bound.push(name);
+        *self.locals.entry(name).or_default() += 1;
+    }
+
+    pub fn is_bound(&self, name: &str) -> bool {
+        self.locals.get(name).is_some_and(|count| *count > 0)
+    }
+
+    pub fn is_repeatable(&self) -> bool {
+        self.repeatable > 0
+    }
+
+    /// A default value is evaluated in the caller's scope, not in this one.
+    pub fn in_signature(&self) -> bool {
+        self.signatures > 0
+    }
+
+    pub fn parent(&mut self) -> Option<&mut Frame<'a>> {
+        self.outer.last_mut()
+    }
+
+    pub fn enter(&mut self, region: Region, names: Vec<&'a str>) {
+        if let Some(depth) = self.depth_of(region) {
+            *depth += 1;
+        }
+        self.outer.push(std::mem::replace(&mut self.top, Frame::new(region)));
+        names.into_iter().for_each(|name| self.bind(name));
+    }
+
+    pub fn leave(&mut self) {
+        let Some(parent) = self.outer.pop() else { return };
+        let left = std::mem::replace(&mut self.top, parent);
+        if let Some(depth) = self.depth_of(left.region) {
+            *depth -= 1;
+        }
+        for name in &left.bound {
+            self.locals.entry(name).and_modify(|count| *count -= 1);
+        }
+        if let Region::Block(block) = left.region {
+            self.join_branch(block, left.bound);
+        }
+    }
+
+    fn depth_of(&mut self, region: Region) -> Option<&mut usize> {
+        match region {
+            Region::Lambda(_) | Region::Block(Block::Repeatable) => Some(&mut self.repeatable),
+            Region::Bracket(Bracket::Signature) => Some(&mut self.signatures),
+            _ => None,
+        }
+    }
+
+    fn join_branch(&mut self, block: Block, bound: Vec<&'a str>) {
+        match (block, self.top.common.take()) {
+            (Block::First, _) => self.top.common = Some(bound),
+            (Block::Further | Block::Last, Some(mut common)) => {
+                let mut bound: HashSet<&str> = bound.into_iter().collect();
+                common.retain(|name| bound.remove(name));
+                if block == Block::Last {
+                    common.into_iter().for_each(|name| self.bind(name));
+                } else {
+                    self.top.common = Some(common);
+                }
+            }
+            _ => {}
+        }
+    }
+
+    /// Ends the lambdas that are open, whose bodies reach as far as an expression does.
+    pub fn end_lambdas(&mut self) {
+        while matches!(self.top.region, Region::Lambda(_)) {
+            self.leave();
+        }
+    }
+}

@@ -1,0 +1,69 @@
+//! The meta-tool calls that a refusal can suggest.
+
+use std::fmt;
+
+use serde_json::{Value, json};
+
+use super::{Target, is_builtin_server};
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Step {
+    ListServers,
+    ListTools(String),
+    /// The one call that shows all that slop-mcp has on a tool.
+    Show(Target),
+    Search(String),
+    Reconnect(String),
+    Login(String),
+}
+
+impl Step {
+    pub fn name(&self) -> &'static str {
+        match self {
+            Self::ListServers | Self::Reconnect(_) => "manage_mcps",
+            Self::Login(_) => "auth_mcp",
+            Self::Search(_) => "search_tools",
+            Self::ListTools(server) | Self::Show(Target { server, .. }) => {
+                if is_builtin_server(server) { "search_tools" } else { "get_metadata" }
+            }
+        }
+    }
+
+    pub fn arguments(&self) -> Value {
+        match self {
+            Self::ListServers => json!({"action": "list"}),
+            Self::ListTools(server) => json!({"mcp_name": server}),
+            Self::Show(Target { server, tool }) if is_builtin_server(server) => {
+                json!({"mcp_name": server, "query": tool})
+            }
+            Self::Show(Target { server, tool }) => {
+                json!({"mcp_name": server, "tool_name": tool, "verbose": true})
+            }
+            Self::Search(query) => json!({"query": query}),
+            Self::Reconnect(server) => json!({"action": "reconnect", "name": server}),
+            Self::Login(server) => json!({"action": "login", "name": server}),
+        }
+    }
+
+    /// The `params` of a `tools/call` that takes this step.
+    pub fn call(&self) -> Value {
+        json!({"name": self.name(), "arguments": self.arguments()})
+    }
+
+    /// The server that this step is about.
+    pub fn server(&self) -> Option<&str> {
+        match self {
+            Self::ListServers | Self::Search(_) => None,
+            Self::Show(Target { server, .. })
+            | Self::ListTools(server)
+            | Self::Reconnect(server)
+            | Self::Login(server) => Some(server),
+        }
+    }
+}
+
+impl fmt::Display for Step {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(out, "{} {}", self.name(), self.arguments())
+    }
+}

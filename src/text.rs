@@ -1,0 +1,68 @@
+//! Showing names that came from outside, so that they stay text.
+
+use std::borrow::Cow;
+use std::fmt::Write;
+
+/// At most `limit` characters of `text`, with an ellipsis where it was cut.
+pub fn clip(text: &str, limit: usize) -> Cow<'_, str> {
+    if text.len() <= limit {
+        return text.into();
+    }
+    match text.char_indices().nth(limit) {
+        Some((end, _)) => format!("{}…", &text[..end]).into(),
+        None => text.into(),
+    }
+}
+
+/// Whether a terminal would act on `c`, or reorder the text around it.
+pub fn is_active(c: char) -> bool {
+    c.is_control() || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+}
+
+/// `text` with its active characters written as escapes.
+pub fn inert(text: &str) -> Cow<'_, str> {
+    if !text.contains(is_active) {
+        return text.into();
+    }
+    let mut shown = String::with_capacity(text.len() + 8);
+    for c in text.chars() {
+        if is_active(c) {
+            shown.extend(c.escape_default());
+        } else {
+            shown.push(c);
+        }
+    }
+    shown.into()
+}
+
+/// A name as a message shows it: inert, and too short to drown the message.
+pub fn name(text: &str) -> String {
+    inert(&clip(text, 100)).into_owned()
+}
+
+/// The first `limit` items between commas, and a count of the rest.
+pub fn list(items: impl IntoIterator<Item = String>, limit: usize) -> String {
+    let mut items = items.into_iter();
+    let mut shown = items.by_ref().take(limit).collect::<Vec<_>>().join(", ");
+    let rest = items.count();
+    if rest > 0 {
+        let _ = write!(shown, " and {rest} more");
+    }
+    shown
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn clipping_counts_characters() {
+        assert_eq!(clip("技能技能", 4), "技能技能");
+        assert_eq!(clip("技能技能", 3), "技能技…");
+    }
+
+    #[test]
+    fn escapes_and_reordering_are_disarmed() {
+        assert_eq!(inert("é\n\x1b[2J\u{9b}\u{202e}"), r"é\n\u{1b}[2J\u{9b}\u{202e}");
+    }
+}

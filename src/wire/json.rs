@@ -1,0 +1,212 @@
+//! JSON read one level at a time, without copying.
+//!
+//! `serde_json::Value` rejects lone surrogates, `1e999` and deep nesting, and hides repeated
+//! keys. slop-mcp executes all of those, so the guard has to be able to read them.
+
+use std::borrow::Cow;
+use std::fmt;
+
+use serde::de::{Deserialize, Deserializer, Error, MapAccess, Visitor};
+use serde_json::value::RawValue;
+
+/// The text of one valid JSON value.
+#[derive(Clone, Copy, Debug)]
+pub struct Json<'a>(&'a str);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Kind {
+    Null,
+    Boolean,
+    Number,
+    String,
+    Array,
+    Object,
+}
+
+/// An object's members in order, repeated keys included.
+#[derive(Clone, Debug, Default)]
+pub struct Object<'a>(pub Vec<(Cow<'a, str>, Json<'a>)>);
+
+impl<'a> Json<'a> {
+    pub const EMPTY_OBJECT: Self = Self("{}");
+
+    pub fn parse(text: &'a str) -> Option<Self> {
+        serde_json::from_str(text).ok()
+    }
+
+    pub fn text(self) -> &'a str {
+        self.0
+    }
+
+    pub fn kind(self) -> Kind {
+        match self.0.as_bytes().first() {
+            Some(b'{') => Kind::Object,
+            Some(b'[') => Kind::Array,
+            Some(b'"') => Kind::String,
+            Some(b't' | b'f') => Kind::Boolean,
+            Some(b'n') => Kind::Null,
+            _ => Kind::Number,
+        }
+    }
+
+    /// Whether this is null, or a string, array or object that holds nothing.
+    pub fn is_empty(self) -> bool {
+        match self.kind() {
+            Kind::Null => true,
+            Kind::String => self.0.len() == 2,
+            Kind::Array | Kind::Object => self.0[1..].trim_ascii_start().len() == 1,
+            Kind::Boolean | Kind::Number => false,
+        }
+    }
+
+    pub fn is_true(self) -> bool {
+        self.0 == "true"
+    }
+
+    /// A number's value; infinite where it is too large for a float.
+    pub fn number(self) -> Option<f64> {
+        self.0.parse().ok()
+    }
+
+    /// A string's value. A lone surrogate becomes U+FFFD, as it does in slop-mcp.
+    pub fn string(self) -> Option<Cow<'a, str>> {
+        let inner = self.0.strip_prefix('"')?.strip_suffix('"')?;
+        if memchr::memchr(b'\\', inner.as_bytes()).is_none() {
+            return Some(inner.into());
+        }
+        let mut reader = serde_json::Deserializer::from_str(self.0);
+        reader.deserialize_bytes(Lossy).ok().map(Cow::Owned)
+    }
+
+    pub fn object(self) -> Option<Object<'a>> {
+        (self.kind() == Kind::Object).then(|| Object::parse(self.0).ok())?
+    }
+
+    pub fn array(self) -> Option<Vec<Self>> {
+        (self.kind() == Kind::Array).then(|| serde_json::from_str(self.0).ok())?
+    }
+}
+
+impl<'a> Object<'a> {
+    pub fn parse(text: &'a str) -> serde_json::Result<Self> {
+        serde_json::from_str(text)
+    }
+
+    /// The last value under `key`.
+    pub fn get(&self, key: &str) -> Option<Json<'a>> {
+        let (_, value) = self.0.iter().rev().find(|(name, _)| name == key)?;
+        Some(*value)
+    }
+
+    pub fn string(&self, key: &str) -> Option<Cow<'a, str>> {
+        self.get(key)?.string()
+    }
+
+    pub fn object(&self, key: &str) -> Option<Self> {
+        self.get(key)?.object()
+    }
+
+    /// The objects in the array under `key`; none where there is no such array.
+    pub fn objects(&self, key: &str) -> Vec<Self> {
+        let items = self.get(key).and_then(Json::array).unwrap_or_default();
+        items.into_iter().filter_map(Json::object).collect()
+    }
+
+    pub fn has_repeated_key(&self) -> bool {
+        let mut keys: Vec<&str> = self.0.iter().map(|(key, _)| key.as_ref()).collect();
+        keys.sort_unstable();
+        keys.windows(2).any(|pair| pair[0] == pair[1])
+    }
+}
+
+impl Kind {
+    /// The kind as it stands in a sentence.
+    pub fn with_article(self) -> &'static str {
+        match self {
+            Self::Null => "null",
+            Self::Boolean => "a boolean",
+            Self::Number => "a number",
+            Self::String => "a string",
+            Self::Array => "an array",
+            Self::Object => "an object",
+        }
+    }
+}
+
+/// `text` as a JSON string.
+pub fn quote(text: &str) -> String {
+    serde_json::Value::from(text).to_string()
+}
+
+impl<'de: 'a, 'a> Deserialize<'de> for Json<'a> {
+    fn deserialize<D: Deserializer<'de>>(reader: D) -> Result<Self, D::Error> {
+        <&RawValue>::deserialize(reader).map(|raw| Self(raw.get()))
+    }
+}
+
+impl<'de> Deserialize<'de> for Object<'de> {
+    fn deserialize<D: Deserializer<'de>>(reader: D) -> Result<Self, D::Error> {
+        reader.deserialize_map(Members)
+    }
+}
+
+struct Members;
+
+impl<'de> Visitor<'de> for Members {
+    type Value = Object<'de>;
+
+    fn expecting(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        out.write_str("an object")
+    }
+
+    fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<Self::Value, A::Error> {
+        let mut members = Vec::new();
+        while let Some((key, value)) = map.next_entry::<Json<'de>, Json<'de>>()? {
+            members.push((key.string().unwrap_or_default(), value));
+        }
+        Ok(Object(members))
+    }
+}
+
+struct Lossy;
+
+impl Visitor<'_> for Lossy {
+    type Value = String;
+
+    fn expecting(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        out.write_str("a string")
+    }
+
+    fn visit_bytes<E: Error>(self, bytes: &[u8]) -> Result<String, E> {
+        // A surrogate arrives as three invalid bytes, of which only the first is 0xED.
+        let mut text = String::with_capacity(bytes.len());
+        for chunk in bytes.utf8_chunks() {
+            text.push_str(chunk.valid());
+            if chunk.invalid().first() == Some(&0xed) {
+                text.push(char::REPLACEMENT_CHARACTER);
+            }
+        }
+        Ok(text)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn what_value_rejects_is_readable() {
+        let deep = format!("{}{}", "[".repeat(500), "]".repeat(500));
+        let text = format!(r#"{{"\ud83d!":"a\ud83d\ude00\udc00","n":1e999,"deep":{deep}}}"#);
+        let object = Object::parse(&text).unwrap();
+        assert_eq!(object.string("\u{fffd}!").unwrap(), "a😀\u{fffd}");
+        assert_eq!(object.get("n").unwrap().number(), Some(f64::INFINITY));
+        assert_eq!(object.get("deep").unwrap().kind(), Kind::Array);
+    }
+
+    #[test]
+    fn keys_repeat_by_value() {
+        assert!(Object::parse(r#"{"a":1,"b":2,"\u0061":3}"#).unwrap().has_repeated_key());
+        assert!(!Object::parse(r#"{"a":1,"A":2}"#).unwrap().has_repeated_key());
+    }
+}

@@ -1,0 +1,188 @@
+//! A strict reading of what the host sends.
+//!
+//! slop-mcp reads a JSON stream, exits on what it dislikes, and lets the last of two keys win.
+//! So a line passes only if it is one message that both sides read the same way.
+
+use std::borrow::Cow;
+
+use super::BOM;
+use super::id::Id;
+use super::json::{Json, Kind, Object};
+
+/// slop-mcp exits on anything nested deeper.
+const MAX_DEPTH: usize = 10_000;
+
+pub enum Frame<'a> {
+    Single(Message<'a>),
+    /// The elements of a batch, each still to be read.
+    Batch(Vec<Json<'a>>),
+}
+
+pub struct Message<'a> {
+    pub id: Option<Id>,
+    /// Absent in a reply.
+    pub method: Option<Cow<'a, str>>,
+    pub params: Object<'a>,
+}
+
+/// Why a frame is dropped. The text quotes nothing from it, since it goes to the audit.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum Flaw {
+    #[error("the line is not valid UTF-8")]
+    Encoding,
+    #[error("the line is not one JSON value (column {0})")]
+    Syntax(usize),
+    #[error("the message is over the limit of {0} bytes (--max-frame-bytes)")]
+    Oversized(usize),
+    #[error("the message is nested more than {MAX_DEPTH} levels deep")]
+    TooDeep,
+    #[error("a key is repeated in the message or its params")]
+    RepeatedKey,
+    #[error("not a JSON-RPC 2.0 message: {0}")]
+    Envelope(&'static str),
+    #[error("a batch may not hold a tools/call; send each request on its own line")]
+    BatchedCall,
+    #[error("the output ended inside a message")]
+    Torn,
+}
+
+impl<'a> Frame<'a> {
+    pub fn parse(line: &'a [u8]) -> Result<Self, Flaw> {
+        let text = str::from_utf8(line).map_err(|_| Flaw::Encoding)?;
+        let syntax = |error: serde_json::Error| Flaw::Syntax(error.column());
+        let frame = match text.trim_ascii_start().as_bytes().first() {
+            Some(b'{') => Self::Single(Message::new(&Object::parse(text).map_err(syntax)?)?),
+            Some(b'[') => Self::Batch(serde_json::from_str(text).map_err(syntax)?),
+            _ => return Err(Flaw::Envelope("it is no object")),
+        };
+        if is_too_deep(line) { Err(Flaw::TooDeep) } else { Ok(frame) }
+    }
+}
+
+impl<'a> Message<'a> {
+    pub fn parse(json: Json<'a>) -> Result<Self, Flaw> {
+        Self::new(&json.object().ok_or(Flaw::Envelope("it is no object"))?)
+    }
+
+    fn new(envelope: &Object<'a>) -> Result<Self, Flaw> {
+        let params = envelope.object("params").unwrap_or_default();
+        if envelope.has_repeated_key() || params.has_repeated_key() {
+            return Err(Flaw::RepeatedKey);
+        }
+        if envelope.string("jsonrpc").as_deref() != Some("2.0") {
+            return Err(Flaw::Envelope(r#""jsonrpc" must be "2.0""#));
+        }
+        let present = |key: &str| envelope.get(key).filter(|value| value.kind() != Kind::Null);
+        let id = present("id")
+            .map(|id| Id::new(id).ok_or(Flaw::Envelope(r#""id" must be a string or a number"#)))
+            .transpose()?;
+        let method = envelope.string("method").filter(|method| !method.is_empty());
+        let is_reply = id.is_some() && envelope.get("result").or(present("error")).is_some();
+        if method.is_none() && (present("method").is_some() || !is_reply) {
+            return Err(Flaw::Envelope("it needs a method, or an id and a result or error"));
+        }
+        if present("error").is_some_and(|error| !is_error_object(error)) {
+            return Err(Flaw::Envelope(r#""error" needs an integer code and a string message"#));
+        }
+        Ok(Self { id, method, params })
+    }
+
+    pub fn is_tool_call(&self) -> bool {
+        self.method.as_deref() == Some("tools/call")
+    }
+
+    /// The request that this message cancels.
+    pub fn cancelled(&self) -> Option<Id> {
+        (self.method.as_deref()? == "notifications/cancelled")
+            .then(|| Id::new(self.params.get("requestId")?))?
+    }
+}
+
+fn is_error_object(error: Json<'_>) -> bool {
+    error.object().is_some_and(|error| {
+        error.0.iter().all(|(key, value)| match key.as_ref() {
+            "code" => value.text().parse::<i64>().is_ok(),
+            "message" => value.kind() == Kind::String,
+            _ => true,
+        })
+    })
+}
+
+fn is_too_deep(json: &[u8]) -> bool {
+    if json.len() <= 2 * MAX_DEPTH
+        || memchr::memchr2_iter(b'[', b'{', json).nth(MAX_DEPTH).is_none()
+    {
+        return false;
+    }
+    let (mut depth, mut in_string, mut escaped) = (0usize, false, false);
+    json.iter().any(|byte| {
+        match byte {
+            _ if escaped => escaped = false,
+            b'\\' => escaped = true,
+            b'"' => in_string = !in_string,
+            b'[' | b'{' if !in_string => depth += 1,
+            b']' | b'}' if !in_string => depth = depth.saturating_sub(1),
+            _ => {}
+        }
+        depth > MAX_DEPTH
+    })
+}
+
+/// A line without what makes slop-mcp exit: a BOM, and blanks after the message.
+/// Any other line that ends in a newline comes back as it is. `None` for a blank one.
+pub fn unpadded(line: &[u8]) -> Option<Cow<'_, [u8]>> {
+    let line = line.trim_ascii_start().strip_prefix(BOM).unwrap_or(line);
+    let message = line.trim_ascii_end();
+    match &line[message.len()..] {
+        _ if message.is_empty() => None,
+        b"\n" | b"\r\n" => Some(line.into()),
+        _ => Some([message, b"\n"].concat().into()),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn what_ends_slop_mcp_is_a_flaw() {
+        let deep = format!(
+            r#"{{"jsonrpc":"2.0","method":"x","params":{}{}}}"#,
+            "[".repeat(10_000),
+            "]".repeat(10_000)
+        );
+        for line in [
+            "hello",
+            "42",
+            r#"{"id":1,"method":"ping"}"#,
+            r#"{"jsonrpc":"2.0","id":true,"method":"ping"}"#,
+            r#"{"jsonrpc":"2.0","id":1e999,"method":"ping"}"#,
+            r#"{"jsonrpc":"2.0","method":""}"#,
+            r#"{"jsonrpc":"2.0","id":1,"method":7}"#,
+            r#"{"jsonrpc":"2.0","id":null,"error":{"code":1,"message":"x"}}"#,
+            r#"{"jsonrpc":"2.0","id":1,"error":{"code":1.5}}"#,
+            r#"{"jsonrpc":"2.0","id":1,"method":"ping","error":3}"#,
+            r#"{"jsonrpc":"2.0","method":"a"} {"jsonrpc":"2.0","method":"b"}"#,
+            &deep,
+        ] {
+            assert!(Frame::parse(line.as_bytes()).is_err(), "{line:.80}");
+        }
+    }
+
+    #[test]
+    fn brackets_in_strings_are_not_depth() {
+        let line = format!(
+            r#"{{"jsonrpc":"2.0","method":"x","params":{{"s":"\"{}"}}}}"#,
+            "[".repeat(30_000)
+        );
+        assert!(Frame::parse(line.as_bytes()).is_ok());
+    }
+
+    #[test]
+    fn only_harmful_padding_is_dropped() {
+        assert_eq!(*unpadded(b" {}\r\n").unwrap(), *b" {}\r\n");
+        assert_eq!(*unpadded(b"\xef\xbb\xbf{} \t\n").unwrap(), *b"{}\n");
+        assert_eq!(*unpadded(b"{}").unwrap(), *b"{}\n");
+        assert_eq!(unpadded(b"\xef\xbb\xbf \n"), None);
+    }
+}
