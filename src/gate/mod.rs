@@ -27,6 +27,7 @@ use event::Event;
 pub use from_child::{Delivery, Interest};
 pub use from_host::{ScriptFile, Verdict};
 pub use policy::{Policy, ToolPattern};
+pub use refusal::RECORD_KEY;
 use requests::Requests;
 
 #[derive(Debug, Default)]

@@ -1,0 +1,144 @@
+//! The texts are the product's face, so each has a snapshot.
+
+use insta::assert_snapshot;
+
+use super::*;
+use crate::gate::event::Decision;
+
+fn knowing_everything() -> Session {
+    let mut session = Session::new();
+    session.call("get_metadata", json!({"verbose": true}));
+    session
+}
+
+fn policy(deny: &[&str], allow: &[&str], exempt: &[&str]) -> Session {
+    let [deny, allow, exempt] =
+        [deny, allow, exempt].map(|globs| globs.iter().map(|it| it.parse().unwrap()).collect());
+    Session::with(Settings { policy: Policy { deny, allow, exempt }, ..Default::default() })
+}
+
+/// Several texts as one snapshot.
+fn page(refusals: impl IntoIterator<Item = Option<Refused>>) -> String {
+    refusals.into_iter().map(|it| it.unwrap().text).collect::<Vec<_>>().join("\n\n* * *\n\n")
+}
+
+#[test]
+fn missing_discovery() {
+    let mut session = Session::new();
+    let steps = [
+        ("manage_mcps", json!({"action": "list"})),
+        ("get_metadata", json!({"mcp_name": "files"})),
+        ("get_metadata", showing("files/read_file")),
+    ];
+    assert_snapshot!(page(steps.map(|(name, arguments)| {
+        let refused = session.execute("files/read_file", json!({"path": "a"}));
+        session.call(name, arguments);
+        refused
+    })));
+}
+
+#[test]
+fn wrong_names() {
+    let mut session = Session::new();
+    session.call("get_metadata", json!({}));
+    let targets = ["file/read_file", "files/readFile", "files/now"];
+    assert_snapshot!(page(targets.map(|target| session.execute(target, json!({})))));
+}
+
+#[test]
+fn servers_that_are_down() {
+    assert_snapshot!(page(["error", "needs_auth"].map(|state| {
+        let mut session = Session::new();
+        session.send("manage_mcps", &json!({"action": "status"}));
+        session.reply(1, &json!({"status": [{"name": "files", "state": state}]}));
+        session.execute("files/read_file", json!({}))
+    })));
+}
+
+#[test]
+fn wrong_fields() {
+    let mut session = knowing_everything();
+    let calls = [
+        json!({"tool_name": "now"}),
+        json!({"mcp_name": "clock", "Tool_Name": "now"}),
+        json!({"mcp_name": "clock", "tool_name": "now", "parameters": "{}"}),
+        json!({"mcp_name": "clock", "tool_name": "now", "arguments": {"zone": "utc"}}),
+        json!({"mcp_name": "clock", "tool_name": "now", "parameters": {}, "Zone": "utc"}),
+    ];
+    assert_snapshot!(page(calls.map(|arguments| session.call("execute_tool", arguments))));
+}
+
+#[test]
+fn guessed_parameters() {
+    let mut session = knowing_everything();
+    let edit = json!({"oldText": "a", "newText": "b"});
+    assert_snapshot!(page([
+        session.execute("files/edit_file", json!({"path": "a", "edits": [edit], "dry_run": true})),
+        session.execute("files/edit_file", json!({"path": "a", "edits": [{"old_text": "a"}]})),
+        session.execute("files/edit_file", json!({"path": "a", "oldText": "a"})),
+        session.execute("files/read_file", json!({"path": ["a"]})),
+        session.execute("clock/now", json!({"zone": "mars"})),
+    ]));
+}
+
+#[test]
+fn scripts() {
+    let run =
+        |mut session: Session, script: &str| session.call("run_slop", json!({"script": script}));
+    assert_snapshot!(page([
+        run(Session::new(), "text = files.read_file(path: 'a')\nemit(clock.now())"),
+        run(knowing_everything(), "files.read_file(file: 'a')\nfiles.edit_file({path: 'a'})"),
+        run(knowing_everything(), "f = files\nf.read_file(path: 'a')"),
+        run(knowing_everything(), "template_render(text, {})"),
+    ]));
+}
+
+#[test]
+fn denials() {
+    assert_snapshot!(page([
+        policy(&["files/edit_*"], &[], &[]).execute("files/edit_file", json!({})),
+        policy(&[], &["clock/*"], &[]).call("run_slop", json!({"script": "files.read_file()"})),
+    ]));
+}
+
+#[test]
+fn a_denial_beats_an_exemption_which_beats_discovery() {
+    assert_eq!(policy(&[], &[], &["files/*"]).read_file(), "allowed");
+    assert_eq!(policy(&["*/read_*"], &[], &["files/*"]).read_file(), "denied");
+    assert_eq!(policy(&[], &["files/*"], &[]).read_file(), "server-unverified");
+    let definition = json!({"action": "define_custom", "name": "x", "body": "files.read_file()"});
+    let refused = policy(&["files/*"], &[], &[]).call("customize_tools", definition);
+    assert_eq!(refused.unwrap().rule, "denied");
+}
+
+#[test]
+fn a_command_line_tool_is_denied_under_every_name() {
+    for target in ["cli/say", "cli/cli_say", "elsewhere/cli_say"] {
+        let refused = policy(&["cli/say"], &[], &["*/*"]).execute(target, json!({}));
+        assert_eq!(refused.unwrap().rule, "denied", "{target}");
+    }
+}
+
+#[test]
+fn observing_forwards_and_records_the_rule() {
+    let mut session = Session::with(Settings { observe: true, ..Default::default() });
+    assert_eq!(session.read_file(), "allowed");
+    let Event::Call { decision: Decision::Observed(rule), .. } = session.events[0] else {
+        panic!()
+    };
+    assert_eq!(rule.name(), "server-unverified");
+}
+
+#[test]
+fn the_reply_has_the_form_that_was_asked_for() {
+    let reply = |mut session: Session| {
+        let verdict = session.send("execute_tool", &execution("a/b", json!({})));
+        let Verdict::Answer(reply) = verdict else { panic!("forwarded") };
+        serde_json::from_str::<Value>(&reply).unwrap()
+    };
+    let error = reply(Session::with(Settings { rpc_errors: true, ..Default::default() }));
+    assert_eq!(error["error"]["data"]["rule"], "server-unverified");
+    assert_eq!(reply(Session::new())["result"].get("resultType"), None);
+    let meta = json!({"io.modelcontextprotocol/protocolVersion": "2026-07-28"});
+    assert_eq!(reply(Session { meta, ..Session::new() })["result"]["resultType"], "complete");
+}
