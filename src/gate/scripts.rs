@@ -42,12 +42,12 @@ impl<'j> ScriptJudge<'j> {
             return self.unreadable(&format!("has more than {MAX_TOKENS} tokens"));
         };
         for call in &script.calls {
-            if self.counts(call.counts, &call.target) {
+            if self.counts(call.counts, &call.target.server, [&call.target.tool]) {
                 self.call(call, &format!("{place}line {}", call.line));
             }
         }
         for escape in &script.escapes {
-            if self.counts(escape.counts, &Target::new(&escape.server, "")) {
+            if self.counts(escape.counts, &escape.server, &script.methods) {
                 self.add(self.escape(escape, place));
             }
         }
@@ -69,13 +69,23 @@ impl<'j> ScriptJudge<'j> {
         ));
     }
 
-    fn counts(&self, counts: Counts, target: &Target) -> bool {
+    fn counts<'t>(
+        &self,
+        counts: Counts,
+        server: &str,
+        tools: impl IntoIterator<Item = &'t String>,
+    ) -> bool {
         let ledger = self.judge.ledger;
         match counts {
             Counts::Always => true,
-            Counts::UnlessAbsent => !ledger.is_absent(&target.server),
-            Counts::IfServerKnown => ledger.server(&target.server).is_some(),
-            Counts::IfToolKnown => ledger.tool(target).is_some(),
+            Counts::UnlessAbsent => !ledger.is_absent(server),
+            Counts::IfServerKnown => ledger.server(server).is_some(),
+            Counts::IfToolKnown => {
+                ledger.server(server).is_some()
+                    && tools
+                        .into_iter()
+                        .any(|tool| ledger.tool(&Target::new(server, tool)).is_some())
+            }
         }
     }
 

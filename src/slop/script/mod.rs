@@ -13,6 +13,8 @@ mod template;
 #[cfg(test)]
 mod tests;
 
+use std::collections::BTreeSet;
+
 pub use arguments::Arguments;
 pub use lexer::MAX_TOKENS;
 use lexer::{Token, Tokens};
@@ -34,6 +36,8 @@ pub struct Script {
     pub escapes: Vec<Escape>,
     /// The lines that render a template which could run SLOP.
     pub templates: Vec<usize>,
+    /// The methods of SLOP's own values that it calls. A tool can have such a name too.
+    pub methods: BTreeSet<String>,
 }
 
 /// `server.tool(…)`
@@ -61,6 +65,7 @@ pub enum Counts {
     /// Unless the server list is known, and lacks the name.
     UnlessAbsent,
     IfServerKnown,
+    /// For an escape, if one of the script's methods is a known tool of that server.
     IfToolKnown,
 }
 
@@ -86,7 +91,7 @@ impl Script {
                 usage => script.escapes.extend(reading.escape(reference, &usage, &indirection)),
             }
         }
-        Some(script)
+        Some(Self { methods: indirection.methods, ..script })
     }
 }
 
@@ -124,6 +129,7 @@ struct Indirection {
     foreign_method: bool,
     /// It calls a value that is not known to be one of its functions.
     value_called: bool,
+    methods: BTreeSet<String>,
 }
 
 struct Reading<'s, 'a> {
@@ -203,9 +209,13 @@ impl<'a> Reading<'_, 'a> {
             Usage::Value => (None, can.member),
             Usage::Call { .. } | Usage::Invoked => return None,
         };
-        let counts =
-            if builtin && tool.is_none() { Counts::IfServerKnown } else { Counts::UnlessAbsent };
-        callable.then(|| Escape {
+        let counts = match (callable, &tool) {
+            (true, None) if builtin => Counts::IfServerKnown,
+            (true, _) => Counts::UnlessAbsent,
+            (false, None) if !can.methods.is_empty() => Counts::IfToolKnown,
+            (false, _) => return None,
+        };
+        Some(Escape {
             server: reference.name.into(),
             tool,
             line: self.tokens.line(reference.at),
@@ -240,6 +250,7 @@ impl<'a> Reading<'_, 'a> {
                     if tokens.get(at + 2) == Token::Open('(') {
                         let arguments = Arguments::read(tokens, at + 2);
                         found.foreign_method |= arguments.named > 0 || !builtins::is_method(name);
+                        found.methods.extend(builtins::is_method(name).then(|| name.into()));
                         // A map's or a module's member can be any value.
                         found.value_called |= !builtins::is_method(name);
                     }
