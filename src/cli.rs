@@ -9,13 +9,20 @@ use argh::{EarlyExit, FromArgs};
 
 use crate::audit::LogFormat;
 use crate::gate::{Policy, Settings, ToolPattern};
+use crate::hosts::HostName;
 use crate::relay;
+use crate::shell::Exemption;
 
 pub const NAME: &str = env!("CARGO_PKG_NAME");
 const DEFAULT_MAX_FRAME_BYTES: usize = 64 << 20;
 
 pub enum Action {
     Relay(Box<relay::Config>),
+    Hook(Hook),
+    /// With the options for the guard.
+    Install(Install, Vec<String>),
+    Uninstall(Uninstall),
+    Doctor(Doctor),
     Report(Report),
 }
 
@@ -28,6 +35,10 @@ pub enum Action {
     example = "{command_name} -- npx -y @standardbeagle/slop-mcp serve",
     example = "{command_name} --deny 'github/delete_*' --audit-file audit.jsonl",
     note = "Other commands, each with its own --help:\n\
+            \x20 install    guard slop-mcp in your hosts' configs, and add their hooks\n\
+            \x20 uninstall  undo that\n\
+            \x20 doctor     prove that slop-mcp is guarded\n\
+            \x20 hook       deny shell commands that go around slop-mcp; hosts run this\n\
             \x20 report     summarise audit records"
 )]
 struct Guard {
@@ -63,6 +74,61 @@ struct Guard {
     version: bool,
 }
 
+/// Reads a host's pre-shell hook payload on stdin, and exits 2 if the command would start an MCP
+/// server or pipe requests into one.
+#[derive(FromArgs)]
+#[argh(help_triggers("-h", "--help"), example = "{command_name} --exempt 'weather-mcp*'")]
+pub struct Hook {
+    /// allow servers whose name or path matches this glob; may be repeated
+    #[argh(option)]
+    pub exempt: Vec<Exemption>,
+    /// record what would be denied, and allow it
+    #[argh(switch)]
+    pub observe: bool,
+    /// append a record of each denial to this file
+    #[argh(option)]
+    pub audit_file: Option<PathBuf>,
+}
+
+/// Puts the guard around every entry that starts slop-mcp, for this user and in this project, and
+/// adds the hooks. Any option of the guard's own, such as --assist, is written into the entries.
+#[derive(FromArgs)]
+#[argh(
+    help_triggers("-h", "--help"),
+    usage = "[--host HOST] [--dry-run] [GUARD OPTIONS]",
+    example = "{command_name} --host claude --assist --audit-file ~/audit.jsonl"
+)]
+pub struct Install {
+    /// claude, codex, gemini, cursor or claude-desktop; may be repeated; default: all
+    #[argh(option)]
+    pub host: Vec<HostName>,
+    /// show the changes, and write nothing
+    #[argh(switch)]
+    pub dry_run: bool,
+}
+
+/// Takes out what install put in, and keeps every other edit.
+#[derive(FromArgs)]
+#[argh(help_triggers("-h", "--help"))]
+pub struct Uninstall {
+    /// claude, codex, gemini, cursor or claude-desktop; may be repeated; default: all
+    #[argh(option)]
+    pub host: Vec<HostName>,
+    /// show the changes, and write nothing
+    #[argh(switch)]
+    pub dry_run: bool,
+}
+
+/// Looks for unguarded copies of slop-mcp and missing hooks. Starts each guarded entry, and proves
+/// that it refuses a blind call.
+#[derive(FromArgs)]
+#[argh(help_triggers("-h", "--help"))]
+pub struct Doctor {
+    /// claude, codex, gemini, cursor or claude-desktop; may be repeated; default: all
+    #[argh(option)]
+    pub host: Vec<HostName>,
+}
+
 /// Summarises audit records: what was refused and why, what was guessed, and time per tool.
 #[derive(FromArgs)]
 #[argh(help_triggers("-h", "--help"), example = "{command_name} audit.jsonl")]
@@ -93,6 +159,15 @@ pub fn parse(mut arguments: Vec<OsString>) -> Result<Action, EarlyExit> {
             }
             Ok(Action::Report(report))
         }
+        [name @ ("hook" | "install" | "uninstall" | "doctor"), ..] if split.is_some() => {
+            Err(format!("{name} takes no command after --.").into())
+        }
+        ["hook", ref rest @ ..] => Hook::from_args(&[NAME, "hook"], rest).map(Action::Hook),
+        ["install", ref rest @ ..] => install(rest),
+        ["uninstall", ref rest @ ..] => {
+            Uninstall::from_args(&[NAME, "uninstall"], rest).map(Action::Uninstall)
+        }
+        ["doctor", ref rest @ ..] => Doctor::from_args(&[NAME, "doctor"], rest).map(Action::Doctor),
         [word, ..] if !word.starts_with('-') && word != "help" => Err(format!(
             "Unknown command: {word}. The command to guard goes after --, as in: {NAME} -- {word} …"
         )
@@ -101,6 +176,36 @@ pub fn parse(mut arguments: Vec<OsString>) -> Result<Action, EarlyExit> {
             .into_config(command)
             .map(|config| Action::Relay(config.into())),
     }
+}
+
+/// Parts the options of `install` from those for the guard, which are checked here and now.
+fn install(words: &[&str]) -> Result<Action, EarlyExit> {
+    let (mut own, mut others) = (Vec::new(), Vec::new());
+    let mut words = words.iter().copied();
+    while let Some(word) = words.next() {
+        match word {
+            "--host" => own.extend([word].into_iter().chain(words.next())),
+            "--dry-run" | "-h" | "--help" => own.push(word),
+            _ => others.push(word),
+        }
+    }
+    let install = Install::from_args(&[NAME, "install"], &own)?;
+    let guard = Guard::from_args(&[NAME, "install"], &others)?.into_config(Vec::new())?;
+    let mut options: Vec<String> = others.into_iter().map(String::from).collect();
+    // Hosts start the guard in any directory, and it will not start without this file's folder.
+    if let Some(at) = options.iter().position(|it| it == "--audit-file")
+        && let Some(path) = guard.audit_file
+    {
+        let path = std::path::absolute(path).map_err(|error| format!("--audit-file: {error}"))?;
+        if path.is_dir() || !path.parent().is_some_and(|folder| folder.is_dir()) {
+            let path = path.display();
+            return Err(
+                format!("--audit-file: {path} is not a file in a folder that exists").into()
+            );
+        }
+        options[at + 1] = path.display().to_string();
+    }
+    Ok(Action::Install(install, options))
 }
 
 /// The options as text, with `--flag=value` made two words.

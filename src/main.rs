@@ -5,8 +5,10 @@
 mod audit;
 mod cli;
 mod gate;
+mod hosts;
 mod os;
 mod relay;
+mod shell;
 mod slop;
 #[cfg(test)]
 mod testing;
@@ -18,8 +20,10 @@ use std::io::{self, Write};
 
 use cli::{Action, NAME};
 
-/// Also for a usage error: to a host, a hook's 2 would mean "deny".
+/// Also for a usage error, since the usual 2 is [`DENY`].
 const FAILURE: i32 = 1;
+/// With this from a hook, every host stops the command.
+const DENY: i32 = 2;
 
 fn main() {
     let status = match cli::parse(std::env::args_os().skip(1).collect()) {
@@ -37,6 +41,10 @@ fn run(action: Action) -> i32 {
         Action::Relay(config) => {
             relay::run(*config).unwrap_or_else(|error| fail(&error, error.exit_code()))
         }
+        Action::Hook(options) => hook(options),
+        Action::Install(it, options) => show(hosts::install(&it.host, it.dry_run, options)),
+        Action::Uninstall(it) => show(hosts::uninstall(&it.host, it.dry_run)),
+        Action::Doctor(it) => show(hosts::doctor(&it.host)),
         Action::Report(options) => match audit::report::read(&options.files, options.json) {
             Ok(report) => {
                 report.warnings.iter().for_each(|warning| _ = fail(warning, 0));
@@ -44,6 +52,24 @@ fn run(action: Action) -> i32 {
             }
             Err(error) => fail(error, FAILURE),
         },
+    }
+}
+
+fn hook(cli::Hook { exempt, observe, audit_file }: cli::Hook) -> i32 {
+    // Gemini CLI would take a panic's own status for a denial.
+    std::panic::set_hook(Box::new(|panic| std::process::exit(fail(panic, FAILURE))));
+    match shell::hook::run(shell::hook::Options { exempt, observe, audit_file }) {
+        // Cursor wants an object. One with a decision would override the user's own rules.
+        Ok(None) => say("{}\n", 0),
+        Ok(Some(reason)) => fail(reason, DENY),
+        Err(error) => fail(error, FAILURE),
+    }
+}
+
+fn show(page: Result<hosts::Page, String>) -> i32 {
+    match page {
+        Ok(page) => say(&page.text, if page.failed { FAILURE } else { 0 }),
+        Err(error) => fail(error, FAILURE),
     }
 }
 

@@ -21,16 +21,17 @@ pub use stderr::Stderr;
 /// The version of the records' format, which the `start` record carries.
 pub const FORMAT_VERSION: u64 = 1;
 
-/// Sends this process's records to stderr, and to `file` as well if there is one.
-pub fn start(format: LogFormat, file: Option<&Path>) -> io::Result<Arc<Stderr>> {
+/// Sends this process's records to stderr if there is a `format`, and to `file` if there is one.
+pub fn start(format: Option<LogFormat>, file: Option<&Path>) -> io::Result<Arc<Stderr>> {
     let stderr = Stderr::start()?;
     let file = file.map(|path| AuditFile::open(path, stderr.clone())).transpose()?;
-    let lines = Lines::new(format);
+    let lines = Lines::new(format.unwrap_or(LogFormat::Json));
     let to_file = file.map(|file| {
         layer().event_format(lines.as_json()).with_writer(Arc::new(file)).log_internal_errors(false)
     });
-    let to_stderr =
-        layer().event_format(lines).with_writer(stderr.clone()).log_internal_errors(false);
+    let to_stderr = format.map(|_| {
+        layer().event_format(lines).with_writer(stderr.clone()).log_internal_errors(false)
+    });
     let subscriber = tracing_subscriber::registry().with(to_file).with(to_stderr);
     tracing::subscriber::set_global_default(subscriber).map_err(io::Error::other)?;
     Ok(stderr)

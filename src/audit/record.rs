@@ -26,6 +26,12 @@ pub fn exit(status: i32, cause: &str) {
     info!(event = "exit", status, cause);
 }
 
+/// A command that the hook stopped. Its text can hold secrets, so only the program is named.
+pub fn shell(observed: bool, rule: &str, program: &str) {
+    let decision = if observed { "observed" } else { "refused" };
+    info!(event = "shell", decision, rule, program);
+}
+
 pub(super) fn lines_dropped(count: u64) {
     info!(event = "lines-dropped", count);
 }

@@ -8,7 +8,7 @@ use std::fs::File;
 use std::io::{self, ErrorKind, Read, Write};
 
 pub use platform::{
-    Group, Signals, command, duplicate, exit_code, open_private, open_without_waiting,
+    Group, Signals, command, copy_owner, duplicate, exit_code, open_private, open_without_waiting,
     unread_bytes, wait_for_hangup, widen,
 };
 

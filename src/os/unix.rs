@@ -1,10 +1,10 @@
 //! Process groups, signals and file descriptors.
 
 use std::ffi::OsStr;
-use std::fs::{File, OpenOptions};
+use std::fs::{File, Metadata, OpenOptions};
 use std::io;
 use std::os::fd::AsFd;
-use std::os::unix::fs::OpenOptionsExt;
+use std::os::unix::fs::{MetadataExt, OpenOptionsExt, fchown};
 use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::path::Path;
 use std::process::{Command, ExitStatus};
@@ -110,6 +110,11 @@ pub fn widen(pipe: &File, bytes: usize) {
     let _ = rustix::pipe::fcntl_setpipe_size(pipe, bytes);
     #[cfg(not(target_os = "linux"))]
     let _ = (pipe, bytes);
+}
+
+/// Only root can, and only root needs to.
+pub fn copy_owner(from: &Metadata, to: &File) {
+    let _ = fchown(to, Some(from.uid()), Some(from.gid()));
 }
 
 /// Opens for appending. A new file is for its owner alone.

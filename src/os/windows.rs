@@ -1,7 +1,7 @@
 //! Job objects, console events and handles.
 
 use std::ffi::OsStr;
-use std::fs::{File, OpenOptions};
+use std::fs::{File, Metadata, OpenOptions};
 use std::io;
 use std::os::windows::io::AsHandle;
 use std::path::Path;
@@ -84,3 +84,6 @@ pub fn open_private(path: &Path) -> io::Result<File> {
 pub fn open_without_waiting(path: &Path) -> io::Result<File> {
     File::open(path)
 }
+
+/// A new file inherits its access rights from its folder.
+pub fn copy_owner(_: &Metadata, _: &File) {}

@@ -75,7 +75,7 @@ pub fn run(config: Config) -> Result<i32, StartError> {
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
     let _in_runtime = runtime.enter();
     let signals = Signals::listen()?;
-    let stderr = audit::start(config.log_format, config.audit_file.as_deref())?;
+    let stderr = audit::start(Some(config.log_format), config.audit_file.as_deref())?;
     let (child, [child_input, child_output, child_errors]) = spawn(&config)?;
     record::start(&config.program.to_string_lossy(), child.id().unwrap_or(0), &config.settings);
 

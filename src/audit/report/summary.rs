@@ -35,7 +35,19 @@ pub struct Stopped {
     pub observed: u64,
 }
 
+impl Calls {
+    pub fn count(&mut self, decision: Option<&str>) {
+        self.allowed += u64::from(decision == Some("allowed"));
+        self.stopped.count(decision);
+    }
+}
+
 impl Stopped {
+    pub fn count(&mut self, decision: Option<&str>) {
+        self.refused += u64::from(decision == Some("refused"));
+        self.observed += u64::from(decision == Some("observed"));
+    }
+
     pub fn total(self) -> u64 {
         self.refused + self.observed
     }

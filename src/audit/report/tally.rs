@@ -63,6 +63,7 @@ impl Tally {
         }
         match record.event.0.as_ref() {
             "call" => self.call(record),
+            "shell" => self.rule(record),
             "result" => self.result(record),
             "fault" => self.fault(record),
             _ => {}
@@ -94,25 +95,21 @@ impl Tally {
         self.tools.get_mut(&digest)
     }
 
-    fn call(&mut self, record: &Record<'_>) {
-        let decision = text(&record.decision).unwrap_or_default();
-        let stop = |stopped: &mut Stopped| {
-            stopped.refused += u64::from(decision == "refused");
-            stopped.observed += u64::from(decision == "observed");
-        };
-        let count = |calls: &mut Calls| {
-            calls.allowed += u64::from(decision == "allowed");
-            stop(&mut calls.stopped);
-        };
-        count(&mut self.calls);
-        if let Some(row) = self.tool_row(record) {
-            count(&mut row.calls);
-        }
+    fn rule(&mut self, record: &Record<'_>) {
         if let Some(rule) = text(&record.rule)
             && (self.rules.contains_key(rule) || self.has_room(self.rules.len(), MAX_RULES))
         {
-            stop(self.rules.entry(kept(rule)).or_default());
+            self.rules.entry(kept(rule)).or_default().count(text(&record.decision));
         }
+    }
+
+    fn call(&mut self, record: &Record<'_>) {
+        let decision = text(&record.decision);
+        self.calls.count(decision);
+        if let Some(row) = self.tool_row(record) {
+            row.calls.count(decision);
+        }
+        self.rule(record);
 
         // The oldest wait in vain, so a full table starts afresh.
         if !self.has_room(self.refused.len().max(self.waiting_retries), MAX_WAITING) {
@@ -124,7 +121,7 @@ impl Tally {
             text(&record.server),
             text(&record.tool),
         ));
-        if decision == "refused" {
+        if decision == Some("refused") {
             *self.refused.entry(attempt).or_default() += 1;
         } else if self.refused.contains_key(&attempt) {
             self.retries.entry(self.request(record)).or_default().push(attempt);

@@ -1,0 +1,65 @@
+//! Parses shell code, and says how much of the tree can be believed.
+
+use tree_sitter::{Node, Parser, Tree};
+
+pub struct Syntax {
+    pub tree: Tree,
+    /// From here on, tree-sitter may take a heredoc's text for commands.
+    pub trusted_end: usize,
+}
+
+pub fn parse(source: &str) -> Option<Syntax> {
+    let mut parser = Parser::new();
+    parser.set_language(&tree_sitter_bash::LANGUAGE.into()).ok()?;
+    // The grammar's scanner indexes C's `isdigit` table with whole code points, and can crash.
+    let ascii: Vec<u8> = source.bytes().map(|it| if it.is_ascii() { it } else { b'x' }).collect();
+    let tree = parser.parse(ascii, None)?;
+    let trusted_end = first_doubt(&tree, source).unwrap_or(source.len());
+    Some(Syntax { tree, trusted_end })
+}
+
+pub fn text<'s>(node: Node<'_>, source: &'s str) -> &'s str {
+    source.get(node.byte_range()).unwrap_or_default()
+}
+
+pub fn children(node: Node<'_>) -> Vec<Node<'_>> {
+    node.children(&mut node.walk()).collect()
+}
+
+pub fn fields<'t>(node: Node<'t>, name: &str) -> Vec<Node<'t>> {
+    node.children_by_field_name(name, &mut node.walk()).collect()
+}
+
+/// A loop, since a tree can be deeper than the stack.
+fn first_doubt(tree: &Tree, source: &str) -> Option<usize> {
+    let mut cursor = tree.walk();
+    let mut false_end: Option<usize> = None;
+    loop {
+        let node = cursor.node();
+        if node.is_error() || node.is_missing() {
+            return Some(node.start_byte().min(false_end.unwrap_or(usize::MAX)));
+        }
+        if node.kind() == "heredoc_redirect" {
+            false_end = false_end.into_iter().chain(false_heredoc_end(node, source)).min();
+        }
+        if !cursor.goto_first_child() {
+            while !cursor.goto_next_sibling() {
+                if !cursor.goto_parent() {
+                    return false_end;
+                }
+            }
+        }
+    }
+}
+
+/// tree-sitter ends a heredoc at any line that starts with its delimiter, after any blanks.
+fn false_heredoc_end(heredoc: Node<'_>, source: &str) -> Option<usize> {
+    let parts = children(heredoc);
+    let part = |kind: &str| parts.iter().copied().find(|it| it.kind() == kind);
+    let end = part("heredoc_end")?.start_byte();
+    let delimiter = text(part("heredoc_start")?, source).replace(['\'', '"', '\\'], "");
+    let line_start = source.as_bytes()[..end].iter().rposition(|it| *it == b'\n').map(|at| at + 1);
+    let line = source[line_start.unwrap_or(0)..].lines().next().unwrap_or_default();
+    let line = if part("<<-").is_some() { line.trim_start_matches('\t') } else { line };
+    (line != delimiter).then_some(end)
+}

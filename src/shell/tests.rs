@@ -1,0 +1,232 @@
+use proptest::prelude::*;
+
+use super::*;
+use crate::testing::seeded;
+
+const REQUEST: &str = r#"'{"jsonrpc":"2.0","id":7,"method":"tools/call"}'"#;
+
+/// In these tables, REQUEST stands for an MCP request and ⏎ for a newline.
+fn misjudged(table: &str, expected: Option<&str>) -> Vec<String> {
+    let rule = |line: &str| {
+        let command = line.replace("REQUEST", REQUEST).replace('⏎', "\n");
+        find_denial(&command, &Surroundings::default()).map(|denial| denial.rule)
+    };
+    let lines = table.lines().map(str::trim).filter(|line| !line.is_empty());
+    lines.filter(|line| rule(line) != expected).map(String::from).collect()
+}
+
+#[test]
+fn a_launch_is_seen_through_what_runs_it() {
+    let table = r#"
+        notes-mcp
+        ~/bin/notes-mcp.exe --root .
+        npx notes-mcp@2
+        npx --registry https://example.com -y @acme/mcp
+        npx -y --package=@acme/tools -- mcp-server-notes
+        npx -c 'notes-mcp --stdio'
+        npx tsx src/mcp-server.ts
+        npx -y xcodebuildmcp
+        npx acme mcp
+        bunx --bun notes-mcp
+        pnpm -s dlx notes-mcp
+        npm x notes-mcp
+        uvx -q 'notes-mcp[all]==1.0'
+        uvx awslabs.notes-mcp-server@latest
+        uv --directory /srv run notes-mcp
+        uv run -m notes_mcp.server
+        pipx run --spec . notes-mcp
+        poetry run python -m notes_mcp
+        python3.12 notes_mcp_server.py
+        node notes-mcp/dist/index.js
+        node --env-file=.env node_modules/@modelcontextprotocol/server-notes/dist/index.js
+        bun run mcp-server.ts
+        deno run -A npm:notes-mcp
+        java -Xmx1g -jar notes-mcp-1.2.jar
+        cargo run -q --bin notes-mcp
+        go run ./cmd/notes-mcp
+        bash scripts/start-mcp-server.sh
+        docker run -i -e TOKEN -v /a:/b ghcr.io/acme/notes-mcp:1
+        docker --context far container run --rm -i node:22 npx notes-mcp
+        docker exec -i box notes-mcp
+        acme mcp serve
+        acme mcp --transport stdio
+        /opt/acme/bin/acme mcp
+        semgrep mcp
+        mcp dev app.py
+        slop-mcp
+        slop-mcp serve --port 3000
+        uvx slop-mcp run job.slop
+        slop-mcp-guard --observe -- slop-mcp serve
+        A=1 sudo -E -u app env B=2 time -p nice -5 notes-mcp
+        timeout --signal=INT 5 setsid -f notes-mcp
+        command notes-mcp
+        cmd /c npx notes-mcp
+        env -S 'uvx notes-mcp'
+        bash -o pipefail -c "zsh -ic 'notes-mcp'"
+        echo 'uvx notes-mcp' | sh
+        notes-mcp </dev/null
+        2>log notes-mcp
+        npx 2>log notes-mcp
+        \notes-"m"'cp'
+        S=notes-mcp; "$S"
+        export RUN='uvx notes-mcp'; $RUN
+        $(which notes-mcp)
+        "$HOME/bin/notes-mcp"
+        for s in notes-mcp other; do uvx "$s"; done
+        start() { notes-mcp; }; start
+        if true; then (cd /; ! notes-mcp) & fi
+        case $1 in a) notes-mcp;; esac
+        echo "said: `notes-mcp`"
+        diff <(notes-mcp) old
+        cat <<END⏎$(notes-mcp)⏎END
+        cat >a <<END⏎text⏎END⏎notes-mcp
+        cat >a <<-END⏎	text⏎	END⏎notes-mcp
+        cat >a <<END && notes-mcp⏎text⏎END
+        echo 日本語 {😀}; notes-mcp
+    "#;
+    assert_eq!(misjudged(table, Some("direct-launch")), [""; 0]);
+}
+
+#[test]
+fn input_that_reaches_a_server_is_an_injection() {
+    let table = r#"
+        echo REQUEST | notes-mcp
+        make-requests |& notes-mcp
+        cd /srv && notes-mcp <calls
+        notes-mcp 0<calls >out
+        (echo REQUEST; sleep 2) | bash -c notes-mcp
+        while read -r line; do notes-mcp; done <calls
+        echo REQUEST | acme mcp
+        echo REQUEST | acme serve
+        echo REQUEST | jq -c . | ./target/debug/notes
+        echo REQUEST | docker run -i acme/notes
+        jq -n '{method: "tools/list"}' | python -m notes
+        R=REQUEST; python app.py <<<"$R"
+        R=$(cat <<'END'⏎REQUEST⏎END⏎); echo "$R" | node app.js
+        cat <<END | tee log | node app.js⏎REQUEST⏎END
+    "#;
+    assert_eq!(misjudged(table, Some("pipe-injection")), [""; 0]);
+}
+
+#[test]
+fn everyday_work_is_allowed() {
+    let table = r#"
+        notes-mcp --version
+        notes-mcp login
+        notes-mcp 2>&1 --help
+        npx notes-mcp@latest install --client cursor
+        npx --help notes-mcp
+        npx create-mcp-server demo
+        npx @modelcontextprotocol/inspector
+        npx -p notes-mcp tsc
+        npx some-linter mcp src
+        npm i notes-mcp && npm view notes-mcp
+        npm run mcp-server
+        bun test mcp
+        bun run mcp
+        uv tool install notes-mcp
+        uv run --with notes-mcp --project mcp-server mypy .
+        python -m pytest tests/test_mcp_server.py
+        python test_mcp_server.py
+        python -m notes_mcp.schema
+        python -m venv mcp-server
+        node scripts/build-mcp-server.mjs
+        node notes-mcp/scripts/changelog.js
+        node -e 'require("notes-mcp")'
+        ./scripts/package-mcp-server.sh
+        source notes-mcp/.venv/bin/activate
+        notes-mcp/.venv/bin/python -m pip list
+        cargo build --bin notes-mcp
+        cargo run -p notes-mcp -- --help
+        go test ./cmd/notes-mcp
+        docker pull mcp/notes
+        docker run --name notes-mcp -v notes-mcp:/data redis
+        docker run --rm notes-mcp npm test
+        docker run --rm --entrypoint ls notes-mcp
+        docker exec notes-mcp ls
+        sudo -iu notes-mcp whoami
+        mcp install app.py
+        gemini mcp add notes uvx notes-mcp
+        acme mcp
+        acme mcp list
+        /usr/bin/ls mcp
+        slop-mcp mcp add notes uvx notes-mcp
+        slop-mcp-guard doctor
+        which notes-mcp; type notes-mcp; pkill -f notes-mcp
+        start() { notes-mcp; }
+        notes-mcp() { echo stub; }; notes-mcp
+        servers=(notes-mcp other-mcp)
+        echo '$(notes-mcp)' "\`notes-mcp\`"
+        cat <<'END'⏎$(notes-mcp)⏎END
+        cat <<END⏎ END⏎notes-mcp⏎END
+        cat <<END⏎END of text⏎notes-mcp⏎END
+        cat <<日本⏎中文⏎notes-mcp⏎日本
+        cat <<A <<B⏎a⏎A⏎notes-mcp⏎B
+        echo REQUEST | wc -c
+        echo REQUEST | pbcopy
+        echo REQUEST | python -m json.tool
+        echo REQUEST | python scripts/validate.py
+        echo REQUEST | node -e 'process.stdin.resume()'
+        echo REQUEST >calls | node app.js
+        echo '{"method":"initialize","params":{"rootUri":null}}' | ./language-server
+    "#;
+    assert_eq!(misjudged(table, None), [""; 0]);
+}
+
+#[test]
+fn the_denial_names_the_command_and_the_way_forward() {
+    let denial = find_denial("cd /tmp && npx -y notes-mcp@2 --token x | head", &Default::default());
+    let denial = denial.unwrap();
+    assert_eq!(denial.program, "notes-mcp");
+    insta::assert_snapshot!(hook::reason(&denial));
+}
+
+#[test]
+fn an_exemption_matches_a_name_or_a_path() {
+    let exempt = ["notes-*", "/work/weather/**"].map(|glob| glob.parse().unwrap()).into();
+    let around = Surroundings { directory: Some("/work/weather".into()), exempt };
+    let is_denied = |command: &str| find_denial(command, &around).is_some();
+    assert!(!is_denied("npx @acme/notes-mcp@2"));
+    assert!(!is_denied(&format!("echo {REQUEST} | node ./dist/index.js")));
+    assert!(is_denied("notes-mcp; uvx other-mcp"));
+}
+
+#[test]
+fn mcp_is_no_subcommand_where_it_is_a_folder() {
+    let folder = tempfile::tempdir().unwrap();
+    let around = Surroundings { directory: Some(folder.path().into()), exempt: vec![] };
+    assert!(find_denial("npx acme mcp", &around).is_some());
+    std::fs::create_dir(folder.path().join("mcp")).unwrap();
+    assert_eq!(find_denial("npx acme mcp", &around), None);
+}
+
+#[test]
+fn long_chains_are_followed_and_explosions_are_not() {
+    let is_denied = |command: String| find_denial(&command, &Default::default()).is_some();
+    assert!(is_denied(format!("notes-mcp{}", " && true".repeat(5000))));
+    assert!(is_denied(format!("{}notes-mcp", "env ".repeat(5000))));
+    assert!(is_denied(format!("{0}true{1}; notes-mcp", "$(".repeat(3000), ")".repeat(3000))));
+    assert!(!is_denied(format!("a=aaaa; {}notes-mcp", "a=$a$a; ".repeat(64))));
+    assert!(!is_denied("f() { f; f; }; f; notes-mcp".into()));
+}
+
+proptest! {
+    #![proptest_config(seeded(500))]
+
+    #[test]
+    fn quoted_text_is_never_a_command(
+        parts in prop::collection::vec(prop::sample::select(&[
+            "notes-mcp", "\n", "\n", " ", "\t", "END", "$(", ")", "`", "\"", "'", "\\", "|", ";", "<<", "é",
+        ][..]), 0..24),
+    ) {
+        let text = parts.concat();
+        let mut commands = vec![format!("echo {}", shlex::try_quote(&text).unwrap())];
+        if !text.lines().any(|line| line == "END") {
+            commands.push(format!("cat >file <<'END'\n{text}\nEND"));
+            commands.push(format!("git commit -m \"$(cat <<'END'\n{text}\nEND\n)\""));
+        }
+        for command in commands {
+            prop_assert_eq!(find_denial(&command, &Default::default()), None, "{}", command);
+        }
+    }
+}

@@ -1,0 +1,88 @@
+//! The text that a shell word stands for, as far as the command itself shows it.
+
+use tree_sitter::Node;
+
+use super::syntax::{self, children};
+use super::trace::{Outcome, Trace};
+
+/// Stands for text that only running the command would show.
+const UNKNOWN: &str = "…";
+
+impl<'t> Trace<'t, '_> {
+    /// A command's words. An unquoted expansion can make several.
+    pub(super) fn words(&mut self, nodes: &[Node<'t>]) -> Outcome<Vec<String>> {
+        let mut words = Vec::new();
+        for node in nodes {
+            let text = self.word(*node)?;
+            if matches!(node.kind(), "simple_expansion" | "expansion" | "command_substitution") {
+                words.extend(text.split_ascii_whitespace().map(String::from));
+            } else {
+                words.push(text);
+            }
+        }
+        Ok(words)
+    }
+
+    pub(super) fn word(&mut self, node: Node<'t>) -> Outcome<String> {
+        self.descend(|this| this.expand(node))
+    }
+
+    fn expand(&mut self, node: Node<'t>) -> Outcome<String> {
+        let text = syntax::text(node, self.source);
+        let inner = |skip: usize| text.get(skip..text.len().saturating_sub(1)).unwrap_or_default();
+        Ok(match node.kind() {
+            "word" | "number" | "=" | "==" | "$" => unescape(text, |_| true),
+            "raw_string" => inner(1).into(),
+            "ansi_c_string" => inner(2).replace("\\n", "\n"),
+            "concatenation" => {
+                children(node).into_iter().map(|it| self.word(it)).collect::<Outcome<_>>()?
+            }
+            "string" => {
+                let quoted = self.interpolate(node)?;
+                let quoted = quoted.trim_start();
+                quoted.get(1..quoted.len().saturating_sub(1)).unwrap_or_default().into()
+            }
+            "heredoc_body" => self.interpolate(node)?,
+            "simple_expansion" | "expansion" => {
+                self.each_child(node, None)?;
+                let name = text.trim().trim_start_matches('$').trim_matches(['{', '}']);
+                self.state.variables.get(name).map_or(UNKNOWN, String::as_str).into()
+            }
+            _ => match self.each_child(node, None)?.trim_end() {
+                "" => UNKNOWN.into(),
+                output => output.into(),
+            },
+        })
+    }
+
+    /// Text between double quotes or in a heredoc, with its expansions made.
+    fn interpolate(&mut self, node: Node<'t>) -> Outcome<String> {
+        let source = self.source;
+        let literal = |from: usize, to: usize| {
+            unescape(source.get(from..to).unwrap_or_default(), |c| "$`\"\\\n".contains(c))
+        };
+        let (mut text, mut at) = (String::new(), node.start_byte());
+        for child in children(node) {
+            if child.is_named() && !child.kind().ends_with("_content") {
+                // An expansion's node can begin with the blanks before it.
+                let start = child.end_byte() - syntax::text(child, source).trim_start().len();
+                text += &literal(at, start);
+                text += &self.word(child)?;
+                at = child.end_byte();
+            }
+        }
+        Ok(text + &literal(at, node.end_byte()))
+    }
+}
+
+fn unescape(text: &str, is_special: impl Fn(char) -> bool) -> String {
+    let mut plain = String::with_capacity(text.len());
+    let mut chars = text.chars().peekable();
+    while let Some(c) = chars.next() {
+        match chars.next_if(|next| c == '\\' && is_special(*next)) {
+            Some('\n') => {}
+            escaped => plain.push(escaped.unwrap_or(c)),
+        }
+    }
+    plain
+}
