@@ -1,0 +1,10 @@
+//! The built program, run as users and hosts run it. `scripts/test` installs what these need.
+
+mod hook;
+mod hosts;
+mod process;
+mod report;
+mod scripts;
+mod sdk;
+mod slop_mcp;
+mod support;
