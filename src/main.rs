@@ -5,6 +5,7 @@
 mod audit;
 mod cli;
 mod gate;
+mod hook;
 mod hosts;
 mod os;
 mod relay;
@@ -58,7 +59,7 @@ fn run(action: Action) -> i32 {
 fn hook(cli::Hook { exempt, observe, audit_file }: cli::Hook) -> i32 {
     // Gemini CLI would take a panic's own status for a denial.
     std::panic::set_hook(Box::new(|panic| std::process::exit(fail(panic, FAILURE))));
-    match shell::hook::run(shell::hook::Options { exempt, observe, audit_file }) {
+    match hook::run(hook::Options { exempt, observe, audit_file }) {
         // Cursor wants an object. One with a decision would override the user's own rules.
         Ok(None) => say("{}\n", 0),
         Ok(Some(reason)) => fail(reason, DENY),

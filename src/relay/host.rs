@@ -6,6 +6,7 @@ use std::sync::atomic::{AtomicU64, Ordering::SeqCst};
 use std::sync::{Condvar, Mutex, PoisonError};
 
 use super::lock;
+use super::reader::LARGE_READ;
 use crate::os::{self, Blocking};
 
 /// How much may wait for the end of a streaming reply before its senders wait too.
@@ -61,6 +62,7 @@ struct Output {
 impl HostOutput {
     pub fn open() -> io::Result<Self> {
         let out = Blocking(os::duplicate(io::stdout())?);
+        os::widen(&out.0, LARGE_READ);
         let output = Output { out, streaming: false, deferred: Vec::new(), closed: false };
         Ok(Self { state: Mutex::new(output), stream_ended: Condvar::new() })
     }

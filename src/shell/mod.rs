@@ -1,8 +1,8 @@
-//! The pre-shell hook, which keeps an agent from going around slop-mcp. It never runs a command.
+//! Tells from its text whether shell code goes around slop-mcp. Nothing is ever run.
 //!
 //! A wrong denial costs more than a missed one, so whatever cannot be told is allowed.
 
-pub mod hook;
+mod denial;
 mod launch;
 mod launchers;
 mod names;
@@ -13,7 +13,8 @@ mod tests;
 mod trace;
 mod word;
 
+pub use denial::Denial;
 pub use launch::runs;
 pub use names::program as program_name;
 pub use servers::{Exemption, Surroundings, is_slop_mcp};
-pub use trace::{Denial, find_denial};
+pub use trace::find_denial;

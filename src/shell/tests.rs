@@ -178,7 +178,7 @@ fn the_denial_names_the_command_and_the_way_forward() {
     let denial = find_denial("cd /tmp && npx -y notes-mcp@2 --token x | head", &Default::default());
     let denial = denial.unwrap();
     assert_eq!(denial.program, "notes-mcp");
-    insta::assert_snapshot!(hook::reason(&denial));
+    insta::assert_snapshot!(denial.reason());
 }
 
 #[test]

@@ -4,6 +4,7 @@ use std::collections::HashMap;
 
 use tree_sitter::Node;
 
+use super::denial::Denial;
 use super::launch::{self, Launch};
 use super::launchers::{Runs, has};
 use super::names;
@@ -17,15 +18,6 @@ const BUDGET: usize = 64 << 20;
 const NODE_COST: usize = 64;
 const FUNCTION_COST: usize = 8 << 10;
 const PARSE_COST_PER_BYTE: usize = 8;
-
-#[derive(Debug, PartialEq, Eq)]
-pub struct Denial {
-    pub rule: &'static str,
-    /// The simple command at fault, as written.
-    pub command: String,
-    /// The server's name alone, since arguments can hold secrets.
-    pub program: String,
-}
 
 pub(super) enum Stop {
     Denied(Denial),

@@ -6,9 +6,8 @@ use std::sync::mpsc;
 use std::thread;
 use std::time::Duration;
 
-use super::{Denial, Exemption, Surroundings, find_denial};
 use crate::audit::{self, LogFormat, record};
-use crate::text;
+use crate::shell::{Denial, Exemption, Surroundings, find_denial};
 use crate::wire::json::{Json, Object};
 
 const MAX_PAYLOAD_BYTES: u64 = 16 << 20;
@@ -46,8 +45,8 @@ pub fn run(options: Options) -> Result<Option<String>, String> {
     });
     match recorded {
         _ if options.observe => recorded.map(|()| None).map_err(|error| error.to_string()),
-        Ok(()) => Ok(Some(reason(&denial))),
-        Err(error) => Ok(Some(format!("{}\n({error})", reason(&denial)))),
+        Ok(()) => Ok(Some(denial.reason())),
+        Err(error) => Ok(Some(format!("{}\n({error})", denial.reason()))),
     }
 }
 
@@ -74,21 +73,4 @@ fn judge_apart(command: String, surroundings: Surroundings) -> Result<Option<Den
     let started = thread::Builder::new().stack_size(STACK_BYTES).spawn(judge);
     started.map_err(|error| unchecked(&error.to_string()))?;
     receiver.recv_timeout(PATIENCE).map_err(|_| unchecked("it could not be read within 2 s"))
-}
-
-pub(super) fn reason(Denial { rule, command, .. }: &Denial) -> String {
-    let command = text::inert(&text::clip(command, 300)).into_owned();
-    format!(
-        r#"this command was not run [{rule}].
-  {command}
-MCP servers are reached through slop-mcp's tools, not from the shell.
-
-Instead, call:
-  manage_mcps {{"action":"list"}}
-  get_metadata {{"mcp_name":"SERVER"}}
-  get_metadata {{"mcp_name":"SERVER","tool_name":"TOOL","verbose":true}}
-  execute_tool {{"mcp_name":"SERVER","tool_name":"TOOL","parameters":{{…}}}}
-If the server is not listed, add it with manage_mcps {{"action":"register",…}}.
-If you are developing it, ask the user to give the hook --exempt with its name."#
-    )
 }
