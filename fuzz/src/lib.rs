@@ -57,15 +57,22 @@ impl Checked {
 
     fn call(&mut self, name: &str, arguments: &str) -> Verdict {
         let params = format!(r#"{{"name":"{name}","arguments":{arguments}}}"#);
-        self.host(format!(r#"{{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{params}}}"#).as_bytes())
+        self.host(
+            format!(r#"{{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{params}}}"#)
+                .as_bytes(),
+        )
     }
 
     /// One that has been shown the tool `s/t`.
     fn knowing(schema: &str) -> Self {
         let mut this = Self::new(false);
         this.call("get_metadata", r#"{"verbose":true}"#);
-        let text = format!(r#"{{"metadata":[{{"name":"s","tools":[{{"name":"t","input_schema":{schema}}}]}}]}}"#);
-        this.child(format!("{}\n", json!({"id": 1, "result": {"content": [{"text": text}]}})).as_bytes());
+        let text = format!(
+            r#"{{"metadata":[{{"name":"s","tools":[{{"name":"t","input_schema":{schema}}}]}}]}}"#
+        );
+        this.child(
+            format!("{}\n", json!({"id": 1, "result": {"content": [{"text": text}]}})).as_bytes(),
+        );
         this
     }
 }
@@ -94,8 +101,9 @@ pub fn frames(input: &[u8]) {
             }
             (Piece::Line(_), line) => {
                 let Some(line) = wire::message::unpadded(line) else { continue };
-                let message: Value = serde_json::from_slice(line).unwrap_or_default();
-                let runs = message["method"] == "tools/call" && message["params"]["name"] == "execute_tool";
+                let message: Value = serde_json::from_slice(&line).unwrap_or_default();
+                let runs = message["method"] == "tools/call"
+                    && message["params"]["name"] == "execute_tool";
                 assert!(gate.host(&line) != Verdict::Forward || child_has_spoken || !runs);
             }
             (_, part) => {
@@ -104,7 +112,10 @@ pub fn frames(input: &[u8]) {
             }
         }
     }
-    gate.0.on_child_exit("", Instant::now(), &mut Vec::new()).iter().for_each(|it| assert_is_a_frame(it));
+    gate.0
+        .on_child_exit("", Instant::now(), &mut Vec::new())
+        .iter()
+        .for_each(|it| assert_is_a_frame(it));
 }
 
 /// A schema on the first line, and parameters on the second.
@@ -121,7 +132,9 @@ pub fn script(input: &str) {
     let mut gate = Checked::knowing(r#"{"properties":{"a":{"properties":{"b":{}}}}}"#);
     let verdict = gate.call("run_slop", &format!(r#"{{"script":{}}}"#, quote(input)));
     // A tool is only ever named after a dot.
-    assert!(verdict == Verdict::Forward || input.contains('.') || input.contains("template_render"));
+    assert!(
+        verdict == Verdict::Forward || input.contains('.') || input.contains("template_render")
+    );
 }
 
 pub fn shell(input: &str) {

@@ -1,6 +1,6 @@
 //! Sees through launchers to the program that a command line runs in the end.
 
-use super::launchers::{EVERYDAY, LAUNCHERS, Launcher, Runs, has};
+use super::launchers::{LAUNCHERS, Launcher, Runs, has};
 use super::names;
 
 #[derive(Clone, Copy, Debug)]
@@ -17,6 +17,8 @@ pub fn resolve(words: &[String]) -> Option<Launch<'_>> {
     loop {
         let inner = match launch.kind {
             Runs::Nothing => return None,
+            // `go run .` is not the shell's dot.
+            Runs::Package if launch.name == "." => None,
             Runs::Command | Runs::Package | Runs::Module => {
                 let program = names::program(launch.name);
                 let mut rows = LAUNCHERS.iter().filter(|row| has(row.names, program));
@@ -65,6 +67,7 @@ fn operand<'w>(launcher: &Launcher, mut words: &'w [String]) -> Option<Launch<'w
             let naming = launcher.naming.iter().find(|(flags, _)| has(flags, flag));
             if let (Some(&(_, kind)), None) = (naming, verbs.peek()) {
                 let named = attached.map(|name| Launch { kind, name, arguments: rest });
+                let rest = &rest[usize::from(rest.first().is_some_and(|it| it == "--"))..];
                 return Some(named.or(Launch::first_of(rest, kind)).unwrap_or(Launch::NOTHING));
             }
             let is_value = |next: &String| {
@@ -107,7 +110,7 @@ fn command_in_container(words: &[String]) -> Option<Launch<'_>> {
     let launch = Launch::first_of(words, Runs::Command)?;
     let program = names::program(launch.name);
     let is_program = LAUNCHERS.iter().any(|row| has(row.names, program))
-        || (has(EVERYDAY, program) && program != "serve")
+        || (names::is_everyday(program) && program != "serve")
         || names::is_server(&launch);
     (is_program && !launch.name.starts_with(['-', '.'])).then_some(launch)
 }

@@ -1,7 +1,7 @@
 //! What a program's name says about it.
 
 use super::launch::Launch;
-use super::launchers::{HELPER_WORDS, Runs, has};
+use super::launchers::{EVERYDAY, EVERYDAY_PARTS, HELPER_WORDS, Runs, has};
 
 const SOURCE_ENDINGS: &str = "js mjs cjs ts mts py rb php go";
 const SHELL_ENDINGS: &str = "sh bash zsh";
@@ -18,12 +18,27 @@ pub fn program(name: &str) -> &str {
 }
 
 pub fn is_script(name: &str) -> bool {
-    ending(name).is_some_and(|it| has(SOURCE_ENDINGS, it) || has(SHELL_ENDINGS, it))
+    is_shell_script(name) || ending(name).is_some_and(|it| has(SOURCE_ENDINGS, it))
 }
 
 /// Whether the name marks a tool for working on servers.
 pub fn is_helper(name: &str) -> bool {
-    words(program(name)).iter().any(|word| has(HELPER_WORDS, word))
+    let words = words(program(name));
+    // `create-notes-mcp` is one, and `task-manager-mcp` is not.
+    let telling = if words.last().is_some_and(|it| it == "mcp") { &words[..1] } else { &words };
+    telling.iter().any(|word| has(HELPER_WORDS, word))
+}
+
+pub fn is_everyday(program: &str) -> bool {
+    has(EVERYDAY, program) || EVERYDAY_PARTS.split(' ').any(|part| program.contains(part))
+}
+
+pub fn is_shell_script(name: &str) -> bool {
+    ending(name).is_some_and(|it| has(SHELL_ENDINGS, it))
+}
+
+pub fn is_system_tool(name: &str) -> bool {
+    name.rsplit_once('/').is_some_and(|(folder, _)| has("/bin /sbin /usr/bin /usr/sbin", folder))
 }
 
 pub fn is_server(launch: &Launch<'_>) -> bool {
@@ -35,7 +50,10 @@ pub fn is_server(launch: &Launch<'_>) -> bool {
         Runs::Image => name.rsplit('/').nth(1) == Some("mcp") || is_package(name),
         Runs::Module => is_server_module(name),
         Runs::Package => is_package(name),
-        Runs::Command => is_package(program(name)) && program(name) != "mcp",
+        // Cargo names a test program after its crate.
+        Runs::Command => {
+            is_package(program(name)) && program(name) != "mcp" && !name.contains("/deps/")
+        }
         Runs::ShellCode | Runs::Nothing => false,
     }
 }
@@ -57,11 +75,13 @@ fn is_server_module(name: &str) -> bool {
 
 fn is_server_script(path: &str) -> bool {
     let file = program(path);
-    let (stem, ending) = file.rsplit_once('.').unwrap_or((file, ""));
+    let stem = file.rsplit_once('.').map_or(file, |(stem, _)| stem);
     let words = words(stem);
     let says = |word: &str| words.iter().any(|it| it == word);
-    // Shell scripts named after a server mostly build, ship or stop it.
-    if has(SHELL_ENDINGS, ending) {
+    // Such scripts are named after a server because they build, ship or stop it.
+    if is_shell_script(path)
+        || path.rsplit('/').nth(1).is_some_and(|it| has("scripts tools test*", it))
+    {
         let only_starts = words.iter().all(|it| has("mcp server start run launch stdio", it));
         return only_starts && says("mcp") && says("server");
     }
@@ -73,9 +93,9 @@ fn is_server_script(path: &str) -> bool {
         return false;
     };
     // A folder called just `mcp` is a part of something else, unless it is a scoped package.
+    let is_whole = project != "mcp" || scope.starts_with('@') || stem == "server";
     has(ENTRY_FILES, stem)
-        && (project != "mcp" || scope.starts_with('@') || stem == "server")
-        && is_package(&format!("{scope}/{project}"))
+        && (scope == "mcp-servers" || is_whole && is_package(&format!("{scope}/{project}")))
 }
 
 fn ending(name: &str) -> Option<&str> {

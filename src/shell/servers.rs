@@ -7,8 +7,7 @@ use globset::{Glob, GlobMatcher};
 
 use super::launch::Launch;
 use super::launchers::{
-    CHORE_FLAGS, CHORES, EVERYDAY, MCP_SUBCOMMANDS, Runs, SERVING_FORMS, SERVING_WORDS, SLOP_MCP,
-    has,
+    CHORE_FLAGS, CHORES, MCP_SUBCOMMANDS, Runs, SERVING_FORMS, SERVING_WORDS, SLOP_MCP, has,
 };
 use super::names;
 
@@ -69,7 +68,7 @@ impl Surroundings {
             let rest = after_mcp_subcommand(arguments).unwrap_or(arguments);
             return !is_chore(rest);
         }
-        if has(EVERYDAY, program) {
+        if names::is_everyday(program) {
             return false;
         }
         match after_mcp_subcommand(arguments) {
@@ -88,9 +87,15 @@ impl Surroundings {
         let says_serve = rest.first().is_some_and(|it| has(SERVING_WORDS, it))
             || rest.iter().any(|it| it.ends_with("stdio"));
         let is_path = || self.directory.as_ref().is_some_and(|it| it.join(word).exists());
-        // These two are how a host's config would name a server.
-        let as_in_a_config = launch.kind == Runs::Package
-            || (launch.name.starts_with(['/', '~']) && !names::is_script(launch.name));
+        // A host's config names a server by a package or a full path. The shell's own tools have
+        // neither, nor a name of several words.
+        let Launch { kind, name, .. } = *launch;
+        let as_in_a_config = match name.as_bytes() {
+            [b'.', ..] => false,
+            _ if names::is_script(name) || names::is_system_tool(name) => false,
+            [b'/' | b'~', ..] => true,
+            _ => kind == Runs::Package || (kind == Runs::Command && name.contains('-')),
+        };
         let has_no_operand = rest.first().is_none_or(|it| it.starts_with('-'));
         says_serve || (as_in_a_config && has_no_operand && !is_path())
     }
@@ -130,17 +135,16 @@ fn is_bare_script(launch: &Launch<'_>) -> bool {
 
 /// Whether a program that is fed an MCP request would answer it, and not merely process it.
 fn may_serve(launch: &Launch<'_>) -> bool {
-    const DATA_WORDS: [&str; 8] =
-        ["parse", "format", "pretty", "json", "convert", "decode", "filter", "client"];
-    let program = names::program(launch.name).to_lowercase();
-    if names::is_helper(launch.name) || DATA_WORDS.iter().any(|it| program.contains(it)) {
-        return false;
-    }
-    let is_installed_tool = launch.kind == Runs::Command && !launch.name.contains(['/', '.']);
+    let Launch { kind, name, arguments } = *launch;
+    let is_general_tool = (kind == Runs::Command && !name.contains(['/', '.']))
+        || names::is_system_tool(name)
+        || names::is_shell_script(name)
+        || is_bare_script(launch);
     let says_serve = |word: &String| has(SERVING_WORDS, word) || has(MCP_SUBCOMMANDS, word);
-    (!is_installed_tool && !is_bare_script(launch))
-        || program.ends_with("server")
-        || launch.arguments.iter().any(says_serve)
+    let is_likely = !is_general_tool
+        || names::program(name).contains("server")
+        || arguments.iter().any(says_serve);
+    is_likely && !names::is_helper(name) && !is_chore(arguments)
 }
 
 /// A language server's `initialize` has no `protocolVersion`.

@@ -27,6 +27,11 @@ fn a_launch_is_seen_through_what_runs_it() {
         npx tsx src/mcp-server.ts
         npx -y xcodebuildmcp
         npx acme mcp
+        npx task-manager-mcp
+        ${RUNNER:-npx} notes-mcp
+        op run -- notes-mcp
+        bash -c -- notes-mcp
+        node ~/mcp-servers/notes/build/index.js
         bunx --bun notes-mcp
         pnpm -s dlx notes-mcp
         npm x notes-mcp
@@ -52,6 +57,7 @@ fn a_launch_is_seen_through_what_runs_it() {
         acme mcp --transport stdio
         /opt/acme/bin/acme mcp
         semgrep mcp
+        acme-notes mcp
         mcp dev app.py
         slop-mcp
         slop-mcp serve --port 3000
@@ -98,6 +104,7 @@ fn input_that_reaches_a_server_is_an_injection() {
         while read -r line; do notes-mcp; done <calls
         echo REQUEST | acme mcp
         echo REQUEST | acme serve
+        echo REQUEST | go run .
         echo REQUEST | jq -c . | ./target/debug/notes
         echo REQUEST | docker run -i acme/notes
         jq -n '{method: "tools/list"}' | python -m notes
@@ -119,7 +126,15 @@ fn everyday_work_is_allowed() {
         npx create-mcp-server demo
         npx @modelcontextprotocol/inspector
         npx -p notes-mcp tsc
-        npx some-linter mcp src
+        npx acme mcp src
+        npx some-linter mcp
+        go run ./tools/gen mcp
+        service mcp start
+        xdg-open mcp
+        python scripts/mirror_mcp_server.py
+        ./target/debug/deps/notes_mcp-1a2b3c
+        echo REQUEST | /usr/bin/sha256sum
+        echo REQUEST | ./redact.sh
         npm i notes-mcp && npm view notes-mcp
         npm run mcp-server
         bun test mcp
@@ -149,7 +164,7 @@ fn everyday_work_is_allowed() {
         gemini mcp add notes uvx notes-mcp
         acme mcp
         acme mcp list
-        /usr/bin/ls mcp
+        /usr/bin/readlink mcp
         slop-mcp mcp add notes uvx notes-mcp
         slop-mcp-guard doctor
         which notes-mcp; type notes-mcp; pkill -f notes-mcp

@@ -46,7 +46,8 @@ impl<'t> Trace<'t, '_> {
             "simple_expansion" | "expansion" => {
                 self.each_child(node, None)?;
                 let name = text.trim().trim_start_matches('$').trim_matches(['{', '}']);
-                self.state.variables.get(name).map_or(UNKNOWN, String::as_str).into()
+                let (name, default) = name.split_once(":-").unwrap_or((name, UNKNOWN));
+                self.state.variables.get(name).map_or(default, String::as_str).into()
             }
             _ => match self.each_child(node, None)?.trim_end() {
                 "" => UNKNOWN.into(),
