@@ -149,6 +149,7 @@ proptest! {
             "[mcp_servers.\"s p\"]\n  command='slop-mcp' # c\n\n[mcp_servers.\"s p\".env]\nA = \"1\"\n",
             "[mcp_servers.s]\nargs = [·'serve'·¸·]\ncommand = '''slop-mcp'''\n",
             "[mcp_servers.s]\ncommand = 'slop-mcp'\nargs = [·]\n",
+            "mcp_servers.s = { env.A = '1', command = 'slop-mcp', env.B = '2' }\n",
             "[mcp_servers]\ns = { command = 'slop-mcp' }\nt.command = 'slop-mcp'\n",
         ], &["", " ", "\n", "\n  ", " # a, ] \n"]),
         hooks in select(&["", "\n", "{}", "{}\n", "{\n}\n"][..]),

@@ -44,7 +44,8 @@ fn bad_frames_are_recorded_and_the_connection_lives_on() {
 #[test]
 fn the_childs_status_is_the_guards_after_an_error_for_each_open_request() {
     for (ending, status) in [("exit 3", 3), ("kill -KILL $$", 137)] {
-        let mut client = around(&Home::new(), &format!("read line; {ending}"));
+        let home = Home::new();
+        let mut client = around(&home, &format!("read line; {ending}"));
         client.send(PING);
         assert_eq!(client.message()["error"]["code"], -32603);
         assert_eq!(client.close(), Some(status));
@@ -61,14 +62,14 @@ fn a_missing_command_is_named() {
 fn a_stubborn_tree_is_ended_by_a_signal_or_by_the_end_of_input() {
     for signal in [Some("TERM"), None] {
         let home = Home::new();
-        let mut client = around(&home, r#"trap "" TERM; sleep 600 & echo "{\"pid\":$!}"; wait"#);
-        let grandchild = client.message()["pid"].to_string();
+        let script =
+            r#"trap "" TERM; mkfifo fifo; (sleep 60; echo survived) >fifo & echo {}; wait"#;
+        let mut client = around(&home, script);
+        client.message();
+        let grandchild = std::fs::File::open(home.path("project/fifo")).unwrap();
         signal.inspect(|signal| kill(signal, client.guard.id()));
         assert_eq!(client.close(), Some(137));
-        // Where nothing reaps orphans, a zombie remains.
-        let state =
-            || Command::new("ps").args(["-o", "stat=", "-p", &grandchild]).output().unwrap();
-        eventually(|| matches!(state().stdout.trim_ascii(), [] | [b'Z', ..]));
+        assert_eq!(std::io::read_to_string(grandchild).unwrap(), "");
     }
 }
 
@@ -89,7 +90,8 @@ fn a_refusal_waits_for_the_end_of_a_streaming_reply() {
 #[test]
 fn a_child_that_dies_inside_a_reply_leaves_a_readable_error() {
     let script = r#"read line; printf '{"jsonrpc":"2.0","id":1,"result":"%01000000d' 0; exit 5"#;
-    let mut client = around(&Home::new(), script);
+    let home = Home::new();
+    let mut client = around(&home, script);
     client.send(PING);
     assert!(client.line().ends_with("000"));
     assert!(client.message()["error"]["message"].as_str().unwrap().contains("status 5"));

@@ -99,7 +99,9 @@ impl<'s> Source<'s> {
         let itself = Splice::delete(from(item.start)..item.span.end);
         let comma = match (previous, next) {
             (None, None) => return self.restore_empty(container).map(|it| vec![it]),
-            (_, Some(next)) if !self.0[item.span.end..next.start].contains('\n') => {
+            (_, Some(next))
+                if self.0.get(item.span.end..next.start).is_some_and(|it| !it.contains('\n')) =>
+            {
                 return Some(vec![Splice::delete(item.start..next.start)]);
             }
             _ => self.comma_after(item).or_else(|| self.comma_after(previous?))?,

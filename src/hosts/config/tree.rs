@@ -136,7 +136,10 @@ fn from_toml_value(value: &Toml) -> Node {
         Toml::InlineTable(table) => (Kind::Table, toml_members(table)),
         _ => (Kind::Other, vec![]),
     };
-    Node::new(value.span().unwrap_or_default(), kind, children)
+    // Dotted keys have no text of their own, and end with the last of their values.
+    let end = children.last().map_or(0, |last| last.span.end);
+    let span = value.span().filter(|_| kind != Kind::Section).unwrap_or(end..end);
+    Node::new(span, kind, children)
 }
 
 fn toml_members(table: &dyn TableLike) -> Vec<Node> {
@@ -145,5 +148,7 @@ fn toml_members(table: &dyn TableLike) -> Vec<Node> {
         start: table.key(key).and_then(|key| key.span()).map_or(0, |span| span.start),
         ..from_toml(item)
     };
-    table.iter().map(member).collect()
+    let mut members: Vec<Node> = table.iter().map(member).collect();
+    members.sort_by_key(|member| member.span.end);
+    members
 }
