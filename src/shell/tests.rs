@@ -222,7 +222,10 @@ fn long_chains_are_followed_and_explosions_are_not() {
     assert!(is_denied(format!("{}notes-mcp", "env ".repeat(5000))));
     assert!(is_denied(format!("{0}true{1}; notes-mcp", "$(".repeat(3000), ")".repeat(3000))));
     assert!(!is_denied(format!("a=aaaa; {}notes-mcp", "a=$a$a; ".repeat(64))));
-    assert!(!is_denied("f() { f; f; }; f; notes-mcp".into()));
+    assert!(is_denied("f() { f; f; }; f; notes-mcp".into()));
+    let doubling: String = (0..40).map(|n| format!("f{}() {{ f{n}; f{n}; }}; ", n + 1)).collect();
+    assert!(!is_denied(format!("{doubling}f40; notes-mcp")));
+    assert!(is_denied("a='eval $a'; eval $a; notes-mcp".into()));
 }
 
 proptest! {

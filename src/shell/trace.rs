@@ -42,6 +42,8 @@ pub(super) struct Trace<'t, 's> {
     pub state: &'t mut State<'s>,
     trusted_end: usize,
     functions: HashMap<&'t str, Node<'t>>,
+    /// The bodies of the functions that have been called and have not returned.
+    running: Vec<Node<'t>>,
 }
 
 /// The first command in `code` that starts an MCP server.
@@ -57,7 +59,8 @@ impl State<'_> {
     fn code(&mut self, source: &str, input: Input<'_>) -> Outcome<String> {
         self.spend(FUNCTION_COST + source.len() * PARSE_COST_PER_BYTE)?;
         let syntax::Syntax { tree, trusted_end } = syntax::parse(source).ok_or(Stop::Exhausted)?;
-        let mut trace = Trace { source, state: self, trusted_end, functions: HashMap::new() };
+        let (functions, running) = Default::default();
+        let mut trace = Trace { source, state: self, trusted_end, functions, running };
         trace.statement(tree.root_node(), input, &[])
     }
 
@@ -225,9 +228,7 @@ impl<'t> Trace<'t, '_> {
         let name = node.child_by_field_name("name").and_then(|it| it.child(0));
         let words = self.words(&[name.as_slice(), &fields(node, "argument"), more].concat())?;
         if let Some(body) = words.first().and_then(|name| self.functions.get(name.as_str())) {
-            let body = *body;
-            self.state.spend(FUNCTION_COST)?;
-            return self.statement(body, input, &[]);
+            return self.function(*body, input);
         }
         let Some(launch) = launch::resolve(&words) else { return Ok(String::new()) };
         match (launch.kind, launch.name) {
@@ -243,6 +244,18 @@ impl<'t> Trace<'t, '_> {
             }
             _ => Ok(output(&launch, input)),
         }
+    }
+
+    /// Recursion would show nothing new.
+    fn function(&mut self, body: Node<'t>, input: Input<'_>) -> Outcome<String> {
+        if self.running.contains(&body) {
+            return Ok(String::new());
+        }
+        self.state.spend(FUNCTION_COST)?;
+        self.running.push(body);
+        let output = self.statement(body, input, &[]);
+        self.running.pop();
+        output
     }
 
     fn field_text(&self, node: Node<'t>, field: &str) -> &'t str {
