@@ -152,7 +152,7 @@ proptest! {
             "mcp_servers.s = { env.A = '1', command = 'slop-mcp', env.B = '2' }\n",
             "[mcp_servers]\ns = { command = 'slop-mcp' }\nt.command = 'slop-mcp'\n",
         ], &["", " ", "\n", "\n  ", " # a, ] \n"]),
-        hooks in select(&["", "\n", "{}", "{}\n", "{\n}\n"][..]),
+        hooks in select(&["", "\n", "{}", "{}\n", "{\n}\n", "{ }", "{ }\n", "{\n  \"version\": 1\n}"][..]),
     ) {
         let home = Home::new();
         home.write(GEMINI, json);

@@ -16,10 +16,11 @@ pub use tree::{Kind, Node};
 use crate::wire::json::quote;
 
 const BOM: &str = "\u{feff}";
-/// What a JSON file is begun from. One that comes back to this was made here, and is removed.
-const SEED: &str = "{ }";
+/// What a JSON file is begun from. No formatter writes these blanks, so a file that comes back to
+/// this was made here, and is removed.
+const SEED: &str = "{  }";
 /// Cursor's hooks need a version.
-pub const VERSIONED_SEED: &str = "{\n  \"version\": 1\n}";
+pub const VERSIONED_SEED: &str = "{ \n  \"version\": 1\n}";
 
 /// Completes the sentence "FILE: …".
 pub type Trouble = String;
