@@ -110,7 +110,9 @@ fn command_in_container(words: &[String]) -> Option<Launch<'_>> {
     let launch = Launch::first_of(words, Runs::Command)?;
     let program = names::program(launch.name);
     let is_program = LAUNCHERS.iter().any(|row| has(row.names, program))
-        || (names::is_everyday(program) && program != "serve")
+        || (names::is_everyday(launch.name)
+            && !launch.name.contains(['/', '.'])
+            && program != "serve")
         || names::is_server(&launch);
     (is_program && !launch.name.starts_with(['-', '.'])).then_some(launch)
 }

@@ -113,7 +113,9 @@ pub const SERVING_FORMS: &[(&str, &[&str])] = &[
 ];
 
 /// Subcommands with which other programs become a server.
-pub const MCP_SUBCOMMANDS: &str = "mcp mcp-server mcp-serve mcp-stdio mcp:serve mcp:start experimental:mcp serve-mcp start-mcp-server --mcp";
+pub const MCP_SUBCOMMANDS: &str = "\
+    --mcp experimental:mcp mcp mcp-serve mcp-server mcp-stdio mcp:serve mcp:start serve-mcp \
+    start-mcp-server";
 /// Words after such a subcommand that leave no doubt.
 pub const SERVING_WORDS: &str = "serve server start run stdio --stdio --transport*";
 

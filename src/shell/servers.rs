@@ -105,7 +105,7 @@ impl Surroundings {
 pub fn is_slop_mcp(launch: &Launch<'_>) -> bool {
     let is_its_name = |name: &str| has(SLOP_MCP, name.trim_end_matches(".js"));
     let is_its_file =
-        launch.kind == Runs::Script && launch.name.split(['/', '\\']).any(is_its_name);
+        launch.kind == Runs::Script && launch.name.rsplit(['/', '\\']).take(2).any(is_its_name);
     (is_its_file || is_its_name(&names::program(launch.name).replace('_', "-")))
         && (has_form(launch.arguments, "serve") || has_form(launch.arguments, ""))
 }

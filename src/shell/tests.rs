@@ -52,6 +52,7 @@ fn a_launch_is_seen_through_what_runs_it() {
         bash scripts/start-mcp-server.sh
         docker run -i -e TOKEN -v /a:/b ghcr.io/acme/notes-mcp:1
         docker --context far container run --rm -i node:22 npx notes-mcp
+        docker run -i mcp/notes sqlite://data/test.db
         docker exec -i box notes-mcp
         acme mcp serve
         acme mcp --transport stdio
@@ -198,12 +199,22 @@ fn the_denial_names_the_command_and_the_way_forward() {
 
 #[test]
 fn an_exemption_matches_a_name_or_a_path() {
-    let exempt = ["notes-*", "/work/weather/**"].map(|glob| glob.parse().unwrap()).into();
-    let around = Surroundings { directory: Some("/work/weather".into()), exempt };
+    let exempt = ["notes-*", "/src/weather/**"].map(|glob| glob.parse().unwrap()).into();
+    let around = Surroundings { directory: Some("/src/weather".into()), exempt };
     let is_denied = |command: &str| find_denial(command, &around).is_some();
     assert!(!is_denied("npx @acme/notes-mcp@2"));
     assert!(!is_denied(&format!("echo {REQUEST} | node ./dist/index.js")));
     assert!(is_denied("notes-mcp; uvx other-mcp"));
+}
+
+#[test]
+fn slop_mcp_is_told_from_other_servers_in_a_config() {
+    let is_it = |line: &str| runs(&shlex::split(line).unwrap(), &is_slop_mcp);
+    assert!(is_it("node /lib/@standardbeagle/slop-mcp/bin.js serve"));
+    assert!(is_it("cmd /c npx -y @standardbeagle/slop-mcp@latest serve"));
+    assert!(is_it("sh -c 'cd /srv && exec slop-mcp serve'"));
+    assert!(!is_it("node /src/slop-mcp/examples/notes.js"));
+    assert!(!is_it("npx notes-mcp /src/slop-mcp"));
 }
 
 #[test]
