@@ -30,7 +30,10 @@ pub fn ranked<'a>(wrong: &str, candidates: impl IntoIterator<Item = &'a str>) ->
     let candidates = candidates.into_iter().filter(|name| name.len() <= MAX_NAME_BYTES);
     let mut close: Vec<_> = candidates.filter_map(|name| Some((distance(name)?, name))).collect();
     // Of equally close names, one with the same letters is the likelier slip.
-    let has_other_letters = |name: &str| !wrong.chars().all(|c| skeleton(name).contains(c));
+    let has_other_letters = |name: &str| {
+        let real = skeleton(name);
+        !wrong.chars().all(|c| real.contains(c))
+    };
     close.sort_by_cached_key(|(distance, name)| (*distance, has_other_letters(name), *name));
     close.into_iter().map(|(_, name)| name).collect()
 }

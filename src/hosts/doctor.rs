@@ -78,10 +78,7 @@ fn check_hooks(setup: &mut Setup<'_>, page: &mut Page) {
     let at = setup.open(&(hooks.file)(setup.places));
     let (Some(config), file) = (setup.config(at), &setup.files[at]) else { return };
     let path = setup.places.show(&file.path);
-    let is_set = |(keys, value): &(&[&str], &str)| {
-        config.root.at(keys).is_some_and(|it| config.literal(it) == *value)
-    };
-    if let Some((keys, _)) = hooks.off_switch.filter(is_set) {
+    if let Some((keys, _)) = hooks.off_switch.filter(|(keys, value)| config.is_set(keys, value)) {
         page.problem(
             &format!("{path}: hooks are turned off"),
             &format!("remove {}.", keys.join(".")),

@@ -107,8 +107,8 @@ impl<'c> Entry<'c> {
         Some(splices)
     }
 
-    /// `None` unless it is wrapped.
-    pub fn unwrap(&self) -> Option<Vec<Splice>> {
+    /// Undoes [`Self::wrap`]. `None` unless it is wrapped.
+    pub fn restore(&self) -> Option<Vec<Splice>> {
         let State::Wrapped(at) = self.state else { return None };
         let (source, list) = (self.config.source(), self.node.get("args")?);
         let original = self.config.literal(list.children.get(at - 1)?);

@@ -58,7 +58,7 @@ pub fn uninstall(setup: &mut Setup<'_>) {
             let unwrapped = entries.iter().filter_map(|entry| {
                 let done =
                     format!("{} runs {} again", entry.title(), command_line(entry.parts().1));
-                Some((entry.unwrap()?, Change::new(done, "")))
+                Some((entry.restore()?, Change::new(done, "")))
             });
             let (splices, changes): (Vec<_>, Vec<_>) = unwrapped.unzip();
             config.apply(splices.into_iter().flatten().collect()).map(|()| changes)

@@ -45,9 +45,7 @@ impl Server {
 
 /// `settings` says which plugins are enabled.
 pub fn servers(installed: &Config, settings: &Config, guard: &Guard) -> Vec<Server> {
-    let is_set = |id: &str, value: &str| {
-        settings.root.at(&["enabledPlugins", id]).is_some_and(|it| settings.literal(it) == value)
-    };
+    let is_set = |id: &str, value: &str| settings.is_set(&["enabledPlugins", id], value);
     let mut found: Vec<Server> = Vec::new();
     for plugin in installed.root.under(&["plugins"]) {
         let name = plugin.key.split('@').next().unwrap_or_default();

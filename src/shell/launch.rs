@@ -113,6 +113,6 @@ fn command_in_container(words: &[String]) -> Option<Launch<'_>> {
         || (names::is_everyday(launch.name)
             && !launch.name.contains(['/', '.'])
             && program != "serve")
-        || names::is_server(&launch);
+        || names::is_server(launch.kind, launch.name);
     (is_program && !launch.name.starts_with(['-', '.'])).then_some(launch)
 }

@@ -1,6 +1,5 @@
 //! What a program's name says about it.
 
-use super::launch::Launch;
 use super::launchers::{EVERYDAY, EVERYDAY_PARTS, HELPER_WORDS, Runs, has};
 
 const SOURCE_ENDINGS: &str = "js mjs cjs ts mts py rb php go";
@@ -41,8 +40,7 @@ pub fn is_system_tool(name: &str) -> bool {
     name.rsplit_once('/').is_some_and(|(folder, _)| has("/bin /sbin /usr/bin /usr/sbin", folder))
 }
 
-pub fn is_server(launch: &Launch<'_>) -> bool {
-    let Launch { kind, name, .. } = *launch;
+pub fn is_server(kind: Runs, name: &str) -> bool {
     match kind {
         _ if is_script(name) => is_server_script(name),
         Runs::Script if name.starts_with("npm:") || name.starts_with("jsr:") => is_package(name),

@@ -64,7 +64,7 @@ impl Surroundings {
         {
             return forms.iter().any(|form| has_form(arguments, form));
         }
-        if names::is_server(launch) {
+        if names::is_server(launch.kind, launch.name) {
             let rest = after_mcp_subcommand(arguments).unwrap_or(arguments);
             return !is_chore(rest);
         }

@@ -26,8 +26,8 @@ pub const VERSIONED_SEED: &str = "{ \n  \"version\": 1\n}";
 pub type Trouble = String;
 
 pub struct Config {
-    pub path: PathBuf,
     pub root: Node,
+    path: PathBuf,
     text: String,
     bom: &'static str,
     on_disk: Option<Vec<u8>>,
@@ -56,6 +56,11 @@ impl Config {
     /// A value as it is written.
     pub fn literal(&self, node: &Node) -> &str {
         &self.text[node.span.clone()]
+    }
+
+    /// Whether the value under `keys` is written as `literal`.
+    pub fn is_set(&self, keys: &[&str], literal: &str) -> bool {
+        self.root.at(keys).is_some_and(|node| self.literal(node) == literal)
     }
 
     /// Takes splices that do not overlap. If the result would not parse, nothing changes.
@@ -141,15 +146,18 @@ impl Config {
     }
 
     pub fn save(&self) -> Result<(), Trouble> {
-        let outer = self.literal(&self.root);
-        let is_seed = [SEED, VERSIONED_SEED].contains(&outer) && !self.path.is_symlink();
-        let saved = match self.text.strip_suffix(outer).filter(|_| is_seed) {
-            _ if !self.edited => Ok(()),
-            None if is_seed && self.text == format!("{outer}\n") => fs::remove_file(&self.path),
-            blank => {
-                let new = [self.bom, blank.unwrap_or(&self.text)].concat();
-                file::replace(&self.path, self.on_disk.as_deref(), new.as_bytes())
-            }
+        if !self.edited {
+            return Ok(());
+        }
+        // Undoes `begin`, where nothing but its seed is left.
+        let seed = Some(self.literal(&self.root))
+            .filter(|outer| [SEED, VERSIONED_SEED].contains(outer) && !self.path.is_symlink());
+        let saved = if seed.is_some_and(|seed| self.text == format!("{seed}\n")) {
+            fs::remove_file(&self.path)
+        } else {
+            let text = seed.and_then(|seed| self.text.strip_suffix(seed)).unwrap_or(&self.text);
+            let new = [self.bom, text].concat();
+            file::replace(&self.path, self.on_disk.as_deref(), new.as_bytes())
         };
         saved.map_err(|error| format!("cannot be written: {error}"))
     }
