@@ -2,15 +2,15 @@
 
 #![allow(dead_code, unused_imports)]
 
-#[path = "../src/gate/mod.rs"]
+#[path = "../../src/gate/mod.rs"]
 mod gate;
-#[path = "../src/shell/mod.rs"]
+#[path = "../../src/shell/mod.rs"]
 mod shell;
-#[path = "../src/slop/mod.rs"]
+#[path = "../../src/slop/mod.rs"]
 mod slop;
-#[path = "../src/text.rs"]
+#[path = "../../src/text.rs"]
 mod text;
-#[path = "../src/wire/mod.rs"]
+#[path = "../../src/wire/mod.rs"]
 mod wire;
 
 use std::time::Instant;
