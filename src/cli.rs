@@ -9,7 +9,7 @@ use argh::{EarlyExit, FromArgs};
 
 use crate::audit::LogFormat;
 use crate::gate::{Policy, Settings, ToolPattern};
-use crate::hosts::HostName;
+use crate::install::HostName;
 use crate::relay;
 use crate::shell::Exemption;
 

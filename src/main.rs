@@ -6,9 +6,12 @@ mod audit;
 mod cli;
 mod gate;
 mod hook;
-mod hosts;
+mod install;
+mod nearest;
 mod os;
 mod relay;
+mod report;
+mod schema;
 mod shell;
 mod slop;
 #[cfg(test)]
@@ -43,10 +46,10 @@ fn run(action: Action) -> i32 {
             relay::run(*config).unwrap_or_else(|error| fail(&error, error.exit_code()))
         }
         Action::Hook(options) => hook(options),
-        Action::Install(it, options) => show(hosts::install(&it.host, it.dry_run, options)),
-        Action::Uninstall(it) => show(hosts::uninstall(&it.host, it.dry_run)),
-        Action::Doctor(it) => show(hosts::doctor(&it.host)),
-        Action::Report(options) => match audit::report::read(&options.files, options.json) {
+        Action::Install(it, options) => show(install::install(&it.host, it.dry_run, options)),
+        Action::Uninstall(it) => show(install::uninstall(&it.host, it.dry_run)),
+        Action::Doctor(it) => show(install::doctor(&it.host)),
+        Action::Report(options) => match report::read(&options.files, options.json) {
             Ok(report) => {
                 report.warnings.iter().for_each(|warning| _ = fail(warning, 0));
                 say(&report.text, if report.is_empty { FAILURE } else { 0 })
@@ -67,7 +70,7 @@ fn hook(cli::Hook { exempt, observe, audit_file }: cli::Hook) -> i32 {
     }
 }
 
-fn show(page: Result<hosts::Page, String>) -> i32 {
+fn show(page: Result<install::Page, String>) -> i32 {
     match page {
         Ok(page) => say(&page.text, if page.failed { FAILURE } else { 0 }),
         Err(error) => fail(error, FAILURE),

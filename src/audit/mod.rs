@@ -3,7 +3,6 @@
 mod file;
 mod format;
 pub mod record;
-pub mod report;
 mod stderr;
 
 use std::io;

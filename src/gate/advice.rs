@@ -4,8 +4,8 @@
 //! schema, then the lists that show a wrong name or a server that is down, then a search.
 
 use super::ledger::{Ledger, Server, Shown};
-use super::nearest;
 use super::refusal::{Refusal, Rule};
+use crate::nearest;
 use crate::slop::discovery::{State, UNCUT_CHARACTERS};
 use crate::slop::step::Step;
 use crate::slop::{CLI, CLI_PREFIX, Target, is_builtin_server};

@@ -2,8 +2,8 @@
 
 use std::time::Duration;
 
-use super::parameters::Fault;
 use super::refusal::Rule;
+use crate::schema::Fault;
 use crate::slop::Target;
 use crate::wire::id::Id;
 use crate::wire::message::Flaw;

@@ -1,7 +1,7 @@
 //! `wrong-field`: a payload that slop-mcp would drop, or read in another way than the model meant.
 
-use super::parameters::Schema;
 use super::refusal::{Refusal, Rule};
+use crate::schema::Schema;
 use crate::slop::call::{Arguments, EXECUTE_KEYS};
 use crate::text::name;
 use crate::wire::json::{Json, Kind};

@@ -2,10 +2,10 @@
 
 use super::conversations::Conversation;
 use super::ledger::{Ledger, Shown};
-use super::parameters::{Fault, Reading, Schema};
 use super::policy::Policy;
 use super::refusal::{Refusal, Rule};
 use super::{advice, fields};
+use crate::schema::{Fault, Reading, Schema};
 use crate::slop::call::Arguments;
 use crate::slop::step::Step;
 use crate::slop::{CLI, CLI_PREFIX, Target};

@@ -4,7 +4,7 @@ use std::cell::Cell;
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, HashSet, VecDeque};
 
-use super::parameters::Schema;
+use crate::schema::Schema;
 use crate::slop::discovery::{Detail, Listing, ServerListing, State};
 use crate::slop::step::Step;
 use crate::slop::{CLI, CLI_PREFIX, Target, is_builtin_server};

@@ -10,8 +10,6 @@ mod from_child;
 mod from_host;
 mod judge;
 mod ledger;
-mod nearest;
-mod parameters;
 mod policy;
 mod refusal;
 mod requests;

@@ -3,8 +3,8 @@
 use std::collections::{HashMap, HashSet};
 
 use super::judge::{self, Judge, Judgement, Named, SEEN_ELSEWHERE};
-use super::parameters::{Reading, Schema};
 use super::refusal::{Refusal, Rule};
+use crate::schema::{Reading, Schema};
 use crate::slop::script::{Call, Counts, Escape, Inputs, MAX_TOKENS, Script};
 use crate::slop::step::Step;
 use crate::slop::{CLI, Target};

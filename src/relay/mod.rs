@@ -3,9 +3,9 @@
 //! Each direction is a thread that blocks on its own stream, which costs no more than `cat` does.
 //! tokio supervises them: the child's exit, signals and deadlines.
 
+mod from_child;
+mod from_host;
 mod host;
-mod inbound;
-mod outbound;
 mod reader;
 mod script_file;
 mod supervisor;
@@ -90,12 +90,12 @@ pub fn run(config: Config) -> Result<i32, StartError> {
     let supervisor = Supervisor::new(relay.clone(), child, signals);
     let (answers, queued) = mpsc::sync_channel(MAX_QUEUED_ANSWERS);
     let last_answers = answers.clone();
-    supervisor.watch(move |relay| match inbound::pump(relay, &answers) {
+    supervisor.watch(move |relay| match from_host::pump(relay, &answers) {
         Ok(()) => Notice::InputEnded,
         Err(_) => Notice::Broken,
     })?;
     supervisor.watch(|relay| {
-        let _ = outbound::pump(relay, child_output);
+        let _ = from_child::pump(relay, child_output);
         Notice::OutputEnded
     })?;
     supervisor.watch(move |relay| {

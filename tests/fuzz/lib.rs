@@ -4,6 +4,10 @@
 
 #[path = "../../src/gate/mod.rs"]
 mod gate;
+#[path = "../../src/nearest.rs"]
+mod nearest;
+#[path = "../../src/schema/mod.rs"]
+mod schema;
 #[path = "../../src/shell/mod.rs"]
 mod shell;
 #[path = "../../src/slop/mod.rs"]

@@ -7,7 +7,7 @@ use serde_json::Value;
 
 use super::shape::Shape;
 use super::walk::{self, Problem, Segment, Walk};
-use crate::gate::nearest;
+use crate::nearest;
 use crate::text::{self, name};
 
 const FAULTS_SHOWN: usize = 8;

@@ -20,7 +20,7 @@ pub use explain::{Fault, Findings};
 use shape::Shape;
 use walk::{Node, Path, Walk};
 
-use super::nearest;
+use crate::nearest;
 use crate::text;
 use crate::wire::json::{Json, Kind};
 

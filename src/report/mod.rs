@@ -11,7 +11,7 @@ use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
 
-use super::FORMAT_VERSION;
+use crate::audit::FORMAT_VERSION;
 use crate::wire::BOM;
 use crate::wire::json::Json;
 use tally::Tally;

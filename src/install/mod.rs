@@ -1,17 +1,13 @@
 //! `install`, `uninstall` and `doctor`. What differs between hosts is data, in one file for each.
 
-mod claude;
-mod claude_desktop;
-mod codex;
+mod commands;
 mod config;
-mod cursor;
 mod doctor;
 mod entry;
-mod gemini;
 mod guard;
 mod hooks;
 mod host;
-mod install;
+mod hosts;
 mod page;
 mod plan;
 mod plugin;
@@ -20,9 +16,10 @@ mod setup;
 
 use std::str::FromStr;
 
+pub use commands::{install, uninstall};
 pub use doctor::doctor;
 use host::Host;
-pub use install::{install, uninstall};
+use hosts::{claude, claude_desktop, codex, cursor, gemini};
 pub use page::Page;
 
 const HOSTS: [&Host; 5] =

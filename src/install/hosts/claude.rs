@@ -1,6 +1,6 @@
 //! Claude Code.
 
-use super::host::{Hooks, Host};
+use crate::install::host::{Hooks, Host};
 
 const FOLDER: &str = "CLAUDE_CONFIG_DIR";
 

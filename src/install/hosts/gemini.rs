@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use super::host::{Hooks, Host, Places};
+use crate::install::host::{Hooks, Host, Places};
 
 const SETTINGS: &str = ".gemini/settings.json";
 

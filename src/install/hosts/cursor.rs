@@ -1,6 +1,6 @@
 //! Cursor.
 
-use super::host::{Hooks, Host};
+use crate::install::host::{Hooks, Host};
 
 pub const HOST: Host = Host {
     flag: "cursor",

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use super::host::{Host, Places};
+use crate::install::host::{Host, Places};
 
 pub const HOST: Host = Host {
     flag: "claude-desktop",

@@ -1,6 +1,6 @@
 //! Codex. It names each call's conversation itself.
 
-use super::host::{Hooks, Host};
+use crate::install::host::{Hooks, Host};
 
 pub const HOST: Host = Host {
     flag: "codex",
