@@ -15,18 +15,18 @@ pub fn clip(text: &str, limit: usize) -> Cow<'_, str> {
 }
 
 /// Whether a terminal would act on `c`, or reorder the text around it.
-pub fn is_active(c: char) -> bool {
+pub fn is_control(c: char) -> bool {
     c.is_control() || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
 }
 
-/// `text` with its active characters written as escapes.
-pub fn inert(text: &str) -> Cow<'_, str> {
-    if !text.contains(is_active) {
+/// `text` with its control characters written as escapes.
+pub fn escape_controls(text: &str) -> Cow<'_, str> {
+    if !text.contains(is_control) {
         return text.into();
     }
     let mut shown = String::with_capacity(text.len() + 8);
     for c in text.chars() {
-        if is_active(c) {
+        if is_control(c) {
             shown.extend(c.escape_default());
         } else {
             shown.push(c);
@@ -35,9 +35,9 @@ pub fn inert(text: &str) -> Cow<'_, str> {
     shown.into()
 }
 
-/// A name as a message shows it: inert, and too short to drown the message.
-pub fn name(text: &str) -> String {
-    inert(&clip(text, 100)).into_owned()
+/// A name as a message shows it: escaped, and too short to drown the message.
+pub fn display_name(text: &str) -> String {
+    escape_controls(&clip(text, 100)).into_owned()
 }
 
 /// The first `limit` items between commas, and a count of the rest.
@@ -63,6 +63,6 @@ mod tests {
 
     #[test]
     fn escapes_and_reordering_are_disarmed() {
-        assert_eq!(inert("é\n\x1b[2J\u{9b}\u{202e}"), r"é\n\u{1b}[2J\u{9b}\u{202e}");
+        assert_eq!(escape_controls("é\n\x1b[2J\u{9b}\u{202e}"), r"é\n\u{1b}[2J\u{9b}\u{202e}");
     }
 }

@@ -102,7 +102,7 @@ impl Line {
             for c in value.chars() {
                 let _ = match c {
                     '"' | '\\' => write!(self.text, "\\{c}"),
-                    _ if text::is_active(c) => write!(self.text, "\\u{:04x}", u32::from(c)),
+                    _ if text::is_control(c) => write!(self.text, "\\u{:04x}", u32::from(c)),
                     _ => write!(self.text, "{c}"),
                 };
             }

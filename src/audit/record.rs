@@ -90,9 +90,9 @@ fn write(event: &Event) {
             };
             info!(event = "forgot", scope, server = server.as_deref(), tool = tool.as_deref());
         }
-        Event::Dropped { from, flaw, bytes } => {
+        Event::Dropped { from, error, bytes } => {
             let from = if *from == Side::Host { "host" } else { "child" };
-            info!(event = "dropped", from, reason = flaw.to_string(), bytes);
+            info!(event = "dropped", from, reason = error.to_string(), bytes);
         }
     }
 }

@@ -7,9 +7,9 @@ use super::ledger::{Ledger, Server, Shown};
 use super::refusal::{Refusal, Rule};
 use crate::nearest;
 use crate::slop::discovery::{State, UNCUT_CHARACTERS};
-use crate::slop::step::Step;
+use crate::slop::suggestion::Suggestion;
 use crate::slop::{CLI, CLI_PREFIX, Target, is_builtin_server};
-use crate::text::{self, name};
+use crate::text::{self, display_name};
 
 const RETRY: &str = "Then retry, with the keys that the schema names.";
 const NAMES_SHOWN: usize = 12;
@@ -23,7 +23,7 @@ pub fn unverified(ledger: &Ledger, target: &Target, suggest: bool) -> Refusal {
         (_, None) => Rule::ToolUnverified,
         _ => Rule::SchemaUnverified,
     };
-    let show = Step::Show(target.clone());
+    let show = Suggestion::Show(target.clone());
     let missed = ledger.tried_at(&show).filter(|at| tool.is_none_or(|tool| tool.used.get() < *at));
     if let Some((why, remedy)) =
         server.and_then(|it| outage(ledger, &target.server, it, missed.is_some()))
@@ -41,16 +41,20 @@ pub fn unverified(ledger: &Ledger, target: &Target, suggest: bool) -> Refusal {
         why += &format!(" Did you mean {meant}?");
     }
 
-    let show_meant = meant.filter(|it| !ledger.has_shown(it)).map(Step::Show);
+    let show_meant = meant.filter(|it| !ledger.has_shown(it)).map(Suggestion::Show);
     let show_meant = show_meant.filter(|step| ledger.tried_at(step).is_none());
     let (list_tools, search) =
-        (Step::ListTools(target.server.clone()), Step::Search(target.tool.clone()));
+        (Suggestion::ListTools(target.server.clone()), Suggestion::Search(target.tool.clone()));
     let renamed = "Then retry under a name that it shows.";
     let (next, then) = match (missed, show_meant) {
         (Some(at), _) if ledger.tried_at(&list_tools) < Some(at) => {
             let unlisted = server.is_none() && !wrong && !is_builtin_server(&target.server);
             (
-                unlisted.then_some(Step::ListServers).into_iter().chain([list_tools]).collect(),
+                unlisted
+                    .then_some(Suggestion::ListServers)
+                    .into_iter()
+                    .chain([list_tools])
+                    .collect(),
                 renamed.into(),
             )
         }
@@ -76,16 +80,16 @@ fn outage(
     server_name: &str,
     server: &Server,
     missed: bool,
-) -> Option<(String, Step)> {
+) -> Option<(String, Suggestion)> {
     let (state, remedy) = match server.state {
-        State::Down => ("is down", Step::Reconnect(server_name.into())),
-        State::NeedsLogin => ("needs a login", Step::Login(server_name.into())),
+        State::Down => ("is down", Suggestion::Reconnect(server_name.into())),
+        State::NeedsLogin => ("needs a login", Suggestion::Login(server_name.into())),
         State::Connecting if missed => {
-            ("is still connecting; give it a moment", Step::ListTools(server_name.into()))
+            ("is still connecting; give it a moment", Suggestion::ListTools(server_name.into()))
         }
         State::Connecting | State::Ready => return None,
     };
-    let mut why = format!("The server \"{}\" {state}.", name(server_name));
+    let mut why = format!("The server \"{}\" {state}.", display_name(server_name));
     if server.state != State::Connecting && ledger.tried_at(&remedy).is_some() {
         why += " One attempt has failed already. If the next does too, stop and tell the user.";
     }
@@ -93,14 +97,14 @@ fn outage(
 }
 
 fn describe(ledger: &Ledger, target: &Target, wrong: bool, suggest: bool) -> String {
-    let (server_name, tool_name) = (name(&target.server), name(&target.tool));
+    let (server_name, tool_name) = (display_name(&target.server), display_name(&target.tool));
     let real = |label: &str, wrong: &str, names: &mut dyn Iterator<Item = &str>| {
         let mut names: Vec<&str> = names.take(if suggest { usize::MAX } else { 0 }).collect();
         let close = nearest::ranked(wrong, names.iter().copied());
         names.sort_by_key(|name| {
             close.iter().take(NAMES_SHOWN).position(|it| it == name).unwrap_or(NAMES_SHOWN)
         });
-        let listed = text::list(names.iter().map(|it| name(it)), NAMES_SHOWN);
+        let listed = text::list(names.iter().map(|it| display_name(it)), NAMES_SHOWN);
         if names.is_empty() { listed } else { format!(" {label}: {listed}.") }
     };
     match (ledger.server(&target.server), ledger.tool(target).map(|tool| &tool.shown)) {
@@ -146,14 +150,14 @@ fn meant(ledger: &Ledger, target: &Target) -> Option<Target> {
 }
 
 /// Steps 1 and 2, as far as they are still missing.
-fn if_nothing(server_known: bool, tools_known: bool, list_tools: &Step) -> String {
+fn if_nothing(server_known: bool, tools_known: bool, list_tools: &Suggestion) -> String {
     let list_tools = text::clip(&list_tools.to_string(), 200).into_owned();
     match (server_known, tools_known) {
         (_, true) => RETRY.into(),
         (true, _) => format!("{RETRY}\nIf it returns nothing, list the tools with {list_tools}."),
         (false, _) => format!(
             "{RETRY}\nIf it returns nothing, list the servers with {} and the tools with {list_tools}.",
-            Step::ListServers
+            Suggestion::ListServers
         ),
     }
 }

@@ -7,7 +7,7 @@ use crate::text;
 use crate::wire::json::Object;
 
 /// The unlisted tool through which Claude Code's hooks report conversations.
-pub const HOOK_TOOL: &str = "guard_conversation";
+pub const CONVERSATION_TOOL: &str = "guard_conversation";
 
 const MAX_CONVERSATIONS: usize = 256;
 const MAX_TIES: usize = 1024;
@@ -90,7 +90,7 @@ impl Conversations {
         self.all.iter().position(|it| it.number == number && it.key.is_some())
     }
 
-    /// Takes a call of [`HOOK_TOOL`], and returns whether it ended a conversation.
+    /// Takes a call of [`CONVERSATION_TOOL`], and returns whether it ended a conversation.
     pub fn on_hook(&mut self, arguments: &Object<'_>) -> bool {
         let [event, source, session, agent] = ["event", "source", "session_id", "agent_id"]
             .map(|key| field(arguments, key).unwrap_or_default());

@@ -3,10 +3,10 @@
 use std::time::Duration;
 
 use super::refusal::Rule;
-use crate::schema::Fault;
+use crate::schema::ParameterFault;
 use crate::slop::Target;
 use crate::wire::id::Id;
-use crate::wire::message::Flaw;
+use crate::wire::message::FrameError;
 
 #[derive(Debug)]
 pub enum Event {
@@ -23,7 +23,7 @@ pub enum Event {
     Fault {
         id: Option<Id>,
         target: Target,
-        fault: Fault,
+        fault: ParameterFault,
     },
     /// The end of a forwarded call. A script has no one target.
     Result {
@@ -46,7 +46,7 @@ pub enum Event {
     },
     Dropped {
         from: Side,
-        flaw: Flaw,
+        error: FrameError,
         bytes: usize,
     },
 }

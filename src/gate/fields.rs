@@ -3,7 +3,7 @@
 use super::refusal::{Refusal, Rule};
 use crate::schema::Schema;
 use crate::slop::call::{Arguments, EXECUTE_KEYS};
-use crate::text::name;
+use crate::text::display_name;
 use crate::wire::json::{Json, Kind};
 
 /// Where other protocols put a payload.
@@ -17,7 +17,7 @@ pub fn ambiguity(arguments: &Arguments<'_>, keys: &[&'static str]) -> Option<Ref
     let why = if key == written {
         format!("\"{key}\" is given more than once.")
     } else {
-        format!("\"{}\" differs from \"{key}\" only by case.", name(written))
+        format!("\"{}\" differs from \"{key}\" only by case.", display_name(written))
     };
     Some(Refusal::new(
         Rule::WrongField,
@@ -40,8 +40,8 @@ pub fn stray_key(arguments: &Arguments<'_>, schema: &Schema) -> Option<Refusal> 
     let (stray, own) = schema.first_own_key(strays.map(|(key, _)| key))?;
     let why = format!(
         "\"{}\" stands beside \"parameters\", where slop-mcp would drop it. It belongs inside, as \"{}\".",
-        name(stray),
-        name(own)
+        display_name(stray),
+        display_name(own)
     );
     Some(Refusal::new(Rule::WrongField, why, EXECUTE_FORM))
 }
@@ -78,5 +78,8 @@ fn misplaced_payload(arguments: &Arguments<'_>) -> Option<String> {
             || (empty && !key.starts_with('_') && holds_payload())
     })?;
     // Agents' instructions quote slop-mcp's own wording of this.
-    Some(format!("unexpected field \"{}\" -- execute_tool expects 'parameters'.", name(key)))
+    Some(format!(
+        "unexpected field \"{}\" -- execute_tool expects 'parameters'.",
+        display_name(key)
+    ))
 }

@@ -10,9 +10,9 @@ use super::requests::{Assist, Discovery, Purpose};
 use super::{Events, Gate, Moment, advice};
 use crate::slop::discovery::{self, Detail, Listing, ToolListing};
 use crate::slop::{CLI, CLI_PREFIX, Target};
-use crate::wire::glance::{self, Glance, Role};
 use crate::wire::json::Json;
-use crate::wire::message::Flaw;
+use crate::wire::message::FrameError;
+use crate::wire::peek::{self, Peek, Role};
 use crate::wire::reply;
 
 #[derive(Debug, PartialEq, Eq)]
@@ -37,8 +37,8 @@ pub enum Interest {
 }
 
 impl Gate {
-    pub fn interest(&self, glance: &Glance) -> Interest {
-        match (&glance.id, glance.role) {
+    pub fn interest(&self, peek: &Peek) -> Interest {
+        match (&peek.id, peek.role) {
             _ if !self.requests.has_discovery() => Interest::Ends,
             (_, Some(Role::Call)) => Interest::Ends,
             (Some(id), Some(_)) => match self.requests.get(id) {
@@ -50,23 +50,23 @@ impl Gate {
         }
     }
 
-    /// Takes a whole line, and what [`Glance::at`] saw of it.
+    /// Takes a whole line, and what [`Peek::at`] saw of it.
     pub fn on_child_line(
         &mut self,
         line: &[u8],
-        glance: &Glance,
+        peek: &Peek,
         moment: Moment,
         events: &mut Events,
     ) -> Delivery {
         let ended = line.ends_with(b"\n");
-        if !ended || glance.id.is_none() || glance.role.is_none() {
+        if !ended || peek.id.is_none() || peek.role.is_none() {
             let text = String::from_utf8_lossy(line);
             let Some(json) = Json::parse(&text) else {
                 // What is left of a message may hold a tool's output, which stderr must not.
-                if !ended && glance.role.is_some() {
+                if !ended && peek.role.is_some() {
                     events.push(Event::Dropped {
                         from: Side::Child,
-                        flaw: Flaw::Torn,
+                        error: FrameError::Torn,
                         bytes: line.len(),
                     });
                     return Delivery::Drop;
@@ -79,7 +79,7 @@ impl Gate {
             };
             for item in json.array().unwrap_or_default() {
                 self.settle(
-                    &Glance::at(item.text().as_bytes()),
+                    &Peek::at(item.text().as_bytes()),
                     item.text().as_bytes(),
                     false,
                     moment,
@@ -87,18 +87,18 @@ impl Gate {
                 );
             }
         }
-        self.settle(glance, line, true, moment, events).map_or(Delivery::Forward, Delivery::Replace)
+        self.settle(peek, line, true, moment, events).map_or(Delivery::Forward, Delivery::Replace)
     }
 
     /// Takes the ends of a frame that was not held. For a private one, returns what replaces it.
     pub fn on_child_ends(
         &mut self,
-        glance: &Glance,
+        peek: &Peek,
         tail: &[u8],
         moment: Moment,
         events: &mut Events,
     ) -> Option<String> {
-        self.settle(glance, tail, false, moment, events)
+        self.settle(peek, tail, false, moment, events)
     }
 
     /// The child is gone. Returns an error for each request that it left open.
@@ -114,15 +114,15 @@ impl Gate {
 
     fn settle(
         &mut self,
-        glance: &Glance,
+        peek: &Peek,
         bytes: &[u8],
         whole: bool,
         moment: Moment,
         events: &mut Events,
     ) -> Option<String> {
-        let request = self.requests.close(glance.id.as_ref().filter(|_| glance.is_reply())?)?;
+        let request = self.requests.close(peek.id.as_ref().filter(|_| peek.is_reply())?)?;
         let Purpose::Discover(discovery) = &request.purpose else {
-            let failed = glance.role == Some(Role::Error) || glance::ends_as_error(bytes);
+            let failed = peek.role == Some(Role::Error) || peek::ends_as_error(bytes);
             events.extend(
                 request.ended(if failed { Outcome::Error } else { Outcome::Ok }, moment.time),
             );

@@ -7,17 +7,17 @@ use super::judge::{Judge, Judgement};
 use super::refusal::{Refusal, Rule, Style};
 use super::requests::{Assist, Purpose};
 use super::scripts::ScriptJudge;
-use super::{Events, Gate, HOOK_TOOL, Moment, fields};
+use super::{CONVERSATION_TOOL, Events, Gate, Moment, fields};
 use crate::slop::call::{Arguments, CustomTool, MetaCall, ScriptSource};
 use crate::slop::discovery::Query;
 use crate::slop::script::Inputs;
-use crate::slop::step::Step;
+use crate::slop::suggestion::Suggestion;
 use crate::slop::{CUSTOM, Target};
 use crate::text;
-use crate::wire::glance::Glance;
 use crate::wire::id::Id;
 use crate::wire::json::{Json, Object};
-use crate::wire::message::{Flaw, Frame, Message};
+use crate::wire::message::{Frame, FrameError, Message};
+use crate::wire::peek::Peek;
 use crate::wire::reply;
 
 #[derive(Debug, PartialEq, Eq)]
@@ -65,18 +65,23 @@ impl Gate {
             }
             Ok(Frame::Single(message)) => self.relay(&message, moment, events),
             Ok(Frame::Batch(items)) => self.batch(&items, line.len(), moment, events),
-            Err(flaw) => {
-                let glance = Glance::at(String::from_utf8_lossy(line).as_bytes());
-                Self::on_host_flaw(flaw, &glance, line.len(), events)
+            Err(error) => {
+                let peek = Peek::at(String::from_utf8_lossy(line).as_bytes());
+                Self::on_host_flaw(error, &peek, line.len(), events)
             }
         }
     }
 
     /// Records a frame that is dropped. Only a request with an id gets an error: one without an
     /// id ends some clients, and the id of a reply is the child's, not the host's.
-    pub fn on_host_flaw(flaw: Flaw, glance: &Glance, bytes: usize, events: &mut Events) -> Verdict {
-        events.push(Event::Dropped { from: Side::Host, flaw, bytes });
-        error_for(glance, flaw).map_or(Verdict::Drop, Verdict::Answer)
+    pub fn on_host_flaw(
+        error: FrameError,
+        peek: &Peek,
+        bytes: usize,
+        events: &mut Events,
+    ) -> Verdict {
+        events.push(Event::Dropped { from: Side::Host, error, bytes });
+        error_for(peek, error).map_or(Verdict::Drop, Verdict::Answer)
     }
 
     fn relay(&mut self, message: &Message<'_>, moment: Moment, events: &mut Events) -> Verdict {
@@ -101,20 +106,20 @@ impl Gate {
         events: &mut Events,
     ) -> Verdict {
         let read = |item: &Json<'_>| match Message::parse(*item) {
-            Ok(message) => message.is_tool_call().then_some(Flaw::BatchedCall),
-            Err(flaw) => Some(flaw),
+            Ok(message) => message.is_tool_call().then_some(FrameError::BatchedCall),
+            Err(error) => Some(error),
         };
-        let empty = items.is_empty().then_some(Flaw::Envelope("the batch is empty"));
-        let Some(flaw) = empty.or_else(|| items.iter().find_map(read)) else {
+        let empty = items.is_empty().then_some(FrameError::Envelope("the batch is empty"));
+        let Some(error) = empty.or_else(|| items.iter().find_map(read)) else {
             for message in items.iter().filter_map(|item| Message::parse(*item).ok()) {
                 self.relay(&message, moment, events);
             }
             return Verdict::Forward;
         };
-        events.push(Event::Dropped { from: Side::Host, flaw, bytes });
+        events.push(Event::Dropped { from: Side::Host, error, bytes });
         let errors: Vec<_> = items
             .iter()
-            .filter_map(|it| error_for(&Glance::at(it.text().as_bytes()), flaw))
+            .filter_map(|it| error_for(&Peek::at(it.text().as_bytes()), error))
             .collect();
         if errors.is_empty() {
             Verdict::Drop
@@ -135,7 +140,7 @@ impl Gate {
         let meta = message.params.object("_meta").unwrap_or_default();
         let result_type = meta.get("io.modelcontextprotocol/protocolVersion").is_some();
         let style = Style { rpc_error: self.settings.rpc_errors, result_type };
-        if name == HOOK_TOOL {
+        if name == CONVERSATION_TOOL {
             return self.conversation_hook(message.id.as_ref(), &arguments, style, events);
         }
         let call =
@@ -219,7 +224,7 @@ impl Gate {
             return Verdict::Answer(refusal.reply("the call", id, call.style));
         };
         let lacks_only_discovery =
-            refusal.rule.is_about_discovery() && refusal.next == [Step::Show(target.clone())];
+            refusal.rule.is_about_discovery() && refusal.next == [Suggestion::Show(target.clone())];
         if self.settings.assist && lacks_only_discovery && self.requests.can_assist(id) {
             return self.assist(call, id, Assist { target, refusal, style: call.style });
         }
@@ -227,7 +232,7 @@ impl Gate {
     }
 
     fn assist(&mut self, call: &ToolCall<'_, '_>, id: &Id, assist: Assist) -> Verdict {
-        let step = Step::Show(assist.target.clone());
+        let step = Suggestion::Show(assist.target.clone());
         let (name, arguments) = (step.name(), step.arguments());
         let meta = call
             .message
@@ -281,7 +286,11 @@ impl Gate {
         let judge = self.judge(call);
         let mut scripts = ScriptJudge::new(&judge);
         for tool in tools {
-            scripts.read(&tool.body, &tool.inputs, &format!("{}, ", text::name(&tool.name)));
+            scripts.read(
+                &tool.body,
+                &tool.inputs,
+                &format!("{}, ", text::display_name(&tool.name)),
+            );
         }
         let refused =
             self.refuse(call, Via::Definition, scripts.finish(), "the definition", events);
@@ -352,7 +361,7 @@ impl Gate {
         self.requests.outdate(server);
         let conversations = self.conversations.all_mut();
         conversations.iter_mut().for_each(|it| it.ledger.forget_server(server, removed));
-        for attempt in [Step::Reconnect(server.into()), Step::Login(server.into())] {
+        for attempt in [Suggestion::Reconnect(server.into()), Suggestion::Login(server.into())] {
             conversations[call.conversation].ledger.note_tried(attempt);
         }
         events.push(Event::Forgot { server: Some(server.into()), tool: None });
@@ -367,6 +376,6 @@ impl Gate {
     }
 }
 
-fn error_for(glance: &Glance, flaw: Flaw) -> Option<String> {
-    glance.id.as_ref().filter(|_| !glance.is_reply()).map(|id| reply::dropped(id, flaw))
+fn error_for(peek: &Peek, error: FrameError) -> Option<String> {
+    peek.id.as_ref().filter(|_| !peek.is_reply()).map(|id| reply::dropped(id, error))
 }

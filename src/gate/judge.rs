@@ -5,9 +5,9 @@ use super::ledger::{Ledger, Shown};
 use super::policy::Policy;
 use super::refusal::{Refusal, Rule};
 use super::{advice, fields};
-use crate::schema::{Fault, Reading, Schema};
+use crate::schema::{ParameterFault, Reading, Schema};
 use crate::slop::call::Arguments;
-use crate::slop::step::Step;
+use crate::slop::suggestion::Suggestion;
 use crate::slop::{CLI, CLI_PREFIX, Target};
 use crate::wire::json::Json;
 
@@ -33,7 +33,7 @@ pub struct Judgement {
 pub struct Named {
     pub target: Target,
     pub rule: Option<Rule>,
-    pub faults: Vec<Fault>,
+    pub faults: Vec<ParameterFault>,
     pub unchecked: bool,
 }
 
@@ -110,7 +110,7 @@ impl<'g> Judge<'g> {
                 why,
                 "Then retry, with the keys that the schema names.",
             );
-            return Err(Refusal { next: vec![Step::Show(target.clone())], ..refusal });
+            return Err(Refusal { next: vec![Suggestion::Show(target.clone())], ..refusal });
         }
         tool.used.set(self.ledger.tick());
         Ok(tool.schema())
@@ -150,5 +150,5 @@ pub fn check(
     if tool.faults.is_empty() {
         tool.faults = findings.faults;
     }
-    Err(Refusal { next: vec![Step::Show(tool.target.clone())], ..refusal })
+    Err(Refusal { next: vec![Suggestion::Show(tool.target.clone())], ..refusal })
 }

@@ -6,7 +6,7 @@ use std::collections::{BTreeMap, HashSet, VecDeque};
 
 use crate::schema::Schema;
 use crate::slop::discovery::{Detail, Listing, ServerListing, State};
-use crate::slop::step::Step;
+use crate::slop::suggestion::Suggestion;
 use crate::slop::{CLI, CLI_PREFIX, Target, is_builtin_server};
 
 /// Past this weight the least recently used half goes. That half is about 500,000 tokens.
@@ -26,7 +26,7 @@ pub struct Ledger {
     /// No server is registered but these.
     complete: bool,
     /// Suggested calls that were made, so that advice moves on when they did not help.
-    tried: VecDeque<(Step, Tick)>,
+    tried: VecDeque<(Suggestion, Tick)>,
     /// An upper bound: it is counted afresh only when it passes the limit.
     weight: usize,
     now: Cell<Tick>,
@@ -90,11 +90,11 @@ impl Ledger {
         self.now.get()
     }
 
-    pub fn tried_at(&self, step: &Step) -> Option<Tick> {
+    pub fn tried_at(&self, step: &Suggestion) -> Option<Tick> {
         self.tried.iter().find(|(tried, _)| tried == step).map(|(_, tick)| *tick)
     }
 
-    pub fn note_tried(&mut self, step: Step) {
+    pub fn note_tried(&mut self, step: Suggestion) {
         if step.arguments().to_string().len() > MAX_TRIED_BYTES {
             return;
         }

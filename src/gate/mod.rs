@@ -19,13 +19,13 @@ mod tests;
 
 use std::time::Instant;
 
+pub use conversations::CONVERSATION_TOOL;
 use conversations::Conversations;
-pub use conversations::HOOK_TOOL;
 use event::Event;
 pub use from_child::{Delivery, Interest};
 pub use from_host::{ScriptFile, Verdict};
 pub use policy::{Policy, ToolPattern};
-pub use refusal::RECORD_KEY;
+pub use refusal::REFUSAL_KEY;
 use requests::Requests;
 
 #[derive(Debug, Default)]

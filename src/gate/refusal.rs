@@ -5,13 +5,13 @@ use std::fmt::Write;
 use jsonrpsee_types::ErrorCode;
 use serde_json::{Value, json};
 
-use crate::slop::step::Step;
+use crate::slop::suggestion::Suggestion;
 use crate::text;
 use crate::wire::id::Id;
 use crate::wire::reply;
 
 /// The key in a result's `_meta` under which programs find the rule and the next calls.
-pub const RECORD_KEY: &str = "slop-mcp-guard/refusal";
+pub const REFUSAL_KEY: &str = "slop-mcp-guard/refusal";
 
 /// Where several apply, the first names the refusal.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -53,7 +53,7 @@ impl Rule {
 pub struct Refusal {
     pub rule: Rule,
     pub why: String,
-    pub next: Vec<Step>,
+    pub next: Vec<Suggestion>,
     /// What to do after `next`, or without it.
     pub then: String,
 }
@@ -95,15 +95,17 @@ impl Refusal {
 
     pub fn reply(&self, subject: &str, id: &Id, style: Style) -> String {
         let text = self.text(subject);
-        let next: Vec<Value> = self.next.iter().map(Step::call).collect();
+        let next: Vec<Value> = self.next.iter().map(Suggestion::call).collect();
         let record = json!({"rule": self.rule.name(), "next": next});
         if style.rpc_error {
             return reply::error(id, ErrorCode::InvalidParams, &text, Some(record));
         }
         // No `structuredContent`: Codex would show that in place of the text.
         let content = json!([{"type": "text", "text": text}]);
-        style
-            .result(id, json!({"isError": true, "content": content, "_meta": {RECORD_KEY: record}}))
+        style.result(
+            id,
+            json!({"isError": true, "content": content, "_meta": {REFUSAL_KEY: record}}),
+        )
     }
 }
 

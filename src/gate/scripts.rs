@@ -6,9 +6,9 @@ use super::judge::{self, Judge, Judgement, Named, SEEN_ELSEWHERE};
 use super::refusal::{Refusal, Rule};
 use crate::schema::{Reading, Schema};
 use crate::slop::script::{Call, Counts, Escape, Inputs, MAX_TOKENS, Script};
-use crate::slop::step::Step;
+use crate::slop::suggestion::Suggestion;
 use crate::slop::{CLI, Target};
-use crate::text::name;
+use crate::text::display_name;
 use crate::wire::json::Json;
 
 /// How many tools of one request may lack discovery before the rest are only counted.
@@ -121,16 +121,22 @@ impl<'j> ScriptJudge<'j> {
         if let Some(mut finding) = finding {
             tool.rule = tool.rule.or(Some(finding.rule));
             let why = finding.why.replace('\n', "\n  ");
-            finding.why =
-                format!("{place}, {}.{}: {why}", name(&target.server), name(&target.tool));
+            finding.why = format!(
+                "{place}, {}.{}: {why}",
+                display_name(&target.server),
+                display_name(&target.tool)
+            );
             self.add(finding);
         }
     }
 
     fn escape(&self, escape: &Escape, place: &str) -> Refusal {
-        let (server, line) = (name(&escape.server), escape.line);
-        let tool =
-            escape.tool.as_deref().map(|tool| format!(".{}", name(tool))).unwrap_or_default();
+        let (server, line) = (display_name(&escape.server), escape.line);
+        let tool = escape
+            .tool
+            .as_deref()
+            .map(|tool| format!(".{}", display_name(tool)))
+            .unwrap_or_default();
         let why = format!(
             "{place}line {line}: {server}{tool} is used as a value, so what is called through it cannot be told."
         );
@@ -138,7 +144,7 @@ impl<'j> ScriptJudge<'j> {
         if self.judge.ledger.server(&escape.server).is_none() {
             refusal.why +=
                 &format!(" If \"{server}\" is no server, listing the servers settles that.");
-            refusal.next.push(Step::ListServers);
+            refusal.next.push(Suggestion::ListServers);
         }
         refusal
     }
@@ -191,10 +197,10 @@ fn arguments(tool: &mut Named, call: &Call, schema: Option<&Schema>) -> Result<(
     let why = format!(
         "A positional or piped argument reaches the tool as \"arg0\", and a map is not unpacked. \
          Name each one: {}.{}({}).",
-        name(&tool.target.server),
-        name(&tool.target.tool),
+        display_name(&tool.target.server),
+        display_name(&tool.target.tool),
         schema.call_form()
     );
     let refusal = Refusal::new(Rule::UnknownParameter, why, "Correct the arguments and retry.");
-    Err(Refusal { next: vec![Step::Show(tool.target.clone())], ..refusal })
+    Err(Refusal { next: vec![Suggestion::Show(tool.target.clone())], ..refusal })
 }

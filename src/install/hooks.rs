@@ -8,7 +8,7 @@ use super::config::{Config, Node, Splice, Trouble, VERSIONED_SEED};
 use super::guard::{Guard, command_line, valued};
 use super::host::Hooks;
 use super::setup::Change;
-use crate::gate::HOOK_TOOL;
+use crate::gate::CONVERSATION_TOOL;
 use crate::wire::json::quote;
 
 const CONVERSATION_EVENTS: [&str; 2] = ["SessionStart", "PreToolUse"];
@@ -87,7 +87,8 @@ fn conversation_group(event: &str, server: &str, everywhere: bool) -> serde_json
     for key in ["session_id", "agent_id", detail] {
         input[key] = format!("${{{key}}}").into();
     }
-    let handler = json!({"type": "mcp_tool", "server": server, "tool": HOOK_TOOL, "input": input});
+    let handler =
+        json!({"type": "mcp_tool", "server": server, "tool": CONVERSATION_TOOL, "input": input});
     json!({"matcher": matcher, "hooks": [handler]})
 }
 
@@ -102,7 +103,7 @@ pub fn remove(config: &mut Config, is_unwanted: impl Fn(&Node) -> bool) -> Resul
 
 /// The server that a conversation hook reports to.
 pub fn reported_server(handler: &Node) -> Option<&str> {
-    handler.text_at("server").filter(|_| handler.text_at("tool") == Some(HOOK_TOOL))
+    handler.text_at("server").filter(|_| handler.text_at("tool") == Some(CONVERSATION_TOOL))
 }
 
 /// The words of a handler that runs `slop-mcp-guard hook`.

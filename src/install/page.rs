@@ -19,7 +19,7 @@ impl Page {
         if let Some(title) = self.pending.take() {
             self.paragraph(title);
         }
-        self.text += &format!("  {label:<8}{}\n", text::inert(message));
+        self.text += &format!("  {label:<8}{}\n", text::escape_controls(message));
     }
 
     pub(super) fn problem(&mut self, message: &str, fix: &str) {

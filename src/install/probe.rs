@@ -11,7 +11,7 @@ use std::time::{Duration, Instant};
 use serde_json::{Value, json};
 
 use super::entry::Entry;
-use crate::gate::RECORD_KEY;
+use crate::gate::REFUSAL_KEY;
 use crate::os::{self, Group};
 use crate::text;
 
@@ -58,7 +58,7 @@ impl Probe {
             let last = last.map(|line| format!(" ({})", text::clip(&line, 300)));
             Failure::Broken(format!("{why}{}", last.unwrap_or_default()))
         })?;
-        let records = [&reply["result"]["_meta"][RECORD_KEY], &reply["error"]["data"]];
+        let records = [&reply["result"]["_meta"][REFUSAL_KEY], &reply["error"]["data"]];
         records.iter().find_map(|it| it["rule"].as_str()).map(Into::into).ok_or(Failure::Forwarded)
     }
 

@@ -5,36 +5,36 @@ use std::mem::take;
 use std::sync::mpsc::SyncSender;
 use std::time::Instant;
 
-use super::reader::Pieces;
+use super::reader::Chunks;
 use super::{Relay, lock, script_file};
 use crate::audit::record;
 use crate::gate::{Events, Gate, Moment, Verdict};
 use crate::wire::BOM;
-use crate::wire::codec::Piece;
-use crate::wire::glance::{Glance, Tail};
-use crate::wire::message::{self, Flaw};
+use crate::wire::codec::Chunk;
+use crate::wire::message::{self, FrameError};
+use crate::wire::peek::{Peek, Tail};
 
 /// Runs until the host's input ends, or the child takes no more.
 pub fn pump(relay: &Relay, answers: &SyncSender<String>) -> io::Result<()> {
     let mut pump = Inbound { relay, answers, events: Events::new(), position: 0 };
-    let (mut glance, mut tail, mut line_start) = (Glance::default(), Tail::default(), 0);
-    for piece in Pieces::new(relay.input.reader()?, relay.max_frame_bytes) {
-        let piece_start = pump.position;
-        pump.position += piece.bytes().len() as u64;
-        match &piece {
-            Piece::Line(line) => message::unpadded(line).map_or(Ok(()), |line| pump.line(&line))?,
-            Piece::Start(start) => {
-                (glance, line_start) =
-                    (Glance::at_start(start.strip_prefix(BOM).unwrap_or(start)), piece_start);
+    let (mut peek, mut tail, mut line_start) = (Peek::default(), Tail::default(), 0);
+    for chunk in Chunks::new(relay.input.reader()?, relay.max_frame_bytes) {
+        let chunk_start = pump.position;
+        pump.position += chunk.bytes().len() as u64;
+        match &chunk {
+            Chunk::Line(line) => message::unpadded(line).map_or(Ok(()), |line| pump.line(&line))?,
+            Chunk::Start(start) => {
+                (peek, line_start) =
+                    (Peek::at_start(start.strip_prefix(BOM).unwrap_or(start)), chunk_start);
                 tail.push(start);
             }
-            Piece::Middle(middle) => tail.push(middle),
-            Piece::End(end) => {
+            Chunk::Middle(middle) => tail.push(middle),
+            Chunk::End(end) => {
                 tail.push(end);
-                let glance = take(&mut glance).with_tail(&take(&mut tail));
-                let (flaw, bytes) =
-                    (Flaw::Oversized(relay.max_frame_bytes), pump.position - line_start);
-                let verdict = Gate::on_host_flaw(flaw, &glance, bytes as usize, &mut pump.events);
+                let peek = take(&mut peek).with_tail(&take(&mut tail));
+                let (error, bytes) =
+                    (FrameError::Oversized(relay.max_frame_bytes), pump.position - line_start);
+                let verdict = Gate::on_host_flaw(error, &peek, bytes as usize, &mut pump.events);
                 pump.carry_out(verdict, &[])?;
             }
         }
@@ -46,7 +46,7 @@ struct Inbound<'r> {
     relay: &'r Relay,
     answers: &'r SyncSender<String>,
     events: Events,
-    /// How many bytes the host had sent at the end of the current piece.
+    /// How many bytes the host had sent at the end of the current chunk.
     position: u64,
 }
 

@@ -18,7 +18,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError, mpsc};
 use std::time::{Duration, Instant};
 
 use host::{HostInput, HostOutput};
-use reader::{LARGE_READ, Pieces};
+use reader::{Chunks, LARGE_READ};
 use supervisor::{Notice, Supervisor};
 use tokio::process::Child;
 
@@ -107,8 +107,8 @@ pub fn run(config: Config) -> Result<i32, StartError> {
         Notice::AnswersEnded
     })?;
     supervisor.watch(|relay| {
-        Pieces::new(Blocking(child_errors), STDERR_LINE_BYTES)
-            .for_each(|piece| relay.stderr.pass_on(piece.bytes()));
+        Chunks::new(Blocking(child_errors), STDERR_LINE_BYTES)
+            .for_each(|chunk| relay.stderr.pass_on(chunk.bytes()));
         Notice::ErrorsEnded
     })?;
     // The inbound pump cannot see the end of input while it waits for a child that does not read.

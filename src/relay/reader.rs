@@ -5,13 +5,13 @@ use std::io::Read;
 use bytes::BytesMut;
 use tokio_util::codec::Decoder;
 
-use crate::wire::codec::{LineCodec, Piece};
+use crate::wire::codec::{Chunk, LineCodec};
 
 /// Space is zeroed before it is read into, so it is offered as the traffic calls for it.
 const SMALL_READ: usize = 4 << 10;
 pub const LARGE_READ: usize = 256 << 10;
 
-pub struct Pieces<R> {
+pub struct Chunks<R> {
     source: R,
     codec: LineCodec,
     buffer: BytesMut,
@@ -19,7 +19,7 @@ pub struct Pieces<R> {
     ended: bool,
 }
 
-impl<R: Read> Pieces<R> {
+impl<R: Read> Chunks<R> {
     pub fn new(source: R, line_limit: usize) -> Self {
         Self {
             source,
@@ -42,18 +42,18 @@ impl<R: Read> Pieces<R> {
     }
 }
 
-impl<R: Read> Iterator for Pieces<R> {
-    type Item = Piece;
+impl<R: Read> Iterator for Chunks<R> {
+    type Item = Chunk;
 
-    fn next(&mut self) -> Option<Piece> {
+    fn next(&mut self) -> Option<Chunk> {
         while !self.ended {
             let held = self.buffer.len();
-            if let Some(piece) = self.codec.decode(&mut self.buffer).ok()? {
+            if let Some(chunk) = self.codec.decode(&mut self.buffer).ok()? {
                 // Let the memory of a huge frame go with it.
                 if held - self.buffer.len() > 4 * LARGE_READ {
                     self.buffer = BytesMut::from(&self.buffer[..]);
                 }
-                return Some(piece);
+                return Some(chunk);
             }
             self.fill();
         }

@@ -5,7 +5,7 @@ use std::fmt::Write;
 use std::io;
 
 use super::summary::{Summary, ToolRow};
-use crate::text::{self, name};
+use crate::text::{self, display_name};
 
 const ROWS_SHOWN: usize = 10;
 
@@ -13,7 +13,7 @@ pub fn json(summary: &Summary) -> io::Result<String> {
     let mut out = String::new();
     // serde escapes only what JSON forbids, and a terminal acts on more than that.
     for c in serde_json::to_string_pretty(summary)?.chars() {
-        let _ = if text::is_active(c) && c != '\n' {
+        let _ = if text::is_control(c) && c != '\n' {
             write!(out, "\\u{:04x}", u32::from(c))
         } else {
             write!(out, "{c}")
@@ -31,7 +31,7 @@ pub fn text(summary: &Summary) -> String {
     rules.sort_by_key(|(_, stopped)| Reverse(stopped.total()));
     let rules = rules
         .iter()
-        .map(|(rule, it)| [name(rule), it.refused.to_string(), it.observed.to_string()]);
+        .map(|(rule, it)| [display_name(rule), it.refused.to_string(), it.observed.to_string()]);
     table(&mut out, ["By rule", "refused", "observed"], 1, rules.collect());
 
     let stopped = summary.tools.iter().filter(|it| it.calls.stopped.total() > 0).map(|it| {
@@ -48,12 +48,15 @@ pub fn text(summary: &Summary) -> String {
     );
 
     let keys = summary.keys.iter().map(|it| {
-        let meant =
-            it.nearest.as_deref().map(|key| format!(", for {}", name(key))).unwrap_or_default();
+        let meant = it
+            .nearest
+            .as_deref()
+            .map(|key| format!(", for {}", display_name(key)))
+            .unwrap_or_default();
         [
-            name(&it.key),
-            format!("{}/{}", name(&it.server), name(&it.tool)),
-            name(&it.problem) + &meant,
+            display_name(&it.key),
+            format!("{}/{}", display_name(&it.server), display_name(&it.tool)),
+            display_name(&it.problem) + &meant,
             it.count.to_string(),
         ]
     });
@@ -87,7 +90,7 @@ fn overview(summary: &Summary) -> String {
     let mut out = counted(summary.records, "record");
     if let (Some(first), Some(last)) = (&summary.first, &summary.last) {
         let [first, last] =
-            [first, last].map(|it| name(it.get(..16).unwrap_or(it)).replace('T', " "));
+            [first, last].map(|it| display_name(it.get(..16).unwrap_or(it)).replace('T', " "));
         let _ =
             write!(out, " from {}, {first} to {last} UTC", counted(summary.guards as u64, "guard"));
     }
@@ -123,7 +126,8 @@ fn counted(count: u64, noun: &str) -> String {
 }
 
 fn tool_name(row: &ToolRow) -> String {
-    row.server.as_deref().map(|server| name(server) + "/").unwrap_or_default() + &name(&row.tool)
+    row.server.as_deref().map(|server| display_name(server) + "/").unwrap_or_default()
+        + &display_name(&row.tool)
 }
 
 fn duration(ms: f64) -> String {

@@ -8,7 +8,7 @@ use serde_json::Value;
 use super::shape::Shape;
 use super::walk::{self, Problem, Segment, Walk};
 use crate::nearest;
-use crate::text::{self, name};
+use crate::text::{self, display_name};
 
 const FAULTS_SHOWN: usize = 8;
 const OBJECTS_SHOWN: usize = 3;
@@ -19,7 +19,7 @@ const VALUES_SHOWN: usize = 8;
 const MAX_PLACES: usize = 200;
 
 #[derive(Debug)]
-pub struct Fault {
+pub struct ParameterFault {
     /// The path without its indices, such as `edits[].old_text`.
     pub key: String,
     pub kind: &'static str,
@@ -29,7 +29,7 @@ pub struct Fault {
 
 #[derive(Default)]
 pub struct Findings {
-    pub faults: Vec<Fault>,
+    pub faults: Vec<ParameterFault>,
     /// Part of the value was left unchecked.
     pub incomplete: bool,
     left_out: usize,
@@ -51,7 +51,7 @@ impl Findings {
                 break;
             }
             findings.left_out -= 1;
-            let fault = Fault::new(path, problem, root, walk);
+            let fault = ParameterFault::new(path, problem, root, walk);
             if findings.faults.iter().any(|it| it.line == fault.line) {
                 continue;
             }
@@ -95,7 +95,7 @@ impl Findings {
     }
 }
 
-impl Fault {
+impl ParameterFault {
     fn new<'s>(
         path: &[Segment],
         problem: &Problem<'s>,
@@ -118,7 +118,9 @@ impl Fault {
                     }
                     (Some(home), _) if home.contains('.') => format!("; it belongs at {home}"),
                     (Some(home), _) => format!("; it belongs at the top level, as \"{home}\""),
-                    (None, Some(nearest)) => format!("; did you mean \"{}\"?", name(nearest)),
+                    (None, Some(nearest)) => {
+                        format!("; did you mean \"{}\"?", display_name(nearest))
+                    }
                     (None, None) => String::new(),
                 };
                 (UNKNOWN, format!("unknown key{hint}"))
@@ -150,8 +152,8 @@ fn show(path: &[Segment], indices: bool) -> String {
     let mut shown = String::new();
     for segment in path {
         let _ = match segment {
-            Segment::Key(key) if shown.is_empty() => write!(shown, "{}", name(key)),
-            Segment::Key(key) => write!(shown, ".{}", name(key)),
+            Segment::Key(key) if shown.is_empty() => write!(shown, "{}", display_name(key)),
+            Segment::Key(key) => write!(shown, ".{}", display_name(key)),
             Segment::Index(index) if indices => write!(shown, "[{index}]"),
             Segment::Index(_) => write!(shown, "[]"),
         };
@@ -224,7 +226,11 @@ fn expected_keys<'s>(
             [] => "any".into(),
             _ => types.join(" or "),
         };
-        format!("{} ({kind}{})", name(key), if shape.requires(key) { ", required" } else { "" })
+        format!(
+            "{} ({kind}{})",
+            display_name(key),
+            if shape.requires(key) { ", required" } else { "" }
+        )
     });
     if keys.is_empty() { "none".into() } else { text::list(shown, limit) }
 }

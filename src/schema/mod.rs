@@ -16,7 +16,7 @@ use std::collections::HashMap;
 
 use serde_json::Value;
 
-pub use explain::{Fault, Findings};
+pub use explain::{Findings, ParameterFault};
 use shape::Shape;
 use walk::{Node, Path, Walk};
 
@@ -87,7 +87,10 @@ impl Schema {
 
     /// The arguments as a script names them: `path: …, content: …`.
     pub fn call_form(&self) -> String {
-        text::list(self.shape().keys().into_iter().map(|key| format!("{}: …", text::name(key))), 8)
+        text::list(
+            self.shape().keys().into_iter().map(|key| format!("{}: …", text::display_name(key))),
+            8,
+        )
     }
 }
 

@@ -14,7 +14,7 @@ pub struct Denial {
 impl Denial {
     pub fn reason(&self) -> String {
         let Self { rule, command, .. } = self;
-        let command = text::inert(&text::clip(command, 300)).into_owned();
+        let command = text::escape_controls(&text::clip(command, 300)).into_owned();
         format!(
             r#"this command was not run [{rule}].
   {command}

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use super::discovery::{Query, Reply};
 use super::script::Inputs;
-use super::step::Step;
+use super::suggestion::Suggestion;
 use super::{Target, is_builtin_server};
 use crate::wire::json::{Json, Kind, Object};
 
@@ -104,7 +104,7 @@ fn folds_to(written: &str, key: &str) -> bool {
     written.chars().map(fold).eq(key.chars().map(fold))
 }
 
-fn discover<'a>(reply: Reply, step: Option<Step>) -> MetaCall<'a> {
+fn discover<'a>(reply: Reply, step: Option<Suggestion>) -> MetaCall<'a> {
     MetaCall::Discover(Query { reply, step })
 }
 
@@ -121,8 +121,8 @@ fn metadata<'a>(arguments: &Arguments<'_>) -> MetaCall<'a> {
     };
     let step = match (server, tool) {
         (Some(server), _) if is_builtin_server(&server) => None,
-        (Some(server), Some(tool)) => Some(Step::Show(Target::new(&server, &tool))),
-        (Some(server), None) => Some(Step::ListTools(server.into())),
+        (Some(server), Some(tool)) => Some(Suggestion::Show(Target::new(&server, &tool))),
+        (Some(server), None) => Some(Suggestion::ListTools(server.into())),
         (None, _) => None,
     };
     discover(reply, step)
@@ -130,10 +130,10 @@ fn metadata<'a>(arguments: &Arguments<'_>) -> MetaCall<'a> {
 
 fn search<'a>(arguments: &Arguments<'_>) -> MetaCall<'a> {
     let step = match (arguments.string("mcp_name"), arguments.string("query")) {
-        (None, query) => query.map(|query| Step::Search(query.into())),
+        (None, query) => query.map(|query| Suggestion::Search(query.into())),
         (Some(server), _) if !is_builtin_server(&server) => None,
-        (Some(server), Some(query)) => Some(Step::Show(Target::new(&server, &query))),
-        (Some(server), None) => Some(Step::ListTools(server.into())),
+        (Some(server), Some(query)) => Some(Suggestion::Show(Target::new(&server, &query))),
+        (Some(server), None) => Some(Suggestion::ListTools(server.into())),
     };
     discover(Reply::Search, step)
 }

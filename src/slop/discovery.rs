@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use super::step::Step;
+use super::suggestion::Suggestion;
 use super::{CUSTOM, Target, is_builtin_server};
 use crate::wire::json::{Json, Object};
 
@@ -14,7 +14,7 @@ pub const UNCUT_CHARACTERS: usize = 30_000;
 pub struct Query {
     pub reply: Reply,
     /// The suggested call that this request amounts to.
-    pub step: Option<Step>,
+    pub step: Option<Suggestion>,
 }
 
 #[derive(Debug)]
@@ -82,11 +82,11 @@ pub fn result_text(frame: &[u8]) -> Option<Cow<'_, str>> {
 }
 
 impl Query {
-    /// The query that [`Step::Show`] makes.
+    /// The query that [`Suggestion::Show`] makes.
     pub fn show(target: &Target) -> Self {
         let metadata = Reply::Metadata { all_servers: false, all_tools: false, schemas: true };
         let reply = if is_builtin_server(&target.server) { Reply::Search } else { metadata };
-        Self { reply, step: Some(Step::Show(target.clone())) }
+        Self { reply, step: Some(Suggestion::Show(target.clone())) }
     }
 
     /// `None` where `text` is not the reply that this query gets.

@@ -3,7 +3,7 @@
 pub mod call;
 pub mod discovery;
 pub mod script;
-pub mod step;
+pub mod suggestion;
 
 use std::fmt;
 
@@ -35,6 +35,6 @@ impl Target {
 
 impl fmt::Display for Target {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(out, "{}/{}", text::name(&self.server), text::name(&self.tool))
+        write!(out, "{}/{}", text::display_name(&self.server), text::display_name(&self.tool))
     }
 }

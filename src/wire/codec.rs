@@ -5,17 +5,17 @@ use std::io;
 use bytes::{Bytes, BytesMut};
 use tokio_util::codec::Decoder;
 
-/// A line, or a part of one that is over the limit. Newlines are kept, so the pieces add up to
+/// A line, or a part of one that is over the limit. Newlines are kept, so the chunks add up to
 /// the input. A `Line` or `End` lacks its newline only at the end of the input.
 #[derive(Debug, PartialEq, Eq)]
-pub enum Piece {
+pub enum Chunk {
     Line(Bytes),
     Start(Bytes),
     Middle(Bytes),
     End(Bytes),
 }
 
-impl Piece {
+impl Chunk {
     pub fn bytes(&self) -> &[u8] {
         let (Self::Line(bytes) | Self::Start(bytes) | Self::Middle(bytes) | Self::End(bytes)) =
             self;
@@ -38,10 +38,10 @@ impl LineCodec {
 }
 
 impl Decoder for LineCodec {
-    type Item = Piece;
+    type Item = Chunk;
     type Error = io::Error;
 
-    fn decode(&mut self, buffer: &mut BytesMut) -> io::Result<Option<Piece>> {
+    fn decode(&mut self, buffer: &mut BytesMut) -> io::Result<Option<Chunk>> {
         let newline = memchr::memchr(b'\n', &buffer[self.scanned..]).map(|at| self.scanned + at);
         let length = newline.unwrap_or(buffer.len());
         let mut take = |count: usize| buffer.split_to(count).freeze();
@@ -49,14 +49,14 @@ impl Decoder for LineCodec {
         Ok(match newline {
             Some(_) if self.in_long_line => {
                 self.in_long_line = false;
-                Some(Piece::End(take(length + 1)))
+                Some(Chunk::End(take(length + 1)))
             }
-            None if self.in_long_line => (length > 0).then(|| Piece::Middle(take(length))),
+            None if self.in_long_line => (length > 0).then(|| Chunk::Middle(take(length))),
             _ if length > self.limit => {
                 self.in_long_line = true;
-                Some(Piece::Start(take(length)))
+                Some(Chunk::Start(take(length)))
             }
-            Some(_) => Some(Piece::Line(take(length + 1))),
+            Some(_) => Some(Chunk::Line(take(length + 1))),
             None => {
                 self.scanned = length;
                 None
@@ -64,15 +64,15 @@ impl Decoder for LineCodec {
         })
     }
 
-    fn decode_eof(&mut self, buffer: &mut BytesMut) -> io::Result<Option<Piece>> {
-        if let Some(piece) = self.decode(buffer)? {
-            return Ok(Some(piece));
+    fn decode_eof(&mut self, buffer: &mut BytesMut) -> io::Result<Option<Chunk>> {
+        if let Some(chunk) = self.decode(buffer)? {
+            return Ok(Some(chunk));
         }
         self.scanned = 0;
         if std::mem::take(&mut self.in_long_line) {
-            return Ok(Some(Piece::End(Bytes::new())));
+            return Ok(Some(Chunk::End(Bytes::new())));
         }
-        Ok((!buffer.is_empty()).then(|| Piece::Line(buffer.split().freeze())))
+        Ok((!buffer.is_empty()).then(|| Chunk::Line(buffer.split().freeze())))
     }
 }
 
@@ -85,21 +85,21 @@ mod tests {
 
     /// Each line, and whether it was yielded whole.
     fn lines(input: &[u8], cuts: &[usize], limit: usize) -> Vec<(Vec<u8>, bool)> {
-        let (mut codec, mut buffer, mut pieces) = (LineCodec::new(limit), BytesMut::new(), vec![]);
+        let (mut codec, mut buffer, mut chunks) = (LineCodec::new(limit), BytesMut::new(), vec![]);
         let mut rest = input;
         for cut in cuts.iter().chain([&usize::MAX]) {
-            let (chunk, later) = rest.split_at(rest.len().min(*cut));
+            let (read, later) = rest.split_at(rest.len().min(*cut));
             rest = later;
-            buffer.extend_from_slice(chunk);
-            pieces.extend(std::iter::from_fn(|| codec.decode(&mut buffer).unwrap()));
+            buffer.extend_from_slice(read);
+            chunks.extend(std::iter::from_fn(|| codec.decode(&mut buffer).unwrap()));
         }
-        pieces.extend(std::iter::from_fn(|| codec.decode_eof(&mut buffer).unwrap()));
+        chunks.extend(std::iter::from_fn(|| codec.decode_eof(&mut buffer).unwrap()));
         let mut lines: Vec<(Vec<u8>, bool)> = vec![];
-        for piece in pieces {
-            match piece {
-                Piece::Line(bytes) => lines.push((bytes.to_vec(), true)),
-                Piece::Start(bytes) => lines.push((bytes.to_vec(), false)),
-                Piece::Middle(bytes) | Piece::End(bytes) => {
+        for chunk in chunks {
+            match chunk {
+                Chunk::Line(bytes) => lines.push((bytes.to_vec(), true)),
+                Chunk::Start(bytes) => lines.push((bytes.to_vec(), false)),
+                Chunk::Middle(bytes) | Chunk::End(bytes) => {
                     lines.last_mut().unwrap().0.extend(bytes)
                 }
             }

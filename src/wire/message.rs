@@ -27,7 +27,7 @@ pub struct Message<'a> {
 
 /// Why a frame is dropped. The text quotes nothing from it, since it goes to the audit.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
-pub enum Flaw {
+pub enum FrameError {
     #[error("the line is not valid UTF-8")]
     Encoding,
     #[error("the line is not one JSON value (column {0})")]
@@ -47,42 +47,46 @@ pub enum Flaw {
 }
 
 impl<'a> Frame<'a> {
-    pub fn parse(line: &'a [u8]) -> Result<Self, Flaw> {
-        let text = str::from_utf8(line).map_err(|_| Flaw::Encoding)?;
-        let syntax = |error: serde_json::Error| Flaw::Syntax(error.column());
+    pub fn parse(line: &'a [u8]) -> Result<Self, FrameError> {
+        let text = str::from_utf8(line).map_err(|_| FrameError::Encoding)?;
+        let syntax = |error: serde_json::Error| FrameError::Syntax(error.column());
         let frame = match text.trim_ascii_start().as_bytes().first() {
             Some(b'{') => Self::Single(Message::new(&Object::parse(text).map_err(syntax)?)?),
             Some(b'[') => Self::Batch(serde_json::from_str(text).map_err(syntax)?),
-            _ => return Err(Flaw::Envelope("it is no object")),
+            _ => return Err(FrameError::Envelope("it is no object")),
         };
-        if is_too_deep(line) { Err(Flaw::TooDeep) } else { Ok(frame) }
+        if is_too_deep(line) { Err(FrameError::TooDeep) } else { Ok(frame) }
     }
 }
 
 impl<'a> Message<'a> {
-    pub fn parse(json: Json<'a>) -> Result<Self, Flaw> {
-        Self::new(&json.object().ok_or(Flaw::Envelope("it is no object"))?)
+    pub fn parse(json: Json<'a>) -> Result<Self, FrameError> {
+        Self::new(&json.object().ok_or(FrameError::Envelope("it is no object"))?)
     }
 
-    fn new(envelope: &Object<'a>) -> Result<Self, Flaw> {
+    fn new(envelope: &Object<'a>) -> Result<Self, FrameError> {
         let params = envelope.object("params").unwrap_or_default();
         if envelope.has_repeated_key() || params.has_repeated_key() {
-            return Err(Flaw::RepeatedKey);
+            return Err(FrameError::RepeatedKey);
         }
         if envelope.string("jsonrpc").as_deref() != Some("2.0") {
-            return Err(Flaw::Envelope(r#""jsonrpc" must be "2.0""#));
+            return Err(FrameError::Envelope(r#""jsonrpc" must be "2.0""#));
         }
         let present = |key: &str| envelope.get(key).filter(|value| value.kind() != Kind::Null);
         let id = present("id")
-            .map(|id| Id::new(id).ok_or(Flaw::Envelope(r#""id" must be a string or a number"#)))
+            .map(|id| {
+                Id::new(id).ok_or(FrameError::Envelope(r#""id" must be a string or a number"#))
+            })
             .transpose()?;
         let method = envelope.string("method").filter(|method| !method.is_empty());
         let is_reply = id.is_some() && envelope.get("result").or(present("error")).is_some();
         if method.is_none() && (present("method").is_some() || !is_reply) {
-            return Err(Flaw::Envelope("it needs a method, or an id and a result or error"));
+            return Err(FrameError::Envelope("it needs a method, or an id and a result or error"));
         }
         if present("error").is_some_and(|error| !is_error_object(error)) {
-            return Err(Flaw::Envelope(r#""error" needs an integer code and a string message"#));
+            return Err(FrameError::Envelope(
+                r#""error" needs an integer code and a string message"#,
+            ));
         }
         Ok(Self { id, method, params })
     }
@@ -145,7 +149,7 @@ mod tests {
     use super::*;
 
     #[test]
-    fn what_ends_slop_mcp_is_a_flaw() {
+    fn what_ends_slop_mcp_is_an_error() {
         let deep = format!(
             r#"{{"jsonrpc":"2.0","method":"x","params":{}{}}}"#,
             "[".repeat(10_000),

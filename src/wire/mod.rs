@@ -1,10 +1,10 @@
 //! JSON-RPC on lines: framing, envelopes, ids and replies. Knows nothing of slop-mcp's tools.
 
 pub mod codec;
-pub mod glance;
 pub mod id;
 pub mod json;
 pub mod message;
+pub mod peek;
 pub mod reply;
 
 /// The byte order mark that Windows tools put before UTF-8.

@@ -4,7 +4,7 @@ use jsonrpsee_types::{ErrorCode, ErrorObject};
 use serde_json::Value;
 
 use super::id::Id;
-use super::message::Flaw;
+use super::message::FrameError;
 
 pub fn result(id: &Id, result: &Value) -> String {
     format!(r#"{{"jsonrpc":"2.0","id":{},"result":{result}}}"#, id.text())
@@ -16,10 +16,10 @@ pub fn error(id: &Id, code: ErrorCode, message: &str, data: Option<Value>) -> St
 }
 
 /// The answer to a request that was dropped.
-pub fn dropped(id: &Id, flaw: Flaw) -> String {
-    let code = match flaw {
-        Flaw::Encoding | Flaw::Syntax(_) => ErrorCode::ParseError,
+pub fn dropped(id: &Id, cause: FrameError) -> String {
+    let code = match cause {
+        FrameError::Encoding | FrameError::Syntax(_) => ErrorCode::ParseError,
         _ => ErrorCode::InvalidRequest,
     };
-    error(id, code, &format!("slop-mcp-guard did not forward this request: {flaw}"), None)
+    error(id, code, &format!("slop-mcp-guard did not forward this request: {cause}"), None)
 }

@@ -23,8 +23,8 @@ use bytes::BytesMut;
 use gate::{Delivery, Gate, Moment, ScriptFile, Settings, Verdict};
 use serde_json::{Value, json};
 use tokio_util::codec::Decoder;
-use wire::codec::{LineCodec, Piece};
-use wire::glance::{Glance, Tail};
+use wire::codec::{LineCodec, Chunk};
+use wire::peek::{Peek, Tail};
 use wire::json::{Json, quote};
 
 /// A gate whose every answer has to be one line of JSON.
@@ -53,7 +53,7 @@ impl Checked {
 
     fn child(&mut self, line: &[u8]) {
         let moment = self.moment();
-        let delivery = self.0.on_child_line(line, &Glance::at(line), moment, &mut Vec::new());
+        let delivery = self.0.on_child_line(line, &Peek::at(line), moment, &mut Vec::new());
         if let Delivery::Replace(line) = delivery {
             assert_is_a_frame(&line);
         }
@@ -93,17 +93,17 @@ pub fn frames(input: &[u8]) {
         pieces.extend(std::iter::from_fn(|| codec.decode(&mut buffer).unwrap()));
     }
     pieces.extend(std::iter::from_fn(|| codec.decode_eof(&mut buffer).unwrap()));
-    assert!(pieces.iter().flat_map(Piece::bytes).eq(input));
+    assert!(pieces.iter().flat_map(Chunk::bytes).eq(input));
 
     let (mut gate, mut tail) = (Checked::new(input.len() % 2 == 0), Tail::default());
     let mut child_has_spoken = false;
     for piece in &pieces {
         match (piece, piece.bytes()) {
-            (Piece::Line(_), [b'<', line @ ..]) => {
+            (Chunk::Line(_), [b'<', line @ ..]) => {
                 gate.child(line);
                 child_has_spoken = true;
             }
-            (Piece::Line(_), line) => {
+            (Chunk::Line(_), line) => {
                 let Some(line) = wire::message::unpadded(line) else { continue };
                 let message: Value = serde_json::from_slice(&line).unwrap_or_default();
                 let runs = message["method"] == "tools/call"
@@ -112,7 +112,7 @@ pub fn frames(input: &[u8]) {
             }
             (_, part) => {
                 tail.push(part);
-                Glance::at_start(part).with_tail(&tail);
+                Peek::at_start(part).with_tail(&tail);
             }
         }
     }

@@ -2,7 +2,9 @@ use super::*;
 
 impl Session {
     fn hook(&mut self, arguments: Value) {
-        let Verdict::Answer(reply) = self.send(HOOK_TOOL, &arguments) else { panic!("forwarded") };
+        let Verdict::Answer(reply) = self.send(CONVERSATION_TOOL, &arguments) else {
+            panic!("forwarded")
+        };
         assert!(reply.contains(r#""content":[]"#));
     }
 

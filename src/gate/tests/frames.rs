@@ -30,7 +30,7 @@ fn escapes_do_not_hide_a_call() {
     let line = br#"{"jsonrpc":"2.0","id":-1.5,"m\u0065thod":"tools\/call","params":{"name":"\u0065xecute_tool","arguments":{"mcp_name":"a","tool_name":"\ud800","parameters":{"n":1e999}}}}"#;
     let reply = answer(line).unwrap();
     assert_eq!(reply["id"], -1.5);
-    assert_eq!(reply["result"]["_meta"][RECORD_KEY]["rule"], "server-unverified");
+    assert_eq!(reply["result"]["_meta"][REFUSAL_KEY]["rule"], "server-unverified");
 }
 
 #[test]

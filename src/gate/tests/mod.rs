@@ -12,7 +12,7 @@ use std::collections::BTreeMap;
 use serde_json::{Value, json};
 
 use super::*;
-use crate::wire::glance::Glance;
+use crate::wire::peek::Peek;
 
 /// Answers discovery as slop-mcp does, for the servers and schemas that it is given.
 type World = BTreeMap<String, BTreeMap<String, Value>>;
@@ -53,7 +53,7 @@ struct Refused {
 impl Refused {
     fn read(reply: &str) -> Self {
         let result = &serde_json::from_str::<Value>(reply).unwrap()["result"];
-        let record = &result["_meta"][RECORD_KEY];
+        let record = &result["_meta"][REFUSAL_KEY];
         assert_eq!(result["isError"], true);
         Self {
             rule: record["rule"].as_str().unwrap().into(),
@@ -94,7 +94,7 @@ impl Session {
 
     fn child(&mut self, line: impl ToString) -> Delivery {
         let line = (line.to_string() + "\n").into_bytes();
-        self.gate.on_child_line(&line, &Glance::at(&line), self.moment(), &mut self.events)
+        self.gate.on_child_line(&line, &Peek::at(&line), self.moment(), &mut self.events)
     }
 
     fn request(&mut self, name: &str, arguments: &Value) -> String {

@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 use super::{Target, is_builtin_server};
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub enum Step {
+pub enum Suggestion {
     ListServers,
     ListTools(String),
     /// The one call that shows all that slop-mcp has on a tool.
@@ -17,7 +17,7 @@ pub enum Step {
     Login(String),
 }
 
-impl Step {
+impl Suggestion {
     pub fn name(&self) -> &'static str {
         match self {
             Self::ListServers | Self::Reconnect(_) => "manage_mcps",
@@ -62,7 +62,7 @@ impl Step {
     }
 }
 
-impl fmt::Display for Step {
+impl fmt::Display for Suggestion {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(out, "{} {}", self.name(), self.arguments())
     }

@@ -23,18 +23,18 @@ pub enum Role {
 
 /// As much of an envelope as could be read.
 #[derive(Debug, Default)]
-pub struct Glance {
+pub struct Peek {
     pub id: Option<Id>,
     pub role: Option<Role>,
 }
 
-impl Glance {
+impl Peek {
     /// Reads members until the id and the role are known, or the text fails or ends.
     pub fn at(frame: &[u8]) -> Self {
-        let mut glance = Self::default();
+        let mut peek = Self::default();
         // Stopping early is an error to serde; what was read until then stands.
-        let _ = serde_json::Deserializer::from_slice(frame).deserialize_map(&mut glance);
-        glance
+        let _ = serde_json::Deserializer::from_slice(frame).deserialize_map(&mut peek);
+        peek
     }
 
     /// The same for the first part of a long frame, in constant time.
@@ -55,7 +55,7 @@ impl Glance {
     }
 }
 
-impl<'de> Visitor<'de> for &mut Glance {
+impl<'de> Visitor<'de> for &mut Peek {
     type Value = ();
 
     fn expecting(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -84,7 +84,7 @@ impl<'de> Visitor<'de> for &mut Glance {
     }
 }
 
-/// The last bytes of a frame that passes in pieces.
+/// The last bytes of a frame that passes in chunks.
 #[derive(Default)]
 pub struct Tail(Vec<u8>);
 
@@ -126,15 +126,15 @@ fn closing(tail: &[u8], key: &[u8], opening: &str) -> Option<String> {
 mod tests {
     use super::*;
 
-    fn id(glance: Glance) -> Option<String> {
-        glance.id.map(|id| id.text().to_owned())
+    fn id(peek: Peek) -> Option<String> {
+        peek.id.map(|id| id.text().to_owned())
     }
 
     #[test]
     fn reading_stops_at_the_payload() {
-        let glance = Glance::at(br#"{"jsonrpc":"2.0","id":7,"result":{not json"#);
-        assert_eq!(glance.role, Some(Role::Result));
-        assert_eq!(id(glance).unwrap(), "7");
+        let peek = Peek::at(br#"{"jsonrpc":"2.0","id":7,"result":{not json"#);
+        assert_eq!(peek.role, Some(Role::Result));
+        assert_eq!(id(peek).unwrap(), "7");
     }
 
     #[test]
@@ -143,7 +143,7 @@ mod tests {
             let mut tail = Tail::default();
             tail.push(&[b'x'; 1000]);
             tail.push(end.as_bytes());
-            id(Glance::default().with_tail(&tail))
+            id(Peek::default().with_tail(&tail))
         };
         assert_eq!(after("\"},\"id\":3,\"jsonrpc\":\"2.0\"}\n").unwrap(), "3");
         assert_eq!(after("\",\"id\":3}}\n"), None);
