@@ -1,7 +1,12 @@
-//! Showing names that came from outside, so that they stay text.
+//! Text that came from outside: reading it, and showing it so that it stays text.
 
 use std::borrow::Cow;
 use std::fmt::Write;
+
+/// `bytes` without the byte order mark that Windows tools put before UTF-8.
+pub fn strip_bom(bytes: &[u8]) -> &[u8] {
+    bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes)
+}
 
 /// At most `limit` characters of `text`, with an ellipsis where it was cut.
 pub fn clip(text: &str, limit: usize) -> Cow<'_, str> {

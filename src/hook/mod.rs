@@ -28,8 +28,8 @@ pub fn run(options: Options) -> Result<Option<String>, String> {
     let mut bytes = Vec::new();
     let read = io::stdin().take(MAX_PAYLOAD_BYTES).read_to_end(&mut bytes);
     read.map_err(|error| format!("cannot read the hook's payload: {error}"))?;
-    let payload = String::from_utf8_lossy(&bytes);
-    let payload = Json::parse(payload.trim_start_matches('\u{feff}')).and_then(Json::object);
+    let payload = String::from_utf8_lossy(crate::text::strip_bom(&bytes));
+    let payload = Json::parse(&payload).and_then(Json::object);
     let payload = payload.ok_or("the hook's payload is no JSON object of at most 16 MiB")?;
     let Some(command) = shell_command(&payload) else { return Ok(None) };
 

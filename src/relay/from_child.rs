@@ -10,7 +10,7 @@ use crate::audit::record;
 use crate::gate::event::{Event, Side};
 use crate::gate::{Delivery, Events, Interest, Moment};
 use crate::os::Blocking;
-use crate::wire::BOM;
+use crate::text::strip_bom;
 use crate::wire::codec::Chunk;
 use crate::wire::message::FrameError;
 use crate::wire::peek::{Peek, Tail};
@@ -38,7 +38,7 @@ struct Outbound<'r> {
 
 impl Outbound<'_> {
     fn line(&mut self, line: &[u8]) -> io::Result<()> {
-        let line = line.strip_prefix(BOM).unwrap_or(line);
+        let line = strip_bom(line);
         let peek = Peek::at(line);
         let mut gate = lock(&self.relay.gate);
         // Only a reply that can teach needs this, and it takes a system call.

@@ -9,7 +9,7 @@ use super::reader::Chunks;
 use super::{Relay, lock, script_file};
 use crate::audit::record;
 use crate::gate::{Events, Gate, Moment, Verdict};
-use crate::wire::BOM;
+use crate::text::strip_bom;
 use crate::wire::codec::Chunk;
 use crate::wire::message::{self, FrameError};
 use crate::wire::peek::{Peek, Tail};
@@ -24,8 +24,7 @@ pub fn pump(relay: &Relay, answers: &SyncSender<String>) -> io::Result<()> {
         match &chunk {
             Chunk::Line(line) => message::unpadded(line).map_or(Ok(()), |line| pump.line(&line))?,
             Chunk::Start(start) => {
-                (peek, line_start) =
-                    (Peek::at_start(start.strip_prefix(BOM).unwrap_or(start)), chunk_start);
+                (peek, line_start) = (Peek::at_start(strip_bom(start)), chunk_start);
                 tail.push(start);
             }
             Chunk::Middle(middle) => tail.push(middle),

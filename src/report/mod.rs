@@ -12,7 +12,7 @@ use std::path::{Path, PathBuf};
 use serde::Deserialize;
 
 use crate::audit::FORMAT_VERSION;
-use crate::wire::BOM;
+use crate::text::strip_bom;
 use crate::wire::json::Json;
 use tally::Tally;
 
@@ -88,7 +88,7 @@ fn read_lines(mut input: impl BufRead, tally: &mut Tally) -> io::Result<()> {
         if !line.ends_with(b"\n") {
             input.skip_until(b'\n')?;
         }
-        let text = line.strip_prefix(BOM).unwrap_or(&line).trim_ascii();
+        let text = strip_bom(&line).trim_ascii();
         let text = str::from_utf8(text).unwrap_or("?");
         match text.starts_with('{').then(|| serde_json::from_str(text).ok()).flatten() {
             Some(record) => tally.add(&record),

@@ -5,9 +5,9 @@
 
 use std::borrow::Cow;
 
-use super::BOM;
 use super::id::Id;
 use super::json::{Json, Kind, Object};
+use crate::text::strip_bom;
 
 /// slop-mcp exits on anything nested deeper.
 const MAX_DEPTH: usize = 10_000;
@@ -135,7 +135,9 @@ fn is_too_deep(json: &[u8]) -> bool {
 /// A line without what makes slop-mcp exit: a BOM, and blanks after the message.
 /// Any other line that ends in a newline comes back as it is. `None` for a blank one.
 pub fn unpadded(line: &[u8]) -> Option<Cow<'_, [u8]>> {
-    let line = line.trim_ascii_start().strip_prefix(BOM).unwrap_or(line);
+    // Blanks at the start are harmless, unless a BOM hides behind them.
+    let trimmed = line.trim_ascii_start();
+    let line = if strip_bom(trimmed).len() == trimmed.len() { line } else { strip_bom(trimmed) };
     let message = line.trim_ascii_end();
     match &line[message.len()..] {
         _ if message.is_empty() => None,

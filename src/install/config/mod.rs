@@ -38,9 +38,10 @@ impl Config {
     /// A missing file is an empty config.
     pub fn read(path: &Path) -> Result<Self, Trouble> {
         let on_disk = file::read(path).map_err(|error| format!("cannot be read: {error}"))?;
-        let text = str::from_utf8(on_disk.as_deref().unwrap_or_default())
+        let bytes = on_disk.as_deref().unwrap_or_default();
+        let text = str::from_utf8(crate::text::strip_bom(bytes))
             .map_err(|error| format!("is not UTF-8 at byte {}", error.valid_up_to()))?;
-        let (bom, text) = text.strip_prefix(BOM).map_or(("", text), |text| (BOM, text));
+        let bom = if text.len() < bytes.len() { BOM } else { "" };
         let (root, text) = (parse(path, text)?, text.to_owned());
         Ok(Self { path: path.into(), root, text, bom, on_disk, edited: false })
     }
