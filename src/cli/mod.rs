@@ -1,0 +1,63 @@
+//! The command line. Each command has a file that reads its arguments and gives its exit status.
+
+mod guard;
+mod hook;
+mod install;
+mod output;
+mod report;
+
+use std::ffi::OsString;
+
+use argh::EarlyExit;
+
+use output::{FAILURE, NAME, fail, say};
+
+/// Runs the command that `arguments` name, and returns the status to exit with.
+pub fn run(arguments: Vec<OsString>) -> i32 {
+    dispatch(arguments).unwrap_or_else(|exit| {
+        let output = exit.output.trim_end();
+        match exit.status {
+            Ok(()) => say(&format!("{output}\n"), 0),
+            Err(()) => fail(format!("{output}\nRun {NAME} --help for more."), FAILURE),
+        }
+    })
+}
+
+fn dispatch(mut arguments: Vec<OsString>) -> Result<i32, EarlyExit> {
+    // argh would take the command's words for its own, and exits on any that is not UTF-8.
+    let split = arguments.iter().position(|argument| argument == "--");
+    let command: Vec<OsString> =
+        split.map(|at| arguments.drain(at..).skip(1).collect()).unwrap_or_default();
+    let words = options(arguments)?;
+    let words: Vec<&str> = words.iter().map(String::as_str).collect();
+    match words[..] {
+        ["report", ref rest @ ..] => report::run(rest, command),
+        [name @ ("hook" | "install" | "uninstall" | "doctor"), ..] if split.is_some() => {
+            Err(format!("{name} takes no command after --.").into())
+        }
+        ["hook", ref rest @ ..] => hook::run(rest),
+        ["install", ref rest @ ..] => install::install(rest),
+        ["uninstall", ref rest @ ..] => install::uninstall(rest),
+        ["doctor", ref rest @ ..] => install::doctor(rest),
+        [word, ..] if !word.starts_with('-') && word != "help" => Err(format!(
+            "Unknown command: {word}. The command to guard goes after --, as in: {NAME} -- {word} …"
+        )
+        .into()),
+        _ => guard::run(&words, command),
+    }
+}
+
+/// The options as text, with `--flag=value` made two words.
+fn options(arguments: Vec<OsString>) -> Result<Vec<String>, String> {
+    let mut words = Vec::new();
+    for argument in arguments {
+        let word = argument
+            .into_string()
+            .map_err(|word| format!("Not valid UTF-8: {}", word.display()))?;
+        match word.split_once('=').filter(|_| word.starts_with("--")) {
+            Some((flag, value)) => words.extend([flag.into(), value.into()]),
+            None => words.push(word),
+        }
+    }
+    Ok(words)
+}
