@@ -8,7 +8,7 @@ use super::refusal::{Refusal, Rule};
 use crate::nearest;
 use crate::slop::discovery::{State, UNCUT_CHARACTERS};
 use crate::slop::suggestion::Suggestion;
-use crate::slop::{CLI, CLI_PREFIX, Target, is_builtin_server};
+use crate::slop::{Target, is_builtin_server};
 use crate::text::{self, display_name};
 
 const RETRY: &str = "Then retry, with the keys that the schema names.";
@@ -144,9 +144,7 @@ fn meant(ledger: &Ledger, target: &Target) -> Option<Target> {
             .map(|it| near_tool(it).unwrap_or_else(|| on(it))),
     };
     let elsewhere = || ledger.server_names().map(on).find(|it| ledger.tool(it).is_some());
-    let command_line =
-        || (target.server != CLI && target.tool.starts_with(CLI_PREFIX)).then(|| on(CLI));
-    near.or_else(elsewhere).or_else(command_line)
+    near.or_else(elsewhere).or_else(|| target.fallback())
 }
 
 /// Steps 1 and 2, as far as they are still missing.

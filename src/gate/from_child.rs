@@ -8,8 +8,8 @@ use super::event::{Event, Outcome, Side};
 use super::refusal::Refusal;
 use super::requests::{Assist, Discovery, Purpose};
 use super::{Events, Gate, Moment, advice};
+use crate::slop::Target;
 use crate::slop::discovery::{self, Detail, Listing, ToolListing};
-use crate::slop::{CLI, CLI_PREFIX, Target};
 use crate::wire::json::Json;
 use crate::wire::message::FrameError;
 use crate::wire::peek::{self, Peek, Role};
@@ -175,10 +175,7 @@ impl Gate {
 }
 
 fn shown_tool<'l, 'a>(listing: &'l Listing<'a>, target: &Target) -> Option<&'l ToolListing<'a>> {
-    let is_it = |name: &str| {
-        name == target.tool
-            || (target.server == CLI && name.strip_prefix(CLI_PREFIX) == Some(&target.tool))
-    };
+    let is_it = |name: &str| target.aliases().iter().any(|alias| alias.tool == name);
     let (_, tool) =
         listing.tools().find(|(server, tool)| *server == target.server && is_it(&tool.name))?;
     matches!(tool.detail, Detail::Full(_)).then_some(tool)

@@ -6,9 +6,9 @@ use super::policy::Policy;
 use super::refusal::{Refusal, Rule};
 use super::{advice, fields};
 use crate::schema::{ParameterFault, Reading, Schema};
+use crate::slop::Target;
 use crate::slop::call::Arguments;
 use crate::slop::suggestion::Suggestion;
-use crate::slop::{CLI, CLI_PREFIX, Target};
 use crate::wire::json::Json;
 
 pub const SEEN_ELSEWHERE: &str = "shown to another conversation: before a /clear or compaction, or to \
@@ -58,8 +58,7 @@ impl<'g> Judge<'g> {
 
     /// slop-mcp runs a `cli_` name as a command-line tool under any server that is not registered.
     fn route(&self, target: Target) -> Target {
-        let rerouted = target.tool.starts_with(CLI_PREFIX) && self.ledger.is_absent(&target.server);
-        if rerouted { Target { server: CLI.into(), ..target } } else { target }
+        target.fallback().filter(|_| self.ledger.is_absent(&target.server)).unwrap_or(target)
     }
 
     /// Saves a round where the tool would be refused again once the form is right.
@@ -118,11 +117,9 @@ impl<'g> Judge<'g> {
 
     fn denial(&self, target: &Target) -> Option<String> {
         // `--exempt` lets a call through under a server that may not exist, and so be rerouted.
-        let may_reroute = target.tool.starts_with(CLI_PREFIX)
-            && self.ledger.server(&target.server).is_none()
-            && self.policy.exempts(target);
-        let rerouted =
-            || may_reroute.then(|| self.policy.denial(&Target::new(CLI, &target.tool)))?;
+        let may_reroute =
+            self.ledger.server(&target.server).is_none() && self.policy.exempts(target);
+        let rerouted = || self.policy.denial(&target.fallback().filter(|_| may_reroute)?);
         self.policy.denial(target).or_else(rerouted)
     }
 

@@ -7,7 +7,7 @@ use std::collections::{BTreeMap, HashSet, VecDeque};
 use crate::schema::Schema;
 use crate::slop::discovery::{Detail, Listing, ServerListing, State};
 use crate::slop::suggestion::Suggestion;
-use crate::slop::{CLI, CLI_PREFIX, Target, is_builtin_server};
+use crate::slop::{Target, is_builtin_server};
 
 /// Past this weight the least recently used half goes. That half is about 500,000 tokens.
 const MAX_WEIGHT: usize = 4 << 20;
@@ -75,10 +75,9 @@ impl Ledger {
 
     pub fn tool(&self, target: &Target) -> Option<&Tool> {
         let tools = &self.server(&target.server)?.tools;
-        let listed_as = || {
-            (target.server == CLI).then(|| tools.get(&*format!("{CLI_PREFIX}{}", target.tool)))?
-        };
-        tools.get(target.tool.as_str()).or_else(listed_as)
+        let under_alias =
+            || target.aliases().iter().find_map(|alias| tools.get(alias.tool.as_str()));
+        tools.get(target.tool.as_str()).or_else(under_alias)
     }
 
     pub fn has_shown(&self, target: &Target) -> bool {

@@ -5,7 +5,7 @@ use std::str::FromStr;
 
 use globset::{GlobBuilder, GlobMatcher};
 
-use crate::slop::{CLI, CLI_PREFIX, Target};
+use crate::slop::Target;
 
 #[derive(Debug, Default)]
 pub struct Policy {
@@ -35,15 +35,11 @@ impl Policy {
 }
 
 impl ToolPattern {
-    fn matches(&self, Target { server, tool }: &Target) -> bool {
-        let matches = |tool: &str| self.0.is_match(format!("{server}/{tool}"));
-        if server != CLI {
-            return matches(tool);
-        }
-        // slop-mcp runs `say` as `say`, `cli_say` and even `cli_cli_say`.
-        let once = tool.strip_prefix(CLI_PREFIX).unwrap_or(tool);
-        let twice = once.strip_prefix(CLI_PREFIX).unwrap_or(once);
-        [tool, once, twice, &format!("{CLI_PREFIX}{twice}")].into_iter().any(matches)
+    fn matches(&self, target: &Target) -> bool {
+        target
+            .aliases()
+            .iter()
+            .any(|Target { server, tool }| self.0.is_match(format!("{server}/{tool}")))
     }
 }
 
