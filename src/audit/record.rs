@@ -3,8 +3,8 @@
 use tracing::{Value, info};
 
 use super::FORMAT_VERSION;
-use crate::gate::Settings;
 use crate::gate::event::{Decision, Event, Outcome, Side, Via};
+use crate::gate::settings::{Discovery, Settings};
 use crate::slop::Target;
 use crate::wire::id::{Id, IdKey};
 
@@ -15,7 +15,7 @@ pub fn start(program: &str, child: u32, settings: &Settings) {
         format = FORMAT_VERSION,
         version = env!("CARGO_PKG_VERSION"),
         mode = if settings.observe { "observe" } else { "enforce" },
-        assist = settings.assist,
+        assist = settings.discovery == Discovery::Assist,
         program,
         pid = std::process::id(),
         child_pid = child,

@@ -9,7 +9,8 @@ use argh::{EarlyExit, FromArgs};
 
 use super::output::{NAME, fail};
 use crate::audit::LogFormat;
-use crate::gate::{Policy, Settings, ToolPattern};
+use crate::gate::policy::{Glob, Policy, ToolPattern};
+use crate::gate::settings::{Discovery, Settings};
 use crate::relay;
 
 const DEFAULT_MAX_FRAME_BYTES: usize = 64 << 20;
@@ -80,6 +81,8 @@ impl Guard {
             None => ("slop-mcp".into(), vec!["serve".into()]),
         };
         let Self { observe, assist, rpc_errors, deny, allow, exempt, .. } = self;
+        let [deny, allow, exempt] = [deny, allow, exempt]
+            .map(|patterns| patterns.into_iter().map(Glob::from_flag).collect());
         let default_format =
             if io::stderr().is_terminal() { LogFormat::Text } else { LogFormat::Json };
         Ok(relay::Config {
@@ -88,7 +91,7 @@ impl Guard {
             settings: Settings {
                 observe,
                 rpc_errors,
-                assist,
+                discovery: if assist { Discovery::Assist } else { Discovery::Strict },
                 policy: Policy { deny, allow, exempt },
             },
             max_frame_bytes: self

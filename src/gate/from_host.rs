@@ -7,6 +7,7 @@ use super::judge::{Judge, Judgement};
 use super::refusal::{Refusal, Rule, Style};
 use super::requests::{Assist, Purpose};
 use super::scripts::ScriptJudge;
+use super::settings::Discovery;
 use super::{CONVERSATION_TOOL, Events, Gate, Moment, fields};
 use crate::slop::call::{Arguments, CustomTool, MetaCall, ScriptSource};
 use crate::slop::discovery::Query;
@@ -225,7 +226,10 @@ impl Gate {
         };
         let lacks_only_discovery =
             refusal.rule.is_about_discovery() && refusal.next == [Suggestion::Show(target.clone())];
-        if self.settings.assist && lacks_only_discovery && self.requests.can_assist(id) {
+        if self.settings.discovery == Discovery::Assist
+            && lacks_only_discovery
+            && self.requests.can_assist(id)
+        {
             return self.assist(call, id, Assist { target, refusal, style: call.style });
         }
         Verdict::Answer(refusal.reply(&target.to_string(), id, call.style))

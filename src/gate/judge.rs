@@ -2,7 +2,7 @@
 
 use super::conversations::Conversation;
 use super::ledger::{Ledger, Shown};
-use super::policy::Policy;
+use super::policy::{Denial, Policy};
 use super::refusal::{Refusal, Rule};
 use super::{advice, fields};
 use crate::schema::{ParameterFault, Reading, Schema};
@@ -93,7 +93,7 @@ impl<'g> Judge<'g> {
         let Some(tool) =
             self.ledger.tool(target).filter(|it| matches!(it.shown, Shown::Full { .. }))
         else {
-            let exempt = self.policy.exempts(target);
+            let exempt = self.policy.exemption(target).is_some();
             return if exempt {
                 Ok(None)
             } else {
@@ -101,7 +101,7 @@ impl<'g> Judge<'g> {
             };
         };
         if matches!(tool.shown, Shown::Full { after, .. } if self.position <= after)
-            && !self.policy.exempts(target)
+            && self.policy.exemption(target).is_none()
         {
             let why = "It was sent before its schema had been delivered.";
             let refusal = Refusal::new(
@@ -115,10 +115,10 @@ impl<'g> Judge<'g> {
         Ok(tool.schema())
     }
 
-    fn denial(&self, target: &Target) -> Option<String> {
+    fn denial(&self, target: &Target) -> Option<Denial<'g>> {
         // `--exempt` lets a call through under a server that may not exist, and so be rerouted.
         let may_reroute =
-            self.ledger.server(&target.server).is_none() && self.policy.exempts(target);
+            self.ledger.server(&target.server).is_none() && self.policy.exemption(target).is_some();
         let rerouted = || self.policy.denial(&target.fallback().filter(|_| may_reroute)?);
         self.policy.denial(target).or_else(rerouted)
     }

@@ -10,10 +10,11 @@ mod from_child;
 mod from_host;
 mod judge;
 mod ledger;
-mod policy;
+pub mod policy;
 mod refusal;
 mod requests;
 mod scripts;
+pub mod settings;
 #[cfg(test)]
 mod tests;
 
@@ -24,17 +25,9 @@ use conversations::Conversations;
 use event::Event;
 pub use from_child::{Delivery, Interest};
 pub use from_host::{ScriptFile, Verdict};
-pub use policy::{Policy, ToolPattern};
 pub use refusal::REFUSAL_KEY;
 use requests::Requests;
-
-#[derive(Debug, Default)]
-pub struct Settings {
-    pub observe: bool,
-    pub rpc_errors: bool,
-    pub assist: bool,
-    pub policy: Policy,
-}
+use settings::Settings;
 
 /// When a frame arrived.
 #[derive(Clone, Copy, Debug)]

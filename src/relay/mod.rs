@@ -23,7 +23,8 @@ use supervisor::{Notice, Supervisor};
 use tokio::process::Child;
 
 use crate::audit::{self, LogFormat, Stderr, record};
-use crate::gate::{Events, Gate, Settings};
+use crate::gate::settings::Settings;
+use crate::gate::{Events, Gate};
 use crate::os::{self, Blocking, Signals};
 
 /// Refusals that may wait for a host that is not reading, before the host's input waits too.

@@ -1,7 +1,7 @@
 use super::*;
 
 fn assisting() -> Session {
-    Session::with(Settings { assist: true, ..Default::default() })
+    Session::with(Settings { discovery: settings::Discovery::Assist, ..Default::default() })
 }
 
 fn ask(session: &mut Session) {

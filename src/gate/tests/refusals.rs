@@ -4,6 +4,7 @@ use insta::assert_snapshot;
 
 use super::*;
 use crate::gate::event::Decision;
+use crate::gate::policy::{Glob, Policy};
 
 fn knowing_everything() -> Session {
     let mut session = Session::new();
@@ -11,10 +12,14 @@ fn knowing_everything() -> Session {
     session
 }
 
+#[allow(clippy::needless_update)]
 fn policy(deny: &[&str], allow: &[&str], exempt: &[&str]) -> Session {
-    let [deny, allow, exempt] =
-        [deny, allow, exempt].map(|globs| globs.iter().map(|it| it.parse().unwrap()).collect());
-    Session::with(Settings { policy: Policy { deny, allow, exempt }, ..Default::default() })
+    let [deny, allow, exempt] = [deny, allow, exempt]
+        .map(|globs| globs.iter().map(|glob| Glob::from_flag(glob.parse().unwrap())).collect());
+    Session::with(Settings {
+        policy: Policy { deny, allow, exempt, ..Default::default() },
+        ..Default::default()
+    })
 }
 
 /// Several texts as one snapshot.
