@@ -12,6 +12,7 @@ mod os;
 mod relay;
 mod report;
 mod schema;
+mod settings;
 mod shell;
 mod slop;
 #[cfg(test)]

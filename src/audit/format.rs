@@ -2,7 +2,6 @@
 
 use std::fmt::{self, Write};
 use std::hash::{BuildHasher, RandomState};
-use std::str::FromStr;
 
 use tracing::field::{Field, Visit};
 use tracing::{Event, Subscriber};
@@ -11,28 +10,11 @@ use tracing_subscriber::fmt::time::{FormatTime, SystemTime};
 use tracing_subscriber::fmt::{FmtContext, FormatEvent, FormatFields};
 use tracing_subscriber::registry::LookupSpan;
 
+use crate::settings::LogFormat;
 use crate::text;
 
 /// Longer names are cut, which keeps each record small enough for one atomic write.
 const MAX_FIELD_CHARACTERS: usize = 256;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum LogFormat {
-    Json,
-    Text,
-}
-
-impl FromStr for LogFormat {
-    type Err = &'static str;
-
-    fn from_str(text: &str) -> Result<Self, Self::Err> {
-        match text {
-            "json" => Ok(Self::Json),
-            "text" => Ok(Self::Text),
-            _ => Err("expected json or text"),
-        }
-    }
-}
 
 pub struct Lines {
     format: LogFormat,

@@ -14,8 +14,9 @@ use tracing_subscriber::layer::SubscriberExt;
 
 use file::AuditFile;
 use format::Lines;
-pub use format::LogFormat;
 pub use stderr::Stderr;
+
+use crate::settings::LogFormat;
 
 /// The version of the records' format, which the `start` record carries.
 pub const FORMAT_VERSION: u64 = 1;

@@ -8,10 +8,10 @@ use std::path::PathBuf;
 use argh::{EarlyExit, FromArgs};
 
 use super::output::{NAME, fail};
-use crate::audit::LogFormat;
 use crate::gate::policy::{Glob, Policy, ToolPattern};
 use crate::gate::settings::{Discovery, Settings};
 use crate::relay;
+use crate::settings::LogFormat;
 
 const DEFAULT_MAX_FRAME_BYTES: usize = 64 << 20;
 

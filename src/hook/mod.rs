@@ -6,7 +6,8 @@ use std::sync::mpsc;
 use std::thread;
 use std::time::Duration;
 
-use crate::audit::{self, LogFormat, record};
+use crate::audit::{self, record};
+use crate::settings::LogFormat;
 use crate::shell::{Denial, Exemption, Surroundings, find_denial};
 use crate::wire::json::{Json, Object};
 

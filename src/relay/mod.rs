@@ -22,10 +22,11 @@ use reader::{Chunks, LARGE_READ};
 use supervisor::{Notice, Supervisor};
 use tokio::process::Child;
 
-use crate::audit::{self, LogFormat, Stderr, record};
+use crate::audit::{self, Stderr, record};
 use crate::gate::settings::Settings;
 use crate::gate::{Events, Gate};
 use crate::os::{self, Blocking, Signals};
+use crate::settings::LogFormat;
 
 /// Refusals that may wait for a host that is not reading, before the host's input waits too.
 const MAX_QUEUED_ANSWERS: usize = 4096;
