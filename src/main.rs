@@ -4,6 +4,8 @@
 
 mod audit;
 mod cli;
+#[cfg(test)]
+mod fuzz;
 mod gate;
 mod hook;
 mod install;

@@ -1,3 +1,3 @@
 #![no_main]
 
-libfuzzer_sys::fuzz_target!(|input: &str| slop_mcp_guard_fuzz::script(input));
+libfuzzer_sys::fuzz_target!(|input: &str| slop_mcp_guard::fuzz::script(input));

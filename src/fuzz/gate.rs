@@ -1,38 +1,30 @@
-//! What each fuzz target does with its input, and what must hold afterwards.
-
-#![allow(dead_code, unused_imports)]
-
-#[path = "../../src/gate/mod.rs"]
-mod gate;
-#[path = "../../src/nearest.rs"]
-mod nearest;
-#[path = "../../src/schema/mod.rs"]
-mod schema;
-#[path = "../../src/shell/mod.rs"]
-mod shell;
-#[path = "../../src/slop/mod.rs"]
-mod slop;
-#[path = "../../src/text.rs"]
-mod text;
-#[path = "../../src/wire/mod.rs"]
-mod wire;
+//! The targets that feed the gate.
 
 use std::time::Instant;
 
 use bytes::BytesMut;
-use gate::{Delivery, Gate, Moment, ScriptFile, Settings, Verdict};
 use serde_json::{Value, json};
 use tokio_util::codec::Decoder;
-use wire::codec::{LineCodec, Chunk};
-use wire::peek::{Peek, Tail};
+
+use crate::gate::settings::{Discovery, Settings};
+use crate::gate::{Delivery, Gate, Moment, ScriptFile, Verdict};
+use crate::wire;
+use wire::codec::{Chunk, LineCodec};
 use wire::json::{Json, quote};
+use wire::peek::{Peek, Tail};
 
 /// A gate whose every answer has to be one line of JSON.
 struct Checked(Gate, u64);
 
 impl Checked {
     fn new(assist: bool) -> Self {
-        Self(Gate::new(Settings { assist, ..Settings::default() }), 0)
+        Self(
+            Gate::new(Settings {
+                discovery: if assist { Discovery::Assist } else { Discovery::Strict },
+                ..Settings::default()
+            }),
+            0,
+        )
     }
 
     fn moment(&mut self) -> Moment {
@@ -95,7 +87,7 @@ pub fn frames(input: &[u8]) {
     pieces.extend(std::iter::from_fn(|| codec.decode_eof(&mut buffer).unwrap()));
     assert!(pieces.iter().flat_map(Chunk::bytes).eq(input));
 
-    let (mut gate, mut tail) = (Checked::new(input.len() % 2 == 0), Tail::default());
+    let (mut gate, mut tail) = (Checked::new(input.len().is_multiple_of(2)), Tail::default());
     let mut child_has_spoken = false;
     for piece in &pieces {
         match (piece, piece.bytes()) {
@@ -139,15 +131,4 @@ pub fn script(input: &str) {
     assert!(
         verdict == Verdict::Forward || input.contains('.') || input.contains("template_render")
     );
-}
-
-pub fn shell(input: &str) {
-    let denial = |code: &str| shell::find_denial(code, &shell::Surroundings::default());
-    denial(input);
-    if let Ok(quoted) = shlex::try_quote(input) {
-        assert_eq!(denial(&format!("echo {quoted}")), None);
-    }
-    if input.lines().all(|line| line != "END") {
-        assert_eq!(denial(&format!("cat >file <<'END'\n{input}\nEND")), None);
-    }
 }
