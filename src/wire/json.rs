@@ -9,6 +9,8 @@ use std::fmt;
 use serde::de::{Deserialize, Deserializer, Error, MapAccess, Visitor};
 use serde_json::value::RawValue;
 
+use super::parts::Parts;
+
 /// The text of one valid JSON value.
 #[derive(Clone, Copy, Debug)]
 pub struct Json<'a>(&'a str);
@@ -78,12 +80,27 @@ impl<'a> Json<'a> {
         reader.deserialize_bytes(Lossy).ok().map(Cow::Owned)
     }
 
+    /// An object's members in order, found as they are asked for. Any other value has none.
+    pub fn members(self) -> impl Iterator<Item = (Cow<'a, str>, Self)> + Clone {
+        let mut parts = self.parts('{');
+        std::iter::from_fn(move || Some((parts.next()?.string()?, parts.next()?)))
+    }
+
+    /// An array's items in order, found as they are asked for. Any other value has none.
+    pub fn items(self) -> impl Iterator<Item = Self> + Clone {
+        self.parts('[')
+    }
+
+    fn parts(self, opening: char) -> impl Iterator<Item = Self> + Clone {
+        Parts::new(self.0.strip_prefix(opening).unwrap_or_default()).map(Self)
+    }
+
     pub fn object(self) -> Option<Object<'a>> {
-        (self.kind() == Kind::Object).then(|| Object::parse(self.0).ok())?
+        (self.kind() == Kind::Object).then(|| Object(self.members().collect()))
     }
 
     pub fn array(self) -> Option<Vec<Self>> {
-        (self.kind() == Kind::Array).then(|| serde_json::from_str(self.0).ok())?
+        (self.kind() == Kind::Array).then(|| self.items().collect())
     }
 }
 
@@ -202,6 +219,18 @@ mod tests {
         assert_eq!(object.string("\u{fffd}!").unwrap(), "a😀\u{fffd}");
         assert_eq!(object.get("n").unwrap().number(), Some(f64::INFINITY));
         assert_eq!(object.get("deep").unwrap().kind(), Kind::Array);
+    }
+
+    #[test]
+    fn members_and_items_are_what_serde_reads() {
+        let text = r#"{ "a\\" : [1 , -2e3,"]\"",{"}":[[]]}, null ] ,"":{} , "é":true}"#;
+        let json = Json::parse(text).unwrap();
+        let texts = |(key, value): (Cow<'_, str>, Json<'_>)| format!("{key}={}", value.text());
+        let by_serde = Object::parse(text).unwrap().0.into_iter().map(texts);
+        assert!(json.members().map(texts).eq(by_serde));
+        let items = json.members().next().unwrap().1.items().map(Json::text);
+        assert!(items.eq(["1", "-2e3", r#""]\"""#, r#"{"}":[[]]}"#, "null"]));
+        assert_eq!(json.items().count(), 0);
     }
 
     #[test]

@@ -4,5 +4,6 @@ pub mod codec;
 pub mod id;
 pub mod json;
 pub mod message;
+mod parts;
 pub mod peek;
 pub mod reply;
