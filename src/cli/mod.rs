@@ -10,6 +10,7 @@ use std::ffi::OsString;
 
 use argh::EarlyExit;
 
+use crate::settings::separate_values;
 use output::{FAILURE, NAME, fail, say};
 
 /// Runs the command that `arguments` name, and returns the status to exit with.
@@ -28,8 +29,8 @@ fn dispatch(mut arguments: Vec<OsString>) -> Result<i32, EarlyExit> {
     let split = arguments.iter().position(|argument| argument == "--");
     let command: Vec<OsString> =
         split.map(|at| arguments.drain(at..).skip(1).collect()).unwrap_or_default();
-    let words = options(arguments)?;
-    let words: Vec<&str> = words.iter().map(String::as_str).collect();
+    let words: Vec<String> = arguments.into_iter().map(into_text).collect::<Result<_, _>>()?;
+    let words = separate_values(&words);
     match words[..] {
         ["report", ref rest @ ..] => report::run(rest, command),
         [name @ ("hook" | "install" | "uninstall" | "doctor"), ..] if split.is_some() => {
@@ -47,17 +48,6 @@ fn dispatch(mut arguments: Vec<OsString>) -> Result<i32, EarlyExit> {
     }
 }
 
-/// The options as text, with `--flag=value` made two words.
-fn options(arguments: Vec<OsString>) -> Result<Vec<String>, String> {
-    let mut words = Vec::new();
-    for argument in arguments {
-        let word = argument
-            .into_string()
-            .map_err(|word| format!("Not valid UTF-8: {}", word.display()))?;
-        match word.split_once('=').filter(|_| word.starts_with("--")) {
-            Some((flag, value)) => words.extend([flag.into(), value.into()]),
-            None => words.push(word),
-        }
-    }
-    Ok(words)
+fn into_text(argument: OsString) -> Result<String, EarlyExit> {
+    argument.into_string().map_err(|word| format!("Not valid UTF-8: {}", word.display()).into())
 }

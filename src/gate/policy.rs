@@ -1,18 +1,37 @@
 //! What the user's globs say of a tool, or of a meta-tool's action.
+//!
+//! An action is written like a tool: `manage_mcps/register`. Each query returns its evidence.
 
 use std::fmt;
 use std::path::PathBuf;
 use std::str::FromStr;
+use std::sync::OnceLock;
 
 use globset::{GlobBuilder, GlobMatcher};
 
 use crate::slop::Target;
 
+/// The meta-tools that policy can name, each with its actions that change something in
+/// slop-mcp 0.15.0. slop-mcp matches an action exactly, in letter case too.
+pub const META_TOOLS: [(&str, &[&str]); 3] = [
+    ("manage_mcps", &["register", "unregister", "reconnect"]),
+    ("auth_mcp", &["login", "logout"]),
+    (
+        "customize_tools",
+        &["set_override", "remove_override", "define_custom", "remove_custom", "import"],
+    ),
+];
+
+/// globset panics on a glob whose regular expression is too large or nested too deeply.
+const MAX_GLOB_BYTES: usize = 4096;
+const MAX_GLOB_GROUPS: usize = 32;
+
 #[derive(Debug, Default)]
 pub struct Policy {
     pub deny: Vec<Glob>,
-    /// A tool has to match one glob of each source that has any here.
+    /// A tool has to match one glob of each source that has any here. A source's globs are adjacent.
     pub allow: Vec<Glob>,
+    pub ask: Vec<Glob>,
     pub exempt: Vec<Glob>,
 }
 
@@ -32,7 +51,21 @@ pub enum Source {
 
 /// `SERVER/TOOL`, matched as one glob, since either name can hold a slash itself.
 #[derive(Clone, Debug)]
-pub struct ToolPattern(GlobMatcher);
+pub struct ToolPattern {
+    glob: globset::Glob,
+    /// Compiled at its first use, because the shell hook reads patterns that it never matches.
+    matcher: OnceLock<GlobMatcher>,
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum PatternError {
+    #[error("expected SERVER/TOOL, such as files/write_* or '*/delete_*'")]
+    NotServerAndTool,
+    #[error("a glob has at most {MAX_GLOB_BYTES} bytes and {MAX_GLOB_GROUPS} groups in braces")]
+    TooLarge,
+    #[error("not a valid glob: {}", .0.kind())]
+    Syntax(#[from] globset::Error),
+}
 
 /// Why a tool may not run.
 #[derive(Clone, Copy, Debug)]
@@ -46,19 +79,61 @@ impl Policy {
         if let Some(glob) = first_match(&self.deny, target) {
             return Some(Denial::Matches(glob));
         }
-        let mut by_source = self.allow.chunk_by(|a, b| a.source == b.source);
+        let mut by_source = self.allow.chunk_by(|one, next| one.source == next.source);
         let unmatched = by_source.find(|globs| first_match(globs, target).is_none())?;
         Some(Denial::NotAllowedBy(&unmatched[0].source))
+    }
+
+    /// The glob that has the user approve each call of `target`. A denial comes first.
+    #[allow(dead_code)]
+    pub fn question(&self, target: &Target) -> Option<&Glob> {
+        first_match(&self.ask, target)
     }
 
     /// The glob that lets `target` run without discovery.
     pub fn exemption(&self, target: &Target) -> Option<&Glob> {
         first_match(&self.exempt, target)
     }
+
+    /// Why a meta-tool's action may not run. `allow` has no say in that.
+    #[allow(dead_code)]
+    pub fn action_denial(&self, action: &Target) -> Option<Denial<'_>> {
+        self.deny.iter().find(|glob| glob.pattern.matches_action(action)).map(Denial::Matches)
+    }
+
+    /// The glob that has the user approve a meta-tool's action. A denial comes first.
+    #[allow(dead_code)]
+    pub fn action_question(&self, action: &Target) -> Option<&Glob> {
+        self.ask.iter().find(|glob| glob.pattern.matches_action(action))
+    }
+
+    /// Whether some tool could be denied or asked about. Globs for actions alone do not count.
+    #[allow(dead_code)]
+    pub fn restricts_tools(&self) -> bool {
+        !self.allow.is_empty()
+            || self.deny.iter().chain(&self.ask).any(|glob| !glob.pattern.names_only_actions())
+    }
 }
 
 fn first_match<'p>(globs: &'p [Glob], target: &Target) -> Option<&'p Glob> {
     globs.iter().find(|glob| glob.pattern.matches(target))
+}
+
+pub fn is_meta_tool(name: &str) -> bool {
+    META_TOOLS.iter().any(|(meta_tool, _)| *meta_tool == name)
+}
+
+/// Discovery needs such actions, so no glob can take them away.
+fn only_reads(action: &str) -> bool {
+    matches!(action, "list" | "status" | "health_check" | "export") || action.starts_with("list_")
+}
+
+/// Fails for a glob that could not be compiled.
+pub fn check_glob_size(text: &str) -> Result<(), PatternError> {
+    if text.len() > MAX_GLOB_BYTES || text.matches('{').count() > MAX_GLOB_GROUPS {
+        return Err(PatternError::TooLarge);
+    }
+    Ok(())
 }
 
 impl Glob {
@@ -68,30 +143,59 @@ impl Glob {
 }
 
 impl ToolPattern {
+    pub fn as_str(&self) -> &str {
+        self.glob.glob()
+    }
+
     pub fn matches(&self, target: &Target) -> bool {
+        let matcher = self.matcher.get_or_init(|| self.glob.compile_matcher());
         let matches =
-            |Target { server, tool }: &Target| self.0.is_match(format!("{server}/{tool}"));
+            |Target { server, tool }: &Target| matcher.is_match(format!("{server}/{tool}"));
         target.aliases().iter().any(matches)
+    }
+
+    /// The pattern has to spell out the meta-tool, so that `*/*` leaves `reconnect` alone.
+    pub fn matches_action(&self, action: &Target) -> bool {
+        is_meta_tool(&action.server)
+            && self.as_str().contains(&action.server)
+            && !only_reads(&action.tool)
+            && self.matches(action)
+    }
+
+    /// As `manage_mcps/*` and `{manage_mcps,auth_mcp}/*` do.
+    fn names_only_actions(&self) -> bool {
+        let servers = self.as_str().split('/').next().unwrap_or_default();
+        match servers.strip_prefix('{').and_then(|group| group.strip_suffix('}')) {
+            Some(alternatives) => alternatives.split(',').all(is_meta_tool),
+            None => is_meta_tool(servers),
+        }
     }
 }
 
 impl FromStr for ToolPattern {
-    type Err = String;
+    type Err = PatternError;
 
-    fn from_str(text: &str) -> Result<Self, String> {
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
         if !text.contains('/') || text.starts_with('/') || text.ends_with('/') {
-            return Err("expected SERVER/TOOL, such as files/write_* or '*/delete_*'".into());
+            return Err(PatternError::NotServerAndTool);
         }
-        let glob = GlobBuilder::new(text).backslash_escape(true).build();
-        Ok(Self(
-            glob.map_err(|error| format!("not a valid glob: {}", error.kind()))?.compile_matcher(),
-        ))
+        check_glob_size(text)?;
+        let glob = GlobBuilder::new(text).backslash_escape(true).build()?;
+        Ok(Self { glob, matcher: OnceLock::new() })
     }
 }
 
+impl PartialEq for ToolPattern {
+    fn eq(&self, other: &Self) -> bool {
+        self.glob == other.glob
+    }
+}
+
+impl Eq for ToolPattern {}
+
 impl fmt::Display for ToolPattern {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.0.glob().fmt(out)
+        self.as_str().fmt(out)
     }
 }
 
@@ -108,6 +212,75 @@ impl fmt::Display for Denial<'_> {
             Self::NotAllowedBy(Source::File(path)) => {
                 write!(out, "no allow in {} matches it", path.display())
             }
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn globs(patterns: &[&str]) -> Vec<Glob> {
+        patterns.iter().map(|text| Glob::from_flag(text.parse().unwrap())).collect()
+    }
+
+    fn target(name: &str) -> Target {
+        let (server, tool) = name.split_once('/').unwrap();
+        Target::new(server, tool)
+    }
+
+    #[test]
+    fn only_a_glob_that_spells_out_the_meta_tool_matches_an_action_that_changes_something() {
+        for (pattern, action, matches) in [
+            ("manage_mcps/*", "manage_mcps/register", true),
+            ("manage_mcps/*", "manage_mcps/of_a_later_version", true),
+            ("{manage_mcps,auth_mcp}/log*", "auth_mcp/login", true),
+            ("manage_mcps/register", "manage_mcps/unregister", false),
+            ("*/*", "manage_mcps/reconnect", false),
+            ("manage_*/register", "manage_mcps/register", false),
+            ("manage_mcps/list", "manage_mcps/list", false),
+            ("manage_mcps/*", "manage_mcps/health_check", false),
+            ("auth_mcp/*", "auth_mcp/status", false),
+            ("customize_tools/*", "customize_tools/list_custom", false),
+            ("customize_tools/*", "customize_tools/export", false),
+            ("files/*", "files/register", false),
+        ] {
+            let (deny, ask, allow) = (globs(&[pattern]), globs(&[pattern]), globs(&["a/b"]));
+            let policy = Policy { deny, ask, allow, ..Policy::default() };
+            assert_eq!(policy.action_denial(&target(action)).is_some(), matches, "{action}");
+            assert_eq!(policy.action_question(&target(action)).is_some(), matches, "{action}");
+        }
+    }
+
+    #[test]
+    fn a_question_names_its_glob_under_any_name_of_the_tool() {
+        let policy = Policy { ask: globs(&["db/drop_*", "cli/say"]), ..Policy::default() };
+        let asked = |name| policy.question(&target(name)).map(|glob| glob.pattern.as_str());
+        assert_eq!(asked("db/drop_table"), Some("db/drop_*"));
+        assert_eq!(asked("cli/cli_say"), Some("cli/say"));
+        assert_eq!(asked("db/query"), None);
+    }
+
+    #[test]
+    fn globs_for_actions_and_exemptions_restrict_no_tool() {
+        let actions = || globs(&["manage_mcps/*", "{auth_mcp,customize_tools}/*"]);
+        let policy =
+            || Policy { deny: actions(), ask: actions(), exempt: globs(&["*/*"]), allow: vec![] };
+        assert!(!policy().restricts_tools());
+        assert!(Policy { deny: globs(&["{manage_mcps,db}/*"]), ..policy() }.restricts_tools());
+        assert!(Policy { ask: globs(&["*/drop"]), ..policy() }.restricts_tools());
+        assert!(Policy { allow: actions(), ..policy() }.restricts_tools());
+    }
+
+    #[test]
+    fn the_largest_globs_compile_and_larger_ones_are_errors() {
+        let nested = |depth| format!("a/{}b{}", "{x,*".repeat(depth), "}".repeat(depth));
+        let long = |length: usize| format!("a/{}", "?".repeat(length - 2));
+        for text in [nested(MAX_GLOB_GROUPS), long(MAX_GLOB_BYTES)] {
+            assert!(!text.parse::<ToolPattern>().unwrap().matches(&target("b/c")));
+        }
+        for text in [nested(MAX_GLOB_GROUPS + 1), long(MAX_GLOB_BYTES + 1)] {
+            assert!(matches!(text.parse::<ToolPattern>(), Err(PatternError::TooLarge)));
         }
     }
 }
