@@ -1,126 +1,138 @@
-//! One record as one line, for programs or for people.
+//! One record as one line: JSON for programs, and text made from that JSON for people.
 
 use std::fmt::{self, Write};
-use std::hash::{BuildHasher, RandomState};
+use std::io;
 
-use tracing::field::{Field, Visit};
-use tracing::{Event, Subscriber};
-use tracing_subscriber::fmt::format::Writer;
-use tracing_subscriber::fmt::time::{FormatTime, SystemTime};
-use tracing_subscriber::fmt::{FmtContext, FormatEvent, FormatFields};
-use tracing_subscriber::registry::LookupSpan;
+use jiff::Timestamp;
+use jiff::fmt::temporal::DateTimePrinter;
+use serde_json::ser::CompactFormatter;
 
-use crate::settings::LogFormat;
-use crate::text;
+use super::json::write_json;
+use super::record::{Entry, Record};
+use crate::wire::json::Json;
 
-/// Longer names are cut, which keeps each record small enough for one atomic write.
-const MAX_FIELD_CHARACTERS: usize = 256;
+/// Every timestamp has six decimals, so that their order as text is their order in time.
+const TIMESTAMPS: DateTimePrinter = DateTimePrinter::new().precision(Some(6));
 
-pub struct Lines {
-    format: LogFormat,
-    /// Tells this process's records from those of others in the same file.
-    guard: String,
+/// Turns records into JSON lines. It keeps its buffers, so that a record allocates nothing.
+#[derive(Default)]
+pub struct Encoder {
+    timestamp: String,
+    line: Vec<u8>,
 }
 
-impl Lines {
-    pub fn new(format: LogFormat) -> Self {
-        let random = RandomState::new().hash_one(std::process::id());
-        Self { format, guard: format!("{:012x}", random >> 16) }
-    }
-
-    pub fn as_json(&self) -> Self {
-        Self { format: LogFormat::Json, guard: self.guard.clone() }
-    }
-}
-
-impl<S, N> FormatEvent<S, N> for Lines
-where
-    S: Subscriber + for<'a> LookupSpan<'a>,
-    N: for<'a> FormatFields<'a> + 'static,
-{
-    fn format_event(
-        &self,
-        _: &FmtContext<'_, S, N>,
-        mut out: Writer<'_>,
-        event: &Event<'_>,
-    ) -> fmt::Result {
-        let mut line = Line { format: self.format, text: String::with_capacity(256) };
-        if self.format == LogFormat::Json {
-            line.text.push_str(r#"{"timestamp":""#);
-            SystemTime.format_time(&mut Writer::new(&mut line.text))?;
-            line.text.push('"');
-            event.record(&mut line);
-            line.text.extend([r#","guard":""#, &self.guard, "\"}"]);
-        } else {
-            let mut timestamp = String::new();
-            SystemTime.format_time(&mut Writer::new(&mut timestamp))?;
-            line.text.push_str(timestamp.get(11..23).unwrap_or(&timestamp));
-            event.record(&mut line);
-        }
-        line.text.push('\n');
-        out.write_str(&line.text)
+impl Encoder {
+    pub fn encode(
+        &mut self,
+        record: &Record<'_>,
+        time: Timestamp,
+        guard: &str,
+    ) -> io::Result<&str> {
+        self.timestamp.clear();
+        self.line.clear();
+        TIMESTAMPS.print_timestamp(&time, &mut self.timestamp).map_err(io::Error::other)?;
+        let entry =
+            Entry { timestamp: self.timestamp.as_str().into(), record, guard: guard.into() };
+        write_json(&mut self.line, &entry, CompactFormatter)?;
+        self.line.push(b'\n');
+        str::from_utf8(&self.line).map_err(io::Error::other)
     }
 }
 
-struct Line {
-    format: LogFormat,
-    text: String,
+/// Writes a JSON line as, for example, `12:00:00.000 call    refused files/read_file rule=denied`.
+pub fn write_text(out: &mut impl Write, line: &str) -> fmt::Result {
+    let mut follows_server = false;
+    for (key, value) in Json::parse(line.trim_end()).ok_or(fmt::Error)?.members() {
+        let word = without_needless_quotes(value.text());
+        match &*key {
+            "timestamp" => out.write_str(word.get(12..24).unwrap_or(word))?,
+            "event" => write!(out, " {word:<7}")?,
+            "tool" if follows_server => write!(out, "/{word}")?,
+            "decision" | "outcome" | "problem" | "scope" | "server" => write!(out, " {word}")?,
+            "guard" => {}
+            _ => write!(out, " {key}={word}")?,
+        }
+        follows_server = key == "server";
+    }
+    out.write_char('\n')
 }
 
-impl Line {
-    fn key(&mut self, field: &Field) {
-        match self.format {
-            LogFormat::Json => self.text.extend([",\"", field.name(), "\":"]),
-            LogFormat::Text => self.text.extend([" ", field.name(), "="]),
-        }
-    }
-
-    /// A JSON string in which nothing is left that a terminal would act on.
-    fn quoted(&mut self, value: &str) {
-        self.text.push('"');
-        if value.bytes().all(|byte| matches!(byte, b' ' | b'!' | b'#'..=b'[' | b']'..=b'~')) {
-            self.text.push_str(value);
-        } else {
-            for c in value.chars() {
-                let _ = match c {
-                    '"' | '\\' => write!(self.text, "\\{c}"),
-                    _ if text::is_control(c) => write!(self.text, "\\u{:04x}", u32::from(c)),
-                    _ => write!(self.text, "{c}"),
-                };
-            }
-        }
-        self.text.push('"');
-    }
-
-    fn word(&mut self, value: &str) {
-        if !value.is_empty() && value.chars().all(|c| c.is_alphanumeric() || "_-.[]".contains(c)) {
-            self.text.push_str(value);
-        } else {
-            self.quoted(value);
-        }
-    }
+fn without_needless_quotes(json: &str) -> &str {
+    let is_plain = |character: char| character.is_alphanumeric() || "_-.[]".contains(character);
+    json.strip_prefix('"')
+        .and_then(|rest| rest.strip_suffix('"'))
+        .filter(|word| !word.is_empty() && word.chars().all(is_plain))
+        .unwrap_or(json)
 }
 
-impl Visit for Line {
-    fn record_str(&mut self, field: &Field, value: &str) {
-        let value = text::clip(value, MAX_FIELD_CHARACTERS);
-        // `12:00:00.000 call    refused files/read_file rule=…`
-        match (self.format, field.name()) {
-            (LogFormat::Json, _) => {
-                self.key(field);
-                return self.quoted(&value);
-            }
-            (_, "event") => return self.text.push_str(&format!(" {value:<7}")),
-            (_, "decision" | "outcome" | "problem" | "scope" | "server") => self.text.push(' '),
-            (_, "tool") => self.text.push('/'),
-            _ => self.key(field),
-        }
-        self.word(&value);
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Reads a line as `report` does, and writes it again.
+    fn rewritten(line: &str) -> String {
+        let entry: Entry<Record> = serde_json::from_str(line).unwrap();
+        let time = entry.timestamp.parse().unwrap();
+        Encoder::default().encode(&entry.record, time, &entry.guard).unwrap().into()
     }
 
-    /// Every other field is a number or a boolean, which Rust and JSON write alike.
-    fn record_debug(&mut self, field: &Field, value: &dyn fmt::Debug) {
-        self.key(field);
-        let _ = write!(self.text, "{value:?}");
+    fn line(fields: &str) -> String {
+        format!(r#"{{"timestamp":"2026-01-02T03:04:05.600000Z",{fields},"guard":"g"}}"#) + "\n"
+    }
+
+    fn as_text(fields: &str) -> String {
+        let mut text = String::new();
+        write_text(&mut text, &rewritten(&line(fields))).unwrap();
+        text
+    }
+
+    #[test]
+    fn every_record_is_written_as_it_is_read() {
+        for fields in [
+            r#""event":"start","format":1,"version":"0.1.0","mode":"observe","assist":false,"program":"p","pid":1,"child_pid":2"#,
+            r#""event":"start","format":1,"version":"1","mode":"enforce","assist":true,"discovery":"assist","program":"p","pid":1,"child_pid":2"#,
+            r#""event":"hello","host":"h","host_version":"1","slop_mcp":"2","directory":"/d""#,
+            r#""event":"call","decision":"refused","server":"s","tool":"t","rule":"denied","glob":"s/*","id":"a","via":"execute_tool","conversation":1"#,
+            r#""event":"call","decision":"observed","via":"run_slop","conversation":2,"unchecked":true"#,
+            r#""event":"fault","problem":"unknown","server":"s","tool":"t","key":"k","nearest":"n","id":-1"#,
+            r#""event":"review","decision":"allowed","server":"s","tool":"t","id":1.5"#,
+            r#""event":"approval","decision":"unavailable","server":"s","tool":"t","id":1"#,
+            r#""event":"result","outcome":"unanswered","duration_ms":10.081,"id":1,"via":"customize_tools""#,
+            r#""event":"manage","action":"register","server":"s""#,
+            r#""event":"learned","servers":1,"tools":2,"schemas":3,"conversation":4"#,
+            r#""event":"forgot","scope":"conversation""#,
+            r#""event":"schema-changed","server":"s","tool":"t""#,
+            r#""event":"dropped","from":"host","reason":"r","bytes":5"#,
+            r#""event":"shell","decision":"refused","rule":"direct-launch","program":"p""#,
+            r#""event":"lines-dropped","count":3"#,
+            r#""event":"exit","status":143,"cause":"end-of-input""#,
+        ] {
+            assert_eq!(rewritten(&line(fields)), line(fields));
+        }
+    }
+
+    #[test]
+    fn names_are_clipped_and_cannot_reach_the_terminal() {
+        let fields =
+            |tool: &str| line(&format!(r#""event":"schema-changed","server":"é","tool":"{tool}""#));
+        assert_eq!(
+            rewritten(&fields("\\n\\u001b\u{7f}\u{9b}\u{202e}")),
+            fields(r"\n\u001b\u007f\u009b\u202e")
+        );
+        assert_eq!(rewritten(&fields(&"技".repeat(300))), fields(&("技".repeat(256) + "…")));
+    }
+
+    #[test]
+    fn text_quotes_only_what_is_no_plain_word() {
+        assert_eq!(
+            as_text(
+                r#""event":"call","decision":"refused","server":"s","tool":"a b","rule":"denied","id":7"#
+            ),
+            "03:04:05.600 call    refused s/\"a b\" rule=denied id=7 via=execute_tool conversation=0\n"
+        );
+        assert_eq!(
+            as_text(r#""event":"manage","action":"define_custom","tool":"t""#),
+            "03:04:05.600 manage  action=define_custom tool=t\n"
+        );
     }
 }

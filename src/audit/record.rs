@@ -1,122 +1,199 @@
-//! Every record and its fields. Programs read these names, so they only ever gain members.
+//! Every record and its fields, for the writer and for `report`.
+//!
+//! Programs read these names, so they only ever gain members. A record holds names, and never a
+//! parameter's value, a script, a frame or a command's arguments.
 
-use tracing::{Value, info};
+use serde::{Deserialize, Serialize};
 
-use super::FORMAT_VERSION;
-use crate::gate::event::{Decision, Event, Outcome, Side, Via};
-use crate::gate::settings::{Discovery, Settings};
-use crate::slop::Target;
-use crate::wire::id::{Id, IdKey};
+use super::fields::{Approval, Cause, Decision, Mode, Name, Outcome, RequestId, Scope, Side, Via};
+pub use super::old_entry_points::*;
 
-/// Only the program is named: its arguments can hold secrets.
-pub fn start(program: &str, child: u32, settings: &Settings) {
-    info!(
-        event = "start",
-        format = FORMAT_VERSION,
-        version = env!("CARGO_PKG_VERSION"),
-        mode = if settings.observe { "observe" } else { "enforce" },
-        assist = settings.discovery == Discovery::Assist,
-        program,
-        pid = std::process::id(),
-        child_pid = child,
-    );
+/// The version of the records' format, which the `start` record carries.
+pub const FORMAT_VERSION: u64 = 1;
+
+/// One line of a log: a record, with when and by whom it was written.
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Entry<'a, R> {
+    #[serde(borrow)]
+    pub timestamp: Name<'a>,
+    #[serde(flatten)]
+    pub record: R,
+    /// A random id that tells one process's records from those of others in the same file.
+    pub guard: Name<'a>,
 }
 
-pub fn exit(status: i32, cause: &str) {
-    info!(event = "exit", status, cause);
+#[derive(Debug, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "event", rename_all = "kebab-case", bound(deserialize = "'de: 'a"))]
+pub enum Record<'a> {
+    Start(Start<'a>),
+    Hello(Hello<'a>),
+    Call(Call<'a>),
+    Fault(Fault<'a>),
+    Review(Review<'a>),
+    /// What became of a question to the user.
+    Approval {
+        decision: Approval,
+        server: Name<'a>,
+        tool: Name<'a>,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        id: Option<RequestId<'a>>,
+    },
+    Result(CallResult<'a>),
+    /// A change made through a meta-tool, such as `register`.
+    Manage {
+        action: Name<'a>,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        server: Option<Name<'a>>,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        tool: Option<Name<'a>>,
+    },
+    /// How many of each a discovery reply showed to a conversation.
+    Learned {
+        servers: usize,
+        tools: usize,
+        schemas: usize,
+        conversation: u64,
+    },
+    Forgot {
+        scope: Scope,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        server: Option<Name<'a>>,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        tool: Option<Name<'a>>,
+    },
+    /// A lookup found another schema than the one that was known.
+    SchemaChanged {
+        server: Name<'a>,
+        tool: Name<'a>,
+    },
+    /// A frame that was not passed on.
+    Dropped {
+        from: Side,
+        reason: Name<'a>,
+        bytes: usize,
+    },
+    Shell(Shell<'a>),
+    /// Lines that stderr had no room for.
+    LinesDropped {
+        count: u64,
+    },
+    Exit {
+        status: i32,
+        cause: Cause,
+    },
+    /// A record of a later release. It is only ever read.
+    #[serde(other, skip_serializing)]
+    Unknown,
 }
 
-/// A command that the hook stopped. Its text can hold secrets, so only the program is named.
-pub fn shell(observed: bool, rule: &str, program: &str) {
-    let decision = if observed { "observed" } else { "refused" };
-    info!(event = "shell", decision, rule, program);
+#[derive(Debug, PartialEq, Serialize, Deserialize)]
+pub struct Start<'a> {
+    pub format: u64,
+    #[serde(borrow)]
+    pub version: Name<'a>,
+    pub mode: Mode,
+    /// Whether `discovery` is `assist`.
+    pub assist: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub discovery: Option<Name<'a>>,
+    /// The child's program, without its arguments, which can hold secrets.
+    pub program: Name<'a>,
+    pub pid: u32,
+    pub child_pid: u32,
 }
 
-pub(super) fn lines_dropped(count: u64) {
-    info!(event = "lines-dropped", count);
+/// Who is on either side, as `initialize` and its reply tell.
+#[derive(Debug, PartialEq, Serialize, Deserialize)]
+pub struct Hello<'a> {
+    #[serde(borrow, skip_serializing_if = "Option::is_none")]
+    pub host: Option<Name<'a>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub host_version: Option<Name<'a>>,
+    /// slop-mcp's version.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub slop_mcp: Option<Name<'a>>,
+    /// The guard's working directory, which stands for the project.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub directory: Option<Name<'a>>,
 }
 
-/// Records the events and leaves the list empty.
-pub fn flush(events: &mut Vec<Event>) {
-    events.drain(..).for_each(|event| write(&event));
+/// A decision on one tool, or on a request in which none could be named.
+#[derive(Debug, PartialEq, Serialize, Deserialize)]
+pub struct Call<'a> {
+    pub decision: Decision,
+    #[serde(borrow, skip_serializing_if = "Option::is_none")]
+    pub server: Option<Name<'a>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub tool: Option<Name<'a>>,
+    /// A sound tool in a script that is refused for another tool has no rule.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub rule: Option<Name<'a>>,
+    /// The glob that decided the call, if one did.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub glob: Option<Name<'a>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub id: Option<RequestId<'a>>,
+    #[serde(default)]
+    pub via: Via,
+    #[serde(default)]
+    pub conversation: u64,
+    /// The guard could not check all of the parameters, and left the rest to the server.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub unchecked: bool,
 }
 
-fn write(event: &Event) {
-    match event {
-        Event::Call { id, conversation, via, target, decision, unchecked } => {
-            let (decision, rule) = match decision {
-                Decision::Allowed => ("allowed", None),
-                Decision::Refused(rule) => ("refused", Some(rule.name())),
-                Decision::Observed(rule) => ("observed", Some(rule.name())),
-            };
-            let ((server, tool), via) = (names(target.as_ref()), via_name(*via));
-            let unchecked = unchecked.then_some(true);
-            with_id(id.as_ref(), |id| {
-                info!(
-                    event = "call",
-                    decision, server, tool, rule, id, via, conversation, unchecked
-                )
-            });
-        }
-        Event::Fault { id, target, fault } => {
-            let (server, tool) = names(Some(target));
-            let (key, problem, nearest) =
-                (fault.key.as_str(), fault.kind, fault.nearest.as_deref());
-            with_id(id.as_ref(), |id| {
-                info!(event = "fault", problem, server, tool, key, nearest, id)
-            });
-        }
-        Event::Result { id, via, target, outcome, duration } => {
-            let outcome = match outcome {
-                Outcome::Ok => "ok",
-                Outcome::Error => "error",
-                Outcome::Cancelled => "cancelled",
-                Outcome::Unanswered => "unanswered",
-            };
-            let ((server, tool), via) = (names(target.as_ref()), via_name(*via));
-            let duration_ms = duration.as_micros() as f64 / 1000.0;
-            with_id(Some(id), |id| {
-                info!(event = "result", outcome, server, tool, duration_ms, id, via)
-            });
-        }
-        Event::Learned { conversation, servers, tools, schemas } => {
-            info!(event = "learned", servers, tools, schemas, conversation);
-        }
-        Event::Forgot { server, tool } => {
-            let scope = match (server, tool) {
-                (None, _) => "conversation",
-                (_, None) => "server",
-                _ => "tool",
-            };
-            info!(event = "forgot", scope, server = server.as_deref(), tool = tool.as_deref());
-        }
-        Event::Dropped { from, error, bytes } => {
-            let from = if *from == Side::Host { "host" } else { "child" };
-            info!(event = "dropped", from, reason = error.to_string(), bytes);
-        }
-    }
+/// One parameter that does not fit the tool's schema.
+#[derive(Debug, PartialEq, Serialize, Deserialize)]
+pub struct Fault<'a> {
+    #[serde(borrow)]
+    pub problem: Name<'a>,
+    pub server: Name<'a>,
+    pub tool: Name<'a>,
+    pub key: Name<'a>,
+    /// The declared key that was probably meant.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub nearest: Option<Name<'a>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub id: Option<RequestId<'a>>,
 }
 
-fn names(target: Option<&Target>) -> (Option<&str>, Option<&str>) {
-    target.map(|it| (it.server.as_str(), it.tool.as_str())).unzip()
+/// What `--discovery auto` would have decided of a tool that `--observe` let run undiscovered.
+#[derive(Debug, PartialEq, Serialize, Deserialize)]
+pub struct Review<'a> {
+    /// This is `Allowed` or `Refused`.
+    pub decision: Decision,
+    #[serde(borrow)]
+    pub server: Name<'a>,
+    pub tool: Name<'a>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub rule: Option<Name<'a>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub id: Option<RequestId<'a>>,
 }
 
-fn via_name(via: Via) -> &'static str {
-    match via {
-        Via::Execute => "execute_tool",
-        Via::Script => "run_slop",
-        Via::Definition => "customize_tools",
-    }
+/// The end of a forwarded call. A script's names no server or tool.
+#[derive(Debug, PartialEq, Serialize, Deserialize)]
+pub struct CallResult<'a> {
+    pub outcome: Outcome,
+    #[serde(borrow, skip_serializing_if = "Option::is_none")]
+    pub server: Option<Name<'a>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub tool: Option<Name<'a>>,
+    pub duration_ms: f64,
+    pub id: RequestId<'a>,
+    #[serde(default)]
+    pub via: Via,
 }
 
-/// An id keeps its JSON type in the record.
-fn with_id(id: Option<&Id>, record: impl FnOnce(&dyn Value)) {
-    let Some(id) = id else { return record(&tracing::field::Empty) };
-    if let Ok(number) = id.text().parse::<i64>() {
-        return record(&number);
-    }
-    match id.key() {
-        IdKey::Text(text) => record(&&*text),
-        IdKey::Number(_) => record(&id.text().parse::<f64>().ok()),
-    }
+/// A command that the hook stopped, or would have stopped.
+#[derive(Debug, PartialEq, Serialize, Deserialize)]
+pub struct Shell<'a> {
+    pub decision: Decision,
+    #[serde(borrow)]
+    pub rule: Name<'a>,
+    /// The command's program, without its arguments, which can hold secrets.
+    pub program: Name<'a>,
+    /// Where the command was to run.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub directory: Option<Name<'a>>,
 }

@@ -5,7 +5,8 @@ use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
 use std::thread;
 use std::time::Duration;
 
-use super::record;
+use super::record::Record;
+use super::subscriber;
 use crate::os::{self, Blocking};
 
 const MAX_QUEUED_BYTES: usize = 4 << 20;
@@ -83,7 +84,8 @@ impl Stderr {
             // A closed stderr is the host's choice, and there is nowhere to report it.
             let _ = out.write_all(&batch);
             if dropped > 0 {
-                record::lines_dropped(dropped);
+                // This record comes back through the subscriber, and joins the queue like any other.
+                subscriber::write(&Record::LinesDropped { count: dropped });
             }
             if batch.len() < SMALL_WRITE {
                 thread::sleep(PAUSE);

@@ -4,46 +4,27 @@ mod render;
 mod summary;
 mod tally;
 
-use std::borrow::Cow;
 use std::fs::File;
 use std::io::{self, BufRead, BufReader, Read};
 use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
 
-use crate::audit::FORMAT_VERSION;
+use crate::audit::Record;
+use crate::audit::record::{Entry, FORMAT_VERSION};
 use crate::text::strip_bom;
-use crate::wire::json::Json;
 use tally::Tally;
 
 /// No record comes near this. Of a longer line only this much is held.
 const MAX_LINE_BYTES: u64 = 64 << 10;
 
-/// The fields that the report reads, of any kind of record.
+/// What tells a record that this release cannot read from a line that is no record.
 #[derive(Deserialize)]
-struct Record<'a> {
-    #[serde(borrow)]
-    timestamp: Text<'a>,
-    event: Text<'a>,
-    guard: Text<'a>,
+struct UnreadRecord {
+    #[serde(rename = "event")]
+    _event: String,
     format: Option<u64>,
-    id: Option<Json<'a>>,
-    conversation: Option<u64>,
-    via: Option<Text<'a>>,
-    server: Option<Text<'a>>,
-    tool: Option<Text<'a>>,
-    decision: Option<Text<'a>>,
-    rule: Option<Text<'a>>,
-    outcome: Option<Text<'a>>,
-    duration_ms: Option<f64>,
-    problem: Option<Text<'a>>,
-    key: Option<Text<'a>>,
-    nearest: Option<Text<'a>>,
 }
-
-/// serde borrows a `Cow` only where it is a field by itself.
-#[derive(Deserialize)]
-struct Text<'a>(#[serde(borrow)] Cow<'a, str>);
 
 pub struct Report {
     pub text: String,
@@ -90,9 +71,15 @@ fn read_lines(mut input: impl BufRead, tally: &mut Tally) -> io::Result<()> {
         }
         let text = strip_bom(&line).trim_ascii();
         let text = str::from_utf8(text).unwrap_or("?");
-        match text.starts_with('{').then(|| serde_json::from_str(text).ok()).flatten() {
-            Some(record) => tally.add(&record),
-            None => tally.skipped_lines += u64::from(!text.is_empty()),
+        if let Ok(entry) = serde_json::from_str(text) {
+            tally.add(&entry);
+        } else if let Ok(Entry::<UnreadRecord> { timestamp, record, guard }) =
+            serde_json::from_str(text)
+        {
+            tally.newest_format = tally.newest_format.max(record.format.unwrap_or(0));
+            tally.add(&Entry { timestamp, record: Record::Unknown, guard });
+        } else {
+            tally.skipped_lines += u64::from(!text.is_empty());
         }
         line.clear();
     }

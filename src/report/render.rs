@@ -4,22 +4,19 @@ use std::cmp::Reverse;
 use std::fmt::Write;
 use std::io;
 
+use serde_json::ser::PrettyFormatter;
+
 use super::summary::{Summary, ToolRow};
-use crate::text::{self, display_name};
+use crate::audit::write_json;
+use crate::text::display_name;
 
 const ROWS_SHOWN: usize = 10;
 
 pub fn json(summary: &Summary) -> io::Result<String> {
-    let mut out = String::new();
-    // serde escapes only what JSON forbids, and a terminal acts on more than that.
-    for c in serde_json::to_string_pretty(summary)?.chars() {
-        let _ = if text::is_control(c) && c != '\n' {
-            write!(out, "\\u{:04x}", u32::from(c))
-        } else {
-            write!(out, "{c}")
-        };
-    }
-    Ok(out + "\n")
+    let mut out = Vec::new();
+    write_json(&mut out, summary, PrettyFormatter::new())?;
+    out.push(b'\n');
+    String::from_utf8(out).map_err(io::Error::other)
 }
 
 pub fn text(summary: &Summary) -> String {

@@ -4,6 +4,8 @@ use std::collections::BTreeMap;
 
 use serde::Serialize;
 
+use crate::audit::fields::Decision;
+
 #[derive(Serialize)]
 pub struct Summary {
     pub records: u64,
@@ -36,16 +38,16 @@ pub struct Stopped {
 }
 
 impl Calls {
-    pub fn count(&mut self, decision: Option<&str>) {
-        self.allowed += u64::from(decision == Some("allowed"));
+    pub fn count(&mut self, decision: Decision) {
+        self.allowed += u64::from(decision == Decision::Allowed);
         self.stopped.count(decision);
     }
 }
 
 impl Stopped {
-    pub fn count(&mut self, decision: Option<&str>) {
-        self.refused += u64::from(decision == Some("refused"));
-        self.observed += u64::from(decision == Some("observed"));
+    pub fn count(&mut self, decision: Decision) {
+        self.refused += u64::from(decision == Decision::Refused);
+        self.observed += u64::from(decision == Decision::Observed);
     }
 
     pub fn total(self) -> u64 {

@@ -5,7 +5,8 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 use std::hash::{BuildHasher, Hash, RandomState};
 
 use super::summary::{Calls, KeyRow, Stopped, Summary, ToolRow};
-use super::{Record, Text};
+use crate::audit::fields::{Decision, Outcome, Via};
+use crate::audit::record::{Call, CallResult, Entry, Fault, Record};
 use crate::text::clip;
 
 const MAX_ROWS: usize = 10_000;
@@ -39,33 +40,30 @@ pub struct Tally {
     truncated: bool,
 }
 
-fn text<'r>(field: &'r Option<Text<'_>>) -> Option<&'r str> {
-    field.as_ref().map(|it| it.0.as_ref())
-}
-
 fn kept(name: &str) -> String {
     clip(name, MAX_NAME_CHARACTERS).into_owned()
 }
 
 impl Tally {
-    pub(super) fn add(&mut self, record: &Record<'_>) {
+    pub(super) fn add(&mut self, entry: &Entry<'_, Record<'_>>) {
         self.records += 1;
-        self.newest_format = self.newest_format.max(record.format.unwrap_or(0));
         if self.has_room(self.guards.len(), MAX_GUARDS) {
-            self.guards.insert(self.digest(&record.guard.0));
+            self.guards.insert(self.digest(&entry.guard));
         }
-        let time = record.timestamp.0.as_ref();
+        let time = &*entry.timestamp;
         let (first, last) = self.span.get_or_insert_with(|| (time.into(), time.into()));
         if time < first.as_str() {
             time.clone_into(first);
         } else if time > last.as_str() {
             time.clone_into(last);
         }
-        match record.event.0.as_ref() {
-            "call" => self.call(record),
-            "shell" => self.rule(record),
-            "result" => self.result(record),
-            "fault" => self.fault(record),
+        let guard = &*entry.guard;
+        match &entry.record {
+            Record::Start(start) => self.newest_format = self.newest_format.max(start.format),
+            Record::Call(call) => self.call(guard, call),
+            Record::Shell(shell) => self.rule(&shell.rule, shell.decision),
+            Record::Result(result) => self.result(guard, result),
+            Record::Fault(fault) => self.fault(fault),
             _ => {}
         }
     }
@@ -79,12 +77,13 @@ impl Tally {
         rows < limit
     }
 
-    fn request(&self, record: &Record<'_>) -> Digest {
-        self.digest((&record.guard.0, record.id.map(|id| id.text())))
-    }
-
-    fn tool_row(&mut self, record: &Record<'_>) -> Option<&mut ToolRow> {
-        let (server, tool) = (text(&record.server), text(&record.tool).or(text(&record.via))?);
+    fn tool_row(
+        &mut self,
+        server: Option<&str>,
+        tool: Option<&str>,
+        via: Via,
+    ) -> Option<&mut ToolRow> {
+        let tool = tool.unwrap_or(via.name());
         let digest = self.digest((server, tool));
         if !self.tools.contains_key(&digest) && self.has_room(self.tools.len(), MAX_ROWS) {
             self.tools.insert(
@@ -95,49 +94,48 @@ impl Tally {
         self.tools.get_mut(&digest)
     }
 
-    fn rule(&mut self, record: &Record<'_>) {
-        if let Some(rule) = text(&record.rule)
-            && (self.rules.contains_key(rule) || self.has_room(self.rules.len(), MAX_RULES))
-        {
-            self.rules.entry(kept(rule)).or_default().count(text(&record.decision));
+    fn rule(&mut self, rule: &str, decision: Decision) {
+        if self.rules.contains_key(rule) || self.has_room(self.rules.len(), MAX_RULES) {
+            self.rules.entry(kept(rule)).or_default().count(decision);
         }
     }
 
-    fn call(&mut self, record: &Record<'_>) {
-        let decision = text(&record.decision);
+    fn call(&mut self, guard: &str, call: &Call<'_>) {
+        let decision = call.decision;
         self.calls.count(decision);
-        if let Some(row) = self.tool_row(record) {
+        if let Some(row) = self.tool_row(call.server.as_deref(), call.tool.as_deref(), call.via) {
             row.calls.count(decision);
         }
-        self.rule(record);
+        if let Some(rule) = &call.rule {
+            self.rule(rule, decision);
+        }
 
         // The oldest wait in vain, so a full table starts afresh.
         if !self.has_room(self.refused.len().max(self.waiting_retries), MAX_WAITING) {
             (self.refused, self.retries, self.waiting_retries) = Default::default();
         }
-        let attempt = self.digest((
-            &record.guard.0,
-            record.conversation,
-            text(&record.server),
-            text(&record.tool),
-        ));
-        if decision == Some("refused") {
+        let attempt = self.digest((guard, call.conversation, &call.server, &call.tool));
+        if decision == Decision::Refused {
             *self.refused.entry(attempt).or_default() += 1;
         } else if self.refused.contains_key(&attempt) {
-            self.retries.entry(self.request(record)).or_default().push(attempt);
+            self.retries.entry(self.digest((guard, call.id.as_ref()))).or_default().push(attempt);
             self.waiting_retries += 1;
         }
     }
 
-    fn result(&mut self, record: &Record<'_>) {
-        let succeeded = text(&record.outcome) == Some("ok");
-        if let (Some(row), Some(duration)) = (self.tool_row(record), record.duration_ms) {
+    fn result(&mut self, guard: &str, result: &CallResult<'_>) {
+        let (succeeded, duration) = (result.outcome == Outcome::Ok, result.duration_ms);
+        if let Some(row) =
+            self.tool_row(result.server.as_deref(), result.tool.as_deref(), result.via)
+        {
             row.results += 1;
             row.errors += u64::from(!succeeded);
             row.total_ms += duration;
             row.max_ms = row.max_ms.max(duration);
         }
-        for attempt in self.retries.remove(&self.request(record)).unwrap_or_default() {
+        for attempt in
+            self.retries.remove(&self.digest((guard, Some(&result.id)))).unwrap_or_default()
+        {
             self.waiting_retries -= 1;
             if succeeded {
                 self.recovered += self.refused.remove(&attempt).unwrap_or(0);
@@ -145,15 +143,14 @@ impl Tally {
         }
     }
 
-    fn fault(&mut self, record: &Record<'_>) {
-        let names = [&record.server, &record.tool, &record.key, &record.problem]
-            .map(|it| text(it).unwrap_or_default());
+    fn fault(&mut self, fault: &Fault<'_>) {
+        let names = [&*fault.server, &fault.tool, &fault.key, &fault.problem];
         let digest = self.digest(names);
         if let Some(row) = self.keys.get_mut(&digest) {
             row.count += 1;
         } else if self.has_room(self.keys.len(), MAX_ROWS) {
             let ([server, tool, key, problem], nearest) =
-                (names.map(kept), text(&record.nearest).map(kept));
+                (names.map(kept), fault.nearest.as_deref().map(kept));
             self.keys.insert(digest, KeyRow { server, tool, key, problem, nearest, count: 1 });
         }
     }

@@ -114,7 +114,7 @@ fn records_hold_names_as_text_and_no_values() {
     for format in ["json", "text"] {
         let child = r"printf 'bad \377 byte\n' >&2; echo plain; cat";
         let run = Home::new().run(&["--log-format", format, "--", "sh", "-c", child], BLIND);
-        assert!(run.errors.contains(r"b\u000a\u001b[2J") && !run.errors.contains("secret"));
+        assert!(run.errors.contains(r"b\n\u001b[2J") && !run.errors.contains("secret"));
         assert!(run.errors.contains("bad \u{fffd} byte\n") && run.errors.contains("plain\n"));
     }
 }

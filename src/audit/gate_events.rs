@@ -1,0 +1,94 @@
+//! The gate's events as audit records.
+
+use super::fields::{Decision, Name, Outcome, Scope, Side, Via};
+use super::record::{Call, CallResult, Fault, Record};
+use super::subscriber::write;
+use crate::gate::event::{self, Event};
+use crate::slop::Target;
+
+pub fn record_event(event: &Event) {
+    write(&to_record(event));
+}
+
+fn to_record(event: &Event) -> Record<'_> {
+    match event {
+        Event::Call { id, conversation, via, target, decision, unchecked } => {
+            let (decision, rule) = match decision {
+                event::Decision::Allowed => (Decision::Allowed, None),
+                event::Decision::Refused(rule) => (Decision::Refused, Some(rule.name().into())),
+                event::Decision::Observed(rule) => (Decision::Observed, Some(rule.name().into())),
+            };
+            let (server, tool) = target.as_ref().map(names).unzip();
+            Record::Call(Call {
+                decision,
+                server,
+                tool,
+                rule,
+                glob: None,
+                id: id.as_ref().map(Into::into),
+                via: meta_tool(*via),
+                conversation: *conversation,
+                unchecked: *unchecked,
+            })
+        }
+        Event::Fault { id, target, fault } => {
+            let (server, tool) = names(target);
+            Record::Fault(Fault {
+                problem: fault.kind.into(),
+                server,
+                tool,
+                key: fault.key.as_str().into(),
+                nearest: fault.nearest.as_deref().map(Into::into),
+                id: id.as_ref().map(Into::into),
+            })
+        }
+        Event::Result { id, via, target, outcome, duration } => {
+            let (server, tool) = target.as_ref().map(names).unzip();
+            Record::Result(CallResult {
+                outcome: match outcome {
+                    event::Outcome::Ok => Outcome::Ok,
+                    event::Outcome::Error => Outcome::Error,
+                    event::Outcome::Cancelled => Outcome::Cancelled,
+                    event::Outcome::Unanswered => Outcome::Unanswered,
+                },
+                server,
+                tool,
+                duration_ms: duration.as_micros() as f64 / 1000.0,
+                id: id.into(),
+                via: meta_tool(*via),
+            })
+        }
+        &Event::Learned { conversation, servers, tools, schemas } => {
+            Record::Learned { servers, tools, schemas, conversation }
+        }
+        Event::Forgot { server, tool } => Record::Forgot {
+            scope: match (server, tool) {
+                (None, _) => Scope::Conversation,
+                (Some(_), None) => Scope::Server,
+                (Some(_), Some(_)) => Scope::Tool,
+            },
+            server: server.as_deref().map(Into::into),
+            tool: tool.as_deref().map(Into::into),
+        },
+        Event::Dropped { from, error, bytes } => Record::Dropped {
+            from: match from {
+                event::Side::Host => Side::Host,
+                event::Side::Child => Side::Child,
+            },
+            reason: error.to_string().into(),
+            bytes: *bytes,
+        },
+    }
+}
+
+fn names(target: &Target) -> (Name<'_>, Name<'_>) {
+    (target.server.as_str().into(), target.tool.as_str().into())
+}
+
+fn meta_tool(via: event::Via) -> Via {
+    match via {
+        event::Via::Execute => Via::ExecuteTool,
+        event::Via::Script => Via::RunSlop,
+        event::Via::Definition => Via::CustomizeTools,
+    }
+}
