@@ -1,5 +1,6 @@
 //! `install`, `uninstall` and `doctor`. What differs between hosts is data, in one file for each.
 
+mod client;
 mod commands;
 mod config;
 mod doctor;
@@ -16,6 +17,8 @@ mod setup;
 
 use std::str::FromStr;
 
+#[allow(unused_imports)]
+pub use client::{Client, ClientError};
 pub use commands::{install, uninstall};
 pub use doctor::doctor;
 use host::Host;
