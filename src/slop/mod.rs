@@ -1,6 +1,7 @@
 //! slop-mcp's calls, replies, scripts and KDL files as typed facts. Decides nothing.
 
 pub mod call;
+pub mod config;
 pub mod discovery;
 pub mod script;
 pub mod suggestion;

@@ -1,0 +1,196 @@
+//! The command-line tools that slop-mcp offers under the server `cli`, and their keys.
+
+use std::collections::BTreeMap;
+
+use kdl::KdlNode;
+
+use super::document::{self, children, list, named, setting, setting_names, subject};
+use super::files::ConfigFile;
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct CliTool {
+    /// As it was defined, without the `cli_` that `search_tools` puts before it.
+    pub name: String,
+    pub description: Option<String>,
+    /// Arguments, then flags, then `stdin`, which slop-mcp passes on even if it is not declared.
+    pub keys: Vec<CliKey>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct CliKey {
+    /// As a call must spell it.
+    pub name: String,
+    pub key_type: KeyType,
+    pub is_required: bool,
+    /// Its `enum`, which is empty if any value will do.
+    pub choices: Vec<String>,
+    pub default: Option<String>,
+    pub description: Option<String>,
+    /// A script's positional argument at this index fills the first key that has it.
+    pub position: Option<usize>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum KeyType {
+    String,
+    Number,
+    Boolean,
+    /// An array of strings.
+    Array,
+}
+
+/// The tools in `files` whose keys are certain, in the order of their names.
+///
+/// A later definition wins. But slop-mcp drops a file that it rejects together with the rest of
+/// its folder, and it accepts some that the kdl crate does not. So if any file is in doubt, a tool
+/// is left out unless only one file can have defined it.
+pub fn cli_tools(files: &[ConfigFile]) -> Vec<CliTool> {
+    let mut definitions: BTreeMap<String, Vec<CliTool>> = BTreeMap::new();
+    let mut unparsed: Vec<&str> = Vec::new();
+    let mut is_in_doubt = false;
+    for file in files {
+        let ConfigFile::Text(text) = file else { return Vec::new() };
+        let Some(document) = document::parse(text) else {
+            unparsed.push(text);
+            is_in_doubt = true;
+            continue;
+        };
+        is_in_doubt |= !document.nodes().iter().all(is_accepted_tool);
+        for tool in named(document.nodes(), "cli").filter_map(tool) {
+            definitions.entry(tool.name.clone()).or_default().push(tool);
+        }
+    }
+    let winners = definitions.into_iter().filter_map(|(name, mut rivals)| {
+        let is_contested = rivals.len() > 1 || unparsed.iter().any(|text| text.contains(&name));
+        rivals.pop().filter(|_| !(is_in_doubt && is_contested))
+    });
+    winners.collect()
+}
+
+/// slop-mcp rejects a file with any setting that it does not know.
+fn is_accepted_tool(node: &KdlNode) -> bool {
+    const SETTINGS: [(&str, &str); 6] = [
+        (
+            "cli",
+            "command arg flag stdin stdout stderr timeout workdir env expand_env shell allow_failure",
+        ),
+        ("arg", "required position type default enum"),
+        ("flag", "short long type default enum separator repeat"),
+        ("stdin", "type format required"),
+        ("stdout", "type format trim"),
+        ("stderr", "capture fail_on_output"),
+    ];
+    let has_known_settings = |node: &KdlNode| {
+        let row = SETTINGS.iter().find(|(kind, _)| node.name().value().eq_ignore_ascii_case(kind));
+        row.is_none_or(|(_, known)| {
+            setting_names(node)
+                .all(|name| name == "description" || known.split(' ').any(|known| known == name))
+        })
+    };
+    node.name().value().eq_ignore_ascii_case("cli")
+        && has_known_settings(node)
+        && children(node).iter().all(has_known_settings)
+}
+
+fn tool(node: &KdlNode) -> Option<CliTool> {
+    let parts = children(node);
+    let arguments = named(parts, "arg").map(|argument| {
+        let position = setting(argument, "position").map_or(Some(0), |text| text.parse().ok());
+        CliKey { position, ..key(argument) }
+    });
+    let mut keys: Vec<CliKey> = arguments.chain(named(parts, "flag").map(key)).collect();
+    let stdin = named(parts, "stdin").last().map_or_else(|| key(&KdlNode::new("stdin")), key);
+    if keys.iter().all(|key| key.name != "stdin") {
+        keys.push(CliKey { name: "stdin".into(), key_type: KeyType::String, ..stdin });
+    }
+    Some(CliTool { name: subject(node)?, description: setting(node, "description"), keys })
+}
+
+fn key(node: &KdlNode) -> CliKey {
+    CliKey {
+        name: snake_case(&subject(node).unwrap_or_default()),
+        key_type: match setting(node, "type").as_deref() {
+            Some("number") => KeyType::Number,
+            Some("boolean") => KeyType::Boolean,
+            Some("array") => KeyType::Array,
+            _ => KeyType::String,
+        },
+        is_required: setting(node, "required").is_some_and(|value| value == "true"),
+        choices: list(node, "enum"),
+        default: setting(node, "default"),
+        description: setting(node, "description"),
+        position: None,
+    }
+}
+
+/// `targetDir` and `target-dir` are `target_dir`, but `HTTPPort` is `httpport`.
+fn snake_case(name: &str) -> String {
+    let mut key = String::with_capacity(name.len());
+    let mut follows_lower_case = false;
+    for letter in name.chars() {
+        if letter.is_uppercase() && follows_lower_case {
+            key.push('_');
+        }
+        match letter {
+            '-' | ' ' => key.push('_'),
+            _ => key.extend(letter.to_lowercase().next()),
+        }
+        follows_lower_case = letter.is_lowercase();
+    }
+    key
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn tools(texts: &[&str]) -> Vec<CliTool> {
+        cli_tools(&texts.iter().map(|&text| ConfigFile::Text(text.into())).collect::<Vec<_>>())
+    }
+
+    /// Each tool as `name:first key`.
+    fn outline(texts: &[&str]) -> Vec<String> {
+        tools(texts).iter().map(|tool| format!("{}:{}", tool.name, tool.keys[0].name)).collect()
+    }
+
+    #[test]
+    fn keys_are_read_in_every_spelling_that_slop_mcp_takes() {
+        let [tool] = &tools(&[r#"CLI "copy" description="Copies" {
+            flag "dry-run" { type "boolean"; default false; }
+            arg "fromDir" { Required "true"; description "Where"; }
+            arg "to dir" position=1 { enum "a" 2; }
+            /- flag "gone"
+            stdin { required true; }
+        }"#])[..] else {
+            panic!()
+        };
+        let [from, to, dry_run, stdin] = &tool.keys[..] else { panic!("{tool:?}") };
+        assert_eq!(tool.description.as_deref(), Some("Copies"));
+        assert_eq!((&*from.name, from.is_required, from.position), ("from_dir", true, Some(0)));
+        assert_eq!((&*to.name, to.is_required, to.position), ("to_dir", false, Some(1)));
+        assert_eq!(to.choices, ["a", "2"]);
+        assert_eq!((dry_run.key_type, dry_run.position), (KeyType::Boolean, None));
+        assert_eq!(dry_run.default.as_deref(), Some("false"));
+        assert_eq!((&*stdin.name, stdin.is_required), ("stdin", true));
+    }
+
+    #[test]
+    fn only_a_change_from_lower_case_starts_a_word() {
+        let names = ["HTTPPort", "maxHTTP", "v2Name", "a-B", "größeÄ"];
+        assert_eq!(names.map(snake_case), ["httpport", "max_http", "v2name", "a_b", "größe_ä"]);
+    }
+
+    #[test]
+    fn the_last_definition_wins_unless_a_file_is_in_doubt() {
+        let older = r#"cli "say" { arg "old"; }; cli "wipe" { arg "path"; }"#;
+        let newer = r#"cli "say" { arg "new"; }"#;
+        assert_eq!(outline(&[older, newer]), ["say:new", "wipe:path"]);
+        // slop-mcp takes this escape, and rejects `required` in a flag.
+        let unparsed = r#"cli "say" { description "\d"; arg "new"; }"#;
+        let rejected = r#"cli "say" { flag "new" { required true; }; }"#;
+        for texts in [&[older, unparsed][..], &[older, rejected], &[older, "}", newer]] {
+            assert_eq!(outline(texts), ["wipe:path"], "{texts:?}");
+        }
+        assert_eq!(cli_tools(&[ConfigFile::Text(older.into()), ConfigFile::Unreadable]), []);
+    }
+}

@@ -1,0 +1,15 @@
+//! slop-mcp's own KDL files: the servers that are registered, and the command-line tools.
+//!
+//! Only `files` touches the disk. The rest turns text into facts, as slop-mcp 0.15.0 would.
+
+// The gate and the shell hook do not read these yet.
+#![allow(dead_code, unused_imports)]
+
+mod cli;
+mod document;
+mod files;
+mod servers;
+
+pub use cli::{CliKey, CliTool, KeyType, cli_tools};
+pub use files::{ConfigFile, read_cli_files, read_server_files};
+pub use servers::{Server, Transport, servers};
