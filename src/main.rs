@@ -13,6 +13,7 @@ mod nearest;
 mod os;
 mod relay;
 mod report;
+mod reset;
 mod schema;
 mod settings;
 mod shell;

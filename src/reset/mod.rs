@@ -1,0 +1,128 @@
+//! Tells a guard that its host has cleared or compacted the conversation.
+//!
+//! Some hosts say so only to their hooks. A hook and the guard share no pipe and no session id, but
+//! they do share the host's process. So the hook changes a marker file that is named after that
+//! process, and the guard looks at it before it judges a frame.
+
+// The relay does not watch yet.
+#![allow(dead_code)]
+
+mod host_process;
+
+use std::fs::{self, OpenOptions};
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant, SystemTime};
+use std::{env, thread};
+
+/// A system call for every frame would show in the round trip.
+const LOOK_INTERVAL: Duration = Duration::from_millis(5);
+
+/// Makes every guard under this process's host forget, from its next frame on.
+pub fn announce() -> io::Result<()> {
+    let marker = marker().ok_or_else(|| io::Error::other("the host's process was not found"))?;
+    change(&marker)?;
+    // No guard's last look is recent enough any more by the time that the host goes on.
+    thread::sleep(LOOK_INTERVAL);
+    Ok(())
+}
+
+/// Notices what [`announce`] did since the watcher was made. Whatever an earlier process with the
+/// host's id left behind therefore means nothing.
+pub struct Watcher {
+    marker: Option<PathBuf>,
+    seen: Option<Stamp>,
+    last_look: Option<Instant>,
+}
+
+/// The time alone is too coarse on some file systems, so each reset also adds a byte.
+#[derive(PartialEq, Eq)]
+struct Stamp {
+    length: u64,
+    modified: Option<SystemTime>,
+}
+
+impl Watcher {
+    /// Writes nothing. Where the host cannot be found, it never reports a reset.
+    pub fn start() -> Self {
+        Self::of(marker())
+    }
+
+    fn of(marker: Option<PathBuf>) -> Self {
+        Self { seen: marker.as_deref().and_then(stamp), marker, last_look: None }
+    }
+
+    /// Whether the conversation was reset since this last said so.
+    pub fn was_reset(&mut self, now: Instant) -> bool {
+        if self.last_look.is_some_and(|last| now.duration_since(last) < LOOK_INTERVAL) {
+            return false;
+        }
+        self.last_look = Some(now);
+        let current = self.marker.as_deref().and_then(stamp);
+        let was_reset = current.is_some() && current != self.seen;
+        self.seen = current;
+        was_reset
+    }
+}
+
+/// It lies under the home because hosts give hooks and servers different variables.
+fn marker() -> Option<PathBuf> {
+    let folder = env::home_dir()?.join(".cache/slop-mcp-guard/resets");
+    Some(folder.join(host_process::find()?.to_string()))
+}
+
+fn stamp(marker: &Path) -> Option<Stamp> {
+    let metadata = fs::metadata(marker).ok()?;
+    Some(Stamp { length: metadata.len(), modified: metadata.modified().ok() })
+}
+
+fn change(marker: &Path) -> io::Result<()> {
+    if let Some(folder) = marker.parent() {
+        fs::create_dir_all(folder)?;
+        remove_stale_markers(folder);
+    }
+    OpenOptions::new().append(true).create(true).open(marker)?.write_all(b".")
+}
+
+fn remove_stale_markers(folder: &Path) {
+    for entry in fs::read_dir(folder).into_iter().flatten().flatten() {
+        let host: Option<u32> = entry.file_name().to_str().and_then(|name| name.parse().ok());
+        if host.is_some_and(|host| !host_process::is_running(host)) {
+            // Another hook may have been quicker.
+            let _ = fs::remove_file(entry.path());
+        }
+    }
+}
+
+#[cfg(all(test, unix))]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn each_later_reset_is_reported_once() {
+        let folder = tempfile::tempdir().unwrap();
+        let marker = folder.path().join(std::process::id().to_string());
+        change(&marker).unwrap();
+        let (mut watcher, start) = (Watcher::of(Some(marker.clone())), Instant::now());
+        assert!(!watcher.was_reset(start));
+        change(&marker).unwrap();
+        assert!(!watcher.was_reset(start + LOOK_INTERVAL / 2), "it looked too soon");
+        assert!(watcher.was_reset(start + LOOK_INTERVAL));
+        assert!(!watcher.was_reset(start + LOOK_INTERVAL * 2));
+        fs::remove_file(&marker).unwrap();
+        assert!(!watcher.was_reset(start + LOOK_INTERVAL * 3));
+        change(&marker).unwrap();
+        assert!(watcher.was_reset(start + LOOK_INTERVAL * 4));
+    }
+
+    #[test]
+    fn only_the_markers_of_ended_hosts_are_removed() {
+        let folder = tempfile::tempdir().unwrap();
+        let [ended, running, own] =
+            [i32::MAX as u32, std::process::id(), 1].map(|id| folder.path().join(id.to_string()));
+        for marker in [&ended, &running, &own] {
+            change(marker).unwrap();
+        }
+        assert_eq!([ended.exists(), running.exists(), own.exists()], [false, true, true]);
+    }
+}
