@@ -4,18 +4,18 @@ use std::path::PathBuf;
 
 use argh::{EarlyExit, FromArgs};
 
-use super::output::{FAILURE, NAME, fail, say};
-use crate::hook;
+use super::output::{NAME, say, warn};
+use crate::hook::{self, Answer, Dialect, Verdict};
 use crate::shell::Exemption;
 
-/// With this from a hook, every host stops the command.
-const DENY: i32 = 2;
-
-/// Reads a host's pre-shell hook payload on stdin, and exits 2 if the command would start an MCP
-/// server or pipe requests into one.
+/// Reads a host's hook payload on stdin, and denies a shell command that would start an MCP server
+/// or pipe requests into one.
 #[derive(FromArgs)]
 #[argh(help_triggers("-h", "--help"), example = "{command_name} --exempt 'weather-mcp*'")]
 struct Hook {
+    /// answer as this host expects; without it, a denial is exit status 2
+    #[argh(option, arg_name = "name", from_str_fn(parse_host))]
+    host: Option<Dialect>,
     /// allow servers whose name or path matches this glob; may be repeated
     #[argh(option)]
     exempt: Vec<Exemption>,
@@ -28,13 +28,48 @@ struct Hook {
 }
 
 pub fn run(words: &[&str]) -> Result<i32, EarlyExit> {
-    let Hook { exempt, observe, audit_file } = Hook::from_args(&[NAME, "hook"], words)?;
+    let Hook { host, exempt, observe, audit_file } = match Hook::from_args(&[NAME, "hook"], words) {
+        Ok(hook) => hook,
+        Err(exit) => return usage_error(exit, words),
+    };
+    let dialect = host.unwrap_or_default();
     // Gemini CLI would take a panic's own status for a denial.
-    std::panic::set_hook(Box::new(|panic| std::process::exit(fail(panic, FAILURE))));
-    Ok(match hook::run(hook::Options { exempt, observe, audit_file }) {
-        // Cursor wants an object. One with a decision would override the user's own rules.
-        Ok(None) => say("{}\n", 0),
-        Ok(Some(reason)) => fail(reason, DENY),
-        Err(error) => fail(error, FAILURE),
-    })
+    std::panic::set_hook(Box::new(move |panic| {
+        std::process::exit(print(dialect.answer(Verdict::Failed { cause: panic.to_string() })))
+    }));
+    Ok(print(dialect.answer(hook::run(hook::Options { exempt, observe, audit_file }))))
+}
+
+/// A mistake in the hook's other options must not block the shell of the host that it names.
+fn usage_error(exit: EarlyExit, words: &[&str]) -> Result<i32, EarlyExit> {
+    let host = words.iter().skip_while(|word| **word != "--host").nth(1);
+    match host.and_then(|name| hook_dialect(name)) {
+        Some(dialect) if exit.status.is_err() => {
+            Ok(print(dialect.answer(Verdict::Failed { cause: exit.output.trim_end().into() })))
+        }
+        _ => Err(exit),
+    }
+}
+
+fn parse_host(name: &str) -> Result<Dialect, String> {
+    hook_dialect(name).ok_or_else(|| format!("no such host; {NAME} install --help lists them"))
+}
+
+fn hook_dialect(host: &str) -> Option<Dialect> {
+    match host {
+        "gemini" => Some(Dialect::Decision),
+        "copilot" => Some(Dialect::PermissionDecision),
+        "cursor" => Some(Dialect::Permission),
+        "claude" | "claude-desktop" | "codex" | "qwen" | "opencode" | "vscode" => {
+            Some(Dialect::ExitStatus)
+        }
+        _ => None,
+    }
+}
+
+fn print(answer: Answer) -> i32 {
+    if let Some(message) = answer.stderr {
+        warn(message);
+    }
+    say(&answer.stdout.unwrap_or_default(), answer.status)
 }

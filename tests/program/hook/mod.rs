@@ -1,3 +1,7 @@
+mod dialects;
+#[cfg(unix)]
+mod resets;
+
 use serde_json::json;
 
 use crate::support::*;
@@ -53,7 +57,8 @@ fn a_denial_is_recorded_without_its_arguments_and_observing_only_records() {
     assert_eq!(home.run(&["hook", "--audit-file", "audit.jsonl"], &launch).status, 2);
     let observed = home.run(&["hook", "--observe", "--audit-file", "audit.jsonl"], &launch);
     assert!(observed.status == 0 && observed.errors.contains(r#""decision":"observed""#));
-    let decisions: Vec<_> = home.records("shell").iter().map(|it| it["decision"].clone()).collect();
+    let decisions: Vec<_> =
+        home.records("shell").iter().map(|record| record["decision"].clone()).collect();
     assert_eq!(decisions, ["refused", "observed"]);
     assert!(!home.read("project/audit.jsonl").contains("secret"));
     assert_eq!(home.run(&["hook", "--exempt", "notes-*"], &launch).status, 0);

@@ -1,0 +1,72 @@
+//! How a host wants to be answered.
+//!
+//! No answer mixes two dialects: Gemini CLI lets JSON that it does not understand outrank the exit
+//! status. None says "allow" either, since that would override the user's own permission rules.
+
+use serde_json::json;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Dialect {
+    /// Status 2, with the reason on stderr. It stops the command in every host.
+    #[default]
+    ExitStatus,
+    /// `decision` and `reason`, for a host that shows status 2 as a failure of the hook.
+    Decision,
+    /// `permissionDecision` and its reason, for a host that takes any status but 0 for a denial.
+    PermissionDecision,
+    /// `permission`, with one message for the model and one for the user.
+    Permission,
+}
+
+pub enum Verdict {
+    NoObjection,
+    Deny {
+        reason: String,
+    },
+    /// The hook could not do its job, which must not stop the command.
+    Failed {
+        cause: String,
+    },
+}
+
+#[derive(Debug, PartialEq, Eq)]
+pub struct Answer {
+    pub stdout: Option<String>,
+    pub stderr: Option<String>,
+    pub status: i32,
+}
+
+impl Dialect {
+    pub fn answer(self, verdict: Verdict) -> Answer {
+        match verdict {
+            // Cursor wants an object.
+            Verdict::NoObjection => Answer::json(&json!({})),
+            Verdict::Deny { reason } => self.denial(reason),
+            Verdict::Failed { cause } => {
+                let status = if self == Self::PermissionDecision { 0 } else { 1 };
+                Answer { stdout: None, stderr: Some(cause), status }
+            }
+        }
+    }
+
+    fn denial(self, reason: String) -> Answer {
+        let signed = format!("{}: {reason}", env!("CARGO_PKG_NAME"));
+        Answer::json(&match self {
+            Self::ExitStatus => return Answer { stdout: None, stderr: Some(reason), status: 2 },
+            Self::Decision => json!({"decision": "deny", "reason": signed}),
+            Self::PermissionDecision => {
+                json!({"permissionDecision": "deny", "permissionDecisionReason": signed})
+            }
+            Self::Permission => {
+                let first_line = signed.lines().next();
+                json!({"permission": "deny", "agent_message": signed, "user_message": first_line})
+            }
+        })
+    }
+}
+
+impl Answer {
+    fn json(value: &serde_json::Value) -> Self {
+        Self { stdout: Some(format!("{value}\n")), stderr: None, status: 0 }
+    }
+}

@@ -1,0 +1,60 @@
+//! What a host's payload announces, in whichever host's shape it comes.
+
+use std::path::PathBuf;
+
+use crate::wire::json::{Json, Object};
+
+const SHELL_TOOLS: [&str; 6] =
+    ["bash", "shell", "powershell", "run_shell_command", "monitor", "run_in_terminal"];
+/// The keys under which a shell tool takes a folder to run in.
+const FOLDER_KEYS: [&str; 4] = ["dir_path", "directory", "workdir", "cwd"];
+
+pub enum Event {
+    Shell(ShellCall),
+    /// The conversation was cleared or compacted, or is about to be.
+    Reset,
+    Other,
+}
+
+pub struct ShellCall {
+    pub command: String,
+    /// Where the agent works. It is empty if the host does not say.
+    pub workspace: PathBuf,
+    /// Where this command runs, which may be given from the workspace.
+    pub folder: PathBuf,
+}
+
+pub fn read(payload: &Object<'_>) -> Event {
+    let text = |key: &str| payload.string(key).unwrap_or_default();
+    match &*text("hook_event_name") {
+        "SessionStart" if matches!(&*text("source"), "clear" | "compact") => Event::Reset,
+        // Gemini CLI sends an `auto` before every turn, whether or not it compresses.
+        "PreCompress" if text("trigger") == "manual" => Event::Reset,
+        "PreCompact" | "PostCompact" => Event::Reset,
+        "beforeShellExecution" => shell_call(payload, payload).map_or(Event::Other, Event::Shell),
+        _ => tool_call(payload).map_or(Event::Other, Event::Shell),
+    }
+}
+
+fn tool_call(payload: &Object<'_>) -> Option<ShellCall> {
+    let tool = payload.string("tool_name").or_else(|| payload.string("toolName"))?;
+    SHELL_TOOLS.iter().find(|known| known.eq_ignore_ascii_case(&tool))?;
+    shell_call(payload, &payload.object("tool_input").or_else(|| payload.object("toolArgs"))?)
+}
+
+fn shell_call(payload: &Object<'_>, input: &Object<'_>) -> Option<ShellCall> {
+    let command = input.get("command")?;
+    let command = command.string().map(String::from).or_else(|| {
+        let words: Vec<_> = command.items().filter_map(Json::string).collect();
+        shlex::try_join(words.iter().map(AsRef::as_ref)).ok()
+    })?;
+    // Cursor sends an empty `cwd` for the workspace's root.
+    let workspace = (payload.string("cwd").filter(|path| !path.is_empty()))
+        .or_else(|| payload.get("workspace_roots")?.items().next()?.string());
+    let folder = FOLDER_KEYS.iter().find_map(|key| input.string(key));
+    Some(ShellCall {
+        command,
+        workspace: workspace.unwrap_or_default().as_ref().into(),
+        folder: folder.unwrap_or_default().as_ref().into(),
+    })
+}
