@@ -4,8 +4,9 @@ use std::fs::File;
 use std::io;
 use std::time::Instant;
 
+use super::outlet::lock;
 use super::reader::Chunks;
-use super::{Relay, lock};
+use super::shared::Shared;
 use crate::audit::record;
 use crate::gate::event::{Event, Side};
 use crate::gate::{Delivery, Events, Interest, Moment};
@@ -19,7 +20,7 @@ use crate::wire::peek::{Peek, Tail};
 const WHOLE_LINE_BYTES: usize = 32 << 10;
 
 /// Runs until the child's output ends, or the host takes no more.
-pub fn pump(relay: &Relay, child_output: File) -> io::Result<()> {
+pub fn pump(relay: &Shared, child_output: File) -> io::Result<()> {
     let mut pump = Outbound { relay, events: Events::new() };
     let mut chunks = Chunks::new(Blocking(child_output), WHOLE_LINE_BYTES);
     while let Some(chunk) = chunks.next() {
@@ -32,7 +33,7 @@ pub fn pump(relay: &Relay, child_output: File) -> io::Result<()> {
 }
 
 struct Outbound<'r> {
-    relay: &'r Relay,
+    relay: &'r Shared,
     events: Events,
 }
 
@@ -43,7 +44,7 @@ impl Outbound<'_> {
         let mut gate = lock(&self.relay.gate);
         // Only a reply that can teach needs this, and it takes a system call.
         let host_bytes =
-            if gate.interest(&peek) == Interest::Ends { 0 } else { self.relay.input.sent() };
+            if gate.interest(&peek) == Interest::Ends { 0 } else { self.relay.host_input.sent() };
         let delivery = gate.on_child_line(
             line,
             &peek,
@@ -53,8 +54,14 @@ impl Outbound<'_> {
         drop(gate);
         record::flush(&mut self.events);
         match delivery {
-            Delivery::Forward => self.relay.output.relay(line)?,
-            Delivery::Replace(refusal) => self.relay.output.answer(refusal)?,
+            Delivery::Forward => {
+                let mut frame = self.relay.to_host.begin_frame()?;
+                frame.write(line)?;
+                if !line.ends_with(b"\n") {
+                    frame.write(b"\n")?;
+                }
+            }
+            Delivery::Replace(refusal) => self.relay.to_host.queue((refusal + "\n").into()),
             Delivery::Divert => self.relay.stderr.pass_on(line),
             Delivery::Drop => {}
         }
@@ -101,8 +108,9 @@ impl Outbound<'_> {
         rest: &mut impl Iterator<Item = Chunk>,
         visible: bool,
     ) -> io::Result<()> {
-        let (output, mut tail) = (&self.relay.output, Tail::default());
-        let pass = |bytes: &[u8]| if visible { output.relay(bytes) } else { Ok(()) };
+        let (output, mut tail) = (&self.relay.to_host, Tail::default());
+        let mut frame = output.begin_frame()?;
+        let mut pass = |bytes: &[u8]| if visible { frame.write(bytes) } else { Ok(()) };
         tail.push(start);
         pass(start)?;
         for chunk in rest {
@@ -123,7 +131,11 @@ impl Outbound<'_> {
                 );
                 record::flush(&mut self.events);
                 pass(&end)?;
-                refusal.map_or(Ok(()), |refusal| output.answer(refusal))?;
+                if let Some(refusal) = refusal {
+                    output.queue((refusal + "\n").into());
+                }
+            } else {
+                pass(b"\n")?;
             }
             break;
         }

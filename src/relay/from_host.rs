@@ -1,12 +1,13 @@
 //! The pump from the host to the child.
 
-use std::io::{self, Write};
+use std::io::{self};
 use std::mem::take;
-use std::sync::mpsc::SyncSender;
 use std::time::Instant;
 
+use super::outlet::lock;
 use super::reader::Chunks;
-use super::{Relay, lock, script_file};
+use super::script_file;
+use super::shared::Shared;
 use crate::audit::record;
 use crate::gate::{Events, Gate, Moment, Verdict};
 use crate::text::strip_bom;
@@ -15,10 +16,10 @@ use crate::wire::message::{self, FrameError};
 use crate::wire::peek::{Peek, Tail};
 
 /// Runs until the host's input ends, or the child takes no more.
-pub fn pump(relay: &Relay, answers: &SyncSender<String>) -> io::Result<()> {
-    let mut pump = Inbound { relay, answers, events: Events::new(), position: 0 };
+pub fn pump(relay: &Shared) -> io::Result<()> {
+    let mut pump = Inbound { relay, events: Events::new(), position: 0 };
     let (mut peek, mut tail, mut line_start) = (Peek::default(), Tail::default(), 0);
-    for chunk in Chunks::new(relay.input.reader()?, relay.max_frame_bytes) {
+    for chunk in Chunks::new(relay.host_input.reader()?, relay.max_frame_bytes) {
         let chunk_start = pump.position;
         pump.position += chunk.bytes().len() as u64;
         match &chunk {
@@ -42,8 +43,7 @@ pub fn pump(relay: &Relay, answers: &SyncSender<String>) -> io::Result<()> {
 }
 
 struct Inbound<'r> {
-    relay: &'r Relay,
-    answers: &'r SyncSender<String>,
+    relay: &'r Shared,
     events: Events,
     /// How many bytes the host had sent at the end of the current chunk.
     position: u64,
@@ -67,12 +67,16 @@ impl Inbound<'_> {
         match verdict {
             Verdict::Forward => self.write_to_child(line),
             Verdict::Assist(request) => self.write_to_child((request + "\n").as_bytes()),
-            Verdict::Answer(answer) => self.answers.send(answer).map_err(io::Error::other),
+            Verdict::Answer(answer) => {
+                self.relay.to_host.queue((answer + "\n").into());
+                self.relay.to_host.wait_for_room();
+                Ok(())
+            }
             Verdict::Drop | Verdict::NeedScript(_) => Ok(()),
         }
     }
 
     fn write_to_child(&self, line: &[u8]) -> io::Result<()> {
-        lock(&self.relay.child_input).as_mut().ok_or(io::ErrorKind::BrokenPipe)?.write_all(line)
+        self.relay.to_child.begin_frame()?.write(line)
     }
 }

@@ -5,33 +5,32 @@
 
 mod from_child;
 mod from_host;
-mod host;
+mod host_input;
+mod outlet;
 mod reader;
 mod script_file;
+mod shared;
 mod supervisor;
+mod threads;
 
 use std::ffi::OsString;
 use std::fs::File;
 use std::io::{self, ErrorKind};
 use std::path::PathBuf;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError, mpsc};
-use std::time::{Duration, Instant};
+use std::sync::Arc;
+use std::time::Duration;
 
-use host::{HostInput, HostOutput};
-use reader::{Chunks, LARGE_READ};
-use supervisor::{Notice, Supervisor};
+use reader::LARGE_READ;
+use shared::Shared;
+use supervisor::Supervisor;
 use tokio::process::Child;
+use tokio::sync::mpsc::unbounded_channel;
 
-use crate::audit::{self, Stderr, record};
+use crate::audit::{self, record};
+use crate::gate::Gate;
 use crate::gate::settings::Settings;
-use crate::gate::{Events, Gate};
-use crate::os::{self, Blocking, Signals};
+use crate::os::{self, Signals};
 use crate::settings::LogFormat;
-
-/// Refusals that may wait for a host that is not reading, before the host's input waits too.
-const MAX_QUEUED_ANSWERS: usize = 4096;
-/// A longer line on the child's stderr is passed on in parts.
-const STDERR_LINE_BYTES: usize = 1 << 20;
 
 pub struct Config {
     pub program: OsString,
@@ -61,17 +60,6 @@ impl StartError {
     }
 }
 
-/// What the threads share.
-struct Relay {
-    gate: Mutex<Gate>,
-    input: HostInput,
-    output: HostOutput,
-    /// `None` once closed.
-    child_input: Mutex<Option<Blocking>>,
-    stderr: Arc<Stderr>,
-    max_frame_bytes: usize,
-}
-
 /// Relays until the child has ended, and returns the status to exit with.
 pub fn run(config: Config) -> Result<i32, StartError> {
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
@@ -81,59 +69,14 @@ pub fn run(config: Config) -> Result<i32, StartError> {
     let (child, [child_input, child_output, child_errors]) = spawn(&config)?;
     record::start(&config.program.to_string_lossy(), child.id().unwrap_or(0), &config.settings);
 
-    let relay = Arc::new(Relay {
-        gate: Mutex::new(Gate::new(config.settings)),
-        input: HostInput::open()?,
-        output: HostOutput::open()?,
-        child_input: Mutex::new(Some(Blocking(child_input))),
-        stderr,
-        max_frame_bytes: config.max_frame_bytes,
-    });
-    let supervisor = Supervisor::new(relay.clone(), child, signals);
-    let (answers, queued) = mpsc::sync_channel(MAX_QUEUED_ANSWERS);
-    let last_answers = answers.clone();
-    supervisor.watch(move |relay| match from_host::pump(relay, &answers) {
-        Ok(()) => Notice::InputEnded,
-        Err(_) => Notice::Broken,
-    })?;
-    supervisor.watch(|relay| {
-        let _ = from_child::pump(relay, child_output);
-        Notice::OutputEnded
-    })?;
-    supervisor.watch(move |relay| {
-        // The empty answer is the last, and follows the errors for open requests.
-        let _ = queued
-            .iter()
-            .take_while(|it: &String| !it.is_empty())
-            .try_for_each(|it| relay.output.answer(it));
-        Notice::AnswersEnded
-    })?;
-    supervisor.watch(|relay| {
-        Chunks::new(Blocking(child_errors), STDERR_LINE_BYTES)
-            .for_each(|chunk| relay.stderr.pass_on(chunk.bytes()));
-        Notice::ErrorsEnded
-    })?;
-    // The inbound pump cannot see the end of input while it waits for a child that does not read.
-    supervisor.watch(|relay| {
-        if relay.input.wait_for_hangup() { Notice::HostHungUp } else { Notice::Nothing }
-    })?;
-
-    let (status, cause) = runtime.block_on(supervisor.run(move |relay, status| {
-        let mut events = Events::new();
-        let _ = relay.output.cut_off_child();
-        let errors = lock(&relay.gate).on_child_exit(
-            &format!("status {status}"),
-            Instant::now(),
-            &mut events,
-        );
-        record::flush(&mut events);
-        let _ = errors
-            .into_iter()
-            .chain([String::new()])
-            .try_for_each(|error| last_answers.send(error));
-    }))?;
+    let (sender, notices) = unbounded_channel();
+    let gate = Gate::new(config.settings);
+    let shared = Arc::new(Shared::new(gate, child_input, stderr, config.max_frame_bytes, sender)?);
+    threads::start(&shared, child_output, child_errors)?;
+    let (status, cause) =
+        runtime.block_on(Supervisor::new(shared.clone(), child, signals, notices).run())?;
     record::exit(status, cause);
-    relay.stderr.drain(Duration::from_millis(250));
+    shared.stderr.drain(Duration::from_millis(250));
     Ok(status)
 }
 
@@ -148,9 +91,4 @@ fn spawn(config: &Config) -> Result<(Child, [File; 3]), StartError> {
     let mut command = os::command(&config.program).map_err(failed)?;
     command.args(&config.arguments).stdin(stdin).stdout(stdout).stderr(stderr);
     Ok((tokio::process::Command::from(command).spawn().map_err(failed)?, ours))
-}
-
-/// A thread that panicked has told the supervisor, which still needs the lock to shut down.
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

@@ -1,16 +1,16 @@
 //! Ends the child's whole tree, in the time that hosts allow, once anything has ended.
 
 use std::io;
-use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
-use std::thread;
 use std::time::Duration;
 
 use tokio::process::Child;
-use tokio::sync::mpsc::{UnboundedReceiver, UnboundedSender, unbounded_channel};
+use tokio::sync::mpsc::UnboundedReceiver;
 use tokio::time::{Instant, sleep};
 
-use super::{Relay, lock};
+use super::outlet::lock;
+use super::shared::{Notice, Shared};
+use super::threads;
 use crate::os::{self, Group, Signals};
 
 const fn ms(count: u64) -> Duration {
@@ -31,24 +31,12 @@ const LAST_WORDS: Duration = ms(100);
 /// How often the deadlines are looked at, once there are any.
 const TICK: Duration = ms(5);
 
-/// What a thread says as it ends. Each says one thing, which bounds the channel.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Notice {
-    InputEnded,
-    HostHungUp,
-    OutputEnded,
-    ErrorsEnded,
-    AnswersEnded,
-    Broken,
-    Nothing,
-}
-
 pub struct Supervisor {
-    relay: Arc<Relay>,
+    shared: Arc<Shared>,
     child: Child,
     group: Group,
     signals: Signals,
-    channel: (UnboundedSender<Notice>, UnboundedReceiver<Notice>),
+    notices: UnboundedReceiver<Notice>,
     heard: Vec<Notice>,
     status: Option<i32>,
     cause: Option<&'static str>,
@@ -78,17 +66,21 @@ impl Deadline {
 }
 
 impl Supervisor {
-    pub fn new(relay: Arc<Relay>, child: Child, signals: Signals) -> Self {
+    pub fn new(
+        shared: Arc<Shared>,
+        child: Child,
+        signals: Signals,
+        notices: UnboundedReceiver<Notice>,
+    ) -> Self {
         let group = Group::led_by(child.id().unwrap_or(0));
         let (heard, status, cause, signalled) = Default::default();
         let (close_input, terminate, kill, give_up) = Default::default();
-        let channel = unbounded_channel();
         Self {
-            relay,
+            shared,
             child,
             group,
             signals,
-            channel,
+            notices,
             heard,
             status,
             cause,
@@ -100,20 +92,8 @@ impl Supervisor {
         }
     }
 
-    /// Runs `work` on a thread. It is never joined, since it may be blocked on the host for good.
-    pub fn watch(&self, work: impl FnOnce(&Relay) -> Notice + Send + 'static) -> io::Result<()> {
-        let (relay, notices) = (self.relay.clone(), self.channel.0.clone());
-        let body = move || {
-            notices.send(catch_unwind(AssertUnwindSafe(|| work(&relay))).unwrap_or(Notice::Broken))
-        };
-        thread::Builder::new().spawn(body).map(drop)
-    }
-
-    /// Returns the child's status and what began the end. `farewell` runs when the child is done.
-    pub async fn run(
-        mut self,
-        farewell: impl FnOnce(&Relay, i32) + Send + 'static,
-    ) -> io::Result<(i32, &'static str)> {
+    /// Returns the child's status and what began the end.
+    pub async fn run(mut self) -> io::Result<(i32, &'static str)> {
         // The npm launcher dies before slop-mcp does; the pipes show when the whole tree is done.
         let pipes_ended = |this: &Self| {
             this.has_heard(Notice::OutputEnded) && this.has_heard(Notice::ErrorsEnded)
@@ -124,15 +104,12 @@ impl Supervisor {
         // Now only a slow host keeps output from ending, or a process that left the group.
         let patience = Instant::now() + LAST_WORDS;
         self.until(|this| {
-            pipes_ended(this) || (Instant::now() > patience && !this.relay.output.is_busy())
+            pipes_ended(this) || (Instant::now() > patience && !this.shared.to_host.is_writing())
         })
         .await;
 
         let status = self.status.unwrap_or(1);
-        self.watch(move |relay| {
-            farewell(relay, status);
-            Notice::Nothing
-        })?;
+        threads::answer_open_requests(&self.shared, status)?;
         self.give_up =
             Deadline { at: self.give_up.at.max(Some(Instant::now() + LAST_WORDS)), passed: false };
         self.until(|this| this.has_heard(Notice::AnswersEnded)).await;
@@ -152,7 +129,7 @@ impl Supervisor {
                     self.terminate.within(Duration::ZERO);
                 }
                 signal = self.signals.next() => self.on_signal(signal),
-                Some(notice) = self.channel.1.recv() => self.on_notice(notice),
+                Some(notice) = self.notices.recv() => self.on_notice(notice),
                 () = sleep(TICK), if self.cause.is_some() => {}
             }
             self.act();
@@ -178,24 +155,22 @@ impl Supervisor {
         self.heard.push(notice);
         match notice {
             Notice::InputEnded | Notice::HostHungUp => self.begin("end-of-input", ANSWER_GRACE),
-            Notice::OutputEnded | Notice::Broken => self.begin("child", Duration::ZERO),
+            Notice::OutputEnded
+            | Notice::ChildStoppedReading
+            | Notice::HostStoppedReading
+            | Notice::Panicked => self.begin("child", Duration::ZERO),
             Notice::AnswersEnded => self.begin("end-of-input", Duration::ZERO),
-            Notice::ErrorsEnded | Notice::Nothing => {}
+            Notice::ErrorsEnded => {}
         }
     }
 
     fn act(&mut self) {
-        if self.has_heard(Notice::InputEnded) && !lock(&self.relay.gate).has_open_requests() {
+        if self.has_heard(Notice::InputEnded) && !lock(&self.shared.gate).has_open_requests() {
             self.close_input.within(Duration::ZERO);
         }
         if self.close_input.passes() {
+            self.shared.to_child.close();
             self.terminate.within(EXIT_GRACE);
-        }
-        // The pump holds the lock while it writes, so this may take several tries.
-        if self.close_input.passed
-            && let Ok(mut input) = self.relay.child_input.try_lock()
-        {
-            *input = None;
         }
         if self.terminate.passes() {
             self.group.terminate();

@@ -1,0 +1,45 @@
+//! What the host writes to the guard, and how much of it there has been.
+
+use std::fs::File;
+use std::io::{self, Read};
+use std::sync::atomic::{AtomicU64, Ordering::SeqCst};
+
+use crate::os::{self, Blocking};
+
+pub struct HostInput {
+    file: File,
+    read: AtomicU64,
+}
+
+impl HostInput {
+    pub fn open() -> io::Result<Self> {
+        Ok(Self { file: os::duplicate(io::stdin())?, read: AtomicU64::new(0) })
+    }
+
+    pub fn reader(&self) -> io::Result<impl Read> {
+        Ok(Counted { stream: Blocking(self.file.try_clone()?), total: &self.read })
+    }
+
+    /// How much the host has written so far, read or not. A race can only make it too low.
+    pub fn sent(&self) -> u64 {
+        let read = self.read.load(SeqCst);
+        read + os::unread_bytes(&self.file)
+    }
+
+    pub fn wait_for_hangup(&self) -> bool {
+        os::wait_for_hangup(&self.file)
+    }
+}
+
+struct Counted<'a> {
+    stream: Blocking,
+    total: &'a AtomicU64,
+}
+
+impl Read for Counted<'_> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let count = self.stream.read(buffer)?;
+        self.total.fetch_add(count as u64, SeqCst);
+        Ok(count)
+    }
+}

@@ -1,0 +1,81 @@
+//! The threads that move bytes, and what they tell the supervisor.
+
+use std::fs::File;
+use std::io;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::Arc;
+use std::thread;
+
+use super::reader::Chunks;
+use super::shared::{Notice, Shared};
+use super::{from_child, from_host};
+use crate::os::Blocking;
+
+/// A longer line on the child's stderr is passed on in parts.
+const STDERR_LINE_BYTES: usize = 1 << 20;
+
+pub fn start(shared: &Arc<Shared>, child_output: File, child_errors: File) -> io::Result<()> {
+    spawn(shared, "from host", |shared| match from_host::pump(shared) {
+        Ok(()) => shared.notify(Notice::InputEnded),
+        Err(_) => shared.notify(Notice::ChildStoppedReading),
+    })?;
+    spawn(shared, "from child", |shared| {
+        if from_child::pump(shared, child_output).is_err() {
+            shared.notify(Notice::HostStoppedReading);
+        }
+        shared.notify(Notice::OutputEnded);
+    })?;
+    spawn(shared, "to host", |shared| {
+        if shared.to_host.write_queued().is_err() {
+            shared.notify(Notice::HostStoppedReading);
+        }
+        shared.notify(Notice::AnswersEnded);
+    })?;
+    spawn(shared, "to child", |shared| {
+        if shared.to_child.write_queued().is_err() {
+            shared.notify(Notice::ChildStoppedReading);
+        }
+    })?;
+    spawn(shared, "child stderr", |shared| {
+        for chunk in Chunks::new(Blocking(child_errors), STDERR_LINE_BYTES) {
+            shared.stderr.pass_on(chunk.bytes());
+        }
+        shared.notify(Notice::ErrorsEnded);
+    })?;
+    // The host's pump cannot see the end of input while it waits for a child that does not read.
+    spawn(shared, "host hangup", |shared| {
+        if shared.host_input.wait_for_hangup() {
+            shared.notify(Notice::HostHungUp);
+        }
+    })
+}
+
+/// Gives each open request an error, and then closes the host's stream. This never waits.
+pub fn answer_open_requests(shared: &Arc<Shared>, child_status: i32) -> io::Result<()> {
+    spawn(shared, "last answers", move |shared| {
+        let mut events = Vec::new();
+        let how = format!("status {child_status}");
+        let now = std::time::Instant::now();
+        let errors = super::outlet::lock(&shared.gate).on_child_exit(&how, now, &mut events);
+        crate::audit::record::flush(&mut events);
+        for error in errors {
+            shared.to_host.queue((error + "\n").into());
+        }
+        shared.to_host.close();
+    })
+}
+
+/// The thread is never joined, since it may be blocked on the host for good.
+fn spawn(
+    shared: &Arc<Shared>,
+    name: &str,
+    work: impl FnOnce(&Shared) + Send + 'static,
+) -> io::Result<()> {
+    let shared = shared.clone();
+    let watched = move || {
+        if catch_unwind(AssertUnwindSafe(|| work(&shared))).is_err() {
+            shared.notify(Notice::Panicked);
+        }
+    };
+    thread::Builder::new().name(name.into()).spawn(watched).map(drop)
+}
