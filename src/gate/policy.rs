@@ -26,7 +26,7 @@ pub const META_TOOLS: [(&str, &[&str]); 3] = [
 const MAX_GLOB_BYTES: usize = 4096;
 const MAX_GLOB_GROUPS: usize = 32;
 
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct Policy {
     pub deny: Vec<Glob>,
     /// A tool has to match one glob of each source that has any here. A source's globs are adjacent.
@@ -45,7 +45,6 @@ pub struct Glob {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Source {
     Flag,
-    #[allow(dead_code)]
     File(PathBuf),
 }
 
@@ -136,6 +135,7 @@ pub fn check_glob_size(text: &str) -> Result<(), PatternError> {
     Ok(())
 }
 
+#[cfg(any(test, fuzzing))]
 impl Glob {
     pub fn from_flag(pattern: ToolPattern) -> Self {
         Self { pattern, source: Source::Flag }

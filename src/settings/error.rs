@@ -1,0 +1,59 @@
+//! Why the settings could not be read, said as a compiler would say it.
+
+use std::io;
+use std::ops::Range;
+use std::path::PathBuf;
+
+use crate::text::{clip, escape_controls};
+
+/// How much of a long line is shown on either side of the start of a mistake.
+const CONTEXT_CHARACTERS: usize = 80;
+
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error("cannot read the settings file {}: {cause}", path.display())]
+    Unreadable { path: PathBuf, cause: io::Error },
+    /// The excerpt is `LINE:COLUMN`, then that line with the mistake underlined.
+    #[error("{}\n --> {}:{excerpt}", escape_controls(&clip(message, 300)), path.display())]
+    Invalid { path: PathBuf, message: String, excerpt: String },
+    #[error("cannot expand {}: there is no home folder. Set HOME.", .0.display())]
+    NoHome(PathBuf),
+    #[error("cannot make the folder of the audit file {}: {cause}", path.display())]
+    AuditFolder { path: PathBuf, cause: io::Error },
+}
+
+/// What is wrong in the text of a file, and at which bytes.
+pub struct Mistake {
+    pub message: String,
+    pub span: Range<usize>,
+    pub help: Option<String>,
+}
+
+impl Mistake {
+    pub fn into_error(self, path: PathBuf, content: &[u8]) -> Error {
+        let start = self.span.start.min(content.len());
+        let (before, after) = content.split_at(start);
+        let marked = &after[..self.span.len().min(after.len())];
+        let [before, marked, after] = [before, marked, after].map(String::from_utf8_lossy);
+        let line = before.matches('\n').count() + 1;
+        let before = before.rsplit('\n').next().unwrap_or_default();
+        let column = before.chars().count() + 1;
+        let before: String =
+            before.chars().skip(column.saturating_sub(CONTEXT_CHARACTERS)).collect();
+
+        let [before, marked, after] = [&before, &*marked, &*after].map(first_line_shown);
+        let gutter = " ".repeat(line.to_string().len());
+        let indent = " ".repeat(before.chars().count());
+        let underline = "^".repeat(marked.chars().count().max(1));
+        let help = self.help.map(|help| format!(" {help}")).unwrap_or_default();
+        let excerpt = format!(
+            "{line}:{column}\n{gutter} |\n{line} | {before}{after}\n{gutter} | {indent}{underline}{help}"
+        );
+        Error::Invalid { path, message: self.message, excerpt }
+    }
+}
+
+fn first_line_shown(text: &str) -> String {
+    let line = text.lines().next().unwrap_or_default();
+    escape_controls(&clip(line, CONTEXT_CHARACTERS).replace('\t', " ")).into_owned()
+}

@@ -1,0 +1,167 @@
+//! Reads one settings file, and names the first mistake in it.
+
+use std::path::Path;
+
+use serde::Deserialize;
+use toml_edit::{Document, Item, Key, Table, TableLike};
+
+use super::error::{Error, Mistake};
+use super::layer::{KEYS, Layer, Parsed, SHELL_KEYS};
+use super::paths;
+use crate::gate::settings::Discovery;
+use crate::nearest;
+use crate::text::{display_name, strip_bom};
+
+/// A project's file comes with a checkout, so it is trusted less than the user's own.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Owner {
+    User,
+    Project,
+}
+
+/// The keys that a project may not set, each with the reason.
+const USER_ONLY: [(&str, &str); 2] =
+    [("observe", "turn the user's policy off"), ("audit-file", "choose a file to write to")];
+
+pub fn read(path: &Path, owner: Owner) -> Result<Layer, Error> {
+    let content =
+        paths::read(path).map_err(|cause| Error::Unreadable { path: path.into(), cause })?;
+    let content = strip_bom(&content);
+    parse(content, owner).map_err(|mistake| mistake.into_error(path.into(), content))
+}
+
+fn parse(content: &[u8], owner: Owner) -> Result<Layer, Mistake> {
+    let text = str::from_utf8(content).map_err(|error| Mistake {
+        message: "the file is not UTF-8".into(),
+        span: error.valid_up_to()..error.valid_up_to() + 1,
+        help: Some("save it as UTF-8".into()),
+    })?;
+    let document = Document::parse(text).map_err(toml_edit::de::Error::from)?;
+    check_keys(&document, owner)?;
+    let layer = Layer::deserialize(toml_edit::de::Deserializer::from(document.clone()))?;
+    check_values(&layer, &document)?;
+    Ok(layer)
+}
+
+/// serde would refuse an unknown key too, but cannot say which one was meant.
+fn check_keys(root: &Table, owner: Owner) -> Result<(), Mistake> {
+    if let Some(key) = unknown_key(root, KEYS) {
+        let message = format!("unknown key `{}`", display_name(key));
+        return Err(at_key(root, key, message, &suggest(key, KEYS)));
+    }
+    if let Some(shell) = root.get("shell").and_then(Item::as_table_like)
+        && let Some(key) = unknown_key(shell, SHELL_KEYS)
+    {
+        let message = format!("unknown key `{}` in [shell]", display_name(key));
+        let help = match KEYS.contains(&key) {
+            true => "move it above the [shell] line".into(),
+            false => suggest(key, SHELL_KEYS),
+        };
+        return Err(at_key(shell, key, message, &help));
+    }
+    if owner == Owner::Project
+        && let Some((key, power)) = USER_ONLY.iter().find(|(key, _)| root.contains_key(key))
+    {
+        let message = format!("a project's file cannot set `{key}`, which would let it {power}");
+        let help = format!("set it in ~/.config/slop-mcp-guard/config.toml, or give --{key}");
+        return Err(at_key(root, key, message, &help));
+    }
+    Ok(())
+}
+
+fn check_values(layer: &Layer, root: &Table) -> Result<(), Mistake> {
+    if let (Some(Parsed(mode)), Some(assist)) = (layer.discovery, layer.assist)
+        && assist != (mode == Discovery::Assist)
+    {
+        let message = format!("`assist = {assist}` contradicts `discovery = \"{mode}\"`");
+        return Err(at_key(root, "assist", message, "remove it"));
+    }
+    if layer.audit_file.as_ref().is_some_and(|path| path.as_os_str().is_empty()) {
+        let message = "`audit-file` is empty".into();
+        return Err(at_key(root, "audit-file", message, "name a file, or remove it"));
+    }
+    Ok(())
+}
+
+fn unknown_key<'t>(table: &'t dyn TableLike, known: &[&str]) -> Option<&'t str> {
+    table.iter().map(|(key, _)| key).find(|key| !known.contains(key))
+}
+
+fn suggest(wrong: &str, known: &[&str]) -> String {
+    match nearest::best(wrong, known.iter().copied()) {
+        Some(key) => format!("did you mean `{key}`?"),
+        None => format!("expected one of: {}", known.join(", ")),
+    }
+}
+
+fn at_key(table: &dyn TableLike, key: &str, message: String, help: &str) -> Mistake {
+    let span = table.key(key).and_then(Key::span).unwrap_or_default();
+    Mistake { message, span, help: Some(help.into()) }
+}
+
+impl From<toml_edit::de::Error> for Mistake {
+    fn from(error: toml_edit::de::Error) -> Self {
+        Self { message: error.message().into(), span: error.span().unwrap_or_default(), help: None }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+
+    fn error(content: &[u8]) -> Option<String> {
+        let mistake = parse(content, Owner::Project).err()?;
+        Some(mistake.into_error("settings.toml".into(), content).to_string())
+    }
+
+    #[test]
+    fn a_mistake_is_shown_in_its_line() {
+        let long_line = format!("deny = [{}\"db\"]", "\"a/b\", ".repeat(30));
+        let files: [&[u8]; _] = [
+            b"# ours\r\n\r\ndeney = [\"files/*\"]\r\n",
+            b"rpc_errors = true",
+            b"[policy]\ndeny = []",
+            b"[shell]\nexempt = []\ndeny = [\"a/b\"]",
+            b"shell.exmept = []",
+            b"shell = true",
+            b"observe = true",
+            b"audit-file = \"~/.profile\"",
+            b"discovery = \"fast\"",
+            b"discovery = auto",
+            b"discovery = \"auto\"\nassist = true",
+            b"announce = \"yes\"",
+            b"max-frame-bytes = 0",
+            b"deny = \"files/*\"",
+            b"deny = [\n\t\"files/*\",\n\t\"write_file\",\n]",
+            b"[shell]\nexempt = [\"a[\"]",
+            b"deny = [\"a/b\"]\ndeny = [\"c/d\"]",
+            b"deny = [\"a/b\"",
+            b"\"\\u001b[2J\" = 1",
+            b"# caf\xe9",
+            long_line.as_bytes(),
+        ];
+        insta::assert_snapshot!(files.map(|content| error(content).unwrap()).join("\n\n"));
+    }
+
+    #[test]
+    fn the_list_of_keys_is_the_one_that_serde_reads() {
+        let error = toml_edit::de::from_str::<Layer>("x = 1").unwrap_err();
+        let expected: Vec<_> = error.message().split('`').skip(3).step_by(2).collect();
+        assert_eq!(expected, KEYS);
+    }
+
+    proptest! {
+        #![proptest_config(crate::testing::seeded(512))]
+
+        #[test]
+        fn any_error_is_five_inert_lines(
+            text in r#"(deny|shell|exempt|é|技| = |\[|\]|\{|\}|"|"a/b"|,|\.|\n|\r|\x1b|\\|#){0,12}"#,
+        ) {
+            if let Some(error) = error(text.as_bytes()) {
+                prop_assert_eq!(error.matches(char::is_control).collect::<String>(), "\n\n\n\n");
+            }
+        }
+    }
+}
