@@ -1,18 +1,14 @@
 //! The main command: the guard around slop-mcp.
 
+use std::env;
 use std::ffi::OsString;
 use std::io::{self, IsTerminal};
-use std::num::NonZeroUsize;
 
 use argh::EarlyExit;
 
-use super::output::{NAME, fail, say};
-use crate::gate::policy::{Glob, Policy};
-use crate::gate::settings::Settings;
+use super::output::{FAILURE, NAME, fail, say, warn};
 use crate::relay;
-use crate::settings::{Flags, LogFormat};
-
-const DEFAULT_MAX_FRAME_BYTES: usize = 64 << 20;
+use crate::settings::{self, Flags, LogFormat, Merged};
 
 const OTHER_COMMANDS: &str = "
 Other commands, each with its own --help:
@@ -34,29 +30,41 @@ pub fn run(words: &[&str], command: Vec<OsString>) -> Result<i32, EarlyExit> {
         }
         exit
     })?;
-    let config = relay_config(flags, command);
+    let config = match relay_config(&flags, command) {
+        Ok(config) => config,
+        Err(error) => return Ok(fail(error, FAILURE)),
+    };
     Ok(relay::run(config).unwrap_or_else(|error| fail(&error, error.exit_code())))
 }
 
-fn relay_config(flags: Flags, command: Vec<OsString>) -> relay::Config {
+/// The settings in force in the working directory. Any warnings go to stderr.
+pub fn load_settings(flags: &Flags) -> Result<Merged, settings::Error> {
+    // A working directory that was deleted has no name any more, and no project's file.
+    let merged = settings::load(flags, &env::current_dir().unwrap_or_default())?;
+    for warning in &merged.warnings {
+        warn(warning);
+    }
+    Ok(merged)
+}
+
+fn relay_config(flags: &Flags, command: Vec<OsString>) -> Result<relay::Config, settings::Error> {
     let (program, arguments) = match command.split_first() {
         Some((program, arguments)) => (program.clone(), arguments.to_vec()),
         None => ("slop-mcp".into(), vec!["serve".into()]),
     };
-    let discovery = flags.discovery_mode().unwrap_or_default();
-    let Flags { observe, announce, rpc_errors, deny, allow, ask, exempt, .. } = flags;
-    let [deny, allow, ask, exempt] = [deny, allow, ask, exempt]
-        .map(|patterns| patterns.into_iter().map(Glob::from_flag).collect());
-    let policy = Policy { deny, allow, ask, exempt };
+    let merged = load_settings(flags)?;
+    if let Some(audit_file) = &merged.audit_file.value {
+        settings::make_audit_folder(audit_file)?;
+    }
     let default_format = if io::stderr().is_terminal() { LogFormat::Text } else { LogFormat::Json };
-    relay::Config {
+    Ok(relay::Config {
         program,
         arguments,
-        settings: Settings { observe, rpc_errors, discovery, announce, policy },
-        max_frame_bytes: flags.max_frame_bytes.map_or(DEFAULT_MAX_FRAME_BYTES, NonZeroUsize::get),
-        log_format: flags.log_format.unwrap_or(default_format),
-        audit_file: flags.audit_file,
-    }
+        settings: merged.gate(),
+        max_frame_bytes: merged.max_frame_bytes.value,
+        log_format: merged.log_format.value.unwrap_or(default_format),
+        audit_file: merged.audit_file.value,
+    })
 }
 
 /// The options as `install` reads them.
@@ -65,8 +73,8 @@ pub struct Guard(Flags);
 
 #[allow(dead_code)]
 impl Guard {
-    pub fn into_config(self, command: Vec<OsString>) -> Result<relay::Config, EarlyExit> {
-        Ok(relay_config(self.0, command))
+    pub fn into_config(self, _: Vec<OsString>) -> Result<Flags, EarlyExit> {
+        Ok(self.0)
     }
 }
 

@@ -17,7 +17,9 @@ use crate::gate::settings::Discovery;
     help_triggers("-h", "--help", "help"),
     usage = "[OPTIONS] [-- COMMAND [ARG...]]",
     example = "{command_name} -- npx -y @standardbeagle/slop-mcp serve",
-    example = "{command_name} --deny 'github/delete_*' --audit-file audit.jsonl"
+    example = "{command_name} --deny 'github/delete_*' --audit-file audit.jsonl",
+    note = "Each option is also a key in ~/.config/slop-mcp-guard/config.toml, or in a project's\n\
+            .slop-mcp-guard.toml: deny = [\"github/delete_*\"]"
 )]
 pub struct Flags {
     /// who looks up a schema that the agent has not seen: strict (the agent), assist (the refusal

@@ -6,5 +6,6 @@ mod process;
 mod report;
 mod scripts;
 mod sdk;
+mod settings;
 mod slop_mcp;
 mod support;

@@ -1,0 +1,116 @@
+use std::fs;
+
+use serde_json::json;
+
+use super::{PROJECT, USER};
+use crate::support::{Client, Home, Run, rule, text};
+
+/// Runs the guard around a command that prints a JSON line and ends.
+fn start(home: &Home, options: &[&str]) -> Run {
+    home.run(&[options, &["--", "node", "-p", "'{}'"]].concat(), "")
+}
+
+#[track_caller]
+fn assert_stops(run: Run, words: &[&str]) {
+    assert_eq!((run.status, run.out.as_str()), (1, ""), "{}", run.errors);
+    assert!(words.iter().all(|word| run.errors.contains(word)), "{}", run.errors);
+}
+
+#[test]
+fn the_rules_of_every_source_hold_and_a_refusal_names_its_file() {
+    let home = Home::new();
+    home.serve_files();
+    home.write(USER, "deny = ['files/write_*']\nallow = ['files/*_file', 'files/list_*']");
+    home.write(
+        PROJECT,
+        "\u{feff}deny = ['files/edit_*']\r\nallow = ['*/*']\r\nexempt = ['*/*']\r\n",
+    );
+    let mut client = Client::connect(&home, &["--deny", "files/move_*"]);
+    for (tool, source) in [
+        ("write_file", "config.toml"),
+        ("edit_file", ".slop-mcp-guard.toml"),
+        ("move_file", "--deny"),
+        ("create_directory", "config.toml"),
+    ] {
+        let result = client.execute("files", tool, &json!({}));
+        assert_eq!(rule(&result), Some("denied"), "{result}");
+        assert!(text(&result).contains(source), "{result}");
+    }
+    let listed = client.execute("files", "list_directory", &json!({"path": home.path("project")}));
+    assert!(text(&listed).contains(".slop-mcp-guard.toml"), "{listed}");
+}
+
+#[test]
+fn a_mistake_in_a_file_stops_the_guard_before_the_command_starts() {
+    let home = Home::new();
+    assert_eq!(start(&home, &[]).out, "{}\n");
+    home.write(PROJECT, "\n\ndeney = ['files/*']");
+    assert_stops(start(&home, &[]), &[".slop-mcp-guard.toml:3:1", "did you mean `deny`?"]);
+    home.write(PROJECT, "observe = true");
+    assert_stops(start(&home, &[]), &["a project's file cannot set `observe`"]);
+    // The user may adopt the project's file as their own.
+    assert_eq!(start(&home, &["--config", ".slop-mcp-guard.toml"]).status, 0);
+}
+
+#[test]
+fn a_file_that_is_there_but_cannot_be_used_stops_the_guard() {
+    let home = Home::new();
+    assert_stops(start(&home, &["--config", "~/missing.toml"]), &["cannot read", "missing.toml"]);
+    fs::create_dir(home.path(PROJECT)).unwrap();
+    assert_stops(start(&home, &[]), &[".slop-mcp-guard.toml", "not a regular file"]);
+    fs::remove_dir(home.path(PROJECT)).unwrap();
+    home.write(PROJECT, "#".repeat(1 << 20));
+    assert_eq!(start(&home, &[]).status, 0);
+    home.write(PROJECT, "#".repeat((1 << 20) + 1));
+    assert_stops(start(&home, &[]), &["larger than 1 MiB"]);
+}
+
+#[cfg(unix)]
+#[test]
+fn a_fifo_or_a_broken_link_is_not_taken_for_no_file() {
+    let home = Home::new();
+    assert!(home.command("mkfifo", &[".slop-mcp-guard.toml"]).status().unwrap().success());
+    assert_stops(start(&home, &[]), &["not a regular file"]);
+    fs::remove_file(home.path(PROJECT)).unwrap();
+    std::os::unix::fs::symlink("../policy.toml", home.path(PROJECT)).unwrap();
+    assert_stops(start(&home, &[]), &["a link that leads nowhere"]);
+    home.write("policy.toml", "");
+    assert_eq!(start(&home, &[]).status, 0);
+}
+
+#[cfg(unix)]
+#[test]
+fn a_home_that_cannot_be_searched_is_a_warning() {
+    let home = Home::new();
+    home.write(".config", "a file, so nothing is below it");
+    let run = start(&home, &[]);
+    assert!(run.status == 0 && !run.errors.contains("config.toml"), "{}", run.errors);
+    // Unlike a lack of permission, a loop of links stops root too.
+    fs::remove_file(home.path(".config")).unwrap();
+    std::os::unix::fs::symlink(".config", home.path(".config")).unwrap();
+    let run = start(&home, &[]);
+    assert!(run.status == 0 && run.errors.contains("cannot look for"), "{}", run.errors);
+}
+
+#[test]
+fn an_empty_allow_is_a_warning() {
+    let home = Home::new();
+    home.write(PROJECT, "allow = []");
+    let run = start(&home, &[]);
+    assert!(run.status == 0 && run.errors.contains("restricts nothing"), "{}", run.errors);
+}
+
+#[test]
+fn the_audit_file_is_where_its_source_means_and_its_folder_is_made() {
+    for (in_file, options, expected) in [
+        ("~/state/a/audit", &[][..], "state/a/audit"),
+        ("logs/audit", &[], ".config/slop-mcp-guard/logs/audit"),
+        ("unused", &["--audit-file=~/state/audit"], "state/audit"),
+        ("unused", &["--audit-file", "~logs/audit"], "project/~logs/audit"),
+    ] {
+        let home = Home::new();
+        home.write(USER, format!("audit-file = '{in_file}'"));
+        assert_eq!(start(&home, options).status, 0);
+        assert!(home.read(expected).contains(r#""event":"start""#));
+    }
+}

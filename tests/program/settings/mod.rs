@@ -1,0 +1,6 @@
+//! Settings files, the `policy` command, and the rest of the command line.
+
+mod files;
+
+const USER: &str = ".config/slop-mcp-guard/config.toml";
+const PROJECT: &str = "project/.slop-mcp-guard.toml";
