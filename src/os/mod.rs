@@ -1,6 +1,6 @@
-//! All that differs between Unix and Windows. Both files offer the same items.
+//! All that differs between Unix and Windows. Both modules offer the same items.
 
-#[cfg_attr(unix, path = "unix.rs")]
+#[cfg_attr(unix, path = "unix/mod.rs")]
 #[cfg_attr(windows, path = "windows.rs")]
 mod platform;
 

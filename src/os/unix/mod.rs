@@ -1,0 +1,11 @@
+//! Linux and macOS.
+
+mod files;
+mod group;
+mod signals;
+mod streams;
+
+pub use files::{copy_owner, open_private, open_without_waiting};
+pub use group::{Group, command, exit_code};
+pub use signals::Signals;
+pub use streams::{duplicate, unread_bytes, wait_for_hangup, wait_until_ready, widen};

@@ -1,0 +1,45 @@
+//! Pipes, sockets and terminals.
+
+use std::fs::File;
+use std::io;
+use std::os::fd::AsFd;
+
+use rustix::event::{PollFd, PollFlags, poll};
+use rustix::io::Errno;
+
+pub fn duplicate(stream: impl AsFd) -> io::Result<File> {
+    stream.as_fd().try_clone_to_owned().map(File::from)
+}
+
+pub fn wait_until_ready(file: &File, writing: bool) {
+    wait_for(file, if writing { PollFlags::OUT } else { PollFlags::IN });
+}
+
+/// Waits until the other end is closed, whether or not all has been read. False if that cannot
+/// be told.
+pub fn wait_for_hangup(file: &File) -> bool {
+    #[cfg(target_os = "linux")]
+    let hangup = PollFlags::HUP | PollFlags::RDHUP;
+    #[cfg(not(target_os = "linux"))]
+    let hangup = PollFlags::HUP;
+    wait_for(file, hangup).intersects(hangup)
+}
+
+fn wait_for(file: &File, events: PollFlags) -> PollFlags {
+    let mut watched = [PollFd::new(file, events)];
+    while poll(&mut watched, None) == Err(Errno::INTR) {}
+    watched[0].revents()
+}
+
+/// How much waits to be read; 0 where that cannot be told.
+pub fn unread_bytes(file: &File) -> u64 {
+    rustix::io::ioctl_fionread(file).unwrap_or(0)
+}
+
+/// Lets a pipe hold more, where the system allows it, so that both ends wait less often.
+pub fn widen(pipe: &File, bytes: usize) {
+    #[cfg(target_os = "linux")]
+    let _ = rustix::pipe::fcntl_setpipe_size(pipe, bytes);
+    #[cfg(not(target_os = "linux"))]
+    let _ = (pipe, bytes);
+}

@@ -1,0 +1,48 @@
+//! How the child starts and ends.
+
+use super::*;
+
+#[test]
+fn the_childs_status_is_the_guards_after_an_error_for_each_open_request() {
+    for (ending, status) in [("exit 3", 3), ("kill -KILL $$", 137)] {
+        let home = Home::new();
+        let mut client = around(&home, &format!("read line; {ending}"));
+        client.send(PING);
+        assert_eq!(client.message()["error"]["code"], -32603);
+        assert_eq!(client.close(), Some(status));
+    }
+}
+
+#[test]
+fn a_missing_command_is_named() {
+    let run = Home::new().run(&["--", "no-such-command"], "");
+    assert!(run.status == 127 && run.errors.contains("no-such-command"));
+}
+
+#[test]
+fn a_stubborn_tree_is_ended_by_a_signal_or_by_the_end_of_input() {
+    for signal in [Some("TERM"), None] {
+        let home = Home::new();
+        let script =
+            r#"trap "" TERM; mkfifo fifo; (sleep 60; echo survived) >fifo & echo {}; wait"#;
+        let mut client = around(&home, script);
+        client.message();
+        let grandchild = std::fs::File::open(home.path("project/fifo")).unwrap();
+        signal.inspect(|signal| kill(signal, client.guard.id()));
+        assert_eq!(client.close(), Some(137));
+        assert_eq!(std::io::read_to_string(grandchild).unwrap(), "");
+    }
+}
+
+#[test]
+fn a_bad_option_stops_start_up_and_says_why() {
+    for (options, cause) in [
+        (["--deny", "files"], "SERVER/TOOL"),
+        (["--allow", "a/[b"], "not a valid glob"),
+        (["--audit-file", "none/audit.jsonl"], "none/audit.jsonl"),
+        (["slop-mcp", "serve"], "goes after --"),
+    ] {
+        let run = Home::new().run(&options, "");
+        assert!(run.status == 1 && run.errors.contains(cause), "{}", run.errors);
+    }
+}
