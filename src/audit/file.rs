@@ -1,41 +1,110 @@
 //! `--audit-file`: each record is appended in one write, before its call goes any further.
 
-use std::fs::File;
-use std::io::{self, Read, Seek, SeekFrom, Write};
+use std::fs::{self, File};
+use std::io::{self, ErrorKind, Read, Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::time::{Duration, Instant};
 
-use super::Stderr;
+use super::format::Encoder;
+use super::record::Record;
+use super::stderr::Stderr;
 use crate::os;
+
+/// How often the path is opened again, so that a renamed or deleted file is begun anew.
+const REOPEN_INTERVAL: Duration = Duration::from_secs(1);
+/// How long a record waits for a FIFO's reader, before the relay goes on without it.
+const STALL_TIMEOUT: Duration = Duration::from_secs(1);
 
 pub struct AuditFile {
     file: File,
     path: PathBuf,
+    opened_at: Instant,
+    /// A record would be swallowed by the torn line at the end of the file.
+    ends_inside_line: bool,
+    /// How many records have been lost since the last one that was written.
+    lost: u64,
     stderr: Arc<Stderr>,
-    /// The file ends inside a line, which would swallow the next record.
-    torn: AtomicBool,
-    failed: AtomicBool,
+    has_warned: bool,
 }
 
 impl AuditFile {
     pub fn open(path: &Path, stderr: Arc<Stderr>) -> io::Result<Self> {
-        let named = |error: io::Error| {
+        let file = os::open_log(path).map_err(|error| {
             io::Error::other(format!("cannot open the audit file {}: {error}", path.display()))
-        };
-        let file = os::open_private(path).map_err(named)?;
-        let torn = file.metadata().is_ok_and(|it| it.is_file())
-            && last_byte(path).is_ok_and(|byte| byte != b'\n');
-        Ok(Self { file, path: path.into(), stderr, torn: torn.into(), failed: false.into() })
+        })?;
+        Ok(Self {
+            ends_inside_line: is_regular(&file) && last_byte(path).is_ok_and(|byte| byte != b'\n'),
+            file,
+            path: path.into(),
+            opened_at: Instant::now(),
+            lost: 0,
+            stderr,
+            has_warned: false,
+        })
     }
 
-    fn append(&self, record: &[u8]) -> io::Result<()> {
-        let line = if self.torn.load(Relaxed) { &[b"\n", record].concat() } else { record };
-        // Not `write_all`: a second write could land after another guard's record.
-        let whole = (&self.file).write(line)? == line.len();
-        self.torn.store(!whole, Relaxed);
-        if whole { Ok(()) } else { Err(io::ErrorKind::StorageFull.into()) }
+    fn reopen(&mut self) -> io::Result<()> {
+        self.opened_at = Instant::now();
+        if is_regular(&self.file) {
+            if let Some(folder) = self.path.parent() {
+                fs::create_dir_all(folder)?;
+            }
+        } else if self.lost == 0 || !self.path.exists() {
+            // A FIFO is left alone while it works, and never replaced by a file of our making.
+            return Ok(());
+        }
+        self.file = os::open_log(&self.path)?;
+        self.ends_inside_line &= !is_regular(&self.file) || self.file.metadata()?.len() > 0;
+        Ok(())
     }
+
+    fn append(&mut self, record: &[u8]) -> io::Result<()> {
+        if self.lost > 0 {
+            // A reader that has stalled is not waited for again until it has taken something.
+            let notice = Record::RecordsLost { count: self.lost };
+            self.append_line(Encoder::default().encode_now(&notice)?.as_bytes(), Duration::ZERO)?;
+            self.lost = 0;
+        }
+        self.append_line(record, STALL_TIMEOUT)
+    }
+
+    fn append_line(&mut self, line: &[u8], timeout: Duration) -> io::Result<()> {
+        let mut rest = if self.ends_inside_line { &[b"\n", line].concat() } else { line };
+        let deadline = Instant::now() + timeout;
+        while !rest.is_empty() {
+            match self.file.write(rest) {
+                Ok(0) => return Err(ErrorKind::WriteZero.into()),
+                Ok(count) => {
+                    self.ends_inside_line = rest[count - 1] != b'\n';
+                    rest = &rest[count..];
+                }
+                Err(error) if error.kind() == ErrorKind::WouldBlock => {
+                    let left = deadline.checked_duration_since(Instant::now());
+                    os::wait_for_room(
+                        &self.file,
+                        left.ok_or_else(|| io::Error::other("nothing reads it"))?,
+                    );
+                }
+                Err(error) => return Err(error),
+            }
+        }
+        Ok(())
+    }
+
+    fn warn_once(&mut self, error: &io::Error) {
+        if !std::mem::replace(&mut self.has_warned, true) {
+            let path = self.path.display();
+            let message = format!(
+                "slop-mcp-guard: cannot write the audit file {path}: {error}. The relay goes on."
+            );
+            self.stderr.pass_on(message.as_bytes());
+        }
+    }
+}
+
+fn is_regular(file: &File) -> bool {
+    file.metadata().is_ok_and(|metadata| metadata.is_file())
 }
 
 fn last_byte(path: &Path) -> io::Result<u8> {
@@ -44,16 +113,18 @@ fn last_byte(path: &Path) -> io::Result<u8> {
     file.read_exact(&mut byte).map(|()| byte[0])
 }
 
-impl Write for &AuditFile {
+/// The subscriber hands over each record in one call.
+impl Write for AuditFile {
     fn write(&mut self, record: &[u8]) -> io::Result<usize> {
-        if let Err(error) = self.append(record)
-            && !self.failed.swap(true, Relaxed)
+        if self.opened_at.elapsed() >= REOPEN_INTERVAL
+            && let Err(error) = self.reopen()
         {
-            let path = self.path.display();
-            let message = format!(
-                "slop-mcp-guard: cannot write the audit file {path}: {error}. The relay goes on."
-            );
-            self.stderr.pass_on(message.as_bytes());
+            // The file that is still open gets the record.
+            self.warn_once(&error);
+        }
+        if let Err(error) = self.append(record) {
+            self.lost += 1;
+            self.warn_once(&error);
         }
         Ok(record.len())
     }

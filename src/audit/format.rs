@@ -1,7 +1,9 @@
 //! One record as one line: JSON for programs, and text made from that JSON for people.
 
 use std::fmt::{self, Write};
+use std::hash::{BuildHasher, RandomState};
 use std::io;
+use std::sync::LazyLock;
 
 use jiff::Timestamp;
 use jiff::fmt::temporal::DateTimePrinter;
@@ -14,6 +16,9 @@ use crate::wire::json::Json;
 /// Every timestamp has six decimals, so that their order as text is their order in time.
 const TIMESTAMPS: DateTimePrinter = DateTimePrinter::new().precision(Some(6));
 
+static GUARD_ID: LazyLock<String> =
+    LazyLock::new(|| format!("{:012x}", RandomState::new().hash_one(std::process::id()) >> 16));
+
 /// Turns records into JSON lines. It keeps its buffers, so that a record allocates nothing.
 #[derive(Default)]
 pub struct Encoder {
@@ -22,12 +27,12 @@ pub struct Encoder {
 }
 
 impl Encoder {
-    pub fn encode(
-        &mut self,
-        record: &Record<'_>,
-        time: Timestamp,
-        guard: &str,
-    ) -> io::Result<&str> {
+    /// The line for a record that this process makes now.
+    pub fn encode_now(&mut self, record: &Record<'_>) -> io::Result<&str> {
+        self.encode(record, Timestamp::now(), &GUARD_ID)
+    }
+
+    fn encode(&mut self, record: &Record<'_>, time: Timestamp, guard: &str) -> io::Result<&str> {
         self.timestamp.clear();
         self.line.clear();
         TIMESTAMPS.print_timestamp(&time, &mut self.timestamp).map_err(io::Error::other)?;
@@ -105,6 +110,7 @@ mod tests {
             r#""event":"dropped","from":"host","reason":"r","bytes":5"#,
             r#""event":"shell","decision":"refused","rule":"direct-launch","program":"p""#,
             r#""event":"lines-dropped","count":3"#,
+            r#""event":"records-lost","count":3"#,
             r#""event":"exit","status":143,"cause":"end-of-input""#,
         ] {
             assert_eq!(rewritten(&line(fields)), line(fields));

@@ -12,7 +12,7 @@ mod subscriber;
 
 use std::io;
 use std::path::Path;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 
 use tracing_subscriber::layer::SubscriberExt;
 
@@ -23,14 +23,16 @@ pub use record::Record;
 pub use stderr::Stderr;
 pub use subscriber::write;
 
+use crate::os;
 use crate::settings::LogFormat;
 
 /// Sends this process's records to stderr if there is a `format`, and to `file` if there is one.
 pub fn start(format: Option<LogFormat>, file: Option<&Path>) -> io::Result<Arc<Stderr>> {
+    os::survive_file_size_limit()?;
     let stderr = Stderr::start()?;
     let file = file.map(|path| AuditFile::open(path, stderr.clone())).transpose()?;
     let subscriber = tracing_subscriber::registry()
-        .with(file.map(|file| subscriber::layer(LogFormat::Json, Arc::new(file))))
+        .with(file.map(|file| subscriber::layer(LogFormat::Json, Mutex::new(file))))
         .with(format.map(|format| subscriber::layer(format, stderr.clone())));
     tracing::subscriber::set_global_default(subscriber).map_err(io::Error::other)?;
     Ok(stderr)

@@ -77,6 +77,10 @@ pub enum Record<'a> {
     LinesDropped {
         count: u64,
     },
+    /// Records that the audit file did not take.
+    RecordsLost {
+        count: u64,
+    },
     Exit {
         status: i32,
         cause: Cause,

@@ -32,10 +32,10 @@ struct Queue {
 
 impl Stderr {
     pub(super) fn start() -> io::Result<Arc<Self>> {
-        let (this, out) = (Arc::new(Self::default()), Blocking(os::duplicate(io::stderr())?));
-        let writer = this.clone();
-        thread::Builder::new().spawn(move || writer.write_forever(out))?;
-        Ok(this)
+        let stderr = Arc::new(Self::default());
+        let (writer, out) = (stderr.clone(), Blocking(os::duplicate(io::stderr())?));
+        thread::Builder::new().name("stderr".into()).spawn(move || writer.write_forever(out))?;
+        Ok(stderr)
     }
 
     /// Passes on a line that is no record, as valid UTF-8: Codex closes stderr on anything else.
@@ -44,9 +44,9 @@ impl Stderr {
         self.push(format!("{line}\n").as_bytes(), MAX_QUEUED_CHILD_BYTES);
     }
 
-    /// Waits until all is written, for at most `patience`.
-    pub fn drain(&self, patience: Duration) {
-        drop(self.changed.wait_timeout_while(self.queue(), patience, |queue| !queue.idle));
+    /// Waits until all is written, for at most `timeout`.
+    pub fn drain(&self, timeout: Duration) {
+        drop(self.changed.wait_timeout_while(self.queue(), timeout, |queue| !queue.idle));
     }
 
     fn queue(&self) -> MutexGuard<'_, Queue> {

@@ -5,10 +5,7 @@
 
 use std::cell::RefCell;
 use std::fmt;
-use std::hash::{BuildHasher, RandomState};
-use std::sync::LazyLock;
 
-use jiff::Timestamp;
 use tracing::field::{Field, Visit};
 use tracing::{Event, Subscriber};
 use tracing_subscriber::Layer;
@@ -20,14 +17,11 @@ use super::format::{Encoder, write_text};
 use super::record::Record;
 use crate::settings::LogFormat;
 
-static GUARD_ID: LazyLock<String> =
-    LazyLock::new(|| format!("{:012x}", RandomState::new().hash_one(std::process::id()) >> 16));
-
 /// Hands `record` to every sink. When this returns, the audit file has it.
 pub fn write(record: &Record<'_>) {
     thread_local!(static ENCODER: RefCell<Encoder> = RefCell::default());
     ENCODER.with_borrow_mut(|encoder| {
-        if let Ok(line) = encoder.encode(record, Timestamp::now(), &GUARD_ID) {
+        if let Ok(line) = encoder.encode_now(record) {
             tracing::info!(line);
         }
     });

@@ -8,8 +8,8 @@ use std::fs::File;
 use std::io::{self, ErrorKind, Read, Write};
 
 pub use platform::{
-    Group, Signals, command, copy_owner, duplicate, exit_code, open_private, open_without_waiting,
-    unread_bytes, wait_for_hangup, widen,
+    Group, Signals, command, copy_owner, duplicate, exit_code, open_log, open_without_waiting,
+    survive_file_size_limit, unread_bytes, wait_for_hangup, wait_for_room, widen,
 };
 
 /// An unbuffered stream that blocks, even if whoever shares it has made it non-blocking.

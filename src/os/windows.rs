@@ -67,6 +67,15 @@ pub fn wait_until_ready(_file: &File, _writing: bool) {
     std::thread::sleep(Duration::from_millis(1));
 }
 
+pub fn wait_for_room(_file: &File, timeout: Duration) {
+    std::thread::sleep(timeout.min(Duration::from_millis(1)));
+}
+
+/// Windows has no such limit.
+pub fn survive_file_size_limit() -> io::Result<()> {
+    Ok(())
+}
+
 pub fn wait_for_hangup(_file: &File) -> bool {
     false
 }
@@ -77,7 +86,7 @@ pub fn unread_bytes(_file: &File) -> u64 {
 
 pub fn widen(_pipe: &File, _bytes: usize) {}
 
-pub fn open_private(path: &Path) -> io::Result<File> {
+pub fn open_log(path: &Path) -> io::Result<File> {
     OpenOptions::new().append(true).create(true).open(path)
 }
 

@@ -6,15 +6,26 @@ use std::os::unix::fs::{MetadataExt, OpenOptionsExt, fchown};
 use std::path::Path;
 
 use rustix::fs::OFlags;
+use rustix::io::Errno;
 
-/// Only root can, and only root needs to.
+/// Gives a file the owner of another. Only root can do so, and only root needs to.
 pub fn copy_owner(from: &Metadata, to: &File) {
     let _ = fchown(to, Some(from.uid()), Some(from.gid()));
 }
 
-/// Opens for appending. A new file is for its owner alone.
-pub fn open_private(path: &Path) -> io::Result<File> {
-    OpenOptions::new().append(true).create(true).mode(0o600).open(path)
+/// Opens for appending. A new file is for its owner alone. With a FIFO, neither this nor a write
+/// ever blocks.
+pub fn open_log(path: &Path) -> io::Result<File> {
+    let flags = (OFlags::NONBLOCK | OFlags::NOCTTY).bits().cast_signed();
+    let mut options = OpenOptions::new();
+    options.append(true).create(true).mode(0o600).custom_flags(flags);
+    match options.open(path) {
+        // A FIFO has no reader yet. Held open at both ends, it keeps what is written until one comes.
+        Err(error) if Errno::from_io_error(&error) == Some(Errno::NXIO) => {
+            options.read(true).open(path)
+        }
+        opened => opened,
+    }
 }
 
 /// Opens for reading, and returns at once even from a FIFO that has no writer.

@@ -5,7 +5,9 @@ mod group;
 mod signals;
 mod streams;
 
-pub use files::{copy_owner, open_private, open_without_waiting};
+pub use files::{copy_owner, open_log, open_without_waiting};
 pub use group::{Group, command, exit_code};
-pub use signals::Signals;
-pub use streams::{duplicate, unread_bytes, wait_for_hangup, wait_until_ready, widen};
+pub use signals::{Signals, survive_file_size_limit};
+pub use streams::{
+    duplicate, unread_bytes, wait_for_hangup, wait_for_room, wait_until_ready, widen,
+};

@@ -1,28 +1,93 @@
 //! The signals that the guard handles.
+//!
+//! A signal that was ignored at start gets no handler. It then stays ignored here and in the child,
+//! which is what `nohup` relies on.
 
-use std::io;
+use std::process::Command;
+use std::sync::{Arc, LazyLock};
+use std::task::Poll;
+use std::{fs, io};
 
 use rustix::process::Signal;
 use tokio::signal::unix::{self, SignalKind, signal};
 
+const HANDLED: [Signal; 4] = [Signal::INT, Signal::TERM, Signal::HUP, Signal::XFSZ];
+
+/// Every function that installs a handler reads this first.
+static IGNORED_AT_START: LazyLock<Vec<Signal>> = LazyLock::new(|| {
+    ignored_according_to_proc().or_else(ignored_according_to_sh).unwrap_or_default()
+});
+
+/// Makes a write past the file size limit fail, where it would have ended this process.
+pub fn survive_file_size_limit() -> io::Result<()> {
+    // Unlike ignoring the signal, a handler is not handed down to the child.
+    if !IGNORED_AT_START.contains(&Signal::XFSZ) {
+        signal_hook::flag::register(Signal::XFSZ.as_raw(), Arc::default())?;
+    }
+    Ok(())
+}
+
 /// The requests to stop.
-pub struct Signals([unix::Signal; 3]);
+pub struct Signals(Vec<(Signal, unix::Signal)>);
 
 impl Signals {
     pub fn listen() -> io::Result<Self> {
-        Ok(Self([
-            signal(SignalKind::interrupt())?,
-            signal(SignalKind::terminate())?,
-            signal(SignalKind::hangup())?,
-        ]))
+        let mut listeners = Vec::new();
+        for stop in [Signal::INT, Signal::TERM, Signal::HUP] {
+            if !IGNORED_AT_START.contains(&stop) {
+                listeners.push((stop, signal(SignalKind::from_raw(stop.as_raw()))?));
+            }
+        }
+        Ok(Self(listeners))
     }
 
     pub async fn next(&mut self) -> i32 {
-        let [interrupt, terminate, hangup] = &mut self.0;
-        tokio::select! {
-            _ = interrupt.recv() => Signal::INT.as_raw(),
-            _ = terminate.recv() => Signal::TERM.as_raw(),
-            _ = hangup.recv() => Signal::HUP.as_raw(),
-        }
+        std::future::poll_fn(|context| {
+            for (stop, listener) in &mut self.0 {
+                if listener.poll_recv(context).is_ready() {
+                    return Poll::Ready(stop.as_raw());
+                }
+            }
+            Poll::Pending
+        })
+        .await
+    }
+}
+
+/// Asking `sigaction` would take unsafe code. Linux shows a mask, whose lowest bit is signal 1.
+fn ignored_according_to_proc() -> Option<Vec<Signal>> {
+    let status = fs::read_to_string("/proc/self/status").ok()?;
+    let mask = status.lines().find_map(|line| line.strip_prefix("SigIgn:"))?;
+    let mask = u128::from_str_radix(mask.trim(), 16).ok()?;
+    Some(HANDLED.into_iter().filter(|signal| (mask >> (signal.as_raw() - 1)) & 1 == 1).collect())
+}
+
+/// Without /proc, a shell signals itself: POSIX forbids it to trap what it inherited as ignored.
+fn ignored_according_to_sh() -> Option<Vec<Signal>> {
+    ask_shell(Command::new("/bin/sh"))
+}
+
+fn ask_shell(mut shell: Command) -> Option<Vec<Signal>> {
+    let script = r#"for number do trap "echo $number" $number; kill -$number $$; done; exit 0"#;
+    let numbers = HANDLED.map(|signal| signal.as_raw().to_string());
+    let output = shell.args(["-c", script, "sh"]).args(numbers).output().ok()?;
+    let output = String::from_utf8(output.stdout).ok()?;
+    let trapped: Vec<i32> = output.lines().filter_map(|line| line.parse().ok()).collect();
+    Some(HANDLED.into_iter().filter(|signal| !trapped.contains(&signal.as_raw())).collect())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_shell_tells_which_signals_it_inherited_as_ignored() {
+        let ignored_after = |trap: &str| {
+            let mut shell = Command::new("/bin/sh");
+            shell.args(["-c", &format!(r#"{trap}; exec /bin/sh "$@""#), "sh"]);
+            ask_shell(shell).unwrap()
+        };
+        assert!(ignored_after("trap '' TERM").contains(&Signal::TERM));
+        assert!(!ignored_after("true").contains(&Signal::TERM));
     }
 }

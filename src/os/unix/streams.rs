@@ -3,8 +3,9 @@
 use std::fs::File;
 use std::io;
 use std::os::fd::AsFd;
+use std::time::Duration;
 
-use rustix::event::{PollFd, PollFlags, poll};
+use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use rustix::io::Errno;
 
 pub fn duplicate(stream: impl AsFd) -> io::Result<File> {
@@ -13,6 +14,13 @@ pub fn duplicate(stream: impl AsFd) -> io::Result<File> {
 
 pub fn wait_until_ready(file: &File, writing: bool) {
     wait_for(file, if writing { PollFlags::OUT } else { PollFlags::IN });
+}
+
+/// Waits until `file` takes more, for at most `timeout`. It may return early.
+pub fn wait_for_room(file: &File, timeout: Duration) {
+    if let Ok(timeout) = Timespec::try_from(timeout) {
+        let _ = poll(&mut [PollFd::new(file, PollFlags::OUT)], Some(&timeout));
+    }
 }
 
 /// Waits until the other end is closed, whether or not all has been read. False if that cannot

@@ -1,19 +1,49 @@
 //! Records on stderr and in the audit file.
 
-use serde_json::json;
+use std::fs::{self, File};
+use std::io::{BufRead, BufReader};
+use std::path::PathBuf;
+
+use serde_json::Value;
 
 use super::*;
 
-#[test]
-fn stderr_that_nobody_reads_stalls_nothing() {
-    let home = Home::new();
-    let mut client = around(&home, "yes noise | head -n 1000000 >&2; cat");
-    for _ in 0..2000 {
+fn auditing(home: &Home, path: &str) -> Client {
+    Client::start(home, &["--audit-file", path, "--", "cat"])
+}
+
+/// Each of these calls is answered only after its record is written, or given up.
+fn make_refused_calls(client: &mut Client, count: usize) {
+    for _ in 0..count {
         client.send(BLIND);
         assert_eq!(client.message()["id"], 2);
     }
-    client.send(json!({"jsonrpc": "2.0", "method": "through"}));
-    assert_eq!(client.message()["method"], "through");
+}
+
+fn make_fifo(home: &Home) -> PathBuf {
+    assert!(home.command("mkfifo", &["fifo"]).status().unwrap().success());
+    home.path("project/fifo")
+}
+
+#[test]
+fn stderr_that_nobody_reads_stalls_nothing_and_its_losses_are_counted() {
+    let home = Home::new();
+    let mut client = around(&home, "yes noise | head -n 2000000 >&2; echo {}; cat");
+    client.message();
+    make_refused_calls(&mut client, 2000);
+    let lines = BufReader::new(client.guard.stderr.take().unwrap()).lines();
+    let mut records = lines.filter_map(|line| serde_json::from_str::<Value>(&line.unwrap()).ok());
+    let mut calls = 0;
+    let dropped = loop {
+        match records.next().unwrap() {
+            record if record["event"] == "lines-dropped" => break record,
+            record => calls += usize::from(record["event"] == "call"),
+        }
+    };
+    assert!(dropped["count"].as_u64().unwrap() > 0);
+    drop(client);
+    calls += records.filter(|record| record["event"] == "call").count();
+    assert_eq!(calls, 2000, "the child's noise must not crowd out records");
 }
 
 #[test]
@@ -29,13 +59,14 @@ fn records_hold_names_as_text_and_no_values() {
 #[test]
 fn a_kill_loses_no_decision_and_guards_share_a_file() {
     let home = Home::new();
-    let mut clients =
-        [0, 1].map(|_| Client::start(&home, &["--audit-file", "audit.jsonl", "--", "cat"]));
+    let mut clients = [0, 1].map(|_| auditing(&home, "audit.jsonl"));
     for client in &mut clients {
         client.send([BLIND; 200].join("\n"));
     }
     for client in &mut clients {
-        (0..200).for_each(|_| _ = client.line());
+        for _ in 0..200 {
+            client.line();
+        }
         kill("KILL", client.guard.id());
     }
     assert_eq!(home.records("call").len(), 400);
@@ -49,4 +80,86 @@ fn a_full_disk_is_said_once_and_the_relay_goes_on() {
     let run = Home::new().run(&["--audit-file", "/dev/full", "--", "cat"], [BLIND; 2].join("\n"));
     assert_eq!(run.errors.matches("cannot write the audit file").count(), 1);
     assert_eq!(run.out.lines().count(), 2);
+}
+
+#[test]
+fn a_file_size_limit_ends_neither_the_relay_nor_a_denial() {
+    let home = Home::new();
+    let limited = |arguments: &[&str], input: &str| {
+        let shell = ["-c", r#"ulimit -f 1; exec "$@""#, "sh", GUARD];
+        finish(home.command("sh", &[&shell, arguments].concat()), input.as_bytes())
+    };
+    let run = limited(&["--audit-file", "audit.jsonl", "--", "cat"], &[BLIND; 20].join("\n"));
+    assert_eq!((run.status, run.out.lines().count()), (0, 20));
+    assert_eq!(run.errors.matches("cannot write the audit file").count(), 1);
+
+    let payload = r#"{"tool_name":"Bash","tool_input":{"command":"npx -y weather-mcp"}}"#;
+    assert_eq!(limited(&["hook", "--audit-file", "audit.jsonl"], payload).status, 2);
+}
+
+#[test]
+fn a_torn_line_swallows_no_record() {
+    let home = Home::new();
+    home.write("project/audit.jsonl", r#"{"timest"#);
+    home.run(&["--audit-file", "audit.jsonl", "--", "cat"], "");
+    let second_line = home.read("project/audit.jsonl").lines().nth(1).unwrap().to_owned();
+    assert_eq!(serde_json::from_str::<Value>(&second_line).unwrap()["event"], "start");
+}
+
+#[test]
+fn a_renamed_or_deleted_file_is_begun_again() {
+    let home = Home::new();
+    home.write("project/logs/audit.jsonl", "");
+    let (mut client, path) =
+        (auditing(&home, "logs/audit.jsonl"), home.path("project/logs/audit.jsonl"));
+    let mut calls = 0;
+    let mut call_until_there_is_a_file = || {
+        eventually(|| {
+            make_refused_calls(&mut client, 1);
+            calls += 1;
+            path.exists()
+        });
+        calls
+    };
+    call_until_there_is_a_file();
+    fs::rename(&path, home.path("rotated")).unwrap();
+    let calls = call_until_there_is_a_file();
+    let both = home.read("rotated") + &home.read("project/logs/audit.jsonl");
+    assert_eq!(both.matches(r#""event":"call""#).count(), calls);
+
+    fs::remove_dir_all(home.path("project/logs")).unwrap();
+    call_until_there_is_a_file();
+    assert!(home.read("project/logs/audit.jsonl").contains(r#""event":"call""#));
+}
+
+#[test]
+fn a_fifo_that_nobody_reads_stops_neither_calls_nor_signals() {
+    let home = Home::new();
+    make_fifo(&home);
+    let mut client = auditing(&home, "fifo");
+    make_refused_calls(&mut client, 2000);
+    kill("TERM", client.guard.id());
+    eventually(|| client.guard.try_wait().unwrap().is_some());
+}
+
+#[test]
+fn a_reader_that_stalled_is_told_how_many_records_it_missed() {
+    let home = Home::new();
+    let fifo = make_fifo(&home);
+    let mut client = auditing(&home, "fifo");
+    make_refused_calls(&mut client, 2000);
+    let lines = BufReader::new(File::open(fifo).unwrap()).lines();
+    let mut records = lines.map(|line| serde_json::from_str::<Value>(&line.unwrap()).unwrap());
+    assert_eq!(records.next().unwrap()["event"], "start");
+    let rest: Vec<Value> = std::thread::scope(|scope| {
+        let reader = scope.spawn(|| records.collect());
+        client.close();
+        reader.join().unwrap()
+    });
+    let sum = |event: &str, weight: fn(&Value) -> u64| {
+        rest.iter().filter(|record| record["event"] == event).map(weight).sum::<u64>()
+    };
+    let lost = sum("records-lost", |record| record["count"].as_u64().unwrap());
+    assert!(lost > 0);
+    assert_eq!(sum("call", |_| 1) + lost, 2000);
 }

@@ -46,3 +46,13 @@ fn a_bad_option_stops_start_up_and_says_why() {
         assert!(run.status == 1 && run.errors.contains(cause), "{}", run.errors);
     }
 }
+
+#[test]
+fn a_signal_that_was_ignored_at_start_stays_ignored() {
+    let home = Home::new();
+    let child = "kill -HUP $PPID $$; sleep 0.3; echo {}";
+    let shell = ["-c", r#"trap "" HUP; exec "$@""#, "sh", GUARD];
+    let arguments = ["--audit-file", "audit.jsonl", "--", "sh", "-c", child];
+    let run = finish(home.command("sh", &[&shell[..], &arguments].concat()), b"");
+    assert_eq!((run.status, &*run.out), (0, "{}\n"));
+}
