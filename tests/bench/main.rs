@@ -2,12 +2,13 @@
 //!
 //! This one program is the client and, with `--child`, the server behind each relay.
 
-mod child;
-mod limits;
-mod link;
-mod relay;
+mod harness;
+mod parts;
 
 use std::time::Duration;
+
+use harness::child;
+use parts::{limits, relay};
 
 const GUARD: &str = env!("CARGO_BIN_EXE_slop-mcp-guard");
 

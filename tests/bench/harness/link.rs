@@ -10,7 +10,7 @@ use std::time::{Duration, Instant};
 
 use serde_json::{Value, json};
 
-use crate::child;
+use super::child;
 
 #[derive(Clone, Copy, Debug)]
 pub enum Transport {

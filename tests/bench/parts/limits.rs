@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 
 use serde_json::{Value, json};
 
-use crate::link::{Link, Transport, around_child, peak_mib};
+use crate::harness::link::{Link, Transport, around_child, peak_mib};
 use crate::{GUARD, median, ms};
 
 fn guard(options: &[&str]) -> Link {

@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 
 use serde_json::json;
 
-use crate::link::{Link, Transport, around_child};
+use crate::harness::link::{Link, Transport, around_child};
 use crate::{GUARD, median, ms};
 
 const MIB: usize = 1 << 20;

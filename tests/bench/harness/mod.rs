@@ -1,0 +1,4 @@
+//! What the parts share.
+
+pub mod child;
+pub mod link;

@@ -1,0 +1,4 @@
+//! The measurements.
+
+pub mod limits;
+pub mod relay;
