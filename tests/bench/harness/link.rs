@@ -1,21 +1,22 @@
 //! A running command, with the client's ends of its stdio.
 
-use std::fs::{self, File};
+use std::fmt::Display;
+use std::fs::File;
 use std::io::{self, BufRead, BufReader, Write};
 use std::os::fd::OwnedFd;
 use std::os::unix::net::UnixStream;
-use std::process::{Child, Command, Stdio};
-use std::thread;
+use std::process::{Child, Stdio};
 use std::time::{Duration, Instant};
+use std::{env, thread};
 
 use serde_json::{Value, json};
 
-use super::child;
+use super::{GUARD, child, process};
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy)]
 pub enum Transport {
     Pipes,
-    /// What Node.js hosts hand over.
+    /// Node.js hosts give their servers sockets.
     Sockets,
 }
 
@@ -23,8 +24,8 @@ impl Transport {
     /// A reading end and a writing end.
     fn pair(self) -> (OwnedFd, OwnedFd) {
         match self {
-            Self::Pipes => io::pipe().map(|(a, b)| (a.into(), b.into())),
-            Self::Sockets => UnixStream::pair().map(|(a, b)| (a.into(), b.into())),
+            Self::Pipes => io::pipe().map(|(reader, writer)| (reader.into(), writer.into())),
+            Self::Sockets => UnixStream::pair().map(|(one, other)| (one.into(), other.into())),
         }
         .unwrap()
     }
@@ -38,24 +39,37 @@ pub struct Link {
     last_id: u64,
 }
 
-/// `before`, then the command that starts the plain child.
-pub fn around_child(before: &[&str]) -> Vec<String> {
-    let this = std::env::current_exe().unwrap().display().to_string();
-    before.iter().map(|word| word.to_string()).chain([this, "--child".into()]).collect()
+pub struct ToolResult {
+    pub text: String,
+    pub is_error: bool,
+    /// The calls that the guard advises, if this is its refusal.
+    pub advice: Option<Vec<Value>>,
 }
 
 impl Link {
     /// Its stderr is read, as by a host that keeps a log.
-    pub fn start(words: &[String], transport: Transport) -> Self {
+    pub fn start(words: &[&str], transport: Transport) -> Self {
         let ((stdin, input), (output, stdout)) = (transport.pair(), transport.pair());
-        let mut command = Command::new(&words[0]);
-        command.args(&words[1..]).env("HOME", std::env::current_dir().unwrap());
-        let mut process =
-            command.stdin(stdin).stdout(stdout).stderr(Stdio::piped()).spawn().unwrap();
+        let mut command = process::isolated(words[0]);
+        command.args(&words[1..]).stdin(stdin).stdout(stdout).stderr(Stdio::piped());
+        let mut process = command.spawn().unwrap_or_else(|error| panic!("{}: {error}", words[0]));
         let mut errors = process.stderr.take().unwrap();
         thread::spawn(move || io::copy(&mut errors, &mut io::sink()));
         let output = BufReader::with_capacity(256 << 10, output.into());
         Self { process, input: Some(input.into()), output, reply: Vec::new(), last_id: 0 }
+    }
+
+    /// Starts the plain child behind the words of `relay`.
+    pub fn to_child(relay: &[&str], transport: Transport) -> Self {
+        let this = env::current_exe().unwrap();
+        Self::start(&[relay, &[this.to_str().unwrap(), "--child"]].concat(), transport)
+    }
+
+    /// Starts the plain child behind the guard, with its tool `echo` discovered.
+    pub fn guarded(options: &[&str]) -> Self {
+        let mut link = Self::to_child(&[&[GUARD], options, &["--"]].concat(), Transport::Pipes);
+        link.discover("echo");
+        link
     }
 
     pub fn send(&mut self, line: &str) {
@@ -73,38 +87,60 @@ impl Link {
         let start = Instant::now();
         self.send(&line);
         self.output.read_until(b'\n', &mut self.reply).unwrap();
-        start.elapsed()
+        let time = start.elapsed();
+        assert!(!self.reply.is_empty(), "the command ended without answering {method}");
+        time
     }
 
-    pub fn call(&mut self, name: &str, arguments: Value) -> Duration {
-        self.request("tools/call", &format!(r#"{{"name":"{name}","arguments":{arguments}}}"#))
+    pub fn call(&mut self, meta_tool: &str, arguments: &impl Display) -> Duration {
+        self.request("tools/call", &format!(r#"{{"name":"{meta_tool}","arguments":{arguments}}}"#))
     }
 
     pub fn reply_has(&self, text: &str) -> bool {
         memchr::memmem::find(&self.reply, text.as_bytes()).is_some()
     }
 
-    pub fn discover(&mut self) {
+    /// The last reply, which must answer the last call.
+    pub fn result(&self) -> ToolResult {
+        let reply: Value = serde_json::from_slice(&self.reply).unwrap();
+        assert_eq!(reply["id"], self.last_id, "{reply}");
+        let result = &reply["result"];
+        let parts = result["content"].as_array().unwrap_or_else(|| panic!("{reply}"));
+        ToolResult {
+            text: parts.iter().filter_map(|part| part["text"].as_str()).collect(),
+            is_error: result["isError"] == true,
+            advice: result["_meta"]["slop-mcp-guard/refusal"]["next"].as_array().cloned(),
+        }
+    }
+
+    /// Shows the conversation the schema of one of the plain child's tools.
+    pub fn discover(&mut self, tool: &str) {
         self.call(
             "get_metadata",
-            json!({"mcp_name": "bench", "tool_name": "echo", "verbose": true}),
+            &json!({"mcp_name": "bench", "tool_name": tool, "verbose": true}),
         );
         assert!(self.reply_has("input_schema"));
     }
 
-    /// A call of about 200 bytes, whose reply is checked.
+    /// Calls one of the plain child's tools.
+    pub fn execute(&mut self, tool: &str, parameters: &impl Display) -> Duration {
+        let arguments =
+            format!(r#"{{"mcp_name":"bench","tool_name":"{tool}","parameters":{parameters}}}"#);
+        self.call("execute_tool", &arguments)
+    }
+
+    /// Makes a call of about 200 bytes, and checks that `size` bytes of text come back.
     pub fn echo(&mut self, size: usize) -> Duration {
-        let parameters = json!({"size": size, "text": "twenty-five bytes of text"});
-        let arguments = json!({"mcp_name": "bench", "tool_name": "echo", "parameters": parameters});
-        let time = self.call("execute_tool", arguments);
-        let body = self.reply.strip_prefix(child::head(&self.last_id.to_string()).as_bytes());
-        let body = body.and_then(|it| it.strip_suffix(child::TAIL.as_bytes())).unwrap();
-        assert!(body.len() == size && body.iter().all(|byte| *byte == b'x'));
+        let time =
+            self.execute("echo", &json!({"size": size, "text": "twenty-five bytes of text"}));
+        let rest = self.reply.strip_prefix(child::head(&self.last_id.to_string()).as_bytes());
+        let text = rest.and_then(|rest| rest.strip_suffix(child::TAIL.as_bytes())).unwrap();
+        assert!(text.len() == size && text.iter().all(|byte| *byte == b'x'));
         time
     }
 
     pub fn peak_mib(&self) -> f64 {
-        peak_mib(self.process.id())
+        process::peak_mib(self.process.id())
     }
 }
 
@@ -113,10 +149,4 @@ impl Drop for Link {
         self.input = None;
         self.process.wait().unwrap();
     }
-}
-
-pub fn peak_mib(pid: u32) -> f64 {
-    let status = fs::read_to_string(format!("/proc/{pid}/status")).expect("this needs Linux");
-    let (_, rest) = status.split_once("VmHWM:").unwrap();
-    rest.split_whitespace().next().unwrap().parse::<f64>().unwrap() / 1024.0
 }

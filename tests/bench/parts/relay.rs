@@ -1,100 +1,117 @@
-//! Round trips, throughput and start-up. Contenders take short turns, so that noise hits all.
+//! Round trips, throughput, memory and start-up, against two `cat`s and against another proxy.
 
-use std::fs;
 use std::time::{Duration, Instant};
+use std::{env, fs};
 
-use serde_json::json;
-
-use crate::harness::link::{Link, Transport, around_child};
-use crate::{GUARD, median, ms};
+use crate::harness::link::{Link, Transport};
+use crate::harness::table::{self, range};
+use crate::harness::{GUARD, Scale, Schedule, milliseconds, process};
 
 const MIB: usize = 1 << 20;
 const KVLAR_POLICY: &str = "name: open\ndescription: open\nversion: \"1\"\nrules:\n\
                             - {id: open, description: open, match_on: {}, effect: {type: allow}}\n";
 
-/// The median of `measure` for each contender.
-fn in_turns<T>(
-    contenders: &mut [T],
-    [rounds, each]: [usize; 2],
-    measure: impl Fn(&mut T) -> Duration,
-) -> Vec<Duration> {
-    let mut times = vec![Vec::new(); contenders.len()];
-    for _ in 0..rounds {
-        for (contender, times) in contenders.iter_mut().zip(&mut times) {
-            times.extend((0..each).map(|_| measure(contender)));
-        }
-    }
-    times.into_iter().map(median).collect()
+#[derive(PartialEq)]
+enum Role {
+    Direct,
+    /// The others are stated as multiples of this one.
+    Baseline,
+    Proxy,
 }
 
-pub fn against_peers(kvlar: &str) {
-    fs::write("policy.yaml", KVLAR_POLICY).unwrap();
-    let (names, mut commands): (Vec<&str>, Vec<Vec<String>>) = [
-        ("no relay", around_child(&[])),
-        ("cat", around_child(&["sh", "-c", r#"cat | "$0" "$1" | cat"#])),
-        ("guard", around_child(&[GUARD, "--"])),
-        ("guard, file", around_child(&[GUARD, "--audit-file", "audit.jsonl", "--"])),
-        ("kvlar", around_child(&[kvlar, "proxy", "--stdio", "--policy", "policy.yaml", "--"])),
-    ]
-    .into_iter()
-    .unzip();
-    for transport in [Transport::Pipes, Transport::Sockets] {
-        let starts = in_turns(&mut commands, [100, 1], |words| {
-            let start = Instant::now();
-            let mut link = Link::start(words, transport);
-            link.request("ping", "{}");
-            assert!(link.reply_has("result"));
-            start.elapsed()
-        });
-        let mut links: Vec<Link> = commands.iter().map(|it| Link::start(it, transport)).collect();
-        links.iter_mut().for_each(Link::discover);
-        let trips = in_turns(&mut links, [200, 100], |link| link.echo(100));
-        let large = in_turns(&mut links, [60, 10], |link| link.echo(MIB));
-        println!(
-            "{:<12} round trip  × cat   MiB/s  × cat  peak MiB  start ms",
-            format!("{transport:?}")
-        );
-        for (at, name) in names.iter().enumerate() {
-            // The first two are not one process that relays.
-            let peak = if at < 2 { "-".into() } else { format!("{:.1}", links[at].peak_mib()) };
-            println!(
-                "{name:<12} {:>7.1} µs {:>6.2} {:>7.0} {:>6.2} {peak:>9} {:>9.2}",
-                ms(trips[at]) * 1e3,
-                trips[at].div_duration_f64(trips[1]),
-                1e3 / ms(large[at]),
-                large[1].div_duration_f64(large[at]),
-                ms(starts[at]),
-            );
-        }
-        links[2].echo(256 * MIB);
-        println!("guard's peak after a 256 MiB reply: {:.1} MiB\n", links[2].peak_mib());
-    }
+struct Contender<'a> {
+    title: &'a str,
+    role: Role,
+    relay: Vec<&'a str>,
 }
 
-pub fn before_slop_mcp() {
-    let bin = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/node/node_modules/.bin");
-    let server = format!("{bin}/mcp-server-filesystem");
-    let config =
-        format!("mcp \"files\" {{\n type \"stdio\"\n command {server:?}\n args \".\"\n}}\n");
-    fs::write(".slop-mcp.kdl", config).unwrap();
-    let guarded = [GUARD, "--", &format!("{bin}/slop-mcp"), "serve"].map(String::from);
-    let target = json!({"mcp_name": "files", "tool_name": "list_allowed_directories"});
-    let mut links = [&guarded[2..], &guarded].map(|words| {
-        let mut link = Link::start(words, Transport::Sockets);
-        let client = json!({"name": "bench", "version": "1"});
-        let params =
-            json!({"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": client});
-        link.request("initialize", &params.to_string());
-        link.send("{\"jsonrpc\":\"2.0\",\"method\":\"notifications/initialized\"}\n");
-        while !link.reply_has("input_schema") {
-            link.call("get_metadata", target.clone());
+/// One contender's medians in one run.
+struct Figures {
+    round_trip: Duration,
+    time_per_mib: Duration,
+    peak_mib: f64,
+    start: Duration,
+}
+
+pub fn run(scale: Scale) {
+    let contender = |title, role, relay| Contender { title, role, relay };
+    let cats = vec!["sh", "-c", r#"cat | "$0" "$1" | cat"#];
+    let with_file = vec![GUARD, "--audit-file", "audit.jsonl", "--"];
+    let mut contenders = vec![
+        contender("No relay", Role::Direct, vec![]),
+        contender(r"`cat \| server \| cat`", Role::Baseline, cats),
+        contender("**The guard**", Role::Proxy, vec![GUARD, "--"]),
+        contender("The guard with `--audit-file`", Role::Proxy, with_file),
+    ];
+    // `scripts/bench --peer` installs kvlar and sets this.
+    let kvlar = env::var("KVLAR").ok();
+    if let Some(kvlar) = &kvlar {
+        fs::write("policy.yaml", KVLAR_POLICY).unwrap();
+        let relay = vec![kvlar, "proxy", "--stdio", "--policy", "policy.yaml", "--"];
+        contenders.push(contender("kvlar", Role::Proxy, relay));
+    }
+
+    let transports = [Transport::Pipes, Transport::Sockets].repeat(scale.pick(3, 1));
+    let mut measure_runs = || -> Vec<Vec<Figures>> {
+        transports.iter().map(|transport| measure(&mut contenders, *transport, scale)).collect()
+    };
+    let (pinned, free) = (process::on_one_core(&mut measure_runs), measure_runs());
+    print("On one core", &contenders, &pinned);
+    print("On all cores", &contenders, &free);
+}
+
+fn measure(contenders: &mut [Contender], transport: Transport, scale: Scale) -> Vec<Figures> {
+    let schedule = |rounds, per_round| Schedule { rounds: scale.pick(rounds, 1), per_round };
+    let starts = schedule(50, 1).medians(contenders, |contender| {
+        let start = Instant::now();
+        let mut link = Link::to_child(&contender.relay, transport);
+        link.request("ping", "{}");
+        assert!(link.reply_has("result"));
+        start.elapsed()
+    });
+    let mut links = Vec::new();
+    for contender in contenders {
+        let mut link = Link::to_child(&contender.relay, transport);
+        link.discover("echo");
+        links.push(link);
+    }
+    let round_trips = schedule(100, 100).medians(&mut links, |link| link.echo(100));
+    let large = schedule(30, scale.pick(10, 1)).medians(&mut links, |link| link.echo(MIB));
+    let figures = links.iter().enumerate().map(|(index, link)| Figures {
+        round_trip: round_trips[index],
+        time_per_mib: large[index],
+        peak_mib: link.peak_mib(),
+        start: starts[index],
+    });
+    figures.collect()
+}
+
+/// A ratio is taken within a run, and a cell is its range over the runs.
+fn print(title: &str, contenders: &[Contender], runs: &[Vec<Figures>]) {
+    let columns = ["Round trip", "Throughput", "Peak memory", "Start to first reply"];
+    table::header(&[&[title], &columns[..]].concat());
+    let baseline = contenders.iter().position(|other| other.role == Role::Baseline).unwrap();
+    for (index, contender) in contenders.iter().enumerate() {
+        let cell = |decimals, figure: fn(&Figures, &Figures) -> f64| {
+            range(runs.iter().map(|run| figure(&run[index], &run[baseline])), decimals)
+        };
+        let mut round_trip = cell(2, |own, cat| own.round_trip.div_duration_f64(cat.round_trip));
+        let mut throughput =
+            cell(2, |own, cat| cat.time_per_mib.div_duration_f64(own.time_per_mib));
+        if contender.role == Role::Baseline {
+            let microseconds = cell(0, |own, _| own.round_trip.as_secs_f64() * 1e6);
+            let mib_per_second = cell(0, |own, _| 1.0 / own.time_per_mib.as_secs_f64());
+            round_trip = format!("1× ({microseconds} µs)");
+            throughput = format!("1× ({mib_per_second} MiB/s)");
+        } else {
+            round_trip.push('×');
+            throughput.push('×');
         }
-        link
-    });
-    let times = in_turns(&mut links, [200, 25], |link| {
-        let time = link.call("execute_tool", target.clone());
-        assert!(link.reply_has("Allowed directories"));
-        time
-    });
-    println!("one call: {:.3} ms bare, {:.3} ms guarded", ms(times[0]), ms(times[1]));
+        let peak = match contender.role {
+            Role::Proxy => cell(1, |own, _| own.peak_mib) + " MiB",
+            Role::Direct | Role::Baseline => String::new(),
+        };
+        let start = cell(1, |own, _| milliseconds(own.start)) + " ms";
+        table::row(contender.title, [round_trip, throughput, peak, start]);
+    }
 }
