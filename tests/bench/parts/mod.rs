@@ -4,6 +4,7 @@ mod growth;
 mod hook;
 mod in_use;
 mod relay;
+mod turns;
 
 use std::time::Instant;
 
@@ -14,7 +15,8 @@ struct Part {
     run: fn(Scale),
 }
 
-const PARTS: [Part; 4] = [
+const PARTS: [Part; 5] = [
+    Part { name: "turns", run: turns::run },
     Part { name: "relay", run: relay::run },
     Part { name: "hook", run: hook::run },
     Part { name: "in-use", run: in_use::run },
