@@ -1,73 +1,178 @@
-//! The keys at a call site, as JSON, so that the parameter check can read them.
+//! The arguments at a call site as JSON, so that the parameter check can read them.
 
-use super::lexer::{Token, Tokens};
-use crate::wire::json::quote;
+use serde_json::Number;
 
-/// Literals nested deeper stand as unknown values.
+use super::lexer::{self, Token, Tokens};
+use crate::text;
+use crate::wire::json::{Json, quote};
+
+/// Stands for a value that is known only once the script runs. It is valid JSON, and no literal
+/// is ever written so.
+const COMPUTED: &str = "0E0";
+/// Literals that are nested deeper stand as computed.
 const MAX_DEPTH: usize = 32;
+/// So does a longer string, which is not worth a copy.
+const MAX_STRING_BYTES: usize = 64 << 10;
 
 #[derive(Debug, Default, PartialEq, Eq)]
 pub struct Arguments {
-    /// An object of the named arguments. List and map literals keep their shape, and every other
-    /// value is null.
+    /// An object of the named arguments, in which some values may be [computed](is_computed).
     pub outline: String,
     pub named: usize,
     pub positional: usize,
+    /// The positional arguments as an array of the same kind, if there are any.
+    positional_outline: Option<Box<str>>,
+}
+
+/// Whether a call has a value piped into it, which comes before its own arguments.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Pipe {
+    Piped,
+    None,
+}
+
+/// Whether this value in an outline stands for one that the script computes.
+pub fn is_computed(value: Json<'_>) -> bool {
+    value.text() == COMPUTED
 }
 
 impl Arguments {
     /// Reads the call whose parenthesis opens at `open`.
-    pub fn read(tokens: &Tokens<'_>, open: usize) -> Self {
-        let (mut members, mut positional) = (Vec::new(), 0);
-        for (start, end) in items(tokens, open) {
-            match (tokens.get(start), tokens.get(start + 1)) {
-                (Token::Name(key) | Token::Keyword(key), Token::Colon) => {
-                    members.push(format!("{}:{}", quote(key), outline(tokens, start + 2, end, 0)));
-                }
-                _ => positional += 1,
+    pub(super) fn read(tokens: &Tokens<'_>, open: usize, pipe: Pipe) -> Self {
+        let (mut named, mut positional) = (List::new('{'), List::new('['));
+        if pipe == Pipe::Piped {
+            positional.next().push_str(COMPUTED);
+        }
+        for item in items(tokens, open) {
+            match argument_name(tokens, item) {
+                Some(name) => write_member(tokens, name, item, 0, named.next()),
+                None => write_value(tokens, item, 0, positional.next()),
             }
         }
-        Self { outline: format!("{{{}}}", members.join(",")), named: members.len(), positional }
+        Self {
+            named: named.length,
+            positional: positional.length,
+            outline: named.text + "}",
+            positional_outline: (positional.length > 0).then(|| (positional.text + "]").into()),
+        }
+    }
+
+    pub fn positional_values(&self) -> impl Iterator<Item = Json<'_>> {
+        self.positional_outline.as_deref().and_then(Json::parse).into_iter().flat_map(Json::items)
     }
 }
 
-/// Where each item between the commas of a bracket starts and ends.
-fn items(tokens: &Tokens<'_>, open: usize) -> Vec<(usize, usize)> {
-    let close = tokens.after(open) - 1;
-    let (mut items, mut current, mut at) = (Vec::new(), None, open + 1);
-    while at < close {
-        let (token, next) = (tokens.get(at), tokens.after(at));
-        if token == Token::Comma {
-            items.extend(current.take());
-        } else if !token.is_layout() {
-            current = Some((current.map_or(at, |(start, _)| start), next));
-        }
-        at = next;
-    }
-    items.extend(current);
-    items
+/// Whether the call whose parenthesis opens at `open` names any of its arguments.
+pub(super) fn any_is_named(tokens: &Tokens<'_>, open: usize) -> bool {
+    items(tokens, open).any(|item| argument_name(tokens, item).is_some())
 }
 
-fn outline(tokens: &Tokens<'_>, start: usize, end: usize, depth: usize) -> String {
-    let inner = |start: usize, end: usize| outline(tokens, start, end, depth + 1);
-    let member = |(start, end): (usize, usize)| match (tokens.get(start), tokens.get(start + 1)) {
-        (Token::Name(key) | Token::Text(key), Token::Colon) if !key.contains('\\') => {
-            Some(format!("{}:{}", quote(key), inner(start + 2, end)))
+/// A JSON array or object that is being written.
+struct List {
+    text: String,
+    length: usize,
+}
+
+impl List {
+    fn new(opening: char) -> Self {
+        Self { text: opening.into(), length: 0 }
+    }
+
+    fn next(&mut self) -> &mut String {
+        if self.length > 0 {
+            self.text.push(',');
         }
+        self.length += 1;
+        &mut self.text
+    }
+}
+
+/// The tokens of one item between a bracket's commas.
+#[derive(Clone, Copy)]
+struct Item {
+    start: usize,
+    end: usize,
+}
+
+fn items(tokens: &Tokens<'_>, open: usize) -> impl Iterator<Item = Item> {
+    let (close, mut at) = (tokens.after(open) - 1, open + 1);
+    std::iter::from_fn(move || {
+        let mut item: Option<Item> = None;
+        while at < close {
+            let (token, start) = (tokens.get(at), at);
+            at = tokens.after(at);
+            if token == Token::Comma && item.is_some() {
+                break;
+            } else if token != Token::Comma && !token.is_layout() {
+                item = Some(Item { start: item.map_or(start, |item| item.start), end: at });
+            }
+        }
+        item
+    })
+}
+
+fn argument_name<'a>(tokens: &Tokens<'a>, item: Item) -> Option<&'a str> {
+    match (tokens.get(item.start), tokens.get(item.start + 1)) {
+        (Token::Name(name) | Token::Keyword(name), Token::Colon) => Some(name),
         _ => None,
-    };
-    let literal = match tokens.get(start) {
-        _ if depth == MAX_DEPTH || tokens.after(start) != end => None,
-        Token::Open('[') => {
-            let items: Vec<_> =
-                items(tokens, start).into_iter().map(|(start, end)| inner(start, end)).collect();
-            Some(format!("[{}]", items.join(",")))
-        }
-        Token::Open('{') => {
-            let members: Option<Vec<_>> = items(tokens, start).into_iter().map(member).collect();
-            members.map(|members| format!("{{{}}}", members.join(",")))
-        }
+    }
+}
+
+/// The key of a map literal's item, unless it is computed.
+fn map_key(tokens: &Tokens<'_>, item: Item) -> Option<String> {
+    match (tokens.get(item.start), tokens.get(item.start + 1)) {
+        (Token::Name(key), Token::Colon) => Some(key.into()),
+        (Token::Text(key), Token::Colon) => Some(lexer::unescape(key).collect()),
         _ => None,
-    };
-    literal.unwrap_or_else(|| "null".into())
+    }
+}
+
+fn write_member(tokens: &Tokens<'_>, key: &str, item: Item, depth: usize, out: &mut String) {
+    out.extend([&quote(text::clip(key, MAX_STRING_BYTES).as_ref()), ":"]);
+    write_value(tokens, Item { start: item.start + 2, ..item }, depth, out);
+}
+
+fn write_value(tokens: &Tokens<'_>, item: Item, depth: usize, out: &mut String) {
+    let is_whole = depth < MAX_DEPTH && tokens.after(item.start) == item.end;
+    let inner = || items(tokens, item.start);
+    match tokens.get(item.start) {
+        Token::Open('[') if is_whole => {
+            out.push('[');
+            for (index, item) in inner().enumerate() {
+                out.extend((index > 0).then_some(','));
+                write_value(tokens, item, depth + 1, out);
+            }
+            out.push(']');
+        }
+        Token::Open('{') if is_whole && inner().all(|item| map_key(tokens, item).is_some()) => {
+            out.push('{');
+            for (index, item) in inner().enumerate() {
+                out.extend((index > 0).then_some(','));
+                write_member(
+                    tokens,
+                    &map_key(tokens, item).unwrap_or_default(),
+                    item,
+                    depth + 1,
+                    out,
+                );
+            }
+            out.push('}');
+        }
+        _ => out.push_str(scalar(tokens, item).as_deref().unwrap_or(COMPUTED)),
+    }
+}
+
+fn scalar(tokens: &Tokens<'_>, item: Item) -> Option<String> {
+    let number = |digits: &str| digits.replace('_', "").parse::<f64>().ok();
+    let json = |number: f64| Number::from_f64(number).map(|number| number.to_string());
+    match (item.end.checked_sub(item.start)?, tokens.get(item.start), tokens.get(item.start + 1)) {
+        (1, Token::Text(text), _) if text.len() <= MAX_STRING_BYTES => {
+            Some(quote(&lexer::unescape(text).collect::<String>()))
+        }
+        (1, Token::Keyword(word @ ("true" | "false")), _) => Some(word.into()),
+        (1, Token::Keyword("none"), _) => Some("null".into()),
+        (1, Token::Number(digits), _) => json(number(digits)?),
+        (2, Token::Operator('-'), Token::Number(digits)) => json(-number(digits)?),
+        _ => None,
+    }
 }

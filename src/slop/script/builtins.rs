@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 use std::sync::LazyLock;
 
-/// A mock service that is always there, and is no MCP server.
+/// A mock service that is there unless a server has its name.
 pub const MOCK_SERVICE: &str = "llm";
 
 const GLOBALS: &str = "\
@@ -41,7 +41,7 @@ const METHODS: &str = "\
 /// Whether `name` is a built-in function or type.
 pub fn is_global(name: &str) -> bool {
     static SET: LazyLock<HashSet<&str>> = LazyLock::new(|| GLOBALS.split(' ').collect());
-    name == MOCK_SERVICE || SET.contains(name)
+    SET.contains(name)
 }
 
 /// Whether strings, lists, maps or sets have a method `name`.

@@ -9,7 +9,7 @@ pub enum Token<'a> {
     Keyword(&'a str),
     /// What stands between a string's quotes, escapes and all.
     Text(&'a str),
-    Number,
+    Number(&'a str),
     Open(char),
     Close,
     /// `.` or `?.`
@@ -38,7 +38,7 @@ impl Token<'_> {
             self,
             Self::Name(_)
                 | Self::Text(_)
-                | Self::Number
+                | Self::Number(_)
                 | Self::Close
                 | Self::Dedent
                 | Self::Keyword("true" | "false" | "none")
@@ -49,7 +49,7 @@ impl Token<'_> {
     pub fn starts_afresh(self) -> bool {
         match self {
             Self::Keyword(word) => !matches!(word, "if" | "else" | "and" | "or" | "in"),
-            _ => matches!(self, Self::Name(_) | Self::Text(_) | Self::Number | Self::Open('{')),
+            _ => matches!(self, Self::Name(_) | Self::Text(_) | Self::Number(_) | Self::Open('{')),
         }
     }
 
@@ -215,6 +215,7 @@ impl<'a> Lexer<'a> {
     }
 
     fn number(&mut self) -> Token<'a> {
+        let start = self.rest;
         let digits = |c: char| c.is_numeric() || c == '_';
         self.take_while(digits);
         if self.rest.strip_prefix('.').is_some_and(|rest| rest.starts_with(char::is_numeric)) {
@@ -225,7 +226,7 @@ impl<'a> Lexer<'a> {
             let _ = self.eat("+") || self.eat("-");
             self.take_while(char::is_numeric);
         }
-        Token::Number
+        Token::Number(&start[..start.len() - self.rest.len()])
     }
 
     /// An unclosed string ends at the newline, and the next line is code.
@@ -250,6 +251,22 @@ impl<'a> Lexer<'a> {
         self.eat("===");
         Token::Header(start[..end].trim())
     }
+}
+
+/// The value of a string literal. An escape that SLOP does not know stays as it is written.
+pub fn unescape(text: &str) -> impl Iterator<Item = char> {
+    let mut chars = text.chars().peekable();
+    std::iter::from_fn(move || {
+        let first = chars.next()?;
+        let is_escape = |next: &char| first == '\\' && "ntr\\\"'{}".contains(*next);
+        Some(match chars.next_if(is_escape) {
+            Some('n') => '\n',
+            Some('t') => '\t',
+            Some('r') => '\r',
+            Some(escaped) => escaped,
+            None => first,
+        })
+    })
 }
 
 fn is_letter(c: char) -> bool {

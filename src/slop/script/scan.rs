@@ -2,9 +2,16 @@
 
 use std::collections::{HashMap, HashSet};
 
-use super::Inputs;
 use super::lexer::{Token, Tokens};
+use super::modules::{self, Preamble};
 use super::scope::{Block, Bracket, Region, Scopes};
+
+/// The globals that a custom tool's body is given.
+#[derive(Default)]
+pub struct Inputs {
+    pub always: Vec<String>,
+    pub sometimes: Vec<String>,
+}
 
 /// A use of a name that is not certain to be local.
 pub struct Reference<'a> {
@@ -45,16 +52,15 @@ pub struct Scan<'a> {
 
 impl<'a> Scan<'a> {
     pub fn of(tokens: &Tokens<'a>, inputs: &'a Inputs) -> Self {
-        let headers = (0..tokens.len()).filter_map(|at| match tokens.get(at) {
-            Token::Header(header) => Some((at, header)),
-            _ => None,
-        });
-        let modules: Vec<&str> = headers.clone().filter_map(|(_, it)| used_module(it)).collect();
-        let given = inputs.always.iter().map(String::as_str).chain(modules).collect();
-        let mut scanner = Scanner { tokens, scopes: Scopes::new(), given, found: Self::default() };
-        inputs.sometimes.iter().for_each(|name| scanner.may_bind(name, 0));
+        let inputs_given = inputs.always.iter().map(String::as_str);
+        let given = inputs_given.chain(modules::used_names(tokens)).collect();
+        let (scopes, found) = (Scopes::new(), Self::default());
+        let mut scanner = Scanner { tokens, scopes, given, is_in_source: false, found };
+        for name in &inputs.sometimes {
+            scanner.may_bind(name, 0);
+        }
         // Once a script has a module header, what precedes the first is never run.
-        let mut at = headers.map(|(at, _)| at).next().unwrap_or(0);
+        let mut at = modules::headers(tokens).next().map_or(0, |(at, _)| at);
         while at < tokens.len() {
             at = scanner.step(at);
         }
@@ -62,17 +68,12 @@ impl<'a> Scan<'a> {
     }
 }
 
-/// The name that `===USE: path/name@1 with {…}===` binds.
-fn used_module(header: &str) -> Option<&str> {
-    let module = header.strip_prefix("USE:")?.split(" with ").next()?.trim();
-    module.rsplit_once('@').map_or(module, |(name, _)| name).rsplit('/').next()
-}
-
 struct Scanner<'t, 'a> {
     tokens: &'t Tokens<'a>,
     scopes: Scopes<'a>,
-    /// Names that are bound before the script starts.
+    /// Names that are bound before the script starts. A source module does not see them.
     given: HashSet<&'a str>,
+    is_in_source: bool,
     found: Scan<'a>,
 }
 
@@ -204,7 +205,7 @@ impl<'a> Scanner<'_, 'a> {
         if matches!(after, Some(Token::Update | Token::Assign)) {
             self.found.updated.insert(name);
         }
-        let bound = self.scopes.is_bound(name) || self.given.contains(name);
+        let bound = self.scopes.is_bound(name) || (!self.is_in_source && self.given.contains(name));
         if bound && !self.scopes.in_signature() {
             return self.found.local_uses.push(at);
         }
@@ -377,27 +378,16 @@ impl<'a> Scanner<'_, 'a> {
         indent + 1
     }
 
-    /// Starts a module afresh, and reads a source's `id:`, `uses:` and `provides:` lines.
-    fn module(&mut self, header: &str, mut at: usize) -> usize {
+    fn module(&mut self, header: &str, at: usize) -> usize {
         self.scopes = Scopes::new();
-        at += 1;
-        while header.starts_with("SOURCE:") {
-            match (self.tokens.get(at), self.tokens.get(at + 1)) {
-                (Token::Newline, _) => at += 1,
-                (Token::Name(field), Token::Colon) => {
-                    let end = self.tokens.after(at + 2);
-                    for inner in (at + 2..end).filter(|_| field == "uses") {
-                        if let (Token::Name(name), Token::Colon) =
-                            (self.tokens.get(inner), self.tokens.get(inner + 1))
-                        {
-                            self.scopes.bind(name);
-                        }
-                    }
-                    at = end;
-                }
-                _ => break,
-            }
+        self.is_in_source = modules::source_name(header).is_some();
+        if !self.is_in_source {
+            return at + 1;
         }
-        at
+        let preamble = Preamble::read(self.tokens, at);
+        for name in preamble.uses {
+            self.scopes.bind(name);
+        }
+        preamble.end
     }
 }

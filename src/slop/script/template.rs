@@ -2,17 +2,30 @@
 
 use std::collections::HashMap;
 
-use super::lexer::{Token, Tokens};
+use super::lexer::{self, Token, Tokens};
 use super::scan::Scan;
 
 pub const RENDER: &str = "template_render";
 pub const RENDER_FILE: &str = "template_render_file";
 
+/// No path is longer.
+const MAX_PATH_BYTES: usize = 4096;
+
+/// What can be told of one use of [`RENDER`] or [`RENDER_FILE`].
+#[derive(Clone)]
+pub enum Template {
+    Harmless,
+    /// Whether it runs SLOP depends on the file at this path.
+    File(String),
+    /// It runs SLOP, or its text is not known.
+    Unverifiable,
+}
+
 pub struct Templates<'s, 'a> {
     tokens: &'s Tokens<'a>,
     scan: &'s Scan<'a>,
-    /// The verdict on each variable, which many calls may share.
-    variables: HashMap<&'a str, bool>,
+    /// The verdict on each function and variable, which many calls may share.
+    variables: HashMap<(&'a str, &'a str), Template>,
 }
 
 impl<'s, 'a> Templates<'s, 'a> {
@@ -20,71 +33,68 @@ impl<'s, 'a> Templates<'s, 'a> {
         Self { tokens, scan, variables: HashMap::new() }
     }
 
-    /// Whether the `template_render` at `at` is called on a text that is known, and has no `slop`.
-    pub fn is_harmless(&mut self, at: usize) -> bool {
-        let tokens = self.tokens;
-        if tokens.get(at + 1) != Token::Open('(') {
-            return false;
-        }
-        if tokens.before(at) == Token::Pipe {
-            let Some(source) = at.checked_sub(2) else { return false };
-            let before = tokens.before(source);
-            let alone = before.is_layout()
-                || matches!(before, Token::Edge | Token::Assign | Token::Open(_) | Token::Colon);
-            return alone && self.is_harmless_text(source, |next| next == Token::Pipe);
-        }
-        let first = (at + 2..).find(|at| !tokens.get(*at).is_layout()).unwrap_or(at);
-        self.is_harmless_text(first, |next| next == Token::Comma)
-    }
-
-    fn is_harmless_text(&mut self, at: usize, ends: fn(Token<'_>) -> bool) -> bool {
+    /// Judges the use of `function` at `at` by its first argument.
+    pub fn judge(&mut self, function: &'a str, at: usize) -> Template {
         let (tokens, scan) = (self.tokens, self.scan);
-        let Token::Name(name) = tokens.get(at) else {
-            return is_harmless_literal(tokens, at, ends);
+        let Some((start, follower)) = first_argument(tokens, at) else {
+            return Template::Unverifiable;
         };
-        let judge = || {
-            let constant = scan
-                .assignments
-                .get(name)
-                .filter(|it| it.count == 1 && !scan.parameters.contains(name));
-            constant.is_some_and(|it| {
-                !scan.updated.contains(name)
-                    && is_harmless_literal(tokens, it.value, |next| {
-                        next.is_layout() || next == Token::Edge
-                    })
-            })
+        let judge_text = |text: Option<String>| match text {
+            Some(path) if function == RENDER_FILE && path.len() <= MAX_PATH_BYTES => {
+                Template::File(path)
+            }
+            Some(text) if function == RENDER && !runs_slop(&text) => Template::Harmless,
+            _ => Template::Unverifiable,
         };
-        ends(tokens.get(at + 1)) && *self.variables.entry(name).or_insert_with(judge)
+        match tokens.get(start) {
+            Token::Name(name) if tokens.get(start + 1) == follower => {
+                let judge_variable = || judge_text(constant(tokens, scan, name));
+                self.variables.entry((function, name)).or_insert_with(judge_variable).clone()
+            }
+            _ => judge_text(literal(tokens, start, |next| next == follower)),
+        }
     }
 }
 
-/// Judges string literals joined by `+`.
-fn is_harmless_literal(tokens: &Tokens<'_>, mut at: usize, ends: fn(Token<'_>) -> bool) -> bool {
-    let mut template = String::new();
+/// Where the first argument of the call at `at` starts, and the token that has to follow it.
+fn first_argument<'a>(tokens: &Tokens<'a>, at: usize) -> Option<(usize, Token<'a>)> {
+    if tokens.get(at + 1) != Token::Open('(') {
+        return None;
+    }
+    if tokens.before(at) != Token::Pipe {
+        return Some(((at + 2..).find(|at| !tokens.get(*at).is_layout())?, Token::Comma));
+    }
+    let piped = at.checked_sub(2)?;
+    let before = tokens.before(piped);
+    let stands_alone = before.is_layout()
+        || matches!(before, Token::Edge | Token::Assign | Token::Open(_) | Token::Colon);
+    stands_alone.then_some((piped, Token::Pipe))
+}
+
+/// The value of a variable that is assigned once, to a literal.
+fn constant(tokens: &Tokens<'_>, scan: &Scan<'_>, name: &str) -> Option<String> {
+    let assignments = scan.assignments.get(name)?;
+    if assignments.count != 1 || scan.parameters.contains(name) || scan.updated.contains(name) {
+        return None;
+    }
+    literal(tokens, assignments.value, |next| next.is_layout() || next == Token::Edge)
+}
+
+/// The value of string literals joined by `+`, if the expression `ends` after them.
+fn literal(tokens: &Tokens<'_>, mut at: usize, ends: impl Fn(Token<'_>) -> bool) -> Option<String> {
+    let mut value = String::new();
     while let Token::Text(text) = tokens.get(at) {
-        unescape(text, &mut template);
+        value.extend(lexer::unescape(text));
         if tokens.get(at + 1) != Token::Operator('+') {
-            return ends(tokens.get(at + 1)) && !calls_slop(&template);
+            return ends(tokens.get(at + 1)).then_some(value);
         }
         at += 2;
     }
-    false
+    None
 }
 
-fn unescape(text: &str, out: &mut String) {
-    let mut chars = text.chars();
-    while let Some(c) = chars.next() {
-        match (c == '\\').then(|| chars.next()).flatten() {
-            Some('n' | 't' | 'r') => out.push(' '),
-            Some(c @ ('\\' | '"' | '\'' | '{' | '}')) => out.push(c),
-            Some(other) => out.extend([c, other]),
-            None => out.push(c),
-        }
-    }
-}
-
-/// Looks for the word `slop` in each `{{ action }}`, outside its strings and comments.
-fn calls_slop(template: &str) -> bool {
+/// Whether the word `slop` stands in any `{{ action }}`, outside its strings and comments.
+pub fn runs_slop(template: &str) -> bool {
     let in_word = |c: char| c.is_alphanumeric() || matches!(c, '_' | '.' | '$');
     let (mut rest, mut in_action) = (template, false);
     while let Some(first) = rest.chars().next() {

@@ -6,7 +6,7 @@ fn read(source: &str) -> Script {
 
 /// The calls that count whatever the servers are.
 fn calls(source: &str) -> Vec<String> {
-    let certain = read(source).calls.into_iter().filter(|call| call.counts == Counts::Always);
+    let certain = read(source).calls.into_iter().filter(|call| call.certainty == Certainty::Always);
     certain.map(|call| format!("{}:{}", call.target, call.line)).collect()
 }
 
@@ -48,7 +48,7 @@ fn text_and_local_names_are_not_calls() {
 #[test]
 fn an_assignment_that_may_not_have_run_hides_no_call() {
     let script = read("if false:\n    files = 1\nfiles.read(path: 'a')");
-    assert_eq!(script.calls[0].counts, Counts::UnlessAbsent);
+    assert_eq!(script.calls[0].certainty, Certainty::UnlessAbsent);
 }
 
 #[test]
@@ -56,33 +56,37 @@ fn arguments_are_told_by_kind() {
     let script = read("x | files.edit(1, dry-run: f(a: 1, 2),\n edits: [{old: x}])");
     let arguments = &script.calls[0].arguments;
     assert_eq!((arguments.positional, arguments.named), (2, 2));
-    assert_eq!(arguments.outline, r#"{"dry-run":null,"edits":[{"old":null}]}"#);
+    assert_eq!(arguments.outline, r#"{"dry-run":0E0,"edits":[{"old":0E0}]}"#);
 }
 
 #[test]
-fn a_server_or_tool_that_could_be_called_as_a_value_escapes() {
+fn a_server_or_tool_that_could_be_called_as_a_value_is_an_indirect_use() {
     for source in [
         "f = files\nf.read()",
         "read = files.read\nread(path: 'a')",
         "[files][0].read()",
         "def use(s):\n    s.read()\nuse(files)",
     ] {
-        let servers: Vec<_> = read(source).escapes.into_iter().map(|it| it.server).collect();
+        let servers: Vec<_> =
+            read(source).indirect_uses.into_iter().map(|used| used.server).collect();
         assert_eq!(servers, ["files"], "{source}");
     }
-    assert!(read("emit(files)").escapes.is_empty());
+    assert!(read("emit(files)").indirect_uses.is_empty());
 }
 
 #[test]
 fn only_a_literal_template_without_slop_is_harmless() {
-    assert_eq!(read("template_render('{{.name}} likes slop', data)").templates, [0; 0]);
+    assert_eq!(
+        read("template_render('{{.name}} likes slop', data)").unverifiable_templates,
+        [0; 0]
+    );
     for source in [
         "template_render('{{slop .code}}', data)",
         "template_render('{{sl' + 'op .code}}', data)",
         "render = template_render",
-        "template_render_file('page.tmpl', data)",
+        "template_render_file(name + '.tmpl', data)",
     ] {
-        assert_eq!(read(source).templates, [1], "{source}");
+        assert_eq!(read(source).unverifiable_templates, [1], "{source}");
     }
 }
 
@@ -91,4 +95,60 @@ fn depth_is_no_limit_and_length_is() {
     let nested = format!("{}files.read(){}", "[(".repeat(50_000), ")]".repeat(50_000));
     assert_eq!(calls(&nested), ["files/read:1"]);
     assert!(Script::read(&"1+".repeat(MAX_TOKENS), &Inputs::default()).is_none());
+}
+
+#[test]
+fn a_template_file_is_reported_where_its_path_is_known() {
+    for source in [
+        "template_render_file('pages/a.tmpl', data)",
+        "template_render_file('pages/' + 'a.tmpl', data)",
+        "'pages/a.tmpl' | template_render_file(data)",
+        "emit(template_render_file(page, data))\npage = 'pages/a.tmpl'",
+    ] {
+        let script = read(source);
+        assert_eq!(script.template_files, [TemplateFile { path: "pages/a.tmpl".into(), line: 1 }]);
+        assert!(script.unverifiable_templates.is_empty(), "{source}");
+    }
+    assert!(template_runs_slop("a {{- if .b}}{{ .code |\n slop }}{{end}}"));
+    assert!(!template_runs_slop("slop {{ .slop }} {{/* slop */}} {{ print \"slop\" }}"));
+}
+
+#[test]
+fn a_used_module_hides_a_server_only_in_main() {
+    let source = "===SOURCE: files===\ndef save():\n    files.write()\n";
+    assert_eq!(
+        calls(&format!("{source}===USE: files===\n===MAIN===\nfiles.save()")),
+        ["files/write:3"]
+    );
+}
+
+#[test]
+fn a_module_goes_by_its_sources_name_also_where_it_is_used_by_id() {
+    let modules = "===SOURCE: co/helpers@2===\nid: 'co/files@v1'\n---\n===USE: co/files@v1===";
+    assert_eq!(
+        calls(&format!("{modules}\n===MAIN===\nhelpers.one() files.two()")),
+        ["files/two:6"]
+    );
+}
+
+#[test]
+fn only_a_sources_last_uses_line_binds_names() {
+    let source = "===SOURCE: a===\nuses: {files: 'x'}\nuses: {db: 'x'}\n---\ndb.one() files.two()";
+    assert_eq!(calls(source), ["files/two:5"]);
+}
+
+#[test]
+fn llm_is_a_server_unless_the_list_lacks_it() {
+    let call = &read("llm.train(model: 'a')").calls[0];
+    assert_eq!(call.certainty, Certainty::UnlessAbsent);
+    assert_eq!(read("m = llm\nm.train()").indirect_uses[0].certainty, Certainty::UnlessAbsent);
+}
+
+#[test]
+fn a_recipe_can_call_what_the_script_only_named() {
+    let source = "call_tool = files.write";
+    assert!(read(source).indirect_uses.is_empty());
+    assert_eq!(Script::read_before_recipe(source).unwrap().indirect_uses[0].server, "files");
+    let settings = "interval = 5\nstore_set('interval', interval)";
+    assert!(Script::read_before_recipe(settings).unwrap().indirect_uses.is_empty());
 }

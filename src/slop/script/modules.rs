@@ -1,0 +1,75 @@
+//! The headers that part a script into modules, and the names that they bind.
+
+use std::collections::HashMap;
+
+use super::lexer::{self, Token, Tokens};
+
+/// The `id:`, `uses:` and `provides:` lines after a `===SOURCE: name===` header.
+pub struct Preamble<'a> {
+    id: Option<String>,
+    /// The names under which the source sees other modules.
+    pub uses: Vec<&'a str>,
+    /// Where the source's own code starts.
+    pub end: usize,
+}
+
+impl<'a> Preamble<'a> {
+    /// Of a repeated line the last counts.
+    pub fn read(tokens: &Tokens<'a>, header: usize) -> Self {
+        let mut preamble = Self { id: None, uses: Vec::new(), end: header + 1 };
+        loop {
+            let (at, value) = (preamble.end, preamble.end + 2);
+            match (tokens.get(at), tokens.get(at + 1)) {
+                (Token::Newline, _) => preamble.end += 1,
+                (Token::Name(field), Token::Colon) => {
+                    preamble.end = tokens.after(value);
+                    match (field, tokens.get(value)) {
+                        ("id", Token::Text(id)) => {
+                            preamble.id = Some(lexer::unescape(id).collect())
+                        }
+                        ("uses", Token::Open('{')) => preamble.uses = keys(tokens, value),
+                        _ => {}
+                    }
+                }
+                _ => return preamble,
+            }
+        }
+    }
+}
+
+fn keys<'a>(tokens: &Tokens<'a>, open: usize) -> Vec<&'a str> {
+    let key = |at: usize| match (tokens.get(at), tokens.get(at + 1)) {
+        (Token::Name(name), Token::Colon) => Some(name),
+        _ => None,
+    };
+    (open..tokens.after(open)).filter_map(key).collect()
+}
+
+/// Each header's position and text.
+pub fn headers<'a>(tokens: &Tokens<'a>) -> impl Iterator<Item = (usize, &'a str)> {
+    (0..tokens.len()).filter_map(|at| match tokens.get(at) {
+        Token::Header(header) => Some((at, header)),
+        _ => None,
+    })
+}
+
+pub fn source_name(header: &str) -> Option<&str> {
+    header.strip_prefix("SOURCE:").map(str::trim)
+}
+
+/// The names that `===USE: …===` headers bind in MAIN. A module goes by its source's name, without
+/// a path or a version, also where it is used by its id.
+pub fn used_names<'a>(tokens: &Tokens<'a>) -> Vec<&'a str> {
+    let names_by_id: HashMap<String, &str> = headers(tokens)
+        .filter_map(|(at, header)| {
+            let name = source_name(header)?;
+            Some((Preamble::read(tokens, at).id?, name))
+        })
+        .collect();
+    let bound_by = |(_, header): (usize, &'a str)| {
+        let used = header.strip_prefix("USE:")?.split(" with ").next()?.trim();
+        let name = names_by_id.get(used).copied().unwrap_or(used);
+        name.rsplit_once('@').map_or(name, |(name, _)| name).rsplit('/').next()
+    };
+    headers(tokens).filter_map(bound_by).collect()
+}

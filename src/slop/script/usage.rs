@@ -1,0 +1,179 @@
+//! What each use of a global name is: a call of a tool, or a way to one.
+
+use std::collections::BTreeSet;
+
+use super::arguments::{self, Arguments, Pipe};
+use super::builtins;
+use super::findings::{Call, Certainty, IndirectUse};
+use super::lexer::{Token, Tokens};
+use super::scan::{Reference, Scan};
+use crate::slop::Target;
+
+pub enum Usage<'a> {
+    Call {
+        tool: &'a str,
+        open: usize,
+        pipe: Pipe,
+    },
+    Member(&'a str),
+    /// The name itself is called, which a server cannot be.
+    Invoked,
+    Value,
+}
+
+/// The ways in which a script could call a server or tool that it holds as a value.
+#[derive(Default)]
+pub struct Indirection {
+    /// It takes a member of something other than a global.
+    member: bool,
+    /// It calls such a member, and that is no method of SLOP's own values.
+    foreign_method: bool,
+    /// It calls a value that is not known to be one of its functions.
+    value_called: bool,
+    /// The methods of SLOP's own values that it calls.
+    pub methods: BTreeSet<String>,
+}
+
+impl Indirection {
+    /// Allows for code after the script, which sees its variables and may do anything with them.
+    pub fn allow_for_unseen_code(&mut self) {
+        (self.member, self.foreign_method, self.value_called) = (true, true, true);
+    }
+}
+
+pub struct Uses<'s, 'a> {
+    pub tokens: &'s Tokens<'a>,
+    pub scan: &'s Scan<'a>,
+}
+
+impl<'a> Uses<'_, 'a> {
+    /// How the name at `at` is used, seen through parentheses that only group.
+    pub fn usage(&self, at: usize) -> Usage<'a> {
+        let tokens = self.tokens;
+        let ungroup = |mut start: usize, mut end: usize| {
+            while (tokens.before(start), tokens.get(end)) == (Token::Open('('), Token::Close)
+                && !tokens.before(start - 1).ends_operand()
+            {
+                (start, end) = (start - 1, end + 1);
+            }
+            (start, end)
+        };
+        let (start, end) = ungroup(at, at + 1);
+        match (tokens.get(end), tokens.get(end + 1)) {
+            (Token::Dot, Token::Name(tool)) => match ungroup(start, end + 2) {
+                (start, open) if tokens.get(open) == Token::Open('(') => {
+                    let is_piped = tokens.before(start) == Token::Pipe;
+                    Usage::Call {
+                        tool,
+                        open,
+                        pipe: if is_piped { Pipe::Piped } else { Pipe::None },
+                    }
+                }
+                _ => Usage::Member(tool),
+            },
+            (Token::Open('('), _) => Usage::Invoked,
+            _ if tokens.before(start) == Token::Pipe => Usage::Invoked,
+            _ => Usage::Value,
+        }
+    }
+
+    /// Whether an assignment can have run before `reference` is evaluated.
+    fn may_be_local(&self, reference: &Reference<'_>) -> bool {
+        reference.hidden
+            || self.scan.assignments.get(reference.name).is_some_and(|assigned| {
+                assigned.first_done.is_some_and(|done| done <= reference.at)
+                    || (reference.repeatable
+                        && assigned.count > usize::from(reference.in_own_assignment))
+            })
+    }
+
+    /// Whether `.name(…)` is as well a method of a string, list, map or set.
+    fn could_be_method(&self, name: &str, arguments: &Arguments) -> bool {
+        arguments.named == 0 && (builtins::is_method(name) || self.scan.keys.contains(name))
+    }
+
+    pub fn call(&self, reference: &Reference<'_>, tool: &str, open: usize, pipe: Pipe) -> Call {
+        let arguments = Arguments::read(self.tokens, open, pipe);
+        let certainty = match (self.may_be_local(reference), self.could_be_method(tool, &arguments))
+        {
+            (false, false) if reference.name != builtins::MOCK_SERVICE => Certainty::Always,
+            (true, true) => Certainty::IfToolKnown,
+            _ => Certainty::UnlessAbsent,
+        };
+        Call {
+            target: Target::new(reference.name, tool),
+            line: self.tokens.line(reference.at),
+            arguments,
+            counts: certainty,
+            certainty,
+        }
+    }
+
+    pub fn indirect_use(
+        &self,
+        reference: &Reference<'_>,
+        usage: &Usage<'_>,
+        can: &Indirection,
+    ) -> Option<IndirectUse> {
+        let builtin = builtins::is_global(reference.name);
+        let (tool, callable) = match usage {
+            Usage::Member(tool) => (Some(tool.to_string()), can.value_called),
+            Usage::Value if builtin || self.may_be_local(reference) => {
+                (None, can.foreign_method || (can.member && can.value_called))
+            }
+            Usage::Value => (None, can.member),
+            Usage::Call { .. } | Usage::Invoked => return None,
+        };
+        let certainty = match (callable, &tool) {
+            (true, None) if builtin => Certainty::IfServerKnown,
+            (true, _) => Certainty::UnlessAbsent,
+            (false, None) if !can.methods.is_empty() => Certainty::IfToolKnown,
+            (false, _) => return None,
+        };
+        Some(IndirectUse {
+            server: reference.name.into(),
+            tool,
+            line: self.tokens.line(reference.at),
+            counts: certainty,
+            certainty,
+        })
+    }
+
+    pub fn indirection(&self) -> Indirection {
+        let (tokens, scan) = (self.tokens, self.scan);
+        let mut found = Indirection::default();
+        let mut on_global = vec![false; tokens.len()];
+        let mut variables = scan.local_uses.clone();
+        for reference in &scan.references {
+            if self.may_be_local(reference) {
+                variables.push(reference.at);
+            } else {
+                on_global[reference.at] = true;
+            }
+        }
+        for at in variables {
+            if let (Token::Name(name), Usage::Invoked) = (tokens.get(at), self.usage(at)) {
+                found.value_called |= scan.parameters.contains(name)
+                    || scan.updated.contains(name)
+                    || scan.assignments.get(name).is_none_or(|assigned| assigned.holds_data);
+            }
+        }
+        for at in 1..tokens.len() {
+            match (tokens.get(at), tokens.get(at + 1)) {
+                (Token::Close | Token::Dedent, Token::Open('(')) => found.value_called = true,
+                (Token::Dot, Token::Name(name)) if !on_global[at - 1] => {
+                    found.member = true;
+                    if tokens.get(at + 2) == Token::Open('(') {
+                        found.foreign_method |=
+                            !builtins::is_method(name) || arguments::any_is_named(tokens, at + 2);
+                        found.methods.extend(builtins::is_method(name).then(|| name.into()));
+                        // A map's or a module's member can be any value.
+                        found.value_called |= !builtins::is_method(name);
+                    }
+                }
+                _ => {}
+            }
+        }
+        found
+    }
+}
