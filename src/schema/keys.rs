@@ -1,70 +1,201 @@
 //! Finds the keys that no branch of the schema declares. A server drops those silently.
 
+use super::compare;
+use super::node::{Node, Stance};
+use super::problem::{Path, Problem, clip_key};
 use super::shape::Shape;
-use super::walk::{Node, Path, Problem, Walk};
+use super::walk::{Mode, Walk};
+use crate::nearest;
 use crate::wire::json::{Json, Kind};
+
+/// How many keys are kept of those that are undeclared, or that an unknown key holds.
+const MAX_KEYS_KEPT: usize = 8;
+/// No declared key has a longer twin.
+const MAX_TWIN_BYTES: usize = 256;
+/// How many arrays deep the objects that a value is meant to hold are looked for.
+const MAX_ARRAY_NESTING: usize = 4;
 
 pub fn check<'s>(
     walk: &mut Walk<'s>,
     shape: &Shape<'s>,
-    value: &Node<'_>,
+    value: Json<'_>,
     path: Path<'_>,
     depth: usize,
 ) {
-    if matches!(shape, Shape::Silent | Shape::Unknown | Shape::Any) || !walk.step(depth) {
+    let says_nothing = matches!(shape, Shape::Silent | Shape::Unknown | Shape::Any);
+    if (says_nothing && walk.mode != Mode::EveryKeyDeclared) || !walk.reader.step(depth) {
         return;
     }
-    let cost = shape.size();
+    walk.reader.spend(shape.size());
+    if compare::is_default(value, shape) {
+        return;
+    }
     match value.kind() {
-        Kind::Object => {
-            let members = value.members(walk);
-            // This level first, so that a costly member cannot hide a guess beside it.
-            if shape.is_closed() {
-                for (key, member) in members {
-                    walk.spend(cost);
-                    if walk.step(depth) && !shape.declares(key) {
-                        walk.report(Path::Key(&path, key), |walk| {
-                            let holds = member
-                                .members(walk)
-                                .keys()
-                                .take(8)
-                                .map(|it| it.to_string())
-                                .collect();
-                            Problem::Unknown { within: shape.clone(), holds }
-                        });
-                    }
-                }
-            }
-            for (key, member) in members.iter().filter(|(_, member)| can_hold_keys(member)) {
-                walk.spend(cost);
-                if walk.step(depth) {
-                    let shape = shape.member(key, walk, depth);
-                    check(walk, &shape, member, Path::Key(&path, key), depth + 1);
-                }
-            }
-        }
-        Kind::Array => {
-            for (index, item) in
-                value.items(walk).iter().enumerate().filter(|(_, item)| can_hold_keys(item))
-            {
-                walk.spend(cost);
-                if walk.step(depth) {
-                    let shape = shape.item(index, walk, depth);
-                    check(walk, &shape, item, Path::Index(&path, index), depth + 1);
-                }
-            }
-        }
-        // Many servers decode a string where they wanted an object, and then drop its guesses too.
-        Kind::String if !shape.admits("string") => {
-            if let Some(decoded) = value.string(walk).as_deref().and_then(Json::parse) {
-                check(walk, shape, &Node::new(decoded), path, depth + 1);
-            }
-        }
-        _ => {}
+        Kind::Object => object(walk, shape, value, path, depth),
+        Kind::Array => array(walk, shape, value, path, depth),
+        Kind::String => string(walk, shape, value, path, depth),
+        // A computed value, whose keys cannot be seen.
+        _ => walk.reader.is_incomplete |= wants_keys(walk, shape, MAX_ARRAY_NESTING),
     }
 }
 
-fn can_hold_keys(value: &Node<'_>) -> bool {
-    let text = value.json.text();
-    text.strip_prefix('"').unwrap_or(text).trim_ascii_start().starts_with(['{', '[', '\\'])
+fn object<'s>(
+    walk: &mut Walk<'s>,
+    shape: &Shape<'s>,
+    value: Json<'_>,
+    path: Path<'_>,
+    depth: usize,
+) {
+    let (stance, cost) = (shape.stance(), shape.size());
+    let mut has_nested_keys = false;
+    walk.reader.spend_on(value);
+    // This level comes first, so that a costly member cannot hide a guess beside it.
+    for (key, member) in value.members() {
+        walk.reader.spend(cost);
+        if !walk.reader.step(depth) {
+            return;
+        }
+        has_nested_keys |= can_hold_keys(walk, member);
+        if shape.declares(&key) {
+            continue;
+        }
+        let path = Path::Key(&path, &key);
+        if is_unknown(walk, shape, stance, &key, member) {
+            walk.problems.report(path, || {
+                let holds = member.members().take(MAX_KEYS_KEPT).map(|(key, _)| clip_key(&key));
+                Problem::Unknown { within: shape.clone(), holds: holds.collect() }
+            });
+        } else if walk.mode == Mode::EveryKeyDeclared && walk.undeclared.len() < MAX_KEYS_KEPT {
+            walk.undeclared.push(path.segments());
+        }
+    }
+    if !has_nested_keys {
+        return;
+    }
+    for (key, member) in value.members() {
+        if can_hold_keys(walk, member) && walk.reader.step(depth) {
+            let shape = walk.reader.member(shape, &key);
+            check(walk, &shape, member, Path::Key(&path, &key), depth + 1);
+        }
+    }
+}
+
+/// Whether a key that `shape` does not declare would be dropped.
+fn is_unknown<'s>(
+    walk: &mut Walk<'s>,
+    shape: &Shape<'s>,
+    stance: Stance,
+    key: &str,
+    member: Json<'_>,
+) -> bool {
+    match stance {
+        Stance::Closed => true,
+        Stance::OpenButForTwins => is_twin(walk, shape, key),
+        // An alternative that is a map of strings, say, is no home for a key that holds a number.
+        Stance::Open => {
+            let could_be_coerced = matches!(member.kind(), Kind::String | Kind::Null)
+                || walk.is_computed(member)
+                || compare::as_boolean(member).is_some();
+            let mut own_stance = |node: &Node| match node.other_keys {
+                Some(other) if !walk.reader.shape(other).admits(member.kind()) => Stance::NoObject,
+                _ => node.stance,
+            };
+            !could_be_coerced && shape.stance_by(&mut own_stance) == Stance::Closed
+        }
+        Stance::DeclaresNone | Stance::NoObject => false,
+    }
+}
+
+/// Whether `key` is a declared key but for letter case and separators. A leading underscore
+/// separates nothing: `_id` is a key of its own beside `id`.
+fn is_twin(walk: &mut Walk<'_>, shape: &Shape<'_>, key: &str) -> bool {
+    if key.len() > MAX_TWIN_BYTES {
+        return false;
+    }
+    let skeleton = nearest::skeleton(key);
+    shape.any(&mut |node| {
+        walk.reader.spend(node.keys.len() / 8);
+        node.keys.iter().any(|declared| {
+            declared.skeleton == skeleton && declared.name.starts_with('_') == key.starts_with('_')
+        })
+    })
+}
+
+fn array<'s>(
+    walk: &mut Walk<'s>,
+    shape: &Shape<'s>,
+    value: Json<'_>,
+    path: Path<'_>,
+    depth: usize,
+) {
+    walk.reader.spend_on(value);
+    // The items after a tuple's own all have one shape.
+    let mut shared = None;
+    for (index, item) in value.items().enumerate() {
+        if !can_hold_keys(walk, item) {
+            continue;
+        }
+        let path = Path::Index(&path, index);
+        if shared.is_none() && shape.any(&mut |node| index < node.first_items.len()) {
+            let own = walk.reader.item(shape, index);
+            check(walk, &own, item, path, depth + 1);
+        } else {
+            let shared = shared.get_or_insert_with(|| walk.reader.item(shape, index));
+            check(walk, shared, item, path, depth + 1);
+        }
+        if !walk.reader.step(depth) {
+            return;
+        }
+    }
+}
+
+/// Many servers decode a string where they take an object, and then drop its guesses too.
+fn string<'s>(
+    walk: &mut Walk<'s>,
+    shape: &Shape<'s>,
+    value: Json<'_>,
+    path: Path<'_>,
+    depth: usize,
+) {
+    let may_be_text = shape.admits(Kind::String);
+    if may_be_text && !wants_keys(walk, shape, MAX_ARRAY_NESTING) {
+        return;
+    }
+    walk.decode(value, |walk, decoded| {
+        if can_hold_keys(walk, decoded) && (!may_be_text || uses_own_key(walk, shape, decoded)) {
+            check(walk, shape, decoded, path, depth + 1);
+        }
+    });
+}
+
+/// Whether `value`, or its first item, shows by a key that it was written for `shape`.
+fn uses_own_key<'s>(walk: &mut Walk<'s>, shape: &Shape<'s>, value: Json<'_>) -> bool {
+    let (shape, value) = match value.items().next() {
+        Some(first) => (&walk.reader.item(shape, 0), first),
+        None => (shape, value),
+    };
+    let cost = shape.size();
+    value.members().any(|(key, _)| {
+        walk.reader.spend(cost);
+        walk.reader.step(0) && is_twin(walk, shape, &key)
+    })
+}
+
+/// Whether `shape` declares keys, for itself or for the items of arrays this deep.
+fn wants_keys<'s>(walk: &mut Walk<'s>, shape: &Shape<'s>, nesting: usize) -> bool {
+    if shape.declares_keys() {
+        return true;
+    }
+    nesting > 0 && shape.any(&mut |node| node.item(0).is_some()) && {
+        let item = walk.reader.item(shape, 0);
+        wants_keys(walk, &item, nesting - 1)
+    }
+}
+
+fn can_hold_keys(walk: &Walk<'_>, value: Json<'_>) -> bool {
+    match value.text().as_bytes() {
+        [b'{' | b'[', ..] => true,
+        [b'"', text @ ..] => matches!(text.trim_ascii_start(), [b'{' | b'[' | b'\\', ..]),
+        _ => walk.mode == Mode::EveryKeyDeclared && walk.is_computed(value),
+    }
 }

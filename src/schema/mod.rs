@@ -1,76 +1,91 @@
 //! Refuses what a server would drop silently or is certain to reject, and leaves it the rest.
 //!
-//! There are two walks over schema and value. [`keys`] asks whether any branch of the schema
-//! declares a key; [`values`] asks whether some branch can accept the value.
+//! A schema's text is compiled into nodes once. Then there are two walks over nodes and value:
+//! [`keys`] asks whether any branch declares a key, and [`values`] whether some branch can accept
+//! the value.
 
+mod budget;
+mod compare;
+mod compile;
 mod explain;
+mod findings;
 mod keys;
+mod node;
+mod positional;
+mod problem;
+mod reader;
 mod shape;
 #[cfg(test)]
 mod tests;
 mod values;
 mod walk;
 
-use std::cell::OnceCell;
 use std::collections::HashMap;
+use std::sync::{LazyLock, OnceLock};
 
-use serde_json::Value;
-
-pub use explain::{Findings, ParameterFault};
+pub use budget::Budget;
+#[allow(unused_imports)]
+pub use findings::{FaultKind, Findings, Fit, ParameterFault};
+use node::{Node, NodeId};
+use problem::Path;
+use reader::Reader;
 use shape::Shape;
-use walk::{Node, Path, Walk};
+pub use walk::Mode;
+use walk::{Origin, Walk};
 
-use crate::nearest;
-use crate::text;
-use crate::wire::json::{Json, Kind};
+use crate::slop::script::Call;
+use crate::wire::json::Json;
+use crate::{nearest, text};
 
-/// What lies deeper in a schema constrains nothing.
-const MAX_SCHEMA_DEPTH: usize = 120;
-
-/// A tool's input schema. Most are never called, so it is parsed on first use.
+/// A tool's input schema. Most are never called, so it is compiled on first use.
 pub struct Schema {
     text: Box<str>,
-    parsed: OnceCell<Value>,
+    nodes: OnceLock<Vec<Node>>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Reading {
     Values,
-    /// For a script, where the keys are in the text and the values are not.
     KeysOnly,
 }
 
+#[allow(dead_code)]
 impl Schema {
     pub fn new(text: &str) -> Self {
-        Self { text: text.into(), parsed: OnceCell::new() }
+        Self { text: text.into(), nodes: OnceLock::new() }
+    }
+
+    /// Stands for the schema of a tool that has none. It declares no key, and takes any.
+    pub fn absent() -> &'static Self {
+        static ABSENT: LazyLock<Schema> = LazyLock::new(|| Schema::new("{}"));
+        &ABSENT
     }
 
     pub fn text(&self) -> &str {
         &self.text
     }
 
-    fn root(&self) -> &Value {
-        self.parsed.get_or_init(|| {
-            let lenient = || Json::parse(&self.text).map(|json| to_value(json, 0));
-            serde_json::from_str(&self.text).ok().or_else(lenient).unwrap_or(Value::Bool(true))
-        })
+    pub fn check_call(&self, parameters: Json<'_>, mode: Mode, budget: &mut Budget) -> Findings {
+        self.walk(parameters, mode, Origin::Call, budget)
     }
 
-    fn shape(&self) -> Shape<'_> {
-        Shape::of(self.root(), &mut Walk::new(self.root(), 0, Reading::KeysOnly), 0)
-    }
-
-    pub fn check(&self, parameters: Json<'_>, reading: Reading) -> Findings {
-        let (root, value) = (self.root(), Node::new(parameters));
-        let mut walk = Walk::new(root, parameters.text().len() + self.text.len(), reading);
-        let shape = Shape::of(root, &mut walk, 0);
-        keys::check(&mut walk, &shape, &value, Path::Root, 0);
-        values::check(&mut walk, root, &value, Path::Root, 0);
-        Findings::new(walk, &shape)
+    /// Judges what a call in a script will send, as far as its text tells.
+    pub fn check_script_call(&self, call: &Call, mode: Mode, budget: &mut Budget) -> Findings {
+        if call.arguments.positional == 0 || mode == Mode::KeysOnly {
+            return self.walk(outline(&call.arguments.outline), mode, Origin::Script, budget);
+        }
+        let mut reader = Reader::new(self.nodes(), budget.clone());
+        reader.budget.allow_for(&call.arguments.outline);
+        let root = reader.shape(NodeId::ROOT);
+        *budget = reader.budget;
+        let parameters = positional::parameters(&call.arguments, &root);
+        let mut findings = self.walk(outline(&parameters), mode, Origin::Script, budget);
+        positional::advise(&mut findings, call, &root);
+        findings
     }
 
     pub fn declares(&self, key: &str) -> bool {
-        self.shape().declares(key)
+        self.ask_root(|root| root.declares(key))
     }
 
     /// The first of `written` that is a top-level key however cased, and that key.
@@ -80,34 +95,50 @@ impl Schema {
     ) -> Option<(&'w str, &str)> {
         let mut written = written.peekable();
         written.peek()?;
-        let own: HashMap<String, &str> =
-            self.shape().keys().into_iter().map(|key| (nearest::skeleton(key), key)).collect();
+        let keys = self.ask_root(Shape::keys).into_iter();
+        let own: HashMap<String, &str> = keys.map(|key| (nearest::skeleton(key), key)).collect();
         written.find_map(|key| Some((key, *own.get(&nearest::skeleton(key))?)))
     }
 
-    /// The arguments as a script names them: `path: …, content: …`.
+    pub fn check(&self, parameters: Json<'_>, reading: Reading) -> Findings {
+        let origin = if reading == Reading::Values { Origin::Call } else { Origin::Script };
+        self.walk(parameters, Mode::Ordinary, origin, &mut Budget::default())
+    }
+
     pub fn call_form(&self) -> String {
-        text::list(
-            self.shape().keys().into_iter().map(|key| format!("{}: …", text::display_name(key))),
-            8,
-        )
+        let keys = self.ask_root(Shape::keys).into_iter();
+        text::list(keys.map(|key| format!("{}: …", text::display_name(key))), 8)
+    }
+
+    fn nodes(&self) -> &[Node] {
+        self.nodes.get_or_init(|| compile::compile(&self.text))
+    }
+
+    fn ask_root<'s, T>(&'s self, question: impl FnOnce(&Shape<'s>) -> T) -> T {
+        question(&Reader::new(self.nodes(), Budget::default()).shape(NodeId::ROOT))
+    }
+
+    fn walk(&self, value: Json<'_>, mode: Mode, origin: Origin, budget: &mut Budget) -> Findings {
+        budget.allow_for(value.text());
+        let mut walk = Walk::new(Reader::new(self.nodes(), budget.clone()), mode, origin);
+        let root = walk.reader.shape(NodeId::ROOT);
+        keys::check(&mut walk, &root, value, Path::Root, 0);
+        if mode != Mode::KeysOnly {
+            values::check(&mut walk, NodeId::ROOT, value, Path::Root, 0);
+        }
+        let mut findings = Findings::default();
+        let incomplete = walk.reader.is_incomplete;
+        if walk.problems.count > 0 {
+            walk.reader.budget.allow_for_explanation();
+            findings = explain::findings(&walk.problems, &mut walk.reader);
+        }
+        *budget = walk.reader.budget;
+        findings.incomplete = incomplete;
+        findings.undeclared.extend(walk.undeclared.iter().map(|path| explain::exact_path(path)));
+        findings
     }
 }
 
-/// For a schema that `Value` rejects as a whole. Only the part that it rejects is lost.
-fn to_value(json: Json<'_>, depth: usize) -> Value {
-    let inner = |json: Json<'_>| to_value(json, depth + 1);
-    match json.kind() {
-        _ if depth == MAX_SCHEMA_DEPTH => Value::Bool(true),
-        Kind::Object => json
-            .object()
-            .unwrap_or_default()
-            .0
-            .into_iter()
-            .map(|(key, value)| (key, inner(value)))
-            .collect(),
-        Kind::Array => json.array().unwrap_or_default().into_iter().map(inner).collect(),
-        Kind::String => json.string().into(),
-        _ => serde_json::from_str(json.text()).unwrap_or(Value::from(f64::MAX)),
-    }
+fn outline(text: &str) -> Json<'_> {
+    Json::parse(text).unwrap_or(Json::EMPTY_OBJECT)
 }

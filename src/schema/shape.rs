@@ -1,13 +1,9 @@
-//! All the schemas that can apply to one value, with references and combinators unfolded.
+//! All the schemas that can apply to one value, and what they say together.
 
 use std::collections::HashSet;
 
-use serde_json::Value;
-
-use super::walk::{self, Keywords, Walk};
-
-/// The children of an alternative that is just "an object" or "an array".
-static ANY: Value = Value::Bool(true);
+use super::node::{Node, Stance};
+use crate::wire::json::Kind;
 
 #[derive(Clone)]
 pub enum Shape<'s> {
@@ -15,65 +11,30 @@ pub enum Shape<'s> {
     Silent,
     /// Could not be read, so it may declare or allow anything.
     Unknown,
-    /// `true`: a value of any kind.
+    /// A member or item of what is just "an object" or "an array".
     Any,
     /// One schema's own keywords.
-    Own(&'s Keywords),
+    Own(&'s Node),
     All(Vec<Shape<'s>>),
     Either(Vec<Shape<'s>>),
-}
-
-/// What a shape makes of an object's undeclared keys. Under `All`, the greatest wins.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Stance {
-    DeclaresNone,
-    Closed,
-    Open,
-    NoObject,
+    /// May not apply, so it declares keys but closes nothing.
+    Sometimes(Box<Shape<'s>>),
 }
 
 impl<'s> Shape<'s> {
-    pub fn of(schema: &'s Value, walk: &mut Walk<'s>, depth: usize) -> Self {
-        let own = match schema {
-            _ if !walk.step(depth) => return Self::Unknown,
-            Value::Object(own) => own,
-            Value::Bool(false) => return Self::Silent,
-            _ => return Self::Any,
-        };
-        walk.spend(own.len() / 8);
-        let mut parts = Vec::new();
-        for (keyword, value) in own {
-            let mut unfold = |schema: &'s Value| Self::of(schema, walk, depth + 1);
-            let listed = value.as_array().into_iter().flatten();
-            match keyword.as_str() {
-                "allOf" => parts.extend(listed.map(unfold)),
-                "anyOf" | "oneOf" => parts.push(Self::either(listed.map(unfold).collect())),
-                // These apply only sometimes: they declare keys, but close nothing.
-                "if" | "then" | "else" => parts.push(Self::Either(vec![unfold(value), Self::Any])),
-                "dependentSchemas" | "dependencies" => {
-                    let schemas = value.as_object().into_iter().flat_map(Keywords::values);
-                    parts.push(Self::Either(schemas.map(unfold).chain([Self::Any]).collect()));
-                }
-                "$ref" => parts.push(
-                    walk.resolve(value).map_or(Self::Unknown, |it| Self::of(it, walk, depth + 1)),
-                ),
-                "$dynamicRef" | "$recursiveRef" => parts.push(Self::Unknown),
-                _ => {}
-            }
-        }
-        if parts.is_empty() {
-            return Self::Own(own);
-        }
-        parts.push(Self::Own(own));
-        Self::all(parts)
-    }
-
-    fn all(parts: Vec<Self>) -> Self {
+    pub fn all(parts: Vec<Self>) -> Self {
         Self::join(parts, Self::All)
     }
 
-    fn either(parts: Vec<Self>) -> Self {
+    pub fn either(parts: Vec<Self>) -> Self {
         Self::join(parts, Self::Either)
+    }
+
+    pub fn sometimes(self) -> Self {
+        match self {
+            Self::Silent | Self::Sometimes(_) => self,
+            _ => Self::Sometimes(Box::new(self)),
+        }
     }
 
     fn join(mut parts: Vec<Self>, combine: fn(Vec<Self>) -> Self) -> Self {
@@ -81,153 +42,120 @@ impl<'s> Shape<'s> {
         if parts.len() > 1 { combine(parts) } else { parts.pop().unwrap_or(Self::Silent) }
     }
 
-    /// The shape of a child value, whose schema `pick` finds in each part.
-    fn child(
-        &self,
-        walk: &mut Walk<'s>,
-        depth: usize,
-        pick: &impl Fn(&'s Keywords) -> Option<&'s Value>,
-    ) -> Self {
-        let mut children =
-            |parts: &[Self]| parts.iter().map(|it| it.child(walk, depth + 1, pick)).collect();
+    /// Whether `test` holds for any of the schemas.
+    pub fn any(&self, test: &mut impl FnMut(&'s Node) -> bool) -> bool {
         match self {
-            Self::All(parts) => Self::all(children(parts)),
-            Self::Either(parts) => Self::either(children(parts)),
-            Self::Own(own) => {
-                pick(own).map_or(Self::Silent, |schema| Self::of(schema, walk, depth + 1))
-            }
-            Self::Unknown => Self::Unknown,
-            Self::Silent | Self::Any => Self::Silent,
-        }
-    }
-
-    pub fn member(&self, key: &str, walk: &mut Walk<'s>, depth: usize) -> Self {
-        let is_free = |own: &Keywords| {
-            matches!(own_stance(own), Stance::Open | Stance::DeclaresNone)
-                && has_type(own, "object")
-        };
-        self.child(walk, depth, &|own| {
-            walk::member_schema(own, key).or_else(|| is_free(own).then_some(&ANY))
-        })
-    }
-
-    pub fn item(&self, index: usize, walk: &mut Walk<'s>, depth: usize) -> Self {
-        self.child(walk, depth, &|own| {
-            walk::item_schema(own, index).or(has_type(own, "array").then_some(&ANY))
-        })
-    }
-
-    /// Whether `test` holds for the keywords of any part.
-    pub fn any(&self, test: &mut impl FnMut(&'s Keywords) -> bool) -> bool {
-        match self {
-            Self::Own(own) => test(own),
+            Self::Own(node) => test(node),
             Self::All(parts) | Self::Either(parts) => parts.iter().any(|part| part.any(test)),
+            Self::Sometimes(part) => part.any(test),
             Self::Silent | Self::Unknown | Self::Any => false,
         }
     }
 
-    pub fn parts(&self) -> Vec<&'s Keywords> {
-        let mut parts = Vec::new();
-        self.any(&mut |own| {
-            parts.push(own);
+    /// Each of the schemas once, the outermost first.
+    pub fn nodes(&self) -> Vec<&'s Node> {
+        let (mut nodes, mut seen) = (Vec::new(), HashSet::new());
+        self.any(&mut |node| {
+            if seen.insert(std::ptr::from_ref(node)) {
+                nodes.push(node);
+            }
             false
         });
-        parts
+        nodes
     }
 
     /// What one question to this shape costs, in steps.
     pub fn size(&self) -> usize {
         match self {
-            Self::All(parts) | Self::Either(parts) => {
-                1 + parts.iter().map(Self::size).sum::<usize>()
-            }
-            Self::Own(own) => 1 + walk::list(own, "required").len() / 16,
+            Self::All(parts) | Self::Either(parts) => parts.iter().map(Self::size).sum(),
+            Self::Sometimes(part) => part.size(),
             _ => 1,
         }
     }
 
     pub fn declares(&self, key: &str) -> bool {
-        self.any(&mut |own| {
-            walk::properties(own).is_some_and(|it| it.contains_key(key))
-                || walk::required(own).any(|it| it == key)
-        })
+        self.any(&mut |node| node.stance != Stance::NoObject && node.find(key).is_some())
+    }
+
+    pub fn declares_keys(&self) -> bool {
+        self.any(&mut |node| node.stance != Stance::NoObject && !node.keys.is_empty())
     }
 
     /// The declared keys, the required ones first.
     pub fn keys(&self) -> Vec<&'s str> {
-        let mut parts = self.parts();
-        let mut distinct = HashSet::new();
-        parts.retain(|own| distinct.insert(std::ptr::from_ref(*own)));
-        let optional =
-            parts.iter().filter_map(|own| walk::properties(own)).flat_map(Keywords::keys);
-        let keys =
-            parts.iter().flat_map(|own| walk::required(own)).chain(optional.map(String::as_str));
+        let mut nodes = self.nodes();
+        nodes.retain(|node| node.stance != Stance::NoObject);
+        let required = nodes.iter().flat_map(|node| node.required_keys());
+        let keys = required.chain(nodes.iter().flat_map(|node| &node.keys));
         let mut seen = HashSet::new();
-        keys.filter(|key| seen.insert(*key)).collect()
+        keys.map(|key| key.name.as_str()).filter(|name| seen.insert(*name)).collect()
     }
 
-    /// The keys that every alternative requires.
+    /// Whether every alternative that can be an object requires `key`.
     pub fn requires(&self, key: &str) -> bool {
         match self {
-            Self::Own(own) => walk::required(own).any(|it| it == key),
+            Self::Own(node) => node.find(key).is_some_and(|found| node.keys[found].is_required),
             Self::All(parts) => parts.iter().any(|part| part.requires(key)),
-            Self::Either(parts) => parts.iter().all(|part| part.requires(key)),
-            Self::Silent | Self::Unknown | Self::Any => false,
+            Self::Either(parts) => {
+                let mut objects = parts.iter().filter(|part| part.admits(Kind::Object)).peekable();
+                objects.peek().is_some() && objects.all(|part| part.requires(key))
+            }
+            Self::Silent | Self::Unknown | Self::Any | Self::Sometimes(_) => false,
         }
     }
 
-    /// Whether a value of the type `name` can pass as it is.
-    pub fn admits(&self, name: &str) -> bool {
+    /// Whether some value of this kind can pass as it is.
+    pub fn admits(&self, kind: Kind) -> bool {
         match self {
-            Self::Own(own) => walk::types(own).is_none() || has_type(own, name),
-            Self::All(parts) => parts.iter().all(|part| part.admits(name)),
-            Self::Either(parts) => parts.iter().any(|part| part.admits(name)),
-            Self::Silent | Self::Unknown | Self::Any => true,
+            Self::Own(node) => node.admits(kind),
+            Self::All(parts) => parts.iter().all(|part| part.admits(kind)),
+            Self::Either(parts) => parts.iter().any(|part| part.admits(kind)),
+            Self::Silent | Self::Unknown | Self::Any | Self::Sometimes(_) => true,
         }
     }
 
-    pub fn is_closed(&self) -> bool {
-        self.stance() == Stance::Closed
+    pub fn stance(&self) -> Stance {
+        self.stance_by(&mut |node| node.stance)
     }
 
-    fn stance(&self) -> Stance {
+    /// The stance of the whole, where `own` gives that of each schema.
+    pub fn stance_by(&self, own: &mut impl FnMut(&Node) -> Stance) -> Stance {
         match self {
             Self::Silent | Self::Any => Stance::DeclaresNone,
             Self::Unknown => Stance::Open,
-            Self::Own(_) if !self.admits("object") => Stance::NoObject,
-            Self::Own(own) => own_stance(own),
+            Self::Own(node) => own(node),
             Self::All(parts) => {
-                parts.iter().map(Self::stance).max().unwrap_or(Stance::DeclaresNone)
+                parts.iter().map(|part| part.stance_by(own)).max().unwrap_or_default()
             }
-            // The most permissive alternative decides.
-            Self::Either(parts) => {
-                let leniency = |stance: &Stance| match stance {
-                    Stance::NoObject => 0,
-                    Stance::Closed => 1,
-                    Stance::DeclaresNone => 2,
-                    Stance::Open => 3,
-                };
-                parts.iter().map(Self::stance).max_by_key(leniency).unwrap_or(Stance::DeclaresNone)
-            }
+            Self::Sometimes(part) => match part.stance_by(own) {
+                Stance::Closed | Stance::NoObject => Stance::DeclaresNone,
+                open => open,
+            },
+            Self::Either(parts) => Self::most_permissive(parts, own),
         }
     }
-}
 
-fn has_type(own: &Keywords, name: &str) -> bool {
-    walk::types(own).is_some_and(|mut types| types.any(|it| it == name))
-}
-
-fn own_stance(own: &Keywords) -> Stance {
-    let unreadable = own.get("properties").is_some_and(|it| !it.is_object() && !it.is_null());
-    let declares = walk::properties(own).is_some_and(|it| !it.is_empty())
-        || walk::required(own).next().is_some();
-    let constants = walk::constants(own);
-    match own.get("additionalProperties").or_else(|| own.get("unevaluatedProperties")) {
-        _ if unreadable || walk::has_patterns(own) => Stance::Open,
-        Some(Value::Bool(true) | Value::Object(_)) => Stance::Open,
-        Some(Value::Bool(false)) => Stance::Closed,
-        _ if declares => Stance::Closed,
-        _ if !constants.is_empty() && !constants.iter().any(Value::is_object) => Stance::NoObject,
-        _ => Stance::DeclaresNone,
+    fn most_permissive(alternatives: &[Self], own: &mut impl FnMut(&Node) -> Stance) -> Stance {
+        let leniency = |stance: &Stance| match stance {
+            Stance::NoObject => 0,
+            Stance::Closed => 1,
+            Stance::DeclaresNone => 2,
+            Stance::OpenButForTwins => 3,
+            Stance::Open => 4,
+        };
+        let (mut decisive, mut has_free_form) = (None, false);
+        for part in alternatives {
+            if !matches!(part, Self::Own(node) if node.implies_string) {
+                let stance = part.stance_by(own);
+                has_free_form |= matches!(stance, Stance::DeclaresNone | Stance::OpenButForTwins)
+                    && !part.declares_keys();
+                decisive = decisive.into_iter().chain([stance]).max_by_key(leniency);
+            }
+        }
+        match decisive.unwrap_or_default() {
+            // In an alternative that declares no key, no key is a twin.
+            Stance::OpenButForTwins if has_free_form => Stance::Open,
+            stance => stance,
+        }
     }
 }

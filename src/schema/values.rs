@@ -2,213 +2,249 @@
 
 use serde_json::Value;
 
-use super::Reading;
-use super::shape::Shape;
-use super::walk::{self, Keywords, Node, Path, Problem, Walk};
+use super::compare;
+use super::node::{Node, NodeId, Reference, kind_of};
+use super::problem::{Path, Problem, Problems};
+use super::walk::{Decoded, Walk};
 use crate::wire::json::{Json, Kind};
 
-/// A value, and the outermost schema that applies to it.
+/// After this many problems, a wrong value is no longer looked for under a repeated key.
+const MAX_REPEAT_SEARCHES: usize = 8;
+
+/// Where a value stands.
 #[derive(Clone, Copy)]
-struct Place<'s, 'p> {
-    whole: &'s Value,
+struct Place<'p> {
+    /// The outermost schema that applies to it.
+    whole: NodeId,
     path: Path<'p>,
+    depth: usize,
 }
 
-pub fn check<'s>(
-    walk: &mut Walk<'s>,
-    schema: &'s Value,
-    value: &Node<'_>,
-    path: Path<'_>,
-    depth: usize,
-) {
-    let unknown = walk.reading == Reading::KeysOnly && value.kind() == Kind::Null;
-    if !unknown {
-        against(walk, schema, value, Place { whole: schema, path }, depth);
+impl Place<'_> {
+    fn deeper(self) -> Self {
+        Self { depth: self.depth + 1, ..self }
     }
 }
 
-fn against<'s>(
-    walk: &mut Walk<'s>,
-    schema: &'s Value,
-    value: &Node<'_>,
-    place: Place<'s, '_>,
-    depth: usize,
-) {
-    let Some(own) = schema.as_object().filter(|_| walk.step(depth)) else { return };
-    if value.kind() == Kind::Null && own.get("nullable") == Some(&Value::Bool(true)) {
+enum Mismatch {
+    Type,
+    Constant,
+}
+
+pub fn check(walk: &mut Walk<'_>, schema: NodeId, value: Json<'_>, path: Path<'_>, depth: usize) {
+    if walk.is_computed(value) {
         return;
     }
-    if let Some(reference) = own.get("$ref") {
-        let target = walk.resolve(reference);
-        target.inspect(|target| against(walk, target, value, place, depth + 1));
-        if target.is_some() && walk.ignores_ref_siblings() {
+    let mark = walk.problems.mark();
+    against(walk, schema, value, Place { whole: schema, path, depth });
+    if walk.problems.any_since(mark) && compare::is_default(value, &walk.reader.shape(schema)) {
+        walk.problems.take_since(mark);
+    }
+}
+
+fn against(walk: &mut Walk<'_>, schema: NodeId, value: Json<'_>, place: Place<'_>) {
+    let node = walk.reader.node(schema);
+    if !walk.reader.step(place.depth) || (node.is_nullable && value.kind() == Kind::Null) {
+        return;
+    }
+    if let Some(Reference::Local(target)) = node.reference {
+        against(walk, target, value, place.deeper());
+        if node.is_only_reference {
             return;
         }
     }
-    let Some(problem) = mismatch(walk, own, value.json) else {
-        return contents(walk, own, value, place, depth);
-    };
-    // `"7"` for 7: many servers decode a string to the type that they want.
-    let text = value.string(walk);
-    match text.as_deref().and_then(Json::parse).filter(|it| it.kind() != Kind::String) {
-        Some(decoded) if mismatch(walk, own, decoded).is_none() => {
-            contents(walk, own, &Node::new(decoded), place, depth)
-        }
-        _ if walk.reading == Reading::KeysOnly => {}
-        _ => walk.report(place.path, |_| problem),
+    match mismatch(walk, node, value) {
+        None => contents(walk, node, value, place),
+        Some(_) if fits_once_coerced(walk, node, value, place) => {}
+        Some(Mismatch::Type) => walk.problems.report(place.path, || Problem::WrongType {
+            wanted: node.types.clone(),
+            given: value.kind(),
+        }),
+        Some(Mismatch::Constant) => walk.problems.report(place.path, || Problem::NotAllowed {
+            allowed: node.constants.iter().collect(),
+        }),
     }
 }
 
 /// A fault in the value's own type or identity.
-fn mismatch<'s>(walk: &mut Walk<'s>, own: &'s Keywords, value: Json<'_>) -> Option<Problem<'s>> {
-    if let Some(types) = walk::types(own)
-        && !types.clone().any(|name| has_type(value, name))
-    {
-        return Some(Problem::WrongType { wanted: types.collect(), given: value.kind() });
+fn mismatch(walk: &mut Walk<'_>, node: &Node, value: Json<'_>) -> Option<Mismatch> {
+    let has_type =
+        node.types.is_empty() || node.types.iter().any(|wanted| compare::has_type(value, *wanted));
+    if node.constants.is_empty() {
+        return (!has_type).then_some(Mismatch::Type);
     }
-    let allowed = walk::constants(own);
-    if allowed.is_empty() {
-        return None;
-    }
-    walk.spend((allowed.len() + value.text().len()) / 16);
-    let (text, number) = (value.string(), value.number());
-    let could_be = |constant: &Value| match constant {
-        Value::String(constant) => text.as_deref() == Some(constant),
-        Value::Number(constant) => constant.as_f64() == number.map(|it| it.min(f64::MAX)),
-        Value::Bool(constant) => value.kind() == Kind::Boolean && value.is_true() == *constant,
-        Value::Null => value.kind() == Kind::Null,
+    walk.reader.spend(node.constants.len() / 16);
+    let is_listed = node.constants.iter().any(|constant| match constant {
         // Comparing these is left to the server.
-        Value::Array(_) => value.kind() == Kind::Array,
-        Value::Object(_) => value.kind() == Kind::Object,
-    };
-    (!allowed.iter().any(could_be))
-        .then(|| Problem::NotAllowed { allowed: allowed.iter().collect() })
-}
-
-fn has_type(value: Json<'_>, name: &str) -> bool {
-    match value.kind() {
-        Kind::Null => name == "null",
-        Kind::Boolean => name == "boolean",
-        Kind::String => name == "string",
-        Kind::Array => name == "array",
-        Kind::Object => name == "object",
-        Kind::Number => {
-            name == "number"
-                || (name == "integer" && value.number().is_some_and(|it| it.trunc() == it))
-        }
+        Value::Array(_) | Value::Object(_) => value.kind() == kind_of(constant),
+        _ => compare::equals(value, constant),
+    });
+    if !has_type {
+        // Where the two keywords disagree either may be right, but an array's `enum` is its items'.
+        return (!is_listed || node.has_type(Kind::Array)).then_some(Mismatch::Type);
     }
+    let is_typed_null = value.kind() == Kind::Null && node.has_type(Kind::Null);
+    (node.only_constants && !is_listed && !is_typed_null).then_some(Mismatch::Constant)
 }
 
-fn contents<'s>(
+/// Many servers turn a value into the type that they want: `"7"` into 7, or 1 into true. Where
+/// that gives the right type, what the value holds is checked in its place.
+fn fits_once_coerced<'s>(
     walk: &mut Walk<'s>,
-    own: &'s Keywords,
-    value: &Node<'_>,
-    place: Place<'s, '_>,
-    depth: usize,
-) {
+    node: &'s Node,
+    value: Json<'_>,
+    place: Place<'_>,
+) -> bool {
+    let fits = |walk: &mut Walk<'s>, coerced: Json<'_>| {
+        let fits = coerced.kind() != Kind::String && mismatch(walk, node, coerced).is_none();
+        if fits {
+            contents(walk, node, coerced, place);
+        }
+        fits
+    };
+    let boolean = node.admits(Kind::Boolean).then(|| compare::as_boolean(value)).flatten();
+    let number = node.admits(Kind::Number).then(|| compare::as_number(value)).flatten();
+    let mut scalars = boolean.map(Value::from).into_iter().chain(number.map(Value::from));
+    if scalars.any(|scalar| Json::parse(&scalar.to_string()).is_some_and(|json| fits(walk, json))) {
+        return true;
+    }
+    value.kind() == Kind::String
+        && matches!(walk.decode(value, fits), Decoded::Visited(true) | Decoded::TooLong)
+}
+
+fn contents<'s>(walk: &mut Walk<'s>, node: &'s Node, value: Json<'_>, place: Place<'_>) {
     match value.kind() {
-        Kind::Object
-            if ["properties", "required", "additionalProperties"]
-                .iter()
-                .any(|it| own.contains_key(*it)) =>
-        {
-            object(walk, own, value, place, depth);
+        Kind::Object if !node.keys.is_empty() || node.other_keys.is_some() => {
+            object(walk, node, value, place);
         }
-        Kind::Array if own.contains_key("items") || own.contains_key("prefixItems") => {
-            for (index, item) in value.items(walk).iter().enumerate() {
-                let Some(schema) = walk::item_schema(own, index).filter(|_| walk.step(depth))
-                else {
-                    break;
-                };
-                check(walk, schema, item, Path::Index(&place.path, index), depth + 1);
-            }
-        }
+        Kind::Array if node.item(0).is_some() => array(walk, node, value, place),
         _ => {}
     }
-    for part in walk::list(own, "allOf") {
-        against(walk, part, value, place, depth + 1);
-    }
-    // Whether exactly one fits is the server's business.
-    for keyword in ["anyOf", "oneOf"] {
-        alternatives(walk, walk::list(own, keyword), value, place, depth);
-    }
-}
-
-fn object<'s>(
-    walk: &mut Walk<'s>,
-    own: &'s Keywords,
-    value: &Node<'_>,
-    place: Place<'s, '_>,
-    depth: usize,
-) {
-    let members = value.members(walk);
-    let mut whole = None;
-    for key in walk::required(own) {
-        let given = members.get(key).map(Node::kind);
-        let is_null = given == Some(Kind::Null) && walk.reading == Reading::Values;
-        if !walk.step(depth) || (given.is_some() && !is_null) {
-            continue;
-        }
-        let whole: &Shape<'s> = whole.get_or_insert_with(|| Shape::of(place.whole, walk, depth));
-        walk.spend(whole.size());
-        let shape = whole.member(key, walk, depth);
-        let path = Path::Key(&place.path, key);
-        let mut excused = |own: &Keywords| {
-            own.contains_key("default")
-                || (is_null && own.get("nullable") == Some(&Value::Bool(true)))
-        };
-        if shape.any(&mut excused) || !walk.step(depth) {
-            continue;
-        }
-        match walk::member_schema(own, key) {
-            _ if !is_null => walk.report(path, |_| Problem::Missing { within: whole.clone() }),
-            Some(schema) => check(walk, schema, &members[key], path, depth + 1),
-            None => {}
+    for part in &node.all_of {
+        if walk.reader.step(place.depth) {
+            against(walk, *part, value, place.deeper());
         }
     }
-    // Null under a key that is not required stands for leaving it out.
-    for (key, member) in members.iter().filter(|(_, member)| member.kind() != Kind::Null) {
-        if !walk.step(depth) {
-            break;
-        }
-        if let Some(schema) = walk::member_schema(own, key) {
-            check(walk, schema, member, Path::Key(&place.path, key), depth + 1);
-        }
+    for schemas in &node.choices {
+        alternatives(walk, schemas, value, place.deeper());
     }
 }
 
-/// Where no alternative fits, reports the faults of the one that came closest.
-fn alternatives<'s>(
-    walk: &mut Walk<'s>,
-    schemas: &'s [Value],
-    value: &Node<'_>,
-    place: Place<'s, '_>,
-    depth: usize,
-) {
-    let (kept, counted) = (walk.faults.len(), walk.fault_count);
-    let mut failures = Vec::new();
-    for schema in schemas {
-        against(walk, schema, value, place, depth + 1);
-        let count = std::mem::replace(&mut walk.fault_count, counted) - counted;
-        if count == 0 {
+fn array(walk: &mut Walk<'_>, node: &Node, value: Json<'_>, place: Place<'_>) {
+    let start = walk.problems.mark();
+    walk.reader.spend_on(value);
+    for (index, item) in value.items().enumerate() {
+        let Some(schema) = node.item(index) else { return };
+        if !walk.reader.step(place.depth) || walk.problems.probe_failed_since(start) {
             return;
         }
-        failures.push((walk.faults.split_off(kept), count));
+        check(walk, schema, item, Path::Index(&place.path, index), place.depth + 1);
     }
-    let level = place.path.len();
-    let at_surface =
-        |faults: &walk::Faults<'s>| faults.first().is_some_and(|(path, _)| path.len() == level);
-    let discriminated = |faults: &walk::Faults<'s>| {
-        faults.iter().any(|(_, it)| matches!(it, Problem::NotAllowed { .. }))
+}
+
+fn object<'s>(walk: &mut Walk<'s>, node: &'s Node, value: Json<'_>, place: Place<'_>) {
+    // Nearly every object's keys fit on the stack.
+    let (mut few, mut many) = ([false; 64], Vec::new());
+    let is_given = few.get_mut(..node.keys.len()).unwrap_or_else(|| {
+        many.resize(node.keys.len(), false);
+        &mut many
+    });
+    let start = walk.problems.mark();
+    walk.reader.spend_on(value);
+    let mut members = value.members();
+    while let Some((name, member)) = members.next() {
+        if !walk.reader.step(place.depth) || walk.problems.probe_failed_since(start) {
+            return;
+        }
+        let key = node.find(&name).map(|position| {
+            is_given[position] = true;
+            &node.keys[position]
+        });
+        let Some(schema) = key.and_then(|key| key.schema).or(node.other_keys) else { continue };
+        // Null stands for leaving the key out.
+        if member.kind() == Kind::Null
+            && (key.is_none_or(|key| !key.is_required) || may_be_null(walk, &name, place))
+        {
+            continue;
+        }
+        let mark = walk.problems.mark();
+        check(walk, schema, member, Path::Key(&place.path, &name), place.depth + 1);
+        // Of a repeated key the last counts, as it does in servers.
+        if walk.problems.any_since(mark) && walk.problems.count <= MAX_REPEAT_SEARCHES {
+            walk.reader.spend_on(value);
+            if members.clone().any(|(later, _)| later == name) {
+                walk.problems.take_since(mark);
+            }
+        }
+    }
+    for position in node.required.iter().filter(|position| !is_given[**position]) {
+        if !walk.reader.step(place.depth) || walk.problems.probe_failed_since(start) {
+            return;
+        }
+        missing(walk, &node.keys[*position].name, place);
+    }
+}
+
+fn may_be_null(walk: &mut Walk<'_>, key: &str, place: Place<'_>) -> bool {
+    let whole = walk.reader.shape(place.whole);
+    let member = walk.reader.member(&whole, key);
+    member.any(&mut |node| node.is_nullable || is_filled_in(node)) || !walk.reader.step(0)
+}
+
+/// Whether a required key gets its value from the server.
+fn is_filled_in(node: &Node) -> bool {
+    node.default.is_some() || node.is_read_only
+}
+
+fn missing(walk: &mut Walk<'_>, key: &str, place: Place<'_>) {
+    let within = walk.reader.shape(place.whole);
+    let member = walk.reader.member(&within, key);
+    if !member.any(&mut is_filled_in) && walk.reader.step(0) {
+        walk.problems.report(Path::Key(&place.path, key), || Problem::Missing { within });
+    }
+}
+
+fn alternatives(walk: &mut Walk<'_>, schemas: &[NodeId], value: Json<'_>, place: Place<'_>) {
+    let mark = walk.problems.mark();
+    let attempt = |walk: &mut Walk<'_>, schema: &NodeId| {
+        against(walk, *schema, value, place);
+        walk.problems.take_since(mark).count == 0
     };
-    failures.sort_by_key(|(faults, count)| (at_surface(faults), discriminated(faults), *count));
-    let mut failures = failures.into_iter();
-    let Some((mut faults, count)) = failures.next() else { return };
-    // The same fault in several alternatives is one fault with several ways out.
-    if let Some((path, problem)) = faults.first_mut() {
-        let others = failures.flat_map(|(faults, _)| faults).filter(|(other, _)| other == path);
-        others.for_each(|(_, other)| problem.widen(other));
+    let was_probing = std::mem::replace(&mut walk.problems.is_probing, true);
+    let one_fits = schemas.iter().any(|schema| attempt(walk, schema));
+    walk.problems.is_probing = was_probing;
+    if one_fits {
+        return;
     }
-    walk.faults.extend(faults);
-    walk.fault_count += count;
+    if was_probing {
+        walk.problems.count += 1;
+        return;
+    }
+    let mut failures = Vec::new();
+    for schema in schemas {
+        against(walk, *schema, value, place);
+        failures.push(walk.problems.take_since(mark));
+    }
+    walk.problems.append(closest(failures, place.path.segments().len()));
+}
+
+/// The problems of the alternative that came closest, for a value this many levels down.
+fn closest(mut failures: Vec<Problems<'_>>, level: usize) -> Problems<'_> {
+    failures.sort_by_key(|failure| {
+        let is_at_surface = failure.kept.first().is_some_and(|first| first.path.len() == level);
+        let has_other_tag =
+            failure.kept.iter().any(|found| matches!(found.problem, Problem::NotAllowed { .. }));
+        (is_at_surface, has_other_tag, failure.count)
+    });
+    let mut failures = failures.into_iter();
+    let mut closest = failures.next().unwrap_or_default();
+    // The same fault in several alternatives is one fault with several ways out.
+    if let Some(first) = closest.kept.first_mut() {
+        for other in failures.flat_map(|failure| failure.kept) {
+            if other.path == first.path {
+                first.problem.widen(other.problem);
+            }
+        }
+    }
+    closest
 }

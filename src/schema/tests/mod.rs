@@ -1,11 +1,18 @@
-use proptest::prelude::*;
-use serde_json::json;
+mod generators;
+mod modes;
+mod scripts;
+mod standard;
+
+use serde_json::{Value, json};
 
 use super::*;
-use crate::testing::seeded;
 
 fn findings(schema: &Value, parameters: &str) -> Findings {
-    Schema::new(&schema.to_string()).check(Json::parse(parameters).unwrap(), Reading::Values)
+    Schema::new(&schema.to_string()).check_call(
+        Json::parse(parameters).unwrap(),
+        Mode::Ordinary,
+        &mut Budget::default(),
+    )
 }
 
 /// The faults of `{"v": value}`, where `v` has this schema.
@@ -13,7 +20,11 @@ fn faults(schema: Value, value: Value) -> String {
     let point = json!({"properties": {"x": {"type": "number"}}});
     let root = json!({"properties": {"v": schema}, "$defs": {"a point": point}});
     let found = findings(&root, &json!({"v": value}).to_string()).faults;
-    found.iter().map(|it| format!("{} {}", it.kind, it.key)).collect::<Vec<_>>().join(", ")
+    found
+        .iter()
+        .map(|fault| format!("{} {}", fault.kind().as_str(), fault.key))
+        .collect::<Vec<_>>()
+        .join(", ")
 }
 
 #[test]
@@ -82,7 +93,12 @@ fn cycles_explosions_and_depth_block_nothing() {
         assert!(found.incomplete && found.faults.is_empty());
     }
     let unreadable = Schema::new(r#"{"properties":{"a":{"title":"\ud800","maximum":1e999}}}"#);
-    let check = |text| unreadable.check(Json::parse(text).unwrap(), Reading::Values).faults.len();
+    let check = |text| {
+        unreadable
+            .check_call(Json::parse(text).unwrap(), Mode::Ordinary, &mut Budget::default())
+            .faults
+            .len()
+    };
     assert_eq!([check(r#"{"a":"\ud800"}"#), check(r#"{"\ud800":1}"#)], [0, 1]);
 }
 
@@ -98,69 +114,41 @@ fn the_explanation_stays_short_and_shows_no_value() {
     );
 }
 
-fn key() -> impl Strategy<Value = &'static str> {
-    prop::sample::select(&["a", "b"][..])
-}
-
-fn scalar() -> impl Strategy<Value = Value> {
-    prop::sample::select(
-        json!([null, true, 0, 1, 1.0, 2.5, "", "a", "1"]).as_array().unwrap().clone(),
-    )
-}
-
-fn value() -> impl Strategy<Value = Value> {
-    scalar().prop_recursive(3, 12, 2, |inner| {
-        prop_oneof![
-            1 => prop::collection::vec(inner.clone(), 0..3).prop_map(Value::from),
-            2 => prop::collection::vec((key(), inner), 0..3).prop_map(Value::from_iter),
-        ]
-    })
-}
-
-/// Wherever it declares keys it declares all of them, so every value holds only declared keys.
-fn schema() -> impl Strategy<Value = Value> {
-    let name = prop::sample::select(
-        &["null", "boolean", "integer", "number", "string", "array", "object"][..],
-    );
-    let leaf = prop_oneof![
-        any::<bool>().prop_map(Value::from),
-        prop::collection::btree_set(name, 1..4).prop_map(|names| json!({"type": names})),
-        prop::collection::vec(value(), 1..4).prop_map(|values| json!({"enum": values})),
-        value().prop_map(|value| json!({"const": value})),
-    ];
-    leaf.prop_recursive(4, 24, 3, |inner| {
-        let part = prop_oneof![3 => inner.clone(), 1 => Just(json!({"$ref": "#"}))];
-        let several = || prop::collection::vec(inner.clone(), 1..3);
-        let combinator = prop::sample::select(&["allOf", "anyOf", "oneOf"][..]);
-        prop_oneof![
-            3 => (part.clone(), part.clone(), prop::collection::btree_set(key(), 0..2))
-                .prop_map(|(a, b, required)| json!({"properties": {"a": a, "b": b}, "required": required})),
-            1 => part.clone().prop_map(|rest| json!({"additionalProperties": {"allOf": [rest]}})),
-            1 => (several(), part).prop_map(|(first, rest)| json!({"prefixItems": first, "items": rest})),
-            2 => (combinator, several()).prop_map(|(keyword, parts)| json!({keyword: parts})),
-            1 => (inner.clone(), inner.clone(), inner.clone())
-                .prop_map(|(a, b, c)| json!({"if": a, "then": b, "else": c})),
-            1 => inner.prop_map(|it| json!({"not": it})),
-        ]
-    })
+#[test]
+fn of_a_repeated_key_the_last_counts() {
+    let schema = json!({"properties": {"a": {"type": "integer"}}});
+    assert_eq!(findings(&schema, r#"{"a":"x","a":1}"#).fit(), Fit::Fits);
+    assert_eq!(findings(&schema, r#"{"a":1,"\u0061":"x"}"#).fit(), Fit::InvalidValue);
 }
 
 #[test]
-fn what_a_standard_validator_accepts_is_never_refused() {
-    let (accepted, refused) = (std::cell::Cell::new(0), std::cell::Cell::new(0));
-    let cases = (schema(), prop::collection::vec(value(), 20));
-    let outcome =
-        proptest::test_runner::TestRunner::new(seeded(1000)).run(&cases, |(schema, values)| {
-            let standard = jsonschema::draft202012::new(&schema).unwrap();
-            for value in values {
-                let found = findings(&schema, &value.to_string());
-                let is_valid = standard.is_valid(&value);
-                prop_assert!(!is_valid || found.faults.is_empty(), "{value}: {}", found.explain());
-                accepted.set(accepted.get() + usize::from(is_valid));
-                refused.set(refused.get() + usize::from(!found.faults.is_empty()));
-            }
-            Ok(())
-        });
-    outcome.unwrap();
-    assert!(accepted.get() > 5000 && refused.get() > 2000, "{accepted:?} {refused:?}");
+fn a_long_array_is_checked_to_its_end() {
+    let row = json!({"anyOf": [{"type": "null"}, {"properties": {"a": {"type": "integer"}}}]});
+    let schema = json!({"properties": {"rows": {"items": row}}});
+    let rows = r#"{"a":1},"#.repeat(200_000);
+    for (last, fit) in [(r#"{"b":1}"#, Fit::UnknownKey), (r#"{"a":[]}"#, Fit::InvalidValue)] {
+        assert_eq!(findings(&schema, &format!(r#"{{"rows":[{rows}{last}]}}"#)).fit(), fit);
+    }
+}
+
+#[test]
+fn a_wide_object_has_each_required_key_checked() {
+    let names: Vec<_> = (0..300).map(|n| format!("k{n}")).collect();
+    let given: Value = names[1..].iter().map(|name| (name, 1)).collect();
+    assert_eq!(faults(json!({"required": names}), given), "missing v.k0");
+}
+
+#[test]
+fn the_closest_alternative_is_explained() {
+    let form = |tag: &str, key: &str| json!({"type": "object", "properties": {"kind": {"const": tag}}, "required": ["kind", key]});
+    let forms = json!({"oneOf": [{"type": "null"}, form("file", "path"), form("web", "url")]});
+    assert_eq!(faults(forms.clone(), json!({"kind": "web"})), "missing v.url");
+    let text = findings(&forms, "7").explain();
+    assert!(text.ends_with("parameters: expected null or object, got a number"), "{text}");
+}
+
+#[test]
+fn a_schema_can_be_shared_between_threads() {
+    let schema = Schema::new(r#"{"required":["a"]}"#);
+    assert!(std::thread::scope(|scope| scope.spawn(|| schema.declares("a")).join().unwrap()));
 }

@@ -1,0 +1,67 @@
+//! Compares a value that was sent with one in a schema, and reads it as lenient servers do.
+
+use serde_json::Value;
+
+use super::node::{Type, kind_of};
+use super::shape::Shape;
+use crate::wire::json::{Json, Kind};
+
+/// The longest that one byte of a string can be written, as in `\u0041`.
+const ESCAPE_BYTES: usize = 6;
+/// No spelling of a boolean or a number that is worth reading is longer.
+const MAX_SCALAR_BYTES: usize = 64;
+
+pub fn has_type(value: Json<'_>, wanted: Type) -> bool {
+    value.kind() == wanted.kind()
+        && (wanted != Type::Integer || value.number().is_some_and(|n| n.trunc() == n))
+}
+
+/// Whether `value` is the key's own default, which its server takes whatever else the schema says.
+pub fn is_default(value: Json<'_>, shape: &Shape<'_>) -> bool {
+    shape.any(&mut |node| node.default.as_ref().is_some_and(|default| equals(value, default)))
+}
+
+pub fn equals(value: Json<'_>, constant: &Value) -> bool {
+    value.kind() == kind_of(constant)
+        && match constant {
+            Value::Null => true,
+            Value::Bool(constant) => value.is_true() == *constant,
+            Value::Number(constant) => constant.as_f64() == value.number().map(|n| n.min(f64::MAX)),
+            // The length comes first, so that a huge string is not decoded.
+            Value::String(constant) => {
+                value.text().len() <= ESCAPE_BYTES * constant.len() + 2
+                    && value.string().is_some_and(|text| text == *constant)
+            }
+            Value::Array(constants) => {
+                let mut items = value.items();
+                let mut is_next =
+                    |constant| items.next().is_some_and(|item| equals(item, constant));
+                constants.iter().all(&mut is_next) && items.next().is_none()
+            }
+            Value::Object(constants) => {
+                value.members().all(|(key, member)| {
+                    constants.get(key.as_ref()).is_some_and(|constant| equals(member, constant))
+                }) && value.members().count() == constants.len()
+            }
+        }
+}
+
+/// What pydantic makes of `value` where it wants a boolean.
+pub fn as_boolean(value: Json<'_>) -> Option<bool> {
+    let word = match value.kind() {
+        _ if value.text().len() > MAX_SCALAR_BYTES => return None,
+        Kind::Number => value.number()?.to_string(),
+        _ => value.string()?.to_ascii_lowercase(),
+    };
+    match word.as_str() {
+        "true" | "t" | "yes" | "y" | "on" | "1" => Some(true),
+        "false" | "f" | "no" | "n" | "off" | "0" => Some(false),
+        _ => None,
+    }
+}
+
+/// The number in a string, also where JSON would not write it so, as in `"07"` or `".5"`.
+pub fn as_number(value: Json<'_>) -> Option<f64> {
+    let text = (value.text().len() <= MAX_SCALAR_BYTES).then(|| value.string())??;
+    text.trim().parse().ok().filter(|number: &f64| number.is_finite())
+}

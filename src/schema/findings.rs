@@ -1,0 +1,124 @@
+//! The result of a check.
+
+use std::fmt::Write;
+
+/// How parameters fit their schema. The worst that applies is given.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Fit {
+    Fits,
+    /// No fault was found, but part was not seen: the budget ran out, or, where every key has to
+    /// be declared, a script computes a value that holds keys.
+    Unchecked,
+    /// They fit only because an object is open. The ordinary mode calls that a fit.
+    UndeclaredKeys,
+    /// A required key is missing, or a value is wrong.
+    InvalidValue,
+    UnknownKey,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum FaultKind {
+    Unknown,
+    Missing,
+    WrongType,
+    NotAllowed,
+}
+
+#[derive(Debug)]
+pub struct ParameterFault {
+    /// The path without its indices, such as `edits[].old_text`.
+    pub key: String,
+    pub kind: &'static str,
+    pub nearest: Option<String>,
+    pub(super) fault_kind: FaultKind,
+    pub(super) line: String,
+}
+
+#[derive(Default)]
+pub struct Findings {
+    pub faults: Vec<ParameterFault>,
+    /// Part of the value was left unchecked.
+    pub incomplete: bool,
+    pub(super) left_out: usize,
+    /// The paths of the first few keys that only an open object lets in.
+    pub(super) undeclared: Vec<String>,
+    /// A line for each object that has a fault, which lists its keys.
+    pub(super) expected: Vec<String>,
+    /// Stands in for the list of faults, where a script's positional arguments are their cause.
+    pub(super) positional_advice: Option<String>,
+}
+
+impl FaultKind {
+    /// The word in audit records.
+    pub fn as_str(self) -> &'static str {
+        match self {
+            Self::Unknown => "unknown",
+            Self::Missing => "missing",
+            Self::WrongType => "wrong-type",
+            Self::NotAllowed => "not-allowed",
+        }
+    }
+}
+
+impl ParameterFault {
+    pub fn kind(&self) -> FaultKind {
+        self.fault_kind
+    }
+}
+
+impl Findings {
+    pub fn fit(&self) -> Fit {
+        if self.has_unknown_key() {
+            Fit::UnknownKey
+        } else if !self.faults.is_empty() {
+            Fit::InvalidValue
+        } else if !self.undeclared.is_empty() {
+            Fit::UndeclaredKeys
+        } else if self.incomplete {
+            Fit::Unchecked
+        } else {
+            Fit::Fits
+        }
+    }
+
+    pub fn has_unknown_key(&self) -> bool {
+        self.faults.iter().any(|fault| fault.kind() == FaultKind::Unknown)
+    }
+
+    /// What is wrong, and which keys are expected there.
+    pub fn explain(&self) -> String {
+        let mut text = self.explain_faults();
+        for line in &self.expected {
+            let _ = write!(text, "\n{line}");
+        }
+        text
+    }
+
+    /// Only what is wrong, for a message that goes on to show the signature.
+    pub fn explain_faults(&self) -> String {
+        match self.fit() {
+            Fit::Fits => "The parameters match its schema.".into(),
+            Fit::Unchecked => {
+                "Part of the parameters could not be checked against its schema.".into()
+            }
+            Fit::UndeclaredKeys => format!(
+                "Its schema takes keys that it does not declare, so these could not be checked: {}.",
+                self.undeclared.join(", ")
+            ),
+            Fit::InvalidValue | Fit::UnknownKey => {
+                self.positional_advice.clone().unwrap_or_else(|| self.list_faults())
+            }
+        }
+    }
+
+    fn list_faults(&self) -> String {
+        let mut text = "The parameters do not match its schema:".to_owned();
+        for fault in &self.faults {
+            let _ = write!(text, "\n  {}", fault.line);
+        }
+        if self.left_out > 0 {
+            let _ = write!(text, "\n  and {} more", self.left_out);
+        }
+        text
+    }
+}

@@ -1,0 +1,178 @@
+//! One schema's keywords as typed fields, so that a check looks nothing up by name.
+
+use serde_json::Value;
+
+use crate::wire::json::Kind;
+
+/// A node's position among all the nodes of one input schema.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub struct NodeId(pub usize);
+
+impl NodeId {
+    pub const ROOT: Self = Self(0);
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Type {
+    Null,
+    Boolean,
+    Integer,
+    Number,
+    String,
+    Array,
+    Object,
+}
+
+/// What an object makes of a key that it does not declare. Of schemas that all apply, the
+/// greatest decides.
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Stance {
+    #[default]
+    DeclaresNone,
+    Closed,
+    /// Open, except to another spelling of a declared key.
+    OpenButForTwins,
+    Open,
+    NoObject,
+}
+
+/// A key that `properties` or `required` declares.
+pub struct Key {
+    pub name: String,
+    /// The name without letter case and separators.
+    pub skeleton: String,
+    pub schema: Option<NodeId>,
+    pub is_required: bool,
+}
+
+#[derive(Clone, Copy)]
+pub enum Reference {
+    Local(NodeId),
+    /// Nothing is ever fetched, so the target may declare or allow anything.
+    Unresolved,
+}
+
+/// The default is the schema `true`, which allows anything.
+#[derive(Default)]
+pub struct Node {
+    /// The schema `false`.
+    pub is_impossible: bool,
+    /// Empty where `type` is absent or malformed.
+    pub types: Vec<Type>,
+    /// The values that `const` or `enum` lists.
+    pub constants: Vec<Value>,
+    /// Whether a value has to be one of `constants`.
+    pub only_constants: bool,
+    pub is_nullable: bool,
+    pub is_read_only: bool,
+    /// It has no `type`, and keywords that only a string could fail.
+    pub implies_string: bool,
+    pub default: Option<Value>,
+    pub description: Option<String>,
+    pub format: Option<String>,
+
+    /// Sorted by name.
+    pub keys: Vec<Key>,
+    /// Positions in `keys`, in the order of `required`.
+    pub required: Vec<usize>,
+    /// The schema of every other key's value.
+    pub other_keys: Option<NodeId>,
+    pub stance: Stance,
+
+    pub first_items: Vec<NodeId>,
+    pub other_items: Option<NodeId>,
+
+    pub reference: Option<Reference>,
+    /// Up to draft 7, a `$ref` stands for its whole schema, whatever is beside it.
+    pub is_only_reference: bool,
+    pub all_of: Vec<NodeId>,
+    /// The lists under `anyOf` and `oneOf`. Whether exactly one fits is the server's business.
+    pub choices: Vec<Vec<NodeId>>,
+    /// `if`, `then`, `else` and dependent schemas, which apply only sometimes.
+    pub conditionals: Vec<NodeId>,
+}
+
+impl Type {
+    pub fn named(name: &str) -> Option<Self> {
+        use Type::{Array, Boolean, Integer, Null, Number, Object, String};
+        let all = [Null, Boolean, Integer, Number, String, Array, Object];
+        all.into_iter().find(|candidate| candidate.name() == name)
+    }
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Null => "null",
+            Self::Boolean => "boolean",
+            Self::Integer => "integer",
+            Self::Number => "number",
+            Self::String => "string",
+            Self::Array => "array",
+            Self::Object => "object",
+        }
+    }
+
+    pub fn kind(self) -> Kind {
+        match self {
+            Self::Null => Kind::Null,
+            Self::Boolean => Kind::Boolean,
+            Self::Integer | Self::Number => Kind::Number,
+            Self::String => Kind::String,
+            Self::Array => Kind::Array,
+            Self::Object => Kind::Object,
+        }
+    }
+}
+
+impl Node {
+    /// Whether no other schema applies to the same value through this one.
+    pub fn stands_alone(&self) -> bool {
+        self.reference.is_none()
+            && self.all_of.is_empty()
+            && self.choices.is_empty()
+            && self.conditionals.is_empty()
+    }
+
+    pub fn has_type(&self, kind: Kind) -> bool {
+        self.types.iter().any(|wanted| wanted.kind() == kind)
+    }
+
+    /// Whether some value of this kind can pass as it is.
+    pub fn admits(&self, kind: Kind) -> bool {
+        if self.only_constants {
+            return self.constants.iter().any(|constant| kind_of(constant) == kind);
+        }
+        self.types.is_empty() || self.has_type(kind)
+    }
+
+    /// The position of a declared key in `keys`.
+    pub fn find(&self, name: &str) -> Option<usize> {
+        // Among a few names, most comparisons end at the length.
+        if self.keys.len() <= 16 {
+            return self.keys.iter().position(|key| key.name == name);
+        }
+        self.keys.binary_search_by(|key| key.name.as_str().cmp(name)).ok()
+    }
+
+    pub fn required_keys(&self) -> impl Iterator<Item = &Key> {
+        self.required.iter().map(|position| &self.keys[*position])
+    }
+
+    pub fn member(&self, name: &str) -> Option<NodeId> {
+        self.find(name).and_then(|position| self.keys[position].schema).or(self.other_keys)
+    }
+
+    pub fn item(&self, index: usize) -> Option<NodeId> {
+        self.first_items.get(index).copied().or(self.other_items)
+    }
+}
+
+pub fn kind_of(value: &Value) -> Kind {
+    match value {
+        Value::Null => Kind::Null,
+        Value::Bool(_) => Kind::Boolean,
+        Value::Number(_) => Kind::Number,
+        Value::String(_) => Kind::String,
+        Value::Array(_) => Kind::Array,
+        Value::Object(_) => Kind::Object,
+    }
+}

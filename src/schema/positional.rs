@@ -1,0 +1,56 @@
+//! A script's positional arguments, which reach a tool as `arg0`, `arg1` and so on.
+
+use super::findings::{FaultKind, Findings, ParameterFault};
+use super::shape::Shape;
+use crate::slop::script::{Arguments, Call};
+use crate::text::{self, display_name};
+
+/// A lone positional argument is sent under this key as well.
+const LONE_KEY: &str = "input";
+const KEYS_SHOWN: usize = 8;
+
+/// The parameters that matter to the tool. It needs only one of a lone argument's two keys.
+pub fn parameters(arguments: &Arguments, root: &Shape<'_>) -> String {
+    let is_lone = arguments.positional == 1 && arguments.named == 0;
+    let mut parameters = String::from("{");
+    for (position, value) in arguments.positional_values().enumerate() {
+        let key = format!("arg{position}");
+        let takes_lone_key = is_lone && root.declares(LONE_KEY);
+        if takes_lone_key {
+            parameters.extend(["\"", LONE_KEY, "\":", value.text(), ","]);
+        }
+        if !takes_lone_key || root.declares(&key) {
+            parameters.extend(["\"", &key, "\":", value.text(), ","]);
+        }
+    }
+    if arguments.named == 0 {
+        parameters.pop();
+    }
+    parameters.push_str(arguments.outline.strip_prefix('{').unwrap_or("}"));
+    parameters
+}
+
+/// Says to name the arguments, where that is what the faults come from.
+pub fn advise(findings: &mut Findings, call: &Call, root: &Shape<'_>) {
+    let is_consequence = |fault: &ParameterFault| match fault.kind() {
+        FaultKind::Unknown => is_positional_key(&fault.key),
+        FaultKind::Missing => root.declares(&fault.key) && !root.declares("arg0"),
+        FaultKind::WrongType | FaultKind::NotAllowed => false,
+    };
+    if !findings.faults.iter().any(is_consequence) {
+        return;
+    }
+    let keys = root.keys().into_iter().map(|key| format!("{}: …", display_name(key)));
+    findings.expected.clear();
+    findings.positional_advice = Some(format!(
+        "A positional or piped argument reaches the tool as \"arg0\", and a map is not unpacked. \
+         Name each one: {}.{}({}).",
+        display_name(&call.target.server),
+        display_name(&call.target.tool),
+        text::list(keys, KEYS_SHOWN),
+    ));
+}
+
+fn is_positional_key(key: &str) -> bool {
+    key.strip_prefix("arg").is_some_and(|position| position.parse::<usize>().is_ok())
+}

@@ -1,0 +1,130 @@
+//! What a walk finds wrong, and where.
+
+use serde_json::Value;
+
+use super::node::Type;
+use super::shape::Shape;
+use crate::text;
+use crate::wire::json::Kind;
+
+/// Problems past this are counted, not kept.
+const MAX_KEPT: usize = 32;
+/// The characters of a key that are kept for a message.
+const MAX_KEY_LENGTH: usize = 200;
+
+#[derive(Clone, PartialEq, Eq)]
+pub enum Segment {
+    Key(String),
+    Index(usize),
+}
+
+/// The path to a value, kept on the stack until a problem needs it.
+#[derive(Clone, Copy)]
+pub enum Path<'p> {
+    Root,
+    Key(&'p Path<'p>, &'p str),
+    Index(&'p Path<'p>, usize),
+}
+
+pub enum Problem<'s> {
+    /// With the shape of the object that holds the key, and the key's own keys if it has any.
+    Unknown {
+        within: Shape<'s>,
+        holds: Vec<String>,
+    },
+    Missing {
+        within: Shape<'s>,
+    },
+    WrongType {
+        wanted: Vec<Type>,
+        given: Kind,
+    },
+    NotAllowed {
+        allowed: Vec<&'s Value>,
+    },
+}
+
+pub struct Located<'s> {
+    pub path: Vec<Segment>,
+    pub problem: Problem<'s>,
+}
+
+#[derive(Default)]
+pub struct Problems<'s> {
+    pub kept: Vec<Located<'s>>,
+    pub count: usize,
+    /// The walk only asks whether an alternative fits, so it keeps nothing and may stop early.
+    pub is_probing: bool,
+}
+
+/// A point to which [`Problems`] can go back.
+#[derive(Clone, Copy)]
+pub struct Mark {
+    kept: usize,
+    count: usize,
+}
+
+pub fn clip_key(key: &str) -> String {
+    text::clip(key, MAX_KEY_LENGTH).into_owned()
+}
+
+impl Path<'_> {
+    pub fn segments(&self) -> Vec<Segment> {
+        let (parent, last) = match self {
+            Self::Root => return Vec::new(),
+            Self::Key(parent, key) => (parent, Segment::Key(clip_key(key))),
+            Self::Index(parent, index) => (parent, Segment::Index(*index)),
+        };
+        let mut segments = parent.segments();
+        segments.push(last);
+        segments
+    }
+}
+
+impl Problem<'_> {
+    /// Adds what another alternative would have accepted in the same place.
+    pub fn widen(&mut self, other: Self) {
+        match (self, other) {
+            (Self::WrongType { wanted, .. }, Self::WrongType { wanted: more, .. }) => {
+                wanted.extend(more);
+            }
+            (Self::NotAllowed { allowed }, Self::NotAllowed { allowed: more }) => {
+                allowed.extend(more);
+            }
+            _ => {}
+        }
+    }
+}
+
+impl<'s> Problems<'s> {
+    pub fn report(&mut self, path: Path<'_>, problem: impl FnOnce() -> Problem<'s>) {
+        self.count += 1;
+        if !self.is_probing && self.kept.len() < MAX_KEPT {
+            self.kept.push(Located { path: path.segments(), problem: problem() });
+        }
+    }
+
+    pub fn mark(&self) -> Mark {
+        Mark { kept: self.kept.len(), count: self.count }
+    }
+
+    pub fn any_since(&self, mark: Mark) -> bool {
+        self.count > mark.count
+    }
+
+    /// Whether a probe has its answer.
+    pub fn probe_failed_since(&self, mark: Mark) -> bool {
+        self.is_probing && self.any_since(mark)
+    }
+
+    /// Takes back what was found since `mark`.
+    pub fn take_since(&mut self, mark: Mark) -> Self {
+        let count = std::mem::replace(&mut self.count, mark.count) - mark.count;
+        Self { kept: self.kept.split_off(mark.kept), count, is_probing: self.is_probing }
+    }
+
+    pub fn append(&mut self, other: Self) {
+        self.kept.extend(other.kept);
+        self.count += other.count;
+    }
+}

@@ -1,0 +1,162 @@
+//! Follows references and combinators from a node to its shape, within a budget.
+
+use super::budget::Budget;
+use super::node::{Node, NodeId, Reference, Stance};
+use super::shape::Shape;
+use crate::wire::json::{Json, Kind};
+
+/// Levels of value and of schema, counted together.
+const MAX_DEPTH: usize = 200;
+/// The schemas in one shape. A huge call has a budget that would let a shape fill the memory.
+const MAX_SHAPE_SIZE: usize = 10_000;
+/// Passing over a value's text costs a step for this many bytes.
+const BYTES_PER_STEP: usize = 32;
+
+pub struct Reader<'s> {
+    nodes: &'s [Node],
+    pub budget: Budget,
+    /// How many more schemas the shape that is being unfolded may take.
+    room: usize,
+    /// Something was left unread, and so taken to be valid.
+    pub is_incomplete: bool,
+}
+
+impl<'s> Reader<'s> {
+    pub fn new(nodes: &'s [Node], budget: Budget) -> Self {
+        Self { nodes, budget, room: 0, is_incomplete: false }
+    }
+
+    pub fn node(&self, id: NodeId) -> &'s Node {
+        &self.nodes[id.0]
+    }
+
+    pub fn spend(&mut self, steps: usize) {
+        self.budget.spend(steps);
+    }
+
+    pub fn spend_on(&mut self, value: Json<'_>) {
+        self.spend(value.text().len() / BYTES_PER_STEP);
+    }
+
+    /// Takes a step if the budget allows.
+    pub fn step(&mut self, depth: usize) -> bool {
+        self.spend(1);
+        let is_allowed = !self.budget.is_spent() && depth < MAX_DEPTH;
+        self.is_incomplete |= !is_allowed;
+        is_allowed
+    }
+
+    pub fn shape(&mut self, id: NodeId) -> Shape<'s> {
+        self.room = MAX_SHAPE_SIZE;
+        self.unfold(id, 0)
+    }
+
+    /// The shape of the value under `key` in an object of the shape `parent`.
+    pub fn member(&mut self, parent: &Shape<'s>, key: &str) -> Shape<'s> {
+        self.room = MAX_SHAPE_SIZE;
+        let member = self.child(parent, Kind::Object, &|node| node.member(key), 0);
+        // Where only branches let the key in at all, one of those branches applies.
+        if is_tentative(&member) && parent.stance() == Stance::Closed {
+            return settle(member);
+        }
+        member
+    }
+
+    pub fn item(&mut self, parent: &Shape<'s>, index: usize) -> Shape<'s> {
+        self.room = MAX_SHAPE_SIZE;
+        self.child(parent, Kind::Array, &|node| node.item(index), 0)
+    }
+
+    fn unfold(&mut self, id: NodeId, depth: usize) -> Shape<'s> {
+        self.room = self.room.saturating_sub(1);
+        if !self.step(depth) || self.room == 0 {
+            self.is_incomplete = true;
+            return Shape::Unknown;
+        }
+        let node = self.node(id);
+        if node.stands_alone() {
+            return if node.is_impossible { Shape::Silent } else { Shape::Own(node) };
+        }
+        let mut parts = vec![Shape::Own(node)];
+        match node.reference {
+            Some(Reference::Local(target)) => parts.push(self.unfold(target, depth + 1)),
+            Some(Reference::Unresolved) => parts.push(Shape::Unknown),
+            None => {}
+        }
+        parts.extend(self.unfold_each(&node.all_of, depth));
+        for alternatives in &node.choices {
+            parts.push(Shape::either(self.unfold_each(alternatives, depth)));
+        }
+        parts.extend(self.unfold_each(&node.conditionals, depth).into_iter().map(Shape::sometimes));
+        Shape::all(parts)
+    }
+
+    fn unfold_each(&mut self, ids: &[NodeId], depth: usize) -> Vec<Shape<'s>> {
+        if ids.len() > self.room {
+            self.is_incomplete = true;
+            return vec![Shape::Unknown];
+        }
+        ids.iter().map(|id| self.unfold(*id, depth + 1)).collect()
+    }
+
+    /// The shape of a member or item of a `container`, whose schema `pick` finds in each node.
+    fn child(
+        &mut self,
+        parent: &Shape<'s>,
+        container: Kind,
+        pick: &impl Fn(&Node) -> Option<NodeId>,
+        depth: usize,
+    ) -> Shape<'s> {
+        self.spend(1);
+        match parent {
+            Shape::Own(node) if !node.admits(container) => Shape::Silent,
+            Shape::Own(node) => match pick(node) {
+                Some(child) => self.unfold(child, depth),
+                None if is_free(node, container) => Shape::Any,
+                None => Shape::Silent,
+            },
+            Shape::All(parts) => {
+                let children =
+                    parts.iter().map(|part| self.child(part, container, pick, depth + 1));
+                Shape::all(children.collect())
+            }
+            Shape::Either(parts) => {
+                let children: Vec<_> = (parts.iter().filter(|part| part.admits(container)))
+                    .map(|part| self.child(part, container, pick, depth + 1))
+                    .collect();
+                let is_certain = children.iter().all(|child| !matches!(child, Shape::Silent));
+                let child = Shape::either(children);
+                if is_certain { child } else { child.sometimes() }
+            }
+            Shape::Sometimes(part) => self.child(part, container, pick, depth + 1).sometimes(),
+            Shape::Unknown => Shape::Unknown,
+            Shape::Silent | Shape::Any => Shape::Silent,
+        }
+    }
+}
+
+/// Whether `node` is a container that takes children for which it has no schema.
+fn is_free(node: &Node, container: Kind) -> bool {
+    node.has_type(container) && (container == Kind::Array || node.stance != Stance::Closed)
+}
+
+/// Whether every schema in `shape` is one that may not apply.
+fn is_tentative(shape: &Shape<'_>) -> bool {
+    match shape {
+        Shape::Own(_) | Shape::Unknown => false,
+        Shape::All(parts) | Shape::Either(parts) => parts.iter().all(is_tentative),
+        Shape::Sometimes(_) | Shape::Silent | Shape::Any => true,
+    }
+}
+
+/// A tentative shape, now that one of its parts is known to apply.
+fn settle(shape: Shape<'_>) -> Shape<'_> {
+    match shape {
+        Shape::Sometimes(part) if is_tentative(&part) => settle(*part),
+        Shape::Sometimes(part) => *part,
+        Shape::All(parts) | Shape::Either(parts) => {
+            Shape::either(parts.into_iter().map(settle).collect())
+        }
+        _ => Shape::Silent,
+    }
+}
