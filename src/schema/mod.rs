@@ -2,7 +2,7 @@
 //!
 //! A schema's text is compiled into nodes once. Then there are two walks over nodes and value:
 //! [`keys`] asks whether any branch declares a key, and [`values`] whether some branch can accept
-//! the value.
+//! the value. [`signature`] shows the same nodes to an agent.
 
 mod budget;
 mod compare;
@@ -15,6 +15,7 @@ mod positional;
 mod problem;
 mod reader;
 mod shape;
+mod signature;
 #[cfg(test)]
 mod tests;
 mod values;
@@ -30,6 +31,8 @@ use node::{Node, NodeId};
 use problem::Path;
 use reader::Reader;
 use shape::Shape;
+#[allow(unused_imports)]
+pub use signature::describe;
 pub use walk::Mode;
 use walk::{Origin, Walk};
 
@@ -82,6 +85,11 @@ impl Schema {
         let mut findings = self.walk(outline(&parameters), mode, Origin::Script, budget);
         positional::advise(&mut findings, call, &root);
         findings
+    }
+
+    /// Every key with its type, default and description, on lines that are indented by two blanks.
+    pub fn signature(&self) -> String {
+        signature::write(self.nodes(), &self.text)
     }
 
     pub fn declares(&self, key: &str) -> bool {

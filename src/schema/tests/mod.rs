@@ -1,6 +1,7 @@
 mod generators;
 mod modes;
 mod scripts;
+mod signatures;
 mod standard;
 
 use serde_json::{Value, json};

@@ -59,6 +59,7 @@ fn what_a_standard_validator_accepts_is_never_refused() {
     let outcome =
         proptest::test_runner::TestRunner::new(seeded(1000)).run(&cases, |(schema, values)| {
             let standard = jsonschema::draft202012::new(&schema).unwrap();
+            prop_assert!(Schema::new(&schema.to_string()).signature().starts_with("  "));
             for value in values {
                 let found = findings(&schema, &value.to_string());
                 let is_valid = standard.is_valid(&value);

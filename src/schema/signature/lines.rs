@@ -1,0 +1,255 @@
+//! The lines of a signature: which keys stand under which, and what is left out for want of room.
+
+use std::collections::{HashMap, HashSet};
+use std::fmt::Write;
+
+use super::phrases::{self, MAX_ARRAY_NESTING, MAX_TUPLE_LENGTH, Types};
+use crate::schema::node::{Node, NodeId, Stance};
+use crate::schema::reader::Reader;
+use crate::schema::shape::Shape;
+use crate::text::clip;
+use crate::wire::json::Kind;
+
+/// An object of at most this many lines is written out again, which reads better than a pointer.
+const MAX_REPEATED_LINES: usize = 2;
+const MAX_PATH_LENGTH: usize = 120;
+
+/// How much a signature tells.
+#[derive(Clone, Copy)]
+pub struct Detail {
+    description_length: usize,
+    alternatives: usize,
+    /// How many levels show their optional keys.
+    optional_levels: usize,
+}
+
+/// From the most detail to the least. Descriptions give way before any key does.
+pub const DETAILS: [Detail; 7] = [
+    Detail { description_length: 1_000, alternatives: 500, optional_levels: usize::MAX },
+    Detail { description_length: 240, alternatives: 100, optional_levels: usize::MAX },
+    Detail { description_length: 80, alternatives: 50, optional_levels: usize::MAX },
+    Detail { description_length: 0, alternatives: 30, optional_levels: usize::MAX },
+    Detail { description_length: 0, alternatives: 20, optional_levels: 3 },
+    Detail { description_length: 0, alternatives: 20, optional_levels: 2 },
+    Detail { description_length: 0, alternatives: 10, optional_levels: 1 },
+];
+
+pub struct Writer<'s> {
+    reader: Reader<'s>,
+    detail: Detail,
+    /// Once the text is this long, no optional key is added.
+    max_bytes: usize,
+    text: String,
+    /// Where each object's keys were written, by the schemas that declare them.
+    written: HashMap<Vec<*const Node>, String>,
+}
+
+/// Where an object's keys go.
+#[derive(Clone)]
+struct Place {
+    /// How later lines refer to it, as in `edits[]`. The top level has none.
+    path: Option<String>,
+    level: usize,
+    indent: usize,
+}
+
+impl Place {
+    fn below(&self, path: String) -> Self {
+        let path = Some(clip(&path, MAX_PATH_LENGTH).into_owned());
+        Self { path, level: self.level + 1, indent: self.indent + 1 }
+    }
+
+    fn name(&self) -> &str {
+        self.path.as_deref().unwrap_or("the top level")
+    }
+}
+
+impl<'s> Writer<'s> {
+    pub fn new(reader: Reader<'s>, detail: Detail, max_bytes: usize) -> Self {
+        Self { reader, detail, max_bytes, text: String::new(), written: HashMap::new() }
+    }
+
+    pub fn write(mut self) -> String {
+        let (root, place) =
+            (self.reader.shape(NodeId::ROOT), Place { path: None, level: 0, indent: 1 });
+        self.object(&root, &Shape::Silent, &place);
+        if self.text.is_empty() {
+            let is_closed = root.stance() == Stance::Closed;
+            self.line(&place, if is_closed { "(no parameters)" } else { "(no keys are declared)" });
+        }
+        self.text
+    }
+
+    fn line(&mut self, place: &Place, line: &str) {
+        let newline = if self.text.is_empty() { "" } else { "\n" };
+        let _ = write!(self.text, "{newline}{}{line}", "  ".repeat(place.indent));
+    }
+
+    /// Writes an object's keys, or points to where they stand. An alternative that only requires
+    /// a key finds its type in `outer`.
+    fn object(&mut self, shape: &Shape<'s>, outer: &Shape<'s>, place: &Place) {
+        let identity = identity(shape);
+        if let Some(earlier) = self.written.get(&identity) {
+            return self.line(place, &format!("(the same keys as {earlier})"));
+        }
+        if identity.is_empty() || !self.reader.step(place.indent) {
+            return;
+        }
+        self.written.insert(identity.clone(), place.name().into());
+        let start = self.text.len();
+        let (mut common, mut choices) = (Vec::new(), Vec::new());
+        split(shape, &mut common, &mut choices);
+        let common = Shape::all(common);
+        self.keys(&common, outer, place);
+        for forms in choices {
+            self.forms(&forms, &common, place);
+        }
+        if self.text[start..].matches('\n').count() <= MAX_REPEATED_LINES {
+            self.written.remove(&identity);
+        }
+    }
+
+    fn keys(&mut self, shape: &Shape<'s>, outer: &Shape<'s>, place: &Place) {
+        let mut keys = shape.keys();
+        keys.sort_by_cached_key(|key| !shape.requires(key));
+        let mut left_out = 0;
+        for key in keys {
+            let is_required = shape.requires(key);
+            let has_room =
+                place.level < self.detail.optional_levels && self.text.len() < self.max_bytes;
+            if !is_required && !has_room {
+                left_out += 1;
+                continue;
+            }
+            let mut member = self.reader.member(shape, key);
+            if matches!(member, Shape::Silent | Shape::Any) {
+                member = self.reader.member(outer, key);
+            }
+            let need = if is_required { ", required" } else { "" };
+            self.key(&phrases::key(key), need, &member, place);
+        }
+        if left_out > 0 {
+            let plural = if left_out == 1 { "" } else { "s" };
+            self.line(place, &format!("(and {left_out} optional key{plural}, not shown)"));
+        }
+        if let Some(other) = shape.nodes().into_iter().find_map(typed_other_keys) {
+            let member = self.reader.shape(other);
+            let label = if shape.declares_keys() { "(any other key)" } else { "(any key)" };
+            self.key(label, "", &member, place);
+        }
+    }
+
+    fn key(&mut self, label: &str, need: &str, shape: &Shape<'s>, place: &Place) {
+        let kind =
+            Types { reader: &mut self.reader, limit: self.detail.alternatives }.phrase(shape);
+        let mut line = format!("{label}: {kind}{need}");
+        if let Some(default) = shape.nodes().iter().find_map(|node| node.default.as_ref()) {
+            let _ = write!(line, ", default {}", phrases::value(default));
+        }
+        let length = self.detail.description_length;
+        let of_items = || phrases::description(&self.reader.item(shape, 0));
+        if let Some(text) = phrases::description(shape).or_else(of_items).filter(|_| length > 0) {
+            let _ = write!(line, " — {}", phrases::one_line(&text, length));
+        }
+        self.line(place, &line);
+
+        let path = place.path.as_ref().map_or(label.into(), |parent| format!("{parent}.{label}"));
+        let mut objects = Vec::new();
+        self.find_objects(shape.clone(), path, 0, &mut objects);
+        let needs_headings = objects.len() > 1 || phrases::tuple_length(shape) > 0;
+        for (object, path) in objects {
+            let mut below = place.below(path);
+            if needs_headings {
+                self.line(&below, &format!("(in {})", below.name()));
+                below.indent += 1;
+            }
+            self.object(&object, &Shape::Silent, &below);
+        }
+    }
+
+    /// The objects that a value can be or hold as items, each with its path.
+    fn find_objects(
+        &mut self,
+        shape: Shape<'s>,
+        path: String,
+        nesting: usize,
+        objects: &mut Vec<(Shape<'s>, String)>,
+    ) {
+        if !identity(&shape).is_empty() {
+            objects.push((shape.clone(), path.clone()));
+        }
+        if nesting == MAX_ARRAY_NESTING || !shape.any(&mut |node| node.item(0).is_some()) {
+            return;
+        }
+        let length = phrases::tuple_length(&shape);
+        for index in 0..length.clamp(1, MAX_TUPLE_LENGTH) {
+            let path = if length == 0 { format!("{path}[]") } else { format!("{path}[{index}]") };
+            let item = self.reader.item(&shape, index);
+            self.find_objects(item, path, nesting + 1, objects);
+        }
+    }
+
+    /// Writes the alternative forms of one object.
+    fn forms(&mut self, forms: &[&Shape<'s>], common: &Shape<'s>, place: &Place) {
+        for (index, form) in forms.iter().enumerate() {
+            let heading = format!("form {} of {}", index + 1, forms.len());
+            let length = self.detail.description_length;
+            match phrases::description(form).filter(|_| length > 0) {
+                Some(text) => {
+                    self.line(
+                        place,
+                        &format!("({heading}) — {}", phrases::one_line(&text, length)),
+                    );
+                }
+                None => self.line(place, &format!("({heading})")),
+            }
+            let path = format!("{}(form {})", place.path.as_deref().unwrap_or_default(), index + 1);
+            let below = Place { level: place.level, ..place.below(path) };
+            if identity(form).is_empty() {
+                self.line(&below, "(no keys are declared)");
+            } else {
+                self.object(form, common, &below);
+            }
+        }
+    }
+}
+
+/// The schemas that give an object its lines.
+fn identity(shape: &Shape<'_>) -> Vec<*const Node> {
+    let has_lines = |node: &&Node| {
+        node.stance != Stance::NoObject
+            && (!node.keys.is_empty() || typed_other_keys(node).is_some())
+    };
+    shape.nodes().into_iter().filter(has_lines).map(std::ptr::from_ref).collect()
+}
+
+/// The schema of a map's values, where it says anything.
+fn typed_other_keys(node: &Node) -> Option<NodeId> {
+    node.other_keys.filter(|_| node.stance == Stance::Open)
+}
+
+/// Parts an object's shape into what always holds, and each choice between forms.
+fn split<'p, 's>(
+    shape: &'p Shape<'s>,
+    common: &mut Vec<Shape<'s>>,
+    choices: &mut Vec<Vec<&'p Shape<'s>>>,
+) {
+    match shape {
+        Shape::All(parts) => {
+            for part in parts {
+                split(part, common, choices);
+            }
+        }
+        Shape::Either(parts) => {
+            let mut seen = HashSet::new();
+            let is_form =
+                |part: &&Shape<'s>| part.admits(Kind::Object) && seen.insert(identity(part));
+            match &parts.iter().filter(is_form).collect::<Vec<_>>()[..] {
+                [] => {}
+                [only] => split(only, common, choices),
+                forms => choices.push(forms.to_vec()),
+            }
+        }
+        _ => common.push(shape.clone()),
+    }
+}

@@ -1,0 +1,43 @@
+//! A schema as an agent reads it best: one line for each key.
+//!
+//! ```text
+//!   path: string, required — The file to edit
+//!   edits: array of object, required
+//!     oldText: string, required
+//!     mode: "first" | "every", default "first"
+//! ```
+//!
+//! The text of a schema is a stranger's. None of it can start a line, or act on a terminal.
+
+mod lines;
+mod phrases;
+
+use lines::Writer;
+
+use super::budget::Budget;
+use super::node::Node;
+use super::reader::Reader;
+
+/// The bytes that a signature takes at most, unless its required keys alone need more.
+const MAX_BYTES: usize = 8_000;
+const MAX_DESCRIPTION_LENGTH: usize = 1_000;
+
+/// The signature with as much detail as there is room for.
+pub fn write(nodes: &[Node], text: &str) -> String {
+    let mut signature = String::new();
+    for detail in lines::DETAILS {
+        let mut budget = Budget::default();
+        budget.allow_for(text);
+        signature = Writer::new(Reader::new(nodes, budget), detail, MAX_BYTES).write();
+        if signature.len() < MAX_BYTES {
+            break;
+        }
+    }
+    signature
+}
+
+/// A tool's own description as one inert line of bounded length.
+#[allow(dead_code)]
+pub fn describe(description: &str) -> String {
+    phrases::one_line(description, MAX_DESCRIPTION_LENGTH)
+}
