@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 
 use super::ledger::Ledger;
 use crate::text;
-use crate::wire::json::Object;
+use crate::wire::json::{Json, Object};
 
 /// The unlisted tool through which Claude Code's hooks report conversations.
 pub const CONVERSATION_TOOL: &str = "guard_conversation";
@@ -46,13 +46,14 @@ pub struct Conversations {
 
 impl Conversations {
     /// The position of the conversation that a call with this `_meta` is in, which may be new.
-    pub fn enter(&mut self, meta: &Object<'_>) -> usize {
+    pub fn enter(&mut self, meta: Json<'_>) -> usize {
         let tied = || {
-            let id = field(meta, "claudecode/toolUseId")?;
+            let id = field(meta.get("claudecode/toolUseId"))?;
             self.ties.iter().rev().find(|(tied, _)| *tied == id).map(|(_, key)| key.clone())
         };
-        let key =
-            Some(field(meta, "windowId").map(Key::Window).or_else(tied).unwrap_or(Key::Process));
+        let key = Some(
+            field(meta.get("windowId")).map(Key::Window).or_else(tied).unwrap_or(Key::Process),
+        );
         let at = self.all.iter().position(|it| it.key == key).unwrap_or_else(|| self.start(key));
         self.now += 1;
         self.all[at].used = self.now;
@@ -93,9 +94,9 @@ impl Conversations {
     /// Takes a call of [`CONVERSATION_TOOL`], and returns whether it ended a conversation.
     pub fn on_hook(&mut self, arguments: &Object<'_>) -> bool {
         let [event, source, session, agent] = ["event", "source", "session_id", "agent_id"]
-            .map(|key| field(arguments, key).unwrap_or_default());
+            .map(|key| field(arguments.get(key)).unwrap_or_default());
         if event == "PreToolUse"
-            && let Some(id) = field(arguments, "tool_use_id")
+            && let Some(id) = field(arguments.get("tool_use_id"))
         {
             if self.ties.len() == MAX_TIES {
                 self.ties.pop_front();
@@ -117,7 +118,7 @@ impl Conversations {
 }
 
 /// A host leaves a placeholder that it has no value for empty, or as it stands.
-fn field(object: &Object<'_>, key: &str) -> Option<String> {
-    let value = object.string(key).filter(|value| !value.is_empty() && !value.starts_with("${"))?;
+fn field(value: Option<Json<'_>>) -> Option<String> {
+    let value = value?.string().filter(|value| !value.is_empty() && !value.starts_with("${"))?;
     Some(text::clip(&value, 256).into_owned())
 }

@@ -137,15 +137,15 @@ impl Gate {
         events: &mut Events,
     ) -> Verdict {
         let name = message.params.string("name").unwrap_or_default();
-        let arguments = message.params.object("arguments").unwrap_or_default();
-        let meta = message.params.object("_meta").unwrap_or_default();
+        let arguments = message.arguments.clone();
+        let meta = message.params.get("_meta").unwrap_or(Json::EMPTY_OBJECT);
         let result_type = meta.get("io.modelcontextprotocol/protocolVersion").is_some();
         let style = Style { rpc_error: self.settings.rpc_errors, result_type };
         if name == CONVERSATION_TOOL {
             return self.conversation_hook(message.id.as_ref(), &arguments, style, events);
         }
         let call =
-            ToolCall { message, moment, style, conversation: self.conversations.enter(&meta) };
+            ToolCall { message, moment, style, conversation: self.conversations.enter(meta) };
         match MetaCall::read(&name, arguments) {
             MetaCall::Execute(arguments) => self.execute(&call, &arguments, events),
             MetaCall::RunScript(arguments) => self.run_script(&call, &arguments, file, events),

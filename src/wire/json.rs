@@ -91,6 +91,11 @@ impl<'a> Json<'a> {
         self.parts('[')
     }
 
+    /// The last value under `key`. [`Object`] is quicker where several keys are wanted.
+    pub fn get(self, key: &str) -> Option<Self> {
+        self.members().filter(|(name, _)| name == key).last().map(|(_, value)| value)
+    }
+
     fn parts(self, opening: char) -> impl Iterator<Item = Self> + Clone {
         Parts::new(self.0.strip_prefix(opening).unwrap_or_default()).map(Self)
     }

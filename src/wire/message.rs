@@ -11,6 +11,9 @@ use crate::text::strip_bom;
 
 /// slop-mcp exits on anything nested deeper.
 const MAX_DEPTH: usize = 10_000;
+/// How many members the levels that are held in a list may have: a batch, an envelope, its
+/// `params` and a call's `arguments`. A tool's own parameters may have any number.
+const MAX_WIDTH: usize = 10_000;
 
 pub enum Frame<'a> {
     Single(Message<'a>),
@@ -23,6 +26,8 @@ pub struct Message<'a> {
     /// Absent in a reply.
     pub method: Option<Cow<'a, str>>,
     pub params: Object<'a>,
+    /// The `arguments` in the `params` of a `tools/call`.
+    pub arguments: Object<'a>,
 }
 
 /// Why a frame is dropped. The text quotes nothing from it, since it goes to the audit.
@@ -36,6 +41,8 @@ pub enum FrameError {
     Oversized(usize),
     #[error("the message is nested more than {MAX_DEPTH} levels deep")]
     TooDeep,
+    #[error("the message has more than {MAX_WIDTH} members at one of its outer levels")]
+    TooWide,
     #[error("a key is repeated in the message or its params")]
     RepeatedKey,
     #[error("not a JSON-RPC 2.0 message: {0}")]
@@ -49,11 +56,11 @@ pub enum FrameError {
 impl<'a> Frame<'a> {
     pub fn parse(line: &'a [u8]) -> Result<Self, FrameError> {
         let text = str::from_utf8(line).map_err(|_| FrameError::Encoding)?;
-        let syntax = |error: serde_json::Error| FrameError::Syntax(error.column());
-        let frame = match text.trim_ascii_start().as_bytes().first() {
-            Some(b'{') => Self::Single(Message::new(&Object::parse(text).map_err(syntax)?)?),
-            Some(b'[') => Self::Batch(serde_json::from_str(text).map_err(syntax)?),
-            _ => return Err(FrameError::Envelope("it is no object")),
+        let json: Json<'_> =
+            serde_json::from_str(text).map_err(|error| FrameError::Syntax(error.column()))?;
+        let frame = match json.kind() {
+            Kind::Array => Self::Batch(collect(json.items())?),
+            _ => Self::Single(Message::parse(json)?),
         };
         if is_too_deep(line) { Err(FrameError::TooDeep) } else { Ok(frame) }
     }
@@ -61,11 +68,11 @@ impl<'a> Frame<'a> {
 
 impl<'a> Message<'a> {
     pub fn parse(json: Json<'a>) -> Result<Self, FrameError> {
-        Self::new(&json.object().ok_or(FrameError::Envelope("it is no object"))?)
-    }
-
-    fn new(envelope: &Object<'a>) -> Result<Self, FrameError> {
-        let params = envelope.object("params").unwrap_or_default();
+        if json.kind() != Kind::Object {
+            return Err(FrameError::Envelope("it is no object"));
+        }
+        let envelope = members(Some(json))?;
+        let params = members(envelope.get("params"))?;
         if envelope.has_repeated_key() || params.has_repeated_key() {
             return Err(FrameError::RepeatedKey);
         }
@@ -88,7 +95,9 @@ impl<'a> Message<'a> {
                 r#""error" needs an integer code and a string message"#,
             ));
         }
-        Ok(Self { id, method, params })
+        let is_tool_call = method.as_deref() == Some("tools/call");
+        let arguments = members(params.get("arguments").filter(|_| is_tool_call))?;
+        Ok(Self { id, method, params, arguments })
     }
 
     pub fn is_tool_call(&self) -> bool {
@@ -102,14 +111,23 @@ impl<'a> Message<'a> {
     }
 }
 
+/// Whatever is no object has no members.
+fn members(json: Option<Json<'_>>) -> Result<Object<'_>, FrameError> {
+    collect(json.unwrap_or(Json::EMPTY_OBJECT).members()).map(Object)
+}
+
+fn collect<T>(parts: impl Iterator<Item = T>) -> Result<Vec<T>, FrameError> {
+    let parts: Vec<T> = parts.take(MAX_WIDTH + 1).collect();
+    if parts.len() > MAX_WIDTH { Err(FrameError::TooWide) } else { Ok(parts) }
+}
+
 fn is_error_object(error: Json<'_>) -> bool {
-    error.object().is_some_and(|error| {
-        error.0.iter().all(|(key, value)| match key.as_ref() {
+    error.kind() == Kind::Object
+        && error.members().all(|(key, value)| match key.as_ref() {
             "code" => value.text().parse::<i64>().is_ok(),
             "message" => value.kind() == Kind::String,
             _ => true,
         })
-    })
 }
 
 fn is_too_deep(json: &[u8]) -> bool {
@@ -173,6 +191,19 @@ mod tests {
         ] {
             assert!(Frame::parse(line.as_bytes()).is_err(), "{line:.80}");
         }
+    }
+
+    #[test]
+    fn only_the_outer_levels_are_limited_in_width() {
+        let wide = format!("{{{}}}", vec![r#""k":0"#; MAX_WIDTH + 1].join(","));
+        let error = |arguments: &str| {
+            let line = format!(
+                r#"{{"jsonrpc":"2.0","method":"tools/call","params":{{"arguments":{arguments}}}}}"#
+            );
+            Frame::parse(line.as_bytes()).err()
+        };
+        assert_eq!(error(&wide), Some(FrameError::TooWide));
+        assert_eq!(error(&format!(r#"{{"parameters":{wide}}}"#)), None);
     }
 
     #[test]
