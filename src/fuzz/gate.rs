@@ -1,71 +1,80 @@
 //! The targets that feed the gate.
 
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
-use bytes::BytesMut;
+use bytes::{Bytes, BytesMut};
 use serde_json::{Value, json};
 use tokio_util::codec::Decoder;
 
 use crate::gate::settings::{Discovery, Settings};
-use crate::gate::{Delivery, Gate, Moment, ScriptFile, Verdict};
-use crate::wire;
-use wire::codec::{Chunk, LineCodec};
-use wire::json::{Json, quote};
-use wire::peek::{Peek, Tail};
+use crate::gate::{ChildFrame, Effect, FileContent, Gate, HostBytes, HostFrame, Input};
+use crate::wire::codec::{Chunk, LineCodec};
+use crate::wire::json::{Json, quote};
+use crate::wire::message::unpadded;
+use crate::wire::peek::{Ends, Peek};
 
-/// A gate whose every answer has to be one line of JSON.
-struct Checked(Gate, u64);
+/// A gate whose every message has to be one line of JSON.
+struct Checked {
+    gate: Gate,
+    now: Instant,
+    host_bytes: HostBytes,
+}
 
 impl Checked {
-    fn new(assist: bool) -> Self {
-        Self(
-            Gate::new(Settings {
-                discovery: if assist { Discovery::Assist } else { Discovery::Strict },
-                ..Settings::default()
-            }),
-            0,
-        )
+    fn new(settings: Settings) -> Self {
+        let now = Instant::now();
+        Self { gate: Gate::new(settings, now), now, host_bytes: HostBytes::default() }
     }
 
-    fn moment(&mut self) -> Moment {
-        self.1 += 1;
-        Moment { time: Instant::now(), host_bytes: self.1 }
-    }
-
-    fn host(&mut self, line: &[u8]) -> Verdict {
-        let (moment, file) = (self.moment(), ScriptFile::Missing);
-        let verdict = self.0.on_host_line(line, moment, Some(&file), &mut Vec::new());
-        match &verdict {
-            Verdict::Answer(line) | Verdict::Assist(line) => assert_is_a_frame(line),
-            Verdict::Forward => assert!(Json::parse(str::from_utf8(line).unwrap()).is_some()),
-            Verdict::Drop | Verdict::NeedScript(_) => {}
+    /// Returns the effects other than records. Every file holds the text of its own path.
+    fn handle(&mut self, input: Input<'_>) -> Vec<Effect> {
+        self.now += Duration::from_millis(1);
+        let mut effects = Vec::new();
+        for effect in self.gate.handle(input, self.now).collect::<Vec<_>>() {
+            if let Effect::ToHost(message) | Effect::ToChild(message) = &effect {
+                assert!(Json::parse(message).is_some() && !message.contains('\n'), "{message}");
+            }
+            match effect {
+                Effect::Record(_) => {}
+                Effect::Read(file) => {
+                    let content = FileContent::Text(file.path.clone());
+                    effects.extend(self.handle(Input::File(file.answer(content))));
+                }
+                effect => effects.push(effect),
+            }
         }
-        verdict
+        effects
     }
 
-    fn child(&mut self, line: &[u8]) {
-        let moment = self.moment();
-        let delivery = self.0.on_child_line(line, &Peek::at(line), moment, &mut Vec::new());
-        if let Delivery::Replace(line) = delivery {
-            assert_is_a_frame(&line);
-        }
+    fn host(&mut self, line: &Bytes) -> Vec<Effect> {
+        self.host_bytes.0 += 1;
+        let effects = self.handle(Input::Host(HostFrame::read(line), self.host_bytes));
+        assert!(
+            !is_passed_on(&effects) || str::from_utf8(line).ok().and_then(Json::parse).is_some()
+        );
+        effects
     }
 
-    fn call(&mut self, name: &str, arguments: &str) -> Verdict {
+    fn child(&mut self, line: &[u8]) -> Vec<Effect> {
+        let peek = Peek::at(line);
+        let need = self.gate.need(&peek);
+        self.handle(Input::Child(ChildFrame::read(line, peek, need), Some(self.host_bytes)))
+    }
+
+    fn call(&mut self, name: &str, arguments: &str) -> Vec<Effect> {
         let params = format!(r#"{{"name":"{name}","arguments":{arguments}}}"#);
         self.host(
-            format!(r#"{{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{params}}}"#)
-                .as_bytes(),
+            &format!(r#"{{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{params}}}"#)
+                .into(),
         )
     }
 
-    /// One that has been shown the tool `s/t`.
+    /// A gate whose conversation has been shown the tool `s/t`, and that there is no other.
     fn knowing(schema: &str) -> Self {
-        let mut this = Self::new(false);
+        let mut this = Self::new(Settings::default());
         this.call("get_metadata", r#"{"verbose":true}"#);
-        let text = format!(
-            r#"{{"metadata":[{{"name":"s","tools":[{{"name":"t","input_schema":{schema}}}]}}]}}"#
-        );
+        let tool = format!(r#"{{"name":"t","input_schema":{schema}}}"#);
+        let text = format!(r#"{{"metadata":[{{"name":"s","tools":[{tool}]}}]}}"#);
         this.child(
             format!("{}\n", json!({"id": 1, "result": {"content": [{"text": text}]}})).as_bytes(),
         );
@@ -73,45 +82,45 @@ impl Checked {
     }
 }
 
-fn assert_is_a_frame(line: &str) {
-    assert!(Json::parse(line).is_some() && !line.contains('\n'), "{line}");
+fn is_passed_on(effects: &[Effect]) -> bool {
+    effects.iter().any(|effect| matches!(effect, Effect::Forward | Effect::Release(_)))
 }
 
 /// Lines that begin with `<` are the child's, and the rest the host's.
 pub fn frames(input: &[u8]) {
-    let (mut codec, mut buffer, mut pieces) = (LineCodec::new(600), BytesMut::new(), Vec::new());
-    for chunk in input.chunks(1 + input.len() % 97) {
-        buffer.extend_from_slice(chunk);
-        pieces.extend(std::iter::from_fn(|| codec.decode(&mut buffer).unwrap()));
+    let (mut codec, mut buffer, mut chunks) = (LineCodec::new(600), BytesMut::new(), Vec::new());
+    for read in input.chunks(1 + input.len() % 97) {
+        buffer.extend_from_slice(read);
+        chunks.extend(std::iter::from_fn(|| codec.decode(&mut buffer).unwrap()));
     }
-    pieces.extend(std::iter::from_fn(|| codec.decode_eof(&mut buffer).unwrap()));
-    assert!(pieces.iter().flat_map(Chunk::bytes).eq(input));
+    chunks.extend(std::iter::from_fn(|| codec.decode_eof(&mut buffer).unwrap()));
+    assert!(chunks.iter().flat_map(Chunk::bytes).eq(input));
 
-    let (mut gate, mut tail) = (Checked::new(input.len().is_multiple_of(2)), Tail::default());
-    let mut child_has_spoken = false;
-    for piece in &pieces {
-        match (piece, piece.bytes()) {
-            (Chunk::Line(_), [b'<', line @ ..]) => {
-                gate.child(line);
+    let discovery = [Discovery::Strict, Discovery::Assist][input.len() % 2];
+    let mut gate = Checked::new(Settings { discovery, ..Settings::default() });
+    let (mut ends, mut child_has_spoken) = (Ends::default(), false);
+    for chunk in chunks {
+        match chunk {
+            Chunk::Line(line) if line.starts_with(b"<") => {
+                gate.child(&line[1..]);
                 child_has_spoken = true;
             }
-            (Chunk::Line(_), line) => {
-                let Some(line) = wire::message::unpadded(line) else { continue };
+            Chunk::Line(line) => {
+                let Some(line) = unpadded(line) else { continue };
                 let message: Value = serde_json::from_slice(&line).unwrap_or_default();
                 let runs = message["method"] == "tools/call"
                     && message["params"]["name"] == "execute_tool";
-                assert!(gate.host(&line) != Verdict::Forward || child_has_spoken || !runs);
+                assert!(!is_passed_on(&gate.host(&line)) || child_has_spoken || !runs);
             }
-            (_, part) => {
-                tail.push(part);
-                Peek::at_start(part).with_tail(&tail);
+            part => {
+                ends.push(part.bytes());
+                gate.handle(Input::Host(HostFrame::oversized(&ends, 600), gate.host_bytes));
+                gate.handle(Input::Child(ChildFrame::from_ends(&ends), None));
             }
         }
     }
-    gate.0
-        .on_child_exit("", Instant::now(), &mut Vec::new())
-        .iter()
-        .for_each(|it| assert_is_a_frame(it));
+    gate.handle(Input::HostEnded);
+    gate.handle(Input::ChildEnded { status: 0 });
 }
 
 /// A schema on the first line, and parameters on the second.
@@ -119,16 +128,16 @@ pub fn parameters(input: &str) {
     let mut lines = input.lines().map_while(Json::parse).map(Json::text);
     let (Some(schema), Some(value)) = (lines.next(), lines.next()) else { return };
     let arguments = format!(r#"{{"mcp_name":"s","tool_name":"t","parameters":{value}}}"#);
-    if let Verdict::Answer(refusal) = Checked::knowing(schema).call("execute_tool", &arguments) {
+    if let [Effect::ToHost(refusal)] =
+        &Checked::knowing(schema).call("execute_tool", &arguments)[..]
+    {
         assert!(refusal.len() < 64 << 10 && !refusal.contains("-unverified\"}"), "{refusal}");
     }
 }
 
 pub fn script(input: &str) {
     let mut gate = Checked::knowing(r#"{"properties":{"a":{"properties":{"b":{}}}}}"#);
-    let verdict = gate.call("run_slop", &format!(r#"{{"script":{}}}"#, quote(input)));
+    let effects = gate.call("run_slop", &format!(r#"{{"script":{}}}"#, quote(input)));
     // A tool is only ever named after a dot.
-    assert!(
-        verdict == Verdict::Forward || input.contains('.') || input.contains("template_render")
-    );
+    assert!(is_passed_on(&effects) || input.contains('.') || input.contains("template_render"));
 }

@@ -10,114 +10,179 @@ use crate::wire::json::{Json, Object};
 pub const CONVERSATION_TOOL: &str = "guard_conversation";
 
 const MAX_CONVERSATIONS: usize = 256;
-const MAX_TIES: usize = 1024;
+const MAX_TOOL_USES: usize = 1024;
+
+/// Names a conversation in the audit, and is never used again.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct ConversationId(pub u64);
+
+/// What the `_meta` of a call says of its conversation.
+pub enum Origin {
+    /// Codex names a window, which changes at each compaction.
+    Window(String),
+    /// Claude Code names the tool use, which a hook has tied to its agent just before.
+    ToolUse(String),
+    Unknown,
+}
+
+/// What a call of [`CONVERSATION_TOOL`] reports.
+pub enum ConversationEvent {
+    ToolUse { id: String, agent: Agent },
+    Compacted(Agent),
+    Cleared(Agent),
+    Other,
+}
+
+/// One of Claude Code's agents.
+#[derive(Clone, PartialEq, Eq)]
+pub struct Agent {
+    session: Option<String>,
+    /// The main agent has none.
+    name: Option<String>,
+}
 
 #[derive(Clone, PartialEq, Eq)]
 enum Key {
+    /// The host does not tell its conversations apart.
     Process,
-    /// Codex's, which changes at each compaction.
     Window(String),
-    /// Claude Code's. The main agent has no name.
-    Agent {
-        session: String,
-        agent: String,
-    },
+    Agent(Agent),
 }
 
-pub struct Conversation {
-    /// Names it in the audit, and is never used again.
-    pub number: u64,
-    pub ledger: Ledger,
-    /// It has asked for a discovery, so there is something to lose in dropping it.
-    pub asked: bool,
-    /// `None` once it has ended. It is kept only so that a refusal can say what was forgotten.
+#[derive(Default)]
+struct Conversation {
+    id: ConversationId,
+    ledger: Ledger,
+    /// This is `None` once it has ended. It is then kept so that a refusal can say what was lost.
     key: Option<Key>,
-    used: u64,
+    /// It has asked for a discovery, so there is something to lose in dropping it.
+    has_asked: bool,
+    last_used: u64,
 }
 
 #[derive(Default)]
 pub struct Conversations {
     all: Vec<Conversation>,
-    /// The agent behind each tool use that a hook has announced.
-    ties: VecDeque<(String, Key)>,
-    started: u64,
-    now: u64,
+    agent_by_tool_use: VecDeque<(String, Agent)>,
+    last_id: ConversationId,
+    calls: u64,
+    /// This stands in for the ledger of a conversation that was dropped while its call was held.
+    empty: Ledger,
 }
 
 impl Conversations {
-    /// The position of the conversation that a call with this `_meta` is in, which may be new.
-    pub fn enter(&mut self, meta: Json<'_>) -> usize {
-        let tied = || {
-            let id = field(meta.get("claudecode/toolUseId"))?;
-            self.ties.iter().rev().find(|(tied, _)| *tied == id).map(|(_, key)| key.clone())
-        };
-        let key = Some(
-            field(meta.get("windowId")).map(Key::Window).or_else(tied).unwrap_or(Key::Process),
-        );
-        let at = self.all.iter().position(|it| it.key == key).unwrap_or_else(|| self.start(key));
-        self.now += 1;
-        self.all[at].used = self.now;
-        at
+    /// The conversation that a call is in, which may be new.
+    pub fn enter(&mut self, origin: &Origin) -> ConversationId {
+        let key = Some(match origin {
+            Origin::Window(window) => Key::Window(window.clone()),
+            Origin::ToolUse(id) => {
+                let tied = self.agent_by_tool_use.iter().rfind(|(tool_use, _)| tool_use == id);
+                tied.map_or(Key::Process, |(_, agent)| Key::Agent(agent.clone()))
+            }
+            Origin::Unknown => Key::Process,
+        });
+        let known = self.all.iter().position(|conversation| conversation.key == key);
+        let at = known.unwrap_or_else(|| self.start(key));
+        self.calls += 1;
+        self.all[at].last_used = self.calls;
+        self.all[at].id
     }
 
     fn start(&mut self, key: Option<Key>) -> usize {
         if self.all.len() == MAX_CONVERSATIONS {
-            let worth = |(_, it): &(usize, &Conversation)| (it.key.is_some() && it.asked, it.used);
-            if let Some((at, _)) = self.all.iter().enumerate().min_by_key(worth) {
+            let worth = |at: &usize| {
+                let Conversation { key, has_asked, last_used, .. } = &self.all[*at];
+                (key.is_some() && *has_asked, *last_used)
+            };
+            if let Some(at) = (0..MAX_CONVERSATIONS).min_by_key(worth) {
                 self.all.swap_remove(at);
             }
         }
-        self.started += 1;
-        self.all.push(Conversation {
-            number: self.started,
-            ledger: Ledger::default(),
-            asked: false,
-            key,
-            used: 0,
-        });
+        self.last_id.0 += 1;
+        self.all.push(Conversation { id: self.last_id, key, ..Conversation::default() });
         self.all.len() - 1
     }
 
-    pub fn all(&self) -> &[Conversation] {
-        &self.all
+    pub fn ledger(&self, id: ConversationId) -> &Ledger {
+        let found = self.all.iter().find(|conversation| conversation.id == id);
+        found.map_or(&self.empty, |conversation| &conversation.ledger)
     }
 
-    pub fn all_mut(&mut self) -> &mut [Conversation] {
-        &mut self.all
+    /// The ledger of a conversation that has not ended.
+    pub fn ledger_mut(&mut self, id: ConversationId) -> Option<&mut Ledger> {
+        self.live(id).map(|conversation| &mut conversation.ledger)
     }
 
-    /// The position of a conversation that has not ended.
-    pub fn find(&self, number: u64) -> Option<usize> {
-        self.all.iter().position(|it| it.number == number && it.key.is_some())
-    }
-
-    /// Takes a call of [`CONVERSATION_TOOL`], and returns whether it ended a conversation.
-    pub fn on_hook(&mut self, arguments: &Object<'_>) -> bool {
-        let [event, source, session, agent] = ["event", "source", "session_id", "agent_id"]
-            .map(|key| field(arguments.get(key)).unwrap_or_default());
-        if event == "PreToolUse"
-            && let Some(id) = field(arguments.get("tool_use_id"))
-        {
-            if self.ties.len() == MAX_TIES {
-                self.ties.pop_front();
-            }
-            self.ties.push_back((id, Key::Agent { session, agent }));
-            return false;
+    pub fn note_discovery(&mut self, id: ConversationId) {
+        if let Some(conversation) = self.live(id) {
+            conversation.has_asked = true;
         }
-        // A subagent keeps its context while the main agent is compacted.
-        let ends = |key: &mut Key| match key {
-            Key::Process => agent.is_empty(),
-            Key::Window(_) => false,
-            Key::Agent { session: its_session, agent: its_agent } => {
-                *its_session == session && (*its_agent == agent || source == "clear")
+    }
+
+    fn live(&mut self, id: ConversationId) -> Option<&mut Conversation> {
+        self.all.iter_mut().find(|conversation| conversation.id == id && conversation.key.is_some())
+    }
+
+    pub fn ledgers(&self) -> impl Iterator<Item = &Ledger> {
+        self.all.iter().map(|conversation| &conversation.ledger)
+    }
+
+    pub fn ledgers_mut(&mut self) -> impl Iterator<Item = &mut Ledger> {
+        self.all.iter_mut().map(|conversation| &mut conversation.ledger)
+    }
+
+    /// Returns whether the event ended a conversation.
+    pub fn on_event(&mut self, event: &ConversationEvent) -> bool {
+        let is_main = |key: &Key, agent: &Agent| *key == Key::Process && agent.name.is_none();
+        match event {
+            ConversationEvent::ToolUse { id, agent } => {
+                if self.agent_by_tool_use.len() == MAX_TOOL_USES {
+                    self.agent_by_tool_use.pop_front();
+                }
+                self.agent_by_tool_use.push_back((id.clone(), agent.clone()));
+                false
             }
-        };
-        event == "SessionStart"
-            && self.all.iter_mut().filter_map(|it| it.key.take_if(ends)).count() > 0
+            // A subagent keeps its context while the main agent is compacted.
+            ConversationEvent::Compacted(agent) => self
+                .end(|key| is_main(key, agent) || matches!(key, Key::Agent(own) if own == agent)),
+            ConversationEvent::Cleared(agent) => self.end(|key| {
+                is_main(key, agent)
+                    || matches!(key, Key::Agent(own) if own.session == agent.session)
+            }),
+            ConversationEvent::Other => false,
+        }
+    }
+
+    fn end(&mut self, is_ended: impl Fn(&Key) -> bool) -> bool {
+        let keys = self.all.iter_mut().map(|conversation| &mut conversation.key);
+        keys.filter_map(|key| key.take_if(|key| is_ended(key))).count() > 0
     }
 }
 
-/// A host leaves a placeholder that it has no value for empty, or as it stands.
+impl Origin {
+    pub fn read(meta: Json<'_>) -> Self {
+        let window = field(meta.get("windowId")).map(Self::Window);
+        let tool_use = || field(meta.get("claudecode/toolUseId")).map(Self::ToolUse);
+        window.or_else(tool_use).unwrap_or(Self::Unknown)
+    }
+}
+
+impl ConversationEvent {
+    pub fn read(arguments: &Object<'_>) -> Self {
+        let [event, source, tool_use, session, name] =
+            ["event", "source", "tool_use_id", "session_id", "agent_id"]
+                .map(|key| field(arguments.get(key)));
+        let agent = Agent { session, name };
+        match (event.as_deref(), source.as_deref(), tool_use) {
+            (Some("PreToolUse"), _, Some(id)) => Self::ToolUse { id, agent },
+            (Some("SessionStart"), Some("clear"), _) => Self::Cleared(agent),
+            (Some("SessionStart"), ..) => Self::Compacted(agent),
+            _ => Self::Other,
+        }
+    }
+}
+
+/// Where a host has no value for a placeholder, it leaves that empty, or as it stands.
 fn field(value: Option<Json<'_>>) -> Option<String> {
     let value = value?.string().filter(|value| !value.is_empty() && !value.starts_with("${"))?;
     Some(text::clip(&value, 256).into_owned())

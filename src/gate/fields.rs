@@ -34,10 +34,10 @@ pub fn form(arguments: &Arguments<'_>) -> Option<Refusal> {
 }
 
 /// One of the tool's own keys stands beside `parameters`.
-pub fn stray_key(arguments: &Arguments<'_>, schema: &Schema) -> Option<Refusal> {
+pub fn stray_key(strays: &[String], schema: &Schema) -> Option<Refusal> {
     // A leading underscore marks a key that a host added.
-    let strays = strays(arguments).filter(|(key, _)| !key.starts_with('_') || schema.declares(key));
-    let (stray, own) = schema.first_own_key(strays.map(|(key, _)| key))?;
+    let strays = strays.iter().filter(|key| !key.starts_with('_') || schema.declares(key));
+    let (stray, own) = schema.first_own_key(strays.map(String::as_str))?;
     let why = format!(
         "\"{}\" stands beside \"parameters\", where slop-mcp would drop it. It belongs inside, as \"{}\".",
         display_name(stray),
@@ -46,8 +46,9 @@ pub fn stray_key(arguments: &Arguments<'_>, schema: &Schema) -> Option<Refusal> 
     Some(Refusal::new(Rule::WrongField, why, EXECUTE_FORM))
 }
 
-fn strays<'s, 'a>(arguments: &'s Arguments<'a>) -> impl Iterator<Item = (&'s str, Json<'a>)> {
-    let members = arguments.0.0.iter().map(|(key, value)| (key.as_ref(), *value));
+/// The members that slop-mcp drops.
+pub fn strays<'s, 'a>(arguments: &'s Arguments<'a>) -> impl Iterator<Item = (&'s str, Json<'a>)> {
+    let members = arguments.members.iter().map(|(key, value)| (key.as_ref(), *value));
     // An empty `arguments` loses nothing.
     members.filter(|(key, value)| {
         !(EXECUTE_KEYS.contains(key) || PAYLOAD_KEYS.contains(key) && value.is_empty())

@@ -1,168 +1,125 @@
-//! What becomes of a line from the child.
-
-use std::time::Instant;
+//! What becomes of a frame from the child.
 
 use jsonrpsee_types::ErrorCode;
 
+use super::child_frame::{ChildFrame, Need, Reply};
+use super::door::Effect;
 use super::event::{Event, Outcome, Side};
 use super::refusal::Refusal;
-use super::requests::{Assist, Discovery, Purpose};
-use super::{Events, Gate, Moment, advice};
+use super::requests::{Assist, Discovery, Purpose, Request};
+use super::{Gate, Phase, advice};
 use crate::slop::Target;
-use crate::slop::discovery::{self, Detail, Listing, ToolListing};
-use crate::wire::json::Json;
-use crate::wire::message::FrameError;
-use crate::wire::peek::{self, Peek, Role};
-use crate::wire::reply;
-
-#[derive(Debug, PartialEq, Eq)]
-pub enum Delivery {
-    Forward,
-    /// Write this to the host instead: the reply was to a request that `--assist` made.
-    Replace(String),
-    /// The line is no JSON, and belongs on stderr.
-    Divert,
-    Drop,
-}
-
-/// How much of a frame the gate has to see.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Interest {
-    /// Its ends. It can stream through.
-    Ends,
-    /// All of it, if it is to teach anything.
-    Whole,
-    /// All of it, and the host must see none.
-    Private,
-}
+use crate::slop::discovery::{Detail, Listing, ToolListing};
+use crate::wire::compose;
+use crate::wire::peek::{Peek, Role};
 
 impl Gate {
-    pub fn interest(&self, peek: &Peek) -> Interest {
+    /// How much of the frame that begins so has to be read before it is put in. This changes nothing.
+    pub fn need(&self, peek: &Peek) -> Need {
         match (&peek.id, peek.role) {
-            _ if !self.requests.has_discovery() => Interest::Ends,
-            (_, Some(Role::Call)) => Interest::Ends,
+            _ if !self.requests.has_discovery() => Need::Ends,
+            (_, Some(Role::Call)) => Need::Ends,
             (Some(id), Some(_)) => match self.requests.get(id) {
-                Some(request) if request.is_assist() => Interest::Private,
-                Some(request) if request.discovery().is_some() => Interest::Whole,
-                _ => Interest::Ends,
+                Some(request) if request.is_assist() => Need::Intercept,
+                Some(request) if request.discovery().is_some() => Need::Whole,
+                _ => Need::Ends,
             },
-            _ => Interest::Whole,
+            _ => Need::Whole,
         }
     }
 
-    /// Takes a whole line, and what [`Peek::at`] saw of it.
-    pub fn on_child_line(
-        &mut self,
-        line: &[u8],
-        peek: &Peek,
-        moment: Moment,
-        events: &mut Events,
-    ) -> Delivery {
-        let ended = line.ends_with(b"\n");
-        if !ended || peek.id.is_none() || peek.role.is_none() {
-            let text = String::from_utf8_lossy(line);
-            let Some(json) = Json::parse(&text) else {
-                // What is left of a message may hold a tool's output, which stderr must not.
-                if !ended && peek.role.is_some() {
-                    events.push(Event::Dropped {
-                        from: Side::Child,
-                        error: FrameError::Torn,
-                        bytes: line.len(),
-                    });
-                    return Delivery::Drop;
+    pub(super) fn on_child_frame(&mut self, frame: ChildFrame<'_>) {
+        match frame {
+            // Each request has had its answer by now, and must not get a second.
+            _ if matches!(self.phase, Phase::ChildEnded { .. }) => {}
+            ChildFrame::Reply(reply) => {
+                let refusal = self.on_reply(&reply);
+                self.emit(refusal.map_or(Effect::Forward, Effect::ToHost));
+            }
+            ChildFrame::Batch(replies) => {
+                for reply in &replies {
+                    self.on_reply(reply);
                 }
-                return if text.trim_ascii().is_empty() {
-                    Delivery::Drop
-                } else {
-                    Delivery::Divert
-                };
-            };
-            for item in json.array().unwrap_or_default() {
-                self.settle(
-                    &Peek::at(item.text().as_bytes()),
-                    item.text().as_bytes(),
-                    false,
-                    moment,
-                    events,
-                );
+                self.emit(Effect::Forward);
+            }
+            ChildFrame::Other => self.emit(Effect::Forward),
+            ChildFrame::Noise => self.emit(Effect::Divert),
+            ChildFrame::Blank => {}
+            ChildFrame::Lost { error, bytes } => {
+                self.record(Event::Dropped { from: Side::Child, error, bytes });
             }
         }
-        self.settle(peek, line, true, moment, events).map_or(Delivery::Forward, Delivery::Replace)
     }
 
-    /// Takes the ends of a frame that was not held. For a private one, returns what replaces it.
-    pub fn on_child_ends(
-        &mut self,
-        peek: &Peek,
-        tail: &[u8],
-        moment: Moment,
-        events: &mut Events,
-    ) -> Option<String> {
-        self.settle(peek, tail, false, moment, events)
-    }
-
-    /// The child is gone. Returns an error for each request that it left open.
-    pub fn on_child_exit(&mut self, how: &str, now: Instant, events: &mut Events) -> Vec<String> {
-        let message = format!("slop-mcp ended ({how}) before it answered this request");
-        let mut errors = Vec::new();
+    /// The child is gone, so each request that it left open gets an error.
+    pub(super) fn answer_open_requests(&mut self, status: i32) {
+        let message = format!("slop-mcp ended (status {status}) before it answered this request");
+        let mut ids = Vec::new();
         for request in self.requests.drain() {
-            errors.push(reply::error(&request.id, ErrorCode::InternalError, &message, None));
-            events.extend(request.ended(Outcome::Unanswered, now));
+            ids.push(request.id.clone());
+            self.record_end(request, Outcome::Unanswered);
         }
-        errors
+        ids.extend(self.held.drain().filter_map(|pending| pending.call.id));
+        for id in ids {
+            self.emit(Effect::ToHost(compose::error(
+                &id,
+                ErrorCode::InternalError,
+                &message,
+                None,
+            )));
+        }
     }
 
-    fn settle(
-        &mut self,
-        peek: &Peek,
-        bytes: &[u8],
-        whole: bool,
-        moment: Moment,
-        events: &mut Events,
-    ) -> Option<String> {
-        let request = self.requests.close(peek.id.as_ref().filter(|_| peek.is_reply())?)?;
+    /// Records how a call that ran a tool or a script came to its end.
+    pub(super) fn record_end(&mut self, request: Request, outcome: Outcome) {
+        if let Purpose::Run { via, target, started } = request.purpose {
+            let duration = self.now.saturating_duration_since(started);
+            self.record(Event::Result { id: request.id, via, target, outcome, duration });
+        }
+    }
+
+    fn on_reply(&mut self, reply: &Reply<'_>) -> Option<String> {
+        let request = self.requests.close(&reply.id)?;
         let Purpose::Discover(discovery) = &request.purpose else {
-            let failed = peek.role == Some(Role::Error) || peek::ends_as_error(bytes);
-            events.extend(
-                request.ended(if failed { Outcome::Error } else { Outcome::Ok }, moment.time),
-            );
+            self.record_end(request, if reply.failed { Outcome::Error } else { Outcome::Ok });
             return None;
         };
-        let text = (whole && !discovery.void).then(|| discovery::result_text(bytes)).flatten();
-        let listing = text.as_deref().and_then(|text| discovery.query.read(text));
-        let learned = listing.and_then(|listing| self.learn(discovery, listing, moment, events));
-        let Assist { target, refusal, style } = discovery.assist.as_ref()?;
+        let text = reply.text.as_deref().filter(|_| !reply.failed && !discovery.void);
+        let listing = text.and_then(|text| discovery.query.read(text));
+        let learned = listing.and_then(|listing| self.learn(discovery, listing));
+        let Assist { target, refusal, protocol } = discovery.assist.as_ref()?;
         let refusal = match learned {
-            Some((at, listing)) => match shown_tool(&listing, target) {
+            Some(listing) => match shown_tool(&listing, target) {
                 Some(tool) => with_schema(refusal, tool),
-                None => advice::unverified(&self.conversations.all()[at].ledger, target, true),
+                None => advice::unverified(
+                    self.conversations.ledger(discovery.conversation),
+                    target,
+                    true,
+                ),
             },
             None => refusal.clone(),
         };
-        Some(refusal.reply(&target.to_string(), &request.id, *style))
+        Some(refusal.reply(&target.to_string(), &request.id, protocol, &self.settings))
     }
 
-    /// Returns the conversation's position, and as much of the listing as was still current.
+    /// Returns as much of the listing as was still current.
     fn learn<'a>(
         &mut self,
         discovery: &Discovery,
         mut listing: Listing<'a>,
-        moment: Moment,
-        events: &mut Events,
-    ) -> Option<(usize, Listing<'a>)> {
-        let at = self.conversations.find(discovery.conversation)?;
-        let ledger = &mut self.conversations.all_mut()[at].ledger;
+    ) -> Option<Listing<'a>> {
+        let ledger = self.conversations.ledger_mut(discovery.conversation)?;
         let is_current = |server: &str| discovery.outdated.iter().all(|it| it != server);
         listing.complete &= discovery.outdated.is_empty();
         listing.servers.retain(|server| is_current(&server.name));
-        ledger.learn(&listing, moment.host_bytes);
+        ledger.learn(&listing, self.host_bytes.0);
         if let Some(step) =
             discovery.query.step.as_ref().filter(|step| step.server().is_none_or(is_current))
         {
             ledger.note_tried(step.clone());
         }
-        events.push(Event::Learned {
-            conversation: discovery.conversation,
+        self.record(Event::Learned {
+            conversation: discovery.conversation.0,
             servers: listing.servers.chunk_by(|a, b| a.name == b.name).count(),
             tools: listing.tools().count(),
             schemas: listing
@@ -170,7 +127,7 @@ impl Gate {
                 .filter(|(_, tool)| matches!(tool.detail, Detail::Full(_)))
                 .count(),
         });
-        Some((at, listing))
+        Some(listing)
     }
 }
 

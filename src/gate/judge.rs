@@ -1,13 +1,13 @@
 //! The rules, applied to one request in one conversation.
 
-use super::conversations::Conversation;
+use super::call::Execution;
+use super::conversations::Conversations;
 use super::ledger::{Ledger, Shown};
 use super::policy::{Denial, Policy};
 use super::refusal::{Refusal, Rule};
 use super::{advice, fields};
 use crate::schema::{ParameterFault, Reading, Schema};
 use crate::slop::Target;
-use crate::slop::call::Arguments;
 use crate::slop::suggestion::Suggestion;
 use crate::wire::json::Json;
 
@@ -17,7 +17,7 @@ pub const SEEN_ELSEWHERE: &str = "shown to another conversation: before a /clear
 pub struct Judge<'g> {
     pub policy: &'g Policy,
     pub ledger: &'g Ledger,
-    pub conversations: &'g [Conversation],
+    pub conversations: &'g Conversations,
     /// How many bytes the host had sent at the end of this request.
     pub position: u64,
 }
@@ -44,13 +44,11 @@ impl Named {
 }
 
 impl<'g> Judge<'g> {
-    pub fn execute(&self, arguments: &Arguments<'_>) -> Judgement {
-        let names = arguments.string("mcp_name").zip(arguments.string("tool_name"));
-        let mut tool =
-            names.map(|(server, tool)| Named::new(self.route(Target::new(&server, &tool))));
-        let refusal = match (fields::form(arguments), &mut tool) {
+    pub fn execute(&self, execution: &Execution) -> Judgement {
+        let mut tool = execution.target.clone().map(|target| Named::new(self.route(target)));
+        let refusal = match (execution.wrong_field.as_deref().cloned(), &mut tool) {
             (Some(refusal), Some(tool)) => Some(self.with_discovery(refusal, &tool.target)),
-            (None, Some(tool)) => self.call(tool, arguments).err(),
+            (None, Some(tool)) => self.call(tool, execution).err(),
             (refusal, None) => refusal,
         };
         Judgement { refusal, tools: tool.into_iter().collect() }
@@ -67,7 +65,7 @@ impl<'g> Judge<'g> {
         refusal
     }
 
-    fn call(&self, tool: &mut Named, arguments: &Arguments<'_>) -> Result<(), Refusal> {
+    fn call(&self, tool: &mut Named, execution: &Execution) -> Result<(), Refusal> {
         let admitted = self.admit(&tool.target, true).map_err(|mut refusal| {
             if refusal.rule != Rule::Denied && self.was_seen_elsewhere(&tool.target) {
                 refusal.why += &format!(" Its schema was {SEEN_ELSEWHERE}");
@@ -75,10 +73,10 @@ impl<'g> Judge<'g> {
             refusal
         });
         let Some(schema) = admitted? else { return Ok(()) };
-        if let Some(refusal) = fields::stray_key(arguments, schema) {
+        if let Some(refusal) = fields::stray_key(&execution.stray_keys, schema) {
             return Err(refusal);
         }
-        let parameters = arguments.get("parameters").unwrap_or(Json::EMPTY_OBJECT);
+        let parameters = execution.parameters();
         check(tool, schema, parameters, Reading::Values)
     }
 
@@ -125,7 +123,7 @@ impl<'g> Judge<'g> {
 
     pub fn was_seen_elsewhere(&self, target: &Target) -> bool {
         !self.ledger.has_shown(target)
-            && self.conversations.iter().any(|it| it.ledger.has_shown(target))
+            && self.conversations.ledgers().any(|ledger| ledger.has_shown(target))
     }
 }
 

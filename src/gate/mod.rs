@@ -1,13 +1,20 @@
-//! The decision. Frames go in; a verdict and audit events come out.
+//! The decision. An input goes in, and effects come out.
 //!
 //! Nothing here reads, writes, waits or asks the time, so every race can be tested in memory.
 
 mod advice;
+mod call;
+mod child_frame;
 mod conversations;
+mod decide;
+mod door;
 pub mod event;
 mod fields;
+mod files;
 mod from_child;
 mod from_host;
+mod held;
+mod host_frame;
 mod judge;
 mod ledger;
 pub mod policy;
@@ -20,39 +27,90 @@ mod tests;
 
 use std::time::Instant;
 
+pub use child_frame::{ChildFrame, Need};
 pub use conversations::CONVERSATION_TOOL;
 use conversations::Conversations;
+pub use door::{Effect, HostBytes, Input};
 use event::Event;
-pub use from_child::{Delivery, Interest};
-pub use from_host::{ScriptFile, Verdict};
+pub use files::FileContent;
+use held::HeldCalls;
+pub use host_frame::HostFrame;
 pub use refusal::REFUSAL_KEY;
 use requests::Requests;
 use settings::Settings;
-
-/// When a frame arrived.
-#[derive(Clone, Copy, Debug)]
-pub struct Moment {
-    pub time: Instant,
-    /// How many bytes the host had sent: to the end of its own frame, or in all at the child's.
-    /// A call that was already on its way when a schema arrived cannot have been written from it.
-    pub host_bytes: u64,
-}
 
 pub struct Gate {
     settings: Settings,
     conversations: Conversations,
     requests: Requests,
+    held: HeldCalls,
+    phase: Phase,
+    /// The most that the host is known to have written.
+    host_bytes: HostBytes,
+    /// The time of the input that is being handled.
+    now: Instant,
+    effects: Vec<Effect>,
 }
 
-/// Where the gate puts what is to be audited.
-pub type Events = Vec<Event>;
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Phase {
+    Running,
+    /// The host's input has ended, and some of its requests are still open.
+    HostEnded,
+    AllAnswered,
+    ChildEnded {
+        status: i32,
+    },
+}
 
 impl Gate {
-    pub fn new(settings: Settings) -> Self {
-        Self { settings, conversations: Conversations::default(), requests: Requests::default() }
+    pub fn new(settings: Settings, now: Instant) -> Self {
+        Self {
+            settings,
+            conversations: Conversations::default(),
+            requests: Requests::default(),
+            held: HeldCalls::default(),
+            phase: Phase::Running,
+            host_bytes: HostBytes::default(),
+            now,
+            effects: Vec::new(),
+        }
     }
 
-    pub fn has_open_requests(&self) -> bool {
-        !self.requests.is_empty()
+    /// The gate's one door.
+    pub fn handle(&mut self, input: Input<'_>, now: Instant) -> impl Iterator<Item = Effect> {
+        self.now = now;
+        match input {
+            Input::Host(frame, position) => {
+                self.host_bytes = self.host_bytes.max(position);
+                self.on_host_frame(frame, position);
+            }
+            Input::Child(frame, host_bytes) => {
+                self.host_bytes = self.host_bytes.max(host_bytes.unwrap_or_default());
+                self.on_child_frame(frame);
+            }
+            Input::File(answer) => self.on_file(answer),
+            Input::HostEnded if self.phase == Phase::Running => self.phase = Phase::HostEnded,
+            Input::HostEnded => {}
+            Input::ChildEnded { status } => self.phase = Phase::ChildEnded { status },
+        }
+        match self.phase {
+            Phase::HostEnded if self.requests.is_empty() && self.held.is_empty() => {
+                self.phase = Phase::AllAnswered;
+                self.emit(Effect::AllAnswered);
+            }
+            // This also answers a request that arrives after the child has ended.
+            Phase::ChildEnded { status } => self.answer_open_requests(status),
+            _ => {}
+        }
+        self.effects.drain(..)
+    }
+
+    fn emit(&mut self, effect: Effect) {
+        self.effects.push(effect);
+    }
+
+    fn record(&mut self, event: Event) {
+        self.emit(Effect::Record(event));
     }
 }

@@ -5,10 +5,12 @@ use std::fmt::Write;
 use jsonrpsee_types::ErrorCode;
 use serde_json::{Value, json};
 
+use super::settings::Settings;
 use crate::slop::suggestion::Suggestion;
 use crate::text;
+use crate::wire::compose;
 use crate::wire::id::Id;
-use crate::wire::reply;
+use crate::wire::protocol::Protocol;
 
 /// The key in a result's `_meta` under which programs find the rule and the next calls.
 pub const REFUSAL_KEY: &str = "slop-mcp-guard/refusal";
@@ -58,14 +60,6 @@ pub struct Refusal {
     pub then: String,
 }
 
-/// What a reply to one request has to look like.
-#[derive(Clone, Copy, Debug)]
-pub struct Style {
-    pub rpc_error: bool,
-    /// The request is of the stateless protocol, whose results say that they are complete.
-    pub result_type: bool,
-}
-
 impl Refusal {
     pub fn new(rule: Rule, why: impl Into<String>, then: impl Into<String>) -> Self {
         Self { rule, why: why.into(), next: Vec::new(), then: then.into() }
@@ -93,27 +87,25 @@ impl Refusal {
         text
     }
 
-    pub fn reply(&self, subject: &str, id: &Id, style: Style) -> String {
+    pub fn reply(
+        &self,
+        subject: &str,
+        id: &Id,
+        protocol: &Protocol,
+        settings: &Settings,
+    ) -> String {
         let text = self.text(subject);
         let next: Vec<Value> = self.next.iter().map(Suggestion::call).collect();
         let record = json!({"rule": self.rule.name(), "next": next});
-        if style.rpc_error {
-            return reply::error(id, ErrorCode::InvalidParams, &text, Some(record));
+        if settings.rpc_errors {
+            return compose::error(id, ErrorCode::InvalidParams, &text, Some(record));
         }
         // No `structuredContent`: Codex would show that in place of the text.
         let content = json!([{"type": "text", "text": text}]);
-        style.result(
+        compose::result(
             id,
+            protocol,
             json!({"isError": true, "content": content, "_meta": {REFUSAL_KEY: record}}),
         )
-    }
-}
-
-impl Style {
-    pub fn result(self, id: &Id, mut result: Value) -> String {
-        if self.result_type {
-            result["resultType"] = "complete".into();
-        }
-        reply::result(id, &result)
     }
 }

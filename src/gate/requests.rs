@@ -3,11 +3,13 @@
 use std::collections::HashMap;
 use std::time::Instant;
 
-use super::event::{Event, Outcome, Via};
-use super::refusal::{Refusal, Style};
+use super::conversations::ConversationId;
+use super::event::Via;
+use super::refusal::Refusal;
 use crate::slop::Target;
 use crate::slop::discovery::Query;
 use crate::wire::id::{Id, IdKey};
+use crate::wire::protocol::Protocol;
 
 /// Past this the older half is no longer tracked. Their replies still pass, and teach nothing.
 const MAX_OPEN: usize = 16_384;
@@ -24,14 +26,14 @@ pub struct Request {
 }
 
 pub enum Purpose {
-    Relay,
+    PassThrough,
     Run { via: Via, target: Option<Target>, started: Instant },
     Discover(Box<Discovery>),
 }
 
 pub struct Discovery {
     pub query: Query,
-    pub conversation: u64,
+    pub conversation: ConversationId,
     /// Servers that changed since the request, of which the reply says nothing current.
     pub outdated: Vec<String>,
     /// The reply is not to be learned from at all.
@@ -43,7 +45,7 @@ pub struct Discovery {
 pub struct Assist {
     pub target: Target,
     pub refusal: Refusal,
-    pub style: Style,
+    pub protocol: Protocol,
 }
 
 #[derive(Default)]
@@ -56,7 +58,7 @@ pub struct Requests {
 }
 
 impl Purpose {
-    pub fn discover(query: Query, conversation: u64, assist: Option<Assist>) -> Self {
+    pub fn discover(query: Query, conversation: ConversationId, assist: Option<Assist>) -> Self {
         Self::Discover(Box::new(Discovery {
             query,
             conversation,
@@ -74,12 +76,6 @@ impl Request {
 
     fn discovery_mut(&mut self) -> Option<&mut Discovery> {
         if let Purpose::Discover(discovery) = &mut self.purpose { Some(discovery) } else { None }
-    }
-
-    /// The record of how a call that ran a tool or a script came to its end.
-    pub fn ended(self, outcome: Outcome, now: Instant) -> Option<Event> {
-        let Purpose::Run { via, target, started } = self.purpose else { return None };
-        Some(Event::Result { id: self.id, via, target, outcome, duration: now - started })
     }
 
     pub fn is_assist(&self) -> bool {

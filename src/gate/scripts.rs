@@ -5,7 +5,7 @@ use std::collections::{HashMap, HashSet};
 use super::judge::{self, Judge, Judgement, Named, SEEN_ELSEWHERE};
 use super::refusal::{Refusal, Rule};
 use crate::schema::{Reading, Schema};
-use crate::slop::script::{Call, Counts, Escape, Inputs, MAX_TOKENS, Script};
+use crate::slop::script::{Call, Counts, Escape, Script};
 use crate::slop::suggestion::Suggestion;
 use crate::slop::{CLI, Target};
 use crate::text::display_name;
@@ -37,10 +37,7 @@ impl<'j> ScriptJudge<'j> {
     }
 
     /// `place` goes before each line number, where a request has several scripts.
-    pub fn read(&mut self, source: &str, inputs: &Inputs, place: &str) {
-        let Some(script) = Script::read(source, inputs) else {
-            return self.unreadable(&format!("has more than {MAX_TOKENS} tokens"));
-        };
+    pub fn read(&mut self, script: &Script, place: &str) {
         for call in &script.calls {
             if self.counts(call.counts, &call.target.server, [&call.target.tool]) {
                 self.call(call, &format!("{place}line {}", call.line));
@@ -51,7 +48,7 @@ impl<'j> ScriptJudge<'j> {
                 self.add(self.escape(escape, place));
             }
         }
-        for line in script.templates {
+        for line in &script.templates {
             let why = format!(
                 "{place}line {line}: this template could run SLOP. Give template_render a string literal \
                  that does not use its slop function, and pass results in as data."

@@ -4,6 +4,7 @@ use std::fs::File;
 use std::io::{self, Read};
 use std::sync::atomic::{AtomicU64, Ordering::SeqCst};
 
+use crate::gate::HostBytes;
 use crate::os::{self, Blocking};
 
 pub struct HostInput {
@@ -21,9 +22,9 @@ impl HostInput {
     }
 
     /// How much the host has written so far, read or not. A race can only make it too low.
-    pub fn sent(&self) -> u64 {
+    pub fn sent(&self) -> HostBytes {
         let read = self.read.load(SeqCst);
-        read + os::unread_bytes(&self.file)
+        HostBytes(read + os::unread_bytes(&self.file))
     }
 
     pub fn wait_for_hangup(&self) -> bool {

@@ -27,7 +27,6 @@ use tokio::process::Child;
 use tokio::sync::mpsc::unbounded_channel;
 
 use crate::audit::{self, record};
-use crate::gate::Gate;
 use crate::gate::settings::Settings;
 use crate::os::{self, Signals};
 use crate::settings::LogFormat;
@@ -70,8 +69,13 @@ pub fn run(config: Config) -> Result<i32, StartError> {
     record::start(&config.program.to_string_lossy(), child.id().unwrap_or(0), &config.settings);
 
     let (sender, notices) = unbounded_channel();
-    let gate = Gate::new(config.settings);
-    let shared = Arc::new(Shared::new(gate, child_input, stderr, config.max_frame_bytes, sender)?);
+    let shared = Arc::new(Shared::new(
+        config.settings,
+        child_input,
+        stderr,
+        config.max_frame_bytes,
+        sender,
+    )?);
     threads::start(&shared, child_output, child_errors)?;
     let (status, cause) =
         runtime.block_on(Supervisor::new(shared.clone(), child, signals, notices).run())?;

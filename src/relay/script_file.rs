@@ -4,28 +4,28 @@ use std::fs;
 use std::io::{self, ErrorKind, Read};
 use std::path::Path;
 
-use crate::gate::ScriptFile;
+use crate::gate::FileContent;
 use crate::os;
 use crate::slop::script;
 
 const MAX_BYTES: u64 = 8 << 20;
 
-pub fn read(path: &Path) -> ScriptFile {
+pub fn read(path: &Path) -> FileContent {
     match contents(path) {
         Ok(file) => file,
         Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => {
-            ScriptFile::Missing
+            FileContent::Missing
         }
-        Err(error) => ScriptFile::Unreadable(format!("file cannot be read ({error})")),
+        Err(error) => FileContent::Unreadable(format!("file cannot be read ({error})")),
     }
 }
 
-fn contents(path: &Path) -> io::Result<ScriptFile> {
+fn contents(path: &Path) -> io::Result<FileContent> {
     let too_large =
-        || ScriptFile::Unreadable(format!("file is larger than {} MiB", MAX_BYTES >> 20));
+        || FileContent::Unreadable(format!("file is larger than {} MiB", MAX_BYTES >> 20));
     let metadata = fs::metadata(path)?;
     if !metadata.is_file() {
-        return Ok(ScriptFile::Unreadable("is not in a regular file".into()));
+        return Ok(FileContent::Unreadable("is not in a regular file".into()));
     }
     if metadata.len() > MAX_BYTES {
         return Ok(too_large());
@@ -36,6 +36,6 @@ fn contents(path: &Path) -> io::Result<ScriptFile> {
     Ok(if bytes.len() as u64 > MAX_BYTES {
         too_large()
     } else {
-        ScriptFile::Text(script::decode(&bytes))
+        FileContent::Text(script::decode(&bytes))
     })
 }

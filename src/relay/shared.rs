@@ -1,17 +1,21 @@
-//! What the threads share.
+//! What the threads share: the gate, and the streams on which its effects are carried out.
 
 use std::fs::File;
 use std::io;
 use std::sync::{Arc, Mutex};
+use std::time::Instant;
 
 use tokio::sync::mpsc::UnboundedSender;
 
 use super::host_input::HostInput;
-use super::outlet::Outlet;
+use super::outlet::{Outlet, lock};
 use super::reader::LARGE_READ;
-use crate::audit::Stderr;
-use crate::gate::Gate;
+use super::script_file;
+use crate::audit::{self, Stderr};
+use crate::gate::settings::Settings;
+use crate::gate::{Effect, Gate, Input, Need};
 use crate::os;
+use crate::wire::peek::Peek;
 
 /// What the supervisor is told. Each thread says a thing once at most, which bounds the channel.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -20,6 +24,8 @@ pub enum Notice {
     InputEnded,
     /// The host has closed its output, though some of it may still be unread.
     HostHungUp,
+    /// The host's input has ended, and each of its requests has been answered.
+    AllAnswered,
     HostStoppedReading,
     ChildStoppedReading,
     /// The child's stdout has ended, or is no longer read.
@@ -31,8 +37,16 @@ pub enum Notice {
     Panicked,
 }
 
+/// Where the frame goes that was just given to the gate.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Route {
+    Forward,
+    Divert,
+    Nowhere,
+}
+
 pub struct Shared {
-    pub gate: Mutex<Gate>,
+    gate: Mutex<Gate>,
     pub host_input: HostInput,
     pub to_host: Outlet,
     pub to_child: Outlet,
@@ -43,7 +57,7 @@ pub struct Shared {
 
 impl Shared {
     pub fn new(
-        gate: Gate,
+        settings: Settings,
         child_input: File,
         stderr: Arc<Stderr>,
         max_frame_bytes: usize,
@@ -52,7 +66,7 @@ impl Shared {
         let stdout = os::duplicate(io::stdout())?;
         os::widen(&stdout, LARGE_READ);
         Ok(Self {
-            gate: Mutex::new(gate),
+            gate: Mutex::new(Gate::new(settings, Instant::now())),
             host_input: HostInput::open()?,
             to_host: Outlet::new(stdout),
             to_child: Outlet::new(child_input),
@@ -60,6 +74,33 @@ impl Shared {
             max_frame_bytes,
             notices,
         })
+    }
+
+    pub fn need(&self, peek: &Peek) -> Need {
+        lock(&self.gate).need(peek)
+    }
+
+    /// Gives the gate an input, and carries out the effects, but for the caller's own frame.
+    pub fn submit(&self, input: Input<'_>) -> Route {
+        let (mut route, mut files) = (Route::Nowhere, Vec::new());
+        // The lock is held meanwhile, so that records and queues have the order of the decisions.
+        for effect in lock(&self.gate).handle(input, Instant::now()) {
+            match effect {
+                Effect::Forward => route = Route::Forward,
+                Effect::Divert => route = Route::Divert,
+                Effect::Release(line) => self.to_child.queue(line),
+                Effect::ToHost(message) => self.to_host.queue((message + "\n").into()),
+                Effect::ToChild(message) => self.to_child.queue((message + "\n").into()),
+                Effect::Read(file) => files.push(file),
+                Effect::Record(event) => audit::record_event(&event),
+                Effect::AllAnswered => self.notify(Notice::AllAnswered),
+            }
+        }
+        for file in files {
+            let content = script_file::read(file.path.as_ref());
+            self.submit(Input::File(file.answer(content)));
+        }
+        route
     }
 
     pub fn notify(&self, notice: Notice) {

@@ -8,7 +8,6 @@ use tokio::process::Child;
 use tokio::sync::mpsc::UnboundedReceiver;
 use tokio::time::{Instant, sleep};
 
-use super::outlet::lock;
 use super::shared::{Notice, Shared};
 use super::threads;
 use crate::os::{self, Group, Signals};
@@ -159,15 +158,14 @@ impl Supervisor {
             | Notice::ChildStoppedReading
             | Notice::HostStoppedReading
             | Notice::Panicked => self.begin("child", Duration::ZERO),
-            Notice::AnswersEnded => self.begin("end-of-input", Duration::ZERO),
+            Notice::AllAnswered | Notice::AnswersEnded => {
+                self.begin("end-of-input", Duration::ZERO)
+            }
             Notice::ErrorsEnded => {}
         }
     }
 
     fn act(&mut self) {
-        if self.has_heard(Notice::InputEnded) && !lock(&self.shared.gate).has_open_requests() {
-            self.close_input.within(Duration::ZERO);
-        }
         if self.close_input.passes() {
             self.shared.to_child.close();
             self.terminate.within(EXIT_GRACE);

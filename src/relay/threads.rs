@@ -9,6 +9,7 @@ use std::thread;
 use super::reader::Chunks;
 use super::shared::{Notice, Shared};
 use super::{from_child, from_host};
+use crate::gate::Input;
 use crate::os::Blocking;
 
 /// A longer line on the child's stderr is passed on in parts.
@@ -53,14 +54,7 @@ pub fn start(shared: &Arc<Shared>, child_output: File, child_errors: File) -> io
 /// Gives each open request an error, and then closes the host's stream. This never waits.
 pub fn answer_open_requests(shared: &Arc<Shared>, child_status: i32) -> io::Result<()> {
     spawn(shared, "last answers", move |shared| {
-        let mut events = Vec::new();
-        let how = format!("status {child_status}");
-        let now = std::time::Instant::now();
-        let errors = super::outlet::lock(&shared.gate).on_child_exit(&how, now, &mut events);
-        crate::audit::record::flush(&mut events);
-        for error in errors {
-            shared.to_host.queue((error + "\n").into());
-        }
+        shared.submit(Input::ChildEnded { status: child_status });
         shared.to_host.close();
     })
 }

@@ -71,14 +71,9 @@ pub enum State {
     NeedsLogin,
 }
 
-/// The text of a successful tool result.
-pub fn result_text(frame: &[u8]) -> Option<Cow<'_, str>> {
-    let envelope = Object::parse(str::from_utf8(frame).ok()?).ok()?;
-    let result = envelope.object("result")?;
-    if result.get("isError").is_some_and(Json::is_true) {
-        return None;
-    }
-    result.objects("content").first()?.string("text")
+/// The text of a tool result, which is where every meta-tool puts its answer or its error.
+pub fn result_text(result: Json<'_>) -> Option<Cow<'_, str>> {
+    result.get("content")?.items().next()?.get("text")?.string()
 }
 
 impl Query {

@@ -6,6 +6,7 @@
 use std::borrow::Cow;
 use std::fmt;
 
+use bytes::Bytes;
 use serde::de::{Deserialize, Deserializer, Error, MapAccess, Visitor};
 use serde_json::value::RawValue;
 
@@ -28,6 +29,21 @@ pub enum Kind {
 /// An object's members in order, repeated keys included.
 #[derive(Clone, Debug, Default)]
 pub struct Object<'a>(pub Vec<(Cow<'a, str>, Json<'a>)>);
+
+/// One valid JSON value that shares the bytes of its frame, and so can outlast a borrow of it.
+#[derive(Clone, Debug)]
+pub struct SharedJson(Bytes);
+
+impl SharedJson {
+    /// `json` has to be a part of `frame`.
+    pub fn within(frame: &Bytes, json: Json<'_>) -> Self {
+        Self(frame.slice_ref(json.0.as_bytes()))
+    }
+
+    pub fn json(&self) -> Json<'_> {
+        Json(str::from_utf8(&self.0).unwrap_or("null"))
+    }
+}
 
 impl<'a> Json<'a> {
     pub const EMPTY_OBJECT: Self = Self("{}");

@@ -5,6 +5,8 @@
 
 use std::borrow::Cow;
 
+use bytes::Bytes;
+
 use super::id::Id;
 use super::json::{Json, Kind, Object};
 use crate::text::strip_bom;
@@ -152,14 +154,19 @@ fn is_too_deep(json: &[u8]) -> bool {
 
 /// A line without what makes slop-mcp exit: a BOM, and blanks after the message.
 /// Any other line that ends in a newline comes back as it is. `None` for a blank one.
-pub fn unpadded(line: &[u8]) -> Option<Cow<'_, [u8]>> {
+pub fn unpadded(line: Bytes) -> Option<Bytes> {
     // Blanks at the start are harmless, unless a BOM hides behind them.
     let trimmed = line.trim_ascii_start();
-    let line = if strip_bom(trimmed).len() == trimmed.len() { line } else { strip_bom(trimmed) };
-    let message = line.trim_ascii_end();
-    match &line[message.len()..] {
+    let start = if strip_bom(trimmed).len() < trimmed.len() {
+        line.len() - strip_bom(trimmed).len()
+    } else {
+        0
+    };
+    let message = line[start..].trim_ascii_end();
+    match &line[start + message.len()..] {
         _ if message.is_empty() => None,
-        b"\n" | b"\r\n" => Some(line.into()),
+        b"\n" | b"\r\n" if start == 0 => Some(line),
+        b"\n" | b"\r\n" => Some(line.slice(start..)),
         _ => Some([message, b"\n"].concat().into()),
     }
 }
@@ -217,6 +224,7 @@ mod tests {
 
     #[test]
     fn only_harmful_padding_is_dropped() {
+        let unpadded = |line: &'static [u8]| unpadded(line.into());
         assert_eq!(*unpadded(b" {}\r\n").unwrap(), *b" {}\r\n");
         assert_eq!(*unpadded(b"\xef\xbb\xbf{} \t\n").unwrap(), *b"{}\n");
         assert_eq!(*unpadded(b"{}").unwrap(), *b"{}\n");

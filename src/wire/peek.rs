@@ -6,12 +6,15 @@ use memchr::memmem;
 use serde::de::{Deserializer, IgnoredAny, MapAccess, Visitor};
 
 use super::id::Id;
-use super::json::{Json, Object};
+use super::json::Json;
 
 /// How much of a frame's start is searched for its envelope.
 const HEAD_BYTES: usize = 4096;
 /// How much of a frame's end is searched for an id or `isError`.
 const TAIL_BYTES: usize = 256;
+const IS_ERROR: &[u8] = br#""isError""#;
+/// Each try reads the frame up to its place, and a tool's output may hold the key many times.
+const MAX_FLAGS_TRIED: usize = 8;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Role {
@@ -42,12 +45,6 @@ impl Peek {
         // Cut at a delimiter, so that half a number is never taken for the id.
         let head = &start[..start.len().min(HEAD_BYTES)];
         Self::at(&head[..memchr::memrchr2(b',', b':', head).unwrap_or(0)])
-    }
-
-    /// Adds an id that stands last, where the TypeScript SDK puts it.
-    pub fn with_tail(mut self, tail: &Tail) -> Self {
-        self.id = self.id.or_else(|| tail.id());
-        self
     }
 
     pub fn is_reply(&self) -> bool {
@@ -84,30 +81,57 @@ impl<'de> Visitor<'de> for &mut Peek {
     }
 }
 
-/// The last bytes of a frame that passes in chunks.
+/// The first and last bytes of a frame that passes in chunks.
 #[derive(Default)]
-pub struct Tail(Vec<u8>);
+pub struct Ends {
+    head: Vec<u8>,
+    tail: Vec<u8>,
+    /// The length of the whole frame so far.
+    pub length: usize,
+}
 
-impl Tail {
+impl Ends {
     pub fn push(&mut self, bytes: &[u8]) {
-        self.0.extend_from_slice(end_of(bytes));
-        self.0.drain(..self.0.len().saturating_sub(TAIL_BYTES));
+        self.head.extend_from_slice(&bytes[..bytes.len().min(HEAD_BYTES - self.head.len())]);
+        self.tail.extend_from_slice(end_of(bytes));
+        self.tail.drain(..self.tail.len().saturating_sub(TAIL_BYTES));
+        self.length += bytes.len();
     }
 
-    pub fn bytes(&self) -> &[u8] {
-        &self.0
+    /// This also finds an id that stands last, where the TypeScript SDK puts it.
+    pub fn peek(&self) -> Peek {
+        let last_id = || {
+            let members = closing(&self.tail, br#""id""#, "{")?;
+            Id::new(Json::parse(&members)?.get("id")?)
+        };
+        let peek = Peek::at_start(&self.head);
+        Peek { id: peek.id.or_else(last_id), ..peek }
     }
 
-    fn id(&self) -> Option<Id> {
-        let members = closing(&self.0, br#""id""#, "{")?;
-        Id::new(Object::parse(&members).ok()?.get("id")?)
+    /// Whether the frame is a result that says `isError` at either end.
+    pub fn is_error_result(&self) -> bool {
+        begins_as_error(&self.head) || ends_as_error(&self.tail)
     }
 }
 
-/// Whether a result ends by saying `isError`, which is where slop-mcp puts it.
-pub fn ends_as_error(frame: &[u8]) -> bool {
-    closing(end_of(frame), br#""isError""#, r#"{"result":{"#).is_some_and(|members| {
-        let flag = Object::parse(&members).ok().and_then(|it| it.object("result")?.get("isError"));
+/// Whether a whole frame is a result that says `isError`.
+pub fn is_error_result(frame: &[u8]) -> bool {
+    memmem::find(frame, IS_ERROR).is_some() && (ends_as_error(frame) || begins_as_error(frame))
+}
+
+fn begins_as_error(head: &[u8]) -> bool {
+    // What stands before the key is completed by two braces only if the key is the result's own.
+    let is_own_flag = |at: usize| {
+        let after = head[at + IS_ERROR.len()..].trim_ascii_start().strip_prefix(b":");
+        after.is_some_and(|value| value.trim_ascii_start().starts_with(b"true"))
+            && Json::parse(&(String::from_utf8_lossy(&head[..at]) + r#""":0}}"#)).is_some()
+    };
+    memmem::find_iter(head, IS_ERROR).take(MAX_FLAGS_TRIED).any(is_own_flag)
+}
+
+fn ends_as_error(frame: &[u8]) -> bool {
+    closing(end_of(frame), IS_ERROR, r#"{"result":{"#).is_some_and(|members| {
+        let flag = Json::parse(&members).and_then(|frame| frame.get("result")?.get("isError"));
         flag.is_some_and(Json::is_true)
     })
 }
@@ -140,10 +164,10 @@ mod tests {
     #[test]
     fn an_id_in_the_payload_is_not_the_frames() {
         let after = |end: &str| {
-            let mut tail = Tail::default();
-            tail.push(&[b'x'; 1000]);
-            tail.push(end.as_bytes());
-            id(Peek::default().with_tail(&tail))
+            let mut ends = Ends::default();
+            ends.push(&[b'x'; 5000]);
+            ends.push(end.as_bytes());
+            id(ends.peek())
         };
         assert_eq!(after("\"},\"id\":3,\"jsonrpc\":\"2.0\"}\n").unwrap(), "3");
         assert_eq!(after("\",\"id\":3}}\n"), None);
@@ -151,8 +175,17 @@ mod tests {
 
     #[test]
     fn only_the_results_own_flag_is_an_error() {
-        assert!(ends_as_error(br#"{"id":1,"result":{"content":[],"isError":true}}"#));
-        assert!(!ends_as_error(br#"{"id":1,"result":{"content":[],"isError":false}}"#));
-        assert!(!ends_as_error(br#"{"id":1,"result":{"structuredContent":{"isError":true}}}"#));
+        let long = format!(r#""content":"{}""#, "x".repeat(50_000));
+        for (members, is_error) in [
+            (format!(r#"{long},"isError":true"#), true),
+            (format!(r#""isError" : true,{long}"#), true),
+            (format!(r#""isError":false,{long}"#), false),
+            (format!(r#""a":{{"isError":true}},{long},"b":{{"isError":true}}"#), false),
+        ] {
+            let frame = format!(r#"{{"id":1,"result":{{{members}}}}}"#).into_bytes();
+            let mut ends = Ends::default();
+            frame.chunks(1000).for_each(|chunk| ends.push(chunk));
+            assert_eq!([is_error_result(&frame), ends.is_error_result()], [is_error; 2]);
+        }
     }
 }

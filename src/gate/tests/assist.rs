@@ -6,7 +6,7 @@ fn assisting() -> Session {
 
 fn ask(session: &mut Session) {
     let verdict = session.send("execute_tool", &execution("files/read_file", json!({"path": "a"})));
-    let Verdict::Assist(request) = verdict else { panic!("{verdict:?}") };
+    let [Effect::ToChild(request)] = &verdict[..] else { panic!("{verdict:?}") };
     assert!(request.contains("get_metadata") && !request.contains("execute_tool"));
 }
 
@@ -30,7 +30,7 @@ fn an_error_from_the_child_becomes_the_plain_refusal() {
     let mut session = assisting();
     ask(&mut session);
     let delivery = session.child(json!({"id": 1, "error": {"code": 1, "message": "no"}}));
-    let Delivery::Replace(reply) = delivery else { panic!("{delivery:?}") };
+    let reply = answer(delivery);
     assert_eq!(Refused::read(&reply).next[0]["arguments"], showing("files/read_file"));
 }
 
@@ -40,7 +40,7 @@ fn after_a_cancellation_the_metadata_never_passes_for_the_result() {
     ask(&mut session);
     session.cancel(1);
     let delivery = session.reply(1, &session.body("get_metadata", &showing("files/read_file")));
-    assert!(matches!(delivery, Delivery::Replace(_)));
+    assert!(answer(delivery).contains("not executed"));
     assert_eq!(session.read_file(), "server-unverified");
 }
 
@@ -50,11 +50,11 @@ fn calls_sent_before_the_refusal_are_refused_too() {
     ask(&mut session);
     ask(&mut session);
     let body = session.body("get_metadata", &showing("files/read_file"));
-    assert!([1, 2].iter().all(|id| matches!(session.reply(*id, &body), Delivery::Replace(_))));
+    assert!([1, 2].iter().all(|id| answer(session.reply(*id, &body)).contains("not executed")));
 }
 
 #[test]
 fn a_script_keeps_the_plain_refusal() {
     let verdict = assisting().send("run_slop", &json!({"script": "clock.now()"}));
-    assert!(matches!(verdict, Verdict::Answer(_)));
+    assert!(answer(verdict).contains("not executed"));
 }

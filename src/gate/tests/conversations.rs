@@ -2,9 +2,7 @@ use super::*;
 
 impl Session {
     fn hook(&mut self, arguments: Value) {
-        let Verdict::Answer(reply) = self.send(CONVERSATION_TOOL, &arguments) else {
-            panic!("forwarded")
-        };
+        let reply = answer(self.send(CONVERSATION_TOOL, &arguments));
         assert!(reply.contains(r#""content":[]"#));
     }
 
@@ -60,5 +58,5 @@ fn idle_strangers_do_not_crowd_out_a_conversation() {
     }
     session.meta = json!({});
     assert_eq!(session.read_file(), "allowed");
-    assert_eq!(session.gate.conversations.all().len(), 256);
+    assert_eq!(session.gate.conversations.ledgers().count(), 256);
 }

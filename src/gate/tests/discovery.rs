@@ -56,7 +56,7 @@ fn a_call_that_was_on_its_way_before_the_schema_is_refused() {
     session.host_bytes += call.len() as u64;
     session.reply(1, &session.body("get_metadata", &showing("files/read_file")));
     session.host_bytes -= call.len() as u64;
-    let Verdict::Answer(reply) = session.host(call) else { panic!("forwarded") };
+    let reply = answer(session.host(call));
     assert_eq!(Refused::read(&reply).rule, "schema-unverified");
     assert_eq!(session.read_file(), "allowed");
 }

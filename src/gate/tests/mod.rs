@@ -13,6 +13,7 @@ use serde_json::{Value, json};
 
 use super::*;
 use crate::wire::peek::Peek;
+use bytes::Bytes;
 
 /// Answers discovery as slop-mcp does, for the servers and schemas that it is given.
 type World = BTreeMap<String, BTreeMap<String, Value>>;
@@ -38,7 +39,7 @@ struct Session {
     world: World,
     /// The `_meta` of each call.
     meta: Value,
-    events: Events,
+    events: Vec<Event>,
     host_bytes: u64,
     last_id: u64,
 }
@@ -63,6 +64,16 @@ impl Refused {
     }
 }
 
+fn is_forwarded(effects: Vec<Effect>) -> bool {
+    matches!(effects[..], [Effect::Forward])
+}
+
+/// The one message that the effects write to the host.
+fn answer(effects: Vec<Effect>) -> String {
+    let [Effect::ToHost(reply)] = &effects[..] else { panic!("{effects:?}") };
+    reply.clone()
+}
+
 fn execution(target: &str, parameters: Value) -> Value {
     let (server, tool) = target.split_once('/').unwrap();
     json!({"mcp_name": server, "tool_name": tool, "parameters": parameters})
@@ -79,22 +90,34 @@ impl Session {
     }
 
     fn with(settings: Settings) -> Self {
-        let (gate, world) = (Gate::new(settings), files());
+        let (gate, world) = (Gate::new(settings, Instant::now()), files());
         Self { gate, world, meta: json!({}), events: vec![], host_bytes: 0, last_id: 0 }
     }
 
-    fn moment(&self) -> Moment {
-        Moment { time: Instant::now(), host_bytes: self.host_bytes }
+    /// Keeps the records, and returns the other effects.
+    fn handle(&mut self, input: Input<'_>) -> Vec<Effect> {
+        let mut effects = vec![];
+        for effect in self.gate.handle(input, Instant::now()) {
+            match effect {
+                Effect::Record(event) => self.events.push(event),
+                effect => effects.push(effect),
+            }
+        }
+        effects
     }
 
-    fn host(&mut self, line: impl AsRef<[u8]>) -> Verdict {
-        self.host_bytes += line.as_ref().len() as u64;
-        self.gate.on_host_line(line.as_ref(), self.moment(), None, &mut self.events)
+    fn host(&mut self, line: impl AsRef<[u8]>) -> Vec<Effect> {
+        let line = Bytes::copy_from_slice(line.as_ref());
+        self.host_bytes += line.len() as u64;
+        self.handle(Input::Host(HostFrame::read(&line), HostBytes(self.host_bytes)))
     }
 
-    fn child(&mut self, line: impl ToString) -> Delivery {
+    fn child(&mut self, line: impl ToString) -> Vec<Effect> {
         let line = (line.to_string() + "\n").into_bytes();
-        self.gate.on_child_line(&line, &Peek::at(&line), self.moment(), &mut self.events)
+        let peek = Peek::at(&line);
+        let need = self.gate.need(&peek);
+        let host_bytes = (need != Need::Ends).then_some(HostBytes(self.host_bytes));
+        self.handle(Input::Child(ChildFrame::read(&line, peek, need), host_bytes))
     }
 
     fn request(&mut self, name: &str, arguments: &Value) -> String {
@@ -105,12 +128,12 @@ impl Session {
     }
 
     /// Sends a call and leaves it open.
-    fn send(&mut self, name: &str, arguments: &Value) -> Verdict {
+    fn send(&mut self, name: &str, arguments: &Value) -> Vec<Effect> {
         let request = self.request(name, arguments);
         self.host(request)
     }
 
-    fn reply(&mut self, id: u64, body: &Value) -> Delivery {
+    fn reply(&mut self, id: u64, body: &Value) -> Vec<Effect> {
         let content = json!([{"type": "text", "text": body.to_string()}]);
         self.child(json!({"jsonrpc": "2.0", "id": id, "result": {"content": content}}))
     }
@@ -118,7 +141,7 @@ impl Session {
     fn cancel(&mut self, id: u64) {
         let params = json!({"requestId": id});
         let line = json!({"jsonrpc": "2.0", "method": "notifications/cancelled", "params": params});
-        assert_eq!(self.host(line.to_string()), Verdict::Forward);
+        assert!(is_forwarded(self.host(line.to_string())));
     }
 
     fn body(&self, name: &str, arguments: &Value) -> Value {
@@ -151,18 +174,18 @@ impl Session {
 
     /// One whole exchange.
     fn call(&mut self, name: &str, arguments: Value) -> Option<Refused> {
-        let body = match self.send(name, &arguments) {
-            Verdict::Answer(reply) => return Some(Refused::read(&reply)),
-            Verdict::Forward => self.body(name, &arguments),
-            Verdict::Assist(request) => {
-                let params = &serde_json::from_str::<Value>(&request).unwrap()["params"];
+        let body = match &self.send(name, &arguments)[..] {
+            [Effect::ToHost(reply)] => return Some(Refused::read(reply)),
+            [Effect::Forward] => self.body(name, &arguments),
+            [Effect::ToChild(request)] => {
+                let params = &serde_json::from_str::<Value>(request).unwrap()["params"];
                 self.body(params["name"].as_str().unwrap(), &params["arguments"])
             }
             other => panic!("{other:?}"),
         };
-        match self.reply(self.last_id, &body) {
-            Delivery::Replace(reply) => Some(Refused::read(&reply)),
-            Delivery::Forward => None,
+        match &self.reply(self.last_id, &body)[..] {
+            [Effect::ToHost(reply)] => Some(Refused::read(reply)),
+            [Effect::Forward] => None,
             other => panic!("{other:?}"),
         }
     }

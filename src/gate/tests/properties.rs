@@ -55,7 +55,7 @@ fn play(moves: Vec<Move>) -> Session {
     for step in moves {
         match step {
             Move::Ask(name, arguments) => {
-                assert_eq!(session.send(name, &arguments), Verdict::Forward);
+                assert!(is_forwarded(session.send(name, &arguments)));
                 let shows = |tool: &&str| {
                     arguments == showing(tool) || arguments == json!({"verbose": true})
                 };

@@ -138,7 +138,7 @@ fn observing_forwards_and_records_the_rule() {
 fn the_reply_has_the_form_that_was_asked_for() {
     let reply = |mut session: Session| {
         let verdict = session.send("execute_tool", &execution("a/b", json!({})));
-        let Verdict::Answer(reply) = verdict else { panic!("forwarded") };
+        let reply = answer(verdict);
         serde_json::from_str::<Value>(&reply).unwrap()
     };
     let error = reply(Session::with(Settings { rpc_errors: true, ..Default::default() }));

@@ -1,0 +1,112 @@
+//! A `tools/call`, read into facts that can be kept for as long as the call is held.
+
+use bytes::Bytes;
+
+use super::conversations::{CONVERSATION_TOOL, ConversationEvent, Origin};
+use super::fields;
+use super::files::ScriptText;
+use super::refusal::Refusal;
+use crate::slop::Target;
+use crate::slop::call::{Action, Arguments, MetaCall, ScriptSource};
+use crate::slop::discovery::Query;
+use crate::slop::script::{Inputs, Script};
+use crate::wire::id::Id;
+use crate::wire::json::{Json, SharedJson};
+use crate::wire::message::Message;
+use crate::wire::protocol::Protocol;
+
+pub struct ToolCall {
+    /// The frame as the host sent it.
+    pub line: Bytes,
+    /// slop-mcp ignores a call that has none.
+    pub id: Option<Id>,
+    pub origin: Origin,
+    pub protocol: Protocol,
+    pub intent: Intent,
+}
+
+/// What a call asks for.
+pub enum Intent {
+    Execute(Execution),
+    RunScript(Box<ScriptRun>),
+    Discover(Query),
+    Manage(Box<Action>),
+    /// A host's hook reports on its conversations. This is for the guard alone.
+    Report(ConversationEvent),
+    Other,
+}
+
+/// A call of `execute_tool`.
+pub struct Execution {
+    pub target: Option<Target>,
+    pub parameters: Option<SharedJson>,
+    /// The keys beside `parameters`, which slop-mcp drops.
+    pub stray_keys: Vec<String>,
+    pub wrong_field: Option<Box<Refusal>>,
+}
+
+/// A call of `run_slop`.
+pub struct ScriptRun {
+    pub source: Source,
+    pub wrong_field: Option<Refusal>,
+}
+
+pub enum Source {
+    Text(ScriptText),
+    /// The path of a file that has yet to be read.
+    File(String),
+}
+
+impl ToolCall {
+    pub fn read(line: &Bytes, message: Message<'_>) -> Self {
+        let name = message.params.string("name").unwrap_or_default();
+        let meta = message.params.get("_meta").unwrap_or(Json::EMPTY_OBJECT);
+        let intent = if name == CONVERSATION_TOOL {
+            Intent::Report(ConversationEvent::read(&message.arguments))
+        } else {
+            match MetaCall::read(&name, message.arguments) {
+                MetaCall::Execute(arguments) => Intent::Execute(Execution::read(line, &arguments)),
+                MetaCall::RunScript(arguments) => {
+                    Intent::RunScript(ScriptRun::read(&arguments).into())
+                }
+                MetaCall::Discover(query) => Intent::Discover(query),
+                MetaCall::Manage(action) => Intent::Manage(action.into()),
+                MetaCall::Other => Intent::Other,
+            }
+        };
+        let (origin, protocol) = (Origin::read(meta), Protocol::read(meta));
+        Self { line: line.clone(), id: message.id, origin, protocol, intent }
+    }
+}
+
+impl Execution {
+    fn read(line: &Bytes, arguments: &Arguments<'_>) -> Self {
+        let names = arguments.string("mcp_name").zip(arguments.string("tool_name"));
+        Self {
+            target: names.map(|(server, tool)| Target::new(&server, &tool)),
+            parameters: arguments.get("parameters").map(|json| SharedJson::within(line, json)),
+            stray_keys: fields::strays(arguments).map(|(key, _)| key.into()).collect(),
+            wrong_field: fields::form(arguments).map(Box::new),
+        }
+    }
+
+    pub fn parameters(&self) -> Json<'_> {
+        self.parameters.as_ref().map_or(Json::EMPTY_OBJECT, SharedJson::json)
+    }
+}
+
+impl ScriptRun {
+    fn read(arguments: &Arguments<'_>) -> Self {
+        let source = match arguments.script_source() {
+            Some(ScriptSource::File(path)) => Source::File(path.into()),
+            Some(ScriptSource::Inline(text)) => {
+                Source::Text(Script::read(&text, &Inputs::default()).into())
+            }
+            None => Source::Text(ScriptText::Read(Script::default())),
+        };
+        Self {
+            source,
+            wrong_field: fields::ambiguity(arguments, &["script", "file_path", "recipe"]),
+        }
+    }
+}

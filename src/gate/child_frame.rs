@@ -1,0 +1,97 @@
+//! A line from the child, read as far as that can be done without the gate's state.
+
+use std::borrow::Cow;
+
+use crate::slop::discovery;
+use crate::wire::id::Id;
+use crate::wire::json::Json;
+use crate::wire::message::FrameError;
+use crate::wire::peek::{self, Ends, Peek, Role};
+
+/// How much of a frame from the child the gate has to see.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Need {
+    /// Its first and last bytes will do, so a long one can stream to the host.
+    Ends,
+    /// All of it. If it is over the size limit, it streams to the host after all.
+    Whole,
+    /// All of it. It is not for the host, so if it is over the size limit it is skipped.
+    Intercept,
+}
+
+pub enum ChildFrame<'a> {
+    Reply(Reply<'a>),
+    Batch(Vec<Reply<'a>>),
+    /// A request, a notification, or JSON that the guard does not understand.
+    Other,
+    /// A line that is no JSON, such as a launcher's banner.
+    Noise,
+    Blank,
+    /// A line that cannot be passed on.
+    Lost {
+        error: FrameError,
+        bytes: usize,
+    },
+}
+
+pub struct Reply<'a> {
+    pub id: Id,
+    /// It is a JSON-RPC error, or a result that says `isError`.
+    pub failed: bool,
+    /// The text of a tool result that was needed whole.
+    pub text: Option<Cow<'a, str>>,
+}
+
+impl<'a> ChildFrame<'a> {
+    /// Takes a whole line, and what [`Peek::at`] saw of it.
+    pub fn read(line: &'a [u8], peek: Peek, need: Need) -> Self {
+        let is_ended = line.ends_with(b"\n");
+        if !is_ended || peek.id.is_none() || peek.role.is_none() {
+            let text = String::from_utf8_lossy(line);
+            match Json::parse(&text) {
+                Some(json) if peek.role.is_none() => return Self::batch(json),
+                Some(_) => {}
+                // What is left of a message may hold a tool's output, which stderr must not.
+                None if !is_ended && peek.role.is_some() => {
+                    return Self::Lost { error: FrameError::Torn, bytes: line.len() };
+                }
+                None if text.trim_ascii().is_empty() => return Self::Blank,
+                None => return Self::Noise,
+            }
+        }
+        let Some(mut reply) = Reply::of(peek, || peek::is_error_result(line)) else {
+            return Self::Other;
+        };
+        if need != Need::Ends {
+            let result =
+                str::from_utf8(line).ok().and_then(|line| Json::parse(line)?.get("result"));
+            reply.text = result.and_then(discovery::result_text);
+        }
+        Self::Reply(reply)
+    }
+
+    /// Takes a line that was not held, of which only the ends were kept.
+    pub fn from_ends(ends: &Ends) -> Self {
+        Reply::of(ends.peek(), || ends.is_error_result()).map_or(Self::Other, Self::Reply)
+    }
+
+    fn batch(json: Json<'_>) -> Self {
+        let items = json.items().map(|item| item.text().as_bytes());
+        Self::Batch(
+            items
+                .filter_map(|item| Reply::of(Peek::at(item), || peek::is_error_result(item)))
+                .collect(),
+        )
+    }
+}
+
+impl Reply<'_> {
+    fn of(peek: Peek, is_error_result: impl FnOnce() -> bool) -> Option<Self> {
+        let failed = match peek.role? {
+            Role::Call => return None,
+            Role::Error => true,
+            Role::Result => is_error_result(),
+        };
+        Some(Self { id: peek.id?, failed, text: None })
+    }
+}

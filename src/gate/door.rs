@@ -1,0 +1,44 @@
+//! All that goes into the gate, and all that comes out.
+
+use bytes::Bytes;
+
+use super::child_frame::ChildFrame;
+use super::event::Event;
+use super::files::{FileAnswer, FileRequest};
+use super::host_frame::HostFrame;
+
+pub enum Input<'a> {
+    /// A frame from the host, and where in the host's stream it ends.
+    Host(HostFrame<'a>, HostBytes),
+    /// A frame from the child. One that is needed whole comes with all that the host has written
+    /// so far, read or not: a call that was already on its way cannot have been written from it.
+    Child(ChildFrame<'a>, Option<HostBytes>),
+    File(FileAnswer),
+    HostEnded,
+    ChildEnded {
+        status: i32,
+    },
+}
+
+/// Effects are carried out in their order, so a record is written before its call takes effect.
+#[derive(Debug)]
+pub enum Effect {
+    /// Pass on the frame that was just put in. This carries no bytes, so none can be rewritten.
+    Forward,
+    /// Pass on to stderr the child's line that was just put in, which is no JSON.
+    Divert,
+    /// Pass on a call that was held. These are the very bytes that the host sent.
+    Release(Bytes),
+    /// Write a message of the guard's own. It has no newline yet.
+    ToHost(String),
+    ToChild(String),
+    /// Read a file, and put the answer in.
+    Read(FileRequest),
+    Record(Event),
+    /// The host's input has ended and nothing is open any more, so the child's input can end too.
+    AllAnswered,
+}
+
+/// A count of the bytes that the host has written since the start.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub struct HostBytes(pub u64);

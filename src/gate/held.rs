@@ -1,0 +1,74 @@
+//! The calls that wait for something before they are forwarded or refused.
+
+use std::collections::BTreeMap;
+
+use super::call::ToolCall;
+use super::conversations::ConversationId;
+use super::door::HostBytes;
+use crate::wire::id::Id;
+
+/// Past either limit, a call is judged on what is known.
+const MAX_HELD: usize = 1024;
+const MAX_HELD_BYTES: usize = 256 << 20;
+
+/// Names a held call. Tickets are given out in order, and never twice.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Ticket(u64);
+
+/// A call from its arrival until it is forwarded or refused.
+pub struct PendingCall {
+    pub call: ToolCall,
+    pub conversation: ConversationId,
+    /// Where the call ends in the host's stream.
+    pub position: HostBytes,
+    /// It has one from the first time that it is held.
+    pub ticket: Option<Ticket>,
+}
+
+#[derive(Default)]
+pub struct HeldCalls {
+    calls: BTreeMap<Ticket, PendingCall>,
+    bytes: usize,
+    last_ticket: Ticket,
+}
+
+impl HeldCalls {
+    pub fn is_empty(&self) -> bool {
+        self.calls.is_empty()
+    }
+
+    pub fn has_room(&self) -> bool {
+        self.calls.len() < MAX_HELD && self.bytes < MAX_HELD_BYTES
+    }
+
+    pub fn hold(&mut self, mut pending: PendingCall) -> Ticket {
+        let ticket = *pending.ticket.get_or_insert_with(|| {
+            self.last_ticket.0 += 1;
+            self.last_ticket
+        });
+        self.bytes += pending.call.line.len();
+        self.calls.insert(ticket, pending);
+        ticket
+    }
+
+    pub fn take(&mut self, ticket: Ticket) -> Option<PendingCall> {
+        let pending = self.calls.remove(&ticket)?;
+        self.bytes -= pending.call.line.len();
+        Some(pending)
+    }
+
+    /// The oldest call that has this request id.
+    pub fn find(&self, id: &Id) -> Option<Ticket> {
+        let key = Some(id.key());
+        let mut calls = self.calls.iter();
+        calls
+            .find(|(_, pending)| pending.call.id.as_ref().map(Id::key) == key)
+            .map(|(ticket, _)| *ticket)
+    }
+
+    /// Takes every call, oldest first.
+    pub fn drain(&mut self) -> impl Iterator<Item = PendingCall> + use<> {
+        self.bytes = 0;
+        std::mem::take(&mut self.calls).into_values()
+    }
+}

@@ -1,0 +1,77 @@
+//! A line from the host, read as far as that can be done without the gate's state.
+
+use bytes::Bytes;
+
+use super::call::ToolCall;
+use crate::wire::id::Id;
+use crate::wire::json::Json;
+use crate::wire::message::{Frame, FrameError, Message};
+use crate::wire::peek::{Ends, Peek};
+
+pub enum HostFrame<'a> {
+    ToolCall(ToolCall),
+    /// Any other request, a notification or a reply.
+    Message(Message<'a>),
+    Batch {
+        messages: Vec<Message<'a>>,
+        bytes: usize,
+    },
+    Unreadable(Unreadable),
+}
+
+/// A frame that must not reach slop-mcp.
+pub struct Unreadable {
+    pub error: FrameError,
+    pub bytes: usize,
+    pub requests: Requests,
+}
+
+/// The ids of the requests in a frame, as far as they could be read.
+pub enum Requests {
+    Single(Option<Id>),
+    Batch(Vec<Id>),
+}
+
+impl<'a> HostFrame<'a> {
+    pub fn read(line: &'a Bytes) -> Self {
+        match Frame::parse(line) {
+            Ok(Frame::Single(message)) if message.is_tool_call() => {
+                Self::ToolCall(ToolCall::read(line, message))
+            }
+            Ok(Frame::Single(message)) => Self::Message(message),
+            Ok(Frame::Batch(items)) => Self::batch(&items, line.len()),
+            Err(error) => {
+                let peek = Peek::at(String::from_utf8_lossy(line).as_bytes());
+                Self::unreadable(error, peek, line.len())
+            }
+        }
+    }
+
+    /// A line of more than `limit` bytes, of which only the ends were kept.
+    pub fn oversized(ends: &Ends, limit: usize) -> Self {
+        Self::unreadable(FrameError::Oversized(limit), ends.peek(), ends.length)
+    }
+
+    fn unreadable(error: FrameError, peek: Peek, bytes: usize) -> Self {
+        Self::Unreadable(Unreadable { error, bytes, requests: Requests::Single(request_id(peek)) })
+    }
+
+    fn batch(items: &[Json<'a>], bytes: usize) -> Self {
+        let read = |item: &Json<'a>| match Message::parse(*item)? {
+            message if message.is_tool_call() => Err(FrameError::BatchedCall),
+            message => Ok(message),
+        };
+        let error = match items.iter().map(read).collect::<Result<Vec<_>, _>>() {
+            Ok(messages) if messages.is_empty() => FrameError::Envelope("the batch is empty"),
+            Ok(messages) => return Self::Batch { messages, bytes },
+            Err(error) => error,
+        };
+        let ids = items.iter().filter_map(|item| request_id(Peek::at(item.text().as_bytes())));
+        Self::Unreadable(Unreadable { error, bytes, requests: Requests::Batch(ids.collect()) })
+    }
+}
+
+/// The id of a reply is the child's, so an error under it would answer nothing of the host's.
+fn request_id(peek: Peek) -> Option<Id> {
+    if peek.is_reply() { None } else { peek.id }
+}

@@ -1,0 +1,81 @@
+//! What a `tools/call` asks of slop-mcp.
+
+mod action;
+mod arguments;
+
+pub use action::{Action, Change, ServerChange};
+pub use arguments::{Arguments, ScriptSource};
+
+use super::discovery::{Query, Reply};
+use super::suggestion::Suggestion;
+use super::{Target, is_builtin_server};
+use crate::wire::json::{Json, Object};
+
+pub const EXECUTE_KEYS: [&str; 3] = ["mcp_name", "tool_name", "parameters"];
+
+pub enum MetaCall<'a> {
+    Execute(Arguments<'a>),
+    RunScript(Arguments<'a>),
+    Discover(Query),
+    Manage(Action),
+    Other,
+}
+
+impl<'a> MetaCall<'a> {
+    pub fn read(name: &str, arguments: Object<'a>) -> Self {
+        let arguments = Arguments::new(arguments);
+        match name {
+            "execute_tool" => Self::Execute(arguments),
+            "run_slop" => Self::RunScript(arguments),
+            "get_metadata" => metadata(&arguments),
+            "search_tools" => search(&arguments),
+            "manage_mcps" | "auth_mcp" | "customize_tools" => management(name, &arguments),
+            _ => Self::Other,
+        }
+    }
+}
+
+fn discover<'a>(reply: Reply, step: Option<Suggestion>) -> MetaCall<'a> {
+    MetaCall::Discover(Query { reply, step })
+}
+
+fn metadata<'a>(arguments: &Arguments<'_>) -> MetaCall<'a> {
+    if arguments.string("file_path").is_some() {
+        return MetaCall::Other;
+    }
+    let (server, tool) = (arguments.string("mcp_name"), arguments.string("tool_name"));
+    let verbose = arguments.get("verbose").is_some_and(Json::is_true);
+    let reply = Reply::Metadata {
+        all_servers: server.is_none() && tool.is_none(),
+        all_tools: tool.is_none(),
+        schemas: verbose || (server.is_some() && tool.is_some()),
+    };
+    let step = match (server, tool) {
+        (Some(server), _) if is_builtin_server(&server) => None,
+        (Some(server), Some(tool)) => Some(Suggestion::Show(Target::new(&server, &tool))),
+        (Some(server), None) => Some(Suggestion::ListTools(server.into())),
+        (None, _) => None,
+    };
+    discover(reply, step)
+}
+
+fn search<'a>(arguments: &Arguments<'_>) -> MetaCall<'a> {
+    let step = match (arguments.string("mcp_name"), arguments.string("query")) {
+        (None, query) => query.map(|query| Suggestion::Search(query.into())),
+        (Some(server), _) if !is_builtin_server(&server) => None,
+        (Some(server), Some(query)) => Some(Suggestion::Show(Target::new(&server, &query))),
+        (Some(server), None) => Some(Suggestion::ListTools(server.into())),
+    };
+    discover(Reply::Search, step)
+}
+
+fn management<'a>(meta_tool: &str, arguments: &Arguments<'a>) -> MetaCall<'a> {
+    let action = arguments.string("action").unwrap_or_default();
+    match (meta_tool, action.as_ref()) {
+        ("manage_mcps", "list" | "status") => discover(Reply::Servers, None),
+        ("customize_tools", "list_custom" | "export") => {
+            discover(Reply::Custom { schema: None }, None)
+        }
+        _ => MetaCall::Manage(Action::read(Target::new(meta_tool, &action), arguments)),
+    }
+}
