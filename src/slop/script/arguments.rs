@@ -14,7 +14,7 @@ const MAX_DEPTH: usize = 32;
 /// So does a longer string, which is not worth a copy.
 const MAX_STRING_BYTES: usize = 64 << 10;
 
-#[derive(Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Arguments {
     /// An object of the named arguments, in which some values may be [computed](is_computed).
     pub outline: String,

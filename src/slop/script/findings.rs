@@ -5,7 +5,7 @@ use super::builtins;
 use crate::slop::Target;
 
 /// `server.tool(…)`
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 #[allow(dead_code)]
 pub struct Call {
     pub target: Target,

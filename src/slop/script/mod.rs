@@ -29,6 +29,10 @@ pub use template::runs_slop as template_runs_slop;
 use template::{Template, Templates};
 use usage::{Usage, Uses};
 
+/// Brackets, blocks and lambdas may be nested this deep.
+#[allow(dead_code)]
+pub const MAX_NESTING: usize = 10_000;
+
 pub type Counts = Certainty;
 pub type Escape = IndirectUse;
 
@@ -63,6 +67,12 @@ impl Script {
     #[allow(dead_code)]
     pub fn read_before_recipe(source: &str) -> Option<Self> {
         Self::read_before(Sequel::Recipe, source, &Inputs::default())
+    }
+
+    /// The calls in the order of the text.
+    #[allow(dead_code)]
+    pub fn calls(&self) -> impl Iterator<Item = Call> {
+        self.calls.iter().cloned()
     }
 
     fn read_before(sequel: Sequel, source: &str, inputs: &Inputs) -> Option<Self> {
