@@ -10,8 +10,11 @@ use std::ffi::OsString;
 
 use argh::EarlyExit;
 
+use crate::nearest;
 use crate::settings::separate_values;
 use output::{FAILURE, NAME, fail, say};
+
+const COMMANDS: [&str; 5] = ["install", "uninstall", "doctor", "hook", "report"];
 
 /// Runs the command that `arguments` name, and returns the status to exit with.
 pub fn run(arguments: Vec<OsString>) -> i32 {
@@ -32,6 +35,9 @@ fn dispatch(mut arguments: Vec<OsString>) -> Result<i32, EarlyExit> {
     let words: Vec<String> = arguments.into_iter().map(into_text).collect::<Result<_, _>>()?;
     let words = separate_values(&words);
     match words[..] {
+        ["help" | "--help" | "-h", name, ..] if !name.starts_with('-') && name != "help" => {
+            dispatch(vec![name.into(), "--help".into()])
+        }
         ["report", ref rest @ ..] => report::run(rest, command),
         [name @ ("hook" | "install" | "uninstall" | "doctor"), ..] if split.is_some() => {
             Err(format!("{name} takes no command after --.").into())
@@ -40,12 +46,17 @@ fn dispatch(mut arguments: Vec<OsString>) -> Result<i32, EarlyExit> {
         ["install", ref rest @ ..] => install::install(rest),
         ["uninstall", ref rest @ ..] => install::uninstall(rest),
         ["doctor", ref rest @ ..] => install::doctor(rest),
-        [word, ..] if !word.starts_with('-') && word != "help" => Err(format!(
-            "Unknown command: {word}. The command to guard goes after --, as in: {NAME} -- {word} …"
-        )
-        .into()),
+        [word, ..] if !word.starts_with('-') && word != "help" => Err(unknown_command(word)),
         _ => guard::run(&words, command),
     }
+}
+
+fn unknown_command(word: &str) -> EarlyExit {
+    let advice = match nearest::best(word, COMMANDS) {
+        Some(command) => format!("Did you mean {command}?"),
+        None => format!("The command to guard goes after --, as in: {NAME} -- {word} …"),
+    };
+    format!("Unknown command: {word}. {advice}").into()
 }
 
 fn into_text(argument: OsString) -> Result<String, EarlyExit> {

@@ -1,5 +1,6 @@
 //! Settings files, the `policy` command, and the rest of the command line.
 
+mod command_line;
 mod files;
 
 const USER: &str = ".config/slop-mcp-guard/config.toml";
