@@ -15,6 +15,7 @@ Other commands, each with its own --help:
   install        guard slop-mcp in your hosts' configs, and add their hooks
   uninstall      undo that
   doctor         prove that slop-mcp is guarded
+  policy         show the settings in force, and what they say of a tool
   hook           deny shell commands that go around slop-mcp; hosts run this
   report         summarise audit records
   -V, --version  print the version

@@ -4,6 +4,7 @@ mod guard;
 mod hook;
 mod install;
 mod output;
+mod policy;
 mod report;
 
 use std::ffi::OsString;
@@ -14,7 +15,7 @@ use crate::nearest;
 use crate::settings::separate_values;
 use output::{FAILURE, NAME, fail, say};
 
-const COMMANDS: [&str; 5] = ["install", "uninstall", "doctor", "hook", "report"];
+const COMMANDS: [&str; 6] = ["install", "uninstall", "doctor", "policy", "hook", "report"];
 
 /// Runs the command that `arguments` name, and returns the status to exit with.
 pub fn run(arguments: Vec<OsString>) -> i32 {
@@ -38,6 +39,7 @@ fn dispatch(mut arguments: Vec<OsString>) -> Result<i32, EarlyExit> {
         ["help" | "--help" | "-h", name, ..] if !name.starts_with('-') && name != "help" => {
             dispatch(vec![name.into(), "--help".into()])
         }
+        ["policy", ref rest @ ..] => policy::run(rest, command),
         ["report", ref rest @ ..] => report::run(rest, command),
         [name @ ("hook" | "install" | "uninstall" | "doctor"), ..] if split.is_some() => {
             Err(format!("{name} takes no command after --.").into())
@@ -52,11 +54,13 @@ fn dispatch(mut arguments: Vec<OsString>) -> Result<i32, EarlyExit> {
 }
 
 fn unknown_command(word: &str) -> EarlyExit {
-    let advice = match nearest::best(word, COMMANDS) {
-        Some(command) => format!("Did you mean {command}?"),
-        None => format!("The command to guard goes after --, as in: {NAME} -- {word} …"),
-    };
-    format!("Unknown command: {word}. {advice}").into()
+    // A near name settles nothing: `docker` is near `doctor`.
+    let guess = nearest::best(word, COMMANDS).map(|command| format!(" Did you mean {command}?"));
+    let guess = guess.unwrap_or_default();
+    format!(
+        "Unknown command: {word}.{guess} The command to guard goes after --, as in: {NAME} -- {word} …"
+    )
+    .into()
 }
 
 fn into_text(argument: OsString) -> Result<String, EarlyExit> {

@@ -84,7 +84,6 @@ impl Policy {
     }
 
     /// The glob that has the user approve each call of `target`. A denial comes first.
-    #[allow(dead_code)]
     pub fn question(&self, target: &Target) -> Option<&Glob> {
         first_match(&self.ask, target)
     }
@@ -95,13 +94,11 @@ impl Policy {
     }
 
     /// Why a meta-tool's action may not run. `allow` has no say in that.
-    #[allow(dead_code)]
     pub fn action_denial(&self, action: &Target) -> Option<Denial<'_>> {
         self.deny.iter().find(|glob| glob.pattern.matches_action(action)).map(Denial::Matches)
     }
 
     /// The glob that has the user approve a meta-tool's action. A denial comes first.
-    #[allow(dead_code)]
     pub fn action_question(&self, action: &Target) -> Option<&Glob> {
         self.ask.iter().find(|glob| glob.pattern.matches_action(action))
     }

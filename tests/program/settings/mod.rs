@@ -2,6 +2,8 @@
 
 mod command_line;
 mod files;
+mod policy;
+mod tools;
 
 const USER: &str = ".config/slop-mcp-guard/config.toml";
 const PROJECT: &str = "project/.slop-mcp-guard.toml";

@@ -1,0 +1,128 @@
+//! The `policy` command: the settings in force, and what they say of a tool.
+
+mod in_force;
+mod inventory;
+mod survey;
+mod table;
+mod verdict;
+
+use std::ffi::OsString;
+use std::fmt::Display;
+
+use argh::{EarlyExit, FromArgs};
+use serde::Serialize;
+
+use super::guard::load_settings;
+use super::output::{FAILURE, NAME, fail, say, warn};
+use crate::settings::{Flags, Merged};
+use crate::slop::Target;
+use in_force::InForce;
+use inventory::Inventory;
+use survey::Survey;
+use verdict::Verdict;
+
+/// Shows the settings in force in this directory, each with its source. Any option of the guard's
+/// own, such as --deny, is added to what the files set.
+#[derive(FromArgs)]
+#[argh(
+    help_triggers("-h", "--help"),
+    usage = "[--json] [GUARD OPTIONS] [SERVER/TOOL | --tools [-- COMMAND [ARG...]]]",
+    example = "{command_name} github/delete_repo",
+    example = "{command_name} --tools -- npx -y @standardbeagle/slop-mcp serve"
+)]
+struct Options {
+    /// print JSON
+    #[argh(switch)]
+    json: bool,
+    /// start slop-mcp, and judge every tool that it has; exits 1 if a glob matches nothing
+    #[argh(switch)]
+    tools: bool,
+    /// say whether this SERVER/TOOL is denied, asked about or allowed, and by which glob
+    #[argh(positional)]
+    tool: Option<String>,
+}
+
+enum Form {
+    Settings,
+    OneTool(Target),
+    /// With the command that starts slop-mcp, unless that is the default.
+    AllTools(Vec<OsString>),
+}
+
+pub fn run(words: &[&str], command: Vec<OsString>) -> Result<i32, EarlyExit> {
+    let (own_words, guard_words) = part(words);
+    let options = Options::from_args(&[NAME, "policy"], &own_words)?;
+    let flags = Flags::parse(&guard_words)?;
+    let form = options.form(command)?;
+    let merged = match load_settings(&flags) {
+        Ok(merged) => merged,
+        Err(error) => return Ok(fail(error, FAILURE)),
+    };
+    Ok(match form {
+        Form::Settings => options.print(&InForce::of(&merged), 0),
+        Form::OneTool(target) => {
+            warn_if_observing(&merged);
+            options.print(&Verdict::of(&merged.policy, &target), 0)
+        }
+        Form::AllTools(command) => match Inventory::take(&command) {
+            Ok(inventory) => {
+                warn_if_observing(&merged);
+                let survey = Survey::of(&merged.policy, inventory);
+                options.print(&survey, if survey.has_unmatched_globs() { FAILURE } else { 0 })
+            }
+            Err(error) => fail(format!("cannot list slop-mcp's tools: {error}"), FAILURE),
+        },
+    })
+}
+
+/// Parts this command's own words from the guard's options, since argh cannot nest the two.
+fn part<'w>(words: &[&'w str]) -> (Vec<&'w str>, Vec<&'w str>) {
+    let (mut own_words, mut guard_words) = (Vec::new(), Vec::new());
+    let mut words = words.iter().copied();
+    while let Some(word) = words.next() {
+        if matches!(word, "--json" | "--tools" | "-h" | "--help") || !word.starts_with('-') {
+            own_words.push(word);
+            continue;
+        }
+        guard_words.push(word);
+        let needs_value = Flags::parse(&[word]).is_err();
+        if needs_value {
+            guard_words.extend(words.next());
+        }
+    }
+    (own_words, guard_words)
+}
+
+fn warn_if_observing(merged: &Merged) {
+    if merged.observe.value {
+        warn("`observe` is on, so verdicts are recorded and not enforced.");
+    }
+}
+
+impl Options {
+    fn form(&self, command: Vec<OsString>) -> Result<Form, EarlyExit> {
+        let usage_error = |text: &str| Err(text.to_owned().into());
+        match &self.tool {
+            Some(_) if self.tools => usage_error("Give either SERVER/TOOL or --tools."),
+            None if self.tools => Ok(Form::AllTools(command)),
+            _ if !command.is_empty() => usage_error("A command after -- needs --tools."),
+            None => Ok(Form::Settings),
+            Some(name) => match name.split_once('/') {
+                Some((server, tool)) if !server.is_empty() && !tool.is_empty() => {
+                    Ok(Form::OneTool(Target::new(server, tool)))
+                }
+                _ => usage_error(&format!("Expected SERVER/TOOL, not {name}.")),
+            },
+        }
+    }
+
+    fn print(&self, answer: &(impl Serialize + Display), status: i32) -> i32 {
+        if !self.json {
+            return say(&answer.to_string(), status);
+        }
+        match serde_json::to_string_pretty(answer) {
+            Ok(json) => say(&format!("{json}\n"), status),
+            Err(error) => fail(error, FAILURE),
+        }
+    }
+}

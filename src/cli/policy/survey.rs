@@ -1,0 +1,108 @@
+//! `policy --tools`: a verdict for every real tool, and the globs that match none.
+
+use std::collections::BTreeMap;
+use std::fmt;
+
+use serde::Serialize;
+
+use super::inventory::Inventory;
+use super::table;
+use super::verdict::{List, Rule, Verdict, lists};
+use crate::gate::policy::{META_TOOLS, Policy, ToolPattern};
+use crate::slop::script::{Inputs, Script};
+use crate::slop::{CUSTOM, Target};
+use crate::text::escape_controls;
+
+#[derive(Serialize)]
+pub struct Survey<'p> {
+    tools: Vec<Verdict<'p>>,
+    /// Of the meta-tools' actions, those that policy can stop.
+    actions: Vec<Verdict<'p>>,
+    /// The servers that did not list their tools, each with the reason.
+    unlisted_servers: BTreeMap<String, String>,
+    /// These match no known tool, but might match one of an unlisted server.
+    unchecked_globs: Vec<Rule<'p>>,
+    unmatched_globs: Vec<Rule<'p>>,
+}
+
+impl<'p> Survey<'p> {
+    pub fn of(policy: &'p Policy, inventory: Inventory) -> Self {
+        let (tools, actions) = (Vec::from_iter(inventory.targets()), Vec::from_iter(actions()));
+        let (mut unchecked_globs, mut unmatched_globs) = (Vec::new(), Vec::new());
+        for (list, globs) in lists(policy) {
+            let holds_for_actions = matches!(list, List::Deny | List::Ask);
+            for glob in globs {
+                let pattern = &glob.pattern;
+                if tools.iter().any(|tool| pattern.matches(tool))
+                    || holds_for_actions
+                        && actions.iter().any(|action| pattern.matches_action(action))
+                {
+                    continue;
+                }
+                if inventory.unlisted.keys().any(|server| may_match_server(pattern, server)) {
+                    unchecked_globs.push(Rule::new(list, glob));
+                } else {
+                    unmatched_globs.push(Rule::new(list, glob));
+                }
+            }
+        }
+        Self {
+            tools: tools.iter().map(|tool| judge(policy, &inventory, tool)).collect(),
+            actions: actions.iter().map(|action| Verdict::of(policy, action)).collect(),
+            unlisted_servers: inventory.unlisted,
+            unchecked_globs,
+            unmatched_globs,
+        }
+    }
+
+    pub fn has_unmatched_globs(&self) -> bool {
+        !self.unmatched_globs.is_empty()
+    }
+}
+
+fn actions() -> impl Iterator<Item = Target> {
+    META_TOOLS.into_iter().flat_map(|(meta_tool, actions)| {
+        actions.iter().map(move |action| Target::new(meta_tool, action))
+    })
+}
+
+fn judge<'p>(policy: &'p Policy, inventory: &Inventory, tool: &Target) -> Verdict<'p> {
+    let body = inventory.custom_bodies.get(&tool.tool).filter(|_| tool.server == CUSTOM);
+    let script = body.and_then(|body| Script::read(body, &Inputs::default())).unwrap_or_default();
+    // A method of one of the body's own values is written like a call too.
+    let calls = script.calls.iter().filter(|call| inventory.has_server(&call.target.server));
+    calls.fold(Verdict::of(policy, tool), |verdict, call| verdict.with_call(policy, &call.target))
+}
+
+/// Whether the part of `pattern` before one of its slashes matches `server`.
+fn may_match_server(pattern: &ToolPattern, server: &str) -> bool {
+    let (text, any_tool) = (pattern.as_str(), Target::new(server, "tool"));
+    text.match_indices('/').any(|(slash, _)| {
+        match format!("{}/tool", &text[..slash]).parse::<ToolPattern>() {
+            Ok(for_server) => for_server.matches(&any_tool),
+            // The slash is inside braces, as in `{a/b,c/d}`.
+            Err(_) => true,
+        }
+    })
+}
+
+impl fmt::Display for Survey<'_> {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        table::write(out, self.tools.iter().chain(&self.actions).map(Verdict::row))?;
+        let servers = self.unlisted_servers.iter();
+        let servers = servers.map(|(server, reason)| format!("{server}: {reason}")).collect();
+        let described = |rules: &[Rule<'_>]| rules.iter().map(Rule::to_string).collect();
+        let sections: [(&str, Vec<String>); 3] = [
+            ("Servers that did not list their tools", servers),
+            ("Globs that cannot be checked without them", described(&self.unchecked_globs)),
+            ("Globs that match nothing", described(&self.unmatched_globs)),
+        ];
+        for (title, lines) in sections.iter().filter(|(_, lines)| !lines.is_empty()) {
+            writeln!(out, "\n{title}:")?;
+            for line in lines {
+                writeln!(out, "  {}", escape_controls(line))?;
+            }
+        }
+        Ok(())
+    }
+}
