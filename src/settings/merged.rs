@@ -56,7 +56,7 @@ pub fn load(flags: &Flags, directory: &Path) -> Result<Merged, Error> {
     merged.max_frame_bytes.value = DEFAULT_MAX_FRAME_BYTES;
     let user_file = match &flags.config {
         Some(path) => Some(paths::expand_home(path)?),
-        None => merged.first_present(paths::user_file()),
+        None => merged.default_user_file(),
     };
     // `--config` may name the project's file, which is then the user's own choice.
     let project_file = merged
@@ -99,6 +99,14 @@ impl Merged {
             announce: self.announce.value,
             policy: self.policy.clone(),
         }
+    }
+
+    fn default_user_file(&mut self) -> Option<PathBuf> {
+        let path = paths::user_file();
+        if path.is_none() {
+            self.warnings.push("there is no home folder, so no user's settings apply.".into());
+        }
+        self.first_present(path)
     }
 
     /// A folder that cannot be searched is only a warning. It most likely holds no file of ours,
