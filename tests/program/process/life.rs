@@ -39,7 +39,7 @@ fn a_bad_option_stops_start_up_and_says_why() {
     for (options, cause) in [
         (["--deny", "files"], "SERVER/TOOL"),
         (["--allow", "a/[b"], "not a valid glob"),
-        (["--audit-file", "none/audit.jsonl"], "none/audit.jsonl"),
+        (["--audit-file", "."], "cannot open the audit file ."),
         (["slop-mcp", "serve"], "goes after --"),
     ] {
         let run = Home::new().run(&options, "");
