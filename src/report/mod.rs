@@ -1,87 +1,100 @@
 //! `report`: a summary of audit records, made in one pass and bounded memory.
 
+mod columns;
+mod guards;
+mod input;
+mod observed;
+mod refusals;
 mod render;
+mod retries;
+mod since;
 mod summary;
+mod table;
 mod tally;
 
-use std::fs::File;
-use std::io::{self, BufRead, BufReader, Read};
+use std::io;
 use std::path::{Path, PathBuf};
 
-use serde::Deserialize;
-
-use crate::audit::Record;
-use crate::audit::record::{Entry, FORMAT_VERSION};
-use crate::text::strip_bom;
+use input::Input;
+use refusals::{MAX_REFUSALS, Refusals};
+pub use since::Since;
 use tally::Tally;
 
-/// No record comes near this. Of a longer line only this much is held.
-const MAX_LINE_BYTES: u64 = 64 << 10;
+use crate::audit::Record;
+use crate::audit::record::FORMAT_VERSION;
 
-/// What tells a record that this release cannot read from a line that is no record.
-#[derive(Deserialize)]
-struct UnreadRecord {
-    #[serde(rename = "event")]
-    _event: String,
-    format: Option<u64>,
+pub struct Options {
+    /// The path `-` stands for standard input.
+    pub files: Vec<PathBuf>,
+    pub since: Option<Since>,
+    /// List the refusals, in place of the summary.
+    pub refused: bool,
+    pub json: bool,
 }
 
 pub struct Report {
     pub text: String,
     /// What the reader should know about the input.
     pub warnings: Vec<String>,
-    pub is_empty: bool,
+    /// The files hold a record, whether or not it is recent enough to count.
+    pub found_records: bool,
 }
 
-/// Reads the files, of which `-` is stdin.
-pub fn read(paths: &[PathBuf], json: bool) -> io::Result<Report> {
-    let (mut tally, mut warnings) = (Tally::default(), Vec::new());
-    for path in paths {
-        let is_stdin = path == Path::new("-");
-        let name = if is_stdin { "standard input".into() } else { path.display().to_string() };
-        let before = tally.records;
-        let done = if is_stdin {
-            read_lines(io::stdin().lock(), &mut tally)
+pub fn read(options: &Options) -> io::Result<Report> {
+    let (mut input, mut tally) = (Input::default(), Tally::default());
+    let (mut refusals, mut warnings) = (Refusals::default(), Vec::new());
+    for path in &options.files {
+        let name = if path == Path::new("-") {
+            "standard input".into()
         } else {
-            File::open(path).and_then(|file| read_lines(BufReader::new(file), &mut tally))
+            path.display().to_string()
         };
-        done.map_err(|error| io::Error::other(format!("cannot read {name}: {error}")))?;
-        if tally.records == before {
+        let records_before = input.records;
+        let read = input.read(path, |entry| {
+            // A guard that began before `--since` still says where its later calls were made.
+            if let Record::Hello(hello) = &entry.record {
+                tally.guards.add_hello(&entry.guard, hello);
+            }
+            if options.since.is_none_or(|since| since.includes(&entry.timestamp)) {
+                tally.add(entry);
+                if options.refused {
+                    refusals.add(entry);
+                }
+            }
+        });
+        read.map_err(|error| io::Error::other(format!("cannot read {name}: {error}")))?;
+        if input.records == records_before {
             warnings.push(format!(
                 "no audit records in {name}. They are JSON lines in UTF-8, from --audit-file or --log-format json."
             ));
         }
     }
-    if tally.newest_format > FORMAT_VERSION {
+
+    if input.newest_format > FORMAT_VERSION {
+        let format = input.newest_format;
         warnings.push(format!(
-            "some records are of format {}, which is newer than this program.",
-            tally.newest_format
+            "some records are of format {format}, which is newer than this program."
         ));
     }
-    let summary = tally.summary();
-    let text = if json { render::json(&summary)? } else { render::text(&summary) };
-    Ok(Report { text, warnings, is_empty: summary.records == 0 })
-}
-
-fn read_lines(mut input: impl BufRead, tally: &mut Tally) -> io::Result<()> {
-    let mut line = Vec::new();
-    while input.by_ref().take(MAX_LINE_BYTES).read_until(b'\n', &mut line)? > 0 {
-        if !line.ends_with(b"\n") {
-            input.skip_until(b'\n')?;
-        }
-        let text = strip_bom(&line).trim_ascii();
-        let text = str::from_utf8(text).unwrap_or("?");
-        if let Ok(entry) = serde_json::from_str(text) {
-            tally.add(&entry);
-        } else if let Ok(Entry::<UnreadRecord> { timestamp, record, guard }) =
-            serde_json::from_str(text)
-        {
-            tally.newest_format = tally.newest_format.max(record.format.unwrap_or(0));
-            tally.add(&Entry { timestamp, record: Record::Unknown, guard });
-        } else {
-            tally.skipped_lines += u64::from(!text.is_empty());
-        }
-        line.clear();
+    if let Some(Since(time)) = options.since
+        && input.records > 0
+        && tally.records == 0
+    {
+        warnings.push(format!("every record is from before {time:.0}."));
     }
-    Ok(())
+    if tally.lost_records > 0 {
+        let lost = render::counted(tally.lost_records, "record");
+        warnings.push(format!("the log lacks {lost} that could not be written to it."));
+    }
+    if refusals.is_truncated {
+        warnings.push(format!("only the last {MAX_REFUSALS} refusals are listed."));
+    }
+
+    let text = match (options.refused, options.json) {
+        (true, true) => refusals.json_lines(&tally.guards)?,
+        (true, false) => refusals.text(&tally.guards),
+        (false, true) => render::json(&tally.into_summary(input.skipped_lines))?,
+        (false, false) => render::text(&tally.into_summary(input.skipped_lines)),
+    };
+    Ok(Report { text, warnings, found_records: input.records > 0 })
 }

@@ -17,7 +17,11 @@ pub struct Summary {
     pub rules: BTreeMap<String, Stopped>,
     /// Refusals after which the same conversation ran the same tool with success.
     pub recovered: u64,
-    /// The most often stopped first.
+    pub blind: Blind,
+    pub would_refuse: WouldRefuse,
+    pub projects: Vec<GroupRow>,
+    pub hosts: Vec<GroupRow>,
+    /// The tool that was stopped most often comes first.
     pub tools: Vec<ToolRow>,
     pub keys: Vec<KeyRow>,
     /// A table was full. The totals hold, but later names are missing from it.
@@ -42,6 +46,16 @@ impl Calls {
         self.allowed += u64::from(decision == Decision::Allowed);
         self.stopped.count(decision);
     }
+
+    pub fn add(&mut self, other: Self) {
+        self.allowed += other.allowed;
+        self.stopped.refused += other.stopped.refused;
+        self.stopped.observed += other.stopped.observed;
+    }
+
+    pub fn total(self) -> u64 {
+        self.allowed + self.stopped.total()
+    }
 }
 
 impl Stopped {
@@ -55,13 +69,44 @@ impl Stopped {
     }
 }
 
+/// Calls that `--observe` let run before their schema was known.
+#[derive(Clone, Copy, Default, Serialize)]
+pub struct Blind {
+    pub right: u64,
+    pub wrong: u64,
+    /// The wrong calls whose server reported success, so that the agent saw no error.
+    pub wrong_succeeded: u64,
+    /// The log does not say whether these were right.
+    pub unreviewed: u64,
+}
+
+/// How many of the calls that `--observe` let run each mode of discovery would have refused.
+#[derive(Serialize)]
+pub struct WouldRefuse {
+    pub strict: u64,
+    pub auto_at_least: u64,
+    /// This takes every unreviewed call for a wrong one.
+    pub auto_at_most: u64,
+}
+
+/// The calls of one project, or of one host.
+#[derive(Serialize)]
+pub struct GroupRow {
+    /// Guards whose `hello` is not in the log have no name.
+    pub name: Option<String>,
+    #[serde(flatten)]
+    pub calls: Calls,
+}
+
 #[derive(Default, Serialize)]
 pub struct ToolRow {
-    /// Absent in the row for `run_slop`, whose time belongs to no one tool.
+    /// This is absent in the row for `run_slop`, whose time belongs to no one tool.
     pub server: Option<String>,
     pub tool: String,
     #[serde(flatten)]
     pub calls: Calls,
+    pub blind_right: u64,
+    pub blind_wrong: u64,
     pub results: u64,
     pub errors: u64,
     pub total_ms: f64,

@@ -1,0 +1,81 @@
+//! The guards that wrote a log, and the project and host of each.
+
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
+
+use super::summary::{Calls, GroupRow};
+use super::table::{Key, Table};
+use crate::audit::record::Hello;
+
+const MAX_GUARDS: usize = 200_000;
+const MAX_PLACES: usize = 10_000;
+
+/// A guard's calls are put with its project and host only at the end, since rotated files can be
+/// given in any order.
+#[derive(Default)]
+pub struct Guards {
+    guards: Table<Guard, MAX_GUARDS>,
+    places: Table<Place, MAX_PLACES>,
+}
+
+#[derive(Default)]
+pub struct Guard {
+    pub calls: Calls,
+    /// One of its records is recent enough for `--since`.
+    pub is_counted: bool,
+    place: Option<Key>,
+}
+
+/// Where a guard ran. Many guards share one.
+#[derive(Clone, Default)]
+pub struct Place {
+    pub project: Option<String>,
+    pub host: Option<String>,
+}
+
+impl Guards {
+    pub fn guard(&mut self, guard: &str) -> Option<&mut Guard> {
+        self.guards.row(Key::of(guard), Guard::default)
+    }
+
+    pub fn add_hello(&mut self, guard: &str, hello: &Hello<'_>) {
+        let key = Key::of((&hello.directory, &hello.host));
+        self.places.row(key, || Place {
+            project: hello.directory.as_deref().map(Into::into),
+            host: hello.host.as_deref().map(Into::into),
+        });
+        if let Some(guard) = self.guard(guard) {
+            guard.place = Some(key);
+        }
+    }
+
+    pub fn place_of(&self, guard: Key) -> Option<&Place> {
+        self.places.get(self.guards.get(guard)?.place?)
+    }
+
+    pub fn count(&self) -> usize {
+        self.guards.rows().filter(|guard| guard.is_counted).count()
+    }
+
+    pub fn is_truncated(&self) -> bool {
+        self.guards.is_truncated || self.places.is_truncated
+    }
+
+    /// The calls of all guards that have `name` in common, the busiest group first.
+    pub fn calls_by(&self, name: impl Fn(&Place) -> &Option<String>) -> Vec<GroupRow> {
+        let mut groups: BTreeMap<Option<&String>, Calls> = BTreeMap::new();
+        for guard in self.guards.rows().filter(|guard| guard.calls.total() > 0) {
+            let place = guard.place.and_then(|key| self.places.get(key));
+            groups
+                .entry(place.and_then(|place| name(place).as_ref()))
+                .or_default()
+                .add(guard.calls);
+        }
+        let mut rows: Vec<GroupRow> = groups
+            .into_iter()
+            .map(|(name, calls)| GroupRow { name: name.cloned(), calls })
+            .collect();
+        rows.sort_by_key(|row| Reverse(row.calls.total()));
+        rows
+    }
+}

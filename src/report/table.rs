@@ -1,0 +1,59 @@
+//! Tables of bounded size, which keep the report's memory flat however long the log is.
+
+use std::collections::HashMap;
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher, Hash};
+
+use crate::text::clip;
+
+const MAX_NAME_CHARACTERS: usize = 128;
+
+/// Rows are found by a hash of their names, so that counting a record allocates nothing.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct Key(u64);
+
+impl Key {
+    pub fn of(names: impl Hash) -> Self {
+        Self(BuildHasherDefault::<DefaultHasher>::new().hash_one(names))
+    }
+}
+
+pub struct Table<Row, const MAX_ROWS: usize> {
+    rows: HashMap<Key, Row>,
+    /// A row was left out for lack of room.
+    pub is_truncated: bool,
+}
+
+impl<Row, const MAX_ROWS: usize> Default for Table<Row, MAX_ROWS> {
+    fn default() -> Self {
+        Self { rows: HashMap::new(), is_truncated: false }
+    }
+}
+
+impl<Row, const MAX_ROWS: usize> Table<Row, MAX_ROWS> {
+    /// The row under `key`, which is added if it is new and there is room.
+    pub fn row(&mut self, key: Key, new_row: impl FnOnce() -> Row) -> Option<&mut Row> {
+        if self.rows.len() < MAX_ROWS {
+            return Some(self.rows.entry(key).or_insert_with(new_row));
+        }
+        let row = self.rows.get_mut(&key);
+        self.is_truncated |= row.is_none();
+        row
+    }
+
+    pub fn get(&self, key: Key) -> Option<&Row> {
+        self.rows.get(&key)
+    }
+
+    pub fn rows(&self) -> impl Iterator<Item = &Row> {
+        self.rows.values()
+    }
+
+    pub fn into_rows(self) -> Vec<Row> {
+        self.rows.into_values().collect()
+    }
+}
+
+/// As much of a name as a row keeps.
+pub fn kept(name: &str) -> String {
+    clip(name, MAX_NAME_CHARACTERS).into_owned()
+}

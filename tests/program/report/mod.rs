@@ -1,0 +1,118 @@
+//! `report`, on a stored log and on logs written here.
+
+mod observed;
+mod selection;
+
+use serde_json::{Value, json};
+
+use crate::support::*;
+
+/// Release 0.1.0 wrote this log, and made this summary of it. Every later release has to agree.
+const FORMAT_1: &str = include_str!("format-1.jsonl");
+const FORMAT_1_SUMMARY: &str = include_str!("format-1.json");
+
+fn report(options: &[&str], input: impl AsRef<[u8]>) -> Run {
+    Home::new().run(&[&["report"], options].concat(), input)
+}
+
+fn summary(input: impl AsRef<[u8]>) -> Value {
+    serde_json::from_str(&report(&["--json"], input).out).unwrap()
+}
+
+/// The records as lines, with a timestamp and a guard added where they have none.
+fn log(records: impl IntoIterator<Item = Value>) -> String {
+    let lines = records.into_iter().map(|mut record| {
+        let fields = record.as_object_mut().unwrap();
+        fields.entry("timestamp").or_insert("2026-01-02T03:04:05.000000Z".into());
+        fields.entry("guard").or_insert("g".into());
+        format!("{record}\n")
+    });
+    lines.collect()
+}
+
+/// `now` without the members that `then` lacks, at any depth.
+fn without_additions(now: &Value, then: &Value) -> Value {
+    match (now, then) {
+        (Value::Object(now), Value::Object(then)) => {
+            then.iter().map(|(key, old)| (key.clone(), without_additions(&now[key], old))).collect()
+        }
+        (Value::Array(now), Value::Array(then)) if now.len() == then.len() => {
+            now.iter().zip(then).map(|(new, old)| without_additions(new, old)).collect()
+        }
+        _ => now.clone(),
+    }
+}
+
+#[test]
+fn a_stored_log_is_summarised() {
+    let home = Home::new();
+    home.write("project/audit.jsonl", FORMAT_1);
+    insta::assert_snapshot!(home.run(&["report", "audit.jsonl"], "").out);
+}
+
+#[test]
+fn a_log_of_the_first_release_gives_the_values_that_it_gave_then() {
+    let then: Value = serde_json::from_str(FORMAT_1_SUMMARY).unwrap();
+    assert_eq!(without_additions(&summary(FORMAT_1), &then), then);
+}
+
+#[test]
+fn records_of_a_later_release_are_counted_and_said_to_be_newer() {
+    let run = report(
+        &["--json"],
+        log([
+            json!({"event": "start", "format": 2, "mode": "new"}),
+            json!({"event": "new"}),
+            json!({"event": "call", "decision": "allowed", "tool": "t", "new": [1]}),
+        ]),
+    );
+    let summary: Value = serde_json::from_str(&run.out).unwrap();
+    assert_eq!((&summary["records"], &summary["calls"]["allowed"]), (&json!(3), &json!(1)));
+    assert!(run.errors.contains("format 2"), "{}", run.errors);
+}
+
+#[test]
+fn a_gap_in_the_log_is_named() {
+    let run = report(&[], log([json!({"event": "records-lost", "count": 7})]));
+    assert!(run.errors.contains("the log lacks 7 records"), "{}", run.errors);
+}
+
+#[test]
+fn foreign_and_torn_lines_are_skipped_and_counted() {
+    let lines = FORMAT_1.replace('\n', "\r\n");
+    let long = "x".repeat(200_000);
+    let input =
+        [b"\xef\xbb\xbf", lines.as_bytes(), b"npm warn \xff\n{}\n", long.as_bytes(), b"\n{\"time"];
+    let mut expected = summary(FORMAT_1);
+    expected["skipped_lines"] = 4.into();
+    assert_eq!(summary(input.concat()), expected);
+}
+
+#[test]
+fn a_retry_counts_only_for_its_own_guard() {
+    let (refusals, rest): (Vec<_>, Vec<_>) =
+        FORMAT_1.lines().partition(|line| line.contains("refused"));
+    let elsewhere = rest.join("\n").replace(r#""guard":""#, r#""guard":"other"#);
+    assert_eq!(summary(format!("{}\n{elsewhere}", refusals.join("\n")))["recovered"], 0);
+}
+
+#[test]
+fn no_records_and_no_file_are_errors() {
+    let empty = Home::new().run(&["report"], "hello\n");
+    assert!(empty.status == 1 && empty.errors.contains("no audit records in standard input"));
+    let missing = Home::new().run(&["report", "none.jsonl"], "");
+    assert!(missing.status == 1 && missing.errors.contains("none.jsonl"));
+}
+
+#[test]
+fn names_cannot_reach_the_terminal() {
+    let name = "\u{1b}[2J\u{9b}\u{202e}";
+    let record = json!({"timestamp": name, "event": "call", "guard": "g", "decision": "refused",
+        "server": name, "tool": name, "rule": name, "glob": name});
+    let hello = json!({"event": "hello", "host": name, "directory": name});
+    let input = log([hello, record]);
+    for options in [&[][..], &["--json"], &["--refused"], &["--refused", "--json"]] {
+        let out = report(options, &input).out;
+        assert!(out.contains("[2J") && !out.contains(['\u{1b}', '\u{9b}', '\u{202e}']), "{out}");
+    }
+}
