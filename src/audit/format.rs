@@ -13,9 +13,6 @@ use super::json::write_json;
 use super::record::{Entry, Record};
 use crate::wire::json::Json;
 
-/// Every timestamp has six decimals, so that their order as text is their order in time.
-const TIMESTAMPS: DateTimePrinter = DateTimePrinter::new().precision(Some(6));
-
 static GUARD_ID: LazyLock<String> =
     LazyLock::new(|| format!("{:012x}", RandomState::new().hash_one(std::process::id()) >> 16));
 
@@ -35,13 +32,19 @@ impl Encoder {
     fn encode(&mut self, record: &Record<'_>, time: Timestamp, guard: &str) -> io::Result<&str> {
         self.timestamp.clear();
         self.line.clear();
-        TIMESTAMPS.print_timestamp(&time, &mut self.timestamp).map_err(io::Error::other)?;
+        write_timestamp(&mut self.timestamp, time)?;
         let entry =
             Entry { timestamp: self.timestamp.as_str().into(), record, guard: guard.into() };
         write_json(&mut self.line, &entry, CompactFormatter)?;
         self.line.push(b'\n');
         str::from_utf8(&self.line).map_err(io::Error::other)
     }
+}
+
+/// Writes `time` in UTC with six decimals, so that the order of such texts is their order in time.
+pub fn write_timestamp(out: &mut String, time: Timestamp) -> io::Result<()> {
+    const PRINTER: DateTimePrinter = DateTimePrinter::new().precision(Some(6));
+    PRINTER.print_timestamp(&time, out).map_err(io::Error::other)
 }
 
 /// Writes a JSON line as, for example, `12:00:00.000 call    refused files/read_file rule=denied`.

@@ -6,8 +6,8 @@ use std::path::Path;
 
 use serde::Deserialize;
 
-use crate::audit::Record;
 use crate::audit::record::Entry;
+use crate::audit::{Record, write_timestamp};
 use crate::text::strip_bom;
 
 /// No record comes near this. Of a longer line only this much is held.
@@ -19,6 +19,8 @@ pub struct Input {
     pub records: u64,
     pub skipped_lines: u64,
     pub newest_format: u64,
+    /// Records of a known event that lack a field, or hold a value that it cannot take.
+    pub unreadable_records: u64,
 }
 
 /// What every record has, also one whose fields this release cannot read.
@@ -41,13 +43,19 @@ impl Input {
         } else {
             Box::new(BufReader::new(File::open(path)?))
         };
-        let mut line = Vec::new();
+        let (mut line, mut timestamp) = (Vec::new(), String::new());
         while input.by_ref().take(MAX_LINE_BYTES).read_until(b'\n', &mut line)? > 0 {
             if !line.ends_with(b"\n") {
                 input.skip_until(b'\n')?;
             }
             let content = strip_bom(&line).trim_ascii();
-            if let Some(entry) = self.parse(content) {
+            if let Some(mut entry) = self.parse(content) {
+                // A collector may have rewritten the time. One spelling makes times comparable.
+                if let Ok(time) = entry.timestamp.parse() {
+                    timestamp.clear();
+                    write_timestamp(&mut timestamp, time)?;
+                    entry.timestamp = timestamp.as_str().into();
+                }
                 self.records += 1;
                 add(&entry);
             } else if !content.is_empty() {
@@ -68,6 +76,7 @@ impl Input {
         }
         let Entry::<AnyRecord> { timestamp, record, guard } = serde_json::from_str(line).ok()?;
         self.newest_format = self.newest_format.max(record.format.unwrap_or(0));
+        self.unreadable_records += 1;
         Some(Entry { timestamp, record: Record::Unknown, guard })
     }
 }

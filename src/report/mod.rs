@@ -76,6 +76,10 @@ pub fn read(options: &Options) -> io::Result<Report> {
             "some records are of format {format}, which is newer than this program."
         ));
     }
+    if input.unreadable_records > 0 {
+        let records = render::counted(input.unreadable_records, "record");
+        warnings.push(format!("the tables leave out {records} with a missing or malformed field."));
+    }
     if let Some(Since(time)) = options.since
         && input.records > 0
         && tally.records == 0

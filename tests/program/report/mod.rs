@@ -72,6 +72,23 @@ fn records_of_a_later_release_are_counted_and_said_to_be_newer() {
 }
 
 #[test]
+fn a_record_with_a_malformed_field_is_not_left_out_silently() {
+    let run = report(
+        &[],
+        log([json!({"event": "result", "outcome": "ok", "id": 1, "duration_ms": "n/a"})]),
+    );
+    assert!(run.errors.contains("leave out 1 record with"), "{}", run.errors);
+}
+
+#[test]
+fn times_with_an_offset_are_shown_in_utc() {
+    let times = ["2026-01-02 05:00:00+05:30", "2026-01-02T01:00:00Z"];
+    let summary = summary(log(times.map(|time| json!({"event": "new", "timestamp": time}))));
+    assert_eq!(summary["first"], "2026-01-01T23:30:00.000000Z");
+    assert_eq!(summary["last"], "2026-01-02T01:00:00.000000Z");
+}
+
+#[test]
 fn a_gap_in_the_log_is_named() {
     let run = report(&[], log([json!({"event": "records-lost", "count": 7})]));
     assert!(run.errors.contains("the log lacks 7 records"), "{}", run.errors);
