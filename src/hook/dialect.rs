@@ -55,7 +55,11 @@ impl Dialect {
             Self::ExitStatus => return Answer { stdout: None, stderr: Some(reason), status: 2 },
             Self::Decision => json!({"decision": "deny", "reason": signed}),
             Self::PermissionDecision => {
-                json!({"permissionDecision": "deny", "permissionDecisionReason": signed})
+                json!({"hookSpecificOutput": {
+                    "hookEventName": "PreToolUse",
+                    "permissionDecision": "deny",
+                    "permissionDecisionReason": signed,
+                }})
             }
             Self::Permission => {
                 let first_line = signed.lines().next();

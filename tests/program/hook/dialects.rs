@@ -7,11 +7,12 @@ use crate::support::*;
 fn each_host_is_denied_in_its_own_dialect_alone() {
     for (host, decision, reason, keys) in [
         ("gemini", "decision", "reason", 2),
-        ("copilot", "permissionDecision", "permissionDecisionReason", 2),
+        ("copilot", "permissionDecision", "permissionDecisionReason", 3),
         ("cursor", "permission", "agent_message", 3),
     ] {
         let run = Home::new().run(&["hook", "--host", host], bash("uvx notes-mcp"));
         let said: Value = serde_json::from_str(&run.out).unwrap();
+        let said = if host == "copilot" { &said["hookSpecificOutput"] } else { &said };
         assert_eq!((run.status, run.errors.as_str()), (0, ""));
         assert_eq!((&said[decision], said.as_object().unwrap().len()), (&json!("deny"), keys));
         assert!(said[reason].as_str().unwrap().contains("get_metadata"), "{said}");
