@@ -4,17 +4,13 @@
 
 mod denial;
 mod launch;
-mod launchers;
-mod names;
-mod servers;
-mod syntax;
+mod rules;
 #[cfg(test)]
 mod tests;
 mod trace;
-mod word;
 
 pub use denial::Denial;
 pub use launch::runs;
-pub use names::program as program_name;
-pub use servers::{Exemption, Surroundings, is_slop_mcp};
+pub use rules::names::program as program_name;
+pub use rules::{Exemption, Surroundings, is_slop_mcp};
 pub use trace::find_denial;

@@ -1,15 +1,18 @@
 //! Follows shell code without running it: which programs start, and what text flows into them.
 
+mod syntax;
+mod word;
+
 use std::collections::HashMap;
 
 use tree_sitter::Node;
 
-use super::denial::Denial;
-use super::launch::{self, Launch};
-use super::launchers::{Runs, has};
-use super::names;
-use super::servers::Surroundings;
-use super::syntax::{self, children, fields};
+use crate::shell::denial::Denial;
+use crate::shell::launch::launchers::{Runs, has};
+use crate::shell::launch::{self, Launch};
+use crate::shell::rules::Surroundings;
+use crate::shell::rules::names;
+use syntax::{children, fields};
 
 /// What is nested deeper is not looked at.
 const MAX_DEPTH: usize = 200;
@@ -19,25 +22,25 @@ const NODE_COST: usize = 64;
 const FUNCTION_COST: usize = 8 << 10;
 const PARSE_COST_PER_BYTE: usize = 8;
 
-pub(super) enum Stop {
+pub enum Stop {
     Denied(Denial),
     Exhausted,
 }
 
-pub(super) type Outcome<T> = Result<T, Stop>;
+pub type Outcome<T> = Result<T, Stop>;
 
 /// `None` for a command that has the shell's own stdin; otherwise what is known of its input.
 type Input<'i> = Option<&'i str>;
 
 /// What nested shell code shares with the code around it.
-pub(super) struct State<'s> {
+pub struct State<'s> {
     surroundings: &'s Surroundings,
     pub variables: HashMap<String, String>,
     depth: usize,
     budget: usize,
 }
 
-pub(super) struct Trace<'t, 's> {
+pub struct Trace<'t, 's> {
     pub source: &'t str,
     pub state: &'t mut State<'s>,
     trusted_end: usize,
@@ -72,10 +75,7 @@ impl State<'_> {
 
 impl<'t> Trace<'t, '_> {
     /// Takes one step down the tree, within the limits.
-    pub(super) fn descend(
-        &mut self,
-        step: impl FnOnce(&mut Self) -> Outcome<String>,
-    ) -> Outcome<String> {
+    pub fn descend(&mut self, step: impl FnOnce(&mut Self) -> Outcome<String>) -> Outcome<String> {
         self.state.depth += 1;
         let text = if self.state.depth > MAX_DEPTH { String::new() } else { step(self)? };
         self.state.depth -= 1;
@@ -215,7 +215,7 @@ impl<'t> Trace<'t, '_> {
         body.map_or(Ok(String::new()), |body| self.statement(body, input, &[]))
     }
 
-    pub(super) fn each_child(&mut self, node: Node<'t>, input: Input<'_>) -> Outcome<String> {
+    pub fn each_child(&mut self, node: Node<'t>, input: Input<'_>) -> Outcome<String> {
         let parts = children(node).into_iter().filter(Node::is_named);
         parts.map(|part| self.statement(part, input, &[])).collect()
     }

@@ -1,15 +1,16 @@
 //! Whether a launch starts an MCP server.
 
+pub mod names;
+
 use std::path::{Path, PathBuf};
 use std::str::FromStr;
 
 use globset::{Glob, GlobMatcher};
 
-use super::launch::Launch;
-use super::launchers::{
+use crate::shell::launch::Launch;
+use crate::shell::launch::launchers::{
     CHORE_FLAGS, CHORES, MCP_SUBCOMMANDS, Runs, SERVING_FORMS, SERVING_WORDS, SLOP_MCP, has,
 };
-use super::names;
 
 /// What is known besides the command's text.
 #[derive(Default)]
@@ -34,7 +35,7 @@ impl FromStr for Exemption {
 
 impl Surroundings {
     /// `input` is what is known of the text that the program is fed.
-    pub(super) fn forbids(&self, launch: &Launch<'_>, input: &str) -> bool {
+    pub fn forbids(&self, launch: &Launch<'_>, input: &str) -> bool {
         self.serves(launch, is_mcp_request(input)) && !self.exempts(launch)
     }
 

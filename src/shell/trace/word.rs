@@ -3,14 +3,14 @@
 use tree_sitter::Node;
 
 use super::syntax::{self, children};
-use super::trace::{Outcome, Trace};
+use crate::shell::trace::{Outcome, Trace};
 
 /// Stands for text that only running the command would show.
 const UNKNOWN: &str = "…";
 
 impl<'t> Trace<'t, '_> {
     /// A command's words. An unquoted expansion can make several.
-    pub(super) fn words(&mut self, nodes: &[Node<'t>]) -> Outcome<Vec<String>> {
+    pub fn words(&mut self, nodes: &[Node<'t>]) -> Outcome<Vec<String>> {
         let mut words = Vec::new();
         for node in nodes {
             let text = self.word(*node)?;
@@ -23,7 +23,7 @@ impl<'t> Trace<'t, '_> {
         Ok(words)
     }
 
-    pub(super) fn word(&mut self, node: Node<'t>) -> Outcome<String> {
+    pub fn word(&mut self, node: Node<'t>) -> Outcome<String> {
         self.descend(|this| this.expand(node))
     }
 

@@ -1,7 +1,9 @@
 //! Sees through launchers to the program that a command line runs in the end.
 
-use super::launchers::{LAUNCHERS, Launcher, Runs, has};
-use super::names;
+pub mod launchers;
+
+use crate::shell::rules::names;
+use launchers::{LAUNCHERS, Launcher, Runs, has};
 
 #[derive(Clone, Copy, Debug)]
 pub struct Launch<'w> {

@@ -1,6 +1,6 @@
 //! What a program's name says about it.
 
-use super::launchers::{EVERYDAY, EVERYDAY_PARTS, HELPER_WORDS, Runs, has};
+use crate::shell::launch::launchers::{EVERYDAY, EVERYDAY_PARTS, HELPER_WORDS, Runs, has};
 
 const SOURCE_ENDINGS: &str = "js mjs cjs ts mts py rb php go";
 const SHELL_ENDINGS: &str = "sh bash zsh";
