@@ -3,10 +3,10 @@
 use std::path::PathBuf;
 
 use argh::{EarlyExit, FromArgs};
+use globset::Glob;
 
 use super::output::{NAME, say, warn};
 use crate::hook::{self, Answer, Dialect, Verdict};
-use crate::shell::Exemption;
 
 /// Reads a host's hook payload on stdin, and denies a shell command that would start an MCP server
 /// or pipe requests into one.
@@ -17,27 +17,31 @@ struct Hook {
     #[argh(option, arg_name = "name", from_str_fn(parse_host))]
     host: Option<Dialect>,
     /// allow servers whose name or path matches this glob; may be repeated
-    #[argh(option)]
-    exempt: Vec<Exemption>,
+    #[argh(option, arg_name = "glob")]
+    exempt: Vec<Glob>,
     /// record what would be denied, and allow it
     #[argh(switch)]
     observe: bool,
     /// append a record of each denial to this file
     #[argh(option)]
     audit_file: Option<PathBuf>,
+    /// read the user's settings from this file
+    #[argh(option, arg_name = "path")]
+    config: Option<PathBuf>,
 }
 
 pub fn run(words: &[&str]) -> Result<i32, EarlyExit> {
-    let Hook { host, exempt, observe, audit_file } = match Hook::from_args(&[NAME, "hook"], words) {
-        Ok(hook) => hook,
-        Err(exit) => return usage_error(exit, words),
-    };
+    let Hook { host, exempt, observe, audit_file, config } =
+        match Hook::from_args(&[NAME, "hook"], words) {
+            Ok(hook) => hook,
+            Err(exit) => return usage_error(exit, words),
+        };
     let dialect = host.unwrap_or_default();
     // Gemini CLI would take a panic's own status for a denial.
     std::panic::set_hook(Box::new(move |panic| {
         std::process::exit(print(dialect.answer(Verdict::Failed { cause: panic.to_string() })))
     }));
-    Ok(print(dialect.answer(hook::run(hook::Options { exempt, observe, audit_file }))))
+    Ok(print(dialect.answer(hook::run(hook::Options { exempt, observe, audit_file, config }))))
 }
 
 /// A mistake in the hook's other options must not block the shell of the host that it names.

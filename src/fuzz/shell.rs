@@ -1,9 +1,12 @@
 //! The target for the shell hook.
 
-use crate::shell;
+use crate::shell::{Language, Place, Rules, find_denial};
 
 pub fn shell(input: &str) {
-    let denial = |code: &str| shell::find_denial(code, &shell::Surroundings::default());
+    let place = Place::default();
+    find_denial(input, Language::PowerShell, &place, &Rules::default());
+
+    let denial = |code: &str| find_denial(code, Language::Posix, &place, &Rules::default());
     denial(input);
     if let Ok(quoted) = shlex::try_quote(input) {
         assert_eq!(denial(&format!("echo {quoted}")), None);

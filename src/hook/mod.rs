@@ -4,17 +4,20 @@ mod dialect;
 mod payload;
 
 use std::io::{self, Read};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::mpsc;
 use std::time::Duration;
 use std::{env, thread};
 
+use globset::Glob;
+
 pub use dialect::{Answer, Dialect, Verdict};
 use payload::{Event, ShellCall};
 
-use crate::audit::{self, record};
-use crate::settings::LogFormat;
-use crate::shell::{Denial, Exemption, Surroundings, find_denial};
+use crate::audit::fields::Decision;
+use crate::audit::{self, Record};
+use crate::settings::{self, HookSettings, LogFormat};
+use crate::shell::{Denial, Place, Rules, find_denial};
 use crate::wire::json::Json;
 use crate::{reset, text};
 
@@ -22,10 +25,13 @@ const MAX_PAYLOAD_BYTES: u64 = 16 << 20;
 const MAX_COMMAND_BYTES: usize = 1 << 20;
 /// tree-sitter's error recovery has no bound of its own.
 const CHECK_TIMEOUT: Duration = Duration::from_secs(2);
+const DRAIN_TIMEOUT: Duration = Duration::from_millis(250);
 const STACK_BYTES: usize = 16 << 20;
 
+/// The flags, which add to the settings files.
 pub struct Options {
-    pub exempt: Vec<Exemption>,
+    pub exempt: Vec<Glob>,
+    pub config: Option<PathBuf>,
     pub observe: bool,
     pub audit_file: Option<PathBuf>,
 }
@@ -44,6 +50,8 @@ enum Error {
     Thread(io::Error),
     #[error("the guard was not told that the conversation was reset: {0}")]
     Reset(io::Error),
+    #[error(transparent)]
+    Settings(#[from] settings::Error),
     #[error(transparent)]
     Audit(io::Error),
 }
@@ -67,35 +75,71 @@ fn handle_payload(options: Options) -> Result<Verdict, Error> {
 }
 
 fn judge(call: ShellCall, options: Options) -> Result<Verdict, Error> {
-    let workspace = env::current_dir().unwrap_or_default().join(call.workspace);
-    let directory = Some(workspace.join(call.folder));
-    let surroundings = Surroundings { directory, exempt: options.exempt };
-    let Some(denial) = check_in_time(call.command, surroundings)? else {
+    let workspace = env::current_dir().unwrap_or_default().join(&call.workspace);
+    let settings = options.merge_with_files(&workspace)?;
+    let Some(denial) = check_in_time(call, workspace.clone(), settings.exempt.clone())? else {
         return Ok(Verdict::NoObjection);
     };
-
-    // A denial's stderr is for the model, so it holds no record.
-    let stderr_format = options.observe.then_some(LogFormat::Json);
-    let recorded = audit::start(stderr_format, options.audit_file.as_deref());
-    if let Ok(stderr) = &recorded {
-        record::shell(options.observe, denial.rule, &denial.program);
-        stderr.drain(Duration::from_millis(250));
+    let recorded = record(&denial, &workspace, &settings);
+    if settings.observe {
+        return recorded.map(|()| Verdict::NoObjection);
     }
-    match recorded {
-        Ok(_) if options.observe => Ok(Verdict::NoObjection),
-        Err(error) if options.observe => Err(Error::Audit(error)),
-        Ok(_) => Ok(Verdict::Deny { reason: denial.reason() }),
-        Err(error) => Ok(Verdict::Deny { reason: format!("{}\n({error})", denial.reason()) }),
+    let reason = match recorded {
+        Ok(()) => denial.reason(),
+        Err(error) => format!("{}\n({error})", denial.reason()),
+    };
+    Ok(Verdict::Deny { reason })
+}
+
+impl Options {
+    fn merge_with_files(self, workspace: &Path) -> Result<HookSettings, settings::Error> {
+        let files = settings::load_for_hook(self.config.as_deref(), workspace)?;
+        let audit_file = self.audit_file.as_deref().map(settings::expand_home).transpose()?;
+        Ok(HookSettings {
+            exempt: [files.exempt, self.exempt].concat(),
+            observe: files.observe || self.observe,
+            audit_file: audit_file.or(files.audit_file),
+        })
     }
 }
 
 /// The check has a thread of its own, so that a stall cannot keep the shell waiting.
-fn check_in_time(command: String, surroundings: Surroundings) -> Result<Option<Denial>, Error> {
-    if command.len() > MAX_COMMAND_BYTES {
+fn check_in_time(
+    call: ShellCall,
+    workspace: PathBuf,
+    exempt: Vec<Glob>,
+) -> Result<Option<Denial>, Error> {
+    if call.command.len() > MAX_COMMAND_BYTES {
         return Err(Error::TooLong);
     }
     let (sender, receiver) = mpsc::channel();
-    let check = move || sender.send(find_denial(&command, &surroundings));
-    thread::Builder::new().stack_size(STACK_BYTES).spawn(check).map_err(Error::Thread)?;
+    let checker = thread::Builder::new().stack_size(STACK_BYTES);
+    checker.spawn(move || sender.send(check(&call, &workspace, exempt))).map_err(Error::Thread)?;
     receiver.recv_timeout(CHECK_TIMEOUT).map_err(|_| Error::TooSlow)
+}
+
+fn check(call: &ShellCall, workspace: &Path, exempt: Vec<Glob>) -> Option<Denial> {
+    let place = |directory: PathBuf| Place { directory, home: env::home_dir() };
+    let rules = Rules { exempt };
+    find_denial(&call.command, call.language, &place(workspace.join(&call.folder)), &rules)
+}
+
+fn record(denial: &Denial, workspace: &Path, settings: &HookSettings) -> Result<(), Error> {
+    // A denial's stderr is for the model, so it holds no record.
+    let stderr_format = settings.observe.then_some(LogFormat::Json);
+    match &settings.audit_file {
+        Some(file) => settings::make_audit_folder(file)?,
+        None if stderr_format.is_none() => return Ok(()),
+        None => {}
+    }
+    let stderr =
+        audit::start(stderr_format, settings.audit_file.as_deref()).map_err(Error::Audit)?;
+    audit::write(&Record::Shell(audit::record::Shell {
+        decision: if settings.observe { Decision::Observed } else { Decision::Refused },
+        rule: denial.rule.name().into(),
+        program: denial.program.as_str().into(),
+        directory: Some(workspace.to_string_lossy().into()),
+    }));
+    stderr.drain(DRAIN_TIMEOUT);
+    Ok(())
 }

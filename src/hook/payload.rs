@@ -2,10 +2,18 @@
 
 use std::path::PathBuf;
 
+use crate::shell::Language;
 use crate::wire::json::{Json, Object};
 
-const SHELL_TOOLS: [&str; 6] =
-    ["bash", "shell", "powershell", "run_shell_command", "monitor", "run_in_terminal"];
+const SHELL_TOOLS: [&str; 7] = [
+    "bash",
+    "shell",
+    "powershell",
+    "run_shell_command",
+    "monitor",
+    "run_in_terminal",
+    "runTerminalCommand",
+];
 /// The keys under which a shell tool takes a folder to run in.
 const FOLDER_KEYS: [&str; 4] = ["dir_path", "directory", "workdir", "cwd"];
 
@@ -18,6 +26,7 @@ pub enum Event {
 
 pub struct ShellCall {
     pub command: String,
+    pub language: Language,
     /// Where the agent works. It is empty if the host does not say.
     pub workspace: PathBuf,
     /// Where this command runs, which may be given from the workspace.
@@ -39,7 +48,10 @@ pub fn read(payload: &Object<'_>) -> Event {
 fn tool_call(payload: &Object<'_>) -> Option<ShellCall> {
     let tool = payload.string("tool_name").or_else(|| payload.string("toolName"))?;
     SHELL_TOOLS.iter().find(|known| known.eq_ignore_ascii_case(&tool))?;
-    shell_call(payload, &payload.object("tool_input").or_else(|| payload.object("toolArgs"))?)
+    let input = payload.object("tool_input").or_else(|| payload.object("toolArgs"))?;
+    let is_powershell = tool.eq_ignore_ascii_case("powershell");
+    let language = if is_powershell { Language::PowerShell } else { Language::Posix };
+    Some(ShellCall { language, ..shell_call(payload, &input)? })
 }
 
 fn shell_call(payload: &Object<'_>, input: &Object<'_>) -> Option<ShellCall> {
@@ -54,6 +66,7 @@ fn shell_call(payload: &Object<'_>, input: &Object<'_>) -> Option<ShellCall> {
     let folder = FOLDER_KEYS.iter().find_map(|key| input.string(key));
     Some(ShellCall {
         command,
+        language: Language::Posix,
         workspace: workspace.unwrap_or_default().as_ref().into(),
         folder: folder.unwrap_or_default().as_ref().into(),
     })

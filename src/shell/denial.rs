@@ -1,32 +1,72 @@
 //! A denied command, and what the model is told.
 
 use crate::text;
+use crate::wire::json::quote;
+
+const MAX_SHOWN_CHARACTERS: usize = 300;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Rule {
+    /// The command starts a server.
+    DirectLaunch,
+    /// It starts a server and feeds it input.
+    PipeInjection,
+}
+
+impl Rule {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::DirectLaunch => "direct-launch",
+            Self::PipeInjection => "pipe-injection",
+        }
+    }
+}
 
 #[derive(Debug, PartialEq, Eq)]
 pub struct Denial {
-    pub rule: &'static str,
+    pub rule: Rule,
     /// The simple command at fault, as written.
     pub command: String,
-    /// The server's name alone, since arguments can hold secrets.
+    /// The program's name alone, since arguments can hold secrets.
     pub program: String,
+    /// The name under which slop-mcp has this server, if it does.
+    pub server: Option<String>,
 }
 
 impl Denial {
     pub fn reason(&self) -> String {
-        let Self { rule, command, .. } = self;
-        let command = text::escape_controls(&text::clip(command, 300)).into_owned();
+        let rule = self.rule.name();
+        let command = text::clip(&self.command, MAX_SHOWN_CHARACTERS);
+        let command = text::escape_controls(&command);
+        let way_forward = match &self.server {
+            Some(server) => {
+                let server = quote(&text::display_name(server));
+                format!("slop-mcp has this server as {server}. Call:\n{}", calls(&server))
+            }
+            None => format!(
+                r#"Instead, call:
+  manage_mcps {{"action":"list"}}
+{}
+If the server is not listed, add it with manage_mcps {{"action":"register",…}}."#,
+                calls("\"SERVER\"")
+            ),
+        };
         format!(
-            r#"this command was not run [{rule}].
+            "this command was not run [{rule}].
   {command}
 MCP servers are reached through slop-mcp's tools, not from the shell.
 
-Instead, call:
-  manage_mcps {{"action":"list"}}
-  get_metadata {{"mcp_name":"SERVER"}}
-  get_metadata {{"mcp_name":"SERVER","tool_name":"TOOL","verbose":true}}
-  execute_tool {{"mcp_name":"SERVER","tool_name":"TOOL","parameters":{{…}}}}
-If the server is not listed, add it with manage_mcps {{"action":"register",…}}.
-If you are developing it, ask the user to give the hook --exempt with its name."#
+{way_forward}
+If you are developing it, ask the user to add its name to [shell] exempt in .slop-mcp-guard.toml."
         )
     }
+}
+
+/// The steps from a server's name, which is quoted as JSON, to a call of one of its tools.
+fn calls(server: &str) -> String {
+    format!(
+        r#"  get_metadata {{"mcp_name":{server}}}
+  get_metadata {{"mcp_name":{server},"tool_name":"TOOL","verbose":true}}
+  execute_tool {{"mcp_name":{server},"tool_name":"TOOL","parameters":{{…}}}}"#
+    )
 }

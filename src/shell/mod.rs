@@ -1,16 +1,41 @@
 //! Tells from its text whether shell code goes around slop-mcp. Nothing is ever run.
 //!
-//! A wrong denial costs more than a missed one, so whatever cannot be told is allowed.
+//! `trace` finds the commands in the code, `launch` sees through each one's launchers, and `rules`
+//! judges what is left. A wrong denial costs more than a missed one, so whatever cannot be told is
+//! allowed.
 
 mod denial;
 mod launch;
+mod powershell;
 mod rules;
 #[cfg(test)]
 mod tests;
 mod trace;
+mod word_list;
 
 pub use denial::Denial;
-pub use launch::runs;
-pub use rules::names::program as program_name;
-pub use rules::{Exemption, Surroundings, is_slop_mcp};
-pub use trace::find_denial;
+use launch::Launch;
+pub use launch::program_name;
+pub use rules::{Rules, is_slop_mcp};
+pub use trace::Place;
+
+#[derive(Clone, Copy)]
+pub enum Language {
+    Posix,
+    PowerShell,
+}
+
+/// The first command in `code` that goes around slop-mcp.
+pub fn find_denial(code: &str, language: Language, place: &Place, rules: &Rules) -> Option<Denial> {
+    let code = match language {
+        Language::Posix => code,
+        Language::PowerShell => &powershell::to_posix(code),
+    };
+    trace::find_in_code(code, place, |invocation| rules.judge(invocation))
+}
+
+/// Whether a command from a host's config ends up running what `is_wanted` picks.
+pub fn runs(words: &[String], is_wanted: &dyn Fn(&Launch<'_>) -> bool) -> bool {
+    let pick = |invocation: &trace::Invocation<'_>| is_wanted(&invocation.launch).then_some(());
+    trace::find_in_words(words, &Place::default(), pick).is_some()
+}

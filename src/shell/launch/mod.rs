@@ -1,120 +1,170 @@
-//! Sees through launchers to the program that a command line runs in the end.
+//! Sees through launchers to what a command line runs in the end.
 
-pub mod launchers;
+mod launchers;
 
-use crate::shell::rules::names;
-use launchers::{LAUNCHERS, Launcher, Runs, has};
+pub use launchers::Kind;
+use launchers::{LAUNCHERS, Launcher};
+
+use super::word_list::WordList;
 
 #[derive(Clone, Copy, Debug)]
 pub struct Launch<'w> {
-    pub kind: Runs,
-    /// As written. Empty for a shell that runs its input.
+    pub kind: Kind,
+    /// As written.
     pub name: &'w str,
     pub arguments: &'w [String],
+    /// The folder that a launcher was told to run it in.
+    pub folder: Option<&'w str>,
+}
+
+/// What a row of the table makes of a command.
+enum Reading<'w> {
+    Runs(Launch<'w>),
+    RunsNothing,
+    /// The command is what runs. It may have a launcher's name and lack the verb, as `docker ps` does.
+    NoLauncher,
 }
 
 /// `None` where nothing is run, or nothing that has a name.
 pub fn resolve(words: &[String]) -> Option<Launch<'_>> {
-    let mut launch = Launch::first_of(words, Runs::Command)?;
+    let mut launch = Launch::first_of(words, Kind::Command)?;
     loop {
-        let inner = match launch.kind {
-            Runs::Nothing => return None,
-            // `go run .` is not the shell's dot.
-            Runs::Package if launch.name == "." => None,
-            Runs::Command | Runs::Package | Runs::Module => {
-                let program = names::program(launch.name);
-                let mut rows = LAUNCHERS.iter().filter(|row| has(row.names, program));
-                rows.find_map(|row| operand(row, launch.arguments))
+        match launch.step_inside() {
+            Reading::Runs(inner) => {
+                launch = Launch { folder: inner.folder.or(launch.folder), ..inner };
             }
-            Runs::Image => command_in_container(launch.arguments),
-            Runs::Script | Runs::ShellScript | Runs::ShellCode => None,
-        };
-        let Some(inner) = inner else { return Some(launch) };
-        launch = inner;
+            Reading::RunsNothing => return None,
+            Reading::NoLauncher => return Some(launch),
+        }
     }
 }
 
-/// Whether a command line from a host's config ends up running what `is_it` picks.
-pub fn runs(words: &[String], is_it: &dyn Fn(&Launch<'_>) -> bool) -> bool {
-    resolve(words).is_some_and(|launch| match launch.kind {
-        Runs::ShellCode => {
-            let words = shlex::split(&launch.name.replace(';', " && ")).unwrap_or_default();
-            words.split(|word| word == "&&").any(|words| runs(words, is_it))
-        }
-        _ => is_it(&launch),
-    })
+/// The last part of a path, package or image, without version, extras or `.exe`.
+pub fn program_name(name: &str) -> &str {
+    let last = name.trim_end_matches('/').rsplit(['/', '\\']).next().unwrap_or(name);
+    let last = ["npm:", "jsr:"].iter().find_map(|prefix| last.strip_prefix(prefix)).unwrap_or(last);
+    let bare = last.split(['@', ':', '=', '>', '<', '[']).next().unwrap_or(last);
+    [".exe", ".cmd", ".git"].iter().find_map(|ending| bare.strip_suffix(ending)).unwrap_or(bare)
+}
+
+pub fn is_launcher(name: &str) -> bool {
+    LAUNCHERS.iter().any(|launcher| launcher.names.contains(program_name(name)))
 }
 
 impl<'w> Launch<'w> {
-    const NOTHING: Self = Self { kind: Runs::Nothing, name: "", arguments: &[] };
+    pub fn program(&self) -> &'w str {
+        program_name(self.name)
+    }
 
-    fn first_of(words: &'w [String], kind: Runs) -> Option<Self> {
-        words.split_first().map(|(name, arguments)| Self { kind, name, arguments })
+    fn first_of(words: &'w [String], kind: Kind) -> Option<Self> {
+        words.split_first().map(|(name, arguments)| Self { kind, name, arguments, folder: None })
+    }
+
+    fn step_inside(&self) -> Reading<'w> {
+        match self.kind {
+            // `go run .` is not the shell's dot, and `@acme/mcp` is not the `mcp` command.
+            Kind::Package if self.name.starts_with(['.', '@']) => Reading::NoLauncher,
+            Kind::Command | Kind::Package | Kind::Module => {
+                let program = self.program();
+                let rows = LAUNCHERS.iter().filter(|row| row.names.contains(program));
+                let mut readings = rows.map(|row| read(row, self.name, self.arguments));
+                let fitting = readings.find(|reading| !matches!(reading, Reading::NoLauncher));
+                fitting.unwrap_or(Reading::NoLauncher)
+            }
+            // The words after an image are its entry point's arguments, unless they name a launcher.
+            Kind::Image => match Self::first_of(self.arguments, Kind::Command) {
+                Some(inner) if is_container_command(inner.name) => Reading::Runs(inner),
+                _ => Reading::NoLauncher,
+            },
+            _ => Reading::NoLauncher,
+        }
     }
 }
 
-/// What `launcher` runs with these arguments; `None` if its verbs are not among them.
-fn operand<'w>(launcher: &Launcher, mut words: &'w [String]) -> Option<Launch<'w>> {
+/// A first word such as `.` or `mcp` is far more often an argument for the image's own program.
+fn is_container_command(word: &str) -> bool {
+    is_launcher(word) && !WordList(". mcp watch").contains(word)
+}
+
+fn read<'w>(launcher: &Launcher, own_name: &'w str, mut words: &'w [String]) -> Reading<'w> {
     let mut verbs = launcher.verbs.split_ascii_whitespace().peekable();
-    let is = |verb: &str, word: &str| verb.split('|').any(|it| it == word);
-    let mut skip = launcher.skip;
+    let mut own_operands = launcher.own_operands;
+    let mut folder: Option<&str> = None;
+    let runs = |launch: Option<Launch<'w>>, folder: Option<&'w str>| {
+        launch.map_or(Reading::RunsNothing, |launch| Reading::Runs(Launch { folder, ..launch }))
+    };
     while let Some((word, rest)) = words.split_first() {
-        if word.starts_with('-') {
-            let (flag, attached) =
-                word.split_once('=').map_or((word.as_str(), None), |(a, b)| (a, Some(b)));
-            let is_input = word == "-" && launcher.runs == Runs::Script;
-            if is_input || has(launcher.inert, flag) || has("--help --version", flag) {
-                return Some(Launch::NOTHING);
+        if !word.starts_with('-') {
+            match (verbs.next(), launcher.operand) {
+                (Some(verb), _) if !is_verb(verb, word) => return Reading::NoLauncher,
+                (Some(_), _) => {}
+                (None, Some(Kind::Command)) if is_assignment(word) => {}
+                (None, _) if own_operands > 0 => own_operands -= 1,
+                (None, kind) => {
+                    return runs(kind.and_then(|kind| Launch::first_of(words, kind)), folder);
+                }
             }
-            let naming = launcher.naming.iter().find(|(flags, _)| has(flags, flag));
-            if let (Some(&(_, kind)), None) = (naming, verbs.peek()) {
-                let named = attached.map(|name| Launch { kind, name, arguments: rest });
-                let rest = &rest[usize::from(rest.first().is_some_and(|it| it == "--"))..];
-                return Some(named.or(Launch::first_of(rest, kind)).unwrap_or(Launch::NOTHING));
-            }
-            let is_value = |next: &String| {
-                !next.starts_with('-') && verbs.peek().is_none_or(|it| !is(it, next))
-            };
-            let takes_value = attached.is_none()
-                && !is_complete(word, launcher)
-                && rest.first().is_some_and(is_value);
-            words = &rest[usize::from(takes_value)..];
+            words = rest;
             continue;
         }
-        match verbs.next() {
-            Some(verb) if !is(verb, word) => return None,
-            Some(_) => {}
-            None if is_assignment(word) && launcher.runs == Runs::Command => {}
-            None if skip > 0 => skip -= 1,
-            None => return Launch::first_of(words, launcher.runs),
+
+        let (flag, attached) = split_flag(word);
+        if runs_nothing_with(launcher, flag) {
+            return Reading::RunsNothing;
         }
-        words = rest;
+        let naming = launcher.naming_flags.iter().find(|(flags, _)| WordList(flags).contains(flag));
+        if let (Some(&(_, kind)), None) = (naming, verbs.peek()) {
+            let named = attached.map(|name| Launch { kind, name, arguments: rest, folder });
+            let rest = &rest[usize::from(rest.first().is_some_and(|next| next == "--"))..];
+            return runs(named.or(Launch::first_of(rest, kind)), folder);
+        }
+        let value = rest.first().filter(|next| {
+            let is_next_verb = verbs.peek().is_some_and(|verb| is_verb(verb, next));
+            attached.is_none()
+                && wants_value(launcher, word)
+                && !next.starts_with('-')
+                && !is_next_verb
+        });
+        if launcher.folder_flags.contains(flag) {
+            folder = attached.or(value.map(String::as_str));
+        }
+        words = &rest[usize::from(value.is_some())..];
     }
-    let kind = if launcher.runs == Runs::ShellScript { Runs::ShellScript } else { Runs::Nothing };
-    verbs.next().is_none().then_some(Launch { kind, ..Launch::NOTHING })
+    let without_operand = |kind: Kind| Launch { kind, name: own_name, arguments: &[], folder };
+    match (verbs.next(), launcher.operand) {
+        (Some(_), _) => Reading::NoLauncher,
+        (None, Some(Kind::ShellScript)) => Reading::Runs(without_operand(Kind::ShellInput)),
+        // The runner then takes its server from a config file.
+        (None, Some(Kind::ServerScript)) => Reading::Runs(without_operand(Kind::ServerScript)),
+        (None, _) => Reading::RunsNothing,
+    }
 }
 
-/// A switch, or a short flag with its value joined on, as in `-oL`.
-fn is_complete(flag: &str, launcher: &Launcher) -> bool {
+/// `--flag=value` as its two parts.
+pub fn split_flag(word: &str) -> (&str, Option<&str>) {
+    word.split_once('=').map_or((word, None), |(flag, value)| (flag, Some(value)))
+}
+
+fn is_verb(synonyms: &str, word: &str) -> bool {
+    synonyms.split('|').any(|synonym| synonym == word)
+}
+
+fn runs_nothing_with(launcher: &Launcher, flag: &str) -> bool {
+    let reads_script_from_input = flag == "-" && launcher.operand == Some(Kind::Script);
+    reads_script_from_input
+        || launcher.no_run_flags.contains(flag)
+        || matches!(flag, "--help" | "--version")
+}
+
+/// A switch wants none, nor does a short flag that has its value joined on, as in `-oL`.
+fn wants_value(launcher: &Launcher, flag: &str) -> bool {
     let is_joined = flag.len() > 2
         && !flag.starts_with("--")
-        && !flag.ends_with(|c: char| c.is_ascii_lowercase())
-        && launcher.runs != Runs::Image;
-    flag == "--" || is_joined || has(launcher.switches, flag)
+        && !flag.ends_with(|last: char| last.is_ascii_lowercase())
+        && launcher.operand != Some(Kind::Image);
+    flag != "--" && !is_joined && !launcher.switches.contains(flag)
 }
 
 fn is_assignment(word: &str) -> bool {
     word.split_once('=').is_some_and(|(name, _)| !name.is_empty() && !name.contains('/'))
-}
-
-/// The words after an image are its entry point's arguments, unless they name a program.
-fn command_in_container(words: &[String]) -> Option<Launch<'_>> {
-    let launch = Launch::first_of(words, Runs::Command)?;
-    let program = names::program(launch.name);
-    let is_program = LAUNCHERS.iter().any(|row| has(row.names, program))
-        || (names::is_everyday(launch.name)
-            && !launch.name.contains(['/', '.'])
-            && program != "serve")
-        || names::is_server(launch.kind, launch.name);
-    (is_program && !launch.name.starts_with(['-', '.'])).then_some(launch)
 }

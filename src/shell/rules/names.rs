@@ -1,105 +1,157 @@
 //! What a program's name says about it.
 
-use crate::shell::launch::launchers::{EVERYDAY, EVERYDAY_PARTS, HELPER_WORDS, Runs, has};
+use crate::shell::launch::{Kind, Launch, program_name};
+use crate::shell::word_list::WordList;
 
-const SOURCE_ENDINGS: &str = "js mjs cjs ts mts py rb php go";
-const SHELL_ENDINGS: &str = "sh bash zsh";
+const SOURCE_ENDINGS: WordList = WordList("js mjs cjs ts mts py rb php go");
+const SHELL_ENDINGS: WordList = WordList("sh bash zsh");
 /// Files that start whatever their project is.
-const ENTRY_FILES: &str = "index server main cli stdio __main__";
-const BUILD_FOLDERS: &str = "dist build lib bin src out";
+const ENTRY_FILES: WordList = WordList("index server main cli bin stdio __main__");
+const BUILD_FOLDERS: WordList = WordList("dist build lib bin src out");
 
-/// The last part of a path, package or image, without version, extras or `.exe`.
-pub fn program(name: &str) -> &str {
-    let last = name.trim_end_matches('/').rsplit(['/', '\\']).next().unwrap_or(name);
-    let last = ["npm:", "jsr:"].iter().find_map(|it| last.strip_prefix(it)).unwrap_or(last);
-    let bare = last.split(['@', ':', '=', '>', '<', '[']).next().unwrap_or(last);
-    [".exe", ".cmd", ".git"].iter().find_map(|it| bare.strip_suffix(it)).unwrap_or(bare)
+/// What is done to a server, other than running it.
+const CHORES: WordList = WordList(
+    "add bench benchmark build bump bundle check checker clean cleanup compile configure \
+     conformance copy create debugger deploy doctor download e2e eval evals fix gen generate \
+     generator help init inspect inspector install installer kill lint linter list login logout \
+     migrate postinstall prepare publish publisher register release remove restart scaffold scan \
+     scanner setup smoke status stop sync test tester tests uninstall update upgrade validate \
+     validator verify version",
+);
+/// Words that mark a tool for servers only directly after `mcp`: `mcp-cli`, but not `cli-mcp`.
+const TOOL_NOUNS: WordList = WordList("cli client config get guard manager sdk spec");
+
+/// Programs for which `mcp` is a path, a pattern or a target, and JSON-RPC is data.
+const EVERYDAY: WordList = WordList(
+    "7z ack ag ajv apt-* ava awk bandit base64 bat biome black c8 cargo cat chmod chown cloc \
+     cmake code cp cspell curl cursor cut cypress degit deno deptry diff docker-* dotnet du echo \
+     emacs esbuild eza fd file find flake8 fx gh git git-* go gradle* grep gron head helm isort \
+     jest jq jscpd json json.tool knip kubectl launchctl lerna less ln ls lsd madge man mkdir \
+     mocha mv mvn* mypy nano ninja nox nvim nyc open pgrep pip* pkill playwright pm2 prettier \
+     printf pyflakes pyright radon rake realpath rg rimraf rm rmdir rsync ruff scp sed serve \
+     service sort ssh ssh-* standard stat supervisorctl systemctl tail tap tar task tee tokei \
+     touch tox tr trash tree tsc tsup turbo ty type typedoc unzip vi vim vite vulture wc which \
+     wl-copy xdg-* xo xxd yapf yq zip",
+);
+/// A program with one of these anywhere in its name is of that kind too.
+const EVERYDAY_PARTS: [&str; 11] = [
+    "check", "convert", "decode", "filter", "fmt", "format", "json", "lint", "parse", "pretty",
+    "test",
+];
+
+/// The words that make up a name, in lower case.
+pub fn parts(name: &str) -> impl Iterator<Item = String> {
+    name.split(|letter: char| !letter.is_alphanumeric()).map(str::to_lowercase)
 }
 
-pub fn is_script(name: &str) -> bool {
-    is_shell_script(name) || ending(name).is_some_and(|it| has(SOURCE_ENDINGS, it))
+pub fn is_chore(word: &str) -> bool {
+    CHORES.contains(word)
 }
 
-/// Whether the name marks a tool for working on servers.
-pub fn is_helper(name: &str) -> bool {
-    let words = words(program(name));
-    // `create-notes-mcp` is one, and `task-manager-mcp` is not.
-    let telling = if words.last().is_some_and(|it| it == "mcp") { &words[..1] } else { &words };
-    telling.iter().any(|word| has(HELPER_WORDS, word))
+pub fn mentions_chore(name: &str) -> bool {
+    parts(name).any(|part| is_chore(&part))
 }
 
 pub fn is_everyday(program: &str) -> bool {
-    has(EVERYDAY, program) || EVERYDAY_PARTS.split(' ').any(|part| program.contains(part))
+    EVERYDAY.contains(program) || EVERYDAY_PARTS.iter().any(|part| program.contains(part))
+}
+
+pub fn is_script(name: &str) -> bool {
+    is_shell_script(name) || SOURCE_ENDINGS.contains(stem_and_ending(name).1)
 }
 
 pub fn is_shell_script(name: &str) -> bool {
-    ending(name).is_some_and(|it| has(SHELL_ENDINGS, it))
+    SHELL_ENDINGS.contains(stem_and_ending(name).1)
 }
 
 pub fn is_system_tool(name: &str) -> bool {
-    name.rsplit_once('/').is_some_and(|(folder, _)| has("/bin /sbin /usr/bin /usr/sbin", folder))
+    let folder = name.rsplit_once('/').unwrap_or_default().0;
+    WordList("/bin /sbin /usr/bin /usr/sbin").contains(folder)
 }
 
-pub fn is_server(kind: Runs, name: &str) -> bool {
+/// Whether Deno is to fetch `name` from a registry.
+pub fn is_registry_specifier(name: &str) -> bool {
+    name.starts_with("npm:") || name.starts_with("jsr:")
+}
+
+/// One of the protocol's own example servers, none of which has subcommands.
+pub fn is_reference_server(name: &str) -> bool {
+    name.contains("@modelcontextprotocol/server-")
+}
+
+pub fn is_server(&Launch { kind, name, folder, .. }: &Launch<'_>) -> bool {
     match kind {
-        _ if is_script(name) => is_server_script(name),
-        Runs::Script if name.starts_with("npm:") || name.starts_with("jsr:") => is_package(name),
-        Runs::Script | Runs::ShellScript => name.contains("/.bin/") && is_package(name),
-        Runs::Image => name.rsplit('/').nth(1) == Some("mcp") || is_package(name),
-        Runs::Module => is_server_module(name),
-        Runs::Package => is_package(name),
-        // Cargo names a test program after its crate.
-        Runs::Command => {
-            is_package(program(name)) && program(name) != "mcp" && !name.contains("/deps/")
+        Kind::ServerScript => true,
+        Kind::Task | Kind::ShellCode | Kind::ShellInput => false,
+        _ if is_script(name) => is_server_script(&format!("{}/{name}", folder.unwrap_or_default())),
+        Kind::Script | Kind::ShellScript => {
+            (is_registry_specifier(name) || name.contains("/.bin/")) && is_server_package(name)
         }
-        Runs::ShellCode | Runs::Nothing => false,
+        Kind::Image => is_server_image(name),
+        Kind::Module => is_server_module(name),
+        Kind::Package => is_server_package(name),
+        // Cargo names a test program after its crate.
+        Kind::Command => is_server_command(name) && !name.contains("/deps/"),
     }
 }
 
-fn is_package(name: &str) -> bool {
-    let is_reference = name.contains("@modelcontextprotocol/server-");
-    // `xcodebuildmcp` and `mcpserver` are; `mcp3008`, a chip, and `rmcp`, a library, are not.
-    let says_mcp = |word: &String| {
-        has("mcp mcpserver", word) || (word.ends_with("mcp") && word.len() > "fastmcp".len())
+/// A bare `mcp` is the SDK's own command.
+pub fn is_server_command(name: &str) -> bool {
+    program_name(name) != "mcp" && is_server_package(program_name(name))
+}
+
+fn is_server_package(name: &str) -> bool {
+    let parts: Vec<String> = parts(program_name(name)).collect();
+    // `xcodebuildmcp` says so; `mcp3008`, a chip, and `rmcp`, a library, do not.
+    let says_mcp = |part: &String| {
+        part == "mcpserver" || (part.ends_with("mcp") && !WordList("rmcp fastmcp").contains(part))
     };
-    is_reference || (words(program(name)).iter().any(says_mcp) && !is_helper(name))
+    let Some(mcp) = parts.iter().position(says_mcp) else { return is_reference_server(name) };
+    // Only some places tell: `create-notes-mcp` is a tool, and `mcp-azure-deploy-api` is a server.
+    let after_mcp = parts[mcp + 1..].iter().find(|part| *part != "server");
+    let mut telling = [parts.first(), after_mcp, parts.last()].into_iter().flatten();
+    !telling.any(|part| is_chore(part)) && !after_mcp.is_some_and(|part| TOOL_NOUNS.contains(part))
+}
+
+/// `mcp/notes`, `acme/notes-mcp` and `acme/notes-mcp/server` are servers.
+fn is_server_image(name: &str) -> bool {
+    let namespace = name.rsplit('/').nth(1).unwrap_or_default();
+    WordList("mcp mcp-servers").contains(namespace)
+        || is_server_package(if program_name(name) == "server" { namespace } else { name })
 }
 
 /// `weather_mcp` and `weather_mcp.server` serve; `weather_mcp.schema` need not.
 fn is_server_module(name: &str) -> bool {
     let (package, last) = name.rsplit_once('.').unwrap_or(("", name));
-    is_package(last) || (has(ENTRY_FILES, last) && is_package(package))
+    is_server_package(last) || (ENTRY_FILES.contains(last) && is_server_package(package))
 }
 
 fn is_server_script(path: &str) -> bool {
-    let file = program(path);
-    let stem = file.rsplit_once('.').map_or(file, |(stem, _)| stem);
-    let words = words(stem);
-    let says = |word: &str| words.iter().any(|it| it == word);
+    let stem = stem_and_ending(path).0;
+    let says = |word: &str| parts(stem).any(|part| part == word);
+    let mut folders = path.rsplit(['/', '\\']).skip(1).peekable();
     // Such scripts are named after a server because they build, ship or stop it.
     if is_shell_script(path)
-        || path.rsplit('/').nth(1).is_some_and(|it| has("scripts tools test*", it))
+        || folders.peek().is_some_and(|folder| WordList("scripts tools test*").contains(folder))
     {
-        let only_starts = words.iter().all(|it| has("mcp server start run launch stdio", it));
+        let only_starts =
+            parts(stem).all(|part| WordList("mcp server start run launch stdio").contains(&part));
         return only_starts && says("mcp") && says("server");
     }
     if says("mcp") && says("server") {
-        return !is_helper(stem);
+        return !mentions_chore(stem) && is_server_package(stem);
     }
-    let mut folders = path.rsplit(['/', '\\']).skip(1).skip_while(|it| has(BUILD_FOLDERS, it));
-    let (Some(project), scope) = (folders.next(), folders.next().unwrap_or_default()) else {
-        return false;
-    };
+    let mut folders = folders.skip_while(|folder| BUILD_FOLDERS.contains(folder));
+    let (project, above) = (folders.next().unwrap_or_default(), folders.next().unwrap_or_default());
     // A folder called just `mcp` is a part of something else, unless it is a scoped package.
-    let is_whole = project != "mcp" || scope.starts_with('@') || stem == "server";
-    has(ENTRY_FILES, stem)
-        && (scope == "mcp-servers" || is_whole && is_package(&format!("{scope}/{project}")))
+    let is_whole = project != "mcp" || above.starts_with('@') || stem == "server";
+    let is_entry = ENTRY_FILES.contains(stem) || (says("mcp") && project.starts_with(stem));
+    is_entry
+        && (above == "mcp-servers"
+            || (is_whole && is_server_package(&format!("{above}/{project}"))))
 }
 
-fn ending(name: &str) -> Option<&str> {
-    program(name).rsplit_once('.').map(|(_, ending)| ending)
-}
-
-fn words(name: &str) -> Vec<String> {
-    name.split(|c: char| !c.is_alphanumeric()).map(str::to_lowercase).collect()
+fn stem_and_ending(name: &str) -> (&str, &str) {
+    let file = program_name(name);
+    file.rsplit_once('.').unwrap_or((file, ""))
 }

@@ -1,6 +1,7 @@
 mod dialects;
 #[cfg(unix)]
 mod resets;
+mod settings;
 
 use serde_json::json;
 
@@ -44,7 +45,7 @@ fn its_own_trouble_never_blocks_the_shell() {
         (&["hook"], &bash(&"notes-mcp;".repeat(200_000))),
         (&["hook", "--nonsense"], &launch),
         (&["hook", "--exempt", "["], &launch),
-        (&["hook", "--observe", "--audit-file", "none/audit.jsonl"], &launch),
+        (&["hook", "--observe", "--audit-file", "."], &launch),
     ] {
         let run = Home::new().run(arguments, payload);
         assert!(run.status == 1 && run.errors.starts_with("slop-mcp-guard: "), "{arguments:?}");

@@ -12,7 +12,8 @@ pub fn parse(source: &str) -> Option<Syntax> {
     let mut parser = Parser::new();
     parser.set_language(&tree_sitter_bash::LANGUAGE.into()).ok()?;
     // The grammar's scanner indexes C's `isdigit` table with whole code points, and can crash.
-    let ascii: Vec<u8> = source.bytes().map(|it| if it.is_ascii() { it } else { b'x' }).collect();
+    let ascii: Vec<u8> =
+        source.bytes().map(|byte| if byte.is_ascii() { byte } else { b'x' }).collect();
     let tree = parser.parse(ascii, None)?;
     let trusted_end = first_doubt(&tree, source).unwrap_or(source.len());
     Some(Syntax { tree, trusted_end })
@@ -24,6 +25,10 @@ pub fn text<'s>(node: Node<'_>, source: &'s str) -> &'s str {
 
 pub fn children(node: Node<'_>) -> Vec<Node<'_>> {
     node.children(&mut node.walk()).collect()
+}
+
+pub fn child<'t>(node: Node<'t>, kind: &str) -> Option<Node<'t>> {
+    node.children(&mut node.walk()).find(|child| child.kind() == kind)
 }
 
 pub fn fields<'t>(node: Node<'t>, name: &str) -> Vec<Node<'t>> {
@@ -54,11 +59,11 @@ fn first_doubt(tree: &Tree, source: &str) -> Option<usize> {
 
 /// tree-sitter ends a heredoc at any line that starts with its delimiter, after any blanks.
 fn false_heredoc_end(heredoc: Node<'_>, source: &str) -> Option<usize> {
-    let parts = children(heredoc);
-    let part = |kind: &str| parts.iter().copied().find(|it| it.kind() == kind);
+    let part = |kind: &str| child(heredoc, kind);
     let end = part("heredoc_end")?.start_byte();
     let delimiter = text(part("heredoc_start")?, source).replace(['\'', '"', '\\'], "");
-    let line_start = source.as_bytes()[..end].iter().rposition(|it| *it == b'\n').map(|at| at + 1);
+    let line_start =
+        source.as_bytes()[..end].iter().rposition(|byte| *byte == b'\n').map(|at| at + 1);
     let line = source[line_start.unwrap_or(0)..].lines().next().unwrap_or_default();
     let line = if part("<<-").is_some() { line.trim_start_matches('\t') } else { line };
     (line != delimiter).then_some(end)

@@ -3,14 +3,11 @@
 use tree_sitter::Node;
 
 use super::syntax::{self, children};
-use crate::shell::trace::{Outcome, Trace};
+use super::{Outcome, UNKNOWN, Walk};
 
-/// Stands for text that only running the command would show.
-const UNKNOWN: &str = "…";
-
-impl<'t> Trace<'t, '_> {
+impl<'t> Walk<'t, '_> {
     /// A command's words. An unquoted expansion can make several.
-    pub fn words(&mut self, nodes: &[Node<'t>]) -> Outcome<Vec<String>> {
+    pub(super) fn words(&mut self, nodes: &[Node<'t>]) -> Outcome<Vec<String>> {
         let mut words = Vec::new();
         for node in nodes {
             let text = self.word(*node)?;
@@ -23,19 +20,23 @@ impl<'t> Trace<'t, '_> {
         Ok(words)
     }
 
-    pub fn word(&mut self, node: Node<'t>) -> Outcome<String> {
-        self.descend(|this| this.expand(node))
+    pub(super) fn word(&mut self, node: Node<'t>) -> Outcome<String> {
+        self.descend(|walk| walk.expand(node))
     }
 
     fn expand(&mut self, node: Node<'t>) -> Outcome<String> {
         let text = syntax::text(node, self.source);
         let inner = |skip: usize| text.get(skip..text.len().saturating_sub(1)).unwrap_or_default();
         Ok(match node.kind() {
+            "word" if text.starts_with("~/") => {
+                let home = self.shell.variable("HOME").unwrap_or_else(|| "~".into());
+                home + &unescape(&text[1..], |_| true)
+            }
             "word" | "number" | "=" | "==" | "$" => unescape(text, |_| true),
             "raw_string" => inner(1).into(),
             "ansi_c_string" => inner(2).replace("\\n", "\n"),
             "concatenation" => {
-                children(node).into_iter().map(|it| self.word(it)).collect::<Outcome<_>>()?
+                children(node).into_iter().map(|part| self.word(part)).collect::<Outcome<_>>()?
             }
             "string" => {
                 let quoted = self.interpolate(node)?;
@@ -47,7 +48,7 @@ impl<'t> Trace<'t, '_> {
                 self.each_child(node, None)?;
                 let name = text.trim().trim_start_matches('$').trim_matches(['{', '}']);
                 let (name, default) = name.split_once(":-").unwrap_or((name, UNKNOWN));
-                self.state.variables.get(name).map_or(default, String::as_str).into()
+                self.shell.variable(name).unwrap_or_else(|| default.into())
             }
             _ => match self.each_child(node, None)?.trim_end() {
                 "" => UNKNOWN.into(),

@@ -1,19 +1,6 @@
-use proptest::prelude::*;
+//! What is denied with no server registered.
 
 use super::*;
-use crate::testing::seeded;
-
-const REQUEST: &str = r#"'{"jsonrpc":"2.0","id":7,"method":"tools/call"}'"#;
-
-/// In these tables, REQUEST stands for an MCP request and ⏎ for a newline.
-fn misjudged(table: &str, expected: Option<&str>) -> Vec<String> {
-    let rule = |line: &str| {
-        let command = line.replace("REQUEST", REQUEST).replace('⏎', "\n");
-        find_denial(&command, &Surroundings::default()).map(|denial| denial.rule)
-    };
-    let lines = table.lines().map(str::trim).filter(|line| !line.is_empty());
-    lines.filter(|line| rule(line) != expected).map(String::from).collect()
-}
 
 #[test]
 fn a_launch_is_seen_through_what_runs_it() {
@@ -60,6 +47,23 @@ fn a_launch_is_seen_through_what_runs_it() {
         semgrep mcp
         acme-notes mcp
         mcp dev app.py
+        fastmcp run
+        acme serve --mcp
+        acme mcp:start
+        acme start-mcp-server --project .
+        codex mcp-server
+        docker mcp gateway run
+        docker run -i ghcr.io/acme/mcp -t stdio
+        docker run -i ghcr.io/acme/notes-mcp/server:1
+        docker run -i node:22 notes-mcp
+        uvx cli-mcp-server
+        uvx mcp-package-docs
+        npx testbench-mcp
+        npx -y @modelcontextprotocol/server-notes src
+        notes-mcp serve /data
+        uv --directory /srv/notes-mcp run main.py
+        slop-mcp monitor watch.slop
+        slop-mcp monitor -e 'print(1)'
         slop-mcp
         slop-mcp serve --port 3000
         uvx slop-mcp run job.slop
@@ -91,7 +95,7 @@ fn a_launch_is_seen_through_what_runs_it() {
         cat >a <<END && notes-mcp⏎text⏎END
         echo 日本語 {😀}; notes-mcp
     "#;
-    assert_eq!(misjudged(table, Some("direct-launch")), [""; 0]);
+    assert_eq!(misjudged(table, &Rules::default(), Some(Rule::DirectLaunch)), [""; 0]);
 }
 
 #[test]
@@ -106,6 +110,8 @@ fn input_that_reaches_a_server_is_an_injection() {
         echo REQUEST | acme mcp
         echo REQUEST | acme serve
         echo REQUEST | go run .
+        echo REQUEST | npm start
+        echo REQUEST | uvx mcp-notes-manager
         echo REQUEST | jq -c . | ./target/debug/notes
         echo REQUEST | docker run -i acme/notes
         jq -n '{method: "tools/list"}' | python -m notes
@@ -113,7 +119,7 @@ fn input_that_reaches_a_server_is_an_injection() {
         R=$(cat <<'END'⏎REQUEST⏎END⏎); echo "$R" | node app.js
         cat <<END | tee log | node app.js⏎REQUEST⏎END
     "#;
-    assert_eq!(misjudged(table, Some("pipe-injection")), [""; 0]);
+    assert_eq!(misjudged(table, &Rules::default(), Some(Rule::PipeInjection)), [""; 0]);
 }
 
 #[test]
@@ -121,6 +127,23 @@ fn everyday_work_is_allowed() {
     let table = r#"
         notes-mcp --version
         notes-mcp login
+        notes-mcp -v
+        notes-mcp --setup
+        notes-mcp --verbose login
+        notes-mcp --print-config
+        notes-mcp server list
+        uvx mcp-notes deploy hello
+        docker run --rm acme/notes-mcp search issue
+        mcp-server-tester --config tests.json
+        mcp-cli --model small
+        slop-mcp monitor --timeout 30
+        acme mcp:list
+        acme mcp server list
+        docker mcp server
+        claude mcp remove serve
+        yarn add mcp-serve
+        make dist/mcp-server.js
+        cd notes-mcp && python main.py
         notes-mcp 2>&1 --help
         npx notes-mcp@latest install --client cursor
         npx --help notes-mcp
@@ -186,76 +209,16 @@ fn everyday_work_is_allowed() {
         echo REQUEST >calls | node app.js
         echo '{"method":"initialize","params":{"rootUri":null}}' | ./language-server
     "#;
-    assert_eq!(misjudged(table, None), [""; 0]);
-}
-
-#[test]
-fn the_denial_names_the_command_and_the_way_forward() {
-    let denial = find_denial("cd /tmp && npx -y notes-mcp@2 --token x | head", &Default::default());
-    let denial = denial.unwrap();
-    assert_eq!(denial.program, "notes-mcp");
-    insta::assert_snapshot!(denial.reason());
-}
-
-#[test]
-fn an_exemption_matches_a_name_or_a_path() {
-    let exempt = ["notes-*", "/src/weather/**"].map(|glob| glob.parse().unwrap()).into();
-    let around = Surroundings { directory: Some("/src/weather".into()), exempt };
-    let is_denied = |command: &str| find_denial(command, &around).is_some();
-    assert!(!is_denied("npx @acme/notes-mcp@2"));
-    assert!(!is_denied(&format!("echo {REQUEST} | node ./dist/index.js")));
-    assert!(is_denied("notes-mcp; uvx other-mcp"));
-}
-
-#[test]
-fn slop_mcp_is_told_from_other_servers_in_a_config() {
-    let is_it = |line: &str| runs(&shlex::split(line).unwrap(), &is_slop_mcp);
-    assert!(is_it("node /lib/@standardbeagle/slop-mcp/bin.js serve"));
-    assert!(is_it("cmd /c npx -y @standardbeagle/slop-mcp@latest serve"));
-    assert!(is_it("sh -c 'cd /srv && exec slop-mcp serve'"));
-    assert!(!is_it("node /src/slop-mcp/examples/notes.js"));
-    assert!(!is_it("npx notes-mcp /src/slop-mcp"));
+    assert_eq!(misjudged(table, &Rules::default(), None), [""; 0]);
 }
 
 #[test]
 fn mcp_is_no_subcommand_where_it_is_a_folder() {
     let folder = tempfile::tempdir().unwrap();
-    let around = Surroundings { directory: Some(folder.path().into()), exempt: vec![] };
-    assert!(find_denial("npx acme mcp", &around).is_some());
+    let place = Place { directory: folder.path().into(), home: None };
+    let is_denied =
+        || find_denial("npx acme mcp", Language::Posix, &place, &Rules::default()).is_some();
+    assert!(is_denied());
     std::fs::create_dir(folder.path().join("mcp")).unwrap();
-    assert_eq!(find_denial("npx acme mcp", &around), None);
-}
-
-#[test]
-fn long_chains_are_followed_and_explosions_are_not() {
-    let is_denied = |command: String| find_denial(&command, &Default::default()).is_some();
-    assert!(is_denied(format!("notes-mcp{}", " && true".repeat(5000))));
-    assert!(is_denied(format!("{}notes-mcp", "env ".repeat(5000))));
-    assert!(is_denied(format!("{0}true{1}; notes-mcp", "$(".repeat(3000), ")".repeat(3000))));
-    assert!(!is_denied(format!("a=aaaa; {}notes-mcp", "a=$a$a; ".repeat(64))));
-    assert!(is_denied("f() { f; f; }; f; notes-mcp".into()));
-    let doubling: String = (0..40).map(|n| format!("f{}() {{ f{n}; f{n}; }}; ", n + 1)).collect();
-    assert!(!is_denied(format!("{doubling}f40; notes-mcp")));
-    assert!(is_denied("a='eval $a'; eval $a; notes-mcp".into()));
-}
-
-proptest! {
-    #![proptest_config(seeded(500))]
-
-    #[test]
-    fn quoted_text_is_never_a_command(
-        parts in prop::collection::vec(prop::sample::select(&[
-            "notes-mcp", "\n", "\n", " ", "\t", "END", "$(", ")", "`", "\"", "'", "\\", "|", ";", "<<", "é",
-        ][..]), 0..24),
-    ) {
-        let text = parts.concat();
-        let mut commands = vec![format!("echo {}", shlex::try_quote(&text).unwrap())];
-        if !text.lines().any(|line| line == "END") {
-            commands.push(format!("cat >file <<'END'\n{text}\nEND"));
-            commands.push(format!("git commit -m \"$(cat <<'END'\n{text}\nEND\n)\""));
-        }
-        for command in commands {
-            prop_assert_eq!(find_denial(&command, &Default::default()), None, "{}", command);
-        }
-    }
+    assert!(!is_denied());
 }

@@ -1,0 +1,73 @@
+//! Rewrites PowerShell so that the POSIX parser reads its simple commands rightly.
+//!
+//! The two agree on words, pipes and `;`. They differ in escapes, and in what is mere text.
+
+/// What has no counterpart stays as it is. If that is a syntax error, nothing after it is denied.
+pub fn to_posix(code: &str) -> String {
+    let mut posix = String::with_capacity(code.len());
+    let mut rest = code;
+    let mut is_at_statement = true;
+    while let Some(first) = rest.chars().next() {
+        let after_first = &rest[first.len_utf8()..];
+        if let Some((text, after)) = string(rest) {
+            // A string that starts a statement is printed, and not run.
+            posix += if is_at_statement { "echo '" } else { "'" };
+            posix += &text.replace('\'', r"'\''");
+            posix.push('\'');
+            rest = after;
+            is_at_statement = false;
+            continue;
+        }
+        rest = match first {
+            '<' if after_first.starts_with('#') => rest.split_once("#>").unwrap_or_default().1,
+            '#' => &rest[rest.find('\n').unwrap_or(rest.len())..],
+            '`' => {
+                let mut escaped = after_first.trim_start_matches('\r').chars();
+                posix.push('\\');
+                posix.extend(escaped.next());
+                escaped.as_str()
+            }
+            '&' if is_at_statement => {
+                posix += "command ";
+                after_first
+            }
+            '&' if after_first.starts_with('&') => {
+                posix += "&&";
+                is_at_statement = true;
+                rest = &after_first[1..];
+                continue;
+            }
+            '\r' => after_first,
+            _ => {
+                posix.push(if first == '\\' { '/' } else { first });
+                after_first
+            }
+        };
+        is_at_statement =
+            "\n;|({".contains(first) || (is_at_statement && " \t\r<#".contains(first));
+    }
+    posix
+}
+
+/// The text of the string that `code` starts with, and the code after it.
+fn string(code: &str) -> Option<(String, &str)> {
+    for (start, end) in [("@'", "\n'@"), ("@\"", "\n\"@")] {
+        if let Some((text, after)) = code.strip_prefix(start).and_then(|rest| rest.split_once(end))
+        {
+            return Some((text.into(), after));
+        }
+    }
+    let quote = code.chars().next().filter(|first| matches!(first, '\'' | '"'))?;
+    let mut letters = code[1..].chars();
+    let mut text = String::new();
+    while let Some(letter) = letters.next() {
+        let is_doubled = letter == quote && letters.as_str().starts_with(quote);
+        match letter {
+            '`' if quote == '"' => text.extend(letters.next()),
+            _ if is_doubled => text.extend(letters.next()),
+            _ if letter == quote => break,
+            _ => text.push(letter),
+        }
+    }
+    Some((text, letters.as_str()))
+}

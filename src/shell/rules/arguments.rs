@@ -1,0 +1,84 @@
+//! What a program's arguments say it is to do: serve, or something else.
+
+use super::names;
+use crate::shell::launch::split_flag;
+use crate::shell::word_list::WordList;
+
+const SERVING_VERBS: WordList = WordList("serve server start run");
+const TRANSPORTS: WordList = WordList("stdio sse http streamable*");
+const SETUP_FLAGS: WordList = WordList(
+    "h help V version check configure doctor dry-run generate-* health-check healthcheck init \
+     install* list* login logout print-* self-test setup* show-config status test test-* \
+     uninstall update upgrade validate*",
+);
+
+/// The words that are neither flags nor their values. Which flags have a value is not known, so a
+/// word after a flag counts only if it reads like a subcommand: `login` in `--verbose login`.
+pub fn operands(arguments: &[String]) -> Vec<&str> {
+    let mut operands = Vec::new();
+    let mut follows_flag = false;
+    for word in arguments {
+        let is_flag = word.starts_with('-');
+        let is_verb = || SERVING_VERBS.contains(word) || says_mcp(word) || names::is_chore(word);
+        if !is_flag && (!follows_flag || is_verb()) {
+            operands.push(word.as_str());
+        }
+        follows_flag = is_flag && word != "--" && !word.contains('=');
+    }
+    operands
+}
+
+/// Whether `word` could be a subcommand, and not a path, a URL or a key.
+pub fn is_plain(word: &str) -> bool {
+    word.starts_with(|first: char| first.is_ascii_lowercase())
+        && word.chars().all(|letter| matches!(letter, 'a'..='z' | '0'..='9' | '-' | '_' | ':'))
+}
+
+/// `mcp`, `mcp-server` and `mcp:start` do; `mcp:list` and `mcp.json` do not.
+pub fn says_mcp(word: &str) -> bool {
+    is_plain(word) && names::parts(word).any(|part| part == "mcp") && !names::mentions_chore(word)
+}
+
+pub fn says_serve(word: &str) -> bool {
+    SERVING_VERBS.contains(word) || TRANSPORTS.contains(word) || says_mcp(word)
+}
+
+/// Whether a flag such as `--stdio`, `--mcp` or `--mode=mcp` makes a server of a program.
+pub fn is_serving_flag(word: &str) -> bool {
+    let Some(flag) = word.strip_prefix("--") else { return false };
+    let (flag, value) = split_flag(flag);
+    WordList("stdio serve server mcp mcp-server").contains(flag) || value == Some("mcp")
+}
+
+/// Whether `stdio` is asked for, as a word, a flag or a flag's value.
+pub fn mentions_stdio(arguments: &[String]) -> bool {
+    arguments.iter().any(|word| word.rsplit(['-', '=']).next() == Some("stdio"))
+}
+
+/// Whether the first operand that does not ask to serve is a subcommand, as in `server list`.
+pub fn has_other_subcommand<'w>(operands: impl IntoIterator<Item = &'w str>) -> bool {
+    operands.into_iter().find(|word| !says_serve(word)).is_some_and(is_plain)
+}
+
+/// Whether `word` asks for help, a version or a step of setting up.
+pub fn is_setup_flag(word: &str) -> bool {
+    word.starts_with('-') && SETUP_FLAGS.contains(split_flag(word).0.trim_start_matches('-'))
+}
+
+/// `-v` is the version only if it stands alone.
+pub fn asks_for_setup(arguments: &[String]) -> bool {
+    arguments == ["-v"] || arguments.iter().any(|word| is_setup_flag(word))
+}
+
+/// Whether `text` holds an MCP request. A language server's `initialize` has no `protocolVersion`.
+pub fn is_mcp_request(text: &str) -> bool {
+    const SIGNS: [&str; 6] = [
+        "tools/call",
+        "tools/list",
+        "resources/list",
+        "resources/read",
+        "prompts/",
+        "protocolVersion",
+    ];
+    text.contains("method") && SIGNS.iter().any(|sign| text.contains(sign))
+}

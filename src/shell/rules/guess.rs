@@ -1,0 +1,132 @@
+//! Whether a program that slop-mcp's config does not have starts a server, by its name and words.
+
+use super::arguments::{self, has_other_subcommand, says_mcp, says_serve};
+use super::names;
+use crate::shell::launch::{Kind, Launch};
+use crate::shell::trace::Invocation;
+use crate::shell::word_list::WordList;
+
+const SLOP_MCP: WordList = WordList("slop-mcp slop-mcp-linux* slop-mcp-darwin* slop-mcp-windows*");
+/// Subcommands and flags that can as well be a folder, a search term or a feature.
+const DOUBTFUL_WORDS: WordList = WordList("mcp mcp-server --mcp");
+/// Programs that serve with such a word alone, and are common enough to be met unregistered.
+const SERVE_ON_DOUBTFUL_WORD: WordList = WordList(
+    "agnt basic-memory chunkhound dagger dart gk gopls lci mise ng nx semgrep snyk tman trivy",
+);
+/// Agents, whose `mcp` subcommand manages their own servers.
+const HOSTS: WordList = WordList("claude codex copilot cursor-agent gemini kiro-cli opencode qwen");
+
+pub fn serves(invocation: &Invocation<'_>) -> bool {
+    let launch = &invocation.launch;
+    let (program, operands) = (launch.program(), arguments::operands(launch.arguments));
+    let is_fed_request = invocation.input.is_some_and(arguments::is_mcp_request);
+    if arguments::asks_for_setup(launch.arguments) {
+        return false;
+    }
+    match (program, &operands[..]) {
+        ("slop-mcp-guard", _) => !has_subcommand(launch),
+        (_, _) if SLOP_MCP.contains(program) => is_slop_mcp(launch) || runs_slop_script(launch),
+        ("docker", _) => operands.starts_with(&["mcp", "gateway", "run"]),
+        (_, ["mcp", "serve"] | ["mcp-server"]) if HOSTS.contains(program) => true,
+        _ if HOSTS.contains(program) => false,
+        _ if launch.kind == Kind::Task => is_fed_request && says_serve(launch.name),
+        _ if names::is_server(launch) => {
+            let has_no_subcommands =
+                launch.kind == Kind::ServerScript || names::is_reference_server(launch.name);
+            has_no_subcommands || is_fed_request || !has_other_subcommand(operands)
+        }
+        _ if names::is_everyday(program) || is_bun_subcommand(launch) => false,
+        _ if is_fed_request => would_answer_request(launch, &operands),
+        _ => is_told_to_serve(invocation, &operands),
+    }
+}
+
+/// Whether this starts slop-mcp as a server.
+pub fn is_slop_mcp(launch: &Launch<'_>) -> bool {
+    let is_its_name = |name: &str| SLOP_MCP.contains(name.trim_end_matches(".js"));
+    let is_its_file =
+        launch.kind == Kind::Script && launch.name.rsplit(['/', '\\']).take(2).any(is_its_name);
+    (is_its_file || is_its_name(&launch.program().replace('_', "-")))
+        && (!has_subcommand(launch) || launch.arguments[0] == "serve")
+}
+
+fn has_subcommand(launch: &Launch<'_>) -> bool {
+    launch.arguments.first().is_some_and(|word| !word.starts_with('-'))
+}
+
+/// Without a script, `slop-mcp monitor` only waits for messages.
+fn runs_slop_script(launch: &Launch<'_>) -> bool {
+    match launch.arguments.split_first() {
+        Some((verb, rest)) if verb == "monitor" => {
+            rest.iter().any(|word| word == "-e" || word.ends_with(".slop"))
+                || !arguments::operands(rest).is_empty()
+        }
+        Some((verb, _)) => verb == "run",
+        None => false,
+    }
+}
+
+/// `bun test` and `bun lint` name no file.
+fn is_bun_subcommand(launch: &Launch<'_>) -> bool {
+    launch.kind == Kind::Script
+        && !launch.name.contains(['.', '/'])
+        && !names::is_registry_specifier(launch.name)
+}
+
+/// Whether the arguments make an MCP server of a program whose name says nothing.
+fn is_told_to_serve(invocation: &Invocation<'_>, operands: &[&str]) -> bool {
+    let launch = &invocation.launch;
+    let Some(first) = launch.arguments.first().map(String::as_str) else { return false };
+    if has_other_subcommand(operands.iter().copied()) {
+        return false;
+    }
+    if DOUBTFUL_WORDS.contains(first) {
+        let further = &operands[usize::from(first != "--mcp")..];
+        let is_confirmed = further.first().is_some_and(|word| says_serve(word))
+            || arguments::mentions_stdio(launch.arguments)
+            || launch.arguments.iter().any(|word| word.starts_with("--transport"))
+            || SERVE_ON_DOUBTFUL_WORD.contains(launch.program());
+        return is_confirmed
+            || (further.is_empty()
+                && is_named_as_in_a_config(launch)
+                && !invocation.resolve(first).exists());
+    }
+    match first {
+        "serve" | "server" | "start" => {
+            launch.arguments.iter().any(|word| word == "--mcp") || operands == ["serve", "mcp"]
+        }
+        // The name of a server is a command only where a container can run it.
+        _ if launch.kind == Kind::Image && names::is_server_command(first) => true,
+        // Such as `mcp:start` and `start-mcp-server`.
+        _ => {
+            says_mcp(first)
+                && names::parts(first)
+                    .any(|part| WordList("serve start stdio experimental").contains(&part))
+        }
+    }
+}
+
+/// A host's config names a server by a package or a full path. The shell's own tools have neither,
+/// nor a name of several words.
+fn is_named_as_in_a_config(&Launch { kind, name, .. }: &Launch<'_>) -> bool {
+    match name.as_bytes() {
+        [b'.', ..] => false,
+        _ if names::is_script(name) || names::is_system_tool(name) => false,
+        [b'/' | b'~', ..] => true,
+        _ => kind == Kind::Package || (kind == Kind::Command && name.contains('-')),
+    }
+}
+
+/// Whether a program that is fed an MCP request would answer it, and not merely process it.
+fn would_answer_request(launch: &Launch<'_>, operands: &[&str]) -> bool {
+    let Launch { kind, name, arguments, .. } = *launch;
+    let is_general_tool = (kind == Kind::Command && !name.contains(['/', '.']))
+        || names::is_system_tool(name)
+        || names::is_shell_script(name);
+    let is_told_to = operands.iter().any(|word| says_serve(word))
+        || arguments.iter().any(|word| arguments::is_serving_flag(word))
+        || arguments::mentions_stdio(arguments);
+    let has_chore = names::mentions_chore(launch.program())
+        || operands.iter().any(|word| names::is_chore(word));
+    (!is_general_tool || is_told_to || launch.program().contains("server")) && !has_chore
+}

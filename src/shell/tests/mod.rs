@@ -1,0 +1,64 @@
+mod names;
+mod syntax;
+
+use super::denial::Rule;
+use super::*;
+
+const REQUEST: &str = r#"'{"jsonrpc":"2.0","id":7,"method":"tools/call"}'"#;
+
+fn place() -> Place {
+    Place { directory: "/work/app".into(), home: Some("/home/me".into()) }
+}
+
+/// In a command, REQUEST stands for an MCP request and ⏎ for a newline.
+fn denial(command: &str, rules: &Rules) -> Option<Denial> {
+    let command = command.replace("REQUEST", REQUEST).replace('⏎', "\n");
+    find_denial(&command, Language::Posix, &place(), rules)
+}
+
+fn lines(table: &str) -> impl Iterator<Item = &str> {
+    table.lines().map(str::trim).filter(|line| !line.is_empty())
+}
+
+fn misjudged<'t>(table: &'t str, rules: &Rules, expected: Option<Rule>) -> Vec<&'t str> {
+    lines(table).filter(|line| denial(line, rules).map(|denial| denial.rule) != expected).collect()
+}
+
+#[test]
+fn the_denial_names_the_command_and_the_way_forward() {
+    let command = "cd /tmp && npx -y notes-mcp@2 --token x | head";
+    let unregistered = denial(command, &Rules::default()).unwrap();
+    assert_eq!(unregistered.program, "notes-mcp");
+    insta::assert_snapshot!("unregistered", unregistered.reason());
+}
+
+#[test]
+fn an_exemption_matches_a_program_or_a_path() {
+    let exempt = ["notes-*", "/work/app/**"].map(|glob| glob.parse().unwrap()).into();
+    let rules = Rules { exempt };
+    let allowed = "
+        npx @acme/notes-mcp@2
+        echo REQUEST | node ./dist/index.js
+    ";
+    assert_eq!(misjudged(allowed, &rules, None), [""; 0]);
+    let denied = "
+        notes-mcp; uvx other-mcp
+        node ../other/mcp-server.js
+        cd /srv && node mcp-server.js
+    ";
+    assert_eq!(misjudged(denied, &rules, Some(Rule::DirectLaunch)), [""; 0]);
+}
+
+#[test]
+fn slop_mcp_is_told_from_other_servers_in_a_config() {
+    let is_slop = |line: &str| runs(&shlex::split(line).unwrap(), &is_slop_mcp);
+    assert!(is_slop("node /lib/@standardbeagle/slop-mcp/bin.js serve"));
+    assert!(is_slop("cmd /c npx -y @standardbeagle/slop-mcp@latest serve"));
+    assert!(is_slop("sh -c 'cd /srv && exec slop-mcp serve'"));
+    assert!(is_slop(
+        "bash -lc '. ./env || true; KEY=$(cat key) $HOME/bin/slop-mcp serve | tee log'"
+    ));
+    assert!(!is_slop("sh -c 'echo \"; slop-mcp serve\"'"));
+    assert!(!is_slop("node /src/slop-mcp/examples/notes.js"));
+    assert!(!is_slop("npx notes-mcp /src/slop-mcp"));
+}

@@ -1,0 +1,64 @@
+//! Reading code: its limits, what is only text, and PowerShell.
+
+use proptest::prelude::*;
+
+use super::*;
+use crate::testing::seeded;
+
+#[test]
+fn powershell_is_read_by_its_own_rules() {
+    let is_denied =
+        |code: &str| find_denial(code, Language::PowerShell, &place(), &Rules::default()).is_some();
+    for code in [
+        r"cd C:\work; $env:KEY = 'x'; npx -y notes-mcp",
+        r#"& "C:\Program Files\notes\notes-mcp.exe" --stdio"#,
+        r"npm ci && node .\notes-mcp\dist\index.js",
+        "npx `\r\n  notes-mcp",
+        r#"'{"method":"tools/list"}' | node app.js"#,
+    ] {
+        assert!(is_denied(code), "{code}");
+    }
+    for code in [
+        "'notes-mcp' | Out-File name.txt",
+        r#"Write-Host "run `notes-mcp` now""#,
+        "git commit -m @'\nIt's gone:\nnotes-mcp\nIt's so.\n'@",
+        "<#\nnotes-mcp\n#>\nls # it's; notes-mcp",
+        "echo 'it''s; notes-mcp'",
+    ] {
+        assert!(!is_denied(code), "{code}");
+    }
+}
+
+#[test]
+fn long_chains_are_followed_and_explosions_are_not() {
+    let is_denied = |command: String| denial(&command, &Rules::default()).is_some();
+    assert!(is_denied(format!("notes-mcp{}", " && true".repeat(5000))));
+    assert!(is_denied(format!("{}notes-mcp", "env ".repeat(5000))));
+    assert!(is_denied(format!("{0}true{1}; notes-mcp", "$(".repeat(3000), ")".repeat(3000))));
+    assert!(!is_denied(format!("a=aaaa; {}notes-mcp", "a=$a$a; ".repeat(64))));
+    assert!(is_denied("f() { f; f; }; f; notes-mcp".into()));
+    let doubling: String = (0..40).map(|n| format!("f{}() {{ f{n}; f{n}; }}; ", n + 1)).collect();
+    assert!(!is_denied(format!("{doubling}f40; notes-mcp")));
+    assert!(is_denied("a='eval $a'; eval $a; notes-mcp".into()));
+}
+
+proptest! {
+    #![proptest_config(seeded(500))]
+
+    #[test]
+    fn quoted_text_is_never_a_command(
+        parts in prop::collection::vec(prop::sample::select(&[
+            "notes-mcp", "\n", "\n", " ", "\t", "END", "$(", ")", "`", "\"", "'", "\\", "|", ";", "<<", "é",
+        ][..]), 0..24),
+    ) {
+        let text = parts.concat();
+        let mut commands = vec![format!("echo {}", shlex::try_quote(&text).unwrap())];
+        if !text.lines().any(|line| line == "END") {
+            commands.push(format!("cat >file <<'END'\n{text}\nEND"));
+            commands.push(format!("git commit -m \"$(cat <<'END'\n{text}\nEND\n)\""));
+        }
+        for command in commands {
+            prop_assert_eq!(denial(&command, &Rules::default()), None, "{}", command);
+        }
+    }
+}

@@ -1,0 +1,157 @@
+//! Walks the statements of one piece of shell code. Each step returns what is known of its output.
+
+mod redirect;
+mod syntax;
+mod word;
+
+use std::collections::HashMap;
+
+use tree_sitter::Node;
+
+use super::{CALL_COST, Input, MAX_DEPTH, NODE_COST, Outcome, Shell, Stop, UNKNOWN};
+use redirect::redirections;
+use syntax::{children, fields};
+
+pub fn run(shell: &mut Shell<'_>, source: &str, input: Input<'_>) -> Outcome<String> {
+    let syntax = syntax::parse(source).ok_or(Stop)?;
+    let mut walk = Walk {
+        shell,
+        source,
+        trusted_end: syntax.trusted_end,
+        functions: HashMap::new(),
+        running_functions: Vec::new(),
+    };
+    walk.statement(syntax.tree.root_node(), input, &[])
+}
+
+struct Walk<'t, 's> {
+    shell: &'t mut Shell<'s>,
+    source: &'t str,
+    trusted_end: usize,
+    functions: HashMap<&'t str, Node<'t>>,
+    /// The bodies of the functions that have been called and have not returned.
+    running_functions: Vec<Node<'t>>,
+}
+
+impl<'t> Walk<'t, '_> {
+    /// `redirects` stand outside `node` in the tree, but belong to its last command.
+    fn statement(
+        &mut self,
+        node: Node<'t>,
+        input: Input<'_>,
+        redirects: &[Node<'t>],
+    ) -> Outcome<String> {
+        if node.start_byte() >= self.trusted_end {
+            return Ok(String::new());
+        }
+        self.descend(|walk| match (node.kind(), node.child_by_field_name("body")) {
+            ("redirected_statement", Some(body)) => {
+                walk.statement(body, input, &[&redirections(node), redirects].concat())
+            }
+            ("function_definition", Some(body)) => {
+                walk.functions.insert(walk.field_text(node, "name"), body);
+                Ok(String::new())
+            }
+            ("list" | "pipeline" | "negated_command", _) => walk.sequence(node, input, redirects),
+            _ => walk.redirected(node, input, redirects),
+        })
+    }
+
+    /// Takes one step down the tree, within the limits.
+    fn descend(&mut self, step: impl FnOnce(&mut Self) -> Outcome<String>) -> Outcome<String> {
+        self.shell.depth += 1;
+        let text = if self.shell.depth > MAX_DEPTH { String::new() } else { step(self)? };
+        self.shell.depth -= 1;
+        self.shell.spend(NODE_COST + text.len())?;
+        Ok(text)
+    }
+
+    fn sequence(
+        &mut self,
+        node: Node<'t>,
+        input: Input<'_>,
+        redirects: &[Node<'t>],
+    ) -> Outcome<String> {
+        // A chain leans left, and is as deep as it is long.
+        let (mut pending, mut parts) = (vec![node], Vec::new());
+        while let Some(part) = pending.pop() {
+            if part.kind() == node.kind() {
+                pending.extend(children(part).into_iter().rev());
+            } else if part.is_named() && !part.is_extra() {
+                parts.push(part);
+            }
+        }
+        let mut output = String::new();
+        for (index, part) in parts.iter().enumerate() {
+            let redirects = if index + 1 == parts.len() { redirects } else { &[] };
+            if node.kind() == "pipeline" && index > 0 {
+                output = self.statement(*part, Some(&output), redirects)?;
+            } else {
+                output += &self.statement(*part, input, redirects)?;
+            }
+        }
+        Ok(output)
+    }
+
+    fn compound(&mut self, node: Node<'t>, input: Input<'_>) -> Outcome<String> {
+        let name = match node.kind() {
+            "variable_assignment" => self.field_text(node, "name"),
+            "for_statement" => self.field_text(node, "variable"),
+            _ => return self.each_child(node, input),
+        };
+        // A loop is followed for its first value.
+        let values = fields(node, "value").into_iter().map(|value| self.word(value));
+        let value = values.collect::<Outcome<Vec<String>>>()?.into_iter().next();
+        self.shell.variables.insert(name.into(), value.unwrap_or_default());
+        let body = node.child_by_field_name("body");
+        body.map_or(Ok(String::new()), |body| self.statement(body, input, &[]))
+    }
+
+    fn each_child(&mut self, node: Node<'t>, input: Input<'_>) -> Outcome<String> {
+        let is_subshell =
+            matches!(node.kind(), "subshell" | "command_substitution" | "process_substitution");
+        let outer_directory = is_subshell.then(|| self.shell.directory.clone());
+        let parts = children(node).into_iter().filter(Node::is_named);
+        let output = parts.map(|part| self.statement(part, input, &[])).collect();
+        if let Some(directory) = outer_directory {
+            self.shell.directory = directory;
+        }
+        output
+    }
+
+    fn command(
+        &mut self,
+        node: Node<'t>,
+        input: Input<'_>,
+        more_arguments: &[Node<'t>],
+    ) -> Outcome<String> {
+        for part in children(node) {
+            if part.kind() == "variable_assignment" {
+                self.each_child(part, None)?;
+            }
+        }
+        let name = node.child_by_field_name("name").and_then(|name| name.child(0));
+        let words =
+            self.words(&[name.as_slice(), &fields(node, "argument"), more_arguments].concat())?;
+        match words.first().and_then(|name| self.functions.get(name.as_str())) {
+            Some(body) => self.function(*body, input),
+            None => self.shell.run_words(&words, syntax::text(node, self.source), input),
+        }
+    }
+
+    fn function(&mut self, body: Node<'t>, input: Input<'_>) -> Outcome<String> {
+        // Recursion would show nothing new.
+        if self.running_functions.contains(&body) {
+            return Ok(String::new());
+        }
+        self.shell.spend(CALL_COST)?;
+        self.running_functions.push(body);
+        let output = self.statement(body, input, &[]);
+        self.running_functions.pop();
+        output
+    }
+
+    fn field_text(&self, node: Node<'t>, field: &str) -> &'t str {
+        node.child_by_field_name(field).map_or("", |child| syntax::text(child, self.source))
+    }
+}

@@ -1,0 +1,111 @@
+//! What redirections and heredocs do to a command's input and output.
+
+use tree_sitter::Node;
+
+use super::syntax::{self, children, fields};
+use super::{Input, Outcome, Walk};
+
+#[derive(Default)]
+struct Effects<'t> {
+    input: InputSource,
+    is_output_diverted: bool,
+    /// Words after a redirection, which the grammar files under it.
+    arguments: Vec<Node<'t>>,
+    piped_into: Vec<Node<'t>>,
+    followed_by: Vec<Node<'t>>,
+}
+
+#[derive(Default)]
+enum InputSource {
+    #[default]
+    Inherited,
+    /// `/dev/null`, which feeds it nothing.
+    Null,
+    /// Its text, or the name of its file.
+    Given(String),
+}
+
+pub fn redirections(node: Node<'_>) -> Vec<Node<'_>> {
+    children(node).into_iter().filter(|child| child.kind().ends_with("_redirect")).collect()
+}
+
+impl<'t> Walk<'t, '_> {
+    /// Runs `node` under its own redirections and the `outer` ones.
+    pub(super) fn redirected(
+        &mut self,
+        node: Node<'t>,
+        input: Input<'_>,
+        outer: &[Node<'t>],
+    ) -> Outcome<String> {
+        let own = if node.kind() == "command" { redirections(node) } else { Vec::new() };
+        let mut effects = Effects::default();
+        for redirect in own.iter().chain(outer) {
+            self.redirect(*redirect, &mut effects)?;
+        }
+        let own_input = match &effects.input {
+            InputSource::Inherited => input,
+            InputSource::Null => None,
+            InputSource::Given(text) => Some(text.as_str()),
+        };
+        let mut output = match node.kind() {
+            "command" => self.command(node, own_input, &effects.arguments)?,
+            _ => self.compound(node, own_input)?,
+        };
+        if effects.is_output_diverted {
+            output.clear();
+        }
+        for next in effects.piped_into {
+            output = self.statement(next, Some(&output), &[])?;
+        }
+        for next in effects.followed_by {
+            output += &self.statement(next, input, &[])?;
+        }
+        Ok(output)
+    }
+
+    fn redirect(&mut self, node: Node<'t>, effects: &mut Effects<'t>) -> Outcome<()> {
+        match (node.kind(), children(node).last()) {
+            ("herestring_redirect", Some(word)) => {
+                effects.input = InputSource::Given(self.word(*word)?);
+                Ok(())
+            }
+            ("heredoc_redirect", _) => self.heredoc(node, effects),
+            _ => self.file_redirect(node, effects),
+        }
+    }
+
+    fn heredoc(&mut self, node: Node<'t>, effects: &mut Effects<'t>) -> Outcome<()> {
+        let delimiter =
+            syntax::child(node, "heredoc_start").map(|start| syntax::text(start, self.source));
+        let is_quoted = delimiter.is_none_or(|delimiter| delimiter.contains(['\'', '"', '\\']));
+        effects.input = InputSource::Given(match syntax::child(node, "heredoc_body") {
+            Some(body) if is_quoted => syntax::text(body, self.source).into(),
+            Some(body) => self.word(body)?,
+            None => String::new(),
+        });
+        // The rest of the line is parsed as a part of the heredoc.
+        effects.arguments.extend(fields(node, "argument"));
+        let piped = syntax::child(node, "pipeline").map(children).unwrap_or_default();
+        effects.piped_into.extend(piped.into_iter().filter(Node::is_named));
+        effects.followed_by.extend(fields(node, "right"));
+        for inner in redirections(node) {
+            self.descend(|walk| walk.redirect(inner, effects).map(|()| String::new()))?;
+        }
+        Ok(())
+    }
+
+    fn file_redirect(&mut self, node: Node<'t>, effects: &mut Effects<'t>) -> Outcome<()> {
+        let destinations = fields(node, "destination");
+        let Some((file, arguments)) = destinations.split_first() else { return Ok(()) };
+        effects.arguments.extend(arguments);
+        let file = self.word(*file)?;
+        let descriptor = self.field_text(node, "descriptor");
+        if syntax::child(node, "<").is_none() {
+            effects.is_output_diverted |= matches!(descriptor, "" | "1");
+        } else if matches!(descriptor, "" | "0") {
+            effects.input =
+                if file == "/dev/null" { InputSource::Null } else { InputSource::Given(file) };
+        }
+        Ok(())
+    }
+}
