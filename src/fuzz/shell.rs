@@ -1,10 +1,13 @@
 //! The target for the shell hook.
 
-use crate::shell::{Language, Place, Rules, find_denial};
+use crate::shell::{Language, Place, Registry, Rules, find_denial};
+use crate::slop::config::{ConfigFile, servers};
 
 pub fn shell(input: &str) {
     let place = Place::default();
-    find_denial(input, Language::PowerShell, &place, &Rules::default());
+    // The input is also tried as a config, whose servers it may then start.
+    let registry = Registry::new(servers(&[ConfigFile::Text(input.into())]), &place);
+    find_denial(input, Language::PowerShell, &place, &Rules { registry, exempt: Vec::new() });
 
     let denial = |code: &str| find_denial(code, Language::Posix, &place, &Rules::default());
     denial(input);

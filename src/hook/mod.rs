@@ -17,7 +17,8 @@ use payload::{Event, ShellCall};
 use crate::audit::fields::Decision;
 use crate::audit::{self, Record};
 use crate::settings::{self, HookSettings, LogFormat};
-use crate::shell::{Denial, Place, Rules, find_denial};
+use crate::shell::{Denial, Place, Registry, Rules, find_denial};
+use crate::slop::config;
 use crate::wire::json::Json;
 use crate::{reset, text};
 
@@ -119,8 +120,10 @@ fn check_in_time(
 }
 
 fn check(call: &ShellCall, workspace: &Path, exempt: Vec<Glob>) -> Option<Denial> {
+    let project = config::nearest_project(workspace);
+    let servers = config::servers(&config::read_server_files(project));
     let place = |directory: PathBuf| Place { directory, home: env::home_dir() };
-    let rules = Rules { exempt };
+    let rules = Rules { registry: Registry::new(servers, &place(project.into())), exempt };
     find_denial(&call.command, call.language, &place(workspace.join(&call.folder)), &rules)
 }
 

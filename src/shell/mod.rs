@@ -16,7 +16,7 @@ mod word_list;
 pub use denial::Denial;
 use launch::Launch;
 pub use launch::program_name;
-pub use rules::{Rules, is_slop_mcp};
+pub use rules::{Registry, Rules, is_slop_mcp};
 pub use trace::Place;
 
 #[derive(Clone, Copy)]

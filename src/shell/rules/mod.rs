@@ -1,8 +1,10 @@
-//! Judges one start of a program: by its name and its arguments.
+//! Judges one start of a program: first by slop-mcp's own config, and then by its name.
 
 mod arguments;
 mod guess;
+mod identity;
 mod names;
+mod registry;
 
 use std::path::Path;
 
@@ -12,21 +14,23 @@ use super::denial::{Denial, Rule};
 use super::launch::Kind;
 use super::trace::Invocation;
 pub use guess::is_slop_mcp;
+pub use registry::Registry;
 
 #[derive(Default)]
 pub struct Rules {
+    pub registry: Registry,
     /// The servers that their developer may run, by name or path.
     pub exempt: Vec<Glob>,
 }
 
 impl Rules {
     pub(super) fn judge(&self, invocation: &Invocation<'_>) -> Option<Denial> {
-        if !guess::serves(invocation) {
+        if !self.registry.starts(invocation) && !guess::serves(invocation) {
             return None;
         }
         let is_fed = invocation.input.is_some();
         let rule = if is_fed { Rule::PipeInjection } else { Rule::DirectLaunch };
-        self.deny_unless_exempt(rule, invocation, None)
+        self.deny_unless_exempt(rule, invocation, self.registry.name_of(invocation))
     }
 
     fn deny_unless_exempt(
@@ -45,8 +49,7 @@ impl Rules {
 
     fn exempts(&self, invocation: &Invocation<'_>, server: Option<&str>) -> bool {
         let launch = invocation.launch;
-        let is_path = names::is_script(launch.name)
-            || launch.name.starts_with('.')
+        let is_path = identity::is_file(&launch)
             || (launch.kind == Kind::Command && launch.name.contains('/'));
         let path = is_path.then(|| invocation.resolve(launch.name));
         let names = [launch.name, launch.program()].into_iter().chain(server);

@@ -64,6 +64,10 @@ pub fn is_shell_script(name: &str) -> bool {
     SHELL_ENDINGS.contains(stem_and_ending(name).1)
 }
 
+pub fn is_entry_file(name: &str) -> bool {
+    ENTRY_FILES.contains(stem_and_ending(name).0)
+}
+
 pub fn is_system_tool(name: &str) -> bool {
     let folder = name.rsplit_once('/').unwrap_or_default().0;
     WordList("/bin /sbin /usr/bin /usr/sbin").contains(folder)

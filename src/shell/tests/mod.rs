@@ -1,8 +1,10 @@
 mod names;
+mod registered;
 mod syntax;
 
 use super::denial::Rule;
 use super::*;
+use crate::slop::config::{Server, Transport};
 
 const REQUEST: &str = r#"'{"jsonrpc":"2.0","id":7,"method":"tools/call"}'"#;
 
@@ -24,21 +26,39 @@ fn misjudged<'t>(table: &'t str, rules: &Rules, expected: Option<Rule>) -> Vec<&
     lines(table).filter(|line| denial(line, rules).map(|denial| denial.rule) != expected).collect()
 }
 
+/// Each server is its name, and its command line or URL.
+fn registered(servers: &[(&str, &str)]) -> Rules {
+    let server = |&(name, line): &(&str, &str)| Server {
+        name: name.into(),
+        transport: match line.starts_with("http") {
+            true => Transport::Url(line.into()),
+            false => Transport::Command(shlex::split(line).unwrap()),
+        },
+    };
+    Rules {
+        registry: Registry::new(servers.iter().map(server).collect(), &place()),
+        exempt: vec![],
+    }
+}
+
 #[test]
 fn the_denial_names_the_command_and_the_way_forward() {
     let command = "cd /tmp && npx -y notes-mcp@2 --token x | head";
     let unregistered = denial(command, &Rules::default()).unwrap();
     assert_eq!(unregistered.program, "notes-mcp");
     insta::assert_snapshot!("unregistered", unregistered.reason());
+    let rules = registered(&[("notes", "npx notes-mcp")]);
+    insta::assert_snapshot!("registered", denial(command, &rules).unwrap().reason());
 }
 
 #[test]
-fn an_exemption_matches_a_program_or_a_path() {
-    let exempt = ["notes-*", "/work/app/**"].map(|glob| glob.parse().unwrap()).into();
-    let rules = Rules { exempt };
+fn an_exemption_matches_a_program_a_path_or_a_registered_name() {
+    let exempt = ["notes-*", "/work/app/**", "backend"].map(|glob| glob.parse().unwrap()).into();
+    let rules = Rules { exempt, ..registered(&[("backend", "acme mcp")]) };
     let allowed = "
         npx @acme/notes-mcp@2
         echo REQUEST | node ./dist/index.js
+        acme mcp
     ";
     assert_eq!(misjudged(allowed, &rules, None), [""; 0]);
     let denied = "

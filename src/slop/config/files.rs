@@ -8,6 +8,7 @@ use std::path::{Path, PathBuf};
 /// A hundred servers take about 10 KiB.
 const MAX_FILE_BYTES: u64 = 1 << 20;
 const MAX_CLI_FILES: usize = 1024;
+const PROJECT_FILES: [&str; 2] = [".slop-mcp.kdl", ".slop-mcp.local.kdl"];
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum ConfigFile {
@@ -26,16 +27,18 @@ pub fn read_cli_files(directory: &Path) -> Vec<ConfigFile> {
     files
 }
 
-/// The files that register servers, for a shell that is now in `directory`. slop-mcp reads those
-/// where it started, and the shell may have gone deeper since, so the nearest ones above count.
+/// The files that register servers for a slop-mcp that starts in `directory`.
 pub fn read_server_files(directory: &Path) -> Vec<ConfigFile> {
-    let read_project = |folder: &Path| -> Vec<ConfigFile> {
-        let names = [".slop-mcp.kdl", ".slop-mcp.local.kdl"];
-        names.iter().filter_map(|name| read(&folder.join(name))).collect()
-    };
-    let project = directory.ancestors().map(read_project).find(|files| !files.is_empty());
-    let user = user_folder().and_then(|folder| read(&folder.join("config.kdl")));
-    user.into_iter().chain(project.unwrap_or_default()).collect()
+    let user = user_folder().map(|folder| folder.join("config.kdl"));
+    let paths = user.into_iter().chain(PROJECT_FILES.map(|name| directory.join(name)));
+    paths.filter_map(|path| read(&path)).collect()
+}
+
+/// Where slop-mcp probably started, for a shell that may have gone deeper since: the nearest
+/// folder that registers servers, or else `directory` itself.
+pub fn nearest_project(directory: &Path) -> &Path {
+    let has_servers = |folder: &&Path| PROJECT_FILES.iter().any(|name| folder.join(name).exists());
+    directory.ancestors().find(has_servers).unwrap_or(directory)
 }
 
 fn user_folder() -> Option<PathBuf> {

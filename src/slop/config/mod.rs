@@ -11,5 +11,5 @@ mod files;
 mod servers;
 
 pub use cli::{CliKey, CliTool, KeyType, cli_tools};
-pub use files::{ConfigFile, read_cli_files, read_server_files};
+pub use files::{ConfigFile, nearest_project, read_cli_files, read_server_files};
 pub use servers::{Server, Transport, servers};

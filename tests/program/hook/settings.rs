@@ -11,6 +11,28 @@ fn hook_in(home: &Home, folder: &str, command: &str) -> Run {
 }
 
 #[test]
+fn what_slop_mcp_registers_is_denied_in_that_project_and_below_it() {
+    let home = Home::new();
+    let add = ["mcp", "add", "backend", "acme", "mcp"];
+    let added = finish(home.command(slop_mcp(), &add), b"");
+    assert_eq!(added.status, 0, "{}", added.errors);
+    for folder in ["project", "project/src"] {
+        let run = hook_in(&home, folder, "acme mcp");
+        assert!(run.status == 2 && run.errors.contains(r#"{"mcp_name":"backend"}"#), "{folder}");
+    }
+    assert_eq!(hook_in(&home, "other", "acme mcp").status, 0);
+}
+
+#[test]
+fn a_broken_config_of_slop_mcps_takes_only_its_own_servers_away() {
+    let home = Home::new();
+    home.write(".config/slop-mcp/config.kdl", "\u{feff}mcp \"a\" {\r\n command \"acme\"\r\n}\r\n");
+    home.write("project/.slop-mcp.kdl", "mcp \"b\" { command \"other\"");
+    let statuses = ["acme", "other"].map(|command| hook_in(&home, "project", command).status);
+    assert_eq!(statuses, [2, 0]);
+}
+
+#[test]
 fn settings_come_from_the_payloads_folder() {
     let home = Home::new();
     home.write("tides/.slop-mcp-guard.toml", "[shell]\nexempt = ['tides-*']");

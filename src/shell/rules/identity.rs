@@ -1,0 +1,105 @@
+//! What a launch runs, whichever launcher, version or path it is spelt with.
+
+use std::path::PathBuf;
+
+use super::names;
+use crate::shell::launch::{Kind, Launch, program_name};
+use crate::shell::trace::Invocation;
+use crate::shell::word_list::WordList;
+
+/// Names that many unrelated programs have.
+const GENERIC_NAMES: WordList =
+    WordList("app cli core index main mcp mcp-server run serve server start tools");
+
+#[derive(Debug, PartialEq, Eq)]
+pub enum Identity {
+    /// A package, module or binary.
+    Program {
+        scope: Option<String>,
+        name: String,
+    },
+    Image(String),
+    /// A script or a task, by its whole path.
+    File(PathBuf),
+}
+
+impl Identity {
+    pub fn of(invocation: &Invocation<'_>) -> Self {
+        let launch = &invocation.launch;
+        match installed_package(launch.name) {
+            _ if launch.kind == Kind::Image => Self::image(launch.name),
+            Some(package) => Self::program(package),
+            None if is_file(launch) => Self::File(invocation.resolve(launch.name)),
+            None => Self::program(launch.name),
+        }
+    }
+
+    fn program(name: &str) -> Self {
+        let specifier = name.trim_start_matches("npm:").trim_start_matches("jsr:");
+        let scope = specifier.strip_prefix('@').and_then(|scoped| scoped.split('/').next());
+        let name = program_name(name).to_lowercase().replace(['_', '.'], "-");
+        Self::Program { scope: scope.map(str::to_lowercase), name }
+    }
+
+    fn image(name: &str) -> Self {
+        let name = name.split('@').next().unwrap_or(name);
+        // A colon before a slash is a registry's port.
+        let name = name
+            .rsplit_once(':')
+            .filter(|(_, tag)| !tag.contains('/'))
+            .map_or(name, |(untagged, _)| untagged);
+        Self::Image(name.trim_start_matches("docker.io/").trim_start_matches("library/").into())
+    }
+
+    /// Whether both are one program. `@acme/notes` installs a binary that is called `notes`.
+    pub fn is_same(&self, other: &Self) -> bool {
+        match (self, other) {
+            (
+                Self::Program { scope, name },
+                Self::Program { scope: other_scope, name: other_name },
+            ) if scope.is_none() != other_scope.is_none() => {
+                name == other_name && !GENERIC_NAMES.contains(name)
+            }
+            _ => self == other,
+        }
+    }
+
+    /// Whether both are one maker's command, as `acme`, `acme-cli` and `@acme/cli` are.
+    pub fn is_same_product(&self, other: &Self) -> bool {
+        self.product().is_some_and(|product| other.product() == Some(product))
+    }
+
+    fn product(&self) -> Option<&str> {
+        let Self::Program { scope, name } = self else { return None };
+        match name.as_str() {
+            "cli" => scope.as_deref(),
+            _ if GENERIC_NAMES.contains(name) => None,
+            _ => Some(name.trim_end_matches("-cli").trim_end_matches("-tools")),
+        }
+    }
+}
+
+/// Whether the name means something only in the folder where it is run.
+pub fn is_file(&Launch { kind, name, .. }: &Launch<'_>) -> bool {
+    match kind {
+        Kind::Script => !names::is_registry_specifier(name),
+        Kind::Task | Kind::ShellScript | Kind::ServerScript => true,
+        Kind::Package => {
+            name.starts_with(['.', '/']) || name.ends_with(".jar") || names::is_script(name)
+        }
+        Kind::Command | Kind::Module => {
+            names::is_script(name) || GENERIC_NAMES.contains(program_name(name))
+        }
+        Kind::Image | Kind::ShellCode | Kind::ShellInput => false,
+    }
+}
+
+/// The package whose entry file or binary in `node_modules` is at `path`.
+fn installed_package(path: &str) -> Option<&str> {
+    let inside = path.rsplit_once("node_modules/")?.1;
+    if let Some(binary) = inside.strip_prefix(".bin/") {
+        return Some(binary);
+    }
+    let (end, _) = inside.match_indices('/').nth(usize::from(inside.starts_with('@')))?;
+    names::is_entry_file(path).then(|| &inside[..end])
+}

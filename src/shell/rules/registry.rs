@@ -1,0 +1,183 @@
+//! The servers that are registered with slop-mcp, and which commands start them.
+//!
+//! A name cannot tell `firebase mcp` from `tree mcp`, but slop-mcp's own config can.
+
+use super::arguments::{self, is_plain, is_serving_flag, is_setup_flag, says_mcp, says_serve};
+use super::identity::Identity;
+use super::names;
+use crate::shell::launch::{Kind, Launch};
+use crate::shell::trace::{self, Invocation, Place};
+use crate::slop::config::{Server, Transport};
+
+#[derive(Default)]
+pub struct Registry {
+    servers: Vec<Registered>,
+}
+
+struct Registered {
+    name: String,
+    /// Its own, or the one that its command bridges to.
+    url: Option<String>,
+    command: Option<ServerCommand>,
+}
+
+/// A registered command, seen through its launchers.
+struct ServerCommand {
+    identity: Identity,
+    kind: Kind,
+    arguments: Vec<String>,
+    /// The operands that select the server among the program's jobs, such as `aw mcp-server`.
+    subcommand: Vec<String>,
+}
+
+impl Registry {
+    /// `place` is where slop-mcp starts its servers.
+    pub fn new(servers: Vec<Server>, place: &Place) -> Self {
+        let register = |Server { name, transport }| match transport {
+            Transport::Url(url) => Registered { name, url: Some(url), command: None },
+            Transport::Command(words) => {
+                let command = ServerCommand::read(&words, place);
+                let url = command.as_ref().and_then(|command| bridged_url(&command.arguments));
+                Registered { name, url: url.map(String::from), command }
+            }
+        };
+        Self { servers: servers.into_iter().map(register).collect() }
+    }
+
+    /// Whether `invocation` starts a registered server.
+    pub(super) fn starts(&self, invocation: &Invocation<'_>) -> bool {
+        self.with_program_of(invocation)
+            .any(|(_, command)| command.is_started_by(&invocation.launch))
+    }
+
+    /// The registered server that is meant by `invocation`, which is known to start one.
+    pub(super) fn name_of(&self, invocation: &Invocation<'_>) -> Option<&str> {
+        let launch = &invocation.launch;
+        if let Some(name) = bridged_url(launch.arguments).and_then(|url| self.name_at(url)) {
+            return Some(name);
+        }
+        // One program can be registered several times, as for two databases.
+        let likeness = |command: &ServerCommand| {
+            let shared = command.arguments.iter().filter(|word| launch.arguments.contains(word));
+            (command.is_started_by(launch), shared.count())
+        };
+        let best = self.with_program_of(invocation).max_by_key(|(_, command)| likeness(command));
+        best.map(|(name, _)| name)
+    }
+
+    pub(super) fn name_at(&self, url: &str) -> Option<&str> {
+        let is_there = |server: &&Registered| {
+            server.url.as_deref().is_some_and(|known| is_same_url(known, url))
+        };
+        self.servers.iter().find(is_there).map(|server| server.name.as_str())
+    }
+
+    fn with_program_of(
+        &self,
+        invocation: &Invocation<'_>,
+    ) -> impl Iterator<Item = (&str, &ServerCommand)> {
+        let identity = Identity::of(invocation);
+        let url = bridged_url(invocation.launch.arguments);
+        self.servers.iter().filter_map(move |server| {
+            let command = server.command.as_ref()?;
+            let is_same = command.identity.is_same(&identity)
+                || (command.says_mcp() && command.identity.is_same_product(&identity));
+            let is_elsewhere =
+                url.zip(server.url.as_deref()).is_some_and(|(url, known)| !is_same_url(url, known));
+            (is_same && !is_elsewhere).then_some((server.name.as_str(), command))
+        })
+    }
+}
+
+impl ServerCommand {
+    /// In a shell line the server is the last command that has slop-mcp's input.
+    fn read(words: &[String], place: &Place) -> Option<Self> {
+        let mut last: Option<Self> = None;
+        trace::find_in_words(words, place, |invocation| -> Option<()> {
+            if invocation.input.is_none() || last.is_none() {
+                last = Some(Self::of(invocation));
+            }
+            None
+        });
+        last
+    }
+
+    fn of(invocation: &Invocation<'_>) -> Self {
+        let Launch { kind, arguments, .. } = invocation.launch;
+        let operands = arguments::operands(arguments);
+        let subcommand_length = match operands.iter().rposition(|word| says_serve(word)) {
+            Some(last) => last + 1,
+            None => usize::from(operands.first().is_some_and(|word| is_plain(word))),
+        };
+        Self {
+            identity: Identity::of(invocation),
+            kind,
+            arguments: arguments.to_vec(),
+            subcommand: operands[..subcommand_length].iter().map(|&word| word.into()).collect(),
+        }
+    }
+
+    /// `launch` runs the same program, but perhaps for another job.
+    fn is_started_by(&self, launch: &Launch<'_>) -> bool {
+        let is_new = |word: &str| !self.arguments.iter().any(|known| known == word);
+        let operands = arguments::operands(launch.arguments);
+        let Some((subcommand, further)) = operands.split_at_checked(self.subcommand.len()) else {
+            return false;
+        };
+        let mut serving_flags = self.arguments.iter().filter(|word| is_serving_flag(word));
+        subcommand == self.subcommand
+            && serving_flags.all(|flag| launch.arguments.contains(flag))
+            && !arguments::has_other_subcommand(further.iter().copied().filter(|word| is_new(word)))
+            && !launch.arguments.iter().any(|word| is_setup_flag(word) && is_new(word))
+            && (self.is_told_apart(launch) || self.has_same_arguments(launch))
+    }
+
+    /// Whether the program's name or a serving word is enough to tell the server from other uses.
+    fn is_told_apart(&self, launch: &Launch<'_>) -> bool {
+        let says_serve = self.subcommand.iter().any(|word| says_serve(word) && word != "run")
+            || self.arguments.iter().any(|word| is_serving_flag(word));
+        let is_several_words = launch.name.contains('/') && launch.kind != Kind::Command
+            || launch.program().contains(['-', '_', '.']);
+        match launch.kind {
+            _ if self.says_mcp() => true,
+            Kind::Task => false,
+            _ if matches!(self.identity, Identity::File(_)) => true,
+            _ if names::is_everyday(launch.program()) && launch.kind == Kind::Command => false,
+            Kind::Package | Kind::Module if self.kind == launch.kind => true,
+            _ => says_serve || is_several_words,
+        }
+    }
+
+    fn has_same_arguments(&self, launch: &Launch<'_>) -> bool {
+        let given = launch.arguments;
+        if given.is_empty() {
+            // A package's own binary needs none, but `ssh` or `dotnet` alone is no server.
+            let needs_none = self.arguments.is_empty() || self.kind == Kind::Package;
+            return needs_none && !names::is_everyday(launch.program());
+        }
+        let has_all =
+            !self.arguments.is_empty() && self.arguments.iter().all(|word| given.contains(word));
+        has_all || arguments::mentions_stdio(given)
+    }
+
+    fn says_mcp(&self) -> bool {
+        self.subcommand.iter().any(|word| says_mcp(word))
+            || self.arguments.iter().any(|word| word == "--mcp")
+    }
+}
+
+/// The URL that a bridge such as `mcp-remote` is given as its first operand.
+fn bridged_url(arguments: &[String]) -> Option<&str> {
+    let first = arguments::operands(arguments).first().copied();
+    first.filter(|word| word.starts_with("http://") || word.starts_with("https://"))
+}
+
+/// The scheme can be left out in a shell, and a query often holds only a key.
+fn is_same_url(one: &str, other: &str) -> bool {
+    let endpoint = |url: &str| {
+        let address = url.split_once("://").map_or(url, |(_, address)| address);
+        let address = address.split(['?', '#']).next().unwrap_or(address);
+        address.trim_end_matches('/').replacen("127.0.0.1", "localhost", 1)
+    };
+    endpoint(one) == endpoint(other)
+}

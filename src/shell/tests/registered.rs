@@ -1,0 +1,157 @@
+//! What is denied because slop-mcp's config has the server.
+
+use super::*;
+
+/// A line that starts with `=` registers a server in place of the last. One with `-` must then be
+/// denied with that server's name, and one with `+` allowed.
+fn check(table: &str) {
+    let mut rules = Rules::default();
+    let mut wrong = Vec::new();
+    for line in lines(table) {
+        let (mark, command) = line.split_once(' ').unwrap();
+        let server = denial(command, &rules).map(|denial| denial.server);
+        match mark {
+            "=" => rules = registered(&[("it", command)]),
+            "-" if server == Some(Some("it".into())) => {}
+            "+" if server.is_none() => {}
+            _ => wrong.push(line),
+        }
+    }
+    assert_eq!(wrong, [""; 0]);
+}
+
+#[test]
+fn a_package_is_known_under_any_launcher_and_version() {
+    check(
+        "
+        = npx -y @acme/hub@2 --dsn KEY
+        - bunx @acme/hub
+        - node node_modules/@acme/hub/dist/index.js
+        - hub
+        - hub --transport stdio
+        + hub --paginate
+        + npx @other/hub
+        + npx @acme/hub migrate
+        + npx @acme/hub --setup
+        + npm install @acme/hub
+        = uvx Note_Taker==1.0 /data
+        - python -m note_taker /elsewhere
+        - ~/.local/bin/note-taker
+        + uvx --with note-taker pytest
+        = npx @acme/git
+        + git
+        = npx @acme/server
+        + server
+    ",
+    );
+}
+
+#[test]
+fn a_subcommand_is_required_and_a_further_one_is_another_job() {
+    check(
+        "
+        = npx -y acme-tools@latest mcp
+        - acme mcp --dir .
+        - npx @acme/cli mcp start
+        + acme
+        + acme serve
+        + acme mcp list
+        + acme deploy mcp
+        = gh ext mcp-server
+        - GH_DEBUG=1 gh ext mcp-server
+        + gh ext
+        + gh repo clone mcp-server
+        = acme serve --mcp
+        - acme serve --port 1 --mcp
+        + acme serve
+        = php artisan agent
+        - php ./artisan agent
+        + php artisan
+        + php artisan migrate
+        = acme -h db.example --stdio
+        - acme --stdio -h db.example
+        + acme -h db.example
+    ",
+    );
+}
+
+#[test]
+fn a_general_tool_needs_the_registered_arguments() {
+    check(
+        "
+        = dotnet run --project /srv/notes
+        - dotnet run --no-build --project /srv/notes
+        + dotnet run
+        + dotnet run --project /srv/other
+        = ssh box /opt/notes
+        - ssh box /opt/notes
+        + ssh box
+        = swift run Notes
+        + swift run
+        = npm start --prefix /srv/notes
+        + npm start
+        = docker run -i python:3.12 /srv/notes
+        + docker run -it python:3.13
+        = sh -c 'tee in.log | acme | tee out.log'
+        + tee out.log
+    ",
+    );
+}
+
+#[test]
+fn a_script_or_task_is_its_whole_path() {
+    check(
+        "
+        = node /home/me/notes/build/index.js
+        - cd ~/notes && bun build/index.js
+        - node $HOME/notes/src/../build/index.js
+        + node build/index.js
+        + (cd ~/notes); node build/index.js
+        + cd ~/notes; cd -; node build/index.js
+        = uv --directory /srv/notes run main.py
+        - python /srv/notes/main.py
+        + uv run main.py
+        = bash -c 'cd tools && . venv/bin/activate && KEY=$(gh auth token) python app.py'
+        - python tools/app.py
+        + gh auth token
+        = fastmcp run /srv/app.py
+        - python /srv/app.py
+        = npm run agent
+        - pnpm agent
+        + npm run build
+        + cd ../other && npm run agent
+        = /srv/notes/server
+        - cd /srv/notes; ./server
+        + ./server
+    ",
+    );
+}
+
+#[test]
+fn an_image_is_known_without_its_tag_and_default_registry() {
+    check(
+        "
+        = docker run -i --rm acme/notes:1
+        - podman run -e A=1 docker.io/acme/notes@sha256:ab
+        + docker run other/notes
+        + docker run acme/notes ls
+        + docker run -it acme/notes bash
+        = docker run -i localhost:5000/notes
+        - docker run localhost:5000/notes:2
+        + docker run localhost:5000/other
+    ",
+    );
+}
+
+#[test]
+fn the_likeliest_of_several_servers_is_named() {
+    let rules = registered(&[
+        ("sales", "uvx db-mcp --db sales"),
+        ("staff", "uvx db-mcp --db staff"),
+        ("far", "npx mcp-remote https://far.example"),
+    ]);
+    let server = |command| denial(command, &rules).unwrap().server;
+    assert_eq!(server("db-mcp --db sales").as_deref(), Some("sales"));
+    assert_eq!(server("db-mcp --db staff").as_deref(), Some("staff"));
+    assert_eq!(server("npx mcp-remote https://other.example"), None);
+}
