@@ -11,6 +11,8 @@ pub enum Rule {
     DirectLaunch,
     /// It starts a server and feeds it input.
     PipeInjection,
+    /// It is a general MCP client that starts a server, or calls a registered one.
+    ClientCall,
 }
 
 impl Rule {
@@ -18,6 +20,7 @@ impl Rule {
         match self {
             Self::DirectLaunch => "direct-launch",
             Self::PipeInjection => "pipe-injection",
+            Self::ClientCall => "client-call",
         }
     }
 }

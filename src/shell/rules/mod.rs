@@ -1,6 +1,7 @@
 //! Judges one start of a program: first by slop-mcp's own config, and then by its name.
 
 mod arguments;
+mod clients;
 mod guess;
 mod identity;
 mod names;
@@ -13,6 +14,7 @@ use globset::Glob;
 use super::denial::{Denial, Rule};
 use super::launch::Kind;
 use super::trace::Invocation;
+use clients::Callee;
 pub use guess::is_slop_mcp;
 pub use registry::Registry;
 
@@ -25,12 +27,21 @@ pub struct Rules {
 
 impl Rules {
     pub(super) fn judge(&self, invocation: &Invocation<'_>) -> Option<Denial> {
-        if !self.registry.starts(invocation) && !guess::serves(invocation) {
-            return None;
+        match clients::callee(invocation, &self.registry) {
+            Some(Callee::Registered(server)) => {
+                self.deny_unless_exempt(Rule::ClientCall, invocation, Some(server))
+            }
+            Some(Callee::Started(words)) => {
+                let started = invocation.of_command(&words)?;
+                self.deny_unless_exempt(Rule::ClientCall, &started, self.registry.name_of(&started))
+            }
+            None if self.registry.starts(invocation) || guess::serves(invocation) => {
+                let is_fed = invocation.input.is_some();
+                let rule = if is_fed { Rule::PipeInjection } else { Rule::DirectLaunch };
+                self.deny_unless_exempt(rule, invocation, self.registry.name_of(invocation))
+            }
+            None => None,
         }
-        let is_fed = invocation.input.is_some();
-        let rule = if is_fed { Rule::PipeInjection } else { Rule::DirectLaunch };
-        self.deny_unless_exempt(rule, invocation, self.registry.name_of(invocation))
     }
 
     fn deny_unless_exempt(

@@ -65,6 +65,10 @@ impl Registry {
         best.map(|(name, _)| name)
     }
 
+    pub(super) fn name_like(&self, name: &str) -> Option<&str> {
+        self.servers.iter().map(|server| server.name.as_str()).find(|known| *known == name)
+    }
+
     pub(super) fn name_at(&self, url: &str) -> Option<&str> {
         let is_there = |server: &&Registered| {
             server.url.as_deref().is_some_and(|known| is_same_url(known, url))

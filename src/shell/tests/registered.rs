@@ -144,6 +144,49 @@ fn an_image_is_known_without_its_tag_and_default_registry() {
 }
 
 #[test]
+fn a_client_is_denied_where_it_names_or_starts_the_server() {
+    check(
+        r#"
+        = acme mcp
+        - mcporter call it.list_apps limit=1
+        - npx mcporter list it
+        - mcporter call --stdio 'acme mcp' list_apps
+        - mcp call list_apps --params '{}' acme mcp
+        - npx @modelcontextprotocol/inspector --cli acme mcp --method tools/list
+        - npx @modelcontextprotocol/inspector --cli --config c.json --server it
+        + mcporter list
+        + mcporter call other.it
+        + mcporter call other.example/mcp.search
+        + mcporter config add it --command 'acme mcp'
+        + mcporter call it.list_apps --help
+        + npm list it
+        = https://it.example/mcp?key=1
+        - curl -s https://it.example/mcp/ -d REQUEST
+        - echo REQUEST | curl it.example/mcp -d @-
+        - fastmcp call https://it.example/mcp search
+        - npx mcp-remote https://it.example/mcp
+        + curl -I https://it.example/mcp
+        + curl https://it.example/api -d REQUEST
+        + fastmcp call http://localhost:8000/mcp it
+        = npx mcp-remote https://it.example/mcp
+        - curl https://it.example/mcp -d REQUEST
+    "#,
+    );
+}
+
+#[test]
+fn a_client_that_starts_any_server_is_denied() {
+    let table = "
+        npx @modelcontextprotocol/inspector --cli node build/index.js --method tools/list
+        mcp tools npx -y notes
+        mcp call read notes-mcp
+        fastmcp call app.py search
+        fastmcp list --command 'uvx notes'
+    ";
+    assert_eq!(misjudged(table, &Rules::default(), Some(Rule::ClientCall)), [""; 0]);
+}
+
+#[test]
 fn the_likeliest_of_several_servers_is_named() {
     let rules = registered(&[
         ("sales", "uvx db-mcp --db sales"),

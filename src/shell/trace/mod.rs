@@ -82,6 +82,11 @@ fn find<T>(
 }
 
 impl<'i> Invocation<'i> {
+    /// What this program would start if it ran `words`.
+    pub fn of_command(&self, words: &'i [String]) -> Option<Self> {
+        Some(Self { launch: launch::resolve(words)?, ..*self })
+    }
+
     /// Where the program would find the file `name`.
     pub fn resolve(&self, name: &str) -> PathBuf {
         resolve_path(&self.directory.join(self.launch.folder.unwrap_or(".")), name)

@@ -1,0 +1,103 @@
+//! General clients, which can call any server: `mcporter call`, the inspector's `--cli`, `curl`.
+
+use super::registry::Registry;
+use super::{arguments, names};
+use crate::shell::launch::{self, Kind, Launch, split_flag};
+use crate::shell::trace::Invocation;
+use crate::shell::word_list::WordList;
+
+const HTTP_CLIENTS: WordList =
+    WordList("curl wget http https xh Invoke-RestMethod Invoke-WebRequest irm iwr");
+/// The subcommands with which a client connects. The others edit its own config.
+const CALLING_VERBS: WordList = WordList(
+    "call call-tool get-prompt invoke list list-tools prompts read-resource resources shell tools web",
+);
+/// Flags whose value is a server's whole command line.
+const COMMAND_FLAGS: WordList = WordList("--command --stdio --stdio-server-cmd");
+
+pub enum Callee<'r> {
+    /// The client names this server of slop-mcp's, or its URL.
+    Registered(&'r str),
+    /// The client starts a server with this command.
+    Started(Vec<String>),
+}
+
+/// `None` if it is no client, or calls a server that is none of slop-mcp's business.
+pub fn callee<'r>(invocation: &Invocation<'_>, registry: &'r Registry) -> Option<Callee<'r>> {
+    let launch = &invocation.launch;
+    let named_by_url = |words: &[String]| {
+        let mut urls = words.iter().map(|word| {
+            if word.starts_with('-') { split_flag(word).1.unwrap_or(word) } else { word }
+        });
+        urls.find_map(|url| registry.name_at(url)).map(Callee::Registered)
+    };
+    if HTTP_CLIENTS.contains(launch.program()) {
+        let request = launch.arguments.join(" ") + invocation.input.unwrap_or_default();
+        return named_by_url(launch.arguments).filter(|_| arguments::is_mcp_request(&request));
+    }
+    let words = words_of_call(launch)?;
+    // A tool can be given with its server, as `server.tool` or `server/tool`.
+    let first_operand = arguments::operands(words).first().copied();
+    let name = flag_value(words, WordList("--server")).or(first_operand).unwrap_or_default();
+    let mut spellings = [name].into_iter().chain(name.split(['.', '/']).next());
+    (spellings.find_map(|name| registry.name_like(name)).map(Callee::Registered))
+        .or_else(|| named_by_url(words))
+        .or_else(|| started_command(invocation, words, registry).map(Callee::Started))
+}
+
+/// The words that say what to call, if `launch` is an MCP client that is told to connect.
+fn words_of_call<'w>(launch: &Launch<'w>) -> Option<&'w [String]> {
+    let Launch { kind, name, arguments, .. } = *launch;
+    let says_mcp = launch.program().contains("mcp") || name.starts_with("@modelcontextprotocol/");
+    if !says_mcp
+        || !matches!(kind, Kind::Command | Kind::Package)
+        || arguments::asks_for_setup(arguments)
+    {
+        return None;
+    }
+    if arguments.iter().any(|word| word == "--cli")
+        || flag_value(arguments, WordList("--stdio-server-cmd")).is_some()
+    {
+        return Some(arguments);
+    }
+    let verb = arguments::operands(arguments)
+        .first()
+        .copied()
+        .filter(|verb| CALLING_VERBS.contains(verb))?;
+    Some(&arguments[arguments.iter().position(|word| word == verb)? + 1..])
+}
+
+/// A server's command is one flag's value, or else the tail of the line.
+fn started_command(
+    invocation: &Invocation<'_>,
+    words: &[String],
+    registry: &Registry,
+) -> Option<Vec<String>> {
+    /// Each word is tried as the start, so the cost grows with the square of their number.
+    const MAX_WORDS_BEFORE: usize = 32;
+    if let Some(line) = flag_value(words, COMMAND_FLAGS) {
+        return shlex::split(line);
+    }
+    let operands = arguments::operands(words);
+    let starts_server = |tail: &&[String]| {
+        let first = tail[0].as_str();
+        let is_file = operands.first() == Some(&first)
+            && (names::is_script(first) || first.starts_with(['.', '/']));
+        let is_program = !first.contains(['=', '{']) && !first.contains("://");
+        is_program
+            && invocation.of_command(tail).is_some_and(|started| {
+                is_file
+                    || launch::is_launcher(first)
+                    || (arguments::is_plain(first) && names::is_server_command(first))
+                    || registry.starts(&started)
+            })
+    };
+    let mut tails = (0..words.len().min(MAX_WORDS_BEFORE)).map(|start| &words[start..]);
+    tails.find(starts_server).map(<[String]>::to_vec)
+}
+
+fn flag_value(words: &[String], flags: WordList) -> Option<&str> {
+    let position = words.iter().position(|word| flags.contains(split_flag(word).0))?;
+    let next = words.get(position + 1).map(String::as_str).filter(|next| !next.starts_with('-'));
+    split_flag(&words[position]).1.or(next)
+}
