@@ -41,7 +41,6 @@ pub struct Chosen<T> {
 }
 
 /// What the files set for the shell hook.
-#[allow(dead_code)]
 pub struct HookSettings {
     pub exempt: Vec<globset::Glob>,
     pub observe: bool,
@@ -73,7 +72,6 @@ pub fn load(flags: &Flags, directory: &Path) -> Result<Merged, Error> {
 }
 
 /// Reads the files alone. `config` stands in for the user's file. No glob is compiled.
-#[allow(dead_code)]
 pub fn load_for_hook(config: Option<&Path>, directory: &Path) -> Result<HookSettings, Error> {
     let flags = Flags { config: config.map(Path::to_owned), ..Flags::default() };
     // The guard's working directory has its links resolved, and both must find the same file.

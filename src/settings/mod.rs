@@ -8,11 +8,8 @@ mod log_format;
 mod merged;
 mod paths;
 
-#[allow(unused_imports)]
 pub use error::Error;
 pub use flags::{Flags, separate_values};
 pub use log_format::LogFormat;
-#[allow(unused_imports)]
 pub use merged::{Chosen, HookSettings, Merged, load, load_for_hook};
-#[allow(unused_imports)]
 pub use paths::{NULL_DEVICE, expand_home, make_audit_folder};

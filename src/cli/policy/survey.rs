@@ -70,7 +70,7 @@ fn judge<'p>(policy: &'p Policy, inventory: &Inventory, tool: &Target) -> Verdic
     let body = inventory.custom_bodies.get(&tool.tool).filter(|_| tool.server == CUSTOM);
     let script = body.and_then(|body| Script::read(body, &Inputs::default())).unwrap_or_default();
     // A method of one of the body's own values is written like a call too.
-    let calls = script.calls.iter().filter(|call| inventory.has_server(&call.target.server));
+    let calls = script.calls().filter(|call| inventory.has_server(&call.target.server));
     calls.fold(Verdict::of(policy, tool), |verdict, call| verdict.with_call(policy, &call.target))
 }
 
