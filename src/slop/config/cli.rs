@@ -2,9 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use kdl::KdlNode;
-
-use super::document::{self, children, list, named, setting, setting_names, subject};
+use super::document::{self, Node};
 use super::files::ConfigFile;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -42,7 +40,7 @@ pub enum KeyType {
 /// The tools in `files` whose keys are certain, in the order of their names.
 ///
 /// A later definition wins. But slop-mcp drops a file that it rejects together with the rest of
-/// its folder, and it accepts some that the kdl crate does not. So if any file is in doubt, a tool
+/// its folder, and another version may accept what this one does not. So if any file is in doubt, a tool
 /// is left out unless only one file can have defined it.
 pub fn cli_tools(files: &[ConfigFile]) -> Vec<CliTool> {
     let mut definitions: BTreeMap<String, Vec<CliTool>> = BTreeMap::new();
@@ -55,8 +53,8 @@ pub fn cli_tools(files: &[ConfigFile]) -> Vec<CliTool> {
             is_in_doubt = true;
             continue;
         };
-        is_in_doubt |= !document.nodes().iter().all(is_accepted_tool);
-        for tool in named(document.nodes(), "cli").filter_map(tool) {
+        is_in_doubt |= !document.settings.iter().all(is_accepted_tool);
+        for tool in document.all("cli").filter_map(tool) {
             definitions.entry(tool.name.clone()).or_default().push(tool);
         }
     }
@@ -68,7 +66,7 @@ pub fn cli_tools(files: &[ConfigFile]) -> Vec<CliTool> {
 }
 
 /// slop-mcp rejects a file with any setting that it does not know.
-fn is_accepted_tool(node: &KdlNode) -> bool {
+fn is_accepted_tool(node: &Node) -> bool {
     const SETTINGS: [(&str, &str); 6] = [
         (
             "cli",
@@ -80,45 +78,43 @@ fn is_accepted_tool(node: &KdlNode) -> bool {
         ("stdout", "type format trim"),
         ("stderr", "capture fail_on_output"),
     ];
-    let has_known_settings = |node: &KdlNode| {
-        let row = SETTINGS.iter().find(|(kind, _)| node.name().value().eq_ignore_ascii_case(kind));
-        row.is_none_or(|(_, known)| {
-            setting_names(node)
-                .all(|name| name == "description" || known.split(' ').any(|known| known == name))
-        })
+    let has_known_settings = |node: &Node| {
+        let Some((_, known)) = SETTINGS.iter().find(|(kind, _)| node.name == *kind) else {
+            return true;
+        };
+        let is_known =
+            |name: &str| name == "description" || known.split(' ').any(|known| known == name);
+        node.settings.iter().all(|setting| is_known(&setting.name))
     };
-    node.name().value().eq_ignore_ascii_case("cli")
-        && has_known_settings(node)
-        && children(node).iter().all(has_known_settings)
+    node.name == "cli" && has_known_settings(node) && node.settings.iter().all(has_known_settings)
 }
 
-fn tool(node: &KdlNode) -> Option<CliTool> {
-    let parts = children(node);
-    let arguments = named(parts, "arg").map(|argument| {
-        let position = setting(argument, "position").map_or(Some(0), |text| text.parse().ok());
+fn tool(node: &Node) -> Option<CliTool> {
+    let arguments = node.all("arg").map(|argument| {
+        let position = argument.value("position").map_or(Some(0), |text| text.parse().ok());
         CliKey { position, ..key(argument) }
     });
-    let mut keys: Vec<CliKey> = arguments.chain(named(parts, "flag").map(key)).collect();
-    let stdin = named(parts, "stdin").last().map_or_else(|| key(&KdlNode::new("stdin")), key);
+    let mut keys: Vec<CliKey> = arguments.chain(node.all("flag").map(key)).collect();
+    let stdin = node.all("stdin").last().map_or_else(|| key(&Node::default()), key);
     if keys.iter().all(|key| key.name != "stdin") {
         keys.push(CliKey { name: "stdin".into(), key_type: KeyType::String, ..stdin });
     }
-    Some(CliTool { name: subject(node)?, description: setting(node, "description"), keys })
+    Some(CliTool { name: node.subject()?, description: node.value("description"), keys })
 }
 
-fn key(node: &KdlNode) -> CliKey {
+fn key(node: &Node) -> CliKey {
     CliKey {
-        name: snake_case(&subject(node).unwrap_or_default()),
-        key_type: match setting(node, "type").as_deref() {
+        name: snake_case(&node.subject().unwrap_or_default()),
+        key_type: match node.value("type").as_deref() {
             Some("number") => KeyType::Number,
             Some("boolean") => KeyType::Boolean,
             Some("array") => KeyType::Array,
             _ => KeyType::String,
         },
-        is_required: setting(node, "required").is_some_and(|value| value == "true"),
-        choices: list(node, "enum"),
-        default: setting(node, "default"),
-        description: setting(node, "description"),
+        is_required: node.value("required").is_some_and(|value| value == "true"),
+        choices: node.values("enum"),
+        default: node.value("default"),
+        description: node.value("description"),
         position: None,
     }
 }
@@ -185,8 +181,8 @@ mod tests {
         let older = r#"cli "say" { arg "old"; }; cli "wipe" { arg "path"; }"#;
         let newer = r#"cli "say" { arg "new"; }"#;
         assert_eq!(outline(&[older, newer]), ["say:new", "wipe:path"]);
-        // slop-mcp takes this escape, and rejects `required` in a flag.
-        let unparsed = r#"cli "say" { description "\d"; arg "new"; }"#;
+        // The first is KDL 2, and slop-mcp knows no `required` in a flag.
+        let unparsed = r#"cli "say" { shell #true; arg "new"; }"#;
         let rejected = r#"cli "say" { flag "new" { required true; }; }"#;
         for texts in [&[older, unparsed][..], &[older, rejected], &[older, "}", newer]] {
             assert_eq!(outline(texts), ["wipe:path"], "{texts:?}");

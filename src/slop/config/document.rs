@@ -1,143 +1,214 @@
 //! Parses KDL 1, and reads a node's settings as loosely as slop-mcp's Go library does.
+//!
+//! The kdl crate takes 17 million instructions for a hundred servers, more than the shell hook may
+//! spend in all, and it recurses without a bound. The tests compare this parser with it.
 
-use kdl::{KdlDocument, KdlEntry, KdlNode, KdlValue};
+use std::iter::Peekable;
+use std::vec;
+
+use super::tokens::{Token, tokens};
 
 /// slop-mcp accepts nothing deeper than two.
 const MAX_DEPTH: usize = 4;
 
-pub fn parse(text: &str) -> Option<KdlDocument> {
-    flatten(text)?.parse().ok()
+/// Every value is text, since slop-mcp takes `8080` for `"8080"`, and `"true"` for `true`.
+#[derive(Debug, Default, PartialEq, Eq)]
+pub struct Node {
+    /// In lower case, since slop-mcp takes any.
+    pub name: String,
+    arguments: Vec<String>,
+    /// Its children, and its properties as children: `a="b"` means the same as `{ a "b"; }`.
+    pub settings: Vec<Node>,
 }
 
-/// `text` without its comments, or `None` if it nests too deeply. The kdl crate recurses for each
-/// `{` and `/-`, and for each `*` in a comment, so a file could otherwise overflow the stack.
-fn flatten(text: &str) -> Option<String> {
-    let mut flat = String::with_capacity(text.len());
-    let mut rest = text;
-    let mut depth: usize = 0;
-    let mut follows_slashdash = false;
-    while let Some(first) = rest.chars().next() {
-        let (token, after) = rest.split_at(token_length(rest, first)?);
-        rest = after;
-        match token {
-            _ if token.starts_with("//") || token.starts_with("/*") => {
-                flat.push(' ');
-                continue;
-            }
-            "/-" if follows_slashdash => return None,
-            "{" if depth == MAX_DEPTH => return None,
-            "{" => depth += 1,
-            "}" => depth = depth.checked_sub(1)?,
-            _ => {}
-        }
-        if !first.is_whitespace() && !matches!(first, '\\' | '\u{feff}') {
-            follows_slashdash = token == "/-";
-        }
-        flat.push_str(token);
-    }
-    Some(flat)
+type Tokens = Peekable<vec::IntoIter<Token>>;
+
+/// A node without a name, whose settings are the nodes of `text`.
+pub fn parse(text: &str) -> Option<Node> {
+    let mut tokens = tokens(text)?.into_iter().peekable();
+    let settings = nodes(&mut tokens, 0)?;
+    tokens.peek().is_none().then(|| Node { settings, ..Node::default() })
 }
 
-/// The length of the comment, string, `/-` or single character that `text` starts with.
-fn token_length(text: &str, first: char) -> Option<usize> {
-    const LINE_ENDS: [char; 6] = ['\n', '\r', '\u{c}', '\u{85}', '\u{2028}', '\u{2029}'];
-    match text.as_bytes() {
-        [b'/', b'/', ..] => Some(text.find(LINE_ENDS).unwrap_or(text.len())),
-        [b'/', b'*', ..] => comment_length(text.as_bytes()),
-        [b'/', b'-', ..] => Some(2),
-        [b'"', ..] => string_length(text.as_bytes()),
-        [b'r', ..] if text[1..].trim_start_matches('#').starts_with('"') => {
-            let quote = text.find('"')?;
-            let end = format!("\"{}", &text[1..quote]);
-            Some(quote + 1 + text[quote + 1..].find(&end)? + end.len())
-        }
-        _ => Some(first.len_utf8()),
-    }
-}
-
-fn comment_length(text: &[u8]) -> Option<usize> {
-    let (mut length, mut open_comments): (usize, usize) = (2, 1);
-    while open_comments > 0 {
-        (length, open_comments) = match text.get(length..length + 2)? {
-            b"/*" => (length + 2, open_comments + 1),
-            b"*/" => (length + 2, open_comments - 1),
-            _ => (length + 1, open_comments),
-        };
-    }
-    Some(length)
-}
-
-fn string_length(text: &[u8]) -> Option<usize> {
-    let mut length: usize = 1;
+fn nodes(tokens: &mut Tokens, depth: usize) -> Option<Vec<Node>> {
+    let mut nodes = Vec::new();
     loop {
-        match text.get(length)? {
-            b'"' => return Some(length + 1),
-            b'\\' => length += 2,
-            _ => length += 1,
+        while tokens.next_if_eq(&Token::LineEnd).is_some() {}
+        if matches!(tokens.peek(), None | Some(Token::Close)) {
+            return Some(nodes);
+        }
+        let is_commented_out = tokens.next_if_eq(&Token::Slashdash).is_some();
+        let node = node(tokens, depth)?;
+        if !is_commented_out {
+            nodes.push(node);
         }
     }
 }
 
-/// The nodes called `name`, in any letter case.
-pub fn named<'d>(nodes: &'d [KdlNode], name: &str) -> impl Iterator<Item = &'d KdlNode> {
-    nodes.iter().filter(move |node| node.name().value().eq_ignore_ascii_case(name))
+fn node(tokens: &mut Tokens, depth: usize) -> Option<Node> {
+    let mut node = Node::named(tokens.next()?)?;
+    let mut commented_out = Node::default();
+    loop {
+        let is_commented_out = tokens.next_if_eq(&Token::Slashdash).is_some();
+        let target = if is_commented_out { &mut commented_out } else { &mut node };
+        match tokens.next() {
+            None | Some(Token::LineEnd | Token::Semicolon) => return Some(node),
+            Some(Token::Open) if depth < MAX_DEPTH => {
+                target.settings.extend(nodes(tokens, depth + 1)?);
+                tokens.next_if_eq(&Token::Close)?;
+                let is_ended = matches!(
+                    tokens.peek(),
+                    None | Some(Token::LineEnd | Token::Semicolon | Token::Slashdash)
+                );
+                if !is_ended && !is_commented_out {
+                    return None;
+                }
+            }
+            Some(key) if tokens.next_if_eq(&Token::Equals).is_some() => {
+                let arguments = vec![value(tokens.next()?)?];
+                target.settings.push(Node { arguments, ..Node::named(key)? });
+            }
+            Some(argument) => target.arguments.push(value(argument)?),
+        }
+    }
 }
 
-pub fn children(node: &KdlNode) -> &[KdlNode] {
-    node.children().map(KdlDocument::nodes).unwrap_or_default()
+/// In KDL 1 a bare word is a value only if it is a keyword or a number.
+fn value(token: Token) -> Option<String> {
+    let is_number = |word: &str| {
+        word.trim_start_matches(['+', '-']).starts_with(|first: char| first.is_ascii_digit())
+    };
+    match token {
+        Token::Quoted(text) => Some(text),
+        Token::Bare(word) if matches!(&*word, "true" | "false" | "null") || is_number(&word) => {
+            Some(word)
+        }
+        _ => None,
+    }
 }
 
-/// What a node defines: `say` in `cli "say" { … }`.
-pub fn subject(node: &KdlNode) -> Option<String> {
-    setting(node, "name").or_else(|| arguments(node).next().map(text))
-}
+impl Node {
+    fn named(token: Token) -> Option<Self> {
+        let (Token::Bare(name) | Token::Quoted(name)) = token else { return None };
+        Some(Self { name: name.to_ascii_lowercase(), ..Self::default() })
+    }
 
-/// A setting that has one value. The last one wins.
-pub fn setting(node: &KdlNode, name: &str) -> Option<String> {
-    list(node, name).pop()
-}
+    /// What the node defines: `say` in `cli "say" { … }`.
+    pub fn subject(&self) -> Option<String> {
+        self.value("name").or_else(|| self.arguments.first().cloned())
+    }
 
-/// Every value of a setting, which may be written `name="a"` or `{ name "a" "b"; }`.
-pub fn list(node: &KdlNode, name: &str) -> Vec<String> {
-    let is_named =
-        |entry: &&KdlEntry| entry.name().is_some_and(|key| key.value().eq_ignore_ascii_case(name));
-    let properties = node.entries().iter().filter(is_named).map(KdlEntry::value);
-    properties.chain(named(children(node), name).flat_map(arguments)).map(text).collect()
-}
+    pub fn all(&self, name: &str) -> impl Iterator<Item = &Self> {
+        self.settings.iter().filter(move |setting| setting.name == name)
+    }
 
-/// The names of all of a node's settings, in lower case.
-pub fn setting_names(node: &KdlNode) -> impl Iterator<Item = String> {
-    let properties = node.entries().iter().filter_map(|entry| entry.name());
-    let names = properties.chain(children(node).iter().map(KdlNode::name));
-    names.map(|name| name.value().to_ascii_lowercase())
-}
+    /// A setting that has one value. The last one wins.
+    pub fn value(&self, name: &str) -> Option<String> {
+        self.values(name).pop()
+    }
 
-fn arguments(node: &KdlNode) -> impl Iterator<Item = &KdlValue> {
-    node.entries().iter().filter(|entry| entry.name().is_none()).map(|entry| entry.value())
-}
-
-/// slop-mcp takes `8080` for `"8080"`, and `"true"` for `true`.
-fn text(value: &KdlValue) -> String {
-    value.as_string().map_or_else(|| value.to_string(), String::from)
+    /// Every value of a setting, which may be repeated.
+    pub fn values(&self, name: &str) -> Vec<String> {
+        self.all(name).flat_map(|setting| setting.arguments.iter().cloned()).collect()
+    }
 }
 
 #[cfg(test)]
 mod tests {
+    use kdl::{KdlDocument, KdlValue};
+    use proptest::prelude::*;
+
     use super::*;
+    use crate::testing::seeded;
+
+    /// What the kdl crate read, in our form.
+    fn converted(document: &KdlDocument) -> Vec<Node> {
+        let text = |value: &KdlValue| value.as_string().map_or(value.to_string(), String::from);
+        let convert = |theirs: &kdl::KdlNode| {
+            let mut node = Node { name: theirs.name().value().to_lowercase(), ..Node::default() };
+            for entry in theirs.entries() {
+                let arguments = vec![text(entry.value())];
+                match entry.name().map(|key| key.value().to_lowercase()) {
+                    Some(name) => node.settings.push(Node { name, arguments, settings: vec![] }),
+                    None => node.arguments.extend(arguments),
+                }
+            }
+            node.settings.extend(theirs.children().into_iter().flat_map(converted));
+            node
+        };
+        document.nodes().iter().map(convert).collect()
+    }
+
+    fn document() -> impl Strategy<Value = String> {
+        let name = prop::sample::select(
+            &["a", "\u{feff}B-c", "\"d e\"", "/-f", "/- r", "(t)é", "// x\ng"][..],
+        );
+        let entry = prop::sample::select(
+            &[
+                " -12",
+                " true",
+                " \"\"",
+                r#" "\"//{\\\n\u{e9}\/""#,
+                r##" r#"/*"}\"#"##,
+                " \"two\nlines\"",
+                " K=1",
+                " \"k\"=r\"v\"",
+                " /-3",
+                " /-k=\"v\"",
+                " (u8)7",
+                " /* { /* } */ */ 1",
+                " \\ // x\r\n\t2",
+            ][..],
+        );
+        let end = prop::sample::select(&[";", "\n", "\r\n\r\n", " // }\n", " ; "][..]);
+        let head = (name, prop::collection::vec(entry, 0..4))
+            .prop_map(|(name, entries)| name.to_owned() + &entries.concat());
+        Just(String::new()).prop_recursive(3, 24, 3, move |inner| {
+            let block = prop::option::of((prop::sample::select(&[" {", "{\n", " /-{"][..]), inner));
+            let node = (head.clone(), block, end.clone()).prop_map(|(head, block, end)| {
+                head + &block.map_or(String::new(), |(open, inner)| format!("{open}{inner}}}"))
+                    + end
+            });
+            prop::collection::vec(node, 0..4).prop_map(|nodes| nodes.concat())
+        })
+    }
+
+    proptest! {
+        #![proptest_config(seeded(200))]
+
+        #[test]
+        fn it_reads_what_the_kdl_crate_reads(text in document()) {
+            let theirs: KdlDocument = text.parse().unwrap();
+            prop_assert_eq!(parse(&text).map(|root| root.settings), Some(converted(&theirs)));
+        }
+    }
 
     #[test]
-    fn comments_go_and_strings_stay_whole() {
-        let source = "\u{feff}/* a /* b */ { */ a \"// \\\" {\" r#\"/*\"}\\\"# // }\r\n/- b {\n}\n";
-        let document = parse(source).unwrap();
-        let [node] = document.nodes() else { panic!("{document}") };
-        assert_eq!(arguments(node).map(text).collect::<Vec<_>>(), ["// \" {", "/*\"}\\"]);
+    fn it_rejects_what_slop_mcp_rejects() {
+        for text in [
+            "a { b 1 }",
+            "a b",
+            "a #true",
+            "# note",
+            "a\n{\n}",
+            "a {} b {}",
+            "a;;",
+            "a {\n",
+            r#"a "\u0061""#,
+        ] {
+            assert_eq!(parse(text), None, "{text}");
+        }
+    }
+
+    #[test]
+    fn an_unknown_escape_does_not_spoil_the_file() {
+        assert_eq!(parse(r#"a "\d+""#).unwrap().value("a").unwrap(), r"\d+");
     }
 
     #[test]
     fn nothing_overflows_the_stack() {
-        for piece in ["a {", "/-", "/- \\\n", "/-\u{feff}", "a /-{", "/*", "\"", "}"] {
-            assert!(parse(&piece.repeat(100_001)).is_none(), "{piece}");
+        for piece in ["a {", "/-", "a /-{", "/*", "\"", "}"] {
+            assert_eq!(parse(&piece.repeat(100_001)), None, "{piece}");
         }
-        assert!(parse(&format!("/*{}*/ a", "*".repeat(500_000))).is_some());
     }
 }

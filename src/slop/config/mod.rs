@@ -9,6 +9,7 @@ mod cli;
 mod document;
 mod files;
 mod servers;
+mod tokens;
 
 pub use cli::{CliKey, CliTool, KeyType, cli_tools};
 pub use files::{ConfigFile, nearest_project, read_cli_files, read_server_files};

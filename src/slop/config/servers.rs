@@ -1,8 +1,8 @@
 //! The servers that are registered with slop-mcp.
 
-use kdl::KdlNode;
+use std::collections::BTreeMap;
 
-use super::document::{self, list, named, setting, subject};
+use super::document::{self, Node};
 use super::files::ConfigFile;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -21,24 +21,23 @@ pub enum Transport {
 /// The servers in `files`, where a later one replaces an earlier one of its name. A file that
 /// does not parse adds none.
 pub fn servers(files: &[ConfigFile]) -> Vec<Server> {
-    let mut servers: Vec<Server> = Vec::new();
+    let mut servers: BTreeMap<String, Server> = BTreeMap::new();
     for file in files {
         let ConfigFile::Text(text) = file else { continue };
         let Some(document) = document::parse(text) else { continue };
-        for server in named(document.nodes(), "mcp").filter_map(server) {
-            servers.retain(|earlier| earlier.name != server.name);
-            servers.push(server);
+        for server in document.all("mcp").filter_map(server) {
+            servers.insert(server.name.clone(), server);
         }
     }
-    servers
+    servers.into_values().collect()
 }
 
-fn server(node: &KdlNode) -> Option<Server> {
-    let transport = match setting(node, "command").filter(|program| !program.is_empty()) {
-        Some(program) => Transport::Command([vec![program], list(node, "args")].concat()),
-        None => Transport::Url(setting(node, "url")?),
+fn server(node: &Node) -> Option<Server> {
+    let transport = match node.value("command").filter(|program| !program.is_empty()) {
+        Some(program) => Transport::Command([vec![program], node.values("args")].concat()),
+        None => Transport::Url(node.value("url")?),
     };
-    Some(Server { name: subject(node)?, transport })
+    Some(Server { name: node.subject()?, transport })
 }
 
 #[cfg(test)]

@@ -1,0 +1,121 @@
+//! Splits KDL 1 into tokens.
+
+#[derive(Debug, PartialEq, Eq)]
+pub enum Token {
+    Quoted(String),
+    /// A name, a number or a keyword.
+    Bare(String),
+    Equals,
+    Open,
+    Close,
+    Semicolon,
+    LineEnd,
+    /// `/-`, which comments out the node, value or block after it.
+    Slashdash,
+}
+
+const LINE_ENDS: [char; 6] = ['\n', '\r', '\u{c}', '\u{85}', '\u{2028}', '\u{2029}'];
+
+/// `None` if a string or comment has no end, or a character has no meaning.
+pub fn tokens(mut text: &str) -> Option<Vec<Token>> {
+    let mut tokens = Vec::new();
+    loop {
+        text = skip_space(text)?;
+        let Some(first) = text.chars().next() else { return Some(tokens) };
+        let rest = &text[first.len_utf8()..];
+        let (token, after) = match first {
+            '=' => (Token::Equals, rest),
+            '{' => (Token::Open, rest),
+            '}' => (Token::Close, rest),
+            ';' => (Token::Semicolon, rest),
+            '/' => (Token::Slashdash, rest.strip_prefix('-')?),
+            '"' => escaped_string(rest)?,
+            'r' if rest.trim_start_matches('#').starts_with('"') => raw_string(rest)?,
+            _ if LINE_ENDS.contains(&first) => (Token::LineEnd, rest),
+            _ if ends_bare_word(first) => return None,
+            _ => {
+                let (word, after) = text.split_at(text.find(ends_bare_word).unwrap_or(text.len()));
+                (Token::Bare(word.into()), after)
+            }
+        };
+        tokens.push(token);
+        text = after;
+    }
+}
+
+fn is_blank(letter: char) -> bool {
+    (letter.is_whitespace() || letter == '\u{feff}') && !LINE_ENDS.contains(&letter)
+}
+
+fn ends_bare_word(letter: char) -> bool {
+    letter.is_whitespace() || "\\/(){}<>;[]=,\"".contains(letter)
+}
+
+/// Skips blanks, comments, escaped line ends, and type annotations, which slop-mcp has no use for.
+fn skip_space(mut text: &str) -> Option<&str> {
+    let mut is_continued = false;
+    loop {
+        text = text.trim_start_matches(is_blank);
+        text = match text.as_bytes() {
+            [b'/', b'/', ..] => &text[text.find(LINE_ENDS).unwrap_or(text.len())..],
+            [b'/', b'*', ..] => after_comment(text)?,
+            _ if is_continued => {
+                is_continued = false;
+                text.strip_prefix("\r\n").or_else(|| text.strip_prefix(LINE_ENDS))?
+            }
+            [b'\\', ..] => {
+                is_continued = true;
+                &text[1..]
+            }
+            [b'(', ..] => text.split_once(')')?.1,
+            _ => return Some(text),
+        };
+    }
+}
+
+/// Comments nest.
+fn after_comment(text: &str) -> Option<&str> {
+    let (mut length, mut open_comments): (usize, usize) = (2, 1);
+    while open_comments > 0 {
+        (length, open_comments) = match text.as_bytes().get(length..length + 2)? {
+            b"/*" => (length + 2, open_comments + 1),
+            b"*/" => (length + 2, open_comments - 1),
+            _ => (length + 1, open_comments),
+        };
+    }
+    Some(&text[length..])
+}
+
+/// `text` starts after the `r` of `r#"…"#`.
+fn raw_string(text: &str) -> Option<(Token, &str)> {
+    let (hashes, rest) = text.split_once('"')?;
+    let (content, after) = rest.split_once(&format!("\"{hashes}"))?;
+    Some((Token::Quoted(content.into()), after))
+}
+
+/// `text` starts after the opening quote.
+fn escaped_string(text: &str) -> Option<(Token, &str)> {
+    let mut content = String::new();
+    let mut letters = text.chars();
+    loop {
+        match letters.next()? {
+            '"' => return Some((Token::Quoted(content), letters.as_str())),
+            '\\' => match letters.next()? {
+                'n' => content.push('\n'),
+                'r' => content.push('\r'),
+                't' => content.push('\t'),
+                'b' => content.push('\u{8}'),
+                'f' => content.push('\u{c}'),
+                'u' => {
+                    let (digits, after) = letters.as_str().strip_prefix('{')?.split_once('}')?;
+                    content.push(char::from_u32(u32::from_str_radix(digits, 16).ok()?)?);
+                    letters = after.chars();
+                }
+                letter @ ('"' | '\\' | '/') => content.push(letter),
+                // KDL forbids any other escape, but slop-mcp loads such a file.
+                letter => content.extend(['\\', letter]),
+            },
+            letter => content.push(letter),
+        }
+    }
+}
