@@ -1,23 +1,30 @@
 //! The `install`, `uninstall` and `doctor` commands.
 
+use std::fs::File;
+use std::path::PathBuf;
+use std::{env, io};
+
 use argh::{EarlyExit, FromArgs};
 
-use super::guard::Guard;
 use super::output::{FAILURE, NAME, fail, say};
-use crate::install::{self, HostName};
+use crate::install::{self, HostName, Mode, Output, Scope, Trust};
+use crate::settings::{self, Flags};
 
 /// Puts the guard around every entry that starts slop-mcp, for this user and in this project, and
 /// adds the hooks. Any option of the guard's own, such as --assist, is written into the entries.
 #[derive(FromArgs)]
 #[argh(
     help_triggers("-h", "--help"),
-    usage = "[--host HOST] [--dry-run] [GUARD OPTIONS]",
-    example = "{command_name} --host claude --assist --audit-file ~/audit.jsonl"
+    usage = "[--host HOST] [--scope SCOPE] [--dry-run] [GUARD OPTIONS]",
+    example = "{command_name} --scope user --discovery auto --audit-file ~/audit.jsonl"
 )]
 struct Install {
-    /// claude, codex, gemini, cursor or claude-desktop; may be repeated; default: all
+    /// one of the hosts below; may be repeated; default: all
     #[argh(option)]
     host: Vec<HostName>,
+    /// user or project: change only those files; default: both
+    #[argh(option)]
+    scope: Option<Scope>,
     /// show the changes, and write nothing
     #[argh(switch)]
     dry_run: bool,
@@ -27,67 +34,106 @@ struct Install {
 #[derive(FromArgs)]
 #[argh(help_triggers("-h", "--help"))]
 struct Uninstall {
-    /// claude, codex, gemini, cursor or claude-desktop; may be repeated; default: all
+    /// one of the hosts below; may be repeated; default: all
     #[argh(option)]
     host: Vec<HostName>,
+    /// user or project: change only those files; default: both
+    #[argh(option)]
+    scope: Option<Scope>,
     /// show the changes, and write nothing
     #[argh(switch)]
     dry_run: bool,
 }
 
-/// Looks for unguarded copies of slop-mcp and missing hooks. Starts each guarded entry, and proves
-/// that it refuses a blind call.
+/// Looks for unguarded copies of slop-mcp and missing hooks. Starts each of your guarded entries,
+/// and proves that it refuses a blind call.
 #[derive(FromArgs)]
 #[argh(help_triggers("-h", "--help"))]
 struct Doctor {
-    /// claude, codex, gemini, cursor or claude-desktop; may be repeated; default: all
+    /// one of the hosts below; may be repeated; default: all
     #[argh(option)]
     host: Vec<HostName>,
+    /// also start the commands and servers that this project supplies
+    #[argh(switch)]
+    trust_project: bool,
+    /// print the findings as JSON
+    #[argh(switch)]
+    json: bool,
 }
 
 /// Parts the options of `install` from those for the guard, which are checked here and now.
 pub fn install(words: &[&str]) -> Result<i32, EarlyExit> {
-    let (mut own, mut others) = (Vec::new(), Vec::new());
+    let (mut own, mut for_guard) = (Vec::new(), Vec::new());
     let mut words = words.iter().copied();
     while let Some(word) = words.next() {
         match word {
-            "--host" => own.extend([word].into_iter().chain(words.next())),
+            "--host" | "--scope" => own.extend([word].into_iter().chain(words.next())),
             "--dry-run" | "-h" | "--help" => own.push(word),
-            _ => others.push(word),
+            _ => for_guard.push(word),
         }
     }
-    let install = Install::from_args(&[NAME, "install"], &own)?;
-    let guard = Guard::from_args(&[NAME, "install"], &others)?.into_config(Vec::new())?;
-    let mut options: Vec<String> = others.into_iter().map(String::from).collect();
-    // Hosts start the guard in any directory, and it will not start without this file's folder.
-    if let Some(at) = options.iter().position(|it| it == "--audit-file")
-        && let Some(path) = guard.audit_file
-    {
-        let path = std::path::absolute(path).map_err(|error| format!("--audit-file: {error}"))?;
-        if path.is_dir() || !path.parent().is_some_and(|folder| folder.is_dir()) {
-            let path = path.display();
-            return Err(
-                format!("--audit-file: {path} is not a file in a folder that exists").into()
-            );
-        }
-        options[at + 1] = path.display().to_string();
+    let Install { host, scope, dry_run } = parse("install", &own)?;
+    let mut flags = Flags::parse(&for_guard)?;
+    flags.audit_file = flags.audit_file.map(|path| anchor("--audit-file", path)).transpose()?;
+    flags.config = flags.config.map(|path| anchor("--config", path)).transpose()?;
+    if let Err(error) = check_start(&flags) {
+        return Ok(fail(
+            format!("{error}\nThe guard would not start, so nothing was changed."),
+            FAILURE,
+        ));
     }
-    Ok(show(install::install(&install.host, install.dry_run, options)))
+    let mode = if dry_run { Mode::DryRun } else { Mode::Write };
+    Ok(show(install::install(&host, scope, flags, mode), Output::to_string))
 }
 
 pub fn uninstall(words: &[&str]) -> Result<i32, EarlyExit> {
-    let Uninstall { host, dry_run } = Uninstall::from_args(&[NAME, "uninstall"], words)?;
-    Ok(show(install::uninstall(&host, dry_run)))
+    let Uninstall { host, scope, dry_run } = parse("uninstall", words)?;
+    let mode = if dry_run { Mode::DryRun } else { Mode::Write };
+    Ok(show(install::uninstall(&host, scope, mode), Output::to_string))
 }
 
 pub fn doctor(words: &[&str]) -> Result<i32, EarlyExit> {
-    let Doctor { host } = Doctor::from_args(&[NAME, "doctor"], words)?;
-    Ok(show(install::doctor(&host)))
+    let Doctor { host, trust_project, json } = parse("doctor", words)?;
+    let trust = if trust_project { Trust::Project } else { Trust::UserOnly };
+    Ok(show(install::doctor(&host, trust), if json { Output::to_json } else { Output::to_string }))
 }
 
-fn show(page: Result<install::Page, String>) -> i32 {
-    match page {
-        Ok(page) => say(&page.text, if page.failed { FAILURE } else { 0 }),
+/// The help ends with the list of hosts.
+fn parse<T: FromArgs>(command: &str, words: &[&str]) -> Result<T, EarlyExit> {
+    T::from_args(&[NAME, command], words).map_err(|mut exit| {
+        if exit.status.is_ok() {
+            exit.output += &format!("\nHosts:\n  {}\n", install::host_names());
+        }
+        exit
+    })
+}
+
+/// Hosts start the guard in any directory, so a path must not depend on this one.
+fn anchor(flag: &str, path: PathBuf) -> Result<PathBuf, EarlyExit> {
+    if path.starts_with("~") {
+        return Ok(path);
+    }
+    std::path::absolute(path).map_err(|error| format!("{flag}: {error}").into())
+}
+
+/// The guard needs to read its settings, and to write its audit file.
+fn check_start(flags: &Flags) -> io::Result<()> {
+    let settings = settings::load(flags, &env::current_dir()?).map_err(io::Error::other)?;
+    let Some(file) = settings.audit_file.value else { return Ok(()) };
+    let writable = match file.ancestors().find(|path| path.exists()) {
+        Some(folder) if folder != file => tempfile::tempfile_in(folder).map(drop),
+        // Opening a pipe or a device could wait, or have an effect.
+        _ if !file.is_file() && !file.is_dir() => Ok(()),
+        _ => File::options().append(true).open(&file).map(drop),
+    };
+    writable.map_err(|error| {
+        io::Error::other(format!("cannot write the audit file {}: {error}", file.display()))
+    })
+}
+
+fn show(output: io::Result<Output>, render: fn(&Output) -> String) -> i32 {
+    match output {
+        Ok(output) => say(&render(&output), if output.has_problem() { FAILURE } else { 0 }),
         Err(error) => fail(error, FAILURE),
     }
 }

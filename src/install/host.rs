@@ -1,59 +1,223 @@
-//! What has to be known of a host, and where a user's files are.
+//! What has to be known of a host. docs/adding-a-host.md walks through it.
 
-use std::env;
 use std::path::{Path, PathBuf};
 
+use serde_json::Value;
+
+use super::config::Node;
+use super::paths::Paths;
+use super::quoting::ShellKind;
+use super::variables::Variables;
+use crate::hook::Dialect;
+
 pub struct Host {
-    pub flag: &'static str,
+    /// Its name after `--host`.
+    pub name: &'static str,
     pub title: &'static str,
-    /// Its config for all projects.
-    pub user_file: fn(&Places) -> PathBuf,
-    /// Its config in a project's folder.
-    pub project_file: Option<&'static str>,
-    /// The key of the table of servers in both.
-    pub servers_key: &'static str,
+    /// The folder of the user's own files.
+    pub folder: fn(&Paths) -> PathBuf,
+    pub servers: Servers,
+    /// Files that list no servers, but can hold hooks, or turn servers or hooks off.
+    pub settings: &'static [Location],
     pub hooks: Option<Hooks>,
-    /// Its folder of plugins, where it has those.
-    pub plugins: Option<fn(&Places) -> PathBuf>,
+    pub plugins: Option<Plugins>,
     /// What the user has to do for a change to take effect.
     pub afterwards: &'static str,
 }
 
+/// Where a file is. A path may hold `*` and `**`.
+pub enum Location {
+    /// In the host's folder.
+    User(&'static str),
+    /// A file of the user's that is somewhere else.
+    UserAt(fn(&Paths) -> PathBuf),
+    /// In each folder from the project's root down to the working directory.
+    Project(&'static str),
+    /// In those, and in every folder above them.
+    ProjectAndAbove(&'static str),
+    /// Another host's project file, and the variables that this host replaces in it. It counts
+    /// only if this host is named, or its folder exists.
+    Borrowed(&'static str, Variables),
+}
+
+/// Whether a file is the user's own, or a project's, which a team may share.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, argh::FromArgValue)]
+pub enum Scope {
+    User,
+    Project,
+}
+
+pub struct Servers {
+    /// The files that `install` edits. The user's main file comes first.
+    pub files: &'static [Location],
+    /// Files in which an unguarded entry is only named.
+    pub read_only_files: &'static [Location],
+    /// The key of the table of servers.
+    pub key: &'static str,
+    /// The key under which the user's main file lists projects, each perhaps with such a table.
+    pub projects_key: Option<&'static str>,
+    /// Other settings that can start a server. One that mentions slop-mcp is named.
+    pub other_keys: &'static [&'static [&'static str]],
+    pub shape: Shape,
+    pub environment_key: &'static str,
+    pub variables: Variables,
+    /// Whether entries of one name, in several files, are merged key by key.
+    pub merges_keys: bool,
+    /// Whether these settings turn off the server of this name from a file of this scope.
+    pub turns_off: fn(&Node, &str, Scope) -> bool,
+    /// Whether these settings let a server of this name run this command.
+    pub judge_command: fn(&Node, &str, &[String]) -> Option<CommandRule>,
+}
+
+/// How an entry gives its command.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Shape {
+    /// `command` is the program, and `args` a list.
+    ProgramAndArguments,
+    /// The same, but the host splits `command` into words.
+    LineAndArguments,
+    /// `command` is one list.
+    List,
+}
+
+/// What a setting says of a command. Each variant holds the setting's key.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum CommandRule {
+    Allowed(&'static str),
+    NotAllowed(&'static str),
+    Denied(&'static str),
+}
+
+impl Servers {
+    /// What most hosts do. A description says only where its host differs.
+    pub const USUAL: Self = Self {
+        files: &[],
+        read_only_files: &[],
+        key: "mcpServers",
+        projects_key: None,
+        other_keys: &[],
+        shape: Shape::ProgramAndArguments,
+        environment_key: "env",
+        variables: Variables::None,
+        merges_keys: false,
+        turns_off: |_, _, _| false,
+        judge_command: |_, _, _| None,
+    };
+}
+
 pub struct Hooks {
-    pub file: fn(&Places) -> PathBuf,
+    /// How `hook --host NAME` answers.
+    pub dialect: Dialect,
+    /// The host whose name the installed hook gives, where two hosts read one file.
+    pub shared_with: Option<&'static str>,
+    pub user_file: fn(&Paths) -> PathBuf,
+    /// Used in place of the user's file with `--scope project`.
+    pub project_file: &'static str,
+    pub layout: Layout,
+    /// The `version` that the file must state.
+    pub version: Option<u64>,
     pub shell_event: &'static str,
-    /// `None` where the event is for the shell alone, and its hooks are a plain list.
-    pub shell_tool: Option<&'static str>,
-    /// Whether hooks have to tell the guard about conversations.
-    pub report_conversations: bool,
-    /// The keys and value of a setting that turns all hooks off.
-    pub off_switch: Option<(&'static [&'static str], &'static str)>,
+    /// The tools that run shell commands, the main one first.
+    pub shell_tools: &'static [&'static str],
+    /// The events that tell of a `/clear` or a compaction.
+    pub forget_events: &'static [&'static str],
+    /// Makes the hooks through which the host tells a guarded server about conversations.
+    pub conversation_hooks: Option<ConversationHooks>,
+    /// Whether a hook that cannot be started blocks the command.
+    pub failure_blocks: bool,
+    pub windows_shell: ShellKind,
+    /// The keys and value of each setting that turns all hooks off.
+    pub off_switches: &'static [(&'static [&'static str], bool)],
+    /// Whether these settings make the host skip this hook.
+    pub skips: fn(&Node, &HookId) -> bool,
+    /// What `doctor` cannot see of them.
+    pub unseen: Option<&'static str>,
 }
 
-pub struct Places {
-    pub home: PathBuf,
-    /// The working directory, and the root of the repository that it is in.
-    pub projects: Vec<PathBuf>,
+/// Gives each event with its group, for the server of this name.
+pub type ConversationHooks = fn(&str, Presence) -> Vec<(&'static str, Value)>;
+
+/// Where a server is, among the projects in which its hooks run.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Presence {
+    SomeProjects,
+    Everywhere,
 }
 
-impl Places {
-    pub fn find() -> Result<Self, String> {
-        let home = env::home_dir().ok_or("cannot find the home directory; set HOME")?;
-        let here = env::current_dir()
-            .map_err(|error| format!("cannot find the working directory: {error}"))?;
-        let root = here.ancestors().find(|it| it.join(".git").exists()).filter(|it| *it != here);
-        let projects = root.map(Path::to_owned).into_iter().chain([here.clone()]).collect();
-        Ok(Self { home, projects })
-    }
+/// What stands in the list under `hooks.EVENT`.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Layout {
+    /// `{"matcher": …, "hooks": [{"type": "command", "command": …}]}`
+    Groups,
+    /// `{"type": "command", "command": …}`
+    Handlers,
+    /// `{"command": …}`
+    Commands,
+    /// There is no list. The file is this script, with the command's words in place of `COMMAND`.
+    Script(&'static str),
+}
 
-    /// The folder that `variable` names, or else `default` under the home directory.
-    pub fn folder(&self, variable: &str, default: &str) -> PathBuf {
-        let named = env::var_os(variable).filter(|it| !it.is_empty());
-        named.map_or_else(|| self.home.join(default), PathBuf::from)
-    }
+/// What a host's settings may call a hook by.
+pub struct HookId {
+    /// Its `name`, or else its command.
+    pub name: String,
+    pub file: PathBuf,
+    /// The position of its group in the event's list, and its own in the group.
+    pub position: (usize, usize),
+}
 
-    pub fn show(&self, path: &Path) -> String {
-        let short = path.strip_prefix(&self.home).map(|rest| Path::new("~").join(rest));
-        short.as_deref().unwrap_or(path).display().to_string()
+impl Hooks {
+    /// What most hosts do. A description gives its files, and says where its host differs.
+    pub const USUAL: Self = Self {
+        dialect: Dialect::ExitStatus,
+        shared_with: None,
+        user_file: |_| PathBuf::new(),
+        project_file: "",
+        layout: Layout::Groups,
+        version: None,
+        shell_event: "PreToolUse",
+        shell_tools: &["Bash"],
+        forget_events: &[],
+        conversation_hooks: None,
+        failure_blocks: false,
+        windows_shell: ShellKind::PowerShell,
+        off_switches: &[],
+        skips: |_, _| false,
+        unseen: None,
+    };
+
+    /// The shell that runs a hook's command on this system.
+    pub fn shell(&self) -> ShellKind {
+        if cfg!(windows) { self.windows_shell } else { ShellKind::Posix }
     }
+}
+
+/// Plugins whose servers give way to a user's entry of the same name, which is called a stand-in.
+pub struct Plugins {
+    /// Finds the servers of all plugins, given the other projects that the host knows.
+    pub servers: fn(&Paths, &[&Path]) -> Vec<PluginServer>,
+    /// What the name of each such server begins with.
+    pub prefix: &'static str,
+    /// The name of the server in slop-mcp's own plugin.
+    pub published_name: &'static str,
+    /// The list that blocks servers, in the user's hooks file, and the key of a name in its items.
+    pub block_list: (&'static str, &'static str),
+}
+
+pub struct PluginServer {
+    pub name: String,
+    pub use_in: PluginUse,
+    /// Its entry, with the plugin's own variables replaced.
+    pub entry: Value,
+    /// Whether it still holds a variable that the host replaces in a plugin's files only.
+    pub needs_plugin: bool,
+}
+
+#[derive(Clone, PartialEq, Eq)]
+pub enum PluginUse {
+    Everywhere,
+    EverywhereButHere,
+    /// In the project with this key.
+    Project(String),
+    Nowhere,
 }

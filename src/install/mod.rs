@@ -1,48 +1,102 @@
-//! `install`, `uninstall` and `doctor`. What differs between hosts is data, in one file for each.
+//! `install`, `uninstall` and `doctor`. What differs between hosts is data, in `hosts`.
+//!
+//! A run reads every host's files (`survey`), and edits them in memory in passes: `stand_ins`,
+//! `servers`, then `hooks`. `install` and `uninstall` save the edits. `doctor` reports the need for
+//! them, and starts the entries that are guarded already.
 
 mod client;
 mod commands;
 mod config;
+mod disk;
 mod doctor;
 mod entry;
-mod guard;
+mod files;
 mod hooks;
 mod host;
 mod hosts;
-mod page;
+mod options;
+mod output;
+mod paths;
 mod plan;
-mod plugin;
 mod probe;
+mod program;
+mod quoting;
+mod receipt;
+mod rules;
+mod servers;
 mod setup;
+mod source;
+mod stand_ins;
+mod strays;
+mod survey;
+mod variables;
+mod wrap;
 
+use std::io;
 use std::str::FromStr;
 
-#[allow(unused_imports)]
 pub use client::{Client, ClientError};
-pub use commands::{install, uninstall};
-pub use doctor::doctor;
-use host::Host;
-use hosts::{claude, claude_desktop, codex, cursor, gemini};
-pub use page::Page;
+pub use commands::Mode;
+pub use host::Scope;
+pub use output::Output;
+pub use probe::Trust;
 
-const HOSTS: [&Host; 5] =
-    [&claude::HOST, &codex::HOST, &gemini::HOST, &cursor::HOST, &claude_desktop::HOST];
+use crate::hook::Dialect;
+use crate::settings::Flags;
+use host::Host;
+use paths::Paths;
+use program::{Copies, Program};
+use setup::Context;
 
 /// The value of `--host`.
 #[derive(Clone, Copy)]
 pub struct HostName(&'static Host);
 
-impl FromStr for HostName {
-    type Err = String;
+#[derive(Debug, thiserror::Error)]
+#[error("expected {}", host_names())]
+pub struct UnknownHost;
 
-    fn from_str(text: &str) -> Result<Self, String> {
-        let named = HOSTS.into_iter().find(|host| host.flag == text);
-        named.map(Self).ok_or_else(|| format!("expected {}", HOSTS.map(|it| it.flag).join(", ")))
+impl FromStr for HostName {
+    type Err = UnknownHost;
+
+    fn from_str(name: &str) -> Result<Self, UnknownHost> {
+        hosts::ALL.into_iter().find(|host| host.name == name).map(Self).ok_or(UnknownHost)
     }
 }
 
-/// Without a choice, every host. One that is not on this machine has no entries.
-fn chosen(names: &[HostName]) -> impl Iterator<Item = &'static Host> {
-    let is_chosen = |host: &&Host| names.iter().any(|name| name.0.flag == host.flag);
-    HOSTS.into_iter().filter(move |host| names.is_empty() || is_chosen(host))
+/// Every value of `--host`, between commas.
+pub fn host_names() -> String {
+    hosts::ALL.map(|host| host.name).join(", ")
+}
+
+/// How the hook answers the host of this name. `None` if there is no such host.
+#[allow(dead_code)]
+pub fn hook_dialect(host_name: &str) -> Option<Dialect> {
+    let HostName(host) = host_name.parse().ok()?;
+    Some(host.hooks.as_ref().map_or_else(Dialect::default, |hooks| hooks.dialect))
+}
+
+pub fn install(
+    hosts: &[HostName],
+    scope: Option<Scope>,
+    flags: Flags,
+    mode: Mode,
+) -> io::Result<Output> {
+    commands::install(&context(hosts, scope)?, flags, mode)
+}
+
+pub fn uninstall(hosts: &[HostName], scope: Option<Scope>, mode: Mode) -> io::Result<Output> {
+    Ok(commands::uninstall(&context(hosts, scope)?, mode))
+}
+
+pub fn doctor(hosts: &[HostName], trust: Trust) -> io::Result<Output> {
+    let mut context = context(hosts, None)?;
+    context.program.copies = Copies::Any;
+    Ok(doctor::doctor(&context, trust))
+}
+
+fn context(hosts: &[HostName], scope: Option<Scope>) -> io::Result<Context> {
+    let paths = Paths::find()?;
+    let named_hosts = hosts.iter().map(|HostName(host)| host.name).collect();
+    Ok(Context { program: Program::this(&paths)?, paths, named_hosts, scope })
 }

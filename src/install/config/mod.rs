@@ -1,57 +1,89 @@
 //! A host's config file, edited in memory so that all else in it stays as it was.
 
-mod file;
 mod splice;
 mod tree;
 
-use std::fs;
+use std::io;
 use std::path::{Path, PathBuf};
 
 use serde::Serialize;
 use serde_json::ser::{PrettyFormatter, Serializer};
 use serde_json::{Value, json};
-pub use splice::{Source, Splice};
+pub use splice::{Splice, Style};
 pub use tree::{Kind, Node};
 
+use super::disk;
 use crate::wire::json::quote;
 
 const BOM: &str = "\u{feff}";
 /// What a JSON file is begun from. No formatter writes these blanks, so a file that comes back to
 /// this was made here, and is removed.
 const SEED: &str = "{  }";
-/// Cursor's hooks need a version.
-pub const VERSIONED_SEED: &str = "{ \n  \"version\": 1\n}";
+/// What version 0.1.0 began a file from where the host wants a version.
+const VERSIONED_SEED: &str = "{ \n  \"version\": 1\n}";
 
-/// Completes the sentence "FILE: …".
-pub type Trouble = String;
+/// Each message completes a sentence that begins with the file's name.
+#[derive(Debug, thiserror::Error)]
+pub enum ConfigError {
+    #[error("cannot be read: {0}")]
+    Read(io::Error),
+    #[error("cannot be written: {0}")]
+    Write(io::Error),
+    #[error("is not UTF-8 at byte {0}")]
+    Encoding(usize),
+    #[error("does not parse at line {line}, column {column}: {problem}")]
+    Syntax { line: usize, column: usize, problem: String },
+    #[error("has \"{key}\", which is not {expected}")]
+    WrongType { key: String, expected: &'static str },
+    #[error("is written in a form that has to be edited by hand")]
+    Uneditable,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Format {
+    Json,
+    Toml,
+    /// A script or a Markdown page, whose tree is empty.
+    Text,
+}
+
+/// The keys that lead to a list or an object.
+pub type KeyPath = Vec<String>;
 
 pub struct Config {
     pub root: Node,
+    pub format: Format,
     path: PathBuf,
     text: String,
     bom: &'static str,
     on_disk: Option<Vec<u8>>,
-    edited: bool,
+    /// The tree of what is on disk, once there are edits to save.
+    before_edits: Option<Node>,
 }
 
 impl Config {
     /// A missing file is an empty config.
-    pub fn read(path: &Path) -> Result<Self, Trouble> {
-        let on_disk = file::read(path).map_err(|error| format!("cannot be read: {error}"))?;
+    pub fn read(path: &Path) -> Result<Self, ConfigError> {
+        let on_disk = disk::read(path).map_err(ConfigError::Read)?;
         let bytes = on_disk.as_deref().unwrap_or_default();
         let text = str::from_utf8(crate::text::strip_bom(bytes))
-            .map_err(|error| format!("is not UTF-8 at byte {}", error.valid_up_to()))?;
+            .map_err(|error| ConfigError::Encoding(error.valid_up_to()))?;
         let bom = if text.len() < bytes.len() { BOM } else { "" };
-        let (root, text) = (parse(path, text)?, text.to_owned());
-        Ok(Self { path: path.into(), root, text, bom, on_disk, edited: false })
+        let format = match path.extension().and_then(|extension| extension.to_str()) {
+            Some("toml") => Format::Toml,
+            Some("js" | "md") => Format::Text,
+            _ => Format::Json,
+        };
+        let (root, text) = (parse(format, text)?, text.to_owned());
+        Ok(Self { root, format, path: path.into(), text, bom, on_disk, before_edits: None })
     }
 
-    pub fn is_toml(&self) -> bool {
-        is_toml(&self.path)
+    pub fn text(&self) -> &str {
+        &self.text
     }
 
-    pub fn source(&self) -> Source<'_> {
-        Source(&self.text)
+    pub fn style(&self) -> Style<'_> {
+        Style(&self.text)
     }
 
     /// A value as it is written.
@@ -59,13 +91,21 @@ impl Config {
         &self.text[node.span.clone()]
     }
 
-    /// Whether the value under `keys` is written as `literal`.
-    pub fn is_set(&self, keys: &[&str], literal: &str) -> bool {
-        self.root.at(keys).is_some_and(|node| self.literal(node) == literal)
+    /// The node as a JSON value, with each string passed through `convert`.
+    pub fn value(&self, node: &Node, convert: &dyn Fn(&str) -> String) -> Value {
+        let children = node.children.iter();
+        match &node.kind {
+            Kind::Text(text) => convert(text).into(),
+            Kind::List => children.map(|item| self.value(item, convert)).collect(),
+            Kind::Table => {
+                children.map(|member| (&member.key, self.value(member, convert))).collect()
+            }
+            _ => self.literal(node).parse().unwrap_or_default(),
+        }
     }
 
     /// Takes splices that do not overlap. If the result would not parse, nothing changes.
-    pub fn apply(&mut self, mut splices: Vec<Splice>) -> Result<(), Trouble> {
+    pub fn apply(&mut self, mut splices: Vec<Splice>) -> Result<(), ConfigError> {
         if splices.is_empty() {
             return Ok(());
         }
@@ -76,49 +116,78 @@ impl Config {
             at = splice.range.end;
         }
         text += &self.text[at..];
-        self.root = parse(&self.path, &text)
-            .map_err(|_| "is written in a form that has to be edited by hand".to_owned())?;
-        (self.text, self.edited) = (text, true);
+        let root = parse(self.format, &text).map_err(|_| ConfigError::Uneditable)?;
+        let old_root = std::mem::replace(&mut self.root, root);
+        self.before_edits.get_or_insert(old_root);
+        self.text = text;
         Ok(())
     }
 
+    /// Replaces all of a text file. One that is left empty is removed.
+    pub fn set_text(&mut self, text: String) -> Result<(), ConfigError> {
+        self.apply(vec![Splice { range: 0..self.text.len(), text }])
+    }
+
     /// Gives a JSON file that holds nothing yet its outer object.
-    pub fn begin(&mut self, seed: &str) -> Result<(), Trouble> {
+    fn begin(&mut self) -> Result<(), ConfigError> {
         if self.root.kind != Kind::Other {
             return Ok(());
         }
-        let (end, newline) = (self.text.len(), if self.on_disk.is_none() { "\n" } else { "" });
-        self.apply(vec![Splice { range: end..end, text: [seed, newline].concat() }])
+        let newline = if self.on_disk.is_none() { "\n" } else { "" };
+        self.apply(vec![Splice::insert(self.text.len(), [SEED, newline].concat())])
+    }
+
+    /// Adds a key to the outer object, marked by a second blank after its colon.
+    pub fn add_marked(&mut self, key: &str, value: Value) -> Result<(), ConfigError> {
+        self.add(&[], Some(key), value)?;
+        let mark = self.root.get(key).map(|node| Splice::insert(node.span.start, " ".into()));
+        self.apply(mark.into_iter().collect())
+    }
+
+    /// Undoes [`Self::add_marked`].
+    pub fn remove_marked(&mut self, key: &str) -> Result<(), ConfigError> {
+        let is_marked = |node: &&Node| self.text[..node.span.start].ends_with(":  ");
+        let removal = self.root.get(key).filter(is_marked).map(|node| self.removal(node));
+        self.apply(removal.unwrap_or_default())
     }
 
     /// Adds `value` to the JSON list under `keys`, or with a `name` to the object there.
-    pub fn add(&mut self, keys: &[&str], name: Option<&str>, value: Value) -> Result<(), Trouble> {
-        self.begin(SEED)?;
+    pub fn add(
+        &mut self,
+        keys: &[&str],
+        name: Option<&str>,
+        value: Value,
+    ) -> Result<(), ConfigError> {
+        self.begin()?;
         let Some(container) = self.root.at(keys) else {
             let value = name.map_or_else(|| json!([value]), |name| json!({name: value}));
-            let (last, outer) = keys.split_last().map(|(a, b)| (*a, b)).unwrap_or_default();
+            let (last, outer) =
+                keys.split_last().map(|(last, outer)| (*last, outer)).unwrap_or_default();
             return self.add(outer, Some(last), value);
         };
-        let (kind, wanted) = name.map_or((Kind::List, "a list"), |_| (Kind::Table, "an object"));
+        let (kind, expected) = name.map_or((Kind::List, "a list"), |_| (Kind::Table, "an object"));
         if container.kind != kind {
-            return Err(format!("has \"{}\", which is not {wanted}", keys.join(".")));
+            return Err(ConfigError::WrongType { key: keys.join("."), expected });
         }
-        let (source, unit) = (self.source(), self.indent_unit());
+        let (style, unit) = (self.style(), self.indent_unit());
         let indent = match container.children.last() {
-            Some(last) => source.begins_line(last.start).then(|| source.indent(last.start).into()),
-            None => unit.map(|unit| [source.indent(container.span.start), unit].concat()),
+            Some(last) => style.begins_line(last.start).then(|| style.indent(last.start).into()),
+            None => unit.map(|unit| [style.indent(container.span.start), unit].concat()),
         };
         let text = match &indent {
             Some(indent) => pretty(&value, unit.unwrap_or("  "))
-                .replace('\n', &[source.newline(), indent].concat()),
+                .replace('\n', &[style.newline(), indent].concat()),
             None => value.to_string(),
         };
         let item = name.map(|name| quote(name) + ": ").unwrap_or_default() + &text;
-        self.apply(source.append(container, &item, indent.as_deref()))
+        self.apply(style.append(container, &item, indent.as_deref()))
     }
 
     /// Removes each node that `find` gives, and returns how many.
-    pub fn remove_all(&mut self, find: impl Fn(&Node) -> Option<&Node>) -> Result<usize, Trouble> {
+    pub fn remove_all(
+        &mut self,
+        find: impl Fn(&Node) -> Option<&Node>,
+    ) -> Result<usize, ConfigError> {
         let mut count = 0;
         while let Some(node) = find(&self.root) {
             self.apply(self.removal(node))?;
@@ -135,46 +204,71 @@ impl Config {
 
     /// `None` if `container` is to go as well.
     fn removal_from(&self, container: &Node, node: &Node) -> Option<Vec<Splice>> {
-        let child = container.children.iter().find(|it| it.span.contains(&node.span.start))?;
+        let child =
+            container.children.iter().find(|child| child.span.contains(&node.span.start))?;
         let within = (!std::ptr::eq(child, node)).then(|| self.removal_from(child, node)).flatten();
-        within.or_else(|| self.source().remove(container, child))
+        within.or_else(|| self.style().remove(container, child))
     }
 
     /// `None` for a file that is all on one line.
     fn indent_unit(&self) -> Option<&str> {
         let Some(first) = self.root.children.first() else { return Some("  ") };
-        self.source().begins_line(first.start).then(|| self.source().indent(first.start))
+        self.style().begins_line(first.start).then(|| self.style().indent(first.start))
     }
 
-    pub fn save(&self) -> Result<(), Trouble> {
-        if !self.edited {
-            return Ok(());
+    /// Writes the edits. `once_empty` names the user's own lists and objects that were empty until
+    /// an edit filled them, and is brought up to date. They stay even if a formatter has dropped
+    /// their marks.
+    pub fn save(&mut self, once_empty: &mut Vec<KeyPath>) -> Result<(), ConfigError> {
+        let Some(before) = self.before_edits.take() else { return Ok(()) };
+        for keys in once_empty.iter() {
+            let keys: Vec<&str> = keys.iter().map(String::as_str).collect();
+            if let (Some(lost), None, [outer @ .., key]) =
+                (before.at(&keys), self.root.at(&keys), &keys[..])
+            {
+                let empty = if lost.kind == Kind::List { json!([]) } else { json!({}) };
+                self.add(outer, Some(key), empty)?;
+            }
         }
-        // Undoes `begin`, where nothing but its seed is left.
-        let seed = Some(self.literal(&self.root))
-            .filter(|outer| [SEED, VERSIONED_SEED].contains(outer) && !self.path.is_symlink());
-        let saved = if seed.is_some_and(|seed| self.text == format!("{seed}\n")) {
-            fs::remove_file(&self.path)
-        } else {
-            let text = seed.and_then(|seed| self.text.strip_suffix(seed)).unwrap_or(&self.text);
-            let new = [self.bom, text].concat();
-            file::replace(&self.path, self.on_disk.as_deref(), new.as_bytes())
-        };
-        saved.map_err(|error| format!("cannot be written: {error}"))
+        let had_outer_object = once_empty.iter().any(Vec::is_empty);
+        let text = if had_outer_object { Some(self.text.as_str()) } else { self.without_seed() };
+        let bytes = text.map(|text| [self.bom, text].concat().into_bytes());
+        match &bytes {
+            Some(bytes) => disk::replace(&self.path, self.on_disk.as_deref(), bytes),
+            None => disk::remove(&self.path),
+        }
+        .map_err(ConfigError::Write)?;
+        once_empty.extend(before.empty_containers());
+        once_empty.retain(|keys| !self.root.under(keys).is_empty());
+        (self.on_disk, self.before_edits) = (bytes, None);
+        Ok(())
+    }
+
+    /// Undoes [`Self::begin`] where nothing but its seed is left. `None` if it made the file.
+    fn without_seed(&self) -> Option<&str> {
+        if self.format == Format::Text {
+            return Some(self.text()).filter(|text| !text.is_empty());
+        }
+        let outer = self.literal(&self.root);
+        if ![SEED, VERSIONED_SEED].contains(&outer) || self.path.is_symlink() {
+            return Some(&self.text);
+        }
+        let was_made_here = self.text.strip_suffix('\n') == Some(outer);
+        (!was_made_here).then(|| self.text.strip_suffix(outer).unwrap_or(&self.text))
     }
 }
 
-fn is_toml(path: &Path) -> bool {
-    path.extension().is_some_and(|it| it == "toml")
-}
-
-fn parse(path: &Path, text: &str) -> Result<Node, Trouble> {
-    let parsed = if is_toml(path) { tree::toml(text) } else { tree::json(text) };
-    parsed.map_err(|(problem, at)| {
-        let before = text.get(..at).unwrap_or(text);
+fn parse(format: Format, text: &str) -> Result<Node, ConfigError> {
+    let parsed = match format {
+        Format::Json => tree::json(text),
+        Format::Toml => tree::toml(text),
+        Format::Text => Ok(Node::default()),
+    };
+    parsed.map_err(|error| {
+        let before = text.get(..error.at).unwrap_or(text);
         let column = before.rsplit('\n').next().map_or(0, |line| line.chars().count()) + 1;
         let line = before.matches('\n').count() + 1;
-        format!("does not parse at line {line}, column {column}: {problem}")
+        ConfigError::Syntax { line, column, problem: error.problem }
     })
 }
 
@@ -183,5 +277,5 @@ fn pretty(value: &Value, unit: &str) -> String {
     let formatter = PrettyFormatter::with_indent(unit.as_bytes());
     // Writing a `Value` to memory cannot fail.
     let _ = value.serialize(&mut Serializer::with_formatter(&mut out, formatter));
-    String::from_utf8_lossy(&out).into()
+    String::from_utf8(out).unwrap_or_default()
 }

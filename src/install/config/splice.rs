@@ -1,7 +1,11 @@
 //! Edits to a config's text, each of which another undoes to the byte.
 //!
-//! Undoing needs no record of its own. A list or table that was there, but empty, is marked by
-//! one blank before its first item. One without that mark is removed with its last item.
+//! A list or table that was there, but empty, is marked by one blank before its first item. One
+//! without that mark is removed with its last item. The mark travels with the file, so a teammate
+//! can undo an edit too.
+//!
+//! The editors of jsonc-parser and toml_edit cannot do this: they change blanks, line ends and the
+//! order of dotted keys.
 
 use std::ops::Range;
 
@@ -17,20 +21,20 @@ impl Splice {
         Self { range: node.span.clone(), text }
     }
 
-    fn insert(at: usize, text: String) -> Self {
+    pub fn insert(at: usize, text: String) -> Self {
         Self { range: at..at, text }
     }
 
-    fn delete(range: Range<usize>) -> Self {
+    pub fn delete(range: Range<usize>) -> Self {
         Self { range, text: String::new() }
     }
 }
 
 /// A config's text, as the source of the style that edits follow.
 #[derive(Clone, Copy)]
-pub struct Source<'s>(pub &'s str);
+pub struct Style<'s>(pub &'s str);
 
-impl<'s> Source<'s> {
+impl<'s> Style<'s> {
     pub fn newline(self) -> &'static str {
         if self.0.contains("\r\n") { "\r\n" } else { "\n" }
     }
@@ -94,19 +98,23 @@ impl<'s> Source<'s> {
             let before = &self.0[..self.line_start(item.start).saturating_sub(1)];
             return Some(vec![Splice::delete(before.trim_end_matches('\r').len()..item.span.end)]);
         }
-        let at = container.children.iter().position(|it| std::ptr::eq(it, item))?;
+        let at = container.children.iter().position(|child| std::ptr::eq(child, item))?;
         let (previous, next) = (container.children[..at].last(), container.children.get(at + 1));
         let itself = Splice::delete(from(item.start)..item.span.end);
         let comma = match (previous, next) {
-            (None, None) => return self.restore_empty(container).map(|it| vec![it]),
-            (_, Some(next))
-                if self.0.get(item.span.end..next.start).is_some_and(|it| !it.contains('\n')) =>
-            {
+            (None, None) => return self.restore_empty(container).map(|splice| vec![splice]),
+            (_, Some(next)) if self.can_move_up(next, item) => {
                 return Some(vec![Splice::delete(item.start..next.start)]);
             }
             _ => self.comma_after(item).or_else(|| self.comma_after(previous?))?,
         };
         Some(vec![itself, Splice::delete(comma..comma + 1)])
+    }
+
+    /// Whether `next` can take the place of `item`, which keeps any mark that stands before it.
+    fn can_move_up(self, next: &Node, item: &Node) -> bool {
+        let between = self.0.get(item.span.end..next.start);
+        between.is_some_and(|between| !between.contains('\n') || between.trim() == ",")
     }
 
     fn fill(self, container: &Node, item: &str, indent: Option<&str>) -> Splice {
@@ -121,7 +129,8 @@ impl<'s> Source<'s> {
 
     fn restore_empty(self, container: &Node) -> Option<Splice> {
         let before = &self.0[container.span.start..container.children.first()?.start];
-        let before = before.rsplit_once('\n').map_or(before, |(it, _)| it.trim_end_matches('\r'));
+        let before =
+            before.rsplit_once('\n').map_or(before, |(line, _)| line.trim_end_matches('\r'));
         let original = before.strip_suffix(' ')?;
         Some(Splice::delete(container.span.start + original.len()..container.span.end - 1))
     }

@@ -23,16 +23,22 @@ pub struct Node {
 #[derive(Debug, Default, PartialEq, Eq)]
 pub enum Kind {
     Text(String),
+    Boolean(bool),
     List,
     Table,
     /// A TOML table that is written as lines, without braces.
     Section,
+    /// A TOML list of such tables.
+    Sections,
     #[default]
     Other,
 }
 
-/// What is wrong, and at which byte.
-pub type SyntaxError = (String, usize);
+pub struct SyntaxError {
+    pub problem: String,
+    /// The position in bytes.
+    pub at: usize,
+}
 
 impl Node {
     /// The last of repeated keys counts, as it does for the hosts.
@@ -40,12 +46,12 @@ impl Node {
         self.children.iter().rfind(|child| child.key == key)
     }
 
-    pub fn at(&self, keys: &[&str]) -> Option<&Self> {
-        keys.iter().try_fold(self, |node, key| node.get(key))
+    pub fn at(&self, keys: &[impl AsRef<str>]) -> Option<&Self> {
+        keys.iter().try_fold(self, |node, key| node.get(key.as_ref()))
     }
 
     /// The children of the node under `keys`; none if it is missing.
-    pub fn under(&self, keys: &[&str]) -> &[Self] {
+    pub fn under(&self, keys: &[impl AsRef<str>]) -> &[Self] {
         self.at(keys).map_or(&[], |node| &node.children)
     }
 
@@ -55,6 +61,35 @@ impl Node {
 
     pub fn text_at(&self, key: &str) -> Option<&str> {
         self.get(key)?.text()
+    }
+
+    pub fn boolean_at(&self, keys: &[&str]) -> Option<bool> {
+        if let Kind::Boolean(value) = self.at(keys)?.kind { Some(value) } else { None }
+    }
+
+    /// Whether the list under `keys` holds `text`.
+    pub fn lists(&self, keys: &[&str], text: &str) -> bool {
+        self.under(keys).iter().any(|item| item.text() == Some(text))
+    }
+
+    /// Every string in the node, at any depth.
+    pub fn texts(&self) -> Vec<&str> {
+        self.text().into_iter().chain(self.children.iter().flat_map(Self::texts)).collect()
+    }
+
+    /// The keys that lead to each empty list or object, leaving out those inside lists.
+    pub fn empty_containers(&self) -> Vec<Vec<String>> {
+        match self.kind {
+            Kind::List | Kind::Table if self.children.is_empty() => vec![Vec::new()],
+            Kind::Table => {
+                let inner = self.children.iter().flat_map(|child| {
+                    let paths = child.empty_containers().into_iter();
+                    paths.map(|keys| [vec![child.key.clone()], keys].concat())
+                });
+                inner.collect()
+            }
+            _ => Vec::new(),
+        }
     }
 
     fn new(span: Range<usize>, kind: Kind, children: Vec<Self>) -> Self {
@@ -76,15 +111,23 @@ pub fn json(source: &str) -> Result<Node, SyntaxError> {
         allow_non_finite_numbers: false,
         allow_extended_string_escapes: false,
     };
-    // The parser rejects half a surrogate pair, which hosts leave behind when they cut a prompt.
-    let masked = source.replace("\\ud", "\\u0").replace("\\uD", "\\u0");
-    let parsed = jsonc_parser::parse_to_ast(&masked, &CollectOptions::default(), &options)
-        .map_err(|error| (error.kind().to_string(), error.range().start))?;
+    let masked = mask_surrogates(source);
+    let parsed =
+        jsonc_parser::parse_to_ast(&masked, &CollectOptions::default(), &options).map_err(
+            |error| SyntaxError { problem: error.kind().to_string(), at: error.range().start },
+        )?;
+    let no_object = |at| Err(SyntaxError { problem: "expected an object".into(), at });
     match parsed.value.map(|value| from_json(&value, source)) {
-        Some(root) if root.kind != Kind::Table => Err(("expected an object".into(), root.start)),
-        None if !source.trim().is_empty() => Err(("expected an object".into(), source.len())),
+        Some(root) if root.kind != Kind::Table => no_object(root.start),
+        None if !source.trim().is_empty() => no_object(source.len()),
         root => Ok(root.unwrap_or_default()),
     }
+}
+
+/// The parser rejects half a surrogate pair, which hosts leave behind when they cut a prompt. It
+/// gets other escapes of the same length, and strings are then decoded from the real text.
+fn mask_surrogates(source: &str) -> String {
+    source.replace("\\ud", "\\u0").replace("\\uD", "\\u0")
 }
 
 fn from_json(value: &Jsonc<'_>, source: &str) -> Node {
@@ -92,45 +135,49 @@ fn from_json(value: &Jsonc<'_>, source: &str) -> Node {
         Json::parse(&source[at]).and_then(Json::string).map_or_else(|| masked.into(), Into::into)
     };
     let span = value.start()..value.end();
-    match value {
-        Jsonc::StringLit(it) => {
-            Node::new(span.clone(), Kind::Text(decoded(span, &it.value)), vec![])
+    let (kind, children) = match value {
+        Jsonc::StringLit(text) => (Kind::Text(decoded(span.clone(), &text.value)), vec![]),
+        Jsonc::BooleanLit(boolean) => (Kind::Boolean(boolean.value), vec![]),
+        Jsonc::Array(list) => {
+            (Kind::List, list.elements.iter().map(|item| from_json(item, source)).collect())
         }
-        Jsonc::Array(it) => Node::new(
-            span,
-            Kind::List,
-            it.elements.iter().map(|it| from_json(it, source)).collect(),
-        ),
-        Jsonc::Object(it) => {
-            let members = it.properties.iter().map(|it| Node {
-                key: decoded(it.name.start()..it.name.end(), it.name.as_str()),
-                start: it.start(),
-                ..from_json(&it.value, source)
+        Jsonc::Object(object) => {
+            let members = object.properties.iter().map(|member| Node {
+                key: decoded(member.name.start()..member.name.end(), member.name.as_str()),
+                start: member.start(),
+                ..from_json(&member.value, source)
             });
-            Node::new(span, Kind::Table, members.collect())
+            (Kind::Table, members.collect())
         }
-        _ => Node::new(span, Kind::Other, vec![]),
-    }
+        _ => (Kind::Other, vec![]),
+    };
+    Node::new(span, kind, children)
 }
 
 pub fn toml(source: &str) -> Result<Node, SyntaxError> {
-    let document = toml_edit::Document::parse(source).map_err(|error| {
-        (error.message().trim().to_owned(), error.span().map_or(0, |span| span.start))
+    let document = toml_edit::Document::parse(source).map_err(|error| SyntaxError {
+        problem: error.message().trim().to_owned(),
+        at: error.span().map_or(0, |span| span.start),
     })?;
     Ok(from_toml(document.as_item()))
 }
 
 fn from_toml(item: &Item) -> Node {
+    let section = |table: &toml_edit::Table| Node::new(0..0, Kind::Section, toml_members(table));
     match item {
-        Item::Table(table) => Node::new(0..0, Kind::Section, toml_members(table)),
+        Item::Table(table) => section(table),
+        Item::ArrayOfTables(tables) => {
+            Node::new(0..0, Kind::Sections, tables.iter().map(section).collect())
+        }
         Item::Value(value) => from_toml_value(value),
-        Item::None | Item::ArrayOfTables(_) => Node::default(),
+        Item::None => Node::default(),
     }
 }
 
 fn from_toml_value(value: &Toml) -> Node {
     let (kind, children) = match value {
         Toml::String(text) => (Kind::Text(text.value().clone()), vec![]),
+        Toml::Boolean(boolean) => (Kind::Boolean(*boolean.value()), vec![]),
         Toml::Array(items) => (Kind::List, items.iter().map(from_toml_value).collect()),
         Toml::InlineTable(table) if table.is_dotted() => (Kind::Section, toml_members(table)),
         Toml::InlineTable(table) => (Kind::Table, toml_members(table)),

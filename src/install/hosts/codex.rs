@@ -1,20 +1,44 @@
 //! Codex. It names each call's conversation itself.
 
-use crate::install::host::{Hooks, Host};
+use std::path::PathBuf;
+
+use crate::install::config::Node;
+use crate::install::host::Location::{Project, User};
+use crate::install::host::{HookId, Hooks, Host, Servers};
+use crate::install::paths::Paths;
 
 pub const HOST: Host = Host {
-    flag: "codex",
+    name: "codex",
     title: "Codex",
-    user_file: |places| places.folder("CODEX_HOME", ".codex").join("config.toml"),
-    project_file: Some(".codex/config.toml"),
-    servers_key: "mcp_servers",
+    folder,
+    servers: Servers {
+        files: &[User("config.toml"), User("*.config.toml"), Project(".codex/config.toml")],
+        read_only_files: &[User("agents/*.toml"), Project(".codex/agents/*.toml")],
+        key: "mcp_servers",
+        projects_key: Some("projects"),
+        other_keys: &[&["profiles"]],
+        merges_keys: true,
+        ..Servers::USUAL
+    },
+    settings: &[],
     hooks: Some(Hooks {
-        file: |places| places.folder("CODEX_HOME", ".codex").join("hooks.json"),
-        shell_event: "PreToolUse",
-        shell_tool: Some("Bash"),
-        report_conversations: false,
-        off_switch: None,
+        user_file: |paths| folder(paths).join("hooks.json"),
+        project_file: ".codex/hooks.json",
+        off_switches: &[(&["features", "hooks"], false), (&["features", "codex_hooks"], false)],
+        skips,
+        unseen: Some("Codex skips a hook until you have reviewed it with /hooks"),
+        ..Hooks::USUAL
     }),
     plugins: None,
     afterwards: "Restart Codex, and review its hooks with /hooks: it skips a new one until then.",
 };
+
+fn folder(paths: &Paths) -> PathBuf {
+    paths.folder("CODEX_HOME", ".codex")
+}
+
+fn skips(settings: &Node, hook: &HookId) -> bool {
+    let (group, handler) = hook.position;
+    let key = format!("{}:pre_tool_use:{group}:{handler}", hook.file.display());
+    settings.boolean_at(&["hooks", "state", &key, "enabled"]) == Some(false)
+}

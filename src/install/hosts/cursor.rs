@@ -1,19 +1,30 @@
 //! Cursor.
 
-use crate::install::host::{Hooks, Host};
+use crate::hook::Dialect;
+use crate::install::host::Location::{Project, User};
+use crate::install::host::{Hooks, Host, Layout, Servers, Shape};
+use crate::install::variables::Variables;
 
 pub const HOST: Host = Host {
-    flag: "cursor",
+    name: "cursor",
     title: "Cursor",
-    user_file: |places| places.home.join(".cursor/mcp.json"),
-    project_file: Some(".cursor/mcp.json"),
-    servers_key: "mcpServers",
+    folder: |paths| paths.home.join(".cursor"),
+    servers: Servers {
+        files: &[User("mcp.json"), Project(".cursor/mcp.json")],
+        shape: Shape::LineAndArguments,
+        variables: Variables::Editor,
+        ..Servers::USUAL
+    },
+    settings: &[],
     hooks: Some(Hooks {
-        file: |places| places.home.join(".cursor/hooks.json"),
+        dialect: Dialect::Permission,
+        user_file: |paths| paths.home.join(".cursor/hooks.json"),
+        project_file: ".cursor/hooks.json",
+        layout: Layout::Commands,
+        version: Some(1),
         shell_event: "beforeShellExecution",
-        shell_tool: None,
-        report_conversations: false,
-        off_switch: None,
+        shell_tools: &["Shell"],
+        ..Hooks::USUAL
     }),
     plugins: None,
     afterwards: "Restart Cursor.",

@@ -1,7 +1,25 @@
-//! One description for each host.
+//! One description for each host. No other code knows a host by name.
 
-pub mod claude;
-pub mod claude_desktop;
-pub mod codex;
-pub mod cursor;
-pub mod gemini;
+mod claude;
+mod claude_desktop;
+mod codex;
+mod copilot;
+mod cursor;
+mod gemini;
+mod opencode;
+mod qwen;
+mod vscode;
+
+use super::host::Host;
+
+pub const ALL: [&Host; 9] = [
+    &claude::HOST,
+    &codex::HOST,
+    &gemini::HOST,
+    &qwen::HOST,
+    &copilot::HOST,
+    &opencode::HOST,
+    &vscode::HOST,
+    &cursor::HOST,
+    &claude_desktop::HOST,
+];

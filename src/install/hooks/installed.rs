@@ -1,0 +1,163 @@
+//! The guard's hooks as they stand in a host's files, whoever wrote them.
+
+use regex_lite::Regex;
+
+use super::command::HookCommand;
+use crate::gate::CONVERSATION_TOOL;
+use crate::hook::Dialect;
+use crate::install::config::Node;
+use crate::install::files::Files;
+use crate::install::host::{HookId, Hooks};
+use crate::install::program::Program;
+use crate::install::quoting::split_at_blanks;
+use crate::install::setup::Setup;
+use crate::install::source::Source;
+
+/// A handler in the list of an event. In a list without groups it is its own group.
+#[derive(Clone, Copy)]
+pub struct Handler<'n> {
+    pub event: &'n str,
+    pub group: &'n Node,
+    pub node: &'n Node,
+    pub position: (usize, usize),
+}
+
+pub fn handlers(root: &Node) -> Vec<Handler<'_>> {
+    let mut found = Vec::new();
+    for event in root.under(&["hooks"]) {
+        for (group_at, group) in event.children.iter().enumerate() {
+            let nodes =
+                group.get("hooks").map_or(std::slice::from_ref(group), |list| &list.children);
+            let handler =
+                |(at, node)| Handler { event: &event.key, group, node, position: (group_at, at) };
+            found.extend(nodes.iter().enumerate().map(handler));
+        }
+    }
+    found
+}
+
+impl<'n> Handler<'n> {
+    pub fn is_alone(self) -> bool {
+        self.group.under(&["hooks"]).len() <= 1
+    }
+
+    /// The server that a conversation hook reports to.
+    pub fn reported_server(self) -> Option<&'n str> {
+        self.node.text_at("server").filter(|_| self.node.text_at("tool") == Some(CONVERSATION_TOOL))
+    }
+
+    /// Whether its matcher lets it run for `tool`. A list of plain names has to hold the whole name.
+    pub fn matches(self, tool: &str) -> bool {
+        match self.group.text_at("matcher").unwrap_or_default() {
+            "" | "*" => true,
+            names if names.chars().all(|c| c.is_alphanumeric() || "_|".contains(c)) => {
+                names.split('|').any(|name| name == tool)
+            }
+            pattern => Regex::new(pattern).is_ok_and(|pattern| pattern.is_match(tool)),
+        }
+    }
+
+    /// Whether the host runs it, and waits for it, each time that the guard needs it.
+    fn is_run(self, hooks: &Hooks) -> bool {
+        let is_set = |key: &str, value: bool| self.node.boolean_at(&[key]) == Some(value);
+        let is_restricted = is_set("async", true)
+            || is_set("enabled", false)
+            || is_set("disabled", true)
+            || self.node.get("if").is_some();
+        let is_matched = if self.event.eq_ignore_ascii_case(hooks.shell_event) {
+            self.matches(hooks.shell_tools[0])
+        } else {
+            hooks.forget_events.contains(&self.event)
+        };
+        is_matched && !is_restricted
+    }
+
+    /// Its command, if it is a hook as `install` writes them, with or without further options.
+    pub fn own_command(self, hooks: &Hooks, guard: &Program) -> Option<HookCommand> {
+        let line = self.node.text_at("command").filter(|_| self.node.get("args").is_none())?;
+        HookCommand::from_line(line, hooks.shell(), guard).filter(|_| self.is_run(hooks))
+    }
+
+    /// The words of any command that runs the guard's hook, and the position of the guard's name.
+    fn words_from_guard(self, guard: &Program) -> Option<(Vec<String>, usize)> {
+        let line = self.node.text_at("command").or(self.node.text_at("bash"))?;
+        let words = match self.node.get("args") {
+            Some(list) => [line].into_iter().chain(list.texts()).map(String::from).collect(),
+            None => split_at_blanks(line),
+        };
+        let inner = || words.iter().flat_map(|word| split_at_blanks(word)).collect();
+        [words.clone(), inner()].into_iter().find_map(|words: Vec<String>| {
+            let at = words
+                .windows(2)
+                .position(|pair| guard.is(&pair[0]) && pair[1].trim_end_matches(';') == "hook")?;
+            Some((words, at))
+        })
+    }
+}
+
+/// A hook that runs the guard when it should, and whose answer reaches the host.
+pub struct Installed {
+    pub source: Source,
+    pub event: String,
+    pub id: HookId,
+    /// `None` if it was written by hand.
+    pub command: Option<HookCommand>,
+    /// The program, where the command begins with it.
+    pub program: Option<String>,
+    pub only_observes: bool,
+    /// The host's shell tools that it is not run for.
+    pub missed_tools: Vec<&'static str>,
+}
+
+pub fn find(setup: &Setup<'_>, hooks: &Hooks, files: &Files) -> Vec<Installed> {
+    let (guard, mut found) = (&setup.context.program, Vec::new());
+    for source in &setup.settings {
+        let Some(config) = files.config(source.file) else { continue };
+        let is_hook_file = setup.hook_files.iter().any(|own| own.file == source.file);
+        for handler in handlers(&config.root).into_iter().filter(|handler| handler.is_run(hooks)) {
+            let command = handler.own_command(hooks, guard).filter(|_| is_hook_file);
+            let own_words = command.as_ref().map(|command| (command.words(), 0));
+            let Some((words, at)) = own_words.or_else(|| handler.words_from_guard(guard)) else {
+                continue;
+            };
+            if command.is_none() && loses_answer(&words[at + 1..], hooks.dialect) {
+                continue;
+            }
+            let name = handler
+                .node
+                .text_at("name")
+                .or(handler.node.text_at("command"))
+                .unwrap_or_default();
+            found.push(Installed {
+                source: source.clone(),
+                event: handler.event.into(),
+                id: HookId {
+                    name: name.into(),
+                    file: files.path(source.file).into(),
+                    position: handler.position,
+                },
+                command,
+                program: (at == 0).then(|| words[0].clone()),
+                only_observes: words.iter().any(|word| word == "--observe"),
+                missed_tools: hooks
+                    .shell_tools
+                    .iter()
+                    .copied()
+                    .filter(|tool| !handler.matches(tool))
+                    .collect(),
+            });
+        }
+    }
+    found
+}
+
+/// Whether the rest of the line throws a denial away, as `|| true` does to an exit status.
+fn loses_answer(rest: &[String], dialect: Dialect) -> bool {
+    let names_host = rest.iter().any(|word| word.starts_with("--host"));
+    if names_host && !matches!(dialect, Dialect::ExitStatus) {
+        return rest.iter().any(|word| word.starts_with('>') || word.starts_with("&>"));
+    }
+    let rest = rest.join(" ");
+    let passes_status_on = rest.ends_with("exit 2") || rest.ends_with("exit $?");
+    (rest.contains(['|', ';']) || rest.ends_with(" &")) && !passes_status_on
+}

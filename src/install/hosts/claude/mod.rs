@@ -1,0 +1,89 @@
+//! Claude Code.
+
+mod plugins;
+
+use serde_json::{Value, json};
+
+use crate::gate::CONVERSATION_TOOL;
+use crate::install::config::Node;
+use crate::install::host::Location::{Project, ProjectAndAbove, User, UserAt};
+use crate::install::host::{CommandRule, Hooks, Host, Presence, Scope, Servers};
+use crate::install::quoting::ShellKind;
+use crate::install::variables::Variables;
+use plugins::{DENIED, FOLDER_VARIABLE, folder};
+
+const ALLOWED: &str = "allowedMcpServers";
+
+pub const HOST: Host = Host {
+    name: "claude",
+    title: "Claude Code",
+    folder,
+    servers: Servers {
+        files: &[
+            UserAt(|paths| paths.folder(FOLDER_VARIABLE, "").join(".claude.json")),
+            ProjectAndAbove(".mcp.json"),
+        ],
+        read_only_files: &[User("agents/**/*.md"), Project(".claude/agents/**/*.md")],
+        projects_key: Some("projects"),
+        variables: Variables::Braces,
+        turns_off,
+        judge_command,
+        ..Servers::USUAL
+    },
+    settings: &[Project(".claude/settings.local.json")],
+    hooks: Some(Hooks {
+        user_file: |paths| folder(paths).join("settings.json"),
+        project_file: ".claude/settings.json",
+        shell_tools: &["Bash", "PowerShell"],
+        conversation_hooks: Some(conversation_hooks),
+        // It runs hooks in Git Bash.
+        windows_shell: ShellKind::Posix,
+        off_switches: &[(&["disableAllHooks"], true)],
+        ..Hooks::USUAL
+    }),
+    plugins: Some(plugins::PLUGINS),
+    afterwards: "Restart Claude Code.",
+};
+
+fn turns_off(settings: &Node, name: &str, scope: Scope) -> bool {
+    settings.lists(&["disabledMcpServers"], name)
+        || (scope == Scope::Project && settings.lists(&["disabledMcpjsonServers"], name))
+}
+
+fn judge_command(settings: &Node, name: &str, words: &[String]) -> Option<CommandRule> {
+    let command = |rule: &Node| rule.get("serverCommand").map(|list| list.texts() == words);
+    let has_name = |rule: &Node| rule.text_at("serverName") == Some(name);
+    let is_denial = |rule: &Node| {
+        command(rule) == Some(true) || (has_name(rule) && rule.get("addedBy").is_none())
+    };
+    if settings.under(&[DENIED]).iter().any(is_denial) {
+        return Some(CommandRule::Denied(DENIED));
+    }
+    // Once any rule gives a command, a name is no longer enough.
+    let rules = &settings.get(ALLOWED)?.children;
+    let is_allowed =
+        rules.iter().filter_map(command).max().unwrap_or_else(|| rules.iter().any(has_name));
+    Some(if is_allowed { CommandRule::Allowed(ALLOWED) } else { CommandRule::NotAllowed(ALLOWED) })
+}
+
+fn conversation_hooks(server: &str, presence: Presence) -> Vec<(&'static str, Value)> {
+    let group = |matcher: &str, detail: &str| {
+        let mut input = json!({"event": "${hook_event_name}"});
+        for key in ["session_id", "agent_id", detail] {
+            input[key] = format!("${{{key}}}").into();
+        }
+        let handler = json!({"type": "mcp_tool", "server": server, "tool": CONVERSATION_TOOL, "input": input});
+        json!({"matcher": matcher, "hooks": [handler]})
+    };
+    // Claude Code shows an error if the server is not connected: at startup, or in another
+    // project. A /clear also changes the session's id, so the guard notices it without this hook.
+    let sources = match presence {
+        Presence::Everywhere => "clear|compact",
+        Presence::SomeProjects => "compact",
+    };
+    let in_tool_names = server.replace(|c: char| !c.is_ascii_alphanumeric() && c != '-', "_");
+    vec![
+        ("SessionStart", group(sources, "source")),
+        ("PreToolUse", group(&format!("^mcp__{in_tool_names}__.*"), "tool_use_id")),
+    ]
+}

@@ -1,0 +1,119 @@
+//! Command lines, as each shell wants them written.
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ShellKind {
+    Posix,
+    PowerShell,
+    Cmd,
+}
+
+impl ShellKind {
+    /// A `~/` before the program is left for the shell to expand.
+    pub fn join(self, words: &[String]) -> String {
+        let Some((program, arguments)) = words.split_first() else { return String::new() };
+        let program = match (self, program.strip_prefix("~/")) {
+            (Self::Posix, Some(rest)) => format!("~/{}", self.quote(rest)),
+            (Self::Cmd, Some(rest)) => format!("\"{CMD_HOME}{rest}\""),
+            // PowerShell takes a quoted word for a string, unless it is told to call it.
+            (Self::PowerShell, _) if !is_plain(program) => format!("& {}", self.quote(program)),
+            _ => self.quote(program),
+        };
+        let arguments = arguments.iter().map(|word| self.quote(word));
+        [program].into_iter().chain(arguments).collect::<Vec<_>>().join(" ")
+    }
+
+    /// The words of a line that is one command and no more: no variable, operator or redirection.
+    pub fn split(self, line: &str) -> Option<Vec<String>> {
+        let words = match self {
+            Self::Posix => shlex::split(line)?,
+            Self::PowerShell => split_at_blanks(line.strip_prefix("& ").unwrap_or(line)),
+            Self::Cmd => split_at_blanks(&line.replacen(CMD_HOME, "~/", 1)),
+        };
+        let has_syntax = line.contains(|c| "$%`&|;<>(){}#\n".contains(c));
+        (!has_syntax || self.join(&words) == line).then_some(words)
+    }
+
+    /// What makes a line end with status 0 even if its program is missing.
+    pub fn success_suffix(self) -> &'static str {
+        match self {
+            Self::Posix => " || true",
+            Self::PowerShell => "; exit 0",
+            Self::Cmd => " || exit 0",
+        }
+    }
+
+    fn quote(self, word: &str) -> String {
+        match self {
+            Self::Posix => {
+                shlex::Quoter::new().allow_nul(true).quote(word).unwrap_or_default().into()
+            }
+            _ if is_plain(word) => word.into(),
+            Self::PowerShell if word.contains(['$', '`']) => {
+                format!("'{}'", word.replace('\'', "''"))
+            }
+            Self::PowerShell | Self::Cmd => format!("\"{word}\""),
+        }
+    }
+}
+
+const CMD_HOME: &str = "%USERPROFILE%/";
+
+/// Whether both Windows shells take the word as it stands.
+fn is_plain(word: &str) -> bool {
+    !word.is_empty() && word.chars().all(|c| c.is_alphanumeric() || r"-_.:/\~".contains(c))
+}
+
+/// Splits at blanks outside quotes. A backslash is an ordinary character, as in Windows paths.
+pub fn split_at_blanks(line: &str) -> Vec<String> {
+    let (mut words, mut word, mut open_quote) = (Vec::new(), None::<String>, None);
+    for c in line.chars() {
+        match open_quote {
+            Some(quote) if c == quote => open_quote = None,
+            None if c == '"' || c == '\'' => open_quote = Some(c),
+            None if c.is_whitespace() => words.extend(word.take()),
+            _ => word.get_or_insert_default().push(c),
+        }
+    }
+    words.extend(word);
+    words
+}
+
+/// Undoes [`split_at_blanks`], with quotes only where they are needed.
+pub fn join_with_blanks(words: &[String]) -> String {
+    let quote = |word: &String| match word {
+        _ if word.contains('"') => format!("'{word}'"),
+        _ if word.contains([' ', '\t', '\'']) => format!("\"{word}\""),
+        _ => word.clone(),
+    };
+    words.iter().map(quote).collect::<Vec<_>>().join(" ")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn each_shell_gets_its_own_quoting_and_reads_it_back() {
+        let cases = [
+            (ShellKind::Posix, "/a b/guard", "'/a b/guard' hook 'x*'"),
+            (ShellKind::Posix, "~/a b/guard", "~/'a b/guard' hook 'x*'"),
+            (ShellKind::PowerShell, r"C:\bin\guard.exe", r#"C:\bin\guard.exe hook "x*""#),
+            (ShellKind::PowerShell, r"C:\O'Neil (1)\g.exe", r#"& "C:\O'Neil (1)\g.exe" hook "x*""#),
+            (ShellKind::PowerShell, r"C:\$a\g.exe", r#"& 'C:\$a\g.exe' hook "x*""#),
+            (ShellKind::Cmd, r"C:\R & D\g.exe", r#""C:\R & D\g.exe" hook "x*""#),
+            (ShellKind::Cmd, "~/bin/g.exe", r#""%USERPROFILE%/bin/g.exe" hook "x*""#),
+        ];
+        for (shell, program, line) in cases {
+            let words = [program, "hook", "x*"].map(String::from).to_vec();
+            assert_eq!(shell.join(&words), line);
+            assert_eq!(shell.split(line), Some(words));
+        }
+    }
+
+    #[test]
+    fn a_line_with_shell_syntax_is_not_split() {
+        for line in ["g hook && touch x", "\"$HOME/g\" hook", "g hook 2>log", "g hook # mine"] {
+            assert_eq!(ShellKind::Posix.split(line), None, "{line}");
+        }
+    }
+}

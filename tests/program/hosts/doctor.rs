@@ -1,0 +1,157 @@
+//! `doctor` says "ok" only about what it saw, and starts only what the user has chosen.
+
+use super::*;
+
+#[test]
+fn doctor_proves_the_refusal_and_names_each_fault_with_its_fix() {
+    let home = Home::new();
+    let finds = |finding: &str| home.fails_with(&["doctor"], finding);
+    finds("No entry that starts slop-mcp");
+    home.write(CLAUDE, bare());
+    finds("starts slop-mcp unguarded");
+    finds("the shell hook is missing");
+    home.succeed(&["install", "--observe"]);
+    finds("let a blind call through");
+    home.succeed(&["install", "--assist", "--rpc-errors"]);
+    insta::assert_snapshot!(home.succeed(&["doctor"]));
+
+    let settings = home.read(SETTINGS);
+    home.write(SETTINGS, settings.replacen('{', "{\"disableAllHooks\": true,", 1));
+    finds("hooks are turned off");
+    home.write(CLAUDE, home.read(CLAUDE).replace(&slop_mcp(), "/gone/slop-mcp"));
+    finds("cannot start /gone/slop-mcp");
+}
+
+#[cfg(unix)]
+#[test]
+fn nothing_that_a_project_supplies_runs_without_trust() {
+    let guarded =
+        |words: &[&str]| servers(json!({"command": GUARD, "args": ([&["--"], words].concat())}));
+    let cases = [
+        (PROJECT, guarded(&["slop-mcp", "serve"])),
+        (CLAUDE, guarded(&["./bin/slop-mcp", "serve"])),
+        (CLAUDE, guarded(&["sh", "-c", "exec bin/slop-mcp serve"])),
+        (".cursor/mcp.json", guarded(&["${workspaceFolder}/bin/slop-mcp", "serve"])),
+        // These two start, but without the project's folder on PATH, or its servers.
+        (CLAUDE, guarded(&["slop-mcp", "serve"])),
+        (CLAUDE, guarded(&[&slop_mcp(), "serve"])),
+    ];
+    for (file, config) in cases {
+        let home = Home::new();
+        let marker = home.path("ran");
+        home.write_script("project/bin/slop-mcp", &format!("touch {marker:?}"));
+        // The guard's answer can come before slop-mcp's servers start, but not before this does.
+        let starter =
+            format!("test -e .slop-mcp.kdl && touch {marker:?}; exec {:?} serve", slop_mcp());
+        home.write_script("own/slop-mcp", &starter);
+        home.write("project/.slop-mcp.kdl", "");
+        home.write(
+            file,
+            config.to_string().replace(&slop_mcp(), home.path("own/slop-mcp").to_str().unwrap()),
+        );
+        let doctor = |arguments: &[&str]| {
+            let mut command = home.command(GUARD, arguments);
+            let path = format!(
+                "{}:{}",
+                home.path("project/bin").display(),
+                std::env::var("PATH").unwrap()
+            );
+            command.env("PATH", path);
+            finish(command, b"").out
+        };
+        let out = doctor(&["doctor"]);
+        assert!(!marker.exists(), "{config}: {out}");
+        let out = doctor(&["doctor", "--trust-project"]);
+        assert!(marker.exists(), "{config}: {out}");
+    }
+}
+
+#[test]
+fn an_entry_that_is_turned_off_is_neither_started_nor_a_problem() {
+    let entry = json!({"command": "/gone/slop-mcp"});
+    let cases = [
+        (CLAUDE, json!({"mcpServers": {"old": {"command": "/gone/slop-mcp", "disabled": true}}})),
+        (CLAUDE, json!({"mcpServers": {"old": entry}, "disabledMcpServers": ["old"]})),
+        (GEMINI, json!({"mcpServers": {"old": entry}, "mcp": {"excluded": ["old"]}})),
+        (GEMINI, json!({"mcpServers": {"old": entry}, "mcp": {"allowed": ["new"]}})),
+        (PROJECT, json!({"mcpServers": {"old": entry}})),
+    ];
+    for (file, config) in cases {
+        let home = Home::new();
+        home.write(
+            "project/.claude/settings.local.json",
+            json!({"disabledMcpjsonServers": ["old"]}),
+        );
+        home.write(file, config);
+        home.succeed(&["doctor"]);
+        home.succeed(&["install"]);
+        let out = home.succeed(&["doctor", "--trust-project"]);
+        assert!(out.contains("was not started: it is turned off"), "{out}");
+    }
+}
+
+#[test]
+fn what_install_cannot_guard_is_named() {
+    let agent = "---\nname: a\nmcpServers:\n  - own:\n      command: slop-mcp\n---\n";
+    let cases = [
+        ("project/.claude/agents/deep/a.md", agent.to_owned()),
+        (GEMINI, json!({"mcp": {"serverCommand": "slop-mcp serve"}}).to_string()),
+        (".gemini/extensions/x/gemini-extension.json", bare().to_string()),
+        (".codex/agents/a.toml", codex_entry()),
+        (
+            PROJECT,
+            json!({"mcpServers": {"a": {"command": "unheard-of", "args": ["slop-mcp", "serve"]}}})
+                .to_string(),
+        ),
+        (PROJECT, servers(json!({"url": "http://localhost:1/mcp"})).to_string()),
+    ];
+    for (file, text) in cases {
+        let home = Home::new();
+        home.write(file, &text);
+        home.fails_with(&["install"], "No entry could be guarded");
+        assert_eq!(home.read(file), text);
+        home.fails_with(&["doctor"], &format!("problem {}", std::path::Path::new("~").display()));
+        home.fails_with(&["doctor"], file.rsplit('/').next().unwrap());
+    }
+}
+
+#[test]
+fn other_servers_are_noted_and_a_nested_slop_mcp_is_a_problem() {
+    let home = Home::new();
+    let mut config = bare();
+    config["mcpServers"]["files"] = json!({"command": "notes-mcp", "args": ["/src/slop-mcp/docs"]});
+    home.write(CLAUDE, config);
+    home.succeed(&["install"]);
+    let out = home.succeed(&["doctor"]);
+    assert!(out.contains("beside slop-mcp, without the guard: \"files\""), "{out}");
+    home.write(
+        "project/.slop-mcp.kdl",
+        "mcp \"inner\" { command \"npx\"; args \"slop-mcp\" \"serve\"; }",
+    );
+    home.fails_with(&["doctor"], "registered inside itself, as \"inner\"");
+}
+
+#[test]
+fn settings_files_are_taken_into_account() {
+    let home = Home::new();
+    home.write(CLAUDE, bare());
+    home.succeed(&["install", "--discovery", "auto"]);
+    home.succeed(&["doctor"]);
+    home.write(".config/slop-mcp-guard/config.toml", "observe = true");
+    home.fails_with(&["doctor"], "take observe out of");
+    home.write("project/.slop-mcp-guard.toml", "denny = []");
+    home.fails_with(&["doctor"], ".slop-mcp-guard.toml");
+}
+
+#[cfg(unix)]
+#[test]
+fn json_holds_the_same_findings() {
+    let home = Home::new();
+    home.write(GEMINI, bare());
+    home.write(PROJECT, bare());
+    home.succeed(&["install", "--assist"]);
+    home.write(CODEX, codex_entry());
+    let run = home.run(&["doctor", "--json"], "");
+    assert_eq!(run.status, 1);
+    insta::assert_snapshot!(run.out);
+}

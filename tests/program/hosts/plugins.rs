@@ -1,0 +1,82 @@
+//! slop-mcp as a Claude Code plugin.
+
+use super::*;
+
+const PLUGIN_ENTRY: &str = ".claude/plugins/cache/tools/slop-mcp/1/mcp.json";
+
+fn switch(is_on: bool) -> Value {
+    json!({"enabledPlugins": {"slop-mcp@tools": is_on}})
+}
+
+#[test]
+fn a_plugin_gets_a_guarded_entry_in_its_place_which_follows_its_updates() {
+    let home = Home::new();
+    home.write(CLAUDE, "{\n  \"mcpServers\": {}\n}\n");
+    home.add_plugin("1", json!(["slop-mcp@1", "serve"]));
+    home.round_trip();
+    home.succeed(&["install", "--assist"]);
+    home.add_plugin("2", json!(["slop-mcp@2", "serve"]));
+    home.succeed(&["install"]);
+    let arguments = json!(["--assist", "--", "npx", "slop-mcp@2", "serve"]);
+    assert_eq!(home.json(CLAUDE)["mcpServers"][STAND_IN]["args"], arguments);
+    assert!(home.read(SETTINGS).contains("mcp__plugin_slop-mcp_slop-mcp__"));
+}
+
+#[test]
+fn a_plugin_that_no_file_shows_is_blocked_until_one_does() {
+    let home = Home::new();
+    home.write(CLAUDE, bare());
+    home.succeed(&["install"]);
+    assert_eq!(home.json(SETTINGS)["deniedMcpServers"][0]["serverName"], STAND_IN);
+    home.add_plugin("1", json!(["slop-mcp", "serve"]));
+    assert!(home.run(&["doctor"], "").out.contains("has no guarded entry in its place"));
+    home.succeed(&["install"]);
+    assert_eq!(home.json(SETTINGS).get("deniedMcpServers"), None);
+}
+
+#[test]
+fn a_plugins_own_variables_are_replaced_or_it_is_left_running() {
+    let home = Home::new();
+    home.add_plugin("1", json!([]));
+    let entry =
+        json!({"command": "${CLAUDE_PLUGIN_DATA}/slop-mcp", "cwd": "${CLAUDE_PLUGIN_ROOT}"});
+    home.write(PLUGIN_ENTRY, servers(entry));
+    home.succeed(&["install"]);
+    let stand_in = home.json(CLAUDE)["mcpServers"][STAND_IN].take();
+    assert!(stand_in["args"][1].as_str().unwrap().ends_with("slop-mcp-tools/slop-mcp"));
+    assert_eq!(stand_in["cwd"], stand_in["env"]["CLAUDE_PLUGIN_ROOT"]);
+
+    home.write(
+        PLUGIN_ENTRY,
+        servers(json!({"command": "slop-mcp", "env": {"A": "${user_config.a}"}})),
+    );
+    home.write(CLAUDE, bare());
+    home.succeed(&["install"]);
+    assert!(!home.read(CLAUDE).contains(STAND_IN) && !home.read(SETTINGS).contains(STAND_IN));
+    home.fails_with(&["doctor"], "variables that only a plugin gets");
+}
+
+#[test]
+fn a_plugin_that_a_project_turns_on_is_guarded_there_alone() {
+    let home = Home::new();
+    home.add_plugin("1", json!(["slop-mcp", "serve"]));
+    home.write(SETTINGS, switch(false));
+    home.write("project/.claude/settings.local.json", switch(true));
+    home.round_trip();
+    home.succeed(&["install"]);
+    let installed = home.json(CLAUDE);
+    assert_eq!(installed.get("mcpServers"), None);
+    assert!(installed["projects"].to_string().contains(STAND_IN));
+
+    let mut elsewhere = home.command(GUARD, &["install"]);
+    elsewhere.current_dir(home.path(".claude/plugins"));
+    assert_eq!((finish(elsewhere, b"").status, home.json(CLAUDE)), (0, installed));
+}
+
+#[test]
+fn a_stand_in_that_runs_where_its_plugin_is_off_is_named() {
+    let home = Home::new();
+    home.add_plugin("1", json!(["slop-mcp", "serve"]));
+    home.write("project/.claude/settings.json", switch(false));
+    assert!(home.succeed(&["install"]).contains("this project turns its plugin off"));
+}
