@@ -3,6 +3,7 @@
 mod doctor;
 mod entries;
 mod files;
+mod hooks;
 mod plugins;
 mod round_trip;
 
