@@ -6,6 +6,7 @@ mod files;
 mod hooks;
 mod plugins;
 mod round_trip;
+mod upgrade;
 
 use std::collections::BTreeMap;
 use std::fs;
