@@ -83,20 +83,3 @@ fn relay_config(flags: &Flags, command: Vec<OsString>) -> Result<relay::Config, 
         audit_file: merged.audit_file.value,
     })
 }
-
-/// The options as `install` reads them.
-#[allow(dead_code)]
-pub struct Guard(Flags);
-
-#[allow(dead_code)]
-impl Guard {
-    pub fn into_config(self, _: Vec<OsString>) -> Result<Flags, EarlyExit> {
-        Ok(self.0)
-    }
-}
-
-impl argh::FromArgs for Guard {
-    fn from_args(_: &[&str], words: &[&str]) -> Result<Self, EarlyExit> {
-        Flags::parse(words).map(Self)
-    }
-}

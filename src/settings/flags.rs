@@ -82,7 +82,6 @@ impl Flags {
     }
 
     /// Words that [`Self::parse`] reads as these flags, in a fixed order.
-    #[allow(dead_code)]
     pub fn to_args(&self) -> Vec<String> {
         let switch = |flag: &str, is_on: bool| Vec::from_iter(is_on.then(|| flag.to_owned()));
         [
