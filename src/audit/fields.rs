@@ -140,6 +140,10 @@ pub enum Cause {
     Child,
     Signal,
     EndOfInput,
+    /// The host closed the stream that it reads the guard from.
+    HostGone,
+    /// One of the guard's threads panicked.
+    GuardFault,
 }
 
 impl Via {

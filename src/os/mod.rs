@@ -1,14 +1,14 @@
 //! All that differs between Unix and Windows. Both modules offer the same items.
 
 #[cfg_attr(unix, path = "unix/mod.rs")]
-#[cfg_attr(windows, path = "windows.rs")]
+#[cfg_attr(windows, path = "windows/mod.rs")]
 mod platform;
 
 use std::fs::File;
 use std::io::{self, ErrorKind, Read, Write};
 
 pub use platform::{
-    Group, Signals, command, copy_owner, duplicate, exit_code, open_log, open_without_waiting,
+    Signals, Tree, command, copy_owner, duplicate, open_log, open_without_waiting,
     survive_file_size_limit, unread_bytes, wait_for_hangup, wait_for_room, widen,
 };
 
@@ -19,14 +19,12 @@ pub struct Blocking(pub File);
 impl Blocking {
     fn retry(
         &mut self,
-        writing: bool,
+        wait: impl Fn(&File),
         mut attempt: impl FnMut(&mut File) -> io::Result<usize>,
     ) -> io::Result<usize> {
         loop {
             match attempt(&mut self.0) {
-                Err(error) if error.kind() == ErrorKind::WouldBlock => {
-                    platform::wait_until_ready(&self.0, writing)
-                }
+                Err(error) if error.kind() == ErrorKind::WouldBlock => wait(&self.0),
                 Err(error) if error.kind() == ErrorKind::Interrupted => {}
                 done => return done,
             }
@@ -36,13 +34,13 @@ impl Blocking {
 
 impl Read for Blocking {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        self.retry(false, |file| file.read(buffer))
+        self.retry(platform::wait_until_readable, |file| file.read(buffer))
     }
 }
 
 impl Write for Blocking {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        self.retry(true, |file| file.write(bytes))
+        self.retry(platform::wait_until_writable, |file| file.write(bytes))
     }
 
     fn flush(&mut self) -> io::Result<()> {

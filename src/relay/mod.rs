@@ -10,6 +10,7 @@ mod outlet;
 mod reader;
 mod script_file;
 mod shared;
+mod shutdown;
 mod supervisor;
 mod threads;
 
@@ -17,19 +18,23 @@ use std::ffi::OsString;
 use std::fs::File;
 use std::io::{self, ErrorKind};
 use std::path::PathBuf;
-use std::sync::Arc;
+use std::sync::{Arc, mpsc};
+use std::thread;
 use std::time::Duration;
 
 use reader::LARGE_READ;
 use shared::Shared;
-use supervisor::Supervisor;
-use tokio::process::Child;
 use tokio::sync::mpsc::unbounded_channel;
 
-use crate::audit::{self, record};
-use crate::gate::settings::Settings;
-use crate::os::{self, Signals};
+use crate::audit::fields::{Cause, Mode};
+use crate::audit::record::{FORMAT_VERSION, Start};
+use crate::audit::{self, Record};
+use crate::gate::settings::{Discovery, Settings};
+use crate::os::{self, Signals, Tree};
 use crate::settings::LogFormat;
+
+/// The most that the guard's exit waits for the audit file, and then again for stderr.
+const SINK_TIMEOUT: Duration = Duration::from_millis(250);
 
 pub struct Config {
     pub program: OsString,
@@ -49,7 +54,7 @@ pub enum StartError {
 }
 
 impl StartError {
-    /// As a shell would exit.
+    /// The status that a shell would exit with.
     pub fn exit_code(&self) -> i32 {
         match self {
             Self::Command { error, .. } if error.kind() == ErrorKind::NotFound => 127,
@@ -63,10 +68,10 @@ impl StartError {
 pub fn run(config: Config) -> Result<i32, StartError> {
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
     let _in_runtime = runtime.enter();
-    let signals = Signals::listen()?;
     let stderr = audit::start(Some(config.log_format), config.audit_file.as_deref())?;
-    let (child, [child_input, child_output, child_errors]) = spawn(&config)?;
-    record::start(&config.program.to_string_lossy(), child.id().unwrap_or(0), &config.settings);
+    let signals = Signals::listen()?;
+    let (tree, [child_input, child_output, child_errors]) = spawn(&config)?;
+    record_start(&config, tree.child_id());
 
     let (sender, notices) = unbounded_channel();
     let shared = Arc::new(Shared::new(
@@ -78,14 +83,14 @@ pub fn run(config: Config) -> Result<i32, StartError> {
     )?);
     threads::start(&shared, child_output, child_errors)?;
     let (status, cause) =
-        runtime.block_on(Supervisor::new(shared.clone(), child, signals, notices).run())?;
-    record::exit(status, cause);
-    shared.stderr.drain(Duration::from_millis(250));
+        runtime.block_on(supervisor::supervise(&shared, tree, signals, notices))?;
+    record_exit(status, cause);
+    shared.stderr.drain(SINK_TIMEOUT);
     Ok(status)
 }
 
 /// Starts the child, and returns our ends of its stdin, stdout and stderr.
-fn spawn(config: &Config) -> Result<(Child, [File; 3]), StartError> {
+fn spawn(config: &Config) -> Result<(Tree, [File; 3]), StartError> {
     let failed =
         |error| StartError::Command { program: config.program.to_string_lossy().into(), error };
     let ((stdin, input), (output, stdout), (errors, stderr)) =
@@ -94,5 +99,31 @@ fn spawn(config: &Config) -> Result<(Child, [File; 3]), StartError> {
     os::widen(&ours[1], LARGE_READ);
     let mut command = os::command(&config.program).map_err(failed)?;
     command.args(&config.arguments).stdin(stdin).stdout(stdout).stderr(stderr);
-    Ok((tokio::process::Command::from(command).spawn().map_err(failed)?, ours))
+    Ok((Tree::spawn(command).map_err(failed)?, ours))
+}
+
+fn record_start(config: &Config, child_pid: u32) {
+    let Settings { observe, discovery, .. } = config.settings;
+    audit::write(&Record::Start(Start {
+        format: FORMAT_VERSION,
+        version: env!("CARGO_PKG_VERSION").into(),
+        mode: if observe { Mode::Observe } else { Mode::Enforce },
+        assist: discovery == Discovery::Assist,
+        discovery: Some(discovery.name().into()),
+        program: config.program.to_string_lossy().into(),
+        pid: std::process::id(),
+        child_pid,
+    }));
+}
+
+/// A thread writes the record, so that a stalled audit file cannot keep the guard from exiting.
+fn record_exit(status: i32, cause: Cause) {
+    let (sender, written) = mpsc::channel();
+    let write = move || {
+        audit::write(&Record::Exit { status, cause });
+        sender.send(())
+    };
+    if thread::Builder::new().name("exit record".into()).spawn(write).is_ok() {
+        let _ = written.recv_timeout(SINK_TIMEOUT);
+    }
 }

@@ -1,13 +1,15 @@
 //! Linux and macOS.
 
 mod files;
-mod group;
+mod processes;
 mod signals;
 mod streams;
+mod tree;
 
 pub use files::{copy_owner, open_log, open_without_waiting};
-pub use group::{Group, command, exit_code};
 pub use signals::{Signals, survive_file_size_limit};
 pub use streams::{
-    duplicate, unread_bytes, wait_for_hangup, wait_for_room, wait_until_ready, widen,
+    duplicate, unread_bytes, wait_for_hangup, wait_for_room, wait_until_readable,
+    wait_until_writable, widen,
 };
+pub use tree::{Tree, command};

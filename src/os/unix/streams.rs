@@ -12,8 +12,12 @@ pub fn duplicate(stream: impl AsFd) -> io::Result<File> {
     stream.as_fd().try_clone_to_owned().map(File::from)
 }
 
-pub fn wait_until_ready(file: &File, writing: bool) {
-    wait_for(file, if writing { PollFlags::OUT } else { PollFlags::IN });
+pub fn wait_until_readable(file: &File) {
+    wait_for(file, PollFlags::IN);
+}
+
+pub fn wait_until_writable(file: &File) {
+    wait_for(file, PollFlags::OUT);
 }
 
 /// Waits until `file` takes more, for at most `timeout`. It may return early.

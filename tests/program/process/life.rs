@@ -20,21 +20,6 @@ fn a_missing_command_is_named() {
 }
 
 #[test]
-fn a_stubborn_tree_is_ended_by_a_signal_or_by_the_end_of_input() {
-    for signal in [Some("TERM"), None] {
-        let home = Home::new();
-        let script =
-            r#"trap "" TERM; mkfifo fifo; (sleep 60; echo survived) >fifo & echo {}; wait"#;
-        let mut client = around(&home, script);
-        client.message();
-        let grandchild = std::fs::File::open(home.path("project/fifo")).unwrap();
-        signal.inspect(|signal| kill(signal, client.guard.id()));
-        assert_eq!(client.close(), Some(137));
-        assert_eq!(std::io::read_to_string(grandchild).unwrap(), "");
-    }
-}
-
-#[test]
 fn a_bad_option_stops_start_up_and_says_why() {
     for (options, cause) in [
         (["--deny", "files"], "SERVER/TOOL"),

@@ -1,0 +1,109 @@
+//! The system's list of processes.
+
+use std::fs;
+use std::os::unix::process::CommandExt;
+use std::process::{Command, Stdio};
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Process {
+    pub pid: i32,
+    pub parent: i32,
+    pub group: i32,
+    /// The start of its program's file name. Linux keeps 15 bytes of it.
+    pub name: String,
+}
+
+/// Every process that still runs. The list is empty if the system does not tell.
+pub fn list() -> Vec<Process> {
+    if cfg!(target_os = "linux") { from_proc() } else { from_ps() }.unwrap_or_default()
+}
+
+fn from_proc() -> Option<Vec<Process>> {
+    // The ids in another namespace's /proc would name the wrong processes here.
+    if fs::read_link("/proc/self").ok()?.to_str()?.parse() != Ok(std::process::id()) {
+        return None;
+    }
+    let processes = fs::read_dir("/proc").ok()?.flatten().filter_map(|entry| {
+        let pid = entry.file_name().to_str()?.parse().ok()?;
+        parse_stat(pid, &String::from_utf8_lossy(&fs::read(entry.path().join("stat")).ok()?))
+    });
+    Some(processes.collect())
+}
+
+/// Reads `PID (NAME) STATE PARENT GROUP …`, in which the name can hold any character.
+fn parse_stat(pid: i32, stat: &str) -> Option<Process> {
+    const THREAD_COUNT: usize = 17;
+    let (name, fields) = stat.split_once('(')?.1.rsplit_once(')')?;
+    let fields: Vec<&str> = fields.split_whitespace().collect();
+    let [state, parent, group, ..] = fields[..] else { return None };
+    // A process shows as a zombie as soon as its first thread has ended.
+    if state == "Z" && fields.get(THREAD_COUNT).is_none_or(|count| matches!(*count, "0" | "1")) {
+        return None;
+    }
+    Some(Process {
+        pid,
+        parent: parent.parse().ok()?,
+        group: group.parse().ok()?,
+        name: name.into(),
+    })
+}
+
+fn from_ps() -> Option<Vec<Process>> {
+    let mut ps = Command::new("/bin/ps");
+    ps.arg("-A").args(
+        ["pid=", "ppid=", "pgid=", "state=", "ucomm="]
+            .into_iter()
+            .flat_map(|column| ["-o", column]),
+    );
+    // In a group of its own, `ps` is not taken for a part of the tree, nor signalled with it.
+    let output = ps.stdin(Stdio::null()).process_group(0).output().ok()?;
+    Some(String::from_utf8_lossy(&output.stdout).lines().filter_map(parse_ps_line).collect())
+}
+
+fn parse_ps_line(line: &str) -> Option<Process> {
+    let words: Vec<&str> = line.split_whitespace().collect();
+    let [pid, parent, group, state, ref name @ ..] = words[..] else { return None };
+    if state.starts_with('Z') {
+        return None;
+    }
+    Some(Process {
+        pid: pid.parse().ok()?,
+        parent: parent.parse().ok()?,
+        group: group.parse().ok()?,
+        name: name.join(" "),
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use std::io::{BufRead, BufReader};
+
+    use super::*;
+
+    #[test]
+    fn a_child_is_listed_with_its_parent_and_group() {
+        let mut shell = Command::new("/bin/sh");
+        shell.args(["-c", "echo; read line"]).stdin(Stdio::piped()).stdout(Stdio::piped());
+        let mut child = shell.process_group(0).spawn().unwrap();
+        BufReader::new(child.stdout.take().unwrap()).skip_until(b'\n').unwrap();
+        let (pid, parent) = (child.id().cast_signed(), std::process::id().cast_signed());
+        let listed = list().into_iter().find(|process| process.pid == pid).unwrap();
+        assert_eq!((listed.parent, listed.group), (parent, pid));
+        assert!(listed.name.ends_with("sh"), "{}", listed.name);
+        child.wait().unwrap();
+    }
+
+    #[test]
+    fn a_name_cannot_pass_for_other_fields() {
+        let process = Process { pid: 7, parent: 5, group: 6, name: "a) Z 1 (b".into() };
+        assert_eq!(parse_stat(7, "7 (a) Z 1 (b) S 5 6 6 0"), Some(process.clone()));
+        assert_eq!(parse_ps_line("    7     5     6 S+   a) Z 1 (b  "), Some(process));
+    }
+
+    #[test]
+    fn a_zombie_is_listed_only_while_one_of_its_threads_runs() {
+        let stat = |threads| format!("7 (a) Z 5 6 6 0 -1 0 0 0 0 0 0 0 0 0 20 0 {threads} 0");
+        assert!(parse_stat(7, &stat(1)).is_none() && parse_stat(7, &stat(2)).is_some());
+        assert_eq!(parse_ps_line("7 5 6 Z a"), None);
+    }
+}

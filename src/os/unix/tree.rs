@@ -1,0 +1,240 @@
+//! The child, and those of its descendants that have not detached.
+//!
+//! They stay in the host's process group, as they would without the guard: a prompt at the terminal
+//! works, and a kill of the group leaves nothing. So they are signalled by pid, never as a group.
+
+use std::collections::HashSet;
+use std::ffi::OsStr;
+use std::io;
+use std::process::Command;
+
+use rustix::process::{
+    Pid, Signal, WaitId, WaitIdOptions, WaitOptions, kill_process, wait, waitid, waitpid,
+};
+use tokio::signal::unix::{self, SignalKind};
+
+use super::processes::{self, Process};
+
+/// A process can fork between the listing and the kill, so the tree is listed again.
+const MAX_KILL_ROUNDS: usize = 8;
+
+pub fn command(program: &OsStr) -> io::Result<Command> {
+    Ok(Command::new(program))
+}
+
+pub struct Tree {
+    family: Family,
+    child_status: Option<i32>,
+    deaths: unix::Signal,
+}
+
+/// What tells the tree from the other processes in a listing.
+struct Family {
+    guard: i32,
+    child: i32,
+    /// The guard had these children before it started its own, as after `guard 2> >(tee log)`.
+    strangers: Vec<i32>,
+    /// The members at the last listing. Where orphans go to init, nothing else shows whose they were.
+    members: HashSet<i32>,
+}
+
+impl Tree {
+    pub fn spawn(mut command: Command) -> io::Result<Self> {
+        let guard = std::process::id().cast_signed();
+        let strangers = if has_children() { children_of(guard) } else { Vec::new() };
+        // Orphans then come to the guard. Where a sandbox forbids that, the listings have to do.
+        #[cfg(target_os = "linux")]
+        let _ = rustix::process::set_child_subreaper(Some(rustix::process::getpid()));
+        let deaths = unix::signal(SignalKind::child())?;
+        let child = command.spawn()?.id().cast_signed();
+        let family = Family { guard, child, strangers, members: HashSet::new() };
+        Ok(Self { family, child_status: None, deaths })
+    }
+
+    pub fn child_id(&self) -> u32 {
+        self.family.child.cast_unsigned()
+    }
+
+    /// Waits until the child or an adopted orphan ends. The child gives its status, as a shell would.
+    pub async fn next_death(&mut self) -> Option<i32> {
+        self.deaths.recv().await;
+        let was_running = self.child_status.is_none();
+        self.reap();
+        self.child_status.filter(|_| was_running)
+    }
+
+    /// Notes the members, before the death of a parent can hide them.
+    pub fn survey(&mut self) {
+        self.list();
+    }
+
+    pub fn is_empty(&mut self) -> bool {
+        self.child_status.is_some() && self.list().is_empty()
+    }
+
+    /// Passes on a signal from [`Signals::next`](super::Signals::next).
+    pub fn forward_to_child(&self, signal: i32) {
+        self.signal_child(Signal::from_named_raw(signal).unwrap_or(Signal::TERM));
+    }
+
+    pub fn terminate_child(&self) {
+        self.signal_child(Signal::TERM);
+    }
+
+    /// The child may be only a launcher, so slop-mcp is found by its name.
+    pub fn kill_child_and_slop_mcp(&mut self) {
+        let members = self.list();
+        self.signal_child(Signal::KILL);
+        for member in members.iter().filter(|member| member.name.starts_with("slop-mcp")) {
+            send(member.pid, Signal::KILL);
+        }
+    }
+
+    pub fn terminate_all(&mut self) {
+        for member in self.list() {
+            send(member.pid, Signal::TERM);
+        }
+    }
+
+    pub fn kill_all(&mut self) {
+        let mut killed = HashSet::new();
+        for _ in 0..MAX_KILL_ROUNDS {
+            let count_before = killed.len();
+            for member in self.list() {
+                send(member.pid, Signal::KILL);
+                killed.insert(member.pid);
+            }
+            if killed.len() == count_before {
+                break;
+            }
+        }
+    }
+
+    fn list(&mut self) -> Vec<Process> {
+        self.family.select(processes::list())
+    }
+
+    /// Once the child has been reaped, its id can be another process's.
+    fn signal_child(&self, signal: Signal) {
+        if self.child_status.is_none() {
+            send(self.family.child, signal);
+        }
+    }
+
+    fn reap(&mut self) {
+        let child = Pid::from_raw(self.family.child);
+        // Where no orphans are adopted, any other child is a `ps` that its caller waits for.
+        let next_ended = || {
+            if cfg!(target_os = "linux") {
+                wait(WaitOptions::NOHANG)
+            } else {
+                waitpid(child, WaitOptions::NOHANG)
+            }
+        };
+        while let Ok(Some((pid, status))) = next_ended() {
+            if Some(pid) == child && self.child_status.is_none() {
+                self.child_status =
+                    status.exit_status().or(status.terminating_signal().map(|signal| 128 + signal));
+            }
+        }
+    }
+}
+
+impl Family {
+    fn select(&mut self, mut processes: Vec<Process>) -> Vec<Process> {
+        let guard = processes.iter().find(|process| process.pid == self.guard);
+        let host_group = guard.map(|guard| guard.group);
+        let mut descendants = HashSet::new();
+        loop {
+            let count_before = descendants.len();
+            for process in &processes {
+                if (process.parent == self.guard && !self.strangers.contains(&process.pid))
+                    || self.members.contains(&process.pid)
+                    || descendants.contains(&process.parent)
+                {
+                    descendants.insert(process.pid);
+                }
+            }
+            if descendants.len() == count_before {
+                break;
+            }
+        }
+        // A child such as `timeout` makes a group of its own, and takes its descendants along.
+        processes.retain(|process| {
+            descendants.contains(&process.pid)
+                && (Some(process.group) == host_group || process.group == self.child)
+        });
+        self.members = processes.iter().map(|process| process.pid).collect();
+        processes
+    }
+}
+
+fn has_children() -> bool {
+    waitid(WaitId::All, WaitIdOptions::EXITED | WaitIdOptions::NOHANG | WaitIdOptions::NOWAIT)
+        .is_ok()
+}
+
+fn children_of(parent: i32) -> Vec<i32> {
+    let children = processes::list().into_iter().filter(|process| process.parent == parent);
+    children.map(|process| process.pid).collect()
+}
+
+fn send(pid: i32, signal: Signal) {
+    if let Some(pid) = Pid::from_raw(pid) {
+        // This fails if the process has ended, or runs as another user. Neither can be helped.
+        let _ = kill_process(pid, signal);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const HOST: i32 = 10;
+    const GUARD: i32 = 20;
+    const CHILD: i32 = 30;
+    const STRANGER: i32 = 21;
+
+    fn family() -> Family {
+        Family { guard: GUARD, child: CHILD, strangers: vec![STRANGER], members: HashSet::new() }
+    }
+
+    /// The members among processes given as pid, parent and group, beside the host and the guard.
+    fn members(family: &mut Family, others: &[(i32, i32, i32)]) -> Vec<i32> {
+        let all = [(HOST, 1, HOST), (GUARD, HOST, HOST)].iter().chain(others);
+        let listing =
+            all.map(|&(pid, parent, group)| Process { pid, parent, group, name: String::new() });
+        family.select(listing.collect()).iter().map(|process| process.pid).collect()
+    }
+
+    #[test]
+    fn descendants_in_the_group_are_members_in_any_order() {
+        let adopted = (50, GUARD, HOST);
+        let listing = [(5, 31, HOST), (CHILD, GUARD, HOST), (31, CHILD, HOST), adopted];
+        assert_eq!(members(&mut family(), &listing), [5, CHILD, 31, 50]);
+    }
+
+    #[test]
+    fn daemons_strangers_and_the_hosts_other_processes_are_not() {
+        let daemons = [(40, CHILD, 40), (41, 40, 40), (42, GUARD, 42)];
+        let others =
+            [(STRANGER, GUARD, HOST), (22, STRANGER, HOST), (11, HOST, HOST), (12, 1, HOST)];
+        let listing = [&[(CHILD, GUARD, HOST)], &daemons[..], &others].concat();
+        assert_eq!(members(&mut family(), &listing), [CHILD]);
+    }
+
+    #[test]
+    fn a_group_that_the_child_leads_is_the_trees() {
+        assert_eq!(
+            members(&mut family(), &[(CHILD, GUARD, CHILD), (31, CHILD, CHILD)]),
+            [CHILD, 31]
+        );
+    }
+
+    #[test]
+    fn a_member_that_goes_to_init_is_remembered() {
+        let mut family = family();
+        members(&mut family, &[(CHILD, GUARD, HOST), (31, CHILD, HOST)]);
+        assert_eq!(members(&mut family, &[(31, 1, HOST), (32, 31, HOST)]), [31, 32]);
+    }
+}

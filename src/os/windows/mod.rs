@@ -1,0 +1,72 @@
+//! Windows: console events and handles. What it has no counterpart for does nothing here.
+
+mod tree;
+
+use std::fs::{File, Metadata, OpenOptions};
+use std::io;
+use std::os::windows::io::AsHandle;
+use std::path::Path;
+use std::time::Duration;
+
+use tokio::signal::windows::{CtrlBreak, CtrlC, CtrlClose, ctrl_break, ctrl_c, ctrl_close};
+pub use tree::{Tree, command};
+
+/// A non-blocking pipe cannot be waited on, so it is tried again after this long.
+const RETRY_INTERVAL: Duration = Duration::from_millis(1);
+
+/// The requests to stop.
+pub struct Signals(CtrlC, CtrlBreak, CtrlClose);
+
+impl Signals {
+    pub fn listen() -> io::Result<Self> {
+        Ok(Self(ctrl_c()?, ctrl_break()?, ctrl_close()?))
+    }
+
+    pub async fn next(&mut self) -> i32 {
+        tokio::select! {
+            _ = self.0.recv() => 0,
+            _ = self.1.recv() => 1,
+            _ = self.2.recv() => 2,
+        }
+    }
+}
+
+pub fn duplicate(stream: impl AsHandle) -> io::Result<File> {
+    stream.as_handle().try_clone_to_owned().map(File::from)
+}
+
+pub fn wait_until_readable(_file: &File) {
+    std::thread::sleep(RETRY_INTERVAL);
+}
+
+pub use wait_until_readable as wait_until_writable;
+
+pub fn wait_for_room(_file: &File, timeout: Duration) {
+    std::thread::sleep(timeout.min(RETRY_INTERVAL));
+}
+
+/// Windows has no such limit.
+pub fn survive_file_size_limit() -> io::Result<()> {
+    Ok(())
+}
+
+pub fn wait_for_hangup(_file: &File) -> bool {
+    false
+}
+
+pub fn unread_bytes(_file: &File) -> u64 {
+    0
+}
+
+pub fn widen(_pipe: &File, _bytes: usize) {}
+
+pub fn open_log(path: &Path) -> io::Result<File> {
+    OpenOptions::new().append(true).create(true).open(path)
+}
+
+pub fn open_without_waiting(path: &Path) -> io::Result<File> {
+    File::open(path)
+}
+
+/// A new file inherits its access rights from its folder.
+pub fn copy_owner(_: &Metadata, _: &File) {}

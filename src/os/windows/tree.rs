@@ -1,0 +1,86 @@
+//! The child and all of its descendants, held in a job object.
+
+use std::ffi::OsStr;
+use std::io;
+use std::process::Command;
+use std::sync::LazyLock;
+
+use tokio::process::Child;
+use win32job::{ExtendedLimitInfo, Job, JobError};
+
+/// The guard's own job ends whatever is left when the guard exits, even if it is killed.
+static GUARD_JOB: LazyLock<Result<Job, JobError>> = LazyLock::new(|| {
+    let job = new_job()?;
+    job.assign_current_process()?;
+    Ok(job)
+});
+
+/// Unlike `Command::new`, this finds `npx` as `npx.cmd`.
+pub fn command(program: &OsStr) -> io::Result<Command> {
+    Ok(Command::new(which::which(program).map_err(|_| io::ErrorKind::NotFound)?))
+}
+
+pub struct Tree {
+    child: Child,
+    child_id: u32,
+    has_child_ended: bool,
+    /// Closing this job kills the tree. There is none if the child ended before it could join.
+    job: Option<Job>,
+}
+
+impl Tree {
+    pub fn spawn(command: Command) -> io::Result<Self> {
+        GUARD_JOB.as_ref().map_err(|error| io::Error::other(error.to_string()))?;
+        let child = tokio::process::Command::from(command).spawn()?;
+        let job = child.raw_handle().and_then(|handle| {
+            let job = new_job().ok()?;
+            job.assign_process(handle as isize).ok()?;
+            Some(job)
+        });
+        Ok(Self { child_id: child.id().unwrap_or_default(), child, has_child_ended: false, job })
+    }
+
+    pub fn child_id(&self) -> u32 {
+        self.child_id
+    }
+
+    /// Waits until the child ends, and gives its status. No other death is told.
+    pub async fn next_death(&mut self) -> Option<i32> {
+        if self.has_child_ended {
+            return std::future::pending().await;
+        }
+        let status = self.child.wait().await;
+        self.has_child_ended = true;
+        Some(status.ok().and_then(|status| status.code()).unwrap_or(1))
+    }
+
+    /// The job knows its members.
+    pub fn survey(&mut self) {}
+
+    pub fn is_empty(&mut self) -> bool {
+        let members = self.job.as_ref().and_then(|job| job.query_process_id_list().ok());
+        self.has_child_ended && members.unwrap_or_default().is_empty()
+    }
+
+    /// A console event reaches the child by itself.
+    pub fn forward_to_child(&self, _signal: i32) {}
+
+    /// Windows has no request to end, but for the end of input.
+    pub fn terminate_child(&self) {}
+
+    /// A job does not tell its members' names, so slop-mcp behind a launcher ends with the rest.
+    pub fn kill_child_and_slop_mcp(&mut self) {
+        // This fails only if the child has ended.
+        let _ = self.child.start_kill();
+    }
+
+    pub fn terminate_all(&mut self) {}
+
+    pub fn kill_all(&mut self) {
+        self.job = None;
+    }
+}
+
+fn new_job() -> Result<Job, JobError> {
+    Job::create_with_limit_info(ExtendedLimitInfo::new().limit_kill_on_job_close())
+}
