@@ -4,6 +4,7 @@
 
 mod audit;
 mod life;
+mod stopping;
 mod streams;
 
 use std::process::Command;
