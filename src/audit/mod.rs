@@ -5,7 +5,6 @@ mod file;
 mod format;
 mod gate_events;
 mod json;
-mod old_entry_points;
 pub mod record;
 mod stderr;
 mod subscriber;

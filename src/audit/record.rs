@@ -6,7 +6,6 @@
 use serde::{Deserialize, Serialize};
 
 use super::fields::{Approval, Cause, Decision, Mode, Name, Outcome, RequestId, Scope, Side, Via};
-pub use super::old_entry_points::*;
 
 /// The version of the records' format, which the `start` record carries.
 pub const FORMAT_VERSION: u64 = 1;
