@@ -2,6 +2,9 @@
 
 use unicode_width::UnicodeWidthStr;
 
+/// One longer cell does not push every row's next column out.
+const MAX_COLUMN_WIDTH: usize = 56;
+
 #[derive(Clone, Copy)]
 pub enum Align {
     Left,
@@ -9,12 +12,17 @@ pub enum Align {
 }
 
 pub fn lay_out<const N: usize>(aligns: [Align; N], rows: &[[String; N]]) -> String {
-    let widths: [usize; N] =
-        std::array::from_fn(|column| rows.iter().map(|row| row[column].width()).max().unwrap_or(0));
+    let widths: [usize; N] = std::array::from_fn(|column| {
+        rows.iter()
+            .map(|row| row[column].width())
+            .filter(|width| *width <= MAX_COLUMN_WIDTH)
+            .max()
+            .unwrap_or(0)
+    });
     let mut out = String::new();
     for row in rows {
         let cells = row.iter().zip(widths).zip(aligns).map(|((cell, width), align)| {
-            let padding = " ".repeat(width - cell.width());
+            let padding = " ".repeat(width.saturating_sub(cell.width()));
             match align {
                 Align::Left => format!("{cell}{padding}"),
                 Align::Right => format!("{padding}{cell}"),
@@ -29,6 +37,13 @@ pub fn lay_out<const N: usize>(aligns: [Align; N], rows: &[[String; N]]) -> Stri
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_very_long_cell_widens_only_its_own_row() {
+        let long = "x".repeat(100);
+        let rows = [[&long, "1"], ["a", "2"]].map(|row| row.map(String::from));
+        assert_eq!(lay_out([Align::Left; 2], &rows), format!("{long}  1\na  2\n"));
+    }
 
     #[test]
     fn wide_characters_take_two_cells() {

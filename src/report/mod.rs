@@ -1,6 +1,6 @@
 //! `report`: a summary of audit records, made in one pass and bounded memory.
 
-mod columns;
+pub mod columns;
 mod guards;
 mod input;
 mod observed;
