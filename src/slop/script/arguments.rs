@@ -2,7 +2,8 @@
 
 use serde_json::Number;
 
-use super::lexer::{self, Token, Tokens};
+use super::lexer;
+use super::tokens::{Token, Tokens};
 use crate::text;
 use crate::wire::json::{Json, quote};
 

@@ -34,7 +34,7 @@ pub struct TemplateFile {
 }
 
 /// When a finding is about a server, and not about a value of the script's own.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Certainty {
     Always,
     /// Unless the server list is known, and lacks the name.

@@ -10,28 +10,27 @@ mod findings;
 mod lexer;
 mod modules;
 mod scan;
+mod scanner;
 mod scope;
 mod template;
 #[cfg(test)]
 mod tests;
+mod tokens;
 mod usage;
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashSet};
 
 pub use arguments::{Arguments, is_computed};
 pub use findings::{Call, Certainty, IndirectUse, TemplateFile};
-pub use lexer::MAX_TOKENS;
-use lexer::Tokens;
 pub use scan::Inputs;
-use scan::Scan;
+#[allow(unused_imports)]
+pub use scope::MAX_NESTING;
 #[allow(unused_imports)]
 pub use template::runs_slop as template_runs_slop;
 use template::{Template, Templates};
+pub use tokens::MAX_TOKENS;
+use tokens::Tokens;
 use usage::{Usage, Uses};
-
-/// Brackets, blocks and lambdas may be nested this deep.
-#[allow(dead_code)]
-pub const MAX_NESTING: usize = 10_000;
 
 pub type Counts = Certainty;
 pub type Escape = IndirectUse;
@@ -57,7 +56,7 @@ enum Sequel {
 }
 
 impl Script {
-    /// `None` for a script of more than [`MAX_TOKENS`].
+    /// `None` for a script of more than [`MAX_TOKENS`], or nested deeper than [`MAX_NESTING`].
     pub fn read(source: &str, inputs: &Inputs) -> Option<Self> {
         Self::read_before(Sequel::Nothing, source, inputs)
     }
@@ -77,16 +76,16 @@ impl Script {
 
     fn read_before(sequel: Sequel, source: &str, inputs: &Inputs) -> Option<Self> {
         let tokens = Tokens::read(source)?;
-        let scan = Scan::of(&tokens, inputs);
+        let scan = scanner::scan(&tokens, inputs)?;
         let uses = Uses { tokens: &tokens, scan: &scan };
         let mut indirection = uses.indirection();
         if sequel == Sequel::Recipe {
             indirection.allow_for_unseen_code();
         }
         let mut templates = Templates::new(&tokens, &scan);
-        let mut script = Self::default();
+        let (mut script, mut reported) = (Self::default(), HashSet::new());
         for reference in &scan.references {
-            let (name, at) = (reference.name, reference.at);
+            let (name, at) = (reference.name(&tokens), reference.at());
             match uses.usage(at) {
                 Usage::Call { tool, open, pipe } => {
                     script.calls.push(uses.call(reference, tool, open, pipe));
@@ -95,7 +94,12 @@ impl Script {
                     script.add_template(templates.judge(name, at), tokens.line(at));
                 }
                 usage => {
-                    script.indirect_uses.extend(uses.indirect_use(reference, &usage, &indirection));
+                    // Each name and member is reported where it is first used so.
+                    let found = uses.indirect_use(reference, &usage, &indirection);
+                    let is_new = |found: &IndirectUse| {
+                        reported.insert((name, usage.member(), found.certainty))
+                    };
+                    script.indirect_uses.extend(found.filter(is_new));
                 }
             }
         }

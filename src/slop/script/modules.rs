@@ -2,7 +2,8 @@
 
 use std::collections::HashMap;
 
-use super::lexer::{self, Token, Tokens};
+use super::lexer;
+use super::tokens::{Token, Tokens};
 
 /// The `id:`, `uses:` and `provides:` lines after a `===SOURCE: name===` header.
 pub struct Preamble<'a> {

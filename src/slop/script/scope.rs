@@ -5,6 +5,9 @@
 
 use std::collections::{HashMap, HashSet};
 
+/// Bounds the memory that brackets, blocks and lambdas within each other can take.
+pub const MAX_NESTING: usize = 10_000;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Block {
     /// `if` or `try`: the first of a chain of branches.
@@ -83,8 +86,18 @@ impl<'a> Scopes<'a> {
         *self.locals.entry(name).or_default() += 1;
     }
 
+    pub fn bind_all(&mut self, names: Vec<&'a str>) {
+        for name in names {
+            self.bind(name);
+        }
+    }
+
     pub fn is_bound(&self, name: &str) -> bool {
         self.locals.get(name).is_some_and(|count| *count > 0)
+    }
+
+    pub fn is_too_deep(&self) -> bool {
+        self.outer.len() > MAX_NESTING
     }
 
     pub fn is_repeatable(&self) -> bool {
@@ -105,7 +118,7 @@ impl<'a> Scopes<'a> {
             *depth += 1;
         }
         self.outer.push(std::mem::replace(&mut self.top, Frame::new(region)));
-        names.into_iter().for_each(|name| self.bind(name));
+        self.bind_all(names);
     }
 
     pub fn leave(&mut self) {
@@ -137,7 +150,7 @@ impl<'a> Scopes<'a> {
                 let mut bound: HashSet<&str> = bound.into_iter().collect();
                 common.retain(|name| bound.remove(name));
                 if block == Block::Last {
-                    common.into_iter().for_each(|name| self.bind(name));
+                    self.bind_all(common);
                 } else {
                     self.top.common = Some(common);
                 }

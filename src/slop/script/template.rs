@@ -2,8 +2,9 @@
 
 use std::collections::HashMap;
 
-use super::lexer::{self, Token, Tokens};
+use super::lexer;
 use super::scan::Scan;
+use super::tokens::{Token, Tokens};
 
 pub const RENDER: &str = "template_render";
 pub const RENDER_FILE: &str = "template_render_file";

@@ -91,10 +91,14 @@ fn only_a_literal_template_without_slop_is_harmless() {
 }
 
 #[test]
-fn depth_is_no_limit_and_length_is() {
-    let nested = format!("{}files.read(){}", "[(".repeat(50_000), ")]".repeat(50_000));
-    assert_eq!(calls(&nested), ["files/read:1"]);
-    assert!(Script::read(&"1+".repeat(MAX_TOKENS), &Inputs::default()).is_none());
+fn length_and_depth_have_limits() {
+    let nested = |depth| format!("{}files.read(){}", "[".repeat(depth), "]".repeat(depth));
+    assert_eq!(calls(&nested(MAX_NESTING - 1)), ["files/read:1"]);
+    assert!(Script::read(&"1+".repeat(MAX_TOKENS / 2), &Inputs::default()).is_some());
+    for source in [nested(MAX_NESTING), "x -> ".repeat(MAX_NESTING + 1), "+".repeat(MAX_TOKENS + 1)]
+    {
+        assert!(Script::read(&source, &Inputs::default()).is_none());
+    }
 }
 
 #[test]

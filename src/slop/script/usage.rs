@@ -5,8 +5,8 @@ use std::collections::BTreeSet;
 use super::arguments::{self, Arguments, Pipe};
 use super::builtins;
 use super::findings::{Call, Certainty, IndirectUse};
-use super::lexer::{Token, Tokens};
 use super::scan::{Reference, Scan};
+use super::tokens::{Token, Tokens};
 use crate::slop::Target;
 
 pub enum Usage<'a> {
@@ -19,6 +19,12 @@ pub enum Usage<'a> {
     /// The name itself is called, which a server cannot be.
     Invoked,
     Value,
+}
+
+impl<'a> Usage<'a> {
+    pub fn member(&self) -> Option<&'a str> {
+        if let Self::Member(member) = self { Some(member) } else { None }
+    }
 }
 
 /// The ways in which a script could call a server or tool that it holds as a value.
@@ -78,10 +84,10 @@ impl<'a> Uses<'_, 'a> {
     }
 
     /// Whether an assignment can have run before `reference` is evaluated.
-    fn may_be_local(&self, reference: &Reference<'_>) -> bool {
+    fn may_be_local(&self, reference: &Reference) -> bool {
         reference.hidden
-            || self.scan.assignments.get(reference.name).is_some_and(|assigned| {
-                assigned.first_done.is_some_and(|done| done <= reference.at)
+            || self.scan.assignments.get(reference.name(self.tokens)).is_some_and(|assigned| {
+                assigned.first_done.is_some_and(|done| done <= reference.at())
                     || (reference.repeatable
                         && assigned.count > usize::from(reference.in_own_assignment))
             })
@@ -92,17 +98,19 @@ impl<'a> Uses<'_, 'a> {
         arguments.named == 0 && (builtins::is_method(name) || self.scan.keys.contains(name))
     }
 
-    pub fn call(&self, reference: &Reference<'_>, tool: &str, open: usize, pipe: Pipe) -> Call {
+    pub fn call(&self, reference: &Reference, tool: &str, open: usize, pipe: Pipe) -> Call {
         let arguments = Arguments::read(self.tokens, open, pipe);
         let certainty = match (self.may_be_local(reference), self.could_be_method(tool, &arguments))
         {
-            (false, false) if reference.name != builtins::MOCK_SERVICE => Certainty::Always,
+            (false, false) if reference.name(self.tokens) != builtins::MOCK_SERVICE => {
+                Certainty::Always
+            }
             (true, true) => Certainty::IfToolKnown,
             _ => Certainty::UnlessAbsent,
         };
         Call {
-            target: Target::new(reference.name, tool),
-            line: self.tokens.line(reference.at),
+            target: Target::new(reference.name(self.tokens), tool),
+            line: self.tokens.line(reference.at()),
             arguments,
             counts: certainty,
             certainty,
@@ -111,11 +119,11 @@ impl<'a> Uses<'_, 'a> {
 
     pub fn indirect_use(
         &self,
-        reference: &Reference<'_>,
+        reference: &Reference,
         usage: &Usage<'_>,
         can: &Indirection,
     ) -> Option<IndirectUse> {
-        let builtin = builtins::is_global(reference.name);
+        let builtin = builtins::is_global(reference.name(self.tokens));
         let (tool, callable) = match usage {
             Usage::Member(tool) => (Some(tool.to_string()), can.value_called),
             Usage::Value if builtin || self.may_be_local(reference) => {
@@ -131,9 +139,9 @@ impl<'a> Uses<'_, 'a> {
             (false, _) => return None,
         };
         Some(IndirectUse {
-            server: reference.name.into(),
+            server: reference.name(self.tokens).into(),
             tool,
-            line: self.tokens.line(reference.at),
+            line: self.tokens.line(reference.at()),
             counts: certainty,
             certainty,
         })
@@ -143,15 +151,11 @@ impl<'a> Uses<'_, 'a> {
         let (tokens, scan) = (self.tokens, self.scan);
         let mut found = Indirection::default();
         let mut on_global = vec![false; tokens.len()];
-        let mut variables = scan.local_uses.clone();
         for reference in &scan.references {
-            if self.may_be_local(reference) {
-                variables.push(reference.at);
-            } else {
-                on_global[reference.at] = true;
-            }
+            on_global[reference.at()] = !self.may_be_local(reference);
         }
-        for at in variables {
+        let uncertain = scan.references.iter().map(Reference::at).filter(|at| !on_global[*at]);
+        for at in scan.local_uses.iter().map(|position| *position as usize).chain(uncertain) {
             if let (Token::Name(name), Usage::Invoked) = (tokens.get(at), self.usage(at)) {
                 found.value_called |= scan.parameters.contains(name)
                     || scan.updated.contains(name)

@@ -1,0 +1,326 @@
+//! One pass over a script's tokens that notes each use of a name that may not be the script's own.
+
+use std::collections::HashSet;
+
+use super::modules::{self, Preamble};
+use super::scan::{Inputs, Reference, Scan};
+use super::scope::{Block, Bracket, Region, Scopes};
+use super::tokens::{Token, Tokens};
+
+/// `None` for a script that is nested too deep.
+pub fn scan<'a>(tokens: &Tokens<'a>, inputs: &'a Inputs) -> Option<Scan<'a>> {
+    let given = inputs.always.iter().map(String::as_str).chain(modules::used_names(tokens));
+    let mut scanner = Scanner {
+        tokens,
+        scopes: Scopes::new(),
+        given: given.collect(),
+        is_in_source: false,
+        found: Scan::default(),
+    };
+    for name in &inputs.sometimes {
+        scanner.found.may_bind(name, 0);
+    }
+    // Once a script has a module header, what precedes the first is never run.
+    let mut at = modules::headers(tokens).next().map_or(0, |(at, _)| at);
+    while at < tokens.len() {
+        at = scanner.step(at);
+        if scanner.scopes.is_too_deep() {
+            return None;
+        }
+    }
+    Some(scanner.found)
+}
+
+struct Scanner<'t, 'a> {
+    tokens: &'t Tokens<'a>,
+    scopes: Scopes<'a>,
+    /// Names that are bound before the script starts. A source module does not see them.
+    given: HashSet<&'a str>,
+    is_in_source: bool,
+    found: Scan<'a>,
+}
+
+impl<'a> Scanner<'_, 'a> {
+    /// Reads the token at `at`, and returns the next position to read.
+    fn step(&mut self, at: usize) -> usize {
+        let (before, token) = (self.tokens.before(at), self.tokens.get(at));
+        if before.ends_operand() && token.starts_afresh() {
+            // Two statements can share a line with nothing between them.
+            self.end_statement(at);
+        }
+        if let Token::Name(word) | Token::Keyword(word) = token
+            && self.is_key(at)
+        {
+            self.found.keys.insert(word);
+            return at + 2;
+        }
+        match token {
+            Token::Name(_) if before == Token::Dot => {}
+            Token::Name(name) => return self.name(name, at),
+            Token::Keyword(word) => return self.keyword(word, at),
+            Token::Open(bracket) => return self.open(bracket, at),
+            Token::Colon => return self.colon(at),
+            Token::Header(header) => return self.module(header, at),
+            Token::Pipe if matches!(before, Token::Open(_) | Token::Comma) => {
+                // `|x| body` does not parse, but run_slop's own description teaches it.
+                let (names, end) = self.tokens.names_from(at + 1);
+                return self.lambda(names, end + 1);
+            }
+            Token::Arrow => self.scopes.top.in_pattern = false,
+            Token::Comma => self.scopes.end_lambdas(),
+            Token::Newline | Token::Assign | Token::Update => self.end_statement(at),
+            Token::Close | Token::Dedent => {
+                self.end_statement(at);
+                return self.close(at);
+            }
+            _ => {}
+        }
+        at + 1
+    }
+
+    fn end_statement(&mut self, at: usize) {
+        self.scopes.end_lambdas();
+        if let Some(name) = self.scopes.top.assigning.take() {
+            self.scopes.bind(name);
+            self.found.assignments.entry(name).or_default().first_done.get_or_insert(at);
+        }
+    }
+
+    fn is_key(&self, at: usize) -> bool {
+        let before = self.tokens.before(at);
+        self.scopes.top.region == Region::Bracket(Bracket::Keyed)
+            && self.tokens.get(at + 1) == Token::Colon
+            && (matches!(before, Token::Open(_) | Token::Comma) || before.is_layout())
+    }
+
+    fn starts_statement(&self, at: usize) -> bool {
+        let before = self.tokens.before(at);
+        matches!(self.scopes.top.region, Region::Block(_))
+            && (before.is_layout() || matches!(before, Token::Edge | Token::Header(_)))
+    }
+
+    fn lambda(&mut self, names: Vec<&'a str>, body: usize) -> usize {
+        self.found.parameters.extend(&names);
+        self.scopes.enter(Region::Lambda(0), names);
+        body
+    }
+
+    fn name(&mut self, name: &'a str, at: usize) -> usize {
+        let (before, after) = (self.tokens.before(at), self.tokens.get(at + 1));
+        let region = self.scopes.top.region;
+        if region == Region::Bracket(Bracket::Signature)
+            && matches!(before, Token::Open(_) | Token::Comma)
+        {
+            return self.parameter(name, at);
+        }
+        if region == Region::Block(Block::Match) && self.starts_statement(at) {
+            if matches!(after, Token::Arrow | Token::Keyword("if")) {
+                return self.binding_pattern(name, at);
+            }
+            self.scopes.top.in_pattern = true;
+        }
+        match after {
+            Token::Arrow if !self.scopes.top.in_pattern => return self.lambda(vec![name], at + 2),
+            Token::Assign if !matches!(region, Region::Lambda(_)) => {
+                return self.assignment(name, at);
+            }
+            _ if region == Region::Bracket(Bracket::Modifier) && before == Token::Operator('/') => {
+            }
+            _ => self.reference(name, at),
+        }
+        at + 1
+    }
+
+    fn reference(&mut self, name: &'a str, at: usize) {
+        let after = (at + 1..).map(|at| self.tokens.get(at)).find(|token| *token != Token::Close);
+        if matches!(after, Some(Token::Update | Token::Assign)) {
+            self.found.updated.insert(name);
+        }
+        let position = at as u32;
+        let bound = self.scopes.is_bound(name) || (!self.is_in_source && self.given.contains(name));
+        if bound && !self.scopes.in_signature() {
+            return self.found.local_uses.push(position);
+        }
+        // An undefined `a-b` is a subtraction.
+        let hidden = bound || name.split('-').all(|part| self.scopes.is_bound(part));
+        let assignments = self.found.assignments.get(name);
+        let in_own_assignment = assignments.is_some_and(|assigned| assigned.first_done.is_none());
+        let repeatable = self.scopes.is_repeatable();
+        self.found.references.push(Reference { position, repeatable, in_own_assignment, hidden });
+    }
+
+    fn parameter(&mut self, name: &'a str, at: usize) -> usize {
+        self.found.parameters.insert(name);
+        if let Some((_, names)) = self.scopes.parent().and_then(|frame| frame.header.as_mut()) {
+            names.push(name);
+        }
+        if self.tokens.get(at + 1) == Token::Colon { self.tokens.skip_type(at + 2) } else { at + 1 }
+    }
+
+    /// A bare name as a pattern binds the subject, before the guard is evaluated.
+    fn binding_pattern(&mut self, name: &'a str, at: usize) -> usize {
+        self.found.may_bind(name, at);
+        let guarded = self.tokens.get(at + 1) != Token::Arrow;
+        let body = self.lambda(vec![name], at + 2);
+        self.scopes.top.in_pattern = guarded;
+        body
+    }
+
+    fn assignment(&mut self, name: &'a str, at: usize) -> usize {
+        if !matches!(self.scopes.top.region, Region::Block(_)) {
+            self.found.may_bind(name, at);
+            return at + 2;
+        }
+        let assignments = self.found.assignments.entry(name).or_default();
+        assignments.count += 1;
+        assignments.value = at + 2;
+        assignments.holds_data |= self.tokens.get(self.tokens.after(at + 2)) != Token::Arrow;
+        self.scopes.top.assigning = Some(name);
+        at + 2
+    }
+
+    fn keyword(&mut self, word: &'a str, at: usize) -> usize {
+        let statement = self.starts_statement(at);
+        let block = match word {
+            "if" | "else"
+                if !statement || self.scopes.top.region == Region::Block(Block::Match) =>
+            {
+                self.conditional(word, at);
+                return at + 1;
+            }
+            "if" | "try" => Block::First,
+            "elif" => Block::Further,
+            "else" => Block::Last,
+            "match" => Block::Match,
+            "for" | "def" | "catch" => return self.binding_header(word, at),
+            "with" if self.tokens.before(at) == Token::Keyword("stop") => return at + 2,
+            _ => return at + 1,
+        };
+        if statement {
+            self.end_statement(at);
+        }
+        self.scopes.top.header = Some((block, Vec::new()));
+        at + 1
+    }
+
+    /// `a if b else c`, or the guard of a match arm.
+    fn conditional(&mut self, word: &str, at: usize) {
+        while word == "else" && self.scopes.top.region == Region::Lambda(0) {
+            self.scopes.leave();
+        }
+        let region = self.scopes.top.region;
+        if let Region::Lambda(open) = region {
+            self.scopes.top.region = Region::Lambda(if word == "if" { open + 1 } else { open - 1 });
+        }
+        // The guard of an arm ends at the arrow, as in `1 if ready -> …`.
+        let is_guard = region == Region::Block(Block::Match)
+            && self.tokens.get(self.tokens.after(at + 1)) == Token::Arrow;
+        self.scopes.top.in_pattern |= is_guard;
+    }
+
+    fn binding_header(&mut self, word: &str, at: usize) -> usize {
+        let (mut names, end) = self.tokens.names_from(at + 1);
+        let mut block = Block::Repeatable;
+        match word {
+            "def" => {
+                if let Some(name) = names.pop() {
+                    let assignments = self.found.assignments.entry(name).or_default();
+                    assignments.count += 1;
+                    assignments.first_done.get_or_insert(at);
+                    self.scopes.bind(name);
+                }
+                names.clear();
+            }
+            "catch" => {
+                block = Block::Last;
+                if let Some(name) = names.last() {
+                    self.found.may_bind(name, at);
+                }
+                // In `catch Name:` the name is a type.
+                names = if names.len() > 1 { names.split_off(names.len() - 1) } else { Vec::new() };
+            }
+            // A comprehension does not parse, and should get slop-mcp's own error.
+            _ if !matches!(self.scopes.top.region, Region::Block(_)) => {
+                for name in names {
+                    self.found.may_bind(name, 0);
+                }
+                return end;
+            }
+            _ => self.found.parameters.extend(&names),
+        }
+        self.scopes.top.header = Some((block, names));
+        end
+    }
+
+    fn open(&mut self, bracket: char, at: usize) -> usize {
+        let before = self.tokens.before(at);
+        if self.scopes.top.region == Region::Block(Block::Match) && self.starts_statement(at) {
+            self.scopes.top.in_pattern = true;
+        }
+        let kind = match (bracket, before) {
+            ('(', Token::Name(_)) if self.tokens.before(at - 1) == Token::Keyword("def") => {
+                Bracket::Signature
+            }
+            ('(', Token::Keyword("rate")) => Bracket::Modifier,
+            ('(', Token::Keyword("emit")) | ('{', _) => Bracket::Keyed,
+            ('(', _) if before.ends_operand() => Bracket::Keyed,
+            _ => Bracket::Other,
+        };
+        if bracket == '(' && kind == Bracket::Other {
+            let (names, end) = self.tokens.names_from(at + 1);
+            if (self.tokens.get(end), self.tokens.get(end + 1)) == (Token::Close, Token::Arrow) {
+                self.scopes.top.in_pattern = false;
+                return self.lambda(names, end + 2);
+            }
+        }
+        self.scopes.enter(Region::Bracket(kind), Vec::new());
+        at + 1
+    }
+
+    /// Leaves a bracket or a block. Between a call's arguments a dedent closes nothing.
+    fn close(&mut self, at: usize) -> usize {
+        let after = self.tokens.get(at + 1);
+        let region = &mut self.scopes.top.region;
+        if *region == Region::Block(Block::Last) && after == Token::Keyword("catch") {
+            *region = Region::Block(Block::Further);
+        }
+        let has_return_type =
+            *region == Region::Bracket(Bracket::Signature) && after == Token::Arrow;
+        if matches!(region, Region::Bracket(_)) == (self.tokens.get(at) == Token::Close) {
+            self.scopes.leave();
+        }
+        if has_return_type { self.tokens.skip_type(at + 2) } else { at + 1 }
+    }
+
+    fn colon(&mut self, at: usize) -> usize {
+        while matches!(self.scopes.top.region, Region::Lambda(_))
+            && self.scopes.top.header.is_none()
+        {
+            self.scopes.leave();
+        }
+        let header = self.scopes.top.header.take();
+        let indent = at + 1 + usize::from(self.tokens.get(at + 1) == Token::Newline);
+        let in_block = matches!(self.scopes.top.region, Region::Block(_));
+        if self.tokens.get(indent) != Token::Indent || (header.is_none() && !in_block) {
+            // A body on the header's line does not parse; its names are still no servers.
+            for name in header.into_iter().flat_map(|(_, names)| names) {
+                self.found.may_bind(name, at);
+            }
+            return at + 1;
+        }
+        let (block, names) = header.unwrap_or((Block::Plain, Vec::new()));
+        self.scopes.enter(Region::Block(block), names);
+        indent + 1
+    }
+
+    fn module(&mut self, header: &str, at: usize) -> usize {
+        self.scopes = Scopes::new();
+        self.is_in_source = modules::source_name(header).is_some();
+        if !self.is_in_source {
+            return at + 1;
+        }
+        let preamble = Preamble::read(self.tokens, at);
+        self.scopes.bind_all(preamble.uses);
+        preamble.end
+    }
+}

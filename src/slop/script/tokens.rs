@@ -1,0 +1,173 @@
+//! A script's tokens, kept in nine bytes each.
+
+use std::cell::Cell;
+
+use super::lexer::{Kind, Lexer};
+
+/// Bounds the memory that one script can take. Ordinary scripts have a few hundred.
+pub const MAX_TOKENS: usize = 1_000_000;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Token<'a> {
+    Name(&'a str),
+    Keyword(&'a str),
+    /// What stands between a string's quotes, escapes and all.
+    Text(&'a str),
+    Number(&'a str),
+    Open(char),
+    Close,
+    /// `.` or `?.`
+    Dot,
+    Comma,
+    Colon,
+    Pipe,
+    Arrow,
+    Assign,
+    /// `+=`, `-=`, `*=` or `/=`
+    Update,
+    /// Any other operator, by its first character.
+    Operator(char),
+    Newline,
+    Indent,
+    Dedent,
+    /// What stands between the `===` marks of a module header.
+    Header(&'a str),
+    /// Before the first token and after the last.
+    Edge,
+}
+
+impl Token<'_> {
+    pub fn ends_operand(self) -> bool {
+        matches!(
+            self,
+            Self::Name(_)
+                | Self::Text(_)
+                | Self::Number(_)
+                | Self::Close
+                | Self::Dedent
+                | Self::Keyword("true" | "false" | "none")
+        )
+    }
+
+    /// Whether this token cannot continue an expression that is complete.
+    pub fn starts_afresh(self) -> bool {
+        match self {
+            Self::Keyword(word) => !matches!(word, "if" | "else" | "and" | "or" | "in"),
+            _ => matches!(self, Self::Name(_) | Self::Text(_) | Self::Number(_) | Self::Open('{')),
+        }
+    }
+
+    pub fn is_layout(self) -> bool {
+        matches!(self, Self::Newline | Self::Indent | Self::Dedent)
+    }
+}
+
+pub struct Tokens<'a> {
+    source: &'a str,
+    kinds: Vec<Kind>,
+    /// Where each token's text starts in the source.
+    starts: Vec<u32>,
+    /// Where it ends. For an opening bracket, the position of the token that closes it.
+    ends: Vec<u32>,
+    /// The last offset whose line was asked for, and that line.
+    last_line: Cell<(usize, usize)>,
+}
+
+impl<'a> Tokens<'a> {
+    /// `None` for a script of more than [`MAX_TOKENS`].
+    pub fn read(source: &'a str) -> Option<Self> {
+        let source = source.split('\0').next().unwrap_or_default();
+        // They are counted first, so that a script that is too long takes no memory.
+        if source.len() > MAX_TOKENS / 2 && Lexer::new(source).nth(MAX_TOKENS).is_some() {
+            return None;
+        }
+        let (mut kinds, mut starts, mut ends) = (Vec::new(), Vec::new(), Vec::new());
+        let mut unclosed = Vec::new();
+        for (at, (kind, span)) in (0..).zip(Lexer::new(source)) {
+            kinds.push(kind);
+            starts.push(u32::try_from(span.start).ok()?);
+            ends.push(if kind == Kind::Open { u32::MAX } else { u32::try_from(span.end).ok()? });
+            if kind == Kind::Open {
+                unclosed.push(at);
+            } else if kind == Kind::Close
+                && let Some(opener) = unclosed.pop()
+            {
+                ends[opener as usize] = at;
+            }
+        }
+        Some(Self { source, kinds, starts, ends, last_line: Cell::new((0, 1)) })
+    }
+
+    pub fn len(&self) -> usize {
+        self.kinds.len()
+    }
+
+    pub fn get(&self, at: usize) -> Token<'a> {
+        let Some(kind) = self.kinds.get(at) else { return Token::Edge };
+        let text = || &self.source[self.starts[at] as usize..self.ends[at] as usize];
+        let first = || self.source[self.starts[at] as usize..].chars().next().unwrap_or_default();
+        match kind {
+            Kind::Name => Token::Name(text()),
+            Kind::Keyword => Token::Keyword(text()),
+            Kind::Text => Token::Text(text()),
+            Kind::Number => Token::Number(text()),
+            Kind::Header => Token::Header(text().trim()),
+            Kind::Open => Token::Open(first()),
+            Kind::Operator => Token::Operator(first()),
+            Kind::Close => Token::Close,
+            Kind::Dot => Token::Dot,
+            Kind::Comma => Token::Comma,
+            Kind::Colon => Token::Colon,
+            Kind::Pipe => Token::Pipe,
+            Kind::Arrow => Token::Arrow,
+            Kind::Assign => Token::Assign,
+            Kind::Update => Token::Update,
+            Kind::Newline => Token::Newline,
+            Kind::Indent => Token::Indent,
+            Kind::Dedent => Token::Dedent,
+        }
+    }
+
+    pub fn before(&self, at: usize) -> Token<'a> {
+        self.get(at.wrapping_sub(1))
+    }
+
+    /// Lines are counted on from the last question, so it pays to ask in the order of the text.
+    pub fn line(&self, at: usize) -> usize {
+        let offset = self.starts.get(at).map_or(self.source.len(), |start| *start as usize);
+        let (from, line) =
+            Some(self.last_line.get()).filter(|last| last.0 <= offset).unwrap_or((0, 1));
+        let line = line + memchr::memchr_iter(b'\n', &self.source.as_bytes()[from..offset]).count();
+        self.last_line.set((offset, line));
+        line
+    }
+
+    /// The position after the token at `at`, or after the whole bracket that it opens.
+    pub fn after(&self, at: usize) -> usize {
+        match self.kinds.get(at) {
+            Some(Kind::Open) => self.len().min(self.ends[at] as usize) + 1,
+            _ => at + 1,
+        }
+    }
+
+    /// A run of names and commas, and where it ends.
+    pub fn names_from(&self, mut at: usize) -> (Vec<&'a str>, usize) {
+        let mut names = Vec::new();
+        loop {
+            match self.get(at) {
+                Token::Name(name) => names.push(name),
+                Token::Comma => {}
+                _ => return (names, at),
+            }
+            at += 1;
+        }
+    }
+
+    /// Passes over a type annotation, which is never evaluated.
+    pub fn skip_type(&self, mut at: usize) -> usize {
+        while matches!(self.get(at), Token::Name(_) | Token::Open(_) | Token::Dot | Token::Pipe) {
+            at = self.after(at);
+        }
+        at
+    }
+}
