@@ -97,15 +97,19 @@ impl<'s> Writer<'s> {
         }
         self.written.insert(identity.clone(), place.name().into());
         let start = self.text.len();
+        self.contents(shape, outer, place);
+        if self.text[start..].matches('\n').count() <= MAX_REPEATED_LINES {
+            self.written.remove(&identity);
+        }
+    }
+
+    fn contents(&mut self, shape: &Shape<'s>, outer: &Shape<'s>, place: &Place) {
         let (mut common, mut choices) = (Vec::new(), Vec::new());
         split(shape, &mut common, &mut choices);
         let common = Shape::all(common);
         self.keys(&common, outer, place);
         for forms in choices {
-            self.forms(&forms, &common, place);
-        }
-        if self.text[start..].matches('\n').count() <= MAX_REPEATED_LINES {
-            self.written.remove(&identity);
+            self.forms(&forms, shape, &common, place);
         }
     }
 
@@ -190,7 +194,13 @@ impl<'s> Writer<'s> {
     }
 
     /// Writes the alternative forms of one object.
-    fn forms(&mut self, forms: &[&Shape<'s>], common: &Shape<'s>, place: &Place) {
+    fn forms(
+        &mut self,
+        forms: &[&Shape<'s>],
+        whole: &Shape<'s>,
+        common: &Shape<'s>,
+        place: &Place,
+    ) {
         for (index, form) in forms.iter().enumerate() {
             let heading = format!("form {} of {}", index + 1, forms.len());
             let length = self.detail.description_length;
@@ -207,6 +217,9 @@ impl<'s> Writer<'s> {
             let below = Place { level: place.level, ..place.below(path) };
             if identity(form).is_empty() {
                 self.line(&below, "(no keys are declared)");
+            } else if identity(form) == identity(whole) {
+                // No other form has keys, so pointing to the object would point to these lines.
+                self.contents(form, common, &below);
             } else {
                 self.object(form, common, &below);
             }

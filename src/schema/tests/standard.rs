@@ -59,7 +59,11 @@ fn what_a_standard_validator_accepts_is_never_refused() {
     let outcome =
         proptest::test_runner::TestRunner::new(seeded(1000)).run(&cases, |(schema, values)| {
             let standard = jsonschema::draft202012::new(&schema).unwrap();
-            prop_assert!(Schema::new(&schema.to_string()).signature().starts_with("  "));
+            let signature = Schema::new(&schema.to_string()).signature();
+            let is_shown = |key: &str| signature.contains(&format!(" {key}: "));
+            if schema.get("properties").is_some() {
+                prop_assert!(is_shown("a") && is_shown("b"), "{signature}");
+            }
             for value in values {
                 let found = findings(&schema, &value.to_string());
                 let is_valid = standard.is_valid(&value);
