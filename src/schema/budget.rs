@@ -2,13 +2,13 @@
 
 /// What a request starts with. An ordinary call takes a few dozen steps.
 const BASE_STEPS: usize = 200_000;
-const STEPS_PER_CHECK: usize = 64;
+const STEPS_PER_WALK: usize = 64;
 const STEPS_PER_BYTE: usize = 8;
 const EXPLANATION_STEPS: usize = 500;
 
 /// The steps that are left to one request.
 ///
-/// Each check adds an allowance for its own input. So the work is linear in the request's size,
+/// Each walk adds an allowance for its own input. So the work is linear in the request's size,
 /// and a schema that explodes cannot starve the ordinary calls after it.
 #[derive(Clone)]
 pub struct Budget {
@@ -23,7 +23,7 @@ impl Default for Budget {
 
 impl Budget {
     pub(super) fn allow_for(&mut self, input: &str) {
-        let allowance = input.len().saturating_mul(STEPS_PER_BYTE).saturating_add(STEPS_PER_CHECK);
+        let allowance = input.len().saturating_mul(STEPS_PER_BYTE).saturating_add(STEPS_PER_WALK);
         self.steps = self.steps.saturating_add(allowance);
     }
 

@@ -23,7 +23,8 @@ pub fn check<'s>(
     depth: usize,
 ) {
     let says_nothing = matches!(shape, Shape::Silent | Shape::Unknown | Shape::Any);
-    if (says_nothing && walk.mode != Mode::EveryKeyDeclared) || !walk.reader.step(depth) {
+    let seeks_undeclared = walk.mode == Mode::EveryKeyDeclared && walk.undeclared.is_empty();
+    if (says_nothing && !seeks_undeclared) || !walk.reader.step(depth) {
         return;
     }
     walk.reader.spend(shape.size());
@@ -55,7 +56,7 @@ fn object<'s>(
         if !walk.reader.step(depth) {
             return;
         }
-        has_nested_keys |= can_hold_keys(walk, member);
+        has_nested_keys |= walk.can_hold_keys(member);
         if shape.declares(&key) {
             continue;
         }
@@ -72,8 +73,9 @@ fn object<'s>(
     if !has_nested_keys {
         return;
     }
+    walk.reader.spend_on(value);
     for (key, member) in value.members() {
-        if can_hold_keys(walk, member) && walk.reader.step(depth) {
+        if walk.can_hold_keys(member) && walk.reader.step(depth) {
             let shape = walk.reader.member(shape, &key);
             check(walk, &shape, member, Path::Key(&path, &key), depth + 1);
         }
@@ -132,7 +134,7 @@ fn array<'s>(
     // The items after a tuple's own all have one shape.
     let mut shared = None;
     for (index, item) in value.items().enumerate() {
-        if !can_hold_keys(walk, item) {
+        if !walk.can_hold_keys(item) {
             continue;
         }
         let path = Path::Index(&path, index);
@@ -162,7 +164,7 @@ fn string<'s>(
         return;
     }
     walk.decode(value, |walk, decoded| {
-        if can_hold_keys(walk, decoded) && (!may_be_text || uses_own_key(walk, shape, decoded)) {
+        if walk.can_hold_keys(decoded) && (!may_be_text || uses_own_key(walk, shape, decoded)) {
             check(walk, shape, decoded, path, depth + 1);
         }
     });
@@ -189,13 +191,5 @@ fn wants_keys<'s>(walk: &mut Walk<'s>, shape: &Shape<'s>, nesting: usize) -> boo
     nesting > 0 && shape.any(&mut |node| node.item(0).is_some()) && {
         let item = walk.reader.item(shape, 0);
         wants_keys(walk, &item, nesting - 1)
-    }
-}
-
-fn can_hold_keys(walk: &Walk<'_>, value: Json<'_>) -> bool {
-    match value.text().as_bytes() {
-        [b'{' | b'[', ..] => true,
-        [b'"', text @ ..] => matches!(text.trim_ascii_start(), [b'{' | b'[' | b'\\', ..]),
-        _ => walk.mode == Mode::EveryKeyDeclared && walk.is_computed(value),
     }
 }

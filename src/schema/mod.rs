@@ -129,10 +129,17 @@ impl Schema {
     fn walk(&self, value: Json<'_>, mode: Mode, origin: Origin, budget: &mut Budget) -> Findings {
         budget.allow_for(value.text());
         let mut walk = Walk::new(Reader::new(self.nodes(), budget.clone()), mode, origin);
-        let root = walk.reader.shape(NodeId::ROOT);
-        keys::check(&mut walk, &root, value, Path::Root, 0);
+        let start = walk.problems.mark();
         if mode != Mode::KeysOnly {
             values::check(&mut walk, NodeId::ROOT, value, Path::Root, 0);
+        }
+        if !walk.has_only_plain_keys {
+            // Unknown keys are told first, and a costly value does not use up their budget.
+            let of_values = walk.problems.take_since(start);
+            walk.reader.budget.allow_for(value.text());
+            let root = walk.reader.shape(NodeId::ROOT);
+            keys::check(&mut walk, &root, value, Path::Root, 0);
+            walk.problems.append(of_values);
         }
         let mut findings = Findings::default();
         let incomplete = walk.reader.is_incomplete;

@@ -10,7 +10,7 @@ const MAX_DEPTH: usize = 200;
 /// The schemas in one shape. A huge call has a budget that would let a shape fill the memory.
 const MAX_SHAPE_SIZE: usize = 10_000;
 /// Passing over a value's text costs a step for this many bytes.
-const BYTES_PER_STEP: usize = 32;
+const BYTES_PER_STEP: usize = 8;
 
 pub struct Reader<'s> {
     nodes: &'s [Node],

@@ -151,7 +151,7 @@ fn object<'s>(walk: &mut Walk<'s>, node: &'s Node, value: Json<'_>, place: Place
     });
     let start = walk.problems.mark();
     walk.reader.spend_on(value);
-    let mut members = value.members();
+    let (mut members, mut are_plain) = (value.members(), matches!(place.path, Path::Root));
     while let Some((name, member)) = members.next() {
         if !walk.reader.step(place.depth) || walk.problems.probe_failed_since(start) {
             return;
@@ -160,6 +160,7 @@ fn object<'s>(walk: &mut Walk<'s>, node: &'s Node, value: Json<'_>, place: Place
             is_given[position] = true;
             &node.keys[position]
         });
+        are_plain &= key.is_some() && !walk.can_hold_keys(member);
         let Some(schema) = key.and_then(|key| key.schema).or(node.other_keys) else { continue };
         // Null stands for leaving the key out.
         if member.kind() == Kind::Null
@@ -177,6 +178,7 @@ fn object<'s>(walk: &mut Walk<'s>, node: &'s Node, value: Json<'_>, place: Place
             }
         }
     }
+    walk.has_only_plain_keys |= are_plain;
     for position in node.required.iter().filter(|position| !is_given[**position]) {
         if !walk.reader.step(place.depth) || walk.problems.probe_failed_since(start) {
             return;

@@ -35,6 +35,8 @@ pub struct Walk<'s> {
     pub problems: Problems<'s>,
     /// The first few keys that only an open schema lets in, where the mode asks for them.
     pub undeclared: Vec<Vec<Segment>>,
+    /// The walk over values saw that every key is declared and holds no others, as in most calls.
+    pub has_only_plain_keys: bool,
     origin: Origin,
     is_in_string: bool,
 }
@@ -42,11 +44,27 @@ pub struct Walk<'s> {
 impl<'s> Walk<'s> {
     pub fn new(reader: Reader<'s>, mode: Mode, origin: Origin) -> Self {
         let problems = Problems::default();
-        Self { reader, mode, problems, undeclared: Vec::new(), origin, is_in_string: false }
+        Self {
+            reader,
+            mode,
+            problems,
+            undeclared: Vec::new(),
+            has_only_plain_keys: false,
+            origin,
+            is_in_string: false,
+        }
     }
 
     pub fn is_computed(&self, value: Json<'_>) -> bool {
         self.origin == Origin::Script && script::is_computed(value)
+    }
+
+    pub fn can_hold_keys(&self, value: Json<'_>) -> bool {
+        match value.text().as_bytes() {
+            [b'{' | b'[', ..] => true,
+            [b'"', text @ ..] => matches!(text.trim_ascii_start(), [b'{' | b'[' | b'\\', ..]),
+            _ => self.mode == Mode::EveryKeyDeclared && self.is_computed(value),
+        }
     }
 
     /// Gives `visit` the JSON that the string `value` holds, if it holds any.

@@ -133,6 +133,13 @@ fn a_long_array_is_checked_to_its_end() {
 }
 
 #[test]
+fn a_costly_member_hides_no_guess_beside_it() {
+    let cyclic = json!({"anyOf": [{"$ref": "#/properties/a"}, {"$ref": "#/properties/a"}]});
+    let schema = json!({"properties": {"a": {"allOf": [cyclic, cyclic]}}});
+    assert_eq!(findings(&schema, r#"{"a":{},"b":1}"#).fit(), Fit::UnknownKey);
+}
+
+#[test]
 fn a_wide_object_has_each_required_key_checked() {
     let names: Vec<_> = (0..300).map(|n| format!("k{n}")).collect();
     let given: Value = names[1..].iter().map(|name| (name, 1)).collect();
