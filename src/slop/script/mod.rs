@@ -32,6 +32,9 @@ pub use tokens::MAX_TOKENS;
 use tokens::Tokens;
 use usage::{Usage, Uses};
 
+/// One more than this is taken to be a server, in place of all that follow it.
+const MAX_INDIRECT_USES: usize = 10_000;
+
 pub type Counts = Certainty;
 pub type Escape = IndirectUse;
 
@@ -93,13 +96,18 @@ impl Script {
                 _ if matches!(name, template::RENDER | template::RENDER_FILE) => {
                     script.add_template(templates.judge(name, at), tokens.line(at));
                 }
+                _ if reported.len() > MAX_INDIRECT_USES => {}
                 usage => {
                     // Each name and member is reported where it is first used so.
-                    let found = uses.indirect_use(reference, &usage, &indirection);
-                    let is_new = |found: &IndirectUse| {
-                        reported.insert((name, usage.member(), found.certainty))
-                    };
-                    script.indirect_uses.extend(found.filter(is_new));
+                    if let Some(mut found) = uses.indirect_use(reference, &usage, &indirection)
+                        && reported.insert((name, usage.member(), found.certainty))
+                    {
+                        if reported.len() > MAX_INDIRECT_USES {
+                            (found.certainty, found.counts) =
+                                (Certainty::Always, Certainty::Always);
+                        }
+                        script.indirect_uses.push(found);
+                    }
                 }
             }
         }

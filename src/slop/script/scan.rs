@@ -26,11 +26,11 @@ pub struct Reference {
 /// The statements that give one name a value.
 #[derive(Default)]
 pub struct Assignments {
-    pub count: usize,
+    pub count: u32,
     /// Where the first of them is complete.
-    pub first_done: Option<usize>,
+    pub first_done: Option<u32>,
     /// Where the last one's value starts.
-    pub value: usize,
+    pub value: u32,
     /// One of them is neither a `def` nor a lambda.
     pub holds_data: bool,
 }
@@ -62,6 +62,7 @@ impl<'a> Scan<'a> {
     /// Notes a binding that is not certain to hold anywhere in particular.
     pub fn may_bind(&mut self, name: &'a str, from: usize) {
         let assignments = self.assignments.entry(name).or_default();
+        let from = from as u32;
         assignments.count += 1;
         assignments.first_done = Some(assignments.first_done.map_or(from, |done| done.min(from)));
         self.parameters.insert(name);

@@ -82,7 +82,7 @@ impl<'a> Scanner<'_, 'a> {
         self.scopes.end_lambdas();
         if let Some(name) = self.scopes.top.assigning.take() {
             self.scopes.bind(name);
-            self.found.assignments.entry(name).or_default().first_done.get_or_insert(at);
+            self.found.assignments.entry(name).or_default().first_done.get_or_insert(at as u32);
         }
     }
 
@@ -173,7 +173,7 @@ impl<'a> Scanner<'_, 'a> {
         }
         let assignments = self.found.assignments.entry(name).or_default();
         assignments.count += 1;
-        assignments.value = at + 2;
+        assignments.value = at as u32 + 2;
         assignments.holds_data |= self.tokens.get(self.tokens.after(at + 2)) != Token::Arrow;
         self.scopes.top.assigning = Some(name);
         at + 2
@@ -226,7 +226,7 @@ impl<'a> Scanner<'_, 'a> {
                 if let Some(name) = names.pop() {
                     let assignments = self.found.assignments.entry(name).or_default();
                     assignments.count += 1;
-                    assignments.first_done.get_or_insert(at);
+                    assignments.first_done.get_or_insert(at as u32);
                     self.scopes.bind(name);
                 }
                 names.clear();

@@ -156,3 +156,11 @@ fn a_recipe_can_call_what_the_script_only_named() {
     let settings = "interval = 5\nstore_set('interval', interval)";
     assert!(Script::read_before_recipe(settings).unwrap().indirect_uses.is_empty());
 }
+
+#[test]
+fn indirect_uses_past_their_limit_are_refused_unseen() {
+    let names: String = (0..2 * MAX_INDIRECT_USES).map(|n| format!("v{n} v{n} ")).collect();
+    let uses = read(&format!("{names}\n[files][0].read()")).indirect_uses;
+    assert_eq!(uses.len(), MAX_INDIRECT_USES + 1);
+    assert_eq!(uses[MAX_INDIRECT_USES].certainty, Certainty::Always);
+}

@@ -87,9 +87,9 @@ impl<'a> Uses<'_, 'a> {
     fn may_be_local(&self, reference: &Reference) -> bool {
         reference.hidden
             || self.scan.assignments.get(reference.name(self.tokens)).is_some_and(|assigned| {
-                assigned.first_done.is_some_and(|done| done <= reference.at())
+                assigned.first_done.is_some_and(|done| done <= reference.position)
                     || (reference.repeatable
-                        && assigned.count > usize::from(reference.in_own_assignment))
+                        && assigned.count > u32::from(reference.in_own_assignment))
             })
     }
 
