@@ -36,7 +36,8 @@ pub fn check<'s>(
         Kind::Array => array(walk, shape, value, path, depth),
         Kind::String => string(walk, shape, value, path, depth),
         // A computed value, whose keys cannot be seen.
-        _ => walk.reader.is_incomplete |= wants_keys(walk, shape, MAX_ARRAY_NESTING),
+        _ if wants_keys(walk, shape, MAX_ARRAY_NESTING) => walk.reader.give_up(),
+        _ => {}
     }
 }
 

@@ -18,7 +18,7 @@ pub struct Reader<'s> {
     /// How many more schemas the shape that is being unfolded may take.
     room: usize,
     /// Something was left unread, and so taken to be valid.
-    pub is_incomplete: bool,
+    is_incomplete: bool,
 }
 
 impl<'s> Reader<'s> {
@@ -41,9 +41,23 @@ impl<'s> Reader<'s> {
     /// Takes a step if the budget allows.
     pub fn step(&mut self, depth: usize) -> bool {
         self.spend(1);
-        let is_allowed = !self.budget.is_spent() && depth < MAX_DEPTH;
-        self.is_incomplete |= !is_allowed;
-        is_allowed
+        if self.budget.is_spent() || depth >= MAX_DEPTH {
+            self.give_up();
+            return false;
+        }
+        true
+    }
+
+    /// Notes that something is left unread.
+    // Rust 1.95 has optimised an inlined `is_incomplete |= …` into an unconditional store.
+    #[cold]
+    #[inline(never)]
+    pub fn give_up(&mut self) {
+        self.is_incomplete = true;
+    }
+
+    pub fn is_incomplete(&self) -> bool {
+        self.is_incomplete
     }
 
     pub fn shape(&mut self, id: NodeId) -> Shape<'s> {
@@ -70,7 +84,7 @@ impl<'s> Reader<'s> {
     fn unfold(&mut self, id: NodeId, depth: usize) -> Shape<'s> {
         self.room = self.room.saturating_sub(1);
         if !self.step(depth) || self.room == 0 {
-            self.is_incomplete = true;
+            self.give_up();
             return Shape::Unknown;
         }
         let node = self.node(id);
@@ -93,7 +107,7 @@ impl<'s> Reader<'s> {
 
     fn unfold_each(&mut self, ids: &[NodeId], depth: usize) -> Vec<Shape<'s>> {
         if ids.len() > self.room {
-            self.is_incomplete = true;
+            self.give_up();
             return vec![Shape::Unknown];
         }
         ids.iter().map(|id| self.unfold(*id, depth + 1)).collect()

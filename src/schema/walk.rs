@@ -74,7 +74,7 @@ impl<'s> Walk<'s> {
         visit: impl FnOnce(&mut Self, Json<'_>) -> T,
     ) -> Decoded<T> {
         if self.is_in_string && value.text().len() > MAX_NESTED_STRING_BYTES {
-            self.reader.is_incomplete = true;
+            self.reader.give_up();
             return Decoded::TooLong;
         }
         self.reader.spend_on(value);

@@ -20,12 +20,10 @@ fn findings(schema: &Value, parameters: &str) -> Findings {
 fn faults(schema: Value, value: Value) -> String {
     let point = json!({"properties": {"x": {"type": "number"}}});
     let root = json!({"properties": {"v": schema}, "$defs": {"a point": point}});
-    let found = findings(&root, &json!({"v": value}).to_string()).faults;
-    found
-        .iter()
-        .map(|fault| format!("{} {}", fault.kind().as_str(), fault.key))
-        .collect::<Vec<_>>()
-        .join(", ")
+    let found = findings(&root, &json!({"v": value}).to_string());
+    assert!(!found.incomplete);
+    let show = |fault: &ParameterFault| format!("{} {}", fault.kind().as_str(), fault.key);
+    found.faults.iter().map(show).collect::<Vec<_>>().join(", ")
 }
 
 #[test]
