@@ -1,14 +1,14 @@
 //! The lines of a signature: which keys stand under which, and what is left out for want of room.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 use std::fmt::Write;
 
+use super::forms::{identity, split, typed_other_keys};
 use super::phrases::{self, MAX_ARRAY_NESTING, MAX_TUPLE_LENGTH, Types};
 use crate::schema::node::{Node, NodeId, Stance};
 use crate::schema::reader::Reader;
 use crate::schema::shape::Shape;
 use crate::text::clip;
-use crate::wire::json::Kind;
 
 /// An object of at most this many lines is written out again, which reads better than a pointer.
 const MAX_REPEATED_LINES: usize = 2;
@@ -224,45 +224,5 @@ impl<'s> Writer<'s> {
                 self.object(form, common, &below);
             }
         }
-    }
-}
-
-/// The schemas that give an object its lines.
-fn identity(shape: &Shape<'_>) -> Vec<*const Node> {
-    let has_lines = |node: &&Node| {
-        node.stance != Stance::NoObject
-            && (!node.keys.is_empty() || typed_other_keys(node).is_some())
-    };
-    shape.nodes().into_iter().filter(has_lines).map(std::ptr::from_ref).collect()
-}
-
-/// The schema of a map's values, where it says anything.
-fn typed_other_keys(node: &Node) -> Option<NodeId> {
-    node.other_keys.filter(|_| node.stance == Stance::Open)
-}
-
-/// Parts an object's shape into what always holds, and each choice between forms.
-fn split<'p, 's>(
-    shape: &'p Shape<'s>,
-    common: &mut Vec<Shape<'s>>,
-    choices: &mut Vec<Vec<&'p Shape<'s>>>,
-) {
-    match shape {
-        Shape::All(parts) => {
-            for part in parts {
-                split(part, common, choices);
-            }
-        }
-        Shape::Either(parts) => {
-            let mut seen = HashSet::new();
-            let is_form =
-                |part: &&Shape<'s>| part.admits(Kind::Object) && seen.insert(identity(part));
-            match &parts.iter().filter(is_form).collect::<Vec<_>>()[..] {
-                [] => {}
-                [only] => split(only, common, choices),
-                forms => choices.push(forms.to_vec()),
-            }
-        }
-        _ => common.push(shape.clone()),
     }
 }

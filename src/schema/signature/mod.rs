@@ -9,6 +9,7 @@
 //!
 //! The text of a schema is a stranger's. None of it can start a line, or act on a terminal.
 
+mod forms;
 mod lines;
 mod phrases;
 

@@ -103,7 +103,8 @@ fn a_schema_that_explodes_has_a_short_signature() {
 
 #[test]
 fn the_only_form_with_keys_shows_them() {
-    let text = signature(json!({"anyOf": [{"required": ["id"]}, {"type": "object"}]}));
+    let inner = json!({"anyOf": [{"required": ["id"]}, {"type": "object"}]});
+    let text = signature(json!({"anyOf": [inner, {"type": "object"}]}));
     let lines = ["(form 1 of 2)", "id: any, required", "(form 2 of 2)", "(no keys are declared)"];
     assert!(text.lines().map(str::trim).eq(lines), "{text}");
 }

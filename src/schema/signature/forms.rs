@@ -1,0 +1,67 @@
+//! The alternative forms that one object can take.
+
+use std::collections::HashSet;
+
+use crate::schema::node::{Node, NodeId, Stance};
+use crate::schema::shape::Shape;
+use crate::wire::json::Kind;
+
+/// The schemas that give an object its lines.
+pub fn identity(shape: &Shape<'_>) -> Vec<*const Node> {
+    let has_lines = |node: &&Node| {
+        node.stance != Stance::NoObject
+            && (!node.keys.is_empty() || typed_other_keys(node).is_some())
+    };
+    shape.nodes().into_iter().filter(has_lines).map(std::ptr::from_ref).collect()
+}
+
+/// The schema of a map's values, where it says anything.
+pub fn typed_other_keys(node: &Node) -> Option<NodeId> {
+    node.other_keys.filter(|_| node.stance == Stance::Open)
+}
+
+/// Parts an object's shape into what always holds, and each choice between forms.
+pub fn split<'p, 's>(
+    shape: &'p Shape<'s>,
+    common: &mut Vec<Shape<'s>>,
+    choices: &mut Vec<Vec<&'p Shape<'s>>>,
+) {
+    match shape {
+        Shape::All(parts) => {
+            for part in parts {
+                split(part, common, choices);
+            }
+        }
+        Shape::Either(_) => {
+            let (mut forms, mut seen) = (Vec::new(), HashSet::new());
+            collect_forms(shape, &mut forms);
+            forms.retain(|form| seen.insert(identity(form)));
+            match forms[..] {
+                [] => {}
+                [only] => split(only, common, choices),
+                _ => choices.push(forms),
+            }
+        }
+        _ => common.push(shape.clone()),
+    }
+}
+
+/// The alternatives that can be objects, also those of an alternative that is itself just a choice.
+fn collect_forms<'p, 's>(shape: &'p Shape<'s>, forms: &mut Vec<&'p Shape<'s>>) {
+    let is_bare = |part: &Shape<'s>| matches!(part, Shape::Own(_)) && identity(part).is_empty();
+    match shape {
+        _ if !shape.admits(Kind::Object) => {}
+        Shape::Either(parts) => {
+            for part in parts {
+                collect_forms(part, forms);
+            }
+        }
+        Shape::All(parts) => match &parts[..] {
+            [wrapper, inner @ (Shape::All(_) | Shape::Either(_))] if is_bare(wrapper) => {
+                collect_forms(inner, forms);
+            }
+            _ => forms.push(shape),
+        },
+        _ => forms.push(shape),
+    }
+}
