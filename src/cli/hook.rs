@@ -7,6 +7,7 @@ use globset::Glob;
 
 use super::output::{NAME, say, warn};
 use crate::hook::{self, Answer, Dialect, Verdict};
+use crate::install::{hook_dialect, host_names};
 
 /// Reads a host's hook payload on stdin, and denies a shell command that would start an MCP server
 /// or pipe requests into one.
@@ -56,19 +57,7 @@ fn usage_error(exit: EarlyExit, words: &[&str]) -> Result<i32, EarlyExit> {
 }
 
 fn parse_host(name: &str) -> Result<Dialect, String> {
-    hook_dialect(name).ok_or_else(|| format!("no such host; {NAME} install --help lists them"))
-}
-
-fn hook_dialect(host: &str) -> Option<Dialect> {
-    match host {
-        "gemini" => Some(Dialect::Decision),
-        "copilot" => Some(Dialect::PermissionDecision),
-        "cursor" => Some(Dialect::Permission),
-        "claude" | "claude-desktop" | "codex" | "qwen" | "opencode" | "vscode" => {
-            Some(Dialect::ExitStatus)
-        }
-        _ => None,
-    }
+    hook_dialect(name).ok_or_else(|| format!("expected one of: {}", host_names()))
 }
 
 fn print(answer: Answer) -> i32 {

@@ -70,7 +70,6 @@ pub fn host_names() -> String {
 }
 
 /// How the hook answers the host of this name. `None` if there is no such host.
-#[allow(dead_code)]
 pub fn hook_dialect(host_name: &str) -> Option<Dialect> {
     let HostName(host) = host_name.parse().ok()?;
     Some(host.hooks.as_ref().map_or_else(Dialect::default, |hooks| hooks.dialect))
