@@ -8,7 +8,7 @@ use crate::shell::word_list::WordList;
 
 const SLOP_MCP: WordList = WordList("slop-mcp slop-mcp-linux* slop-mcp-darwin* slop-mcp-windows*");
 /// Subcommands and flags that can as well be a folder, a search term or a feature.
-const DOUBTFUL_WORDS: WordList = WordList("mcp mcp-server --mcp");
+const DOUBTFUL_WORDS: WordList = WordList("mcp mcp-serve mcp-server mcp-stdio --mcp");
 /// Programs that serve with such a word alone, and are common enough to be met unregistered.
 const SERVE_ON_DOUBTFUL_WORD: WordList = WordList(
     "agnt basic-memory chunkhound dagger dart gk gopls lci mise ng nx semgrep snyk tman trivy",
@@ -25,15 +25,16 @@ pub fn serves(invocation: &Invocation<'_>) -> bool {
     }
     match (program, &operands[..]) {
         ("slop-mcp-guard", _) => !has_subcommand(launch),
-        (_, _) if SLOP_MCP.contains(program) => is_slop_mcp(launch) || runs_slop_script(launch),
+        _ if SLOP_MCP.contains(program) => is_slop_mcp(launch) || runs_slop_script(launch),
         ("docker", _) => operands.starts_with(&["mcp", "gateway", "run"]),
         (_, ["mcp", "serve"] | ["mcp-server"]) if HOSTS.contains(program) => true,
         _ if HOSTS.contains(program) => false,
         _ if launch.kind == Kind::Task => is_fed_request && says_serve(launch.name),
         _ if names::is_server(launch) => {
+            let is_fed_to_serve = is_fed_request && !has_chore(&operands);
             let has_no_subcommands =
                 launch.kind == Kind::ServerScript || names::is_reference_server(launch.name);
-            has_no_subcommands || is_fed_request || !has_other_subcommand(operands)
+            has_no_subcommands || is_fed_to_serve || !has_other_subcommand(operands)
         }
         _ if names::is_everyday(program) || is_bun_subcommand(launch) => false,
         _ if is_fed_request => would_answer_request(launch, &operands),
@@ -92,18 +93,22 @@ fn is_told_to_serve(invocation: &Invocation<'_>, operands: &[&str]) -> bool {
                 && !invocation.resolve(first).exists());
     }
     match first {
-        "serve" | "server" | "start" => {
-            launch.arguments.iter().any(|word| word == "--mcp") || operands == ["serve", "mcp"]
-        }
+        "serve" | "server" | "start" => launch.arguments.iter().any(|word| word == "--mcp"),
         // The name of a server is a command only where a container can run it.
         _ if launch.kind == Kind::Image && names::is_server_command(first) => true,
-        // Such as `mcp:start` and `start-mcp-server`.
-        _ => {
-            says_mcp(first)
-                && names::parts(first)
-                    .any(|part| WordList("serve start stdio experimental").contains(&part))
-        }
+        _ => is_serving_subcommand(first) && !invocation.resolve(first).exists(),
     }
+}
+
+/// `mcp:start` and `start-mcp-server` read as orders, and hardly as the name of a file.
+fn is_serving_subcommand(word: &str) -> bool {
+    let is_order = |part: &str| WordList("serve start stdio experimental").contains(part);
+    says_mcp(word)
+        && (word.split(':').any(is_order) || word.split('-').next().is_some_and(is_order))
+}
+
+fn has_chore(operands: &[&str]) -> bool {
+    operands.iter().any(|word| names::is_chore(word))
 }
 
 /// A host's config names a server by a package or a full path. The shell's own tools have neither,
@@ -126,7 +131,6 @@ fn would_answer_request(launch: &Launch<'_>, operands: &[&str]) -> bool {
     let is_told_to = operands.iter().any(|word| says_serve(word))
         || arguments.iter().any(|word| arguments::is_serving_flag(word))
         || arguments::mentions_stdio(arguments);
-    let has_chore = names::mentions_chore(launch.program())
-        || operands.iter().any(|word| names::is_chore(word));
-    (!is_general_tool || is_told_to || launch.program().contains("server")) && !has_chore
+    let is_helper = names::mentions_chore(launch.program()) || has_chore(operands);
+    (!is_general_tool || is_told_to || launch.program().contains("server")) && !is_helper
 }

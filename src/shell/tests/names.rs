@@ -138,6 +138,10 @@ fn everyday_work_is_allowed() {
         mcp-cli --model small
         slop-mcp monitor --timeout 30
         acme mcp:list
+        sha256sum mcp-stdio
+        killall notes-mcp-serve
+        mkdocs serve mcp
+        echo REQUEST | mcp-notes validate
         acme mcp server list
         docker mcp server
         claude mcp remove serve
