@@ -25,13 +25,13 @@ const TOOL_NOUNS: WordList = WordList("cli client config get guard manager sdk s
 const EVERYDAY: WordList = WordList(
     "7z ack ag ajv apt-* ava awk bandit base64 bat biome black c8 cargo cat chmod chown cloc \
      cmake code cp cspell curl cursor cut cypress degit deno deptry diff docker-* dotnet du echo \
-     emacs esbuild eza fd file find flake8 fx gh git git-* go gradle* grep gron head helm isort \
-     jest jq jscpd json json.tool knip kubectl launchctl lerna less ln ls lsd madge man mkdir \
-     mocha mv mvn* mypy nano ninja nox nvim nyc open pgrep pip* pkill playwright pm2 prettier \
-     printf pyflakes pyright radon rake realpath rg rimraf rm rmdir rsync ruff scp sed serve \
-     service sort ssh ssh-* standard stat supervisorctl systemctl tail tap tar task tee tokei \
-     touch tox tr trash tree tsc tsup turbo ty type typedoc unzip vi vim vite vulture wc which \
-     wl-copy xdg-* xo xxd yapf yq zip",
+     emacs esbuild exit eza false fd file find flake8 fx gh git git-* go gradle* grep gron head \
+     helm isort jest jq jscpd json json.tool kill knip kubectl launchctl lerna less ln ls lsd \
+     madge man mkdir mocha mv mvn* mypy nano ninja nox nvim nyc open pgrep pip* pkill playwright \
+     pm2 prettier printf pyflakes pyright radon rake realpath rg rimraf rm rmdir rsync ruff scp \
+     sed serve service sleep sort ssh ssh-* standard stat supervisorctl systemctl tail tap tar \
+     task tee tokei touch tox tr trash tree true tsc tsup turbo ty type typedoc unzip vi vim vite \
+     vulture wait wc which wl-copy xdg-* xo xxd yapf yq zip",
 );
 /// A program with one of these anywhere in its name is of that kind too.
 const EVERYDAY_PARTS: [&str; 11] = [

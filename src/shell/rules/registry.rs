@@ -4,7 +4,7 @@
 
 use super::arguments::{self, is_plain, is_serving_flag, is_setup_flag, says_mcp, says_serve};
 use super::identity::Identity;
-use super::names;
+use super::{guess, names};
 use crate::shell::launch::{Kind, Launch};
 use crate::shell::trace::{self, Invocation, Place};
 use crate::slop::config::{Server, Transport};
@@ -94,16 +94,20 @@ impl Registry {
 }
 
 impl ServerCommand {
-    /// In a shell line the server is the last command that has slop-mcp's input.
+    /// A shell line also prepares and cleans up, and none of that may be taken for the server. So
+    /// a command counts only if it looks like a server, or else ends the line.
     fn read(words: &[String], place: &Place) -> Option<Self> {
-        let mut last: Option<Self> = None;
-        trace::find_in_words(words, place, |invocation| -> Option<()> {
-            if invocation.input.is_none() || last.is_none() {
-                last = Some(Self::of(invocation));
-            }
-            None
-        });
-        last
+        let line = words.join(" ");
+        trace::find_in_words(words, place, |invocation| {
+            let rest = line.rsplit_once(invocation.text).map(|(_, rest)| rest);
+            let ends_line = rest.is_some_and(|rest| {
+                !rest.contains("&&") && !rest.contains([';', '|', ')', '`', '\n'])
+            });
+            let is_server = invocation.text == line
+                || guess::serves(invocation)
+                || (ends_line && !names::is_everyday(invocation.launch.program()));
+            is_server.then(|| Self::of(invocation))
+        })
     }
 
     fn of(invocation: &Invocation<'_>) -> Self {

@@ -94,6 +94,12 @@ fn a_general_tool_needs_the_registered_arguments() {
         + docker run -it python:3.13
         = sh -c 'tee in.log | acme | tee out.log'
         + tee out.log
+        = sh -c 'npm ci && . ./env.sh && KEY=$(vault read key) cargo run'
+        + npm ci; . ./env.sh; vault read key
+        = sh -c 'acme mcp serve || true'
+        - acme mcp serve
+        = sh -c 'acme || true'
+        + true
     ",
     );
 }
