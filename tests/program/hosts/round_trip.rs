@@ -157,7 +157,7 @@ fn a_scope_leaves_the_others_files_alone() {
     };
     home.succeed(&["install", "--scope", "project"]);
     assert_eq!(changed(), [true; 3]);
-    assert!(home.read("project/.claude/settings.json").contains("hook --host claude"));
+    assert!(home.read("project/.claude/settings.local.json").contains("hook --host claude"));
     home.succeed(&["uninstall", "--scope", "user"]);
     assert_eq!(changed(), [true; 3]);
     home.succeed(&["uninstall", "--scope", "project"]);

@@ -30,10 +30,12 @@ pub const HOST: Host = Host {
         judge_command,
         ..Servers::USUAL
     },
-    settings: &[Project(".claude/settings.local.json")],
+    settings: &[Project(".claude/settings.json")],
     hooks: Some(Hooks {
         user_file: |paths| folder(paths).join("settings.json"),
-        project_file: ".claude/settings.json",
+        // Copilot CLI reads both project files. In the team's, these hooks would turn off the team's
+        // own there, or block the shell of a member who lacks the guard.
+        project_file: ".claude/settings.local.json",
         shell_tools: &["Bash", "PowerShell"],
         conversation_hooks: Some(conversation_hooks),
         // It runs hooks in Git Bash.
