@@ -54,6 +54,8 @@ pub enum State {
     },
     /// It runs the guard, but not in a form or a file that `install` writes.
     GuardedByHand,
+    /// It starts slop-mcp on a port, where the guard refuses to start.
+    OnPort,
     /// It seems to start slop-mcp, in a way that is not understood.
     Unclear,
     /// It starts something else, and has slop-mcp's name in a path or a variable.
@@ -147,6 +149,12 @@ impl Reader<'_> {
     /// `texts` has every string in the entry.
     pub fn state(self, words: &[String], name: &str, texts: &[&str]) -> State {
         let command_at = words.iter().position(|word| word == "--").map(|at| at + 1);
+        let is_port = |word: &String| word == "-p" || word.split('=').next() == Some("--port");
+        let is_on_port = || {
+            shell::runs(words, &|launch| {
+                shell::is_slop_mcp(launch) && launch.arguments.iter().any(is_port)
+            })
+        };
         match command_at.filter(|at| (2..words.len()).contains(at)) {
             Some(command_at) if self.program.is(&words[0]) => {
                 let flags = Flags::parse(&words[1..command_at - 1]).ok().map(Box::new);
@@ -155,6 +163,7 @@ impl Reader<'_> {
             _ if shell::runs(&self.expand_all(words), &|launch| self.program.is(launch.name)) => {
                 State::GuardedByHand
             }
+            _ if is_on_port() => State::OnPort,
             _ if self.runs_slop_mcp(words) => State::Bare,
             _ => self.state_of_unknown(words, name, texts),
         }

@@ -46,6 +46,10 @@ fn of_entry(setup: &Setup<'_>, files: &Files, entry: &Entry) -> Option<Finding> 
         State::Bare if entry.source.access == Access::ReadOnly => {
             ("starts slop-mcp unguarded, in a file that install does not edit", by_hand())
         }
+        State::OnPort => (
+            "starts slop-mcp on a port, which cannot be guarded",
+            "take --port out of its arguments, and run install again.".into(),
+        ),
         State::Unclear if entry.words.is_empty() => (
             "seems to reach slop-mcp without a command that could be guarded",
             "give it a command that runs `slop-mcp serve`, and run install again.".into(),

@@ -99,6 +99,10 @@ fn what_install_cannot_guard_is_named() {
         (".gemini/extensions/x/gemini-extension.json", bare().to_string()),
         (".codex/agents/a.toml", codex_entry()),
         (
+            CLAUDE,
+            servers(json!({"command": "slop-mcp", "args": ["serve", "--port=1"]})).to_string(),
+        ),
+        (
             PROJECT,
             json!({"mcpServers": {"a": {"command": "unheard-of", "args": ["slop-mcp", "serve"]}}})
                 .to_string(),
