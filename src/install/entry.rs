@@ -86,7 +86,13 @@ impl Reader<'_> {
             let nodes = config.root.under(&table).iter().enumerate();
             for (position, node) in nodes.filter(|(_, node)| !node.children.is_empty()) {
                 let (words, form) = self.words(config, node);
-                let state = match self.state(&words, &node.key, &node.texts()) {
+                // Without a command, variables start nothing. They add to an entry in another file.
+                let parts = node
+                    .children
+                    .iter()
+                    .filter(|part| !words.is_empty() || part.key != self.servers.environment_key);
+                let texts: Vec<&str> = parts.flat_map(Node::texts).collect();
+                let state = match self.state(&words, &node.key, &texts) {
                     State::Guarded { .. } if source.access == Access::ReadOnly => {
                         State::GuardedByHand
                     }

@@ -10,17 +10,21 @@ use super::source::{Access, Source};
 
 /// Whether the host would leave the entry unstarted in this project.
 pub fn is_turned_off(setup: &Setup<'_>, files: &Files, entry: &Entry) -> bool {
-    let says_off = |node: &Node| {
-        node.boolean_at(&["enabled"]) == Some(false) || node.boolean_at(&["disabled"]) == Some(true)
+    let is_on = |node: &Node| {
+        node.boolean_at(&["enabled"]).or(node.boolean_at(&["disabled"]).map(|is_off| !is_off))
     };
     let own = files.config(entry.source.file).and_then(|config| entry.node(config));
-    let mut merged =
-        namesakes(setup, files, entry).filter(|(source, _)| source.access != Access::OtherProject);
+    // A profile's switch holds for that profile alone.
+    let applies = |source: &Source| match source.scope() {
+        Scope::User => [setup.servers[0].file, entry.source.file].contains(&source.file),
+        Scope::Project => source.access == Access::Editable,
+    };
+    let merged = namesakes(setup, files, entry).filter(|(source, _)| applies(source));
+    let strongest = own.into_iter().chain(merged.map(|(_, node)| node)).filter_map(is_on).last();
     let turns_off = |(_, settings): &(FileId, &Node)| {
         (setup.host.servers.turns_off)(settings, &entry.name, entry.source.scope())
     };
-    own.is_some_and(says_off)
-        || merged.any(|(_, node)| says_off(node))
+    strongest == Some(false)
         || setup.layers(files, entry.project.as_deref()).iter().any(turns_off)
         || [&entry.words, entry.command()]
             .iter()

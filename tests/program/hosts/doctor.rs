@@ -159,3 +159,19 @@ fn json_holds_the_same_findings() {
     assert_eq!(run.status, 1);
     insta::assert_snapshot!(run.out);
 }
+
+#[test]
+fn merged_entries_are_judged_as_the_host_would_merge_them() {
+    let home = Home::new();
+    home.write(CODEX, codex_entry());
+    home.write(".codex/quiet.config.toml", "[mcp_servers.slop]\nenabled = false\n");
+    home.fails_with(&["doctor"], "starts slop-mcp unguarded");
+
+    home.write(CODEX, codex_entry() + "enabled = false\n");
+    home.succeed(&["doctor"]);
+    let layer = "[mcp_servers.slop]\nenabled = true\nenv.A = 'https://example.test/slop-mcp'\n";
+    home.write("project/.codex/config.toml", layer);
+    home.fails_with(&["doctor"], "starts slop-mcp unguarded");
+    home.succeed(&["install"]);
+    home.succeed(&["doctor"]);
+}
