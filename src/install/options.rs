@@ -13,7 +13,7 @@ use crate::settings::Flags;
 pub struct Options {
     /// Those on the command line, which replace all others.
     pub given: Option<Flags>,
-    /// Those in each guarded entry that has any, with its host's name and its file's scope.
+    /// Those in each guarded entry, with its host's name and its file's scope.
     installed: Vec<(&'static str, Scope, Flags)>,
 }
 
@@ -22,7 +22,7 @@ impl Options {
         let mut installed = Vec::new();
         for setup in setups {
             for entry in setup.entries(files) {
-                let flags = entry.flags().filter(|flags| **flags != Flags::default());
+                let flags = entry.flags();
                 installed.extend(
                     flags.map(|flags| (setup.host.name, entry.source.scope(), flags.clone())),
                 );
@@ -39,7 +39,9 @@ impl Options {
             .installed
             .iter()
             .filter(|(_, from, _)| *from == Scope::User || scope == Scope::Project);
-        let nearest = sources.min_by_key(|(name, from, _)| (*name != host, *from != scope));
+        let nearest = sources.min_by_key(|(name, from, flags)| {
+            (*name != host, *from != scope, *flags == Flags::default())
+        });
         self.given.as_ref().or(nearest.map(|(_, _, flags)| flags)).cloned().unwrap_or_default()
     }
 }

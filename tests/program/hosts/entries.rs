@@ -191,3 +191,13 @@ fn secrets_are_never_printed() {
         assert!(run.out.contains("\"slop-mcp\"") && !run.out.contains("hidden"), "{}", run.out);
     }
 }
+
+#[test]
+fn a_hook_follows_its_own_hosts_entry() {
+    let home = Home::new();
+    home.write(CLAUDE, servers(json!({"command": GUARD, "args": ["--", "slop-mcp"]})));
+    home.write(GEMINI, servers(json!({"command": GUARD, "args": ["--observe", "--", "slop-mcp"]})));
+    home.succeed(&["install"]);
+    assert!(!home.read(SETTINGS).contains("--observe"));
+    assert!(home.json(GEMINI)["hooks"].to_string().contains("--observe"));
+}
