@@ -144,10 +144,16 @@ impl Config {
         self.apply(mark.into_iter().collect())
     }
 
-    /// Undoes [`Self::add_marked`].
+    /// Undoes [`Self::add_marked`], unless the file had no keys then and has others now, which may
+    /// rely on this one.
     pub fn remove_marked(&mut self, key: &str) -> Result<(), ConfigError> {
         let is_marked = |node: &&Node| self.text[..node.span.start].ends_with(":  ");
-        let removal = self.root.get(key).filter(is_marked).map(|node| self.removal(node));
+        let is_relied_on = matches!(&self.root.children[..], [first, _, ..] if first.key == key);
+        let removal = self
+            .root
+            .get(key)
+            .filter(|node| is_marked(node) && !is_relied_on)
+            .map(|node| self.removal(node));
         self.apply(removal.unwrap_or_default())
     }
 

@@ -168,3 +168,17 @@ fn the_script_for_opencode_stops_a_launch_and_nothing_else() {
         0
     );
 }
+
+#[test]
+fn the_version_stays_for_hooks_that_the_user_has_added_since() {
+    let home = Home::new();
+    let file = ".cursor/hooks.json";
+    home.write(".cursor/mcp.json", bare());
+    home.succeed(&["install"]);
+    home.write(
+        file,
+        home.read(file).replace("\"hooks\": {", "\"hooks\": {\"stop\": [{\"command\": \"mine\"}],"),
+    );
+    home.succeed(&["uninstall"]);
+    assert_eq!(home.json(file), json!({"version": 1, "hooks": {"stop": [{"command": "mine"}]}}));
+}
