@@ -93,10 +93,12 @@ fn large_calls(scale: Scale) {
     let sizes = scale.pick([600_000, 6_000_000, 60_000_000], [200, 2000, 20_000]);
     let [small, medium, large] = sizes.map(|bytes| format!("{} MB", bytes as f64 / 1e6));
     table::header(&["A call that holds", &small, &medium, &large, "Peak ÷ size, at the largest"]);
+    // The largest calls take seconds, so they are made once.
+    let repeats = scale.pick([9, 3, 1], [1, 1, 1]);
     for shape in SHAPES {
-        let costs = sizes.map(|bytes| {
-            let parameters = shape.parameters(bytes);
-            Cost::of(scale.pick(3, 1), |link| {
+        let costs = [0, 1, 2].map(|column| {
+            let parameters = shape.parameters(sizes[column]);
+            Cost::of(repeats[column], |link| {
                 link.discover("store");
                 let time = link.execute("store", &parameters);
                 expect_rule(link, shape.rule);
