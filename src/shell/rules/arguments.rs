@@ -52,7 +52,7 @@ pub fn is_serving_flag(word: &str) -> bool {
 
 /// Whether `stdio` is asked for, as a word, a flag or a flag's value.
 pub fn mentions_stdio(arguments: &[String]) -> bool {
-    arguments.iter().any(|word| word.rsplit(['-', '=']).next() == Some("stdio"))
+    arguments.iter().any(|word| word.trim_start_matches('-') == "stdio" || word.ends_with("=stdio"))
 }
 
 /// Whether the first operand that does not ask to serve is a subcommand, as in `server list`.
