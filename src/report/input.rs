@@ -74,7 +74,8 @@ impl Input {
             }
             return Some(entry);
         }
-        let Entry::<AnyRecord> { timestamp, record, guard } = serde_json::from_str(line).ok()?;
+        let Entry { timestamp, record, guard }: Entry<AnyRecord> =
+            serde_json::from_str(line).ok()?;
         self.newest_format = self.newest_format.max(record.format.unwrap_or(0));
         self.unreadable_records += 1;
         Some(Entry { timestamp, record: Record::Unknown, guard })
