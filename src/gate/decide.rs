@@ -1,15 +1,15 @@
 //! The way of a `tools/call`: it is judged, and then held, refused or forwarded.
 
 use super::Gate;
-use super::call::{Intent, Source};
 use super::door::Effect;
 use super::event::{Decision, Event, Via};
-use super::files::{FileAnswer, FileRequest, ScriptText};
 use super::held::PendingCall;
+use super::input::call::{Intent, Source};
+use super::input::files::{FileAnswer, FileRequest, ScriptText};
+use super::judge::scripts::ScriptJudge;
 use super::judge::{Judge, Judgement};
 use super::refusal::{Refusal, Rule};
 use super::requests::{Assist, Purpose};
-use super::scripts::ScriptJudge;
 use super::settings::Discovery;
 use crate::slop::call::{Change, ServerChange};
 use crate::slop::discovery::Query;

@@ -2,10 +2,11 @@
 
 use bytes::Bytes;
 
-use super::child_frame::ChildFrame;
 use super::event::Event;
-use super::files::{FileAnswer, FileRequest};
-use super::host_frame::HostFrame;
+use super::ids::HostBytes;
+use super::input::child_frame::ChildFrame;
+use super::input::files::{FileAnswer, FileRequest};
+use super::input::host_frame::HostFrame;
 
 pub enum Input<'a> {
     /// A frame from the host, and where in the host's stream it ends.
@@ -38,7 +39,3 @@ pub enum Effect {
     /// The host's input has ended and nothing is open any more, so the child's input can end too.
     AllAnswered,
 }
-
-/// A count of the bytes that the host has written since the start.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
-pub struct HostBytes(pub u64);

@@ -2,12 +2,13 @@
 
 use jsonrpsee_types::ErrorCode;
 
-use super::child_frame::{ChildFrame, Need, Reply};
 use super::door::Effect;
 use super::event::{Event, Outcome, Side};
+use super::input::child_frame::{ChildFrame, Need, Reply};
+use super::judge::advice;
 use super::refusal::Refusal;
 use super::requests::{Assist, Discovery, Purpose, Request};
-use super::{Gate, Phase, advice};
+use super::{Gate, Phase};
 use crate::slop::Target;
 use crate::slop::discovery::{Detail, Listing, ToolListing};
 use crate::wire::compose;

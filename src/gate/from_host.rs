@@ -3,11 +3,12 @@
 use serde_json::json;
 
 use super::Gate;
-use super::call::{Intent, ToolCall};
-use super::door::{Effect, HostBytes};
+use super::door::Effect;
 use super::event::{Event, Outcome, Side};
 use super::held::PendingCall;
-use super::host_frame::{HostFrame, Requests, Unreadable};
+use super::ids::HostBytes;
+use super::input::call::{Intent, ToolCall};
+use super::input::host_frame::{HostFrame, Requests, Unreadable};
 use super::requests::Purpose;
 use crate::wire::compose;
 use crate::wire::id::Id;

@@ -2,18 +2,13 @@
 
 use std::collections::BTreeMap;
 
-use super::call::ToolCall;
-use super::conversations::ConversationId;
-use super::door::HostBytes;
+use super::ids::{ConversationId, HostBytes, Ticket};
+use super::input::call::ToolCall;
 use crate::wire::id::Id;
 
 /// Past either limit, a call is judged on what is known.
 const MAX_HELD: usize = 1024;
 const MAX_HELD_BYTES: usize = 256 << 20;
-
-/// Names a held call. Tickets are given out in order, and never twice.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Ticket(u64);
 
 /// A call from its arrival until it is forwarded or refused.
 pub struct PendingCall {

@@ -2,39 +2,34 @@
 //!
 //! Nothing here reads, writes, waits or asks the time, so every race can be tested in memory.
 
-mod advice;
-mod call;
-mod child_frame;
-mod conversations;
 mod decide;
 mod door;
 pub mod event;
-mod fields;
-mod files;
 mod from_child;
 mod from_host;
 mod held;
-mod host_frame;
+mod ids;
+mod input;
 mod judge;
-mod ledger;
+mod memory;
 pub mod policy;
 mod refusal;
 mod requests;
-mod scripts;
 pub mod settings;
 #[cfg(test)]
 mod tests;
 
 use std::time::Instant;
 
-pub use child_frame::{ChildFrame, Need};
-pub use conversations::CONVERSATION_TOOL;
-use conversations::Conversations;
-pub use door::{Effect, HostBytes, Input};
+pub use door::{Effect, Input};
 use event::Event;
-pub use files::FileContent;
 use held::HeldCalls;
-pub use host_frame::HostFrame;
+pub use ids::HostBytes;
+pub use input::child_frame::{ChildFrame, Need};
+pub use input::files::FileContent;
+pub use input::host_frame::HostFrame;
+pub use memory::conversations::CONVERSATION_TOOL;
+use memory::conversations::Conversations;
 pub use refusal::REFUSAL_KEY;
 use requests::Requests;
 use settings::Settings;

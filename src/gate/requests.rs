@@ -3,8 +3,8 @@
 use std::collections::HashMap;
 use std::time::Instant;
 
-use super::conversations::ConversationId;
 use super::event::Via;
+use super::ids::ConversationId;
 use super::refusal::Refusal;
 use crate::slop::Target;
 use crate::slop::discovery::Query;

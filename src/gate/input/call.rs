@@ -2,10 +2,10 @@
 
 use bytes::Bytes;
 
-use super::conversations::{CONVERSATION_TOOL, ConversationEvent, Origin};
 use super::fields;
 use super::files::ScriptText;
-use super::refusal::Refusal;
+use crate::gate::memory::conversations::{CONVERSATION_TOOL, ConversationEvent, Origin};
+use crate::gate::refusal::Refusal;
 use crate::slop::Target;
 use crate::slop::call::{Action, Arguments, MetaCall, ScriptSource};
 use crate::slop::discovery::Query;

@@ -1,11 +1,14 @@
 //! The rules, applied to one request in one conversation.
 
-use super::call::Execution;
-use super::conversations::Conversations;
-use super::ledger::{Ledger, Shown};
-use super::policy::{Denial, Policy};
-use super::refusal::{Refusal, Rule};
-use super::{advice, fields};
+pub mod advice;
+pub mod scripts;
+
+use crate::gate::input::call::Execution;
+use crate::gate::input::fields;
+use crate::gate::memory::conversations::Conversations;
+use crate::gate::memory::ledger::{Ledger, Shown};
+use crate::gate::policy::{Denial, Policy};
+use crate::gate::refusal::{Refusal, Rule};
 use crate::schema::{ParameterFault, Reading, Schema};
 use crate::slop::Target;
 use crate::slop::suggestion::Suggestion;

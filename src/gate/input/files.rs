@@ -1,12 +1,12 @@
 //! The files that a call names. The gate asks for them, and the relay reads them.
 
-use super::held::Ticket;
+use crate::gate::ids::Ticket;
 use crate::slop::script::{Inputs, MAX_TOKENS, Script};
 
 #[derive(Debug)]
 pub struct FileRequest {
     /// The held call that waits for it.
-    pub(super) ticket: Ticket,
+    pub ticket: Ticket,
     pub path: String,
 }
 
@@ -20,8 +20,8 @@ pub enum FileContent {
 }
 
 pub struct FileAnswer {
-    pub(super) ticket: Ticket,
-    pub(super) script: ScriptText,
+    pub ticket: Ticket,
+    pub script: ScriptText,
 }
 
 /// What could be told from the text of a script.

@@ -1,6 +1,6 @@
 //! `wrong-field`: a payload that slop-mcp would drop, or read in another way than the model meant.
 
-use super::refusal::{Refusal, Rule};
+use crate::gate::refusal::{Refusal, Rule};
 use crate::schema::Schema;
 use crate::slop::call::{Arguments, EXECUTE_KEYS};
 use crate::text::display_name;

@@ -3,6 +3,7 @@
 use std::collections::VecDeque;
 
 use super::ledger::Ledger;
+use crate::gate::ids::ConversationId;
 use crate::text;
 use crate::wire::json::{Json, Object};
 
@@ -11,10 +12,6 @@ pub const CONVERSATION_TOOL: &str = "guard_conversation";
 
 const MAX_CONVERSATIONS: usize = 256;
 const MAX_TOOL_USES: usize = 1024;
-
-/// Names a conversation in the audit, and is never used again.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct ConversationId(pub u64);
 
 /// What the `_meta` of a call says of its conversation.
 pub enum Origin {

@@ -2,8 +2,8 @@
 
 use std::collections::{HashMap, HashSet};
 
-use super::judge::{self, Judge, Judgement, Named, SEEN_ELSEWHERE};
-use super::refusal::{Refusal, Rule};
+use crate::gate::judge::{self, Judge, Judgement, Named, SEEN_ELSEWHERE};
+use crate::gate::refusal::{Refusal, Rule};
 use crate::schema::{Reading, Schema};
 use crate::slop::script::{Call, Counts, Escape, Script};
 use crate::slop::suggestion::Suggestion;

@@ -3,8 +3,8 @@
 //! Each refusal suggests the shortest call that has not yet been tried in vain: the tool's own
 //! schema, then the lists that show a wrong name or a server that is down, then a search.
 
-use super::ledger::{Ledger, Server, Shown};
-use super::refusal::{Refusal, Rule};
+use crate::gate::memory::ledger::{Ledger, Server, Shown};
+use crate::gate::refusal::{Refusal, Rule};
 use crate::nearest;
 use crate::slop::discovery::{State, UNCUT_CHARACTERS};
 use crate::slop::suggestion::Suggestion;
