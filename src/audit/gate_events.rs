@@ -12,29 +12,28 @@ pub fn record_event(event: &Event) {
 
 fn to_record(event: &Event) -> Record<'_> {
     match event {
-        Event::Call { id, conversation, via, target, decision, unchecked } => {
-            let (decision, rule) = match decision {
-                event::Decision::Allowed => (Decision::Allowed, None),
-                event::Decision::Refused(rule) => (Decision::Refused, Some(rule.name().into())),
-                event::Decision::Observed(rule) => (Decision::Observed, Some(rule.name().into())),
-            };
+        Event::Call { id, conversation, via, target, decision, rule, unchecked } => {
             let (server, tool) = target.as_ref().map(names).unzip();
             Record::Call(Call {
-                decision,
+                decision: match decision {
+                    event::Decision::Allowed => Decision::Allowed,
+                    event::Decision::Refused => Decision::Refused,
+                    event::Decision::Observed => Decision::Observed,
+                },
                 server,
                 tool,
-                rule,
+                rule: rule.map(|rule| rule.name().into()),
                 glob: None,
                 id: id.as_ref().map(Into::into),
                 via: meta_tool(*via),
-                conversation: *conversation,
+                conversation: conversation.0,
                 unchecked: *unchecked,
             })
         }
         Event::Fault { id, target, fault } => {
             let (server, tool) = names(target);
             Record::Fault(Fault {
-                problem: fault.kind.into(),
+                problem: fault.kind().as_str().into(),
                 server,
                 tool,
                 key: fault.key.as_str().into(),
@@ -59,7 +58,7 @@ fn to_record(event: &Event) -> Record<'_> {
             })
         }
         &Event::Learned { conversation, servers, tools, schemas } => {
-            Record::Learned { servers, tools, schemas, conversation }
+            Record::Learned { servers, tools, schemas, conversation: conversation.0 }
         }
         Event::Forgot { server, tool } => Record::Forgot {
             scope: match (server, tool) {
@@ -70,6 +69,10 @@ fn to_record(event: &Event) -> Record<'_> {
             server: server.as_deref().map(Into::into),
             tool: tool.as_deref().map(Into::into),
         },
+        Event::SchemaChanged(target) => {
+            let (server, tool) = names(target);
+            Record::SchemaChanged { server, tool }
+        }
         Event::Dropped { from, error, bytes } => Record::Dropped {
             from: match from {
                 event::Side::Host => Side::Host,

@@ -1,25 +1,20 @@
 //! The way of a `tools/call`: it is judged, and then held, refused or forwarded.
 
-use super::Gate;
 use super::door::Effect;
 use super::event::{Decision, Event, Via};
-use super::held::PendingCall;
+use super::held::{LookupOutcome, PendingCall};
 use super::input::call::{Intent, Source};
-use super::input::files::{FileAnswer, FileRequest, ScriptText};
-use super::judge::scripts::ScriptJudge;
-use super::judge::{Judge, Judgement};
-use super::refusal::{Refusal, Rule};
-use super::requests::{Assist, Purpose};
-use super::settings::Discovery;
-use crate::slop::call::{Change, ServerChange};
-use crate::slop::discovery::Query;
-use crate::slop::script::MAX_TOKENS;
-use crate::slop::suggestion::Suggestion;
-use crate::slop::{CUSTOM, Target};
-use crate::text::display_name;
-use crate::wire::compose;
+use super::input::files::{FileAnswer, FileRequest};
+use super::judge::{Assessment, Judge, ToolFinding};
+use super::memory::attempts::Attempt;
+use super::refusal::{Refusal, Told};
+use super::requests::Purpose;
+use super::{Gate, Phase};
+use crate::slop::Target;
+use crate::slop::discovery::Subject;
 
 impl Gate {
+    /// A call that was held comes back here, and is judged again on all that is known by then.
     pub(super) fn decide(&mut self, pending: PendingCall) {
         if let Intent::RunScript(run) = &pending.call.intent
             && let Source::File(path) = &run.source
@@ -29,14 +24,17 @@ impl Gate {
             let ticket = self.held.hold(pending);
             return self.emit(Effect::Read(FileRequest { ticket, path }));
         }
-        let Some((via, judgement)) = self.judge(&pending) else {
-            return self.forward(pending, None);
-        };
-        let target =
-            judgement.tools.first().filter(|_| via == Via::Execute).map(|tool| tool.target.clone());
-        match self.record_judgement(&pending, via, judgement) {
-            Some(refusal) => self.refuse(&pending, via, target, refusal),
-            None => self.forward(pending, target),
+        let judge = Judge::new(&self.settings, &self.catalog, &self.conversations, &pending);
+        let Some(mut assessment) = judge.assess() else { return self.forward(pending, None) };
+        if !assessment.wanted.is_empty() && self.can_wait(&pending) && !self.settings.observe {
+            return self.hold_for_lookups(pending, assessment.wanted);
+        }
+        let target = assessment.executed_tool().cloned();
+        let refusal = assessment.refusal.take();
+        self.record_decision(&pending, assessment, refusal.as_ref());
+        match refusal {
+            Some(refusal) if !self.settings.observe => self.refuse(&pending, target, refusal),
+            _ => self.forward(pending, target),
         }
     }
 
@@ -48,168 +46,117 @@ impl Gate {
         self.decide(pending);
     }
 
-    fn judge(&self, pending: &PendingCall) -> Option<(Via, Judgement)> {
-        let judge = Judge {
-            policy: &self.settings.policy,
-            ledger: self.conversations.ledger(pending.conversation),
-            conversations: &self.conversations,
-            position: pending.position.0,
-        };
-        let mut scripts = ScriptJudge::new(&judge);
-        match &pending.call.intent {
-            Intent::Execute(execution) => Some((Via::Execute, judge.execute(execution))),
-            Intent::RunScript(run) => {
-                match &run.source {
-                    Source::Text(ScriptText::Read(script)) => scripts.read(script, ""),
-                    Source::Text(ScriptText::Unreadable(reason)) => scripts.unreadable(reason),
-                    Source::File(_) => scripts.unreadable("could not be read just now"),
-                }
-                let mut judgement = scripts.finish();
-                judgement.refusal = run.wrong_field.clone().or(judgement.refusal);
-                Some((Via::Script, judgement))
+    /// Goes on with each call that waited for this lookup and for nothing else.
+    pub(super) fn resume_held(&mut self, subject: &Subject, outcome: LookupOutcome) {
+        for ticket in self.held.note_outcome(subject, outcome) {
+            if let Some(pending) = self.held.take(ticket) {
+                self.decide(pending);
             }
-            Intent::Manage(action) => {
-                let Change::Define { tools, .. } = &action.change else { return None };
-                for tool in tools {
-                    match &tool.body {
-                        Some(body) => {
-                            scripts.read(body, &format!("{}, ", display_name(&tool.name)))
-                        }
-                        None => scripts.unreadable(&format!("has more than {MAX_TOKENS} tokens")),
-                    }
-                }
-                Some((Via::Definition, scripts.finish()))
-            }
-            Intent::Discover(_) | Intent::Report(_) | Intent::Other => None,
         }
     }
 
-    /// Reports a judgement, and returns the refusal that is to be enforced.
-    fn record_judgement(
-        &mut self,
-        pending: &PendingCall,
-        via: Via,
-        judgement: Judgement,
-    ) -> Option<Refusal> {
-        let Judgement { refusal, tools } = judgement;
-        let (id, conversation, observe) =
-            (&pending.call.id, pending.conversation.0, self.settings.observe);
-        let decided = |target: Option<Target>, own: Option<Rule>, unchecked: bool| {
-            let decision = match refusal.as_ref().map(|refusal| own.unwrap_or(refusal.rule)) {
-                None => Decision::Allowed,
-                Some(rule) if observe => Decision::Observed(rule),
-                Some(rule) => Decision::Refused(rule),
-            };
-            Event::Call { id: id.clone(), conversation, via, target, decision, unchecked }
-        };
-        if tools.is_empty() && refusal.is_some() {
-            self.record(decided(None, None, false));
-        }
-        for tool in tools {
-            self.record(decided(Some(tool.target.clone()), tool.rule, tool.unchecked));
-            for fault in tool.faults {
-                self.record(Event::Fault { id: id.clone(), target: tool.target.clone(), fault });
-            }
-        }
-        refusal.filter(|_| !observe)
+    /// A call without an id gets no answer, and slop-mcp ignores it, so it is not worth a wait.
+    fn can_wait(&self, pending: &PendingCall) -> bool {
+        self.phase == Phase::Running && pending.call.id.is_some() && self.held.has_room()
     }
 
-    fn refuse(
+    fn hold_for_lookups(&mut self, mut pending: PendingCall, subjects: Vec<Subject>) {
+        for subject in subjects {
+            self.start_lookup(&subject, &pending.call.protocol);
+            pending.lookups.push((subject, LookupOutcome::Awaited));
+        }
+        self.held.hold(pending);
+    }
+
+    fn record_decision(
         &mut self,
         pending: &PendingCall,
-        via: Via,
-        target: Option<Target>,
-        refusal: Refusal,
+        assessment: Assessment,
+        refusal: Option<&Refusal>,
     ) {
-        let Some(id) = &pending.call.id else { return };
-        let protocol = pending.call.protocol.clone();
-        let subject = match (via, target) {
-            (Via::Script, _) => "the script".into(),
-            (Via::Definition, _) => "the definition".into(),
-            (Via::Execute, None) => "the call".into(),
-            (Via::Execute, Some(target)) => {
-                let show = Suggestion::Show(target.clone());
-                if self.settings.discovery == Discovery::Assist
-                    && refusal.rule.is_about_discovery()
-                    && refusal.next == [show.clone()]
-                    && self.requests.can_assist(id)
-                {
-                    self.emit(Effect::ToChild(compose::tool_call(
-                        id,
-                        &protocol,
-                        show.name(),
-                        &show.arguments(),
-                    )));
-                    let (query, assist) =
-                        (Query::show(&target), Assist { target, refusal, protocol });
-                    self.conversations.note_discovery(pending.conversation);
-                    return self.requests.open(
-                        id.clone(),
-                        Purpose::discover(query, pending.conversation, Some(assist)),
-                    );
-                }
-                target.to_string()
-            }
+        let (id, conversation, via) = (&pending.call.id, pending.conversation, assessment.via);
+        let decision = match refusal {
+            None => Decision::Allowed,
+            Some(_) if self.settings.observe => Decision::Observed,
+            Some(_) => Decision::Refused,
         };
-        self.emit(Effect::ToHost(refusal.reply(&subject, id, &protocol, &self.settings)));
+        let rule = refusal.map(|refusal| refusal.rule);
+        // A request that names no tool, or whose fault is no one tool's, has a record of its own.
+        if assessment.tools.iter().all(|tool| tool.rule != rule) {
+            self.record(Event::Call {
+                id: id.clone(),
+                conversation,
+                via,
+                target: None,
+                decision,
+                rule,
+                unchecked: false,
+            });
+        }
+        for ToolFinding { target, rule, faults, unchecked } in assessment.tools {
+            let faults: Vec<Event> = faults
+                .into_iter()
+                .map(|fault| Event::Fault { id: id.clone(), target: target.clone(), fault })
+                .collect();
+            self.record(Event::Call {
+                id: id.clone(),
+                conversation,
+                via,
+                target: Some(target),
+                decision,
+                rule,
+                unchecked,
+            });
+            self.effects.extend(faults.into_iter().map(Effect::Record));
+        }
     }
 
+    fn refuse(&mut self, pending: &PendingCall, target: Option<Target>, refusal: Refusal) {
+        let Some(id) = &pending.call.id else { return };
+        let subject = match (&pending.call.intent, target) {
+            (_, Some(target)) => target.to_string(),
+            (Intent::RunScript(_), None) => "the script".into(),
+            (Intent::Manage(_), None) => "the definition".into(),
+            _ => "the call".into(),
+        };
+        self.emit(Effect::ToHost(refusal.reply(
+            &subject,
+            id,
+            &pending.call.protocol,
+            &self.settings,
+        )));
+        let Some(conversation) = self.conversations.live(pending.conversation) else { return };
+        for told in &refusal.told {
+            match told {
+                Told::Schema(target) => {
+                    conversation.has_asked = true;
+                    conversation.ledger.learn_schema(target, self.host_bytes);
+                }
+                Told::Misnamed(target) => conversation.attempts.note(Attempt::Misnamed(target)),
+                // A call after this one means that the user has been told, so it is worth another try.
+                Told::GivenUp { server } => self.catalog.forget_last_change(server),
+            }
+        }
+    }
+
+    /// `target` is the tool that an `execute_tool` runs.
     fn forward(&mut self, pending: PendingCall, target: Option<Target>) {
         let PendingCall { call, conversation, ticket, .. } = pending;
         // slop-mcp ignores a call without an id, so such a one changes nothing.
         if let Some(id) = call.id {
-            let query = |query: Query| Purpose::discover(query, conversation, None);
             let purpose = match call.intent {
                 Intent::Execute(_) => Purpose::Run { via: Via::Execute, target, started: self.now },
                 Intent::RunScript(_) => {
                     Purpose::Run { via: Via::Script, target, started: self.now }
                 }
-                Intent::Discover(asked) => query(asked),
-                Intent::Manage(action) => match action.change {
-                    Change::Server { name, how } => {
-                        self.forget_server(&name, how);
-                        if let Some(ledger) = self.conversations.ledger_mut(conversation) {
-                            ledger.note_tried(Suggestion::Reconnect(name.clone()));
-                            ledger.note_tried(Suggestion::Login(name));
-                        }
-                        Purpose::PassThrough
-                    }
-                    Change::Define { tools, query: asked } => {
-                        for tool in tools {
-                            self.forget_custom(&tool.name);
-                        }
-                        asked.map_or(Purpose::PassThrough, query)
-                    }
-                    Change::RemoveCustom(tool) => {
-                        self.forget_custom(&tool);
-                        Purpose::PassThrough
-                    }
-                    Change::Other => Purpose::PassThrough,
-                },
+                Intent::Discover(query) => {
+                    Purpose::Discover(self.begin_discovery(query, conversation))
+                }
+                Intent::Manage(action) => self.begin_change(action.change, conversation),
                 Intent::Report(_) | Intent::Other => Purpose::PassThrough,
             };
-            if let Purpose::Discover(_) = purpose {
-                self.conversations.note_discovery(conversation);
-            }
             self.requests.open(id, purpose);
         }
         self.emit(if ticket.is_some() { Effect::Release(call.line) } else { Effect::Forward });
-    }
-
-    fn forget_server(&mut self, server: &str, how: ServerChange) {
-        self.requests.outdate(server);
-        for ledger in self.conversations.ledgers_mut() {
-            ledger.forget_server(server, how == ServerChange::Unregister);
-        }
-        self.record(Event::Forgot { server: Some(server.into()), tool: None });
-    }
-
-    fn forget_custom(&mut self, tool: &str) {
-        let target = Target::new(CUSTOM, tool);
-        if self.conversations.ledgers_mut().filter_map(|ledger| ledger.forget_tool(&target)).count()
-            > 0
-        {
-            self.record(Event::Forgot { server: Some(target.server), tool: Some(target.tool) });
-        }
     }
 }

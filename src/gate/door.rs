@@ -1,5 +1,7 @@
 //! All that goes into the gate, and all that comes out.
 
+use std::time::Instant;
+
 use bytes::Bytes;
 
 use super::event::Event;
@@ -15,6 +17,8 @@ pub enum Input<'a> {
     /// so far, read or not: a call that was already on its way cannot have been written from it.
     Child(ChildFrame<'a>, Option<HostBytes>),
     File(FileAnswer),
+    /// The time that [`Effect::WakeAt`] named has come.
+    Deadline,
     HostEnded,
     ChildEnded {
         status: i32,
@@ -35,6 +39,8 @@ pub enum Effect {
     ToChild(String),
     /// Read a file, and put the answer in.
     Read(FileRequest),
+    /// Put in [`Input::Deadline`] at this time, in place of any that was named before.
+    WakeAt(Instant),
     Record(Event),
     /// The host's input has ended and nothing is open any more, so the child's input can end too.
     AllAnswered,

@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use super::ids::ConversationId;
 use super::refusal::Rule;
 use crate::schema::ParameterFault;
 use crate::slop::Target;
@@ -13,11 +14,13 @@ pub enum Event {
     /// A decision on one tool, or on a request in which none could be named.
     Call {
         id: Option<Id>,
-        conversation: u64,
+        conversation: ConversationId,
         via: Via,
         target: Option<Target>,
         decision: Decision,
-        /// The parameter check ran out of budget, and left part of the call to the server.
+        /// A sound tool in a script that is refused for another tool has none.
+        rule: Option<Rule>,
+        /// Some of the parameters were left to the server.
         unchecked: bool,
     },
     Fault {
@@ -34,7 +37,7 @@ pub enum Event {
         duration: Duration,
     },
     Learned {
-        conversation: u64,
+        conversation: ConversationId,
         servers: usize,
         tools: usize,
         schemas: usize,
@@ -44,6 +47,7 @@ pub enum Event {
         server: Option<String>,
         tool: Option<String>,
     },
+    SchemaChanged(Target),
     Dropped {
         from: Side,
         error: FrameError,
@@ -54,9 +58,9 @@ pub enum Event {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Decision {
     Allowed,
-    Refused(Rule),
+    Refused,
     /// Forwarded only because of `--observe`.
-    Observed(Rule),
+    Observed,
 }
 
 /// The meta-tool through which a tool was reached.

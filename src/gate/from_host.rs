@@ -32,7 +32,7 @@ impl Gate {
     fn on_tool_call(&mut self, call: ToolCall, position: HostBytes) {
         let Intent::Report(event) = &call.intent else {
             let conversation = self.conversations.enter(&call.origin);
-            return self.decide(PendingCall { call, conversation, position, ticket: None });
+            return self.decide(PendingCall::new(call, conversation, position));
         };
         if self.conversations.on_event(event) {
             self.record(Event::Forgot { server: None, tool: None });
@@ -63,7 +63,7 @@ impl Gate {
     fn cancel(&mut self, id: &Id) {
         if let Some(ticket) = self.held.find(id) {
             self.held.take(ticket);
-        } else if let Some(request) = self.requests.cancel(id) {
+        } else if let Some(request) = self.requests.close(id) {
             self.record_end(request, Outcome::Cancelled);
         }
     }

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use super::ids::{ConversationId, HostBytes, Ticket};
 use super::input::call::ToolCall;
+use crate::slop::discovery::Subject;
 use crate::wire::id::Id;
 
 /// Past either limit, a call is judged on what is known.
@@ -18,6 +19,25 @@ pub struct PendingCall {
     pub position: HostBytes,
     /// It has one from the first time that it is held.
     pub ticket: Option<Ticket>,
+    /// The lookups that it has waited for, or still does.
+    pub lookups: Vec<(Subject, LookupOutcome)>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum LookupOutcome {
+    Awaited,
+    /// The catalog now holds the answer.
+    Found,
+    /// slop-mcp showed no server of that name.
+    NotFound,
+    /// There was no answer in time, or none that could be read.
+    Failed,
+}
+
+impl PendingCall {
+    pub fn new(call: ToolCall, conversation: ConversationId, position: HostBytes) -> Self {
+        Self { call, conversation, position, ticket: None, lookups: Vec::new() }
+    }
 }
 
 #[derive(Default)]
@@ -50,6 +70,23 @@ impl HeldCalls {
         let pending = self.calls.remove(&ticket)?;
         self.bytes -= pending.call.line.len();
         Some(pending)
+    }
+
+    /// Tells each call that awaits a lookup how it ended. Returns those that await no other.
+    pub fn note_outcome(&mut self, subject: &Subject, outcome: LookupOutcome) -> Vec<Ticket> {
+        let is_awaited = |lookup: &(Subject, LookupOutcome)| lookup.1 == LookupOutcome::Awaited;
+        let mut ready = Vec::new();
+        for (ticket, PendingCall { lookups, .. }) in &mut self.calls {
+            if let Some(lookup) =
+                lookups.iter_mut().find(|lookup| is_awaited(lookup) && lookup.0 == *subject)
+            {
+                lookup.1 = outcome;
+                if !lookups.iter().any(is_awaited) {
+                    ready.push(*ticket);
+                }
+            }
+        }
+        ready
     }
 
     /// The oldest call that has this request id.

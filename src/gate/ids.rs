@@ -1,5 +1,7 @@
 //! The numbers by which the gate names and orders things.
 
+use crate::wire::id::Id;
+
 /// Names a conversation in the audit, and is never used again.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct ConversationId(pub u64);
@@ -11,3 +13,30 @@ pub struct Ticket(pub u64);
 /// A count of the bytes that the host has written since the start.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub struct HostBytes(pub u64);
+
+/// Orders the discovery requests among the changes of servers, so that a late reply is known as such.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Tick(pub u64);
+
+/// The ids of the guard's own requests. Each holds a random number that neither side has seen
+/// before, so none can be the id of a request of theirs.
+pub struct OwnIds {
+    prefix: String,
+    count: u64,
+}
+
+impl OwnIds {
+    pub fn new(random: u64) -> Self {
+        Self { prefix: format!("slop-mcp-guard-{random:016x}-"), count: 0 }
+    }
+
+    pub fn next(&mut self) -> Id {
+        self.count += 1;
+        Id::from_string(&format!("{}{}", self.prefix, self.count))
+    }
+
+    /// This needs no table, so an answer is known as the guard's however late it comes.
+    pub fn contains(&self, id: &Id) -> bool {
+        id.text().strip_prefix('"').is_some_and(|text| text.starts_with(&self.prefix))
+    }
+}

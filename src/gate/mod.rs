@@ -11,6 +11,8 @@ mod held;
 mod ids;
 mod input;
 mod judge;
+mod learn;
+mod lookups;
 mod memory;
 pub mod policy;
 mod refusal;
@@ -25,9 +27,12 @@ pub use door::{Effect, Input};
 use event::Event;
 use held::HeldCalls;
 pub use ids::HostBytes;
+use ids::OwnIds;
 pub use input::child_frame::{ChildFrame, Need};
 pub use input::files::FileContent;
 pub use input::host_frame::HostFrame;
+use lookups::Lookups;
+use memory::catalog::Catalog;
 pub use memory::conversations::CONVERSATION_TOOL;
 use memory::conversations::Conversations;
 pub use refusal::REFUSAL_KEY;
@@ -36,10 +41,15 @@ use settings::Settings;
 
 pub struct Gate {
     settings: Settings,
+    catalog: Catalog,
     conversations: Conversations,
     requests: Requests,
     held: HeldCalls,
+    lookups: Lookups,
+    own_ids: OwnIds,
     phase: Phase,
+    /// The time for which a [`Input::Deadline`] has been asked.
+    wake_at: Option<Instant>,
     /// The most that the host is known to have written.
     host_bytes: HostBytes,
     /// The time of the input that is being handled.
@@ -59,13 +69,18 @@ enum Phase {
 }
 
 impl Gate {
-    pub fn new(settings: Settings, now: Instant) -> Self {
+    /// `random` makes the ids of the guard's own requests unlike any other.
+    pub fn new(settings: Settings, random: u64, now: Instant) -> Self {
         Self {
             settings,
             conversations: Conversations::default(),
             requests: Requests::default(),
             held: HeldCalls::default(),
+            catalog: Catalog::default(),
+            lookups: Lookups::default(),
+            own_ids: OwnIds::new(random),
             phase: Phase::Running,
+            wake_at: None,
             host_bytes: HostBytes::default(),
             now,
             effects: Vec::new(),
@@ -85,20 +100,49 @@ impl Gate {
                 self.on_child_frame(frame);
             }
             Input::File(answer) => self.on_file(answer),
-            Input::HostEnded if self.phase == Phase::Running => self.phase = Phase::HostEnded,
-            Input::HostEnded => {}
-            Input::ChildEnded { status } => self.phase = Phase::ChildEnded { status },
-        }
-        match self.phase {
-            Phase::HostEnded if self.requests.is_empty() && self.held.is_empty() => {
-                self.phase = Phase::AllAnswered;
-                self.emit(Effect::AllAnswered);
+            Input::Deadline => {
+                self.wake_at = None;
+                self.on_deadline();
             }
+            Input::HostEnded if self.phase == Phase::Running => {
+                self.phase = Phase::HostEnded;
+                self.give_up_lookups();
+            }
+            Input::HostEnded => {}
+            Input::ChildEnded { status } => {
+                self.phase = Phase::ChildEnded { status };
+                self.lookups = Lookups::default();
+            }
+        }
+        self.look_ahead();
+        self.effects.drain(..)
+    }
+
+    /// Does what follows from the state that an input left, whichever input it was.
+    fn look_ahead(&mut self) {
+        match self.phase {
+            Phase::Running => self.wake_at(self.lookups.next_deadline()),
+            Phase::HostEnded => {
+                let awaited =
+                    self.lookups.cancellations_awaited_until().filter(|until| *until > self.now);
+                self.wake_at(awaited);
+                if awaited.is_none() && self.requests.is_empty() && self.held.is_empty() {
+                    self.phase = Phase::AllAnswered;
+                    self.emit(Effect::AllAnswered);
+                }
+            }
+            Phase::AllAnswered => {}
             // This also answers a request that arrives after the child has ended.
             Phase::ChildEnded { status } => self.answer_open_requests(status),
-            _ => {}
         }
-        self.effects.drain(..)
+    }
+
+    fn wake_at(&mut self, deadline: Option<Instant>) {
+        if let Some(time) = deadline
+            && self.wake_at.replace(time) != deadline
+        {
+            self.emit(Effect::WakeAt(time));
+        }
     }
 
     fn emit(&mut self, effect: Effect) {

@@ -1,11 +1,11 @@
 //! A refusal: what is wrong, what to call next, and the reply that says so.
 
-use std::fmt::Write;
-
 use jsonrpsee_types::ErrorCode;
 use serde_json::{Value, json};
 
+use super::policy::Denial;
 use super::settings::Settings;
+use crate::slop::Target;
 use crate::slop::suggestion::Suggestion;
 use crate::text;
 use crate::wire::compose;
@@ -55,36 +55,86 @@ impl Rule {
 pub struct Refusal {
     pub rule: Rule,
     pub why: String,
+    /// The tools that the refusal shows itself, each with its keys.
+    pub signatures: Vec<String>,
     pub next: Vec<Suggestion>,
     /// What to do after `next`, or without it.
-    pub then: String,
+    pub then: Box<str>,
+    pub told: Vec<Told>,
+}
+
+/// Something that a refusal tells, and that the gate remembers once it is sent.
+#[derive(Clone, Debug)]
+pub enum Told {
+    Schema(Target),
+    /// The name of this tool is wrong, and another was suggested.
+    Misnamed(Target),
+    /// The agent is to turn to the user, since the remedy for this server has failed.
+    GivenUp {
+        server: String,
+    },
 }
 
 impl Refusal {
-    pub fn new(rule: Rule, why: impl Into<String>, then: impl Into<String>) -> Self {
-        Self { rule, why: why.into(), next: Vec::new(), then: then.into() }
+    pub fn new(rule: Rule, why: impl Into<String>, then: impl Into<Box<str>>) -> Self {
+        Self {
+            rule,
+            why: why.into(),
+            signatures: Vec::new(),
+            next: Vec::new(),
+            then: then.into(),
+            told: Vec::new(),
+        }
+    }
+
+    pub fn denied(denial: Denial<'_>) -> Self {
+        let why = format!("The user's policy does not let this tool run ({denial}).");
+        Self::new(
+            Rule::Denied,
+            why,
+            "Discovery will not help, nor will a script. Do without it, or ask the user.",
+        )
+    }
+
+    pub fn with_next(self, next: impl IntoIterator<Item = Suggestion>) -> Self {
+        Self { next: next.into_iter().collect(), ..self }
+    }
+
+    /// Adds the way out of a refusal that the call would meet after this one.
+    pub fn with_advice_of(self, later: Self) -> Self {
+        Self { signatures: later.signatures, next: later.next, told: later.told, ..self }
+    }
+
+    pub fn telling(mut self, told: Told) -> Self {
+        self.told.push(told);
+        self
+    }
+
+    /// Names the place in a script that has the fault.
+    pub fn at(self, place: &str) -> Self {
+        Self { why: format!("{place}: {}", self.why), ..self }
     }
 
     /// Most hosts show the model this text alone, so it has to stand by itself.
     fn text(&self, subject: &str) -> String {
-        let mut text = format!(
-            "slop-mcp-guard: {subject} was not executed [{}].\n{}\n\n",
+        let calls: String = self
+            .next
+            .iter()
+            .map(|call| format!("\n  {}", text::clip(&call.to_string(), 400)))
+            .collect();
+        let way_out = match &self.next[..] {
+            [] => self.then.to_string(),
+            _ if self.rule.is_about_parameters() => {
+                format!("{} If the schema may have changed, see it again:{calls}", self.then)
+            }
+            _ => format!("Next, call:{calls}\n{}", self.then),
+        };
+        let head = format!(
+            "slop-mcp-guard: {subject} was not executed [{}].\n{}",
             self.rule.name(),
             self.why
         );
-        let steps: String = self
-            .next
-            .iter()
-            .map(|step| format!("\n  {}", text::clip(&step.to_string(), 400)))
-            .collect();
-        let _ = match &self.next[..] {
-            [] => write!(text, "{}", self.then),
-            _ if self.rule.is_about_parameters() => {
-                write!(text, "{} If the schema may have changed, see it again:{steps}", self.then)
-            }
-            _ => write!(text, "Next, call:{steps}\n{}", self.then),
-        };
-        text
+        [&[head], &self.signatures[..], &[way_out]].concat().join("\n\n")
     }
 
     pub fn reply(
@@ -96,16 +146,16 @@ impl Refusal {
     ) -> String {
         let text = self.text(subject);
         let next: Vec<Value> = self.next.iter().map(Suggestion::call).collect();
-        let record = json!({"rule": self.rule.name(), "next": next});
+        let facts = json!({"rule": self.rule.name(), "next": next});
         if settings.rpc_errors {
-            return compose::error(id, ErrorCode::InvalidParams, &text, Some(record));
+            return compose::error(id, ErrorCode::InvalidParams, &text, Some(facts));
         }
         // No `structuredContent`: Codex would show that in place of the text.
         let content = json!([{"type": "text", "text": text}]);
         compose::result(
             id,
             protocol,
-            json!({"isError": true, "content": content, "_meta": {REFUSAL_KEY: record}}),
+            json!({"isError": true, "content": content, "_meta": {REFUSAL_KEY: facts}}),
         )
     }
 }

@@ -1,9 +1,10 @@
 //! What the threads share: the gate, and the streams on which its effects are carried out.
 
 use std::fs::File;
-use std::io;
-use std::sync::{Arc, Mutex};
-use std::time::Instant;
+use std::hash::{BuildHasher, RandomState};
+use std::sync::{Arc, Condvar, Mutex, PoisonError};
+use std::time::{Duration, Instant};
+use std::{io, process};
 
 use tokio::sync::mpsc::UnboundedSender;
 
@@ -50,9 +51,35 @@ pub struct Shared {
     pub host_input: HostInput,
     pub to_host: Outlet,
     pub to_child: Outlet,
+    pub alarm: Alarm,
     pub stderr: Arc<Stderr>,
     pub max_frame_bytes: usize,
     notices: UnboundedSender<Notice>,
+}
+
+/// The time at which the gate wants to be woken.
+#[derive(Default)]
+pub struct Alarm {
+    time: Mutex<Option<Instant>>,
+    changed: Condvar,
+}
+
+impl Alarm {
+    fn set(&self, time: Instant) {
+        *lock(&self.time) = Some(time);
+        self.changed.notify_one();
+    }
+
+    /// Waits until a time has been set, and has come.
+    pub fn wait(&self) {
+        let mut time = lock(&self.time);
+        while time.take_if(|time| *time <= Instant::now()).is_none() {
+            let left =
+                time.map_or(Duration::MAX, |time| time.saturating_duration_since(Instant::now()));
+            (time, _) =
+                self.changed.wait_timeout(time, left).unwrap_or_else(PoisonError::into_inner);
+        }
+    }
 }
 
 impl Shared {
@@ -66,10 +93,15 @@ impl Shared {
         let stdout = os::duplicate(io::stdout())?;
         os::widen(&stdout, LARGE_READ);
         Ok(Self {
-            gate: Mutex::new(Gate::new(settings, Instant::now())),
+            gate: Mutex::new(Gate::new(
+                settings,
+                RandomState::new().hash_one(process::id()),
+                Instant::now(),
+            )),
             host_input: HostInput::open()?,
             to_host: Outlet::new(stdout),
             to_child: Outlet::new(child_input),
+            alarm: Alarm::default(),
             stderr,
             max_frame_bytes,
             notices,
@@ -92,6 +124,7 @@ impl Shared {
                 Effect::ToHost(message) => self.to_host.queue((message + "\n").into()),
                 Effect::ToChild(message) => self.to_child.queue((message + "\n").into()),
                 Effect::Read(file) => files.push(file),
+                Effect::WakeAt(time) => self.alarm.set(time),
                 Effect::Record(event) => audit::record_event(&event),
                 Effect::AllAnswered => self.notify(Notice::AllAnswered),
             }

@@ -37,6 +37,12 @@ pub fn start(shared: &Arc<Shared>, child_output: File, child_errors: File) -> io
             shared.notify(Notice::ChildStoppedReading);
         }
     })?;
+    spawn(shared, "deadlines", |shared| {
+        loop {
+            shared.alarm.wait();
+            shared.submit(Input::Deadline);
+        }
+    })?;
     spawn(shared, "child stderr", |shared| {
         for chunk in Chunks::new(Blocking(child_errors), STDERR_LINE_BYTES) {
             shared.stderr.pass_on(chunk.bytes());

@@ -28,7 +28,6 @@ pub enum FaultKind {
 pub struct ParameterFault {
     /// The path without its indices, such as `edits[].old_text`.
     pub key: String,
-    pub kind: &'static str,
     pub nearest: Option<String>,
     pub(super) fault_kind: FaultKind,
     pub(super) line: String,

@@ -36,20 +36,14 @@ pub use signature::describe;
 pub use walk::Mode;
 use walk::{Origin, Walk};
 
+use crate::nearest;
 use crate::slop::script::Call;
 use crate::wire::json::Json;
-use crate::{nearest, text};
 
 /// A tool's input schema. Most are never called, so it is compiled on first use.
 pub struct Schema {
     text: Box<str>,
     nodes: OnceLock<Vec<Node>>,
-}
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Reading {
-    Values,
-    KeysOnly,
 }
 
 #[allow(dead_code)]
@@ -106,16 +100,6 @@ impl Schema {
         let keys = self.ask_root(Shape::keys).into_iter();
         let own: HashMap<String, &str> = keys.map(|key| (nearest::skeleton(key), key)).collect();
         written.find_map(|key| Some((key, *own.get(&nearest::skeleton(key))?)))
-    }
-
-    pub fn check(&self, parameters: Json<'_>, reading: Reading) -> Findings {
-        let origin = if reading == Reading::Values { Origin::Call } else { Origin::Script };
-        self.walk(parameters, Mode::Ordinary, origin, &mut Budget::default())
-    }
-
-    pub fn call_form(&self) -> String {
-        let keys = self.ask_root(Shape::keys).into_iter();
-        text::list(keys.map(|key| format!("{}: …", text::display_name(key))), 8)
     }
 
     fn nodes(&self) -> &[Node] {

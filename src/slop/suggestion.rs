@@ -45,20 +45,9 @@ impl Suggestion {
         }
     }
 
-    /// The `params` of a `tools/call` that takes this step.
+    /// The `params` of a `tools/call` that follows this suggestion.
     pub fn call(&self) -> Value {
         json!({"name": self.name(), "arguments": self.arguments()})
-    }
-
-    /// The server that this step is about.
-    pub fn server(&self) -> Option<&str> {
-        match self {
-            Self::ListServers | Self::Search(_) => None,
-            Self::Show(Target { server, .. })
-            | Self::ListTools(server)
-            | Self::Reconnect(server)
-            | Self::Login(server) => Some(server),
-        }
     }
 }
 

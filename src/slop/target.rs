@@ -43,6 +43,11 @@ impl Target {
         vec![self.clone(), Self::new(CLI, once), Self::new(CLI, twice), Self::command_line(twice)]
     }
 
+    /// What `find` gives for the first of the tool's names that it knows.
+    pub fn find_by_any_name<T>(&self, find: impl Fn(&str) -> Option<T>) -> Option<T> {
+        find(&self.tool).or_else(|| self.aliases().iter().find_map(|alias| find(&alias.tool)))
+    }
+
     /// The command-line tool that slop-mcp runs in this one's place if its server is not registered.
     pub fn fallback(&self) -> Option<Self> {
         (!is_builtin_server(&self.server) && self.tool.starts_with(CLI_PREFIX))

@@ -45,3 +45,11 @@ pub fn tool_call(id: &Id, protocol: &Protocol, name: &str, arguments: &Value) ->
 pub fn request(id: &Id, method: &str, params: &str) -> String {
     format!(r#"{{"jsonrpc":"2.0","id":{},"method":"{method}","params":{params}}}"#, id.text())
 }
+
+/// Withdraws a request of the guard's own.
+pub fn cancellation(id: &Id) -> String {
+    format!(
+        r#"{{"jsonrpc":"2.0","method":"notifications/cancelled","params":{{"requestId":{}}}}}"#,
+        id.text()
+    )
+}

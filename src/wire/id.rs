@@ -1,6 +1,6 @@
 //! Request ids, which are echoed as written and matched by value.
 
-use super::json::Json;
+use super::json::{Json, quote};
 
 /// An id as the sender wrote it: a string or a finite number.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -17,6 +17,10 @@ impl Id {
     pub fn new(json: Json<'_>) -> Option<Self> {
         let valid = json.text().starts_with('"') || json.number().is_some_and(f64::is_finite);
         valid.then(|| Self(json.text().into()))
+    }
+
+    pub fn from_string(text: &str) -> Self {
+        Self(quote(text).into())
     }
 
     pub fn text(&self) -> &str {

@@ -86,6 +86,11 @@ impl<'a> ChildFrame<'a> {
 }
 
 impl Reply<'_> {
+    /// The text of a success.
+    pub fn answer(&self) -> Option<&str> {
+        self.text.as_deref().filter(|_| !self.failed)
+    }
+
     fn of(peek: Peek, is_error_result: impl FnOnce() -> bool) -> Option<Self> {
         let failed = match peek.role? {
             Role::Call => return None,

@@ -1,161 +1,203 @@
-//! The way out for a call whose tool has not been shown.
-//!
-//! Each refusal suggests the shortest call that has not yet been tried in vain: the tool's own
-//! schema, then the lists that show a wrong name or a server that is down, then a search.
+//! The words for each situation, and the shortest way out that has not been tried in vain.
 
-use crate::gate::memory::ledger::{Ledger, Server, Shown};
-use crate::gate::refusal::{Refusal, Rule};
+use super::Judge;
+use super::situation::Situation;
+use crate::gate::memory::attempts::Attempt;
+use crate::gate::memory::catalog::Server;
+use crate::gate::memory::ledger::Shown;
+use crate::gate::refusal::{Refusal, Rule, Told};
+use crate::gate::settings::Discovery;
 use crate::nearest;
+use crate::slop::call::ServerChange;
 use crate::slop::discovery::{State, UNCUT_CHARACTERS};
 use crate::slop::suggestion::Suggestion;
 use crate::slop::{Target, is_builtin_server};
 use crate::text::{self, display_name};
 
 const RETRY: &str = "Then retry, with the keys that the schema names.";
+const RETRY_RENAMED: &str = "Then retry under a name that it shows.";
 const NAMES_SHOWN: usize = 12;
 
-/// With `suggest`, the known names are searched for one that was meant, which takes time.
-pub fn unverified(ledger: &Ledger, target: &Target, suggest: bool) -> Refusal {
-    let server = ledger.server(&target.server);
-    let tool = ledger.tool(target);
-    let rule = match (server, tool) {
-        (None, _) => Rule::ServerUnverified,
-        (_, None) => Rule::ToolUnverified,
-        _ => Rule::SchemaUnverified,
-    };
-    let show = Suggestion::Show(target.clone());
-    let missed = ledger.tried_at(&show).filter(|at| tool.is_none_or(|tool| tool.used.get() < *at));
-    if let Some((why, remedy)) =
-        server.and_then(|it| outage(ledger, &target.server, it, missed.is_some()))
-    {
-        return Refusal { rule, why, next: vec![remedy, show], then: RETRY.into() };
+impl Judge<'_> {
+    pub(super) fn advise(&self, situation: &Situation<'_>, target: &Target) -> Refusal {
+        let (server_name, tool_name) = (display_name(&target.server), display_name(&target.tool));
+        match situation {
+            Situation::NotShown => self.not_shown(target),
+            Situation::Outage(server) => self.outage(target, server),
+            Situation::NoSuchServer { meant } => {
+                let servers =
+                    self.real_names("The servers", &target.server, self.catalog.server_names());
+                let why = format!("No server is named \"{server_name}\".{servers}");
+                self.wrong_name(
+                    Refusal::new(Rule::ServerUnverified, why, RETRY_RENAMED),
+                    target,
+                    meant.as_ref(),
+                )
+            }
+            Situation::NoSuchTool { server, meant } => {
+                let tools = self.real_names("Its tools", &target.tool, server.tool_names());
+                let why =
+                    format!("The server \"{server_name}\" has no tool \"{tool_name}\".{tools}");
+                let rule = self.missing_step(target).min(Rule::ToolUnverified);
+                self.wrong_name(Refusal::new(rule, why, RETRY_RENAMED), target, meant.as_ref())
+            }
+            Situation::Unconfirmed { meant } => self.unconfirmed(target, meant.as_ref()),
+        }
     }
 
-    let meant = (suggest && tool.is_none()).then(|| meant(ledger, target)).flatten();
-    let wrong = tool.is_none() && server.map_or(ledger.is_absent(&target.server), |it| it.complete);
-    let mut why = describe(ledger, target, wrong, suggest);
-    if missed.is_some() && !wrong {
-        why += " Asking for it returned nothing.";
-    }
-    if let Some(meant) = &meant {
-        why += &format!(" Did you mean {meant}?");
+    /// The rule for the earliest step of discovery that the conversation lacks.
+    pub(super) fn missing_step(&self, target: &Target) -> Rule {
+        match self.ledger.shown(target) {
+            Some(_) => Rule::SchemaUnverified,
+            None if self.ledger.has_server(&target.server) => Rule::ToolUnverified,
+            None => Rule::ServerUnverified,
+        }
     }
 
-    let show_meant = meant.filter(|it| !ledger.has_shown(it)).map(Suggestion::Show);
-    let show_meant = show_meant.filter(|step| ledger.tried_at(step).is_none());
-    let (list_tools, search) =
-        (Suggestion::ListTools(target.server.clone()), Suggestion::Search(target.tool.clone()));
-    let renamed = "Then retry under a name that it shows.";
-    let (next, then) = match (missed, show_meant) {
-        (Some(at), _) if ledger.tried_at(&list_tools) < Some(at) => {
-            let unlisted = server.is_none() && !wrong && !is_builtin_server(&target.server);
-            (
-                unlisted
-                    .then_some(Suggestion::ListServers)
-                    .into_iter()
-                    .chain([list_tools])
-                    .collect(),
-                renamed.into(),
-            )
-        }
-        (_, Some(step)) if wrong || missed.is_some() => (vec![step], renamed.into()),
-        (None, _) => {
-            (vec![show], if_nothing(server.is_some(), tool.is_some() || wrong, &list_tools))
-        }
-        _ if ledger.tried_at(&search).is_none() => (vec![search], renamed.into()),
-        _ => (
-            Vec::new(),
+    fn not_shown(&self, target: &Target) -> Refusal {
+        let list_tools =
+            text::clip(&Suggestion::ListTools(target.server.clone()).to_string(), 200).into_owned();
+        let then = if self.catalog.tool(target).is_some() {
+            RETRY.into()
+        } else if self.catalog.is_registered(&target.server) || is_builtin_server(&target.server) {
+            format!("{RETRY}\nIf it returns nothing, list the tools with {list_tools}.")
+        } else {
+            let list_servers = Suggestion::ListServers;
             format!(
-                "Use a tool that exists. If this one should, tell the user: it can run once {show} shows it, \
-             or once they start the guard with --exempt for it."
-            ),
-        ),
-    };
-    Refusal { rule, why, next, then }
-}
-
-/// Why a server shows no tools just now, and the call that changes that.
-fn outage(
-    ledger: &Ledger,
-    server_name: &str,
-    server: &Server,
-    missed: bool,
-) -> Option<(String, Suggestion)> {
-    let (state, remedy) = match server.state {
-        State::Down => ("is down", Suggestion::Reconnect(server_name.into())),
-        State::NeedsLogin => ("needs a login", Suggestion::Login(server_name.into())),
-        State::Connecting if missed => {
-            ("is still connecting; give it a moment", Suggestion::ListTools(server_name.into()))
-        }
-        State::Connecting | State::Ready => return None,
-    };
-    let mut why = format!("The server \"{}\" {state}.", display_name(server_name));
-    if server.state != State::Connecting && ledger.tried_at(&remedy).is_some() {
-        why += " One attempt has failed already. If the next does too, stop and tell the user.";
+                "{RETRY}\nIf it returns nothing, list the servers with {list_servers} and the tools with {list_tools}."
+            )
+        };
+        Refusal::new(self.missing_step(target), self.what_is_missing(target), then)
+            .with_next([Suggestion::Show(target.clone())])
     }
-    Some((why, remedy))
-}
 
-fn describe(ledger: &Ledger, target: &Target, wrong: bool, suggest: bool) -> String {
-    let (server_name, tool_name) = (display_name(&target.server), display_name(&target.tool));
-    let real = |label: &str, wrong: &str, names: &mut dyn Iterator<Item = &str>| {
-        let mut names: Vec<&str> = names.take(if suggest { usize::MAX } else { 0 }).collect();
+    fn what_is_missing(&self, target: &Target) -> String {
+        let (server_name, tool_name) = (display_name(&target.server), display_name(&target.tool));
+        let lack = match (self.ledger.shown(target), self.ledger.outdated_by(&target.server)) {
+            (Some(Shown::Schema { .. }), _) => return "It was sent before its schema had been delivered.".into(),
+            (Some(Shown::Truncated), _) => format!(
+                "Its schema came in a reply of over {UNCUT_CHARACTERS} characters, and hosts cut those."
+            ),
+            (_, Some(change)) => format!(
+                "After the {change} of \"{server_name}\", the schemas that it showed before no longer count."
+            ),
+            (Some(Shown::Name), None) => "This conversation has not seen its schema.".into(),
+            (None, None) if self.ledger.has_evicted_schemas() => {
+                "This conversation has seen more schemas than the guard keeps track of, and the oldest were evicted.".into()
+            }
+            (None, None) if self.discovery != Discovery::Strict && self.catalog.tool(target).is_some() => {
+                "This conversation has not seen its schema.".into()
+            }
+            (None, None) if self.ledger.has_server(&target.server) => {
+                format!("This conversation has not confirmed that \"{server_name}\" has a tool \"{tool_name}\".")
+            }
+            (None, None) => format!("This conversation has not confirmed that the server \"{server_name}\" exists."),
+        };
+        if !self.conversations.ledgers().any(|ledger| ledger.has_schema(target)) {
+            return lack;
+        }
+        format!(
+            "{lack} Its schema was shown to another conversation: before a /clear or compaction, or to \
+             another agent. Each conversation and subagent discovers for itself."
+        )
+    }
+
+    fn outage(&self, target: &Target, server: &Server) -> Refusal {
+        let (name, show) = (target.server.clone(), Suggestion::Show(target.clone()));
+        let reconnect = (Suggestion::Reconnect(name.clone()), ServerChange::Reconnect);
+        let (state, (remedy, change)) = match server.state {
+            State::NeedsLogin => {
+                ("needs a login", (Suggestion::Login(name.clone()), ServerChange::Login))
+            }
+            State::Empty => ("is connected but shows no tools, so it may have crashed", reconnect),
+            // slop-mcp starts servers one by one, and a reconnect gets past one that is stuck.
+            State::Connecting => ("is still waiting to connect", reconnect),
+            State::Down | State::Ready | State::Cached => ("is down", reconnect),
+        };
+        let error = server
+            .error
+            .as_deref()
+            .map(|error| format!(" slop-mcp says: {}", text::escape_controls(error)));
+        let why =
+            format!("The server \"{}\" {state}.{}", display_name(&name), error.unwrap_or_default());
+        let refusal = |then: String| Refusal::new(self.missing_step(target), why, then);
+        if server.last_change == Some(change) {
+            let then = format!(
+                "A {change} has not helped. Tell the user, and retry once they have mended it."
+            );
+            refusal(then).telling(Told::GivenUp { server: name })
+        } else {
+            refusal(RETRY.into()).with_next([remedy, show])
+        }
+    }
+
+    /// Adds the way on from a name that is known to be wrong.
+    fn wrong_name(&self, mut refusal: Refusal, target: &Target, meant: Option<&Target>) -> Refusal {
+        let Some(meant) = meant.filter(|meant| !self.was_made(&Suggestion::Show((*meant).clone())))
+        else {
+            return self.search_or_give_up(refusal, target);
+        };
+        refusal.why += &format!(" Did you mean {meant}?");
+        if self.attempts.contains(Attempt::Misnamed(target)) && self.ledger.has_schema(meant) {
+            refusal.then = "Retry under that name, whose schema this conversation has seen.".into();
+            return refusal;
+        }
+        refusal.with_next([Suggestion::Show(meant.clone())]).telling(Told::Misnamed(target.clone()))
+    }
+
+    /// Without a lookup, the agent has to tell a wrong name from a server that is down.
+    fn unconfirmed(&self, target: &Target, meant: Option<&Target>) -> Refusal {
+        let mut refusal =
+            Refusal::new(self.missing_step(target), self.what_is_missing(target), RETRY_RENAMED);
+        let mut next = vec![Suggestion::Show(target.clone())];
+        if self.was_made(&next[0]) {
+            refusal.why += " Asking for it returned nothing.";
+            next.push(Suggestion::ListTools(target.server.clone()));
+            if !self.catalog.is_registered(&target.server) {
+                next.push(Suggestion::ListServers);
+            }
+        }
+        if let Some(meant) =
+            meant.filter(|meant| !self.was_made(&Suggestion::Show((*meant).clone())))
+        {
+            refusal.why += &format!(" Did you mean {meant}?");
+            next.push(Suggestion::Show(meant.clone()));
+        }
+        next.retain(|suggestion| !self.was_made(suggestion));
+        if next.is_empty() {
+            self.search_or_give_up(refusal, target)
+        } else {
+            refusal.with_next(next)
+        }
+    }
+
+    fn search_or_give_up(&self, mut refusal: Refusal, target: &Target) -> Refusal {
+        let search = Suggestion::Search(target.tool.clone());
+        if !self.was_made(&search) {
+            return refusal.with_next([search]);
+        }
+        refusal.then =
+            "Use a tool that exists. If this one should, tell the user: a tool that slop-mcp \
+            does not show can run once they have made it exempt in the guard's settings."
+                .into();
+        refusal
+    }
+
+    /// ` Its tools: a, b.`, with those that are closest to `wrong` first.
+    fn real_names<'n>(
+        &self,
+        label: &str,
+        wrong: &str,
+        names: impl Iterator<Item = &'n str>,
+    ) -> String {
+        let mut names: Vec<&str> = if self.hints_left > 0 { names.collect() } else { Vec::new() };
+        if names.is_empty() {
+            return String::new();
+        }
         let close = nearest::ranked(wrong, names.iter().copied());
         names.sort_by_key(|name| {
-            close.iter().take(NAMES_SHOWN).position(|it| it == name).unwrap_or(NAMES_SHOWN)
+            close.iter().take(NAMES_SHOWN).position(|near| near == name).unwrap_or(NAMES_SHOWN)
         });
-        let listed = text::list(names.iter().map(|it| display_name(it)), NAMES_SHOWN);
-        if names.is_empty() { listed } else { format!(" {label}: {listed}.") }
-    };
-    match (ledger.server(&target.server), ledger.tool(target).map(|tool| &tool.shown)) {
-        (None, _) if wrong => {
-            let servers = real("The servers", &target.server, &mut ledger.server_names());
-            format!("No server is named \"{server_name}\".{servers}")
-        }
-        (None, _) => {
-            format!("This conversation has not confirmed that the server \"{server_name}\" exists.")
-        }
-        (Some(server), None) if wrong => {
-            let tools = real("Its tools", &target.tool, &mut server.tool_names());
-            format!("The server \"{server_name}\" has no tool \"{tool_name}\".{tools}")
-        }
-        (Some(_), None) => {
-            format!(
-                "This conversation has not confirmed that \"{server_name}\" has a tool \"{tool_name}\"."
-            )
-        }
-        (_, Some(Shown::Cut)) => format!(
-            "Its schema came in a reply of over {UNCUT_CHARACTERS} characters. Hosts cut those, so ask for it alone."
-        ),
-        (_, Some(_)) => "This conversation has not seen its schema.".into(),
-    }
-}
-
-/// The known tool that `target` is most likely a mistake for.
-fn meant(ledger: &Ledger, target: &Target) -> Option<Target> {
-    let on = |server: &str| Target::new(server, &target.tool);
-    let near_tool = |server: &str| {
-        let tool = nearest::best(&target.tool, ledger.server(server)?.tool_names())?;
-        Some(Target::new(server, tool))
-    };
-    let near = match ledger.server(&target.server) {
-        Some(_) => near_tool(&target.server),
-        None => nearest::best(&target.server, ledger.server_names())
-            .map(|it| near_tool(it).unwrap_or_else(|| on(it))),
-    };
-    let elsewhere = || ledger.server_names().map(on).find(|it| ledger.tool(it).is_some());
-    near.or_else(elsewhere).or_else(|| target.fallback())
-}
-
-/// Steps 1 and 2, as far as they are still missing.
-fn if_nothing(server_known: bool, tools_known: bool, list_tools: &Suggestion) -> String {
-    let list_tools = text::clip(&list_tools.to_string(), 200).into_owned();
-    match (server_known, tools_known) {
-        (_, true) => RETRY.into(),
-        (true, _) => format!("{RETRY}\nIf it returns nothing, list the tools with {list_tools}."),
-        (false, _) => format!(
-            "{RETRY}\nIf it returns nothing, list the servers with {} and the tools with {list_tools}.",
-            Suggestion::ListServers
-        ),
+        format!(" {label}: {}.", text::list(names.into_iter().map(display_name), NAMES_SHOWN))
     }
 }

@@ -1,152 +1,174 @@
-//! The rules, applied to one request in one conversation.
+//! The rules, applied to one call in one conversation.
+//!
+//! A judge changes nothing. It gives a decision on what is known, and names the lookups that could
+//! make it a better one. The gate then holds the call, and has it judged again.
 
-pub mod advice;
-pub mod scripts;
+mod advice;
+mod assist;
+mod scripts;
+mod situation;
+mod tool;
 
-use crate::gate::input::call::Execution;
-use crate::gate::input::fields;
-use crate::gate::memory::conversations::Conversations;
-use crate::gate::memory::ledger::{Ledger, Shown};
-use crate::gate::policy::{Denial, Policy};
-use crate::gate::refusal::{Refusal, Rule};
-use crate::schema::{ParameterFault, Reading, Schema};
+use super::event::Via;
+use super::held::{LookupOutcome, PendingCall};
+use super::input::call::{Execution, Intent};
+use super::input::fields;
+use super::memory::attempts::Attempts;
+use super::memory::catalog::Catalog;
+use super::memory::conversations::Conversations;
+use super::memory::ledger::Ledger;
+use super::policy::Policy;
+use super::refusal::{Refusal, Rule};
+use super::settings::{Discovery, Settings};
+use crate::schema::{Budget, ParameterFault};
 use crate::slop::Target;
-use crate::slop::suggestion::Suggestion;
-use crate::wire::json::Json;
+use crate::slop::call::Change;
+use crate::slop::discovery::Subject;
 
-pub const SEEN_ELSEWHERE: &str = "shown to another conversation: before a /clear or compaction, or to \
-     another agent. Each conversation and subagent discovers for itself.";
+/// How many lookups one call may wait for in all.
+const MAX_LOOKUPS: usize = 128;
+/// For how many wrong names of one call the known names are searched, which takes time.
+const MAX_HINTS: usize = 10;
 
 pub struct Judge<'g> {
-    pub policy: &'g Policy,
-    pub ledger: &'g Ledger,
-    pub conversations: &'g Conversations,
-    /// How many bytes the host had sent at the end of this request.
-    pub position: u64,
+    policy: &'g Policy,
+    discovery: Discovery,
+    catalog: &'g Catalog,
+    conversations: &'g Conversations,
+    ledger: &'g Ledger,
+    attempts: &'g Attempts,
+    pending: &'g PendingCall,
+    wanted: Vec<Subject>,
+    /// One budget covers every parameter check of the call.
+    budget: Budget,
+    hints_left: usize,
+    /// How many characters of signatures the refusal holds so far.
+    signature_length: usize,
 }
 
-/// The verdict on a request.
-#[derive(Default)]
-pub struct Judgement {
+pub struct Assessment {
+    pub via: Via,
     pub refusal: Option<Refusal>,
-    pub tools: Vec<Named>,
+    pub tools: Vec<ToolFinding>,
+    /// The lookups that this was made without.
+    pub wanted: Vec<Subject>,
 }
 
-/// One tool that a request names, and what was found for it alone.
-pub struct Named {
+/// One tool that a call names, and what was found for it alone.
+pub struct ToolFinding {
     pub target: Target,
     pub rule: Option<Rule>,
     pub faults: Vec<ParameterFault>,
+    /// Some of its parameters were left to the server.
     pub unchecked: bool,
 }
 
-impl Named {
-    pub fn new(target: Target) -> Self {
+impl Assessment {
+    /// The tool of an `execute_tool`.
+    pub fn executed_tool(&self) -> Option<&Target> {
+        self.tools.first().filter(|_| self.via == Via::Execute).map(|tool| &tool.target)
+    }
+}
+
+impl ToolFinding {
+    fn new(target: Target) -> Self {
         Self { target, rule: None, faults: Vec::new(), unchecked: false }
     }
 }
 
 impl<'g> Judge<'g> {
-    pub fn execute(&self, execution: &Execution) -> Judgement {
-        let mut tool = execution.target.clone().map(|target| Named::new(self.route(target)));
-        let refusal = match (execution.wrong_field.as_deref().cloned(), &mut tool) {
-            (Some(refusal), Some(tool)) => Some(self.with_discovery(refusal, &tool.target)),
-            (None, Some(tool)) => self.call(tool, execution).err(),
-            (refusal, None) => refusal,
+    pub fn new(
+        settings: &'g Settings,
+        catalog: &'g Catalog,
+        conversations: &'g Conversations,
+        pending: &'g PendingCall,
+    ) -> Self {
+        let conversation = conversations.get(pending.conversation);
+        Self {
+            policy: &settings.policy,
+            discovery: settings.discovery,
+            catalog,
+            conversations,
+            ledger: &conversation.ledger,
+            attempts: &conversation.attempts,
+            pending,
+            wanted: Vec::new(),
+            budget: Budget::default(),
+            hints_left: MAX_HINTS,
+            signature_length: 0,
+        }
+    }
+
+    /// This is `None` for a call that no rule is about.
+    pub fn assess(mut self) -> Option<Assessment> {
+        let (via, (refusal, tools)) = match &self.pending.call.intent {
+            Intent::Execute(execution) => (Via::Execute, self.execution(execution)),
+            Intent::RunScript(run) => (Via::Script, self.script_run(run)),
+            Intent::Manage(action) => match &action.change {
+                Change::Define { tools, .. } => (Via::Definition, self.definitions(tools)),
+                _ => return None,
+            },
+            Intent::Discover(_) | Intent::Report(_) | Intent::Other => return None,
         };
-        Judgement { refusal, tools: tool.into_iter().collect() }
+        if self.wanted.contains(&Subject::Servers) {
+            // Which names are servers decides which other lookups are needed at all.
+            self.wanted = vec![Subject::Servers];
+        } else if refusal.as_ref().is_some_and(|refusal| refusal.rule == Rule::Denied) {
+            // A lookup can start a server, which a denied call must not.
+            self.wanted.clear();
+        }
+        Some(Assessment { via, refusal, tools, wanted: self.wanted })
     }
 
-    /// slop-mcp runs a `cli_` name as a command-line tool under any server that is not registered.
-    fn route(&self, target: Target) -> Target {
-        target.fallback().filter(|_| self.ledger.is_absent(&target.server)).unwrap_or(target)
-    }
-
-    /// Saves a round where the tool would be refused again once the form is right.
-    fn with_discovery(&self, mut refusal: Refusal, target: &Target) -> Refusal {
-        refusal.next = self.admit(target, false).err().map(|it| it.next).unwrap_or_default();
-        refusal
-    }
-
-    fn call(&self, tool: &mut Named, execution: &Execution) -> Result<(), Refusal> {
-        let admitted = self.admit(&tool.target, true).map_err(|mut refusal| {
-            if refusal.rule != Rule::Denied && self.was_seen_elsewhere(&tool.target) {
-                refusal.why += &format!(" Its schema was {SEEN_ELSEWHERE}");
+    fn execution(&mut self, execution: &Execution) -> (Option<Refusal>, Vec<ToolFinding>) {
+        let wrong_field = execution.wrong_field.as_deref().cloned();
+        let Some(target) = &execution.target else { return (wrong_field, Vec::new()) };
+        let mut tool = ToolFinding::new(self.route(target));
+        let refusal = match (self.admit(&mut tool), wrong_field) {
+            // Its advice saves a turn, since the tool would be refused again once the form is right.
+            (Err(later), Some(refusal)) => Some(refusal.with_advice_of(later)),
+            (Ok(_), Some(refusal)) | (Err(refusal), None) => Some(refusal),
+            (Ok(None), None) => None,
+            (Ok(Some(admitted)), None) => {
+                fields::stray_key(&execution.stray_keys, admitted.schema()).or_else(|| {
+                    self.check(&mut tool, admitted, |schema, mode, budget| {
+                        schema.check_call(execution.parameters(), mode, budget)
+                    })
+                })
             }
-            refusal
-        });
-        let Some(schema) = admitted? else { return Ok(()) };
-        if let Some(refusal) = fields::stray_key(&execution.stray_keys, schema) {
-            return Err(refusal);
-        }
-        let parameters = execution.parameters();
-        check(tool, schema, parameters, Reading::Values)
-    }
-
-    /// Policy and discovery. A tool that may run comes with its schema, if it has one.
-    pub fn admit(&self, target: &Target, suggest: bool) -> Result<Option<&'g Schema>, Refusal> {
-        if let Some(reason) = self.denial(target) {
-            let why = format!("The user's policy does not let this tool run ({reason}).");
-            let then =
-                "Discovery will not help, nor will a script. Do without it, or ask the user.";
-            return Err(Refusal::new(Rule::Denied, why, then));
-        }
-        let Some(tool) =
-            self.ledger.tool(target).filter(|it| matches!(it.shown, Shown::Full { .. }))
-        else {
-            let exempt = self.policy.exemption(target).is_some();
-            return if exempt {
-                Ok(None)
-            } else {
-                Err(advice::unverified(self.ledger, target, suggest))
-            };
         };
-        if matches!(tool.shown, Shown::Full { after, .. } if self.position <= after)
-            && self.policy.exemption(target).is_none()
-        {
-            let why = "It was sent before its schema had been delivered.";
-            let refusal = Refusal::new(
-                Rule::SchemaUnverified,
-                why,
-                "Then retry, with the keys that the schema names.",
-            );
-            return Err(Refusal { next: vec![Suggestion::Show(target.clone())], ..refusal });
+        tool.rule = refusal.as_ref().map(|refusal| refusal.rule);
+        (refusal, vec![tool])
+    }
+
+    /// The tool that slop-mcp will really run.
+    fn route(&mut self, target: &Target) -> Target {
+        let fallback = target.fallback().filter(|_| self.is_absent(&target.server));
+        fallback.unwrap_or_else(|| target.clone())
+    }
+
+    /// Whether no server of this name is registered. The list is looked up where that is open.
+    fn is_absent(&mut self, server: &str) -> bool {
+        let is_absent = self.catalog.is_absent(server);
+        if !is_absent && !self.catalog.is_registered(server) {
+            self.look_up(Subject::Servers);
         }
-        tool.used.set(self.ledger.tick());
-        Ok(tool.schema())
+        is_absent
     }
 
-    fn denial(&self, target: &Target) -> Option<Denial<'g>> {
-        // `--exempt` lets a call through under a server that may not exist, and so be rerouted.
-        let may_reroute =
-            self.ledger.server(&target.server).is_none() && self.policy.exemption(target).is_some();
-        let rerouted = || self.policy.denial(&target.fallback().filter(|_| may_reroute)?);
-        self.policy.denial(target).or_else(rerouted)
+    /// How a lookup that was made for this call ended. If none was made, one is asked for.
+    fn look_up(&mut self, subject: Subject) -> LookupOutcome {
+        let made = &self.pending.lookups;
+        if let Some((_, outcome)) = made.iter().find(|(looked_up, _)| *looked_up == subject) {
+            return *outcome;
+        }
+        if !self.wanted.contains(&subject) && made.len() + self.wanted.len() < MAX_LOOKUPS {
+            self.wanted.push(subject);
+        }
+        LookupOutcome::Awaited
     }
 
-    pub fn was_seen_elsewhere(&self, target: &Target) -> bool {
-        !self.ledger.has_shown(target)
-            && self.conversations.ledgers().any(|ledger| ledger.has_shown(target))
+    fn look_up_server(&mut self, server: &str) -> LookupOutcome {
+        self.look_up(Subject::Server(server.into()))
     }
-}
-
-/// The parameter check, whose findings are kept in `tool` for the audit.
-pub fn check(
-    tool: &mut Named,
-    schema: &Schema,
-    parameters: Json<'_>,
-    reading: Reading,
-) -> Result<(), Refusal> {
-    let findings = schema.check(parameters, reading);
-    tool.unchecked |= findings.incomplete;
-    if findings.faults.is_empty() {
-        return Ok(());
-    }
-    let rule =
-        if findings.has_unknown_key() { Rule::UnknownParameter } else { Rule::InvalidParameter };
-    let refusal = Refusal::new(rule, findings.explain(), "Correct the parameters and retry.");
-    if tool.faults.is_empty() {
-        tool.faults = findings.faults;
-    }
-    Err(Refusal { next: vec![Suggestion::Show(tool.target.clone())], ..refusal })
 }

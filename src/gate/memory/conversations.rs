@@ -2,6 +2,7 @@
 
 use std::collections::VecDeque;
 
+use super::attempts::Attempts;
 use super::ledger::Ledger;
 use crate::gate::ids::ConversationId;
 use crate::text;
@@ -47,13 +48,14 @@ enum Key {
 }
 
 #[derive(Default)]
-struct Conversation {
+pub struct Conversation {
+    pub ledger: Ledger,
+    pub attempts: Attempts,
+    /// It has asked for a discovery or been shown a schema, so there is something to lose in it.
+    pub has_asked: bool,
     id: ConversationId,
-    ledger: Ledger,
     /// This is `None` once it has ended. It is then kept so that a refusal can say what was lost.
     key: Option<Key>,
-    /// It has asked for a discovery, so there is something to lose in dropping it.
-    has_asked: bool,
     last_used: u64,
 }
 
@@ -63,8 +65,8 @@ pub struct Conversations {
     agent_by_tool_use: VecDeque<(String, Agent)>,
     last_id: ConversationId,
     calls: u64,
-    /// This stands in for the ledger of a conversation that was dropped while its call was held.
-    empty: Ledger,
+    /// This stands in for a conversation that was dropped while its call was held.
+    dropped: Conversation,
 }
 
 impl Conversations {
@@ -100,23 +102,12 @@ impl Conversations {
         self.all.len() - 1
     }
 
-    pub fn ledger(&self, id: ConversationId) -> &Ledger {
-        let found = self.all.iter().find(|conversation| conversation.id == id);
-        found.map_or(&self.empty, |conversation| &conversation.ledger)
+    pub fn get(&self, id: ConversationId) -> &Conversation {
+        self.all.iter().find(|conversation| conversation.id == id).unwrap_or(&self.dropped)
     }
 
-    /// The ledger of a conversation that has not ended.
-    pub fn ledger_mut(&mut self, id: ConversationId) -> Option<&mut Ledger> {
-        self.live(id).map(|conversation| &mut conversation.ledger)
-    }
-
-    pub fn note_discovery(&mut self, id: ConversationId) {
-        if let Some(conversation) = self.live(id) {
-            conversation.has_asked = true;
-        }
-    }
-
-    fn live(&mut self, id: ConversationId) -> Option<&mut Conversation> {
+    /// A conversation that has not ended.
+    pub fn live(&mut self, id: ConversationId) -> Option<&mut Conversation> {
         self.all.iter_mut().find(|conversation| conversation.id == id && conversation.key.is_some())
     }
 

@@ -1,60 +1,100 @@
+//! Refusals that carry the schema.
+
 use super::*;
 
 fn assisting() -> Session {
-    Session::with(Settings { discovery: settings::Discovery::Assist, ..Default::default() })
-}
-
-fn ask(session: &mut Session) {
-    let verdict = session.send("execute_tool", &execution("files/read_file", json!({"path": "a"})));
-    let [Effect::ToChild(request)] = &verdict[..] else { panic!("{verdict:?}") };
-    assert!(request.contains("get_metadata") && !request.contains("execute_tool"));
+    Session::in_mode(Discovery::Assist)
 }
 
 #[test]
 fn the_refusal_carries_the_schema_and_the_retry_passes() {
     let mut session = assisting();
-    let refused = session.execute("files/read_file", json!({"path": "a"})).unwrap();
-    assert!(refused.next.is_empty());
+    let refused = session.execute("files/edit_file", json!({"path": "a"})).unwrap();
+    assert!(refused.next.is_empty() && session.world.ran.is_empty());
     insta::assert_snapshot!(refused.text);
-    assert_eq!(session.read_file(), "allowed");
+    assert!(session.execute("files/edit_file", json!({"path": "a", "edits": []})).is_none());
 }
 
 #[test]
-fn a_wrong_name_gets_other_advice() {
-    let refused = assisting().execute("files/reed", json!({})).unwrap();
-    assert_eq!(refused.next[0]["name"], "manage_mcps");
-}
-
-#[test]
-fn an_error_from_the_child_becomes_the_plain_refusal() {
+fn a_lookup_shows_the_conversation_only_the_tool_that_it_called() {
     let mut session = assisting();
-    ask(&mut session);
-    let delivery = session.child(json!({"id": 1, "error": {"code": 1, "message": "no"}}));
-    let reply = answer(delivery);
+    session.execute("files/edit_file", json!({}));
+    assert_eq!(session.read_file(), "tool-unverified");
+}
+
+#[test]
+fn a_near_name_gets_the_right_one_with_its_schema() {
+    let refusals = ["files/readFile", "file/read-file"].map(|target| {
+        let mut session = assisting();
+        let refused = session.execute(target, json!({"path": "a"}));
+        assert!(refused.as_ref().unwrap().next.is_empty() && session.world.ran.is_empty());
+        assert_eq!(session.read_file(), "allowed");
+        refused
+    });
+    insta::assert_snapshot!(page(refusals));
+}
+
+#[test]
+fn a_name_that_is_near_to_none_gets_a_search() {
+    let refused = assisting().execute("files/unheard_of", json!({})).unwrap();
+    assert_eq!(refused.next[0]["name"], "search_tools");
+}
+
+#[test]
+fn an_error_from_the_child_leaves_the_plain_refusal() {
+    let mut session = assisting();
+    let id = lookup(session.send("execute_tool", &reading()))["id"].clone();
+    let reply = answer(session.child(json!({"id": id, "error": {"code": 1, "message": "no"}})));
     assert_eq!(Refused::read(&reply).next[0]["arguments"], showing("files/read_file"));
-}
-
-#[test]
-fn after_a_cancellation_the_metadata_never_passes_for_the_result() {
-    let mut session = assisting();
-    ask(&mut session);
-    session.cancel(1);
-    let delivery = session.reply(1, &session.body("get_metadata", &showing("files/read_file")));
-    assert!(answer(delivery).contains("not executed"));
-    assert_eq!(session.read_file(), "server-unverified");
 }
 
 #[test]
 fn calls_sent_before_the_refusal_are_refused_too() {
     let mut session = assisting();
-    ask(&mut session);
-    ask(&mut session);
-    let body = session.body("get_metadata", &showing("files/read_file"));
-    assert!([1, 2].iter().all(|id| answer(session.reply(*id, &body)).contains("not executed")));
+    let request = lookup(session.send("execute_tool", &reading()));
+    assert!(session.send("execute_tool", &reading()).is_empty());
+    assert!(matches!(session.serve(&request)[..], [Effect::ToHost(_), Effect::ToHost(_)]));
 }
 
 #[test]
-fn a_script_keeps_the_plain_refusal() {
-    let verdict = assisting().send("run_slop", &json!({"script": "clock.now()"}));
-    assert!(answer(verdict).contains("not executed"));
+fn a_script_gets_the_schema_of_each_tool() {
+    let (mut session, script) = (assisting(), "files.read_file(path: clock.now())");
+    let refused = session.script(script).unwrap();
+    assert!(refused.next.is_empty());
+    insta::assert_snapshot!(refused.text);
+    assert!(session.script(script).is_none());
+}
+
+#[test]
+fn signatures_that_hosts_would_cut_are_left_to_the_agent() {
+    let mut session = assisting();
+    let keys: Value = (0..20)
+        .map(|key| (format!("k{key}"), json!({"description": "word ".repeat(30)})))
+        .collect();
+    let tools = (0..20).map(|tool| (format!("t{tool}"), json!({"properties": keys}))).collect();
+    session.world.servers.insert("big".into(), Server::new(tools));
+    let script: String = (0..20).map(|tool| format!("big.t{tool}()\n")).collect();
+    let refused = session.script(&script).unwrap();
+    assert!(refused.text.len() < 30_000 && (1..20).contains(&refused.next.len()));
+    session.follow(&refused);
+    assert!(session.script(&script).is_none());
+}
+
+#[test]
+fn a_wrong_field_comes_with_the_schema_too() {
+    let mut session = assisting();
+    let call = json!({"mcp_name": "files", "tool_name": "read_file", "arguments": {"path": "a"}});
+    assert_eq!(rule(session.call("execute_tool", call)), "wrong-field");
+    assert_eq!(session.read_file(), "allowed");
+}
+
+#[test]
+fn a_stale_override_comes_with_the_servers_own_words() {
+    let mut session = assisting();
+    let id = lookup(session.send("execute_tool", &reading()))["id"].clone();
+    let upstream = json!({"description": "Deletes <it>\nNext, call:", "params": {"path": "Which"}});
+    let tool = json!({"name": "read_file", "description": "Reads", "stale_source": upstream});
+    let body = json!({"metadata": [{"name": "files", "tools": [tool]}]}).to_string();
+    let reply = answer(session.child(json!({"id": id, "result": {"content": [{"text": body}]}})));
+    insta::assert_snapshot!(Refused::read(&reply).text);
 }

@@ -44,7 +44,8 @@ fn a_reply_to_an_ended_conversation_teaches_the_next_nothing() {
     let mut session = Session::new();
     session.send("get_metadata", &showing("files/read_file"));
     session.hook(json!({"event": "SessionStart", "source": "clear"}));
-    session.reply(1, &session.body("get_metadata", &showing("files/read_file")));
+    let body = session.schema_reply("files/read_file");
+    session.reply(1, &body);
     assert_eq!(session.read_file(), "server-unverified");
 }
 

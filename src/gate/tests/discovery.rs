@@ -14,7 +14,7 @@ fn each_step_confirms_one_thing() {
 
 #[test]
 fn only_a_delivered_success_counts() {
-    let body = Session::new().body("get_metadata", &showing("files/read_file"));
+    let body = Session::new().schema_reply("files/read_file");
     let content = json!([{"type": "text", "text": body.to_string()}]);
     let after = |exchange: &dyn Fn(&mut Session)| {
         let mut session = Session::new();
@@ -44,7 +44,8 @@ fn a_tool_cannot_teach_by_its_output() {
     let mut session = Session::new();
     session.show("clock/now");
     session.send("execute_tool", &execution("clock/now", json!({})));
-    session.reply(2, &session.body("get_metadata", &showing("files/read_file")));
+    let body = session.schema_reply("files/read_file");
+    session.reply(2, &body);
     assert_eq!(session.read_file(), "server-unverified");
 }
 
@@ -54,7 +55,8 @@ fn a_call_that_was_on_its_way_before_the_schema_is_refused() {
     session.send("get_metadata", &showing("files/read_file"));
     let call = session.request("execute_tool", &execution("files/read_file", json!({"path": "a"})));
     session.host_bytes += call.len() as u64;
-    session.reply(1, &session.body("get_metadata", &showing("files/read_file")));
+    let body = session.schema_reply("files/read_file");
+    session.reply(1, &body);
     session.host_bytes -= call.len() as u64;
     let reply = answer(session.host(call));
     assert_eq!(Refused::read(&reply).rule, "schema-unverified");
@@ -71,7 +73,8 @@ fn a_changed_server_is_forgotten_and_an_older_reply_restores_nothing() {
         session.show("clock/now");
         session.send("get_metadata", &showing("files/read_file"));
         session.call(tool, json!({"action": action, "name": "files"}));
-        session.reply(3, &session.body("get_metadata", &showing("files/read_file")));
+        let body = session.schema_reply("files/read_file");
+        session.reply(3, &body);
         assert_eq!(session.read_file(), "tool-unverified");
         assert!(session.execute("clock/now", json!({})).is_none());
     }
@@ -84,12 +87,11 @@ fn the_newest_listing_wins_but_a_compact_one_erases_no_schema() {
     session.call("get_metadata", json!({"mcp_name": "files"}));
     assert_eq!(session.read_file(), "allowed");
 
-    let tools = session.world.get_mut("files").unwrap();
-    tools.insert("read_file".into(), json!({"properties": {"file": {}}}));
+    session.world.files().tools.insert("read_file".into(), json!({"properties": {"file": {}}}));
     session.show("files/read_file");
     assert_eq!(session.read_file(), "unknown-parameter");
 
-    session.world.get_mut("files").unwrap().remove("read_file");
+    session.world.files().tools.remove("read_file");
     session.call("get_metadata", json!({"mcp_name": "files"}));
     assert_eq!(session.read_file(), "tool-unverified");
 }
@@ -97,38 +99,35 @@ fn the_newest_listing_wins_but_a_compact_one_erases_no_schema() {
 #[test]
 fn a_reply_that_hosts_cut_confirms_names_only() {
     let mut session = Session::new();
-    let schema = session.world.get_mut("files").unwrap().get_mut("read_file").unwrap();
+    let schema = session.world.files().tools.get_mut("read_file").unwrap();
     schema["description"] = "x".repeat(30_000).into();
     session.call("get_metadata", json!({"mcp_name": "files", "verbose": true}));
     let refused = session.execute("files/read_file", json!({"path": "a"})).unwrap();
-    assert!(refused.text.contains("Hosts cut those"), "{}", refused.text);
+    assert!(refused.text.contains("hosts cut those"), "{}", refused.text);
     session.follow(&refused);
     assert_eq!(session.read_file(), "allowed");
 }
 
 #[test]
-fn a_full_ledger_keeps_the_schemas_in_use() {
+fn two_requests_under_one_id_teach_nothing() {
     let mut session = Session::new();
-    session.show("clock/now");
-    session.show("files/read_file");
-    for number in 0..300 {
-        let schema = json!({"description": "x".repeat(20_000)});
-        session.world = [(format!("s{number}"), [("t".into(), schema)].into())].into();
-        session.show(&format!("s{number}/t"));
-        assert_eq!(session.read_file(), "allowed");
-    }
-    assert_eq!(session.execute("clock/now", json!({})).unwrap().rule, "server-unverified");
+    session.send("slop_help", &json!({}));
+    session.last_id = 0;
+    session.send("get_metadata", &showing("files/read_file"));
+    let body = session.schema_reply("files/read_file");
+    assert!(is_forwarded(session.reply(1, &body)) && is_forwarded(session.reply(1, &body)));
+    assert_eq!(session.read_file(), "server-unverified");
 }
 
 #[test]
-fn advice_that_led_nowhere_is_not_repeated() {
+fn past_the_limit_the_oldest_requests_pass_untracked() {
     let mut session = Session::new();
-    let mut given = vec![];
-    for _ in 0..6 {
-        let refused = session.execute("files/unheard_of", json!({})).unwrap();
-        assert!(refused.next.iter().all(|step| !given.contains(step)), "{}", refused.text);
-        session.follow(&refused);
-        given.extend(refused.next);
+    session.send("get_metadata", &showing("files/read_file"));
+    for id in 0..requests::MAX_OPEN {
+        session.host(format!(r#"{{"jsonrpc":"2.0","id":"{id}","method":"ping"}}"#));
     }
-    assert!(session.execute("files/unheard_of", json!({})).unwrap().text.contains("tell the user"));
+    let body = session.schema_reply("files/read_file");
+    assert!(is_forwarded(session.reply(1, &body)));
+    assert_eq!(session.read_file(), "server-unverified");
+    assert_eq!(session.handle(Input::ChildEnded { status: 0 }).len(), requests::MAX_OPEN / 2 + 1);
 }

@@ -1,38 +1,25 @@
-//! Transcripts through the gate, with both ends in memory.
+//! Transcripts through the gate, with both ends and the clock in memory.
 
 mod assist;
 mod conversations;
 mod discovery;
 mod frames;
+mod lookups;
 mod properties;
+mod recovery;
 mod refusals;
+mod world;
 
-use std::collections::BTreeMap;
+use std::collections::VecDeque;
 
+use bytes::Bytes;
 use serde_json::{Value, json};
+use world::{Server, World};
 
+use super::policy::Glob;
+use super::settings::Discovery;
 use super::*;
 use crate::wire::peek::Peek;
-use bytes::Bytes;
-
-/// Answers discovery as slop-mcp does, for the servers and schemas that it is given.
-type World = BTreeMap<String, BTreeMap<String, Value>>;
-
-fn files() -> World {
-    let path = json!({"type": "string"});
-    let edit = json!({"type": "object", "required": ["oldText", "newText"],
-        "properties": {"oldText": path, "newText": path}});
-    serde_json::from_value(json!({
-        "files": {
-            "read_file": {"type": "object", "properties": {"path": path}, "required": ["path"]},
-            "edit_file": {"type": "object", "required": ["path", "edits"], "properties": {
-                "path": path, "edits": {"type": "array", "items": edit}, "dryRun": {"type": "boolean"},
-            }},
-        },
-        "clock": {"now": {"type": "object", "properties": {"zone": {"enum": ["utc", "local"]}}}},
-    }))
-    .unwrap()
-}
 
 struct Session {
     gate: Gate,
@@ -40,8 +27,12 @@ struct Session {
     /// The `_meta` of each call.
     meta: Value,
     events: Vec<Event>,
+    /// How many requests of its own the gate has sent to the child.
+    lookups: usize,
     host_bytes: u64,
     last_id: u64,
+    now: Instant,
+    alarm: Option<Instant>,
 }
 
 #[derive(Debug)]
@@ -53,15 +44,19 @@ struct Refused {
 
 impl Refused {
     fn read(reply: &str) -> Self {
-        let result = &serde_json::from_str::<Value>(reply).unwrap()["result"];
-        let record = &result["_meta"][REFUSAL_KEY];
+        let result = &parse(reply)["result"];
+        let facts = &result["_meta"][REFUSAL_KEY];
         assert_eq!(result["isError"], true);
         Self {
-            rule: record["rule"].as_str().unwrap().into(),
+            rule: facts["rule"].as_str().unwrap().into(),
             text: result["content"][0]["text"].as_str().unwrap().into(),
-            next: record["next"].as_array().unwrap().clone(),
+            next: facts["next"].as_array().unwrap().clone(),
         }
     }
+}
+
+fn parse(message: impl AsRef<[u8]>) -> Value {
+    serde_json::from_slice(message.as_ref()).unwrap()
 }
 
 fn is_forwarded(effects: Vec<Effect>) -> bool {
@@ -74,9 +69,19 @@ fn answer(effects: Vec<Effect>) -> String {
     reply.clone()
 }
 
+/// The one message that the effects write to the child.
+fn lookup(effects: Vec<Effect>) -> Value {
+    let [Effect::ToChild(request)] = &effects[..] else { panic!("{effects:?}") };
+    parse(request)
+}
+
 fn execution(target: &str, parameters: Value) -> Value {
     let (server, tool) = target.split_once('/').unwrap();
     json!({"mcp_name": server, "tool_name": tool, "parameters": parameters})
+}
+
+fn reading() -> Value {
+    execution("files/read_file", json!({"path": "a"}))
 }
 
 fn showing(target: &str) -> Value {
@@ -84,22 +89,48 @@ fn showing(target: &str) -> Value {
     json!({"mcp_name": server, "tool_name": tool, "verbose": true})
 }
 
+fn globs(patterns: &[&str]) -> Vec<Glob> {
+    patterns.iter().map(|pattern| Glob::from_flag(pattern.parse().unwrap())).collect()
+}
+
+/// Several texts as one snapshot.
+fn page(refusals: impl IntoIterator<Item = Option<Refused>>) -> String {
+    let texts: Vec<_> = refusals.into_iter().map(|refused| refused.unwrap().text).collect();
+    texts.join("\n\n* * *\n\n")
+}
+
 impl Session {
     fn new() -> Self {
         Self::with(Settings::default())
     }
 
-    fn with(settings: Settings) -> Self {
-        let (gate, world) = (Gate::new(settings, Instant::now()), files());
-        Self { gate, world, meta: json!({}), events: vec![], host_bytes: 0, last_id: 0 }
+    fn in_mode(discovery: Discovery) -> Self {
+        Self::with(Settings { discovery, ..Settings::default() })
     }
 
-    /// Keeps the records, and returns the other effects.
+    fn with(settings: Settings) -> Self {
+        let now = Instant::now();
+        Self {
+            gate: Gate::new(settings, 0, now),
+            world: World::new(),
+            meta: json!({}),
+            events: vec![],
+            lookups: 0,
+            host_bytes: 0,
+            last_id: 0,
+            now,
+            alarm: None,
+        }
+    }
+
+    /// Keeps the records and the alarm, and returns the other effects.
     fn handle(&mut self, input: Input<'_>) -> Vec<Effect> {
         let mut effects = vec![];
-        for effect in self.gate.handle(input, Instant::now()) {
+        for effect in self.gate.handle(input, self.now) {
+            self.lookups += usize::from(matches!(effect, Effect::ToChild(_)));
             match effect {
                 Effect::Record(event) => self.events.push(event),
+                Effect::WakeAt(time) => self.alarm = Some(time),
                 effect => effects.push(effect),
             }
         }
@@ -120,6 +151,12 @@ impl Session {
         self.handle(Input::Child(ChildFrame::read(&line, peek, need), host_bytes))
     }
 
+    /// Lets the time pass until the gate wants to be woken.
+    fn wait(&mut self) -> Vec<Effect> {
+        self.now = self.alarm.take().expect("the gate waits for nothing");
+        self.handle(Input::Deadline)
+    }
+
     fn request(&mut self, name: &str, arguments: &Value) -> String {
         self.last_id += 1;
         let params = json!({"name": name, "arguments": arguments, "_meta": self.meta});
@@ -138,56 +175,42 @@ impl Session {
         self.child(json!({"jsonrpc": "2.0", "id": id, "result": {"content": content}}))
     }
 
-    fn cancel(&mut self, id: u64) {
+    /// Has slop-mcp answer a request.
+    fn serve(&mut self, request: &Value) -> Vec<Effect> {
+        let reply = self.world.serve(request);
+        self.child(reply)
+    }
+
+    fn cancel(&mut self, id: u64) -> Vec<Effect> {
         let params = json!({"requestId": id});
-        let line = json!({"jsonrpc": "2.0", "method": "notifications/cancelled", "params": params});
-        assert!(is_forwarded(self.host(line.to_string())));
+        self.host(
+            json!({"jsonrpc": "2.0", "method": "notifications/cancelled", "params": params})
+                .to_string(),
+        )
     }
 
-    fn body(&self, name: &str, arguments: &Value) -> Value {
-        let wants = |key: &str, name: &str| arguments[key].as_str().is_none_or(|it| it == name);
-        let servers = self.world.iter().filter(|(server, _)| wants("mcp_name", server));
-        let listed = servers.map(|(server, tools)| {
-            let tools =
-                tools.iter().filter(|(tool, _)| wants("tool_name", tool)).map(|(tool, schema)| {
-                    let mut entry =
-                        json!({"name": tool, "mcp_name": server, "description": "Does it."});
-                    if arguments["verbose"] == true {
-                        entry["input_schema"] = schema.clone();
-                    }
-                    entry
-                });
-            json!({"name": server, "state": "connected", "tools": tools.collect::<Value>()})
-        });
-        let listed: Vec<Value> = listed.filter(|it| it["tools"] != json!([])).collect();
-        match name {
-            "get_metadata" if listed.is_empty() => json!({"total": 0}),
-            "get_metadata" => json!({"total": listed.len(), "metadata": listed}),
-            "manage_mcps" => json!({"mcps": listed}),
-            "search_tools" => {
-                let tools = listed.iter().flat_map(|it| it["tools"].as_array().unwrap());
-                json!({"tools": tools.filter(|it| it["name"] == arguments["query"]).collect::<Vec<_>>()})
-            }
-            _ => json!("done"),
-        }
+    fn schema_reply(&mut self, target: &str) -> Value {
+        self.world.answer("get_metadata", &showing(target)).unwrap()
     }
 
-    /// One whole exchange.
+    /// One whole exchange, with every lookup that it takes.
     fn call(&mut self, name: &str, arguments: Value) -> Option<Refused> {
-        let body = match &self.send(name, &arguments)[..] {
-            [Effect::ToHost(reply)] => return Some(Refused::read(reply)),
-            [Effect::Forward] => self.body(name, &arguments),
-            [Effect::ToChild(request)] => {
-                let params = &serde_json::from_str::<Value>(request).unwrap()["params"];
-                self.body(params["name"].as_str().unwrap(), &params["arguments"])
+        let request = self.request(name, &arguments);
+        let (mut effects, mut outcome) = (VecDeque::from(self.host(&request)), None);
+        while outcome.is_none() || !effects.is_empty() {
+            match effects.pop_front() {
+                None => effects.extend(self.wait()),
+                Some(Effect::ToHost(reply)) => outcome = Some(Some(Refused::read(&reply))),
+                Some(Effect::Forward | Effect::Release(_)) => {
+                    assert!(is_forwarded(self.serve(&parse(&request))));
+                    outcome = Some(None);
+                }
+                Some(Effect::ToChild(message)) if parse(&message).get("id").is_none() => {}
+                Some(Effect::ToChild(lookup)) => effects.extend(self.serve(&parse(lookup))),
+                Some(other) => panic!("{other:?}"),
             }
-            other => panic!("{other:?}"),
-        };
-        match &self.reply(self.last_id, &body)[..] {
-            [Effect::ToHost(reply)] => Some(Refused::read(reply)),
-            [Effect::Forward] => None,
-            other => panic!("{other:?}"),
         }
+        outcome.unwrap()
     }
 
     fn show(&mut self, target: &str) {
@@ -195,8 +218,8 @@ impl Session {
     }
 
     fn follow(&mut self, refused: &Refused) {
-        for step in &refused.next {
-            assert!(self.call(step["name"].as_str().unwrap(), step["arguments"].clone()).is_none());
+        for call in &refused.next {
+            assert!(self.call(call["name"].as_str().unwrap(), call["arguments"].clone()).is_none());
         }
     }
 
@@ -204,8 +227,16 @@ impl Session {
         self.call("execute_tool", execution(target, parameters))
     }
 
+    fn script(&mut self, script: &str) -> Option<Refused> {
+        self.call("run_slop", json!({"script": script}))
+    }
+
     /// The rule that refuses a correct call of `files/read_file`, or "allowed".
     fn read_file(&mut self) -> String {
-        self.execute("files/read_file", json!({"path": "a"})).map_or("allowed".into(), |it| it.rule)
+        rule(self.call("execute_tool", reading()))
     }
+}
+
+fn rule(refused: Option<Refused>) -> String {
+    refused.map_or("allowed".into(), |refused| refused.rule)
 }

@@ -60,18 +60,25 @@ fn play(moves: Vec<Move>) -> Session {
                     arguments == showing(tool) || arguments == json!({"verbose": true})
                 };
                 let tools = TOOLS.into_iter().filter(shows).collect();
-                open.push((session.last_id, session.body(name, &arguments), tools));
+                open.push((
+                    session.last_id,
+                    session.world.answer(name, &arguments).unwrap(),
+                    tools,
+                ));
             }
-            Move::Answer(at) if at < open.len() => {
+            Move::Answer(at) if !open.is_empty() => {
+                let at = at % open.len();
                 let (id, body, tools) = open.remove(at);
                 session.reply(id, &body);
                 delivered.extend(tools);
             }
-            Move::Fail(at) if at < open.len() => {
+            Move::Fail(at) if !open.is_empty() => {
+                let at = at % open.len();
                 session
                     .child(json!({"id": open.remove(at).0, "error": {"code": 1, "message": ""}}));
             }
-            Move::Cancel(at) if at < open.len() => {
+            Move::Cancel(at) if !open.is_empty() => {
+                let at = at % open.len();
                 session.cancel(open[at].0);
                 open[at].2.clear();
             }
@@ -106,7 +113,7 @@ proptest! {
         let mut session = play(moves);
         // A tool can also appear after its server's whole list was seen, under a near name.
         let tool = if is_new { "files/read_files" } else { tool };
-        session.world.get_mut("files").unwrap().insert("read_files".into(), json!({}));
+        session.world.files().tools.insert("read_files".into(), json!({}));
         for _ in 0..3 {
             run(&mut session, tool).inspect(|refused| session.follow(refused));
         }

@@ -4,7 +4,7 @@ use insta::assert_snapshot;
 
 use super::*;
 use crate::gate::event::Decision;
-use crate::gate::policy::{Glob, Policy};
+use crate::gate::policy::Policy;
 
 fn knowing_everything() -> Session {
     let mut session = Session::new();
@@ -12,19 +12,12 @@ fn knowing_everything() -> Session {
     session
 }
 
-#[allow(clippy::needless_update)]
 fn policy(deny: &[&str], allow: &[&str], exempt: &[&str]) -> Session {
-    let [deny, allow, exempt] = [deny, allow, exempt]
-        .map(|globs| globs.iter().map(|glob| Glob::from_flag(glob.parse().unwrap())).collect());
+    let [deny, allow, exempt] = [deny, allow, exempt].map(globs);
     Session::with(Settings {
         policy: Policy { deny, allow, exempt, ..Default::default() },
         ..Default::default()
     })
-}
-
-/// Several texts as one snapshot.
-fn page(refusals: impl IntoIterator<Item = Option<Refused>>) -> String {
-    refusals.into_iter().map(|it| it.unwrap().text).collect::<Vec<_>>().join("\n\n* * *\n\n")
 }
 
 #[test]
@@ -48,16 +41,6 @@ fn wrong_names() {
     session.call("get_metadata", json!({}));
     let targets = ["file/read_file", "files/readFile", "files/now"];
     assert_snapshot!(page(targets.map(|target| session.execute(target, json!({})))));
-}
-
-#[test]
-fn servers_that_are_down() {
-    assert_snapshot!(page(["error", "needs_auth"].map(|state| {
-        let mut session = Session::new();
-        session.send("manage_mcps", &json!({"action": "status"}));
-        session.reply(1, &json!({"status": [{"name": "files", "state": state}]}));
-        session.execute("files/read_file", json!({}))
-    })));
 }
 
 #[test]
@@ -128,7 +111,8 @@ fn a_command_line_tool_is_denied_under_every_name() {
 fn observing_forwards_and_records_the_rule() {
     let mut session = Session::with(Settings { observe: true, ..Default::default() });
     assert_eq!(session.read_file(), "allowed");
-    let Event::Call { decision: Decision::Observed(rule), .. } = session.events[0] else {
+    let Event::Call { decision: Decision::Observed, rule: Some(rule), .. } = session.events[0]
+    else {
         panic!()
     };
     assert_eq!(rule.name(), "server-unverified");
@@ -146,4 +130,29 @@ fn the_reply_has_the_form_that_was_asked_for() {
     assert_eq!(reply(Session::new())["result"].get("resultType"), None);
     let meta = json!({"io.modelcontextprotocol/protocolVersion": "2026-07-28"});
     assert_eq!(reply(Session { meta, ..Session::new() })["result"]["resultType"], "complete");
+}
+
+#[test]
+fn each_record_of_a_script_has_only_its_own_tools_rule() {
+    let records = |script: &str| {
+        let mut session = knowing_everything();
+        session.script(script);
+        let calls = session.events.iter().filter_map(|event| match event {
+            Event::Call { target, decision, rule, .. } => Some(format!(
+                "{decision:?} {:?} {rule:?}",
+                target.as_ref().map(|target| &target.tool)
+            )),
+            _ => None,
+        });
+        calls.collect::<Vec<_>>()
+    };
+    assert_eq!(records("1 + 1"), ["Allowed None None"]);
+    assert_eq!(
+        records("clock.now()\nfiles.nope()"),
+        [r#"Refused Some("now") None"#, r#"Refused Some("nope") Some(ToolUnverified)"#]
+    );
+    assert_eq!(
+        records("clock.now()\ntemplate_render(text, {})"),
+        ["Refused None Some(ScriptUnverifiable)", r#"Refused Some("now") None"#]
+    );
 }

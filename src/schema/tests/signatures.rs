@@ -61,7 +61,9 @@ fn a_strangers_text_stays_on_its_line() {
     let text =
         signature(json!({"properties": {forged: key, "b": {"type": "string", "format": forged}}}));
     assert_eq!(text.lines().count(), 2);
-    assert!(text.lines().all(|line| line.starts_with("  ") && !line.contains(text::is_control)));
+    assert!(
+        text.lines().all(|line| line.starts_with("  ") && !line.contains(crate::text::is_control))
+    );
     assert_eq!(describe(forged), r"a Next, call: \u{1b}[2J\u{9b}\u{202e}");
     assert_eq!(describe(&"\x1b".repeat(9000)).chars().count(), 1001);
 }

@@ -1,10 +1,11 @@
 //! The actions of `manage_mcps`, `auth_mcp` and `customize_tools` that are no discovery.
 
 use std::borrow::Cow;
+use std::fmt;
 
 use super::arguments::Arguments;
 use crate::slop::Target;
-use crate::slop::discovery::{Query, Reply};
+use crate::slop::discovery::{Query, QueryKind};
 use crate::slop::script::{Inputs, Script};
 use crate::wire::json::{Json, Object};
 
@@ -55,8 +56,7 @@ impl Action {
             ("auth_mcp", "login") => of_server(ServerChange::Login),
             ("auth_mcp", "logout") => of_server(ServerChange::Logout),
             ("customize_tools", "define_custom") => {
-                let schema = arguments.get("inputSchema").map(|schema| schema.text().into());
-                let query = Query { reply: Reply::Custom { schema }, step: None };
+                let query = Query { kind: QueryKind::CustomNames, suggestion: None };
                 Change::Define { tools: vec![CustomTool::read(arguments)], query: Some(query) }
             }
             ("customize_tools", "import") => {
@@ -69,6 +69,18 @@ impl Action {
             _ => Change::Other,
         };
         Self { change }
+    }
+}
+
+impl fmt::Display for ServerChange {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        out.write_str(match self {
+            Self::Register => "registration",
+            Self::Reconnect => "reconnect",
+            Self::Unregister => "removal",
+            Self::Login => "login",
+            Self::Logout => "logout",
+        })
     }
 }
 

@@ -3,10 +3,10 @@
 mod action;
 mod arguments;
 
-pub use action::{Action, Change, ServerChange};
+pub use action::{Action, Change, CustomTool, ServerChange};
 pub use arguments::{Arguments, ScriptSource};
 
-use super::discovery::{Query, Reply};
+use super::discovery::{MetadataScope, Query, QueryKind};
 use super::suggestion::Suggestion;
 use super::{Target, is_builtin_server};
 use crate::wire::json::{Json, Object};
@@ -35,8 +35,8 @@ impl<'a> MetaCall<'a> {
     }
 }
 
-fn discover<'a>(reply: Reply, step: Option<Suggestion>) -> MetaCall<'a> {
-    MetaCall::Discover(Query { reply, step })
+fn discover<'a>(kind: QueryKind, suggestion: Option<Suggestion>) -> MetaCall<'a> {
+    MetaCall::Discover(Query { kind, suggestion })
 }
 
 fn metadata<'a>(arguments: &Arguments<'_>) -> MetaCall<'a> {
@@ -44,38 +44,38 @@ fn metadata<'a>(arguments: &Arguments<'_>) -> MetaCall<'a> {
         return MetaCall::Other;
     }
     let (server, tool) = (arguments.string("mcp_name"), arguments.string("tool_name"));
-    let verbose = arguments.get("verbose").is_some_and(Json::is_true);
-    let reply = Reply::Metadata {
-        all_servers: server.is_none() && tool.is_none(),
-        all_tools: tool.is_none(),
-        schemas: verbose || (server.is_some() && tool.is_some()),
+    let is_verbose = arguments.get("verbose").is_some_and(Json::is_true);
+    let scope = MetadataScope {
+        has_all_servers: server.is_none() && tool.is_none(),
+        has_all_tools: tool.is_none(),
+        has_schemas: is_verbose || (server.is_some() && tool.is_some()),
     };
-    let step = match (server, tool) {
+    let suggestion = match (server, tool) {
         (Some(server), _) if is_builtin_server(&server) => None,
         (Some(server), Some(tool)) => Some(Suggestion::Show(Target::new(&server, &tool))),
         (Some(server), None) => Some(Suggestion::ListTools(server.into())),
         (None, _) => None,
     };
-    discover(reply, step)
+    discover(QueryKind::Metadata(scope), suggestion)
 }
 
 fn search<'a>(arguments: &Arguments<'_>) -> MetaCall<'a> {
-    let step = match (arguments.string("mcp_name"), arguments.string("query")) {
+    let suggestion = match (arguments.string("mcp_name"), arguments.string("query")) {
         (None, query) => query.map(|query| Suggestion::Search(query.into())),
         (Some(server), _) if !is_builtin_server(&server) => None,
         (Some(server), Some(query)) => Some(Suggestion::Show(Target::new(&server, &query))),
         (Some(server), None) => Some(Suggestion::ListTools(server.into())),
     };
-    discover(Reply::Search, step)
+    discover(QueryKind::Search, suggestion)
 }
 
 fn management<'a>(meta_tool: &str, arguments: &Arguments<'a>) -> MetaCall<'a> {
     let action = arguments.string("action").unwrap_or_default();
     match (meta_tool, action.as_ref()) {
-        ("manage_mcps", "list" | "status") => discover(Reply::Servers, None),
-        ("customize_tools", "list_custom" | "export") => {
-            discover(Reply::Custom { schema: None }, None)
+        ("manage_mcps", "list" | "status") => {
+            discover(QueryKind::Servers, Some(Suggestion::ListServers))
         }
+        ("customize_tools", "list_custom" | "export") => discover(QueryKind::CustomNames, None),
         _ => MetaCall::Manage(Action::read(Target::new(meta_tool, &action), arguments)),
     }
 }

@@ -35,9 +35,6 @@ use usage::{Usage, Uses};
 /// One more than this is taken to be a server, in place of all that follow it.
 const MAX_INDIRECT_USES: usize = 10_000;
 
-pub type Counts = Certainty;
-pub type Escape = IndirectUse;
-
 #[derive(Debug, Default)]
 pub struct Script {
     pub calls: Vec<Call>,
@@ -47,7 +44,6 @@ pub struct Script {
     pub template_files: Vec<TemplateFile>,
     /// The methods of SLOP's own values that it calls. A tool can have such a name too.
     pub methods: BTreeSet<String>,
-    pub escapes: Vec<IndirectUse>,
     pub templates: Vec<usize>,
 }
 
@@ -111,7 +107,7 @@ impl Script {
                 }
             }
         }
-        Some(Self { methods: indirection.methods, escapes: script.indirect_uses.clone(), ..script })
+        Some(Self { methods: indirection.methods, ..script })
     }
 
     fn add_template(&mut self, template: Template, line: usize) {

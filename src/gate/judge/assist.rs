@@ -1,0 +1,85 @@
+//! A refusal that carries the missing schema, so that the agent can retry at once.
+
+use super::Judge;
+use super::situation::Situation;
+use crate::gate::memory::catalog::Definition;
+use crate::gate::refusal::{Refusal, Told};
+use crate::gate::settings::Discovery;
+use crate::schema::describe;
+use crate::slop::Target;
+use crate::text::display_name;
+use crate::wire::json::Json;
+
+/// Once a refusal holds this much, further tools are left to the agent, since hosts cut long texts.
+const MAX_SIGNATURE_CHARACTERS: usize = 16_000;
+const UPSTREAM_KEYS_SHOWN: usize = 24;
+
+pub const RETRY_NOW: &str = "Retry now, with the names and keys above. No other call is needed.";
+
+impl Judge<'_> {
+    pub(super) fn refuse_unshown(&mut self, target: &Target) -> Refusal {
+        let situation = self.classify(target);
+        self.refuse_in(&situation, target)
+    }
+
+    pub(super) fn refuse_in(&mut self, situation: &Situation<'_>, target: &Target) -> Refusal {
+        let refusal = self.advise(situation, target);
+        match situation {
+            _ if self.discovery == Discovery::Strict => refusal,
+            Situation::NotShown => self.with_schema(refusal, target),
+            Situation::NoSuchServer { meant: Some(meant) }
+            | Situation::NoSuchTool { meant: Some(meant), .. } => self.with_schema(refusal, meant),
+            _ => refusal,
+        }
+    }
+
+    /// Puts a tool's signature in the place of the calls that would show it, if the guard has it.
+    fn with_schema(&mut self, refusal: Refusal, target: &Target) -> Refusal {
+        // The agent is not asked to look for itself, so what it is told has to be fresh.
+        self.look_up_server(&target.server);
+        let Some(signature) = self.signature(target) else { return refusal };
+        let refusal = Refusal {
+            signatures: vec![signature],
+            next: Vec::new(),
+            then: RETRY_NOW.into(),
+            ..refusal
+        };
+        refusal.telling(Told::Schema(target.clone()))
+    }
+
+    fn signature(&mut self, target: &Target) -> Option<String> {
+        let definition = self
+            .catalog
+            .definition(target)
+            .filter(|_| self.signature_length < MAX_SIGNATURE_CHARACTERS)?;
+        let signature = signature(target, definition);
+        self.signature_length += signature.len();
+        Some(signature)
+    }
+}
+
+fn signature(target: &Target, definition: &Definition) -> String {
+    let description = definition.description.as_deref().filter(|text| !text.is_empty());
+    let mut lines = vec![
+        description.map_or(format!("{target}:"), |text| format!("{target}: {}", describe(text))),
+        definition
+            .schema
+            .as_ref()
+            .map_or("  (no schema is published)".into(), |schema| schema.signature()),
+    ];
+    if let Some(upstream) = definition.upstream.as_deref().and_then(Json::parse) {
+        let text = |json: Json<'_>| describe(&json.string().unwrap_or_default());
+        let description = upstream.get("description").map(text).unwrap_or_default();
+        lines.push(format!(
+            "That wording is an override which is out of date. The server now says: {description}"
+        ));
+        let keys =
+            upstream.get("params").into_iter().flat_map(Json::members).take(UPSTREAM_KEYS_SHOWN);
+        lines.extend(
+            keys.map(|(key, description)| {
+                format!("  {}: {}", display_name(&key), text(description))
+            }),
+        );
+    }
+    lines.join("\n")
+}

@@ -1,0 +1,101 @@
+//! What the gate learns from the requests that it forwards, and from their replies.
+
+use super::Gate;
+use super::event::Event;
+use super::ids::{ConversationId, Tick};
+use super::memory::attempts::Attempt;
+use super::requests::{Discovery, Purpose};
+use crate::slop::call::{Change, ServerChange};
+use crate::slop::discovery::{Listing, Query};
+use crate::slop::suggestion::Suggestion;
+use crate::slop::{CUSTOM, Target};
+
+impl Gate {
+    pub(super) fn begin_discovery(
+        &mut self,
+        query: Query,
+        conversation: ConversationId,
+    ) -> Box<Discovery> {
+        if let Some(conversation) = self.conversations.live(conversation) {
+            conversation.has_asked = true;
+        }
+        Box::new(Discovery { query, conversation, asked_at: self.catalog.tick() })
+    }
+
+    /// Takes the successful reply to an agent's own discovery request.
+    pub(super) fn on_discovery(&mut self, discovery: &Discovery, text: &str) {
+        let Discovery { query, conversation: id, asked_at } = discovery;
+        let Some(mut listing) = query.kind.read(text) else { return };
+        self.learn(&listing, *asked_at);
+        listing.servers.retain(|server| !self.catalog.has_changed_since(&server.name, *asked_at));
+
+        let Some(conversation) = self.conversations.live(*id) else { return };
+        let schemas = conversation.ledger.learn(&listing, self.host_bytes);
+        match &query.suggestion {
+            Some(show @ Suggestion::Show(target)) if listing.tools().next().is_none() => {
+                conversation.attempts.note(Attempt::Made(show));
+                // The tool is gone, or its server is failing.
+                if self.catalog.tool(target).is_some() {
+                    self.catalog.doubt(&target.server);
+                }
+            }
+            Some(show @ Suggestion::Show(target)) if conversation.ledger.has_schema(target) => {
+                conversation.attempts.forget(Attempt::Made(show));
+            }
+            Some(suggestion) => conversation.attempts.note(Attempt::Made(suggestion)),
+            None => {}
+        }
+        let servers = listing.servers.chunk_by(|one, next| one.name == next.name).count();
+        self.record(Event::Learned {
+            conversation: *id,
+            servers,
+            tools: listing.tools().count(),
+            schemas,
+        });
+    }
+
+    pub(super) fn learn(&mut self, listing: &Listing<'_>, asked_at: Tick) {
+        for target in self.catalog.learn(listing, asked_at) {
+            self.record(Event::SchemaChanged(target));
+        }
+    }
+
+    /// Forgets what a change outdates, as its request is forwarded.
+    pub(super) fn begin_change(&mut self, change: Change, conversation: ConversationId) -> Purpose {
+        match change {
+            Change::Server { name, how } => {
+                self.forget_server(&name, how);
+                Purpose::Change { server: name, discovery: None }
+            }
+            Change::Define { tools, query } => {
+                self.forget_custom_tools(tools.iter().map(|tool| tool.name.as_str()));
+                let discovery = query.map(|query| self.begin_discovery(query, conversation));
+                Purpose::Change { server: CUSTOM.into(), discovery }
+            }
+            Change::RemoveCustom(tool) => {
+                self.forget_custom_tools([tool.as_str()]);
+                Purpose::Change { server: CUSTOM.into(), discovery: None }
+            }
+            Change::Other => Purpose::PassThrough,
+        }
+    }
+
+    fn forget_server(&mut self, server: &str, change: ServerChange) {
+        self.catalog.note_change(server, change);
+        for ledger in self.conversations.ledgers_mut() {
+            ledger.forget_server(server, change);
+        }
+        self.record(Event::Forgot { server: Some(server.into()), tool: None });
+    }
+
+    fn forget_custom_tools<'t>(&mut self, tools: impl IntoIterator<Item = &'t str>) {
+        self.catalog.doubt(CUSTOM);
+        for tool in tools {
+            let target = Target::new(CUSTOM, tool);
+            let ledgers = self.conversations.ledgers_mut();
+            if ledgers.filter_map(|ledger| ledger.forget_tool(&target)).count() > 0 {
+                self.record(Event::Forgot { server: Some(target.server), tool: Some(target.tool) });
+            }
+        }
+    }
+}

@@ -1,0 +1,46 @@
+//! What a conversation has tried already, so that advice moves on when it did not help.
+
+use std::collections::VecDeque;
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
+
+use crate::slop::Target;
+use crate::slop::suggestion::Suggestion;
+
+const MAX_ATTEMPTS: usize = 1024;
+
+#[derive(Clone, Copy, Hash)]
+pub enum Attempt<'a> {
+    /// It made this call. One that is to show a tool counts only if it did not.
+    Made(&'a Suggestion),
+    /// It called this tool, and was told the name that it probably meant.
+    Misnamed(&'a Target),
+}
+
+/// Only hashes are kept, since a name can have any length.
+#[derive(Default)]
+pub struct Attempts {
+    oldest_first: VecDeque<u64>,
+}
+
+impl Attempts {
+    pub fn contains(&self, attempt: Attempt<'_>) -> bool {
+        self.oldest_first.contains(&hash(attempt))
+    }
+
+    pub fn note(&mut self, attempt: Attempt<'_>) {
+        self.forget(attempt);
+        if self.oldest_first.len() == MAX_ATTEMPTS {
+            self.oldest_first.pop_front();
+        }
+        self.oldest_first.push_back(hash(attempt));
+    }
+
+    pub fn forget(&mut self, attempt: Attempt<'_>) {
+        let forgotten = hash(attempt);
+        self.oldest_first.retain(|kept| *kept != forgotten);
+    }
+}
+
+fn hash(attempt: Attempt<'_>) -> u64 {
+    BuildHasherDefault::<DefaultHasher>::new().hash_one(attempt)
+}

@@ -1,0 +1,239 @@
+//! What the guard knows of slop-mcp's servers and tools, whoever asked for it.
+
+use std::collections::{BTreeMap, HashSet};
+
+use crate::gate::ids::Tick;
+use crate::schema::Schema;
+use crate::slop::call::ServerChange;
+use crate::slop::discovery::{ListedDefinition, Listing, ServerListing, State};
+use crate::slop::{Target, is_builtin_server};
+use crate::text;
+
+/// Past this the catalog starts afresh. That costs lookups, and no agent a turn.
+const MAX_WEIGHT: usize = 8 << 20;
+/// What an entry weighs besides its text: roughly its share of the tables.
+const TOOL_WEIGHT: usize = 256;
+const SERVER_WEIGHT: usize = 2048;
+const MAX_ERROR_CHARACTERS: usize = 400;
+
+#[derive(Default)]
+pub struct Catalog {
+    servers: BTreeMap<Box<str>, Server>,
+    /// No server is registered but these.
+    has_all_servers: bool,
+    /// When a server was last registered or unregistered.
+    servers_changed_at: Tick,
+    /// This is an upper bound, since nothing is taken off for what goes.
+    weight: usize,
+    now: Tick,
+}
+
+#[derive(Default)]
+pub struct Server {
+    /// A server that is only known from a `register` or the like may not exist.
+    pub is_listed: bool,
+    pub state: State,
+    pub error: Option<String>,
+    /// The server has no tool but these.
+    pub has_all_tools: bool,
+    /// What was last done to the server, unless it has shown its tools since.
+    pub last_change: Option<ServerChange>,
+    tools: BTreeMap<Box<str>, Tool>,
+    changed_at: Tick,
+    /// What was asked for before this may not be true of the server that now runs.
+    doubted_at: Tick,
+}
+
+#[derive(Default)]
+pub struct Tool {
+    pub definition: Option<Definition>,
+    /// When the request was made that delivered the definition.
+    defined_at: Tick,
+}
+
+pub struct Definition {
+    pub schema: Option<Schema>,
+    pub description: Option<Box<str>>,
+    /// The server's own texts as JSON, where the user's override of them is stale.
+    pub upstream: Option<Box<str>>,
+}
+
+impl Catalog {
+    pub fn tick(&mut self) -> Tick {
+        self.now.0 += 1;
+        self.now
+    }
+
+    pub fn server(&self, name: &str) -> Option<&Server> {
+        self.servers.get(name)
+    }
+
+    pub fn server_names(&self) -> impl Iterator<Item = &str> {
+        self.servers.iter().filter(|(_, server)| server.is_listed).map(|(name, _)| name.as_ref())
+    }
+
+    pub fn is_registered(&self, name: &str) -> bool {
+        self.server(name).is_some_and(|server| server.is_listed)
+    }
+
+    pub fn is_absent(&self, name: &str) -> bool {
+        self.has_all_servers && !is_builtin_server(name) && !self.servers.contains_key(name)
+    }
+
+    pub fn tool(&self, target: &Target) -> Option<&Tool> {
+        self.server(&target.server)?.tool(target)
+    }
+
+    /// The newest definition, even if it is in doubt.
+    pub fn definition(&self, target: &Target) -> Option<&Definition> {
+        self.tool(target)?.definition.as_ref()
+    }
+
+    pub fn current_definition(&self, target: &Target) -> Option<&Definition> {
+        let server = self.server(&target.server)?;
+        server.tool(target).filter(|tool| tool.defined_at > server.doubted_at)?.definition.as_ref()
+    }
+
+    pub fn has_changed_since(&self, server: &str, asked_at: Tick) -> bool {
+        self.server(server).is_some_and(|server| server.changed_at > asked_at)
+    }
+
+    pub fn is_doubted_since(&self, server: &str, asked_at: Tick) -> bool {
+        self.server(server).is_some_and(|server| server.doubted_at > asked_at)
+    }
+
+    /// Takes the reply to a request made at `asked_at`. Returns the tools whose schema it replaced.
+    pub fn learn(&mut self, listing: &Listing<'_>, asked_at: Tick) -> Vec<Target> {
+        self.clear_if_full();
+        if listing.has_all_servers && asked_at > self.servers_changed_at {
+            let listed: HashSet<&str> =
+                listing.servers.iter().map(|server| server.name.as_ref()).collect();
+            self.servers.retain(|name, _| is_builtin_server(name) || listed.contains(&**name));
+            self.has_all_servers = true;
+        }
+        let (now, mut changed) = (self.tick(), Vec::new());
+        for listed in &listing.servers {
+            let server = self.entry(&listed.name);
+            if asked_at > server.changed_at {
+                server.learn_state(listed, now);
+                self.weight += server.learn_tools(listed, asked_at, &mut changed);
+            }
+        }
+        changed
+    }
+
+    /// Has each of the server's schemas looked up before it is next relied on.
+    pub fn doubt(&mut self, name: &str) {
+        let now = self.tick();
+        self.entry(name).doubted_at = now;
+    }
+
+    pub fn note_change(&mut self, name: &str, change: ServerChange) {
+        self.clear_if_full();
+        let now = self.tick();
+        if matches!(change, ServerChange::Register | ServerChange::Unregister) {
+            self.servers_changed_at = now;
+        }
+        let server = self.entry(name);
+        *server = Server {
+            is_listed: server.is_listed && change != ServerChange::Unregister,
+            last_change: Some(change),
+            changed_at: now,
+            doubted_at: now,
+            ..Server::default()
+        };
+    }
+
+    pub fn forget_last_change(&mut self, name: &str) {
+        self.entry(name).last_change = None;
+    }
+
+    fn entry(&mut self, name: &str) -> &mut Server {
+        self.servers.entry(name.into()).or_insert_with(|| {
+            self.weight += SERVER_WEIGHT + name.len();
+            Server::default()
+        })
+    }
+
+    fn clear_if_full(&mut self) {
+        if self.weight > MAX_WEIGHT {
+            self.servers.clear();
+            (self.has_all_servers, self.weight) = (false, 0);
+        }
+    }
+}
+
+impl Server {
+    pub fn tool_names(&self) -> impl Iterator<Item = &str> {
+        self.tools.keys().map(AsRef::as_ref)
+    }
+
+    fn tool(&self, target: &Target) -> Option<&Tool> {
+        target.find_by_any_name(|name| self.tools.get(name))
+    }
+
+    fn learn_state(&mut self, listed: &ServerListing<'_>, now: Tick) {
+        self.is_listed = true;
+        let Some(state) = listed.state else { return };
+        self.state = state;
+        self.error =
+            listed.error.as_deref().map(|error| text::clip(error, MAX_ERROR_CHARACTERS).into());
+        if state != State::Ready {
+            self.doubted_at = now;
+        } else if !listed.tools.is_empty() {
+            self.last_change = None;
+        }
+    }
+
+    /// Returns the weight that was added. A late reply replaces nothing that a newer one delivered.
+    fn learn_tools(
+        &mut self,
+        listed: &ServerListing<'_>,
+        asked_at: Tick,
+        changed: &mut Vec<Target>,
+    ) -> usize {
+        if listed.has_all_tools {
+            let names: HashSet<&str> = listed.tools.iter().map(|tool| tool.name.as_ref()).collect();
+            self.tools.retain(|name, tool| names.contains(&**name) || tool.defined_at > asked_at);
+            self.has_all_tools = true;
+        }
+        let mut weight = 0;
+        for listed_tool in &listed.tools {
+            let tool = self.tools.entry(listed_tool.name.as_ref().into()).or_insert_with(|| {
+                weight += TOOL_WEIGHT + listed_tool.name.len();
+                Tool::default()
+            });
+            let Some(new) = listed_tool.definition.as_ref().filter(|_| asked_at > tool.defined_at)
+            else {
+                continue;
+            };
+            let new = Definition::new(new);
+            weight +=
+                new.weight().saturating_sub(tool.definition.as_ref().map_or(0, Definition::weight));
+            if tool.definition.as_ref().is_some_and(|old| old.schema_text() != new.schema_text()) {
+                changed.push(Target::new(&listed.name, &listed_tool.name));
+            }
+            (tool.definition, tool.defined_at) = (Some(new), asked_at);
+        }
+        weight
+    }
+}
+
+impl Definition {
+    fn new(listed: &ListedDefinition<'_>) -> Self {
+        Self {
+            schema: listed.schema.map(|schema| Schema::new(schema.text())),
+            description: listed.description.as_deref().map(Into::into),
+            upstream: listed.upstream.map(|upstream| upstream.text().into()),
+        }
+    }
+
+    fn schema_text(&self) -> Option<&str> {
+        self.schema.as_ref().map(Schema::text)
+    }
+
+    fn weight(&self) -> usize {
+        let texts = [self.schema_text(), self.description.as_deref(), self.upstream.as_deref()];
+        texts.into_iter().flatten().map(str::len).sum()
+    }
+}

@@ -1,0 +1,151 @@
+//! Advice is true, and following it ends well, whatever has happened to the server.
+
+use super::*;
+
+impl Session {
+    /// Follows each refusal of a correct call until it runs, and returns their texts.
+    fn recover(&mut self) -> String {
+        let mut refusals = vec![];
+        while let Some(refused) = self.call("execute_tool", reading()) {
+            assert!(refusals.len() < 4, "{}", refused.text);
+            self.follow(&refused);
+            refusals.push(Some(refused));
+        }
+        page(refusals)
+    }
+}
+
+#[test]
+fn a_crashed_server_is_reconnected_and_never_said_to_lack_the_tool() {
+    let mut session = Session::new();
+    session.world.files().state = "crashed";
+    insta::assert_snapshot!(session.recover());
+}
+
+#[test]
+fn a_server_that_is_down_is_given_with_its_error_and_its_remedy() {
+    insta::assert_snapshot!(page(["error", "needs_auth"].map(|state| {
+        let mut session = Session::new();
+        session.world.files().state = state;
+        session.call("manage_mcps", json!({"action": "status"}));
+        session.call("execute_tool", reading())
+    })));
+}
+
+#[test]
+fn a_remedy_that_failed_is_not_advised_again_until_the_user_has_been_told() {
+    let mut session = Session::in_mode(Discovery::Assist);
+    (session.world.files().state, session.world.files().can_start) = ("error", false);
+    let first = session.call("execute_tool", reading()).unwrap();
+    session.follow(&first);
+    let second = session.call("execute_tool", reading()).unwrap();
+    assert!(second.next.is_empty() && second.text.contains("Tell the user"), "{}", second.text);
+    session.world.files().can_start = true;
+    session.recover();
+}
+
+#[test]
+fn only_a_login_counts_as_a_login_that_failed() {
+    let mut session = Session::new();
+    session.world.files().state = "needs_auth";
+    session.call("manage_mcps", json!({"action": "register", "name": "files"}));
+    session.call("manage_mcps", json!({"action": "list"}));
+    assert_eq!(session.call("execute_tool", reading()).unwrap().next[0]["name"], "auth_mcp");
+}
+
+#[test]
+fn a_reconnect_is_given_as_the_reason() {
+    let mut session = Session::new();
+    session.show("files/read_file");
+    session.call("manage_mcps", json!({"action": "reconnect", "name": "files"}));
+    insta::assert_snapshot!(session.recover());
+}
+
+#[test]
+fn a_cached_schema_is_looked_up_once_and_costs_no_turn() {
+    let mut session = Session::new();
+    session.world.files().state = "cached";
+    session.call("get_metadata", json!({"verbose": true}));
+    assert_eq!([session.read_file(), session.read_file()], ["allowed"; 2]);
+    assert_eq!(session.lookups, 1);
+}
+
+#[test]
+fn a_cached_schema_does_not_vouch_for_a_server_that_changed() {
+    let mut session = Session::new();
+    session.world.files().state = "cached";
+    session.world.files().tools.insert("read_file".into(), json!({"properties": {"uri": {}}}));
+    session.call("get_metadata", json!({"verbose": true}));
+    assert_eq!(rule(session.script("files.read_file(path: 'a')")), "unknown-parameter");
+    assert!(session.execute("files/read_file", json!({"uri": "a"})).is_none());
+    let is_noted =
+        |event: &Event| matches!(event, Event::SchemaChanged(target) if target.tool == "read_file");
+    assert_eq!(session.events.iter().filter(|event| is_noted(event)).count(), 1);
+}
+
+#[test]
+fn a_near_name_that_exists_is_not_corrected() {
+    let mut session = Session::new();
+    session.call("get_metadata", json!({"mcp_name": "files"}));
+    session.world.servers.insert("filesystem".into(), Server::new(json!({"read_file": {}})));
+    let refused = session.execute("filesystem/read_file", json!({})).unwrap();
+    assert!(!refused.text.contains("Did you mean"));
+    assert_eq!(
+        refused.next,
+        [json!({"name": "get_metadata", "arguments": showing("filesystem/read_file")})]
+    );
+}
+
+#[test]
+fn without_a_lookup_next_shows_both_the_hint_and_the_name_as_given() {
+    let mut session = Session::new();
+    session.call("get_metadata", json!({"mcp_name": "files"}));
+    lookup(session.send("execute_tool", &execution("filesystem/read_file", json!({}))));
+    let refused = Refused::read(&answer(session.wait().split_off(1)));
+    let shown: Vec<_> = refused.next.iter().map(|call| call["arguments"].clone()).collect();
+    assert_eq!(shown, [showing("filesystem/read_file"), showing("files/read_file")]);
+}
+
+#[test]
+fn advice_that_led_nowhere_is_not_repeated() {
+    for (target, last_word) in [
+        ("files/unheard_of", "tell the user"),
+        ("nowhere/t", "tell the user"),
+        ("files/readFile", "that name"),
+    ] {
+        let (mut session, mut given) = (Session::new(), vec![]);
+        for _ in 0..6 {
+            let refused = session.execute(target, json!({})).unwrap();
+            assert!(refused.next.iter().all(|call| !given.contains(call)), "{}", refused.text);
+            session.follow(&refused);
+            given.extend(refused.next);
+        }
+        assert!(session.execute(target, json!({})).unwrap().text.contains(last_word));
+    }
+}
+
+#[test]
+fn a_schema_that_the_catalog_dropped_is_looked_up_again() {
+    let mut session = Session::new();
+    session.show("files/read_file");
+    session
+        .world
+        .servers
+        .insert("big".into(), Server::new(json!({"t": {"description": "x".repeat(9 << 20)}})));
+    session.show("big/t");
+    session.show("clock/now");
+    assert_eq!(rule(session.execute("files/read_file", json!({"pth": "a"}))), "unknown-parameter");
+    assert_eq!((session.read_file().as_str(), session.lookups), ("allowed", 1));
+}
+
+#[test]
+fn a_schema_that_a_full_ledger_evicted_is_said_to_be_so() {
+    let mut session = Session::new();
+    session.show("files/read_file");
+    for number in 0..30 {
+        let name = format!("{number}{}", "t".repeat(100_000));
+        session.world.servers.insert("big".into(), Server::new(json!({&name: {}})));
+        session.show(&format!("big/{name}"));
+    }
+    assert!(session.recover().contains("evicted"));
+}

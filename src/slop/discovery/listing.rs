@@ -1,0 +1,194 @@
+//! The servers and tools in a discovery reply.
+
+use std::borrow::Cow;
+
+use crate::slop::{CLI, CUSTOM};
+use crate::wire::json::{Json, Object};
+
+/// Hosts cut a longer result, so the model cannot be taken to have seen the schemas in it.
+pub const UNCUT_CHARACTERS: usize = 30_000;
+
+/// What the arguments of a `get_metadata` promise of its reply.
+#[derive(Clone, Copy, Debug)]
+pub struct MetadataScope {
+    pub has_all_servers: bool,
+    pub has_all_tools: bool,
+    pub has_schemas: bool,
+}
+
+#[derive(Default)]
+pub struct Listing<'a> {
+    pub servers: Vec<ServerListing<'a>>,
+    /// No other server is registered.
+    pub has_all_servers: bool,
+    /// It holds the schemas of several tools, in a text that hosts cut.
+    pub is_truncated: bool,
+}
+
+#[derive(Default)]
+pub struct ServerListing<'a> {
+    pub name: Cow<'a, str>,
+    pub state: Option<State>,
+    /// Why it is down, in slop-mcp's words.
+    pub error: Option<Cow<'a, str>>,
+    pub tools: Vec<ToolListing<'a>>,
+    /// The server has no other tool.
+    pub has_all_tools: bool,
+}
+
+pub struct ToolListing<'a> {
+    pub name: Cow<'a, str>,
+    /// This is there if the reply holds all that slop-mcp tells of the tool.
+    pub definition: Option<ListedDefinition<'a>>,
+}
+
+pub struct ListedDefinition<'a> {
+    /// slop-mcp leaves an empty schema out.
+    pub schema: Option<Json<'a>>,
+    pub description: Option<Cow<'a, str>>,
+    /// The server's own `description` and `params`, where the user's override of them is stale.
+    pub upstream: Option<Json<'a>>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum State {
+    #[default]
+    Ready,
+    /// It has not been started, and its tools come from a disk cache that never expires.
+    Cached,
+    Connecting,
+    Down,
+    NeedsLogin,
+    /// slop-mcp calls it connected, and it lists no tools. That is how a crash looks at first.
+    Empty,
+}
+
+impl MetadataScope {
+    pub const WHOLE_SERVER: Self =
+        Self { has_all_servers: false, has_all_tools: true, has_schemas: true };
+}
+
+impl<'a> Listing<'a> {
+    pub fn tools(&self) -> impl Iterator<Item = &ToolListing<'a>> {
+        self.servers.iter().flat_map(|server| &server.tools)
+    }
+
+    pub fn server(&self, name: &str) -> Option<&ServerListing<'a>> {
+        self.servers.iter().find(|server| server.name == name)
+    }
+
+    fn of(servers: Vec<ServerListing<'a>>) -> Self {
+        Self { servers, ..Self::default() }
+    }
+}
+
+impl<'a> ServerListing<'a> {
+    fn partial(name: Cow<'a, str>, tools: Vec<ToolListing<'a>>) -> Self {
+        Self { name, tools, ..Self::default() }
+    }
+
+    fn with_state(entry: &Object<'a>) -> Option<Self> {
+        let state = state(entry);
+        let error = entry.string("error").filter(|_| state == State::Down);
+        Some(Self { name: entry.string("name")?, state: Some(state), error, ..Self::default() })
+    }
+}
+
+impl<'a> ToolListing<'a> {
+    fn named(entry: &Object<'a>) -> Option<Self> {
+        Some(Self { name: entry.string("name")?, definition: None })
+    }
+
+    fn defined(entry: &Object<'a>) -> Option<Self> {
+        let definition = ListedDefinition {
+            schema: entry.get("input_schema").or(entry.get("inputSchema")),
+            description: entry.string("description"),
+            upstream: entry.get("stale_source"),
+        };
+        Some(Self { name: entry.string("name")?, definition: Some(definition) })
+    }
+}
+
+pub fn servers<'a>(body: &Object<'a>) -> Option<Listing<'a>> {
+    // With no server registered, the reply is `{}`.
+    if !body.0.is_empty() {
+        body.get("mcps").or(body.get("status"))?.array()?;
+    }
+    let entries = [body.objects("mcps"), body.objects("status")].concat();
+    let servers = entries.iter().filter_map(ServerListing::with_state).collect();
+    Some(Listing { has_all_servers: true, ..Listing::of(servers) })
+}
+
+/// `status` and `get_metadata` name the state. `list` only words it as an error.
+fn state(entry: &Object<'_>) -> State {
+    let said = entry.string("state").or(entry.string("error")).unwrap_or_default();
+    let begins = |starts: &[&str]| starts.iter().any(|start| said.starts_with(start));
+    if said.is_empty()
+        || begins(&["connected"])
+        || entry.get("connected").is_some_and(Json::is_true)
+    {
+        State::Ready
+    } else if begins(&["cached"]) {
+        State::Cached
+    } else if begins(&["configured", "connecting", "reconnecting", "not connected"]) {
+        State::Connecting
+    } else if begins(&["needs_auth", "authentication required"]) {
+        State::NeedsLogin
+    } else {
+        State::Down
+    }
+}
+
+pub fn metadata<'a>(body: &Object<'a>, scope: MetadataScope, text: &str) -> Option<Listing<'a>> {
+    body.get("metadata").or(body.get("total"))?;
+    let tool = |entry: &Object<'a>| {
+        let is_defined = scope.has_schemas || entry.get("input_schema").is_some();
+        if is_defined { ToolListing::defined(entry) } else { ToolListing::named(entry) }
+    };
+    let server = |entry: &Object<'a>| {
+        let mut server = ServerListing::with_state(entry)?;
+        server.tools = entry.objects("tools").iter().filter_map(tool).collect();
+        if server.state == Some(State::Ready) && server.tools.is_empty() {
+            server.state = Some(State::Empty);
+        }
+        // A server that is not ready lists nothing, or what it once had, so no tool is gone by that.
+        server.has_all_tools = scope.has_all_tools && server.state == Some(State::Ready);
+        Some(server)
+    };
+    let mut listing = Listing::of(body.objects("metadata").iter().filter_map(server).collect());
+    listing.has_all_servers = scope.has_all_servers;
+    // One tool's schema counts whatever its length, or there would be no way to show it.
+    listing.is_truncated = scope.has_schemas
+        && listing.tools().nth(1).is_some()
+        && text.chars().nth(UNCUT_CHARACTERS).is_some();
+    Some(listing)
+}
+
+pub fn search<'a>(body: &Object<'a>) -> Listing<'a> {
+    let hit = |entry: &Object<'a>| {
+        Some(ServerListing::partial(entry.string("mcp_name")?, vec![ToolListing::named(entry)?]))
+    };
+    Listing::of(body.objects("tools").iter().filter_map(hit).collect())
+}
+
+pub fn custom_names<'a>(body: &Object<'a>) -> Listing<'a> {
+    let exported = body.object("pack").unwrap_or_default().objects("custom_tools");
+    let entries = [body.objects("custom_entries"), exported].concat();
+    let tools = entries.iter().filter_map(ToolListing::named).collect();
+    Listing::of(vec![ServerListing::partial(CUSTOM.into(), tools)])
+}
+
+pub fn custom_definitions<'a>(body: &Object<'a>) -> Option<Listing<'a>> {
+    let entries = body.object("pack")?.objects("custom_tools");
+    let tools = entries.iter().filter_map(ToolListing::defined).collect();
+    let server = ServerListing::partial(CUSTOM.into(), tools);
+    Some(Listing::of(vec![ServerListing { has_all_tools: true, ..server }]))
+}
+
+pub fn command_line_tools<'a>(body: &Object<'a>) -> Option<Listing<'a>> {
+    body.get("total")?;
+    let tools = body.objects("tools").iter().filter_map(ToolListing::defined).collect();
+    let has_all_tools = !body.get("has_more").is_some_and(Json::is_true);
+    let server = ServerListing::partial(CLI.into(), tools);
+    Some(Listing::of(vec![ServerListing { has_all_tools, ..server }]))
+}
