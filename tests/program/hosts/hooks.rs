@@ -4,6 +4,7 @@ use super::*;
 
 const LAUNCH: &str = "npx -y @modelcontextprotocol/server-memory";
 
+#[cfg(unix)]
 fn shell_hook(matcher: &str, handler: Value) -> Value {
     json!({"hooks": {"PreToolUse": [{"matcher": matcher, "hooks": [handler]}]}})
 }
