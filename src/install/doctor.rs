@@ -101,7 +101,8 @@ fn examine_hooks(setup: &Setup<'_>, options: &Options, files: &mut Files) -> Vec
     if has_guard && is_readable && findings.iter().all(|finding| finding.status != Status::Problem)
     {
         findings.push(Finding::new(Status::Ok, "the hooks are in place"));
-        findings.extend(description.unseen.map(|unseen| Finding::new(Status::Untried, unseen)));
+        let unseen = format!("{} skips a hook until you have reviewed it there", setup.host.title);
+        findings.extend(description.needs_review.then(|| Finding::new(Status::Untried, unseen)));
     }
     findings
 }

@@ -130,8 +130,8 @@ pub struct Hooks {
     pub off_switches: &'static [(&'static [&'static str], bool)],
     /// Whether these settings make the host skip this hook.
     pub skips: fn(&Node, &HookId) -> bool,
-    /// What `doctor` cannot see of them.
-    pub unseen: Option<&'static str>,
+    /// Whether the host skips a new or changed hook until the user has reviewed it.
+    pub needs_review: bool,
 }
 
 /// Gives each event with its group, for the server of this name.
@@ -183,7 +183,7 @@ impl Hooks {
         windows_shell: ShellKind::PowerShell,
         off_switches: &[],
         skips: |_, _| false,
-        unseen: None,
+        needs_review: false,
     };
 
     /// The shell that runs a hook's command on this system.

@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use super::command::{HookCommand, HookFlags};
+use crate::hook::Dialect;
 use crate::install::entry::Entry;
 use crate::install::files::Files;
 use crate::install::host::{Hooks, Scope};
@@ -61,7 +62,12 @@ impl<'t> Target<'t> {
                 &context.paths,
             ));
         }
-        flags.host = Some(self.hooks.shared_with.unwrap_or(host).into());
+        // A change that makes no difference to the answer is not worth another review.
+        let is_answered_alike =
+            current.is_some() && flags.host.is_none() && self.hooks.dialect == Dialect::default();
+        if !(self.hooks.needs_review && is_answered_alike) {
+            flags.host = Some(self.hooks.shared_with.unwrap_or(host).into());
+        }
         let current = current.map(|current| current.program.as_str());
         let found = current.and_then(|word| self.locate(word));
         let mention = Mention { scope, current, found, search_path: None, home: Some("~".into()) };

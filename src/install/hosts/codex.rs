@@ -26,7 +26,7 @@ pub const HOST: Host = Host {
         project_file: ".codex/hooks.json",
         off_switches: &[(&["features", "hooks"], false), (&["features", "codex_hooks"], false)],
         skips,
-        unseen: Some("Codex skips a hook until you have reviewed it with /hooks"),
+        needs_review: true,
         ..Hooks::USUAL
     }),
     plugins: None,

@@ -36,7 +36,9 @@ fn it_is_undone_to_the_byte() {
 #[test]
 fn it_is_upgraded_with_its_options_and_then_undone_to_the_byte() {
     let (home, before) = installed_home();
+    let reviewed = home.read(".codex/hooks.json");
     home.succeed(&["install"]);
+    assert_eq!(home.read(".codex/hooks.json"), reviewed);
     assert!(home.read(CLAUDE).contains("db/drop_*"));
     let settings = home.read(SETTINGS);
     assert!(settings.matches(" hook").count() == 1 && settings.contains("\"Bash|PowerShell\""));
