@@ -88,7 +88,7 @@ fn fault<'s>(Located { path, problem }: &Located<'s>, reader: &mut Reader<'s>) -
     let place = if path.is_empty() { "parameters".into() } else { exact_path(path) };
     ParameterFault {
         key: general_path(path),
-        fault_kind: kind,
+        kind,
         nearest: nearest.map(Into::into),
         line: format!("{place}: {said}"),
     }

@@ -29,7 +29,7 @@ pub struct ParameterFault {
     /// The path without its indices, such as `edits[].old_text`.
     pub key: String,
     pub nearest: Option<String>,
-    pub(super) fault_kind: FaultKind,
+    pub(super) kind: FaultKind,
     pub(super) line: String,
 }
 
@@ -61,7 +61,7 @@ impl FaultKind {
 
 impl ParameterFault {
     pub fn kind(&self) -> FaultKind {
-        self.fault_kind
+        self.kind
     }
 }
 
@@ -80,7 +80,7 @@ impl Findings {
         }
     }
 
-    pub fn has_unknown_key(&self) -> bool {
+    fn has_unknown_key(&self) -> bool {
         self.faults.iter().any(|fault| fault.kind() == FaultKind::Unknown)
     }
 

@@ -25,13 +25,11 @@ use std::collections::HashMap;
 use std::sync::{LazyLock, OnceLock};
 
 pub use budget::Budget;
-#[allow(unused_imports)]
-pub use findings::{FaultKind, Findings, Fit, ParameterFault};
+pub use findings::{Findings, Fit, ParameterFault};
 use node::{Node, NodeId};
 use problem::Path;
 use reader::Reader;
 use shape::Shape;
-#[allow(unused_imports)]
 pub use signature::describe;
 pub use walk::Mode;
 use walk::{Origin, Walk};
@@ -46,7 +44,6 @@ pub struct Schema {
     nodes: OnceLock<Vec<Node>>,
 }
 
-#[allow(dead_code)]
 impl Schema {
     pub fn new(text: &str) -> Self {
         Self { text: text.into(), nodes: OnceLock::new() }

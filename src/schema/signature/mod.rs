@@ -38,7 +38,6 @@ pub fn write(nodes: &[Node], text: &str) -> String {
 }
 
 /// A tool's own description as one inert line of bounded length.
-#[allow(dead_code)]
 pub fn describe(description: &str) -> String {
     phrases::one_line(description, MAX_DESCRIPTION_LENGTH)
 }

@@ -1,29 +1,24 @@
 //! What a script's text tells about the tools that it can reach.
 
 use super::arguments::Arguments;
-use super::builtins;
 use crate::slop::Target;
 
 /// `server.tool(…)`
 #[derive(Clone, Debug)]
-#[allow(dead_code)]
 pub struct Call {
     pub target: Target,
     pub line: usize,
     pub arguments: Arguments,
     pub certainty: Certainty,
-    pub counts: Certainty,
 }
 
 /// A server or tool used as a value, in a script that could go on to call it.
-#[derive(Clone, Debug)]
-#[allow(dead_code)]
+#[derive(Debug)]
 pub struct IndirectUse {
     pub server: String,
     pub tool: Option<String>,
     pub line: usize,
     pub certainty: Certainty,
-    pub counts: Certainty,
 }
 
 /// A file that the script renders. It is harmless unless its text runs SLOP.
@@ -43,13 +38,4 @@ pub enum Certainty {
     /// If the tool is a known one of that server. For an indirect use, any method that the script
     /// calls could be the tool.
     IfToolKnown,
-}
-
-impl Call {
-    /// Whether this calls SLOP's own mock service if no server has its name. Only the list of
-    /// servers can tell, and no policy is about the mock.
-    #[allow(dead_code)]
-    pub fn may_be_builtin(&self) -> bool {
-        self.target.server == builtins::MOCK_SERVICE
-    }
 }

@@ -44,7 +44,6 @@ pub struct Script {
     pub template_files: Vec<TemplateFile>,
     /// The methods of SLOP's own values that it calls. A tool can have such a name too.
     pub methods: BTreeSet<String>,
-    pub templates: Vec<usize>,
 }
 
 /// What runs after a script, with its variables.
@@ -68,7 +67,6 @@ impl Script {
     }
 
     /// The calls in the order of the text.
-    #[allow(dead_code)]
     pub fn calls(&self) -> impl Iterator<Item = Call> {
         self.calls.iter().cloned()
     }
@@ -99,8 +97,7 @@ impl Script {
                         && reported.insert((name, usage.member(), found.certainty))
                     {
                         if reported.len() > MAX_INDIRECT_USES {
-                            (found.certainty, found.counts) =
-                                (Certainty::Always, Certainty::Always);
+                            found.certainty = Certainty::Always;
                         }
                         script.indirect_uses.push(found);
                     }
@@ -112,11 +109,10 @@ impl Script {
 
     fn add_template(&mut self, template: Template, line: usize) {
         match template {
-            Template::Harmless => return,
+            Template::Harmless => {}
             Template::File(path) => self.template_files.push(TemplateFile { path, line }),
             Template::Unverifiable => self.unverifiable_templates.push(line),
         }
-        self.templates.push(line);
     }
 }
 

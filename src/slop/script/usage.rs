@@ -112,7 +112,6 @@ impl<'a> Uses<'_, 'a> {
             target: Target::new(reference.name(self.tokens), tool),
             line: self.tokens.line(reference.at()),
             arguments,
-            counts: certainty,
             certainty,
         }
     }
@@ -142,7 +141,6 @@ impl<'a> Uses<'_, 'a> {
             server: reference.name(self.tokens).into(),
             tool,
             line: self.tokens.line(reference.at()),
-            counts: certainty,
             certainty,
         })
     }
