@@ -64,12 +64,12 @@ impl Schema {
     }
 
     /// Judges what a call in a script will send, as far as its text tells.
-    pub fn check_script_call(&self, call: &Call, mode: Mode, budget: &mut Budget) -> Findings {
-        if call.arguments.positional == 0 || mode == Mode::KeysOnly {
-            return self.walk(outline(&call.arguments.outline), mode, Origin::Script, budget);
+    pub fn check_script_call(&self, call: &Call<'_>, mode: Mode, budget: &mut Budget) -> Findings {
+        if !call.arguments.has_positional() || mode == Mode::KeysOnly {
+            return self.walk(outline(call.arguments.named), mode, Origin::Script, budget);
         }
         let mut reader = Reader::new(self.nodes(), budget.clone());
-        reader.budget.allow_for(&call.arguments.outline);
+        reader.budget.allow_for(call.arguments.positional);
         let root = reader.shape(NodeId::ROOT);
         *budget = reader.budget;
         let parameters = positional::parameters(&call.arguments, &root);

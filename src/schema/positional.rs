@@ -4,18 +4,20 @@ use super::findings::{FaultKind, Findings, ParameterFault};
 use super::shape::Shape;
 use crate::slop::script::{Arguments, Call};
 use crate::text::{self, display_name};
+use crate::wire::json::Json;
 
 /// A lone positional argument is sent under this key as well.
 const LONE_KEY: &str = "input";
 const KEYS_SHOWN: usize = 8;
 
 /// The parameters that matter to the tool. It needs only one of a lone argument's two keys.
-pub fn parameters(arguments: &Arguments, root: &Shape<'_>) -> String {
-    let is_lone = arguments.positional == 1 && arguments.named == 0;
+pub fn parameters(arguments: &Arguments<'_>, root: &Shape<'_>) -> String {
+    let values = Json::parse(arguments.positional).into_iter().flat_map(Json::items);
+    let is_lone = !arguments.has_named() && values.clone().nth(1).is_none();
+    let takes_lone_key = is_lone && root.declares(LONE_KEY);
     let mut parameters = String::from("{");
-    for (position, value) in arguments.positional_values().enumerate() {
+    for (position, value) in values.enumerate() {
         let key = format!("arg{position}");
-        let takes_lone_key = is_lone && root.declares(LONE_KEY);
         if takes_lone_key {
             parameters.extend(["\"", LONE_KEY, "\":", value.text(), ","]);
         }
@@ -23,15 +25,15 @@ pub fn parameters(arguments: &Arguments, root: &Shape<'_>) -> String {
             parameters.extend(["\"", &key, "\":", value.text(), ","]);
         }
     }
-    if arguments.named == 0 {
+    if !arguments.has_named() {
         parameters.pop();
     }
-    parameters.push_str(arguments.outline.strip_prefix('{').unwrap_or("}"));
+    parameters.push_str(arguments.named.strip_prefix('{').unwrap_or("}"));
     parameters
 }
 
 /// Says to name the arguments, where that is what the faults come from.
-pub fn advise(findings: &mut Findings, call: &Call, root: &Shape<'_>) {
+pub fn advise(findings: &mut Findings, call: &Call<'_>, root: &Shape<'_>) {
     let is_consequence = |fault: &ParameterFault| match fault.kind() {
         FaultKind::Unknown => is_positional_key(&fault.key),
         FaultKind::Missing => root.declares(&fault.key) && !root.declares("arg0"),

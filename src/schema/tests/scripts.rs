@@ -5,8 +5,8 @@ use crate::slop::script::{Inputs, Script};
 
 fn check_all(schema: &Value, source: &str, mode: Mode) -> Vec<Findings> {
     let (schema, mut budget) = (Schema::new(&schema.to_string()), Budget::default());
-    let calls = Script::read(source, &Inputs::default()).unwrap().calls;
-    calls.iter().map(|call| schema.check_script_call(call, mode, &mut budget)).collect()
+    let script = Script::read(source, &Inputs::default()).unwrap();
+    script.calls().map(|call| schema.check_script_call(&call, mode, &mut budget)).collect()
 }
 
 fn assert_fits(schema: &Value, mode: Mode, rows: &[(&str, Fit)]) {
@@ -100,13 +100,14 @@ fn a_huge_script_is_checked_whole() {
 #[test]
 fn a_cyclic_schema_spends_the_budget_once_and_starves_no_other() {
     let cyclic = Schema::new(r##"{"anyOf":[{"$ref":"#"},{"$ref":"#"}]}"##);
-    let calls = Script::read("s.t(k: 1)", &Inputs::default()).unwrap().calls;
+    let script = Script::read("s.t(k: 1)", &Inputs::default()).unwrap();
+    let call = script.calls().next().unwrap();
     let mut budget = Budget::default();
     for _ in 0..2000 {
-        cyclic.check_script_call(&calls[0], Mode::Ordinary, &mut budget);
+        cyclic.check_script_call(&call, Mode::Ordinary, &mut budget);
     }
     assert!(budget.is_spent());
     let found =
-        Schema::new(&tool().to_string()).check_script_call(&calls[0], Mode::Ordinary, &mut budget);
+        Schema::new(&tool().to_string()).check_script_call(&call, Mode::Ordinary, &mut budget);
     assert!(!found.incomplete && found.explain().contains("path (string, required)"));
 }

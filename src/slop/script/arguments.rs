@@ -15,14 +15,11 @@ const MAX_DEPTH: usize = 32;
 /// So does a longer string, which is not worth a copy.
 const MAX_STRING_BYTES: usize = 64 << 10;
 
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Arguments {
+pub struct Arguments<'s> {
     /// An object of the named arguments, in which some values may be [computed](is_computed).
-    pub outline: String,
-    pub named: usize,
-    pub positional: usize,
-    /// The positional arguments as an array of the same kind, if there are any.
-    positional_outline: Option<Box<str>>,
+    pub named: &'s str,
+    /// An array of the positional ones.
+    pub positional: &'s str,
 }
 
 /// Whether a call has a value piped into it, which comes before its own arguments.
@@ -37,55 +34,42 @@ pub fn is_computed(value: Json<'_>) -> bool {
     value.text() == COMPUTED
 }
 
-impl Arguments {
-    /// Reads the call whose parenthesis opens at `open`.
-    pub(super) fn read(tokens: &Tokens<'_>, open: usize, pipe: Pipe) -> Self {
-        let (mut named, mut positional) = (List::new('{'), List::new('['));
-        if pipe == Pipe::Piped {
-            positional.next().push_str(COMPUTED);
-        }
-        for item in items(tokens, open) {
-            match argument_name(tokens, item) {
-                Some(name) => write_member(tokens, name, item, 0, named.next()),
-                None => write_value(tokens, item, 0, positional.next()),
-            }
-        }
-        Self {
-            named: named.length,
-            positional: positional.length,
-            outline: named.text + "}",
-            positional_outline: (positional.length > 0).then(|| (positional.text + "]").into()),
-        }
+impl Arguments<'_> {
+    pub fn has_named(&self) -> bool {
+        self.named != "{}"
     }
 
-    pub fn positional_values(&self) -> impl Iterator<Item = Json<'_>> {
-        self.positional_outline.as_deref().and_then(Json::parse).into_iter().flat_map(Json::items)
+    pub fn has_positional(&self) -> bool {
+        self.positional != "[]"
     }
+}
+
+/// Writes [`Arguments::named`] for the call whose parenthesis opens at `open`.
+pub(super) fn write_named(tokens: &Tokens<'_>, open: usize, out: &mut String) {
+    let named = items(tokens, open).filter_map(|item| Some((argument_name(tokens, item)?, item)));
+    out.push('{');
+    for (index, (name, item)) in named.enumerate() {
+        out.extend((index > 0).then_some(','));
+        write_member(tokens, name, item, 0, out);
+    }
+    out.push('}');
+}
+
+/// Writes [`Arguments::positional`] for the call whose parenthesis opens at `open`.
+pub(super) fn write_positional(tokens: &Tokens<'_>, open: usize, pipe: Pipe, out: &mut String) {
+    let positional = items(tokens, open).filter(|item| argument_name(tokens, *item).is_none());
+    out.push('[');
+    out.extend((pipe == Pipe::Piped).then_some(COMPUTED));
+    for (index, item) in positional.enumerate() {
+        out.extend((index > 0 || pipe == Pipe::Piped).then_some(','));
+        write_value(tokens, item, 0, out);
+    }
+    out.push(']');
 }
 
 /// Whether the call whose parenthesis opens at `open` names any of its arguments.
 pub(super) fn any_is_named(tokens: &Tokens<'_>, open: usize) -> bool {
     items(tokens, open).any(|item| argument_name(tokens, item).is_some())
-}
-
-/// A JSON array or object that is being written.
-struct List {
-    text: String,
-    length: usize,
-}
-
-impl List {
-    fn new(opening: char) -> Self {
-        Self { text: opening.into(), length: 0 }
-    }
-
-    fn next(&mut self) -> &mut String {
-        if self.length > 0 {
-            self.text.push(',');
-        }
-        self.length += 1;
-        &mut self.text
-    }
 }
 
 /// The tokens of one item between a bracket's commas.

@@ -4,11 +4,10 @@ use super::arguments::Arguments;
 use crate::slop::Target;
 
 /// `server.tool(…)`
-#[derive(Clone, Debug)]
-pub struct Call {
+pub struct Call<'s> {
     pub target: Target,
     pub line: usize,
-    pub arguments: Arguments,
+    pub arguments: Arguments<'s>,
     pub certainty: Certainty,
 }
 

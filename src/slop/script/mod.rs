@@ -6,6 +6,7 @@
 
 mod arguments;
 mod builtins;
+mod calls;
 mod findings;
 mod lexer;
 mod modules;
@@ -21,6 +22,7 @@ mod usage;
 use std::collections::{BTreeSet, HashSet};
 
 pub use arguments::{Arguments, is_computed};
+use calls::Calls;
 pub use findings::{Call, Certainty, IndirectUse, TemplateFile};
 pub use scan::Inputs;
 #[allow(unused_imports)]
@@ -37,7 +39,7 @@ const MAX_INDIRECT_USES: usize = 10_000;
 
 #[derive(Debug, Default)]
 pub struct Script {
-    pub calls: Vec<Call>,
+    calls: Calls,
     pub indirect_uses: Vec<IndirectUse>,
     /// The lines that render a template which runs SLOP, or whose text or path is computed.
     pub unverifiable_templates: Vec<usize>,
@@ -67,8 +69,8 @@ impl Script {
     }
 
     /// The calls in the order of the text.
-    pub fn calls(&self) -> impl Iterator<Item = Call> {
-        self.calls.iter().cloned()
+    pub fn calls(&self) -> impl Iterator<Item = Call<'_>> {
+        self.calls.iter()
     }
 
     fn read_before(sequel: Sequel, source: &str, inputs: &Inputs) -> Option<Self> {
@@ -84,8 +86,9 @@ impl Script {
         for reference in &scan.references {
             let (name, at) = (reference.name(&tokens), reference.at());
             match uses.usage(at) {
-                Usage::Call { tool, open, pipe } => {
-                    script.calls.push(uses.call(reference, tool, open, pipe));
+                Usage::Call(site) => {
+                    let certainty = uses.certainty_of_call(reference, site);
+                    script.calls.push(&tokens, name, site, tokens.line(at), certainty);
                 }
                 _ if matches!(name, template::RENDER | template::RENDER_FILE) => {
                     script.add_template(templates.judge(name, at), tokens.line(at));

@@ -6,7 +6,8 @@ fn read(source: &str) -> Script {
 
 /// The calls that count whatever the servers are.
 fn calls(source: &str) -> Vec<String> {
-    let certain = read(source).calls.into_iter().filter(|call| call.certainty == Certainty::Always);
+    let script = read(source);
+    let certain = script.calls().filter(|call| call.certainty == Certainty::Always);
     certain.map(|call| format!("{}:{}", call.target, call.line)).collect()
 }
 
@@ -41,22 +42,22 @@ fn text_and_local_names_are_not_calls() {
         "map(rows, files -> files.upper())",
         "r = {files: 1}\nr.files.get('a')",
     ] {
-        assert!(read(source).calls.is_empty(), "{source}");
+        assert!(read(source).calls().next().is_none(), "{source}");
     }
 }
 
 #[test]
 fn an_assignment_that_may_not_have_run_hides_no_call() {
     let script = read("if false:\n    files = 1\nfiles.read(path: 'a')");
-    assert_eq!(script.calls[0].certainty, Certainty::UnlessAbsent);
+    assert_eq!(script.calls().next().unwrap().certainty, Certainty::UnlessAbsent);
 }
 
 #[test]
 fn arguments_are_told_by_kind() {
     let script = read("x | files.edit(1, dry-run: f(a: 1, 2),\n edits: [{old: x}])");
-    let arguments = &script.calls[0].arguments;
-    assert_eq!((arguments.positional, arguments.named), (2, 2));
-    assert_eq!(arguments.outline, r#"{"dry-run":0E0,"edits":[{"old":0E0}]}"#);
+    let arguments = script.calls().next().unwrap().arguments;
+    assert_eq!(arguments.positional, "[0E0,1.0]");
+    assert_eq!(arguments.named, r#"{"dry-run":0E0,"edits":[{"old":0E0}]}"#);
 }
 
 #[test]
@@ -143,8 +144,8 @@ fn only_a_sources_last_uses_line_binds_names() {
 
 #[test]
 fn llm_is_a_server_unless_the_list_lacks_it() {
-    let call = &read("llm.train(model: 'a')").calls[0];
-    assert_eq!(call.certainty, Certainty::UnlessAbsent);
+    let script = read("llm.train(model: 'a')");
+    assert_eq!(script.calls().next().unwrap().certainty, Certainty::UnlessAbsent);
     assert_eq!(read("m = llm\nm.train()").indirect_uses[0].certainty, Certainty::UnlessAbsent);
 }
 

@@ -2,19 +2,15 @@
 
 use std::collections::BTreeSet;
 
-use super::arguments::{self, Arguments, Pipe};
+use super::arguments::{self, Pipe};
 use super::builtins;
-use super::findings::{Call, Certainty, IndirectUse};
+use super::calls::CallSite;
+use super::findings::{Certainty, IndirectUse};
 use super::scan::{Reference, Scan};
 use super::tokens::{Token, Tokens};
-use crate::slop::Target;
 
 pub enum Usage<'a> {
-    Call {
-        tool: &'a str,
-        open: usize,
-        pipe: Pipe,
-    },
+    Call(CallSite<'a>),
     Member(&'a str),
     /// The name itself is called, which a server cannot be.
     Invoked,
@@ -69,11 +65,8 @@ impl<'a> Uses<'_, 'a> {
             (Token::Dot, Token::Name(tool)) => match ungroup(start, end + 2) {
                 (start, open) if tokens.get(open) == Token::Open('(') => {
                     let is_piped = tokens.before(start) == Token::Pipe;
-                    Usage::Call {
-                        tool,
-                        open,
-                        pipe: if is_piped { Pipe::Piped } else { Pipe::None },
-                    }
+                    let pipe = if is_piped { Pipe::Piped } else { Pipe::None };
+                    Usage::Call(CallSite { tool, open, pipe })
                 }
                 _ => Usage::Member(tool),
             },
@@ -93,26 +86,18 @@ impl<'a> Uses<'_, 'a> {
             })
     }
 
-    /// Whether `.name(…)` is as well a method of a string, list, map or set.
-    fn could_be_method(&self, name: &str, arguments: &Arguments) -> bool {
-        arguments.named == 0 && (builtins::is_method(name) || self.scan.keys.contains(name))
+    /// Whether the call is as well one of a method of a string, list, map or set.
+    fn could_be_method(&self, site: CallSite<'_>) -> bool {
+        (builtins::is_method(site.tool) || self.scan.keys.contains(site.tool))
+            && !arguments::any_is_named(self.tokens, site.open)
     }
 
-    pub fn call(&self, reference: &Reference, tool: &str, open: usize, pipe: Pipe) -> Call {
-        let arguments = Arguments::read(self.tokens, open, pipe);
-        let certainty = match (self.may_be_local(reference), self.could_be_method(tool, &arguments))
-        {
-            (false, false) if reference.name(self.tokens) != builtins::MOCK_SERVICE => {
-                Certainty::Always
-            }
+    pub fn certainty_of_call(&self, reference: &Reference, site: CallSite<'_>) -> Certainty {
+        let may_be_mock = reference.name(self.tokens) == builtins::MOCK_SERVICE;
+        match (self.may_be_local(reference), self.could_be_method(site)) {
+            (false, false) if !may_be_mock => Certainty::Always,
             (true, true) => Certainty::IfToolKnown,
             _ => Certainty::UnlessAbsent,
-        };
-        Call {
-            target: Target::new(reference.name(self.tokens), tool),
-            line: self.tokens.line(reference.at()),
-            arguments,
-            certainty,
         }
     }
 
@@ -129,7 +114,7 @@ impl<'a> Uses<'_, 'a> {
                 (None, can.foreign_method || (can.member && can.value_called))
             }
             Usage::Value => (None, can.member),
-            Usage::Call { .. } | Usage::Invoked => return None,
+            Usage::Call(_) | Usage::Invoked => return None,
         };
         let certainty = match (callable, &tool) {
             (true, None) if builtin => Certainty::IfServerKnown,

@@ -1,0 +1,61 @@
+//! A script's calls, packed into one text. As separate values they would take many times the size
+//! of a long script.
+
+use super::arguments::{self, Arguments, Pipe};
+use super::findings::{Call, Certainty};
+use super::tokens::Tokens;
+use crate::slop::Target;
+
+/// Ends each field. JSON escapes it, and no name holds one.
+const SEPARATOR: char = '\n';
+
+#[derive(Debug, Default)]
+pub struct Calls {
+    /// Each call's server, tool, named arguments and positional arguments.
+    fields: String,
+    lines: Vec<u32>,
+    certainties: Vec<Certainty>,
+}
+
+/// Where `server.tool(…)` stands among the tokens.
+#[derive(Clone, Copy)]
+pub struct CallSite<'a> {
+    pub tool: &'a str,
+    /// The position of its opening parenthesis.
+    pub open: usize,
+    pub pipe: Pipe,
+}
+
+impl Calls {
+    pub fn push(
+        &mut self,
+        tokens: &Tokens<'_>,
+        server: &str,
+        site: CallSite<'_>,
+        line: usize,
+        certainty: Certainty,
+    ) {
+        for name in [server, site.tool] {
+            self.fields.push_str(name);
+            self.fields.push(SEPARATOR);
+        }
+        arguments::write_named(tokens, site.open, &mut self.fields);
+        self.fields.push(SEPARATOR);
+        arguments::write_positional(tokens, site.open, site.pipe, &mut self.fields);
+        self.fields.push(SEPARATOR);
+        self.lines.push(line as u32);
+        self.certainties.push(certainty);
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = Call<'_>> {
+        let mut fields = self.fields.split(SEPARATOR);
+        self.lines.iter().zip(&self.certainties).map_while(move |(line, certainty)| {
+            Some(Call {
+                target: Target::new(fields.next()?, fields.next()?),
+                arguments: Arguments { named: fields.next()?, positional: fields.next()? },
+                line: *line as usize,
+                certainty: *certainty,
+            })
+        })
+    }
+}
