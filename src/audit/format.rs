@@ -4,47 +4,68 @@ use std::fmt::{self, Write};
 use std::hash::{BuildHasher, RandomState};
 use std::io;
 use std::sync::LazyLock;
+use std::time::{Duration, UNIX_EPOCH};
 
 use jiff::Timestamp;
-use jiff::fmt::temporal::DateTimePrinter;
 use serde_json::ser::CompactFormatter;
 
 use super::json::write_json;
-use super::record::{Entry, Record};
+use super::record::Record;
 use crate::wire::json::Json;
 
 static GUARD_ID: LazyLock<String> =
     LazyLock::new(|| format!("{:012x}", RandomState::new().hash_one(std::process::id()) >> 16));
 
-/// Turns records into JSON lines. It keeps its buffers, so that a record allocates nothing.
+/// Turns records into JSON lines. This runs twice for each call, so it allocates nothing, and
+/// works out the date and the time only once a second.
 #[derive(Default)]
 pub struct Encoder {
-    timestamp: String,
+    second: Option<u64>,
+    /// The timestamp of `second`, up to and with its decimal point.
+    second_text: String,
     line: Vec<u8>,
 }
 
 impl Encoder {
     /// The line for a record that this process makes now.
     pub fn encode_now(&mut self, record: &Record<'_>) -> io::Result<&str> {
-        self.encode(record, Timestamp::now(), &GUARD_ID)
+        self.encode(record, UNIX_EPOCH.elapsed().unwrap_or_default(), &GUARD_ID)
     }
 
-    fn encode(&mut self, record: &Record<'_>, time: Timestamp, guard: &str) -> io::Result<&str> {
-        self.timestamp.clear();
+    fn encode(
+        &mut self,
+        record: &Record<'_>,
+        since_epoch: Duration,
+        guard: &str,
+    ) -> io::Result<&str> {
         self.line.clear();
-        write_timestamp(&mut self.timestamp, time)?;
-        let entry =
-            Entry { timestamp: self.timestamp.as_str().into(), record, guard: guard.into() };
-        write_json(&mut self.line, &entry, CompactFormatter)?;
-        self.line.push(b'\n');
+        self.line.extend_from_slice(br#"{"timestamp":""#);
+        self.push_timestamp(since_epoch)?;
+        self.line.push(b'"');
+        // The record's members stand between the timestamp and the guard, so its braces go.
+        let opening_brace = self.line.len();
+        write_json(&mut self.line, record, CompactFormatter)?;
+        self.line[opening_brace] = b',';
+        self.line.pop();
+        self.line.extend_from_slice(br#","guard":""#);
+        self.line.extend_from_slice(guard.as_bytes());
+        self.line.extend_from_slice(b"\"}\n");
         str::from_utf8(&self.line).map_err(io::Error::other)
     }
-}
 
-/// Writes `time` in UTC with six decimals, so that the order of such texts is their order in time.
-pub fn write_timestamp(out: &mut String, time: Timestamp) -> io::Result<()> {
-    const PRINTER: DateTimePrinter = DateTimePrinter::new().precision(Some(6));
-    PRINTER.print_timestamp(&time, out).map_err(io::Error::other)
+    fn push_timestamp(&mut self, since_epoch: Duration) -> io::Result<()> {
+        let second = since_epoch.as_secs();
+        if self.second != Some(second) {
+            let time = Timestamp::from_second(second.cast_signed()).map_err(io::Error::other)?;
+            (self.second, self.second_text) =
+                (Some(second), format!("{time:.0}").replace('Z', "."));
+        }
+        let digit = |unit: u32| b'0' + (since_epoch.subsec_micros() / unit % 10) as u8;
+        self.line.extend_from_slice(self.second_text.as_bytes());
+        self.line.extend([100_000, 10_000, 1_000, 100, 10, 1].map(digit));
+        self.line.push(b'Z');
+        Ok(())
+    }
 }
 
 /// Writes a JSON line as, for example, `12:00:00.000 call    refused files/read_file rule=denied`.
@@ -76,12 +97,14 @@ fn without_needless_quotes(json: &str) -> &str {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::audit::record::Header;
 
     /// Reads a line as `report` does, and writes it again.
     fn rewritten(line: &str) -> String {
-        let entry: Entry<Record> = serde_json::from_str(line).unwrap();
-        let time = entry.timestamp.parse().unwrap();
-        Encoder::default().encode(&entry.record, time, &entry.guard).unwrap().into()
+        let header: Header = serde_json::from_str(line).unwrap();
+        let record = Record::parse(&header.event, line).unwrap();
+        let time = header.timestamp.parse::<Timestamp>().unwrap().as_duration().unsigned_abs();
+        Encoder::default().encode(&record, time, &header.guard).unwrap().into()
     }
 
     fn line(fields: &str) -> String {
@@ -117,6 +140,21 @@ mod tests {
             r#""event":"exit","status":143,"cause":"end-of-input""#,
         ] {
             assert_eq!(rewritten(&line(fields)), line(fields));
+        }
+    }
+
+    #[test]
+    fn one_encoder_follows_the_clock() {
+        let mut encoder = Encoder::default();
+        for (micros, time) in [
+            (7, "1970-01-01T00:00:00.000007Z"),
+            (123_456, "1970-01-01T00:00:00.123456Z"),
+            (86_400_999_999, "1970-01-02T00:00:00.999999Z"),
+            (1_000_000, "1970-01-01T00:00:01.000000Z"),
+        ] {
+            let record = Record::LinesDropped { count: 1 };
+            let line = encoder.encode(&record, Duration::from_micros(micros), "g").unwrap();
+            assert_eq!(&*serde_json::from_str::<Header>(line).unwrap().timestamp, time);
         }
     }
 

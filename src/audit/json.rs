@@ -11,8 +11,15 @@ use crate::text;
 pub fn write_json(
     out: &mut Vec<u8>,
     value: &impl Serialize,
-    layout: impl Formatter,
+    layout: impl Formatter + Clone,
 ) -> serde_json::Result<()> {
+    let start = out.len();
+    value.serialize(&mut Serializer::with_formatter(&mut *out, layout.clone()))?;
+    // Nearly every record is plain ASCII, and one look at all of it costs less than one per string.
+    if out[start..].iter().fold(0, |highest, byte| highest.max(*byte)) <= b'~' {
+        return Ok(());
+    }
+    out.truncate(start);
     value.serialize(&mut Serializer::with_formatter(out, EscapeControls(layout)))
 }
 
@@ -22,7 +29,6 @@ struct EscapeControls<F>(F);
 /// Leaves these methods to the inner formatter.
 macro_rules! delegate {
     ($($method:ident($($first:ident)?)),*) => {$(
-        #[inline]
         fn $method<W: ?Sized + Write>(&mut self, out: &mut W $(, $first: bool)?) -> io::Result<()> {
             self.0.$method(out $(, $first)?)
         }
@@ -30,16 +36,11 @@ macro_rules! delegate {
 }
 
 impl<F: Formatter> Formatter for EscapeControls<F> {
-    #[inline]
     fn write_string_fragment<W: ?Sized + Write>(
         &mut self,
         out: &mut W,
         fragment: &str,
     ) -> io::Result<()> {
-        // Controls below the space never reach this method.
-        if fragment.bytes().all(|byte| byte <= b'~') {
-            return out.write_all(fragment.as_bytes());
-        }
         fragment.chars().try_for_each(|character| {
             if text::is_control(character) {
                 write!(out, "\\u{:04x}", u32::from(character))

@@ -16,7 +16,6 @@ use std::sync::{Arc, Mutex};
 use tracing_subscriber::layer::SubscriberExt;
 
 use file::AuditFile;
-pub use format::write_timestamp;
 pub use gate_events::record_event;
 pub use json::write_json;
 pub use record::Record;

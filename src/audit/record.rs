@@ -10,15 +10,16 @@ use super::fields::{Approval, Cause, Decision, Mode, Name, Outcome, RequestId, S
 /// The version of the records' format, which the `start` record carries.
 pub const FORMAT_VERSION: u64 = 1;
 
-/// One line of a log: a record, with when and by whom it was written.
-#[derive(Debug, Serialize, Deserialize)]
-pub struct Entry<'a, R> {
+/// What every line of a log has, whatever its record.
+#[derive(Debug, Deserialize)]
+pub struct Header<'a> {
     #[serde(borrow)]
     pub timestamp: Name<'a>,
-    #[serde(flatten)]
-    pub record: R,
+    pub event: Name<'a>,
     /// A random id that tells one process's records from those of others in the same file.
     pub guard: Name<'a>,
+    /// This is read here, since the `start` of a newer format may be unreadable as a whole.
+    pub format: Option<u64>,
 }
 
 #[derive(Debug, PartialEq, Serialize, Deserialize)]
@@ -87,6 +88,18 @@ pub enum Record<'a> {
     /// A record of a later release. It is only ever read.
     #[serde(other, skip_serializing)]
     Unknown,
+}
+
+impl<'a> Record<'a> {
+    /// Reads the record in a line whose header names `event`.
+    pub fn parse(event: &str, line: &'a str) -> serde_json::Result<Self> {
+        // serde buffers a line to find its tag, so the records that fill a log are read directly.
+        match event {
+            "call" => serde_json::from_str(line).map(Self::Call),
+            "result" => serde_json::from_str(line).map(Self::Result),
+            _ => serde_json::from_str(line),
+        }
+    }
 }
 
 #[derive(Debug, PartialEq, Serialize, Deserialize)]

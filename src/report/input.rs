@@ -4,10 +4,11 @@ use std::fs::File;
 use std::io::{self, BufRead, BufReader, Read};
 use std::path::Path;
 
-use serde::Deserialize;
+use jiff::Timestamp;
 
-use crate::audit::record::Entry;
-use crate::audit::{Record, write_timestamp};
+use crate::audit::Record;
+use crate::audit::fields::Name;
+use crate::audit::record::Header;
 use crate::text::strip_bom;
 
 /// No record comes near this. Of a longer line only this much is held.
@@ -23,39 +24,29 @@ pub struct Input {
     pub unreadable_records: u64,
 }
 
-/// What every record has, also one whose fields this release cannot read.
-#[derive(Deserialize)]
-struct AnyRecord {
-    #[serde(rename = "event")]
-    _event: String,
-    format: Option<u64>,
+/// One line of a log.
+pub struct Entry<'a> {
+    /// This is in UTC with six decimals, so that the order of such texts is their order in time.
+    pub timestamp: Name<'a>,
+    pub guard: Name<'a>,
+    pub record: Record<'a>,
 }
 
 impl Input {
     /// Hands each record in a file to `add`. The path `-` stands for standard input.
-    pub fn read(
-        &mut self,
-        path: &Path,
-        mut add: impl FnMut(&Entry<'_, Record<'_>>),
-    ) -> io::Result<()> {
+    pub fn read(&mut self, path: &Path, mut add: impl FnMut(&Entry<'_>)) -> io::Result<()> {
         let mut input: Box<dyn BufRead> = if path == Path::new("-") {
             Box::new(io::stdin().lock())
         } else {
             Box::new(BufReader::new(File::open(path)?))
         };
-        let (mut line, mut timestamp) = (Vec::new(), String::new());
+        let mut line = Vec::new();
         while input.by_ref().take(MAX_LINE_BYTES).read_until(b'\n', &mut line)? > 0 {
             if !line.ends_with(b"\n") {
                 input.skip_until(b'\n')?;
             }
             let content = strip_bom(&line).trim_ascii();
-            if let Some(mut entry) = self.parse(content) {
-                // A collector may have rewritten the time. One spelling makes times comparable.
-                if let Ok(time) = entry.timestamp.parse() {
-                    timestamp.clear();
-                    write_timestamp(&mut timestamp, time)?;
-                    entry.timestamp = timestamp.as_str().into();
-                }
+            if let Some(entry) = self.parse(content) {
                 self.records += 1;
                 add(&entry);
             } else if !content.is_empty() {
@@ -66,18 +57,23 @@ impl Input {
         Ok(())
     }
 
-    fn parse<'a>(&mut self, line: &'a [u8]) -> Option<Entry<'a, Record<'a>>> {
-        let line = str::from_utf8(line).ok()?;
-        if let Ok(entry) = serde_json::from_str::<Entry<Record>>(line) {
-            if let Record::Start(start) = &entry.record {
-                self.newest_format = self.newest_format.max(start.format);
-            }
-            return Some(entry);
-        }
-        let Entry { timestamp, record, guard }: Entry<AnyRecord> =
-            serde_json::from_str(line).ok()?;
-        self.newest_format = self.newest_format.max(record.format.unwrap_or(0));
-        self.unreadable_records += 1;
-        Some(Entry { timestamp, record: Record::Unknown, guard })
+    fn parse<'a>(&mut self, line: &'a [u8]) -> Option<Entry<'a>> {
+        // serde would take an array for a struct too.
+        let line = str::from_utf8(line).ok().filter(|line| line.starts_with('{'))?;
+        let header: Header = serde_json::from_str(line).ok()?;
+        self.newest_format = self.newest_format.max(header.format.unwrap_or_default());
+        let record = Record::parse(&header.event, line).unwrap_or_else(|_| {
+            self.unreadable_records += 1;
+            Record::Unknown
+        });
+        Some(Entry { timestamp: in_utc(header.timestamp), guard: header.guard, record })
     }
+}
+
+/// A collector may have rewritten the time.
+fn in_utc(timestamp: Name<'_>) -> Name<'_> {
+    if matches!(timestamp.as_bytes().get(10..), Some([b'T', .., b'.', _, _, _, _, _, _, b'Z'])) {
+        return timestamp;
+    }
+    timestamp.parse().map_or(timestamp, |time: Timestamp| format!("{time:.6}").into())
 }

@@ -8,9 +8,10 @@ use serde_json::ser::CompactFormatter;
 
 use super::columns::{self, Align};
 use super::guards::Guards;
+use super::input::Entry;
 use super::table::Key;
 use crate::audit::fields::Decision;
-use crate::audit::record::{Call, Entry, Shell};
+use crate::audit::record::{Call, Shell};
 use crate::audit::{Record, write_json};
 use crate::text::escape_controls;
 
@@ -38,7 +39,7 @@ struct Refusal {
 }
 
 impl Refusals {
-    pub fn add(&mut self, entry: &Entry<'_, Record<'_>>) {
+    pub fn add(&mut self, entry: &Entry<'_>) {
         let refusal = |decision, tool: &str, rule: &str| Refusal {
             timestamp: entry.timestamp.to_string(),
             decision,

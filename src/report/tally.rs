@@ -3,12 +3,13 @@
 use std::cmp::Reverse;
 
 use super::guards::Guards;
+use super::input::Entry;
 use super::observed::Observed;
 use super::retries::Retries;
 use super::summary::{Calls, KeyRow, Stopped, Summary, ToolRow};
 use super::table::{Key, Table, kept};
 use crate::audit::fields::{Decision, Outcome};
-use crate::audit::record::{Call, CallResult, Entry, Fault, Record, Review};
+use crate::audit::record::{Call, CallResult, Fault, Record, Review};
 
 const MAX_ROWS: usize = 10_000;
 const MAX_RULES: usize = 64;
@@ -29,7 +30,7 @@ pub struct Tally {
 }
 
 impl Tally {
-    pub fn add(&mut self, entry: &Entry<'_, Record<'_>>) {
+    pub fn add(&mut self, entry: &Entry<'_>) {
         self.records += 1;
         self.extend_period(&entry.timestamp);
         if let Some(guard) = self.guards.guard(&entry.guard) {
