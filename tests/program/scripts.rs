@@ -4,16 +4,18 @@ use proptest::prelude::*;
 use proptest::sample::select;
 use proptest::strategy::ValueTree;
 use proptest::test_runner::TestRunner;
-use serde_json::json;
+use serde_json::{Value, json};
 
 use crate::support::*;
+
+const SERVERS: [&str; 3] = ["rec", "my-rec", "llm"];
 
 /// In a form, `§` takes a nested expression or statement, `SERVER` and `TOOL` a name.
 fn filled(
     forms: &'static [&'static str],
     inner: impl Strategy<Value = String>,
 ) -> impl Strategy<Value = String> {
-    let names = (select(&["rec", "my-rec"][..]), select(&["one", "two", "get-three", "keys"][..]));
+    let names = (select(&SERVERS[..]), select(&["one", "two", "get-three", "keys"][..]));
     (select(forms), inner, names).prop_map(|(form, inner, (server, tool))| {
         let inner = if form.contains("    §") { inner.replace('\n', "\n    ") } else { inner };
         form.replace("SERVER", server).replace("TOOL", tool).replace('§', &inner)
@@ -59,6 +61,8 @@ fn script() -> impl Strategy<Value = String> {
         "{s: SERVER}.s.TOOL()",
         "SERVER = SERVER\nSERVER.TOOL()",
         "template_render('{{slop \"SERVER.TOOL()\"}}', {})",
+        "template_render_file('plain.tmpl', {a: §})",
+        "template_render_file('runs.tmpl', {})",
         "def d(p = §):\n    return p\nd()",
         "def use(s):\n    return s.TOOL()\nuse(SERVER)",
     ];
@@ -82,33 +86,65 @@ fn script() -> impl Strategy<Value = String> {
     prop::collection::vec(statement, 1..4).prop_map(|statements| statements.join("\n"))
 }
 
+/// A script by itself or parted into modules, as `run_slop`'s arguments.
+fn request() -> impl Strategy<Value = Value> {
+    const MODULES: &[&str] = &[
+        "===MAIN===\ndef m():\n    §\nm()",
+        "===SOURCE: SERVER===\ndef m():\n    §\n===USE: SERVER===\n===MAIN===\nSERVER.m()",
+        "===SOURCE: a/lib@1===\nid: 'a/SERVER@1'\n---\ndef m():\n    §\n\
+         ===USE: a/SERVER@1===\n===MAIN===\nlib.m()\nSERVER.TOOL()",
+        "===SOURCE: dep===\nid: 'd'\n---\ndef TOOL():\n    return 1\n\
+         ===SOURCE: lib===\nid: 'l'\nuses: {SERVER: 'd'}\n---\ndef m():\n    §\n\
+         ===USE: l===\n===MAIN===\nlib.m()\nSERVER.TOOL()",
+    ];
+    prop_oneof![
+        12 => script().prop_map(|script| json!({"script": script})),
+        6 => filled(MODULES, script()).prop_map(|script| json!({"script": script})),
+    ]
+}
+
 fn recording() -> Home {
     let home = Home::new();
-    for server in ["rec", "my-rec"] {
+    for server in SERVERS {
         home.serve(server, &node_file("recorder.js"), &home.path(server));
     }
+    home.write("project/plain.tmpl", "{{.a}} rec.one()");
+    home.write("project/runs.tmpl", r#"{{slop "rec.one()"}}"#);
     home
 }
 
-/// Runs each script, and gives `check` its request's id and the tools that really ran.
-fn run_scripts(
-    home: &Home,
-    client: &mut Client,
-    mut check: impl FnMut(&str, u64, Vec<[String; 2]>),
-) {
-    let (mut runner, scripts) = (TestRunner::deterministic(), script());
-    for _ in 0..3000 {
-        let script = scripts.new_tree(&mut runner).unwrap().current();
-        ["rec", "my-rec"].iter().for_each(|server| home.write(server, ""));
-        client.call("run_slop", json!({"script": script}));
-        let ran = ["rec", "my-rec"].iter().flat_map(|server| {
-            home.read(server)
-                .lines()
-                .map(|tool| [server, tool].map(String::from))
-                .collect::<Vec<_>>()
-        });
-        check(&script, client.last_id, ran.collect());
+/// A tool that really ran.
+#[derive(Debug)]
+struct ToolRun {
+    server: &'static str,
+    tool: String,
+    script: String,
+    request_id: u64,
+}
+
+fn run_generated_scripts(home: &Home, client: &mut Client, count: usize) -> Vec<ToolRun> {
+    let (mut runner, requests, mut runs) = (TestRunner::deterministic(), request(), Vec::new());
+    for _ in 0..count {
+        let request = requests.new_tree(&mut runner).unwrap().current();
+        runs.extend(run(home, client, request));
     }
+    runs
+}
+
+fn run(home: &Home, client: &mut Client, request: Value) -> Vec<ToolRun> {
+    for server in SERVERS {
+        home.write(server, "");
+    }
+    let script = request["script"].as_str().unwrap().to_owned();
+    client.call("run_slop", request);
+    let mut runs = Vec::new();
+    for server in SERVERS {
+        for tool in home.read(server).lines() {
+            let (script, request_id) = (script.clone(), client.last_id);
+            runs.push(ToolRun { server, tool: tool.into(), script, request_id });
+        }
+    }
+    runs
 }
 
 #[test]
@@ -116,31 +152,54 @@ fn no_tool_runs_that_the_guard_did_not_find_in_the_text() {
     let home = recording();
     let mut client = Client::connect(&home, &[]);
     client.call("get_metadata", json!({"verbose": true}));
-    let mut runs = vec![];
-    run_scripts(&home, &mut client, |script, id, ran| {
-        runs.extend(ran.into_iter().map(|tool| (script.to_owned(), id, tool)));
-    });
+    let runs = run_generated_scripts(&home, &mut client, 3000);
     let found = home.records("call");
-    for (script, id, [server, tool]) in &runs {
-        let is_it = |it: &serde_json::Value| {
-            it["id"] == *id && it["server"] == *server && it["tool"] == *tool
+    for ToolRun { server, tool, script, request_id } in &runs {
+        let is_of_this_run = |call: &Value| {
+            call["id"] == *request_id && call["server"] == *server && call["tool"] == *tool
         };
-        assert!(found.iter().any(is_it), "{server}.{tool} ran unseen in:\n{script}");
+        assert!(found.iter().any(is_of_this_run), "{server}.{tool} ran unseen in:\n{script}");
     }
     assert!(runs.len() > 500, "only {} calls ran", runs.len());
+    for form in ["===USE: rec===", "===USE: a/rec@1===", "===USE: l===", "llm."] {
+        assert!(runs.iter().any(|run| run.script.contains(form)), "no script with {form} ran");
+    }
 }
 
 #[test]
 fn before_discovery_no_script_runs_any_tool() {
     let home = recording();
-    run_scripts(&home, &mut Client::connect(&home, &[]), |script, _, ran| {
-        // The one limit in docs/rules.md: this reads as a member of the script's own variable.
-        let is_ambiguous = |[server, tool]: &[String; 2]| {
-            (tool == "keys" || script.contains(&format!("{{{tool}:")))
-                && script.contains(&format!("{server} = "))
-        };
-        assert!(ran.iter().all(is_ambiguous), "{ran:?} ran blind in:\n{script}");
-    });
+    let mut client = Client::connect(&home, &[]);
+    for ToolRun { server, tool, script, .. } in run_generated_scripts(&home, &mut client, 3000) {
+        // A limit in docs/scripts.md: this reads as a member of the script's own variable.
+        let is_ambiguous = (tool == "keys" || script.contains(&format!("{{{tool}:")))
+            && script.contains(&format!("{server} = "));
+        assert!(is_ambiguous, "{server}.{tool} ran blind in:\n{script}");
+    }
+    // Only the lack of discovery held them back.
+    client.call("get_metadata", json!({"verbose": true}));
+    assert!(!run_generated_scripts(&home, &mut client, 100).is_empty());
+}
+
+#[test]
+fn a_denied_tool_runs_by_no_side_door() {
+    let source = "===SOURCE: rec===\ndef m():\n    return rec.one()\n===USE: rec===";
+    let by_id = "===SOURCE: lib===\nid: 'a/rec@1'\n---\n===USE: a/rec@1===";
+    let requests = [
+        json!({"script": format!("{source}\n===MAIN===\nrec.m()")}),
+        json!({"script": format!("{by_id}\n===MAIN===\nrec.one()")}),
+        json!({"script": "llm.one()"}),
+        json!({"script": "template_render_file('runs.tmpl', {})"}),
+    ];
+    // Each of them runs the tool where the guard only observes.
+    for (options, expected) in [(&["--observe"][..], 1), (&["--deny", "*/one"], 0)] {
+        let home = recording();
+        let mut client = Client::connect(&home, options);
+        for request in &requests {
+            let runs = run(&home, &mut client, request.clone());
+            assert_eq!(runs.len(), expected, "{options:?}: {request}");
+        }
+    }
 }
 
 #[test]
@@ -153,6 +212,7 @@ fn scripts_that_call_no_tool_run() {
         "if true:\n    rows = {a: 1}\nelse:\n    rows = {}\nemit(rows.keys())",
         "user = json_parse('{\"name\": \"a\"}')\nemit(user.name.split(''), map([1], str))",
         "emit(template_render('{{.a}}', {a: 'rec.one()'}))",
+        "===SOURCE: lib===\nid: 'a/b@1'\n---\ndef m():\n    return 1\n===USE: a/b@1===\n===MAIN===\nlib.m()",
     ] {
         let result = client.call("run_slop", json!({"script": script}));
         assert!(result["isError"] != true, "{script}\n{result}");
