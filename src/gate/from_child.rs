@@ -88,7 +88,13 @@ impl Gate {
                 self.catalog.doubt(server);
                 discovery.as_ref()
             }
-            Purpose::PassThrough | Purpose::Run { .. } => None,
+            Purpose::Run { target, .. } => {
+                if let Some(error) = reply.text.as_deref().filter(|_| reply.failed) {
+                    self.on_run_error(target.as_ref(), error);
+                }
+                None
+            }
+            Purpose::PassThrough => None,
         };
         if let Some((discovery, text)) = discovery.zip(reply.answer()) {
             self.on_discovery(discovery, text);

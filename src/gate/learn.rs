@@ -6,7 +6,7 @@ use super::ids::{ConversationId, Tick};
 use super::memory::attempts::Attempt;
 use super::requests::{Discovery, Purpose};
 use crate::slop::call::{Change, ServerChange};
-use crate::slop::discovery::{Listing, Query};
+use crate::slop::discovery::{Listing, Objection, Query, shows_failure_of};
 use crate::slop::suggestion::Suggestion;
 use crate::slop::{CUSTOM, Target};
 
@@ -57,6 +57,24 @@ impl Gate {
     pub(super) fn learn(&mut self, listing: &Listing<'_>, asked_at: Tick) {
         for target in self.catalog.learn(listing, asked_at) {
             self.record(Event::SchemaChanged(target));
+        }
+    }
+
+    /// Takes the error with which a call or a script ended. `target` is the tool of a call.
+    pub(super) fn on_run_error(&mut self, target: Option<&Target>, error: &str) {
+        if let Some(target) = target
+            && let Some(objection) = Objection::read(error, target)
+        {
+            // The guard found no fault, so one of the two has an old schema.
+            self.catalog.doubt(&target.server);
+            self.catalog.note_objection(target, objection);
+        } else if error.contains("MCP ") {
+            // slop-mcp may start such a server again by itself, perhaps with other schemas.
+            let failed =
+                self.catalog.server_names().filter(|server| shows_failure_of(server, error));
+            for server in failed.map(String::from).collect::<Vec<_>>() {
+                self.catalog.doubt(&server);
+            }
         }
     }
 

@@ -45,6 +45,15 @@ impl Suggestion {
         }
     }
 
+    /// The meta-tool's action as policy names it, if this is one that changes something.
+    pub fn action(&self) -> Option<Target> {
+        match self {
+            Self::Reconnect(_) => Some(Target::new(self.name(), "reconnect")),
+            Self::Login(_) => Some(Target::new(self.name(), "login")),
+            Self::ListServers | Self::ListTools(_) | Self::Show(_) | Self::Search(_) => None,
+        }
+    }
+
     /// The `params` of a `tools/call` that follows this suggestion.
     pub fn call(&self) -> Value {
         json!({"name": self.name(), "arguments": self.arguments()})

@@ -38,7 +38,7 @@ pub struct Reply<'a> {
     pub id: Id,
     /// It is a JSON-RPC error, or a result that says `isError`.
     pub failed: bool,
-    /// The text of a tool result that was needed whole.
+    /// The text of a tool result that failed, or was needed whole.
     pub text: Option<Cow<'a, str>>,
 }
 
@@ -62,7 +62,7 @@ impl<'a> ChildFrame<'a> {
         let Some(mut reply) = Reply::of(peek, || peek::is_error_result(line)) else {
             return Self::Other;
         };
-        if need != Need::Ends {
+        if need != Need::Ends || reply.failed {
             let result =
                 str::from_utf8(line).ok().and_then(|line| Json::parse(line)?.get("result"));
             reply.text = result.and_then(discovery::result_text);

@@ -103,7 +103,7 @@ impl Judge<'_> {
     }
 
     fn outage(&self, target: &Target, server: &Server) -> Refusal {
-        let (name, show) = (target.server.clone(), Suggestion::Show(target.clone()));
+        let name = target.server.clone();
         let reconnect = (Suggestion::Reconnect(name.clone()), ServerChange::Reconnect);
         let (state, (remedy, change)) = match server.state {
             State::NeedsLogin => {
@@ -127,8 +127,33 @@ impl Judge<'_> {
             );
             refusal(then).telling(Told::GivenUp { server: name })
         } else {
-            refusal(RETRY.into()).with_next([remedy, show])
+            self.with_remedy(refusal(RETRY.into()), remedy, target)
         }
+    }
+
+    /// slop-mcp checks a call against the schema that the server had when it connected. Once a key
+    /// is renamed, it demands the old one and the guard forbids it, until a reconnect.
+    pub(super) fn renamed_key(&self, target: &Target, key: &str) -> Refusal {
+        let why = format!(
+            "slop-mcp asks for the key \"{}\", which the server's schema no longer has. It goes by the \
+             schema that it saw when it connected.",
+            display_name(key)
+        );
+        let remedy = Suggestion::Reconnect(target.server.clone());
+        self.with_remedy(Refusal::new(Rule::SchemaUnverified, why, RETRY), remedy, target)
+    }
+
+    fn with_remedy(&self, mut refusal: Refusal, remedy: Suggestion, target: &Target) -> Refusal {
+        if let Some(action) = remedy.action()
+            && let Some(denial) = self.policy.action_denial(&action)
+        {
+            let then = format!(
+                "{action} would mend that, but the user's policy forbids it ({denial}). Ask the user."
+            );
+            refusal.then = then.into();
+            return refusal;
+        }
+        refusal.with_next([remedy, Suggestion::Show(target.clone())])
     }
 
     /// Adds the way on from a name that is known to be wrong.

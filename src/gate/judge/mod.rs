@@ -9,6 +9,8 @@ mod scripts;
 mod situation;
 mod tool;
 
+use tool::Admitted;
+
 use super::event::Via;
 use super::held::{LookupOutcome, PendingCall};
 use super::input::call::{Execution, Intent};
@@ -129,16 +131,35 @@ impl<'g> Judge<'g> {
             (Err(later), Some(refusal)) => Some(refusal.with_advice_of(later)),
             (Ok(_), Some(refusal)) | (Err(refusal), None) => Some(refusal),
             (Ok(None), None) => None,
-            (Ok(Some(admitted)), None) => {
-                fields::stray_key(&execution.stray_keys, admitted.schema()).or_else(|| {
-                    self.check(&mut tool, admitted, |schema, mode, budget| {
-                        schema.check_call(execution.parameters(), mode, budget)
-                    })
-                })
-            }
+            (Ok(Some(admitted)), None) => self.parameters(&mut tool, admitted, execution),
         };
         tool.rule = refusal.as_ref().map(|refusal| refusal.rule);
         (refusal, vec![tool])
+    }
+
+    fn parameters(
+        &mut self,
+        tool: &mut ToolFinding,
+        admitted: Admitted<'g>,
+        execution: &Execution,
+    ) -> Option<Refusal> {
+        if let Some(refusal) = fields::stray_key(&execution.stray_keys, admitted.schema()) {
+            return Some(refusal);
+        }
+        let parameters = execution.parameters();
+        let refusal = self.check(tool, admitted, |schema, mode, budget| {
+            schema.check_call(parameters, mode, budget)
+        });
+        let Some(objection) = &admitted.definition.objection else { return refusal };
+        // A call that slop-mcp would still take is not held up.
+        let mut keys = objection
+            .missing
+            .iter()
+            .chain(objection.suggested.iter().filter(|_| refusal.is_some()));
+        let renamed = keys.find(|key| {
+            !admitted.schema().declares(key) && (refusal.is_some() || parameters.get(key).is_none())
+        });
+        renamed.map(|key| self.renamed_key(&tool.target, key)).or(refusal)
     }
 
     /// The tool that slop-mcp will really run.

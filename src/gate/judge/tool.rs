@@ -13,7 +13,7 @@ use crate::slop::{CLI, Target};
 /// A tool that may run if its parameters fit its definition.
 #[derive(Clone, Copy)]
 pub struct Admitted<'g> {
-    definition: &'g Definition,
+    pub definition: &'g Definition,
 }
 
 impl<'g> Admitted<'g> {

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, HashSet};
 use crate::gate::ids::Tick;
 use crate::schema::Schema;
 use crate::slop::call::ServerChange;
-use crate::slop::discovery::{ListedDefinition, Listing, ServerListing, State};
+use crate::slop::discovery::{ListedDefinition, Listing, Objection, ServerListing, State};
 use crate::slop::{Target, is_builtin_server};
 use crate::text;
 
@@ -56,6 +56,8 @@ pub struct Definition {
     pub description: Option<Box<str>>,
     /// The server's own texts as JSON, where the user's override of them is stale.
     pub upstream: Option<Box<str>>,
+    /// What slop-mcp last said against a call's keys. It stands until the server is changed.
+    pub objection: Option<Box<Objection>>,
 }
 
 impl Catalog {
@@ -126,6 +128,13 @@ impl Catalog {
     pub fn doubt(&mut self, name: &str) {
         let now = self.tick();
         self.entry(name).doubted_at = now;
+    }
+
+    pub fn note_objection(&mut self, target: &Target, objection: Objection) {
+        let tool = self.entry(&target.server).tools.get_mut(target.tool.as_str());
+        if let Some(definition) = tool.and_then(|tool| tool.definition.as_mut()) {
+            definition.objection = Some(objection.into());
+        }
     }
 
     pub fn note_change(&mut self, name: &str, change: ServerChange) {
@@ -207,7 +216,8 @@ impl Server {
             else {
                 continue;
             };
-            let new = Definition::new(new);
+            let mut new = Definition::new(new);
+            new.objection = tool.definition.as_mut().and_then(|old| old.objection.take());
             weight +=
                 new.weight().saturating_sub(tool.definition.as_ref().map_or(0, Definition::weight));
             if tool.definition.as_ref().is_some_and(|old| old.schema_text() != new.schema_text()) {
@@ -225,6 +235,7 @@ impl Definition {
             schema: listed.schema.map(|schema| Schema::new(schema.text())),
             description: listed.description.as_deref().map(Into::into),
             upstream: listed.upstream.map(|upstream| upstream.text().into()),
+            objection: None,
         }
     }
 

@@ -149,3 +149,66 @@ fn a_schema_that_a_full_ledger_evicted_is_said_to_be_so() {
     }
     assert!(session.recover().contains("evicted"));
 }
+
+#[test]
+fn a_schema_from_before_a_failure_is_looked_up_again() {
+    let mut session = Session::new();
+    session.show("files/read_file");
+    session.world.files().state = "crashed";
+    assert_eq!(session.read_file(), "allowed");
+    let refused = session.call("execute_tool", reading()).unwrap();
+    assert!(refused.rule == "schema-unverified" && refused.text.contains("no such program"));
+
+    session.world.files().state = "connected";
+    session.world.files().tools.insert("read_file".into(), json!({"properties": {"uri": {}}}));
+    assert_eq!(session.read_file(), "unknown-parameter");
+}
+
+#[test]
+fn only_a_servers_failure_puts_its_schemas_in_doubt() {
+    let failed =
+        |error: &str| json!({"id": 2, "result": {"content": [{"text": error}], "isError": true}});
+    let unhealthy =
+        json!({"health_checks": [{"name": "files", "status": "error", "error": "EOF"}]});
+    for (meta_tool, reply, lookups) in [
+        ("run_slop", failed("line 1: MCP files connection lost calling tool 'read_file'"), 1),
+        ("run_slop", failed("error calling tool 'read_file' on 'files': no such file"), 0),
+        ("run_slop", failed("lazy-connect failed for MCP files2: no"), 0),
+        (
+            "manage_mcps",
+            json!({"id": 2, "result": {"content": [{"text": unhealthy.to_string()}]}}),
+            1,
+        ),
+    ] {
+        let mut session = Session::new();
+        session.show("files/read_file");
+        session.send(meta_tool, &json!({"script": "1", "action": "health_check"}));
+        session.child(&reply);
+        assert_eq!(
+            (session.read_file().as_str(), session.lookups),
+            ("allowed", lookups),
+            "{reply}"
+        );
+    }
+}
+
+#[test]
+fn a_key_that_only_slop_mcp_still_demands_takes_a_reconnect() {
+    let mut session = Session::new();
+    let old = json!({"properties": {"uri": {}}, "required": ["uri"]});
+    session.world.files().index.insert("read_file".into(), old);
+    session.show("files/read_file");
+    assert!(session.read_file() == "allowed" && session.world.ran.is_empty());
+    insta::assert_snapshot!(session.recover());
+    assert_eq!(session.world.ran.len(), 1);
+}
+
+#[test]
+fn a_remedy_that_policy_denies_is_left_to_the_user() {
+    let policy = policy::Policy { deny: globs(&["manage_mcps/*"]), ..Default::default() };
+    let mut session =
+        Session::with(Settings { policy, discovery: Discovery::Assist, ..Default::default() });
+    session.world.files().state = "error";
+    let refused = session.call("execute_tool", reading()).unwrap();
+    assert!(refused.next.is_empty() && refused.text.ends_with("Ask the user."), "{}", refused.text);
+}

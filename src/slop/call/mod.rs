@@ -75,6 +75,7 @@ fn management<'a>(meta_tool: &str, arguments: &Arguments<'a>) -> MetaCall<'a> {
         ("manage_mcps", "list" | "status") => {
             discover(QueryKind::Servers, Some(Suggestion::ListServers))
         }
+        ("manage_mcps", "health_check") => discover(QueryKind::HealthCheck, None),
         ("customize_tools", "list_custom" | "export") => discover(QueryKind::CustomNames, None),
         _ => MetaCall::Manage(Action::read(Target::new(meta_tool, &action), arguments)),
     }

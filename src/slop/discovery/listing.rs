@@ -119,6 +119,12 @@ pub fn servers<'a>(body: &Object<'a>) -> Option<Listing<'a>> {
     Some(Listing { has_all_servers: true, ..Listing::of(servers) })
 }
 
+pub fn unhealthy_servers<'a>(body: &Object<'a>) -> Listing<'a> {
+    let failed =
+        body.objects("health_checks").into_iter().filter(|entry| entry.get("error").is_some());
+    Listing::of(failed.filter_map(|entry| ServerListing::with_state(&entry)).collect())
+}
+
 /// `status` and `get_metadata` name the state. `list` only words it as an error.
 fn state(entry: &Object<'_>) -> State {
     let said = entry.string("state").or(entry.string("error")).unwrap_or_default();

@@ -1,10 +1,12 @@
 //! Discovery requests, and what their replies delivered.
 
+mod failure;
 mod listing;
 mod query;
 
 use std::borrow::Cow;
 
+pub use failure::{Objection, shows_failure_of};
 pub use listing::{
     ListedDefinition, Listing, MetadataScope, ServerListing, State, UNCUT_CHARACTERS,
 };

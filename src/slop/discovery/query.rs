@@ -20,6 +20,7 @@ pub struct Query {
 #[derive(Clone, Copy, Debug)]
 pub enum QueryKind {
     Servers,
+    HealthCheck,
     Metadata(MetadataScope),
     Search,
     /// Custom tools of any scope, so a definition in the reply may not be the one that runs.
@@ -45,6 +46,7 @@ impl QueryKind {
         match self {
             Self::Servers => listing::servers(&body),
             Self::Metadata(scope) => listing::metadata(&body, scope, text),
+            Self::HealthCheck => Some(listing::unhealthy_servers(&body)),
             Self::Search => Some(listing::search(&body)),
             Self::CustomNames => Some(listing::custom_names(&body)),
             Self::CustomDefinitions => listing::custom_definitions(&body),

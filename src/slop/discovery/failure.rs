@@ -1,0 +1,52 @@
+//! What slop-mcp's own errors tell of a server. A tool's errors pass through it word for word.
+
+use crate::slop::Target;
+use crate::text;
+
+const MAX_KEYS: usize = 16;
+const MAX_KEY_CHARACTERS: usize = 256;
+
+/// slop-mcp's complaint about a call's keys. It goes by the schema that it saw when it connected.
+#[derive(Debug)]
+pub struct Objection {
+    /// The keys that it requires.
+    pub missing: Vec<String>,
+    /// The keys that it took others to be typos of.
+    pub suggested: Vec<String>,
+}
+
+/// Whether an error, of a call or of a script, says that `server` failed or has other tools now.
+pub fn shows_failure_of(server: &str, error: &str) -> bool {
+    let signs = [
+        format!("MCP {server} connection lost"),
+        format!("lazy-connect failed for MCP {server}:"),
+        format!("MCP {server} is in state "),
+        format!("' not found on MCP '{server}'"),
+    ];
+    signs.iter().any(|sign| error.contains(sign))
+}
+
+impl Objection {
+    pub fn read(error: &str, Target { server, tool }: &Target) -> Option<Self> {
+        let details = error
+            .strip_prefix(&format!("Invalid parameters for tool '{tool}' on MCP '{server}'\n"))?;
+        // Each is `  - path [string] - its description`, or `  - 'paht' (did you mean 'path'?)`.
+        let items = |heading: &str| {
+            let (_, section) = details.split_once(heading).unwrap_or_default();
+            let lines = section.lines().take_while(|line| !line.is_empty());
+            lines.filter_map(|line| line.strip_prefix("  - "))
+        };
+        let missing = items("Missing required parameters:\n")
+            .filter_map(|item| item.split(" [").next()?.split(" - ").next());
+        let suggested = items("Unknown parameters:\n")
+            .filter_map(|item| item.split_once("(did you mean '")?.1.strip_suffix("'?)"));
+        Some(Self {
+            missing: missing.take(MAX_KEYS).map(kept).collect(),
+            suggested: suggested.take(MAX_KEYS).map(kept).collect(),
+        })
+    }
+}
+
+fn kept(key: &str) -> String {
+    text::clip(key, MAX_KEY_CHARACTERS).into()
+}
