@@ -23,7 +23,7 @@ struct Checked {
 impl Checked {
     fn new(settings: Settings) -> Self {
         let now = Instant::now();
-        Self { gate: Gate::new(settings, 0, now), now, host_bytes: HostBytes::default() }
+        Self { gate: Gate::new(settings, &[], 0, now), now, host_bytes: HostBytes::default() }
     }
 
     /// Returns the effects other than records. Every file holds the text of its own path.

@@ -39,6 +39,8 @@ pub use refusal::REFUSAL_KEY;
 use requests::Requests;
 use settings::Settings;
 
+use crate::slop::config::CliTool;
+
 pub struct Gate {
     settings: Settings,
     catalog: Catalog,
@@ -70,13 +72,13 @@ enum Phase {
 
 impl Gate {
     /// `random` makes the ids of the guard's own requests unlike any other.
-    pub fn new(settings: Settings, random: u64, now: Instant) -> Self {
+    pub fn new(settings: Settings, cli_tools: &[CliTool], random: u64, now: Instant) -> Self {
         Self {
             settings,
             conversations: Conversations::default(),
             requests: Requests::default(),
             held: HeldCalls::default(),
-            catalog: Catalog::default(),
+            catalog: Catalog::new(cli_tools),
             lookups: Lookups::default(),
             own_ids: OwnIds::new(random),
             phase: Phase::Running,

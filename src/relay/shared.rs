@@ -2,6 +2,7 @@
 
 use std::fs::File;
 use std::hash::{BuildHasher, RandomState};
+use std::path::Path;
 use std::sync::{Arc, Condvar, Mutex, PoisonError};
 use std::time::{Duration, Instant};
 use std::{io, process};
@@ -16,6 +17,7 @@ use crate::audit::{self, Stderr};
 use crate::gate::settings::Settings;
 use crate::gate::{Effect, Gate, Input, Need};
 use crate::os;
+use crate::slop::config;
 use crate::wire::peek::Peek;
 
 /// What the supervisor is told. Each thread says a thing once at most, which bounds the channel.
@@ -90,11 +92,14 @@ impl Shared {
         max_frame_bytes: usize,
         notices: UnboundedSender<Notice>,
     ) -> io::Result<Self> {
+        // slop-mcp reads these once as it starts, so a later edit must not count here either.
+        let cli_tools = config::cli_tools(&config::read_cli_files(Path::new(".")));
         let stdout = os::duplicate(io::stdout())?;
         os::widen(&stdout, LARGE_READ);
         Ok(Self {
             gate: Mutex::new(Gate::new(
                 settings,
+                &cli_tools,
                 RandomState::new().hash_one(process::id()),
                 Instant::now(),
             )),

@@ -28,7 +28,7 @@ impl Target {
     }
 
     /// The command-line tool that was defined as `name`, as `search_tools` lists it.
-    fn command_line(name: &str) -> Self {
+    pub fn command_line(name: &str) -> Self {
         Self { server: CLI.into(), tool: format!("{CLI_PREFIX}{name}") }
     }
 

@@ -2,11 +2,11 @@
 
 use super::Judge;
 use super::situation::Situation;
-use crate::gate::memory::catalog::Definition;
+use crate::gate::memory::definition::Definition;
 use crate::gate::refusal::{Refusal, Told};
 use crate::gate::settings::Discovery;
 use crate::schema::describe;
-use crate::slop::Target;
+use crate::slop::{CLI, Target, is_builtin_server};
 use crate::text::display_name;
 use crate::wire::json::Json;
 
@@ -25,12 +25,23 @@ impl Judge<'_> {
     pub(super) fn refuse_in(&mut self, situation: &Situation<'_>, target: &Target) -> Refusal {
         let refusal = self.advise(situation, target);
         match situation {
+            Situation::NotShown if self.discovery == Discovery::Strict => {
+                self.with_hidden_keys(refusal, target)
+            }
             _ if self.discovery == Discovery::Strict => refusal,
             Situation::NotShown => self.with_schema(refusal, target),
             Situation::NoSuchServer { meant: Some(meant) }
             | Situation::NoSuchTool { meant: Some(meant), .. } => self.with_schema(refusal, meant),
             _ => refusal,
         }
+    }
+
+    /// No reply of slop-mcp's shows the keys of a `cli` or `_custom` tool, so its refusals do.
+    pub(super) fn with_hidden_keys(&mut self, mut refusal: Refusal, target: &Target) -> Refusal {
+        if is_builtin_server(&target.server) {
+            refusal.signatures.extend(self.signature(target));
+        }
+        refusal
     }
 
     /// Puts a tool's signature in the place of the calls that would show it, if the guard has it.
@@ -60,12 +71,14 @@ impl Judge<'_> {
 
 fn signature(target: &Target, definition: &Definition) -> String {
     let description = definition.description.as_deref().filter(|text| !text.is_empty());
+    let keys = match &definition.schema {
+        Some(schema) => schema.signature(),
+        None if target.server == CLI => "  (the guard found no file that defines its keys)".into(),
+        None => "  (no schema is published)".into(),
+    };
     let mut lines = vec![
         description.map_or(format!("{target}:"), |text| format!("{target}: {}", describe(text))),
-        definition
-            .schema
-            .as_ref()
-            .map_or("  (no schema is published)".into(), |schema| schema.signature()),
+        keys,
     ];
     if let Some(upstream) = definition.upstream.as_deref().and_then(Json::parse) {
         let text = |json: Json<'_>| describe(&json.string().unwrap_or_default());

@@ -54,11 +54,14 @@ impl<'g> Judge<'g> {
             {
                 Situation::Outage(server)
             }
-            _ if is_known => Situation::NotShown,
-            Some(server) if server.has_all_tools && outcome == Some(LookupOutcome::Found) => {
+            Some(server)
+                if server.has_all_tools
+                    && server.tool(target).is_none()
+                    && outcome == Some(LookupOutcome::Found) =>
+            {
                 Situation::NoSuchTool { server, meant }
             }
-            _ if looks_wrong => Situation::Unconfirmed { meant },
+            _ if looks_wrong && !is_known => Situation::Unconfirmed { meant },
             _ => Situation::NotShown,
         }
     }

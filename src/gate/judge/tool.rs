@@ -2,13 +2,15 @@
 
 use super::situation::Situation;
 use super::{Judge, ToolFinding};
-use crate::gate::memory::catalog::Definition;
+use crate::gate::memory::definition::Definition;
 use crate::gate::memory::ledger::Shown;
 use crate::gate::policy::Denial;
 use crate::gate::refusal::{Refusal, Rule};
 use crate::schema::{Budget, Findings, Fit, Mode, Schema};
 use crate::slop::suggestion::Suggestion;
-use crate::slop::{CLI, Target};
+use crate::slop::{CLI, Target, is_builtin_server};
+
+const CORRECT: &str = "Correct the parameters and retry.";
 
 /// A tool that may run if its parameters fit its definition.
 #[derive(Clone, Copy)]
@@ -62,18 +64,30 @@ impl<'g> Judge<'g> {
         admitted: Admitted<'g>,
         run: impl FnOnce(&Schema, Mode, &mut Budget) -> Findings,
     ) -> Option<Refusal> {
-        let findings = run(admitted.schema(), Mode::Ordinary, &mut self.budget);
-        tool.unchecked |= findings.incomplete;
+        // slop-mcp checks a command-line tool's values itself, and places its positional arguments.
+        let is_command_line = tool.target.server == CLI;
+        let mode = if is_command_line { Mode::KeysOnly } else { Mode::Ordinary };
+        let findings = run(admitted.schema(), mode, &mut self.budget);
+        tool.unchecked |=
+            findings.incomplete || (is_command_line && admitted.definition.schema.is_none());
         let rule = match findings.fit() {
             Fit::Fits | Fit::Unchecked | Fit::UndeclaredKeys => return None,
             Fit::InvalidValue => Rule::InvalidParameter,
             Fit::UnknownKey => Rule::UnknownParameter,
         };
-        let refusal = Refusal::new(rule, findings.explain(), "Correct the parameters and retry.");
+        let refusal = if is_builtin_server(&tool.target.server) {
+            self.with_hidden_keys(
+                Refusal::new(rule, findings.explain_faults(), CORRECT),
+                &tool.target,
+            )
+        } else {
+            Refusal::new(rule, findings.explain(), CORRECT)
+                .with_next([Suggestion::Show(tool.target.clone())])
+        };
         if tool.faults.is_empty() {
             tool.faults = findings.faults;
         }
-        Some(refusal.with_next([Suggestion::Show(tool.target.clone())]))
+        Some(refusal)
     }
 
     /// Where it is open whether the server exists, policy holds for what would run in its place too.

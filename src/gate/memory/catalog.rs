@@ -2,11 +2,12 @@
 
 use std::collections::{BTreeMap, HashSet};
 
+use super::definition::Definition;
 use crate::gate::ids::Tick;
-use crate::schema::Schema;
 use crate::slop::call::ServerChange;
-use crate::slop::discovery::{ListedDefinition, Listing, Objection, ServerListing, State};
-use crate::slop::{Target, is_builtin_server};
+use crate::slop::config::CliTool;
+use crate::slop::discovery::{Listing, Objection, ServerListing, State};
+use crate::slop::{CLI, Target, is_builtin_server};
 use crate::text;
 
 /// Past this the catalog starts afresh. That costs lookups, and no agent a turn.
@@ -19,6 +20,8 @@ const MAX_ERROR_CHARACTERS: usize = 400;
 #[derive(Default)]
 pub struct Catalog {
     servers: BTreeMap<Box<str>, Server>,
+    /// The `cli` tools as their KDL files define them. No reply shows their keys.
+    command_line: Server,
     /// No server is registered but these.
     has_all_servers: bool,
     /// When a server was last registered or unregistered.
@@ -51,16 +54,22 @@ pub struct Tool {
     defined_at: Tick,
 }
 
-pub struct Definition {
-    pub schema: Option<Schema>,
-    pub description: Option<Box<str>>,
-    /// The server's own texts as JSON, where the user's override of them is stale.
-    pub upstream: Option<Box<str>>,
-    /// What slop-mcp last said against a call's keys. It stands until the server is changed.
-    pub objection: Option<Box<Objection>>,
-}
-
 impl Catalog {
+    pub fn new(cli_tools: &[CliTool]) -> Self {
+        let tools = cli_tools.iter().map(|tool| {
+            // slop-mcp reads these files once, so what they said at the start is never in doubt.
+            let defined = Tool {
+                definition: Some(Definition::of_cli_tool(tool)),
+                defined_at: Tick(u64::MAX),
+            };
+            (Target::command_line(&tool.name).tool.into(), defined)
+        });
+        Self {
+            command_line: Server { tools: tools.collect(), ..Server::default() },
+            ..Self::default()
+        }
+    }
+
     pub fn tick(&mut self) -> Tick {
         self.now.0 += 1;
         self.now
@@ -83,7 +92,7 @@ impl Catalog {
     }
 
     pub fn tool(&self, target: &Target) -> Option<&Tool> {
-        self.server(&target.server)?.tool(target)
+        self.source_of(target)?.tool(target)
     }
 
     /// The newest definition, even if it is in doubt.
@@ -92,7 +101,7 @@ impl Catalog {
     }
 
     pub fn current_definition(&self, target: &Target) -> Option<&Definition> {
-        let server = self.server(&target.server)?;
+        let server = self.source_of(target)?;
         server.tool(target).filter(|tool| tool.defined_at > server.doubted_at)?.definition.as_ref()
     }
 
@@ -157,6 +166,11 @@ impl Catalog {
         self.entry(name).last_change = None;
     }
 
+    fn source_of(&self, target: &Target) -> Option<&Server> {
+        let is_in_a_file = target.server == CLI && self.command_line.tool(target).is_some();
+        if is_in_a_file { Some(&self.command_line) } else { self.server(&target.server) }
+    }
+
     fn entry(&mut self, name: &str) -> &mut Server {
         self.servers.entry(name.into()).or_insert_with(|| {
             self.weight += SERVER_WEIGHT + name.len();
@@ -177,7 +191,7 @@ impl Server {
         self.tools.keys().map(AsRef::as_ref)
     }
 
-    fn tool(&self, target: &Target) -> Option<&Tool> {
+    pub fn tool(&self, target: &Target) -> Option<&Tool> {
         target.find_by_any_name(|name| self.tools.get(name))
     }
 
@@ -226,25 +240,5 @@ impl Server {
             (tool.definition, tool.defined_at) = (Some(new), asked_at);
         }
         weight
-    }
-}
-
-impl Definition {
-    fn new(listed: &ListedDefinition<'_>) -> Self {
-        Self {
-            schema: listed.schema.map(|schema| Schema::new(schema.text())),
-            description: listed.description.as_deref().map(Into::into),
-            upstream: listed.upstream.map(|upstream| upstream.text().into()),
-            objection: None,
-        }
-    }
-
-    fn schema_text(&self) -> Option<&str> {
-        self.schema.as_ref().map(Schema::text)
-    }
-
-    fn weight(&self) -> usize {
-        let texts = [self.schema_text(), self.description.as_deref(), self.upstream.as_deref()];
-        texts.into_iter().flatten().map(str::len).sum()
     }
 }

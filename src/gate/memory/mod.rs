@@ -6,4 +6,5 @@
 pub mod attempts;
 pub mod catalog;
 pub mod conversations;
+pub mod definition;
 pub mod ledger;

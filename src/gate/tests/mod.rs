@@ -4,6 +4,7 @@ mod assist;
 mod conversations;
 mod discovery;
 mod frames;
+mod hidden_schemas;
 mod lookups;
 mod properties;
 mod recovery;
@@ -19,7 +20,15 @@ use world::{Server, World};
 use super::policy::Glob;
 use super::settings::Discovery;
 use super::*;
+use crate::slop::config::{self, ConfigFile};
 use crate::wire::peek::Peek;
+
+const PURGE: &str = r#"cli "purge" {
+    description "Remove old files"
+    command "rm"
+    arg "targetDir" { position 0; required true; }
+    flag "dry-run" { type "boolean"; description "Only list them"; }
+}"#;
 
 struct Session {
     gate: Gate,
@@ -111,7 +120,12 @@ impl Session {
     fn with(settings: Settings) -> Self {
         let now = Instant::now();
         Self {
-            gate: Gate::new(settings, 0, now),
+            gate: Gate::new(
+                settings,
+                &config::cli_tools(&[ConfigFile::Text(PURGE.into())]),
+                0,
+                now,
+            ),
             world: World::new(),
             meta: json!({}),
             events: vec![],

@@ -65,7 +65,7 @@ impl World {
         let zone = json!({"enum": ["utc", "local"]});
         let clock = Server::new(json!({"now": {"type": "object", "properties": {"zone": zone}}}));
         let servers = [("files".into(), files), ("clock".into(), clock)].into();
-        Self { servers, custom_tools: vec![], cli_tools: vec![], ran: vec![] }
+        Self { servers, custom_tools: vec![], cli_tools: vec!["purge", "say"], ran: vec![] }
     }
 
     pub fn files(&mut self) -> &mut Server {
