@@ -23,9 +23,9 @@ use super::policy::Policy;
 use super::refusal::{Refusal, Rule};
 use super::settings::{Discovery, Settings};
 use crate::schema::{Budget, ParameterFault};
-use crate::slop::Target;
 use crate::slop::call::Change;
 use crate::slop::discovery::Subject;
+use crate::slop::{Target, is_builtin_server};
 
 /// How many lookups one call may wait for in all.
 const MAX_LOOKUPS: usize = 128;
@@ -171,7 +171,7 @@ impl<'g> Judge<'g> {
     /// Whether no server of this name is registered. The list is looked up where that is open.
     fn is_absent(&mut self, server: &str) -> bool {
         let is_absent = self.catalog.is_absent(server);
-        if !is_absent && !self.catalog.is_registered(server) {
+        if !is_absent && !self.catalog.is_registered(server) && !is_builtin_server(server) {
             self.look_up(Subject::Servers);
         }
         is_absent

@@ -5,15 +5,17 @@ use std::collections::{HashMap, HashSet};
 use super::assist::RETRY_NOW;
 use super::tool::Admitted;
 use super::{Judge, ToolFinding};
+use crate::gate::held::LookupOutcome;
 use crate::gate::input::call::{ScriptRun, Source};
 use crate::gate::input::files::ScriptText;
 use crate::gate::refusal::{Refusal, Rule};
 use crate::gate::settings::Discovery;
-use crate::slop::call::CustomTool;
+use crate::slop::call::{CustomTool, read_body};
 use crate::slop::script::{Call, Certainty, IndirectUse, MAX_TOKENS, Script};
 use crate::slop::suggestion::Suggestion;
-use crate::slop::{Target, is_builtin_server};
+use crate::slop::{CUSTOM, Target, is_builtin_server};
 use crate::text::display_name;
+use crate::wire::json::Json;
 
 /// How many tools of one request may lack discovery before the rest are only counted.
 const MAX_UNVERIFIED: usize = 500;
@@ -22,9 +24,22 @@ const MAX_OTHERS: usize = 10;
 
 const DIRECT_FORM: &str = "Write each call directly, as server.tool(key: value), and retry.";
 
+/// Why a script is judged, which decides the rules that hold for it.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+enum Occasion {
+    #[default]
+    Run,
+    /// It becomes the body of a custom tool. It may name a server that is registered only later.
+    Definition,
+    /// It is the body of a custom tool that is called. The agent did not write it now, so only
+    /// policy holds for it.
+    CustomToolRun,
+}
+
 /// What was found in the scripts of one request.
 #[derive(Default)]
 struct Tally<'g> {
+    occasion: Occasion,
     tools: Vec<ToolFinding>,
     /// Each tool's position in `tools`, and what its calls are checked against, if anything.
     seen: HashMap<Target, (usize, Option<Admitted<'g>>)>,
@@ -52,7 +67,7 @@ impl<'g> Judge<'g> {
         &mut self,
         tools: &[CustomTool],
     ) -> (Option<Refusal>, Vec<ToolFinding>) {
-        let mut tally = Tally::default();
+        let mut tally = Tally { occasion: Occasion::Definition, ..Tally::default() };
         for tool in tools {
             match &tool.body {
                 Some(body) => {
@@ -64,10 +79,40 @@ impl<'g> Judge<'g> {
         tally.finish()
     }
 
+    /// Holds policy for the tools in the body of a custom tool, wherever that was defined.
+    pub(super) fn body_of(&mut self, tool: &mut ToolFinding) -> Result<(), Refusal> {
+        let mut tally = Tally { occasion: Occasion::CustomToolRun, ..Tally::default() };
+        let body = self.catalog.current_definition(&tool.target).and_then(|definition| {
+            let schema =
+                definition.schema_text().and_then(Json::parse).unwrap_or(Json::EMPTY_OBJECT);
+            read_body(definition.body.as_deref().unwrap_or_default(), schema)
+        });
+        let is_defined = self.catalog.current_definition(&tool.target).is_some();
+        match body {
+            Some(body) => self.script(&body, "its body, ", &mut tally),
+            None if !is_defined && self.look_up_server(CUSTOM) == LookupOutcome::Found => {}
+            None => {
+                tally.add(Refusal::new(Rule::ScriptUnverifiable, "Its body could not be read.", ""))
+            }
+        }
+        match tally.finish() {
+            (Some(mut refusal), _) if refusal.rule == Rule::ScriptUnverifiable => {
+                refusal.then =
+                    "Under the user's policy, a custom tool runs only if the tools that it calls \
+                    can be told. Call those directly, or ask the user."
+                        .into();
+                Err(refusal)
+            }
+            (refusal, _) => refusal.map_or(Ok(()), Err),
+        }
+    }
+
     /// `name` goes before each line number, where a request has several scripts.
     fn script(&mut self, script: &Script, name: &str, tally: &mut Tally<'g>) {
         for call in script.calls() {
-            if self.is_server(call.certainty, &call.target.server, [&call.target.tool]) {
+            let server = &call.target.server;
+            let is_for_later = tally.occasion == Occasion::Definition && self.is_absent(server);
+            if !is_for_later && self.is_server(call.certainty, server, [&call.target.tool]) {
                 self.script_call(&call, name, tally);
             }
         }
@@ -96,7 +141,7 @@ impl<'g> Judge<'g> {
     ) -> bool {
         // The list spares the guard a lookup of each name that is no server.
         let needs_list = certainty != Certainty::Always || self.discovery != Discovery::Strict;
-        let is_absent = needs_list && !is_builtin_server(name) && self.is_absent(name);
+        let is_absent = needs_list && self.is_absent(name);
         let server = self.catalog.server(name).filter(|server| server.is_listed);
         match (certainty, server) {
             (Certainty::Always, _) => true,
@@ -119,7 +164,12 @@ impl<'g> Judge<'g> {
         let mut refusal = None;
         if !tally.seen.contains_key(&call.target) {
             let mut tool = ToolFinding::new(call.target.clone());
-            let admitted = match self.admit(&mut tool) {
+            let admitted = if tally.occasion == Occasion::CustomToolRun {
+                self.apply_policy(&tool.target).map(|()| None)
+            } else {
+                self.admit(&mut tool)
+            };
+            let admitted = match admitted {
                 Ok(admitted) => admitted,
                 Err(refused) => {
                     refusal = Some(refused);

@@ -4,11 +4,10 @@ use super::situation::Situation;
 use super::{Judge, ToolFinding};
 use crate::gate::memory::definition::Definition;
 use crate::gate::memory::ledger::Shown;
-use crate::gate::policy::Denial;
 use crate::gate::refusal::{Refusal, Rule};
 use crate::schema::{Budget, Findings, Fit, Mode, Schema};
 use crate::slop::suggestion::Suggestion;
-use crate::slop::{CLI, Target, is_builtin_server};
+use crate::slop::{CLI, CUSTOM, Target, is_builtin_server};
 
 const CORRECT: &str = "Correct the parameters and retry.";
 
@@ -30,10 +29,11 @@ impl<'g> Judge<'g> {
         &mut self,
         tool: &mut ToolFinding,
     ) -> Result<Option<Admitted<'g>>, Refusal> {
-        let target = &tool.target;
-        if let Some(denial) = self.denial(target) {
-            return Err(Refusal::denied(denial));
+        self.apply_policy(&tool.target)?;
+        if tool.target.server == CUSTOM && self.policy.restricts_tools() {
+            self.body_of(tool)?;
         }
+        let target = &tool.target;
         let is_exempt = self.policy.exemption(target).is_some();
         let is_shown = matches!(
             self.ledger.shown(target),
@@ -90,12 +90,11 @@ impl<'g> Judge<'g> {
         Some(refusal)
     }
 
-    /// Where it is open whether the server exists, policy holds for what would run in its place too.
-    fn denial(&self, target: &Target) -> Option<Denial<'g>> {
-        self.policy.denial(target).or_else(|| {
-            let fallback =
-                target.fallback().filter(|_| !self.catalog.is_registered(&target.server))?;
-            self.policy.denial(&fallback)
-        })
+    pub(super) fn apply_policy(&self, target: &Target) -> Result<(), Refusal> {
+        // Where it is open whether the server exists, policy holds for what would run in its place too.
+        let fallback = target.fallback().filter(|_| !self.catalog.is_registered(&target.server));
+        let denial =
+            [target].into_iter().chain(&fallback).find_map(|target| self.policy.denial(target));
+        denial.map_or(Ok(()), |denial| Err(Refusal::denied(denial)))
     }
 }

@@ -12,6 +12,8 @@ pub struct Definition {
     pub description: Option<Box<str>>,
     /// The server's own texts as JSON, where the user's override of them is stale.
     pub upstream: Option<Box<str>>,
+    /// The script that a custom tool runs.
+    pub body: Option<Box<str>>,
     /// What slop-mcp last said against a call's keys. It stands until the server is changed.
     pub objection: Option<Box<Objection>>,
 }
@@ -22,6 +24,7 @@ impl Definition {
             schema: listed.schema.map(|schema| Schema::new(schema.text())),
             description: listed.description.as_deref().map(Into::into),
             upstream: listed.upstream.map(|upstream| upstream.text().into()),
+            body: listed.body.as_deref().map(Into::into),
             objection: None,
         }
     }
@@ -36,7 +39,13 @@ impl Definition {
             r#"{{"properties":{{{properties}}},"required":{required},"additionalProperties":false}}"#
         );
         let description = tool.description.as_deref().map(Into::into);
-        Self { schema: Some(Schema::new(&schema)), description, upstream: None, objection: None }
+        Self {
+            schema: Some(Schema::new(&schema)),
+            description,
+            upstream: None,
+            body: None,
+            objection: None,
+        }
     }
 
     pub fn schema_text(&self) -> Option<&str> {
@@ -44,7 +53,12 @@ impl Definition {
     }
 
     pub fn weight(&self) -> usize {
-        let texts = [self.schema_text(), self.description.as_deref(), self.upstream.as_deref()];
+        let texts = [
+            self.schema_text(),
+            self.description.as_deref(),
+            self.upstream.as_deref(),
+            self.body.as_deref(),
+        ];
         texts.into_iter().flatten().map(str::len).sum()
     }
 }

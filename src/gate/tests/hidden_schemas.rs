@@ -58,3 +58,44 @@ fn a_new_definition_replaces_the_schema_that_was_looked_up() {
     );
     assert_eq!(rule(session.execute("_custom/wipe", json!({"file": "a"}))), "allowed");
 }
+
+fn denying(pattern: &str) -> Settings {
+    Settings {
+        policy: policy::Policy { deny: globs(&[pattern]), ..Default::default() },
+        ..Default::default()
+    }
+}
+
+#[test]
+fn policy_holds_for_the_body_of_a_tool_that_was_defined_elsewhere() {
+    let run = |pattern: &str, body: &str| {
+        let mut session = with_custom_tool(denying(pattern), body);
+        session.call("search_tools", json!({"mcp_name": "_custom"}));
+        session.execute("_custom/wipe", json!({}))
+    };
+    let indirect = "f = files\nf.edit_file(path: path)";
+    insta::assert_snapshot!(page([
+        run("files/edit_*", "files.edit_file(path: path)"),
+        run("files/edit_*", indirect)
+    ]));
+    // Neither discovery nor keys are asked of a body, and a policy for actions alone asks nothing.
+    assert!(run("files/edit_*", "files.read_file(any: path.upper())").is_none());
+    assert!(run("manage_mcps/*", indirect).is_none());
+}
+
+#[test]
+fn under_a_policy_a_body_that_cannot_be_looked_up_does_not_run() {
+    let mut session = with_custom_tool(denying("files/*"), "1");
+    session.call("search_tools", json!({}));
+    lookup(session.send("execute_tool", &execution("_custom/wipe", json!({}))));
+    assert_eq!(Refused::read(&answer(session.wait().split_off(1))).rule, "script-unverifiable");
+}
+
+#[test]
+fn a_definition_may_name_a_server_that_is_absent() {
+    let import = |body: &str| {
+        let pack = json!({"custom_tools": [{"name": "t", "body": body}]}).to_string();
+        rule(Session::new().call("customize_tools", json!({"action": "import", "data": pack})))
+    };
+    assert_eq!([import("weather.now()"), import("clock.now()")], ["allowed", "server-unverified"]);
+}

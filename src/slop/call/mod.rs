@@ -3,7 +3,7 @@
 mod action;
 mod arguments;
 
-pub use action::{Action, Change, CustomTool, ServerChange};
+pub use action::{Action, Change, CustomTool, ServerChange, read_body};
 pub use arguments::{Arguments, ScriptSource};
 
 use super::discovery::{MetadataScope, Query, QueryKind};

@@ -48,6 +48,8 @@ pub struct ListedDefinition<'a> {
     pub description: Option<Cow<'a, str>>,
     /// The server's own `description` and `params`, where the user's override of them is stale.
     pub upstream: Option<Json<'a>>,
+    /// The script that a custom tool runs.
+    pub body: Option<Cow<'a, str>>,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -104,6 +106,7 @@ impl<'a> ToolListing<'a> {
             schema: entry.get("input_schema").or(entry.get("inputSchema")),
             description: entry.string("description"),
             upstream: entry.get("stale_source"),
+            body: entry.string("body"),
         };
         Some(Self { name: entry.string("name")?, definition: Some(definition) })
     }
