@@ -96,7 +96,7 @@ pub fn frames(input: &[u8]) {
     chunks.extend(std::iter::from_fn(|| codec.decode_eof(&mut buffer).unwrap()));
     assert!(chunks.iter().flat_map(Chunk::bytes).eq(input));
 
-    let discovery = [Discovery::Strict, Discovery::Assist][input.len() % 2];
+    let discovery = [Discovery::Strict, Discovery::Assist, Discovery::Auto][input.len() % 3];
     let mut gate = Checked::new(Settings { discovery, ..Settings::default() });
     let (mut ends, mut child_has_spoken) = (Ends::default(), false);
     for chunk in chunks {

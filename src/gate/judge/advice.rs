@@ -153,6 +153,9 @@ impl Judge<'_> {
             refusal.then = then.into();
             return refusal;
         }
+        if self.discovery == Discovery::Auto {
+            return Refusal { then: "Then retry.".into(), ..refusal }.with_next([remedy]);
+        }
         refusal.with_next([remedy, Suggestion::Show(target.clone())])
     }
 

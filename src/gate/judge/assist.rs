@@ -45,7 +45,7 @@ impl Judge<'_> {
     }
 
     /// Puts a tool's signature in the place of the calls that would show it, if the guard has it.
-    fn with_schema(&mut self, refusal: Refusal, target: &Target) -> Refusal {
+    pub(super) fn with_schema(&mut self, refusal: Refusal, target: &Target) -> Refusal {
         // The agent is not asked to look for itself, so what it is told has to be fresh.
         self.look_up_server(&target.server);
         let Some(signature) = self.signature(target) else { return refusal };
@@ -59,13 +59,13 @@ impl Judge<'_> {
     }
 
     fn signature(&mut self, target: &Target) -> Option<String> {
-        let definition = self
-            .catalog
-            .definition(target)
-            .filter(|_| self.signature_length < MAX_SIGNATURE_CHARACTERS)?;
-        let signature = signature(target, definition);
-        self.signature_length += signature.len();
-        Some(signature)
+        if !self.signatures.contains_key(target) {
+            let length: usize = self.signatures.values().map(String::len).sum();
+            let definition =
+                self.catalog.definition(target).filter(|_| length < MAX_SIGNATURE_CHARACTERS)?;
+            self.signatures.insert(target.clone(), signature(target, definition));
+        }
+        self.signatures.get(target).cloned()
     }
 }
 

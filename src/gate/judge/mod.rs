@@ -9,6 +9,8 @@ mod scripts;
 mod situation;
 mod tool;
 
+use std::collections::BTreeMap;
+
 use tool::Admitted;
 
 use super::event::Via;
@@ -44,8 +46,8 @@ pub struct Judge<'g> {
     /// One budget covers every parameter check of the call.
     budget: Budget,
     hints_left: usize,
-    /// How many characters of signatures the refusal holds so far.
-    signature_length: usize,
+    /// The signatures that the refusal holds so far.
+    signatures: BTreeMap<Target, String>,
 }
 
 pub struct Assessment {
@@ -97,7 +99,7 @@ impl<'g> Judge<'g> {
             wanted: Vec::new(),
             budget: Budget::default(),
             hints_left: MAX_HINTS,
-            signature_length: 0,
+            signatures: BTreeMap::new(),
         }
     }
 
@@ -126,12 +128,22 @@ impl<'g> Judge<'g> {
         let wrong_field = execution.wrong_field.as_deref().cloned();
         let Some(target) = &execution.target else { return (wrong_field, Vec::new()) };
         let mut tool = ToolFinding::new(self.route(target));
-        let refusal = match (self.admit(&mut tool), wrong_field) {
-            // Its advice saves a turn, since the tool would be refused again once the form is right.
-            (Err(later), Some(refusal)) => Some(refusal.with_advice_of(later)),
-            (Ok(_), Some(refusal)) | (Err(refusal), None) => Some(refusal),
-            (Ok(None), None) => None,
-            (Ok(Some(admitted)), None) => self.parameters(&mut tool, admitted, execution),
+        let refusal = match self.admit(&mut tool) {
+            // The advice saves a turn, since the tool would be refused again once the form is right.
+            Err(refusal) => Some(match wrong_field {
+                Some(wrong_field) => wrong_field.with_advice_of(refusal),
+                None => refusal,
+            }),
+            Ok(None) => wrong_field,
+            Ok(Some(admitted)) => match wrong_field
+                .or_else(|| fields::stray_key(&execution.stray_keys, admitted.schema()))
+            {
+                Some(wrong_field) if admitted.is_unseen => {
+                    Some(wrong_field.with_advice_of(self.refuse_unshown(&tool.target)))
+                }
+                Some(wrong_field) => Some(wrong_field),
+                None => self.parameters(&mut tool, admitted, execution),
+            },
         };
         tool.rule = refusal.as_ref().map(|refusal| refusal.rule);
         (refusal, vec![tool])
@@ -143,9 +155,6 @@ impl<'g> Judge<'g> {
         admitted: Admitted<'g>,
         execution: &Execution,
     ) -> Option<Refusal> {
-        if let Some(refusal) = fields::stray_key(&execution.stray_keys, admitted.schema()) {
-            return Some(refusal);
-        }
         let parameters = execution.parameters();
         let refusal = self.check(tool, admitted, |schema, mode, budget| {
             schema.check_call(parameters, mode, budget)

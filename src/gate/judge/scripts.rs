@@ -264,7 +264,7 @@ impl Tally<'_> {
             whole.why += &format!("\n- and {left_out} more");
         }
         let has_several_advices = self.unverified > 1 || *whole.then == *RETRY_NOW;
-        if whole.rule.is_about_discovery() && has_several_advices && !whole.next.is_empty() {
+        if whole.rule > Rule::ScriptUnverifiable && has_several_advices && !whole.next.is_empty() {
             whole.then = "Then retry, with the names and keys that they show.".into();
         }
         (Some(whole), self.tools)

@@ -5,16 +5,17 @@ use super::{Judge, ToolFinding};
 use crate::gate::memory::definition::Definition;
 use crate::gate::memory::ledger::Shown;
 use crate::gate::refusal::{Refusal, Rule};
+use crate::gate::settings::Discovery;
 use crate::schema::{Budget, Findings, Fit, Mode, Schema};
 use crate::slop::suggestion::Suggestion;
 use crate::slop::{CLI, CUSTOM, Target, is_builtin_server};
-
-const CORRECT: &str = "Correct the parameters and retry.";
 
 /// A tool that may run if its parameters fit its definition.
 #[derive(Clone, Copy)]
 pub struct Admitted<'g> {
     pub definition: &'g Definition,
+    /// The conversation has not seen the schema, and the guard vouches for the call in its place.
+    pub is_unseen: bool,
 }
 
 impl<'g> Admitted<'g> {
@@ -40,7 +41,13 @@ impl<'g> Judge<'g> {
             Some(Shown::Schema { after }) if is_exempt || after < self.pending.position
         );
         if !is_shown {
-            return if is_exempt { Ok(None) } else { Err(self.refuse_unshown(target)) };
+            return match self.catalog.current_definition(target) {
+                _ if is_exempt => Ok(None),
+                Some(definition) if self.discovery == Discovery::Auto => {
+                    Ok(Some(Admitted { definition, is_unseen: true }))
+                }
+                _ => Err(self.refuse_unshown(target)),
+            };
         }
         let definition = match self.catalog.current_definition(target) {
             Some(definition) => Some(definition),
@@ -54,7 +61,7 @@ impl<'g> Judge<'g> {
             },
         };
         tool.unchecked = definition.is_none();
-        Ok(definition.map(|definition| Admitted { definition }))
+        Ok(definition.map(|definition| Admitted { definition, is_unseen: false }))
     }
 
     /// The parameter check, whose faults are kept in `tool` for the audit.
@@ -64,25 +71,32 @@ impl<'g> Judge<'g> {
         admitted: Admitted<'g>,
         run: impl FnOnce(&Schema, Mode, &mut Budget) -> Findings,
     ) -> Option<Refusal> {
-        // slop-mcp checks a command-line tool's values itself, and places its positional arguments.
         let is_command_line = tool.target.server == CLI;
-        let mode = if is_command_line { Mode::KeysOnly } else { Mode::Ordinary };
-        let findings = run(admitted.schema(), mode, &mut self.budget);
-        tool.unchecked |=
-            findings.incomplete || (is_command_line && admitted.definition.schema.is_none());
-        let rule = match findings.fit() {
-            Fit::Fits | Fit::Unchecked | Fit::UndeclaredKeys => return None,
-            Fit::InvalidValue => Rule::InvalidParameter,
-            Fit::UnknownKey => Rule::UnknownParameter,
+        let has_schema = admitted.definition.schema.is_some();
+        let mode = match admitted.is_unseen {
+            // slop-mcp checks the values of such a tool itself, and places its positional arguments.
+            _ if is_command_line && has_schema => Mode::KeysOnly,
+            true => Mode::EveryKeyDeclared,
+            false => Mode::Ordinary,
         };
-        let refusal = if is_builtin_server(&tool.target.server) {
-            self.with_hidden_keys(
-                Refusal::new(rule, findings.explain_faults(), CORRECT),
-                &tool.target,
-            )
+        let findings = run(admitted.schema(), mode, &mut self.budget);
+        tool.unchecked |= findings.incomplete || (is_command_line && !has_schema);
+        let rule = match findings.fit() {
+            Fit::UnknownKey => Rule::UnknownParameter,
+            Fit::InvalidValue => Rule::InvalidParameter,
+            Fit::Unchecked | Fit::UndeclaredKeys if admitted.is_unseen => {
+                self.missing_step(&tool.target)
+            }
+            Fit::Fits | Fit::Unchecked | Fit::UndeclaredKeys => return None,
+        };
+        let refusal = |why: String| Refusal::new(rule, why, "Correct the parameters and retry.");
+        let show = [Suggestion::Show(tool.target.clone())];
+        let refusal = if admitted.is_unseen {
+            self.with_schema(refusal(findings.explain_faults()).with_next(show), &tool.target)
+        } else if is_builtin_server(&tool.target.server) {
+            self.with_hidden_keys(refusal(findings.explain_faults()), &tool.target)
         } else {
-            Refusal::new(rule, findings.explain(), CORRECT)
-                .with_next([Suggestion::Show(tool.target.clone())])
+            refusal(findings.explain()).with_next(show)
         };
         if tool.faults.is_empty() {
             tool.faults = findings.faults;

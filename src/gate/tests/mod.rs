@@ -1,6 +1,7 @@
 //! Transcripts through the gate, with both ends and the clock in memory.
 
 mod assist;
+mod auto;
 mod conversations;
 mod discovery;
 mod frames;
