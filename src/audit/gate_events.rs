@@ -1,7 +1,7 @@
 //! The gate's events as audit records.
 
 use super::fields::{Decision, Name, Outcome, Scope, Side, Via};
-use super::record::{Call, CallResult, Fault, Record};
+use super::record::{Call, CallResult, Fault, Record, Review};
 use super::subscriber::write;
 use crate::gate::event::{self, Event};
 use crate::slop::Target;
@@ -15,11 +15,7 @@ fn to_record(event: &Event) -> Record<'_> {
         Event::Call { id, conversation, via, target, decision, rule, unchecked } => {
             let (server, tool) = target.as_ref().map(names).unzip();
             Record::Call(Call {
-                decision: match decision {
-                    event::Decision::Allowed => Decision::Allowed,
-                    event::Decision::Refused => Decision::Refused,
-                    event::Decision::Observed => Decision::Observed,
-                },
+                decision: (*decision).into(),
                 server,
                 tool,
                 rule: rule.map(|rule| rule.name().into()),
@@ -39,6 +35,17 @@ fn to_record(event: &Event) -> Record<'_> {
                 key: fault.key.as_str().into(),
                 nearest: fault.nearest.as_deref().map(Into::into),
                 id: id.as_ref().map(Into::into),
+            })
+        }
+        Event::Review { id, target, decision, rule } => {
+            let (server, tool) = names(target);
+            let rule = rule.map(|rule| rule.name().into());
+            Record::Review(Review {
+                decision: (*decision).into(),
+                server,
+                tool,
+                rule,
+                id: Some(id.into()),
             })
         }
         Event::Result { id, via, target, outcome, duration } => {
@@ -93,5 +100,15 @@ fn meta_tool(via: event::Via) -> Via {
         event::Via::Execute => Via::ExecuteTool,
         event::Via::Script => Via::RunSlop,
         event::Via::Definition => Via::CustomizeTools,
+    }
+}
+
+impl From<event::Decision> for Decision {
+    fn from(decision: event::Decision) -> Self {
+        match decision {
+            event::Decision::Allowed => Self::Allowed,
+            event::Decision::Refused => Self::Refused,
+            event::Decision::Observed => Self::Observed,
+        }
     }
 }

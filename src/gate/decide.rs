@@ -2,7 +2,7 @@
 
 use super::door::Effect;
 use super::event::{Decision, Event, Via};
-use super::held::{LookupOutcome, PendingCall};
+use super::held::{LookupOutcome, PendingCall, Review};
 use super::input::call::{Intent, Source};
 use super::input::files::{FileAnswer, FileRequest};
 use super::judge::{Assessment, Judge, ToolFinding};
@@ -15,7 +15,7 @@ use crate::slop::discovery::Subject;
 
 impl Gate {
     /// A call that was held comes back here, and is judged again on all that is known by then.
-    pub(super) fn decide(&mut self, pending: PendingCall) {
+    pub(super) fn decide(&mut self, mut pending: PendingCall) {
         if let Intent::RunScript(run) = &pending.call.intent
             && let Source::File(path) = &run.source
             && self.held.has_room()
@@ -26,7 +26,9 @@ impl Gate {
         }
         let judge = Judge::new(&self.settings, &self.catalog, &self.conversations, &pending);
         let Some(mut assessment) = judge.assess() else { return self.forward(pending, None) };
-        if !assessment.wanted.is_empty() && self.can_wait(&pending) && !self.settings.observe {
+        if self.settings.observe {
+            pending.review = pending.call.id.as_ref().and_then(|id| Review::of(id, &assessment));
+        } else if !assessment.wanted.is_empty() && pending.call.id.is_some() && self.can_wait() {
             return self.hold_for_lookups(pending, assessment.wanted);
         }
         let target = assessment.executed_tool().cloned();
@@ -49,18 +51,19 @@ impl Gate {
     /// Goes on with each call that waited for this lookup and for nothing else.
     pub(super) fn resume_held(&mut self, subject: &Subject, outcome: LookupOutcome) {
         for ticket in self.held.note_outcome(subject, outcome) {
-            if let Some(pending) = self.held.take(ticket) {
-                self.decide(pending);
+            match self.held.take(ticket) {
+                Some(pending) if pending.review.is_some() => self.review(pending),
+                Some(pending) => self.decide(pending),
+                None => {}
             }
         }
     }
 
-    /// A call without an id gets no answer, and slop-mcp ignores it, so it is not worth a wait.
-    fn can_wait(&self, pending: &PendingCall) -> bool {
-        self.phase == Phase::Running && pending.call.id.is_some() && self.held.has_room()
+    pub(super) fn can_wait(&self) -> bool {
+        self.phase == Phase::Running && self.held.has_room()
     }
 
-    fn hold_for_lookups(&mut self, mut pending: PendingCall, subjects: Vec<Subject>) {
+    pub(super) fn hold_for_lookups(&mut self, mut pending: PendingCall, subjects: Vec<Subject>) {
         for subject in subjects {
             self.start_lookup(&subject, &pending.call.protocol);
             pending.lookups.push((subject, LookupOutcome::Awaited));
@@ -140,23 +143,27 @@ impl Gate {
     }
 
     /// `target` is the tool that an `execute_tool` runs.
-    fn forward(&mut self, pending: PendingCall, target: Option<Target>) {
-        let PendingCall { call, conversation, ticket, .. } = pending;
+    fn forward(&mut self, mut pending: PendingCall, target: Option<Target>) {
         // slop-mcp ignores a call without an id, so such a one changes nothing.
-        if let Some(id) = call.id {
-            let purpose = match call.intent {
-                Intent::Execute(_) => Purpose::Run { via: Via::Execute, target, started: self.now },
-                Intent::RunScript(_) => {
-                    Purpose::Run { via: Via::Script, target, started: self.now }
-                }
+        if let Some(id) = pending.call.id.take() {
+            let (conversation, started) = (pending.conversation, self.now);
+            let purpose = match &pending.call.intent {
+                Intent::Execute(_) => Purpose::Run { via: Via::Execute, target, started },
+                Intent::RunScript(_) => Purpose::Run { via: Via::Script, target, started },
                 Intent::Discover(query) => {
                     Purpose::Discover(self.begin_discovery(query, conversation))
                 }
-                Intent::Manage(action) => self.begin_change(action.change, conversation),
+                Intent::Manage(action) => self.begin_change(&action.change, conversation),
                 Intent::Report(_) | Intent::Other => Purpose::PassThrough,
             };
             self.requests.open(id, purpose);
         }
-        self.emit(if ticket.is_some() { Effect::Release(call.line) } else { Effect::Forward });
+        self.emit(match pending.ticket {
+            Some(_) => Effect::Release(pending.call.line.clone()),
+            None => Effect::Forward,
+        });
+        if pending.review.is_some() {
+            self.review(pending);
+        }
     }
 }

@@ -28,6 +28,13 @@ pub enum Event {
         target: Target,
         fault: ParameterFault,
     },
+    /// What `--discovery auto` would have decided of a tool that `--observe` let run.
+    Review {
+        id: Id,
+        target: Target,
+        decision: Decision,
+        rule: Option<Rule>,
+    },
     /// The end of a forwarded call. A script has no one target.
     Result {
         id: Id,

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use super::ids::{ConversationId, HostBytes, Ticket};
 use super::input::call::ToolCall;
+use crate::slop::Target;
 use crate::slop::discovery::Subject;
 use crate::wire::id::Id;
 
@@ -21,6 +22,16 @@ pub struct PendingCall {
     pub ticket: Option<Ticket>,
     /// The lookups that it has waited for, or still does.
     pub lookups: Vec<(Subject, LookupOutcome)>,
+    /// With this, `--observe` has forwarded the call already, and it waits only to be reviewed.
+    pub review: Option<Box<Review>>,
+}
+
+/// What was recorded of a call when it was forwarded.
+pub struct Review {
+    /// It is moved here from the call, which then can neither be answered nor cancelled again.
+    pub id: Id,
+    pub was_observed: bool,
+    pub tools_with_faults: Vec<Target>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -36,7 +47,7 @@ pub enum LookupOutcome {
 
 impl PendingCall {
     pub fn new(call: ToolCall, conversation: ConversationId, position: HostBytes) -> Self {
-        Self { call, conversation, position, ticket: None, lookups: Vec::new() }
+        Self { call, conversation, position, ticket: None, lookups: Vec::new(), review: None }
     }
 }
 

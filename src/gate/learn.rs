@@ -13,13 +13,13 @@ use crate::slop::{CUSTOM, Target};
 impl Gate {
     pub(super) fn begin_discovery(
         &mut self,
-        query: Query,
+        query: &Query,
         conversation: ConversationId,
     ) -> Box<Discovery> {
         if let Some(conversation) = self.conversations.live(conversation) {
             conversation.has_asked = true;
         }
-        Box::new(Discovery { query, conversation, asked_at: self.catalog.tick() })
+        Box::new(Discovery { query: query.clone(), conversation, asked_at: self.catalog.tick() })
     }
 
     /// Takes the successful reply to an agent's own discovery request.
@@ -79,15 +79,20 @@ impl Gate {
     }
 
     /// Forgets what a change outdates, as its request is forwarded.
-    pub(super) fn begin_change(&mut self, change: Change, conversation: ConversationId) -> Purpose {
+    pub(super) fn begin_change(
+        &mut self,
+        change: &Change,
+        conversation: ConversationId,
+    ) -> Purpose {
         match change {
             Change::Server { name, how } => {
-                self.forget_server(&name, how);
-                Purpose::Change { server: name, discovery: None }
+                self.forget_server(name, *how);
+                Purpose::Change { server: name.clone(), discovery: None }
             }
             Change::Define { tools, query } => {
                 self.forget_custom_tools(tools.iter().map(|tool| tool.name.as_str()));
-                let discovery = query.map(|query| self.begin_discovery(query, conversation));
+                let discovery =
+                    query.as_ref().map(|query| self.begin_discovery(query, conversation));
                 Purpose::Change { server: CUSTOM.into(), discovery }
             }
             Change::RemoveCustom(tool) => {

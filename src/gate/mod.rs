@@ -17,6 +17,7 @@ mod memory;
 pub mod policy;
 mod refusal;
 mod requests;
+mod review;
 pub mod settings;
 #[cfg(test)]
 mod tests;

@@ -37,6 +37,8 @@ const MAX_HINTS: usize = 10;
 pub struct Judge<'g> {
     policy: &'g Policy,
     discovery: Discovery,
+    /// The call is forwarded without waiting, so what is not known yet is not held against it.
+    is_observing: bool,
     catalog: &'g Catalog,
     conversations: &'g Conversations,
     ledger: &'g Ledger,
@@ -90,7 +92,9 @@ impl<'g> Judge<'g> {
         let conversation = conversations.get(pending.conversation);
         Self {
             policy: &settings.policy,
-            discovery: settings.discovery,
+            // A team that observes wants to know what each mode would cost, and `strict` costs most.
+            discovery: if settings.observe { Discovery::Strict } else { settings.discovery },
+            is_observing: settings.observe,
             catalog,
             conversations,
             ledger: &conversation.ledger,
@@ -101,6 +105,11 @@ impl<'g> Judge<'g> {
             hints_left: MAX_HINTS,
             signatures: BTreeMap::new(),
         }
+    }
+
+    /// Judges a call that has run as `--discovery auto` would have.
+    pub fn in_hindsight(self) -> Self {
+        Self { discovery: Discovery::Auto, is_observing: false, ..self }
     }
 
     /// This is `None` for a call that no rule is about.

@@ -90,7 +90,8 @@ impl<'g> Judge<'g> {
         let is_defined = self.catalog.current_definition(&tool.target).is_some();
         match body {
             Some(body) => self.script(&body, "its body, ", &mut tally),
-            None if !is_defined && self.look_up_server(CUSTOM) == LookupOutcome::Found => {}
+            None if !is_defined
+                && (self.look_up_server(CUSTOM) == LookupOutcome::Found || self.is_observing) => {}
             None => {
                 tally.add(Refusal::new(Rule::ScriptUnverifiable, "Its body could not be read.", ""))
             }

@@ -7,6 +7,7 @@ mod discovery;
 mod frames;
 mod hidden_schemas;
 mod lookups;
+mod observe;
 mod properties;
 mod recovery;
 mod refusals;

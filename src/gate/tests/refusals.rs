@@ -3,7 +3,6 @@
 use insta::assert_snapshot;
 
 use super::*;
-use crate::gate::event::Decision;
 use crate::gate::policy::Policy;
 
 fn knowing_everything() -> Session {
@@ -105,17 +104,6 @@ fn a_command_line_tool_is_denied_under_every_name() {
         let refused = policy(&["cli/say"], &[], &["*/*"]).execute(target, json!({}));
         assert_eq!(refused.unwrap().rule, "denied", "{target}");
     }
-}
-
-#[test]
-fn observing_forwards_and_records_the_rule() {
-    let mut session = Session::with(Settings { observe: true, ..Default::default() });
-    assert_eq!(session.read_file(), "allowed");
-    let Event::Call { decision: Decision::Observed, rule: Some(rule), .. } = session.events[0]
-    else {
-        panic!()
-    };
-    assert_eq!(rule.name(), "server-unverified");
 }
 
 #[test]

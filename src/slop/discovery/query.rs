@@ -10,7 +10,7 @@ use crate::wire::json::Object;
 /// The most hits that `search_tools` gives on one page.
 const MAX_SEARCH_HITS: usize = 100;
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Query {
     pub kind: QueryKind,
     /// The suggested call that this request amounts to.

@@ -1,0 +1,62 @@
+//! Under `--observe` no call waits. The guard looks its tools up afterwards, and records what
+//! `--discovery auto` would have decided. That tells a blind but right call from a harmful one.
+
+use super::Gate;
+use super::event::{Decision, Event};
+use super::held::{LookupOutcome, PendingCall, Review};
+use super::judge::{Assessment, Judge};
+use crate::wire::id::Id;
+
+impl Review {
+    /// This is `None` where a lookup could add nothing to the assessment.
+    pub(super) fn of(id: &Id, assessment: &Assessment) -> Option<Box<Self>> {
+        let rule = assessment.refusal.as_ref().map(|refusal| refusal.rule);
+        let is_open = rule.map_or(!assessment.wanted.is_empty(), |rule| rule.is_about_discovery());
+        is_open.then(|| {
+            let faulty = assessment.tools.iter().filter(|tool| !tool.faults.is_empty());
+            let tools_with_faults = faulty.map(|tool| tool.target.clone()).collect();
+            Box::new(Self { id: id.clone(), was_observed: rule.is_some(), tools_with_faults })
+        })
+    }
+}
+
+impl Gate {
+    /// Where the guard cannot find out, it records nothing.
+    pub(super) fn review(&mut self, pending: PendingCall) {
+        let judge = Judge::new(&self.settings, &self.catalog, &self.conversations, &pending);
+        let Some((assessment, review)) =
+            judge.in_hindsight().assess().zip(pending.review.as_deref())
+        else {
+            return;
+        };
+        if pending.lookups.iter().any(|(_, outcome)| *outcome == LookupOutcome::Failed) {
+            return;
+        }
+        if !assessment.wanted.is_empty() {
+            if self.can_wait() {
+                self.hold_for_lookups(pending, assessment.wanted);
+            }
+            return;
+        }
+        let decision = match assessment.refusal {
+            Some(_) => Decision::Refused,
+            None if review.was_observed => Decision::Allowed,
+            None => return,
+        };
+        let mut faults = Vec::new();
+        for tool in assessment.tools {
+            if !review.tools_with_faults.contains(&tool.target) {
+                faults.extend(tool.faults.into_iter().map(|fault| (tool.target.clone(), fault)));
+            }
+            self.record(Event::Review {
+                id: review.id.clone(),
+                target: tool.target,
+                decision,
+                rule: tool.rule,
+            });
+        }
+        for (target, fault) in faults {
+            self.record(Event::Fault { id: Some(review.id.clone()), target, fault });
+        }
+    }
+}
