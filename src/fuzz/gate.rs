@@ -37,8 +37,8 @@ impl Checked {
             match effect {
                 Effect::Record(_) => {}
                 Effect::Read(file) => {
-                    let content = FileContent::Text(file.path.clone());
-                    effects.extend(self.handle(Input::File(file.answer(content))));
+                    let answer = file.answer(|path| FileContent::Text(path.into()));
+                    effects.extend(self.handle(Input::File(answer)));
                 }
                 effect => effects.push(effect),
             }

@@ -4,7 +4,7 @@ use super::door::Effect;
 use super::event::{Decision, Event, Via};
 use super::held::{LookupOutcome, PendingCall, Review};
 use super::input::call::{Intent, Source};
-use super::input::files::{FileAnswer, FileRequest};
+use super::input::files::{FileAnswer, FileFacts, FileRequest};
 use super::judge::{Assessment, Judge, ToolFinding};
 use super::memory::attempts::Attempt;
 use super::refusal::{Refusal, Told};
@@ -16,16 +16,12 @@ use crate::slop::discovery::Subject;
 impl Gate {
     /// A call that was held comes back here, and is judged again on all that is known by then.
     pub(super) fn decide(&mut self, mut pending: PendingCall) {
-        if let Intent::RunScript(run) = &pending.call.intent
-            && let Source::File(path) = &run.source
-            && self.held.has_room()
-        {
-            let path = path.clone();
-            let ticket = self.held.hold(pending);
-            return self.emit(Effect::Read(FileRequest { ticket, path }));
-        }
         let judge = Judge::new(&self.settings, &self.catalog, &self.conversations, &pending);
         let Some(mut assessment) = judge.assess() else { return self.forward(pending, None) };
+        if let Some(wanted) = assessment.wanted_files.take().filter(|_| self.held.has_room()) {
+            let ticket = self.held.hold(pending);
+            return self.emit(Effect::Read(FileRequest { ticket, wanted }));
+        }
         if self.settings.observe {
             pending.review = pending.call.id.as_ref().and_then(|id| Review::of(id, &assessment));
         } else if !assessment.wanted.is_empty() && pending.call.id.is_some() && self.can_wait() {
@@ -42,8 +38,10 @@ impl Gate {
 
     pub(super) fn on_file(&mut self, answer: FileAnswer) {
         let Some(mut pending) = self.held.take(answer.ticket) else { return };
-        if let Intent::RunScript(run) = &mut pending.call.intent {
-            run.source = Source::Text(answer.script);
+        match (answer.facts, &mut pending.call.intent) {
+            (FileFacts::Script(text), Intent::RunScript(run)) => run.source = Source::Text(text),
+            (FileFacts::Script(_), _) => {}
+            (FileFacts::Templates(templates), _) => pending.templates.extend(templates),
         }
         self.decide(pending);
     }

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use super::ids::{ConversationId, HostBytes, Ticket};
 use super::input::call::ToolCall;
+use super::input::files::Template;
 use crate::slop::Target;
 use crate::slop::discovery::Subject;
 use crate::wire::id::Id;
@@ -22,6 +23,8 @@ pub struct PendingCall {
     pub ticket: Option<Ticket>,
     /// The lookups that it has waited for, or still does.
     pub lookups: Vec<(Subject, LookupOutcome)>,
+    /// The template files that were read for it.
+    pub templates: Vec<(String, Template)>,
     /// With this, `--observe` has forwarded the call already, and it waits only to be reviewed.
     pub review: Option<Box<Review>>,
 }
@@ -47,7 +50,15 @@ pub enum LookupOutcome {
 
 impl PendingCall {
     pub fn new(call: ToolCall, conversation: ConversationId, position: HostBytes) -> Self {
-        Self { call, conversation, position, ticket: None, lookups: Vec::new(), review: None }
+        Self {
+            call,
+            conversation,
+            position,
+            ticket: None,
+            lookups: Vec::new(),
+            templates: Vec::new(),
+            review: None,
+        }
     }
 }
 

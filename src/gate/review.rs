@@ -29,7 +29,9 @@ impl Gate {
         else {
             return;
         };
-        if pending.lookups.iter().any(|(_, outcome)| *outcome == LookupOutcome::Failed) {
+        if assessment.wanted_files.is_some()
+            || pending.lookups.iter().any(|(_, outcome)| *outcome == LookupOutcome::Failed)
+        {
             return;
         }
         if !assessment.wanted.is_empty() {

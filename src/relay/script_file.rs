@@ -1,4 +1,4 @@
-//! Reads the script that a `run_slop` call names, without ever waiting on what is no plain file.
+//! Reads a script or a template that a call names, without ever waiting on what is no plain file.
 
 use std::fs;
 use std::io::{self, ErrorKind, Read};

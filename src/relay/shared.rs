@@ -135,8 +135,7 @@ impl Shared {
             }
         }
         for file in files {
-            let content = script_file::read(file.path.as_ref());
-            self.submit(Input::File(file.answer(content)));
+            self.submit(Input::File(file.answer(|path| script_file::read(path.as_ref()))));
         }
         route
     }

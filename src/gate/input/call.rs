@@ -102,7 +102,10 @@ impl ScriptRun {
             Some(ScriptSource::Inline(text)) => {
                 Source::Text(Script::read(&text, &Inputs::default()).into())
             }
-            None => Source::Text(ScriptText::Read(Script::default())),
+            Some(ScriptSource::BeforeRecipe(text)) => {
+                Source::Text(Script::read_before_recipe(&text).into())
+            }
+            None => Source::Text(ScriptText::Read(Box::default())),
         };
         Self {
             source,

@@ -1,13 +1,19 @@
 //! The files that a call names. The gate asks for them, and the relay reads them.
 
 use crate::gate::ids::Ticket;
-use crate::slop::script::{Inputs, MAX_TOKENS, Script};
+use crate::slop::script::{self, Inputs, MAX_TOKENS, Script};
 
 #[derive(Debug)]
 pub struct FileRequest {
     /// The held call that waits for it.
     pub ticket: Ticket,
-    pub path: String,
+    pub wanted: WantedFiles,
+}
+
+#[derive(Debug)]
+pub enum WantedFiles {
+    Script(String),
+    Templates(Vec<String>),
 }
 
 /// What the relay found at a path.
@@ -21,33 +27,59 @@ pub enum FileContent {
 
 pub struct FileAnswer {
     pub ticket: Ticket,
-    pub script: ScriptText,
+    pub facts: FileFacts,
+}
+
+pub enum FileFacts {
+    Script(ScriptText),
+    /// Each has the path that the script gave.
+    Templates(Vec<(String, Template)>),
 }
 
 /// What could be told from the text of a script.
 pub enum ScriptText {
-    Read(Script),
+    Read(Box<Script>),
     /// The reason completes the sentence "The script …".
     Unreadable(String),
 }
 
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Template {
+    Harmless,
+    Missing,
+    /// It uses the `slop` function, or could not be read.
+    Unverifiable,
+}
+
 impl FileRequest {
-    /// This does the parsing, so that the gate's lock need not be held for it.
-    pub fn answer(self, content: FileContent) -> FileAnswer {
-        let script = match content {
-            FileContent::Text(text) => Script::read(&text, &Inputs::default()).into(),
-            FileContent::Missing => ScriptText::Read(Script::default()),
-            FileContent::Unreadable(reason) => ScriptText::Unreadable(reason),
+    /// This does the parsing too, so that the gate's lock need not be held for it.
+    pub fn answer(self, read: impl Fn(&str) -> FileContent) -> FileAnswer {
+        let template = |path: String| match read(&path) {
+            FileContent::Text(text) if !script::template_runs_slop(&text) => {
+                (path, Template::Harmless)
+            }
+            FileContent::Missing => (path, Template::Missing),
+            FileContent::Text(_) | FileContent::Unreadable(_) => (path, Template::Unverifiable),
         };
-        FileAnswer { ticket: self.ticket, script }
+        let facts = match self.wanted {
+            WantedFiles::Script(path) => FileFacts::Script(match read(&path) {
+                FileContent::Text(text) => Script::read(&text, &Inputs::default()).into(),
+                FileContent::Missing => ScriptText::Read(Box::default()),
+                FileContent::Unreadable(reason) => ScriptText::Unreadable(reason),
+            }),
+            WantedFiles::Templates(paths) => {
+                FileFacts::Templates(paths.into_iter().map(template).collect())
+            }
+        };
+        FileAnswer { ticket: self.ticket, facts }
     }
 }
 
 impl From<Option<Script>> for ScriptText {
     fn from(script: Option<Script>) -> Self {
-        script.map_or_else(
-            || Self::Unreadable(format!("has more than {MAX_TOKENS} tokens")),
-            Self::Read,
-        )
+        match script {
+            Some(script) => Self::Read(script.into()),
+            None => Self::Unreadable(format!("has more than {MAX_TOKENS} tokens")),
+        }
     }
 }

@@ -17,6 +17,7 @@ use super::event::Via;
 use super::held::{LookupOutcome, PendingCall};
 use super::input::call::{Execution, Intent};
 use super::input::fields;
+use super::input::files::WantedFiles;
 use super::memory::attempts::Attempts;
 use super::memory::catalog::Catalog;
 use super::memory::conversations::Conversations;
@@ -45,6 +46,7 @@ pub struct Judge<'g> {
     attempts: &'g Attempts,
     pending: &'g PendingCall,
     wanted: Vec<Subject>,
+    wanted_files: Option<WantedFiles>,
     /// One budget covers every parameter check of the call.
     budget: Budget,
     hints_left: usize,
@@ -58,6 +60,8 @@ pub struct Assessment {
     pub tools: Vec<ToolFinding>,
     /// The lookups that this was made without.
     pub wanted: Vec<Subject>,
+    /// The files that it was made without.
+    pub wanted_files: Option<WantedFiles>,
 }
 
 /// One tool that a call names, and what was found for it alone.
@@ -101,6 +105,7 @@ impl<'g> Judge<'g> {
             attempts: &conversation.attempts,
             pending,
             wanted: Vec::new(),
+            wanted_files: None,
             budget: Budget::default(),
             hints_left: MAX_HINTS,
             signatures: BTreeMap::new(),
@@ -130,7 +135,13 @@ impl<'g> Judge<'g> {
             // A lookup can start a server, which a denied call must not.
             self.wanted.clear();
         }
-        Some(Assessment { via, refusal, tools, wanted: self.wanted })
+        Some(Assessment {
+            via,
+            refusal,
+            tools,
+            wanted: self.wanted,
+            wanted_files: self.wanted_files,
+        })
     }
 
     fn execution(&mut self, execution: &Execution) -> (Option<Refusal>, Vec<ToolFinding>) {

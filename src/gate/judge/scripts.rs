@@ -7,7 +7,7 @@ use super::tool::Admitted;
 use super::{Judge, ToolFinding};
 use crate::gate::held::LookupOutcome;
 use crate::gate::input::call::{ScriptRun, Source};
-use crate::gate::input::files::ScriptText;
+use crate::gate::input::files::{ScriptText, Template, WantedFiles};
 use crate::gate::refusal::{Refusal, Rule};
 use crate::gate::settings::Discovery;
 use crate::slop::call::{CustomTool, read_body};
@@ -21,6 +21,8 @@ use crate::wire::json::Json;
 const MAX_UNVERIFIED: usize = 500;
 /// How many faults of any other kind are spelled out.
 const MAX_OTHERS: usize = 10;
+
+const MAX_TEMPLATE_FILES: usize = 256;
 
 const DIRECT_FORM: &str = "Write each call directly, as server.tool(key: value), and retry.";
 
@@ -55,8 +57,9 @@ impl<'g> Judge<'g> {
         match &run.source {
             Source::Text(ScriptText::Read(script)) => self.script(script, "", &mut tally),
             Source::Text(ScriptText::Unreadable(reason)) => tally.add(unreadable(reason)),
-            Source::File(_) => {
-                tally.add(unreadable("could not be read, because too many calls are waiting"))
+            Source::File(path) => {
+                self.wanted_files = Some(WantedFiles::Script(path.clone()));
+                tally.add(unreadable("could not be read, because too many calls are waiting"));
             }
         }
         let (refusal, tools) = tally.finish();
@@ -122,15 +125,37 @@ impl<'g> Judge<'g> {
                 tally.add(self.indirect_use(used).at(&format!("{name}line {}", used.line)));
             }
         }
-        let files = script.template_files.iter().map(|file| &file.line);
-        for line in script.unverifiable_templates.iter().chain(files) {
-            let why = "this template could run SLOP. Give template_render a string literal \
-                 that does not use its slop function, and pass results in as data.";
+        let files =
+            script.template_files.iter().filter(|file| !self.is_harmless(&file.path, script));
+        for line in files.map(|file| &file.line).chain(&script.unverifiable_templates) {
+            let why = "this template could run SLOP. Give it as a string literal, or as a file with a literal \
+                path, that does not use the slop function. Pass results in as data.";
             tally.add(
                 Refusal::new(Rule::ScriptUnverifiable, why, DIRECT_FORM)
                     .at(&format!("{name}line {line}")),
             );
         }
+    }
+
+    /// Whether a template file cannot run SLOP. If it has not been read, it is asked for.
+    fn is_harmless(&mut self, path: &String, script: &Script) -> bool {
+        let read = &self.pending.templates;
+        match read.iter().find(|(known, _)| known == path) {
+            Some((_, Template::Harmless)) => return true,
+            // Only a tool could write the file before it is rendered.
+            Some((_, Template::Missing)) => return script.calls().next().is_none(),
+            Some((_, Template::Unverifiable)) => return false,
+            None if read.len() >= MAX_TEMPLATE_FILES => return false,
+            None => {}
+        }
+        if let WantedFiles::Templates(paths) =
+            self.wanted_files.get_or_insert(WantedFiles::Templates(Vec::new()))
+            && paths.len() < MAX_TEMPLATE_FILES
+            && !paths.contains(path)
+        {
+            paths.push(path.clone());
+        }
+        false
     }
 
     /// Whether a name in a script stands for a server, and not for a value of the script's own.

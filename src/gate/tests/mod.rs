@@ -11,6 +11,7 @@ mod observe;
 mod properties;
 mod recovery;
 mod refusals;
+mod scripts;
 mod world;
 
 use std::collections::VecDeque;
@@ -223,6 +224,13 @@ impl Session {
                 }
                 Some(Effect::ToChild(message)) if parse(&message).get("id").is_none() => {}
                 Some(Effect::ToChild(lookup)) => effects.extend(self.serve(&parse(lookup))),
+                Some(Effect::Read(file)) => {
+                    let text = |path: &str| {
+                        self.world.disk.get(path).map(|text| FileContent::Text(text.to_string()))
+                    };
+                    let answer = file.answer(|path| text(path).unwrap_or(FileContent::Missing));
+                    effects.extend(self.handle(Input::File(answer)));
+                }
                 Some(other) => panic!("{other:?}"),
             }
         }

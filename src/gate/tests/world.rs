@@ -11,6 +11,7 @@ pub struct World {
     /// Each has a `name`, an `inputSchema` and a `body`.
     pub custom_tools: Vec<Value>,
     pub cli_tools: Vec<&'static str>,
+    pub disk: BTreeMap<&'static str, &'static str>,
     /// The `execute_tool` calls that reached a server.
     pub ran: Vec<Value>,
 }
@@ -65,7 +66,13 @@ impl World {
         let zone = json!({"enum": ["utc", "local"]});
         let clock = Server::new(json!({"now": {"type": "object", "properties": {"zone": zone}}}));
         let servers = [("files".into(), files), ("clock".into(), clock)].into();
-        Self { servers, custom_tools: vec![], cli_tools: vec!["purge", "say"], ran: vec![] }
+        Self {
+            servers,
+            custom_tools: vec![],
+            cli_tools: vec!["purge", "say"],
+            disk: BTreeMap::new(),
+            ran: vec![],
+        }
     }
 
     pub fn files(&mut self) -> &mut Server {

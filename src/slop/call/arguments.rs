@@ -11,6 +11,8 @@ pub struct Arguments<'a> {
 
 pub enum ScriptSource<'a> {
     Inline(Cow<'a, str>),
+    /// A recipe is appended to it, and sees its variables.
+    BeforeRecipe(Cow<'a, str>),
     File(Cow<'a, str>),
 }
 
@@ -46,12 +48,13 @@ impl<'a> Arguments<'a> {
         })
     }
 
-    /// The script that `run_slop` would run. A recipe is only appended, and reaches no tool.
+    /// The script that `run_slop` would run. No recipe reaches a tool by itself.
     pub fn script_source(&self) -> Option<ScriptSource<'a>> {
         match (self.string("recipe").as_deref(), self.string("file_path")) {
             (Some("list"), _) | (Some(_), Some(_)) => None,
             (None, Some(path)) => Some(ScriptSource::File(path)),
-            (_, None) => self.string("script").map(ScriptSource::Inline),
+            (None, None) => self.string("script").map(ScriptSource::Inline),
+            (Some(_), None) => self.string("script").map(ScriptSource::BeforeRecipe),
         }
     }
 }
