@@ -1,7 +1,9 @@
 //! The gate's events as audit records.
 
+use std::env;
+
 use super::fields::{Decision, Name, Outcome, Scope, Side, Via};
-use super::record::{Call, CallResult, Fault, Record, Review};
+use super::record::{Call, CallResult, Fault, Hello, Record, Review};
 use super::subscriber::write;
 use crate::gate::event::{self, Event};
 use crate::slop::Target;
@@ -12,6 +14,12 @@ pub fn record_event(event: &Event) {
 
 fn to_record(event: &Event) -> Record<'_> {
     match event {
+        Event::Hello { host, child } => Record::Hello(Hello {
+            host: host.name.as_deref().map(Into::into),
+            host_version: host.version.as_deref().map(Into::into),
+            slop_mcp: child.version.as_deref().map(Into::into),
+            directory: env::current_dir().ok().map(|path| path.display().to_string().into()),
+        }),
         Event::Call { id, conversation, via, target, decision, rule, unchecked } => {
             let (server, tool) = target.as_ref().map(names).unzip();
             Record::Call(Call {

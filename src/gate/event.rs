@@ -11,6 +11,10 @@ use crate::wire::message::FrameError;
 
 #[derive(Debug)]
 pub enum Event {
+    Hello {
+        host: Party,
+        child: Party,
+    },
     /// A decision on one tool, or on a request in which none could be named.
     Call {
         id: Option<Id>,
@@ -90,4 +94,11 @@ pub enum Outcome {
 pub enum Side {
     Host,
     Child,
+}
+
+/// The host or the child, as it names itself.
+#[derive(Debug)]
+pub struct Party {
+    pub name: Option<String>,
+    pub version: Option<String>,
 }

@@ -34,8 +34,8 @@ impl Gate {
                 self.on_lookup_reply(&reply)
             }
             ChildFrame::Reply(reply) => {
-                self.on_reply(&reply);
-                self.emit(Effect::Forward);
+                let effect = self.on_reply(&reply);
+                self.emit(effect);
             }
             ChildFrame::Batch(replies) => {
                 for reply in &replies {
@@ -79,26 +79,27 @@ impl Gate {
         }
     }
 
-    fn on_reply(&mut self, reply: &Reply<'_>) {
-        let Some(request) = self.requests.close(&reply.id) else { return };
-        let discovery = match &request.purpose {
-            Purpose::Discover(discovery) => Some(discovery),
+    /// Returns what is to become of the reply.
+    fn on_reply(&mut self, reply: &Reply<'_>) -> Effect {
+        let Some(request) = self.requests.close(&reply.id) else { return Effect::Forward };
+        match request.purpose {
+            Purpose::PassThrough => {}
+            Purpose::Initialize(host) => return self.on_initialized(*host, reply),
+            Purpose::Discover(discovery) => self.on_discovery(&discovery, reply),
             Purpose::Change { server, discovery } => {
                 // slop-mcp serves requests side by side, so a listing asked for meanwhile may be old.
-                self.catalog.doubt(server);
-                discovery.as_ref()
+                self.catalog.doubt(&server);
+                if let Some(discovery) = discovery {
+                    self.on_discovery(&discovery, reply);
+                }
             }
-            Purpose::Run { target, .. } => {
-                if let Some(error) = reply.text.as_deref().filter(|_| reply.failed) {
+            Purpose::Run { ref target, .. } => {
+                if let Some(error) = reply.error() {
                     self.on_run_error(target.as_ref(), error);
                 }
-                None
+                self.record_end(request, if reply.failed { Outcome::Error } else { Outcome::Ok });
             }
-            Purpose::PassThrough => None,
-        };
-        if let Some((discovery, text)) = discovery.zip(reply.answer()) {
-            self.on_discovery(discovery, text);
         }
-        self.record_end(request, if reply.failed { Outcome::Error } else { Outcome::Ok });
+        Effect::Forward
     }
 }

@@ -12,14 +12,19 @@ use super::input::host_frame::{HostFrame, Requests, Unreadable};
 use super::requests::Purpose;
 use crate::wire::compose;
 use crate::wire::id::Id;
-use crate::wire::message::Message;
+use crate::wire::message::{FrameError, Message};
 
 impl Gate {
     pub(super) fn on_host_frame(&mut self, frame: HostFrame<'_>, position: HostBytes) {
         match frame {
             HostFrame::ToolCall(call) => self.on_tool_call(call, position),
             HostFrame::Message(message) => self.on_message(&message),
-            HostFrame::Batch { messages, bytes: _bytes } => {
+            HostFrame::Batch { messages, bytes } if !self.terms.has_batches => {
+                let requests = messages.into_iter().filter(|message| message.method.is_some());
+                let requests = Requests::Batch(requests.filter_map(|message| message.id).collect());
+                self.drop_frame(Unreadable { error: FrameError::NoBatches, bytes, requests });
+            }
+            HostFrame::Batch { messages, .. } => {
                 for message in &messages {
                     self.track(message);
                 }
@@ -55,8 +60,13 @@ impl Gate {
         if let Some(id) = message.cancelled() {
             self.cancel(&id);
         }
-        if let (Some(id), Some(_)) = (&message.id, &message.method) {
-            self.requests.open(id.clone(), Purpose::PassThrough);
+        if let (Some(id), Some(method)) = (&message.id, &message.method) {
+            let purpose = if method == "initialize" {
+                self.on_initialize(&message.params)
+            } else {
+                Purpose::PassThrough
+            };
+            self.requests.open(id.clone(), purpose);
         }
     }
 

@@ -3,6 +3,7 @@
 use super::Gate;
 use super::event::Event;
 use super::ids::{ConversationId, Tick};
+use super::input::child_frame::Reply;
 use super::memory::attempts::Attempt;
 use super::requests::{Discovery, Purpose};
 use crate::slop::call::{Change, ServerChange};
@@ -22,10 +23,12 @@ impl Gate {
         Box::new(Discovery { query: query.clone(), conversation, asked_at: self.catalog.tick() })
     }
 
-    /// Takes the successful reply to an agent's own discovery request.
-    pub(super) fn on_discovery(&mut self, discovery: &Discovery, text: &str) {
+    /// Takes the reply to an agent's own discovery request.
+    pub(super) fn on_discovery(&mut self, discovery: &Discovery, reply: &Reply<'_>) {
         let Discovery { query, conversation: id, asked_at } = discovery;
-        let Some(mut listing) = query.kind.read(text) else { return };
+        let Some(mut listing) = reply.answer().and_then(|text| query.kind.read(text)) else {
+            return;
+        };
         self.learn(&listing, *asked_at);
         listing.servers.retain(|server| !self.catalog.has_changed_since(&server.name, *asked_at));
 

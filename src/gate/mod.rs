@@ -7,6 +7,7 @@ mod door;
 pub mod event;
 mod from_child;
 mod from_host;
+mod handshake;
 mod held;
 mod ids;
 mod input;
@@ -26,6 +27,7 @@ use std::time::Instant;
 
 pub use door::{Effect, Input};
 use event::Event;
+use handshake::Terms;
 use held::HeldCalls;
 pub use ids::HostBytes;
 use ids::OwnIds;
@@ -44,6 +46,7 @@ use crate::slop::config::CliTool;
 
 pub struct Gate {
     settings: Settings,
+    terms: Terms,
     catalog: Catalog,
     conversations: Conversations,
     requests: Requests,
@@ -79,6 +82,7 @@ impl Gate {
             conversations: Conversations::default(),
             requests: Requests::default(),
             held: HeldCalls::default(),
+            terms: Terms::default(),
             catalog: Catalog::new(cli_tools),
             lookups: Lookups::default(),
             own_ids: OwnIds::new(random),

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::collections::hash_map::Entry;
 use std::time::Instant;
 
-use super::event::Via;
+use super::event::{Party, Via};
 use super::ids::{ConversationId, Tick};
 use crate::slop::Target;
 use crate::slop::discovery::Query;
@@ -23,6 +23,7 @@ pub struct Request {
 /// What the gate has to do with a request's reply, besides forwarding it.
 pub enum Purpose {
     PassThrough,
+    Initialize(Box<Party>),
     Run {
         via: Via,
         target: Option<Target>,
@@ -54,13 +55,16 @@ pub struct Requests {
 
 impl Purpose {
     pub fn needs_whole_reply(&self) -> bool {
-        matches!(self, Self::Discover(_) | Self::Change { discovery: Some(_), .. })
+        matches!(
+            self,
+            Self::Initialize(_) | Self::Discover(_) | Self::Change { discovery: Some(_), .. }
+        )
     }
 
     /// Replies under one id cannot be told apart, so a tool's output could pose as a discovery.
     fn distrust_reply(&mut self) {
         match self {
-            Self::Discover(_) => *self = Self::PassThrough,
+            Self::Initialize(_) | Self::Discover(_) => *self = Self::PassThrough,
             Self::Change { discovery, .. } => *discovery = None,
             Self::PassThrough | Self::Run { .. } => {}
         }

@@ -51,6 +51,8 @@ pub enum FrameError {
     Envelope(&'static str),
     #[error("a batch may not hold a tools/call; send each request on its own line")]
     BatchedCall,
+    #[error("this version of the protocol has no batches; send each request on its own line")]
+    NoBatches,
     #[error("the output ended inside a message")]
     Torn,
 }

@@ -24,3 +24,8 @@ impl Protocol {
         Self::Stateless { meta: format!("{{{}}}", members.join(",")).into() }
     }
 }
+
+/// Batches were dropped in 2025-06-18, and slop-mcp takes a version that it does not know for its newest.
+pub fn has_batches(version: &str) -> bool {
+    matches!(version, "2024-11-05" | "2025-03-26")
+}

@@ -38,8 +38,14 @@ pub struct Reply<'a> {
     pub id: Id,
     /// It is a JSON-RPC error, or a result that says `isError`.
     pub failed: bool,
-    /// The text of a tool result that failed, or was needed whole.
-    pub text: Option<Cow<'a, str>>,
+    /// It is read only for a result that failed, or was needed whole.
+    pub body: Option<Body<'a>>,
+}
+
+pub struct Body<'a> {
+    pub result: Json<'a>,
+    /// The text of a tool result.
+    text: Option<Cow<'a, str>>,
 }
 
 impl<'a> ChildFrame<'a> {
@@ -63,9 +69,7 @@ impl<'a> ChildFrame<'a> {
             return Self::Other;
         };
         if need != Need::Ends || reply.failed {
-            let result =
-                str::from_utf8(line).ok().and_then(|line| Json::parse(line)?.get("result"));
-            reply.text = result.and_then(discovery::result_text);
+            reply.body = Body::read(line);
         }
         Self::Reply(reply)
     }
@@ -88,7 +92,12 @@ impl<'a> ChildFrame<'a> {
 impl Reply<'_> {
     /// The text of a success.
     pub fn answer(&self) -> Option<&str> {
-        self.text.as_deref().filter(|_| !self.failed)
+        self.body.as_ref().filter(|_| !self.failed)?.text.as_deref()
+    }
+
+    /// The text of a result that says `isError`.
+    pub fn error(&self) -> Option<&str> {
+        self.body.as_ref().filter(|_| self.failed)?.text.as_deref()
     }
 
     fn of(peek: Peek, is_error_result: impl FnOnce() -> bool) -> Option<Self> {
@@ -97,6 +106,13 @@ impl Reply<'_> {
             Role::Error => true,
             Role::Result => is_error_result(),
         };
-        Some(Self { id: peek.id?, failed, text: None })
+        Some(Self { id: peek.id?, failed, body: None })
+    }
+}
+
+impl<'a> Body<'a> {
+    fn read(line: &'a [u8]) -> Option<Self> {
+        let result = Json::parse(str::from_utf8(line).ok()?)?.get("result")?;
+        Some(Self { result, text: discovery::result_text(result) })
     }
 }

@@ -5,6 +5,7 @@ mod auto;
 mod conversations;
 mod discovery;
 mod frames;
+mod handshake;
 mod hidden_schemas;
 mod lookups;
 mod observe;
@@ -204,6 +205,14 @@ impl Session {
             json!({"jsonrpc": "2.0", "method": "notifications/cancelled", "params": params})
                 .to_string(),
         )
+    }
+
+    fn initialize(&mut self, version: &str, capabilities: Value) {
+        let params = json!({"protocolVersion": version, "capabilities": capabilities, "clientInfo": {"name": "host"}});
+        self.host(
+            json!({"jsonrpc": "2.0", "id": 0, "method": "initialize", "params": params})
+                .to_string(),
+        );
     }
 
     fn schema_reply(&mut self, target: &str) -> Value {

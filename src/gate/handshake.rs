@@ -1,0 +1,48 @@
+//! What `initialize` and its reply settle: who is on either side, and what each can take.
+
+use super::Gate;
+use super::door::Effect;
+use super::event::{Event, Party};
+use super::input::child_frame::Reply;
+use super::requests::Purpose;
+use crate::text;
+use crate::wire::json::{Json, Object};
+use crate::wire::protocol;
+
+/// What the two sides have agreed on.
+pub struct Terms {
+    /// slop-mcp exits on a batch under a protocol version that has none.
+    pub has_batches: bool,
+}
+
+impl Default for Terms {
+    fn default() -> Self {
+        Self { has_batches: true }
+    }
+}
+
+impl Gate {
+    pub(super) fn on_initialize(&mut self, params: &Object<'_>) -> Purpose {
+        // A frame may follow before the reply does, so the request decides until then.
+        self.terms.has_batches =
+            params.string("protocolVersion").is_some_and(|version| protocol::has_batches(&version));
+        Purpose::Initialize(Box::new(Party::read(params.get("clientInfo"))))
+    }
+
+    /// Returns what is to become of the reply.
+    pub(super) fn on_initialized(&mut self, host: Party, reply: &Reply<'_>) -> Effect {
+        let Some(body) = &reply.body else { return Effect::Forward };
+        if let Some(version) = body.result.get("protocolVersion").and_then(Json::string) {
+            self.terms.has_batches = protocol::has_batches(&version);
+        }
+        self.record(Event::Hello { host, child: Party::read(body.result.get("serverInfo")) });
+        Effect::Forward
+    }
+}
+
+impl Party {
+    fn read(info: Option<Json<'_>>) -> Self {
+        let field = |key: &str| Some(text::clip(&info?.get(key)?.string()?, 256).into_owned());
+        Self { name: field("name"), version: field("version") }
+    }
+}
