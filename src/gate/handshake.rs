@@ -1,10 +1,10 @@
 //! What `initialize` and its reply settle: who is on either side, and what each can take.
 
-use super::Gate;
 use super::door::Effect;
 use super::event::{Event, Party};
 use super::input::child_frame::Reply;
 use super::requests::Purpose;
+use super::{Gate, announcement};
 use crate::text;
 use crate::wire::json::{Json, Object};
 use crate::wire::protocol;
@@ -36,7 +36,11 @@ impl Gate {
             self.terms.has_batches = protocol::has_batches(&version);
         }
         self.record(Event::Hello { host, child: Party::read(body.result.get("serverInfo")) });
-        Effect::Forward
+        if !self.settings.announce {
+            return Effect::Forward;
+        }
+        announcement::added_to(body.frame, body.result, self.settings.discovery)
+            .map_or(Effect::Forward, Effect::ToHost)
     }
 }
 

@@ -2,6 +2,7 @@
 //!
 //! Nothing here reads, writes, waits or asks the time, so every race can be tested in memory.
 
+mod announcement;
 mod decide;
 mod door;
 pub mod event;

@@ -13,7 +13,6 @@ pub struct Settings {
     pub rpc_errors: bool,
     pub discovery: Discovery,
     /// The `initialize` result tells the agent which steps are asked of it.
-    #[allow(dead_code)]
     pub announce: bool,
     pub policy: Policy,
 }

@@ -112,6 +112,12 @@ impl<'a> Json<'a> {
         self.members().filter(|(name, _)| name == key).last().map(|(_, value)| value)
     }
 
+    /// This text with `new` in the place of `part`. It is `None` unless `part` lies within it.
+    pub fn replace(self, part: Json<'_>, new: &str) -> Option<String> {
+        let start = part.0.as_ptr().addr().checked_sub(self.0.as_ptr().addr())?;
+        Some([self.0.get(..start)?, new, self.0.get(start + part.0.len()..)?].concat())
+    }
+
     fn parts(self, opening: char) -> impl Iterator<Item = Self> + Clone {
         Parts::new(self.0.strip_prefix(opening).unwrap_or_default()).map(Self)
     }

@@ -43,6 +43,7 @@ pub struct Reply<'a> {
 }
 
 pub struct Body<'a> {
+    pub frame: Json<'a>,
     pub result: Json<'a>,
     /// The text of a tool result.
     text: Option<Cow<'a, str>>,
@@ -112,7 +113,8 @@ impl Reply<'_> {
 
 impl<'a> Body<'a> {
     fn read(line: &'a [u8]) -> Option<Self> {
-        let result = Json::parse(str::from_utf8(line).ok()?)?.get("result")?;
-        Some(Self { result, text: discovery::result_text(result) })
+        let frame = Json::parse(str::from_utf8(line).ok()?)?;
+        let result = frame.get("result")?;
+        Some(Self { frame, result, text: discovery::result_text(result) })
     }
 }

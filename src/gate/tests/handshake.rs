@@ -26,3 +26,37 @@ fn a_batch_gets_errors_under_a_version_that_has_none() {
         assert!(errors[0]["id"] == 1 && errors[0]["error"].is_object() && errors[1].is_null());
     }
 }
+
+fn announced(discovery: Discovery, result: &str) -> String {
+    let mut session = Session::with(Settings { announce: true, discovery, ..Default::default() });
+    session.initialize("2025-06-18", json!({}));
+    answer(session.child(format!(r#"{{"id":0, "result":{result} }}"#)))
+}
+
+#[test]
+fn the_announcement_names_the_steps_of_each_mode() {
+    let modes = [Discovery::Strict, Discovery::Assist, Discovery::Auto];
+    let texts = modes.map(|mode| {
+        parse(announced(mode, "{ }"))["result"]["instructions"].as_str().unwrap().to_owned()
+    });
+    insta::assert_snapshot!(texts.join("\n\n* * *\n\n"));
+}
+
+#[test]
+fn announcing_changes_no_other_byte() {
+    let rule = parse(announced(Discovery::Auto, "{}"))["result"]["instructions"].to_string();
+    let unquoted = rule.trim_matches('"');
+    for (result, expected) in [
+        (r#"{"n": 1.10}"#, format!(r#"{{"instructions":{rule},"n": 1.10}}"#)),
+        (r#"{"instructions":null}"#, format!(r#"{{"instructions":{rule}}}"#)),
+        (
+            r#"{"instructions":"\u003c\""}"#,
+            format!(r#"{{"instructions":"\u003c\"\n\n{unquoted}"}}"#),
+        ),
+    ] {
+        assert_eq!(
+            announced(Discovery::Auto, result),
+            format!(r#"{{"id":0, "result":{expected} }}"#)
+        );
+    }
+}

@@ -1,0 +1,49 @@
+//! `--announce`: the rule, told to the model before its first call.
+
+use super::settings::Discovery;
+use crate::wire::json::{Json, Kind, quote};
+
+const ONE_TOOL: &str = r#"get_metadata {"mcp_name":"SERVER","tool_name":"TOOL","verbose":true}"#;
+const WHOLE_SERVER: &str = r#"get_metadata {"mcp_name":"SERVER","verbose":true}"#;
+
+/// The `initialize` reply with the rule appended to its `instructions`, and no other byte changed.
+/// `result` is a part of `reply`.
+pub fn added_to(reply: Json<'_>, result: Json<'_>, discovery: Discovery) -> Option<String> {
+    let rule = rule(discovery);
+    let (old, new) = match result.get("instructions") {
+        Some(old) if old.kind() == Kind::String => {
+            let (start, end) = (old.text().strip_suffix('"')?, quote(&format!("\n\n{rule}")));
+            (old, format!("{start}{}", end.strip_prefix('"')?))
+        }
+        Some(old) => (old, quote(&rule)),
+        None => {
+            let (members, comma) =
+                (result.text().strip_prefix('{')?, if result.is_empty() { "" } else { "," });
+            (result, format!(r#"{{"instructions":{}{comma}{members}"#, quote(&rule)))
+        }
+    };
+    reply.replace(old, &new)
+}
+
+fn rule(discovery: Discovery) -> String {
+    let steps = match discovery {
+        Discovery::Strict => format!(
+            "A tool runs only after this conversation has seen its schema, so before you first call one, \
+             call {ONE_TOOL}. For a cli or _custom tool, call search_tools."
+        ),
+        Discovery::Assist => format!(
+            "A tool runs only after this conversation has seen its schema. Call {ONE_TOOL} first, or \
+             else the first call is refused with the schema, and you retry."
+        ),
+        Discovery::Auto => {
+            "If you know a tool's keys, call it directly: it runs if they all fit its schema. \
+             Otherwise it is refused with the schema, and you retry."
+                .into()
+        }
+    };
+    format!(
+        "slop-mcp-guard checks each tool that execute_tool or a script calls. {steps}\n\
+         {WHOLE_SERVER} shows a small server whole. To find names, use manage_mcps {{\"action\":\"list\"}} or search_tools.\n\
+         Spell each key as the schema does. A refused call has not run."
+    )
+}
