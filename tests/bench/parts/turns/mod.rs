@@ -31,6 +31,10 @@ pub fn run(_: Scale) {
         characters: costs.iter().map(|cost| cost.characters).sum(),
     });
     table::row("**All**", totals.map(|total| format!("**{}**", cell(total))));
+
+    let turns = |costs: &[Cost]| costs.iter().map(|cost| cost.turns).collect::<Vec<_>>();
+    let (ideal, auto) = (turns(&columns[0]), turns(&columns[MODES.len()]));
+    assert_eq!(auto, ideal, "`auto` promises the fewest turns for every task");
 }
 
 /// The fewest turns possible, with the characters of the right call alone through bare slop-mcp.
