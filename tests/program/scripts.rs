@@ -86,7 +86,7 @@ fn script() -> impl Strategy<Value = String> {
     prop::collection::vec(statement, 1..4).prop_map(|statements| statements.join("\n"))
 }
 
-/// A script by itself or parted into modules, as `run_slop`'s arguments.
+/// A script by itself, parted into modules, or before a recipe, as `run_slop`'s arguments.
 fn request() -> impl Strategy<Value = Value> {
     const MODULES: &[&str] = &[
         "===MAIN===\ndef m():\n    §\nm()",
@@ -97,9 +97,13 @@ fn request() -> impl Strategy<Value = Value> {
          ===SOURCE: lib===\nid: 'l'\nuses: {SERVER: 'd'}\n---\ndef m():\n    §\n\
          ===USE: l===\n===MAIN===\nlib.m()\nSERVER.TOOL()",
     ];
+    // The recipe calls `call_tool`, and then ends at the `changed` that it does not find.
+    const BEFORE_RECIPE: &[&str] = &["call_tool = SERVER.TOOL", "§\ncall_tool = SERVER.TOOL"];
     prop_oneof![
         12 => script().prop_map(|script| json!({"script": script})),
         6 => filled(MODULES, script()).prop_map(|script| json!({"script": script})),
+        1 => filled(BEFORE_RECIPE, script())
+            .prop_map(|script| json!({"script": script, "recipe": "monitor_poll_delta"})),
     ]
 }
 
@@ -161,7 +165,7 @@ fn no_tool_runs_that_the_guard_did_not_find_in_the_text() {
         assert!(found.iter().any(is_of_this_run), "{server}.{tool} ran unseen in:\n{script}");
     }
     assert!(runs.len() > 500, "only {} calls ran", runs.len());
-    for form in ["===USE: rec===", "===USE: a/rec@1===", "===USE: l===", "llm."] {
+    for form in ["===USE: rec===", "===USE: a/rec@1===", "===USE: l===", "llm.", "plain.tmpl"] {
         assert!(runs.iter().any(|run| run.script.contains(form)), "no script with {form} ran");
     }
 }
@@ -189,6 +193,7 @@ fn a_denied_tool_runs_by_no_side_door() {
         json!({"script": format!("{source}\n===MAIN===\nrec.m()")}),
         json!({"script": format!("{by_id}\n===MAIN===\nrec.one()")}),
         json!({"script": "llm.one()"}),
+        json!({"script": "call_tool = rec.one", "recipe": "monitor_poll_delta"}),
         json!({"script": "template_render_file('runs.tmpl', {})"}),
     ];
     // Each of them runs the tool where the guard only observes.
@@ -212,6 +217,7 @@ fn scripts_that_call_no_tool_run() {
         "if true:\n    rows = {a: 1}\nelse:\n    rows = {}\nemit(rows.keys())",
         "user = json_parse('{\"name\": \"a\"}')\nemit(user.name.split(''), map([1], str))",
         "emit(template_render('{{.a}}', {a: 'rec.one()'}))",
+        "emit(template_render_file('plain.tmpl', {a: 1}))",
         "===SOURCE: lib===\nid: 'a/b@1'\n---\ndef m():\n    return 1\n===USE: a/b@1===\n===MAIN===\nlib.m()",
     ] {
         let result = client.call("run_slop", json!({"script": script}));
