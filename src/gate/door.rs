@@ -19,6 +19,8 @@ pub enum Input<'a> {
     File(FileAnswer),
     /// The time that [`Effect::WakeAt`] named has come.
     Deadline,
+    /// One of the host's hooks has said that the conversation was cleared or compacted.
+    ConversationReset,
     HostEnded,
     ChildEnded {
         status: i32,

@@ -9,6 +9,7 @@ use super::held::PendingCall;
 use super::ids::HostBytes;
 use super::input::call::{Intent, ToolCall};
 use super::input::host_frame::{HostFrame, Requests, Unreadable};
+use super::memory::conversations::ConversationEvent;
 use super::requests::Purpose;
 use crate::wire::compose;
 use crate::wire::id::Id;
@@ -39,11 +40,15 @@ impl Gate {
             let conversation = self.conversations.enter(&call.origin);
             return self.decide(PendingCall::new(call, conversation, position));
         };
-        if self.conversations.on_event(event) {
-            self.record(Event::Forgot { server: None, tool: None });
-        }
+        self.on_conversation_event(event);
         if let Some(id) = &call.id {
             self.emit(Effect::ToHost(compose::result(id, &call.protocol, json!({"content": []}))));
+        }
+    }
+
+    pub(super) fn on_conversation_event(&mut self, event: &ConversationEvent) {
+        if self.conversations.on_event(event) {
+            self.record(Event::Forgot { server: None, tool: None });
         }
     }
 

@@ -38,7 +38,7 @@ pub use input::host_frame::HostFrame;
 use lookups::Lookups;
 use memory::catalog::Catalog;
 pub use memory::conversations::CONVERSATION_TOOL;
-use memory::conversations::Conversations;
+use memory::conversations::{ConversationEvent, Conversations};
 pub use refusal::REFUSAL_KEY;
 use requests::Requests;
 use settings::Settings;
@@ -112,6 +112,7 @@ impl Gate {
                 self.wake_at = None;
                 self.on_deadline();
             }
+            Input::ConversationReset => self.on_conversation_event(&ConversationEvent::Reset),
             Input::HostEnded if self.phase == Phase::Running => {
                 self.phase = Phase::HostEnded;
                 self.give_up_lookups();

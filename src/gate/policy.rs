@@ -104,7 +104,6 @@ impl Policy {
     }
 
     /// Whether some tool could be denied or asked about. Globs for actions alone do not count.
-    #[allow(dead_code)]
     pub fn restricts_tools(&self) -> bool {
         !self.allow.is_empty()
             || self.deny.iter().chain(&self.ask).any(|glob| !glob.pattern.names_only_actions())

@@ -2,20 +2,25 @@
 
 use std::io;
 use std::mem::take;
+use std::time::Instant;
 
 use super::reader::Chunks;
 use super::shared::{Route, Shared};
 use crate::gate::{HostBytes, HostFrame, Input};
+use crate::reset::Watcher;
 use crate::text::strip_bom;
 use crate::wire::codec::Chunk;
 use crate::wire::message;
 use crate::wire::peek::Ends;
 
 /// Runs until the host's input ends, or the child takes no more.
-pub fn pump(shared: &Shared) -> io::Result<()> {
+pub fn pump(shared: &Shared, mut resets: Watcher) -> io::Result<()> {
     let (mut position, mut ends) = (HostBytes::default(), Ends::default());
     for chunk in Chunks::new(shared.host_input.reader()?, shared.max_frame_bytes) {
         position.0 += chunk.bytes().len() as u64;
+        if resets.was_reset(Instant::now()) {
+            shared.submit(Input::ConversationReset);
+        }
         match chunk {
             Chunk::Line(line) => {
                 let Some(line) = message::unpadded(line) else { continue };

@@ -31,6 +31,7 @@ use crate::audit::record::{FORMAT_VERSION, Start};
 use crate::audit::{self, Record};
 use crate::gate::settings::{Discovery, Settings};
 use crate::os::{self, Signals, Tree};
+use crate::reset;
 use crate::settings::LogFormat;
 
 /// The most that the guard's exit waits for the audit file, and then again for stderr.
@@ -70,6 +71,8 @@ pub fn run(config: Config) -> Result<i32, StartError> {
     let _in_runtime = runtime.enter();
     let stderr = audit::start(Some(config.log_format), config.audit_file.as_deref())?;
     let signals = Signals::listen()?;
+    // On some systems this runs a program, which the tree would take for one of its own.
+    let resets = reset::Watcher::start();
     let (tree, [child_input, child_output, child_errors]) = spawn(&config)?;
     record_start(&config, tree.child_id());
 
@@ -81,7 +84,7 @@ pub fn run(config: Config) -> Result<i32, StartError> {
         config.max_frame_bytes,
         sender,
     )?);
-    threads::start(&shared, child_output, child_errors)?;
+    threads::start(&shared, child_output, child_errors, resets)?;
     let (status, cause) =
         runtime.block_on(supervisor::supervise(&shared, tree, signals, notices))?;
     record_exit(status, cause);

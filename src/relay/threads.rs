@@ -11,12 +11,18 @@ use super::shared::{Notice, Shared};
 use super::{from_child, from_host};
 use crate::gate::Input;
 use crate::os::Blocking;
+use crate::reset::Watcher;
 
 /// A longer line on the child's stderr is passed on in parts.
 const STDERR_LINE_BYTES: usize = 1 << 20;
 
-pub fn start(shared: &Arc<Shared>, child_output: File, child_errors: File) -> io::Result<()> {
-    spawn(shared, "from host", |shared| match from_host::pump(shared) {
+pub fn start(
+    shared: &Arc<Shared>,
+    child_output: File,
+    child_errors: File,
+    resets: Watcher,
+) -> io::Result<()> {
+    spawn(shared, "from host", |shared| match from_host::pump(shared, resets) {
         Ok(()) => shared.notify(Notice::InputEnded),
         Err(_) => shared.notify(Notice::ChildStoppedReading),
     })?;

@@ -4,9 +4,6 @@
 //! they do share the host's process. So the hook changes a marker file that is named after that
 //! process, and the guard looks at it before it judges a frame.
 
-// The relay does not watch yet.
-#![allow(dead_code)]
-
 mod host_process;
 
 use std::fs::{self, OpenOptions};

@@ -23,11 +23,16 @@ pub enum Origin {
     Unknown,
 }
 
-/// What a call of [`CONVERSATION_TOOL`] reports.
+/// What a host's hook reports, most often by a call of [`CONVERSATION_TOOL`].
 pub enum ConversationEvent {
-    ToolUse { id: String, agent: Agent },
+    ToolUse {
+        id: String,
+        agent: Agent,
+    },
     Compacted(Agent),
     Cleared(Agent),
+    /// A host that does not tell its conversations apart has lost what it was shown.
+    Reset,
     Other,
 }
 
@@ -137,6 +142,7 @@ impl Conversations {
                 is_main(key, agent)
                     || matches!(key, Key::Agent(own) if own.session == agent.session)
             }),
+            ConversationEvent::Reset => self.end(|key| *key == Key::Process),
             ConversationEvent::Other => false,
         }
     }

@@ -2,9 +2,6 @@
 //!
 //! Only `files` touches the disk. The rest turns text into facts, as slop-mcp 0.15.0 would.
 
-// The gate and the shell hook do not read these yet.
-#![allow(dead_code, unused_imports)]
-
 mod cli;
 mod document;
 mod files;
@@ -12,5 +9,7 @@ mod servers;
 mod tokens;
 
 pub use cli::{CliKey, CliTool, KeyType, cli_tools};
-pub use files::{ConfigFile, nearest_project, read_cli_files, read_server_files};
+#[cfg(any(test, fuzzing))]
+pub use files::ConfigFile;
+pub use files::{nearest_project, read_cli_files, read_server_files};
 pub use servers::{Server, Transport, servers};

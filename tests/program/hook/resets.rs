@@ -28,3 +28,19 @@ fn only_an_event_that_loses_the_conversation_is_a_reset() {
         assert_eq!(markers_after(&payload).len(), markers, "{payload}");
     }
 }
+
+#[test]
+fn the_guard_under_the_same_host_forgets_at_a_reset() {
+    let home = Home::new();
+    home.serve_files();
+    let mut client = Client::connect(&home, &[]);
+    let list =
+        |client: &mut Client| client.execute("files", "list_allowed_directories", &json!({}));
+    let refused = list(&mut client);
+    client.follow(&refused);
+    assert_eq!(rule(&list(&mut client)), None);
+
+    let cleared = json!({"hook_event_name": "SessionStart", "source": "clear"});
+    assert_eq!(home.run(&["hook", "--host", "qwen"], cleared.to_string()).status, 0);
+    assert!(rule(&list(&mut client)).is_some());
+}
