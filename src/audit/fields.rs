@@ -6,6 +6,7 @@ use std::ops::Deref;
 
 use serde::{Deserialize, Serialize, Serializer};
 
+pub use crate::gate::event::{Approval, Decision, Outcome, Side, Via};
 use crate::text;
 use crate::wire::id::Id;
 use crate::wire::json::Json;
@@ -77,45 +78,6 @@ pub enum Mode {
     Observe,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "kebab-case")]
-pub enum Decision {
-    Allowed,
-    Refused,
-    /// The call ran only because of `--observe`.
-    Observed,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "kebab-case")]
-pub enum Approval {
-    Approved,
-    Declined,
-    /// The host cannot ask its user.
-    Unavailable,
-}
-
-/// The meta-tool through which a call was made.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Via {
-    #[default]
-    ExecuteTool,
-    RunSlop,
-    CustomizeTools,
-    ManageMcps,
-    AuthMcp,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "kebab-case")]
-pub enum Outcome {
-    Ok,
-    Error,
-    Cancelled,
-    Unanswered,
-}
-
 /// How much was forgotten.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
@@ -123,13 +85,6 @@ pub enum Scope {
     Conversation,
     Server,
     Tool,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "kebab-case")]
-pub enum Side {
-    Host,
-    Child,
 }
 
 /// What began the guard's end.
@@ -144,16 +99,4 @@ pub enum Cause {
     HostGone,
     /// One of the guard's threads panicked.
     GuardFault,
-}
-
-impl Via {
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::ExecuteTool => "execute_tool",
-            Self::RunSlop => "run_slop",
-            Self::CustomizeTools => "customize_tools",
-            Self::ManageMcps => "manage_mcps",
-            Self::AuthMcp => "auth_mcp",
-        }
-    }
 }

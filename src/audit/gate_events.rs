@@ -2,10 +2,10 @@
 
 use std::env;
 
-use super::fields::{Decision, Name, Outcome, Scope, Side, Via};
+use super::fields::{Name, Scope};
 use super::record::{Call, CallResult, Fault, Hello, Record, Review};
 use super::subscriber::write;
-use crate::gate::event::{self, Event};
+use crate::gate::event::Event;
 use crate::slop::Target;
 
 pub fn record_event(event: &Event) {
@@ -23,13 +23,13 @@ fn to_record(event: &Event) -> Record<'_> {
         Event::Call { id, conversation, via, target, decision, rule, unchecked } => {
             let (server, tool) = target.as_ref().map(names).unzip();
             Record::Call(Call {
-                decision: (*decision).into(),
+                decision: *decision,
                 server,
                 tool,
                 rule: rule.map(|rule| rule.name().into()),
                 glob: None,
                 id: id.as_ref().map(Into::into),
-                via: meta_tool(*via),
+                via: *via,
                 conversation: conversation.0,
                 unchecked: *unchecked,
             })
@@ -48,28 +48,17 @@ fn to_record(event: &Event) -> Record<'_> {
         Event::Review { id, target, decision, rule } => {
             let (server, tool) = names(target);
             let rule = rule.map(|rule| rule.name().into());
-            Record::Review(Review {
-                decision: (*decision).into(),
-                server,
-                tool,
-                rule,
-                id: Some(id.into()),
-            })
+            Record::Review(Review { decision: *decision, server, tool, rule, id: Some(id.into()) })
         }
         Event::Result { id, via, target, outcome, duration } => {
             let (server, tool) = target.as_ref().map(names).unzip();
             Record::Result(CallResult {
-                outcome: match outcome {
-                    event::Outcome::Ok => Outcome::Ok,
-                    event::Outcome::Error => Outcome::Error,
-                    event::Outcome::Cancelled => Outcome::Cancelled,
-                    event::Outcome::Unanswered => Outcome::Unanswered,
-                },
+                outcome: *outcome,
                 server,
                 tool,
                 duration_ms: duration.as_micros() as f64 / 1000.0,
                 id: id.into(),
-                via: meta_tool(*via),
+                via: *via,
             })
         }
         &Event::Learned { conversation, servers, tools, schemas } => {
@@ -88,35 +77,12 @@ fn to_record(event: &Event) -> Record<'_> {
             let (server, tool) = names(target);
             Record::SchemaChanged { server, tool }
         }
-        Event::Dropped { from, error, bytes } => Record::Dropped {
-            from: match from {
-                event::Side::Host => Side::Host,
-                event::Side::Child => Side::Child,
-            },
-            reason: error.to_string().into(),
-            bytes: *bytes,
-        },
+        Event::Dropped { from, error, bytes } => {
+            Record::Dropped { from: *from, reason: error.to_string().into(), bytes: *bytes }
+        }
     }
 }
 
 fn names(target: &Target) -> (Name<'_>, Name<'_>) {
     (target.server.as_str().into(), target.tool.as_str().into())
-}
-
-fn meta_tool(via: event::Via) -> Via {
-    match via {
-        event::Via::Execute => Via::ExecuteTool,
-        event::Via::Script => Via::RunSlop,
-        event::Via::Definition => Via::CustomizeTools,
-    }
-}
-
-impl From<event::Decision> for Decision {
-    fn from(decision: event::Decision) -> Self {
-        match decision {
-            event::Decision::Allowed => Self::Allowed,
-            event::Decision::Refused => Self::Refused,
-            event::Decision::Observed => Self::Observed,
-        }
-    }
 }

@@ -146,8 +146,8 @@ impl Gate {
         if let Some(id) = pending.call.id.take() {
             let (conversation, started) = (pending.conversation, self.now);
             let purpose = match &pending.call.intent {
-                Intent::Execute(_) => Purpose::Run { via: Via::Execute, target, started },
-                Intent::RunScript(_) => Purpose::Run { via: Via::Script, target, started },
+                Intent::Execute(_) => Purpose::Run { via: Via::ExecuteTool, target, started },
+                Intent::RunScript(_) => Purpose::Run { via: Via::RunSlop, target, started },
                 Intent::Discover(query) => {
                     Purpose::Discover(self.begin_discovery(query, conversation))
                 }

@@ -2,6 +2,8 @@
 
 use std::time::Duration;
 
+use serde::{Deserialize, Serialize};
+
 use super::ids::ConversationId;
 use super::refusal::Rule;
 use crate::schema::ParameterFault;
@@ -66,23 +68,47 @@ pub enum Event {
     },
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+/// The host or the child, as it names itself.
+#[derive(Debug)]
+pub struct Party {
+    pub name: Option<String>,
+    pub version: Option<String>,
+}
+
+// The audit writes the following values under these names, so they only ever gain members.
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
 pub enum Decision {
     Allowed,
     Refused,
-    /// Forwarded only because of `--observe`.
+    /// The call ran only because of `--observe`.
     Observed,
 }
 
-/// The meta-tool through which a tool was reached.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Via {
-    Execute,
-    Script,
-    Definition,
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Approval {
+    Approved,
+    Declined,
+    /// The host cannot ask its user.
+    Unavailable,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+/// The meta-tool through which a call was made.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Via {
+    #[default]
+    ExecuteTool,
+    RunSlop,
+    CustomizeTools,
+    ManageMcps,
+    AuthMcp,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
 pub enum Outcome {
     Ok,
     Error,
@@ -90,15 +116,21 @@ pub enum Outcome {
     Unanswered,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
 pub enum Side {
     Host,
     Child,
 }
 
-/// The host or the child, as it names itself.
-#[derive(Debug)]
-pub struct Party {
-    pub name: Option<String>,
-    pub version: Option<String>,
+impl Via {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::ExecuteTool => "execute_tool",
+            Self::RunSlop => "run_slop",
+            Self::CustomizeTools => "customize_tools",
+            Self::ManageMcps => "manage_mcps",
+            Self::AuthMcp => "auth_mcp",
+        }
+    }
 }

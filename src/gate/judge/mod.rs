@@ -76,7 +76,7 @@ pub struct ToolFinding {
 impl Assessment {
     /// The tool of an `execute_tool`.
     pub fn executed_tool(&self) -> Option<&Target> {
-        self.tools.first().filter(|_| self.via == Via::Execute).map(|tool| &tool.target)
+        self.tools.first().filter(|_| self.via == Via::ExecuteTool).map(|tool| &tool.target)
     }
 }
 
@@ -120,10 +120,10 @@ impl<'g> Judge<'g> {
     /// This is `None` for a call that no rule is about.
     pub fn assess(mut self) -> Option<Assessment> {
         let (via, (refusal, tools)) = match &self.pending.call.intent {
-            Intent::Execute(execution) => (Via::Execute, self.execution(execution)),
-            Intent::RunScript(run) => (Via::Script, self.script_run(run)),
+            Intent::Execute(execution) => (Via::ExecuteTool, self.execution(execution)),
+            Intent::RunScript(run) => (Via::RunSlop, self.script_run(run)),
             Intent::Manage(action) => match &action.change {
-                Change::Define { tools, .. } => (Via::Definition, self.definitions(tools)),
+                Change::Define { tools, .. } => (Via::CustomizeTools, self.definitions(tools)),
                 _ => return None,
             },
             Intent::Discover(_) | Intent::Report(_) | Intent::Other => return None,
