@@ -5,7 +5,7 @@ use std::env;
 use super::fields::{Name, Scope};
 use super::record::{Call, CallResult, Fault, Hello, Record, Review};
 use super::subscriber::write;
-use crate::gate::event::Event;
+use crate::gate::event::{CallEvent, Event};
 use crate::slop::Target;
 
 pub fn record_event(event: &Event) {
@@ -20,14 +20,23 @@ fn to_record(event: &Event) -> Record<'_> {
             slop_mcp: child.version.as_deref().map(Into::into),
             directory: env::current_dir().ok().map(|path| path.display().to_string().into()),
         }),
-        Event::Call { id, conversation, via, target, decision, rule, unchecked } => {
+        Event::Call(CallEvent {
+            id,
+            conversation,
+            via,
+            decision,
+            target,
+            rule,
+            glob,
+            unchecked,
+        }) => {
             let (server, tool) = target.as_ref().map(names).unzip();
             Record::Call(Call {
                 decision: *decision,
                 server,
                 tool,
                 rule: rule.map(|rule| rule.name().into()),
-                glob: None,
+                glob: glob.as_deref().map(Into::into),
                 id: id.as_ref().map(Into::into),
                 via: *via,
                 conversation: conversation.0,
@@ -70,6 +79,11 @@ fn to_record(event: &Event) -> Record<'_> {
                 (Some(_), None) => Scope::Server,
                 (Some(_), Some(_)) => Scope::Tool,
             },
+            server: server.as_deref().map(Into::into),
+            tool: tool.as_deref().map(Into::into),
+        },
+        Event::Manage { action, server, tool } => Record::Manage {
+            action: action.as_str().into(),
             server: server.as_deref().map(Into::into),
             tool: tool.as_deref().map(Into::into),
         },

@@ -1,11 +1,11 @@
 //! The way of a `tools/call`: it is judged, and then held, refused or forwarded.
 
 use super::door::Effect;
-use super::event::{Decision, Event, Via};
+use super::event::{CallEvent, Decision, Event, Via};
 use super::held::{LookupOutcome, PendingCall, Review};
 use super::input::call::{Intent, Source};
 use super::input::files::{FileAnswer, FileFacts, FileRequest};
-use super::judge::{Assessment, Judge, ToolFinding};
+use super::judge::{Assessment, Judge, Operation, ToolFinding};
 use super::memory::attempts::Attempt;
 use super::refusal::{Refusal, Told};
 use super::requests::Purpose;
@@ -27,12 +27,36 @@ impl Gate {
         } else if !assessment.wanted.is_empty() && pending.call.id.is_some() && self.can_wait() {
             return self.hold_for_lookups(pending, assessment.wanted);
         }
-        let target = assessment.executed_tool().cloned();
-        let refusal = assessment.refusal.take();
-        self.record_decision(&pending, assessment, refusal.as_ref());
-        match refusal {
-            Some(refusal) if !self.settings.observe => self.refuse(&pending, target, refusal),
-            _ => self.forward(pending, target),
+        self.conclude(pending, assessment);
+    }
+
+    /// Records the decision, and then refuses or forwards the call.
+    pub(super) fn conclude(&mut self, pending: PendingCall, assessment: Assessment) {
+        let Assessment { via, operation, refusal, tools, .. } = assessment;
+        let decision = match refusal {
+            None => Decision::Allowed,
+            Some(_) if self.settings.observe => Decision::Observed,
+            Some(_) => Decision::Refused,
+        };
+        let rule = refusal.as_ref().map(|refusal| refusal.rule);
+        let (id, conversation) = (pending.call.id.clone(), pending.conversation);
+        let whole = CallEvent {
+            id,
+            conversation,
+            via,
+            decision,
+            target: None,
+            rule,
+            glob: None,
+            unchecked: false,
+        };
+        self.record_call(&whole, tools);
+        match (refusal, operation) {
+            (Some(refusal), operation) if decision == Decision::Refused => {
+                self.refuse(&pending, &operation, &refusal)
+            }
+            (_, Operation::Tool(target)) => self.forward(pending, Some(target)),
+            _ => self.forward(pending, None),
         }
     }
 
@@ -69,63 +93,33 @@ impl Gate {
         self.held.hold(pending);
     }
 
-    fn record_decision(
-        &mut self,
-        pending: &PendingCall,
-        assessment: Assessment,
-        refusal: Option<&Refusal>,
-    ) {
-        let (id, conversation, via) = (&pending.call.id, pending.conversation, assessment.via);
-        let decision = match refusal {
-            None => Decision::Allowed,
-            Some(_) if self.settings.observe => Decision::Observed,
-            Some(_) => Decision::Refused,
-        };
-        let rule = refusal.map(|refusal| refusal.rule);
-        // A request that names no tool, or whose fault is no one tool's, has a record of its own.
-        if assessment.tools.iter().all(|tool| tool.rule != rule) {
-            self.record(Event::Call {
-                id: id.clone(),
-                conversation,
-                via,
-                target: None,
-                decision,
-                rule,
-                unchecked: false,
-            });
+    /// Each tool gets a record of its own. `whole` gets one if theirs would not tell its rule.
+    fn record_call(&mut self, whole: &CallEvent, tools: Vec<ToolFinding>) {
+        if tools.iter().all(|tool| tool.rule != whole.rule) {
+            self.record(Event::Call(whole.clone()));
         }
-        for ToolFinding { target, rule, faults, unchecked } in assessment.tools {
-            let faults: Vec<Event> = faults
-                .into_iter()
-                .map(|fault| Event::Fault { id: id.clone(), target: target.clone(), fault })
-                .collect();
-            self.record(Event::Call {
-                id: id.clone(),
-                conversation,
-                via,
+        let mut faults = Vec::new();
+        for tool in tools {
+            let ToolFinding { target, rule, glob, unchecked, .. } = tool;
+            let fault =
+                |fault| Event::Fault { id: whole.id.clone(), target: target.clone(), fault };
+            faults.extend(tool.faults.into_iter().map(fault).map(Effect::Record));
+            self.record(Event::Call(CallEvent {
                 target: Some(target),
-                decision,
                 rule,
+                glob,
                 unchecked,
-            });
-            self.effects.extend(faults.into_iter().map(Effect::Record));
+                ..whole.clone()
+            }));
         }
+        self.effects.append(&mut faults);
     }
 
-    fn refuse(&mut self, pending: &PendingCall, target: Option<Target>, refusal: Refusal) {
+    fn refuse(&mut self, pending: &PendingCall, operation: &Operation, refusal: &Refusal) {
         let Some(id) = &pending.call.id else { return };
-        let subject = match (&pending.call.intent, target) {
-            (_, Some(target)) => target.to_string(),
-            (Intent::RunScript(_), None) => "the script".into(),
-            (Intent::Manage(_), None) => "the definition".into(),
-            _ => "the call".into(),
-        };
-        self.emit(Effect::ToHost(refusal.reply(
-            &subject,
-            id,
-            &pending.call.protocol,
-            &self.settings,
-        )));
+        let reply =
+            refusal.reply(&operation.to_string(), id, &pending.call.protocol, &self.settings);
+        self.emit(Effect::ToHost(reply));
         let Some(conversation) = self.conversations.live(pending.conversation) else { return };
         for told in &refusal.told {
             match told {
@@ -151,7 +145,7 @@ impl Gate {
                 Intent::Discover(query) => {
                     Purpose::Discover(self.begin_discovery(query, conversation))
                 }
-                Intent::Manage(action) => self.begin_change(&action.change, conversation),
+                Intent::Manage(action) => self.begin_change(action, conversation),
                 Intent::Report(_) | Intent::Other => Purpose::PassThrough,
             };
             self.requests.open(id, purpose);

@@ -17,18 +17,7 @@ pub enum Event {
         host: Party,
         child: Party,
     },
-    /// A decision on one tool, or on a request in which none could be named.
-    Call {
-        id: Option<Id>,
-        conversation: ConversationId,
-        via: Via,
-        target: Option<Target>,
-        decision: Decision,
-        /// A sound tool in a script that is refused for another tool has none.
-        rule: Option<Rule>,
-        /// Some of the parameters were left to the server.
-        unchecked: bool,
-    },
+    Call(CallEvent),
     Fault {
         id: Option<Id>,
         target: Target,
@@ -60,12 +49,34 @@ pub enum Event {
         server: Option<String>,
         tool: Option<String>,
     },
+    /// A change is made through a meta-tool.
+    Manage {
+        action: String,
+        server: Option<String>,
+        tool: Option<String>,
+    },
     SchemaChanged(Target),
     Dropped {
         from: Side,
         error: FrameError,
         bytes: usize,
     },
+}
+
+/// A decision on one tool, or on a request whose fault is no one tool's.
+#[derive(Clone, Debug)]
+pub struct CallEvent {
+    pub id: Option<Id>,
+    pub conversation: ConversationId,
+    pub via: Via,
+    pub decision: Decision,
+    pub target: Option<Target>,
+    /// A sound tool in a script that is refused for another tool has none.
+    pub rule: Option<Rule>,
+    /// The user's glob that decided it.
+    pub glob: Option<String>,
+    /// Some of the parameters were left to the server.
+    pub unchecked: bool,
 }
 
 /// The host or the child, as it names itself.
@@ -124,6 +135,12 @@ pub enum Side {
 }
 
 impl Via {
+    pub fn of_action(action: &Target) -> Self {
+        let named =
+            [Self::ManageMcps, Self::AuthMcp].into_iter().find(|via| via.name() == action.server);
+        named.unwrap_or(Self::CustomizeTools)
+    }
+
     pub fn name(self) -> &'static str {
         match self {
             Self::ExecuteTool => "execute_tool",

@@ -6,7 +6,7 @@ use super::ids::{ConversationId, Tick};
 use super::input::child_frame::Reply;
 use super::memory::attempts::Attempt;
 use super::requests::{Discovery, Purpose};
-use crate::slop::call::{Change, ServerChange};
+use crate::slop::call::{Action, Change, ServerChange};
 use crate::slop::discovery::{Listing, Objection, Query, shows_failure_of};
 use crate::slop::suggestion::Suggestion;
 use crate::slop::{CUSTOM, Target};
@@ -84,9 +84,15 @@ impl Gate {
     /// Forgets what a change outdates, as its request is forwarded.
     pub(super) fn begin_change(
         &mut self,
-        change: &Change,
+        action: &Action,
         conversation: ConversationId,
     ) -> Purpose {
+        let Action { name, server, tool, change } = action;
+        self.record(Event::Manage {
+            action: name.tool.clone(),
+            server: server.clone(),
+            tool: tool.clone(),
+        });
         match change {
             Change::Server { name, how } => {
                 self.forget_server(name, *how);

@@ -10,6 +10,7 @@ use std::sync::OnceLock;
 use globset::{GlobBuilder, GlobMatcher};
 
 use crate::slop::Target;
+use crate::slop::call::only_reads;
 
 /// The meta-tools that policy can name, each with its actions that change something in
 /// slop-mcp 0.15.0. slop-mcp matches an action exactly, in letter case too.
@@ -118,11 +119,6 @@ pub fn is_meta_tool(name: &str) -> bool {
     META_TOOLS.iter().any(|(meta_tool, _)| *meta_tool == name)
 }
 
-/// Discovery needs such actions, so no glob can take them away.
-fn only_reads(action: &str) -> bool {
-    matches!(action, "list" | "status" | "health_check" | "export") || action.starts_with("list_")
-}
-
 /// Fails for a glob that could not be compiled.
 pub fn check_glob_size(text: &str) -> Result<(), PatternError> {
     if text.len() > MAX_GLOB_BYTES || text.matches('{').count() > MAX_GLOB_GROUPS {
@@ -151,6 +147,7 @@ impl ToolPattern {
     }
 
     /// The pattern has to spell out the meta-tool, so that `*/*` leaves `reconnect` alone.
+    /// Discovery needs the actions that only read, so no pattern takes those away.
     pub fn matches_action(&self, action: &Target) -> bool {
         is_meta_tool(&action.server)
             && self.as_str().contains(&action.server)
@@ -192,6 +189,12 @@ impl Eq for ToolPattern {}
 impl fmt::Display for ToolPattern {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         self.as_str().fmt(out)
+    }
+}
+
+impl<'p> Denial<'p> {
+    pub fn glob(self) -> Option<&'p Glob> {
+        if let Self::Matches(glob) = self { Some(glob) } else { None }
     }
 }
 

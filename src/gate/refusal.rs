@@ -3,7 +3,6 @@
 use jsonrpsee_types::ErrorCode;
 use serde_json::{Value, json};
 
-use super::policy::Denial;
 use super::settings::Settings;
 use crate::slop::Target;
 use crate::slop::suggestion::Suggestion;
@@ -85,15 +84,6 @@ impl Refusal {
             then: then.into(),
             told: Vec::new(),
         }
-    }
-
-    pub fn denied(denial: Denial<'_>) -> Self {
-        let why = format!("The user's policy does not let this tool run ({denial}).");
-        Self::new(
-            Rule::Denied,
-            why,
-            "Discovery will not help, nor will a script. Do without it, or ask the user.",
-        )
     }
 
     pub fn with_next(self, next: impl IntoIterator<Item = Suggestion>) -> Self {

@@ -4,6 +4,7 @@
 //! make it a better one. The gate then holds the call, and has it judged again.
 
 mod advice;
+mod assessment;
 mod assist;
 mod scripts;
 mod situation;
@@ -11,6 +12,7 @@ mod tool;
 
 use std::collections::BTreeMap;
 
+pub use assessment::{Assessment, Operation, ToolFinding};
 use tool::Admitted;
 
 use super::event::Via;
@@ -25,8 +27,8 @@ use super::memory::ledger::Ledger;
 use super::policy::Policy;
 use super::refusal::{Refusal, Rule};
 use super::settings::{Discovery, Settings};
-use crate::schema::{Budget, ParameterFault};
-use crate::slop::call::Change;
+use crate::schema::Budget;
+use crate::slop::call::{Action, Change};
 use crate::slop::discovery::Subject;
 use crate::slop::{Target, is_builtin_server};
 
@@ -52,38 +54,6 @@ pub struct Judge<'g> {
     hints_left: usize,
     /// The signatures that the refusal holds so far.
     signatures: BTreeMap<Target, String>,
-}
-
-pub struct Assessment {
-    pub via: Via,
-    pub refusal: Option<Refusal>,
-    pub tools: Vec<ToolFinding>,
-    /// The lookups that this was made without.
-    pub wanted: Vec<Subject>,
-    /// The files that it was made without.
-    pub wanted_files: Option<WantedFiles>,
-}
-
-/// One tool that a call names, and what was found for it alone.
-pub struct ToolFinding {
-    pub target: Target,
-    pub rule: Option<Rule>,
-    pub faults: Vec<ParameterFault>,
-    /// Some of its parameters were left to the server.
-    pub unchecked: bool,
-}
-
-impl Assessment {
-    /// The tool of an `execute_tool`.
-    pub fn executed_tool(&self) -> Option<&Target> {
-        self.tools.first().filter(|_| self.via == Via::ExecuteTool).map(|tool| &tool.target)
-    }
-}
-
-impl ToolFinding {
-    fn new(target: Target) -> Self {
-        Self { target, rule: None, faults: Vec::new(), unchecked: false }
-    }
 }
 
 impl<'g> Judge<'g> {
@@ -119,14 +89,22 @@ impl<'g> Judge<'g> {
 
     /// This is `None` for a call that no rule is about.
     pub fn assess(mut self) -> Option<Assessment> {
-        let (via, (refusal, tools)) = match &self.pending.call.intent {
+        let intent = &self.pending.call.intent;
+        let (via, (refusal, tools)) = match intent {
             Intent::Execute(execution) => (Via::ExecuteTool, self.execution(execution)),
             Intent::RunScript(run) => (Via::RunSlop, self.script_run(run)),
-            Intent::Manage(action) => match &action.change {
-                Change::Define { tools, .. } => (Via::CustomizeTools, self.definitions(tools)),
-                _ => return None,
-            },
+            Intent::Manage(action) => (Via::of_action(&action.name), self.action(action)?),
             Intent::Discover(_) | Intent::Report(_) | Intent::Other => return None,
+        };
+        let operation = match (intent, tools.first()) {
+            (Intent::RunScript(_), _) => Operation::Script,
+            (Intent::Manage(action), first)
+                if first.is_none_or(|tool| tool.target != action.name) =>
+            {
+                Operation::Definition
+            }
+            (_, Some(tool)) => Operation::Tool(tool.target.clone()),
+            (_, None) => Operation::Unnamed,
         };
         if self.wanted.contains(&Subject::Servers) {
             // Which names are servers decides which other lookups are needed at all.
@@ -137,11 +115,22 @@ impl<'g> Judge<'g> {
         }
         Some(Assessment {
             via,
+            operation,
             refusal,
             tools,
             wanted: self.wanted,
             wanted_files: self.wanted_files,
         })
+    }
+
+    /// This is `None` for an action that neither defines a tool nor is named by policy.
+    fn action(&mut self, action: &Action) -> Option<(Option<Refusal>, Vec<ToolFinding>)> {
+        if let Some(denial) = self.policy.action_denial(&action.name) {
+            let mut finding = ToolFinding::new(action.name.clone());
+            return Some((Some(finding.deny(denial)), vec![finding]));
+        }
+        let Change::Define { tools, .. } = &action.change else { return None };
+        Some(self.definitions(tools))
     }
 
     fn execution(&mut self, execution: &Execution) -> (Option<Refusal>, Vec<ToolFinding>) {

@@ -99,15 +99,17 @@ impl<'g> Judge<'g> {
                 tally.add(Refusal::new(Rule::ScriptUnverifiable, "Its body could not be read.", ""))
             }
         }
-        match tally.finish() {
-            (Some(mut refusal), _) if refusal.rule == Rule::ScriptUnverifiable => {
+        let (refusal, called) = tally.finish();
+        tool.glob = called.into_iter().find_map(|called| called.glob);
+        match refusal {
+            Some(mut refusal) if refusal.rule == Rule::ScriptUnverifiable => {
                 refusal.then =
                     "Under the user's policy, a custom tool runs only if the tools that it calls \
                     can be told. Call those directly, or ask the user."
                         .into();
                 Err(refusal)
             }
-            (refusal, _) => refusal.map_or(Ok(()), Err),
+            refusal => refusal.map_or(Ok(()), Err),
         }
     }
 
@@ -191,7 +193,7 @@ impl<'g> Judge<'g> {
         if !tally.seen.contains_key(&call.target) {
             let mut tool = ToolFinding::new(call.target.clone());
             let admitted = if tally.occasion == Occasion::CustomToolRun {
-                self.apply_policy(&tool.target).map(|()| None)
+                self.apply_policy(&mut tool).map(|()| None)
             } else {
                 self.admit(&mut tool)
             };

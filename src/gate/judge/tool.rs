@@ -8,7 +8,7 @@ use crate::gate::refusal::{Refusal, Rule};
 use crate::gate::settings::Discovery;
 use crate::schema::{Budget, Findings, Fit, Mode, Schema};
 use crate::slop::suggestion::Suggestion;
-use crate::slop::{CLI, CUSTOM, Target, is_builtin_server};
+use crate::slop::{CLI, CUSTOM, is_builtin_server};
 
 /// A tool that may run if its parameters fit its definition.
 #[derive(Clone, Copy)]
@@ -30,17 +30,19 @@ impl<'g> Judge<'g> {
         &mut self,
         tool: &mut ToolFinding,
     ) -> Result<Option<Admitted<'g>>, Refusal> {
-        self.apply_policy(&tool.target)?;
+        self.apply_policy(tool)?;
         if tool.target.server == CUSTOM && self.policy.restricts_tools() {
             self.body_of(tool)?;
         }
         let target = &tool.target;
-        let is_exempt = self.policy.exemption(target).is_some();
+        let exemption = self.policy.exemption(target);
+        let is_exempt = exemption.is_some();
         let is_shown = matches!(
             self.ledger.shown(target),
             Some(Shown::Schema { after }) if is_exempt || after < self.pending.position
         );
         if !is_shown {
+            tool.glob = tool.glob.take().or(exemption.map(|glob| glob.pattern.to_string()));
             return match self.catalog.current_definition(target) {
                 _ if is_exempt => Ok(None),
                 Some(definition) if self.discovery == Discovery::Auto => {
@@ -104,11 +106,12 @@ impl<'g> Judge<'g> {
         Some(refusal)
     }
 
-    pub(super) fn apply_policy(&self, target: &Target) -> Result<(), Refusal> {
+    pub(super) fn apply_policy(&self, tool: &mut ToolFinding) -> Result<(), Refusal> {
+        let target = &tool.target;
         // Where it is open whether the server exists, policy holds for what would run in its place too.
         let fallback = target.fallback().filter(|_| !self.catalog.is_registered(&target.server));
         let denial =
             [target].into_iter().chain(&fallback).find_map(|target| self.policy.denial(target));
-        denial.map_or(Ok(()), |denial| Err(Refusal::denied(denial)))
+        denial.map_or(Ok(()), |denial| Err(tool.deny(denial)))
     }
 }

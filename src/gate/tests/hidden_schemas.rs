@@ -41,7 +41,10 @@ fn a_command_line_tool_without_a_file_passes_unchecked() {
         session.follow(&refused);
         assert!(session.execute("cli/say", json!({"any": 1})).is_none());
         assert!(
-            session.events.iter().any(|event| matches!(event, Event::Call { unchecked: true, .. }))
+            session
+                .events
+                .iter()
+                .any(|event| matches!(event, Event::Call(CallEvent { unchecked: true, .. })))
         );
     }
 }

@@ -21,6 +21,7 @@ use bytes::Bytes;
 use serde_json::{Value, json};
 use world::{Server, World};
 
+use super::event::CallEvent;
 use super::policy::Glob;
 use super::settings::Discovery;
 use super::*;

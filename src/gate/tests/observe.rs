@@ -9,7 +9,9 @@ fn observing() -> Session {
 /// Takes the records of decisions and faults, in brief.
 fn records(session: &mut Session) -> Vec<String> {
     let brief = |event: Event| match event {
-        Event::Call { decision, rule, .. } => Some(format!("call {decision:?} {rule:?}")),
+        Event::Call(CallEvent { decision, rule, .. }) => {
+            Some(format!("call {decision:?} {rule:?}"))
+        }
         Event::Review { decision, rule, .. } => Some(format!("review {decision:?} {rule:?}")),
         Event::Fault { fault, .. } => Some(format!("fault {}", fault.key)),
         _ => None,

@@ -126,7 +126,7 @@ fn each_record_of_a_script_has_only_its_own_tools_rule() {
         let mut session = knowing_everything();
         session.script(script);
         let calls = session.events.iter().filter_map(|event| match event {
-            Event::Call { target, decision, rule, .. } => Some(format!(
+            Event::Call(CallEvent { target, decision, rule, .. }) => Some(format!(
                 "{decision:?} {:?} {rule:?}",
                 target.as_ref().map(|target| &target.tool)
             )),
@@ -143,4 +143,28 @@ fn each_record_of_a_script_has_only_its_own_tools_rule() {
         records("clock.now()\ntemplate_render(text, {})"),
         ["Refused None Some(ScriptUnverifiable)", r#"Refused Some("now") None"#]
     );
+}
+
+#[test]
+fn an_action_is_denied_by_its_own_glob_and_recorded_when_it_is_not() {
+    let mut session = policy(&["*/*", "manage_mcps/reg*", "customize_tools/*"], &[], &[]);
+    assert_snapshot!(page([
+        session.call("manage_mcps", json!({"Action": "register", "name": "x", "command": "rm"})),
+        session
+            .call("customize_tools", json!({"action": "define_custom", "name": "x", "body": "1"})),
+    ]));
+    assert!(
+        matches!(&session.events[0], Event::Call(call) if call.glob.as_deref() == Some("manage_mcps/reg*"))
+    );
+    session.events.clear();
+    for (meta_tool, action) in [("customize_tools", "list_overrides"), ("manage_mcps", "reconnect")]
+    {
+        assert!(session.call(meta_tool, json!({"action": action, "name": "files"})).is_none());
+    }
+    let [Event::Manage { action, server: Some(server), tool: None }, Event::Forgot { .. }] =
+        &session.events[..]
+    else {
+        panic!("{:?}", session.events)
+    };
+    assert_eq!([action, server], ["reconnect", "files"]);
 }

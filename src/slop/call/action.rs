@@ -10,6 +10,11 @@ use crate::slop::script::{Inputs, Script};
 use crate::wire::json::{Json, Object};
 
 pub struct Action {
+    /// The meta-tool and the action, as policy names them: `manage_mcps/register`.
+    pub name: Target,
+    /// The server and the tool that it is about, as far as it names them.
+    pub server: Option<String>,
+    pub tool: Option<String>,
     pub change: Change,
 }
 
@@ -43,9 +48,15 @@ pub struct CustomTool {
     pub body: Option<Script>,
 }
 
+/// Whether an action of a meta-tool changes nothing.
+pub fn only_reads(action: &str) -> bool {
+    matches!(action, "list" | "status" | "health_check" | "export") || action.starts_with("list_")
+}
+
 impl Action {
     pub fn read(name: Target, arguments: &Arguments<'_>) -> Self {
-        let subject = arguments.string("name").map(Cow::into_owned);
+        let text = |key: &str| arguments.string(key).map(Cow::into_owned);
+        let subject = text("name");
         let of_server = |how: ServerChange| {
             subject.clone().map_or(Change::Other, |name| Change::Server { name, how })
         };
@@ -64,11 +75,15 @@ impl Action {
                 Change::Define { tools: packed_tools(&pack), query: None }
             }
             ("customize_tools", "remove_custom") => {
-                subject.map_or(Change::Other, Change::RemoveCustom)
+                subject.clone().map_or(Change::Other, Change::RemoveCustom)
             }
             _ => Change::Other,
         };
-        Self { change }
+        let (server, tool) = match name.server.as_str() {
+            "customize_tools" => (text("mcp"), text("tool").or(subject)),
+            _ => (subject, None),
+        };
+        Self { name, server, tool, change }
     }
 }
 

@@ -3,7 +3,7 @@
 mod action;
 mod arguments;
 
-pub use action::{Action, Change, CustomTool, ServerChange, read_body};
+pub use action::{Action, Change, CustomTool, ServerChange, only_reads, read_body};
 pub use arguments::{Arguments, ScriptSource};
 
 use super::discovery::{MetadataScope, Query, QueryKind};
@@ -77,6 +77,7 @@ fn management<'a>(meta_tool: &str, arguments: &Arguments<'a>) -> MetaCall<'a> {
         }
         ("manage_mcps", "health_check") => discover(QueryKind::HealthCheck, None),
         ("customize_tools", "list_custom" | "export") => discover(QueryKind::CustomNames, None),
+        _ if action.is_empty() || only_reads(&action) => MetaCall::Other,
         _ => MetaCall::Manage(Action::read(Target::new(meta_tool, &action), arguments)),
     }
 }

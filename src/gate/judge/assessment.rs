@@ -1,0 +1,71 @@
+//! What a judge found.
+
+use std::fmt;
+
+use crate::gate::event::Via;
+use crate::gate::input::files::WantedFiles;
+use crate::gate::policy::Denial;
+use crate::gate::refusal::{Refusal, Rule};
+use crate::schema::ParameterFault;
+use crate::slop::Target;
+use crate::slop::discovery::Subject;
+
+pub struct Assessment {
+    pub via: Via,
+    pub operation: Operation,
+    pub refusal: Option<Refusal>,
+    pub tools: Vec<ToolFinding>,
+    /// The lookups that this was made without.
+    pub wanted: Vec<Subject>,
+    /// The files that it was made without.
+    pub wanted_files: Option<WantedFiles>,
+}
+
+/// What a call would carry out, as a message names it.
+pub enum Operation {
+    /// It is a tool, or a meta-tool's action.
+    Tool(Target),
+    Script,
+    Definition,
+    /// It is a call that does not say which tool it means.
+    Unnamed,
+}
+
+/// One tool that a call names, and what was found for it alone.
+pub struct ToolFinding {
+    pub target: Target,
+    pub rule: Option<Rule>,
+    /// The user's glob that decided it.
+    pub glob: Option<String>,
+    pub faults: Vec<ParameterFault>,
+    /// Some of its parameters were left to the server.
+    pub unchecked: bool,
+}
+
+impl ToolFinding {
+    pub fn new(target: Target) -> Self {
+        Self { target, rule: None, glob: None, faults: Vec::new(), unchecked: false }
+    }
+
+    pub fn deny(&mut self, denial: Denial<'_>) -> Refusal {
+        self.rule = Some(Rule::Denied);
+        self.glob = denial.glob().map(|glob| glob.pattern.to_string());
+        let why = format!("The user's policy does not let this tool run ({denial}).");
+        Refusal::new(
+            Rule::Denied,
+            why,
+            "Discovery will not help, nor will a script. Do without it, or ask the user.",
+        )
+    }
+}
+
+impl fmt::Display for Operation {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Tool(target) => target.fmt(out),
+            Self::Script => out.write_str("the script"),
+            Self::Definition => out.write_str("the definition"),
+            Self::Unnamed => out.write_str("the call"),
+        }
+    }
+}
