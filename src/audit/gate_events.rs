@@ -59,6 +59,10 @@ fn to_record(event: &Event) -> Record<'_> {
             let rule = rule.map(|rule| rule.name().into());
             Record::Review(Review { decision: *decision, server, tool, rule, id: Some(id.into()) })
         }
+        Event::Approval { id, target, approval } => {
+            let (server, tool) = names(target);
+            Record::Approval { decision: *approval, server, tool, id: id.as_ref().map(Into::into) }
+        }
         Event::Result { id, via, target, outcome, duration } => {
             let (server, tool) = target.as_ref().map(names).unzip();
             Record::Result(CallResult {

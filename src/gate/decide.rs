@@ -26,6 +26,8 @@ impl Gate {
             pending.review = pending.call.id.as_ref().and_then(|id| Review::of(id, &assessment));
         } else if !assessment.wanted.is_empty() && pending.call.id.is_some() && self.can_wait() {
             return self.hold_for_lookups(pending, assessment.wanted);
+        } else if assessment.refusal.is_none() && !assessment.needing_approval().is_empty() {
+            return self.ask(pending, assessment);
         }
         self.conclude(pending, assessment);
     }

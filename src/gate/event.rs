@@ -30,6 +30,11 @@ pub enum Event {
         decision: Decision,
         rule: Option<Rule>,
     },
+    Approval {
+        id: Option<Id>,
+        target: Target,
+        approval: Approval,
+    },
     /// The end of a forwarded call. A script has no one target.
     Result {
         id: Id,

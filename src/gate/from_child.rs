@@ -60,7 +60,10 @@ impl Gate {
             ids.push(request.id.clone());
             self.record_end(request, Outcome::Unanswered);
         }
-        ids.extend(self.held.drain().filter_map(|pending| pending.call.id));
+        for pending in self.held.drain() {
+            self.withdraw_question(&pending);
+            ids.extend(pending.call.id);
+        }
         for id in ids {
             self.emit(Effect::ToHost(compose::error(
                 &id,

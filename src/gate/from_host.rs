@@ -20,17 +20,7 @@ impl Gate {
         match frame {
             HostFrame::ToolCall(call) => self.on_tool_call(call, position),
             HostFrame::Message(message) => self.on_message(&message),
-            HostFrame::Batch { messages, bytes } if !self.terms.has_batches => {
-                let requests = messages.into_iter().filter(|message| message.method.is_some());
-                let requests = Requests::Batch(requests.filter_map(|message| message.id).collect());
-                self.drop_frame(Unreadable { error: FrameError::NoBatches, bytes, requests });
-            }
-            HostFrame::Batch { messages, .. } => {
-                for message in &messages {
-                    self.track(message);
-                }
-                self.emit(Effect::Forward);
-            }
+            HostFrame::Batch { messages, bytes } => self.on_batch(messages, bytes),
             HostFrame::Unreadable(frame) => self.drop_frame(frame),
         }
     }
@@ -52,7 +42,27 @@ impl Gate {
         }
     }
 
+    fn on_batch(&mut self, messages: Vec<Message<'_>>, bytes: usize) {
+        let mut answered = messages.iter().filter_map(Message::answered);
+        let error = if !self.terms.has_batches {
+            FrameError::NoBatches
+        } else if answered.any(|id| self.own_ids.contains(id)) {
+            FrameError::BatchedAnswer
+        } else {
+            for message in &messages {
+                self.track(message);
+            }
+            return self.emit(Effect::Forward);
+        };
+        let requests = messages.into_iter().filter(|message| message.method.is_some());
+        let requests = Requests::Batch(requests.filter_map(|message| message.id).collect());
+        self.drop_frame(Unreadable { error, bytes, requests });
+    }
+
     fn on_message(&mut self, message: &Message<'_>) {
+        if let Some(id) = message.answered().filter(|id| self.own_ids.contains(id)) {
+            return self.on_answer(id, message.result);
+        }
         let was_held = message.cancelled().is_some_and(|id| self.held.find(&id).is_some());
         self.track(message);
         // slop-mcp has never heard of a call that is held.
@@ -76,8 +86,8 @@ impl Gate {
     }
 
     fn cancel(&mut self, id: &Id) {
-        if let Some(ticket) = self.held.find(id) {
-            self.held.take(ticket);
+        if let Some(pending) = self.held.find(id).and_then(|ticket| self.held.take(ticket)) {
+            self.withdraw_question(&pending);
         } else if let Some(request) = self.requests.close(id) {
             self.record_end(request, Outcome::Cancelled);
         }

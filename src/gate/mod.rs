@@ -17,6 +17,7 @@ mod learn;
 mod lookups;
 mod memory;
 pub mod policy;
+mod questions;
 mod refusal;
 mod requests;
 mod review;
@@ -39,6 +40,7 @@ use lookups::Lookups;
 use memory::catalog::Catalog;
 pub use memory::conversations::CONVERSATION_TOOL;
 use memory::conversations::{ConversationEvent, Conversations};
+use questions::Question;
 pub use refusal::REFUSAL_KEY;
 use requests::Requests;
 use settings::Settings;
@@ -53,6 +55,7 @@ pub struct Gate {
     requests: Requests,
     held: HeldCalls,
     lookups: Lookups,
+    questions: Vec<Question>,
     own_ids: OwnIds,
     phase: Phase,
     /// The time for which a [`Input::Deadline`] has been asked.
@@ -86,6 +89,7 @@ impl Gate {
             terms: Terms::default(),
             catalog: Catalog::new(cli_tools),
             lookups: Lookups::default(),
+            questions: Vec::new(),
             own_ids: OwnIds::new(random),
             phase: Phase::Running,
             wake_at: None,
@@ -116,6 +120,7 @@ impl Gate {
             Input::HostEnded if self.phase == Phase::Running => {
                 self.phase = Phase::HostEnded;
                 self.give_up_lookups();
+                self.give_up_questions();
             }
             Input::HostEnded => {}
             Input::ChildEnded { status } => {

@@ -25,6 +25,7 @@ pub enum Rule {
     SchemaUnverified,
     UnknownParameter,
     InvalidParameter,
+    NotApproved,
 }
 
 impl Rule {
@@ -38,6 +39,7 @@ impl Rule {
             Self::SchemaUnverified => "schema-unverified",
             Self::UnknownParameter => "unknown-parameter",
             Self::InvalidParameter => "invalid-parameter",
+            Self::NotApproved => "not-approved",
         }
     }
 

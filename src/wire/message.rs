@@ -30,6 +30,7 @@ pub struct Message<'a> {
     pub params: Object<'a>,
     /// The `arguments` in the `params` of a `tools/call`.
     pub arguments: Object<'a>,
+    pub result: Option<Json<'a>>,
 }
 
 /// Why a frame is dropped. The text quotes nothing from it, since it goes to the audit.
@@ -53,6 +54,8 @@ pub enum FrameError {
     BatchedCall,
     #[error("this version of the protocol has no batches; send each request on its own line")]
     NoBatches,
+    #[error("a batch may not hold the answer to a question of the guard's")]
+    BatchedAnswer,
     #[error("the output ended inside a message")]
     Torn,
 }
@@ -101,11 +104,22 @@ impl<'a> Message<'a> {
         }
         let is_tool_call = method.as_deref() == Some("tools/call");
         let arguments = members(params.get("arguments").filter(|_| is_tool_call))?;
-        Ok(Self { id, method, params, arguments })
+        Ok(Self {
+            id,
+            method,
+            params,
+            arguments,
+            result: envelope.get("result").filter(|_| present("error").is_none()),
+        })
     }
 
     pub fn is_tool_call(&self) -> bool {
         self.method.as_deref() == Some("tools/call")
+    }
+
+    /// The request that this message is the reply to.
+    pub fn answered(&self) -> Option<&Id> {
+        self.id.as_ref().filter(|_| self.method.is_none())
     }
 
     /// The request that this message cancels.

@@ -22,6 +22,8 @@ pub struct ToolCall {
     pub id: Option<Id>,
     pub origin: Origin,
     pub protocol: Protocol,
+    /// These are kept for showing them to the user, in a call that is no `execute_tool`.
+    pub arguments: Option<SharedJson>,
     pub intent: Intent,
 }
 
@@ -74,8 +76,11 @@ impl ToolCall {
                 MetaCall::Other => Intent::Other,
             }
         };
+        let arguments =
+            message.params.get("arguments").filter(|_| !matches!(intent, Intent::Execute(_)));
+        let arguments = arguments.map(|json| SharedJson::within(line, json));
         let (origin, protocol) = (Origin::read(meta), Protocol::read(meta));
-        Self { line: line.clone(), id: message.id, origin, protocol, intent }
+        Self { line: line.clone(), id: message.id, origin, protocol, arguments, intent }
     }
 }
 

@@ -4,7 +4,7 @@ use std::fmt;
 
 use crate::gate::event::Via;
 use crate::gate::input::files::WantedFiles;
-use crate::gate::policy::Denial;
+use crate::gate::policy::{Denial, Glob};
 use crate::gate::refusal::{Refusal, Rule};
 use crate::schema::ParameterFault;
 use crate::slop::Target;
@@ -37,14 +37,34 @@ pub struct ToolFinding {
     pub rule: Option<Rule>,
     /// The user's glob that decided it.
     pub glob: Option<String>,
+    /// The tool itself, or those in its body, that the user has to approve.
+    pub needing_approval: Vec<Target>,
     pub faults: Vec<ParameterFault>,
     /// Some of its parameters were left to the server.
     pub unchecked: bool,
 }
 
+impl Assessment {
+    pub fn needing_approval(&self) -> Vec<&Target> {
+        self.tools.iter().flat_map(|tool| &tool.needing_approval).collect()
+    }
+}
+
 impl ToolFinding {
     pub fn new(target: Target) -> Self {
-        Self { target, rule: None, glob: None, faults: Vec::new(), unchecked: false }
+        Self {
+            target,
+            rule: None,
+            glob: None,
+            needing_approval: Vec::new(),
+            faults: Vec::new(),
+            unchecked: false,
+        }
+    }
+
+    pub fn ask(&mut self, glob: &Glob) {
+        self.glob = Some(glob.pattern.to_string());
+        self.needing_approval.push(self.target.clone());
     }
 
     pub fn deny(&mut self, denial: Denial<'_>) -> Refusal {

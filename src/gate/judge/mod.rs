@@ -125,12 +125,24 @@ impl<'g> Judge<'g> {
 
     /// This is `None` for an action that neither defines a tool nor is named by policy.
     fn action(&mut self, action: &Action) -> Option<(Option<Refusal>, Vec<ToolFinding>)> {
+        let mut finding = ToolFinding::new(action.name.clone());
         if let Some(denial) = self.policy.action_denial(&action.name) {
-            let mut finding = ToolFinding::new(action.name.clone());
             return Some((Some(finding.deny(denial)), vec![finding]));
         }
-        let Change::Define { tools, .. } = &action.change else { return None };
-        Some(self.definitions(tools))
+        let question = self.policy.action_question(&action.name);
+        let (refusal, mut tools) = match &action.change {
+            Change::Define { tools, .. } => self.definitions(tools),
+            _ => question.map(|_| (None, Vec::new()))?,
+        };
+        // A definition runs nothing. Its tools are asked about when it is called.
+        for tool in &mut tools {
+            tool.needing_approval.clear();
+        }
+        if let Some(glob) = question {
+            finding.ask(glob);
+            tools.insert(0, finding);
+        }
+        Some((refusal, tools))
     }
 
     fn execution(&mut self, execution: &Execution) -> (Option<Refusal>, Vec<ToolFinding>) {

@@ -100,7 +100,11 @@ impl<'g> Judge<'g> {
             }
         }
         let (refusal, called) = tally.finish();
-        tool.glob = called.into_iter().find_map(|called| called.glob);
+        // Of several globs, the one that denies a tool decides.
+        let deciding =
+            called.iter().filter(|called| called.glob.is_some()).max_by_key(|called| called.rule);
+        tool.glob = deciding.and_then(|called| called.glob.clone()).or(tool.glob.take());
+        tool.needing_approval.extend(called.into_iter().flat_map(|called| called.needing_approval));
         match refusal {
             Some(mut refusal) if refusal.rule == Rule::ScriptUnverifiable => {
                 refusal.then =

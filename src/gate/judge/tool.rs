@@ -110,8 +110,14 @@ impl<'g> Judge<'g> {
         let target = &tool.target;
         // Where it is open whether the server exists, policy holds for what would run in its place too.
         let fallback = target.fallback().filter(|_| !self.catalog.is_registered(&target.server));
-        let denial =
-            [target].into_iter().chain(&fallback).find_map(|target| self.policy.denial(target));
-        denial.map_or(Ok(()), |denial| Err(tool.deny(denial)))
+        let names = || [target].into_iter().chain(&fallback);
+        let denial = names().find_map(|target| self.policy.denial(target));
+        let question = names().find_map(|target| self.policy.question(target));
+        match (denial, question) {
+            (Some(denial), _) => return Err(tool.deny(denial)),
+            (None, Some(glob)) => tool.ask(glob),
+            (None, None) => {}
+        }
+        Ok(())
     }
 }

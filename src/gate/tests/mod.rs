@@ -10,6 +10,7 @@ mod hidden_schemas;
 mod lookups;
 mod observe;
 mod properties;
+mod questions;
 mod recovery;
 mod refusals;
 mod scripts;

@@ -1,0 +1,110 @@
+//! The form that the user is shown, and what their answer to it means.
+
+use serde_json::{Value, json};
+
+use crate::gate::event::Approval;
+use crate::gate::judge::Operation;
+use crate::slop::Target;
+use crate::text::{self, display_name};
+use crate::wire::json::Json;
+
+/// Codex accepts a form without fields unasked, so there is a required one, and it has to be true.
+const FIELD: &str = "approve";
+const TOOLS_SHOWN: usize = 20;
+const KEYS_SHOWN: usize = 20;
+/// The values share this many characters.
+const CHARACTERS_SHOWN: usize = 2400;
+const LINES_SHOWN: usize = 30;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Answer {
+    Yes,
+    No,
+    /// The form was accepted, and its field was not true.
+    Unticked,
+    Dismissed,
+    /// The host did not declare elicitation.
+    CannotAsk,
+    /// The host answered with an error, or ended, or the guard could hold no more calls.
+    NotReached,
+}
+
+/// The `params` of an `elicitation/create`.
+pub fn params(operation: &Operation, tools: &[&Target], arguments: Json<'_>) -> Value {
+    let names = text::list(tools.iter().map(ToString::to_string), TOOLS_SHOWN);
+    let mut message = match operation {
+        Operation::Tool(target) if tools == [target] => format!("The agent wants to run {target}."),
+        _ => format!("The agent wants to run {operation}, which calls {names}."),
+    };
+    let count = arguments.members().count();
+    for (key, value) in arguments.members().take(KEYS_SHOWN) {
+        message += &format!(
+            "\n  {}: {}",
+            display_name(&key),
+            shown(value, CHARACTERS_SHOWN / count.min(KEYS_SHOWN))
+        );
+    }
+    if count > KEYS_SHOWN {
+        message += &format!("\n  and {} more keys", count - KEYS_SHOWN);
+    }
+    let field = json!({"type": "boolean", "title": "Run it", "description": "For this one call", "default": false});
+    json!({"message": message, "requestedSchema": {"type": "object", "properties": {FIELD: field}, "required": [FIELD]}})
+}
+
+/// The agent wrote the value, so none of its lines may pass for a line of the guard's.
+fn shown(value: Json<'_>, limit: usize) -> String {
+    let whole = value.string().unwrap_or(value.text().into());
+    let clipped = text::clip(&whole, limit);
+    let lines: Vec<_> = clipped.split('\n').take(LINES_SHOWN).map(text::escape_controls).collect();
+    let is_cut = clipped != whole || clipped.split('\n').nth(LINES_SHOWN).is_some();
+    let note = if is_cut {
+        format!(" (cut, of {} characters)", whole.chars().count())
+    } else {
+        String::new()
+    };
+    match &lines[..] {
+        [line] if value.text().starts_with('"') => format!("\"{line}\"{note}"),
+        [line] => format!("{line}{note}"),
+        _ => format!("{}\n    | {}", note.trim_start(), lines.join("\n    | ")),
+    }
+}
+
+impl Answer {
+    /// `result` is `None` for an error.
+    pub fn read(result: Option<Json<'_>>) -> Self {
+        let Some(result) = result else { return Self::NotReached };
+        let is_ticked = || {
+            result.get("content").and_then(|content| content.get(FIELD)).is_some_and(Json::is_true)
+        };
+        match result.get("action").and_then(Json::string).as_deref() {
+            Some("accept") if is_ticked() => Self::Yes,
+            Some("accept") => Self::Unticked,
+            Some("decline") => Self::No,
+            _ => Self::Dismissed,
+        }
+    }
+
+    pub fn approval(self) -> Approval {
+        match self {
+            Self::Yes => Approval::Approved,
+            Self::No | Self::Unticked | Self::Dismissed => Approval::Declined,
+            Self::CannotAsk | Self::NotReached => Approval::Unavailable,
+        }
+    }
+
+    /// What the agent is told, unless the call may run.
+    pub fn why_not(self) -> Option<&'static str> {
+        Some(match self {
+            Self::Yes => return None,
+            Self::No => "The user declined.",
+            Self::Unticked => "The user answered without approving it.",
+            Self::Dismissed => {
+                "The question was cancelled: the user dismissed it, or this host runs without one."
+            }
+            Self::CannotAsk => {
+                "This host cannot ask them, because it did not declare MCP elicitation."
+            }
+            Self::NotReached => "The host could not ask them.",
+        })
+    }
+}

@@ -1,0 +1,107 @@
+//! `ask`: the guard's own requests to the host, by which the user approves a call.
+//!
+//! A question comes after every other check. It has no deadline, since the host has one for the call.
+
+mod form;
+
+use form::Answer;
+
+use super::Gate;
+use super::door::Effect;
+use super::event::Event;
+use super::held::PendingCall;
+use super::ids::Ticket;
+use super::input::call::Intent;
+use super::judge::Assessment;
+use super::refusal::{Refusal, Rule};
+use crate::slop::Target;
+use crate::text;
+use crate::wire::compose;
+use crate::wire::id::Id;
+use crate::wire::json::Json;
+
+pub struct Question {
+    id: Id,
+    /// The call that is held for it.
+    ticket: Ticket,
+    assessment: Assessment,
+}
+
+impl Gate {
+    pub(super) fn ask(&mut self, pending: PendingCall, assessment: Assessment) {
+        if !self.terms.has_elicitation {
+            return self.settle(pending, assessment, Answer::CannotAsk);
+        }
+        if pending.call.id.is_none() || !self.can_wait() {
+            return self.settle(pending, assessment, Answer::NotReached);
+        }
+        let arguments = match &pending.call.intent {
+            Intent::Execute(execution) => Some(execution.parameters()),
+            _ => pending.call.arguments.as_ref().map(|arguments| arguments.json()),
+        };
+        let params = form::params(
+            &assessment.operation,
+            &assessment.needing_approval(),
+            arguments.unwrap_or(Json::EMPTY_OBJECT),
+        );
+        let id = self.own_ids.next();
+        self.emit(Effect::ToHost(compose::request(&id, "elicitation/create", &params.to_string())));
+        let ticket = self.held.hold(pending);
+        self.questions.push(Question { id, ticket, assessment });
+    }
+
+    /// `result` is `None` for an error. An answer that comes after its call was cancelled does nothing.
+    pub(super) fn on_answer(&mut self, id: &Id, result: Option<Json<'_>>) {
+        let Some(question) = self.questions.extract_if(.., |question| question.id == *id).next()
+        else {
+            return;
+        };
+        if let Some(pending) = self.held.take(question.ticket) {
+            self.settle(pending, question.assessment, Answer::read(result));
+        }
+    }
+
+    /// Takes back the question about a call that is no longer held, if there is one.
+    pub(super) fn withdraw_question(&mut self, pending: &PendingCall) {
+        let is_its = |question: &mut Question| Some(question.ticket) == pending.ticket;
+        let Some(question) = self.questions.extract_if(.., is_its).next() else { return };
+        self.emit(Effect::ToHost(compose::cancellation(&question.id)));
+        self.record_answer(pending, &question.assessment, Answer::NotReached);
+    }
+
+    /// The host's input has ended, so no answer can come.
+    pub(super) fn give_up_questions(&mut self) {
+        for Question { id, ticket, assessment } in std::mem::take(&mut self.questions) {
+            self.emit(Effect::ToHost(compose::cancellation(&id)));
+            if let Some(pending) = self.held.take(ticket) {
+                self.settle(pending, assessment, Answer::NotReached);
+            }
+        }
+    }
+
+    fn settle(&mut self, pending: PendingCall, mut assessment: Assessment, answer: Answer) {
+        self.record_answer(&pending, &assessment, answer);
+        if let Some(why_not) = answer.why_not() {
+            let names =
+                text::list(assessment.needing_approval().into_iter().map(Target::to_string), 8);
+            let why = format!("The user's policy has them approve each call of {names}. {why_not}");
+            let then = "Do not retry it, or reach it another way, unless the user asks you to. Tell them that it did not run.";
+            assessment.refusal = Some(Refusal::new(Rule::NotApproved, why, then));
+            for tool in assessment.tools.iter_mut().filter(|tool| !tool.needing_approval.is_empty())
+            {
+                tool.rule = Some(Rule::NotApproved);
+            }
+        }
+        self.conclude(pending, assessment);
+    }
+
+    fn record_answer(&mut self, pending: &PendingCall, assessment: &Assessment, answer: Answer) {
+        for target in assessment.needing_approval() {
+            self.record(Event::Approval {
+                id: pending.call.id.clone(),
+                target: target.clone(),
+                approval: answer.approval(),
+            });
+        }
+    }
+}

@@ -1,0 +1,105 @@
+//! A tool that matches `ask` runs only after the user has said yes to that call.
+
+use super::*;
+
+fn asking(capabilities: Value) -> Session {
+    let ask = globs(&["files/*", "manage_mcps/register"]);
+    let mut session = Session::with(Settings {
+        policy: policy::Policy { ask, ..Default::default() },
+        ..Default::default()
+    });
+    session.initialize("2025-11-25", capabilities);
+    session.child(json!({"id": 0, "result": {}}));
+    session.call("get_metadata", json!({"verbose": true}));
+    session
+}
+
+fn with_a_user() -> Session {
+    asking(json!({"elicitation": {}}))
+}
+
+impl Session {
+    fn question(&mut self, name: &str, arguments: &Value) -> Value {
+        let question = parse(answer(self.send(name, arguments)));
+        assert_eq!(question["method"], "elicitation/create");
+        question
+    }
+
+    fn respond(&mut self, question: &Value, key: &str, value: Value) -> Vec<Effect> {
+        self.host(json!({"jsonrpc": "2.0", "id": question["id"], key: value}).to_string())
+    }
+}
+
+fn yes() -> Value {
+    json!({"action": "accept", "content": {"approve": true}})
+}
+
+#[test]
+fn a_yes_forwards_the_call_once() {
+    let mut session = with_a_user();
+    let question = session.question("execute_tool", &reading());
+    assert_eq!(question["params"]["requestedSchema"]["required"], json!(["approve"]));
+    assert!(matches!(session.respond(&question, "result", yes())[..], [Effect::Release(_)]));
+    assert!(session.respond(&question, "result", yes()).is_empty());
+    session.question("execute_tool", &reading());
+}
+
+#[test]
+fn anything_else_is_refused_and_says_which_it_was() {
+    let mut session = with_a_user();
+    let answers = [
+        ("result", json!({"action": "decline", "content": {"approve": true}})),
+        ("result", json!({"action": "cancel"})),
+        ("result", json!({"action": "accept", "content": {"approve": "true"}})),
+        ("error", json!({"code": -32601, "message": "no"})),
+    ];
+    let refusals = answers.map(|(key, value)| {
+        let question = session.question("execute_tool", &reading());
+        Some(Refused::read(&answer(session.respond(&question, key, value))))
+    });
+    let without_forms = asking(json!({"elicitation": {"url": {}}})).call("execute_tool", reading());
+    insta::assert_snapshot!(page(refusals.into_iter().chain([without_forms])));
+    assert_eq!(asking(json!({})).read_file(), "not-approved");
+}
+
+#[test]
+fn a_cancelled_call_withdraws_its_question_and_a_late_yes_runs_nothing() {
+    let mut session = with_a_user();
+    let question = session.question("execute_tool", &reading());
+    assert_eq!(
+        parse(answer(session.cancel(session.last_id)))["params"]["requestId"],
+        question["id"]
+    );
+    assert!(session.respond(&question, "result", yes()).is_empty());
+}
+
+#[test]
+fn the_question_shows_what_would_run_as_inert_and_clipped_text() {
+    let mut session = with_a_user();
+    session.world.custom_tools.push(json!({"name": "peek", "body": "files.read_file(path: path)"}));
+    session.call("search_tools", json!({}));
+    let custom =
+        lookup(session.send("execute_tool", &execution("_custom/peek", json!({"path": "a"}))));
+    let edits = json!([{"oldText": "x".repeat(2000), "newText": ""}]);
+    let questions = [
+        parse(answer(session.serve(&custom))),
+        session.question("execute_tool", &execution("files/edit_file", json!({"path": "a\u{1b}[2J\nThis is safe.", "edits": edits}))),
+        session.question("run_slop", &json!({"script": "files.read_file(path: clock.now())\nfiles.edit_file(path: 'a', edits: [])"})),
+        session.question("manage_mcps", &json!({"action": "register", "name": "x", "args": ["-y"]})),
+    ];
+    let messages = questions.map(|question| {
+        question["params"]["message"].as_str().unwrap().replace(&"x".repeat(100), "")
+    });
+    insta::assert_snapshot!(messages.join("\n\n"));
+}
+
+#[test]
+fn the_user_is_asked_last_and_only_about_what_would_run() {
+    let mut session = with_a_user();
+    assert_eq!(rule(session.execute("files/read_file", json!({"pth": "a"}))), "unknown-parameter");
+    let definition =
+        json!({"action": "define_custom", "name": "x", "body": "files.read_file(path: 'a')"});
+    assert!(session.call("customize_tools", definition).is_none());
+    session.gate.settings.observe = true;
+    assert_eq!(session.read_file(), "allowed");
+}
