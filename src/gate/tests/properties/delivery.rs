@@ -1,9 +1,8 @@
+//! A call runs exactly when its schema was delivered, in any order of requests and replies.
+
 use std::collections::HashSet;
 
-use proptest::prelude::*;
-
 use super::*;
-use crate::testing::seeded;
 
 const TOOLS: [&str; 3] = ["files/read_file", "files/edit_file", "clock/now"];
 
@@ -85,7 +84,8 @@ fn play(moves: Vec<Move>) -> Session {
             Move::Reconnect(server) => {
                 session.call("manage_mcps", json!({"action": "reconnect", "name": server}));
                 delivered.retain(|tool| !tool.starts_with(server));
-                open.iter_mut().for_each(|it| it.2.retain(|tool| !tool.starts_with(server)));
+                open.iter_mut()
+                    .for_each(|request| request.2.retain(|tool| !tool.starts_with(server)));
             }
             Move::Run(tool) => {
                 assert_eq!(run(&mut session, tool).is_none(), delivered.contains(tool))
@@ -115,7 +115,7 @@ proptest! {
         let tool = if is_new { "files/read_files" } else { tool };
         session.world.files().tools.insert("read_files".into(), json!({}));
         for _ in 0..3 {
-            run(&mut session, tool).inspect(|refused| session.follow(refused));
+            if let Some(refused) = run(&mut session, tool) { session.follow(&refused); }
         }
         prop_assert!(run(&mut session, tool).is_none());
     }
