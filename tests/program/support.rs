@@ -10,7 +10,7 @@ use tempfile::TempDir;
 
 pub const GUARD: &str = env!("CARGO_BIN_EXE_slop-mcp-guard");
 /// Only ends a test that would hang.
-const PATIENCE: Duration = Duration::from_secs(60);
+const TIMEOUT: Duration = Duration::from_secs(60);
 
 pub fn node_file(path: &str) -> String {
     let path = format!("{}/tests/node/{path}", env!("CARGO_MANIFEST_DIR"));
@@ -23,7 +23,7 @@ pub fn slop_mcp() -> String {
 }
 
 pub fn eventually(mut holds: impl FnMut() -> bool) {
-    let deadline = Instant::now() + PATIENCE;
+    let deadline = Instant::now() + TIMEOUT;
     while !holds() {
         assert!(Instant::now() < deadline, "waited in vain");
         thread::sleep(Duration::from_millis(20));
@@ -101,7 +101,8 @@ pub fn finish(mut command: Command, input: &[u8]) -> Run {
     let (mut stdin, input) = (child.stdin.take().unwrap(), input.to_vec());
     thread::spawn(move || stdin.write_all(&input));
     let output = child.wait_with_output().unwrap();
-    let [out, errors] = [output.stdout, output.stderr].map(|it| String::from_utf8(it).unwrap());
+    let [out, errors] =
+        [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
     Run { status: output.status.code().unwrap(), out, errors }
 }
 
@@ -121,15 +122,20 @@ impl Client {
         Self { input: guard.stdin.take(), guard, lines, last_id: 0 }
     }
 
-    /// In front of the real slop-mcp, once all of its servers are connected.
-    pub fn connect(home: &Home, options: &[&str]) -> Self {
+    /// In front of the real slop-mcp, whose servers may still be starting.
+    pub fn initialize(home: &Home, options: &[&str], capabilities: Value) -> Self {
         let command = ["--audit-file", "audit.jsonl", "--", &slop_mcp(), "serve"];
         let mut client = Self::start(home, &[options, &command].concat());
         let info = json!({"name": "test", "version": "1"});
-        let params =
-            json!({"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": info});
+        let params = json!({"protocolVersion": "2025-06-18", "capabilities": capabilities, "clientInfo": info});
         client.request("initialize", params);
         client.send(json!({"jsonrpc": "2.0", "method": "notifications/initialized"}));
+        client
+    }
+
+    /// The same, once all of its servers are connected.
+    pub fn connect(home: &Home, options: &[&str]) -> Self {
+        let mut client = Self::initialize(home, options, json!({}));
         // Asked in another conversation, so that the test's own has seen nothing.
         let list = json!({"name": "manage_mcps", "arguments": {"action": "list"}, "_meta": {"windowId": "w"}});
         eventually(|| {
@@ -143,7 +149,7 @@ impl Client {
     }
 
     pub fn line(&mut self) -> String {
-        self.lines.recv_timeout(PATIENCE).unwrap()
+        self.lines.recv_timeout(TIMEOUT).unwrap()
     }
 
     pub fn message(&mut self) -> Value {
@@ -154,7 +160,7 @@ impl Client {
         self.last_id += 1;
         let id = self.last_id;
         self.send(json!({"jsonrpc": "2.0", "id": id, "method": method, "params": params}));
-        std::iter::repeat_with(|| self.message()).find(|it| it["id"] == id).unwrap()["result"]
+        std::iter::repeat_with(|| self.message()).find(|reply| reply["id"] == id).unwrap()["result"]
             .take()
     }
 
@@ -168,14 +174,20 @@ impl Client {
     }
 
     pub fn follow(&mut self, refused: &Value) {
-        for step in refused["_meta"]["slop-mcp-guard/refusal"]["next"].as_array().unwrap() {
-            self.request("tools/call", step.clone());
+        for call in refused["_meta"]["slop-mcp-guard/refusal"]["next"].as_array().unwrap() {
+            self.request("tools/call", call.clone());
         }
     }
 
     /// Ends the input, and returns the guard's status.
     pub fn close(&mut self) -> Option<i32> {
         self.input = None;
+        let deadline = Instant::now() + TIMEOUT;
+        while self.guard.try_wait().unwrap().is_none() && Instant::now() < deadline {
+            thread::sleep(Duration::from_millis(5));
+        }
+        // A guard that does not end is killed, and so has no status.
+        self.guard.kill().unwrap();
         self.guard.wait().unwrap().code()
     }
 }

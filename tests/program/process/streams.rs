@@ -48,3 +48,20 @@ fn a_child_that_dies_inside_a_reply_leaves_a_readable_error() {
     assert!(client.line().ends_with("000"));
     assert!(client.message()["error"]["message"].as_str().unwrap().contains("status 5"));
 }
+
+#[test]
+fn a_long_reply_loses_its_bom_and_is_audited_by_a_flag_at_its_start() {
+    let home = Home::new();
+    let text = "x".repeat(200_000);
+    let reply =
+        format!(r#"{{"id":2,"result":{{"isError":true,"content":[{{"text":"{text}"}}]}}}}"#);
+    home.write("project/reply", format!("\u{feff}{reply}\n"));
+    let options = ["--exempt", "*/*", "--max-frame-bytes", "1000", "--audit-file", "audit.jsonl"];
+    let mut client = Client::start(
+        &home,
+        &[&options[..], &["--", "sh", "-c", "read call; cat reply; cat"]].concat(),
+    );
+    client.send(BLIND);
+    assert!(client.line() == reply);
+    assert_eq!(home.records("result")[0]["outcome"], "error");
+}

@@ -1,13 +1,21 @@
 //! End to end, with the real slop-mcp and the real filesystem server.
 
+mod exchanges;
+mod stale;
+
 use serde_json::{Value, json};
 
 use crate::support::*;
 
-fn start(options: &[&str]) -> (Home, Client) {
+fn with_a_note() -> Home {
     let home = Home::new();
     home.serve_files();
     home.write("project/note", "old");
+    home
+}
+
+fn start(options: &[&str]) -> (Home, Client) {
+    let home = with_a_note();
     let client = Client::connect(&home, options);
     (home, client)
 }
@@ -70,6 +78,7 @@ fn a_custom_tool_is_judged_by_its_body_and_then_by_its_schema() {
     assert!(text(&result).contains("old"), "{result}");
 }
 
+#[cfg(unix)]
 #[test]
 fn a_script_file_is_read_unless_that_could_stall() {
     let (home, mut client) = start(&[]);
