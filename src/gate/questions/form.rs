@@ -47,7 +47,8 @@ pub fn params(operation: &Operation, tools: &[&Target], arguments: Json<'_>) -> 
     if count > KEYS_SHOWN {
         message += &format!("\n  and {} more keys", count - KEYS_SHOWN);
     }
-    let field = json!({"type": "boolean", "title": "Run it", "description": "For this one call", "default": false});
+    // Without a default Codex preselects true, and a stray Enter would approve.
+    let field = json!({"type": "boolean", "title": "Run it", "description": "Set this to yes to approve this one call", "default": false});
     json!({"message": message, "requestedSchema": {"type": "object", "properties": {FIELD: field}, "required": [FIELD]}})
 }
 
@@ -96,7 +97,7 @@ impl Answer {
     pub fn why_not(self) -> Option<&'static str> {
         Some(match self {
             Self::Yes => return None,
-            Self::No => "The user declined.",
+            Self::No => "It was declined, by the user or by a host that is set never to ask.",
             Self::Unticked => "The user answered without approving it.",
             Self::Dismissed => {
                 "The question was cancelled: the user dismissed it, or this host runs without one."
