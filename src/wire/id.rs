@@ -15,7 +15,8 @@ pub enum IdKey {
 
 impl Id {
     pub fn new(json: Json<'_>) -> Option<Self> {
-        let valid = json.text().starts_with('"') || json.number().is_some_and(f64::is_finite);
+        let is_plain = json.text().starts_with('"') || json.text().parse::<i32>().is_ok();
+        let valid = is_plain || json.number().is_some_and(f64::is_finite);
         valid.then(|| Self(json.text().into()))
     }
 
@@ -28,6 +29,9 @@ impl Id {
     }
 
     pub fn key(&self) -> IdKey {
+        if let Ok(number) = self.0.parse::<i32>() {
+            return IdKey::Number(number.into());
+        }
         match self.0.parse::<f64>() {
             // slop-mcp takes a number through a float to an integer: it answers 1.9 as 1.
             Ok(number) if number.abs() < i64::MAX as f64 => IdKey::Number(number as i64),

@@ -10,7 +10,7 @@ use bytes::Bytes;
 use serde::de::{Deserialize, Deserializer, Error, MapAccess, Visitor};
 use serde_json::value::RawValue;
 
-use super::parts::Parts;
+use super::parts::{Parts, find_quote_or_backslash};
 
 /// The text of one valid JSON value.
 #[derive(Clone, Copy, Debug)]
@@ -89,7 +89,7 @@ impl<'a> Json<'a> {
     /// A string's value. A lone surrogate becomes U+FFFD, as it does in slop-mcp.
     pub fn string(self) -> Option<Cow<'a, str>> {
         let inner = self.0.strip_prefix('"')?.strip_suffix('"')?;
-        if memchr::memchr(b'\\', inner.as_bytes()).is_none() {
+        if find_quote_or_backslash(inner.as_bytes()) == inner.len() {
             return Some(inner.into());
         }
         let mut reader = serde_json::Deserializer::from_str(self.0);
@@ -157,6 +157,14 @@ impl<'a> Object<'a> {
     }
 
     pub fn has_repeated_key(&self) -> bool {
+        // An envelope has so few keys that comparing each pair is quicker than sorting them.
+        if self.0.len() <= 8 {
+            return self
+                .0
+                .iter()
+                .enumerate()
+                .any(|(at, (key, _))| self.0[..at].iter().any(|(earlier, _)| earlier == key));
+        }
         let mut keys: Vec<&str> = self.0.iter().map(|(key, _)| key.as_ref()).collect();
         keys.sort_unstable();
         keys.windows(2).any(|pair| pair[0] == pair[1])

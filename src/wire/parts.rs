@@ -43,19 +43,46 @@ fn scalar_end(bytes: &[u8], start: usize) -> usize {
     bytes[start..].iter().position(is_end).map_or(bytes.len(), |length| start + length)
 }
 
+#[inline]
 fn string_end(bytes: &[u8], start: usize) -> usize {
-    // Most strings are names, which end before a vectorised search would have started.
-    const SHORT: usize = 16;
     let mut at = start + 1;
-    while let Some(byte) = bytes.get(at) {
-        at += match byte {
-            b'"' => return at + 1,
-            b'\\' => 2,
-            _ if at - start < SHORT => 1,
-            _ => memchr::memchr2(b'"', b'\\', &bytes[at..]).unwrap_or(bytes.len()),
-        };
+    while let Some(rest) = bytes.get(at..) {
+        at += find_quote_or_backslash(rest);
+        match bytes.get(at) {
+            Some(b'\\') => at += 2,
+            Some(_) => return at + 1,
+            None => break,
+        }
     }
     bytes.len()
+}
+
+/// Returns the length of `bytes` if it holds neither.
+#[inline]
+pub fn find_quote_or_backslash(bytes: &[u8]) -> usize {
+    // Most strings are names, for which starting a vectorised search costs more than the search.
+    // So the first few bytes are compared eight at a time, as the bytes of one number.
+    const ONES: u64 = u64::from_le_bytes([1; 8]);
+    let matches = |word: u64, byte: u8| {
+        let difference = word ^ (ONES * u64::from(byte));
+        difference.wrapping_sub(ONES) & !difference & (ONES << 7)
+    };
+    let mut searched = 0;
+    for word in bytes.as_chunks().0.iter().take(4) {
+        let word = u64::from_le_bytes(*word);
+        let found = matches(word, b'"') | matches(word, b'\\');
+        if found != 0 {
+            return searched + found.trailing_zeros() as usize / 8;
+        }
+        searched += 8;
+    }
+    let rest = &bytes[searched..];
+    let found = if rest.len() < 8 {
+        rest.iter().position(|byte| matches!(byte, b'"' | b'\\'))
+    } else {
+        memchr::memchr2(b'"', b'\\', rest)
+    };
+    searched + found.unwrap_or(rest.len())
 }
 
 fn container_end(bytes: &[u8], start: usize) -> usize {
@@ -71,4 +98,23 @@ fn container_end(bytes: &[u8], start: usize) -> usize {
         at += 1;
     }
     bytes.len()
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+    use crate::testing::seeded;
+
+    proptest! {
+        #![proptest_config(seeded(500))]
+
+        #[test]
+        fn a_string_ends_where_serde_ends_it(texts in prop::collection::vec("[a#!\\]é]{0,40}[\"\\\\]{0,2}a{0,40}", 0..4)) {
+            let array = serde_json::to_string(&texts).unwrap();
+            let parts = Parts::new(&array[1..]).map(|part| serde_json::from_str::<String>(part).unwrap());
+            prop_assert_eq!(parts.collect::<Vec<_>>(), texts);
+        }
+    }
 }

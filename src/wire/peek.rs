@@ -1,6 +1,7 @@
 //! What the two ends of a frame tell without reading what lies between.
 
 use std::fmt;
+use std::sync::LazyLock;
 
 use memchr::memmem;
 use serde::de::{Deserializer, IgnoredAny, MapAccess, Visitor};
@@ -116,7 +117,8 @@ impl Ends {
 
 /// Whether a whole frame is a result that says `isError`.
 pub fn is_error_result(frame: &[u8]) -> bool {
-    memmem::find(frame, IS_ERROR).is_some() && (ends_as_error(frame) || begins_as_error(frame))
+    static FINDER: LazyLock<memmem::Finder<'_>> = LazyLock::new(|| memmem::Finder::new(IS_ERROR));
+    FINDER.find(frame).is_some() && (ends_as_error(frame) || begins_as_error(frame))
 }
 
 fn begins_as_error(head: &[u8]) -> bool {

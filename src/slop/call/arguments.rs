@@ -61,7 +61,8 @@ impl<'a> Arguments<'a> {
 
 /// Go's Unicode case folding, for a `key` that is ASCII.
 fn folds_to(written: &str, key: &str) -> bool {
-    if written.is_ascii() {
+    // The letters that fold to ASCII ones take more than one byte each.
+    if written.len() <= key.len() || written.is_ascii() {
         return written.eq_ignore_ascii_case(key);
     }
     let fold = |c: char| match c {
