@@ -6,24 +6,33 @@ use bytes::{Bytes, BytesMut};
 use serde_json::{Value, json};
 use tokio_util::codec::Decoder;
 
+use crate::gate::policy::{Glob, Policy};
 use crate::gate::settings::{Discovery, Settings};
 use crate::gate::{ChildFrame, Effect, FileContent, Gate, HostBytes, HostFrame, Input};
 use crate::wire::codec::{Chunk, LineCodec};
 use crate::wire::json::{Json, quote};
 use crate::wire::message::unpadded;
-use crate::wire::peek::{Ends, Peek};
+use crate::wire::peek::{Ends, Peek, Role};
 
 /// A gate whose every message has to be one line of JSON.
 struct Checked {
     gate: Gate,
     now: Instant,
+    alarm: Instant,
+    newest_own_id: String,
     host_bytes: HostBytes,
 }
 
 impl Checked {
     fn new(settings: Settings) -> Self {
         let now = Instant::now();
-        Self { gate: Gate::new(settings, &[], 0, now), now, host_bytes: HostBytes::default() }
+        Self {
+            gate: Gate::new(settings, &[], 0, now),
+            now,
+            alarm: now,
+            newest_own_id: String::new(),
+            host_bytes: HostBytes::default(),
+        }
     }
 
     /// Returns the effects other than records. Every file holds the text of its own path.
@@ -33,9 +42,14 @@ impl Checked {
         for effect in self.gate.handle(input, self.now).collect::<Vec<_>>() {
             if let Effect::ToHost(message) | Effect::ToChild(message) = &effect {
                 assert!(Json::parse(message).is_some() && !message.contains('\n'), "{message}");
+                if let Peek { id: Some(id), role: Some(Role::Call) } = Peek::at(message.as_bytes())
+                {
+                    self.newest_own_id = id.text().into();
+                }
             }
             match effect {
                 Effect::Record(_) => {}
+                Effect::WakeAt(time) => self.alarm = time,
                 Effect::Read(file) => {
                     let answer = file.answer(|path| FileContent::Text(path.into()));
                     effects.extend(self.handle(Input::File(answer)));
@@ -44,6 +58,15 @@ impl Checked {
             }
         }
         effects
+    }
+
+    fn with_own_id(&self, line: &[u8]) -> Bytes {
+        match memchr::memmem::find(line, b"$id") {
+            Some(at) => {
+                [&line[..at], self.newest_own_id.as_bytes(), &line[at + 3..]].concat().into()
+            }
+            None => Bytes::copy_from_slice(line),
+        }
     }
 
     fn host(&mut self, line: &Bytes) -> Vec<Effect> {
@@ -86,7 +109,21 @@ fn is_passed_on(effects: &[Effect]) -> bool {
     effects.iter().any(|effect| matches!(effect, Effect::Forward | Effect::Release(_)))
 }
 
-/// Lines that begin with `<` are the child's, and the rest the host's.
+/// Every combination of the settings that change the gate's ways comes up for some `choice`.
+fn settings(choice: usize) -> Settings {
+    let ask =
+        ["s/ask*", "manage_mcps/register"].into_iter().filter_map(|pattern| pattern.parse().ok());
+    Settings {
+        discovery: [Discovery::Strict, Discovery::Assist, Discovery::Auto][choice % 3],
+        observe: choice.is_multiple_of(5),
+        announce: choice.is_multiple_of(2),
+        rpc_errors: choice.is_multiple_of(7),
+        policy: Policy { ask: ask.map(Glob::from_flag).collect(), ..Policy::default() },
+    }
+}
+
+/// Lines that begin with `<` are the child's, and those with `!` are other inputs. The rest are the
+/// host's. In either side's, `$id` stands for the id of the guard's newest request of its own.
 pub fn frames(input: &[u8]) {
     let (mut codec, mut buffer, mut chunks) = (LineCodec::new(600), BytesMut::new(), Vec::new());
     for read in input.chunks(1 + input.len() % 97) {
@@ -96,21 +133,34 @@ pub fn frames(input: &[u8]) {
     chunks.extend(std::iter::from_fn(|| codec.decode_eof(&mut buffer).unwrap()));
     assert!(chunks.iter().flat_map(Chunk::bytes).eq(input));
 
-    let discovery = [Discovery::Strict, Discovery::Assist, Discovery::Auto][input.len() % 3];
-    let mut gate = Checked::new(Settings { discovery, ..Settings::default() });
+    let settings = settings(input.len());
+    let may_run_blind = settings.observe;
+    let mut gate = Checked::new(settings);
     let (mut ends, mut child_has_spoken) = (Ends::default(), false);
     for chunk in chunks {
         match chunk {
             Chunk::Line(line) if line.starts_with(b"<") => {
-                gate.child(&line[1..]);
+                gate.child(&gate.with_own_id(&line[1..]));
                 child_has_spoken = true;
             }
+            Chunk::Line(line) if line.starts_with(b"!") => {
+                let input = match line.get(1) {
+                    Some(b'r') => Input::ConversationReset,
+                    Some(b'h') => Input::HostEnded,
+                    Some(b'c') => Input::ChildEnded { status: 1 },
+                    _ => Input::Deadline,
+                };
+                gate.now = gate.alarm.max(gate.now);
+                gate.handle(input);
+            }
             Chunk::Line(line) => {
-                let Some(line) = unpadded(line) else { continue };
+                let Some(line) = unpadded(gate.with_own_id(&line)) else { continue };
                 let message: Value = serde_json::from_slice(&line).unwrap_or_default();
                 let runs = message["method"] == "tools/call"
                     && message["params"]["name"] == "execute_tool";
-                assert!(!is_passed_on(&gate.host(&line)) || child_has_spoken || !runs);
+                assert!(
+                    !is_passed_on(&gate.host(&line)) || child_has_spoken || may_run_blind || !runs
+                );
             }
             part => {
                 ends.push(part.bytes());
