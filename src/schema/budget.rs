@@ -1,30 +1,38 @@
 //! A bound on the work of checking, since a few references can make a schema explode.
 
 /// What a request starts with. An ordinary call takes a few dozen steps.
-const BASE_STEPS: usize = 200_000;
-const STEPS_PER_WALK: usize = 64;
-const STEPS_PER_BYTE: usize = 8;
-const EXPLANATION_STEPS: usize = 500;
+const BASE_STEPS: usize = 500_000;
+const STEPS_PER_WALK: usize = 128;
+const STEPS_PER_BYTE: usize = 16;
+const EXPLANATION_STEPS: usize = 1000;
+/// The check holds up both streams. A step takes some 10 ns, so this is about a second.
+const MAX_STEPS_PER_WALK: usize = 100_000_000;
+/// This has room for both walks of a call, so that the first cannot starve the second.
+const MAX_STEPS_PER_REQUEST: usize = 2 * MAX_STEPS_PER_WALK;
 
 /// The steps that are left to one request.
 ///
-/// Each walk adds an allowance for its own input. So the work is linear in the request's size,
-/// and a schema that explodes cannot starve the ordinary calls after it.
+/// Each walk adds an allowance for its own input, up to a ceiling on what the request may spend.
+/// Below that, a schema that explodes cannot starve the ordinary calls after it.
 #[derive(Clone)]
 pub struct Budget {
     steps: usize,
+    /// What later allowances can still add.
+    reserve: usize,
 }
 
 impl Default for Budget {
     fn default() -> Self {
-        Self { steps: BASE_STEPS }
+        Self { steps: BASE_STEPS, reserve: MAX_STEPS_PER_REQUEST - BASE_STEPS }
     }
 }
 
 impl Budget {
     pub(super) fn allow_for(&mut self, input: &str) {
         let allowance = input.len().saturating_mul(STEPS_PER_BYTE).saturating_add(STEPS_PER_WALK);
-        self.steps = self.steps.saturating_add(allowance);
+        let granted = allowance.min(MAX_STEPS_PER_WALK - self.steps).min(self.reserve);
+        self.steps += granted;
+        self.reserve -= granted;
     }
 
     /// Leaves enough to tell the types of the expected keys, however much the check has taken.
@@ -38,5 +46,44 @@ impl Budget {
 
     pub(super) fn is_spent(&self) -> bool {
         self.steps == 0
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn spend_all(budget: &mut Budget) -> usize {
+        std::mem::take(&mut budget.steps)
+    }
+
+    #[test]
+    fn a_request_has_a_ceiling_however_its_input_is_divided() {
+        let (mut budget, input) = (Budget::default(), " ".repeat(60_000));
+        let mut spent = 0;
+        for _ in 0..1000 {
+            budget.allow_for(&input);
+            spent += spend_all(&mut budget);
+        }
+        assert_eq!(spent, MAX_STEPS_PER_REQUEST);
+    }
+
+    #[test]
+    fn the_first_walk_over_a_huge_call_leaves_the_second_its_share() {
+        let (mut budget, input) = (Budget::default(), " ".repeat(20_000_000));
+        for _ in 0..2 {
+            budget.allow_for(&input);
+            assert_eq!(spend_all(&mut budget), MAX_STEPS_PER_WALK);
+        }
+    }
+
+    #[test]
+    fn what_is_not_spent_does_not_count_toward_the_ceiling() {
+        let (mut budget, input) = (Budget::default(), " ".repeat(60_000));
+        for _ in 0..1000 {
+            budget.allow_for(&input);
+            budget.spend(10_000);
+            assert!(!budget.is_spent());
+        }
     }
 }

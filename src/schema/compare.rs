@@ -3,6 +3,7 @@
 use serde_json::Value;
 
 use super::node::{Type, kind_of};
+use super::reader::Reader;
 use super::shape::Shape;
 use crate::wire::json::{Json, Kind};
 
@@ -17,11 +18,36 @@ pub fn has_type(value: Json<'_>, wanted: Type) -> bool {
 }
 
 /// Whether `value` is the key's own default, which its server takes whatever else the schema says.
-pub fn is_default(value: Json<'_>, shape: &Shape<'_>) -> bool {
-    shape.any(&mut |node| node.default.as_ref().is_some_and(|default| equals(value, default)))
+/// One that the budget leaves uncompared may be.
+pub fn is_default(reader: &mut Reader<'_>, value: Json<'_>, shape: &Shape<'_>) -> bool {
+    shape.any(&mut |node| {
+        let Some(default) = &node.default else { return false };
+        if value.kind() != kind_of(default) {
+            return false;
+        }
+        reader.spend_on(value);
+        !reader.step(0) || equals(value, default)
+    })
 }
 
-pub fn equals(value: Json<'_>, constant: &Value) -> bool {
+/// Whether `value` is one of an `enum`. Comparing arrays and objects is left to the server.
+pub fn is_listed(value: Json<'_>, constants: &[Value]) -> bool {
+    let mut constants = constants.iter();
+    match value.kind() {
+        Kind::String => {
+            let text = value.string();
+            constants.any(|constant| constant.as_str() == text.as_deref())
+        }
+        Kind::Number => {
+            let number = value.number().map(|n| n.min(f64::MAX));
+            constants.any(|constant| constant.as_f64() == number)
+        }
+        Kind::Array | Kind::Object => constants.any(|constant| kind_of(constant) == value.kind()),
+        Kind::Null | Kind::Boolean => constants.any(|constant| equals(value, constant)),
+    }
+}
+
+fn equals(value: Json<'_>, constant: &Value) -> bool {
     value.kind() == kind_of(constant)
         && match constant {
             Value::Null => true,

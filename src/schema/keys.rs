@@ -28,7 +28,7 @@ pub fn check<'s>(
         return;
     }
     walk.reader.spend(shape.size());
-    if compare::is_default(value, shape) {
+    if compare::is_default(&mut walk.reader, value, shape) {
         return;
     }
     match value.kind() {
@@ -115,6 +115,7 @@ fn is_twin(walk: &mut Walk<'_>, shape: &Shape<'_>, key: &str) -> bool {
     if key.len() > MAX_TWIN_BYTES {
         return false;
     }
+    walk.reader.spend_on_copy(key);
     let skeleton = nearest::skeleton(key);
     shape.any(&mut |node| {
         walk.reader.spend(node.keys.len() / 8);

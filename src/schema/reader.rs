@@ -11,6 +11,9 @@ const MAX_DEPTH: usize = 200;
 const MAX_SHAPE_SIZE: usize = 10_000;
 /// Passing over a value's text costs a step for this many bytes.
 const BYTES_PER_STEP: usize = 8;
+/// Making a copy of a text costs a step for this many bytes, beside its allocation.
+const COPIED_BYTES_PER_STEP: usize = 2;
+const ALLOCATION_STEPS: usize = 12;
 
 pub struct Reader<'s> {
     nodes: &'s [Node],
@@ -36,6 +39,11 @@ impl<'s> Reader<'s> {
 
     pub fn spend_on(&mut self, value: Json<'_>) {
         self.spend(value.text().len() / BYTES_PER_STEP);
+    }
+
+    /// Pays for decoding `text`, or for rewriting it in another way.
+    pub fn spend_on_copy(&mut self, text: &str) {
+        self.spend(ALLOCATION_STEPS + text.len() / COPIED_BYTES_PER_STEP);
     }
 
     /// Takes a step if the budget allows.
@@ -91,6 +99,7 @@ impl<'s> Reader<'s> {
         if node.stands_alone() {
             return if node.is_impossible { Shape::Silent } else { Shape::Own(node) };
         }
+        self.spend(ALLOCATION_STEPS);
         let mut parts = vec![Shape::Own(node)];
         match node.reference {
             Some(Reference::Local(target)) => parts.push(self.unfold(target, depth + 1)),
@@ -121,7 +130,7 @@ impl<'s> Reader<'s> {
         pick: &impl Fn(&Node) -> Option<NodeId>,
         depth: usize,
     ) -> Shape<'s> {
-        self.spend(1);
+        self.spend(2);
         match parent {
             Shape::Own(node) if !node.admits(container) => Shape::Silent,
             Shape::Own(node) => match pick(node) {

@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use super::compare;
-use super::node::{Node, NodeId, Reference, kind_of};
+use super::node::{Node, NodeId, Reference};
 use super::problem::{Path, Problem, Problems};
 use super::walk::{Decoded, Walk};
 use crate::wire::json::{Json, Kind};
@@ -37,8 +37,11 @@ pub fn check(walk: &mut Walk<'_>, schema: NodeId, value: Json<'_>, path: Path<'_
     }
     let mark = walk.problems.mark();
     against(walk, schema, value, Place { whole: schema, path, depth });
-    if walk.problems.any_since(mark) && compare::is_default(value, &walk.reader.shape(schema)) {
-        walk.problems.take_since(mark);
+    if walk.problems.any_since(mark) {
+        let shape = walk.reader.shape(schema);
+        if compare::is_default(&mut walk.reader, value, &shape) {
+            walk.problems.take_since(mark);
+        }
     }
 }
 
@@ -68,17 +71,16 @@ fn against(walk: &mut Walk<'_>, schema: NodeId, value: Json<'_>, place: Place<'_
 
 /// A fault in the value's own type or identity.
 fn mismatch(walk: &mut Walk<'_>, node: &Node, value: Json<'_>) -> Option<Mismatch> {
+    if value.kind() == Kind::Number || !node.constants.is_empty() {
+        walk.reader.spend_on(value);
+    }
     let has_type =
         node.types.is_empty() || node.types.iter().any(|wanted| compare::has_type(value, *wanted));
     if node.constants.is_empty() {
         return (!has_type).then_some(Mismatch::Type);
     }
-    walk.reader.spend(node.constants.len() / 16);
-    let is_listed = node.constants.iter().any(|constant| match constant {
-        // Comparing these is left to the server.
-        Value::Array(_) | Value::Object(_) => value.kind() == kind_of(constant),
-        _ => compare::equals(value, constant),
-    });
+    walk.reader.spend(node.constants.len() / 3);
+    let is_listed = compare::is_listed(value, &node.constants);
     if !has_type {
         // Where the two keywords disagree either may be right, but an array's `enum` is its items'.
         return (!is_listed || node.has_type(Kind::Array)).then_some(Mismatch::Type);
@@ -105,7 +107,12 @@ fn fits_once_coerced<'s>(
     let boolean = node.admits(Kind::Boolean).then(|| compare::as_boolean(value)).flatten();
     let number = node.admits(Kind::Number).then(|| compare::as_number(value)).flatten();
     let mut scalars = boolean.map(Value::from).into_iter().chain(number.map(Value::from));
-    if scalars.any(|scalar| Json::parse(&scalar.to_string()).is_some_and(|json| fits(walk, json))) {
+    let scalar_fits = |scalar: Value| {
+        let text = scalar.to_string();
+        walk.reader.spend_on_copy(&text);
+        Json::parse(&text).is_some_and(|json| fits(walk, json))
+    };
+    if scalars.any(scalar_fits) {
         return true;
     }
     value.kind() == Kind::String
@@ -146,6 +153,7 @@ fn object<'s>(walk: &mut Walk<'s>, node: &'s Node, value: Json<'_>, place: Place
     // Nearly every object's keys fit on the stack.
     let (mut few, mut many) = ([false; 64], Vec::new());
     let is_given = few.get_mut(..node.keys.len()).unwrap_or_else(|| {
+        walk.reader.spend(node.keys.len() / 64);
         many.resize(node.keys.len(), false);
         &mut many
     });

@@ -77,7 +77,7 @@ impl<'s> Walk<'s> {
             self.reader.give_up();
             return Decoded::TooLong;
         }
-        self.reader.spend_on(value);
+        self.reader.spend_on_copy(value.text());
         let text = value.string();
         let Some(decoded) = text.as_deref().and_then(Json::parse) else { return Decoded::NoJson };
         let was_in_string = std::mem::replace(&mut self.is_in_string, true);

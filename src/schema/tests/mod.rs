@@ -131,6 +131,20 @@ fn a_long_array_is_checked_to_its_end() {
 }
 
 #[test]
+fn comparing_a_long_value_again_and_again_uses_up_the_budget() {
+    let digits = "1".repeat(100_000);
+    for (alternative, value) in [
+        (json!({"const": 1}), digits.clone()),
+        (json!({"const": "a"}), format!(r#""{digits}""#)),
+        (json!({"type": "string", "default": [1]}), format!("[[{digits}]]")),
+    ] {
+        let schema = json!({"properties": {"v": {"anyOf": vec![&alternative; 1000]}}});
+        let found = findings(&schema, &format!(r#"{{"v":{value}}}"#));
+        assert_eq!(found.fit(), Fit::Unchecked, "{alternative}");
+    }
+}
+
+#[test]
 fn a_costly_member_hides_no_guess_beside_it() {
     let cyclic = json!({"anyOf": [{"$ref": "#/properties/a"}, {"$ref": "#/properties/a"}]});
     let schema = json!({"properties": {"a": {"allOf": [cyclic, cyclic]}}});
