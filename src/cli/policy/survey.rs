@@ -68,7 +68,8 @@ fn actions() -> impl Iterator<Item = Target> {
 
 fn judge<'p>(policy: &'p Policy, inventory: &Inventory, tool: &Target) -> Verdict<'p> {
     let body = inventory.custom_bodies.get(&tool.tool).filter(|_| tool.server == CUSTOM);
-    let script = body.and_then(|body| Script::read(body, &Inputs::default())).unwrap_or_default();
+    let script =
+        body.and_then(|body| Script::read(body, &Inputs::default()).ok()).unwrap_or_default();
     // A method of one of the body's own values is written like a call too.
     let calls = script.calls().filter(|call| inventory.has_server(&call.target.server));
     calls.fold(Verdict::of(policy, tool), |verdict, call| verdict.with_call(policy, &call.target))

@@ -1,7 +1,7 @@
 //! The files that a call names. The gate asks for them, and the relay reads them.
 
 use crate::gate::ids::Ticket;
-use crate::slop::script::{self, Inputs, MAX_TOKENS, Script};
+use crate::slop::script::{self, Inputs, Script, SizeError};
 
 #[derive(Debug)]
 pub struct FileRequest {
@@ -75,11 +75,11 @@ impl FileRequest {
     }
 }
 
-impl From<Option<Script>> for ScriptText {
-    fn from(script: Option<Script>) -> Self {
+impl From<Result<Script, SizeError>> for ScriptText {
+    fn from(script: Result<Script, SizeError>) -> Self {
         match script {
-            Some(script) => Self::Read(script.into()),
-            None => Self::Unreadable(format!("has more than {MAX_TOKENS} tokens")),
+            Ok(script) => Self::Read(script.into()),
+            Err(error) => Self::Unreadable(error.to_string()),
         }
     }
 }

@@ -11,7 +11,7 @@ use crate::gate::input::files::{ScriptText, Template, WantedFiles};
 use crate::gate::refusal::{Refusal, Rule};
 use crate::gate::settings::Discovery;
 use crate::slop::call::{CustomTool, read_body};
-use crate::slop::script::{Call, Certainty, IndirectUse, MAX_TOKENS, Script};
+use crate::slop::script::{Call, Certainty, IndirectUse, Script};
 use crate::slop::suggestion::Suggestion;
 use crate::slop::{CUSTOM, Target, is_builtin_server};
 use crate::text::display_name;
@@ -73,10 +73,13 @@ impl<'g> Judge<'g> {
         let mut tally = Tally { occasion: Occasion::Definition, ..Tally::default() };
         for tool in tools {
             match &tool.body {
-                Some(body) => {
+                Ok(body) => {
                     self.script(body, &format!("{}, ", display_name(&tool.name)), &mut tally)
                 }
-                None => tally.add(unreadable(&format!("has more than {MAX_TOKENS} tokens"))),
+                Err(error) => tally.add(Refusal {
+                    then: "Retry in smaller parts.".into(),
+                    ..unreadable(&error.to_string())
+                }),
             }
         }
         tally.finish()
@@ -88,7 +91,7 @@ impl<'g> Judge<'g> {
         let body = self.catalog.current_definition(&tool.target).and_then(|definition| {
             let schema =
                 definition.schema_text().and_then(Json::parse).unwrap_or(Json::EMPTY_OBJECT);
-            read_body(definition.body.as_deref().unwrap_or_default(), schema)
+            read_body(definition.body.as_deref().unwrap_or_default(), schema).ok()
         });
         let is_defined = self.catalog.current_definition(&tool.target).is_some();
         match body {

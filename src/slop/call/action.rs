@@ -6,8 +6,10 @@ use std::fmt;
 use super::arguments::Arguments;
 use crate::slop::Target;
 use crate::slop::discovery::{Query, QueryKind};
-use crate::slop::script::{Inputs, Script};
-use crate::wire::json::{Json, Object};
+use crate::slop::script::{
+    Inputs, MAX_PACK_FIELDS, MAX_PACK_FINDINGS, MAX_TOKENS, MAX_TOOLS, Script, SizeError,
+};
+use crate::wire::json::{Json, Kind, Object};
 
 pub struct Action {
     /// The meta-tool and the action, as policy names them: `manage_mcps/register`.
@@ -44,8 +46,7 @@ pub enum ServerChange {
 
 pub struct CustomTool {
     pub name: String,
-    /// This is `None` for a body that is too long to read.
-    pub body: Option<Script>,
+    pub body: Result<Script, SizeError>,
 }
 
 /// Whether an action of a meta-tool changes nothing.
@@ -72,7 +73,10 @@ impl Action {
             }
             ("customize_tools", "import") => {
                 let pack = arguments.string("data").unwrap_or_default();
-                Change::Define { tools: packed_tools(&pack), query: None }
+                let tools = packed_tools(&pack).unwrap_or_else(|error| {
+                    vec![CustomTool { name: String::new(), body: Err(error) }]
+                });
+                Change::Define { tools, query: None }
             }
             ("customize_tools", "remove_custom") => {
                 subject.clone().map_or(Change::Other, Change::RemoveCustom)
@@ -109,22 +113,67 @@ impl CustomTool {
     }
 }
 
-/// A body has a global for each key that it is called with, and `args` for all of them.
-pub fn read_body(body: &str, schema: Json<'_>) -> Option<Script> {
-    let required = schema.get("required").into_iter().flat_map(Json::items);
-    let required = required.filter_map(Json::string).map(Cow::into_owned);
-    let declared = schema.get("properties").into_iter().flat_map(Json::members);
-    let inputs = Inputs {
-        always: required.chain(["args".into()]).collect(),
-        sometimes: declared.map(|(key, _)| key.into()).collect(),
-    };
-    Script::read(body, &inputs)
+/// Reads the body of a custom tool that has this schema.
+pub fn read_body(body: &str, schema: Json<'_>) -> Result<Script, SizeError> {
+    Script::read(body, &Inputs::of_custom_tool(schema))
 }
 
 /// Go merges repeated lists element by element, so the tools of every one are taken.
-fn packed_tools(pack: &str) -> Vec<CustomTool> {
-    let pack = Arguments::new(Object::parse(pack).unwrap_or_default());
+fn packed_tools(pack: &str) -> Result<Vec<CustomTool>, SizeError> {
+    let pack = fields(Json::parse(pack).unwrap_or(Json::EMPTY_OBJECT))?;
     let entries = pack.spellings("custom_tools").flat_map(|(_, list)| list.items());
-    let entries = entries.filter(|entry| !entry.is_empty()).filter_map(Json::object);
-    entries.map(|fields| CustomTool::read(&Arguments::new(fields))).collect()
+    let (mut tools, mut tokens, mut findings) = (Vec::new(), 0, 0);
+    for entry in entries.filter(|entry| entry.kind() == Kind::Object && !entry.is_empty()) {
+        let tool = CustomTool::read(&fields(entry)?);
+        // Every body is kept until the call is judged, so their sum has limits too.
+        if let Ok(body) = &tool.body {
+            tokens += body.token_count;
+            findings += body.tool_count + body.indirect_uses.len();
+        }
+        if tools.len() == MAX_TOOLS || tokens > MAX_TOKENS || findings > MAX_PACK_FINDINGS {
+            return Err(SizeError::Pack);
+        }
+        tools.push(tool);
+    }
+    Ok(tools)
+}
+
+fn fields(object: Json<'_>) -> Result<Arguments<'_>, SizeError> {
+    let members: Vec<_> = object.members().take(MAX_PACK_FIELDS + 1).collect();
+    if members.len() > MAX_PACK_FIELDS {
+        return Err(SizeError::PackFields);
+    }
+    Ok(Arguments::new(Object(members)))
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    fn count(body: &str, tools: usize) -> Result<usize, SizeError> {
+        let pack = json!({"custom_tools": vec![json!({"name": "t", "body": body}); tools]});
+        packed_tools(&pack.to_string()).map(|tools| tools.len())
+    }
+
+    #[test]
+    fn a_pack_has_limits_on_its_sum() {
+        let calls: String = (0..100).map(|n| format!("s.t{n}()\n")).collect();
+        let long = "+".repeat(MAX_TOKENS / 2);
+        for (body, most) in [("", MAX_TOOLS), (&calls, MAX_PACK_FINDINGS / 100), (&long, 2)] {
+            assert_eq!(
+                [count(body, most), count(body, most + 1)],
+                [Ok(most), Err(SizeError::Pack)]
+            );
+        }
+    }
+
+    #[test]
+    fn a_very_wide_object_in_a_pack_is_not_read() {
+        let wide = format!(r#"{{{}"body":"s.t()"}}"#, r#""k":0,"#.repeat(MAX_PACK_FIELDS));
+        for pack in [format!(r#"{{"custom_tools":[{wide}]}}"#), wide] {
+            assert_eq!(packed_tools(&pack).err(), Some(SizeError::PackFields));
+        }
+    }
 }

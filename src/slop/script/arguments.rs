@@ -1,7 +1,5 @@
 //! The arguments at a call site as JSON, so that the parameter check can read them.
 
-use serde_json::Number;
-
 use super::lexer;
 use super::tokens::{Token, Tokens};
 use crate::text;
@@ -149,7 +147,11 @@ fn write_value(tokens: &Tokens<'_>, item: Item, depth: usize, out: &mut String) 
 
 fn scalar(tokens: &Tokens<'_>, item: Item) -> Option<String> {
     let number = |digits: &str| digits.replace('_', "").parse::<f64>().ok();
-    let json = |number: f64| Number::from_f64(number).map(|number| number.to_string());
+    // The shorter spelling keeps a long list of numbers near the size of its source.
+    let json = |number: f64| {
+        let spellings = [format!("{number}"), format!("{number:e}")];
+        spellings.into_iter().min_by_key(String::len).filter(|_| number.is_finite())
+    };
     match (item.end.checked_sub(item.start)?, tokens.get(item.start), tokens.get(item.start + 1)) {
         (1, Token::Text(text), _) if text.len() <= MAX_STRING_BYTES => {
             Some(quote(&lexer::unescape(text).collect::<String>()))

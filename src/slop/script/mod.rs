@@ -9,6 +9,7 @@ mod builtins;
 mod calls;
 mod findings;
 mod lexer;
+mod limits;
 mod modules;
 mod scan;
 mod scanner;
@@ -24,13 +25,10 @@ use std::collections::{BTreeSet, HashSet};
 pub use arguments::{Arguments, is_computed};
 use calls::Calls;
 pub use findings::{Call, Certainty, IndirectUse, TemplateFile};
+pub use limits::{MAX_PACK_FIELDS, MAX_PACK_FINDINGS, MAX_TOKENS, MAX_TOOLS, SizeError};
 pub use scan::Inputs;
-#[allow(unused_imports)]
-pub use scope::MAX_NESTING;
-#[allow(unused_imports)]
 pub use template::runs_slop as template_runs_slop;
 use template::{Template, Templates};
-pub use tokens::MAX_TOKENS;
 use tokens::Tokens;
 use usage::{Usage, Uses};
 
@@ -46,6 +44,9 @@ pub struct Script {
     pub template_files: Vec<TemplateFile>,
     /// The methods of SLOP's own values that it calls. A tool can have such a name too.
     pub methods: BTreeSet<String>,
+    pub token_count: usize,
+    /// How many different tools it calls.
+    pub tool_count: usize,
 }
 
 /// What runs after a script, with its variables.
@@ -56,15 +57,13 @@ enum Sequel {
 }
 
 impl Script {
-    /// `None` for a script of more than [`MAX_TOKENS`], or nested deeper than [`MAX_NESTING`].
-    pub fn read(source: &str, inputs: &Inputs) -> Option<Self> {
+    pub fn read(source: &str, inputs: &Inputs<'_>) -> Result<Self, SizeError> {
         Self::read_before(Sequel::Nothing, source, inputs)
     }
 
     /// As [`Self::read`], for a script that is sent with a recipe. The recipe can call a tool that
     /// the script only gave a name.
-    #[allow(dead_code)]
-    pub fn read_before_recipe(source: &str) -> Option<Self> {
+    pub fn read_before_recipe(source: &str) -> Result<Self, SizeError> {
         Self::read_before(Sequel::Recipe, source, &Inputs::default())
     }
 
@@ -73,7 +72,7 @@ impl Script {
         self.calls.iter()
     }
 
-    fn read_before(sequel: Sequel, source: &str, inputs: &Inputs) -> Option<Self> {
+    fn read_before(sequel: Sequel, source: &str, inputs: &Inputs<'_>) -> Result<Self, SizeError> {
         let tokens = Tokens::read(source)?;
         let scan = scanner::scan(&tokens, inputs)?;
         let uses = Uses { tokens: &tokens, scan: &scan };
@@ -82,11 +81,15 @@ impl Script {
             indirection.allow_for_unseen_code();
         }
         let mut templates = Templates::new(&tokens, &scan);
-        let (mut script, mut reported) = (Self::default(), HashSet::new());
+        let mut script = Self::default();
+        let (mut tools, mut reported) = (HashSet::new(), HashSet::new());
         for reference in &scan.references {
             let (name, at) = (reference.name(&tokens), reference.at());
             match uses.usage(at) {
                 Usage::Call(site) => {
+                    if tools.insert((name, site.tool)) && tools.len() > MAX_TOOLS {
+                        return Err(SizeError::Tools);
+                    }
                     let certainty = uses.certainty_of_call(reference, site);
                     script.calls.push(&tokens, name, site, tokens.line(at), certainty);
                 }
@@ -107,12 +110,13 @@ impl Script {
                 }
             }
         }
-        Some(Self { methods: indirection.methods, ..script })
+        let (token_count, tool_count) = (tokens.len(), tools.len());
+        Ok(Self { methods: indirection.methods, token_count, tool_count, ..script })
     }
 
     fn add_template(&mut self, template: Template, line: usize) {
         match template {
-            Template::Harmless => {}
+            Template::Harmless | Template::Repeated => {}
             Template::File(path) => self.template_files.push(TemplateFile { path, line }),
             Template::Unverifiable => self.unverifiable_templates.push(line),
         }

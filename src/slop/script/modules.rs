@@ -1,6 +1,6 @@
 //! The headers that part a script into modules, and the names that they bind.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use super::lexer;
 use super::tokens::{Token, Tokens};
@@ -9,7 +9,7 @@ use super::tokens::{Token, Tokens};
 pub struct Preamble<'a> {
     id: Option<String>,
     /// The names under which the source sees other modules.
-    pub uses: Vec<&'a str>,
+    pub uses: HashSet<&'a str>,
     /// Where the source's own code starts.
     pub end: usize,
 }
@@ -17,7 +17,7 @@ pub struct Preamble<'a> {
 impl<'a> Preamble<'a> {
     /// Of a repeated line the last counts.
     pub fn read(tokens: &Tokens<'a>, header: usize) -> Self {
-        let mut preamble = Self { id: None, uses: Vec::new(), end: header + 1 };
+        let mut preamble = Self { id: None, uses: HashSet::new(), end: header + 1 };
         loop {
             let (at, value) = (preamble.end, preamble.end + 2);
             match (tokens.get(at), tokens.get(at + 1)) {
@@ -38,7 +38,7 @@ impl<'a> Preamble<'a> {
     }
 }
 
-fn keys<'a>(tokens: &Tokens<'a>, open: usize) -> Vec<&'a str> {
+fn keys<'a>(tokens: &Tokens<'a>, open: usize) -> HashSet<&'a str> {
     let key = |at: usize| match (tokens.get(at), tokens.get(at + 1)) {
         (Token::Name(name), Token::Colon) => Some(name),
         _ => None,

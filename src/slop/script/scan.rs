@@ -1,14 +1,17 @@
 //! How a script binds and uses its names.
 
+use std::borrow::Cow;
 use std::collections::{HashMap, HashSet};
 
 use super::tokens::{Token, Tokens};
+use crate::wire::json::Json;
 
-/// The globals that a custom tool's body is given.
+/// The globals that a custom tool's body is given: one for each key that it is called with, and
+/// `args` for all of them.
 #[derive(Default)]
-pub struct Inputs {
-    pub always: Vec<String>,
-    pub sometimes: Vec<String>,
+pub struct Inputs<'a> {
+    /// A script that is no such body has none.
+    schema: Option<Json<'a>>,
 }
 
 /// A use of a name that is not certain to be local.
@@ -46,6 +49,25 @@ pub struct Scan<'a> {
     pub keys: HashSet<&'a str>,
     /// Where a name that is certain to be local is used.
     pub local_uses: Vec<u32>,
+}
+
+impl<'a> Inputs<'a> {
+    pub fn of_custom_tool(schema: Json<'a>) -> Self {
+        Self { schema: Some(schema) }
+    }
+
+    pub(super) fn always(&self) -> impl Iterator<Item = Cow<'a, str>> {
+        let required = self.keyword("required").flat_map(Json::items).filter_map(Json::string);
+        required.chain(self.schema.map(|_| "args".into()))
+    }
+
+    pub(super) fn sometimes(&self) -> impl Iterator<Item = Cow<'a, str>> {
+        self.keyword("properties").flat_map(Json::members).map(|(key, _)| key)
+    }
+
+    fn keyword(&self, name: &str) -> impl Iterator<Item = Json<'a>> {
+        self.schema.and_then(|schema| schema.get(name)).into_iter()
+    }
 }
 
 impl Reference {

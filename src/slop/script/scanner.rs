@@ -2,22 +2,23 @@
 
 use std::collections::HashSet;
 
+use super::limits::SizeError;
 use super::modules::{self, Preamble};
 use super::scan::{Inputs, Reference, Scan};
 use super::scope::{Block, Bracket, Region, Scopes};
 use super::tokens::{Token, Tokens};
 
-/// `None` for a script that is nested too deep.
-pub fn scan<'a>(tokens: &Tokens<'a>, inputs: &'a Inputs) -> Option<Scan<'a>> {
-    let given = inputs.always.iter().map(String::as_str).chain(modules::used_names(tokens));
+pub fn scan<'a>(tokens: &Tokens<'a>, inputs: &Inputs<'_>) -> Result<Scan<'a>, SizeError> {
+    // A schema can have any number of keys, but only those that the script names matter.
+    let always = inputs.always().filter_map(|key| tokens.find_name(&key));
     let mut scanner = Scanner {
         tokens,
         scopes: Scopes::new(),
-        given: given.collect(),
+        given: always.chain(modules::used_names(tokens)).collect(),
         is_in_source: false,
         found: Scan::default(),
     };
-    for name in &inputs.sometimes {
+    for name in inputs.sometimes().filter_map(|key| tokens.find_name(&key)) {
         scanner.found.may_bind(name, 0);
     }
     // Once a script has a module header, what precedes the first is never run.
@@ -25,10 +26,10 @@ pub fn scan<'a>(tokens: &Tokens<'a>, inputs: &'a Inputs) -> Option<Scan<'a>> {
     while at < tokens.len() {
         at = scanner.step(at);
         if scanner.scopes.is_too_deep() {
-            return None;
+            return Err(SizeError::Nesting);
         }
     }
-    Some(scanner.found)
+    Ok(scanner.found)
 }
 
 struct Scanner<'t, 'a> {
@@ -99,8 +100,8 @@ impl<'a> Scanner<'_, 'a> {
             && (before.is_layout() || matches!(before, Token::Edge | Token::Header(_)))
     }
 
-    fn lambda(&mut self, names: Vec<&'a str>, body: usize) -> usize {
-        self.found.parameters.extend(&names);
+    fn lambda(&mut self, names: impl IntoIterator<Item = &'a str> + Clone, body: usize) -> usize {
+        self.found.parameters.extend(names.clone());
         self.scopes.enter(Region::Lambda(0), names);
         body
     }
@@ -120,7 +121,7 @@ impl<'a> Scanner<'_, 'a> {
             self.scopes.top.in_pattern = true;
         }
         match after {
-            Token::Arrow if !self.scopes.top.in_pattern => return self.lambda(vec![name], at + 2),
+            Token::Arrow if !self.scopes.top.in_pattern => return self.lambda([name], at + 2),
             Token::Assign if !matches!(region, Region::Lambda(_)) => {
                 return self.assignment(name, at);
             }
@@ -152,7 +153,7 @@ impl<'a> Scanner<'_, 'a> {
     fn parameter(&mut self, name: &'a str, at: usize) -> usize {
         self.found.parameters.insert(name);
         if let Some((_, names)) = self.scopes.parent().and_then(|frame| frame.header.as_mut()) {
-            names.push(name);
+            names.insert(name);
         }
         if self.tokens.get(at + 1) == Token::Colon { self.tokens.skip_type(at + 2) } else { at + 1 }
     }
@@ -161,7 +162,7 @@ impl<'a> Scanner<'_, 'a> {
     fn binding_pattern(&mut self, name: &'a str, at: usize) -> usize {
         self.found.may_bind(name, at);
         let guarded = self.tokens.get(at + 1) != Token::Arrow;
-        let body = self.lambda(vec![name], at + 2);
+        let body = self.lambda([name], at + 2);
         self.scopes.top.in_pattern = guarded;
         body
     }
@@ -199,7 +200,7 @@ impl<'a> Scanner<'_, 'a> {
         if statement {
             self.end_statement(at);
         }
-        self.scopes.top.header = Some((block, Vec::new()));
+        self.scopes.top.header = Some((block, HashSet::new()));
         at + 1
     }
 
@@ -219,25 +220,23 @@ impl<'a> Scanner<'_, 'a> {
     }
 
     fn binding_header(&mut self, word: &str, at: usize) -> usize {
-        let (mut names, end) = self.tokens.names_from(at + 1);
-        let mut block = Block::Repeatable;
-        match word {
+        let (names, end) = self.tokens.names_from(at + 1);
+        self.scopes.top.header = Some(match word {
             "def" => {
-                if let Some(name) = names.pop() {
+                if let Some(name) = names.last() {
                     let assignments = self.found.assignments.entry(name).or_default();
                     assignments.count += 1;
                     assignments.first_done.get_or_insert(at as u32);
                     self.scopes.bind(name);
                 }
-                names.clear();
+                (Block::Repeatable, HashSet::new())
             }
             "catch" => {
-                block = Block::Last;
-                if let Some(name) = names.last() {
+                if let Some(name) = names.clone().last() {
                     self.found.may_bind(name, at);
                 }
                 // In `catch Name:` the name is a type.
-                names = if names.len() > 1 { names.split_off(names.len() - 1) } else { Vec::new() };
+                (Block::Last, names.skip(1).last().into_iter().collect())
             }
             // A comprehension does not parse, and should get slop-mcp's own error.
             _ if !matches!(self.scopes.top.region, Region::Block(_)) => {
@@ -246,9 +245,11 @@ impl<'a> Scanner<'_, 'a> {
                 }
                 return end;
             }
-            _ => self.found.parameters.extend(&names),
-        }
-        self.scopes.top.header = Some((block, names));
+            _ => {
+                self.found.parameters.extend(names.clone());
+                (Block::Repeatable, names.collect())
+            }
+        });
         end
     }
 
@@ -273,7 +274,7 @@ impl<'a> Scanner<'_, 'a> {
                 return self.lambda(names, end + 2);
             }
         }
-        self.scopes.enter(Region::Bracket(kind), Vec::new());
+        self.scopes.enter(Region::Bracket(kind), []);
         at + 1
     }
 
@@ -308,7 +309,7 @@ impl<'a> Scanner<'_, 'a> {
             }
             return at + 1;
         }
-        let (block, names) = header.unwrap_or((Block::Plain, Vec::new()));
+        let (block, names) = header.unwrap_or((Block::Plain, HashSet::new()));
         self.scopes.enter(Region::Block(block), names);
         indent + 1
     }

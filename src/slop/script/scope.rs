@@ -3,10 +3,9 @@
 //! Servers are globals that any assignment overwrites, but only once it has run. So a name is
 //! local from its assignment to the end of that block, and past it if every branch assigns it.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashSet;
 
-/// Bounds the memory that brackets, blocks and lambdas within each other can take.
-pub const MAX_NESTING: usize = 10_000;
+use super::limits::MAX_NESTING;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Block {
@@ -44,11 +43,12 @@ pub enum Region {
 pub struct Frame<'a> {
     pub region: Region,
     /// The block that the next `:` opens, and the names that it binds.
-    pub header: Option<(Block, Vec<&'a str>)>,
+    pub header: Option<(Block, HashSet<&'a str>)>,
     /// The target of an assignment whose right side is being read.
     pub assigning: Option<&'a str>,
     /// In a `match`: the arm's `->` has not come yet.
     pub in_pattern: bool,
+    /// The names that became local here.
     bound: Vec<&'a str>,
     /// What every branch so far of a chain has bound.
     common: Option<Vec<&'a str>>,
@@ -57,7 +57,7 @@ pub struct Frame<'a> {
 pub struct Scopes<'a> {
     outer: Vec<Frame<'a>>,
     pub top: Frame<'a>,
-    locals: HashMap<&'a str, usize>,
+    locals: HashSet<&'a str>,
     repeatable: usize,
     signatures: usize,
 }
@@ -78,22 +78,23 @@ impl<'a> Frame<'a> {
 impl<'a> Scopes<'a> {
     pub fn new() -> Self {
         let top = Frame::new(Region::Block(Block::Plain));
-        Self { outer: Vec::new(), top, locals: HashMap::new(), repeatable: 0, signatures: 0 }
+        Self { outer: Vec::new(), top, locals: HashSet::new(), repeatable: 0, signatures: 0 }
     }
 
     pub fn bind(&mut self, name: &'a str) {
-        self.top.bound.push(name);
-        *self.locals.entry(name).or_default() += 1;
+        if self.locals.insert(name) {
+            self.top.bound.push(name);
+        }
     }
 
-    pub fn bind_all(&mut self, names: Vec<&'a str>) {
+    pub fn bind_all(&mut self, names: impl IntoIterator<Item = &'a str>) {
         for name in names {
             self.bind(name);
         }
     }
 
     pub fn is_bound(&self, name: &str) -> bool {
-        self.locals.get(name).is_some_and(|count| *count > 0)
+        self.locals.contains(name)
     }
 
     pub fn is_too_deep(&self) -> bool {
@@ -113,7 +114,7 @@ impl<'a> Scopes<'a> {
         self.outer.last_mut()
     }
 
-    pub fn enter(&mut self, region: Region, names: Vec<&'a str>) {
+    pub fn enter(&mut self, region: Region, names: impl IntoIterator<Item = &'a str>) {
         if let Some(depth) = self.depth_of(region) {
             *depth += 1;
         }
@@ -128,7 +129,7 @@ impl<'a> Scopes<'a> {
             *depth -= 1;
         }
         for name in &left.bound {
-            self.locals.entry(name).and_modify(|count| *count -= 1);
+            self.locals.remove(name);
         }
         if let Region::Block(block) = left.region {
             self.join_branch(block, left.bound);

@@ -1,6 +1,6 @@
 //! Whether a template can run SLOP. Its `slop` function executes any string.
 
-use std::collections::HashMap;
+use std::collections::HashSet;
 
 use super::lexer;
 use super::scan::Scan;
@@ -13,25 +13,26 @@ pub const RENDER_FILE: &str = "template_render_file";
 const MAX_PATH_BYTES: usize = 4096;
 
 /// What can be told of one use of [`RENDER`] or [`RENDER_FILE`].
-#[derive(Clone)]
 pub enum Template {
     Harmless,
     /// Whether it runs SLOP depends on the file at this path.
     File(String),
     /// It runs SLOP, or its text is not known.
     Unverifiable,
+    /// It is in a variable that was judged where it was first rendered.
+    Repeated,
 }
 
 pub struct Templates<'s, 'a> {
     tokens: &'s Tokens<'a>,
     scan: &'s Scan<'a>,
-    /// The verdict on each function and variable, which many calls may share.
-    variables: HashMap<(&'a str, &'a str), Template>,
+    /// Each function with a variable whose template has been judged.
+    judged: HashSet<(&'a str, &'a str)>,
 }
 
 impl<'s, 'a> Templates<'s, 'a> {
     pub fn new(tokens: &'s Tokens<'a>, scan: &'s Scan<'a>) -> Self {
-        Self { tokens, scan, variables: HashMap::new() }
+        Self { tokens, scan, judged: HashSet::new() }
     }
 
     /// Judges the use of `function` at `at` by its first argument.
@@ -49,8 +50,8 @@ impl<'s, 'a> Templates<'s, 'a> {
         };
         match tokens.get(start) {
             Token::Name(name) if tokens.get(start + 1) == follower => {
-                let judge_variable = || judge_text(constant(tokens, scan, name));
-                self.variables.entry((function, name)).or_insert_with(judge_variable).clone()
+                let is_new = self.judged.insert((function, name));
+                if is_new { judge_text(constant(tokens, scan, name)) } else { Template::Repeated }
             }
             _ => judge_text(literal(tokens, start, |next| next == follower)),
         }

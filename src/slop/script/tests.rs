@@ -1,4 +1,6 @@
+use super::limits::{MAX_NAME_BYTES, MAX_NAMES, MAX_NESTING};
 use super::*;
+use crate::wire::json::Json;
 
 fn read(source: &str) -> Script {
     Script::read(source, &Inputs::default()).unwrap()
@@ -54,9 +56,10 @@ fn an_assignment_that_may_not_have_run_hides_no_call() {
 
 #[test]
 fn arguments_are_told_by_kind() {
-    let script = read("x | files.edit(1, dry-run: f(a: 1, 2),\n edits: [{old: x}])");
+    let script =
+        read("x | files.edit(1, -2_500.5, 1e15, 1e999, dry-run: f(a: 1, 2),\n edits: [{old: x}])");
     let arguments = script.calls().next().unwrap().arguments;
-    assert_eq!(arguments.positional, "[0E0,1.0]");
+    assert_eq!(arguments.positional, "[0E0,1,-2500.5,1e15,0E0]");
     assert_eq!(arguments.named, r#"{"dry-run":0E0,"edits":[{"old":0E0}]}"#);
 }
 
@@ -92,14 +95,42 @@ fn only_a_literal_template_without_slop_is_harmless() {
 }
 
 #[test]
-fn length_and_depth_have_limits() {
-    let nested = |depth| format!("{}files.read(){}", "[".repeat(depth), "]".repeat(depth));
-    assert_eq!(calls(&nested(MAX_NESTING - 1)), ["files/read:1"]);
-    assert!(Script::read(&"1+".repeat(MAX_TOKENS / 2), &Inputs::default()).is_some());
-    for source in [nested(MAX_NESTING), "x -> ".repeat(MAX_NESTING + 1), "+".repeat(MAX_TOKENS + 1)]
-    {
-        assert!(Script::read(&source, &Inputs::default()).is_none());
-    }
+fn each_limit_is_named_once_it_is_passed() {
+    let check = |limit, error, source: fn(usize) -> String| {
+        let error_at = |size| Script::read(&source(size), &Inputs::default()).err();
+        assert_eq!([error_at(limit), error_at(limit + 1)], [None, Some(error)]);
+        assert!(error.to_string().contains(&limit.to_string()), "{error}");
+    };
+    check(MAX_TOKENS, SizeError::Tokens, |size| "+".repeat(size));
+    check(MAX_NESTING, SizeError::Nesting, |size| "[".repeat(size));
+    check(MAX_NESTING, SizeError::Nesting, |size| "x -> ".repeat(size));
+    check(MAX_NAME_BYTES, SizeError::LongName, |size| "x".repeat(size));
+    check(MAX_NAMES, SizeError::Names, |size| "===USE: a===".repeat(size));
+    check(MAX_NAMES, SizeError::Names, |size| (0..size).map(|n| format!("v{n}=v{n}\n")).collect());
+    check(MAX_TOOLS, SizeError::Tools, |size| {
+        (0..size).map(|n| format!("s.t{n}() s.t{n}()\n")).collect()
+    });
+}
+
+#[test]
+fn a_name_that_is_bound_again_in_a_block_stays_bound_after_it() {
+    assert!(read("files = 1\nif x:\n    files = 2\nfiles.read()").calls().next().is_none());
+}
+
+#[test]
+fn a_custom_tools_keys_are_its_own_names_however_many_there_are() {
+    let filler: String = (0..2 * MAX_NAMES).map(|n| format!(r#""k{n}":{{}},"#)).collect();
+    let schema = format!(r#"{{"properties":{{{filler}"db":{{}}}},"required":["files"]}}"#);
+    let inputs = Inputs::of_custom_tool(Json::parse(&schema).unwrap());
+    let body = Script::read("args.one() files.two() db.three() web.four()", &inputs).unwrap();
+    let found: Vec<_> = body.calls().map(|call| (call.target.server, call.certainty)).collect();
+    assert_eq!(found, [("db".into(), Certainty::UnlessAbsent), ("web".into(), Certainty::Always)]);
+}
+
+#[test]
+fn a_path_in_a_variable_is_kept_once() {
+    let script = read(&format!("page = 'a'\n{}", "template_render_file(page, data)\n".repeat(3)));
+    assert_eq!(script.template_files, [TemplateFile { path: "a".into(), line: 2 }]);
 }
 
 #[test]

@@ -1,11 +1,10 @@
 //! A script's tokens, kept in nine bytes each.
 
 use std::cell::Cell;
+use std::collections::HashSet;
 
 use super::lexer::{Kind, Lexer};
-
-/// Bounds the memory that one script can take. Ordinary scripts have a few hundred.
-pub const MAX_TOKENS: usize = 1_000_000;
+use super::limits::{Census, SizeError};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Token<'a> {
@@ -69,24 +68,22 @@ pub struct Tokens<'a> {
     starts: Vec<u32>,
     /// Where it ends. For an opening bracket, the position of the token that closes it.
     ends: Vec<u32>,
+    names: HashSet<&'a str>,
     /// The last offset whose line was asked for, and that line.
     last_line: Cell<(usize, usize)>,
 }
 
 impl<'a> Tokens<'a> {
-    /// `None` for a script of more than [`MAX_TOKENS`].
-    pub fn read(source: &'a str) -> Option<Self> {
+    pub fn read(source: &'a str) -> Result<Self, SizeError> {
         let source = source.split('\0').next().unwrap_or_default();
-        // They are counted first, so that a script that is too long takes no memory.
-        if source.len() > MAX_TOKENS / 2 && Lexer::new(source).nth(MAX_TOKENS).is_some() {
-            return None;
-        }
-        let (mut kinds, mut starts, mut ends) = (Vec::new(), Vec::new(), Vec::new());
+        let Census { tokens, names } = Census::take(source)?;
+        let mut kinds = Vec::with_capacity(tokens);
+        let (mut starts, mut ends) = (Vec::with_capacity(tokens), Vec::with_capacity(tokens));
         let mut unclosed = Vec::new();
         for (at, (kind, span)) in (0..).zip(Lexer::new(source)) {
             kinds.push(kind);
-            starts.push(u32::try_from(span.start).ok()?);
-            ends.push(if kind == Kind::Open { u32::MAX } else { u32::try_from(span.end).ok()? });
+            starts.push(span.start as u32);
+            ends.push(if kind == Kind::Open { u32::MAX } else { span.end as u32 });
             if kind == Kind::Open {
                 unclosed.push(at);
             } else if kind == Kind::Close
@@ -95,7 +92,12 @@ impl<'a> Tokens<'a> {
                 ends[opener as usize] = at;
             }
         }
-        Some(Self { source, kinds, starts, ends, last_line: Cell::new((0, 1)) })
+        Ok(Self { source, kinds, starts, ends, names, last_line: Cell::new((0, 1)) })
+    }
+
+    /// `name` as it stands in the script, if it does.
+    pub fn find_name(&self, name: &str) -> Option<&'a str> {
+        self.names.get(name).copied()
     }
 
     pub fn len(&self) -> usize {
@@ -151,16 +153,16 @@ impl<'a> Tokens<'a> {
     }
 
     /// A run of names and commas, and where it ends.
-    pub fn names_from(&self, mut at: usize) -> (Vec<&'a str>, usize) {
-        let mut names = Vec::new();
-        loop {
-            match self.get(at) {
-                Token::Name(name) => names.push(name),
-                Token::Comma => {}
-                _ => return (names, at),
-            }
-            at += 1;
+    pub fn names_from(
+        &self,
+        start: usize,
+    ) -> (impl Iterator<Item = &'a str> + Clone + use<'a, '_>, usize) {
+        let mut end = start;
+        while matches!(self.get(end), Token::Name(_) | Token::Comma) {
+            end += 1;
         }
+        let name = |at: usize| if let Token::Name(name) = self.get(at) { Some(name) } else { None };
+        ((start..end).filter_map(name), end)
     }
 
     /// Passes over a type annotation, which is never evaluated.

@@ -1,0 +1,76 @@
+//! How large a script may be. The limits bound the memory that reading and judging one take.
+
+use std::collections::HashSet;
+
+use super::lexer::{Kind, Lexer};
+
+/// Ordinary scripts have a few hundred.
+pub const MAX_TOKENS: usize = 1_000_000;
+/// Each name has an entry in several tables.
+pub const MAX_NAMES: usize = 25_000;
+/// The name of a server or tool is copied into findings, refusals and records.
+pub const MAX_NAME_BYTES: usize = 1024;
+/// Brackets, blocks and lambdas within each other.
+pub const MAX_NESTING: usize = 10_000;
+/// The different tools that a script calls, and the custom tools in one pack.
+pub const MAX_TOOLS: usize = 5000;
+/// The tools and other possible servers that the bodies in one pack name, added up.
+pub const MAX_PACK_FINDINGS: usize = 10_000;
+/// The members of a pack, or of a tool in it. slop-mcp knows a handful.
+pub const MAX_PACK_FIELDS: usize = 1000;
+
+/// Why a script is not read. The text completes the sentence "The script …".
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum SizeError {
+    #[error("is longer than 4 GiB")]
+    Bytes,
+    #[error("has more than {MAX_TOKENS} tokens")]
+    Tokens,
+    #[error("has more than {MAX_NAMES} different names and module headers")]
+    Names,
+    #[error("has a name of more than {MAX_NAME_BYTES} bytes")]
+    LongName,
+    #[error("is nested more than {MAX_NESTING} deep")]
+    Nesting,
+    #[error("calls more than {MAX_TOOLS} different tools")]
+    Tools,
+    #[error(
+        "is in a pack that has to be imported in parts (one import takes {MAX_TOOLS} tools, whose \
+         bodies have {MAX_TOKENS} tokens and name {MAX_PACK_FINDINGS} tools in all)"
+    )]
+    Pack,
+    #[error("is in a pack with an object of more than {MAX_PACK_FIELDS} fields")]
+    PackFields,
+}
+
+/// What is counted before anything is stored for a token, so that a script that is too large takes
+/// next to no memory.
+pub struct Census<'a> {
+    pub tokens: usize,
+    pub names: HashSet<&'a str>,
+}
+
+impl<'a> Census<'a> {
+    pub fn take(source: &'a str) -> Result<Self, SizeError> {
+        u32::try_from(source.len()).map_err(|_| SizeError::Bytes)?;
+        let (mut tokens, mut headers, mut names) = (0, 0, HashSet::new());
+        for (kind, span) in Lexer::new(source) {
+            tokens += 1;
+            match kind {
+                Kind::Name if span.len() > MAX_NAME_BYTES => return Err(SizeError::LongName),
+                Kind::Name => {
+                    names.insert(&source[span]);
+                }
+                Kind::Header => headers += 1,
+                _ => {}
+            }
+            if tokens > MAX_TOKENS {
+                return Err(SizeError::Tokens);
+            }
+            if names.len() + headers > MAX_NAMES {
+                return Err(SizeError::Names);
+            }
+        }
+        Ok(Self { tokens, names })
+    }
+}
