@@ -3,7 +3,7 @@
 use super::door::Effect;
 use super::event::{CallEvent, Decision, Event, Via};
 use super::held::{LookupOutcome, PendingCall, Review};
-use super::input::call::{Intent, Source};
+use super::input::call::{Intent, ScriptBody};
 use super::input::files::{FileAnswer, FileFacts, FileRequest};
 use super::judge::{Assessment, Judge, Operation, ToolFinding};
 use super::memory::attempts::Attempt;
@@ -65,7 +65,9 @@ impl Gate {
     pub(super) fn on_file(&mut self, answer: FileAnswer) {
         let Some(mut pending) = self.held.take(answer.ticket) else { return };
         match (answer.facts, &mut pending.call.intent) {
-            (FileFacts::Script(text), Intent::RunScript(run)) => run.source = Source::Text(text),
+            (FileFacts::Script(text), Intent::RunScript(run)) => {
+                run.source = ScriptBody::Text(text)
+            }
             (FileFacts::Script(_), _) => {}
             (FileFacts::Templates(templates), _) => pending.templates.extend(templates),
         }

@@ -8,7 +8,7 @@ use super::event::{Event, Outcome, Side};
 use super::held::PendingCall;
 use super::ids::HostBytes;
 use super::input::call::{Intent, ToolCall};
-use super::input::host_frame::{HostFrame, Requests, Unreadable};
+use super::input::host_frame::{HostFrame, RequestIds, Unreadable};
 use super::memory::conversations::ConversationEvent;
 use super::requests::Purpose;
 use crate::wire::compose;
@@ -55,7 +55,7 @@ impl Gate {
             return self.emit(Effect::Forward);
         };
         let requests = messages.into_iter().filter(|message| message.method.is_some());
-        let requests = Requests::Batch(requests.filter_map(|message| message.id).collect());
+        let requests = RequestIds::Batch(requests.filter_map(|message| message.id).collect());
         self.drop_frame(Unreadable { error, bytes, requests });
     }
 
@@ -97,13 +97,13 @@ impl Gate {
     fn drop_frame(&mut self, Unreadable { error, bytes, requests }: Unreadable) {
         self.record(Event::Dropped { from: Side::Host, error, bytes });
         match requests {
-            Requests::Single(Some(id)) => self.emit(Effect::ToHost(compose::dropped(&id, error))),
-            Requests::Batch(ids) if !ids.is_empty() => {
+            RequestIds::Single(Some(id)) => self.emit(Effect::ToHost(compose::dropped(&id, error))),
+            RequestIds::Batch(ids) if !ids.is_empty() => {
                 let errors: Vec<String> =
                     ids.iter().map(|id| compose::dropped(id, error)).collect();
                 self.emit(Effect::ToHost(format!("[{}]", errors.join(","))));
             }
-            Requests::Single(None) | Requests::Batch(_) => {}
+            RequestIds::Single(None) | RequestIds::Batch(_) => {}
         }
     }
 }

@@ -5,7 +5,7 @@ use super::event::Event;
 use super::ids::{ConversationId, Tick};
 use super::input::child_frame::Reply;
 use super::memory::attempts::Attempt;
-use super::requests::{Discovery, Purpose};
+use super::requests::{DiscoveryRequest, Purpose};
 use crate::slop::call::{Action, Change, ServerChange};
 use crate::slop::discovery::{Listing, Objection, Query, shows_failure_of};
 use crate::slop::suggestion::Suggestion;
@@ -16,16 +16,20 @@ impl Gate {
         &mut self,
         query: &Query,
         conversation: ConversationId,
-    ) -> Box<Discovery> {
+    ) -> Box<DiscoveryRequest> {
         if let Some(conversation) = self.conversations.live(conversation) {
             conversation.has_asked = true;
         }
-        Box::new(Discovery { query: query.clone(), conversation, asked_at: self.catalog.tick() })
+        Box::new(DiscoveryRequest {
+            query: query.clone(),
+            conversation,
+            asked_at: self.catalog.tick(),
+        })
     }
 
     /// Takes the reply to an agent's own discovery request.
-    pub(super) fn on_discovery(&mut self, discovery: &Discovery, reply: &Reply<'_>) {
-        let Discovery { query, conversation: id, asked_at } = discovery;
+    pub(super) fn on_discovery(&mut self, discovery: &DiscoveryRequest, reply: &Reply<'_>) {
+        let DiscoveryRequest { query, conversation: id, asked_at } = discovery;
         let Some(mut listing) = reply.answer().and_then(|text| query.kind.read(text)) else {
             return;
         };

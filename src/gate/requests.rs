@@ -29,15 +29,15 @@ pub enum Purpose {
         target: Option<Target>,
         started: Instant,
     },
-    Discover(Box<Discovery>),
+    Discover(Box<DiscoveryRequest>),
     /// The request changes a server, or with `_custom` the custom tools.
     Change {
         server: String,
-        discovery: Option<Box<Discovery>>,
+        discovery: Option<Box<DiscoveryRequest>>,
     },
 }
 
-pub struct Discovery {
+pub struct DiscoveryRequest {
     pub query: Query,
     pub conversation: ConversationId,
     pub asked_at: Tick,

@@ -49,11 +49,11 @@ pub struct Execution {
 
 /// A call of `run_slop`.
 pub struct ScriptRun {
-    pub source: Source,
+    pub source: ScriptBody,
     pub wrong_field: Option<Refusal>,
 }
 
-pub enum Source {
+pub enum ScriptBody {
     Text(ScriptText),
     /// The path of a file that has yet to be read.
     File(String),
@@ -103,14 +103,14 @@ impl Execution {
 impl ScriptRun {
     fn read(arguments: &Arguments<'_>) -> Self {
         let source = match arguments.script_source() {
-            Some(ScriptSource::File(path)) => Source::File(path.into()),
+            Some(ScriptSource::File(path)) => ScriptBody::File(path.into()),
             Some(ScriptSource::Inline(text)) => {
-                Source::Text(Script::read(&text, &Inputs::default()).into())
+                ScriptBody::Text(Script::read(&text, &Inputs::default()).into())
             }
             Some(ScriptSource::BeforeRecipe(text)) => {
-                Source::Text(Script::read_before_recipe(&text).into())
+                ScriptBody::Text(Script::read_before_recipe(&text).into())
             }
-            None => Source::Text(ScriptText::Read(Box::default())),
+            None => ScriptBody::Text(ScriptText::Read(Box::default())),
         };
         Self {
             source,

@@ -23,11 +23,11 @@ pub enum HostFrame<'a> {
 pub struct Unreadable {
     pub error: FrameError,
     pub bytes: usize,
-    pub requests: Requests,
+    pub requests: RequestIds,
 }
 
 /// The ids of the requests in a frame, as far as they could be read.
-pub enum Requests {
+pub enum RequestIds {
     Single(Option<Id>),
     Batch(Vec<Id>),
 }
@@ -53,7 +53,11 @@ impl<'a> HostFrame<'a> {
     }
 
     fn unreadable(error: FrameError, peek: Peek, bytes: usize) -> Self {
-        Self::Unreadable(Unreadable { error, bytes, requests: Requests::Single(request_id(peek)) })
+        Self::Unreadable(Unreadable {
+            error,
+            bytes,
+            requests: RequestIds::Single(request_id(peek)),
+        })
     }
 
     fn batch(items: &[Json<'a>], bytes: usize) -> Self {
@@ -67,7 +71,7 @@ impl<'a> HostFrame<'a> {
             Err(error) => error,
         };
         let ids = items.iter().filter_map(|item| request_id(Peek::at(item.text().as_bytes())));
-        Self::Unreadable(Unreadable { error, bytes, requests: Requests::Batch(ids.collect()) })
+        Self::Unreadable(Unreadable { error, bytes, requests: RequestIds::Batch(ids.collect()) })
     }
 }
 

@@ -6,7 +6,7 @@ use super::assist::RETRY_NOW;
 use super::tool::Admitted;
 use super::{Judge, ToolFinding};
 use crate::gate::held::LookupOutcome;
-use crate::gate::input::call::{ScriptRun, Source};
+use crate::gate::input::call::{ScriptBody, ScriptRun};
 use crate::gate::input::files::{ScriptText, Template, WantedFiles};
 use crate::gate::refusal::{Refusal, Rule};
 use crate::gate::settings::Discovery;
@@ -55,9 +55,9 @@ impl<'g> Judge<'g> {
     pub(super) fn script_run(&mut self, run: &ScriptRun) -> (Option<Refusal>, Vec<ToolFinding>) {
         let mut tally = Tally::default();
         match &run.source {
-            Source::Text(ScriptText::Read(script)) => self.script(script, "", &mut tally),
-            Source::Text(ScriptText::Unreadable(reason)) => tally.add(unreadable(reason)),
-            Source::File(path) => {
+            ScriptBody::Text(ScriptText::Read(script)) => self.script(script, "", &mut tally),
+            ScriptBody::Text(ScriptText::Unreadable(reason)) => tally.add(unreadable(reason)),
+            ScriptBody::File(path) => {
                 self.wanted_files = Some(WantedFiles::Script(path.clone()));
                 tally.add(unreadable("could not be read, because too many calls are waiting"));
             }
