@@ -8,6 +8,7 @@ mod assessment;
 mod assist;
 mod scripts;
 mod situation;
+mod tally;
 mod tool;
 
 use std::collections::BTreeMap;

@@ -1,9 +1,6 @@
 //! The rules, applied to every tool that a script names before any of them runs.
 
-use std::collections::{HashMap, HashSet};
-
-use super::assist::RETRY_NOW;
-use super::tool::Admitted;
+use super::tally::{Occasion, Tally};
 use super::{Judge, ToolFinding};
 use crate::gate::held::LookupOutcome;
 use crate::gate::input::call::{ScriptBody, ScriptRun};
@@ -17,43 +14,13 @@ use crate::slop::{CUSTOM, Target, is_builtin_server};
 use crate::text::display_name;
 use crate::wire::json::Json;
 
-/// How many tools of one request may lack discovery before the rest are only counted.
-const MAX_UNVERIFIED: usize = 500;
-/// How many faults of any other kind are spelled out.
-const MAX_OTHERS: usize = 10;
-
 const MAX_TEMPLATE_FILES: usize = 256;
 
 const DIRECT_FORM: &str = "Write each call directly, as server.tool(key: value), and retry.";
 
-/// Why a script is judged, which decides the rules that hold for it.
-#[derive(Clone, Copy, Default, PartialEq, Eq)]
-enum Occasion {
-    #[default]
-    Run,
-    /// It becomes the body of a custom tool. It may name a server that is registered only later.
-    Definition,
-    /// It is the body of a custom tool that is called. The agent did not write it now, so only
-    /// policy holds for it.
-    CustomToolRun,
-}
-
-/// What was found in the scripts of one request.
-#[derive(Default)]
-struct Tally<'g> {
-    occasion: Occasion,
-    tools: Vec<ToolFinding>,
-    /// Each tool's position in `tools`, and what its calls are checked against, if anything.
-    seen: HashMap<Target, (usize, Option<Admitted<'g>>)>,
-    /// There is one for each place that has a fault.
-    refusals: Vec<Refusal>,
-    unverified: usize,
-    others: usize,
-}
-
 impl<'g> Judge<'g> {
     pub(super) fn script_run(&mut self, run: &ScriptRun) -> (Option<Refusal>, Vec<ToolFinding>) {
-        let mut tally = Tally::default();
+        let mut tally = Tally::new(Occasion::Run);
         match &run.source {
             ScriptBody::Text(ScriptText::Read(script)) => self.script(script, "", &mut tally),
             ScriptBody::Text(ScriptText::Unreadable(reason)) => tally.add(unreadable(reason)),
@@ -70,7 +37,7 @@ impl<'g> Judge<'g> {
         &mut self,
         tools: &[CustomTool],
     ) -> (Option<Refusal>, Vec<ToolFinding>) {
-        let mut tally = Tally { occasion: Occasion::Definition, ..Tally::default() };
+        let mut tally = Tally::new(Occasion::Definition);
         for tool in tools {
             match &tool.body {
                 Ok(body) => {
@@ -87,7 +54,7 @@ impl<'g> Judge<'g> {
 
     /// Holds policy for the tools in the body of a custom tool, wherever that was defined.
     pub(super) fn body_of(&mut self, tool: &mut ToolFinding) -> Result<(), Refusal> {
-        let mut tally = Tally { occasion: Occasion::CustomToolRun, ..Tally::default() };
+        let mut tally = Tally::new(Occasion::CustomToolRun);
         let body = self.catalog.current_definition(&tool.target).and_then(|definition| {
             let schema =
                 definition.schema_text().and_then(Json::parse).unwrap_or(Json::EMPTY_OBJECT);
@@ -215,11 +182,10 @@ impl<'g> Judge<'g> {
             tally.tools.push(tool);
         }
         let (at, admitted) = tally.seen[&call.target];
+        let is_full = tally.is_full();
         let tool = &mut tally.tools[at];
         // Once the list is full, one faulty call for each tool is enough.
-        if let Some(admitted) =
-            admitted.filter(|_| tool.rule.is_none() || tally.others < MAX_OTHERS)
-        {
+        if let Some(admitted) = admitted.filter(|_| tool.rule.is_none() || !is_full) {
             refusal = self.check(tool, admitted, |schema, mode, budget| {
                 schema.check_script_call(call, mode, budget)
             });
@@ -256,52 +222,4 @@ fn unreadable(reason: &str) -> Refusal {
         why,
         "Pass a shorter text as \"script\", or in a regular file.",
     )
-}
-
-impl Tally<'_> {
-    fn add(&mut self, refusal: Refusal) {
-        let (count, limit) = if refusal.rule.is_about_discovery() {
-            (&mut self.unverified, MAX_UNVERIFIED)
-        } else {
-            (&mut self.others, MAX_OTHERS)
-        };
-        *count += 1;
-        // A fault that would name the refusal is never among those left out.
-        if *count <= limit || self.refusals.iter().all(|kept| refusal.rule < kept.rule) {
-            self.refusals.push(refusal);
-        }
-    }
-
-    /// Joins the faults into one refusal, which the first rule among them names.
-    fn finish(mut self) -> (Option<Refusal>, Vec<ToolFinding>) {
-        let Some(first) = self.refusals.iter().min_by_key(|refusal| refusal.rule) else {
-            return (None, self.tools);
-        };
-        let mut whole = Refusal::new(first.rule, "None of it ran.", first.then.clone());
-        let left_out = self.unverified + self.others - self.refusals.len();
-        if whole.rule == Rule::Denied {
-            self.refusals.retain(|refusal| refusal.rule == Rule::Denied);
-        }
-        let mut suggested = HashSet::new();
-        for refusal in self.refusals {
-            whole.why += &format!("\n- {}", refusal.why.replace('\n', "\n  "));
-            whole
-                .next
-                .extend(refusal.next.into_iter().filter(|next| suggested.insert(next.clone())));
-            for signature in refusal.signatures {
-                if !whole.signatures.contains(&signature) {
-                    whole.signatures.push(signature);
-                }
-            }
-            whole.told.extend(refusal.told);
-        }
-        if left_out > 0 {
-            whole.why += &format!("\n- and {left_out} more");
-        }
-        let has_several_advices = self.unverified > 1 || *whole.then == *RETRY_NOW;
-        if whole.rule > Rule::ScriptUnverifiable && has_several_advices && !whole.next.is_empty() {
-            whole.then = "Then retry, with the names and keys that they show.".into();
-        }
-        (Some(whole), self.tools)
-    }
 }

@@ -1,0 +1,96 @@
+//! The faults in the scripts of one request, joined into one refusal.
+
+use std::collections::{HashMap, HashSet};
+
+use super::ToolFinding;
+use super::assist::RETRY_NOW;
+use super::tool::Admitted;
+use crate::gate::refusal::{Refusal, Rule};
+use crate::slop::Target;
+
+/// How many tools of one request may lack discovery before the rest are only counted.
+const MAX_UNVERIFIED: usize = 500;
+/// How many faults of any other kind are spelled out.
+const MAX_OTHERS: usize = 10;
+
+/// Why a script is judged, which decides the rules that hold for it.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub enum Occasion {
+    #[default]
+    Run,
+    /// It becomes the body of a custom tool. It may name a server that is registered only later.
+    Definition,
+    /// It is the body of a custom tool that is called. The agent did not write it now, so only
+    /// policy holds for it.
+    CustomToolRun,
+}
+
+/// What was found in the scripts of one request.
+#[derive(Default)]
+pub struct Tally<'g> {
+    pub occasion: Occasion,
+    pub tools: Vec<ToolFinding>,
+    /// Each tool's position in `tools`, and what its calls are checked against, if anything.
+    pub seen: HashMap<Target, (usize, Option<Admitted<'g>>)>,
+    /// There is one for each place that has a fault.
+    refusals: Vec<Refusal>,
+    unverified: usize,
+    others: usize,
+}
+
+impl Tally<'_> {
+    pub fn new(occasion: Occasion) -> Self {
+        Self { occasion, ..Self::default() }
+    }
+
+    /// Whether a further fault in some parameters would only be counted.
+    pub fn is_full(&self) -> bool {
+        self.others >= MAX_OTHERS
+    }
+
+    pub fn add(&mut self, refusal: Refusal) {
+        let (count, limit) = if refusal.rule.is_about_discovery() {
+            (&mut self.unverified, MAX_UNVERIFIED)
+        } else {
+            (&mut self.others, MAX_OTHERS)
+        };
+        *count += 1;
+        // A fault that would name the refusal is never among those left out.
+        if *count <= limit || self.refusals.iter().all(|kept| refusal.rule < kept.rule) {
+            self.refusals.push(refusal);
+        }
+    }
+
+    /// Joins the faults into one refusal, which the first rule among them names.
+    pub fn finish(mut self) -> (Option<Refusal>, Vec<ToolFinding>) {
+        let Some(first) = self.refusals.iter().min_by_key(|refusal| refusal.rule) else {
+            return (None, self.tools);
+        };
+        let mut whole = Refusal::new(first.rule, "None of it ran.", first.then.clone());
+        let left_out = self.unverified + self.others - self.refusals.len();
+        if whole.rule == Rule::Denied {
+            self.refusals.retain(|refusal| refusal.rule == Rule::Denied);
+        }
+        let mut suggested = HashSet::new();
+        for refusal in self.refusals {
+            whole.why += &format!("\n- {}", refusal.why.replace('\n', "\n  "));
+            whole
+                .next
+                .extend(refusal.next.into_iter().filter(|next| suggested.insert(next.clone())));
+            for signature in refusal.signatures {
+                if !whole.signatures.contains(&signature) {
+                    whole.signatures.push(signature);
+                }
+            }
+            whole.told.extend(refusal.told);
+        }
+        if left_out > 0 {
+            whole.why += &format!("\n- and {left_out} more");
+        }
+        let has_several_advices = self.unverified > 1 || *whole.then == *RETRY_NOW;
+        if whole.rule > Rule::ScriptUnverifiable && has_several_advices && !whole.next.is_empty() {
+            whole.then = "Then retry, with the names and keys that they show.".into();
+        }
+        (Some(whole), self.tools)
+    }
+}
