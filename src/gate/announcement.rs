@@ -43,7 +43,8 @@ fn rule(discovery: Discovery) -> String {
     };
     format!(
         "slop-mcp-guard checks each tool that execute_tool or a script calls. {steps}\n\
-         {WHOLE_SERVER} shows a small server whole. To find names, use manage_mcps {{\"action\":\"list\"}} or search_tools.\n\
+         {WHOLE_SERVER} shows a small server whole. To find names, use \
+         manage_mcps {{\"action\":\"list\"}} or search_tools.\n\
          Spell each key as the schema does. A refused call has not run."
     )
 }

@@ -111,7 +111,9 @@ mod tests {
         #![proptest_config(seeded(500))]
 
         #[test]
-        fn a_string_ends_where_serde_ends_it(texts in prop::collection::vec("[a#!\\]é]{0,40}[\"\\\\]{0,2}a{0,40}", 0..4)) {
+        fn a_string_ends_where_serde_ends_it(
+            texts in prop::collection::vec("[a#!\\]é]{0,40}[\"\\\\]{0,2}a{0,40}", 0..4),
+        ) {
             let array = serde_json::to_string(&texts).unwrap();
             let parts = Parts::new(&array[1..]).map(|part| serde_json::from_str::<String>(part).unwrap());
             prop_assert_eq!(parts.collect::<Vec<_>>(), texts);

@@ -16,6 +16,8 @@ use crate::text::{self, display_name};
 
 const RETRY: &str = "Then retry, with the keys that the schema names.";
 const RETRY_RENAMED: &str = "Then retry under a name that it shows.";
+const EVICTED: &str = "This conversation has seen more schemas than the guard keeps track of, and \
+    the oldest were evicted.";
 const NAMES_SHOWN: usize = 12;
 
 impl Judge<'_> {
@@ -64,7 +66,8 @@ impl Judge<'_> {
         } else {
             let list_servers = Suggestion::ListServers;
             format!(
-                "{RETRY}\nIf it returns nothing, list the servers with {list_servers} and the tools with {list_tools}."
+                "{RETRY}\nIf it returns nothing, list the servers with {list_servers} and \
+                 the tools with {list_tools}."
             )
         };
         Refusal::new(self.missing_step(target), self.what_is_missing(target), then)
@@ -73,25 +76,32 @@ impl Judge<'_> {
 
     fn what_is_missing(&self, target: &Target) -> String {
         let (server_name, tool_name) = (display_name(&target.server), display_name(&target.tool));
-        let lack = match (self.ledger.shown(target), self.ledger.outdated_by(&target.server)) {
-            (Some(Shown::Schema { .. }), _) => return "It was sent before its schema had been delivered.".into(),
+        let shown = self.ledger.shown(target);
+        // The guard is about to show the schema itself, so it does not name an earlier step.
+        let is_looked_up =
+            self.discovery != Discovery::Strict && self.catalog.tool(target).is_some();
+        let unconfirmed =
+            |what: String| format!("This conversation has not confirmed that {what}.");
+        let lack = match (shown, self.ledger.outdated_by(&target.server)) {
+            (Some(Shown::Schema { .. }), _) => {
+                return "It was sent before its schema had been delivered.".into();
+            }
             (Some(Shown::Truncated), _) => format!(
-                "Its schema came in a reply of over {UNCUT_CHARACTERS} characters, and hosts cut those."
+                "Its schema came in a reply of over {UNCUT_CHARACTERS} characters, and hosts cut \
+                 those."
             ),
             (_, Some(change)) => format!(
-                "After the {change} of \"{server_name}\", the schemas that it showed before no longer count."
+                "After the {change} of \"{server_name}\", the schemas that it showed before no \
+                 longer count."
             ),
-            (Some(Shown::Name), None) => "This conversation has not seen its schema.".into(),
-            (None, None) if self.ledger.has_evicted_schemas() => {
-                "This conversation has seen more schemas than the guard keeps track of, and the oldest were evicted.".into()
-            }
-            (None, None) if self.discovery != Discovery::Strict && self.catalog.tool(target).is_some() => {
+            (None, None) if self.ledger.has_evicted_schemas() => EVICTED.into(),
+            _ if shown.is_some() || is_looked_up => {
                 "This conversation has not seen its schema.".into()
             }
-            (None, None) if self.ledger.has_server(&target.server) => {
-                format!("This conversation has not confirmed that \"{server_name}\" has a tool \"{tool_name}\".")
+            _ if self.ledger.has_server(&target.server) => {
+                unconfirmed(format!("\"{server_name}\" has a tool \"{tool_name}\""))
             }
-            (None, None) => format!("This conversation has not confirmed that the server \"{server_name}\" exists."),
+            _ => unconfirmed(format!("the server \"{server_name}\" exists")),
         };
         if !self.conversations.ledgers().any(|ledger| ledger.has_schema(target)) {
             return lack;

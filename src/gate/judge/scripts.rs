@@ -17,6 +17,10 @@ use crate::wire::json::Json;
 const MAX_TEMPLATE_FILES: usize = 256;
 
 const DIRECT_FORM: &str = "Write each call directly, as server.tool(key: value), and retry.";
+const CALL_DIRECTLY: &str = "Under the user's policy, a custom tool runs only if the tools that it \
+    calls can be told. Call those directly, or ask the user.";
+const ACTIVE_TEMPLATE: &str = "this template could run SLOP. Give it as a string literal, or as a \
+    file with a literal path, that does not use the slop function. Pass results in as data.";
 
 impl<'g> Judge<'g> {
     pub(super) fn script_run(&mut self, run: &ScriptRun) -> (Option<Refusal>, Vec<ToolFinding>) {
@@ -43,10 +47,7 @@ impl<'g> Judge<'g> {
                 Ok(body) => {
                     self.script(body, &format!("{}, ", display_name(&tool.name)), &mut tally)
                 }
-                Err(error) => tally.add(Refusal {
-                    then: "Retry in smaller parts.".into(),
-                    ..unreadable(&error.to_string())
-                }),
+                Err(error) => tally.add(unreadable(&error.to_string())),
             }
         }
         tally.finish()
@@ -55,19 +56,18 @@ impl<'g> Judge<'g> {
     /// Holds policy for the tools in the body of a custom tool, wherever that was defined.
     pub(super) fn body_of(&mut self, tool: &mut ToolFinding) -> Result<(), Refusal> {
         let mut tally = Tally::new(Occasion::CustomToolRun);
-        let body = self.catalog.current_definition(&tool.target).and_then(|definition| {
+        let unreadable =
+            Refusal::new(Rule::ScriptUnverifiable, "Its body could not be read.", CALL_DIRECTLY);
+        if let Some(definition) = self.catalog.current_definition(&tool.target) {
             let schema =
                 definition.schema_text().and_then(Json::parse).unwrap_or(Json::EMPTY_OBJECT);
-            read_body(definition.body.as_deref().unwrap_or_default(), schema).ok()
-        });
-        let is_defined = self.catalog.current_definition(&tool.target).is_some();
-        match body {
-            Some(body) => self.script(&body, "its body, ", &mut tally),
-            None if !is_defined
-                && (self.look_up_server(CUSTOM) == LookupOutcome::Found || self.is_observing) => {}
-            None => {
-                tally.add(Refusal::new(Rule::ScriptUnverifiable, "Its body could not be read.", ""))
+            match read_body(definition.body.as_deref().unwrap_or_default(), schema) {
+                Ok(body) => self.script(&body, "its body, ", &mut tally),
+                Err(_) => tally.add(unreadable),
             }
+        } else if self.look_up_server(CUSTOM) != LookupOutcome::Found && !self.is_observing {
+            // Only a lookup can show that there is no such tool, and so no body that could run.
+            tally.add(unreadable);
         }
         let (refusal, called) = tally.finish();
         // Of several globs, the one that denies a tool decides.
@@ -76,12 +76,8 @@ impl<'g> Judge<'g> {
         tool.glob = deciding.and_then(|called| called.glob.clone()).or(tool.glob.take());
         tool.needing_approval.extend(called.into_iter().flat_map(|called| called.needing_approval));
         match refusal {
-            Some(mut refusal) if refusal.rule == Rule::ScriptUnverifiable => {
-                refusal.then =
-                    "Under the user's policy, a custom tool runs only if the tools that it calls \
-                    can be told. Call those directly, or ask the user."
-                        .into();
-                Err(refusal)
+            Some(refusal) if refusal.rule == Rule::ScriptUnverifiable => {
+                Err(Refusal { then: CALL_DIRECTLY.into(), ..refusal })
             }
             refusal => refusal.map_or(Ok(()), Err),
         }
@@ -104,12 +100,12 @@ impl<'g> Judge<'g> {
         let files =
             script.template_files.iter().filter(|file| !self.is_harmless(&file.path, script));
         for line in files.map(|file| &file.line).chain(&script.unverifiable_templates) {
-            let why = "this template could run SLOP. Give it as a string literal, or as a file with a literal \
-                path, that does not use the slop function. Pass results in as data.";
-            tally.add(
-                Refusal::new(Rule::ScriptUnverifiable, why, DIRECT_FORM)
-                    .at(&format!("{name}line {line}")),
-            );
+            let refusal = Refusal::new(Rule::ScriptUnverifiable, ACTIVE_TEMPLATE, DIRECT_FORM);
+            tally.add(refusal.at(&format!("{name}line {line}")));
+        }
+        if self.pending.templates.len() > MAX_TEMPLATE_FILES {
+            tally
+                .add(unreadable(&format!("renders more than {MAX_TEMPLATE_FILES} template files")));
         }
     }
 
@@ -121,12 +117,13 @@ impl<'g> Judge<'g> {
             // Only a tool could write the file before it is rendered.
             Some((_, Template::Missing)) => return script.calls().next().is_none(),
             Some((_, Template::Unverifiable)) => return false,
-            None if read.len() >= MAX_TEMPLATE_FILES => return false,
+            // The script is refused as a whole then.
+            None if read.len() > MAX_TEMPLATE_FILES => return true,
             None => {}
         }
         if let WantedFiles::Templates(paths) =
             self.wanted_files.get_or_insert(WantedFiles::Templates(Vec::new()))
-            && paths.len() < MAX_TEMPLATE_FILES
+            && paths.len() <= MAX_TEMPLATE_FILES
             && !paths.contains(path)
         {
             paths.push(path.clone());
@@ -220,6 +217,6 @@ fn unreadable(reason: &str) -> Refusal {
     Refusal::new(
         Rule::ScriptUnverifiable,
         why,
-        "Pass a shorter text as \"script\", or in a regular file.",
+        "Retry in smaller parts, each as text or in a regular file.",
     )
 }

@@ -48,8 +48,11 @@ pub fn params(operation: &Operation, tools: &[&Target], arguments: Json<'_>) -> 
         message += &format!("\n  and {} more keys", count - KEYS_SHOWN);
     }
     // Without a default Codex preselects true, and a stray Enter would approve.
-    let field = json!({"type": "boolean", "title": "Run it", "description": "Set this to yes to approve this one call", "default": false});
-    json!({"message": message, "requestedSchema": {"type": "object", "properties": {FIELD: field}, "required": [FIELD]}})
+    let hint = "Set this to yes to approve this one call";
+    let field =
+        json!({"type": "boolean", "title": "Run it", "description": hint, "default": false});
+    let form = json!({"type": "object", "properties": {FIELD: field}, "required": [FIELD]});
+    json!({"message": message, "requestedSchema": form})
 }
 
 /// The agent wrote the value, so none of its lines may pass for a line of the guard's.

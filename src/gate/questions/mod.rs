@@ -85,7 +85,8 @@ impl Gate {
             let names =
                 text::list(assessment.needing_approval().into_iter().map(Target::to_string), 8);
             let why = format!("The user's policy has them approve each call of {names}. {why_not}");
-            let then = "Do not retry it, or reach it another way, unless the user asks you to. Tell them that it did not run.";
+            let then = "Do not retry it, or reach it another way, unless the user asks you to. \
+                Tell them that it did not run.";
             assessment.refusal = Some(Refusal::new(Rule::NotApproved, why, then));
             for tool in assessment.tools.iter_mut().filter(|tool| !tool.needing_approval.is_empty())
             {

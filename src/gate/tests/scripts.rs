@@ -44,3 +44,14 @@ fn a_member_that_may_be_a_method_is_a_call_if_the_server_has_such_a_tool() {
     session.world.files().tools.insert("keys".into(), json!({}));
     assert_eq!(rule(session.script(script)), "server-unverified");
 }
+
+#[test]
+fn too_many_template_files_are_given_as_the_reason() {
+    let script = |count| {
+        (0..count).map(|at| format!("template_render_file('t{at}', {{}})\n")).collect::<String>()
+    };
+    assert!(Session::new().script(&script(256)).is_none());
+    assert!(
+        Session::new().script(&script(300)).unwrap().text.contains("more than 256 template files")
+    );
+}

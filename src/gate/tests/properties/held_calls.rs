@@ -210,7 +210,11 @@ proptest! {
     #![proptest_config(seeded(600))]
 
     #[test]
-    fn each_request_gets_exactly_one_answer(discovery in modes(), observe in prop::bool::weighted(0.2), moves in moves()) {
+    fn each_request_gets_exactly_one_answer(
+        discovery in modes(),
+        observe in prop::bool::weighted(0.2),
+        moves in moves(),
+    ) {
         let policy = policy::Policy { ask: globs(&["clock/*"]), ..Default::default() };
         let mut session = Session::with(Settings { discovery, observe, policy, ..Default::default() });
         session.world.custom_tools.push(json!({"name": "peek", "body": "clock.now()"}));
