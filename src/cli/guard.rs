@@ -7,8 +7,9 @@ use std::io::{self, IsTerminal};
 use argh::EarlyExit;
 
 use super::output::{FAILURE, NAME, fail, say, warn};
+use crate::install::serves_on_a_port;
+use crate::relay;
 use crate::settings::{self, Flags, LogFormat, Merged};
-use crate::{relay, shell};
 
 const OTHER_COMMANDS: &str = "
 Other commands, each with its own --help:
@@ -35,7 +36,8 @@ pub fn run(words: &[&str], command: Vec<OsString>) -> Result<i32, EarlyExit> {
         }
         exit
     })?;
-    if serves_on_a_port(&command) {
+    let shown: Vec<String> = command.iter().map(|word| word.display().to_string()).collect();
+    if serves_on_a_port(&shown) {
         return Ok(fail(PORT_CANNOT_BE_GUARDED, FAILURE));
     }
     let config = match relay_config(&flags, command) {
@@ -43,15 +45,6 @@ pub fn run(words: &[&str], command: Vec<OsString>) -> Result<i32, EarlyExit> {
         Err(error) => return Ok(fail(error, FAILURE)),
     };
     Ok(relay::run(config).unwrap_or_else(|error| fail(&error, error.exit_code())))
-}
-
-/// slop-mcp 0.15.0 has three spellings of the option, and no variable for it.
-fn serves_on_a_port(command: &[OsString]) -> bool {
-    let is_port = |word: &String| word == "--port" || word == "-p" || word.starts_with("--port=");
-    let words: Vec<String> = command.iter().map(|word| word.display().to_string()).collect();
-    shell::runs(&words, &|launch| {
-        shell::is_slop_mcp(launch) && launch.arguments.iter().any(is_port)
-    })
 }
 
 /// The settings in force in the working directory. Any warnings go to stderr.

@@ -37,6 +37,7 @@ use std::str::FromStr;
 
 pub use client::{Client, ClientError};
 pub use commands::Mode;
+pub use entry::serves_on_a_port;
 pub use host::Scope;
 pub use output::Output;
 pub use probe::Trust;

@@ -1,7 +1,7 @@
 //! Names whatever may start slop-mcp and is out of the reach of `install`.
 
 use super::config::{Config, Format};
-use super::entry::{Entry, State, mentions_slop_mcp};
+use super::entry::{Entry, State, mentions_slop_mcp, serves_on_a_port};
 use super::files::Files;
 use super::output::{Finding, Status};
 use super::program::NAME;
@@ -49,6 +49,10 @@ fn of_entry(setup: &Setup<'_>, files: &Files, entry: &Entry) -> Option<Finding> 
         State::OnPort => (
             "starts slop-mcp on a port, which cannot be guarded",
             "take --port out of its arguments, and run install again.".into(),
+        ),
+        State::Guarded { .. } if serves_on_a_port(entry.command()) => (
+            "has slop-mcp serve on a port, so the guard refuses to start it",
+            "take --port out of its arguments, or the guard out of its command.".into(),
         ),
         State::Unclear if entry.words.is_empty() => (
             "seems to reach slop-mcp without a command that could be guarded",

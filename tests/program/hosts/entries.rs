@@ -201,3 +201,13 @@ fn a_hook_follows_its_own_hosts_entry() {
     assert!(!home.read(SETTINGS).contains("--observe"));
     assert!(home.json(GEMINI)["hooks"].to_string().contains("--observe"));
 }
+
+#[test]
+fn a_guarded_entry_on_a_port_is_not_called_guarded() {
+    let home = Home::new();
+    let arguments = ["--", "slop-mcp", "serve", "-p", "1"];
+    home.write(CLAUDE, servers(json!({"command": GUARD, "args": arguments})));
+    let out = home.run(&["install"], "").out;
+    assert!(out.contains("the guard refuses to start it"), "{out}");
+    assert!(!out.contains("is guarded already"), "{out}");
+}
