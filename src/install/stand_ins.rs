@@ -38,6 +38,10 @@ pub fn install(setup: &Setup<'_>, options: &Options, files: &mut Files, plan: &m
                 wanted.push(server);
                 continue;
             }
+            State::OnPort => "starts slop-mcp on a port, which cannot be guarded",
+            State::Unclear if words.is_empty() => {
+                "seems to reach slop-mcp without a command that could be guarded"
+            }
             State::Unclear => "seems to start slop-mcp, in a way that is not understood",
             _ => continue,
         };

@@ -80,3 +80,21 @@ fn a_stand_in_that_runs_where_its_plugin_is_off_is_named() {
     home.write("project/.claude/settings.json", switch(false));
     assert!(home.succeed(&["install"]).contains("this project turns its plugin off"));
 }
+
+#[test]
+fn a_plugin_that_reaches_slop_mcp_over_http_is_named_and_not_replaced() {
+    let entries = [
+        json!({"type": "http", "url": "http://localhost:1/mcp"}),
+        json!({"command": "slop-mcp", "args": ["serve", "--port", "1"]}),
+    ];
+    for entry in entries {
+        let home = Home::new();
+        home.write(CLAUDE, bare());
+        home.write(SETTINGS, switch(true));
+        home.add_plugin("1", json!([]));
+        home.write(PLUGIN_ENTRY, servers(entry));
+        home.succeed(&["install"]);
+        assert!(!home.read(CLAUDE).contains(STAND_IN) && !home.read(SETTINGS).contains(STAND_IN));
+        home.fails_with(&["doctor"], &format!("the plugin's server \"{STAND_IN}\""));
+    }
+}

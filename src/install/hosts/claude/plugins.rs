@@ -71,10 +71,14 @@ fn declared(paths: &Paths, id: &str, root: &str, use_in: &PluginUse) -> Vec<Plug
     let own_name = manifest.as_ref().and_then(|manifest| manifest.root.text_at("name"));
     let plugin = own_name.or(id.split('@').next()).unwrap_or(id);
 
+    // A manifest's other objects, such as its repository, can have a `url` too.
+    let inline = manifest.iter().map(|config| (config, config.root.under(&["mcpServers"])));
+    let in_files = files.iter().map(|config| {
+        (config, &config.root.get("mcpServers").unwrap_or(&config.root).children[..])
+    });
     let mut servers = Vec::new();
-    for config in manifest.iter().chain(&files) {
-        let table = config.root.get("mcpServers").unwrap_or(&config.root);
-        for node in table.children.iter().filter(|node| node.get("command").is_some()) {
+    for (config, table) in inline.chain(in_files) {
+        for node in table.iter().filter(|node| node.get("command").or(node.get("url")).is_some()) {
             let mut entry = config.value(node, &expand);
             // Claude Code also puts them in the environment, where the plugin's scripts read them.
             if config.literal(node).contains("CLAUDE_PLUGIN_") {
