@@ -59,11 +59,13 @@ pub fn install(context: &Context, flags: Flags, mode: Mode) -> io::Result<Output
     if !has_guard && !output.has_problem() {
         let nothing_guarded =
             Finding::new(Status::Problem, "No entry could be guarded.").with_fix("see above.");
-        output.add_general(if output.has_any(Status::Warning) {
-            nothing_guarded
-        } else {
-            nothing_found()
-        });
+        output.add_general(
+            if output.has_any(Status::Warning) || entries.iter().any(Entry::is_slop_mcp) {
+                nothing_guarded
+            } else {
+                nothing_found()
+            },
+        );
     }
     output.summary = match mode {
         Mode::DryRun => Some(NOTHING_WRITTEN),

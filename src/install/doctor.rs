@@ -18,6 +18,9 @@ use crate::slop::config::{self, Transport};
 use crate::{shell, text};
 
 const MAX_SERVERS_NAMED: usize = 10;
+const REMOVE_OPTION: &str =
+    "take --observe, or an --exempt that matches everything, out of its options.";
+const MAY_NEED_PROJECT: &str = " If it needs this project's files, give --trust-project.";
 
 pub fn doctor(context: &Context, trust: Trust) -> Output {
     let mut output = Output::default();
@@ -225,16 +228,23 @@ impl Prober {
         };
         let is_away = probe.is_away();
         match self.outcomes.entry(probe).or_insert_with_key(Probe::run) {
-            Outcome::Refused(rule) => about(Status::Ok, &format!("is guarded: a blind call got {rule}")),
-            Outcome::Forwarded => about(Status::Problem, "let a blind call through").with_fix(match &settings.observe.source {
- Some(Source::File(path)) if settings.observe.value => format!("take observe out of {}.", setup.context.paths.show(path)),
- _ => "take --observe, or an --exempt that matches everything, out of its options.".into(),
-}),
-            Outcome::Broken(why) => about(Status::Problem, &format!("does not work: {why}")).with_fix(if is_away {
-                "run its command yourself to see why. If it needs this project's files, give --trust-project."
-            } else {
-                "run its command yourself to see why."
-            }),
+            Outcome::Refused(rule) => {
+                about(Status::Ok, &format!("is guarded: a blind call got {rule}"))
+            }
+            Outcome::Forwarded => {
+                let fix = match &settings.observe.source {
+                    Some(Source::File(path)) if settings.observe.value => {
+                        format!("take observe out of {}.", setup.context.paths.show(path))
+                    }
+                    _ => REMOVE_OPTION.into(),
+                };
+                about(Status::Problem, "let a blind call through").with_fix(fix)
+            }
+            Outcome::Broken(why) => {
+                let hint = if is_away { MAY_NEED_PROJECT } else { "" };
+                about(Status::Problem, &format!("does not work: {why}"))
+                    .with_fix(format!("run its command yourself to see why.{hint}"))
+            }
         }
     }
 }

@@ -21,7 +21,7 @@ pub fn find(setup: &Setup<'_>, files: &Files) -> Vec<Finding> {
         for (subject, text) in other_commands(setup, config) {
             let finding = if text.contains(NAME) {
                 Finding::new(
-                    Status::Note,
+                    Status::Untried,
                     format!("{subject} names the guard, and was not checked"),
                 )
             } else if mentions_slop_mcp(&text) {
@@ -101,7 +101,7 @@ fn subagent_commands(page: &str) -> Option<String> {
         !line.contains(':') && lines.get(1).map(|item| indent(item)) == Some(indent(line))
     };
     let text = lines.iter().copied().filter(|line| !is_name(line)).collect::<Vec<_>>().join("\n");
-    text.contains("command").then_some(text)
+    (text.contains("command") || text.contains("url")).then_some(text)
 }
 
 #[cfg(test)]
@@ -121,6 +121,7 @@ mod tests {
             "mcp_servers:\r\n  own:\r\n    command: npx\r\n    args:\r\n    - slop-mcp\r\n    - serve\r"
         ));
         assert!(starts_it("mcpServers: [{own: {command: uvx, args: [slop-mcp]}}]"));
+        assert!(starts_it("mcpServers:\n  - slop-mcp:\n      url: http://localhost:1"));
         assert!(!starts_it("tools: mcp__slop-mcp__execute_tool"));
         assert!(!starts_it("mcpServers:\n  - slop-mcp"));
         assert!(!starts_it("mcpServers:\n  - slop-mcp\n  - notes:\n      command: notes-mcp"));

@@ -175,3 +175,22 @@ fn merged_entries_are_judged_as_the_host_would_merge_them() {
     home.succeed(&["install"]);
     home.succeed(&["doctor"]);
 }
+
+#[test]
+fn what_was_not_checked_is_not_called_free_of_unguarded_copies() {
+    let home = Home::new();
+    home.write(CLAUDE, bare());
+    let servers = "  - a: {command: slop-mcp-guard}\n  - b: {command: slop-mcp}";
+    home.write(".claude/agents/a.md", format!("---\nmcpServers:\n{servers}\n---\n"));
+    home.succeed(&["install"]);
+    let out = home.succeed(&["doctor"]);
+    assert!(out.contains("was not checked") && !out.contains("no unguarded copy"), "{out}");
+}
+
+#[test]
+fn an_entry_that_a_rule_denies_is_not_called_missing() {
+    let home = Home::new();
+    home.write(CLAUDE, bare());
+    home.write(SETTINGS, json!({"deniedMcpServers": [{"serverCommand": [slop_mcp(), "serve"]}]}));
+    home.fails_with(&["install"], "No entry could be guarded");
+}
