@@ -17,7 +17,7 @@ pub struct Host {
     /// The folder of the user's own files.
     pub folder: fn(&Paths) -> PathBuf,
     pub servers: Servers,
-    /// Files that list no servers, but can hold hooks, or turn servers or hooks off.
+    /// Further files that can hold hooks, or turn servers or hooks off.
     pub settings: &'static [Location],
     pub hooks: Option<Hooks>,
     pub plugins: Option<Plugins>,
@@ -117,6 +117,8 @@ pub struct Hooks {
     /// The `version` that the file must state.
     pub version: Option<u64>,
     pub shell_event: &'static str,
+    /// The same name in another letter case, if the host takes that too.
+    pub shell_event_alias: Option<&'static str>,
     /// The tools that run shell commands, the main one first.
     pub shell_tools: &'static [&'static str],
     /// The events that tell of a `/clear` or a compaction.
@@ -176,6 +178,7 @@ impl Hooks {
         layout: Layout::Groups,
         version: None,
         shell_event: "PreToolUse",
+        shell_event_alias: None,
         shell_tools: &["Bash"],
         forget_events: &[],
         conversation_hooks: None,

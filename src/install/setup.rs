@@ -36,7 +36,9 @@ pub struct Setup<'c> {
     pub servers: Vec<Source>,
     /// The files that `install` writes hooks to. The user's comes first.
     pub hook_files: Vec<Source>,
-    /// Every file whose settings hold in this project, those two kinds included.
+    /// Those, and the other files whose hooks the host runs.
+    pub hook_sources: Vec<Source>,
+    /// Every file whose settings hold in this project, all of the above included.
     pub settings: Vec<Source>,
     pub other_projects: Vec<PathBuf>,
 }
@@ -77,8 +79,9 @@ impl<'c> Setup<'c> {
 
         let here: Vec<Source> = editable.into_iter().chain(read_only).collect();
         let settings = source::without_repeats([&hook_files[..], &here, &other_settings].concat());
+        let hook_sources = source::without_repeats([&hook_files[..], &other_settings].concat());
         let servers = source::without_repeats([here, elsewhere].concat());
-        Self { host, context, servers, hook_files, settings, other_projects }
+        Self { host, context, servers, hook_files, hook_sources, settings, other_projects }
     }
 
     pub fn reader(&self, source: &Source) -> Reader<'c> {

@@ -21,7 +21,7 @@ pub fn install(target: &Target<'_>, groups: ConversationHooks, files: &mut Files
     }
     for (&server, &presence) in &servers {
         let mut missing = groups(server, presence);
-        for source in setup.settings.iter().filter(|source| target.is_served_by(source)) {
+        for source in setup.hook_sources.iter().filter(|source| target.is_served_by(source)) {
             let present =
                 files.config(source.file).map(|config| handlers(&config.root)).unwrap_or_default();
             missing.retain(|(event, _)| {

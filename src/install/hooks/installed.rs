@@ -7,7 +7,7 @@ use crate::gate::CONVERSATION_TOOL;
 use crate::hook::Dialect;
 use crate::install::config::Node;
 use crate::install::files::Files;
-use crate::install::host::{HookId, Hooks};
+use crate::install::host::{HookId, Hooks, Layout};
 use crate::install::program::Program;
 use crate::install::quoting::split_at_blanks;
 use crate::install::setup::Setup;
@@ -64,12 +64,16 @@ impl<'n> Handler<'n> {
             || is_set("enabled", false)
             || is_set("disabled", true)
             || self.node.get("if").is_some();
-        let is_matched = if self.event.eq_ignore_ascii_case(hooks.shell_event) {
+        let is_well_formed = self.node.text_at("type").is_none_or(|kind| kind == "command")
+            && (hooks.layout != Layout::Groups || self.group.get("hooks").is_some());
+        let is_for_shell =
+            self.event == hooks.shell_event || hooks.shell_event_alias == Some(self.event);
+        let is_matched = if is_for_shell {
             self.matches(hooks.shell_tools[0])
         } else {
             hooks.forget_events.contains(&self.event)
         };
-        is_matched && !is_restricted
+        is_well_formed && is_matched && !is_restricted
     }
 
     /// Its command, if it is a hook as `install` writes them, with or without further options.
@@ -111,7 +115,7 @@ pub struct Installed {
 
 pub fn find(setup: &Setup<'_>, hooks: &Hooks, files: &Files) -> Vec<Installed> {
     let (guard, mut found) = (&setup.context.program, Vec::new());
-    for source in &setup.settings {
+    for source in &setup.hook_sources {
         let Some(config) = files.config(source.file) else { continue };
         let is_hook_file = setup.hook_files.iter().any(|own| own.file == source.file);
         for handler in handlers(&config.root).into_iter().filter(|handler| handler.is_run(hooks)) {

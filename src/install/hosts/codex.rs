@@ -20,7 +20,8 @@ pub const HOST: Host = Host {
         merges_keys: true,
         ..Servers::USUAL
     },
-    settings: &[],
+    // Hooks may stand inline. Those in a profile run for that profile alone, so they do not count.
+    settings: &[User("config.toml"), Project(".codex/config.toml")],
     hooks: Some(Hooks {
         user_file: |paths| folder(paths).join("hooks.json"),
         project_file: ".codex/hooks.json",

@@ -40,6 +40,7 @@ pub const HOOKS: Hooks = Hooks {
     project_file: ".github/hooks/slop-mcp-guard.json",
     layout: Layout::Handlers,
     version: Some(1),
+    shell_event_alias: Some("preToolUse"),
     forget_events: &["SessionStart", "PreCompact"],
     failure_blocks: true,
     off_switches: &[(&["disableAllHooks"], true)],

@@ -183,3 +183,25 @@ fn the_version_stays_for_hooks_that_the_user_has_added_since() {
     home.succeed(&["uninstall"]);
     assert_eq!(home.json(file), json!({"version": 1, "hooks": {"stop": [{"command": "mine"}]}}));
 }
+
+#[cfg(unix)]
+#[test]
+fn a_hook_where_the_host_does_not_look_does_not_count() {
+    let line = format!("{GUARD} hook");
+    let handler = json!({"type": "command", "command": line});
+    let cases = [
+        (SETTINGS, json!({"hooks": {"preToolUse": [{"hooks": [handler]}]}})),
+        (SETTINGS, json!({"hooks": {"PreToolUse": [handler]}})),
+        (SETTINGS, shell_hook("Bash", json!({"type": "prompt", "command": line}))),
+        (PROJECT, shell_hook("Bash", handler.clone())),
+        (CLAUDE, shell_hook("Bash", handler)),
+    ];
+    for (file, mut config) in cases {
+        let home = Home::new();
+        home.write(CLAUDE, bare());
+        config["mcpServers"] = bare()["mcpServers"].take();
+        home.write(file, config);
+        home.fails_with(&["doctor"], "the shell hook is missing, or cannot deny");
+        assert!(home.round_trip()[&home.path(SETTINGS)].contains("hook --host claude"));
+    }
+}
