@@ -33,47 +33,24 @@ mod variables;
 mod wrap;
 
 use std::io;
-use std::str::FromStr;
 
 pub use client::{Client, ClientError};
 pub use commands::Mode;
 pub use entry::serves_on_a_port;
 pub use host::Scope;
+pub use hosts::{HostName, host_names};
 pub use output::Output;
 pub use probe::Trust;
 
 use crate::hook::Dialect;
 use crate::settings::Flags;
-use host::Host;
 use paths::Paths;
 use program::{Copies, Program};
 use setup::Context;
 
-/// The value of `--host`.
-#[derive(Clone, Copy)]
-pub struct HostName(&'static Host);
-
-#[derive(Debug, thiserror::Error)]
-#[error("expected {}", host_names())]
-pub struct UnknownHost;
-
-impl FromStr for HostName {
-    type Err = UnknownHost;
-
-    fn from_str(name: &str) -> Result<Self, UnknownHost> {
-        hosts::ALL.into_iter().find(|host| host.name == name).map(Self).ok_or(UnknownHost)
-    }
-}
-
-/// Every value of `--host`, between commas.
-pub fn host_names() -> String {
-    hosts::ALL.map(|host| host.name).join(", ")
-}
-
 /// How the hook answers the host of this name. `None` if there is no such host.
 pub fn hook_dialect(host_name: &str) -> Option<Dialect> {
-    let HostName(host) = host_name.parse().ok()?;
-    Some(host.hooks.as_ref().map_or_else(Dialect::default, |hooks| hooks.dialect))
+    host_name.parse().ok().map(HostName::dialect)
 }
 
 pub fn install(
@@ -97,6 +74,6 @@ pub fn doctor(hosts: &[HostName], trust: Trust) -> io::Result<Output> {
 
 fn context(hosts: &[HostName], scope: Option<Scope>) -> io::Result<Context> {
     let paths = Paths::find()?;
-    let named_hosts = hosts.iter().map(|HostName(host)| host.name).collect();
+    let named_hosts = hosts.iter().map(|host| host.name()).collect();
     Ok(Context { program: Program::this(&paths)?, paths, named_hosts, scope })
 }

@@ -3,8 +3,11 @@
 use std::path::{Path, PathBuf};
 
 use argh::FromArgs;
+use globset::Glob;
 
+use crate::hook::Dialect;
 use crate::install::host::Hooks;
+use crate::install::hosts::HostName;
 use crate::install::program::Program;
 use crate::install::quoting::ShellKind;
 use crate::settings::{Flags, separate_values};
@@ -15,27 +18,38 @@ pub struct HookCommand {
     pub flags: HookFlags,
 }
 
-/// The options of `hook`.
+/// Reads a host's hook payload on stdin, and denies a shell command that would start an MCP server
+/// or pipe requests into one.
 #[derive(FromArgs, Clone, Default, PartialEq, Eq)]
+#[argh(help_triggers("-h", "--help"), example = "{command_name} --exempt 'weather-mcp*'")]
 pub struct HookFlags {
-    /// whose dialect to answer in
-    #[argh(option)]
-    pub host: Option<String>,
-    /// only record
+    /// answer as this host expects; without it, a denial is exit status 2
+    #[argh(option, arg_name = "name")]
+    pub host: Option<HostName>,
+    /// allow servers whose name or path matches this glob; may be repeated
+    #[argh(option, arg_name = "glob")]
+    pub exempt: Vec<Glob>,
+    /// record what would be denied, and allow it
     #[argh(switch)]
     pub observe: bool,
-    /// where to record
+    /// append a record of each denial to this file
     #[argh(option)]
     pub audit_file: Option<PathBuf>,
-    /// the settings file
-    #[argh(option)]
+    /// read the user's settings from this file
+    #[argh(option, arg_name = "path")]
     pub config: Option<PathBuf>,
-    /// servers that may be started
-    #[argh(option)]
-    pub exempt: Vec<String>,
 }
 
 impl HookFlags {
+    /// `None` if `hook` would reject these options.
+    pub fn parse(options: &[String]) -> Option<Self> {
+        Self::from_args(&[], &separate_values(options)).ok()
+    }
+
+    pub fn dialect(&self) -> Dialect {
+        self.host.map_or_else(Dialect::default, HostName::dialect)
+    }
+
     /// Takes over the options that the guard and its hook have in common.
     pub fn follow(&mut self, flags: Flags) {
         (self.observe, self.audit_file, self.config) =
@@ -46,7 +60,7 @@ impl HookFlags {
 impl HookCommand {
     pub fn from_words(words: &[String], guard: &Program) -> Option<Self> {
         let [program, verb, options @ ..] = words else { return None };
-        let flags = HookFlags::from_args(&[], &separate_values(options)).ok()?;
+        let flags = HookFlags::parse(options)?;
         (guard.is(program) && verb == "hook").then(|| Self { program: program.clone(), flags })
     }
 
@@ -64,11 +78,11 @@ impl HookCommand {
         let path =
             |path: &Option<PathBuf>| path.as_deref().map(|path| Path::display(path).to_string());
         let valued = [
-            ("--host", host.clone()),
+            ("--host", host.map(|host| host.name().into())),
             ("--audit-file", path(audit_file)),
             ("--config", path(config)),
         ];
-        let exempt = exempt.iter().map(|glob| ("--exempt", Some(glob.clone())));
+        let exempt = exempt.iter().map(|glob| ("--exempt", Some(glob.to_string())));
         let mut words = vec![self.program.clone(), "hook".into()];
         for (flag, value) in valued.into_iter().chain(exempt) {
             words.extend(value.into_iter().flat_map(|value| [flag.into(), value]));

@@ -66,7 +66,7 @@ impl<'t> Target<'t> {
         let is_answered_alike =
             current.is_some() && flags.host.is_none() && self.hooks.dialect == Dialect::default();
         if !(self.hooks.needs_review && is_answered_alike) {
-            flags.host = Some(self.hooks.shared_with.unwrap_or(host).into());
+            flags.host = self.hooks.shared_with.unwrap_or(host).parse().ok();
         }
         let current = current.map(|current| current.program.as_str());
         let found = current.and_then(|word| self.locate(word));
