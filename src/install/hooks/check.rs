@@ -45,6 +45,13 @@ fn of_hook(target: &Target<'_>, hook: &Installed) -> Vec<Finding> {
             "the guard's hook here was written by hand, so install's options do not reach it";
         findings.push(Finding::new(Status::Note, message));
     }
+    if hook.command.is_none() && hook.flags.host.is_none() && target.hooks.failure_blocks {
+        let host = target.hooks.shared_with.unwrap_or(target.setup.host.name);
+        let message = format!(
+            "that hook lacks --host {host}, so a denial shows as a failure or loses its reason"
+        );
+        findings.push(Finding::new(Status::Note, message));
+    }
     // A hook that `install` wrote has been given a path that works, unless it is a team's.
     let may_be_missing = |program: &&String| hook.command.is_none() || *program == NAME;
     if let Some(fault) =
@@ -57,7 +64,7 @@ fn of_hook(target: &Target<'_>, hook: &Installed) -> Vec<Finding> {
     }
     let is_observing =
         target.guarded.iter().any(|entry| entry.flags().is_some_and(|flags| flags.observe));
-    if is_for_shell && hook.only_observes && !is_observing {
+    if is_for_shell && hook.flags.observe && !is_observing {
         let finding = Finding::new(Status::Warning, "the shell hook only observes");
         findings.push(finding.with_fix("take --observe out of its command."));
     }

@@ -2,14 +2,13 @@
 
 use regex_lite::Regex;
 
-use super::command::HookCommand;
+use super::command::{HookCommand, HookFlags};
+use super::handwritten::Handwritten;
 use crate::gate::CONVERSATION_TOOL;
-use crate::hook::Dialect;
 use crate::install::config::Node;
 use crate::install::files::Files;
 use crate::install::host::{HookId, Hooks, Layout};
 use crate::install::program::Program;
-use crate::install::quoting::split_at_blanks;
 use crate::install::setup::Setup;
 use crate::install::source::Source;
 
@@ -82,20 +81,15 @@ impl<'n> Handler<'n> {
         HookCommand::from_line(line, hooks.shell(), guard).filter(|_| self.is_run(hooks))
     }
 
-    /// The words of any command that runs the guard's hook, and the position of the guard's name.
-    fn words_from_guard(self, guard: &Program) -> Option<(Vec<String>, usize)> {
+    /// Any command that runs the guard's hook.
+    fn handwritten(self, guard: &Program) -> Option<Handwritten> {
         let line = self.node.text_at("command").or(self.node.text_at("bash"))?;
-        let words = match self.node.get("args") {
-            Some(list) => [line].into_iter().chain(list.texts()).map(String::from).collect(),
-            None => split_at_blanks(line),
+        let Some(arguments) = self.node.get("args") else {
+            return Handwritten::from_line(line, guard);
         };
-        let inner = || words.iter().flat_map(|word| split_at_blanks(word)).collect();
-        [words.clone(), inner()].into_iter().find_map(|words: Vec<String>| {
-            let at = words
-                .windows(2)
-                .position(|pair| guard.is(&pair[0]) && pair[1].trim_end_matches(';') == "hook")?;
-            Some((words, at))
-        })
+        let words: Vec<String> =
+            [line].into_iter().chain(arguments.texts()).map(String::from).collect();
+        Handwritten::from_words(&words, guard)
     }
 }
 
@@ -106,9 +100,9 @@ pub struct Installed {
     pub id: HookId,
     /// `None` if it was written by hand.
     pub command: Option<HookCommand>,
-    /// The program, where the command begins with it.
+    /// The guard's name, where it can be told which file that is meant to be.
     pub program: Option<String>,
-    pub only_observes: bool,
+    pub flags: HookFlags,
     /// The host's shell tools that it is not run for.
     pub missed_tools: Vec<&'static str>,
 }
@@ -120,13 +114,13 @@ pub fn find(setup: &Setup<'_>, hooks: &Hooks, files: &Files) -> Vec<Installed> {
         let is_hook_file = setup.hook_files.iter().any(|own| own.file == source.file);
         for handler in handlers(&config.root).into_iter().filter(|handler| handler.is_run(hooks)) {
             let command = handler.own_command(hooks, guard).filter(|_| is_hook_file);
-            let own_words = command.as_ref().map(|command| (command.words(), 0));
-            let Some((words, at)) = own_words.or_else(|| handler.words_from_guard(guard)) else {
-                continue;
+            let (program, flags) = match (&command, handler.handwritten(guard)) {
+                (Some(own), _) => (Some(own.program.clone()), own.flags.clone()),
+                (None, Some(written)) if written.can_deny(hooks) => {
+                    (written.program.clone(), written.flags().unwrap_or_default())
+                }
+                _ => continue,
             };
-            if command.is_none() && loses_answer(&words[at + 1..], hooks.dialect) {
-                continue;
-            }
             let name = handler
                 .node
                 .text_at("name")
@@ -141,8 +135,8 @@ pub fn find(setup: &Setup<'_>, hooks: &Hooks, files: &Files) -> Vec<Installed> {
                     position: handler.position,
                 },
                 command,
-                program: (at == 0).then(|| words[0].clone()),
-                only_observes: words.iter().any(|word| word == "--observe"),
+                program,
+                flags,
                 missed_tools: hooks
                     .shell_tools
                     .iter()
@@ -153,15 +147,4 @@ pub fn find(setup: &Setup<'_>, hooks: &Hooks, files: &Files) -> Vec<Installed> {
         }
     }
     found
-}
-
-/// Whether the rest of the line throws a denial away, as `|| true` does to an exit status.
-fn loses_answer(rest: &[String], dialect: Dialect) -> bool {
-    let names_host = rest.iter().any(|word| word.starts_with("--host"));
-    if names_host && !matches!(dialect, Dialect::ExitStatus) {
-        return rest.iter().any(|word| word.starts_with('>') || word.starts_with("&>"));
-    }
-    let rest = rest.join(" ");
-    let passes_status_on = rest.ends_with("exit 2") || rest.ends_with("exit $?");
-    (rest.contains(['|', ';']) || rest.ends_with(" &")) && !passes_status_on
 }

@@ -3,6 +3,7 @@
 mod check;
 mod command;
 mod conversations;
+mod handwritten;
 mod installed;
 mod lists;
 mod script;

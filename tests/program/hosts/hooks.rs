@@ -43,6 +43,8 @@ fn a_hook_written_by_hand_is_neither_changed_nor_doubled() {
         json!({"type": "command", "command": format!("A=1 {GUARD} hook --audit-file $HOME/log")}),
         json!({"type": "command", "command": format!("sh -c '{GUARD} hook'")}),
         json!({"type": "command", "command": GUARD, "args": ["hook"]}),
+        json!({"type": "command", "command": format!("A=1 {GUARD} hook --exempt 'a|b' 2>>log")}),
+        json!({"type": "command", "command": format!("cd /;{GUARD} hook $MINE # a|b")}),
     ];
     for handler in handlers {
         let home = Home::new();
@@ -66,7 +68,12 @@ fn a_hook_that_cannot_deny_is_kept_and_gets_one_beside_it() {
         shell_hook("Bash", json!({"type": "command", "command": line, "async": true})),
         shell_hook("Bash", json!({"type": "command", "command": format!("{line} | tee log")})),
     ];
-    for hook in hooks {
+    let endings = ["--unknown", "--host cursor 2>log", "</dev/null", "--exempt a|cat"];
+    let lines = endings.map(|ending| format!("{line} {ending}")).into_iter();
+    let more = lines
+        .chain([format!("true # {line}")])
+        .map(|line| shell_hook("Bash", json!({"type": "command", "command": line})));
+    for hook in hooks.into_iter().chain(more) {
         let home = Home::new();
         home.write(CLAUDE, bare());
         home.write(SETTINGS, hook);
@@ -204,4 +211,26 @@ fn a_hook_where_the_host_does_not_look_does_not_count() {
         home.fails_with(&["doctor"], "the shell hook is missing, or cannot deny");
         assert!(home.round_trip()[&home.path(SETTINGS)].contains("hook --host claude"));
     }
+}
+
+#[cfg(unix)]
+#[test]
+fn a_handwritten_hook_whose_guard_is_gone_is_a_problem() {
+    for line in ["A=1 /gone/slop-mcp-guard hook", "cd / && ~/gone/slop-mcp-guard hook"] {
+        let home = Home::new();
+        home.write(CLAUDE, bare());
+        home.write(SETTINGS, shell_hook("Bash", json!({"type": "command", "command": line})));
+        home.fails_with(&["doctor"], "gone/slop-mcp-guard, which is not there");
+    }
+}
+
+#[cfg(unix)]
+#[test]
+fn a_handwritten_hook_without_its_hosts_name_is_noted() {
+    let home = Home::new();
+    home.write(".copilot/mcp-config.json", bare());
+    let handler = json!({"type": "command", "bash": format!("{GUARD} hook")});
+    home.write(".copilot/hooks/mine.json", json!({"hooks": {"preToolUse": [handler]}}));
+    assert!(home.succeed(&["install"]).contains("lacks --host copilot"));
+    assert!(!home.read(".copilot/hooks/slop-mcp-guard.json").contains("PreToolUse"));
 }
