@@ -11,7 +11,7 @@ use std::{fs, io};
 use rustix::process::Signal;
 use tokio::signal::unix::{self, SignalKind, signal};
 
-const HANDLED: [Signal; 4] = [Signal::INT, Signal::TERM, Signal::HUP, Signal::XFSZ];
+const HANDLED: [Signal; 5] = [Signal::INT, Signal::TERM, Signal::HUP, Signal::QUIT, Signal::XFSZ];
 
 /// Every function that installs a handler reads this first.
 static IGNORED_AT_START: LazyLock<Vec<Signal>> = LazyLock::new(|| {
@@ -33,7 +33,7 @@ pub struct Signals(Vec<(Signal, unix::Signal)>);
 impl Signals {
     pub fn listen() -> io::Result<Self> {
         let mut listeners = Vec::new();
-        for stop in [Signal::INT, Signal::TERM, Signal::HUP] {
+        for stop in [Signal::INT, Signal::TERM, Signal::HUP, Signal::QUIT] {
             if !IGNORED_AT_START.contains(&stop) {
                 listeners.push((stop, signal(SignalKind::from_raw(stop.as_raw()))?));
             }

@@ -10,13 +10,13 @@ use std::thread::sleep;
 use std::time::Duration;
 
 use serde_json::json;
-use signal_hook::consts::SIGINT;
+use signal_hook::consts::{SIGINT, SIGQUIT};
 use signal_hook::flag::register_conditional_default;
 
 use super::*;
 
 /// A shell and a grandchild that ignore signals and never read their input.
-const STUBBORN: &str = r#"trap "" INT TERM HUP; sleep 120 & : >ready; wait"#;
+const STUBBORN: &str = r#"trap "" INT TERM HUP QUIT; sleep 120 & : >ready; wait"#;
 
 struct Host {
     guard: Child,
@@ -26,8 +26,10 @@ struct Host {
 impl Host {
     /// `prelude` is shell code that runs in the guard's process before the guard does.
     fn start(home: Home, prelude: &str, command: &[&str]) -> Self {
-        // Tests that run in the background would hand SIGINT on as ignored. A handler ends that.
-        register_conditional_default(SIGINT, Arc::new(true.into())).unwrap();
+        // Tests that run in the background would hand these on as ignored. A handler ends that.
+        for signal in [SIGINT, SIGQUIT] {
+            register_conditional_default(signal, Arc::new(true.into())).unwrap();
+        }
         let shell = format!(r#"{prelude} exec "$@""#);
         let guard =
             ["-c", &shell, "sh", GUARD, "--exempt", "*/*", "--audit-file", "audit.jsonl", "--"];
@@ -129,11 +131,13 @@ fn processes() -> Vec<(u32, u32)> {
 
 #[test]
 fn a_signal_ends_a_stubborn_tree_while_the_input_stays_open() {
-    let mut host = Host::around(STUBBORN);
-    assert_eq!(host.group().len(), 3, "the tree shares the host's group");
-    host.signal("TERM");
-    assert_eq!(host.end(), (137, "signal".into()));
-    host.expect_empty_group();
+    for signal in ["TERM", "QUIT"] {
+        let mut host = Host::around(STUBBORN);
+        assert_eq!(host.group().len(), 3, "the tree shares the host's group");
+        host.signal(signal);
+        assert_eq!(host.end(), (137, "signal".into()));
+        host.expect_empty_group();
+    }
 }
 
 #[test]
