@@ -57,10 +57,12 @@ impl Tree {
 
     /// Waits until the child or an adopted orphan ends. The child gives its status, as a shell would.
     pub async fn next_death(&mut self) -> Option<i32> {
+        // If the host left SIGCHLD blocked, none ever comes, and only this first look finds a death.
+        if let Some(status) = self.reap() {
+            return Some(status);
+        }
         self.deaths.recv().await;
-        let was_running = self.child_status.is_none();
-        self.reap();
-        self.child_status.filter(|_| was_running)
+        self.reap()
     }
 
     /// Notes the members, before the death of a parent can hide them.
@@ -121,7 +123,9 @@ impl Tree {
         }
     }
 
-    fn reap(&mut self) {
+    /// Returns the child's status if it is among those that have just ended.
+    fn reap(&mut self) -> Option<i32> {
+        let was_running = self.child_status.is_none();
         let child = Pid::from_raw(self.family.child);
         // Where no orphans are adopted, any other child is a `ps` that its caller waits for.
         let next_ended = || {
@@ -137,6 +141,7 @@ impl Tree {
                     status.exit_status().or(status.terminating_signal().map(|signal| 128 + signal));
             }
         }
+        self.child_status.filter(|_| was_running)
     }
 }
 

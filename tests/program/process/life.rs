@@ -41,3 +41,12 @@ fn a_signal_that_was_ignored_at_start_stays_ignored() {
     let run = finish(home.command("sh", &[&shell[..], &arguments].concat()), b"");
     assert_eq!((run.status, &*run.out), (0, "{}\n"));
 }
+
+#[cfg(target_os = "linux")]
+#[test]
+fn the_childs_status_is_known_even_if_the_host_blocks_sigchld() {
+    let arguments = ["--block-signal=CHLD", GUARD, "--", "sh", "-c", "sleep 0.1; exit 3"];
+    let home = Home::new();
+    let run = finish(home.command("env", &arguments), b"");
+    assert_eq!(run.status, 3, "{}", run.errors);
+}
