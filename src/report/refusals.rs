@@ -13,7 +13,6 @@ use super::table::Key;
 use crate::audit::fields::Decision;
 use crate::audit::record::{Call, Shell};
 use crate::audit::{Record, write_json};
-use crate::text::escape_controls;
 
 pub const MAX_REFUSALS: usize = 100_000;
 
@@ -93,9 +92,8 @@ impl Refusals {
                 refusal.rule,
                 refusal.glob.unwrap_or_default(),
             ]
-            .map(|cell| escape_controls(&cell).into_owned())
         });
-        columns::lay_out([Align::Left; 7], &rows.collect::<Vec<_>>())
+        columns::lay_out([Align::Left; 7], rows)
     }
 
     fn in_order(self, guards: &Guards) -> Vec<Refusal> {

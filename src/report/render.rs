@@ -9,7 +9,7 @@ use super::columns;
 use super::columns::Align::{self, Left, Right};
 use super::summary::{Blind, Calls, GroupRow, KeyRow, Stopped, Summary, ToolRow, WouldRefuse};
 use crate::audit::write_json;
-use crate::text::{display_name, escape_controls};
+use crate::text::display_name;
 
 const ROWS_SHOWN: usize = 10;
 
@@ -111,9 +111,9 @@ fn groups(title: &str, groups: &[GroupRow]) -> String {
     if groups.iter().all(|group| group.name.is_none()) {
         return String::new();
     }
-    let rows = groups.iter().map(|group| {
-        calls_row(escape_controls(group.name.as_deref().unwrap_or("(unknown)")).into(), group.calls)
-    });
+    let rows = groups
+        .iter()
+        .map(|group| calls_row(group.name.as_deref().unwrap_or("(unknown)").into(), group.calls));
     calls_table(title, rows)
 }
 
@@ -219,7 +219,7 @@ fn table<const N: usize>(
         row[0].insert_str(0, "  ");
         lines.push(row);
     }
-    let mut out = columns::lay_out(header.map(|(_, align)| align), &lines);
+    let mut out = columns::lay_out(header.map(|(_, align)| align), lines);
     if row_count > ROWS_SHOWN {
         out += &format!("  and {} more\n", row_count - ROWS_SHOWN);
     }
