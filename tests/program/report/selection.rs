@@ -70,3 +70,26 @@ fn a_time_that_cannot_be_read_is_named_with_examples() {
     let run = report(&["--since", "01/02/2026"], team_log());
     assert!(run.status == 1 && run.errors.contains("01/02/2026") && run.errors.contains("24h"));
 }
+
+#[test]
+fn a_tilde_that_no_shell_has_expanded_is_the_home_folder() {
+    let home = Home::new();
+    home.write("audit.jsonl", team_log());
+    assert_eq!(home.run(&["report", "~/audit.jsonl"], "").out, report(&[], team_log()).out);
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn at_a_terminal_the_default_is_the_audit_file_of_the_settings() {
+    let home = Home::new();
+    let at_a_terminal = || {
+        let terminal = std::fs::File::open("/dev/ptmx").unwrap();
+        home.command(GUARD, &["report"]).stdin(terminal).output().unwrap()
+    };
+    let errors = String::from_utf8(at_a_terminal().stderr).unwrap();
+    assert!(errors.contains("set `audit-file`"), "{errors}");
+
+    home.write(".config/slop-mcp-guard/config.toml", "audit-file = '~/audit.jsonl'");
+    home.write("audit.jsonl", team_log());
+    assert_eq!(at_a_terminal().stdout, report(&[], team_log()).out.as_bytes());
+}
