@@ -59,7 +59,7 @@ pub fn load(flags: &Flags, directory: &Path) -> Result<Merged, Error> {
     };
     // `--config` may name the project's file, which is then the user's own choice.
     let project_file = merged
-        .first_present(paths::project_files(directory))
+        .project_file(directory)
         .filter(|path| !user_file.as_ref().is_some_and(|user_file| is_same(path, user_file)));
     for (path, owner) in [(user_file, Owner::User), (project_file, Owner::Project)] {
         if let Some(path) = path {
@@ -105,6 +105,20 @@ impl Merged {
             self.warnings.push("there is no home folder, so no user's settings apply.".into());
         }
         self.first_present(path)
+    }
+
+    /// Only the nearest counts. Whoever adds one in a subfolder may not expect that.
+    fn project_file(&mut self, directory: &Path) -> Option<PathBuf> {
+        let mut places = paths::project_files(directory);
+        let nearest = self.first_present(&mut places)?;
+        if let Some(outer) = places.find(|path| path.exists() && !is_same(path, &nearest)) {
+            self.warnings.push(format!(
+                "{} does not apply here, because {} is nearer.",
+                outer.display(),
+                nearest.display()
+            ));
+        }
+        Some(nearest)
     }
 
     /// A folder that cannot be searched is only a warning. It most likely holds no file of ours,

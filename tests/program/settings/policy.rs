@@ -88,6 +88,18 @@ fn the_nearest_file_counts_and_the_search_ends_at_the_git_root() {
 }
 
 #[test]
+fn a_file_that_a_nearer_one_hides_is_named() {
+    let home = Home::new();
+    home.write(".git/HEAD", "");
+    home.write(".slop-mcp-guard.toml", "deny = ['db/*']");
+    assert_eq!(home.run(&["policy", "db/drop"], "").errors, "");
+    home.write(PROJECT, "announce = true");
+    let run = home.run(&["policy", "db/drop"], "");
+    assert_eq!(run.out, "db/drop  allowed\n");
+    assert!(portable(&home, &run.errors).contains("~/.slop-mcp-guard.toml does not apply here"));
+}
+
+#[test]
 fn a_flag_beats_the_files_and_config_replaces_only_the_users() {
     let home = team();
     assert_eq!(setting(&home, "project", &["--discovery", "strict"], "discovery"), "strict");
