@@ -70,6 +70,13 @@ pub fn run(words: &[&str], command: Vec<OsString>) -> Result<i32, EarlyExit> {
                 let survey = Survey::of(&merged.policy, inventory);
                 options.print(&survey, if survey.has_unmatched_globs() { FAILURE } else { 0 })
             }
+            Err(error) if command.is_empty() => fail(
+                format!(
+                    "cannot list slop-mcp's tools: {error}\n\
+                     If you do not start it as `slop-mcp serve`, give your command after --."
+                ),
+                FAILURE,
+            ),
             Err(error) => fail(format!("cannot list slop-mcp's tools: {error}"), FAILURE),
         },
     })
@@ -107,6 +114,10 @@ impl Options {
             None if self.tools => Ok(Form::AllTools(command)),
             _ if !command.is_empty() => usage_error("A command after -- needs --tools."),
             None => Ok(Form::Settings),
+            // No glob of the policy need match this text, so "allowed" would mislead.
+            Some(name) if name.contains('*') => usage_error(&format!(
+                "{name} is a glob. Name one tool, or give --tools to judge them all."
+            )),
             Some(name) => match name.split_once('/') {
                 Some((server, tool)) if !server.is_empty() && !tool.is_empty() => {
                     Ok(Form::OneTool(Target::new(server, tool)))

@@ -117,6 +117,7 @@ fn a_wrong_use_says_what_is_wrong() {
     let home = Home::new();
     for (options, expected) in [
         (&["write_file"][..], "Expected SERVER/TOOL"),
+        (&["files/*"], "is a glob"),
         (&["a/b", "--tools"], "either"),
         (&["--", "slop-mcp"], "needs --tools"),
         (&["--dney", "a/b"], "--dney"),
@@ -126,4 +127,13 @@ fn a_wrong_use_says_what_is_wrong() {
         let run = home.run(&[&["policy"], options].concat(), "");
         assert!(run.status == 1 && run.errors.contains(expected), "{}", run.errors);
     }
+}
+
+#[test]
+fn without_slop_mcp_on_the_path_tools_says_how_to_name_it() {
+    let home = Home::new();
+    let mut command = home.command(GUARD, &["policy", "--tools"]);
+    command.env("PATH", home.path("project"));
+    let run = finish(command, b"");
+    assert!(run.status == 1 && run.errors.contains("your command after --"), "{}", run.errors);
 }
