@@ -46,6 +46,7 @@ pub struct Layer {
     pub exempt: Globs<ToolPattern>,
     pub audit_file: Option<PathBuf>,
     pub log_format: Option<Parsed<LogFormat>>,
+    #[serde(deserialize_with = "byte_count")]
     pub max_frame_bytes: Option<NonZeroUsize>,
     pub shell: ShellLayer,
 }
@@ -94,6 +95,14 @@ impl From<Flags> for Layer {
             shell: ShellLayer::default(),
         }
     }
+}
+
+/// serde's own error asks for "a nonzero usize".
+fn byte_count<'de, D: Deserializer<'de>>(
+    deserializer: D,
+) -> Result<Option<NonZeroUsize>, D::Error> {
+    Option::deserialize(deserializer)
+        .map_err(|_| de::Error::custom("expected a number of bytes above 0, such as 67108864"))
 }
 
 impl FromStr for ServerPattern {
