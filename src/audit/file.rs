@@ -11,7 +11,7 @@ use super::record::Record;
 use super::stderr::Stderr;
 use crate::os;
 
-/// How often the path is opened again, so that a renamed or deleted file is begun anew.
+/// How often the path is opened again, so that a renamed file is begun anew.
 const REOPEN_INTERVAL: Duration = Duration::from_secs(1);
 /// How long a record waits for a FIFO's reader, before the relay goes on without it.
 const STALL_TIMEOUT: Duration = Duration::from_secs(1);
@@ -116,7 +116,7 @@ fn last_byte(path: &Path) -> io::Result<u8> {
 /// The subscriber hands over each record in one call.
 impl Write for AuditFile {
     fn write(&mut self, record: &[u8]) -> io::Result<usize> {
-        if self.opened_at.elapsed() >= REOPEN_INTERVAL
+        if (self.opened_at.elapsed() >= REOPEN_INTERVAL || os::is_deleted(&self.file))
             && let Err(error) = self.reopen()
         {
             // The file that is still open gets the record.

@@ -8,7 +8,7 @@ use std::fs::File;
 use std::io::{self, ErrorKind, Read, Write};
 
 pub use platform::{
-    Signals, Tree, command, copy_owner, duplicate, open_log, open_without_waiting,
+    Signals, Tree, command, copy_owner, duplicate, is_deleted, open_log, open_without_waiting,
     survive_file_size_limit, unread_bytes, wait_for_hangup, wait_for_room, widen,
 };
 

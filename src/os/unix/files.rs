@@ -28,6 +28,11 @@ pub fn open_log(path: &Path) -> io::Result<File> {
     }
 }
 
+/// Whether the file has lost its last name, so that nobody could read what is written to it.
+pub fn is_deleted(file: &File) -> bool {
+    file.metadata().is_ok_and(|metadata| metadata.nlink() == 0)
+}
+
 /// Opens for reading, and returns at once even from a FIFO that has no writer.
 pub fn open_without_waiting(path: &Path) -> io::Result<File> {
     OpenOptions::new().read(true).custom_flags(OFlags::NONBLOCK.bits().cast_signed()).open(path)

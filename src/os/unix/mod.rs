@@ -6,7 +6,7 @@ mod signals;
 mod streams;
 mod tree;
 
-pub use files::{copy_owner, open_log, open_without_waiting};
+pub use files::{copy_owner, is_deleted, open_log, open_without_waiting};
 pub use signals::{Signals, survive_file_size_limit};
 pub use streams::{
     duplicate, unread_bytes, wait_for_hangup, wait_for_room, wait_until_readable,

@@ -64,6 +64,11 @@ pub fn open_log(path: &Path) -> io::Result<File> {
     OpenOptions::new().append(true).create(true).open(path)
 }
 
+/// Stable Rust does not tell a file's number of names here.
+pub fn is_deleted(_file: &File) -> bool {
+    false
+}
+
 pub fn open_without_waiting(path: &Path) -> io::Result<File> {
     File::open(path)
 }

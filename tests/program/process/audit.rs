@@ -128,7 +128,7 @@ fn a_renamed_or_deleted_file_is_begun_again() {
     assert_eq!(both.matches(r#""event":"call""#).count(), calls);
 
     fs::remove_dir_all(home.path("project/logs")).unwrap();
-    call_until_there_is_a_file();
+    make_refused_calls(&mut client, 1);
     assert!(home.read("project/logs/audit.jsonl").contains(r#""event":"call""#));
 }
 
