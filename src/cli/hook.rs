@@ -1,5 +1,6 @@
 //! The `hook` command.
 
+use std::ffi::OsString;
 use std::path::PathBuf;
 
 use argh::{EarlyExit, FromArgs};
@@ -8,6 +9,7 @@ use globset::Glob;
 use super::output::{NAME, say, warn};
 use crate::hook::{self, Answer, Dialect, Verdict};
 use crate::install::{hook_dialect, host_names};
+use crate::settings::separate_values;
 
 /// Reads a host's hook payload on stdin, and denies a shell command that would start an MCP server
 /// or pipe requests into one.
@@ -33,27 +35,29 @@ struct Hook {
 
 pub fn run(words: &[&str]) -> Result<i32, EarlyExit> {
     let Hook { host, exempt, observe, audit_file, config } =
-        match Hook::from_args(&[NAME, "hook"], words) {
-            Ok(hook) => hook,
-            Err(exit) => return usage_error(exit, words),
-        };
+        Hook::from_args(&[NAME, "hook"], words)?;
     let dialect = host.unwrap_or_default();
     // Gemini CLI would take a panic's own status for a denial.
     std::panic::set_hook(Box::new(move |panic| {
-        std::process::exit(print(dialect.answer(Verdict::Failed { cause: panic.to_string() })))
+        std::process::exit(fail(dialect, panic.to_string()))
     }));
     Ok(print(dialect.answer(hook::run(hook::Options { exempt, observe, audit_file, config }))))
 }
 
-/// A mistake in the hook's other options must not block the shell of the host that it names.
-fn usage_error(exit: EarlyExit, words: &[&str]) -> Result<i32, EarlyExit> {
-    let host = words.iter().skip_while(|word| **word != "--host").nth(1);
-    match host.and_then(|name| hook_dialect(name)) {
-        Some(dialect) if exit.status.is_err() => {
-            Ok(print(dialect.answer(Verdict::Failed { cause: exit.output.trim_end().into() })))
-        }
-        _ => Err(exit),
+/// The dialect that a `hook` command line asks for, whatever else is wrong with the line. A usage
+/// error is answered in it, since the usual status would block some hosts' shells.
+pub fn dialect_named_in(arguments: &[OsString]) -> Option<Dialect> {
+    if arguments.first()? != "hook" {
+        return None;
     }
+    let words: Vec<_> = arguments.iter().map(|word| word.to_string_lossy()).collect();
+    let words = separate_values(&words);
+    hook_dialect(words.into_iter().skip_while(|word| *word != "--host").nth(1)?)
+}
+
+/// Reports trouble, and returns the status that lets the host's command run.
+pub fn fail(dialect: Dialect, cause: String) -> i32 {
+    print(dialect.answer(Verdict::Failed { cause }))
 }
 
 fn parse_host(name: &str) -> Result<Dialect, String> {

@@ -19,11 +19,13 @@ const COMMANDS: [&str; 6] = ["install", "uninstall", "doctor", "policy", "hook",
 
 /// Runs the command that `arguments` name, and returns the status to exit with.
 pub fn run(arguments: Vec<OsString>) -> i32 {
+    let hook_dialect = hook::dialect_named_in(&arguments);
     dispatch(arguments).unwrap_or_else(|exit| {
         let output = exit.output.trim_end();
-        match exit.status {
-            Ok(()) => say(&format!("{output}\n"), 0),
-            Err(()) => fail(format!("{output}\nRun {NAME} --help for more."), FAILURE),
+        match (exit.status, hook_dialect) {
+            (Ok(()), _) => say(&format!("{output}\n"), 0),
+            (Err(()), Some(dialect)) => hook::fail(dialect, output.into()),
+            (Err(()), None) => fail(format!("{output}\nRun {NAME} --help for more."), FAILURE),
         }
     })
 }

@@ -28,12 +28,26 @@ fn each_host_is_denied_in_its_own_dialect_alone() {
 fn trouble_ends_with_the_status_that_lets_the_hosts_command_run() {
     for (host, status) in [("copilot", 0), ("gemini", 1), ("no-such-host", 1)] {
         let host = format!("--host={host}");
-        for arguments in [&["hook", &host][..], &["hook", "--nonsense", &host]] {
+        for arguments in
+            [&["hook", &host][..], &["hook", "--nonsense", &host], &["hook", &host, "--", "x"]]
+        {
             let run = Home::new().run(arguments, "{");
             assert_eq!((run.status, run.out.as_str()), (status, ""), "{arguments:?}");
             assert!(run.errors.starts_with("slop-mcp-guard: "));
         }
     }
+}
+
+#[cfg(unix)]
+#[test]
+fn an_argument_that_is_not_utf8_does_not_block_the_shell() {
+    use std::os::unix::ffi::OsStrExt;
+
+    let mut hook = std::process::Command::new(env!("CARGO_BIN_EXE_slop-mcp-guard"));
+    hook.args(["hook", "--host", "copilot", "--config"]).arg(std::ffi::OsStr::from_bytes(b"\xe9"));
+    let output = hook.output().unwrap();
+    assert_eq!(output.status.code(), Some(0));
+    assert!(String::from_utf8_lossy(&output.stderr).contains("Not valid UTF-8"));
 }
 
 #[test]
