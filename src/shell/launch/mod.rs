@@ -47,8 +47,11 @@ pub fn program_name(name: &str) -> &str {
     [".exe", ".cmd", ".git"].iter().find_map(|ending| bare.strip_suffix(ending)).unwrap_or(bare)
 }
 
-pub fn is_launcher(name: &str) -> bool {
-    LAUNCHERS.iter().any(|launcher| launcher.names.contains(program_name(name)))
+/// Whether an argument starts a command of its own, as `node` does. A few launchers' names are far
+/// more often a folder or a subcommand.
+pub fn starts_command(word: &str) -> bool {
+    LAUNCHERS.iter().any(|launcher| launcher.names.contains(program_name(word)))
+        && !WordList(". mcp watch").contains(word)
 }
 
 impl<'w> Launch<'w> {
@@ -73,17 +76,12 @@ impl<'w> Launch<'w> {
             }
             // The words after an image are its entry point's arguments, unless they name a launcher.
             Kind::Image => match Self::first_of(self.arguments, Kind::Command) {
-                Some(inner) if is_container_command(inner.name) => Reading::Runs(inner),
+                Some(inner) if starts_command(inner.name) => Reading::Runs(inner),
                 _ => Reading::NoLauncher,
             },
             _ => Reading::NoLauncher,
         }
     }
-}
-
-/// A first word such as `.` or `mcp` is far more often an argument for the image's own program.
-fn is_container_command(word: &str) -> bool {
-    is_launcher(word) && !WordList(". mcp watch").contains(word)
 }
 
 fn read<'w>(launcher: &Launcher, own_name: &'w str, mut words: &'w [String]) -> Reading<'w> {

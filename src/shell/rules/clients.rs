@@ -40,7 +40,7 @@ pub fn callee<'r>(invocation: &Invocation<'_>, registry: &'r Registry) -> Option
     let first_operand = arguments::operands(words).first().copied();
     let name = flag_value(words, WordList("--server")).or(first_operand).unwrap_or_default();
     let mut spellings = [name].into_iter().chain(name.split(['.', '/']).next());
-    (spellings.find_map(|name| registry.name_like(name)).map(Callee::Registered))
+    (spellings.find_map(|name| registry.find_name(name)).map(Callee::Registered))
         .or_else(|| named_by_url(words))
         .or_else(|| started_command(invocation, words, registry).map(Callee::Started))
 }
@@ -87,7 +87,7 @@ fn started_command(
         is_program
             && invocation.of_command(tail).is_some_and(|started| {
                 is_file
-                    || launch::is_launcher(first)
+                    || launch::starts_command(first)
                     || (arguments::is_plain(first) && names::is_server_command(first))
                     || registry.starts(&started)
             })

@@ -130,6 +130,8 @@ fn is_server_module(name: &str) -> bool {
     is_server_package(last) || (ENTRY_FILES.contains(last) && is_server_package(package))
 }
 
+/// A script is a server by its own name (`mcp-server.js`), or as the entry file of a project that
+/// is named like one (`notes-mcp/dist/index.js`).
 fn is_server_script(path: &str) -> bool {
     let stem = stem_and_ending(path).0;
     let says = |word: &str| parts(stem).any(|part| part == word);

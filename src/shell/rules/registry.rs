@@ -65,7 +65,7 @@ impl Registry {
         best.map(|(name, _)| name)
     }
 
-    pub(super) fn name_like(&self, name: &str) -> Option<&str> {
+    pub(super) fn find_name(&self, name: &str) -> Option<&str> {
         self.servers.iter().map(|server| server.name.as_str()).find(|known| *known == name)
     }
 

@@ -40,8 +40,8 @@ pub enum KeyType {
 /// The tools in `files` whose keys are certain, in the order of their names.
 ///
 /// A later definition wins. But slop-mcp drops a file that it rejects together with the rest of
-/// its folder, and another version may accept what this one does not. So if any file is in doubt, a tool
-/// is left out unless only one file can have defined it.
+/// its folder, and another version may accept what this one does not. So if any file is in doubt, a
+/// tool is left out unless only one file can have defined it.
 pub fn cli_tools(files: &[ConfigFile]) -> Vec<CliTool> {
     let mut definitions: BTreeMap<String, Vec<CliTool>> = BTreeMap::new();
     let mut unparsed: Vec<&str> = Vec::new();

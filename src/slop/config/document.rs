@@ -1,7 +1,8 @@
 //! Parses KDL 1, and reads a node's settings as loosely as slop-mcp's Go library does.
 //!
-//! The kdl crate takes 17 million instructions for a hundred servers, more than the shell hook may
-//! spend in all, and it recurses without a bound. The tests compare this parser with it.
+//! The shell hook reads these files before every command, and its goal is 5 ms with a hundred
+//! servers. With the kdl crate it took 10.8 ms, and that crate also recurses without a bound. So
+//! this parser is our own, and the tests compare it with the crate.
 
 use std::iter::Peekable;
 use std::vec;

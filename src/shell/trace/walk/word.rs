@@ -61,7 +61,7 @@ impl<'t> Walk<'t, '_> {
     fn interpolate(&mut self, node: Node<'t>) -> Outcome<String> {
         let source = self.source;
         let literal = |from: usize, to: usize| {
-            unescape(source.get(from..to).unwrap_or_default(), |c| "$`\"\\\n".contains(c))
+            unescape(source.get(from..to).unwrap_or_default(), |letter| "$`\"\\\n".contains(letter))
         };
         let (mut text, mut at) = (String::new(), node.start_byte());
         for child in children(node) {
@@ -79,11 +79,11 @@ impl<'t> Walk<'t, '_> {
 
 fn unescape(text: &str, is_special: impl Fn(char) -> bool) -> String {
     let mut plain = String::with_capacity(text.len());
-    let mut chars = text.chars().peekable();
-    while let Some(c) = chars.next() {
-        match chars.next_if(|next| c == '\\' && is_special(*next)) {
+    let mut letters = text.chars().peekable();
+    while let Some(letter) = letters.next() {
+        match letters.next_if(|next| letter == '\\' && is_special(*next)) {
             Some('\n') => {}
-            escaped => plain.push(escaped.unwrap_or(c)),
+            escaped => plain.push(escaped.unwrap_or(letter)),
         }
     }
     plain
