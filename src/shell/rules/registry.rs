@@ -5,7 +5,7 @@
 use super::arguments::{self, is_plain, is_serving_flag, is_setup_flag, says_mcp, says_serve};
 use super::identity::Identity;
 use super::{guess, names};
-use crate::shell::launch::{Kind, Launch};
+use crate::shell::launch::{self, Kind, Launch};
 use crate::shell::trace::{self, Invocation, Place};
 use crate::slop::config::{Server, Transport};
 
@@ -26,7 +26,8 @@ struct ServerCommand {
     identity: Identity,
     kind: Kind,
     arguments: Vec<String>,
-    /// The operands that select the server among the program's jobs, such as `aw mcp-server`.
+    /// The operands that select the server among the program's jobs, such as `aw mcp-server`, or
+    /// the script that it is to run.
     subcommand: Vec<String>,
 }
 
@@ -113,8 +114,13 @@ impl ServerCommand {
     fn of(invocation: &Invocation<'_>) -> Self {
         let Launch { kind, arguments, .. } = invocation.launch;
         let operands = arguments::operands(arguments);
-        let subcommand_length = match operands.iter().rposition(|word| says_serve(word)) {
+        let selects_job = |word: &&str| says_serve(word) || names::is_script(word);
+        // A wrapper or an image that is given a command can be given any other.
+        let runs_command = operands.iter().any(|word| launch::starts_command(word))
+            || (kind == Kind::Image && arguments.first().is_some_and(|word| word.starts_with('/')));
+        let subcommand_length = match operands.iter().rposition(selects_job) {
             Some(last) => last + 1,
+            None if runs_command => operands.len(),
             None => usize::from(operands.first().is_some_and(|word| is_plain(word))),
         };
         Self {
@@ -137,6 +143,7 @@ impl ServerCommand {
             && serving_flags.all(|flag| launch.arguments.contains(flag))
             && !arguments::has_other_subcommand(further.iter().copied().filter(|word| is_new(word)))
             && !launch.arguments.iter().any(|word| is_setup_flag(word) && is_new(word))
+            && !(launch.arguments == ["-v"] && is_new("-v"))
             && (self.is_told_apart(launch) || self.has_same_arguments(launch))
     }
 
@@ -158,14 +165,15 @@ impl ServerCommand {
 
     fn has_same_arguments(&self, launch: &Launch<'_>) -> bool {
         let given = launch.arguments;
+        let is_everyday = names::is_everyday(launch.program());
         if given.is_empty() {
             // A package's own binary needs none, but `ssh` or `dotnet` alone is no server.
             let needs_none = self.arguments.is_empty() || self.kind == Kind::Package;
-            return needs_none && !names::is_everyday(launch.program());
+            return needs_none && !is_everyday;
         }
         let has_all =
             !self.arguments.is_empty() && self.arguments.iter().all(|word| given.contains(word));
-        has_all || arguments::mentions_stdio(given)
+        has_all || (arguments::mentions_stdio(given) && !is_everyday)
     }
 
     fn says_mcp(&self) -> bool {

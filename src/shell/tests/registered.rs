@@ -83,6 +83,7 @@ fn a_general_tool_needs_the_registered_arguments() {
         - dotnet run --no-build --project /srv/notes
         + dotnet run
         + dotnet run --project /srv/other
+        + dotnet run --project /srv/other -- --stdio
         = ssh box /opt/notes
         - ssh box /opt/notes
         + ssh box
@@ -105,6 +106,29 @@ fn a_general_tool_needs_the_registered_arguments() {
 }
 
 #[test]
+fn a_runner_that_is_no_known_launcher_is_free_to_run_anything_else() {
+    check(
+        "
+        = npx vite-node src/agent.ts
+        - bunx vite-node src/agent.ts --debug
+        + npx vite-node src/seed.ts
+        = npx wrangler dev agent.ts
+        + npx wrangler dev
+        = ./with-env.sh node agent.js
+        - ./with-env.sh node agent.js
+        + ./with-env.sh node seed.js
+        = aws-vault exec prod -- uvx notes
+        - aws-vault exec prod -- uvx notes
+        + aws-vault exec prod
+        = docker run -i acme/app /app/agent
+        - docker run --rm -i acme/app:2 /app/agent
+        + docker run -p 80:80 acme/app
+        + docker run acme/app /app/migrate
+    ",
+    );
+}
+
+#[test]
 fn a_script_or_task_is_its_whole_path() {
     check(
         "
@@ -112,6 +136,7 @@ fn a_script_or_task_is_its_whole_path() {
         - cd ~/notes && bun build/index.js
         - node $HOME/notes/src/../build/index.js
         + node build/index.js
+        + node ~/notes/build/index.js -v
         + (cd ~/notes); node build/index.js
         + cd ~/notes; cd -; node build/index.js
         = uv --directory /srv/notes run main.py
