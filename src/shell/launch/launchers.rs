@@ -11,8 +11,10 @@ pub enum Kind {
     Script,
     /// A script that is given to an MCP framework's runner, and so is a server whatever its name.
     ServerScript,
-    /// An entry in a project's `package.json`, `Makefile` or the like.
+    /// An entry in a project's `package.json` or `deno.json`.
     Task,
+    /// An entry in a `Makefile` or `justfile`, which need not do what the task of its name does.
+    Target,
     Image,
     ShellScript,
     /// The name is itself the code.
@@ -39,7 +41,9 @@ pub struct Launcher {
     pub folder_flags: WordList,
 }
 
-use Kind::{Command, Image, Module, Package, Script, ServerScript, ShellCode, ShellScript, Task};
+use Kind::{
+    Command, Image, Module, Package, Script, ServerScript, ShellCode, ShellScript, Target, Task,
+};
 
 const NPM: &str = "-y --yes --no --no-* -q --quiet -s --silent --bun --prefer-* --offline \
                    --ignore-* --legacy-peer-deps --verbose";
@@ -51,6 +55,7 @@ const CONTAINER: &str = "-i -t -d -it -ti -id -di -itd -dit -T -P -q --rm --inte
                          --detach --init --privileged --read-only --quiet";
 const NODE: &str = "--no-* --experimental-* --trace-* --enable-* --inspect* --watch --expose-gc \
                     --use-* --bun --hot --silent -T --transpile-only --esm";
+const DENO: &str = "-A -E -N -R -S -W -q --quiet --allow-* --no-* --unstable* --watch";
 
 /// The first row that fits a command is used.
 #[rustfmt::skip]
@@ -68,8 +73,9 @@ pub const LAUNCHERS: &[Launcher] = &[
     row("dotnet", "tool run|exec", Package).switches("-y --yes"),
     // Task runners
     row("npm pnpm yarn", "run|run-script", Task).switches(NPM).folder(NPM_FOLDER),
+    row("pnpm yarn", "node|tsx|ts-node", Script).switches(NODE).folder(NPM_FOLDER),
     row("npm pnpm yarn", "", Task).switches(NPM).folder(NPM_FOLDER),
-    row("make just", "", Task).switches("-s -q --silent --quiet --no-*").no_run("-n --dry-run").folder("-C --directory"),
+    row("make just", "", Target).switches("-s -q --silent --quiet --no-*").no_run("-n --dry-run").folder("-C --directory"),
     row("deno", "task", Task).switches("-q --quiet").folder("--cwd"),
     // Environments
     row("uv", "run", Command).switches(UV).naming(&[("-m --module", Module)]).folder("--directory"),
@@ -79,10 +85,12 @@ pub const LAUNCHERS: &[Launcher] = &[
     // Interpreters
     row("python python2* python3* pypy* py", "", Script)
         .switches("-u -B -E -I -O -OO -P -q -s -S -3*").no_run("-c -V").naming(&[("-m -um", Module)]),
-    row("node nodejs tsx ts-node nodemon", "", Script).switches(NODE).no_run("-c --check --test -e --eval -p --print -v --run"),
+    row("node nodejs tsx ts-node nodemon", "", Script).switches(NODE).no_run("-c --check --test -e --eval -p --print -v")
+        .naming(&[("--run", Task)]),
     row("bun", "run", Script).switches(NODE).folder("--cwd"),
     row("bun", "", Script).switches(NODE).no_run("-e --eval -p --print").folder("--cwd"),
-    row("deno", "run|x", Script).switches("-A -E -N -R -S -W -q --quiet --allow-* --no-* --unstable* --watch"),
+    row("deno", "run|x", Script).switches(DENO),
+    row("deno", "", Script).switches(DENO),
     row("ruby php", "", Script).no_run("-c -e -l -r"),
     row("mcp fastmcp", "run|dev", ServerScript).switches("--no-* --skip-* --reload").no_run("-h"),
     row_by_flag("java", "", &[("-jar", Package)]).switches("-*"),

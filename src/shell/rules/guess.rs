@@ -29,14 +29,16 @@ pub fn serves(invocation: &Invocation<'_>) -> bool {
         ("docker", _) => operands.starts_with(&["mcp", "gateway", "run"]),
         (_, ["mcp", "serve"] | ["mcp-server"]) if HOSTS.contains(program) => true,
         _ if HOSTS.contains(program) => false,
-        _ if launch.kind == Kind::Task => is_fed_request && says_serve(launch.name),
+        _ if matches!(launch.kind, Kind::Task | Kind::Target) => {
+            is_fed_request && says_serve(launch.name)
+        }
         _ if names::is_server(launch) => {
             let is_fed_to_serve = is_fed_request && !has_chore(&operands);
             let has_no_subcommands =
                 launch.kind == Kind::ServerScript || names::is_reference_server(launch.name);
             has_no_subcommands || is_fed_to_serve || !has_other_subcommand(operands)
         }
-        _ if names::is_everyday(program) || is_bun_subcommand(launch) => false,
+        _ if names::is_everyday(program) || is_runtime_subcommand(launch) => false,
         _ if is_fed_request => would_answer_request(launch, &operands),
         _ => is_told_to_serve(invocation, &operands),
     }
@@ -67,8 +69,8 @@ fn runs_slop_script(launch: &Launch<'_>) -> bool {
     }
 }
 
-/// `bun test` and `bun lint` name no file.
-fn is_bun_subcommand(launch: &Launch<'_>) -> bool {
+/// `bun test` and `deno lint` name no file.
+fn is_runtime_subcommand(launch: &Launch<'_>) -> bool {
     launch.kind == Kind::Script
         && !launch.name.contains(['.', '/'])
         && !names::is_registry_specifier(launch.name)

@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 
+use super::arguments::says_mcp;
 use super::names;
 use crate::shell::launch::{Kind, Launch, program_name};
 use crate::shell::trace::Invocation;
@@ -21,6 +22,8 @@ pub enum Identity {
     Image(String),
     /// A script or a task, by its whole path.
     File(PathBuf),
+    /// A target of `make` or `just`, under the path of its folder.
+    Target(PathBuf),
 }
 
 impl Identity {
@@ -28,6 +31,7 @@ impl Identity {
         let launch = &invocation.launch;
         match installed_package(launch.name) {
             _ if launch.kind == Kind::Image => Self::image(launch.name),
+            _ if launch.kind == Kind::Target => Self::Target(invocation.resolve(launch.name)),
             Some(package) => Self::program(package),
             None if is_file(launch) => Self::File(invocation.resolve(launch.name)),
             None => Self::program(launch.name),
@@ -80,10 +84,14 @@ impl Identity {
 }
 
 /// Whether the name means something only in the folder where it is run.
-pub fn is_file(&Launch { kind, name, .. }: &Launch<'_>) -> bool {
+pub fn is_file(&Launch { kind, name, arguments, .. }: &Launch<'_>) -> bool {
     match kind {
+        // pnpm and Yarn run an installed program as they run a task: `pnpm acme mcp`.
+        Kind::Task if arguments.first().is_some_and(|word| says_mcp(word)) => {
+            GENERIC_NAMES.contains(name)
+        }
         Kind::Script => !names::is_registry_specifier(name),
-        Kind::Task | Kind::ShellScript | Kind::ServerScript => true,
+        Kind::Task | Kind::Target | Kind::ShellScript | Kind::ServerScript => true,
         Kind::Package => {
             name.starts_with(['.', '/']) || name.ends_with(".jar") || names::is_script(name)
         }

@@ -53,6 +53,7 @@ fn a_subcommand_is_required_and_a_further_one_is_another_job() {
         = npx -y acme-tools@latest mcp
         - acme mcp --dir .
         - npx @acme/cli mcp start
+        - pnpm acme mcp
         + acme
         + acme serve
         + acme mcp list
@@ -149,8 +150,19 @@ fn a_script_or_task_is_its_whole_path() {
         - python /srv/app.py
         = npm run agent
         - pnpm agent
+        - node --run agent
+        + make agent
         + npm run build
         + cd ../other && npm run agent
+        = npm run mcp
+        - npm run mcp -- --debug
+        = make -s agent
+        - make agent
+        + npm run agent
+        = node --import tsx agent.ts
+        - pnpm tsx agent.ts
+        - deno -A agent.ts
+        + deno check agent.ts
         = /srv/notes/server
         - cd /srv/notes; ./server
         + ./server
