@@ -27,7 +27,8 @@ pub struct Launcher {
     pub names: WordList,
     /// The subcommands that make it a launcher, in order. `|` separates synonyms.
     pub verbs: &'static str,
-    /// What its operand is. `None` if only one of `naming_flags` says what it runs.
+    /// What its operand is. `None` if only one of `naming_flags` says what it runs, and
+    /// without them it is no launcher.
     pub operand: Option<Kind>,
     /// Operands of its own before that one.
     pub own_operands: usize,
@@ -55,6 +56,7 @@ const CONTAINER: &str = "-i -t -d -it -ti -id -di -itd -dit -T -P -q --rm --inte
                          --detach --init --privileged --read-only --quiet";
 const NODE: &str = "--no-* --experimental-* --trace-* --enable-* --inspect* --watch --expose-gc \
                     --use-* --bun --hot --silent -T --transpile-only --esm";
+const CARGO: &str = "-q --quiet -r --release --locked --offline --all-features";
 const DENO: &str = "-A -E -N -R -S -W -q --quiet --allow-* --no-* --unstable* --watch";
 
 /// The first row that fits a command is used.
@@ -94,12 +96,14 @@ pub const LAUNCHERS: &[Launcher] = &[
     row("ruby php", "", Script).no_run("-c -e -l -r"),
     row("mcp fastmcp", "run|dev", ServerScript).switches("--no-* --skip-* --reload").no_run("-h"),
     row_by_flag("java", "", &[("-jar", Package)]).switches("-*"),
-    row_by_flag("cargo", "run|r", &[("--bin -p --package", Command)])
-        .switches("-q --quiet -r --release --locked --offline --all-features").no_run("--example"),
+    row_by_flag("cargo", "run|r", &[("--bin", Command)]).switches(CARGO).no_run("--example"),
+    row_by_flag("cargo", "run|r", &[("-p --package", Command)]).switches(CARGO),
     // Containers
     row(ENGINES, "run", Image).switches(CONTAINER).no_run("--entrypoint"),
     row(ENGINES, "container|compose run", Image).switches(CONTAINER).no_run("--entrypoint"),
+    row("docker-compose podman-compose", "run", Image).switches(CONTAINER).no_run("--entrypoint"),
     row(ENGINES, "exec", Command).switches(CONTAINER).own_operands(1),
+    row(ENGINES, "container|compose exec", Command).switches(CONTAINER).own_operands(1),
     // Prefixes
     row("env cross-env dotenv", "", Command)
         .switches("- -i --ignore-environment -0 -v").naming(&[("-S --split-string", ShellCode)]).folder("-C --chdir"),

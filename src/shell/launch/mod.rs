@@ -98,9 +98,8 @@ fn read<'w>(launcher: &Launcher, own_name: &'w str, mut words: &'w [String]) -> 
                 (Some(_), _) => {}
                 (None, Some(Kind::Command)) if is_assignment(word) => {}
                 (None, _) if own_operands > 0 => own_operands -= 1,
-                (None, kind) => {
-                    return runs(kind.and_then(|kind| Launch::first_of(words, kind)), folder);
-                }
+                (None, Some(kind)) => return runs(Launch::first_of(words, kind), folder),
+                (None, None) => return Reading::NoLauncher,
             }
             words = rest;
             continue;
@@ -130,7 +129,7 @@ fn read<'w>(launcher: &Launcher, own_name: &'w str, mut words: &'w [String]) -> 
     }
     let without_operand = |kind: Kind| Launch { kind, name: own_name, arguments: &[], folder };
     match (verbs.next(), launcher.operand) {
-        (Some(_), _) => Reading::NoLauncher,
+        (Some(_), _) | (None, None) => Reading::NoLauncher,
         (None, Some(Kind::ShellScript)) => Reading::Runs(without_operand(Kind::ShellInput)),
         // The runner then takes its server from a config file.
         (None, Some(Kind::ServerScript)) => Reading::Runs(without_operand(Kind::ServerScript)),

@@ -26,7 +26,7 @@ const EVERYDAY: WordList = WordList(
     "7z ack ag ajv apt-* ava awk bandit base64 bat biome black c8 cargo cat chmod chown cloc \
      cmake code cp cspell curl cursor cut cypress degit deno deptry diff docker-* dotnet du echo \
      emacs esbuild exit eza false fd file find flake8 fx gh git git-* go gradle* grep gron head \
-     helm isort jest jq jscpd json json.tool kill knip kubectl launchctl lerna less ln ls lsd \
+     helm isort java jest jq jscpd json.tool kill knip kubectl launchctl lerna less ln ls lsd \
      madge man mkdir mocha mv mvn* mypy nano ninja nox nvim nyc open pgrep pip* pkill playwright \
      pm2 prettier printf pyflakes pyright radon rake realpath rg rimraf rm rmdir rsync ruff scp \
      sed serve service sleep sort ssh ssh-* standard stat supervisorctl systemctl tail tap tar \

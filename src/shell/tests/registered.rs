@@ -85,6 +85,15 @@ fn a_general_tool_needs_the_registered_arguments() {
         + dotnet run
         + dotnet run --project /srv/other
         + dotnet run --project /srv/other -- --stdio
+        = cargo run --manifest-path /srv/notes/Cargo.toml
+        - cargo run -q --manifest-path /srv/notes/Cargo.toml
+        + cargo run
+        = cargo run -p tools --bin agent
+        - cargo run --bin agent
+        + cargo run -p tools --bin seed
+        = java -cp app.jar acme.Agent --stdio
+        - java -Xmx1g -cp app.jar acme.Agent --stdio
+        + java -cp app.jar acme.Other --stdio
         = ssh box /opt/notes
         - ssh box /opt/notes
         + ssh box
@@ -179,6 +188,11 @@ fn an_image_is_known_without_its_tag_and_default_registry() {
         + docker run other/notes
         + docker run acme/notes ls
         + docker run -it acme/notes bash
+        = docker compose run -T agent
+        - docker-compose run --rm agent
+        = docker compose exec -T app php artisan agent
+        - docker compose exec app php artisan agent
+        + docker compose exec app php artisan migrate
         = docker run -i localhost:5000/notes
         - docker run localhost:5000/notes:2
         + docker run localhost:5000/other
