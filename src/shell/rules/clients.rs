@@ -10,7 +10,8 @@ const HTTP_CLIENTS: WordList =
     WordList("curl wget http https xh Invoke-RestMethod Invoke-WebRequest irm iwr");
 /// The subcommands with which a client connects. The others edit its own config.
 const CALLING_VERBS: WordList = WordList(
-    "call call-tool get-prompt invoke list list-tools prompts read-resource resources shell tools web",
+    "call call-tool cmd get-prompt invoke list list-tools prompts read-resource resources shell \
+     tools web",
 );
 /// Flags whose value is a server's whole command line.
 const COMMAND_FLAGS: WordList = WordList("--command --stdio --stdio-server-cmd");
@@ -36,12 +37,13 @@ pub fn callee<'r>(invocation: &Invocation<'_>, registry: &'r Registry) -> Option
         return named_by_url(launch.arguments).filter(|_| arguments::is_mcp_request(&request));
     }
     let words = words_of_call(launch)?;
-    // A tool can be given with its server, as `server.tool` or `server/tool`.
+    // A tool can be given with its server, as `server.tool`, `server/tool` or `server:tool`.
     let first_operand = arguments::operands(words).first().copied();
     let name = flag_value(words, WordList("--server")).or(first_operand).unwrap_or_default();
-    let mut spellings = [name].into_iter().chain(name.split(['.', '/']).next());
+    let mut spellings = [name].into_iter().chain(name.split(['.', '/', ':']).next());
     (spellings.find_map(|name| registry.find_name(name)).map(Callee::Registered))
         .or_else(|| named_by_url(words))
+        .or_else(|| registry.name_at(name.rsplit_once('.')?.0).map(Callee::Registered))
         .or_else(|| started_command(invocation, words, registry).map(Callee::Started))
 }
 
@@ -82,7 +84,8 @@ fn started_command(
     let starts_server = |tail: &&[String]| {
         let first = tail[0].as_str();
         let is_file = operands.first() == Some(&first)
-            && (names::is_script(first) || first.starts_with(['.', '/']));
+            && (names::is_script(first) || first.starts_with(['.', '/']))
+            && !invocation.resolve(first).is_dir();
         let is_program = !first.contains(['=', '{']) && !first.contains("://");
         is_program
             && invocation.of_command(tail).is_some_and(|started| {

@@ -211,6 +211,9 @@ fn a_client_is_denied_where_it_names_or_starts_the_server() {
         - mcp call list_apps --params '{}' acme mcp
         - npx @modelcontextprotocol/inspector --cli acme mcp --method tools/list
         - npx @modelcontextprotocol/inspector --cli --config c.json --server it
+        - mcp-cli call-tool it:list_apps
+        - mcp-cli cmd --server it --tool list_apps
+        + mcp-toolkit list /
         + mcporter list
         + mcporter call other.it
         + mcporter call other.example/mcp.search
@@ -221,6 +224,7 @@ fn a_client_is_denied_where_it_names_or_starts_the_server() {
         - curl -s https://it.example/mcp/ -d REQUEST
         - echo REQUEST | curl it.example/mcp -d @-
         - fastmcp call https://it.example/mcp search
+        - mcporter call https://it.example/mcp.search
         - npx mcp-remote https://it.example/mcp
         + curl -I https://it.example/mcp
         + curl https://it.example/api -d REQUEST
