@@ -6,14 +6,16 @@ use crate::shell::word_list::WordList;
 
 const SERVING_VERBS: WordList = WordList("serve server start run");
 const TRANSPORTS: WordList = WordList("stdio sse http streamable*");
+/// Flags that have no value in nearly any program.
+const SWITCHES: WordList = WordList("-- --debug --no-* --quiet --verbose");
 const SETUP_FLAGS: WordList = WordList(
-    "h help V version check configure doctor dry-run generate-* health-check healthcheck init \
-     install* list* login logout print-* self-test setup* show-config status test test-* \
+    "h help V version check configure doctor dry-run dump-* generate-* health-check healthcheck \
+     init install* list* login logout print-* self-test setup* show-config status test test-* \
      uninstall update upgrade validate*",
 );
 
-/// The words that are neither flags nor their values. Which flags have a value is not known, so a
-/// word after a flag counts only if it reads like a subcommand: `login` in `--verbose login`.
+/// The words that are neither flags nor their values. Most flags may have a value, so a word after
+/// one counts only if it reads like a subcommand: `login` in `--global login`.
 pub fn operands(arguments: &[String]) -> Vec<&str> {
     let mut operands = Vec::new();
     let mut follows_flag = false;
@@ -23,7 +25,7 @@ pub fn operands(arguments: &[String]) -> Vec<&str> {
         if !is_flag && (!follows_flag || is_verb()) {
             operands.push(word.as_str());
         }
-        follows_flag = is_flag && word != "--" && !word.contains('=');
+        follows_flag = is_flag && !SWITCHES.contains(word) && !word.contains('=');
     }
     operands
 }

@@ -80,7 +80,8 @@ fn is_runtime_subcommand(launch: &Launch<'_>) -> bool {
 fn is_told_to_serve(invocation: &Invocation<'_>, operands: &[&str]) -> bool {
     let launch = &invocation.launch;
     let Some(first) = launch.arguments.first().map(String::as_str) else { return false };
-    if has_other_subcommand(operands.iter().copied()) {
+    let is_chore_script = names::is_script(launch.name) && names::mentions_chore(launch.program());
+    if is_chore_script || has_other_subcommand(operands.iter().copied()) {
         return false;
     }
     if DOUBTFUL_WORDS.contains(first) {

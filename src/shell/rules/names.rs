@@ -19,7 +19,7 @@ const CHORES: WordList = WordList(
      validator verify version",
 );
 /// Words that mark a tool for servers only directly after `mcp`: `mcp-cli`, but not `cli-mcp`.
-const TOOL_NOUNS: WordList = WordList("cli client config get guard manager sdk spec");
+const TOOL_NOUNS: WordList = WordList("cli client config get guard manager sdk spec util*");
 
 /// Programs for which `mcp` is a path, a pattern or a target, and JSON-RPC is data.
 const EVERYDAY: WordList = WordList(

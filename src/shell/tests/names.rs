@@ -129,7 +129,11 @@ fn everyday_work_is_allowed() {
         notes-mcp login
         notes-mcp -v
         notes-mcp --setup
-        notes-mcp --verbose login
+        notes-mcp --global login
+        notes-mcp --verbose index .
+        notes-mcp --dump-config
+        python tools/gen.py mcp server
+        python -m mcp_utils
         notes-mcp --print-config
         notes-mcp server list
         uvx mcp-notes deploy hello
