@@ -87,6 +87,7 @@ pub const LAUNCHERS: &[Launcher] = &[
     // Interpreters
     row("python python2* python3* pypy* py", "", Script)
         .switches("-u -B -E -I -O -OO -P -q -s -S -3*").no_run("-c -V").naming(&[("-m -um", Module)]),
+    row("tsx", "watch", Script).switches(NODE),
     row("node nodejs tsx ts-node nodemon", "", Script).switches(NODE).no_run("-c --check --test -e --eval -p --print -v")
         .naming(&[("--run", Task)]),
     row("bun", "run", Script).switches(NODE).folder("--cwd"),

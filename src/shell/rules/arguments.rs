@@ -15,15 +15,19 @@ const SETUP_FLAGS: WordList = WordList(
 );
 
 /// The words that are neither flags nor their values. Most flags may have a value, so a word after
-/// one counts only if it reads like a subcommand: `login` in `--global login`.
+/// one counts only if it reads like a subcommand: `login` in `--global login`, or `mcp` in
+/// `--mode=mcp`.
 pub fn operands(arguments: &[String]) -> Vec<&str> {
     let mut operands = Vec::new();
     let mut follows_flag = false;
     for word in arguments {
         let is_flag = word.starts_with('-');
         let is_verb = || SERVING_VERBS.contains(word) || says_mcp(word) || names::is_chore(word);
-        if !is_flag && (!follows_flag || is_verb()) {
+        let is_value = matches!(word.as_str(), "true" | "false") || (follows_flag && !is_verb());
+        if !is_flag && !is_value {
             operands.push(word.as_str());
+        } else if word.ends_with("=mcp") {
+            operands.push("mcp");
         }
         follows_flag = is_flag && !SWITCHES.contains(word) && !word.contains('=');
     }
@@ -45,11 +49,13 @@ pub fn says_serve(word: &str) -> bool {
     SERVING_VERBS.contains(word) || TRANSPORTS.contains(word) || says_mcp(word)
 }
 
-/// Whether a flag such as `--stdio`, `--mcp` or `--mode=mcp` makes a server of a program.
+/// Whether a flag such as `--stdio`, `--mcp` or `--as-mcp-server` makes a server of a program.
 pub fn is_serving_flag(word: &str) -> bool {
     let Some(flag) = word.strip_prefix("--") else { return false };
-    let (flag, value) = split_flag(flag);
-    WordList("stdio serve server mcp mcp-server").contains(flag) || value == Some("mcp")
+    let mut parts = split_flag(flag).0.split('-');
+    let is_filler = |part: &str| WordList("as enable mode run start").contains(part);
+    let is_serving = |part: &str| WordList("mcp serve server stdio").contains(part);
+    parts.clone().any(is_serving) && parts.all(|part| is_serving(part) || is_filler(part))
 }
 
 /// Whether `stdio` is asked for, as a word, a flag or a flag's value.

@@ -139,7 +139,10 @@ impl ServerCommand {
             return false;
         };
         let mut serving_flags = self.arguments.iter().filter(|word| is_serving_flag(word));
-        subcommand == self.subcommand
+        let is_same_word = |(given, known): (&&str, &String)| {
+            given.trim_start_matches("./") == known.trim_start_matches("./")
+        };
+        subcommand.iter().zip(&self.subcommand).all(is_same_word)
             && serving_flags.all(|flag| launch.arguments.contains(flag))
             && !arguments::has_other_subcommand(further.iter().copied().filter(|word| is_new(word)))
             && !launch.arguments.iter().any(|word| is_setup_flag(word) && is_new(word))

@@ -65,6 +65,14 @@ fn a_subcommand_is_required_and_a_further_one_is_another_job() {
         = acme serve --mcp
         - acme serve --port 1 --mcp
         + acme serve
+        = node cli.js --as-mcp-server
+        - node cli.js --as-mcp-server
+        + node cli.js input.txt
+        = python main.py --mode mcp
+        - python main.py --mode=mcp
+        + python main.py --mode=train
+        = uvx acme-db --debug true
+        - uvx acme-db --debug false
         = php artisan agent
         - php ./artisan agent
         + php artisan
@@ -120,7 +128,7 @@ fn a_runner_that_is_no_known_launcher_is_free_to_run_anything_else() {
     check(
         "
         = npx vite-node src/agent.ts
-        - bunx vite-node src/agent.ts --debug
+        - bunx vite-node ./src/agent.ts --debug
         + npx vite-node src/seed.ts
         = npx wrangler dev agent.ts
         + npx wrangler dev
@@ -170,6 +178,7 @@ fn a_script_or_task_is_its_whole_path() {
         + npm run agent
         = node --import tsx agent.ts
         - pnpm tsx agent.ts
+        - npx tsx watch agent.ts
         - deno -A agent.ts
         + deno check agent.ts
         = /srv/notes/server
