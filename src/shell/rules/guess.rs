@@ -10,9 +10,8 @@ const SLOP_MCP: WordList = WordList("slop-mcp slop-mcp-linux* slop-mcp-darwin* s
 /// Subcommands and flags that can as well be a folder, a search term or a feature.
 const DOUBTFUL_WORDS: WordList = WordList("mcp mcp-serve mcp-server mcp-stdio --mcp");
 /// Programs that serve with such a word alone, and are common enough to be met unregistered.
-const SERVE_ON_DOUBTFUL_WORD: WordList = WordList(
-    "agnt basic-memory chunkhound dagger dart gk gopls lci mise ng nx semgrep snyk tman trivy",
-);
+const SERVE_ON_DOUBTFUL_WORD: WordList =
+    WordList("basic-memory dagger dart gk gopls mise ng nx semgrep snyk trivy");
 /// Agents, whose `mcp` subcommand manages their own servers.
 const HOSTS: WordList = WordList("claude codex copilot cursor-agent gemini kiro-cli opencode qwen");
 
