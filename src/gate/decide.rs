@@ -3,7 +3,7 @@
 use super::door::Effect;
 use super::event::{CallEvent, Decision, Event, Via};
 use super::held::{LookupOutcome, PendingCall, Review};
-use super::input::call::{Intent, ScriptBody};
+use super::input::call::Intent;
 use super::input::files::{FileAnswer, FileFacts, FileRequest};
 use super::judge::{Assessment, Judge, Operation, ToolFinding};
 use super::memory::attempts::Attempt;
@@ -26,7 +26,7 @@ impl Gate {
             pending.review = pending.call.id.as_ref().and_then(|id| Review::of(id, &assessment));
         } else if !assessment.wanted.is_empty() && pending.call.id.is_some() && self.can_wait() {
             return self.hold_for_lookups(pending, assessment.wanted);
-        } else if assessment.refusal.is_none() && !assessment.needing_approval().is_empty() {
+        } else if assessment.refusal.is_none() && !assessment.is_covered_by(&pending.approved) {
             return self.ask(pending, assessment);
         }
         self.conclude(pending, assessment);
@@ -64,12 +64,9 @@ impl Gate {
 
     pub(super) fn on_file(&mut self, answer: FileAnswer) {
         let Some(mut pending) = self.held.take(answer.ticket) else { return };
-        match (answer.facts, &mut pending.call.intent) {
-            (FileFacts::Script(text), Intent::RunScript(run)) => {
-                run.source = ScriptBody::Text(text)
-            }
-            (FileFacts::Script(_), _) => {}
-            (FileFacts::Templates(templates), _) => pending.templates.extend(templates),
+        match answer.facts {
+            FileFacts::Script(text) => pending.script_file = Some(text),
+            FileFacts::Templates(templates) => pending.templates.extend(templates),
         }
         self.decide(pending);
     }

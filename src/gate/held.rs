@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use super::ids::{ConversationId, HostBytes, Ticket};
 use super::input::call::ToolCall;
-use super::input::files::Template;
+use super::input::files::{ScriptText, Template};
 use crate::slop::Target;
 use crate::slop::discovery::Subject;
 use crate::wire::id::Id;
@@ -23,8 +23,11 @@ pub struct PendingCall {
     pub ticket: Option<Ticket>,
     /// The lookups that it has waited for, or still does.
     pub lookups: Vec<(Subject, LookupOutcome)>,
-    /// The template files that were read for it.
+    /// The files that were read for it. The templates have the paths that the script gave.
+    pub script_file: Option<ScriptText>,
     pub templates: Vec<(String, Template)>,
+    /// The tools that the user has approved for it.
+    pub approved: Vec<Target>,
     /// With this, `--observe` has forwarded the call already, and it waits only to be reviewed.
     pub review: Option<Box<Review>>,
 }
@@ -56,9 +59,18 @@ impl PendingCall {
             position,
             ticket: None,
             lookups: Vec::new(),
+            script_file: None,
             templates: Vec::new(),
+            approved: Vec::new(),
             review: None,
         }
+    }
+
+    /// Has each lookup made and each file read again, if the call still needs it.
+    pub fn forget_what_was_gathered(&mut self) {
+        self.lookups.clear();
+        self.script_file = None;
+        self.templates.clear();
     }
 }
 

@@ -45,6 +45,11 @@ pub struct ToolFinding {
 }
 
 impl Assessment {
+    /// Whether the user has approved all that needs it.
+    pub fn is_covered_by(&self, approved: &[Target]) -> bool {
+        self.needing_approval().into_iter().all(|target| approved.contains(target))
+    }
+
     pub fn needing_approval(&self) -> Vec<&Target> {
         self.tools.iter().flat_map(|tool| &tool.needing_approval).collect()
     }

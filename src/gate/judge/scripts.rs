@@ -25,10 +25,12 @@ const ACTIVE_TEMPLATE: &str = "this template could run SLOP. Give it as a string
 impl<'g> Judge<'g> {
     pub(super) fn script_run(&mut self, run: &ScriptRun) -> (Option<Refusal>, Vec<ToolFinding>) {
         let mut tally = Tally::new(Occasion::Run);
-        match &run.source {
-            ScriptBody::Text(ScriptText::Read(script)) => self.script(script, "", &mut tally),
-            ScriptBody::Text(ScriptText::Unreadable(reason)) => tally.add(unreadable(reason)),
-            ScriptBody::File(path) => {
+        match (&run.source, &self.pending.script_file) {
+            (ScriptBody::Text(text), _) | (_, Some(text)) => match text {
+                ScriptText::Read(script) => self.script(script, &mut tally),
+                ScriptText::Unreadable(reason) => tally.add(unreadable(reason)),
+            },
+            (ScriptBody::File(path), None) => {
                 self.wanted_files = Some(WantedFiles::Script(path.clone()));
                 tally.add(unreadable("could not be read, because too many calls are waiting"));
             }
@@ -43,10 +45,9 @@ impl<'g> Judge<'g> {
     ) -> (Option<Refusal>, Vec<ToolFinding>) {
         let mut tally = Tally::new(Occasion::Definition);
         for tool in tools {
+            tally.script_name = Some(display_name(&tool.name));
             match &tool.body {
-                Ok(body) => {
-                    self.script(body, &format!("{}, ", display_name(&tool.name)), &mut tally)
-                }
+                Ok(body) => self.script(body, &mut tally),
                 Err(error) => tally.add(unreadable(&error.to_string())),
             }
         }
@@ -56,18 +57,22 @@ impl<'g> Judge<'g> {
     /// Holds policy for the tools in the body of a custom tool, wherever that was defined.
     pub(super) fn body_of(&mut self, tool: &mut ToolFinding) -> Result<(), Refusal> {
         let mut tally = Tally::new(Occasion::CustomToolRun);
+        tally.script_name = Some("its body".into());
         let unreadable =
             Refusal::new(Rule::ScriptUnverifiable, "Its body could not be read.", CALL_DIRECTLY);
         if let Some(definition) = self.catalog.current_definition(&tool.target) {
             let schema =
                 definition.schema_text().and_then(Json::parse).unwrap_or(Json::EMPTY_OBJECT);
             match read_body(definition.body.as_deref().unwrap_or_default(), schema) {
-                Ok(body) => self.script(&body, "its body, ", &mut tally),
+                Ok(body) => self.script(&body, &mut tally),
                 Err(_) => tally.add(unreadable),
             }
-        } else if self.look_up_server(CUSTOM) != LookupOutcome::Found && !self.is_observing {
-            // Only a lookup can show that there is no such tool, and so no body that could run.
-            tally.add(unreadable);
+        } else {
+            let is_looked_up = self.look_up_server(CUSTOM) == LookupOutcome::Found;
+            let is_gone = is_looked_up && self.catalog.tool(&tool.target).is_none();
+            if !is_gone && !self.is_observing {
+                tally.add(unreadable);
+            }
         }
         let (refusal, called) = tally.finish();
         // Of several globs, the one that denies a tool decides.
@@ -83,25 +88,24 @@ impl<'g> Judge<'g> {
         }
     }
 
-    /// `name` goes before each line number, where a request has several scripts.
-    fn script(&mut self, script: &Script, name: &str, tally: &mut Tally<'g>) {
+    fn script(&mut self, script: &Script, tally: &mut Tally<'g>) {
         for call in script.calls() {
             let server = &call.target.server;
             let is_for_later = tally.occasion == Occasion::Definition && self.is_absent(server);
             if !is_for_later && self.is_server(call.certainty, server, [&call.target.tool]) {
-                self.script_call(&call, name, tally);
+                self.script_call(&call, tally);
             }
         }
         for used in &script.indirect_uses {
             if self.is_server(used.certainty, &used.server, &script.methods) {
-                tally.add(self.indirect_use(used).at(&format!("{name}line {}", used.line)));
+                tally.add(self.indirect_use(used).at(&tally.place(used.line)));
             }
         }
         let files =
             script.template_files.iter().filter(|file| !self.is_harmless(&file.path, script));
         for line in files.map(|file| &file.line).chain(&script.unverifiable_templates) {
             let refusal = Refusal::new(Rule::ScriptUnverifiable, ACTIVE_TEMPLATE, DIRECT_FORM);
-            tally.add(refusal.at(&format!("{name}line {line}")));
+            tally.add(refusal.at(&tally.place(*line)));
         }
         if self.pending.templates.len() > MAX_TEMPLATE_FILES {
             tally
@@ -159,7 +163,7 @@ impl<'g> Judge<'g> {
         }
     }
 
-    fn script_call(&mut self, call: &Call, name: &str, tally: &mut Tally<'g>) {
+    fn script_call(&mut self, call: &Call, tally: &mut Tally<'g>) {
         let mut refusal = None;
         if !tally.seen.contains_key(&call.target) {
             let mut tool = ToolFinding::new(call.target.clone());
@@ -191,7 +195,7 @@ impl<'g> Judge<'g> {
             tool.rule = tool.rule.or(Some(refusal.rule));
             let (server, tool) =
                 (display_name(&call.target.server), display_name(&call.target.tool));
-            tally.add(refusal.at(&format!("{name}line {}, {server}.{tool}", call.line)));
+            tally.add(refusal.at(&format!("{}, {server}.{tool}", tally.place(call.line))));
         }
     }
 

@@ -29,6 +29,8 @@ pub enum Occasion {
 #[derive(Default)]
 pub struct Tally<'g> {
     pub occasion: Occasion,
+    /// It names the script at hand, where that is not simply the request's own.
+    pub script_name: Option<String>,
     pub tools: Vec<ToolFinding>,
     /// Each tool's position in `tools`, and what its calls are checked against, if anything.
     pub seen: HashMap<Target, (usize, Option<Admitted<'g>>)>,
@@ -41,6 +43,12 @@ pub struct Tally<'g> {
 impl Tally<'_> {
     pub fn new(occasion: Occasion) -> Self {
         Self { occasion, ..Self::default() }
+    }
+
+    pub fn place(&self, line: usize) -> String {
+        self.script_name
+            .as_ref()
+            .map_or(format!("line {line}"), |name| format!("{name}, line {line}"))
     }
 
     /// Whether a further fault in some parameters would only be counted.
@@ -87,8 +95,9 @@ impl Tally<'_> {
         if left_out > 0 {
             whole.why += &format!("\n- and {left_out} more");
         }
-        let has_several_advices = self.unverified > 1 || *whole.then == *RETRY_NOW;
-        if whole.rule > Rule::ScriptUnverifiable && has_several_advices && !whole.next.is_empty() {
+        // The advice of the first fault does not speak for the calls that the others suggest.
+        let is_mixed = self.unverified > 1 || *whole.then == *RETRY_NOW;
+        if whole.rule > Rule::ScriptUnverifiable && is_mixed && !whole.next.is_empty() {
             whole.then = "Then retry, with the names and keys that they show.".into();
         }
         (Some(whole), self.tools)

@@ -20,6 +20,9 @@ use crate::wire::compose;
 use crate::wire::id::Id;
 use crate::wire::json::Json;
 
+const DO_NOT_RETRY: &str = "Do not retry it, or reach it another way, unless the user asks you to. \
+    Tell them that it did not run.";
+
 pub struct Question {
     id: Id,
     /// The call that is held for it.
@@ -79,19 +82,19 @@ impl Gate {
         }
     }
 
-    fn settle(&mut self, pending: PendingCall, mut assessment: Assessment, answer: Answer) {
+    fn settle(&mut self, mut pending: PendingCall, mut assessment: Assessment, answer: Answer) {
         self.record_answer(&pending, &assessment, answer);
-        if let Some(why_not) = answer.why_not() {
-            let names =
-                text::list(assessment.needing_approval().into_iter().map(Target::to_string), 8);
-            let why = format!("The user's policy has them approve each call of {names}. {why_not}");
-            let then = "Do not retry it, or reach it another way, unless the user asks you to. \
-                Tell them that it did not run.";
-            assessment.refusal = Some(Refusal::new(Rule::NotApproved, why, then));
-            for tool in assessment.tools.iter_mut().filter(|tool| !tool.needing_approval.is_empty())
-            {
-                tool.rule = Some(Rule::NotApproved);
-            }
+        let Some(why_not) = answer.why_not() else {
+            // The user may have taken minutes, in which a file or a custom tool can have changed.
+            pending.approved = assessment.needing_approval().into_iter().cloned().collect();
+            pending.forget_what_was_gathered();
+            return self.decide(pending);
+        };
+        let names = text::list(assessment.needing_approval().into_iter().map(Target::to_string), 8);
+        let why = format!("The user's policy has them approve each call of {names}. {why_not}");
+        assessment.refusal = Some(Refusal::new(Rule::NotApproved, why, DO_NOT_RETRY));
+        for tool in assessment.tools.iter_mut().filter(|tool| !tool.needing_approval.is_empty()) {
+            tool.rule = Some(Rule::NotApproved);
         }
         self.conclude(pending, assessment);
     }

@@ -103,3 +103,28 @@ fn the_user_is_asked_last_and_only_about_what_would_run() {
     session.gate.settings.observe = true;
     assert_eq!(session.read_file(), "allowed");
 }
+
+#[test]
+fn a_yes_does_not_cover_what_changed_while_the_user_was_asked() {
+    let mut session = with_a_user();
+    let body = "files.read_file(path: 'a')";
+    session.call("customize_tools", json!({"action": "define_custom", "name": "t", "body": body}));
+    let export = lookup(session.send("execute_tool", &execution("_custom/t", json!({}))));
+    let question = parse(answer(session.serve(&export)));
+    session.call("customize_tools", json!({"action": "import", "data": "{}"}));
+    session.world.custom_tools[0]["body"] = "files.edit_file(path: 'a', edits: [])".into();
+    let export = lookup(session.respond(&question, "result", yes()));
+    assert!(answer(session.serve(&export)).contains("which calls files/edit_file"));
+
+    let read = |session: &mut Session, mut effects: Vec<Effect>, script: &str| {
+        let Some(Effect::Read(file)) = effects.pop() else { panic!("the file was not read") };
+        answer(session.handle(Input::File(file.answer(|_| FileContent::Text(script.into())))))
+    };
+    let effects = session.send("run_slop", &json!({"file_path": "job"}));
+    let question = parse(read(&mut session, effects, "files.read_file(path: 'a')"));
+    let effects = session.respond(&question, "result", yes());
+    assert_eq!(
+        Refused::read(&read(&mut session, effects, "files.read_file(pth: 'a')")).rule,
+        "unknown-parameter"
+    );
+}
