@@ -24,7 +24,10 @@ impl Gate {
         }
         if self.settings.observe {
             pending.review = pending.call.id.as_ref().and_then(|id| Review::of(id, &assessment));
-        } else if !assessment.wanted.is_empty() && pending.call.id.is_some() && self.can_wait() {
+        } else if !assessment.wanted.is_empty()
+            && pending.call.id.is_some()
+            && self.can_wait_for_lookups()
+        {
             return self.hold_for_lookups(pending, assessment.wanted);
         } else if assessment.refusal.is_none() && !assessment.is_covered_by(&pending.approved) {
             return self.ask(pending, assessment);
@@ -42,7 +45,7 @@ impl Gate {
         };
         let rule = refusal.as_ref().map(|refusal| refusal.rule);
         let (id, conversation) = (pending.call.id.clone(), pending.conversation);
-        let whole = CallEvent {
+        let request = CallEvent {
             id,
             conversation,
             via,
@@ -52,7 +55,7 @@ impl Gate {
             glob: None,
             unchecked: false,
         };
-        self.record_call(&whole, tools);
+        self.record_call(&request, tools);
         match (refusal, operation) {
             (Some(refusal), operation) if decision == Decision::Refused => {
                 self.refuse(&pending, &operation, &refusal)
@@ -82,8 +85,9 @@ impl Gate {
         }
     }
 
-    pub(super) fn can_wait(&self) -> bool {
-        self.phase == Phase::Running && self.held.has_room()
+    pub(super) fn can_wait_for_lookups(&self) -> bool {
+        let is_child_there = matches!(self.phase, Phase::Running | Phase::HostEnded);
+        is_child_there && self.lookups.can_start(self.now) && self.held.has_room()
     }
 
     pub(super) fn hold_for_lookups(&mut self, mut pending: PendingCall, subjects: Vec<Subject>) {
@@ -94,23 +98,23 @@ impl Gate {
         self.held.hold(pending);
     }
 
-    /// Each tool gets a record of its own. `whole` gets one if theirs would not tell its rule.
-    fn record_call(&mut self, whole: &CallEvent, tools: Vec<ToolFinding>) {
-        if tools.iter().all(|tool| tool.rule != whole.rule) {
-            self.record(Event::Call(whole.clone()));
+    /// Each tool gets a record of its own. The `request` gets one if theirs would not tell its rule.
+    fn record_call(&mut self, request: &CallEvent, tools: Vec<ToolFinding>) {
+        if tools.iter().all(|tool| tool.rule != request.rule) {
+            self.record(Event::Call(request.clone()));
         }
         let mut faults = Vec::new();
         for tool in tools {
             let ToolFinding { target, rule, glob, unchecked, .. } = tool;
             let fault =
-                |fault| Event::Fault { id: whole.id.clone(), target: target.clone(), fault };
+                |fault| Event::Fault { id: request.id.clone(), target: target.clone(), fault };
             faults.extend(tool.faults.into_iter().map(fault).map(Effect::Record));
             self.record(Event::Call(CallEvent {
                 target: Some(target),
                 rule,
                 glob,
                 unchecked,
-                ..whole.clone()
+                ..request.clone()
             }));
         }
         self.effects.append(&mut faults);

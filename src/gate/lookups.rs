@@ -18,6 +18,9 @@ pub const TIMEOUT: Duration = Duration::from_secs(20);
 /// A server that is still starting is asked again after a pause, which doubles up to the longest.
 const FIRST_PAUSE: Duration = Duration::from_millis(25);
 const LONGEST_PAUSE: Duration = Duration::from_millis(400);
+/// A pipe ends its input right after its last call. Most lookups take milliseconds, so they get
+/// this long, or that call would be judged without them.
+const END_OF_INPUT_GRACE: Duration = Duration::from_millis(500);
 /// slop-mcp exits 1 if its input ends with a request open, so a cancelled one is awaited this long.
 const CANCEL_GRACE: Duration = Duration::from_millis(500);
 const MAX_CANCELLED: usize = 1024;
@@ -28,6 +31,8 @@ pub struct Lookups {
     open: BTreeMap<Subject, Lookup>,
     /// The requests that were cancelled and not yet answered, each with the time of that.
     cancelled: VecDeque<(Id, Instant)>,
+    /// Once the host's input has ended, every lookup is given up by this time.
+    last_deadline: Option<Instant>,
 }
 
 struct Lookup {
@@ -49,9 +54,21 @@ impl Lookups {
         !self.open.is_empty() || !self.cancelled.is_empty()
     }
 
-    /// Until when the child's input should stay open for the replies to cancelled requests.
-    pub fn cancellations_awaited_until(&self) -> Option<Instant> {
-        self.cancelled.back().map(|(_, cancelled_at)| *cancelled_at + CANCEL_GRACE)
+    pub fn can_start(&self, now: Instant) -> bool {
+        self.last_deadline.is_none_or(|deadline| now < deadline)
+    }
+
+    pub fn on_end_of_input(&mut self, now: Instant) {
+        let deadline = *self.last_deadline.insert(now + END_OF_INPUT_GRACE);
+        for lookup in self.open.values_mut() {
+            lookup.give_up_at = lookup.give_up_at.min(deadline);
+        }
+    }
+
+    /// Until when the child's input should stay open for lookups, at the least.
+    pub fn awaited_until(&self, now: Instant) -> Option<Instant> {
+        let cancelled = self.cancelled.back().map(|(_, cancelled_at)| *cancelled_at + CANCEL_GRACE);
+        self.next_deadline().or(cancelled.filter(|until| *until > now))
     }
 
     pub fn next_deadline(&self) -> Option<Instant> {
@@ -89,7 +106,7 @@ impl Gate {
                 protocol: protocol.clone(),
                 stage,
                 next_pause: FIRST_PAUSE,
-                give_up_at: self.now + TIMEOUT,
+                give_up_at: self.lookups.last_deadline.unwrap_or(self.now + TIMEOUT),
             };
             self.lookups.open.insert(subject.clone(), lookup);
         }
@@ -126,19 +143,13 @@ impl Gate {
         for subject in self.lookups.subjects_where(|lookup| lookup.give_up_at <= now) {
             self.give_up(&subject);
         }
-        let is_rested =
+        let is_due =
             |lookup: &Lookup| matches!(lookup.stage, Stage::Paused { until } if until <= now);
-        for subject in self.lookups.subjects_where(is_rested) {
+        for subject in self.lookups.subjects_where(is_due) {
             if let Some(lookup) = self.lookups.open.remove(&subject) {
                 let stage = self.send_lookup(&subject, &lookup.protocol);
                 self.lookups.open.insert(subject, Lookup { stage, ..lookup });
             }
-        }
-    }
-
-    pub(super) fn give_up_lookups(&mut self) {
-        for subject in self.lookups.subjects_where(|_| true) {
-            self.give_up(&subject);
         }
     }
 

@@ -119,7 +119,7 @@ impl Gate {
             Input::ConversationReset => self.on_conversation_event(&ConversationEvent::Reset),
             Input::HostEnded if self.phase == Phase::Running => {
                 self.phase = Phase::HostEnded;
-                self.give_up_lookups();
+                self.lookups.on_end_of_input(now);
                 self.give_up_questions();
             }
             Input::HostEnded => {}
@@ -137,8 +137,7 @@ impl Gate {
         match self.phase {
             Phase::Running => self.wake_at(self.lookups.next_deadline()),
             Phase::HostEnded => {
-                let awaited =
-                    self.lookups.cancellations_awaited_until().filter(|until| *until > self.now);
+                let awaited = self.lookups.awaited_until(self.now);
                 self.wake_at(awaited);
                 if awaited.is_none() && self.requests.is_empty() && self.held.is_empty() {
                     self.phase = Phase::AllAnswered;

@@ -35,7 +35,7 @@ impl Gate {
             return;
         }
         if !assessment.wanted.is_empty() {
-            if self.can_wait() {
+            if self.can_wait_for_lookups() {
                 self.hold_for_lookups(pending, assessment.wanted);
             }
             return;

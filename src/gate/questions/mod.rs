@@ -6,7 +6,6 @@ mod form;
 
 use form::Answer;
 
-use super::Gate;
 use super::door::Effect;
 use super::event::Event;
 use super::held::PendingCall;
@@ -14,6 +13,7 @@ use super::ids::Ticket;
 use super::input::call::Intent;
 use super::judge::Assessment;
 use super::refusal::{Refusal, Rule};
+use super::{Gate, Phase};
 use crate::slop::Target;
 use crate::text;
 use crate::wire::compose;
@@ -35,7 +35,7 @@ impl Gate {
         if !self.terms.has_elicitation {
             return self.settle(pending, assessment, Answer::CannotAsk);
         }
-        if pending.call.id.is_none() || !self.can_wait() {
+        if pending.call.id.is_none() || self.phase != Phase::Running || !self.held.has_room() {
             return self.settle(pending, assessment, Answer::NotReached);
         }
         let arguments = match &pending.call.intent {

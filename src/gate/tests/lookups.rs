@@ -47,18 +47,29 @@ fn a_lookup_that_hangs_is_cancelled_and_its_late_reply_teaches_nothing() {
 fn a_cancelled_call_gets_no_answer_and_keeps_nothing_open() {
     let (mut session, request) = holding();
     assert!(session.cancel(1).is_empty());
-    assert_eq!(lookup(session.handle(Input::HostEnded))["params"]["requestId"], request["id"]);
+    assert!(session.handle(Input::HostEnded).is_empty());
+    assert_eq!(lookup(session.wait())["params"]["requestId"], request["id"]);
     assert!(matches!(session.wait()[..], [Effect::AllAnswered]));
     assert!(session.handle(Input::ChildEnded { status: 0 }).is_empty());
 }
 
 #[test]
-fn the_end_of_input_awaits_the_reply_to_a_cancelled_lookup() {
+fn a_call_just_before_the_end_of_input_still_gets_its_lookup() {
     let (mut session, request) = holding();
-    assert!(matches!(
-        session.handle(Input::HostEnded)[..],
-        [Effect::ToChild(_), Effect::ToHost(_)]
-    ));
+    assert!(session.handle(Input::HostEnded).is_empty());
+    let [Effect::ToHost(refusal), Effect::AllAnswered] = &session.serve(&request)[..] else {
+        panic!()
+    };
+    assert!(Refused::read(refusal).next.is_empty());
+}
+
+#[test]
+fn the_end_of_input_cancels_a_slow_lookup_and_awaits_its_reply() {
+    let (mut session, request) = holding();
+    let ended = session.now;
+    session.handle(Input::HostEnded);
+    assert!(matches!(session.wait()[..], [Effect::ToChild(_), Effect::ToHost(_)]));
+    assert!((session.now - ended).as_secs() < 1);
     assert!(matches!(session.serve(&request)[..], [Effect::AllAnswered]));
 }
 
