@@ -2,16 +2,19 @@
 
 use super::Judge;
 use super::situation::Situation;
+use crate::gate::held::LookupOutcome;
+use crate::gate::input::call::Intent;
 use crate::gate::memory::attempts::Attempt;
 use crate::gate::memory::catalog::Server;
 use crate::gate::memory::ledger::Shown;
+use crate::gate::policy::Source;
 use crate::gate::refusal::{Refusal, Rule, Told};
 use crate::gate::settings::Discovery;
 use crate::nearest;
 use crate::slop::call::ServerChange;
-use crate::slop::discovery::{State, UNCUT_CHARACTERS};
+use crate::slop::discovery::{State, Subject, UNCUT_CHARACTERS};
 use crate::slop::suggestion::Suggestion;
-use crate::slop::{Target, is_builtin_server};
+use crate::slop::{CUSTOM, Target, is_builtin_server};
 use crate::text::{self, display_name};
 
 const RETRY: &str = "Then retry, with the keys that the schema names.";
@@ -103,6 +106,13 @@ impl Judge<'_> {
             }
             _ => unconfirmed(format!("the server \"{server_name}\" exists")),
         };
+        let failed = (Subject::Server(target.server.clone()), LookupOutcome::Failed);
+        if self.pending.lookups.contains(&failed) {
+            return format!(
+                "{lack} The guard could not look it up. While any server is busy or hangs, slop-mcp \
+                 answers no get_metadata."
+            );
+        }
         if !self.conversations.ledgers().any(|ledger| ledger.has_schema(target)) {
             return lack;
         }
@@ -176,6 +186,9 @@ impl Judge<'_> {
             return self.search_or_give_up(refusal, target);
         };
         refusal.why += &format!(" Did you mean {meant}?");
+        if meant.server == CUSTOM && !matches!(self.pending.call.intent, Intent::Execute(_)) {
+            refusal.why += " No script can call that one. It runs through execute_tool.";
+        }
         if self.attempts.contains(Attempt::Misnamed(target)) && self.ledger.has_schema(meant) {
             refusal.then = "Retry under that name, whose schema this conversation has seen.".into();
             return refusal;
@@ -218,6 +231,23 @@ impl Judge<'_> {
             "Use a tool that exists. If this one should, tell the user: a tool that slop-mcp \
             does not show can run once they have made it exempt in the guard's settings."
                 .into();
+        refusal
+    }
+
+    /// A slip in the name of an allowed tool is denied too, so the agent is told what is allowed.
+    pub(super) fn with_allowed(
+        &self,
+        mut refusal: Refusal,
+        target: &Target,
+        source: &Source,
+    ) -> Refusal {
+        let globs = self.policy.allow.iter().filter(|glob| glob.source == *source);
+        refusal.why += &self.real_names(
+            "It allows",
+            &target.to_string(),
+            globs.map(|glob| glob.pattern.as_str()),
+        );
+        refusal.then = "If you meant one of those, retry under its name. Otherwise do without it, or ask the user.".into();
         refusal
     }
 

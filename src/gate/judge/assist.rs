@@ -17,7 +17,7 @@ const UPSTREAM_KEYS_SHOWN: usize = 24;
 pub const RETRY_NOW: &str = "Retry now, with the names and keys above. No other call is needed.";
 
 impl Judge<'_> {
-    pub(super) fn refuse_unshown(&mut self, target: &Target) -> Refusal {
+    pub(super) fn refuse_blind(&mut self, target: &Target) -> Refusal {
         let situation = self.classify(target);
         self.refuse_in(&situation, target)
     }

@@ -160,8 +160,8 @@ impl<'g> Judge<'g> {
             Ok(Some(admitted)) => match wrong_field
                 .or_else(|| fields::stray_key(&execution.stray_keys, admitted.schema()))
             {
-                Some(wrong_field) if admitted.is_unseen => {
-                    Some(wrong_field.with_advice_of(self.refuse_unshown(&tool.target)))
+                Some(wrong_field) if admitted.is_blind => {
+                    Some(wrong_field.with_advice_of(self.refuse_blind(&tool.target)))
                 }
                 Some(wrong_field) => Some(wrong_field),
                 None => self.parameters(&mut tool, admitted, execution),

@@ -41,13 +41,22 @@ impl<'g> Judge<'g> {
         if catalog.is_absent(&target.server) {
             return Situation::NoSuchServer { meant: meant.and_then(|meant| self.confirm(meant)) };
         }
-        let looks_wrong = meant.is_some() || self.was_made(&Suggestion::Show(target.clone()));
+        let was_missed = self.was_made(&Suggestion::Show(target.clone()));
+        let looks_wrong = was_missed || meant.is_some();
         let outcome =
             (looks_wrong || self.needs_lookup(target)).then(|| self.look_up_server(&target.server));
         if outcome == Some(LookupOutcome::NotFound) {
             self.look_up(Subject::Servers);
             return Situation::Unconfirmed { meant };
         }
+        // The list of servers still comes while `get_metadata` is stalled, and settles that name.
+        let has_failed = outcome == Some(LookupOutcome::Failed);
+        if has_failed && meant.is_some() && !catalog.is_registered(&target.server) {
+            self.look_up(Subject::Servers);
+        }
+        // That another server has a tool of this name says nothing against this one's.
+        let is_settled = has_failed && catalog.is_registered(&target.server);
+        let meant = meant.filter(|meant| !is_settled || meant.server == target.server);
         match catalog.server(&target.server) {
             Some(server)
                 if is_out(server) || (server.state == State::Connecting && outcome.is_some()) =>
@@ -61,7 +70,7 @@ impl<'g> Judge<'g> {
             {
                 Situation::NoSuchTool { server, meant }
             }
-            _ if looks_wrong && !is_known => Situation::Unconfirmed { meant },
+            _ if (was_missed || meant.is_some()) && !is_known => Situation::Unconfirmed { meant },
             _ => Situation::NotShown,
         }
     }

@@ -4,6 +4,7 @@ use super::situation::Situation;
 use super::{Judge, ToolFinding};
 use crate::gate::memory::definition::Definition;
 use crate::gate::memory::ledger::Shown;
+use crate::gate::policy::Denial;
 use crate::gate::refusal::{Refusal, Rule};
 use crate::gate::settings::Discovery;
 use crate::schema::{Budget, Findings, Fit, Mode, Schema};
@@ -15,7 +16,7 @@ use crate::slop::{CLI, CUSTOM, is_builtin_server};
 pub struct Admitted<'g> {
     pub definition: &'g Definition,
     /// The conversation has not seen the schema, and the guard vouches for the call in its place.
-    pub is_unseen: bool,
+    pub is_blind: bool,
 }
 
 impl<'g> Admitted<'g> {
@@ -41,17 +42,18 @@ impl<'g> Judge<'g> {
             self.ledger.shown(target),
             Some(Shown::Schema { after }) if is_exempt || after < self.pending.position
         );
+        let current = self.catalog.current_definition(target);
         if !is_shown {
             tool.glob = tool.glob.take().or(exemption.map(|glob| glob.pattern.to_string()));
-            return match self.catalog.current_definition(target) {
+            return match current {
                 _ if is_exempt => Ok(None),
                 Some(definition) if self.discovery == Discovery::Auto => {
-                    Ok(Some(Admitted { definition, is_unseen: true }))
+                    Ok(Some(Admitted { definition, is_blind: true }))
                 }
-                _ => Err(self.refuse_unshown(target)),
+                _ => Err(self.refuse_blind(target)),
             };
         }
-        let definition = match self.catalog.current_definition(target) {
+        let definition = match current {
             Some(definition) => Some(definition),
             None if target.server == CLI => None,
             None => match self.classify(target) {
@@ -62,8 +64,9 @@ impl<'g> Judge<'g> {
                 situation => return Err(self.refuse_in(&situation, target)),
             },
         };
-        tool.unchecked = definition.is_none();
-        Ok(definition.map(|definition| Admitted { definition, is_unseen: false }))
+        // A schema in doubt is better than none, but it may not be the one that the server has.
+        tool.unchecked = current.is_none();
+        Ok(definition.map(|definition| Admitted { definition, is_blind: false }))
     }
 
     /// The parameter check, whose faults are kept in `tool` for the audit.
@@ -75,7 +78,7 @@ impl<'g> Judge<'g> {
     ) -> Option<Refusal> {
         let is_command_line = tool.target.server == CLI;
         let has_schema = admitted.definition.schema.is_some();
-        let mode = match admitted.is_unseen {
+        let mode = match admitted.is_blind {
             // slop-mcp checks the values of such a tool itself, and places its positional arguments.
             _ if is_command_line && has_schema => Mode::KeysOnly,
             true => Mode::EveryKeyDeclared,
@@ -86,14 +89,14 @@ impl<'g> Judge<'g> {
         let rule = match findings.fit() {
             Fit::UnknownKey => Rule::UnknownParameter,
             Fit::InvalidValue => Rule::InvalidParameter,
-            Fit::Unchecked | Fit::UndeclaredKeys if admitted.is_unseen => {
+            Fit::Unchecked | Fit::UndeclaredKeys if admitted.is_blind => {
                 self.missing_step(&tool.target)
             }
             Fit::Fits | Fit::Unchecked | Fit::UndeclaredKeys => return None,
         };
         let refusal = |why: String| Refusal::new(rule, why, "Correct the parameters and retry.");
         let show = [Suggestion::Show(tool.target.clone())];
-        let refusal = if admitted.is_unseen {
+        let refusal = if admitted.is_blind {
             self.with_schema(refusal(findings.explain_faults()).with_next(show), &tool.target)
         } else if is_builtin_server(&tool.target.server) {
             self.with_hidden_keys(refusal(findings.explain_faults()), &tool.target)
@@ -114,6 +117,9 @@ impl<'g> Judge<'g> {
         let denial = names().find_map(|target| self.policy.denial(target));
         let question = names().find_map(|target| self.policy.question(target));
         match (denial, question) {
+            (Some(denial @ Denial::NotAllowedBy(source)), _) => {
+                return Err(self.with_allowed(tool.deny(denial), &tool.target, source));
+            }
             (Some(denial), _) => return Err(tool.deny(denial)),
             (None, Some(glob)) => tool.ask(glob),
             (None, None) => {}

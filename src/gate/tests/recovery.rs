@@ -96,14 +96,38 @@ fn a_near_name_that_exists_is_not_corrected() {
     );
 }
 
-#[test]
-fn without_a_lookup_next_shows_both_the_hint_and_the_name_as_given() {
+/// A session that has seen `files`, and whose lookup of `filesystem` has timed out.
+fn with_get_metadata_stalled() -> (Session, Value) {
     let mut session = Session::new();
     session.call("get_metadata", json!({"mcp_name": "files"}));
     lookup(session.send("execute_tool", &execution("filesystem/read_file", json!({}))));
+    let list = lookup(session.wait().split_off(1));
+    (session, list)
+}
+
+#[test]
+fn a_stalled_lookup_does_not_send_the_agent_to_another_server() {
+    let (mut session, list) = with_get_metadata_stalled();
+    session.world.servers.insert("filesystem".into(), Server::new(json!({"read_file": {}})));
+    insta::assert_snapshot!(Refused::read(&answer(session.serve(&list))).text);
+}
+
+#[test]
+fn without_any_lookup_next_shows_both_the_hint_and_the_name_as_given() {
+    let (mut session, _) = with_get_metadata_stalled();
     let refused = Refused::read(&answer(session.wait().split_off(1)));
     let shown: Vec<_> = refused.next.iter().map(|call| call["arguments"].clone()).collect();
     assert_eq!(shown, [showing("filesystem/read_file"), showing("files/read_file")]);
+}
+
+#[test]
+fn a_call_that_passes_on_a_schema_in_doubt_is_recorded_as_unchecked() {
+    let mut session = Session::new();
+    session.world.files().state = "cached";
+    session.call("get_metadata", json!({"verbose": true}));
+    lookup(session.send("execute_tool", &reading()));
+    assert!(matches!(session.wait()[..], [Effect::ToChild(_), Effect::Release(_)]));
+    assert!(matches!(session.events.last(), Some(Event::Call(CallEvent { unchecked: true, .. }))));
 }
 
 #[test]

@@ -55,3 +55,11 @@ fn too_many_template_files_are_given_as_the_reason() {
         Session::new().script(&script(300)).unwrap().text.contains("more than 256 template files")
     );
 }
+
+#[test]
+fn a_script_is_not_advised_to_call_a_custom_tool() {
+    let mut session = Session::in_mode(Discovery::Auto);
+    session.world.custom_tools.push(json!({"name": "hi", "body": "1"}));
+    session.call("search_tools", json!({}));
+    assert!(session.script("custom.hi()").unwrap().text.contains("It runs through execute_tool."));
+}
