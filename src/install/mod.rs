@@ -37,21 +37,16 @@ use std::io;
 pub use client::{Client, ClientError};
 pub use commands::Mode;
 pub use entry::serves_on_a_port;
+pub use hooks::HookFlags;
 pub use host::Scope;
 pub use hosts::{HostName, host_names};
 pub use output::Output;
 pub use probe::Trust;
 
-use crate::hook::Dialect;
 use crate::settings::Flags;
 use paths::Paths;
 use program::{Copies, Program};
 use setup::Context;
-
-/// How the hook answers the host of this name. `None` if there is no such host.
-pub fn hook_dialect(host_name: &str) -> Option<Dialect> {
-    host_name.parse().ok().map(HostName::dialect)
-}
 
 pub fn install(
     hosts: &[HostName],
