@@ -9,9 +9,10 @@ use crate::shell::word_list::WordList;
 const SLOP_MCP: WordList = WordList("slop-mcp slop-mcp-linux* slop-mcp-darwin* slop-mcp-windows*");
 /// Subcommands and flags that can as well be a folder, a search term or a feature.
 const DOUBTFUL_WORDS: WordList = WordList("mcp mcp-serve mcp-server mcp-stdio --mcp");
-/// Programs that serve with such a word alone, and are common enough to be met unregistered.
-const SERVE_ON_DOUBTFUL_WORD: WordList =
-    WordList("basic-memory dagger dart gk gopls mise ng nx semgrep snyk trivy");
+/// Programs that serve with such a word alone. They are denied even where they are not registered.
+const SERVE_ON_DOUBTFUL_WORD: WordList = WordList(
+    "agnt basic-memory chunkhound dagger dart gk gopls lci mise ng nx semgrep snyk tman trivy",
+);
 /// Agents, whose `mcp` subcommand manages their own servers.
 const HOSTS: WordList = WordList("claude codex copilot cursor-agent gemini kiro-cli opencode qwen");
 
