@@ -3,7 +3,7 @@
 //! A request's `review` and `result` come after its `call` records, in either order. So a request
 //! is counted only when it is old, when its id is used again, or at the end of the log.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::mem;
 
 use super::summary::{Blind, WouldRefuse};
@@ -33,12 +33,23 @@ struct Request {
     /// One refusal among its reviews decides.
     review: Option<Decision>,
     outcome: Option<Outcome>,
+    /// The tools that it called before their discovery, until each has its review.
+    unreviewed_tools: HashSet<Key>,
+    right_tools: u64,
+    wrong_tools: u64,
+}
+
+/// What a review says of the one tool that it names, whatever else its script calls.
+#[derive(Clone, Copy)]
+pub enum BlindCall {
+    Right,
+    Wrong,
 }
 
 #[derive(Default)]
 struct Totals {
     blind: Blind,
-    refused_by_all: u64,
+    would_refuse: WouldRefuse,
 }
 
 impl Observed {
@@ -54,19 +65,37 @@ impl Observed {
         }
         request.calls += 1;
         request.is_observed |= call.decision == Decision::Observed;
-        request.is_refused_by_all |=
-            call.rule.as_deref().is_some_and(|rule| !DISCOVERY_RULES.contains(&rule));
+        match call.rule.as_deref() {
+            Some(rule) if DISCOVERY_RULES.contains(&rule) => {
+                request
+                    .unreviewed_tools
+                    .insert(Key::of((call.server.as_ref(), call.tool.as_ref())));
+            }
+            Some(_) => request.is_refused_by_all = true,
+            None => {}
+        }
         if self.newer.len() >= GENERATION_SIZE {
             self.count_older();
         }
         self.newer.insert(key, request);
     }
 
-    pub fn add_review(&mut self, guard: &str, review: &Review<'_>) {
-        if let Some(request) = self.request(Key::of((guard, review.id.as_ref())))
-            && request.review != Some(Decision::Refused)
-        {
+    /// This is `None` for a sound tool whose schema was known, and for a call that is not in the log.
+    pub fn add_review(&mut self, guard: &str, review: &Review<'_>) -> Option<BlindCall> {
+        let request = self.request(Key::of((guard, review.id.as_ref())))?;
+        if request.review != Some(Decision::Refused) {
             request.review = Some(review.decision);
+        }
+        let tool = Key::of((Some(&review.server), Some(&review.tool)));
+        let was_blind = request.unreviewed_tools.remove(&tool);
+        if review.rule.is_some() {
+            request.wrong_tools += 1;
+            Some(BlindCall::Wrong)
+        } else if was_blind {
+            request.right_tools += 1;
+            Some(BlindCall::Right)
+        } else {
+            None
         }
     }
 
@@ -80,10 +109,7 @@ impl Observed {
         for request in self.older.values().chain(self.newer.values()) {
             self.totals.count(request);
         }
-        let Totals { blind, refused_by_all } = self.totals;
-        let auto_at_least = refused_by_all + blind.wrong;
-        let auto_at_most = auto_at_least + blind.unreviewed;
-        (blind, WouldRefuse { strict: auto_at_most + blind.right, auto_at_least, auto_at_most })
+        (self.totals.blind, self.totals.would_refuse)
     }
 
     fn request(&mut self, key: Key) -> Option<&mut Request> {
@@ -101,17 +127,23 @@ impl Observed {
 
 impl Totals {
     fn count(&mut self, request: &Request) {
-        if request.is_refused_by_all {
-            self.refused_by_all += request.calls;
-        } else if request.review == Some(Decision::Refused) {
-            self.blind.wrong += request.calls;
-            if request.outcome == Some(Outcome::Ok) {
-                self.blind.wrong_succeeded += request.calls;
-            }
-        } else if request.is_observed && request.review.is_some() {
-            self.blind.right += request.calls;
+        let Self { blind, would_refuse } = self;
+        blind.right += request.right_tools;
+        blind.wrong += request.wrong_tools;
+        if request.outcome == Some(Outcome::Ok) {
+            blind.wrong_succeeded += request.wrong_tools;
+        }
+
+        if request.is_refused_by_all || request.review == Some(Decision::Refused) {
+            would_refuse.strict += request.calls;
+            would_refuse.auto_at_least += request.calls;
+            would_refuse.auto_at_most += request.calls;
         } else if request.is_observed {
-            self.blind.unreviewed += request.calls;
+            would_refuse.strict += request.calls;
+            if request.review.is_none() {
+                would_refuse.auto_at_most += request.calls;
+                blind.unreviewed += request.unreviewed_tools.len() as u64;
+            }
         }
     }
 }

@@ -81,7 +81,7 @@ pub struct Blind {
 }
 
 /// How many of the calls that `--observe` let run each mode of discovery would have refused.
-#[derive(Serialize)]
+#[derive(Default, Serialize)]
 pub struct WouldRefuse {
     pub strict: u64,
     pub auto_at_least: u64,

@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 
 use super::guards::Guards;
 use super::input::Entry;
-use super::observed::Observed;
+use super::observed::{BlindCall, Observed};
 use super::retries::Retries;
 use super::summary::{Calls, KeyRow, Stopped, Summary, ToolRow};
 use super::table::{Key, Table, kept};
@@ -132,11 +132,12 @@ impl Tally {
     }
 
     fn add_review(&mut self, guard: &str, review: &Review<'_>) {
-        self.observed.add_review(guard, review);
-        if let Some(row) = self.tool_row(Some(&review.server), &review.tool) {
-            match review.rule {
-                Some(_) => row.blind_wrong += 1,
-                None => row.blind_right += 1,
+        if let Some(call) = self.observed.add_review(guard, review)
+            && let Some(row) = self.tool_row(Some(&review.server), &review.tool)
+        {
+            match call {
+                BlindCall::Right => row.blind_right += 1,
+                BlindCall::Wrong => row.blind_wrong += 1,
             }
         }
     }

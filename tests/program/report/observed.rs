@@ -82,6 +82,30 @@ fn a_sound_tool_is_not_blamed_for_its_script() {
 }
 
 #[test]
+fn the_headline_and_the_tables_judge_each_tool_of_a_script_alike() {
+    let sound = |tool| {
+        let mut record = review(1, tool, None);
+        record["decision"] = "refused".into();
+        record
+    };
+    let summary = summary(log([
+        blind(1, "edit"),
+        blind(1, "read"),
+        call(1, "known", "observed", None),
+        review(1, "edit", GUESSED),
+        sound("read"),
+        sound("known"),
+        result(1, "ok"),
+    ]));
+    let blind = json!({"right": 1, "wrong": 1, "wrong_succeeded": 1, "unreviewed": 0});
+    assert_eq!(summary["blind"], blind);
+    assert_eq!(summary["would_refuse"]["auto_at_least"], 3);
+    let rows = summary["tools"].as_array().unwrap().iter();
+    let rows = rows.map(|row| json!([row["tool"], row["blind_right"], row["blind_wrong"]]));
+    assert_eq!(Value::from_iter(rows), json!([["edit", 0, 1], ["read", 1, 0], ["run_slop", 0, 0]]));
+}
+
+#[test]
 fn an_allowed_call_can_turn_out_wrong() {
     assert_eq!(
         would_refuse([call(1, "edit", "allowed", None), review(1, "edit", GUESSED)]),
