@@ -7,7 +7,7 @@ use super::input::call::Intent;
 use super::input::files::{FileAnswer, FileFacts, FileRequest};
 use super::judge::{Assessment, Judge, Operation, ToolFinding};
 use super::memory::attempts::Attempt;
-use super::refusal::{Refusal, Told};
+use super::refusal::{Refusal, Rule, Told};
 use super::requests::Purpose;
 use super::{Gate, Phase};
 use crate::slop::Target;
@@ -106,6 +106,9 @@ impl Gate {
         let mut faults = Vec::new();
         for tool in tools {
             let ToolFinding { target, rule, glob, unchecked, .. } = tool;
+            // A glob that matches has decided nothing where another rule refuses the tool.
+            let glob =
+                glob.filter(|_| matches!(rule, None | Some(Rule::Denied | Rule::NotApproved)));
             let fault =
                 |fault| Event::Fault { id: request.id.clone(), target: target.clone(), fault };
             faults.extend(tool.faults.into_iter().map(fault).map(Effect::Record));

@@ -97,6 +97,12 @@ fn the_question_shows_what_would_run_as_inert_and_clipped_text() {
 fn the_user_is_asked_last_and_only_about_what_would_run() {
     let mut session = with_a_user();
     assert_eq!(rule(session.execute("files/read_file", json!({"pth": "a"}))), "unknown-parameter");
+    assert!(
+        session
+            .events
+            .iter()
+            .all(|event| !matches!(event, Event::Call(call) if call.glob.is_some()))
+    );
     let definition =
         json!({"action": "define_custom", "name": "x", "body": "files.read_file(path: 'a')"});
     assert!(session.call("customize_tools", definition).is_none());
