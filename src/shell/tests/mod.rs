@@ -9,7 +9,7 @@ use crate::slop::config::{Server, Transport};
 const REQUEST: &str = r#"'{"jsonrpc":"2.0","id":7,"method":"tools/call"}'"#;
 
 fn place() -> Place {
-    Place { directory: "/work/app".into(), home: Some("/home/me".into()) }
+    Place { directory: "/src/app".into(), home: Some("/home/me".into()) }
 }
 
 /// In a command, REQUEST stands for an MCP request and ⏎ for a newline.
@@ -53,7 +53,7 @@ fn the_denial_names_the_command_and_the_way_forward() {
 
 #[test]
 fn an_exemption_matches_a_program_a_path_or_a_registered_name() {
-    let exempt = ["notes-*", "/work/app/**", "backend"].map(|glob| glob.parse().unwrap()).into();
+    let exempt = ["notes-*", "/src/app/**", "backend"].map(|glob| glob.parse().unwrap()).into();
     let rules = Rules { exempt, ..registered(&[("backend", "acme mcp")]) };
     let allowed = "
         npx @acme/notes-mcp@2
