@@ -4,8 +4,8 @@ import path from "node:path";
 
 // From the top down. docs/architecture.md says what each is for.
 const LAYERS = [
-  ...["main", "lib", "fuzz", "cli", "install", "hook", "shell", "report", "relay", "audit", "settings"],
-  ...["gate", "schema", "slop", "wire", "reset", "os", "nearest", "text", "testing"],
+  ...["main", "lib", "testing", "cli", "install", "hook", "shell", "report", "relay", "audit", "settings"],
+  ...["gate", "schema", "slop", "wire", "reset", "os", "nearest", "text"],
 ];
 
 function* rustFiles(folder) {
@@ -36,7 +36,10 @@ for (const file of rustFiles("src")) {
   const root = new RegExp(`\\b(?:crate::|(?:super::){${modules.length}})`, "g");
   for (const { 0: prefix, index } of code.matchAll(root)) {
     const line = code.slice(0, index).split("\n").length;
+    const isInTests = modules.includes("tests") || code.slice(0, index).includes("#[cfg(test)]\nmod tests {");
     for (const name of firstNames(code.slice(index + prefix.length))) {
+      // The tests of every layer may use what `testing` offers.
+      if (isInTests && name === "testing") continue;
       const isAbove = LAYERS.slice(0, LAYERS.indexOf(layer)).includes(name);
       if (isAbove) faults.push(`${file}:${line}: ${layer} imports ${name}, which stands above it`);
     }

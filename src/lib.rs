@@ -1,14 +1,26 @@
-//! The guard is a program, and offers no library: outside `cargo fuzz` this crate root is empty.
+//! A guard around slop-mcp that refuses blind and guessed tool calls.
+//!
+//! This library serves the program and its tests only, and may change in any release.
+//! docs/architecture.md has the layers. Each imports only those listed after it there.
 
-#![cfg(fuzzing)]
-// The fuzz targets reach only a part of each layer.
-#![allow(dead_code, unused_imports)]
+#![doc(hidden)]
 
-pub mod fuzz;
+mod audit;
+mod cli;
 mod gate;
+mod hook;
+mod install;
 mod nearest;
+mod os;
+mod relay;
+mod report;
+mod reset;
 mod schema;
+mod settings;
 mod shell;
 mod slop;
+pub mod testing;
 mod text;
 mod wire;
+
+pub use cli::run;

@@ -127,7 +127,6 @@ pub fn check_glob_size(text: &str) -> Result<(), PatternError> {
     Ok(())
 }
 
-#[cfg(any(test, fuzzing))]
 impl Glob {
     pub fn from_flag(pattern: ToolPattern) -> Self {
         Self { pattern, source: Source::Flag }

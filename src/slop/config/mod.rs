@@ -9,7 +9,6 @@ mod servers;
 mod tokens;
 
 pub use cli::{CliKey, CliTool, KeyType, cli_tools};
-#[cfg(any(test, fuzzing))]
 pub use files::ConfigFile;
 pub use files::{nearest_project, read_cli_files, read_server_files};
 pub use servers::{Server, Transport, servers};

@@ -1,3 +1,3 @@
 #![no_main]
 
-libfuzzer_sys::fuzz_target!(|input: &[u8]| slop_mcp_guard::fuzz::frames(input));
+libfuzzer_sys::fuzz_target!(|input: &[u8]| slop_mcp_guard::testing::fuzz::frames(input));

@@ -1,3 +1,3 @@
 #![no_main]
 
-libfuzzer_sys::fuzz_target!(|input: &str| slop_mcp_guard::fuzz::script(input));
+libfuzzer_sys::fuzz_target!(|input: &str| slop_mcp_guard::testing::fuzz::script(input));

@@ -1,0 +1,11 @@
+//! What the unit tests, the program's tests, the fuzz targets and the benchmark share.
+
+pub mod fuzz;
+
+/// A property test with this configuration runs the same cases every time.
+#[cfg(test)]
+pub fn seeded(cases: u32) -> proptest::test_runner::Config {
+    use proptest::test_runner::{Config, RngSeed};
+
+    Config { cases, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() }
+}
