@@ -7,6 +7,7 @@
 
 mod audit;
 mod cli;
+mod client;
 mod gate;
 mod hook;
 mod install;

@@ -4,7 +4,6 @@
 //! `servers`, then `hooks`. `install` and `uninstall` save the edits. `doctor` reports the need for
 //! them, and starts the entries that are guarded already.
 
-mod client;
 mod commands;
 mod config;
 mod disk;
@@ -34,7 +33,6 @@ mod wrap;
 
 use std::io;
 
-pub use client::{Client, ClientError};
 pub use commands::Mode;
 pub use entry::serves_on_a_port;
 pub use hooks::HookFlags;

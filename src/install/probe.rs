@@ -8,7 +8,6 @@ use std::time::Duration;
 
 use serde_json::json;
 
-use super::client::{Client, ClientError};
 use super::entry::{Entry, Form};
 use super::host::{Scope, Shape};
 use super::paths::real;
@@ -16,6 +15,7 @@ use super::program;
 use super::setup::Setup;
 use super::source::Access;
 use super::stand_ins;
+use crate::client::{Client, ClientError};
 use crate::gate::REFUSAL_KEY;
 
 const CALL_TIMEOUT: Duration = Duration::from_secs(60);

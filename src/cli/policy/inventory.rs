@@ -8,7 +8,7 @@ use std::{env, io, thread};
 
 use serde_json::{Value, json};
 
-use crate::install::{Client, ClientError};
+use crate::client::{Client, ClientError};
 use crate::settings::NULL_DEVICE;
 use crate::slop::{CLI, CUSTOM, Target};
 use crate::text::{clip, escape_controls};
