@@ -5,19 +5,20 @@ use std::ffi::OsString;
 use argh::{EarlyExit, FromArgs};
 
 use super::output::{NAME, say, warn};
-use crate::hook::{self, Answer, Dialect, Verdict};
-use crate::install::{HookFlags, HostName};
+use crate::hook::{self, Answer, Dialect, HookFlags, Verdict};
+use crate::install::HostName;
 use crate::settings::separate_values;
 
 pub fn run(words: &[&str]) -> Result<i32, EarlyExit> {
     let flags = HookFlags::from_args(&[NAME, "hook"], words)?;
-    let dialect = flags.dialect();
-    let HookFlags { host: _, exempt, observe, audit_file, config } = flags;
+    let host = flags.host.as_deref().map(str::parse).transpose();
+    let host = host.map_err(|error| format!("Error parsing option '--host': {error}"))?;
+    let dialect = host.map_or_else(Dialect::default, HostName::dialect);
     // Gemini CLI would take a panic's own status for a denial.
     std::panic::set_hook(Box::new(move |panic| {
         std::process::exit(fail(dialect, panic.to_string()))
     }));
-    Ok(print(dialect.answer(hook::run(hook::Options { exempt, observe, audit_file, config }))))
+    Ok(print(dialect.answer(hook::run(flags))))
 }
 
 /// The dialect that a `hook` command line asks for, whatever else is wrong with the line. A usage

@@ -1,6 +1,7 @@
 //! `hook`: a host's payload goes in, and a verdict comes out.
 
 mod dialect;
+mod flags;
 mod payload;
 
 use std::io::{self, Read};
@@ -12,6 +13,7 @@ use std::{env, thread};
 use globset::Glob;
 
 pub use dialect::{Answer, Dialect, Verdict};
+pub use flags::HookFlags;
 use payload::{Event, ShellCall};
 
 use crate::audit::fields::Decision;
@@ -28,14 +30,6 @@ const MAX_COMMAND_BYTES: usize = 1 << 20;
 const CHECK_TIMEOUT: Duration = Duration::from_secs(2);
 const DRAIN_TIMEOUT: Duration = Duration::from_millis(250);
 const STACK_BYTES: usize = 16 << 20;
-
-/// The flags, which add to the settings files.
-pub struct Options {
-    pub exempt: Vec<Glob>,
-    pub config: Option<PathBuf>,
-    pub observe: bool,
-    pub audit_file: Option<PathBuf>,
-}
 
 #[derive(Debug, thiserror::Error)]
 enum Error {
@@ -58,26 +52,26 @@ enum Error {
 }
 
 /// Reads the payload on stdin, and acts on it.
-pub fn run(options: Options) -> Verdict {
-    handle_payload(options).unwrap_or_else(|error| Verdict::Failed { cause: error.to_string() })
+pub fn run(flags: HookFlags) -> Verdict {
+    handle_payload(flags).unwrap_or_else(|error| Verdict::Failed { cause: error.to_string() })
 }
 
-fn handle_payload(options: Options) -> Result<Verdict, Error> {
+fn handle_payload(flags: HookFlags) -> Result<Verdict, Error> {
     let mut bytes = Vec::new();
     io::stdin().take(MAX_PAYLOAD_BYTES).read_to_end(&mut bytes).map_err(Error::Input)?;
     let payload = String::from_utf8_lossy(text::strip_bom(&bytes));
     let payload = Json::parse(&payload).and_then(Json::object).ok_or(Error::Payload)?;
     match payload::read(&payload) {
-        Event::Shell(call) => return judge(call, options),
+        Event::Shell(call) => return judge(call, flags),
         Event::Reset => reset::announce().map_err(Error::Reset)?,
         Event::Other => {}
     }
     Ok(Verdict::NoObjection)
 }
 
-fn judge(call: ShellCall, options: Options) -> Result<Verdict, Error> {
+fn judge(call: ShellCall, flags: HookFlags) -> Result<Verdict, Error> {
     let workspace = env::current_dir().unwrap_or_default().join(&call.workspace);
-    let settings = options.merge_with_files(&workspace)?;
+    let settings = flags.merge_with_files(&workspace)?;
     let Some(denial) = check_in_time(call, workspace.clone(), settings.exempt.clone())? else {
         return Ok(Verdict::NoObjection);
     };
@@ -92,7 +86,7 @@ fn judge(call: ShellCall, options: Options) -> Result<Verdict, Error> {
     Ok(Verdict::Deny { reason })
 }
 
-impl Options {
+impl HookFlags {
     fn merge_with_files(self, workspace: &Path) -> Result<HookSettings, settings::Error> {
         let files = settings::load_for_hook(self.config.as_deref(), workspace)?;
         let audit_file = self.audit_file.as_deref().map(settings::expand_home).transpose()?;

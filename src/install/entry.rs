@@ -163,7 +163,7 @@ impl Reader<'_> {
             _ if shell::runs(&self.expand_all(words), &|launch| self.program.is(launch.name)) => {
                 State::GuardedByHand
             }
-            _ if serves_on_a_port(words) => State::OnPort,
+            _ if shell::serves_on_a_port(words) => State::OnPort,
             _ if self.runs_slop_mcp(words) => State::Bare,
             _ => self.state_of_unknown(words, name, texts),
         }
@@ -209,13 +209,6 @@ impl Reader<'_> {
     pub fn expand_all(self, words: &[String]) -> Vec<String> {
         words.iter().map(|word| self.expand(word)).collect()
     }
-}
-
-/// Whether the command has slop-mcp take its calls over HTTP, where the guard cannot see them.
-/// slop-mcp 0.15.0 has three spellings of the option, and no variable for it.
-pub fn serves_on_a_port(words: &[String]) -> bool {
-    let is_port = |word: &String| word == "--port" || word == "-p" || word.starts_with("--port=");
-    shell::runs(words, &|launch| shell::is_slop_mcp(launch) && launch.arguments.iter().any(is_port))
 }
 
 /// The guard's own name does not count.

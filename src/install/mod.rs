@@ -34,14 +34,13 @@ mod wrap;
 use std::io;
 
 pub use commands::Mode;
-pub use entry::serves_on_a_port;
-pub use hooks::HookFlags;
 pub use host::Scope;
 pub use hosts::{HostName, host_names};
 pub use output::Output;
 pub use probe::Trust;
 
 use crate::settings::Flags;
+pub use crate::shell::serves_on_a_port;
 use paths::Paths;
 use program::{Copies, Program};
 use setup::Context;

@@ -1,13 +1,14 @@
 //! Names whatever may start slop-mcp and is out of the reach of `install`.
 
 use super::config::{Config, Format};
-use super::entry::{Entry, State, mentions_slop_mcp, serves_on_a_port};
+use super::entry::{Entry, State, mentions_slop_mcp};
 use super::files::Files;
 use super::output::{Finding, Status};
 use super::program::NAME;
 use super::rules;
 use super::setup::Setup;
 use super::source::Access;
+use crate::shell::serves_on_a_port;
 
 /// The keys under which a subagent's front matter lists servers, without case, `-` or `_`.
 const SUBAGENT_SERVERS: &str = "mcpservers";

@@ -39,3 +39,10 @@ pub fn runs(words: &[String], is_wanted: &dyn Fn(&Launch<'_>) -> bool) -> bool {
     let pick = |invocation: &trace::Invocation<'_>| is_wanted(&invocation.launch).then_some(());
     trace::find_in_words(words, &Place::default(), pick).is_some()
 }
+
+/// Whether the command has slop-mcp take its calls over HTTP, where the guard cannot see them.
+/// slop-mcp 0.15.0 has three spellings of the option, and no variable for it.
+pub fn serves_on_a_port(words: &[String]) -> bool {
+    let is_port = |word: &String| word == "--port" || word == "-p" || word.starts_with("--port=");
+    runs(words, &|launch| is_slop_mcp(launch) && launch.arguments.iter().any(is_port))
+}

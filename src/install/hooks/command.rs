@@ -1,16 +1,13 @@
 //! The command of the guard's hook: `slop-mcp-guard hook --host NAME`, with its options.
 
-use std::path::{Path, PathBuf};
-
 use argh::FromArgs;
-use globset::Glob;
 
-use crate::hook::Dialect;
+use crate::hook::{Dialect, HookFlags};
 use crate::install::host::Hooks;
 use crate::install::hosts::HostName;
 use crate::install::program::Program;
 use crate::install::quoting::ShellKind;
-use crate::settings::{Flags, separate_values};
+use crate::settings::separate_values;
 
 #[derive(Clone, PartialEq, Eq)]
 pub struct HookCommand {
@@ -18,49 +15,21 @@ pub struct HookCommand {
     pub flags: HookFlags,
 }
 
-/// Reads a host's hook payload on stdin, and denies a shell command that would start an MCP server
-/// or pipe requests into one.
-#[derive(FromArgs, Clone, Default, PartialEq, Eq)]
-#[argh(help_triggers("-h", "--help"), example = "{command_name} --exempt 'weather-mcp*'")]
-pub struct HookFlags {
-    /// answer as this host expects; without it, a denial is exit status 2
-    #[argh(option, arg_name = "name")]
-    pub host: Option<HostName>,
-    /// allow servers whose name or path matches this glob; may be repeated
-    #[argh(option, arg_name = "glob")]
-    pub exempt: Vec<Glob>,
-    /// record what would be denied, and allow it
-    #[argh(switch)]
-    pub observe: bool,
-    /// append a record of each denial to this file
-    #[argh(option)]
-    pub audit_file: Option<PathBuf>,
-    /// read the user's settings from this file
-    #[argh(option, arg_name = "path")]
-    pub config: Option<PathBuf>,
+/// `None` if `hook` would reject these options.
+pub fn parse_flags(options: &[String]) -> Option<HookFlags> {
+    let flags = HookFlags::from_args(&[], &separate_values(options)).ok()?;
+    flags.host.iter().all(|name| name.parse::<HostName>().is_ok()).then_some(flags)
 }
 
-impl HookFlags {
-    /// `None` if `hook` would reject these options.
-    pub fn parse(options: &[String]) -> Option<Self> {
-        Self::from_args(&[], &separate_values(options)).ok()
-    }
-
-    pub fn dialect(&self) -> Dialect {
-        self.host.map_or_else(Dialect::default, HostName::dialect)
-    }
-
-    /// Takes over the options that the guard and its hook have in common.
-    pub fn follow(&mut self, flags: Flags) {
-        (self.observe, self.audit_file, self.config) =
-            (flags.observe, flags.audit_file, flags.config);
-    }
+pub fn dialect(flags: &HookFlags) -> Dialect {
+    let host = flags.host.as_ref().and_then(|name| name.parse().ok());
+    host.map_or_else(Dialect::default, HostName::dialect)
 }
 
 impl HookCommand {
     pub fn from_words(words: &[String], guard: &Program) -> Option<Self> {
         let [program, verb, options @ ..] = words else { return None };
-        let flags = HookFlags::parse(options)?;
+        let flags = parse_flags(options)?;
         (guard.is(program) && verb == "hook").then(|| Self { program: program.clone(), flags })
     }
 
@@ -74,21 +43,7 @@ impl HookCommand {
     }
 
     pub fn words(&self) -> Vec<String> {
-        let HookFlags { host, observe, audit_file, config, exempt } = &self.flags;
-        let path =
-            |path: &Option<PathBuf>| path.as_deref().map(|path| Path::display(path).to_string());
-        let valued = [
-            ("--host", host.map(|host| host.name().into())),
-            ("--audit-file", path(audit_file)),
-            ("--config", path(config)),
-        ];
-        let exempt = exempt.iter().map(|glob| ("--exempt", Some(glob.to_string())));
-        let mut words = vec![self.program.clone(), "hook".into()];
-        for (flag, value) in valued.into_iter().chain(exempt) {
-            words.extend(value.into_iter().flat_map(|value| [flag.into(), value]));
-        }
-        words.extend(observe.then(|| "--observe".into()));
-        words
+        [vec![self.program.clone(), "hook".into()], self.flags.to_args()].concat()
     }
 
     /// Where a hook that fails blocks the shell, the line succeeds even without the guard. Those

@@ -1,7 +1,7 @@
 //! A line that runs the guard's hook among other things, as a user may have written it.
 
-use super::command::HookFlags;
-use crate::hook::Dialect;
+use super::command::{dialect, parse_flags};
+use crate::hook::{Dialect, HookFlags};
 use crate::install::host::Hooks;
 use crate::install::program::Program;
 use crate::install::quoting::{first_command, split_at_blanks};
@@ -53,7 +53,7 @@ impl Handwritten {
     /// `None` if the hook would reject its options. Those that hold a variable cannot be judged.
     pub fn flags(&self) -> Option<HookFlags> {
         let has_variable = self.options.iter().any(|word| word.contains(['$', '%', '`']));
-        HookFlags::parse(&self.options).or_else(|| has_variable.then(HookFlags::default))
+        parse_flags(&self.options).or_else(|| has_variable.then(HookFlags::default))
     }
 
     /// Whether the hook gets the payload, and the host gets a denial that it understands.
@@ -63,14 +63,14 @@ impl Handwritten {
         if rest.starts_with('<') {
             return false;
         }
-        if flags.dialect() == Dialect::ExitStatus {
+        if dialect(&flags) == Dialect::ExitStatus {
             let passes_status_on = rest.ends_with("exit 2") || rest.ends_with("exit $?");
             let replaces_status =
                 rest.trim_end_matches(';').contains(['|', ';', '\n']) || rest.ends_with('&');
             return passes_status_on || !replaces_status;
         }
-        let is_understood = flags.dialect() == hooks.dialect
-            || flags.host.is_some_and(|host| hooks.shared_with == Some(host.name()));
+        let is_understood = dialect(&flags) == hooks.dialect
+            || flags.host.is_some_and(|host| hooks.shared_with == Some(&host));
         let redirects_stdout = |word: &str| [">", "1>", "&>"].iter().any(|to| word.starts_with(to));
         is_understood && !rest.split_whitespace().any(redirects_stdout)
     }

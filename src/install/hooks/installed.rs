@@ -2,9 +2,10 @@
 
 use regex_lite::Regex;
 
-use super::command::{HookCommand, HookFlags};
+use super::command::HookCommand;
 use super::handwritten::Handwritten;
 use crate::gate::CONVERSATION_TOOL;
+use crate::hook::HookFlags;
 use crate::install::config::Node;
 use crate::install::files::Files;
 use crate::install::host::{HookId, Hooks, Layout};

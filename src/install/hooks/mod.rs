@@ -9,8 +9,6 @@ mod lists;
 mod script;
 mod target;
 
-pub use command::HookFlags;
-
 use super::entry::Entry;
 use super::files::Files;
 use super::host::{Hooks, Layout, Scope};

@@ -2,8 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
-use super::command::{HookCommand, HookFlags};
-use crate::hook::Dialect;
+use super::command::HookCommand;
+use crate::hook::{Dialect, HookFlags};
 use crate::install::entry::Entry;
 use crate::install::files::Files;
 use crate::install::host::{Hooks, Scope};
@@ -56,17 +56,16 @@ impl<'t> Target<'t> {
         let (context, host, scope) = (self.setup.context, self.setup.host.name, source.scope());
         let mut flags = current.map_or_else(HookFlags::default, |current| current.flags.clone());
         if current.is_none() || self.options.given.is_some() {
-            flags.follow(options::for_scope(
-                self.options.for_new(host, scope),
-                scope,
-                &context.paths,
-            ));
+            let guard =
+                options::for_scope(self.options.for_new(host, scope), scope, &context.paths);
+            (flags.observe, flags.audit_file, flags.config) =
+                (guard.observe, guard.audit_file, guard.config);
         }
         // A change that makes no difference to the answer is not worth another review.
         let is_answered_alike =
             current.is_some() && flags.host.is_none() && self.hooks.dialect == Dialect::default();
         if !(self.hooks.needs_review && is_answered_alike) {
-            flags.host = self.hooks.shared_with.unwrap_or(host).parse().ok();
+            flags.host = Some(self.hooks.shared_with.unwrap_or(host).into());
         }
         let current = current.map(|current| current.program.as_str());
         let found = current.and_then(|word| self.locate(word));

@@ -1,0 +1,48 @@
+//! The options of the `hook` command. `install` writes them into a host's hooks, and reads them back.
+
+use std::path::PathBuf;
+
+use argh::FromArgs;
+use globset::Glob;
+
+/// Reads a host's hook payload on stdin, and denies a shell command that would start an MCP server
+/// or pipe requests into one.
+#[derive(FromArgs, Clone, Debug, Default, PartialEq, Eq)]
+#[argh(help_triggers("-h", "--help"), example = "{command_name} --exempt 'weather-mcp*'")]
+pub struct HookFlags {
+    /// answer as this host expects; without it, a denial is exit status 2
+    #[argh(option, arg_name = "name")]
+    pub host: Option<String>,
+    /// allow servers whose name or path matches this glob; may be repeated
+    #[argh(option, arg_name = "glob")]
+    pub exempt: Vec<Glob>,
+    /// record what would be denied, and allow it
+    #[argh(switch)]
+    pub observe: bool,
+    /// append a record of each denial to this file
+    #[argh(option)]
+    pub audit_file: Option<PathBuf>,
+    /// read the user's settings from this file
+    #[argh(option, arg_name = "path")]
+    pub config: Option<PathBuf>,
+}
+
+impl HookFlags {
+    /// The words that are read as these flags, in a fixed order.
+    pub fn to_args(&self) -> Vec<String> {
+        let Self { host, exempt, observe, audit_file, config } = self;
+        let text = |path: &Option<PathBuf>| path.as_ref().map(|path| path.display().to_string());
+        let single = [
+            ("--host", host.clone()),
+            ("--audit-file", text(audit_file)),
+            ("--config", text(config)),
+        ];
+        let repeated = exempt.iter().map(|glob| ("--exempt", Some(glob.to_string())));
+        let mut words = Vec::new();
+        for (flag, value) in single.into_iter().chain(repeated) {
+            words.extend(value.into_iter().flat_map(|value| [flag.into(), value]));
+        }
+        words.extend(observe.then(|| "--observe".into()));
+        words
+    }
+}
