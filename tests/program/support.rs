@@ -19,7 +19,11 @@ pub fn node_file(path: &str) -> String {
 }
 
 pub fn slop_mcp() -> String {
-    node_file("node_modules/.bin/slop-mcp")
+    node_file(if cfg!(windows) {
+        "node_modules/@standardbeagle/slop-mcp/binaries/slop-mcp-windows-amd64.exe"
+    } else {
+        "node_modules/.bin/slop-mcp"
+    })
 }
 
 pub fn eventually(mut holds: impl FnMut() -> bool) {
@@ -47,7 +51,10 @@ impl Home {
     }
 
     pub fn path(&self, name: &str) -> PathBuf {
-        self.0.path().canonicalize().unwrap().join(name)
+        // On macOS the temporary folder is behind a link. On Windows a canonical path begins with
+        // `\\?\`, which Node.js and cmd.exe do not take.
+        let root = self.0.path();
+        if cfg!(windows) { root.join(name) } else { root.canonicalize().unwrap().join(name) }
     }
 
     pub fn write(&self, name: &str, text: impl ToString) {
@@ -78,15 +85,26 @@ impl Home {
     pub fn serve_files(&self) {
         self.serve(
             "files",
-            &node_file("node_modules/.bin/mcp-server-filesystem"),
+            &node_file("node_modules/@modelcontextprotocol/server-filesystem/dist/index.js"),
             &self.path("project"),
         );
     }
 
+    /// A command that sees this home, and nothing of the developer's own.
     pub fn command(&self, program: impl AsRef<Path>, arguments: &[&str]) -> Command {
         let mut command = Command::new(program.as_ref());
         command.args(arguments).current_dir(self.path("project")).env_clear();
         command.env("PATH", env::var_os("PATH").unwrap()).env("HOME", self.path(""));
+        if cfg!(windows) {
+            // Without `USERPROFILE`, a program asks Windows for the account's real profile.
+            command.env("USERPROFILE", self.path(""));
+            command.env("APPDATA", self.path("AppData/Roaming"));
+            command.env("LOCALAPPDATA", self.path("AppData/Local"));
+            // Many programs do not start without these.
+            for name in ["SystemRoot", "ComSpec", "TEMP"] {
+                command.envs(env::var_os(name).map(|value| (name, value)));
+            }
+        }
         command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
         command
     }
