@@ -2,6 +2,8 @@
 
 pub mod fuzz;
 
+pub use crate::client::{Connection, TimedReader};
+
 /// A property test with this configuration runs the same cases every time.
 #[cfg(test)]
 pub fn seeded(cases: u32) -> proptest::test_runner::Config {

@@ -1,11 +1,12 @@
-use std::io::{BufRead, BufReader, Write};
+use std::io::Write;
+use std::ops::Deref;
 use std::path::{Path, PathBuf};
-use std::process::{Child, ChildStdin, Command, Stdio};
-use std::sync::mpsc::{Receiver, channel};
+use std::process::{Child, Command, Stdio};
 use std::time::{Duration, Instant};
 use std::{env, fs, thread};
 
 use serde_json::{Value, json};
+use slop_mcp_guard::testing::{Connection, TimedReader};
 use tempfile::TempDir;
 
 pub const GUARD: &str = env!("CARGO_BIN_EXE_slop-mcp-guard");
@@ -127,27 +128,21 @@ pub fn finish(mut command: Command, input: &[u8]) -> Run {
 /// A host that talks to a running guard, and never reads its stderr.
 pub struct Client {
     pub guard: Child,
-    input: Option<ChildStdin>,
-    lines: Receiver<String>,
-    pub last_id: u64,
+    connection: Connection,
 }
 
 impl Client {
     pub fn start(home: &Home, arguments: &[&str]) -> Self {
         let mut guard = home.command(GUARD, arguments).spawn().unwrap();
-        let (output, (sender, lines)) = (BufReader::new(guard.stdout.take().unwrap()), channel());
-        thread::spawn(move || output.lines().try_for_each(|line| sender.send(line.unwrap())));
-        Self { input: guard.stdin.take(), guard, lines, last_id: 0 }
+        let output = TimedReader::spawn(guard.stdout.take().unwrap());
+        Self { connection: Connection::new(guard.stdin.take().unwrap(), output), guard }
     }
 
     /// In front of the real slop-mcp, whose servers may still be starting.
     pub fn initialize(home: &Home, options: &[&str], capabilities: Value) -> Self {
         let command = ["--audit-file", "audit.jsonl", "--", &slop_mcp(), "serve"];
         let mut client = Self::start(home, &[options, &command].concat());
-        let info = json!({"name": "test", "version": "1"});
-        let params = json!({"protocolVersion": "2025-06-18", "capabilities": capabilities, "clientInfo": info});
-        client.request("initialize", params);
-        client.send(json!({"jsonrpc": "2.0", "method": "notifications/initialized"}));
+        client.connection.within(TIMEOUT).initialize("test", capabilities).unwrap();
         client
     }
 
@@ -163,11 +158,12 @@ impl Client {
     }
 
     pub fn send(&mut self, line: impl ToString) {
-        self.input.as_mut().unwrap().write_all((line.to_string() + "\n").as_bytes()).unwrap();
+        self.connection.send(&(line.to_string() + "\n"));
     }
 
     pub fn line(&mut self) -> String {
-        self.lines.recv_timeout(TIMEOUT).unwrap()
+        let line = self.connection.within(TIMEOUT).receive().unwrap();
+        str::from_utf8(line).unwrap().trim_end_matches('\n').into()
     }
 
     pub fn message(&mut self) -> Value {
@@ -175,11 +171,7 @@ impl Client {
     }
 
     pub fn request(&mut self, method: &str, params: Value) -> Value {
-        self.last_id += 1;
-        let id = self.last_id;
-        self.send(json!({"jsonrpc": "2.0", "id": id, "method": method, "params": params}));
-        std::iter::repeat_with(|| self.message()).find(|reply| reply["id"] == id).unwrap()["result"]
-            .take()
+        self.connection.within(TIMEOUT).request(method, params).unwrap()["result"].take()
     }
 
     pub fn call(&mut self, name: &str, arguments: Value) -> Value {
@@ -199,7 +191,7 @@ impl Client {
 
     /// Ends the input, and returns the guard's status.
     pub fn close(&mut self) -> Option<i32> {
-        self.input = None;
+        self.connection.close_input();
         let deadline = Instant::now() + TIMEOUT;
         while self.guard.try_wait().unwrap().is_none() && Instant::now() < deadline {
             thread::sleep(Duration::from_millis(5));
@@ -207,6 +199,14 @@ impl Client {
         // A guard that does not end is killed, and so has no status.
         self.guard.kill().unwrap();
         self.guard.wait().unwrap().code()
+    }
+}
+
+impl Deref for Client {
+    type Target = Connection;
+
+    fn deref(&self) -> &Connection {
+        &self.connection
     }
 }
 

@@ -2,7 +2,7 @@
 
 use std::fmt::Display;
 use std::fs::File;
-use std::io::{self, BufRead, BufReader, Write};
+use std::io::{self, BufReader};
 use std::os::fd::OwnedFd;
 use std::os::unix::net::UnixStream;
 use std::process::{Child, Stdio};
@@ -10,6 +10,7 @@ use std::time::{Duration, Instant};
 use std::{env, thread};
 
 use serde_json::{Value, json};
+use slop_mcp_guard::testing::Connection;
 
 use super::{GUARD, child, process};
 
@@ -33,10 +34,8 @@ impl Transport {
 
 pub struct Link {
     process: Child,
-    input: Option<File>,
-    output: BufReader<File>,
-    reply: Vec<u8>,
-    last_id: u64,
+    /// Replies are read on the caller's thread, so that no time includes a thread's waking.
+    connection: Connection<BufReader<File>>,
 }
 
 pub struct ToolResult {
@@ -56,7 +55,7 @@ impl Link {
         let mut errors = process.stderr.take().unwrap();
         thread::spawn(move || io::copy(&mut errors, &mut io::sink()));
         let output = BufReader::with_capacity(256 << 10, output.into());
-        Self { process, input: Some(input.into()), output, reply: Vec::new(), last_id: 0 }
+        Self { process, connection: Connection::new(File::from(input), output) }
     }
 
     /// Starts the plain child behind the words of `relay`.
@@ -72,23 +71,22 @@ impl Link {
         link
     }
 
+    pub fn initialize(&mut self) {
+        self.connection.initialize("bench", json!({})).unwrap();
+    }
+
     pub fn send(&mut self, line: &str) {
-        self.input.as_mut().unwrap().write_all(line.as_bytes()).unwrap();
+        self.connection.send(line);
     }
 
     /// Returns the time from the first byte sent to the last received.
     pub fn request(&mut self, method: &str, params: &str) -> Duration {
-        self.last_id += 1;
-        let id = self.last_id;
-        let line =
-            format!(r#"{{"jsonrpc":"2.0","id":{id},"method":"{method}","params":{params}}}"#)
-                + "\n";
-        self.reply.clear();
+        let line = self.connection.next_request(method, params);
         let start = Instant::now();
         self.send(&line);
-        self.output.read_until(b'\n', &mut self.reply).unwrap();
+        let is_answered = self.connection.receive().is_ok();
         let time = start.elapsed();
-        assert!(!self.reply.is_empty(), "the command ended without answering {method}");
+        assert!(is_answered, "the command ended without answering {method}");
         time
     }
 
@@ -97,13 +95,13 @@ impl Link {
     }
 
     pub fn reply_has(&self, text: &str) -> bool {
-        memchr::memmem::find(&self.reply, text.as_bytes()).is_some()
+        memchr::memmem::find(self.connection.line(), text.as_bytes()).is_some()
     }
 
     /// The last reply, which must answer the last call.
     pub fn result(&self) -> ToolResult {
-        let reply: Value = serde_json::from_slice(&self.reply).unwrap();
-        assert_eq!(reply["id"], self.last_id, "{reply}");
+        let reply: Value = serde_json::from_slice(self.connection.line()).unwrap();
+        assert_eq!(reply["id"], self.connection.last_id, "{reply}");
         let result = &reply["result"];
         let parts = result["content"].as_array().unwrap_or_else(|| panic!("{reply}"));
         ToolResult {
@@ -133,7 +131,10 @@ impl Link {
     pub fn echo(&mut self, size: usize) -> Duration {
         let time =
             self.execute("echo", &json!({"size": size, "text": "twenty-five bytes of text"}));
-        let rest = self.reply.strip_prefix(child::head(&self.last_id.to_string()).as_bytes());
+        let rest = self
+            .connection
+            .line()
+            .strip_prefix(child::head(&self.connection.last_id.to_string()).as_bytes());
         let text = rest.and_then(|rest| rest.strip_suffix(child::TAIL.as_bytes())).unwrap();
         assert!(text.len() == size && text.iter().all(|byte| *byte == b'x'));
         time
@@ -146,7 +147,7 @@ impl Link {
 
 impl Drop for Link {
     fn drop(&mut self) {
-        self.input = None;
+        self.connection.close_input();
         self.process.wait().unwrap();
     }
 }

@@ -31,10 +31,7 @@ pub fn register(servers: &[(impl AsRef<str>, Vec<String>)]) {
 pub fn start(relay: &[&str], servers: &[&str]) -> Link {
     let mut link =
         Link::start(&[relay, &[&program("slop-mcp"), "serve"]].concat(), Transport::Sockets);
-    let client = json!({"name": "bench", "version": "1"});
-    let hello = json!({"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": client});
-    link.request("initialize", &hello.to_string());
-    link.send("{\"jsonrpc\":\"2.0\",\"method\":\"notifications/initialized\"}\n");
+    link.initialize();
     for server in servers {
         let start = Instant::now();
         while !lists_tools(&mut link, server) {

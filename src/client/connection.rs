@@ -1,0 +1,126 @@
+//! The client's side of MCP over two streams, which the tests and the benchmark also use.
+
+use std::fmt::Display;
+use std::io::{self, BufRead, BufReader, Cursor, ErrorKind, Read, Write};
+use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
+use std::thread;
+use std::time::{Duration, Instant};
+
+use serde_json::{Value, json};
+
+/// Sends lines to a server, and reads its lines from `R`.
+pub struct Connection<R = BufReader<TimedReader>> {
+    input: Option<Box<dyn Write + Send>>,
+    output: R,
+    line: Vec<u8>,
+    /// The id of the latest request. The first has the id 1.
+    pub last_id: u64,
+}
+
+impl<R: BufRead> Connection<R> {
+    pub fn new(input: impl Write + Send + 'static, output: R) -> Self {
+        Self { input: Some(Box::new(input)), output, line: Vec::new(), last_id: 0 }
+    }
+
+    /// Returns the reply to `initialize`. If that is a result, the server is ready for calls.
+    pub fn initialize(&mut self, client_name: &str, capabilities: Value) -> io::Result<Value> {
+        let params = json!({
+            "protocolVersion": "2025-06-18",
+            "capabilities": capabilities,
+            "clientInfo": {"name": client_name, "version": env!("CARGO_PKG_VERSION")},
+        });
+        let reply = self.request("initialize", params)?;
+        if reply.get("result").is_some() {
+            self.send("{\"jsonrpc\":\"2.0\",\"method\":\"notifications/initialized\"}\n");
+        }
+        Ok(reply)
+    }
+
+    /// Returns the whole reply, and skips every other line that comes before it.
+    pub fn request(&mut self, method: &str, params: impl Display) -> io::Result<Value> {
+        let request = self.next_request(method, params);
+        self.send(&request);
+        loop {
+            let reply: Value = serde_json::from_slice(self.receive()?).unwrap_or_default();
+            if reply["id"] == self.last_id && reply.get("method").is_none() {
+                return Ok(reply);
+            }
+        }
+    }
+
+    /// Makes the line of a request with a new id, without sending it. `params` is JSON.
+    pub fn next_request(&mut self, method: &str, params: impl Display) -> String {
+        self.last_id += 1;
+        let id = self.last_id;
+        format!(r#"{{"jsonrpc":"2.0","id":{id},"method":"{method}","params":{params}}}"#) + "\n"
+    }
+
+    /// Sends text as it is. A write fails only if the server has ended, which the next read shows.
+    pub fn send(&mut self, text: &str) {
+        if let Some(input) = &mut self.input {
+            let _ = input.write_all(text.as_bytes());
+        }
+    }
+
+    /// Reads the next line, with its line break. The end of the output is an error.
+    pub fn receive(&mut self) -> io::Result<&[u8]> {
+        self.line.clear();
+        match self.output.read_until(b'\n', &mut self.line)? {
+            0 => Err(ErrorKind::UnexpectedEof.into()),
+            _ => Ok(&self.line),
+        }
+    }
+
+    /// The line that was received last.
+    pub fn line(&self) -> &[u8] {
+        &self.line
+    }
+
+    /// Ends the server's input, which asks it to exit.
+    pub fn close_input(&mut self) {
+        self.input = None;
+    }
+}
+
+impl Connection {
+    /// Makes every read fail with `TimedOut` once this much time has passed from now.
+    pub fn within(&mut self, timeout: Duration) -> &mut Self {
+        self.output.get_mut().deadline = Instant::now() + timeout;
+        self
+    }
+}
+
+/// Reads a stream on a thread, since a pipe has no timeout of its own. The thread hands over whole
+/// lines, so a timeout never cuts one.
+pub struct TimedReader {
+    lines: Receiver<Vec<u8>>,
+    current: Cursor<Vec<u8>>,
+    pub(super) deadline: Instant,
+}
+
+impl TimedReader {
+    pub fn spawn(stream: impl Read + Send + 'static) -> BufReader<Self> {
+        let (sender, lines) = mpsc::channel();
+        thread::spawn(move || {
+            for mut line in BufReader::new(stream).split(b'\n').map_while(Result::ok) {
+                line.push(b'\n');
+                let _ = sender.send(line);
+            }
+        });
+        BufReader::new(Self { lines, current: Cursor::default(), deadline: Instant::now() })
+    }
+}
+
+impl Read for TimedReader {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        if self.current.fill_buf()?.is_empty() {
+            let time_left = self.deadline.checked_duration_since(Instant::now());
+            match self.lines.recv_timeout(time_left.ok_or(ErrorKind::TimedOut)?) {
+                Ok(line) => self.current = Cursor::new(line),
+                Err(RecvTimeoutError::Timeout) => return Err(ErrorKind::TimedOut.into()),
+                Err(RecvTimeoutError::Disconnected) => return Ok(0),
+            }
+        }
+        self.current.read(buffer)
+    }
+}

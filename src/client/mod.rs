@@ -1,0 +1,116 @@
+//! A small MCP client, for the commands that start slop-mcp themselves.
+
+mod connection;
+
+use std::io::{self, BufRead, BufReader, ErrorKind, Read};
+use std::process::{Child, Command, Stdio};
+use std::time::{Duration, Instant};
+
+pub use connection::{Connection, TimedReader};
+use serde_json::{Value, json};
+
+use crate::text;
+
+/// npx may have to download slop-mcp first.
+const START_TIMEOUT: Duration = Duration::from_secs(60);
+/// The guard ends its own child within this time of a signal.
+const STOP_TIMEOUT: Duration = Duration::from_secs(3);
+const LAST_LINE_TIMEOUT: Duration = Duration::from_millis(500);
+const MAX_OUTPUT_BYTES: u64 = 256 << 20;
+
+#[derive(Debug, thiserror::Error)]
+pub enum ClientError {
+    #[error("cannot start {program}: {source}")]
+    Spawn { program: String, source: io::Error },
+    #[error("it did not answer within {} s", .0.as_secs())]
+    Timeout(Duration),
+    #[error("it ended without an answer{}", in_brackets(.last_line.as_deref()))]
+    Ended { last_line: Option<String> },
+    #[error("slop-mcp did not start{}", in_brackets(.last_line.as_deref()))]
+    Rejected { last_line: Option<String> },
+}
+
+fn in_brackets(line: Option<&str>) -> String {
+    line.map(|line| format!(" ({})", text::clip(line, 300))).unwrap_or_default()
+}
+
+/// A running server. Dropping the client ends it.
+pub struct Client {
+    child: Child,
+    connection: Connection,
+    errors: BufReader<TimedReader>,
+}
+
+impl Client {
+    /// Starts the server, and takes it through `initialize`.
+    pub fn start(mut command: Command) -> Result<Self, ClientError> {
+        command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+        #[cfg(unix)]
+        std::os::unix::process::CommandExt::process_group(&mut command, 0);
+        let program = command.get_program().display().to_string();
+        let mut child = command.spawn().map_err(|source| ClientError::Spawn { program, source })?;
+        let (Some(input), Some(output), Some(errors)) =
+            (child.stdin.take(), child.stdout.take(), child.stderr.take())
+        else {
+            unreachable!("all three streams are piped")
+        };
+        let connection = Connection::new(input, TimedReader::spawn(output.take(MAX_OUTPUT_BYTES)));
+        let errors = TimedReader::spawn(errors.take(MAX_OUTPUT_BYTES));
+        let mut client = Self { child, connection, errors };
+
+        let name = env!("CARGO_PKG_NAME");
+        match client.connection.within(START_TIMEOUT).initialize(name, json!({})) {
+            Ok(reply) if reply.get("result").is_some() => Ok(client),
+            Ok(_) => Err(ClientError::Rejected { last_line: client.last_error_line() }),
+            Err(error) => Err(client.explain(&error, START_TIMEOUT)),
+        }
+    }
+
+    /// Returns the whole reply. After a timeout the client can still be used.
+    pub fn call(
+        &mut self,
+        tool: &str,
+        arguments: Value,
+        timeout: Duration,
+    ) -> Result<Value, ClientError> {
+        let params = json!({"name": tool, "arguments": arguments});
+        let reply = self.connection.within(timeout).request("tools/call", params);
+        reply.map_err(|error| self.explain(&error, timeout))
+    }
+
+    fn explain(&mut self, error: &io::Error, timeout: Duration) -> ClientError {
+        match error.kind() {
+            ErrorKind::TimedOut => ClientError::Timeout(timeout),
+            _ => ClientError::Ended { last_line: self.last_error_line() },
+        }
+    }
+
+    /// The last line on stderr that is not one of the guard's audit records.
+    fn last_error_line(&mut self) -> Option<String> {
+        self.errors.get_mut().deadline = Instant::now() + LAST_LINE_TIMEOUT;
+        let lines = self.errors.by_ref().split(b'\n').map_while(Result::ok);
+        let lines = lines.map(|line| String::from_utf8_lossy(&line).trim_end().to_owned());
+        lines.filter(|line| !line.starts_with('{') && !line.is_empty()).last()
+    }
+}
+
+impl Drop for Client {
+    fn drop(&mut self) {
+        self.connection.close_input();
+        #[cfg(unix)]
+        signal_group(&self.child, rustix::process::Signal::TERM);
+        // The output ends when the last process that holds it has ended.
+        self.connection.within(STOP_TIMEOUT);
+        while self.connection.receive().is_ok() {}
+        // The child has not been waited for, so its id cannot yet be another group's.
+        #[cfg(unix)]
+        signal_group(&self.child, rustix::process::Signal::KILL);
+        let _ = self.child.kill();
+        let _ = self.child.wait();
+    }
+}
+
+#[cfg(unix)]
+fn signal_group(leader: &Child, signal: rustix::process::Signal) {
+    let _ = rustix::process::kill_process_group(rustix::process::Pid::from_child(leader), signal);
+}
