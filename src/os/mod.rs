@@ -3,14 +3,16 @@
 #[cfg_attr(unix, path = "unix/mod.rs")]
 #[cfg_attr(windows, path = "windows/mod.rs")]
 mod platform;
+mod read;
 
 use std::fs::File;
 use std::io::{self, ErrorKind, Read, Write};
 
 pub use platform::{
-    Signals, Tree, command, copy_owner, duplicate, is_deleted, open_log, open_without_waiting,
-    survive_file_size_limit, unread_bytes, wait_for_hangup, wait_for_room, widen,
+    Signals, Tree, command, copy_owner, duplicate, is_deleted, open_log, survive_file_size_limit,
+    unread_bytes, wait_for_hangup, wait_for_room, widen,
 };
+pub use read::{ReadError, read_file};
 
 /// An unbuffered stream that blocks, even if whoever shares it has made it non-blocking.
 /// Its flags are never changed, since that would change them for the parent too.

@@ -1,41 +1,20 @@
-//! Reads a script or a template that a call names, without ever waiting on what is no plain file.
+//! Reads a script or a template that a call names.
 
-use std::fs;
-use std::io::{self, ErrorKind, Read};
 use std::path::Path;
 
 use crate::gate::FileContent;
-use crate::os;
+use crate::os::{self, ReadError};
 use crate::slop::script;
 
-const MAX_BYTES: u64 = 8 << 20;
+const MAX_MIB: u64 = 8;
 
 pub fn read(path: &Path) -> FileContent {
-    match contents(path) {
-        Ok(file) => file,
-        Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => {
-            FileContent::Missing
-        }
-        Err(error) => FileContent::Unreadable(format!("file cannot be read ({error})")),
-    }
-}
-
-fn contents(path: &Path) -> io::Result<FileContent> {
-    let too_large =
-        || FileContent::Unreadable(format!("file is larger than {} MiB", MAX_BYTES >> 20));
-    let metadata = fs::metadata(path)?;
-    if !metadata.is_file() {
-        return Ok(FileContent::Unreadable("is not in a regular file".into()));
-    }
-    if metadata.len() > MAX_BYTES {
-        return Ok(too_large());
-    }
-    // The path may have been replaced since, and some files are longer than they say.
-    let mut bytes = Vec::new();
-    os::open_without_waiting(path)?.take(MAX_BYTES + 1).read_to_end(&mut bytes)?;
-    Ok(if bytes.len() as u64 > MAX_BYTES {
-        too_large()
-    } else {
-        FileContent::Text(script::decode(&bytes))
-    })
+    let reason = match os::read_file(path, MAX_MIB) {
+        Ok(bytes) => return FileContent::Text(script::decode(&bytes)),
+        Err(ReadError::Missing | ReadError::BrokenLink) => return FileContent::Missing,
+        Err(ReadError::NotRegular) => "is not in a regular file".into(),
+        Err(ReadError::TooLarge { max_mib }) => format!("file is larger than {max_mib} MiB"),
+        Err(ReadError::Other(error)) => format!("file cannot be read ({error})"),
+    };
+    FileContent::Unreadable(reason)
 }
