@@ -71,7 +71,7 @@ fn relay_config(flags: &Flags, command: Vec<OsString>) -> Result<relay::Config, 
         program,
         arguments,
         settings: merged.gate(),
-        max_frame_bytes: merged.max_frame_bytes.value,
+        max_frame_bytes: merged.max_frame_bytes.value.0,
         log_format: merged.log_format.value.unwrap_or(default_format),
         audit_file: merged.audit_file.value,
     })

@@ -8,6 +8,7 @@ use std::str::FromStr;
 use std::sync::OnceLock;
 
 use globset::{GlobBuilder, GlobMatcher};
+use serde::{Serialize, Serializer};
 
 use crate::slop::Target;
 use crate::slop::call::only_reads;
@@ -75,6 +76,12 @@ pub enum Denial<'p> {
 }
 
 impl Policy {
+    /// Every list, with its key in the settings.
+    pub fn lists(&self) -> Vec<(&'static str, &[Glob])> {
+        let Self { deny, allow, ask, exempt } = self;
+        vec![("deny", deny), ("allow", allow), ("ask", ask), ("exempt", exempt)]
+    }
+
     pub fn denial(&self, target: &Target) -> Option<Denial<'_>> {
         if let Some(glob) = first_match(&self.deny, target) {
             return Some(Denial::Matches(glob));
@@ -188,6 +195,27 @@ impl Eq for ToolPattern {}
 impl fmt::Display for ToolPattern {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         self.as_str().fmt(out)
+    }
+}
+
+impl Serialize for ToolPattern {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_str(self)
+    }
+}
+
+impl fmt::Display for Source {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Flag => out.write_str("flag"),
+            Self::File(path) => path.display().fmt(out),
+        }
+    }
+}
+
+impl Serialize for Source {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_str(self)
     }
 }
 

@@ -18,7 +18,8 @@ pub struct Settings {
 }
 
 /// Who finds out about a tool whose schema a conversation has not been shown.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize)]
+#[serde(rename_all = "lowercase")]
 pub enum Discovery {
     /// The agent does, and the refusal names the call to make.
     #[default]

@@ -5,8 +5,9 @@ use std::path::Path;
 use serde::Deserialize;
 use toml_edit::{Document, Item, Key, Table, TableLike};
 
+use super::declare::Limit;
 use super::error::{Error, Mistake};
-use super::layer::{KEYS, Layer, Parsed, SHELL_KEYS};
+use super::keys::{Layer, keys};
 use super::paths;
 use crate::gate::settings::Discovery;
 use crate::nearest;
@@ -19,9 +20,7 @@ pub enum Owner {
     Project,
 }
 
-/// The keys that a project may not set, each with the reason.
-const USER_ONLY: [(&str, &str); 2] =
-    [("observe", "turn the user's policy off"), ("audit-file", "choose a file to write to")];
+const SHELL_KEYS: &[&str] = &["exempt"];
 
 pub fn read(path: &Path, owner: Owner) -> Result<Layer, Error> {
     let content =
@@ -45,32 +44,40 @@ fn parse(content: &[u8], owner: Owner) -> Result<Layer, Mistake> {
 
 /// serde would refuse an unknown key too, but cannot say which one was meant.
 fn check_keys(root: &Table, owner: Owner) -> Result<(), Mistake> {
-    if let Some(key) = unknown_key(root, KEYS) {
+    let keys = keys();
+    let names: Vec<&str> = keys.iter().map(|(key, _)| key.as_str()).collect();
+    if let Some(key) = unknown_key(root, &names) {
         let message = format!("unknown key `{}`", display_name(key));
-        return Err(at_key(root, key, message, &suggest(key, KEYS)));
+        return Err(at_key(root, key, message, &suggest(key, &names)));
     }
     if let Some(shell) = root.get("shell").and_then(Item::as_table_like)
         && let Some(key) = unknown_key(shell, SHELL_KEYS)
     {
         let message = format!("unknown key `{}` in [shell]", display_name(key));
-        let help = match KEYS.contains(&key) {
+        let help = match names.contains(&key) {
             true => "move it above the [shell] line".into(),
             false => suggest(key, SHELL_KEYS),
         };
         return Err(at_key(shell, key, message, &help));
     }
-    if owner == Owner::Project
-        && let Some((key, power)) = USER_ONLY.iter().find(|(key, _)| root.contains_key(key))
-    {
-        let message = format!("a project's file cannot set `{key}`, which would let it {power}");
-        let help = format!("set it in ~/.config/slop-mcp-guard/config.toml, or give --{key}");
+    for (key, limit) in keys.iter().filter(|(key, _)| root.contains_key(key)) {
+        let (file, power, help) = match limit {
+            Some(Limit::FlagOnly(power)) => ("a file", power, format!("give --{key}")),
+            Some(Limit::NotInProject(power)) if owner == Owner::Project => {
+                let help =
+                    format!("set it in ~/.config/slop-mcp-guard/config.toml, or give --{key}");
+                ("a project's file", power, help)
+            }
+            _ => continue,
+        };
+        let message = format!("{file} cannot set `{key}`, which would let it {power}");
         return Err(at_key(root, key, message, &help));
     }
     Ok(())
 }
 
 fn check_values(layer: &Layer, root: &Table) -> Result<(), Mistake> {
-    if let (Some(Parsed(mode)), Some(assist)) = (layer.discovery, layer.assist)
+    if let (Some(mode), Some(assist)) = (layer.discovery, layer.assist)
         && assist != (mode == Discovery::Assist)
     {
         let message = format!("`assist = {assist}` contradicts `discovery = \"{mode}\"`");
@@ -128,6 +135,7 @@ mod tests {
             b"shell = true",
             b"observe = true",
             b"audit-file = \"~/.profile\"",
+            b"config = \"other.toml\"",
             b"discovery = \"fast\"",
             b"discovery = auto",
             b"discovery = \"auto\"\nassist = true",
@@ -143,13 +151,6 @@ mod tests {
             long_line.as_bytes(),
         ];
         insta::assert_snapshot!(files.map(|content| error(content).unwrap()).join("\n\n"));
-    }
-
-    #[test]
-    fn the_list_of_keys_is_the_one_that_serde_reads() {
-        let error = toml_edit::de::from_str::<Layer>("x = 1").unwrap_err();
-        let expected: Vec<_> = error.message().split('`').skip(3).step_by(2).collect();
-        assert_eq!(expected, KEYS);
     }
 
     proptest! {

@@ -1,9 +1,9 @@
 //! How records are written to stderr.
 
-use std::fmt;
 use std::str::FromStr;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize)]
+#[serde(rename_all = "lowercase")]
 pub enum LogFormat {
     Json,
     Text,
@@ -22,14 +22,5 @@ impl FromStr for LogFormat {
             "text" => Ok(Self::Text),
             _ => Err(UnknownLogFormat),
         }
-    }
-}
-
-impl fmt::Display for LogFormat {
-    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        out.write_str(match self {
-            Self::Json => "json",
-            Self::Text => "text",
-        })
     }
 }

@@ -1,44 +1,15 @@
 //! The settings in force, each with its source.
 
 use std::fs;
-use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 
 use super::error::Error;
 use super::file::{self, Owner};
-use super::flags::Flags;
-use super::layer::{Globs, Layer, Parsed, ServerPattern};
-use super::log_format::LogFormat;
+use super::keys::{Flags, Layer, Merged};
 use super::paths;
-use crate::gate::policy::{Glob, Policy, Source, ToolPattern};
-use crate::gate::settings::{Discovery, Settings};
-
-const DEFAULT_MAX_FRAME_BYTES: usize = 64 << 20;
-
-#[derive(Debug, Default)]
-pub struct Merged {
-    pub discovery: Chosen<Discovery>,
-    pub announce: Chosen<bool>,
-    pub observe: Chosen<bool>,
-    pub rpc_errors: Chosen<bool>,
-    pub audit_file: Chosen<Option<PathBuf>>,
-    /// Without one, it depends on whether stderr is a terminal.
-    pub log_format: Chosen<Option<LogFormat>>,
-    pub max_frame_bytes: Chosen<usize>,
-    pub policy: Policy,
-    pub shell_exempt: Vec<Chosen<globset::Glob>>,
-    /// The files that were read, weakest first.
-    pub files: Vec<PathBuf>,
-    /// What may not be as the user meant it, but is no reason to stop.
-    pub warnings: Vec<String>,
-}
-
-#[derive(Debug, Default)]
-pub struct Chosen<T> {
-    pub value: T,
-    /// A default has none.
-    pub source: Option<Source>,
-}
+use super::values::{Chosen, ServerPattern};
+use crate::gate::policy::Source;
+use crate::gate::settings::Discovery;
 
 /// What the files set for the shell hook.
 pub struct HookSettings {
@@ -52,7 +23,6 @@ pub struct HookSettings {
 /// A file that is there but cannot be used is an error, or its policy would silently not hold.
 pub fn load(flags: &Flags, directory: &Path) -> Result<Merged, Error> {
     let mut merged = Merged::default();
-    merged.max_frame_bytes.value = DEFAULT_MAX_FRAME_BYTES;
     let user_file = match &flags.config {
         Some(path) => Some(paths::expand_home(path)?),
         None => merged.default_user_file(),
@@ -88,17 +58,6 @@ fn is_same(one: &Path, other: &Path) -> bool {
 }
 
 impl Merged {
-    /// The part that the gate goes by.
-    pub fn gate(&self) -> Settings {
-        Settings {
-            observe: self.observe.value,
-            rpc_errors: self.rpc_errors.value,
-            discovery: self.discovery.value,
-            announce: self.announce.value,
-            policy: self.policy.clone(),
-        }
-    }
-
     fn default_user_file(&mut self) -> Option<PathBuf> {
         let path = paths::user_file();
         if path.is_none() {
@@ -152,24 +111,10 @@ impl Merged {
 
     /// Each layer is stronger than those added before it.
     fn add(&mut self, layer: Layer, source: &Source) {
-        self.discovery.set(layer.discovery_mode(), source);
-        self.announce.set(layer.announce, source);
-        self.observe.set(layer.observe, source);
-        self.rpc_errors.set(layer.rpc_errors, source);
-        self.audit_file.set(layer.audit_file.map(Some), source);
-        self.log_format.set(layer.log_format.map(|Parsed(format)| Some(format)), source);
-        self.max_frame_bytes.set(layer.max_frame_bytes.map(NonZeroUsize::get), source);
-
-        let globs = |Globs(patterns): Globs<ToolPattern>| {
-            patterns.into_iter().map(|pattern| Glob { pattern, source: source.clone() })
-        };
-        self.policy.deny.extend(globs(layer.deny));
-        self.policy.allow.extend(globs(layer.allow.unwrap_or_default()));
-        self.policy.ask.extend(globs(layer.ask));
-        self.policy.exempt.extend(globs(layer.exempt));
-        for ServerPattern(value) in layer.shell.exempt.0 {
-            self.shell_exempt.push(Chosen { value, source: Some(source.clone()) });
+        for ServerPattern(glob) in &layer.shell.exempt.0 {
+            self.shell_exempt.push(Chosen { value: glob.clone(), source: Some(source.clone()) });
         }
+        self.add_keys(Layer { discovery: layer.discovery_mode(), ..layer }, source);
     }
 
     /// A relative path in a file starts at that file, since hosts start the guard anywhere.
@@ -183,10 +128,10 @@ impl Merged {
     }
 }
 
-impl<T> Chosen<T> {
-    fn set(&mut self, value: Option<T>, source: &Source) {
-        if let Some(value) = value {
-            *self = Self { value, source: Some(source.clone()) };
-        }
+impl Layer {
+    /// The mode that this source chooses, by `discovery` or by the older key `assist`.
+    pub fn discovery_mode(&self) -> Option<Discovery> {
+        let by_switch = |assist| if assist { Discovery::Assist } else { Discovery::Strict };
+        self.discovery.or(self.assist.map(by_switch))
     }
 }

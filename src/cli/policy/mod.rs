@@ -58,16 +58,17 @@ pub fn run(words: &[&str], command: Vec<OsString>) -> Result<i32, EarlyExit> {
         Ok(merged) => merged,
         Err(error) => return Ok(fail(error, FAILURE)),
     };
+    let policy = merged.gate().policy;
     Ok(match form {
         Form::Settings => options.print(&InForce::of(&merged), 0),
         Form::OneTool(target) => {
             warn_if_observing(&merged);
-            options.print(&Verdict::of(&merged.policy, &target), 0)
+            options.print(&Verdict::of(&policy, &target), 0)
         }
         Form::AllTools(command) => match Inventory::take(&command) {
             Ok(inventory) => {
                 warn_if_observing(&merged);
-                let survey = Survey::of(&merged.policy, inventory);
+                let survey = Survey::of(&policy, inventory);
                 options.print(&survey, if survey.has_unmatched_globs() { FAILURE } else { 0 })
             }
             Err(error) if command.is_empty() => fail(

@@ -7,7 +7,7 @@ use serde::Serialize;
 
 use super::inventory::Inventory;
 use super::table;
-use super::verdict::{List, Rule, Verdict, lists};
+use super::verdict::{Rule, Verdict};
 use crate::gate::policy::{META_TOOLS, Policy, ToolPattern};
 use crate::slop::script::{Inputs, Script};
 use crate::slop::{CUSTOM, Target};
@@ -29,8 +29,8 @@ impl<'p> Survey<'p> {
     pub fn of(policy: &'p Policy, inventory: Inventory) -> Self {
         let (tools, actions) = (Vec::from_iter(inventory.targets()), Vec::from_iter(actions()));
         let (mut unchecked_globs, mut unmatched_globs) = (Vec::new(), Vec::new());
-        for (list, globs) in lists(policy) {
-            let holds_for_actions = matches!(list, List::Deny | List::Ask);
+        for (list, globs) in policy.lists() {
+            let holds_for_actions = !matches!(list, "allow" | "exempt");
             for glob in globs {
                 let pattern = &glob.pattern;
                 if tools.iter().any(|tool| pattern.matches(tool))

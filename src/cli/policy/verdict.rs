@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use serde::{Serialize, Serializer};
+use serde::Serialize;
 
 use super::table;
 use crate::gate::policy::{Denial, Glob, Policy, Source, is_meta_tool};
@@ -31,37 +31,10 @@ enum Outcome {
 
 #[derive(Serialize)]
 pub struct Rule<'p> {
-    key: List,
+    key: &'static str,
     /// There is none where a tool is denied because no `allow` of this source matches it.
     glob: Option<&'p str>,
-    #[serde(serialize_with = "serialize_source")]
     source: &'p Source,
-}
-
-/// One of the policy's lists of globs.
-#[derive(Clone, Copy, Serialize)]
-#[serde(rename_all = "lowercase")]
-pub enum List {
-    Deny,
-    Allow,
-    Ask,
-    Exempt,
-}
-
-pub fn lists(policy: &Policy) -> [(List, &[Glob]); 4] {
-    let Policy { deny, allow, ask, exempt } = policy;
-    [(List::Deny, deny), (List::Allow, allow), (List::Ask, ask), (List::Exempt, exempt)]
-}
-
-pub fn source_name(source: &Source) -> String {
-    match source {
-        Source::Flag => "flag".into(),
-        Source::File(path) => path.display().to_string(),
-    }
-}
-
-fn serialize_source<S: Serializer>(source: &Source, serializer: S) -> Result<S::Ok, S::Error> {
-    source_name(source).serialize(serializer)
 }
 
 impl<'p> Verdict<'p> {
@@ -73,13 +46,11 @@ impl<'p> Verdict<'p> {
             (policy.denial(target), policy.question(target))
         };
         let (outcome, rules) = match (denial, question) {
-            (Some(Denial::Matches(glob)), _) => {
-                (Outcome::Denied, vec![Rule::new(List::Deny, glob)])
-            }
+            (Some(Denial::Matches(glob)), _) => (Outcome::Denied, vec![Rule::new("deny", glob)]),
             (Some(Denial::NotAllowedBy(source)), _) => {
-                (Outcome::Denied, vec![Rule { key: List::Allow, glob: None, source }])
+                (Outcome::Denied, vec![Rule { key: "allow", glob: None, source }])
             }
-            (None, Some(glob)) => (Outcome::Ask, vec![Rule::new(List::Ask, glob)]),
+            (None, Some(glob)) => (Outcome::Ask, vec![Rule::new("ask", glob)]),
             (None, None) if is_action => (Outcome::Allowed, Vec::new()),
             (None, None) => (Outcome::Allowed, permissions(policy, target)),
         };
@@ -111,24 +82,13 @@ impl<'p> Verdict<'p> {
 /// The `allow` and `exempt` globs that match `target`.
 fn permissions<'p>(policy: &'p Policy, target: &Target) -> Vec<Rule<'p>> {
     let allowing = policy.allow.iter().filter(|glob| glob.pattern.matches(target));
-    let exempting = policy.exemption(target).map(|glob| Rule::new(List::Exempt, glob));
-    allowing.map(|glob| Rule::new(List::Allow, glob)).chain(exempting).collect()
+    let exempting = policy.exemption(target).map(|glob| Rule::new("exempt", glob));
+    allowing.map(|glob| Rule::new("allow", glob)).chain(exempting).collect()
 }
 
 impl<'p> Rule<'p> {
-    pub fn new(key: List, glob: &'p Glob) -> Self {
+    pub fn new(key: &'static str, glob: &'p Glob) -> Self {
         Self { key, glob: Some(glob.pattern.as_str()), source: &glob.source }
-    }
-}
-
-impl List {
-    pub fn key(self) -> &'static str {
-        match self {
-            Self::Deny => "deny",
-            Self::Allow => "allow",
-            Self::Ask => "ask",
-            Self::Exempt => "exempt",
-        }
     }
 }
 
@@ -140,7 +100,7 @@ impl fmt::Display for Verdict<'_> {
 
 impl fmt::Display for Rule<'_> {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let key = self.key.key();
+        let key = self.key;
         match (self.glob, self.source) {
             (Some(glob), Source::Flag) => write!(out, "--{key} {glob}"),
             (Some(glob), Source::File(path)) => {

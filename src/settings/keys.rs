@@ -1,0 +1,82 @@
+//! Every setting, declared once.
+//!
+//! An entry gives the flag with its help, the key of the same name in a file, the merged value and
+//! its row in the `policy` command. `rpc_errors` is written `--rpc-errors`, and `rpc-errors`.
+
+use std::path::PathBuf;
+
+use super::declare::declare_settings;
+use super::log_format::LogFormat;
+use super::values::{Chosen, FrameLimit};
+use crate::gate::policy::{Glob, Policy, ToolPattern};
+use crate::gate::settings::{Discovery, Settings};
+
+// NAME: TYPE OF THE FLAG => TYPE OF THE MERGED VALUE, and any limit on where it may be set;
+declare_settings! {
+    /// who looks up a schema that the agent has not seen: strict (the agent), assist (the refusal
+    /// holds it) or auto (a call that fits it runs at once); default: strict
+    #[argh(option)]
+    discovery: Option<Discovery> => Chosen<Discovery>;
+
+    /// tell the agent the rule before its first call
+    #[argh(switch)]
+    announce: bool => Chosen<bool>;
+
+    /// record what would be refused, and forward it
+    #[argh(switch)]
+    observe: bool => Chosen<bool>, NotInProject("turn the user's policy off");
+
+    /// refuse with a JSON-RPC error, not an isError result
+    #[argh(switch, hidden_help)]
+    rpc_errors: bool => Chosen<bool>;
+
+    /// never run tools that match this SERVER/TOOL glob; may be repeated
+    #[argh(option, arg_name = "glob")]
+    deny: Vec<ToolPattern> => Vec<Glob>;
+
+    /// run only tools that match this SERVER/TOOL glob; may be repeated
+    #[argh(option, arg_name = "glob")]
+    allow: Vec<ToolPattern> => Vec<Glob>;
+
+    /// ask the user before running tools that match this SERVER/TOOL glob; may be repeated
+    #[argh(option, arg_name = "glob")]
+    ask: Vec<ToolPattern> => Vec<Glob>;
+
+    /// run tools that match this SERVER/TOOL glob without discovery; may be repeated
+    #[argh(option, arg_name = "glob")]
+    exempt: Vec<ToolPattern> => Vec<Glob>;
+
+    /// also append the audit records to this file
+    #[argh(option)]
+    audit_file: Option<PathBuf> => Chosen<Option<PathBuf>>, NotInProject("choose a file to write to");
+
+    /// json or text; default: text on a terminal, else json
+    #[argh(option, hidden_help)]
+    log_format: Option<LogFormat> => Chosen<Option<LogFormat>>;
+
+    /// largest message held in memory; default: 64 MiB
+    #[argh(option, hidden_help)]
+    max_frame_bytes: Option<FrameLimit> => Chosen<FrameLimit>;
+
+    /// read this file in place of ~/.config/slop-mcp-guard/config.toml
+    #[argh(option)]
+    config: Option<PathBuf> => Chosen<Option<PathBuf>>, FlagOnly("choose which file is read");
+}
+
+impl Merged {
+    /// The settings that the gate uses.
+    pub fn gate(&self) -> Settings {
+        Settings {
+            observe: self.observe.value,
+            rpc_errors: self.rpc_errors.value,
+            discovery: self.discovery.value,
+            announce: self.announce.value,
+            policy: Policy {
+                deny: self.deny.clone(),
+                allow: self.allow.clone(),
+                ask: self.ask.clone(),
+                exempt: self.exempt.clone(),
+            },
+        }
+    }
+}

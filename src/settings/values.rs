@@ -1,0 +1,229 @@
+//! The kinds of value that a setting can have: a switch, a single value, or a list of globs.
+
+use std::fmt::{self, Display};
+use std::marker::PhantomData;
+use std::num::{NonZeroUsize, ParseIntError};
+use std::str::FromStr;
+
+use serde::{Deserialize, Deserializer, Serialize, de};
+use serde_json::Value;
+
+use super::log_format::LogFormat;
+use crate::gate::policy::{Glob, PatternError, Source, ToolPattern, check_glob_size};
+use crate::gate::settings::Discovery;
+
+/// The type of a flag: `bool`, `Option<T>` or `Vec<T>`.
+pub trait FlagValue {
+    /// The type of the same setting in a file.
+    type InLayer;
+
+    /// Gives `None` for a flag that was not given, which leaves the choice to the files.
+    fn into_layer(self) -> Option<Self::InLayer>;
+}
+
+/// The type of a setting after its sources are merged. `T` is what one source gives.
+pub trait MergedValue<T> {
+    fn add(&mut self, value: T, source: &Source);
+}
+
+/// A single value. The strongest source that sets it wins.
+#[derive(Debug, Default)]
+pub struct Chosen<T> {
+    pub value: T,
+    /// This is `None` for a default.
+    pub source: Option<Source>,
+}
+
+/// A single value or one glob of a list, as the `policy` command shows it.
+#[derive(Serialize)]
+pub struct Row {
+    pub key: String,
+    pub value: Value,
+    /// A file's path, `flag` or `default`.
+    pub source: String,
+}
+
+/// A list of globs as one source gives it.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Globs<T>(pub Vec<T>);
+
+/// The `[shell]` table of a file.
+#[derive(Clone, Debug, Default, PartialEq, Deserialize)]
+#[serde(default, expecting = "a [shell] table")]
+pub struct ShellLayer {
+    pub exempt: Globs<ServerPattern>,
+}
+
+/// A glob for the name or path of a server that the shell may start.
+#[derive(Clone, Debug, PartialEq)]
+pub struct ServerPattern(pub globset::Glob);
+
+/// The size in bytes of the largest message that is held in memory.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+pub struct FrameLimit(pub usize);
+
+impl FlagValue for bool {
+    type InLayer = Self;
+
+    fn into_layer(self) -> Option<Self> {
+        self.then_some(true)
+    }
+}
+
+impl<T> FlagValue for Option<T> {
+    type InLayer = T;
+
+    fn into_layer(self) -> Self {
+        self
+    }
+}
+
+impl<T> FlagValue for Vec<T> {
+    type InLayer = Globs<T>;
+
+    fn into_layer(self) -> Option<Globs<T>> {
+        (!self.is_empty()).then_some(Globs(self))
+    }
+}
+
+/// The words that give `value` to the flag for `key`, such as `--deny a/b --deny c/d`.
+pub fn flag_words(key: &str, value: &impl Serialize) -> Vec<String> {
+    let flag = format!("--{key}");
+    match to_json(value) {
+        Value::Null | Value::Bool(false) => Vec::new(),
+        Value::Bool(true) => vec![flag],
+        Value::Array(items) => items.iter().flat_map(|item| flag_words(key, item)).collect(),
+        Value::String(text) => vec![flag, text],
+        number => vec![flag, number.to_string()],
+    }
+}
+
+/// Only a path that is not UTF-8 can fail, and the reason then stands in its place.
+fn to_json(value: impl Serialize) -> Value {
+    serde_json::to_value(value).unwrap_or_else(|error| error.to_string().into())
+}
+
+impl<T, Given: Into<T>> MergedValue<Given> for Chosen<T> {
+    fn add(&mut self, value: Given, source: &Source) {
+        *self = Self { value: value.into(), source: Some(source.clone()) };
+    }
+}
+
+/// The globs of all sources add up.
+impl MergedValue<Globs<ToolPattern>> for Vec<Glob> {
+    fn add(&mut self, Globs(patterns): Globs<ToolPattern>, source: &Source) {
+        self.extend(patterns.into_iter().map(|pattern| Glob { pattern, source: source.clone() }));
+    }
+}
+
+/// How a merged value is shown.
+pub trait Rows {
+    fn rows(&self, key: &str) -> Vec<Row>;
+}
+
+impl<T: Serialize> Rows for Chosen<T> {
+    fn rows(&self, key: &str) -> Vec<Row> {
+        vec![Row::new(key, &self.value, self.source.as_ref())]
+    }
+}
+
+impl Rows for Vec<Glob> {
+    fn rows(&self, key: &str) -> Vec<Row> {
+        self.iter().map(|glob| Row::new(key, &glob.pattern, Some(&glob.source))).collect()
+    }
+}
+
+impl Row {
+    pub fn new(key: &str, value: impl Serialize, source: Option<&Source>) -> Self {
+        let source = source.map_or("default".into(), Source::to_string);
+        Self { key: key.into(), value: to_json(value), source }
+    }
+}
+
+impl Default for FrameLimit {
+    fn default() -> Self {
+        Self(64 << 20)
+    }
+}
+
+impl FromStr for FrameLimit {
+    type Err = ParseIntError;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        text.parse().map(|bytes: NonZeroUsize| Self(bytes.get()))
+    }
+}
+
+/// serde's own error would ask for "a nonzero usize".
+impl<'de> Deserialize<'de> for FrameLimit {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let bytes = NonZeroUsize::deserialize(deserializer)
+            .map_err(|_| de::Error::custom("expected a number of bytes above 0, such as 67108864"));
+        bytes.map(|bytes| Self(bytes.get()))
+    }
+}
+
+impl FromStr for ServerPattern {
+    type Err = PatternError;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        check_glob_size(text)?;
+        Ok(Self(globset::Glob::new(text)?))
+    }
+}
+
+/// A file gives a value of these types as the same text as its flag does.
+macro_rules! deserialize_as_text {
+    ($($type:ty),*) => {$(
+        impl<'de> Deserialize<'de> for $type {
+            fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+                deserializer.deserialize_str(TextVisitor(PhantomData))
+            }
+        }
+    )*};
+}
+
+deserialize_as_text!(Discovery, LogFormat, ToolPattern, ServerPattern);
+
+/// Parses inside the visitor, so that an error points at the one value and not at its whole list.
+struct TextVisitor<T>(PhantomData<T>);
+
+impl<T: FromStr<Err: Display>> de::Visitor<'_> for TextVisitor<T> {
+    type Value = T;
+
+    fn expecting(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        out.write_str("a string")
+    }
+
+    fn visit_str<E: de::Error>(self, text: &str) -> Result<Self::Value, E> {
+        text.parse().map_err(E::custom)
+    }
+}
+
+impl<T> Default for Globs<T> {
+    fn default() -> Self {
+        Self(Vec::new())
+    }
+}
+
+/// `Vec` is not used, because its error would ask for "a sequence".
+impl<'de, T: Deserialize<'de>> de::Visitor<'de> for Globs<T> {
+    type Value = Self;
+
+    fn expecting(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        out.write_str(r#"a list of globs in brackets: ["…"]"#)
+    }
+
+    fn visit_seq<A: de::SeqAccess<'de>>(mut self, mut items: A) -> Result<Self, A::Error> {
+        while let Some(glob) = items.next_element()? {
+            self.0.push(glob);
+        }
+        Ok(self)
+    }
+}
+
+impl<'de, T: Deserialize<'de>> Deserialize<'de> for Globs<T> {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        deserializer.deserialize_seq(Self::default())
+    }
+}
