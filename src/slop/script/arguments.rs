@@ -20,13 +20,6 @@ pub struct Arguments<'s> {
     pub positional: &'s str,
 }
 
-/// Whether a call has a value piped into it, which comes before its own arguments.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Pipe {
-    Piped,
-    None,
-}
-
 /// Whether this value in an outline stands for one that the script computes.
 pub fn is_computed(value: Json<'_>) -> bool {
     value.text() == COMPUTED
@@ -45,24 +38,19 @@ impl Arguments<'_> {
 /// Writes [`Arguments::named`] for the call whose parenthesis opens at `open`.
 pub(super) fn write_named(tokens: &Tokens<'_>, open: usize, out: &mut String) {
     let named = items(tokens, open).filter_map(|item| Some((argument_name(tokens, item)?, item)));
-    out.push('{');
-    for (index, (name, item)) in named.enumerate() {
-        out.extend((index > 0).then_some(','));
-        write_member(tokens, name, item, 0, out);
-    }
-    out.push('}');
+    write_list(['{', '}'], named, out, |(name, item), out| {
+        write_member(tokens, name, item, 0, out)
+    });
 }
 
 /// Writes [`Arguments::positional`] for the call whose parenthesis opens at `open`.
-pub(super) fn write_positional(tokens: &Tokens<'_>, open: usize, pipe: Pipe, out: &mut String) {
-    let positional = items(tokens, open).filter(|item| argument_name(tokens, *item).is_none());
-    out.push('[');
-    out.extend((pipe == Pipe::Piped).then_some(COMPUTED));
-    for (index, item) in positional.enumerate() {
-        out.extend((index > 0 || pipe == Pipe::Piped).then_some(','));
-        write_value(tokens, item, 0, out);
-    }
-    out.push(']');
+pub(super) fn write_positional(tokens: &Tokens<'_>, open: usize, is_piped: bool, out: &mut String) {
+    let written = items(tokens, open).filter(|item| argument_name(tokens, *item).is_none());
+    let positional = is_piped.then_some(None).into_iter().chain(written.map(Some));
+    write_list(['[', ']'], positional, out, |item, out| match item {
+        Some(item) => write_value(tokens, item, 0, out),
+        None => out.push_str(COMPUTED),
+    });
 }
 
 /// Whether the call whose parenthesis opens at `open` names any of its arguments.
@@ -110,6 +98,20 @@ fn map_key(tokens: &Tokens<'_>, item: Item) -> Option<String> {
     }
 }
 
+fn write_list<T>(
+    [open, close]: [char; 2],
+    items: impl Iterator<Item = T>,
+    out: &mut String,
+    write_item: impl Fn(T, &mut String),
+) {
+    out.push(open);
+    for (index, item) in items.enumerate() {
+        out.extend((index > 0).then_some(','));
+        write_item(item, out);
+    }
+    out.push(close);
+}
+
 fn write_member(tokens: &Tokens<'_>, key: &str, item: Item, depth: usize, out: &mut String) {
     out.extend([&quote(text::clip(key, MAX_STRING_BYTES).as_ref()), ":"]);
     write_value(tokens, Item { start: item.start + 2, ..item }, depth, out);
@@ -120,26 +122,15 @@ fn write_value(tokens: &Tokens<'_>, item: Item, depth: usize, out: &mut String) 
     let inner = || items(tokens, item.start);
     match tokens.get(item.start) {
         Token::Open('[') if is_whole => {
-            out.push('[');
-            for (index, item) in inner().enumerate() {
-                out.extend((index > 0).then_some(','));
-                write_value(tokens, item, depth + 1, out);
-            }
-            out.push(']');
+            write_list(['[', ']'], inner(), out, |item, out| {
+                write_value(tokens, item, depth + 1, out)
+            });
         }
         Token::Open('{') if is_whole && inner().all(|item| map_key(tokens, item).is_some()) => {
-            out.push('{');
-            for (index, item) in inner().enumerate() {
-                out.extend((index > 0).then_some(','));
-                write_member(
-                    tokens,
-                    &map_key(tokens, item).unwrap_or_default(),
-                    item,
-                    depth + 1,
-                    out,
-                );
-            }
-            out.push('}');
+            write_list(['{', '}'], inner(), out, |item, out| {
+                let key = map_key(tokens, item).unwrap_or_default();
+                write_member(tokens, &key, item, depth + 1, out);
+            });
         }
         _ => out.push_str(scalar(tokens, item).as_deref().unwrap_or(COMPUTED)),
     }

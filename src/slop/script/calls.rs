@@ -1,7 +1,7 @@
 //! A script's calls, packed into one text. As separate values they would take many times the size
 //! of a long script.
 
-use super::arguments::{self, Arguments, Pipe};
+use super::arguments::{self, Arguments};
 use super::findings::{Call, Certainty};
 use super::tokens::Tokens;
 use crate::slop::Target;
@@ -23,7 +23,7 @@ pub struct CallSite<'a> {
     pub tool: &'a str,
     /// The position of its opening parenthesis.
     pub open: usize,
-    pub pipe: Pipe,
+    pub is_piped: bool,
 }
 
 impl Calls {
@@ -41,7 +41,7 @@ impl Calls {
         }
         arguments::write_named(tokens, site.open, &mut self.fields);
         self.fields.push(SEPARATOR);
-        arguments::write_positional(tokens, site.open, site.pipe, &mut self.fields);
+        arguments::write_positional(tokens, site.open, site.is_piped, &mut self.fields);
         self.fields.push(SEPARATOR);
         self.lines.push(line as u32);
         self.certainties.push(certainty);

@@ -49,22 +49,15 @@ pub struct Script {
     pub tool_count: usize,
 }
 
-/// What runs after a script, with its variables.
-#[derive(PartialEq, Eq)]
-enum Sequel {
-    Nothing,
-    Recipe,
-}
-
 impl Script {
     pub fn read(source: &str, inputs: &Inputs<'_>) -> Result<Self, SizeError> {
-        Self::read_before(Sequel::Nothing, source, inputs)
+        Self::analyse(source, inputs, false)
     }
 
     /// As [`Self::read`], for a script that is sent with a recipe. The recipe can call a tool that
     /// the script only gave a name.
     pub fn read_before_recipe(source: &str) -> Result<Self, SizeError> {
-        Self::read_before(Sequel::Recipe, source, &Inputs::default())
+        Self::analyse(source, &Inputs::default(), true)
     }
 
     /// The calls in the order of the text.
@@ -72,12 +65,12 @@ impl Script {
         self.calls.iter()
     }
 
-    fn read_before(sequel: Sequel, source: &str, inputs: &Inputs<'_>) -> Result<Self, SizeError> {
+    fn analyse(source: &str, inputs: &Inputs<'_>, has_recipe: bool) -> Result<Self, SizeError> {
         let tokens = Tokens::read(source)?;
         let scan = scanner::scan(&tokens, inputs)?;
         let uses = Uses { tokens: &tokens, scan: &scan };
         let mut indirection = uses.indirection();
-        if sequel == Sequel::Recipe {
+        if has_recipe {
             indirection.allow_for_unseen_code();
         }
         let mut templates = Templates::new(&tokens, &scan);

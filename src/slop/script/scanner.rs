@@ -13,7 +13,7 @@ pub fn scan<'a>(tokens: &Tokens<'a>, inputs: &Inputs<'_>) -> Result<Scan<'a>, Si
     let always = inputs.always().filter_map(|key| tokens.find_name(&key));
     let mut scanner = Scanner {
         tokens,
-        scopes: Scopes::new(),
+        scopes: Scopes::default(),
         given: always.chain(modules::used_names(tokens)).collect(),
         is_in_source: false,
         found: Scan::default(),
@@ -315,7 +315,7 @@ impl<'a> Scanner<'_, 'a> {
     }
 
     fn module(&mut self, header: &str, at: usize) -> usize {
-        self.scopes = Scopes::new();
+        self.scopes = Scopes::default();
         self.is_in_source = modules::source_name(header).is_some();
         if !self.is_in_source {
             return at + 1;

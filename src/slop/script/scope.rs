@@ -40,6 +40,7 @@ pub enum Region {
 }
 
 /// A region that the scan is inside, and the statement under way in it.
+#[derive(Default)]
 pub struct Frame<'a> {
     pub region: Region,
     /// The block that the next `:` opens, and the names that it binds.
@@ -54,6 +55,7 @@ pub struct Frame<'a> {
     common: Option<Vec<&'a str>>,
 }
 
+#[derive(Default)]
 pub struct Scopes<'a> {
     outer: Vec<Frame<'a>>,
     pub top: Frame<'a>,
@@ -62,25 +64,13 @@ pub struct Scopes<'a> {
     signatures: usize,
 }
 
-impl<'a> Frame<'a> {
-    fn new(region: Region) -> Self {
-        Self {
-            region,
-            header: None,
-            assigning: None,
-            in_pattern: false,
-            bound: Vec::new(),
-            common: None,
-        }
+impl Default for Region {
+    fn default() -> Self {
+        Self::Block(Block::Plain)
     }
 }
 
 impl<'a> Scopes<'a> {
-    pub fn new() -> Self {
-        let top = Frame::new(Region::Block(Block::Plain));
-        Self { outer: Vec::new(), top, locals: HashSet::new(), repeatable: 0, signatures: 0 }
-    }
-
     pub fn bind(&mut self, name: &'a str) {
         if self.locals.insert(name) {
             self.top.bound.push(name);
@@ -118,7 +108,7 @@ impl<'a> Scopes<'a> {
         if let Some(depth) = self.depth_of(region) {
             *depth += 1;
         }
-        self.outer.push(std::mem::replace(&mut self.top, Frame::new(region)));
+        self.outer.push(std::mem::replace(&mut self.top, Frame { region, ..Frame::default() }));
         self.bind_all(names);
     }
 

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use super::arguments::{self, Pipe};
+use super::arguments;
 use super::builtins;
 use super::calls::CallSite;
 use super::findings::{Certainty, IndirectUse};
@@ -65,8 +65,7 @@ impl<'a> Uses<'_, 'a> {
             (Token::Dot, Token::Name(tool)) => match ungroup(start, end + 2) {
                 (start, open) if tokens.get(open) == Token::Open('(') => {
                     let is_piped = tokens.before(start) == Token::Pipe;
-                    let pipe = if is_piped { Pipe::Piped } else { Pipe::None };
-                    Usage::Call(CallSite { tool, open, pipe })
+                    Usage::Call(CallSite { tool, open, is_piped })
                 }
                 _ => Usage::Member(tool),
             },
