@@ -45,13 +45,13 @@ pub enum SizeError {
 
 /// What is counted before anything is stored for a token, so that a script that is too large takes
 /// next to no memory.
-pub struct Census<'a> {
+pub struct Counts<'a> {
     pub tokens: usize,
     pub names: HashSet<&'a str>,
 }
 
-impl<'a> Census<'a> {
-    pub fn take(source: &'a str) -> Result<Self, SizeError> {
+impl<'a> Counts<'a> {
+    pub fn of(source: &'a str) -> Result<Self, SizeError> {
         u32::try_from(source.len()).map_err(|_| SizeError::Bytes)?;
         let (mut tokens, mut headers, mut names) = (0, 0, HashSet::new());
         for (kind, span) in Lexer::new(source) {

@@ -23,7 +23,7 @@ pub struct Reference {
     /// On the right side of an assignment to the same name.
     pub in_own_assignment: bool,
     /// Bound, but perhaps not where this is evaluated.
-    pub hidden: bool,
+    pub is_maybe_bound: bool,
 }
 
 /// The statements that give one name a value.
@@ -31,9 +31,9 @@ pub struct Reference {
 pub struct Assignments {
     pub count: u32,
     /// Where the first of them is complete.
-    pub first_done: Option<u32>,
+    pub first_end: Option<u32>,
     /// Where the last one's value starts.
-    pub value: u32,
+    pub last_value: u32,
     /// One of them is neither a `def` nor a lambda.
     pub holds_data: bool,
 }
@@ -56,12 +56,12 @@ impl<'a> Inputs<'a> {
         Self { schema: Some(schema) }
     }
 
-    pub(super) fn always(&self) -> impl Iterator<Item = Cow<'a, str>> {
+    pub(super) fn certain_names(&self) -> impl Iterator<Item = Cow<'a, str>> {
         let required = self.keyword("required").flat_map(Json::items).filter_map(Json::string);
         required.chain(self.schema.map(|_| "args".into()))
     }
 
-    pub(super) fn sometimes(&self) -> impl Iterator<Item = Cow<'a, str>> {
+    pub(super) fn possible_names(&self) -> impl Iterator<Item = Cow<'a, str>> {
         self.keyword("properties").flat_map(Json::members).map(|(key, _)| key)
     }
 
@@ -86,7 +86,7 @@ impl<'a> Scan<'a> {
         let assignments = self.assignments.entry(name).or_default();
         let from = from as u32;
         assignments.count += 1;
-        assignments.first_done = Some(assignments.first_done.map_or(from, |done| done.min(from)));
+        assignments.first_end = Some(assignments.first_end.map_or(from, |end| end.min(from)));
         self.parameters.insert(name);
     }
 }

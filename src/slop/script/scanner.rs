@@ -10,15 +10,15 @@ use super::tokens::{Token, Tokens};
 
 pub fn scan<'a>(tokens: &Tokens<'a>, inputs: &Inputs<'_>) -> Result<Scan<'a>, SizeError> {
     // A schema can have any number of keys, but only those that the script names matter.
-    let always = inputs.always().filter_map(|key| tokens.find_name(&key));
+    let certain = inputs.certain_names().filter_map(|key| tokens.find_name(&key));
     let mut scanner = Scanner {
         tokens,
         scopes: Scopes::default(),
-        given: always.chain(modules::used_names(tokens)).collect(),
+        prebound: certain.chain(modules::used_names(tokens)).collect(),
         is_in_source: false,
         found: Scan::default(),
     };
-    for name in inputs.sometimes().filter_map(|key| tokens.find_name(&key)) {
+    for name in inputs.possible_names().filter_map(|key| tokens.find_name(&key)) {
         scanner.found.may_bind(name, 0);
     }
     // Once a script has a module header, what precedes the first is never run.
@@ -36,7 +36,7 @@ struct Scanner<'t, 'a> {
     tokens: &'t Tokens<'a>,
     scopes: Scopes<'a>,
     /// Names that are bound before the script starts. A source module does not see them.
-    given: HashSet<&'a str>,
+    prebound: HashSet<&'a str>,
     is_in_source: bool,
     found: Scan<'a>,
 }
@@ -45,7 +45,7 @@ impl<'a> Scanner<'_, 'a> {
     /// Reads the token at `at`, and returns the next position to read.
     fn step(&mut self, at: usize) -> usize {
         let (before, token) = (self.tokens.before(at), self.tokens.get(at));
-        if before.ends_operand() && token.starts_afresh() {
+        if before.ends_operand() && token.begins_new_statement() {
             // Two statements can share a line with nothing between them.
             self.end_statement(at);
         }
@@ -83,7 +83,7 @@ impl<'a> Scanner<'_, 'a> {
         self.scopes.end_lambdas();
         if let Some(name) = self.scopes.top.assigning.take() {
             self.scopes.bind(name);
-            self.found.assignments.entry(name).or_default().first_done.get_or_insert(at as u32);
+            self.found.assignments.entry(name).or_default().first_end.get_or_insert(at as u32);
         }
     }
 
@@ -138,16 +138,22 @@ impl<'a> Scanner<'_, 'a> {
             self.found.updated.insert(name);
         }
         let position = at as u32;
-        let bound = self.scopes.is_bound(name) || (!self.is_in_source && self.given.contains(name));
-        if bound && !self.scopes.in_signature() {
+        let bound =
+            self.scopes.is_bound(name) || (!self.is_in_source && self.prebound.contains(name));
+        if bound && !self.scopes.is_in_signature() {
             return self.found.local_uses.push(position);
         }
         // An undefined `a-b` is a subtraction.
-        let hidden = bound || name.split('-').all(|part| self.scopes.is_bound(part));
+        let is_maybe_bound = bound || name.split('-').all(|part| self.scopes.is_bound(part));
         let assignments = self.found.assignments.get(name);
-        let in_own_assignment = assignments.is_some_and(|assigned| assigned.first_done.is_none());
+        let in_own_assignment = assignments.is_some_and(|assigned| assigned.first_end.is_none());
         let repeatable = self.scopes.is_repeatable();
-        self.found.references.push(Reference { position, repeatable, in_own_assignment, hidden });
+        self.found.references.push(Reference {
+            position,
+            repeatable,
+            in_own_assignment,
+            is_maybe_bound,
+        });
     }
 
     fn parameter(&mut self, name: &'a str, at: usize) -> usize {
@@ -174,7 +180,7 @@ impl<'a> Scanner<'_, 'a> {
         }
         let assignments = self.found.assignments.entry(name).or_default();
         assignments.count += 1;
-        assignments.value = at as u32 + 2;
+        assignments.last_value = at as u32 + 2;
         assignments.holds_data |= self.tokens.get(self.tokens.after(at + 2)) != Token::Arrow;
         self.scopes.top.assigning = Some(name);
         at + 2
@@ -189,9 +195,9 @@ impl<'a> Scanner<'_, 'a> {
                 self.conditional(word, at);
                 return at + 1;
             }
-            "if" | "try" => Block::First,
-            "elif" => Block::Further,
-            "else" => Block::Last,
+            "if" | "try" => Block::FirstBranch,
+            "elif" => Block::MiddleBranch,
+            "else" => Block::LastBranch,
             "match" => Block::Match,
             "for" | "def" | "catch" => return self.binding_header(word, at),
             "with" if self.tokens.before(at) == Token::Keyword("stop") => return at + 2,
@@ -226,7 +232,7 @@ impl<'a> Scanner<'_, 'a> {
                 if let Some(name) = names.last() {
                     let assignments = self.found.assignments.entry(name).or_default();
                     assignments.count += 1;
-                    assignments.first_done.get_or_insert(at as u32);
+                    assignments.first_end.get_or_insert(at as u32);
                     self.scopes.bind(name);
                 }
                 (Block::Repeatable, HashSet::new())
@@ -236,7 +242,7 @@ impl<'a> Scanner<'_, 'a> {
                     self.found.may_bind(name, at);
                 }
                 // In `catch Name:` the name is a type.
-                (Block::Last, names.skip(1).last().into_iter().collect())
+                (Block::LastBranch, names.skip(1).last().into_iter().collect())
             }
             // A comprehension does not parse, and should get slop-mcp's own error.
             _ if !matches!(self.scopes.top.region, Region::Block(_)) => {
@@ -282,8 +288,8 @@ impl<'a> Scanner<'_, 'a> {
     fn close(&mut self, at: usize) -> usize {
         let after = self.tokens.get(at + 1);
         let region = &mut self.scopes.top.region;
-        if *region == Region::Block(Block::Last) && after == Token::Keyword("catch") {
-            *region = Region::Block(Block::Further);
+        if *region == Region::Block(Block::LastBranch) && after == Token::Keyword("catch") {
+            *region = Region::Block(Block::MiddleBranch);
         }
         let has_return_type =
             *region == Region::Bracket(Bracket::Signature) && after == Token::Arrow;

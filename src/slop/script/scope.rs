@@ -10,11 +10,11 @@ use super::limits::MAX_NESTING;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Block {
     /// `if` or `try`: the first of a chain of branches.
-    First,
+    FirstBranch,
     /// `elif`, or a `catch` that another follows.
-    Further,
+    MiddleBranch,
     /// `else`, or the last `catch`: some branch of the chain has run.
-    Last,
+    LastBranch,
     /// A function or loop, whose body can run after text that follows it.
     Repeatable,
     Match,
@@ -52,7 +52,7 @@ pub struct Frame<'a> {
     /// The names that became local here.
     bound: Vec<&'a str>,
     /// What every branch so far of a chain has bound.
-    common: Option<Vec<&'a str>>,
+    bound_by_all: Option<Vec<&'a str>>,
 }
 
 #[derive(Default)]
@@ -60,8 +60,8 @@ pub struct Scopes<'a> {
     outer: Vec<Frame<'a>>,
     pub top: Frame<'a>,
     locals: HashSet<&'a str>,
-    repeatable: usize,
-    signatures: usize,
+    repeatable_depth: usize,
+    signature_depth: usize,
 }
 
 impl Default for Region {
@@ -92,12 +92,12 @@ impl<'a> Scopes<'a> {
     }
 
     pub fn is_repeatable(&self) -> bool {
-        self.repeatable > 0
+        self.repeatable_depth > 0
     }
 
     /// A default value is evaluated in the caller's scope, not in this one.
-    pub fn in_signature(&self) -> bool {
-        self.signatures > 0
+    pub fn is_in_signature(&self) -> bool {
+        self.signature_depth > 0
     }
 
     pub fn parent(&mut self) -> Option<&mut Frame<'a>> {
@@ -128,22 +128,24 @@ impl<'a> Scopes<'a> {
 
     fn depth_of(&mut self, region: Region) -> Option<&mut usize> {
         match region {
-            Region::Lambda(_) | Region::Block(Block::Repeatable) => Some(&mut self.repeatable),
-            Region::Bracket(Bracket::Signature) => Some(&mut self.signatures),
+            Region::Lambda(_) | Region::Block(Block::Repeatable) => {
+                Some(&mut self.repeatable_depth)
+            }
+            Region::Bracket(Bracket::Signature) => Some(&mut self.signature_depth),
             _ => None,
         }
     }
 
     fn join_branch(&mut self, block: Block, bound: Vec<&'a str>) {
-        match (block, self.top.common.take()) {
-            (Block::First, _) => self.top.common = Some(bound),
-            (Block::Further | Block::Last, Some(mut common)) => {
+        match (block, self.top.bound_by_all.take()) {
+            (Block::FirstBranch, _) => self.top.bound_by_all = Some(bound),
+            (Block::MiddleBranch | Block::LastBranch, Some(mut bound_by_all)) => {
                 let mut bound: HashSet<&str> = bound.into_iter().collect();
-                common.retain(|name| bound.remove(name));
-                if block == Block::Last {
-                    self.bind_all(common);
+                bound_by_all.retain(|name| bound.remove(name));
+                if block == Block::LastBranch {
+                    self.bind_all(bound_by_all);
                 } else {
-                    self.top.common = Some(common);
+                    self.top.bound_by_all = Some(bound_by_all);
                 }
             }
             _ => {}

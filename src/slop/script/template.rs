@@ -79,7 +79,7 @@ fn constant(tokens: &Tokens<'_>, scan: &Scan<'_>, name: &str) -> Option<String> 
     if assignments.count != 1 || scan.parameters.contains(name) || scan.updated.contains(name) {
         return None;
     }
-    literal(tokens, assignments.value as usize, |next| next.is_layout() || next == Token::Edge)
+    literal(tokens, assignments.last_value as usize, |next| next.is_layout() || next == Token::Edge)
 }
 
 /// The value of string literals joined by `+`, if the expression `ends` after them.

@@ -4,7 +4,7 @@ use std::cell::Cell;
 use std::collections::HashSet;
 
 use super::lexer::{Kind, Lexer};
-use super::limits::{Census, SizeError};
+use super::limits::{Counts, SizeError};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Token<'a> {
@@ -49,7 +49,7 @@ impl Token<'_> {
     }
 
     /// Whether this token cannot continue an expression that is complete.
-    pub fn starts_afresh(self) -> bool {
+    pub fn begins_new_statement(self) -> bool {
         match self {
             Self::Keyword(word) => !matches!(word, "if" | "else" | "and" | "or" | "in"),
             _ => matches!(self, Self::Name(_) | Self::Text(_) | Self::Number(_) | Self::Open('{')),
@@ -76,7 +76,7 @@ pub struct Tokens<'a> {
 impl<'a> Tokens<'a> {
     pub fn read(source: &'a str) -> Result<Self, SizeError> {
         let source = source.split('\0').next().unwrap_or_default();
-        let Census { tokens, names } = Census::take(source)?;
+        let Counts { tokens, names } = Counts::of(source)?;
         let mut kinds = Vec::with_capacity(tokens);
         let (mut starts, mut ends) = (Vec::with_capacity(tokens), Vec::with_capacity(tokens));
         let mut unclosed = Vec::new();

@@ -27,11 +27,11 @@ impl<'a> Usage<'a> {
 #[derive(Default)]
 pub struct Indirection {
     /// It takes a member of something other than a global.
-    member: bool,
+    takes_member: bool,
     /// It calls such a member, and that is no method of SLOP's own values.
-    foreign_method: bool,
+    calls_unknown_method: bool,
     /// It calls a value that is not known to be one of its functions.
-    value_called: bool,
+    calls_value: bool,
     /// The methods of SLOP's own values that it calls.
     pub methods: BTreeSet<String>,
 }
@@ -39,7 +39,7 @@ pub struct Indirection {
 impl Indirection {
     /// Allows for code after the script, which sees its variables and may do anything with them.
     pub fn allow_for_unseen_code(&mut self) {
-        (self.member, self.foreign_method, self.value_called) = (true, true, true);
+        (self.takes_member, self.calls_unknown_method, self.calls_value) = (true, true, true);
     }
 }
 
@@ -77,9 +77,9 @@ impl<'a> Uses<'_, 'a> {
 
     /// Whether an assignment can have run before `reference` is evaluated.
     fn may_be_local(&self, reference: &Reference) -> bool {
-        reference.hidden
+        reference.is_maybe_bound
             || self.scan.assignments.get(reference.name(self.tokens)).is_some_and(|assigned| {
-                assigned.first_done.is_some_and(|done| done <= reference.position)
+                assigned.first_end.is_some_and(|end| end <= reference.position)
                     || (reference.repeatable
                         && assigned.count > u32::from(reference.in_own_assignment))
             })
@@ -104,21 +104,21 @@ impl<'a> Uses<'_, 'a> {
         &self,
         reference: &Reference,
         usage: &Usage<'_>,
-        can: &Indirection,
+        script: &Indirection,
     ) -> Option<IndirectUse> {
         let builtin = builtins::is_global(reference.name(self.tokens));
         let (tool, callable) = match usage {
-            Usage::Member(tool) => (Some(tool.to_string()), can.value_called),
+            Usage::Member(tool) => (Some(tool.to_string()), script.calls_value),
             Usage::Value if builtin || self.may_be_local(reference) => {
-                (None, can.foreign_method || (can.member && can.value_called))
+                (None, script.calls_unknown_method || (script.takes_member && script.calls_value))
             }
-            Usage::Value => (None, can.member),
+            Usage::Value => (None, script.takes_member),
             Usage::Call(_) | Usage::Invoked => return None,
         };
         let certainty = match (callable, &tool) {
             (true, None) if builtin => Certainty::IfServerKnown,
             (true, _) => Certainty::UnlessAbsent,
-            (false, None) if !can.methods.is_empty() => Certainty::IfToolKnown,
+            (false, None) if !script.methods.is_empty() => Certainty::IfToolKnown,
             (false, _) => return None,
         };
         Some(IndirectUse {
@@ -139,22 +139,22 @@ impl<'a> Uses<'_, 'a> {
         let uncertain = scan.references.iter().map(Reference::at).filter(|at| !on_global[*at]);
         for at in scan.local_uses.iter().map(|position| *position as usize).chain(uncertain) {
             if let (Token::Name(name), Usage::Invoked) = (tokens.get(at), self.usage(at)) {
-                found.value_called |= scan.parameters.contains(name)
+                found.calls_value |= scan.parameters.contains(name)
                     || scan.updated.contains(name)
                     || scan.assignments.get(name).is_none_or(|assigned| assigned.holds_data);
             }
         }
         for at in 1..tokens.len() {
             match (tokens.get(at), tokens.get(at + 1)) {
-                (Token::Close | Token::Dedent, Token::Open('(')) => found.value_called = true,
+                (Token::Close | Token::Dedent, Token::Open('(')) => found.calls_value = true,
                 (Token::Dot, Token::Name(name)) if !on_global[at - 1] => {
-                    found.member = true;
+                    found.takes_member = true;
                     if tokens.get(at + 2) == Token::Open('(') {
-                        found.foreign_method |=
+                        found.calls_unknown_method |=
                             !builtins::is_method(name) || arguments::any_is_named(tokens, at + 2);
                         found.methods.extend(builtins::is_method(name).then(|| name.into()));
                         // A map's or a module's member can be any value.
-                        found.value_called |= !builtins::is_method(name);
+                        found.calls_value |= !builtins::is_method(name);
                     }
                 }
                 _ => {}
