@@ -5,22 +5,22 @@ use super::tokens::{Token, Tokens};
 use crate::text;
 use crate::wire::json::{Json, quote};
 
-/// Stands for a value that is known only once the script runs. It is valid JSON, and no literal
-/// is ever written so.
+/// Stands for a value that only running the script would give: `f(a: x)` becomes `{"a":0E0}`. It is
+/// valid JSON, and cannot be mistaken for a literal, since we write zero as `0`.
 const COMPUTED: &str = "0E0";
-/// Literals that are nested deeper stand as computed.
+/// A literal that is nested deeper than this is treated as computed.
 const MAX_DEPTH: usize = 32;
-/// So does a longer string, which is not worth a copy.
+/// A longer string is treated as computed, which saves copying it.
 const MAX_STRING_BYTES: usize = 64 << 10;
 
 pub struct Arguments<'s> {
     /// An object of the named arguments, in which some values may be [computed](is_computed).
     pub named: &'s str,
-    /// An array of the positional ones.
+    /// An array of the positional arguments, beginning with any value that is piped in.
     pub positional: &'s str,
 }
 
-/// Whether this value in an outline stands for one that the script computes.
+/// Whether this value within [`Arguments`] stands for one that the script computes.
 pub fn is_computed(value: Json<'_>) -> bool {
     value.text() == COMPUTED
 }
@@ -58,7 +58,7 @@ pub(super) fn any_is_named(tokens: &Tokens<'_>, open: usize) -> bool {
     items(tokens, open).any(|item| argument_name(tokens, item).is_some())
 }
 
-/// The tokens of one item between a bracket's commas.
+/// The range of tokens of one argument, list element or map entry.
 #[derive(Clone, Copy)]
 struct Item {
     start: usize,

@@ -1,9 +1,9 @@
-//! The names that SLOP itself defines in slop-mcp 0.15.0. A server of the same name wins.
+//! The names that SLOP defines in slop-mcp 0.15.0. A server with one of these names replaces it.
 
 use std::collections::HashSet;
 use std::sync::LazyLock;
 
-/// A mock service that is there unless a server has its name.
+/// SLOP's built-in mock of a language model, which is called like a server.
 pub const MOCK_SERVICE: &str = "llm";
 
 const GLOBALS: &str = "\

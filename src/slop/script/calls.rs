@@ -1,17 +1,17 @@
-//! A script's calls, packed into one text. As separate values they would take many times the size
-//! of a long script.
+//! A script's calls, packed into one string. A struct for each call would take many times the
+//! memory of the script itself.
 
 use super::arguments::{self, Arguments};
 use super::findings::{Call, Certainty};
 use super::tokens::Tokens;
 use crate::slop::Target;
 
-/// Ends each field. JSON escapes it, and no name holds one.
+/// Ends each field. No field can contain it: names have no newlines, and JSON escapes them.
 const SEPARATOR: char = '\n';
 
 #[derive(Debug, Default)]
 pub struct Calls {
-    /// Each call's server, tool, named arguments and positional arguments.
+    /// Four fields for each call, such as `files`, `read`, `{"path":"a"}` and `[]`.
     fields: String,
     lines: Vec<u32>,
     certainties: Vec<Certainty>,
@@ -21,8 +21,9 @@ pub struct Calls {
 #[derive(Clone, Copy)]
 pub struct CallSite<'a> {
     pub tool: &'a str,
-    /// The position of its opening parenthesis.
+    /// The index of the call's opening parenthesis.
     pub open: usize,
+    /// A value is piped in, as in `x | files.read()`, and becomes the first positional argument.
     pub is_piped: bool,
 }
 

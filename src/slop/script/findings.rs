@@ -3,7 +3,7 @@
 use super::arguments::Arguments;
 use crate::slop::Target;
 
-/// `server.tool(…)`
+/// A direct call, such as `files.read(path: "a")`.
 pub struct Call<'s> {
     pub target: Target,
     pub line: usize,
@@ -11,7 +11,7 @@ pub struct Call<'s> {
     pub certainty: Certainty,
 }
 
-/// A server or tool used as a value, in a script that could go on to call it.
+/// A server or tool used as a value, as in `f = files`, in a script that could go on to call it.
 #[derive(Debug)]
 pub struct IndirectUse {
     pub server: String,
@@ -27,14 +27,14 @@ pub struct TemplateFile {
     pub line: usize,
 }
 
-/// When a finding is about a server, and not about a value of the script's own.
+/// The condition under which a finding's name is a server, and not one of the script's variables.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Certainty {
     Always,
-    /// Unless the server list is known, and lacks the name.
+    /// The name is a server unless the list of servers is known and lacks it.
     UnlessAbsent,
     IfServerKnown,
-    /// If the tool is a known one of that server. For an indirect use, any method that the script
-    /// calls could be the tool.
+    /// The name is a server if that server is known to have the tool. For an indirect use, the tool
+    /// could be any method that the script calls.
     IfToolKnown,
 }

@@ -1,4 +1,4 @@
-//! Splits SLOP into tokens. Every text has some; whether it parses is slop-mcp's business.
+//! Splits SLOP into tokens. This never fails, since syntax errors are left for slop-mcp to report.
 
 use std::cmp::Ordering;
 use std::ops::Range;
@@ -33,7 +33,7 @@ pub struct Lexer<'a> {
     rest: &'a str,
     /// The indentation of each block that is open.
     indents: Vec<usize>,
-    /// The indentation of this line, until the tokens that it stands for have been given.
+    /// This line's indentation, kept until its `Indent` or `Dedent` tokens have been returned.
     new_indent: Option<usize>,
 }
 
@@ -82,7 +82,8 @@ impl<'a> Lexer<'a> {
         }
     }
 
-    /// Indentation counts inside brackets too, and a line that holds only `\r` is not blank.
+    /// Skips blank lines and measures the next line's indentation. As in SLOP, this applies inside
+    /// brackets too, and a line that holds only `\r` is not blank.
     fn indentation(&mut self) -> usize {
         loop {
             let width =
@@ -94,7 +95,8 @@ impl<'a> Lexer<'a> {
         }
     }
 
-    /// A line that leaves a block opens none, even if it is still deeper than the one around.
+    /// Returns the next `Indent` or `Dedent` that this line calls for. As in SLOP, a line that
+    /// dedents to between two levels closes the inner block and opens no new one.
     fn change_of_block(&mut self) -> Option<Kind> {
         let width = self.new_indent.take()?;
         match width.cmp(self.indents.last().unwrap_or(&0)) {

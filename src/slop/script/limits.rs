@@ -4,19 +4,19 @@ use std::collections::HashSet;
 
 use super::lexer::{Kind, Lexer};
 
-/// Ordinary scripts have a few hundred.
+/// An ordinary script has a few hundred tokens.
 pub const MAX_TOKENS: usize = 1_000_000;
-/// Each name has an entry in several tables.
+/// Different names are limited further, since each one takes an entry in several tables.
 pub const MAX_NAMES: usize = 25_000;
 /// The name of a server or tool is copied into findings, refusals and records.
 pub const MAX_NAME_BYTES: usize = 1024;
-/// Brackets, blocks and lambdas within each other.
+/// How deeply brackets, blocks and lambdas may be nested.
 pub const MAX_NESTING: usize = 10_000;
-/// The different tools that a script calls, and the custom tools in one pack.
+/// How many different tools a script may call, and how many custom tools one import may define.
 pub const MAX_TOOLS: usize = 5000;
-/// The tools and other possible servers that the bodies in one pack name, added up.
+/// How many called tools and indirect uses all the bodies in one imported pack may have together.
 pub const MAX_PACK_FINDINGS: usize = 10_000;
-/// The members of a pack, or of a tool in it. slop-mcp knows a handful.
+/// How many fields a pack, or one tool in it, may have. slop-mcp reads only a handful.
 pub const MAX_PACK_FIELDS: usize = 1000;
 
 /// Why a script is not read. The text completes the sentence "The script …".
@@ -43,8 +43,7 @@ pub enum SizeError {
     PackFields,
 }
 
-/// What is counted before anything is stored for a token, so that a script that is too large takes
-/// next to no memory.
+/// The result of a first pass, which rejects an oversized script before any token is stored.
 pub struct Counts<'a> {
     pub tokens: usize,
     pub names: HashSet<&'a str>,

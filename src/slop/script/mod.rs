@@ -1,8 +1,8 @@
-//! The tools that a SLOP script can reach, told from its text.
+//! Finds the tools that a SLOP script can call, without running it.
 //!
-//! A server enters a script only as a global name, and a tool only as a literal name after a dot.
-//! So it is enough to look at the names that the script has not certainly bound itself. Which of
-//! those are servers is for the caller to say, and each finding tells what that depends on.
+//! A script reaches a server only through a global name, and a tool only as `server.tool`. So
+//! `scanner` collects each name that the script may not have bound itself, and `usage` works out
+//! how it is used. Only the caller knows the servers, so each finding has a [`Certainty`].
 
 mod arguments;
 mod builtins;
@@ -32,20 +32,20 @@ use template::{Template, Templates};
 use tokens::Tokens;
 use usage::{Usage, Uses};
 
-/// One more than this is taken to be a server, in place of all that follow it.
+/// The first use past this limit counts as a server, so the script is refused without the rest.
 const MAX_INDIRECT_USES: usize = 10_000;
 
 #[derive(Debug, Default)]
 pub struct Script {
     calls: Calls,
     pub indirect_uses: Vec<IndirectUse>,
-    /// The lines that render a template which runs SLOP, or whose text or path is computed.
+    /// The line of each template that runs SLOP, or whose text or path is computed.
     pub unverifiable_templates: Vec<usize>,
     pub template_files: Vec<TemplateFile>,
-    /// The methods of SLOP's own values that it calls. A tool can have such a name too.
+    /// The built-in methods that the script calls, such as `keys`. A tool may have the same name.
     pub methods: BTreeSet<String>,
     pub token_count: usize,
-    /// How many different tools it calls.
+    /// The number of different tools that the script calls.
     pub tool_count: usize,
 }
 
@@ -54,8 +54,8 @@ impl Script {
         Self::analyse(source, inputs, false)
     }
 
-    /// As [`Self::read`], for a script that is sent with a recipe. The recipe can call a tool that
-    /// the script only gave a name.
+    /// Reads a script that is sent with a recipe. The recipe sees the script's variables, so it
+    /// could call a tool that the script only stores, as in `f = files.write`.
     pub fn read_before_recipe(source: &str) -> Result<Self, SizeError> {
         Self::analyse(source, &Inputs::default(), true)
     }
@@ -91,7 +91,7 @@ impl Script {
                 }
                 _ if reported.len() > MAX_INDIRECT_USES => {}
                 usage => {
-                    // Each name and member is reported where it is first used so.
+                    // Only the first such use of a name or member is reported.
                     if let Some(mut found) = uses.indirect_use(reference, &usage, &indirection)
                         && reported.insert((name, usage.member(), found.certainty))
                     {
@@ -116,7 +116,8 @@ impl Script {
     }
 }
 
-/// A script file's text. SLOP steps over three bytes at an invalid one, a quote among them.
+/// Decodes a script file as SLOP does. SLOP skips three bytes at an invalid one, even if they
+/// include a quote, so ordinary lossy decoding would end some strings in another place.
 pub fn decode(mut bytes: &[u8]) -> String {
     let mut text = String::with_capacity(bytes.len());
     while let Some(chunk) = bytes.utf8_chunks().next() {

@@ -1,4 +1,4 @@
-//! The headers that part a script into modules, and the names that they bind.
+//! Reads the headers that divide a script into modules, such as `===SOURCE: helpers===`.
 
 use std::collections::{HashMap, HashSet};
 
@@ -15,7 +15,7 @@ pub struct Preamble<'a> {
 }
 
 impl<'a> Preamble<'a> {
-    /// Of a repeated line the last counts.
+    /// Reads the lines after the header at `header`. If a field is repeated, the last one wins.
     pub fn read(tokens: &Tokens<'a>, header: usize) -> Self {
         let mut preamble = Self { id: None, uses: HashSet::new(), end: header + 1 };
         loop {
@@ -58,8 +58,8 @@ pub fn source_name(header: &str) -> Option<&str> {
     header.strip_prefix("SOURCE:").map(str::trim)
 }
 
-/// The names that `===USE: …===` headers bind in MAIN. A module goes by its source's name, without
-/// a path or a version, also where it is used by its id.
+/// The names that `===USE: …===` headers bind in MAIN. `===SOURCE: co/helpers@2===` is bound as
+/// `helpers`, even where the `USE` refers to it by its `id`.
 pub fn used_names<'a>(tokens: &Tokens<'a>) -> Vec<&'a str> {
     let names_by_id: HashMap<String, &str> = headers(tokens)
         .filter_map(|(at, header)| {

@@ -1,4 +1,4 @@
-//! How a script binds and uses its names.
+//! What the scanner finds: where a script binds its names, and where it uses them.
 
 use std::borrow::Cow;
 use std::collections::{HashMap, HashSet};
@@ -6,23 +6,22 @@ use std::collections::{HashMap, HashSet};
 use super::tokens::{Token, Tokens};
 use crate::wire::json::Json;
 
-/// The globals that a custom tool's body is given: one for each key that it is called with, and
-/// `args` for all of them.
+/// The globals that slop-mcp gives a custom tool's body: each key of the call, and the map `args`.
 #[derive(Default)]
 pub struct Inputs<'a> {
-    /// A script that is no such body has none.
+    /// The custom tool's input schema, or `None` for an ordinary script.
     schema: Option<Json<'a>>,
 }
 
 /// A use of a name that is not certain to be local.
 pub struct Reference {
-    /// The position of its token.
+    /// The index of the name's token.
     pub position: u32,
-    /// In a function, lambda or loop, where a later assignment can have run first.
+    /// The use is in a function, lambda or loop, so an assignment further down may run before it.
     pub repeatable: bool,
-    /// On the right side of an assignment to the same name.
+    /// The use is part of the name's first assignment, as on the right of `files = files.list()`.
     pub in_own_assignment: bool,
-    /// Bound, but perhaps not where this is evaluated.
+    /// The script may mean its own variable: in a default value, or where `a-b` may be `a - b`.
     pub is_maybe_bound: bool,
 }
 
@@ -30,11 +29,11 @@ pub struct Reference {
 #[derive(Default)]
 pub struct Assignments {
     pub count: u32,
-    /// Where the first of them is complete.
+    /// The index of the token at which the first assignment ends. The name may be local from there.
     pub first_end: Option<u32>,
-    /// Where the last one's value starts.
+    /// The index of the token at which the last assignment's value starts.
     pub last_value: u32,
-    /// One of them is neither a `def` nor a lambda.
+    /// Some assignment is neither a `def` nor a lambda, so the name could hold a tool.
     pub holds_data: bool,
 }
 
@@ -47,7 +46,7 @@ pub struct Scan<'a> {
     pub updated: HashSet<&'a str>,
     /// The keys of map literals and the names of arguments.
     pub keys: HashSet<&'a str>,
-    /// Where a name that is certain to be local is used.
+    /// The token index of each use of a name that is certainly local.
     pub local_uses: Vec<u32>,
 }
 
@@ -81,7 +80,7 @@ impl Reference {
 }
 
 impl<'a> Scan<'a> {
-    /// Notes a binding that is not certain to hold anywhere in particular.
+    /// Notes that `name` may be bound, to any value, from the token at `from` on.
     pub fn may_bind(&mut self, name: &'a str, from: usize) {
         let assignments = self.assignments.entry(name).or_default();
         let from = from as u32;

@@ -35,7 +35,7 @@ pub fn scan<'a>(tokens: &Tokens<'a>, inputs: &Inputs<'_>) -> Result<Scan<'a>, Si
 struct Scanner<'t, 'a> {
     tokens: &'t Tokens<'a>,
     scopes: Scopes<'a>,
-    /// Names that are bound before the script starts. A source module does not see them.
+    /// Names that are bound before the script starts. Code under `===SOURCE: …===` cannot see them.
     prebound: HashSet<&'a str>,
     is_in_source: bool,
     found: Scan<'a>,
@@ -63,7 +63,8 @@ impl<'a> Scanner<'_, 'a> {
             Token::Colon => return self.colon(at),
             Token::Header(header) => return self.module(header, at),
             Token::Pipe if matches!(before, Token::Open(_) | Token::Comma) => {
-                // `|x| body` does not parse, but run_slop's own description teaches it.
+                // SLOP rejects `|x| body`, but run_slop's description teaches it. Reading it as a
+                // lambda keeps `x` from being refused as a server, so the agent gets SLOP's error.
                 let (names, end) = self.tokens.names_from(at + 1);
                 return self.lambda(names, end + 1);
             }
@@ -143,7 +144,7 @@ impl<'a> Scanner<'_, 'a> {
         if bound && !self.scopes.is_in_signature() {
             return self.found.local_uses.push(position);
         }
-        // An undefined `a-b` is a subtraction.
+        // SLOP reads `a-b` as a subtraction if no variable or server has that name.
         let is_maybe_bound = bound || name.split('-').all(|part| self.scopes.is_bound(part));
         let assignments = self.found.assignments.get(name);
         let in_own_assignment = assignments.is_some_and(|assigned| assigned.first_end.is_none());
@@ -164,7 +165,7 @@ impl<'a> Scanner<'_, 'a> {
         if self.tokens.get(at + 1) == Token::Colon { self.tokens.skip_type(at + 2) } else { at + 1 }
     }
 
-    /// A bare name as a pattern binds the subject, before the guard is evaluated.
+    /// Reads a match arm such as `n if n > 1 -> …`, which binds `n` in both its guard and its body.
     fn binding_pattern(&mut self, name: &'a str, at: usize) -> usize {
         self.found.may_bind(name, at);
         let guarded = self.tokens.get(at + 1) != Token::Arrow;
@@ -210,7 +211,7 @@ impl<'a> Scanner<'_, 'a> {
         at + 1
     }
 
-    /// `a if b else c`, or the guard of a match arm.
+    /// Reads an `if` or `else` that opens no block: in `a if b else c`, or in a match arm's guard.
     fn conditional(&mut self, word: &str, at: usize) {
         while word == "else" && self.scopes.top.region == Region::Lambda(0) {
             self.scopes.leave();
@@ -225,6 +226,7 @@ impl<'a> Scanner<'_, 'a> {
         self.scopes.top.in_pattern |= is_guard;
     }
 
+    /// Reads the start of a `for`, `def` or `catch`, each of which binds names.
     fn binding_header(&mut self, word: &str, at: usize) -> usize {
         let (names, end) = self.tokens.names_from(at + 1);
         self.scopes.top.header = Some(match word {
@@ -241,10 +243,10 @@ impl<'a> Scanner<'_, 'a> {
                 if let Some(name) = names.clone().last() {
                     self.found.may_bind(name, at);
                 }
-                // In `catch Name:` the name is a type.
+                // `catch Name:` names a type and binds nothing. Only a second name is a variable.
                 (Block::LastBranch, names.skip(1).last().into_iter().collect())
             }
-            // A comprehension does not parse, and should get slop-mcp's own error.
+            // SLOP rejects `[x for x in y]`. Binding `x` lets the agent get that error, not ours.
             _ if !matches!(self.scopes.top.region, Region::Block(_)) => {
                 for name in names {
                     self.found.may_bind(name, 0);
@@ -284,7 +286,7 @@ impl<'a> Scanner<'_, 'a> {
         at + 1
     }
 
-    /// Leaves a bracket or a block. Between a call's arguments a dedent closes nothing.
+    /// Leaves a bracket at `Close`, or a block at `Dedent`. A dedent inside brackets is ignored.
     fn close(&mut self, at: usize) -> usize {
         let after = self.tokens.get(at + 1);
         let region = &mut self.scopes.top.region;
@@ -309,7 +311,7 @@ impl<'a> Scanner<'_, 'a> {
         let indent = at + 1 + usize::from(self.tokens.get(at + 1) == Token::Newline);
         let in_block = matches!(self.scopes.top.region, Region::Block(_));
         if self.tokens.get(indent) != Token::Indent || (header.is_none() && !in_block) {
-            // A body on the header's line does not parse; its names are still no servers.
+            // SLOP rejects `for x in y: f(x)`. Binding `x` lets the agent get that error, not ours.
             for name in header.into_iter().flat_map(|(_, names)| names) {
                 self.found.may_bind(name, at);
             }

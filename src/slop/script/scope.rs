@@ -1,7 +1,7 @@
-//! Which names are certain to be the script's own at a point in its text.
+//! Tracks which names are certainly local variables at each point of a script.
 //!
-//! Servers are globals that any assignment overwrites, but only once it has run. So a name is
-//! local from its assignment to the end of that block, and past it if every branch assigns it.
+//! A server is a global variable, and an assignment to its name hides it once that has run. So a
+//! name is local from its assignment to the end of that block, and beyond if every branch binds it.
 
 use std::collections::HashSet;
 
@@ -9,13 +9,13 @@ use super::limits::MAX_NESTING;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Block {
-    /// `if` or `try`: the first of a chain of branches.
+    /// The body of an `if` or a `try`.
     FirstBranch,
-    /// `elif`, or a `catch` that another follows.
+    /// The body of an `elif`, or of a `catch` that is not the last.
     MiddleBranch,
-    /// `else`, or the last `catch`: some branch of the chain has run.
+    /// The body of an `else` or of the last `catch`. After it, one of the branches has surely run.
     LastBranch,
-    /// A function or loop, whose body can run after text that follows it.
+    /// The body of a function or loop, which may run after code that stands below it.
     Repeatable,
     Match,
     Plain,
@@ -23,10 +23,10 @@ pub enum Block {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Bracket {
-    /// `(` after an operand, or `{`: `name:` is a key in there.
+    /// A call's arguments or a map. In these, `name:` is a key and not a use of a variable.
     Keyed,
     Signature,
-    /// `rate(10/s)`
+    /// The parentheses of `rate(10/s)`, in which `s` is a unit and not a variable.
     Modifier,
     Other,
 }
@@ -35,11 +35,11 @@ pub enum Bracket {
 pub enum Region {
     Block(Block),
     Bracket(Bracket),
-    /// Counts the `if`s in its body that still wait for their `else`.
+    /// A lambda's body, with the number of `if`s in it that still wait for their `else`.
     Lambda(usize),
 }
 
-/// A region that the scan is inside, and the statement under way in it.
+/// One region that encloses the scanner's position, and the state of its current statement.
 #[derive(Default)]
 pub struct Frame<'a> {
     pub region: Region,
@@ -47,11 +47,11 @@ pub struct Frame<'a> {
     pub header: Option<(Block, HashSet<&'a str>)>,
     /// The target of an assignment whose right side is being read.
     pub assigning: Option<&'a str>,
-    /// In a `match`: the arm's `->` has not come yet.
+    /// The scanner is in a match arm's pattern, so the next `->` does not begin a lambda.
     pub in_pattern: bool,
     /// The names that became local here.
     bound: Vec<&'a str>,
-    /// What every branch so far of a chain has bound.
+    /// The names that every branch so far of the current `if` or `try` has bound.
     bound_by_all: Option<Vec<&'a str>>,
 }
 
@@ -95,7 +95,7 @@ impl<'a> Scopes<'a> {
         self.repeatable_depth > 0
     }
 
-    /// A default value is evaluated in the caller's scope, not in this one.
+    /// Whether this is a `def`'s parameter list, whose default values run in the caller's scope.
     pub fn is_in_signature(&self) -> bool {
         self.signature_depth > 0
     }
@@ -152,7 +152,7 @@ impl<'a> Scopes<'a> {
         }
     }
 
-    /// Ends the lambdas that are open, whose bodies reach as far as an expression does.
+    /// Leaves every open lambda. A lambda has no closing token, and ends with its expression.
     pub fn end_lambdas(&mut self) {
         while matches!(self.top.region, Region::Lambda(_)) {
             self.leave();

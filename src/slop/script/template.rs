@@ -1,4 +1,4 @@
-//! Whether a template can run SLOP. Its `slop` function executes any string.
+//! Finds out whether a template can run SLOP. `{{slop .code}}` runs any string, and so any tool.
 
 use std::collections::HashSet;
 
@@ -9,7 +9,7 @@ use super::tokens::{Token, Tokens};
 pub const RENDER: &str = "template_render";
 pub const RENDER_FILE: &str = "template_render_file";
 
-/// No path is longer.
+/// This is Linux's limit on a path, so a longer string names no file.
 const MAX_PATH_BYTES: usize = 4096;
 
 /// What can be told of one use of [`RENDER`] or [`RENDER_FILE`].
@@ -17,16 +17,16 @@ pub enum Template {
     Harmless,
     /// Whether it runs SLOP depends on the file at this path.
     File(String),
-    /// It runs SLOP, or its text is not known.
+    /// The template runs SLOP, or its text is computed.
     Unverifiable,
-    /// It is in a variable that was judged where it was first rendered.
+    /// The template is in a variable that an earlier call rendered, and was judged there.
     Repeated,
 }
 
 pub struct Templates<'s, 'a> {
     tokens: &'s Tokens<'a>,
     scan: &'s Scan<'a>,
-    /// Each function with a variable whose template has been judged.
+    /// The pairs of render function and variable name that have been judged.
     judged: HashSet<(&'a str, &'a str)>,
 }
 
@@ -58,7 +58,8 @@ impl<'s, 'a> Templates<'s, 'a> {
     }
 }
 
-/// Where the first argument of the call at `at` starts, and the token that has to follow it.
+/// Where the first argument of the call at `at` starts, and the token that must end it: a comma in
+/// `render(text, data)`, and a pipe in `text | render(data)`.
 fn first_argument<'a>(tokens: &Tokens<'a>, at: usize) -> Option<(usize, Token<'a>)> {
     if tokens.get(at + 1) != Token::Open('(') {
         return None;
@@ -82,7 +83,7 @@ fn constant(tokens: &Tokens<'_>, scan: &Scan<'_>, name: &str) -> Option<String> 
     literal(tokens, assignments.last_value as usize, |next| next.is_layout() || next == Token::Edge)
 }
 
-/// The value of string literals joined by `+`, if the expression `ends` after them.
+/// The value of an expression such as `"a" + "b"` at `at`, if `ends` accepts the token after it.
 fn literal(tokens: &Tokens<'_>, mut at: usize, ends: impl Fn(Token<'_>) -> bool) -> Option<String> {
     let mut value = String::new();
     while let Token::Text(text) = tokens.get(at) {

@@ -10,7 +10,7 @@ use super::limits::{Counts, SizeError};
 pub enum Token<'a> {
     Name(&'a str),
     Keyword(&'a str),
-    /// What stands between a string's quotes, escapes and all.
+    /// The text between a string's quotes, with its escapes still as written.
     Text(&'a str),
     Number(&'a str),
     Open(char),
@@ -29,9 +29,9 @@ pub enum Token<'a> {
     Newline,
     Indent,
     Dedent,
-    /// What stands between the `===` marks of a module header.
+    /// A module header without its marks: `MAIN` for `===MAIN===`.
     Header(&'a str),
-    /// Before the first token and after the last.
+    /// Stands for any index before the first token or after the last.
     Edge,
 }
 
@@ -48,7 +48,7 @@ impl Token<'_> {
         )
     }
 
-    /// Whether this token cannot continue an expression that is complete.
+    /// Whether this token begins a new statement if it follows an operand, as `b` in `a = 1 b = 2`.
     pub fn begins_new_statement(self) -> bool {
         match self {
             Self::Keyword(word) => !matches!(word, "if" | "else" | "and" | "or" | "in"),
@@ -66,10 +66,10 @@ pub struct Tokens<'a> {
     kinds: Vec<Kind>,
     /// Where each token's text starts in the source.
     starts: Vec<u32>,
-    /// Where it ends. For an opening bracket, the position of the token that closes it.
+    /// Where each token's text ends. For an opening bracket, this is the index of the closing one.
     ends: Vec<u32>,
     names: HashSet<&'a str>,
-    /// The last offset whose line was asked for, and that line.
+    /// The offset and the result of the last call of [`Self::line`].
     last_line: Cell<(usize, usize)>,
 }
 
@@ -95,7 +95,7 @@ impl<'a> Tokens<'a> {
         Ok(Self { source, kinds, starts, ends, names, last_line: Cell::new((0, 1)) })
     }
 
-    /// `name` as it stands in the script, if it does.
+    /// Returns the script's own copy of `name`, if the script has that name anywhere.
     pub fn find_name(&self, name: &str) -> Option<&'a str> {
         self.names.get(name).copied()
     }
@@ -134,7 +134,7 @@ impl<'a> Tokens<'a> {
         self.get(at.wrapping_sub(1))
     }
 
-    /// Lines are counted on from the last question, so it pays to ask in the order of the text.
+    /// The token's line number. Counting resumes from the last call, so ask in ascending order.
     pub fn line(&self, at: usize) -> usize {
         let offset = self.starts.get(at).map_or(self.source.len(), |start| *start as usize);
         let (from, line) =
@@ -152,7 +152,7 @@ impl<'a> Tokens<'a> {
         }
     }
 
-    /// A run of names and commas, and where it ends.
+    /// The names in a list such as `a, b, c` that begins at `start`, and the index after the list.
     pub fn names_from(
         &self,
         start: usize,

@@ -1,4 +1,4 @@
-//! What each use of a global name is: a call of a tool, or a way to one.
+//! Works out how each global name is used: in a direct call, or as a value to be called later.
 
 use std::collections::BTreeSet;
 
@@ -12,7 +12,7 @@ use super::tokens::{Token, Tokens};
 pub enum Usage<'a> {
     Call(CallSite<'a>),
     Member(&'a str),
-    /// The name itself is called, which a server cannot be.
+    /// The name itself is called, as in `f()` or `x | f`, so it is not a server.
     Invoked,
     Value,
 }
@@ -26,18 +26,18 @@ impl<'a> Usage<'a> {
 /// The ways in which a script could call a server or tool that it holds as a value.
 #[derive(Default)]
 pub struct Indirection {
-    /// It takes a member of something other than a global.
+    /// The script has `x.name`, where `x` is not a global and so could hold a server.
     takes_member: bool,
-    /// It calls such a member, and that is no method of SLOP's own values.
+    /// The script calls such an `x.name(…)`, and the call does not fit a built-in method.
     calls_unknown_method: bool,
-    /// It calls a value that is not known to be one of its functions.
+    /// The script calls a value that could hold a tool, such as a parameter or `handlers[0]`.
     calls_value: bool,
-    /// The methods of SLOP's own values that it calls.
+    /// The built-in methods that the script calls, such as `keys`.
     pub methods: BTreeSet<String>,
 }
 
 impl Indirection {
-    /// Allows for code after the script, which sees its variables and may do anything with them.
+    /// Assumes every kind of indirect call, since a recipe may do anything with the variables.
     pub fn allow_for_unseen_code(&mut self) {
         (self.takes_member, self.calls_unknown_method, self.calls_value) = (true, true, true);
     }
@@ -49,7 +49,7 @@ pub struct Uses<'s, 'a> {
 }
 
 impl<'a> Uses<'_, 'a> {
-    /// How the name at `at` is used, seen through parentheses that only group.
+    /// How the name at `at` is used. Grouping is ignored, so `(files).read()` is a direct call.
     pub fn usage(&self, at: usize) -> Usage<'a> {
         let tokens = self.tokens;
         let ungroup = |mut start: usize, mut end: usize| {
@@ -85,7 +85,7 @@ impl<'a> Uses<'_, 'a> {
             })
     }
 
-    /// Whether the call is as well one of a method of a string, list, map or set.
+    /// Whether the call could also be a built-in method, or a function that is stored in a map.
     fn could_be_method(&self, site: CallSite<'_>) -> bool {
         (builtins::is_method(site.tool) || self.scan.keys.contains(site.tool))
             && !arguments::any_is_named(self.tokens, site.open)
