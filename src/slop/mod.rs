@@ -1,4 +1,4 @@
-//! slop-mcp's calls, replies, scripts and KDL files as typed facts. Decides nothing.
+//! Reads slop-mcp's calls, replies, scripts and KDL files into types, on which the gate decides.
 
 pub mod call;
 pub mod config;

@@ -10,7 +10,7 @@ use super::{Target, is_builtin_server};
 pub enum Suggestion {
     ListServers,
     ListTools(String),
-    /// The one call that shows all that slop-mcp has on a tool.
+    /// Shows one tool's schema. For a `cli` or `_custom` tool, slop-mcp can only show a search hit.
     Show(Target),
     Search(String),
     Reconnect(String),
@@ -45,7 +45,8 @@ impl Suggestion {
         }
     }
 
-    /// The meta-tool's action as policy names it, if this is one that changes something.
+    /// The name under which policy can deny this call, such as `manage_mcps/reconnect`. A
+    /// suggestion that only reads has none.
     pub fn action(&self) -> Option<Target> {
         match self {
             Self::Reconnect(_) => Some(Target::new(self.name(), "reconnect")),

@@ -4,13 +4,13 @@ use std::fmt;
 
 use crate::text::display_name;
 
-/// The server under which slop-mcp lists command-line tools, each with [`CLI_PREFIX`].
+/// The server under which slop-mcp lists command-line tools. It lists `say` as `cli/cli_say`.
 pub const CLI: &str = "cli";
 const CLI_PREFIX: &str = "cli_";
 /// The server under which slop-mcp lists the tools made by `define_custom`.
 pub const CUSTOM: &str = "_custom";
 
-/// Whether slop-mcp itself provides `server`. Only `search_tools` shows the tools of such a one.
+/// Whether slop-mcp itself provides `server`. Its tools then appear in `search_tools` only.
 pub fn is_builtin_server(server: &str) -> bool {
     server == CLI || server == CUSTOM
 }
@@ -43,12 +43,12 @@ impl Target {
         vec![self.clone(), Self::new(CLI, once), Self::new(CLI, twice), Self::command_line(twice)]
     }
 
-    /// What `find` gives for the first of the tool's names that it knows.
+    /// Calls `find` with each of the tool's [aliases](Self::aliases), and returns the first hit.
     pub fn find_by_any_name<T>(&self, find: impl Fn(&str) -> Option<T>) -> Option<T> {
         find(&self.tool).or_else(|| self.aliases().iter().find_map(|alias| find(&alias.tool)))
     }
 
-    /// The command-line tool that slop-mcp runs in this one's place if its server is not registered.
+    /// The tool that runs if this server is not registered, such as `cli/cli_say` for `x/cli_say`.
     pub fn fallback(&self) -> Option<Self> {
         (!is_builtin_server(&self.server) && self.tool.starts_with(CLI_PREFIX))
             .then(|| Self::new(CLI, &self.tool))

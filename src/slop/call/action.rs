@@ -1,4 +1,4 @@
-//! The actions of `manage_mcps`, `auth_mcp` and `customize_tools` that are no discovery.
+//! The actions of `manage_mcps`, `auth_mcp` and `customize_tools` that change something.
 
 use std::borrow::Cow;
 use std::fmt;
@@ -14,19 +14,21 @@ use crate::wire::json::{Json, Kind, Object};
 pub struct Action {
     /// The meta-tool and the action, as policy names them: `manage_mcps/register`.
     pub name: Target,
-    /// The server and the tool that it is about, as far as it names them.
+    /// The server and the tool that the action applies to, where its arguments name them.
     pub server: Option<String>,
     pub tool: Option<String>,
     pub change: Change,
 }
 
+/// What a successful action changes in the set of tools.
 pub enum Change {
-    /// After this the server may have other tools.
+    /// A server is started, stopped or logged in or out, and may have other tools afterwards.
     Server {
         name: String,
         how: ServerChange,
     },
-    /// `define_custom`, whose reply shows its tool, or `import`, whose reply does not.
+    /// Custom tools are defined. `query` is set for `define_custom`, whose reply shows the new tool
+    /// and so counts as discovery. The reply to `import` shows nothing.
     Define {
         tools: Vec<CustomTool>,
         query: Option<Query>,
@@ -113,19 +115,20 @@ impl CustomTool {
     }
 }
 
-/// Reads the body of a custom tool that has this schema.
+/// Reads the script of a custom tool. The keys in the tool's `schema` are variables in it.
 pub fn read_body(body: &str, schema: Json<'_>) -> Result<Script, SizeError> {
     Script::read(body, &Inputs::of_custom_tool(schema))
 }
 
-/// Go merges repeated lists element by element, so the tools of every one are taken.
+/// Reads the tools in the `data` of an import, which is `{"custom_tools": [{"name": …}, …]}`. If
+/// that key is repeated, slop-mcp merges the lists, so the tools of every list are read.
 fn packed_tools(pack: &str) -> Result<Vec<CustomTool>, SizeError> {
     let pack = fields(Json::parse(pack).unwrap_or(Json::EMPTY_OBJECT))?;
     let entries = pack.spellings("custom_tools").flat_map(|(_, list)| list.items());
     let (mut tools, mut tokens, mut findings) = (Vec::new(), 0, 0);
     for entry in entries.filter(|entry| entry.kind() == Kind::Object && !entry.is_empty()) {
         let tool = CustomTool::read(&fields(entry)?);
-        // Every body is kept until the call is judged, so their sum has limits too.
+        // Every body stays in memory until the call is judged, so the totals are limited too.
         if let Ok(body) = &tool.body {
             tokens += body.token_count;
             findings += body.tool_count + body.indirect_uses.len();

@@ -4,14 +4,14 @@ use std::borrow::Cow;
 
 use crate::wire::json::{Json, Kind, Object};
 
-/// Keys match in any letter case; the last that is not null wins.
+/// As in Go, a key matches in any letter case, and its last value that is not null wins.
 pub struct Arguments<'a> {
     pub members: Vec<(Cow<'a, str>, Json<'a>)>,
 }
 
 pub enum ScriptSource<'a> {
     Inline(Cow<'a, str>),
-    /// A recipe is appended to it, and sees its variables.
+    /// A script that is sent with a recipe. The recipe runs after it, and sees its variables.
     BeforeRecipe(Cow<'a, str>),
     File(Cow<'a, str>),
 }
@@ -21,7 +21,7 @@ impl<'a> Arguments<'a> {
         Self { members: object.0 }
     }
 
-    /// Each member that slop-mcp takes for `key`.
+    /// Every member that slop-mcp reads as `key`, such as both `tool_name` and `TOOL_NAME`.
     pub fn spellings(
         &self,
         key: &str,
@@ -33,12 +33,12 @@ impl<'a> Arguments<'a> {
         self.spellings(key).map(|(_, value)| *value).rfind(|value| value.kind() != Kind::Null)
     }
 
-    /// A string that is not empty. To slop-mcp an empty one is absent.
+    /// The string under `key`. An empty one is `None`, since slop-mcp treats it as absent.
     pub fn string(&self, key: &str) -> Option<Cow<'a, str>> {
         self.get(key)?.string().filter(|text| !text.is_empty())
     }
 
-    /// The first of `keys` that is repeated or written in another case, and how it is written.
+    /// Finds the first of `keys` that is repeated or miscased, as in `("tool_name", "Tool_Name")`.
     pub fn ambiguous(&self, keys: &[&'static str]) -> Option<(&'static str, &str)> {
         keys.iter().find_map(|key| {
             let mut spellings = self.spellings(key).map(|(written, _)| written.as_ref());
@@ -48,7 +48,7 @@ impl<'a> Arguments<'a> {
         })
     }
 
-    /// The script that `run_slop` would run. No recipe reaches a tool by itself.
+    /// The script that `run_slop` would run. A recipe without one calls no tool, and gives `None`.
     pub fn script_source(&self) -> Option<ScriptSource<'a>> {
         match (self.string("recipe").as_deref(), self.string("file_path")) {
             (Some("list"), _) | (Some(_), Some(_)) => None,
@@ -59,9 +59,10 @@ impl<'a> Arguments<'a> {
     }
 }
 
-/// Go's Unicode case folding, for a `key` that is ASCII.
+/// Whether Go reads `written` as the ASCII `key`. Go ignores case, and that includes two other
+/// letters: the long s (`ſ`) matches s, and the Kelvin sign matches k.
 fn folds_to(written: &str, key: &str) -> bool {
-    // The letters that fold to ASCII ones take more than one byte each.
+    // Those two letters take several bytes, so only a longer, non-ASCII spelling can hold one.
     if written.len() <= key.len() || written.is_ascii() {
         return written.eq_ignore_ascii_case(key);
     }

@@ -1,4 +1,4 @@
-//! What a `tools/call` asks of slop-mcp.
+//! Reads a `tools/call` as the meta-tool that it calls, with that meta-tool's arguments.
 
 mod action;
 mod arguments;
