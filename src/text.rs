@@ -1,4 +1,4 @@
-//! Text that came from outside: reading it, and showing it so that it stays text.
+//! Helpers for untrusted text, so that it cannot flood a message or send commands to a terminal.
 
 use std::borrow::Cow;
 use std::fmt::Write;
@@ -40,12 +40,12 @@ pub fn escape_controls(text: &str) -> Cow<'_, str> {
     shown.into()
 }
 
-/// A name as a message shows it: escaped, and too short to drown the message.
+/// A name as messages show it: cut to 100 characters, with its control characters escaped.
 pub fn display_name(text: &str) -> String {
     escape_controls(&clip(text, 100)).into_owned()
 }
 
-/// The first `limit` items between commas, and a count of the rest.
+/// Joins the first `limit` items and counts the rest, as in `a, b and 3 more`.
 pub fn list(items: impl IntoIterator<Item = String>, limit: usize) -> String {
     let mut items = items.into_iter();
     let mut shown = items.by_ref().take(limit).collect::<Vec<_>>().join(", ");
