@@ -14,15 +14,15 @@ pub fn run(words: &[&str]) -> Result<i32, EarlyExit> {
     let host = flags.host.as_deref().map(str::parse).transpose();
     let host = host.map_err(|error| format!("Error parsing option '--host': {error}"))?;
     let dialect = host.map_or_else(Dialect::default, HostName::dialect);
-    // Gemini CLI would take a panic's own status for a denial.
+    // A panic exits with 101 by default, which Gemini CLI takes as a denial of the shell command.
     std::panic::set_hook(Box::new(move |panic| {
         std::process::exit(fail(dialect, panic.to_string()))
     }));
     Ok(print(dialect.answer(hook::run(flags))))
 }
 
-/// The dialect that a `hook` command line asks for, whatever else is wrong with the line. A usage
-/// error is answered in it, since the usual status would block some hosts' shells.
+/// Finds the dialect of `hook --host NAME` even if the other arguments do not parse. A usage error
+/// has to be answered in it, since some hosts block the shell command when a hook exits with 1.
 pub fn dialect_named_in(arguments: &[OsString]) -> Option<Dialect> {
     if arguments.first()? != "hook" {
         return None;
@@ -33,7 +33,7 @@ pub fn dialect_named_in(arguments: &[OsString]) -> Option<Dialect> {
     name.parse().ok().map(HostName::dialect)
 }
 
-/// Reports trouble, and returns the status that lets the host's command run.
+/// Reports that the hook itself failed, and returns the status that lets the shell command run.
 pub fn fail(dialect: Dialect, cause: String) -> i32 {
     print(dialect.answer(Verdict::Failed { cause }))
 }

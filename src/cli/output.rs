@@ -4,7 +4,7 @@ use std::fmt::Display;
 use std::io::{self, Write};
 
 pub const NAME: &str = env!("CARGO_PKG_NAME");
-/// A usage error ends with this too, since hosts take the usual 2 from a hook for a denial.
+/// Usage errors exit with this too. The customary 2 would make a host deny the hook's command.
 pub const FAILURE: i32 = 1;
 
 /// Prints `text` to stdout, and returns the status to exit with.
