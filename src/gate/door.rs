@@ -6,9 +6,10 @@ use bytes::Bytes;
 
 use super::event::Event;
 use super::ids::HostBytes;
-use super::input::child_frame::ChildFrame;
+use super::input::child_frame::{ChildFrame, Need};
 use super::input::files::{FileAnswer, FileRequest};
 use super::input::host_frame::HostFrame;
+use crate::wire::peek::Peek;
 
 pub enum Input<'a> {
     /// A frame from the host, and where in the host's stream it ends.
@@ -25,6 +26,21 @@ pub enum Input<'a> {
     ChildEnded {
         status: i32,
     },
+}
+
+impl<'a> Input<'a> {
+    /// Reads a whole line from the child, as far as `need` says that the gate has to see it.
+    pub fn of_child_line(
+        line: &'a [u8],
+        need: impl FnOnce(&Peek) -> Need,
+        count_host_bytes: impl FnOnce() -> HostBytes,
+    ) -> Self {
+        let peek = Peek::at(line);
+        let need = need(&peek);
+        // Counting the host's bytes takes a system call, which an ordinary reply is spared.
+        let host_bytes = (need != Need::Ends).then(count_host_bytes);
+        Self::Child(ChildFrame::read(line, peek, need), host_bytes)
+    }
 }
 
 /// Effects are carried out in their order, so a record is written before its call takes effect.

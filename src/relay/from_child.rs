@@ -29,11 +29,8 @@ pub fn pump(shared: &Shared, child_output: File) -> io::Result<()> {
 }
 
 fn whole_line(shared: &Shared, line: &[u8]) -> io::Result<()> {
-    let peek = Peek::at(line);
-    let need = shared.need(&peek);
-    // Counting takes a system call, which an ordinary reply is spared.
-    let host_bytes = (need != Need::Ends).then(|| shared.host_input.sent());
-    match shared.submit(Input::Child(ChildFrame::read(line, peek, need), host_bytes)) {
+    let input = Input::of_child_line(line, |peek| shared.need(peek), || shared.host_input.sent());
+    match shared.submit(input) {
         Route::Forward => {
             let mut frame = shared.to_host.begin_frame()?;
             frame.write(line)?;

@@ -1,5 +1,6 @@
 //! What the unit tests, the program's tests, the fuzz targets and the benchmark share.
 
+pub(crate) mod driver;
 pub mod fuzz;
 
 pub use crate::client::{Connection, TimedReader};

@@ -54,10 +54,10 @@ fn a_call_that_was_on_its_way_before_the_schema_is_refused() {
     let mut session = Session::new();
     session.send("get_metadata", &showing("files/read_file"));
     let call = session.request("execute_tool", &execution("files/read_file", json!({"path": "a"})));
-    session.host_bytes += call.len() as u64;
+    session.host_bytes.0 += call.len() as u64;
     let body = session.schema_reply("files/read_file");
     session.reply(1, &body);
-    session.host_bytes -= call.len() as u64;
+    session.host_bytes.0 -= call.len() as u64;
     let reply = answer(session.host(call));
     assert_eq!(Refused::read(&reply).rule, "schema-unverified");
     assert_eq!(session.read_file(), "allowed");

@@ -17,6 +17,7 @@ mod scripts;
 mod world;
 
 use std::collections::VecDeque;
+use std::ops::{Deref, DerefMut};
 
 use bytes::Bytes;
 use serde_json::{Value, json};
@@ -27,7 +28,7 @@ use super::policy::Glob;
 use super::settings::Discovery;
 use super::*;
 use crate::slop::config::{self, ConfigFile};
-use crate::wire::peek::Peek;
+use crate::testing::driver::Driver;
 
 const PURGE: &str = r#"cli "purge" {
     description "Remove old files"
@@ -37,17 +38,28 @@ const PURGE: &str = r#"cli "purge" {
 }"#;
 
 struct Session {
-    gate: Gate,
+    driver: Driver,
     world: World,
     /// The `_meta` of each call.
     meta: Value,
     events: Vec<Event>,
     /// How many requests of its own the gate has sent to the child.
     lookups: usize,
-    host_bytes: u64,
     last_id: u64,
-    now: Instant,
-    alarm: Option<Instant>,
+}
+
+impl Deref for Session {
+    type Target = Driver;
+
+    fn deref(&self) -> &Driver {
+        &self.driver
+    }
+}
+
+impl DerefMut for Session {
+    fn deref_mut(&mut self) -> &mut Driver {
+        &mut self.driver
+    }
 }
 
 #[derive(Debug)]
@@ -124,57 +136,46 @@ impl Session {
     }
 
     fn with(settings: Settings) -> Self {
-        let now = Instant::now();
+        let cli_tools = config::cli_tools(&[ConfigFile::Text(PURGE.into())]);
         Self {
-            gate: Gate::new(
-                settings,
-                &config::cli_tools(&[ConfigFile::Text(PURGE.into())]),
-                0,
-                now,
-            ),
+            driver: Driver::new(|now| Gate::new(settings, &cli_tools, 0, now)),
             world: World::new(),
             meta: json!({}),
             events: vec![],
             lookups: 0,
-            host_bytes: 0,
             last_id: 0,
-            now,
-            alarm: None,
         }
     }
 
-    /// Keeps the records and the alarm, and returns the other effects.
-    fn handle(&mut self, input: Input<'_>) -> Vec<Effect> {
+    /// Takes a step, keeps its records, and returns its other effects.
+    fn step(&mut self, step: impl FnOnce(&mut Driver) -> Vec<Effect>) -> Vec<Effect> {
         let mut effects = vec![];
-        for effect in self.gate.handle(input, self.now) {
+        for effect in step(&mut self.driver) {
             self.lookups += usize::from(matches!(effect, Effect::ToChild(_)));
             match effect {
                 Effect::Record(event) => self.events.push(event),
-                Effect::WakeAt(time) => self.alarm = Some(time),
                 effect => effects.push(effect),
             }
         }
         effects
     }
 
+    fn handle(&mut self, input: Input<'_>) -> Vec<Effect> {
+        self.step(|driver| driver.handle(input))
+    }
+
     fn host(&mut self, line: impl AsRef<[u8]>) -> Vec<Effect> {
-        let line = Bytes::copy_from_slice(line.as_ref());
-        self.host_bytes += line.len() as u64;
-        self.handle(Input::Host(HostFrame::read(&line), HostBytes(self.host_bytes)))
+        self.step(|driver| driver.host(&Bytes::copy_from_slice(line.as_ref())))
     }
 
     fn child(&mut self, line: impl ToString) -> Vec<Effect> {
-        let line = (line.to_string() + "\n").into_bytes();
-        let peek = Peek::at(&line);
-        let need = self.gate.need(&peek);
-        let host_bytes = (need != Need::Ends).then_some(HostBytes(self.host_bytes));
-        self.handle(Input::Child(ChildFrame::read(&line, peek, need), host_bytes))
+        self.step(|driver| driver.child((line.to_string() + "\n").as_bytes()))
     }
 
     /// Lets the time pass until the gate wants to be woken.
     fn wait(&mut self) -> Vec<Effect> {
-        self.now = self.alarm.take().expect("the gate waits for nothing");
-        self.handle(Input::Deadline)
+        assert!(self.alarm.is_some(), "the gate waits for nothing");
+        self.step(Driver::wait)
     }
 
     fn request(&mut self, name: &str, arguments: &Value) -> String {

@@ -1,6 +1,6 @@
 //! The targets that feed the gate.
 
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use bytes::{Bytes, BytesMut};
 use serde_json::{Value, json};
@@ -8,7 +8,8 @@ use tokio_util::codec::Decoder;
 
 use crate::gate::policy::{Glob, Policy};
 use crate::gate::settings::{Discovery, Settings};
-use crate::gate::{ChildFrame, Effect, FileContent, Gate, HostBytes, HostFrame, Input};
+use crate::gate::{ChildFrame, Effect, FileContent, Gate, HostFrame, Input};
+use crate::testing::driver::Driver;
 use crate::wire::codec::{Chunk, LineCodec};
 use crate::wire::json::{Json, quote};
 use crate::wire::message::unpadded;
@@ -16,30 +17,21 @@ use crate::wire::peek::{Ends, Peek, Role};
 
 /// A gate whose every message has to be one line of JSON.
 struct Checked {
-    gate: Gate,
-    now: Instant,
-    alarm: Instant,
+    driver: Driver,
     newest_own_id: String,
-    host_bytes: HostBytes,
 }
 
 impl Checked {
     fn new(settings: Settings) -> Self {
-        let now = Instant::now();
-        Self {
-            gate: Gate::new(settings, &[], 0, now),
-            now,
-            alarm: now,
-            newest_own_id: String::new(),
-            host_bytes: HostBytes::default(),
-        }
+        let driver = Driver::new(|now| Gate::new(settings, &[], 0, now));
+        Self { driver, newest_own_id: String::new() }
     }
 
-    /// Returns the effects other than records. Every file holds the text of its own path.
-    fn handle(&mut self, input: Input<'_>) -> Vec<Effect> {
-        self.now += Duration::from_millis(1);
+    /// Takes a step, and returns its effects other than records. Every file holds its own path.
+    fn step(&mut self, step: impl FnOnce(&mut Driver) -> Vec<Effect>) -> Vec<Effect> {
+        self.driver.now += Duration::from_millis(1);
         let mut effects = Vec::new();
-        for effect in self.gate.handle(input, self.now).collect::<Vec<_>>() {
+        for effect in step(&mut self.driver) {
             if let Effect::ToHost(message) | Effect::ToChild(message) = &effect {
                 assert!(Json::parse(message).is_some() && !message.contains('\n'), "{message}");
                 if let Peek { id: Some(id), role: Some(Role::Call) } = Peek::at(message.as_bytes())
@@ -49,7 +41,6 @@ impl Checked {
             }
             match effect {
                 Effect::Record(_) => {}
-                Effect::WakeAt(time) => self.alarm = time,
                 Effect::Read(file) => {
                     let answer = file.answer(|path| FileContent::Text(path.into()));
                     effects.extend(self.handle(Input::File(answer)));
@@ -58,6 +49,10 @@ impl Checked {
             }
         }
         effects
+    }
+
+    fn handle(&mut self, input: Input<'_>) -> Vec<Effect> {
+        self.step(|driver| driver.handle(input))
     }
 
     fn with_own_id(&self, line: &[u8]) -> Bytes {
@@ -70,8 +65,7 @@ impl Checked {
     }
 
     fn host(&mut self, line: &Bytes) -> Vec<Effect> {
-        self.host_bytes.0 += 1;
-        let effects = self.handle(Input::Host(HostFrame::read(line), self.host_bytes));
+        let effects = self.step(|driver| driver.host(line));
         assert!(
             !is_passed_on(&effects) || str::from_utf8(line).ok().and_then(Json::parse).is_some()
         );
@@ -79,9 +73,7 @@ impl Checked {
     }
 
     fn child(&mut self, line: &[u8]) -> Vec<Effect> {
-        let peek = Peek::at(line);
-        let need = self.gate.need(&peek);
-        self.handle(Input::Child(ChildFrame::read(line, peek, need), Some(self.host_bytes)))
+        self.step(|driver| driver.child(line))
     }
 
     fn call(&mut self, name: &str, arguments: &str) -> Vec<Effect> {
@@ -144,14 +136,12 @@ pub fn frames(input: &[u8]) {
                 child_has_spoken = true;
             }
             Chunk::Line(line) if line.starts_with(b"!") => {
-                let input = match line.get(1) {
-                    Some(b'r') => Input::ConversationReset,
-                    Some(b'h') => Input::HostEnded,
-                    Some(b'c') => Input::ChildEnded { status: 1 },
-                    _ => Input::Deadline,
-                };
-                gate.now = gate.alarm.max(gate.now);
-                gate.handle(input);
+                gate.step(|driver| match line.get(1) {
+                    Some(b'r') => driver.handle(Input::ConversationReset),
+                    Some(b'h') => driver.handle(Input::HostEnded),
+                    Some(b'c') => driver.handle(Input::ChildEnded { status: 1 }),
+                    _ => driver.wait(),
+                });
             }
             Chunk::Line(line) => {
                 let Some(line) = unpadded(gate.with_own_id(&line)) else { continue };
@@ -164,7 +154,7 @@ pub fn frames(input: &[u8]) {
             }
             part => {
                 ends.push(part.bytes());
-                gate.handle(Input::Host(HostFrame::oversized(&ends, 600), gate.host_bytes));
+                gate.handle(Input::Host(HostFrame::oversized(&ends, 600), gate.driver.host_bytes));
                 gate.handle(Input::Child(ChildFrame::from_ends(&ends), None));
             }
         }

@@ -1,0 +1,50 @@
+//! Drives a gate as the relay does, with the clock in memory and no streams.
+
+use std::time::Instant;
+
+use bytes::Bytes;
+
+use crate::gate::{Effect, Gate, HostBytes, HostFrame, Input};
+
+pub struct Driver {
+    pub gate: Gate,
+    pub now: Instant,
+    /// The time at which the gate wants to be woken.
+    pub alarm: Option<Instant>,
+    /// How much the host has written so far.
+    pub host_bytes: HostBytes,
+}
+
+impl Driver {
+    pub fn new(new_gate: impl FnOnce(Instant) -> Gate) -> Self {
+        let now = Instant::now();
+        Self { gate: new_gate(now), now, alarm: None, host_bytes: HostBytes::default() }
+    }
+
+    /// Sets the alarm if the gate asks for that, and returns the other effects.
+    pub fn handle(&mut self, input: Input<'_>) -> Vec<Effect> {
+        let mut effects = Vec::new();
+        for effect in self.gate.handle(input, self.now) {
+            match effect {
+                Effect::WakeAt(time) => self.alarm = Some(time),
+                effect => effects.push(effect),
+            }
+        }
+        effects
+    }
+
+    pub fn host(&mut self, line: &Bytes) -> Vec<Effect> {
+        self.host_bytes.0 += line.len() as u64;
+        self.handle(Input::Host(HostFrame::read(line), self.host_bytes))
+    }
+
+    pub fn child(&mut self, line: &[u8]) -> Vec<Effect> {
+        self.handle(Input::of_child_line(line, |peek| self.gate.need(peek), || self.host_bytes))
+    }
+
+    /// Lets the time pass until the alarm, if one is set, and wakes the gate.
+    pub fn wait(&mut self) -> Vec<Effect> {
+        self.now = self.alarm.take().unwrap_or(self.now).max(self.now);
+        self.handle(Input::Deadline)
+    }
+}
