@@ -2,7 +2,7 @@
 
 use super::door::Effect;
 use super::event::{CallEvent, Decision, Event, Via};
-use super::held::{LookupOutcome, PendingCall, Review};
+use super::held::{LookupOutcome, PendingCall, Review, Stage};
 use super::input::call::Intent;
 use super::input::files::{FileAnswer, FileFacts, FileRequest};
 use super::judge::{Assessment, Judge, Operation, ToolFinding};
@@ -15,28 +15,29 @@ use crate::slop::discovery::Subject;
 
 impl Gate {
     /// A call that was held comes back here, and is judged again on all that is known by then.
-    pub(super) fn decide(&mut self, mut pending: PendingCall) {
+    pub(super) fn decide(&mut self, pending: PendingCall) {
         let judge = Judge::new(&self.settings, &self.catalog, &self.conversations, &pending);
-        let Some(mut assessment) = judge.assess() else { return self.forward(pending, None) };
+        let Some(mut assessment) = judge.assess() else { return self.forward(pending, None, None) };
         if let Some(wanted) = assessment.wanted_files.take().filter(|_| self.held.has_room()) {
-            let ticket = self.held.hold(pending);
+            let ticket = self.held.hold(pending.at(Stage::AwaitsFiles));
             return self.emit(Effect::Read(FileRequest { ticket, wanted }));
         }
         if self.settings.observe {
-            pending.review = pending.call.id.as_ref().and_then(|id| Review::of(id, &assessment));
-        } else if !assessment.wanted.is_empty()
-            && pending.call.id.is_some()
-            && self.can_wait_for_lookups()
+            return self.conclude(pending, assessment);
+        }
+        if !assessment.wanted.is_empty() && pending.call.id.is_some() && self.can_wait_for_lookups()
         {
-            return self.hold_for_lookups(pending, assessment.wanted);
-        } else if assessment.refusal.is_none() && !assessment.is_covered_by(&pending.approved) {
-            return self.ask(pending, assessment);
+            return self.hold_for_lookups(pending.at(Stage::AwaitsLookups), assessment.wanted);
+        }
+        if assessment.refusal.is_none() && !assessment.is_covered_by(&pending.approved) {
+            return self.ask(pending.at(Stage::AwaitsUser), assessment);
         }
         self.conclude(pending, assessment);
     }
 
     /// Records the decision, and then refuses or forwards the call.
     pub(super) fn conclude(&mut self, pending: PendingCall, assessment: Assessment) {
+        let review = if self.settings.observe { Review::of(&assessment) } else { None };
         let Assessment { via, operation, refusal, tools, .. } = assessment;
         let decision = match refusal {
             None => Decision::Allowed,
@@ -60,8 +61,8 @@ impl Gate {
             (Some(refusal), operation) if decision == Decision::Refused => {
                 self.refuse(&pending, &operation, &refusal)
             }
-            (_, Operation::Tool(target)) => self.forward(pending, Some(target)),
-            _ => self.forward(pending, None),
+            (_, Operation::Tool(target)) => self.forward(pending, Some(target), review),
+            _ => self.forward(pending, None, review),
         }
     }
 
@@ -78,7 +79,9 @@ impl Gate {
     pub(super) fn resume_held(&mut self, subject: &Subject, outcome: LookupOutcome) {
         for ticket in self.held.note_outcome(subject, outcome) {
             match self.held.take(ticket) {
-                Some(pending) if pending.review.is_some() => self.review(pending),
+                Some(pending) if matches!(pending.stage, Stage::InReview(_)) => {
+                    self.review(pending)
+                }
                 Some(pending) => self.decide(pending),
                 None => {}
             }
@@ -143,9 +146,14 @@ impl Gate {
     }
 
     /// `target` is the tool that an `execute_tool` runs.
-    fn forward(&mut self, mut pending: PendingCall, target: Option<Target>) {
+    fn forward(
+        &mut self,
+        pending: PendingCall,
+        target: Option<Target>,
+        review: Option<Box<Review>>,
+    ) {
         // slop-mcp ignores a call without an id, so such a one changes nothing.
-        if let Some(id) = pending.call.id.take() {
+        if let Some(id) = pending.call.id.clone() {
             let (conversation, started) = (pending.conversation, self.now);
             let purpose = match &pending.call.intent {
                 Intent::Execute(_) => Purpose::Run { via: Via::ExecuteTool, target, started },
@@ -158,12 +166,12 @@ impl Gate {
             };
             self.requests.open(id, purpose);
         }
-        self.emit(match pending.ticket {
-            Some(_) => Effect::Release(pending.call.line.clone()),
-            None => Effect::Forward,
+        self.emit(match pending.stage {
+            Stage::Arrived => Effect::Forward,
+            _ => Effect::Release(pending.call.line.clone()),
         });
-        if pending.review.is_some() {
-            self.review(pending);
+        if let Some(review) = review {
+            self.review(pending.at(Stage::InReview(review)));
         }
     }
 }

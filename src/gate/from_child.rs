@@ -62,7 +62,7 @@ impl Gate {
         }
         for pending in self.held.drain() {
             self.withdraw_question(&pending);
-            ids.extend(pending.call.id);
+            ids.extend(pending.unanswered_id().cloned());
         }
         for id in ids {
             self.emit(Effect::ToHost(compose::error(

@@ -13,29 +13,37 @@ use crate::wire::id::Id;
 const MAX_HELD: usize = 1024;
 const MAX_HELD_BYTES: usize = 256 << 20;
 
-/// A call from its arrival until it is forwarded or refused.
+/// A call from its arrival until the gate is done with it.
 pub struct PendingCall {
     pub call: ToolCall,
     pub conversation: ConversationId,
     /// Where the call ends in the host's stream.
     pub position: HostBytes,
-    /// It has one from the first time that it is held.
+    /// A call gets its ticket when it is first held.
     pub ticket: Option<Ticket>,
-    /// The lookups that it has waited for, or still does.
+    pub stage: Stage,
+    /// The lookups that the call has waited for, or still does.
     pub lookups: Vec<(Subject, LookupOutcome)>,
-    /// The files that were read for it. The templates have the paths that the script gave.
+    /// The files that were read for the call. The templates have the paths that the script gave.
     pub script_file: Option<ScriptText>,
     pub templates: Vec<(String, Template)>,
-    /// The tools that the user has approved for it.
+    /// The tools that the user has approved for the call.
     pub approved: Vec<Target>,
-    /// With this, `--observe` has forwarded the call already, and it waits only to be reviewed.
-    pub review: Option<Box<Review>>,
 }
 
-/// What was recorded of a call when it was forwarded.
+pub enum Stage {
+    /// The call has not been held, so it is the frame that the relay has in hand.
+    Arrived,
+    AwaitsFiles,
+    AwaitsLookups,
+    AwaitsUser,
+    /// `observe` has forwarded the call, so it can neither be answered nor cancelled here. It is
+    /// kept only to be judged again once its tools have been looked up.
+    InReview(Box<Review>),
+}
+
+/// What was recorded of a call when `observe` forwarded it.
 pub struct Review {
-    /// It is moved here from the call, which then can neither be answered nor cancelled again.
-    pub id: Id,
     pub was_observed: bool,
     pub tools_with_faults: Vec<Target>,
 }
@@ -58,12 +66,21 @@ impl PendingCall {
             conversation,
             position,
             ticket: None,
+            stage: Stage::Arrived,
             lookups: Vec::new(),
             script_file: None,
             templates: Vec::new(),
             approved: Vec::new(),
-            review: None,
         }
+    }
+
+    pub fn at(self, stage: Stage) -> Self {
+        Self { stage, ..self }
+    }
+
+    /// The id of the request, as long as the gate owes the host an answer to it.
+    pub fn unanswered_id(&self) -> Option<&Id> {
+        self.call.id.as_ref().filter(|_| !matches!(self.stage, Stage::InReview(_)))
     }
 
     /// Has each lookup made and each file read again, if the call still needs it.
@@ -128,7 +145,7 @@ impl HeldCalls {
         let key = Some(id.key());
         let mut calls = self.calls.iter();
         calls
-            .find(|(_, pending)| pending.call.id.as_ref().map(Id::key) == key)
+            .find(|(_, pending)| pending.unanswered_id().map(Id::key) == key)
             .map(|(ticket, _)| *ticket)
     }
 

@@ -3,19 +3,18 @@
 
 use super::Gate;
 use super::event::{Decision, Event};
-use super::held::{LookupOutcome, PendingCall, Review};
+use super::held::{LookupOutcome, PendingCall, Review, Stage};
 use super::judge::{Assessment, Judge};
-use crate::wire::id::Id;
 
 impl Review {
     /// This is `None` where a lookup could add nothing to the assessment.
-    pub(super) fn of(id: &Id, assessment: &Assessment) -> Option<Box<Self>> {
+    pub(super) fn of(assessment: &Assessment) -> Option<Box<Self>> {
         let rule = assessment.refusal.as_ref().map(|refusal| refusal.rule);
         let is_open = rule.map_or(!assessment.wanted.is_empty(), |rule| rule.is_about_discovery());
         is_open.then(|| {
             let faulty = assessment.tools.iter().filter(|tool| !tool.faults.is_empty());
             let tools_with_faults = faulty.map(|tool| tool.target.clone()).collect();
-            Box::new(Self { id: id.clone(), was_observed: rule.is_some(), tools_with_faults })
+            Box::new(Self { was_observed: rule.is_some(), tools_with_faults })
         })
     }
 }
@@ -23,12 +22,11 @@ impl Review {
 impl Gate {
     /// Where the guard cannot find out, it records nothing.
     pub(super) fn review(&mut self, pending: PendingCall) {
-        let judge = Judge::new(&self.settings, &self.catalog, &self.conversations, &pending);
-        let Some((assessment, review)) =
-            judge.in_hindsight().assess().zip(pending.review.as_deref())
-        else {
+        let (Stage::InReview(review), Some(id)) = (&pending.stage, &pending.call.id) else {
             return;
         };
+        let judge = Judge::new(&self.settings, &self.catalog, &self.conversations, &pending);
+        let Some(assessment) = judge.in_hindsight().assess() else { return };
         if assessment.wanted_files.is_some()
             || pending.lookups.iter().any(|(_, outcome)| *outcome == LookupOutcome::Failed)
         {
@@ -51,14 +49,14 @@ impl Gate {
                 faults.extend(tool.faults.into_iter().map(|fault| (tool.target.clone(), fault)));
             }
             self.record(Event::Review {
-                id: review.id.clone(),
+                id: id.clone(),
                 target: tool.target,
                 decision,
                 rule: tool.rule,
             });
         }
         for (target, fault) in faults {
-            self.record(Event::Fault { id: Some(review.id.clone()), target, fault });
+            self.record(Event::Fault { id: Some(id.clone()), target, fault });
         }
     }
 }
