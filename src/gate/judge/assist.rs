@@ -14,7 +14,7 @@ use crate::wire::json::Json;
 const MAX_SIGNATURE_CHARACTERS: usize = 16_000;
 const UPSTREAM_KEYS_SHOWN: usize = 24;
 
-pub const RETRY_NOW: &str = "Retry now, with the names and keys above. No other call is needed.";
+const RETRY_NOW: &str = "Retry now, with the names and keys above. No other call is needed.";
 
 impl Judge<'_> {
     pub(super) fn refuse_blind(&mut self, target: &Target) -> Refusal {

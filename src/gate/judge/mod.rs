@@ -195,17 +195,19 @@ impl<'g> Judge<'g> {
 
     /// The tool that slop-mcp will really run.
     fn route(&mut self, target: &Target) -> Target {
-        let fallback = target.fallback().filter(|_| self.is_absent(&target.server));
-        fallback.unwrap_or_else(|| target.clone())
+        let Some(fallback) = target.fallback() else { return target.clone() };
+        self.look_up_whether_registered(&target.server);
+        if self.catalog.is_absent(&target.server) { fallback } else { target.clone() }
     }
 
-    /// Whether no server of this name is registered. The list is looked up where that is open.
-    fn is_absent(&mut self, server: &str) -> bool {
-        let is_absent = self.catalog.is_absent(server);
-        if !is_absent && !self.catalog.is_registered(server) && !is_builtin_server(server) {
+    /// Asks for the list of servers, unless the catalog knows whether `name` is on it.
+    fn look_up_whether_registered(&mut self, name: &str) {
+        let is_settled = self.catalog.is_absent(name)
+            || self.catalog.is_registered(name)
+            || is_builtin_server(name);
+        if !is_settled {
             self.look_up(Subject::Servers);
         }
-        is_absent
     }
 
     /// How a lookup that was made for this call ended. If none was made, one is asked for.

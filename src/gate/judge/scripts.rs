@@ -1,5 +1,7 @@
 //! The rules, applied to every tool that a script names before any of them runs.
 
+use std::slice;
+
 use super::tally::{Occasion, Tally};
 use super::{Judge, ToolFinding};
 use crate::gate::held::LookupOutcome;
@@ -90,16 +92,26 @@ impl<'g> Judge<'g> {
 
     fn script(&mut self, script: &Script, tally: &mut Tally<'g>) {
         for call in script.calls() {
-            let server = &call.target.server;
-            let is_for_later = tally.occasion == Occasion::Definition && self.is_absent(server);
-            if !is_for_later && self.is_server(call.certainty, server, [&call.target.tool]) {
+            let (server, tools) = (&call.target.server, slice::from_ref(&call.target.tool));
+            if tally.occasion == Occasion::Definition {
+                self.look_up_whether_registered(server);
+                if self.catalog.is_absent(server) {
+                    continue;
+                }
+            }
+            self.look_up_name(call.certainty, server, tools);
+            if self.is_server(call.certainty, server, tools) {
                 self.script_call(&call, tally);
             }
         }
         for used in &script.indirect_uses {
+            self.look_up_name(used.certainty, &used.server, &script.methods);
             if self.is_server(used.certainty, &used.server, &script.methods) {
                 tally.add(self.indirect_use(used).at(&tally.place(used.line)));
             }
+        }
+        for file in &script.template_files {
+            self.read_template(&file.path);
         }
         let files =
             script.template_files.iter().filter(|file| !self.is_harmless(&file.path, script));
@@ -113,52 +125,70 @@ impl<'g> Judge<'g> {
         }
     }
 
-    /// Whether a template file cannot run SLOP. If it has not been read, it is asked for.
-    fn is_harmless(&mut self, path: &String, script: &Script) -> bool {
+    /// Asks for a template file, unless it has been read or the script has too many.
+    fn read_template(&mut self, path: &String) {
         let read = &self.pending.templates;
-        match read.iter().find(|(known, _)| known == path) {
-            Some((_, Template::Harmless)) => return true,
-            // Only a tool could write the file before it is rendered.
-            Some((_, Template::Missing)) => return script.calls().next().is_none(),
-            Some((_, Template::Unverifiable)) => return false,
-            // The script is refused as a whole then.
-            None if read.len() > MAX_TEMPLATE_FILES => return true,
-            None => {}
-        }
-        if let WantedFiles::Templates(paths) =
-            self.wanted_files.get_or_insert(WantedFiles::Templates(Vec::new()))
+        if read.len() <= MAX_TEMPLATE_FILES
+            && !read.iter().any(|(known, _)| known == path)
+            && let WantedFiles::Templates(paths) =
+                self.wanted_files.get_or_insert(WantedFiles::Templates(Vec::new()))
             && paths.len() <= MAX_TEMPLATE_FILES
             && !paths.contains(path)
         {
             paths.push(path.clone());
         }
-        false
     }
 
-    /// Whether a name in a script stands for a server, and not for a value of the script's own.
-    fn is_server<'t>(
+    /// Whether a template file is known to be unable to run SLOP.
+    fn is_harmless(&self, path: &String, script: &Script) -> bool {
+        let read = &self.pending.templates;
+        match read.iter().find(|(known, _)| known == path) {
+            Some((_, Template::Harmless)) => true,
+            // Only a tool could write the file before it is rendered.
+            Some((_, Template::Missing)) => script.calls().next().is_none(),
+            Some((_, Template::Unverifiable)) => false,
+            // A script with too many templates is refused once as a whole, and not for each.
+            None => read.len() > MAX_TEMPLATE_FILES,
+        }
+    }
+
+    /// Asks for the lookups that tell whether a name in a script stands for a server.
+    fn look_up_name<'t>(
         &mut self,
         certainty: Certainty,
         name: &str,
         tools: impl IntoIterator<Item = &'t String>,
-    ) -> bool {
+    ) {
         // The list spares the guard a lookup of each name that is no server.
-        let needs_list = certainty != Certainty::Always || self.discovery != Discovery::Strict;
-        let is_absent = needs_list && self.is_absent(name);
-        let server = self.catalog.server(name).filter(|server| server.is_listed);
-        match (certainty, server) {
-            (Certainty::Always, _) => true,
-            (Certainty::UnlessAbsent, _) => !is_absent,
-            (Certainty::IfServerKnown | Certainty::IfToolKnown, None) => false,
-            (Certainty::IfServerKnown, Some(_)) => true,
-            (Certainty::IfToolKnown, Some(server)) => {
-                let is_known = tools
-                    .into_iter()
-                    .any(|tool| self.catalog.tool(&Target::new(name, tool)).is_some());
-                if !is_known && !server.has_all_tools {
-                    self.look_up_server(name);
-                }
-                is_known
+        if certainty != Certainty::Always || self.discovery != Discovery::Strict {
+            self.look_up_whether_registered(name);
+        }
+        let may_have_other_tools = self
+            .catalog
+            .server(name)
+            .is_some_and(|server| server.is_listed && !server.has_all_tools);
+        if certainty == Certainty::IfToolKnown
+            && may_have_other_tools
+            && !self.is_server(certainty, name, tools)
+        {
+            self.look_up_server(name);
+        }
+    }
+
+    /// Whether a name in a script stands for a server, and not for a value of the script's own.
+    fn is_server<'t>(
+        &self,
+        certainty: Certainty,
+        name: &str,
+        tools: impl IntoIterator<Item = &'t String>,
+    ) -> bool {
+        let is_known = |tool: &String| self.catalog.tool(&Target::new(name, tool)).is_some();
+        match certainty {
+            Certainty::Always => true,
+            Certainty::UnlessAbsent => !self.catalog.is_absent(name),
+            Certainty::IfServerKnown => self.catalog.is_registered(name),
+            Certainty::IfToolKnown => {
+                self.catalog.is_registered(name) && tools.into_iter().any(is_known)
             }
         }
     }

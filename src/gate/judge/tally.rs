@@ -3,9 +3,8 @@
 use std::collections::{HashMap, HashSet};
 
 use super::ToolFinding;
-use super::assist::RETRY_NOW;
 use super::tool::Admitted;
-use crate::gate::refusal::{Refusal, Rule};
+use crate::gate::refusal::{Refusal, Rule, Told};
 use crate::slop::Target;
 
 /// How many tools of one request may lack discovery before the rest are only counted.
@@ -75,6 +74,7 @@ impl Tally<'_> {
             return (None, self.tools);
         };
         let mut whole = Refusal::new(first.rule, "None of it ran.", first.then.clone());
+        let is_first_assisted = first.told.iter().any(|told| matches!(told, Told::Schema(_)));
         let left_out = self.unverified + self.others - self.refusals.len();
         if whole.rule == Rule::Denied {
             self.refusals.retain(|refusal| refusal.rule == Rule::Denied);
@@ -96,7 +96,7 @@ impl Tally<'_> {
             whole.why += &format!("\n- and {left_out} more");
         }
         // The advice of the first fault does not speak for the calls that the others suggest.
-        let is_mixed = self.unverified > 1 || *whole.then == *RETRY_NOW;
+        let is_mixed = self.unverified > 1 || is_first_assisted;
         if whole.rule > Rule::ScriptUnverifiable && is_mixed && !whole.next.is_empty() {
             whole.then = "Then retry, with the names and keys that they show.".into();
         }
