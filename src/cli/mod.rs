@@ -3,6 +3,7 @@
 mod guard;
 mod hook;
 mod install;
+mod inventory;
 mod output;
 mod policy;
 mod report;

@@ -1,7 +1,6 @@
 //! The `policy` command: the settings in force, and what they say of a tool.
 
 mod in_force;
-mod inventory;
 mod survey;
 mod table;
 mod verdict;
@@ -13,11 +12,11 @@ use argh::{EarlyExit, FromArgs};
 use serde::Serialize;
 
 use super::guard::load_settings;
+use super::inventory::{self, Inventory};
 use super::output::{FAILURE, NAME, fail, say, warn};
 use crate::settings::{Flags, Merged};
 use crate::slop::Target;
 use in_force::InForce;
-use inventory::Inventory;
 use survey::Survey;
 use verdict::Verdict;
 
