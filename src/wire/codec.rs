@@ -5,8 +5,8 @@ use std::io;
 use bytes::{Bytes, BytesMut};
 use tokio_util::codec::Decoder;
 
-/// A line, or a part of one that is over the limit. Newlines are kept, so the chunks add up to
-/// the input. A `Line` or `End` lacks its newline only at the end of the input.
+/// A whole `Line`, or the `Start`, a `Middle` or the `End` of a line that is over the limit. Chunks
+/// keep their newlines, so they add up to the input. Only the last line can lack one.
 #[derive(Debug, PartialEq, Eq)]
 pub enum Chunk {
     Line(Bytes),

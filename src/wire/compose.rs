@@ -1,4 +1,4 @@
-//! The messages that the guard writes itself. None ends in a newline yet.
+//! Builds the messages that the guard sends itself. The caller adds the newline.
 
 use jsonrpsee_types::{ErrorCode, ErrorObject};
 use serde_json::Value;
@@ -20,7 +20,7 @@ pub fn error(id: &Id, code: ErrorCode, message: &str, data: Option<Value>) -> St
     format!(r#"{{"jsonrpc":"2.0","id":{},"error":{error}}}"#, id.text())
 }
 
-/// The answer to a request that was dropped.
+/// The error reply to a request that the guard did not forward because of `cause`.
 pub fn dropped(id: &Id, cause: FrameError) -> String {
     let code = match cause {
         FrameError::Encoding | FrameError::Syntax(_) => ErrorCode::ParseError,
@@ -46,7 +46,7 @@ pub fn request(id: &Id, method: &str, params: &str) -> String {
     format!(r#"{{"jsonrpc":"2.0","id":{},"method":"{method}","params":{params}}}"#, id.text())
 }
 
-/// Withdraws a request of the guard's own.
+/// The notification that cancels one of the guard's own requests.
 pub fn cancellation(id: &Id) -> String {
     format!(
         r#"{{"jsonrpc":"2.0","method":"notifications/cancelled","params":{{"requestId":{}}}}}"#,

@@ -6,7 +6,7 @@ use super::json::{Json, quote};
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Id(Box<str>);
 
-/// What two spellings of one id have in common.
+/// An id's value, by which a reply is matched to its request. `1e2` and `100` have the same key.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum IdKey {
     Number(i64),
@@ -33,7 +33,7 @@ impl Id {
             return IdKey::Number(number.into());
         }
         match self.0.parse::<f64>() {
-            // slop-mcp takes a number through a float to an integer: it answers 1.9 as 1.
+            // slop-mcp reads an id as a float and truncates it, so it answers 1.9 as 1.
             Ok(number) if number.abs() < i64::MAX as f64 => IdKey::Number(number as i64),
             Ok(_) => IdKey::Number(i64::MIN),
             Err(_) => {

@@ -30,12 +30,12 @@ pub enum Kind {
 #[derive(Clone, Debug, Default)]
 pub struct Object<'a>(pub Vec<(Cow<'a, str>, Json<'a>)>);
 
-/// One valid JSON value that shares the bytes of its frame, and so can outlast a borrow of it.
+/// A [`Json`] without a lifetime. It keeps its frame's buffer alive instead of copying from it.
 #[derive(Clone, Debug)]
 pub struct SharedJson(Bytes);
 
 impl SharedJson {
-    /// `json` has to be a part of `frame`.
+    /// `json` must be a slice of `frame`, or this panics.
     pub fn within(frame: &Bytes, json: Json<'_>) -> Self {
         Self(frame.slice_ref(json.0.as_bytes()))
     }
@@ -96,13 +96,13 @@ impl<'a> Json<'a> {
         reader.deserialize_bytes(Lossy).ok().map(Cow::Owned)
     }
 
-    /// An object's members in order, found as they are asked for. Any other value has none.
+    /// Iterates lazily over an object's members. Any other kind of value has none.
     pub fn members(self) -> impl Iterator<Item = (Cow<'a, str>, Self)> + Clone {
         let mut parts = self.parts('{');
         std::iter::from_fn(move || Some((parts.next()?.string()?, parts.next()?)))
     }
 
-    /// An array's items in order, found as they are asked for. Any other value has none.
+    /// Iterates lazily over an array's items. Any other kind of value has none.
     pub fn items(self) -> impl Iterator<Item = Self> + Clone {
         self.parts('[')
     }
@@ -112,7 +112,7 @@ impl<'a> Json<'a> {
         self.members().filter(|(name, _)| name == key).last().map(|(_, value)| value)
     }
 
-    /// This text with `new` in the place of `part`. It is `None` unless `part` lies within it.
+    /// This text with `part` replaced by `new`, or `None` if `part` is not a slice of this text.
     pub fn replace(self, part: Json<'_>, new: &str) -> Option<String> {
         let start = part.0.as_ptr().addr().checked_sub(self.0.as_ptr().addr())?;
         Some([self.0.get(..start)?, new, self.0.get(start + part.0.len()..)?].concat())
@@ -172,7 +172,7 @@ impl<'a> Object<'a> {
 }
 
 impl Kind {
-    /// The kind as it stands in a sentence.
+    /// The kind's name for use in a message, such as "an array".
     pub fn with_article(self) -> &'static str {
         match self {
             Self::Null => "null",
@@ -230,7 +230,8 @@ impl Visitor<'_> for Lossy {
     }
 
     fn visit_bytes<E: Error>(self, bytes: &[u8]) -> Result<String, E> {
-        // A surrogate arrives as three invalid bytes, of which only the first is 0xED.
+        // serde gives a lone surrogate as three invalid bytes. Replacing only the first, which is
+        // 0xED, gives one U+FFFD for each surrogate.
         let mut text = String::with_capacity(bytes.len());
         for chunk in bytes.utf8_chunks() {
             text.push_str(chunk.valid());

@@ -1,7 +1,7 @@
-//! A strict reading of what the host sends.
+//! Parses the host's messages strictly.
 //!
-//! slop-mcp reads a JSON stream, exits on what it dislikes, and lets the last of two keys win.
-//! So a line passes only if it is one message that both sides read the same way.
+//! slop-mcp exits on input that it cannot parse, and uses the last of two equal keys. So a line
+//! passes only if it is one message that the guard and slop-mcp read in the same way.
 
 use std::borrow::Cow;
 
@@ -13,19 +13,19 @@ use crate::text::strip_bom;
 
 /// slop-mcp exits on anything nested deeper.
 const MAX_DEPTH: usize = 10_000;
-/// How many members the levels that are held in a list may have: a batch, an envelope, its
-/// `params` and a call's `arguments`. A tool's own parameters may have any number.
+/// The most members that a batch, a message, its `params` or a call's `arguments` may have, since
+/// these are collected in memory. A tool's own `parameters` are not, and may have any number.
 const MAX_WIDTH: usize = 10_000;
 
 pub enum Frame<'a> {
     Single(Message<'a>),
-    /// The elements of a batch, each still to be read.
+    /// The elements of a batch, which have not yet been parsed as messages.
     Batch(Vec<Json<'a>>),
 }
 
 pub struct Message<'a> {
     pub id: Option<Id>,
-    /// Absent in a reply.
+    /// A reply has no method.
     pub method: Option<Cow<'a, str>>,
     pub params: Object<'a>,
     /// The `arguments` in the `params` of a `tools/call`.
@@ -33,7 +33,7 @@ pub struct Message<'a> {
     pub result: Option<Json<'a>>,
 }
 
-/// Why a frame is dropped. The text quotes nothing from it, since it goes to the audit.
+/// Why a frame is dropped. These texts go to the audit, so they never quote the frame.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum FrameError {
     #[error("the line is not valid UTF-8")]
@@ -129,7 +129,7 @@ impl<'a> Message<'a> {
     }
 }
 
-/// Whatever is no object has no members.
+/// Collects an object's members. A missing value, or one of another kind, gives an empty object.
 fn members(json: Option<Json<'_>>) -> Result<Object<'_>, FrameError> {
     collect(json.unwrap_or(Json::EMPTY_OBJECT).members()).map(Object)
 }
@@ -168,10 +168,10 @@ fn is_too_deep(json: &[u8]) -> bool {
     })
 }
 
-/// A line without what makes slop-mcp exit: a BOM, and blanks after the message.
-/// Any other line that ends in a newline comes back as it is. `None` for a blank one.
+/// Removes a BOM and any blanks after the message, since either makes slop-mcp exit, and adds a
+/// missing newline. A line that needs neither is returned unchanged, and a blank one gives `None`.
 pub fn unpadded(line: Bytes) -> Option<Bytes> {
-    // Blanks at the start are harmless, unless a BOM hides behind them.
+    // Leading blanks are harmless, and are removed only together with a BOM that follows them.
     let trimmed = line.trim_ascii_start();
     let start = if strip_bom(trimmed).len() < trimmed.len() {
         line.len() - strip_bom(trimmed).len()

@@ -1,9 +1,9 @@
-//! Splits an array or object that serde has already found valid.
+//! Splits an array or object that serde has already validated into its keys and values.
 //!
-//! serde would check every byte again at each level, and can only hand a container over whole.
-//! This takes no memory however many parts there are.
+//! Using serde again would recheck every byte at each level, and collect all parts at once. This
+//! iterator checks nothing and allocates nothing.
 
-/// The keys and values that stand directly in one container.
+/// The direct children of one container. For `{"a":[1,2]}` they are `"a"` and `[1,2]`.
 #[derive(Clone)]
 pub struct Parts<'a> {
     rest: &'a str,
@@ -57,11 +57,11 @@ fn string_end(bytes: &[u8], start: usize) -> usize {
     bytes.len()
 }
 
-/// Returns the length of `bytes` if it holds neither.
+/// The index of the first `"` or `\`, or the length of `bytes` if there is none.
 #[inline]
 pub fn find_quote_or_backslash(bytes: &[u8]) -> usize {
-    // Most strings are names, for which starting a vectorised search costs more than the search.
-    // So the first few bytes are compared eight at a time, as the bytes of one number.
+    // Most strings are short names, for which `memchr` takes longer to start than to search. So the
+    // first 32 bytes are read as `u64`s, in which `matches` sets the top bit of the first hit.
     const ONES: u64 = u64::from_le_bytes([1; 8]);
     let matches = |word: u64, byte: u8| {
         let difference = word ^ (ONES * u64::from(byte));

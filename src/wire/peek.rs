@@ -1,4 +1,5 @@
-//! What the two ends of a frame tell without reading what lies between.
+//! Reads a frame's id and outcome from its first and last bytes, so that a large reply is not
+//! parsed.
 
 use std::fmt;
 use std::sync::LazyLock;
@@ -14,7 +15,8 @@ const HEAD_BYTES: usize = 4096;
 /// How much of a frame's end is searched for an id or `isError`.
 const TAIL_BYTES: usize = 256;
 const IS_ERROR: &[u8] = br#""isError""#;
-/// Each try reads the frame up to its place, and a tool's output may hold the key many times.
+/// How many `"isError"` keys are tested. Each test parses the frame up to that key, so a tool's
+/// output that repeats the key would otherwise take quadratic time.
 const MAX_FLAGS_TRIED: usize = 8;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -25,7 +27,7 @@ pub enum Role {
     Error,
 }
 
-/// As much of an envelope as could be read.
+/// A frame's id and role. Each is `None` if it was not found in the bytes that were read.
 #[derive(Debug, Default)]
 pub struct Peek {
     pub id: Option<Id>,
@@ -36,12 +38,12 @@ impl Peek {
     /// Reads members until the id and the role are known, or the text fails or ends.
     pub fn at(frame: &[u8]) -> Self {
         let mut peek = Self::default();
-        // Stopping early is an error to serde; what was read until then stands.
+        // serde reports an early stop as an error, but the fields that were read by then are valid.
         let _ = serde_json::Deserializer::from_slice(frame).deserialize_map(&mut peek);
         peek
     }
 
-    /// The same for the first part of a long frame, in constant time.
+    /// Like [`Self::at`], but reads only the first [`HEAD_BYTES`] of a frame that is incomplete.
     pub fn at_start(start: &[u8]) -> Self {
         // Cut at a delimiter, so that half a number is never taken for the id.
         let head = &start[..start.len().min(HEAD_BYTES)];
@@ -82,7 +84,7 @@ impl<'de> Visitor<'de> for &mut Peek {
     }
 }
 
-/// The first and last bytes of a frame that passes in chunks.
+/// The first and last bytes of a frame that is too long to keep whole.
 #[derive(Default)]
 pub struct Ends {
     head: Vec<u8>,
@@ -99,7 +101,7 @@ impl Ends {
         self.length += bytes.len();
     }
 
-    /// This also finds an id that stands last, where the TypeScript SDK puts it.
+    /// Looks for the id at both ends of the frame, since the TypeScript SDK writes it last.
     pub fn peek(&self) -> Peek {
         let last_id = || {
             let members = closing(&self.tail, br#""id""#, "{")?;
@@ -109,20 +111,21 @@ impl Ends {
         Peek { id: peek.id.or_else(last_id), ..peek }
     }
 
-    /// Whether the frame is a result that says `isError` at either end.
+    /// Whether the frame is a result with `"isError":true` near its start or its end.
     pub fn is_error_result(&self) -> bool {
         begins_as_error(&self.head) || ends_as_error(&self.tail)
     }
 }
 
-/// Whether a whole frame is a result that says `isError`.
+/// Whether a complete frame is a result with `"isError":true`.
 pub fn is_error_result(frame: &[u8]) -> bool {
     static FINDER: LazyLock<memmem::Finder<'_>> = LazyLock::new(|| memmem::Finder::new(IS_ERROR));
     FINDER.find(frame).is_some() && (ends_as_error(frame) || begins_as_error(frame))
 }
 
 fn begins_as_error(head: &[u8]) -> bool {
-    // What stands before the key is completed by two braces only if the key is the result's own.
+    // The result's own key is two objects deep. So the text before it, such as `{"result":{`,
+    // becomes valid JSON with `"":0}}` added, and the text before a deeper key does not.
     let is_own_flag = |at: usize| {
         let after = head[at + IS_ERROR.len()..].trim_ascii_start().strip_prefix(b":");
         after.is_some_and(|value| value.trim_ascii_start().starts_with(b"true"))
@@ -142,7 +145,8 @@ fn end_of(bytes: &[u8]) -> &[u8] {
     &bytes[bytes.len().saturating_sub(TAIL_BYTES)..]
 }
 
-/// `opening` and the tail from its last `key`. That parses only if the key is at that depth.
+/// Puts `opening` before the text from the last `key` on, so that `…,"id":3}` becomes `{"id":3}`.
+/// The result is valid JSON only if the key is nested as deeply as `opening`.
 fn closing(tail: &[u8], key: &[u8], opening: &str) -> Option<String> {
     let at = memmem::rfind(tail, key)?;
     Some(format!("{opening}{}", String::from_utf8_lossy(&tail[at..])))
