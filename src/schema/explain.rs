@@ -172,13 +172,13 @@ fn expected_keys<'s>(
     limit: usize,
     reader: &mut Reader<'s>,
 ) -> String {
-    let mut keys = object.shape.keys();
+    let (mut keys, required) = (object.shape.keys(), object.shape.required_keys());
     if keys.len() > limit {
         keys.sort_by_key(|key| object.meant.iter().all(|meant| meant != key));
     }
     let shown = keys.iter().take(limit).map(|key| {
         let kind = kind_in_brief(&reader.member(object.shape, key));
-        let required = if object.shape.requires(key) { ", required" } else { "" };
+        let required = if required.contains(key) { ", required" } else { "" };
         format!("{} ({kind}{required})", display_name(key))
     });
     let mut shown = if keys.is_empty() { "none".into() } else { text::list(shown, limit) };

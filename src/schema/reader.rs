@@ -131,6 +131,10 @@ impl<'s> Reader<'s> {
         depth: usize,
     ) -> Shape<'s> {
         self.spend(2);
+        if self.budget.is_spent() {
+            self.give_up();
+            return Shape::Unknown;
+        }
         match parent {
             Shape::Own(node) if !node.admits(container) => Shape::Silent,
             Shape::Own(node) => match pick(node) {

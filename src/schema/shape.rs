@@ -91,16 +91,16 @@ impl<'s> Shape<'s> {
         keys.map(|key| key.name.as_str()).filter(|name| seen.insert(*name)).collect()
     }
 
-    /// Whether every alternative that can be an object requires `key`.
-    pub fn requires(&self, key: &str) -> bool {
+    /// The keys that an object must have, whichever alternative it takes.
+    pub fn required_keys(&self) -> HashSet<&'s str> {
         match self {
-            Self::Own(node) => node.find(key).is_some_and(|found| node.keys[found].is_required),
-            Self::All(parts) => parts.iter().any(|part| part.requires(key)),
-            Self::Either(parts) => {
-                let mut objects = parts.iter().filter(|part| part.admits(Kind::Object)).peekable();
-                objects.peek().is_some() && objects.all(|part| part.requires(key))
-            }
-            Self::Silent | Self::Unknown | Self::Any | Self::Sometimes(_) => false,
+            Self::Own(node) => node.required_keys().map(|key| key.name.as_str()).collect(),
+            Self::All(parts) => parts.iter().flat_map(Self::required_keys).collect(),
+            Self::Either(parts) => (parts.iter().filter(|part| part.admits(Kind::Object)))
+                .map(Self::required_keys)
+                .reduce(|common, required| &common & &required)
+                .unwrap_or_default(),
+            Self::Silent | Self::Unknown | Self::Any | Self::Sometimes(_) => HashSet::new(),
         }
     }
 

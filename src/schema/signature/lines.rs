@@ -37,7 +37,7 @@ pub const DETAILS: [Detail; 7] = [
 pub struct Writer<'s> {
     reader: Reader<'s>,
     detail: Detail,
-    /// Once the text is this long, no optional key is added.
+    /// Once the text is this long, no optional key and no further form is added.
     max_bytes: usize,
     text: String,
     /// Where each object's keys were written, by the schemas that declare them.
@@ -114,11 +114,11 @@ impl<'s> Writer<'s> {
     }
 
     fn keys(&mut self, shape: &Shape<'s>, outer: &Shape<'s>, place: &Place) {
-        let mut keys = shape.keys();
-        keys.sort_by_cached_key(|key| !shape.requires(key));
+        let (mut keys, required) = (shape.keys(), shape.required_keys());
+        keys.sort_by_cached_key(|key| !required.contains(key));
         let mut left_out = 0;
         for key in keys {
-            let is_required = shape.requires(key);
+            let is_required = required.contains(key);
             let has_room =
                 place.level < self.detail.optional_levels && self.text.len() < self.max_bytes;
             if !is_required && !has_room {
@@ -201,7 +201,12 @@ impl<'s> Writer<'s> {
         common: &Shape<'s>,
         place: &Place,
     ) {
+        let whole = identity(whole);
         for (index, form) in forms.iter().enumerate() {
+            if index > 0 && self.text.len() >= self.max_bytes {
+                let left_out = forms.len() - index;
+                return self.line(place, &format!("(and {left_out} more forms, not shown)"));
+            }
             let heading = format!("form {} of {}", index + 1, forms.len());
             let length = self.detail.description_length;
             match phrases::description(form).filter(|_| length > 0) {
@@ -217,7 +222,7 @@ impl<'s> Writer<'s> {
             let below = Place { level: place.level, ..place.below(path) };
             if identity(form).is_empty() {
                 self.line(&below, "(no keys are declared)");
-            } else if identity(form) == identity(whole) {
+            } else if identity(form) == whole {
                 // No other form has keys, so pointing to the object would point to these lines.
                 self.contents(form, common, &below);
             } else {

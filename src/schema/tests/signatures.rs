@@ -110,3 +110,12 @@ fn the_only_form_with_keys_shows_them() {
     let lines = ["(form 1 of 2)", "id: any, required", "(form 2 of 2)", "(no keys are declared)"];
     assert!(text.lines().map(str::trim).eq(lines), "{text}");
 }
+
+#[test]
+fn of_thousands_of_forms_the_first_are_shown() {
+    let forms: Vec<_> = (0..4000).map(|n| json!({"required": [format!("key{n}")]})).collect();
+    let text = signature(json!({"anyOf": forms}));
+    assert!(text.len() < 8100 && text.starts_with("  (form 1 of 4000)\n    key0: any, required"));
+    assert!(text.ends_with("more forms, not shown)"));
+    assert_eq!(signature(json!({"allOf": forms})).matches(", required").count(), 4000);
+}
