@@ -8,7 +8,7 @@ use std::collections::{BTreeMap, HashMap};
 use percent_encoding::percent_decode_str;
 use serde_json::{Map, Value};
 
-use super::node::{Key, Node, NodeId, Reference, Stance, Type, kind_of};
+use super::node::{Condition, Key, Node, NodeId, Reference, Stance, Type, kind_of};
 use crate::nearest;
 use crate::wire::json::{Json, Kind};
 
@@ -146,6 +146,10 @@ impl<'s> Compiler<'s> {
         let dependent =
             object(keywords, "dependentSchemas").chain(object(keywords, "dependencies"));
         node.conditionals = self.ids(branches.chain(dependent.map(|(_, schema)| schema)));
+        node.condition = keywords.get("if").filter(|test| is_tag_test(test)).map(|test| {
+            let mut branch = |name: &str| keywords.get(name).map(|schema| self.id(schema, None));
+            Condition { then: branch("then"), otherwise: branch("else"), test: self.id(test, None) }
+        });
     }
 
     fn resolve(&self, reference: &Value) -> Option<&'s Value> {
@@ -204,6 +208,17 @@ fn rules_out_its_constants(node: &Node) -> bool {
     let mut kinds =
         node.constants.iter().map(kind_of).filter(|kind| *kind != Kind::Null).peekable();
     !node.types.is_empty() && kinds.peek().is_some() && !kinds.any(|kind| node.has_type(kind))
+}
+
+/// Whether an `if` only compares some keys with listed values, as in `kind == "file"`.
+fn is_tag_test(test: &Value) -> bool {
+    let has_only = |schema: &Value, allowed: &[&str]| {
+        schema.as_object().is_some_and(|all| all.keys().all(|name| allowed.contains(&&**name)))
+    };
+    let is_tag = |key: &Value| has_only(key, &["const", "enum", "type", "description"]);
+    let tags = test["properties"].as_object().filter(|tags| !tags.is_empty());
+    has_only(test, &["properties", "required", "type"])
+        && tags.is_some_and(|tags| tags.values().all(is_tag))
 }
 
 fn has_patterns(keywords: &Keywords) -> bool {

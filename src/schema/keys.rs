@@ -1,10 +1,10 @@
 //! Finds the keys that no branch of the schema declares. A server drops those silently.
 
-use super::compare;
 use super::node::{Node, Stance};
 use super::problem::{Path, Problem, clip_key};
 use super::shape::Shape;
 use super::walk::{Mode, Walk};
+use super::{compare, conditions};
 use crate::nearest;
 use crate::wire::json::{Json, Kind};
 
@@ -75,9 +75,15 @@ fn object<'s>(
         return;
     }
     walk.reader.spend_on(value);
+    let branches = conditions::chosen(walk, shape, value, depth);
     for (key, member) in value.members() {
         if walk.can_hold_keys(member) && walk.reader.step(depth) {
-            let shape = walk.reader.member(shape, &key);
+            let mut shape = walk.reader.member(shape, &key);
+            if !branches.is_empty() {
+                let chosen = branches.iter().map(|branch| walk.reader.member(branch, &key));
+                let chosen = chosen.filter(|chosen| chosen.admits(member.kind()));
+                shape = Shape::all(chosen.chain([shape]).collect());
+            }
             check(walk, &shape, member, Path::Key(&path, &key), depth + 1);
         }
     }

@@ -7,6 +7,7 @@
 mod budget;
 mod compare;
 mod compile;
+mod conditions;
 mod explain;
 mod findings;
 mod keys;

@@ -52,6 +52,15 @@ pub enum Reference {
     Unresolved,
 }
 
+/// An `if` with its branches.
+#[derive(Clone, Copy)]
+pub struct Condition {
+    /// The `if`. It only compares some keys with listed values, as in `kind == "file"`.
+    pub test: NodeId,
+    pub then: Option<NodeId>,
+    pub otherwise: Option<NodeId>,
+}
+
 /// The default is the schema `true`, which allows anything.
 #[derive(Default)]
 pub struct Node {
@@ -90,6 +99,8 @@ pub struct Node {
     pub choices: Vec<Vec<NodeId>>,
     /// `if`, `then`, `else` and dependent schemas, which apply only sometimes.
     pub conditionals: Vec<NodeId>,
+    /// The `if` once more, where it is simple enough for a call's own keys to settle it.
+    pub condition: Option<Condition>,
 }
 
 impl Type {

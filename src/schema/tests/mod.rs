@@ -51,6 +51,33 @@ fn an_object_that_declares_keys_is_closed() {
 }
 
 #[test]
+fn a_branch_that_the_call_has_chosen_closes_the_objects_in_it() {
+    let option = |key: &str| json!({"properties": {key: {}}});
+    let branch = |key| json!({"properties": {"one": option(key), "many": {"items": option(key)}}});
+    let is_b = json!({"properties": {"kind": {"const": "b"}}});
+    let schema = json!({
+        "properties": {"kind": {}, "one": {}, "many": {"type": "array"}},
+        "allOf": [{"if": is_b, "then": branch("label"), "else": branch("size")}],
+    });
+    let or_null = json!({"anyOf": [schema, {"type": "null"}]});
+    for (value, expected) in [
+        (json!({"kind": "b", "one": {"label": 1}, "many": [{"label": 1}]}), ""),
+        (json!({"kind": "b", "one": {"labels": 1}}), "unknown v.one.labels"),
+        (json!({"kind": "b", "many": [{"labels": 1}]}), "unknown v.many[].labels"),
+        (json!({"kind": "a", "one": {"sizes": 1}}), "unknown v.one.sizes"),
+        // These calls settle nothing, so the branches close nothing.
+        (json!({"one": {"labels": 1}}), ""),
+        (json!({"kind": 7, "one": {"labels": 1}}), ""),
+    ] {
+        assert_eq!(faults(schema.clone(), value.clone()), expected, "{value}");
+        assert_eq!(faults(or_null.clone(), value.clone()), expected, "{value}");
+    }
+    let by_pattern = json!({"properties": {"kind": {"pattern": "^b"}}});
+    let unsettled = json!({"properties": {"one": {}}, "if": by_pattern, "then": branch("label")});
+    assert_eq!(faults(unsettled, json!({"kind": "a", "one": {"labels": 1}})), "");
+}
+
+#[test]
 fn references_lists_and_encoded_objects_are_followed() {
     let point = json!({"$ref": "#/$defs/a%20point"});
     assert_eq!(faults(json!({"items": point}), json!([{"x": 1}, {"y": 1}])), "unknown v[].y");
