@@ -33,12 +33,18 @@ struct FaultyObject<'p, 's> {
 pub fn findings<'s>(problems: &Problems<'s>, reader: &mut Reader<'s>) -> Findings {
     let mut findings = Findings { left_out: problems.count, ..Findings::default() };
     let mut objects: Vec<FaultyObject<'_, 's>> = Vec::new();
+    // Unknown keys come first. A key that one of them stands for is not reported as missing too.
+    let mut stood_for = Vec::new();
     for found in &problems.kept {
+        if matches!(found.problem, Problem::Missing { .. }) && stood_for.contains(&found.path) {
+            findings.left_out -= 1;
+            continue;
+        }
         if findings.faults.len() == FAULTS_SHOWN {
-            break;
+            continue;
         }
         findings.left_out -= 1;
-        let fault = fault(found, reader);
+        let fault = fault(found, reader, &mut stood_for);
         if findings.faults.iter().any(|earlier| earlier.line == fault.line) {
             continue;
         }
@@ -59,21 +65,31 @@ pub fn findings<'s>(problems: &Problems<'s>, reader: &mut Reader<'s>) -> Finding
     findings
 }
 
-fn fault<'s>(Located { path, problem }: &Located<'s>, reader: &mut Reader<'s>) -> ParameterFault {
+/// Phrases one problem. For an unknown key, the paths that it was meant to be go into `stood_for`.
+fn fault<'s>(
+    Located { path, problem }: &Located<'s>,
+    reader: &mut Reader<'s>,
+    stood_for: &mut Vec<Vec<Segment>>,
+) -> ParameterFault {
     let key = if let Some(Segment::Key(key)) = path.last() { key.as_str() } else { "" };
+    let beside = |key: &str| [&path[..path.len() - 1], &[Segment::Key(key.into())]].concat();
     let mut nearest = None;
     let (kind, said) = match problem {
         Problem::Unknown { within, holds } => {
             nearest = nearest::best(key, within.keys());
+            let is_twin = nearest.map(nearest::skeleton) == Some(nearest::skeleton(key));
             let is_wrapper = !holds.is_empty() && holds.iter().all(|held| within.declares(held));
-            let hint = match nearest {
-                Some(twin) if nearest::skeleton(twin) == nearest::skeleton(key) => {
-                    Some(did_you_mean(twin))
-                }
-                _ if is_wrapper => Some("; move its keys up one level".into()),
-                _ => home_of(key, reader).map(belongs_at).or(nearest.map(did_you_mean)),
+            let hint = if !is_twin && is_wrapper {
+                stood_for.extend(holds.iter().map(|held| beside(held)));
+                "; move its keys up one level".into()
+            } else if !is_twin && let Some(home) = home_of(key, reader) {
+                stood_for.push(home.clone());
+                belongs_at(home)
+            } else {
+                stood_for.extend(nearest.map(beside));
+                nearest.map(did_you_mean).unwrap_or_default()
             };
-            (FaultKind::Unknown, format!("unknown key{}", hint.unwrap_or_default()))
+            (FaultKind::Unknown, format!("unknown key{hint}"))
         }
         Problem::Missing { .. } => (FaultKind::Missing, "required, but missing".into()),
         Problem::WrongType { wanted, given } => {

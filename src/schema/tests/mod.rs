@@ -141,6 +141,20 @@ fn the_explanation_stays_short_and_shows_no_value() {
 }
 
 #[test]
+fn one_mistake_takes_one_line() {
+    let schema = json!({"required": ["path"], "properties": {"edit": {"required": ["text"]}}});
+    for (parameters, lines) in [
+        (r#"{"filepath":1}"#, r#"filepath: unknown key; did you mean "path"?"#),
+        (r#"{"file":{"path":1}}"#, "file: unknown key; move its keys up one level"),
+        (r#"{"path":1,"edit":{},"text":1}"#, "text: unknown key; it belongs at edit.text"),
+        (r#"{"url":1}"#, "url: unknown key\n  path: required, but missing"),
+    ] {
+        let text = findings(&schema, parameters).explain_faults();
+        assert_eq!(text, format!("The parameters do not match its schema:\n  {lines}"));
+    }
+}
+
+#[test]
 fn of_a_repeated_key_the_last_counts() {
     let schema = json!({"properties": {"a": {"type": "integer"}}});
     assert_eq!(findings(&schema, r#"{"a":"x","a":1}"#).fit(), Fit::Fits);
