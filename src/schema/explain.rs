@@ -67,7 +67,7 @@ pub fn findings<'s>(problems: &Problems<'s>, reader: &mut Reader<'s>) -> Finding
 
 /// Phrases one problem. For an unknown key, the paths that it was meant to be go into `stood_for`.
 fn fault<'s>(
-    Located { path, problem }: &Located<'s>,
+    Located { path, problem, is_blank_option }: &Located<'s>,
     reader: &mut Reader<'s>,
     stood_for: &mut Vec<Vec<Segment>>,
 ) -> ParameterFault {
@@ -102,11 +102,12 @@ fn fault<'s>(
         }
     };
     let place = if path.is_empty() { "parameters".into() } else { exact_path(path) };
+    let way_out = if *is_blank_option { "; to give no value, leave the key out" } else { "" };
     ParameterFault {
         key: general_path(path),
         kind,
         nearest: nearest.map(Into::into),
-        line: format!("{place}: {said}"),
+        line: format!("{place}: {said}{way_out}"),
     }
 }
 

@@ -47,6 +47,8 @@ pub enum Problem<'s> {
 pub struct Located<'s> {
     pub path: Vec<Segment>,
     pub problem: Problem<'s>,
+    /// The value is `""` and its key is optional, so the agent probably meant to give no value.
+    pub is_blank_option: bool,
 }
 
 #[derive(Default)]
@@ -100,7 +102,11 @@ impl<'s> Problems<'s> {
     pub fn report(&mut self, path: Path<'_>, problem: impl FnOnce() -> Problem<'s>) {
         self.count += 1;
         if !self.is_probing && self.kept.len() < MAX_KEPT {
-            self.kept.push(Located { path: path.segments(), problem: problem() });
+            self.kept.push(Located {
+                path: path.segments(),
+                problem: problem(),
+                is_blank_option: false,
+            });
         }
     }
 
@@ -110,6 +116,10 @@ impl<'s> Problems<'s> {
 
     pub fn any_since(&self, mark: Mark) -> bool {
         self.count > mark.count
+    }
+
+    pub fn kept_since(&mut self, mark: Mark) -> &mut [Located<'s>] {
+        &mut self.kept[mark.kept..]
     }
 
     /// Whether a probe has its answer.

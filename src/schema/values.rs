@@ -178,6 +178,12 @@ fn object<'s>(walk: &mut Walk<'s>, node: &'s Node, value: Json<'_>, place: Place
         }
         let mark = walk.problems.mark();
         check(walk, schema, member, Path::Key(&place.path, &name), place.depth + 1);
+        if member.text() == r#""""# {
+            for found in walk.problems.kept_since(mark) {
+                let whole = walk.reader.shape(place.whole);
+                found.is_blank_option = !whole.required_keys().contains(&*name);
+            }
+        }
         // Of a repeated key the last counts, as it does in servers.
         if walk.problems.any_since(mark) && walk.problems.count <= MAX_REPEAT_SEARCHES {
             walk.reader.spend_on(value);

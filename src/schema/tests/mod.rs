@@ -155,6 +155,16 @@ fn one_mistake_takes_one_line() {
 }
 
 #[test]
+fn an_empty_string_for_an_optional_key_is_to_be_left_out() {
+    let count = json!({"anyOf": [{"type": "integer"}, {"type": "null"}]});
+    let schema =
+        json!({"properties": {"a": {"enum": ["x"]}, "b": count, "c": count}, "required": ["c"]});
+    let found = findings(&schema, r#"{"a":"","b":"","c":""}"#);
+    let is_advised = found.faults.iter().map(|fault| fault.line.ends_with("leave the key out"));
+    assert!(is_advised.eq([true, true, false]), "{}", found.explain());
+}
+
+#[test]
 fn of_a_repeated_key_the_last_counts() {
     let schema = json!({"properties": {"a": {"type": "integer"}}});
     assert_eq!(findings(&schema, r#"{"a":"x","a":1}"#).fit(), Fit::Fits);
