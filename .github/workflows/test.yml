@@ -31,6 +31,14 @@ jobs:
           node-version: 22
       - run: scripts/test
 
+  # Users run an optimised build, and the optimiser has changed this program's results before.
+  optimised:
+    runs-on: ubuntu-latest
+    timeout-minutes: 30
+    steps:
+      - uses: actions/checkout@v4
+      - run: cargo test --locked --release --lib
+
   oldest-rust:
     runs-on: ubuntu-latest
     timeout-minutes: 20

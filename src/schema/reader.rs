@@ -49,6 +49,8 @@ impl<'s> Reader<'s> {
     /// Takes a step if the budget allows.
     pub fn step(&mut self, depth: usize) -> bool {
         self.spend(1);
+        // This has to stay a branch. Rust 1.95 optimises `flag |= !is_allowed; is_allowed` wrongly
+        // when the caller branches on the result: https://github.com/rust-lang/rust/issues/158206
         if self.budget.is_spent() || depth >= MAX_DEPTH {
             self.give_up();
             return false;
@@ -57,9 +59,6 @@ impl<'s> Reader<'s> {
     }
 
     /// Notes that something is left unread.
-    // Rust 1.95 has optimised an inlined `is_incomplete |= …` into an unconditional store.
-    #[cold]
-    #[inline(never)]
     pub fn give_up(&mut self) {
         self.is_incomplete = true;
     }
