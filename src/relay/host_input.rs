@@ -1,4 +1,5 @@
-//! What the host writes to the guard, and how much of it there has been.
+//! The guard's stdin, with a count of the bytes that the host has sent. The gate uses the count to
+//! tell whether a call was sent before or after a discovery reply.
 
 use std::fs::File;
 use std::io::{self, Read};
@@ -21,7 +22,8 @@ impl HostInput {
         Ok(Counted { stream: Blocking(self.file.try_clone()?), total: &self.read })
     }
 
-    /// How much the host has written so far, read or not. A race can only make it too low.
+    /// The bytes that the host has written, including unread ones. A concurrent read can make the
+    /// count too low, but never too high.
     pub fn sent(&self) -> HostBytes {
         let read = self.read.load(SeqCst);
         HostBytes(read + os::unread_bytes(&self.file))

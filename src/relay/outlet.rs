@@ -1,8 +1,8 @@
 //! A stream that the guard writes to: the host's input, or the child's.
 //!
-//! A pump writes the frames that it forwards itself, which wakes no other thread. All else is
-//! queued, since whoever makes it must not wait: a pump that wrote to the side that it reads from
-//! would deadlock as soon as that side was busy writing.
+//! A pump writes the frames that it forwards itself, which wakes no other thread. Refusals and
+//! other messages are queued for a writer thread, because a pump that wrote to the side that it
+//! reads from would deadlock as soon as that side was busy writing.
 
 use std::collections::VecDeque;
 use std::fs::File;
@@ -18,7 +18,7 @@ use crate::os::Blocking;
 const MAX_QUEUED_BYTES: usize = 4 << 20;
 
 pub struct Outlet {
-    /// This is locked for a whole frame, so that none lands inside another. It is `None` once closed.
+    /// The lock is held for a whole frame, so that frames never interleave. `None` means closed.
     stream: Mutex<Option<Blocking>>,
     queue: Mutex<Queue>,
     queue_changed: Condvar,
@@ -32,7 +32,7 @@ struct Queue {
     is_closed: bool,
 }
 
-/// The right to write one frame, in as many parts as it takes.
+/// Holds the stream's lock while one frame is written, perhaps in several parts.
 pub struct FrameWriter<'o> {
     stream: MutexGuard<'o, Option<Blocking>>,
     is_writing: &'o AtomicBool,
@@ -48,7 +48,7 @@ impl Outlet {
         }
     }
 
-    /// Waits for the stream, and first writes what is queued, so that nothing is overtaken.
+    /// Locks the stream for one frame. Queued frames are written first, to keep the order.
     pub fn begin_frame(&self) -> io::Result<FrameWriter<'_>> {
         let mut writer = FrameWriter { stream: lock(&self.stream), is_writing: &self.is_writing };
         while let Some(frame) = self.next_queued() {
@@ -57,7 +57,7 @@ impl Outlet {
         Ok(writer)
     }
 
-    /// Has a whole frame written later. This never waits.
+    /// Queues a whole frame for the writer thread. This never blocks.
     pub fn queue(&self, frame: Bytes) {
         let mut queue = lock(&self.queue);
         if !queue.is_closed {
@@ -71,18 +71,18 @@ impl Outlet {
         self.wait_while(|queue| queue.bytes > MAX_QUEUED_BYTES && !queue.is_closed);
     }
 
-    /// Has the stream closed once the queue is empty. This never waits.
+    /// Tells the writer thread to close the stream once the queue is empty. This never blocks.
     pub fn close(&self) {
         lock(&self.queue).is_closed = true;
         self.queue_changed.notify_all();
     }
 
-    /// Whether a write is under way, which lasts as long as the other side does not read.
+    /// Whether a write is under way. It stays true while the other side is too slow to read.
     pub fn is_writing(&self) -> bool {
         self.is_writing.load(Relaxed)
     }
 
-    /// Writes frames as they are queued, until the stream is closed or takes no more.
+    /// The writer thread's loop. It returns once the stream is closed, or a write fails.
     pub fn write_queued(&self) -> io::Result<()> {
         loop {
             self.wait_while(|queue| queue.frames.is_empty() && !queue.is_closed);
@@ -111,7 +111,7 @@ impl Outlet {
 }
 
 impl FrameWriter<'_> {
-    /// What is written after the stream was closed is dropped, since nobody waits for it.
+    /// Writes a part of the frame. If the stream has been closed, the bytes are silently dropped.
     pub fn write(&mut self, bytes: &[u8]) -> io::Result<()> {
         let Some(stream) = self.stream.as_mut() else { return Ok(()) };
         self.is_writing.store(true, Relaxed);
@@ -121,7 +121,8 @@ impl FrameWriter<'_> {
     }
 }
 
-/// A thread that panicked has told the supervisor, and the others still need the lock to end well.
+/// Locks `mutex` even if it is poisoned. A panic already stops the guard, and the other threads
+/// need the lock to answer open requests before it exits.
 pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

@@ -1,4 +1,4 @@
-//! Drives the codec from a blocking stream.
+//! Reads a blocking stream as an iterator of lines, or of chunks where a line is too long.
 
 use std::io::Read;
 
@@ -7,7 +7,7 @@ use tokio_util::codec::Decoder;
 
 use crate::wire::codec::{Chunk, LineCodec};
 
-/// Space is zeroed before it is read into, so it is offered as the traffic calls for it.
+/// The buffer has to be zeroed before each read, so reads start small and grow with the traffic.
 const SMALL_READ: usize = 4 << 10;
 pub const LARGE_READ: usize = 256 << 10;
 
@@ -33,10 +33,11 @@ impl<R: Read> Chunks<R> {
     fn fill(&mut self) {
         let held = self.buffer.len();
         self.buffer.resize(held + self.read_size, 0);
-        // A reset socket or a terminal that hung up has ended like any other stream.
+        // A read error, as from a reset socket or a closed terminal, counts as the end of input.
         let count = self.source.read(&mut self.buffer[held..]).unwrap_or(0);
         self.buffer.truncate(held + count);
         self.ended = count == 0;
+        // A read that filled the buffer suggests that much more is waiting.
         self.read_size = if count == self.read_size { count * 4 } else { count + count / 2 }
             .clamp(SMALL_READ, LARGE_READ);
     }
@@ -49,7 +50,7 @@ impl<R: Read> Iterator for Chunks<R> {
         while !self.ended {
             let held = self.buffer.len();
             if let Some(chunk) = self.codec.decode(&mut self.buffer).ok()? {
-                // Let the memory of a huge frame go with it.
+                // Move to a new buffer, so that a huge frame's memory is freed with the frame.
                 if held - self.buffer.len() > 4 * LARGE_READ {
                     self.buffer = BytesMut::from(&self.buffer[..]);
                 }

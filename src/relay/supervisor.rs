@@ -1,6 +1,6 @@
-//! Tells the stop sequence what happens, and carries out its steps.
+//! Feeds signals, exits and notices to the stop sequence, and carries out its actions.
 //!
-//! Nothing here waits for a stream, a sink or the gate, so a signal is always heard.
+//! Nothing here blocks on a stream, the audit or the gate, so a signal is always handled at once.
 
 use std::io;
 use std::sync::Arc;
@@ -14,7 +14,7 @@ use super::threads;
 use crate::audit::fields::Cause;
 use crate::os::{Signals, Tree};
 
-/// Returns the status to exit with, and what began the end.
+/// Runs until the stop sequence is over, and returns the exit status and the cause of the stop.
 pub async fn supervise(
     shared: &Arc<Shared>,
     mut tree: Tree,
@@ -24,7 +24,7 @@ pub async fn supervise(
     let mut shutdown = Shutdown::default();
     loop {
         let event = tokio::select! {
-            // A signal to the whole group also ends the child, and is the cause of that.
+            // Signals come first: one sent to the group also ends the child, and is the real cause.
             biased;
             signal = signals.next() => Some(Event::Signal(signal)),
             Some(notice) = notices.recv() => Some(Event::Notice(notice)),

@@ -63,7 +63,7 @@ pub fn start(
     })
 }
 
-/// Gives each open request an error, and then closes the host's stream. This never waits.
+/// Starts a thread that answers each open request with an error, and then closes the host's stream.
 pub fn answer_open_requests(shared: &Arc<Shared>, child_status: i32) -> io::Result<()> {
     spawn(shared, "last answers", move |shared| {
         shared.submit(Input::ChildEnded { status: child_status });
@@ -71,7 +71,8 @@ pub fn answer_open_requests(shared: &Arc<Shared>, child_status: i32) -> io::Resu
     })
 }
 
-/// The thread is never joined, since it may be blocked on the host for good.
+/// Starts a thread that reports its panic to the supervisor. The thread is never joined, since it
+/// may be blocked on the host forever.
 fn spawn(
     shared: &Arc<Shared>,
     name: &str,

@@ -15,12 +15,13 @@ use crate::audit::fields::Cause;
 const ANSWER_GRACE: Duration = Duration::from_secs(3);
 /// After its input is closed, the child has this long to exit by itself.
 const EXIT_GRACE: Duration = Duration::from_millis(1500);
-/// From the first sign of the end, the host has this long to read what is left.
+/// Once the stop has begun, the host has this long to read the remaining output.
 const DELIVERY_GRACE: Duration = Duration::from_millis(6400);
+/// How long to wait for a kill to take effect, or for the threads to pass on what they have read.
 const FLUSH_GRACE: Duration = Duration::from_millis(100);
 const OUTPUT_CHECK_INTERVAL: Duration = Duration::from_millis(500);
 
-/// When the child is killed, when the rest are asked to end, and when they are killed.
+/// The delays until the child is killed, the rest of the tree gets SIGTERM, and the rest is killed.
 ///
 /// slop-mcp closes its servers' input one by one, and none while a call hangs. Killing it first
 /// closes them all at once, which leaves the servers time to save their work.
@@ -30,10 +31,10 @@ struct Schedule {
     kill_tree_ms: u64,
 }
 
-/// Codex and Gemini CLI kill the guard 2 s after their signal.
+/// This ends within 2 s, because Codex and Gemini CLI kill the guard that long after their signal.
 const ORDINARY: Schedule =
     Schedule { kill_child_ms: 700, terminate_tree_ms: 1200, kill_tree_ms: 1500 };
-/// Claude Code kills the guard 400 ms after its second signal.
+/// This ends within 400 ms, because Claude Code kills the guard that long after its second signal.
 const AFTER_SECOND_SIGNAL: Schedule =
     Schedule { kill_child_ms: 0, terminate_tree_ms: 250, kill_tree_ms: 300 };
 
@@ -44,7 +45,7 @@ pub enum Event {
     ChildExited { status: i32 },
 }
 
-/// What no event tells, as it is at this moment.
+/// The current state that no event reports. The supervisor checks it before each `advance`.
 #[derive(Clone, Copy, Debug)]
 pub struct Observation {
     pub is_tree_empty: bool,
@@ -53,6 +54,7 @@ pub struct Observation {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Action {
+    /// Note the tree's processes now. On macOS they cannot be found once their parent has died.
     SurveyTree,
     CloseChildInput,
     ForwardSignal(i32),
@@ -60,13 +62,18 @@ pub enum Action {
     KillChildAndSlopMcp,
     TerminateTree,
     KillTree,
-    AnswerOpenRequests { child_status: i32 },
-    Exit { status: i32, cause: Cause },
+    AnswerOpenRequests {
+        child_status: i32,
+    },
+    Exit {
+        status: i32,
+        cause: Cause,
+    },
 }
 
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
 enum Phase {
-    /// The tree is alive, whether or not its end has begun.
+    /// Some process of the tree is alive. The stop may already have begun.
     #[default]
     Running,
     /// The tree is gone, and its last output is on its way to the host.
@@ -86,12 +93,12 @@ pub struct Shutdown {
 }
 
 impl Shutdown {
-    /// When [`advance`](Self::advance) has to be called, if no event comes before.
+    /// The time at which to call [`advance`](Self::advance), unless an event arrives first.
     pub fn next_deadline(&self) -> Option<Instant> {
         self.timers.next_deadline()
     }
 
-    /// Takes in an event. [`advance`](Self::advance) has to follow.
+    /// Handles an event. The caller must then call [`advance`](Self::advance).
     pub fn handle(&mut self, event: Event, now: Instant) -> Vec<Action> {
         let had_begun = self.cause.is_some();
         match event {
@@ -101,7 +108,7 @@ impl Shutdown {
                 self.was_signalled = true;
                 self.begin(Cause::Signal, now, Duration::ZERO);
                 self.end_tree(&schedule, now);
-                // A host that signals will not read for longer than it waits.
+                // A host that sends a signal will soon kill the guard, so do not wait long for it.
                 self.timers.fire_by(
                     Timer::AbandonHost,
                     now + Duration::from_millis(schedule.kill_tree_ms),
@@ -136,7 +143,7 @@ impl Shutdown {
         if self.phase == Phase::Draining && self.is_drained() {
             self.phase = Phase::Answering;
             self.timers.restart(Timer::Flush, now + FLUSH_GRACE);
-            // If the host's stream ended earlier, the requests still need a moment to be recorded.
+            // Forget an earlier `AnswersEnded`, so that the open requests have time to be recorded.
             self.notices.clear();
             actions.push(Action::AnswerOpenRequests { child_status });
         }
@@ -164,7 +171,7 @@ impl Shutdown {
                 self.timers.finish(Timer::AbandonHost);
             }
             Notice::Panicked => {
-                // A fault of the guard's own is never hidden behind an earlier cause.
+                // A panic replaces any earlier cause, so that the exit record always shows it.
                 self.cause = Some(Cause::GuardFault);
                 self.begin(Cause::GuardFault, now, Duration::ZERO);
             }
@@ -197,13 +204,14 @@ impl Shutdown {
         None
     }
 
+    /// Begins the stop, or hastens one that has begun. The first cause is the one that is recorded.
     fn begin(&mut self, cause: Cause, now: Instant, input_grace: Duration) {
         self.cause.get_or_insert(cause);
         self.timers.fire_by(Timer::CloseChildInput, now + input_grace);
         self.timers.fire_by(Timer::AbandonHost, now + DELIVERY_GRACE);
     }
 
-    /// The child has been told to end, or has ended, so it needs no SIGTERM any more.
+    /// Schedules the kills, and cancels the child's SIGTERM, since it was signalled or has exited.
     fn end_tree(&mut self, schedule: &Schedule, now: Instant) {
         self.timers.finish(Timer::TerminateChild);
         for (timer, delay_ms) in [
@@ -224,7 +232,8 @@ impl Shutdown {
         self.timers.restart(Timer::CheckOutput, now + OUTPUT_CHECK_INTERVAL);
     }
 
-    /// A detached daemon can hold the child's stdout or stderr open for good.
+    /// Whether to stop waiting for the child's output. Timers bound the wait, because a detached
+    /// daemon can keep the child's stdout or stderr open forever.
     fn is_drained(&self) -> bool {
         let has_output_ended = self.notices.contains(&Notice::OutputEnded);
         if has_output_ended && self.notices.contains(&Notice::ErrorsEnded) {

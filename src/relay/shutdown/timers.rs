@@ -11,17 +11,17 @@ pub enum Timer {
     KillChild,
     TerminateTree,
     KillTree,
-    /// What even a kill has not ended is left behind.
+    /// Stops waiting for processes that survived SIGKILL.
     AbandonTree,
-    /// The host has had its time to read.
+    /// Stops waiting for the host to read the remaining output.
     AbandonHost,
-    /// The threads have had their time to pass on what they hold.
+    /// Stops waiting for the threads to pass on what they have read.
     Flush,
-    /// If nothing is being written now, what holds the child's stdout open is not of the tree.
+    /// Stops waiting for the child's stdout to end, unless a write to the host is still under way.
     CheckOutput,
 }
 
-/// A timer can only be brought forward, and fires once unless it is restarted.
+/// Each timer fires at most once, unless it is restarted.
 #[derive(Default)]
 pub struct Timers {
     running: BTreeMap<Timer, Instant>,
@@ -29,6 +29,7 @@ pub struct Timers {
 }
 
 impl Timers {
+    /// Starts a timer, or moves its deadline earlier. A timer that has finished is left alone.
     pub fn fire_by(&mut self, timer: Timer, deadline: Instant) {
         if !self.finished.contains(&timer) {
             let current = self.running.entry(timer).or_insert(deadline);
