@@ -1,5 +1,6 @@
 //! Windows: console events and handles. What it has no counterpart for does nothing here.
 
+mod program;
 mod tree;
 
 use std::fs::{File, Metadata, OpenOptions};
@@ -8,8 +9,9 @@ use std::os::windows::io::AsHandle;
 use std::path::Path;
 use std::time::Duration;
 
+pub use program::command;
 use tokio::signal::windows::{CtrlBreak, CtrlC, CtrlClose, ctrl_break, ctrl_c, ctrl_close};
-pub use tree::{Tree, command};
+pub use tree::Tree;
 
 /// A non-blocking pipe cannot be waited on, so it is tried again after this long.
 const RETRY_INTERVAL: Duration = Duration::from_millis(1);

@@ -1,6 +1,5 @@
 //! The child and all of its descendants, held in a job object.
 
-use std::ffi::OsStr;
 use std::io;
 use std::process::Command;
 use std::sync::LazyLock;
@@ -14,11 +13,6 @@ static GUARD_JOB: LazyLock<Result<Job, JobError>> = LazyLock::new(|| {
     job.assign_current_process()?;
     Ok(job)
 });
-
-/// Unlike `Command::new`, this finds `npx` as `npx.cmd`.
-pub fn command(program: &OsStr) -> io::Result<Command> {
-    Ok(Command::new(which::which(program).map_err(|_| io::ErrorKind::NotFound)?))
-}
 
 pub struct Tree {
     child: Child,
