@@ -34,11 +34,17 @@ pub fn parse(text: &str) -> Option<Node> {
 fn nodes(tokens: &mut Tokens, depth: usize) -> Option<Vec<Node>> {
     let mut nodes = Vec::new();
     loop {
-        while tokens.next_if_eq(&Token::LineEnd).is_some() {}
+        // Unlike KDL, slop-mcp takes `/-` on a line of its own, and a stray `;` outside of blocks.
+        let mut is_commented_out = false;
+        while let Some(token) = tokens.next_if(|token| match token {
+            Token::LineEnd | Token::Slashdash => true,
+            token => *token == Token::Semicolon && depth == 0,
+        }) {
+            is_commented_out |= token == Token::Slashdash;
+        }
         if matches!(tokens.peek(), None | Some(Token::Close)) {
             return Some(nodes);
         }
-        let is_commented_out = tokens.next_if_eq(&Token::Slashdash).is_some();
         let node = node(tokens, depth)?;
         if !is_commented_out {
             nodes.push(node);
@@ -59,7 +65,7 @@ fn node(tokens: &mut Tokens, depth: usize) -> Option<Node> {
                 tokens.next_if_eq(&Token::Close)?;
                 let is_ended = matches!(
                     tokens.peek(),
-                    None | Some(Token::LineEnd | Token::Semicolon | Token::Slashdash)
+                    None | Some(Token::LineEnd | Token::Semicolon | Token::Slashdash | Token::Open)
                 );
                 if !is_ended && !is_commented_out {
                     return None;
@@ -76,16 +82,27 @@ fn node(tokens: &mut Tokens, depth: usize) -> Option<Node> {
 
 /// In KDL 1 a bare word is a value only if it is a keyword or a number.
 fn value(token: Token) -> Option<String> {
-    let is_number = |word: &str| {
-        word.trim_start_matches(['+', '-']).starts_with(|first: char| first.is_ascii_digit())
-    };
     match token {
         Token::Quoted(text) => Some(text),
-        Token::Bare(word) if matches!(&*word, "true" | "false" | "null") || is_number(&word) => {
-            Some(word)
-        }
+        Token::Bare(word) if matches!(&*word, "true" | "false" | "null") => Some(word),
+        Token::Bare(word) => number(&word),
         _ => None,
     }
+}
+
+/// A number as slop-mcp turns it into text: `1_000` is `1000`, `0x10` is `16` and `1.50` is `1.5`.
+fn number(word: &str) -> Option<String> {
+    let word = word.replace('_', "");
+    let (sign, digits) = word.split_at(usize::from(word.starts_with(['+', '-'])));
+    let (radix, rest) = match digits.as_bytes() {
+        [b'0', b'x', ..] => (16, &digits[2..]),
+        [b'0', b'o', ..] => (8, &digits[2..]),
+        [b'0', b'b', ..] => (2, &digits[2..]),
+        [b'0'..=b'9', ..] => (10, digits),
+        _ => return None,
+    };
+    let integer = i128::from_str_radix(&format!("{sign}{rest}"), radix).map(|n| n.to_string());
+    integer.or_else(|_| word.parse().map(|number: f64| number.to_string())).ok()
 }
 
 impl Node {
@@ -193,7 +210,7 @@ mod tests {
             "# note",
             "a\n{\n}",
             "a {} b {}",
-            "a;;",
+            "a { b;; }",
             "a {\n",
             r#"a "\u0061""#,
         ] {
@@ -202,14 +219,25 @@ mod tests {
     }
 
     #[test]
-    fn an_unknown_escape_does_not_spoil_the_file() {
-        assert_eq!(parse(r#"a "\d+""#).unwrap().value("a").unwrap(), r"\d+");
+    fn it_reads_what_slop_mcp_takes_beyond_kdl() {
+        for (loose, strict) in [
+            ("/- // old\n\na 1\nb 2", "b 2"),
+            ("a {\n b 1\n /-\n c 2\n /-\n}\n/-", "a { b 1; }"),
+            (";a;;\n;", "a"),
+            ("a 1 \\\n // note\n\n 2 \\ 3\nb", "a 1 2 3; b"),
+            ("a { b; } { c; }", "a { b; c; }"),
+            (r#"a "C:\dir\srv""#, r#"a "C:dirsrv""#),
+            ("a 0x10 -0b11 1_000 1.50 1e3 +1", r#"a "16" "-3" "1000" "1.5" "1000" "1""#),
+        ] {
+            assert_eq!(parse(loose), Some(parse(strict).unwrap()), "{loose}");
+        }
     }
 
     #[test]
     fn nothing_overflows_the_stack() {
-        for piece in ["a {", "/-", "a /-{", "/*", "\"", "}"] {
+        for piece in ["a {", "a /-{", "/*", "\"", "}"] {
             assert_eq!(parse(&piece.repeat(100_001)), None, "{piece}");
         }
+        assert_eq!(parse(&"/-".repeat(100_001)), Some(Node::default()));
     }
 }

@@ -33,7 +33,8 @@ pub fn servers(files: &[ConfigFile]) -> Vec<Server> {
 }
 
 fn server(node: &Node) -> Option<Server> {
-    let transport = match node.value("command").filter(|program| !program.is_empty()) {
+    let is_stdio = node.value("type").is_none_or(|kind| matches!(&*kind, "" | "stdio" | "command"));
+    let transport = match node.value("command").filter(|program| is_stdio && !program.is_empty()) {
         Some(program) => Transport::Command([vec![program], node.values("args")].concat()),
         None => Transport::Url(node.value("url")?),
     };
@@ -47,7 +48,7 @@ mod tests {
     #[test]
     fn later_files_win_and_broken_ones_are_passed_over() {
         let files = [
-            r#"mcp "notes" { command "old"; }; mcp "far" url="https://far.example/mcp""#,
+            r#"mcp "notes" { command "old"; }; mcp "far" type="http" command="unused" url="https://far.example/mcp""#,
             r#"mcp "broken" { command "x" }"#,
             "MCP \"notes\" {\n Command \"new\"\n args \"--port\" 80\n env { A \"b\"; }\n}",
         ];

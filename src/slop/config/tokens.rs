@@ -59,10 +59,8 @@ fn skip_space(mut text: &str) -> Option<&str> {
         text = match text.as_bytes() {
             [b'/', b'/', ..] => &text[text.find(LINE_ENDS).unwrap_or(text.len())..],
             [b'/', b'*', ..] => after_comment(text)?,
-            _ if is_continued => {
-                is_continued = false;
-                text.strip_prefix("\r\n").or_else(|| text.strip_prefix(LINE_ENDS))?
-            }
+            // slop-mcp continues a node over any number of empty lines and comments.
+            _ if is_continued && text.starts_with(LINE_ENDS) => text.trim_start_matches(LINE_ENDS),
             [b'\\', ..] => {
                 is_continued = true;
                 &text[1..]
@@ -111,9 +109,8 @@ fn escaped_string(text: &str) -> Option<(Token, &str)> {
                     content.push(char::from_u32(u32::from_str_radix(digits, 16).ok()?)?);
                     letters = after.chars();
                 }
-                letter @ ('"' | '\\' | '/') => content.push(letter),
-                // KDL forbids any other escape, but slop-mcp loads such a file.
-                letter => content.extend(['\\', letter]),
+                // KDL allows only `"`, `\` and `/` here. slop-mcp drops the backslash before any.
+                letter => content.push(letter),
             },
             letter => content.push(letter),
         }
