@@ -47,7 +47,15 @@ pub fn cli_tools(files: &[ConfigFile]) -> Vec<CliTool> {
     let mut unparsed: Vec<&str> = Vec::new();
     let mut is_in_doubt = false;
     for file in files {
-        let ConfigFile::Text(text) = file else { return Vec::new() };
+        let text = match file {
+            ConfigFile::Text(text) => text,
+            // The file may redefine any tool.
+            ConfigFile::OverLimit { .. } => return Vec::new(),
+            ConfigFile::Unreadable { .. } => {
+                is_in_doubt = true;
+                continue;
+            }
+        };
         let Some(document) = document::parse(text) else {
             unparsed.push(text);
             is_in_doubt = true;
@@ -187,6 +195,13 @@ mod tests {
         for texts in [&[older, unparsed][..], &[older, rejected], &[older, "}", newer]] {
             assert_eq!(outline(texts), ["wipe:path"], "{texts:?}");
         }
-        assert_eq!(cli_tools(&[ConfigFile::Text(older.into()), ConfigFile::Unreadable]), []);
+    }
+
+    #[test]
+    fn a_file_that_slop_mcp_cannot_read_either_costs_no_other_files_tools() {
+        let good = || ConfigFile::Text(r#"cli "say" { arg "text"; }"#.into());
+        let reason = String::new;
+        assert_eq!(cli_tools(&[good(), ConfigFile::Unreadable { reason: reason() }]).len(), 1);
+        assert_eq!(cli_tools(&[good(), ConfigFile::OverLimit { reason: reason() }]), []);
     }
 }

@@ -1,37 +1,65 @@
 //! Finds and reads the files, in the order in which slop-mcp loads them.
 
-use std::env;
-use std::fs::{self, File};
-use std::io::{self, ErrorKind, Read};
 use std::path::{Path, PathBuf};
+use std::{env, fs};
+
+use super::document;
+use crate::os::{self, ReadError};
 
 /// A hundred servers take about 10 KiB.
-const MAX_FILE_BYTES: u64 = 1 << 20;
+const MAX_FILE_MIB: u64 = 1;
 const MAX_CLI_FILES: usize = 1024;
 const PROJECT_FILES: [&str; 2] = [".slop-mcp.kdl", ".slop-mcp.local.kdl"];
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum ConfigFile {
     Text(String),
-    /// It is there, but is too long, not UTF-8, no regular file or not ours to read.
-    Unreadable,
+    /// slop-mcp cannot read the file either, for example because it is not UTF-8.
+    Unreadable {
+        reason: String,
+    },
+    /// slop-mcp loads the file, but it is beyond the guard's limits.
+    OverLimit {
+        reason: String,
+    },
 }
 
 /// The files that define command-line tools for a slop-mcp that starts in `directory`.
 pub fn read_cli_files(directory: &Path) -> Vec<ConfigFile> {
-    let folders = user_folder().into_iter().chain([directory.join(".slop-mcp")]);
-    let mut paths = folders.flat_map(|folder| kdl_files_in(&folder.join("cli")));
-    let mut files: Vec<ConfigFile> =
-        paths.by_ref().take(MAX_CLI_FILES).filter_map(|path| read(&path)).collect();
-    files.extend(paths.next().map(|_| ConfigFile::Unreadable));
-    files
+    cli_files(directory).map(|(_, file)| file).collect()
 }
 
 /// The files that register servers for a slop-mcp that starts in `directory`.
 pub fn read_server_files(directory: &Path) -> Vec<ConfigFile> {
+    server_files(directory).map(|(_, file)| file).collect()
+}
+
+/// Each of slop-mcp's files for `directory` that the guard cannot read, with a reason such as
+/// "it is not UTF-8". The hook does not know the servers in such a file, and the gate does not
+/// check the keys of its command-line tools.
+#[cfg_attr(not(test), allow(dead_code))]
+pub fn unreadable_files(directory: &Path) -> Vec<(PathBuf, String)> {
+    let reason = |file| match file {
+        ConfigFile::Text(text) if document::parse(&text).is_some() => None,
+        ConfigFile::Text(_) => Some("it is not valid KDL 1".into()),
+        ConfigFile::Unreadable { reason } | ConfigFile::OverLimit { reason } => Some(reason),
+    };
+    let files = server_files(directory).chain(cli_files(directory));
+    files.filter_map(|(path, file)| Some((path, reason(file)?))).collect()
+}
+
+fn cli_files(directory: &Path) -> impl Iterator<Item = (PathBuf, ConfigFile)> {
+    let folders = user_folder().into_iter().chain([directory.join(".slop-mcp")]);
+    let mut paths: Vec<_> = folders.flat_map(|folder| kdl_files_in(&folder.join("cli"))).collect();
+    let first_left_out = paths.split_off(paths.len().min(MAX_CLI_FILES)).into_iter().next();
+    let reason = format!("{MAX_CLI_FILES} files of command-line tools come before it");
+    let over_limit = first_left_out.map(|path| (path, ConfigFile::OverLimit { reason }));
+    paths.into_iter().filter_map(read).chain(over_limit)
+}
+
+fn server_files(directory: &Path) -> impl Iterator<Item = (PathBuf, ConfigFile)> {
     let user = user_folder().map(|folder| folder.join("config.kdl"));
-    let paths = user.into_iter().chain(PROJECT_FILES.map(|name| directory.join(name)));
-    paths.filter_map(|path| read(&path)).collect()
+    user.into_iter().chain(PROJECT_FILES.map(|name| directory.join(name))).filter_map(read)
 }
 
 /// Where slop-mcp probably started, for a shell that may have gone deeper since: the nearest
@@ -57,23 +85,17 @@ fn kdl_files_in(folder: &Path) -> Vec<PathBuf> {
 }
 
 /// `None` if there is no such file.
-fn read(path: &Path) -> Option<ConfigFile> {
-    match contents(path) {
-        Ok(text) => Some(ConfigFile::Text(text)),
-        Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => {
-            None
+fn read(path: PathBuf) -> Option<(PathBuf, ConfigFile)> {
+    let file = match os::read_file(&path, MAX_FILE_MIB).map(String::from_utf8) {
+        Ok(Ok(text)) => ConfigFile::Text(text),
+        Ok(Err(_)) => ConfigFile::Unreadable { reason: "it is not UTF-8".into() },
+        Err(ReadError::Missing | ReadError::BrokenLink) => return None,
+        Err(error @ ReadError::TooLarge { .. }) => {
+            ConfigFile::OverLimit { reason: error.to_string() }
         }
-        Err(_) => Some(ConfigFile::Unreadable),
-    }
-}
-
-fn contents(path: &Path) -> io::Result<String> {
-    // Opening a FIFO would wait for its writer.
-    let metadata = fs::metadata(path)?;
-    if !metadata.is_file() || metadata.len() > MAX_FILE_BYTES {
-        return Err(ErrorKind::InvalidData.into());
-    }
-    io::read_to_string(File::open(path)?.take(MAX_FILE_BYTES))
+        Err(error) => ConfigFile::Unreadable { reason: error.to_string() },
+    };
+    Some((path, file))
 }
 
 #[cfg(test)]
@@ -92,22 +114,22 @@ mod tests {
     }
 
     #[test]
-    fn a_missing_file_is_told_from_an_unreadable_one() {
+    fn each_file_that_cannot_be_read_is_named_with_its_reason() {
         let folder = tempfile::tempdir().unwrap();
-        let path = folder.path().join("a.kdl");
-        assert_eq!(read(&path), None);
-        for bytes in [b"// \xe9".to_vec(), vec![b' '; MAX_FILE_BYTES as usize + 1]] {
-            fs::write(&path, bytes).unwrap();
-            assert_eq!(read(&path), Some(ConfigFile::Unreadable));
-        }
-    }
-
-    #[cfg(unix)]
-    #[test]
-    fn a_fifo_is_not_waited_for() {
-        let folder = tempfile::tempdir().unwrap();
-        let path = folder.path().join("a.kdl");
-        assert!(std::process::Command::new("mkfifo").arg(&path).status().unwrap().success());
-        assert_eq!(read(&path), Some(ConfigFile::Unreadable));
+        let cli = folder.path().join(".slop-mcp/cli");
+        fs::create_dir_all(&cli).unwrap();
+        fs::write(folder.path().join(".slop-mcp.kdl"), "mcp {").unwrap();
+        fs::write(cli.join("good.kdl"), "cli \"say\"").unwrap();
+        fs::write(cli.join("large.kdl"), " ".repeat((1 << 20) + 1)).unwrap();
+        fs::write(cli.join("latin.kdl"), b"// \xe9").unwrap();
+        let mut found = unreadable_files(folder.path());
+        // The user's own files are listed too.
+        found.retain(|(path, _)| path.starts_with(&folder));
+        let expected = [
+            (folder.path().join(".slop-mcp.kdl"), "it is not valid KDL 1".into()),
+            (cli.join("large.kdl"), "it is larger than 1 MiB".into()),
+            (cli.join("latin.kdl"), "it is not UTF-8".into()),
+        ];
+        assert_eq!(found, expected);
     }
 }
