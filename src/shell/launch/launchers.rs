@@ -19,6 +19,10 @@ pub enum Kind {
     ShellScript,
     /// The name is itself the code.
     ShellCode,
+    /// The name and the arguments together are a command line for cmd.exe.
+    CmdCode,
+    /// The name and the arguments together are PowerShell code.
+    PowerShellCode,
     /// A shell that runs the code on its input.
     ShellInput,
 }
@@ -43,7 +47,8 @@ pub struct Launcher {
 }
 
 use Kind::{
-    Command, Image, Module, Package, Script, ServerScript, ShellCode, ShellScript, Target, Task,
+    CmdCode, Command, Image, Module, Package, PowerShellCode, Script, ServerScript, ShellCode,
+    ShellScript, Target, Task,
 };
 
 const NPM: &str = "-y --yes --no --no-* -q --quiet -s --silent --bun --prefer-* --offline \
@@ -113,13 +118,16 @@ pub const LAUNCHERS: &[Launcher] = &[
     row("command builtin", "", Command).switches("-p").no_run("-v -V"),
     row("nohup setsid unbuffer caffeinate coproc", "", Command).switches("-*"),
     row("exec nice ionice stdbuf time gtime strace xargs watch", "", Command).switches("-l -p -v -f -r -t -0 -1* -5"),
-    row("cmd", "/c|/C", Command),
     row("wsl", "", Command).switches("-e --exec").no_run("-l"),
     // Shells
     row("sh bash zsh dash ksh ash fish", "", ShellScript)
         .switches("-l -i -s -e -u -x -v -eu -ex -eux --login --no* --posix").no_run("-n")
         .naming(&[("-c -lc -ic -lic -ilc -ec -xc -euc -exc -euxc", ShellCode)]),
     row("source .", "", ShellScript),
+    // Git Bash needs `//c`, since it would take `/c` for a path.
+    row("cmd", "/c|/C|/k|/K|//c|//C", CmdCode).switches("/a /A /d /D /q /Q /s /S /u /U /e:* /E:* /v:* /V:*"),
+    row("powershell pwsh", "", PowerShellCode).switches("-No* -no*")
+        .naming(&[("-Command -command -c -C", PowerShellCode), ("-File -file -f -F", ShellScript)]),
 ];
 
 const fn row(names: &'static str, verbs: &'static str, operand: Kind) -> Launcher {

@@ -44,7 +44,9 @@ pub fn program_name(name: &str) -> &str {
     let last = name.trim_end_matches('/').rsplit(['/', '\\']).next().unwrap_or(name);
     let last = ["npm:", "jsr:"].iter().find_map(|prefix| last.strip_prefix(prefix)).unwrap_or(last);
     let bare = last.split(['@', ':', '=', '>', '<', '[']).next().unwrap_or(last);
-    [".exe", ".cmd", ".git"].iter().find_map(|ending| bare.strip_suffix(ending)).unwrap_or(bare)
+    let is_ending =
+        |ending: &str| WordList("exe cmd bat git").contains(&ending.to_ascii_lowercase());
+    bare.rsplit_once('.').filter(|(_, ending)| is_ending(ending)).map_or(bare, |(stem, _)| stem)
 }
 
 /// Whether an argument starts a command of its own, as `node` does. A few launchers' names are far
@@ -59,20 +61,33 @@ impl<'w> Launch<'w> {
         program_name(self.name)
     }
 
+    /// The name and the arguments as one line, which is how Windows hands them to a shell.
+    pub fn line(&self) -> String {
+        self.arguments.iter().fold(self.name.into(), |line, word| line + " " + word)
+    }
+
     fn first_of(words: &'w [String], kind: Kind) -> Option<Self> {
         words.split_first().map(|(name, arguments)| Self { kind, name, arguments, folder: None })
     }
 
     fn step_inside(&self) -> Reading<'w> {
+        let is_operator = |word: &String| WordList("& && | ||").contains(word);
         match self.kind {
             // `go run .` is not the shell's dot, and `@acme/mcp` is not the `mcp` command.
             Kind::Package if self.name.starts_with(['.', '@']) => Reading::NoLauncher,
             Kind::Command | Kind::Package | Kind::Module => {
-                let program = self.program();
+                // Windows and macOS find a program in any letter case.
+                let program = &self.program().to_ascii_lowercase();
                 let rows = LAUNCHERS.iter().filter(|row| row.names.contains(program));
                 let mut readings = rows.map(|row| read(row, self.name, self.arguments));
                 let fitting = readings.find(|reading| !matches!(reading, Reading::NoLauncher));
                 fitting.unwrap_or(Reading::NoLauncher)
+            }
+            // Several words without an operator are one command, whatever characters they hold.
+            Kind::CmdCode
+                if !self.arguments.is_empty() && !self.arguments.iter().any(is_operator) =>
+            {
+                Reading::Runs(Self { kind: Kind::Command, ..*self })
             }
             // The words after an image are its entry point's arguments, unless they name a launcher.
             Kind::Image => match Self::first_of(self.arguments, Kind::Command) {
@@ -92,7 +107,7 @@ fn read<'w>(launcher: &Launcher, own_name: &'w str, mut words: &'w [String]) -> 
         launch.map_or(Reading::RunsNothing, |launch| Reading::Runs(Launch { folder, ..launch }))
     };
     while let Some((word, rest)) = words.split_first() {
-        if !word.starts_with('-') {
+        if !word.starts_with('-') && !launcher.switches.contains(word) {
             match (verbs.next(), launcher.operand) {
                 (Some(verb), _) if !is_verb(verb, word) => return Reading::NoLauncher,
                 (Some(_), _) => {}

@@ -46,7 +46,8 @@ pub fn serves(invocation: &Invocation<'_>) -> bool {
 
 /// Whether this starts slop-mcp as a server.
 pub fn is_slop_mcp(launch: &Launch<'_>) -> bool {
-    let is_its_name = |name: &str| SLOP_MCP.contains(name.trim_end_matches(".js"));
+    let is_its_name =
+        |name: &str| SLOP_MCP.contains(name.to_ascii_lowercase().trim_end_matches(".js"));
     let is_its_file =
         launch.kind == Kind::Script && launch.name.rsplit(['/', '\\']).take(2).any(is_its_name);
     (is_its_file || is_its_name(&launch.program().replace('_', "-")))

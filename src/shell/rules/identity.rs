@@ -98,7 +98,8 @@ pub fn is_file(&Launch { kind, name, arguments, .. }: &Launch<'_>) -> bool {
         Kind::Command | Kind::Module => {
             names::is_script(name) || GENERIC_NAMES.contains(program_name(name))
         }
-        Kind::Image | Kind::ShellCode | Kind::ShellInput => false,
+        Kind::Image | Kind::ShellInput => false,
+        Kind::ShellCode | Kind::CmdCode | Kind::PowerShellCode => false,
     }
 }
 

@@ -4,7 +4,7 @@ use crate::shell::launch::{Kind, Launch, program_name};
 use crate::shell::word_list::WordList;
 
 const SOURCE_ENDINGS: WordList = WordList("js mjs cjs ts mts py rb php go");
-const SHELL_ENDINGS: WordList = WordList("sh bash zsh");
+const SHELL_ENDINGS: WordList = WordList("sh bash zsh ps1");
 /// Files that start whatever their project is.
 const ENTRY_FILES: WordList = WordList("index server main cli bin stdio __main__");
 const BUILD_FOLDERS: WordList = WordList("dist build lib bin src out");
@@ -86,7 +86,8 @@ pub fn is_reference_server(name: &str) -> bool {
 pub fn is_server(&Launch { kind, name, folder, .. }: &Launch<'_>) -> bool {
     match kind {
         Kind::ServerScript => true,
-        Kind::Task | Kind::Target | Kind::ShellCode | Kind::ShellInput => false,
+        Kind::Task | Kind::Target | Kind::ShellInput => false,
+        Kind::ShellCode | Kind::CmdCode | Kind::PowerShellCode => false,
         _ if is_script(name) => is_server_script(&format!("{}/{name}", folder.unwrap_or_default())),
         Kind::Script | Kind::ShellScript => {
             (is_registry_specifier(name) || name.contains("/.bin/")) && is_server_package(name)

@@ -98,13 +98,15 @@ impl ServerCommand {
     /// A shell line also prepares and cleans up, and none of that may be taken for the server. So
     /// a command counts only if it looks like a server, or else ends the line.
     fn read(words: &[String], place: &Place) -> Option<Self> {
-        let line = words.join(" ");
+        // Code for a Windows shell is traced with slashes in place of its backslashes.
+        let line = words.join(" ").replace('\\', "/");
         trace::find_in_words(words, place, |invocation| {
-            let rest = line.rsplit_once(invocation.text).map(|(_, rest)| rest);
+            let text = invocation.text.replace('\\', "/");
+            let rest = line.rsplit_once(&text).map(|(_, rest)| rest);
             let ends_line = rest.is_some_and(|rest| {
                 !rest.contains("&&") && !rest.contains([';', '|', ')', '`', '\n'])
             });
-            let is_server = invocation.text == line
+            let is_server = text == line
                 || guess::serves(invocation)
                 || (ends_line && !names::is_everyday(invocation.launch.program()));
             is_server.then(|| Self::of(invocation))

@@ -84,3 +84,32 @@ fn slop_mcp_is_told_from_other_servers_in_a_config() {
     assert!(!is_slop("node /src/slop-mcp/examples/notes.js"));
     assert!(!is_slop("npx notes-mcp /src/slop-mcp"));
 }
+
+#[test]
+fn slop_mcp_is_found_in_a_windows_config() {
+    let is_slop = |line: &&str| {
+        let words: Vec<String> = line.split(" , ").map(String::from).collect();
+        runs(&words, &is_slop_mcp)
+    };
+    let table = r#"
+        C:\nodejs\npx.CMD , -y , @standardbeagle/slop-mcp , serve
+        SLOP-MCP.EXE , serve
+        C:\Users\O'Neil\slop-mcp.bat , serve
+        cmd , /c , slop-mcp serve
+        cmd , /c , C:\Program Files (x86)\slop-mcp.exe , serve
+        C:\Windows\System32\CMD.EXE , /d , /s , /c , "C:\my tools\slop-mcp.exe" serve
+        cmd.exe , /C , set KEY=1 && %APPDATA%\npm\slop-mcp.cmd serve
+        cmd , /c , cd , /d , C:\work , && , slop-mcp , serve
+        powershell , -NoProfile , -ExecutionPolicy , Bypass , -Command , slop-mcp serve
+        PowerShell.exe , -NoLogo , npx , slop-mcp , serve
+        pwsh , -c , $env:KEY = 'x'; & "C:\my tools\slop-mcp.exe" serve
+    "#;
+    assert_eq!(lines(table).find(|line| !is_slop(line)), None);
+    let table = r"
+        cmd , /c , echo slop-mcp serve
+        cmd , /d , slop-mcp
+        powershell , -Command , 'slop-mcp serve'
+        powershell , -File , C:\slop-mcp\start.ps1
+    ";
+    assert_eq!(lines(table).find(is_slop), None);
+}

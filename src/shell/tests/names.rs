@@ -72,6 +72,8 @@ fn a_launch_is_seen_through_what_runs_it() {
         timeout --signal=INT 5 setsid -f notes-mcp
         command notes-mcp
         cmd /c npx notes-mcp
+        cmd //c "npx notes-mcp"
+        pwsh -NoProfile -Command "uvx notes-mcp"
         env -S 'uvx notes-mcp'
         bash -o pipefail -c "zsh -ic 'notes-mcp'"
         echo 'uvx notes-mcp' | sh
@@ -181,6 +183,8 @@ fn everyday_work_is_allowed() {
         node notes-mcp/scripts/changelog.js
         node -e 'require("notes-mcp")'
         ./scripts/package-mcp-server.sh
+        pwsh ./package-mcp-server.ps1
+        pwsh -File package-mcp-server.ps1
         source notes-mcp/.venv/bin/activate
         notes-mcp/.venv/bin/python -m pip list
         cargo build --bin notes-mcp

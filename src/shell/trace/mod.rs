@@ -7,6 +7,7 @@ use std::collections::HashMap;
 use std::path::{Component, Path, PathBuf};
 
 use super::launch::{self, Kind, Launch};
+use super::powershell;
 use super::word_list::WordList;
 
 /// What is nested deeper is not looked at.
@@ -134,9 +135,14 @@ impl Shell<'_> {
         let Some(launch) = launch::resolve(words) else { return Ok(String::new()) };
         match (launch.kind, launch.name) {
             (Kind::ShellCode, code) => self.run_code(code, input),
+            // A simple line for cmd.exe reads like POSIX code, but a backslash escapes nothing in it.
+            (Kind::CmdCode, _) => self.run_code(&launch.line().replace('\\', "/"), input),
+            (Kind::PowerShellCode, _) => {
+                self.run_code(&powershell::to_posix(&launch.line()), input)
+            }
             (Kind::ShellInput, _) => self.run_code(input.unwrap_or_default(), None),
             (Kind::Command, "eval") => self.run_code(&launch.arguments.join(" "), input),
-            (Kind::Command, "cd" | "pushd" | "popd") => {
+            (Kind::Command, "cd" | "pushd" | "popd" | "Set-Location") => {
                 let folder = launch.arguments.iter().find(|word| !word.starts_with('-'));
                 let folder = folder.map_or(UNKNOWN, String::as_str);
                 self.directory = resolve_path(&self.directory, folder);
@@ -167,7 +173,7 @@ impl Shell<'_> {
 fn output(&Invocation { launch, input, directory, .. }: &Invocation<'_>) -> String {
     let operands = || launch.arguments.iter().skip_while(|word| word.starts_with('-')).cloned();
     match launch.program() {
-        "echo" | "which" => operands().collect::<Vec<_>>().join(" ") + "\n",
+        "echo" | "which" | "Write-Output" => operands().collect::<Vec<_>>().join(" ") + "\n",
         "pwd" => directory.to_string_lossy().into(),
         // A format's conversions are left as they are, on a line before the values.
         "printf" => operands().map(|word| word.replace("\\n", "\n") + "\n").collect(),
