@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use crate::shell::Language;
+use crate::shell::{Language, looks_like_powershell};
 use crate::wire::json::{Json, Object};
 
 const SHELL_TOOLS: [&str; 7] = [
@@ -49,9 +49,9 @@ fn tool_call(payload: &Object<'_>) -> Option<ShellCall> {
     let tool = payload.string("tool_name").or_else(|| payload.string("toolName"))?;
     SHELL_TOOLS.iter().find(|known| known.eq_ignore_ascii_case(&tool))?;
     let input = payload.object("tool_input").or_else(|| payload.object("toolArgs"))?;
+    let call = shell_call(payload, &input)?;
     let is_powershell = tool.eq_ignore_ascii_case("powershell");
-    let language = if is_powershell { Language::PowerShell } else { Language::Posix };
-    Some(ShellCall { language, ..shell_call(payload, &input)? })
+    Some(if is_powershell { ShellCall { language: Language::PowerShell, ..call } } else { call })
 }
 
 fn shell_call(payload: &Object<'_>, input: &Object<'_>) -> Option<ShellCall> {
@@ -64,9 +64,11 @@ fn shell_call(payload: &Object<'_>, input: &Object<'_>) -> Option<ShellCall> {
     let workspace = (payload.string("cwd").filter(|path| !path.is_empty()))
         .or_else(|| payload.get("workspace_roots")?.items().next()?.string());
     let folder = FOLDER_KEYS.iter().find_map(|key| input.string(key));
+    // On Windows a tool's name does not tell its shell: even one called `Bash` may run PowerShell.
+    let is_powershell = cfg!(windows) && looks_like_powershell(&command);
     Some(ShellCall {
         command,
-        language: Language::Posix,
+        language: if is_powershell { Language::PowerShell } else { Language::Posix },
         workspace: workspace.unwrap_or_default().as_ref().into(),
         folder: folder.unwrap_or_default().as_ref().into(),
     })

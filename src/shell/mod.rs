@@ -16,6 +16,7 @@ mod word_list;
 pub use denial::Denial;
 use launch::Launch;
 pub use launch::program_name;
+pub use powershell::looks_like_powershell;
 pub use rules::{Registry, Rules, is_slop_mcp};
 pub use trace::Place;
 

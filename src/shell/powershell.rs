@@ -2,6 +2,24 @@
 //!
 //! The two agree on words, pipes and `;`. They differ in escapes, and in what is mere text.
 
+/// Whether `code` shows a sign of PowerShell, and none of a POSIX shell. Code with neither, such
+/// as `npm ci && npm test`, means the same in both.
+pub fn looks_like_powershell(code: &str) -> bool {
+    // A heredoc, an escaped quote and an escaped line break exist only in POSIX shells.
+    if ["<<", "\\\"", "\\\n"].iter().any(|sign| code.contains(sign)) {
+        return false;
+    }
+    let has_call_operator = code.split([';', '|', '\n']).any(|part| part.trim().starts_with("& "));
+    let has_windows_path = |text: &str| {
+        let mut after_backslashes = text.split('\\').skip(1);
+        after_backslashes.any(|rest| rest.starts_with(char::is_alphanumeric))
+    };
+    let mut unquoted = code.split(['\'', '"']).step_by(2);
+    has_call_operator
+        || unquoted.any(has_windows_path)
+        || ["$env:", "\n'@", "\n\"@", " `\n", " `\r"].iter().any(|sign| code.contains(sign))
+}
+
 /// What has no counterpart stays as it is. If that is a syntax error, nothing after it is denied.
 pub fn to_posix(code: &str) -> String {
     let mut posix = String::with_capacity(code.len());

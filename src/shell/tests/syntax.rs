@@ -30,6 +30,26 @@ fn powershell_is_read_by_its_own_rules() {
 }
 
 #[test]
+fn powershell_is_told_from_posix_code_by_its_text() {
+    for code in [
+        r"C:\bin\slop-mcp.exe serve",
+        r#"cd work; & "C:\bin\slop-mcp.exe" serve"#,
+        "$env:KEY = 'x'; npx notes-mcp",
+        "git commit -m @'\nIt's gone:\nnotes-mcp\n'@",
+    ] {
+        assert!(looks_like_powershell(code), "{code}");
+    }
+    for code in [
+        r#""C:\bin\slop-mcp.exe" serve"#,
+        r"printf 'a\n' & ls my\ folder && wait",
+        r#"echo "say \"a\nb\"; notes-mcp""#,
+        "cat >notes <<'END'\nC:\\bin\\slop-mcp.exe serve\nEND",
+    ] {
+        assert!(!looks_like_powershell(code), "{code}");
+    }
+}
+
+#[test]
 fn long_chains_are_followed_and_explosions_are_not() {
     let is_denied = |command: String| denial(&command, &Rules::default()).is_some();
     assert!(is_denied(format!("notes-mcp{}", " && true".repeat(5000))));
