@@ -33,6 +33,12 @@ const EVERYDAY: WordList = WordList(
      task tee tokei touch tox tr trash tree true tsc tsup turbo ty type typedoc unzip vi vim vite \
      vulture wait wc which wl-copy xdg-* xo xxd yapf yq zip",
 );
+/// The same on Windows, in lower case: cmdlets by their verbs, their aliases, and cmd.exe's commands.
+const EVERYDAY_ON_WINDOWS: WordList = WordList(
+    "add-* clear-* compress-* copy copy-* del dir expand-* findstr gc gci get-* measure-* move \
+     move-* new-* out-* pop-* push-* remove-* rename-* resolve-* robocopy select-* set-* sls \
+     stop-* test-* where where-* write-* xcopy",
+);
 /// A program with one of these anywhere in its name is of that kind too.
 const EVERYDAY_PARTS: [&str; 11] = [
     "check", "convert", "decode", "filter", "fmt", "format", "json", "lint", "parse", "pretty",
@@ -53,7 +59,9 @@ pub fn mentions_chore(name: &str) -> bool {
 }
 
 pub fn is_everyday(program: &str) -> bool {
-    EVERYDAY.contains(program) || EVERYDAY_PARTS.iter().any(|part| program.contains(part))
+    EVERYDAY.contains(program)
+        || EVERYDAY_ON_WINDOWS.contains(&program.to_ascii_lowercase())
+        || EVERYDAY_PARTS.iter().any(|part| program.contains(part))
 }
 
 pub fn is_script(name: &str) -> bool {

@@ -24,6 +24,8 @@ fn powershell_is_read_by_its_own_rules() {
         "git commit -m @'\nIt's gone:\nnotes-mcp\nIt's so.\n'@",
         "<#\nnotes-mcp\n#>\nls # it's; notes-mcp",
         "echo 'it''s; notes-mcp'",
+        "Select-String mcp serve",
+        "get-childitem mcp; Remove-Item mcp-server; findstr mcp serve",
     ] {
         assert!(!is_denied(code), "{code}");
     }
