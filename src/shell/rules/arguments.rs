@@ -9,10 +9,13 @@ const TRANSPORTS: WordList = WordList("stdio sse http streamable*");
 /// Flags that have no value in nearly any program.
 const SWITCHES: WordList = WordList("-- --debug --no-* --quiet --verbose");
 const SETUP_FLAGS: WordList = WordList(
-    "h help V version check configure doctor dry-run dump-* generate-* health-check healthcheck \
-     init install* list* login logout print-* self-test setup* show-config status test test-* \
-     uninstall update upgrade validate*",
+    "h help V version authenticate authorize check check-config clear-* configure diagnos* doctor \
+     dry-run dump-* generate-* health-check healthcheck init install* list* login logout migrate \
+     print-* reindex self-test setup* show-config status test test-* uninstall update upgrade \
+     validate*",
 );
+/// The words that make a step of setting up of any flag that ends in them.
+const SETUP_STEPS: WordList = WordList("init install login logout setup status uninstall wizard");
 
 /// The words that are neither flags nor their values. Most flags may have a value, so a word after
 /// one counts only if it reads like a subcommand: `login` in `--global login`, or `mcp` in
@@ -70,7 +73,13 @@ pub fn has_other_subcommand<'w>(operands: impl IntoIterator<Item = &'w str>) -> 
 
 /// Whether `word` asks for help, a version or a step of setting up.
 pub fn is_setup_flag(word: &str) -> bool {
-    word.starts_with('-') && SETUP_FLAGS.contains(split_flag(word).0.trim_start_matches('-'))
+    let name = split_flag(word).0.trim_start_matches('-');
+    // `--login-setup` and `--run-setup` are steps, but `--no-setup` and `--login-url` are options.
+    let ends_in_step = name.rsplit_once('-').is_some_and(|(start, last)| {
+        SETUP_STEPS.contains(last)
+            && !WordList("allow* auto* disable* enable* no no-* skip* use with*").contains(start)
+    });
+    word.starts_with('-') && (SETUP_FLAGS.contains(name) || ends_in_step)
 }
 
 /// `-v` is the version only if it stands alone.

@@ -122,7 +122,10 @@ fn is_named_as_in_a_config(&Launch { kind, name, .. }: &Launch<'_>) -> bool {
         [b'.', ..] => false,
         _ if names::is_script(name) || names::is_system_tool(name) => false,
         [b'/' | b'~', ..] => true,
-        _ => kind == Kind::Package || (kind == Kind::Command && name.contains('-')),
+        _ => {
+            matches!(kind, Kind::Package | Kind::Image)
+                || (kind == Kind::Command && name.contains('-'))
+        }
     }
 }
 

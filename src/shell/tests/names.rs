@@ -41,6 +41,9 @@ fn a_launch_is_seen_through_what_runs_it() {
         docker --context far container run --rm -i node:22 npx notes-mcp
         docker run -i mcp/notes sqlite://data/test.db
         docker exec -i box notes-mcp
+        docker run -i --rm acme/packer --mcp
+        docker run -i acme/packer mcp
+        notes-mcp --skip-setup --no-auto-login --login-url https://notes.example
         acme mcp serve
         acme mcp --transport stdio
         /opt/acme/bin/acme mcp
@@ -131,6 +134,10 @@ fn everyday_work_is_allowed() {
         notes-mcp login
         notes-mcp -v
         notes-mcp --setup
+        uvx notes-mcp --login-setup
+        notes-mcp --oauth-login
+        notes-mcp --clear-cache
+        docker run acme/packer mcp list
         notes-mcp --global login
         notes-mcp --verbose index .
         notes-mcp --dump-config
