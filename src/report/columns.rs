@@ -1,10 +1,14 @@
 //! Cells set in columns, by the width that they take in a terminal.
+//!
+//! Cells hold names that servers and projects chose, so their control characters are escaped.
+
+use std::iter::repeat_n;
 
 use unicode_width::UnicodeWidthStr;
 
 use crate::text::escape_controls;
 
-/// One longer cell does not push every row's next column out.
+/// A cell wider than this pushes out the rest of its own row only.
 const MAX_COLUMN_WIDTH: usize = 56;
 
 #[derive(Clone, Copy)]
@@ -13,32 +17,53 @@ pub enum Align {
     Right,
 }
 
-/// Cells hold names that servers and projects chose, so their control characters are escaped.
+/// The widths of a table's columns. A table too long to hold is measured first, and then written.
+pub struct Columns<const N: usize> {
+    aligns: [Align; N],
+    widths: [usize; N],
+}
+
+impl<const N: usize> Columns<N> {
+    pub fn new(aligns: [Align; N]) -> Self {
+        Self { aligns, widths: [0; N] }
+    }
+
+    pub fn make_room_for(&mut self, row: &[impl AsRef<str>; N]) {
+        for (cell, column_width) in row.iter().zip(&mut self.widths) {
+            let width = escape_controls(cell.as_ref()).width();
+            if width <= MAX_COLUMN_WIDTH {
+                *column_width = width.max(*column_width);
+            }
+        }
+    }
+
+    /// Appends `row` as one line. A column that is empty in every row takes no room.
+    pub fn push_line(&self, out: &mut String, row: &[impl AsRef<str>; N]) {
+        for ((cell, width), align) in row.iter().zip(self.widths).zip(self.aligns) {
+            let cell = escape_controls(cell.as_ref());
+            let padding = width.saturating_sub(cell.width());
+            let gap = if width == 0 && cell.is_empty() { 0 } else { 2 };
+            let (before, after) = match align {
+                Align::Left => (0, padding + gap),
+                Align::Right => (padding, gap),
+            };
+            out.extend(repeat_n(' ', before));
+            out.push_str(&cell);
+            out.extend(repeat_n(' ', after));
+        }
+        out.truncate(out.trim_end_matches(' ').len());
+        out.push('\n');
+    }
+}
+
 pub fn lay_out<const N: usize>(
     aligns: [Align; N],
     rows: impl IntoIterator<Item = [String; N]>,
 ) -> String {
-    let escaped = |row: [String; N]| row.map(|cell| escape_controls(&cell).into_owned());
-    let rows: Vec<_> = rows.into_iter().map(escaped).collect();
-    let widths: [usize; N] = std::array::from_fn(|column| {
-        rows.iter()
-            .map(|row| row[column].width())
-            .filter(|width| *width <= MAX_COLUMN_WIDTH)
-            .max()
-            .unwrap_or(0)
-    });
-    let mut out = String::new();
-    for row in rows {
-        let cells = row.iter().zip(widths).zip(aligns).map(|((cell, width), align)| {
-            let padding = " ".repeat(width.saturating_sub(cell.width()));
-            match align {
-                Align::Left => format!("{cell}{padding}"),
-                Align::Right => format!("{padding}{cell}"),
-            }
-        });
-        out += cells.collect::<Vec<_>>().join("  ").trim_end();
-        out.push('\n');
-    }
+    let rows: Vec<_> = rows.into_iter().collect();
+    let (mut columns, mut out) = (Columns::new(aligns), String::new());
+    rows.iter().for_each(|row| columns.make_room_for(row));
+    rows.iter().for_each(|row| columns.push_line(&mut out, row));
     out
 }
 
