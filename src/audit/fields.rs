@@ -6,7 +6,7 @@ use std::ops::Deref;
 
 use serde::{Deserialize, Serialize, Serializer};
 
-pub use crate::gate::event::{Approval, Decision, Outcome, Side, Via};
+pub use crate::gate::event::{Approval, Decision, Enforced, Outcome, Rule, Side, Via};
 use crate::text;
 use crate::wire::id::Id;
 use crate::wire::json::Json;

@@ -4,6 +4,7 @@ use std::env;
 
 use super::fields::{Name, Scope};
 use super::record::{Call, CallResult, Fault, Hello, Record, Review};
+use super::repository::repository_of;
 use super::subscriber::write;
 use crate::gate::event::{CallEvent, Event};
 use crate::slop::Target;
@@ -19,6 +20,10 @@ fn to_record(event: &Event) -> Record<'_> {
             host_version: host.version.as_deref().map(Into::into),
             slop_mcp: child.version.as_deref().map(Into::into),
             directory: env::current_dir().ok().map(|path| path.display().to_string().into()),
+            repository: env::current_dir()
+                .ok()
+                .and_then(|path| repository_of(&path))
+                .map(|path| path.display().to_string().into()),
         }),
         Event::Call(CallEvent {
             id,
@@ -40,6 +45,9 @@ fn to_record(event: &Event) -> Record<'_> {
                 id: id.as_ref().map(Into::into),
                 via: *via,
                 conversation: conversation.0,
+                reason: None,
+                enforced: None,
+                session: None,
                 unchecked: *unchecked,
             })
         }
@@ -57,7 +65,15 @@ fn to_record(event: &Event) -> Record<'_> {
         Event::Review { id, target, decision, rule } => {
             let (server, tool) = names(target);
             let rule = rule.map(|rule| rule.name().into());
-            Record::Review(Review { decision: *decision, server, tool, rule, id: Some(id.into()) })
+            Record::Review(Review {
+                decision: *decision,
+                server,
+                tool,
+                rule,
+                reason: None,
+                enforced: None,
+                id: Some(id.into()),
+            })
         }
         Event::Approval { id, target, approval } => {
             let (server, tool) = names(target);

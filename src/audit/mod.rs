@@ -6,6 +6,7 @@ mod format;
 mod gate_events;
 mod json;
 pub mod record;
+mod repository;
 mod stderr;
 mod subscriber;
 

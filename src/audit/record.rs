@@ -9,6 +9,10 @@ use super::fields::{Approval, Cause, Decision, Mode, Name, Outcome, RequestId, S
 
 /// The version of the records' format, which the `start` record carries.
 pub const FORMAT_VERSION: u64 = 1;
+/// The server that `doctor` makes up to see a call refused. `report` leaves its calls out.
+pub const PROBE_SERVER: &str = "slop-mcp-guard-doctor";
+/// The `reason` of a call whose server had failed, which is no mistake of the agent's.
+pub const SERVER_DOWN: &str = "server down";
 
 /// What every line of a log has, whatever its record.
 #[derive(Debug, Deserialize)]
@@ -128,9 +132,12 @@ pub struct Hello<'a> {
     /// slop-mcp's version.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub slop_mcp: Option<Name<'a>>,
-    /// The guard's working directory, which stands for the project.
+    /// The guard's working directory.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub directory: Option<Name<'a>>,
+    /// The Git repository that holds `directory`, by which `report` counts projects.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub repository: Option<Name<'a>>,
 }
 
 /// A decision on one tool, or on a request in which none could be named.
@@ -144,6 +151,12 @@ pub struct Call<'a> {
     /// A sound tool in a script that is refused for another tool has no rule.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub rule: Option<Name<'a>>,
+    /// What was wrong with the server or the name, such as [`SERVER_DOWN`].
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub reason: Option<Name<'a>>,
+    /// Under `--observe`, what the user's settings would have done: `allowed`, `ask` or a rule.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub enforced: Option<Name<'a>>,
     /// The glob that decided the call, if one did.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub glob: Option<Name<'a>>,
@@ -153,9 +166,19 @@ pub struct Call<'a> {
     pub via: Via,
     #[serde(default)]
     pub conversation: u64,
+    /// The host's own name for the session, by which its transcript can be found.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub session: Option<Name<'a>>,
     /// The guard could not check all of the parameters, and left the rest to the server.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub unchecked: bool,
+}
+
+impl Call<'_> {
+    /// The tool, or the meta-tool for a call that named none.
+    pub fn tool_or_via(&self) -> &str {
+        self.tool.as_deref().unwrap_or(self.via.name())
+    }
 }
 
 /// One parameter that does not fit the tool's schema.
@@ -183,6 +206,12 @@ pub struct Review<'a> {
     pub tool: Name<'a>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub rule: Option<Name<'a>>,
+    /// As in [`Call`], with what the lookup has shown.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub reason: Option<Name<'a>>,
+    /// As in [`Call`], where only the lookup could tell.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub enforced: Option<Name<'a>>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub id: Option<RequestId<'a>>,
 }

@@ -5,7 +5,7 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 
 use super::ids::ConversationId;
-use super::refusal::Rule;
+pub use super::refusal::Rule;
 use crate::schema::ParameterFault;
 use crate::slop::Target;
 use crate::wire::id::Id;
@@ -137,6 +137,50 @@ pub enum Outcome {
 pub enum Side {
     Host,
     Child,
+}
+
+/// What the user's settings would do with a call, were it not for `--observe`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Enforced {
+    Allowed,
+    Ask,
+    Refused(Rule),
+}
+
+impl Enforced {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Allowed => "allowed",
+            Self::Ask => "ask",
+            Self::Refused(rule) => rule.name(),
+        }
+    }
+
+    pub fn named(name: &str) -> Option<Self> {
+        let passing = [Self::Allowed, Self::Ask].into_iter().find(|known| known.name() == name);
+        passing.or_else(|| Rule::named(name).map(Self::Refused))
+    }
+}
+
+impl Decision {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Allowed => "allowed",
+            Self::Refused => "refused",
+            Self::Observed => "observed",
+        }
+    }
+}
+
+impl Outcome {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Ok => "ok",
+            Self::Error => "error",
+            Self::Cancelled => "cancelled",
+            Self::Unanswered => "unanswered",
+        }
+    }
 }
 
 impl Via {

@@ -29,6 +29,23 @@ pub enum Rule {
 }
 
 impl Rule {
+    /// Every rule, in the order above.
+    pub const ALL: [Self; 9] = [
+        Self::WrongField,
+        Self::Denied,
+        Self::ScriptUnverifiable,
+        Self::ServerUnverified,
+        Self::ToolUnverified,
+        Self::SchemaUnverified,
+        Self::UnknownParameter,
+        Self::InvalidParameter,
+        Self::NotApproved,
+    ];
+
+    pub fn named(name: &str) -> Option<Self> {
+        Self::ALL.into_iter().find(|rule| rule.name() == name)
+    }
+
     pub fn name(self) -> &'static str {
         match self {
             Self::WrongField => "wrong-field",
@@ -47,10 +64,18 @@ impl Rule {
         matches!(self, Self::ServerUnverified | Self::ToolUnverified | Self::SchemaUnverified)
     }
 
+    /// Whether the agent made the call wrongly. The other rules stop a right call too.
+    pub fn is_mistake(self) -> bool {
+        self == Self::WrongField || self.is_about_discovery() || self.is_about_parameters()
+    }
+
     fn is_about_parameters(self) -> bool {
         matches!(self, Self::UnknownParameter | Self::InvalidParameter)
     }
 }
+
+// This stops the build if a rule is added to the enum, and left out of `Rule::ALL`.
+const _: () = assert!(Rule::ALL.len() == Rule::NotApproved as usize + 1);
 
 #[derive(Clone, Debug)]
 pub struct Refusal {

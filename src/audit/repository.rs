@@ -1,0 +1,26 @@
+//! The Git repository that a folder belongs to, which stands for its project in a report.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+/// The root of the repository that holds `folder`. A worktree counts as its main checkout.
+pub fn repository_of(folder: &Path) -> Option<PathBuf> {
+    let root = folder.ancestors().find(|folder| folder.join(".git").exists())?;
+    Some(main_checkout(root).unwrap_or_else(|| root.into()))
+}
+
+/// A worktree's `.git` is a file such as `gitdir: /shop/.git/worktrees/fix`, which gives `/shop`.
+fn main_checkout(root: &Path) -> Option<PathBuf> {
+    let link = Some(root.join(".git")).filter(|link| link.is_file())?;
+    let text = fs::read_to_string(link).ok()?;
+    let target = root.join(text.strip_prefix("gitdir:")?.trim());
+    let git_folder = target.parent().filter(|folder| folder.ends_with("worktrees"))?.parent()?;
+    // A bare repository has no checkout of its own.
+    let checkout = if git_folder.ends_with(".git") { git_folder.parent()? } else { git_folder };
+    // Git writes a relative path, with `..` in it, under `worktree.useRelativePaths`.
+    if checkout.starts_with(root.join("..")) {
+        checkout.canonicalize().ok()
+    } else {
+        Some(checkout.into())
+    }
+}
