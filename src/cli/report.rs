@@ -1,37 +1,51 @@
 //! The `report` command.
 
 use std::ffi::OsString;
-use std::io::{self, IsTerminal};
+use std::io::{self, BufRead, BufWriter, IsTerminal, Write};
 use std::path::PathBuf;
 
 use argh::{EarlyExit, FromArgs};
 
 use super::guard::load_settings;
-use super::output::{FAILURE, NAME, fail, say, warn};
-use crate::report::{self, Since};
+use super::output::{FAILURE, NAME, fail, warn};
+use crate::audit::fields::Rule;
+use crate::gate::policy::ToolPattern;
+use crate::report::{self, Report, Since, View};
 use crate::settings::{self, Flags};
 
+/// The exit status when `--fail-on` finds its rule.
+const RULE_FOUND: i32 = 3;
 const NO_FILE: &str = "there is no audit file to read. Name one, or set `audit-file` in \
     ~/.config/slop-mcp-guard/config.toml and restart your host.";
 
-/// Summarises audit records: what was refused and why, what was guessed, and time per tool.
+/// Shows from audit records what the agent ran, what the guard stopped, and why.
 #[derive(FromArgs)]
 #[argh(
     help_triggers("-h", "--help"),
-    example = "{command_name} audit.jsonl",
-    example = "{command_name} --since 24h --refused audit.jsonl"
+    example = "{command_name} --since 24h --calls",
+    example = "{command_name} --fail-on denied audit.jsonl",
+    error_code(3, "A rule of --fail-on was broken.")
 )]
 struct Options {
     /// count only records since a time ago (24h, 7d) or a date in UTC (2026-12-01)
     #[argh(option)]
     since: Option<Since>,
-    /// list each refusal: when, where, tool, rule and glob
+    /// count only the tools that match a glob, such as 'db/*'; may be repeated
+    #[argh(option, arg_name = "glob")]
+    tool: Vec<ToolPattern>,
+    /// list each call: when, where, the tool, and what became of it
+    #[argh(switch)]
+    calls: bool,
+    /// list only the calls that were refused or observed
     #[argh(switch)]
     refused: bool,
+    /// exit 3 if a call was refused or observed under a rule, such as denied; may be repeated
+    #[argh(option, arg_name = "rule", from_str_fn(known_rule))]
+    fail_on: Vec<String>,
     /// print JSON
     #[argh(switch)]
     json: bool,
-    /// audit files or saved stderr; default: standard input or, at a terminal, the audit-file
+    /// audit files or saved stderr; default: standard input or, if that is empty, the audit-file
     /// of your settings
     #[argh(positional)]
     files: Vec<PathBuf>,
@@ -41,7 +55,7 @@ struct Options {
 pub fn run(words: &[&str], more_files: Vec<OsString>) -> Result<i32, EarlyExit> {
     // argh takes a lone dash for an option.
     let named: Vec<&str> = words.iter().copied().filter(|word| *word != "-").collect();
-    let Options { since, refused, json, mut files } =
+    let Options { since, tool: tools, calls, refused, fail_on, json, mut files } =
         Options::from_args(&[NAME, "report"], &named)?;
     files.extend(more_files.into_iter().map(PathBuf::from));
     if named.len() < words.len() {
@@ -52,24 +66,49 @@ pub fn run(words: &[&str], more_files: Vec<OsString>) -> Result<i32, EarlyExit> 
         Ok(files) => files,
         Err(error) => return Ok(fail(error, FAILURE)),
     };
-    Ok(match report::read(&report::Options { files, since, refused, json }) {
-        Ok(report) => {
-            for warning in &report.warnings {
-                warn(warning);
-            }
-            say(&report.text, if report.found_records { 0 } else { FAILURE })
-        }
-        Err(error) => fail(error, FAILURE),
-    })
+    let view = match (refused, calls) {
+        (true, _) => View::Refusals,
+        (false, true) => View::Calls,
+        (false, false) => View::Summary,
+    };
+    let options = report::Options { files, since, tools, view, json };
+    Ok(print(&options, &fail_on).unwrap_or_else(|error| fail(error, FAILURE)))
 }
 
-/// Nobody types records, so at a terminal the default is the audit file, if the settings name one.
+/// Prints the report, and returns the status to exit with.
+fn print(options: &report::Options, fail_on: &[String]) -> io::Result<i32> {
+    let report = Report::read(options)?;
+    report.warnings.iter().for_each(warn);
+    let status = match fail_on.iter().find(|rule| report.has_rule(rule)) {
+        Some(rule) => fail(format!("the log has a call that broke the rule {rule}."), RULE_FOUND),
+        None if report.found_records() => 0,
+        None => FAILURE,
+    };
+    let mut out = BufWriter::with_capacity(64 << 10, io::stdout().lock());
+    match report.write(&mut out).and_then(|()| out.flush()) {
+        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(error),
+        _ => Ok(status),
+    }
+}
+
+fn known_rule(name: &str) -> Result<String, String> {
+    let shell_rules = ["direct-launch", "pipe-injection", "client-call"];
+    let rules = [&Rule::ALL.map(Rule::name)[..], &shell_rules].concat();
+    if rules.contains(&name) {
+        return Ok(name.into());
+    }
+    Err(format!("expected one of {}", rules.join(", ")))
+}
+
+/// With no file named, the records come from stdin. If it is a terminal, or is empty as under cron,
+/// they come from the configured audit file.
 fn files_to_read(given: &[PathBuf]) -> Result<Vec<PathBuf>, settings::Error> {
     if !given.is_empty() {
-        given.iter().map(|path| settings::expand_home(path)).collect()
-    } else if io::stdin().is_terminal() {
-        Ok(Vec::from_iter(load_settings(&Flags::default())?.audit_file.value))
-    } else {
-        Ok(vec!["-".into()])
+        return given.iter().map(|path| settings::expand_home(path)).collect();
     }
+    let stdin = io::stdin();
+    if !stdin.is_terminal() && stdin.lock().fill_buf().is_ok_and(|bytes| !bytes.is_empty()) {
+        return Ok(vec!["-".into()]);
+    }
+    Ok(Vec::from_iter(load_settings(&Flags::default())?.audit_file.value))
 }

@@ -39,9 +39,10 @@ impl Guards {
     }
 
     pub fn add_hello(&mut self, guard: &str, hello: &Hello<'_>) {
-        let key = Key::of((&hello.directory, &hello.host));
+        let project = hello.repository.as_deref().or(hello.directory.as_deref());
+        let key = Key::of((project, &hello.host));
         self.places.row(key, || Place {
-            project: hello.directory.as_deref().map(Into::into),
+            project: project.map(Into::into),
             host: hello.host.as_deref().map(Into::into),
         });
         if let Some(guard) = self.guard(guard) {

@@ -1,10 +1,10 @@
-//! `report`: a summary of audit records, made in one pass and bounded memory.
+//! `report`: reads audit records in one pass, and summarises or lists them.
 
 pub mod columns;
 mod guards;
 mod input;
+mod list;
 mod observed;
-mod refusals;
 mod render;
 mod retries;
 mod since;
@@ -12,38 +12,91 @@ mod summary;
 mod table;
 mod tally;
 
-use std::io;
+use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use input::Input;
-use refusals::{MAX_REFUSALS, Refusals};
+use list::List;
 pub use since::Since;
 use tally::Tally;
 
 use crate::audit::Record;
-use crate::audit::record::FORMAT_VERSION;
+use crate::audit::record::{FORMAT_VERSION, PROBE_SERVER};
+use crate::gate::policy::ToolPattern;
+use crate::slop::Target;
 
 pub struct Options {
     /// The path `-` stands for standard input.
     pub files: Vec<PathBuf>,
     pub since: Option<Since>,
-    /// List the refusals, in place of the summary.
-    pub refused: bool,
+    /// Only tools that match one of these count. With none, all tools do.
+    pub tools: Vec<ToolPattern>,
+    pub view: View,
     pub json: bool,
 }
 
-pub struct Report {
-    pub text: String,
-    /// What the reader should know about the input.
-    pub warnings: Vec<String>,
-    /// The files hold a record, whether or not it is recent enough to count.
-    pub found_records: bool,
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum View {
+    Summary,
+    /// One line for each call or shell command that broke a rule.
+    Refusals,
+    /// The same, and one line for each other call.
+    Calls,
 }
 
-pub fn read(options: &Options) -> io::Result<Report> {
-    let (mut input, mut tally) = (Input::default(), Tally::default());
-    let (mut refusals, mut warnings) = (Refusals::default(), Vec::new());
-    for path in &options.files {
+pub struct Report<'o> {
+    options: &'o Options,
+    input: Input,
+    tally: Tally,
+    list: List,
+    /// What the reader should know about the input.
+    pub warnings: Vec<String>,
+}
+
+impl Options {
+    /// Whether a tool counts. A record that names none, such as a shell command's, matches no glob.
+    fn selects(&self, server: Option<&str>, tool: &str) -> bool {
+        let matches = |server| {
+            let target = Target::new(server, tool);
+            self.tools.iter().any(|glob| glob.matches(&target))
+        };
+        server != Some(PROBE_SERVER) && (self.tools.is_empty() || server.is_some_and(matches))
+    }
+}
+
+impl<'o> Report<'o> {
+    pub fn read(options: &'o Options) -> io::Result<Self> {
+        let (input, tally, list, warnings) = Default::default();
+        let mut report = Self { options, input, tally, list, warnings };
+        for path in &options.files {
+            report.read_file(path)?;
+        }
+        report.warn_of_gaps();
+        Ok(report)
+    }
+
+    /// Whether the files hold a record, even one that is too old to count.
+    pub fn found_records(&self) -> bool {
+        self.input.records > 0
+    }
+
+    /// Whether a call or shell command that counts was refused or observed under `rule`.
+    pub fn has_rule(&self, rule: &str) -> bool {
+        self.tally.has_rule(rule)
+    }
+
+    pub fn write(self, out: &mut impl Write) -> io::Result<()> {
+        let Self { options, input, tally, list, .. } = self;
+        if options.view != View::Summary {
+            return list.write(out, &tally.guards, options);
+        }
+        let summary = tally.into_summary(input.skipped_lines);
+        let text = if options.json { render::json(&summary)? } else { render::text(&summary) };
+        out.write_all(text.as_bytes())
+    }
+
+    fn read_file(&mut self, path: &Path) -> io::Result<()> {
+        let Self { options, input, tally, list, warnings } = self;
         let name = if path == Path::new("-") {
             "standard input".into()
         } else {
@@ -56,9 +109,9 @@ pub fn read(options: &Options) -> io::Result<Report> {
                 tally.guards.add_hello(&entry.guard, hello);
             }
             if options.since.is_none_or(|since| since.includes(&entry.timestamp)) {
-                tally.add(entry);
-                if options.refused {
-                    refusals.add(entry);
+                tally.add(entry, options);
+                if options.view != View::Summary {
+                    list.add(entry, options);
                 }
             }
         });
@@ -68,37 +121,31 @@ pub fn read(options: &Options) -> io::Result<Report> {
                 "no audit records in {name}. They are JSON lines in UTF-8, from --audit-file or --log-format json."
             ));
         }
+        Ok(())
     }
 
-    if input.newest_format > FORMAT_VERSION {
-        let format = input.newest_format;
-        warnings.push(format!(
-            "some records are of format {format}, which is newer than this program."
-        ));
+    fn warn_of_gaps(&mut self) {
+        let Self { options, input, tally, warnings, .. } = self;
+        if input.newest_format > FORMAT_VERSION {
+            let format = input.newest_format;
+            warnings.push(format!(
+                "some records are of format {format}, which is newer than this program."
+            ));
+        }
+        if input.unreadable_records > 0 {
+            let records = render::counted(input.unreadable_records, "record");
+            warnings
+                .push(format!("the tables leave out {records} with a missing or malformed field."));
+        }
+        if let Some(Since(time)) = options.since
+            && input.records > 0
+            && tally.records == 0
+        {
+            warnings.push(format!("every record is from before {time:.0}."));
+        }
+        if tally.lost_records > 0 {
+            let lost = render::counted(tally.lost_records, "record");
+            warnings.push(format!("the log lacks {lost} that could not be written to it."));
+        }
     }
-    if input.unreadable_records > 0 {
-        let records = render::counted(input.unreadable_records, "record");
-        warnings.push(format!("the tables leave out {records} with a missing or malformed field."));
-    }
-    if let Some(Since(time)) = options.since
-        && input.records > 0
-        && tally.records == 0
-    {
-        warnings.push(format!("every record is from before {time:.0}."));
-    }
-    if tally.lost_records > 0 {
-        let lost = render::counted(tally.lost_records, "record");
-        warnings.push(format!("the log lacks {lost} that could not be written to it."));
-    }
-    if refusals.is_truncated {
-        warnings.push(format!("only the last {MAX_REFUSALS} refusals are listed."));
-    }
-
-    let text = match (options.refused, options.json) {
-        (true, true) => refusals.json_lines(&tally.guards)?,
-        (true, false) => refusals.text(&tally.guards),
-        (false, true) => render::json(&tally.into_summary(input.skipped_lines))?,
-        (false, false) => render::text(&tally.into_summary(input.skipped_lines)),
-    };
-    Ok(Report { text, warnings, found_records: input.records > 0 })
 }

@@ -3,23 +3,17 @@
 //! A request's `review` and `result` come after its `call` records, in either order. So a request
 //! is counted only when it is old, when its id is used again, or at the end of the log.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashSet;
 use std::mem;
 
-use super::summary::{Blind, WouldRefuse};
-use super::table::Key;
-use crate::audit::fields::{Decision, Outcome};
-use crate::audit::record::{Call, CallResult, Review};
-
-/// A request waits for its review through at least this many later ones.
-const GENERATION_SIZE: usize = 10_000;
-/// The rules that say only that a discovery step was skipped.
-const DISCOVERY_RULES: [&str; 3] = ["server-unverified", "tool-unverified", "schema-unverified"];
+use super::summary::{Blind, IfEnforced, WouldRefuse};
+use super::table::{Key, Recent};
+use crate::audit::fields::{Decision, Enforced, Outcome, Rule};
+use crate::audit::record::{Call, CallResult, Review, SERVER_DOWN};
 
 #[derive(Default)]
 pub struct Observed {
-    newer: HashMap<Key, Request>,
-    older: HashMap<Key, Request>,
+    requests: Recent<Request>,
     totals: Totals,
 }
 
@@ -33,6 +27,8 @@ struct Request {
     /// One refusal among its reviews decides.
     review: Option<Decision>,
     outcome: Option<Outcome>,
+    /// What the user's own settings would have done, if the log says so.
+    enforced: Option<Enforced>,
     /// The tools that it called before their discovery, until each has its review.
     unreviewed_tools: HashSet<Key>,
     right_tools: u64,
@@ -40,16 +36,19 @@ struct Request {
 }
 
 /// What a review says of the one tool that it names, whatever else its script calls.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq, Eq)]
 pub enum BlindCall {
     Right,
     Wrong,
+    /// Its server was down, so nothing shows whether the call was right.
+    ServerDown,
 }
 
 #[derive(Default)]
-struct Totals {
-    blind: Blind,
-    would_refuse: WouldRefuse,
+pub struct Totals {
+    pub blind: Blind,
+    pub would_refuse: WouldRefuse,
+    pub enforced: IfEnforced,
 }
 
 impl Observed {
@@ -58,15 +57,15 @@ impl Observed {
             return;
         }
         let key = Key::of((guard, call.id.as_ref()));
-        let mut request =
-            self.newer.remove(&key).or_else(|| self.older.remove(&key)).unwrap_or_default();
+        let mut request = self.requests.remove(key).unwrap_or_default();
         if request.outcome.is_some() || request.review.is_some() || call.id.is_none() {
             self.totals.count(&mem::take(&mut request));
         }
         request.calls += 1;
         request.is_observed |= call.decision == Decision::Observed;
+        request.enforced = call.enforced.as_deref().and_then(Enforced::named);
         match call.rule.as_deref() {
-            Some(rule) if DISCOVERY_RULES.contains(&rule) => {
+            Some(rule) if Rule::named(rule).is_some_and(Rule::is_about_discovery) => {
                 request
                     .unreviewed_tools
                     .insert(Key::of((call.server.as_ref(), call.tool.as_ref())));
@@ -74,21 +73,24 @@ impl Observed {
             Some(_) => request.is_refused_by_all = true,
             None => {}
         }
-        if self.newer.len() >= GENERATION_SIZE {
-            self.count_older();
+        for old in self.requests.insert(key, request) {
+            self.totals.count(&old);
         }
-        self.newer.insert(key, request);
     }
 
     /// This is `None` for a sound tool whose schema was known, and for a call that is not in the log.
     pub fn add_review(&mut self, guard: &str, review: &Review<'_>) -> Option<BlindCall> {
-        let request = self.request(Key::of((guard, review.id.as_ref())))?;
+        let request = self.requests.get_mut(Key::of((guard, review.id.as_ref())))?;
         if request.review != Some(Decision::Refused) {
             request.review = Some(review.decision);
         }
+        request.enforced =
+            review.enforced.as_deref().and_then(Enforced::named).or(request.enforced);
         let tool = Key::of((Some(&review.server), Some(&review.tool)));
         let was_blind = request.unreviewed_tools.remove(&tool);
-        if review.rule.is_some() {
+        if review.reason.as_deref() == Some(SERVER_DOWN) {
+            was_blind.then_some(BlindCall::ServerDown)
+        } else if review.rule.is_some() {
             request.wrong_tools += 1;
             Some(BlindCall::Wrong)
         } else if was_blind {
@@ -100,38 +102,33 @@ impl Observed {
     }
 
     pub fn add_result(&mut self, guard: &str, result: &CallResult<'_>) {
-        if let Some(request) = self.request(Key::of((guard, Some(&result.id)))) {
+        if let Some(request) = self.requests.get_mut(Key::of((guard, Some(&result.id)))) {
             request.outcome = Some(result.outcome);
         }
     }
 
-    pub fn finish(mut self) -> (Blind, WouldRefuse) {
-        for request in self.older.values().chain(self.newer.values()) {
+    pub fn finish(mut self) -> Totals {
+        for request in self.requests.values() {
             self.totals.count(request);
         }
-        (self.totals.blind, self.totals.would_refuse)
-    }
-
-    fn request(&mut self, key: Key) -> Option<&mut Request> {
-        self.newer.get_mut(&key).or_else(|| self.older.get_mut(&key))
-    }
-
-    /// Counts the older generation, whose place the newer one takes.
-    fn count_older(&mut self) {
-        for (_, request) in self.older.drain() {
-            self.totals.count(&request);
-        }
-        mem::swap(&mut self.older, &mut self.newer);
+        self.totals
     }
 }
 
 impl Totals {
     fn count(&mut self, request: &Request) {
-        let Self { blind, would_refuse } = self;
+        let Self { blind, would_refuse, enforced } = self;
         blind.right += request.right_tools;
         blind.wrong += request.wrong_tools;
         if request.outcome == Some(Outcome::Ok) {
             blind.wrong_succeeded += request.wrong_tools;
+        }
+
+        match request.enforced {
+            Some(Enforced::Allowed) => enforced.allowed += request.calls,
+            Some(Enforced::Ask) => enforced.ask += request.calls,
+            Some(Enforced::Refused(_)) => enforced.refused += request.calls,
+            None => {}
         }
 
         if request.is_refused_by_all || request.review == Some(Decision::Refused) {

@@ -1,4 +1,4 @@
-//! The summary as a page of tables, or as JSON.
+//! The summary as one screen of text, or as JSON.
 
 use std::cmp::Reverse;
 use std::io;
@@ -6,12 +6,16 @@ use std::io;
 use serde_json::ser::PrettyFormatter;
 
 use super::columns;
-use super::columns::Align::{self, Left, Right};
-use super::summary::{Blind, Calls, GroupRow, KeyRow, Stopped, Summary, ToolRow, WouldRefuse};
+use super::columns::Align::{Left, Right};
+use super::list::describe_fault;
+use super::summary::{Blind, GroupRow, IfEnforced, Summary, ToolRow, WouldRefuse};
 use crate::audit::write_json;
-use crate::text::display_name;
+use crate::text::{self, display_name};
 
-const ROWS_SHOWN: usize = 10;
+// With these, a summary fits a terminal of 24 lines. `--json` has every row.
+const TOOLS_SHOWN: usize = 6;
+const GROUPS_SHOWN: usize = 2;
+const RULES_PER_LINE: usize = 3;
 
 pub fn json(summary: &Summary) -> io::Result<String> {
     let mut out = Vec::new();
@@ -21,35 +25,139 @@ pub fn json(summary: &Summary) -> io::Result<String> {
 }
 
 pub fn text(summary: &Summary) -> String {
-    let mut sections = vec![heading(summary)];
-    if summary.records > 0 {
-        sections.extend([
-            calls(summary),
-            observed(summary),
-            groups("By project", &summary.projects),
-            groups("By host", &summary.hosts),
-            rules(summary),
-            stopped_tools(&summary.tools),
-            blind_tools(&summary.tools),
-            keys(&summary.keys),
-            times(&summary.tools),
-        ]);
+    if summary.records == 0 {
+        return footer(summary);
     }
-    if summary.truncated {
-        sections.push(
-            "There were too many names to list them all. The counts of calls are complete.\n"
-                .into(),
-        );
-    }
+    let opening = headline(summary) + &observed(summary) + &crashes(summary);
+    let mut sections = vec![opening, overview(summary), tools(summary), footer(summary)];
     sections.retain(|section| !section.is_empty());
     sections.join("\n")
 }
 
+/// A count with its noun, such as `1 call` or `2 calls`.
 pub fn counted(count: u64, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }
 
-fn heading(summary: &Summary) -> String {
+fn headline(summary: &Summary) -> String {
+    let (refused, calls) = (summary.calls.stopped.refused, counted(summary.calls.total(), "call"));
+    let mut out = format!("The guard stopped {refused} of {calls}");
+    if summary.shell_commands.refused > 0 {
+        out += &format!(" and {}", counted(summary.shell_commands.refused, "shell command"));
+    }
+    if summary.recovered > 0 {
+        out += &format!("; {} succeeded on a retry", summary.recovered);
+    }
+    out + ".\n"
+}
+
+/// What enforcement would have done with the calls that `--observe` let run.
+fn observed(summary: &Summary) -> String {
+    let mut out = String::new();
+    let IfEnforced { allowed, ask, refused } = summary.enforced;
+    if allowed + ask + refused > 0 {
+        let refused = counted(refused, "call");
+        out += &format!("Without --observe, your settings would have refused {refused}");
+        out += &if ask > 0 { format!(" and asked about {ask}.\n") } else { ".\n".into() };
+    }
+    let WouldRefuse { strict, auto_at_least, auto_at_most } = summary.would_refuse;
+    if strict > 0 {
+        let refused = counted(strict, "observed call");
+        out += &format!("Strict discovery would have refused {refused}, and auto {auto_at_least}");
+        out += &if auto_at_most > auto_at_least {
+            format!(" to {auto_at_most}.\n")
+        } else {
+            ".\n".into()
+        };
+    }
+    let Blind { right, wrong, wrong_succeeded, unreviewed } = summary.blind;
+    if right + wrong + unreviewed > 0 {
+        let calls = counted(right + wrong + unreviewed, "blind call");
+        out += &format!("{calls}: {right} right, {wrong} wrong");
+        if wrong_succeeded > 0 {
+            out += &format!(" ({wrong_succeeded} of those ran without an error)");
+        }
+        out += &if unreviewed > 0 { format!(", {unreviewed} not known.\n") } else { ".\n".into() };
+    }
+    out
+}
+
+fn crashes(summary: &Summary) -> String {
+    match summary.crashes {
+        0 => String::new(),
+        count => format!("slop-mcp died {}.\n", counted(count, "time")),
+    }
+}
+
+/// The rules that were broken, and the projects and hosts with the most calls.
+fn overview(summary: &Summary) -> String {
+    let mut rules: Vec<_> = summary.rules.iter().collect();
+    rules.sort_by_key(|(_, stopped)| Reverse(stopped.total()));
+    let rules: Vec<_> =
+        rules.iter().map(|(rule, stopped)| format!("{rule} {}", stopped.total())).collect();
+    let lines =
+        rules.chunks(RULES_PER_LINE).zip(["Rules"].into_iter().chain(std::iter::repeat("")));
+    let mut rows: Vec<_> = lines.map(|(rules, title)| [title.into(), rules.join(", ")]).collect();
+    rows.extend(groups("Projects", &summary.projects));
+    rows.extend(groups("Hosts", &summary.hosts));
+    columns::lay_out([Left; 2], rows)
+}
+
+fn groups(title: &str, groups: &[GroupRow]) -> Option<[String; 2]> {
+    let described = groups.iter().map(|GroupRow { name, calls }| {
+        let name = display_name(name.as_deref().unwrap_or("(unknown)"));
+        format!("{name} ({} of {} stopped)", calls.stopped.refused, calls.total())
+    });
+    let has_name = groups.iter().any(|group| group.name.is_some());
+    has_name.then(|| [title.into(), text::list(described, GROUPS_SHOWN)])
+}
+
+/// The tools that the agent got wrong most often, then those that were stopped, then the busiest.
+fn tools(summary: &Summary) -> String {
+    let mut tools: Vec<&ToolRow> = summary.tools.iter().collect();
+    if tools.is_empty() {
+        return String::new();
+    }
+    tools.sort_by_key(|row| Reverse((row.wrong, row.calls.stopped.refused, call_count(row))));
+    let header = ["Tool", "calls", "stopped", "wrong", "failed", "mean", "most common fault"];
+    let rows = tools.iter().take(TOOLS_SHOWN).map(|row| tool_cells(row, summary));
+    let table = columns::lay_out(
+        [Left, Right, Right, Right, Right, Right, Left],
+        [header.map(String::from)].into_iter().chain(rows),
+    );
+    match tools.len().saturating_sub(TOOLS_SHOWN) {
+        0 => table,
+        rest => format!("{table}and {rest} more\n"),
+    }
+}
+
+/// The row of `run_slop` has only results, since a script's calls are counted under its tools.
+fn call_count(row: &ToolRow) -> u64 {
+    row.calls.total().max(row.results)
+}
+
+fn tool_cells(row: &ToolRow, summary: &Summary) -> [String; 7] {
+    let server = row.server.as_deref().map(|server| display_name(server) + "/");
+    let mean = match row.total_ms / row.results as f64 {
+        _ if row.results == 0 => String::new(),
+        ms @ ..1000.0 => format!("{ms:.1} ms"),
+        ms => format!("{:.1} s", ms / 1000.0),
+    };
+    let mut keys = summary.keys.iter();
+    let fault = keys.find(|key| Some(&key.server) == row.server.as_ref() && key.tool == row.tool);
+    let fault = fault.map(|key| describe_fault(&key.key, &key.problem, key.nearest.as_deref()));
+    [
+        server.unwrap_or_default() + &display_name(&row.tool),
+        call_count(row).to_string(),
+        row.calls.stopped.refused.to_string(),
+        row.wrong.to_string(),
+        row.errors.to_string(),
+        mean,
+        fault.unwrap_or_default(),
+    ]
+}
+
+fn footer(summary: &Summary) -> String {
     let mut out = counted(summary.records, "record");
     if let (Some(first), Some(last)) = (&summary.first, &summary.last) {
         let [first, last] = [first, last]
@@ -59,169 +167,8 @@ fn heading(summary: &Summary) -> String {
     if summary.skipped_lines > 0 {
         out += &format!("; {} skipped", counted(summary.skipped_lines, "other line"));
     }
-    out + "\n"
-}
-
-fn calls(summary: &Summary) -> String {
-    let Calls { allowed, stopped: Stopped { refused, observed } } = summary.calls;
-    let mut out =
-        format!("{}: {allowed} allowed, {refused} refused", counted(summary.calls.total(), "call"));
-    if observed > 0 {
-        out += &format!(", {observed} observed");
-    }
-    if let Some(share) = (100 * summary.recovered).checked_div(refused) {
-        let (recovered, refusals) = (summary.recovered, counted(refused, "refusal"));
-        out += &format!("\n{recovered} of {refusals} ended in a successful retry ({share}%)");
+    if summary.truncated {
+        out += "\nThere were too many names to list them all. The counts of calls are complete.";
     }
     out + "\n"
-}
-
-fn observed(summary: &Summary) -> String {
-    let WouldRefuse { strict, auto_at_least, auto_at_most } = summary.would_refuse;
-    if strict == 0 {
-        return String::new();
-    }
-    let mut out = format!(
-        "Without --observe, strict discovery would have refused {}, and auto {auto_at_least}",
-        counted(strict, "call")
-    );
-    if auto_at_most > auto_at_least {
-        out += &format!(" to {auto_at_most}");
-    }
-    let Blind { right, wrong, wrong_succeeded, unreviewed } = summary.blind;
-    if right + wrong > 0 {
-        out += &format!(
-            "\n{}: {right} right, {wrong} wrong",
-            counted(right + wrong + unreviewed, "blind call")
-        );
-    }
-    if wrong_succeeded > 0 {
-        out += &format!(" ({wrong_succeeded} of those ran without an error)");
-    }
-    if unreviewed > 0 {
-        out += &format!(
-            "\nThe log does not say whether {} would have passed",
-            counted(unreviewed, "blind call")
-        );
-    }
-    out + "\n"
-}
-
-fn groups(title: &str, groups: &[GroupRow]) -> String {
-    if groups.iter().all(|group| group.name.is_none()) {
-        return String::new();
-    }
-    let rows = groups
-        .iter()
-        .map(|group| calls_row(group.name.as_deref().unwrap_or("(unknown)").into(), group.calls));
-    calls_table(title, rows)
-}
-
-fn rules(summary: &Summary) -> String {
-    let mut rules: Vec<_> = summary.rules.iter().collect();
-    rules.sort_by_key(|(_, stopped)| Reverse(stopped.total()));
-    let rows = rules.iter().map(|(rule, stopped)| {
-        [display_name(rule), stopped.refused.to_string(), stopped.observed.to_string()]
-    });
-    table([("By rule", Left), ("refused", Right), ("observed", Right)], rows)
-}
-
-fn stopped_tools(tools: &[ToolRow]) -> String {
-    // A call that was blind but right was not called wrong.
-    let times_wrong = |row: &ToolRow| {
-        row.calls.stopped.refused + row.calls.stopped.observed.saturating_sub(row.blind_right)
-    };
-    let mut tools: Vec<&ToolRow> = tools.iter().filter(|row| times_wrong(row) > 0).collect();
-    tools.sort_by_key(|row| Reverse(times_wrong(row)));
-    calls_table(
-        "Tools most often called wrong",
-        tools.iter().map(|row| calls_row(tool_name(row), row.calls)),
-    )
-}
-
-fn blind_tools(tools: &[ToolRow]) -> String {
-    let mut tools: Vec<&ToolRow> =
-        tools.iter().filter(|row| row.blind_wrong + row.blind_right > 0).collect();
-    tools.sort_by_key(|row| Reverse((row.blind_wrong, row.blind_right)));
-    let rows = tools
-        .iter()
-        .map(|row| [tool_name(row), row.blind_wrong.to_string(), row.blind_right.to_string()]);
-    table([("Tools called blind", Left), ("wrong", Right), ("right", Right)], rows)
-}
-
-fn keys(keys: &[KeyRow]) -> String {
-    let rows = keys.iter().map(|row| {
-        let meant = row.nearest.as_deref().map(|key| format!(", for {}", display_name(key)));
-        [
-            display_name(&row.key),
-            format!("{}/{}", display_name(&row.server), display_name(&row.tool)),
-            display_name(&row.problem) + &meant.unwrap_or_default(),
-            row.count.to_string(),
-        ]
-    });
-    table(
-        [
-            ("Keys most often guessed wrong", Left),
-            ("tool", Left),
-            ("problem", Left),
-            ("times", Right),
-        ],
-        rows,
-    )
-}
-
-fn times(tools: &[ToolRow]) -> String {
-    let mut tools: Vec<&ToolRow> = tools.iter().filter(|row| row.results > 0).collect();
-    tools.sort_by(|left, right| right.total_ms.total_cmp(&left.total_ms));
-    let rows = tools.iter().map(|row| {
-        let [mean, max, total] =
-            [row.total_ms / row.results as f64, row.max_ms, row.total_ms].map(duration);
-        [tool_name(row), row.results.to_string(), row.errors.to_string(), mean, max, total]
-    });
-    let [calls, failed, mean, max, total] =
-        ["calls", "failed", "mean", "max", "total"].map(|title| (title, Right));
-    table([("Time per tool", Left), calls, failed, mean, max, total], rows)
-}
-
-fn tool_name(row: &ToolRow) -> String {
-    row.server.as_deref().map(|server| display_name(server) + "/").unwrap_or_default()
-        + &display_name(&row.tool)
-}
-
-fn duration(ms: f64) -> String {
-    if ms < 1000.0 { format!("{ms:.1} ms") } else { format!("{:.1} s", ms / 1000.0) }
-}
-
-fn calls_row(name: String, calls: Calls) -> [String; 4] {
-    [
-        name,
-        calls.stopped.refused.to_string(),
-        calls.stopped.observed.to_string(),
-        calls.allowed.to_string(),
-    ]
-}
-
-fn calls_table(title: &str, rows: impl ExactSizeIterator<Item = [String; 4]>) -> String {
-    table([(title, Left), ("refused", Right), ("observed", Right), ("allowed", Right)], rows)
-}
-
-/// The first rows, indented under their header. Without rows there is no header either.
-fn table<const N: usize>(
-    header: [(&str, Align); N],
-    rows: impl ExactSizeIterator<Item = [String; N]>,
-) -> String {
-    let row_count = rows.len();
-    if row_count == 0 {
-        return String::new();
-    }
-    let mut lines = vec![header.map(|(title, _)| title.to_owned())];
-    for mut row in rows.take(ROWS_SHOWN) {
-        row[0].insert_str(0, "  ");
-        lines.push(row);
-    }
-    let mut out = columns::lay_out(header.map(|(_, align)| align), lines);
-    if row_count > ROWS_SHOWN {
-        out += &format!("  and {} more\n", row_count - ROWS_SHOWN);
-    }
-    out
 }

@@ -15,10 +15,14 @@ pub struct Summary {
     pub last: Option<String>,
     pub calls: Calls,
     pub rules: BTreeMap<String, Stopped>,
+    pub shell_commands: Stopped,
+    /// How often slop-mcp ended with an error while its host still used it.
+    pub crashes: u64,
     /// Refusals after which the same conversation ran the same tool with success.
     pub recovered: u64,
     pub blind: Blind,
     pub would_refuse: WouldRefuse,
+    pub enforced: IfEnforced,
     pub projects: Vec<GroupRow>,
     pub hosts: Vec<GroupRow>,
     /// The tool that was stopped most often comes first.
@@ -89,6 +93,14 @@ pub struct WouldRefuse {
     pub auto_at_most: u64,
 }
 
+/// What the user's own settings would have done with the calls made under `--observe`.
+#[derive(Clone, Copy, Default, Serialize)]
+pub struct IfEnforced {
+    pub allowed: u64,
+    pub ask: u64,
+    pub refused: u64,
+}
+
 /// The calls of one project, or of one host.
 #[derive(Serialize)]
 pub struct GroupRow {
@@ -105,6 +117,9 @@ pub struct ToolRow {
     pub tool: String,
     #[serde(flatten)]
     pub calls: Calls,
+    /// Calls that the agent got wrong. A denial or a server that is down is not its mistake.
+    #[serde(skip)]
+    pub wrong: u64,
     pub blind_right: u64,
     pub blind_wrong: u64,
     pub results: u64,

@@ -6,6 +6,7 @@ use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher, Hash};
 use crate::text::clip;
 
 const MAX_NAME_CHARACTERS: usize = 128;
+const GENERATION_SIZE: usize = 10_000;
 
 /// Rows are found by a hash of their names, so that counting a record allocates nothing.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -50,6 +51,39 @@ impl<Row, const MAX_ROWS: usize> Table<Row, MAX_ROWS> {
 
     pub fn into_rows(self) -> Vec<Row> {
         self.rows.into_values().collect()
+    }
+}
+
+/// A map that forgets old entries, for joining the records of a request. They stand close together
+/// in a log, so an entry is only kept through the next [`GENERATION_SIZE`] insertions or more.
+#[derive(Default)]
+pub struct Recent<T> {
+    newer: HashMap<Key, T>,
+    older: HashMap<Key, T>,
+}
+
+impl<T> Recent<T> {
+    /// Returns the entries that are forgotten to make room.
+    pub fn insert(&mut self, key: Key, value: T) -> Vec<T> {
+        let mut forgotten = Vec::new();
+        if self.newer.len() >= GENERATION_SIZE {
+            forgotten.extend(self.older.drain().map(|(_, value)| value));
+            std::mem::swap(&mut self.older, &mut self.newer);
+        }
+        self.newer.insert(key, value);
+        forgotten
+    }
+
+    pub fn get_mut(&mut self, key: Key) -> Option<&mut T> {
+        self.newer.get_mut(&key).or_else(|| self.older.get_mut(&key))
+    }
+
+    pub fn remove(&mut self, key: Key) -> Option<T> {
+        self.newer.remove(&key).or_else(|| self.older.remove(&key))
+    }
+
+    pub fn values(&self) -> impl Iterator<Item = &T> {
+        self.older.values().chain(self.newer.values())
     }
 }
 

@@ -2,14 +2,15 @@
 
 use std::cmp::Reverse;
 
+use super::Options;
 use super::guards::Guards;
 use super::input::Entry;
-use super::observed::{BlindCall, Observed};
+use super::observed::{BlindCall, Observed, Totals};
 use super::retries::Retries;
 use super::summary::{Calls, KeyRow, Stopped, Summary, ToolRow};
 use super::table::{Key, Table, kept};
-use crate::audit::fields::{Decision, Outcome};
-use crate::audit::record::{Call, CallResult, Fault, Record, Review};
+use crate::audit::fields::{Cause, Decision, Outcome, Rule};
+use crate::audit::record::{Call, CallResult, Fault, Record, Review, SERVER_DOWN};
 
 const MAX_ROWS: usize = 10_000;
 const MAX_RULES: usize = 64;
@@ -23,6 +24,10 @@ pub struct Tally {
     period: Option<(String, String)>,
     calls: Calls,
     rules: Table<(String, Stopped), MAX_RULES>,
+    /// The rules that a lookup found broken after `--observe` had let the call run.
+    reviewed_rules: Table<(), MAX_RULES>,
+    shell_commands: Stopped,
+    crashes: u64,
     tools: Table<ToolRow, MAX_ROWS>,
     keys: Table<KeyRow, MAX_ROWS>,
     retries: Retries,
@@ -30,26 +35,38 @@ pub struct Tally {
 }
 
 impl Tally {
-    pub fn add(&mut self, entry: &Entry<'_>) {
+    pub fn add(&mut self, entry: &Entry<'_>, options: &Options) {
         self.records += 1;
         self.extend_period(&entry.timestamp);
-        if let Some(guard) = self.guards.guard(&entry.guard) {
+        let guard = &*entry.guard;
+        if let Some(guard) = self.guards.guard(guard) {
             guard.is_counted = true;
-            if let Record::Call(call) = &entry.record {
-                guard.calls.count(call.decision);
-            }
         }
         match &entry.record {
-            Record::Call(call) => self.add_call(&entry.guard, call),
-            Record::Review(review) => self.add_review(&entry.guard, review),
-            Record::Result(result) => self.add_result(&entry.guard, result),
-            Record::Fault(fault) => self.add_fault(fault),
-            Record::Shell(shell) => self.count_rule(&shell.rule, shell.decision),
+            Record::Call(call) if options.selects(call.server.as_deref(), call.tool_or_via()) => {
+                self.add_call(guard, call);
+            }
+            Record::Review(review) if options.selects(Some(&review.server), &review.tool) => {
+                self.add_review(guard, review);
+            }
+            Record::Result(result) => self.add_result(guard, result, options),
+            Record::Fault(fault) if options.selects(Some(&fault.server), &fault.tool) => {
+                self.add_fault(fault);
+            }
+            Record::Shell(shell) if options.selects(None, &shell.program) => {
+                self.shell_commands.count(shell.decision);
+                self.count_rule(&shell.rule, shell.decision);
+            }
+            Record::Exit { cause: Cause::Child, status } if *status != 0 => self.crashes += 1,
             Record::RecordsLost { count } => {
                 self.lost_records = self.lost_records.saturating_add(*count)
             }
             _ => {}
         }
+    }
+
+    pub fn has_rule(&self, rule: &str) -> bool {
+        self.rules.get(Key::of(rule)).is_some() || self.reviewed_rules.get(Key::of(rule)).is_some()
     }
 
     pub fn into_summary(self, skipped_lines: u64) -> Summary {
@@ -73,7 +90,7 @@ impl Tally {
             )
         });
         let (first, last) = self.period.unzip();
-        let (blind, would_refuse) = self.observed.finish();
+        let Totals { blind, would_refuse, enforced } = self.observed.finish();
         Summary {
             records: self.records,
             skipped_lines,
@@ -82,9 +99,12 @@ impl Tally {
             last,
             calls: self.calls,
             rules: self.rules.into_rows().into_iter().collect(),
+            shell_commands: self.shell_commands,
+            crashes: self.crashes,
             recovered: self.retries.recovered,
             blind,
             would_refuse,
+            enforced,
             projects: self.guards.calls_by(|place| &place.project),
             hosts: self.guards.calls_by(|place| &place.host),
             tools,
@@ -118,6 +138,9 @@ impl Tally {
 
     fn add_call(&mut self, guard: &str, call: &Call<'_>) {
         self.calls.count(call.decision);
+        if let Some(guard) = self.guards.guard(guard) {
+            guard.calls.count(call.decision);
+        }
         self.retries.add_call(guard, call);
         self.observed.add_call(guard, call);
         if let Some(rule) = &call.rule {
@@ -125,28 +148,36 @@ impl Tally {
         }
         // A sound tool is not to blame for the script that it stands in.
         let is_bystander = call.decision != Decision::Allowed && call.rule.is_none();
-        let tool = call.tool.as_deref().unwrap_or(call.via.name());
-        if !is_bystander && let Some(row) = self.tool_row(call.server.as_deref(), tool) {
+        if !is_bystander
+            && let Some(row) = self.tool_row(call.server.as_deref(), call.tool_or_via())
+        {
             row.calls.count(call.decision);
+            let is_mistake =
+                call.rule.as_deref().and_then(Rule::named).is_some_and(Rule::is_mistake);
+            row.wrong += u64::from(is_mistake && call.reason.as_deref() != Some(SERVER_DOWN));
         }
     }
 
     fn add_review(&mut self, guard: &str, review: &Review<'_>) {
-        if let Some(call) = self.observed.add_review(guard, review)
-            && let Some(row) = self.tool_row(Some(&review.server), &review.tool)
-        {
-            match call {
-                BlindCall::Right => row.blind_right += 1,
-                BlindCall::Wrong => row.blind_wrong += 1,
-            }
+        let Some(call) = self.observed.add_review(guard, review) else { return };
+        if let Some(rule) = review.rule.as_deref() {
+            self.reviewed_rules.row(Key::of(rule), || ());
         }
+        let Some(row) = self.tool_row(Some(&review.server), &review.tool) else { return };
+        row.blind_right += u64::from(call == BlindCall::Right);
+        row.blind_wrong += u64::from(call == BlindCall::Wrong);
+        // The call was counted as wrong when it was observed, for its lack of discovery.
+        row.wrong = row.wrong.saturating_sub(u64::from(call != BlindCall::Wrong));
     }
 
-    fn add_result(&mut self, guard: &str, result: &CallResult<'_>) {
+    fn add_result(&mut self, guard: &str, result: &CallResult<'_>, options: &Options) {
         self.retries.add_result(guard, result);
         self.observed.add_result(guard, result);
-        let tool = result.tool.as_deref().unwrap_or(result.via.name());
-        if let Some(row) = self.tool_row(result.server.as_deref(), tool) {
+        let (server, tool) = (result.server.as_deref(), result.tool.as_deref());
+        let tool = tool.unwrap_or(result.via.name());
+        if options.selects(server, tool)
+            && let Some(row) = self.tool_row(server, tool)
+        {
             row.results += 1;
             row.errors += u64::from(result.outcome != Outcome::Ok);
             row.total_ms += result.duration_ms;

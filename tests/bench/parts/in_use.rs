@@ -1,8 +1,8 @@
 //! A call through the real slop-mcp, memory in a long session, and `report` on a long log.
 
 use std::fs;
-use std::io::Write;
-use std::process::Stdio;
+use std::io::{BufRead, BufReader, Write};
+use std::process::{Child, Stdio};
 use std::time::Instant;
 
 use serde_json::{Value, json};
@@ -24,7 +24,8 @@ pub fn run(scale: Scale) {
     long_session("conversations", scale.pick(100_000, 100), |link, number| {
         discover_new_tool(link, number, &json!({"windowId": number.to_string()}));
     });
-    report(scale.pick(500_000, 100));
+    // Even the short list has to be longer than a pipe holds, or `report` would end unmeasured.
+    report(scale.pick(500_000, 2500));
 }
 
 fn call_through_slop_mcp(scale: Scale) {
@@ -77,21 +78,37 @@ fn discover_new_tool(link: &mut Link, number: usize, meta: &Value) {
 fn report(calls: usize) {
     // The log is written on one core only because that is quicker.
     let records = process::on_one_core(|| audit_log(calls));
-    let mut report = process::isolated(GUARD);
-    report.args(["report", "--json"]).stdin(Stdio::piped()).stdout(Stdio::piped());
 
     let start = Instant::now();
-    let mut report = report.spawn().unwrap();
+    let mut report = start_report(&["--json"]);
     report.stdin.as_mut().unwrap().write_all(&records).unwrap();
     // Its memory can be read only while it still waits for the end of its input.
     let peak = process::peak_mib(report.id());
-    let output = report.wait_with_output().unwrap();
-    let seconds = start.elapsed().as_secs_f64();
-
-    let summary: Value = serde_json::from_slice(&output.stdout).unwrap();
+    let summary: Value =
+        serde_json::from_slice(&report.wait_with_output().unwrap().stdout).unwrap();
     assert_eq!(summary["calls"]["refused"], calls / 5);
     let title = format!("`report` on the log of {} calls, through a pipe", count(calls));
-    table::row(&title, [format!("{seconds:.1} s and {peak:.1} MiB")]);
+    table::row(&title, [format!("{:.1} s and {peak:.1} MiB", start.elapsed().as_secs_f64())]);
+
+    for options in [&["--calls"][..], &["--calls", "--json"]] {
+        let start = Instant::now();
+        let mut report = start_report(options);
+        report.stdin.take().unwrap().write_all(&records).unwrap();
+        // It has sorted its rows by the first line, and cannot end before the pipe has taken the rest.
+        let mut lines = BufReader::new(report.stdout.take().unwrap()).split(b'\n');
+        lines.next().unwrap().unwrap();
+        let peak = process::peak_mib(report.id());
+        assert_eq!(1 + lines.count(), calls);
+        assert!(report.wait().unwrap().success());
+        let title = format!("`report {}` on the same log", options.join(" "));
+        table::row(&title, [format!("{:.1} s and {peak:.1} MiB", start.elapsed().as_secs_f64())]);
+    }
+}
+
+fn start_report(options: &[&str]) -> Child {
+    let mut report = process::isolated(GUARD);
+    report.arg("report").args(options).stdin(Stdio::piped()).stdout(Stdio::piped());
+    report.spawn().unwrap()
 }
 
 /// The guard's own log of `calls` calls, of which every fifth has a guessed key.

@@ -1,5 +1,6 @@
 //! `report`, on a stored log and on logs written here.
 
+mod calls;
 mod observed;
 mod selection;
 
@@ -17,6 +18,13 @@ fn report(options: &[&str], input: impl AsRef<[u8]>) -> Run {
 
 fn summary(input: impl AsRef<[u8]>) -> Value {
     serde_json::from_str(&report(&["--json"], input).out).unwrap()
+}
+
+/// The rows of `--calls --json`, each cut down to `fields`.
+fn listed(options: &[&str], input: impl AsRef<[u8]>, fields: &[&str]) -> Value {
+    let out = report(&[&["--calls", "--json"], options].concat(), input).out;
+    let rows = out.lines().map(|line| serde_json::from_str::<Value>(line).unwrap());
+    rows.map(|row| Value::from_iter(fields.iter().map(|field| row[field].clone()))).collect()
 }
 
 /// The records as lines, with a timestamp and a guard added where they have none.
@@ -54,6 +62,31 @@ fn a_stored_log_is_summarised() {
 fn a_log_of_the_first_release_gives_the_values_that_it_gave_then() {
     let then: Value = serde_json::from_str(FORMAT_1_SUMMARY).unwrap();
     assert_eq!(without_additions(&summary(FORMAT_1), &then), then);
+}
+
+#[test]
+fn the_fullest_summary_fits_one_screen() {
+    let rules = "wrong-field denied script-unverifiable server-unverified tool-unverified \
+        schema-unverified unknown-parameter invalid-parameter not-approved direct-launch";
+    let records = rules.split(' ').enumerate().flat_map(|(id, rule)| {
+        let (guard, name) = (id.to_string(), format!("name-{id}"));
+        [
+            json!({"event": "hello", "guard": guard, "host": name, "directory": name}),
+            json!({"event": "call", "guard": guard, "decision": "observed", "server": "s",
+                "tool": name, "rule": rule, "enforced": rule, "id": id}),
+            json!({"event": "exit", "guard": guard, "status": 137, "cause": "child"}),
+        ]
+    });
+    let out = report(&[], log(records)).out;
+    assert!(out.contains("slop-mcp died 10 times"), "{out}");
+    assert!(out.lines().count() < 24 && out.lines().all(|line| line.len() <= 80), "{out}");
+}
+
+#[test]
+fn a_slop_mcp_that_was_stopped_did_not_die() {
+    let exit = |status: u8, cause: &str| json!({"event": "exit", "status": status, "cause": cause});
+    let exits = [exit(143, "signal"), exit(0, "end-of-input"), exit(0, "child"), exit(2, "child")];
+    assert_eq!(summary(log(exits))["crashes"], 1);
 }
 
 #[test]
@@ -128,7 +161,7 @@ fn names_cannot_reach_the_terminal() {
         "server": name, "tool": name, "rule": name, "glob": name});
     let hello = json!({"event": "hello", "host": name, "directory": name});
     let input = log([hello, record]);
-    for options in [&[][..], &["--json"], &["--refused"], &["--refused", "--json"]] {
+    for options in [&[][..], &["--json"], &["--refused"], &["--calls", "--json"]] {
         let out = report(options, &input).out;
         assert!(out.contains("[2J") && !out.contains(['\u{1b}', '\u{9b}', '\u{202e}']), "{out}");
     }

@@ -1,0 +1,71 @@
+//! `--calls`: what ran, what became of it, and why a call was refused.
+
+use super::*;
+
+fn call(id: u64, tool: &str, decision: &str, rule: Option<&str>) -> Value {
+    json!({"event": "call", "id": id, "server": "files", "tool": tool, "decision": decision,
+        "rule": rule, "via": "run_slop"})
+}
+
+fn result(id: u64, outcome: &str) -> Value {
+    json!({"event": "result", "id": id, "outcome": outcome, "duration_ms": 1, "via": "run_slop"})
+}
+
+#[test]
+fn a_stored_log_is_listed() {
+    insta::assert_snapshot!(report(&["--calls"], FORMAT_1).out);
+}
+
+#[test]
+fn each_call_gets_the_outcome_of_its_own_request() {
+    let mut of_another_guard = result(2, "ok");
+    of_another_guard["guard"] = "other".into();
+    let input = log([
+        call(1, "refused", "refused", Some("denied")),
+        call(1, "first", "allowed", None),
+        call(1, "second", "allowed", None),
+        call(2, "running", "allowed", None),
+        of_another_guard,
+        result(1, "error"),
+        call(1, "again", "allowed", None),
+        result(1, "cancelled"),
+    ]);
+    let expected = json!([
+        ["refused", null],
+        ["first", "error"],
+        ["second", "error"],
+        ["running", null],
+        ["again", "cancelled"]
+    ]);
+    assert_eq!(listed(&[], &input, &["tool", "outcome"]), expected);
+    assert_eq!(listed(&["--tool", "*/second"], &input, &["outcome"]), json!([["error"]]));
+}
+
+#[test]
+fn a_sound_tool_shows_the_rule_that_stopped_its_script() {
+    let sound = |tool| call(1, tool, "refused", None);
+    let input = log([sound("a"), call(1, "b", "refused", Some("denied")), sound("c")]);
+    let expected = json!([[null, "denied"], ["denied", "denied"], [null, "denied"]]);
+    assert_eq!(listed(&[], &input, &["rule", "enforced"]), expected);
+    assert_eq!(listed(&["--tool", "*/a"], &input, &["enforced"]), json!([["denied"]]));
+}
+
+#[test]
+fn a_long_log_loses_no_row_and_no_outcome() {
+    let calls = (0..25_000).flat_map(|id| [call(id + 500, "a", "allowed", None), result(id, "ok")]);
+    let rows = listed(&[], log(calls), &["outcome"]);
+    let ended = rows.as_array().unwrap().iter().filter(|row| row[0] == "ok").count();
+    assert_eq!((rows.as_array().unwrap().len(), ended), (25_000, 24_500));
+}
+
+#[test]
+fn a_refusal_names_its_keys_and_never_their_values() {
+    let home = Home::new();
+    home.serve_files();
+    let mut client = Client::connect(&home, &["--discovery", "auto"]);
+    client.execute("files", "edit_file", &json!({"path": "secret", "edits": [], "dry_run": true}));
+    client.close();
+    let log = home.read("project/audit.jsonl");
+    assert_eq!(listed(&[], &log, &["reason"]), json!([["dry_run for dryRun"]]));
+    assert!(!log.contains("secret"));
+}
