@@ -33,6 +33,7 @@ pub enum Certainty {
     Always,
     /// The name is a server unless the list of servers is known and lacks it.
     UnlessAbsent,
+    /// The name is a server only if the list of servers has it. Otherwise it is a SLOP built-in.
     IfServerKnown,
     /// The name is a server if that server is known to have the tool. For an indirect use, the tool
     /// could be any method that the script calls.

@@ -147,6 +147,7 @@ impl<'a> Lexer<'a> {
         Some((kind, start..self.offset()))
     }
 
+    /// Reads a keyword or a name. A name may contain hyphens, as `read-file` does.
     fn word(&mut self) -> Kind {
         let in_word = |c: char| is_letter(c) || c.is_numeric();
         if is_keyword(self.take_while(in_word)) {

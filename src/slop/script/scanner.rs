@@ -126,6 +126,7 @@ impl<'a> Scanner<'_, 'a> {
             Token::Assign if !matches!(region, Region::Lambda(_)) => {
                 return self.assignment(name, at);
             }
+            // The `s` of `rate(10/s)` is a unit.
             _ if region == Region::Bracket(Bracket::Modifier) && before == Token::Operator('/') => {
             }
             _ => self.reference(name, at),
@@ -201,6 +202,7 @@ impl<'a> Scanner<'_, 'a> {
             "else" => Block::LastBranch,
             "match" => Block::Match,
             "for" | "def" | "catch" => return self.binding_header(word, at),
+            // In `stop with rollback`, the last word is not a variable.
             "with" if self.tokens.before(at) == Token::Keyword("stop") => return at + 2,
             _ => return at + 1,
         };
@@ -301,6 +303,7 @@ impl<'a> Scanner<'_, 'a> {
         if has_return_type { self.tokens.skip_type(at + 2) } else { at + 1 }
     }
 
+    /// Enters the block that a `:` opens, if an indented line follows.
     fn colon(&mut self, at: usize) -> usize {
         while matches!(self.scopes.top.region, Region::Lambda(_))
             && self.scopes.top.header.is_none()

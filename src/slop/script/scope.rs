@@ -18,6 +18,7 @@ pub enum Block {
     /// The body of a function or loop, which may run after code that stands below it.
     Repeatable,
     Match,
+    /// The top level, or any other block.
     Plain,
 }
 
@@ -25,6 +26,7 @@ pub enum Block {
 pub enum Bracket {
     /// A call's arguments or a map. In these, `name:` is a key and not a use of a variable.
     Keyed,
+    /// The parameter list of a `def`.
     Signature,
     /// The parentheses of `rate(10/s)`, in which `s` is a unit and not a variable.
     Modifier,
@@ -126,6 +128,7 @@ impl<'a> Scopes<'a> {
         }
     }
 
+    /// The counter of open regions of this kind, if one is kept.
     fn depth_of(&mut self, region: Region) -> Option<&mut usize> {
         match region {
             Region::Lambda(_) | Region::Block(Block::Repeatable) => {
@@ -136,6 +139,7 @@ impl<'a> Scopes<'a> {
         }
     }
 
+    /// Ends a branch. After the last one, the names that every branch bound become local.
     fn join_branch(&mut self, block: Block, bound: Vec<&'a str>) {
         match (block, self.top.bound_by_all.take()) {
             (Block::FirstBranch, _) => self.top.bound_by_all = Some(bound),

@@ -11,6 +11,7 @@ use super::tokens::{Token, Tokens};
 
 pub enum Usage<'a> {
     Call(CallSite<'a>),
+    /// A member is taken but not called, as in `f = files.read`.
     Member(&'a str),
     /// The name itself is called, as in `f()` or `x | f`, so it is not a server.
     Invoked,
@@ -91,6 +92,8 @@ impl<'a> Uses<'_, 'a> {
             && !arguments::any_is_named(self.tokens, site.open)
     }
 
+    /// How sure it is that `name.tool(…)` calls a server. It is less sure if `name` may be a
+    /// variable, and less again if `tool` may be one of that variable's methods.
     pub fn certainty_of_call(&self, reference: &Reference, site: CallSite<'_>) -> Certainty {
         let may_be_mock = reference.name(self.tokens) == builtins::MOCK_SERVICE;
         match (self.may_be_local(reference), self.could_be_method(site)) {
@@ -100,6 +103,8 @@ impl<'a> Uses<'_, 'a> {
         }
     }
 
+    /// Reports a server or tool that is used as a value, if the script has a way to call it.
+    /// `f = files` is harmless in a script that never takes a member of any variable.
     pub fn indirect_use(
         &self,
         reference: &Reference,
@@ -129,6 +134,7 @@ impl<'a> Uses<'_, 'a> {
         })
     }
 
+    /// Searches the whole script for the ways in which it could call a value.
     pub fn indirection(&self) -> Indirection {
         let (tokens, scan) = (self.tokens, self.scan);
         let mut found = Indirection::default();
