@@ -56,6 +56,8 @@ pub struct ToolPattern {
     glob: globset::Glob,
     /// Compiled at its first use, because the shell hook reads patterns that it never matches.
     matcher: OnceLock<GlobMatcher>,
+    /// The same pattern in lower case, if it has capitals.
+    lowercase: Option<Box<ToolPattern>>,
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -83,7 +85,7 @@ impl Policy {
     }
 
     pub fn denial(&self, target: &Target) -> Option<Denial<'_>> {
-        if let Some(glob) = first_match(&self.deny, target) {
+        if let Some(glob) = first_match_in_any_case(&self.deny, target) {
             return Some(Denial::Matches(glob));
         }
         let mut by_source = self.allow.chunk_by(|one, next| one.source == next.source);
@@ -93,7 +95,7 @@ impl Policy {
 
     /// The glob that has the user approve each call of `target`. A denial comes first.
     pub fn question(&self, target: &Target) -> Option<&Glob> {
-        first_match(&self.ask, target)
+        first_match_in_any_case(&self.ask, target)
     }
 
     /// The glob that lets `target` run without discovery.
@@ -120,6 +122,10 @@ impl Policy {
 
 fn first_match<'p>(globs: &'p [Glob], target: &Target) -> Option<&'p Glob> {
     globs.iter().find(|glob| glob.pattern.matches(target))
+}
+
+fn first_match_in_any_case<'p>(globs: &'p [Glob], target: &Target) -> Option<&'p Glob> {
+    globs.iter().find(|glob| glob.pattern.matches_in_any_case(target))
 }
 
 pub fn is_meta_tool(name: &str) -> bool {
@@ -152,18 +158,32 @@ impl ToolPattern {
         target.aliases().iter().any(matches)
     }
 
+    /// `deny` and `ask` match this way, so that a slip in a capital does not leave a tool open.
+    /// The lists that permit something need the exact case.
+    pub fn matches_in_any_case(&self, target: &Target) -> bool {
+        let Target { server, tool } = target;
+        let has_capitals =
+            self.lowercase.is_some() || server.chars().chain(tool.chars()).any(char::is_uppercase);
+        let lowercase_target = || Target::new(&server.to_lowercase(), &tool.to_lowercase());
+        self.matches(target) || (has_capitals && self.in_lowercase().matches(&lowercase_target()))
+    }
+
+    fn in_lowercase(&self) -> &Self {
+        self.lowercase.as_deref().unwrap_or(self)
+    }
+
     /// The pattern has to spell out the meta-tool, so that `*/*` leaves `reconnect` alone.
     /// Discovery needs the actions that only read, so no pattern takes those away.
     pub fn matches_action(&self, action: &Target) -> bool {
         is_meta_tool(&action.server)
-            && self.as_str().contains(&action.server)
+            && self.in_lowercase().as_str().contains(&action.server)
             && !only_reads(&action.tool)
-            && self.matches(action)
+            && self.matches_in_any_case(action)
     }
 
     /// As `manage_mcps/*` and `{manage_mcps,auth_mcp}/*` do.
     fn names_only_actions(&self) -> bool {
-        let servers = self.as_str().split('/').next().unwrap_or_default();
+        let servers = self.in_lowercase().as_str().split('/').next().unwrap_or_default();
         match servers.strip_prefix('{').and_then(|group| group.strip_suffix('}')) {
             Some(alternatives) => alternatives.split(',').all(is_meta_tool),
             None => is_meta_tool(servers),
@@ -175,12 +195,16 @@ impl FromStr for ToolPattern {
     type Err = PatternError;
 
     fn from_str(text: &str) -> Result<Self, Self::Err> {
+        let text = text.trim();
         if !text.contains('/') || text.starts_with('/') || text.ends_with('/') {
             return Err(PatternError::NotServerAndTool);
         }
         check_glob_size(text)?;
         let glob = GlobBuilder::new(text).backslash_escape(true).build()?;
-        Ok(Self { glob, matcher: OnceLock::new() })
+        let lowercase = Some(text.to_lowercase()).filter(|lowercase| lowercase != text);
+        // A range such as `[Z-a]` is not valid in lower case, and then matches as it was written.
+        let lowercase = lowercase.and_then(|text| text.parse().ok()).map(Box::new);
+        Ok(Self { glob, matcher: OnceLock::new(), lowercase })
     }
 }
 
@@ -262,6 +286,7 @@ mod tests {
             ("manage_mcps/*", "manage_mcps/of_a_later_version", true),
             ("{manage_mcps,auth_mcp}/log*", "auth_mcp/login", true),
             ("manage_mcps/register", "manage_mcps/unregister", false),
+            ("Manage_MCPs/Register", "manage_mcps/register", true),
             ("*/*", "manage_mcps/reconnect", false),
             ("manage_*/register", "manage_mcps/register", false),
             ("manage_mcps/list", "manage_mcps/list", false),
@@ -275,6 +300,26 @@ mod tests {
             let policy = Policy { deny, ask, allow, ..Policy::default() };
             assert_eq!(policy.action_denial(&target(action)).is_some(), matches, "{action}");
             assert_eq!(policy.action_question(&target(action)).is_some(), matches, "{action}");
+        }
+    }
+
+    #[test]
+    fn only_the_lists_that_restrict_ignore_letter_case_and_all_ignore_blanks_at_the_ends() {
+        for (pattern, name, is_exact) in [
+            ("Files/Write_*", "files/write_file", false),
+            ("github/deleterepo", "GitHub/deleteRepo", false),
+            ("BÜRO/[A-C]*", "büro/create", false),
+            ("CLI/Say", "cli/cli_say", false),
+            (" files/write_*\t\u{a0}", "files/write_file", true),
+            ("files/[!a-z]*", "files/Write", true),
+            ("files/[Z-a]*", "files/_write", true),
+        ] {
+            let (list, tool) = (|| globs(&[pattern]), target(name));
+            let policy = Policy { deny: list(), ask: list(), exempt: list(), ..Policy::default() };
+            assert!(policy.denial(&tool).is_some() && policy.question(&tool).is_some(), "{name}");
+            assert_eq!(policy.exemption(&tool).is_some(), is_exact, "{name}");
+            let allowing = Policy { allow: list(), ..Policy::default() };
+            assert_eq!(allowing.denial(&tool).is_none(), is_exact, "{name}");
         }
     }
 

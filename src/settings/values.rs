@@ -168,7 +168,7 @@ impl FromStr for ServerPattern {
 
     fn from_str(text: &str) -> Result<Self, Self::Err> {
         check_glob_size(text)?;
-        Ok(Self(globset::Glob::new(text)?))
+        Ok(Self(globset::Glob::new(text.trim())?))
     }
 }
 

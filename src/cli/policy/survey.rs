@@ -30,13 +30,16 @@ impl<'p> Survey<'p> {
         let (tools, actions) = (Vec::from_iter(inventory.targets()), Vec::from_iter(actions()));
         let (mut unchecked_globs, mut unmatched_globs) = (Vec::new(), Vec::new());
         for (list, globs) in policy.lists() {
-            let holds_for_actions = !matches!(list, "allow" | "exempt");
+            let restricts = matches!(list, "deny" | "ask");
             for glob in globs {
                 let pattern = &glob.pattern;
-                if tools.iter().any(|tool| pattern.matches(tool))
-                    || holds_for_actions
-                        && actions.iter().any(|action| pattern.matches_action(action))
-                {
+                let is_matched = if restricts {
+                    tools.iter().any(|tool| pattern.matches_in_any_case(tool))
+                        || actions.iter().any(|action| pattern.matches_action(action))
+                } else {
+                    tools.iter().any(|tool| pattern.matches(tool))
+                };
+                if is_matched {
                     continue;
                 }
                 if inventory.unlisted.keys().any(|server| may_match_server(pattern, server)) {
@@ -80,7 +83,7 @@ fn may_match_server(pattern: &ToolPattern, server: &str) -> bool {
     let (text, any_tool) = (pattern.as_str(), Target::new(server, "tool"));
     text.match_indices('/').any(|(slash, _)| {
         match format!("{}/tool", &text[..slash]).parse::<ToolPattern>() {
-            Ok(for_server) => for_server.matches(&any_tool),
+            Ok(for_server) => for_server.matches_in_any_case(&any_tool),
             // The slash is inside braces, as in `{a/b,c/d}`.
             Err(_) => true,
         }
