@@ -20,6 +20,12 @@ pub enum Owner {
     Project,
 }
 
+/// A team shares a project's file, and its members upgrade at different times.
+const NEWER_GUARD: &str = concat!(
+    "If the key is right, the file may be for a newer guard. This one is version ",
+    env!("CARGO_PKG_VERSION"),
+    "."
+);
 const SHELL_KEYS: &[&str] = &["exempt"];
 
 pub fn read(path: &Path, owner: Owner) -> Result<Layer, Error> {
@@ -95,10 +101,11 @@ fn unknown_key<'t>(table: &'t dyn TableLike, known: &[&str]) -> Option<&'t str> 
 }
 
 fn suggest(wrong: &str, known: &[&str]) -> String {
-    match nearest::best(wrong, known.iter().copied()) {
+    let guess = match nearest::best(wrong, known.iter().copied()) {
         Some(key) => format!("did you mean `{key}`?"),
         None => format!("expected one of: {}", known.join(", ")),
-    }
+    };
+    format!("{guess}\n{NEWER_GUARD}")
 }
 
 fn at_key(table: &dyn TableLike, key: &str, message: String, help: &str) -> Mistake {
@@ -120,7 +127,8 @@ mod tests {
 
     fn error(content: &[u8]) -> Option<String> {
         let mistake = parse(content, Owner::Project).err()?;
-        Some(mistake.into_error("settings.toml".into(), content).to_string())
+        let error = mistake.into_error("settings.toml".into(), content).to_string();
+        Some(error.replace(env!("CARGO_PKG_VERSION"), "VERSION"))
     }
 
     #[test]
@@ -161,7 +169,8 @@ mod tests {
             text in r#"(deny|shell|exempt|é|技| = |\[|\]|\{|\}|"|"a/b"|,|\.|\n|\r|\x1b|\\|#){0,12}"#,
         ) {
             if let Some(error) = error(text.as_bytes()) {
-                prop_assert_eq!(error.matches(char::is_control).collect::<String>(), "\n\n\n\n");
+                let excerpt = error.split("\nIf the key is right").next().unwrap();
+                prop_assert_eq!(excerpt.matches(char::is_control).collect::<String>(), "\n\n\n\n");
             }
         }
     }
