@@ -31,7 +31,7 @@ const MAX_GLOB_GROUPS: usize = 32;
 #[derive(Clone, Debug, Default)]
 pub struct Policy {
     pub deny: Vec<Glob>,
-    /// A tool has to match one glob of each source that has any here. A source's globs are adjacent.
+    /// This holds several lists, one after another. A tool has to match a glob of each.
     pub allow: Vec<Glob>,
     pub ask: Vec<Glob>,
     pub exempt: Vec<Glob>,
@@ -42,6 +42,9 @@ pub struct Policy {
 pub struct Glob {
     pub pattern: ToolPattern,
     pub source: Source,
+    /// Globs that were written in one list share this number. A project's file that is edited
+    /// while the guard runs gives several lists.
+    pub list: usize,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -88,8 +91,8 @@ impl Policy {
         if let Some(glob) = first_match_in_any_case(&self.deny, target) {
             return Some(Denial::Matches(glob));
         }
-        let mut by_source = self.allow.chunk_by(|one, next| one.source == next.source);
-        let unmatched = by_source.find(|globs| first_match(globs, target).is_none())?;
+        let mut lists = self.allow.chunk_by(|one, next| one.list == next.list);
+        let unmatched = lists.find(|globs| first_match(globs, target).is_none())?;
         Some(Denial::NotAllowedBy(&unmatched[0].source))
     }
 
@@ -142,7 +145,7 @@ pub fn check_glob_size(text: &str) -> Result<(), PatternError> {
 
 impl Glob {
     pub fn from_flag(pattern: ToolPattern) -> Self {
-        Self { pattern, source: Source::Flag }
+        Self { pattern, source: Source::Flag, list: 0 }
     }
 }
 
@@ -252,10 +255,10 @@ impl<'p> Denial<'p> {
 impl fmt::Display for Denial<'_> {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
-            Self::Matches(Glob { pattern, source: Source::Flag }) => {
+            Self::Matches(Glob { pattern, source: Source::Flag, .. }) => {
                 write!(out, "--deny {pattern}")
             }
-            Self::Matches(Glob { pattern, source: Source::File(path) }) => {
+            Self::Matches(Glob { pattern, source: Source::File(path), .. }) => {
                 write!(out, "deny \"{pattern}\" in {}", path.display())
             }
             Self::NotAllowedBy(Source::Flag) => write!(out, "no --allow matches it"),

@@ -4,6 +4,7 @@ use std::io;
 use std::ops::Range;
 use std::path::PathBuf;
 
+use crate::os::ReadError;
 use crate::text::{clip, escape_controls};
 
 /// How much of a long line is shown on either side of the start of a mistake.
@@ -12,7 +13,7 @@ const CONTEXT_CHARACTERS: usize = 80;
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
     #[error("cannot read the settings file {}: {cause}", path.display())]
-    Unreadable { path: PathBuf, cause: io::Error },
+    Unreadable { path: PathBuf, cause: ReadError },
     /// The excerpt is `LINE:COLUMN`, then that line with the mistake underlined.
     #[error("{}\n --> {}:{excerpt}", escape_controls(&clip(message, 300)), path.display())]
     Invalid { path: PathBuf, message: String, excerpt: String },

@@ -8,7 +8,6 @@ use toml_edit::{Document, Item, Key, Table, TableLike};
 use super::declare::Limit;
 use super::error::{Error, Mistake};
 use super::keys::{Layer, keys};
-use super::paths;
 use crate::gate::settings::Discovery;
 use crate::nearest;
 use crate::text::{display_name, strip_bom};
@@ -18,6 +17,8 @@ use crate::text::{display_name, strip_bom};
 pub enum Owner {
     User,
     Project,
+    /// Any other file of the project, such as that of the repository around a submodule.
+    Outer,
 }
 
 /// A team shares a project's file, and its members upgrade at different times.
@@ -28,10 +29,8 @@ const NEWER_GUARD: &str = concat!(
 );
 const SHELL_KEYS: &[&str] = &["exempt"];
 
-pub fn read(path: &Path, owner: Owner) -> Result<Layer, Error> {
-    let content =
-        paths::read(path).map_err(|cause| Error::Unreadable { path: path.into(), cause })?;
-    let content = strip_bom(&content);
+pub fn parse_file(path: &Path, content: &[u8], owner: Owner) -> Result<Layer, Error> {
+    let content = strip_bom(content);
     parse(content, owner).map_err(|mistake| mistake.into_error(path.into(), content))
 }
 
@@ -69,7 +68,7 @@ fn check_keys(root: &Table, owner: Owner) -> Result<(), Mistake> {
     for (key, limit) in keys.iter().filter(|(key, _)| root.contains_key(key)) {
         let (file, power, help) = match limit {
             Some(Limit::FlagOnly(power)) => ("a file", power, format!("give --{key}")),
-            Some(Limit::NotInProject(power)) if owner == Owner::Project => {
+            Some(Limit::NotInProject(power)) if owner != Owner::User => {
                 let help =
                     format!("set it in ~/.config/slop-mcp-guard/config.toml, or give --{key}");
                 ("a project's file", power, help)

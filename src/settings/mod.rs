@@ -6,14 +6,17 @@ mod file;
 mod flags;
 mod keys;
 mod log_format;
-mod merged;
 mod paths;
+#[allow(dead_code, reason = "the relay does not reload yet")]
+mod sources;
 mod values;
+#[allow(dead_code, reason = "the relay does not reload yet")]
+mod watched;
 
 pub use error::Error;
 pub use flags::separate_values;
 pub use keys::{Flags, Merged};
 pub use log_format::LogFormat;
-pub use merged::{HookSettings, load, load_for_hook};
 pub use paths::{NULL_DEVICE, expand_home, make_audit_folder};
+pub use sources::{HookSettings, load, load_for_hook};
 pub use values::Row;

@@ -1,8 +1,8 @@
 //! Where the settings files are, and the paths that settings name.
 
 use std::env;
-use std::fs::{self, File};
-use std::io::{self, ErrorKind, Read};
+use std::fs;
+use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 
 use super::error::Error;
@@ -10,7 +10,6 @@ use super::error::Error;
 /// No variable moves it, because Codex starts its servers with most of the environment removed.
 const USER_FILE: &str = ".config/slop-mcp-guard/config.toml";
 const PROJECT_FILE: &str = ".slop-mcp-guard.toml";
-const MAX_FILE_BYTES: u64 = 1 << 20;
 
 /// `--config` takes this for an empty file.
 pub const NULL_DEVICE: &str = if cfg!(windows) { "NUL" } else { "/dev/null" };
@@ -20,12 +19,32 @@ pub fn user_file() -> Option<PathBuf> {
     env::home_dir().map(|home| home.join(USER_FILE))
 }
 
-/// Where the project's file may be, nearest first: up to the Git root, if there is one.
-pub fn project_files(directory: &Path) -> impl Iterator<Item = PathBuf> {
+/// Windows takes the device's name in any letter case.
+pub fn is_null_device(path: &Path) -> bool {
+    path.as_os_str().eq_ignore_ascii_case(NULL_DEVICE)
+}
+
+/// Where a project's file may be, nearest first, up to the root of the outermost repository.
+/// Outside a repository that is only `directory`.
+pub fn project_places(directory: &Path) -> Vec<PathBuf> {
+    places_up_to(directory, repository_roots(directory).last())
+}
+
+/// The project's file that applies whole: the nearest one within the nearest repository.
+pub fn project_file(directory: &Path) -> Option<PathBuf> {
+    let places = places_up_to(directory, repository_roots(directory).next());
+    places.into_iter().find(|path| is_present(path).unwrap_or(false))
+}
+
+fn repository_roots(directory: &Path) -> impl Iterator<Item = &Path> {
     // In a worktree or a submodule, `.git` is a file.
-    let levels_to_root = directory.ancestors().position(|folder| folder.join(".git").exists());
-    let folders = directory.ancestors().take(levels_to_root.unwrap_or(0) + 1);
-    folders.map(|folder| folder.join(PROJECT_FILE))
+    directory.ancestors().filter(|folder| folder.join(".git").exists())
+}
+
+fn places_up_to(directory: &Path, root: Option<&Path>) -> Vec<PathBuf> {
+    let folders = directory.ancestors();
+    let folders = folders.take_while(|folder| folder.starts_with(root.unwrap_or(directory)));
+    folders.map(|folder| folder.join(PROJECT_FILE)).collect()
 }
 
 /// Whether anything has this name. A broken link counts: it was meant to hold a policy.
@@ -37,25 +56,6 @@ pub fn is_present(path: &Path) -> io::Result<bool> {
         }
         Err(error) => Err(error),
     }
-}
-
-pub fn read(path: &Path) -> io::Result<Vec<u8>> {
-    let mut content = Vec::new();
-    if path == Path::new(NULL_DEVICE) {
-        return Ok(content);
-    }
-    if path.is_symlink() && !path.exists() {
-        return Err(io::Error::other("it is a link that leads nowhere"));
-    }
-    // This comes before opening, which would wait for ever on a FIFO.
-    if !fs::metadata(path)?.is_file() {
-        return Err(io::Error::other("it is not a regular file"));
-    }
-    if File::open(path)?.take(MAX_FILE_BYTES + 1).read_to_end(&mut content)? as u64 > MAX_FILE_BYTES
-    {
-        return Err(io::Error::other("it is larger than 1 MiB"));
-    }
-    Ok(content)
 }
 
 /// Replaces a leading `~`. Hosts start the guard without a shell, so nothing else would.

@@ -112,7 +112,9 @@ impl<T, Given: Into<T>> MergedValue<Given> for Chosen<T> {
 /// The globs of all sources add up.
 impl MergedValue<Globs<ToolPattern>> for Vec<Glob> {
     fn add(&mut self, Globs(patterns): Globs<ToolPattern>, source: &Source) {
-        self.extend(patterns.into_iter().map(|pattern| Glob { pattern, source: source.clone() }));
+        let list = self.len();
+        let glob = |pattern| Glob { pattern, source: source.clone(), list };
+        self.extend(patterns.into_iter().map(glob));
     }
 }
 

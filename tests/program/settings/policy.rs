@@ -88,15 +88,27 @@ fn the_nearest_file_counts_and_the_search_ends_at_the_git_root() {
 }
 
 #[test]
-fn a_file_that_a_nearer_one_hides_is_named() {
-    let home = Home::new();
-    home.write(".git/HEAD", "");
-    home.write(".slop-mcp-guard.toml", "deny = ['db/*']");
-    assert_eq!(home.run(&["policy", "db/drop"], "").errors, "");
-    home.write(PROJECT, "announce = true");
-    let run = home.run(&["policy", "db/drop"], "");
-    assert_eq!(run.out, "db/drop  allowed\n");
-    assert!(portable(&home, &run.errors).contains("~/.slop-mcp-guard.toml does not apply here"));
+fn a_file_further_up_adds_its_restrictions_and_nothing_else() {
+    for nearer in [PROJECT, "project/.git"] {
+        let home = Home::new();
+        home.write(".git/HEAD", "");
+        home.write(nearer, "");
+        let rules = "deny = ['db/drop']\nask = ['db/edit']\nallow = ['db/*']\n";
+        home.write(".slop-mcp-guard.toml", rules);
+        assert_eq!(home.run(&["policy"], "").errors, "");
+        home.write(".slop-mcp-guard.toml", format!("{rules}exempt = ['*/*']\ndiscovery = 'auto'"));
+        let verdicts =
+            ["db/drop", "db/edit", "db/read", "web/get"].map(|tool| policy(&home, &[tool]));
+        assert_eq!(
+            verdicts.concat().replace("~/.slop-mcp-guard.toml", "FILE"),
+            "db/drop  denied  deny \"db/drop\" in FILE\n\
+             db/edit  ask  ask \"db/edit\" in FILE\n\
+             db/read  allowed  allow \"db/*\" in FILE\n\
+             web/get  denied  no allow in FILE matches it\n"
+        );
+        assert_eq!(setting(&home, "project", &[], "discovery"), "strict");
+        assert!(home.run(&["policy"], "").errors.contains("only `deny`, `ask` and `allow` apply"));
+    }
 }
 
 #[test]

@@ -1,0 +1,246 @@
+//! The files and flags that settings come from, how they are merged, and what a change applies.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use super::error::Error;
+use super::file::{self, Owner};
+use super::keys::{Flags, Layer, Merged};
+use super::paths;
+use super::values::{Chosen, Globs, ServerPattern};
+use super::watched::WatchedFile;
+use crate::gate::policy::{Source, ToolPattern};
+use crate::gate::settings::Discovery;
+use crate::os::ReadError;
+
+const MAX_FILE_MIB: u64 = 1;
+
+/// The flags, and every place where a settings file is or may appear.
+#[derive(Debug)]
+pub struct Sources {
+    /// The user's file comes first, and then the project's, from the outermost folder inward.
+    files: Vec<SettingsFile>,
+    flags: Layer,
+    warnings: Vec<String>,
+}
+
+#[derive(Debug)]
+struct SettingsFile {
+    watched: WatchedFile,
+    owner: Owner,
+    /// What the file adds to the settings. A project's file gains a layer with each new restriction.
+    layers: Vec<Layer>,
+}
+
+/// A file that has changed while the guard runs.
+pub struct Change {
+    pub file: PathBuf,
+    /// What to tell the user of a change that was applied, or why it was not.
+    pub outcome: Result<Vec<String>, Error>,
+}
+
+/// What the files set for the shell hook.
+pub struct HookSettings {
+    pub exempt: Vec<globset::Glob>,
+    pub observe: bool,
+    pub audit_file: Option<PathBuf>,
+}
+
+/// Merges the user's file, the files of the project that `directory` is in, and `flags`.
+pub fn load(flags: &Flags, directory: &Path) -> Result<Merged, Error> {
+    Sources::open(flags, directory)?.merge()
+}
+
+/// Reads only the files. `config` replaces the user's file. No glob is compiled.
+pub fn load_for_hook(config: Option<&Path>, directory: &Path) -> Result<HookSettings, Error> {
+    let flags = Flags { config: config.map(Path::to_owned), ..Flags::default() };
+    // The guard's working directory has its links resolved, and the hook must find the same files.
+    let merged = load(&flags, &fs::canonicalize(directory).unwrap_or_else(|_| directory.into()))?;
+    Ok(HookSettings {
+        exempt: merged.shell_exempt.into_iter().map(|glob| glob.value).collect(),
+        observe: merged.observe.value,
+        audit_file: merged.audit_file.value,
+    })
+}
+
+impl Sources {
+    /// A file that exists but cannot be used is an error, or its policy would silently not hold.
+    pub fn open(flags: &Flags, directory: &Path) -> Result<Self, Error> {
+        let mut sources = Self { files: vec![], flags: flags.clone().into(), warnings: vec![] };
+        let user_file = match &flags.config {
+            Some(path) => Some(paths::expand_home(path)?),
+            None => paths::user_file(),
+        };
+        match &user_file {
+            Some(path) if paths::is_null_device(path) => {}
+            Some(path) => sources.add_file(path.clone(), Owner::User)?,
+            None => sources
+                .warnings
+                .push("there is no home folder, so no user's settings apply.".into()),
+        }
+        let whole = paths::project_file(directory);
+        for path in paths::project_places(directory).into_iter().rev() {
+            // `--config` may name the project's file, which then counts as the user's own.
+            if !user_file.as_ref().is_some_and(|user_file| is_same(&path, user_file)) {
+                let is_whole = whole.as_ref() == Some(&path);
+                sources.add_file(path, if is_whole { Owner::Project } else { Owner::Outer })?;
+            }
+        }
+        Ok(sources)
+    }
+
+    fn add_file(&mut self, path: PathBuf, owner: Owner) -> Result<(), Error> {
+        let is_required = self.is_required(owner);
+        let watched = WatchedFile::new(path, MAX_FILE_MIB);
+        let mut file = SettingsFile { watched, owner, layers: Vec::new() };
+        let content = file.watched.read();
+        let path = &file.watched.path;
+        let warnings = match paths::is_present(path) {
+            // Such a folder most likely holds no file of ours, as when `sudo -u` keeps another
+            // account's `HOME`.
+            Err(error) if !is_required => vec![format!(
+                "cannot look for {}: {error}. If it exists, its settings do not apply.",
+                path.display()
+            )],
+            _ => file.apply(content, is_required, owner != Owner::Outer)?,
+        };
+        self.warnings.extend(warnings);
+        self.files.push(file);
+        Ok(())
+    }
+
+    /// A file that `--config` names has to exist.
+    fn is_required(&self, owner: Owner) -> bool {
+        owner == Owner::User && self.flags.config.is_some()
+    }
+
+    /// Reads the files again, and applies those that have changed.
+    ///
+    /// The user's file applies whole. A project's file can only add restrictions, because a refusal
+    /// names that file and the agent can edit it. A file with a mistake changes nothing.
+    pub fn reload(&mut self) -> Vec<Change> {
+        let is_user_file_required = self.is_required(Owner::User);
+        let reload = |file: &mut SettingsFile| {
+            let content = file.watched.read_if_changed()?;
+            let is_users = file.owner == Owner::User;
+            let mut outcome = file.apply(content, is_users && is_user_file_required, is_users);
+            if let Ok(warnings) = &mut outcome
+                && !is_users
+            {
+                warnings.push(format!(
+                    "{} has changed. New rules in `deny`, `ask` and `allow` hold now. Any other \
+                     change, such as a removed rule, waits until the guard starts again.",
+                    file.watched.path.display()
+                ));
+            }
+            Some(Change { file: file.watched.path.clone(), outcome })
+        };
+        self.files.iter_mut().filter_map(reload).collect()
+    }
+
+    /// The settings in force. A later source is stronger than an earlier one.
+    pub fn merge(&self) -> Result<Merged, Error> {
+        let mut merged = self.merge_keys();
+        if let Some(path) = &mut merged.audit_file.value {
+            *path = paths::expand_home(path)?;
+            // A relative path in a file starts at that file, since hosts start the guard anywhere.
+            if let Some(Source::File(file)) = &merged.audit_file.source {
+                *path = file.with_file_name("").join(&*path);
+            }
+        }
+        Ok(merged)
+    }
+
+    /// The settings in force, with `audit-file` as it was written.
+    pub fn merge_keys(&self) -> Merged {
+        let mut merged = Merged { warnings: self.warnings.clone(), ..Merged::default() };
+        for file in self.files.iter().filter(|file| !file.layers.is_empty()) {
+            let path = &file.watched.path;
+            for layer in &file.layers {
+                merged.add(layer.clone(), &Source::File(path.clone()));
+            }
+            merged.files.push(path.clone());
+        }
+        merged.add(self.flags.clone(), &Source::Flag);
+        merged
+    }
+}
+
+fn is_same(one: &Path, other: &Path) -> bool {
+    matches!([one, other].map(fs::canonicalize), [Ok(one), Ok(other)] if one == other)
+}
+
+impl SettingsFile {
+    /// Applies all of `content` if `is_whole`, and otherwise its restrictions. Returns warnings.
+    fn apply(
+        &mut self,
+        content: Result<Vec<u8>, ReadError>,
+        is_required: bool,
+        is_whole: bool,
+    ) -> Result<Vec<String>, Error> {
+        let path = &self.watched.path;
+        let layer = match content {
+            Ok(content) => Some(file::parse_file(path, &content, self.owner)?),
+            Err(ReadError::Missing) if !is_required => None,
+            Err(cause) => return Err(Error::Unreadable { path: path.clone(), cause }),
+        };
+        let mut warnings = Vec::new();
+        if layer.as_ref().is_some_and(|layer| layer.allow == Some(Globs::default())) {
+            warnings.push(format!(
+                "the empty `allow` in {} restricts nothing. To stop every tool, deny \"*/*\".",
+                path.display()
+            ));
+        }
+        if is_whole {
+            self.layers = Vec::from_iter(layer);
+        } else if let Some(layer) = layer {
+            if self.owner == Owner::Outer && layer != layer.restrictions_beyond(&[]) {
+                warnings.push(format!(
+                    "of {}, only `deny`, `ask` and `allow` apply in this folder.",
+                    path.display()
+                ));
+            }
+            self.layers.push(layer.restrictions_beyond(&self.layers));
+        }
+        Ok(warnings)
+    }
+}
+
+impl Merged {
+    fn add(&mut self, layer: Layer, source: &Source) {
+        for ServerPattern(glob) in &layer.shell.exempt.0 {
+            self.shell_exempt.push(Chosen { value: glob.clone(), source: Some(source.clone()) });
+        }
+        self.add_keys(Layer { discovery: layer.discovery_mode(), ..layer }, source);
+    }
+}
+
+impl Layer {
+    /// The mode that this source chooses, by `discovery` or by the older key `assist`.
+    pub fn discovery_mode(&self) -> Option<Discovery> {
+        let by_switch = |assist| if assist { Discovery::Assist } else { Discovery::Strict };
+        self.discovery.or(self.assist.map(by_switch))
+    }
+
+    /// This layer's `deny`, `ask` and `allow`, without what the `earlier` layers hold already.
+    fn restrictions_beyond(&self, earlier: &[Self]) -> Self {
+        let new_globs = |list: fn(&Self) -> &Option<Globs<ToolPattern>>| {
+            let mut globs = list(self).clone()?;
+            for Globs(known) in earlier.iter().filter_map(|layer| list(layer).as_ref()) {
+                globs.0.retain(|glob| !known.contains(glob));
+            }
+            Some(globs)
+        };
+        // An `allow` holds as a whole list, so it is either new or not.
+        let is_allow_new = earlier.iter().all(|layer| layer.allow != self.allow);
+        Self {
+            deny: new_globs(|layer| &layer.deny),
+            ask: new_globs(|layer| &layer.ask),
+            allow: self.allow.clone().filter(|_| is_allow_new),
+            ..Self::default()
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests;
