@@ -8,7 +8,7 @@ use std::collections::{BTreeMap, HashMap};
 use percent_encoding::percent_decode_str;
 use serde_json::{Map, Value};
 
-use super::node::{Condition, Key, Node, NodeId, Reference, Stance, Type, kind_of};
+use super::node::{Condition, Key, Node, NodeId, Openness, Reference, Type, kind_of};
 use crate::nearest;
 use crate::wire::json::{Json, Kind};
 
@@ -29,8 +29,8 @@ pub fn compile(text: &str) -> Vec<Node> {
             other => Node { is_impossible: other == false, ..Node::default() },
         });
     }
-    if takes_no_parameters(&root) && nodes[0].stance == Stance::DeclaresNone {
-        nodes[0].stance = Stance::Closed;
+    if takes_no_parameters(&root) && nodes[0].openness == Openness::DeclaresNone {
+        nodes[0].openness = Openness::Closed;
     }
     nodes
 }
@@ -89,7 +89,7 @@ impl<'s> Compiler<'s> {
         node.implies_string = node.types.is_empty()
             && node.keys.is_empty()
             && has_any(keywords, &["pattern", "format", "minLength", "maxLength"]);
-        node.stance = stance(keywords, &node);
+        node.openness = openness(keywords, &node);
         node
     }
 
@@ -169,7 +169,7 @@ fn types(keywords: &Keywords) -> Vec<Type> {
     types.unwrap_or_default()
 }
 
-fn stance(keywords: &Keywords, node: &Node) -> Stance {
+fn openness(keywords: &Keywords, node: &Node) -> Openness {
     let is_unreadable = keywords
         .get("properties")
         .is_some_and(|properties| !properties.is_object() && !properties.is_null());
@@ -178,15 +178,15 @@ fn stance(keywords: &Keywords, node: &Node) -> Stance {
     let other_keys =
         keywords.get("additionalProperties").or_else(|| keywords.get("unevaluatedProperties"));
     match other_keys {
-        _ if !node.admits(Kind::Object) => Stance::NoObject,
-        _ if is_unreadable || has_patterns(keywords) => Stance::Open,
-        Some(Value::Bool(true)) => Stance::OpenButForTwins,
-        Some(Value::Object(schema)) if schema.is_empty() => Stance::OpenButForTwins,
-        Some(Value::Object(_)) => Stance::Open,
-        Some(Value::Bool(false)) => Stance::Closed,
-        _ if lacks_subtypes => Stance::OpenButForTwins,
-        _ if node.keys.is_empty() => Stance::DeclaresNone,
-        _ => Stance::Closed,
+        _ if !node.admits(Kind::Object) => Openness::NoObject,
+        _ if is_unreadable || has_patterns(keywords) => Openness::Open,
+        Some(Value::Bool(true)) => Openness::OpenButForTwins,
+        Some(Value::Object(schema)) if schema.is_empty() => Openness::OpenButForTwins,
+        Some(Value::Object(_)) => Openness::Open,
+        Some(Value::Bool(false)) => Openness::Closed,
+        _ if lacks_subtypes => Openness::OpenButForTwins,
+        _ if node.keys.is_empty() => Openness::DeclaresNone,
+        _ => Openness::Closed,
     }
 }
 

@@ -82,7 +82,7 @@ fn fault<'s>(
             let hint = if !is_twin && is_wrapper {
                 stood_for.extend(holds.iter().map(|held| beside(held)));
                 "; move its keys up one level".into()
-            } else if !is_twin && let Some(home) = home_of(key, reader) {
+            } else if !is_twin && let Some(home) = find_elsewhere(key, reader) {
                 stood_for.push(home.clone());
                 belongs_at(home)
             } else {
@@ -159,7 +159,7 @@ fn value(constant: &Value) -> String {
 }
 
 /// The path of the shallowest key that is `key` but for case and separators.
-fn home_of(key: &str, reader: &mut Reader<'_>) -> Option<Vec<Segment>> {
+fn find_elsewhere(key: &str, reader: &mut Reader<'_>) -> Option<Vec<Segment>> {
     let wanted = nearest::skeleton(key);
     let mut queue = VecDeque::from([(Vec::new(), reader.shape(NodeId::ROOT))]);
     for _ in 0..MAX_PLACES {

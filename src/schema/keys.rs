@@ -1,6 +1,6 @@
 //! Finds the keys that no branch of the schema declares. A server drops those silently.
 
-use super::node::{Node, Stance};
+use super::node::{Node, Openness};
 use super::problem::{Path, Problem, clip_key};
 use super::shape::Shape;
 use super::walk::{Mode, Walk};
@@ -22,7 +22,7 @@ pub fn check<'s>(
     path: Path<'_>,
     depth: usize,
 ) {
-    let says_nothing = matches!(shape, Shape::Silent | Shape::Unknown | Shape::Any);
+    let says_nothing = matches!(shape, Shape::Absent | Shape::Unknown | Shape::FreeForm);
     let seeks_undeclared = walk.mode == Mode::EveryKeyDeclared && walk.undeclared.is_empty();
     if (says_nothing && !seeks_undeclared) || !walk.reader.step(depth) {
         return;
@@ -48,7 +48,7 @@ fn object<'s>(
     path: Path<'_>,
     depth: usize,
 ) {
-    let (stance, cost) = (shape.stance(), shape.size());
+    let (openness, cost) = (shape.openness(), shape.size());
     let mut has_nested_keys = false;
     walk.reader.spend_on(value);
     // This level comes first, so that a costly member cannot hide a guess beside it.
@@ -62,7 +62,7 @@ fn object<'s>(
             continue;
         }
         let path = Path::Key(&path, &key);
-        if is_unknown(walk, shape, stance, &key, member) {
+        if is_unknown(walk, shape, openness, &key, member) {
             walk.problems.report(path, || {
                 let holds = member.members().take(MAX_KEYS_KEPT).map(|(key, _)| clip_key(&key));
                 Problem::Unknown { within: shape.clone(), holds: holds.collect() }
@@ -93,25 +93,27 @@ fn object<'s>(
 fn is_unknown<'s>(
     walk: &mut Walk<'s>,
     shape: &Shape<'s>,
-    stance: Stance,
+    openness: Openness,
     key: &str,
     member: Json<'_>,
 ) -> bool {
-    match stance {
-        Stance::Closed => true,
-        Stance::OpenButForTwins => is_twin(walk, shape, key),
+    match openness {
+        Openness::Closed => true,
+        Openness::OpenButForTwins => is_twin(walk, shape, key),
         // An alternative that is a map of strings, say, is no home for a key that holds a number.
-        Stance::Open => {
+        Openness::Open => {
             let could_be_coerced = matches!(member.kind(), Kind::String | Kind::Null)
                 || walk.is_computed(member)
                 || compare::as_boolean(member).is_some();
-            let mut own_stance = |node: &Node| match node.other_keys {
-                Some(other) if !walk.reader.shape(other).admits(member.kind()) => Stance::NoObject,
-                _ => node.stance,
+            let mut own_openness = |node: &Node| match node.other_keys {
+                Some(other) if !walk.reader.shape(other).admits(member.kind()) => {
+                    Openness::NoObject
+                }
+                _ => node.openness,
             };
-            !could_be_coerced && shape.stance_by(&mut own_stance) == Stance::Closed
+            !could_be_coerced && shape.openness_by(&mut own_openness) == Openness::Closed
         }
-        Stance::DeclaresNone | Stance::NoObject => false,
+        Openness::DeclaresNone | Openness::NoObject => false,
     }
 }
 

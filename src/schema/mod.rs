@@ -67,14 +67,14 @@ impl Schema {
     /// Judges what a call in a script will send, as far as its text tells.
     pub fn check_script_call(&self, call: &Call<'_>, mode: Mode, budget: &mut Budget) -> Findings {
         if !call.arguments.has_positional() || mode == Mode::KeysOnly {
-            return self.walk(outline(call.arguments.named), mode, Origin::Script, budget);
+            return self.walk(parse_arguments(call.arguments.named), mode, Origin::Script, budget);
         }
         let mut reader = Reader::new(self.nodes(), budget.clone());
         reader.budget.allow_for(call.arguments.positional);
         let root = reader.shape(NodeId::ROOT);
         *budget = reader.budget;
         let parameters = positional::parameters(&call.arguments, &root);
-        let mut findings = self.walk(outline(&parameters), mode, Origin::Script, budget);
+        let mut findings = self.walk(parse_arguments(&parameters), mode, Origin::Script, budget);
         positional::advise(&mut findings, call, &root);
         findings
     }
@@ -136,6 +136,6 @@ impl Schema {
     }
 }
 
-fn outline(text: &str) -> Json<'_> {
+fn parse_arguments(text: &str) -> Json<'_> {
     Json::parse(text).unwrap_or(Json::EMPTY_OBJECT)
 }

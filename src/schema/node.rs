@@ -26,7 +26,7 @@ pub enum Type {
 /// What an object makes of a key that it does not declare. Of schemas that all apply, the
 /// greatest decides.
 #[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Stance {
+pub enum Openness {
     #[default]
     DeclaresNone,
     Closed,
@@ -86,7 +86,7 @@ pub struct Node {
     pub required: Vec<usize>,
     /// The schema of every other key's value.
     pub other_keys: Option<NodeId>,
-    pub stance: Stance,
+    pub openness: Openness,
 
     pub first_items: Vec<NodeId>,
     pub other_items: Option<NodeId>,

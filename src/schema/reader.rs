@@ -1,7 +1,7 @@
 //! Follows references and combinators from a node to its shape, within a budget.
 
 use super::budget::Budget;
-use super::node::{Node, NodeId, Reference, Stance};
+use super::node::{Node, NodeId, Openness, Reference};
 use super::shape::Shape;
 use crate::wire::json::{Json, Kind};
 
@@ -77,7 +77,7 @@ impl<'s> Reader<'s> {
         self.room = MAX_SHAPE_SIZE;
         let member = self.child(parent, Kind::Object, &|node| node.member(key), 0);
         // Where only branches let the key in at all, one of those branches applies.
-        if is_tentative(&member) && parent.stance() == Stance::Closed {
+        if is_tentative(&member) && parent.openness() == Openness::Closed {
             return settle(member);
         }
         member
@@ -96,7 +96,7 @@ impl<'s> Reader<'s> {
         }
         let node = self.node(id);
         if node.stands_alone() {
-            return if node.is_impossible { Shape::Silent } else { Shape::Own(node) };
+            return if node.is_impossible { Shape::Absent } else { Shape::Own(node) };
         }
         self.spend(ALLOCATION_STEPS);
         let mut parts = vec![Shape::Own(node)];
@@ -135,11 +135,11 @@ impl<'s> Reader<'s> {
             return Shape::Unknown;
         }
         match parent {
-            Shape::Own(node) if !node.admits(container) => Shape::Silent,
+            Shape::Own(node) if !node.admits(container) => Shape::Absent,
             Shape::Own(node) => match pick(node) {
                 Some(child) => self.unfold(child, depth),
-                None if is_free(node, container) => Shape::Any,
-                None => Shape::Silent,
+                None if is_free_form(node, container) => Shape::FreeForm,
+                None => Shape::Absent,
             },
             Shape::All(parts) => {
                 let children =
@@ -150,20 +150,20 @@ impl<'s> Reader<'s> {
                 let children: Vec<_> = (parts.iter().filter(|part| part.admits(container)))
                     .map(|part| self.child(part, container, pick, depth + 1))
                     .collect();
-                let is_certain = children.iter().all(|child| !matches!(child, Shape::Silent));
+                let is_certain = children.iter().all(|child| !matches!(child, Shape::Absent));
                 let child = Shape::either(children);
                 if is_certain { child } else { child.sometimes() }
             }
             Shape::Sometimes(part) => self.child(part, container, pick, depth + 1).sometimes(),
             Shape::Unknown => Shape::Unknown,
-            Shape::Silent | Shape::Any => Shape::Silent,
+            Shape::Absent | Shape::FreeForm => Shape::Absent,
         }
     }
 }
 
 /// Whether `node` is a container that takes children for which it has no schema.
-fn is_free(node: &Node, container: Kind) -> bool {
-    node.has_type(container) && (container == Kind::Array || node.stance != Stance::Closed)
+fn is_free_form(node: &Node, container: Kind) -> bool {
+    node.has_type(container) && (container == Kind::Array || node.openness != Openness::Closed)
 }
 
 /// Whether every schema in `shape` is one that may not apply.
@@ -171,7 +171,7 @@ fn is_tentative(shape: &Shape<'_>) -> bool {
     match shape {
         Shape::Own(_) | Shape::Unknown => false,
         Shape::All(parts) | Shape::Either(parts) => parts.iter().all(is_tentative),
-        Shape::Sometimes(_) | Shape::Silent | Shape::Any => true,
+        Shape::Sometimes(_) | Shape::Absent | Shape::FreeForm => true,
     }
 }
 
@@ -183,6 +183,6 @@ fn settle(shape: Shape<'_>) -> Shape<'_> {
         Shape::All(parts) | Shape::Either(parts) => {
             Shape::either(parts.into_iter().map(settle).collect())
         }
-        _ => Shape::Silent,
+        _ => Shape::Absent,
     }
 }

@@ -2,17 +2,17 @@
 
 use std::collections::HashSet;
 
-use super::node::{Node, Stance};
+use super::node::{Node, Openness};
 use crate::wire::json::Kind;
 
 #[derive(Clone)]
 pub enum Shape<'s> {
     /// Says nothing, and is no alternative to what does.
-    Silent,
+    Absent,
     /// Could not be read, so it may declare or allow anything.
     Unknown,
     /// A member or item of what is just "an object" or "an array".
-    Any,
+    FreeForm,
     /// One schema's own keywords.
     Own(&'s Node),
     All(Vec<Shape<'s>>),
@@ -32,14 +32,14 @@ impl<'s> Shape<'s> {
 
     pub fn sometimes(self) -> Self {
         match self {
-            Self::Silent | Self::Sometimes(_) => self,
+            Self::Absent | Self::Sometimes(_) => self,
             _ => Self::Sometimes(Box::new(self)),
         }
     }
 
     fn join(mut parts: Vec<Self>, combine: fn(Vec<Self>) -> Self) -> Self {
-        parts.retain(|part| !matches!(part, Self::Silent));
-        if parts.len() > 1 { combine(parts) } else { parts.pop().unwrap_or(Self::Silent) }
+        parts.retain(|part| !matches!(part, Self::Absent));
+        if parts.len() > 1 { combine(parts) } else { parts.pop().unwrap_or(Self::Absent) }
     }
 
     /// Whether `test` holds for any of the schemas.
@@ -48,7 +48,7 @@ impl<'s> Shape<'s> {
             Self::Own(node) => test(node),
             Self::All(parts) | Self::Either(parts) => parts.iter().any(|part| part.any(test)),
             Self::Sometimes(part) => part.any(test),
-            Self::Silent | Self::Unknown | Self::Any => false,
+            Self::Absent | Self::Unknown | Self::FreeForm => false,
         }
     }
 
@@ -74,17 +74,17 @@ impl<'s> Shape<'s> {
     }
 
     pub fn declares(&self, key: &str) -> bool {
-        self.any(&mut |node| node.stance != Stance::NoObject && node.find(key).is_some())
+        self.any(&mut |node| node.openness != Openness::NoObject && node.find(key).is_some())
     }
 
     pub fn declares_keys(&self) -> bool {
-        self.any(&mut |node| node.stance != Stance::NoObject && !node.keys.is_empty())
+        self.any(&mut |node| node.openness != Openness::NoObject && !node.keys.is_empty())
     }
 
     /// The declared keys, the required ones first.
     pub fn keys(&self) -> Vec<&'s str> {
         let mut nodes = self.nodes();
-        nodes.retain(|node| node.stance != Stance::NoObject);
+        nodes.retain(|node| node.openness != Openness::NoObject);
         let required = nodes.iter().flat_map(|node| node.required_keys());
         let keys = required.chain(nodes.iter().flat_map(|node| &node.keys));
         let mut seen = HashSet::new();
@@ -100,7 +100,7 @@ impl<'s> Shape<'s> {
                 .map(Self::required_keys)
                 .reduce(|common, required| &common & &required)
                 .unwrap_or_default(),
-            Self::Silent | Self::Unknown | Self::Any | Self::Sometimes(_) => HashSet::new(),
+            Self::Absent | Self::Unknown | Self::FreeForm | Self::Sometimes(_) => HashSet::new(),
         }
     }
 
@@ -110,52 +110,53 @@ impl<'s> Shape<'s> {
             Self::Own(node) => node.admits(kind),
             Self::All(parts) => parts.iter().all(|part| part.admits(kind)),
             Self::Either(parts) => parts.iter().any(|part| part.admits(kind)),
-            Self::Silent | Self::Unknown | Self::Any | Self::Sometimes(_) => true,
+            Self::Absent | Self::Unknown | Self::FreeForm | Self::Sometimes(_) => true,
         }
     }
 
-    pub fn stance(&self) -> Stance {
-        self.stance_by(&mut |node| node.stance)
+    pub fn openness(&self) -> Openness {
+        self.openness_by(&mut |node| node.openness)
     }
 
-    /// The stance of the whole, where `own` gives that of each schema.
-    pub fn stance_by(&self, own: &mut impl FnMut(&Node) -> Stance) -> Stance {
+    /// The openness of the whole, where `own` gives that of each schema.
+    pub fn openness_by(&self, own: &mut impl FnMut(&Node) -> Openness) -> Openness {
         match self {
-            Self::Silent | Self::Any => Stance::DeclaresNone,
-            Self::Unknown => Stance::Open,
+            Self::Absent | Self::FreeForm => Openness::DeclaresNone,
+            Self::Unknown => Openness::Open,
             Self::Own(node) => own(node),
             Self::All(parts) => {
-                parts.iter().map(|part| part.stance_by(own)).max().unwrap_or_default()
+                parts.iter().map(|part| part.openness_by(own)).max().unwrap_or_default()
             }
-            Self::Sometimes(part) => match part.stance_by(own) {
-                Stance::Closed | Stance::NoObject => Stance::DeclaresNone,
+            Self::Sometimes(part) => match part.openness_by(own) {
+                Openness::Closed | Openness::NoObject => Openness::DeclaresNone,
                 open => open,
             },
             Self::Either(parts) => Self::most_permissive(parts, own),
         }
     }
 
-    fn most_permissive(alternatives: &[Self], own: &mut impl FnMut(&Node) -> Stance) -> Stance {
-        let leniency = |stance: &Stance| match stance {
-            Stance::NoObject => 0,
-            Stance::Closed => 1,
-            Stance::DeclaresNone => 2,
-            Stance::OpenButForTwins => 3,
-            Stance::Open => 4,
+    fn most_permissive(alternatives: &[Self], own: &mut impl FnMut(&Node) -> Openness) -> Openness {
+        let leniency = |openness: &Openness| match openness {
+            Openness::NoObject => 0,
+            Openness::Closed => 1,
+            Openness::DeclaresNone => 2,
+            Openness::OpenButForTwins => 3,
+            Openness::Open => 4,
         };
         let (mut decisive, mut has_free_form) = (None, false);
         for part in alternatives {
             if !matches!(part, Self::Own(node) if node.implies_string) {
-                let stance = part.stance_by(own);
-                has_free_form |= matches!(stance, Stance::DeclaresNone | Stance::OpenButForTwins)
-                    && !part.declares_keys();
-                decisive = decisive.into_iter().chain([stance]).max_by_key(leniency);
+                let openness = part.openness_by(own);
+                has_free_form |=
+                    matches!(openness, Openness::DeclaresNone | Openness::OpenButForTwins)
+                        && !part.declares_keys();
+                decisive = decisive.into_iter().chain([openness]).max_by_key(leniency);
             }
         }
         match decisive.unwrap_or_default() {
             // In an alternative that declares no key, no key is a twin.
-            Stance::OpenButForTwins if has_free_form => Stance::Open,
-            stance => stance,
+            Openness::OpenButForTwins if has_free_form => Openness::Open,
+            openness => openness,
         }
     }
 }

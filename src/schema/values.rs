@@ -36,7 +36,7 @@ pub fn check(walk: &mut Walk<'_>, schema: NodeId, value: Json<'_>, path: Path<'_
         return;
     }
     let mark = walk.problems.mark();
-    against(walk, schema, value, Place { whole: schema, path, depth });
+    check_against(walk, schema, value, Place { whole: schema, path, depth });
     if walk.problems.any_since(mark) {
         let shape = walk.reader.shape(schema);
         if compare::is_default(&mut walk.reader, value, &shape) {
@@ -45,13 +45,13 @@ pub fn check(walk: &mut Walk<'_>, schema: NodeId, value: Json<'_>, path: Path<'_
     }
 }
 
-fn against(walk: &mut Walk<'_>, schema: NodeId, value: Json<'_>, place: Place<'_>) {
+fn check_against(walk: &mut Walk<'_>, schema: NodeId, value: Json<'_>, place: Place<'_>) {
     let node = walk.reader.node(schema);
     if !walk.reader.step(place.depth) || (node.is_nullable && value.kind() == Kind::Null) {
         return;
     }
     if let Some(Reference::Local(target)) = node.reference {
-        against(walk, target, value, place.deeper());
+        check_against(walk, target, value, place.deeper());
         if node.is_only_reference {
             return;
         }
@@ -129,7 +129,7 @@ fn contents<'s>(walk: &mut Walk<'s>, node: &'s Node, value: Json<'_>, place: Pla
     }
     for part in &node.all_of {
         if walk.reader.step(place.depth) {
-            against(walk, *part, value, place.deeper());
+            check_against(walk, *part, value, place.deeper());
         }
     }
     for schemas in &node.choices {
@@ -204,18 +204,18 @@ fn object<'s>(walk: &mut Walk<'s>, node: &'s Node, value: Json<'_>, place: Place
 fn may_be_null(walk: &mut Walk<'_>, key: &str, place: Place<'_>) -> bool {
     let whole = walk.reader.shape(place.whole);
     let member = walk.reader.member(&whole, key);
-    member.any(&mut |node| node.is_nullable || is_filled_in(node)) || !walk.reader.step(0)
+    member.any(&mut |node| node.is_nullable || is_filled_in_by_server(node)) || !walk.reader.step(0)
 }
 
 /// Whether a required key gets its value from the server.
-fn is_filled_in(node: &Node) -> bool {
+fn is_filled_in_by_server(node: &Node) -> bool {
     node.default.is_some() || node.is_read_only
 }
 
 fn missing(walk: &mut Walk<'_>, key: &str, place: Place<'_>) {
     let within = walk.reader.shape(place.whole);
     let member = walk.reader.member(&within, key);
-    if !member.any(&mut is_filled_in) && walk.reader.step(0) {
+    if !member.any(&mut is_filled_in_by_server) && walk.reader.step(0) {
         walk.problems.report(Path::Key(&place.path, key), || Problem::Missing { within });
     }
 }
@@ -223,7 +223,7 @@ fn missing(walk: &mut Walk<'_>, key: &str, place: Place<'_>) {
 fn alternatives(walk: &mut Walk<'_>, schemas: &[NodeId], value: Json<'_>, place: Place<'_>) {
     let mark = walk.problems.mark();
     let attempt = |walk: &mut Walk<'_>, schema: &NodeId| {
-        against(walk, *schema, value, place);
+        check_against(walk, *schema, value, place);
         walk.problems.take_since(mark).count == 0
     };
     let was_probing = std::mem::replace(&mut walk.problems.is_probing, true);
@@ -238,7 +238,7 @@ fn alternatives(walk: &mut Walk<'_>, schemas: &[NodeId], value: Json<'_>, place:
     }
     let mut failures = Vec::new();
     for schema in schemas {
-        against(walk, *schema, value, place);
+        check_against(walk, *schema, value, place);
         failures.push(walk.problems.take_since(mark));
     }
     walk.problems.append(closest(failures, place.path.segments().len()));

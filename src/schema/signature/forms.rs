@@ -2,14 +2,14 @@
 
 use std::collections::HashSet;
 
-use crate::schema::node::{Node, NodeId, Stance};
+use crate::schema::node::{Node, NodeId, Openness};
 use crate::schema::shape::Shape;
 use crate::wire::json::Kind;
 
 /// The schemas that give an object its lines.
-pub fn identity(shape: &Shape<'_>) -> Vec<*const Node> {
+pub fn key_sources(shape: &Shape<'_>) -> Vec<*const Node> {
     let has_lines = |node: &&Node| {
-        node.stance != Stance::NoObject
+        node.openness != Openness::NoObject
             && (!node.keys.is_empty() || typed_other_keys(node).is_some())
     };
     shape.nodes().into_iter().filter(has_lines).map(std::ptr::from_ref).collect()
@@ -17,7 +17,7 @@ pub fn identity(shape: &Shape<'_>) -> Vec<*const Node> {
 
 /// The schema of a map's values, where it says anything.
 pub fn typed_other_keys(node: &Node) -> Option<NodeId> {
-    node.other_keys.filter(|_| node.stance == Stance::Open)
+    node.other_keys.filter(|_| node.openness == Openness::Open)
 }
 
 /// Parts an object's shape into what always holds, and each choice between forms.
@@ -35,7 +35,7 @@ pub fn split<'p, 's>(
         Shape::Either(_) => {
             let (mut forms, mut seen) = (Vec::new(), HashSet::new());
             collect_forms(shape, &mut forms);
-            forms.retain(|form| seen.insert(identity(form)));
+            forms.retain(|form| seen.insert(key_sources(form)));
             match forms[..] {
                 [] => {}
                 [only] => split(only, common, choices),
@@ -48,7 +48,7 @@ pub fn split<'p, 's>(
 
 /// The alternatives that can be objects, also those of an alternative that is itself just a choice.
 fn collect_forms<'p, 's>(shape: &'p Shape<'s>, forms: &mut Vec<&'p Shape<'s>>) {
-    let is_bare = |part: &Shape<'s>| matches!(part, Shape::Own(_)) && identity(part).is_empty();
+    let is_bare = |part: &Shape<'s>| matches!(part, Shape::Own(_)) && key_sources(part).is_empty();
     match shape {
         _ if !shape.admits(Kind::Object) => {}
         Shape::Either(parts) => {

@@ -3,9 +3,9 @@
 use std::collections::HashMap;
 use std::fmt::Write;
 
-use super::forms::{identity, split, typed_other_keys};
+use super::forms::{key_sources, split, typed_other_keys};
 use super::phrases::{self, MAX_ARRAY_NESTING, MAX_TUPLE_LENGTH, Types};
-use crate::schema::node::{Node, NodeId, Stance};
+use crate::schema::node::{Node, NodeId, Openness};
 use crate::schema::reader::Reader;
 use crate::schema::shape::Shape;
 use crate::text::clip;
@@ -72,9 +72,9 @@ impl<'s> Writer<'s> {
     pub fn write(mut self) -> String {
         let (root, place) =
             (self.reader.shape(NodeId::ROOT), Place { path: None, level: 0, indent: 1 });
-        self.object(&root, &Shape::Silent, &place);
+        self.object(&root, &Shape::Absent, &place);
         if self.text.is_empty() {
-            let is_closed = root.stance() == Stance::Closed;
+            let is_closed = root.openness() == Openness::Closed;
             self.line(&place, if is_closed { "(no parameters)" } else { "(no keys are declared)" });
         }
         self.text
@@ -88,18 +88,18 @@ impl<'s> Writer<'s> {
     /// Writes an object's keys, or points to where they stand. An alternative that only requires
     /// a key finds its type in `outer`.
     fn object(&mut self, shape: &Shape<'s>, outer: &Shape<'s>, place: &Place) {
-        let identity = identity(shape);
-        if let Some(earlier) = self.written.get(&identity) {
+        let sources = key_sources(shape);
+        if let Some(earlier) = self.written.get(&sources) {
             return self.line(place, &format!("(the same keys as {earlier})"));
         }
-        if identity.is_empty() || !self.reader.step(place.indent) {
+        if sources.is_empty() || !self.reader.step(place.indent) {
             return;
         }
-        self.written.insert(identity.clone(), place.name().into());
+        self.written.insert(sources.clone(), place.name().into());
         let start = self.text.len();
         self.contents(shape, outer, place);
         if self.text[start..].matches('\n').count() <= MAX_REPEATED_LINES {
-            self.written.remove(&identity);
+            self.written.remove(&sources);
         }
     }
 
@@ -126,7 +126,7 @@ impl<'s> Writer<'s> {
                 continue;
             }
             let mut member = self.reader.member(shape, key);
-            if matches!(member, Shape::Silent | Shape::Any) {
+            if matches!(member, Shape::Absent | Shape::FreeForm) {
                 member = self.reader.member(outer, key);
             }
             let need = if is_required { ", required" } else { "" };
@@ -167,7 +167,7 @@ impl<'s> Writer<'s> {
                 self.line(&below, &format!("(in {})", below.name()));
                 below.indent += 1;
             }
-            self.object(&object, &Shape::Silent, &below);
+            self.object(&object, &Shape::Absent, &below);
         }
     }
 
@@ -179,7 +179,7 @@ impl<'s> Writer<'s> {
         nesting: usize,
         objects: &mut Vec<(Shape<'s>, String)>,
     ) {
-        if !identity(&shape).is_empty() {
+        if !key_sources(&shape).is_empty() {
             objects.push((shape.clone(), path.clone()));
         }
         if nesting == MAX_ARRAY_NESTING || !shape.any(&mut |node| node.item(0).is_some()) {
@@ -201,7 +201,7 @@ impl<'s> Writer<'s> {
         common: &Shape<'s>,
         place: &Place,
     ) {
-        let whole = identity(whole);
+        let whole = key_sources(whole);
         for (index, form) in forms.iter().enumerate() {
             if index > 0 && self.text.len() >= self.max_bytes {
                 let left_out = forms.len() - index;
@@ -220,9 +220,9 @@ impl<'s> Writer<'s> {
             }
             let path = format!("{}(form {})", place.path.as_deref().unwrap_or_default(), index + 1);
             let below = Place { level: place.level, ..place.below(path) };
-            if identity(form).is_empty() {
+            if key_sources(form).is_empty() {
                 self.line(&below, "(no keys are declared)");
-            } else if identity(form) == whole {
+            } else if key_sources(form) == whole {
                 // No other form has keys, so pointing to the object would point to these lines.
                 self.contents(form, common, &below);
             } else {

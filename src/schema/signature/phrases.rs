@@ -47,7 +47,7 @@ pub fn description(shape: &Shape<'_>) -> Option<String> {
             let texts = distinct(parts.iter().filter_map(description).collect());
             (!texts.is_empty()).then(|| texts.join(" / "))
         }
-        Shape::Silent | Shape::Unknown | Shape::Any => None,
+        Shape::Absent | Shape::Unknown | Shape::FreeForm => None,
     }
 }
 
@@ -151,7 +151,7 @@ fn terms(shape: &Shape<'_>) -> Vec<Term> {
             }
             terms
         }
-        Shape::Sometimes(_) | Shape::Silent | Shape::Unknown | Shape::Any => Vec::new(),
+        Shape::Sometimes(_) | Shape::Absent | Shape::Unknown | Shape::FreeForm => Vec::new(),
     }
 }
 
