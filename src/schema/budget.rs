@@ -1,23 +1,24 @@
-//! A bound on the work of checking, since a few references can make a schema explode.
+//! A limit on the work of checking. A few `$ref`s that each refer twice to the next make a schema
+//! exponentially large, so work is counted in steps, and stops when they run out.
 
-/// What a request starts with. An ordinary call takes a few dozen steps.
+/// The steps that a request starts with. An ordinary call takes a few dozen.
 const BASE_STEPS: usize = 500_000;
 const STEPS_PER_WALK: usize = 128;
 const STEPS_PER_BYTE: usize = 16;
 const EXPLANATION_STEPS: usize = 1000;
-/// The check holds up both streams. A step takes some 10 ns, so this is about a second.
+/// No message moves while a check runs. A step takes some 10 ns, so this is about a second.
 const MAX_STEPS_PER_WALK: usize = 100_000_000;
-/// This has room for both walks of a call, so that the first cannot starve the second.
+/// A call is walked twice, and the first walk must not use up the steps of the second.
 const MAX_STEPS_PER_REQUEST: usize = 2 * MAX_STEPS_PER_WALK;
 
 /// The steps that are left to one request.
 ///
-/// Each walk adds an allowance for its own input, up to a ceiling on what the request may spend.
-/// Below that, a schema that explodes cannot starve the ordinary calls after it.
+/// Each walk adds an allowance that grows with its input, up to a ceiling for the request. So in a
+/// script, one call with a costly schema does not leave the later calls unchecked.
 #[derive(Clone)]
 pub struct Budget {
     steps: usize,
-    /// What later allowances can still add.
+    /// The steps that later allowances can still add before the ceiling is reached.
     reserve: usize,
 }
 
@@ -35,7 +36,8 @@ impl Budget {
         self.reserve -= granted;
     }
 
-    /// Leaves enough to tell the types of the expected keys, however much the check has taken.
+    /// Ensures enough steps to list the expected keys in a refusal, even if the check used them
+    /// all.
     pub(super) fn allow_for_explanation(&mut self) {
         self.steps = self.steps.max(EXPLANATION_STEPS);
     }

@@ -1,4 +1,4 @@
-//! Compares a value that was sent with one in a schema, and reads it as lenient servers do.
+//! Compares a value that was sent with one in a schema, and converts values as lenient servers do.
 
 use serde_json::Value;
 
@@ -7,9 +7,9 @@ use super::reader::Reader;
 use super::shape::Shape;
 use crate::wire::json::{Json, Kind};
 
-/// The longest that one byte of a string can be written, as in `\u0041`.
+/// The most bytes that JSON needs for one byte of a string, as in `\u0041` for `A`.
 const ESCAPE_BYTES: usize = 6;
-/// No spelling of a boolean or a number that is worth reading is longer.
+/// A longer value is not tried as a boolean or a number.
 const MAX_SCALAR_BYTES: usize = 64;
 
 pub fn has_type(value: Json<'_>, wanted: Type) -> bool {
@@ -17,8 +17,8 @@ pub fn has_type(value: Json<'_>, wanted: Type) -> bool {
         && (wanted != Type::Integer || value.number().is_some_and(|n| n.trunc() == n))
 }
 
-/// Whether `value` is the key's own default, which its server takes whatever else the schema says.
-/// One that the budget leaves uncompared may be.
+/// Whether `value` equals the schema's `default`, which a server accepts even if it contradicts
+/// `type` or `enum`. If the budget runs out, the answer is yes, so that nothing is refused.
 pub fn is_default(reader: &mut Reader<'_>, value: Json<'_>, shape: &Shape<'_>) -> bool {
     shape.any(&mut |node| {
         let Some(default) = &node.default else { return false };
@@ -30,7 +30,8 @@ pub fn is_default(reader: &mut Reader<'_>, value: Json<'_>, shape: &Shape<'_>) -
     })
 }
 
-/// Whether `value` is one of an `enum`. Comparing arrays and objects is left to the server.
+/// Whether `value` is among the values of an `enum`. An array or an object is not compared: it
+/// passes if any array or object is listed.
 pub fn is_listed(value: Json<'_>, constants: &[Value]) -> bool {
     let mut constants = constants.iter();
     match value.kind() {
@@ -72,7 +73,7 @@ fn equals(value: Json<'_>, constant: &Value) -> bool {
         }
 }
 
-/// What pydantic makes of `value` where it wants a boolean.
+/// The boolean that pydantic converts `value` to, as it does `"yes"` and `0`.
 pub fn as_boolean(value: Json<'_>) -> Option<bool> {
     let word = match value.kind() {
         _ if value.text().len() > MAX_SCALAR_BYTES => return None,

@@ -1,7 +1,8 @@
 //! Reads a schema's text into nodes, the same way for every draft.
 //!
-//! A malformed keyword disables only itself. Where a generator is known to misstate its server,
-//! the node says what the server does.
+//! A malformed keyword is ignored, and the rest of its schema still counts. Some frameworks publish
+//! schemas that differ from what their servers accept. Where that is known, the node describes the
+//! server.
 
 use std::collections::{BTreeMap, HashMap};
 
@@ -12,7 +13,7 @@ use super::node::{Condition, Key, Node, NodeId, Openness, Reference, Type, kind_
 use crate::nearest;
 use crate::wire::json::{Json, Kind};
 
-/// What lies deeper in a schema's text constrains nothing.
+/// A schema's text is read this many levels deep. Anything deeper is taken to allow any value.
 const MAX_DEPTH: usize = 120;
 
 type Keywords = Map<String, Value>;
@@ -35,7 +36,8 @@ pub fn compile(text: &str) -> Vec<Node> {
     nodes
 }
 
-/// serde would reject the whole text for one lone surrogate, huge number or deep part.
+/// Converts piece by piece, because serde would reject the whole text for one lone surrogate, huge
+/// number or deeply nested part.
 fn to_value(json: Json<'_>, depth: usize) -> Value {
     let inner = |json: Json<'_>| to_value(json, depth + 1);
     match json.kind() {
@@ -49,7 +51,7 @@ fn to_value(json: Json<'_>, depth: usize) -> Value {
 
 struct Compiler<'s> {
     root: &'s Value,
-    /// Each schema that has an id, and the key that it stands under in `properties`.
+    /// The schemas in the order of their ids. One that stands in `properties` has its key with it.
     found: Vec<(&'s Value, Option<&'s str>)>,
     ids: HashMap<*const Value, NodeId>,
 }
@@ -114,7 +116,8 @@ impl<'s> Compiler<'s> {
                 node.required.push(position);
             }
         }
-        // Patterns are not run, so beside them it is not known which keys are the other ones.
+        // `patternProperties` is not evaluated. Beside it, there is no telling which keys
+        // `additionalProperties` is for, so that is ignored too.
         node.other_keys = keywords
             .get("additionalProperties")
             .filter(|schema| (schema.is_object() || *schema == true) && !has_patterns(keywords))
@@ -173,7 +176,8 @@ fn openness(keywords: &Keywords, node: &Node) -> Openness {
     let is_unreadable = keywords
         .get("properties")
         .is_some_and(|properties| !properties.is_object() && !properties.is_null());
-    // OpenAPI's base of several subtypes, whose own keys were not published with it.
+    // In OpenAPI, a `discriminator` marks a base type. Without `oneOf` or `anyOf`, the keys of its
+    // subtypes are missing from the schema, though the server takes them.
     let lacks_subtypes = keywords.contains_key("discriminator") && node.choices.is_empty();
     let other_keys =
         keywords.get("additionalProperties").or_else(|| keywords.get("unevaluatedProperties"));
@@ -197,13 +201,15 @@ fn is_unannotated(keywords: &Keywords, key: Option<&str>) -> bool {
         && keywords.get("type").is_some_and(|name| name == "string")
 }
 
-/// FastMCP publishes a function without parameters so, and runs it whatever is sent.
+/// Recognises `{"title": "pingArguments", "properties": {}}`. FastMCP publishes that for a function
+/// without parameters, and drops any key that is sent.
 fn takes_no_parameters(root: &Value) -> bool {
     root["title"].as_str().is_some_and(|title| title.ends_with("Arguments"))
         && root["properties"].as_object().is_some_and(Map::is_empty)
 }
 
-/// As in `{"type": "array", "enum": ["a", "b"]}`, which was meant for the items.
+/// Whether `type` contradicts every listed value, as in `{"type": "array", "enum": ["a"]}`. There
+/// the `enum` was meant for the items.
 fn rules_out_its_constants(node: &Node) -> bool {
     let mut kinds =
         node.constants.iter().map(kind_of).filter(|kind| *kind != Kind::Null).peekable();

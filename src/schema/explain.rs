@@ -1,4 +1,5 @@
-//! Turns problems into text that says what to write instead. It names keys, and never a value sent.
+//! Turns problems into text that says what to write instead. The text names keys, but never a value
+//! that was sent, since that could be a secret.
 
 use std::collections::VecDeque;
 use std::fmt::Write;
@@ -16,10 +17,10 @@ use crate::wire::json::Kind;
 
 const FAULTS_SHOWN: usize = 8;
 const OBJECTS_SHOWN: usize = 3;
-/// The expected keys of all objects together.
+/// How many expected keys are listed, for all objects together.
 const KEYS_SHOWN: usize = 24;
 const VALUES_SHOWN: usize = 8;
-/// How many objects of a schema are searched for the home of a misplaced key.
+/// How many objects of a schema are searched for the place where a misplaced key belongs.
 const MAX_PLACES: usize = 200;
 
 /// An object that has an unknown or a missing key.
@@ -122,12 +123,12 @@ fn belongs_at(home: Vec<Segment>) -> String {
     }
 }
 
-/// `edits[2].oldText`
+/// A path with its indices, such as `edits[2].oldText`.
 pub fn exact_path(path: &[Segment]) -> String {
     show_path(path, |index| format!("[{index}]"))
 }
 
-/// `edits[].oldText`
+/// A path without its indices, such as `edits[].oldText`.
 fn general_path(path: &[Segment]) -> String {
     show_path(path, |_| "[]".into())
 }
@@ -183,7 +184,8 @@ fn find_elsewhere(key: &str, reader: &mut Reader<'_>) -> Option<Vec<Segment>> {
     None
 }
 
-/// `Expected keys: path (string, required), dryRun (boolean)`. No key that was meant is cut.
+/// A line such as `Expected keys: path (string, required), dryRun (boolean)`. If the list has to be
+/// cut, the keys that the agent probably meant come first.
 fn expected_keys<'s>(
     object: &FaultyObject<'_, 's>,
     limit: usize,

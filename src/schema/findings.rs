@@ -2,14 +2,14 @@
 
 use std::fmt::Write;
 
-/// How parameters fit their schema. The worst that applies is given.
+/// How well parameters fit their schema, from best to worst. A check gives the worst that applies.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Fit {
     Fits,
-    /// No fault was found, but part was not seen: the budget ran out, or, where every key has to
-    /// be declared, a script computes a value that holds keys.
+    /// No fault was found, but part was not checked. Either the budget ran out, or a script
+    /// computes an object while `Mode::EveryKeyDeclared` needs to see its keys.
     Unchecked,
-    /// They fit only because an object is open. The ordinary mode calls that a fit.
+    /// An open object holds keys that it does not declare. Only `Mode::EveryKeyDeclared` says so.
     UndeclaredKeys,
     /// A required key is missing, or a value is wrong.
     InvalidValue,
@@ -28,6 +28,7 @@ pub enum FaultKind {
 pub struct ParameterFault {
     /// The path without its indices, such as `edits[].old_text`.
     pub key: String,
+    /// For an unknown key, the declared key that is spelled most like it.
     pub nearest: Option<String>,
     pub(super) kind: FaultKind,
     pub(super) line: String,
@@ -38,12 +39,13 @@ pub struct Findings {
     pub faults: Vec<ParameterFault>,
     /// Part of the value was left unchecked.
     pub incomplete: bool,
+    /// How many more faults there are than `faults` holds.
     pub(super) left_out: usize,
-    /// The paths of the first few keys that only an open object lets in.
+    /// The paths of the first few undeclared keys in open objects.
     pub(super) undeclared: Vec<String>,
-    /// A line for each object that has a fault, which lists its keys.
+    /// A line such as `Expected keys: path (string, required)` for each object that has a fault.
     pub(super) expected: Vec<String>,
-    /// Stands in for the list of faults, where a script's positional arguments are their cause.
+    /// The text to show instead of the faults, if a script's positional arguments caused them.
     pub(super) positional_advice: Option<String>,
 }
 

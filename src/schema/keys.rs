@@ -8,11 +8,11 @@ use super::{compare, conditions};
 use crate::nearest;
 use crate::wire::json::{Json, Kind};
 
-/// How many keys are kept of those that are undeclared, or that an unknown key holds.
+/// How many keys a message can name: the undeclared ones, or those inside one unknown key.
 const MAX_KEYS_KEPT: usize = 8;
-/// No declared key has a longer twin.
+/// A longer key is not tested for being a twin, since no real schema declares one so long.
 const MAX_TWIN_BYTES: usize = 256;
-/// How many arrays deep the objects that a value is meant to hold are looked for.
+/// How many levels of arrays are searched for items that declare keys.
 const MAX_ARRAY_NESTING: usize = 4;
 
 pub fn check<'s>(
@@ -35,7 +35,7 @@ pub fn check<'s>(
         Kind::Object => object(walk, shape, value, path, depth),
         Kind::Array => array(walk, shape, value, path, depth),
         Kind::String => string(walk, shape, value, path, depth),
-        // A computed value, whose keys cannot be seen.
+        // A script computes this value, so the keys that the schema wants here cannot be checked.
         _ if wants_keys(walk, shape, MAX_ARRAY_NESTING) => walk.reader.give_up(),
         _ => {}
     }
@@ -51,7 +51,7 @@ fn object<'s>(
     let (openness, cost) = (shape.openness(), shape.size());
     let mut has_nested_keys = false;
     walk.reader.spend_on(value);
-    // This level comes first, so that a costly member cannot hide a guess beside it.
+    // The object's own keys are checked before its members, which could use up the budget.
     for (key, member) in value.members() {
         walk.reader.spend(cost);
         if !walk.reader.step(depth) {
@@ -100,7 +100,8 @@ fn is_unknown<'s>(
     match openness {
         Openness::Closed => true,
         Openness::OpenButForTwins => is_twin(walk, shape, key),
-        // An alternative that is a map of strings, say, is no home for a key that holds a number.
+        // The object may be open only through an alternative such as a map of strings. That
+        // alternative does not excuse a key whose value it rejects, such as a number.
         Openness::Open => {
             let could_be_coerced = matches!(member.kind(), Kind::String | Kind::Null)
                 || walk.is_computed(member)
@@ -141,7 +142,7 @@ fn array<'s>(
     depth: usize,
 ) {
     walk.reader.spend_on(value);
-    // The items after a tuple's own all have one shape.
+    // All items past a tuple's fixed positions have the same shape, so it is built once.
     let mut shared = None;
     for (index, item) in value.items().enumerate() {
         if !walk.can_hold_keys(item) {
@@ -161,7 +162,8 @@ fn array<'s>(
     }
 }
 
-/// Many servers decode a string where they take an object, and then drop its guesses too.
+/// Checks the keys of JSON inside a string. Many servers decode such a string where they want an
+/// object, and then drop its unknown keys too.
 fn string<'s>(
     walk: &mut Walk<'s>,
     shape: &Shape<'s>,
@@ -180,7 +182,8 @@ fn string<'s>(
     });
 }
 
-/// Whether `value`, or its first item, shows by a key that it was written for `shape`.
+/// Whether `value`, or its first item, has a key of `shape` or a twin of one. That shows that the
+/// JSON was meant as parameters, and is not just text such as a file's content.
 fn uses_own_key<'s>(walk: &mut Walk<'s>, shape: &Shape<'s>, value: Json<'_>) -> bool {
     let (shape, value) = match value.items().next() {
         Some(first) => (&walk.reader.item(shape, 0), first),
@@ -193,7 +196,7 @@ fn uses_own_key<'s>(walk: &mut Walk<'s>, shape: &Shape<'s>, value: Json<'_>) -> 
     })
 }
 
-/// Whether `shape` declares keys, for itself or for the items of arrays this deep.
+/// Whether `shape` declares keys, itself or for its items, up to `nesting` arrays deep.
 fn wants_keys<'s>(walk: &mut Walk<'s>, shape: &Shape<'s>, nesting: usize) -> bool {
     if shape.declares_keys() {
         return true;

@@ -1,8 +1,9 @@
-//! Refuses what a server would drop silently or is certain to reject, and leaves it the rest.
+//! Checks a call's parameters against a tool's JSON Schema. It finds what a server would drop
+//! silently or is certain to reject, and leaves everything else to the server.
 //!
-//! A schema's text is compiled into nodes once. Then there are two walks over nodes and value:
-//! [`keys`] asks whether any branch declares a key, and [`values`] whether some branch can accept
-//! the value. [`signature`] shows the same nodes to an agent.
+//! A schema's text is compiled into nodes once. A check then walks the nodes and the parameters
+//! twice: [`values`] asks whether some branch of the schema accepts each value, and [`keys`] asks
+//! whether any branch declares each key. [`signature`] writes the same nodes out for an agent.
 
 mod budget;
 mod compare;
@@ -39,7 +40,7 @@ use crate::nearest;
 use crate::slop::script::Call;
 use crate::wire::json::Json;
 
-/// A tool's input schema. Most are never called, so it is compiled on first use.
+/// A tool's input schema. Most tools are never called, so a schema is compiled on first use.
 pub struct Schema {
     text: Box<str>,
     nodes: OnceLock<Vec<Node>>,
@@ -50,7 +51,7 @@ impl Schema {
         Self { text: text.into(), nodes: OnceLock::new() }
     }
 
-    /// Stands for the schema of a tool that has none. It declares no key, and takes any.
+    /// The schema that stands in when a tool publishes none. It declares no key and accepts any.
     pub fn absent() -> &'static Self {
         static ABSENT: LazyLock<Schema> = LazyLock::new(|| Schema::new("{}"));
         &ABSENT
@@ -88,7 +89,8 @@ impl Schema {
         self.ask_root(|root| root.declares(key))
     }
 
-    /// The first of `written` that is a top-level key however cased, and that key.
+    /// Finds the first of `written` that is a top-level key, ignoring case and separators. Returns
+    /// it as written and as declared, such as `("dry_run", "dryRun")`.
     pub fn first_own_key<'w>(
         &self,
         written: impl Iterator<Item = &'w str>,
@@ -116,7 +118,8 @@ impl Schema {
             values::check(&mut walk, NodeId::ROOT, value, Path::Root, 0);
         }
         if !walk.has_only_plain_keys {
-            // Unknown keys are told first, and a costly value does not use up their budget.
+            // Unknown keys are reported before wrong values. Their walk gets a new allowance, so
+            // that a costly value cannot leave the keys unchecked.
             let of_values = walk.problems.take_since(start);
             walk.reader.budget.allow_for(value.text());
             let root = walk.reader.shape(NodeId::ROOT);

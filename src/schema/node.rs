@@ -23,16 +23,21 @@ pub enum Type {
     Object,
 }
 
-/// What an object makes of a key that it does not declare. Of schemas that all apply, the
-/// greatest decides.
+/// How an object treats a key that it does not declare. Where several schemas apply at once, as
+/// under `allOf`, the variant that comes last here decides.
 #[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Openness {
+    /// The object declares no keys, so any key passes.
     #[default]
     DeclaresNone,
+    /// An undeclared key is refused.
     Closed,
-    /// Open, except to another spelling of a declared key.
+    /// Any key passes except a twin, which is a declared key in another case or with other
+    /// separators: `dry_run` for `dryRun`.
     OpenButForTwins,
+    /// Any key passes.
     Open,
+    /// The schema accepts no object, so the fault is in the type and not in a key.
     NoObject,
 }
 
@@ -48,7 +53,8 @@ pub struct Key {
 #[derive(Clone, Copy)]
 pub enum Reference {
     Local(NodeId),
-    /// Nothing is ever fetched, so the target may declare or allow anything.
+    /// The `$ref` points outside the schema, or to nothing. Its target is never fetched, so it is
+    /// taken to allow anything.
     Unresolved,
 }
 
@@ -61,45 +67,46 @@ pub struct Condition {
     pub otherwise: Option<NodeId>,
 }
 
-/// The default is the schema `true`, which allows anything.
+/// One schema or subschema. `Node::default()` is the schema `true`, which allows anything.
 #[derive(Default)]
 pub struct Node {
-    /// The schema `false`.
+    /// This is the schema `false`, which no value fits.
     pub is_impossible: bool,
-    /// Empty where `type` is absent or malformed.
+    /// The types that `type` lists. There are none if it is absent or malformed.
     pub types: Vec<Type>,
     /// The values that `const` or `enum` lists.
     pub constants: Vec<Value>,
-    /// Whether a value has to be one of `constants`.
+    /// Whether a value has to be one of `constants`. It need not if `type` contradicts them all.
     pub only_constants: bool,
     pub is_nullable: bool,
     pub is_read_only: bool,
-    /// It has no `type`, and keywords that only a string could fail.
+    /// The schema has no `type`, but has keywords for strings, such as `pattern` or `format`.
     pub implies_string: bool,
     pub default: Option<Value>,
     pub description: Option<String>,
     pub format: Option<String>,
 
-    /// Sorted by name.
+    /// The declared keys, sorted by name.
     pub keys: Vec<Key>,
     /// Positions in `keys`, in the order of `required`.
     pub required: Vec<usize>,
-    /// The schema of every other key's value.
+    /// The schema under `additionalProperties`, for the values of undeclared keys.
     pub other_keys: Option<NodeId>,
     pub openness: Openness,
 
+    /// The schemas of a tuple's items, by position. `other_items` is for all that follow.
     pub first_items: Vec<NodeId>,
     pub other_items: Option<NodeId>,
 
     pub reference: Option<Reference>,
-    /// Up to draft 7, a `$ref` stands for its whole schema, whatever is beside it.
+    /// The keywords beside the `$ref` are ignored, as drafts up to 7 prescribe.
     pub is_only_reference: bool,
     pub all_of: Vec<NodeId>,
-    /// The lists under `anyOf` and `oneOf`. Whether exactly one fits is the server's business.
+    /// The lists under `anyOf` and `oneOf`. Both are read as "at least one fits".
     pub choices: Vec<Vec<NodeId>>,
     /// `if`, `then`, `else` and dependent schemas, which apply only sometimes.
     pub conditionals: Vec<NodeId>,
-    /// The `if` once more, where it is simple enough for a call's own keys to settle it.
+    /// The `if` with its branches, if it is simple enough for a call's own keys to settle it.
     pub condition: Option<Condition>,
 }
 
@@ -135,7 +142,7 @@ impl Type {
 }
 
 impl Node {
-    /// Whether no other schema applies to the same value through this one.
+    /// Whether this node has no `$ref`, `allOf`, `anyOf`, `oneOf` or conditional to follow.
     pub fn stands_alone(&self) -> bool {
         self.reference.is_none()
             && self.all_of.is_empty()
@@ -147,7 +154,7 @@ impl Node {
         self.types.iter().any(|wanted| wanted.kind() == kind)
     }
 
-    /// Whether some value of this kind can pass as it is.
+    /// Whether the node accepts some value of this kind without converting it.
     pub fn admits(&self, kind: Kind) -> bool {
         if self.only_constants {
             return self.constants.iter().any(|constant| kind_of(constant) == kind);
@@ -157,7 +164,7 @@ impl Node {
 
     /// The position of a declared key in `keys`.
     pub fn find(&self, name: &str) -> Option<usize> {
-        // Among a few names, most comparisons end at the length.
+        // For a few keys a scan is faster than a binary search, since most differ in length.
         if self.keys.len() <= 16 {
             return self.keys.iter().position(|key| key.name == name);
         }

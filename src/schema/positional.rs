@@ -6,11 +6,12 @@ use crate::slop::script::{Arguments, Call};
 use crate::text::{self, display_name};
 use crate::wire::json::Json;
 
-/// A lone positional argument is sent under this key as well.
+/// slop-mcp sends a lone positional argument under this key as well as under `arg0`.
 const LONE_KEY: &str = "input";
 const KEYS_SHOWN: usize = 8;
 
-/// The parameters that matter to the tool. It needs only one of a lone argument's two keys.
+/// The arguments as the JSON object that is to be checked: `f(1, b: 2)` gives `{"arg0":1,"b":2}`. A
+/// lone argument stands under `input` if the tool declares that key.
 pub fn parameters(arguments: &Arguments<'_>, root: &Shape<'_>) -> String {
     let values = Json::parse(arguments.positional).into_iter().flat_map(Json::items);
     let is_lone = !arguments.has_named() && values.clone().nth(1).is_none();
@@ -32,7 +33,7 @@ pub fn parameters(arguments: &Arguments<'_>, root: &Shape<'_>) -> String {
     parameters
 }
 
-/// Says to name the arguments, where that is what the faults come from.
+/// Replaces the faults with advice to name the arguments, if positional ones caused them.
 pub fn advise(findings: &mut Findings, call: &Call<'_>, root: &Shape<'_>) {
     let is_consequence = |fault: &ParameterFault| match fault.kind() {
         FaultKind::Unknown => is_positional_key(&fault.key),

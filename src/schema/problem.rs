@@ -7,7 +7,7 @@ use super::shape::Shape;
 use crate::text;
 use crate::wire::json::Kind;
 
-/// Problems past this are counted, not kept.
+/// Further problems are only counted.
 const MAX_KEPT: usize = 32;
 /// The characters of a key that are kept for a message.
 const MAX_KEY_LENGTH: usize = 200;
@@ -18,7 +18,7 @@ pub enum Segment {
     Index(usize),
 }
 
-/// The path to a value, kept on the stack until a problem needs it.
+/// The path to a value, as a linked list on the stack. It is copied only when a problem is found.
 #[derive(Clone, Copy)]
 pub enum Path<'p> {
     Root,
@@ -27,7 +27,8 @@ pub enum Path<'p> {
 }
 
 pub enum Problem<'s> {
-    /// With the shape of the object that holds the key, and the key's own keys if it has any.
+    /// An undeclared key. `within` is the shape of its object. `holds` has the keys inside its
+    /// value, which show whether it is a needless wrapper.
     Unknown {
         within: Shape<'s>,
         holds: Vec<String>,
@@ -55,7 +56,7 @@ pub struct Located<'s> {
 pub struct Problems<'s> {
     pub kept: Vec<Located<'s>>,
     pub count: usize,
-    /// The walk only asks whether an alternative fits, so it keeps nothing and may stop early.
+    /// The walk only asks whether an alternative fits, so problems are counted but not kept.
     pub is_probing: bool,
 }
 
@@ -122,12 +123,12 @@ impl<'s> Problems<'s> {
         &mut self.kept[mark.kept..]
     }
 
-    /// Whether a probe has its answer.
+    /// Whether a probe has found a problem, and so can stop early.
     pub fn probe_failed_since(&self, mark: Mark) -> bool {
         self.is_probing && self.any_since(mark)
     }
 
-    /// Takes back what was found since `mark`.
+    /// Removes and returns the problems that were found since `mark`.
     pub fn take_since(&mut self, mark: Mark) -> Self {
         let count = std::mem::replace(&mut self.count, mark.count) - mark.count;
         Self { kept: self.kept.split_off(mark.kept), count, is_probing: self.is_probing }

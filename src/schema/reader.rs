@@ -1,17 +1,17 @@
-//! Follows references and combinators from a node to its shape, within a budget.
+//! Builds the [`Shape`] of a value by following `$ref`, `allOf` and the like, within a budget.
 
 use super::budget::Budget;
 use super::node::{Node, NodeId, Openness, Reference};
 use super::shape::Shape;
 use crate::wire::json::{Json, Kind};
 
-/// Levels of value and of schema, counted together.
+/// How deep a walk goes. Levels of the value and of the schema both count.
 const MAX_DEPTH: usize = 200;
-/// The schemas in one shape. A huge call has a budget that would let a shape fill the memory.
+/// The most schemas in one shape. Without this, a huge call's budget could fill the memory.
 const MAX_SHAPE_SIZE: usize = 10_000;
 /// Passing over a value's text costs a step for this many bytes.
 const BYTES_PER_STEP: usize = 8;
-/// Making a copy of a text costs a step for this many bytes, beside its allocation.
+/// Copying a text costs a step for this many bytes, plus `ALLOCATION_STEPS`.
 const COPIED_BYTES_PER_STEP: usize = 2;
 const ALLOCATION_STEPS: usize = 12;
 
@@ -20,7 +20,7 @@ pub struct Reader<'s> {
     pub budget: Budget,
     /// How many more schemas the shape that is being unfolded may take.
     room: usize,
-    /// Something was left unread, and so taken to be valid.
+    /// Part of the schema or the value was left unread, and is taken to be valid.
     is_incomplete: bool,
 }
 
@@ -46,7 +46,7 @@ impl<'s> Reader<'s> {
         self.spend(ALLOCATION_STEPS + text.len() / COPIED_BYTES_PER_STEP);
     }
 
-    /// Takes a step if the budget allows.
+    /// Spends one step. Returns false if the walk has to stop, because of the budget or its depth.
     pub fn step(&mut self, depth: usize) -> bool {
         self.spend(1);
         // This has to stay a branch. Rust 1.95 optimises `flag |= !is_allowed; is_allowed` wrongly
@@ -76,7 +76,8 @@ impl<'s> Reader<'s> {
     pub fn member(&mut self, parent: &Shape<'s>, key: &str) -> Shape<'s> {
         self.room = MAX_SHAPE_SIZE;
         let member = self.child(parent, Kind::Object, &|node| node.member(key), 0);
-        // Where only branches let the key in at all, one of those branches applies.
+        // If only branches declare this key of a closed object, then sending the key has chosen one
+        // of those branches.
         if is_tentative(&member) && parent.openness() == Openness::Closed {
             return settle(member);
         }
@@ -121,7 +122,8 @@ impl<'s> Reader<'s> {
         ids.iter().map(|id| self.unfold(*id, depth + 1)).collect()
     }
 
-    /// The shape of a member or item of a `container`, whose schema `pick` finds in each node.
+    /// The shape of a member of an object, or of an item of an array. `container` says which, and
+    /// `pick` finds the schema of that child in one node.
     fn child(
         &mut self,
         parent: &Shape<'s>,
@@ -161,7 +163,7 @@ impl<'s> Reader<'s> {
     }
 }
 
-/// Whether `node` is a container that takes children for which it has no schema.
+/// Whether `node` is an array or an open object, and so takes children that it has no schema for.
 fn is_free_form(node: &Node, container: Kind) -> bool {
     node.has_type(container) && (container == Kind::Array || node.openness != Openness::Closed)
 }
@@ -175,7 +177,7 @@ fn is_tentative(shape: &Shape<'_>) -> bool {
     }
 }
 
-/// A tentative shape, now that one of its parts is known to apply.
+/// Turns schemas that may each apply into alternatives, of which one does apply.
 fn settle(shape: Shape<'_>) -> Shape<'_> {
     match shape {
         Shape::Sometimes(part) if is_tentative(&part) => settle(*part),

@@ -1,4 +1,7 @@
-//! All the schemas that can apply to one value, and what they say together.
+//! A shape is the tree of all the schemas that can apply to one value, with references followed.
+//!
+//! For example, `{"allOf": [A, {"anyOf": [B, C]}]}` has the shape `All[A, Either[B, C]]`, leaving
+//! aside the nodes that only hold those lists. The methods say what such a tree allows as a whole.
 
 use std::collections::HashSet;
 
@@ -7,17 +10,21 @@ use crate::wire::json::Kind;
 
 #[derive(Clone)]
 pub enum Shape<'s> {
-    /// Says nothing, and is no alternative to what does.
+    /// No schema covers the value, as for an undeclared key. Unlike `FreeForm`, this is dropped
+    /// from a list of alternatives, so it does not make the others more permissive.
     Absent,
-    /// Could not be read, so it may declare or allow anything.
+    /// The schema could not be read, so it may declare or allow anything.
     Unknown,
-    /// A member or item of what is just "an object" or "an array".
+    /// Any value is allowed, as for a member of `{"type": "object"}` or an item of a plain array.
     FreeForm,
     /// One schema's own keywords.
     Own(&'s Node),
+    /// Every part applies.
     All(Vec<Shape<'s>>),
+    /// At least one part applies.
     Either(Vec<Shape<'s>>),
-    /// May not apply, so it declares keys but closes nothing.
+    /// A schema that may not apply, such as a `then`. Its keys count as declared, but it does not
+    /// make other keys unknown.
     Sometimes(Box<Shape<'s>>),
 }
 
@@ -64,7 +71,7 @@ impl<'s> Shape<'s> {
         nodes
     }
 
-    /// What one question to this shape costs, in steps.
+    /// The number of leaves, which is what one pass over this shape costs in steps.
     pub fn size(&self) -> usize {
         match self {
             Self::All(parts) | Self::Either(parts) => parts.iter().map(Self::size).sum(),
@@ -104,7 +111,7 @@ impl<'s> Shape<'s> {
         }
     }
 
-    /// Whether some value of this kind can pass as it is.
+    /// Whether the shape accepts some value of this kind without converting it.
     pub fn admits(&self, kind: Kind) -> bool {
         match self {
             Self::Own(node) => node.admits(kind),
@@ -118,7 +125,7 @@ impl<'s> Shape<'s> {
         self.openness_by(&mut |node| node.openness)
     }
 
-    /// The openness of the whole, where `own` gives that of each schema.
+    /// Combines the openness of the single schemas, which `own` gives, into that of the whole.
     pub fn openness_by(&self, own: &mut impl FnMut(&Node) -> Openness) -> Openness {
         match self {
             Self::Absent | Self::FreeForm => Openness::DeclaresNone,
@@ -154,7 +161,7 @@ impl<'s> Shape<'s> {
             }
         }
         match decisive.unwrap_or_default() {
-            // In an alternative that declares no key, no key is a twin.
+            // One alternative takes any key at all, so a twin of another's key passes too.
             Openness::OpenButForTwins if has_free_form => Openness::Open,
             openness => openness,
         }

@@ -8,13 +8,14 @@ use super::problem::{Path, Problem, Problems};
 use super::walk::{Decoded, Walk};
 use crate::wire::json::{Json, Kind};
 
-/// After this many problems, a wrong value is no longer looked for under a repeated key.
+/// A wrong value is excused if its key is repeated later. That search takes a pass over the object,
+/// so it is given up after this many problems.
 const MAX_REPEAT_SEARCHES: usize = 8;
 
-/// Where a value stands.
+/// Where a value stands in the parameters and in the schema.
 #[derive(Clone, Copy)]
 struct Place<'p> {
-    /// The outermost schema that applies to it.
+    /// The value's whole schema, of which the walk may be in one branch.
     whole: NodeId,
     path: Path<'p>,
     depth: usize,
@@ -69,7 +70,7 @@ fn check_against(walk: &mut Walk<'_>, schema: NodeId, value: Json<'_>, place: Pl
     }
 }
 
-/// A fault in the value's own type or identity.
+/// Tests `value` against `type`, `enum` and `const`, without looking inside it.
 fn mismatch(walk: &mut Walk<'_>, node: &Node, value: Json<'_>) -> Option<Mismatch> {
     if value.kind() == Kind::Number || !node.constants.is_empty() {
         walk.reader.spend_on(value);
@@ -82,15 +83,16 @@ fn mismatch(walk: &mut Walk<'_>, node: &Node, value: Json<'_>) -> Option<Mismatc
     walk.reader.spend(node.constants.len() / 3);
     let is_listed = compare::is_listed(value, &node.constants);
     if !has_type {
-        // Where the two keywords disagree either may be right, but an array's `enum` is its items'.
+        // A listed value passes even if `type` contradicts it, since either keyword may be right.
+        // An `enum` on an array is the exception: it was meant for the items.
         return (!is_listed || node.has_type(Kind::Array)).then_some(Mismatch::Type);
     }
     let is_typed_null = value.kind() == Kind::Null && node.has_type(Kind::Null);
     (node.only_constants && !is_listed && !is_typed_null).then_some(Mismatch::Constant)
 }
 
-/// Many servers turn a value into the type that they want: `"7"` into 7, or 1 into true. Where
-/// that gives the right type, what the value holds is checked in its place.
+/// Whether `value` has the right type once it is converted as many servers do: `"7"` to 7, or 1 to
+/// true. If so, the contents of the converted value are checked too.
 fn fits_once_coerced<'s>(
     walk: &mut Walk<'s>,
     node: &'s Node,
@@ -150,7 +152,7 @@ fn array(walk: &mut Walk<'_>, node: &Node, value: Json<'_>, place: Place<'_>) {
 }
 
 fn object<'s>(walk: &mut Walk<'s>, node: &'s Node, value: Json<'_>, place: Place<'_>) {
-    // Nearly every object's keys fit on the stack.
+    // One flag for each declared key notes whether it was sent. Up to 64 need no allocation.
     let (mut few, mut many) = ([false; 64], Vec::new());
     let is_given = few.get_mut(..node.keys.len()).unwrap_or_else(|| {
         walk.reader.spend(node.keys.len() / 64);
@@ -170,7 +172,7 @@ fn object<'s>(walk: &mut Walk<'s>, node: &'s Node, value: Json<'_>, place: Place
         });
         are_plain &= key.is_some() && !walk.can_hold_keys(member);
         let Some(schema) = key.and_then(|key| key.schema).or(node.other_keys) else { continue };
-        // Null stands for leaving the key out.
+        // Servers read null as a key that was left out.
         if member.kind() == Kind::Null
             && (key.is_none_or(|key| !key.is_required) || may_be_null(walk, &name, place))
         {
@@ -184,7 +186,7 @@ fn object<'s>(walk: &mut Walk<'s>, node: &'s Node, value: Json<'_>, place: Place
                 found.is_blank_option = !whole.required_keys().contains(&*name);
             }
         }
-        // Of a repeated key the last counts, as it does in servers.
+        // Servers use the last value of a repeated key, so a fault in an earlier one is dropped.
         if walk.problems.any_since(mark) && walk.problems.count <= MAX_REPEAT_SEARCHES {
             walk.reader.spend_on(value);
             if members.clone().any(|(later, _)| later == name) {
@@ -207,7 +209,7 @@ fn may_be_null(walk: &mut Walk<'_>, key: &str, place: Place<'_>) -> bool {
     member.any(&mut |node| node.is_nullable || is_filled_in_by_server(node)) || !walk.reader.step(0)
 }
 
-/// Whether a required key gets its value from the server.
+/// Whether the server supplies the value of a required key that is left out.
 fn is_filled_in_by_server(node: &Node) -> bool {
     node.default.is_some() || node.is_read_only
 }
@@ -220,6 +222,8 @@ fn missing(walk: &mut Walk<'_>, key: &str, place: Place<'_>) {
     }
 }
 
+/// Checks an `anyOf` or a `oneOf`. A quick probe looks for an alternative that fits. Only if none
+/// does are they walked again, to explain the closest.
 fn alternatives(walk: &mut Walk<'_>, schemas: &[NodeId], value: Json<'_>, place: Place<'_>) {
     let mark = walk.problems.mark();
     let attempt = |walk: &mut Walk<'_>, schema: &NodeId| {
@@ -244,7 +248,9 @@ fn alternatives(walk: &mut Walk<'_>, schemas: &[NodeId], value: Json<'_>, place:
     walk.problems.append(closest(failures, place.path.segments().len()));
 }
 
-/// The problems of the alternative that came closest, for a value this many levels down.
+/// Picks the problems of the alternative that the agent most likely meant. One of the right type
+/// beats one of another type, then one whose `enum`s fit, then the one with fewest faults. `level`
+/// is the length of the value's path.
 fn closest(mut failures: Vec<Problems<'_>>, level: usize) -> Problems<'_> {
     failures.sort_by_key(|failure| {
         let is_at_surface = failure.kept.first().is_some_and(|first| first.path.len() == level);
@@ -254,7 +260,7 @@ fn closest(mut failures: Vec<Problems<'_>>, level: usize) -> Problems<'_> {
     });
     let mut failures = failures.into_iter();
     let mut closest = failures.next().unwrap_or_default();
-    // The same fault in several alternatives is one fault with several ways out.
+    // Faults at the same path are merged, as in "expected string or integer".
     if let Some(first) = closest.kept.first_mut() {
         for other in failures.flat_map(|failure| failure.kept) {
             if other.path == first.path {

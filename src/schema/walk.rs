@@ -1,23 +1,26 @@
-//! What the walk over keys and the walk over values share.
+//! The state that the walk over keys and the walk over values share.
 //!
-//! Both read the parameters straight from their text, and keep nothing for a key or an item. So
-//! the memory that they take does not grow with a call.
+//! Both read the parameters straight from their text, and store nothing per key or item. So their
+//! memory does not grow with the size of a call.
 
 use super::problem::{Problems, Segment};
 use super::reader::Reader;
 use crate::slop::script;
 use crate::wire::json::Json;
 
-/// JSON in a string is decoded into a copy. Within such a copy, a longer string is not decoded.
+/// Decoding JSON from a string makes a copy. To bound the memory, a string inside such a copy is
+/// decoded only up to this size.
 const MAX_NESTED_STRING_BYTES: usize = 64 << 10;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Mode {
     /// An open object takes keys that it does not declare.
     Ordinary,
-    /// For an agent that has not seen the schema, so that any undeclared key is a guess.
+    /// Every undeclared key is noted, even in an open object. This is for an agent that has not
+    /// seen the schema, whose undeclared keys can only be guesses.
     EveryKeyDeclared,
-    /// For a command-line tool. slop-mcp checks its values, and places positional arguments.
+    /// Only keys are checked. This is for a `cli` tool, since slop-mcp checks its values and
+    /// assigns its positional arguments.
     KeysOnly,
 }
 
@@ -25,7 +28,7 @@ pub enum Mode {
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Origin {
     Call,
-    /// Some values are known only once the script runs.
+    /// In a script, where some values are known only once it runs.
     Script,
 }
 
@@ -33,9 +36,10 @@ pub struct Walk<'s> {
     pub reader: Reader<'s>,
     pub mode: Mode,
     pub problems: Problems<'s>,
-    /// The first few keys that only an open schema lets in, where the mode asks for them.
+    /// Under `Mode::EveryKeyDeclared`, the paths of the first few undeclared keys in open objects.
     pub undeclared: Vec<Vec<Segment>>,
-    /// The walk over values saw that every key is declared and holds no others, as in most calls.
+    /// The walk over values found every key declared and nothing nested, as in most calls. The walk
+    /// over keys is then skipped.
     pub has_only_plain_keys: bool,
     origin: Origin,
     is_in_string: bool,
@@ -59,6 +63,8 @@ impl<'s> Walk<'s> {
         self.origin == Origin::Script && script::is_computed(value)
     }
 
+    /// Whether the walk over keys has to look into `value`: an object, an array, a string that may
+    /// hold one, or a computed value in a call that has to be checked whole.
     pub fn can_hold_keys(&self, value: Json<'_>) -> bool {
         match value.text().as_bytes() {
             [b'{' | b'[', ..] => true,

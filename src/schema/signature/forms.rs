@@ -1,4 +1,4 @@
-//! The alternative forms that one object can take.
+//! Finds the forms of an object: the alternatives of an `anyOf` or `oneOf` that are objects.
 
 use std::collections::HashSet;
 
@@ -6,7 +6,8 @@ use crate::schema::node::{Node, NodeId, Openness};
 use crate::schema::shape::Shape;
 use crate::wire::json::Kind;
 
-/// The schemas that give an object its lines.
+/// The addresses of the schemas that declare keys in `shape`. Two objects with the same sources
+/// have the same lines, so the second can refer to the first.
 pub fn key_sources(shape: &Shape<'_>) -> Vec<*const Node> {
     let has_lines = |node: &&Node| {
         node.openness != Openness::NoObject
@@ -15,12 +16,12 @@ pub fn key_sources(shape: &Shape<'_>) -> Vec<*const Node> {
     shape.nodes().into_iter().filter(has_lines).map(std::ptr::from_ref).collect()
 }
 
-/// The schema of a map's values, where it says anything.
+/// The schema of a map's values, unless it allows anything.
 pub fn typed_other_keys(node: &Node) -> Option<NodeId> {
     node.other_keys.filter(|_| node.openness == Openness::Open)
 }
 
-/// Parts an object's shape into what always holds, and each choice between forms.
+/// Splits an object's shape into the schemas that always apply, and each choice between forms.
 pub fn split<'p, 's>(
     shape: &'p Shape<'s>,
     common: &mut Vec<Shape<'s>>,
@@ -46,7 +47,7 @@ pub fn split<'p, 's>(
     }
 }
 
-/// The alternatives that can be objects, also those of an alternative that is itself just a choice.
+/// Collects the alternatives that can be objects. Nested choices are flattened into one list.
 fn collect_forms<'p, 's>(shape: &'p Shape<'s>, forms: &mut Vec<&'p Shape<'s>>) {
     let is_bare = |part: &Shape<'s>| matches!(part, Shape::Own(_)) && key_sources(part).is_empty();
     match shape {

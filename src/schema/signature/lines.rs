@@ -10,11 +10,11 @@ use crate::schema::reader::Reader;
 use crate::schema::shape::Shape;
 use crate::text::clip;
 
-/// An object of at most this many lines is written out again, which reads better than a pointer.
+/// An object of at most this many lines is repeated, which reads better than "the same keys as".
 const MAX_REPEATED_LINES: usize = 2;
 const MAX_PATH_LENGTH: usize = 120;
 
-/// How much a signature tells.
+/// How much a signature shows.
 #[derive(Clone, Copy)]
 pub struct Detail {
     description_length: usize,
@@ -23,7 +23,7 @@ pub struct Detail {
     optional_levels: usize,
 }
 
-/// From the most detail to the least. Descriptions give way before any key does.
+/// The levels of detail that are tried in turn. Descriptions are dropped before any key is.
 pub const DETAILS: [Detail; 7] = [
     Detail { description_length: 1_000, alternatives: 500, optional_levels: usize::MAX },
     Detail { description_length: 240, alternatives: 100, optional_levels: usize::MAX },
@@ -44,7 +44,7 @@ pub struct Writer<'s> {
     written: HashMap<Vec<*const Node>, String>,
 }
 
-/// Where an object's keys go.
+/// Where an object's keys stand in the signature.
 #[derive(Clone)]
 struct Place {
     /// How later lines refer to it, as in `edits[]`. The top level has none.
@@ -85,8 +85,8 @@ impl<'s> Writer<'s> {
         let _ = write!(self.text, "{newline}{}{line}", "  ".repeat(place.indent));
     }
 
-    /// Writes an object's keys, or points to where they stand. An alternative that only requires
-    /// a key finds its type in `outer`.
+    /// Writes an object's keys, or refers to where they were written before. A form such as
+    /// `{"required": ["id"]}` gives no type for its key, so that is taken from `outer`.
     fn object(&mut self, shape: &Shape<'s>, outer: &Shape<'s>, place: &Place) {
         let sources = key_sources(shape);
         if let Some(earlier) = self.written.get(&sources) {
@@ -223,7 +223,8 @@ impl<'s> Writer<'s> {
             if key_sources(form).is_empty() {
                 self.line(&below, "(no keys are declared)");
             } else if key_sources(form) == whole {
-                // No other form has keys, so pointing to the object would point to these lines.
+                // Only this form has keys, so it has the same sources as the whole object. `object`
+                // would write "the same keys as" and refer to these very lines.
                 self.contents(form, common, &below);
             } else {
                 self.object(form, common, &below);

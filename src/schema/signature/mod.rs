@@ -7,7 +7,8 @@
 //!     mode: "first" | "every", default "first"
 //! ```
 //!
-//! The text of a schema is a stranger's. None of it can start a line, or act on a terminal.
+//! A server wrote the schema's text, so it is escaped: it cannot start a line of its own that poses
+//! as the guard's advice, or send control codes to a terminal.
 
 mod forms;
 mod lines;
@@ -37,7 +38,7 @@ pub fn write(nodes: &[Node], text: &str) -> String {
     signature
 }
 
-/// A tool's own description as one inert line of bounded length.
+/// A tool's description on one line, escaped and cut to a bounded length.
 pub fn describe(description: &str) -> String {
     phrases::one_line(description, MAX_DESCRIPTION_LENGTH)
 }

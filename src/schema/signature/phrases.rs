@@ -13,7 +13,7 @@ use crate::wire::json::{Kind, quote};
 const MAX_KEY_LENGTH: usize = 200;
 const MAX_VALUE_LENGTH: usize = 120;
 const MAX_FORMAT_LENGTH: usize = 30;
-/// How many arrays deep the type of the items is told.
+/// How many levels of arrays have their item type shown, as in `array of array of string`.
 pub const MAX_ARRAY_NESTING: usize = 3;
 pub const MAX_TUPLE_LENGTH: usize = 8;
 
@@ -23,7 +23,7 @@ pub fn one_line(text: &str, limit: usize) -> String {
     clip(&escape_controls(&clip(&words.join(" "), limit)), limit).into_owned()
 }
 
-/// A key as it is written, and in quotes if it could be taken for anything else.
+/// A key as it is written. It is quoted if it has blanks or punctuation, which could be misread.
 pub fn key(name: &str) -> String {
     let is_plain = |c: char| c.is_alphanumeric() || matches!(c, '_' | '-' | '$' | '@');
     let name = clip(name, MAX_KEY_LENGTH);
@@ -51,7 +51,7 @@ pub fn description(shape: &Shape<'_>) -> Option<String> {
     }
 }
 
-/// How many items of an array have schemas of their own.
+/// How many positions of a tuple have schemas of their own. This is 0 for an ordinary array.
 pub fn tuple_length(shape: &Shape<'_>) -> usize {
     shape.nodes().iter().map(|node| node.first_items.len()).max().unwrap_or(0)
 }
@@ -90,7 +90,7 @@ impl<'s> Types<'_, 's> {
         if terms.is_empty() {
             return vec![if shape.declares_keys() { "object" } else { "any" }.into()];
         }
-        // Null is the least telling alternative, so it comes last.
+        // Null comes last, as in `string | null`.
         terms.sort_by_key(|term| *term == Term::Named("null".into()));
         let phrases = terms.into_iter().map(|term| match term {
             Term::Constant(phrase) | Term::Named(phrase) => phrase,
@@ -132,7 +132,7 @@ impl<'s> Types<'_, 's> {
     }
 }
 
-/// The alternatives that `shape` allows. There are none where it allows anything.
+/// The alternatives that `shape` allows. An empty list means that it allows anything.
 fn terms(shape: &Shape<'_>) -> Vec<Term> {
     match shape {
         Shape::Own(node) => own_terms(node),
@@ -140,7 +140,7 @@ fn terms(shape: &Shape<'_>) -> Vec<Term> {
             let each: Vec<_> = parts.iter().map(terms).collect();
             if each.iter().any(Vec::is_empty) { Vec::new() } else { each.concat() }
         }
-        // All of them hold, so the most specific one tells the most.
+        // Every part applies, so the most specific one is shown: listed values, or else a type.
         Shape::All(parts) => {
             let specificity = |terms: &Vec<Term>| {
                 (terms.iter().any(|term| matches!(term, Term::Constant(_))), !terms.is_empty())
