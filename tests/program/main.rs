@@ -9,3 +9,4 @@ mod sdk;
 mod settings;
 mod slop_mcp;
 mod support;
+mod windows;

@@ -11,7 +11,7 @@ use tempfile::TempDir;
 
 pub const GUARD: &str = env!("CARGO_BIN_EXE_slop-mcp-guard");
 /// Only ends a test that would hang.
-const TIMEOUT: Duration = Duration::from_secs(60);
+pub const TIMEOUT: Duration = Duration::from_secs(60);
 
 pub fn node_file(path: &str) -> String {
     let path = format!("{}/tests/node/{path}", env!("CARGO_MANIFEST_DIR"));
