@@ -11,7 +11,7 @@ use super::record::Record;
 use super::stderr::Stderr;
 use crate::os;
 
-/// How often the path is opened again, so that a renamed file is begun anew.
+/// How often the path is opened again, so that a new file is begun after a log rotation.
 const REOPEN_INTERVAL: Duration = Duration::from_secs(1);
 /// How long a record waits for a FIFO's reader, before the relay goes on without it.
 const STALL_TIMEOUT: Duration = Duration::from_secs(1);
@@ -20,7 +20,7 @@ pub struct AuditFile {
     file: File,
     path: PathBuf,
     opened_at: Instant,
-    /// A record would be swallowed by the torn line at the end of the file.
+    /// The file ends in half a line, so the next record has to begin with a newline.
     ends_inside_line: bool,
     /// How many records have been lost since the last one that was written.
     lost: u64,
@@ -51,7 +51,8 @@ impl AuditFile {
                 fs::create_dir_all(folder)?;
             }
         } else if self.lost == 0 || !self.path.exists() {
-            // A FIFO is left alone while it works, and never replaced by a file of our making.
+            // A FIFO is opened again only after it has lost records, and only if it still exists.
+            // Opening a missing one would create a regular file in its place.
             return Ok(());
         }
         self.file = os::open_log(&self.path)?;
@@ -61,7 +62,7 @@ impl AuditFile {
 
     fn append(&mut self, record: &[u8]) -> io::Result<()> {
         if self.lost > 0 {
-            // A reader that has stalled is not waited for again until it has taken something.
+            // The notice is written without waiting, so a stalled reader delays only one record.
             let notice = Record::RecordsLost { count: self.lost };
             self.append_line(Encoder::default().encode_now(&notice)?.as_bytes(), Duration::ZERO)?;
             self.lost = 0;
@@ -119,7 +120,7 @@ impl Write for AuditFile {
         if (self.opened_at.elapsed() >= REOPEN_INTERVAL || os::is_deleted(&self.file))
             && let Err(error) = self.reopen()
         {
-            // The file that is still open gets the record.
+            // The record then goes to the file that is already open.
             self.warn_once(&error);
         }
         if let Err(error) = self.append(record) {

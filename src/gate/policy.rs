@@ -1,6 +1,7 @@
 //! What the user's globs say of a tool, or of a meta-tool's action.
 //!
-//! An action is written like a tool: `manage_mcps/register`. Each query returns its evidence.
+//! An action is written like a tool: `manage_mcps/register`. A query returns the glob that decided
+//! it, so that a refusal can tell the user which line to change.
 
 use std::fmt;
 use std::path::PathBuf;
@@ -53,11 +54,12 @@ pub enum Source {
     File(PathBuf),
 }
 
-/// `SERVER/TOOL`, matched as one glob, since either name can hold a slash itself.
+/// A glob such as `files/write_*`. It is matched against the whole of `SERVER/TOOL`, because either
+/// name can hold a slash itself.
 #[derive(Clone, Debug)]
 pub struct ToolPattern {
     glob: globset::Glob,
-    /// Compiled at its first use, because the shell hook reads patterns that it never matches.
+    /// The glob is compiled at its first use, because the shell hook reads patterns that it never matches.
     matcher: OnceLock<GlobMatcher>,
     /// The same pattern in lower case, if it has capitals.
     lowercase: Option<Box<ToolPattern>>,
@@ -76,7 +78,9 @@ pub enum PatternError {
 /// Why a tool may not run.
 #[derive(Clone, Copy, Debug)]
 pub enum Denial<'p> {
+    /// This glob of `deny` matches the tool.
     Matches(&'p Glob),
+    /// This source has an `allow` list, and no glob of it matches the tool.
     NotAllowedBy(&'p Source),
 }
 
@@ -96,7 +100,7 @@ impl Policy {
         Some(Denial::NotAllowedBy(&unmatched[0].source))
     }
 
-    /// The glob that has the user approve each call of `target`. A denial comes first.
+    /// The `ask` glob that matches `target`. Callers check for a denial first, since that wins.
     pub fn question(&self, target: &Target) -> Option<&Glob> {
         first_match_in_any_case(&self.ask, target)
     }
@@ -106,12 +110,12 @@ impl Policy {
         first_match(&self.exempt, target)
     }
 
-    /// Why a meta-tool's action may not run. `allow` has no say in that.
+    /// Why a meta-tool's action may not run. Only `deny` applies to actions, and `allow` does not.
     pub fn action_denial(&self, action: &Target) -> Option<Denial<'_>> {
         self.deny.iter().find(|glob| glob.pattern.matches_action(action)).map(Denial::Matches)
     }
 
-    /// The glob that has the user approve a meta-tool's action. A denial comes first.
+    /// The `ask` glob that matches a meta-tool's action.
     pub fn action_question(&self, action: &Target) -> Option<&Glob> {
         self.ask.iter().find(|glob| glob.pattern.matches_action(action))
     }
@@ -135,7 +139,7 @@ pub fn is_meta_tool(name: &str) -> bool {
     META_TOOLS.iter().any(|(meta_tool, _)| *meta_tool == name)
 }
 
-/// Fails for a glob that could not be compiled.
+/// Fails for a glob that is too large for globset to compile.
 pub fn check_glob_size(text: &str) -> Result<(), PatternError> {
     if text.len() > MAX_GLOB_BYTES || text.matches('{').count() > MAX_GLOB_GROUPS {
         return Err(PatternError::TooLarge);
@@ -175,8 +179,8 @@ impl ToolPattern {
         self.lowercase.as_deref().unwrap_or(self)
     }
 
-    /// The pattern has to spell out the meta-tool, so that `*/*` leaves `reconnect` alone.
-    /// Discovery needs the actions that only read, so no pattern takes those away.
+    /// The pattern has to spell out the meta-tool, so that `*/*` does not block `reconnect`.
+    /// No pattern matches an action that only reads, because discovery needs those.
     pub fn matches_action(&self, action: &Target) -> bool {
         is_meta_tool(&action.server)
             && self.in_lowercase().as_str().contains(&action.server)
@@ -184,7 +188,8 @@ impl ToolPattern {
             && self.matches_in_any_case(action)
     }
 
-    /// As `manage_mcps/*` and `{manage_mcps,auth_mcp}/*` do.
+    /// Whether the pattern can match only actions, like `manage_mcps/*` or
+    /// `{manage_mcps,auth_mcp}/*`.
     fn names_only_actions(&self) -> bool {
         let servers = self.in_lowercase().as_str().split('/').next().unwrap_or_default();
         match servers.strip_prefix('{').and_then(|group| group.strip_suffix('}')) {

@@ -1,4 +1,4 @@
-//! The part of the user's settings that the gate goes by.
+//! The part of the user's settings that the gate uses.
 
 use std::fmt;
 use std::str::FromStr;
@@ -17,16 +17,16 @@ pub struct Settings {
     pub policy: Policy,
 }
 
-/// Who finds out about a tool whose schema a conversation has not been shown.
+/// What happens to a call whose schema the conversation has not been shown.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Discovery {
-    /// The agent does, and the refusal names the call to make.
+    /// The call is refused, and the refusal names the call that shows the schema.
     #[default]
     Strict,
-    /// The guard does, and the refusal holds the schema.
+    /// The guard looks the schema up, and puts it into the refusal.
     Assist,
-    /// The guard does, and a call that fits the schema runs at once.
+    /// The guard looks the schema up, and a call that fits it runs at once.
     Auto,
 }
 

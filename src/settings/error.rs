@@ -1,4 +1,4 @@
-//! Why the settings could not be read, said as a compiler would say it.
+//! Why the settings could not be read, with the faulty line quoted and underlined.
 
 use std::io;
 use std::ops::Range;

@@ -1,4 +1,4 @@
-//! Reads one settings file, and names the first mistake in it.
+//! Parses one settings file, and names the first mistake in it.
 
 use std::path::Path;
 
@@ -47,7 +47,7 @@ fn parse(content: &[u8], owner: Owner) -> Result<Layer, Mistake> {
     Ok(layer)
 }
 
-/// serde would refuse an unknown key too, but cannot say which one was meant.
+/// Keys are checked here and not by serde, which could not say which key was meant.
 fn check_keys(root: &Table, owner: Owner) -> Result<(), Mistake> {
     let keys = keys();
     let names: Vec<&str> = keys.iter().map(|(key, _)| key.as_str()).collect();

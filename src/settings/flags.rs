@@ -1,4 +1,4 @@
-//! The guard's options as they were given: on a command line, or in a host's entry.
+//! Parses the guard's options, from a command line or from a host's entry.
 
 use argh::{EarlyExit, FromArgs};
 

@@ -7,11 +7,12 @@ use std::path::{Path, PathBuf};
 
 use super::error::Error;
 
-/// No variable moves it, because Codex starts its servers with most of the environment removed.
+/// `XDG_CONFIG_HOME` is ignored, because Codex starts its servers without most variables. The guard
+/// would otherwise read another file there than in a terminal.
 const USER_FILE: &str = ".config/slop-mcp-guard/config.toml";
 const PROJECT_FILE: &str = ".slop-mcp-guard.toml";
 
-/// `--config` takes this for an empty file.
+/// With this as `--config`, no user's file is read.
 pub const NULL_DEVICE: &str = if cfg!(windows) { "NUL" } else { "/dev/null" };
 
 /// Without `HOME`, the account's own home folder counts, so the user's policy still holds.
@@ -58,7 +59,7 @@ pub fn is_present(path: &Path) -> io::Result<bool> {
     }
 }
 
-/// Replaces a leading `~`. Hosts start the guard without a shell, so nothing else would.
+/// Replaces a leading `~`. Hosts start the guard without a shell that would expand it.
 pub fn expand_home(path: &Path) -> Result<PathBuf, Error> {
     let Ok(rest) = path.strip_prefix("~") else { return Ok(path.into()) };
     env::home_dir().map(|home| home.join(rest)).ok_or_else(|| Error::NoHome(path.into()))
