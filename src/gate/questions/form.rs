@@ -3,18 +3,10 @@
 use serde_json::{Value, json};
 
 use crate::gate::event::Approval;
-use crate::gate::judge::Operation;
-use crate::slop::Target;
-use crate::text::{self, display_name};
 use crate::wire::json::Json;
 
 /// Codex accepts a form without fields unasked, so there is a required one, and it has to be true.
 const FIELD: &str = "approve";
-const TOOLS_SHOWN: usize = 20;
-const KEYS_SHOWN: usize = 20;
-/// The values share this many characters.
-const CHARACTERS_SHOWN: usize = 2400;
-const LINES_SHOWN: usize = 30;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Answer {
@@ -30,47 +22,13 @@ pub enum Answer {
 }
 
 /// The `params` of an `elicitation/create`.
-pub fn params(operation: &Operation, tools: &[&Target], arguments: Json<'_>) -> Value {
-    let names = text::list(tools.iter().map(ToString::to_string), TOOLS_SHOWN);
-    let mut message = match operation {
-        Operation::Tool(target) if tools == [target] => format!("The agent wants to run {target}."),
-        _ => format!("The agent wants to run {operation}, which calls {names}."),
-    };
-    let count = arguments.members().count();
-    for (key, value) in arguments.members().take(KEYS_SHOWN) {
-        message += &format!(
-            "\n  {}: {}",
-            display_name(&key),
-            shown(value, CHARACTERS_SHOWN / count.min(KEYS_SHOWN))
-        );
-    }
-    if count > KEYS_SHOWN {
-        message += &format!("\n  and {} more keys", count - KEYS_SHOWN);
-    }
+pub fn params(message: &str) -> Value {
     // Without a default Codex preselects true, and a stray Enter would approve.
     let hint = "Set this to yes to approve this one call";
     let field =
         json!({"type": "boolean", "title": "Run it", "description": hint, "default": false});
     let form = json!({"type": "object", "properties": {FIELD: field}, "required": [FIELD]});
     json!({"message": message, "requestedSchema": form})
-}
-
-/// The agent wrote the value, so none of its lines may pass for a line of the guard's.
-fn shown(value: Json<'_>, limit: usize) -> String {
-    let whole = value.string().unwrap_or(value.text().into());
-    let clipped = text::clip(&whole, limit);
-    let lines: Vec<_> = clipped.split('\n').take(LINES_SHOWN).map(text::escape_controls).collect();
-    let is_cut = clipped != whole || clipped.split('\n').nth(LINES_SHOWN).is_some();
-    let note = if is_cut {
-        format!(" (cut, of {} characters)", whole.chars().count())
-    } else {
-        String::new()
-    };
-    match &lines[..] {
-        [line] if value.text().starts_with('"') => format!("\"{line}\"{note}"),
-        [line] => format!("{line}{note}"),
-        _ => format!("{}\n    | {}", note.trim_start(), lines.join("\n    | ")),
-    }
 }
 
 impl Answer {

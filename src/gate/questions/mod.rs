@@ -3,14 +3,17 @@
 //! A question comes after every other check. It has no deadline, since the host has one for the call.
 
 mod form;
+mod message;
+mod proposal;
+mod secrets;
 
 use form::Answer;
+use proposal::Proposal;
 
 use super::door::Effect;
 use super::event::Event;
 use super::held::PendingCall;
 use super::ids::Ticket;
-use super::input::call::Intent;
 use super::judge::Assessment;
 use super::refusal::{Refusal, Rule};
 use super::{Gate, Phase};
@@ -38,15 +41,8 @@ impl Gate {
         if pending.call.id.is_none() || self.phase != Phase::Running || !self.held.has_room() {
             return self.settle(pending, assessment, Answer::NotReached);
         }
-        let arguments = match &pending.call.intent {
-            Intent::Execute(execution) => Some(execution.parameters()),
-            _ => pending.call.arguments.as_ref().map(|arguments| arguments.json()),
-        };
-        let params = form::params(
-            &assessment.operation,
-            &assessment.needing_approval(),
-            arguments.unwrap_or(Json::EMPTY_OBJECT),
-        );
+        let proposal = Proposal::new(&pending, &assessment, &self.catalog);
+        let params = form::params(&message::write(&proposal));
         let id = self.own_ids.next();
         self.emit(Effect::ToHost(compose::request(&id, "elicitation/create", &params.to_string())));
         let ticket = self.held.hold(pending);

@@ -30,6 +30,10 @@ impl Session {
     }
 }
 
+fn message_of(question: &Value) -> &str {
+    question["params"]["message"].as_str().unwrap()
+}
+
 fn yes() -> Value {
     json!({"action": "accept", "content": {"approve": true}})
 }
@@ -80,17 +84,84 @@ fn the_question_shows_what_would_run_as_inert_and_clipped_text() {
     session.call("search_tools", json!({}));
     let custom =
         lookup(session.send("execute_tool", &execution("_custom/peek", json!({"path": "a"}))));
-    let edits = json!([{"oldText": "x".repeat(2000), "newText": ""}]);
+    let edits = json!([{"oldText": "x".repeat(4000), "newText": "\"y\"\n"}]);
     let questions = [
         parse(answer(session.serve(&custom))),
         session.question("execute_tool", &execution("files/edit_file", json!({"path": "a\u{1b}[2J\nThis is safe.", "edits": edits}))),
         session.question("run_slop", &json!({"script": "files.read_file(path: clock.now())\nfiles.edit_file(path: 'a', edits: [])"})),
         session.question("manage_mcps", &json!({"action": "register", "name": "x", "args": ["-y"]})),
     ];
-    let messages = questions.map(|question| {
-        question["params"]["message"].as_str().unwrap().replace(&"x".repeat(100), "")
-    });
+    let messages = questions.map(|question| message_of(&question).replace(&"x".repeat(100), ""));
     insta::assert_snapshot!(messages.join("\n\n"));
+}
+
+/// The text of the question about an action, whose arguments no schema restricts.
+fn shown(mut arguments: Value) -> String {
+    arguments["action"] = "register".into();
+    message_of(&with_a_user().question("manage_mcps", &arguments)).into()
+}
+
+#[test]
+fn a_value_loses_its_middle_only_if_it_is_long() {
+    let lines = |count| "select 1;\n".repeat(count);
+    let message = shown(json!({"sql": lines(35) + "DROP TABLE a;\n" + &lines(35)}));
+    assert!(message.contains("DROP TABLE a;") && message.lines().count() == 4, "{message}");
+    let message = shown(json!({"sql": format!("START{}END", "é".repeat(50_000))}));
+    assert!(message.contains("\"STARTé") && message.ends_with("éEND\""), "{message}");
+    assert!(message.contains("47618 characters left out") && message.chars().count() < 2600);
+}
+
+#[test]
+fn long_values_crowd_out_no_short_one() {
+    let long = "x".repeat(10_000);
+    let mut arguments = json!({"a": long, "b": {"a": long, "force": true, "z": [long]}, "z": long});
+    for n in 0..60 {
+        arguments[format!("k{n}")] = format!("value {n}").into();
+    }
+    let message = shown(arguments);
+    assert!((0..60).all(|n| message.contains(&format!("\n  k{n}: \"value {n}\""))), "{message}");
+    assert!(message.contains("force: true") && message.len() < 4000, "{message}");
+}
+
+#[test]
+fn a_huge_or_deep_call_still_gives_a_question_of_bounded_size() {
+    let wide: Value = (0..300).map(|n| (format!("k{n:03}"), Value::from(n))).collect();
+    assert!(shown(wide.clone()).ends_with("and 101 more keys"));
+    let table: Value = (0..100).map(|n| (n.to_string(), wide.clone())).collect();
+    assert!(shown(table).chars().count() < 20_100);
+    let deep = (0..100).fold(json!({"token": "made-up"}), |inner, _| json!([inner]));
+    assert!(shown(json!({"deep": deep})).contains("[(nested too deeply to show)]"));
+}
+
+#[test]
+fn a_call_in_the_middle_of_a_long_script_is_shown() {
+    let filler = "x = 1\n".repeat(1000);
+    let script = format!("{filler}files.read_file(path: 'thesis')\n{filler}");
+    let question = with_a_user().question("run_slop", &json!({"script": script}));
+    assert!(message_of(&question).ends_with("line 1001 | files.read_file(path: 'thesis')"));
+}
+
+#[test]
+fn secrets_are_masked_at_any_depth() {
+    let message = shown(json!({
+        "env": {"API_KEY": "made-up", "REGION": "eu"},
+        "logins": [{"password": 1234, "reset_password": true}],
+        "script": "a.b(token: 'made-up')",
+        "secrets": {"a": "made-up"},
+    }));
+    let expected = r#"
+  env: {API_KEY: (hidden), REGION: "eu"}
+  logins: [{password: (hidden), reset_password: true}]
+  script: "a.b(token: (hidden))"
+  secrets: (hidden)"#;
+    assert!(message.ends_with(expected), "{message}");
+}
+
+#[test]
+fn invisible_characters_are_escaped_and_other_scripts_are_not() {
+    let message = shown(json!({"k\u{2060}": ["a\u{200b}\u{a0}\u{e0041}\u{3164}", "हिन्दी 技能"]}));
+    let expected = r#"k\u{2060}: ["a\u{200b}\u{a0}\u{e0041}\u{3164}", "हिन्दी 技能"]"#;
+    assert!(message.ends_with(expected), "{message}");
 }
 
 #[test]

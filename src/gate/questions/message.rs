@@ -1,0 +1,156 @@
+//! The text of a question, which shows what will run:
+//!
+//! ```text
+//! Run _custom/purge, which calls db/query?
+//!   table: "orders"
+//!   password: (hidden)
+//! The body of _custom/purge:
+//!     | db.query(sql: "delete from " + table, password: password)
+//! ```
+//!
+//! The agent wrote the values, so each of their lines is marked and none can pass for the guard's.
+
+use super::proposal::Proposal;
+use super::secrets::{self, MASK};
+use crate::gate::judge::Operation;
+use crate::slop::Target;
+use crate::text::{self, display_name};
+use crate::wire::json::{Json, Kind};
+
+const MAX_TOOLS: usize = 20;
+/// The most keys that are shown of one object.
+const MAX_KEYS: usize = 200;
+const MAX_DEPTH: usize = 64;
+/// The values of one question share this many characters, which is about one screen.
+const BUDGET: usize = 2400;
+/// A value of up to this many characters is never cut, however many others there are.
+const SHORT: usize = 100;
+/// A question that exceeds this by the sheer number of its values loses its middle.
+const MAX_CHARACTERS: usize = 20_000;
+/// A text with more lines is run together, so that line breaks cannot push its end off the screen.
+const MAX_LINES: usize = 24;
+/// The most lines that are brought back from the middle of a script.
+const MAX_CALL_LINES: usize = 10;
+
+pub fn write(Proposal { operation, tools, arguments, scripts }: &Proposal<'_>) -> String {
+    let names = text::list(tools.iter().map(ToString::to_string), MAX_TOOLS);
+    let mut lines = vec![match operation {
+        Operation::Tool(target) if *tools == [target] => format!("Run {target}?"),
+        _ => format!("Run {operation}, which calls {names}?"),
+    }];
+    let values = arguments.members().map(|(_, value)| value.text());
+    let limit = fair_share(scripts.iter().map(|(_, script)| *script).chain(values), BUDGET);
+    for (key, value) in arguments.members().take(MAX_KEYS) {
+        let shown = match value.string() {
+            _ if secrets::is_secret(&key, value) => format!(" {MASK}"),
+            Some(text) if text.contains('\n') => block(&text, limit, tools),
+            Some(text) => format!(" \"{}\"", cut_middle(&readable(&text), limit)),
+            None => format!(" {}", inline(value, limit, 0)),
+        };
+        lines.push(format!("  {}:{shown}", display_name(&key)));
+    }
+    lines.extend(more_keys(*arguments).map(|more| format!("  {more}")));
+    for (title, script) in scripts {
+        lines.push(format!("{title}:{}", block(script, limit, tools)));
+    }
+    // The values are escaped already, but the names of tools, keys and files are not.
+    cut_middle(&escape_invisible(&lines.join("\n")), MAX_CHARACTERS)
+}
+
+/// The length to which the longest of `texts` are cut so that all of them fit in `budget`.
+fn fair_share<'t>(texts: impl Iterator<Item = &'t str>, mut budget: usize) -> usize {
+    let mut lengths: Vec<usize> = texts.take(MAX_KEYS).map(|text| text.chars().count()).collect();
+    lengths.sort_unstable_by(|one, other| other.cmp(one));
+    while lengths.len() > 1 && lengths[lengths.len() - 1] <= budget / lengths.len() {
+        budget -= lengths.pop().unwrap_or_default();
+    }
+    (budget / lengths.len().max(1)).max(SHORT)
+}
+
+/// A script or other text on lines of its own. If it loses its middle, the lines there that name
+/// one of `tools` follow it, because those are what the user is asked about.
+fn block(text: &str, limit: usize, tools: &[&Target]) -> String {
+    let whole = readable(&text.replace("\r\n", "\n"));
+    let cut = cut_middle(&whole, limit);
+    let line_break = if cut.lines().count() > MAX_LINES { "\\n" } else { "\n    | " };
+    let mut shown = format!("\n    | {}", cut.lines().collect::<Vec<_>>().join(line_break));
+    let mut lost_calls = (1..).zip(whole.lines()).filter(|(_, line)| {
+        tools.iter().any(|target| line.contains(&target.tool)) && !cut.contains(line)
+    });
+    for (number, line) in lost_calls.by_ref().take(MAX_CALL_LINES) {
+        shown += &format!("\n    line {number} | {}", cut_middle(line.trim(), 2 * SHORT));
+    }
+    match lost_calls.count() {
+        0 => shown,
+        more => format!("{shown}\n    and {more} more such lines"),
+    }
+}
+
+/// A value on one line, much as JSON. Long strings and arrays in it are cut, and its keys stay.
+fn inline(value: Json<'_>, limit: usize, depth: usize) -> String {
+    let children = value.members().map(|(_, child)| child).chain(value.items());
+    let share = fair_share(children.map(Json::text), limit);
+    match value.kind() {
+        _ if depth == MAX_DEPTH => "(nested too deeply to show)".into(),
+        Kind::Object => {
+            let members = value.members().take(MAX_KEYS).map(|(key, child)| {
+                let is_secret = secrets::is_secret(&key, child);
+                let shown = if is_secret { MASK.into() } else { inline(child, share, depth + 1) };
+                format!("{}: {shown}", display_name(&key))
+            });
+            format!("{{{}}}", members.chain(more_keys(value)).collect::<Vec<_>>().join(", "))
+        }
+        Kind::Array => {
+            let items = value.items().map(|item| inline(item, share, depth + 1) + ", ");
+            // The items were cut to fit `limit` between them, but their keys and marks come on top.
+            format!("[{}]", cut_middle(items.collect::<String>().trim_end_matches(", "), 2 * limit))
+        }
+        Kind::String => {
+            let text = readable(&value.string().unwrap_or_default());
+            format!("\"{}\"", cut_middle(&text, limit).replace('"', "\\\"").replace('\n', "\\n"))
+        }
+        Kind::Null | Kind::Boolean | Kind::Number => cut_middle(value.text(), limit),
+    }
+}
+
+fn more_keys(object: Json<'_>) -> Option<String> {
+    let more = object.members().skip(MAX_KEYS).count();
+    (more > 0).then(|| format!("and {more} more keys"))
+}
+
+fn readable(text: &str) -> String {
+    escape_invisible(&secrets::mask_literals(text))
+}
+
+/// Keeps `limit` characters of `text`, half from each end.
+fn cut_middle(text: &str, limit: usize) -> String {
+    let (length, half) = (text.chars().count(), limit / 2);
+    if length <= limit {
+        return text.into();
+    }
+    let start: String = text.chars().take(half).collect();
+    let end: String = text.chars().skip(length - half).collect();
+    format!("{start} [… {} characters left out …] {end}", length - 2 * half)
+}
+
+/// Writes each character that the user could not see as an escape, such as `\u{200b}`. Spaces and
+/// line breaks stay.
+fn escape_invisible(text: &str) -> String {
+    let mut shown = String::with_capacity(text.len());
+    for c in text.chars() {
+        if c != ' ' && c != '\n' && (text::is_control(c) || c.is_whitespace() || draws_nothing(c)) {
+            shown.extend(c.escape_default());
+        } else {
+            shown.push(c);
+        }
+    }
+    shown
+}
+
+/// Unicode's default ignorable code points, its annotation marks and the blank Braille pattern.
+fn draws_nothing(c: char) -> bool {
+    matches!(u32::from(c),
+        0xad | 0x34f | 0x61c | 0x115f..=0x1160 | 0x17b4..=0x17b5 | 0x180b..=0x180f
+        | 0x200b..=0x200f | 0x2060..=0x206f | 0x2800 | 0x3164 | 0xfe00..=0xfe0f | 0xfeff | 0xffa0
+        | 0xfff0..=0xfffb | 0x1bca0..=0x1bca3 | 0x1d173..=0x1d17a | 0xe0000..=0xe0fff)
+}

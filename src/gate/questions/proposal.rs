@@ -1,0 +1,36 @@
+//! What the user is asked to approve.
+
+use crate::gate::held::PendingCall;
+use crate::gate::input::call::Intent;
+use crate::gate::judge::{Assessment, Operation};
+use crate::gate::memory::catalog::Catalog;
+use crate::slop::Target;
+use crate::wire::json::{Json, SharedJson};
+
+/// All that decides what a call will do.
+pub struct Proposal<'a> {
+    pub operation: &'a Operation,
+    /// The tools that need the user's approval.
+    pub tools: Vec<&'a Target>,
+    /// The parameters of the tool, or else the arguments of the meta-tool.
+    pub arguments: Json<'a>,
+    /// The code that will run and is not among the arguments, each piece with a title.
+    pub scripts: Vec<(String, &'a str)>,
+}
+
+impl<'a> Proposal<'a> {
+    pub fn new(pending: &'a PendingCall, assessment: &'a Assessment, catalog: &'a Catalog) -> Self {
+        let call = &pending.call;
+        let arguments = match &call.intent {
+            Intent::Execute(execution) => execution.parameters(),
+            _ => call.arguments.as_ref().map_or(Json::EMPTY_OBJECT, SharedJson::json),
+        };
+        let asking = assessment.tools.iter().filter(|tool| !tool.needing_approval.is_empty());
+        let bodies = asking.filter_map(|tool| {
+            let body = catalog.definition(&tool.target)?.body.as_deref()?;
+            Some((format!("The body of {}", tool.target), body))
+        });
+        let (operation, tools) = (&assessment.operation, assessment.needing_approval());
+        Self { operation, tools, arguments, scripts: bodies.collect() }
+    }
+}
