@@ -7,19 +7,18 @@ use super::requests::Purpose;
 use super::{Gate, announcement};
 use crate::text;
 use crate::wire::json::{Json, Object};
-use crate::wire::protocol;
+use crate::wire::protocol::{self, HostTraits};
 
 /// What the two sides have agreed on.
 pub struct Terms {
     /// slop-mcp exits on a batch under a protocol version that has none.
     pub has_batches: bool,
-    /// The host can show its user a form.
-    pub has_elicitation: bool,
+    pub host: HostTraits,
 }
 
 impl Default for Terms {
     fn default() -> Self {
-        Self { has_batches: true, has_elicitation: false }
+        Self { has_batches: true, host: HostTraits::default() }
     }
 }
 
@@ -28,12 +27,7 @@ impl Gate {
         // A frame may follow before the reply does, so the request decides until then.
         self.terms.has_batches =
             params.string("protocolVersion").is_some_and(|version| protocol::has_batches(&version));
-        // An empty capability means forms, and one that names only `url` does not.
-        let elicitation =
-            params.get("capabilities").and_then(|capabilities| capabilities.get("elicitation"));
-        self.terms.has_elicitation = elicitation
-            .and_then(Json::object)
-            .is_some_and(|modes| modes.get("form").is_some() || modes.get("url").is_none());
+        self.terms.host = HostTraits::read(params.get("clientInfo"), params.get("capabilities"));
         Purpose::Initialize(Box::new(Party::read(params.get("clientInfo"))))
     }
 

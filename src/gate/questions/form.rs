@@ -1,19 +1,36 @@
 //! The form that the user is shown, and what their answer to it means.
 
-use serde_json::{Value, json};
+use serde_json::{Map, Value, json};
+use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
 
 use crate::gate::event::Approval;
 use crate::wire::json::Json;
 
-/// Codex accepts a form without fields unasked, so there is a required one, and it has to be true.
 const FIELD: &str = "approve";
+/// Claude Code shows a message whole if it has up to four lines, and otherwise the first three.
+const CLAUDE_CODE_LINES: usize = 4;
+/// Claude Code does not wrap a line. This many columns fit in a terminal of 80.
+const CLAUDE_CODE_COLUMNS: usize = 68;
+
+/// Each host gets the form in which the natural way to agree is a yes, and which that host never
+/// accepts on its own.
+pub enum Form {
+    /// Claude Code: the Accept button is the yes. The lines that it would cut from the message are
+    /// shown as the values of optional fields. A short question has none.
+    Buttons { rows: Vec<String> },
+    /// Codex: a choice of No and Yes. It labels a boolean True and False, and with its prompts
+    /// turned off it accepts a form that has no required field.
+    Choice,
+    /// Any other host: a required boolean, which has to be true.
+    Checkbox,
+}
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Answer {
     Yes,
     No,
-    /// The form was accepted, and its field was not true.
-    Unticked,
+    /// The form was accepted, but its field did not say yes, or one of its rows was edited.
+    Unconfirmed,
     Dismissed,
     /// The host did not declare elicitation.
     CannotAsk,
@@ -21,35 +38,84 @@ pub enum Answer {
     NotReached,
 }
 
-/// The `params` of an `elicitation/create`.
-pub fn params(message: &str) -> Value {
-    // Without a default Codex preselects true, and a stray Enter would approve.
-    let hint = "Set this to yes to approve this one call";
-    let field =
-        json!({"type": "boolean", "title": "Run it", "description": hint, "default": false});
-    let form = json!({"type": "object", "properties": {FIELD: field}, "required": [FIELD]});
-    json!({"message": message, "requestedSchema": form})
-}
-
-impl Answer {
-    /// `result` is `None` for an error.
-    pub fn read(result: Option<Json<'_>>) -> Self {
-        let Some(result) = result else { return Self::NotReached };
-        let is_ticked = || {
-            result.get("content").and_then(|content| content.get(FIELD)).is_some_and(Json::is_true)
-        };
-        match result.get("action").and_then(Json::string).as_deref() {
-            Some("accept") if is_ticked() => Self::Yes,
-            Some("accept") => Self::Unticked,
-            Some("decline") => Self::No,
-            _ => Self::Dismissed,
+impl Form {
+    /// `host` is the name that the host gives itself.
+    pub fn new(host: &str, message: &str) -> Self {
+        match host {
+            "claude-code" => Self::Buttons { rows: rows_cut_by_claude_code(message) },
+            "codex-mcp-client" => Self::Choice,
+            _ => Self::Checkbox,
         }
     }
 
+    /// The `requestedSchema` of an `elicitation/create`.
+    pub fn schema(&self) -> Value {
+        let field = match self {
+            Self::Buttons { rows } => {
+                let field = |row| json!({"type": "string", "title": "|", "default": row});
+                let fields: Map<_, _> = row_keys().zip(rows.iter().map(field)).collect();
+                return json!({"type": "object", "properties": fields});
+            }
+            // Hosts preselect the first choice, and true unless there is a default. Neither may let
+            // a stray Enter approve.
+            Self::Choice => json!({"type": "string", "title": "Run it", "enum": ["No", "Yes"]}),
+            Self::Checkbox => {
+                let hint = "Yes approves this one call";
+                json!({"type": "boolean", "title": "Run it", "description": hint, "default": false})
+            }
+        };
+        json!({"type": "object", "properties": {FIELD: field}, "required": [FIELD]})
+    }
+
+    /// Reads the host's result for this form, which is `None` if the host sent an error.
+    pub fn read(&self, result: Option<Json<'_>>) -> Answer {
+        let Some(result) = result else { return Answer::NotReached };
+        let value = |key: &str| result.get("content")?.get(key);
+        let is_confirmed = match self {
+            // Editing a row does not change the call, so the user has not agreed to what would run.
+            Self::Buttons { rows } => row_keys().zip(rows).all(|(key, row)| {
+                value(&key).and_then(Json::string).is_none_or(|sent| sent.trim() == row.trim())
+            }),
+            Self::Choice => value(FIELD).and_then(Json::string).as_deref() == Some("Yes"),
+            Self::Checkbox => value(FIELD).is_some_and(Json::is_true),
+        };
+        match result.get("action").and_then(Json::string).as_deref() {
+            Some("accept") if is_confirmed => Answer::Yes,
+            Some("accept") => Answer::Unconfirmed,
+            Some("decline") => Answer::No,
+            _ => Answer::Dismissed,
+        }
+    }
+}
+
+/// The keys are padded because a JSON object is written in their alphabetical order.
+fn row_keys() -> impl Iterator<Item = String> {
+    (1..).map(|number| format!("row{number:05}"))
+}
+
+/// The lines of `message` from the first that Claude Code would not show whole, wrapped.
+fn rows_cut_by_claude_code(message: &str) -> Vec<String> {
+    let room = CLAUDE_CODE_LINES - usize::from(message.lines().count() > CLAUDE_CODE_LINES);
+    let whole = message.lines().take(room).take_while(|line| line.width() <= CLAUDE_CODE_COLUMNS);
+    let mut rows = Vec::new();
+    for line in message.lines().skip(whole.count()) {
+        let mut row = String::new();
+        for c in line.chars() {
+            if row.width() + c.width().unwrap_or(0) > CLAUDE_CODE_COLUMNS {
+                rows.push(std::mem::replace(&mut row, "      ".into()));
+            }
+            row.push(c);
+        }
+        rows.push(row);
+    }
+    rows
+}
+
+impl Answer {
     pub fn approval(self) -> Approval {
         match self {
             Self::Yes => Approval::Approved,
-            Self::No | Self::Unticked | Self::Dismissed => Approval::Declined,
+            Self::No | Self::Unconfirmed | Self::Dismissed => Approval::Declined,
             Self::CannotAsk | Self::NotReached => Approval::Unavailable,
         }
     }
@@ -59,7 +125,7 @@ impl Answer {
         Some(match self {
             Self::Yes => return None,
             Self::No => "It was declined, by the user or by a host that is set never to ask.",
-            Self::Unticked => "The user answered without approving it.",
+            Self::Unconfirmed => "The user answered without approving it.",
             Self::Dismissed => {
                 "The question was cancelled: the user dismissed it, or this host runs without one."
             }

@@ -7,8 +7,9 @@ mod message;
 mod proposal;
 mod secrets;
 
-use form::Answer;
+use form::{Answer, Form};
 use proposal::Proposal;
+use serde_json::json;
 
 use super::door::Effect;
 use super::event::Event;
@@ -30,23 +31,27 @@ pub struct Question {
     id: Id,
     /// The call that is held for it.
     ticket: Ticket,
+    form: Form,
     assessment: Assessment,
 }
 
 impl Gate {
     pub(super) fn ask(&mut self, pending: PendingCall, assessment: Assessment) {
-        if !self.terms.has_elicitation {
+        let host = &self.terms.host;
+        if !host.has_forms {
             return self.settle(pending, assessment, Answer::CannotAsk);
         }
         if pending.call.id.is_none() || self.phase != Phase::Running || !self.held.has_room() {
             return self.settle(pending, assessment, Answer::NotReached);
         }
         let proposal = Proposal::new(&pending, &assessment, &self.catalog);
-        let params = form::params(&message::write(&proposal));
+        let message = message::write(&proposal);
+        let form = Form::new(&host.name, &message);
+        let params = json!({"message": message, "requestedSchema": form.schema()});
         let id = self.own_ids.next();
         self.emit(Effect::ToHost(compose::request(&id, "elicitation/create", &params.to_string())));
         let ticket = self.held.hold(pending);
-        self.questions.push(Question { id, ticket, assessment });
+        self.questions.push(Question { id, ticket, form, assessment });
     }
 
     /// `result` is `None` for an error. An answer that comes after its call was cancelled does nothing.
@@ -56,7 +61,7 @@ impl Gate {
             return;
         };
         if let Some(pending) = self.held.take(question.ticket) {
-            self.settle(pending, question.assessment, Answer::read(result));
+            self.settle(pending, question.assessment, question.form.read(result));
         }
     }
 
@@ -70,7 +75,7 @@ impl Gate {
 
     /// The host's input has ended, so no answer can come.
     pub(super) fn give_up_questions(&mut self) {
-        for Question { id, ticket, assessment } in std::mem::take(&mut self.questions) {
+        for Question { id, ticket, assessment, .. } in std::mem::take(&mut self.questions) {
             self.emit(Effect::ToHost(compose::cancellation(&id)));
             if let Some(pending) = self.held.take(ticket) {
                 self.settle(pending, assessment, Answer::NotReached);

@@ -3,12 +3,19 @@
 use super::*;
 
 fn asking(capabilities: Value) -> Session {
+    asking_in("host", capabilities)
+}
+
+fn asking_in(host: &str, capabilities: Value) -> Session {
     let ask = globs(&["files/*", "manage_mcps/register"]);
     let mut session = Session::with(Settings {
         policy: policy::Policy { ask, ..Default::default() },
         ..Default::default()
     });
-    session.initialize("2025-11-25", capabilities);
+    let params = json!({"capabilities": capabilities, "clientInfo": {"name": host}});
+    session.host(
+        json!({"jsonrpc": "2.0", "id": 0, "method": "initialize", "params": params}).to_string(),
+    );
     session.child(json!({"id": 0, "result": {}}));
     session.call("get_metadata", json!({"verbose": true}));
     session
@@ -64,6 +71,48 @@ fn anything_else_is_refused_and_says_which_it_was() {
     let without_forms = asking(json!({"elicitation": {"url": {}}})).call("execute_tool", reading());
     insta::assert_snapshot!(page(refusals.into_iter().chain([without_forms])));
     assert_eq!(asking(json!({})).read_file(), "not-approved");
+}
+
+/// The form that `host` gets for reading `path`, and whether accepting it with `content` is a yes.
+fn accept_in(host: &str, path: &str, content: Value) -> (Value, bool) {
+    let mut session = asking_in(host, json!({"elicitation": {}}));
+    let call = execution("files/read_file", json!({"path": path}));
+    let question = session.question("execute_tool", &call);
+    let result = json!({"action": "accept", "content": content});
+    let runs = matches!(session.respond(&question, "result", result)[..], [Effect::Release(_)]);
+    (question["params"]["requestedSchema"].clone(), runs)
+}
+
+#[test]
+fn a_bare_accept_is_a_yes_in_claude_code_alone() {
+    let without_fields = json!({"type": "object", "properties": {}});
+    assert_eq!(accept_in("claude-code", "a", json!({})), (without_fields, true));
+    for host in ["codex-mcp-client", "another"] {
+        let (form, runs) = accept_in(host, "a", json!({}));
+        assert!(form["required"] == json!(["approve"]) && !runs);
+    }
+}
+
+#[test]
+fn codex_gets_a_choice_that_begins_with_no() {
+    for (choice, is_yes) in [(json!("Yes"), true), (json!("No"), false), (json!(true), false)] {
+        let (form, runs) = accept_in("codex-mcp-client", "a", json!({"approve": choice}));
+        assert_eq!((&form["properties"]["approve"]["enum"], runs), (&json!(["No", "Yes"]), is_yes));
+    }
+}
+
+#[test]
+fn what_claude_code_would_cut_is_shown_in_rows_that_may_not_be_edited() {
+    let rows = |path: &str| {
+        let (form, _) = accept_in("claude-code", path, json!({}));
+        let fields = form["properties"].as_object().unwrap().values();
+        fields.map(|field| field["default"].as_str().unwrap().trim().to_owned()).collect::<Vec<_>>()
+    };
+    assert!(rows("a\nb").is_empty());
+    assert_eq!(rows("a\nb\nc"), ["| b", "| c"]);
+    assert_eq!(rows(&"技".repeat(31)), [format!("path: \"{}", "技".repeat(29)), "技技\"".into()]);
+    let runs = |row: &str| accept_in("claude-code", "a\nb\nc", json!({"row00002": row})).1;
+    assert!(runs("    | c") && !runs("    | d"));
 }
 
 #[test]
