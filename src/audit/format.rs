@@ -21,7 +21,7 @@ static GUARD_ID: LazyLock<String> =
 #[derive(Default)]
 pub struct Encoder {
     second: Option<u64>,
-    /// The timestamp of `second`, up to and with its decimal point.
+    /// The text of `second`, such as `2026-01-02T03:04:05.`, to which the microseconds are added.
     second_text: String,
     line: Vec<u8>,
 }
@@ -42,7 +42,7 @@ impl Encoder {
         self.line.extend_from_slice(br#"{"timestamp":""#);
         self.push_timestamp(since_epoch)?;
         self.line.push(b'"');
-        // The record's members stand between the timestamp and the guard, so its braces go.
+        // The record is written as an object, whose braces are then removed to leave its fields.
         let opening_brace = self.line.len();
         write_json(&mut self.line, record, CompactFormatter)?;
         self.line[opening_brace] = b',';

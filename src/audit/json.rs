@@ -1,4 +1,4 @@
-//! JSON in which nothing is left that a terminal would act on.
+//! Writes JSON with every character escaped that a terminal would act on.
 
 use std::io::{self, Write};
 
@@ -15,7 +15,7 @@ pub fn write_json(
 ) -> serde_json::Result<()> {
     let start = out.len();
     value.serialize(&mut Serializer::with_formatter(&mut *out, layout.clone()))?;
-    // Nearly every record is plain ASCII, and one look at all of it costs less than one per string.
+    // Nearly every record is plain ASCII, and one check of that is quicker than escaping.
     if out[start..].iter().fold(0, |highest, byte| highest.max(*byte)) <= b'~' {
         return Ok(());
     }
@@ -23,7 +23,7 @@ pub fn write_json(
     value.serialize(&mut Serializer::with_formatter(out, EscapeControls(layout)))
 }
 
-/// serde_json escapes only what JSON forbids, and a terminal acts on more than that.
+/// Also escapes characters that JSON allows but a terminal acts on, such as U+009B and U+202E.
 struct EscapeControls<F>(F);
 
 /// Leaves these methods to the inner formatter.

@@ -1,4 +1,5 @@
-//! The one writer to stderr. Some hosts never read it, so nothing ever waits for it.
+//! The only writer to stderr. Some hosts never read stderr, so lines are queued for a thread of
+//! their own, and dropped when the queue is full.
 
 use std::io::{self, Write};
 use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
@@ -10,7 +11,7 @@ use super::subscriber;
 use crate::os::{self, Blocking};
 
 const MAX_QUEUED_BYTES: usize = 4 << 20;
-/// The child's lines stop earlier, so that its noise cannot crowd out records.
+/// The child's lines have a lower limit, so that they cannot crowd out records.
 const MAX_QUEUED_CHILD_BYTES: usize = 3 << 20;
 /// After a small write the thread pauses, so that a busy relay need not wake it for each record.
 const PAUSE: Duration = Duration::from_millis(2);
@@ -38,7 +39,7 @@ impl Stderr {
         Ok(stderr)
     }
 
-    /// Passes on a line that is no record, as valid UTF-8: Codex closes stderr on anything else.
+    /// Queues a line that is not a record. Invalid UTF-8 is replaced, or Codex would close stderr.
     pub fn pass_on(&self, line: &[u8]) {
         let line = String::from_utf8_lossy(line.strip_suffix(b"\n").unwrap_or(line));
         self.push(format!("{line}\n").as_bytes(), MAX_QUEUED_CHILD_BYTES);
@@ -84,7 +85,7 @@ impl Stderr {
             // A closed stderr is the host's choice, and there is nowhere to report it.
             let _ = out.write_all(&batch);
             if dropped > 0 {
-                // This record comes back through the subscriber, and joins the queue like any other.
+                // This record goes to every sink, so it joins this queue like any other.
                 subscriber::write(&Record::LinesDropped { count: dropped });
             }
             if batch.len() < SMALL_WRITE {

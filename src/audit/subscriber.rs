@@ -1,4 +1,4 @@
-//! The way from a record to its sinks.
+//! Sends each record to its sinks, which are stderr and the audit file.
 //!
 //! A record is encoded once, and travels as the one field of a tracing event. Each sink is a layer
 //! of the subscriber, which writes the line in that sink's format.
@@ -67,7 +67,7 @@ struct LineVisitor<'w> {
 
 impl Visit for LineVisitor<'_> {
     fn record_str(&mut self, field: &Field, line: &str) {
-        // The events of libraries are no records.
+        // Events from libraries have no `line`, and are not written.
         if field.name() == "line" {
             self.written = match self.format {
                 LogFormat::Json => self.out.write_str(line),

@@ -10,8 +10,8 @@ use crate::audit::record::Hello;
 const MAX_GUARDS: usize = 200_000;
 const MAX_PLACES: usize = 10_000;
 
-/// A guard's calls are put with its project and host only at the end, since rotated files can be
-/// given in any order.
+/// Calls are counted per guard, and grouped by project and host only at the end. Rotated files can
+/// be named in any order, so a guard's `hello` may be read after its calls.
 #[derive(Default)]
 pub struct Guards {
     guards: Table<Guard, MAX_GUARDS>,
@@ -21,7 +21,7 @@ pub struct Guards {
 #[derive(Default)]
 pub struct Guard {
     pub calls: Calls,
-    /// One of its records is recent enough for `--since`.
+    /// At least one of the guard's records is recent enough for `--since`.
     pub is_counted: bool,
     place: Option<Key>,
 }
@@ -62,7 +62,7 @@ impl Guards {
         self.guards.is_truncated || self.places.is_truncated
     }
 
-    /// The calls of all guards that have `name` in common, the busiest group first.
+    /// Adds up the calls by the project or host that `name` picks. The busiest group comes first.
     pub fn calls_by(&self, name: impl Fn(&Place) -> &Option<String>) -> Vec<GroupRow> {
         let mut groups: BTreeMap<Option<&String>, Calls> = BTreeMap::new();
         for guard in self.guards.rows().filter(|guard| guard.calls.total() > 0) {

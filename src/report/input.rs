@@ -11,10 +11,10 @@ use crate::audit::fields::Name;
 use crate::audit::record::Header;
 use crate::text::strip_bom;
 
-/// No record comes near this. Of a longer line only this much is held.
+/// Records are far shorter than this. A longer line is skipped without being held in memory.
 const MAX_LINE_BYTES: u64 = 64 << 10;
 
-/// What was found in the files so far.
+/// Counts of what the files have held so far.
 #[derive(Default)]
 pub struct Input {
     pub records: u64,
@@ -26,7 +26,7 @@ pub struct Input {
 
 /// One line of a log.
 pub struct Entry<'a> {
-    /// This is in UTC with six decimals, so that the order of such texts is their order in time.
+    /// This has the form `2026-01-02T03:04:05.000000Z`, so timestamps can be compared as text.
     pub timestamp: Name<'a>,
     pub guard: Name<'a>,
     pub record: Record<'a>,
@@ -58,7 +58,7 @@ impl Input {
     }
 
     fn parse<'a>(&mut self, line: &'a [u8]) -> Option<Entry<'a>> {
-        // serde would take an array for a struct too.
+        // serde would also read a JSON array as a struct, so only objects are let through.
         let line = str::from_utf8(line).ok().filter(|line| line.starts_with('{'))?;
         let header: Header = serde_json::from_str(line).ok()?;
         self.newest_format = self.newest_format.max(header.format.unwrap_or_default());
@@ -70,7 +70,7 @@ impl Input {
     }
 }
 
-/// A collector may have rewritten the time.
+/// Restores the guard's own form of a timestamp, which a log collector may have rewritten.
 fn in_utc(timestamp: Name<'_>) -> Name<'_> {
     if matches!(timestamp.as_bytes().get(10..), Some([b'T', .., b'.', _, _, _, _, _, _, b'Z'])) {
         return timestamp;

@@ -200,7 +200,7 @@ impl List {
     }
 
     pub fn write(self, out: &mut impl Write, guards: &Guards, options: &Options) -> io::Result<()> {
-        // Sorting the positions needs a sixth of the memory that sorting the rows would.
+        // A stable sort copies what it sorts, and positions are much smaller than rows.
         let mut order: Vec<u32> = (0..self.rows.len() as u32).collect();
         order.sort_by_key(|at| self.rows[*at as usize].time);
         let lines = order.iter().map(|at| self.line(&self.rows[*at as usize], guards));

@@ -1,7 +1,7 @@
 //! What enforcement would have made of the calls that `--observe` let run.
 //!
 //! A request's `review` and `result` come after its `call` records, in either order. So a request
-//! is counted only when it is old, when its id is used again, or at the end of the log.
+//! is counted only when many later ones have followed, when its id is used again, or at the end.
 
 use std::collections::HashSet;
 use std::mem;
@@ -22,25 +22,25 @@ pub struct Observed {
 struct Request {
     calls: u64,
     is_observed: bool,
-    /// It broke a rule that holds in every mode, such as `denied`.
+    /// The request broke a rule that holds in every mode, such as `denied`.
     is_refused_by_all: bool,
-    /// One refusal among its reviews decides.
+    /// This is `Refused` if any review of the request's tools is.
     review: Option<Decision>,
     outcome: Option<Outcome>,
     /// What the user's own settings would have done, if the log says so.
     enforced: Option<Enforced>,
-    /// The tools that it called before their discovery, until each has its review.
+    /// The tools that were called blind, and have no review yet.
     unreviewed_tools: HashSet<Key>,
     right_tools: u64,
     wrong_tools: u64,
 }
 
-/// What a review says of the one tool that it names, whatever else its script calls.
+/// What a review says of one tool. The other tools of the same script do not affect it.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum BlindCall {
     Right,
     Wrong,
-    /// Its server was down, so nothing shows whether the call was right.
+    /// The server was down, so nothing shows whether the call was right.
     ServerDown,
 }
 
@@ -78,7 +78,7 @@ impl Observed {
         }
     }
 
-    /// This is `None` for a sound tool whose schema was known, and for a call that is not in the log.
+    /// Returns `None` for a right call that was not blind, and if the log lacks the `call` record.
     pub fn add_review(&mut self, guard: &str, review: &Review<'_>) -> Option<BlindCall> {
         let request = self.requests.get_mut(Key::of((guard, review.id.as_ref())))?;
         if request.review != Some(Decision::Refused) {

@@ -6,23 +6,23 @@ use super::table::Key;
 use crate::audit::fields::{Decision, Outcome};
 use crate::audit::record::{Call, CallResult};
 
-/// The most refusals that wait for their retry, and retries that wait for their result.
+/// How many refusals may wait for a retry, and how many retries for their result.
 const MAX_WAITING: usize = 100_000;
 
 #[derive(Default)]
 pub struct Retries {
     pub recovered: u64,
     pub is_truncated: bool,
-    /// How often each conversation has been refused each tool since it last ran it.
+    /// For each conversation and tool, the number of refusals since the tool last ran with success.
     refusals: HashMap<Key, u64>,
-    /// For each open request, the entries of `refusals` that its success would settle.
+    /// For each running request, the keys of `refusals` that count as recovered if it succeeds.
     open: HashMap<Key, Vec<Key>>,
     open_entries: usize,
 }
 
 impl Retries {
     pub fn add_call(&mut self, guard: &str, call: &Call<'_>) {
-        // The oldest wait in vain, so a full table starts afresh.
+        // A full table holds mostly old refusals that will never be retried, so it is emptied.
         if self.refusals.len().max(self.open_entries) >= MAX_WAITING {
             *self = Self { recovered: self.recovered, is_truncated: true, ..Self::default() };
         }

@@ -104,7 +104,7 @@ pub struct IfEnforced {
 /// The calls of one project, or of one host.
 #[derive(Serialize)]
 pub struct GroupRow {
-    /// Guards whose `hello` is not in the log have no name.
+    /// This is `None` for the guards whose `hello` is not in the log.
     pub name: Option<String>,
     #[serde(flatten)]
     pub calls: Calls,
@@ -112,7 +112,7 @@ pub struct GroupRow {
 
 #[derive(Default, Serialize)]
 pub struct ToolRow {
-    /// This is absent in the row for `run_slop`, whose time belongs to no one tool.
+    /// This is `None` for a meta-tool. A script's time, for one, is counted under `run_slop`.
     pub server: Option<String>,
     pub tool: String,
     #[serde(flatten)]

@@ -8,7 +8,7 @@ use crate::text::clip;
 const MAX_NAME_CHARACTERS: usize = 128;
 const GENERATION_SIZE: usize = 10_000;
 
-/// Rows are found by a hash of their names, so that counting a record allocates nothing.
+/// A hash of the names that identify a row. Looking a row up by it allocates nothing.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct Key(u64);
 
@@ -87,7 +87,7 @@ impl<T> Recent<T> {
     }
 }
 
-/// As much of a name as a row keeps.
-pub fn kept(name: &str) -> String {
+/// A name cut to the length that a row keeps.
+pub fn clipped(name: &str) -> String {
     clip(name, MAX_NAME_CHARACTERS).into_owned()
 }

@@ -8,7 +8,7 @@ use super::input::Entry;
 use super::observed::{BlindCall, Observed, Totals};
 use super::retries::Retries;
 use super::summary::{Calls, KeyRow, Stopped, Summary, ToolRow};
-use super::table::{Key, Table, kept};
+use super::table::{Key, Table, clipped};
 use crate::audit::fields::{Cause, Decision, Outcome, Rule};
 use crate::audit::record::{Call, CallResult, Fault, Record, Review, SERVER_DOWN};
 
@@ -124,13 +124,13 @@ impl Tally {
 
     fn tool_row(&mut self, server: Option<&str>, tool: &str) -> Option<&mut ToolRow> {
         let new_row =
-            || ToolRow { server: server.map(kept), tool: kept(tool), ..ToolRow::default() };
+            || ToolRow { server: server.map(clipped), tool: clipped(tool), ..ToolRow::default() };
         self.tools.row(Key::of((server, tool)), new_row)
     }
 
     fn count_rule(&mut self, rule: &str, decision: Decision) {
         if let Some((_, stopped)) =
-            self.rules.row(Key::of(rule), || (kept(rule), Stopped::default()))
+            self.rules.row(Key::of(rule), || (clipped(rule), Stopped::default()))
         {
             stopped.count(decision);
         }
@@ -146,7 +146,7 @@ impl Tally {
         if let Some(rule) = &call.rule {
             self.count_rule(rule, call.decision);
         }
-        // A sound tool is not to blame for the script that it stands in.
+        // A tool that broke no rule is not counted as stopped because its script was.
         let is_bystander = call.decision != Decision::Allowed && call.rule.is_none();
         if !is_bystander
             && let Some(row) = self.tool_row(call.server.as_deref(), call.tool_or_via())
@@ -187,11 +187,11 @@ impl Tally {
 
     fn add_fault(&mut self, fault: &Fault<'_>) {
         let new_row = || KeyRow {
-            server: kept(&fault.server),
-            tool: kept(&fault.tool),
-            key: kept(&fault.key),
-            problem: kept(&fault.problem),
-            nearest: fault.nearest.as_deref().map(kept),
+            server: clipped(&fault.server),
+            tool: clipped(&fault.tool),
+            key: clipped(&fault.key),
+            problem: clipped(&fault.problem),
+            nearest: fault.nearest.as_deref().map(clipped),
             count: 0,
         };
         let key = Key::of((&fault.server, &fault.tool, &fault.key, &fault.problem));
