@@ -37,6 +37,20 @@ pub struct Peek {
 impl Peek {
     /// Reads members until the id and the role are known, or the text fails or ends.
     pub fn at(frame: &[u8]) -> Self {
+        Self::at_usual_result(frame).unwrap_or_else(|| Self::at_any_frame(frame))
+    }
+
+    /// slop-mcp begins a result with `{"jsonrpc":"2.0","id":7,"result":`. Matching that text is
+    /// several times quicker than parsing it, and this runs for every reply.
+    fn at_usual_result(frame: &[u8]) -> Option<Self> {
+        let rest = frame.strip_prefix(br#"{"jsonrpc":"2.0","id":"#)?;
+        let (digits, rest) = rest.split_at(rest.iter().position(|byte| !byte.is_ascii_digit())?);
+        rest.strip_prefix(br#","result":"#)?;
+        let id = Id::new(Json::parse(str::from_utf8(digits).ok()?)?)?;
+        Some(Self { id: Some(id), role: Some(Role::Result) })
+    }
+
+    fn at_any_frame(frame: &[u8]) -> Self {
         let mut peek = Self::default();
         // serde reports an early stop as an error, but the fields that were read by then are valid.
         let _ = serde_json::Deserializer::from_slice(frame).deserialize_map(&mut peek);
@@ -165,6 +179,18 @@ mod tests {
         let peek = Peek::at(br#"{"jsonrpc":"2.0","id":7,"result":{not json"#);
         assert_eq!(peek.role, Some(Role::Result));
         assert_eq!(id(peek).unwrap(), "7");
+    }
+
+    #[test]
+    fn the_usual_start_of_a_result_reads_as_it_would_if_parsed() {
+        for written_id in ["7", "0", "007", "", "-1", "1.5", "1e2", r#""7""#, &"9".repeat(400)] {
+            for rest in [r#","result":{}}"#, r#","error":{}}"#, r#","results":1}"#, ",", ""] {
+                let frame = format!(r#"{{"jsonrpc":"2.0","id":{written_id}{rest}"#);
+                let [quick, parsed] = [Peek::at, Peek::at_any_frame].map(|at| at(frame.as_bytes()));
+                assert_eq!((quick.role, id(quick)), (parsed.role, id(parsed)), "{frame}");
+            }
+        }
+        assert!(Peek::at_usual_result(br#"{"jsonrpc":"2.0","id":7,"result":"#).is_some());
     }
 
     #[test]
