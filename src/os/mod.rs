@@ -9,8 +9,8 @@ use std::fs::File;
 use std::io::{self, ErrorKind, Read, Write};
 
 pub use platform::{
-    Signals, Tree, command, copy_owner, duplicate, is_deleted, open_log, survive_file_size_limit,
-    unread_bytes, wait_for_hangup, wait_for_room, widen,
+    Signals, Tree, command, copy_owner, duplicate, is_deleted, open_log, parent_and_command_line,
+    parent_id, survive_file_size_limit, unread_bytes, wait_for_hangup, wait_for_room, widen,
 };
 pub use read::{ReadError, read_file};
 

@@ -18,16 +18,39 @@ pub fn list() -> Vec<Process> {
     if cfg!(target_os = "linux") { from_proc() } else { from_ps() }.unwrap_or_default()
 }
 
-fn from_proc() -> Option<Vec<Process>> {
-    // The ids in another namespace's /proc would name the wrong processes here.
-    if fs::read_link("/proc/self").ok()?.to_str()?.parse() != Ok(std::process::id()) {
-        return None;
+/// The id of this process's parent.
+pub fn parent_id() -> Option<u32> {
+    Some(std::os::unix::process::parent_id())
+}
+
+/// The id of a running process's parent, and the process's own words, joined by blanks.
+pub fn parent_and_command_line(pid: u32) -> Option<(u32, String)> {
+    if !cfg!(target_os = "linux") {
+        let line = ps(&["-ww", "-p", &pid.to_string()], &["ppid=", "args="])?;
+        let (parent, command_line) = line.trim().split_once(' ')?;
+        return Some((parent.parse().ok()?, command_line.trim().into()));
     }
-    let processes = fs::read_dir("/proc").ok()?.flatten().filter_map(|entry| {
+    let pid = i32::try_from(pid).ok().filter(|_| proc_shows_this_namespace())?;
+    let parent = parse_stat(pid, &read_proc(pid, "stat")?)?.parent.cast_unsigned();
+    Some((parent, read_proc(pid, "cmdline")?.replace('\0', " ").trim().into()))
+}
+
+fn from_proc() -> Option<Vec<Process>> {
+    let entries = fs::read_dir("/proc").ok().filter(|_| proc_shows_this_namespace())?;
+    let processes = entries.flatten().filter_map(|entry| {
         let pid = entry.file_name().to_str()?.parse().ok()?;
-        parse_stat(pid, &String::from_utf8_lossy(&fs::read(entry.path().join("stat")).ok()?))
+        parse_stat(pid, &read_proc(pid, "stat")?)
     });
     Some(processes.collect())
+}
+
+/// A sandbox can leave another PID namespace's /proc mounted, whose ids name the wrong processes.
+fn proc_shows_this_namespace() -> bool {
+    fs::read_link("/proc/self").is_ok_and(|id| id.as_os_str() == &*std::process::id().to_string())
+}
+
+fn read_proc(pid: i32, file: &str) -> Option<String> {
+    Some(String::from_utf8_lossy(&fs::read(format!("/proc/{pid}/{file}")).ok()?).into())
 }
 
 /// Reads `PID (NAME) STATE PARENT GROUP …`, in which the name can hold any character.
@@ -49,15 +72,16 @@ fn parse_stat(pid: i32, stat: &str) -> Option<Process> {
 }
 
 fn from_ps() -> Option<Vec<Process>> {
+    let listing = ps(&["-A"], &["pid=", "ppid=", "pgid=", "state=", "ucomm="])?;
+    Some(listing.lines().filter_map(parse_ps_line).collect())
+}
+
+fn ps(options: &[&str], columns: &[&str]) -> Option<String> {
     let mut ps = Command::new("/bin/ps");
-    ps.arg("-A").args(
-        ["pid=", "ppid=", "pgid=", "state=", "ucomm="]
-            .into_iter()
-            .flat_map(|column| ["-o", column]),
-    );
+    ps.args(options).args(columns.iter().flat_map(|column| ["-o", column]));
     // In a group of its own, `ps` is not taken for a part of the tree, nor signalled with it.
     let output = ps.stdin(Stdio::null()).process_group(0).output().ok()?;
-    Some(String::from_utf8_lossy(&output.stdout).lines().filter_map(parse_ps_line).collect())
+    Some(String::from_utf8_lossy(&output.stdout).into())
 }
 
 fn parse_ps_line(line: &str) -> Option<Process> {
@@ -90,7 +114,10 @@ mod tests {
         let listed = list().into_iter().find(|process| process.pid == pid).unwrap();
         assert_eq!((listed.parent, listed.group), (parent, pid));
         assert!(listed.name.ends_with("sh"), "{}", listed.name);
+        let described = (std::process::id(), "/bin/sh -c echo; read line".into());
+        assert_eq!(parent_and_command_line(child.id()), Some(described));
         child.wait().unwrap();
+        assert_eq!(parent_and_command_line(child.id()), None);
     }
 
     #[test]

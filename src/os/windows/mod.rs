@@ -77,3 +77,12 @@ pub fn open_without_waiting(path: &Path) -> io::Result<File> {
 
 /// A new file inherits its access rights from its folder.
 pub fn copy_owner(_: &Metadata, _: &File) {}
+
+/// Windows tells a process its parent only through unsafe calls, which this crate forbids.
+pub fn parent_id() -> Option<u32> {
+    None
+}
+
+pub fn parent_and_command_line(_pid: u32) -> Option<(u32, String)> {
+    None
+}
