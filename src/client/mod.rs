@@ -13,7 +13,7 @@ use crate::text;
 
 /// npx may have to download slop-mcp first.
 const START_TIMEOUT: Duration = Duration::from_secs(60);
-/// The guard ends its own child within this time of a signal.
+/// How long the server gets to exit. A guard ends its own child within this time of a signal.
 const STOP_TIMEOUT: Duration = Duration::from_secs(3);
 const LAST_LINE_TIMEOUT: Duration = Duration::from_millis(500);
 const MAX_OUTPUT_BYTES: u64 = 256 << 20;
@@ -102,7 +102,7 @@ impl Drop for Client {
         // The output ends when the last process that holds it has ended.
         self.connection.within(STOP_TIMEOUT);
         while self.connection.receive().is_ok() {}
-        // The child has not been waited for, so its id cannot yet be another group's.
+        // The child has not been reaped yet, so no other process group can have taken its id.
         #[cfg(unix)]
         signal_group(&self.child, rustix::process::Signal::KILL);
         let _ = self.child.kill();

@@ -1,7 +1,8 @@
-//! How a host wants to be answered.
+//! The forms in which hosts expect a hook's answer.
 //!
-//! No answer mixes two dialects: Gemini CLI lets JSON that it does not understand outrank the exit
-//! status. None says "allow" either, since that would override the user's own permission rules.
+//! An answer uses one dialect only, because Gemini CLI ignores the exit status when it gets JSON,
+//! even JSON that it does not understand. No answer says "allow", since that would override the
+//! user's own permission rules.
 
 use serde_json::json;
 
@@ -39,7 +40,7 @@ pub struct Answer {
 impl Dialect {
     pub fn answer(self, verdict: Verdict) -> Answer {
         match verdict {
-            // Cursor wants an object.
+            // Cursor needs a JSON object even when the hook has nothing to say.
             Verdict::NoObjection => Answer::json(&json!({})),
             Verdict::Deny { reason } => self.denial(reason),
             Verdict::Failed { cause } => {

@@ -1,4 +1,5 @@
-//! `hook`: a host's payload goes in, and a verdict comes out.
+//! The `hook` command: reads a host's payload on stdin, and decides whether its shell command may
+//! run.
 
 mod dialect;
 mod flags;
@@ -26,7 +27,8 @@ use crate::{reset, text};
 
 const MAX_PAYLOAD_BYTES: u64 = 16 << 20;
 const MAX_COMMAND_BYTES: usize = 1 << 20;
-/// tree-sitter's error recovery has no bound of its own.
+/// The parser's recovery from syntax errors can take any time, so the check is given up after this
+/// long.
 const CHECK_TIMEOUT: Duration = Duration::from_secs(2);
 const DRAIN_TIMEOUT: Duration = Duration::from_millis(250);
 const STACK_BYTES: usize = 16 << 20;
@@ -122,7 +124,8 @@ fn check(call: &ShellCall, workspace: &Path, exempt: Vec<Glob>) -> Option<Denial
 }
 
 fn record(denial: &Denial, workspace: &Path, settings: &HookSettings) -> Result<(), Error> {
-    // A denial's stderr is for the model, so it holds no record.
+    // The host shows a denial's stderr to the model, so the record goes to stderr only under
+    // `--observe`.
     let stderr_format = settings.observe.then_some(LogFormat::Json);
     match &settings.audit_file {
         Some(file) => settings::make_audit_folder(file)?,

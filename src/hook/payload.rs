@@ -1,4 +1,4 @@
-//! What a host's payload announces, in whichever host's shape it comes.
+//! Reads the JSON that a host gives its hooks. Each host has its own field names.
 
 use std::path::PathBuf;
 
@@ -29,7 +29,8 @@ pub struct ShellCall {
     pub language: Language,
     /// Where the agent works. It is empty if the host does not say.
     pub workspace: PathBuf,
-    /// Where this command runs, which may be given from the workspace.
+    /// The folder that the shell tool was told to run this command in. It may be empty, or relative
+    /// to `workspace`.
     pub folder: PathBuf,
 }
 
@@ -37,7 +38,8 @@ pub fn read(payload: &Object<'_>) -> Event {
     let text = |key: &str| payload.string(key).unwrap_or_default();
     match &*text("hook_event_name") {
         "SessionStart" if matches!(&*text("source"), "clear" | "compact") => Event::Reset,
-        // Gemini CLI sends an `auto` before every turn, whether or not it compresses.
+        // Gemini CLI sends this event with the trigger `auto` before every turn, even if it
+        // compresses nothing.
         "PreCompress" if text("trigger") == "manual" => Event::Reset,
         "PreCompact" | "PostCompact" => Event::Reset,
         "beforeShellExecution" => shell_call(payload, payload).map_or(Event::Other, Event::Shell),

@@ -1,4 +1,5 @@
-//! All that differs between Unix and Windows. Both modules offer the same items.
+//! Everything that differs between Unix and Windows. Both modules offer the same items, and the
+//! Unix module documents them.
 
 #[cfg_attr(unix, path = "unix/mod.rs")]
 #[cfg_attr(windows, path = "windows/mod.rs")]

@@ -12,27 +12,30 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant, SystemTime};
 use std::{env, thread};
 
-/// A system call for every frame would show in the round trip.
+/// The marker is checked at most this often, because a system call for every frame would slow the
+/// round trip.
 const LOOK_INTERVAL: Duration = Duration::from_millis(5);
 
-/// Makes every guard under this process's host forget, from its next frame on.
+/// Makes every guard that this process's host has started forget what its conversation was shown.
 pub fn announce() -> io::Result<()> {
     let marker = marker().ok_or_else(|| io::Error::other("the host's process was not found"))?;
     change(&marker)?;
-    // No guard's last look is recent enough any more by the time that the host goes on.
+    // The host waits for this hook. After this sleep every guard is due to check the marker again,
+    // so none judges the host's next call without seeing the reset.
     thread::sleep(LOOK_INTERVAL);
     Ok(())
 }
 
-/// Notices what [`announce`] did since the watcher was made. Whatever an earlier process with the
-/// host's id left behind therefore means nothing.
+/// Notices calls of [`announce`] that come after the watcher was made. A marker that an earlier
+/// process with the host's id left behind is therefore no reset.
 pub struct Watcher {
     marker: Option<PathBuf>,
     seen: Option<Stamp>,
     last_look: Option<Instant>,
 }
 
-/// The time alone is too coarse on some file systems, so each reset also adds a byte.
+/// The state of a marker file. Modification times are too coarse on some file systems, so each
+/// reset also adds a byte.
 #[derive(PartialEq, Eq)]
 struct Stamp {
     length: u64,
@@ -40,7 +43,8 @@ struct Stamp {
 }
 
 impl Watcher {
-    /// Writes nothing. Where the host cannot be found, it never reports a reset.
+    /// Starts watching, without creating the marker. If the host's process cannot be found, the
+    /// watcher never reports a reset.
     pub fn start() -> Self {
         Self::of(marker())
     }
@@ -49,7 +53,7 @@ impl Watcher {
         Self { seen: marker.as_deref().and_then(stamp), marker, last_look: None }
     }
 
-    /// Whether the conversation was reset since this last said so.
+    /// Whether the conversation was reset since this last returned true.
     pub fn was_reset(&mut self, now: Instant) -> bool {
         if self.last_look.is_some_and(|last| now.duration_since(last) < LOOK_INTERVAL) {
             return false;
@@ -62,7 +66,8 @@ impl Watcher {
     }
 }
 
-/// It lies under the home because hosts give hooks and servers different variables.
+/// The marker file of this process's host. It is under the home, and not under `$TMPDIR` or an XDG
+/// folder, because hosts give hooks and servers different variables.
 fn marker() -> Option<PathBuf> {
     let folder = env::home_dir()?.join(".cache/slop-mcp-guard/resets");
     Some(folder.join(host_process::find()?.to_string()))
@@ -85,7 +90,7 @@ fn remove_stale_markers(folder: &Path) {
     for entry in fs::read_dir(folder).into_iter().flatten().flatten() {
         let host: Option<u32> = entry.file_name().to_str().and_then(|name| name.parse().ok());
         if host.is_some_and(|host| !host_process::is_running(host)) {
-            // Another hook may have been quicker.
+            // This fails if another hook has just removed the file.
             let _ = fs::remove_file(entry.path());
         }
     }

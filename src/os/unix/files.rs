@@ -8,19 +8,21 @@ use std::path::Path;
 use rustix::fs::OFlags;
 use rustix::io::Errno;
 
-/// Gives a file the owner of another. Only root can do so, and only root needs to.
+/// Gives a file the owner of another. A failure is ignored: only root may change an owner, and only
+/// root rewrites other users' files.
 pub fn copy_owner(from: &Metadata, to: &File) {
     let _ = fchown(to, Some(from.uid()), Some(from.gid()));
 }
 
-/// Opens for appending. A new file is for its owner alone. With a FIFO, neither this nor a write
-/// ever blocks.
+/// Opens a file for appending, and creates it with mode 0600 if it is missing. If the path is a
+/// FIFO, neither opening nor writing ever blocks.
 pub fn open_log(path: &Path) -> io::Result<File> {
     let flags = (OFlags::NONBLOCK | OFlags::NOCTTY).bits().cast_signed();
     let mut options = OpenOptions::new();
     options.append(true).create(true).mode(0o600).custom_flags(flags);
     match options.open(path) {
-        // A FIFO has no reader yet. Held open at both ends, it keeps what is written until one comes.
+        // The FIFO has no reader yet. If it is opened for reading too, it buffers what is written
+        // until a reader comes.
         Err(error) if Errno::from_io_error(&error) == Some(Errno::NXIO) => {
             options.read(true).open(path)
         }

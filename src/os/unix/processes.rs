@@ -1,4 +1,4 @@
-//! The system's list of processes.
+//! Asks the system about processes: through /proc on Linux, and through `ps` elsewhere.
 
 use std::fs;
 use std::os::unix::process::CommandExt;
@@ -13,7 +13,7 @@ pub struct Process {
     pub name: String,
 }
 
-/// Every process that still runs. The list is empty if the system does not tell.
+/// Every running process. The list is empty if neither /proc nor `ps` can be used.
 pub fn list() -> Vec<Process> {
     if cfg!(target_os = "linux") { from_proc() } else { from_ps() }.unwrap_or_default()
 }
@@ -59,7 +59,8 @@ fn parse_stat(pid: i32, stat: &str) -> Option<Process> {
     let (name, fields) = stat.split_once('(')?.1.rsplit_once(')')?;
     let fields: Vec<&str> = fields.split_whitespace().collect();
     let [state, parent, group, ..] = fields[..] else { return None };
-    // A process shows as a zombie as soon as its first thread has ended.
+    // Linux shows a process as a zombie once its first thread has ended, though other threads may
+    // still run.
     if state == "Z" && fields.get(THREAD_COUNT).is_none_or(|count| matches!(*count, "0" | "1")) {
         return None;
     }

@@ -13,21 +13,24 @@ use tokio::signal::unix::{self, SignalKind, signal};
 
 const HANDLED: [Signal; 5] = [Signal::INT, Signal::TERM, Signal::HUP, Signal::QUIT, Signal::XFSZ];
 
-/// Every function that installs a handler reads this first.
+/// Installing a handler hides that a signal was ignored, so this must be read before any is
+/// installed.
 static IGNORED_AT_START: LazyLock<Vec<Signal>> = LazyLock::new(|| {
     ignored_according_to_proc().or_else(ignored_according_to_sh).unwrap_or_default()
 });
 
-/// Makes a write past the file size limit fail, where it would have ended this process.
+/// Makes a write past the file size limit (`ulimit -f`) fail with an error. By default SIGXFSZ
+/// would end the process.
 pub fn survive_file_size_limit() -> io::Result<()> {
-    // Unlike ignoring the signal, a handler is not handed down to the child.
+    // The handler does nothing. Ignoring the signal would also work, but the child would inherit
+    // that.
     if !IGNORED_AT_START.contains(&Signal::XFSZ) {
         signal_hook::flag::register(Signal::XFSZ.as_raw(), Arc::default())?;
     }
     Ok(())
 }
 
-/// The requests to stop.
+/// Listens for the signals that ask the guard to stop.
 pub struct Signals(Vec<(Signal, unix::Signal)>);
 
 impl Signals {
@@ -54,7 +57,8 @@ impl Signals {
     }
 }
 
-/// Asking `sigaction` would take unsafe code. Linux shows a mask, whose lowest bit is signal 1.
+/// Reads the `SigIgn` mask in /proc, whose lowest bit is signal 1. Asking `sigaction` would need
+/// unsafe code.
 fn ignored_according_to_proc() -> Option<Vec<Signal>> {
     let status = fs::read_to_string("/proc/self/status").ok()?;
     let mask = status.lines().find_map(|line| line.strip_prefix("SigIgn:"))?;
@@ -62,7 +66,9 @@ fn ignored_according_to_proc() -> Option<Vec<Signal>> {
     Some(HANDLED.into_iter().filter(|signal| (mask >> (signal.as_raw() - 1)) & 1 == 1).collect())
 }
 
-/// Without /proc, a shell signals itself: POSIX forbids it to trap what it inherited as ignored.
+/// For systems without /proc: a shell traps each signal and sends it to itself. POSIX forbids a
+/// shell to trap a signal that it inherited as ignored, so those are the signals whose traps stay
+/// silent.
 fn ignored_according_to_sh() -> Option<Vec<Signal>> {
     ask_shell(Command::new("/bin/sh"))
 }

@@ -20,15 +20,15 @@ pub fn wait_until_writable(file: &File) {
     wait_for(file, PollFlags::OUT);
 }
 
-/// Waits until `file` takes more, for at most `timeout`. It may return early.
+/// Waits until `file` can be written to, for at most `timeout`. It may return early.
 pub fn wait_for_room(file: &File, timeout: Duration) {
     if let Ok(timeout) = Timespec::try_from(timeout) {
         let _ = poll(&mut [PollFd::new(file, PollFlags::OUT)], Some(&timeout));
     }
 }
 
-/// Waits until the other end is closed, whether or not all has been read. False if that cannot
-/// be told.
+/// Waits until the writer closes its end, even if unread input remains. Returns false at once for a
+/// stream that cannot be watched.
 pub fn wait_for_hangup(file: &File) -> bool {
     #[cfg(target_os = "linux")]
     let hangup = PollFlags::HUP | PollFlags::RDHUP;
@@ -43,12 +43,12 @@ fn wait_for(file: &File, events: PollFlags) -> PollFlags {
     watched[0].revents()
 }
 
-/// How much waits to be read; 0 where that cannot be told.
+/// The number of bytes that wait to be read, or 0 if the system cannot tell.
 pub fn unread_bytes(file: &File) -> u64 {
     rustix::io::ioctl_fionread(file).unwrap_or(0)
 }
 
-/// Lets a pipe hold more, where the system allows it, so that both ends wait less often.
+/// Enlarges a pipe's buffer on Linux, so that both ends wait less often.
 pub fn widen(pipe: &File, bytes: usize) {
     #[cfg(target_os = "linux")]
     let _ = rustix::pipe::fcntl_setpipe_size(pipe, bytes);

@@ -1,7 +1,8 @@
-//! The child, and those of its descendants that have not detached.
+//! The tree: the child, and those of its descendants that have not become daemons.
 //!
-//! They stay in the host's process group, as they would without the guard: a prompt at the terminal
-//! works, and a kill of the group leaves nothing. So they are signalled by pid, never as a group.
+//! The tree stays in the host's process group, as it would without the guard. So a prompt at the
+//! terminal works, and a host that kills its group leaves nothing behind. The price is that members
+//! are signalled one by one, since a signal to the group would hit the host.
 
 use std::collections::HashSet;
 use std::ffi::OsStr;
@@ -28,13 +29,15 @@ pub struct Tree {
     deaths: unix::Signal,
 }
 
-/// What tells the tree from the other processes in a listing.
+/// The facts that pick the tree's members out of a listing of all processes.
 struct Family {
     guard: i32,
     child: i32,
-    /// The guard had these children before it started its own, as after `guard 2> >(tee log)`.
+    /// Children that the guard had before it started its own, such as `tee` in
+    /// `guard 2> >(tee log)`. They are no members.
     strangers: Vec<i32>,
-    /// The members at the last listing. Where orphans go to init, nothing else shows whose they were.
+    /// The members at the last listing. On macOS an orphan's parent becomes init, so only this
+    /// shows that it belongs to the tree.
     members: HashSet<i32>,
 }
 
@@ -42,7 +45,8 @@ impl Tree {
     pub fn spawn(mut command: Command) -> io::Result<Self> {
         let guard = std::process::id().cast_signed();
         let strangers = if has_children() { children_of(guard) } else { Vec::new() };
-        // Orphans then come to the guard. Where a sandbox forbids that, the listings have to do.
+        // Makes the guard the parent of orphaned descendants. If a sandbox forbids that, orphans
+        // are known only from earlier listings.
         #[cfg(target_os = "linux")]
         let _ = rustix::process::set_child_subreaper(Some(rustix::process::getpid()));
         let deaths = unix::signal(SignalKind::child())?;
@@ -55,9 +59,11 @@ impl Tree {
         self.family.child.cast_unsigned()
     }
 
-    /// Waits until the child or an adopted orphan ends. The child gives its status, as a shell would.
+    /// Waits until the child or an adopted orphan ends. Returns the exit status if it was the
+    /// child, with 128 + N for signal N.
     pub async fn next_death(&mut self) -> Option<i32> {
-        // If the host left SIGCHLD blocked, none ever comes, and only this first look finds a death.
+        // If the host left SIGCHLD blocked, the signal never arrives, and only this check finds
+        // that the child has ended.
         if let Some(status) = self.reap() {
             return Some(status);
         }
@@ -65,7 +71,7 @@ impl Tree {
         self.reap()
     }
 
-    /// Notes the members, before the death of a parent can hide them.
+    /// Remembers the current members, so that they are still known after their parents have died.
     pub fn survey(&mut self) {
         self.list();
     }
@@ -116,18 +122,21 @@ impl Tree {
         self.family.select(processes::list())
     }
 
-    /// Once the child has been reaped, its id can be another process's.
+    /// Does nothing once the child has been reaped, because another process may have its id by
+    /// then.
     fn signal_child(&self, signal: Signal) {
         if self.child_status.is_none() {
             send(self.family.child, signal);
         }
     }
 
-    /// Returns the child's status if it is among those that have just ended.
+    /// Collects the processes that have ended. Returns the child's status if the child is one of
+    /// them.
     fn reap(&mut self) -> Option<i32> {
         let was_running = self.child_status.is_none();
         let child = Pid::from_raw(self.family.child);
-        // Where no orphans are adopted, any other child is a `ps` that its caller waits for.
+        // Only Linux adopts orphans. Elsewhere any other child is a `ps`, whose status must be left
+        // for the code that started it.
         let next_ended = || {
             if cfg!(target_os = "linux") {
                 wait(WaitOptions::NOHANG)
@@ -164,7 +173,8 @@ impl Family {
                 break;
             }
         }
-        // A child such as `timeout` makes a group of its own, and takes its descendants along.
+        // A descendant in another process group is a daemon, and is left alone. The exception is a
+        // group that the child leads, as `timeout` does.
         processes.retain(|process| {
             descendants.contains(&process.pid)
                 && (Some(process.group) == host_group || process.group == self.child)

@@ -1,4 +1,4 @@
-//! Windows: console events and handles. What it has no counterpart for does nothing here.
+//! Windows: console events and handles. A function does nothing here if Windows has no counterpart.
 
 mod program;
 mod tree;
@@ -16,7 +16,7 @@ pub use tree::Tree;
 /// A non-blocking pipe cannot be waited on, so it is tried again after this long.
 const RETRY_INTERVAL: Duration = Duration::from_millis(1);
 
-/// The requests to stop.
+/// Listens for the console events that ask the guard to stop.
 pub struct Signals(CtrlC, CtrlBreak, CtrlClose);
 
 impl Signals {
@@ -47,7 +47,7 @@ pub fn wait_for_room(_file: &File, timeout: Duration) {
     std::thread::sleep(timeout.min(RETRY_INTERVAL));
 }
 
-/// Windows has no such limit.
+/// Windows has no limit on file size that would end the process.
 pub fn survive_file_size_limit() -> io::Result<()> {
     Ok(())
 }
@@ -66,7 +66,7 @@ pub fn open_log(path: &Path) -> io::Result<File> {
     OpenOptions::new().append(true).create(true).open(path)
 }
 
-/// Stable Rust does not tell a file's number of names here.
+/// Stable Rust cannot count a file's links on Windows, so a deletion goes unnoticed here.
 pub fn is_deleted(_file: &File) -> bool {
     false
 }

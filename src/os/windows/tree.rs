@@ -7,7 +7,8 @@ use std::sync::LazyLock;
 use tokio::process::Child;
 use win32job::{ExtendedLimitInfo, Job, JobError};
 
-/// The guard's own job ends whatever is left when the guard exits, even if it is killed.
+/// The guard joins this job before it starts the child. Windows then ends every descendant when the
+/// guard exits, even if the guard is killed.
 static GUARD_JOB: LazyLock<Result<Job, JobError>> = LazyLock::new(|| {
     let job = new_job()?;
     job.assign_current_process()?;
@@ -38,7 +39,8 @@ impl Tree {
         self.child_id
     }
 
-    /// Waits until the child ends, and gives its status. No other death is told.
+    /// Waits until the child ends, and returns its status. Windows does not report the end of any
+    /// other descendant.
     pub async fn next_death(&mut self) -> Option<i32> {
         if self.has_child_ended {
             return std::future::pending().await;
@@ -48,7 +50,7 @@ impl Tree {
         Some(status.ok().and_then(|status| status.code()).unwrap_or(1))
     }
 
-    /// The job knows its members.
+    /// Nothing needs remembering, because Windows tracks a job's members.
     pub fn survey(&mut self) {}
 
     pub fn is_empty(&mut self) -> bool {
@@ -56,13 +58,14 @@ impl Tree {
         self.has_child_ended && members.unwrap_or_default().is_empty()
     }
 
-    /// A console event reaches the child by itself.
+    /// Nothing needs forwarding, because Windows sends a console event to the child as well.
     pub fn forward_to_child(&self, _signal: i32) {}
 
-    /// Windows has no request to end, but for the end of input.
+    /// Windows has no SIGTERM. Closing the child's input is the only way to ask it to stop.
     pub fn terminate_child(&self) {}
 
-    /// A job does not tell its members' names, so slop-mcp behind a launcher ends with the rest.
+    /// Kills only the child. A job does not list its members' names, so a slop-mcp behind a
+    /// launcher such as npx lives until `kill_all`.
     pub fn kill_child_and_slop_mcp(&mut self) {
         // This fails only if the child has ended.
         let _ = self.child.start_kill();

@@ -7,7 +7,7 @@ use super::files::ConfigFile;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct CliTool {
-    /// As it was defined, without the `cli_` that `search_tools` puts before it.
+    /// The name in the KDL file, without the `cli_` that `search_tools` puts before it.
     pub name: String,
     pub description: Option<String>,
     /// Arguments, then flags, then `stdin`, which slop-mcp passes on even if it is not declared.
@@ -16,15 +16,16 @@ pub struct CliTool {
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct CliKey {
-    /// As a call must spell it.
+    /// The key as a call must spell it: `dry_run` for `flag "dry-run"`.
     pub name: String,
     pub key_type: KeyType,
     pub is_required: bool,
-    /// Its `enum`, which is empty if any value will do.
+    /// The values of the key's `enum`. The list is empty if any value is allowed.
     pub choices: Vec<String>,
     pub default: Option<String>,
     pub description: Option<String>,
-    /// A script's positional argument at this index fills the first key that has it.
+    /// Which positional argument of a SLOP script's call fills this key. If several keys have the
+    /// same position, the first is filled.
     pub position: Option<usize>,
 }
 
@@ -39,9 +40,9 @@ pub enum KeyType {
 
 /// The tools in `files` whose keys are certain, in the order of their names.
 ///
-/// A later definition wins. But slop-mcp drops a file that it rejects together with the rest of
-/// its folder, and another version may accept what this one does not. So if any file is in doubt, a
-/// tool is left out unless only one file can have defined it.
+/// A later definition wins. But slop-mcp may skip a file that it rejects, and the files after it in
+/// that folder. So once any file may be rejected, the guard cannot know which of two definitions is
+/// in force, and leaves out every tool that more than one file may define.
 pub fn cli_tools(files: &[ConfigFile]) -> Vec<CliTool> {
     let mut definitions: BTreeMap<String, Vec<CliTool>> = BTreeMap::new();
     let mut unparsed: Vec<&str> = Vec::new();

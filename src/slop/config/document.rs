@@ -1,21 +1,22 @@
 //! Parses KDL 1, and reads a node's settings as loosely as slop-mcp's Go library does.
 //!
-//! The shell hook reads these files before every command, and its goal is 5 ms with a hundred
-//! servers. With the kdl crate it took 10.8 ms, and that crate also recurses without a bound. So
-//! this parser is our own, and the tests compare it with the crate.
+//! The shell hook reads these files before every command, and should take under 5 ms with a hundred
+//! servers. The kdl crate is too slow for that, and its recursion has no limit. So this parser is
+//! our own, and the tests compare it with the crate.
 
 use std::iter::Peekable;
 use std::vec;
 
 use super::tokens::{Token, tokens};
 
-/// slop-mcp accepts nothing deeper than two.
+/// How deep blocks may nest. slop-mcp has no setting deeper than two.
 const MAX_DEPTH: usize = 4;
 
-/// Every value is text, since slop-mcp takes `8080` for `"8080"`, and `"true"` for `true`.
+/// A KDL node, such as `mcp "notes" { command "npx"; }`. Every value is kept as text, since
+/// slop-mcp treats `8080` like `"8080"`, and `true` like `"true"`.
 #[derive(Debug, Default, PartialEq, Eq)]
 pub struct Node {
-    /// In lower case, since slop-mcp takes any.
+    /// The name in lower case, since slop-mcp ignores the case of names.
     pub name: String,
     arguments: Vec<String>,
     /// Its children, and its properties as children: `a="b"` means the same as `{ a "b"; }`.
@@ -24,7 +25,8 @@ pub struct Node {
 
 type Tokens = Peekable<vec::IntoIter<Token>>;
 
-/// A node without a name, whose settings are the nodes of `text`.
+/// Returns a nameless root node whose settings are the nodes of `text`, or `None` for a syntax
+/// error.
 pub fn parse(text: &str) -> Option<Node> {
     let mut tokens = tokens(text)?.into_iter().peekable();
     let settings = nodes(&mut tokens, 0)?;
@@ -120,12 +122,12 @@ impl Node {
         self.settings.iter().filter(move |setting| setting.name == name)
     }
 
-    /// A setting that has one value. The last one wins.
+    /// The value of a setting that takes only one. If the setting is repeated, the last value wins.
     pub fn value(&self, name: &str) -> Option<String> {
         self.values(name).pop()
     }
 
-    /// Every value of a setting, which may be repeated.
+    /// All values of a setting and its repetitions: `args "a" "b"; args "c"` gives three.
     pub fn values(&self, name: &str) -> Vec<String> {
         self.all(name).flat_map(|setting| setting.arguments.iter().cloned()).collect()
     }

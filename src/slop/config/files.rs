@@ -1,4 +1,4 @@
-//! Finds and reads the files, in the order in which slop-mcp loads them.
+//! Finds and reads slop-mcp's KDL files, in the order in which slop-mcp loads them.
 
 use std::path::{Path, PathBuf};
 use std::{env, fs};
@@ -62,8 +62,8 @@ fn server_files(directory: &Path) -> impl Iterator<Item = (PathBuf, ConfigFile)>
     user.into_iter().chain(PROJECT_FILES.map(|name| directory.join(name))).filter_map(read)
 }
 
-/// Where slop-mcp probably started, for a shell that may have gone deeper since: the nearest
-/// folder that registers servers, or else `directory` itself.
+/// Guesses the folder in which slop-mcp started, since the agent's shell may be in a subfolder by
+/// now. That is the nearest folder upward that registers servers, or else `directory` itself.
 pub fn nearest_project(directory: &Path) -> &Path {
     let has_servers = |folder: &&Path| PROJECT_FILES.iter().any(|name| folder.join(name).exists());
     directory.ancestors().find(has_servers).unwrap_or(directory)
@@ -84,7 +84,7 @@ fn kdl_files_in(folder: &Path) -> Vec<PathBuf> {
     paths
 }
 
-/// `None` if there is no such file.
+/// Returns `None` if there is no such file.
 fn read(path: PathBuf) -> Option<(PathBuf, ConfigFile)> {
     let file = match os::read_file(&path, MAX_FILE_MIB).map(String::from_utf8) {
         Ok(Ok(text)) => ConfigFile::Text(text),

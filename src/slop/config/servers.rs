@@ -18,8 +18,8 @@ pub enum Transport {
     Url(String),
 }
 
-/// The servers in `files`, where a later one replaces an earlier one of its name. A file that
-/// does not parse adds none.
+/// The servers in `files`. Of two with one name, the later wins. A file that does not parse adds
+/// none.
 pub fn servers(files: &[ConfigFile]) -> Vec<Server> {
     let mut servers: BTreeMap<String, Server> = BTreeMap::new();
     for file in files {

@@ -16,7 +16,7 @@ pub enum Token {
 
 const LINE_ENDS: [char; 6] = ['\n', '\r', '\u{c}', '\u{85}', '\u{2028}', '\u{2029}'];
 
-/// `None` if a string or comment has no end, or a character has no meaning.
+/// Returns `None` if a string or comment is not closed, or a character is not allowed in KDL.
 pub fn tokens(mut text: &str) -> Option<Vec<Token>> {
     let mut tokens = Vec::new();
     loop {
@@ -71,7 +71,7 @@ fn skip_space(mut text: &str) -> Option<&str> {
     }
 }
 
-/// Comments nest.
+/// The text after the `/* … */` comment that `text` starts with. Such comments can nest.
 fn after_comment(text: &str) -> Option<&str> {
     let (mut length, mut open_comments): (usize, usize) = (2, 1);
     while open_comments > 0 {
