@@ -9,9 +9,9 @@ const MAX_SHOWN_CHARACTERS: usize = 300;
 pub enum Rule {
     /// The command starts a server.
     DirectLaunch,
-    /// It starts a server and feeds it input.
+    /// The command starts a server and feeds it input.
     PipeInjection,
-    /// It is a general MCP client that starts a server, or calls a registered one.
+    /// The command is a general MCP client that starts a server, or calls a registered one.
     ClientCall,
 }
 
@@ -32,7 +32,7 @@ pub struct Denial {
     pub command: String,
     /// The program's name alone, since arguments can hold secrets.
     pub program: String,
-    /// The name under which slop-mcp has this server, if it does.
+    /// The server's name in slop-mcp's config, if it is registered there.
     pub server: Option<String>,
 }
 
@@ -65,7 +65,8 @@ If you are developing it, ask the user to add its name to [shell] exempt in .slo
     }
 }
 
-/// The steps from a server's name, which is quoted as JSON, to a call of one of its tools.
+/// The three calls that lead from a server's name to running one of its tools. `server` is already
+/// quoted as JSON.
 fn calls(server: &str) -> String {
     format!(
         r#"  get_metadata {{"mcp_name":{server}}}

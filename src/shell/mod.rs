@@ -1,8 +1,8 @@
 //! Tells from its text whether shell code goes around slop-mcp. Nothing is ever run.
 //!
-//! `trace` finds the commands in the code, `launch` sees through each one's launchers, and `rules`
-//! judges what is left. A wrong denial costs more than a missed one, so whatever cannot be told is
-//! allowed.
+//! `trace` finds the commands in the code. `launch` strips launchers such as `npx` and `sudo` from
+//! each, and `rules` judges the program that is left. A wrong denial costs more than a missed one,
+//! so a command is allowed whenever its text leaves doubt.
 
 mod denial;
 mod launch;
@@ -35,14 +35,16 @@ pub fn find_denial(code: &str, language: Language, place: &Place, rules: &Rules)
     trace::find_in_code(code, place, |invocation| rules.judge(invocation))
 }
 
-/// Whether a command from a host's config ends up running what `is_wanted` picks.
+/// Whether a command from a host's config runs, behind any launchers and shells, a program that
+/// `is_wanted` accepts.
 pub fn runs(words: &[String], is_wanted: &dyn Fn(&Launch<'_>) -> bool) -> bool {
     let pick = |invocation: &trace::Invocation<'_>| is_wanted(&invocation.launch).then_some(());
     trace::find_in_words(words, &Place::default(), pick).is_some()
 }
 
-/// Whether the command has slop-mcp take its calls over HTTP, where the guard cannot see them.
-/// slop-mcp 0.15.0 has three spellings of the option, and no variable for it.
+/// Whether the command makes slop-mcp take its calls over HTTP, where the guard cannot see them.
+/// slop-mcp 0.15.0 takes a port only from these three spellings of the option, and not from a
+/// variable.
 pub fn serves_on_a_port(words: &[String]) -> bool {
     let is_port = |word: &String| word == "--port" || word == "-p" || word.starts_with("--port=");
     runs(words, &|launch| is_slop_mcp(launch) && launch.arguments.iter().any(is_port))

@@ -1,6 +1,6 @@
-//! Rewrites PowerShell so that the POSIX parser reads its simple commands rightly.
+//! Rewrites PowerShell so that the POSIX parser reads its simple commands correctly.
 //!
-//! The two agree on words, pipes and `;`. They differ in escapes, and in what is mere text.
+//! Both languages have words, pipes and `;`. They differ in escapes, strings and comments.
 
 /// Whether `code` shows a sign of PowerShell, and none of a POSIX shell. Code with neither, such
 /// as `npm ci && npm test`, means the same in both.
@@ -20,7 +20,8 @@ pub fn looks_like_powershell(code: &str) -> bool {
         || ["$env:", "\n'@", "\n\"@", " `\n", " `\r"].iter().any(|sign| code.contains(sign))
 }
 
-/// What has no counterpart stays as it is. If that is a syntax error, nothing after it is denied.
+/// Turns `& "C:\a b\x.exe" .\y` into `command 'C:\a b\x.exe' ./y`, for example. Syntax that POSIX
+/// lacks is left as it is. If that makes a syntax error, nothing after it is denied.
 pub fn to_posix(code: &str) -> String {
     let mut posix = String::with_capacity(code.len());
     let mut rest = code;
@@ -67,7 +68,7 @@ pub fn to_posix(code: &str) -> String {
     posix
 }
 
-/// The text of the string that `code` starts with, and the code after it.
+/// If `code` starts with a string or a here-string, returns its text and the code after it.
 fn string(code: &str) -> Option<(String, &str)> {
     for (start, end) in [("@'", "\n'@"), ("@\"", "\n\"@")] {
         if let Some((text, after)) = code.strip_prefix(start).and_then(|rest| rest.split_once(end))

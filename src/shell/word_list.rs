@@ -1,6 +1,7 @@
 //! Sets of words, written so that a table of them stays short.
 
-/// Words with blanks between them. One that ends in `*` stands for all that start with it.
+/// Words separated by blanks. A word that ends in `*` is a prefix: `"-y --no-*"` contains
+/// `--no-cache`.
 #[derive(Clone, Copy)]
 pub struct WordList(pub &'static str);
 

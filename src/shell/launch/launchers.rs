@@ -1,8 +1,10 @@
-//! The programs that run another, and where on their command line that other one stands.
+//! The table of launchers: programs that run another, as `npx` and `sudo` do. Each row says where
+//! the other program stands on the launcher's command line.
 
 use crate::shell::word_list::WordList;
 
-/// What a name on a command line stands for.
+/// What kind of thing a launcher runs: a `Package` in `npx notes`, an `Image` in
+/// `docker run notes`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Kind {
     Command,
@@ -13,11 +15,12 @@ pub enum Kind {
     ServerScript,
     /// An entry in a project's `package.json` or `deno.json`.
     Task,
-    /// An entry in a `Makefile` or `justfile`, which need not do what the task of its name does.
+    /// A target in a `Makefile` or `justfile`. It is no `Task`, because `make start` and
+    /// `npm start` can do different things.
     Target,
     Image,
     ShellScript,
-    /// The name is itself the code.
+    /// Shell code, as after `bash -c`. The code is in the launch's `name`.
     ShellCode,
     /// The name and the arguments together are a command line for cmd.exe.
     CmdCode,
@@ -29,18 +32,20 @@ pub enum Kind {
 
 pub struct Launcher {
     pub names: WordList,
-    /// The subcommands that make it a launcher, in order. `|` separates synonyms.
+    /// The subcommands that must follow the name, in order, with `|` between alternatives:
+    /// `container|compose run`.
     pub verbs: &'static str,
-    /// What its operand is. `None` if only one of `naming_flags` says what it runs, and
-    /// without them it is no launcher.
+    /// What the launcher's operand, its first word that is no flag or subcommand, stands for. With
+    /// `None` the row fits only a command that has one of the `naming_flags`, such as `java -jar`.
     pub operand: Option<Kind>,
-    /// Operands of its own before that one.
+    /// How many operands come before the one that is run: one in `timeout 5 notes`.
     pub own_operands: usize,
-    /// Flags without a value. Any other is taken to have one, which errs toward allowing.
+    /// Flags without a value. Any other flag is taken to have one, so an unknown switch hides the
+    /// program after it, and the command is allowed.
     pub switches: WordList,
-    /// Flags with which it does not run its operand.
+    /// Flags that stop the launcher from running its operand, as in `node --check`.
     pub no_run_flags: WordList,
-    /// Flags whose value is what it runs.
+    /// Flags whose value is the thing to run, with its kind, as in `python -m notes`.
     pub naming_flags: &'static [(&'static str, Kind)],
     /// Flags whose value is the folder to run in.
     pub folder_flags: WordList,

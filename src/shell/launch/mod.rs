@@ -1,4 +1,4 @@
-//! Sees through launchers to what a command line runs in the end.
+//! Finds the program that a command line runs behind its launchers: `notes` in `sudo npx -y notes`.
 
 mod launchers;
 
@@ -7,25 +7,28 @@ use launchers::{LAUNCHERS, Launcher};
 
 use super::word_list::WordList;
 
+/// A program with its arguments, after the launchers before it have been stripped.
 #[derive(Clone, Copy, Debug)]
 pub struct Launch<'w> {
     pub kind: Kind,
-    /// As written.
+    /// The name as written, with any path or version: `@acme/notes@2`.
     pub name: &'w str,
     pub arguments: &'w [String],
-    /// The folder that a launcher was told to run it in.
+    /// The folder that a launcher was told to run the program in, as by `uv --directory`.
     pub folder: Option<&'w str>,
 }
 
-/// What a row of the table makes of a command.
+/// The result of matching a command against one row of [`LAUNCHERS`].
 enum Reading<'w> {
     Runs(Launch<'w>),
     RunsNothing,
-    /// The command is what runs. It may have a launcher's name and lack the verb, as `docker ps` does.
+    /// The row does not fit. `docker ps` has a launcher's name, for example, but not its
+    /// subcommand.
     NoLauncher,
 }
 
-/// `None` where nothing is run, or nothing that has a name.
+/// Strips all launchers from a command. Returns `None` if no named program is run, as by
+/// `npx --help` or `node -e CODE`.
 pub fn resolve(words: &[String]) -> Option<Launch<'_>> {
     let mut launch = Launch::first_of(words, Kind::Command)?;
     loop {
@@ -39,7 +42,8 @@ pub fn resolve(words: &[String]) -> Option<Launch<'_>> {
     }
 }
 
-/// The last part of a path, package or image, without version, extras or `.exe`.
+/// The last part of a path, package or image, without its version, extras or ending.
+/// `@acme/notes@2`, `notes[all]==1.0` and `C:\bin\notes.EXE` all give `notes`.
 pub fn program_name(name: &str) -> &str {
     let last = name.trim_end_matches('/').rsplit(['/', '\\']).next().unwrap_or(name);
     let last = ["npm:", "jsr:"].iter().find_map(|prefix| last.strip_prefix(prefix)).unwrap_or(last);
@@ -49,8 +53,9 @@ pub fn program_name(name: &str) -> &str {
     bare.rsplit_once('.').filter(|(_, ending)| is_ending(ending)).map_or(bare, |(stem, _)| stem)
 }
 
-/// Whether an argument starts a command of its own, as `node` does. A few launchers' names are far
-/// more often a folder or a subcommand.
+/// Whether an argument is a launcher's name, and so starts a command of its own, as `node` does in
+/// `docker run IMAGE node app.js`. `.`, `mcp` and `watch` do not count, since they are far more
+/// often a folder or a subcommand.
 pub fn starts_command(word: &str) -> bool {
     LAUNCHERS.iter().any(|launcher| launcher.names.contains(program_name(word)))
         && !WordList(". mcp watch").contains(word)
@@ -70,6 +75,7 @@ impl<'w> Launch<'w> {
         words.split_first().map(|(name, arguments)| Self { kind, name, arguments, folder: None })
     }
 
+    /// Strips one launcher.
     fn step_inside(&self) -> Reading<'w> {
         let is_operator = |word: &String| WordList("& && | ||").contains(word);
         match self.kind {
@@ -83,7 +89,8 @@ impl<'w> Launch<'w> {
                 let fitting = readings.find(|reading| !matches!(reading, Reading::NoLauncher));
                 fitting.unwrap_or(Reading::NoLauncher)
             }
-            // Several words without an operator are one command, whatever characters they hold.
+            // Without an operator such as `&&`, the words are one command and need no parsing. A
+            // path with blanks or quotes then stays one word.
             Kind::CmdCode
                 if !self.arguments.is_empty() && !self.arguments.iter().any(is_operator) =>
             {
@@ -99,6 +106,7 @@ impl<'w> Launch<'w> {
     }
 }
 
+/// Matches the words after a launcher's name against its row of the table.
 fn read<'w>(launcher: &Launcher, own_name: &'w str, mut words: &'w [String]) -> Reading<'w> {
     let mut verbs = launcher.verbs.split_ascii_whitespace().peekable();
     let mut own_operands = launcher.own_operands;
@@ -146,13 +154,13 @@ fn read<'w>(launcher: &Launcher, own_name: &'w str, mut words: &'w [String]) -> 
     match (verbs.next(), launcher.operand) {
         (Some(_), _) | (None, None) => Reading::NoLauncher,
         (None, Some(Kind::ShellScript)) => Reading::Runs(without_operand(Kind::ShellInput)),
-        // The runner then takes its server from a config file.
+        // Without a script, `fastmcp run` starts the server in its config file.
         (None, Some(Kind::ServerScript)) => Reading::Runs(without_operand(Kind::ServerScript)),
         (None, _) => Reading::RunsNothing,
     }
 }
 
-/// `--flag=value` as its two parts.
+/// Splits `--flag=value` into the flag and the value.
 pub fn split_flag(word: &str) -> (&str, Option<&str>) {
     word.split_once('=').map_or((word, None), |(flag, value)| (flag, Some(value)))
 }
@@ -168,7 +176,8 @@ fn runs_nothing_with(launcher: &Launcher, flag: &str) -> bool {
         || matches!(flag, "--help" | "--version")
 }
 
-/// A switch wants none, nor does a short flag that has its value joined on, as in `-oL`.
+/// Whether the word after `flag` is its value. It is not if the flag is a switch, or has its value
+/// joined on, as in `-oL`.
 fn wants_value(launcher: &Launcher, flag: &str) -> bool {
     let is_joined = flag.len() > 2
         && !flag.starts_with("--")

@@ -1,4 +1,4 @@
-//! What a program's arguments say it is to do: serve, or something else.
+//! Reads from a program's arguments whether it is asked to serve, or to do something else.
 
 use super::names;
 use crate::shell::launch::split_flag;
@@ -14,7 +14,7 @@ const SETUP_FLAGS: WordList = WordList(
      print-* reindex self-test setup* show-config status test test-* uninstall update upgrade \
      validate*",
 );
-/// The words that make a step of setting up of any flag that ends in them.
+/// A flag that ends in one of these words is a step of setting up too, as `--oauth-login` is.
 const SETUP_STEPS: WordList = WordList("init install login logout setup status uninstall wizard");
 
 /// The words that are neither flags nor their values. Most flags may have a value, so a word after
@@ -43,11 +43,13 @@ pub fn is_plain(word: &str) -> bool {
         && word.chars().all(|letter| matches!(letter, 'a'..='z' | '0'..='9' | '-' | '_' | ':'))
 }
 
-/// `mcp`, `mcp-server` and `mcp:start` do; `mcp:list` and `mcp.json` do not.
+/// Whether `word` reads like a subcommand that starts an MCP server. `mcp`, `mcp-server` and
+/// `mcp:start` do, while `mcp:list` and `mcp.json` do not.
 pub fn says_mcp(word: &str) -> bool {
     is_plain(word) && names::parts(word).any(|part| part == "mcp") && !names::mentions_chore(word)
 }
 
+/// Whether `word` asks a program to serve, as `serve`, `stdio` and `mcp` do.
 pub fn says_serve(word: &str) -> bool {
     SERVING_VERBS.contains(word) || TRANSPORTS.contains(word) || says_mcp(word)
 }
@@ -66,7 +68,8 @@ pub fn mentions_stdio(arguments: &[String]) -> bool {
     arguments.iter().any(|word| word.trim_start_matches('-') == "stdio" || word.ends_with("=stdio"))
 }
 
-/// Whether the first operand that does not ask to serve is a subcommand, as in `server list`.
+/// Whether the operands ask for another job than serving. `server list` does, and `serve /data`
+/// does not.
 pub fn has_other_subcommand<'w>(operands: impl IntoIterator<Item = &'w str>) -> bool {
     operands.into_iter().find(|word| !says_serve(word)).is_some_and(is_plain)
 }
@@ -82,12 +85,14 @@ pub fn is_setup_flag(word: &str) -> bool {
     word.starts_with('-') && (SETUP_FLAGS.contains(name) || ends_in_step)
 }
 
-/// `-v` is the version only if it stands alone.
+/// Whether any argument is a set-up flag. `-v` counts only on its own, since it otherwise means
+/// "verbose".
 pub fn asks_for_setup(arguments: &[String]) -> bool {
     arguments == ["-v"] || arguments.iter().any(|word| is_setup_flag(word))
 }
 
-/// Whether `text` holds an MCP request. A language server's `initialize` has no `protocolVersion`.
+/// Whether `text` holds an MCP request. `initialize` is no sign, because language servers have that
+/// method too. Only MCP's has a `protocolVersion`.
 pub fn is_mcp_request(text: &str) -> bool {
     const SIGNS: [&str; 6] = [
         "tools/call",

@@ -8,7 +8,8 @@ use crate::shell::word_list::WordList;
 
 const HTTP_CLIENTS: WordList =
     WordList("curl wget http https xh Invoke-RestMethod Invoke-WebRequest irm iwr");
-/// The subcommands with which a client connects. The others edit its own config.
+/// The subcommands with which a client connects to a server. Other subcommands only edit the
+/// client's config.
 const CALLING_VERBS: WordList = WordList(
     "call call-tool cmd get-prompt invoke list list-tools prompts read-resource resources shell \
      tools web",
@@ -17,13 +18,14 @@ const CALLING_VERBS: WordList = WordList(
 const COMMAND_FLAGS: WordList = WordList("--command --stdio --stdio-server-cmd");
 
 pub enum Callee<'r> {
-    /// The client names this server of slop-mcp's, or its URL.
+    /// The client calls the registered server of this name, by that name or by its URL.
     Registered(&'r str),
     /// The client starts a server with this command.
     Started(Vec<String>),
 }
 
-/// `None` if it is no client, or calls a server that is none of slop-mcp's business.
+/// The server that a client calls. Returns `None` if the program is no client, or if the server is
+/// neither registered nor started by the client.
 pub fn callee<'r>(invocation: &Invocation<'_>, registry: &'r Registry) -> Option<Callee<'r>> {
     let launch = &invocation.launch;
     let named_by_url = |words: &[String]| {
@@ -69,13 +71,15 @@ fn words_of_call<'w>(launch: &Launch<'w>) -> Option<&'w [String]> {
     Some(&arguments[arguments.iter().position(|word| word == verb)? + 1..])
 }
 
-/// A server's command is one flag's value, or else the tail of the line.
+/// The command with which a client starts its server. That is a flag's value, as in
+/// `--stdio "node app.js"`, or the rest of the line.
 fn started_command(
     invocation: &Invocation<'_>,
     words: &[String],
     registry: &Registry,
 ) -> Option<Vec<String>> {
-    /// Each word is tried as the start, so the cost grows with the square of their number.
+    /// Each word is tried as the command's start. The cost is quadratic, so only this many are
+    /// tried.
     const MAX_WORDS_BEFORE: usize = 32;
     if let Some(line) = flag_value(words, COMMAND_FLAGS) {
         return shlex::split(line);

@@ -1,4 +1,5 @@
-//! Whether a program that slop-mcp's config does not have starts a server, by its name and words.
+//! Guesses from its name and arguments whether a program that is not registered with slop-mcp
+//! starts a server.
 
 use super::arguments::{self, has_other_subcommand, says_mcp, says_serve};
 use super::names;
@@ -7,13 +8,14 @@ use crate::shell::trace::Invocation;
 use crate::shell::word_list::WordList;
 
 const SLOP_MCP: WordList = WordList("slop-mcp slop-mcp-linux* slop-mcp-darwin* slop-mcp-windows*");
-/// Subcommands and flags that can as well be a folder, a search term or a feature.
+/// Arguments that may start a server, but may as well be a folder, a search term or a feature, as
+/// in `tree mcp`.
 const DOUBTFUL_WORDS: WordList = WordList("mcp mcp-serve mcp-server mcp-stdio --mcp");
-/// Programs that serve with such a word alone. They are denied even where they are not registered.
+/// Programs that are known to start a server when given one of the `DOUBTFUL_WORDS`.
 const SERVE_ON_DOUBTFUL_WORD: WordList = WordList(
     "agnt basic-memory chunkhound dagger dart gk gopls lci mise ng nx semgrep snyk tman trivy",
 );
-/// Agents, whose `mcp` subcommand manages their own servers.
+/// Agent hosts. Their `mcp` subcommand mostly edits their own config, and starts no server.
 const HOSTS: WordList = WordList("claude codex copilot cursor-agent gemini kiro-cli opencode qwen");
 
 pub fn serves(invocation: &Invocation<'_>) -> bool {
@@ -70,14 +72,15 @@ fn runs_slop_script(launch: &Launch<'_>) -> bool {
     }
 }
 
-/// `bun test` and `deno lint` name no file.
+/// Whether what was taken for a script is a subcommand of the runtime, as in `bun test` and
+/// `deno lint`.
 fn is_runtime_subcommand(launch: &Launch<'_>) -> bool {
     launch.kind == Kind::Script
         && !launch.name.contains(['.', '/'])
         && !names::is_registry_specifier(launch.name)
 }
 
-/// Whether the arguments make an MCP server of a program whose name says nothing.
+/// Whether the arguments ask a program to serve MCP, though its name does not mention MCP.
 fn is_told_to_serve(invocation: &Invocation<'_>, operands: &[&str]) -> bool {
     let launch = &invocation.launch;
     let Some(first) = launch.arguments.first().map(String::as_str) else { return false };
@@ -98,13 +101,14 @@ fn is_told_to_serve(invocation: &Invocation<'_>, operands: &[&str]) -> bool {
     }
     match first {
         "serve" | "server" | "start" => launch.arguments.iter().any(|word| word == "--mcp"),
-        // The name of a server is a command only where a container can run it.
+        // In `docker run node:22 notes-mcp`, the argument is the command that the container runs.
         _ if launch.kind == Kind::Image && names::is_server_command(first) => true,
         _ => is_serving_subcommand(first) && !invocation.resolve(first).exists(),
     }
 }
 
-/// `mcp:start` and `start-mcp-server` read as orders, and hardly as the name of a file.
+/// Whether `word` is an order to start a server, such as `mcp:start` or `start-mcp-server`. Files
+/// are hardly ever named like that.
 fn is_serving_subcommand(word: &str) -> bool {
     let is_order = |part: &str| WordList("serve start stdio experimental").contains(part);
     says_mcp(word)
@@ -115,8 +119,8 @@ fn has_chore(operands: &[&str]) -> bool {
     operands.iter().any(|word| names::is_chore(word))
 }
 
-/// A host's config names a server by a package or a full path. The shell's own tools have neither,
-/// nor a name of several words.
+/// Whether the program is named the way that servers are in configs: by a package, an image, a full
+/// path or a name with a hyphen. Everyday tools such as `tree` are not.
 fn is_named_as_in_a_config(&Launch { kind, name, .. }: &Launch<'_>) -> bool {
     match name.as_bytes() {
         [b'.', ..] => false,

@@ -1,4 +1,4 @@
-//! What a launch runs, whichever launcher, version or path it is spelt with.
+//! Identifies a program, whichever launcher, version or path a command names it by.
 
 use std::path::PathBuf;
 
@@ -55,7 +55,8 @@ impl Identity {
         Self::Image(name.trim_start_matches("docker.io/").trim_start_matches("library/").into())
     }
 
-    /// Whether both are one program. `@acme/notes` installs a binary that is called `notes`.
+    /// Whether both are the same program. A package equals the command that it installs, as
+    /// `@acme/notes` equals `notes`, unless the name is generic.
     pub fn is_same(&self, other: &Self) -> bool {
         match (self, other) {
             (
@@ -68,7 +69,8 @@ impl Identity {
         }
     }
 
-    /// Whether both are one maker's command, as `acme`, `acme-cli` and `@acme/cli` are.
+    /// Whether both are spellings of one product's command, as `acme`, `acme-cli` and `@acme/cli`
+    /// are.
     pub fn is_same_product(&self, other: &Self) -> bool {
         self.product().is_some_and(|product| other.product() == Some(product))
     }
@@ -83,7 +85,8 @@ impl Identity {
     }
 }
 
-/// Whether the name means something only in the folder where it is run.
+/// Whether the launch names a file or a task, whose meaning depends on the folder that it is run
+/// in.
 pub fn is_file(&Launch { kind, name, arguments, .. }: &Launch<'_>) -> bool {
     match kind {
         // pnpm and Yarn run an installed program as they run a task: `pnpm acme mcp`.
@@ -103,7 +106,8 @@ pub fn is_file(&Launch { kind, name, arguments, .. }: &Launch<'_>) -> bool {
     }
 }
 
-/// The package whose entry file or binary in `node_modules` is at `path`.
+/// The npm package that `path` starts, if it is a binary or an entry file in `node_modules`.
+/// `node_modules/@acme/notes/dist/index.js` gives `@acme/notes`.
 fn installed_package(path: &str) -> Option<&str> {
     let inside = path.rsplit_once("node_modules/")?.1;
     if let Some(binary) = inside.strip_prefix(".bin/") {

@@ -1,4 +1,5 @@
-//! Judges one start of a program: first by slop-mcp's own config, and then by its name.
+//! Decides whether starting one program goes around slop-mcp: first by slop-mcp's own config, and
+//! then by the program's name and arguments.
 
 mod arguments;
 mod clients;
@@ -21,7 +22,8 @@ pub use registry::Registry;
 #[derive(Default)]
 pub struct Rules {
     pub registry: Registry,
-    /// The servers that their developer may run, by name or path.
+    /// Globs for the names or paths of servers that may be started anyway, such as one that the
+    /// user develops.
     pub exempt: Vec<Glob>,
 }
 

@@ -5,11 +5,11 @@ use crate::shell::word_list::WordList;
 
 const SOURCE_ENDINGS: WordList = WordList("js mjs cjs ts mts py rb php go");
 const SHELL_ENDINGS: WordList = WordList("sh bash zsh ps1");
-/// Files that start whatever their project is.
+/// Names of files that are a project's entry point, and so say nothing about the project.
 const ENTRY_FILES: WordList = WordList("index server main cli bin stdio __main__");
 const BUILD_FOLDERS: WordList = WordList("dist build lib bin src out");
 
-/// What is done to a server, other than running it.
+/// Chores: things that are done to or with a server, other than running it.
 const CHORES: WordList = WordList(
     "add bench benchmark build bump bundle check checker clean cleanup compile configure \
      conformance copy create debugger deploy doctor download e2e eval evals fix gen generate \
@@ -18,10 +18,12 @@ const CHORES: WordList = WordList(
      scanner setup smoke status stop sync test tester tests uninstall update upgrade validate \
      validator verify version",
 );
-/// Words that mark a tool for servers only directly after `mcp`: `mcp-cli`, but not `cli-mcp`.
+/// Directly after `mcp`, these words mark a tool for working with servers. `mcp-cli` is such a
+/// tool, but `cli-mcp` is a server.
 const TOOL_NOUNS: WordList = WordList("cli client config get guard manager sdk spec util*");
 
-/// Programs for which `mcp` is a path, a pattern or a target, and JSON-RPC is data.
+/// Everyday programs, which never serve. To them `mcp` is a path, a pattern or a target, and
+/// JSON-RPC is only data.
 const EVERYDAY: WordList = WordList(
     "7z ack ag ajv apt-* ava awk bandit base64 bat biome black c8 cargo cat chmod chown cloc \
      cmake code cp cspell curl cursor cut cypress degit deno deptry diff docker-* dotnet du echo \
@@ -33,13 +35,14 @@ const EVERYDAY: WordList = WordList(
      task tee tokei touch tox tr trash tree true tsc tsup turbo ty type typedoc unzip vi vim vite \
      vulture wait wc which wl-copy xdg-* xo xxd yapf yq zip",
 );
-/// The same on Windows, in lower case: cmdlets by their verbs, their aliases, and cmd.exe's commands.
+/// Everyday programs of Windows, in lower case: cmdlets by their verbs, their aliases, and
+/// cmd.exe's commands.
 const EVERYDAY_ON_WINDOWS: WordList = WordList(
     "add-* clear-* compress-* copy copy-* del dir expand-* findstr gc gci get-* measure-* move \
      move-* new-* out-* pop-* push-* remove-* rename-* resolve-* robocopy select-* set-* sls \
      stop-* test-* where where-* write-* xcopy",
 );
-/// A program with one of these anywhere in its name is of that kind too.
+/// A program with one of these anywhere in its name is an everyday program too.
 const EVERYDAY_PARTS: [&str; 11] = [
     "check", "convert", "decode", "filter", "fmt", "format", "json", "lint", "parse", "pretty",
     "test",
@@ -91,6 +94,7 @@ pub fn is_reference_server(name: &str) -> bool {
     name.contains("@modelcontextprotocol/server-")
 }
 
+/// Whether the name alone shows that the program is an MCP server.
 pub fn is_server(&Launch { kind, name, folder, .. }: &Launch<'_>) -> bool {
     match kind {
         Kind::ServerScript => true,
@@ -103,24 +107,26 @@ pub fn is_server(&Launch { kind, name, folder, .. }: &Launch<'_>) -> bool {
         Kind::Image => is_server_image(name),
         Kind::Module => is_server_module(name),
         Kind::Package => is_server_package(name),
-        // Cargo names a test program after its crate.
+        // Cargo names a test program after its crate: `target/debug/deps/notes_mcp-1a2b3c`.
         Kind::Command => is_server_command(name) && !name.contains("/deps/"),
     }
 }
 
-/// A bare `mcp` is the SDK's own command.
+/// Whether a command is named like a server. A command called just `mcp` is the Python SDK's tool.
 pub fn is_server_command(name: &str) -> bool {
     program_name(name) != "mcp" && is_server_package(program_name(name))
 }
 
 fn is_server_package(name: &str) -> bool {
     let parts: Vec<String> = parts(program_name(name)).collect();
-    // `xcodebuildmcp` says so; `mcp3008`, a chip, and `rmcp`, a library, do not.
+    // `xcodebuildmcp` mentions MCP. The chip `mcp3008` and the libraries `rmcp` and `fastmcp` do
+    // not count.
     let says_mcp = |part: &String| {
         part == "mcpserver" || (part.ends_with("mcp") && !WordList("rmcp fastmcp").contains(part))
     };
     let Some(mcp) = parts.iter().position(says_mcp) else { return is_reference_server(name) };
-    // Only some places tell: `create-notes-mcp` is a tool, and `mcp-azure-deploy-api` is a server.
+    // A chore counts only as the first word, the last, or the one after `mcp`. So
+    // `create-notes-mcp` is a tool, and `mcp-azure-deploy-api` is a server.
     let after_mcp = parts[mcp + 1..].iter().find(|part| *part != "server");
     let mut telling = [parts.first(), after_mcp, parts.last()].into_iter().flatten();
     !telling.any(|part| is_chore(part)) && !after_mcp.is_some_and(|part| TOOL_NOUNS.contains(part))
@@ -133,7 +139,8 @@ fn is_server_image(name: &str) -> bool {
         || is_server_package(if program_name(name) == "server" { namespace } else { name })
 }
 
-/// `weather_mcp` and `weather_mcp.server` serve; `weather_mcp.schema` need not.
+/// The Python modules `weather_mcp` and `weather_mcp.server` are servers, and `weather_mcp.schema`
+/// is not.
 fn is_server_module(name: &str) -> bool {
     let (package, last) = name.rsplit_once('.').unwrap_or(("", name));
     is_server_package(last) || (ENTRY_FILES.contains(last) && is_server_package(package))
@@ -145,7 +152,8 @@ fn is_server_script(path: &str) -> bool {
     let stem = stem_and_ending(path).0;
     let says = |word: &str| parts(stem).any(|part| part == word);
     let mut folders = path.rsplit(['/', '\\']).skip(1).peekable();
-    // Such scripts are named after a server because they build, ship or stop it.
+    // A shell script or a file under `scripts/` often only builds, ships or stops the server in its
+    // name. It counts only with a name like `start-mcp-server`.
     if is_shell_script(path)
         || folders.peek().is_some_and(|folder| WordList("scripts tools test*").contains(folder))
     {

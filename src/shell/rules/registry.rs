@@ -1,6 +1,7 @@
 //! The servers that are registered with slop-mcp, and which commands start them.
 //!
-//! A name cannot tell `firebase mcp` from `tree mcp`, but slop-mcp's own config can.
+//! `firebase mcp` starts a server and `tree mcp` lists a folder. Only slop-mcp's config shows the
+//! difference.
 
 use super::arguments::{self, is_plain, is_serving_flag, is_setup_flag, says_mcp, says_serve};
 use super::identity::Identity;
@@ -16,18 +17,18 @@ pub struct Registry {
 
 struct Registered {
     name: String,
-    /// Its own, or the one that its command bridges to.
+    /// The server's URL, or the URL that its command connects to, as in `mcp-remote URL`.
     url: Option<String>,
     command: Option<ServerCommand>,
 }
 
-/// A registered command, seen through its launchers.
+/// A registered server's command, without its launchers.
 struct ServerCommand {
     identity: Identity,
     kind: Kind,
     arguments: Vec<String>,
-    /// The operands that select the server among the program's jobs, such as `aw mcp-server`, or
-    /// the script that it is to run.
+    /// The operands that make the program serve, such as `aw mcp-server` in `gh aw mcp-server`, or
+    /// the script that it is given.
     subcommand: Vec<String>,
 }
 
@@ -51,7 +52,8 @@ impl Registry {
             .any(|(_, command)| command.is_started_by(&invocation.launch))
     }
 
-    /// The registered server that is meant by `invocation`, which is known to start one.
+    /// The name of the registered server that `invocation` most resembles. The caller has already
+    /// found that it starts a server.
     pub(super) fn name_of(&self, invocation: &Invocation<'_>) -> Option<&str> {
         let launch = &invocation.launch;
         if let Some(name) = bridged_url(launch.arguments).and_then(|url| self.name_at(url)) {
@@ -77,6 +79,7 @@ impl Registry {
         self.servers.iter().find(is_there).map(|server| server.name.as_str())
     }
 
+    /// The registered servers that run the same program as `invocation`, with whatever arguments.
     fn with_program_of(
         &self,
         invocation: &Invocation<'_>,
@@ -95,8 +98,9 @@ impl Registry {
 }
 
 impl ServerCommand {
-    /// A shell line also prepares and cleans up, and none of that may be taken for the server. So
-    /// a command counts only if it looks like a server, or else ends the line.
+    /// Finds the server in a registered command. That can be a shell line such as
+    /// `sh -c 'cd /srv && notes'`, whose other commands must stay allowed. So a command in a line
+    /// counts only if it looks like a server, or ends the line.
     fn read(words: &[String], place: &Place) -> Option<Self> {
         // Code for a Windows shell is traced with slashes in place of its backslashes.
         let line = words.join(" ").replace('\\', "/");
@@ -117,7 +121,8 @@ impl ServerCommand {
         let Launch { kind, arguments, .. } = invocation.launch;
         let operands = arguments::operands(arguments);
         let selects_job = |word: &&str| says_serve(word) || names::is_script(word);
-        // A wrapper or an image that is given a command can be given any other.
+        // A wrapper or an image that runs a given command could run any other, so the whole command
+        // identifies the server.
         let runs_command = operands.iter().any(|word| launch::starts_command(word))
             || (kind == Kind::Image && arguments.first().is_some_and(|word| word.starts_with('/')));
         let subcommand_length = match operands.iter().rposition(selects_job) {
@@ -133,7 +138,8 @@ impl ServerCommand {
         }
     }
 
-    /// `launch` runs the same program, but perhaps for another job.
+    /// Whether `launch`, which runs the same program, starts this server and does not ask for
+    /// another job, such as `login`.
     fn is_started_by(&self, launch: &Launch<'_>) -> bool {
         let is_new = |word: &str| !self.arguments.iter().any(|known| known == word);
         let operands = arguments::operands(launch.arguments);
@@ -152,7 +158,8 @@ impl ServerCommand {
             && (self.is_told_apart(launch) || self.has_same_arguments(launch))
     }
 
-    /// Whether the program's name or a serving word is enough to tell the server from other uses.
+    /// Whether the program's name or a word such as `serve` already identifies the server. If not,
+    /// as for `dotnet run`, the arguments must match too.
     fn is_told_apart(&self, launch: &Launch<'_>) -> bool {
         let says_serve = self.subcommand.iter().any(|word| says_serve(word) && word != "run")
             || self.arguments.iter().any(|word| is_serving_flag(word));
@@ -172,7 +179,8 @@ impl ServerCommand {
         let given = launch.arguments;
         let is_everyday = names::is_everyday(launch.program());
         if given.is_empty() {
-            // A package's own binary needs none, but `ssh` or `dotnet` alone is no server.
+            // A package's binary may serve without arguments, but `ssh` or `dotnet` alone is no
+            // server.
             let needs_none = self.arguments.is_empty() || self.kind == Kind::Package;
             return needs_none && !is_everyday;
         }
@@ -193,7 +201,8 @@ fn bridged_url(arguments: &[String]) -> Option<&str> {
     first.filter(|word| word.starts_with("http://") || word.starts_with("https://"))
 }
 
-/// The scheme can be left out in a shell, and a query often holds only a key.
+/// Compares URLs without scheme and query. `curl` needs no scheme, and a query often holds only an
+/// API key.
 fn is_same_url(one: &str, other: &str) -> bool {
     let endpoint = |url: &str| {
         let address = url.split_once("://").map_or(url, |(_, address)| address);

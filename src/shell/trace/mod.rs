@@ -10,9 +10,10 @@ use super::launch::{self, Kind, Launch};
 use super::powershell;
 use super::word_list::WordList;
 
-/// What is nested deeper is not looked at.
+/// Code that is nested deeper than this is not looked at.
 const MAX_DEPTH: usize = 200;
-/// Work, in bytes of text made. Variables and functions can multiply both text and nodes.
+/// The limit on work, counted in bytes of expanded text plus the costs below. Without it, short
+/// code such as a repeated `a=$a$a` could take any time and memory.
 const BUDGET: usize = 64 << 20;
 const NODE_COST: usize = 64;
 const CALL_COST: usize = 8 << 10;
@@ -25,13 +26,13 @@ const UNKNOWN: &str = "…";
 pub struct Invocation<'i> {
     pub launch: Launch<'i>,
     pub input: Input<'i>,
-    /// Where the shell is at that point.
+    /// The shell's working directory when it starts the program.
     pub directory: &'i Path,
     /// The simple command, as written.
     pub text: &'i str,
 }
 
-/// `None` for a command that has the shell's own stdin; otherwise what is known of its input.
+/// The known text that is piped or redirected into a command. It is `None` if nothing is.
 pub type Input<'i> = Option<&'i str>;
 
 /// Where a shell starts.
@@ -41,7 +42,7 @@ pub struct Place {
     pub home: Option<PathBuf>,
 }
 
-/// The first answer that `pick` gives for a program that `code` starts.
+/// Calls `pick` for each program that `code` starts, and returns its first answer.
 pub fn find_in_code<T>(
     code: &str,
     place: &Place,
@@ -50,7 +51,7 @@ pub fn find_in_code<T>(
     find(place, pick, |shell| shell.run_code(code, None))
 }
 
-/// The same for a command that is split into words already, as in a config file.
+/// Like [`find_in_code`], for a command that is already split into words, as in a config file.
 pub fn find_in_words<T>(
     words: &[String],
     place: &Place,
@@ -77,13 +78,14 @@ fn find<T>(
         depth: 0,
         budget: BUDGET,
     };
-    // Whether it ran to its end or was stopped, `found` has the answer.
+    // The outcome does not matter, since `found` has the answer even if the search was stopped.
     let _ = run(&mut shell);
     found
 }
 
 impl<'i> Invocation<'i> {
-    /// What this program would start if it ran `words`.
+    /// The invocation that results if this program starts the command `words`, as an MCP client
+    /// does.
     pub fn of_command(&self, words: &'i [String]) -> Option<Self> {
         Some(Self { launch: launch::resolve(words)?, ..*self })
     }
@@ -94,7 +96,8 @@ impl<'i> Invocation<'i> {
     }
 }
 
-/// `..` is taken by its text, as a shell's `cd` takes it.
+/// Joins two paths without touching the disk. `..` removes the folder before it, as in a shell's
+/// `cd`.
 fn resolve_path(directory: &Path, name: &str) -> PathBuf {
     let mut resolved = PathBuf::new();
     for component in directory.join(name).components() {
@@ -169,15 +172,17 @@ impl Shell<'_> {
     }
 }
 
-/// What the few programs that make or pass on a payload or a path would print.
+/// What a program would print, for the few that commonly produce or pass on a request or a path.
+/// Any other program's output is taken as empty.
 fn output(&Invocation { launch, input, directory, .. }: &Invocation<'_>) -> String {
     let operands = || launch.arguments.iter().skip_while(|word| word.starts_with('-')).cloned();
     match launch.program() {
         "echo" | "which" | "Write-Output" => operands().collect::<Vec<_>>().join(" ") + "\n",
         "pwd" => directory.to_string_lossy().into(),
-        // A format's conversions are left as they are, on a line before the values.
+        // `%s` and the like are not filled in. The format and each value get a line of their own.
         "printf" => operands().map(|word| word.replace("\\n", "\n") + "\n").collect(),
-        // The filter stands for what it builds. As a comment, it cannot be taken for shell code.
+        // `jq -n FILTER` prints roughly its filter. That is returned as a comment, so that it is
+        // never run as shell code.
         "jq" if input.is_none() => {
             operands().map(|filter| format!("#{}\n", filter.replace('\n', " "))).collect()
         }

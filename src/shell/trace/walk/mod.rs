@@ -34,7 +34,9 @@ struct Walk<'t, 's> {
 }
 
 impl<'t> Walk<'t, '_> {
-    /// `redirects` stand outside `node` in the tree, but belong to its last command.
+    /// Walks one statement. In `a && b >log` the grammar puts the redirection around the whole
+    /// list, though it belongs to `b`. `redirects` carries such redirections down to the last
+    /// command.
     fn statement(
         &mut self,
         node: Node<'t>,
@@ -57,7 +59,8 @@ impl<'t> Walk<'t, '_> {
         })
     }
 
-    /// Takes one step down the tree, within the limits.
+    /// Runs `step` one level deeper, unless the limit on depth is reached, and charges its output
+    /// to the budget.
     fn descend(&mut self, step: impl FnOnce(&mut Self) -> Outcome<String>) -> Outcome<String> {
         self.shell.depth += 1;
         let text = if self.shell.depth > MAX_DEPTH { String::new() } else { step(self)? };
@@ -72,7 +75,8 @@ impl<'t> Walk<'t, '_> {
         input: Input<'_>,
         redirects: &[Node<'t>],
     ) -> Outcome<String> {
-        // A chain leans left, and is as deep as it is long.
+        // `a && b && c` is parsed as `(a && b) && c`. A loop flattens it, because recursion would
+        // reach the limit on depth in a long chain.
         let (mut pending, mut parts) = (vec![node], Vec::new());
         while let Some(part) = pending.pop() {
             if part.kind() == node.kind() {
@@ -99,7 +103,7 @@ impl<'t> Walk<'t, '_> {
             "for_statement" => self.field_text(node, "variable"),
             _ => return self.each_child(node, input),
         };
-        // A loop is followed for its first value.
+        // A `for` loop is walked once, with its first value.
         let values = fields(node, "value").into_iter().map(|value| self.word(value));
         let value = values.collect::<Outcome<Vec<String>>>()?.into_iter().next();
         self.shell.variables.insert(name.into(), value.unwrap_or_default());
@@ -140,7 +144,7 @@ impl<'t> Walk<'t, '_> {
     }
 
     fn function(&mut self, body: Node<'t>, input: Input<'_>) -> Outcome<String> {
-        // Recursion would show nothing new.
+        // A recursive call would start no program that the outer call does not.
         if self.running_functions.contains(&body) {
             return Ok(String::new());
         }

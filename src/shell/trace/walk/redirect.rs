@@ -9,7 +9,8 @@ use super::{Input, Outcome, Walk};
 struct Effects<'t> {
     input: InputSource,
     is_output_diverted: bool,
-    /// Words after a redirection, which the grammar files under it.
+    /// Arguments that follow a redirection, which the grammar makes its children: `notes` in
+    /// `npx 2>log notes`.
     arguments: Vec<Node<'t>>,
     piped_into: Vec<Node<'t>>,
     followed_by: Vec<Node<'t>>,
@@ -19,9 +20,9 @@ struct Effects<'t> {
 enum InputSource {
     #[default]
     Inherited,
-    /// `/dev/null`, which feeds it nothing.
+    /// The input is `/dev/null`, which counts as no input.
     Null,
-    /// Its text, or the name of its file.
+    /// The text of a heredoc or here-string, or the name of the input file.
     Given(String),
 }
 
@@ -83,7 +84,8 @@ impl<'t> Walk<'t, '_> {
             Some(body) => self.word(body)?,
             None => String::new(),
         });
-        // The rest of the line is parsed as a part of the heredoc.
+        // The grammar makes the rest of the line a part of the heredoc: `| tee log` in
+        // `cat <<END | tee log`.
         effects.arguments.extend(fields(node, "argument"));
         let piped = syntax::child(node, "pipeline").map(children).unwrap_or_default();
         effects.piped_into.extend(piped.into_iter().filter(Node::is_named));

@@ -1,17 +1,19 @@
-//! Parses shell code, and says how much of the tree can be believed.
+//! Parses shell code, and finds how much of the tree can be trusted.
 
 use tree_sitter::{Node, Parser, Tree};
 
 pub struct Syntax {
     pub tree: Tree,
-    /// From here on, tree-sitter may take a heredoc's text for commands.
+    /// The offset of the first parsing error. After it the parser may take a heredoc's text for
+    /// commands, so nothing there is judged.
     pub trusted_end: usize,
 }
 
 pub fn parse(source: &str) -> Option<Syntax> {
     let mut parser = Parser::new();
     parser.set_language(&tree_sitter_bash::LANGUAGE.into()).ok()?;
-    // The grammar's scanner indexes C's `isdigit` table with whole code points, and can crash.
+    // Bytes outside ASCII become `x`, which keeps all offsets. The grammar's scanner passes whole
+    // code points to C's `isdigit`, and can crash on them.
     let ascii: Vec<u8> =
         source.bytes().map(|byte| if byte.is_ascii() { byte } else { b'x' }).collect();
     let tree = parser.parse(ascii, None)?;
@@ -35,7 +37,8 @@ pub fn fields<'t>(node: Node<'t>, name: &str) -> Vec<Node<'t>> {
     node.children_by_field_name(name, &mut node.walk()).collect()
 }
 
-/// A loop, since a tree can be deeper than the stack.
+/// The offset of the first syntax error or wrongly ended heredoc. This uses a loop, since recursion
+/// could overflow the stack.
 fn first_doubt(tree: &Tree, source: &str) -> Option<usize> {
     let mut cursor = tree.walk();
     let mut false_end: Option<usize> = None;
@@ -57,7 +60,8 @@ fn first_doubt(tree: &Tree, source: &str) -> Option<usize> {
     }
 }
 
-/// tree-sitter ends a heredoc at any line that starts with its delimiter, after any blanks.
+/// Where the parser ended this heredoc too early, if it did. It stops at any line that begins with
+/// the delimiter, even after blanks, while a shell needs the delimiter alone on its line.
 fn false_heredoc_end(heredoc: Node<'_>, source: &str) -> Option<usize> {
     let part = |kind: &str| child(heredoc, kind);
     let end = part("heredoc_end")?.start_byte();

@@ -6,7 +6,8 @@ use super::syntax::{self, children};
 use super::{Outcome, UNKNOWN, Walk};
 
 impl<'t> Walk<'t, '_> {
-    /// A command's words. An unquoted expansion can make several.
+    /// Expands a command's words. An unquoted `$VARIABLE` or `$(…)` is split at blanks into
+    /// several.
     pub(super) fn words(&mut self, nodes: &[Node<'t>]) -> Outcome<Vec<String>> {
         let mut words = Vec::new();
         for node in nodes {
@@ -57,7 +58,8 @@ impl<'t> Walk<'t, '_> {
         })
     }
 
-    /// Text between double quotes or in a heredoc, with its expansions made.
+    /// The text of a double-quoted string or a heredoc, with its variables and substitutions
+    /// expanded.
     fn interpolate(&mut self, node: Node<'t>) -> Outcome<String> {
         let source = self.source;
         let literal = |from: usize, to: usize| {
