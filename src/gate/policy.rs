@@ -35,6 +35,7 @@ pub struct Policy {
     /// This holds several lists, one after another. A tool has to match a glob of each.
     pub allow: Vec<Glob>,
     pub ask: Vec<Glob>,
+    pub approve: Vec<Glob>,
     pub exempt: Vec<Glob>,
 }
 
@@ -87,8 +88,14 @@ pub enum Denial<'p> {
 impl Policy {
     /// Every list, with its key in the settings.
     pub fn lists(&self) -> Vec<(&'static str, &[Glob])> {
-        let Self { deny, allow, ask, exempt } = self;
-        vec![("deny", deny), ("allow", allow), ("ask", ask), ("exempt", exempt)]
+        let Self { deny, allow, ask, approve, exempt } = self;
+        vec![
+            ("deny", deny),
+            ("allow", allow),
+            ("ask", ask),
+            ("approve", approve),
+            ("exempt", exempt),
+        ]
     }
 
     pub fn denial(&self, target: &Target) -> Option<Denial<'_>> {
@@ -103,6 +110,15 @@ impl Policy {
     /// The `ask` glob that matches `target`. Callers check for a denial first, since that wins.
     pub fn question(&self, target: &Target) -> Option<&Glob> {
         first_match_in_any_case(&self.ask, target)
+    }
+
+    /// The `--approve` glob that answers yes in advance to a question about a tool or an action.
+    pub fn approval(&self, target: &Target) -> Option<&Glob> {
+        let covers = |glob: &&Glob| {
+            let is_named = !is_meta_tool(&target.server) || glob.pattern.matches_action(target);
+            is_named && glob.pattern.matches(target)
+        };
+        self.approve.iter().find(covers)
     }
 
     /// The glob that lets `target` run without discovery.
@@ -343,8 +359,12 @@ mod tests {
     #[test]
     fn globs_for_actions_and_exemptions_restrict_no_tool() {
         let actions = || globs(&["manage_mcps/*", "{auth_mcp,customize_tools}/*"]);
-        let policy =
-            || Policy { deny: actions(), ask: actions(), exempt: globs(&["*/*"]), allow: vec![] };
+        let policy = || Policy {
+            deny: actions(),
+            ask: actions(),
+            exempt: globs(&["*/*"]),
+            ..Policy::default()
+        };
         assert!(!policy().restricts_tools());
         assert!(Policy { deny: globs(&["{manage_mcps,db}/*"]), ..policy() }.restricts_tools());
         assert!(Policy { ask: globs(&["*/drop"]), ..policy() }.restricts_tools());

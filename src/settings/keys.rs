@@ -42,6 +42,11 @@ declare_settings! {
     #[argh(option, arg_name = "glob")]
     ask: Vec<ToolPattern> => Vec<Glob>;
 
+    /// answer yes in advance for tools that match this SERVER/TOOL glob, in a job that has no user
+    /// to ask; may be repeated
+    #[argh(option, arg_name = "glob")]
+    approve: Vec<ToolPattern> => Vec<Glob>, FlagOnly("answer for the user in every session");
+
     /// run tools that match this SERVER/TOOL glob without discovery; may be repeated
     #[argh(option, arg_name = "glob")]
     exempt: Vec<ToolPattern> => Vec<Glob>;
@@ -75,6 +80,7 @@ impl Merged {
                 deny: self.deny.clone(),
                 allow: self.allow.clone(),
                 ask: self.ask.clone(),
+                approve: self.approve.clone(),
                 exempt: self.exempt.clone(),
             },
         }

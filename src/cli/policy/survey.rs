@@ -35,11 +35,13 @@ impl<'p> Survey<'p> {
                 let pattern = &glob.pattern;
                 let is_matched = if restricts {
                     tools.iter().any(|tool| pattern.matches_in_any_case(tool))
-                        || actions.iter().any(|action| pattern.matches_action(action))
                 } else {
                     tools.iter().any(|tool| pattern.matches(tool))
                 };
-                if is_matched {
+                let takes_actions = restricts || list == "approve";
+                if is_matched
+                    || takes_actions && actions.iter().any(|action| pattern.matches_action(action))
+                {
                     continue;
                 }
                 if inventory.unlisted.keys().any(|server| may_match_server(pattern, server)) {

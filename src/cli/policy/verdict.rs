@@ -50,7 +50,10 @@ impl<'p> Verdict<'p> {
             (Some(Denial::NotAllowedBy(source)), _) => {
                 (Outcome::Denied, vec![Rule { key: "allow", glob: None, source }])
             }
-            (None, Some(glob)) => (Outcome::Ask, vec![Rule::new("ask", glob)]),
+            (None, Some(glob)) => match policy.approval(target) {
+                Some(glob) => (Outcome::Allowed, vec![Rule::new("approve", glob)]),
+                None => (Outcome::Ask, vec![Rule::new("ask", glob)]),
+            },
             (None, None) if is_action => (Outcome::Allowed, Vec::new()),
             (None, None) => (Outcome::Allowed, permissions(policy, target)),
         };

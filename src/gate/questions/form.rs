@@ -28,6 +28,8 @@ pub enum Form {
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Answer {
     Yes,
+    /// `--approve` gave the answer, so the user was not asked.
+    InAdvance,
     No,
     /// The form was accepted, but its field did not say yes, or one of its rows was edited.
     Unconfirmed,
@@ -114,7 +116,7 @@ fn rows_cut_by_claude_code(message: &str) -> Vec<String> {
 impl Answer {
     pub fn approval(self) -> Approval {
         match self {
-            Self::Yes => Approval::Approved,
+            Self::Yes | Self::InAdvance => Approval::Approved,
             Self::No | Self::Unconfirmed | Self::Dismissed => Approval::Declined,
             Self::CannotAsk | Self::NotReached => Approval::Unavailable,
         }
@@ -123,7 +125,7 @@ impl Answer {
     /// What the agent is told, unless the call may run.
     pub fn why_not(self) -> Option<&'static str> {
         Some(match self {
-            Self::Yes => return None,
+            Self::Yes | Self::InAdvance => return None,
             Self::No => "It was declined, by the user or by a host that is set never to ask.",
             Self::Unconfirmed => "The user answered without approving it.",
             Self::Dismissed => {

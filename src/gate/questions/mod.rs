@@ -7,6 +7,8 @@ mod message;
 mod proposal;
 mod secrets;
 
+use std::collections::HashSet;
+
 use form::{Answer, Form};
 use proposal::Proposal;
 use serde_json::json;
@@ -37,6 +39,10 @@ pub struct Question {
 
 impl Gate {
     pub(super) fn ask(&mut self, pending: PendingCall, assessment: Assessment) {
+        if self.tools_to_ask_about(&assessment).is_empty() {
+            self.record_answer(&pending, &assessment, Answer::InAdvance);
+            return self.conclude(pending, assessment);
+        }
         let host = &self.terms.host;
         if !host.has_forms {
             return self.settle(pending, assessment, Answer::CannotAsk);
@@ -44,7 +50,7 @@ impl Gate {
         if pending.call.id.is_none() || self.phase != Phase::Running || !self.held.has_room() {
             return self.settle(pending, assessment, Answer::NotReached);
         }
-        let proposal = Proposal::new(&pending, &assessment, &self.catalog);
+        let proposal = Proposal::new(self, &pending, &assessment);
         let message = message::write(&proposal);
         let form = Form::new(&host.name, &message);
         let params = json!({"message": message, "requestedSchema": form.schema()});
@@ -91,7 +97,8 @@ impl Gate {
             pending.forget_what_was_gathered();
             return self.decide(pending);
         };
-        let names = text::list(assessment.needing_approval().into_iter().map(Target::to_string), 8);
+        let names =
+            text::list(self.tools_to_ask_about(&assessment).into_iter().map(Target::to_string), 8);
         let why = format!("The user's policy has them approve each call of {names}. {why_not}");
         assessment.refusal = Some(Refusal::new(Rule::NotApproved, why, DO_NOT_RETRY));
         for tool in assessment.tools.iter_mut().filter(|tool| !tool.needing_approval.is_empty()) {
@@ -100,8 +107,17 @@ impl Gate {
         self.conclude(pending, assessment);
     }
 
+    /// The tools of a call that match `ask` and not `--approve`, each once.
+    fn tools_to_ask_about<'a>(&self, assessment: &'a Assessment) -> Vec<&'a Target> {
+        let (mut tools, mut seen) = (assessment.needing_approval(), HashSet::new());
+        tools.retain(|tool| self.settings.policy.approval(tool).is_none() && seen.insert(*tool));
+        tools
+    }
+
     fn record_answer(&mut self, pending: &PendingCall, assessment: &Assessment, answer: Answer) {
         for target in assessment.needing_approval() {
+            let answer =
+                self.settings.policy.approval(target).map_or(answer, |_| Answer::InAdvance);
             self.record(Event::Approval {
                 id: pending.call.id.clone(),
                 target: target.clone(),

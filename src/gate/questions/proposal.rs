@@ -1,9 +1,9 @@
 //! What the user is asked to approve.
 
+use crate::gate::Gate;
 use crate::gate::held::PendingCall;
 use crate::gate::input::call::Intent;
 use crate::gate::judge::{Assessment, Operation};
-use crate::gate::memory::catalog::Catalog;
 use crate::slop::Target;
 use crate::wire::json::{Json, SharedJson};
 
@@ -19,7 +19,7 @@ pub struct Proposal<'a> {
 }
 
 impl<'a> Proposal<'a> {
-    pub fn new(pending: &'a PendingCall, assessment: &'a Assessment, catalog: &'a Catalog) -> Self {
+    pub fn new(gate: &'a Gate, pending: &'a PendingCall, assessment: &'a Assessment) -> Self {
         let call = &pending.call;
         let arguments = match &call.intent {
             Intent::Execute(execution) => execution.parameters(),
@@ -27,10 +27,10 @@ impl<'a> Proposal<'a> {
         };
         let asking = assessment.tools.iter().filter(|tool| !tool.needing_approval.is_empty());
         let bodies = asking.filter_map(|tool| {
-            let body = catalog.definition(&tool.target)?.body.as_deref()?;
+            let body = gate.catalog.definition(&tool.target)?.body.as_deref()?;
             Some((format!("The body of {}", tool.target), body))
         });
-        let (operation, tools) = (&assessment.operation, assessment.needing_approval());
+        let (operation, tools) = (&assessment.operation, gate.tools_to_ask_about(assessment));
         Self { operation, tools, arguments, scripts: bodies.collect() }
     }
 }

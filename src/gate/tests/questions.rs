@@ -116,6 +116,21 @@ fn what_claude_code_would_cut_is_shown_in_rows_that_may_not_be_edited() {
 }
 
 #[test]
+fn approve_answers_for_the_tools_that_it_names_and_lifts_nothing_else() {
+    let mut session = asking(json!({}));
+    session.gate.settings.policy.approve = globs(&["*/re*"]);
+    assert_eq!(session.read_file(), "allowed");
+    assert_eq!(rule(session.execute("files/read_file", json!({"pth": "a"}))), "unknown-parameter");
+    let both = "files.read_file(path: 'a')\nfiles.edit_file(path: 'a', edits: [])";
+    assert!(session.script(both).unwrap().text.contains("each call of files/edit_file."));
+    // As in `deny` and `ask`, a glob has to spell out a meta-tool to match its action.
+    let register = json!({"action": "register", "name": "x"});
+    assert_eq!(rule(session.call("manage_mcps", register)), "not-approved");
+    session.gate.settings.policy.deny = globs(&["files/*"]);
+    assert_eq!(session.read_file(), "denied");
+}
+
+#[test]
 fn a_cancelled_call_withdraws_its_question_and_a_late_yes_runs_nothing() {
     let mut session = with_a_user();
     let question = session.question("execute_tool", &reading());
