@@ -75,9 +75,15 @@ fn to_record(event: &Event) -> Record<'_> {
                 id: Some(id.into()),
             })
         }
-        Event::Approval { id, target, approval } => {
+        Event::Approval { id, target, approval, reason } => {
             let (server, tool) = names(target);
-            Record::Approval { decision: *approval, server, tool, id: id.as_ref().map(Into::into) }
+            Record::Approval {
+                decision: *approval,
+                reason: reason.map(Into::into),
+                server,
+                tool,
+                id: id.as_ref().map(Into::into),
+            }
         }
         Event::Result { id, via, target, outcome, duration } => {
             let (server, tool) = target.as_ref().map(names).unzip();

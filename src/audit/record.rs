@@ -37,6 +37,9 @@ pub enum Record<'a> {
     /// What became of a question to the user.
     Approval {
         decision: Approval,
+        /// Why the decision is not the user's plain yes or no, such as `withdrawn`.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        reason: Option<Name<'a>>,
         server: Name<'a>,
         tool: Name<'a>,
         #[serde(skip_serializing_if = "Option::is_none")]

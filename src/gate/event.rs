@@ -34,6 +34,7 @@ pub enum Event {
         id: Option<Id>,
         target: Target,
         approval: Approval,
+        reason: Option<&'static str>,
     },
     /// The end of a forwarded call. A script has no one target.
     Result {

@@ -1,9 +1,9 @@
-//! The form that the user is shown, and what their answer to it means.
+//! The form that the user is shown, and how its result is read.
 
 use serde_json::{Map, Value, json};
 use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
 
-use crate::gate::event::Approval;
+use super::answer::Answer;
 use crate::wire::json::Json;
 
 const FIELD: &str = "approve";
@@ -23,21 +23,6 @@ pub enum Form {
     Choice,
     /// Any other host: a required boolean, which has to be true.
     Checkbox,
-}
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Answer {
-    Yes,
-    /// `--approve` gave the answer, so the user was not asked.
-    InAdvance,
-    No,
-    /// The form was accepted, but its field did not say yes, or one of its rows was edited.
-    Unconfirmed,
-    Dismissed,
-    /// The host did not declare elicitation.
-    CannotAsk,
-    /// The host answered with an error, or ended, or the guard could hold no more calls.
-    NotReached,
 }
 
 impl Form {
@@ -71,7 +56,7 @@ impl Form {
 
     /// Reads the host's result for this form, which is `None` if the host sent an error.
     pub fn read(&self, result: Option<Json<'_>>) -> Answer {
-        let Some(result) = result else { return Answer::NotReached };
+        let Some(result) = result else { return Answer::HostError };
         let value = |key: &str| result.get("content")?.get(key);
         let is_confirmed = match self {
             // Editing a row does not change the call, so the user has not agreed to what would run.
@@ -111,30 +96,4 @@ fn rows_cut_by_claude_code(message: &str) -> Vec<String> {
         rows.push(row);
     }
     rows
-}
-
-impl Answer {
-    pub fn approval(self) -> Approval {
-        match self {
-            Self::Yes | Self::InAdvance => Approval::Approved,
-            Self::No | Self::Unconfirmed | Self::Dismissed => Approval::Declined,
-            Self::CannotAsk | Self::NotReached => Approval::Unavailable,
-        }
-    }
-
-    /// What the agent is told, unless the call may run.
-    pub fn why_not(self) -> Option<&'static str> {
-        Some(match self {
-            Self::Yes | Self::InAdvance => return None,
-            Self::No => "It was declined, by the user or by a host that is set never to ask.",
-            Self::Unconfirmed => "The user answered without approving it.",
-            Self::Dismissed => {
-                "The question was cancelled: the user dismissed it, or this host runs without one."
-            }
-            Self::CannotAsk => {
-                "This host cannot ask them, because it did not declare MCP elicitation."
-            }
-            Self::NotReached => "The host could not ask them.",
-        })
-    }
 }

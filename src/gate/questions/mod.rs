@@ -2,6 +2,7 @@
 //!
 //! A question comes after every other check. It has no deadline, since the host has one for the call.
 
+mod answer;
 mod form;
 mod message;
 mod proposal;
@@ -9,7 +10,8 @@ mod secrets;
 
 use std::collections::HashSet;
 
-use form::{Answer, Form};
+use answer::Answer;
+use form::Form;
 use proposal::Proposal;
 use serde_json::json;
 
@@ -47,8 +49,11 @@ impl Gate {
         if !host.has_forms {
             return self.settle(pending, assessment, Answer::CannotAsk);
         }
-        if pending.call.id.is_none() || self.phase != Phase::Running || !self.held.has_room() {
-            return self.settle(pending, assessment, Answer::NotReached);
+        if pending.call.id.is_none() || self.phase != Phase::Running {
+            return self.settle(pending, assessment, Answer::Withdrawn);
+        }
+        if !self.held.has_room() {
+            return self.settle(pending, assessment, Answer::TooManyCalls);
         }
         let proposal = Proposal::new(self, &pending, &assessment);
         let message = message::write(&proposal);
@@ -76,7 +81,7 @@ impl Gate {
         let is_its = |question: &mut Question| Some(question.ticket) == pending.ticket;
         let Some(question) = self.questions.extract_if(.., is_its).next() else { return };
         self.emit(Effect::ToHost(compose::cancellation(&question.id)));
-        self.record_answer(pending, &question.assessment, Answer::NotReached);
+        self.record_answer(pending, &question.assessment, Answer::Withdrawn);
     }
 
     /// The host's input has ended, so no answer can come.
@@ -84,7 +89,7 @@ impl Gate {
         for Question { id, ticket, assessment, .. } in std::mem::take(&mut self.questions) {
             self.emit(Effect::ToHost(compose::cancellation(&id)));
             if let Some(pending) = self.held.take(ticket) {
-                self.settle(pending, assessment, Answer::NotReached);
+                self.settle(pending, assessment, Answer::Withdrawn);
             }
         }
     }
@@ -118,10 +123,12 @@ impl Gate {
         for target in assessment.needing_approval() {
             let answer =
                 self.settings.policy.approval(target).map_or(answer, |_| Answer::InAdvance);
+            let (approval, reason) = answer.for_audit();
             self.record(Event::Approval {
                 id: pending.call.id.clone(),
                 target: target.clone(),
-                approval: answer.approval(),
+                approval,
+                reason,
             });
         }
     }

@@ -32,6 +32,15 @@ impl Session {
         question
     }
 
+    /// The `reason` of each `approval` record so far.
+    fn reasons(&self) -> Vec<&str> {
+        let reason = |event: &Event| match event {
+            Event::Approval { reason, .. } => Some(reason.unwrap_or("none")),
+            _ => None,
+        };
+        self.events.iter().filter_map(reason).collect()
+    }
+
     fn respond(&mut self, question: &Value, key: &str, value: Value) -> Vec<Effect> {
         self.host(json!({"jsonrpc": "2.0", "id": question["id"], key: value}).to_string())
     }
@@ -70,7 +79,10 @@ fn anything_else_is_refused_and_says_which_it_was() {
     });
     let without_forms = asking(json!({"elicitation": {"url": {}}})).call("execute_tool", reading());
     insta::assert_snapshot!(page(refusals.into_iter().chain([without_forms])));
-    assert_eq!(asking(json!({})).read_file(), "not-approved");
+    assert_eq!(session.reasons(), ["none", "dismissed", "unconfirmed", "host-error"]);
+    let mut session = asking(json!({}));
+    assert_eq!(session.read_file(), "not-approved");
+    assert_eq!(session.reasons(), ["cannot-ask"]);
 }
 
 /// The form that `host` gets for reading `path`, and whether accepting it with `content` is a yes.
@@ -120,6 +132,7 @@ fn approve_answers_for_the_tools_that_it_names_and_lifts_nothing_else() {
     let mut session = asking(json!({}));
     session.gate.settings.policy.approve = globs(&["*/re*"]);
     assert_eq!(session.read_file(), "allowed");
+    assert_eq!(session.reasons(), ["in-advance"]);
     assert_eq!(rule(session.execute("files/read_file", json!({"pth": "a"}))), "unknown-parameter");
     let both = "files.read_file(path: 'a')\nfiles.edit_file(path: 'a', edits: [])";
     assert!(session.script(both).unwrap().text.contains("each call of files/edit_file."));
@@ -139,6 +152,7 @@ fn a_cancelled_call_withdraws_its_question_and_a_late_yes_runs_nothing() {
         question["id"]
     );
     assert!(session.respond(&question, "result", yes()).is_empty());
+    assert_eq!(session.reasons(), ["withdrawn"]);
 }
 
 #[test]

@@ -1,0 +1,56 @@
+//! How a question can end, and what the audit and the agent are told of each way.
+
+use crate::gate::event::Approval;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Answer {
+    Yes,
+    /// `--approve` gave the answer, so the user was not asked.
+    InAdvance,
+    No,
+    /// The form was accepted, but its field did not say yes, or one of its rows was edited.
+    Unconfirmed,
+    Dismissed,
+    /// The host did not declare elicitation.
+    CannotAsk,
+    HostError,
+    /// The call was cancelled, or either side ended, before the user had answered.
+    Withdrawn,
+    /// The guard could hold no more calls.
+    TooManyCalls,
+}
+
+impl Answer {
+    /// The `decision` and the `reason` of the `approval` record.
+    pub fn for_audit(self) -> (Approval, Option<&'static str>) {
+        match self {
+            Self::Yes => (Approval::Approved, None),
+            Self::InAdvance => (Approval::Approved, Some("in-advance")),
+            Self::No => (Approval::Declined, None),
+            Self::Unconfirmed => (Approval::Declined, Some("unconfirmed")),
+            Self::Dismissed => (Approval::Declined, Some("dismissed")),
+            Self::CannotAsk => (Approval::Unavailable, Some("cannot-ask")),
+            Self::HostError => (Approval::Unavailable, Some("host-error")),
+            Self::Withdrawn => (Approval::Unavailable, Some("withdrawn")),
+            Self::TooManyCalls => (Approval::Unavailable, Some("too-many-calls")),
+        }
+    }
+
+    /// What the agent is told, unless the call may run.
+    pub fn why_not(self) -> Option<&'static str> {
+        Some(match self {
+            Self::Yes | Self::InAdvance => return None,
+            Self::No => "It was declined, by the user or by a host that is set never to ask.",
+            Self::Unconfirmed => "The user answered without approving it.",
+            Self::Dismissed => {
+                "The question was cancelled: the user dismissed it, or this host runs without one."
+            }
+            Self::CannotAsk => {
+                "This host cannot ask them, because it did not declare MCP elicitation."
+            }
+            Self::HostError | Self::Withdrawn | Self::TooManyCalls => {
+                "The host could not ask them."
+            }
+        })
+    }
+}
