@@ -24,10 +24,15 @@ pub use stderr::Stderr;
 pub use subscriber::write;
 
 use crate::os;
-use crate::settings::LogFormat;
+use crate::settings::{self, LogFormat};
 
 /// Sends this process's records to stderr if there is a `format`, and to `file` if there is one.
 pub fn start(format: Option<LogFormat>, file: Option<&Path>) -> io::Result<Arc<Stderr>> {
+    // Under Node.js hosts stderr is a socket, which cannot be opened by its name.
+    let (format, file) = match file {
+        Some(path) if settings::is_stderr(path) => (Some(LogFormat::Json), None),
+        _ => (format, file),
+    };
     os::survive_file_size_limit()?;
     let stderr = Stderr::start()?;
     let file = file.map(|path| AuditFile::open(path, stderr.clone())).transpose()?;

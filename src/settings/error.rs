@@ -19,6 +19,12 @@ pub enum Error {
     Invalid { path: PathBuf, message: String, excerpt: String },
     #[error("cannot expand {}: there is no home folder. Set HOME.", .0.display())]
     NoHome(PathBuf),
+    #[error(
+        "the audit file {} is the guard's own stdin or stdout, which carry the protocol. \
+         Name a file, or remove `audit-file`: the records go to stderr anyway.",
+        .0.display()
+    )]
+    AuditIsProtocol(PathBuf),
     #[error("cannot make the folder of the audit file {}: {cause}", path.display())]
     AuditFolder { path: PathBuf, cause: io::Error },
 }

@@ -17,6 +17,6 @@ pub use error::Error;
 pub use flags::separate_values;
 pub use keys::{Flags, Merged};
 pub use log_format::LogFormat;
-pub use paths::{NULL_DEVICE, expand_home, make_audit_folder};
+pub use paths::{NULL_DEVICE, expand_home, is_stderr, make_audit_folder};
 pub use sources::{HookSettings, load, load_for_hook};
 pub use values::Row;

@@ -6,6 +6,7 @@ use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 
 use super::error::Error;
+use crate::os;
 
 /// `XDG_CONFIG_HOME` is ignored, because Codex starts its servers without most variables. The guard
 /// would otherwise read another file there than in a terminal.
@@ -63,6 +64,34 @@ pub fn is_present(path: &Path) -> io::Result<bool> {
 pub fn expand_home(path: &Path) -> Result<PathBuf, Error> {
     let Ok(rest) = path.strip_prefix("~") else { return Ok(path.into()) };
     env::home_dir().map(|home| home.join(rest)).ok_or_else(|| Error::NoHome(path.into()))
+}
+
+/// Whether `path` names this process's stderr.
+pub fn is_stderr(path: &Path) -> bool {
+    ["/dev/stderr", "/dev/fd/2", "/proc/self/fd/2"].map(Path::new).contains(&path)
+}
+
+/// Fails for stdin and stdout under any name, since a record there would corrupt the protocol.
+pub fn check_audit_file(path: &Path) -> Result<(), Error> {
+    let streams = [os::duplicate(io::stdin()), os::duplicate(io::stdout())];
+    let is_stream = streams.iter().flatten().any(|stream| is_same_file(path, stream));
+    // On a terminal, stderr is the same file as stdout.
+    if is_stream && !is_stderr(path) && !is_null_device(path) {
+        return Err(Error::AuditIsProtocol(path.into()));
+    }
+    Ok(())
+}
+
+#[cfg(unix)]
+fn is_same_file(path: &Path, file: &fs::File) -> bool {
+    use std::os::unix::fs::MetadataExt;
+    let identity = |found: io::Result<fs::Metadata>| found.map(|it| (it.dev(), it.ino())).ok();
+    identity(path.metadata()).is_some_and(|found| Some(found) == identity(file.metadata()))
+}
+
+#[cfg(windows)]
+fn is_same_file(_path: &Path, _file: &fs::File) -> bool {
+    false
 }
 
 pub fn make_audit_folder(audit_file: &Path) -> Result<(), Error> {

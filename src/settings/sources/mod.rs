@@ -147,6 +147,7 @@ impl Sources {
             if let Some(Source::File(file)) = &merged.audit_file.source {
                 *path = file.with_file_name("").join(&*path);
             }
+            paths::check_audit_file(path)?;
         }
         Ok(merged)
     }

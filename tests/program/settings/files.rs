@@ -114,3 +114,36 @@ fn the_audit_file_is_where_its_source_means_and_its_folder_is_made() {
         assert!(home.read(expected).contains(r#""event":"start""#));
     }
 }
+
+#[cfg(unix)]
+#[test]
+fn the_audit_file_is_never_the_guards_stdin_or_stdout() {
+    let home = Home::new();
+    std::os::unix::fs::symlink("/dev/stdout", home.path("project/link")).unwrap();
+    for path in ["/dev/stdout", "/dev/stdin", "/dev/fd/1", "link"] {
+        assert_stops(start(&home, &["--audit-file", path]), &[path, "carry the protocol"]);
+    }
+    assert_stops(
+        home.run(&["install", "--audit-file", "/dev/stdout"], ""),
+        &["nothing was changed"],
+    );
+    assert_eq!(start(&home, &["--audit-file", "/dev/null"]).status, 0);
+}
+
+#[cfg(unix)]
+#[test]
+fn the_audit_file_may_be_a_stderr_that_is_a_socket() {
+    use std::io::read_to_string;
+    use std::os::fd::OwnedFd;
+    use std::os::unix::net::UnixStream;
+    use std::process::Stdio;
+
+    let (ours, guards) = UnixStream::pair().unwrap();
+    let options = ["--audit-file", "/dev/stderr", "--log-format", "text", "--", "node", "-e", ""];
+    let home = Home::new();
+    let mut command = home.command(crate::support::GUARD, &options);
+    let status = command.stdin(Stdio::null()).stderr(OwnedFd::from(guards)).status().unwrap();
+    drop(command);
+    let errors = read_to_string(ours).unwrap();
+    assert!(status.success() && errors.matches(r#""event":"start""#).count() == 1, "{errors}");
+}
