@@ -65,13 +65,6 @@ fn node(tokens: &mut Tokens, depth: usize) -> Option<Node> {
             Some(Token::Open) if depth < MAX_DEPTH => {
                 target.settings.extend(nodes(tokens, depth + 1)?);
                 tokens.next_if_eq(&Token::Close)?;
-                let is_ended = matches!(
-                    tokens.peek(),
-                    None | Some(Token::LineEnd | Token::Semicolon | Token::Slashdash | Token::Open)
-                );
-                if !is_ended && !is_commented_out {
-                    return None;
-                }
             }
             Some(key) if tokens.next_if_eq(&Token::Equals).is_some() => {
                 let arguments = vec![value(tokens.next()?)?];
@@ -227,7 +220,8 @@ mod tests {
             ("a {\n b 1\n /-\n c 2\n /-\n}\n/-", "a { b 1; }"),
             (";a;;\n;", "a"),
             ("a 1 \\\n // note\n\n 2 \\ 3\nb", "a 1 2 3; b"),
-            ("a { b; } { c; }", "a { b; c; }"),
+            ("a { b; } 1 { c; }", "a 1 { b; c; }"),
+            ("a\u{feff} 1", "a 1"),
             (r#"a "C:\dir\srv""#, r#"a "C:dirsrv""#),
             ("a 0x10 -0b11 1_000 1.50 1e3 +1", r#"a "16" "-3" "1000" "1.5" "1000" "1""#),
         ] {

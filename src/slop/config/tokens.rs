@@ -48,7 +48,7 @@ fn is_blank(letter: char) -> bool {
 }
 
 fn ends_bare_word(letter: char) -> bool {
-    letter.is_whitespace() || "\\/(){}<>;[]=,\"".contains(letter)
+    letter.is_whitespace() || "\u{feff}\\/(){}<>;[]=,\"".contains(letter)
 }
 
 /// Skips blanks, comments, escaped line ends, and type annotations, which slop-mcp has no use for.
