@@ -1,11 +1,14 @@
 //! The way of a `tools/call`: it is judged, and then held, refused or forwarded.
 
+use std::collections::BTreeMap;
+
 use super::door::Effect;
 use super::event::{CallEvent, Decision, Event, Via};
-use super::held::{LookupOutcome, PendingCall, Review, Stage};
+use super::held::{PendingCall, Review, Stage};
+use super::ids::Ticket;
 use super::input::call::Intent;
 use super::input::files::{FileAnswer, FileFacts, FileRequest};
-use super::judge::{Assessment, Judge, Operation, ToolFinding};
+use super::judge::{Assessment, Judge, Operation, Patience, ToolFinding};
 use super::memory::attempts::Attempt;
 use super::refusal::{Refusal, Rule, Told};
 use super::requests::Purpose;
@@ -15,7 +18,7 @@ use crate::slop::discovery::Subject;
 
 impl Gate {
     /// A call that was held comes back here, and is judged again on all that is known by then.
-    pub(super) fn decide(&mut self, pending: PendingCall) {
+    pub(super) fn decide(&mut self, mut pending: PendingCall) {
         let judge = Judge::new(&self.settings, &self.catalog, &self.conversations, &pending);
         let Some(mut assessment) = judge.assess() else { return self.forward(pending, None, None) };
         if let Some(wanted) = assessment.wanted_files.take().filter(|_| self.held.has_room()) {
@@ -27,12 +30,37 @@ impl Gate {
         }
         if !assessment.wanted.is_empty() && pending.call.id.is_some() && self.can_wait_for_lookups()
         {
+            pending.servers = assessment.servers().map(String::from).collect();
             return self.hold_for_lookups(pending.at(Stage::AwaitsLookups), assessment.wanted);
         }
         if assessment.refusal.is_none() && !assessment.is_covered_by(&pending.approved) {
             return self.ask(pending.at(Stage::AwaitsUser), assessment);
         }
+        if assessment.refusal.is_none() && self.has_to_queue(&pending, &assessment) {
+            pending.servers = assessment.servers().map(String::from).collect();
+            self.held.hold(pending.at(Stage::AwaitsTurn));
+            return;
+        }
         self.conclude(pending, assessment);
+    }
+
+    /// Whether the call would overtake an earlier one to the same server, or meet the guard's own
+    /// start of that server.
+    fn has_to_queue(&self, pending: &PendingCall, assessment: &Assessment) -> bool {
+        let is_taken = |server: &str| {
+            self.held.is_reserved(server, pending) || self.lookups.is_starting(server)
+        };
+        self.can_wait_for_lookups() && assessment.servers().any(is_taken)
+    }
+
+    /// Goes on with each call whose turn has come.
+    pub(super) fn resume_queued(&mut self) {
+        let can_wait = self.lookups.can_be_awaited(self.now);
+        while let Some(ticket) =
+            self.held.next_in_turn(|server| can_wait && self.lookups.is_starting(server))
+        {
+            self.resume(vec![ticket]);
+        }
     }
 
     /// Records the decision, and then refuses or forwards the call.
@@ -75,9 +103,9 @@ impl Gate {
         self.decide(pending);
     }
 
-    /// Goes on with each call that waited for this lookup and for nothing else.
-    pub(super) fn resume_held(&mut self, subject: &Subject, outcome: LookupOutcome) {
-        for ticket in self.held.note_outcome(subject, outcome) {
+    /// Judges held calls again.
+    pub(super) fn resume(&mut self, tickets: Vec<Ticket>) {
+        for ticket in tickets {
             match self.held.take(ticket) {
                 Some(pending) if matches!(pending.stage, Stage::InReview(_)) => {
                     self.review(pending)
@@ -90,13 +118,19 @@ impl Gate {
 
     pub(super) fn can_wait_for_lookups(&self) -> bool {
         let is_child_there = matches!(self.phase, Phase::Running | Phase::HostEnded);
-        is_child_there && self.lookups.can_start(self.now) && self.held.has_room()
+        is_child_there && self.lookups.can_be_awaited(self.now) && self.held.has_room()
     }
 
-    pub(super) fn hold_for_lookups(&mut self, mut pending: PendingCall, subjects: Vec<Subject>) {
-        for subject in subjects {
-            self.start_lookup(&subject, &pending.call.protocol);
-            pending.lookups.push((subject, LookupOutcome::Awaited));
+    pub(super) fn hold_for_lookups(
+        &mut self,
+        mut pending: PendingCall,
+        wanted: BTreeMap<Subject, Patience>,
+    ) {
+        if pending.waits.is_empty() {
+            self.make_room_in_catalog();
+        }
+        for (subject, patience) in wanted {
+            pending.waits.push(self.start_lookup(subject, patience, &pending.call.protocol));
         }
         self.held.hold(pending);
     }
@@ -152,26 +186,28 @@ impl Gate {
         target: Option<Target>,
         review: Option<Box<Review>>,
     ) {
-        // slop-mcp ignores a call without an id, so such a one changes nothing.
-        if let Some(id) = pending.call.id.clone() {
-            let (conversation, started) = (pending.conversation, self.now);
-            let purpose = match &pending.call.intent {
-                Intent::Execute(_) => Purpose::Run { via: Via::ExecuteTool, target, started },
-                Intent::RunScript(_) => Purpose::Run { via: Via::RunSlop, target, started },
-                Intent::Discover(query) => {
-                    Purpose::Discover(self.begin_discovery(query, conversation))
-                }
-                Intent::Manage(action) => self.begin_change(action, conversation),
-                Intent::Report(_) | Intent::Other => Purpose::PassThrough,
-            };
-            self.requests.open(id, purpose);
-        }
         self.emit(match pending.stage {
             Stage::Arrived => Effect::Forward,
             _ => Effect::Release(pending.call.line.clone()),
         });
+        // slop-mcp ignores a call without an id, so such a one changes nothing.
+        let Some(id) = pending.call.id.clone() else { return };
+        let (conversation, started) = (pending.conversation, self.now);
+        let run = |via: Via| Purpose::Run { via, target, started, in_review: None };
+        let mut purpose = match &pending.call.intent {
+            Intent::Execute(_) => run(Via::ExecuteTool),
+            Intent::RunScript(_) => run(Via::RunSlop),
+            Intent::Discover(query) => Purpose::Discover(self.begin_discovery(query, conversation)),
+            Intent::Manage(action) => self.begin_change(action, conversation),
+            Intent::Report(_) | Intent::Other => Purpose::PassThrough,
+        };
         if let Some(review) = review {
-            self.review(pending.at(Stage::InReview(review)));
+            let pending = pending.at(Stage::InReview(review));
+            match &mut purpose {
+                Purpose::Run { in_review, .. } => *in_review = Some(pending.into()),
+                _ => self.review(pending),
+            }
         }
+        self.requests.open(id, purpose);
     }
 }

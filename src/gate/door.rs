@@ -18,6 +18,11 @@ pub enum Input<'a> {
     /// so far, read or not: a call that was already on its way cannot have been written from it.
     Child(ChildFrame<'a>, Option<HostBytes>),
     File(FileAnswer),
+    /// The answer to [`Effect::ReadCacheEntry`], which is `None` if the file has no usable entry.
+    CacheEntry {
+        server: &'a str,
+        entry: Option<&'a str>,
+    },
     /// The time that [`Effect::WakeAt`] named has come.
     Deadline,
     /// One of the host's hooks has said that the conversation was cleared or compacted.
@@ -57,6 +62,10 @@ pub enum Effect {
     ToChild(String),
     /// Read a file, and put the answer in.
     Read(FileRequest),
+    /// Read the server's entry in slop-mcp's cache file, and put the answer in.
+    ReadCacheEntry {
+        server: String,
+    },
     /// Put in [`Input::Deadline`] at this time, in place of any that was named before.
     WakeAt(Instant),
     Record(Event),

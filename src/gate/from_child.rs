@@ -76,9 +76,12 @@ impl Gate {
 
     /// Records how a call that ran a tool or a script came to its end.
     pub(super) fn record_end(&mut self, request: Request, outcome: Outcome) {
-        if let Purpose::Run { via, target, started } = request.purpose {
+        if let Purpose::Run { via, target, started, in_review } = request.purpose {
             let duration = self.now.saturating_duration_since(started);
             self.record(Event::Result { id: request.id, via, target, outcome, duration });
+            if let Some(pending) = in_review {
+                self.review(*pending);
+            }
         }
     }
 

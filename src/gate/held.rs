@@ -1,6 +1,7 @@
 //! The calls that wait for something before they are forwarded or refused.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
+use std::time::Instant;
 
 use super::ids::{ConversationId, HostBytes, Ticket};
 use super::input::call::ToolCall;
@@ -23,7 +24,9 @@ pub struct PendingCall {
     pub ticket: Option<Ticket>,
     pub stage: Stage,
     /// The lookups that the call has waited for, or still does.
-    pub lookups: Vec<(Subject, LookupOutcome)>,
+    pub waits: Vec<Wait>,
+    /// The servers that the call would reach, in order, as far as was known when it was last held.
+    pub servers: Vec<String>,
     /// The files that were read for the call. The templates have the paths that the script gave.
     pub script_file: Option<ScriptText>,
     pub templates: Vec<(String, Template)>,
@@ -36,6 +39,8 @@ pub enum Stage {
     Arrived,
     AwaitsFiles,
     AwaitsLookups,
+    /// The call may run, once the earlier calls to its servers have gone.
+    AwaitsTurn,
     AwaitsUser,
     /// `observe` has forwarded the call, so it can neither be answered nor cancelled here. It is
     /// kept only to be judged again once its tools have been looked up.
@@ -48,11 +53,22 @@ pub struct Review {
     pub tools_with_faults: Vec<Target>,
 }
 
+/// One call's wait for one lookup.
+pub struct Wait {
+    pub subject: Subject,
+    pub outcome: LookupOutcome,
+    pub until: Instant,
+    /// The `get_metadata` had been sent before the call needed it, so its reply may be too old.
+    pub has_joined_late: bool,
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum LookupOutcome {
     Awaited,
     /// The catalog now holds the answer.
     Found,
+    /// The cache file cannot give the server's schemas, so only `get_metadata` can.
+    NotCached,
     /// slop-mcp showed no server of that name.
     NotFound,
     /// There was no answer in time, or none that could be read.
@@ -67,7 +83,8 @@ impl PendingCall {
             position,
             ticket: None,
             stage: Stage::Arrived,
-            lookups: Vec::new(),
+            waits: Vec::new(),
+            servers: Vec::new(),
             script_file: None,
             templates: Vec::new(),
             approved: Vec::new(),
@@ -83,11 +100,29 @@ impl PendingCall {
         self.call.id.as_ref().filter(|_| !matches!(self.stage, Stage::InReview(_)))
     }
 
+    /// How the wait for a lookup ended, or `None` if the call has not asked for that lookup.
+    pub fn outcome_of(&self, subject: &Subject) -> Option<LookupOutcome> {
+        self.waits.iter().find(|wait| wait.subject == *subject).map(|wait| wait.outcome)
+    }
+
+    /// The server to which no later call may go before this one has. Without the guard, only the
+    /// first call of a script would have been made at once, so only its server counts.
+    fn reserved_server(&self) -> Option<&String> {
+        let is_in_line = matches!(self.stage, Stage::AwaitsLookups | Stage::AwaitsTurn);
+        self.servers.first().filter(|_| is_in_line)
+    }
+
     /// Has each lookup made and each file read again, if the call still needs it.
     pub fn forget_what_was_gathered(&mut self) {
-        self.lookups.clear();
+        self.waits.clear();
         self.script_file = None;
         self.templates.clear();
+    }
+}
+
+impl Wait {
+    fn is_open(&self) -> bool {
+        self.outcome == LookupOutcome::Awaited
     }
 }
 
@@ -123,21 +158,67 @@ impl HeldCalls {
         Some(pending)
     }
 
-    /// Tells each call that awaits a lookup how it ended. Returns those that await no other.
-    pub fn note_outcome(&mut self, subject: &Subject, outcome: LookupOutcome) -> Vec<Ticket> {
-        let is_awaited = |lookup: &(Subject, LookupOutcome)| lookup.1 == LookupOutcome::Awaited;
+    pub fn open_waits(&self) -> impl Iterator<Item = &Wait> {
+        self.calls.values().flat_map(|pending| &pending.waits).filter(|wait| wait.is_open())
+    }
+
+    /// Whether a held call relies on something that it has looked up.
+    pub fn any_has_looked_up(&self) -> bool {
+        let mut calls = self.calls.values();
+        calls
+            .any(|pending| !pending.waits.is_empty() && !matches!(pending.stage, Stage::AwaitsUser))
+    }
+
+    /// Ends the waits for a lookup. Returns the calls that now wait for no other.
+    pub fn on_lookup_ended(&mut self, subject: &Subject, outcome: LookupOutcome) -> Vec<Ticket> {
+        let tickets = self.end_waits(|wait| wait.subject == *subject, outcome);
+        // A call that joined late forgets the lookup, so that it asks again if it still has to.
+        for pending in self.calls.values_mut() {
+            pending.waits.retain(|wait| {
+                !(wait.has_joined_late
+                    && wait.subject == *subject
+                    && wait.outcome == LookupOutcome::Found)
+            });
+        }
+        tickets
+    }
+
+    /// Gives `outcome` to each open wait that `has_ended`. Returns the calls that now have no open one.
+    pub fn end_waits(
+        &mut self,
+        has_ended: impl Fn(&Wait) -> bool,
+        outcome: LookupOutcome,
+    ) -> Vec<Ticket> {
         let mut ready = Vec::new();
-        for (ticket, PendingCall { lookups, .. }) in &mut self.calls {
-            if let Some(lookup) =
-                lookups.iter_mut().find(|lookup| is_awaited(lookup) && lookup.0 == *subject)
-            {
-                lookup.1 = outcome;
-                if !lookups.iter().any(is_awaited) {
-                    ready.push(*ticket);
-                }
+        for (ticket, PendingCall { waits, .. }) in &mut self.calls {
+            let was_waiting = waits.iter().any(Wait::is_open);
+            for wait in waits.iter_mut().filter(|wait| wait.is_open() && has_ended(wait)) {
+                wait.outcome = outcome;
+            }
+            if was_waiting && !waits.iter().any(Wait::is_open) {
+                ready.push(*ticket);
             }
         }
         ready
+    }
+
+    /// Whether a call that came before `pending` has yet to go to `server`.
+    pub fn is_reserved(&self, server: &str, pending: &PendingCall) -> bool {
+        let mut earlier = self.calls.values().take_while(|held| held.position < pending.position);
+        earlier.any(|held| held.reserved_server().is_some_and(|reserved| reserved == server))
+    }
+
+    /// The oldest call whose turn has come. No call may go to a server that `is_starting`.
+    pub fn next_in_turn(&self, is_starting: impl Fn(&str) -> bool) -> Option<Ticket> {
+        let mut reserved = BTreeSet::new();
+        for (ticket, pending) in &self.calls {
+            let is_free = |server: &String| !reserved.contains(server) && !is_starting(server);
+            if matches!(pending.stage, Stage::AwaitsTurn) && pending.servers.iter().all(is_free) {
+                return Some(*ticket);
+            }
+            reserved.extend(pending.reserved_server());
+        }
+        None
     }
 
     /// The oldest call that has this request id.

@@ -33,6 +33,7 @@ impl Gate {
         let Some(mut listing) = reply.answer().and_then(|text| query.kind.read(text)) else {
             return;
         };
+        self.make_room_in_catalog();
         self.learn(&listing, *asked_at);
         listing.servers.retain(|server| !self.catalog.has_changed_since(&server.name, *asked_at));
 
@@ -59,6 +60,13 @@ impl Gate {
             tools: listing.tools().count(),
             schemas,
         });
+    }
+
+    /// Empties a full catalog, unless a held call has yet to be judged on what it looked up.
+    pub(super) fn make_room_in_catalog(&mut self) {
+        if !self.held.any_has_looked_up() {
+            self.catalog.clear_if_full();
+        }
     }
 
     pub(super) fn learn(&mut self, listing: &Listing<'_>, asked_at: Tick) {
@@ -117,6 +125,7 @@ impl Gate {
     }
 
     fn forget_server(&mut self, server: &str, change: ServerChange) {
+        self.make_room_in_catalog();
         self.catalog.note_change(server, change);
         for ledger in self.conversations.ledgers_mut() {
             ledger.forget_server(server, change);

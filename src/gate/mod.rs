@@ -112,6 +112,7 @@ impl Gate {
                 self.on_child_frame(frame);
             }
             Input::File(answer) => self.on_file(answer),
+            Input::CacheEntry { server, entry } => self.on_cache_entry(server, entry),
             Input::Deadline => {
                 self.wake_at = None;
                 self.on_deadline();
@@ -135,11 +136,14 @@ impl Gate {
     /// Does what follows from the state that an input left, whichever input it was.
     fn look_ahead(&mut self) {
         match self.phase {
-            Phase::Running => self.wake_at(self.lookups.next_deadline()),
-            Phase::HostEnded => {
-                let awaited = self.lookups.awaited_until(self.now);
-                self.wake_at(awaited);
-                if awaited.is_none() && self.requests.is_empty() && self.held.is_empty() {
+            Phase::Running | Phase::HostEnded => {
+                self.resume_queued();
+                let is_done = self.requests.is_empty() && self.held.is_empty();
+                if self.phase == Phase::Running || !is_done {
+                    self.wake_at(self.next_deadline());
+                } else if let Some(until) = self.end_lookups() {
+                    self.wake_at(Some(until));
+                } else {
                     self.phase = Phase::AllAnswered;
                     self.emit(Effect::AllAnswered);
                 }

@@ -5,9 +5,11 @@ use std::collections::hash_map::Entry;
 use std::time::Instant;
 
 use super::event::{Party, Via};
+use super::held::PendingCall;
 use super::ids::{ConversationId, Tick};
 use crate::slop::Target;
-use crate::slop::discovery::Query;
+use crate::slop::discovery::{Query, State};
+use crate::slop::suggestion::Suggestion;
 use crate::wire::id::{Id, IdKey};
 
 /// Past this the older half is no longer tracked. Their replies still pass, and teach nothing.
@@ -28,6 +30,8 @@ pub enum Purpose {
         via: Via,
         target: Option<Target>,
         started: Instant,
+        /// Under `observe`, the call is reviewed after its reply, so that no lookup can delay it.
+        in_review: Option<Box<PendingCall>>,
     },
     Discover(Box<DiscoveryRequest>),
     /// The request changes a server, or with `_custom` the custom tools.
@@ -89,11 +93,25 @@ impl Requests {
     }
 
     pub fn is_changing(&self, name: &str) -> bool {
-        let mut requests =
-            self.by_id.values().flat_map(|(oldest, later)| later.iter().chain([oldest]));
-        requests.any(
-            |request| matches!(&request.purpose, Purpose::Change { server, .. } if server == name),
-        )
+        self.purposes()
+            .any(|purpose| matches!(purpose, Purpose::Change { server, .. } if server == name))
+    }
+
+    /// Whether an open request makes slop-mcp start the server, which is in `state`.
+    pub fn any_would_start(&self, name: &str, state: State) -> bool {
+        self.purposes().any(|purpose| match purpose {
+            Purpose::Run { target: Some(target), .. } => target.server == name,
+            Purpose::Discover(discovery) if state == State::Cached => matches!(
+                &discovery.query.suggestion,
+                Some(Suggestion::ListTools(server) | Suggestion::Show(Target { server, .. })) if server == name
+            ),
+            _ => false,
+        })
+    }
+
+    fn purposes(&self) -> impl Iterator<Item = &Purpose> {
+        let requests = self.by_id.values().flat_map(|(oldest, later)| later.iter().chain([oldest]));
+        requests.map(|request| &request.purpose)
     }
 
     pub fn open(&mut self, id: Id, purpose: Purpose) {

@@ -3,8 +3,9 @@
 
 use super::Gate;
 use super::event::{Decision, Event};
-use super::held::{LookupOutcome, PendingCall, Review, Stage};
+use super::held::{LookupOutcome, PendingCall, Review, Stage, Wait};
 use super::judge::{Assessment, Judge};
+use crate::slop::discovery::Subject;
 
 impl Review {
     /// This is `None` where a lookup could add nothing to the assessment.
@@ -27,9 +28,11 @@ impl Gate {
         };
         let judge = Judge::new(&self.settings, &self.catalog, &self.conversations, &pending);
         let Some(assessment) = judge.in_hindsight().assess() else { return };
-        if assessment.wanted_files.is_some()
-            || pending.lookups.iter().any(|(_, outcome)| *outcome == LookupOutcome::Failed)
-        {
+        // A `Subject::Metadata` only confirms what is known, so the review can do without it.
+        let has_failed = |wait: &Wait| {
+            wait.outcome == LookupOutcome::Failed && !matches!(wait.subject, Subject::Metadata(_))
+        };
+        if assessment.wanted_files.is_some() || pending.waits.iter().any(has_failed) {
             return;
         }
         if !assessment.wanted.is_empty() {

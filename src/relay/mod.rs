@@ -22,6 +22,7 @@ use std::sync::{Arc, mpsc};
 use std::thread;
 use std::time::Duration;
 
+use jiff::Timestamp;
 use reader::LARGE_READ;
 use shared::Shared;
 use tokio::sync::mpsc::unbounded_channel;
@@ -73,6 +74,7 @@ pub fn run(config: Config) -> Result<i32, StartError> {
     let signals = Signals::listen()?;
     // On some systems this runs a program, which the tree would take for one of its own.
     let resets = reset::Watcher::start();
+    let child_started = Timestamp::now();
     let (tree, [child_input, child_output, child_errors]) = spawn(&config)?;
     record_start(&config, tree.child_id());
 
@@ -80,6 +82,7 @@ pub fn run(config: Config) -> Result<i32, StartError> {
     let shared = Arc::new(Shared::new(
         config.settings,
         child_input,
+        child_started,
         stderr,
         config.max_frame_bytes,
         sender,

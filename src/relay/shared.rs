@@ -7,6 +7,7 @@ use std::sync::{Arc, Condvar, Mutex, PoisonError};
 use std::time::{Duration, Instant};
 use std::{io, process};
 
+use jiff::Timestamp;
 use tokio::sync::mpsc::UnboundedSender;
 
 use super::host_input::HostInput;
@@ -18,6 +19,7 @@ use crate::gate::settings::Settings;
 use crate::gate::{Effect, Gate, Input, Need};
 use crate::os;
 use crate::slop::config;
+use crate::slop::discovery::cache;
 use crate::wire::peek::Peek;
 
 /// What the supervisor is told. Each thread says a thing once at most, which bounds the channel.
@@ -56,6 +58,7 @@ pub struct Shared {
     pub alarm: Alarm,
     pub stderr: Arc<Stderr>,
     pub max_frame_bytes: usize,
+    child_started: Timestamp,
     notices: UnboundedSender<Notice>,
 }
 
@@ -88,6 +91,7 @@ impl Shared {
     pub fn new(
         settings: Settings,
         child_input: File,
+        child_started: Timestamp,
         stderr: Arc<Stderr>,
         max_frame_bytes: usize,
         notices: UnboundedSender<Notice>,
@@ -109,6 +113,7 @@ impl Shared {
             alarm: Alarm::default(),
             stderr,
             max_frame_bytes,
+            child_started,
             notices,
         })
     }
@@ -119,7 +124,7 @@ impl Shared {
 
     /// Gives the gate an input, and carries out the effects, but for the caller's own frame.
     pub fn submit(&self, input: Input<'_>) -> Route {
-        let (mut route, mut files) = (Route::Nowhere, Vec::new());
+        let (mut route, mut files, mut servers) = (Route::Nowhere, Vec::new(), Vec::new());
         // The lock is held meanwhile, so that records and queues have the order of the decisions.
         for effect in lock(&self.gate).handle(input, Instant::now()) {
             match effect {
@@ -129,6 +134,7 @@ impl Shared {
                 Effect::ToHost(message) => self.to_host.queue((message + "\n").into()),
                 Effect::ToChild(message) => self.to_child.queue((message + "\n").into()),
                 Effect::Read(file) => files.push(file),
+                Effect::ReadCacheEntry { server } => servers.push(server),
                 Effect::WakeAt(time) => self.alarm.set(time),
                 Effect::Record(event) => audit::record_event(&event),
                 Effect::AllAnswered => self.notify(Notice::AllAnswered),
@@ -136,6 +142,10 @@ impl Shared {
         }
         for file in files {
             self.submit(Input::File(file.answer(|path| script_file::read(path.as_ref()))));
+        }
+        for server in &servers {
+            let entry = cache::read_entry(server, self.child_started);
+            self.submit(Input::CacheEntry { server, entry: entry.as_deref() });
         }
         route
     }

@@ -106,8 +106,11 @@ impl Judge<'_> {
             }
             _ => unconfirmed(format!("the server \"{server_name}\" exists")),
         };
-        let failed = (Subject::Server(target.server.clone()), LookupOutcome::Failed);
-        if self.pending.lookups.contains(&failed) {
+        let lookups = [Subject::Server(target.server.clone()), Subject::AllMetadata];
+        if lookups
+            .iter()
+            .any(|subject| self.pending.outcome_of(subject) == Some(LookupOutcome::Failed))
+        {
             return format!(
                 "{lack} The guard could not look it up. While any server is busy or hangs, slop-mcp \
                  answers no get_metadata."
@@ -131,8 +134,10 @@ impl Judge<'_> {
             }
             State::Empty => ("is connected but shows no tools, so it may have crashed", reconnect),
             // slop-mcp starts servers one by one, and a reconnect gets past one that is stuck.
-            State::Connecting => ("is still waiting to connect", reconnect),
-            State::Down | State::Ready | State::Cached => ("is down", reconnect),
+            State::Queued | State::Connecting => ("is still waiting to connect", reconnect),
+            State::Failed | State::Disconnected | State::Ready | State::Cached => {
+                ("is down", reconnect)
+            }
         };
         let error = server
             .error

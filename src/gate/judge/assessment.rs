@@ -1,7 +1,9 @@
 //! What a judge found.
 
+use std::collections::BTreeMap;
 use std::fmt;
 
+use super::Patience;
 use crate::gate::event::Via;
 use crate::gate::input::files::WantedFiles;
 use crate::gate::policy::{Denial, Glob};
@@ -16,7 +18,7 @@ pub struct Assessment {
     pub refusal: Option<Refusal>,
     pub tools: Vec<ToolFinding>,
     /// The lookups that this was made without.
-    pub wanted: Vec<Subject>,
+    pub wanted: BTreeMap<Subject, Patience>,
     /// The files that it was made without.
     pub wanted_files: Option<WantedFiles>,
 }
@@ -48,6 +50,12 @@ impl Assessment {
     /// Whether the user has approved all that needs it.
     pub fn is_covered_by(&self, approved: &[Target]) -> bool {
         self.needing_approval().into_iter().all(|target| approved.contains(target))
+    }
+
+    /// The server of each tool that the call would run, in order.
+    pub fn servers(&self) -> impl Iterator<Item = &str> {
+        let runs_tools = matches!(self.via, Via::ExecuteTool | Via::RunSlop);
+        self.tools.iter().filter(move |_| runs_tools).map(|tool| tool.target.server.as_str())
     }
 
     pub fn needing_approval(&self) -> Vec<&Target> {

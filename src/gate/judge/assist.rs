@@ -2,10 +2,12 @@
 
 use super::Judge;
 use super::situation::Situation;
+use crate::gate::held::LookupOutcome;
 use crate::gate::memory::definition::Definition;
 use crate::gate::refusal::{Refusal, Told};
 use crate::gate::settings::Discovery;
 use crate::schema::describe;
+use crate::slop::discovery::State;
 use crate::slop::{CLI, Target, is_builtin_server};
 use crate::text::display_name;
 use crate::wire::json::Json;
@@ -28,6 +30,12 @@ impl Judge<'_> {
             Situation::NotShown if self.discovery == Discovery::Strict => {
                 self.with_hidden_keys(refusal, target)
             }
+            // Only a call can now make slop-mcp notice the crash, so the agent is helped to make one.
+            Situation::Outage(server)
+                if server.state == State::Empty && refusal.next.is_empty() =>
+            {
+                self.with_schema(refusal, target)
+            }
             _ if self.discovery == Discovery::Strict => refusal,
             Situation::NotShown => self.with_schema(refusal, target),
             Situation::NoSuchServer { meant: Some(meant) }
@@ -47,7 +55,10 @@ impl Judge<'_> {
     /// Puts a tool's signature in the place of the calls that would show it, if the guard has it.
     pub(super) fn with_schema(&mut self, refusal: Refusal, target: &Target) -> Refusal {
         // The agent is not asked to look for itself, so what it is told has to be fresh.
-        self.look_up_server(&target.server);
+        let is_current = self.catalog.current_definition(target).is_some();
+        if is_current || self.look_up_tool(target) == LookupOutcome::Found {
+            self.confirm(&target.server);
+        }
         let Some(signature) = self.signature(target) else { return refusal };
         let refusal = Refusal {
             signatures: vec![signature],

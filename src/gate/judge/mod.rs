@@ -10,14 +10,16 @@ mod scripts;
 mod situation;
 mod tally;
 mod tool;
+mod wanted;
 
 use std::collections::BTreeMap;
 
 pub use assessment::{Assessment, Operation, ToolFinding};
 use tool::Admitted;
+pub use wanted::Patience;
 
 use super::event::Via;
-use super::held::{LookupOutcome, PendingCall};
+use super::held::PendingCall;
 use super::input::call::{Execution, Intent};
 use super::input::fields;
 use super::input::files::WantedFiles;
@@ -29,12 +31,10 @@ use super::policy::Policy;
 use super::refusal::{Refusal, Rule};
 use super::settings::{Discovery, Settings};
 use crate::schema::Budget;
+use crate::slop::Target;
 use crate::slop::call::{Action, Change};
 use crate::slop::discovery::Subject;
-use crate::slop::{Target, is_builtin_server};
 
-/// How many lookups one call may wait for in all.
-const MAX_LOOKUPS: usize = 128;
 /// For how many wrong names of one call the known names are searched, which takes time.
 const MAX_HINTS: usize = 10;
 
@@ -48,7 +48,7 @@ pub struct Judge<'g> {
     ledger: &'g Ledger,
     attempts: &'g Attempts,
     pending: &'g PendingCall,
-    wanted: Vec<Subject>,
+    wanted: BTreeMap<Subject, Patience>,
     wanted_files: Option<WantedFiles>,
     /// One budget covers every parameter check of the call.
     budget: Budget,
@@ -75,7 +75,7 @@ impl<'g> Judge<'g> {
             ledger: &conversation.ledger,
             attempts: &conversation.attempts,
             pending,
-            wanted: Vec::new(),
+            wanted: BTreeMap::new(),
             wanted_files: None,
             budget: Budget::default(),
             hints_left: MAX_HINTS,
@@ -107,9 +107,9 @@ impl<'g> Judge<'g> {
             (_, Some(tool)) => Operation::Tool(tool.target.clone()),
             (_, None) => Operation::Unnamed,
         };
-        if self.wanted.contains(&Subject::Servers) {
+        if self.wanted.contains_key(&Subject::Servers) {
             // Which names are servers decides which other lookups are needed at all.
-            self.wanted = vec![Subject::Servers];
+            self.wanted.retain(|subject, _| *subject == Subject::Servers);
         } else if refusal.as_ref().is_some_and(|refusal| refusal.rule == Rule::Denied) {
             // A lookup can start a server, which a denied call must not.
             self.wanted.clear();
@@ -198,31 +198,5 @@ impl<'g> Judge<'g> {
         let Some(fallback) = target.fallback() else { return target.clone() };
         self.look_up_whether_registered(&target.server);
         if self.catalog.is_absent(&target.server) { fallback } else { target.clone() }
-    }
-
-    /// Asks for the list of servers, unless the catalog knows whether `name` is on it.
-    fn look_up_whether_registered(&mut self, name: &str) {
-        let is_settled = self.catalog.is_absent(name)
-            || self.catalog.is_registered(name)
-            || is_builtin_server(name);
-        if !is_settled {
-            self.look_up(Subject::Servers);
-        }
-    }
-
-    /// How a lookup that was made for this call ended. If none was made, one is asked for.
-    fn look_up(&mut self, subject: Subject) -> LookupOutcome {
-        let made = &self.pending.lookups;
-        if let Some((_, outcome)) = made.iter().find(|(looked_up, _)| *looked_up == subject) {
-            return *outcome;
-        }
-        if !self.wanted.contains(&subject) && made.len() + self.wanted.len() < MAX_LOOKUPS {
-            self.wanted.push(subject);
-        }
-        LookupOutcome::Awaited
-    }
-
-    fn look_up_server(&mut self, server: &str) -> LookupOutcome {
-        self.look_up(Subject::Server(server.into()))
     }
 }

@@ -171,7 +171,7 @@ impl<'g> Judge<'g> {
             && may_have_other_tools
             && !self.is_server(certainty, name, tools)
         {
-            self.look_up_server(name);
+            self.look_up_tool_names(name);
         }
     }
 

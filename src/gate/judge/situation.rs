@@ -10,7 +10,7 @@ use crate::gate::memory::catalog::Server;
 use crate::gate::settings::Discovery;
 use crate::nearest;
 use crate::slop::call::ServerChange;
-use crate::slop::discovery::{State, Subject};
+use crate::slop::discovery::State;
 use crate::slop::suggestion::Suggestion;
 use crate::slop::{CUSTOM, Target};
 
@@ -39,27 +39,29 @@ impl<'g> Judge<'g> {
         let is_known = catalog.tool(target).is_some();
         let meant = if is_known { None } else { self.meant(target) };
         if catalog.is_absent(&target.server) {
-            return Situation::NoSuchServer { meant: meant.and_then(|meant| self.confirm(meant)) };
+            return Situation::NoSuchServer {
+                meant: meant.and_then(|meant| self.unless_ruled_out(meant)),
+            };
         }
         let was_missed = self.was_made(&Suggestion::Show(target.clone()));
         let looks_wrong = was_missed || meant.is_some();
-        let outcome =
-            (looks_wrong || self.needs_lookup(target)).then(|| self.look_up_server(&target.server));
+        let outcome = (looks_wrong || self.needs_lookup(target)).then(|| self.look_up_tool(target));
         if outcome == Some(LookupOutcome::NotFound) {
-            self.look_up(Subject::Servers);
             return Situation::Unconfirmed { meant };
         }
-        // The list of servers still comes while `get_metadata` is stalled, and settles that name.
-        let has_failed = outcome == Some(LookupOutcome::Failed);
-        if has_failed && meant.is_some() && !catalog.is_registered(&target.server) {
-            self.look_up(Subject::Servers);
+        // The agent's own request showed no such tool, so the cache file's word is not enough.
+        if was_missed && outcome == Some(LookupOutcome::Found) {
+            self.confirm(&target.server);
         }
+        let has_failed = outcome == Some(LookupOutcome::Failed);
         // That another server has a tool of this name says nothing against this one's.
         let is_settled = has_failed && catalog.is_registered(&target.server);
         let meant = meant.filter(|meant| !is_settled || meant.server == target.server);
         match catalog.server(&target.server) {
             Some(server)
-                if is_out(server) || (server.state == State::Connecting && outcome.is_some()) =>
+                if is_out(server)
+                    || (matches!(server.state, State::Queued | State::Connecting)
+                        && outcome.is_some()) =>
             {
                 Situation::Outage(server)
             }
@@ -114,15 +116,15 @@ impl<'g> Judge<'g> {
     }
 
     /// A near server need not have the tool, so its tools are looked up before it is suggested.
-    fn confirm(&mut self, meant: Target) -> Option<Target> {
+    fn unless_ruled_out(&mut self, meant: Target) -> Option<Target> {
         let is_known = self.catalog.tool(&meant).is_some();
         let is_ruled_out = !is_known
-            && self.look_up_server(&meant.server) == LookupOutcome::Found
+            && self.look_up_tool(&meant) == LookupOutcome::Found
             && self.catalog.server(&meant.server).is_some_and(|server| server.has_all_tools);
         (!is_ruled_out).then_some(meant)
     }
 }
 
 fn is_out(server: &Server) -> bool {
-    matches!(server.state, State::Down | State::NeedsLogin | State::Empty)
+    matches!(server.state, State::Failed | State::Disconnected | State::NeedsLogin | State::Empty)
 }

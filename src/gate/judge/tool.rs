@@ -8,6 +8,7 @@ use crate::gate::policy::Denial;
 use crate::gate::refusal::{Refusal, Rule};
 use crate::gate::settings::Discovery;
 use crate::schema::{Budget, Findings, Fit, Mode, Schema};
+use crate::slop::discovery::State;
 use crate::slop::suggestion::Suggestion;
 use crate::slop::{CLI, CUSTOM, is_builtin_server};
 
@@ -45,28 +46,37 @@ impl<'g> Judge<'g> {
         let current = self.catalog.current_definition(target);
         if !is_shown {
             tool.glob = tool.glob.take().or(exemption.map(|glob| glob.pattern.to_string()));
-            return match current {
-                _ if is_exempt => Ok(None),
-                Some(definition) if self.discovery == Discovery::Auto => {
-                    Ok(Some(Admitted { definition, is_blind: true }))
-                }
-                _ => Err(self.refuse_blind(target)),
-            };
+            if is_exempt {
+                return Ok(None);
+            }
+            if self.discovery != Discovery::Auto {
+                return Err(self.refuse_blind(target));
+            }
         }
-        let definition = match current {
-            Some(definition) => Some(definition),
-            None if target.server == CLI => None,
-            None => match self.classify(target) {
-                Situation::NotShown | Situation::Unconfirmed { .. } => {
-                    self.catalog.definition(target)
+        let is_blind = !is_shown;
+        if let Some(definition) = current {
+            return Ok(Some(Admitted { definition, is_blind }));
+        }
+        // A schema in doubt is better than none, but it may not be the one that the server has.
+        let old =
+            self.catalog.definition(target).map(|definition| Admitted { definition, is_blind });
+        let admitted = if is_shown && target.server == CLI {
+            None
+        } else {
+            match self.classify(target) {
+                Situation::NotShown | Situation::Unconfirmed { .. }
+                    if is_shown || old.is_some() =>
+                {
+                    old
                 }
+                // slop-mcp restarts a crashed server only after a call to it has failed.
+                Situation::Outage(server) if server.state == State::Empty && old.is_some() => old,
                 _ if is_exempt => None,
                 situation => return Err(self.refuse_in(&situation, target)),
-            },
+            }
         };
-        // A schema in doubt is better than none, but it may not be the one that the server has.
-        tool.unchecked = current.is_none();
-        Ok(definition.map(|definition| Admitted { definition, is_blind: false }))
+        tool.unchecked = true;
+        Ok(admitted)
     }
 
     /// The parameter check, whose faults are kept in `tool` for the audit.
@@ -94,9 +104,21 @@ impl<'g> Judge<'g> {
             }
             Fit::Fits | Fit::Unchecked | Fit::UndeclaredKeys => return None,
         };
+        if admitted.definition.is_from_cache_file {
+            self.confirm(&tool.target.server);
+        }
         let refusal = |why: String| Refusal::new(rule, why, "Correct the parameters and retry.");
         let show = [Suggestion::Show(tool.target.clone())];
-        let refusal = if admitted.is_blind {
+        let server = self.catalog.server(&tool.target.server);
+        let refusal = if let Some(server) = server.filter(|server| server.state == State::Empty) {
+            // The server may come back with another schema, so the advice is to bring it back.
+            let outage = self.refuse_in(&Situation::Outage(server), &tool.target);
+            Refusal {
+                rule,
+                why: format!("{}\n{}", findings.explain_faults(), outage.why),
+                ..outage
+            }
+        } else if admitted.is_blind {
             self.with_schema(refusal(findings.explain_faults()).with_next(show), &tool.target)
         } else if is_builtin_server(&tool.target.server) {
             self.with_hidden_keys(refusal(findings.explain_faults()), &tool.target)

@@ -1,6 +1,7 @@
 //! What the guard knows of slop-mcp's servers and tools, whoever asked for it.
 
 use std::collections::{BTreeMap, HashSet};
+use std::mem::take;
 
 use super::definition::Definition;
 use crate::gate::ids::Tick;
@@ -10,7 +11,8 @@ use crate::slop::discovery::{Listing, Objection, ServerListing, State};
 use crate::slop::{CLI, Target, is_builtin_server};
 use crate::text;
 
-/// Past this the catalog starts afresh. That costs lookups, and no agent a turn.
+/// A catalog heavier than this is emptied. The guard looks up again what it needs, so that costs
+/// the agent no turn.
 const MAX_WEIGHT: usize = 8 << 20;
 /// What an entry weighs besides its text: roughly its share of the tables.
 const TOOL_WEIGHT: usize = 256;
@@ -42,9 +44,15 @@ pub struct Server {
     /// What was last done to the server, unless it has shown its tools since.
     pub last_change: Option<ServerChange>,
     tools: BTreeMap<Box<str>, Tool>,
+    /// When the newest request was made that gave the state, and the newest that named all tools.
+    state_at: Tick,
+    all_tools_at: Tick,
+    /// When an agent last changed the server, such as by a `reconnect`.
     changed_at: Tick,
     /// What was asked for before this may not be true of the server that now runs.
     doubted_at: Tick,
+    /// When the first request was made that found the server's present process running.
+    started_at: Option<Tick>,
 }
 
 #[derive(Default)]
@@ -113,9 +121,15 @@ impl Catalog {
         self.server(server).is_some_and(|server| server.doubted_at > asked_at)
     }
 
+    /// The age to give to what slop-mcp noted when the server started. This is `None` if the server
+    /// is not running, or if something has since cast doubt on those notes.
+    pub fn started_at(&self, name: &str) -> Option<Tick> {
+        let server = self.server(name)?;
+        server.started_at.filter(|started_at| *started_at > server.doubted_at)
+    }
+
     /// Takes the reply to a request made at `asked_at`. Returns the tools whose schema it replaced.
     pub fn learn(&mut self, listing: &Listing<'_>, asked_at: Tick) -> Vec<Target> {
-        self.clear_if_full();
         if listing.has_all_servers && asked_at > self.servers_changed_at {
             let listed: HashSet<&str> =
                 listing.servers.iter().map(|server| server.name.as_ref()).collect();
@@ -126,8 +140,9 @@ impl Catalog {
         for listed in &listing.servers {
             let server = self.entry(&listed.name);
             if asked_at > server.changed_at {
-                server.learn_state(listed, now);
-                self.weight += server.learn_tools(listed, asked_at, &mut changed);
+                server.learn_state(listed, asked_at, now);
+                self.weight +=
+                    server.learn_tools(listed, listing.is_from_cache_file, asked_at, &mut changed);
             }
         }
         changed
@@ -147,7 +162,6 @@ impl Catalog {
     }
 
     pub fn note_change(&mut self, name: &str, change: ServerChange) {
-        self.clear_if_full();
         let now = self.tick();
         if matches!(change, ServerChange::Register | ServerChange::Unregister) {
             self.servers_changed_at = now;
@@ -166,6 +180,28 @@ impl Catalog {
         self.entry(name).last_change = None;
     }
 
+    pub fn clear_if_full(&mut self) {
+        if self.weight > MAX_WEIGHT {
+            self.clear();
+        }
+    }
+
+    /// Forgets all tools, and the servers that slop-mcp has not listed.
+    pub fn clear(&mut self) {
+        let now = self.tick();
+        self.servers.retain(|_, server| server.is_listed);
+        for server in self.servers.values_mut() {
+            let mut definitions =
+                take(&mut server.tools).into_values().filter_map(|tool| tool.definition);
+            // The cache file must not take the place of what `get_metadata` said later.
+            if definitions.any(|definition| !definition.is_from_cache_file) {
+                server.doubted_at = now;
+            }
+            (server.has_all_tools, server.all_tools_at) = (false, Tick::default());
+        }
+        (self.has_all_servers, self.weight) = (false, self.servers.len() * SERVER_WEIGHT);
+    }
+
     fn source_of(&self, target: &Target) -> Option<&Server> {
         let is_in_a_file = target.server == CLI && self.command_line.tool(target).is_some();
         if is_in_a_file { Some(&self.command_line) } else { self.server(&target.server) }
@@ -176,13 +212,6 @@ impl Catalog {
             self.weight += SERVER_WEIGHT + name.len();
             Server::default()
         })
-    }
-
-    fn clear_if_full(&mut self) {
-        if self.weight > MAX_WEIGHT {
-            self.servers.clear();
-            (self.has_all_servers, self.weight) = (false, 0);
-        }
     }
 }
 
@@ -195,16 +224,28 @@ impl Server {
         target.find_by_any_name(|name| self.tools.get(name))
     }
 
-    fn learn_state(&mut self, listed: &ServerListing<'_>, now: Tick) {
+    fn learn_state(&mut self, listed: &ServerListing<'_>, asked_at: Tick, now: Tick) {
         self.is_listed = true;
         let Some(state) = listed.state else { return };
+        if asked_at < self.state_at {
+            // The state is out of date. Any schemas that came with it are no better than it was.
+            if state != State::Ready {
+                self.doubted_at = self.doubted_at.max(asked_at);
+            }
+            return;
+        }
+        self.state_at = asked_at;
+        // slop-mcp calls a crashed server connected, so only a list of its tools shows it well again.
+        if (self.state, state) == (State::Empty, State::Ready) && listed.tools.is_empty() {
+            return;
+        }
         self.state = state;
         self.error =
             listed.error.as_deref().map(|error| text::clip(error, MAX_ERROR_CHARACTERS).into());
         if state != State::Ready {
-            self.doubted_at = now;
-        } else if !listed.tools.is_empty() {
-            self.last_change = None;
+            (self.doubted_at, self.started_at) = (now, None);
+        } else if asked_at > self.doubted_at {
+            self.started_at.get_or_insert(asked_at);
         }
     }
 
@@ -212,16 +253,26 @@ impl Server {
     fn learn_tools(
         &mut self,
         listed: &ServerListing<'_>,
+        is_from_cache_file: bool,
         asked_at: Tick,
         changed: &mut Vec<Target>,
     ) -> usize {
-        if listed.has_all_tools {
+        if self.state == State::Ready
+            && (listed.state.is_some() || is_from_cache_file)
+            && !listed.tools.is_empty()
+        {
+            self.last_change = None;
+        }
+        if listed.has_all_tools && asked_at >= self.all_tools_at {
             let names: HashSet<&str> = listed.tools.iter().map(|tool| tool.name.as_ref()).collect();
             self.tools.retain(|name, tool| names.contains(&**name) || tool.defined_at > asked_at);
-            self.has_all_tools = true;
+            (self.has_all_tools, self.all_tools_at) = (true, asked_at);
         }
         let mut weight = 0;
         for listed_tool in &listed.tools {
+            if asked_at < self.all_tools_at && !self.tools.contains_key(listed_tool.name.as_ref()) {
+                continue;
+            }
             let tool = self.tools.entry(listed_tool.name.as_ref().into()).or_insert_with(|| {
                 weight += TOOL_WEIGHT + listed_tool.name.len();
                 Tool::default()
@@ -230,11 +281,11 @@ impl Server {
             else {
                 continue;
             };
-            let mut new = Definition::new(new);
+            let mut new = Definition::new(new, is_from_cache_file);
             new.objection = tool.definition.as_mut().and_then(|old| old.objection.take());
             weight +=
                 new.weight().saturating_sub(tool.definition.as_ref().map_or(0, Definition::weight));
-            if tool.definition.as_ref().is_some_and(|old| old.schema_text() != new.schema_text()) {
+            if tool.definition.as_ref().is_some_and(|old| !old.has_schema_of(&new)) {
                 changed.push(Target::new(&listed.name, &listed_tool.name));
             }
             (tool.definition, tool.defined_at) = (Some(new), asked_at);

@@ -16,16 +16,19 @@ pub struct Definition {
     pub body: Option<Box<str>>,
     /// What slop-mcp last said against a call's keys. It stands until the server is changed.
     pub objection: Option<Box<Objection>>,
+    /// The cache file has the tool as it was when the server started, without the user's overrides.
+    pub is_from_cache_file: bool,
 }
 
 impl Definition {
-    pub fn new(listed: &ListedDefinition<'_>) -> Self {
+    pub fn new(listed: &ListedDefinition<'_>, is_from_cache_file: bool) -> Self {
         Self {
             schema: listed.schema.map(|schema| Schema::new(schema.text())),
             description: listed.description.as_deref().map(Into::into),
             upstream: listed.upstream.map(|upstream| upstream.text().into()),
             body: listed.body.as_deref().map(Into::into),
             objection: None,
+            is_from_cache_file,
         }
     }
 
@@ -45,11 +48,31 @@ impl Definition {
             upstream: None,
             body: None,
             objection: None,
+            is_from_cache_file: false,
         }
     }
 
     pub fn schema_text(&self) -> Option<&str> {
         self.schema.as_ref().map(Schema::text)
+    }
+
+    pub fn has_schema_of(&self, other: &Self) -> bool {
+        if self.is_from_cache_file == other.is_from_cache_file {
+            return self.schema_text() == other.schema_text();
+        }
+        self.schema_without_overrides() == other.schema_without_overrides()
+    }
+
+    /// The schema without what differs between the cache file and `get_metadata`: the indentation,
+    /// and the descriptions of parameters, which the user can override.
+    fn schema_without_overrides(&self) -> Option<Value> {
+        let mut schema: Value = serde_json::from_str(self.schema_text()?).ok()?;
+        if let Some(Value::Object(parameters)) = schema.get_mut("properties") {
+            for parameter in parameters.values_mut().filter_map(Value::as_object_mut) {
+                parameter.remove("description");
+            }
+        }
+        Some(schema)
     }
 
     pub fn weight(&self) -> usize {

@@ -44,16 +44,18 @@ fn a_name_that_is_near_to_none_gets_a_search() {
 fn an_error_from_the_child_leaves_the_plain_refusal() {
     let mut session = assisting();
     let id = lookup(session.send("execute_tool", &reading()))["id"].clone();
-    let reply = answer(session.child(json!({"id": id, "error": {"code": 1, "message": "no"}})));
+    let error = |id: &Value| json!({"id": id, "error": {"code": 1, "message": "no"}});
+    let id = lookup(session.child(error(&id)))["id"].clone();
+    let reply = answer(session.child(error(&id)));
     assert_eq!(Refused::read(&reply).next[0]["arguments"], showing("files/read_file"));
 }
 
 #[test]
 fn calls_sent_before_the_refusal_are_refused_too() {
     let mut session = assisting();
-    let request = lookup(session.send("execute_tool", &reading()));
-    assert!(session.send("execute_tool", &reading()).is_empty());
-    assert!(matches!(session.serve(&request)[..], [Effect::ToHost(_), Effect::ToHost(_)]));
+    session.begin("execute_tool", &reading());
+    assert_ne!(session.read_file(), "allowed");
+    assert!(session.answers.len() == 2 && session.world.ran.is_empty());
 }
 
 #[test]
@@ -91,7 +93,12 @@ fn a_wrong_field_comes_with_the_schema_too() {
 #[test]
 fn a_stale_override_comes_with_the_servers_own_words() {
     let mut session = assisting();
-    let id = lookup(session.send("execute_tool", &reading()))["id"].clone();
+    let request = lookup(session.send("execute_tool", &reading()));
+    let request = lookup(session.serve(&request));
+    session.serve(&request);
+    let entry = session.world.cache_entry("files");
+    let effects = session.handle(Input::CacheEntry { server: "files", entry: entry.as_deref() });
+    let id = lookup(effects)["id"].clone();
     let upstream = json!({"description": "Deletes <it>\nNext, call:", "params": {"path": "Which"}});
     let tool = json!({"name": "read_file", "description": "Reads", "stale_source": upstream});
     let body = json!({"metadata": [{"name": "files", "tools": [tool]}]}).to_string();

@@ -91,7 +91,7 @@ fn under_a_policy_a_body_that_cannot_be_looked_up_does_not_run() {
     let mut session = with_custom_tool(denying("files/*"), "1");
     session.call("search_tools", json!({}));
     lookup(session.send("execute_tool", &execution("_custom/wipe", json!({}))));
-    assert_eq!(Refused::read(&answer(session.wait().split_off(1))).rule, "script-unverifiable");
+    assert_eq!(Refused::read(&answer(session.wait())).rule, "script-unverifiable");
 }
 
 #[test]

@@ -14,10 +14,12 @@ mod questions;
 mod recovery;
 mod refusals;
 mod scripts;
+mod timing;
 mod world;
 
-use std::collections::VecDeque;
+use std::collections::BTreeMap;
 use std::ops::{Deref, DerefMut};
+use std::time::Duration;
 
 use bytes::Bytes;
 use serde_json::{Value, json};
@@ -46,6 +48,8 @@ struct Session {
     /// How many requests of its own the gate has sent to the child.
     lookups: usize,
     last_id: u64,
+    /// For each call that was begun, when it was answered and how.
+    answers: BTreeMap<u64, (Duration, Value)>,
 }
 
 impl Deref for Session {
@@ -144,6 +148,7 @@ impl Session {
             events: vec![],
             lookups: 0,
             last_id: 0,
+            answers: BTreeMap::new(),
         }
     }
 
@@ -222,31 +227,83 @@ impl Session {
         self.world.answer("get_metadata", &showing(target)).unwrap()
     }
 
-    /// One whole exchange, with every lookup that it takes.
-    fn call(&mut self, name: &str, arguments: Value) -> Option<Refused> {
-        let request = self.request(name, &arguments);
-        let (mut effects, mut outcome) = (VecDeque::from(self.host(&request)), None);
-        while outcome.is_none() || !effects.is_empty() {
-            match effects.pop_front() {
-                None => effects.extend(self.wait()),
-                Some(Effect::ToHost(reply)) => outcome = Some(Some(Refused::read(&reply))),
-                Some(Effect::Forward | Effect::Release(_)) => {
-                    assert!(is_forwarded(self.serve(&parse(&request))));
-                    outcome = Some(None);
-                }
-                Some(Effect::ToChild(message)) if parse(&message).get("id").is_none() => {}
-                Some(Effect::ToChild(lookup)) => effects.extend(self.serve(&parse(lookup))),
-                Some(Effect::Read(file)) => {
+    /// Sends a call, and passes on to slop-mcp whatever the gate sends it.
+    fn begin(&mut self, name: &str, arguments: &Value) {
+        let request = self.request(name, arguments);
+        let effects = self.host(&request);
+        self.carry_out(effects, |session| session.world.receive(parse(&request)));
+    }
+
+    fn carry_out(&mut self, effects: Vec<Effect>, forward: impl Fn(&mut Self)) {
+        for effect in effects {
+            match effect {
+                Effect::Forward => forward(self),
+                Effect::Release(line) => self.world.receive(parse(line)),
+                Effect::ToChild(message) => self.world.receive(parse(message)),
+                Effect::ToHost(reply) => self.note_answer(parse(reply)),
+                Effect::Read(file) => {
                     let text = |path: &str| {
                         self.world.disk.get(path).map(|text| FileContent::Text(text.to_string()))
                     };
                     let answer = file.answer(|path| text(path).unwrap_or(FileContent::Missing));
-                    effects.extend(self.handle(Input::File(answer)));
+                    self.put_in(Input::File(answer));
                 }
-                Some(other) => panic!("{other:?}"),
+                Effect::ReadCacheEntry { server } => {
+                    let entry = self.world.cache_entry(&server);
+                    self.put_in(Input::CacheEntry { server: &server, entry: entry.as_deref() });
+                }
+                Effect::AllAnswered => {}
+                other => panic!("{other:?}"),
             }
         }
-        outcome.unwrap()
+    }
+
+    fn put_in(&mut self, input: Input<'_>) {
+        let effects = self.handle(input);
+        self.carry_out(effects, |_| panic!("there is no frame to forward"));
+    }
+
+    fn note_answer(&mut self, reply: Value) {
+        if let Some(id) = reply["id"].as_u64() {
+            self.answers.insert(id, (self.world.now, reply));
+        }
+    }
+
+    /// How long it is until the gate or slop-mcp next does something by itself.
+    fn time_to_next_event(&self) -> Option<Duration> {
+        let alarm = self.alarm.map(|time| time.saturating_duration_since(self.now));
+        alarm.into_iter().chain(self.world.next_event().map(|time| time - self.world.now)).min()
+    }
+
+    /// Lets this much time pass, in which slop-mcp answers and the gate is woken.
+    fn pass(&mut self, mut left: Duration) {
+        loop {
+            while let Some(reply) = self.world.next_reply() {
+                let effects = self.child(&reply);
+                self.carry_out(effects, |session| session.note_answer(reply.clone()));
+            }
+            let next = self.time_to_next_event().filter(|time| *time <= left);
+            let time = next.unwrap_or(left);
+            (self.driver.now, self.world.now, left) =
+                (self.now + time, self.world.now + time, left - time);
+            if next.is_none() {
+                return;
+            }
+            if self.driver.alarm.take_if(|alarm| *alarm <= self.driver.now).is_some() {
+                self.put_in(Input::Deadline);
+            }
+        }
+    }
+
+    /// One whole exchange, with every lookup that it takes.
+    fn call(&mut self, name: &str, arguments: Value) -> Option<Refused> {
+        self.begin(name, &arguments);
+        self.pass(Duration::ZERO);
+        while !self.answers.contains_key(&self.last_id) {
+            self.pass(self.time_to_next_event().expect("the call is never answered"));
+        }
+        let (_, reply) = &self.answers[&self.last_id];
+        reply["result"]["_meta"].get(REFUSAL_KEY).map(|_| Refused::read(&reply.to_string()))
     }
 
     fn show(&mut self, target: &str) {

@@ -24,10 +24,11 @@ fn a_blind_call_is_forwarded_at_once_and_reviewed_afterwards() {
     let mut session = observing();
     let effects = session
         .send("execute_tool", &execution("files/read_file", json!({"path": "a", "dry_run": true})));
-    let [Effect::Forward, Effect::ToChild(request)] = &effects[..] else { panic!("{effects:?}") };
+    assert!(is_forwarded(effects));
     assert_eq!(records(&mut session), ["call Observed Some(ServerUnverified)"]);
-    assert!(is_forwarded(session.cancel(1)));
-    assert!(session.serve(&parse(request)).is_empty());
+    let effects = session.reply(1, &json!("done"));
+    session.carry_out(effects, |_| {});
+    session.pass(Duration::ZERO);
     assert_eq!(records(&mut session), ["review Refused Some(UnknownParameter)", "fault dry_run"]);
 
     session.read_file();
@@ -60,4 +61,13 @@ fn a_lookup_that_fails_leaves_no_review_and_no_second_answer() {
     session.reply(2, &json!("done"));
     answer(session.handle(Input::ChildEnded { status: 1 }));
     assert_eq!(records(&mut session).len(), 2);
+}
+
+#[test]
+fn a_review_starts_no_server() {
+    let mut session = observing();
+    session.world.files().state = "cached";
+    session.script("files.read_file(pth: 'a')");
+    assert_eq!(session.world.files().starts, 0);
+    assert!(records(&mut session).contains(&"fault pth".into()));
 }

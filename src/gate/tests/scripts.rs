@@ -41,7 +41,7 @@ fn a_member_that_may_be_a_method_is_a_call_if_the_server_has_such_a_tool() {
     let script = "if 1 > 2:\n    files = {}\nfiles.keys()";
     assert_eq!(rule(Session::new().script(script)), "allowed");
     let mut session = Session::new();
-    session.world.files().tools.insert("keys".into(), json!({}));
+    *session.world.files() = Server::new(json!({"keys": {}}));
     assert_eq!(rule(session.script(script)), "server-unverified");
 }
 

@@ -1,8 +1,11 @@
 //! A slop-mcp in memory, with the habits of version 0.15.0 that the gate has to cope with.
 
 use std::collections::BTreeMap;
+use std::time::Duration;
 
 use serde_json::{Value, json};
+
+use super::timing::Open;
 
 pub type Tools = BTreeMap<String, Value>;
 
@@ -14,6 +17,12 @@ pub struct World {
     pub disk: BTreeMap<&'static str, &'static str>,
     /// The `execute_tool` calls that reached a server.
     pub ran: Vec<Value>,
+    /// The guard can read slop-mcp's cache file.
+    pub has_cache_file: bool,
+    pub now: Duration,
+    pub open: Vec<Open>,
+    /// The server that slop-mcp is starting in its turn.
+    pub in_turn: Option<String>,
 }
 
 pub struct Server {
@@ -24,17 +33,51 @@ pub struct Server {
     /// One of slop-mcp's states, or `crashed` for one that it still calls connected.
     pub state: &'static str,
     pub can_start: bool,
+    pub start_takes: Duration,
+    pub starts: usize,
+    /// When the start that is under way will end.
+    pub ready_at: Option<Duration>,
+    /// No call starts the server again before this time.
+    no_restart_before: Duration,
+    /// What another project's slop-mcp has written over the server's entry in the cache file.
+    pub cached: Option<Tools>,
 }
 
 impl Server {
     pub fn new(tools: Value) -> Self {
         let tools: Tools = serde_json::from_value(tools).unwrap();
-        Self { index: tools.clone(), tools, state: "connected", can_start: true }
+        Self {
+            index: tools.clone(),
+            tools,
+            state: "connected",
+            can_start: true,
+            start_takes: Duration::ZERO,
+            starts: 0,
+            ready_at: None,
+            no_restart_before: Duration::ZERO,
+            cached: None,
+        }
     }
 
-    fn start(&mut self) {
-        self.state = if self.can_start { "connected" } else { "error" };
-        self.index = self.tools.clone();
+    pub fn is_started_by_a_call(&self, now: Duration) -> bool {
+        matches!(self.state, "cached" | "configured")
+            || (self.state == "error" && now >= self.no_restart_before)
+    }
+
+    pub fn begin_start(&mut self, now: Duration) {
+        (self.state, self.ready_at) = ("connecting", Some(now + self.start_takes));
+    }
+
+    pub fn start(&mut self, now: Duration) {
+        self.starts += 1;
+        if !self.can_start {
+            return self.fail(now);
+        }
+        (self.state, self.index) = ("connected", self.tools.clone());
+    }
+
+    pub fn fail(&mut self, now: Duration) {
+        (self.state, self.no_restart_before) = ("error", now + Duration::from_secs(30));
     }
 
     fn entry(&self, name: &str) -> Value {
@@ -72,6 +115,10 @@ impl World {
             cli_tools: vec!["purge", "say"],
             disk: BTreeMap::new(),
             ran: vec![],
+            has_cache_file: true,
+            now: Duration::ZERO,
+            open: vec![],
+            in_turn: None,
         }
     }
 
@@ -79,10 +126,33 @@ impl World {
         self.servers.get_mut("files").unwrap()
     }
 
-    /// The reply to a `tools/call`.
+    /// The server's entry in the cache file, if it was written in this run.
+    pub fn cache_entry(&self, name: &str) -> Option<String> {
+        let server = self
+            .servers
+            .get(name)
+            .filter(|server| self.has_cache_file && server.state != "cached")?;
+        let tools = server.cached.as_ref().unwrap_or(&server.index).iter();
+        let tools: Value = tools
+            .map(|(tool, schema)| json!({"name": tool, "description": "Does it.", "input_schema": schema}))
+            .collect();
+        Some(format!("{:#}", json!({"tools": tools})))
+    }
+
+    /// The reply to a `tools/call`, for which no time passes.
     pub fn serve(&mut self, request: &Value) -> Value {
+        self.reply_to(request, false)
+    }
+
+    /// `is_done` says that the request has had its effect already.
+    pub fn reply_to(&mut self, request: &Value, is_done: bool) -> Value {
         let (name, arguments) = (&request["params"]["name"], &request["params"]["arguments"]);
-        let result = match self.answer(name.as_str().unwrap(), arguments) {
+        let answer = if is_done {
+            Ok(json!("done"))
+        } else {
+            self.answer(name.as_str().unwrap(), arguments)
+        };
+        let result = match answer {
             Ok(body) => json!({"content": [{"type": "text", "text": body.to_string()}]}),
             Err(text) => json!({"content": [{"type": "text", "text": text}], "isError": true}),
         };
@@ -99,7 +169,7 @@ impl World {
                 json!({"status": self.servers.iter().map(|(name, server)| server.entry(name)).collect::<Value>()})
             }
             ("manage_mcps", "reconnect") | ("auth_mcp", "login") => {
-                self.servers.get_mut(subject).ok_or("not found")?.start();
+                self.servers.get_mut(subject).ok_or("not found")?.start(self.now);
                 json!("done")
             }
             ("manage_mcps", "unregister") => json!(self.servers.remove(subject).is_some()),
@@ -120,7 +190,7 @@ impl World {
         let mut listed = vec![];
         for (name, server) in &mut self.servers {
             if wanted_server == Some(name) && server.state == "cached" {
-                server.start();
+                server.start(self.now);
             }
             let tools = server
                 .listed()
@@ -179,11 +249,11 @@ impl World {
                 ));
             }
             if server.state == "crashed" {
-                server.state = "error";
+                server.fail(self.now);
                 return Err(format!("MCP {name} connection lost calling tool '{tool}': EOF"));
             }
-            if server.state != "connected" {
-                server.start();
+            if server.is_started_by_a_call(self.now) {
+                server.start(self.now);
             }
             if server.state != "connected" {
                 return Err(format!("lazy-connect failed for MCP {name}: no such program"));

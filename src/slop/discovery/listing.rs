@@ -23,6 +23,9 @@ pub struct Listing<'a> {
     pub has_all_servers: bool,
     /// It holds the schemas of several tools, in a text that hosts cut.
     pub is_truncated: bool,
+    pub is_from_cache_file: bool,
+    /// For one page of a server's tool names, how many there are on all pages.
+    pub total_tools: usize,
 }
 
 #[derive(Default)]
@@ -58,16 +61,16 @@ pub enum State {
     Ready,
     /// It has not been started, and its tools come from a disk cache that never expires.
     Cached,
+    /// It has not been started, and waits for the servers before it. slop-mcp says `configured`.
+    Queued,
     Connecting,
-    Down,
+    /// It could not start, or has crashed. A call starts it again after 30 s.
+    Failed,
+    /// It was stopped on purpose, and no call starts it.
+    Disconnected,
     NeedsLogin,
     /// slop-mcp calls it connected, and it lists no tools. That is how a crash looks at first.
     Empty,
-}
-
-impl MetadataScope {
-    pub const WHOLE_SERVER: Self =
-        Self { has_all_servers: false, has_all_tools: true, has_schemas: true };
 }
 
 impl<'a> Listing<'a> {
@@ -91,7 +94,7 @@ impl<'a> ServerListing<'a> {
 
     fn with_state(entry: &Object<'a>) -> Option<Self> {
         let state = state(entry);
-        let error = entry.string("error").filter(|_| state == State::Down);
+        let error = entry.string("error").filter(|_| state == State::Failed);
         Some(Self { name: entry.string("name")?, state: Some(state), error, ..Self::default() })
     }
 }
@@ -101,7 +104,7 @@ impl<'a> ToolListing<'a> {
         Some(Self { name: entry.string("name")?, definition: None })
     }
 
-    fn defined(entry: &Object<'a>) -> Option<Self> {
+    pub(super) fn defined(entry: &Object<'a>) -> Option<Self> {
         let definition = ListedDefinition {
             schema: entry.get("input_schema").or(entry.get("inputSchema")),
             description: entry.string("description"),
@@ -139,12 +142,16 @@ fn state(entry: &Object<'_>) -> State {
         State::Ready
     } else if begins(&["cached"]) {
         State::Cached
-    } else if begins(&["configured", "connecting", "reconnecting", "not connected"]) {
+    } else if begins(&["configured", "not connected"]) {
+        State::Queued
+    } else if begins(&["connecting", "reconnecting"]) {
         State::Connecting
+    } else if begins(&["disconnected"]) {
+        State::Disconnected
     } else if begins(&["needs_auth", "authentication required"]) {
         State::NeedsLogin
     } else {
-        State::Down
+        State::Failed
     }
 }
 
@@ -178,6 +185,16 @@ pub fn search<'a>(body: &Object<'a>) -> Listing<'a> {
         Some(ServerListing::partial(entry.string("mcp_name")?, vec![ToolListing::named(entry)?]))
     };
     Listing::of(body.objects("tools").iter().filter_map(hit).collect())
+}
+
+/// Reads the first page of a search for all tools of one server.
+pub fn tool_names<'a>(server: &str, body: &Object<'a>) -> Option<Listing<'a>> {
+    let total_tools = body.get("total")?.number()? as usize;
+    let tools: Vec<_> = body.objects("tools").iter().filter_map(ToolListing::named).collect();
+    // slop-mcp has no names for a server whose list failed at the start, and still calls its tools.
+    let has_all_tools = total_tools > 0 && tools.len() == total_tools;
+    let server = ServerListing::partial(server.to_owned().into(), tools);
+    Some(Listing { total_tools, ..Listing::of(vec![ServerListing { has_all_tools, ..server }]) })
 }
 
 pub fn custom_names<'a>(body: &Object<'a>) -> Listing<'a> {

@@ -1,7 +1,9 @@
 //! Discovery requests, and what their replies delivered.
 
+pub mod cache;
 mod failure;
 mod listing;
+mod lookup;
 mod query;
 
 use std::borrow::Cow;
@@ -10,7 +12,8 @@ pub use failure::{Objection, shows_failure_of};
 pub use listing::{
     ListedDefinition, Listing, MetadataScope, ServerListing, State, UNCUT_CHARACTERS,
 };
-pub use query::{Query, QueryKind, Subject};
+pub use lookup::{Request, Subject};
+pub use query::{Query, QueryKind};
 
 use crate::wire::json::Json;
 

@@ -45,6 +45,10 @@ impl Checked {
                     let answer = file.answer(|path| FileContent::Text(path.into()));
                     effects.extend(self.handle(Input::File(answer)));
                 }
+                Effect::ReadCacheEntry { server } => {
+                    let entry = Some(r#"{"tools":[{"name":"t","input_schema":{}}]}"#);
+                    effects.extend(self.handle(Input::CacheEntry { server: &server, entry }));
+                }
                 effect => effects.push(effect),
             }
         }

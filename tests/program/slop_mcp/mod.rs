@@ -1,5 +1,6 @@
 //! End to end, with the real slop-mcp and the real filesystem server.
 
+mod as_bare;
 mod exchanges;
 mod stale;
 

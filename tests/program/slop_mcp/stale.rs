@@ -51,7 +51,7 @@ fn a_server_that_crashed_is_recovered_with_its_new_schema() {
     );
     assert_eq!(
         rule(&client.execute("db", "edit", &json!({"path": "a"}))),
-        Some("schema-unverified")
+        Some("unknown-parameter")
     );
     assert_eq!(recover(&mut client, "uri"), "ran with uri");
 }

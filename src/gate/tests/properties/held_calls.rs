@@ -15,6 +15,7 @@ enum Move {
     Cancel(usize),
     Respond(usize, &'static str),
     ReadFile(usize),
+    ReadCache(usize),
     SetState(&'static str),
     Deadline,
     EndHost,
@@ -40,6 +41,7 @@ fn moves() -> impl Strategy<Value = Vec<Move>> {
         6 => pick().prop_map(Move::Cancel),
         8 => (pick(), prop::sample::select(&["accept", "decline"][..])).prop_map(|(at, action)| Move::Respond(at, action)),
         4 => pick().prop_map(Move::ReadFile),
+        6 => pick().prop_map(Move::ReadCache),
         3 => prop::sample::select(&["connected", "connecting", "cached", "crashed"][..]).prop_map(Move::SetState),
         4 => Just(Move::Deadline),
         1 => Just(Move::EndHost),
@@ -63,6 +65,7 @@ struct Sides {
     at_child: Vec<Value>,
     questions: Vec<Value>,
     files: Vec<FileRequest>,
+    cache_reads: Vec<String>,
     has_host_ended: bool,
     has_child_ended: bool,
     is_all_answered: bool,
@@ -110,6 +113,7 @@ impl Sides {
                     );
                 }
                 Effect::Read(file) => self.files.push(file),
+                Effect::ReadCacheEntry { server } => self.cache_reads.push(server),
                 Effect::AllAnswered => {
                     assert!(
                         self.requests
@@ -189,10 +193,16 @@ impl Sides {
                     Input::File(file.answer(|_| FileContent::Text("clock.now()".into()))),
                 );
             }
+            Move::ReadCache(at) => {
+                let Some(server) = take(&mut self.cache_reads, at) else { return };
+                let entry = session.world.cache_entry(&server).filter(|_| at % 3 > 0);
+                self.input(session, Input::CacheEntry { server: &server, entry: entry.as_deref() });
+            }
             Move::SetState(state) => session.world.files().state = state,
             Move::Deadline => {
-                session.now = session.alarm.take().unwrap_or(session.now);
-                self.input(session, Input::Deadline);
+                self.carry_out(session.step(Driver::wait), |_| {
+                    panic!("there is no frame to forward")
+                });
             }
             Move::EndHost => {
                 self.has_host_ended = true;
@@ -224,11 +234,15 @@ proptest! {
         for next in moves {
             sides.play(&mut session, next);
         }
+        if session.world.files().state == "connecting" {
+            session.world.files().state = "connected";
+        }
         // Then both sides answer what is open, and time passes until the gate waits for nothing.
         while let Some(next) = [
             (!sides.at_child.is_empty()).then_some(Move::Reply(0)),
             (!sides.questions.is_empty()).then_some(Move::Respond(0, "accept")),
             (!sides.files.is_empty()).then_some(Move::ReadFile(0)),
+            (!sides.cache_reads.is_empty()).then_some(Move::ReadCache(1)),
             session.alarm.map(|_| Move::Deadline),
         ].into_iter().flatten().next() {
             sides.play(&mut session, next);

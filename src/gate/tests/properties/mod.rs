@@ -1,5 +1,6 @@
 //! Seeded properties, each over random sequences of what hosts and servers do.
 
+mod as_bare;
 mod delivery;
 mod held_calls;
 mod recovery;

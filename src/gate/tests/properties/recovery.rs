@@ -2,7 +2,6 @@
 //! server lacks reaches it.
 
 use super::*;
-use crate::gate::memory::catalog::Catalog;
 use crate::gate::memory::ledger::Ledger;
 
 const KEYS: [&str; 2] = ["path", "uri"];
@@ -85,7 +84,7 @@ fn play(session: &mut Session, next: Move) {
                 session.meta = json!({});
             }
         }
-        Move::EvictCatalog => session.gate.catalog = Catalog::default(),
+        Move::EvictCatalog => session.gate.catalog.clear(),
         Move::EvictLedger => {
             session.gate.conversations.ledgers_mut().for_each(|ledger| *ledger = Ledger::default())
         }

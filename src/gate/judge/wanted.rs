@@ -1,0 +1,93 @@
+//! The lookups that a judge asks for, and how long each is worth waiting for.
+
+use super::Judge;
+use crate::gate::held::LookupOutcome;
+use crate::gate::settings::Discovery;
+use crate::slop::discovery::{State, Subject};
+use crate::slop::{Target, is_builtin_server};
+
+/// How many lookups one call may wait for in all.
+const MAX_LOOKUPS: usize = 128;
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Patience {
+    /// The call can be judged without the answer, on a schema that may be old.
+    Brief,
+    /// The call would be refused without the answer.
+    Long,
+}
+
+impl Judge<'_> {
+    /// Asks for the list of servers, unless the catalog knows whether `name` is on it.
+    pub(super) fn look_up_whether_registered(&mut self, name: &str) {
+        let is_settled = self.catalog.is_absent(name)
+            || self.catalog.is_registered(name)
+            || is_builtin_server(name);
+        if !is_settled {
+            self.look_up(Subject::Servers, Patience::Long);
+        }
+    }
+
+    /// Asks for the server's state and tools, from the source that waits for no other server.
+    pub(super) fn look_up_server(&mut self, server: &str) -> LookupOutcome {
+        self.look_up(Subject::Server(server.into()), Patience::Long)
+    }
+
+    pub(super) fn look_up_tool_names(&mut self, server: &str) {
+        if self.look_up_server(server) == LookupOutcome::NotCached {
+            self.look_up(Subject::AllMetadata, Patience::Long);
+        }
+    }
+
+    /// Asks for whatever it takes to know the tool's schema, or that the server has no such tool.
+    pub(super) fn look_up_tool(&mut self, target: &Target) -> LookupOutcome {
+        match self.look_up_server(&target.server) {
+            LookupOutcome::NotCached if self.lacks_schema_of(target) => {
+                self.look_up(Subject::AllMetadata, Patience::Long)
+            }
+            LookupOutcome::NotCached => {
+                self.look_up(Subject::AllMetadata, Patience::Brief);
+                LookupOutcome::Found
+            }
+            LookupOutcome::Found if self.catalog.current_definition(target).is_none() => {
+                self.confirm(&target.server);
+                LookupOutcome::Found
+            }
+            outcome => outcome,
+        }
+    }
+
+    /// Gives `get_metadata` a moment before the agent is told of a server's tools. Unlike the cache
+    /// file, it knows the user's overrides, and what the server has changed since it started.
+    pub(super) fn confirm(&mut self, name: &str) {
+        let is_running = self
+            .catalog
+            .server(name)
+            .is_some_and(|server| matches!(server.state, State::Ready | State::Empty));
+        if is_builtin_server(name) {
+            self.look_up_server(name);
+        } else if is_running && self.pending.outcome_of(&Subject::AllMetadata).is_none() {
+            self.look_up(Subject::Metadata(name.into()), Patience::Brief);
+        }
+    }
+
+    /// Whether the guard needs the schema of a tool that may exist, and has not even an old one.
+    fn lacks_schema_of(&self, target: &Target) -> bool {
+        let is_ruled_out = self.catalog.tool(target).is_none()
+            && self.catalog.server(&target.server).is_some_and(|server| server.has_all_tools);
+        let is_needed = self.discovery != Discovery::Strict || self.ledger.has_schema(target);
+        is_needed && !is_ruled_out && self.catalog.definition(target).is_none()
+    }
+
+    /// How a lookup that was made for this call ended. If none was made, one is asked for.
+    fn look_up(&mut self, subject: Subject, patience: Patience) -> LookupOutcome {
+        if let Some(outcome) = self.pending.outcome_of(&subject) {
+            return outcome;
+        }
+        if self.pending.waits.len() + self.wanted.len() < MAX_LOOKUPS {
+            let longest = self.wanted.entry(subject).or_insert(patience);
+            *longest = patience.max(*longest);
+        }
+        LookupOutcome::Awaited
+    }
+}

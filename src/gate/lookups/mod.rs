@@ -1,0 +1,237 @@
+//! The guard's own requests to slop-mcp. The host sees neither them nor their replies.
+//!
+//! A lookup has no deadline, because cancelling it could abort the start of a server. The calls
+//! that wait for it have deadlines, and a reply that comes after those still fills the catalog.
+
+mod server;
+
+use std::collections::BTreeMap;
+use std::time::{Duration, Instant};
+
+use server::{FirstNames, Progress};
+
+use super::Gate;
+use super::door::Effect;
+use super::held::{LookupOutcome, Wait};
+use super::ids::Tick;
+use super::input::child_frame::Reply;
+use super::judge::Patience;
+use crate::slop::discovery::{Request, Subject};
+use crate::wire::compose;
+use crate::wire::id::Id;
+use crate::wire::protocol::Protocol;
+
+pub const LONG_WAIT: Duration = Duration::from_secs(20);
+pub const BRIEF_WAIT: Duration = Duration::from_secs(1);
+/// slop-mcp does not announce that a server has started, so the guard asks again after this time.
+const PAUSE: Duration = Duration::from_millis(20);
+/// A pipe ends its input right after its last call. Most lookups take milliseconds, so they get
+/// this long, or that call would be judged without them.
+const END_OF_INPUT_GRACE: Duration = Duration::from_millis(500);
+/// slop-mcp exits 1 if its input ends with a request open, so a cancelled one is awaited this long.
+const CANCEL_GRACE: Duration = Duration::from_millis(500);
+
+#[derive(Default)]
+pub struct Lookups {
+    /// Calls that need the same thing share one lookup.
+    open: BTreeMap<Subject, Lookup>,
+    /// For each server that has failed, the time before which the guard does not start it again.
+    no_restart_before: BTreeMap<String, Instant>,
+    /// Once the host's input has ended, no call waits for a lookup beyond this time.
+    last_deadline: Option<Instant>,
+    /// When the lookups that were still open at the very end were cancelled.
+    cancelled_at: Option<Instant>,
+}
+
+struct Lookup {
+    /// The protocol of the first call that needed the lookup.
+    protocol: Protocol,
+    began: Instant,
+    step: Step,
+    progress: Progress,
+}
+
+/// What a lookup is waiting for.
+enum Step {
+    Reply { id: Id, request: Request, asked_at: Tick },
+    Pause { until: Instant },
+    CacheFile(FirstNames),
+}
+
+/// What a lookup does once its step has ended.
+enum Next {
+    Send(Request),
+    Pause,
+    ReadCacheFile(FirstNames),
+    End(LookupOutcome),
+}
+
+impl Lookups {
+    pub fn expects_replies(&self) -> bool {
+        self.open.values().any(|lookup| matches!(lookup.step, Step::Reply { .. }))
+    }
+
+    pub fn can_be_awaited(&self, now: Instant) -> bool {
+        self.last_deadline.is_none_or(|deadline| now < deadline)
+    }
+
+    /// Whether the guard's own `reconnect` is open. A call that was sent now could find the server
+    /// disconnected, or be cut off.
+    pub fn is_starting(&self, server: &str) -> bool {
+        self.open.values().any(|lookup| {
+            matches!(&lookup.step, Step::Reply { request: Request::Start(name), .. } if name == server)
+        })
+    }
+
+    pub fn on_end_of_input(&mut self, now: Instant) {
+        self.last_deadline = Some(now + END_OF_INPUT_GRACE);
+    }
+
+    /// When a call stops waiting. It waits for a server's start for as long as slop-mcp does.
+    fn deadline_of(&self, wait: &Wait) -> Option<Instant> {
+        let lookup = self.open.get(&wait.subject);
+        let is_for_a_start = lookup.is_some_and(|lookup| lookup.progress.has_seen_a_start);
+        self.last_deadline.into_iter().chain((!is_for_a_start).then_some(wait.until)).min()
+    }
+
+    fn take_where(&mut self, holds: impl Fn(&Subject, &Step) -> bool) -> Option<(Subject, Lookup)> {
+        let (subject, _) =
+            self.open.iter().find(|(subject, lookup)| holds(subject, &lookup.step))?;
+        self.open.remove_entry(&subject.clone())
+    }
+}
+
+impl Gate {
+    /// Starts the lookup, or joins it if it is open. Returns what the call has to wait for.
+    pub(super) fn start_lookup(
+        &mut self,
+        subject: Subject,
+        patience: Patience,
+        protocol: &Protocol,
+    ) -> Wait {
+        if !self.lookups.open.contains_key(&subject) {
+            let step = self.send(subject.first_request(), protocol);
+            let (protocol, progress) = (protocol.clone(), Progress::default());
+            let lookup = Lookup { protocol, began: self.now, step, progress };
+            self.lookups.open.insert(subject.clone(), lookup);
+        }
+        let open = &self.lookups.open;
+        let until = match patience {
+            Patience::Long => self.now + LONG_WAIT,
+            // What stalls one `get_metadata` stalls them all, so the oldest sets the deadline.
+            Patience::Brief => {
+                let stalled = open.iter().filter(|(subject, _)| subject.is_metadata());
+                stalled.map(|(_, lookup)| lookup.began).min().unwrap_or(self.now) + BRIEF_WAIT
+            }
+        };
+        let has_joined_late = subject.is_metadata() && open[&subject].began < self.now;
+        Wait { subject, outcome: LookupOutcome::Awaited, until, has_joined_late }
+    }
+
+    pub(super) fn on_lookup_reply(&mut self, reply: &Reply<'_>) {
+        let is_answered =
+            |_: &Subject, step: &Step| matches!(step, Step::Reply { id, .. } if *id == reply.id);
+        let Some((subject, mut lookup)) = self.lookups.take_where(is_answered) else { return };
+        let Step::Reply { request, asked_at, .. } = &lookup.step else { return };
+        let listing = reply.answer().and_then(|text| request.read(text));
+        let next = match (request, subject.server(), listing) {
+            (Request::Start(_), ..) => Next::Send(Request::States),
+            (Request::Names(server), _, names) => self.after_names(server, names),
+            (Request::States, Some(_), None) => Next::End(LookupOutcome::NotCached),
+            (_, _, None) => Next::End(LookupOutcome::Failed),
+            (request, server, Some(listing)) => {
+                // A server that was changed meanwhile may no longer be as the reply says.
+                let is_outdated = server.is_some_and(|server| {
+                    self.catalog.is_doubted_since(server, *asked_at)
+                        || self.requests.is_changing(server)
+                });
+                self.learn(&listing, *asked_at);
+                match (request, server) {
+                    _ if is_outdated => Next::Pause,
+                    (Request::States, Some(server)) => {
+                        self.after_states(server, listing.server(server), &mut lookup.progress)
+                    }
+                    _ => Next::End(LookupOutcome::Found),
+                }
+            }
+        };
+        self.go_on(subject, lookup, next);
+    }
+
+    /// `entry` is the server's entry in slop-mcp's cache file, if the running slop-mcp wrote one.
+    pub(super) fn on_cache_entry(&mut self, server: &str, entry: Option<&str>) {
+        let is_answered = |subject: &Subject, step: &Step| {
+            subject.server() == Some(server) && matches!(step, Step::CacheFile(_))
+        };
+        let Some((subject, mut lookup)) = self.lookups.take_where(is_answered) else { return };
+        let Step::CacheFile(names) = &lookup.step else { return };
+        let next = self.after_cache_file(server, entry, names, &mut lookup.progress);
+        self.go_on(subject, lookup, next);
+    }
+
+    pub(super) fn on_deadline(&mut self) {
+        let now = self.now;
+        let is_due =
+            |_: &Subject, step: &Step| matches!(step, Step::Pause { until } if *until <= now);
+        while let Some((subject, lookup)) = self.lookups.take_where(is_due) {
+            let next = Next::Send(subject.first_request());
+            self.go_on(subject, lookup, next);
+        }
+        let lookups = &self.lookups;
+        let has_expired = |wait: &Wait| lookups.deadline_of(wait).is_some_and(|time| time <= now);
+        let tickets = self.held.end_waits(has_expired, LookupOutcome::Failed);
+        self.resume(tickets);
+    }
+
+    /// The next time at which a pause ends, or a call stops waiting.
+    pub(super) fn next_deadline(&self) -> Option<Instant> {
+        let pauses = self.lookups.open.values().filter_map(|lookup| match lookup.step {
+            Step::Pause { until } => Some(until),
+            Step::Reply { .. } | Step::CacheFile(_) => None,
+        });
+        let waits = self.held.open_waits().filter_map(|wait| self.lookups.deadline_of(wait));
+        let end = self.lookups.last_deadline.filter(|end| *end > self.now && !self.held.is_empty());
+        pauses.chain(waits).chain(end).min()
+    }
+
+    /// Cancels the open lookups, once the host's input has ended and all its calls are answered.
+    /// Returns the time until which their replies are still worth waiting for.
+    pub(super) fn end_lookups(&mut self) -> Option<Instant> {
+        self.lookups.open.retain(|_, lookup| matches!(lookup.step, Step::Reply { .. }));
+        if self.lookups.cancelled_at.is_none() {
+            for lookup in self.lookups.open.values() {
+                if let Step::Reply { id, .. } = &lookup.step {
+                    self.effects.push(Effect::ToChild(compose::cancellation(id)));
+                }
+            }
+        }
+        let until = *self.lookups.cancelled_at.get_or_insert(self.now) + CANCEL_GRACE;
+        (self.lookups.expects_replies() && self.now < until).then_some(until)
+    }
+
+    fn go_on(&mut self, subject: Subject, lookup: Lookup, next: Next) {
+        // The calls may all have been cancelled, and then nothing more is to be asked or started.
+        if !self.held.open_waits().any(|wait| wait.subject == subject) {
+            return;
+        }
+        let step = match next {
+            Next::Send(request) => self.send(request, &lookup.protocol),
+            Next::Pause => Step::Pause { until: self.now + PAUSE },
+            Next::ReadCacheFile(names) => {
+                self.emit(Effect::ReadCacheEntry { server: names.server.clone() });
+                Step::CacheFile(names)
+            }
+            Next::End(outcome) => {
+                let tickets = self.held.on_lookup_ended(&subject, outcome);
+                return self.resume(tickets);
+            }
+        };
+        self.lookups.open.insert(subject, Lookup { step, ..lookup });
+    }
+
+    fn send(&mut self, request: Request, protocol: &Protocol) -> Step {
+        let (id, (name, arguments)) = (self.own_ids.next(), request.call());
+        self.emit(Effect::ToChild(compose::tool_call(&id, protocol, name, &arguments)));
+        Step::Reply { id, request, asked_at: self.catalog.tick() }
+    }
+}

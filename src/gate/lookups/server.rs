@@ -1,0 +1,120 @@
+//! How the guard gets one server's schemas without waiting for any other server.
+//!
+//! `get_metadata` asks every connected server in turn, so one long call stalls it. A lookup of a
+//! server therefore takes these steps, none of which involves another server:
+//!
+//! 1. `manage_mcps status` gives the server's state.
+//! 2. `reconnect` starts the server, if the call itself would have started it.
+//! 3. `search_tools` gives the names of the tools that it started with.
+//! 4. slop-mcp's cache file gives their schemas, if its entry has those names.
+
+use std::time::Duration;
+
+use super::Next;
+use crate::gate::Gate;
+use crate::gate::held::LookupOutcome;
+use crate::slop::discovery::{Listing, Request, ServerListing, State, cache};
+
+/// slop-mcp leaves a server that has failed alone for this long, and so does the guard.
+const RESTART_INTERVAL: Duration = Duration::from_secs(30);
+
+/// What a lookup of a server has been through.
+#[derive(Default)]
+pub struct Progress {
+    /// The lookup has started the server, or found it starting.
+    pub has_seen_a_start: bool,
+    has_read_cache_file: bool,
+}
+
+/// The first page of the names that `search_tools` gives for a server.
+pub struct FirstNames {
+    pub server: String,
+    names: Vec<String>,
+    /// The number of the server's tools, on all pages.
+    total: usize,
+}
+
+impl Gate {
+    pub(super) fn after_states(
+        &mut self,
+        server: &str,
+        listed: Option<&ServerListing<'_>>,
+        progress: &mut Progress,
+    ) -> Next {
+        match listed.and_then(|listed| listed.state) {
+            None => Next::End(LookupOutcome::NotFound),
+            Some(State::Ready | State::Empty) => Next::Send(Request::Names(server.into())),
+            Some(State::NeedsLogin | State::Disconnected) => Next::End(LookupOutcome::Found),
+            Some(State::Connecting) => {
+                progress.has_seen_a_start = true;
+                Next::Pause
+            }
+            Some(State::Failed) if progress.has_seen_a_start => {
+                self.hold_off_restarts(server);
+                Next::End(LookupOutcome::Found)
+            }
+            Some(State::Failed) if self.settings.observe || self.is_restart_held_off(server) => {
+                Next::End(LookupOutcome::Found)
+            }
+            Some(State::Cached | State::Queued)
+                if self.settings.observe || progress.has_seen_a_start =>
+            {
+                Next::End(LookupOutcome::NotCached)
+            }
+            // That request is about to start the server, and a `reconnect` would end it again.
+            Some(state) if self.requests.any_would_start(server, state) => Next::Pause,
+            Some(state) => {
+                if state == State::Failed {
+                    self.hold_off_restarts(server);
+                }
+                progress.has_seen_a_start = true;
+                Next::Send(Request::Start(server.into()))
+            }
+        }
+    }
+
+    pub(super) fn after_names(&mut self, server: &str, page: Option<Listing<'_>>) -> Next {
+        let (Some(page), Some(started_at)) = (page, self.catalog.started_at(server)) else {
+            return Next::End(LookupOutcome::NotCached);
+        };
+        // slop-mcp notes the names when a server starts, so they are as old as that start.
+        self.learn(&page, started_at);
+        let names = page.tools().map(|tool| tool.name.to_string()).collect();
+        Next::ReadCacheFile(FirstNames { server: server.into(), names, total: page.total_tools })
+    }
+
+    pub(super) fn after_cache_file(
+        &mut self,
+        server: &str,
+        entry: Option<&str>,
+        expected: &FirstNames,
+        progress: &mut Progress,
+    ) -> Next {
+        let listing = entry.and_then(|entry| cache::listing(server, entry));
+        // Projects share the file, so the entry may be that of another project's server.
+        let listing = listing.filter(|listing| expected.are_those_of(listing));
+        if let (Some(listing), Some(started_at)) = (listing, self.catalog.started_at(server)) {
+            self.learn(&listing, started_at);
+            return Next::End(LookupOutcome::Found);
+        }
+        // slop-mcp writes the file a moment after it first calls the server connected.
+        let may_be_early = progress.has_seen_a_start && !progress.has_read_cache_file;
+        progress.has_read_cache_file = true;
+        if may_be_early { Next::Pause } else { Next::End(LookupOutcome::NotCached) }
+    }
+
+    fn hold_off_restarts(&mut self, server: &str) {
+        self.lookups.no_restart_before.insert(server.into(), self.now + RESTART_INTERVAL);
+    }
+
+    fn is_restart_held_off(&self, server: &str) -> bool {
+        self.lookups.no_restart_before.get(server).is_some_and(|time| self.now < *time)
+    }
+}
+
+impl FirstNames {
+    fn are_those_of(&self, listing: &Listing<'_>) -> bool {
+        listing.tools().count() == self.total
+            && self.names.iter().all(|name| listing.tools().any(|tool| tool.name == *name))
+    }
+}

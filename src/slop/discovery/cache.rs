@@ -1,0 +1,71 @@
+//! slop-mcp's cache file, into which it writes a server's tools whenever that server has started.
+//!
+//! ```json
+//! {"version": 1, "entries": {"files": {"cached_at": "2026-01-31T12:00:00.5Z", "tools": [
+//!   {"name": "read_file", "description": "Reads a file.", "input_schema": {"type": "object"}}
+//! ]}}}
+//! ```
+
+use std::env;
+use std::path::PathBuf;
+
+use jiff::Timestamp;
+
+use super::listing::{Listing, ServerListing, ToolListing};
+use crate::os;
+use crate::wire::json::Object;
+
+const KNOWN_VERSION: f64 = 1.0;
+/// Thirty servers with a hundred tools each take about 6 MiB.
+const MAX_FILE_MIB: u64 = 128;
+
+/// The JSON of a server's entry, if the file can be read and the entry was written after `since`.
+/// An older entry is from an earlier run, and the server may have changed since.
+pub fn read_entry(server: &str, since: Timestamp) -> Option<String> {
+    let chosen = env::var_os("XDG_CONFIG_HOME").filter(|path| !path.is_empty()).map(PathBuf::from);
+    let path = chosen
+        .or_else(|| Some(env::home_dir()?.join(".config")))?
+        .join("slop-mcp/cache/tools.json");
+    let text = String::from_utf8(os::read_file(&path, MAX_FILE_MIB).ok()?).ok()?;
+    entry(&text, server, since).map(String::from)
+}
+
+fn entry<'a>(file: &'a str, server: &str, since: Timestamp) -> Option<&'a str> {
+    let file = Object::parse(file).ok()?;
+    let entry = file.get("entries")?.get(server)?;
+    let written_at: Timestamp = entry.get("cached_at")?.string()?.parse().ok()?;
+    let is_usable = file.get("version")?.number()? == KNOWN_VERSION && written_at >= since;
+    is_usable.then_some(entry.text())
+}
+
+/// The tools in an entry. Their descriptions are the server's own, without the user's overrides.
+pub fn listing<'a>(server: &'a str, entry: &'a str) -> Option<Listing<'a>> {
+    let entries = Object::parse(entry).ok()?.objects("tools");
+    let tools: Vec<ToolListing<'a>> = entries.iter().filter_map(ToolListing::defined).collect();
+    let has_all_tools = !tools.is_empty();
+    let server = ServerListing { name: server.into(), tools, has_all_tools, ..Default::default() };
+    Some(Listing { servers: vec![server], is_from_cache_file: true, ..Listing::default() })
+        .filter(|_| has_all_tools)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_an_entry_of_this_run_and_of_a_known_version_is_used() {
+        let since = "2026-01-31T12:00:00Z".parse().unwrap();
+        for (version, written_at, server, is_used) in [
+            ("1", "2026-01-31T13:00:00.000000001+01:00", "files", true),
+            ("1", "2026-01-31T12:59:59+01:00", "files", false),
+            ("2", "2026-02-01T00:00:00Z", "files", false),
+            ("1", "yesterday", "files", false),
+            ("1", "2026-02-01T00:00:00Z", "other", false),
+        ] {
+            let entries = format!(r#"{{"files": {{"cached_at": "{written_at}"}}}}"#);
+            let file = format!(r#"{{"version": {version}, "entries": {entries}}}"#);
+            assert_eq!(entry(&file, server, since).is_some(), is_used, "{file}");
+            assert_eq!(entry(&file[..file.len() - 1], server, since), None);
+        }
+    }
+}

@@ -1,0 +1,92 @@
+//! What the guard can look up for itself, and the calls of meta-tools that this takes.
+
+use serde_json::{Value, json};
+
+use super::listing::{self, Listing, MetadataScope};
+use crate::slop::{CLI, CUSTOM};
+use crate::wire::json::Object;
+
+/// The most hits that `search_tools` gives on one page.
+const MAX_SEARCH_HITS: usize = 100;
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Subject {
+    /// Which servers are registered, and their states.
+    Servers,
+    /// A server's state, and the tools that it started with. This starts the server if a call would.
+    Server(String),
+    /// The tools that a running server has now, with the user's overrides. Any busy server stalls this.
+    Metadata(String),
+    /// The same for every server, which takes slop-mcp no longer. This starts none.
+    AllMetadata,
+}
+
+/// One call that a lookup makes.
+pub enum Request {
+    States,
+    Start(String),
+    Names(String),
+    Metadata(String),
+    AllMetadata,
+    CustomTools,
+    CommandLineTools,
+}
+
+impl Subject {
+    pub fn first_request(&self) -> Request {
+        match self {
+            Self::Server(server) if server == CUSTOM => Request::CustomTools,
+            Self::Server(server) if server == CLI => Request::CommandLineTools,
+            Self::Servers | Self::Server(_) => Request::States,
+            Self::Metadata(server) => Request::Metadata(server.clone()),
+            Self::AllMetadata => Request::AllMetadata,
+        }
+    }
+
+    /// The name in a [`Subject::Server`].
+    pub fn server(&self) -> Option<&str> {
+        if let Self::Server(server) = self { Some(server) } else { None }
+    }
+
+    pub fn is_metadata(&self) -> bool {
+        matches!(self, Self::Metadata(_) | Self::AllMetadata)
+    }
+}
+
+impl Request {
+    /// The meta-tool to call, and its arguments.
+    pub fn call(&self) -> (&'static str, Value) {
+        let search =
+            |server: &str| ("search_tools", json!({"mcp_name": server, "limit": MAX_SEARCH_HITS}));
+        match self {
+            Self::States => ("manage_mcps", json!({"action": "status"})),
+            Self::Start(server) => ("manage_mcps", json!({"action": "reconnect", "name": server})),
+            Self::Names(server) => search(server),
+            Self::Metadata(server) => {
+                ("get_metadata", json!({"mcp_name": server, "verbose": true}))
+            }
+            Self::AllMetadata => ("get_metadata", json!({"verbose": true})),
+            Self::CustomTools => ("customize_tools", json!({"action": "export"})),
+            Self::CommandLineTools => search(CLI),
+        }
+    }
+
+    /// What the reply lists. This is `None` where `text` is not the reply that was expected.
+    pub fn read<'a>(&self, text: &'a str) -> Option<Listing<'a>> {
+        let body = Object::parse(text).ok()?;
+        let scope = |has_all_servers: bool| MetadataScope {
+            has_all_servers,
+            has_all_tools: true,
+            has_schemas: true,
+        };
+        match self {
+            Self::States => listing::servers(&body),
+            Self::Start(_) => None,
+            Self::Names(server) => listing::tool_names(server, &body),
+            Self::Metadata(_) => listing::metadata(&body, scope(false), text),
+            Self::AllMetadata => listing::metadata(&body, scope(true), text),
+            Self::CustomTools => listing::custom_definitions(&body),
+            Self::CommandLineTools => listing::command_line_tools(&body),
+        }
+    }
+}
