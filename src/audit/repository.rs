@@ -3,6 +3,8 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use crate::os;
+
 /// The root of the repository that holds `folder`. A worktree counts as its main checkout.
 pub fn repository_of(folder: &Path) -> Option<PathBuf> {
     let root = folder.ancestors().find(|folder| folder.join(".git").exists())?;
@@ -19,7 +21,7 @@ fn main_checkout(root: &Path) -> Option<PathBuf> {
     let checkout = if git_folder.ends_with(".git") { git_folder.parent()? } else { git_folder };
     // Git writes a relative path, with `..` in it, under `worktree.useRelativePaths`.
     if checkout.starts_with(root.join("..")) {
-        checkout.canonicalize().ok()
+        os::as_working_directory(checkout).ok()
     } else {
         Some(checkout.into())
     }

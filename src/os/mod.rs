@@ -8,12 +8,19 @@ mod read;
 
 use std::fs::File;
 use std::io::{self, ErrorKind, Read, Write};
+use std::path::{self, Path, PathBuf};
 
 pub use platform::{
     Signals, Tree, command, copy_owner, duplicate, is_deleted, open_log, parent_and_command_line,
     parent_id, survive_file_size_limit, unread_bytes, wait_for_hangup, wait_for_room, widen,
 };
 pub use read::{ReadError, read_file};
+
+/// A folder's path as a process that works there would report it. Unix resolves links in it.
+/// Windows does not, and `canonicalize` would put `\\?\` before the path there.
+pub fn as_working_directory(folder: &Path) -> io::Result<PathBuf> {
+    if cfg!(windows) { path::absolute(folder) } else { folder.canonicalize() }
+}
 
 /// An unbuffered stream that blocks, even if whoever shares it has made it non-blocking.
 /// Its flags are never changed, since that would change them for the parent too.

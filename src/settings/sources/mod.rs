@@ -11,7 +11,7 @@ use super::values::{Chosen, Globs, ServerPattern};
 use super::watched::WatchedFile;
 use crate::gate::policy::{Source, ToolPattern};
 use crate::gate::settings::Discovery;
-use crate::os::ReadError;
+use crate::os::{self, ReadError};
 
 const MAX_FILE_MIB: u64 = 1;
 
@@ -55,7 +55,8 @@ pub fn load(flags: &Flags, directory: &Path) -> Result<Merged, Error> {
 pub fn load_for_hook(config: Option<&Path>, directory: &Path) -> Result<HookSettings, Error> {
     let flags = Flags { config: config.map(Path::to_owned), ..Flags::default() };
     // The guard's working directory has its links resolved, and the hook must find the same files.
-    let merged = load(&flags, &fs::canonicalize(directory).unwrap_or_else(|_| directory.into()))?;
+    let merged =
+        load(&flags, &os::as_working_directory(directory).unwrap_or_else(|_| directory.into()))?;
     Ok(HookSettings {
         exempt: merged.shell_exempt.into_iter().map(|glob| glob.value).collect(),
         observe: merged.observe.value,
