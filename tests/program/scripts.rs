@@ -144,7 +144,7 @@ fn run(home: &Home, client: &mut Client, request: Value) -> Vec<ToolRun> {
     let mut runs = Vec::new();
     for server in SERVERS {
         for tool in home.read(server).lines() {
-            let (script, request_id) = (script.clone(), client.last_id);
+            let (script, request_id) = (script.clone(), client.last_id());
             runs.push(ToolRun { server, tool: tool.into(), script, request_id });
         }
     }

@@ -1,5 +1,4 @@
 use std::io::Write;
-use std::ops::Deref;
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
 use std::time::{Duration, Instant};
@@ -55,7 +54,11 @@ impl Home {
         // On macOS the temporary folder is behind a link. On Windows a canonical path begins with
         // `\\?\`, which Node.js and cmd.exe do not take.
         let root = self.0.path();
-        if cfg!(windows) { root.join(name) } else { root.canonicalize().unwrap().join(name) }
+        if cfg!(windows) {
+            std::path::absolute(root.join(name)).unwrap()
+        } else {
+            root.canonicalize().unwrap().join(name)
+        }
     }
 
     pub fn write(&self, name: &str, text: impl ToString) {
@@ -157,6 +160,10 @@ impl Client {
         client
     }
 
+    pub fn last_id(&self) -> u64 {
+        self.connection.last_id
+    }
+
     pub fn send(&mut self, line: impl ToString) {
         self.connection.send(&(line.to_string() + "\n"));
     }
@@ -199,14 +206,6 @@ impl Client {
         // A guard that does not end is killed, and so has no status.
         self.guard.kill().unwrap();
         self.guard.wait().unwrap().code()
-    }
-}
-
-impl Deref for Client {
-    type Target = Connection;
-
-    fn deref(&self) -> &Connection {
-        &self.connection
     }
 }
 

@@ -79,8 +79,13 @@ fn a_stuck_server_does_not_hold_up_those_behind_it() {
 #[test]
 fn a_cached_server_is_asked_again() {
     let home = Home::new();
-    let files = json!(node_file("node_modules/.bin/mcp-server-filesystem"));
-    serve(&home, "db", &format!("process.argv[2] = '.'; import({files})"));
+    let files =
+        json!(node_file("node_modules/@modelcontextprotocol/server-filesystem/dist/index.js"));
+    serve(
+        &home,
+        "db",
+        &format!("process.argv[2] = '.'; import(require('url').pathToFileURL({files}))"),
+    );
     let mut client = Client::connect(&home, &[]);
     let cache = home.path(".config/slop-mcp/cache/tools.json");
     eventually(|| fs::read_to_string(&cache).is_ok_and(|tools| tools.contains("write_file")));
