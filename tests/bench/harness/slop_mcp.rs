@@ -16,6 +16,10 @@ pub fn program(name: &str) -> String {
 
 /// Writes slop-mcp's config into the working directory, from each server's name and command.
 pub fn register(servers: &[(impl AsRef<str>, Vec<String>)]) {
+    fs::write(".slop-mcp.kdl", config(servers)).unwrap();
+}
+
+pub fn config(servers: &[(impl AsRef<str>, Vec<String>)]) -> String {
     let mut config = String::new();
     for (name, words) in servers {
         let words: Vec<String> = words.iter().map(|word| format!("{word:?}")).collect();
@@ -24,7 +28,7 @@ pub fn register(servers: &[(impl AsRef<str>, Vec<String>)]) {
             "mcp {name:?} {{\n type \"stdio\"\n command {command}\n args {arguments}\n}}\n"
         );
     }
-    fs::write(".slop-mcp.kdl", config).unwrap();
+    config
 }
 
 /// Starts slop-mcp behind the words of `relay`, and waits until `servers` list their tools.

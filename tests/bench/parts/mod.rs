@@ -4,6 +4,7 @@ mod growth;
 mod hook;
 mod in_use;
 mod relay;
+mod situations;
 mod turns;
 
 use std::time::Instant;
@@ -15,8 +16,9 @@ struct Part {
     run: fn(Scale),
 }
 
-const PARTS: [Part; 5] = [
+const PARTS: [Part; 6] = [
     Part { name: "turns", run: turns::run },
+    Part { name: "situations", run: situations::run },
     Part { name: "relay", run: relay::run },
     Part { name: "hook", run: hook::run },
     Part { name: "in-use", run: in_use::run },
