@@ -45,6 +45,11 @@ pub fn display_name(text: &str) -> String {
     escape_controls(&clip(text, 100)).into_owned()
 }
 
+/// A count with its noun, such as `1 call` or `2 calls`.
+pub fn counted(count: u64, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
+
 /// Joins the first `limit` items and counts the rest, as in `a, b and 3 more`.
 pub fn list(items: impl IntoIterator<Item = String>, limit: usize) -> String {
     let mut items = items.into_iter();

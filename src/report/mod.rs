@@ -24,6 +24,7 @@ use crate::audit::Record;
 use crate::audit::record::{FORMAT_VERSION, PROBE_SERVER};
 use crate::gate::policy::ToolPattern;
 use crate::slop::Target;
+use crate::text::counted;
 
 pub struct Options {
     /// The path `-` stands for standard input.
@@ -133,7 +134,7 @@ impl<'o> Report<'o> {
             ));
         }
         if input.unreadable_records > 0 {
-            let records = render::counted(input.unreadable_records, "record");
+            let records = counted(input.unreadable_records, "record");
             warnings
                 .push(format!("the tables leave out {records} with a missing or malformed field."));
         }
@@ -144,7 +145,7 @@ impl<'o> Report<'o> {
             warnings.push(format!("every record is from before {time:.0}."));
         }
         if tally.lost_records > 0 {
-            let lost = render::counted(tally.lost_records, "record");
+            let lost = counted(tally.lost_records, "record");
             warnings.push(format!("the log lacks {lost} that could not be written to it."));
         }
     }

@@ -10,7 +10,7 @@ use super::columns::Align::{Left, Right};
 use super::list::describe_fault;
 use super::summary::{Blind, GroupRow, IfEnforced, Summary, ToolRow, WouldRefuse};
 use crate::audit::write_json;
-use crate::text::{self, display_name};
+use crate::text::{self, counted, display_name};
 
 // With these, a summary fits a terminal of 24 lines. `--json` has every row.
 const TOOLS_SHOWN: usize = 6;
@@ -32,11 +32,6 @@ pub fn text(summary: &Summary) -> String {
     let mut sections = vec![opening, overview(summary), tools(summary), footer(summary)];
     sections.retain(|section| !section.is_empty());
     sections.join("\n")
-}
-
-/// A count with its noun, such as `1 call` or `2 calls`.
-pub fn counted(count: u64, noun: &str) -> String {
-    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }
 
 fn headline(summary: &Summary) -> String {
