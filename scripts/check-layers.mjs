@@ -5,7 +5,7 @@ import path from "node:path";
 // From the top down. docs/architecture.md says what each is for.
 const LAYERS = [
   ...["main", "lib", "testing", "cli", "install", "hook", "shell", "report", "relay", "audit", "settings"],
-  ...["gate", "schema", "slop", "client", "wire", "reset", "os", "nearest", "text"],
+  ...["gate", "lock", "schema", "slop", "client", "wire", "reset", "os", "nearest", "text"],
 ];
 
 function* rustFiles(folder) {

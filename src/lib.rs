@@ -11,6 +11,7 @@ mod client;
 mod gate;
 mod hook;
 mod install;
+mod lock;
 mod nearest;
 mod os;
 mod relay;

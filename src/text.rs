@@ -24,6 +24,19 @@ pub fn is_control(c: char) -> bool {
     c.is_control() || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
 }
 
+/// Whether a reader would overlook `c`, or take it for a plain space.
+pub fn is_invisible(c: char) -> bool {
+    c != ' ' && (is_control(c) || c.is_whitespace() || draws_nothing(c))
+}
+
+/// Unicode's default ignorable code points, its annotation marks and the blank Braille pattern.
+fn draws_nothing(c: char) -> bool {
+    matches!(u32::from(c),
+        0xad | 0x34f | 0x61c | 0x115f..=0x1160 | 0x17b4..=0x17b5 | 0x180b..=0x180f
+        | 0x200b..=0x200f | 0x2060..=0x206f | 0x2800 | 0x3164 | 0xfe00..=0xfe0f | 0xfeff | 0xffa0
+        | 0xfff0..=0xfffb | 0x1bca0..=0x1bca3 | 0x1d173..=0x1d17a | 0xe0000..=0xe0fff)
+}
+
 /// `text` with its control characters written as escapes.
 pub fn escape_controls(text: &str) -> Cow<'_, str> {
     if !text.contains(is_control) {

@@ -6,10 +6,13 @@ use std::process::Command;
 use std::time::{Duration, Instant};
 use std::{env, io, thread};
 
+use jiff::Timestamp;
 use serde_json::{Value, json};
 
 use crate::client::{Client, ClientError};
+use crate::lock::{Tool, Tools};
 use crate::settings::NULL_DEVICE;
+use crate::slop::discovery::{Listing, Request, State, cache};
 use crate::slop::{CLI, CUSTOM, Target};
 use crate::text::{clip, escape_controls};
 
@@ -24,19 +27,25 @@ const POLL_INTERVAL: Duration = Duration::from_millis(100);
 /// The most that `search_tools` gives at once.
 const PAGE_SIZE: usize = 100;
 const NO_ANSWER: &str = "there was no answer; one server that hangs stalls them all";
+const OTHER_COMMAND: &str =
+    "\nIf you do not start it as `slop-mcp serve`, give your command after --.";
+const NO_OWN_WORDS: &str =
+    "the texts that you have overridden are only in slop-mcp's cache file, which cannot be used";
 
-#[derive(Default)]
 pub struct Inventory {
     /// The names of each server's tools.
     tools: BTreeMap<String, BTreeSet<String>>,
+    /// The reply of `get_metadata` for each server that has listed its tools.
+    metadata: BTreeMap<String, String>,
     /// The body of each custom tool, by its name.
     pub custom_bodies: BTreeMap<String, String>,
     /// The servers that may have more tools than are known, each with the reason.
     pub unlisted: BTreeMap<String, String>,
+    began: Timestamp,
 }
 
 #[derive(Debug, thiserror::Error)]
-pub enum InventoryError {
+enum InventoryError {
     #[error("cannot find this program: {0}")]
     NoGuard(#[from] io::Error),
     #[error(transparent)]
@@ -46,8 +55,11 @@ pub enum InventoryError {
 }
 
 /// How asking one server for its tools went. A failure has its reason.
-enum Listing {
-    Tools(Vec<String>),
+enum Attempt {
+    Listed {
+        tools: Vec<String>,
+        metadata: String,
+    },
     /// slop-mcp has not begun to connect to it.
     Queued,
     NotYet(String),
@@ -55,8 +67,20 @@ enum Listing {
 }
 
 impl Inventory {
-    /// An empty `command` is the guard's default.
-    pub fn take(command: &[OsString]) -> Result<Self, InventoryError> {
+    /// Starts `command`, or the guard's default if that is empty. An error is a whole message.
+    pub fn take(command: &[OsString]) -> Result<Self, String> {
+        let hint = if command.is_empty() { OTHER_COMMAND } else { "" };
+        Self::ask(command).map_err(|error| format!("cannot list slop-mcp's tools: {error}{hint}"))
+    }
+
+    fn ask(command: &[OsString]) -> Result<Self, InventoryError> {
+        let mut inventory = Self {
+            tools: BTreeMap::new(),
+            metadata: BTreeMap::new(),
+            custom_bodies: BTreeMap::new(),
+            unlisted: BTreeMap::new(),
+            began: Timestamp::now(),
+        };
         // A guard ends slop-mcp and its servers even if this process is killed. It only observes,
         // and reads no user's file, so that nothing is added to their audit file.
         let mut guard = Command::new(env::current_exe()?);
@@ -67,7 +91,6 @@ impl Inventory {
 
         let listed = call(client, "manage_mcps", json!({"action": "list"}), REPLY_TIMEOUT)?;
         let servers = names(&listed["mcps"]);
-        let mut inventory = Self::default();
         inventory.list_servers(client, servers.clone())?;
         // The index also has the later pages of a long list, and what a failed server once had.
         for server in servers.iter().map(String::as_str).chain([CLI]) {
@@ -92,6 +115,22 @@ impl Inventory {
         self.tools.contains_key(name)
     }
 
+    /// Each server that has listed its tools, with those tools as a lock holds them.
+    pub fn definitions(&self) -> impl Iterator<Item = (&str, Result<Tools, &str>)> {
+        self.metadata.iter().map(|(server, metadata)| {
+            let mut tools = own_definitions(Request::Metadata(server.clone()).read(metadata));
+            // Where the user has overridden a description, only the cache file has the server's own.
+            let mut missing = self.tools[server].clone();
+            missing.retain(|name| !tools.contains_key(name));
+            if !missing.is_empty() {
+                let entry = cache::read_entry(server, self.began).unwrap_or_default();
+                let cached = own_definitions(cache::listing(server, &entry));
+                tools.extend(cached.into_iter().filter(|(name, _)| missing.remove(name)));
+            }
+            (server.as_str(), if missing.is_empty() { Ok(tools) } else { Err(NO_OWN_WORDS) })
+        })
+    }
+
     fn add(&mut self, server: &str, tools: Vec<String>) {
         self.tools.entry(server.into()).or_default().extend(tools);
     }
@@ -109,16 +148,17 @@ impl Inventory {
             && let Some(server) = waiting.pop_front()
         {
             match list_tools(client, &server)? {
-                Listing::Tools(tools) => {
+                Attempt::Listed { tools, metadata } => {
+                    self.metadata.insert(server.clone(), metadata);
                     self.unlisted.remove(&server);
                     self.add(&server, tools);
                     last_settled = Instant::now();
                 }
-                Listing::Failed(reason) => {
+                Attempt::Failed(reason) => {
                     self.unlisted.insert(server, reason);
                     last_settled = Instant::now();
                 }
-                Listing::Queued => {
+                Attempt::Queued => {
                     if last_settled.elapsed() > QUEUE_TIMEOUT {
                         // The next round shows how it went.
                         let connect = json!({"action": "reconnect", "name": server});
@@ -127,7 +167,7 @@ impl Inventory {
                     waiting.push_back(server);
                     thread::sleep(POLL_INTERVAL);
                 }
-                Listing::NotYet(reason) => {
+                Attempt::NotYet(reason) => {
                     self.unlisted.insert(server.clone(), reason);
                     waiting.push_back(server);
                     thread::sleep(POLL_INTERVAL);
@@ -139,27 +179,43 @@ impl Inventory {
 }
 
 /// Naming the server also starts it, if slop-mcp so far knows it only from its cache.
-fn list_tools(client: &mut Client, server: &str) -> Result<Listing, InventoryError> {
-    let reply = match call(client, "get_metadata", json!({"mcp_name": server}), LISTING_TIMEOUT) {
+fn list_tools(client: &mut Client, server: &str) -> Result<Attempt, InventoryError> {
+    let request = Request::Metadata(server.into());
+    let (meta_tool, arguments) = request.call();
+    let metadata = match reply_text(client, meta_tool, arguments, LISTING_TIMEOUT) {
         Err(InventoryError::Client(ClientError::Timeout(_))) => {
-            return Ok(Listing::NotYet(NO_ANSWER.into()));
+            return Ok(Attempt::NotYet(NO_ANSWER.into()));
         }
         other => other?,
     };
-    let entry = &reply["metadata"][0];
-    let tools = names(&entry["tools"]);
-    Ok(match text(&entry["state"]) {
-        "connected" if tools.is_empty() => {
-            Listing::Failed("it lists none, and may have crashed".into())
+    let Some(listing) = request.read(&metadata) else {
+        return Err(InventoryError::Unexpected { meta_tool, reply: metadata });
+    };
+    let listed = listing.server(server);
+    Ok(match listed.and_then(|listed| listed.state) {
+        Some(State::Ready) => {
+            let tools = listing.tools().map(|tool| tool.name.to_string()).collect();
+            Attempt::Listed { tools, metadata }
         }
-        "connected" => Listing::Tools(tools),
-        "configured" => Listing::Queued,
-        "" | "connecting" | "reconnecting" => Listing::NotYet("it is still connecting".into()),
-        state => Listing::Failed(match entry["error"].as_str() {
-            Some(error) => clip(error, 300).into(),
-            None => format!("its state is {state}"),
-        }),
+        Some(State::Queued) => Attempt::Queued,
+        Some(State::Connecting) | None => Attempt::NotYet("it is still connecting".into()),
+        Some(State::Empty) => Attempt::Failed("it lists none, and may have crashed".into()),
+        Some(State::NeedsLogin) => Attempt::Failed("it needs a login".into()),
+        Some(State::Cached | State::Failed | State::Disconnected) => {
+            let error = listed.and_then(|listed| listed.error.as_deref());
+            Attempt::Failed(clip(error.unwrap_or("it is not running"), 300).into())
+        }
     })
+}
+
+/// The tools that `listing` gives in their server's own words.
+fn own_definitions(listing: Option<Listing<'_>>) -> Tools {
+    let tools = listing.iter().flat_map(Listing::tools).filter_map(|tool| {
+        let definition = tool.definition.as_ref().filter(|definition| !definition.is_overridden)?;
+        let description = definition.description.as_deref().unwrap_or_default();
+        Some((tool.name.to_string(), Tool::new(description, definition.schema)))
+    });
+    tools.collect()
 }
 
 fn indexed_tools(client: &mut Client, server: &str) -> Result<Vec<String>, InventoryError> {
@@ -183,10 +239,21 @@ fn call(
     arguments: Value,
     timeout: Duration,
 ) -> Result<Value, InventoryError> {
+    let reply = reply_text(client, meta_tool, arguments, timeout)?;
+    serde_json::from_str(&reply).map_err(|_| InventoryError::Unexpected { meta_tool, reply })
+}
+
+fn reply_text(
+    client: &mut Client,
+    meta_tool: &'static str,
+    arguments: Value,
+    timeout: Duration,
+) -> Result<String, InventoryError> {
     let reply = client.call(meta_tool, arguments, timeout)?;
-    let body = serde_json::from_str(text(&reply["result"]["content"][0]["text"])).ok();
-    let body = body.filter(|_| reply["result"]["isError"] != true);
-    body.ok_or_else(|| InventoryError::Unexpected { meta_tool, reply: reply.to_string() })
+    match reply["result"]["content"][0]["text"].as_str() {
+        Some(text) if reply["result"]["isError"] != true => Ok(text.into()),
+        _ => Err(InventoryError::Unexpected { meta_tool, reply: reply.to_string() }),
+    }
 }
 
 /// slop-mcp leaves out a list or a text that is empty.

@@ -4,6 +4,7 @@ mod guard;
 mod hook;
 mod install;
 mod inventory;
+mod lock;
 mod output;
 mod policy;
 mod report;
@@ -16,7 +17,7 @@ use crate::nearest;
 use crate::settings::separate_values;
 use output::{FAILURE, NAME, fail, say};
 
-const COMMANDS: [&str; 6] = ["install", "uninstall", "doctor", "policy", "hook", "report"];
+const COMMANDS: [&str; 7] = ["install", "uninstall", "doctor", "policy", "lock", "hook", "report"];
 
 /// Runs the command that `arguments` name, and returns the status to exit with.
 pub fn run(arguments: Vec<OsString>) -> i32 {
@@ -43,6 +44,7 @@ fn dispatch(mut arguments: Vec<OsString>) -> Result<i32, EarlyExit> {
             dispatch(vec![name.into(), "--help".into()])
         }
         ["policy", ref rest @ ..] => policy::run(rest, command),
+        ["lock", ref rest @ ..] => lock::run(rest, command),
         ["report", ref rest @ ..] => report::run(rest, command),
         [name @ ("hook" | "install" | "uninstall" | "doctor"), ..] if split.is_some() => {
             Err(format!("{name} takes no command after --.").into())

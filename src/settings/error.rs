@@ -17,6 +17,8 @@ pub enum Error {
     /// The excerpt is `LINE:COLUMN`, then that line with the mistake underlined.
     #[error("{}\n --> {}:{excerpt}", escape_controls(&clip(message, 300)), path.display())]
     Invalid { path: PathBuf, message: String, excerpt: String },
+    #[error("cannot use the lock file {}: {reason}", path.display())]
+    Lock { path: PathBuf, reason: String },
     #[error("cannot expand {}: there is no home folder. Set HOME.", .0.display())]
     NoHome(PathBuf),
     #[error(

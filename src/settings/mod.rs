@@ -5,6 +5,7 @@ mod error;
 mod file;
 mod flags;
 mod keys;
+mod lock_file;
 mod log_format;
 mod paths;
 #[allow(dead_code, reason = "the relay does not reload yet")]
@@ -16,6 +17,7 @@ mod watched;
 pub use error::Error;
 pub use flags::separate_values;
 pub use keys::{Flags, Merged};
+pub use lock_file::LockFile;
 pub use log_format::LogFormat;
 pub use paths::{NULL_DEVICE, expand_home, is_stderr, make_audit_folder};
 pub use sources::{HookSettings, load, load_for_hook};

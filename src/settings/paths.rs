@@ -38,7 +38,7 @@ pub fn project_file(directory: &Path) -> Option<PathBuf> {
     places.into_iter().find(|path| is_present(path).unwrap_or(false))
 }
 
-fn repository_roots(directory: &Path) -> impl Iterator<Item = &Path> {
+pub fn repository_roots(directory: &Path) -> impl Iterator<Item = &Path> {
     // In a worktree or a submodule, `.git` is a file.
     directory.ancestors().filter(|folder| folder.join(".git").exists())
 }

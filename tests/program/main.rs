@@ -2,6 +2,7 @@
 
 mod hook;
 mod hosts;
+mod lock;
 mod process;
 mod report;
 mod scripts;

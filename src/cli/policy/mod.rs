@@ -70,14 +70,7 @@ pub fn run(words: &[&str], command: Vec<OsString>) -> Result<i32, EarlyExit> {
                 let survey = Survey::of(&policy, inventory);
                 options.print(&survey, if survey.has_unmatched_globs() { FAILURE } else { 0 })
             }
-            Err(error) if command.is_empty() => fail(
-                format!(
-                    "cannot list slop-mcp's tools: {error}\n\
-                     If you do not start it as `slop-mcp serve`, give your command after --."
-                ),
-                FAILURE,
-            ),
-            Err(error) => fail(format!("cannot list slop-mcp's tools: {error}"), FAILURE),
+            Err(message) => fail(message, FAILURE),
         },
     })
 }

@@ -49,6 +49,8 @@ pub struct ListedDefinition<'a> {
     /// slop-mcp leaves an empty schema out.
     pub schema: Option<Json<'a>>,
     pub description: Option<Cow<'a, str>>,
+    /// The user has replaced the description, and perhaps those of the parameters.
+    pub is_overridden: bool,
     /// The server's own `description` and `params`, where the user's override of them is stale.
     pub upstream: Option<Json<'a>>,
     /// The script that a custom tool runs.
@@ -108,6 +110,7 @@ impl<'a> ToolListing<'a> {
         let definition = ListedDefinition {
             schema: entry.get("input_schema").or(entry.get("inputSchema")),
             description: entry.string("description"),
+            is_overridden: entry.get("override_scope").is_some(),
             upstream: entry.get("stale_source"),
             body: entry.string("body"),
         };

@@ -1,0 +1,61 @@
+//! The one text in which a JSON value is written to the lock, and compared.
+//!
+//! Two values that mean the same get the same text, so a server that only reorders its keys
+//! changes no line of the file.
+
+use std::collections::BTreeMap;
+
+use crate::text::is_invisible;
+use crate::wire::json::{Json, Kind, quote};
+
+/// The keywords of JSON Schema whose arrays have no order.
+const SETS: [&str; 3] = ["required", "enum", "type"];
+/// A value that is nested more deeply stays as it is, which bounds the recursion.
+const MAX_DEPTH: usize = 64;
+
+/// `value` with sorted keys and one item on each line, indented to stand `depth` levels deep.
+/// `key` is the name under which it stands in its object.
+pub fn text(key: &str, value: Json<'_>, depth: usize) -> String {
+    match value.kind() {
+        Kind::String => string(&value.string().unwrap_or_default()),
+        Kind::Object if depth < MAX_DEPTH => {
+            let sorted = BTreeMap::from_iter(value.members());
+            let members = sorted
+                .into_iter()
+                .map(|(key, value)| format!("{}: {}", string(&key), text(&key, value, depth + 1)));
+            format!("{{{}}}", indented(members.collect(), depth))
+        }
+        Kind::Array if depth < MAX_DEPTH => {
+            let mut items = Vec::from_iter(value.items().map(|item| text("", item, depth + 1)));
+            if SETS.contains(&key) {
+                items.sort();
+            }
+            format!("[{}]", indented(items, depth))
+        }
+        // A number keeps its digits, since reading it as a float could change the last of them.
+        _ => value.text().into(),
+    }
+}
+
+fn indented(parts: Vec<String>, depth: usize) -> String {
+    if parts.is_empty() {
+        return String::new();
+    }
+    let line_break = format!("\n{}", "  ".repeat(depth));
+    format!("{line_break}  {}{line_break}", parts.join(&format!(",{line_break}  ")))
+}
+
+/// Invisible characters are written as escapes, so that a reviewer sees all that a model would.
+fn string(text: &str) -> String {
+    let mut written = String::new();
+    for character in quote(text).chars() {
+        if is_invisible(character) {
+            let mut units = [0; 2];
+            let units = character.encode_utf16(&mut units).iter();
+            written.extend(units.map(|unit| format!("\\u{unit:04x}")));
+        } else {
+            written.push(character);
+        }
+    }
+    written
+}

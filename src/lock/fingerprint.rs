@@ -1,0 +1,91 @@
+//! What a server says of one tool, reduced to hashes that are quick to compare.
+
+use std::borrow::Cow;
+use std::collections::BTreeMap;
+use std::fmt;
+use std::hash::{DefaultHasher, Hash, Hasher};
+
+use super::canonical;
+use crate::wire::json::Json;
+
+/// A part is `None` where slop-mcp did not show it. Such a part is not compared.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Fingerprint {
+    description: Option<u64>,
+    /// The descriptions of the schema's top-level parameters, which a user's override can replace.
+    parameter_descriptions: Option<u64>,
+    /// The input schema without those descriptions.
+    schema: Option<u64>,
+}
+
+/// How a tool differs from the lock.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Difference {
+    Added,
+    Removed,
+    /// The names of the parts that differ, such as "description".
+    Changed(Vec<&'static str>),
+}
+
+impl Fingerprint {
+    /// Takes the server's own description and input schema.
+    pub fn new(description: &str, schema: Option<Json<'_>>) -> Self {
+        let descriptions = parameters(schema)
+            .filter_map(|(name, parameter)| Some((name, parameter.get("description")?)));
+        Self {
+            description: Some(hash(description)),
+            parameter_descriptions: Some(hash_texts(descriptions)),
+            schema: Some(hash_without_descriptions(schema)),
+        }
+    }
+
+    pub(super) fn difference_from(&self, locked: &Self) -> Option<Difference> {
+        let parts = [
+            ("description", self.description, locked.description),
+            ("parameter descriptions", self.parameter_descriptions, locked.parameter_descriptions),
+            ("input schema", self.schema, locked.schema),
+        ];
+        let changed = parts.into_iter().filter(|(_, now, locked)| now.is_some() && now != locked);
+        let names = Vec::from_iter(changed.map(|(name, ..)| name));
+        (!names.is_empty()).then_some(Difference::Changed(names))
+    }
+}
+
+fn parameters<'a>(schema: Option<Json<'a>>) -> impl Iterator<Item = (Cow<'a, str>, Json<'a>)> {
+    schema.and_then(|schema| schema.get("properties")).into_iter().flat_map(Json::members)
+}
+
+/// slop-mcp takes a description that is no string for none.
+fn hash_texts<'a>(texts: impl Iterator<Item = (Cow<'a, str>, Json<'a>)>) -> u64 {
+    hash(BTreeMap::from_iter(texts.filter_map(|(name, text)| Some((name, text.string()?)))))
+}
+
+fn hash_without_descriptions(schema: Option<Json<'_>>) -> u64 {
+    let parameters =
+        parameters(schema).map(|(name, parameter)| (name, hash_without("description", parameter)));
+    hash((schema.map(|schema| hash_without("properties", schema)), BTreeMap::from_iter(parameters)))
+}
+
+/// A schema that is no object, such as `true`, is hashed whole.
+fn hash_without(omitted: &str, schema: Json<'_>) -> u64 {
+    let Some(object) = schema.object() else { return hash(canonical::text("", schema, 0)) };
+    let kept = object.0.iter().filter(|(key, _)| key != omitted);
+    hash(BTreeMap::from_iter(kept.map(|(key, value)| (key, canonical::text(key, *value, 0)))))
+}
+
+/// No hash is stored, so it does not matter that another build may compute another.
+fn hash(value: impl Hash) -> u64 {
+    let mut hasher = DefaultHasher::new();
+    value.hash(&mut hasher);
+    hasher.finish()
+}
+
+impl fmt::Display for Difference {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Added => out.write_str("added"),
+            Self::Removed => out.write_str("removed"),
+            Self::Changed(parts) => write!(out, "changed ({})", parts.join(", ")),
+        }
+    }
+}
