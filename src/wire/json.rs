@@ -7,7 +7,7 @@ use std::borrow::Cow;
 use std::fmt;
 
 use bytes::Bytes;
-use serde::de::{Deserialize, Deserializer, Error, MapAccess, Visitor};
+use serde::de::{Deserialize, Deserializer, Error, IgnoredAny, MapAccess, Visitor};
 use serde_json::value::RawValue;
 
 use super::parts::{Parts, find_quote_or_backslash};
@@ -49,7 +49,13 @@ impl<'a> Json<'a> {
     pub const EMPTY_OBJECT: Self = Self("{}");
 
     pub fn parse(text: &'a str) -> Option<Self> {
-        serde_json::from_str(text).ok()
+        Self::validate(text).ok()
+    }
+
+    /// Like [`Self::parse`], with the error. Reading a `RawValue` would check the text twice.
+    pub fn validate(text: &'a str) -> serde_json::Result<Self> {
+        serde_json::from_str::<IgnoredAny>(text)?;
+        Ok(Self(text.trim_ascii()))
     }
 
     pub fn text(self) -> &'a str {

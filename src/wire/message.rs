@@ -63,8 +63,7 @@ pub enum FrameError {
 impl<'a> Frame<'a> {
     pub fn parse(line: &'a [u8]) -> Result<Self, FrameError> {
         let text = str::from_utf8(line).map_err(|_| FrameError::Encoding)?;
-        let json: Json<'_> =
-            serde_json::from_str(text).map_err(|error| FrameError::Syntax(error.column()))?;
+        let json = Json::validate(text).map_err(|error| FrameError::Syntax(error.column()))?;
         let frame = match json.kind() {
             Kind::Array => Self::Batch(collect(json.items())?),
             _ => Self::Single(Message::parse(json)?),
