@@ -62,9 +62,9 @@ impl<'a> Arguments<'a> {
 /// Whether Go reads `written` as the ASCII `key`. Go ignores case, and that includes two other
 /// letters: the long s (`ſ`) matches s, and the Kelvin sign matches k.
 fn folds_to(written: &str, key: &str) -> bool {
-    // Those two letters take several bytes, so only a longer, non-ASCII spelling can hold one.
-    if written.len() <= key.len() || written.is_ascii() {
-        return written.eq_ignore_ascii_case(key);
+    // Those two letters take several bytes, so only a longer spelling can hold one.
+    if written.len() <= key.len() {
+        return written == key || written.eq_ignore_ascii_case(key);
     }
     let fold = |c: char| match c {
         'ſ' => 's',
