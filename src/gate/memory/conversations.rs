@@ -16,7 +16,7 @@ const MAX_TOOL_USES: usize = 1024;
 
 /// What the `_meta` of a call says of its conversation.
 pub enum Origin {
-    /// Codex names a window, which changes at each compaction.
+    /// Codex names a window, which changes at each compaction. VS Code names a chat, which does not.
     Window(String),
     /// Claude Code names the tool use, which a hook has tied to its agent just before.
     ToolUse(String),
@@ -31,7 +31,7 @@ pub enum ConversationEvent {
     },
     Compacted(Agent),
     Cleared(Agent),
-    /// A host that does not tell its conversations apart has lost what it was shown.
+    /// A shell hook has reported `/clear` or a compaction, without naming the conversation.
     Reset,
     Other,
 }
@@ -142,7 +142,7 @@ impl Conversations {
                 is_main(key, agent)
                     || matches!(key, Key::Agent(own) if own.session == agent.session)
             }),
-            ConversationEvent::Reset => self.end(|key| *key == Key::Process),
+            ConversationEvent::Reset => self.end(|key| !matches!(key, Key::Agent(_))),
             ConversationEvent::Other => false,
         }
     }
@@ -155,9 +155,10 @@ impl Conversations {
 
 impl Origin {
     pub fn read(meta: Json<'_>) -> Self {
-        let window = field(meta.get("windowId")).map(Self::Window);
+        let window =
+            ["windowId", "vscode.conversationId"].iter().find_map(|key| field(meta.get(key)));
         let tool_use = || field(meta.get("claudecode/toolUseId")).map(Self::ToolUse);
-        window.or_else(tool_use).unwrap_or(Self::Unknown)
+        window.map(Self::Window).or_else(tool_use).unwrap_or(Self::Unknown)
     }
 }
 

@@ -61,3 +61,16 @@ fn idle_strangers_do_not_crowd_out_a_conversation() {
     assert_eq!(session.read_file(), "allowed");
     assert_eq!(session.gate.conversations.ledgers().count(), 256);
 }
+
+#[test]
+fn a_chat_in_vs_code_discovers_for_itself_and_forgets_at_a_reset() {
+    let chat = |id: &str| json!({"vscode.conversationId": id});
+    let mut session = Session { meta: chat("a"), ..Session::new() };
+    session.show("files/read_file");
+    session.meta = chat("b");
+    assert_eq!(session.read_file(), "server-unverified");
+    session.meta = chat("a");
+    assert_eq!(session.read_file(), "allowed");
+    session.handle(Input::ConversationReset);
+    assert_eq!(session.read_file(), "server-unverified");
+}
