@@ -1,4 +1,15 @@
 //! Which real name a wrong one was meant to be.
+//!
+//! Keys, settings and commands are compared by their spelling, here. Tools are compared by their
+//! words, because `git_revert` is spelled much like `git_reset` and means something else. [`slip`]
+//! finds the one name that was certainly meant, and [`rank`] orders the tools that may have been.
+
+mod rank;
+mod slip;
+mod words;
+
+pub use rank::{Candidate, Guess, MAX_TERMS, rank};
+pub use slip::slip;
 
 /// No real name is longer, and edit distance is quadratic.
 const MAX_NAME_BYTES: usize = 128;

@@ -1,0 +1,153 @@
+//! Orders a server's tools by how likely a guessed name is to mean each.
+
+use super::skeleton;
+use super::words::{Action, Words};
+use crate::text::clip;
+
+/// Keys are compared for this many of the best tools only, since reading a schema takes time.
+const FINALISTS: usize = 100;
+/// The words and the keys of a guess that are looked at, which bounds the time for a huge one.
+pub const MAX_TERMS: usize = 12;
+/// A description counts up to here, where it has usually said what the tool does.
+const DESCRIPTION_CHARACTERS: usize = 200;
+
+/// A call to a tool that does not exist.
+pub struct Guess<'a> {
+    pub server: &'a str,
+    pub name: &'a str,
+    /// The first keys that the call sent.
+    pub keys: &'a [String],
+}
+
+/// A tool that exists.
+pub struct Candidate<'a> {
+    pub name: &'a str,
+    /// The first sentence of its description.
+    pub summary: &'a str,
+}
+
+/// The positions of all `candidates`, the likeliest first. `keys_of` gives the keys that the tool
+/// at a position declares.
+pub fn rank<'k>(
+    guess: &Guess<'_>,
+    candidates: &[Candidate<'_>],
+    keys_of: impl Fn(usize) -> Vec<&'k str>,
+) -> Vec<usize> {
+    let mut wanted = Words::of(guess.name).without(&Words::of(guess.server));
+    wanted.0.truncate(MAX_TERMS);
+    let tools: Vec<Tool> = candidates.iter().map(Tool::new).collect();
+    let mut scores: Vec<f64> =
+        tools.iter().map(|tool| tool.verb_score(&wanted) + tool.excess_score(&wanted)).collect();
+    for word in &wanted.0 {
+        let matches: Vec<f64> = tools.iter().map(|tool| tool.has(word)).collect();
+        // A word that few tools have tells more. The verb has been scored by its class already.
+        let rarity = 1.0 + ((tools.len() + 1) as f64 / (matches.iter().sum::<f64>() + 1.0)).ln();
+        let weight = if wanted.verb() == Some(word) { 0.3 * rarity } else { rarity };
+        for (score, strength) in scores.iter_mut().zip(matches) {
+            *score += weight * strength;
+        }
+    }
+    let mut order: Vec<usize> = (0..tools.len()).collect();
+    order.sort_by(|a, b| scores[*b].total_cmp(&scores[*a]));
+    for position in order.iter().take(FINALISTS) {
+        scores[*position] += key_score(guess.keys, &keys_of(*position));
+    }
+    order.sort_by(|a, b| scores[*b].total_cmp(&scores[*a]));
+    order
+}
+
+struct Tool {
+    name: Words,
+    /// In lower case, with a blank before the first word too.
+    summary: String,
+}
+
+impl Tool {
+    fn new(candidate: &Candidate<'_>) -> Self {
+        let summary = clip(candidate.summary, DESCRIPTION_CHARACTERS).to_lowercase();
+        Self { name: Words::of(candidate.name), summary: format!(" {summary}") }
+    }
+
+    /// How clearly the tool is about `word`, from 0 to 1.
+    fn has(&self, word: &str) -> f64 {
+        // Five letters find "summarize" for `summary`.
+        let start = word.char_indices().nth(5).map_or(word, |(end, _)| &word[..end]);
+        let starts_a_word = |(at, _)| !self.summary[..at].ends_with(char::is_alphanumeric);
+        if self.name.0.iter().any(|own| own == word) {
+            1.0
+        } else if self.name.0.iter().any(|own| are_related(own, word)) {
+            0.7
+        } else if self.summary.match_indices(start).any(starts_a_word) {
+            0.5
+        } else {
+            0.0
+        }
+    }
+
+    /// A tool that does something else, such as `create_` for `read_`, is counted down.
+    fn verb_score(&self, wanted: &Words) -> f64 {
+        let in_summary = || Words::of(self.summary.split_whitespace().next()?).action();
+        match wanted.action().zip(self.name.action().or_else(in_summary)) {
+            Some((wanted, own)) if wanted == own => 1.5,
+            Some((wanted, own)) if Action::overlaps(wanted, own) => 0.5,
+            Some(_) => -1.0,
+            None => 0.0,
+        }
+    }
+
+    /// Each noun that was not asked for makes the tool a little less likely.
+    fn excess_score(&self, wanted: &Words) -> f64 {
+        -0.25 * self.name.nouns().filter(|noun| !wanted.0.contains(noun)).count() as f64
+    }
+}
+
+/// From 0, if the tool has none of the keys that were sent, to 2, if it has them all.
+fn key_score(sent: &[String], declared: &[&str]) -> f64 {
+    let declared: Vec<String> = declared.iter().map(|key| skeleton(key)).collect();
+    let is_declared = |key: &String| declared.iter().any(|own| own == key || are_related(own, key));
+    let found = sent.iter().map(|key| skeleton(key)).filter(is_declared).count();
+    2.0 * found as f64 / sent.len().max(1) as f64
+}
+
+/// Whether one word begins or ends the other, as with `config` and `configuration`.
+fn are_related(a: &str, b: &str) -> bool {
+    let (short, long) = if a.len() < b.len() { (a, b) } else { (b, a) };
+    short.len() >= 3 && (long.starts_with(short) || long.ends_with(short))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const TOOLS: [(&str, &str, &[&str]); 7] = [
+        ("addTrack", "Puts a song on a playlist.", &["playlistId", "trackId"]),
+        ("createPlaylist", "Makes an empty playlist.", &["title"]),
+        ("deletePlaylist", "Deletes a playlist.", &["playlistId"]),
+        ("getPlaylistContents", "Shows what is on a playlist.", &["playlistId"]),
+        ("getTrack", "Shows one song.", &["trackId"]),
+        ("lyrics", "Fetches the words of a song.", &["trackId"]),
+        ("setConfig", "Changes a preference.", &["name", "value"]),
+    ];
+
+    fn likeliest(name: &str, keys: &[&str]) -> &'static str {
+        let keys: Vec<String> = keys.iter().map(|key| key.to_string()).collect();
+        let candidates = TOOLS.map(|(name, summary, _)| Candidate { name, summary });
+        let guess = Guess { server: "music", name, keys: &keys };
+        TOOLS[rank(&guess, &candidates, |position| TOOLS[position].2.to_vec())[0]].0
+    }
+
+    #[test]
+    fn the_kind_of_verb_counts_for_more_than_spelling() {
+        assert_eq!(likeliest("read_playlist", &[]), "getPlaylistContents");
+        assert_eq!(likeliest("music_new_playlist", &[]), "createPlaylist");
+        assert_eq!(likeliest("remove_playlists", &[]), "deletePlaylist");
+    }
+
+    #[test]
+    fn a_longer_word_the_description_and_the_keys_help() {
+        assert_eq!(likeliest("configuration", &[]), "setConfig");
+        assert_eq!(likeliest("get_words", &[]), "lyrics");
+        assert_eq!(likeliest("enqueue", &["playlist_id", "track"]), "addTrack");
+        assert_eq!(likeliest("技能", &["value"]), "setConfig");
+    }
+}

@@ -1,0 +1,118 @@
+//! Tells a slip of the pen from a guess.
+//!
+//! An agent does what "Did you mean" says. So a name counts as a slip only if it can hardly mean
+//! anything but the one real name, and every doubt makes it a guess.
+
+use super::words::{Action, Words};
+use super::{MAX_NAME_BYTES, skeleton};
+
+/// In a shorter word, another letter often makes another word, as in `role` and `rule`.
+const SHORTEST_WORD_TO_MISSPELL: usize = 6;
+
+/// The one name among `names` that `wrong` is a slip of.
+///
+/// A slip has another case or other separators, a plural, one wrong letter, or the words of
+/// `affix` added or dropped. For a tool, `affix` is the name of its server.
+pub fn slip<'a>(wrong: &str, affix: &str, names: &[&'a str]) -> Option<&'a str> {
+    if wrong.len() > MAX_NAME_BYTES {
+        return None;
+    }
+    let letters = skeleton(wrong);
+    let twins: Vec<_> = names.iter().filter(|name| skeleton(name) == letters).collect();
+    if !twins.is_empty() {
+        return only(twins).copied();
+    }
+    let affix = Words::of(affix);
+    let guess = Words::of(wrong).without(&affix);
+    let real: Vec<Words> = names.iter().map(|name| Words::of(name).without(&affix)).collect();
+    let is_close = |at: &usize| real[*at].0 == guess.0 || is_misspelt(&guess, &real[*at], &real);
+    let found = only((0..real.len()).filter(is_close))?;
+    let (name, words) = (names[found], &real[found]);
+
+    // Beside `get_table` and `list_tables`, `get_tables` could mean either.
+    let is_alike =
+        |other: &&Words| other.action() == words.action() && other.nouns().eq(words.nouns());
+    // `get_issues` asks for a list, which `get_issue` does not give.
+    let wants_a_list = words.action() == Some(Action::Get)
+        && words.verb() != Some("list")
+        && letters.ends_with('s')
+        && !skeleton(name).ends_with('s');
+    (real.iter().filter(is_alike).count() == 1 && !wants_a_list).then_some(name)
+}
+
+/// Whether `guess` is `name` but for one letter, in a word that means nothing as it stands.
+fn is_misspelt(guess: &Words, name: &Words, all_names: &[Words]) -> bool {
+    let differing = guess.0.iter().zip(&name.0).filter(|(written, real)| written != real);
+    let Some((written, real)) = only(differing).filter(|_| guess.0.len() == name.0.len()) else {
+        return false;
+    };
+    let is_replaced = strsim::hamming(written, real) == Ok(1);
+    real.len() >= if is_replaced { SHORTEST_WORD_TO_MISSPELL } else { 4 }
+        // `db1` and `db2` are two things.
+        && written.chars().chain(real.chars()).all(char::is_alphabetic)
+        && strsim::osa_distance(written, real) == 1
+        && Action::of(written).is_none()
+        && !all_names.iter().any(|other| other.0.contains(written))
+}
+
+/// The item, if there is exactly one.
+fn only<T>(items: impl IntoIterator<Item = T>) -> Option<T> {
+    let mut items = items.into_iter();
+    items.next().filter(|_| items.next().is_none())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const NAMES: [&str; 11] = [
+        "create_entities",
+        "delete_role",
+        "export_v1",
+        "get_issue",
+        "get_table",
+        "git_reset",
+        "list_tables",
+        "lock",
+        "read_file",
+        "set_heading",
+        "set_plan",
+    ];
+
+    #[test]
+    fn a_slip_names_its_tool() {
+        for (wrong, meant) in [
+            ("readFile", "read_file"),
+            ("READ-FILE", "read_file"),
+            ("GetTable", "get_table"),
+            ("git_read_file", "read_file"),
+            ("reset", "git_reset"),
+            ("create_entity", "create_entities"),
+            ("raed_file", "read_file"),
+            ("read_fle", "read_file"),
+            ("set_heeding", "set_heading"),
+        ] {
+            assert_eq!(slip(wrong, "git", &NAMES), Some(meant), "{wrong}");
+        }
+    }
+
+    #[test]
+    fn a_name_that_may_mean_something_else_is_no_slip() {
+        for wrong in [
+            "git_revert",
+            "get_heading",
+            "delete_rule",
+            "unlock",
+            "export_v2",
+            "get_tables",
+            "get_issues",
+            "get_file",
+            "read",
+            "",
+        ] {
+            assert_eq!(slip(wrong, "git", &NAMES), None, "{wrong}");
+        }
+        assert_eq!(slip("readfile", "", &["read_file", "readFile"]), None);
+        assert_eq!(slip("set_plane", "", &["set_plan", "get_plane"]), None);
+    }
+}

@@ -1,0 +1,85 @@
+//! The words of a tool's name, and what its verb does.
+
+use heck::ToSnakeCase;
+
+use super::MAX_NAME_BYTES;
+use crate::text::clip;
+
+/// A class of verbs that servers use for the same thing.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Action {
+    Get,
+    Create,
+    Update,
+    Delete,
+    Search,
+    Run,
+    Stop,
+}
+
+impl Action {
+    pub fn of(word: &str) -> Option<Self> {
+        Some(match word {
+            "get" | "read" | "list" | "show" | "view" | "describe" | "fetch" | "retrieve"
+            | "open" | "load" | "inspect" | "check" => Self::Get,
+            "create" | "add" | "new" | "insert" | "make" | "append" | "put" | "write" | "save"
+            | "store" | "upload" | "post" => Self::Create,
+            "update" | "edit" | "set" | "modify" | "change" | "rename" | "move" | "replace"
+            | "patch" => Self::Update,
+            "delete" | "remove" | "drop" | "clear" | "destroy" | "purge" => Self::Delete,
+            "search" | "find" | "query" | "lookup" => Self::Search,
+            "run" | "execute" | "exec" | "start" | "call" | "invoke" | "launch" => Self::Run,
+            "stop" | "cancel" | "kill" | "close" | "abort" => Self::Stop,
+            _ => return None,
+        })
+    }
+
+    /// Whether one tool often does both, as a `write_file` creates and updates.
+    pub fn overlaps(self, other: Self) -> bool {
+        use Action::{Create, Get, Run, Search, Update};
+        let pairs = [(Get, Search), (Create, Update), (Run, Search)];
+        pairs.contains(&(self, other)) || pairs.contains(&(other, self))
+    }
+}
+
+/// A name as words in lower case and in the singular: `listTables` is `list` and `table`.
+pub struct Words(pub Vec<String>);
+
+impl Words {
+    pub fn of(name: &str) -> Self {
+        let name = clip(name, MAX_NAME_BYTES).to_snake_case();
+        Self(name.split('_').map(singular).filter(|word| !word.is_empty()).collect())
+    }
+
+    /// Drops the words of `other`, unless that would leave none.
+    pub fn without(mut self, other: &Self) -> Self {
+        if self.0.iter().any(|word| !other.0.contains(word)) {
+            self.0.retain(|word| !other.0.contains(word));
+        }
+        self
+    }
+
+    /// The first word that is a known verb. A later one is a noun, as in `get_run`.
+    pub fn verb(&self) -> Option<&str> {
+        self.0.iter().map(String::as_str).find(|word| Action::of(word).is_some())
+    }
+
+    pub fn action(&self) -> Option<Action> {
+        Action::of(self.verb()?)
+    }
+
+    pub fn nouns(&self) -> impl Iterator<Item = &String> {
+        let verb = self.verb();
+        self.0.iter().filter(move |word| Some(word.as_str()) != verb)
+    }
+}
+
+/// A rough singular. It only has to be the same for both forms of a word.
+fn singular(word: &str) -> String {
+    if let Some(stem) = word.strip_suffix("ies") {
+        return format!("{stem}y");
+    }
+    let has_es = ["ches", "shes", "xes", "sses"].iter().any(|ending| word.ends_with(ending));
+    let ending = if has_es { "es" } else { "s" };
+    word.strip_suffix(ending).filter(|_| !word.ends_with("ss")).unwrap_or(word).into()
+}
