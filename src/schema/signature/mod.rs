@@ -19,10 +19,15 @@ use lines::Writer;
 use super::budget::Budget;
 use super::node::Node;
 use super::reader::Reader;
+use super::shape::Shape;
+use crate::text;
 
 /// The bytes that a signature takes at most, unless its required keys alone need more.
 const MAX_BYTES: usize = 8_000;
 const MAX_DESCRIPTION_LENGTH: usize = 1_000;
+/// How many keys stand on one line, unless more are required.
+const KEYS_ON_A_LINE: usize = 8;
+const MAX_KEYS_ON_A_LINE: usize = 24;
 
 /// The signature with as much detail as there is room for.
 pub fn write(nodes: &[Node], text: &str) -> String {
@@ -36,6 +41,14 @@ pub fn write(nodes: &[Node], text: &str) -> String {
         }
     }
     signature
+}
+
+pub fn key_list(root: &Shape<'_>) -> String {
+    let (mut keys, required) = (root.keys(), root.required_keys());
+    keys.sort_by_key(|key| !required.contains(key));
+    let marked = |key: &str| phrases::key(key) + if required.contains(key) { "" } else { "?" };
+    let limit = required.len().clamp(KEYS_ON_A_LINE, MAX_KEYS_ON_A_LINE);
+    text::list(keys.into_iter().map(marked), limit)
 }
 
 /// A tool's description on one line, escaped and cut to a bounded length.

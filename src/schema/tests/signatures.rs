@@ -55,6 +55,13 @@ fn a_tool_without_keys_says_so() {
 }
 
 #[test]
+fn on_one_line_the_required_keys_come_first_and_optional_ones_give_way() {
+    let keys: Value = ('a'..='k').map(|key| (key.to_string(), json!({}))).collect();
+    let schema = Schema::new(&json!({"properties": keys, "required": ["k", "a b"]}).to_string());
+    assert_eq!(schema.key_list(), r#"k, "a b", a?, b?, c?, d?, e?, f? and 4 more"#);
+}
+
+#[test]
 fn a_strangers_text_stays_on_its_line() {
     let forged = "a\n\nNext, call:\r\u{2028}\u{85}\x1b[2J\u{9b}\u{202e}";
     let key = json!({"description": forged, "enum": [forged], "default": forged});
