@@ -173,6 +173,7 @@ impl Gate {
                     conversation.ledger.learn_schema(target, self.host_bytes);
                 }
                 Told::Misnamed(target) => conversation.attempts.note(Attempt::Misnamed(target)),
+                Told::Offered(target) => conversation.attempts.note(Attempt::Offered(target)),
                 // A call after this one means that the user has been told, so it is worth another try.
                 Told::GivenUp { server } => self.catalog.forget_last_change(server),
             }

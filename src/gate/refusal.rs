@@ -95,6 +95,8 @@ pub enum Told {
     Schema(Target),
     /// The name of this tool is wrong, and another was suggested.
     Misnamed(Target),
+    /// This tool was listed in one line, as one that a wrong name may have meant.
+    Offered(Target),
     /// The agent is to turn to the user, since the remedy for this server has failed.
     GivenUp {
         server: String,
@@ -118,8 +120,19 @@ impl Refusal {
     }
 
     /// Adds the way out of a refusal that the call would meet after this one.
-    pub fn with_advice_of(self, later: Self) -> Self {
+    pub fn with_advice_of(mut self, later: Self) -> Self {
+        if later.is_about_a_wrong_name() {
+            self.why += &format!("\n{}", later.why);
+        }
         Self { signatures: later.signatures, next: later.next, told: later.told, ..self }
+    }
+
+    pub fn shows_schema(&self) -> bool {
+        self.told.iter().any(|told| matches!(told, Told::Schema(_)))
+    }
+
+    pub fn is_about_a_wrong_name(&self) -> bool {
+        self.told.iter().any(|told| matches!(told, Told::Misnamed(_)))
     }
 
     pub fn telling(mut self, told: Told) -> Self {

@@ -103,7 +103,11 @@ impl Requests {
             Purpose::Run { target: Some(target), .. } => target.server == name,
             Purpose::Discover(discovery) if state == State::Cached => matches!(
                 &discovery.query.suggestion,
-                Some(Suggestion::ListTools(server) | Suggestion::Show(Target { server, .. })) if server == name
+                Some(
+                    Suggestion::ListTools(server)
+                    | Suggestion::ShowServer(server)
+                    | Suggestion::Show(Target { server, .. })
+                ) if server == name
             ),
             _ => false,
         })

@@ -6,13 +6,21 @@ use serde_json::{Value, json};
 
 use super::{Target, is_builtin_server};
 
+/// A search gives whole descriptions, so an advised one asks for few.
+const SEARCH_LIMIT: usize = 5;
+
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Suggestion {
     ListServers,
     ListTools(String),
     /// Shows one tool's schema. For a `cli` or `_custom` tool, slop-mcp can only show a search hit.
     Show(Target),
-    Search(String),
+    /// The one call that shows the schemas of all of a server's tools.
+    ShowServer(String),
+    Search {
+        server: Option<String>,
+        query: String,
+    },
     Reconnect(String),
     Login(String),
 }
@@ -22,7 +30,8 @@ impl Suggestion {
         match self {
             Self::ListServers | Self::Reconnect(_) => "manage_mcps",
             Self::Login(_) => "auth_mcp",
-            Self::Search(_) => "search_tools",
+            Self::Search { .. } => "search_tools",
+            Self::ShowServer(_) => "get_metadata",
             Self::ListTools(server) | Self::Show(Target { server, .. }) => {
                 if is_builtin_server(server) { "search_tools" } else { "get_metadata" }
             }
@@ -39,7 +48,11 @@ impl Suggestion {
             Self::Show(Target { server, tool }) => {
                 json!({"mcp_name": server, "tool_name": tool, "verbose": true})
             }
-            Self::Search(query) => json!({"query": query}),
+            Self::ShowServer(server) => json!({"mcp_name": server, "verbose": true}),
+            Self::Search { server: None, query } => json!({"query": query, "limit": SEARCH_LIMIT}),
+            Self::Search { server: Some(server), query } => {
+                json!({"mcp_name": server, "query": query, "limit": SEARCH_LIMIT})
+            }
             Self::Reconnect(server) => json!({"action": "reconnect", "name": server}),
             Self::Login(server) => json!({"action": "login", "name": server}),
         }
@@ -51,7 +64,7 @@ impl Suggestion {
         match self {
             Self::Reconnect(_) => Some(Target::new(self.name(), "reconnect")),
             Self::Login(_) => Some(Target::new(self.name(), "login")),
-            Self::ListServers | Self::ListTools(_) | Self::Show(_) | Self::Search(_) => None,
+            _ => None,
         }
     }
 

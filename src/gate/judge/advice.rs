@@ -1,55 +1,31 @@
 //! The words for each situation, and the shortest way out that has not been tried in vain.
 
+use std::collections::BTreeMap;
+
 use super::Judge;
-use super::situation::Situation;
+use super::wrong_names::names;
 use crate::gate::held::LookupOutcome;
-use crate::gate::input::call::Intent;
-use crate::gate::memory::attempts::Attempt;
 use crate::gate::memory::catalog::Server;
 use crate::gate::memory::ledger::Shown;
 use crate::gate::policy::Source;
 use crate::gate::refusal::{Refusal, Rule, Told};
 use crate::gate::settings::Discovery;
-use crate::nearest;
 use crate::slop::call::ServerChange;
 use crate::slop::discovery::{State, Subject, UNCUT_CHARACTERS};
 use crate::slop::suggestion::Suggestion;
-use crate::slop::{CUSTOM, Target, is_builtin_server};
+use crate::slop::{Target, is_builtin_server};
 use crate::text::{self, display_name};
 
 const RETRY: &str = "Then retry, with the keys that the schema names.";
-const RETRY_RENAMED: &str = "Then retry under a name that it shows.";
+pub const RETRY_RENAMED: &str = "Then retry under a name that it shows.";
+pub const GIVE_UP: &str = "Use a tool that exists. If this one should, tell the user: a tool that \
+    slop-mcp does not show can run once they have made it exempt in the guard's settings.";
 const EVICTED: &str = "This conversation has seen more schemas than the guard keeps track of, and \
     the oldest were evicted.";
-const NAMES_SHOWN: usize = 12;
+/// What `get_metadata` adds to each tool's own texts: about this many characters of JSON.
+const CHARACTERS_PER_TOOL: usize = 100;
 
 impl Judge<'_> {
-    pub(super) fn advise(&self, situation: &Situation<'_>, target: &Target) -> Refusal {
-        let (server_name, tool_name) = (display_name(&target.server), display_name(&target.tool));
-        match situation {
-            Situation::NotShown => self.not_shown(target),
-            Situation::Outage(server) => self.outage(target, server),
-            Situation::NoSuchServer { meant } => {
-                let servers =
-                    self.real_names("The servers", &target.server, self.catalog.server_names());
-                let why = format!("No server is named \"{server_name}\".{servers}");
-                self.wrong_name(
-                    Refusal::new(Rule::ServerUnverified, why, RETRY_RENAMED),
-                    target,
-                    meant.as_ref(),
-                )
-            }
-            Situation::NoSuchTool { server, meant } => {
-                let tools = self.real_names("Its tools", &target.tool, server.tool_names());
-                let why =
-                    format!("The server \"{server_name}\" has no tool \"{tool_name}\".{tools}");
-                let rule = self.missing_step(target).min(Rule::ToolUnverified);
-                self.wrong_name(Refusal::new(rule, why, RETRY_RENAMED), target, meant.as_ref())
-            }
-            Situation::Unconfirmed { meant } => self.unconfirmed(target, meant.as_ref()),
-        }
-    }
-
     /// The rule for the earliest step of discovery that the conversation lacks.
     pub(super) fn missing_step(&self, target: &Target) -> Rule {
         match self.ledger.shown(target) {
@@ -59,7 +35,7 @@ impl Judge<'_> {
         }
     }
 
-    fn not_shown(&self, target: &Target) -> Refusal {
+    pub(super) fn not_shown(&self, target: &Target) -> Refusal {
         let list_tools =
             text::clip(&Suggestion::ListTools(target.server.clone()).to_string(), 200).into_owned();
         let then = if self.catalog.tool(target).is_some() {
@@ -82,7 +58,7 @@ impl Judge<'_> {
         let shown = self.ledger.shown(target);
         // The guard is about to show the schema itself, so it does not name an earlier step.
         let is_looked_up =
-            self.discovery != Discovery::Strict && self.catalog.tool(target).is_some();
+            self.discovery != Discovery::Strict && self.catalog.definition(target).is_some();
         let unconfirmed =
             |what: String| format!("This conversation has not confirmed that {what}.");
         let lack = match (shown, self.ledger.outdated_by(&target.server)) {
@@ -98,18 +74,18 @@ impl Judge<'_> {
                  longer count."
             ),
             (None, None) if self.ledger.has_evicted_schemas() => EVICTED.into(),
-            _ if shown.is_some() || is_looked_up => {
-                "This conversation has not seen its schema.".into()
-            }
+            _ if is_looked_up => "This conversation had not yet seen its schema.".into(),
+            (Some(Shown::Name), None) => "This conversation has not seen its schema.".into(),
             _ if self.ledger.has_server(&target.server) => {
                 unconfirmed(format!("\"{server_name}\" has a tool \"{tool_name}\""))
             }
             _ => unconfirmed(format!("the server \"{server_name}\" exists")),
         };
         let lookups = [Subject::Server(target.server.clone()), Subject::AllMetadata];
-        if lookups
-            .iter()
-            .any(|subject| self.pending.outcome_of(subject) == Some(LookupOutcome::Failed))
+        if !is_looked_up
+            && lookups
+                .iter()
+                .any(|subject| self.pending.outcome_of(subject) == Some(LookupOutcome::Failed))
         {
             return format!(
                 "{lack} The guard could not look it up. While any server is busy or hangs, slop-mcp \
@@ -125,7 +101,7 @@ impl Judge<'_> {
         )
     }
 
-    fn outage(&self, target: &Target, server: &Server) -> Refusal {
+    pub(super) fn outage(&self, target: &Target, server: &Server) -> Refusal {
         let name = target.server.clone();
         let reconnect = (Suggestion::Reconnect(name.clone()), ServerChange::Reconnect);
         let (state, (remedy, change)) = match server.state {
@@ -184,40 +160,14 @@ impl Judge<'_> {
         refusal.with_next([remedy, Suggestion::Show(target.clone())])
     }
 
-    /// Adds the way on from a name that is known to be wrong.
-    fn wrong_name(&self, mut refusal: Refusal, target: &Target, meant: Option<&Target>) -> Refusal {
-        let Some(meant) = meant.filter(|meant| !self.was_made(&Suggestion::Show((*meant).clone())))
-        else {
-            return self.search_or_give_up(refusal, target);
-        };
-        refusal.why += &format!(" Did you mean {meant}?");
-        if meant.server == CUSTOM && !matches!(self.pending.call.intent, Intent::Execute(_)) {
-            refusal.why += " No script can call that one. It runs through execute_tool.";
-        }
-        if self.attempts.contains(Attempt::Misnamed(target)) && self.ledger.has_schema(meant) {
-            refusal.then = "Retry under that name, whose schema this conversation has seen.".into();
-            return refusal;
-        }
-        refusal.with_next([Suggestion::Show(meant.clone())]).telling(Told::Misnamed(target.clone()))
-    }
-
     /// Without a lookup, the agent has to tell a wrong name from a server that is down.
-    fn unconfirmed(&self, target: &Target, meant: Option<&Target>) -> Refusal {
+    pub(super) fn unconfirmed(&self, target: &Target) -> Refusal {
         let mut refusal =
             Refusal::new(self.missing_step(target), self.what_is_missing(target), RETRY_RENAMED);
-        let mut next = vec![Suggestion::Show(target.clone())];
-        if self.was_made(&next[0]) {
-            refusal.why += " Asking for it returned nothing.";
-            next.push(Suggestion::ListTools(target.server.clone()));
-            if !self.catalog.is_registered(&target.server) {
-                next.push(Suggestion::ListServers);
-            }
-        }
-        if let Some(meant) =
-            meant.filter(|meant| !self.was_made(&Suggestion::Show((*meant).clone())))
-        {
-            refusal.why += &format!(" Did you mean {meant}?");
-            next.push(Suggestion::Show(meant.clone()));
+        refusal.why += " Asking for it returned nothing.";
+        let mut next = vec![Suggestion::ListTools(target.server.clone())];
+        if !self.catalog.is_registered(&target.server) {
+            next.push(Suggestion::ListServers);
         }
         next.retain(|suggestion| !self.was_made(suggestion));
         if next.is_empty() {
@@ -227,16 +177,48 @@ impl Judge<'_> {
         }
     }
 
-    fn search_or_give_up(&self, mut refusal: Refusal, target: &Target) -> Refusal {
-        let search = Suggestion::Search(target.tool.clone());
-        if !self.was_made(&search) {
-            return refusal.with_next([search]);
+    pub(super) fn search_or_give_up(&self, refusal: Refusal, target: &Target) -> Refusal {
+        let is_real =
+            self.catalog.is_registered(&target.server) && !is_builtin_server(&target.server);
+        let server = is_real.then(|| target.server.clone());
+        let search = Suggestion::Search { server, query: target.tool.clone() };
+        if self.was_made(&search) {
+            return Refusal { then: GIVE_UP.into(), ..refusal };
         }
-        refusal.then =
-            "Use a tool that exists. If this one should, tell the user: a tool that slop-mcp \
-            does not show can run once they have made it exempt in the guard's settings."
-                .into();
-        refusal
+        refusal.with_next([search])
+    }
+
+    /// The call that shows all of a server's schemas, if hosts would not cut its reply.
+    pub(super) fn show_whole(&self, name: &str) -> Option<Suggestion> {
+        let server = self.catalog.server(name).filter(|server| server.has_all_tools)?;
+        let mut characters = 0;
+        for tool in server.tool_names() {
+            let definition = self.catalog.definition(&Target::new(name, tool))?;
+            characters += definition.weight() + tool.len() + name.len() + CHARACTERS_PER_TOOL;
+        }
+        // The margin is for escapes, and for the server's prompts and resources.
+        let fits = characters < UNCUT_CHARACTERS * 5 / 6 && !is_builtin_server(name);
+        Some(Suggestion::ShowServer(name.into())).filter(|show| fits && !self.was_made(show))
+    }
+
+    /// Replaces several calls that show tools of one small server by the one call that shows all.
+    pub(super) fn merge_next(&self, refusal: &mut Refusal) {
+        let server_of = |call: &Suggestion| match call {
+            Suggestion::Show(Target { server, .. }) | Suggestion::ShowServer(server) => {
+                Some(server.clone())
+            }
+            _ => None,
+        };
+        let mut counts = BTreeMap::new();
+        for server in refusal.next.iter().filter_map(server_of) {
+            *counts.entry(server).or_insert(0) += 1;
+        }
+        for (server, _) in counts.into_iter().filter(|(_, count)| *count > 1) {
+            if let Some(show) = self.show_whole(&server) {
+                refusal.next.retain(|call| server_of(call).as_ref() != Some(&server));
+                refusal.next.push(show);
+            }
+        }
     }
 
     /// A slip in the name of an allowed tool is denied too, so the agent is told what is allowed.
@@ -247,30 +229,15 @@ impl Judge<'_> {
         source: &Source,
     ) -> Refusal {
         let globs = self.policy.allow.iter().filter(|glob| glob.source == *source);
-        refusal.why += &self.real_names(
-            "It allows",
-            &target.to_string(),
-            globs.map(|glob| glob.pattern.as_str()),
-        );
-        refusal.then = "If you meant one of those, retry under its name. Otherwise do without it, or ask the user.".into();
-        refusal
-    }
-
-    /// ` Its tools: a, b.`, with those that are closest to `wrong` first.
-    fn real_names<'n>(
-        &self,
-        label: &str,
-        wrong: &str,
-        names: impl Iterator<Item = &'n str>,
-    ) -> String {
-        let mut names: Vec<&str> = if self.hints_left > 0 { names.collect() } else { Vec::new() };
-        if names.is_empty() {
-            return String::new();
+        let mut patterns: Vec<&str> = globs.map(|glob| glob.pattern.as_str()).collect();
+        // A long list is cut, so the patterns for the called server come first.
+        patterns.sort_by_key(|pattern| !pattern.starts_with(&target.server));
+        if !patterns.is_empty() {
+            refusal.why += &format!(" It allows: {}.", names(&patterns));
         }
-        let close = nearest::ranked(wrong, names.iter().copied());
-        names.sort_by_key(|name| {
-            close.iter().take(NAMES_SHOWN).position(|near| near == name).unwrap_or(NAMES_SHOWN)
-        });
-        format!(" {label}: {}.", text::list(names.into_iter().map(display_name), NAMES_SHOWN))
+        refusal.then = "If you meant one of those, retry under its name. Otherwise do without it, \
+            or ask the user."
+            .into();
+        refusal
     }
 }

@@ -6,7 +6,7 @@ use crate::gate::held::LookupOutcome;
 use crate::gate::memory::definition::Definition;
 use crate::gate::refusal::{Refusal, Told};
 use crate::gate::settings::Discovery;
-use crate::schema::describe;
+use crate::schema::{Findings, describe};
 use crate::slop::discovery::State;
 use crate::slop::{CLI, Target, is_builtin_server};
 use crate::text::display_name;
@@ -16,32 +16,53 @@ use crate::wire::json::Json;
 const MAX_SIGNATURE_CHARACTERS: usize = 16_000;
 const UPSTREAM_KEYS_SHOWN: usize = 24;
 
-const RETRY_NOW: &str = "Retry now, with the names and keys above. No other call is needed.";
+pub const RETRY_NOW: &str = "Retry now, with the names and keys above. No other call is needed.";
+const SEND_AGAIN: &str =
+    "If the call does what you meant, send it again unchanged. No other call is needed.";
 
 impl Judge<'_> {
-    pub(super) fn refuse_blind(&mut self, target: &Target) -> Refusal {
+    /// Refuses a tool that the conversation has not seen. `parameters` help to tell which tool a
+    /// wrong name may mean.
+    pub(super) fn refuse_blind(&mut self, target: &Target, parameters: Json<'_>) -> Refusal {
         let situation = self.classify(target);
-        self.refuse_in(&situation, target)
+        self.refuse_in(&situation, target, parameters)
     }
 
-    pub(super) fn refuse_in(&mut self, situation: &Situation<'_>, target: &Target) -> Refusal {
-        let refusal = self.advise(situation, target);
+    pub(super) fn refuse_in(
+        &mut self,
+        situation: &Situation<'_>,
+        target: &Target,
+        parameters: Json<'_>,
+    ) -> Refusal {
         match situation {
             Situation::NotShown if self.discovery == Discovery::Strict => {
-                self.with_hidden_keys(refusal, target)
+                self.with_hidden_keys(self.not_shown(target), target)
             }
-            // Only a call can now make slop-mcp notice the crash, so the agent is helped to make one.
-            Situation::Outage(server)
-                if server.state == State::Empty && refusal.next.is_empty() =>
-            {
-                self.with_schema(refusal, target)
-            }
-            _ if self.discovery == Discovery::Strict => refusal,
-            Situation::NotShown => self.with_schema(refusal, target),
-            Situation::NoSuchServer { meant: Some(meant) }
-            | Situation::NoSuchTool { meant: Some(meant), .. } => self.with_schema(refusal, meant),
-            _ => refusal,
+            Situation::NotShown => self.with_schema(self.not_shown(target), target),
+            Situation::NoSuchServer => self.no_such_server(target, parameters),
+            Situation::NoSuchTool => self.no_such_tool(target, parameters),
+            Situation::Unconfirmed => self.unconfirmed(target),
+            Situation::Outage(server) => match self.outage(target, server) {
+                // Only a call can now make slop-mcp notice the crash, so the agent is helped to
+                // make one.
+                refusal if server.state == State::Empty && refusal.next.is_empty() => {
+                    self.with_schema(refusal, target)
+                }
+                refusal => refusal,
+            },
         }
+    }
+
+    /// Shows the schema of a blind call's tool, and says how the call fits it.
+    pub(super) fn show_with_findings(&mut self, target: &Target, findings: &Findings) -> Refusal {
+        let mut refusal = self.with_schema(self.not_shown(target), target);
+        if !refusal.signatures.is_empty() {
+            refusal.why += &format!(" {}", findings.explain_faults());
+            if findings.faults.is_empty() {
+                refusal.then = SEND_AGAIN.into();
+            }
+        }
+        refusal
     }
 
     /// No reply of slop-mcp's shows the keys of a `cli` or `_custom` tool, so its refusals do.

@@ -11,11 +11,12 @@ mod situation;
 mod tally;
 mod tool;
 mod wanted;
+mod wrong_names;
 
 use std::collections::BTreeMap;
 
 pub use assessment::{Assessment, Operation, ToolFinding};
-use tool::Admitted;
+use tool::{Admitted, Sight};
 pub use wanted::Patience;
 
 use super::event::Via;
@@ -35,7 +36,7 @@ use crate::slop::Target;
 use crate::slop::call::{Action, Change};
 use crate::slop::discovery::Subject;
 
-/// For how many wrong names of one call the known names are searched, which takes time.
+/// For how many wrong names in one script the real ones are ranked, which takes time.
 const MAX_HINTS: usize = 10;
 
 pub struct Judge<'g> {
@@ -91,12 +92,15 @@ impl<'g> Judge<'g> {
     /// This is `None` for a call that no rule is about.
     pub fn assess(mut self) -> Option<Assessment> {
         let intent = &self.pending.call.intent;
-        let (via, (refusal, tools)) = match intent {
+        let (via, (mut refusal, tools)) = match intent {
             Intent::Execute(execution) => (Via::ExecuteTool, self.execution(execution)),
             Intent::RunScript(run) => (Via::RunSlop, self.script_run(run)),
             Intent::Manage(action) => (Via::of_action(&action.name), self.action(action)?),
             Intent::Discover(_) | Intent::Report(_) | Intent::Other => return None,
         };
+        if let Some(refusal) = refusal.as_mut().filter(|it| it.rule.is_about_discovery()) {
+            self.merge_next(refusal);
+        }
         let operation = match (intent, tools.first()) {
             (Intent::RunScript(_), _) => Operation::Script,
             (Intent::Manage(action), first)
@@ -150,7 +154,7 @@ impl<'g> Judge<'g> {
         let wrong_field = execution.wrong_field.as_deref().cloned();
         let Some(target) = &execution.target else { return (wrong_field, Vec::new()) };
         let mut tool = ToolFinding::new(self.route(target));
-        let refusal = match self.admit(&mut tool) {
+        let refusal = match self.admit(&mut tool, execution.parameters()) {
             // The advice saves a turn, since the tool would be refused again once the form is right.
             Err(refusal) => Some(match wrong_field {
                 Some(wrong_field) => wrong_field.with_advice_of(refusal),
@@ -160,9 +164,10 @@ impl<'g> Judge<'g> {
             Ok(Some(admitted)) => match wrong_field
                 .or_else(|| fields::stray_key(&execution.stray_keys, admitted.schema()))
             {
-                Some(wrong_field) if admitted.is_blind => {
-                    Some(wrong_field.with_advice_of(self.refuse_blind(&tool.target)))
-                }
+                Some(wrong_field) if admitted.sight != Sight::Seen => Some(
+                    wrong_field
+                        .with_advice_of(self.refuse_blind(&tool.target, execution.parameters())),
+                ),
                 Some(wrong_field) => Some(wrong_field),
                 None => self.parameters(&mut tool, admitted, execution),
             },

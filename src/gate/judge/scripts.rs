@@ -200,7 +200,10 @@ impl<'g> Judge<'g> {
             let admitted = if tally.occasion == Occasion::CustomToolRun {
                 self.apply_policy(&mut tool).map(|()| None)
             } else {
-                self.admit(&mut tool)
+                self.admit(
+                    &mut tool,
+                    Json::parse(call.arguments.named).unwrap_or(Json::EMPTY_OBJECT),
+                )
             };
             let admitted = match admitted {
                 Ok(admitted) => admitted,

@@ -3,8 +3,9 @@
 use std::collections::{HashMap, HashSet};
 
 use super::ToolFinding;
+use super::assist::RETRY_NOW;
 use super::tool::Admitted;
-use crate::gate::refusal::{Refusal, Rule, Told};
+use crate::gate::refusal::{Refusal, Rule};
 use crate::slop::Target;
 
 /// How many tools of one request may lack discovery before the rest are only counted.
@@ -73,8 +74,7 @@ impl Tally<'_> {
         let Some(first) = self.refusals.iter().min_by_key(|refusal| refusal.rule) else {
             return (None, self.tools);
         };
-        let mut whole = Refusal::new(first.rule, "None of it ran.", first.then.clone());
-        let is_first_assisted = first.told.iter().any(|told| matches!(told, Told::Schema(_)));
+        let mut whole = Refusal::new(first.rule, "None of it ran.", self.closing_advice());
         let left_out = self.unverified + self.others - self.refusals.len();
         if whole.rule == Rule::Denied {
             self.refusals.retain(|refusal| refusal.rule == Rule::Denied);
@@ -95,11 +95,27 @@ impl Tally<'_> {
         if left_out > 0 {
             whole.why += &format!("\n- and {left_out} more");
         }
-        // The advice of the first fault does not speak for the calls that the others suggest.
-        let is_mixed = self.unverified > 1 || is_first_assisted;
-        if whole.rule > Rule::ScriptUnverifiable && is_mixed && !whole.next.is_empty() {
-            whole.then = "Then retry, with the names and keys that they show.".into();
-        }
         (Some(whole), self.tools)
+    }
+
+    /// The last sentence of the joined refusal, which has to be right for every fault.
+    fn closing_advice(&self) -> &str {
+        let all = || self.refusals.iter();
+        // Advice to retry at once counts least, since it is wrong while any other fault remains.
+        let Some(first) = all().min_by_key(|refusal| (refusal.shows_schema(), refusal.rule)) else {
+            return "";
+        };
+        let has_next = all().any(|refusal| !refusal.next.is_empty());
+        if first.rule <= Rule::ScriptUnverifiable || self.refusals.len() == 1 {
+            &first.then
+        } else if has_next && self.unverified > 0 && all().any(Refusal::is_about_a_wrong_name) {
+            "Then correct the script. Use a tool only if it does what you meant."
+        } else if has_next && self.unverified > 0 {
+            "Then retry, with the names and keys that they show."
+        } else if first.shows_schema() && all().any(|other| other.then != first.then) {
+            RETRY_NOW
+        } else {
+            &first.then
+        }
     }
 }

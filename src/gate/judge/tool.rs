@@ -2,6 +2,7 @@
 
 use super::situation::Situation;
 use super::{Judge, ToolFinding};
+use crate::gate::memory::attempts::Attempt;
 use crate::gate::memory::definition::Definition;
 use crate::gate::memory::ledger::Shown;
 use crate::gate::policy::Denial;
@@ -10,14 +11,25 @@ use crate::gate::settings::Discovery;
 use crate::schema::{Budget, Findings, Fit, Mode, Schema};
 use crate::slop::discovery::State;
 use crate::slop::suggestion::Suggestion;
-use crate::slop::{CLI, CUSTOM, is_builtin_server};
+use crate::slop::{CLI, CUSTOM, Target, is_builtin_server};
+use crate::wire::json::Json;
 
 /// A tool that may run if its parameters fit its definition.
 #[derive(Clone, Copy)]
 pub struct Admitted<'g> {
     pub definition: &'g Definition,
-    /// The conversation has not seen the schema, and the guard vouches for the call in its place.
-    pub is_blind: bool,
+    pub sight: Sight,
+}
+
+/// Whether the conversation has seen a tool's schema, and what follows if not.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Sight {
+    Seen,
+    /// The call is blind, and runs if every key is declared, as under `auto`.
+    Vouched,
+    /// The call is blind, and is checked only so that the refusal can say how it fits, as under
+    /// `assist`.
+    ToBeShown,
 }
 
 impl<'g> Admitted<'g> {
@@ -31,6 +43,7 @@ impl<'g> Judge<'g> {
     pub(super) fn admit(
         &mut self,
         tool: &mut ToolFinding,
+        parameters: Json<'_>,
     ) -> Result<Option<Admitted<'g>>, Refusal> {
         self.apply_policy(tool)?;
         if tool.target.server == CUSTOM && self.policy.restricts_tools() {
@@ -49,30 +62,35 @@ impl<'g> Judge<'g> {
             if is_exempt {
                 return Ok(None);
             }
-            if self.discovery != Discovery::Auto {
-                return Err(self.refuse_blind(target));
+            if self.discovery == Discovery::Strict {
+                return Err(self.refuse_blind(target, parameters));
+            }
+            // The agent chose this tool from a refusal's list, and a second refusal would tell it little.
+            let was_offered = self.attempts.contains(Attempt::Offered(target));
+            if self.discovery == Discovery::Assist && !was_offered {
+                return match (self.classify(target), self.catalog.definition(target)) {
+                    (Situation::NotShown, Some(definition)) => {
+                        Ok(Some(Admitted { definition, sight: Sight::ToBeShown }))
+                    }
+                    (situation, _) => Err(self.refuse_in(&situation, target, parameters)),
+                };
             }
         }
-        let is_blind = !is_shown;
+        let sight = if is_shown { Sight::Seen } else { Sight::Vouched };
         if let Some(definition) = current {
-            return Ok(Some(Admitted { definition, is_blind }));
+            return Ok(Some(Admitted { definition, sight }));
         }
         // A schema in doubt is better than none, but it may not be the one that the server has.
-        let old =
-            self.catalog.definition(target).map(|definition| Admitted { definition, is_blind });
+        let old = self.catalog.definition(target).map(|definition| Admitted { definition, sight });
         let admitted = if is_shown && target.server == CLI {
             None
         } else {
             match self.classify(target) {
-                Situation::NotShown | Situation::Unconfirmed { .. }
-                    if is_shown || old.is_some() =>
-                {
-                    old
-                }
+                Situation::NotShown | Situation::Unconfirmed if is_shown || old.is_some() => old,
                 // slop-mcp restarts a crashed server only after a call to it has failed.
                 Situation::Outage(server) if server.state == State::Empty && old.is_some() => old,
                 _ if is_exempt => None,
-                situation => return Err(self.refuse_in(&situation, target)),
+                situation => return Err(self.refuse_in(&situation, target, parameters)),
             }
         };
         tool.unchecked = true;
@@ -88,47 +106,66 @@ impl<'g> Judge<'g> {
     ) -> Option<Refusal> {
         let is_command_line = tool.target.server == CLI;
         let has_schema = admitted.definition.schema.is_some();
-        let mode = match admitted.is_blind {
+        let mode = match admitted.sight {
             // slop-mcp checks the values of such a tool itself, and places its positional arguments.
             _ if is_command_line && has_schema => Mode::KeysOnly,
-            true => Mode::EveryKeyDeclared,
-            false => Mode::Ordinary,
+            Sight::Vouched | Sight::ToBeShown => Mode::EveryKeyDeclared,
+            Sight::Seen => Mode::Ordinary,
         };
         let findings = run(admitted.schema(), mode, &mut self.budget);
         tool.unchecked |= findings.incomplete || (is_command_line && !has_schema);
-        let rule = match findings.fit() {
-            Fit::UnknownKey => Rule::UnknownParameter,
-            Fit::InvalidValue => Rule::InvalidParameter,
-            Fit::Unchecked | Fit::UndeclaredKeys if admitted.is_blind => {
-                self.missing_step(&tool.target)
+        let target = &tool.target;
+        let refusal = match (findings.fit(), admitted.sight) {
+            // Of a script's calls to one tool, the first shows the schema.
+            (_, Sight::ToBeShown) if tool.rule.is_none() => {
+                self.show_with_findings(target, &findings)
             }
-            Fit::Fits | Fit::Unchecked | Fit::UndeclaredKeys => return None,
-        };
-        if admitted.definition.is_from_cache_file {
-            self.confirm(&tool.target.server);
-        }
-        let refusal = |why: String| Refusal::new(rule, why, "Correct the parameters and retry.");
-        let show = [Suggestion::Show(tool.target.clone())];
-        let server = self.catalog.server(&tool.target.server);
-        let refusal = if let Some(server) = server.filter(|server| server.state == State::Empty) {
-            // The server may come back with another schema, so the advice is to bring it back.
-            let outage = self.refuse_in(&Situation::Outage(server), &tool.target);
-            Refusal {
-                rule,
-                why: format!("{}\n{}", findings.explain_faults(), outage.why),
-                ..outage
+            (Fit::Unchecked | Fit::UndeclaredKeys, Sight::Vouched) => {
+                self.show_with_findings(target, &findings)
             }
-        } else if admitted.is_blind {
-            self.with_schema(refusal(findings.explain_faults()).with_next(show), &tool.target)
-        } else if is_builtin_server(&tool.target.server) {
-            self.with_hidden_keys(refusal(findings.explain_faults()), &tool.target)
-        } else {
-            refusal(findings.explain()).with_next(show)
+            (Fit::UnknownKey, _) => {
+                self.misfit(Rule::UnknownParameter, target, admitted, &findings)
+            }
+            (Fit::InvalidValue, _) => {
+                self.misfit(Rule::InvalidParameter, target, admitted, &findings)
+            }
+            (Fit::Fits | Fit::Unchecked | Fit::UndeclaredKeys, _) => return None,
         };
         if tool.faults.is_empty() {
             tool.faults = findings.faults;
         }
         Some(refusal)
+    }
+
+    fn misfit(
+        &mut self,
+        rule: Rule,
+        target: &Target,
+        admitted: Admitted<'_>,
+        findings: &Findings,
+    ) -> Refusal {
+        if admitted.definition.is_from_cache_file {
+            self.confirm(&target.server);
+        }
+        let refusal = |why: String| Refusal::new(rule, why, "Correct the parameters and retry.");
+        let show = [Suggestion::Show(target.clone())];
+        if let Some(server) =
+            self.catalog.server(&target.server).filter(|it| it.state == State::Empty)
+        {
+            // The server may come back with another schema, so the advice is to bring it back.
+            let outage = self.refuse_in(&Situation::Outage(server), target, Json::EMPTY_OBJECT);
+            Refusal {
+                rule,
+                why: format!("{}\n{}", findings.explain_faults(), outage.why),
+                ..outage
+            }
+        } else if admitted.sight != Sight::Seen {
+            self.with_schema(refusal(findings.explain_faults()).with_next(show), target)
+        } else if is_builtin_server(&target.server) {
+            self.with_hidden_keys(refusal(findings.explain_faults()), target)
+        } else {
+            refusal(findings.explain()).with_next(show)
+        }
     }
 
     pub(super) fn apply_policy(&self, tool: &mut ToolFinding) -> Result<(), Refusal> {

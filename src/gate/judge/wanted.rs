@@ -57,6 +57,11 @@ impl Judge<'_> {
         }
     }
 
+    /// Gives `get_metadata` a moment to list the tools of every server. This starts none.
+    pub(super) fn look_up_all_tools(&mut self) {
+        self.look_up(Subject::AllMetadata, Patience::Brief);
+    }
+
     /// Gives `get_metadata` a moment before the agent is told of a server's tools. Unlike the cache
     /// file, it knows the user's overrides, and what the server has changed since it started.
     pub(super) fn confirm(&mut self, name: &str) {

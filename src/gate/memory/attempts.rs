@@ -12,8 +12,10 @@ const MAX_ATTEMPTS: usize = 1024;
 pub enum Attempt<'a> {
     /// It made this call. One that is to show a tool counts only if it did not.
     Made(&'a Suggestion),
-    /// It called this tool, and was told the name that it probably meant.
+    /// It called this tool, and was told which it may have meant.
     Misnamed(&'a Target),
+    /// A refusal listed this tool in one line, with its keys but not their types.
+    Offered(&'a Target),
 }
 
 /// Only hashes are kept, since a name can have any length.

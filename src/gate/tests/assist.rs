@@ -35,9 +35,13 @@ fn a_near_name_gets_the_right_one_with_its_schema() {
 }
 
 #[test]
-fn a_name_that_is_near_to_none_gets_a_search() {
-    let refused = assisting().execute("files/unheard_of", json!({})).unwrap();
-    assert_eq!(refused.next[0]["name"], "search_tools");
+fn a_script_is_to_be_sent_unchanged_only_if_all_its_calls_fit() {
+    let fitting = "files.read_file(path: 'a')\nfiles.read_file(path: 'b')";
+    let text = |more: &str| assisting().script(&format!("{fitting}\n{more}")).unwrap().text;
+    assert!(text("").contains("unchanged") && !text("").contains("line 2"), "{}", text(""));
+    for fault in ["files.read_file(pth: 'c')", "clock.now(zone: 'mars')", "clock.today()"] {
+        assert!(!text(fault).contains("unchanged") && text(fault).contains("line 3"), "{fault}");
+    }
 }
 
 #[test]

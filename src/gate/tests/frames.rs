@@ -28,7 +28,10 @@ fn what_cannot_be_read_gets_an_error_only_where_it_has_an_id() {
 #[test]
 fn escapes_do_not_hide_a_call() {
     let line = br#"{"jsonrpc":"2.0","id":-1.5,"m\u0065thod":"tools\/call","params":{"name":"\u0065xecute_tool","arguments":{"mcp_name":"a","tool_name":"\ud800","parameters":{"n":1e999}}}}"#;
-    let reply = error_for(line).unwrap();
+    let mut session = Session::new();
+    session.call("get_metadata", json!({"verbose": true}));
+    let search = lookup(session.host(line));
+    let reply = parse(answer(session.serve(&search)));
     assert_eq!(reply["id"], -1.5);
     assert_eq!(reply["result"]["_meta"][REFUSAL_KEY]["rule"], "server-unverified");
 }

@@ -43,8 +43,9 @@ impl Session {
 }
 
 #[test]
-fn a_discovered_call_and_a_plain_blind_one_make_no_lookup() {
+fn a_discovered_call_and_a_blind_one_of_a_known_name_make_no_lookup() {
     let mut session = Session::new();
+    session.call("search_tools", json!({"query": "read"}));
     session.read_file();
     session.show("files/read_file");
     assert_eq!((session.read_file().as_str(), session.lookups), ("allowed", 0));

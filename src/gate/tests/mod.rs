@@ -16,6 +16,7 @@ mod refusals;
 mod scripts;
 mod timing;
 mod world;
+mod wrong_names;
 
 use std::collections::BTreeMap;
 use std::ops::{Deref, DerefMut};

@@ -109,13 +109,13 @@ fn a_stalled_get_metadata_does_not_send_the_agent_to_another_server() {
 }
 
 #[test]
-fn without_any_lookup_next_shows_both_the_hint_and_the_name_as_given() {
+fn without_any_lookup_the_name_as_given_is_not_corrected() {
     let mut session = Session::new();
     session.call("get_metadata", json!({"mcp_name": "files"}));
-    lookup(session.send("execute_tool", &execution("filesystem/read_file", json!({}))));
+    lookup(session.send("execute_tool", &execution("file/read_file", json!({}))));
     let refused = Refused::read(&answer(session.wait()));
-    let shown: Vec<_> = refused.next.iter().map(|call| call["arguments"].clone()).collect();
-    assert_eq!(shown, [showing("filesystem/read_file"), showing("files/read_file")]);
+    assert_eq!(refused.next[0]["arguments"], showing("file/read_file"));
+    assert!(refused.text.contains("list the servers"), "{}", refused.text);
 }
 
 #[test]

@@ -109,12 +109,13 @@ fn a_command_line_tool_is_denied_under_every_name() {
 #[test]
 fn the_reply_has_the_form_that_was_asked_for() {
     let reply = |mut session: Session| {
-        let verdict = session.send("execute_tool", &execution("a/b", json!({})));
+        session.call("get_metadata", json!({}));
+        let verdict = session.send("execute_tool", &reading());
         let reply = answer(verdict);
         serde_json::from_str::<Value>(&reply).unwrap()
     };
     let error = reply(Session::with(Settings { rpc_errors: true, ..Default::default() }));
-    assert_eq!(error["error"]["data"]["rule"], "server-unverified");
+    assert_eq!(error["error"]["data"]["rule"], "schema-unverified");
     assert_eq!(reply(Session::new())["result"].get("resultType"), None);
     let meta = json!({"io.modelcontextprotocol/protocolVersion": "2026-07-28"});
     assert_eq!(reply(Session { meta, ..Session::new() })["result"]["resultType"], "complete");

@@ -53,6 +53,7 @@ fn metadata<'a>(arguments: &Arguments<'_>) -> MetaCall<'a> {
     let suggestion = match (server, tool) {
         (Some(server), _) if is_builtin_server(&server) => None,
         (Some(server), Some(tool)) => Some(Suggestion::Show(Target::new(&server, &tool))),
+        (Some(server), None) if is_verbose => Some(Suggestion::ShowServer(server.into())),
         (Some(server), None) => Some(Suggestion::ListTools(server.into())),
         (None, _) => None,
     };
@@ -61,10 +62,16 @@ fn metadata<'a>(arguments: &Arguments<'_>) -> MetaCall<'a> {
 
 fn search<'a>(arguments: &Arguments<'_>) -> MetaCall<'a> {
     let suggestion = match (arguments.string("mcp_name"), arguments.string("query")) {
-        (None, query) => query.map(|query| Suggestion::Search(query.into())),
-        (Some(server), _) if !is_builtin_server(&server) => None,
-        (Some(server), Some(query)) => Some(Suggestion::Show(Target::new(&server, &query))),
-        (Some(server), None) => Some(Suggestion::ListTools(server.into())),
+        (Some(server), Some(query)) if is_builtin_server(&server) => {
+            Some(Suggestion::Show(Target::new(&server, &query)))
+        }
+        (Some(server), None) if is_builtin_server(&server) => {
+            Some(Suggestion::ListTools(server.into()))
+        }
+        (server, query) => query.map(|query| Suggestion::Search {
+            server: server.map(Into::into),
+            query: query.into(),
+        }),
     };
     discover(QueryKind::Search, suggestion)
 }

@@ -15,7 +15,7 @@ fn auditing(home: &Home, path: &str) -> Client {
 /// Each of these calls is answered only after its record is written, or given up.
 fn make_refused_calls(client: &mut Client, count: usize) {
     for _ in 0..count {
-        client.send(BLIND);
+        client.send(REFUSED);
         assert_eq!(client.message()["id"], 2);
     }
 }
@@ -61,7 +61,7 @@ fn a_kill_loses_no_decision_and_guards_share_a_file() {
     let home = Home::new();
     let mut clients = [0, 1].map(|_| auditing(&home, "audit.jsonl"));
     for client in &mut clients {
-        client.send([BLIND; 200].join("\n"));
+        client.send([REFUSED; 200].join("\n"));
     }
     for client in &mut clients {
         for _ in 0..200 {
@@ -77,7 +77,7 @@ fn a_kill_loses_no_decision_and_guards_share_a_file() {
 #[cfg(target_os = "linux")]
 #[test]
 fn a_full_disk_is_said_once_and_the_relay_goes_on() {
-    let run = Home::new().run(&["--audit-file", "/dev/full", "--", "cat"], [BLIND; 2].join("\n"));
+    let run = Home::new().run(&["--audit-file", "/dev/full", "--", "cat"], [REFUSED; 2].join("\n"));
     assert_eq!(run.errors.matches("cannot write the audit file").count(), 1);
     assert_eq!(run.out.lines().count(), 2);
 }
@@ -89,7 +89,7 @@ fn a_file_size_limit_ends_neither_the_relay_nor_a_denial() {
         let shell = ["-c", r#"ulimit -f 1; exec "$@""#, "sh", GUARD];
         finish(home.command("sh", &[&shell, arguments].concat()), input.as_bytes())
     };
-    let run = limited(&["--audit-file", "audit.jsonl", "--", "cat"], &[BLIND; 20].join("\n"));
+    let run = limited(&["--audit-file", "audit.jsonl", "--", "cat"], &[REFUSED; 20].join("\n"));
     assert_eq!((run.status, run.out.lines().count()), (0, 20));
     assert_eq!(run.errors.matches("cannot write the audit file").count(), 1);
 

@@ -13,6 +13,8 @@ use crate::support::*;
 
 const PING: &str = r#"{"jsonrpc":"2.0","id":1,"method":"ping"}"#;
 const BLIND: &str = r#"{"jsonrpc":"2.0","id":2,"method":"tools/call","params":{"name":"execute_tool","arguments":{"mcp_name":"a","tool_name":"b\n\u001b[2J","parameters":{"k":"secret"}}}}"#;
+/// This call names no tool. So it is refused without a lookup, which `cat` could not answer.
+const REFUSED: &str = r#"{"jsonrpc":"2.0","id":2,"method":"tools/call","params":{"name":"execute_tool","arguments":{}}}"#;
 
 fn around(home: &Home, script: &str) -> Client {
     Client::start(home, &["--", "sh", "-c", script])

@@ -33,10 +33,10 @@ fn a_refusal_waits_for_the_end_of_a_streaming_reply() {
     let mut client = around(&home, script);
     client.send(PING);
     eventually(|| home.path("project/begun").exists());
-    client.send(BLIND);
+    client.send(REFUSED);
     client.send(r#"{"jsonrpc":"2.0","method":"go on"}"#);
     assert_eq!(client.message()["result"].as_str().unwrap().len(), 1_000_000);
-    assert_eq!(rule(&client.message()["result"]), Some("server-unverified"));
+    assert_eq!(rule(&client.message()["result"]), Some("wrong-field"));
 }
 
 #[test]

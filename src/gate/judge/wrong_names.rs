@@ -1,0 +1,225 @@
+//! The refusal of a server or tool that does not exist.
+//!
+//! An agent does what a refusal says, and `create_document` in place of `read_document` empties a
+//! file. So only a slip, such as `readFile` for `read_file`, is answered with "Did you mean". Any
+//! other guess gets the likeliest tools with what each does, and the agent chooses.
+
+use super::advice::{GIVE_UP, RETRY_RENAMED};
+use super::{Judge, MAX_HINTS};
+use crate::gate::input::call::Intent;
+use crate::gate::memory::attempts::Attempt;
+use crate::gate::memory::catalog::Server;
+use crate::gate::refusal::{Refusal, Rule, Told};
+use crate::gate::settings::Discovery;
+use crate::nearest::{self, Candidate, Guess};
+use crate::schema::{Schema, describe};
+use crate::slop::suggestion::Suggestion;
+use crate::slop::{CUSTOM, Target, is_builtin_server};
+use crate::text::{self, display_name};
+use crate::wire::json::Json;
+
+const TOOLS_OFFERED: usize = 5;
+const SUMMARY_CHARACTERS: usize = 100;
+/// The room for a list of bare names.
+const NAMES_CHARACTERS: usize = 1_500;
+/// Agents add these words to a server's name, or drop them.
+const SERVER_AFFIX: &str = "mcp server";
+
+const NONE_OF_THEM: &str = "If no tool here does it, try another server or tell the user.";
+
+impl<'g> Judge<'g> {
+    pub(super) fn no_such_tool(&mut self, target: &Target, parameters: Json<'_>) -> Refusal {
+        let (server, tool) = (display_name(&target.server), display_name(&target.tool));
+        let why = format!("The server \"{server}\" has no tool \"{tool}\".");
+        let rule = match self.discovery {
+            Discovery::Strict => self.missing_step(target).min(Rule::ToolUnverified),
+            Discovery::Assist | Discovery::Auto => Rule::ToolUnverified,
+        };
+        let refusal = Refusal::new(rule, why, RETRY_RENAMED);
+        self.redirect(refusal, target, Some(&target.server), parameters)
+    }
+
+    pub(super) fn no_such_server(&mut self, target: &Target, parameters: Json<'_>) -> Refusal {
+        let mut why = format!("No server is named \"{}\".", display_name(&target.server));
+        let mut servers: Vec<&str> = self.catalog.server_names().collect();
+        let closest = nearest::best(&target.server, servers.iter().copied());
+        servers.sort_by_key(|server| Some(*server) != closest);
+        if self.hints_left == MAX_HINTS && !servers.is_empty() {
+            why += &format!(" The servers: {}.", names(&servers));
+        }
+        let meant = nearest::slip(&target.server, SERVER_AFFIX, &servers);
+        match meant.map(|server| Target::new(server, &target.tool)) {
+            // This lookup can start the server, which the call of a denied tool must not do.
+            Some(there) if self.may_offer(&there) => _ = self.look_up_tool(&there),
+            _ => self.look_up_all_tools(),
+        }
+        let refusal = Refusal::new(Rule::ServerUnverified, why, RETRY_RENAMED);
+        self.redirect(refusal, target, meant, parameters)
+    }
+
+    /// Adds the way on from a wrong name. `server` is the one that was meant, if that is certain.
+    fn redirect(
+        &mut self,
+        refusal: Refusal,
+        target: &Target,
+        server: Option<&str>,
+        parameters: Json<'_>,
+    ) -> Refusal {
+        let Some(hints_left) = self.hints_left.checked_sub(1) else {
+            return self.search_or_give_up(refusal, target);
+        };
+        let is_first = std::mem::replace(&mut self.hints_left, hints_left) == MAX_HINTS;
+        if let Some(meant) = server.and_then(|server| self.slip(server, &target.tool)) {
+            return self.did_you_mean(refusal, target, &meant);
+        }
+        // Ranking takes time, and a call that waits for a lookup is judged again.
+        let is_final = self.wanted.is_empty() && !self.is_observing;
+        let ranked = if is_final { self.ranked(target, server, parameters) } else { Vec::new() };
+        if ranked.is_empty() {
+            return self.search_or_give_up(refusal, target);
+        }
+        let (offered, others) = ranked.split_at(ranked.len().min(TOOLS_OFFERED));
+        let mut refusal = self.offer(refusal, target, offered);
+        let others: Vec<&str> = others
+            .iter()
+            .filter(|other| Some(&*other.server) == server)
+            .map(|o| &*o.tool)
+            .collect();
+        if is_first && !others.is_empty() {
+            refusal.why += &format!("\nIts other tools: {}.", names(&others));
+        }
+        refusal
+    }
+
+    /// The tool of `server` that `tool` certainly means.
+    fn slip(&self, server: &str, tool: &str) -> Option<Target> {
+        let (known, mut meant) = (self.catalog.server(server)?, Target::new(server, tool));
+        if known.has_all_tools && known.tool(&meant).is_none() {
+            let names: Vec<&str> = known.tool_names().collect();
+            meant.tool = nearest::slip(tool, server, &names)?.into();
+        }
+        // If the agent has asked for that tool in vain, the hint would lead nowhere.
+        (self.may_offer(&meant) && !self.was_made(&Suggestion::Show(meant.clone())))
+            .then_some(meant)
+    }
+
+    fn did_you_mean(&mut self, mut refusal: Refusal, target: &Target, meant: &Target) -> Refusal {
+        refusal.why += &format!(" Did you mean {meant}?");
+        if !self.is_callable_here(meant) {
+            refusal.why += " No script can call that one. It runs through execute_tool.";
+        }
+        if self.attempts.contains(Attempt::Misnamed(target)) && self.ledger.has_schema(meant) {
+            refusal.then = "Retry under that name, whose schema this conversation has seen.".into();
+        } else {
+            refusal.next.push(Suggestion::Show(meant.clone()));
+            refusal.told.push(Told::Misnamed(target.clone()));
+        }
+        if self.discovery == Discovery::Strict { refusal } else { self.with_schema(refusal, meant) }
+    }
+
+    /// The tools that `target` may mean, the likeliest first. They are those of `server`, and any
+    /// of the very same name elsewhere. Without a `server`, they are all that the guard knows.
+    fn ranked(&self, target: &Target, server: Option<&str>, parameters: Json<'_>) -> Vec<Target> {
+        let mut tools = Vec::new();
+        for name in self.catalog.server_names() {
+            let is_meant = |tool: &&str| server.is_none_or(|it| it == name) || *tool == target.tool;
+            let own = self.catalog.server(name).into_iter().flat_map(Server::tool_names);
+            tools.extend(own.filter(is_meant).map(|tool| Target::new(name, tool)));
+        }
+        tools.retain(|tool| self.may_offer(tool) && self.is_callable_here(tool));
+        // Among all servers, a server's name is one more word that can match.
+        let words = |tool: &Target| match server {
+            Some(_) => tool.tool.clone(),
+            None => format!("{} {}", tool.tool, tool.server),
+        };
+        let names: Vec<String> = tools.iter().map(words).collect();
+        let candidates: Vec<Candidate<'_>> = (names.iter().zip(&tools))
+            .map(|(name, tool)| Candidate { name, summary: self.summary(tool) })
+            .collect();
+        let keys: Vec<String> =
+            parameters.members().take(nearest::MAX_TERMS).map(|(key, _)| key.into()).collect();
+        let guess = Guess { server: server.unwrap_or_default(), name: &words(target), keys: &keys };
+        let keys_of = |at: usize| self.schema(&tools[at]).map(Schema::keys).unwrap_or_default();
+        nearest::rank(&guess, &candidates, keys_of)
+            .into_iter()
+            .map(|at| tools[at].clone())
+            .collect()
+    }
+
+    fn offer(&self, mut refusal: Refusal, target: &Target, offered: &[Target]) -> Refusal {
+        let is_strict = self.discovery == Discovery::Strict;
+        let unseen = offered.iter().find(|tool| is_strict && !self.ledger.has_schema(tool));
+        refusal.why += match unseen {
+            Some(_) => " One of these may do what you meant:",
+            None => " If one of these does what you meant, call it:",
+        };
+        for tool in offered {
+            refusal.why += &format!("\n  {}", self.one_line(tool, target));
+            refusal.told.extend((!is_strict).then(|| Told::Offered(tool.clone())));
+        }
+        refusal.told.push(Told::Misnamed(target.clone()));
+        let Some(unseen) = unseen else {
+            refusal.then = NONE_OF_THEM.into();
+            if self.attempts.contains(Attempt::Misnamed(target)) {
+                refusal.then = GIVE_UP.into();
+            }
+            return refusal;
+        };
+        let (show, then) = match self.show_whole(&unseen.server) {
+            Some(show) => (show, "Then call the tool that does what you meant, if there is one."),
+            None => (
+                Suggestion::Show(unseen.clone()),
+                "If you meant another tool, ask for that one instead. Call a tool once you have \
+                 seen that it does what you meant.",
+            ),
+        };
+        Refusal { then: then.into(), ..refusal }.with_next([show])
+    }
+
+    /// A line such as `read_file(path, lines?): Reads a file.` Under `strict` it has no keys,
+    /// unless no reply of slop-mcp's would show them. A tool of another server is named with it.
+    fn one_line(&self, tool: &Target, called: &Target) -> String {
+        let mut line =
+            if tool.server == called.server { display_name(&tool.tool) } else { tool.to_string() };
+        let shows_keys = self.discovery != Discovery::Strict || is_builtin_server(&tool.server);
+        if let Some(schema) = self.schema(tool).filter(|_| shows_keys) {
+            line += &format!("({})", schema.key_list());
+        }
+        match describe(self.summary(tool)) {
+            summary if summary.is_empty() => line,
+            summary => format!("{line}: {}", text::clip(&summary, SUMMARY_CHARACTERS)),
+        }
+    }
+
+    fn schema(&self, tool: &Target) -> Option<&'g Schema> {
+        self.catalog.definition(tool)?.schema.as_ref()
+    }
+
+    /// The first sentence of the tool's description.
+    fn summary(&self, tool: &Target) -> &'g str {
+        let description = self.catalog.definition(tool).and_then(|it| it.description.as_deref());
+        let text = description.unwrap_or_default().trim_start();
+        let is_end = |pair: &[u8]| matches!(pair, b". " | b".\n" | b"\n\n");
+        text.as_bytes().windows(2).position(is_end).map_or(text, |end| &text[..=end])
+    }
+
+    fn may_offer(&self, tool: &Target) -> bool {
+        self.policy.denial(tool).is_none()
+    }
+
+    /// A custom tool runs through `execute_tool` only.
+    fn is_callable_here(&self, tool: &Target) -> bool {
+        tool.server != CUSTOM || matches!(self.pending.call.intent, Intent::Execute(_))
+    }
+}
+
+/// As many of the names as there is room for, and a count of the rest.
+pub fn names(all: &[&str]) -> String {
+    let mut length = 0;
+    let fitting = all.iter().take_while(|name| {
+        length += display_name(name).len() + ", ".len();
+        length <= NAMES_CHARACTERS
+    });
+    let fitting = fitting.count();
+    text::list(all.iter().map(|name| display_name(name)), fitting)
+}
