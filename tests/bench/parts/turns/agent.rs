@@ -55,6 +55,12 @@ impl<'a> Agent<'a> {
             {
                 arguments.clone_from(&task.arguments);
             }
+            if let Some(Obstacle::Guess { .. }) = task.obstacle {
+                assert!(!result.text.contains("Did you mean"), "{}", result.text);
+                if self.has_read_keys_of(&task.tool()) {
+                    arguments.clone_from(&task.arguments);
+                }
+            }
         }
         panic!("{} met a dead end:\n{}", task.title, self.read)
     }
@@ -67,6 +73,11 @@ impl<'a> Agent<'a> {
         self.cost.characters += texts.iter().map(|text| text.chars().count()).sum::<usize>();
         self.read += &format!("{}\n\n", result.text);
         result
+    }
+
+    /// Whether a refusal has listed the tool with its keys, or `get_metadata` has described it.
+    fn has_read_keys_of(&self, tool: &str) -> bool {
+        [format!("{tool}("), format!(r#""name":"{tool}""#)].iter().any(|it| self.read.contains(it))
     }
 
     fn knows_why_it_failed(&self, task: &Task) -> bool {

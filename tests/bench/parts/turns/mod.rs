@@ -8,7 +8,7 @@ use std::{env, fs};
 use crate::harness::table::{self, count};
 use crate::harness::{GUARD, Scale, process, slop_mcp};
 use agent::{Agent, Cost};
-use tasks::Task;
+use tasks::{Obstacle, Task};
 
 const MODES: [&str; 3] = ["strict", "assist", "auto"];
 
@@ -35,6 +35,12 @@ pub fn run(_: Scale) {
     let turns = |costs: &[Cost]| costs.iter().map(|cost| cost.turns).collect::<Vec<_>>();
     let (ideal, auto) = (turns(&columns[0]), turns(&columns[MODES.len()]));
     assert_eq!(auto, ideal, "`auto` promises the fewest turns for every task");
+    for (index, task) in tasks.iter().enumerate() {
+        if let Some(Obstacle::Guess { .. }) = task.obstacle {
+            let [strict, assist] = [1, 2].map(|column| columns[column][index].turns);
+            assert!(strict <= 3 && assist == 2, "{}: {strict} and {assist} turns", task.title);
+        }
+    }
 }
 
 /// The fewest turns possible, with the characters of the right call alone through bare slop-mcp.

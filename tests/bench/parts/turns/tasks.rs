@@ -18,6 +18,9 @@ pub enum Obstacle {
     Parameter { guess: &'static str, right: &'static str },
     /// The agent writes `guess` for a server or tool until a refusal suggests another name.
     Name { guess: &'static str, right: &'static str },
+    /// The agent writes `guess` for a server or tool until it has read the keys of the right tool.
+    /// The guess is no slip, so no refusal tells it which tool to call.
+    Guess { guess: &'static str, right: &'static str },
     /// The server cannot start, so the goal is to read why, in any reply.
     ServerDown,
 }
@@ -25,7 +28,11 @@ pub enum Obstacle {
 impl Task {
     pub fn first_attempt(&self) -> String {
         match self.obstacle {
-            Some(Obstacle::Parameter { guess, right } | Obstacle::Name { guess, right }) => {
+            Some(
+                Obstacle::Parameter { guess, right }
+                | Obstacle::Name { guess, right }
+                | Obstacle::Guess { guess, right },
+            ) => {
                 assert!(self.arguments.contains(right), "{}", self.title);
                 self.arguments.replace(right, guess)
             }
@@ -33,10 +40,17 @@ impl Task {
         }
     }
 
+    /// The tool that the task runs. A script is taken to have the form `emit(SERVER.TOOL(…))`.
+    pub fn tool(&self) -> String {
+        let arguments: Value = serde_json::from_str(&self.arguments).unwrap();
+        let in_script = || arguments["script"].as_str()?.split(['.', '(']).nth(2);
+        arguments["tool_name"].as_str().or_else(in_script).unwrap().into()
+    }
+
     /// A wrong call needs one turn to be corrected and one to run. Any other needs one.
     pub fn ideal_turns(&self) -> usize {
         match self.obstacle {
-            Some(Obstacle::Parameter { .. } | Obstacle::Name { .. }) => 2,
+            Some(Obstacle::Parameter { .. } | Obstacle::Name { .. } | Obstacle::Guess { .. }) => 2,
             Some(Obstacle::ServerDown) | None => 1,
         }
     }
@@ -66,8 +80,8 @@ impl Task {
 pub const NOTES: &str = "ship on Friday\n";
 pub const MISSING_PROGRAM: &str = "no-such-tracker";
 
-pub fn all() -> [Task; 12] {
-    use Obstacle::{Name, Parameter, ServerDown};
+pub fn all() -> [Task; 16] {
+    use Obstacle::{Guess, Name, Parameter, ServerDown};
 
     let entity = json!({"name": "release", "entityType": "event", "observations": ["planned"]});
     let edit = json!({"oldText": "Friday", "newText": "Monday"});
@@ -124,6 +138,33 @@ pub fn all() -> [Task; 12] {
         .with(Name { guess: "getTinyImage", right: "get-tiny-image" }),
         Task::call("A misspelt server", "memory/read_graph", json!({}), "delayed")
             .with(Name { guess: "memroy", right: "memory" }),
+        Task::call(
+            "Another verb, `stat_file`",
+            "files/get_file_info",
+            json!({"path": "notes.txt"}),
+            "size",
+        )
+        .with(Guess { guess: "stat_file", right: "get_file_info" }),
+        Task::call(
+            "Other words, `get_entity`",
+            "memory/open_nodes",
+            json!({"names": ["release"]}),
+            "delayed",
+        )
+        .with(Guess { guess: "get_entity", right: "open_nodes" }),
+        Task::script(
+            "A script with a guessed tool",
+            "emit(files.create_directory(path: 'out'))",
+            "out",
+        )
+        .with(Guess { guess: "make_folder", right: "create_directory" }),
+        Task::call(
+            "A guessed server, `filesystem`",
+            "files/directory_tree",
+            json!({"path": "."}),
+            "notes.txt",
+        )
+        .with(Guess { guess: "filesystem", right: "files" }),
         Task::call("A server that is down", "tracker/list_issues", json!({}), MISSING_PROGRAM)
             .with(ServerDown),
     ]
