@@ -32,6 +32,7 @@ fn to_record(event: &Event) -> Record<'_> {
             decision,
             target,
             rule,
+            enforced,
             glob,
             unchecked,
         }) => {
@@ -46,7 +47,7 @@ fn to_record(event: &Event) -> Record<'_> {
                 via: *via,
                 conversation: conversation.0,
                 reason: None,
-                enforced: None,
+                enforced: enforced.map(|enforced| enforced.name().into()),
                 session: None,
                 unchecked: *unchecked,
             })
@@ -62,7 +63,7 @@ fn to_record(event: &Event) -> Record<'_> {
                 id: id.as_ref().map(Into::into),
             })
         }
-        Event::Review { id, target, decision, rule } => {
+        Event::Review { id, target, decision, rule, enforced } => {
             let (server, tool) = names(target);
             let rule = rule.map(|rule| rule.name().into());
             Record::Review(Review {
@@ -71,7 +72,7 @@ fn to_record(event: &Event) -> Record<'_> {
                 tool,
                 rule,
                 reason: None,
-                enforced: None,
+                enforced: enforced.map(|enforced| enforced.name().into()),
                 id: Some(id.into()),
             })
         }

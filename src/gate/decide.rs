@@ -66,6 +66,7 @@ impl Gate {
     /// Records the decision, and then refuses or forwards the call.
     pub(super) fn conclude(&mut self, pending: PendingCall, assessment: Assessment) {
         let review = if self.settings.observe { Review::of(&assessment) } else { None };
+        let enforced = self.settings.observe.then(|| self.enforced_now(&assessment)).flatten();
         let Assessment { via, operation, refusal, tools, .. } = assessment;
         let decision = match refusal {
             None => Decision::Allowed,
@@ -81,6 +82,7 @@ impl Gate {
             decision,
             target: None,
             rule,
+            enforced,
             glob: None,
             unchecked: false,
         };

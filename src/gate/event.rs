@@ -29,6 +29,7 @@ pub enum Event {
         target: Target,
         decision: Decision,
         rule: Option<Rule>,
+        enforced: Option<Enforced>,
     },
     Approval {
         id: Option<Id>,
@@ -79,6 +80,7 @@ pub struct CallEvent {
     pub target: Option<Target>,
     /// A sound tool in a script that is refused for another tool has none.
     pub rule: Option<Rule>,
+    pub enforced: Option<Enforced>,
     /// The user's glob that decided it.
     pub glob: Option<String>,
     /// Some of the parameters were left to the server.

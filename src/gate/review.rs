@@ -1,10 +1,13 @@
 //! Under `--observe` no call waits. The guard looks its tools up afterwards, and records what
 //! `--discovery auto` would have decided. That tells a blind but right call from a harmful one.
+//! It also records, as `enforced`, what the user's own settings would have done.
 
 use super::Gate;
-use super::event::{Decision, Event};
+use super::event::{Decision, Enforced, Event};
 use super::held::{LookupOutcome, PendingCall, Review, Stage, Wait};
 use super::judge::{Assessment, Judge};
+use super::settings::Discovery;
+use crate::slop::Target;
 use crate::slop::discovery::Subject;
 
 impl Review {
@@ -21,13 +24,30 @@ impl Review {
 }
 
 impl Gate {
+    /// What enforcement would have done with a call that `--observe` is forwarding. This is `None`
+    /// for a blind call outside `strict`, whose fate only its review can tell.
+    pub(super) fn enforced_now(&self, assessment: &Assessment) -> Option<Enforced> {
+        let enforced = self.enforced(assessment);
+        let is_blind = matches!(enforced, Enforced::Refused(rule) if rule.is_about_discovery());
+        (!is_blind || self.settings.discovery == Discovery::Strict).then_some(enforced)
+    }
+
+    fn enforced(&self, assessment: &Assessment) -> Enforced {
+        let is_approved = |tool: &Target| self.settings.policy.approval(tool).is_some();
+        match &assessment.refusal {
+            Some(refusal) => Enforced::Refused(refusal.rule),
+            None if assessment.needing_approval().into_iter().all(is_approved) => Enforced::Allowed,
+            None => Enforced::Ask,
+        }
+    }
+
     /// Where the guard cannot find out, it records nothing.
     pub(super) fn review(&mut self, pending: PendingCall) {
         let (Stage::InReview(review), Some(id)) = (&pending.stage, &pending.call.id) else {
             return;
         };
         let judge = Judge::new(&self.settings, &self.catalog, &self.conversations, &pending);
-        let Some(assessment) = judge.in_hindsight().assess() else { return };
+        let Some(assessment) = judge.in_hindsight(Discovery::Auto).assess() else { return };
         // A `Subject::Metadata` only confirms what is known, so the review can do without it.
         let has_failed = |wait: &Wait| {
             wait.outcome == LookupOutcome::Failed && !matches!(wait.subject, Subject::Metadata(_))
@@ -46,6 +66,13 @@ impl Gate {
             None if review.was_observed => Decision::Allowed,
             None => return,
         };
+        let judge = Judge::new(&self.settings, &self.catalog, &self.conversations, &pending);
+        let as_configured = match self.settings.discovery {
+            // The `call` record has said it already, and the conversation may have learned more since.
+            Discovery::Strict if review.was_observed => None,
+            discovery => judge.in_hindsight(discovery).assess(),
+        };
+        let enforced = as_configured.map(|assessment| self.enforced(&assessment));
         let mut faults = Vec::new();
         for tool in assessment.tools {
             if !review.tools_with_faults.contains(&tool.target) {
@@ -56,6 +83,7 @@ impl Gate {
                 target: tool.target,
                 decision,
                 rule: tool.rule,
+                enforced,
             });
         }
         for (target, fault) in faults {

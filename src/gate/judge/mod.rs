@@ -84,9 +84,9 @@ impl<'g> Judge<'g> {
         }
     }
 
-    /// Judges a call that has run as `--discovery auto` would have.
-    pub fn in_hindsight(self) -> Self {
-        Self { discovery: Discovery::Auto, is_observing: false, ..self }
+    /// Judges a call that has run under `--observe` as the mode `discovery` would have.
+    pub fn in_hindsight(self, discovery: Discovery) -> Self {
+        Self { discovery, is_observing: false, ..self }
     }
 
     /// This is `None` for a call that no rule is about.

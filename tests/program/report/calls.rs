@@ -69,3 +69,40 @@ fn a_refusal_names_its_keys_and_never_their_values() {
     assert_eq!(listed(&[], &log, &["reason"]), json!([["dry_run for dryRun"]]));
     assert!(!log.contains("secret"));
 }
+
+/// Makes the same calls with `--observe` and without it, each in a conversation of its own.
+#[test]
+fn an_observed_call_is_listed_with_what_enforcement_does() {
+    let calls = [
+        ("files", "list_directory", json!({"path": "."})),
+        ("files", "list_directory", json!({"path": ".", "deep": true})),
+        ("files", "write_file", json!({"path": "a", "content": "b"})),
+        ("files", "create_directory", json!({"path": "c"})),
+    ];
+    let enforced = |discovery: &str, more: &[&str]| {
+        let home = Home::new();
+        home.serve_files();
+        let policy = ["--discovery", discovery, "--deny", "*/write_*", "--ask", "*/create_*"];
+        let mut client = Client::connect(&home, &[&policy, more].concat());
+        for (window, (server, tool, parameters)) in calls.iter().enumerate() {
+            let arguments =
+                json!({"mcp_name": server, "tool_name": tool, "parameters": parameters});
+            let meta = json!({"windowId": window.to_string()});
+            client.request(
+                "tools/call",
+                json!({"name": "execute_tool", "arguments": arguments, "_meta": meta}),
+            );
+        }
+        eventually(|| more.is_empty() || home.records("review").len() == 3);
+        client.close();
+        listed(&[], home.read("project/audit.jsonl"), &["enforced"])
+    };
+    for discovery in ["strict", "assist"] {
+        assert_eq!(enforced(discovery, &["--observe"]), enforced(discovery, &[]), "{discovery}");
+    }
+    // This host cannot show a form, so the question that `--observe` foretells ends in a refusal.
+    let auto = |last: &str| json!([["allowed"], ["unknown-parameter"], ["denied"], [last]]);
+    assert_eq!(enforced("auto", &[]), auto("not-approved"));
+    assert_eq!(enforced("auto", &["--observe"]), auto("ask"));
+    assert_eq!(enforced("auto", &["--observe", "--approve", "*/create_*"]), auto("allowed"));
+}
