@@ -33,6 +33,7 @@ fn to_record(event: &Event) -> Record<'_> {
             target,
             rule,
             enforced,
+            reason,
             glob,
             unchecked,
         }) => {
@@ -46,7 +47,7 @@ fn to_record(event: &Event) -> Record<'_> {
                 id: id.as_ref().map(Into::into),
                 via: *via,
                 conversation: conversation.0,
-                reason: None,
+                reason: reason.map(Into::into),
                 enforced: enforced.map(|enforced| enforced.name().into()),
                 session: None,
                 unchecked: *unchecked,
@@ -63,7 +64,7 @@ fn to_record(event: &Event) -> Record<'_> {
                 id: id.as_ref().map(Into::into),
             })
         }
-        Event::Review { id, target, decision, rule, enforced } => {
+        Event::Review { id, target, decision, rule, reason, enforced } => {
             let (server, tool) = names(target);
             let rule = rule.map(|rule| rule.name().into());
             Record::Review(Review {
@@ -71,7 +72,7 @@ fn to_record(event: &Event) -> Record<'_> {
                 server,
                 tool,
                 rule,
-                reason: None,
+                reason: reason.map(Into::into),
                 enforced: enforced.map(|enforced| enforced.name().into()),
                 id: Some(id.into()),
             })

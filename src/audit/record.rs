@@ -6,13 +6,12 @@
 use serde::{Deserialize, Serialize};
 
 use super::fields::{Approval, Cause, Decision, Mode, Name, Outcome, RequestId, Scope, Side, Via};
+pub use crate::gate::event::SERVER_DOWN;
 
 /// The version of the records' format, which the `start` record carries.
 pub const FORMAT_VERSION: u64 = 1;
 /// The server that `doctor` makes up to see a call refused. `report` leaves its calls out.
 pub const PROBE_SERVER: &str = "slop-mcp-guard-doctor";
-/// The `reason` of a call whose server had failed, which is no mistake of the agent's.
-pub const SERVER_DOWN: &str = "server down";
 
 /// What every line of a log has, whatever its record.
 #[derive(Debug, Deserialize)]

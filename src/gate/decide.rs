@@ -83,6 +83,7 @@ impl Gate {
             target: None,
             rule,
             enforced,
+            reason: None,
             glob: None,
             unchecked: false,
         };
@@ -144,7 +145,7 @@ impl Gate {
         }
         let mut faults = Vec::new();
         for tool in tools {
-            let ToolFinding { target, rule, glob, unchecked, .. } = tool;
+            let ToolFinding { target, rule, reason, glob, unchecked, .. } = tool;
             // A glob that matches has decided nothing where another rule refuses the tool.
             let glob =
                 glob.filter(|_| matches!(rule, None | Some(Rule::Denied | Rule::NotApproved)));
@@ -154,6 +155,8 @@ impl Gate {
             self.record(Event::Call(CallEvent {
                 target: Some(target),
                 rule,
+                // An observed call has had no lookup, so its review gives the reason.
+                reason: reason.filter(|_| request.decision == Decision::Refused),
                 glob,
                 unchecked,
                 ..request.clone()

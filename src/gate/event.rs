@@ -11,6 +11,9 @@ use crate::slop::Target;
 use crate::wire::id::Id;
 use crate::wire::message::FrameError;
 
+/// The `reason` of a call whose server had failed, which is no mistake of the agent's.
+pub const SERVER_DOWN: &str = "server down";
+
 #[derive(Debug)]
 pub enum Event {
     Hello {
@@ -29,6 +32,7 @@ pub enum Event {
         target: Target,
         decision: Decision,
         rule: Option<Rule>,
+        reason: Option<&'static str>,
         enforced: Option<Enforced>,
     },
     Approval {
@@ -80,6 +84,7 @@ pub struct CallEvent {
     pub target: Option<Target>,
     /// A sound tool in a script that is refused for another tool has none.
     pub rule: Option<Rule>,
+    pub reason: Option<&'static str>,
     pub enforced: Option<Enforced>,
     /// The user's glob that decided it.
     pub glob: Option<String>,

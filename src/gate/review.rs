@@ -83,6 +83,7 @@ impl Gate {
                 target: tool.target,
                 decision,
                 rule: tool.rule,
+                reason: tool.reason,
                 enforced,
             });
         }

@@ -37,6 +37,8 @@ pub enum Operation {
 pub struct ToolFinding {
     pub target: Target,
     pub rule: Option<Rule>,
+    /// What was wrong with the server or the name, such as `server down`.
+    pub reason: Option<&'static str>,
     /// The user's glob that decided it.
     pub glob: Option<String>,
     /// The tool itself, or those in its body, that the user has to approve.
@@ -68,6 +70,7 @@ impl ToolFinding {
         Self {
             target,
             rule: None,
+            reason: None,
             glob: None,
             needing_approval: Vec::new(),
             faults: Vec::new(),

@@ -4,6 +4,7 @@
 //! it looks. So the reason is true, and a tool that has just come back is not turned away.
 
 use super::Judge;
+use crate::gate::event::SERVER_DOWN;
 use crate::gate::held::LookupOutcome;
 use crate::gate::memory::attempts::Attempt;
 use crate::gate::memory::catalog::Server;
@@ -21,6 +22,18 @@ pub enum Situation<'g> {
     Outage(&'g Server),
     /// The agent has asked for the tool in vain, and the guard could not find out why.
     Unconfirmed,
+}
+
+impl Situation<'_> {
+    /// The `reason` of the audit, which tells apart situations that one rule refuses.
+    pub fn reason(&self) -> Option<&'static str> {
+        match self {
+            Self::NoSuchServer => Some("no such server"),
+            Self::NoSuchTool => Some("no such tool"),
+            Self::Outage(_) => Some(SERVER_DOWN),
+            Self::NotShown | Self::Unconfirmed => None,
+        }
+    }
 }
 
 impl<'g> Judge<'g> {

@@ -63,7 +63,8 @@ impl<'g> Judge<'g> {
                 return Ok(None);
             }
             if self.discovery == Discovery::Strict {
-                return Err(self.refuse_blind(target, parameters));
+                let situation = self.classify(target);
+                return Err(self.turn_away(tool, &situation, parameters));
             }
             // The agent chose this tool from a refusal's list, and a second refusal would tell it little.
             let was_offered = self.attempts.contains(Attempt::Offered(target));
@@ -72,7 +73,7 @@ impl<'g> Judge<'g> {
                     (Situation::NotShown, Some(definition)) => {
                         Ok(Some(Admitted { definition, sight: Sight::ToBeShown }))
                     }
-                    (situation, _) => Err(self.refuse_in(&situation, target, parameters)),
+                    (situation, _) => Err(self.turn_away(tool, &situation, parameters)),
                 };
             }
         }
@@ -90,11 +91,22 @@ impl<'g> Judge<'g> {
                 // slop-mcp restarts a crashed server only after a call to it has failed.
                 Situation::Outage(server) if server.state == State::Empty && old.is_some() => old,
                 _ if is_exempt => None,
-                situation => return Err(self.refuse_in(&situation, target, parameters)),
+                situation => return Err(self.turn_away(tool, &situation, parameters)),
             }
         };
         tool.unchecked = true;
         Ok(admitted)
+    }
+
+    /// Refuses a tool, and keeps the reason in `tool` for the audit.
+    fn turn_away(
+        &mut self,
+        tool: &mut ToolFinding,
+        situation: &Situation<'_>,
+        parameters: Json<'_>,
+    ) -> Refusal {
+        tool.reason = situation.reason();
+        self.refuse_in(situation, &tool.target, parameters)
     }
 
     /// The parameter check, whose faults are kept in `tool` for the audit.

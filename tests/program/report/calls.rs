@@ -106,3 +106,27 @@ fn an_observed_call_is_listed_with_what_enforcement_does() {
     assert_eq!(enforced("auto", &["--observe"]), auto("ask"));
     assert_eq!(enforced("auto", &["--observe", "--approve", "*/create_*"]), auto("allowed"));
 }
+
+#[test]
+fn a_crashed_server_is_told_from_a_misspelt_one_and_is_no_wrong_call() {
+    for mode in [&[][..], &["--observe"]] {
+        let home = Home::new();
+        home.serve_files();
+        home.serve("broken", "missing.js", &home.path(""));
+        let mut client =
+            Client::initialize(&home, &[mode, &["--discovery", "auto"]].concat(), json!({}));
+        for (server, tool) in [("broken", "query"), ("fiels", "read_file"), ("files", "nothing")] {
+            client.execute(server, tool, &json!({}));
+        }
+        eventually(|| mode.is_empty() || home.records("review").len() == 3);
+        let log = home.read("project/audit.jsonl");
+        let expected = json!([["server down"], ["no such server"], ["no such tool"]]);
+        assert_eq!(listed(&[], &log, &["reason"]), expected, "{mode:?}");
+        let summary = report(&[], &log).out;
+        let wrong = |tool: &str| {
+            let row = summary.lines().find(|line| line.starts_with(tool)).unwrap();
+            row.split_whitespace().nth(3).unwrap()
+        };
+        assert_eq!([wrong("broken/"), wrong("fiels/")], ["0", "1"], "{summary}");
+    }
+}
