@@ -34,6 +34,7 @@ fn to_record(event: &Event) -> Record<'_> {
             rule,
             enforced,
             reason,
+            session,
             glob,
             unchecked,
         }) => {
@@ -49,7 +50,7 @@ fn to_record(event: &Event) -> Record<'_> {
                 conversation: conversation.0,
                 reason: reason.map(Into::into),
                 enforced: enforced.map(|enforced| enforced.name().into()),
-                session: None,
+                session: session.as_deref().map(Into::into),
                 unchecked: *unchecked,
             })
         }

@@ -84,6 +84,7 @@ impl Gate {
             rule,
             enforced,
             reason: None,
+            session: self.conversations.session(&pending.call.origin),
             glob: None,
             unchecked: false,
         };

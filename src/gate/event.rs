@@ -79,6 +79,7 @@ pub enum Event {
 pub struct CallEvent {
     pub id: Option<Id>,
     pub conversation: ConversationId,
+    pub session: Option<String>,
     pub via: Via,
     pub decision: Decision,
     pub target: Option<Target>,

@@ -11,11 +11,21 @@ use crate::wire::json::{Json, Object};
 /// The unlisted tool through which Claude Code's hooks report conversations.
 pub const CONVERSATION_TOOL: &str = "guard_conversation";
 
+/// The keys of a call's `_meta` that name the session: two of Codex's, and VS Code's.
+const SESSION_KEYS: [&str; 3] = ["sessionId", "threadId", "vscode.conversationId"];
+
 const MAX_CONVERSATIONS: usize = 256;
 const MAX_TOOL_USES: usize = 1024;
 
 /// What the `_meta` of a call says of its conversation.
-pub enum Origin {
+pub struct Origin {
+    clue: Clue,
+    /// The host's own id of its session, which is only recorded.
+    session: Option<String>,
+}
+
+/// What tells a call's conversation from others.
+enum Clue {
     /// Codex names a window, which changes at each compaction. VS Code names a chat, which does not.
     Window(String),
     /// Claude Code names the tool use, which a hook has tied to its agent just before.
@@ -77,19 +87,28 @@ pub struct Conversations {
 impl Conversations {
     /// The conversation that a call is in, which may be new.
     pub fn enter(&mut self, origin: &Origin) -> ConversationId {
-        let key = Some(match origin {
-            Origin::Window(window) => Key::Window(window.clone()),
-            Origin::ToolUse(id) => {
-                let tied = self.agent_by_tool_use.iter().rfind(|(tool_use, _)| tool_use == id);
-                tied.map_or(Key::Process, |(_, agent)| Key::Agent(agent.clone()))
-            }
-            Origin::Unknown => Key::Process,
+        let key = Some(match &origin.clue {
+            Clue::Window(window) => Key::Window(window.clone()),
+            Clue::ToolUse(id) => self.agent_of(id).cloned().map_or(Key::Process, Key::Agent),
+            Clue::Unknown => Key::Process,
         });
         let known = self.all.iter().position(|conversation| conversation.key == key);
         let at = known.unwrap_or_else(|| self.start(key));
         self.calls += 1;
         self.all[at].last_used = self.calls;
         self.all[at].id
+    }
+
+    /// The host's id of the session that a call is in. Claude Code names it only in its hooks.
+    pub fn session(&self, origin: &Origin) -> Option<String> {
+        match &origin.clue {
+            Clue::ToolUse(id) => self.agent_of(id)?.session.clone(),
+            Clue::Window(_) | Clue::Unknown => origin.session.clone(),
+        }
+    }
+
+    fn agent_of(&self, tool_use: &str) -> Option<&Agent> {
+        self.agent_by_tool_use.iter().rfind(|(id, _)| id == tool_use).map(|(_, agent)| agent)
     }
 
     fn start(&mut self, key: Option<Key>) -> usize {
@@ -155,10 +174,14 @@ impl Conversations {
 
 impl Origin {
     pub fn read(meta: Json<'_>) -> Self {
-        let window =
-            ["windowId", "vscode.conversationId"].iter().find_map(|key| field(meta.get(key)));
-        let tool_use = || field(meta.get("claudecode/toolUseId")).map(Self::ToolUse);
-        window.map(Self::Window).or_else(tool_use).unwrap_or(Self::Unknown)
+        if meta.is_empty() {
+            return Self { clue: Clue::Unknown, session: None };
+        }
+        let first_of = |keys: &[&str]| keys.iter().find_map(|key| field(meta.get(key)));
+        let window = first_of(&["windowId", "vscode.conversationId"]).map(Clue::Window);
+        let tool_use = || first_of(&["claudecode/toolUseId"]).map(Clue::ToolUse);
+        let session = first_of(&SESSION_KEYS);
+        Self { clue: window.or_else(tool_use).unwrap_or(Clue::Unknown), session }
     }
 }
 

@@ -130,3 +130,27 @@ fn a_crashed_server_is_told_from_a_misspelt_one_and_is_no_wrong_call() {
         assert_eq!([wrong("broken/"), wrong("fiels/")], ["0", "1"], "{summary}");
     }
 }
+
+#[test]
+fn a_call_is_listed_with_the_session_that_its_host_names() {
+    let home = Home::new();
+    let mut client = Client::initialize(&home, &["--deny", "db/*"], json!({}));
+    let hook = json!({"event": "PreToolUse", "tool_use_id": "use", "session_id": "of-claude"});
+    client.call("guard_conversation", hook);
+    for meta in [
+        json!({"claudecode/toolUseId": "use"}),
+        json!({"sessionId": "of-codex", "threadId": "thread", "windowId": "thread:0"}),
+        json!({"vscode.conversationId": "of-vscode"}),
+        json!({"progressToken": 1}),
+    ] {
+        let arguments = json!({"mcp_name": "db", "tool_name": "drop"});
+        client.request(
+            "tools/call",
+            json!({"name": "execute_tool", "arguments": arguments, "_meta": meta}),
+        );
+    }
+    let log = home.read("project/audit.jsonl");
+    let expected = json!([["of-claude"], ["of-codex"], ["of-vscode"], [null]]);
+    assert_eq!(listed(&[], &log, &["session"]), expected);
+    assert!(report(&["--refused"], &log).out.contains("of-codex"));
+}
