@@ -7,9 +7,9 @@ use std::io::{self, IsTerminal};
 use argh::EarlyExit;
 
 use super::output::{FAILURE, NAME, fail, say, warn};
-use crate::install::serves_on_a_port;
 use crate::relay;
 use crate::settings::{self, Flags, LogFormat, Merged};
+use crate::shell::serves_on_a_port;
 
 const OTHER_COMMANDS: &str = "
 Other commands, each with its own --help:

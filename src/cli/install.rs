@@ -7,7 +7,7 @@ use std::{env, io};
 use argh::{EarlyExit, FromArgs};
 
 use super::output::{FAILURE, NAME, fail, say};
-use crate::install::{self, HostName, Mode, Output, Scope, Trust};
+use crate::install::{self, Goal, HostName, Mode, Output, Request, Scope, Trust};
 use crate::settings::{self, Flags};
 
 /// Puts the guard around every entry that starts slop-mcp, for this user and in this project, and
@@ -82,20 +82,23 @@ pub fn install(words: &[&str]) -> Result<i32, EarlyExit> {
             FAILURE,
         ));
     }
-    let mode = if dry_run { Mode::DryRun } else { Mode::Write };
-    Ok(show(install::install(&host, scope, flags, mode), Output::to_string))
+    Ok(change(&Request { goal: Goal::Install(flags.into()), hosts: host, scope }, dry_run))
 }
 
 pub fn uninstall(words: &[&str]) -> Result<i32, EarlyExit> {
     let Uninstall { host, scope, dry_run } = parse("uninstall", words)?;
-    let mode = if dry_run { Mode::DryRun } else { Mode::Write };
-    Ok(show(install::uninstall(&host, scope, mode), Output::to_string))
+    Ok(change(&Request { goal: Goal::Uninstall, hosts: host, scope }, dry_run))
+}
+
+fn change(request: &Request, is_dry_run: bool) -> i32 {
+    let mode = if is_dry_run { Mode::DryRun } else { Mode::Write };
+    show(install::change(request, mode), Output::to_string)
 }
 
 pub fn doctor(words: &[&str]) -> Result<i32, EarlyExit> {
     let Doctor { host, trust_project, json } = parse("doctor", words)?;
     let trust = if trust_project { Trust::Project } else { Trust::UserOnly };
-    Ok(show(install::doctor(&host, trust), if json { Output::to_json } else { Output::to_string }))
+    Ok(show(install::doctor(host, trust), if json { Output::to_json } else { Output::to_string }))
 }
 
 /// The help ends with the list of hosts.

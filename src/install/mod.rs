@@ -1,71 +1,42 @@
 //! `install`, `uninstall` and `doctor`. What differs between hosts is data, in `hosts`.
 //!
-//! A run reads every host's files (`survey`), and edits them in memory in passes: `stand_ins`,
-//! `servers`, then `hooks`. `install` and `uninstall` save the edits. `doctor` reports the need for
-//! them, and starts the entries that are guarded already.
+//! Each command reads the machine once (`read`), and works out a plan from that alone (`plan`).
+//! `install` and `uninstall` then apply it (`apply`), and say what changed (`report`). `doctor`
+//! reports each step of the same plan as a flaw, and starts the entries that are guarded.
 
-mod commands;
+pub mod apply;
 mod config;
-mod disk;
 mod doctor;
-mod entry;
-mod files;
-mod hooks;
-mod host;
 mod hosts;
-mod options;
-mod output;
-mod paths;
-mod plan;
-mod probe;
-mod program;
+pub mod plan;
 mod quoting;
-mod receipt;
-mod rules;
-mod servers;
-mod setup;
-mod source;
-mod stand_ins;
-mod strays;
-mod survey;
-mod variables;
-mod wrap;
+pub mod read;
+mod report;
 
 use std::io;
 
-pub use commands::Mode;
-pub use host::Scope;
-pub use hosts::{HostName, host_names};
-pub use output::Output;
-pub use probe::Trust;
+pub use apply::Mode;
+pub use doctor::Trust;
+pub use hosts::{HostName, Scope, host_names};
+use read::{Env, Machine};
+pub use read::{Goal, Request};
+pub use report::Output;
 
-use crate::settings::Flags;
-pub use crate::shell::serves_on_a_port;
-use paths::Paths;
-use program::{Copies, Program};
-use setup::Context;
-
-pub fn install(
-    hosts: &[HostName],
-    scope: Option<Scope>,
-    flags: Flags,
-    mode: Mode,
-) -> io::Result<Output> {
-    commands::install(&context(hosts, scope)?, flags, mode)
+/// Installs or uninstalls, as the request's goal says.
+pub fn change(request: &Request, mode: Mode) -> io::Result<Output> {
+    let env = Env::of_this_process()?;
+    let machine = Machine::read(&env, request);
+    let plans = plan::plan(&machine);
+    let applied = apply::apply(&env, &machine, &plans, mode)?;
+    let mut output = report::changes(&env, &plans, &applied, mode);
+    if request.goal != Goal::Uninstall {
+        doctor::note_settings(&env, &applied.after, &mut output);
+    }
+    Ok(output)
 }
 
-pub fn uninstall(hosts: &[HostName], scope: Option<Scope>, mode: Mode) -> io::Result<Output> {
-    Ok(commands::uninstall(&context(hosts, scope)?, mode))
-}
-
-pub fn doctor(hosts: &[HostName], trust: Trust) -> io::Result<Output> {
-    let mut context = context(hosts, None)?;
-    context.program.copies = Copies::Any;
-    Ok(doctor::doctor(&context, trust))
-}
-
-fn context(hosts: &[HostName], scope: Option<Scope>) -> io::Result<Context> {
-    let paths = Paths::find()?;
-    let named_hosts = hosts.iter().map(|host| host.name()).collect();
-    Ok(Context { program: Program::this(&paths)?, paths, named_hosts, scope })
+pub fn doctor(hosts: Vec<HostName>, trust: Trust) -> io::Result<Output> {
+    let env = Env::of_this_process()?;
+    let machine = Machine::read(&env, &Request { goal: Goal::Check, hosts, scope: None });
+    Ok(doctor::examine(&env, &machine, &plan::plan(&machine), trust))
 }

@@ -78,23 +78,6 @@ pub fn split_at_blanks(line: &str) -> Vec<String> {
     words
 }
 
-/// Parts a line before its first operator, redirection or comment that is outside quotes.
-pub fn first_command(line: &str) -> (&str, &str) {
-    let mut open_quote = None;
-    for (at, c) in line.char_indices() {
-        let starts_word = at == 0 || line[..at].ends_with(char::is_whitespace);
-        let is_syntax = "|&;<>)\n".contains(c)
-            || (starts_word && ["#", "1>", "2>"].iter().any(|mark| line[at..].starts_with(mark)));
-        match open_quote {
-            Some(quote) if c == quote => open_quote = None,
-            None if c == '"' || c == '\'' => open_quote = Some(c),
-            None if is_syntax => return line.split_at(at),
-            _ => {}
-        }
-    }
-    (line, "")
-}
-
 /// Undoes [`split_at_blanks`], with quotes only where they are needed.
 pub fn join_with_blanks(words: &[String]) -> String {
     let quote = |word: &String| match word {

@@ -9,9 +9,12 @@ use toml_edit::{Item, TableLike, Value as Toml};
 
 use crate::wire::json::Json;
 
-#[derive(Debug, Default)]
+/// The way from the root to a node: at each level, the position among the children.
+pub type NodePath = Vec<usize>;
+
+#[derive(Clone, Debug, Default)]
 pub struct Node {
-    /// Empty in a list.
+    /// The items of a list have an empty key.
     pub key: String,
     /// Where its key begins, or without one its value.
     pub start: usize,
@@ -20,7 +23,7 @@ pub struct Node {
     pub children: Vec<Node>,
 }
 
-#[derive(Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub enum Kind {
     Text(String),
     Boolean(bool),
@@ -77,19 +80,26 @@ impl Node {
         self.text().into_iter().chain(self.children.iter().flat_map(Self::texts)).collect()
     }
 
-    /// The keys that lead to each empty list or object, leaving out those inside lists.
-    pub fn empty_containers(&self) -> Vec<Vec<String>> {
-        match self.kind {
-            Kind::List | Kind::Table if self.children.is_empty() => vec![Vec::new()],
-            Kind::Table => {
-                let inner = self.children.iter().flat_map(|child| {
-                    let paths = child.empty_containers().into_iter();
-                    paths.map(|keys| [vec![child.key.clone()], keys].concat())
-                });
-                inner.collect()
-            }
-            _ => Vec::new(),
-        }
+    /// The node at a path that was taken from this tree.
+    pub fn follow(&self, path: &[usize]) -> &Self {
+        path.iter().fold(self, |node, at| &node.children[*at])
+    }
+
+    pub fn path_to(&self, keys: &[impl AsRef<str>]) -> Option<NodePath> {
+        keys.iter().try_fold(Vec::new(), |path, key| self.path_below(&path, key.as_ref()))
+    }
+
+    /// The path of the member `key` of the node at `path`.
+    pub fn path_below(&self, path: &[usize], key: &str) -> Option<NodePath> {
+        let at = self.follow(path).children.iter().rposition(|child| child.key == key)?;
+        Some([path, &[at]].concat())
+    }
+
+    /// The children of that member, each with its path.
+    pub fn children_of(&self, path: &[usize], key: &str) -> Vec<(NodePath, &Self)> {
+        let Some(path) = self.path_below(path, key) else { return Vec::new() };
+        let children = self.follow(&path).children.iter().enumerate();
+        children.map(|(at, child)| ([&path[..], &[at]].concat(), child)).collect()
     }
 
     fn new(span: Range<usize>, kind: Kind, children: Vec<Self>) -> Self {

@@ -1,13 +1,23 @@
 //! Claude Desktop. It has no shell and no hooks.
 
-use crate::install::host::Location::User;
-use crate::install::host::{Host, Servers};
+use super::Location::{User, UserIn};
+use super::{Host, Servers};
 
 pub const HOST: Host = Host {
     name: "claude-desktop",
     title: "Claude Desktop",
-    folder: |paths| paths.application_data().join("Claude"),
-    servers: Servers { files: &[User("claude_desktop_config.json")], ..Servers::USUAL },
+    folder: |env| env.application_data().join("Claude"),
+    servers: Servers {
+        files: &[
+            User("claude_desktop_config.json"),
+            // Windows gives the MSIX build a private copy of `AppData\Roaming`.
+            UserIn(
+                |env| env.folder("LOCALAPPDATA", "AppData/Local"),
+                "Packages/Claude_*/LocalCache/Roaming/Claude/claude_desktop_config.json",
+            ),
+        ],
+        ..Servers::USUAL
+    },
     settings: &[],
     hooks: None,
     plugins: None,

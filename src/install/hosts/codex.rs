@@ -2,10 +2,10 @@
 
 use std::path::PathBuf;
 
+use super::Location::{Project, User};
+use super::{HookId, Hooks, Host, Servers};
 use crate::install::config::Node;
-use crate::install::host::Location::{Project, User};
-use crate::install::host::{HookId, Hooks, Host, Servers};
-use crate::install::paths::Paths;
+use crate::install::read::Env;
 
 pub const HOST: Host = Host {
     name: "codex",
@@ -23,19 +23,17 @@ pub const HOST: Host = Host {
     // Hooks may stand inline. Those in a profile run for that profile alone, so they do not count.
     settings: &[User("config.toml"), Project(".codex/config.toml")],
     hooks: Some(Hooks {
-        user_file: |paths| folder(paths).join("hooks.json"),
-        project_file: ".codex/hooks.json",
         off_switches: &[(&["features", "hooks"], false), (&["features", "codex_hooks"], false)],
         skips,
         needs_review: true,
-        ..Hooks::USUAL
+        ..Hooks::usual(User("hooks.json"), ".codex/hooks.json")
     }),
     plugins: None,
-    afterwards: "Restart Codex, and review its hooks with /hooks: it skips a new one until then.",
+    afterwards: "Restart Codex.",
 };
 
-fn folder(paths: &Paths) -> PathBuf {
-    paths.folder("CODEX_HOME", ".codex")
+fn folder(env: &Env) -> PathBuf {
+    env.folder("CODEX_HOME", ".codex")
 }
 
 fn skips(settings: &Node, hook: &HookId) -> bool {

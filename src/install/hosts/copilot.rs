@@ -2,11 +2,10 @@
 
 use std::path::PathBuf;
 
+use super::Location::{Borrowed, Project, User};
+use super::{Hooks, Host, Layout, Servers, Variables};
 use crate::hook::Dialect;
-use crate::install::host::Location::{Borrowed, Project, User};
-use crate::install::host::{Hooks, Host, Layout, Servers};
-use crate::install::paths::Paths;
-use crate::install::variables::Variables;
+use crate::install::read::Env;
 
 pub const HOST: Host = Host {
     name: "copilot",
@@ -36,17 +35,15 @@ pub const HOST: Host = Host {
 
 pub const HOOKS: Hooks = Hooks {
     dialect: Dialect::PermissionDecision,
-    user_file: |paths| folder(paths).join("hooks/slop-mcp-guard.json"),
-    project_file: ".github/hooks/slop-mcp-guard.json",
     layout: Layout::Handlers,
     version: Some(1),
     shell_event_alias: Some("preToolUse"),
-    forget_events: &["SessionStart", "PreCompact"],
+    reset_events: &[("SessionStart", None), ("PreCompact", None)],
     failure_blocks: true,
     off_switches: &[(&["disableAllHooks"], true)],
-    ..Hooks::USUAL
+    ..Hooks::usual(User("hooks/slop-mcp-guard.json"), ".github/hooks/slop-mcp-guard.json")
 };
 
-fn folder(paths: &Paths) -> PathBuf {
-    paths.folder("COPILOT_HOME", ".copilot")
+fn folder(env: &Env) -> PathBuf {
+    env.folder("COPILOT_HOME", ".copilot")
 }

@@ -1,14 +1,13 @@
 //! Cursor.
 
+use super::Location::{Project, User};
+use super::{Hooks, Host, Layout, Servers, Shape, Variables};
 use crate::hook::Dialect;
-use crate::install::host::Location::{Project, User};
-use crate::install::host::{Hooks, Host, Layout, Servers, Shape};
-use crate::install::variables::Variables;
 
 pub const HOST: Host = Host {
     name: "cursor",
     title: "Cursor",
-    folder: |paths| paths.home.join(".cursor"),
+    folder: |env| env.paths.home.join(".cursor"),
     servers: Servers {
         files: &[User("mcp.json"), Project(".cursor/mcp.json")],
         shape: Shape::LineAndArguments,
@@ -18,13 +17,11 @@ pub const HOST: Host = Host {
     settings: &[],
     hooks: Some(Hooks {
         dialect: Dialect::Permission,
-        user_file: |paths| paths.home.join(".cursor/hooks.json"),
-        project_file: ".cursor/hooks.json",
         layout: Layout::Commands,
         version: Some(1),
         shell_event: "beforeShellExecution",
         shell_tools: &["Shell"],
-        ..Hooks::USUAL
+        ..Hooks::usual(User("hooks.json"), ".cursor/hooks.json")
     }),
     plugins: None,
     afterwards: "Restart Cursor.",

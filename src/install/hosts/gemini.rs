@@ -2,12 +2,11 @@
 
 use std::path::PathBuf;
 
+use super::Location::{Project, User};
+use super::{Hooks, Host, Scope, Servers, Variables};
 use crate::hook::Dialect;
 use crate::install::config::Node;
-use crate::install::host::Location::{Project, User};
-use crate::install::host::{Hooks, Host, Scope, Servers};
-use crate::install::paths::Paths;
-use crate::install::variables::Variables;
+use crate::install::read::Env;
 
 pub const HOST: Host = Host {
     name: "gemini",
@@ -23,27 +22,28 @@ pub const HOST: Host = Host {
         other_keys: &[&["mcp", "serverCommand"]],
         variables: Variables::Shell,
         turns_off,
+        can_ask: false,
         ..Servers::USUAL
     },
     settings: &[User("mcp-server-enablement.json")],
     hooks: Some(Hooks {
         dialect: Dialect::Decision,
-        user_file: |paths| folder(paths).join("settings.json"),
-        project_file: ".gemini/settings.json",
         shell_event: "BeforeTool",
         shell_tools: &["run_shell_command"],
-        forget_events: &["SessionStart", "PreCompress"],
+        // Without its matcher, `PreCompress` would run before every turn.
+        reset_events: &[("SessionStart", Some("clear")), ("PreCompress", Some("manual"))],
+        needs_name: true,
         failure_blocks: true,
         off_switches: &[(&["hooksConfig", "enabled"], false)],
         skips: |settings, hook| settings.lists(&["hooksConfig", "disabled"], &hook.name),
-        ..Hooks::USUAL
+        ..Hooks::usual(User("settings.json"), ".gemini/settings.json")
     }),
     plugins: None,
     afterwards: "Restart Gemini CLI.",
 };
 
-fn folder(paths: &Paths) -> PathBuf {
-    paths.folder("GEMINI_CLI_HOME", "").join(".gemini")
+fn folder(env: &Env) -> PathBuf {
+    env.folder("GEMINI_CLI_HOME", "").join(".gemini")
 }
 
 pub fn turns_off(settings: &Node, name: &str, _: Scope) -> bool {

@@ -5,14 +5,18 @@ mod claude_desktop;
 mod codex;
 mod copilot;
 mod cursor;
+mod description;
 mod gemini;
 mod opencode;
 mod qwen;
+mod variables;
 mod vscode;
 
 use std::str::FromStr;
 
-use super::host::Host;
+pub use description::*;
+pub use variables::Variables;
+
 use crate::hook::Dialect;
 
 pub const ALL: [&Host; 9] = [
@@ -28,20 +32,13 @@ pub const ALL: [&Host; 9] = [
 ];
 
 /// The value of `--host`.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub struct HostName {
-    name: &'static str,
-    dialect: Dialect,
-}
+#[derive(Clone, Copy)]
+pub struct HostName(pub &'static Host);
 
 impl HostName {
-    pub fn name(self) -> &'static str {
-        self.name
-    }
-
     /// How the hook answers this host.
     pub fn dialect(self) -> Dialect {
-        self.dialect
+        self.0.hooks.as_ref().map_or_else(Dialect::default, |hooks| hooks.dialect)
     }
 }
 
@@ -53,9 +50,7 @@ impl FromStr for HostName {
     type Err = UnknownHost;
 
     fn from_str(name: &str) -> Result<Self, UnknownHost> {
-        let host = ALL.into_iter().find(|host| host.name == name).ok_or(UnknownHost)?;
-        let dialect = host.hooks.as_ref().map_or_else(Dialect::default, |hooks| hooks.dialect);
-        Ok(Self { name: host.name, dialect })
+        ALL.into_iter().find(|host| host.name == name).map(Self).ok_or(UnknownHost)
     }
 }
 

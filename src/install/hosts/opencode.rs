@@ -2,10 +2,9 @@
 
 use std::path::PathBuf;
 
-use crate::install::host::Location::{Project, User};
-use crate::install::host::{Hooks, Host, Layout, Servers, Shape};
-use crate::install::paths::Paths;
-use crate::install::variables::Variables;
+use super::Location::{Project, User};
+use super::{Hooks, Host, Layout, Servers, Shape, Variables};
+use crate::install::read::Env;
 
 pub const HOST: Host = Host {
     name: "opencode",
@@ -26,19 +25,18 @@ pub const HOST: Host = Host {
         environment_key: "environment",
         variables: Variables::Tagged,
         merges_keys: true,
+        can_ask: false,
         ..Servers::USUAL
     },
     settings: &[],
     hooks: Some(Hooks {
-        user_file: |paths| folder(paths).join("plugins/slop-mcp-guard.js"),
-        project_file: ".opencode/plugins/slop-mcp-guard.js",
         layout: Layout::Script(include_str!("opencode.js")),
-        ..Hooks::USUAL
+        ..Hooks::usual(User("plugins/slop-mcp-guard.js"), ".opencode/plugins/slop-mcp-guard.js")
     }),
     plugins: None,
     afterwards: "Restart OpenCode.",
 };
 
-fn folder(paths: &Paths) -> PathBuf {
-    paths.folder("XDG_CONFIG_HOME", ".config").join("opencode")
+fn folder(env: &Env) -> PathBuf {
+    env.folder("XDG_CONFIG_HOME", ".config").join("opencode")
 }

@@ -2,12 +2,10 @@
 
 use std::path::PathBuf;
 
-use super::gemini;
-use crate::install::host::Location::{Borrowed, Project, User};
-use crate::install::host::{Hooks, Host, Servers};
-use crate::install::paths::Paths;
+use super::Location::{Borrowed, Project, User};
+use super::{Hooks, Host, Servers, Variables, gemini};
 use crate::install::quoting::ShellKind;
-use crate::install::variables::Variables;
+use crate::install::read::Env;
 
 pub const HOST: Host = Host {
     name: "qwen",
@@ -27,22 +25,21 @@ pub const HOST: Host = Host {
         other_keys: &[&["mcp", "serverCommand"]],
         variables: Variables::Shell,
         turns_off: gemini::turns_off,
+        can_ask: false,
         ..Servers::USUAL
     },
     settings: &[],
     hooks: Some(Hooks {
-        user_file: |paths| folder(paths).join("settings.json"),
-        project_file: ".qwen/settings.json",
         shell_tools: &["run_shell_command", "monitor"],
-        forget_events: &["SessionStart"],
+        reset_events: &[("SessionStart", None)],
         windows_shell: ShellKind::Cmd,
         off_switches: &[(&["disableAllHooks"], true)],
-        ..Hooks::USUAL
+        ..Hooks::usual(User("settings.json"), ".qwen/settings.json")
     }),
     plugins: None,
     afterwards: "Restart Qwen Code.",
 };
 
-fn folder(paths: &Paths) -> PathBuf {
-    paths.folder("QWEN_HOME", ".qwen")
+fn folder(env: &Env) -> PathBuf {
+    env.folder("QWEN_HOME", ".qwen")
 }

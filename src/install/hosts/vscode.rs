@@ -1,17 +1,25 @@
 //! VS Code.
 
-use super::copilot;
+use super::Location::{Project, User, UserIn};
+use super::{Hooks, Host, Servers, Variables, copilot};
 use crate::hook::Dialect;
-use crate::install::host::Location::{Project, User};
-use crate::install::host::{Hooks, Host, Servers};
-use crate::install::variables::Variables;
+use crate::install::read::{Env, join};
 
 pub const HOST: Host = Host {
     name: "vscode",
     title: "VS Code",
-    folder: |paths| paths.application_data().join("Code/User"),
+    folder: |env| join(&env.application_data(), "Code/User"),
     servers: Servers {
-        files: &[User("mcp.json"), User("profiles/*/mcp.json"), Project(".vscode/mcp.json")],
+        files: &[
+            User("mcp.json"),
+            User("profiles/*/mcp.json"),
+            UserIn(Env::application_data, "Code - Insiders/User/mcp.json"),
+            UserIn(Env::application_data, "Code - Insiders/User/profiles/*/mcp.json"),
+            // A remote or WSL window keeps its files on the machine that it is connected to.
+            UserIn(|env| env.paths.home.clone(), ".vscode-server/data/User/mcp.json"),
+            UserIn(|env| env.paths.home.clone(), ".vscode-server-insiders/data/User/mcp.json"),
+            Project(".vscode/mcp.json"),
+        ],
         read_only_files: &[User("settings.json"), Project(".vscode/settings.json")],
         key: "servers",
         other_keys: &[&["mcp", "servers"]],
@@ -24,7 +32,10 @@ pub const HOST: Host = Host {
     hooks: Some(Hooks {
         dialect: Dialect::ExitStatus,
         shared_with: Some(copilot::HOST.name),
-        user_file: |paths| paths.home.join(".copilot/hooks/slop-mcp-guard.json"),
+        files: [
+            UserIn(|env| env.paths.home.clone(), ".copilot/hooks/slop-mcp-guard.json"),
+            copilot::HOOKS.files[1],
+        ],
         shell_tools: &["run_in_terminal"],
         off_switches: &[(&["chat.useHooks"], false)],
         ..copilot::HOOKS

@@ -11,7 +11,7 @@ fn doctor_proves_the_refusal_and_names_each_fault_with_its_fix() {
     finds("starts slop-mcp unguarded");
     finds("the shell hook is missing");
     home.succeed(&["install", "--observe"]);
-    finds("let a blind call through");
+    finds("lets blind calls through, because of observe");
     home.succeed(&["install", "--assist", "--rpc-errors"]);
     insta::assert_snapshot!(home.succeed(&["doctor"]));
 
@@ -144,7 +144,71 @@ fn settings_files_are_taken_into_account() {
     home.write(".config/slop-mcp-guard/config.toml", "observe = true");
     home.fails_with(&["doctor"], "take observe out of");
     home.write("project/.slop-mcp-guard.toml", "denny = []");
-    home.fails_with(&["doctor"], ".slop-mcp-guard.toml");
+    home.fails_with(&["doctor"], "\n          1 | denny = []\n");
+}
+
+#[test]
+fn what_a_project_switches_off_is_seen_without_trusting_it() {
+    let home = Home::new();
+    home.write(CLAUDE, bare());
+    home.succeed(&["install"]);
+    home.write("project/.slop-mcp-guard.toml", "exempt = ['files/*']");
+    home.succeed(&["doctor"]);
+    home.write("project/.slop-mcp-guard.toml", "exempt = ['*/*']");
+    for arguments in [&["doctor"][..], &["doctor", "--trust-project"]] {
+        home.fails_with(arguments, ".slop-mcp-guard.toml.\n");
+    }
+    home.write("project/.slop-mcp-guard.toml", "");
+    home.write(
+        PROJECT,
+        servers(json!({"command": GUARD, "args": ["--observe", "--", "slop-mcp"]})),
+    );
+    home.fails_with(&["doctor"], "take observe out of its options");
+}
+
+#[test]
+fn both_commands_say_where_a_host_cannot_ask() {
+    let home = Home::new();
+    home.write(CLAUDE, bare());
+    home.write(GEMINI, bare());
+    assert!(!home.succeed(&["install"]).contains("cannot ask"));
+    home.write("project/.slop-mcp-guard.toml", "ask = ['db/*']");
+    for command in ["install", "doctor"] {
+        let out = home.succeed(&[command]);
+        assert!(out.contains("Gemini CLI cannot ask") && !out.contains("Code cannot ask"), "{out}");
+    }
+}
+
+#[test]
+fn an_entry_that_approves_in_advance_is_noted() {
+    let home = Home::new();
+    home.write(CLAUDE, bare());
+    assert!(!home.succeed(&["install", "--ask", "db/*"]).contains("unasked"));
+    home.succeed(&["install", "--ask", "db/*", "--approve", "db/read"]);
+    assert!(home.succeed(&["doctor"]).contains("has --approve, so the calls that it matches run"));
+}
+
+#[test]
+fn both_commands_give_a_line_that_sets_an_audit_file() {
+    let home = Home::new();
+    home.write(CLAUDE, bare());
+    let lines = ["install", "doctor"].map(|command| {
+        let out = home.succeed(&[command]);
+        out.split_once("with the line ").unwrap().1.lines().next().unwrap().to_owned()
+    });
+    home.write(".config/slop-mcp-guard/config.toml", &lines[0]);
+    assert!(!home.succeed(&["doctor"]).contains(&lines[1]));
+    assert!(home.read(".local/state/slop-mcp-guard/audit.jsonl").contains("made_up"));
+}
+
+#[test]
+fn a_kdl_file_that_the_guard_cannot_read_is_named() {
+    let home = Home::new();
+    home.write(CLAUDE, bare());
+    home.succeed(&["install"]);
+    home.write("project/.slop-mcp.kdl", "mcp \"a\" {");
+    let out = home.succeed(&["doctor"]);
+    assert!(out.contains(".slop-mcp.kdl: the guard does not know what this file defines"), "{out}");
 }
 
 #[cfg(unix)]

@@ -128,7 +128,9 @@ fn a_teams_file_names_the_guard_without_a_home_path() {
     assert_eq!(entries["own"]["command"], "${HOME}/bin/slop-mcp-guard");
     assert!(run.out.contains("a team's file must not hold your home path"), "{}", run.out);
     let home_path = home.path("").display().to_string();
-    assert!(home.files().values().all(|text| !text.contains(&home_path)));
+    let mut shared =
+        home.files().into_iter().filter(|(path, _)| path.starts_with(home.path("project")));
+    assert!(shared.all(|(_, text)| !text.contains(&home_path)));
 }
 
 #[cfg(unix)]
@@ -141,6 +143,12 @@ fn a_variable_is_not_written_where_one_host_would_not_replace_it() {
     install.env("PATH", "/nowhere");
     assert!(finish(install, b"").out.contains("put slop-mcp-guard on the PATH"));
     assert_eq!(home.json(PROJECT), bare());
+
+    // `doctor` must not send the user to an `install` that would refuse.
+    let mut doctor = home.command(home.path("bin/slop-mcp-guard"), &["doctor"]);
+    doctor.env("PATH", "/nowhere");
+    let out = finish(doctor, b"").out;
+    assert!(out.contains("put slop-mcp-guard on the PATH") && !out.contains("--host"), "{out}");
 }
 
 #[cfg(unix)]
@@ -173,7 +181,35 @@ fn a_host_that_is_not_there_gets_no_hooks_for_a_file_that_it_would_read() {
     home.write(".qwen/settings.json", "{}");
     let installed = home.round_trip();
     assert!(installed[&home.path(".qwen/settings.json")].contains("hook --host qwen"));
-    assert!(!home.path(".copilot").exists());
+    assert!(!installed.keys().any(|path| path.starts_with(home.path(".copilot"))));
+
+    // Versions up to 0.2.0 left this folder behind after an install for VS Code.
+    fs::create_dir_all(home.path(".copilot/hooks")).unwrap();
+    assert!(!home.succeed(&["install"]).contains("Copilot"));
+}
+
+#[test]
+fn observing_is_not_written_into_a_teams_file_without_a_warning() {
+    let home = Home::new();
+    home.write(CLAUDE, bare());
+    assert!(!home.succeed(&["install", "--observe"]).contains("warning"));
+    home.write(PROJECT, bare());
+    let out = home.succeed(&["install"]);
+    assert!(out.contains("gets --observe, which turns the guard off for all"), "{out}");
+}
+
+#[cfg(unix)]
+#[test]
+fn a_launcher_that_npm_has_put_on_path_counts_as_the_guard() {
+    let home = Home::new();
+    home.write(PROJECT, bare());
+    // This is how npm lays out a global package on Windows.
+    let guard = home.copy_guard("npm/node_modules/slop-mcp-guard-x64/bin/slop-mcp-guard");
+    home.write_script("npm/slop-mcp-guard", "exit 1");
+    let mut install = home.command(guard, &["install"]);
+    install.env("PATH", home.path("npm"));
+    assert_eq!(finish(install, b"").status, 0);
+    assert_eq!(home.json(PROJECT)["mcpServers"]["slop-mcp"]["command"], "slop-mcp-guard");
 }
 
 #[cfg(unix)]

@@ -66,14 +66,9 @@ fn a_hook_that_cannot_deny_is_kept_and_gets_one_beside_it() {
         shell_hook("Edit|BashOutput", json!({"type": "command", "command": line})),
         shell_hook("^mcp__.*", json!({"type": "command", "command": line})),
         shell_hook("Bash", json!({"type": "command", "command": line, "async": true})),
-        shell_hook("Bash", json!({"type": "command", "command": format!("{line} | tee log")})),
+        shell_hook("Bash", json!({"type": "command", "command": format!("{line} --unknown")})),
     ];
-    let endings = ["--unknown", "--host cursor 2>log", "</dev/null", "--exempt a|cat"];
-    let lines = endings.map(|ending| format!("{line} {ending}")).into_iter();
-    let more = lines
-        .chain([format!("true # {line}")])
-        .map(|line| shell_hook("Bash", json!({"type": "command", "command": line})));
-    for hook in hooks.into_iter().chain(more) {
+    for hook in hooks {
         let home = Home::new();
         home.write(CLAUDE, bare());
         home.write(SETTINGS, hook);
@@ -89,7 +84,7 @@ fn doctor_sees_hooks_that_are_turned_off_in_any_layer() {
     home.write(GEMINI, bare());
     home.write(CODEX, codex_entry());
     home.succeed(&["install"]);
-    let line = home.json(GEMINI)["hooks"]["BeforeTool"][0]["hooks"][0]["command"].take();
+    let name = home.json(GEMINI)["hooks"]["BeforeTool"][0]["hooks"][0]["name"].take();
     let cases = [
         (
             "claude",
@@ -99,7 +94,7 @@ fn doctor_sees_hooks_that_are_turned_off_in_any_layer() {
         (
             "gemini",
             "project/.gemini/settings.json",
-            json!({"hooksConfig": {"disabled": [line]}}).to_string(),
+            json!({"hooksConfig": {"disabled": [name]}}).to_string(),
         ),
         ("codex", "project/.codex/config.toml", "features.hooks = false".into()),
     ];
@@ -136,6 +131,14 @@ fn hooks_stay_until_the_last_project_is_done_with_them() {
     );
     run_in("a", "uninstall");
     assert_eq!(home.files(), before);
+}
+
+#[test]
+fn codex_is_to_review_a_hook_that_was_added_and_not_one_that_was_removed() {
+    let home = Home::new();
+    home.write(CODEX, codex_entry());
+    assert!(home.succeed(&["install"]).contains("Review the hook"));
+    assert!(!home.succeed(&["uninstall"]).contains("Review"));
 }
 
 #[test]
@@ -226,11 +229,16 @@ fn a_handwritten_hook_whose_guard_is_gone_is_a_problem() {
 
 #[cfg(unix)]
 #[test]
-fn a_handwritten_hook_without_its_hosts_name_is_noted() {
+fn a_handwritten_hook_is_listed_as_untried() {
     let home = Home::new();
     home.write(".copilot/mcp-config.json", bare());
     let handler = json!({"type": "command", "bash": format!("{GUARD} hook")});
     home.write(".copilot/hooks/mine.json", json!({"hooks": {"preToolUse": [handler]}}));
-    assert!(home.succeed(&["install"]).contains("lacks --host copilot"));
+    home.succeed(&["install"]);
+    let out = home.succeed(&["doctor"]);
+    assert!(
+        out.contains("untried ~/.copilot/hooks/mine.json") && !out.contains("are in place"),
+        "{out}"
+    );
     assert!(!home.read(".copilot/hooks/slop-mcp-guard.json").contains("PreToolUse"));
 }

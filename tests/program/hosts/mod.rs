@@ -8,7 +8,7 @@ mod plugins;
 mod round_trip;
 mod upgrade;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::path::PathBuf;
 
@@ -21,7 +21,7 @@ const CLAUDE: &str = ".claude.json";
 const SETTINGS: &str = ".claude/settings.json";
 const CODEX: &str = ".codex/config.toml";
 const GEMINI: &str = ".gemini/settings.json";
-const STAND_IN: &str = "plugin:slop-mcp:slop-mcp";
+const OVERRIDE: &str = "plugin:slop-mcp:slop-mcp";
 
 impl Home {
     fn json(&self, name: &str) -> Value {
@@ -35,12 +35,16 @@ impl Home {
         run.out
     }
 
-    /// Runs a command that has to fail, and checks that it says `finding` and gives each fix.
+    /// Runs a command that has to fail, and checks that it says `finding`, and that each problem
+    /// is followed by a fix.
     #[track_caller]
     fn fails_with(&self, arguments: &[&str], finding: &str) {
         let run = self.run(arguments, "");
         assert!(run.status == 1 && run.out.contains(finding), "{}{}", run.out, run.errors);
-        assert!(run.out.matches("  problem ").count() <= run.out.matches("Fix: ").count());
+        for problem in run.out.split("  problem ").skip(1) {
+            let mut own_lines = problem.lines().skip(1).take_while(|line| line.starts_with("    "));
+            assert!(own_lines.any(|line| line.trim_start().starts_with("Fix: ")), "{}", run.out);
+        }
     }
 
     /// A copy of the guard, at this path under the home.
@@ -61,24 +65,27 @@ impl Home {
         assert!(self.command("install", &[&from, &to]).status().unwrap().success());
     }
 
-    /// The text files in the home.
-    fn files(&self) -> BTreeMap<PathBuf, String> {
-        let (mut found, mut folders) = (BTreeMap::new(), vec![self.path("")]);
+    /// Every file and folder in the home.
+    fn paths(&self) -> BTreeSet<PathBuf> {
+        let (mut found, mut folders) = (BTreeSet::new(), vec![self.path("")]);
         while let Some(folder) = folders.pop() {
             for path in fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path()) {
-                if path.is_dir() {
-                    folders.push(path);
-                } else if let Ok(text) = fs::read_to_string(&path) {
-                    found.insert(path, text);
-                }
+                folders.extend(path.is_dir().then(|| path.clone()));
+                found.insert(path);
             }
         }
         found
     }
 
+    /// The text files in the home.
+    fn files(&self) -> BTreeMap<PathBuf, String> {
+        let read = |path: PathBuf| fs::read_to_string(&path).ok().map(|text| (path, text));
+        self.paths().into_iter().filter_map(read).collect()
+    }
+
     /// Returns the files as they were while the guard was installed.
     fn round_trip(&self) -> BTreeMap<PathBuf, String> {
-        let before = self.files();
+        let (before, paths) = (self.files(), self.paths());
         self.succeed(&["install", "--dry-run"]);
         assert_eq!(self.files(), before);
         self.succeed(&["install"]);
@@ -88,6 +95,7 @@ impl Home {
         self.succeed(&["install", "--deny", "a/b", "--observe"]);
         self.succeed(&["uninstall"]);
         assert_eq!(self.files(), before, "{installed:#?}");
+        assert_eq!(self.paths(), paths);
         installed
     }
 

@@ -18,20 +18,17 @@ fn a_plugin_gets_a_guarded_entry_in_its_place_which_follows_its_updates() {
     home.add_plugin("2", json!(["slop-mcp@2", "serve"]));
     home.succeed(&["install"]);
     let arguments = json!(["--assist", "--", "npx", "slop-mcp@2", "serve"]);
-    assert_eq!(home.json(CLAUDE)["mcpServers"][STAND_IN]["args"], arguments);
+    assert_eq!(home.json(CLAUDE)["mcpServers"][OVERRIDE]["args"], arguments);
     assert!(home.read(SETTINGS).contains("mcp__plugin_slop-mcp_slop-mcp__"));
 }
 
 #[test]
-fn a_plugin_that_no_file_shows_is_blocked_until_one_does() {
+fn nothing_is_said_of_the_plugin_until_the_user_has_it() {
     let home = Home::new();
     home.write(CLAUDE, bare());
-    home.succeed(&["install"]);
-    assert_eq!(home.json(SETTINGS)["deniedMcpServers"][0]["serverName"], STAND_IN);
+    assert!(!(home.succeed(&["install"]) + &home.read(SETTINGS)).contains("plugin"));
     home.add_plugin("1", json!(["slop-mcp", "serve"]));
-    assert!(home.run(&["doctor"], "").out.contains("has no guarded entry in its place"));
-    home.succeed(&["install"]);
-    assert_eq!(home.json(SETTINGS).get("deniedMcpServers"), None);
+    home.fails_with(&["doctor"], "has no guarded entry in its place");
 }
 
 #[test]
@@ -42,9 +39,9 @@ fn a_plugins_own_variables_are_replaced_or_it_is_left_running() {
         json!({"command": "${CLAUDE_PLUGIN_DATA}/slop-mcp", "cwd": "${CLAUDE_PLUGIN_ROOT}"});
     home.write(PLUGIN_ENTRY, servers(entry));
     home.succeed(&["install"]);
-    let stand_in = home.json(CLAUDE)["mcpServers"][STAND_IN].take();
-    assert!(stand_in["args"][1].as_str().unwrap().ends_with("slop-mcp-tools/slop-mcp"));
-    assert_eq!(stand_in["cwd"], stand_in["env"]["CLAUDE_PLUGIN_ROOT"]);
+    let entry = home.json(CLAUDE)["mcpServers"][OVERRIDE].take();
+    assert!(entry["args"][1].as_str().unwrap().ends_with("slop-mcp-tools/slop-mcp"));
+    assert_eq!(entry["cwd"], entry["env"]["CLAUDE_PLUGIN_ROOT"]);
 
     home.write(
         PLUGIN_ENTRY,
@@ -52,7 +49,7 @@ fn a_plugins_own_variables_are_replaced_or_it_is_left_running() {
     );
     home.write(CLAUDE, bare());
     home.succeed(&["install"]);
-    assert!(!home.read(CLAUDE).contains(STAND_IN) && !home.read(SETTINGS).contains(STAND_IN));
+    assert!(!home.read(CLAUDE).contains(OVERRIDE) && !home.read(SETTINGS).contains(OVERRIDE));
     home.fails_with(&["doctor"], "variables that only a plugin gets");
 }
 
@@ -66,7 +63,7 @@ fn a_plugin_that_a_project_turns_on_is_guarded_there_alone() {
     home.succeed(&["install"]);
     let installed = home.json(CLAUDE);
     assert_eq!(installed.get("mcpServers"), None);
-    assert!(installed["projects"].to_string().contains(STAND_IN));
+    assert!(installed["projects"].to_string().contains(OVERRIDE));
 
     let mut elsewhere = home.command(GUARD, &["install"]);
     elsewhere.current_dir(home.path(".claude/plugins"));
@@ -74,7 +71,7 @@ fn a_plugin_that_a_project_turns_on_is_guarded_there_alone() {
 }
 
 #[test]
-fn a_stand_in_that_runs_where_its_plugin_is_off_is_named() {
+fn an_override_that_runs_where_its_plugin_is_off_is_named() {
     let home = Home::new();
     home.add_plugin("1", json!(["slop-mcp", "serve"]));
     home.write("project/.claude/settings.json", switch(false));
@@ -94,7 +91,7 @@ fn a_plugin_that_reaches_slop_mcp_over_http_is_named_and_not_replaced() {
         home.add_plugin("1", json!([]));
         home.write(PLUGIN_ENTRY, servers(entry));
         home.succeed(&["install"]);
-        assert!(!home.read(CLAUDE).contains(STAND_IN) && !home.read(SETTINGS).contains(STAND_IN));
-        home.fails_with(&["doctor"], &format!("the plugin's server \"{STAND_IN}\""));
+        assert!(!home.read(CLAUDE).contains(OVERRIDE) && !home.read(SETTINGS).contains(OVERRIDE));
+        home.fails_with(&["doctor"], &format!("the plugin's server \"{OVERRIDE}\""));
     }
 }

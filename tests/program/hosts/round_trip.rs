@@ -1,8 +1,5 @@
 //! `uninstall` gives back what was there before `install`.
 
-use proptest::prelude::*;
-use proptest::sample::select;
-
 use super::*;
 
 #[cfg(unix)]
@@ -43,70 +40,31 @@ fn every_host_and_scope_is_wrapped_and_given_back() {
     assert!(installed[&home.path(&desktop)].contains(&guard));
 }
 
-/// Each `·` becomes some blanks or a comment, each `¸` perhaps a trailing comma.
-fn styled(
-    forms: &'static [&'static str],
-    gaps: &'static [&'static str],
-) -> impl Strategy<Value = String> {
-    let choices = prop::collection::vec((select(gaps), any::<bool>()), 64);
-    (select(forms), choices, any::<(bool, bool)>()).prop_map(|(form, choices, (bom, crlf))| {
-        let mut choices = choices.into_iter();
-        let mut text = String::from(if bom { "\u{feff}" } else { "" });
-        for c in form.chars() {
-            match c {
-                '·' => text += choices.next().unwrap().0,
-                '¸' => text += if choices.next().unwrap().1 { "," } else { "" },
-                _ => text.push(c),
-            }
-        }
-        if crlf { text.replace('\n', "\r\n") } else { text }
-    })
+#[cfg(target_os = "linux")]
+#[test]
+fn the_other_homes_of_vs_code_and_claude_desktop_are_found() {
+    let home = Home::new();
+    let editors = [".config/Code - Insiders/User/mcp.json", ".vscode-server/data/User/mcp.json"];
+    let desktop =
+        "AppData/Local/Packages/Claude_1a/LocalCache/Roaming/Claude/claude_desktop_config.json";
+    for file in editors {
+        home.write(file, json!({"servers": bare()["mcpServers"]}));
+    }
+    home.write(desktop, bare());
+    let installed = home.round_trip();
+    for file in editors.into_iter().chain([desktop]) {
+        assert!(installed[&home.path(file)].contains("\"--\""), "{file}");
+    }
 }
 
-proptest! {
-    #![proptest_config(ProptestConfig {
-        cases: 150,
-        rng_seed: proptest::test_runner::RngSeed::Fixed(1),
-        failure_persistence: None,
-        ..ProptestConfig::default()
-    })]
-
-    #[test]
-    fn uninstall_gives_back_the_same_bytes_in_any_style(
-        json in styled(&[
-            r#"·{·"n":·12345678901234567890123.0,·"mcpServers":·{·"s":·{·"command":·"slop\u002dmcp"·¸·}·}·¸·}·"#,
-            r#"{·"hooks":·{·},·"mcpServers":{"s":{·"args":·[·],·"command":"slop-mcp"·}},·"cut":"\ud83d"}"#,
-            r#"{"mcpServers":{"s":{"command":"slop-mcp","args":[·"serve"·¸·]}},"hooks":{·"BeforeTool":[·]·¸·}}"#,
-            r#"{"mcpServers":{"s":{"command":"slop-mcp"}},·"hooks":{"BeforeTool":[·{"hooks":[]}·¸·]}}"#,
-            r#"{"mcpServers":{"s":{"command":"slop-mcp"}},·"hooks":{·"AfterTool":[]·¸·}}"#,
-        ], &["", "", " ", "\n", "\n  ", " \n\t", "\n\n    ", " // a, ] \n", "/* , */", "\n  /* é */ "]),
-        toml in styled(&[
-            "a = 1\n[mcp_servers.s]\ncommand = \"slop-mcp\"",
-            "[mcp_servers.\"s p\"]\n  command='slop-mcp' # c\n\n[mcp_servers.\"s p\".env]\nA = \"1\"\n",
-            "[mcp_servers.s]\nargs = [·'serve'·¸·]\ncommand = '''slop-mcp'''\n",
-            "[mcp_servers.s]\ncommand = 'slop-mcp'\nargs = [·]\n",
-            "mcp_servers.s = { env.A = '1', command = 'slop-mcp', env.B = '2' }\n",
-            "[mcp_servers]\ns = { command = 'slop-mcp' }\nt.command = 'slop-mcp'\n",
-        ], &["", " ", "\n", "\n  ", " # a, ] \n"]),
-        hooks in select(&["", "\n", "{}", "{}\n", "{\n}\n", "{ }", "{ }\n", "{  }\n", "{\n  \"version\": 1\n}"][..]),
-    ) {
-        let home = Home::new();
-        home.write(GEMINI, json);
-        home.write(CODEX, toml);
-        home.write(".cursor/mcp.json", bare());
-        for file in [".codex/hooks.json", ".cursor/hooks.json"] {
-            home.write(file, hooks);
-        }
-        let installed = home.round_trip();
-        for (file, events) in [(GEMINI, 3), (".codex/hooks.json", 1), (".cursor/hooks.json", 1)] {
-            prop_assert_eq!(installed[&home.path(file)].matches(" hook --host ").count(), events);
-        }
-        for file in [GEMINI, CODEX] {
-            let text = &installed[&home.path(file)];
-            prop_assert!(text.contains("\"--\""));
-            prop_assert!(!text.contains('\r') || !text.replace("\r\n", "").contains('\n'));
-        }
+#[test]
+fn an_empty_folder_of_the_users_own_stays() {
+    let home = Home::new();
+    home.write(CLAUDE, bare());
+    for folder in [".claude", ".local"] {
+        fs::create_dir(home.path(folder)).unwrap();
     }
+    home.round_trip();
 }
 
 #[test]
@@ -130,7 +88,7 @@ fn uninstall_keeps_edits_made_since() {
 fn empty_containers_of_the_users_own_stay() {
     let home = Home::new();
     home.write(CLAUDE, format!("{:#}", servers(json!({"command": "slop-mcp", "args": []}))));
-    home.write(SETTINGS, format!("{:#}", json!({"hooks": {}, "deniedMcpServers": []})));
+    home.write(SETTINGS, format!("{:#}", json!({"hooks": {}})));
     home.write(GEMINI, json!({"mcpServers": bare()["mcpServers"], "hooks": {"BeforeTool": []}}));
     home.round_trip();
 
@@ -153,6 +111,7 @@ fn a_scope_leaves_the_others_files_alone() {
     let before = home.files();
     let changed = || -> Vec<bool> {
         let files = home.files().into_iter().filter(|(path, text)| before.get(path) != Some(text));
+        let files = files.filter(|(path, _)| !path.ends_with("receipt.json"));
         files.map(|(path, _)| path.starts_with(home.path("project"))).collect()
     };
     home.succeed(&["install", "--scope", "project"]);

@@ -6,10 +6,9 @@ use serde_json::{Value, json};
 
 use crate::gate::CONVERSATION_TOOL;
 use crate::install::config::Node;
-use crate::install::host::Location::{Project, ProjectAndAbove, User, UserAt};
-use crate::install::host::{CommandRule, Hooks, Host, Presence, Scope, Servers};
+use crate::install::hosts::Location::{Project, ProjectAndAbove, User, UserIn};
+use crate::install::hosts::{CommandRule, Hooks, Host, Presence, Scope, Servers, Variables};
 use crate::install::quoting::ShellKind;
-use crate::install::variables::Variables;
 use plugins::{DENIED, FOLDER_VARIABLE, folder};
 
 const ALLOWED: &str = "allowedMcpServers";
@@ -20,7 +19,7 @@ pub const HOST: Host = Host {
     folder,
     servers: Servers {
         files: &[
-            UserAt(|paths| paths.folder(FOLDER_VARIABLE, "").join(".claude.json")),
+            UserIn(|env| env.folder(FOLDER_VARIABLE, ""), ".claude.json"),
             ProjectAndAbove(".mcp.json"),
         ],
         read_only_files: &[User("agents/**/*.md"), Project(".claude/agents/**/*.md")],
@@ -32,16 +31,14 @@ pub const HOST: Host = Host {
     },
     settings: &[Project(".claude/settings.json")],
     hooks: Some(Hooks {
-        user_file: |paths| folder(paths).join("settings.json"),
-        // Copilot CLI reads both project files. In the team's, these hooks would turn off the team's
-        // own there, or block the shell of a member who lacks the guard.
-        project_file: ".claude/settings.local.json",
         shell_tools: &["Bash", "PowerShell"],
         conversation_hooks: Some(conversation_hooks),
         // It runs hooks in Git Bash.
         windows_shell: ShellKind::Posix,
         off_switches: &[(&["disableAllHooks"], true)],
-        ..Hooks::USUAL
+        // Copilot CLI reads both of a project's settings files. In the one that a team commits, these
+        // hooks would turn off the team's own there, or block the shell of a member without the guard.
+        ..Hooks::usual(User("settings.json"), ".claude/settings.local.json")
     }),
     plugins: Some(plugins::PLUGINS),
     afterwards: "Restart Claude Code.",
@@ -65,7 +62,7 @@ fn judge_command(settings: &Node, name: &str, words: &[String]) -> Option<Comman
     let rules = &settings.get(ALLOWED)?.children;
     let is_allowed =
         rules.iter().filter_map(command).max().unwrap_or_else(|| rules.iter().any(has_name));
-    Some(if is_allowed { CommandRule::Allowed(ALLOWED) } else { CommandRule::NotAllowed(ALLOWED) })
+    Some(if is_allowed { CommandRule::Allowed } else { CommandRule::NotAllowed(ALLOWED) })
 }
 
 fn conversation_hooks(server: &str, presence: Presence) -> Vec<(&'static str, Value)> {

@@ -4,46 +4,46 @@
 //! `plugin:PLUGIN:SERVER`, and a user's entry of that name takes its place, tool names and all.
 
 use std::path::{MAIN_SEPARATOR, Path, PathBuf};
+use std::rc::Rc;
 
 use serde_json::json;
 
-use crate::install::config::{Config, Kind, Node};
-use crate::install::host::{PluginServer, PluginUse, Plugins};
-use crate::install::paths::Paths;
+use crate::install::config::{Kind, Node};
+use crate::install::hosts::{PluginServer, PluginUse, Plugins};
+use crate::install::read::{Env, File, join};
 
 pub const FOLDER_VARIABLE: &str = "CLAUDE_CONFIG_DIR";
 pub const DENIED: &str = "deniedMcpServers";
 const ENABLED: &str = "enabledPlugins";
 
-pub const PLUGINS: Plugins = Plugins {
-    servers,
-    prefix: "plugin:",
-    published_name: "plugin:slop-mcp:slop-mcp",
-    block_list: (DENIED, "serverName"),
-};
+pub const PLUGINS: Plugins = Plugins { servers, prefix: "plugin:", block_list: DENIED };
 
-pub fn folder(paths: &Paths) -> PathBuf {
-    paths.folder(FOLDER_VARIABLE, ".claude")
+pub fn folder(env: &Env) -> PathBuf {
+    env.folder(FOLDER_VARIABLE, ".claude")
 }
 
-fn servers(paths: &Paths, other_projects: &[&Path]) -> Vec<PluginServer> {
-    let switches = Switches::read(paths, other_projects);
-    let installed = Config::read(&folder(paths).join("plugins/installed_plugins.json"));
+fn servers(env: &Env, other_projects: &[&Path]) -> Vec<PluginServer> {
+    let switches = Switches::read(env, other_projects);
+    let installed = env.open(&join(&folder(env), "plugins/installed_plugins.json"));
+    let mut is_installed = false;
     let mut found = Vec::new();
-    for plugin in installed.iter().flat_map(|installed| installed.root.under(&["plugins"])) {
+    for plugin in installed.config.root.under(&["plugins"]) {
         let is_list = plugin.kind == Kind::List;
         for record in if is_list { &plugin.children } else { std::slice::from_ref(plugin) } {
             let Some(root) = record.text_at("installPath") else { continue };
-            for use_in in switches.uses(&plugin.key, record.text_at("projectPath")) {
-                found.extend(declared(paths, &plugin.key, root, &use_in));
-            }
+            let declared = |use_in: &PluginUse| declared(env, &plugin.key, root, use_in);
+            let is_slop_mcp = |server: &PluginServer| server.name.starts_with("plugin:slop-mcp:");
+            is_installed |= declared(&PluginUse::Everywhere).iter().any(is_slop_mcp);
+            found.extend(
+                switches.uses(&plugin.key, record.text_at("projectPath")).iter().flat_map(declared),
+            );
         }
     }
-    // Claude Code fetches an enabled plugin when it next starts.
-    if !found.iter().any(|server| server.name.starts_with("plugin:slop-mcp:")) {
+    // Claude Code fetches a plugin that is turned on, but not installed, when it next starts.
+    if !is_installed {
         let arguments = ["-y", "@standardbeagle/slop-mcp@latest", "serve"];
         found.extend(switches.awaited_uses().into_iter().map(|use_in| PluginServer {
-            name: PLUGINS.published_name.into(),
+            name: "plugin:slop-mcp:slop-mcp".into(),
             use_in,
             entry: json!({"command": "npx", "args": arguments}),
             needs_plugin: false,
@@ -53,9 +53,9 @@ fn servers(paths: &Paths, other_projects: &[&Path]) -> Vec<PluginServer> {
 }
 
 /// Servers stand in the manifest, in files that it names, or in `.mcp.json`.
-fn declared(paths: &Paths, id: &str, root: &str, use_in: &PluginUse) -> Vec<PluginServer> {
+fn declared(env: &Env, id: &str, root: &str, use_in: &PluginUse) -> Vec<PluginServer> {
     let data_name = id.replace(|c: char| !c.is_ascii_alphanumeric() && c != '_', "-");
-    let data = folder(paths).join("plugins/data").join(data_name).display().to_string();
+    let data = join(&folder(env), "plugins/data").join(data_name).display().to_string();
     let variables = [("CLAUDE_PLUGIN_ROOT", root), ("CLAUDE_PLUGIN_DATA", &data)];
     let expand = |text: &str| {
         let replace = |text: String, (name, value): &(&str, &str)| {
@@ -63,17 +63,20 @@ fn declared(paths: &Paths, id: &str, root: &str, use_in: &PluginUse) -> Vec<Plug
         };
         variables.iter().fold(text.to_owned(), replace)
     };
-    let read = |file: &str| Config::read(&Path::new(root).join(expand(file))).ok();
-    let manifest = read(".claude-plugin/plugin.json");
-    let named = manifest.iter().filter_map(|manifest| manifest.root.get("mcpServers"));
-    let named = named.flat_map(|node| node.children.iter().chain([node])).filter_map(Node::text);
-    let files: Vec<Config> = named.chain([".mcp.json"]).filter_map(read).collect();
-    let own_name = manifest.as_ref().and_then(|manifest| manifest.root.text_at("name"));
-    let plugin = own_name.or(id.split('@').next()).unwrap_or(id);
+    let read = |file: &str| env.open(&Path::new(root).join(expand(file)));
+    let manifest = &read(".claude-plugin/plugin.json").config;
+    let named = manifest
+        .root
+        .get("mcpServers")
+        .into_iter()
+        .flat_map(|node| node.children.iter().chain([node]));
+    let files: Vec<Rc<File>> =
+        named.filter_map(Node::text).chain([".mcp.json"]).map(read).collect();
+    let plugin = manifest.root.text_at("name").or(id.split('@').next()).unwrap_or(id);
 
     // A manifest's other objects, such as its repository, can have a `url` too.
-    let inline = manifest.iter().map(|config| (config, config.root.under(&["mcpServers"])));
-    let in_files = files.iter().map(|config| {
+    let inline = [(manifest, manifest.root.under(&["mcpServers"]))].into_iter();
+    let in_files = files.iter().map(|file| &file.config).map(|config| {
         (config, &config.root.get("mcpServers").unwrap_or(&config.root).children[..])
     });
     let mut servers = Vec::new();
@@ -104,25 +107,25 @@ fn declared(paths: &Paths, id: &str, root: &str, use_in: &PluginUse) -> Vec<Plug
 
 /// The settings that turn plugins on and off.
 struct Switches {
-    user: Vec<Config>,
+    user: Vec<Rc<File>>,
     /// Each project's key with its settings, weakest first. This project comes first.
-    projects: Vec<(String, Vec<Config>)>,
+    projects: Vec<(String, Vec<Rc<File>>)>,
 }
 
 impl Switches {
-    fn read(paths: &Paths, other_projects: &[&Path]) -> Self {
+    fn read(env: &Env, other_projects: &[&Path]) -> Self {
         let project = |root: &Path, folders: &[&Path]| {
             let files = folders.iter().flat_map(|folder| {
                 [".claude/settings.json", ".claude/settings.local.json"]
-                    .map(|name| folder.join(name))
+                    .map(|name| join(folder, name))
             });
             let key = root.display().to_string().replace(MAIN_SEPARATOR, "/");
-            (key, files.flat_map(|file| Config::read(&file)).collect())
+            (key, files.map(|file| env.open(&file)).collect())
         };
         let others = other_projects.iter().map(|root| project(root, &[root]));
         Self {
-            user: Config::read(&folder(paths).join("settings.json")).into_iter().collect(),
-            projects: [project(&paths.project, &paths.project_folders())]
+            user: vec![env.open(&folder(env).join("settings.json"))],
+            projects: [project(&env.paths.project, &env.paths.project_folders())]
                 .into_iter()
                 .chain(others)
                 .collect(),
@@ -138,10 +141,10 @@ impl Switches {
                 .map(|(key, _)| key)
         };
         match installed_for {
-            Some(project) if set_to(false).any(|key| key == project) => vec![PluginUse::Nowhere],
+            Some(project) if set_to(false).any(|key| key == project) => Vec::new(),
             Some(project) => vec![PluginUse::Project(project.into())],
             None if switch(&self.user, id) == Some(false) => {
-                set_to(true).cloned().map(PluginUse::Project).chain([PluginUse::Nowhere]).collect()
+                set_to(true).cloned().map(PluginUse::Project).collect()
             }
             None if set_to(false).any(|key| *key == self.projects[0].0) => {
                 vec![PluginUse::EverywhereButHere]
@@ -152,8 +155,8 @@ impl Switches {
 
     /// Where settings turn slop-mcp's plugin on, from whichever marketplace.
     fn awaited_uses(&self) -> Vec<PluginUse> {
-        let turn_it_on = |settings: &[Config]| {
-            let mut plugins = settings.iter().flat_map(|config| config.root.under(&[ENABLED]));
+        let turn_it_on = |settings: &[Rc<File>]| {
+            let mut plugins = settings.iter().flat_map(|file| file.config.root.under(&[ENABLED]));
             plugins.any(|plugin| {
                 plugin.key.starts_with("slop-mcp@") && switch(settings, &plugin.key) == Some(true)
             })
@@ -166,6 +169,6 @@ impl Switches {
     }
 }
 
-fn switch(settings: &[Config], id: &str) -> Option<bool> {
-    settings.iter().rev().find_map(|config| config.root.boolean_at(&[ENABLED, id]))
+fn switch(settings: &[Rc<File>], id: &str) -> Option<bool> {
+    settings.iter().rev().find_map(|file| file.config.root.boolean_at(&[ENABLED, id]))
 }

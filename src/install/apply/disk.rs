@@ -1,0 +1,130 @@
+//! Replacing and removing files on disk.
+
+use std::fs::{self, File, Metadata};
+use std::io::{self, ErrorKind, Write};
+use std::path::Path;
+use std::sync::Arc;
+
+use signal_hook::consts as signals;
+use tempfile::NamedTempFile;
+
+use crate::install::read;
+use crate::os;
+
+/// How many earlier copies of the program may still be running when it is replaced.
+const MAX_OLD_COPIES: usize = 8;
+
+/// Lets the process finish its few writes, which a signal would leave half done. A write past a
+/// file size limit then fails like any other.
+pub fn ignore_interruptions() {
+    #[cfg(unix)]
+    let interruptions = [signals::SIGINT, signals::SIGTERM, signals::SIGHUP, signals::SIGXFSZ];
+    #[cfg(not(unix))]
+    let interruptions = [signals::SIGINT, signals::SIGTERM];
+    for signal in interruptions {
+        let _ = signal_hook::flag::register(signal, Arc::default());
+    }
+}
+
+/// Replaces `old` by `new`, keeping links, the mode and the owner. That is one step, unless a new
+/// file cannot take the old one's place: a mount point, a hard link, a file in a closed folder.
+pub fn replace(path: &Path, old: Option<&[u8]>, new: &[u8]) -> io::Result<()> {
+    let target = if old.is_some() { fs::canonicalize(path)? } else { path.into() };
+    let metadata = fs::metadata(&target).ok();
+    let draft = draft(&target, new, metadata.as_ref());
+    // A running host rewrites its own files.
+    if read::File::read_bytes(path).map_err(io::Error::other)?.as_deref() != old {
+        return Err(io::Error::other("another program changed it meanwhile; run this again"));
+    }
+    let renamed = draft.and_then(|draft| match &metadata {
+        Some(metadata) if has_other_names(metadata) => Err(ErrorKind::TooManyLinks.into()),
+        _ => draft.persist(&target).map(drop).map_err(io::Error::from),
+    });
+    let is_fixed_in_place = |error: &io::Error| {
+        use ErrorKind::{PermissionDenied, ReadOnlyFilesystem, ResourceBusy, TooManyLinks};
+        [PermissionDenied, ReadOnlyFilesystem, ResourceBusy, TooManyLinks].contains(&error.kind())
+    };
+    match (renamed, old) {
+        (Err(error), Some(old)) if is_fixed_in_place(&error) => overwrite(&target, old, new),
+        (renamed, _) => renamed,
+    }
+}
+
+/// Puts a copy of the program `from`, with its mode, at `to`.
+pub fn copy(from: &Path, to: &Path) -> io::Result<()> {
+    let draft = draft(to, &fs::read(from)?, Some(&fs::metadata(from)?))?;
+    // Windows lets a running program be renamed, but not replaced. The next run clears it away.
+    if let Err(failed) = draft.persist(to) {
+        let aside = (0..MAX_OLD_COPIES).map(|count| to.with_extension(format!("old{count}")));
+        let mut free = aside.filter(|old| remove(old, 0).is_ok());
+        fs::rename(to, free.next().ok_or(failed.error)?)?;
+        failed.file.persist(to)?;
+    }
+    Ok(())
+}
+
+/// Removes the program's copy with its folder, and any older copies that were set aside there.
+pub fn remove_copy(path: &Path) -> io::Result<()> {
+    for count in 0..MAX_OLD_COPIES {
+        let _ = remove(&path.with_extension(format!("old{count}")), 0);
+    }
+    remove(path, 1)
+}
+
+/// Removes a file, and up to `folders` of the folders above it, as far as they are empty.
+pub fn remove(path: &Path, folders: usize) -> io::Result<()> {
+    match fs::remove_file(path) {
+        Err(error) if error.kind() != ErrorKind::NotFound => return Err(error),
+        _ => {}
+    }
+    let _ = path.ancestors().skip(1).take(folders).try_for_each(fs::remove_dir);
+    Ok(())
+}
+
+/// How many folders would have to be made to hold this file.
+pub fn missing_folders(path: &Path) -> usize {
+    path.ancestors().skip(1).take_while(|folder| !folder.exists()).count()
+}
+
+/// Writes `bytes` beside `target`, with the mode and owner of `like`. The name is always the same,
+/// so a draft that a killed run left behind is cleared by the next.
+fn draft(target: &Path, bytes: &[u8], like: Option<&Metadata>) -> io::Result<NamedTempFile> {
+    let (folder, name) = target.parent().zip(target.file_name()).ok_or(ErrorKind::InvalidInput)?;
+    let name = format!(".{}.{}-draft", name.display(), env!("CARGO_PKG_NAME"));
+    fs::create_dir_all(folder)?;
+    remove(&folder.join(&name), 0)?;
+    let mut draft = tempfile::Builder::new().prefix(&name).rand_bytes(0).tempfile_in(folder)?;
+    draft.as_file_mut().write_all(bytes)?;
+    if let Some(metadata) = like {
+        os::copy_owner(metadata, draft.as_file());
+        draft.as_file().set_permissions(metadata.permissions())?;
+    }
+    draft.as_file().sync_all()?;
+    Ok(draft)
+}
+
+/// If the disk fills up, `old` is written back over the space that it still has.
+fn overwrite(path: &Path, old: &[u8], new: &[u8]) -> io::Result<()> {
+    let write = |bytes: &[u8]| {
+        let mut file = File::options().write(true).open(path)?;
+        file.write_all(bytes)?;
+        file.set_len(bytes.len() as u64)?;
+        file.sync_all()
+    };
+    let written = write(new);
+    if written.is_err() {
+        let _ = write(old);
+    }
+    written
+}
+
+#[cfg(unix)]
+fn has_other_names(metadata: &Metadata) -> bool {
+    std::os::unix::fs::MetadataExt::nlink(metadata) > 1
+}
+
+/// Stable Rust cannot count a file's links on Windows.
+#[cfg(not(unix))]
+fn has_other_names(_: &Metadata) -> bool {
+    false
+}

@@ -1,0 +1,241 @@
+//! Makes a plan's edits to the text of one file, so that all else in it stays as it was.
+
+use std::cmp::Reverse;
+use std::ops::Range;
+
+use serde::Serialize;
+use serde_json::ser::{PrettyFormatter, Serializer};
+use serde_json::{Value, json};
+
+use super::legacy;
+use super::splice::{Splice, Style};
+use crate::install::config::{Config, ConfigError, Format, Kind, Node};
+use crate::install::plan::Edit;
+use crate::install::quoting::join_with_blanks;
+use crate::install::read::{Form, Original};
+use crate::wire::json::quote;
+
+const VERSION: &str = "version";
+
+type Edited = Result<(), ConfigError>;
+
+pub struct Editor<'o> {
+    pub config: Config,
+    /// Tells which containers are the user's own, and is kept up to date for later runs.
+    pub original: &'o mut Original,
+}
+
+impl Editor<'_> {
+    /// Hosts that share a file plan the same edits, and each is made once. Removals come last, and
+    /// from the end of the file backwards, so that the paths of all other edits stay valid.
+    pub fn edit_all(&mut self, mut edits: Vec<&Edit>) -> Edited {
+        edits.sort_by_key(|edit| match edit {
+            Edit::Remove(path) => (1, Reverse(path.clone())),
+            Edit::RemoveVersion => (2, Reverse(Vec::new())),
+            _ => (0, Reverse(Vec::new())),
+        });
+        for (at, edit) in edits.iter().enumerate() {
+            if !edits[..at].contains(edit) {
+                self.edit(edit)?;
+            }
+        }
+        Ok(())
+    }
+
+    fn edit(&mut self, edit: &Edit) -> Edited {
+        match edit {
+            Edit::Wrap(entry, form, prefix) => self.wrap(entry, *form, prefix),
+            Edit::Unwrap(entry, form, count) => self.unwrap(entry, *form, *count),
+            Edit::Add(keys, name, value) => self.add(keys, name.as_deref(), value),
+            Edit::Set(path, key, text) => match self.node(path).get(key) {
+                Some(old) => self.splice(vec![Splice(old.span.clone(), quote(text))]),
+                None => self.append(path, Some(key), &json!(text)),
+            },
+            Edit::Remove(path) => self.remove(path),
+            Edit::AddVersion(version) => {
+                self.original.added_keys = vec![VERSION.into()];
+                self.add(&[], Some(VERSION), &json!(version))
+            }
+            Edit::RemoveVersion => self.remove_version(),
+            Edit::SetScript(text) => {
+                self.splice(vec![Splice(0..self.config.text.len(), text.clone())])
+            }
+        }
+    }
+
+    fn wrap(&mut self, entry: &[usize], form: Form, prefix: &[String]) -> Edited {
+        let command_path = self.member(entry, "command")?;
+        if let Ok(arguments) = self.member(entry, "args") {
+            self.note_if_empty(&arguments);
+        }
+        let (style, node, command) = (self.style(), self.node(entry), self.node(&command_path));
+        let mut items: Vec<String> = prefix.iter().map(|word| quote(word)).collect();
+        if form == Form::List {
+            return self.splice(vec![style.prepend(command, &items)]);
+        }
+        if form == Form::Line {
+            let (line, at) = (quote(&(join_with_blanks(prefix) + " ")), command.span.start + 1);
+            return self.splice(vec![Splice(at..at, line[1..line.len() - 1].into())]);
+        }
+        let mut splices = vec![Splice(command.span.clone(), items.remove(0))];
+        // The command moves as it is written, so that it can move back.
+        items.push(self.config.literal(command).into());
+        let key = if self.config.format == Format::Toml { "args =" } else { "\"args\":" };
+        let member = format!("{key} [{}]", items.join(", "));
+        match node.get("args") {
+            Some(list) if list.kind == Kind::List => splices.push(style.prepend(list, &items)),
+            Some(_) => {
+                return Err(ConfigError::WrongType {
+                    key: format!("{}.args", node.key),
+                    expected: "a list",
+                });
+            }
+            None if node.kind == Kind::Section => splices.push(style.append_line(command, &member)),
+            None => splices.extend(style.append(node, &member, None)),
+        }
+        self.splice(splices)
+    }
+
+    fn unwrap(&mut self, entry: &[usize], form: Form, count: usize) -> Edited {
+        let command_path = self.member(entry, "command")?;
+        let command = self.node(&command_path);
+        match form {
+            Form::List => self.remove_items(&command_path, 0..count),
+            Form::Line => {
+                let dashes =
+                    self.config.literal(command).find(" -- ").ok_or(ConfigError::Uneditable)?;
+                let start = command.span.start;
+                self.splice(vec![Splice(start + 1..start + dashes + " -- ".len(), String::new())])
+            }
+            Form::Program => {
+                let arguments = self.member(entry, "args")?;
+                let moved =
+                    self.node(&arguments).children.get(count - 1).ok_or(ConfigError::Uneditable)?;
+                self.splice(vec![Splice(command.span.clone(), self.config.literal(moved).into())])?;
+                self.remove_items(&arguments, 0..count)
+            }
+        }
+    }
+
+    fn add(&mut self, keys: &[String], name: Option<&str>, value: &Value) -> Edited {
+        if self.config.root.kind == Kind::Other {
+            self.original.was_blank = true;
+            let newline = if self.original.made_folders.is_some() { "\n" } else { "" };
+            let end = self.config.text.len();
+            self.splice(vec![Splice(end..end, ["{}", newline].concat())])?;
+        }
+        match (self.config.root.path_to(keys), keys) {
+            (None, [outer @ .., last]) => self.add(
+                outer,
+                Some(last),
+                &name.map_or_else(|| json!([value]), |name| json!({name: value})),
+            ),
+            (path, _) => self.append(&path.unwrap_or_default(), name, value),
+        }
+    }
+
+    /// Puts `value` last in the JSON list at `path`, or with a `name` in the object there.
+    fn append(&mut self, path: &[usize], name: Option<&str>, value: &Value) -> Edited {
+        self.note_if_empty(path);
+        let (style, container) = (self.style(), self.node(path));
+        let (kind, expected) = name.map_or((Kind::List, "a list"), |_| (Kind::Table, "an object"));
+        if container.kind != kind {
+            return Err(ConfigError::WrongType { key: self.keys(path).join("."), expected });
+        }
+        // A file or a container that is written on one line stays so.
+        let own_line =
+            |item: &Node| style.begins_line(item.start).then(|| style.indent(item.start));
+        let unit = self.config.root.children.first().map_or(Some("  "), own_line);
+        let indent = match container.children.last() {
+            Some(last) => own_line(last).map(String::from),
+            None => unit.map(|unit| [style.indent(container.span.start), unit].concat()),
+        };
+        let text = match &indent {
+            Some(indent) => pretty(value, unit.unwrap_or("  "))
+                .replace('\n', &[style.newline(), indent].concat()),
+            None => value.to_string(),
+        };
+        let item = name.map(|name| quote(name) + ": ").unwrap_or_default() + &text;
+        self.splice(style.append(container, &item, indent.as_deref()))
+    }
+
+    fn remove(&mut self, path: &[usize]) -> Edited {
+        let (at, container) = path.split_last().ok_or(ConfigError::Uneditable)?;
+        self.remove_items(container, *at..at + 1)
+    }
+
+    /// A container goes with its last item, unless it is the user's own or holds a comment.
+    fn remove_items(&mut self, path: &[usize], positions: Range<usize>) -> Edited {
+        let (style, container) = (self.style(), self.node(path));
+        if container.kind == Kind::Section {
+            return self.splice(vec![style.remove_line(&container.children[positions.start])]);
+        }
+        if positions.len() < container.children.len() {
+            return self.splice(style.remove(container, positions));
+        }
+        let keys = self.keys(path);
+        let noted = self.original.empty_containers.iter().find(|(noted, _)| *noted == keys);
+        let space = noted
+            .and_then(|(_, space)| space.as_deref())
+            .or(legacy::closing_space(&self.config, container));
+        let stays = path.is_empty()
+            || noted.is_some()
+            || space.is_some()
+            || style.comments(container.span.clone()).next().is_some();
+        if stays { self.splice(vec![style.empty(container, space)]) } else { self.remove(path) }
+    }
+
+    /// A version that was the file's first key stays for the keys that the user has added since.
+    fn remove_version(&mut self) -> Edited {
+        let Ok(path) = self.member(&[], VERSION) else { return Ok(()) };
+        let is_added = self.original.added_keys.iter().any(|key| key == VERSION)
+            || legacy::is_added(&self.config, self.node(&path));
+        let is_needed = path == [0] && self.config.root.children.len() > 1;
+        if is_added && !is_needed { self.remove(&path) } else { Ok(()) }
+    }
+
+    fn note_if_empty(&mut self, path: &[usize]) {
+        let (keys, container) = (self.keys(path), self.node(path));
+        if container.children.is_empty() && matches!(container.kind, Kind::List | Kind::Table) {
+            let space = self.style().closing_space(container).to_owned();
+            self.original.empty_containers.retain(|(noted, _)| *noted != keys);
+            self.original.empty_containers.push((keys, Some(space)));
+        }
+    }
+
+    /// Takes splices that do not overlap. If the result would not parse, nothing changes.
+    fn splice(&mut self, mut splices: Vec<Splice>) -> Edited {
+        splices.sort_by_key(|Splice(range, _)| range.start);
+        let mut text = self.config.text.clone();
+        for Splice(range, replacement) in splices.into_iter().rev() {
+            text.replace_range(range, &replacement);
+        }
+        self.config =
+            Config::parse(self.config.format, text).map_err(|_| ConfigError::Uneditable)?;
+        Ok(())
+    }
+
+    fn style(&self) -> Style<'_> {
+        Style(&self.config.text)
+    }
+
+    fn node(&self, path: &[usize]) -> &Node {
+        self.config.root.follow(path)
+    }
+
+    fn member(&self, path: &[usize], key: &str) -> Result<Vec<usize>, ConfigError> {
+        self.config.root.path_below(path, key).ok_or(ConfigError::Uneditable)
+    }
+
+    fn keys(&self, path: &[usize]) -> Vec<String> {
+        (1..=path.len()).map(|depth| self.node(&path[..depth]).key.clone()).collect()
+    }
+}
+
+fn pretty(value: &Value, unit: &str) -> String {
+    let mut out = Vec::new();
+    let formatter = PrettyFormatter::with_indent(unit.as_bytes());
+    // Writing a `Value` to memory cannot fail.
+    let _ = value.serialize(&mut Serializer::with_formatter(&mut out, formatter));
+    String::from_utf8(out).unwrap_or_default()
+}

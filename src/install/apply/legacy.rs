@@ -1,0 +1,35 @@
+//! Reads the marks that versions 0.1.0 and 0.2.0 left in configs, in place of a receipt.
+//!
+//! Each mark is an extra blank. Later versions write none, since `git diff --check` rejects a blank
+//! at the end of a line, and editors trim it.
+
+use crate::install::config::{Config, Node};
+use crate::install::read::Original;
+
+/// The outer objects that those versions began a file from. No formatter writes either.
+const SEEDS: [&str; 2] = ["{  }", "{ \n  \"version\": 1\n}"];
+
+/// If the container was there and empty, the white space that was before its closing bracket.
+/// The mark is one more blank after that, as in `[ "first"` or `{ ⏎  "first"`.
+pub fn closing_space<'c>(config: &'c Config, container: &Node) -> Option<&'c str> {
+    let before = &config.text[container.span.start..container.children.first()?.start];
+    let marked = before.rsplit_once('\n').map_or(before, |(line, _)| line.trim_end_matches('\r'));
+    let original = marked.strip_suffix(' ')?;
+    Some(&original[original.trim_end().len()..])
+}
+
+/// Whether the member was added. The mark is a second blank after its colon.
+pub fn is_added(config: &Config, member: &Node) -> bool {
+    config.text[..member.span.start].ends_with(":  ")
+}
+
+/// If only a seed is left, how the file was before. One that was missing got a line break too.
+pub fn original(config: &Config) -> Option<Original> {
+    let seed = Some(config.literal(&config.root)).filter(|outer| SEEDS.contains(outer))?;
+    let was_missing = config.text.strip_suffix('\n') == Some(seed);
+    Some(Original {
+        was_blank: true,
+        made_folders: was_missing.then_some(0),
+        ..Original::default()
+    })
+}

@@ -1,0 +1,212 @@
+//! The third step: making a plan's edits, and saving the files.
+//!
+//! A dry run does all of this in memory, so the machine can be read again afterwards in either mode.
+
+mod disk;
+mod edit;
+mod legacy;
+mod splice;
+
+use std::io;
+use std::path::{Path, PathBuf};
+
+use edit::Editor;
+
+use super::config::{Config, ConfigError, Format};
+use super::hosts::Scope;
+use super::plan::{HostPlan, Step};
+use super::read::{Env, File, Goal, Machine, NAME, Original, Program, Receipt};
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Mode {
+    Write,
+    DryRun,
+}
+
+pub struct Applied {
+    /// The machine as the plan has left it. A file that could not be saved holds the error.
+    pub after: Machine,
+    pub has_copied_program: bool,
+    /// How the removal of the program's copy went, if no config needed it any more.
+    pub copy_removal: Option<io::Result<()>>,
+    pub receipt_error: Option<io::Error>,
+}
+
+/// Fails only if the program cannot be copied to where the configs are to name it.
+pub fn apply(
+    env: &Env,
+    machine: &Machine,
+    plans: &[HostPlan<'_>],
+    mode: Mode,
+) -> io::Result<Applied> {
+    let (request, copy) = (&machine.request, Program::copy_path(&env.paths));
+    let mut run = Run { env, mode, receipt: Receipt::read(env) };
+    let receipt_path = Receipt::path(&env.paths);
+    run.receipt.made_folders = run.receipt.made_folders.max(disk::missing_folders(&receipt_path));
+    let uncopied =
+        env.program.uncopied.as_ref().filter(|_| plans.iter().any(|plan| !plan.guarded.is_empty()));
+    if mode == Mode::Write {
+        disk::ignore_interruptions();
+        uncopied.map_or(Ok(()), |own| disk::copy(own, &copy)).map_err(|error| {
+            io::Error::other(format!(
+                "cannot copy this program to {}: {error}",
+                env.paths.show(&copy)
+            ))
+        })?;
+    }
+
+    // Files without hooks come first, since a hook depends on the file of its entry.
+    let entries = plans.iter().flat_map(|plan| &plan.entries.steps);
+    let steps: Vec<&Step> =
+        entries.chain(plans.iter().flat_map(|plan| &plan.hooks.steps)).collect();
+    let in_file =
+        |path| steps.iter().copied().filter(move |step| step.place.file.as_ref() == Some(path));
+    let mut paths: Vec<&PathBuf> = steps.iter().flat_map(|step| &step.place.file).collect();
+    paths.sort_by_key(|path| in_file(*path).any(|step| !step.needs.is_empty()));
+    for (_, path) in paths.iter().enumerate().filter(|(at, path)| !paths[..*at].contains(path)) {
+        let (file, due) = (env.open(path), in_file(path).filter(|step| takes_effect(env, step)));
+        if let Err(error) = run.change(&file, &due.collect::<Vec<_>>()) {
+            env.remember(File { error: Some(error), ..File::clone(&file) });
+        }
+    }
+
+    let after = Machine::read(env, request);
+    let is_copy_unused = request.goal == Goal::Uninstall
+        && request.scope != Some(Scope::Project)
+        && !may_run_copy(&after);
+    let copy_removal = (is_copy_unused && copy.exists())
+        .then(|| if mode == Mode::Write { disk::remove_copy(&copy) } else { Ok(()) });
+    let receipt_error = run.save_receipt(&after, copy.exists()).err();
+    Ok(Applied { after, has_copied_program: uncopied.is_some(), copy_removal, receipt_error })
+}
+
+/// Whether nothing has failed that the step depends on: its own file, or all files that it needs.
+pub fn takes_effect(env: &Env, step: &Step) -> bool {
+    let is_sound = |path: &PathBuf| env.open(path).error.is_none();
+    step.place.file.iter().all(is_sound)
+        && (step.needs.is_empty() || step.needs.iter().any(is_sound))
+}
+
+struct Run<'r> {
+    env: &'r Env,
+    mode: Mode,
+    receipt: Receipt,
+}
+
+impl Run<'_> {
+    fn change(&mut self, file: &File, steps: &[&Step]) -> Result<(), ConfigError> {
+        if steps.is_empty() {
+            return Ok(());
+        }
+        let mut original = self.original(file);
+        let mut editor = Editor { config: file.config.clone(), original: &mut original };
+        editor.edit_all(steps.iter().flat_map(|step| &step.edits).collect())?;
+        let config = editor.config;
+        let text =
+            text_to_save(&config, &original).or(file.path.is_symlink().then_some(&config.text));
+        // The mark for UTF-8 at the start of a file is not part of its text.
+        let mark = file
+            .bytes
+            .as_ref()
+            .map_or(&[][..], |bytes| &bytes[..bytes.len() - file.config.text.len()]);
+        let bytes = text.map(|text| [mark, text.as_bytes()].concat());
+        self.save(file, bytes, original.made_folders.unwrap_or(0))
+            .map_err(|error| ConfigError::Write(error.to_string()))?;
+        self.receipt.files.insert(file.path.clone(), original);
+        Ok(())
+    }
+
+    /// What is known of the file as it was before the guard came into it.
+    fn original(&self, file: &File) -> Original {
+        let root = &file.config.root;
+        match self.receipt.files.get(&file.path) {
+            _ if file.bytes.is_none() => Original {
+                made_folders: Some(disk::missing_folders(&file.path)),
+                ..Original::default()
+            },
+            // A note is out of date if the user has since emptied the file, or removed a container.
+            Some(noted) if !root.children.is_empty() || file.config.format == Format::Text => {
+                let mut original = noted.clone();
+                original.empty_containers.retain(|(keys, _)| !root.under(keys).is_empty());
+                original
+            }
+            // A teammate or an earlier version made a file such as `.github/hooks/slop-mcp-guard.json`.
+            None if file.path.file_stem().is_some_and(|stem| stem == NAME)
+                && file.config.text.contains(NAME) =>
+            {
+                Original {
+                    made_folders: Some(2),
+                    was_blank: true,
+                    added_keys: vec!["version".into()],
+                    ..Original::default()
+                }
+            }
+            _ => Original::default(),
+        }
+    }
+
+    /// Without `bytes`, removes the file and up to `made_folders` empty folders above it.
+    fn save(&self, file: &File, bytes: Option<Vec<u8>>, made_folders: usize) -> io::Result<()> {
+        match &bytes {
+            _ if self.mode == Mode::DryRun => {}
+            Some(_) if bytes == file.bytes => {}
+            Some(bytes) => disk::replace(&file.path, file.bytes.as_deref(), bytes)?,
+            None => disk::remove(&file.path, made_folders)?,
+        }
+        self.env.remember(File::new(&file.path, bytes));
+        Ok(())
+    }
+
+    /// A receipt with nothing left to say leaves no file.
+    fn save_receipt(mut self, after: &Machine, has_copy: bool) -> io::Result<()> {
+        let (env, receipt, guarded) = (self.env, &mut self.receipt, after.guarded_projects());
+        // With hooks of its own, a project relies on nothing of the user's but the program's copy.
+        let is_relied_on = after.request.scope != Some(Scope::Project) || has_copy;
+        if after.request.goal != Goal::Uninstall && is_relied_on {
+            receipt.projects.clone_from(&guarded);
+        }
+        receipt.projects.retain(|project| guarded.contains(project));
+        let is_here = |path: &Path| {
+            after.hosts.iter().flat_map(|state| &state.settings_files).any(|file| file.path == path)
+        };
+        receipt.files.retain(|path, original| {
+            let file = env.open(path);
+            let may_hold_guard =
+                !is_here(path) || file.error.is_some() || after.is_installed_in(&file);
+            *original != Original::default() && file.bytes.is_some() && may_hold_guard
+        });
+        let is_needed = has_copy || !receipt.projects.is_empty() || !receipt.files.is_empty();
+        let bytes = is_needed.then(|| serde_json::to_vec_pretty(receipt)).transpose()?;
+        let file = env.open(&Receipt::path(&env.paths));
+        self.save(&file, bytes, self.receipt.made_folders.max(1))
+    }
+}
+
+/// The edited text, less the outer object if `install` began it and it is empty again. `None` if
+/// the file is to go, because `install` made that too.
+fn text_to_save<'c>(config: &'c Config, noted: &Original) -> Option<&'c str> {
+    if config.format == Format::Text {
+        return Some(config.text.as_str()).filter(|text| !text.is_empty());
+    }
+    let is_outer_noted = noted.empty_containers.iter().any(|(keys, _)| keys.is_empty());
+    let marked = legacy::original(config).filter(|_| !is_outer_noted);
+    let outer = config.literal(&config.root);
+    let is_bare = marked.is_some() || outer.split_whitespace().collect::<String>() == "{}";
+    match marked.as_ref().unwrap_or(noted) {
+        Original { made_folders: Some(_), .. } if is_bare && config.text.trim() == outer => None,
+        Original { was_blank: true, .. } if is_bare => {
+            Some(config.text.strip_suffix(outer).unwrap_or(&config.text))
+        }
+        _ => Some(&config.text),
+    }
+}
+
+/// Whether some file runs the copy of the program, or cannot be read and so might.
+fn may_run_copy(machine: &Machine) -> bool {
+    let copy = format!("{NAME}/bin/{NAME}");
+    let mut files = machine
+        .hosts
+        .iter()
+        .flat_map(|state| state.settings_files.iter().chain(&state.server_files));
+    files.any(|file| file.error.is_some() || file.config.text.replace("\\\\", "/").contains(&copy))
+}

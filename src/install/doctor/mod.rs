@@ -1,0 +1,184 @@
+//! `doctor`: what `install` would still change, and proof that each guarded entry refuses.
+
+mod probe;
+mod settings;
+
+use std::collections::{BTreeSet, HashMap};
+
+pub use probe::Trust;
+use probe::{Outcome, Probe};
+pub use settings::note_settings;
+
+use super::plan::{Change, HostPlan, Part};
+use super::read::{Entry, Env, HostState, Machine, Paths, State, mentions_slop_mcp};
+use super::report::{self, Finding, Output, Status, sentences};
+use crate::slop::config::{self, Transport};
+use crate::{shell, text};
+
+const MAX_SERVERS_NAMED: usize = 10;
+
+pub fn examine(env: &Env, machine: &Machine, plans: &[HostPlan<'_>], trust: Trust) -> Output {
+    let (mut output, nested) = (Output::default(), nested_servers(env));
+    let mut prober = Prober { env, trust, is_nested: !nested.is_empty(), outcomes: HashMap::new() };
+    for plan in plans {
+        let guarded = plan.state.entries().filter(|entry| entry.is_guarded());
+        output.add(Some(plan.state.host), guarded.map(|entry| prober.try_entry(plan.state, entry)));
+        output.add(Some(plan.state.host), examine_host(&env.paths, plan));
+    }
+    output.add(None, nested);
+    for (path, reason) in config::unreadable_files(&env.paths.working_directory) {
+        let message = format!("the guard does not know what this file defines, because {reason}");
+        output.add(None, [Finding::new(Status::Note, message).in_file(&env.paths, &path)]);
+    }
+    note_settings(env, machine, &mut output);
+    if !machine.chosen().flat_map(HostState::entries).any(Entry::is_slop_mcp)
+        && !output.has_problem()
+    {
+        output.add(None, [report::nothing_found()]);
+    }
+    output
+}
+
+fn examine_host(paths: &Paths, plan: &HostPlan<'_>) -> Vec<Finding> {
+    let (state, has_guard) = (plan.state, !plan.guarded.is_empty());
+    let errors = report::file_errors(paths, state, has_guard);
+    let mut findings = flaws(paths, state, &plan.entries);
+    let is_used = state.entries().any(|entry| entry.is_slop_mcp() && !state.is_turned_off(entry))
+        || plan.steps().any(|step| matches!(step.change, Change::AddOverride(_)));
+    if !is_used {
+        let has_config =
+            state.server_files.iter().any(|file| file.may_edit() && file.bytes.is_some());
+        if has_config && findings.is_empty() && errors.is_empty() && !has_guard {
+            findings.push(Finding::new(Status::Note, "no entry starts slop-mcp"));
+        }
+        return [findings, errors].concat();
+    }
+    let only_notes =
+        |findings: &[Finding]| findings.iter().all(|found| found.status == Status::Note);
+    if only_notes(&findings) && errors.is_empty() {
+        findings.push(Finding::new(Status::Ok, "no unguarded copy was found"));
+    }
+    let mut of_hooks = flaws(paths, state, &plan.hooks);
+    let is_readable = state.hook_files.iter().all(|file| file.error.is_none());
+    if let Some(hooks) =
+        state.host.hooks.as_ref().filter(|_| has_guard && is_readable && only_notes(&of_hooks))
+    {
+        of_hooks.push(Finding::new(Status::Ok, "the hooks are in place"));
+        let unseen = format!("{} skips a hook until you have reviewed it there", state.host.title);
+        of_hooks.extend(hooks.needs_review.then(|| Finding::new(Status::Untried, unseen)));
+    }
+    [findings, of_hooks, Vec::from_iter(other_servers(state)), errors].concat()
+}
+
+/// Each step becomes a problem whose fix is `install`, and each warning a problem with its own fix.
+fn flaws(paths: &Paths, state: &HostState, part: &Part) -> Vec<Finding> {
+    let install = format!("slop-mcp-guard install --host {}", state.host.name);
+    let steps = part.steps.iter().map(|step| match &step.flaw {
+        Some(flaw) => {
+            let finding = sentences::flaw(paths, state.host, &step.place, flaw);
+            Finding { status: Status::Problem, ..finding.with_fix(&install) }
+        }
+        None => {
+            let what = step
+                .place
+                .server
+                .as_ref()
+                .map_or("this file".into(), |_| sentences::subject(&step.place));
+            Finding::new(Status::Note, format!("`{install}` would bring {what} up to date"))
+                .at(paths, &step.place)
+        }
+    });
+    let obstacles =
+        part.obstacles.iter().map(|obstacle| match report::obstacle(paths, state, obstacle) {
+            warning if warning.status == Status::Warning => {
+                Finding { status: Status::Problem, ..warning }
+            }
+            finding => finding,
+        });
+    steps.chain(obstacles).collect()
+}
+
+/// Calls to these servers do not pass the guard, so no policy holds for them.
+fn other_servers(state: &HostState) -> Option<Finding> {
+    let is_slop_mcp =
+        |name: &str| state.entries().any(|entry| entry.name == name && entry.is_slop_mcp());
+    let others = state.entries().filter(|entry| {
+        state.is_here(entry) && !is_slop_mcp(&entry.name) && !state.is_turned_off(entry)
+    });
+    let names: BTreeSet<String> = others.map(|entry| format!("\"{}\"", entry.name)).collect();
+    let list = text::list(names.iter().cloned(), MAX_SERVERS_NAMED);
+    let message = format!("these servers are reached beside slop-mcp, without the guard: {list}");
+    (!names.is_empty()).then(|| Finding::new(Status::Note, message))
+}
+
+/// A slop-mcp that is registered with slop-mcp starts itself without end, or offers unguarded calls.
+fn nested_servers(env: &Env) -> Vec<Finding> {
+    let mut findings = Vec::new();
+    for server in config::servers(&config::read_server_files(&env.paths.working_directory)) {
+        if let Transport::Command(words) = &server.transport
+            && shell::runs(words, &|launch| {
+                shell::is_slop_mcp(launch) || env.program.is(launch.name)
+            })
+        {
+            let message = format!("slop-mcp is registered inside itself, as \"{}\"", server.name);
+            let finding = Finding::new(Status::Problem, message)
+                .with_fix("remove that server from slop-mcp's config.kdl or .slop-mcp.kdl.");
+            findings.push(Finding { server: Some(server.name), ..finding });
+        }
+    }
+    findings
+}
+
+struct Prober<'p> {
+    env: &'p Env,
+    trust: Trust,
+    is_nested: bool,
+    /// A command that several entries share is started once.
+    outcomes: HashMap<Probe, Outcome>,
+}
+
+impl Prober<'_> {
+    fn try_entry(&mut self, state: &HostState, entry: &Entry) -> Finding {
+        let env = self.env;
+        let about =
+            |status: Status, predicate: &str| report::about(&env.paths, entry, status, predicate);
+        let untried = |reason: &str| about(Status::Untried, &format!("was not started: {reason}"));
+        if state.is_turned_off(entry) {
+            return untried("it is turned off");
+        }
+        if let Some(problem) = settings::problem(env, state, entry) {
+            return problem;
+        }
+        if self.is_nested {
+            return untried("slop-mcp would start itself");
+        }
+        let mut words = entry
+            .command()
+            .iter()
+            .chain([&entry.name])
+            .map(|word| entry.file.variables.expand(word, env));
+        let is_slop_mcp =
+            entry.state == State::GuardedByHand || words.any(|word| mentions_slop_mcp(&word));
+        if !is_slop_mcp && self.trust == Trust::UserOnly {
+            return untried("its command is not known to be slop-mcp; --trust-project starts it");
+        }
+        let probe = match Probe::of(env, state, entry, self.trust) {
+            Ok(probe) => probe,
+            Err(reason) => return untried(reason),
+        };
+        let hint = if probe.is_away() {
+            " If it needs this project's files, give --trust-project."
+        } else {
+            ""
+        };
+        match self.outcomes.entry(probe).or_insert_with_key(|probe| probe.run(env)) {
+            Outcome::Refused(rule) => {
+                about(Status::Ok, &format!("is guarded: a blind call got {rule}"))
+            }
+            Outcome::Forwarded => about(Status::Problem, "let a blind call through")
+                .with_fix("take observe, or an exempt for every tool, out of its settings."),
+            Outcome::Broken(why) => about(Status::Problem, &format!("does not work: {why}"))
+                .with_fix(format!("run its command yourself to see why.{hint}")),
+        }
+    }
+}

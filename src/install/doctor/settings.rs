@@ -1,0 +1,83 @@
+//! What the guard's own settings mean for an entry. They are merged by the code that the guard
+//! starts with, and nothing is run, so a project's entry is judged without trusting it.
+
+use std::path::Path;
+
+use super::probe::MADE_UP_TOOL;
+use crate::audit::record::PROBE_SERVER;
+use crate::gate::policy::Source;
+use crate::install::read::{Entry, Env, HostState, Machine};
+use crate::install::report::{Finding, Output, Status, about};
+use crate::settings::{self, Flags, Merged};
+use crate::slop::Target;
+
+const NO_AUDIT_FILE: &str =
+    "No audit file is set, so `slop-mcp-guard report` will have nothing to read.";
+const SET_AUDIT_FILE: &str = "begin ~/.config/slop-mcp-guard/config.toml with the line \
+    audit-file = \"~/.local/state/slop-mcp-guard/audit.jsonl\"";
+
+/// Why the entry would not start, or would let a blind call through.
+pub fn problem(env: &Env, state: &HostState, entry: &Entry) -> Option<Finding> {
+    let problem = |predicate: &str| about(&env.paths, entry, Status::Problem, predicate);
+    let merged = match load(env, state, entry)? {
+        Ok(merged) => merged,
+        Err(error) => {
+            let finding = problem("does not start here").with_fix("mend that file.");
+            return Some(finding.with_details(&error.to_string()));
+        }
+    };
+    let policy = merged.gate().policy;
+    let (key, source) = match policy.exemption(&Target::new(PROBE_SERVER, MADE_UP_TOOL)) {
+        _ if merged.observe.value => ("observe".into(), merged.observe.source.as_ref()),
+        glob => (format!("exempt \"{}\"", glob?.pattern.as_str()), Some(&glob?.source)),
+    };
+    let place = match source {
+        Some(Source::File(path)) => env.paths.show(path),
+        _ => "its options".into(),
+    };
+    Some(
+        problem(&format!("lets blind calls through, because of {key}"))
+            .with_fix(format!("take {key} out of {place}.")),
+    )
+}
+
+/// Adds what is no flaw, but may surprise the user.
+pub fn note_settings(env: &Env, machine: &Machine, output: &mut Output) {
+    for state in machine.chosen() {
+        for entry in state.entries().filter(|entry| !state.is_turned_off(entry)) {
+            let Some(Ok(merged)) = load(env, state, entry) else { continue };
+            let note = |predicate: &str| Finding {
+                options: None,
+                ..about(&env.paths, entry, Status::Note, predicate)
+            };
+            if !merged.ask.is_empty() && !state.host.servers.can_ask {
+                let predicate = format!(
+                    "refuses the calls that ask matches, since {} cannot ask you",
+                    state.host.title
+                );
+                output.add(Some(state.host), [note(&predicate)]);
+            }
+            if !merged.approve.is_empty() {
+                output.add(
+                    Some(state.host),
+                    [note("has --approve, so the calls that it matches run unasked")],
+                );
+            }
+            if merged.audit_file.value.is_none() {
+                output.add(
+                    None,
+                    [Finding::new(Status::Note, NO_AUDIT_FILE).with_fix(SET_AUDIT_FILE)],
+                );
+            }
+        }
+    }
+}
+
+/// The settings that a wrapped entry starts with. `None` if its options cannot be told.
+fn load(env: &Env, state: &HostState, entry: &Entry) -> Option<Result<Merged, settings::Error>> {
+    let words =
+        entry.flags()?.to_args().into_iter().map(|word| entry.file.variables.expand(&word, env));
+    let other_project = entry.project.as_ref().filter(|_| !state.is_here(entry));
+    let directory = other_project.map_or(env.paths.working_directory.as_path(), Path::new);
+    Some(settings::load(&Flags::parse(&words.collect::<Vec<_>>()).ok()?, directory))
+}

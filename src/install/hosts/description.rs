@@ -1,0 +1,267 @@
+//! What has to be known of a host. docs/adding-a-host.md walks through it.
+
+use std::path::{Path, PathBuf};
+
+use serde_json::Value;
+
+use super::Variables;
+use crate::hook::Dialect;
+use crate::install::config::Node;
+use crate::install::quoting::ShellKind;
+use crate::install::read::Env;
+
+pub struct Host {
+    /// Its name after `--host`.
+    pub name: &'static str,
+    pub title: &'static str,
+    /// The folder of the user's own files.
+    pub folder: fn(&Env) -> PathBuf,
+    pub servers: Servers,
+    /// Further files that can hold hooks, or turn servers or hooks off.
+    pub settings: &'static [Location],
+    pub hooks: Option<Hooks>,
+    pub plugins: Option<Plugins>,
+    /// What the user has to do for a change to take effect.
+    pub afterwards: &'static str,
+}
+
+impl Host {
+    /// The name that its hook gives after `--host`.
+    pub fn hook_name(&self) -> &'static str {
+        self.hooks.as_ref().and_then(|hooks| hooks.shared_with).unwrap_or(self.name)
+    }
+}
+
+/// Where a file is. A part of the path may be `**`, or hold one `*`.
+#[derive(Clone, Copy)]
+pub enum Location {
+    /// In the host's folder.
+    User(&'static str),
+    /// A file of the user's in another folder, which the function finds.
+    UserIn(fn(&Env) -> PathBuf, &'static str),
+    /// In each folder from the project's root down to the working directory.
+    Project(&'static str),
+    /// In those, and in every folder above them.
+    ProjectAndAbove(&'static str),
+    /// Another host's project file, and the variables that this host replaces in it. It counts
+    /// only if this host is named, or its folder exists.
+    Borrowed(&'static str, Variables),
+}
+
+/// Whether a file is the user's own, or a project's, which a team may share.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, argh::FromArgValue)]
+pub enum Scope {
+    User,
+    Project,
+}
+
+pub struct Servers {
+    /// The files that `install` edits. The user's main file comes first, and has no `*`.
+    pub files: &'static [Location],
+    /// Files in which an unguarded entry is only named.
+    pub read_only_files: &'static [Location],
+    /// The key of the table of servers.
+    pub key: &'static str,
+    /// The key under which the user's main file lists projects, each perhaps with such a table.
+    pub projects_key: Option<&'static str>,
+    /// Other settings that can start a server. One that mentions slop-mcp is named.
+    pub other_keys: &'static [&'static [&'static str]],
+    pub shape: Shape,
+    pub environment_key: &'static str,
+    pub variables: Variables,
+    /// Whether entries of one name, in several files, are merged key by key.
+    pub merges_keys: bool,
+    /// Whether these settings turn off the server of this name from a file of this scope.
+    pub turns_off: fn(&Node, &str, Scope) -> bool,
+    /// Whether these settings let a server of this name run this command.
+    pub judge_command: fn(&Node, &str, &[String]) -> Option<CommandRule>,
+    /// Whether the host shows a server's question to the user, as `ask` needs it to.
+    pub can_ask: bool,
+}
+
+/// How an entry gives its command.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Shape {
+    /// `command` is the program, and `args` a list.
+    ProgramAndArguments,
+    /// The same, but the host splits `command` into words.
+    LineAndArguments,
+    /// `command` is one list.
+    List,
+}
+
+/// What a setting says of a command. A refusal holds the setting's key.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum CommandRule {
+    Allowed,
+    NotAllowed(&'static str),
+    Denied(&'static str),
+}
+
+impl Servers {
+    /// What most hosts do. A description says only where its host differs.
+    pub const USUAL: Self = Self {
+        files: &[],
+        read_only_files: &[],
+        key: "mcpServers",
+        projects_key: None,
+        other_keys: &[],
+        shape: Shape::ProgramAndArguments,
+        environment_key: "env",
+        variables: Variables::None,
+        merges_keys: false,
+        turns_off: |_, _, _| false,
+        judge_command: |_, _, _| None,
+        can_ask: true,
+    };
+
+    /// The settings of each project that this file lists.
+    pub fn projects<'n>(&self, root: &'n Node) -> &'n [Node] {
+        self.projects_key.map_or(&[], |key| root.under(&[key]))
+    }
+
+    /// The keys that lead to a listed project's table of servers, or to the file's own.
+    pub fn table<'k>(&self, project: Option<&'k str>) -> Vec<&'k str> {
+        let outer = self.projects_key.zip(project).into_iter().flat_map(<[&str; 2]>::from);
+        outer.chain([self.key]).collect()
+    }
+}
+
+pub struct Hooks {
+    /// How `hook --host NAME` answers.
+    pub dialect: Dialect,
+    /// The host whose name the installed hook gives, where two hosts read one file.
+    pub shared_with: Option<&'static str>,
+    /// The user's file of hooks, and the project's, which `--scope project` uses in its place.
+    pub files: [Location; 2],
+    pub layout: Layout,
+    /// The `version` that the file must state.
+    pub version: Option<u64>,
+    pub shell_event: &'static str,
+    /// The same name in another letter case, if the host takes that too.
+    pub shell_event_alias: Option<&'static str>,
+    /// The tools that run shell commands, the main one first.
+    pub shell_tools: &'static [&'static str],
+    /// The events that tell of a `/clear` or a compaction, each with the matcher that it needs.
+    pub reset_events: &'static [(&'static str, Option<&'static str>)],
+    /// Whether the host shows a hook's whole command to the user unless the hook has a `name`.
+    pub needs_name: bool,
+    /// Makes the hooks through which the host tells a guarded server about conversations.
+    pub conversation_hooks: Option<ConversationHooks>,
+    /// Whether a hook that cannot be started blocks the command.
+    pub failure_blocks: bool,
+    pub windows_shell: ShellKind,
+    /// The keys and value of each setting that turns all hooks off.
+    pub off_switches: &'static [(&'static [&'static str], bool)],
+    /// Whether these settings make the host skip this hook.
+    pub skips: fn(&Node, &HookId) -> bool,
+    /// Whether the host skips a new or changed hook until the user has reviewed it.
+    pub needs_review: bool,
+}
+
+/// Gives each event with its group, for the server of this name.
+pub type ConversationHooks = fn(&str, Presence) -> Vec<(&'static str, Value)>;
+
+/// Where a server is, among the projects in which its hooks run.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Presence {
+    SomeProjects,
+    Everywhere,
+}
+
+/// What stands in the list under `hooks.EVENT`.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Layout {
+    /// `{"matcher": …, "hooks": [{"type": "command", "command": …}]}`
+    Groups,
+    /// `{"type": "command", "command": …}`
+    Handlers,
+    /// `{"command": …}`
+    Commands,
+    /// There is no list. The file is this script, with the command's words in place of `COMMAND`.
+    Script(&'static str),
+}
+
+/// What a host's settings may call a hook by.
+pub struct HookId {
+    /// Its `name`, or else its command.
+    pub name: String,
+    pub file: PathBuf,
+    /// The position of its group in the event's list, and its own in the group.
+    pub position: (usize, usize),
+}
+
+impl Hooks {
+    /// What most hosts do. A description gives its files, and says where its host differs.
+    pub const fn usual(user_file: Location, project_file: &'static str) -> Self {
+        Self {
+            dialect: Dialect::ExitStatus,
+            shared_with: None,
+            files: [user_file, Location::Project(project_file)],
+            layout: Layout::Groups,
+            version: None,
+            shell_event: "PreToolUse",
+            shell_event_alias: None,
+            shell_tools: &["Bash"],
+            reset_events: &[],
+            needs_name: false,
+            conversation_hooks: None,
+            failure_blocks: false,
+            windows_shell: ShellKind::PowerShell,
+            off_switches: &[],
+            skips: |_, _| false,
+            needs_review: false,
+        }
+    }
+
+    pub fn is_shell_event(&self, event: &str) -> bool {
+        event == self.shell_event || self.shell_event_alias == Some(event)
+    }
+
+    /// The shell that runs a hook's command on this system.
+    pub fn shell(&self) -> ShellKind {
+        if cfg!(windows) { self.windows_shell } else { ShellKind::Posix }
+    }
+}
+
+/// Plugins whose servers give way to a user's entry of the same name, called an override.
+pub struct Plugins {
+    /// Finds the servers of all plugins, given the other projects that the host knows.
+    pub servers: fn(&Env, &[&Path]) -> Vec<PluginServer>,
+    /// What the name of each such server begins with.
+    pub prefix: &'static str,
+    /// The list, in the user's hooks file, in which versions up to 0.2.0 blocked slop-mcp's plugin.
+    pub block_list: &'static str,
+}
+
+pub struct PluginServer {
+    pub name: String,
+    pub use_in: PluginUse,
+    /// Its entry, with the plugin's own variables replaced.
+    pub entry: Value,
+    /// Whether it still holds a variable that the host replaces in a plugin's files only.
+    pub needs_plugin: bool,
+}
+
+impl PluginServer {
+    /// Its command and arguments.
+    pub fn words(&self) -> Vec<String> {
+        let arguments = self.entry["args"].as_array().into_iter().flatten();
+        let words = [&self.entry["command"]].into_iter().chain(arguments);
+        words.filter_map(Value::as_str).map(String::from).collect()
+    }
+
+    /// The key of the one project that uses it, if it is not for all.
+    pub fn project(&self) -> Option<&str> {
+        if let PluginUse::Project(key) = &self.use_in { Some(key) } else { None }
+    }
+}
+
+/// Where a plugin is turned on.
+#[derive(Clone, PartialEq, Eq)]
+pub enum PluginUse {
+    Everywhere,
+    EverywhereButHere,
+    /// In the project with this key.
+    Project(String),
+}

@@ -1,0 +1,99 @@
+//! The variables that a host replaces in an entry before it starts the command.
+
+use std::path::MAIN_SEPARATOR_STR;
+use std::sync::LazyLock;
+
+use regex_lite::{Captures, Regex};
+
+use crate::install::read::{Env, join};
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Variables {
+    None,
+    /// `${NAME}` and `${NAME:-default}`.
+    Braces,
+    /// Those, and `$NAME`.
+    Shell,
+    /// `${env:NAME}`, `${userHome}`, `${workspaceFolder}` and a leading `~`.
+    Editor,
+    /// `{env:NAME}`.
+    Tagged,
+}
+
+/// Finds a reference in any of the spellings.
+static REFERENCE: LazyLock<Option<Regex>> =
+    LazyLock::new(|| Regex::new(r"(\$?)\{([^{}]+)\}|\$(\w+)").ok());
+
+impl Variables {
+    /// A variable without a value stays as it is written.
+    pub fn expand(self, text: &str, env: &Env) -> String {
+        let Some(reference) = REFERENCE.as_ref() else { return text.into() };
+        let expanded = reference.replace_all(text, |found: &Captures<'_>| {
+            self.value(found, env).unwrap_or_else(|| found[0].to_owned())
+        });
+        match expanded.strip_prefix("~/") {
+            Some(rest) if self == Self::Editor => join(&env.paths.home, rest).display().to_string(),
+            _ => expanded.into_owned(),
+        }
+    }
+
+    fn value(self, found: &Captures<'_>, env: &Env) -> Option<String> {
+        let from_environment = |name: &str| Some(env.variable(name)?.to_str()?.to_owned());
+        if let Some(name) = found.get(3) {
+            return from_environment(name.as_str()).filter(|_| self == Self::Shell);
+        }
+        match (self, &found[1], &found[2]) {
+            (Self::Braces | Self::Shell, "$", inside) => match inside.split_once(":-") {
+                Some((name, default)) => from_environment(name).or(Some(default.into())),
+                None => from_environment(inside),
+            },
+            (Self::Editor, "$", "userHome") => Some(env.paths.home.display().to_string()),
+            (Self::Editor, "$", "workspaceFolder") => Some(env.paths.project.display().to_string()),
+            (Self::Editor, "$", "pathSeparator" | "/") => Some(MAIN_SEPARATOR_STR.into()),
+            (Self::Editor, "$", inside) | (Self::Tagged, "", inside) => {
+                Some(from_environment(inside.strip_prefix("env:")?).unwrap_or_default())
+            }
+            _ => None,
+        }
+    }
+
+    /// Whether expanded text still holds something that only the host can fill in, such as the
+    /// answer to a prompt.
+    pub fn needs_host(self, expanded: &str) -> bool {
+        match self {
+            Self::Editor => expanded.contains("${"),
+            Self::Tagged => expanded.contains("{file:"),
+            Self::None | Self::Braces | Self::Shell => false,
+        }
+    }
+
+    /// How an entry names the home directory of whoever runs the host.
+    pub fn home(self) -> Option<String> {
+        let name = if cfg!(windows) { "USERPROFILE" } else { "HOME" };
+        match self {
+            Self::None => None,
+            Self::Braces | Self::Shell => Some(format!("${{{name}}}")),
+            Self::Editor => Some("${userHome}".into()),
+            Self::Tagged => Some(format!("{{env:{name}}}")),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn each_host_replaces_its_own_spellings_and_no_others() {
+        let env = Env::new("/h".into(), "/p".into(), vec![("PATH".into(), "X".into())]).unwrap();
+        let text =
+            "$PATH ${PATH} ${NOT_SET:-d} ${env:PATH} {env:PATH} ${userHome} ${workspaceFolder}";
+        let expand = |variables: Variables| variables.expand(text, &env);
+        assert_eq!(expand(Variables::None), text);
+        let rest = "${env:PATH} {env:PATH} ${userHome} ${workspaceFolder}";
+        assert_eq!(expand(Variables::Braces), format!("$PATH X d {rest}"));
+        assert_eq!(expand(Variables::Shell), format!("X X d {rest}"));
+        assert_eq!(expand(Variables::Editor), "$PATH ${PATH} ${NOT_SET:-d} X {env:PATH} /h /p");
+        assert_eq!(expand(Variables::Tagged), text.replace(" {env:PATH}", " X"));
+    }
+}

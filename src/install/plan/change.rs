@@ -1,0 +1,170 @@
+//! What a plan is made of. `report/sentences.rs` has the words for each change and each flaw.
+
+use std::path::PathBuf;
+
+use serde_json::Value;
+
+use super::Prefix;
+use crate::install::config::NodePath;
+use crate::install::read::{Entry, Form, HostFile, State};
+
+/// What is planned for a host's entries, or for its hooks.
+#[derive(Default)]
+pub struct Part {
+    pub steps: Vec<Step>,
+    pub obstacles: Vec<Obstacle>,
+}
+
+/// One change to one file.
+pub struct Step {
+    pub place: Place,
+    pub change: Change,
+    pub edits: Vec<Edit>,
+    /// What is wrong until the step is made. A step that only tidies up has no flaw.
+    pub flaw: Option<Flaw>,
+    /// The files of the entries that a hook goes with. If none of them can be saved, the step is
+    /// left out, so that a failed write never leaves hooks without a guard.
+    pub needs: Vec<PathBuf>,
+}
+
+/// A flaw that `install` cannot mend, or something that it leaves as it is.
+pub struct Obstacle {
+    pub place: Place,
+    pub flaw: Flaw,
+    /// The flaw of an entry that is turned off is only worth a note.
+    pub is_turned_off: bool,
+}
+
+#[derive(Clone, Default)]
+pub struct Place {
+    pub file: Option<PathBuf>,
+    pub server: Option<String>,
+    /// The project in whose table the server stands.
+    pub project: Option<String>,
+}
+
+/// What a step does, as the user is told it.
+pub enum Change {
+    /// Holds the new prefix, and the options that the entry loses.
+    Wrap(Prefix, Vec<String>),
+    Unwrap,
+    AddOverride(Prefix),
+    RemoveOverride,
+    RemoveBlock,
+    AddVersion(u64),
+    /// Holds the hook's command line, as `UpdateHook` does.
+    AddShellHook(String),
+    AddResetHooks,
+    AddConversationHooks,
+    UpdateHook(String),
+    RemoveHooks,
+    RemoveUnneededHooks,
+}
+
+/// What a step does to the file's text. Paths are those of the file as it was read.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Edit {
+    /// Puts these words before the command of an entry that has no guard.
+    Wrap(NodePath, Form, Vec<String>),
+    /// Takes this many words away from the start of an entry's command.
+    Unwrap(NodePath, Form, usize),
+    /// Adds to the list under these keys, or with a name to the object there. Missing keys are made.
+    Add(Vec<String>, Option<String>, Value),
+    /// Sets a key of the object at this path to a string.
+    Set(NodePath, &'static str, String),
+    Remove(NodePath),
+    AddVersion(u64),
+    /// Removes `version` if `install` added it, and nothing else needs it.
+    RemoveVersion,
+    /// Replaces all of a script. An empty text removes it.
+    SetScript(String),
+}
+
+/// What is wrong, or worth knowing. A `String` is a program's name or path, unless it says otherwise.
+#[derive(Clone)]
+pub enum Flaw {
+    Unguarded,
+    GuardGone(String),
+    LineAsOneWord,
+    GuardedByHand,
+    UnreadableOptions,
+    NeedsHomePath,
+    TeamOnlyObserves,
+    HalfReplacedBy(PathBuf),
+    /// The rule under this key would stop the command with these words before it.
+    RuleStopsGuard(&'static str, Vec<String>),
+    /// The rule under this key stops the bare command, and would not match the guarded one.
+    GuardLiftsRule(&'static str),
+    /// The entry is in a state, or a file, that `install` does not change.
+    Unwrappable(State),
+    WrappedOnPort,
+    /// A command outside any table of servers seems to start slop-mcp. Holds where it stands.
+    OtherCommand(String),
+    /// The same for a command that names the guard.
+    OtherCommandWithGuard(String),
+    PluginNeedsVariables,
+    OverrideMissing,
+    OverrideStale,
+    OverrideUnwanted,
+    PluginBlocked,
+    VersionMissing,
+    ShellHookMissing,
+    ResetHooksMissing,
+    ConversationHooksMissing,
+    HookGone(String),
+    DenialLost,
+    ScriptChanged,
+    ForeignScript,
+    HookByHand,
+    HookOnlyObserves,
+    /// Holds the names of the tools.
+    MatcherLeavesOut(String),
+    /// Holds the setting's key.
+    HooksOff(String),
+    HookSkipped,
+    /// These files still have the guard, so the hooks stay.
+    HooksStay(Vec<PathBuf>),
+    /// These files still have the guard, but `--scope user` has removed the hooks.
+    HooksGone(Vec<PathBuf>),
+}
+
+impl Part {
+    pub fn step(
+        &mut self,
+        place: impl Into<Place>,
+        change: Change,
+        edits: impl IntoIterator<Item = Edit>,
+    ) -> &mut Step {
+        let (at, place, edits) = (self.steps.len(), place.into(), edits.into_iter().collect());
+        self.steps.push(Step { place, change, edits, flaw: None, needs: Vec::new() });
+        &mut self.steps[at]
+    }
+
+    pub fn obstacle(&mut self, place: impl Into<Place>, flaw: Flaw) {
+        self.obstacles.push(Obstacle { place: place.into(), flaw, is_turned_off: false });
+    }
+}
+
+impl Edit {
+    pub fn add(keys: &[&str], name: Option<&str>, value: Value) -> Self {
+        Self::Add(keys.iter().copied().map(Into::into).collect(), name.map(Into::into), value)
+    }
+}
+
+impl Place {
+    pub fn of_server(file: &HostFile, name: &str) -> Self {
+        Self { server: Some(name.into()), ..file.into() }
+    }
+}
+
+impl From<&HostFile> for Place {
+    fn from(file: &HostFile) -> Self {
+        Self { file: Some(file.path.clone()), ..Self::default() }
+    }
+}
+
+impl From<&Entry> for Place {
+    fn from(entry: &Entry) -> Self {
+        Self { project: entry.project.clone(), ..Self::of_server(&entry.file, &entry.name) }
+    }
+}

@@ -1,0 +1,141 @@
+//! Which entries get the guard before their command, and which lose it.
+
+use super::naming::{self, Mention, Prefix};
+use super::{Change, Edit, Flaw, Guarded, HostPlan, Obstacle, Place, plugin_overrides};
+use crate::install::hosts::{Scope, Shape};
+use crate::install::quoting::join_with_blanks;
+use crate::install::read::{Entry, Form, HostState, Lead, Machine, State};
+
+pub fn wrap(machine: &Machine, plan: &mut HostPlan<'_>) {
+    let state = plan.state;
+    for entry in state.entries().filter(|entry| !plugin_overrides::is_stale(state, entry)) {
+        // Of the hosts that share a file, the first decides for all.
+        let deciding = machine.readers(entry).find(|(reader, entry)| {
+            reader.is_chosen
+                && entry.file.may_edit()
+                && (entry.state == State::Bare || entry.is_wrapped())
+        });
+        let mut flags = entry.flags().cloned();
+        match deciding.map(|(reader, entry)| (entry, wanted_prefix(machine, reader, entry))) {
+            Some((entry, Ok(prefix))) => {
+                flags = Some(prefix.flags.clone());
+                bring_to(plan, entry, prefix);
+            }
+            Some((_, Err(found))) => {
+                let ((place, flaw), is_turned_off) = (*found, state.is_turned_off(entry));
+                plan.entries.obstacles.push(Obstacle { place, flaw, is_turned_off });
+            }
+            None => {}
+        }
+        if entry.is_guarded() || flags.is_some() {
+            plan.guarded.push(Guarded {
+                file: entry.file.clone(),
+                name: entry.name.clone(),
+                is_for_one_project: entry.project.is_some(),
+                observes: flags.is_some_and(|flags| flags.observe),
+            });
+        }
+    }
+}
+
+pub fn unwrap(plan: &mut HostPlan<'_>) {
+    let state = plan.state;
+    for entry in state.entries().filter(|entry| !plugin_overrides::is_override(state, entry)) {
+        if entry.state == State::GuardedByHand {
+            plan.entries.obstacle(entry, Flaw::GuardedByHand);
+        } else if let Some(edit) = unwrapping(entry).filter(|_| entry.file.may_edit()) {
+            plan.entries.step(entry, Change::Unwrap, [edit]);
+        }
+    }
+}
+
+fn unwrapping(entry: &Entry) -> Option<Edit> {
+    let State::Wrapped { command_at, .. } = entry.state else { return None };
+    Some(Edit::Unwrap(entry.path.clone(), entry.form, command_at))
+}
+
+/// Plans the step that gives the entry this prefix, unless it has it already.
+fn bring_to(plan: &mut HostPlan<'_>, entry: &Entry, prefix: Prefix) {
+    let splits_command = plan.state.host.servers.shape == Shape::LineAndArguments;
+    let holds_line_as_one_word = splits_command && entry.form != entry.bare_form;
+    let flaw = match entry.lead {
+        _ if plan.state.is_turned_off(entry) => None,
+        None => Some(Flaw::Unguarded),
+        Some(Lead::Nowhere) => Some(Flaw::GuardGone(entry.words[0].clone())),
+        Some(_) => holds_line_as_one_word.then_some(Flaw::LineAsOneWord),
+    };
+    if has_prefix(entry, &prefix) && !holds_line_as_one_word {
+        return flaw.into_iter().for_each(|flaw| plan.entries.obstacle(entry, flaw));
+    }
+    let mut words = prefix.words();
+    if splits_command && entry.bare_form == Form::Program {
+        words[0] = join_with_blanks(&words[..1]);
+    }
+    if prefix.flags.observe && entry.file.scope() == Scope::Project {
+        plan.entries.obstacle(entry, Flaw::TeamOnlyObserves);
+    }
+    let wrapping = Edit::Wrap(entry.path.clone(), entry.bare_form, words);
+    let edits = unwrapping(entry).into_iter().chain([wrapping]);
+    let dropped = entry.flags().map(|old| naming::dropped(old, &prefix.flags)).unwrap_or_default();
+    plan.entries.step(entry, Change::Wrap(prefix, dropped), edits).flaw = flaw;
+}
+
+fn has_prefix(entry: &Entry, prefix: &Prefix) -> bool {
+    entry.words.first() == Some(&prefix.program) && entry.flags() == Some(&prefix.flags)
+}
+
+/// The prefix that the entry is to have, or the reason to leave the entry as it is.
+fn wanted_prefix(
+    machine: &Machine,
+    state: &HostState,
+    entry: &Entry,
+) -> Result<Prefix, Box<(Place, Flaw)>> {
+    let (scope, left) = (entry.file.scope(), |flaw| Box::new((entry.into(), flaw)));
+    if let Some(file) = state.half_replacing(entry).filter(|_| entry.form == Form::Program) {
+        return Err(left(Flaw::HalfReplacedBy(file.path.clone())));
+    }
+    let flags = match (entry.flags(), naming::given(machine)) {
+        (Some(own), None) => naming::for_scope(machine, own.clone(), scope),
+        (None, None) if entry.is_wrapped() => return Err(left(Flaw::UnreadableOptions)),
+        _ => naming::for_new(machine, state.host, scope),
+    };
+    // Every host that reads the file has to understand the word for the home directory.
+    let home = entry.file.variables.home();
+    let is_understood = machine.readers(entry).all(|(_, seen)| seen.file.variables.home() == home);
+    let mention = Mention {
+        scope,
+        current: entry.lead.map(|lead| (entry.words[0].as_str(), lead)),
+        is_on_own_path: entry.is_on_own_path,
+        home: home.filter(|_| is_understood),
+    };
+    let program = naming::program(machine, &mention).ok_or_else(|| left(Flaw::NeedsHomePath))?;
+    let prefix = Prefix { program, flags };
+    let words = if has_prefix(entry, &prefix) {
+        entry.words[..entry.words.len() - entry.command().len()].to_vec()
+    } else {
+        prefix.words()
+    };
+    let rule_of = |(reader, _)| rule_against(reader, &entry.name, &words, entry.command());
+    // An entry that is wrapped already lifts no rule by staying so.
+    let counts = |flaw: &Flaw| !entry.is_wrapped() || !matches!(flaw, Flaw::GuardLiftsRule(_));
+    let rule = machine.readers(entry).filter_map(rule_of).find(|(_, flaw)| counts(flaw));
+    rule.map_or(Ok(prefix), |rule| Err(rule.into()))
+}
+
+/// A rule of the host's that would treat `command` otherwise with `prefix` before it.
+pub fn rule_against(
+    state: &HostState,
+    name: &str,
+    prefix: &[String],
+    command: &[String],
+) -> Option<(Place, Flaw)> {
+    match (state.forbidding(name, command), state.forbidding(name, &[prefix, command].concat())) {
+        (None, Some((file, key))) => {
+            Some((Place::of_server(file, name), Flaw::RuleStopsGuard(key, prefix.into())))
+        }
+        (Some((file, key)), None) => {
+            Some((Place::of_server(file, name), Flaw::GuardLiftsRule(key)))
+        }
+        _ => None,
+    }
+}

@@ -1,0 +1,305 @@
+//! Which hooks a host needs for its guarded entries, and which it no longer needs.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+
+use serde_json::json;
+
+use super::naming::{self, Mention};
+use super::{Change, Edit, Flaw, Guarded, HostPlan, Part, Place};
+use crate::hook::Dialect;
+use crate::install::hosts::{ConversationHooks, Hooks, Layout, Presence, Scope};
+use crate::install::read::{
+    Entry, Hook, HookCommand, HostFile, HostState, Lead, Machine, NAME, Role, SCRIPT_PLACEHOLDER,
+};
+
+/// A hook finds its guard through their common parent process, which it cannot do on Windows.
+const CAN_RESET: bool = cfg!(unix);
+
+pub fn add(machine: &Machine, plan: &mut HostPlan<'_>) {
+    let (state, guarded, part) = (plan.state, &plan.guarded, &mut plan.hooks);
+    let Some(hooks) = &state.host.hooks else { return };
+    let Some(innermost) = guarded.iter().map(|entry| &entry.file.folder).max() else { return };
+    let folder = if machine.request.scope == Some(Scope::Project) { innermost } else { &None };
+    let beside_entry = state.hook_files.iter().find(|file| file.folder == *folder);
+    let Some(file) = beside_entry.or(state.hook_files.last()) else { return };
+    let site = HookSite { machine, state, hooks, guarded, file };
+    for hook in &state.hooks {
+        site.check(hook, part);
+        if let Some(file) = state.skipping(hook) {
+            part.obstacle(file, Flaw::HookSkipped);
+        }
+    }
+    if file.may_edit() {
+        site.add_commands(part);
+        if let Some(groups) = hooks.conversation_hooks {
+            site.add_conversation_hooks(groups, part);
+        }
+    }
+    for (file, settings) in state.layers(None) {
+        for (keys, off) in hooks.off_switches {
+            if settings.boolean_at(keys) == Some(*off) {
+                part.obstacle(file, Flaw::HooksOff(keys.join(".")));
+            }
+        }
+    }
+    for step in &mut part.steps {
+        let is_served = |entry: &&Guarded| step.place.server.iter().all(|name| *name == entry.name);
+        step.needs =
+            guarded.iter().filter(is_served).map(|entry| entry.file.path.clone()).collect();
+    }
+}
+
+/// Removes the hooks that no entry needs any more.
+pub fn remove(machine: &Machine, plan: &mut HostPlan<'_>) {
+    let (state, part) = (plan.state, &mut plan.hooks);
+    let (by_hand, own): (Vec<&Hook>, _) = state.hooks.iter().partition(|hook| hook.is_by_hand());
+    for file in state.hook_files.iter().filter(|file| file.may_edit()) {
+        let mut own: Vec<&Hook> = own.iter().copied().filter(|hook| hook.file.is(file)).collect();
+        if own.is_empty() {
+            continue;
+        }
+        let mut needing = entries_needing(machine, file);
+        let mut paths: Vec<PathBuf> = needing.iter().map(|entry| entry.file.path.clone()).collect();
+        paths.dedup();
+        // `--scope user` removes the user's hooks even though projects need them.
+        if machine.request.scope == Some(Scope::User) {
+            needing.retain(|entry| entry.file.scope() == Scope::User);
+        }
+        if needing.is_empty() {
+            part.step(file, Change::RemoveHooks, removal(&own)).edits.push(Edit::RemoveVersion);
+        } else {
+            let is_unused = |server| needing.iter().all(|entry| entry.name != server);
+            own.retain(|hook| hook.server().is_some_and(is_unused));
+            remove_unneeded(file, own, part);
+        }
+        if !paths.is_empty() {
+            let flaw = if needing.is_empty() { Flaw::HooksGone } else { Flaw::HooksStay };
+            part.obstacle(file, flaw(paths));
+        }
+    }
+    for hook in by_hand.iter().filter(|hook| hook.file.is_in_scope) {
+        part.obstacle(&hook.file, Flaw::HookByHand);
+    }
+}
+
+/// The entries, of any host, that keep the guard after this uninstall and rely on the hooks in `file`.
+fn entries_needing<'m>(machine: &'m Machine, file: &HostFile) -> Vec<&'m Entry> {
+    let readers =
+        machine.hosts.iter().filter(|state| state.hook_files.iter().any(|own| own.is(file)));
+    let is_served = |entry: &Entry| file.scope() == Scope::User || entry.file.folder == file.folder;
+    let loses_guard = |entry: &Entry| {
+        machine.readers(entry).any(|(reader, seen)| reader.is_chosen && seen.file.may_edit())
+    };
+    let entries = readers.flat_map(|state| &state.all_entries);
+    entries.filter(|entry| entry.is_wrapped() && is_served(entry) && !loses_guard(entry)).collect()
+}
+
+/// The edits that remove these hooks from their file. A group goes with the last of its handlers.
+fn removal(hooks: &[&Hook]) -> Vec<Edit> {
+    let remove = |hook: &&Hook| match hooks.iter().filter(|it| it.group == hook.group).count() {
+        _ if hook.path.is_empty() => Edit::SetScript(String::new()),
+        count if count == hook.group_size() => Edit::Remove(hook.group.clone()),
+        _ => Edit::Remove(hook.path.clone()),
+    };
+    hooks.iter().map(remove).collect()
+}
+
+fn remove_unneeded(file: &HostFile, hooks: Vec<&Hook>, part: &mut Part) {
+    if !hooks.is_empty() {
+        part.step(file, Change::RemoveUnneededHooks, removal(&hooks));
+    }
+}
+
+/// The file that a host's new hooks go to, and the entries that need them.
+struct HookSite<'s> {
+    machine: &'s Machine,
+    state: &'s HostState,
+    hooks: &'static Hooks,
+    guarded: &'s [Guarded],
+    file: &'s HostFile,
+}
+
+impl HookSite<'_> {
+    /// The hooks that serve every guarded entry. A team cannot count on one member's hooks.
+    fn serving(&self) -> impl Iterator<Item = &Hook> {
+        self.state.hooks.iter().filter(|hook| match hook.file.scope() {
+            Scope::User => self.file.scope() == Scope::User,
+            Scope::Project => self.guarded.iter().all(|entry| entry.file.scope() == Scope::Project),
+        })
+    }
+
+    fn add_commands(&self, part: &mut Part) {
+        let (hooks, file) = (self.hooks, self.file);
+        let commands = || self.serving().filter(|hook| hook.server().is_none());
+        let lacks = |event: &str| !commands().any(|hook| hook.event.eq_ignore_ascii_case(event));
+        let in_file = || commands().filter(|hook| hook.file.is(file));
+        let command = self.command(file, in_file().find_map(Hook::own));
+        let resets = hooks.reset_events.iter().filter(|(event, _)| CAN_RESET && lacks(event));
+        let resets: Vec<Edit> =
+            resets.map(|(event, matcher)| self.adding(&command, event, *matcher)).collect();
+
+        let is_used = lacks(hooks.shell_event) || !resets.is_empty() || in_file().next().is_some();
+        let root = &file.config.root;
+        if let Some(version) = hooks.version.filter(|_| is_used && root.get("version").is_none()) {
+            let step = part.step(file, Change::AddVersion(version), [Edit::AddVersion(version)]);
+            step.flaw = (!root.children.is_empty()).then_some(Flaw::VersionMissing);
+        }
+        let is_taken = matches!(hooks.layout, Layout::Script(_)) && !file.config.text.is_empty();
+        if lacks(hooks.shell_event) && is_taken {
+            part.obstacle(file, Flaw::ForeignScript);
+        } else if lacks(hooks.shell_event) {
+            let edit = self.adding(&command, hooks.shell_event, Some(&hooks.shell_tools.join("|")));
+            let step = part.step(file, Change::AddShellHook(command.line(hooks)), [edit]);
+            step.flaw = Some(Flaw::ShellHookMissing);
+        }
+        if !resets.is_empty() {
+            part.step(file, Change::AddResetHooks, resets).flaw = Some(Flaw::ResetHooksMissing);
+        }
+    }
+
+    fn adding(&self, command: &HookCommand, event: &str, matcher: Option<&str>) -> Edit {
+        let mut handler = json!({"type": "command", "command": command.line(self.hooks)});
+        if self.hooks.needs_name {
+            handler["name"] = NAME.into();
+        }
+        let item = match (self.hooks.layout, matcher) {
+            (Layout::Groups, Some(matcher)) => json!({"matcher": matcher, "hooks": [handler]}),
+            (Layout::Groups, None) => json!({"hooks": [handler]}),
+            (Layout::Handlers, _) => handler,
+            (Layout::Commands, _) => json!({"command": handler["command"]}),
+            (Layout::Script(template), _) => return Edit::SetScript(script(template, command)),
+        };
+        Edit::add(&["hooks", event], None, item)
+    }
+
+    fn add_conversation_hooks(&self, groups: ConversationHooks, part: &mut Part) {
+        let mut servers = BTreeMap::<&str, Presence>::new();
+        for entry in self.guarded {
+            let presence = servers.entry(&entry.name).or_insert(Presence::SomeProjects);
+            if entry.file.scope() == self.file.scope() && !entry.is_for_one_project {
+                *presence = Presence::Everywhere;
+            }
+        }
+        for (&server, &presence) in &servers {
+            let reporting = || self.serving().filter(|hook| hook.server() == Some(server));
+            let mut missing = groups(server, presence);
+            missing.retain(|(event, _)| !reporting().any(|hook| hook.event == *event));
+            if !missing.is_empty() {
+                let add = |(event, group)| Edit::add(&["hooks", event], None, group);
+                let (place, edits) =
+                    (Place::of_server(self.file, server), missing.into_iter().map(add));
+                let step = part.step(place, Change::AddConversationHooks, edits);
+                step.flaw = Some(Flaw::ConversationHooksMissing);
+            }
+        }
+        // While the user's main file cannot be read, a plugin's override only seems to be gone.
+        if self.state.main_file().may_edit() {
+            let is_gone = |name| self.state.is_plugins_name(name) && !servers.contains_key(name);
+            let hooks = self.state.hooks.iter().filter(|hook| hook.server().is_some_and(is_gone));
+            remove_unneeded(
+                self.file,
+                hooks.filter(|hook| hook.file.is(self.file)).collect(),
+                part,
+            );
+        }
+    }
+
+    /// Brings a hook that `install` wrote up to date, and names what else keeps a hook from working.
+    fn check(&self, hook: &Hook, part: &mut Part) {
+        let (file, is_for_shell) = (&hook.file, self.hooks.is_shell_event(&hook.event));
+        let may_edit = hook.own().is_some() && file.may_edit();
+        match hook.own().filter(|_| may_edit) {
+            Some(_) if !is_for_shell && !CAN_RESET => remove_unneeded(file, vec![hook], part),
+            Some(current) => self.update(hook, current, part),
+            None => {}
+        }
+        if let Role::Handwritten { missing } = &hook.role {
+            part.obstacle(file, missing.clone().map_or(Flaw::HookByHand, Flaw::HookGone));
+        }
+        let is_widened = may_edit && hook.group_size() == 1;
+        if is_for_shell && hook.server().is_none() && !hook.missed_tools.is_empty() && !is_widened {
+            part.obstacle(file, Flaw::MatcherLeavesOut(hook.missed_tools.join(", ")));
+        }
+    }
+
+    fn update(&self, hook: &Hook, current: &HookCommand, part: &mut Part) {
+        let (hooks, config) = (self.hooks, &hook.file.config);
+        let wanted = self.command(&hook.file, Some(current));
+        let (line, mut edits, mut flaw) = (wanted.line(hooks), Vec::new(), None);
+        let written = config.root.follow(&hook.path).text_at("command").unwrap_or_default();
+        if let Layout::Script(template) = hooks.layout {
+            let script = script(template, &wanted);
+            if script != config.text.replace("\r\n", "\n") {
+                edits.push(Edit::SetScript(script));
+                flaw = (current.words() == wanted.words()).then_some(Flaw::ScriptChanged);
+            }
+        } else if written != line {
+            edits.push(Edit::Set(hook.path.clone(), "command", line.clone()));
+            let host = &current.flags.host;
+            let by_status = host.is_none() || hooks.dialect == Dialect::ExitStatus;
+            let loses_status = by_status && written.ends_with(hooks.shell().success_suffix());
+            let has_other_dialect = host.is_some() && *host != wanted.flags.host;
+            flaw = (loses_status || has_other_dialect).then_some(Flaw::DenialLost);
+        }
+        edits.extend(
+            self.new_matcher(hook).map(|new| Edit::Set(hook.group.clone(), "matcher", new)),
+        );
+        // A hook that the user has turned off by its command would run again under a name.
+        if hooks.needs_name && hook.id.name == written && self.state.skipping(hook).is_none() {
+            edits.push(Edit::Set(hook.path.clone(), "name", NAME.into()));
+        }
+        let gone = Flaw::HookGone(current.program.clone());
+        match current.lead {
+            Lead::Nowhere if wanted.program == current.program => part.obstacle(&hook.file, gone),
+            Lead::Nowhere => flaw = Some(gone),
+            _ => {}
+        }
+        if !edits.is_empty() {
+            part.step(&hook.file, Change::UpdateHook(line), edits).flaw = flaw;
+        }
+        let is_observing = self.guarded.iter().any(|entry| entry.observes);
+        if wanted.flags.observe && !is_observing && hooks.is_shell_event(&hook.event) {
+            part.obstacle(&hook.file, Flaw::HookOnlyObserves);
+        }
+    }
+
+    /// The matcher that the hook's group is to get, if it holds no other hook.
+    fn new_matcher(&self, hook: &Hook) -> Option<String> {
+        let current = hook.file.config.root.follow(&hook.group).text_at("matcher");
+        let reset = self.hooks.reset_events.iter().find(|(event, _)| *event == hook.event);
+        match (reset, current) {
+            _ if hook.group_size() > 1 => None,
+            (Some((_, wanted)), None) => wanted.map(Into::into),
+            (None, Some(current)) if !hook.missed_tools.is_empty() => {
+                Some(format!("{current}|{}", hook.missed_tools.join("|")))
+            }
+            _ => None,
+        }
+    }
+
+    /// The command that is to stand in `file`, in place of `current`.
+    fn command(&self, file: &HostFile, current: Option<&HookCommand>) -> HookCommand {
+        let (machine, host, scope) = (self.machine, self.state.host, file.scope());
+        let mut flags = current.map(|command| command.flags.clone()).unwrap_or_default();
+        if current.is_none() || naming::given(machine).is_some() {
+            let guard = naming::for_new(machine, host, scope);
+            (flags.observe, flags.audit_file, flags.config) =
+                (guard.observe, guard.audit_file, guard.config);
+        }
+        // A change that makes no difference to the answer is not worth another review.
+        let is_answered_alike =
+            current.is_some() && flags.host.is_none() && self.hooks.dialect == Dialect::default();
+        if !(self.hooks.needs_review && is_answered_alike) {
+            flags.host = Some(host.hook_name().into());
+        }
+        let current = current.map(|command| (command.program.as_str(), command.lead));
+        let mention = Mention { scope, current, is_on_own_path: None, home: Some("~".into()) };
+        let program = naming::program(machine, &mention).unwrap_or_default();
+        HookCommand { program, flags, lead: Lead::ThisCopy }
+    }
+}
+
+fn script(template: &str, command: &HookCommand) -> String {
+    template.replace("\r\n", "\n").replace(SCRIPT_PLACEHOLDER, &json!(command.words()).to_string())
+}

@@ -1,0 +1,62 @@
+//! The second step: working out what has to change, and what stands in the way.
+//!
+//! A plan is a function of the [`Machine`]. Nothing here reads a file or a variable, and nothing
+//! words a message. `install` applies the plan, `--dry-run` shows it, and `doctor` reports each
+//! step as a flaw, so the three cannot disagree.
+
+mod change;
+mod entries;
+mod hooks;
+mod naming;
+mod plugin_overrides;
+mod unwrappable;
+
+pub use change::{Change, Edit, Flaw, Obstacle, Part, Place, Step};
+pub use naming::Prefix;
+
+use super::read::{Goal, HostFile, HostState, Machine};
+
+pub struct HostPlan<'m> {
+    pub state: &'m HostState,
+    pub entries: Part,
+    pub hooks: Part,
+    /// The entries that have the guard once an install is applied.
+    pub guarded: Vec<Guarded>,
+}
+
+pub struct Guarded {
+    pub file: HostFile,
+    pub name: String,
+    /// Whether it stands in the table of one project, in the user's file.
+    pub is_for_one_project: bool,
+    pub observes: bool,
+}
+
+/// The plan for each chosen host. Hosts that share a file plan the same edits to it.
+pub fn plan(machine: &Machine) -> Vec<HostPlan<'_>> {
+    let plan_host = |state| {
+        let mut plan = HostPlan {
+            state,
+            entries: Part::default(),
+            hooks: Part::default(),
+            guarded: Vec::new(),
+        };
+        plugin_overrides::plan(machine, &mut plan);
+        if machine.request.goal == Goal::Uninstall {
+            entries::unwrap(&mut plan);
+            hooks::remove(machine, &mut plan);
+        } else {
+            entries::wrap(machine, &mut plan);
+            unwrappable::find(&mut plan);
+            hooks::add(machine, &mut plan);
+        }
+        plan
+    };
+    machine.chosen().map(plan_host).collect()
+}
+
+impl HostPlan<'_> {
+    pub fn steps(&self) -> impl Iterator<Item = &Step> {
+        self.entries.steps.iter().chain(&self.hooks.steps)
+    }
+}

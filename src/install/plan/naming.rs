@@ -1,0 +1,112 @@
+//! How a config is to name the guard, and which options it gets.
+
+use std::path::{MAIN_SEPARATOR, Path};
+
+use crate::install::hosts::{Host, Scope};
+use crate::install::quoting::ShellKind;
+use crate::install::read::{Goal, Lead, Machine, NAME};
+use crate::settings::Flags;
+
+/// What stands before a wrapped command.
+#[derive(Clone)]
+pub struct Prefix {
+    pub program: String,
+    pub flags: Flags,
+}
+
+impl Prefix {
+    pub fn words(&self) -> Vec<String> {
+        [vec![self.program.clone()], self.flags.to_args(), vec!["--".into()]].concat()
+    }
+}
+
+/// A place in a config that names the program, or is to.
+pub struct Mention<'m> {
+    pub scope: Scope,
+    /// The word that stands there now, and where it leads.
+    pub current: Option<(&'m str, Lead)>,
+    /// If the config sets `PATH` for the command: whether the guard is on it.
+    pub is_on_own_path: Option<bool>,
+    /// How this place spells the home directory, such as `${HOME}`.
+    pub home: Option<String>,
+}
+
+/// The word that is to name the program. `None` if only the user's home path would do, in a file
+/// that a team may share.
+pub fn program(machine: &Machine, mention: &Mention<'_>) -> Option<String> {
+    let (program, is_shared) = (&machine.program, mention.scope == Scope::Project);
+    if let Some((word, lead)) = mention.current {
+        // A team's file keeps the bare name, even for a member who lacks it on PATH.
+        let is_teams = word == NAME && is_shared && mention.is_on_own_path.is_none();
+        let is_this_one = lead == Lead::ThisCopy && !Path::new(word).is_absolute();
+        if is_teams || is_this_one || (machine.request.goal == Goal::Check && lead != Lead::Nowhere)
+        {
+            return Some(word.into());
+        }
+    }
+    if is_shared && program.is_on_path && mention.is_on_own_path != Some(false) {
+        return Some(NAME.into());
+    }
+    let may_stand = |path: &&Path| !is_shared || machine.paths.below_home(path).is_none();
+    let full_path = [&*program.path, &program.real_path].into_iter().find(may_stand);
+    full_path
+        .map(|path| path.display().to_string())
+        .or_else(|| from_home(machine, mention.home.as_ref()?, &program.path))
+}
+
+/// The options on the command line, which replace all others.
+pub fn given(machine: &Machine) -> Option<&Flags> {
+    let Goal::Install(flags) = &machine.request.goal else { return None };
+    (**flags != Flags::default()).then_some(flags)
+}
+
+/// The options for something new in a file of this host and scope. Without given ones it gets
+/// those of the nearest wrapped entry. A project's options never reach the user's files, since the
+/// project may be someone else's.
+pub fn for_new(machine: &Machine, host: &Host, scope: Scope) -> Flags {
+    let mut candidates = Vec::new();
+    for state in &machine.hosts {
+        for entry in state
+            .entries()
+            .filter(|entry| scope == Scope::Project || entry.file.scope() == Scope::User)
+        {
+            let distance =
+                (state.host.hook_name() != host.hook_name(), entry.file.scope() != scope);
+            candidates.extend(entry.flags().map(|flags| (distance, flags)));
+        }
+    }
+    let nearest = candidates
+        .into_iter()
+        .min_by_key(|(distance, flags)| (*distance, **flags == Flags::default()));
+    let flags = given(machine).or(nearest.map(|(_, flags)| flags));
+    for_scope(machine, flags.cloned().unwrap_or_default(), scope)
+}
+
+/// `flags` as a file of this scope gets them. A team's file says `~` for the home directory.
+pub fn for_scope(machine: &Machine, mut flags: Flags, scope: Scope) -> Flags {
+    for path in [&mut flags.audit_file, &mut flags.config].into_iter().flatten() {
+        if let Some(short) = from_home(machine, "~", path).filter(|_| scope == Scope::Project) {
+            *path = short.into();
+        }
+    }
+    flags
+}
+
+/// Spells a path below the home directory as `HOME/a/b`, which works on every member's system.
+fn from_home(machine: &Machine, home: &str, path: &Path) -> Option<String> {
+    let rest = machine.paths.below_home(path)?.display().to_string();
+    Some(format!("{home}/{}", rest.replace(MAIN_SEPARATOR, "/")))
+}
+
+/// Each option that `old` has and `new` lacks, with its value.
+pub fn dropped(old: &Flags, new: &Flags) -> Vec<String> {
+    let each = |flags: &Flags| -> Vec<String> {
+        let words = flags.to_args();
+        words
+            .chunk_by(|_, next| !next.starts_with("--"))
+            .map(|option| ShellKind::Posix.join(option))
+            .collect()
+    };
+    let kept = each(new);
+    each(old).into_iter().filter(|option| !kept.contains(option)).collect()
+}

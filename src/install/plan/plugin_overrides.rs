@@ -1,0 +1,113 @@
+//! Guarded entries that take the place of plugins' servers, whose own files an update overwrites.
+
+use serde_json::{Value, json};
+
+use super::naming::{self, Prefix};
+use super::{Change, Edit, Flaw, Guarded, HostPlan, Obstacle, Place, entries};
+use crate::install::hosts::{PluginServer, PluginUse, Plugins, Scope};
+use crate::install::read::{Entry, Goal, HostState, Machine, NAME, State};
+
+/// An install leaves one override for each plugin's server that starts slop-mcp, and no other.
+pub fn plan(machine: &Machine, plan: &mut HostPlan<'_>) {
+    let state = plan.state;
+    let Some(plugins) = state.host.plugins.as_ref().filter(|_| state.main_file().may_edit()) else {
+        return;
+    };
+    remove_old_block(plugins, plan);
+    let is_uninstall = machine.request.goal == Goal::Uninstall;
+    for entry in state.entries().filter(|entry| is_override(state, entry)) {
+        if is_uninstall || is_stale(state, entry) {
+            let step = plan.entries.step(
+                entry,
+                Change::RemoveOverride,
+                [Edit::Remove(entry.path.clone())],
+            );
+            step.flaw = Some(Flaw::OverrideStale);
+        }
+    }
+    for (server, found) in state.plugin_servers.iter().filter(|_| !is_uninstall) {
+        let place = Place { server: Some(server.name.clone()), ..Place::default() };
+        match found {
+            State::Bare if server.needs_plugin => {
+                plan.entries.obstacle(place, Flaw::PluginNeedsVariables)
+            }
+            State::Bare => add(machine, server, plan),
+            State::OnPort | State::Remote | State::Unclear => {
+                plan.entries.obstacle(place, Flaw::Unwrappable(found.clone()))
+            }
+            _ => {}
+        }
+    }
+}
+
+pub fn is_override(state: &HostState, entry: &Entry) -> bool {
+    entry.is_wrapped() && entry.file.is(state.main_file()) && state.is_plugins_name(&entry.name)
+}
+
+/// Whether the entry is the override of a plugin that has changed, or is gone.
+pub fn is_stale(state: &HostState, entry: &Entry) -> bool {
+    let is_set = |(name, value): (&String, &Value)| {
+        value.as_str().is_none_or(|value| entry.environment.contains(&(name.clone(), value.into())))
+    };
+    let is_its_server = |(server, found): &(PluginServer, State)| {
+        (*found == State::Bare && !server.needs_plugin && takes_place_of(entry, server))
+            && entry.command() == server.words()
+            && server.entry["env"].as_object().into_iter().flatten().all(is_set)
+    };
+    is_override(state, entry) && !state.plugin_servers.iter().any(is_its_server)
+}
+
+fn takes_place_of(entry: &Entry, server: &PluginServer) -> bool {
+    entry.name == server.name && entry.project.as_deref() == server.project()
+}
+
+fn add(machine: &Machine, server: &PluginServer, plan: &mut HostPlan<'_>) {
+    let (state, file, name) = (plan.state, plan.state.main_file(), &server.name);
+    let place = Place { project: server.project().map(Into::into), ..Place::of_server(file, name) };
+    let current =
+        state.entries().rfind(|entry| entry.file.is(file) && takes_place_of(entry, server));
+    // An override is no plugin, so it runs even where a project turns the plugin off.
+    if server.use_in == PluginUse::EverywhereButHere
+        && !current.is_some_and(|entry| state.is_turned_off(entry))
+    {
+        plan.entries.obstacle(place.clone(), Flaw::OverrideUnwanted);
+    }
+    if current.is_some_and(|entry| !is_stale(state, entry)) {
+        return;
+    }
+    let known = naming::given(machine).or(current.and_then(Entry::flags)).cloned();
+    let flags = known.unwrap_or_else(|| naming::for_new(machine, state.host, Scope::User));
+    let prefix = Prefix { program: machine.program.path.display().to_string(), flags };
+    if let Some((place, flaw)) =
+        entries::rule_against(state, name, &prefix.words(), &server.words())
+    {
+        let is_turned_off = matches!(flaw, Flaw::GuardLiftsRule(_));
+        return plan.entries.obstacles.push(Obstacle { place, flaw, is_turned_off });
+    }
+    let (words, mut entry) = ([prefix.words(), server.words()].concat(), server.entry.clone());
+    (entry["type"], entry["command"], entry["args"]) =
+        (json!("stdio"), json!(words[0]), json!(words[1..]));
+    let edit = Edit::add(&state.host.servers.table(server.project()), Some(name), entry);
+    let (is_for_one_project, observes) = (server.project().is_some(), prefix.flags.observe);
+    plan.guarded.push(Guarded {
+        file: file.clone(),
+        name: name.clone(),
+        is_for_one_project,
+        observes,
+    });
+    plan.entries.step(place, Change::AddOverride(prefix), [edit]).flaw =
+        Some(Flaw::OverrideMissing);
+}
+
+/// Versions up to 0.2.0 blocked the server of slop-mcp's plugin while the plugin was not installed.
+fn remove_old_block(plugins: &Plugins, plan: &mut HostPlan<'_>) {
+    let Some(file) = plan.state.hook_files.first() else { return };
+    for (path, rule) in file.config.root.children_of(&[], plugins.block_list) {
+        if rule.text_at("addedBy") == Some(NAME) {
+            let mut servers = plan.state.plugin_servers.iter();
+            let blocks = servers.any(|(server, _)| rule.texts().contains(&server.name.as_str()));
+            let step = plan.entries.step(file, Change::RemoveBlock, [Edit::Remove(path)]);
+            step.flaw = blocks.then_some(Flaw::PluginBlocked);
+        }
+    }
+}

@@ -1,0 +1,81 @@
+//! Finds whatever may start slop-mcp and is out of the reach of `install`.
+
+use super::{Flaw, HostPlan, Obstacle};
+use crate::install::read::{Access, NAME, State, mentions_slop_mcp};
+use crate::shell;
+
+/// The key under which a subagent's front matter lists servers, without case, `-` or `_`.
+const SUBAGENT_SERVERS: &str = "mcpservers";
+
+pub fn find(plan: &mut HostPlan<'_>) {
+    let state = plan.state;
+    for entry in state.entries() {
+        let flaw = match &entry.state {
+            State::Wrapped { .. } if shell::serves_on_a_port(entry.command()) => {
+                Flaw::WrappedOnPort
+            }
+            State::Bare if entry.file.access == Access::Editable => continue,
+            State::Wrapped { .. } | State::GuardedByHand | State::Unrelated => continue,
+            found => Flaw::Unwrappable(found.clone()),
+        };
+        let is_turned_off = state.is_turned_off(entry);
+        plan.entries.obstacles.push(Obstacle { place: entry.into(), flaw, is_turned_off });
+    }
+    for file in state.server_files.iter().filter(|file| file.is_in_scope) {
+        let setting =
+            |keys: &&[&str]| Some((keys.join("."), file.config.root.at(keys)?.texts().join(" ")));
+        let subagent =
+            subagent_commands(&file.config.text).map(|text| ("this subagent".into(), text));
+        for (subject, text) in
+            state.host.servers.other_keys.iter().filter_map(setting).chain(subagent)
+        {
+            if text.contains(NAME) {
+                plan.entries.obstacle(file, Flaw::OtherCommandWithGuard(subject));
+            } else if mentions_slop_mcp(&text) {
+                plan.entries.obstacle(file, Flaw::OtherCommand(subject));
+            }
+        }
+    }
+}
+
+/// The part of a page's YAML front matter that defines servers. A list of names defines none.
+fn subagent_commands(page: &str) -> Option<String> {
+    let front_matter = page.trim_start().strip_prefix("---")?.split("\n---").next()?;
+    let is_key =
+        |line: &&str| line.to_lowercase().replace(['-', '_'], "").starts_with(SUBAGENT_SERVERS);
+    let mut lines = front_matter.lines().skip_while(|line| !is_key(line));
+    let first = lines.next()?;
+    let rest = lines.take_while(|line| !line.starts_with(char::is_alphabetic));
+    let lines: Vec<&str> = [first].into_iter().chain(rest).collect();
+    // In the outermost list, an item without a colon names a server that is defined elsewhere.
+    let indent = |line: &str| line.len() - line.trim_start().len();
+    let is_name = |line: &str| {
+        !line.contains(':') && lines.get(1).map(|item| indent(item)) == Some(indent(line))
+    };
+    let text = lines.iter().copied().filter(|line| !is_name(line)).collect::<Vec<_>>().join("\n");
+    (text.contains("command") || text.contains("url")).then_some(text)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_a_subagents_own_command_counts() {
+        let starts_it = |servers: &str| {
+            let page = format!(
+                "---\nname: a\n{servers}\nmodel: b\n---\nRun the command slop-mcp serve.\n"
+            );
+            subagent_commands(&page).is_some_and(|text| mentions_slop_mcp(&text))
+        };
+        assert!(starts_it("mcpServers:\n  - own:\n      command: slop-mcp"));
+        assert!(starts_it(
+            "mcp_servers:\r\n  own:\r\n    command: npx\r\n    args:\r\n    - slop-mcp\r\n    - serve\r"
+        ));
+        assert!(starts_it("mcpServers: [{own: {command: uvx, args: [slop-mcp]}}]"));
+        assert!(starts_it("mcpServers:\n  - slop-mcp:\n      url: http://localhost:1"));
+        assert!(!starts_it("tools: mcp__slop-mcp__execute_tool"));
+        assert!(!starts_it("mcpServers:\n  - slop-mcp"));
+        assert!(!starts_it("mcpServers:\n  - slop-mcp\n  - notes:\n      command: notes-mcp"));
+    }
+}

@@ -1,0 +1,279 @@
+//! The entries in a host's files, and what each has to do with slop-mcp.
+
+use std::ffi::OsStr;
+use std::path::Path;
+
+use super::{Access, Env, HostFile, Lead, NAME};
+use crate::install::config::{Format, Kind, Node, NodePath};
+use crate::install::hosts::{PluginServer, Servers, Shape};
+use crate::install::quoting::split_at_blanks;
+use crate::settings::Flags;
+use crate::shell;
+
+/// One server in a config.
+pub struct Entry {
+    pub file: HostFile,
+    pub path: NodePath,
+    pub name: String,
+    /// The project that it is for, where the user's file has a table of servers for each project.
+    pub project: Option<String>,
+    /// Its command and arguments, as they are written.
+    pub words: Vec<String>,
+    pub environment: Vec<(String, String)>,
+    pub form: Form,
+    /// The form that it has without the guard. The two differ where version 0.1.0 moved a whole
+    /// line from `command` into `args`.
+    pub bare_form: Form,
+    pub state: State,
+    /// Where the first word of a wrapped entry leads.
+    pub lead: Option<Lead>,
+    /// If a config sets `PATH` for the entry: whether the guard is on that `PATH`.
+    pub is_on_own_path: Option<bool>,
+}
+
+/// Where the first words of the command are written.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Form {
+    /// The program is in `command`, and the rest in `args`.
+    Program,
+    /// `command` holds a line of words.
+    Line,
+    /// `command` is a list.
+    List,
+}
+
+#[derive(Clone, PartialEq, Eq)]
+pub enum State {
+    /// The entry starts slop-mcp without the guard.
+    Bare,
+    /// The guard stands before the command, which begins at word `command_at`. `flags` is `None`
+    /// if this version cannot read the guard's options.
+    Wrapped {
+        command_at: usize,
+        flags: Option<Box<Flags>>,
+    },
+    /// The entry runs the guard, but not in a form or a file that `install` writes.
+    GuardedByHand,
+    /// The entry starts slop-mcp on a port, where the guard refuses to start.
+    OnPort,
+    /// The entry seems to reach slop-mcp without a command, as by a URL.
+    Remote,
+    /// The entry seems to start slop-mcp, in a way that is not understood.
+    Unclear,
+    /// The entry starts something else, and has slop-mcp's name in a path or a variable.
+    Mentions,
+    Unrelated,
+}
+
+impl Entry {
+    pub fn node(&self) -> &Node {
+        self.file.config.root.follow(&self.path)
+    }
+
+    /// The command without the guard.
+    pub fn command(&self) -> &[String] {
+        match self.state {
+            State::Wrapped { command_at, .. } => &self.words[command_at..],
+            _ => &self.words,
+        }
+    }
+
+    pub fn flags(&self) -> Option<&Flags> {
+        if let State::Wrapped { flags, .. } = &self.state { flags.as_deref() } else { None }
+    }
+
+    pub fn is_wrapped(&self) -> bool {
+        matches!(self.state, State::Wrapped { .. })
+    }
+
+    pub fn is_guarded(&self) -> bool {
+        self.is_wrapped() || self.state == State::GuardedByHand
+    }
+
+    pub fn is_slop_mcp(&self) -> bool {
+        !matches!(self.state, State::Mentions | State::Unrelated)
+    }
+}
+
+pub fn read(env: &Env, servers: &Servers, files: &[HostFile]) -> Vec<Entry> {
+    let mut entries = Vec::new();
+    for file in files {
+        let (root, reader) = (&file.config.root, Reader { env, file });
+        let projects = servers.projects(root).iter().map(|table| Some(table.key.as_str()));
+        for project in [None].into_iter().chain(projects) {
+            let Some(table) = root.path_to(&servers.table(project)) else { continue };
+            for at in 0..root.follow(&table).children.len() {
+                entries.extend(reader.entry(servers, files, [&table[..], &[at]].concat(), project));
+            }
+        }
+    }
+    entries
+}
+
+/// The state that a plugin's server would have as an entry in `file`.
+pub fn state_of_plugin(env: &Env, file: &HostFile, server: &PluginServer) -> State {
+    Reader { env, file }.state(&server.words(), &server.name, &[&server.entry.to_string()])
+}
+
+/// The guard's own name does not count as a mention.
+pub fn mentions_slop_mcp(text: &str) -> bool {
+    text.to_lowercase().replace('_', "-").replace(NAME, "").contains("slop-mcp")
+}
+
+#[derive(Clone, Copy)]
+struct Reader<'r> {
+    env: &'r Env,
+    file: &'r HostFile,
+}
+
+impl Reader<'_> {
+    fn entry(
+        self,
+        servers: &Servers,
+        all_files: &[HostFile],
+        path: NodePath,
+        project: Option<&str>,
+    ) -> Option<Entry> {
+        let node =
+            Some(self.file.config.root.follow(&path)).filter(|node| !node.children.is_empty())?;
+        let (words, form) = self.words(servers, node);
+        // Without a command, variables start nothing. They add to an entry in another file.
+        let starts = |part: &&Node| !words.is_empty() || part.key != servers.environment_key;
+        let texts: Vec<&str> = node.children.iter().filter(starts).flat_map(Node::texts).collect();
+        let state = match self.state(&words, &node.key, &texts) {
+            State::Wrapped { .. } if self.file.access == Access::ReadOnly => State::GuardedByHand,
+            state => state,
+        };
+        let variables = node.under(&[servers.environment_key]).iter();
+        let environment = variables.filter_map(|set| Some((set.key.clone(), set.text()?.into())));
+        let mut entry = Entry {
+            file: self.file.clone(),
+            path,
+            name: node.key.clone(),
+            project: project.map(Into::into),
+            words,
+            environment: environment.collect(),
+            form,
+            bare_form: form,
+            state,
+            lead: None,
+            is_on_own_path: None,
+        };
+        if entry.state == State::Bare || entry.is_wrapped() {
+            self.locate_guard(servers, all_files, &mut entry);
+        }
+        if let [first, rest @ ..] = entry.command()
+            && form == Form::Program
+            && entry.is_wrapped()
+            && self.line(first, rest).is_some()
+        {
+            entry.bare_form = Form::Line;
+        }
+        Some(entry)
+    }
+
+    /// Looks the guard up as the host would when it starts the entry.
+    fn locate_guard(self, servers: &Servers, all_files: &[HostFile], entry: &mut Entry) {
+        let own = entry.environment.iter().find(|(name, _)| name.eq_ignore_ascii_case("PATH"));
+        let merged = super::rules::namesakes(servers, all_files, entry)
+            .filter(|(file, _)| file.access != Access::OtherProject)
+            .find_map(|(_, node)| node.get(servers.environment_key)?.text_at("PATH"));
+        let own_path =
+            own.map(|(_, value)| value.as_str()).or(merged).map(|text| self.expand(text));
+        let search_path = own_path.as_deref().map(OsStr::new).or(self.env.variable("PATH"));
+        let directory = self.file.folder.as_ref().unwrap_or(&self.env.paths.working_directory);
+        let lead = |word: &str| self.env.program.lead(Path::new(word), search_path, directory);
+        entry.lead = entry.is_wrapped().then(|| lead(&self.expand(&entry.words[0])));
+        entry.is_on_own_path = own_path.is_some().then(|| lead(NAME) != Lead::Nowhere);
+    }
+
+    fn words(self, servers: &Servers, node: &Node) -> (Vec<String>, Form) {
+        let items = |key: &str| -> Vec<String> {
+            let list = node.get(key).filter(|list| list.kind == Kind::List);
+            let items = list.into_iter().flat_map(|list| &list.children);
+            items.map(|item| item.text().unwrap_or(self.file.config.literal(item)).into()).collect()
+        };
+        if servers.shape == Shape::List {
+            return (items("command"), Form::List);
+        }
+        let Some(command) = node.text_at("command") else { return (Vec::new(), Form::Program) };
+        let arguments = items("args");
+        match self.line(command, &arguments) {
+            Some(line)
+                if line.iter().any(|word| word == "--") || !self.env.program.is(&line[0]) =>
+            {
+                ([line, arguments].concat(), Form::Line)
+            }
+            // The command is the guard's own path, in quotes.
+            Some(line) if line.len() == 1 => ([line, arguments].concat(), Form::Program),
+            _ => ([vec![command.into()], arguments].concat(), Form::Program),
+        }
+    }
+
+    /// The words of `command`, if it is a line that runs slop-mcp and not a path with blanks.
+    fn line(self, command: &str, arguments: &[String]) -> Option<Vec<String>> {
+        let may_be_line = self.file.config.format == Format::Json && command.contains(' ');
+        if !may_be_line || Path::new(&self.expand(command)).exists() {
+            return None;
+        }
+        let line = split_at_blanks(command);
+        let is_ours =
+            self.env.program.is(line.first()?) || self.runs_slop_mcp(&[&line, arguments].concat());
+        is_ours.then_some(line)
+    }
+
+    /// `texts` has every string in the entry.
+    fn state(self, words: &[String], name: &str, texts: &[&str]) -> State {
+        let guard = &self.env.program;
+        let command_at = words.iter().position(|word| word == "--").map(|at| at + 1);
+        match command_at.filter(|at| (2..words.len()).contains(at)) {
+            Some(command_at) if guard.is(&words[0]) => {
+                let flags = Flags::parse(&words[1..command_at - 1]).ok().map(Box::new);
+                State::Wrapped { command_at, flags }
+            }
+            _ if shell::runs(&self.expand_all(words), &|launch| guard.is(launch.name)) => {
+                State::GuardedByHand
+            }
+            _ if shell::serves_on_a_port(words) => State::OnPort,
+            _ if self.runs_slop_mcp(words) => State::Bare,
+            _ => self.guess_state(!words.is_empty(), name, &self.expand_all(texts)),
+        }
+    }
+
+    /// Judges an entry whose command is not understood, by the words that appear in it.
+    fn guess_state(self, has_command: bool, name: &str, texts: &[String]) -> State {
+        let mut pieces = texts.iter().flat_map(|text| text.split([' ', '"', '\'', ';']));
+        let starts_something = has_command || texts.iter().any(|text| text.contains("://"));
+        let is_named_so = mentions_slop_mcp(name) && starts_something;
+        let starts_it = |piece: &str| {
+            piece == "serve"
+                || (mentions_slop_mcp(shell::program_name(piece)) && !Path::new(piece).is_dir())
+        };
+        if !is_named_so && !texts.iter().any(|text| mentions_slop_mcp(text)) {
+            State::Unrelated
+        } else if !is_named_so && has_command && !pieces.clone().any(starts_it) {
+            State::Mentions
+        } else if pieces.any(|piece| self.env.program.is(piece))
+            && pieces.any(|piece| piece == "--")
+        {
+            State::GuardedByHand
+        } else if has_command {
+            State::Unclear
+        } else {
+            State::Remote
+        }
+    }
+
+    fn runs_slop_mcp(self, words: &[String]) -> bool {
+        shell::runs(words, &shell::is_slop_mcp)
+            || shell::runs(&self.expand_all(words), &shell::is_slop_mcp)
+    }
+
+    fn expand(self, text: &str) -> String {
+        self.file.variables.expand(text, self.env)
+    }
+
+    fn expand_all(self, words: &[impl AsRef<str>]) -> Vec<String> {
+        words.iter().map(|word| self.expand(word.as_ref())).collect()
+    }
+}

@@ -1,0 +1,155 @@
+//! What a command takes from outside: folders, variables, this program, and files.
+
+use std::cell::RefCell;
+use std::collections::HashMap;
+use std::ffi::{OsStr, OsString};
+use std::path::{Path, PathBuf};
+use std::rc::Rc;
+use std::{env, fs, io};
+
+use super::{File, NAME, Program};
+
+/// `**` follows links, which could lead in a circle.
+const MAX_GLOB_DEPTH: usize = 6;
+
+pub struct Env {
+    pub paths: Paths,
+    pub program: Program,
+    pub variables: Vec<(OsString, OsString)>,
+    /// The files that were opened, by their paths without links.
+    files: RefCell<HashMap<PathBuf, Rc<File>>>,
+}
+
+/// The folders that a command is about. No method of theirs looks at the disk.
+#[derive(Clone)]
+pub struct Paths {
+    pub home: PathBuf,
+    /// The home directory without links.
+    pub real_home: PathBuf,
+    pub working_directory: PathBuf,
+    /// The root of the Git repository, or outside one the working directory.
+    pub project: PathBuf,
+}
+
+impl Env {
+    pub fn of_this_process() -> io::Result<Self> {
+        let home = env::home_dir()
+            .ok_or_else(|| io::Error::other("cannot find the home directory; set HOME"))?;
+        let working_directory = env::current_dir().map_err(|error| {
+            io::Error::other(format!("cannot find the working directory: {error}"))
+        })?;
+        Self::new(home, working_directory, env::vars_os().collect())
+    }
+
+    pub fn new(
+        home: PathBuf,
+        working_directory: PathBuf,
+        variables: Vec<(OsString, OsString)>,
+    ) -> io::Result<Self> {
+        let root = working_directory.ancestors().find(|folder| folder.join(".git").exists());
+        let project = root.unwrap_or(&working_directory).to_owned();
+        let paths = Paths { real_home: real(&home), home, working_directory, project };
+        Ok(Self { program: Program::this(&paths)?, paths, variables, files: RefCell::default() })
+    }
+
+    /// Reads a file at most once, so hosts that share a file get the same [`File`].
+    pub fn open(&self, path: &Path) -> Rc<File> {
+        let mut files = self.files.borrow_mut();
+        files.entry(real(path)).or_insert_with(|| File::read(path).into()).clone()
+    }
+
+    /// Makes [`Self::open`] give `file` from now on, whatever is on the disk.
+    pub fn remember(&self, file: File) {
+        self.files.borrow_mut().insert(real(&file.path), file.into());
+    }
+
+    pub fn variable(&self, name: &str) -> Option<&OsStr> {
+        let is_it = |own: &OsStr| own == name || (cfg!(windows) && own.eq_ignore_ascii_case(name));
+        self.variables.iter().find(|(own, _)| is_it(own)).map(|(_, value)| value.as_os_str())
+    }
+
+    /// The folder that `variable` names, or else `default` under the home directory.
+    pub fn folder(&self, variable: &str, default: &str) -> PathBuf {
+        let named = self.variable(variable).filter(|value| !value.is_empty());
+        named.map_or_else(|| join(&self.paths.home, default), PathBuf::from)
+    }
+
+    /// Where desktop applications keep their settings.
+    pub fn application_data(&self) -> PathBuf {
+        match env::consts::OS {
+            "macos" => self.paths.home.join("Library/Application Support"),
+            "windows" => self.folder("APPDATA", "AppData/Roaming"),
+            _ => self.folder("XDG_CONFIG_HOME", ".config"),
+        }
+    }
+}
+
+impl Paths {
+    /// The folders from the project's root down to the working directory.
+    pub fn project_folders(&self) -> Vec<&Path> {
+        let folders = self.working_directory.ancestors();
+        let mut folders: Vec<_> =
+            folders.filter(|folder| folder.starts_with(&self.project)).collect();
+        folders.reverse();
+        folders
+    }
+
+    /// The part of `path` below the home directory, if it is there. A home of `/` does not count.
+    pub fn below_home<'p>(&self, path: &'p Path) -> Option<&'p Path> {
+        self.home.parent()?;
+        path.strip_prefix(&self.home).or_else(|_| path.strip_prefix(&self.real_home)).ok()
+    }
+
+    /// `path` for a message, with `~` for the home directory.
+    pub fn show(&self, path: &Path) -> String {
+        let short = self.below_home(path).map(|rest| Path::new("~").join(rest));
+        short.as_deref().unwrap_or(path).display().to_string()
+    }
+
+    /// Where `install` keeps files of its own. No variable moves it, so that every run finds them.
+    pub fn own_data(&self) -> PathBuf {
+        join(&self.home, if cfg!(windows) { "AppData/Local" } else { ".local/share" }).join(NAME)
+    }
+}
+
+/// Adds a path such as `a/b` to `folder`, with this system's separator throughout.
+pub fn join(folder: &Path, relative: &str) -> PathBuf {
+    relative.split_terminator('/').fold(folder.into(), |path, part| path.join(part))
+}
+
+/// `path` without links, if it exists.
+pub fn real(path: &Path) -> PathBuf {
+    fs::canonicalize(path).unwrap_or_else(|_| path.into())
+}
+
+/// The paths under `folder` that match `pattern`. Without a `*` that is the one path, even if it
+/// does not exist.
+pub fn glob(folder: &Path, pattern: &str) -> Vec<PathBuf> {
+    if !pattern.contains('*') {
+        return vec![join(folder, pattern)];
+    }
+    let mut paths = vec![folder.to_owned()];
+    for part in pattern.split('/') {
+        if part == "**" {
+            let mut level = paths.clone();
+            for _ in 0..MAX_GLOB_DEPTH {
+                level = children(&level).filter(|path| path.is_dir()).collect();
+                paths.extend(level.iter().cloned());
+            }
+        } else if let Some((start, end)) = part.split_once('*') {
+            let fits =
+                |name: &str| name.strip_prefix(start).is_some_and(|rest| rest.ends_with(end));
+            let is_match =
+                |path: &PathBuf| path.file_name().and_then(OsStr::to_str).is_some_and(fits);
+            paths = children(&paths).filter(is_match).collect();
+        } else {
+            paths = paths.iter().map(|path| path.join(part)).filter(|path| path.exists()).collect();
+        }
+    }
+    paths.sort();
+    paths
+}
+
+fn children(folders: &[PathBuf]) -> impl Iterator<Item = PathBuf> {
+    folders.iter().flat_map(fs::read_dir).flatten().flatten().map(|child| child.path())
+}

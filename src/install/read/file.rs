@@ -1,0 +1,47 @@
+//! One file, as it was read.
+
+use std::path::{Path, PathBuf};
+
+use crate::install::config::{Config, ConfigError, Format};
+use crate::os::{self, ReadError};
+use crate::text;
+
+const MAX_MIB: u64 = 256;
+
+#[derive(Clone)]
+pub struct File {
+    pub path: PathBuf,
+    /// `None` if there is no such file.
+    pub bytes: Option<Vec<u8>>,
+    /// It is empty if the file is missing, or could not be read.
+    pub config: Config,
+    /// Why the file could not be read or saved. Such a file is left alone.
+    pub error: Option<ConfigError>,
+}
+
+impl File {
+    pub fn read(path: &Path) -> Self {
+        match Self::read_bytes(path) {
+            Ok(bytes) => Self::new(path, bytes),
+            Err(error) => {
+                Self { error: Some(ConfigError::Read(error.to_string())), ..Self::new(path, None) }
+            }
+        }
+    }
+
+    pub fn new(path: &Path, bytes: Option<Vec<u8>>) -> Self {
+        let parsed = str::from_utf8(text::strip_bom(bytes.as_deref().unwrap_or_default()))
+            .map_err(|error| ConfigError::Encoding(error.valid_up_to()))
+            .and_then(|text| Config::parse(Format::of(path), text.into()));
+        let error = parsed.as_ref().err().cloned();
+        Self { path: path.into(), bytes, config: parsed.unwrap_or_default(), error }
+    }
+
+    /// `None` if there is no such file.
+    pub fn read_bytes(path: &Path) -> Result<Option<Vec<u8>>, ReadError> {
+        match os::read_file(path, MAX_MIB) {
+            Err(ReadError::Missing) => Ok(None),
+            read => read.map(Some),
+        }
+    }
+}

@@ -1,0 +1,222 @@
+//! The guard's hooks as they stand in a host's files, whoever wrote them.
+
+use std::path::Path;
+
+use argh::FromArgs;
+use regex_lite::Regex;
+
+use super::host_files::without_repeats;
+use super::{Env, HostFile, Lead};
+use crate::gate::CONVERSATION_TOOL;
+use crate::hook::HookFlags;
+use crate::install::config::{Node, NodePath};
+use crate::install::hosts::{HookId, Hooks, Host, HostName, Layout};
+use crate::install::quoting::ShellKind;
+use crate::settings::separate_values;
+
+/// The word in a script's template that the hook's command replaces.
+pub const SCRIPT_PLACEHOLDER: &str = "COMMAND";
+
+/// One handler in the list of an event, or one script.
+pub struct Hook {
+    pub file: HostFile,
+    pub event: String,
+    pub role: Role,
+    pub id: HookId,
+    /// Where the handler is. A script has an empty path.
+    pub path: NodePath,
+    /// Where its group is. In a list without groups, a handler is its own group.
+    pub group: NodePath,
+    /// The host's shell tools that its matcher leaves out.
+    pub missed_tools: Vec<&'static str>,
+}
+
+pub enum Role {
+    /// A command as `install` writes them, perhaps with further options.
+    Own(HookCommand),
+    /// Any other command that runs the guard's hook. If it gives the guard's full path and no file
+    /// is there, `missing` holds that path.
+    Handwritten { missing: Option<String> },
+    /// A call that tells the server of this name about conversations.
+    Conversation(String),
+}
+
+/// `slop-mcp-guard hook --host NAME`, with its options.
+pub struct HookCommand {
+    pub program: String,
+    pub lead: Lead,
+    pub flags: HookFlags,
+}
+
+impl Hook {
+    pub fn own(&self) -> Option<&HookCommand> {
+        if let Role::Own(command) = &self.role { Some(command) } else { None }
+    }
+
+    pub fn server(&self) -> Option<&str> {
+        if let Role::Conversation(server) = &self.role { Some(server) } else { None }
+    }
+
+    pub fn is_by_hand(&self) -> bool {
+        matches!(self.role, Role::Handwritten { .. })
+    }
+
+    /// How many handlers its group has.
+    pub fn group_size(&self) -> usize {
+        self.file.config.root.follow(&self.group).under(&["hooks"]).len().max(1)
+    }
+}
+
+impl HookCommand {
+    pub fn words(&self) -> Vec<String> {
+        [vec![self.program.clone(), "hook".into()], self.flags.to_args()].concat()
+    }
+
+    /// Where a hook that fails blocks the shell, the line succeeds even without the guard. Those
+    /// hosts take a denial from stdout, not from the status.
+    pub fn line(&self, hooks: &Hooks) -> String {
+        let shell = hooks.shell();
+        shell.join(&self.words()) + if hooks.failure_blocks { shell.success_suffix() } else { "" }
+    }
+}
+
+/// Finds the hooks that the host would run when the guard needs them.
+pub fn read(env: &Env, host: &Host, hook_files: &[HostFile], others: &[HostFile]) -> Vec<Hook> {
+    let Some(hooks) = &host.hooks else { return Vec::new() };
+    let mut found = Vec::new();
+    for file in without_repeats(&[hook_files, others]) {
+        let reader =
+            Reader { env, hooks, is_hook_file: hook_files.iter().any(|own| own.is(&file)) };
+        let hook = |event: &str, role, name: &str, position, path, group, missed_tools| {
+            let id = HookId { name: name.into(), file: file.path.clone(), position };
+            Hook { file: file.clone(), event: event.into(), role, id, path, group, missed_tools }
+        };
+        if let Some(role) = reader.script(&file.config.text) {
+            found.push(hook(hooks.shell_event, role, "", (0, 0), vec![], vec![], vec![]));
+        }
+        let root = &file.config.root;
+        for (event_path, event) in root.children_of(&[], "hooks") {
+            for (group_at, group) in event.children.iter().enumerate() {
+                let group_path = [&event_path[..], &[group_at]].concat();
+                let handlers = match group.get("hooks") {
+                    Some(_) => root.children_of(&group_path, "hooks"),
+                    None => vec![(group_path.clone(), group)],
+                };
+                for (at, (path, node)) in handlers.into_iter().enumerate() {
+                    let Some(role) = reader.role(&event.key, group, node) else { continue };
+                    let name = node.text_at("name").or(node.text_at("command")).unwrap_or_default();
+                    let missed =
+                        hooks.shell_tools.iter().copied().filter(|tool| !matches(group, tool));
+                    let group = group_path.clone();
+                    found.push(hook(
+                        &event.key,
+                        role,
+                        name,
+                        (group_at, at),
+                        path,
+                        group,
+                        missed.collect(),
+                    ));
+                }
+            }
+        }
+    }
+    found
+}
+
+struct Reader<'r> {
+    env: &'r Env,
+    hooks: &'r Hooks,
+    /// Whether `install` writes hooks to this file. Any hook in another file was written by hand.
+    is_hook_file: bool,
+}
+
+impl Reader<'_> {
+    /// Reads the command back from a script that was made from the host's template.
+    fn script(&self, text: &str) -> Option<Role> {
+        let Layout::Script(template) = self.hooks.layout else { return None };
+        let (before, _) = template.lines().find_map(|line| line.split_once(SCRIPT_PLACEHOLDER))?;
+        let (_, rest) = text.split_once(before)?;
+        let words: Vec<String> =
+            serde_json::Deserializer::from_str(rest).into_iter().next()?.ok()?;
+        self.own(&words)
+    }
+
+    fn role(&self, event: &str, group: &Node, handler: &Node) -> Option<Role> {
+        if handler.text_at("tool") == Some(CONVERSATION_TOOL) {
+            return Some(Role::Conversation(handler.text_at("server")?.into()));
+        }
+        let line = handler.text_at("command").or(handler.text_at("bash"));
+        let line = line.filter(|_| self.is_run(event, group, handler))?;
+        let is_usual =
+            self.is_hook_file && handler.get("command").is_some() && handler.get("args").is_none();
+        if let Some(words) = self.plain_words(line).filter(|words| {
+            is_usual && words.first().is_some_and(|first| self.env.program.is(first))
+        }) {
+            return self.own(&words);
+        }
+        let texts = [line].into_iter().chain(handler.get("args").into_iter().flat_map(Node::texts));
+        let pieces = texts.flat_map(|text| text.split([' ', '"', '\'', ';', '&', '|', '(', '\n']));
+        let pieces: Vec<&str> = pieces.filter(|piece| !piece.is_empty()).collect();
+        let program =
+            pieces.windows(2).find(|pair| self.env.program.is(pair[0]) && pair[1] == "hook")?[0];
+        let is_full_path =
+            program.starts_with(['/', '~']) && line.split(' ').any(|word| word == program);
+        let is_missing =
+            is_full_path && !program.contains('$') && self.lead(program) == Lead::Nowhere;
+        Some(Role::Handwritten { missing: is_missing.then(|| program.into()) })
+    }
+
+    /// The words of a line that is one command and no more.
+    fn plain_words(&self, line: &str) -> Option<Vec<String>> {
+        let shell = self.hooks.shell();
+        let line = line.strip_suffix(shell.success_suffix()).unwrap_or(line);
+        // Version 0.1.0 quoted for a POSIX shell on every system.
+        let posix =
+            ShellKind::Posix.split(line).filter(|words| ShellKind::Posix.join(words) == line);
+        posix.or_else(|| shell.split(line))
+    }
+
+    /// `None` for another command, and for options that `hook` would reject.
+    fn own(&self, words: &[String]) -> Option<Role> {
+        let [program, verb, options @ ..] = words else { return None };
+        let flags = HookFlags::from_args(&[], &separate_values(options)).ok()?;
+        let knows_host = flags.host.iter().all(|name| name.parse::<HostName>().is_ok());
+        let command = HookCommand { program: program.clone(), lead: self.lead(program), flags };
+        (self.env.program.is(program) && verb == "hook" && knows_host).then_some(Role::Own(command))
+    }
+
+    fn lead(&self, word: &str) -> Lead {
+        let (paths, word) = (&self.env.paths, Path::new(word));
+        let path = word.strip_prefix("~").map_or(word.into(), |rest| paths.home.join(rest));
+        self.env.program.lead(&path, self.env.variable("PATH"), &paths.working_directory)
+    }
+
+    /// Whether the host runs the handler, and waits for it, each time that the guard needs it.
+    fn is_run(&self, event: &str, group: &Node, handler: &Node) -> bool {
+        let is_set = |key: &str, value: bool| handler.boolean_at(&[key]) == Some(value);
+        let is_restricted = is_set("async", true)
+            || is_set("enabled", false)
+            || is_set("disabled", true)
+            || handler.get("if").is_some();
+        let is_well_formed = handler.text_at("type").is_none_or(|kind| kind == "command")
+            && (self.hooks.layout != Layout::Groups || group.get("hooks").is_some());
+        let is_matched = if self.hooks.is_shell_event(event) {
+            matches(group, self.hooks.shell_tools[0])
+        } else {
+            self.hooks.reset_events.iter().any(|(known, _)| *known == event)
+        };
+        is_well_formed && is_matched && !is_restricted
+    }
+}
+
+/// Whether the group's matcher lets it run for `tool`. Plain names have to match the whole name.
+fn matches(group: &Node, tool: &str) -> bool {
+    match group.text_at("matcher").unwrap_or_default() {
+        "" | "*" => true,
+        names if names.chars().all(|c| c.is_alphanumeric() || "_|".contains(c)) => {
+            names.split('|').any(|name| name == tool)
+        }
+        pattern => Regex::new(pattern).is_ok_and(|pattern| pattern.is_match(tool)),
+    }
+}

@@ -1,0 +1,179 @@
+//! Every host as it is set up on this machine.
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+
+use super::env::glob;
+use super::host_files::{Finder, without_repeats};
+use super::{
+    Access, Entry, Env, File, Hook, HostFile, Paths, Program, Receipt, State, entries, hooks,
+};
+use crate::install::hosts::{self, Host, HostName, PluginServer, Scope};
+use crate::settings::Flags;
+
+/// What the user has asked for.
+#[derive(Clone)]
+pub struct Request {
+    pub goal: Goal,
+    /// The hosts named with `--host`. Naming none chooses all.
+    pub hosts: Vec<HostName>,
+    /// The only scope whose files may change.
+    pub scope: Option<Scope>,
+}
+
+#[derive(Clone, PartialEq, Eq)]
+pub enum Goal {
+    /// Holds the guard's options from the command line, which may be none.
+    Install(Box<Flags>),
+    /// The goal of `doctor`. It is an install without options that accepts any copy of the program.
+    Check,
+    Uninstall,
+}
+
+/// All that a plan depends on. It gives no way to read a file or a variable.
+pub struct Machine {
+    pub request: Request,
+    pub paths: Paths,
+    pub program: Program,
+    /// Hosts that were not chosen are here too: they may share a file, or have options to pass on.
+    pub hosts: Vec<HostState>,
+}
+
+pub struct HostState {
+    pub host: &'static Host,
+    pub is_chosen: bool,
+    /// The files that list servers, those of other projects included.
+    pub server_files: Vec<HostFile>,
+    /// The files that `install` writes hooks to. The user's comes first.
+    pub hook_files: Vec<HostFile>,
+    /// Every file whose settings hold in this project, the two kinds above included.
+    pub settings_files: Vec<HostFile>,
+    /// The entries in all of `server_files`.
+    pub all_entries: Vec<Entry>,
+    /// The guard's hooks, whoever wrote them.
+    pub hooks: Vec<Hook>,
+    pub plugin_servers: Vec<(PluginServer, State)>,
+    /// The folders from this project's root down to the working directory.
+    project_folders: Vec<PathBuf>,
+}
+
+impl Machine {
+    pub fn read(env: &Env, request: &Request) -> Self {
+        let receipt = Receipt::read(env);
+        let hosts = hosts::ALL.map(|host| HostState::read(env, request, host, &receipt)).into();
+        Self {
+            request: request.clone(),
+            paths: env.paths.clone(),
+            program: env.program.clone(),
+            hosts,
+        }
+    }
+
+    pub fn chosen(&self) -> impl Iterator<Item = &HostState> {
+        self.hosts.iter().filter(|state| state.is_chosen)
+    }
+
+    /// Each host that reads this entry, with the entry as that host sees it. Three hosts read
+    /// `.mcp.json`.
+    pub fn readers<'m>(
+        &'m self,
+        entry: &'m Entry,
+    ) -> impl Iterator<Item = (&'m HostState, &'m Entry)> {
+        let is_same = |other: &&Entry| other.file.is(&entry.file) && other.path == entry.path;
+        self.hosts
+            .iter()
+            .filter_map(move |state| Some((state, state.all_entries.iter().find(is_same)?)))
+    }
+
+    /// The projects whose files have a wrapped entry.
+    pub fn guarded_projects(&self) -> BTreeSet<PathBuf> {
+        let entries = self.hosts.iter().flat_map(|state| &state.all_entries);
+        entries
+            .filter(|entry| entry.is_wrapped())
+            .filter_map(|entry| entry.file.folder.clone())
+            .collect()
+    }
+
+    /// Whether the file still holds an entry or a hook as `install` writes them.
+    pub fn is_installed_in(&self, file: &File) -> bool {
+        self.hosts.iter().any(|state| {
+            let entries = state.all_entries.iter().filter(|entry| entry.is_wrapped());
+            let hooks = state.hooks.iter().filter(|hook| !hook.is_by_hand());
+            let mut files = entries.map(|entry| &entry.file).chain(hooks.map(|hook| &hook.file));
+            files.any(|holder| holder.path == file.path)
+        })
+    }
+}
+
+impl HostState {
+    fn read(env: &Env, request: &Request, host: &'static Host, receipt: &Receipt) -> Self {
+        let is_named = request.hosts.iter().any(|named| named.0.name == host.name);
+        let borrows = is_named || is_present(env, host);
+        let finder = Finder { env, host, scope: request.scope, borrows };
+        let editable = finder.here(host.servers.files, Access::Editable);
+        let read_only = finder.here(host.servers.read_only_files, Access::ReadOnly);
+        let hook_files = host.hooks.as_ref().map_or(&[][..], |hooks| &hooks.files);
+        let hook_files = finder.here(hook_files, Access::Editable);
+        let other_settings = finder.here(host.settings, Access::Editable);
+
+        let listed = host
+            .servers
+            .projects(&editable[0].config.root)
+            .iter()
+            .map(|table| Path::new(&table.key));
+        let mut other_projects: Vec<&Path> =
+            receipt.projects.iter().map(PathBuf::as_path).chain(listed).collect();
+        other_projects.retain(|folder| folder.is_absolute() && *folder != env.paths.project);
+        let elsewhere =
+            other_projects.iter().flat_map(|project| finder.elsewhere(host.servers.files, project));
+        let server_files =
+            without_repeats(&[&editable, &read_only, &elsewhere.collect::<Vec<_>>()]);
+
+        let plugins =
+            host.plugins.iter().flat_map(|plugins| (plugins.servers)(env, &other_projects));
+        let classify = |server| (entries::state_of_plugin(env, &editable[0], &server), server);
+        Self {
+            host,
+            is_chosen: is_named || request.hosts.is_empty(),
+            all_entries: entries::read(env, &host.servers, &server_files),
+            hooks: hooks::read(env, host, &hook_files, &other_settings),
+            plugin_servers: plugins.map(classify).map(|(state, server)| (server, state)).collect(),
+            settings_files: without_repeats(&[&hook_files, &editable, &read_only, &other_settings]),
+            project_folders: env.paths.project_folders().into_iter().map(Into::into).collect(),
+            server_files,
+            hook_files,
+        }
+    }
+
+    /// The user's main file of servers, such as `~/.claude.json`.
+    pub fn main_file(&self) -> &HostFile {
+        &self.server_files[0]
+    }
+
+    /// The entries that the command is about.
+    pub fn entries(&self) -> impl DoubleEndedIterator<Item = &Entry> {
+        self.all_entries.iter().filter(|entry| entry.file.is_in_scope)
+    }
+
+    /// Whether the host gives such names to the servers of its plugins.
+    pub fn is_plugins_name(&self, name: &str) -> bool {
+        self.host.plugins.as_ref().is_some_and(|plugins| name.starts_with(plugins.prefix))
+    }
+
+    /// Whether this key in the host's list of projects means the project that the command runs in.
+    pub fn is_this_project(&self, key: &str) -> bool {
+        self.project_folders.iter().any(|folder| folder == Path::new(key))
+    }
+
+    /// Whether the host would use the entry in this project.
+    pub fn is_here(&self, entry: &Entry) -> bool {
+        entry.project.as_ref().is_none_or(|key| self.is_this_project(key))
+    }
+}
+
+/// Whether the host's folder exists. One that holds only `hooks` does not count, since installing
+/// for VS Code makes `~/.copilot/hooks`.
+fn is_present(env: &Env, host: &Host) -> bool {
+    let folder = (host.folder)(env);
+    folder.exists() && glob(&folder, "*") != [folder.join("hooks")]
+}

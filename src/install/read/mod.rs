@@ -1,0 +1,20 @@
+//! The first step of every command: reading what is on this machine into a [`Machine`].
+
+mod entries;
+mod env;
+mod file;
+mod hooks;
+mod host_files;
+mod machine;
+mod program;
+mod receipt;
+mod rules;
+
+pub use entries::{Entry, Form, State, mentions_slop_mcp};
+pub use env::{Env, Paths, join, real};
+pub use file::File;
+pub use hooks::{Hook, HookCommand, Role, SCRIPT_PLACEHOLDER};
+pub use host_files::{Access, HostFile};
+pub use machine::{Goal, HostState, Machine, Request};
+pub use program::{Lead, NAME, Program};
+pub use receipt::{Original, Receipt};

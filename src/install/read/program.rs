@@ -1,0 +1,88 @@
+//! Where this program is, and which words in a config lead to it.
+
+use std::ffi::OsStr;
+use std::path::{Path, PathBuf};
+use std::{env, fs, io};
+
+use super::{Paths, real};
+use crate::shell;
+
+pub const NAME: &str = env!("CARGO_PKG_NAME");
+
+/// Folders in which npx, pnpm, Yarn, Bun, uvx and pipx keep what they run. They may go at any time.
+const CACHES: [&str; 6] = ["_npx", "dlx", "archive-v0", ".cache", "Caches", "npm-cache"];
+const CACHE_PREFIXES: [&str; 3] = ["dlx-", "bunx-", "environments-v"];
+
+#[derive(Clone)]
+pub struct Program {
+    /// A path that will last.
+    pub path: PathBuf,
+    /// The same path without links.
+    pub real_path: PathBuf,
+    pub is_on_path: bool,
+    /// The running file, if it is in a cache and `path` does not hold a copy of it yet.
+    pub uncopied: Option<PathBuf>,
+}
+
+/// Where the guard's name or path in a config leads.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Lead {
+    ThisCopy,
+    OtherCopy,
+    Nowhere,
+}
+
+impl Program {
+    pub fn this(paths: &Paths) -> io::Result<Self> {
+        let own = env::current_exe()
+            .map_err(|error| io::Error::other(format!("cannot find {NAME}: {error}")))?;
+        let on_path = which::which(NAME).ok().filter(|path| path.is_absolute() && !is_cached(path));
+        let (path, is_on_path, uncopied) = match on_path {
+            // A package manager's link outlives the versioned file behind it.
+            Some(link) if real(&link) == real(&own) => (link, true, None),
+            _ if is_cached(&own) => {
+                let copy = Self::copy_path(paths);
+                let differs = fs::read(&own).ok() != fs::read(&copy).ok();
+                (copy, false, differs.then_some(own))
+            }
+            _ => (own.clone(), on_path.is_some_and(|found| is_npm_launcher(&found, &own)), None),
+        };
+        if path.to_str().is_none() {
+            return Err(io::Error::other(format!("{} is not UTF-8", path.display())));
+        }
+        Ok(Self { real_path: real(&path), path, is_on_path, uncopied })
+    }
+
+    /// Where the program copies itself when it runs from a cache.
+    pub fn copy_path(paths: &Paths) -> PathBuf {
+        paths.own_data().join("bin").join(NAME).with_extension(env::consts::EXE_EXTENSION)
+    }
+
+    /// Whether `word` names some copy of this program.
+    pub fn is(&self, word: &str) -> bool {
+        Path::new(word) == self.path || shell::program_name(word).eq_ignore_ascii_case(NAME)
+    }
+
+    /// Where a command's first word leads, if it starts in `directory` with this `PATH`.
+    pub fn lead(&self, word: &Path, search_path: Option<&OsStr>, directory: &Path) -> Lead {
+        match which::which_in(word, search_path, directory) {
+            Ok(found) if real(&found) == self.real_path => Lead::ThisCopy,
+            Ok(_) => Lead::OtherCopy,
+            Err(_) => Lead::Nowhere,
+        }
+    }
+}
+
+/// Whether `found` is what `npm install -g` puts on `PATH` for the native program `own`. That is a
+/// link to a script in `node_modules`, or on Windows a script beside that folder.
+fn is_npm_launcher(found: &Path, own: &Path) -> bool {
+    let is_from_npm = |path: &Path| path.iter().any(|part| part == "node_modules");
+    let is_beside = real(own).starts_with(real(&found.with_file_name("node_modules")));
+    is_from_npm(own) && !is_from_npm(found) && (is_beside || is_from_npm(&real(found)))
+}
+
+fn is_cached(path: &Path) -> bool {
+    path.iter().filter_map(|part| part.to_str()).any(|part| {
+        CACHES.contains(&part) || CACHE_PREFIXES.iter().any(|prefix| part.starts_with(prefix))
+    })
+}

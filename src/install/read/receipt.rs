@@ -1,0 +1,55 @@
+//! What `install` notes down for `uninstall`, because no config shows it.
+//!
+//! Without the receipt `uninstall` still takes the guard out, but may leave a file that holds only
+//! `{}`. So a receipt that cannot be read counts as empty.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::PathBuf;
+
+use serde::{Deserialize, Serialize};
+
+use super::{Env, Paths};
+
+#[derive(Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Receipt {
+    /// The folders whose guarded entries rely on the user's hooks, or on the program's copy.
+    pub projects: BTreeSet<PathBuf>,
+    pub files: BTreeMap<PathBuf, Original>,
+    /// How many folders were made to hold the receipt itself.
+    pub made_folders: usize,
+    /// In place of `files`, version 0.2.0 noted only the keys of each file's empty containers.
+    #[serde(skip_serializing)]
+    once_empty: BTreeMap<PathBuf, Vec<Vec<String>>>,
+}
+
+/// How a file was before `install` edited it. A container is a list or an object.
+#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Original {
+    /// If the file was missing: how many of the folders above it were missing too.
+    pub made_folders: Option<usize>,
+    /// Whether it held nothing but white space, or was missing.
+    pub was_blank: bool,
+    /// The keys that lead to each container that was empty, with the white space before its
+    /// closing bracket.
+    pub empty_containers: Vec<(Vec<String>, Option<String>)>,
+    /// The keys that were added to the outer object, and may be needed by the user's later edits.
+    pub added_keys: Vec<String>,
+}
+
+impl Receipt {
+    pub fn path(paths: &Paths) -> PathBuf {
+        paths.own_data().join("receipt.json")
+    }
+
+    pub fn read(env: &Env) -> Self {
+        let file = env.open(&Self::path(&env.paths));
+        let mut receipt: Self = serde_json::from_str(&file.config.text).unwrap_or_default();
+        for (path, containers) in std::mem::take(&mut receipt.once_empty) {
+            let original = receipt.files.entry(path).or_default();
+            original.empty_containers.extend(containers.into_iter().map(|keys| (keys, None)));
+        }
+        receipt
+    }
+}

@@ -1,0 +1,85 @@
+//! What a host's own settings say of an entry or a hook: whether it is turned off, and whether it may run.
+
+use super::{Access, Entry, Hook, HostFile, HostState};
+use crate::install::config::Node;
+use crate::install::hosts::{CommandRule, Scope, Servers};
+
+impl HostState {
+    /// The settings that hold in `project`, or without one in this project, each with its file.
+    pub fn layers(&self, project: Option<&str>) -> Vec<(&HostFile, &Node)> {
+        let applies = |table: &&Node| {
+            project.map_or(self.is_this_project(&table.key), |key| key == table.key)
+        };
+        let mut layers = Vec::new();
+        for file in &self.settings_files {
+            let projects = self.host.servers.projects(&file.config.root).iter().filter(applies);
+            layers.extend([&file.config.root].into_iter().chain(projects).map(|node| (file, node)));
+        }
+        layers
+    }
+
+    /// Whether the host would leave the entry unstarted in this project.
+    pub fn is_turned_off(&self, entry: &Entry) -> bool {
+        let is_on = |node: &Node| {
+            node.boolean_at(&["enabled"]).or(node.boolean_at(&["disabled"]).map(|is_off| !is_off))
+        };
+        // A switch in one of Codex's profiles holds for that profile alone.
+        let applies = |file: &HostFile| match file.scope() {
+            Scope::User => file.is(self.main_file()) || file.is(&entry.file),
+            Scope::Project => file.access == Access::Editable,
+        };
+        let merged = namesakes(&self.host.servers, &self.server_files, entry);
+        let merged = merged.filter(|(file, _)| applies(file)).map(|(_, node)| node);
+        let turns_off = |(_, settings): &(&HostFile, &Node)| {
+            (self.host.servers.turns_off)(settings, &entry.name, entry.file.scope())
+        };
+        let is_forbidden = |words: &[String]| self.forbidding(&entry.name, words).is_some();
+        [entry.node()].into_iter().chain(merged).filter_map(is_on).last() == Some(false)
+            || self.layers(entry.project.as_deref()).iter().any(turns_off)
+            || (is_forbidden(&entry.words) && is_forbidden(entry.command()))
+    }
+
+    /// The file whose settings make the host skip this hook.
+    pub fn skipping(&self, hook: &Hook) -> Option<&HostFile> {
+        let skips = self.host.hooks.as_ref()?.skips;
+        self.layers(None).into_iter().find(|(_, node)| skips(node, &hook.id)).map(|(file, _)| file)
+    }
+
+    /// The file and key of a rule that keeps the command from running. Rules from all files add up.
+    pub fn forbidding(&self, name: &str, words: &[String]) -> Option<(&HostFile, &'static str)> {
+        let (mut not_allowed, mut is_allowed) = (None, false);
+        for (file, settings) in self.layers(None) {
+            match (self.host.servers.judge_command)(settings, name, words) {
+                Some(CommandRule::Denied(key)) => return Some((file, key)),
+                Some(CommandRule::NotAllowed(key)) => not_allowed = Some((file, key)),
+                Some(CommandRule::Allowed) => is_allowed = true,
+                None => {}
+            }
+        }
+        not_allowed.filter(|_| !is_allowed)
+    }
+
+    /// A file that replaces only the entry's `command`, or only its `args`. Where the host merges
+    /// keys, such a file would part the guard from its arguments.
+    pub fn half_replacing<'s>(&'s self, entry: &'s Entry) -> Option<&'s HostFile> {
+        let key_count =
+            |node: &Node| ["command", "args"].iter().filter_map(|key| node.get(key)).count();
+        let meets_entry = |file: &HostFile| {
+            file.access != Access::OtherProject || entry.file.scope() == Scope::User
+        };
+        let layers = namesakes(&self.host.servers, &self.server_files, entry);
+        let layers = layers.filter(|(file, node)| key_count(node) > 0 && meets_entry(file));
+        layers.skip(1).find(|(_, node)| key_count(node) == 1).map(|(file, _)| file)
+    }
+}
+
+/// The entries that the host merges into one with this entry, itself included, weakest first.
+pub fn namesakes<'f>(
+    servers: &Servers,
+    files: &'f [HostFile],
+    entry: &Entry,
+) -> impl Iterator<Item = (&'f HostFile, &'f Node)> {
+    let files = files.iter().filter(|_| servers.merges_keys);
+    let table = servers.table(entry.project.as_deref());
+    files.filter_map(move |file| Some((file, file.config.root.at(&table)?.get(&entry.name)?)))
+}

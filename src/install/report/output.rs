@@ -1,0 +1,145 @@
+//! What `install`, `uninstall` and `doctor` print.
+
+use std::fmt::{self, Display, Formatter};
+use std::path::Path;
+
+use serde::Serialize;
+
+use crate::install::hosts::{self, Host};
+use crate::install::plan::Place;
+use crate::install::quoting::ShellKind;
+use crate::install::read::Paths;
+use crate::text;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Status {
+    Ok,
+    Planned,
+    Changed,
+    /// What the user has to do for a change to take effect.
+    Next,
+    Note,
+    /// Something that was not checked.
+    Untried,
+    /// Something that `install` cannot mend. For `doctor` it is a problem.
+    Warning,
+    Problem,
+}
+
+/// One line of the output. It never holds a server's arguments or variables, which may be secret.
+#[derive(Clone, PartialEq, Serialize)]
+pub struct Finding {
+    /// The host's name after `--host`.
+    pub host: Option<&'static str>,
+    pub status: Status,
+    pub file: Option<String>,
+    pub server: Option<String>,
+    pub message: String,
+    pub fix: Option<String>,
+    /// The options in a guarded entry.
+    pub options: Option<Vec<String>>,
+    /// How many bytes at the end of `message` are shown on lines of their own.
+    #[serde(skip)]
+    pub details_length: usize,
+}
+
+impl Finding {
+    pub fn new(status: Status, message: impl Into<String>) -> Self {
+        let message = message.into();
+        let (file, server, fix, options) = (None, None, None, None);
+        Self { host: None, status, file, server, message, fix, options, details_length: 0 }
+    }
+
+    pub fn in_file(self, paths: &Paths, file: &Path) -> Self {
+        Self { file: Some(paths.show(file)), ..self }
+    }
+
+    pub fn at(self, paths: &Paths, place: &Place) -> Self {
+        Self {
+            file: place.file.as_ref().map(|file| paths.show(file)),
+            server: place.server.clone(),
+            ..self
+        }
+    }
+
+    /// Ends the message with a text of several lines, such as an error that quotes a file.
+    pub fn with_details(self, details: &str) -> Self {
+        Self {
+            message: format!("{}: {details}", self.message),
+            details_length: details.len(),
+            ..self
+        }
+    }
+
+    pub fn with_fix(self, fix: impl Into<String>) -> Self {
+        Self { fix: Some(fix.into()), ..self }
+    }
+}
+
+#[derive(Default)]
+pub struct Output {
+    findings: Vec<Finding>,
+    /// The last paragraph.
+    pub summary: Option<&'static str>,
+}
+
+impl Output {
+    /// Adds findings about one host, or about none. One that is there already is not repeated.
+    pub(in crate::install) fn add(
+        &mut self,
+        host: Option<&Host>,
+        findings: impl IntoIterator<Item = Finding>,
+    ) {
+        for finding in findings {
+            let finding = Finding { host: host.map(|host| host.name), ..finding };
+            if !self.findings.contains(&finding) {
+                self.findings.push(finding);
+            }
+        }
+    }
+
+    pub(super) fn has(&self, status: Status) -> bool {
+        self.findings.iter().any(|finding| finding.status == status)
+    }
+
+    pub(super) fn is_empty(&self) -> bool {
+        self.findings.is_empty()
+    }
+
+    pub fn has_problem(&self) -> bool {
+        self.has(Status::Problem)
+    }
+
+    pub fn to_json(&self) -> String {
+        format!("{:#}\n", serde_json::json!({"ok": !self.has_problem(), "findings": self.findings}))
+    }
+}
+
+impl Display for Output {
+    fn fmt(&self, out: &mut Formatter<'_>) -> fmt::Result {
+        let headings = hosts::ALL.map(|host| (Some(host.name), format!("{}\n", host.title)));
+        let mut paragraphs = Vec::new();
+        for (host, heading) in headings.into_iter().chain([(None, String::new())]) {
+            let findings = self.findings.iter().filter(|finding| finding.host == host);
+            let lines: String = findings.map(Finding::to_string).collect();
+            paragraphs.extend((!lines.is_empty()).then(|| heading + &lines));
+        }
+        paragraphs.extend(self.summary.map(|summary| format!("{summary}\n")));
+        out.write_str(&paragraphs.join("\n"))
+    }
+}
+
+impl Display for Finding {
+    fn fmt(&self, out: &mut Formatter<'_>) -> fmt::Result {
+        let label = format!("{:?}", self.status).to_lowercase();
+        let file = self.file.as_ref().map(|file| format!("{file}: ")).unwrap_or_default();
+        let (message, details) = self.message.split_at(self.message.len() - self.details_length);
+        writeln!(out, "  {label:<8}{}", text::escape_controls(&(file + message.trim_end())))?;
+        let options = self.options.iter().filter(|options| !options.is_empty());
+        let options = options.map(|options| format!("Options: {}", ShellKind::Posix.join(options)));
+        let fix = self.fix.iter().map(|fix| format!("Fix: {fix}"));
+        let mut lines = details.lines().map(String::from).chain(options).chain(fix);
+        lines.try_for_each(|line| writeln!(out, "{:10}{}", "", text::escape_controls(&line)))
+    }
+}
