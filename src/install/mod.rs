@@ -12,6 +12,8 @@ pub mod plan;
 mod quoting;
 pub mod read;
 mod report;
+#[cfg(test)]
+mod tests;
 
 use std::io;
 

@@ -2,9 +2,11 @@
 //!
 //! The crate in tests/fuzz hands these their inputs. The tests replay its seeds.
 
+mod config;
 mod gate;
 mod shell;
 
+pub use config::{HomeInMemory, config};
 pub use gate::{frames, parameters, script};
 pub use shell::shell;
 
@@ -24,6 +26,7 @@ mod tests {
 
     #[test]
     fn every_seed_passes() {
+        replay("config", super::config);
         replay("frames", |seed| super::frames(seed.as_bytes()));
         replay("parameters", super::parameters);
         replay("script", super::script);

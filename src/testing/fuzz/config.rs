@@ -1,0 +1,95 @@
+//! The target for the editor of hosts' configs, and the home in memory that it works in.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+
+use crate::install::apply::apply;
+use crate::install::plan::plan;
+use crate::install::read::{Env, File, Machine, NAME, Program, Receipt, join};
+use crate::install::{Goal, Mode, Request};
+use crate::settings::Flags;
+
+/// The input is tried as each of these files. Together they have every format, shape and layout.
+const FILES: [&str; 6] = [
+    ".claude.json",
+    ".codex/config.toml",
+    ".gemini/settings.json",
+    ".config/opencode/opencode.json",
+    ".cursor/hooks.json",
+    "project/.cursor/mcp.json",
+];
+
+pub fn config(input: &str) {
+    let home = HomeInMemory::default();
+    home.write(".cursor/mcp.json", r#"{"mcpServers": {"a": {"command": "slop-mcp"}}}"#);
+    for name in FILES {
+        home.write(name, input);
+    }
+    // The input may hold the guard already.
+    home.run(Goal::Uninstall);
+    home.round_trip();
+}
+
+/// A home directory that is on no disk. Its working directory is `project`.
+pub struct HomeInMemory(pub Env);
+
+impl Default for HomeInMemory {
+    fn default() -> Self {
+        let home = std::path::absolute("/no-such-folder/home").unwrap();
+        let mut env = Env::new(home.clone(), home.join("project"), Vec::new()).unwrap();
+        let path = home.with_file_name(NAME);
+        env.program = Program { real_path: path.clone(), path, is_on_path: false, uncopied: None };
+        Self(env)
+    }
+}
+
+impl HomeInMemory {
+    pub fn write(&self, name: &str, text: &str) {
+        self.0.remember(File::new(&join(&self.0.paths.home, name), Some(text.into())));
+    }
+
+    /// Every host's files, and the receipt.
+    pub fn files(&self) -> BTreeMap<PathBuf, String> {
+        let machine = Machine::read(&self.0, &request(Goal::Check));
+        let files = machine.hosts.iter().flat_map(|state| &state.settings_files);
+        let paths = files.map(|file| file.path.clone()).chain([Receipt::path(&self.0.paths)]);
+        let read = |path: PathBuf| {
+            Some((path.clone(), String::from_utf8(self.0.open(&path).bytes.clone()?).unwrap()))
+        };
+        paths.filter_map(read).collect()
+    }
+
+    /// Plans and applies a command for all hosts, and returns how many steps it had.
+    pub fn run(&self, goal: Goal) -> usize {
+        self.run_request(&request(goal))
+    }
+
+    pub fn run_request(&self, request: &Request) -> usize {
+        let machine = Machine::read(&self.0, request);
+        let plans = plan(&machine);
+        apply(&self.0, &machine, &plans, Mode::DryRun).unwrap();
+        plans.iter().flat_map(|plan| plan.steps()).count()
+    }
+
+    /// Checks that a second install changes nothing, that no more lines end in a blank, and that an
+    /// uninstall gives back the same bytes. Returns the files as they were while installed.
+    pub fn round_trip(&self) -> BTreeMap<PathBuf, String> {
+        let before = self.files();
+        self.run(Goal::Install(Box::default()));
+        let installed = self.files();
+        assert_eq!(self.run(Goal::Install(Box::default())), 0, "{installed:#?}");
+        let blank_ends =
+            |text: &String| text.lines().filter(|line| line.ends_with([' ', '\t'])).count();
+        for (path, text) in &installed {
+            assert!(blank_ends(text) <= before.get(path).map_or(0, blank_ends), "{text:?}");
+        }
+        self.run(Goal::Install(Flags::parse(&["--deny", "a/b"]).unwrap().into()));
+        self.run(Goal::Uninstall);
+        assert_eq!(self.files(), before, "{installed:#?}");
+        installed
+    }
+}
+
+fn request(goal: Goal) -> Request {
+    Request { goal, hosts: Vec::new(), scope: None }
+}
