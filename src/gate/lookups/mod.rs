@@ -139,20 +139,13 @@ impl Gate {
             (Request::Names(server), _, names) => self.after_names(server, names),
             (Request::States, Some(_), None) => Next::End(LookupOutcome::NotCached),
             (_, _, None) => Next::End(LookupOutcome::Failed),
-            (request, server, Some(listing)) => {
-                // A server that was changed meanwhile may no longer be as the reply says.
-                let is_outdated = server.is_some_and(|server| {
-                    self.catalog.is_doubted_since(server, *asked_at)
-                        || self.requests.is_changing(server)
-                });
+            (Request::States, Some(server), Some(states)) => {
+                self.after_states(server, &states, *asked_at, &mut lookup.progress)
+            }
+            (_, server, Some(listing)) => {
+                let is_outdated = server.is_some_and(|server| self.is_outdated(server, *asked_at));
                 self.learn(&listing, *asked_at);
-                match (request, server) {
-                    _ if is_outdated => Next::Pause,
-                    (Request::States, Some(server)) => {
-                        self.after_states(server, listing.server(server), &mut lookup.progress)
-                    }
-                    _ => Next::End(LookupOutcome::Found),
-                }
+                if is_outdated { Next::Pause } else { Next::End(LookupOutcome::Found) }
             }
         };
         self.go_on(subject, lookup, next);
@@ -207,6 +200,11 @@ impl Gate {
         }
         let until = *self.lookups.cancelled_at.get_or_insert(self.now) + CANCEL_GRACE;
         (self.lookups.expects_replies() && self.now < until).then_some(until)
+    }
+
+    /// Whether the tools of `server` may have changed since a request was made at `asked_at`.
+    fn is_outdated(&self, server: &str, asked_at: Tick) -> bool {
+        self.catalog.is_doubted_since(server, asked_at) || self.requests.is_changing(server)
     }
 
     fn go_on(&mut self, subject: Subject, lookup: Lookup, next: Next) {

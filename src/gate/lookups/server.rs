@@ -13,7 +13,8 @@ use std::time::Duration;
 use super::Next;
 use crate::gate::Gate;
 use crate::gate::held::LookupOutcome;
-use crate::slop::discovery::{Listing, Request, ServerListing, State, cache};
+use crate::gate::ids::Tick;
+use crate::slop::discovery::{Listing, Request, State, cache};
 
 /// slop-mcp leaves a server that has failed alone for this long, and so does the guard.
 const RESTART_INTERVAL: Duration = Duration::from_secs(30);
@@ -38,17 +39,25 @@ impl Gate {
     pub(super) fn after_states(
         &mut self,
         server: &str,
-        listed: Option<&ServerListing<'_>>,
+        states: &Listing<'_>,
+        asked_at: Tick,
         progress: &mut Progress,
     ) -> Next {
-        match listed.and_then(|listed| listed.state) {
-            None => Next::End(LookupOutcome::NotFound),
-            Some(State::Ready | State::Empty) => Next::Send(Request::Names(server.into())),
-            Some(State::NeedsLogin | State::Disconnected) => Next::End(LookupOutcome::Found),
+        let is_outdated = self.is_outdated(server, asked_at);
+        let is_changed =
+            self.requests.is_changing(server) || self.catalog.has_changed_since(server, asked_at);
+        self.learn(states, asked_at);
+        // The catalog has the newest state, which may come from the reply to another lookup.
+        match states.server(server).and(self.catalog.server(server)).map(|known| known.state) {
             Some(State::Connecting) => {
                 progress.has_seen_a_start = true;
                 Next::Pause
             }
+            _ if is_changed => Next::Pause,
+            None => Next::End(LookupOutcome::NotFound),
+            Some(State::Ready | State::Empty) if is_outdated => Next::Pause,
+            Some(State::Ready | State::Empty) => Next::Send(Request::Names(server.into())),
+            Some(State::NeedsLogin | State::Disconnected) => Next::End(LookupOutcome::Found),
             Some(State::Failed) if progress.has_seen_a_start => {
                 self.hold_off_restarts(server);
                 Next::End(LookupOutcome::Found)

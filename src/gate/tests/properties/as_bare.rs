@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use std::time::Duration;
 
 use super::*;
-use crate::gate::lookups::BRIEF_WAIT;
+use crate::gate::lookups::{BRIEF_WAIT, LONG_WAIT};
 
 const NAMES: [&str; 3] = ["a", "b", "c"];
 /// The guard learns of a start by asking again and again, so it can be a pause late.
@@ -100,7 +100,10 @@ proptest! {
         session.world = world(servers);
         let first_id = session.last_id + 1;
         for call in &calls {
-            session.pass(call.after);
+            // Calls without a gap arrive together, so their lookups run side by side.
+            if !call.after.is_zero() {
+                session.pass(call.after);
+            }
             session.begin("execute_tool", &call.arguments());
         }
         session.pass(Duration::from_secs(3600));
@@ -115,4 +118,12 @@ proptest! {
         }
         prop_assert!(session.world.servers.values().all(|server| server.starts <= 1));
     }
+}
+
+#[test]
+fn a_call_waits_for_the_agents_own_reconnect_however_long_it_takes() {
+    let mut session = Session::in_mode(Discovery::Auto);
+    session.world.files().start_takes = LONG_WAIT * 2;
+    session.begin("manage_mcps", &json!({"action": "reconnect", "name": "files"}));
+    assert_eq!((session.read_file().as_str(), session.world.files().starts), ("allowed", 1));
 }
