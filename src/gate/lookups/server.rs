@@ -18,13 +18,16 @@ use crate::slop::discovery::{Listing, Request, State, cache};
 
 /// slop-mcp leaves a server that has failed alone for this long, and so does the guard.
 const RESTART_INTERVAL: Duration = Duration::from_secs(30);
+/// slop-mcp calls a server connected before it has rewritten the cache file, which takes it about
+/// 50 ms for each MiB. A lookup that watched the start therefore tries again this many times.
+const CACHE_FILE_RETRIES: u8 = 8;
 
 /// What a lookup of a server has been through.
 #[derive(Default)]
 pub struct Progress {
     /// The lookup has started the server, or found it starting.
     pub has_seen_a_start: bool,
-    has_read_cache_file: bool,
+    retries_left: u8,
 }
 
 /// The first page of the names that `search_tools` gives for a server.
@@ -50,7 +53,7 @@ impl Gate {
         // The catalog has the newest state, which may come from the reply to another lookup.
         match states.server(server).and(self.catalog.server(server)).map(|known| known.state) {
             Some(State::Connecting) => {
-                progress.has_seen_a_start = true;
+                *progress = Progress { has_seen_a_start: true, retries_left: CACHE_FILE_RETRIES };
                 Next::Pause
             }
             _ if is_changed => Next::Pause,
@@ -106,10 +109,11 @@ impl Gate {
             self.learn(&listing, started_at);
             return Next::End(LookupOutcome::Found);
         }
-        // slop-mcp writes the file a moment after it first calls the server connected.
-        let may_be_early = progress.has_seen_a_start && !progress.has_read_cache_file;
-        progress.has_read_cache_file = true;
-        if may_be_early { Next::Pause } else { Next::End(LookupOutcome::NotCached) }
+        if progress.retries_left == 0 {
+            return Next::End(LookupOutcome::NotCached);
+        }
+        progress.retries_left -= 1;
+        Next::Pause
     }
 
     fn hold_off_restarts(&mut self, server: &str) {

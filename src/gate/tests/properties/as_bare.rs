@@ -127,3 +127,17 @@ fn a_call_waits_for_the_agents_own_reconnect_however_long_it_takes() {
     session.begin("manage_mcps", &json!({"action": "reconnect", "name": "files"}));
     assert_eq!((session.read_file().as_str(), session.world.files().starts), ("allowed", 1));
 }
+
+#[test]
+fn a_cache_file_that_is_written_late_still_spares_the_wait_for_a_busy_server() {
+    let mut session = Session::in_mode(Discovery::Auto);
+    (session.world.files().state, session.world.files().start_takes) = ("configured", BRIEF_WAIT);
+    session.world.has_cache_file = false;
+    session.occupy_clock();
+    session.pass(Duration::ZERO);
+    session.begin("execute_tool", &reading());
+    session.pass(BRIEF_WAIT + Duration::from_millis(90));
+    session.world.has_cache_file = true;
+    session.pass(SLACK);
+    assert_eq!(session.world.ran, [reading()]);
+}
