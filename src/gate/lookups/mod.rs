@@ -21,14 +21,17 @@ use crate::wire::compose;
 use crate::wire::id::Id;
 use crate::wire::protocol::Protocol;
 
+/// How long a call waits for a lookup without which it would be refused.
 pub const LONG_WAIT: Duration = Duration::from_secs(20);
+/// How long a call waits for a lookup that could only update a schema which the guard has.
 pub const BRIEF_WAIT: Duration = Duration::from_secs(1);
 /// slop-mcp does not announce that a server has started, so the guard asks again after this time.
 const PAUSE: Duration = Duration::from_millis(20);
-/// A pipe ends its input right after its last call. Most lookups take milliseconds, so they get
-/// this long, or that call would be judged without them.
+/// How long calls still wait once the host's input has ended. In `echo CALL | slop-mcp-guard …` it
+/// ends right after the call, which would otherwise be judged without its lookup.
 const END_OF_INPUT_GRACE: Duration = Duration::from_millis(500);
-/// slop-mcp exits 1 if its input ends with a request open, so a cancelled one is awaited this long.
+/// How long the reply to a cancelled lookup is awaited. slop-mcp exits 1 if its input ends with a
+/// request open.
 const CANCEL_GRACE: Duration = Duration::from_millis(500);
 
 #[derive(Default)]
@@ -44,7 +47,7 @@ pub struct Lookups {
 }
 
 struct Lookup {
-    /// The protocol of the first call that needed the lookup.
+    /// The lookup's requests use the protocol version of the first call that needed it.
     protocol: Protocol,
     began: Instant,
     step: Step,
@@ -61,6 +64,7 @@ enum Step {
 /// What a lookup does once its step has ended.
 enum Next {
     Send(Request),
+    /// Waits for [`PAUSE`], and then begins again with the first request.
     Pause,
     ReadCacheFile(FirstNames),
     End(LookupOutcome),
@@ -75,8 +79,8 @@ impl Lookups {
         self.last_deadline.is_none_or(|deadline| now < deadline)
     }
 
-    /// Whether the guard's own `reconnect` is open. A call that was sent now could find the server
-    /// disconnected, or be cut off.
+    /// Whether the guard's own `reconnect` of the server is unanswered. A `reconnect` first
+    /// disconnects, so a call that was forwarded now could fail.
     pub fn is_starting(&self, server: &str) -> bool {
         self.open.values().any(|lookup| {
             matches!(&lookup.step, Step::Reply { request: Request::Start(name), .. } if name == server)
@@ -87,16 +91,21 @@ impl Lookups {
         self.last_deadline = Some(now + END_OF_INPUT_GRACE);
     }
 
-    /// When a call stops waiting. It waits for a server's start for as long as slop-mcp does.
+    /// When a call stops waiting. A wait for a server's start has no deadline of its own, because
+    /// slop-mcp limits how long a start takes.
     fn deadline_of(&self, wait: &Wait) -> Option<Instant> {
         let lookup = self.open.get(&wait.subject);
         let is_for_a_start = lookup.is_some_and(|lookup| lookup.progress.has_seen_a_start);
         self.last_deadline.into_iter().chain((!is_for_a_start).then_some(wait.until)).min()
     }
 
-    fn take_where(&mut self, holds: impl Fn(&Subject, &Step) -> bool) -> Option<(Subject, Lookup)> {
+    /// Removes the first open lookup that `matches`.
+    fn take_where(
+        &mut self,
+        matches: impl Fn(&Subject, &Step) -> bool,
+    ) -> Option<(Subject, Lookup)> {
         let (subject, _) =
-            self.open.iter().find(|(subject, lookup)| holds(subject, &lookup.step))?;
+            self.open.iter().find(|(subject, lookup)| matches(subject, &lookup.step))?;
         self.open.remove_entry(&subject.clone())
     }
 }
@@ -135,6 +144,7 @@ impl Gate {
         let Step::Reply { request, asked_at, .. } = &lookup.step else { return };
         let listing = reply.answer().and_then(|text| request.read(text));
         let next = match (request, subject.server(), listing) {
+            // The state tells whether the start worked, and gives the error if it did not.
             (Request::Start(_), ..) => Next::Send(Request::States),
             (Request::Names(server), _, names) => self.after_names(server, names),
             (Request::States, Some(_), None) => Next::End(LookupOutcome::NotCached),
@@ -207,8 +217,9 @@ impl Gate {
         self.catalog.is_doubted_since(server, asked_at) || self.requests.is_changing(server)
     }
 
+    /// Takes the lookup's next step, or ends the lookup and has its calls judged again.
     fn go_on(&mut self, subject: Subject, lookup: Lookup, next: Next) {
-        // The calls may all have been cancelled, and then nothing more is to be asked or started.
+        // A lookup for which no call waits any more is dropped, so that it starts no server.
         if !self.held.open_waits().any(|wait| wait.subject == subject) {
             return;
         }

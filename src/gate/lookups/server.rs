@@ -22,7 +22,7 @@ const RESTART_INTERVAL: Duration = Duration::from_secs(30);
 /// 50 ms for each MiB. A lookup that watched the start therefore tries again this many times.
 const CACHE_FILE_RETRIES: u8 = 8;
 
-/// What a lookup of a server has been through.
+/// What a lookup of a server remembers from one step to the next.
 #[derive(Default)]
 pub struct Progress {
     /// The lookup has started the server, or found it starting.
@@ -39,6 +39,7 @@ pub struct FirstNames {
 }
 
 impl Gate {
+    /// Takes the reply to `manage_mcps status`, and decides whether to start the server.
     pub(super) fn after_states(
         &mut self,
         server: &str,
@@ -73,7 +74,7 @@ impl Gate {
             {
                 Next::End(LookupOutcome::NotCached)
             }
-            // That request is about to start the server, and a `reconnect` would end it again.
+            // A request of the host's is about to start the server. A `reconnect` would cut it off.
             Some(state) if self.requests.any_would_start(server, state) => Next::Pause,
             Some(state) => {
                 if state == State::Failed {
@@ -89,7 +90,8 @@ impl Gate {
         let (Some(page), Some(started_at)) = (page, self.catalog.started_at(server)) else {
             return Next::End(LookupOutcome::NotCached);
         };
-        // slop-mcp notes the names when a server starts, so they are as old as that start.
+        // `search_tools` gives the names that the server had at its start. They are dated to that
+        // start, so that they replace nothing that `get_metadata` has given since.
         self.learn(&page, started_at);
         let names = page.tools().map(|tool| tool.name.to_string()).collect();
         Next::ReadCacheFile(FirstNames { server: server.into(), names, total: page.total_tools })

@@ -1,4 +1,8 @@
 //! What the guard knows of slop-mcp's servers and tools, whoever asked for it.
+//!
+//! Replies come in any order, so each fact is dated by the [`Tick`] at which it was asked for, and
+//! an older fact never replaces a newer one. A schema is *in doubt* if its server was not running,
+//! failed or was changed after that tick. Such a schema is looked up again before the next call.
 
 use std::collections::{BTreeMap, HashSet};
 use std::mem::take;
@@ -11,10 +15,10 @@ use crate::slop::discovery::{Listing, Objection, ServerListing, State};
 use crate::slop::{CLI, Target, is_builtin_server};
 use crate::text;
 
-/// A catalog heavier than this is emptied. The guard looks up again what it needs, so that costs
+/// A catalog of more bytes than this is emptied. The guard looks up again what it needs, so that costs
 /// the agent no turn.
 const MAX_WEIGHT: usize = 8 << 20;
-/// What an entry weighs besides its text: roughly its share of the tables.
+/// Roughly the bytes that an entry takes besides its text.
 const TOOL_WEIGHT: usize = 256;
 const SERVER_WEIGHT: usize = 2048;
 const MAX_ERROR_CHARACTERS: usize = 400;
@@ -24,41 +28,42 @@ pub struct Catalog {
     servers: BTreeMap<Box<str>, Server>,
     /// The `cli` tools as their KDL files define them. No reply shows their keys.
     command_line: Server,
-    /// No server is registered but these.
+    /// `servers` has every server that is registered.
     has_all_servers: bool,
     /// When a server was last registered or unregistered.
     servers_changed_at: Tick,
-    /// This is an upper bound, since nothing is taken off for what goes.
+    /// An upper bound on the catalog's bytes. Removing an entry does not lower it.
     weight: usize,
     now: Tick,
 }
 
 #[derive(Default)]
 pub struct Server {
-    /// A server that is only known from a `register` or the like may not exist.
+    /// slop-mcp has listed the server. One that an agent has only named may not exist.
     pub is_listed: bool,
     pub state: State,
     pub error: Option<String>,
-    /// The server has no tool but these.
+    /// `tools` has every tool of the server.
     pub has_all_tools: bool,
-    /// What was last done to the server, unless it has shown its tools since.
+    /// The agent's last change to the server. It is cleared once the server lists tools again.
     pub last_change: Option<ServerChange>,
     tools: BTreeMap<Box<str>, Tool>,
-    /// When the newest request was made that gave the state, and the newest that named all tools.
+    /// When `state` was asked for.
     state_at: Tick,
+    /// When the last complete list of tools was asked for.
     all_tools_at: Tick,
     /// When an agent last changed the server, such as by a `reconnect`.
     changed_at: Tick,
-    /// What was asked for before this may not be true of the server that now runs.
+    /// Schemas that were asked for before this tick are in doubt.
     doubted_at: Tick,
-    /// When the first request was made that found the server's present process running.
+    /// When the server was first seen running since it was last seen not to be.
     started_at: Option<Tick>,
 }
 
 #[derive(Default)]
 pub struct Tool {
     pub definition: Option<Definition>,
-    /// When the request was made that delivered the definition.
+    /// When the definition was asked for.
     defined_at: Tick,
 }
 
@@ -108,6 +113,7 @@ impl Catalog {
         self.tool(target)?.definition.as_ref()
     }
 
+    /// The newest definition, unless it is in doubt.
     pub fn current_definition(&self, target: &Target) -> Option<&Definition> {
         let server = self.source_of(target)?;
         server.tool(target).filter(|tool| tool.defined_at > server.doubted_at)?.definition.as_ref()
@@ -121,8 +127,8 @@ impl Catalog {
         self.server(server).is_some_and(|server| server.doubted_at > asked_at)
     }
 
-    /// The age to give to what slop-mcp noted when the server started. This is `None` if the server
-    /// is not running, or if something has since cast doubt on those notes.
+    /// The date for what slop-mcp noted at the server's start: its tool names and its cache entry.
+    /// This is `None` if the server is not running, or if those notes are in doubt.
     pub fn started_at(&self, name: &str) -> Option<Tick> {
         let server = self.server(name)?;
         server.started_at.filter(|started_at| *started_at > server.doubted_at)
@@ -148,7 +154,7 @@ impl Catalog {
         changed
     }
 
-    /// Has each of the server's schemas looked up before it is next relied on.
+    /// Puts all of the server's schemas in doubt.
     pub fn doubt(&mut self, name: &str) {
         let now = self.tick();
         self.entry(name).doubted_at = now;
@@ -193,7 +199,8 @@ impl Catalog {
         for server in self.servers.values_mut() {
             let mut definitions =
                 take(&mut server.tools).into_values().filter_map(|tool| tool.definition);
-            // The cache file must not take the place of what `get_metadata` said later.
+            // `get_metadata` may have given newer schemas than the cache file has. The doubt keeps
+            // the next lookup from going back to the file's.
             if definitions.any(|definition| !definition.is_from_cache_file) {
                 server.doubted_at = now;
             }
@@ -228,7 +235,8 @@ impl Server {
         self.is_listed = true;
         let Some(state) = listed.state else { return };
         if asked_at < self.state_at {
-            // The state is out of date. Any schemas that came with it are no better than it was.
+            // A newer state is known. But if the server was not running then, the schemas in
+            // this reply came from slop-mcp's cache, and are in doubt.
             if state != State::Ready {
                 self.doubted_at = self.doubted_at.max(asked_at);
             }

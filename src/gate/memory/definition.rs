@@ -1,4 +1,4 @@
-//! All that the guard has on one tool.
+//! One tool's schema and descriptions, as the catalog keeps them.
 
 use serde_json::{Value, json};
 
@@ -10,11 +10,11 @@ use crate::wire::json::quote;
 pub struct Definition {
     pub schema: Option<Schema>,
     pub description: Option<Box<str>>,
-    /// The server's own texts as JSON, where the user's override of them is stale.
+    /// The server's own descriptions as JSON, if they have changed since the user overrode them.
     pub upstream: Option<Box<str>>,
     /// The script that a custom tool runs.
     pub body: Option<Box<str>>,
-    /// What slop-mcp last said against a call's keys. It stands until the server is changed.
+    /// slop-mcp's last complaint about a call's keys. It is kept until an agent changes the server.
     pub objection: Option<Box<Objection>>,
     /// The cache file has the tool as it was when the server started, without the user's overrides.
     pub is_from_cache_file: bool,

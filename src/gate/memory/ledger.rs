@@ -7,16 +7,16 @@ use crate::slop::call::ServerChange;
 use crate::slop::discovery::Listing;
 use crate::slop::{Target, is_builtin_server};
 
-/// This is about 25,000 tools, far more than any model's context holds.
+/// The most bytes of a ledger. That is about 25,000 tools, far more than a model's context holds.
 const MAX_WEIGHT: usize = 2 << 20;
-/// What an entry weighs besides its name: roughly its share of the tables.
+/// Roughly the bytes that an entry takes besides its name.
 const TOOL_WEIGHT: usize = 64;
 const SERVER_WEIGHT: usize = 512;
 
 #[derive(Default)]
 pub struct Ledger {
     servers: BTreeMap<Box<str>, Server>,
-    /// This is an upper bound, which is counted afresh only when it passes the limit.
+    /// An upper bound on the ledger's bytes. It is counted afresh only when it passes the limit.
     weight: usize,
     has_evicted_schemas: bool,
 }
@@ -24,7 +24,7 @@ pub struct Ledger {
 #[derive(Default)]
 struct Server {
     tools: BTreeMap<Box<str>, Shown>,
-    /// The change that cost this conversation its schemas of the server.
+    /// The change, such as a `reconnect`, that made the conversation forget the server's schemas.
     outdated_by: Option<ServerChange>,
 }
 
@@ -32,9 +32,10 @@ struct Server {
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Shown {
     Name,
-    /// Its schema was there, in a text that hosts cut.
+    /// The schema was in a reply so long that hosts cut it, so the model may not have seen it.
     Truncated,
-    /// The host had written `after` bytes before it could see the schema.
+    /// The schema was shown when the host had written `after` bytes. A call within those bytes was
+    /// written without it.
     Schema {
         after: HostBytes,
     },
@@ -68,7 +69,7 @@ impl Ledger {
         for server in &listing.servers {
             self.server(&server.name);
             for tool in &server.tools {
-                // Of the tools of its own servers, slop-mcp never shows more than the name.
+                // slop-mcp shows only the name of a `cli` or `_custom` tool, so that suffices.
                 let shown = if tool.definition.is_none() && !is_builtin_server(&server.name) {
                     Shown::Name
                 } else if listing.is_truncated {
@@ -101,7 +102,7 @@ impl Ledger {
         }
     }
 
-    /// Returns what had been shown of it.
+    /// Returns how much of the tool had been shown.
     pub fn forget_tool(&mut self, target: &Target) -> Option<Shown> {
         self.servers.get_mut(target.server.as_str())?.tools.remove(target.tool.as_str())
     }
@@ -115,7 +116,7 @@ impl Ledger {
 
     fn note(&mut self, server: &str, tool: &str, shown: Shown) {
         match self.server(server).tools.get_mut(tool) {
-            // The first showing is kept, so that a second does not overtake calls on their way.
+            // A later position would make the calls that are on their way look blind.
             Some(Shown::Schema { .. }) => {}
             Some(earlier) => *earlier = shown.max(*earlier),
             None => {
@@ -125,7 +126,7 @@ impl Ledger {
         }
     }
 
-    /// Bare names go first. If that is not enough, the older half of the schemas goes too.
+    /// Drops the tools that were shown by name only, and if need be the older half of the rest.
     fn evict_if_full(&mut self) {
         if self.weight <= MAX_WEIGHT {
             return;

@@ -1,4 +1,4 @@
-//! What slop-mcp's own errors tell of a server. A tool's errors pass through it word for word.
+//! Reads slop-mcp's own error texts, which tell that a server has failed or a schema has changed.
 
 use crate::slop::Target;
 use crate::text;
@@ -6,12 +6,13 @@ use crate::text;
 const MAX_KEYS: usize = 16;
 const MAX_KEY_CHARACTERS: usize = 256;
 
-/// slop-mcp's complaint about a call's keys. It goes by the schema that it saw when it connected.
+/// slop-mcp's complaint about a call's keys. It checks them against the schema from the server's
+/// start, which may be older than the one that `get_metadata` shows.
 #[derive(Debug)]
 pub struct Objection {
-    /// The keys that it requires.
+    /// The required keys that the call lacked.
     pub missing: Vec<String>,
-    /// The keys that it took others to be typos of.
+    /// The keys that slop-mcp proposed for typos: `path` in `'paht' (did you mean 'path'?)`.
     pub suggested: Vec<String>,
 }
 
@@ -30,7 +31,7 @@ impl Objection {
     pub fn read(error: &str, Target { server, tool }: &Target) -> Option<Self> {
         let details = error
             .strip_prefix(&format!("Invalid parameters for tool '{tool}' on MCP '{server}'\n"))?;
-        // Each is `  - path [string] - its description`, or `  - 'paht' (did you mean 'path'?)`.
+        // An item is `  - path [string] - its description` or `  - 'paht' (did you mean 'path'?)`.
         let items = |heading: &str| {
             let (_, section) = details.split_once(heading).unwrap_or_default();
             let lines = section.lines().take_while(|line| !line.is_empty());

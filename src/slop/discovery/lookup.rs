@@ -9,6 +9,7 @@ use crate::wire::json::Object;
 /// The most hits that `search_tools` gives on one page.
 const MAX_SEARCH_HITS: usize = 100;
 
+/// What a lookup is to find out.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Subject {
     /// Which servers are registered, and their states.
@@ -17,7 +18,8 @@ pub enum Subject {
     Server(String),
     /// The tools that a running server has now, with the user's overrides. Any busy server stalls this.
     Metadata(String),
-    /// The same for every server, which takes slop-mcp no longer. This starts none.
+    /// The tools of every server. slop-mcp asks all running servers in either case, so this takes no
+    /// longer than `Metadata`. It starts no server.
     AllMetadata,
 }
 

@@ -7,7 +7,7 @@ use crate::wire::json::Object;
 #[derive(Clone, Debug)]
 pub struct Query {
     pub kind: QueryKind,
-    /// The suggested call that this request amounts to.
+    /// The request as a refusal would advise it, so that advice which was followed is not repeated.
     pub suggestion: Option<Suggestion>,
 }
 
@@ -17,12 +17,13 @@ pub enum QueryKind {
     HealthCheck,
     Metadata(MetadataScope),
     Search,
-    /// Custom tools of any scope, so a definition in the reply may not be the one that runs.
+    /// A list of custom tools. Only their names count, because another scope may override a
+    /// definition in it.
     CustomNames,
 }
 
 impl QueryKind {
-    /// This is `None` where `text` is not the reply that such a request gets.
+    /// What the reply lists. This is `None` where `text` is not the reply that was expected.
     pub fn read(self, text: &str) -> Option<Listing<'_>> {
         let body = Object::parse(text).ok()?;
         match self {
