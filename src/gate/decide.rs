@@ -33,8 +33,8 @@ impl Gate {
             pending.servers = assessment.servers().map(String::from).collect();
             return self.hold_for_lookups(pending.at(Stage::AwaitsLookups), assessment.wanted);
         }
-        if assessment.refusal.is_none() && !assessment.is_covered_by(&pending.approved) {
-            return self.ask(pending.at(Stage::AwaitsUser), assessment);
+        if assessment.refusal.is_none() && !self.is_approved(&pending, &assessment) {
+            return self.ask(pending, assessment);
         }
         if assessment.refusal.is_none() && self.has_to_queue(&pending, &assessment) {
             pending.servers = assessment.servers().map(String::from).collect();

@@ -6,6 +6,7 @@ use std::time::Instant;
 use super::ids::{ConversationId, HostBytes, Ticket};
 use super::input::call::ToolCall;
 use super::input::files::{ScriptText, Template};
+use super::questions::Fingerprint;
 use crate::slop::Target;
 use crate::slop::discovery::Subject;
 use crate::wire::id::Id;
@@ -30,8 +31,8 @@ pub struct PendingCall {
     /// The files that were read for the call. The templates have the paths that the script gave.
     pub script_file: Option<ScriptText>,
     pub templates: Vec<(String, Template)>,
-    /// The tools that the user has approved for the call.
-    pub approved: Vec<Target>,
+    /// What the user has said yes to.
+    pub approved: Option<Fingerprint>,
 }
 
 pub enum Stage {
@@ -87,7 +88,7 @@ impl PendingCall {
             servers: Vec::new(),
             script_file: None,
             templates: Vec::new(),
-            approved: Vec::new(),
+            approved: None,
         }
     }
 

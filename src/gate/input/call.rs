@@ -105,12 +105,12 @@ impl ScriptRun {
         let source = match arguments.script_source() {
             Some(ScriptSource::File(path)) => ScriptBody::File(path.into()),
             Some(ScriptSource::Inline(text)) => {
-                ScriptBody::Text(Script::read(&text, &Inputs::default()).into())
+                ScriptBody::Text(ScriptText::new(Script::read(&text, &Inputs::default()), None))
             }
             Some(ScriptSource::BeforeRecipe(text)) => {
-                ScriptBody::Text(Script::read_before_recipe(&text).into())
+                ScriptBody::Text(ScriptText::new(Script::read_before_recipe(&text), None))
             }
-            None => ScriptBody::Text(ScriptText::Read(Box::default())),
+            None => ScriptBody::Text(ScriptText::empty()),
         };
         Self {
             source,

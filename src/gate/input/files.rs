@@ -38,7 +38,11 @@ pub enum FileFacts {
 
 /// What could be told from the text of a script.
 pub enum ScriptText {
-    Read(Box<Script>),
+    Read {
+        script: Box<Script>,
+        /// A file's text is kept for showing it to the user. Any other is in the call's arguments.
+        file_text: Option<String>,
+    },
     /// The reason completes the sentence "The script …".
     Unreadable(String),
 }
@@ -63,8 +67,10 @@ impl FileRequest {
         };
         let facts = match self.wanted {
             WantedFiles::Script(path) => FileFacts::Script(match read(&path) {
-                FileContent::Text(text) => Script::read(&text, &Inputs::default()).into(),
-                FileContent::Missing => ScriptText::Read(Box::default()),
+                FileContent::Text(text) => {
+                    ScriptText::new(Script::read(&text, &Inputs::default()), Some(text))
+                }
+                FileContent::Missing => ScriptText::empty(),
                 FileContent::Unreadable(reason) => ScriptText::Unreadable(reason),
             }),
             WantedFiles::Templates(paths) => {
@@ -75,10 +81,15 @@ impl FileRequest {
     }
 }
 
-impl From<Result<Script, SizeError>> for ScriptText {
-    fn from(script: Result<Script, SizeError>) -> Self {
+impl ScriptText {
+    /// Stands for a script that calls no tool.
+    pub fn empty() -> Self {
+        Self::new(Ok(Script::default()), None)
+    }
+
+    pub fn new(script: Result<Script, SizeError>, file_text: Option<String>) -> Self {
         match script {
-            Ok(script) => Self::Read(script.into()),
+            Ok(script) => Self::Read { script: script.into(), file_text },
             Err(error) => Self::Unreadable(error.to_string()),
         }
     }

@@ -49,11 +49,6 @@ pub struct ToolFinding {
 }
 
 impl Assessment {
-    /// Whether the user has approved all that needs it.
-    pub fn is_covered_by(&self, approved: &[Target]) -> bool {
-        self.needing_approval().into_iter().all(|target| approved.contains(target))
-    }
-
     /// The server of each tool that the call would run, in order.
     pub fn servers(&self) -> impl Iterator<Item = &str> {
         let runs_tools = matches!(self.via, Via::ExecuteTool | Via::RunSlop);

@@ -29,7 +29,7 @@ impl<'g> Judge<'g> {
         let mut tally = Tally::new(Occasion::Run);
         match (&run.source, &self.pending.script_file) {
             (ScriptBody::Text(text), _) | (_, Some(text)) => match text {
-                ScriptText::Read(script) => self.script(script, &mut tally),
+                ScriptText::Read { script, .. } => self.script(script, &mut tally),
                 ScriptText::Unreadable(reason) => tally.add(unreadable(reason)),
             },
             (ScriptBody::File(path), None) => {

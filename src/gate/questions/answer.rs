@@ -36,10 +36,9 @@ impl Answer {
         }
     }
 
-    /// What the agent is told, unless the call may run.
-    pub fn why_not(self) -> Option<&'static str> {
-        Some(match self {
-            Self::Yes | Self::InAdvance => return None,
+    /// The sentence that tells the agent why its call was refused after this answer.
+    pub fn why_not(self) -> &'static str {
+        match self {
             Self::No => "It was declined, by the user or by a host that is set never to ask.",
             Self::Unconfirmed => "The user answered without approving it.",
             Self::Dismissed => {
@@ -48,9 +47,7 @@ impl Answer {
             Self::CannotAsk => {
                 "This host cannot ask them, because it did not declare MCP elicitation."
             }
-            Self::HostError | Self::Withdrawn | Self::TooManyCalls => {
-                "The host could not ask them."
-            }
-        })
+            _ => "The host could not ask them.",
+        }
     }
 }

@@ -1,8 +1,13 @@
 //! What the user is asked to approve.
 
+use std::hash::{DefaultHasher, Hash, Hasher};
+
+use serde_json::Value;
+
 use crate::gate::Gate;
 use crate::gate::held::PendingCall;
 use crate::gate::input::call::Intent;
+use crate::gate::input::files::ScriptText;
 use crate::gate::judge::{Assessment, Operation};
 use crate::slop::Target;
 use crate::wire::json::{Json, SharedJson};
@@ -18,6 +23,10 @@ pub struct Proposal<'a> {
     pub scripts: Vec<(String, &'a str)>,
 }
 
+/// A hash of a proposal. It covers the whole text, including what the question cut or masked.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub struct Fingerprint(u64);
+
 impl<'a> Proposal<'a> {
     pub fn new(gate: &'a Gate, pending: &'a PendingCall, assessment: &'a Assessment) -> Self {
         let call = &pending.call;
@@ -25,12 +34,26 @@ impl<'a> Proposal<'a> {
             Intent::Execute(execution) => execution.parameters(),
             _ => call.arguments.as_ref().map_or(Json::EMPTY_OBJECT, SharedJson::json),
         };
+        let file = match &pending.script_file {
+            Some(ScriptText::Read { file_text, .. }) => file_text.as_deref(),
+            _ => None,
+        };
+        let file = file.map(|text| ("The text of the file".into(), text));
         let asking = assessment.tools.iter().filter(|tool| !tool.needing_approval.is_empty());
         let bodies = asking.filter_map(|tool| {
             let body = gate.catalog.definition(&tool.target)?.body.as_deref()?;
             Some((format!("The body of {}", tool.target), body))
         });
         let (operation, tools) = (&assessment.operation, gate.tools_to_ask_about(assessment));
-        Self { operation, tools, arguments, scripts: bodies.collect() }
+        Self { operation, tools, arguments, scripts: file.into_iter().chain(bodies).collect() }
+    }
+
+    pub fn fingerprint(&self) -> Fingerprint {
+        // A host that sends the call again may put its keys in another order.
+        let text = self.arguments.text();
+        let arguments = serde_json::from_str::<Value>(text).map_err(|_| text);
+        let mut hasher = DefaultHasher::new();
+        (self.operation.to_string(), &self.tools, arguments, &self.scripts).hash(&mut hasher);
+        Fingerprint(hasher.finish())
     }
 }

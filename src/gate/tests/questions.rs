@@ -267,9 +267,9 @@ fn a_yes_does_not_cover_what_changed_while_the_user_was_asked() {
     let export = lookup(session.send("execute_tool", &execution("_custom/t", json!({}))));
     let question = parse(answer(session.serve(&export)));
     session.call("customize_tools", json!({"action": "import", "data": "{}"}));
-    session.world.custom_tools[0]["body"] = "files.edit_file(path: 'a', edits: [])".into();
+    session.world.custom_tools[0]["body"] = "files.read_file(path: 'thesis')".into();
     let export = lookup(session.respond(&question, "result", yes()));
-    assert!(answer(session.serve(&export)).contains("which calls files/edit_file"));
+    assert!(answer(session.serve(&export)).contains("| files.read_file(path: 'thesis')"));
 
     let read = |session: &mut Session, mut effects: Vec<Effect>, script: &str| {
         let Some(Effect::Read(file)) = effects.pop() else { panic!("the file was not read") };
@@ -282,4 +282,27 @@ fn a_yes_does_not_cover_what_changed_while_the_user_was_asked() {
         Refused::read(&read(&mut session, effects, "files.read_file(pth: 'a')")).rule,
         "unknown-parameter"
     );
+}
+
+#[test]
+fn a_script_file_is_shown_and_any_change_to_it_is_asked_about() {
+    let mut session = with_a_user();
+    let read = |session: &mut Session, mut effects: Vec<Effect>, password: &str| {
+        let Some(Effect::Read(file)) = effects.pop() else { panic!("the file was not read") };
+        let script = format!("password = '{password}'\nfiles.read_file(path: password)");
+        session.handle(Input::File(file.answer(|_| FileContent::Text(script.clone()))))
+    };
+    let effects = session.send("run_slop", &json!({"file_path": "job"}));
+    let first = parse(answer(read(&mut session, effects, "a")));
+    assert!(message_of(&first).ends_with("(hidden)\n    | files.read_file(path: password)"));
+
+    // The change is in a part that the question does not show.
+    let effects = session.respond(&first, "result", yes());
+    let second = parse(answer(read(&mut session, effects, "b")));
+    assert_eq!(
+        message_of(&second),
+        format!("It has changed since your yes. {}", message_of(&first))
+    );
+    let effects = session.respond(&second, "result", yes());
+    assert!(matches!(read(&mut session, effects, "b")[..], [Effect::Release(_)]));
 }
