@@ -6,7 +6,7 @@ use crate::wire::json::{Json, Kind, quote};
 const ONE_TOOL: &str = r#"get_metadata {"mcp_name":"SERVER","tool_name":"TOOL","verbose":true}"#;
 const WHOLE_SERVER: &str = r#"get_metadata {"mcp_name":"SERVER","verbose":true}"#;
 
-/// The `initialize` reply with the rule appended to its `instructions`, and no other byte changed.
+/// The reply to a handshake with the rule appended to its `instructions`, and no other byte changed.
 /// `result` is a part of `reply`.
 pub fn added_to(reply: Json<'_>, result: Json<'_>, discovery: Discovery) -> Option<String> {
     let rule = rule(discovery);

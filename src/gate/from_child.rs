@@ -90,7 +90,7 @@ impl Gate {
         let Some(request) = self.requests.close(&reply.id) else { return Effect::Forward };
         match request.purpose {
             Purpose::PassThrough => {}
-            Purpose::Initialize(host) => return self.on_initialized(*host, reply),
+            Purpose::Handshake(host) => return self.on_handshake_reply(*host, reply),
             Purpose::Discover(discovery) => self.on_discovery(&discovery, reply),
             Purpose::Change { server, discovery } => {
                 // slop-mcp serves requests side by side, so a listing asked for meanwhile may be old.

@@ -10,7 +10,6 @@ use super::ids::HostBytes;
 use super::input::call::{Intent, ToolCall};
 use super::input::host_frame::{HostFrame, RequestIds, Unreadable};
 use super::memory::conversations::ConversationEvent;
-use super::requests::Purpose;
 use crate::wire::compose;
 use crate::wire::id::Id;
 use crate::wire::message::{FrameError, Message};
@@ -28,7 +27,7 @@ impl Gate {
     fn on_tool_call(&mut self, call: ToolCall, position: HostBytes) {
         let Intent::Report(event) = &call.intent else {
             let conversation = self.conversations.enter(&call.origin);
-            return self.decide(PendingCall::new(call, conversation, position));
+            return self.decide_or_take_answer(PendingCall::new(call, conversation, position));
         };
         self.on_conversation_event(event);
         if let Some(id) = &call.id {
@@ -76,11 +75,7 @@ impl Gate {
             self.cancel(&id);
         }
         if let (Some(id), Some(method)) = (&message.id, &message.method) {
-            let purpose = if method == "initialize" {
-                self.on_initialize(&message.params)
-            } else {
-                Purpose::PassThrough
-            };
+            let purpose = self.on_request(method, &message.params);
             self.requests.open(id.clone(), purpose);
         }
     }

@@ -1,4 +1,5 @@
-//! What `initialize` and its reply settle: who is on either side, and what each can take.
+//! The handshake, in which the host and the child name themselves. The guard records that as
+//! `hello`, and may add its announcement to the result.
 
 use super::door::Effect;
 use super::event::{Event, Party};
@@ -7,37 +8,23 @@ use super::requests::Purpose;
 use super::{Gate, announcement};
 use crate::text;
 use crate::wire::json::{Json, Object};
-use crate::wire::protocol::{self, HostTraits};
-
-/// What the two sides have agreed on.
-pub struct Terms {
-    /// slop-mcp exits on a batch under a protocol version that has none.
-    pub has_batches: bool,
-    pub host: HostTraits,
-}
-
-impl Default for Terms {
-    fn default() -> Self {
-        Self { has_batches: true, host: HostTraits::default() }
-    }
-}
+use crate::wire::protocol;
 
 impl Gate {
-    pub(super) fn on_initialize(&mut self, params: &Object<'_>) -> Purpose {
-        // A frame may follow before the reply does, so the request decides until then.
-        self.terms.has_batches =
-            params.string("protocolVersion").is_some_and(|version| protocol::has_batches(&version));
-        self.terms.host = HostTraits::read(params.get("clientInfo"), params.get("capabilities"));
-        Purpose::Initialize(Box::new(Party::read(params.get("clientInfo"))))
+    /// Returns what the gate will do with the reply to a request that is no tool call.
+    pub(super) fn on_request(&mut self, method: &str, params: &Object<'_>) -> Purpose {
+        if !self.terms.on_request(method, params) {
+            return Purpose::PassThrough;
+        }
+        Purpose::Handshake(Box::new(Party::read(protocol::client_info(params))))
     }
 
-    /// Returns what is to become of the reply.
-    pub(super) fn on_initialized(&mut self, host: Party, reply: &Reply<'_>) -> Effect {
+    /// Returns what is to become of the reply. An error passes unchanged, since hosts try the newer
+    /// handshake first and fall back to the older.
+    pub(super) fn on_handshake_reply(&mut self, host: Party, reply: &Reply<'_>) -> Effect {
         let Some(body) = &reply.body else { return Effect::Forward };
-        if let Some(version) = body.result.get("protocolVersion").and_then(Json::string) {
-            self.terms.has_batches = protocol::has_batches(&version);
-        }
-        self.record(Event::Hello { host, child: Party::read(body.result.get("serverInfo")) });
+        self.terms.on_result(body.result);
+        self.record(Event::Hello { host, child: Party::read(protocol::server_info(body.result)) });
         if !self.settings.announce {
             return Effect::Forward;
         }

@@ -29,7 +29,6 @@ use std::time::Instant;
 
 pub use door::{Effect, Input};
 use event::Event;
-use handshake::Terms;
 use held::HeldCalls;
 pub use ids::HostBytes;
 use ids::OwnIds;
@@ -46,6 +45,7 @@ use requests::Requests;
 use settings::Settings;
 
 use crate::slop::config::CliTool;
+use crate::wire::protocol::Terms;
 
 pub struct Gate {
     settings: Settings,

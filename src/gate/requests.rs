@@ -25,7 +25,7 @@ pub struct Request {
 /// What the gate has to do with a request's reply, besides forwarding it.
 pub enum Purpose {
     PassThrough,
-    Initialize(Box<Party>),
+    Handshake(Box<Party>),
     Run {
         via: Via,
         target: Option<Target>,
@@ -61,14 +61,14 @@ impl Purpose {
     pub fn needs_whole_reply(&self) -> bool {
         matches!(
             self,
-            Self::Initialize(_) | Self::Discover(_) | Self::Change { discovery: Some(_), .. }
+            Self::Handshake(_) | Self::Discover(_) | Self::Change { discovery: Some(_), .. }
         )
     }
 
     /// Replies under one id cannot be told apart, so a tool's output could pose as a discovery.
     fn distrust_reply(&mut self) {
         match self {
-            Self::Initialize(_) | Self::Discover(_) => *self = Self::PassThrough,
+            Self::Handshake(_) | Self::Discover(_) => *self = Self::PassThrough,
             Self::Change { discovery, .. } => *discovery = None,
             Self::PassThrough | Self::Run { .. } => {}
         }

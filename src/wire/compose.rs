@@ -1,22 +1,41 @@
 //! Builds the messages that the guard sends itself. The caller adds the newline.
 
 use jsonrpsee_types::{ErrorCode, ErrorObject};
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use super::id::Id;
-use super::json::quote;
+use super::json::{Json, quote};
 use super::message::FrameError;
-use super::protocol::Protocol;
+use super::protocol::{Protocol, QUESTION_KEY};
 
 pub fn result(id: &Id, protocol: &Protocol, mut result: Value) -> String {
     if let Protocol::Stateless { .. } = protocol {
         result["resultType"] = "complete".into();
     }
+    reply(id, &result)
+}
+
+/// Asks the user about the request `call`, with the `params` of an `elicitation/create`. The host's
+/// answer will carry the id `question`.
+pub fn question(question: &Id, call: &Id, protocol: &Protocol, params: &Value) -> String {
+    let method = "elicitation/create";
+    if protocol.waits_for_answer() {
+        return request(question, method, &params.to_string());
+    }
+    let result = json!({
+        "resultType": "input_required",
+        "inputRequests": {QUESTION_KEY: {"method": method, "params": params}},
+        "requestState": Json::parse(question.text()).and_then(Json::string),
+    });
+    reply(call, &result)
+}
+
+fn reply(id: &Id, result: &Value) -> String {
     format!(r#"{{"jsonrpc":"2.0","id":{},"result":{result}}}"#, id.text())
 }
 
 pub fn error(id: &Id, code: ErrorCode, message: &str, data: Option<Value>) -> String {
-    let error = serde_json::json!(ErrorObject::owned(code.code(), message, data));
+    let error = json!(ErrorObject::owned(code.code(), message, data));
     format!(r#"{{"jsonrpc":"2.0","id":{},"error":{error}}}"#, id.text())
 }
 

@@ -13,7 +13,7 @@ use crate::slop::script::{Inputs, Script};
 use crate::wire::id::Id;
 use crate::wire::json::{Json, SharedJson};
 use crate::wire::message::Message;
-use crate::wire::protocol::Protocol;
+use crate::wire::protocol::{self, Protocol};
 
 pub struct ToolCall {
     /// The frame as the host sent it.
@@ -24,6 +24,8 @@ pub struct ToolCall {
     pub protocol: Protocol,
     /// These are kept for showing them to the user, in a call that is no `execute_tool`.
     pub arguments: Option<SharedJson>,
+    /// In a call that the host sends again after a question: that question's id, and its result.
+    pub answer: Option<Box<(Id, SharedJson)>>,
     pub intent: Intent,
 }
 
@@ -79,8 +81,10 @@ impl ToolCall {
         let arguments =
             message.params.get("arguments").filter(|_| !matches!(intent, Intent::Execute(_)));
         let arguments = arguments.map(|json| SharedJson::within(line, json));
+        let answer = protocol::answer_in(&message.params)
+            .map(|(question, result)| Box::new((question, SharedJson::within(line, result))));
         let (origin, protocol) = (Origin::read(meta), Protocol::read(meta));
-        Self { line: line.clone(), id: message.id, origin, protocol, arguments, intent }
+        Self { line: line.clone(), id: message.id, origin, protocol, arguments, answer, intent }
     }
 }
 

@@ -1,6 +1,7 @@
-//! `ask`: the guard's own requests to the host, by which the user approves a call.
+//! `ask`: the questions by which the user approves a call.
 //!
-//! A question comes after every other check. It has no deadline, since the host has one for the call.
+//! A question comes after every other check. It has no deadline, since the host has one for the
+//! call. After a yes the call is judged afresh, and runs if its fingerprint is still the same.
 
 mod answer;
 mod form;
@@ -32,10 +33,16 @@ use crate::wire::json::Json;
 const DO_NOT_RETRY: &str = "Do not retry it, or reach it another way, unless the user asks you to. \
     Tell them that it did not run.";
 
+/// A stateless host need not retry a call that it got a question for. Past this many open
+/// questions, the oldest of those is withdrawn.
+const MAX_QUESTIONS: usize = 1024;
+
 pub struct Question {
     id: Id,
-    /// The call that is held for it.
-    ticket: Ticket,
+    /// The request that the question is about.
+    call: Id,
+    /// The ticket of that call, if it is held. It is not if the question was sent as its result.
+    ticket: Option<Ticket>,
     form: Form,
     fingerprint: Fingerprint,
     assessment: Assessment,
@@ -49,6 +56,7 @@ impl Gate {
             || pending.approved.is_some_and(|approved| approved == fingerprint())
     }
 
+    /// Takes a call that has passed every other check and names a tool that matches `ask`.
     pub(super) fn ask(&mut self, pending: PendingCall, assessment: Assessment) {
         let proposal = Proposal::new(self, &pending, &assessment);
         let fingerprint = proposal.fingerprint();
@@ -56,13 +64,14 @@ impl Gate {
             self.record_answer(pending.call.id.as_ref(), &assessment, Answer::InAdvance);
             return self.decide(PendingCall { approved: Some(fingerprint), ..pending });
         }
-        let host = &self.terms.host;
+        let protocol = &pending.call.protocol;
+        let host = protocol.host(&self.terms);
         if !host.has_forms {
             return self.refuse_unapproved(pending, assessment, Answer::CannotAsk);
         }
-        if pending.call.id.is_none() || self.phase != Phase::Running {
+        let Some(call) = pending.call.id.clone().filter(|_| self.phase == Phase::Running) else {
             return self.refuse_unapproved(pending, assessment, Answer::Withdrawn);
-        }
+        };
         if !self.held.has_room() {
             return self.refuse_unapproved(pending, assessment, Answer::TooManyCalls);
         }
@@ -72,20 +81,35 @@ impl Gate {
         let form = Form::new(&host.name, &message);
         let params = json!({"message": message, "requestedSchema": form.schema()});
         let id = self.own_ids.next();
-        self.emit(Effect::ToHost(compose::request(&id, "elicitation/create", &params.to_string())));
-        let ticket = self.held.hold(pending.at(Stage::AwaitsUser));
-        self.questions.push(Question { id, ticket, form, fingerprint, assessment });
+        self.emit(Effect::ToHost(compose::question(&id, &call, protocol, &params)));
+        let ticket =
+            protocol.waits_for_answer().then(|| self.held.hold(pending.at(Stage::AwaitsUser)));
+        self.questions.push(Question { id, call, ticket, form, fingerprint, assessment });
+        if self.questions.len() > MAX_QUESTIONS {
+            self.withdraw_first(|question| question.ticket.is_none());
+        }
     }
 
-    /// `result` is `None` for an error. An answer that comes after its call was cancelled does nothing.
+    /// Takes the host's reply to a question, whose `result` is `None` for an error. A reply that
+    /// comes after its call was cancelled does nothing.
     pub(super) fn on_answer(&mut self, id: &Id, result: Option<Json<'_>>) {
-        let Some(question) = self.questions.extract_if(.., |question| question.id == *id).next()
-        else {
-            return;
-        };
-        if let Some(pending) = self.held.take(question.ticket) {
+        if let Some(question) = self.take_question(|question| question.id == *id)
+            && let Some(pending) = question.ticket.and_then(|ticket| self.held.take(ticket))
+        {
             self.take_answer(pending, question, result);
         }
+    }
+
+    /// Takes a call that has just arrived, and may be a retry with the answer to a question. That
+    /// closes the question, so the same answer in a later call is ignored.
+    pub(super) fn decide_or_take_answer(&mut self, mut pending: PendingCall) {
+        if let Some((id, result)) = pending.call.answer.take().as_deref()
+            && let Some(question) =
+                self.take_question(|question| question.id == *id && question.ticket.is_none())
+        {
+            return self.take_answer(pending, question, Some(result.json()));
+        }
+        self.decide(pending);
     }
 
     fn take_answer(
@@ -107,20 +131,34 @@ impl Gate {
 
     /// Takes back the question about a call that is no longer held, if there is one.
     pub(super) fn withdraw_question(&mut self, pending: &PendingCall) {
-        let is_its = |question: &mut Question| Some(question.ticket) == pending.ticket;
-        let Some(question) = self.questions.extract_if(.., is_its).next() else { return };
-        self.emit(Effect::ToHost(compose::cancellation(&question.id)));
-        self.record_answer(pending.call.id.as_ref(), &question.assessment, Answer::Withdrawn);
+        self.withdraw_first(|question| {
+            question.ticket.is_some() && question.ticket == pending.ticket
+        });
     }
 
-    /// The host's input has ended, so no answer can come.
+    /// Ends every question when the host's input ends, since no answer can come then.
     pub(super) fn give_up_questions(&mut self) {
-        for Question { id, ticket, assessment, .. } in std::mem::take(&mut self.questions) {
-            self.emit(Effect::ToHost(compose::cancellation(&id)));
-            if let Some(pending) = self.held.take(ticket) {
-                self.refuse_unapproved(pending, assessment, Answer::Withdrawn);
+        for Question { id, call, ticket, assessment, .. } in std::mem::take(&mut self.questions) {
+            match ticket.and_then(|ticket| self.held.take(ticket)) {
+                Some(pending) => {
+                    self.emit(Effect::ToHost(compose::cancellation(&id)));
+                    self.refuse_unapproved(pending, assessment, Answer::Withdrawn);
+                }
+                None => self.record_answer(Some(&call), &assessment, Answer::Withdrawn),
             }
         }
+    }
+
+    fn withdraw_first(&mut self, is_wanted: impl Fn(&Question) -> bool) {
+        let Some(question) = self.take_question(is_wanted) else { return };
+        if question.ticket.is_some() {
+            self.emit(Effect::ToHost(compose::cancellation(&question.id)));
+        }
+        self.record_answer(Some(&question.call), &question.assessment, Answer::Withdrawn);
+    }
+
+    fn take_question(&mut self, is_wanted: impl Fn(&Question) -> bool) -> Option<Question> {
+        self.questions.iter().position(is_wanted).map(|at| self.questions.remove(at))
     }
 
     fn refuse_unapproved(

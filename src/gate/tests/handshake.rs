@@ -1,4 +1,4 @@
-//! `initialize` and its reply.
+//! `initialize`, `server/discover` and their replies.
 
 use super::*;
 
@@ -59,4 +59,24 @@ fn announcing_changes_no_other_byte() {
             format!(r#"{{"id":0, "result":{expected} }}"#)
         );
     }
+}
+
+#[test]
+fn server_discover_gets_the_announcement_and_a_hello_unless_it_fails() {
+    let mut session = Session::with(Settings { announce: true, ..Default::default() });
+    let meta = json!({"io.modelcontextprotocol/clientInfo": {"name": "host"}});
+    let request =
+        json!({"jsonrpc": "2.0", "id": 0, "method": "server/discover", "params": {"_meta": meta}});
+    session.host(request.to_string());
+    assert!(is_forwarded(session.child(json!({"id": 0, "error": {"code": 0, "message": "no"}}))));
+    assert!(session.events.is_empty() && session.gate.terms.has_batches);
+
+    session.host(request.to_string());
+    let meta = json!({"io.modelcontextprotocol/serverInfo": {"name": "child"}});
+    let result = json!({"supportedVersions": ["2026-07-28"], "_meta": meta});
+    let reply = parse(answer(session.child(json!({"id": 0, "result": result}))));
+    assert!(reply["result"]["instructions"].as_str().unwrap().contains("get_metadata"));
+    let [Event::Hello { host, child }] = &session.events[..] else { panic!("there was no hello") };
+    assert_eq!((host.name.as_deref(), child.name.as_deref()), (Some("host"), Some("child")));
+    assert!(!session.gate.terms.has_batches);
 }

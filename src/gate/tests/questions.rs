@@ -306,3 +306,65 @@ fn a_script_file_is_shown_and_any_change_to_it_is_asked_about() {
     let effects = session.respond(&second, "result", yes());
     assert!(matches!(read(&mut session, effects, "b")[..], [Effect::Release(_)]));
 }
+
+/// A session under MCP 2026-07-28. Its `initialize` declared no forms, and must not count.
+fn stateless(capabilities: Value) -> Session {
+    let mut session = asking(json!({}));
+    session.meta = json!({
+        "io.modelcontextprotocol/protocolVersion": "2026-07-28",
+        "io.modelcontextprotocol/clientCapabilities": capabilities,
+    });
+    session
+}
+
+/// The one result that the effects write to the host, which has to be a question.
+fn input_required(effects: Vec<Effect>) -> Value {
+    let result = parse(answer(effects))["result"].take();
+    assert_eq!(result["resultType"], "input_required");
+    result
+}
+
+impl Session {
+    /// Sends `execute_tool` again with the answer to `question`. `arguments` is a JSON text.
+    fn retry(&mut self, question: &Value, result: Value, arguments: impl ToString) -> Vec<Effect> {
+        let mut request = parse(self.request("execute_tool", &json!("ARGUMENTS")));
+        request["params"]["requestState"] = question["requestState"].clone();
+        request["params"]["inputResponses"] = json!({"slop-mcp-guard": result});
+        self.host(request.to_string().replace(r#""ARGUMENTS""#, &arguments.to_string()))
+    }
+}
+
+#[test]
+fn a_stateless_yes_is_good_once_and_for_that_call_only() {
+    let mut session = stateless(json!({"elicitation": {}}));
+    let editing = execution("files/edit_file", json!({"path": "a", "edits": []}));
+    let question = input_required(session.send("execute_tool", &editing));
+    let reordered =
+        r#"{"tool_name":"edit_file","mcp_name":"files","parameters":{"path":"a", "edits":[]}}"#;
+    assert!(is_forwarded(session.retry(&question, yes(), reordered)));
+    let question = input_required(session.retry(&question, yes(), &editing));
+    let other = execution("files/edit_file", json!({"path": "thesis", "edits": []}));
+    let question = input_required(session.retry(&question, yes(), &other));
+    assert!(message_of(&question["inputRequests"]["slop-mcp-guard"]).contains("thesis"));
+    input_required(session.retry(&json!({"requestState": "made up"}), yes(), &other));
+}
+
+#[test]
+fn a_stateless_call_is_refused_after_a_no_or_without_forms() {
+    let mut session = stateless(json!({"elicitation": {}}));
+    let question = input_required(session.send("execute_tool", &reading()));
+    let refusal = answer(session.retry(&question, json!({"action": "decline"}), reading()));
+    assert_eq!(Refused::read(&refusal).rule, "not-approved");
+    assert_eq!(stateless(json!({})).read_file(), "not-approved");
+}
+
+#[test]
+fn stateless_questions_that_get_no_retry_are_withdrawn_without_a_message() {
+    let mut session = stateless(json!({"elicitation": {}}));
+    for _ in 0..1025 {
+        input_required(session.send("execute_tool", &reading()));
+    }
+    assert_eq!(session.reasons(), ["withdrawn"]);
+    assert!(matches!(session.handle(Input::HostEnded)[..], [Effect::AllAnswered]));
+    assert_eq!(session.reasons().len(), 1025);
+}
