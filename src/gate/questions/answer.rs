@@ -8,7 +8,7 @@ pub enum Answer {
     /// `--approve` gave the answer, so the user was not asked.
     InAdvance,
     No,
-    /// The form was accepted, but its field did not say yes, or one of its rows was edited.
+    /// The form was accepted with neither a yes nor a no in its field, or with an edited row.
     Unconfirmed,
     Dismissed,
     /// The host did not declare elicitation.

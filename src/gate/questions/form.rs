@@ -58,17 +58,18 @@ impl Form {
     pub fn read(&self, result: Option<Json<'_>>) -> Answer {
         let Some(result) = result else { return Answer::HostError };
         let value = |key: &str| result.get("content")?.get(key);
-        let is_confirmed = match self {
+        let is_unedited = |(key, row): (String, &String)| {
+            value(&key).and_then(Json::string).is_none_or(|sent| sent.trim() == row.trim())
+        };
+        let if_accepted = match (self, value(FIELD).map(Json::text)) {
             // Editing a row does not change the call, so the user has not agreed to what would run.
-            Self::Buttons { rows } => row_keys().zip(rows).all(|(key, row)| {
-                value(&key).and_then(Json::string).is_none_or(|sent| sent.trim() == row.trim())
-            }),
-            Self::Choice => value(FIELD).and_then(Json::string).as_deref() == Some("Yes"),
-            Self::Checkbox => value(FIELD).is_some_and(Json::is_true),
+            (Self::Buttons { rows }, _) if row_keys().zip(rows).all(is_unedited) => Answer::Yes,
+            (Self::Choice, Some(r#""Yes""#)) | (Self::Checkbox, Some("true")) => Answer::Yes,
+            (Self::Choice, Some(r#""No""#)) | (Self::Checkbox, Some("false")) => Answer::No,
+            _ => Answer::Unconfirmed,
         };
         match result.get("action").and_then(Json::string).as_deref() {
-            Some("accept") if is_confirmed => Answer::Yes,
-            Some("accept") => Answer::Unconfirmed,
+            Some("accept") => if_accepted,
             Some("decline") => Answer::No,
             _ => Answer::Dismissed,
         }

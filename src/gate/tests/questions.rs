@@ -79,7 +79,13 @@ fn anything_else_is_refused_and_says_which_it_was() {
     });
     let without_forms = asking(json!({"elicitation": {"url": {}}})).call("execute_tool", reading());
     insta::assert_snapshot!(page(refusals.into_iter().chain([without_forms])));
-    assert_eq!(session.reasons(), ["none", "dismissed", "unconfirmed", "host-error"]);
+    let question = session.question("execute_tool", &reading());
+    session.respond(
+        &question,
+        "result",
+        json!({"action": "accept", "content": {"approve": false}}),
+    );
+    assert_eq!(session.reasons(), ["none", "dismissed", "unconfirmed", "host-error", "none"]);
     let mut session = asking(json!({}));
     assert_eq!(session.read_file(), "not-approved");
     assert_eq!(session.reasons(), ["cannot-ask"]);
