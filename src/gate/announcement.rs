@@ -1,4 +1,5 @@
-//! `--announce`: the rule, told to the model before its first call.
+//! The text that `announce` adds to the server's instructions, so that the model knows the steps of
+//! discovery before its first call.
 
 use super::settings::Discovery;
 use crate::wire::json::{Json, Kind, quote};
@@ -7,7 +8,7 @@ const ONE_TOOL: &str = r#"get_metadata {"mcp_name":"SERVER","tool_name":"TOOL","
 const WHOLE_SERVER: &str = r#"get_metadata {"mcp_name":"SERVER","verbose":true}"#;
 
 /// The reply to a handshake with the rule appended to its `instructions`, and no other byte changed.
-/// `result` is a part of `reply`.
+/// `result` has to be a slice of `reply`.
 pub fn added_to(reply: Json<'_>, result: Json<'_>, discovery: Discovery) -> Option<String> {
     let rule = rule(discovery);
     let (old, new) = match result.get("instructions") {

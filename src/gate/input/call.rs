@@ -1,4 +1,4 @@
-//! A `tools/call`, read into facts that can be kept for as long as the call is held.
+//! A `tools/call`, parsed into values that outlive its frame's borrow, so that the call can be held.
 
 use bytes::Bytes;
 
@@ -18,11 +18,12 @@ use crate::wire::protocol::{self, Protocol};
 pub struct ToolCall {
     /// The frame as the host sent it.
     pub line: Bytes,
-    /// slop-mcp ignores a call that has none.
+    /// slop-mcp ignores a call without an id.
     pub id: Option<Id>,
     pub origin: Origin,
     pub protocol: Protocol,
-    /// These are kept for showing them to the user, in a call that is no `execute_tool`.
+    /// The arguments are kept for a question to the user. An `execute_tool` has none here, because
+    /// its [`Execution`] holds the parameters.
     pub arguments: Option<SharedJson>,
     /// In a call that the host sends again after a question: that question's id, and its result.
     pub answer: Option<Box<(Id, SharedJson)>>,
@@ -35,7 +36,7 @@ pub enum Intent {
     RunScript(Box<ScriptRun>),
     Discover(Query),
     Manage(Box<Action>),
-    /// A host's hook reports on its conversations. This is for the guard alone.
+    /// A host's hook reports on its conversations. The guard answers this call itself.
     Report(ConversationEvent),
     Other,
 }
@@ -46,6 +47,7 @@ pub struct Execution {
     pub parameters: Option<SharedJson>,
     /// The keys beside `parameters`, which slop-mcp drops.
     pub stray_keys: Vec<String>,
+    /// The refusal that the call's form earns, whichever tool it names.
     pub wrong_field: Option<Box<Refusal>>,
 }
 
@@ -95,7 +97,7 @@ impl Execution {
             target: names.map(|(server, tool)| Target::new(&server, &tool)),
             parameters: arguments.get("parameters").map(|json| SharedJson::within(line, json)),
             stray_keys: fields::strays(arguments).map(|(key, _)| key.into()).collect(),
-            wrong_field: fields::form(arguments).map(Box::new),
+            wrong_field: fields::check_form(arguments).map(Box::new),
         }
     }
 
@@ -118,7 +120,7 @@ impl ScriptRun {
         };
         Self {
             source,
-            wrong_field: fields::ambiguity(arguments, &["script", "file_path", "recipe"]),
+            wrong_field: fields::check_spelling(arguments, &["script", "file_path", "recipe"]),
         }
     }
 }

@@ -1,4 +1,4 @@
-//! A line from the child, read as far as that can be done without the gate's state.
+//! A line from the child, parsed only as far as the gate needs it.
 
 use std::borrow::Cow;
 
@@ -11,11 +11,12 @@ use crate::wire::peek::{self, Ends, Peek, Role};
 /// How much of a frame from the child the gate has to see.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Need {
-    /// Its first and last bytes will do, so a long one can stream to the host.
+    /// Only the first and last bytes are needed, so a long frame can stream to the host.
     Ends,
-    /// All of it. If it is over the size limit, it streams to the host after all.
+    /// The whole frame is needed. One that is over the size limit streams to the host unread.
     Whole,
-    /// All of it. It is not for the host, so if it is over the size limit it is skipped.
+    /// The whole frame is needed, and it answers the guard's own request. One that is over the size
+    /// limit is skipped, since the host must not see it.
     Intercept,
 }
 
@@ -24,7 +25,7 @@ pub enum ChildFrame<'a> {
     Batch(Vec<Reply<'a>>),
     /// A request, a notification, or JSON that the guard does not understand.
     Other,
-    /// A line that is no JSON, such as a launcher's banner.
+    /// A line that is not JSON, such as a launcher's banner.
     Noise,
     Blank,
     /// A line that cannot be passed on.
@@ -36,9 +37,9 @@ pub enum ChildFrame<'a> {
 
 pub struct Reply<'a> {
     pub id: Id,
-    /// It is a JSON-RPC error, or a result that says `isError`.
+    /// The reply is a JSON-RPC error, or a result that says `isError`.
     pub failed: bool,
-    /// It is read only for a result that failed, or was needed whole.
+    /// The body is parsed only if the result says `isError`, or if the whole frame was needed.
     pub body: Option<Body<'a>>,
 }
 
@@ -58,7 +59,8 @@ impl<'a> ChildFrame<'a> {
             match Json::parse(&text) {
                 Some(json) if peek.role.is_none() => return Self::batch(json),
                 Some(_) => {}
-                // What is left of a message may hold a tool's output, which stderr must not.
+                // A message that was cut off may hold a tool's output, so it must not go to stderr
+                // as noise does.
                 None if !is_ended && peek.role.is_some() => {
                     return Self::Lost { error: FrameError::Torn, bytes: line.len() };
                 }
@@ -75,7 +77,7 @@ impl<'a> ChildFrame<'a> {
         Self::Reply(reply)
     }
 
-    /// Takes a line that was not held, of which only the ends were kept.
+    /// Takes a line that has streamed to the host, of which only the first and last bytes were kept.
     pub fn from_ends(ends: &Ends) -> Self {
         Reply::of(ends.peek(), || ends.is_error_result()).map_or(Self::Other, Self::Reply)
     }
@@ -91,7 +93,7 @@ impl<'a> ChildFrame<'a> {
 }
 
 impl Reply<'_> {
-    /// The text of a success.
+    /// The text of a tool result that succeeded.
     pub fn answer(&self) -> Option<&str> {
         self.body.as_ref().filter(|_| !self.failed)?.text.as_deref()
     }

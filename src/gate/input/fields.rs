@@ -1,4 +1,4 @@
-//! `wrong-field`: a payload that slop-mcp would drop, or read in another way than the model meant.
+//! The rule `wrong-field`, which refuses a call whose parameters slop-mcp would drop or misread.
 
 use crate::gate::refusal::{Refusal, Rule};
 use crate::schema::Schema;
@@ -6,13 +6,13 @@ use crate::slop::call::{Arguments, EXECUTE_KEYS};
 use crate::text::display_name;
 use crate::wire::json::{Json, Kind};
 
-/// Where other protocols put a payload.
+/// The keys under which agents put a tool's parameters by mistake, since other protocols do.
 const PAYLOAD_KEYS: [&str; 4] = ["arguments", "args", "input", "params"];
 
 const EXECUTE_FORM: &str = r#"Retry in this form: execute_tool {"mcp_name":"SERVER","tool_name":"TOOL","parameters":{"KEY":VALUE}}"#;
 
-/// One of `keys` is repeated, or is in another letter case.
-pub fn ambiguity(arguments: &Arguments<'_>, keys: &[&'static str]) -> Option<Refusal> {
+/// Refuses a call in which one of `keys` is repeated, or is written in another letter case.
+pub fn check_spelling(arguments: &Arguments<'_>, keys: &[&'static str]) -> Option<Refusal> {
     let (key, written) = arguments.ambiguous(keys)?;
     let why = if key == written {
         format!("\"{key}\" is given more than once.")
@@ -26,16 +26,16 @@ pub fn ambiguity(arguments: &Arguments<'_>, keys: &[&'static str]) -> Option<Ref
     ))
 }
 
-/// The faults of an `execute_tool` call that show without its tool's schema.
-pub fn form(arguments: &Arguments<'_>) -> Option<Refusal> {
+/// Refuses an `execute_tool` call for a fault that can be seen without its tool's schema.
+pub fn check_form(arguments: &Arguments<'_>) -> Option<Refusal> {
     let why = || missing_name(arguments).or_else(|| misplaced_payload(arguments));
-    ambiguity(arguments, &EXECUTE_KEYS)
+    check_spelling(arguments, &EXECUTE_KEYS)
         .or_else(|| Some(Refusal::new(Rule::WrongField, why()?, EXECUTE_FORM)))
 }
 
-/// One of the tool's own keys stands beside `parameters`.
+/// Refuses a call that has one of the tool's own keys beside `parameters` instead of inside it.
 pub fn stray_key(strays: &[String], schema: &Schema) -> Option<Refusal> {
-    // A leading underscore marks a key that a host added.
+    // A key with a leading underscore was added by a host, unless the tool declares it.
     let strays = strays.iter().filter(|key| !key.starts_with('_') || schema.declares(key));
     let (stray, own) = schema.first_own_key(strays.map(String::as_str))?;
     let why = format!(
@@ -46,10 +46,10 @@ pub fn stray_key(strays: &[String], schema: &Schema) -> Option<Refusal> {
     Some(Refusal::new(Rule::WrongField, why, EXECUTE_FORM))
 }
 
-/// The members that slop-mcp drops.
+/// The arguments of an `execute_tool` call that slop-mcp does not know, and so drops.
 pub fn strays<'s, 'a>(arguments: &'s Arguments<'a>) -> impl Iterator<Item = (&'s str, Json<'a>)> {
     let members = arguments.members.iter().map(|(key, value)| (key.as_ref(), *value));
-    // An empty `arguments` loses nothing.
+    // Nothing is lost when an empty one such as `"arguments": {}` is dropped.
     members.filter(|(key, value)| {
         !(EXECUTE_KEYS.contains(key) || PAYLOAD_KEYS.contains(key) && value.is_empty())
     })
@@ -78,7 +78,7 @@ fn misplaced_payload(arguments: &Arguments<'_>) -> Option<String> {
         PAYLOAD_KEYS.iter().any(|known| key.eq_ignore_ascii_case(known))
             || (empty && !key.starts_with('_') && holds_payload())
     })?;
-    // Agents' instructions quote slop-mcp's own wording of this.
+    // This is slop-mcp's own wording, which agents' instruction files quote and explain.
     Some(format!(
         "unexpected field \"{}\" -- execute_tool expects 'parameters'.",
         display_name(key)

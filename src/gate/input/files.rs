@@ -5,7 +5,7 @@ use crate::slop::script::{self, Inputs, Script, SizeError};
 
 #[derive(Debug)]
 pub struct FileRequest {
-    /// The held call that waits for it.
+    /// The held call that waits for these files.
     pub ticket: Ticket,
     pub wanted: WantedFiles,
 }
@@ -19,7 +19,7 @@ pub enum WantedFiles {
 /// What the relay found at a path.
 pub enum FileContent {
     Text(String),
-    /// slop-mcp will not find it either, and will say so itself.
+    /// There is no such file. The call passes, so that slop-mcp gives its own error.
     Missing,
     /// The reason completes the sentence "The script …".
     Unreadable(String),
@@ -32,31 +32,33 @@ pub struct FileAnswer {
 
 pub enum FileFacts {
     Script(ScriptText),
-    /// Each has the path that the script gave.
+    /// Each template comes with its path as the script wrote it.
     Templates(Vec<(String, Template)>),
 }
 
-/// What could be told from the text of a script.
+/// A script as the guard has parsed it, or the reason why it could not.
 pub enum ScriptText {
     Read {
         script: Box<Script>,
-        /// A file's text is kept for showing it to the user. Any other is in the call's arguments.
+        /// A file's text is kept for showing it to the user. An inline script is shown from
+        /// the call's arguments.
         file_text: Option<String>,
     },
     /// The reason completes the sentence "The script …".
     Unreadable(String),
 }
 
+/// Whether a template file that a script renders could call tools.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Template {
     Harmless,
     Missing,
-    /// It uses the `slop` function, or could not be read.
+    /// The template uses the `slop` function, which runs code, or could not be read.
     Unverifiable,
 }
 
 impl FileRequest {
-    /// This does the parsing too, so that the gate's lock need not be held for it.
+    /// Reads the files with `read` and parses them. The relay calls this without the gate's lock.
     pub fn answer(self, read: impl Fn(&str) -> FileContent) -> FileAnswer {
         let template = |path: String| match read(&path) {
             FileContent::Text(text) if !script::template_runs_slop(&text) => {

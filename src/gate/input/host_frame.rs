@@ -1,4 +1,4 @@
-//! A line from the host, read as far as that can be done without the gate's state.
+//! A line from the host, parsed and sorted by what the gate has to do with it.
 
 use bytes::Bytes;
 
@@ -47,7 +47,7 @@ impl<'a> HostFrame<'a> {
         }
     }
 
-    /// A line of more than `limit` bytes, of which only the ends were kept.
+    /// Takes a line of more than `limit` bytes, of which only the first and last bytes were kept.
     pub fn oversized(ends: &Ends, limit: usize) -> Self {
         Self::unreadable(FrameError::Oversized(limit), ends.peek(), ends.length)
     }
@@ -75,7 +75,8 @@ impl<'a> HostFrame<'a> {
     }
 }
 
-/// The id of a reply is the child's, so an error under it would answer nothing of the host's.
+/// The id under which the host can be sent an error. A reply from the host has none, because its id
+/// belongs to a request of the child's.
 fn request_id(peek: Peek) -> Option<Id> {
     if peek.is_reply() { None } else { peek.id }
 }

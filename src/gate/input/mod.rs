@@ -1,4 +1,6 @@
-//! Frames and files, read as far as that can be done without the gate's state, and so without its lock.
+//! Turns frames and files into typed inputs for the gate.
+//!
+//! This parsing needs none of the gate's state, so the relay does it before it takes the gate's lock.
 
 pub mod call;
 pub mod child_frame;
