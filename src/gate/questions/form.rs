@@ -9,8 +9,10 @@ use crate::wire::json::Json;
 const FIELD: &str = "approve";
 /// Claude Code shows a message whole if it has up to four lines, and otherwise the first three.
 const CLAUDE_CODE_LINES: usize = 4;
-/// Claude Code does not wrap a line. This many columns fit in a terminal of 80.
-const CLAUDE_CODE_COLUMNS: usize = 68;
+/// Claude Code cuts a line instead of wrapping it. In a terminal of 80 columns, this many are left
+/// for a line of the message, and for the value of a field.
+const MESSAGE_COLUMNS: usize = 72;
+const ROW_COLUMNS: usize = 64;
 
 /// Each host gets the form in which the natural way to agree is a yes, and which that host never
 /// accepts on its own.
@@ -84,12 +86,12 @@ fn row_keys() -> impl Iterator<Item = String> {
 /// The lines of `message` from the first that Claude Code would not show whole, wrapped.
 fn rows_cut_by_claude_code(message: &str) -> Vec<String> {
     let room = CLAUDE_CODE_LINES - usize::from(message.lines().count() > CLAUDE_CODE_LINES);
-    let whole = message.lines().take(room).take_while(|line| line.width() <= CLAUDE_CODE_COLUMNS);
+    let whole = message.lines().take(room).take_while(|line| line.width() <= MESSAGE_COLUMNS);
     let mut rows = Vec::new();
     for line in message.lines().skip(whole.count()) {
         let mut row = String::new();
         for c in line.chars() {
-            if row.width() + c.width().unwrap_or(0) > CLAUDE_CODE_COLUMNS {
+            if row.width() + c.width().unwrap_or(0) > ROW_COLUMNS {
                 rows.push(std::mem::replace(&mut row, "      ".into()));
             }
             row.push(c);

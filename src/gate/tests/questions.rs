@@ -128,7 +128,10 @@ fn what_claude_code_would_cut_is_shown_in_rows_that_may_not_be_edited() {
     };
     assert!(rows("a\nb").is_empty());
     assert_eq!(rows("a\nb\nc"), ["| b", "| c"]);
-    assert_eq!(rows(&"技".repeat(31)), [format!("path: \"{}", "技".repeat(29)), "技技\"".into()]);
+    assert_eq!(
+        rows(&"技".repeat(32)),
+        [format!("path: \"{}", "技".repeat(27)), "技技技技技\"".into()]
+    );
     let runs = |row: &str| accept_in("claude-code", "a\nb\nc", json!({"row00002": row})).1;
     assert!(runs("    | c") && !runs("    | d"));
 }
