@@ -19,6 +19,7 @@ pub const REFUSAL_KEY: &str = "slop-mcp-guard/refusal";
 pub enum Rule {
     WrongField,
     Denied,
+    ToolChanged,
     ScriptUnverifiable,
     ServerUnverified,
     ToolUnverified,
@@ -30,9 +31,10 @@ pub enum Rule {
 
 impl Rule {
     /// Every rule, in the order above.
-    pub const ALL: [Self; 9] = [
+    pub const ALL: [Self; 10] = [
         Self::WrongField,
         Self::Denied,
+        Self::ToolChanged,
         Self::ScriptUnverifiable,
         Self::ServerUnverified,
         Self::ToolUnverified,
@@ -50,6 +52,7 @@ impl Rule {
         match self {
             Self::WrongField => "wrong-field",
             Self::Denied => "denied",
+            Self::ToolChanged => "tool-changed",
             Self::ScriptUnverifiable => "script-unverifiable",
             Self::ServerUnverified => "server-unverified",
             Self::ToolUnverified => "tool-unverified",

@@ -2,8 +2,10 @@
 
 use std::fmt;
 use std::str::FromStr;
+use std::sync::Arc;
 
 use super::policy::Policy;
+use crate::lock::Lock;
 
 #[derive(Debug, Default)]
 pub struct Settings {
@@ -15,6 +17,7 @@ pub struct Settings {
     /// The `initialize` result tells the agent which steps are asked of it.
     pub announce: bool,
     pub policy: Policy,
+    pub lock: Option<Arc<Lock>>,
 }
 
 /// What happens to a call whose schema the conversation has not been shown.

@@ -39,6 +39,17 @@ impl Fingerprint {
         }
     }
 
+    /// Takes a schema whose descriptions may be the user's. Once the server has changed its own,
+    /// slop-mcp shows them in `upstream`, as `{"description": "…", "params": {"path": "…"}}`.
+    pub fn overridden(schema: Option<Json<'_>>, upstream: Option<Json<'_>>) -> Self {
+        let part = |key| upstream.and_then(|upstream| upstream.get(key));
+        Self {
+            description: part("description").and_then(Json::string).map(hash),
+            parameter_descriptions: part("params").map(|params| hash_texts(params.members())),
+            schema: Some(hash_without_descriptions(schema)),
+        }
+    }
+
     pub(super) fn difference_from(&self, locked: &Self) -> Option<Difference> {
         let parts = [
             ("description", self.description, locked.description),

@@ -89,6 +89,14 @@ impl Lock {
         &self.servers
     }
 
+    /// How the tool differs from its entry. A server that is not in the lock has no differences.
+    pub fn difference(&self, target: &Target, now: &Fingerprint) -> Option<Difference> {
+        match self.servers.get(&target.server)?.get(&target.tool) {
+            Some(locked) => now.difference_from(locked.fingerprint()),
+            None => Some(Difference::Added),
+        }
+    }
+
     /// Puts `tools` in the place of the server's entries, and returns how they differ from those.
     pub fn replace(&mut self, server: &str, tools: Tools) -> BTreeMap<Target, Difference> {
         let mut old = self.servers.remove(server).unwrap_or_default();

@@ -25,7 +25,7 @@ fn tools_of(tools: &[(&str, &str, Option<&str>)]) -> Tools {
 fn difference(now: Fingerprint) -> String {
     let text = lock_of(&[("query", "Reads\r\nrows.", Some(SCHEMA))]).text().unwrap();
     let lock = Lock::parse(text.as_bytes()).unwrap();
-    let found = now.difference_from(lock.servers["db"]["query"].fingerprint());
+    let found = lock.difference(&Target::new("db", "query"), &now);
     found.map(|found| found.to_string()).unwrap_or_default()
 }
 
@@ -76,6 +76,23 @@ fn only_a_change_of_meaning_is_a_difference() {
 }
 
 #[test]
+fn an_override_is_no_difference_and_hides_none() {
+    let schema = SCHEMA.replace("One statement.", "Ours.");
+    let overridden = |schema: &str, upstream: &str| {
+        difference(Fingerprint::overridden(Json::parse(schema), Json::parse(upstream)))
+    };
+    assert_eq!(overridden(&schema, ""), "");
+    assert_eq!(overridden(&schema.replace("null", "array"), ""), "changed (input schema)");
+    let upstream = r#"{"description":"Reads\r\nrows.","params":{"sql":"One statement."}}"#;
+    assert_eq!(overridden(&schema, upstream), "");
+    assert_eq!(overridden(&schema, &upstream.replace("Reads", "Drops")), "changed (description)");
+    assert_eq!(
+        overridden(&schema, &upstream.replace("One", "Any")),
+        "changed (parameter descriptions)"
+    );
+}
+
+#[test]
 fn replacing_a_server_names_what_was_added_changed_and_removed() {
     let mut lock = lock_of(&[("kept", "", None), ("old", "", None), ("query", "Reads.", None)]);
     let tools = tools_of(&[("kept", "", None), ("new", "", None), ("query", "Drops.", None)]);
@@ -84,6 +101,8 @@ fn replacing_a_server_names_what_was_added_changed_and_removed() {
         Vec::from_iter(found),
         ["db/new added", "db/old removed", "db/query changed (description)"]
     );
+    let of = |server| lock.difference(&Target::new(server, "old"), &Fingerprint::default());
+    assert_eq!((of("db"), of("mine")), (Some(Difference::Added), None));
 }
 
 #[test]

@@ -33,7 +33,7 @@ use crate::audit::{self, Record};
 use crate::gate::settings::{Discovery, Settings};
 use crate::os::{self, Signals, Tree};
 use crate::reset;
-use crate::settings::LogFormat;
+use crate::settings::{self, LockFile, LogFormat};
 
 /// The most that the guard's exit waits for the audit file, and then again for stderr.
 const SINK_TIMEOUT: Duration = Duration::from_millis(250);
@@ -52,6 +52,8 @@ pub enum StartError {
     #[error("cannot start {program}: {error}")]
     Command { program: String, error: io::Error },
     #[error(transparent)]
+    Lock(#[from] settings::Error),
+    #[error(transparent)]
     Other(#[from] io::Error),
 }
 
@@ -61,13 +63,15 @@ impl StartError {
         match self {
             Self::Command { error, .. } if error.kind() == ErrorKind::NotFound => 127,
             Self::Command { .. } => 126,
-            Self::Other(_) => 1,
+            Self::Lock(_) | Self::Other(_) => 1,
         }
     }
 }
 
 /// Relays until the child has ended, and returns the status to exit with.
-pub fn run(config: Config) -> Result<i32, StartError> {
+pub fn run(mut config: Config) -> Result<i32, StartError> {
+    let directory = std::env::current_dir().unwrap_or_default();
+    config.settings.lock = LockFile::find(&directory).read()?.map(Arc::new);
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
     let _in_runtime = runtime.enter();
     let stderr = audit::start(Some(config.log_format), config.audit_file.as_deref())?;

@@ -76,6 +76,7 @@ impl Merged {
             rpc_errors: self.rpc_errors.value,
             discovery: self.discovery.value,
             announce: self.announce.value,
+            lock: None,
             policy: Policy {
                 deny: self.deny.clone(),
                 allow: self.allow.clone(),

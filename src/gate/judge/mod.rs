@@ -6,6 +6,7 @@
 mod advice;
 mod assessment;
 mod assist;
+mod lock;
 mod scripts;
 mod situation;
 mod tally;
@@ -31,6 +32,7 @@ use super::memory::ledger::Ledger;
 use super::policy::Policy;
 use super::refusal::{Refusal, Rule};
 use super::settings::{Discovery, Settings};
+use crate::lock::Lock;
 use crate::schema::Budget;
 use crate::slop::Target;
 use crate::slop::call::{Action, Change};
@@ -41,6 +43,7 @@ const MAX_HINTS: usize = 10;
 
 pub struct Judge<'g> {
     policy: &'g Policy,
+    lock: Option<&'g Lock>,
     discovery: Discovery,
     /// The call is forwarded without waiting, so what is not known yet is not held against it.
     is_observing: bool,
@@ -68,6 +71,7 @@ impl<'g> Judge<'g> {
         let conversation = conversations.get(pending.conversation);
         Self {
             policy: &settings.policy,
+            lock: settings.lock.as_deref(),
             // A team that observes wants to know what each mode would cost, and `strict` costs most.
             discovery: if settings.observe { Discovery::Strict } else { settings.discovery },
             is_observing: settings.observe,

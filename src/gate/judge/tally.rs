@@ -21,7 +21,7 @@ pub enum Occasion {
     /// It becomes the body of a custom tool. It may name a server that is registered only later.
     Definition,
     /// It is the body of a custom tool that is called. The agent did not write it now, so only
-    /// policy holds for it.
+    /// policy and the lock hold for it.
     CustomToolRun,
 }
 
@@ -76,8 +76,8 @@ impl Tally<'_> {
         };
         let mut whole = Refusal::new(first.rule, "None of it ran.", self.closing_advice());
         let left_out = self.unverified + self.others - self.refusals.len();
-        if whole.rule == Rule::Denied {
-            self.refusals.retain(|refusal| refusal.rule == Rule::Denied);
+        if matches!(whole.rule, Rule::Denied | Rule::ToolChanged) {
+            self.refusals.retain(|refusal| refusal.rule == whole.rule);
         }
         let mut suggested = HashSet::new();
         for refusal in self.refusals {

@@ -1,4 +1,4 @@
-//! The rules for one tool, in their order: policy, discovery, and then its parameters.
+//! The rules for one tool, in their order: policy, the lock, discovery, and then its parameters.
 
 use super::situation::Situation;
 use super::{Judge, ToolFinding};
@@ -39,15 +39,21 @@ impl<'g> Admitted<'g> {
 }
 
 impl<'g> Judge<'g> {
-    /// Applies policy and discovery. A tool that may run has no definition if none is to be had.
+    /// Applies policy, the lock and discovery. A tool that may run has no definition if none is to
+    /// be had.
     pub(super) fn admit(
         &mut self,
         tool: &mut ToolFinding,
         parameters: Json<'_>,
     ) -> Result<Option<Admitted<'g>>, Refusal> {
         self.apply_policy(tool)?;
+        self.apply_lock(tool, self.policy.exemption(&tool.target).is_some())?;
         if tool.target.server == CUSTOM && self.policy.restricts_tools() {
             self.body_of(tool)?;
+        } else if tool.target.server == CUSTOM && self.lock.is_some() {
+            // A lock alone does not stop a body whose calls cannot be told.
+            let refusal = self.body_of(tool).err();
+            refusal.filter(|refusal| refusal.rule == Rule::ToolChanged).map_or(Ok(()), Err)?;
         }
         let target = &tool.target;
         let exemption = self.policy.exemption(target);

@@ -1,15 +1,20 @@
 //! One tool's schema and descriptions, as the catalog keeps them.
 
+use std::sync::OnceLock;
+
 use serde_json::{Value, json};
 
+use crate::lock::Fingerprint;
 use crate::schema::Schema;
 use crate::slop::config::{CliKey, CliTool, KeyType};
 use crate::slop::discovery::{ListedDefinition, Objection};
-use crate::wire::json::quote;
+use crate::wire::json::{Json, quote};
 
 pub struct Definition {
     pub schema: Option<Schema>,
     pub description: Option<Box<str>>,
+    /// The user has replaced the description, and perhaps those of the parameters.
+    is_overridden: bool,
     /// The server's own descriptions as JSON, if they have changed since the user overrode them.
     pub upstream: Option<Box<str>>,
     /// The script that a custom tool runs.
@@ -18,6 +23,7 @@ pub struct Definition {
     pub objection: Option<Box<Objection>>,
     /// The cache file has the tool as it was when the server started, without the user's overrides.
     pub is_from_cache_file: bool,
+    fingerprint: OnceLock<Fingerprint>,
 }
 
 impl Definition {
@@ -25,10 +31,12 @@ impl Definition {
         Self {
             schema: listed.schema.map(|schema| Schema::new(schema.text())),
             description: listed.description.as_deref().map(Into::into),
+            is_overridden: listed.is_overridden,
             upstream: listed.upstream.map(|upstream| upstream.text().into()),
             body: listed.body.as_deref().map(Into::into),
             objection: None,
             is_from_cache_file,
+            fingerprint: OnceLock::new(),
         }
     }
 
@@ -45,10 +53,12 @@ impl Definition {
         Self {
             schema: Some(Schema::new(&schema)),
             description,
+            is_overridden: false,
             upstream: None,
             body: None,
             objection: None,
             is_from_cache_file: false,
+            fingerprint: OnceLock::new(),
         }
     }
 
@@ -73,6 +83,18 @@ impl Definition {
             }
         }
         Some(schema)
+    }
+
+    /// What the lock is compared with. It is computed once, so a lock adds little to a call.
+    pub fn fingerprint(&self) -> &Fingerprint {
+        self.fingerprint.get_or_init(|| {
+            let schema = self.schema_text().and_then(Json::parse);
+            if self.is_overridden {
+                Fingerprint::overridden(schema, self.upstream.as_deref().and_then(Json::parse))
+            } else {
+                Fingerprint::new(self.description.as_deref().unwrap_or_default(), schema)
+            }
+        })
     }
 
     pub fn weight(&self) -> usize {

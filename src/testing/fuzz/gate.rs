@@ -9,6 +9,7 @@ use tokio_util::codec::Decoder;
 use crate::gate::policy::{Glob, Policy};
 use crate::gate::settings::{Discovery, Settings};
 use crate::gate::{ChildFrame, Effect, FileContent, Gate, HostFrame, Input};
+use crate::lock::Lock;
 use crate::testing::driver::Driver;
 use crate::wire::codec::{Chunk, LineCodec};
 use crate::wire::json::{Json, quote};
@@ -105,6 +106,8 @@ fn is_passed_on(effects: &[Effect]) -> bool {
     effects.iter().any(|effect| matches!(effect, Effect::Forward | Effect::Release(_)))
 }
 
+const LOCK: &[u8] = br#"{"version": 1, "servers": {"s": {"t": {"description": [""]}}}}"#;
+
 /// Every combination of the settings that change the gate's ways comes up for some `choice`.
 fn settings(choice: usize) -> Settings {
     let ask =
@@ -115,6 +118,7 @@ fn settings(choice: usize) -> Settings {
         announce: choice.is_multiple_of(2),
         rpc_errors: choice.is_multiple_of(7),
         policy: Policy { ask: ask.map(Glob::from_flag).collect(), ..Policy::default() },
+        lock: (choice % 4 == 1).then(|| Lock::parse(LOCK).expect("the lock is valid").into()),
     }
 }
 

@@ -1,12 +1,14 @@
 //! The lock and `hide`, on the real slop-mcp.
 
+mod calls;
 mod command;
 
 use serde_json::{Value, json};
 
-use crate::support::{Home, Run, node_file, slop_mcp};
+use crate::support::{Client, Home, Run, node_file, slop_mcp};
 
 const LOCK: &str = "project/.slop-mcp-guard.lock";
+const AUTO: [&str; 2] = ["--discovery", "auto"];
 
 fn tool(name: &str, description: &str) -> Value {
     let sql = json!({"type": "string", "description": "One statement."});
@@ -51,9 +53,20 @@ fn locked(servers: &[&str]) -> Home {
     home
 }
 
+/// The server `db` has changed since it was locked, and slop-mcp's cache does not know that yet.
+fn upgraded() -> Home {
+    let home = locked(&["db"]);
+    set_tools(&home, "db", &upgraded_tools());
+    home
+}
+
+fn start(home: &Home, options: &[&str]) -> Client {
+    Client::initialize(home, options, json!({}))
+}
+
 /// Has slop-mcp show the user's words in place of those of `db/query` and its parameter.
 fn override_query(home: &Home) {
-    let mut client = crate::support::Client::initialize(home, &[], json!({}));
+    let mut client = start(home, &[]);
     client.call("manage_mcps", json!({"action": "reconnect", "name": "db"}));
     let words = json!({"action": "set_override", "mcp": "db", "tool": "query",
         "description": "Our words.", "params": {"sql": "Ours too."}});

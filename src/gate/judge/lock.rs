@@ -1,0 +1,65 @@
+//! The rule `tool-changed`: a tool runs only as the team's lock file describes it.
+
+use super::{Judge, ToolFinding};
+use crate::gate::memory::definition::Definition;
+use crate::gate::refusal::{Refusal, Rule};
+use crate::lock::{Difference, Fingerprint};
+use crate::slop::Target;
+use crate::slop::discovery::State;
+
+/// An agent that has a shell could accept the change itself, so the advice tells it not to.
+const ASK_FOR_A_REVIEW: &str = "Tell the user, and do not change the lock yourself. They can run \
+    `slop-mcp-guard lock` and review the diff of .slop-mcp-guard.lock. Retry once they have.";
+
+impl Judge<'_> {
+    /// Refuses a tool that is new or has changed. `skips_discovery` says that no later rule would
+    /// stop the tool for being unknown.
+    pub(super) fn apply_lock(
+        &mut self,
+        tool: &mut ToolFinding,
+        skips_discovery: bool,
+    ) -> Result<(), Refusal> {
+        let (catalog, target) = (self.catalog, &tool.target);
+        if !self.lock.is_some_and(|lock| lock.servers().contains_key(&target.server)) {
+            return Ok(());
+        }
+        let current = catalog.current_definition(target);
+        if current.is_none() {
+            self.look_up_tool(target);
+            tool.unchecked |= skips_discovery;
+        }
+        let server = catalog.server(&target.server);
+        // A name that the server may not have is left to the advice for wrong names.
+        let is_ruled_out = server.is_some_and(|server| server.has_all_tools);
+        if catalog.tool(target).is_none() && (is_ruled_out || !skips_discovery) {
+            return Ok(());
+        }
+        // An old definition counts only if a lookup of the running server has brought no newer one.
+        let is_running = server.is_some_and(|server| server.state == State::Ready);
+        let old = catalog.definition(target).filter(|_| is_running && !self.is_observing);
+        let why = match self.difference(target, current.or(old)) {
+            None => return Ok(()),
+            Some(Difference::Changed(parts)) => {
+                if current.is_some_and(|definition| definition.is_from_cache_file) {
+                    self.confirm(&target.server);
+                }
+                format!(
+                    "Since the user locked this tool, its server has changed its {}.",
+                    parts.join(" and ")
+                )
+            }
+            Some(_) => "This tool is not among those that the user locked for its server.".into(),
+        };
+        Err(Refusal::new(Rule::ToolChanged, why, ASK_FOR_A_REVIEW))
+    }
+
+    /// How the tool differs from the lock. Without a `definition`, only a new name can be told.
+    pub(super) fn difference(
+        &self,
+        target: &Target,
+        definition: Option<&Definition>,
+    ) -> Option<Difference> {
+        self.lock?
+            .difference(target, definition.map_or(&Fingerprint::default(), Definition::fingerprint))
+    }
+}

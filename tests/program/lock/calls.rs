@@ -1,0 +1,84 @@
+//! The rule `tool-changed`.
+
+use super::*;
+use crate::support::{eventually, rule, text};
+
+const CHANGED: Option<&str> = Some("tool-changed");
+
+/// Follows the advice of a first refusal, as an agent does, and returns the last result.
+fn run(client: &mut Client, server: &str, tool: &str) -> Value {
+    let first = client.execute(server, tool, &json!({}));
+    if rule(&first).is_none() {
+        return first;
+    }
+    client.follow(&first);
+    client.execute(server, tool, &json!({}))
+}
+
+#[test]
+fn a_changed_or_new_tool_is_refused_in_every_mode_and_the_others_run() {
+    for options in [&[][..], &["--assist"], &AUTO, &["--exempt", "*/*"]] {
+        let home = upgraded();
+        add_server(&home, "mine");
+        let mut client = start(&home, options);
+        for tool in ["query", "count", "truncate"] {
+            assert_eq!(
+                rule(&client.execute("db", tool, &json!({}))),
+                CHANGED,
+                "{options:?} {tool}"
+            );
+        }
+        assert_eq!(text(&run(&mut client, "db", "edit")), "ran", "{options:?}");
+        assert_eq!(text(&run(&mut client, "mine", "query")), "ran", "{options:?}");
+        assert_ne!(rule(&client.execute("db", "vacuum", &json!({}))), CHANGED, "{options:?}");
+    }
+}
+
+#[test]
+fn a_refusal_says_what_differs_and_quotes_none_of_it() {
+    let home = upgraded();
+    let mut client = start(&home, &AUTO);
+    let script = json!({"script": "db.edit(wrong: 1)\ndb.count()\ndb.truncate()"});
+    let results = [client.execute("db", "query", &json!({})), client.call("run_slop", script)];
+    assert!(results.iter().all(|result| !text(result).contains("any statement")));
+    assert!(
+        results[..2]
+            .iter()
+            .all(|result| result["_meta"]["slop-mcp-guard/refusal"]["next"] == json!([]))
+    );
+    insta::assert_snapshot!(format!("{}\n\n{}", text(&results[0]), text(&results[1])));
+}
+
+#[test]
+fn an_old_cache_and_the_users_override_raise_no_alarm_and_hide_no_change() {
+    let home = upgraded();
+    let cache = ".config/slop-mcp/cache/tools.json";
+    let old_cache = home.read(cache);
+    assert_eq!(lock(&home, &[]).status, 0);
+    override_query(&home);
+    for options in [&[][..], &AUTO] {
+        home.write(cache, &old_cache);
+        let mut client = start(&home, options);
+        client.call("get_metadata", json!({"verbose": true}));
+        assert_eq!(text(&run(&mut client, "db", "query")), "ran", "{options:?}");
+    }
+    set_tools(&home, "db", &reviewed_tools());
+    let mut client = start(&home, &[]);
+    let shown = client.call("get_metadata", json!({"mcp_name": "db", "tool_name": "query"}));
+    assert!(text(&shown).contains("Our words."));
+    assert_eq!(rule(&client.execute("db", "query", &json!({}))), CHANGED);
+}
+
+#[test]
+fn under_observe_a_changed_tool_runs_and_is_recorded() {
+    for options in [&["--observe"][..], &["--observe", "--exempt", "*/*"]] {
+        let home = upgraded();
+        assert_eq!(text(&start(&home, options).execute("db", "edit", &json!({}))), "ran");
+        let report =
+            || home.run(&["report", "--fail-on", "tool-changed", "audit.jsonl"], "").status;
+        assert_eq!(report(), 0);
+        let mut client = start(&home, options);
+        assert_eq!(text(&client.execute("db", "query", &json!({}))), "ran");
+        eventually(|| report() == 3);
+    }
+}
