@@ -50,7 +50,7 @@ impl HomeInMemory {
 }
 
 /// Files of every host, in states that call for each kind of step. A later one replaces an earlier.
-const MACHINE_PARTS: [(&str, &str); 24] = [
+const MACHINE_PARTS: &[(&str, &str)] = &[
     (".claude.json", BARE),
     (
         ".claude.json",
@@ -70,6 +70,10 @@ const MACHINE_PARTS: [(&str, &str); 24] = [
         r#"{"allowedMcpServers": [{"serverCommand": ["slop-mcp", "serve"]}]}"#,
     ),
     ("project/.claude/settings.local.json", r#"{"enabledPlugins": {"slop-mcp@shop": true}}"#),
+    (
+        ".claude/settings.json",
+        r#"{"hooks": {"PreToolUse": [{"hooks": [{"server": "plugin:gone:a", "tool": "guard_conversation"}]}]}}"#,
+    ),
     ("project/.mcp.json", BARE),
     (
         "project/.mcp.json",
@@ -105,7 +109,7 @@ const MACHINE_PARTS: [(&str, &str); 24] = [
 ];
 
 fn machine_parts() -> impl Strategy<Value = Vec<(&'static str, &'static str)>> {
-    subsequence(&MACHINE_PARTS[..], 1..12)
+    subsequence(MACHINE_PARTS, 1..12)
 }
 
 /// Each `·` becomes some blanks or a comment, each `¸` perhaps a trailing comma.
@@ -215,7 +219,7 @@ proptest! {
 }
 
 #[test]
-fn the_parts_of_those_machines_call_for_most_kinds_of_step() {
+fn the_parts_of_those_machines_call_for_every_kind_of_step_that_an_install_has() {
     let mut kinds = std::collections::HashSet::new();
     for count in 1..=MACHINE_PARTS.len() {
         let home = HomeInMemory::with(&MACHINE_PARTS[..count]);
@@ -228,7 +232,8 @@ fn the_parts_of_those_machines_call_for_most_kinds_of_step() {
                 .map(|step| std::mem::discriminant(&step.change)),
         );
     }
-    assert!(kinds.len() >= 10, "{}", kinds.len());
+    // Windows gets no hooks for /clear and compaction.
+    assert_eq!(kinds.len(), if cfg!(unix) { 10 } else { 9 });
 }
 
 #[test]
