@@ -19,6 +19,12 @@ use crate::slop::discovery::Subject;
 impl Gate {
     /// A call that was held comes back here, and is judged again on all that is known by then.
     pub(super) fn decide(&mut self, mut pending: PendingCall) {
+        if let Some(subject) = self.lookup_for_filter(&pending)
+            && self.can_wait_for_lookups()
+        {
+            let wanted = BTreeMap::from([(subject, Patience::Brief)]);
+            return self.hold_for_lookups(pending.at(Stage::AwaitsLookups), wanted);
+        }
         let judge = Judge::new(&self.settings, &self.catalog, &self.conversations, &pending);
         let Some(mut assessment) = judge.assess() else { return self.forward(pending, None, None) };
         if let Some(wanted) = assessment.wanted_files.take().filter(|_| self.held.has_room()) {

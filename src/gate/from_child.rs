@@ -91,7 +91,7 @@ impl Gate {
         match request.purpose {
             Purpose::PassThrough => {}
             Purpose::Handshake(host) => return self.on_handshake_reply(*host, reply),
-            Purpose::Discover(discovery) => self.on_discovery(&discovery, reply),
+            Purpose::Discover(discovery) => return self.on_discovery(&discovery, reply),
             Purpose::Change { server, discovery } => {
                 // slop-mcp serves requests side by side, so a listing asked for meanwhile may be old.
                 self.catalog.doubt(&server);

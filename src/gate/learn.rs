@@ -1,6 +1,7 @@
 //! What the gate learns from the requests that it forwards, and from their replies.
 
 use super::Gate;
+use super::door::Effect;
 use super::event::Event;
 use super::ids::{ConversationId, Tick};
 use super::input::child_frame::Reply;
@@ -27,20 +28,27 @@ impl Gate {
         })
     }
 
-    /// Takes the reply to an agent's own discovery request.
-    pub(super) fn on_discovery(&mut self, discovery: &DiscoveryRequest, reply: &Reply<'_>) {
+    /// Takes the reply to an agent's own discovery request. Returns what is to become of it.
+    pub(super) fn on_discovery(
+        &mut self,
+        discovery: &DiscoveryRequest,
+        reply: &Reply<'_>,
+    ) -> Effect {
         let DiscoveryRequest { query, conversation: id, asked_at } = discovery;
         let Some(mut listing) = reply.answer().and_then(|text| query.kind.read(text)) else {
-            return;
+            return Effect::Forward;
         };
         self.make_room_in_catalog();
         self.learn(&listing, *asked_at);
         listing.servers.retain(|server| !self.catalog.has_changed_since(&server.name, *asked_at));
+        let is_empty = listing.tools().next().is_none();
+        let effect =
+            self.hide_tools(query, reply, &mut listing).map_or(Effect::Forward, Effect::ToHost);
 
-        let Some(conversation) = self.conversations.live(*id) else { return };
+        let Some(conversation) = self.conversations.live(*id) else { return effect };
         let schemas = conversation.ledger.learn(&listing, self.host_bytes);
         match &query.suggestion {
-            Some(show @ Suggestion::Show(target)) if listing.tools().next().is_none() => {
+            Some(show @ Suggestion::Show(target)) if is_empty => {
                 conversation.attempts.note(Attempt::Made(show));
                 // The tool is gone, or its server is failing.
                 if self.catalog.tool(target).is_some() {
@@ -60,6 +68,7 @@ impl Gate {
             tools: listing.tools().count(),
             schemas,
         });
+        effect
     }
 
     /// Empties a full catalog, unless a held call has yet to be judged on what it looked up.

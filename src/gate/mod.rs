@@ -10,6 +10,7 @@ mod from_child;
 mod from_host;
 mod handshake;
 mod held;
+mod hide;
 mod ids;
 mod input;
 mod judge;

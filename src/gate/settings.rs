@@ -16,6 +16,8 @@ pub struct Settings {
     pub discovery: Discovery,
     /// The `initialize` result tells the agent which steps are asked of it.
     pub announce: bool,
+    /// Discovery replies leave out the tools that are denied, or differ from the lock.
+    pub hide: bool,
     pub policy: Policy,
     pub lock: Option<Arc<Lock>>,
 }

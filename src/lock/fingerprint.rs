@@ -50,6 +50,19 @@ impl Fingerprint {
         }
     }
 
+    /// Takes a tool's entry in a discovery reply, which may leave the schema out.
+    pub fn of_entry(entry: Json<'_>) -> Self {
+        let description = entry.get("description").and_then(Json::string).unwrap_or_default();
+        match entry.get("input_schema") {
+            schema if entry.get("override_scope").is_some() => {
+                let whole = Self::overridden(schema, entry.get("stale_source"));
+                Self { schema: schema.and(whole.schema), ..whole }
+            }
+            None => Self { description: Some(hash(description)), ..Self::default() },
+            schema => Self::new(&description, schema),
+        }
+    }
+
     pub(super) fn difference_from(&self, locked: &Self) -> Option<Difference> {
         let parts = [
             ("description", self.description, locked.description),

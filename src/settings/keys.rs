@@ -22,6 +22,10 @@ declare_settings! {
     #[argh(switch)]
     announce: bool => Chosen<bool>;
 
+    /// leave denied tools, and those that differ from the lock, out of discovery replies
+    #[argh(switch)]
+    hide: bool => Chosen<bool>;
+
     /// record what would be refused, and forward it
     #[argh(switch)]
     observe: bool => Chosen<bool>, NotInProject("turn the user's policy off");
@@ -76,6 +80,7 @@ impl Merged {
             rpc_errors: self.rpc_errors.value,
             discovery: self.discovery.value,
             announce: self.announce.value,
+            hide: self.hide.value,
             lock: None,
             policy: Policy {
                 deny: self.deny.clone(),

@@ -119,6 +119,20 @@ impl Catalog {
         server.tool(target).filter(|tool| tool.defined_at > server.doubted_at)?.definition.as_ref()
     }
 
+    /// Whether `get_metadata` may have definitions of this server's tools that the catalog lacks.
+    pub fn lacks_definitions(&self, name: &str) -> bool {
+        let Some(server) = self.server(name) else { return !self.is_absent(name) };
+        let mut defined = server.tools.values().filter(|tool| tool.definition.is_some());
+        match server.state {
+            State::Cached => defined.next().is_none(),
+            State::Ready => {
+                !server.has_all_tools || !defined.any(|tool| tool.defined_at > server.doubted_at)
+            }
+            State::Queued | State::Connecting => true,
+            State::Failed | State::Disconnected | State::NeedsLogin | State::Empty => false,
+        }
+    }
+
     pub fn has_changed_since(&self, server: &str, asked_at: Tick) -> bool {
         self.server(server).is_some_and(|server| server.changed_at > asked_at)
     }

@@ -116,6 +116,7 @@ fn settings(choice: usize) -> Settings {
         discovery: [Discovery::Strict, Discovery::Assist, Discovery::Auto][choice % 3],
         observe: choice.is_multiple_of(5),
         announce: choice.is_multiple_of(2),
+        hide: choice % 8 < 4,
         rpc_errors: choice.is_multiple_of(7),
         policy: Policy { ask: ask.map(Glob::from_flag).collect(), ..Policy::default() },
         lock: (choice % 4 == 1).then(|| Lock::parse(LOCK).expect("the lock is valid").into()),

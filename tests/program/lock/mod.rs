@@ -2,6 +2,7 @@
 
 mod calls;
 mod command;
+mod hide;
 
 use serde_json::{Value, json};
 
