@@ -56,7 +56,7 @@ impl<'g> Judge<'g> {
         tally.finish()
     }
 
-    /// Holds policy for the tools in the body of a custom tool, wherever that was defined.
+    /// Holds policy and the lock for the tools in the body of a custom tool, wherever that was defined.
     pub(super) fn body_of(&mut self, tool: &mut ToolFinding) -> Result<(), Refusal> {
         let mut tally = Tally::new(Occasion::CustomToolRun);
         tally.script_name = Some("its body".into());
@@ -198,7 +198,9 @@ impl<'g> Judge<'g> {
         if !tally.seen.contains_key(&call.target) {
             let mut tool = ToolFinding::new(call.target.clone());
             let admitted = if tally.occasion == Occasion::CustomToolRun {
-                self.apply_policy(&mut tool).map(|()| None)
+                self.apply_policy(&mut tool)
+                    .and_then(|()| self.apply_lock(&mut tool, true))
+                    .map(|()| None)
             } else {
                 self.admit(
                     &mut tool,

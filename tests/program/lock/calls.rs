@@ -50,6 +50,22 @@ fn a_refusal_says_what_differs_and_quotes_none_of_it() {
 }
 
 #[test]
+fn a_custom_tool_cannot_call_a_changed_one() {
+    let home = locked(&["db"]);
+    let mut client = start(&home, &AUTO);
+    for (name, body) in [("read", "db.query()"), ("change", "db.edit()")] {
+        let definition = json!({"action": "define_custom", "name": name, "description": name,
+            "inputSchema": {"type": "object"}, "body": body});
+        assert_ne!(client.call("customize_tools", definition)["isError"], true);
+    }
+    client.close();
+    set_tools(&home, "db", &upgraded_tools());
+    let mut client = start(&home, &AUTO);
+    assert_eq!(rule(&run(&mut client, "_custom", "read")), CHANGED);
+    assert_ne!(run(&mut client, "_custom", "change")["isError"], true);
+}
+
+#[test]
 fn an_old_cache_and_the_users_override_raise_no_alarm_and_hide_no_change() {
     let home = upgraded();
     let cache = ".config/slop-mcp/cache/tools.json";
