@@ -17,6 +17,7 @@ Other commands, each with its own --help:
   uninstall      undo that
   doctor         prove that slop-mcp is guarded
   policy         show the settings in force, and what they say of a tool
+  lock           record each tool, so that one that changes is refused
   hook           deny shell commands that go around slop-mcp; hosts run this
   report         summarise audit records
   -V, --version  print the version
