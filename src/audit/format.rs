@@ -4,7 +4,7 @@ use std::fmt::{self, Write};
 use std::hash::{BuildHasher, RandomState};
 use std::io;
 use std::sync::LazyLock;
-use std::time::{Duration, UNIX_EPOCH};
+use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 use jiff::Timestamp;
 use serde_json::ser::CompactFormatter;
@@ -29,7 +29,11 @@ pub struct Encoder {
 impl Encoder {
     /// The line for a record that this process makes now.
     pub fn encode_now(&mut self, record: &Record<'_>) -> io::Result<&str> {
-        self.encode(record, UNIX_EPOCH.elapsed().unwrap_or_default(), &GUARD_ID)
+        self.encode_at(record, SystemTime::now())
+    }
+
+    pub fn encode_at(&mut self, record: &Record<'_>, time: SystemTime) -> io::Result<&str> {
+        self.encode(record, time.duration_since(UNIX_EPOCH).unwrap_or_default(), &GUARD_ID)
     }
 
     fn encode(

@@ -5,15 +5,10 @@ use std::env;
 use super::fields::{Name, Scope};
 use super::record::{Call, CallResult, Fault, Hello, Record, Review};
 use super::repository::repository_of;
-use super::subscriber::write;
 use crate::gate::event::{CallEvent, Event};
 use crate::slop::Target;
 
-pub fn record_event(event: &Event) {
-    write(&to_record(event));
-}
-
-fn to_record(event: &Event) -> Record<'_> {
+pub fn to_record(event: &Event) -> Record<'_> {
     match event {
         Event::Hello { host, child } => Record::Hello(Hello {
             host: host.name.as_deref().map(Into::into),

@@ -17,11 +17,10 @@ use std::sync::{Arc, Mutex};
 use tracing_subscriber::layer::SubscriberExt;
 
 use file::AuditFile;
-pub use gate_events::record_event;
 pub use json::write_json;
 pub use record::Record;
 pub use stderr::Stderr;
-pub use subscriber::write;
+pub use subscriber::{write, write_soon};
 
 use crate::os;
 use crate::settings::{self, LogFormat};
@@ -34,7 +33,7 @@ pub fn start(format: Option<LogFormat>, file: Option<&Path>) -> io::Result<Arc<S
         _ => (format, file),
     };
     os::survive_file_size_limit()?;
-    let stderr = Stderr::start()?;
+    let stderr = Stderr::start(file.is_none())?;
     let file = file.map(|path| AuditFile::open(path, stderr.clone())).transpose()?;
     let subscriber = tracing_subscriber::registry()
         .with(file.map(|file| subscriber::layer(LogFormat::Json, Mutex::new(file))))

@@ -32,10 +32,13 @@ struct Queue {
 }
 
 impl Stderr {
-    pub(super) fn start() -> io::Result<Arc<Self>> {
+    /// `is_only_sink` lets records wait for this writer's thread, since no audit file needs them sooner.
+    pub(super) fn start(is_only_sink: bool) -> io::Result<Arc<Self>> {
         let stderr = Arc::new(Self::default());
         let (writer, out) = (stderr.clone(), Blocking(os::duplicate(io::stderr())?));
-        thread::Builder::new().name("stderr".into()).spawn(move || writer.write_forever(out))?;
+        thread::Builder::new()
+            .name("stderr".into())
+            .spawn(move || writer.write_forever(out, is_only_sink))?;
         Ok(stderr)
     }
 
@@ -67,7 +70,7 @@ impl Stderr {
         }
     }
 
-    fn write_forever(&self, mut out: Blocking) {
+    fn write_forever(&self, mut out: Blocking, is_only_sink: bool) {
         let mut batch = Vec::new();
         loop {
             let mut queue = self.queue();
@@ -88,7 +91,9 @@ impl Stderr {
                 // This record goes to every sink, so it joins this queue like any other.
                 subscriber::write(&Record::LinesDropped { count: dropped });
             }
-            if batch.len() < SMALL_WRITE {
+            if batch.len() < SMALL_WRITE && is_only_sink {
+                subscriber::defer_during(|| thread::sleep(PAUSE));
+            } else if batch.len() < SMALL_WRITE {
                 thread::sleep(PAUSE);
             }
             batch.clear();

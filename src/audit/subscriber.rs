@@ -5,6 +5,8 @@
 
 use std::cell::RefCell;
 use std::fmt;
+use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::time::SystemTime;
 
 use tracing::field::{Field, Visit};
 use tracing::{Event, Subscriber};
@@ -14,14 +16,55 @@ use tracing_subscriber::fmt::{FmtContext, FormatEvent, FormatFields, MakeWriter}
 use tracing_subscriber::registry::LookupSpan;
 
 use super::format::{Encoder, write_text};
+use super::gate_events::to_record;
 use super::record::Record;
+use crate::gate::event::Event as GateEvent;
 use crate::settings::LogFormat;
+
+/// While this is `Some`, the gate's records wait here with their times. See [`defer_during`].
+type Deferred = Option<Vec<(SystemTime, GateEvent)>>;
+static DEFERRED: Mutex<Deferred> = Mutex::new(None);
 
 /// Hands `record` to every sink. When this returns, the audit file has it.
 pub fn write(record: &Record<'_>) {
+    write_deferred();
+    dispatch(record, SystemTime::now());
+}
+
+/// Like [`write`], for the records of calls. Without an audit file, their encoding may be put off.
+pub fn write_soon(record: GateEvent) {
+    let now = SystemTime::now();
+    if let Some(deferred) = &mut *deferred() {
+        return deferred.push((now, record));
+    }
+    dispatch(&to_record(&record), now);
+}
+
+/// Collects what [`write_soon`] gets during `pause`, and then encodes it on this thread, so that a
+/// burst of calls does not wait for that. An audit file has to get each record before its call
+/// goes on, so this must not be used with one.
+pub(super) fn defer_during(pause: impl FnOnce()) {
+    *deferred() = Some(Vec::new());
+    pause();
+    write_deferred();
+}
+
+fn write_deferred() {
+    // The lock is held until the batch is out, so that no later record overtakes it.
+    let mut deferred = deferred();
+    for (time, record) in deferred.take().unwrap_or_default() {
+        dispatch(&to_record(&record), time);
+    }
+}
+
+fn deferred() -> MutexGuard<'static, Deferred> {
+    DEFERRED.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+fn dispatch(record: &Record<'_>, time: SystemTime) {
     thread_local!(static ENCODER: RefCell<Encoder> = RefCell::default());
     ENCODER.with_borrow_mut(|encoder| {
-        if let Ok(line) = encoder.encode_now(record) {
+        if let Ok(line) = encoder.encode_at(record, time) {
             tracing::info!(line);
         }
     });

@@ -136,7 +136,7 @@ impl Shared {
                 Effect::Read(file) => files.push(file),
                 Effect::ReadCacheEntry { server } => servers.push(server),
                 Effect::WakeAt(time) => self.alarm.set(time),
-                Effect::Record(event) => audit::record_event(&event),
+                Effect::Record(event) => audit::write_soon(event),
                 Effect::AllAnswered => self.notify(Notice::AllAnswered),
             }
         }

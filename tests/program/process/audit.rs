@@ -47,6 +47,18 @@ fn stderr_that_nobody_reads_stalls_nothing_and_its_losses_are_counted() {
 }
 
 #[test]
+fn a_burst_of_records_reaches_stderr_whole_and_in_order() {
+    let calls: String =
+        (0..3000).map(|id| BLIND.replace(r#""id":2"#, &format!(r#""id":{id}"#)) + "\n").collect();
+    let errors = Home::new().run(&["--deny", "*/*", "--", "cat"], calls).errors;
+    let records: Vec<Value> =
+        errors.lines().map(|line| serde_json::from_str(line).unwrap()).collect();
+    assert!(records.iter().filter_map(|record| record["id"].as_u64()).eq(0..3000));
+    assert!(records.iter().map(|record| record["timestamp"].as_str()).is_sorted());
+    assert_eq!(records.last().unwrap()["event"], "exit");
+}
+
+#[test]
 fn records_hold_names_as_text_and_no_values() {
     for format in ["json", "text"] {
         let child = r"printf 'bad \377 byte\n' >&2; echo plain; cat";
