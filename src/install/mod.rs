@@ -5,7 +5,7 @@
 //! reports each step of the same plan as a flaw, and starts the entries that are guarded.
 
 pub mod apply;
-mod config;
+pub mod config;
 mod doctor;
 mod hosts;
 pub mod plan;

@@ -28,7 +28,7 @@ impl HomeInMemory {
     }
 
     fn text(&self, name: &str) -> String {
-        self.0.open(&join(&self.0.paths.home, name)).config.text.clone()
+        self.open(name).config.text.clone()
     }
 
     fn json(&self, name: &str) -> Value {

@@ -133,13 +133,13 @@ impl HookSite<'_> {
         let (hooks, file) = (self.hooks, self.file);
         let commands = || self.serving().filter(|hook| hook.server().is_none());
         let lacks = |event: &str| !commands().any(|hook| hook.event.eq_ignore_ascii_case(event));
-        let in_file = || commands().filter(|hook| hook.file.is(file));
-        let command = self.command(file, in_file().find_map(Hook::own));
+        let own = commands().filter(|hook| hook.file.is(file)).find_map(Hook::own);
+        let command = self.command(file, own);
         let resets = hooks.reset_events.iter().filter(|(event, _)| CAN_RESET && lacks(event));
         let resets: Vec<Edit> =
             resets.map(|(event, matcher)| self.adding(&command, event, *matcher)).collect();
 
-        let is_used = lacks(hooks.shell_event) || !resets.is_empty() || in_file().next().is_some();
+        let is_used = lacks(hooks.shell_event) || !resets.is_empty() || own.is_some();
         let root = &file.config.root;
         if let Some(version) = hooks.version.filter(|_| is_used && root.get("version").is_none()) {
             let step = part.step(file, Change::AddVersion(version), [Edit::AddVersion(version)]);

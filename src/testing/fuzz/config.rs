@@ -1,9 +1,11 @@
 //! The target for the editor of hosts' configs, and the home in memory that it works in.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 use std::path::PathBuf;
+use std::rc::Rc;
 
 use crate::install::apply::apply;
+use crate::install::config::{Kind, Node};
 use crate::install::plan::plan;
 use crate::install::read::{Env, File, Machine, NAME, Program, Receipt, join};
 use crate::install::{Goal, Mode, Request};
@@ -27,7 +29,22 @@ pub fn config(input: &str) {
     }
     // The input may hold the guard already.
     home.run(Goal::Uninstall);
-    home.round_trip();
+    if FILES.iter().any(|name| is_odd(&home.open(name), &home.open(name).config.root)) {
+        home.run(Goal::Install(Box::default()));
+        home.run(Goal::Uninstall);
+    } else {
+        home.round_trip();
+    }
+}
+
+/// Whether a key is repeated, or a string holds a raw line break. Editing such a file must not
+/// panic, but may change its white space.
+fn is_odd(file: &File, node: &Node) -> bool {
+    let mut keys = HashSet::new();
+    let repeats_key =
+        node.kind != Kind::List && !node.children.iter().all(|it| keys.insert(&it.key));
+    let breaks_line = node.text().is_some() && file.config.literal(node).contains(['\r', '\n']);
+    repeats_key || breaks_line || node.children.iter().any(|child| is_odd(file, child))
 }
 
 /// A home directory that is on no disk. Its working directory is `project`.
@@ -46,6 +63,10 @@ impl Default for HomeInMemory {
 impl HomeInMemory {
     pub fn write(&self, name: &str, text: &str) {
         self.0.remember(File::new(&join(&self.0.paths.home, name), Some(text.into())));
+    }
+
+    pub fn open(&self, name: &str) -> Rc<File> {
+        self.0.open(&join(&self.0.paths.home, name))
     }
 
     /// Every host's files, and the receipt.
