@@ -53,7 +53,7 @@ impl Editor<'_> {
             },
             Edit::Remove(path) => self.remove(path),
             Edit::AddVersion(version) => {
-                self.original.added_keys = vec![VERSION.into()];
+                self.original.lacked_version = true;
                 self.add(&[], Some(VERSION), &json!(version))
             }
             Edit::RemoveVersion => self.remove_version(),
@@ -188,8 +188,8 @@ impl Editor<'_> {
     /// A version that was the file's first key stays for the keys that the user has added since.
     fn remove_version(&mut self) -> Edited {
         let Ok(path) = self.member(&[], VERSION) else { return Ok(()) };
-        let is_added = self.original.added_keys.iter().any(|key| key == VERSION)
-            || legacy::is_added(&self.config, self.node(&path));
+        let is_added =
+            self.original.lacked_version || legacy::is_added(&self.config, self.node(&path));
         let is_needed = path == [0] && self.config.root.children.len() > 1;
         if is_added && !is_needed { self.remove(&path) } else { Ok(()) }
     }

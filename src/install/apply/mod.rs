@@ -47,12 +47,9 @@ pub fn apply(
         env.program.uncopied.as_ref().filter(|_| plans.iter().any(|plan| !plan.guarded.is_empty()));
     if mode == Mode::Write {
         disk::ignore_interruptions();
-        uncopied.map_or(Ok(()), |own| disk::copy(own, &copy)).map_err(|error| {
-            io::Error::other(format!(
-                "cannot copy this program to {}: {error}",
-                env.paths.show(&copy)
-            ))
-        })?;
+        let failure = format!("cannot copy this program to {}", env.paths.show(&copy));
+        let copied = uncopied.map_or(Ok(()), |own| disk::copy(own, &copy));
+        copied.map_err(|error| io::Error::other(format!("{failure}: {error}")))?;
     }
 
     // Files without hooks come first, since a hook depends on the file of its entry.
@@ -104,11 +101,9 @@ impl Run<'_> {
         let config = editor.config;
         let text =
             text_to_save(&config, &original).or(file.path.is_symlink().then_some(&config.text));
-        // The mark for UTF-8 at the start of a file is not part of its text.
-        let mark = file
-            .bytes
-            .as_ref()
-            .map_or(&[][..], |bytes| &bytes[..bytes.len() - file.config.text.len()]);
+        // A byte order mark is what the file has before its text.
+        let old = file.bytes.as_deref().unwrap_or_default();
+        let mark = &old[..old.len() - file.config.text.len()];
         let bytes = text.map(|text| [mark, text.as_bytes()].concat());
         self.save(file, bytes, original.made_folders.unwrap_or(0))
             .map_err(|error| ConfigError::Write(error.to_string()))?;
@@ -137,7 +132,7 @@ impl Run<'_> {
                 Original {
                     made_folders: Some(2),
                     was_blank: true,
-                    added_keys: vec!["version".into()],
+                    lacked_version: true,
                     ..Original::default()
                 }
             }
@@ -204,9 +199,8 @@ fn text_to_save<'c>(config: &'c Config, noted: &Original) -> Option<&'c str> {
 /// Whether some file runs the copy of the program, or cannot be read and so might.
 fn may_run_copy(machine: &Machine) -> bool {
     let copy = format!("{NAME}/bin/{NAME}");
-    let mut files = machine
-        .hosts
-        .iter()
-        .flat_map(|state| state.settings_files.iter().chain(&state.server_files));
-    files.any(|file| file.error.is_some() || file.config.text.replace("\\\\", "/").contains(&copy))
+    let may_run =
+        |file: &File| file.error.is_some() || file.config.text.replace("\\\\", "/").contains(&copy);
+    let mut states = machine.hosts.iter();
+    states.any(|it| it.settings_files.iter().chain(&it.server_files).any(|file| may_run(file)))
 }

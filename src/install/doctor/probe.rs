@@ -78,7 +78,7 @@ impl Probe {
             let folder = paths.working_directory.join(directory.unwrap_or_default());
             return Ok(Self { words, environment, place: Place::Folder(folder) });
         }
-        // The files of this folder may have come from someone else. The home is never such a folder.
+        // This is the outermost folder whose files may be someone else's. The home never is.
         let untrusted = paths
             .project_folders()
             .into_iter()
@@ -137,7 +137,7 @@ impl Probe {
         Client::start(command)?.call("execute_tool", arguments, CALL_TIMEOUT)
     }
 
-    /// A command that fails may repeat what it was given. Programs' paths stay, to explain the fault.
+    /// A command that fails may repeat what it was given. Programs' paths stay, to explain why.
     fn without_secrets(&self, mut message: String) -> String {
         let pieces: Vec<&str> =
             self.words.iter().flat_map(|word| word.split_whitespace()).collect();

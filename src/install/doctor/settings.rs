@@ -35,39 +35,29 @@ pub fn problem(env: &Env, state: &HostState, entry: &Entry) -> Option<Finding> {
         Some(Source::File(path)) => env.paths.show(path),
         _ => "its options".into(),
     };
-    Some(
-        problem(&format!("lets blind calls through, because of {key}"))
-            .with_fix(format!("take {key} out of {place}.")),
-    )
+    let finding = problem(&format!("lets blind calls through, because of {key}"));
+    Some(finding.with_fix(format!("take {key} out of {place}.")))
 }
 
-/// Adds what is no flaw, but may surprise the user.
+/// Adds notes on settings that are valid, but may surprise the user.
 pub fn note_settings(env: &Env, machine: &Machine, output: &mut Output) {
     for state in machine.chosen() {
         for entry in state.entries().filter(|entry| !state.is_turned_off(entry)) {
             let Some(Ok(merged)) = load(env, state, entry) else { continue };
-            let note = |predicate: &str| Finding {
-                options: None,
-                ..about(&env.paths, entry, Status::Note, predicate)
+            let mut note = |predicate: &str| {
+                let finding = about(&env.paths, entry, Status::Note, predicate);
+                output.add(Some(state.host), [Finding { options: None, ..finding }]);
             };
             if !merged.ask.is_empty() && !state.host.servers.can_ask {
-                let predicate = format!(
-                    "refuses the calls that ask matches, since {} cannot ask you",
-                    state.host.title
-                );
-                output.add(Some(state.host), [note(&predicate)]);
+                let host = state.host.title;
+                note(&format!("refuses the calls that ask matches, since {host} cannot ask you"));
             }
             if !merged.approve.is_empty() {
-                output.add(
-                    Some(state.host),
-                    [note("has --approve, so the calls that it matches run unasked")],
-                );
+                note("has --approve, so the calls that it matches run unasked");
             }
             if merged.audit_file.value.is_none() {
-                output.add(
-                    None,
-                    [Finding::new(Status::Note, NO_AUDIT_FILE).with_fix(SET_AUDIT_FILE)],
-                );
+                let finding = Finding::new(Status::Note, NO_AUDIT_FILE).with_fix(SET_AUDIT_FILE);
+                output.add(None, [finding]);
             }
         }
     }

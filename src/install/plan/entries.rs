@@ -65,7 +65,10 @@ fn bring_to(plan: &mut HostPlan<'_>, entry: &Entry, prefix: Prefix) {
         Some(_) => holds_line_as_one_word.then_some(Flaw::LineAsOneWord),
     };
     if has_prefix(entry, &prefix) && !holds_line_as_one_word {
-        return flaw.into_iter().for_each(|flaw| plan.entries.obstacle(entry, flaw));
+        if let Some(flaw) = flaw {
+            plan.entries.obstacle(entry, flaw);
+        }
+        return;
     }
     let mut words = prefix.words();
     if splits_command && entry.bare_form == Form::Program {

@@ -17,11 +17,8 @@ pub fn plan(machine: &Machine, plan: &mut HostPlan<'_>) {
     let is_uninstall = machine.request.goal == Goal::Uninstall;
     for entry in state.entries().filter(|entry| is_override(state, entry)) {
         if is_uninstall || is_stale(state, entry) {
-            let step = plan.entries.step(
-                entry,
-                Change::RemoveOverride,
-                [Edit::Remove(entry.path.clone())],
-            );
+            let edit = Edit::Remove(entry.path.clone());
+            let step = plan.entries.step(entry, Change::RemoveOverride, [edit]);
             step.flaw = Some(Flaw::OverrideStale);
         }
     }

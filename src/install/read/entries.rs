@@ -110,9 +110,11 @@ pub fn read(env: &Env, servers: &Servers, files: &[HostFile]) -> Vec<Entry> {
     entries
 }
 
-/// The state that a plugin's server would have as an entry in `file`.
-pub fn state_of_plugin(env: &Env, file: &HostFile, server: &PluginServer) -> State {
-    Reader { env, file }.state(&server.words(), &server.name, &[&server.entry.to_string()])
+/// Pairs a plugin's server with the state that it would have as an entry in `file`.
+pub fn classify_plugin(env: &Env, file: &HostFile, server: PluginServer) -> (PluginServer, State) {
+    let texts = [&*server.entry.to_string()];
+    let state = Reader { env, file }.state(&server.words(), &server.name, &texts);
+    (server, state)
 }
 
 /// The guard's own name does not count as a mention.

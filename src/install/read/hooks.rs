@@ -85,38 +85,20 @@ pub fn read(env: &Env, host: &Host, hook_files: &[HostFile], others: &[HostFile]
     let Some(hooks) = &host.hooks else { return Vec::new() };
     let mut found = Vec::new();
     for file in without_repeats(&[hook_files, others]) {
-        let reader =
-            Reader { env, hooks, is_hook_file: hook_files.iter().any(|own| own.is(&file)) };
-        let hook = |event: &str, role, name: &str, position, path, group, missed_tools| {
-            let id = HookId { name: name.into(), file: file.path.clone(), position };
-            Hook { file: file.clone(), event: event.into(), role, id, path, group, missed_tools }
-        };
-        if let Some(role) = reader.script(&file.config.text) {
-            found.push(hook(hooks.shell_event, role, "", (0, 0), vec![], vec![], vec![]));
-        }
-        let root = &file.config.root;
+        let is_hook_file = hook_files.iter().any(|own| own.is(&file));
+        let (reader, root) = (Reader { env, hooks, file: &file, is_hook_file }, &file.config.root);
+        let script = reader.script(&file.config.text);
+        found.extend(script.map(|role| reader.hook(hooks.shell_event, role, Vec::new(), &[])));
         for (event_path, event) in root.children_of(&[], "hooks") {
-            for (group_at, group) in event.children.iter().enumerate() {
-                let group_path = [&event_path[..], &[group_at]].concat();
+            for (at, group) in event.children.iter().enumerate() {
+                let group_path = [&event_path[..], &[at]].concat();
                 let handlers = match group.get("hooks") {
                     Some(_) => root.children_of(&group_path, "hooks"),
                     None => vec![(group_path.clone(), group)],
                 };
-                for (at, (path, node)) in handlers.into_iter().enumerate() {
-                    let Some(role) = reader.role(&event.key, group, node) else { continue };
-                    let name = node.text_at("name").or(node.text_at("command")).unwrap_or_default();
-                    let missed =
-                        hooks.shell_tools.iter().copied().filter(|tool| !matches(group, tool));
-                    let group = group_path.clone();
-                    found.push(hook(
-                        &event.key,
-                        role,
-                        name,
-                        (group_at, at),
-                        path,
-                        group,
-                        missed.collect(),
-                    ));
+                for (path, handler) in handlers {
+                    let role = reader.role(&event.key, group, handler);
+                    found.extend(role.map(|role| reader.hook(&event.key, role, path, &group_path)));
                 }
             }
         }
@@ -127,11 +109,24 @@ pub fn read(env: &Env, host: &Host, hook_files: &[HostFile], others: &[HostFile]
 struct Reader<'r> {
     env: &'r Env,
     hooks: &'r Hooks,
+    file: &'r HostFile,
     /// Whether `install` writes hooks to this file. Any hook in another file was written by hand.
     is_hook_file: bool,
 }
 
 impl Reader<'_> {
+    fn hook(&self, event: &str, role: Role, path: NodePath, group: &[usize]) -> Hook {
+        let (file, root) = (self.file.clone(), &self.file.config.root);
+        let handler = root.follow(&path);
+        let name = handler.text_at("name").or(handler.text_at("command")).unwrap_or_default();
+        let last = |path: &[usize]| path.last().copied().unwrap_or(0);
+        let position = (last(group), last(&path[group.len()..]));
+        let id = HookId { name: name.into(), file: file.path.clone(), position };
+        let mut missed_tools = self.hooks.shell_tools.to_vec();
+        missed_tools.retain(|tool| !matches(root.follow(group), tool));
+        Hook { file, event: event.into(), role, id, path, group: group.into(), missed_tools }
+    }
+
     /// Reads the command back from a script that was made from the host's template.
     fn script(&self, text: &str) -> Option<Role> {
         let Layout::Script(template) = self.hooks.layout else { return None };

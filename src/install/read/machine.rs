@@ -79,7 +79,7 @@ impl Machine {
         &'m self,
         entry: &'m Entry,
     ) -> impl Iterator<Item = (&'m HostState, &'m Entry)> {
-        let is_same = |other: &&Entry| other.file.is(&entry.file) && other.path == entry.path;
+        let is_same = |other: &&Entry| other.path == entry.path && other.file.is(&entry.file);
         self.hosts
             .iter()
             .filter_map(move |state| Some((state, state.all_entries.iter().find(is_same)?)))
@@ -87,21 +87,18 @@ impl Machine {
 
     /// The projects whose files have a wrapped entry.
     pub fn guarded_projects(&self) -> BTreeSet<PathBuf> {
-        let entries = self.hosts.iter().flat_map(|state| &state.all_entries);
-        entries
-            .filter(|entry| entry.is_wrapped())
-            .filter_map(|entry| entry.file.folder.clone())
-            .collect()
+        self.wrapped_entries().filter_map(|entry| entry.file.folder.clone()).collect()
     }
 
     /// Whether the file still holds an entry or a hook as `install` writes them.
     pub fn is_installed_in(&self, file: &File) -> bool {
-        self.hosts.iter().any(|state| {
-            let entries = state.all_entries.iter().filter(|entry| entry.is_wrapped());
-            let hooks = state.hooks.iter().filter(|hook| !hook.is_by_hand());
-            let mut files = entries.map(|entry| &entry.file).chain(hooks.map(|hook| &hook.file));
-            files.any(|holder| holder.path == file.path)
-        })
+        let mut hooks = self.hosts.iter().flat_map(|state| &state.hooks);
+        hooks.any(|hook| hook.file.path == file.path && !hook.is_by_hand())
+            || self.wrapped_entries().any(|entry| entry.file.path == file.path)
+    }
+
+    fn wrapped_entries(&self) -> impl Iterator<Item = &Entry> {
+        self.hosts.iter().flat_map(|state| &state.all_entries).filter(|entry| entry.is_wrapped())
     }
 }
 
@@ -116,11 +113,8 @@ impl HostState {
         let hook_files = finder.here(hook_files, Access::Editable);
         let other_settings = finder.here(host.settings, Access::Editable);
 
-        let listed = host
-            .servers
-            .projects(&editable[0].config.root)
-            .iter()
-            .map(|table| Path::new(&table.key));
+        let listed = host.servers.projects(&editable[0].config.root);
+        let listed = listed.iter().map(|table| Path::new(&table.key));
         let mut other_projects: Vec<&Path> =
             receipt.projects.iter().map(PathBuf::as_path).chain(listed).collect();
         other_projects.retain(|folder| folder.is_absolute() && *folder != env.paths.project);
@@ -131,13 +125,13 @@ impl HostState {
 
         let plugins =
             host.plugins.iter().flat_map(|plugins| (plugins.servers)(env, &other_projects));
-        let classify = |server| (entries::state_of_plugin(env, &editable[0], &server), server);
+        let classify = |server| entries::classify_plugin(env, &editable[0], server);
         Self {
             host,
             is_chosen: is_named || request.hosts.is_empty(),
             all_entries: entries::read(env, &host.servers, &server_files),
             hooks: hooks::read(env, host, &hook_files, &other_settings),
-            plugin_servers: plugins.map(classify).map(|(state, server)| (server, state)).collect(),
+            plugin_servers: plugins.map(classify).collect(),
             settings_files: without_repeats(&[&hook_files, &editable, &read_only, &other_settings]),
             project_folders: env.paths.project_folders().into_iter().map(Into::into).collect(),
             server_files,

@@ -34,8 +34,8 @@ pub struct Original {
     /// The keys that lead to each container that was empty, with the white space before its
     /// closing bracket.
     pub empty_containers: Vec<(Vec<String>, Option<String>)>,
-    /// The keys that were added to the outer object, and may be needed by the user's later edits.
-    pub added_keys: Vec<String>,
+    /// Whether `install` added the key `version`.
+    pub lacked_version: bool,
 }
 
 impl Receipt {
