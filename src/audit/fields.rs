@@ -100,3 +100,12 @@ pub enum Cause {
     /// One of the guard's threads panicked.
     GuardFault,
 }
+
+/// What became of a changed settings file.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum SettingsOutcome {
+    Applied,
+    /// The file has a mistake or cannot be read, so the last good settings still hold.
+    Invalid,
+}

@@ -5,7 +5,9 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::fields::{Approval, Cause, Decision, Mode, Name, Outcome, RequestId, Scope, Side, Via};
+use super::fields::{
+    Approval, Cause, Decision, Mode, Name, Outcome, RequestId, Scope, SettingsOutcome, Side, Via,
+};
 pub use crate::gate::event::SERVER_DOWN;
 
 /// The version of the records' format, which the `start` record carries.
@@ -71,6 +73,11 @@ pub enum Record<'a> {
     SchemaChanged {
         server: Name<'a>,
         tool: Name<'a>,
+    },
+    /// A settings file changed while the guard ran.
+    Settings {
+        file: Name<'a>,
+        outcome: SettingsOutcome,
     },
     /// A frame that was not passed on.
     Dropped {

@@ -8,7 +8,7 @@ use argh::EarlyExit;
 
 use super::output::{FAILURE, NAME, fail, say, warn};
 use crate::relay;
-use crate::settings::{self, Flags, LogFormat, Merged};
+use crate::settings::{self, Flags, LogFormat, Merged, Sources};
 use crate::shell::serves_on_a_port;
 
 const OTHER_COMMANDS: &str = "
@@ -50,12 +50,17 @@ pub fn run(words: &[&str], command: Vec<OsString>) -> Result<i32, EarlyExit> {
 
 /// The settings in force in the working directory. Any warnings go to stderr.
 pub fn load_settings(flags: &Flags) -> Result<Merged, settings::Error> {
+    open_settings(flags).map(|(_, merged)| merged)
+}
+
+fn open_settings(flags: &Flags) -> Result<(Sources, Merged), settings::Error> {
     // A working directory that was deleted has no name any more, and no project's file.
-    let merged = settings::load(flags, &env::current_dir().unwrap_or_default())?;
+    let sources = Sources::open(flags, &env::current_dir().unwrap_or_default())?;
+    let merged = sources.merge()?;
     for warning in &merged.warnings {
         warn(warning);
     }
-    Ok(merged)
+    Ok((sources, merged))
 }
 
 fn relay_config(flags: &Flags, command: Vec<OsString>) -> Result<relay::Config, settings::Error> {
@@ -63,7 +68,7 @@ fn relay_config(flags: &Flags, command: Vec<OsString>) -> Result<relay::Config, 
         Some((program, arguments)) => (program.clone(), arguments.to_vec()),
         None => ("slop-mcp".into(), vec!["serve".into()]),
     };
-    let merged = load_settings(flags)?;
+    let (sources, merged) = open_settings(flags)?;
     if let Some(audit_file) = &merged.audit_file.value {
         settings::make_audit_folder(audit_file)?;
     }
@@ -72,6 +77,7 @@ fn relay_config(flags: &Flags, command: Vec<OsString>) -> Result<relay::Config, 
         program,
         arguments,
         settings: merged.gate(),
+        sources,
         max_frame_bytes: merged.max_frame_bytes.value.0,
         log_format: merged.log_format.value.unwrap_or(default_format),
         audit_file: merged.audit_file.value,

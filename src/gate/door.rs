@@ -9,6 +9,7 @@ use super::ids::HostBytes;
 use super::input::child_frame::{ChildFrame, Need};
 use super::input::files::{FileAnswer, FileRequest};
 use super::input::host_frame::HostFrame;
+use super::settings::Settings;
 use crate::wire::peek::Peek;
 
 pub enum Input<'a> {
@@ -27,6 +28,8 @@ pub enum Input<'a> {
     Deadline,
     /// One of the host's hooks has said that the conversation was cleared or compacted.
     ConversationReset,
+    /// The settings files have changed. Held calls are judged by these settings too.
+    Settings(Box<Settings>),
     HostEnded,
     ChildEnded {
         status: i32,

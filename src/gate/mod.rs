@@ -119,6 +119,12 @@ impl Gate {
                 self.on_deadline();
             }
             Input::ConversationReset => self.on_conversation_event(&ConversationEvent::Reset),
+            Input::Settings(settings) => {
+                // An announcement is made once, so a change to `announce` waits for the next start.
+                // The lock does not come from these files.
+                let (announce, lock) = (self.settings.announce, self.settings.lock.take());
+                self.settings = Settings { announce, lock, ..*settings };
+            }
             Input::HostEnded if self.phase == Phase::Running => {
                 self.phase = Phase::HostEnded;
                 self.lookups.on_end_of_input(now);

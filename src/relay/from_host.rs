@@ -5,6 +5,7 @@ use std::mem::take;
 use std::time::Instant;
 
 use super::reader::Chunks;
+use super::reload::Reloader;
 use super::shared::{Route, Shared};
 use crate::gate::{HostBytes, HostFrame, Input};
 use crate::reset::Watcher;
@@ -14,11 +15,13 @@ use crate::wire::message;
 use crate::wire::peek::Ends;
 
 /// Runs until the host's input ends, or the child takes no more.
-pub fn pump(shared: &Shared, mut resets: Watcher) -> io::Result<()> {
+pub fn pump(shared: &Shared, mut resets: Watcher, mut reloader: Reloader) -> io::Result<()> {
     let (mut position, mut ends) = (HostBytes::default(), Ends::default());
     for chunk in Chunks::new(shared.host_input.reader()?, shared.max_frame_bytes) {
         position.0 += chunk.bytes().len() as u64;
-        if resets.was_reset(Instant::now()) {
+        let now = Instant::now();
+        reloader.look(shared, now);
+        if resets.was_reset(now) {
             shared.submit(Input::ConversationReset);
         }
         match chunk {

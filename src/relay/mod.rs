@@ -8,6 +8,7 @@ mod from_host;
 mod host_input;
 mod outlet;
 mod reader;
+mod reload;
 mod script_file;
 mod shared;
 mod shutdown;
@@ -24,6 +25,7 @@ use std::time::Duration;
 
 use jiff::Timestamp;
 use reader::LARGE_READ;
+use reload::Reloader;
 use shared::Shared;
 use tokio::sync::mpsc::unbounded_channel;
 
@@ -33,7 +35,7 @@ use crate::audit::{self, Record};
 use crate::gate::settings::{Discovery, Settings};
 use crate::os::{self, Signals, Tree};
 use crate::reset;
-use crate::settings::{self, LockFile, LogFormat};
+use crate::settings::{self, LockFile, LogFormat, Sources};
 
 /// The most that the guard's exit waits for the audit file, and then again for stderr.
 const SINK_TIMEOUT: Duration = Duration::from_millis(250);
@@ -42,6 +44,8 @@ pub struct Config {
     pub program: OsString,
     pub arguments: Vec<OsString>,
     pub settings: Settings,
+    /// Where `settings` came from. The relay reads these files again as it runs.
+    pub sources: Sources,
     pub max_frame_bytes: usize,
     pub log_format: LogFormat,
     pub audit_file: Option<PathBuf>,
@@ -91,7 +95,7 @@ pub fn run(mut config: Config) -> Result<i32, StartError> {
         config.max_frame_bytes,
         sender,
     )?);
-    threads::start(&shared, child_output, child_errors, resets)?;
+    threads::start(&shared, child_output, child_errors, resets, Reloader::new(config.sources))?;
     let (status, cause) =
         runtime.block_on(supervisor::supervise(&shared, tree, signals, notices))?;
     record_exit(status, cause);

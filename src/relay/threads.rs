@@ -7,6 +7,7 @@ use std::sync::Arc;
 use std::thread;
 
 use super::reader::Chunks;
+use super::reload::Reloader;
 use super::shared::{Notice, Shared};
 use super::{from_child, from_host};
 use crate::gate::Input;
@@ -21,8 +22,9 @@ pub fn start(
     child_output: File,
     child_errors: File,
     resets: Watcher,
+    reloader: Reloader,
 ) -> io::Result<()> {
-    spawn(shared, "from host", |shared| match from_host::pump(shared, resets) {
+    spawn(shared, "from host", |shared| match from_host::pump(shared, resets, reloader) {
         Ok(()) => shared.notify(Notice::InputEnded),
         Err(_) => shared.notify(Notice::ChildStoppedReading),
     })?;

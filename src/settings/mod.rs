@@ -8,10 +8,8 @@ mod keys;
 mod lock_file;
 mod log_format;
 mod paths;
-#[allow(dead_code, reason = "the relay does not reload yet")]
 mod sources;
 mod values;
-#[allow(dead_code, reason = "the relay does not reload yet")]
 mod watched;
 
 pub use error::Error;
@@ -20,5 +18,5 @@ pub use keys::{Flags, Merged};
 pub use lock_file::LockFile;
 pub use log_format::LogFormat;
 pub use paths::{NULL_DEVICE, expand_home, is_stderr, make_audit_folder};
-pub use sources::{HookSettings, load, load_for_hook};
+pub use sources::{Change, HookSettings, Sources, load, load_for_hook};
 pub use values::Row;

@@ -1,0 +1,52 @@
+//! Gives the gate new settings when their files change.
+
+use std::time::{Duration, Instant};
+
+use super::shared::Shared;
+use crate::audit::fields::SettingsOutcome;
+use crate::audit::{self, Record};
+use crate::gate::Input;
+use crate::settings::{Change, Sources};
+
+const LOOK_INTERVAL: Duration = Duration::from_secs(1);
+
+pub struct Reloader {
+    sources: Sources,
+    last_look: Instant,
+}
+
+impl Reloader {
+    pub fn new(sources: Sources) -> Self {
+        Self { sources, last_look: Instant::now() }
+    }
+
+    /// The host's pump calls this before each frame, so an idle guard reads nothing, and a call is
+    /// never judged by settings that are more than a second old.
+    pub fn look(&mut self, shared: &Shared, now: Instant) {
+        if now.duration_since(self.last_look) < LOOK_INTERVAL {
+            return;
+        }
+        self.last_look = now;
+        let changes = self.sources.reload();
+        if !changes.is_empty() {
+            shared.submit(Input::Settings(self.sources.merge_keys().gate().into()));
+        }
+        for change in changes {
+            report(shared, change);
+        }
+    }
+}
+
+/// Writes the `settings` record. An error quotes the file, so it goes only to stderr.
+fn report(shared: &Shared, Change { file, outcome }: Change) {
+    let (outcome, messages) = match outcome {
+        Ok(warnings) => (SettingsOutcome::Applied, warnings),
+        Err(error) => {
+            (SettingsOutcome::Invalid, vec![format!("{error}\nThe last good settings still hold.")])
+        }
+    };
+    audit::write(&Record::Settings { file: file.to_string_lossy().into(), outcome });
+    for message in messages {
+        shared.stderr.pass_on(format!("slop-mcp-guard: {message}").as_bytes());
+    }
+}
