@@ -3,6 +3,7 @@
 mod growth;
 mod hook;
 mod in_use;
+mod lock;
 mod relay;
 mod situations;
 mod turns;
@@ -16,12 +17,13 @@ struct Part {
     run: fn(Scale),
 }
 
-const PARTS: [Part; 6] = [
+const PARTS: [Part; 7] = [
     Part { name: "turns", run: turns::run },
     Part { name: "situations", run: situations::run },
     Part { name: "relay", run: relay::run },
     Part { name: "hook", run: hook::run },
     Part { name: "in-use", run: in_use::run },
+    Part { name: "lock", run: lock::run },
     Part { name: "growth", run: growth::run },
 ];
 
