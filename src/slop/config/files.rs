@@ -37,7 +37,6 @@ pub fn read_server_files(directory: &Path) -> Vec<ConfigFile> {
 /// Each of slop-mcp's files for `directory` that the guard cannot read, with a reason such as
 /// "it is not UTF-8". The hook does not know the servers in such a file, and the gate does not
 /// check the keys of its command-line tools.
-#[cfg_attr(not(test), allow(dead_code))]
 pub fn unreadable_files(directory: &Path) -> Vec<(PathBuf, String)> {
     let reason = |file| match file {
         ConfigFile::Text(text) if document::parse(&text).is_some() => None,

@@ -9,7 +9,5 @@ mod servers;
 mod tokens;
 
 pub use cli::{CliKey, CliTool, KeyType, cli_tools};
-#[allow(unused_imports)]
-pub use files::unreadable_files;
-pub use files::{ConfigFile, nearest_project, read_cli_files, read_server_files};
+pub use files::{ConfigFile, nearest_project, read_cli_files, read_server_files, unreadable_files};
 pub use servers::{Server, Transport, servers};
