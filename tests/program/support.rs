@@ -15,7 +15,12 @@ pub const TIMEOUT: Duration = Duration::from_secs(60);
 pub fn node_file(path: &str) -> String {
     let path = format!("{}/tests/node/{path}", env!("CARGO_MANIFEST_DIR"));
     assert!(Path::new(&path).exists(), "{path} is missing: run scripts/install-servers");
-    path
+    with_drive(&path)
+}
+
+/// A cross-compiled test gets its paths without a drive letter, which makes them relative on Windows.
+pub fn with_drive(path: &str) -> String {
+    std::path::absolute(path).unwrap().display().to_string()
 }
 
 pub fn slop_mcp() -> String {

@@ -142,7 +142,7 @@ fn the_folders_and_worktrees_of_a_repository_are_one_project() {
 fn the_probe_of_doctor_is_left_out() {
     let home = Home::new();
     home.write(".config/slop-mcp-guard/config.toml", "audit-file = '~/audit.jsonl'");
-    let entry = json!({"command": GUARD, "args": ["--", slop_mcp(), "serve"]});
+    let entry = json!({"command": with_drive(GUARD), "args": ["--", slop_mcp(), "serve"]});
     home.write(".cursor/mcp.json", json!({"mcpServers": {"slop-mcp": entry}}));
     home.run(&["doctor"], "");
     let log = home.read("audit.jsonl");

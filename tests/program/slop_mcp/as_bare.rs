@@ -27,7 +27,12 @@ fn from_cache(names: &[&str], options: &[&str]) -> (Home, Client) {
     eventually(|| {
         let cache =
             fs::read_to_string(home.path(".config/slop-mcp/cache/tools.json")).unwrap_or_default();
-        names.iter().all(|name| cache.contains(&format!("\"{name}\": {{")))
+        let missing = names.iter().find(|name| !cache.contains(&format!("\"{name}\": {{")));
+        // Under wine slop-mcp sometimes loses a write to its cache. A reconnect makes it write again.
+        if let Some(name) = missing {
+            first.call("manage_mcps", json!({"action": "reconnect", "name": name}));
+        }
+        missing.is_none()
     });
     first.close();
     home.write("project/steps", "");
