@@ -21,8 +21,7 @@ pub struct PendingCall {
     pub conversation: ConversationId,
     /// Where the call ends in the host's stream.
     pub position: HostBytes,
-    /// A call gets its ticket when it is first held.
-    pub ticket: Option<Ticket>,
+    pub ticket: Ticket,
     pub stage: Stage,
     /// The lookups that the call has waited for, or still does.
     pub waits: Vec<Wait>,
@@ -77,12 +76,17 @@ pub enum LookupOutcome {
 }
 
 impl PendingCall {
-    pub fn new(call: ToolCall, conversation: ConversationId, position: HostBytes) -> Self {
+    pub fn new(
+        call: ToolCall,
+        conversation: ConversationId,
+        position: HostBytes,
+        ticket: Ticket,
+    ) -> Self {
         Self {
             call,
             conversation,
             position,
-            ticket: None,
+            ticket,
             stage: Stage::Arrived,
             waits: Vec::new(),
             servers: Vec::new(),
@@ -106,14 +110,14 @@ impl PendingCall {
         self.waits.iter().find(|wait| wait.subject == *subject).map(|wait| wait.outcome)
     }
 
-    /// The server to which no later call may go before this one has. Without the guard, only the
-    /// first call of a script would have been made at once, so only its server counts.
+    /// The server at which later calls have to wait behind this one. A script reserves only its
+    /// first server, because without the guard only its first call would have been made at once.
     fn reserved_server(&self) -> Option<&String> {
         let is_in_line = matches!(self.stage, Stage::AwaitsLookups | Stage::AwaitsTurn);
         self.servers.first().filter(|_| is_in_line)
     }
 
-    /// Has each lookup made and each file read again, if the call still needs it.
+    /// Drops the call's lookups and files, so that it is judged on fresh ones.
     pub fn forget_what_was_gathered(&mut self) {
         self.waits.clear();
         self.script_file = None;
@@ -143,11 +147,13 @@ impl HeldCalls {
         self.calls.len() < MAX_HELD && self.bytes < MAX_HELD_BYTES
     }
 
-    pub fn hold(&mut self, mut pending: PendingCall) -> Ticket {
-        let ticket = *pending.ticket.get_or_insert_with(|| {
-            self.last_ticket.0 += 1;
-            self.last_ticket
-        });
+    pub fn next_ticket(&mut self) -> Ticket {
+        self.last_ticket.0 += 1;
+        self.last_ticket
+    }
+
+    pub fn hold(&mut self, pending: PendingCall) -> Ticket {
+        let ticket = pending.ticket;
         self.bytes += pending.call.line.len();
         self.calls.insert(ticket, pending);
         ticket
@@ -205,8 +211,8 @@ impl HeldCalls {
 
     /// Whether a call that came before `pending` has yet to go to `server`.
     pub fn is_reserved(&self, server: &str, pending: &PendingCall) -> bool {
-        let mut earlier = self.calls.values().take_while(|held| held.position < pending.position);
-        earlier.any(|held| held.reserved_server().is_some_and(|reserved| reserved == server))
+        let mut earlier = self.calls.range(..pending.ticket);
+        earlier.any(|(_, held)| held.reserved_server().is_some_and(|reserved| reserved == server))
     }
 
     /// The oldest call whose turn has come. No call may go to a server that `is_starting`.

@@ -6,7 +6,7 @@ use crate::wire::id::Id;
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct ConversationId(pub u64);
 
-/// Names a held call. Tickets are given out in order, and never twice.
+/// Names a call. Tickets are given out in the order of arrival, and never twice.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Ticket(pub u64);
 

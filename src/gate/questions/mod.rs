@@ -131,9 +131,7 @@ impl Gate {
 
     /// Takes back the question about a call that is no longer held, if there is one.
     pub(super) fn withdraw_question(&mut self, pending: &PendingCall) {
-        self.withdraw_first(|question| {
-            question.ticket.is_some() && question.ticket == pending.ticket
-        });
+        self.withdraw_first(|question| question.ticket == Some(pending.ticket));
     }
 
     /// Ends every question when the host's input ends, since no answer can come then.
