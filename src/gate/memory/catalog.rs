@@ -192,6 +192,8 @@ impl Catalog {
             last_change: Some(change),
             changed_at: now,
             doubted_at: now,
+            // `register` writes no cache entry, so one of this name is older than the change.
+            started_at: (change == ServerChange::Register).then_some(now),
             ..Server::default()
         };
     }
@@ -265,7 +267,11 @@ impl Server {
         self.error =
             listed.error.as_deref().map(|error| text::clip(error, MAX_ERROR_CHARACTERS).into());
         if state != State::Ready {
-            (self.doubted_at, self.started_at) = (now, None);
+            self.doubted_at = now;
+            // Every start rewrites the cache entry, except the start that is part of a `register`.
+            if (state, self.last_change) != (State::Connecting, Some(ServerChange::Register)) {
+                self.started_at = None;
+            }
         } else if asked_at > self.doubted_at {
             self.started_at.get_or_insert(asked_at);
         }

@@ -237,3 +237,18 @@ fn a_stateless_call_lends_its_lookup_the_protocol_and_not_its_progress_token() {
     let request = lookup(session.send("execute_tool", &reading()));
     assert_eq!(request["params"]["_meta"], json!({version: "2026-07-28"}));
 }
+
+#[test]
+fn the_entry_of_a_server_that_was_registered_anew_is_not_used() {
+    for is_slow in [false, true] {
+        let mut session = Session::in_mode(Discovery::Auto);
+        session.call("manage_mcps", json!({"action": "register", "name": "files"}));
+        if is_slow {
+            session.world.files().state = "connecting";
+            session.call("manage_mcps", json!({"action": "status"}));
+            session.world.files().state = "connected";
+        }
+        session.world.files().tools.insert("read_file".into(), json!({"properties": {"uri": {}}}));
+        assert_eq!(session.read_file(), "unknown-parameter");
+    }
+}
