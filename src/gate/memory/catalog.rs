@@ -142,10 +142,8 @@ impl Catalog {
     }
 
     /// The date for what slop-mcp noted at the server's start: its tool names and its cache entry.
-    /// This is `None` if the server is not running, or if those notes are in doubt.
     pub fn started_at(&self, name: &str) -> Option<Tick> {
-        let server = self.server(name)?;
-        server.started_at.filter(|started_at| *started_at > server.doubted_at)
+        self.server(name)?.started_at
     }
 
     /// Takes the reply to a request made at `asked_at`. Returns the tools whose schema it replaced.
@@ -216,7 +214,7 @@ impl Catalog {
             let mut definitions =
                 take(&mut server.tools).into_values().filter_map(|tool| tool.definition);
             // `get_metadata` may have given newer schemas than the cache file has. The doubt keeps
-            // the next lookup from going back to the file's.
+            // the next lookup from trusting the file's.
             if definitions.any(|definition| !definition.is_from_cache_file) {
                 server.doubted_at = now;
             }

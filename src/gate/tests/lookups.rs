@@ -252,3 +252,17 @@ fn the_entry_of_a_server_that_was_registered_anew_is_not_used() {
         assert_eq!(session.read_file(), "unknown-parameter");
     }
 }
+
+#[test]
+fn an_entry_that_is_in_doubt_still_serves_as_an_old_schema() {
+    let policy = policy::Policy { exempt: globs(&["files/edit_file"]), ..Default::default() };
+    let mut session =
+        Session::with(Settings { policy, discovery: Discovery::Auto, ..Default::default() });
+    session.call("manage_mcps", json!({"action": "list"}));
+    // slop-mcp objects to the missing keys, which puts the server's schemas in doubt.
+    session.execute("files/edit_file", json!({}));
+    session.occupy_clock();
+    assert_eq!(session.timed_read(), ("allowed".into(), BRIEF_WAIT));
+    assert!(session.is_unchecked());
+    assert_eq!(session.timed(json!({"pth": "a"})).0, "unknown-parameter");
+}
