@@ -2,6 +2,7 @@
 //!
 //! Cells hold names that servers and projects chose, so their control characters are escaped.
 
+use std::borrow::Cow;
 use std::iter::repeat_n;
 
 use unicode_width::UnicodeWidthStr;
@@ -30,7 +31,7 @@ impl<const N: usize> Columns<N> {
 
     pub fn make_room_for(&mut self, row: &[impl AsRef<str>; N]) {
         for (cell, column_width) in row.iter().zip(&mut self.widths) {
-            let width = escape_controls(cell.as_ref()).width();
+            let (_, width) = shown(cell.as_ref());
             if width <= MAX_COLUMN_WIDTH {
                 *column_width = width.max(*column_width);
             }
@@ -40,8 +41,8 @@ impl<const N: usize> Columns<N> {
     /// Appends `row` as one line. A column that is empty in every row takes no room.
     pub fn push_line(&self, out: &mut String, row: &[impl AsRef<str>; N]) {
         for ((cell, width), align) in row.iter().zip(self.widths).zip(self.aligns) {
-            let cell = escape_controls(cell.as_ref());
-            let padding = width.saturating_sub(cell.width());
+            let (cell, cell_width) = shown(cell.as_ref());
+            let padding = width.saturating_sub(cell_width);
             let gap = if width == 0 && cell.is_empty() { 0 } else { 2 };
             let (before, after) = match align {
                 Align::Left => (0, padding + gap),
@@ -54,6 +55,16 @@ impl<const N: usize> Columns<N> {
         out.truncate(out.trim_end_matches(' ').len());
         out.push('\n');
     }
+}
+
+/// A cell as it is printed, and its width. Nearly every cell is plain ASCII, which needs no decoding.
+fn shown(cell: &str) -> (Cow<'_, str>, usize) {
+    if cell.bytes().all(|byte| matches!(byte, b' '..=b'~')) {
+        return (cell.into(), cell.len());
+    }
+    let escaped = escape_controls(cell);
+    let width = escaped.width();
+    (escaped, width)
 }
 
 pub fn lay_out<const N: usize>(

@@ -2,13 +2,13 @@
 
 use std::cmp::Reverse;
 
-use super::Options;
 use super::guards::Guards;
 use super::input::Entry;
 use super::observed::{BlindCall, Observed, Totals};
 use super::retries::Retries;
 use super::summary::{Calls, KeyRow, Stopped, Summary, ToolRow};
 use super::table::{Key, Table, clipped};
+use super::{Options, View};
 use crate::audit::fields::{Cause, Decision, Outcome, Rule};
 use crate::audit::record::{Call, CallResult, Fault, Record, Review, SERVER_DOWN};
 
@@ -45,6 +45,9 @@ impl Tally {
         match &entry.record {
             Record::Call(call) if options.selects(call.server.as_deref(), call.tool_or_via()) => {
                 self.add_call(guard, call);
+                if options.view == View::Summary {
+                    self.retries.add_call(guard, call);
+                }
             }
             Record::Review(review) if options.selects(Some(&review.server), &review.tool) => {
                 self.add_review(guard, review);
@@ -141,7 +144,6 @@ impl Tally {
         if let Some(guard) = self.guards.guard(guard) {
             guard.calls.count(call.decision);
         }
-        self.retries.add_call(guard, call);
         self.observed.add_call(guard, call);
         if let Some(rule) = &call.rule {
             self.count_rule(rule, call.decision);
