@@ -68,7 +68,8 @@ pub fn nearest_project(directory: &Path) -> &Path {
     directory.ancestors().find(has_servers).unwrap_or(directory)
 }
 
-fn user_folder() -> Option<PathBuf> {
+/// slop-mcp's own folder, which is `~/.config/slop-mcp` unless `$XDG_CONFIG_HOME` is set.
+pub fn user_folder() -> Option<PathBuf> {
     let chosen = env::var_os("XDG_CONFIG_HOME").filter(|path| !path.is_empty()).map(PathBuf::from);
     Some(chosen.or_else(|| Some(env::home_dir()?.join(".config")))?.join("slop-mcp"))
 }

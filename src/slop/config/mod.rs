@@ -9,5 +9,7 @@ mod servers;
 mod tokens;
 
 pub use cli::{CliKey, CliTool, KeyType, cli_tools};
-pub use files::{ConfigFile, nearest_project, read_cli_files, read_server_files, unreadable_files};
+pub use files::{
+    ConfigFile, nearest_project, read_cli_files, read_server_files, unreadable_files, user_folder,
+};
 pub use servers::{Server, Transport, servers};

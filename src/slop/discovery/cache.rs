@@ -6,13 +6,11 @@
 //! ]}}}
 //! ```
 
-use std::env;
-use std::path::PathBuf;
-
 use jiff::Timestamp;
 
 use super::listing::{Listing, ServerListing, ToolListing};
 use crate::os;
+use crate::slop::config;
 use crate::wire::json::Object;
 
 const KNOWN_VERSION: f64 = 1.0;
@@ -22,10 +20,7 @@ const MAX_FILE_MIB: u64 = 128;
 /// The JSON of a server's entry, if the file can be read and the entry was written after `since`.
 /// An older entry is from an earlier run, and the server may have changed since.
 pub fn read_entry(server: &str, since: Timestamp) -> Option<String> {
-    let chosen = env::var_os("XDG_CONFIG_HOME").filter(|path| !path.is_empty()).map(PathBuf::from);
-    let path = chosen
-        .or_else(|| Some(env::home_dir()?.join(".config")))?
-        .join("slop-mcp/cache/tools.json");
+    let path = config::user_folder()?.join("cache/tools.json");
     let text = String::from_utf8(os::read_file(&path, MAX_FILE_MIB).ok()?).ok()?;
     entry(&text, server, since).map(String::from)
 }
