@@ -33,7 +33,11 @@ pub fn rank<'k>(
     candidates: &[Candidate<'_>],
     keys_of: impl Fn(usize) -> Vec<&'k str>,
 ) -> Vec<usize> {
-    let mut wanted = Words::of(guess.name).without(&Words::of(guess.server));
+    let (mut wanted, server) = (Words::of(guess.name), Words::of(guess.server));
+    // As a prefix the server's name says nothing. Elsewhere it may be the noun, as in `read_file`.
+    if wanted.0.starts_with(&server.0) {
+        wanted = wanted.without(&server);
+    }
     wanted.0.truncate(MAX_TERMS);
     let tools: Vec<Tool> = candidates.iter().map(Tool::new).collect();
     let mut scores: Vec<f64> =

@@ -22,16 +22,20 @@ pub fn slip<'a>(wrong: &str, affix: &str, names: &[&'a str]) -> Option<&'a str> 
     if !twins.is_empty() {
         return only(twins).copied();
     }
-    let affix = Words::of(affix);
-    let guess = Words::of(wrong).without(&affix);
-    let real: Vec<Words> = names.iter().map(|name| Words::of(name).without(&affix)).collect();
-    let is_close = |at: &usize| real[*at].0 == guess.0 || is_misspelt(&guess, &real[*at], &real);
-    let found = only((0..real.len()).filter(is_close))?;
-    let (name, words) = (names[found], &real[found]);
+    let (guess, affix) = (Words::of(wrong), Words::of(affix));
+    let core = guess.without(&affix);
+    let real: Vec<Words> = names.iter().map(|name| Words::of(name)).collect();
+    let is_close = |(_, words): &(_, &Words)| {
+        words.without(&affix).0 == core.0 || is_misspelt(&guess, words, &real)
+    };
+    let (name, words) = only(names.iter().copied().zip(&real).filter(is_close))?;
 
-    // Beside `get_table` and `list_tables`, `get_tables` could mean either.
-    let is_alike =
-        |other: &&Words| other.action() == words.action() && other.nouns().eq(words.nouns());
+    // Beside `get_table` and `list_tables`, `get_tables` could mean either. A bare `delete` could
+    // mean any tool that deletes.
+    let is_bare_verb = guess.nouns().next().is_none();
+    let is_alike = |other: &&Words| {
+        other.action() == words.action() && (is_bare_verb || other.nouns().eq(words.nouns()))
+    };
     // `get_issues` asks for a list, which `get_issue` does not give.
     let wants_a_list = words.action() == Some(Action::Get)
         && words.verb() != Some("list")
@@ -94,6 +98,7 @@ mod tests {
         ] {
             assert_eq!(slip(wrong, "git", &NAMES), Some(meant), "{wrong}");
         }
+        assert_eq!(slip("read_fiel", "files", &NAMES), Some("read_file"));
     }
 
     #[test]
@@ -112,6 +117,7 @@ mod tests {
         ] {
             assert_eq!(slip(wrong, "git", &NAMES), None, "{wrong}");
         }
+        assert_eq!(slip("delete", "projects", &["delete_project", "delete_task"]), None);
         assert_eq!(slip("readfile", "", &["read_file", "readFile"]), None);
         assert_eq!(slip("set_plane", "", &["set_plan", "get_plane"]), None);
     }

@@ -52,11 +52,9 @@ impl Words {
     }
 
     /// Drops the words of `other`, unless that would leave none.
-    pub fn without(mut self, other: &Self) -> Self {
-        if self.0.iter().any(|word| !other.0.contains(word)) {
-            self.0.retain(|word| !other.0.contains(word));
-        }
-        self
+    pub fn without(&self, other: &Self) -> Self {
+        let rest: Vec<_> = self.0.iter().filter(|word| !other.0.contains(word)).cloned().collect();
+        Self(if rest.is_empty() { self.0.clone() } else { rest })
     }
 
     /// The first word that is a known verb. A later one is a noun, as in `get_run`.
