@@ -176,12 +176,15 @@ impl<'g> Judge<'g> {
         Refusal { then: then.into(), ..refusal }.with_next([show])
     }
 
-    /// A line such as `read_file(path, lines?): Reads a file.` Under `strict` it has no keys,
-    /// unless no reply of slop-mcp's would show them. A tool of another server is named with it.
+    /// A line such as `read_file(path, lines?): Reads a file.` A tool of another server is named
+    /// with that server. Under `strict` the keys are left out, unless the conversation has seen
+    /// them, or no reply of slop-mcp's would show them.
     fn one_line(&self, tool: &Target, called: &Target) -> String {
         let mut line =
             if tool.server == called.server { display_name(&tool.tool) } else { tool.to_string() };
-        let shows_keys = self.discovery != Discovery::Strict || is_builtin_server(&tool.server);
+        let shows_keys = self.discovery != Discovery::Strict
+            || self.ledger.has_schema(tool)
+            || is_builtin_server(&tool.server);
         if let Some(schema) = self.schema(tool).filter(|_| shows_keys) {
             line += &format!("({})", schema.key_list());
         }
