@@ -4,6 +4,7 @@ pub(crate) mod driver;
 pub mod fuzz;
 
 pub use crate::client::{Connection, TimedReader};
+pub use crate::nearest::{Candidate, Guess, rank, slip};
 
 /// A property test with this configuration runs the same cases every time.
 #[cfg(test)]

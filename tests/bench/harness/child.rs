@@ -18,12 +18,15 @@ pub fn serve() {
     // `io::stdout` would search every write for a line's end.
     let stdout = File::from(io::stdout().as_fd().try_clone_to_owned().unwrap());
     let (mut output, filler) = (BufWriter::new(stdout), vec![b'x'; 1 << 20]);
+    // The guard's own lookups give no size, and get the one that was last asked for.
+    let mut listed = 0;
     for line in io::stdin().lock().lines().map_while(Result::ok) {
         let Some(id) = field(&line, r#""id":"#) else { continue };
         output.write_all(head(id).as_bytes()).unwrap();
         let size = field(&line, r#""size":"#).map_or(0, |digits| digits.parse().unwrap());
         if string_field(&line, r#""name":"#) == Some("get_metadata") {
-            let text = Value::from(metadata(&line, size).to_string()).to_string();
+            listed = if line.contains(r#""mcp_name":"#) { size } else { listed };
+            let text = Value::from(metadata(&line, listed).to_string()).to_string();
             output.write_all(&text.as_bytes()[1..text.len() - 1]).unwrap();
         } else {
             for start in (0..size).step_by(filler.len()) {
@@ -50,7 +53,7 @@ fn metadata(line: &str, size: usize) -> Value {
         Some(tool) => json!([{"name": tool, "input_schema": schema(tool, size)}]),
         None => (0..size).map(|number| json!({"name": format!("tool_{number}")})).collect(),
     };
-    let server = string_field(line, r#""mcp_name":"#);
+    let server = string_field(line, r#""mcp_name":"#).unwrap_or("bench");
     json!({"metadata": [{"name": server, "state": "connected", "tools": tools}]})
 }
 

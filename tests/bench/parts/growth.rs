@@ -1,8 +1,9 @@
 //! How the guard's time and peak memory grow with its input.
 
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use serde_json::{Value, json};
+use slop_mcp_guard::testing::{Candidate, Guess, rank, slip};
 
 use super::hook::{Expected, time_hook};
 use crate::harness::link::Link;
@@ -127,9 +128,11 @@ fn many_items(scale: Scale) {
     row("Tools in a list, then a wrong name", |link, size| {
         let listing = link.call("get_metadata", &json!({"mcp_name": "bench", "size": size}));
         let time = listing + link.execute("tool_x", &json!({}));
-        expect_rule(link, Some("tool-unverified"));
+        assert!(link.result().text.contains("what you meant"), "{}", link.result().text);
         time
     });
+    let ranking = sizes.map(|size| time_cell(median((0..repeats).map(|_| time_ranking(size)))));
+    table::row("Tools that are ranked for a guessed name", ranking);
     row("Calls in a script", |link, size| {
         let lines = (0..size).map(|number| format!("row_{number} = bench.echo(text: 'a')\n"));
         let time = link.call("run_slop", &json!({"script": lines.collect::<String>()}));
@@ -142,6 +145,23 @@ fn many_items(scale: Scale) {
         time_cell(median(times))
     });
     table::row("Lines in a shell command", shell_cells);
+}
+
+/// Times the test for a slip and the ranking, for a guess whose tool is the last of `size`.
+fn time_ranking(size: usize) -> Duration {
+    let verbs = ["create", "list", "update", "delete"];
+    let names = (1..size).map(|n| format!("{}_project_record_{n}", verbs[n % verbs.len()]));
+    let names: Vec<String> = names.chain(["get_document_text".into()]).collect();
+    let names: Vec<&str> = names.iter().map(String::as_str).collect();
+    let summary = "Works on one record of a project, and returns the record as it is afterwards.";
+    let tools: Vec<_> = names.iter().map(|name| Candidate { name, summary }).collect();
+    let guess = Guess { server: "bench", name: "read_document", keys: &["file".into()] };
+    let start = Instant::now();
+    let meant = slip(guess.name, guess.server, &names);
+    let order = rank(&guess, &tools, |_| vec!["filename", "project_id"]);
+    let time = start.elapsed();
+    assert_eq!((meant, order[0]), (None, size - 1));
+    time
 }
 
 fn expect_rule(link: &Link, rule: Option<&str>) {

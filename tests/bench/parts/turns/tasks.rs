@@ -139,12 +139,12 @@ pub fn all() -> [Task; 16] {
         Task::call("A misspelt server", "memory/read_graph", json!({}), "delayed")
             .with(Name { guess: "memroy", right: "memory" }),
         Task::call(
-            "Another verb, `stat_file`",
+            "Another verb, `describe_file`",
             "files/get_file_info",
             json!({"path": "notes.txt"}),
             "size",
         )
-        .with(Guess { guess: "stat_file", right: "get_file_info" }),
+        .with(Guess { guess: "describe_file", right: "get_file_info" }),
         Task::call(
             "Other words, `get_entity`",
             "memory/open_nodes",
