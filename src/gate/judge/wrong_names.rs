@@ -50,7 +50,7 @@ impl<'g> Judge<'g> {
         let meant = nearest::slip(&target.server, SERVER_AFFIX, &servers);
         match meant.map(|server| Target::new(server, &target.tool)) {
             // This lookup can start the server, which the call of a denied tool must not do.
-            Some(there) if self.may_offer(&there) => _ = self.look_up_tool(&there),
+            Some(there) if self.policy.denial(&there).is_none() => _ = self.look_up_tool(&there),
             _ => self.look_up_all_tools(),
         }
         let refusal = Refusal::new(Rule::ServerUnverified, why, RETRY_RENAMED);
@@ -206,8 +206,10 @@ impl<'g> Judge<'g> {
         text.as_bytes().windows(2).position(is_end).map_or(text, |end| &text[..=end])
     }
 
+    /// A tool that differs from the lock would be refused, and nobody has reviewed its description.
     fn may_offer(&self, tool: &Target) -> bool {
         self.policy.denial(tool).is_none()
+            && self.difference(tool, self.catalog.definition(tool)).is_none()
     }
 
     /// A custom tool runs through `execute_tool` only.
