@@ -186,6 +186,9 @@ impl Gate {
                 }
                 Told::Misnamed(target) => conversation.attempts.note(Attempt::Misnamed(target)),
                 Told::Offered(target) => conversation.attempts.note(Attempt::Offered(target)),
+                Told::Faults(target, keys) => {
+                    conversation.attempts.note(Attempt::Misfitted(target, keys))
+                }
                 // A call after this one means that the user has been told, so it is worth another try.
                 Told::GivenUp { server } => self.catalog.forget_last_change(server),
             }

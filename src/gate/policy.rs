@@ -37,6 +37,7 @@ pub struct Policy {
     pub ask: Vec<Glob>,
     pub approve: Vec<Glob>,
     pub exempt: Vec<Glob>,
+    pub unchecked: Vec<Glob>,
 }
 
 /// A pattern, and where the user wrote it.
@@ -88,13 +89,14 @@ pub enum Denial<'p> {
 impl Policy {
     /// Every list, with its key in the settings.
     pub fn lists(&self) -> Vec<(&'static str, &[Glob])> {
-        let Self { deny, allow, ask, approve, exempt } = self;
+        let Self { deny, allow, ask, approve, exempt, unchecked } = self;
         vec![
             ("deny", deny),
             ("allow", allow),
             ("ask", ask),
             ("approve", approve),
             ("exempt", exempt),
+            ("unchecked", unchecked),
         ]
     }
 
@@ -124,6 +126,11 @@ impl Policy {
     /// The glob that lets `target` run without discovery.
     pub fn exemption(&self, target: &Target) -> Option<&Glob> {
         first_match(&self.exempt, target)
+    }
+
+    /// The glob that turns the parameter check off for `target`.
+    pub fn unchecked_by(&self, target: &Target) -> Option<&Glob> {
+        first_match(&self.unchecked, target)
     }
 
     /// Why a meta-tool's action may not run. Only `deny` applies to actions, and `allow` does not.

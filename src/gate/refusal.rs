@@ -100,6 +100,8 @@ pub enum Told {
     Misnamed(Target),
     /// This tool was listed in one line, as one that a wrong name may have meant.
     Offered(Target),
+    /// These keys of a call to this tool have faults.
+    Faults(Target, Vec<String>),
     /// The agent is to turn to the user, since the remedy for this server has failed.
     GivenUp {
         server: String,

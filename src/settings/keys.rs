@@ -55,6 +55,10 @@ declare_settings! {
     #[argh(option, arg_name = "glob")]
     exempt: Vec<ToolPattern> => Vec<Glob>;
 
+    /// do not check the parameters of tools that match this SERVER/TOOL glob; may be repeated
+    #[argh(option, arg_name = "glob")]
+    unchecked: Vec<ToolPattern> => Vec<Glob>;
+
     /// also append the audit records to this file
     #[argh(option)]
     audit_file: Option<PathBuf> => Chosen<Option<PathBuf>>, NotInProject("choose a file to write to");
@@ -88,6 +92,7 @@ impl Merged {
                 ask: self.ask.clone(),
                 approve: self.approve.clone(),
                 exempt: self.exempt.clone(),
+                unchecked: self.unchecked.clone(),
             },
         }
     }

@@ -82,11 +82,12 @@ impl<'p> Verdict<'p> {
     }
 }
 
-/// The `allow` and `exempt` globs that match `target`.
+/// The `allow`, `exempt` and `unchecked` globs that match `target`.
 fn permissions<'p>(policy: &'p Policy, target: &Target) -> Vec<Rule<'p>> {
     let allowing = policy.allow.iter().filter(|glob| glob.pattern.matches(target));
     let exempting = policy.exemption(target).map(|glob| Rule::new("exempt", glob));
-    allowing.map(|glob| Rule::new("allow", glob)).chain(exempting).collect()
+    let unchecked = policy.unchecked_by(target).map(|glob| Rule::new("unchecked", glob));
+    allowing.map(|glob| Rule::new("allow", glob)).chain(exempting).chain(unchecked).collect()
 }
 
 impl<'p> Rule<'p> {

@@ -190,7 +190,9 @@ impl<'g> Judge<'g> {
         let refusal = self.check(tool, admitted, |schema, mode, budget| {
             schema.check_call(parameters, mode, budget)
         });
-        let Some(objection) = &admitted.definition.objection else { return refusal };
+        let is_checked = self.policy.unchecked_by(&tool.target).is_none();
+        let objection = admitted.definition.objection.as_ref().filter(|_| is_checked);
+        let Some(objection) = objection else { return refusal };
         // A call that slop-mcp would still take is not held up.
         let mut keys = objection
             .missing

@@ -6,13 +6,14 @@ use crate::gate::memory::attempts::Attempt;
 use crate::gate::memory::definition::Definition;
 use crate::gate::memory::ledger::Shown;
 use crate::gate::policy::Denial;
-use crate::gate::refusal::{Refusal, Rule};
+use crate::gate::refusal::{Refusal, Rule, Told};
 use crate::gate::settings::Discovery;
 use crate::schema::{Budget, Findings, Fit, Mode, Schema};
 use crate::slop::discovery::State;
 use crate::slop::suggestion::Suggestion;
 use crate::slop::{CLI, CUSTOM, Target, is_builtin_server};
-use crate::wire::json::Json;
+use crate::text::{clip, escape_controls};
+use crate::wire::json::{Json, quote};
 
 /// A tool that may run if its parameters fit its definition.
 #[derive(Clone, Copy)]
@@ -122,6 +123,14 @@ impl<'g> Judge<'g> {
         admitted: Admitted<'g>,
         run: impl FnOnce(&Schema, Mode, &mut Budget) -> Findings,
     ) -> Option<Refusal> {
+        // `assist` refuses a blind call in any case, to show it the schema.
+        if let Some(glob) = self.policy.unchecked_by(&tool.target)
+            && admitted.sight != Sight::ToBeShown
+        {
+            tool.unchecked = true;
+            tool.glob.get_or_insert_with(|| glob.pattern.to_string());
+            return None;
+        }
         let is_command_line = tool.target.server == CLI;
         let has_schema = admitted.definition.schema.is_some();
         let mode = match admitted.sight {
@@ -149,10 +158,33 @@ impl<'g> Judge<'g> {
             }
             (Fit::Fits | Fit::Unchecked | Fit::UndeclaredKeys, _) => return None,
         };
+        let refusal = self.with_way_out(refusal, target, &findings);
         if tool.faults.is_empty() {
             tool.faults = findings.faults;
         }
         Some(refusal)
+    }
+
+    /// An agent that repeats the same faults may know better than the schema does. So the second
+    /// refusal names the setting with which the user can let the call through.
+    fn with_way_out(&self, mut refusal: Refusal, target: &Target, findings: &Findings) -> Refusal {
+        let keys: Vec<String> = findings.faults.iter().map(|fault| fault.key.clone()).collect();
+        if keys.is_empty() {
+            return refusal;
+        }
+        if self.attempts.contains(Attempt::Misfitted(target, &keys)) {
+            let glob = quote(&globset::escape(&format!("{}/{}", target.server, target.tool)));
+            refusal.then = format!(
+                "{} If you are sure that the schema is wrong, tell the user that they can add \
+                 unchecked = [{}] to the guard's settings in \
+                 ~/.config/slop-mcp-guard/config.toml. Leave that edit to them.",
+                refusal.then,
+                escape_controls(&clip(&glob, 300))
+            )
+            .into();
+        }
+        refusal.told.push(Told::Faults(target.clone(), keys));
+        refusal
     }
 
     fn misfit(

@@ -16,6 +16,8 @@ pub enum Attempt<'a> {
     Misnamed(&'a Target),
     /// A refusal listed this tool in one line, with its keys but not their types.
     Offered(&'a Target),
+    /// It called this tool, and was told of faults in these keys.
+    Misfitted(&'a Target, &'a [String]),
 }
 
 /// Only hashes are kept, since a name can have any length.

@@ -6,7 +6,7 @@ use std::{fs, thread};
 use serde_json::{Value, json};
 
 use super::{PROJECT, USER};
-use crate::support::{Client, Home, rule};
+use crate::support::{Client, Home, rule, text};
 
 /// The guard looks at its files at most once a second.
 fn wait_for_next_look() {
@@ -51,4 +51,40 @@ fn the_users_file_can_lift_its_own_rule_and_change_the_mode() {
     wait_for_next_look();
     assert_eq!(rule(&list(&home, &mut client)), None);
     assert_eq!(outcomes(&home, USER), ["applied"]);
+}
+
+#[test]
+fn the_second_refusal_names_unchecked_and_that_lets_only_its_tool_through() {
+    let home = Home::new();
+    home.serve_files();
+    let mut client = Client::connect(&home, &["--discovery", "auto"]);
+    let mut attempt = |tool, key: &str| {
+        client.execute("files", tool, &json!({"path": home.path("project"), key: true}))
+    };
+    let way_out = r#"unchecked = ["files/list_directory"]"#;
+    assert!(!text(&attempt("list_directory", "other")).contains(way_out));
+    assert!(!text(&attempt("list_directory", "hidden")).contains(way_out));
+    assert!(text(&attempt("list_directory", "hidden")).contains(way_out));
+    home.write(USER, way_out);
+    wait_for_next_look();
+    assert_eq!(rule(&attempt("list_directory", "hidden")), None);
+    assert_eq!(rule(&attempt("get_file_info", "hidden")), Some("unknown-parameter"));
+    let calls = home.records("call");
+    let allowed = calls.iter().filter(|call| call["decision"] == "allowed");
+    assert_eq!(Vec::from_iter(allowed.map(|call| &call["unchecked"])), [true]);
+}
+
+#[test]
+fn an_unchecked_tool_still_needs_discovery_and_can_be_denied() {
+    for (options, expected) in [
+        (["--discovery", "strict"], "unverified"),
+        (["--discovery", "assist"], "unverified"),
+        (["--deny", "files/list_*"], "denied"),
+    ] {
+        let home = Home::new();
+        home.serve_files();
+        let mut client = Client::connect(&home, &[options, ["--unchecked", "*/*"]].concat());
+        let result = list(&home, &mut client);
+        assert!(rule(&result).is_some_and(|rule| rule.ends_with(expected)), "{result}");
+    }
 }
