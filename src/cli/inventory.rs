@@ -12,9 +12,12 @@ use serde_json::{Value, json};
 use crate::client::{Client, ClientError};
 use crate::lock::{Tool, Tools};
 use crate::settings::NULL_DEVICE;
-use crate::slop::discovery::{Listing, Request, State, cache};
+use crate::slop::discovery::{
+    ListedDefinition, Listing, Request, ServerListing, State, ToolListing, cache,
+};
 use crate::slop::{CLI, CUSTOM, Target};
 use crate::text::{clip, escape_controls};
+use crate::wire::json::Json;
 
 /// The servers that are left are given up once none has settled for this long.
 const SETTLE_TIMEOUT: Duration = Duration::from_secs(20);
@@ -37,8 +40,8 @@ pub struct Inventory {
     tools: BTreeMap<String, BTreeSet<String>>,
     /// The reply of `get_metadata` for each server that has listed its tools.
     metadata: BTreeMap<String, String>,
-    /// The body of each custom tool, by its name.
-    pub custom_bodies: BTreeMap<String, String>,
+    /// The body and the input schema of each custom tool, by its name.
+    custom_tools: BTreeMap<String, (String, String)>,
     /// The servers that may have more tools than are known, each with the reason.
     pub unlisted: BTreeMap<String, String>,
     began: Timestamp,
@@ -77,7 +80,7 @@ impl Inventory {
         let mut inventory = Self {
             tools: BTreeMap::new(),
             metadata: BTreeMap::new(),
-            custom_bodies: BTreeMap::new(),
+            custom_tools: BTreeMap::new(),
             unlisted: BTreeMap::new(),
             began: Timestamp::now(),
         };
@@ -100,7 +103,7 @@ impl Inventory {
         for tool in items(&export["pack"]["custom_tools"]) {
             let [name, body] = ["name", "body"].map(|key| text(&tool[key]).to_owned());
             inventory.add(CUSTOM, vec![name.clone()]);
-            inventory.custom_bodies.insert(name, body);
+            inventory.custom_tools.insert(name, (body, tool["inputSchema"].to_string()));
         }
         Ok(inventory)
     }
@@ -109,6 +112,29 @@ impl Inventory {
     pub fn targets(&self) -> impl Iterator<Item = Target> {
         let servers = self.tools.iter();
         servers.flat_map(|(server, tools)| tools.iter().map(|tool| Target::new(server, tool)))
+    }
+
+    /// Every server and tool in the form that the gate learns from. Only custom tools are defined.
+    pub fn listing(&self) -> Listing<'_> {
+        let servers = self.tools.iter().map(|(server, names)| {
+            let tools = names.iter().map(|name| {
+                let custom = self.custom_tools.get(name).filter(|_| server == CUSTOM);
+                let definition = custom.map(|(body, schema)| ListedDefinition {
+                    schema: Json::parse(schema),
+                    description: None,
+                    upstream: None,
+                    is_overridden: false,
+                    body: Some(body.into()),
+                });
+                ToolListing { name: name.into(), definition }
+            });
+            ServerListing {
+                name: server.into(),
+                tools: tools.collect(),
+                ..ServerListing::default()
+            }
+        });
+        Listing { servers: servers.collect(), has_all_servers: true, ..Listing::default() }
     }
 
     pub fn has_server(&self, name: &str) -> bool {

@@ -82,8 +82,8 @@ pub enum PatternError {
 pub enum Denial<'p> {
     /// This glob of `deny` matches the tool.
     Matches(&'p Glob),
-    /// This source has an `allow` list, and no glob of it matches the tool.
-    NotAllowedBy(&'p Source),
+    /// No glob of this `allow` list matches the tool. The list is never empty.
+    NotAllowedBy(&'p [Glob]),
 }
 
 impl Policy {
@@ -105,8 +105,7 @@ impl Policy {
             return Some(Denial::Matches(glob));
         }
         let mut lists = self.allow.chunk_by(|one, next| one.list == next.list);
-        let unmatched = lists.find(|globs| first_match(globs, target).is_none())?;
-        Some(Denial::NotAllowedBy(&unmatched[0].source))
+        lists.find(|list| first_match(list, target).is_none()).map(Denial::NotAllowedBy)
     }
 
     /// The `ask` glob that matches `target`. Callers check for a denial first, since that wins.
@@ -168,6 +167,18 @@ pub fn check_glob_size(text: &str) -> Result<(), PatternError> {
         return Err(PatternError::TooLarge);
     }
     Ok(())
+}
+
+impl Source {
+    /// Names a glob of the list `key` as the user wrote it, or says that none of the list matches.
+    pub fn describe(&self, key: &str, pattern: Option<&ToolPattern>) -> String {
+        match (self, pattern) {
+            (Self::Flag, Some(pattern)) => format!("--{key} {pattern}"),
+            (Self::Flag, None) => format!("no --{key} matches it"),
+            (Self::File(_), Some(pattern)) => format!("{key} \"{pattern}\" in {self}"),
+            (Self::File(_), None) => format!("no {key} in {self} matches it"),
+        }
+    }
 }
 
 impl Glob {
@@ -283,16 +294,8 @@ impl<'p> Denial<'p> {
 impl fmt::Display for Denial<'_> {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
-            Self::Matches(Glob { pattern, source: Source::Flag, .. }) => {
-                write!(out, "--deny {pattern}")
-            }
-            Self::Matches(Glob { pattern, source: Source::File(path), .. }) => {
-                write!(out, "deny \"{pattern}\" in {}", path.display())
-            }
-            Self::NotAllowedBy(Source::Flag) => write!(out, "no --allow matches it"),
-            Self::NotAllowedBy(Source::File(path)) => {
-                write!(out, "no allow in {} matches it", path.display())
-            }
+            Self::Matches(glob) => glob.source.describe("deny", Some(&glob.pattern)).fmt(out),
+            Self::NotAllowedBy(list) => list[0].source.describe("allow", None).fmt(out),
         }
     }
 }

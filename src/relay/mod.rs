@@ -9,7 +9,7 @@ mod host_input;
 mod outlet;
 mod reader;
 mod reload;
-mod script_file;
+pub mod script_file;
 mod shared;
 mod shutdown;
 mod supervisor;

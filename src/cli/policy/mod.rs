@@ -14,8 +14,12 @@ use serde::Serialize;
 use super::guard::load_settings;
 use super::inventory::{self, Inventory};
 use super::output::{FAILURE, NAME, fail, say, warn};
+use crate::gate::Preview;
+use crate::gate::policy::Policy;
+use crate::relay::script_file;
 use crate::settings::{Flags, Merged};
 use crate::slop::Target;
+use crate::slop::discovery::Listing;
 use in_force::InForce;
 use survey::Survey;
 use verdict::Verdict;
@@ -62,7 +66,8 @@ pub fn run(words: &[&str], command: Vec<OsString>) -> Result<i32, EarlyExit> {
         Form::Settings => options.print(&InForce::of(&merged), 0),
         Form::OneTool(target) => {
             warn_if_observing(&merged);
-            options.print(&Verdict::of(&policy, &target), 0)
+            let preview = preview(&policy, &Listing::default());
+            options.print(&Verdict::of(&policy, &preview, &target), 0)
         }
         Form::AllTools(command) => match Inventory::take(&command) {
             Ok(inventory) => {
@@ -91,6 +96,10 @@ fn part<'w>(words: &[&'w str]) -> (Vec<&'w str>, Vec<&'w str>) {
         }
     }
     (own_words, guard_words)
+}
+
+fn preview(policy: &Policy, known: &Listing<'_>) -> Preview {
+    Preview::new(policy, known, |path| script_file::read(path.as_ref()))
 }
 
 fn warn_if_observing(merged: &Merged) {

@@ -6,11 +6,10 @@ use std::fmt;
 use serde::Serialize;
 
 use super::inventory::Inventory;
-use super::table;
 use super::verdict::{Rule, Verdict};
+use super::{preview, table};
 use crate::gate::policy::{META_TOOLS, Policy, ToolPattern};
-use crate::slop::script::{Inputs, Script};
-use crate::slop::{CUSTOM, Target};
+use crate::slop::Target;
 use crate::text::escape_controls;
 
 #[derive(Serialize)]
@@ -51,9 +50,11 @@ impl<'p> Survey<'p> {
                 }
             }
         }
+        let preview = preview(policy, &inventory.listing());
+        let verdict = |target| Verdict::of(policy, &preview, target);
         Self {
-            tools: tools.iter().map(|tool| judge(policy, &inventory, tool)).collect(),
-            actions: actions.iter().map(|action| Verdict::of(policy, action)).collect(),
+            tools: tools.iter().map(verdict).collect(),
+            actions: actions.iter().map(verdict).collect(),
             unlisted_servers: inventory.unlisted,
             unchecked_globs,
             unmatched_globs,
@@ -69,15 +70,6 @@ fn actions() -> impl Iterator<Item = Target> {
     META_TOOLS.into_iter().flat_map(|(meta_tool, actions)| {
         actions.iter().map(move |action| Target::new(meta_tool, action))
     })
-}
-
-fn judge<'p>(policy: &'p Policy, inventory: &Inventory, tool: &Target) -> Verdict<'p> {
-    let body = inventory.custom_bodies.get(&tool.tool).filter(|_| tool.server == CUSTOM);
-    let script =
-        body.and_then(|body| Script::read(body, &Inputs::default()).ok()).unwrap_or_default();
-    // A method of one of the body's own values is written like a call too.
-    let calls = script.calls().filter(|call| inventory.has_server(&call.target.server));
-    calls.fold(Verdict::of(policy, tool), |verdict, call| verdict.with_call(policy, &call.target))
 }
 
 /// Whether the part of `pattern` before one of its slashes matches `server`.

@@ -5,8 +5,9 @@ use std::fmt;
 use serde::Serialize;
 
 use super::table;
-use crate::gate::policy::{Denial, Glob, Policy, Source, is_meta_tool};
-use crate::slop::Target;
+use crate::gate::Preview;
+use crate::gate::policy::{Denial, Glob, Policy, Source, ToolPattern, is_meta_tool};
+use crate::slop::{CUSTOM, Target};
 
 #[derive(Serialize)]
 pub struct Verdict<'p> {
@@ -15,13 +16,16 @@ pub struct Verdict<'p> {
     #[serde(rename = "verdict")]
     outcome: Outcome,
     rules: Vec<Rule<'p>>,
-    /// For a custom tool, the tool in its body that the rules matched.
+    /// The tool that the rules matched, if that is another: one in a custom tool's body, or the
+    /// `cli` tool that slop-mcp runs in place of one whose server is not registered.
     #[serde(skip_serializing_if = "Option::is_none")]
     through: Option<String>,
+    /// The rule under which the gate would refuse the call.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    refused_as: Option<&'static str>,
 }
 
-/// The strictest is last.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[derive(Clone, Copy, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "lowercase")]
 enum Outcome {
     Allowed,
@@ -32,42 +36,32 @@ enum Outcome {
 #[derive(Serialize)]
 pub struct Rule<'p> {
     key: &'static str,
-    /// There is none where a tool is denied because no `allow` of this source matches it.
-    glob: Option<&'p str>,
+    /// This is `None` if the tool is denied because this source's `allow` does not match it.
+    glob: Option<&'p ToolPattern>,
     source: &'p Source,
 }
 
 impl<'p> Verdict<'p> {
-    pub fn of(policy: &'p Policy, target: &Target) -> Self {
-        let is_action = is_meta_tool(&target.server);
-        let (denial, question) = if is_action {
-            (policy.action_denial(target), policy.action_question(target))
-        } else {
-            (policy.denial(target), policy.question(target))
-        };
-        let (outcome, rules) = match (denial, question) {
-            (Some(Denial::Matches(glob)), _) => (Outcome::Denied, vec![Rule::new("deny", glob)]),
-            (Some(Denial::NotAllowedBy(source)), _) => {
-                (Outcome::Denied, vec![Rule { key: "allow", glob: None, source }])
-            }
-            (None, Some(glob)) => match policy.approval(target) {
-                Some(glob) => (Outcome::Allowed, vec![Rule::new("approve", glob)]),
-                None => (Outcome::Ask, vec![Rule::new("ask", glob)]),
-            },
-            (None, None) if is_action => (Outcome::Allowed, Vec::new()),
-            (None, None) => (Outcome::Allowed, permissions(policy, target)),
-        };
+    /// The gate's judge finds the tool that decides, and the rules for that tool explain it.
+    pub fn of(policy: &'p Policy, preview: &Preview, target: &Target) -> Self {
+        let finding = preview.judge(target).filter(|_| !is_meta_tool(&target.server));
+        let deciding = finding.as_ref().and_then(|finding| {
+            let mut asked = finding.needing_approval.iter();
+            let unanswered = asked.clone().find(|tool| policy.approval(tool).is_none());
+            finding.denied.as_ref().or(unanswered).or(asked.next())
+        });
+        let deciding = deciding.unwrap_or(target);
+        let (outcome, rules) = rules_for(policy, deciding);
         let Target { server, tool } = target.clone();
-        Self { server, tool, outcome, rules, through: None }
-    }
-
-    /// A custom tool fares no better than a tool that its body calls.
-    pub fn with_call(self, policy: &'p Policy, called: &Target) -> Self {
-        let Self { outcome, rules, .. } = Self::of(policy, called);
-        if outcome <= self.outcome {
-            return self;
+        let through =
+            (deciding != target).then(|| format!("{}/{}", deciding.server, deciding.tool));
+        let refused_as = finding.as_ref().and_then(|finding| Some(finding.rule?.name()));
+        if refused_as.is_some() && outcome != Outcome::Denied {
+            // No glob denies the tool, but the gate cannot tell which tools its body calls.
+            let outcome = Outcome::Denied;
+            return Self { server, tool, outcome, rules: Vec::new(), through: None, refused_as };
         }
-        Self { outcome, rules, through: Some(format!("{}/{}", called.server, called.tool)), ..self }
+        Self { server, tool, outcome, rules, through, refused_as }
     }
 
     pub fn row(&self) -> [String; 3] {
@@ -76,9 +70,38 @@ impl<'p> Verdict<'p> {
             Outcome::Ask => "ask",
             Outcome::Denied => "denied",
         };
-        let mut reasons = Vec::from_iter(self.through.iter().map(|tool| format!("calls {tool}")));
+        let mut reasons = Vec::from_iter(match &self.through {
+            Some(tool) if self.server == CUSTOM => Some(format!("calls {tool}")),
+            Some(tool) => Some(format!("runs as {tool} unless its server is registered")),
+            None if self.outcome == Outcome::Denied && self.rules.is_empty() => {
+                Some("the guard cannot tell which tools its body calls".into())
+            }
+            None => None,
+        });
         reasons.extend(self.rules.iter().map(Rule::to_string));
         [format!("{}/{}", self.server, self.tool), outcome.into(), reasons.join("; ")]
+    }
+}
+
+/// What the lists say of this very tool or action.
+fn rules_for<'p>(policy: &'p Policy, target: &Target) -> (Outcome, Vec<Rule<'p>>) {
+    let is_action = is_meta_tool(&target.server);
+    let (denial, question) = if is_action {
+        (policy.action_denial(target), policy.action_question(target))
+    } else {
+        (policy.denial(target), policy.question(target))
+    };
+    match (denial, question) {
+        (Some(Denial::Matches(glob)), _) => (Outcome::Denied, vec![Rule::new("deny", glob)]),
+        (Some(Denial::NotAllowedBy(list)), _) => {
+            (Outcome::Denied, vec![Rule { key: "allow", glob: None, source: &list[0].source }])
+        }
+        (None, Some(glob)) => match policy.approval(target) {
+            Some(glob) => (Outcome::Allowed, vec![Rule::new("approve", glob)]),
+            None => (Outcome::Ask, vec![Rule::new("ask", glob)]),
+        },
+        (None, None) if is_action => (Outcome::Allowed, Vec::new()),
+        (None, None) => (Outcome::Allowed, permissions(policy, target)),
     }
 }
 
@@ -92,7 +115,7 @@ fn permissions<'p>(policy: &'p Policy, target: &Target) -> Vec<Rule<'p>> {
 
 impl<'p> Rule<'p> {
     pub fn new(key: &'static str, glob: &'p Glob) -> Self {
-        Self { key, glob: Some(glob.pattern.as_str()), source: &glob.source }
+        Self { key, glob: Some(&glob.pattern), source: &glob.source }
     }
 }
 
@@ -104,13 +127,6 @@ impl fmt::Display for Verdict<'_> {
 
 impl fmt::Display for Rule<'_> {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let key = self.key;
-        match (self.glob, self.source) {
-            (Some(glob), Source::Flag) => write!(out, "--{key} {glob}"),
-            (Some(glob), Source::File(path)) => {
-                write!(out, "{key} \"{glob}\" in {}", path.display())
-            }
-            (None, source) => Denial::NotAllowedBy(source).fmt(out),
-        }
+        out.write_str(&self.source.describe(self.key, self.glob))
     }
 }

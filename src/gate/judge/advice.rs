@@ -7,7 +7,7 @@ use super::wrong_names::names;
 use crate::gate::held::LookupOutcome;
 use crate::gate::memory::catalog::Server;
 use crate::gate::memory::ledger::Shown;
-use crate::gate::policy::Source;
+use crate::gate::policy::Glob;
 use crate::gate::refusal::{Refusal, Rule, Told};
 use crate::gate::settings::Discovery;
 use crate::slop::call::ServerChange;
@@ -226,10 +226,9 @@ impl Judge<'_> {
         &self,
         mut refusal: Refusal,
         target: &Target,
-        source: &Source,
+        list: &[Glob],
     ) -> Refusal {
-        let globs = self.policy.allow.iter().filter(|glob| glob.source == *source);
-        let mut patterns: Vec<&str> = globs.map(|glob| glob.pattern.as_str()).collect();
+        let mut patterns: Vec<&str> = list.iter().map(|glob| glob.pattern.as_str()).collect();
         // A long list is cut, so the patterns for the called server come first.
         patterns.sort_by_key(|pattern| !pattern.starts_with(&target.server));
         if !patterns.is_empty() {

@@ -41,6 +41,8 @@ pub struct ToolFinding {
     pub reason: Option<&'static str>,
     /// The user's glob that decided it.
     pub glob: Option<String>,
+    /// The tool that policy denies: this one, one in its body, or one that may run in its place.
+    pub denied: Option<Target>,
     /// The tool itself, or those in its body, that the user has to approve.
     pub needing_approval: Vec<Target>,
     pub faults: Vec<ParameterFault>,
@@ -67,6 +69,7 @@ impl ToolFinding {
             rule: None,
             reason: None,
             glob: None,
+            denied: None,
             needing_approval: Vec::new(),
             faults: Vec::new(),
             unchecked: false,

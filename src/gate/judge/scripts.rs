@@ -81,6 +81,7 @@ impl<'g> Judge<'g> {
         let deciding =
             called.iter().filter(|called| called.glob.is_some()).max_by_key(|called| called.rule);
         tool.glob = deciding.and_then(|called| called.glob.clone()).or(tool.glob.take());
+        tool.denied = called.iter().find_map(|called| called.denied.clone());
         tool.needing_approval.extend(called.into_iter().flat_map(|called| called.needing_approval));
         match refusal {
             Some(refusal) if refusal.rule == Rule::ScriptUnverifiable => {

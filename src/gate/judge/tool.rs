@@ -223,11 +223,13 @@ impl<'g> Judge<'g> {
         // Where it is open whether the server exists, policy holds for what would run in its place too.
         let fallback = target.fallback().filter(|_| !self.catalog.is_registered(&target.server));
         let names = || [target].into_iter().chain(&fallback);
-        let denial = names().find_map(|target| self.policy.denial(target));
+        let (denied, denial) =
+            names().find_map(|name| Some((name.clone(), self.policy.denial(name)?))).unzip();
         let question = names().find_map(|target| self.policy.question(target));
+        tool.denied = denied;
         match (denial, question) {
-            (Some(denial @ Denial::NotAllowedBy(source)), _) => {
-                return Err(self.with_allowed(tool.deny(denial), &tool.target, source));
+            (Some(denial @ Denial::NotAllowedBy(list)), _) => {
+                return Err(self.with_allowed(tool.deny(denial), &tool.target, list));
             }
             (Some(denial), _) => return Err(tool.deny(denial)),
             (None, Some(glob)) => tool.ask(glob),

@@ -10,7 +10,7 @@ use std::borrow::Cow;
 
 pub use failure::{Objection, shows_failure_of};
 pub use listing::{
-    ListedDefinition, Listing, MetadataScope, ServerListing, State, UNCUT_CHARACTERS,
+    ListedDefinition, Listing, MetadataScope, ServerListing, State, ToolListing, UNCUT_CHARACTERS,
 };
 pub use lookup::{Request, Subject};
 pub use query::{Query, QueryKind};

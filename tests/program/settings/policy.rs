@@ -68,7 +68,8 @@ fn a_verdict_names_the_glob_and_its_source() {
     let rule = json!({"key": "deny", "glob": "db/drop_*", "source": home.path(PROJECT)});
     assert_eq!(
         serde_json::from_str::<Value>(&printed).unwrap(),
-        json!({"server": "db", "tool": "drop_table", "verdict": "denied", "rules": [rule]})
+        json!({"server": "db", "tool": "drop_table", "verdict": "denied", "rules": [rule],
+            "refused_as": "denied"})
     );
 }
 

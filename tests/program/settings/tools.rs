@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 
 use super::policy::portable;
 use super::{PROJECT, USER};
-use crate::support::{Client, Home, Run, eventually, node_file, slop_mcp};
+use crate::support::{Client, Home, Run, eventually, node_file, rule, slop_mcp};
 
 fn tools(home: &Home, options: &[&str]) -> Run {
     home.run(&[&["policy", "--tools"], options, &["--", &slop_mcp(), "serve"]].concat(), "")
@@ -119,4 +119,56 @@ fn no_server_is_left_running() {
         let state = home.command("ps", &["-o", "stat=", "-p", &pid]).output().unwrap().stdout;
         matches!(state.trim_ascii(), [] | [b'Z', ..])
     });
+}
+
+#[test]
+fn a_custom_tools_verdict_is_what_the_gate_does() {
+    let home = Home::new();
+    serve(&home, "db", "serve()");
+    let bodies = [
+        ("plain", "db.keys()", None),
+        ("nested", "if true:\n  db.two()", Some("denied")),
+        ("aliased", "d = db\nd.two()", Some("script-unverifiable")),
+        ("asking", "db.one()", Some("not-approved")),
+        ("harmless_template", r#"template_render_file("plain.txt", {})"#, None),
+        (
+            "active_template",
+            r#"template_render_file("active.txt", {})"#,
+            Some("script-unverifiable"),
+        ),
+    ];
+    home.write("project/plain.txt", "hello");
+    home.write("project/active.txt", r#"{{ slop "db.two()" }}"#);
+    let mut client = Client::connect(&home, &["--observe"]);
+    for (name, body, _) in bodies {
+        let definition = json!({"action": "define_custom", "name": name, "description": name,
+            "inputSchema": {"type": "object"}, "body": body});
+        assert_ne!(client.call("customize_tools", definition)["isError"], true, "{name}");
+    }
+    client.close();
+
+    home.write(PROJECT, "deny = ['db/two']\nask = ['db/one']\ndiscovery = 'auto'");
+    let printed: Value = serde_json::from_str(&tools(&home, &["--json"]).out).unwrap();
+    let mut client = Client::initialize(&home, &[], json!({}));
+    for (name, _, refusal) in bodies {
+        assert_eq!(rule(&client.execute("_custom", name, &json!({}))), refusal, "{name}");
+        let mut verdicts = printed["tools"].as_array().unwrap().iter();
+        let verdict = verdicts.find(|verdict| verdict["tool"] == name).unwrap();
+        let expected = match refusal {
+            None => ("allowed", None),
+            Some("not-approved") => ("ask", None),
+            Some(_) => ("denied", refusal),
+        };
+        assert_eq!(
+            (verdict["verdict"].as_str().unwrap(), verdict["refused_as"].as_str()),
+            expected
+        );
+    }
+}
+
+#[test]
+fn a_tool_that_falls_back_to_a_denied_command_line_tool_is_denied() {
+    let run = Home::new().run(&["policy", "--deny", "cli/*", "nope/cli_purge"], "");
+    let reason = "runs as cli/cli_purge unless its server is registered; --deny cli/*";
+    assert_eq!(run.out, format!("nope/cli_purge  denied  {reason}\n"));
 }

@@ -1,0 +1,57 @@
+//! What policy would do with a call to a tool. The `policy` command asks this, and the gate's own
+//! judge answers, so that the two cannot disagree.
+
+use bytes::Bytes;
+use serde_json::json;
+
+use super::held::PendingCall;
+use super::ids::{ConversationId, HostBytes, Ticket};
+use super::input::files::{FileContent, FileFacts, FileRequest};
+use super::input::host_frame::HostFrame;
+use super::judge::{Judge, ToolFinding};
+use super::memory::catalog::Catalog;
+use super::memory::conversations::Conversations;
+use super::policy::{Glob, Policy};
+use super::settings::Settings;
+use crate::slop::Target;
+use crate::slop::discovery::Listing;
+
+pub struct Preview {
+    settings: Settings,
+    catalog: Catalog,
+    read: fn(&str) -> FileContent,
+}
+
+impl Preview {
+    /// `known` holds the servers and tools that are known, if any. `read` reads a template file.
+    pub fn new(policy: &Policy, known: &Listing<'_>, read: fn(&str) -> FileContent) -> Self {
+        let mut catalog = Catalog::default();
+        let now = catalog.tick();
+        catalog.learn(known, now);
+        // With every tool exempt from discovery, only policy can refuse a call. Under `observe`,
+        // a custom tool is not refused just because its body is unknown.
+        let exempt = Vec::from_iter("*/*".parse().map(Glob::from_flag));
+        let policy = Policy { exempt, ..policy.clone() };
+        Self { settings: Settings { policy, observe: true, ..Settings::default() }, catalog, read }
+    }
+
+    pub fn judge(&self, tool: &Target) -> Option<ToolFinding> {
+        let arguments = json!({"mcp_name": tool.server, "tool_name": tool.tool});
+        let params = json!({"name": "execute_tool", "arguments": arguments});
+        let request = json!({"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": params});
+        let line = Bytes::from(request.to_string());
+        let HostFrame::ToolCall(call) = HostFrame::read(&line) else { return None };
+        let ticket = Ticket::default();
+        let mut pending =
+            PendingCall::new(call, ConversationId::default(), HostBytes::default(), ticket);
+        let conversations = Conversations::default();
+        loop {
+            let judge = Judge::new(&self.settings, &self.catalog, &conversations, &pending);
+            let mut assessment = judge.assess()?;
+            let Some(wanted) = assessment.wanted_files else { return assessment.tools.pop() };
+            let answer = FileRequest { ticket, wanted }.answer(self.read);
+            let FileFacts::Templates(templates) = answer.facts else { return None };
+            pending.templates.extend(templates);
+        }
+    }
+}
