@@ -40,8 +40,8 @@ struct Request {
 pub enum BlindCall {
     Right,
     Wrong,
-    /// The server was down, so nothing shows whether the call was right.
-    ServerDown,
+    /// The server was down or the tool had changed, so nothing shows whether the call was right.
+    Undecided,
 }
 
 #[derive(Default)]
@@ -88,8 +88,10 @@ impl Observed {
             review.enforced.as_deref().and_then(Enforced::named).or(request.enforced);
         let tool = Key::of((Some(&review.server), Some(&review.tool)));
         let was_blind = request.unreviewed_tools.remove(&tool);
-        if review.reason.as_deref() == Some(SERVER_DOWN) {
-            was_blind.then_some(BlindCall::ServerDown)
+        if review.rule.as_deref() == Some(Rule::ToolChanged.name()) {
+            Some(BlindCall::Undecided)
+        } else if review.reason.as_deref() == Some(SERVER_DOWN) {
+            was_blind.then_some(BlindCall::Undecided)
         } else if review.rule.is_some() {
             request.wrong_tools += 1;
             Some(BlindCall::Wrong)

@@ -96,5 +96,11 @@ fn under_observe_a_changed_tool_runs_and_is_recorded() {
         let mut client = start(&home, options);
         assert_eq!(text(&client.execute("db", "query", &json!({}))), "ran");
         eventually(|| report() == 3);
+        let summary = home.run(&["report", "--json", "audit.jsonl"], "").out;
+        assert_eq!(
+            serde_json::from_str::<Value>(&summary).unwrap()["blind"]["wrong"],
+            0,
+            "{summary}"
+        );
     }
 }
