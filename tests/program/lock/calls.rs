@@ -39,7 +39,11 @@ fn a_refusal_says_what_differs_and_quotes_none_of_it() {
     let home = upgraded();
     let mut client = start(&home, &AUTO);
     let script = json!({"script": "db.edit(wrong: 1)\ndb.count()\ndb.truncate()"});
-    let results = [client.execute("db", "query", &json!({})), client.call("run_slop", script)];
+    let results = [
+        client.execute("db", "query", &json!({})),
+        client.call("run_slop", script),
+        client.execute("db", "qeury", &json!({})),
+    ];
     assert!(results.iter().all(|result| !text(result).contains("any statement")));
     assert!(
         results[..2]
