@@ -1,11 +1,8 @@
-//! Audit records, and where they go. This layer knows nothing of the child or its pipes.
+//! Where audit records go, and in which form. This layer knows nothing of the child or its pipes.
 
-pub mod fields;
 mod file;
 mod format;
-mod gate_events;
 mod json;
-pub mod record;
 mod repository;
 mod stderr;
 mod subscriber;
@@ -18,10 +15,10 @@ use tracing_subscriber::layer::SubscriberExt;
 
 use file::AuditFile;
 pub use json::write_json;
-pub use record::Record;
 pub use stderr::Stderr;
 pub use subscriber::{write, write_soon};
 
+pub use crate::gate::record::{self, Record, fields};
 use crate::os;
 use crate::settings::{self, LogFormat};
 

@@ -1,12 +1,24 @@
 //! The Git repository that a folder belongs to, which stands for its project in a report.
 
-use std::fs;
 use std::path::{Path, PathBuf};
+use std::{env, fs};
 
+use super::record::{Name, Record};
 use crate::os;
 
+/// Tells a `hello` where the guard runs. The gate cannot find that out, since it does no I/O.
+pub fn add_place(record: &mut Record<'static>) {
+    let name = |path: PathBuf| Name::from(path.display().to_string());
+    if let Record::Hello(hello) = record
+        && let Ok(directory) = env::current_dir()
+    {
+        hello.repository = repository_of(&directory).map(name);
+        hello.directory = Some(name(directory));
+    }
+}
+
 /// The root of the repository that holds `folder`. A worktree counts as its main checkout.
-pub fn repository_of(folder: &Path) -> Option<PathBuf> {
+fn repository_of(folder: &Path) -> Option<PathBuf> {
     let root = folder.ancestors().find(|folder| folder.join(".git").exists())?;
     Some(main_checkout(root).unwrap_or_else(|| root.into()))
 }

@@ -16,13 +16,12 @@ use tracing_subscriber::fmt::{FmtContext, FormatEvent, FormatFields, MakeWriter}
 use tracing_subscriber::registry::LookupSpan;
 
 use super::format::{Encoder, write_text};
-use super::gate_events::to_record;
 use super::record::Record;
-use crate::gate::event::Event as GateEvent;
+use super::repository::add_place;
 use crate::settings::LogFormat;
 
 /// While this is `Some`, the gate's records wait here with their times. See [`defer_during`].
-type Deferred = Option<Vec<(SystemTime, GateEvent)>>;
+type Deferred = Option<Vec<(SystemTime, Record<'static>)>>;
 static DEFERRED: Mutex<Deferred> = Mutex::new(None);
 
 /// Hands `record` to every sink. When this returns, the audit file has it.
@@ -31,13 +30,14 @@ pub fn write(record: &Record<'_>) {
     dispatch(record, SystemTime::now());
 }
 
-/// Like [`write`], for the records of calls. Without an audit file, their encoding may be put off.
-pub fn write_soon(record: GateEvent) {
+/// Like [`write`], for the gate's records. Without an audit file, their encoding may be put off.
+pub fn write_soon(mut record: Record<'static>) {
+    add_place(&mut record);
     let now = SystemTime::now();
     if let Some(deferred) = &mut *deferred() {
         return deferred.push((now, record));
     }
-    dispatch(&to_record(&record), now);
+    dispatch(&record, now);
 }
 
 /// Collects what [`write_soon`] gets during `pause`, and then encodes it on this thread, so that a
@@ -53,7 +53,7 @@ fn write_deferred() {
     // The lock is held until the batch is out, so that no later record overtakes it.
     let mut deferred = deferred();
     for (time, record) in deferred.take().unwrap_or_default() {
-        dispatch(&to_record(&record), time);
+        dispatch(&record, time);
     }
 }
 

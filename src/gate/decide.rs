@@ -3,13 +3,13 @@
 use std::collections::BTreeMap;
 
 use super::door::Effect;
-use super::event::{CallEvent, Decision, Event, Via};
 use super::held::{PendingCall, Review, Stage};
 use super::ids::Ticket;
 use super::input::call::Intent;
 use super::input::files::{FileAnswer, FileFacts, FileRequest};
 use super::judge::{Assessment, Judge, Operation, Patience, ToolFinding};
 use super::memory::attempts::Attempt;
+use super::record::{Call, Decision, Record, Via};
 use super::refusal::{Refusal, Rule, Told};
 use super::requests::Purpose;
 use super::{Gate, Phase};
@@ -79,22 +79,21 @@ impl Gate {
             Some(_) if self.settings.observe => Decision::Observed,
             Some(_) => Decision::Refused,
         };
-        let rule = refusal.as_ref().map(|refusal| refusal.rule);
-        let (id, conversation) = (pending.call.id.clone(), pending.conversation);
-        let request = CallEvent {
-            id,
-            conversation,
-            via,
+        let request = Call {
             decision,
-            target: None,
-            rule,
-            enforced,
+            server: None,
+            tool: None,
+            rule: refusal.as_ref().map(|refusal| refusal.rule.name().into()),
             reason: None,
-            session: self.conversations.session(&pending.call.origin),
+            enforced: enforced.map(|enforced| enforced.name().into()),
             glob: None,
+            id: pending.call.id.as_ref().map(Into::into),
+            via,
+            conversation: pending.conversation.0,
+            session: self.conversations.session(&pending.call.origin).map(Into::into),
             unchecked: false,
         };
-        self.record_call(&request, tools);
+        self.record_call(request, tools, &pending);
         match (refusal, operation) {
             (Some(refusal), operation) if decision == Decision::Refused => {
                 self.refuse(&pending, &operation, &refusal)
@@ -145,10 +144,16 @@ impl Gate {
         self.held.hold(pending);
     }
 
-    /// Each tool gets a record of its own. The `request` gets one if theirs would not tell its rule.
-    fn record_call(&mut self, request: &CallEvent, tools: Vec<ToolFinding>) {
-        if tools.iter().all(|tool| tool.rule != request.rule) {
-            self.record(Event::Call(request.clone()));
+    /// Records the decision once for each tool. `request` is the record without a tool, which is
+    /// written too if no tool has its rule, as when a script cannot be read.
+    fn record_call(
+        &mut self,
+        request: Call<'static>,
+        tools: Vec<ToolFinding>,
+        pending: &PendingCall,
+    ) {
+        if tools.iter().all(|tool| tool.rule.map(Rule::name) != request.rule.as_deref()) {
+            self.record(Record::Call(request.clone()));
         }
         let mut faults = Vec::new();
         for tool in tools {
@@ -156,15 +161,15 @@ impl Gate {
             // A glob that matches has decided nothing where another rule refuses the tool.
             let glob =
                 glob.filter(|_| matches!(rule, None | Some(Rule::Denied | Rule::NotApproved)));
-            let fault =
-                |fault| Event::Fault { id: request.id.clone(), target: target.clone(), fault };
+            let fault = |fault| Record::fault(pending.call.id.as_ref(), &target, fault);
             faults.extend(tool.faults.into_iter().map(fault).map(Effect::Record));
-            self.record(Event::Call(CallEvent {
-                target: Some(target),
-                rule,
+            self.record(Record::Call(Call {
+                server: Some(target.server.into()),
+                tool: Some(target.tool.into()),
+                rule: rule.map(|rule| rule.name().into()),
                 // An observed call has had no lookup, so its review gives the reason.
-                reason: reason.filter(|_| request.decision == Decision::Refused),
-                glob,
+                reason: reason.filter(|_| request.decision == Decision::Refused).map(Into::into),
+                glob: glob.map(Into::into),
                 unchecked,
                 ..request.clone()
             }));

@@ -4,11 +4,11 @@ use std::time::Instant;
 
 use bytes::Bytes;
 
-use super::event::Event;
 use super::ids::HostBytes;
 use super::input::child_frame::{ChildFrame, Need};
 use super::input::files::{FileAnswer, FileRequest};
 use super::input::host_frame::HostFrame;
+use super::record::Record;
 use super::settings::Settings;
 use crate::wire::peek::Peek;
 
@@ -71,7 +71,7 @@ pub enum Effect {
     },
     /// Put in [`Input::Deadline`] at this time, in place of any that was named before.
     WakeAt(Instant),
-    Record(Event),
+    Record(Record<'static>),
     /// The host's input has ended and nothing is open any more, so the child's input can end too.
     AllAnswered,
 }

@@ -3,8 +3,8 @@
 use jsonrpsee_types::ErrorCode;
 
 use super::door::Effect;
-use super::event::{Event, Outcome, Side};
 use super::input::child_frame::{ChildFrame, Need, Reply};
+use super::record::{CallResult, Outcome, Record, Side, names};
 use super::requests::{Purpose, Request};
 use super::{Gate, Phase};
 use crate::wire::compose;
@@ -47,7 +47,7 @@ impl Gate {
             ChildFrame::Noise => self.emit(Effect::Divert),
             ChildFrame::Blank => {}
             ChildFrame::Lost { error, bytes } => {
-                self.record(Event::Dropped { from: Side::Child, error, bytes });
+                self.record(Record::dropped(Side::Child, error, bytes));
             }
         }
     }
@@ -78,7 +78,9 @@ impl Gate {
     pub(super) fn record_end(&mut self, request: Request, outcome: Outcome) {
         if let Purpose::Run { via, target, started, in_review } = request.purpose {
             let duration = self.now.saturating_duration_since(started);
-            self.record(Event::Result { id: request.id, via, target, outcome, duration });
+            let duration_ms = duration.as_micros() as f64 / 1000.0;
+            let (id, (server, tool)) = ((&request.id).into(), target.map(names).unzip());
+            self.record(Record::Result(CallResult { outcome, server, tool, duration_ms, id, via }));
             if let Some(pending) = in_review {
                 self.review(*pending);
             }

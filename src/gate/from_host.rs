@@ -4,12 +4,12 @@ use serde_json::json;
 
 use super::Gate;
 use super::door::Effect;
-use super::event::{Event, Outcome, Side};
 use super::held::PendingCall;
 use super::ids::HostBytes;
 use super::input::call::{Intent, ToolCall};
 use super::input::host_frame::{HostFrame, RequestIds, Unreadable};
 use super::memory::conversations::ConversationEvent;
+use super::record::{Outcome, Record, Scope, Side};
 use crate::wire::compose;
 use crate::wire::id::Id;
 use crate::wire::message::{FrameError, Message};
@@ -38,7 +38,7 @@ impl Gate {
 
     pub(super) fn on_conversation_event(&mut self, event: &ConversationEvent) {
         if self.conversations.on_event(event) {
-            self.record(Event::Forgot { server: None, tool: None });
+            self.record(Record::Forgot { scope: Scope::Conversation, server: None, tool: None });
         }
     }
 
@@ -91,7 +91,7 @@ impl Gate {
 
     /// Only a request with an id gets an error, since an error without one ends some clients.
     fn drop_frame(&mut self, Unreadable { error, bytes, requests }: Unreadable) {
-        self.record(Event::Dropped { from: Side::Host, error, bytes });
+        self.record(Record::dropped(Side::Host, error, bytes));
         match requests {
             RequestIds::Single(Some(id)) => self.emit(Effect::ToHost(compose::dropped(&id, error))),
             RequestIds::Batch(ids) if !ids.is_empty() => {

@@ -2,8 +2,8 @@
 //! `hello`, and may add its announcement to the result.
 
 use super::door::Effect;
-use super::event::{Event, Party};
 use super::input::child_frame::Reply;
+use super::record::{Hello, Record};
 use super::requests::Purpose;
 use super::{Gate, announcement};
 use crate::text;
@@ -24,13 +24,26 @@ impl Gate {
     pub(super) fn on_handshake_reply(&mut self, host: Party, reply: &Reply<'_>) -> Effect {
         let Some(body) = &reply.body else { return Effect::Forward };
         self.terms.on_result(body.result);
-        self.record(Event::Hello { host, child: Party::read(protocol::server_info(body.result)) });
+        let child = Party::read(protocol::server_info(body.result));
+        self.record(Record::Hello(Hello {
+            host: host.name.map(Into::into),
+            host_version: host.version.map(Into::into),
+            slop_mcp: child.version.map(Into::into),
+            ..Hello::default()
+        }));
         if !self.settings.announce {
             return Effect::Forward;
         }
         announcement::added_to(body.frame, body.result, self.settings.discovery)
             .map_or(Effect::Forward, Effect::ToHost)
     }
+}
+
+/// The host or the child, as it names itself.
+#[derive(Debug)]
+pub struct Party {
+    name: Option<String>,
+    version: Option<String>,
 }
 
 impl Party {

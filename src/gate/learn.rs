@@ -2,10 +2,10 @@
 
 use super::Gate;
 use super::door::Effect;
-use super::event::Event;
 use super::ids::{ConversationId, Tick};
 use super::input::child_frame::Reply;
 use super::memory::attempts::Attempt;
+use super::record::{Record, Scope, names};
 use super::requests::{DiscoveryRequest, Purpose};
 use crate::slop::call::{Action, Change, ServerChange};
 use crate::slop::discovery::{Listing, Objection, Query, shows_failure_of};
@@ -62,8 +62,8 @@ impl Gate {
             None => {}
         }
         let servers = listing.servers.chunk_by(|one, next| one.name == next.name).count();
-        self.record(Event::Learned {
-            conversation: *id,
+        self.record(Record::Learned {
+            conversation: id.0,
             servers,
             tools: listing.tools().count(),
             schemas,
@@ -80,7 +80,8 @@ impl Gate {
 
     pub(super) fn learn(&mut self, listing: &Listing<'_>, asked_at: Tick) {
         for target in self.catalog.learn(listing, asked_at) {
-            self.record(Event::SchemaChanged(target));
+            let (server, tool) = names(target);
+            self.record(Record::SchemaChanged { server, tool });
         }
     }
 
@@ -109,10 +110,10 @@ impl Gate {
         conversation: ConversationId,
     ) -> Purpose {
         let Action { name, server, tool, change } = action;
-        self.record(Event::Manage {
-            action: name.tool.clone(),
-            server: server.clone(),
-            tool: tool.clone(),
+        self.record(Record::Manage {
+            action: name.tool.clone().into(),
+            server: server.clone().map(Into::into),
+            tool: tool.clone().map(Into::into),
         });
         match change {
             Change::Server { name, how } => {
@@ -139,7 +140,8 @@ impl Gate {
         for ledger in self.conversations.ledgers_mut() {
             ledger.forget_server(server, change);
         }
-        self.record(Event::Forgot { server: Some(server.into()), tool: None });
+        let server = Some(server.to_owned().into());
+        self.record(Record::Forgot { scope: Scope::Server, server, tool: None });
     }
 
     fn forget_custom_tools<'t>(&mut self, tools: impl IntoIterator<Item = &'t str>) {
@@ -148,7 +150,8 @@ impl Gate {
             let target = Target::new(CUSTOM, tool);
             let ledgers = self.conversations.ledgers_mut();
             if ledgers.filter_map(|ledger| ledger.forget_tool(&target)).count() > 0 {
-                self.record(Event::Forgot { server: Some(target.server), tool: Some(target.tool) });
+                let (server, tool) = Some(names(target)).unzip();
+                self.record(Record::Forgot { scope: Scope::Tool, server, tool });
             }
         }
     }

@@ -5,7 +5,6 @@
 mod announcement;
 mod decide;
 mod door;
-pub mod event;
 mod from_child;
 mod from_host;
 mod handshake;
@@ -20,6 +19,7 @@ mod memory;
 pub mod policy;
 mod preview;
 mod questions;
+pub mod record;
 mod refusal;
 mod requests;
 mod review;
@@ -30,7 +30,6 @@ mod tests;
 use std::time::Instant;
 
 pub use door::{Effect, Input};
-use event::Event;
 use held::HeldCalls;
 pub use ids::HostBytes;
 use ids::OwnIds;
@@ -43,6 +42,7 @@ pub use memory::conversations::CONVERSATION_TOOL;
 use memory::conversations::{ConversationEvent, Conversations};
 pub use preview::Preview;
 use questions::Question;
+use record::Record;
 pub use refusal::REFUSAL_KEY;
 use requests::Requests;
 use settings::Settings;
@@ -175,7 +175,7 @@ impl Gate {
         self.effects.push(effect);
     }
 
-    fn record(&mut self, event: Event) {
-        self.emit(Effect::Record(event));
+    fn record(&mut self, record: Record<'static>) {
+        self.emit(Effect::Record(record));
     }
 }

@@ -4,9 +4,10 @@ use std::collections::HashMap;
 use std::collections::hash_map::Entry;
 use std::time::Instant;
 
-use super::event::{Party, Via};
+use super::handshake::Party;
 use super::held::PendingCall;
 use super::ids::{ConversationId, Tick};
+use super::record::Via;
 use crate::slop::Target;
 use crate::slop::discovery::{Query, State};
 use crate::slop::suggestion::Suggestion;

@@ -3,9 +3,9 @@
 //! It also records, as `enforced`, what the user's own settings would have done.
 
 use super::Gate;
-use super::event::{Decision, Enforced, Event};
 use super::held::{LookupOutcome, PendingCall, Review, Stage, Wait};
 use super::judge::{Assessment, Judge};
+use super::record::{self, Decision, Enforced, Record, names};
 use super::settings::Discovery;
 use crate::slop::Target;
 use crate::slop::discovery::Subject;
@@ -72,23 +72,26 @@ impl Gate {
             Discovery::Strict if review.was_observed => None,
             discovery => judge.in_hindsight(discovery).assess(),
         };
-        let enforced = as_configured.map(|assessment| self.enforced(&assessment));
+        let enforced = as_configured.map(|assessment| self.enforced(&assessment).name());
         let mut faults = Vec::new();
         for tool in assessment.tools {
             if !review.tools_with_faults.contains(&tool.target) {
-                faults.extend(tool.faults.into_iter().map(|fault| (tool.target.clone(), fault)));
+                let fault = |fault| Record::fault(Some(id), &tool.target, fault);
+                faults.extend(tool.faults.into_iter().map(fault));
             }
-            self.record(Event::Review {
-                id: id.clone(),
-                target: tool.target,
+            let rule = tool.rule.map(|rule| rule.name().into());
+            let (reason, enforced) = (tool.reason.map(Into::into), enforced.map(Into::into));
+            let (server, tool) = names(tool.target);
+            self.record(Record::Review(record::Review {
                 decision,
-                rule: tool.rule,
-                reason: tool.reason,
+                server,
+                tool,
+                rule,
+                reason,
                 enforced,
-            });
+                id: Some(id.into()),
+            }));
         }
-        for (target, fault) in faults {
-            self.record(Event::Fault { id: Some(id.clone()), target, fault });
-        }
+        faults.into_iter().for_each(|fault| self.record(fault));
     }
 }

@@ -136,7 +136,7 @@ impl Shared {
                 Effect::Read(file) => files.push(file),
                 Effect::ReadCacheEntry { server } => servers.push(server),
                 Effect::WakeAt(time) => self.alarm.set(time),
-                Effect::Record(event) => audit::write_soon(event),
+                Effect::Record(record) => audit::write_soon(record),
                 Effect::AllAnswered => self.notify(Notice::AllAnswered),
             }
         }

@@ -4,9 +4,9 @@ use std::collections::BTreeMap;
 use std::fmt;
 
 use super::Patience;
-use crate::gate::event::Via;
 use crate::gate::input::files::WantedFiles;
 use crate::gate::policy::{Denial, Glob};
+use crate::gate::record::Via;
 use crate::gate::refusal::{Refusal, Rule};
 use crate::schema::ParameterFault;
 use crate::slop::Target;

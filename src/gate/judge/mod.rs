@@ -20,7 +20,6 @@ pub use assessment::{Assessment, Operation, ToolFinding};
 use tool::{Admitted, Sight};
 pub use wanted::Patience;
 
-use super::event::Via;
 use super::held::PendingCall;
 use super::input::call::{Execution, Intent};
 use super::input::fields;
@@ -30,6 +29,7 @@ use super::memory::catalog::Catalog;
 use super::memory::conversations::Conversations;
 use super::memory::ledger::Ledger;
 use super::policy::Policy;
+use super::record::Via;
 use super::refusal::{Refusal, Rule};
 use super::settings::{Discovery, Settings};
 use crate::lock::Lock;

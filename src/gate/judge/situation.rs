@@ -4,10 +4,10 @@
 //! it looks. So the reason is true, and a tool that has just come back is not turned away.
 
 use super::Judge;
-use crate::gate::event::SERVER_DOWN;
 use crate::gate::held::LookupOutcome;
 use crate::gate::memory::attempts::Attempt;
 use crate::gate::memory::catalog::Server;
+use crate::gate::record::SERVER_DOWN;
 use crate::gate::settings::Discovery;
 use crate::slop::discovery::State;
 use crate::slop::suggestion::Suggestion;

@@ -1,6 +1,6 @@
 //! How a question can end, and what the audit and the agent are told of each way.
 
-use crate::gate::event::Approval;
+use crate::gate::record::Approval;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Answer {

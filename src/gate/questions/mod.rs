@@ -18,10 +18,10 @@ use proposal::Proposal;
 use serde_json::json;
 
 use super::door::Effect;
-use super::event::Event;
 use super::held::{PendingCall, Stage};
 use super::ids::Ticket;
 use super::judge::Assessment;
+use super::record::{Record, names};
 use super::refusal::{Refusal, Rule};
 use super::{Gate, Phase};
 use crate::slop::Target;
@@ -188,13 +188,10 @@ impl Gate {
         for target in assessment.needing_approval() {
             let answer =
                 self.settings.policy.approval(target).map_or(answer, |_| Answer::InAdvance);
-            let (approval, reason) = answer.for_audit();
-            self.record(Event::Approval {
-                id: id.cloned(),
-                target: target.clone(),
-                approval,
-                reason,
-            });
+            let (decision, reason) = answer.for_audit();
+            let (server, tool) = names(target.clone());
+            let (reason, id) = (reason.map(Into::into), id.map(Into::into));
+            self.record(Record::Approval { decision, reason, server, tool, id });
         }
     }
 }

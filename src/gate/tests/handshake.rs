@@ -72,11 +72,11 @@ fn server_discover_gets_the_announcement_and_a_hello_unless_it_fails() {
     assert!(session.events.is_empty() && session.gate.terms.has_batches);
 
     session.host(request.to_string());
-    let meta = json!({"io.modelcontextprotocol/serverInfo": {"name": "child"}});
+    let meta = json!({"io.modelcontextprotocol/serverInfo": {"name": "child", "version": "2"}});
     let result = json!({"supportedVersions": ["2026-07-28"], "_meta": meta});
     let reply = parse(answer(session.child(json!({"id": 0, "result": result}))));
     assert!(reply["result"]["instructions"].as_str().unwrap().contains("get_metadata"));
-    let [Event::Hello { host, child }] = &session.events[..] else { panic!("there was no hello") };
-    assert_eq!((host.name.as_deref(), child.name.as_deref()), (Some("host"), Some("child")));
+    let [Record::Hello(hello)] = &session.events[..] else { panic!("there was no hello") };
+    assert_eq!((hello.host.as_deref(), hello.slop_mcp.as_deref()), (Some("host"), Some("2")));
     assert!(!session.gate.terms.has_batches);
 }

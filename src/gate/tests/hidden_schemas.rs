@@ -44,7 +44,7 @@ fn a_command_line_tool_without_a_file_passes_unchecked() {
             session
                 .events
                 .iter()
-                .any(|event| matches!(event, Event::Call(CallEvent { unchecked: true, .. })))
+                .any(|event| matches!(event, Record::Call(Call { unchecked: true, .. })))
         );
     }
 }

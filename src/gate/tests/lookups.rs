@@ -35,7 +35,7 @@ impl Session {
 
     fn is_unchecked(&self) -> bool {
         let last_call = self.events.iter().rev().find_map(|event| match event {
-            Event::Call(call) => Some(call.unchecked),
+            Record::Call(call) => Some(call.unchecked),
             _ => None,
         });
         last_call.unwrap()

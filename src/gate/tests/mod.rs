@@ -26,8 +26,8 @@ use bytes::Bytes;
 use serde_json::{Value, json};
 use world::{Server, World};
 
-use super::event::CallEvent;
 use super::policy::Glob;
+use super::record::{Call, Rule};
 use super::settings::Discovery;
 use super::*;
 use crate::slop::config::{self, ConfigFile};
@@ -45,7 +45,7 @@ struct Session {
     world: World,
     /// The `_meta` of each call.
     meta: Value,
-    events: Vec<Event>,
+    events: Vec<Record<'static>>,
     /// How many requests of its own the gate has sent to the child.
     lookups: usize,
     last_id: u64,

@@ -8,12 +8,14 @@ fn observing() -> Session {
 
 /// Takes the records of decisions and faults, in brief.
 fn records(session: &mut Session) -> Vec<String> {
-    let brief = |event: Event| match event {
-        Event::Call(CallEvent { decision, rule, .. }) => {
-            Some(format!("call {decision:?} {rule:?}"))
+    let brief = |event: Record| match event {
+        Record::Call(Call { decision, rule, .. }) => {
+            Some(format!("call {decision:?} {:?}", rule.as_deref().and_then(Rule::named)))
         }
-        Event::Review { decision, rule, .. } => Some(format!("review {decision:?} {rule:?}")),
-        Event::Fault { fault, .. } => Some(format!("fault {}", fault.key)),
+        Record::Review(record::Review { decision, rule, .. }) => {
+            Some(format!("review {decision:?} {:?}", rule.as_deref().and_then(Rule::named)))
+        }
+        Record::Fault(fault) => Some(format!("fault {}", &*fault.key)),
         _ => None,
     };
     session.events.drain(..).filter_map(brief).collect()

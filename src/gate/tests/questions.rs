@@ -34,11 +34,11 @@ impl Session {
 
     /// The `reason` of each `approval` record so far.
     fn reasons(&self) -> Vec<&str> {
-        let reason = |event: &Event| match event {
-            Event::Approval { reason, .. } => Some(reason.unwrap_or("none")),
+        let reasons = self.events.iter().filter_map(|record| match record {
+            Record::Approval { reason, .. } => Some(reason.as_deref().unwrap_or("none")),
             _ => None,
-        };
-        self.events.iter().filter_map(reason).collect()
+        });
+        reasons.collect()
     }
 
     fn respond(&mut self, question: &Value, key: &str, value: Value) -> Vec<Effect> {
@@ -259,7 +259,7 @@ fn the_user_is_asked_last_and_only_about_what_would_run() {
         session
             .events
             .iter()
-            .all(|event| !matches!(event, Event::Call(call) if call.glob.is_some()))
+            .all(|event| !matches!(event, Record::Call(call) if call.glob.is_some()))
     );
     let definition =
         json!({"action": "define_custom", "name": "x", "body": "files.read_file(path: 'a')"});

@@ -79,8 +79,7 @@ fn a_cached_schema_does_not_vouch_for_a_server_that_changed() {
     session.call("get_metadata", json!({"verbose": true}));
     assert_eq!(rule(session.script("files.read_file(path: 'a')")), "unknown-parameter");
     assert!(session.execute("files/read_file", json!({"uri": "a"})).is_none());
-    let is_noted =
-        |event: &Event| matches!(event, Event::SchemaChanged(target) if target.tool == "read_file");
+    let is_noted = |event: &Record| matches!(event, Record::SchemaChanged { tool, .. } if &**tool == "read_file");
     assert_eq!(session.events.iter().filter(|event| is_noted(event)).count(), 1);
 }
 

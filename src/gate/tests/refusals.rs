@@ -127,9 +127,10 @@ fn each_record_of_a_script_has_only_its_own_tools_rule() {
         let mut session = knowing_everything();
         session.script(script);
         let calls = session.events.iter().filter_map(|event| match event {
-            Event::Call(CallEvent { target, decision, rule, .. }) => Some(format!(
-                "{decision:?} {:?} {rule:?}",
-                target.as_ref().map(|target| &target.tool)
+            Record::Call(Call { tool, decision, rule, .. }) => Some(format!(
+                "{decision:?} {:?} {:?}",
+                tool.as_deref(),
+                rule.as_deref().and_then(Rule::named)
             )),
             _ => None,
         });
@@ -155,17 +156,17 @@ fn an_action_is_denied_by_its_own_glob_and_recorded_when_it_is_not() {
             .call("customize_tools", json!({"action": "define_custom", "name": "x", "body": "1"})),
     ]));
     assert!(
-        matches!(&session.events[0], Event::Call(call) if call.glob.as_deref() == Some("manage_mcps/reg*"))
+        matches!(&session.events[0], Record::Call(call) if call.glob.as_deref() == Some("manage_mcps/reg*"))
     );
     session.events.clear();
     for (meta_tool, action) in [("customize_tools", "list_overrides"), ("manage_mcps", "reconnect")]
     {
         assert!(session.call(meta_tool, json!({"action": action, "name": "files"})).is_none());
     }
-    let [Event::Manage { action, server: Some(server), tool: None }, Event::Forgot { .. }] =
+    let [Record::Manage { action, server: Some(server), tool: None }, Record::Forgot { .. }] =
         &session.events[..]
     else {
         panic!("{:?}", session.events)
     };
-    assert_eq!([action, server], ["reconnect", "files"]);
+    assert_eq!([&**action, &**server], ["reconnect", "files"]);
 }

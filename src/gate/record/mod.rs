@@ -1,19 +1,24 @@
-//! Every record and its fields, for the writer and for `report`.
+//! Every audit record and its fields. The gate makes most of them, and `report` reads them back.
 //!
 //! Programs read these names, so they only ever gain members. A record holds names, and never a
 //! parameter's value, a script, a frame or a command's arguments.
 
+pub mod fields;
+
+pub use fields::*;
 use serde::{Deserialize, Serialize};
 
-use super::fields::{
-    Approval, Cause, Decision, Mode, Name, Outcome, RequestId, Scope, SettingsOutcome, Side, Via,
-};
-pub use crate::gate::event::SERVER_DOWN;
+use crate::schema::ParameterFault;
+use crate::slop::Target;
+use crate::wire::id::Id;
+use crate::wire::message::FrameError;
 
 /// The version of the records' format, which the `start` record carries.
 pub const FORMAT_VERSION: u64 = 1;
 /// The server that `doctor` makes up to see a call refused. `report` leaves its calls out.
 pub const PROBE_SERVER: &str = "slop-mcp-guard-doctor";
+/// The `reason` of a call whose server had failed, which is no mistake of the agent's.
+pub const SERVER_DOWN: &str = "server down";
 
 /// What every line of a log has, whatever its record.
 #[derive(Debug, Deserialize)]
@@ -115,6 +120,24 @@ impl<'a> Record<'a> {
     }
 }
 
+impl Record<'static> {
+    pub fn fault(id: Option<&Id>, target: &Target, fault: ParameterFault) -> Self {
+        let (server, tool) = names(target.clone());
+        Self::Fault(Fault {
+            problem: fault.kind().as_str().into(),
+            server,
+            tool,
+            key: fault.key.into(),
+            nearest: fault.nearest.map(Into::into),
+            id: id.map(Into::into),
+        })
+    }
+
+    pub fn dropped(from: Side, error: FrameError, bytes: usize) -> Self {
+        Self::Dropped { from, reason: error.to_string().into(), bytes }
+    }
+}
+
 #[derive(Debug, PartialEq, Serialize, Deserialize)]
 pub struct Start<'a> {
     pub format: u64,
@@ -132,7 +155,7 @@ pub struct Start<'a> {
 }
 
 /// Who is on either side, as `initialize` and its reply tell.
-#[derive(Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Hello<'a> {
     #[serde(borrow, skip_serializing_if = "Option::is_none")]
     pub host: Option<Name<'a>>,
@@ -150,7 +173,7 @@ pub struct Hello<'a> {
 }
 
 /// A decision on one tool, or on a request in which none could be named.
-#[derive(Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Call<'a> {
     pub decision: Decision,
     #[serde(borrow, skip_serializing_if = "Option::is_none")]

@@ -1,0 +1,226 @@
+//! The values that the fields of records take. Programs read them, so none is ever renamed.
+
+use std::borrow::Cow;
+use std::hash::{Hash, Hasher};
+use std::ops::Deref;
+
+use serde::{Deserialize, Serialize, Serializer};
+
+pub use crate::gate::refusal::Rule;
+use crate::slop::Target;
+use crate::text;
+use crate::wire::id::Id;
+use crate::wire::json::Json;
+
+/// Longer names are cut, which keeps each record small enough for one write.
+const MAX_NAME_CHARACTERS: usize = 256;
+
+/// A text in a record. It is borrowed where it can be, and clipped when it is written.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Deserialize)]
+pub struct Name<'a>(#[serde(borrow)] Cow<'a, str>);
+
+impl<'a, T: Into<Cow<'a, str>>> From<T> for Name<'a> {
+    fn from(text: T) -> Self {
+        Self(text.into())
+    }
+}
+
+impl Deref for Name<'_> {
+    type Target = str;
+
+    fn deref(&self) -> &str {
+        &self.0
+    }
+}
+
+impl Serialize for Name<'_> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.serialize_str(&text::clip(self, MAX_NAME_CHARACTERS))
+    }
+}
+
+/// A tool's server and its own name, as records hold them.
+pub fn names(target: Target) -> (Name<'static>, Name<'static>) {
+    (target.server.into(), target.tool.into())
+}
+
+/// A request's id, which keeps its JSON type and joins the records of one call.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(untagged)]
+pub enum RequestId<'a> {
+    Integer(i64),
+    Text(#[serde(borrow)] Name<'a>),
+    Float(f64),
+}
+
+impl From<&Id> for RequestId<'static> {
+    fn from(id: &Id) -> Self {
+        let written = id.text();
+        if let Ok(integer) = written.parse() {
+            Self::Integer(integer)
+        } else if let Ok(float) = written.parse() {
+            Self::Float(float)
+        } else {
+            let text = Json::parse(written).and_then(Json::string).unwrap_or_default();
+            Self::Text(text.into_owned().into())
+        }
+    }
+}
+
+impl Hash for RequestId<'_> {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        std::mem::discriminant(self).hash(state);
+        match self {
+            Self::Integer(integer) => integer.hash(state),
+            Self::Text(text) => text.hash(state),
+            Self::Float(float) => float.to_bits().hash(state),
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Decision {
+    Allowed,
+    Refused,
+    /// The call ran only because of `--observe`.
+    Observed,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Approval {
+    Approved,
+    Declined,
+    /// The host cannot ask its user.
+    Unavailable,
+}
+
+/// The meta-tool through which a call was made.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Via {
+    #[default]
+    ExecuteTool,
+    RunSlop,
+    CustomizeTools,
+    ManageMcps,
+    AuthMcp,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Outcome {
+    Ok,
+    Error,
+    Cancelled,
+    Unanswered,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Side {
+    Host,
+    Child,
+}
+
+/// What the user's settings would do with a call, were it not for `--observe`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Enforced {
+    Allowed,
+    Ask,
+    Refused(Rule),
+}
+
+impl Enforced {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Allowed => "allowed",
+            Self::Ask => "ask",
+            Self::Refused(rule) => rule.name(),
+        }
+    }
+
+    pub fn named(name: &str) -> Option<Self> {
+        let passing = [Self::Allowed, Self::Ask].into_iter().find(|known| known.name() == name);
+        passing.or_else(|| Rule::named(name).map(Self::Refused))
+    }
+}
+
+impl Decision {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Allowed => "allowed",
+            Self::Refused => "refused",
+            Self::Observed => "observed",
+        }
+    }
+}
+
+impl Outcome {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Ok => "ok",
+            Self::Error => "error",
+            Self::Cancelled => "cancelled",
+            Self::Unanswered => "unanswered",
+        }
+    }
+}
+
+impl Via {
+    pub fn of_action(action: &Target) -> Self {
+        let named =
+            [Self::ManageMcps, Self::AuthMcp].into_iter().find(|via| via.name() == action.server);
+        named.unwrap_or(Self::CustomizeTools)
+    }
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::ExecuteTool => "execute_tool",
+            Self::RunSlop => "run_slop",
+            Self::CustomizeTools => "customize_tools",
+            Self::ManageMcps => "manage_mcps",
+            Self::AuthMcp => "auth_mcp",
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Mode {
+    Enforce,
+    Observe,
+}
+
+/// How much discovery a `forgot` record cancels.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Scope {
+    Conversation,
+    Server,
+    Tool,
+}
+
+/// What began the guard's end.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Cause {
+    /// The child exited, or closed one of its streams.
+    Child,
+    Signal,
+    EndOfInput,
+    /// The host closed the stream that it reads the guard from.
+    HostGone,
+    /// One of the guard's threads panicked.
+    GuardFault,
+}
+
+/// What became of a changed settings file.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum SettingsOutcome {
+    Applied,
+    /// The file has a mistake or cannot be read, so the last good settings still hold.
+    Invalid,
+}
