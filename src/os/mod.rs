@@ -11,8 +11,9 @@ use std::io::{self, ErrorKind, Read, Write};
 use std::path::{self, Path, PathBuf};
 
 pub use platform::{
-    Signals, Tree, command, copy_owner, duplicate, is_deleted, open_log, parent_and_command_line,
-    parent_id, survive_file_size_limit, unread_bytes, wait_for_hangup, wait_for_room, widen,
+    Signals, Tree, command, copy_owner, duplicate, is_deleted, is_same_file, open_log,
+    parent_and_command_line, parent_id, survive_file_size_limit, unread_bytes, wait_for_hangup,
+    wait_for_room, widen,
 };
 pub use read::{ReadError, read_file};
 

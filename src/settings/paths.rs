@@ -74,24 +74,12 @@ pub fn is_stderr(path: &Path) -> bool {
 /// Fails for stdin and stdout under any name, since a record there would corrupt the protocol.
 pub fn check_audit_file(path: &Path) -> Result<(), Error> {
     let streams = [os::duplicate(io::stdin()), os::duplicate(io::stdout())];
-    let is_stream = streams.iter().flatten().any(|stream| is_same_file(path, stream));
+    let is_stream = streams.iter().flatten().any(|stream| os::is_same_file(path, stream));
     // On a terminal, stderr is the same file as stdout.
     if is_stream && !is_stderr(path) && !is_null_device(path) {
         return Err(Error::AuditIsProtocol(path.into()));
     }
     Ok(())
-}
-
-#[cfg(unix)]
-fn is_same_file(path: &Path, file: &fs::File) -> bool {
-    use std::os::unix::fs::MetadataExt;
-    let identity = |found: io::Result<fs::Metadata>| found.map(|it| (it.dev(), it.ino())).ok();
-    identity(path.metadata()).is_some_and(|found| Some(found) == identity(file.metadata()))
-}
-
-#[cfg(windows)]
-fn is_same_file(_path: &Path, _file: &fs::File) -> bool {
-    false
 }
 
 pub fn make_audit_folder(audit_file: &Path) -> Result<(), Error> {

@@ -39,3 +39,9 @@ pub fn is_deleted(file: &File) -> bool {
 pub fn open_without_waiting(path: &Path) -> io::Result<File> {
     OpenOptions::new().read(true).custom_flags(OFlags::NONBLOCK.bits().cast_signed()).open(path)
 }
+
+/// Whether `path` leads to the open `file`, which may be a pipe or a socket.
+pub fn is_same_file(path: &Path, file: &File) -> bool {
+    let identity = |metadata: Metadata| (metadata.dev(), metadata.ino());
+    matches!([path.metadata(), file.metadata()].map(|found| found.map(identity)), [Ok(one), Ok(other)] if one == other)
+}

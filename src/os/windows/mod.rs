@@ -86,3 +86,8 @@ pub fn parent_id() -> Option<u32> {
 pub fn parent_and_command_line(_pid: u32) -> Option<(u32, String)> {
     None
 }
+
+/// Windows has no path such as `/dev/stdout` for a process's own pipes.
+pub fn is_same_file(_path: &Path, _file: &File) -> bool {
+    false
+}
