@@ -48,7 +48,7 @@ struct Options {
 enum Form {
     Settings,
     OneTool(Target),
-    /// With the command that starts slop-mcp, unless that is the default.
+    /// This holds the command that starts slop-mcp, which is empty for the default.
     AllTools(Vec<OsString>),
 }
 
@@ -116,7 +116,7 @@ impl Options {
             None if self.tools => Ok(Form::AllTools(command)),
             _ if !command.is_empty() => usage_error("A command after -- needs --tools."),
             None => Ok(Form::Settings),
-            // No glob of the policy need match this text, so "allowed" would mislead.
+            // A glob would be judged as if it were a tool's name, and "allowed" would mislead.
             Some(name) if name.contains('*') => usage_error(&format!(
                 "{name} is a glob. Name one tool, or give --tools to judge them all."
             )),

@@ -15,7 +15,7 @@ use crate::text::escape_controls;
 #[derive(Serialize)]
 pub struct Survey<'p> {
     tools: Vec<Verdict<'p>>,
-    /// Of the meta-tools' actions, those that policy can stop.
+    /// The actions of meta-tools that policy can stop, such as `manage_mcps/register`.
     actions: Vec<Verdict<'p>>,
     /// The servers that did not list their tools, each with the reason.
     unlisted_servers: BTreeMap<String, String>,
