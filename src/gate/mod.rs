@@ -123,9 +123,7 @@ impl Gate {
             Input::ConversationReset => self.on_conversation_event(&ConversationEvent::Reset),
             Input::Settings(settings) => {
                 // An announcement is made once, so a change to `announce` waits for the next start.
-                // The lock does not come from these files.
-                let (announce, lock) = (self.settings.announce, self.settings.lock.take());
-                self.settings = Settings { announce, lock, ..*settings };
+                self.settings = Settings { announce: self.settings.announce, ..*settings };
             }
             Input::HostEnded if self.phase == Phase::Running => {
                 self.phase = Phase::HostEnded;

@@ -35,7 +35,7 @@ use crate::audit::{self, Record};
 use crate::gate::settings::{Discovery, Settings};
 use crate::os::{self, Signals, Tree};
 use crate::reset;
-use crate::settings::{self, LockFile, LogFormat, Sources};
+use crate::settings::{self, LogFormat, Sources, WatchedLock};
 
 /// The most that the guard's exit waits for the audit file, and then again for stderr.
 const SINK_TIMEOUT: Duration = Duration::from_millis(250);
@@ -74,8 +74,8 @@ impl StartError {
 
 /// Relays until the child has ended, and returns the status to exit with.
 pub fn run(mut config: Config) -> Result<i32, StartError> {
-    let directory = std::env::current_dir().unwrap_or_default();
-    config.settings.lock = LockFile::find(&directory).read()?.map(Arc::new);
+    let lock = WatchedLock::open(&std::env::current_dir().unwrap_or_default())?;
+    config.settings.lock = lock.current.clone();
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
     let _in_runtime = runtime.enter();
     let stderr = audit::start(Some(config.log_format), config.audit_file.as_deref())?;
@@ -95,7 +95,8 @@ pub fn run(mut config: Config) -> Result<i32, StartError> {
         config.max_frame_bytes,
         sender,
     )?);
-    threads::start(&shared, child_output, child_errors, resets, Reloader::new(config.sources))?;
+    let reloader = Reloader::new(config.sources, lock);
+    threads::start(&shared, child_output, child_errors, resets, reloader)?;
     let (status, cause) =
         runtime.block_on(supervisor::supervise(&shared, tree, signals, notices))?;
     record_exit(status, cause);

@@ -1,4 +1,4 @@
-//! Gives the gate new settings when their files change.
+//! Gives the gate new settings when their files or the lock file change.
 
 use std::time::{Duration, Instant};
 
@@ -6,18 +6,20 @@ use super::shared::Shared;
 use crate::audit::fields::SettingsOutcome;
 use crate::audit::{self, Record};
 use crate::gate::Input;
-use crate::settings::{Change, Sources};
+use crate::gate::settings::Settings;
+use crate::settings::{Change, Sources, WatchedLock};
 
 const LOOK_INTERVAL: Duration = Duration::from_secs(1);
 
 pub struct Reloader {
     sources: Sources,
+    lock: WatchedLock,
     last_look: Instant,
 }
 
 impl Reloader {
-    pub fn new(sources: Sources) -> Self {
-        Self { sources, last_look: Instant::now() }
+    pub fn new(sources: Sources, lock: WatchedLock) -> Self {
+        Self { sources, lock, last_look: Instant::now() }
     }
 
     /// The host's pump calls this before each frame, so an idle guard reads nothing, and a call is
@@ -27,9 +29,12 @@ impl Reloader {
             return;
         }
         self.last_look = now;
-        let changes = self.sources.reload();
+        let mut changes = self.sources.reload();
+        changes.extend(self.lock.reload());
         if !changes.is_empty() {
-            shared.submit(Input::Settings(self.sources.merge_keys().gate().into()));
+            let settings =
+                Settings { lock: self.lock.current.clone(), ..self.sources.merge_keys().gate() };
+            shared.submit(Input::Settings(settings.into()));
         }
         for change in changes {
             report(shared, change);

@@ -3,9 +3,12 @@
 use std::fs::{self, File};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::time::SystemTime;
 
 use super::error::Error;
 use super::paths;
+use super::sources::Change;
 use crate::lock::Lock;
 use crate::os::{self, ReadError};
 
@@ -16,6 +19,36 @@ const MAX_MIB: u64 = 64;
 #[derive(Debug)]
 pub struct LockFile {
     pub path: PathBuf,
+}
+
+/// The lock that a running guard goes by.
+pub struct WatchedLock {
+    pub current: Option<Arc<Lock>>,
+    directory: PathBuf,
+    stamp: Option<Stamp>,
+}
+
+/// A file's path, length and time. A lock is too large to read each second, as a settings file is.
+type Stamp = (PathBuf, u64, SystemTime);
+
+impl WatchedLock {
+    pub fn open(directory: &Path) -> Result<Self, Error> {
+        let file = LockFile::find(directory);
+        let stamp = file.stamp();
+        Ok(Self { current: file.read()?.map(Arc::new), directory: directory.into(), stamp })
+    }
+
+    /// Reads the lock again if it has changed, come or gone. A broken file changes nothing.
+    pub fn reload(&mut self) -> Option<Change> {
+        let file = LockFile::find(&self.directory);
+        let stamp = file.stamp();
+        if stamp == self.stamp {
+            return None;
+        }
+        self.stamp = stamp;
+        let outcome = file.read().map(|lock| self.current = lock.map(Arc::new));
+        Some(Change { file: file.path, outcome: outcome.map(|()| Vec::new()) })
+    }
 }
 
 impl LockFile {
@@ -44,6 +77,11 @@ impl LockFile {
             Err(ReadError::Missing) => Ok(None),
             Err(cause) => Err(unusable(cause.to_string())),
         }
+    }
+
+    fn stamp(&self) -> Option<Stamp> {
+        let metadata = fs::metadata(&self.path).ok()?;
+        Some((self.path.clone(), metadata.len(), metadata.modified().ok()?))
     }
 
     /// Replaces the file in one step, so a guard never reads half of it. A link stays a link.

@@ -15,7 +15,7 @@ mod watched;
 pub use error::Error;
 pub use flags::separate_values;
 pub use keys::{Flags, Merged};
-pub use lock_file::LockFile;
+pub use lock_file::{LockFile, WatchedLock};
 pub use log_format::LogFormat;
 pub use paths::{NULL_DEVICE, expand_home, is_stderr, make_audit_folder};
 pub use sources::{Change, HookSettings, Sources, load, load_for_hook};

@@ -108,3 +108,26 @@ fn under_observe_a_changed_tool_runs_and_is_recorded() {
         );
     }
 }
+
+#[test]
+fn a_running_guard_follows_the_lock_and_keeps_the_last_good_one() {
+    let home = upgraded();
+    let (old, mut client) = (home.read(LOCK), start(&home, &AUTO));
+    let mut query = || rule(&client.execute("db", "query", &json!({}))).map(String::from);
+    home.write(LOCK, "<<<<<<< HEAD");
+    eventually(|| {
+        assert_eq!(query().as_deref(), CHANGED);
+        home.records("settings").iter().any(|record| record["outcome"] == "invalid")
+    });
+    let run = home.run(&["--", &slop_mcp(), "serve"], "");
+    assert!(
+        run.status == 1 && run.errors.contains(".slop-mcp-guard.lock: it has a merge conflict")
+    );
+
+    std::fs::remove_file(home.path(LOCK)).unwrap();
+    eventually(|| query().is_none());
+    home.write(LOCK, format!("\u{feff}{}", old.replace('\n', "\r\n")));
+    eventually(|| query().as_deref() == CHANGED);
+    assert_eq!(lock(&home, &[]).status, 0);
+    eventually(|| query().is_none());
+}

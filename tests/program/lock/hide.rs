@@ -1,7 +1,7 @@
 //! `hide`.
 
 use super::*;
-use crate::support::text;
+use crate::support::{eventually, rule, text};
 
 /// The names of the tools in a discovery reply, and its `total`.
 fn shown(client: &mut Client, meta_tool: &str, arguments: Value) -> (String, Value) {
@@ -29,6 +29,11 @@ fn changed_and_new_tools_are_left_out_of_every_kind_of_discovery() {
     let mut client = start(&home, &["--hide"]);
     let query = json!({"mcp_name": "db", "tool_name": "query"});
     assert_eq!(shown(&mut client, "get_metadata", query), ("".into(), 0.into()));
+
+    // The conversation has not seen a schema that was left out.
+    assert_eq!(lock(&home, &[]).status, 0);
+    eventually(|| rule(&client.execute("db", "query", &json!({}))) != Some("tool-changed"));
+    assert!(rule(&client.execute("db", "query", &json!({}))).unwrap().ends_with("-unverified"));
 }
 
 #[test]
