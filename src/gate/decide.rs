@@ -56,14 +56,15 @@ impl Gate {
         let is_taken = |server: &str| {
             self.held.is_reserved(server, pending) || self.lookups.is_starting(server)
         };
-        self.can_wait_for_lookups() && assessment.servers().any(is_taken)
+        self.can_wait_for_lookups()
+            && (self.now < pending.not_before || assessment.servers().any(is_taken))
     }
 
     /// Goes on with each call whose turn has come.
     pub(super) fn resume_queued(&mut self) {
         let can_wait = self.lookups.can_be_awaited(self.now);
         while let Some(ticket) =
-            self.held.next_in_turn(|server| can_wait && self.lookups.is_starting(server))
+            self.held.next_in_turn(self.now, |server| can_wait && self.lookups.is_starting(server))
         {
             self.resume(vec![ticket]);
         }
@@ -207,6 +208,7 @@ impl Gate {
         target: Option<Target>,
         review: Option<Box<Review>>,
     ) {
+        self.held.give_head_start(&pending, self.now);
         self.emit(match pending.stage {
             Stage::Arrived => Effect::Forward,
             _ => Effect::Release(pending.call.line.clone()),

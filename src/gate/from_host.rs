@@ -27,7 +27,8 @@ impl Gate {
     fn on_tool_call(&mut self, call: ToolCall, position: HostBytes) {
         let Intent::Report(event) = &call.intent else {
             let conversation = self.conversations.enter(&call.origin);
-            let pending = PendingCall::new(call, conversation, position, self.held.next_ticket());
+            let pending =
+                PendingCall::new(call, conversation, position, self.held.next_ticket(), self.now);
             return self.decide_or_take_answer(pending);
         };
         self.on_conversation_event(event);

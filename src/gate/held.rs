@@ -1,7 +1,7 @@
 //! The calls that wait for something before they are forwarded or refused.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use super::ids::{ConversationId, HostBytes, Ticket};
 use super::input::call::ToolCall;
@@ -14,6 +14,9 @@ use crate::wire::id::Id;
 /// Past either limit, a call is judged on what is known.
 const MAX_HELD: usize = 1024;
 const MAX_HELD_BYTES: usize = 256 << 20;
+/// slop-mcp serves requests side by side, so two calls that are released together can swap places.
+/// The first gets the head start that it had on arrival, up to this much.
+const MAX_HEAD_START: Duration = Duration::from_millis(10);
 
 /// A call from its arrival until the gate is done with it.
 pub struct PendingCall {
@@ -23,6 +26,9 @@ pub struct PendingCall {
     pub position: HostBytes,
     pub ticket: Ticket,
     pub stage: Stage,
+    pub arrived_at: Instant,
+    /// The time at which the head start of the last call before this one ends.
+    pub not_before: Instant,
     /// The lookups that the call has waited for, or still does.
     pub waits: Vec<Wait>,
     /// The servers that the call would reach, in order, as far as was known when it was last held.
@@ -81,6 +87,7 @@ impl PendingCall {
         conversation: ConversationId,
         position: HostBytes,
         ticket: Ticket,
+        now: Instant,
     ) -> Self {
         Self {
             call,
@@ -88,6 +95,8 @@ impl PendingCall {
             position,
             ticket,
             stage: Stage::Arrived,
+            arrived_at: now,
+            not_before: now,
             waits: Vec::new(),
             servers: Vec::new(),
             script_file: None,
@@ -215,12 +224,29 @@ impl HeldCalls {
         earlier.any(|(_, held)| held.reserved_server().is_some_and(|reserved| reserved == server))
     }
 
+    /// Keeps the later calls to the same server a moment behind one that is being released.
+    pub fn give_head_start(&mut self, released: &PendingCall, now: Instant) {
+        let Some(server) = released.reserved_server() else { return };
+        let later = self.calls.range_mut(released.ticket..).map(|(_, pending)| pending);
+        for pending in later.filter(|pending| pending.servers.contains(server)) {
+            let head_start = MAX_HEAD_START.min(pending.arrived_at - released.arrived_at);
+            pending.not_before = now + head_start;
+        }
+    }
+
+    pub fn head_start_ends(&self) -> impl Iterator<Item = Instant> {
+        self.calls.values().map(|pending| pending.not_before)
+    }
+
     /// The oldest call whose turn has come. No call may go to a server that `is_starting`.
-    pub fn next_in_turn(&self, is_starting: impl Fn(&str) -> bool) -> Option<Ticket> {
+    pub fn next_in_turn(&self, now: Instant, is_starting: impl Fn(&str) -> bool) -> Option<Ticket> {
         let mut reserved = BTreeSet::new();
         for (ticket, pending) in &self.calls {
             let is_free = |server: &String| !reserved.contains(server) && !is_starting(server);
-            if matches!(pending.stage, Stage::AwaitsTurn) && pending.servers.iter().all(is_free) {
+            if matches!(pending.stage, Stage::AwaitsTurn)
+                && pending.not_before <= now
+                && pending.servers.iter().all(is_free)
+            {
                 return Some(*ticket);
             }
             reserved.extend(pending.reserved_server());

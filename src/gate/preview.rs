@@ -1,6 +1,8 @@
 //! What policy would do with a call to a tool. The `policy` command asks this, and the gate's own
 //! judge answers, so that the two cannot disagree.
 
+use std::time::Instant;
+
 use bytes::Bytes;
 use serde_json::json;
 
@@ -20,19 +22,30 @@ pub struct Preview {
     settings: Settings,
     catalog: Catalog,
     read: fn(&str) -> FileContent,
+    now: Instant,
 }
 
 impl Preview {
     /// `known` holds the servers and tools that are known, if any. `read` reads a template file.
-    pub fn new(policy: &Policy, known: &Listing<'_>, read: fn(&str) -> FileContent) -> Self {
+    pub fn new(
+        policy: &Policy,
+        known: &Listing<'_>,
+        read: fn(&str) -> FileContent,
+        now: Instant,
+    ) -> Self {
         let mut catalog = Catalog::default();
-        let now = catalog.tick();
-        catalog.learn(known, now);
+        let asked_at = catalog.tick();
+        catalog.learn(known, asked_at);
         // With every tool exempt from discovery, only policy can refuse a call. Under `observe`,
         // a custom tool is not refused just because its body is unknown.
         let exempt = Vec::from_iter("*/*".parse().map(Glob::from_flag));
         let policy = Policy { exempt, ..policy.clone() };
-        Self { settings: Settings { policy, observe: true, ..Settings::default() }, catalog, read }
+        Self {
+            settings: Settings { policy, observe: true, ..Settings::default() },
+            catalog,
+            read,
+            now,
+        }
     }
 
     pub fn judge(&self, tool: &Target) -> Option<ToolFinding> {
@@ -42,8 +55,13 @@ impl Preview {
         let line = Bytes::from(request.to_string());
         let HostFrame::ToolCall(call) = HostFrame::read(&line) else { return None };
         let ticket = Ticket::default();
-        let mut pending =
-            PendingCall::new(call, ConversationId::default(), HostBytes::default(), ticket);
+        let mut pending = PendingCall::new(
+            call,
+            ConversationId::default(),
+            HostBytes::default(),
+            ticket,
+            self.now,
+        );
         let conversations = Conversations::default();
         loop {
             let judge = Judge::new(&self.settings, &self.catalog, &conversations, &pending);

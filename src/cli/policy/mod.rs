@@ -7,6 +7,7 @@ mod verdict;
 
 use std::ffi::OsString;
 use std::fmt::Display;
+use std::time::Instant;
 
 use argh::{EarlyExit, FromArgs};
 use serde::Serialize;
@@ -99,7 +100,7 @@ fn part<'w>(words: &[&'w str]) -> (Vec<&'w str>, Vec<&'w str>) {
 }
 
 fn preview(policy: &Policy, known: &Listing<'_>) -> Preview {
-    Preview::new(policy, known, |path| script_file::read(path.as_ref()))
+    Preview::new(policy, known, |path| script_file::read(path.as_ref()), Instant::now())
 }
 
 fn warn_if_observing(merged: &Merged) {

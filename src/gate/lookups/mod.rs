@@ -194,7 +194,8 @@ impl Gate {
         });
         let waits = self.held.open_waits().filter_map(|wait| self.lookups.deadline_of(wait));
         let end = self.lookups.last_deadline.filter(|end| *end > self.now && !self.held.is_empty());
-        pauses.chain(waits).chain(end).min()
+        let head_starts = self.held.head_start_ends().filter(|end| *end > self.now);
+        pauses.chain(waits).chain(end).chain(head_starts).min()
     }
 
     /// Cancels the open lookups, once the host's input has ended and all its calls are answered.

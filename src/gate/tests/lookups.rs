@@ -164,6 +164,21 @@ fn calls_to_one_server_keep_their_order_and_others_pass_them() {
 }
 
 #[test]
+fn calls_that_arrived_apart_are_not_released_together() {
+    let mut session = Session::in_mode(Discovery::Auto);
+    (session.world.files().state, session.world.files().start_takes) = ("cached", BRIEF_WAIT);
+    for gap in [0, 0, 3, 100] {
+        session.pass(Duration::from_millis(gap));
+        session.begin("execute_tool", &reading());
+    }
+    session.pass(MINUTE);
+    let first = session.answers[&1].0;
+    let delays: Vec<_> =
+        session.answers.values().map(|(time, _)| (*time - first).as_millis()).collect();
+    assert_eq!(delays, [0, 0, 3, 13]);
+}
+
+#[test]
 fn what_a_held_script_has_looked_up_is_not_evicted() {
     for (key, verdict) in [("path", "allowed"), ("pth", "unknown-parameter")] {
         let mut session = Session::in_mode(Discovery::Auto);

@@ -44,7 +44,7 @@ const SITUATIONS: [(&str, Situation); 7] = [
         slow_lists(contender, scale, false)
     }),
     ("The same: a script that calls three", |contender, scale| slow_lists(contender, scale, true)),
-    ("A write, then a read, on a server that takes 1 s to start", write_then_read),
+    ("A write, and 0.1 s later a read, while lists take 0.5 s", write_then_read),
 ];
 
 pub fn run(scale: Scale) {
@@ -126,9 +126,10 @@ fn slow_lists(contender: Contender, scale: Scale, is_script: bool) -> Option<Dur
 }
 
 fn write_then_read(contender: Contender, _: Scale) -> Option<Duration> {
-    let place = Place::new(contender, 1);
-    let mut link = place.start_from_cache();
-    place.write("s0.start", "1000");
+    let place = Place::new(contender, 2);
+    let mut link = place.start_all();
+    place.discover(&mut link);
+    place.write("s1.list", "500");
     let start = Instant::now();
     link.send(&unawaited_call("s0", "edit"));
     thread::sleep(Duration::from_millis(100));
