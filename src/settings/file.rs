@@ -50,7 +50,21 @@ fn parse(content: &[u8], owner: Owner) -> Result<Layer, Mistake> {
 /// Keys are checked here and not by serde, which could not say which key was meant.
 fn check_keys(root: &Table, owner: Owner) -> Result<(), Mistake> {
     let keys = keys();
-    let names: Vec<&str> = keys.iter().map(|(key, _)| key.as_str()).collect();
+    for (key, limit) in keys.iter().filter(|(key, _)| root.contains_key(key)) {
+        let (file, power, help) = match limit {
+            Some(Limit::FlagOnly(power)) => ("a file", power, format!("give --{key}")),
+            Some(Limit::NotInProject(power)) if owner != Owner::User => {
+                let help =
+                    format!("set it in ~/.config/slop-mcp-guard/config.toml, or give --{key}");
+                ("a project's file", power, help)
+            }
+            _ => continue,
+        };
+        let message = format!("{file} cannot set `{key}`, which would let it {power}");
+        return Err(at_key(root, key, message, &help));
+    }
+    let settable = keys.iter().filter(|(_, limit)| !matches!(limit, Some(Limit::FlagOnly(_))));
+    let names: Vec<&str> = settable.map(|(key, _)| key.as_str()).collect();
     if let Some(key) = unknown_key(root, &names) {
         let message = format!("unknown key `{}`", display_name(key));
         return Err(at_key(root, key, message, &suggest(key, &names)));
@@ -64,19 +78,6 @@ fn check_keys(root: &Table, owner: Owner) -> Result<(), Mistake> {
             false => suggest(key, SHELL_KEYS),
         };
         return Err(at_key(shell, key, message, &help));
-    }
-    for (key, limit) in keys.iter().filter(|(key, _)| root.contains_key(key)) {
-        let (file, power, help) = match limit {
-            Some(Limit::FlagOnly(power)) => ("a file", power, format!("give --{key}")),
-            Some(Limit::NotInProject(power)) if owner != Owner::User => {
-                let help =
-                    format!("set it in ~/.config/slop-mcp-guard/config.toml, or give --{key}");
-                ("a project's file", power, help)
-            }
-            _ => continue,
-        };
-        let message = format!("{file} cannot set `{key}`, which would let it {power}");
-        return Err(at_key(root, key, message, &help));
     }
     Ok(())
 }
@@ -158,6 +159,18 @@ mod tests {
             long_line.as_bytes(),
         ];
         insta::assert_snapshot!(files.map(|content| error(content).unwrap()).join("\n\n"));
+    }
+
+    #[test]
+    fn no_file_can_set_approve_or_is_told_to() {
+        for owner in [Owner::User, Owner::Project, Owner::Outer] {
+            let mistake = parse(b"approve = [\"db/*\"]", owner).unwrap_err();
+            assert!(mistake.message.starts_with("a file cannot set `approve`"));
+        }
+        for content in ["zzz = 1", "aprove = []", "[shell]\napprove = []"] {
+            let help = parse(content.as_bytes(), Owner::User).unwrap_err().help.unwrap();
+            assert!(!["approve", "config", "move it"].iter().any(|word| help.contains(word)));
+        }
     }
 
     proptest! {
