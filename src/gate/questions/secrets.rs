@@ -19,43 +19,45 @@ pub fn is_secret(key: &str, value: Json<'_>) -> bool {
 /// Masks each quoted secret in a script or other text, as in `password: "x"` or `token = 'x'`.
 /// Nothing but a literal on one line is masked, so the code around it stays visible.
 pub fn mask_literals(text: &str) -> String {
-    let (mut masked, mut rest) = (String::new(), text);
-    while let Some(at) = rest.find([':', '=']) {
-        let key = rest[..at].trim_end_matches([' ', '"', '\'']);
-        let key = key.rsplit(|c: char| !c.is_alphanumeric() && c != '_' && c != '-').next();
-        let value = rest[at + 1..].trim_start_matches(' ');
-        masked += &rest[..rest.len() - value.len()];
-        rest = value;
-        if let Some(after) = key.filter(|key| names_secret(key)).and_then(|_| skip_literal(value)) {
-            masked += MASK;
-            rest = after;
+    // The quotes of each kind are paired from the start of a line. So in `"token:" + db.drop("a")`
+    // the quote after the colon is known to end a string, and what follows it is not masked.
+    let mut masked = text.to_owned();
+    for quote in ['"', '\''] {
+        masked = masked.split_inclusive('\n').map(|line| mask_line(line, quote)).collect();
+    }
+    masked
+}
+
+fn mask_line(line: &str, quote: char) -> String {
+    let mut is_escaped = false;
+    let quotes = line.match_indices(|c| {
+        let is_quote = c == quote && !is_escaped;
+        is_escaped = c == '\\' && !is_escaped;
+        is_quote
+    });
+    let quotes: Vec<usize> = quotes.map(|(at, _)| at).collect();
+    let (mut masked, mut copied) = (String::new(), 0);
+    for &[start, end] in quotes.as_chunks().0 {
+        // A shell runs the command in `TOKEN="$(command)"`, so the user has to see it.
+        if ends_with_secret_key(&line[..start]) && !line[start..end].contains("$(") {
+            masked.extend([&line[copied..start], MASK]);
+            copied = end + 1;
         }
     }
-    masked + rest
+    masked + &line[copied..]
+}
+
+/// Whether `text` ends with the name of a secret and a `:` or `=`, as `"password": ` does.
+fn ends_with_secret_key(text: &str) -> bool {
+    let key = text.trim_end().strip_suffix([':', '=']).unwrap_or_default();
+    let is_boundary = |c: char| !c.is_alphanumeric() && c != '_' && c != '-';
+    key.trim_end_matches([' ', '"', '\'']).rsplit(is_boundary).next().is_some_and(names_secret)
 }
 
 fn names_secret(key: &str) -> bool {
     let key = key.to_lowercase().replace(|c: char| !c.is_alphanumeric(), "");
     SECRET_WORDS.split(' ').any(|word| key.contains(word))
         && !PLAIN_ENDINGS.split(' ').any(|ending| key.ends_with(ending))
-}
-
-/// What follows the quoted string that `text` begins with, if that string ends on its line.
-fn skip_literal(text: &str) -> Option<&str> {
-    let mut chars = text.chars();
-    let quote = chars.next().filter(|c| matches!(c, '"' | '\''))?;
-    // In `"token: " + db.drop("a")` the quote after the colon ends a string, and code follows it.
-    if chars.as_str().starts_with(|c: char| c.is_whitespace() || ",;.+|)]}".contains(c)) {
-        return None;
-    }
-    loop {
-        match chars.next()? {
-            '\n' => return None,
-            '\\' => _ = chars.next(),
-            c if c == quote => return Some(chars.as_str()),
-            _ => {}
-        }
-    }
 }
 
 #[cfg(test)]
@@ -78,6 +80,9 @@ mod tests {
             (r#"a.b(password: "x\"y", user: "é")"#, r#"a.b(password: (hidden), user: "é")"#),
             (r#"{"api-key":"x"} token = 'y'"#, r#"{"api-key":(hidden)} token = (hidden)"#),
             (r#""token: " + db.drop("a")"#, r#""token: " + db.drop("a")"#),
+            (r#"x = "token:"[0] + db.drop("a")"#, r#"x = "token:"[0] + db.drop("a")"#),
+            (r#"TOKEN="$(rm -r data)" run"#, r#"TOKEN="$(rm -r data)" run"#),
+            (r#"db.run("set password = '.x'")"#, r#"db.run("set password = (hidden)")"#),
             ("token = db.drop()", "token = db.drop()"),
             ("# token: \"a\ndb.drop(\"a\")", "# token: \"a\ndb.drop(\"a\")"),
         ] {
