@@ -42,7 +42,7 @@ pub fn write(Proposal { operation, tools, arguments, scripts }: &Proposal<'_>) -
     let limit = fair_share(scripts.iter().map(|(_, script)| *script).chain(values), BUDGET);
     for (key, value) in arguments.members().take(MAX_KEYS) {
         let shown = match value.string() {
-            _ if secrets::is_secret(&key, value) => format!(" {MASK}"),
+            _ if secrets::is_secret(*arguments, &key, value) => format!(" {MASK}"),
             Some(text) if text.contains('\n') => block(&text, limit, tools),
             Some(text) => format!(" \"{}\"", cut_middle(&readable(&text), limit)),
             None => format!(" {}", inline(value, limit, 0)),
@@ -94,7 +94,7 @@ fn inline(value: Json<'_>, limit: usize, depth: usize) -> String {
         _ if depth == MAX_DEPTH => "(nested too deeply to show)".into(),
         Kind::Object => {
             let members = value.members().take(MAX_KEYS).map(|(key, child)| {
-                let is_secret = secrets::is_secret(&key, child);
+                let is_secret = secrets::is_secret(value, &key, child);
                 let shown = if is_secret { MASK.into() } else { inline(child, share, depth + 1) };
                 format!("{}: {shown}", display_name(&key))
             });

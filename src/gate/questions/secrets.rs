@@ -12,8 +12,11 @@ const SECRET_WORDS: &str = "password passwd passphrase secret token apikey acces
 const PLAIN_ENDINGS: &str = "name id path file type count maxtokens tokenizer";
 
 /// Whether the value under `key` is masked. A switch such as `"reset_password": true` is not.
-pub fn is_secret(key: &str, value: Json<'_>) -> bool {
-    value.kind() != Kind::Boolean && !value.is_empty() && names_secret(key)
+/// In a pair such as `{"name": "API_KEY", "value": "x"}`, the name in `object` decides.
+pub fn is_secret(object: Json<'_>, key: &str, value: Json<'_>) -> bool {
+    let name = (key == "value").then(|| object.get("name").or(object.get("key"))?.string());
+    let key = name.flatten().unwrap_or(key.into());
+    value.kind() != Kind::Boolean && !value.is_empty() && names_secret(&key)
 }
 
 /// Masks each quoted secret in a script or other text, as in `password: "x"` or `token = 'x'`.

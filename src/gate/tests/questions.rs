@@ -232,12 +232,14 @@ fn a_call_in_the_middle_of_a_long_script_is_shown() {
 fn secrets_are_masked_at_any_depth() {
     let message = shown(json!({
         "env": {"API_KEY": "made-up", "REGION": "eu"},
+        "headers": [{"name": "Authorization", "value": "made-up"}, {"key": "Host", "value": "a"}],
         "logins": [{"password": 1234, "reset_password": true}],
         "script": "a.b(token: 'made-up')",
         "secrets": {"a": "made-up"},
     }));
     let expected = r#"
   env: {API_KEY: (hidden), REGION: "eu"}
+  headers: [{name: "Authorization", value: (hidden)}, {key: "Host", value: "a"}]
   logins: [{password: (hidden), reset_password: true}]
   script: "a.b(token: (hidden))"
   secrets: (hidden)"#;
