@@ -20,7 +20,8 @@ use crate::wire::json::{Json, Kind};
 const MAX_TOOLS: usize = 20;
 /// The most keys that are shown of one object.
 const MAX_KEYS: usize = 200;
-const MAX_DEPTH: usize = 64;
+/// Values that are nested more deeply are not taken apart, which bounds the recursion.
+pub const MAX_DEPTH: usize = 64;
 /// The values of one question share this many characters, which is about one screen.
 const BUDGET: usize = 2400;
 /// A value of up to this many characters is never cut, however many others there are.

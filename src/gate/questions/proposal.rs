@@ -1,16 +1,16 @@
 //! What the user is asked to approve.
 
+use std::collections::BTreeMap;
 use std::hash::{DefaultHasher, Hash, Hasher};
 
-use serde_json::Value;
-
+use super::message::MAX_DEPTH;
 use crate::gate::Gate;
 use crate::gate::held::PendingCall;
 use crate::gate::input::call::Intent;
 use crate::gate::input::files::ScriptText;
 use crate::gate::judge::{Assessment, Operation};
 use crate::slop::Target;
-use crate::wire::json::{Json, SharedJson};
+use crate::wire::json::{Json, Kind, SharedJson};
 
 /// All that decides what a call will do.
 pub struct Proposal<'a> {
@@ -49,11 +49,22 @@ impl<'a> Proposal<'a> {
     }
 
     pub fn fingerprint(&self) -> Fingerprint {
-        // A host that sends the call again may put its keys in another order.
-        let text = self.arguments.text();
-        let arguments = serde_json::from_str::<Value>(text).map_err(|_| text);
         let mut hasher = DefaultHasher::new();
-        (self.operation.to_string(), &self.tools, arguments, &self.scripts).hash(&mut hasher);
+        (self.operation.to_string(), &self.tools, &self.scripts).hash(&mut hasher);
+        hash_json(self.arguments, MAX_DEPTH, &mut hasher);
         Fingerprint(hasher.finish())
+    }
+}
+
+/// The order of keys does not count, since a host that sends the call again may change it. Every
+/// digit of a number does, which it would not in a `serde_json::Value`.
+fn hash_json(value: Json<'_>, levels_left: usize, hasher: &mut DefaultHasher) {
+    if levels_left == 0 || !matches!(value.kind(), Kind::Object | Kind::Array) {
+        return value.string().ok_or(value.text()).hash(hasher);
+    }
+    let members = BTreeMap::from_iter(value.members());
+    (value.kind() as u8, Vec::from_iter(members.keys()), value.items().count()).hash(hasher);
+    for child in members.into_values().chain(value.items()) {
+        hash_json(child, levels_left - 1, hasher);
     }
 }

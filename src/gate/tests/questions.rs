@@ -361,6 +361,16 @@ fn a_stateless_yes_is_good_once_and_for_that_call_only() {
 }
 
 #[test]
+fn a_stateless_yes_does_not_cover_a_number_that_differs_in_its_last_digit() {
+    let mut session = stateless(json!({"elicitation": {}}));
+    session.gate.settings.policy.unchecked = globs(&["files/*"]);
+    let call = |digit| reading().to_string().replace(r#""a""#, &format!("{}{digit}", u64::MAX));
+    let question = input_required(session.retry(&json!({}), yes(), call(1)));
+    let question = input_required(session.retry(&question, yes(), call(2)));
+    assert!(is_forwarded(session.retry(&question, yes(), call(2))));
+}
+
+#[test]
 fn a_stateless_call_is_refused_after_a_no_or_without_forms() {
     let mut session = stateless(json!({"elicitation": {}}));
     let question = input_required(session.send("execute_tool", &reading()));
