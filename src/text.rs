@@ -39,12 +39,17 @@ fn draws_nothing(c: char) -> bool {
 
 /// `text` with its control characters written as escapes.
 pub fn escape_controls(text: &str) -> Cow<'_, str> {
-    if !text.contains(is_control) {
+    escape(text, is_control)
+}
+
+/// `text` with each character that `needs_escape` written as in Rust, such as `\t` or `\u{200b}`.
+pub fn escape(text: &str, needs_escape: fn(char) -> bool) -> Cow<'_, str> {
+    if !text.contains(needs_escape) {
         return text.into();
     }
     let mut shown = String::with_capacity(text.len() + 8);
     for c in text.chars() {
-        if is_control(c) {
+        if needs_escape(c) {
             shown.extend(c.escape_default());
         } else {
             shown.push(c);

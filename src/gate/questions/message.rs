@@ -10,6 +10,8 @@
 //!
 //! The agent wrote the values, so each of their lines is marked and none can pass for the guard's.
 
+use std::collections::HashSet;
+
 use super::proposal::Proposal;
 use super::secrets::{self, MASK};
 use crate::gate::judge::Operation;
@@ -41,16 +43,13 @@ pub fn write(Proposal { operation, tools, arguments, scripts }: &Proposal<'_>) -
     }];
     let values = arguments.members().map(|(_, value)| value.text());
     let limit = fair_share(scripts.iter().map(|(_, script)| *script).chain(values), BUDGET);
-    for (key, value) in arguments.members().take(MAX_KEYS) {
-        let shown = match value.string() {
-            _ if secrets::is_secret(*arguments, &key, value) => format!(" {MASK}"),
-            Some(text) if text.contains('\n') => block(&text, limit, tools),
-            Some(text) => format!(" \"{}\"", cut_middle(&readable(&text), limit)),
-            None => format!(" {}", inline(value, limit, 0)),
-        };
-        lines.push(format!("  {}:{shown}", display_name(&key)));
-    }
-    lines.extend(more_keys(*arguments).map(|more| format!("  {more}")));
+    let show = |value: Json<'_>| match value.string() {
+        Some(text) if text.contains('\n') => block(&text, limit, tools),
+        // A string that has its line to itself needs no escapes for its quotes.
+        Some(text) => format!(" \"{}\"", cut_middle(&readable(&text), limit)),
+        None => format!(" {}", inline(value, limit, 0)),
+    };
+    lines.extend(members(*arguments, show).iter().map(|member| format!("  {member}")));
     for (title, script) in scripts {
         lines.push(format!("{title}:{}", block(script, limit, tools)));
     }
@@ -75,8 +74,9 @@ fn block(text: &str, limit: usize, tools: &[&Target]) -> String {
     let cut = cut_middle(&whole, limit);
     let line_break = if cut.lines().count() > MAX_LINES { "\\n" } else { "\n    | " };
     let mut shown = format!("\n    | {}", cut.lines().collect::<Vec<_>>().join(line_break));
+    let kept: HashSet<&str> = cut.lines().collect();
     let mut lost_calls = (1..).zip(whole.lines()).filter(|(_, line)| {
-        tools.iter().any(|target| line.contains(&target.tool)) && !cut.contains(line)
+        tools.iter().any(|target| line.contains(&target.tool)) && !kept.contains(line)
     });
     for (number, line) in lost_calls.by_ref().take(MAX_CALL_LINES) {
         shown += &format!("\n    line {number} | {}", cut_middle(line.trim(), 2 * SHORT));
@@ -94,12 +94,8 @@ fn inline(value: Json<'_>, limit: usize, depth: usize) -> String {
     match value.kind() {
         _ if depth == MAX_DEPTH => "(nested too deeply to show)".into(),
         Kind::Object => {
-            let members = value.members().take(MAX_KEYS).map(|(key, child)| {
-                let is_secret = secrets::is_secret(value, &key, child);
-                let shown = if is_secret { MASK.into() } else { inline(child, share, depth + 1) };
-                format!("{}: {shown}", display_name(&key))
-            });
-            format!("{{{}}}", members.chain(more_keys(value)).collect::<Vec<_>>().join(", "))
+            let show = |child: Json<'_>| format!(" {}", inline(child, share, depth + 1));
+            format!("{{{}}}", members(value, show).join(", "))
         }
         Kind::Array => {
             let items = value.items().map(|item| inline(item, share, depth + 1) + ", ");
@@ -114,9 +110,19 @@ fn inline(value: Json<'_>, limit: usize, depth: usize) -> String {
     }
 }
 
-fn more_keys(object: Json<'_>) -> Option<String> {
+/// Each member of `object` as its key, a colon and what `show` makes of its value, unless that
+/// is a secret.
+fn members(object: Json<'_>, show: impl Fn(Json<'_>) -> String) -> Vec<String> {
+    let shown = object.members().take(MAX_KEYS).map(|(key, value)| {
+        let is_secret = secrets::is_secret(object, &key, value);
+        format!(
+            "{}:{}",
+            display_name(&key),
+            if is_secret { format!(" {MASK}") } else { show(value) }
+        )
+    });
     let more = object.members().skip(MAX_KEYS).count();
-    (more > 0).then(|| format!("and {more} more keys"))
+    shown.chain((more > 0).then(|| format!("and {more} more keys"))).collect()
 }
 
 fn readable(text: &str) -> String {
@@ -137,13 +143,5 @@ fn cut_middle(text: &str, limit: usize) -> String {
 /// Writes each character that the user could not see as an escape, such as `\u{200b}`. Spaces and
 /// line breaks stay.
 fn escape_invisible(text: &str) -> String {
-    let mut shown = String::with_capacity(text.len());
-    for c in text.chars() {
-        if c != '\n' && text::is_invisible(c) {
-            shown.extend(c.escape_default());
-        } else {
-            shown.push(c);
-        }
-    }
-    shown
+    text::escape(text, |c| c != '\n' && text::is_invisible(c)).into_owned()
 }
