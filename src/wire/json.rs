@@ -7,10 +7,10 @@ use std::borrow::Cow;
 use std::fmt;
 
 use bytes::Bytes;
-use serde::de::{Deserialize, Deserializer, Error, IgnoredAny, MapAccess, Visitor};
+use serde::de::{Deserialize, Deserializer, Error, IgnoredAny, Visitor};
 use serde_json::value::RawValue;
 
-use super::parts::{Parts, find_quote_or_backslash};
+use super::parts::{find_quote_or_backslash, parts};
 
 /// The text of one valid JSON value.
 #[derive(Clone, Copy, Debug)]
@@ -125,21 +125,17 @@ impl<'a> Json<'a> {
     }
 
     fn parts(self, opening: char) -> impl Iterator<Item = Self> + Clone {
-        Parts::new(self.0.strip_prefix(opening).unwrap_or_default()).map(Self)
+        parts(self.0.strip_prefix(opening).unwrap_or_default()).map(Self)
     }
 
     pub fn object(self) -> Option<Object<'a>> {
         (self.kind() == Kind::Object).then(|| Object(self.members().collect()))
     }
-
-    pub fn array(self) -> Option<Vec<Self>> {
-        (self.kind() == Kind::Array).then(|| self.items().collect())
-    }
 }
 
 impl<'a> Object<'a> {
-    pub fn parse(text: &'a str) -> serde_json::Result<Self> {
-        serde_json::from_str(text)
+    pub fn parse(text: &'a str) -> Option<Self> {
+        Json::parse(text)?.object()
     }
 
     /// The last value under `key`.
@@ -158,19 +154,10 @@ impl<'a> Object<'a> {
 
     /// The objects in the array under `key`; none where there is no such array.
     pub fn objects(&self, key: &str) -> Vec<Self> {
-        let items = self.get(key).and_then(Json::array).unwrap_or_default();
-        items.into_iter().filter_map(Json::object).collect()
+        self.get(key).into_iter().flat_map(Json::items).filter_map(Json::object).collect()
     }
 
     pub fn has_repeated_key(&self) -> bool {
-        // An envelope has so few keys that comparing each pair is quicker than sorting them.
-        if self.0.len() <= 8 {
-            return self
-                .0
-                .iter()
-                .enumerate()
-                .any(|(at, (key, _))| self.0[..at].iter().any(|(earlier, _)| earlier == key));
-        }
         let mut keys: Vec<&str> = self.0.iter().map(|(key, _)| key.as_ref()).collect();
         keys.sort_unstable();
         keys.windows(2).any(|pair| pair[0] == pair[1])
@@ -202,30 +189,7 @@ impl<'de: 'a, 'a> Deserialize<'de> for Json<'a> {
     }
 }
 
-impl<'de> Deserialize<'de> for Object<'de> {
-    fn deserialize<D: Deserializer<'de>>(reader: D) -> Result<Self, D::Error> {
-        reader.deserialize_map(Members)
-    }
-}
-
-struct Members;
-
-impl<'de> Visitor<'de> for Members {
-    type Value = Object<'de>;
-
-    fn expecting(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        out.write_str("an object")
-    }
-
-    fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<Self::Value, A::Error> {
-        let mut members = Vec::new();
-        while let Some((key, value)) = map.next_entry::<Json<'de>, Json<'de>>()? {
-            members.push((key.string().unwrap_or_default(), value));
-        }
-        Ok(Object(members))
-    }
-}
-
+/// Reads a JSON string that may hold lone surrogates, which serde accepts only as bytes.
 struct Lossy;
 
 impl Visitor<'_> for Lossy {
@@ -251,6 +215,8 @@ impl Visitor<'_> for Lossy {
 
 #[cfg(test)]
 mod tests {
+    use std::collections::BTreeMap;
+
     use super::*;
 
     #[test]
@@ -267,9 +233,10 @@ mod tests {
     fn members_and_items_are_what_serde_reads() {
         let text = r#"{ "a\\" : [1 , -2e3,"]\"",{"}":[[]]}, null ] ,"":{} , "é":true}"#;
         let json = Json::parse(text).unwrap();
+        let by_serde: BTreeMap<Cow<'_, str>, Json<'_>> = serde_json::from_str(text).unwrap();
         let texts = |(key, value): (Cow<'_, str>, Json<'_>)| format!("{key}={}", value.text());
-        let by_serde = Object::parse(text).unwrap().0.into_iter().map(texts);
-        assert!(json.members().map(texts).eq(by_serde));
+        let members = BTreeMap::from_iter(json.members());
+        assert!(members.into_iter().map(texts).eq(by_serde.into_iter().map(texts)));
         let items = json.members().next().unwrap().1.items().map(Json::text);
         assert!(items.eq(["1", "-2e3", r#""]\"""#, r#"{"}":[[]]}"#, "null"]));
         assert_eq!(json.items().count(), 0);

@@ -4,23 +4,10 @@
 //! iterator checks nothing and allocates nothing.
 
 /// The direct children of one container. For `{"a":[1,2]}` they are `"a"` and `[1,2]`.
-#[derive(Clone)]
-pub struct Parts<'a> {
-    rest: &'a str,
-}
-
-impl<'a> Parts<'a> {
-    /// `inside` is valid JSON from just after the container's opening bracket.
-    pub fn new(inside: &'a str) -> Self {
-        Self { rest: inside }
-    }
-}
-
-impl<'a> Iterator for Parts<'a> {
-    type Item = &'a str;
-
-    fn next(&mut self) -> Option<&'a str> {
-        let bytes = self.rest.as_bytes();
+/// `inside` is valid JSON from just after the container's opening bracket.
+pub fn parts(mut inside: &str) -> impl Iterator<Item = &str> + Clone {
+    std::iter::from_fn(move || {
+        let bytes = inside.as_bytes();
         let start = bytes.iter().position(|byte| !is_separator(*byte))?;
         let end = match bytes[start] {
             b']' | b'}' => return None,
@@ -28,10 +15,10 @@ impl<'a> Iterator for Parts<'a> {
             b'[' | b'{' => container_end(bytes, start),
             _ => scalar_end(bytes, start),
         };
-        let (part, rest) = self.rest.split_at_checked(end)?;
-        self.rest = rest;
+        let (part, rest) = inside.split_at_checked(end)?;
+        inside = rest;
         part.get(start..)
-    }
+    })
 }
 
 fn is_separator(byte: u8) -> bool {
@@ -115,7 +102,7 @@ mod tests {
             texts in prop::collection::vec("[a#!\\]é]{0,40}[\"\\\\]{0,2}a{0,40}", 0..4),
         ) {
             let array = serde_json::to_string(&texts).unwrap();
-            let parts = Parts::new(&array[1..]).map(|part| serde_json::from_str::<String>(part).unwrap());
+            let parts = parts(&array[1..]).map(|part| serde_json::from_str::<String>(part).unwrap());
             prop_assert_eq!(parts.collect::<Vec<_>>(), texts);
         }
     }

@@ -26,7 +26,7 @@ pub fn read_entry(server: &str, since: Timestamp) -> Option<String> {
 }
 
 fn entry<'a>(file: &'a str, server: &str, since: Timestamp) -> Option<&'a str> {
-    let file = Object::parse(file).ok()?;
+    let file = Object::parse(file)?;
     let entry = file.get("entries")?.get(server)?;
     let written_at: Timestamp = entry.get("cached_at")?.string()?.parse().ok()?;
     let is_usable = file.get("version")?.number()? == KNOWN_VERSION && written_at >= since;
@@ -35,7 +35,7 @@ fn entry<'a>(file: &'a str, server: &str, since: Timestamp) -> Option<&'a str> {
 
 /// The tools in an entry. Their descriptions are the server's own, without the user's overrides.
 pub fn listing<'a>(server: &'a str, entry: &'a str) -> Option<Listing<'a>> {
-    let entries = Object::parse(entry).ok()?.objects("tools");
+    let entries = Object::parse(entry)?.objects("tools");
     let tools: Vec<ToolListing<'a>> = entries.iter().filter_map(ToolListing::defined).collect();
     let has_all_tools = !tools.is_empty();
     let server = ServerListing { name: server.into(), tools, has_all_tools, ..Default::default() };

@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use crate::slop::{CLI, CUSTOM};
-use crate::wire::json::{Json, Object};
+use crate::wire::json::{Json, Kind, Object};
 
 /// Hosts cut a longer result, so the model cannot be taken to have seen the schemas in it.
 pub const UNCUT_CHARACTERS: usize = 30_000;
@@ -121,7 +121,7 @@ impl<'a> ToolListing<'a> {
 pub fn servers<'a>(body: &Object<'a>) -> Option<Listing<'a>> {
     // With no server registered, the reply is `{}`.
     if !body.0.is_empty() {
-        body.get("mcps").or(body.get("status"))?.array()?;
+        body.get("mcps").or(body.get("status")).filter(|list| list.kind() == Kind::Array)?;
     }
     let entries = [body.objects("mcps"), body.objects("status")].concat();
     let servers = entries.iter().filter_map(ServerListing::with_state).collect();

@@ -75,7 +75,7 @@ impl Request {
 
     /// What the reply lists. This is `None` where `text` is not the reply that was expected.
     pub fn read<'a>(&self, text: &'a str) -> Option<Listing<'a>> {
-        let body = Object::parse(text).ok()?;
+        let body = Object::parse(text)?;
         let scope = |has_all_servers: bool| MetadataScope {
             has_all_servers,
             has_all_tools: true,

@@ -25,7 +25,7 @@ pub enum QueryKind {
 impl QueryKind {
     /// What the reply lists. This is `None` where `text` is not the reply that was expected.
     pub fn read(self, text: &str) -> Option<Listing<'_>> {
-        let body = Object::parse(text).ok()?;
+        let body = Object::parse(text)?;
         match self {
             Self::Servers => listing::servers(&body),
             Self::Metadata(scope) => listing::metadata(&body, scope, text),
