@@ -2,7 +2,7 @@
 //! discovery before its first call.
 
 use super::settings::Discovery;
-use crate::wire::json::{Json, Kind, quote};
+use crate::wire::json::{Json, quote};
 
 const ONE_TOOL: &str = r#"get_metadata {"mcp_name":"SERVER","tool_name":"TOOL","verbose":true}"#;
 const WHOLE_SERVER: &str = r#"get_metadata {"mcp_name":"SERVER","verbose":true}"#;
@@ -11,19 +11,13 @@ const WHOLE_SERVER: &str = r#"get_metadata {"mcp_name":"SERVER","verbose":true}"
 /// `result` has to be a slice of `reply`.
 pub fn added_to(reply: Json<'_>, result: Json<'_>, discovery: Discovery) -> Option<String> {
     let rule = rule(discovery);
-    let (old, new) = match result.get("instructions") {
-        Some(old) if old.kind() == Kind::String => {
-            let (start, end) = (old.text().strip_suffix('"')?, quote(&format!("\n\n{rule}")));
-            (old, format!("{start}{}", end.strip_prefix('"')?))
-        }
-        Some(old) => (old, quote(&rule)),
-        None => {
-            let (members, comma) =
-                (result.text().strip_prefix('{')?, if result.is_empty() { "" } else { "," });
-            (result, format!(r#"{{"instructions":{}{comma}{members}"#, quote(&rule)))
-        }
-    };
-    reply.replace(old, &new)
+    if let Some(old) = result.get("instructions") {
+        let new = old.string().map_or(rule.clone(), |old| format!("{old}\n\n{rule}"));
+        return reply.replace(old, &quote(&new));
+    }
+    let (members, comma) =
+        (result.text().strip_prefix('{')?, if result.is_empty() { "" } else { "," });
+    reply.replace(result, &format!(r#"{{"instructions":{}{comma}{members}"#, quote(&rule)))
 }
 
 fn rule(discovery: Discovery) -> String {

@@ -12,7 +12,7 @@ pub fn result(id: &Id, protocol: &Protocol, mut result: Value) -> String {
     if let Protocol::Stateless { .. } = protocol {
         result["resultType"] = "complete".into();
     }
-    reply(id, &result)
+    reply(id, "result", &result)
 }
 
 /// Asks the user about the request `call`, with the `params` of an `elicitation/create`. The host's
@@ -27,16 +27,15 @@ pub fn question(question: &Id, call: &Id, protocol: &Protocol, params: &Value) -
         "inputRequests": {QUESTION_KEY: {"method": method, "params": params}},
         "requestState": Json::parse(question.text()).and_then(Json::string),
     });
-    reply(call, &result)
+    reply(call, "result", &result)
 }
 
-fn reply(id: &Id, result: &Value) -> String {
-    format!(r#"{{"jsonrpc":"2.0","id":{},"result":{result}}}"#, id.text())
+fn reply(id: &Id, key: &str, value: &Value) -> String {
+    format!(r#"{{"jsonrpc":"2.0","id":{},"{key}":{value}}}"#, id.text())
 }
 
 pub fn error(id: &Id, code: ErrorCode, message: &str, data: Option<Value>) -> String {
-    let error = json!(ErrorObject::owned(code.code(), message, data));
-    format!(r#"{{"jsonrpc":"2.0","id":{},"error":{error}}}"#, id.text())
+    reply(id, "error", &json!(ErrorObject::owned(code.code(), message, data)))
 }
 
 /// The error reply to a request that the guard did not forward because of `cause`.
@@ -53,22 +52,17 @@ pub fn tool_call(id: &Id, protocol: &Protocol, name: &str, arguments: &Value) ->
         Protocol::Session => String::new(),
         Protocol::Stateless { meta } => format!(r#","_meta":{meta}"#),
     };
-    request(
-        id,
-        "tools/call",
-        &format!(r#"{{"name":{},"arguments":{arguments}{meta}}}"#, quote(name)),
-    )
+    let params = format!(r#"{{"name":{},"arguments":{arguments}{meta}}}"#, quote(name));
+    request(id, "tools/call", &params)
 }
 
 /// `params` is the text of a JSON object.
-pub fn request(id: &Id, method: &str, params: &str) -> String {
+fn request(id: &Id, method: &str, params: &str) -> String {
     format!(r#"{{"jsonrpc":"2.0","id":{},"method":"{method}","params":{params}}}"#, id.text())
 }
 
 /// The notification that cancels one of the guard's own requests.
 pub fn cancellation(id: &Id) -> String {
-    format!(
-        r#"{{"jsonrpc":"2.0","method":"notifications/cancelled","params":{{"requestId":{}}}}}"#,
-        id.text()
-    )
+    let params = format!(r#"{{"requestId":{}}}"#, id.text());
+    format!(r#"{{"jsonrpc":"2.0","method":"notifications/cancelled","params":{params}}}"#)
 }

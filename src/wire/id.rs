@@ -1,6 +1,6 @@
 //! Request ids, which are echoed as written and matched by value.
 
-use super::json::{Json, quote};
+use super::json::{Json, Kind, quote};
 
 /// An id as the sender wrote it: a string or a finite number.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -15,8 +15,7 @@ pub enum IdKey {
 
 impl Id {
     pub fn new(json: Json<'_>) -> Option<Self> {
-        let is_plain = json.text().starts_with('"') || json.text().parse::<i32>().is_ok();
-        let valid = is_plain || json.number().is_some_and(f64::is_finite);
+        let valid = json.kind() == Kind::String || json.number().is_some_and(f64::is_finite);
         valid.then(|| Self(json.text().into()))
     }
 
@@ -29,9 +28,6 @@ impl Id {
     }
 
     pub fn key(&self) -> IdKey {
-        if let Ok(number) = self.0.parse::<i32>() {
-            return IdKey::Number(number.into());
-        }
         match self.0.parse::<f64>() {
             // slop-mcp reads an id as a float and truncates it, so it answers 1.9 as 1.
             Ok(number) if number.abs() < i64::MAX as f64 => IdKey::Number(number as i64),

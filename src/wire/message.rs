@@ -9,7 +9,6 @@ use bytes::Bytes;
 
 use super::id::Id;
 use super::json::{Json, Kind, Object};
-use crate::text::strip_bom;
 
 /// slop-mcp exits on anything nested deeper.
 const MAX_DEPTH: usize = 10_000;
@@ -171,17 +170,11 @@ fn is_too_deep(json: &[u8]) -> bool {
 /// missing newline. A line that needs neither is returned unchanged, and a blank one gives `None`.
 pub fn unpadded(line: Bytes) -> Option<Bytes> {
     // Leading blanks are harmless, and are removed only together with a BOM that follows them.
-    let trimmed = line.trim_ascii_start();
-    let start = if strip_bom(trimmed).len() < trimmed.len() {
-        line.len() - strip_bom(trimmed).len()
-    } else {
-        0
-    };
-    let message = line[start..].trim_ascii_end();
-    match &line[start + message.len()..] {
+    let rest = line.trim_ascii_start().strip_prefix("\u{feff}".as_bytes()).unwrap_or(&line);
+    let message = rest.trim_ascii_end();
+    match &rest[message.len()..] {
         _ if message.is_empty() => None,
-        b"\n" | b"\r\n" if start == 0 => Some(line),
-        b"\n" | b"\r\n" => Some(line.slice(start..)),
+        b"\n" | b"\r\n" => Some(line.slice_ref(rest)),
         _ => Some([message, b"\n"].concat().into()),
     }
 }

@@ -49,10 +49,7 @@ fn announcing_changes_no_other_byte() {
     for (result, expected) in [
         (r#"{"n": 1.10}"#, format!(r#"{{"instructions":{rule},"n": 1.10}}"#)),
         (r#"{"instructions":null}"#, format!(r#"{{"instructions":{rule}}}"#)),
-        (
-            r#"{"instructions":"\u003c\""}"#,
-            format!(r#"{{"instructions":"\u003c\"\n\n{unquoted}"}}"#),
-        ),
+        (r#"{"instructions":"\u003c\""}"#, format!(r#"{{"instructions":"<\"\n\n{unquoted}"}}"#)),
     ] {
         assert_eq!(
             announced(Discovery::Auto, result),
