@@ -85,8 +85,10 @@ impl Gate {
         let ticket =
             protocol.waits_for_answer().then(|| self.held.hold(pending.at(Stage::AwaitsUser)));
         self.questions.push(Question { id, call, ticket, form, fingerprint, assessment });
-        if self.questions.len() > MAX_QUESTIONS {
-            self.withdraw_first(|question| question.ticket.is_none());
+        if self.questions.len() > MAX_QUESTIONS
+            && let Some(oldest) = self.take_question(|question| question.ticket.is_none())
+        {
+            self.withdraw(oldest);
         }
     }
 
@@ -131,28 +133,27 @@ impl Gate {
 
     /// Takes back the question about a call that is no longer held, if there is one.
     pub(super) fn withdraw_question(&mut self, pending: &PendingCall) {
-        self.withdraw_first(|question| question.ticket == Some(pending.ticket));
+        if let Some(question) = self.take_question(|it| it.ticket == Some(pending.ticket)) {
+            self.withdraw(question);
+        }
     }
 
     /// Ends every question when the host's input ends, since no answer can come then.
     pub(super) fn give_up_questions(&mut self) {
-        for Question { id, call, ticket, assessment, .. } in std::mem::take(&mut self.questions) {
-            match ticket.and_then(|ticket| self.held.take(ticket)) {
-                Some(pending) => {
-                    self.emit(Effect::ToHost(compose::cancellation(&id)));
-                    self.refuse_unapproved(pending, assessment, Answer::Withdrawn);
-                }
-                None => self.record_answer(Some(&call), &assessment, Answer::Withdrawn),
-            }
+        for question in std::mem::take(&mut self.questions) {
+            self.withdraw(question);
         }
     }
 
-    fn withdraw_first(&mut self, is_wanted: impl Fn(&Question) -> bool) {
-        let Some(question) = self.take_question(is_wanted) else { return };
-        if question.ticket.is_some() {
-            self.emit(Effect::ToHost(compose::cancellation(&question.id)));
+    /// Closes a question that has no answer, and refuses its call if that is still held.
+    fn withdraw(&mut self, Question { id, call, ticket, assessment, .. }: Question) {
+        if ticket.is_some() {
+            self.emit(Effect::ToHost(compose::cancellation(&id)));
         }
-        self.record_answer(Some(&question.call), &question.assessment, Answer::Withdrawn);
+        match ticket.and_then(|ticket| self.held.take(ticket)) {
+            Some(pending) => self.refuse_unapproved(pending, assessment, Answer::Withdrawn),
+            None => self.record_answer(Some(&call), &assessment, Answer::Withdrawn),
+        }
     }
 
     fn take_question(&mut self, is_wanted: impl Fn(&Question) -> bool) -> Option<Question> {
