@@ -233,7 +233,7 @@ fn the_parts_of_those_machines_call_for_every_kind_of_step_that_an_install_has()
         );
     }
     // Windows gets no hooks for /clear and compaction.
-    assert_eq!(kinds.len(), if cfg!(unix) { 10 } else { 9 });
+    assert_eq!(kinds.len(), if cfg!(unix) { 9 } else { 8 });
 }
 
 #[test]

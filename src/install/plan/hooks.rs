@@ -135,27 +135,30 @@ impl HookSite<'_> {
         let lacks = |event: &str| !commands().any(|hook| hook.event.eq_ignore_ascii_case(event));
         let own = commands().filter(|hook| hook.file.is(file)).find_map(Hook::own);
         let command = self.command(file, own);
-        let resets = hooks.reset_events.iter().filter(|(event, _)| CAN_RESET && lacks(event));
-        let resets: Vec<Edit> =
-            resets.map(|(event, matcher)| self.adding(&command, event, *matcher)).collect();
-
-        let is_used = lacks(hooks.shell_event) || !resets.is_empty() || own.is_some();
-        let root = &file.config.root;
-        if let Some(version) = hooks.version.filter(|_| is_used && root.get("version").is_none()) {
-            let step = part.step(file, Change::AddVersion(version), [Edit::AddVersion(version)]);
-            step.flaw = (!root.children.is_empty()).then_some(Flaw::VersionMissing);
-        }
-        let is_taken = matches!(hooks.layout, Layout::Script(_)) && !file.config.text.is_empty();
-        if lacks(hooks.shell_event) && is_taken {
-            part.obstacle(file, Flaw::ForeignScript);
-        } else if lacks(hooks.shell_event) {
+        let mut add = |change, flaw, edits: Vec<Edit>| {
+            if !edits.is_empty() {
+                part.step(file, change, self.version(file).into_iter().chain(edits)).flaw =
+                    Some(flaw);
+            }
+        };
+        if lacks(hooks.shell_event) {
+            if matches!(hooks.layout, Layout::Script(_)) && !file.config.text.is_empty() {
+                return part.obstacle(file, Flaw::ForeignScript);
+            }
             let edit = self.adding(&command, hooks.shell_event, Some(&hooks.shell_tools.join("|")));
-            let step = part.step(file, Change::AddShellHook(command.line(hooks)), [edit]);
-            step.flaw = Some(Flaw::ShellHookMissing);
+            add(Change::AddShellHook(command.line(hooks)), Flaw::ShellHookMissing, vec![edit]);
         }
-        if !resets.is_empty() {
-            part.step(file, Change::AddResetHooks, resets).flaw = Some(Flaw::ResetHooksMissing);
-        }
+        let resets = hooks.reset_events.iter().filter(|(event, _)| CAN_RESET && lacks(event));
+        let edits = resets.map(|(event, matcher)| self.adding(&command, event, *matcher));
+        add(Change::AddResetHooks, Flaw::ResetHooksMissing, edits.collect());
+    }
+
+    /// The edit that adds `version` to the file, if the host needs that key and it is missing.
+    fn version(&self, file: &HostFile) -> Option<Edit> {
+        self.hooks
+            .version
+            .filter(|_| file.config.root.get("version").is_none())
+            .map(Edit::AddVersion)
     }
 
     fn adding(&self, command: &HookCommand, event: &str, matcher: Option<&str>) -> Edit {
@@ -226,13 +229,14 @@ impl HookSite<'_> {
     fn update(&self, hook: &Hook, current: &HookCommand, part: &mut Part) {
         let (hooks, config) = (self.hooks, &hook.file.config);
         let wanted = self.command(&hook.file, Some(current));
-        let (line, mut edits, mut flaw) = (wanted.line(hooks), Vec::new(), None);
+        let (line, mut edits) = (wanted.line(hooks), Vec::from_iter(self.version(&hook.file)));
+        let mut may_not_deny = !edits.is_empty();
         let written = config.root.follow(&hook.path).text_at("command").unwrap_or_default();
         if let Layout::Script(template) = hooks.layout {
             let script = script(template, &wanted);
             if script != config.text.replace("\r\n", "\n") {
                 edits.push(Edit::SetScript(script));
-                flaw = (current.words() == wanted.words()).then_some(Flaw::ScriptChanged);
+                may_not_deny |= current.words() == wanted.words();
             }
         } else if written != line {
             edits.push(Edit::Set(hook.path.clone(), "command", line.clone()));
@@ -240,7 +244,7 @@ impl HookSite<'_> {
             let by_status = host.is_none() || hooks.dialect == Dialect::ExitStatus;
             let loses_status = by_status && written.ends_with(hooks.shell().success_suffix());
             let has_other_dialect = host.is_some() && *host != wanted.flags.host;
-            flaw = (loses_status || has_other_dialect).then_some(Flaw::DenialLost);
+            may_not_deny |= loses_status || has_other_dialect;
         }
         edits.extend(
             self.new_matcher(hook).map(|new| Edit::Set(hook.group.clone(), "matcher", new)),
@@ -249,6 +253,7 @@ impl HookSite<'_> {
         if hooks.needs_name && hook.id.name == written && self.state.skipping(hook).is_none() {
             edits.push(Edit::Set(hook.path.clone(), "name", NAME.into()));
         }
+        let mut flaw = may_not_deny.then_some(Flaw::DenialLost);
         let gone = Flaw::HookGone(current.program.clone());
         match current.lead {
             Lead::Nowhere if wanted.program == current.program => part.obstacle(&hook.file, gone),

@@ -38,7 +38,6 @@ pub fn change(step: &Step) -> String {
         }
         Change::RemoveOverride => format!("removed {it}"),
         Change::RemoveBlock => "removed a rule that an earlier version had added".into(),
-        Change::AddVersion(version) => format!("added \"version\": {version}"),
         Change::AddShellHook(line) => format!("added the shell hook: {line}"),
         Change::AddResetHooks => format!("added {RESET_HOOKS}"),
         Change::AddConversationHooks => format!("added the conversation hooks for {it}"),
@@ -113,13 +112,11 @@ fn message(paths: &Paths, it: &str, flaw: &Flaw) -> String {
             format!("{it} runs here, although this project turns its plugin off")
         }
         Flaw::PluginBlocked => "an earlier version has blocked the slop-mcp plugin's server".into(),
-        Flaw::VersionMissing => "\"version\" is missing".into(),
         Flaw::ShellHookMissing => "the shell hook is missing, or cannot deny".into(),
         Flaw::ResetHooksMissing => format!("{RESET_HOOKS} are missing"),
         Flaw::ConversationHooksMissing => format!("the conversation hooks for {it} are missing"),
         Flaw::HookGone(program) => format!("the hook runs {program}, which is not there"),
-        Flaw::DenialLost => "the hook's denial would not reach the host".into(),
-        Flaw::ScriptChanged => "the script that runs the hook has been changed".into(),
+        Flaw::DenialLost => "the hook, as it is written, may not be able to deny".into(),
         Flaw::ForeignScript => "this is not a script that install wrote".into(),
         Flaw::HookByHand => {
             "the guard's hook here was written by hand, so it is neither checked nor changed".into()

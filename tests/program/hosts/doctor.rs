@@ -258,3 +258,16 @@ fn an_entry_that_a_rule_denies_is_not_called_missing() {
     home.write(SETTINGS, json!({"deniedMcpServers": [{"serverCommand": [slop_mcp(), "serve"]}]}));
     home.fails_with(&["install"], "No entry could be guarded");
 }
+
+#[test]
+fn a_missing_version_is_named_only_where_a_hook_needs_it() {
+    let (home, hooks) = (Home::new(), ".cursor/hooks.json");
+    home.write(".cursor/mcp.json", bare());
+    let out = home.run(&["doctor"], "").out;
+    assert_eq!(out.matches("hooks.json").count(), 1, "{out}");
+    home.succeed(&["install"]);
+    home.write(hooks, json!({"hooks": home.json(hooks)["hooks"]}));
+    home.fails_with(&["doctor"], "may not be able to deny");
+    home.succeed(&["install"]);
+    assert_eq!(home.json(hooks)["version"], 1);
+}
