@@ -56,7 +56,10 @@ pub fn remove(machine: &Machine, plan: &mut HostPlan<'_>) {
     let (by_hand, own): (Vec<&Hook>, _) = state.hooks.iter().partition(|hook| hook.is_by_hand());
     for file in state.hook_files.iter().filter(|file| file.may_edit()) {
         let mut own: Vec<&Hook> = own.iter().copied().filter(|hook| hook.file.is(file)).collect();
-        if own.is_empty() {
+        // VS Code and Copilot CLI share a file. The one whose entries used its hooks removes them.
+        let is_used_by =
+            |host: &HostState| host.has_hook_file(file) && host.entries().any(Entry::is_wrapped);
+        if own.is_empty() || (!is_used_by(state) && machine.chosen().any(is_used_by)) {
             continue;
         }
         let mut needing = entries_needing(machine, file);
@@ -85,8 +88,7 @@ pub fn remove(machine: &Machine, plan: &mut HostPlan<'_>) {
 
 /// The entries, of any host, that keep the guard after this uninstall and rely on the hooks in `file`.
 fn entries_needing<'m>(machine: &'m Machine, file: &HostFile) -> Vec<&'m Entry> {
-    let readers =
-        machine.hosts.iter().filter(|state| state.hook_files.iter().any(|own| own.is(file)));
+    let readers = machine.hosts.iter().filter(|state| state.has_hook_file(file));
     let is_served = |entry: &Entry| file.scope() == Scope::User || entry.file.folder == file.folder;
     let loses_guard = |entry: &Entry| {
         machine.readers(entry).any(|(reader, seen)| reader.is_chosen && seen.file.may_edit())

@@ -144,6 +144,10 @@ impl HostState {
         &self.server_files[0]
     }
 
+    pub fn has_hook_file(&self, file: &HostFile) -> bool {
+        self.hook_files.iter().any(|own| own.is(file))
+    }
+
     /// The entries that the command is about.
     pub fn entries(&self) -> impl DoubleEndedIterator<Item = &Entry> {
         self.all_entries.iter().filter(|entry| entry.file.is_in_scope)

@@ -242,3 +242,13 @@ fn a_handwritten_hook_is_listed_as_untried() {
     );
     assert!(!home.read(".copilot/hooks/slop-mcp-guard.json").contains("PreToolUse"));
 }
+
+#[test]
+fn uninstall_does_not_name_a_host_that_only_shares_the_hooks_file() {
+    let home = Home::new();
+    home.write("project/.vscode/mcp.json", json!({"servers": bare()["mcpServers"]}));
+    home.succeed(&["install"]);
+    let out = home.succeed(&["uninstall"]);
+    assert!(out.contains("VS Code") && !out.contains("Copilot CLI"), "{out}");
+    assert!(!home.path(".copilot").exists());
+}
