@@ -124,14 +124,11 @@ impl Editor<'_> {
             let end = self.config.text.len();
             self.splice(vec![Splice(end..end, ["{}", newline].concat())])?;
         }
-        match (self.config.root.path_to(keys), keys) {
-            (None, [outer @ .., last]) => self.add(
-                outer,
-                Some(last),
-                &name.map_or_else(|| json!([value]), |name| json!({name: value})),
-            ),
-            (path, _) => self.append(&path.unwrap_or_default(), name, value),
+        if let Some(container) = self.config.root.at(keys) {
+            return self.append(&container.path.clone(), name, value);
         }
+        let (last, outer) = keys.split_last().ok_or(ConfigError::Uneditable)?;
+        self.add(outer, Some(last), &name.map_or(json!([value]), |name| json!({name: value})))
     }
 
     /// Puts `value` last in the JSON list at `path`, or with a `name` in the object there.
@@ -224,7 +221,7 @@ impl Editor<'_> {
     }
 
     fn member(&self, path: &[usize], key: &str) -> Result<Vec<usize>, ConfigError> {
-        self.config.root.path_below(path, key).ok_or(ConfigError::Uneditable)
+        Ok(self.node(path).get(key).ok_or(ConfigError::Uneditable)?.path.clone())
     }
 
     fn keys(&self, path: &[usize]) -> Vec<String> {

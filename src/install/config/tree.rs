@@ -14,6 +14,7 @@ pub type NodePath = Vec<usize>;
 
 #[derive(Clone, Debug, Default)]
 pub struct Node {
+    pub path: NodePath,
     /// The items of a list have an empty key.
     pub key: String,
     /// Where its key begins, or without one its value.
@@ -85,25 +86,16 @@ impl Node {
         path.iter().fold(self, |node, at| &node.children[*at])
     }
 
-    pub fn path_to(&self, keys: &[impl AsRef<str>]) -> Option<NodePath> {
-        keys.iter().try_fold(Vec::new(), |path, key| self.path_below(&path, key.as_ref()))
-    }
-
-    /// The path of the member `key` of the node at `path`.
-    pub fn path_below(&self, path: &[usize], key: &str) -> Option<NodePath> {
-        let at = self.follow(path).children.iter().rposition(|child| child.key == key)?;
-        Some([path, &[at]].concat())
-    }
-
-    /// The children of that member, each with its path.
-    pub fn children_of(&self, path: &[usize], key: &str) -> Vec<(NodePath, &Self)> {
-        let Some(path) = self.path_below(path, key) else { return Vec::new() };
-        let children = self.follow(&path).children.iter().enumerate();
-        children.map(|(at, child)| ([&path[..], &[at]].concat(), child)).collect()
-    }
-
     fn new(span: Range<usize>, kind: Kind, children: Vec<Self>) -> Self {
-        Self { key: String::new(), start: span.start, span, kind, children }
+        Self { start: span.start, span, kind, children, ..Self::default() }
+    }
+
+    /// Gives each node below this one its path.
+    pub(super) fn set_paths(&mut self) {
+        for (at, child) in self.children.iter_mut().enumerate() {
+            child.path = [&self.path[..], &[at]].concat();
+            child.set_paths();
+        }
     }
 }
 

@@ -3,9 +3,9 @@
 use std::path::PathBuf;
 
 use super::Location::{Project, User};
-use super::{HookId, Hooks, Host, Servers};
+use super::{Hooks, Host, Servers};
 use crate::install::config::Node;
-use crate::install::read::Env;
+use crate::install::read::{Env, Hook};
 
 pub const HOST: Host = Host {
     name: "codex",
@@ -36,8 +36,9 @@ fn folder(env: &Env) -> PathBuf {
     env.folder("CODEX_HOME", ".codex")
 }
 
-fn skips(settings: &Node, hook: &HookId) -> bool {
-    let (group, handler) = hook.position;
-    let key = format!("{}:pre_tool_use:{group}:{handler}", hook.file.display());
+/// Codex names a hook by the position of its group in the event's list, and its own in the group.
+fn skips(settings: &Node, hook: &Hook) -> bool {
+    let [_hooks, _event, group, _handlers, handler] = hook.path[..] else { return false };
+    let key = format!("{}:pre_tool_use:{group}:{handler}", hook.file.path.display());
     settings.boolean_at(&["hooks", "state", &key, "enabled"]) == Some(false)
 }

@@ -8,7 +8,7 @@ use super::Variables;
 use crate::hook::Dialect;
 use crate::install::config::Node;
 use crate::install::quoting::ShellKind;
-use crate::install::read::Env;
+use crate::install::read::{Env, Hook};
 
 pub struct Host {
     /// Its name after `--host`.
@@ -154,7 +154,7 @@ pub struct Hooks {
     /// The keys and value of each setting that turns all hooks off.
     pub off_switches: &'static [(&'static [&'static str], bool)],
     /// Whether these settings make the host skip this hook.
-    pub skips: fn(&Node, &HookId) -> bool,
+    pub skips: fn(&Node, &Hook) -> bool,
     /// Whether the host skips a new or changed hook until the user has reviewed it.
     pub needs_review: bool,
 }
@@ -180,15 +180,6 @@ pub enum Layout {
     Commands,
     /// There is no list. The file is this script, with the command's words in place of `COMMAND`.
     Script(&'static str),
-}
-
-/// What a host's settings may call a hook by.
-pub struct HookId {
-    /// Its `name`, or else its command.
-    pub name: String,
-    pub file: PathBuf,
-    /// The position of its group in the event's list, and its own in the group.
-    pub position: (usize, usize),
 }
 
 impl Hooks {

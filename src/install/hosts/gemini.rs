@@ -35,7 +35,7 @@ pub const HOST: Host = Host {
         needs_name: true,
         failure_blocks: true,
         off_switches: &[(&["hooksConfig", "enabled"], false)],
-        skips: |settings, hook| settings.lists(&["hooksConfig", "disabled"], &hook.name),
+        skips: |settings, hook| settings.lists(&["hooksConfig", "disabled"], hook.name()),
         ..Hooks::usual(User("settings.json"), ".gemini/settings.json")
     }),
     plugins: None,

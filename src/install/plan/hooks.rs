@@ -252,7 +252,7 @@ impl HookSite<'_> {
             self.new_matcher(hook).map(|new| Edit::Set(hook.group.clone(), "matcher", new)),
         );
         // A hook that the user has turned off by its command would run again under a name.
-        if hooks.needs_name && hook.id.name == written && self.state.skipping(hook).is_none() {
+        if hooks.needs_name && hook.name() == written && self.state.skipping(hook).is_none() {
             edits.push(Edit::Set(hook.path.clone(), "name", NAME.into()));
         }
         let mut flaw = may_not_deny.then_some(Flaw::DenialLost);

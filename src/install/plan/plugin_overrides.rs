@@ -99,11 +99,12 @@ fn add(machine: &Machine, server: &PluginServer, plan: &mut HostPlan<'_>) {
 /// Versions up to 0.2.0 blocked the server of slop-mcp's plugin while the plugin was not installed.
 fn remove_old_block(plugins: &Plugins, plan: &mut HostPlan<'_>) {
     let Some(file) = plan.state.hook_files.first() else { return };
-    for (path, rule) in file.config.root.children_of(&[], plugins.block_list) {
+    for rule in file.config.root.under(&[plugins.block_list]) {
         if rule.text_at("addedBy") == Some(NAME) {
             let mut servers = plan.state.plugin_servers.iter();
             let blocks = servers.any(|(server, _)| rule.texts().contains(&server.name.as_str()));
-            let step = plan.entries.step(file, Change::RemoveBlock, [Edit::Remove(path)]);
+            let step =
+                plan.entries.step(file, Change::RemoveBlock, [Edit::Remove(rule.path.clone())]);
             step.flaw = blocks.then_some(Flaw::PluginBlocked);
         }
     }

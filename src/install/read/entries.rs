@@ -101,10 +101,9 @@ pub fn read(env: &Env, servers: &Servers, files: &[HostFile]) -> Vec<Entry> {
         let (root, reader) = (&file.config.root, Reader { env, file });
         let projects = servers.projects(root).iter().map(|table| Some(table.key.as_str()));
         for project in [None].into_iter().chain(projects) {
-            let Some(table) = root.path_to(&servers.table(project)) else { continue };
-            for at in 0..root.follow(&table).children.len() {
-                entries.extend(reader.entry(servers, files, [&table[..], &[at]].concat(), project));
-            }
+            let nodes =
+                root.under(&servers.table(project)).iter().filter(|it| !it.children.is_empty());
+            entries.extend(nodes.map(|node| reader.entry(servers, files, node, project)));
         }
     }
     entries
@@ -133,11 +132,9 @@ impl Reader<'_> {
         self,
         servers: &Servers,
         all_files: &[HostFile],
-        path: NodePath,
+        node: &Node,
         project: Option<&str>,
-    ) -> Option<Entry> {
-        let node =
-            Some(self.file.config.root.follow(&path)).filter(|node| !node.children.is_empty())?;
+    ) -> Entry {
         let (words, form) = self.words(servers, node);
         // Without a command, variables start nothing. They add to an entry in another file.
         let starts = |part: &&Node| !words.is_empty() || part.key != servers.environment_key;
@@ -150,7 +147,7 @@ impl Reader<'_> {
         let environment = variables.filter_map(|set| Some((set.key.clone(), set.text()?.into())));
         let mut entry = Entry {
             file: self.file.clone(),
-            path,
+            path: node.path.clone(),
             name: node.key.clone(),
             project: project.map(Into::into),
             words,
@@ -171,7 +168,7 @@ impl Reader<'_> {
         {
             entry.bare_form = Form::Line;
         }
-        Some(entry)
+        entry
     }
 
     /// Looks the guard up as the host would when it starts the entry.

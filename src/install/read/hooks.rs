@@ -1,6 +1,7 @@
 //! The guard's hooks as they stand in a host's files, whoever wrote them.
 
 use std::path::Path;
+use std::slice;
 
 use argh::FromArgs;
 use regex_lite::Regex;
@@ -10,7 +11,7 @@ use super::{Env, HostFile, Lead};
 use crate::gate::CONVERSATION_TOOL;
 use crate::hook::HookFlags;
 use crate::install::config::{Node, NodePath};
-use crate::install::hosts::{HookId, Hooks, Host, HostName, Layout};
+use crate::install::hosts::{Hooks, Host, HostName, Layout};
 use crate::install::quoting::ShellKind;
 use crate::settings::separate_values;
 
@@ -22,7 +23,6 @@ pub struct Hook {
     pub file: HostFile,
     pub event: String,
     pub role: Role,
-    pub id: HookId,
     /// Where the handler is. A script has an empty path.
     pub path: NodePath,
     /// Where its group is. In a list without groups, a handler is its own group.
@@ -49,6 +49,12 @@ pub struct HookCommand {
 }
 
 impl Hook {
+    /// What a host's settings call the hook: its `name`, or else its command.
+    pub fn name(&self) -> &str {
+        let handler = self.file.config.root.follow(&self.path);
+        handler.text_at("name").or(handler.text_at("command")).unwrap_or_default()
+    }
+
     pub fn own(&self) -> Option<&HookCommand> {
         if let Role::Own(command) = &self.role { Some(command) } else { None }
     }
@@ -88,17 +94,14 @@ pub fn read(env: &Env, host: &Host, hook_files: &[HostFile], others: &[HostFile]
         let is_hook_file = hook_files.iter().any(|own| own.is(&file));
         let (reader, root) = (Reader { env, hooks, file: &file, is_hook_file }, &file.config.root);
         let script = reader.script(&file.config.text);
-        found.extend(script.map(|role| reader.hook(hooks.shell_event, role, Vec::new(), &[])));
-        for (event_path, event) in root.children_of(&[], "hooks") {
-            for (at, group) in event.children.iter().enumerate() {
-                let group_path = [&event_path[..], &[at]].concat();
-                let handlers = match group.get("hooks") {
-                    Some(_) => root.children_of(&group_path, "hooks"),
-                    None => vec![(group_path.clone(), group)],
-                };
-                for (path, handler) in handlers {
+        found.extend(script.map(|role| reader.hook(hooks.shell_event, role, root, root)));
+        for event in root.under(&["hooks"]) {
+            for group in &event.children {
+                for handler in
+                    group.get("hooks").map_or(slice::from_ref(group), |list| &list.children)
+                {
                     let role = reader.role(&event.key, group, handler);
-                    found.extend(role.map(|role| reader.hook(&event.key, role, path, &group_path)));
+                    found.extend(role.map(|role| reader.hook(&event.key, role, group, handler)));
                 }
             }
         }
@@ -115,16 +118,11 @@ struct Reader<'r> {
 }
 
 impl Reader<'_> {
-    fn hook(&self, event: &str, role: Role, path: NodePath, group: &[usize]) -> Hook {
-        let (file, root) = (self.file.clone(), &self.file.config.root);
-        let handler = root.follow(&path);
-        let name = handler.text_at("name").or(handler.text_at("command")).unwrap_or_default();
-        let last = |path: &[usize]| path.last().copied().unwrap_or(0);
-        let position = (last(group), last(&path[group.len()..]));
-        let id = HookId { name: name.into(), file: file.path.clone(), position };
+    fn hook(&self, event: &str, role: Role, group: &Node, handler: &Node) -> Hook {
         let mut missed_tools = self.hooks.shell_tools.to_vec();
-        missed_tools.retain(|tool| !matches(root.follow(group), tool));
-        Hook { file, event: event.into(), role, id, path, group: group.into(), missed_tools }
+        missed_tools.retain(|tool| !matches(group, tool));
+        let (path, group) = (handler.path.clone(), group.path.clone());
+        Hook { file: self.file.clone(), event: event.into(), role, path, group, missed_tools }
     }
 
     /// Reads the command back from a script that was made from the host's template.

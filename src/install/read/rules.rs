@@ -42,7 +42,7 @@ impl HostState {
     /// The file whose settings make the host skip this hook.
     pub fn skipping(&self, hook: &Hook) -> Option<&HostFile> {
         let skips = self.host.hooks.as_ref()?.skips;
-        self.layers(None).into_iter().find(|(_, node)| skips(node, &hook.id)).map(|(file, _)| file)
+        self.layers(None).into_iter().find(|(_, node)| skips(node, hook)).map(|(file, _)| file)
     }
 
     /// The file and key of a rule that keeps the command from running. Rules from all files add up.

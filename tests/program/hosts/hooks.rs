@@ -252,3 +252,21 @@ fn uninstall_does_not_name_a_host_that_only_shares_the_hooks_file() {
     assert!(out.contains("VS Code") && !out.contains("Copilot CLI"), "{out}");
     assert!(!home.path(".copilot").exists());
 }
+
+#[test]
+fn doctor_sees_that_codex_has_the_hook_at_this_position_turned_off() {
+    let home = Home::new();
+    home.write(CODEX, codex_entry());
+    home.write(".codex/hooks.json", json!({"hooks": {"PreToolUse": [{"hooks": []}]}}));
+    home.succeed(&["install"]);
+    let installed = home.read(CODEX);
+    let turn_off = |position: &str| {
+        let file = home.path(".codex").join("hooks.json");
+        let key = format!("{}:pre_tool_use:{position}", file.display());
+        home.write(CODEX, format!("{installed}[hooks.state.{key:?}]\nenabled = false\n"));
+    };
+    turn_off("0:1");
+    home.succeed(&["doctor"]);
+    turn_off("1:0");
+    home.fails_with(&["doctor"], "the guard's hook is turned off");
+}
