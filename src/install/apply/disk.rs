@@ -33,7 +33,7 @@ pub fn replace(path: &Path, old: Option<&[u8]>, new: &[u8]) -> io::Result<()> {
     let metadata = fs::metadata(&target).ok();
     let draft = draft(&target, new, metadata.as_ref());
     // A running host rewrites its own files.
-    if read::File::read_bytes(path).map_err(io::Error::other)?.as_deref() != old {
+    if read::File::read(path).bytes.as_deref() != old {
         return Err(io::Error::other("another program changed it meanwhile; run this again"));
     }
     let renamed = draft.and_then(|draft| match &metadata {

@@ -52,17 +52,11 @@ impl Format {
 
 impl Config {
     pub fn parse(format: Format, text: String) -> Result<Self, ConfigError> {
-        let parsed = match format {
-            Format::Json => tree::json(&text),
-            Format::Toml => tree::toml(&text),
-            Format::Text => Ok(Node::default()),
+        let mut root = match format {
+            Format::Json => tree::json(&text)?,
+            Format::Toml => tree::toml(&text)?,
+            Format::Text => Node::default(),
         };
-        let mut root = parsed.map_err(|error| {
-            let before = text.get(..error.at).unwrap_or(&text);
-            let column = before.rsplit('\n').next().map_or(0, |line| line.chars().count()) + 1;
-            let line = before.matches('\n').count() + 1;
-            ConfigError::Syntax { line, column, problem: error.problem }
-        })?;
         root.set_paths();
         Ok(Self { format, text, root })
     }

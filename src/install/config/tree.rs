@@ -7,6 +7,7 @@ use jsonc_parser::common::Ranged;
 use jsonc_parser::{CollectOptions, ParseOptions};
 use toml_edit::{Item, TableLike, Value as Toml};
 
+use super::ConfigError;
 use crate::wire::json::Json;
 
 /// The way from the root to a node: at each level, the position among the children.
@@ -30,18 +31,10 @@ pub enum Kind {
     Boolean(bool),
     List,
     Table,
-    /// A TOML table that is written as lines, without braces.
+    /// A TOML table that is written as lines, without braces, or a list of such tables.
     Section,
-    /// A TOML list of such tables.
-    Sections,
     #[default]
     Other,
-}
-
-pub struct SyntaxError {
-    pub problem: String,
-    /// The position in bytes.
-    pub at: usize,
 }
 
 impl Node {
@@ -100,7 +93,7 @@ impl Node {
 }
 
 /// Comments and trailing commas are accepted, since some hosts accept them.
-pub fn json(source: &str) -> Result<Node, SyntaxError> {
+pub fn json(source: &str) -> Result<Node, ConfigError> {
     let options = ParseOptions {
         allow_comments: true,
         allow_trailing_commas: true,
@@ -114,11 +107,9 @@ pub fn json(source: &str) -> Result<Node, SyntaxError> {
         allow_extended_string_escapes: false,
     };
     let masked = mask_surrogates(source);
-    let parsed =
-        jsonc_parser::parse_to_ast(&masked, &CollectOptions::default(), &options).map_err(
-            |error| SyntaxError { problem: error.kind().to_string(), at: error.range().start },
-        )?;
-    let no_object = |at| Err(SyntaxError { problem: "expected an object".into(), at });
+    let parsed = jsonc_parser::parse_to_ast(&masked, &CollectOptions::default(), &options)
+        .map_err(|error| syntax_error(source, error.range().start, error.kind()))?;
+    let no_object = |at| Err(syntax_error(source, at, "expected an object"));
     match parsed.value.map(|value| from_json(&value, source)) {
         Some(root) if root.kind != Kind::Table => no_object(root.start),
         None if !source.trim().is_empty() => no_object(source.len()),
@@ -156,10 +147,9 @@ fn from_json(value: &Jsonc<'_>, source: &str) -> Node {
     Node::new(span, kind, children)
 }
 
-pub fn toml(source: &str) -> Result<Node, SyntaxError> {
-    let document = toml_edit::Document::parse(source).map_err(|error| SyntaxError {
-        problem: error.message().trim().to_owned(),
-        at: error.span().map_or(0, |span| span.start),
+pub fn toml(source: &str) -> Result<Node, ConfigError> {
+    let document = toml_edit::Document::parse(source).map_err(|error| {
+        syntax_error(source, error.span().unwrap_or_default().start, error.message().trim())
     })?;
     Ok(from_toml(document.as_item()))
 }
@@ -169,7 +159,7 @@ fn from_toml(item: &Item) -> Node {
     match item {
         Item::Table(table) => section(table),
         Item::ArrayOfTables(tables) => {
-            Node::new(0..0, Kind::Sections, tables.iter().map(section).collect())
+            Node::new(0..0, Kind::Section, tables.iter().map(section).collect())
         }
         Item::Value(value) => from_toml_value(value),
         Item::None => Node::default(),
@@ -200,4 +190,11 @@ fn toml_members(table: &dyn TableLike) -> Vec<Node> {
     let mut members: Vec<Node> = table.iter().map(member).collect();
     members.sort_by_key(|member| member.span.end);
     members
+}
+
+fn syntax_error(source: &str, byte: usize, problem: impl ToString) -> ConfigError {
+    let before = source.get(..byte).unwrap_or(source);
+    let line = before.matches('\n').count() + 1;
+    let column = before.rsplit('\n').next().map_or(0, |line| line.chars().count()) + 1;
+    ConfigError::Syntax { line, column, problem: problem.to_string() }
 }

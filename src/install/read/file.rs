@@ -21,8 +21,9 @@ pub struct File {
 
 impl File {
     pub fn read(path: &Path) -> Self {
-        match Self::read_bytes(path) {
-            Ok(bytes) => Self::new(path, bytes),
+        match os::read_file(path, MAX_MIB) {
+            Ok(bytes) => Self::new(path, Some(bytes)),
+            Err(ReadError::Missing) => Self::new(path, None),
             Err(error) => {
                 Self { error: Some(ConfigError::Read(error.to_string())), ..Self::new(path, None) }
             }
@@ -35,13 +36,5 @@ impl File {
             .and_then(|text| Config::parse(Format::of(path), text.into()));
         let error = parsed.as_ref().err().cloned();
         Self { path: path.into(), bytes, config: parsed.unwrap_or_default(), error }
-    }
-
-    /// `None` if there is no such file.
-    pub fn read_bytes(path: &Path) -> Result<Option<Vec<u8>>, ReadError> {
-        match os::read_file(path, MAX_MIB) {
-            Err(ReadError::Missing) => Ok(None),
-            read => read.map(Some),
-        }
     }
 }
