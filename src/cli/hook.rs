@@ -6,14 +6,14 @@ use argh::{EarlyExit, FromArgs};
 
 use super::output::{NAME, say, warn};
 use crate::hook::{self, Answer, Dialect, HookFlags, Verdict};
-use crate::install::HostName;
+use crate::install::Host;
 use crate::settings::separate_values;
 
 pub fn run(words: &[&str]) -> Result<i32, EarlyExit> {
     let flags = HookFlags::from_args(&[NAME, "hook"], words)?;
     let host = flags.host.as_deref().map(str::parse).transpose();
     let host = host.map_err(|error| format!("Error parsing option '--host': {error}"))?;
-    let dialect = host.map_or_else(Dialect::default, HostName::dialect);
+    let dialect = host.map_or_else(Dialect::default, Host::dialect);
     // A panic exits with 101 by default, which Gemini CLI takes as a denial of the shell command.
     std::panic::set_hook(Box::new(move |panic| {
         std::process::exit(fail(dialect, panic.to_string()))
@@ -30,7 +30,7 @@ pub fn dialect_named_in(arguments: &[OsString]) -> Option<Dialect> {
     let words: Vec<_> = arguments.iter().map(|word| word.to_string_lossy()).collect();
     let words = separate_values(&words);
     let name = words.into_iter().skip_while(|word| *word != "--host").nth(1)?;
-    name.parse().ok().map(HostName::dialect)
+    name.parse().ok().map(Host::dialect)
 }
 
 /// Reports that the hook itself failed, and returns the status that lets the shell command run.

@@ -7,7 +7,7 @@ use std::{env, io};
 use argh::{EarlyExit, FromArgs};
 
 use super::output::{FAILURE, NAME, fail, say};
-use crate::install::{self, Goal, HostName, Mode, Output, Request, Scope, Trust};
+use crate::install::{self, Goal, Host, Mode, Output, Request, Scope, Trust};
 use crate::settings::{self, Flags};
 
 /// Puts the guard around every entry that starts slop-mcp, for this user and in this project, and
@@ -21,7 +21,7 @@ use crate::settings::{self, Flags};
 struct Install {
     /// one of the hosts below; may be repeated; default: all
     #[argh(option)]
-    host: Vec<HostName>,
+    host: Vec<&'static Host>,
     /// user or project: change only those files; default: both
     #[argh(option)]
     scope: Option<Scope>,
@@ -36,7 +36,7 @@ struct Install {
 struct Uninstall {
     /// one of the hosts below; may be repeated; default: all
     #[argh(option)]
-    host: Vec<HostName>,
+    host: Vec<&'static Host>,
     /// user or project: change only those files; default: both
     #[argh(option)]
     scope: Option<Scope>,
@@ -52,7 +52,7 @@ struct Uninstall {
 struct Doctor {
     /// one of the hosts below; may be repeated; default: all
     #[argh(option)]
-    host: Vec<HostName>,
+    host: Vec<&'static Host>,
     /// also start the commands and servers that this project supplies
     #[argh(switch)]
     trust_project: bool,

@@ -19,7 +19,7 @@ use std::io;
 
 pub use apply::Mode;
 pub use doctor::Trust;
-pub use hosts::{HostName, Scope, host_names};
+pub use hosts::{Host, Scope, host_names};
 use read::{Env, Machine};
 pub use read::{Goal, Request};
 pub use report::Output;
@@ -37,7 +37,7 @@ pub fn change(request: &Request, mode: Mode) -> io::Result<Output> {
     Ok(output)
 }
 
-pub fn doctor(hosts: Vec<HostName>, trust: Trust) -> io::Result<Output> {
+pub fn doctor(hosts: Vec<&'static Host>, trust: Trust) -> io::Result<Output> {
     let env = Env::of_this_process()?;
     let machine = Machine::read(&env, &Request { goal: Goal::Check, hosts, scope: None });
     Ok(doctor::examine(&env, &machine, &plan::plan(&machine), trust))

@@ -20,6 +20,4 @@ pub const HOST: Host = Host {
     },
     settings: &[],
     hooks: None,
-    plugins: None,
-    afterwards: "Quit Claude Desktop and start it again.",
 };

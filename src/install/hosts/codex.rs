@@ -1,16 +1,14 @@
 //! Codex. It names each call's conversation itself.
 
-use std::path::PathBuf;
-
 use super::Location::{Project, User};
 use super::{Hooks, Host, Servers};
 use crate::install::config::Node;
-use crate::install::read::{Env, Hook};
+use crate::install::read::Hook;
 
 pub const HOST: Host = Host {
     name: "codex",
     title: "Codex",
-    folder,
+    folder: |env| env.folder("CODEX_HOME", ".codex"),
     servers: Servers {
         files: &[User("config.toml"), User("*.config.toml"), Project(".codex/config.toml")],
         read_only_files: &[User("agents/*.toml"), Project(".codex/agents/*.toml")],
@@ -28,13 +26,7 @@ pub const HOST: Host = Host {
         needs_review: true,
         ..Hooks::usual(User("hooks.json"), ".codex/hooks.json")
     }),
-    plugins: None,
-    afterwards: "Restart Codex.",
 };
-
-fn folder(env: &Env) -> PathBuf {
-    env.folder("CODEX_HOME", ".codex")
-}
 
 /// Codex names a hook by the position of its group in the event's list, and its own in the group.
 fn skips(settings: &Node, hook: &Hook) -> bool {

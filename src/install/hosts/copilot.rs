@@ -1,16 +1,13 @@
 //! GitHub Copilot CLI. It reads every file in its hooks folders, so the guard has one to itself.
 
-use std::path::PathBuf;
-
 use super::Location::{Borrowed, Project, User};
 use super::{Hooks, Host, Layout, Servers, Variables};
 use crate::hook::Dialect;
-use crate::install::read::Env;
 
 pub const HOST: Host = Host {
     name: "copilot",
     title: "Copilot CLI",
-    folder,
+    folder: |env| env.folder("COPILOT_HOME", ".copilot"),
     servers: Servers {
         files: &[
             User("mcp-config.json"),
@@ -29,8 +26,6 @@ pub const HOST: Host = Host {
         Project(".github/hooks/*.json"),
     ],
     hooks: Some(HOOKS),
-    plugins: None,
-    afterwards: "Restart Copilot CLI.",
 };
 
 pub const HOOKS: Hooks = Hooks {
@@ -43,7 +38,3 @@ pub const HOOKS: Hooks = Hooks {
     off_switches: &[(&["disableAllHooks"], true)],
     ..Hooks::usual(User("hooks/slop-mcp-guard.json"), ".github/hooks/slop-mcp-guard.json")
 };
-
-fn folder(env: &Env) -> PathBuf {
-    env.folder("COPILOT_HOME", ".copilot")
-}

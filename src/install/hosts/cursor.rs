@@ -23,6 +23,4 @@ pub const HOST: Host = Host {
         shell_tools: &["Shell"],
         ..Hooks::usual(User("hooks.json"), ".cursor/hooks.json")
     }),
-    plugins: None,
-    afterwards: "Restart Cursor.",
 };

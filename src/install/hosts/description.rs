@@ -20,12 +20,14 @@ pub struct Host {
     /// Further files that can hold hooks, or turn servers or hooks off.
     pub settings: &'static [Location],
     pub hooks: Option<Hooks>,
-    pub plugins: Option<Plugins>,
-    /// What the user has to do for a change to take effect.
-    pub afterwards: &'static str,
 }
 
 impl Host {
+    /// How the hook answers this host.
+    pub fn dialect(&self) -> Dialect {
+        self.hooks.as_ref().map_or_else(Dialect::default, |hooks| hooks.dialect)
+    }
+
     /// The name that its hook gives after `--host`.
     pub fn hook_name(&self) -> &'static str {
         self.hooks.as_ref().and_then(|hooks| hooks.shared_with).unwrap_or(self.name)
@@ -77,6 +79,7 @@ pub struct Servers {
     pub judge_command: fn(&Node, &str, &[String]) -> Option<CommandRule>,
     /// Whether the host shows a server's question to the user, as `ask` needs it to.
     pub can_ask: bool,
+    pub plugins: Option<Plugins>,
 }
 
 /// How an entry gives its command.
@@ -113,6 +116,7 @@ impl Servers {
         turns_off: |_, _, _| false,
         judge_command: |_, _, _| None,
         can_ask: true,
+        plugins: None,
     };
 
     /// The settings of each project that this file lists.

@@ -1,17 +1,14 @@
 //! Gemini CLI. Servers and hooks share one file.
 
-use std::path::PathBuf;
-
 use super::Location::{Project, User};
 use super::{Hooks, Host, Scope, Servers, Variables};
 use crate::hook::Dialect;
 use crate::install::config::Node;
-use crate::install::read::Env;
 
 pub const HOST: Host = Host {
     name: "gemini",
     title: "Gemini CLI",
-    folder,
+    folder: |env| env.folder("GEMINI_CLI_HOME", "").join(".gemini"),
     servers: Servers {
         files: &[User("settings.json"), Project(".gemini/settings.json")],
         read_only_files: &[
@@ -38,13 +35,7 @@ pub const HOST: Host = Host {
         skips: |settings, hook| settings.lists(&["hooksConfig", "disabled"], hook.name()),
         ..Hooks::usual(User("settings.json"), ".gemini/settings.json")
     }),
-    plugins: None,
-    afterwards: "Restart Gemini CLI.",
 };
-
-fn folder(env: &Env) -> PathBuf {
-    env.folder("GEMINI_CLI_HOME", "").join(".gemini")
-}
 
 pub fn turns_off(settings: &Node, name: &str, _: Scope) -> bool {
     let allowed = ["mcp", "allowed"];

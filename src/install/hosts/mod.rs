@@ -17,8 +17,6 @@ use std::str::FromStr;
 pub use description::*;
 pub use variables::Variables;
 
-use crate::hook::Dialect;
-
 pub const ALL: [&Host; 9] = [
     &claude::HOST,
     &codex::HOST,
@@ -31,26 +29,13 @@ pub const ALL: [&Host; 9] = [
     &claude_desktop::HOST,
 ];
 
-/// The value of `--host`.
-#[derive(Clone, Copy)]
-pub struct HostName(pub &'static Host);
+/// Reads the value of `--host`.
+impl FromStr for &'static Host {
+    type Err = String;
 
-impl HostName {
-    /// How the hook answers this host.
-    pub fn dialect(self) -> Dialect {
-        self.0.hooks.as_ref().map_or_else(Dialect::default, |hooks| hooks.dialect)
-    }
-}
-
-#[derive(Debug, thiserror::Error)]
-#[error("expected one of: {}", host_names())]
-pub struct UnknownHost;
-
-impl FromStr for HostName {
-    type Err = UnknownHost;
-
-    fn from_str(name: &str) -> Result<Self, UnknownHost> {
-        ALL.into_iter().find(|host| host.name == name).map(Self).ok_or(UnknownHost)
+    fn from_str(name: &str) -> Result<Self, String> {
+        let host = ALL.into_iter().find(|host| host.name == name);
+        host.ok_or_else(|| format!("expected one of: {}", host_names()))
     }
 }
 

@@ -1,15 +1,12 @@
 //! OpenCode. It has no command hooks, so a small plugin runs the guard's.
 
-use std::path::PathBuf;
-
 use super::Location::{Project, User};
 use super::{Hooks, Host, Layout, Servers, Shape, Variables};
-use crate::install::read::Env;
 
 pub const HOST: Host = Host {
     name: "opencode",
     title: "OpenCode",
-    folder,
+    folder: |env| env.folder("XDG_CONFIG_HOME", ".config").join("opencode"),
     servers: Servers {
         files: &[
             User("opencode.json"),
@@ -33,10 +30,4 @@ pub const HOST: Host = Host {
         layout: Layout::Script(include_str!("opencode.js")),
         ..Hooks::usual(User("plugins/slop-mcp-guard.js"), ".opencode/plugins/slop-mcp-guard.js")
     }),
-    plugins: None,
-    afterwards: "Restart OpenCode.",
 };
-
-fn folder(env: &Env) -> PathBuf {
-    env.folder("XDG_CONFIG_HOME", ".config").join("opencode")
-}

@@ -1,16 +1,13 @@
 //! Qwen Code. Its settings come from Gemini CLI, and its hooks from Claude Code.
 
-use std::path::PathBuf;
-
 use super::Location::{Borrowed, Project, User};
 use super::{Hooks, Host, Servers, Variables, gemini};
 use crate::install::quoting::ShellKind;
-use crate::install::read::Env;
 
 pub const HOST: Host = Host {
     name: "qwen",
     title: "Qwen Code",
-    folder,
+    folder: |env| env.folder("QWEN_HOME", ".qwen"),
     servers: Servers {
         files: &[
             User("settings.json"),
@@ -36,10 +33,4 @@ pub const HOST: Host = Host {
         off_switches: &[(&["disableAllHooks"], true)],
         ..Hooks::usual(User("settings.json"), ".qwen/settings.json")
     }),
-    plugins: None,
-    afterwards: "Restart Qwen Code.",
 };
-
-fn folder(env: &Env) -> PathBuf {
-    env.folder("QWEN_HOME", ".qwen")
-}

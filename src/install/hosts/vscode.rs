@@ -40,6 +40,4 @@ pub const HOST: Host = Host {
         off_switches: &[(&["chat.useHooks"], false)],
         ..copilot::HOOKS
     }),
-    plugins: None,
-    afterwards: "Restart the server from VS Code's list of MCP servers.",
 };

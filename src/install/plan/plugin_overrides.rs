@@ -10,7 +10,9 @@ use crate::install::read::{Entry, Goal, HostState, Machine, NAME, State};
 /// An install leaves one override for each plugin's server that starts slop-mcp, and no other.
 pub fn plan(machine: &Machine, plan: &mut HostPlan<'_>) {
     let state = plan.state;
-    let Some(plugins) = state.host.plugins.as_ref().filter(|_| state.main_file().may_edit()) else {
+    let Some(plugins) =
+        state.host.servers.plugins.as_ref().filter(|_| state.main_file().may_edit())
+    else {
         return;
     };
     remove_old_block(plugins, plan);

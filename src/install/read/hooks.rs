@@ -11,7 +11,7 @@ use super::{Env, HostFile, Lead};
 use crate::gate::CONVERSATION_TOOL;
 use crate::hook::HookFlags;
 use crate::install::config::{Node, NodePath};
-use crate::install::hosts::{Hooks, Host, HostName, Layout};
+use crate::install::hosts::{Hooks, Host, Layout};
 use crate::install::quoting::ShellKind;
 use crate::settings::separate_values;
 
@@ -174,7 +174,7 @@ impl Reader<'_> {
     fn own(&self, words: &[String]) -> Option<Role> {
         let [program, verb, options @ ..] = words else { return None };
         let flags = HookFlags::from_args(&[], &separate_values(options)).ok()?;
-        let knows_host = flags.host.iter().all(|name| name.parse::<HostName>().is_ok());
+        let knows_host = flags.host.iter().all(|name| name.parse::<&Host>().is_ok());
         let command = HookCommand { program: program.clone(), lead: self.lead(program), flags };
         (self.env.program.is(program) && verb == "hook" && knows_host).then_some(Role::Own(command))
     }

@@ -8,7 +8,7 @@ use super::host_files::{Finder, without_repeats};
 use super::{
     Access, Entry, Env, File, Hook, HostFile, Paths, Program, Receipt, State, entries, hooks,
 };
-use crate::install::hosts::{self, Host, HostName, PluginServer, Scope};
+use crate::install::hosts::{self, Host, PluginServer, Scope};
 use crate::settings::Flags;
 
 /// What the user has asked for.
@@ -16,7 +16,7 @@ use crate::settings::Flags;
 pub struct Request {
     pub goal: Goal,
     /// The hosts named with `--host`. Naming none chooses all.
-    pub hosts: Vec<HostName>,
+    pub hosts: Vec<&'static Host>,
     /// The only scope whose files may change.
     pub scope: Option<Scope>,
 }
@@ -104,7 +104,7 @@ impl Machine {
 
 impl HostState {
     fn read(env: &Env, request: &Request, host: &'static Host, receipt: &Receipt) -> Self {
-        let is_named = request.hosts.iter().any(|named| named.0.name == host.name);
+        let is_named = request.hosts.iter().any(|named| named.name == host.name);
         let borrows = is_named || is_present(env, host);
         let finder = Finder { env, host, scope: request.scope, borrows };
         let editable = finder.here(host.servers.files, Access::Editable);
@@ -124,7 +124,7 @@ impl HostState {
             without_repeats(&[&editable, &read_only, &elsewhere.collect::<Vec<_>>()]);
 
         let plugins =
-            host.plugins.iter().flat_map(|plugins| (plugins.servers)(env, &other_projects));
+            host.servers.plugins.iter().flat_map(|plugins| (plugins.servers)(env, &other_projects));
         let classify = |server| entries::classify_plugin(env, &editable[0], server);
         Self {
             host,
@@ -155,7 +155,7 @@ impl HostState {
 
     /// Whether the host gives such names to the servers of its plugins.
     pub fn is_plugins_name(&self, name: &str) -> bool {
-        self.host.plugins.as_ref().is_some_and(|plugins| name.starts_with(plugins.prefix))
+        self.host.servers.plugins.as_ref().is_some_and(|plugins| name.starts_with(plugins.prefix))
     }
 
     /// Whether this key in the host's list of projects means the project that the command runs in.

@@ -72,7 +72,8 @@ fn next_steps(plan: &HostPlan<'_>) -> impl Iterator<Item = Finding> {
     let needs_review =
         host.hooks.as_ref().is_some_and(|hooks| hooks.needs_review) && steps.any(writes_hook);
     let review = needs_review.then_some("Review the hook with /hooks. It is skipped until then.");
-    [host.afterwards].into_iter().chain(review).map(|text| Finding::new(Status::Next, text))
+    let restart = format!("Restart {}.", host.title);
+    [restart].into_iter().chain(review.map(Into::into)).map(|text| Finding::new(Status::Next, text))
 }
 
 /// What happened to the program's copy, and to the receipt.

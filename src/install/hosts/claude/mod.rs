@@ -27,6 +27,7 @@ pub const HOST: Host = Host {
         variables: Variables::Braces,
         turns_off,
         judge_command,
+        plugins: Some(plugins::PLUGINS),
         ..Servers::USUAL
     },
     settings: &[Project(".claude/settings.json")],
@@ -40,8 +41,6 @@ pub const HOST: Host = Host {
         // hooks would turn off the team's own there, or block the shell of a member without the guard.
         ..Hooks::usual(User("settings.json"), ".claude/settings.local.json")
     }),
-    plugins: Some(plugins::PLUGINS),
-    afterwards: "Restart Claude Code.",
 };
 
 fn turns_off(settings: &Node, name: &str, scope: Scope) -> bool {
