@@ -10,9 +10,10 @@ use serde_json::{Value, json};
 use super::legacy;
 use super::splice::{Splice, Style};
 use crate::install::config::{Config, ConfigError, Format, Kind, Node};
+use crate::install::hosts::Form;
 use crate::install::plan::Edit;
 use crate::install::quoting::join_with_blanks;
-use crate::install::read::{Form, Original};
+use crate::install::read::Original;
 use crate::wire::json::quote;
 
 const VERSION: &str = "version";

@@ -11,8 +11,8 @@ use serde_json::json;
 use crate::audit::record::PROBE_SERVER;
 use crate::client::{Client, ClientError};
 use crate::gate::REFUSAL_KEY;
-use crate::install::hosts::{Scope, Shape};
-use crate::install::read::{Access, Entry, Env, Form, HostState, real};
+use crate::install::hosts::{Form, Scope};
+use crate::install::read::{Access, Entry, Env, HostState, real};
 
 const CALL_TIMEOUT: Duration = Duration::from_secs(60);
 pub const MADE_UP_TOOL: &str = "made_up";
@@ -58,7 +58,7 @@ impl Probe {
     ) -> Result<Self, &'static str> {
         let (paths, expand) = (&env.paths, |text: &str| entry.file.variables.expand(text, env));
         let mut words: Vec<String> = entry.words.iter().map(|word| expand(word)).collect();
-        if entry.form == Form::Line && state.host.servers.shape != Shape::LineAndArguments {
+        if entry.form == Form::Line && state.host.servers.form != Form::Line {
             // This host would take the whole line for a program's name.
             words = vec![format!("{} …", words[0])];
         }

@@ -1,7 +1,7 @@
 //! Cursor.
 
 use super::Location::{Project, User};
-use super::{Hooks, Host, Layout, Servers, Shape, Variables};
+use super::{Form, Hooks, Host, Layout, Servers, Variables};
 use crate::hook::Dialect;
 
 pub const HOST: Host = Host {
@@ -10,7 +10,7 @@ pub const HOST: Host = Host {
     folder: |env| env.paths.home.join(".cursor"),
     servers: Servers {
         files: &[User("mcp.json"), Project(".cursor/mcp.json")],
-        shape: Shape::LineAndArguments,
+        form: Form::Line,
         variables: Variables::Editor,
         ..Servers::USUAL
     },

@@ -68,7 +68,8 @@ pub struct Servers {
     pub projects_key: Option<&'static str>,
     /// Other settings that can start a server. One that mentions slop-mcp is named.
     pub other_keys: &'static [&'static [&'static str]],
-    pub shape: Shape,
+    /// The form that the host understands. One that takes a line takes a program too.
+    pub form: Form,
     pub environment_key: &'static str,
     pub variables: Variables,
     /// Whether entries of one name, in several files, are merged key by key.
@@ -82,14 +83,14 @@ pub struct Servers {
     pub plugins: Option<Plugins>,
 }
 
-/// How an entry gives its command.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Shape {
-    /// `command` is the program, and `args` a list.
-    ProgramAndArguments,
-    /// The same, but the host splits `command` into words.
-    LineAndArguments,
-    /// `command` is one list.
+/// Where an entry gives the first words of its command.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Form {
+    /// `"command": "npx", "args": ["slop-mcp"]`
+    Program,
+    /// `"command": "npx slop-mcp"`, perhaps with further words in `args`
+    Line,
+    /// `"command": ["npx", "slop-mcp"]`
     List,
 }
 
@@ -109,7 +110,7 @@ impl Servers {
         key: "mcpServers",
         projects_key: None,
         other_keys: &[],
-        shape: Shape::ProgramAndArguments,
+        form: Form::Program,
         environment_key: "env",
         variables: Variables::None,
         merges_keys: false,

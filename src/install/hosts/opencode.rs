@@ -1,7 +1,7 @@
 //! OpenCode. It has no command hooks, so a small plugin runs the guard's.
 
 use super::Location::{Project, User};
-use super::{Hooks, Host, Layout, Servers, Shape, Variables};
+use super::{Form, Hooks, Host, Layout, Servers, Variables};
 
 pub const HOST: Host = Host {
     name: "opencode",
@@ -18,7 +18,7 @@ pub const HOST: Host = Host {
             Project(".opencode/opencode.jsonc"),
         ],
         key: "mcp",
-        shape: Shape::List,
+        form: Form::List,
         environment_key: "environment",
         variables: Variables::Tagged,
         merges_keys: true,

@@ -6,7 +6,8 @@ use serde_json::Value;
 
 use super::Prefix;
 use crate::install::config::NodePath;
-use crate::install::read::{Entry, Form, HostFile, State};
+use crate::install::hosts::Form;
+use crate::install::read::{Entry, HostFile, State};
 
 /// What is planned for a host's entries, or for its hooks.
 #[derive(Default)]

@@ -2,9 +2,9 @@
 
 use super::naming::{self, Mention, Prefix};
 use super::{Change, Edit, Flaw, Guarded, HostPlan, Obstacle, Place, plugin_overrides};
-use crate::install::hosts::{Scope, Shape};
+use crate::install::hosts::{Form, Scope};
 use crate::install::quoting::join_with_blanks;
-use crate::install::read::{Entry, Form, HostState, Lead, Machine, State};
+use crate::install::read::{Entry, HostState, Lead, Machine, State};
 
 pub fn wrap(machine: &Machine, plan: &mut HostPlan<'_>) {
     let state = plan.state;
@@ -56,7 +56,7 @@ fn unwrapping(entry: &Entry) -> Option<Edit> {
 
 /// Plans the step that gives the entry this prefix, unless it has it already.
 fn bring_to(plan: &mut HostPlan<'_>, entry: &Entry, prefix: Prefix) {
-    let splits_command = plan.state.host.servers.shape == Shape::LineAndArguments;
+    let splits_command = plan.state.host.servers.form == Form::Line;
     let holds_line_as_one_word = splits_command && entry.form != entry.bare_form;
     let flaw = match entry.lead {
         _ if plan.state.is_turned_off(entry) => None,

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use super::{Access, Env, HostFile, Lead, NAME};
 use crate::install::config::{Format, Kind, Node, NodePath};
-use crate::install::hosts::{PluginServer, Servers, Shape};
+use crate::install::hosts::{Form, PluginServer, Servers};
 use crate::install::quoting::split_at_blanks;
 use crate::settings::Flags;
 use crate::shell;
@@ -29,17 +29,6 @@ pub struct Entry {
     pub lead: Option<Lead>,
     /// If a config sets `PATH` for the entry: whether the guard is on that `PATH`.
     pub is_on_own_path: Option<bool>,
-}
-
-/// Where the first words of the command are written.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Form {
-    /// The program is in `command`, and the rest in `args`.
-    Program,
-    /// `command` holds a line of words.
-    Line,
-    /// `command` is a list.
-    List,
 }
 
 #[derive(Clone, PartialEq, Eq)]
@@ -192,7 +181,7 @@ impl Reader<'_> {
             let items = list.into_iter().flat_map(|list| &list.children);
             items.map(|item| item.text().unwrap_or(self.file.config.literal(item)).into()).collect()
         };
-        if servers.shape == Shape::List {
+        if servers.form == Form::List {
             return (items("command"), Form::List);
         }
         let Some(command) = node.text_at("command") else { return (Vec::new(), Form::Program) };

@@ -10,7 +10,7 @@ mod program;
 mod receipt;
 mod rules;
 
-pub use entries::{Entry, Form, State, mentions_slop_mcp};
+pub use entries::{Entry, State, mentions_slop_mcp};
 pub use env::{Env, Paths, join, real};
 pub use file::File;
 pub use hooks::{Hook, HookCommand, Role, SCRIPT_PLACEHOLDER};
