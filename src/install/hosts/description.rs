@@ -8,7 +8,7 @@ use super::Variables;
 use crate::hook::Dialect;
 use crate::install::config::Node;
 use crate::install::quoting::ShellKind;
-use crate::install::read::{Env, Hook};
+use crate::install::read::{Env, Hook, HostFile};
 
 pub struct Host {
     /// Its name after `--host`.
@@ -76,8 +76,8 @@ pub struct Servers {
     pub merges_keys: bool,
     /// Whether these settings turn off the server of this name from a file of this scope.
     pub turns_off: fn(&Node, &str, Scope) -> bool,
-    /// Whether these settings let a server of this name run this command.
-    pub judge_command: fn(&Node, &str, &[String]) -> Option<CommandRule>,
+    /// Finds a rule that keeps the server of this name from running this command.
+    pub forbids: for<'s> fn(&[Layer<'s>], &str, &[String]) -> Option<Rule<'s>>,
     /// Whether the host shows a server's question to the user, as `ask` needs it to.
     pub can_ask: bool,
     pub plugins: Option<Plugins>,
@@ -94,13 +94,11 @@ pub enum Form {
     List,
 }
 
-/// What a setting says of a command. A refusal holds the setting's key.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum CommandRule {
-    Allowed,
-    NotAllowed(&'static str),
-    Denied(&'static str),
-}
+/// A table of settings, with the file that it is in.
+pub type Layer<'s> = (&'s HostFile, &'s Node);
+
+/// The file that a rule is in, and the key of its list.
+pub type Rule<'s> = (&'s HostFile, &'static str);
 
 impl Servers {
     /// What most hosts do. A description says only where its host differs.
@@ -115,7 +113,7 @@ impl Servers {
         variables: Variables::None,
         merges_keys: false,
         turns_off: |_, _, _| false,
-        judge_command: |_, _, _| None,
+        forbids: |_, _, _| None,
         can_ask: true,
         plugins: None,
     };

@@ -2,11 +2,11 @@
 
 use super::{Access, Entry, Hook, HostFile, HostState};
 use crate::install::config::Node;
-use crate::install::hosts::{CommandRule, Scope, Servers};
+use crate::install::hosts::{Layer, Rule, Scope, Servers};
 
 impl HostState {
     /// The settings that hold in `project`, or without one in this project, each with its file.
-    pub fn layers(&self, project: Option<&str>) -> Vec<(&HostFile, &Node)> {
+    pub fn layers(&self, project: Option<&str>) -> Vec<Layer<'_>> {
         let applies = |table: &&Node| {
             project.map_or(self.is_this_project(&table.key), |key| key == table.key)
         };
@@ -30,7 +30,7 @@ impl HostState {
         };
         let merged = namesakes(&self.host.servers, &self.server_files, entry);
         let merged = merged.filter(|(file, _)| applies(file)).map(|(_, node)| node);
-        let turns_off = |(_, settings): &(&HostFile, &Node)| {
+        let turns_off = |(_, settings): &Layer<'_>| {
             (self.host.servers.turns_off)(settings, &entry.name, entry.file.scope())
         };
         let is_forbidden = |words: &[String]| self.forbidding(&entry.name, words).is_some();
@@ -45,18 +45,9 @@ impl HostState {
         self.layers(None).into_iter().find(|(_, node)| skips(node, hook)).map(|(file, _)| file)
     }
 
-    /// The file and key of a rule that keeps the command from running. Rules from all files add up.
-    pub fn forbidding(&self, name: &str, words: &[String]) -> Option<(&HostFile, &'static str)> {
-        let (mut not_allowed, mut is_allowed) = (None, false);
-        for (file, settings) in self.layers(None) {
-            match (self.host.servers.judge_command)(settings, name, words) {
-                Some(CommandRule::Denied(key)) => return Some((file, key)),
-                Some(CommandRule::NotAllowed(key)) => not_allowed = Some((file, key)),
-                Some(CommandRule::Allowed) => is_allowed = true,
-                None => {}
-            }
-        }
-        not_allowed.filter(|_| !is_allowed)
+    /// A rule of the host's that keeps the server of this name from running this command.
+    pub fn forbidding(&self, name: &str, words: &[String]) -> Option<Rule<'_>> {
+        (self.host.servers.forbids)(&self.layers(None), name, words)
     }
 
     /// A file that replaces only the entry's `command`, or only its `args`. Where the host merges
@@ -78,7 +69,7 @@ pub fn namesakes<'f>(
     servers: &Servers,
     files: &'f [HostFile],
     entry: &Entry,
-) -> impl Iterator<Item = (&'f HostFile, &'f Node)> {
+) -> impl Iterator<Item = Layer<'f>> {
     let files = files.iter().filter(|_| servers.merges_keys);
     let table = servers.table(entry.project.as_deref());
     files.filter_map(move |file| Some((file, file.config.root.at(&table)?.get(&entry.name)?)))

@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 use crate::gate::CONVERSATION_TOOL;
 use crate::install::config::Node;
 use crate::install::hosts::Location::{Project, ProjectAndAbove, User, UserIn};
-use crate::install::hosts::{CommandRule, Hooks, Host, Presence, Scope, Servers, Variables};
+use crate::install::hosts::{Hooks, Host, Layer, Presence, Rule, Scope, Servers, Variables};
 use crate::install::quoting::ShellKind;
 use plugins::{DENIED, FOLDER_VARIABLE, folder};
 
@@ -26,7 +26,7 @@ pub const HOST: Host = Host {
         projects_key: Some("projects"),
         variables: Variables::Braces,
         turns_off,
-        judge_command,
+        forbids,
         plugins: Some(plugins::PLUGINS),
         ..Servers::USUAL
     },
@@ -48,20 +48,24 @@ fn turns_off(settings: &Node, name: &str, scope: Scope) -> bool {
         || (scope == Scope::Project && settings.lists(&["disabledMcpjsonServers"], name))
 }
 
-fn judge_command(settings: &Node, name: &str, words: &[String]) -> Option<CommandRule> {
+/// Rules from all files add up: one denial is enough, and so is one list that allows the command.
+fn forbids<'s>(layers: &[Layer<'s>], name: &str, words: &[String]) -> Option<Rule<'s>> {
     let command = |rule: &Node| rule.get("serverCommand").map(|list| list.texts() == words);
     let has_name = |rule: &Node| rule.text_at("serverName") == Some(name);
-    let is_denial = |rule: &Node| {
+    let denies = |rule: &Node| {
         command(rule) == Some(true) || (has_name(rule) && rule.get("addedBy").is_none())
     };
-    if settings.under(&[DENIED]).iter().any(is_denial) {
-        return Some(CommandRule::Denied(DENIED));
+    let lists =
+        |key| layers.iter().filter_map(move |(file, it)| Some((*file, &it.get(key)?.children)));
+    if let Some((file, _)) = lists(DENIED).find(|(_, rules)| rules.iter().any(denies)) {
+        return Some((file, DENIED));
     }
     // Once any rule gives a command, a name is no longer enough.
-    let rules = &settings.get(ALLOWED)?.children;
-    let is_allowed =
-        rules.iter().filter_map(command).max().unwrap_or_else(|| rules.iter().any(has_name));
-    Some(if is_allowed { CommandRule::Allowed } else { CommandRule::NotAllowed(ALLOWED) })
+    let allows = |rules: &[Node]| {
+        rules.iter().filter_map(command).max().unwrap_or(rules.iter().any(has_name))
+    };
+    let (file, _) = lists(ALLOWED).next_back()?;
+    (!lists(ALLOWED).any(|(_, rules)| allows(rules))).then_some((file, ALLOWED))
 }
 
 fn conversation_hooks(server: &str, presence: Presence) -> Vec<(&'static str, Value)> {
