@@ -166,7 +166,7 @@ pub struct Hooks {
 pub type ConversationHooks = fn(&str, Presence) -> Vec<(&'static str, Value)>;
 
 /// Where a server is, among the projects in which its hooks run.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy)]
 pub enum Presence {
     SomeProjects,
     Everywhere,
@@ -228,34 +228,28 @@ pub struct Plugins {
     pub block_list: &'static str,
 }
 
+#[derive(Clone, Default)]
 pub struct PluginServer {
     pub name: String,
-    pub use_in: PluginUse,
+    /// The key of the one project that turns the plugin on, unless it is on for the user.
+    pub project: Option<String>,
+    /// Whether the plugin is on for the user, and this project turns it off.
+    pub is_off_here: bool,
     /// Its entry, with the plugin's own variables replaced.
     pub entry: Value,
-    /// Whether it still holds a variable that the host replaces in a plugin's files only.
-    pub needs_plugin: bool,
 }
 
 impl PluginServer {
+    /// Whether its entry has a variable that the host replaces in a plugin's files only.
+    pub fn needs_plugin(&self) -> bool {
+        let text = self.entry.to_string();
+        text.contains("${user_config.") || text.contains("${CLAUDE_PROJECT_DIR}")
+    }
+
     /// Its command and arguments.
     pub fn words(&self) -> Vec<String> {
         let arguments = self.entry["args"].as_array().into_iter().flatten();
         let words = [&self.entry["command"]].into_iter().chain(arguments);
         words.filter_map(Value::as_str).map(String::from).collect()
     }
-
-    /// The key of the one project that uses it, if it is not for all.
-    pub fn project(&self) -> Option<&str> {
-        if let PluginUse::Project(key) = &self.use_in { Some(key) } else { None }
-    }
-}
-
-/// Where a plugin is turned on.
-#[derive(Clone, PartialEq, Eq)]
-pub enum PluginUse {
-    Everywhere,
-    EverywhereButHere,
-    /// In the project with this key.
-    Project(String),
 }

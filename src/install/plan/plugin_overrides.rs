@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use super::naming::{self, Prefix};
 use super::{Change, Edit, Flaw, Guarded, HostPlan, Obstacle, Place, entries};
-use crate::install::hosts::{PluginServer, PluginUse, Plugins, Scope};
+use crate::install::hosts::{PluginServer, Plugins, Scope};
 use crate::install::read::{Entry, Goal, HostState, Machine, NAME, State};
 
 /// An install leaves one override for each plugin's server that starts slop-mcp, and no other.
@@ -27,7 +27,7 @@ pub fn plan(machine: &Machine, plan: &mut HostPlan<'_>) {
     for (server, found) in state.plugin_servers.iter().filter(|_| !is_uninstall) {
         let place = Place { server: Some(server.name.clone()), ..Place::default() };
         match found {
-            State::Bare if server.needs_plugin => {
+            State::Bare if server.needs_plugin() => {
                 plan.entries.obstacle(place, Flaw::PluginNeedsVariables)
             }
             State::Bare => add(machine, server, plan),
@@ -49,7 +49,7 @@ pub fn is_stale(state: &HostState, entry: &Entry) -> bool {
         value.as_str().is_none_or(|value| entry.environment.contains(&(name.clone(), value.into())))
     };
     let is_its_server = |(server, found): &(PluginServer, State)| {
-        (*found == State::Bare && !server.needs_plugin && takes_place_of(entry, server))
+        (*found == State::Bare && !server.needs_plugin() && takes_place_of(entry, server))
             && entry.command() == server.words()
             && server.entry["env"].as_object().into_iter().flatten().all(is_set)
     };
@@ -57,18 +57,16 @@ pub fn is_stale(state: &HostState, entry: &Entry) -> bool {
 }
 
 fn takes_place_of(entry: &Entry, server: &PluginServer) -> bool {
-    entry.name == server.name && entry.project.as_deref() == server.project()
+    entry.name == server.name && entry.project == server.project
 }
 
 fn add(machine: &Machine, server: &PluginServer, plan: &mut HostPlan<'_>) {
     let (state, file, name) = (plan.state, plan.state.main_file(), &server.name);
-    let place = Place { project: server.project().map(Into::into), ..Place::of_server(file, name) };
+    let place = Place { project: server.project.clone(), ..Place::of_server(file, name) };
     let current =
         state.entries().rfind(|entry| entry.file.is(file) && takes_place_of(entry, server));
     // An override is no plugin, so it runs even where a project turns the plugin off.
-    if server.use_in == PluginUse::EverywhereButHere
-        && !current.is_some_and(|entry| state.is_turned_off(entry))
-    {
+    if server.is_off_here && !current.is_some_and(|entry| state.is_turned_off(entry)) {
         plan.entries.obstacle(place.clone(), Flaw::OverrideUnwanted);
     }
     if current.is_some_and(|entry| !is_stale(state, entry)) {
@@ -86,8 +84,8 @@ fn add(machine: &Machine, server: &PluginServer, plan: &mut HostPlan<'_>) {
     let (words, mut entry) = ([prefix.words(), server.words()].concat(), server.entry.clone());
     (entry["type"], entry["command"], entry["args"]) =
         (json!("stdio"), json!(words[0]), json!(words[1..]));
-    let edit = Edit::add(&state.host.servers.table(server.project()), Some(name), entry);
-    let (is_for_one_project, observes) = (server.project().is_some(), prefix.flags.observe);
+    let edit = Edit::add(&state.host.servers.table(server.project.as_deref()), Some(name), entry);
+    let (is_for_one_project, observes) = (server.project.is_some(), prefix.flags.observe);
     plan.guarded.push(Guarded {
         file: file.clone(),
         name: name.clone(),
