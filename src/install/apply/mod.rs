@@ -26,9 +26,8 @@ pub enum Mode {
 pub struct Applied {
     /// The machine as the plan has left it. A file that could not be saved holds the error.
     pub after: Machine,
-    pub has_copied_program: bool,
-    /// How the removal of the program's copy went, if no config needed it any more.
-    pub copy_removal: Option<io::Result<()>>,
+    /// The result, if an install has made a copy of the program, or an uninstall was to remove it.
+    pub copy_change: Option<io::Result<()>>,
     pub receipt_error: Option<io::Error>,
 }
 
@@ -74,7 +73,7 @@ pub fn apply(
     let copy_removal = (is_copy_unused && copy.exists())
         .then(|| if mode == Mode::Write { disk::remove_copy(&copy) } else { Ok(()) });
     let receipt_error = run.save_receipt(&after, copy.exists()).err();
-    Ok(Applied { after, has_copied_program: uncopied.is_some(), copy_removal, receipt_error })
+    Ok(Applied { after, copy_change: copy_removal.or(uncopied.map(|_| Ok(()))), receipt_error })
 }
 
 /// Whether nothing has failed that the step depends on: its own file, or all files that it needs.

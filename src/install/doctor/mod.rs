@@ -9,26 +9,26 @@ pub use probe::Trust;
 use probe::{Outcome, Probe};
 pub use settings::note_settings;
 
-use super::plan::{Change, HostPlan, Part};
-use super::read::{Entry, Env, HostState, Machine, Paths, State, mentions_slop_mcp};
-use super::report::{self, Finding, Output, Status, sentences};
+use super::plan::{Change, HostPlan, Part, Place};
+use super::read::{Entry, Env, HostState, Machine, State, mentions_slop_mcp};
+use super::report::{self, Finding, Output, Status};
 use crate::slop::config::{self, Transport};
 use crate::{shell, text};
 
 const MAX_SERVERS_NAMED: usize = 10;
 
 pub fn examine(env: &Env, machine: &Machine, plans: &[HostPlan<'_>], trust: Trust) -> Output {
-    let (mut output, nested) = (Output::default(), nested_servers(env));
+    let (mut output, nested) = (Output::new(&env.paths), nested_servers(env));
     let mut prober = Prober { env, trust, is_nested: !nested.is_empty(), outcomes: HashMap::new() };
     for plan in plans {
         let guarded = plan.state.entries().filter(|entry| entry.is_guarded());
         output.add(Some(plan.state.host), guarded.map(|entry| prober.try_entry(plan.state, entry)));
-        output.add(Some(plan.state.host), examine_host(&env.paths, plan));
+        output.add(Some(plan.state.host), examine_host(plan));
     }
     output.add(None, nested);
     for (path, reason) in config::unreadable_files(&env.paths.working_directory) {
         let message = format!("the guard does not know what this file defines, because {reason}");
-        output.add(None, [Finding::new(Status::Note, message).in_file(&env.paths, &path)]);
+        output.add(None, [Finding::at(&Place::of_file(&path), Status::Note, message)]);
     }
     note_settings(env, machine, &mut output);
     if !machine.chosen().flat_map(HostState::entries).any(Entry::is_slop_mcp)
@@ -39,10 +39,10 @@ pub fn examine(env: &Env, machine: &Machine, plans: &[HostPlan<'_>], trust: Trus
     output
 }
 
-fn examine_host(paths: &Paths, plan: &HostPlan<'_>) -> Vec<Finding> {
+fn examine_host(plan: &HostPlan<'_>) -> Vec<Finding> {
     let (state, has_guard) = (plan.state, !plan.guarded.is_empty());
-    let errors = report::file_errors(paths, state, has_guard);
-    let mut findings = flaws(paths, state, &plan.entries);
+    let errors = report::file_errors(state, has_guard);
+    let mut findings = flaws(state, &plan.entries);
     let is_used = state.entries().any(|entry| entry.is_slop_mcp() && !state.is_turned_off(entry))
         || plan.steps().any(|step| matches!(step.change, Change::AddOverride(_)));
     if !is_used {
@@ -58,7 +58,7 @@ fn examine_host(paths: &Paths, plan: &HostPlan<'_>) -> Vec<Finding> {
     if only_notes(&findings) && errors.is_empty() {
         findings.push(Finding::new(Status::Ok, "no unguarded copy was found"));
     }
-    let mut of_hooks = flaws(paths, state, &plan.hooks);
+    let mut of_hooks = flaws(state, &plan.hooks);
     let is_readable = state.hook_files.iter().all(|file| file.error.is_none());
     if let Some(hooks) =
         state.host.hooks.as_ref().filter(|_| has_guard && is_readable && only_notes(&of_hooks))
@@ -70,31 +70,15 @@ fn examine_host(paths: &Paths, plan: &HostPlan<'_>) -> Vec<Finding> {
     [findings, of_hooks, Vec::from_iter(other_servers(state)), errors].concat()
 }
 
-/// Each step becomes a problem whose fix is `install`, and each warning a problem with its own fix.
-fn flaws(paths: &Paths, state: &HostState, part: &Part) -> Vec<Finding> {
+/// A step that mends a flaw is a problem whose fix is `install`. An obstacle has its own fix.
+fn flaws(state: &HostState, part: &Part) -> Vec<Finding> {
     let install = format!("slop-mcp-guard install --host {}", state.host.name);
     let steps = part.steps.iter().map(|step| match &step.flaw {
-        Some(flaw) => {
-            let finding = sentences::flaw(paths, state.host, &step.place, flaw);
-            Finding { status: Status::Problem, ..finding.with_fix(&install) }
-        }
-        None => {
-            let what = step
-                .place
-                .server
-                .as_ref()
-                .map_or("this file".into(), |_| sentences::subject(&step.place));
-            Finding::new(Status::Note, format!("`{install}` would bring {what} up to date"))
-                .at(paths, &step.place)
-        }
+        Some(flaw) => Finding::at(&step.place, Status::Problem, flaw).with_fix(&install),
+        None => Finding::at(&step.place, Status::Note, format!("would be updated by `{install}`")),
     });
     let obstacles =
-        part.obstacles.iter().map(|obstacle| match report::obstacle(paths, state, obstacle) {
-            warning if warning.status == Status::Warning => {
-                Finding { status: Status::Problem, ..warning }
-            }
-            finding => finding,
-        });
+        part.obstacles.iter().map(|it| report::obstacle(state.host, it, Status::Problem));
     steps.chain(obstacles).collect()
 }
 
@@ -140,8 +124,7 @@ struct Prober<'p> {
 impl Prober<'_> {
     fn try_entry(&mut self, state: &HostState, entry: &Entry) -> Finding {
         let env = self.env;
-        let about =
-            |status: Status, predicate: &str| report::about(&env.paths, entry, status, predicate);
+        let about = |status, text: &str| Finding::about(entry, status, text);
         let untried = |reason: &str| about(Status::Untried, &format!("was not started: {reason}"));
         if state.is_turned_off(entry) {
             return untried("it is turned off");

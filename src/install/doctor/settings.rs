@@ -7,7 +7,7 @@ use super::probe::MADE_UP_TOOL;
 use crate::audit::record::PROBE_SERVER;
 use crate::gate::policy::Source;
 use crate::install::read::{Entry, Env, HostState, Machine};
-use crate::install::report::{Finding, Output, Status, about};
+use crate::install::report::{Finding, Output, Status};
 use crate::settings::{self, Flags, Merged};
 use crate::slop::Target;
 
@@ -18,7 +18,7 @@ const SET_AUDIT_FILE: &str = "begin ~/.config/slop-mcp-guard/config.toml with th
 
 /// Why the entry would not start, or would let a blind call through.
 pub fn problem(env: &Env, state: &HostState, entry: &Entry) -> Option<Finding> {
-    let problem = |predicate: &str| about(&env.paths, entry, Status::Problem, predicate);
+    let problem = |text: &str| Finding::about(entry, Status::Problem, text);
     let merged = match load(env, state, entry)? {
         Ok(merged) => merged,
         Err(error) => {
@@ -44,9 +44,8 @@ pub fn note_settings(env: &Env, machine: &Machine, output: &mut Output) {
     for state in machine.chosen() {
         for entry in state.entries().filter(|entry| !state.is_turned_off(entry)) {
             let Some(Ok(merged)) = load(env, state, entry) else { continue };
-            let mut note = |predicate: &str| {
-                let finding = about(&env.paths, entry, Status::Note, predicate);
-                output.add(Some(state.host), [Finding { options: None, ..finding }]);
+            let mut note = |text: &str| {
+                output.add(Some(state.host), [Finding::at(&entry.into(), Status::Note, text)]);
             };
             if !merged.ask.is_empty() && !state.host.servers.can_ask {
                 let host = state.host.title;

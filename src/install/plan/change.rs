@@ -1,13 +1,13 @@
-//! What a plan is made of. `report/sentences.rs` has the words for each change and each flaw.
+//! What a plan is made of.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 
-use super::Prefix;
+use super::{Flaw, Prefix};
 use crate::install::config::NodePath;
 use crate::install::hosts::Form;
-use crate::install::read::{Entry, HostFile, State};
+use crate::install::read::{Entry, HostFile};
 
 /// What is planned for a host's entries, or for its hooks.
 #[derive(Default)]
@@ -58,7 +58,6 @@ pub enum Change {
     AddConversationHooks,
     UpdateHook(String),
     RemoveHooks,
-    RemoveUnneededHooks,
 }
 
 /// What a step does to the file's text. Paths are those of the file as it was read.
@@ -78,52 +77,6 @@ pub enum Edit {
     RemoveVersion,
     /// Replaces all of a script. An empty text removes it.
     SetScript(String),
-}
-
-/// What is wrong, or worth knowing. A `String` is a program's name or path, unless it says otherwise.
-#[derive(Clone)]
-pub enum Flaw {
-    Unguarded,
-    GuardGone(String),
-    LineAsOneWord,
-    GuardedByHand,
-    UnreadableOptions,
-    NeedsHomePath,
-    TeamOnlyObserves,
-    HalfReplacedBy(PathBuf),
-    /// The rule under this key would stop the command with these words before it.
-    RuleStopsGuard(&'static str, Vec<String>),
-    /// The rule under this key stops the bare command, and would not match the guarded one.
-    GuardLiftsRule(&'static str),
-    /// The entry is in a state, or a file, that `install` does not change.
-    Unwrappable(State),
-    WrappedOnPort,
-    /// A command outside any table of servers seems to start slop-mcp. Holds where it stands.
-    OtherCommand(String),
-    /// The same for a command that names the guard.
-    OtherCommandWithGuard(String),
-    PluginNeedsVariables,
-    OverrideMissing,
-    OverrideStale,
-    OverrideUnwanted,
-    PluginBlocked,
-    ShellHookMissing,
-    ResetHooksMissing,
-    ConversationHooksMissing,
-    HookGone(String),
-    DenialLost,
-    ForeignScript,
-    HookByHand,
-    HookOnlyObserves,
-    /// Holds the names of the tools.
-    MatcherLeavesOut(String),
-    /// Holds the setting's key.
-    HooksOff(String),
-    HookSkipped,
-    /// These files still have the guard, so the hooks stay.
-    HooksStay(Vec<PathBuf>),
-    /// These files still have the guard, but `--scope user` has removed the hooks.
-    HooksGone(Vec<PathBuf>),
 }
 
 impl Part {
@@ -150,6 +103,10 @@ impl Edit {
 }
 
 impl Place {
+    pub fn of_file(path: &Path) -> Self {
+        Self { file: Some(path.into()), ..Self::default() }
+    }
+
     pub fn of_server(file: &HostFile, name: &str) -> Self {
         Self { server: Some(name.into()), ..file.into() }
     }
@@ -157,7 +114,7 @@ impl Place {
 
 impl From<&HostFile> for Place {
     fn from(file: &HostFile) -> Self {
-        Self { file: Some(file.path.clone()), ..Self::default() }
+        Self::of_file(&file.path)
     }
 }
 

@@ -95,7 +95,7 @@ fn wanted_prefix(
 ) -> Result<Prefix, Box<(Place, Flaw)>> {
     let (scope, left) = (entry.file.scope(), |flaw| Box::new((entry.into(), flaw)));
     if let Some(file) = state.half_replacing(entry).filter(|_| entry.form == Form::Program) {
-        return Err(left(Flaw::HalfReplacedBy(file.path.clone())));
+        return Err(left(Flaw::HalfReplacedBy(machine.paths.show(&file.path))));
     }
     let flags = match (entry.flags(), naming::given(machine)) {
         (Some(own), None) => naming::for_scope(machine, own.clone(), scope),
@@ -132,13 +132,11 @@ pub fn rule_against(
     prefix: &[String],
     command: &[String],
 ) -> Option<(Place, Flaw)> {
-    match (state.forbidding(name, command), state.forbidding(name, &[prefix, command].concat())) {
-        (None, Some((file, key))) => {
-            Some((Place::of_server(file, name), Flaw::RuleStopsGuard(key, prefix.into())))
-        }
-        (Some((file, key)), None) => {
-            Some((Place::of_server(file, name), Flaw::GuardLiftsRule(key)))
-        }
-        _ => None,
-    }
+    let guarded = [prefix, command].concat();
+    let (file, flaw) = match (state.forbidding(name, command), state.forbidding(name, &guarded)) {
+        (None, Some((file, key))) => (file, Flaw::RuleStopsGuard { key, prefix: prefix.into() }),
+        (Some((file, key)), None) => (file, Flaw::GuardLiftsRule(key)),
+        _ => return None,
+    };
+    Some((Place::of_server(file, name), flaw))
 }

@@ -1,7 +1,6 @@
 //! Which hooks a host needs for its guarded entries, and which it no longer needs.
 
 use std::collections::BTreeMap;
-use std::path::PathBuf;
 
 use serde_json::json;
 
@@ -39,7 +38,7 @@ pub fn add(machine: &Machine, plan: &mut HostPlan<'_>) {
     for (file, settings) in state.layers(None) {
         for (keys, off) in hooks.off_switches {
             if settings.boolean_at(keys) == Some(*off) {
-                part.obstacle(file, Flaw::HooksOff(keys.join(".")));
+                part.obstacle(file, Flaw::HooksOff { key: keys.join(".") });
             }
         }
     }
@@ -63,7 +62,8 @@ pub fn remove(machine: &Machine, plan: &mut HostPlan<'_>) {
             continue;
         }
         let mut needing = entries_needing(machine, file);
-        let mut paths: Vec<PathBuf> = needing.iter().map(|entry| entry.file.path.clone()).collect();
+        let mut paths: Vec<_> =
+            needing.iter().map(|it| machine.paths.show(&it.file.path)).collect();
         paths.dedup();
         // `--scope user` removes the user's hooks even though projects need them.
         if machine.request.scope == Some(Scope::User) {
@@ -78,7 +78,7 @@ pub fn remove(machine: &Machine, plan: &mut HostPlan<'_>) {
         }
         if !paths.is_empty() {
             let flaw = if needing.is_empty() { Flaw::HooksGone } else { Flaw::HooksStay };
-            part.obstacle(file, flaw(paths));
+            part.obstacle(file, flaw(paths.join(", ")));
         }
     }
     for hook in by_hand.iter().filter(|hook| hook.file.is_in_scope) {
@@ -109,7 +109,7 @@ fn removal(hooks: &[&Hook]) -> Vec<Edit> {
 
 fn remove_unneeded(file: &HostFile, hooks: Vec<&Hook>, part: &mut Part) {
     if !hooks.is_empty() {
-        part.step(file, Change::RemoveUnneededHooks, removal(&hooks));
+        part.step(file, Change::RemoveHooks, removal(&hooks));
     }
 }
 

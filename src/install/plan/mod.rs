@@ -1,17 +1,19 @@
 //! The second step: working out what has to change, and what stands in the way.
 //!
-//! A plan is a function of the [`Machine`]. Nothing here reads a file or a variable, and nothing
-//! words a message. `install` applies the plan, `--dry-run` shows it, and `doctor` reports each
-//! step as a flaw, so the three cannot disagree.
+//! A plan is a function of the [`Machine`]. Nothing here reads a file or a variable. `install`
+//! applies the plan, `--dry-run` shows it, and `doctor` reports each step as a flaw, so the three
+//! cannot disagree.
 
 mod change;
 mod entries;
+mod flaw;
 mod hooks;
 mod naming;
 mod plugin_overrides;
 mod unwrappable;
 
-pub use change::{Change, Edit, Flaw, Obstacle, Part, Place, Step};
+pub use change::{Change, Edit, Obstacle, Part, Place, Step};
+pub use flaw::Flaw;
 pub use naming::Prefix;
 
 use super::read::{Goal, HostFile, HostState, Machine};

@@ -26,15 +26,14 @@ pub fn plan(machine: &Machine, plan: &mut HostPlan<'_>) {
     }
     for (server, found) in state.plugin_servers.iter().filter(|_| !is_uninstall) {
         let place = Place { server: Some(server.name.clone()), ..Place::default() };
-        match found {
-            State::Bare if server.needs_plugin() => {
-                plan.entries.obstacle(place, Flaw::PluginNeedsVariables)
-            }
-            State::Bare => add(machine, server, plan),
-            State::OnPort | State::Remote | State::Unclear => {
-                plan.entries.obstacle(place, Flaw::Unwrappable(found.clone()))
-            }
-            _ => {}
+        let flaw = match found {
+            State::Bare if server.needs_plugin() => Some(Flaw::PluginNeedsVariables),
+            other => Flaw::of_command(other),
+        };
+        match flaw {
+            Some(flaw) => plan.entries.obstacle(place, flaw),
+            None if *found == State::Bare => add(machine, server, plan),
+            None => {}
         }
     }
 }

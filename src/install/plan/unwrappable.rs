@@ -11,13 +11,14 @@ pub fn find(plan: &mut HostPlan<'_>) {
     let state = plan.state;
     for entry in state.entries() {
         let flaw = match &entry.state {
-            State::Wrapped { .. } if shell::serves_on_a_port(entry.command()) => {
-                Flaw::WrappedOnPort
+            State::Wrapped { .. } => {
+                shell::serves_on_a_port(entry.command()).then_some(Flaw::OnPort)
             }
-            State::Bare if entry.file.access == Access::Editable => continue,
-            State::Wrapped { .. } | State::GuardedByHand | State::Unrelated => continue,
-            found => Flaw::Unwrappable(found.clone()),
+            State::Bare => (entry.file.access == Access::ReadOnly).then_some(Flaw::InReadOnlyFile),
+            State::Mentions => Some(Flaw::Mentions),
+            other => Flaw::of_command(other),
         };
+        let Some(flaw) = flaw else { continue };
         let is_turned_off = state.is_turned_off(entry);
         plan.entries.obstacles.push(Obstacle { place: entry.into(), flaw, is_turned_off });
     }

@@ -45,9 +45,7 @@ pub enum State {
     GuardedByHand,
     /// The entry starts slop-mcp on a port, where the guard refuses to start.
     OnPort,
-    /// The entry seems to reach slop-mcp without a command, as by a URL.
-    Remote,
-    /// The entry seems to start slop-mcp, in a way that is not understood.
+    /// The entry seems to reach slop-mcp by a URL, or by a command that is not understood.
     Unclear,
     /// The entry starts something else, and has slop-mcp's name in a path or a variable.
     Mentions,
@@ -245,10 +243,8 @@ impl Reader<'_> {
             && pieces.any(|piece| piece == "--")
         {
             State::GuardedByHand
-        } else if has_command {
-            State::Unclear
         } else {
-            State::Remote
+            State::Unclear
         }
     }
 

@@ -1,126 +1,147 @@
 //! What `install` and `uninstall` tell the user, and the findings that `doctor` shares with them.
 
 mod output;
-pub mod sentences;
 
 pub use output::{Finding, Output, Status};
 
 use super::apply::{Applied, Mode, takes_effect};
-use super::hosts::Scope;
-use super::plan::{Change, Flaw, HostPlan, Obstacle, Place, Step};
-use super::read::{Access, Entry, Env, Goal, HostFile, HostState, Paths, Program, Receipt, State};
-use crate::settings::Flags;
+use super::hosts::{Host, Scope};
+use super::plan::{Change, Flaw, HostPlan, Obstacle, Place, Prefix, Step};
+use super::quoting::ShellKind;
+use super::read::{Access, Entry, Env, Goal, HostFile, HostState, Paths, Program, Receipt};
+
+const LEAVE_PLUGIN: &str = "turn the plugin off, add slop-mcp as a server, and run install again.";
 
 /// Says what was done of each plan, and what stood in its way.
 pub fn changes(env: &Env, plans: &[HostPlan<'_>], applied: &Applied, mode: Mode) -> Output {
-    let (paths, after, mut output) = (&env.paths, &applied.after, Output::default());
+    let (after, mut output) = (&applied.after, Output::new(&env.paths));
     let done = if mode == Mode::DryRun { Status::Planned } else { Status::Changed };
     let is_install = after.request.goal != Goal::Uninstall;
     for (plan, state) in plans.iter().zip(after.chosen()) {
         let mut findings = Vec::new();
         for part in [&plan.entries, &plan.hooks] {
             let made = part.steps.iter().filter(|step| takes_effect(env, step));
-            findings.extend(
-                made.map(|step| Finding::new(done, sentences::change(step)).at(paths, &step.place)),
-            );
-            findings.extend(part.obstacles.iter().map(|found| obstacle(paths, state, found)));
+            findings.extend(made.map(|step| Finding::at(&step.place, done, words(&step.change))));
+            findings
+                .extend(part.obstacles.iter().map(|it| obstacle(state.host, it, Status::Warning)));
         }
-        for unchanged in state.entries().filter(|entry| is_install && entry.is_guarded()) {
-            let finding = match unchanged.state {
-                State::GuardedByHand => {
-                    sentences::flaw(paths, state.host, &unchanged.into(), &Flaw::GuardedByHand)
-                }
-                _ => about(paths, unchanged, Status::Ok, "is guarded already"),
-            };
-            if !findings
-                .iter()
-                .any(|other| (&other.file, &other.server) == (&finding.file, &finding.server))
-            {
+        for entry in state.entries().filter(|entry| is_install && entry.is_guarded()) {
+            let finding = Finding::about(entry, Status::Ok, "is guarded already");
+            if !findings.iter().any(|it| it.file == finding.file && it.server == finding.server) {
                 findings.push(finding);
             }
         }
-        findings.extend(file_errors(paths, state, state.entries().any(Entry::is_guarded)));
+        findings.extend(file_errors(state, state.entries().any(Entry::is_guarded)));
         if findings.iter().any(|finding| finding.status == Status::Changed) {
             findings.extend(next_steps(plan));
         }
         output.add(Some(state.host), findings);
     }
-    output.add(None, own_files(paths, applied, done));
+    output.add(None, own_files(&env.paths, applied, done));
 
     let entries = || after.chosen().flat_map(HostState::entries);
     if is_install && !entries().any(Entry::is_guarded) && !output.has_problem() {
         let was_found = output.has(Status::Warning) || entries().any(Entry::is_slop_mcp);
-        let unguarded =
-            Finding::new(Status::Problem, "No entry could be guarded.").with_fix("see above.");
-        output.add(None, [if was_found { unguarded } else { nothing_found() }]);
+        let unguarded = Finding::new(Status::Problem, "No entry could be guarded.");
+        output.add(
+            None,
+            [if was_found { unguarded.with_fix("see above.") } else { nothing_found() }],
+        );
     }
     output.summary = match mode {
-        _ if output.is_empty() => {
-            Some("The guard is not installed, for this user or in this project.")
+        _ if output.findings.is_empty() => {
+            "The guard is not installed, for this user or in this project."
         }
-        Mode::DryRun => Some("Nothing was written (--dry-run)."),
-        Mode::Write => (is_install && !output.has_problem())
-            .then_some("To check it, run slop-mcp-guard doctor."),
+        Mode::DryRun => "Nothing was written (--dry-run).",
+        Mode::Write if is_install && !output.has_problem() => {
+            "To check it, run slop-mcp-guard doctor."
+        }
+        Mode::Write => "",
     };
     output
 }
 
-fn next_steps(plan: &HostPlan<'_>) -> impl Iterator<Item = Finding> {
-    let (host, mut steps) = (plan.state.host, plan.steps());
+/// If the change is to a server, these words complete a sentence that begins with its name.
+fn words(change: &Change) -> String {
+    let line = |Prefix { program, flags }: &Prefix| {
+        format!("{program} {}", ShellKind::Posix.join(&flags.to_args())).trim_end().to_owned()
+    };
+    match change {
+        Change::Wrap(prefix, dropped) => {
+            let loss = if dropped.is_empty() { "" } else { ", and no longer has " };
+            format!("now runs through {}{loss}{}", line(prefix), dropped.join(" "))
+        }
+        Change::Unwrap => "runs without the guard again".into(),
+        Change::AddOverride(prefix) => {
+            format!("takes the plugin's place, and runs through {}", line(prefix))
+        }
+        Change::RemoveOverride => "was removed".into(),
+        Change::RemoveBlock => "removed a rule that an earlier version had added".into(),
+        Change::AddShellHook(line) => format!("added the shell hook: {line}"),
+        Change::AddResetHooks => "added the hooks for /clear and compaction".into(),
+        Change::AddConversationHooks => "now has its conversation hooks".into(),
+        Change::UpdateHook(line) => format!("brought the hook up to date: {line}"),
+        Change::RemoveHooks => "removed the guard's hooks that no entry needs".into(),
+    }
+}
+
+fn next_steps(plan: &HostPlan<'_>) -> Vec<Finding> {
+    let host = plan.state.host;
+    let mut next = vec![Finding::new(Status::Next, format!("Restart {}.", host.title))];
     let writes_hook =
         |step: &Step| matches!(step.change, Change::AddShellHook(_) | Change::UpdateHook(_));
-    let needs_review =
-        host.hooks.as_ref().is_some_and(|hooks| hooks.needs_review) && steps.any(writes_hook);
-    let review = needs_review.then_some("Review the hook with /hooks. It is skipped until then.");
-    let restart = format!("Restart {}.", host.title);
-    [restart].into_iter().chain(review.map(Into::into)).map(|text| Finding::new(Status::Next, text))
+    if host.hooks.as_ref().is_some_and(|hooks| hooks.needs_review) && plan.steps().any(writes_hook)
+    {
+        next.push(Finding::new(
+            Status::Next,
+            "Review the hook with /hooks. It is skipped until then.",
+        ));
+    }
+    next
 }
 
 /// What happened to the program's copy, and to the receipt.
 fn own_files(paths: &Paths, applied: &Applied, done: Status) -> impl Iterator<Item = Finding> {
-    let copied = applied
-        .has_copied_program
-        .then(|| Finding::new(done, "copied this program here, since it runs from a cache"));
-    let removed = applied.copy_removal.as_ref().map(|removal| match removal {
-        Ok(()) => Finding::new(done, "removed this copy of the program"),
-        Err(error) => Finding::new(
-            Status::Note,
-            format!("this copy of the program cannot be removed: {error}"),
-        ),
-    });
+    let copy = Place::of_file(&Program::copy_path(paths));
+    let copy =
+        applied.copy_change.as_ref().map(|result| match (result, &applied.after.request.goal) {
+            (Ok(()), Goal::Uninstall) => {
+                Finding::at(&copy, done, "removed this copy of the program")
+            }
+            (Ok(()), _) => Finding::at(&copy, done, "copied this program here from a cache"),
+            (Err(error), _) => {
+                Finding::at(&copy, Status::Note, format!("cannot be removed: {error}"))
+            }
+        });
     let receipt = applied.receipt_error.as_ref().map(|error| {
-        let message =
+        let text =
             format!("cannot be written, so uninstall may leave empty files and lists: {error}");
-        Finding::new(Status::Note, message).in_file(paths, &Receipt::path(paths))
+        Finding::at(&Place::of_file(&Receipt::path(paths)), Status::Note, text)
     });
-    copied
-        .or(removed)
-        .map(|finding| finding.in_file(paths, &Program::copy_path(paths)))
-        .into_iter()
-        .chain(receipt)
+    copy.into_iter().chain(receipt)
 }
 
-pub fn obstacle(paths: &Paths, state: &HostState, obstacle: &Obstacle) -> Finding {
-    let finding = sentences::flaw(paths, state.host, &obstacle.place, &obstacle.flaw);
-    if !obstacle.is_turned_off || finding.status != Status::Warning {
-        return finding;
+/// An obstacle that the user can mend gets the status `mendable`. Any other is a note, or untried.
+pub fn obstacle(host: &Host, obstacle: &Obstacle, mendable: Status) -> Finding {
+    let Obstacle { place, flaw, is_turned_off } = obstacle;
+    // Only a plugin's server has no file, and the user cannot edit its entry.
+    let fix = if place.file.is_none() { Some(LEAVE_PLUGIN.into()) } else { flaw.fix(host.title) };
+    match (fix, flaw) {
+        (Some(_), _) if *is_turned_off => {
+            Finding::at(place, Status::Note, format!("{flaw}; the entry is turned off"))
+        }
+        (Some(fix), _) => Finding::at(place, mendable, flaw).with_fix(fix),
+        (None, Flaw::OtherCommandWithGuard(_) | Flaw::HookByHand) => {
+            Finding::at(place, Status::Untried, flaw)
+        }
+        (None, _) => Finding::at(place, Status::Note, flaw),
     }
-    let message = format!("{}; the entry is turned off", finding.message);
-    Finding { status: Status::Note, message, fix: None, ..finding }
 }
 
-/// A finding whose sentence begins with the entry's name, and which shows the entry's options.
-pub fn about(paths: &Paths, entry: &Entry, status: Status, predicate: &str) -> Finding {
-    let place = Place::from(entry);
-    let finding = Finding::new(status, format!("{} {predicate}", sentences::subject(&place)));
-    Finding { options: entry.flags().map(Flags::to_args), ..finding.at(paths, &place) }
-}
-
-/// The files that could not be read or saved. One that `install` would not edit is less of a flaw.
-pub fn file_errors(paths: &Paths, state: &HostState, has_guard: bool) -> Vec<Finding> {
+/// The files that could not be read or saved. Only one that `install` has to edit is a problem.
+pub fn file_errors(state: &HostState, has_guard: bool) -> Vec<Finding> {
     let report = |file: &HostFile| {
-        let finding = Finding::new(Status::Problem, file.error.as_ref()?.to_string())
-            .in_file(paths, &file.path);
+        let finding = Finding::at(&file.into(), Status::Problem, file.error.as_ref()?);
         let is_among = |files: &[HostFile]| {
             files.iter().any(|known| known.is(file) && known.access == Access::Editable)
         };

@@ -1,19 +1,21 @@
 //! What `install`, `uninstall` and `doctor` print.
 
 use std::fmt::{self, Display, Formatter};
-use std::path::Path;
+use std::path::PathBuf;
 
 use serde::Serialize;
 
 use crate::install::hosts::{self, Host};
 use crate::install::plan::Place;
 use crate::install::quoting::ShellKind;
-use crate::install::read::Paths;
+use crate::install::read::{Entry, Paths};
+use crate::settings::Flags;
 use crate::text;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Status {
+    #[default]
     Ok,
     Planned,
     Changed,
@@ -28,12 +30,12 @@ pub enum Status {
 }
 
 /// One line of the output. It never holds a server's arguments or variables, which may be secret.
-#[derive(Clone, PartialEq, Serialize)]
+#[derive(Clone, Default, PartialEq, Serialize)]
 pub struct Finding {
     /// The host's name after `--host`.
     pub host: Option<&'static str>,
     pub status: Status,
-    pub file: Option<String>,
+    pub file: Option<PathBuf>,
     pub server: Option<String>,
     pub message: String,
     pub fix: Option<String>,
@@ -45,31 +47,31 @@ pub struct Finding {
 }
 
 impl Finding {
-    pub fn new(status: Status, message: impl Into<String>) -> Self {
-        let message = message.into();
-        let (file, server, fix, options) = (None, None, None, None);
-        Self { host: None, status, file, server, message, fix, options, details_length: 0 }
+    pub fn new(status: Status, message: impl Display) -> Self {
+        Self::at(&Place::default(), status, message)
     }
 
-    pub fn in_file(self, paths: &Paths, file: &Path) -> Self {
-        Self { file: Some(paths.show(file)), ..self }
+    /// If the place is a server, `text` completes a sentence that begins with the server's name.
+    pub fn at(place: &Place, status: Status, text: impl Display) -> Self {
+        let Place { file, server, project } = place.clone();
+        let message = match (&server, &file, project) {
+            (None, ..) => text.to_string(),
+            (Some(name), None, _) => format!("the plugin's server \"{name}\" {text}"),
+            (Some(name), _, None) => format!("\"{name}\" {text}"),
+            (Some(name), _, Some(project)) => format!("\"{name}\" for {project} {text}"),
+        };
+        Self { status, file, server, message, ..Self::default() }
     }
 
-    pub fn at(self, paths: &Paths, place: &Place) -> Self {
-        Self {
-            file: place.file.as_ref().map(|file| paths.show(file)),
-            server: place.server.clone(),
-            ..self
-        }
+    /// The same for an entry, whose options are shown too.
+    pub fn about(entry: &Entry, status: Status, text: impl Display) -> Self {
+        Self { options: entry.flags().map(Flags::to_args), ..Self::at(&entry.into(), status, text) }
     }
 
     /// Ends the message with a text of several lines, such as an error that quotes a file.
     pub fn with_details(self, details: &str) -> Self {
-        Self {
-            message: format!("{}: {details}", self.message),
-            details_length: details.len(),
-            ..self
-        }
+        let message = format!("{}: {details}", self.message);
+        Self { message, details_length: details.len(), ..self }
     }
 
     pub fn with_fix(self, fix: impl Into<String>) -> Self {
@@ -77,22 +79,23 @@ impl Finding {
     }
 }
 
-#[derive(Default)]
 pub struct Output {
-    findings: Vec<Finding>,
-    /// The last paragraph.
-    pub summary: Option<&'static str>,
+    paths: Paths,
+    pub(super) findings: Vec<Finding>,
+    /// The last paragraph, which may be empty.
+    pub(super) summary: &'static str,
 }
 
 impl Output {
+    pub fn new(paths: &Paths) -> Self {
+        Self { paths: paths.clone(), findings: Vec::new(), summary: "" }
+    }
+
     /// Adds findings about one host, or about none. One that is there already is not repeated.
-    pub(in crate::install) fn add(
-        &mut self,
-        host: Option<&Host>,
-        findings: impl IntoIterator<Item = Finding>,
-    ) {
+    pub fn add(&mut self, host: Option<&Host>, findings: impl IntoIterator<Item = Finding>) {
         for finding in findings {
-            let finding = Finding { host: host.map(|host| host.name), ..finding };
+            let file = finding.file.as_ref().map(|file| self.paths.show(file).into());
+            let finding = Finding { host: host.map(|host| host.name), file, ..finding };
             if !self.findings.contains(&finding) {
                 self.findings.push(finding);
             }
@@ -101,10 +104,6 @@ impl Output {
 
     pub(super) fn has(&self, status: Status) -> bool {
         self.findings.iter().any(|finding| finding.status == status)
-    }
-
-    pub(super) fn is_empty(&self) -> bool {
-        self.findings.is_empty()
     }
 
     pub fn has_problem(&self) -> bool {
@@ -125,7 +124,7 @@ impl Display for Output {
             let lines: String = findings.map(Finding::to_string).collect();
             paragraphs.extend((!lines.is_empty()).then(|| heading + &lines));
         }
-        paragraphs.extend(self.summary.map(|summary| format!("{summary}\n")));
+        paragraphs.extend(self.summary.lines().map(|line| format!("{line}\n")));
         out.write_str(&paragraphs.join("\n"))
     }
 }
@@ -133,7 +132,8 @@ impl Display for Output {
 impl Display for Finding {
     fn fmt(&self, out: &mut Formatter<'_>) -> fmt::Result {
         let label = format!("{:?}", self.status).to_lowercase();
-        let file = self.file.as_ref().map(|file| format!("{file}: ")).unwrap_or_default();
+        let file =
+            self.file.as_ref().map(|file| format!("{}: ", file.display())).unwrap_or_default();
         let (message, details) = self.message.split_at(self.message.len() - self.details_length);
         writeln!(out, "  {label:<8}{}", text::escape_controls(&(file + message.trim_end())))?;
         let options = self.options.iter().filter(|options| !options.is_empty());
