@@ -10,7 +10,7 @@ use probe::{Outcome, Probe};
 pub use settings::note_settings;
 
 use super::plan::{Change, HostPlan, Part, Place};
-use super::read::{Entry, Env, HostState, Machine, State, mentions_slop_mcp};
+use super::read::{Entry, Env, HostState, Machine, mentions_slop_mcp};
 use super::report::{self, Finding, Output, Status};
 use crate::slop::config::{self, Transport};
 use crate::{shell, text};
@@ -86,9 +86,8 @@ fn flaws(state: &HostState, part: &Part) -> Vec<Finding> {
 fn other_servers(state: &HostState) -> Option<Finding> {
     let is_slop_mcp =
         |name: &str| state.entries().any(|entry| entry.name == name && entry.is_slop_mcp());
-    let others = state.entries().filter(|entry| {
-        state.is_here(entry) && !is_slop_mcp(&entry.name) && !state.is_turned_off(entry)
-    });
+    let here = state.entries().filter(|entry| state.other_project(entry).is_none());
+    let others = here.filter(|entry| !is_slop_mcp(&entry.name) && !state.is_turned_off(entry));
     let names: BTreeSet<String> = others.map(|entry| format!("\"{}\"", entry.name)).collect();
     let list = text::list(names.iter().cloned(), MAX_SERVERS_NAMED);
     let message = format!("these servers are reached beside slop-mcp, without the guard: {list}");
@@ -99,11 +98,8 @@ fn other_servers(state: &HostState) -> Option<Finding> {
 fn nested_servers(env: &Env) -> Vec<Finding> {
     let mut findings = Vec::new();
     for server in config::servers(&config::read_server_files(&env.paths.working_directory)) {
-        if let Transport::Command(words) = &server.transport
-            && shell::runs(words, &|launch| {
-                shell::is_slop_mcp(launch) || env.program.is(launch.name)
-            })
-        {
+        let Transport::Command(words) = &server.transport else { continue };
+        if shell::runs(words, &|it| shell::is_slop_mcp(it) || env.program.is(it.name)) {
             let message = format!("slop-mcp is registered inside itself, as \"{}\"", server.name);
             let finding = Finding::new(Status::Problem, message)
                 .with_fix("remove that server from slop-mcp's config.kdl or .slop-mcp.kdl.");
@@ -135,13 +131,9 @@ impl Prober<'_> {
         if self.is_nested {
             return untried("slop-mcp would start itself");
         }
-        let mut words = entry
-            .command()
-            .iter()
-            .chain([&entry.name])
-            .map(|word| entry.file.variables.expand(word, env));
+        let words = entry.file.variables.expand(&entry.command().join(" "), env);
         let is_slop_mcp =
-            entry.state == State::GuardedByHand || words.any(|word| mentions_slop_mcp(&word));
+            !entry.is_wrapped() || mentions_slop_mcp(&words) || mentions_slop_mcp(&entry.name);
         if !is_slop_mcp && self.trust == Trust::UserOnly {
             return untried("its command is not known to be slop-mcp; --trust-project starts it");
         }
@@ -149,18 +141,15 @@ impl Prober<'_> {
             Ok(probe) => probe,
             Err(reason) => return untried(reason),
         };
-        let hint = if probe.is_away() {
-            " If it needs this project's files, give --trust-project."
-        } else {
-            ""
+        let hint = match self.trust {
+            Trust::UserOnly => " If it needs this project's files, give --trust-project.",
+            Trust::Project => "",
         };
-        match self.outcomes.entry(probe).or_insert_with_key(|probe| probe.run(env)) {
-            Outcome::Refused(rule) => {
-                about(Status::Ok, &format!("is guarded: a blind call got {rule}"))
-            }
-            Outcome::Forwarded => about(Status::Problem, "let a blind call through")
+        match self.outcomes.entry(probe).or_insert_with_key(Probe::run) {
+            Ok(Some(rule)) => about(Status::Ok, &format!("is guarded: a blind call got {rule}")),
+            Ok(None) => about(Status::Problem, "let a blind call through")
                 .with_fix("take observe, or an exempt for every tool, out of its settings."),
-            Outcome::Broken(why) => about(Status::Problem, &format!("does not work: {why}"))
+            Err(why) => about(Status::Problem, &format!("does not work: {why}"))
                 .with_fix(format!("run its command yourself to see why.{hint}")),
         }
     }

@@ -1,15 +1,16 @@
 //! Starts an entry's command as its host would, and makes a blind call to a tool that cannot exist.
 
 use std::env;
+use std::error::Error;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::Duration;
 
-use serde_json::json;
+use serde_json::{Value, json};
 
 use crate::audit::record::PROBE_SERVER;
-use crate::client::{Client, ClientError};
+use crate::client::Client;
 use crate::gate::REFUSAL_KEY;
 use crate::install::hosts::{Form, Scope};
 use crate::install::read::{Access, Entry, Env, HostState, real};
@@ -29,24 +30,18 @@ pub enum Trust {
 #[derive(PartialEq, Eq, Hash)]
 pub struct Probe {
     words: Vec<String>,
+    /// The variables that the entry sets.
     environment: Vec<(String, String)>,
-    place: Place,
+    /// Where it starts. `None` is an empty folder, since slop-mcp, npx and the guard all read
+    /// files from where they start.
+    folder: Option<PathBuf>,
+    /// The variables that it gets from this process.
+    inherited: Vec<(OsString, OsString)>,
 }
 
-#[derive(PartialEq, Eq, Hash)]
-enum Place {
-    Folder(PathBuf),
-    /// In an empty folder, and with no variable that leads into this project. slop-mcp, npx and
-    /// the guard all read files from where they start.
-    AwayFrom(Option<PathBuf>),
-}
-
-pub enum Outcome {
-    /// The call was refused under this rule.
-    Refused(String),
-    Forwarded,
-    Broken(String),
-}
+/// The rule under which the blind call was refused, or `None` if it was let through. An error says
+/// why the entry does not work.
+pub type Outcome = Result<Option<String>, String>;
 
 impl Probe {
     /// The error says why the entry is not started.
@@ -72,61 +67,47 @@ impl Probe {
             return Err("it holds a variable that only the host can fill in");
         }
 
-        let other_project =
-            entry.project.as_deref().filter(|_| !state.is_here(entry)).map(Path::new);
+        let other_project = state.other_project(entry);
         if trust == Trust::Project && other_project.is_none() {
-            let folder = paths.working_directory.join(directory.unwrap_or_default());
-            return Ok(Self { words, environment, place: Place::Folder(folder) });
+            let folder = Some(paths.working_directory.join(directory.unwrap_or_default()));
+            return Ok(Self { words, environment, folder, inherited: env.variables.clone() });
         }
         // This is the outermost folder whose files may be someone else's. The home never is.
-        let untrusted = paths
-            .project_folders()
-            .into_iter()
-            .find(|folder| !paths.real_home.starts_with(real(folder)));
-        let (project, base) =
-            (other_project.or(untrusted), other_project.unwrap_or(&paths.working_directory));
+        let holds_home = |folder: &Path| paths.real_home.starts_with(real(folder));
+        let untrusted = paths.project_folders().into_iter().find(|folder| !holds_home(folder));
+        let project = other_project.or(untrusted);
+        let base = other_project.unwrap_or(&paths.working_directory);
         let is_from_project = entry.file.scope() == Scope::Project
             || (entry.project.is_some() && state.is_plugins_name(&entry.name))
             || directory.as_ref().is_some_and(|directory| leads_into(project, directory))
             || texts()
                 .flat_map(|text| pieces(text))
                 .any(|piece| names_project_file(piece, project, base));
-        match other_project {
-            Some(_) if is_from_project => Err("run doctor --trust-project in that project"),
-            None if is_from_project => {
-                Err("it runs what this project supplies; read it, then give --trust-project")
-            }
-            _ => {
-                let away = Place::AwayFrom(untrusted.map(Into::into));
-                Ok(Self { words, environment, place: directory.map_or(away, Place::Folder) })
-            }
+        if is_from_project {
+            return Err(match other_project {
+                Some(_) => "run doctor --trust-project in that project",
+                None => "it runs what this project supplies; read it, then give --trust-project",
+            });
         }
+        Ok(Self {
+            words,
+            environment,
+            folder: directory,
+            inherited: environment_without(env, untrusted),
+        })
     }
 
-    pub fn is_away(&self) -> bool {
-        matches!(self.place, Place::AwayFrom(_))
-    }
-
-    pub fn run(&self, env: &Env) -> Outcome {
-        let reply = match tempfile::tempdir().map(|empty| self.call(env, empty.path())) {
-            Err(error) => {
-                return Outcome::Broken(format!("there is no folder to start it in: {error}"));
-            }
-            Ok(Ok(reply)) => reply,
-            Ok(Err(error)) => return Outcome::Broken(self.without_secrets(error.to_string())),
-        };
+    pub fn run(&self) -> Outcome {
+        let reply = self.call().map_err(|error| self.without_secrets(error.to_string()))?;
         let refusals = [&reply["result"]["_meta"][REFUSAL_KEY], &reply["error"]["data"]];
-        let rule = refusals.iter().find_map(|refusal| refusal["rule"].as_str());
-        rule.map_or(Outcome::Forwarded, |rule| Outcome::Refused(rule.into()))
+        Ok(refusals.iter().find_map(|refusal| refusal["rule"].as_str()).map(String::from))
     }
 
-    fn call(&self, env: &Env, empty: &Path) -> Result<serde_json::Value, ClientError> {
-        let (folder, mut environment): (&Path, Vec<(OsString, OsString)>) = match &self.place {
-            Place::Folder(folder) => (folder, env.variables.clone()),
-            Place::AwayFrom(project) => (empty, environment_without(env, project.as_deref())),
-        };
-        environment
-            .extend(self.environment.iter().map(|(name, value)| (name.into(), value.into())));
+    fn call(&self) -> Result<Value, Box<dyn Error>> {
+        let empty = tempfile::tempdir()?;
+        let folder = self.folder.as_deref().unwrap_or(empty.path());
+        let own = self.environment.iter().map(|(name, value)| (name.into(), value.into()));
+        let environment: Vec<_> = self.inherited.iter().cloned().chain(own).collect();
         let search_path = environment.iter().rfind(|(name, _)| name.eq_ignore_ascii_case("PATH"));
         // Windows would not find a `.cmd` file by itself.
         let found = which::which_in(&self.words[0], search_path.map(|(_, value)| value), folder);
@@ -134,7 +115,8 @@ impl Probe {
         command.args(&self.words[1..]).env_clear().envs(environment).current_dir(folder);
         let arguments =
             json!({"mcp_name": PROBE_SERVER, "tool_name": MADE_UP_TOOL, "parameters": {}});
-        Client::start(command)?.call("execute_tool", arguments, CALL_TIMEOUT)
+        let mut client = Client::start(command)?;
+        Ok(client.call("execute_tool", arguments, CALL_TIMEOUT)?)
     }
 
     /// A command that fails may repeat what it was given. Programs' paths stay, to explain why.
@@ -142,17 +124,13 @@ impl Probe {
         let pieces: Vec<&str> =
             self.words.iter().flat_map(|word| word.split_whitespace()).collect();
         let assigned = pieces.iter().filter_map(|piece| Some(piece.split_once('=')?.1));
-        let after_flags =
-            pieces.windows(2).filter(|pair| pair[0].starts_with("--") && pair[0] != "--");
-        let after_flags =
-            after_flags.map(|pair| pair[1]).filter(|value| !Path::new(value).is_absolute());
+        let is_flag = |piece: &str| piece.starts_with("--") && piece != "--";
+        let after_flags = pieces.windows(2).filter(|pair| is_flag(pair[0])).map(|pair| pair[1]);
+        let after_flags = after_flags.filter(|value| !Path::new(value).is_absolute());
         let addresses = pieces.iter().copied().filter(|piece| piece.contains("://"));
         let variables = self.environment.iter().map(|(_, value)| value.as_str()).chain(addresses);
-        for secret in assigned
-            .chain(after_flags)
-            .chain(variables)
-            .map(|value| value.trim_matches(['"', '\'']))
-        {
+        for secret in assigned.chain(after_flags).chain(variables) {
+            let secret = secret.trim_matches(['"', '\'']);
             if secret.len() >= MIN_SECRET_LENGTH {
                 message = message.replace(secret, "…");
             }

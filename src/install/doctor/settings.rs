@@ -1,8 +1,6 @@
 //! What the guard's own settings mean for an entry. They are merged by the code that the guard
 //! starts with, and nothing is run, so a project's entry is judged without trusting it.
 
-use std::path::Path;
-
 use super::probe::MADE_UP_TOOL;
 use crate::audit::record::PROBE_SERVER;
 use crate::gate::policy::Source;
@@ -66,7 +64,6 @@ pub fn note_settings(env: &Env, machine: &Machine, output: &mut Output) {
 fn load(env: &Env, state: &HostState, entry: &Entry) -> Option<Result<Merged, settings::Error>> {
     let words =
         entry.flags()?.to_args().into_iter().map(|word| entry.file.variables.expand(&word, env));
-    let other_project = entry.project.as_ref().filter(|_| !state.is_here(entry));
-    let directory = other_project.map_or(env.paths.working_directory.as_path(), Path::new);
+    let directory = state.other_project(entry).unwrap_or(&env.paths.working_directory);
     Some(settings::load(&Flags::parse(&words.collect::<Vec<_>>()).ok()?, directory))
 }

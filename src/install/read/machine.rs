@@ -163,9 +163,9 @@ impl HostState {
         self.project_folders.iter().any(|folder| folder == Path::new(key))
     }
 
-    /// Whether the host would use the entry in this project.
-    pub fn is_here(&self, entry: &Entry) -> bool {
-        entry.project.as_ref().is_none_or(|key| self.is_this_project(key))
+    /// The project that the entry is for, if the host would not use the entry in this project.
+    pub fn other_project<'e>(&self, entry: &'e Entry) -> Option<&'e Path> {
+        entry.project.as_deref().filter(|key| !self.is_this_project(key)).map(Path::new)
     }
 }
 
