@@ -56,8 +56,9 @@ pub fn remove(machine: &Machine, plan: &mut HostPlan<'_>) {
     for file in state.hook_files.iter().filter(|file| file.may_edit()) {
         let mut own: Vec<&Hook> = own.iter().copied().filter(|hook| hook.file.is(file)).collect();
         // VS Code and Copilot CLI share a file. The one whose entries used its hooks removes them.
-        let is_used_by =
-            |host: &HostState| host.has_hook_file(file) && host.entries().any(Entry::is_wrapped);
+        let is_used_by = |host: &HostState| {
+            host.has_hook_file(file) && host.all_entries.iter().any(Entry::is_wrapped)
+        };
         if own.is_empty() || (!is_used_by(state) && machine.chosen().any(is_used_by)) {
             continue;
         }

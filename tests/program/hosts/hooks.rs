@@ -248,7 +248,7 @@ fn uninstall_does_not_name_a_host_that_only_shares_the_hooks_file() {
     let home = Home::new();
     home.write("project/.vscode/mcp.json", json!({"servers": bare()["mcpServers"]}));
     home.succeed(&["install"]);
-    let out = home.succeed(&["uninstall"]);
+    let out = home.succeed(&["uninstall", "--scope", "user"]);
     assert!(out.contains("VS Code") && !out.contains("Copilot CLI"), "{out}");
     assert!(!home.path(".copilot").exists());
 }
