@@ -1,6 +1,6 @@
 //! What has to be known of a host. docs/adding-a-host.md walks through it.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use serde_json::Value;
 
@@ -80,7 +80,8 @@ pub struct Servers {
     pub forbids: for<'s> fn(&[Layer<'s>], &str, &[String]) -> Option<Rule<'s>>,
     /// Whether the host shows a server's question to the user, as `ask` needs it to.
     pub can_ask: bool,
-    pub plugins: Option<Plugins>,
+    /// Whether its folder holds plugins in Claude Code's format, whose servers need overrides.
+    pub has_plugins: bool,
 }
 
 /// Where an entry gives the first words of its command.
@@ -115,7 +116,7 @@ impl Servers {
         turns_off: |_, _, _| false,
         forbids: |_, _, _| None,
         can_ask: true,
-        plugins: None,
+        has_plugins: false,
     };
 
     /// The settings of each project that this file lists.
@@ -215,41 +216,5 @@ impl Hooks {
     /// The shell that runs a hook's command on this system.
     pub fn shell(&self) -> ShellKind {
         if cfg!(windows) { self.windows_shell } else { ShellKind::Posix }
-    }
-}
-
-/// Plugins whose servers give way to a user's entry of the same name, called an override.
-pub struct Plugins {
-    /// Finds the servers of all plugins, given the other projects that the host knows.
-    pub servers: fn(&Env, &[&Path]) -> Vec<PluginServer>,
-    /// What the name of each such server begins with.
-    pub prefix: &'static str,
-    /// The list, in the user's hooks file, in which versions up to 0.2.0 blocked slop-mcp's plugin.
-    pub block_list: &'static str,
-}
-
-#[derive(Clone, Default)]
-pub struct PluginServer {
-    pub name: String,
-    /// The key of the one project that turns the plugin on, unless it is on for the user.
-    pub project: Option<String>,
-    /// Whether the plugin is on for the user, and this project turns it off.
-    pub is_off_here: bool,
-    /// Its entry, with the plugin's own variables replaced.
-    pub entry: Value,
-}
-
-impl PluginServer {
-    /// Whether its entry has a variable that the host replaces in a plugin's files only.
-    pub fn needs_plugin(&self) -> bool {
-        let text = self.entry.to_string();
-        text.contains("${user_config.") || text.contains("${CLAUDE_PROJECT_DIR}")
-    }
-
-    /// Its command and arguments.
-    pub fn words(&self) -> Vec<String> {
-        let arguments = self.entry["args"].as_array().into_iter().flatten();
-        let words = [&self.entry["command"]].into_iter().chain(arguments);
-        words.filter_map(Value::as_str).map(String::from).collect()
     }
 }

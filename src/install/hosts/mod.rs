@@ -14,6 +14,7 @@ mod vscode;
 
 use std::str::FromStr;
 
+pub use claude::DENIED;
 pub use description::*;
 pub use variables::Variables;
 

@@ -4,18 +4,16 @@ use serde_json::{Value, json};
 
 use super::naming::{self, Prefix};
 use super::{Change, Edit, Flaw, Guarded, HostPlan, Obstacle, Place, entries};
-use crate::install::hosts::{PluginServer, Plugins, Scope};
-use crate::install::read::{Entry, Goal, HostState, Machine, NAME, State};
+use crate::install::hosts::{DENIED, Scope};
+use crate::install::read::{Entry, Goal, HostState, Machine, NAME, PluginServer, State};
 
 /// An install leaves one override for each plugin's server that starts slop-mcp, and no other.
 pub fn plan(machine: &Machine, plan: &mut HostPlan<'_>) {
     let state = plan.state;
-    let Some(plugins) =
-        state.host.servers.plugins.as_ref().filter(|_| state.main_file().may_edit())
-    else {
+    if !state.host.servers.has_plugins || !state.main_file().may_edit() {
         return;
-    };
-    remove_old_block(plugins, plan);
+    }
+    remove_old_block(plan);
     let is_uninstall = machine.request.goal == Goal::Uninstall;
     for entry in state.entries().filter(|entry| is_override(state, entry)) {
         if is_uninstall || is_stale(state, entry) {
@@ -96,9 +94,9 @@ fn add(machine: &Machine, server: &PluginServer, plan: &mut HostPlan<'_>) {
 }
 
 /// Versions up to 0.2.0 blocked the server of slop-mcp's plugin while the plugin was not installed.
-fn remove_old_block(plugins: &Plugins, plan: &mut HostPlan<'_>) {
+fn remove_old_block(plan: &mut HostPlan<'_>) {
     let Some(file) = plan.state.hook_files.first() else { return };
-    for rule in file.config.root.under(&[plugins.block_list]) {
+    for rule in file.config.root.under(&[DENIED]) {
         if rule.text_at("addedBy") == Some(NAME) {
             let mut servers = plan.state.plugin_servers.iter();
             let blocks = servers.any(|(server, _)| rule.texts().contains(&server.name.as_str()));

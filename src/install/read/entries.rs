@@ -3,9 +3,9 @@
 use std::ffi::OsStr;
 use std::path::Path;
 
-use super::{Access, Env, HostFile, Lead, NAME};
+use super::{Access, Env, HostFile, Lead, NAME, PluginServer};
 use crate::install::config::{Format, Kind, Node, NodePath};
-use crate::install::hosts::{Form, PluginServer, Servers};
+use crate::install::hosts::{Form, Servers};
 use crate::install::quoting::split_at_blanks;
 use crate::settings::Flags;
 use crate::shell;

@@ -5,10 +5,11 @@ use std::path::{Path, PathBuf};
 
 use super::env::glob;
 use super::host_files::{Finder, without_repeats};
+use super::plugins::{self, PluginServer};
 use super::{
     Access, Entry, Env, File, Hook, HostFile, Paths, Program, Receipt, State, entries, hooks,
 };
-use crate::install::hosts::{self, Host, PluginServer, Scope};
+use crate::install::hosts::{self, Host, Scope};
 use crate::settings::Flags;
 
 /// What the user has asked for.
@@ -123,8 +124,9 @@ impl HostState {
         let server_files =
             without_repeats(&[&editable, &read_only, &elsewhere.collect::<Vec<_>>()]);
 
+        let folder = host.servers.has_plugins.then(|| (host.folder)(env));
         let plugins =
-            host.servers.plugins.iter().flat_map(|plugins| (plugins.servers)(env, &other_projects));
+            folder.iter().flat_map(|folder| plugins::servers(env, folder, &other_projects));
         let classify = |server| entries::classify_plugin(env, &editable[0], server);
         Self {
             host,
@@ -155,7 +157,7 @@ impl HostState {
 
     /// Whether the host gives such names to the servers of its plugins.
     pub fn is_plugins_name(&self, name: &str) -> bool {
-        self.host.servers.plugins.as_ref().is_some_and(|plugins| name.starts_with(plugins.prefix))
+        self.host.servers.has_plugins && name.starts_with(plugins::NAME_PREFIX)
     }
 
     /// Whether this key in the host's list of projects means the project that the command runs in.

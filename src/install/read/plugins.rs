@@ -6,27 +6,47 @@
 use std::collections::HashMap;
 use std::path::{MAIN_SEPARATOR, Path, PathBuf};
 
-use serde_json::json;
+use serde_json::{Value, json};
 
+use super::{Env, join};
 use crate::install::config::{Kind, Node};
-use crate::install::hosts::{PluginServer, Plugins};
-use crate::install::read::{Env, join};
 
-pub const FOLDER_VARIABLE: &str = "CLAUDE_CONFIG_DIR";
-pub const DENIED: &str = "deniedMcpServers";
-const SLOP_MCP_SERVER: &str = "plugin:slop-mcp:slop-mcp";
-
-pub const PLUGINS: Plugins = Plugins { servers, prefix: "plugin:", block_list: DENIED };
+pub const NAME_PREFIX: &str = "plugin:";
+/// The arguments of `npx` in slop-mcp's own plugin.
+const NPX_ARGUMENTS: [&str; 3] = ["-y", "@standardbeagle/slop-mcp@latest", "serve"];
 
 /// Whether each plugin is on, by an id such as `slop-mcp@marketplace`.
 type Switches = HashMap<String, bool>;
 
-pub fn folder(env: &Env) -> PathBuf {
-    env.folder(FOLDER_VARIABLE, ".claude")
+#[derive(Clone, Default)]
+pub struct PluginServer {
+    pub name: String,
+    /// The key of the one project that turns the plugin on, unless it is on for the user.
+    pub project: Option<String>,
+    /// Whether the plugin is on for the user, and this project turns it off.
+    pub is_off_here: bool,
+    /// Its entry, with the plugin's own variables replaced.
+    pub entry: Value,
 }
 
-fn servers(env: &Env, other_projects: &[&Path]) -> Vec<PluginServer> {
-    let user = switches(env, [folder(env).join("settings.json")]);
+impl PluginServer {
+    /// Whether its entry has a variable that the host replaces in a plugin's files only.
+    pub fn needs_plugin(&self) -> bool {
+        let text = self.entry.to_string();
+        text.contains("${user_config.") || text.contains("${CLAUDE_PROJECT_DIR}")
+    }
+
+    /// Its command and arguments.
+    pub fn words(&self) -> Vec<String> {
+        let arguments = self.entry["args"].as_array().into_iter().flatten();
+        let words = [&self.entry["command"]].into_iter().chain(arguments);
+        words.filter_map(Value::as_str).map(String::from).collect()
+    }
+}
+
+/// The servers of the plugins in the host's `folder` that are on, here or in another project.
+pub fn servers(env: &Env, folder: &Path, other_projects: &[&Path]) -> Vec<PluginServer> {
+    let user = switches(env, [folder.join("settings.json")]);
     let mut projects =
         vec![project_switches(env, &env.paths.project, &env.paths.project_folders())];
     projects.extend(other_projects.iter().map(|root| project_switches(env, root, &[root])));
@@ -34,7 +54,7 @@ fn servers(env: &Env, other_projects: &[&Path]) -> Vec<PluginServer> {
         projects.iter().filter(|(_, it)| is_set(it)).map(|(key, _)| Some(key.clone())).collect()
     };
 
-    let installed = env.open(&join(&folder(env), "plugins/installed_plugins.json"));
+    let installed = env.open(&join(folder, "plugins/installed_plugins.json"));
     let (mut found, mut has_slop_mcp) = (Vec::new(), false);
     for plugin in installed.config.root.under(&["plugins"]) {
         let is_on = |switches: &Switches| switches.get(&plugin.key) == Some(&true);
@@ -42,7 +62,7 @@ fn servers(env: &Env, other_projects: &[&Path]) -> Vec<PluginServer> {
         let is_list = plugin.kind == Kind::List;
         for record in if is_list { &plugin.children } else { std::slice::from_ref(plugin) } {
             let Some(root) = record.text_at("installPath") else { continue };
-            let declared = declared(env, &plugin.key, root);
+            let declared = declared(env, folder, &plugin.key, root);
             has_slop_mcp |=
                 declared.iter().any(|server| server.name.starts_with("plugin:slop-mcp:"));
             let used_in = match record.text_at("projectPath").map(String::from) {
@@ -63,28 +83,20 @@ fn servers(env: &Env, other_projects: &[&Path]) -> Vec<PluginServer> {
         let is_on =
             |it: &Switches| it.iter().any(|(id, is_on)| *is_on && id.starts_with("slop-mcp@"));
         for project in if is_on(&user) { vec![None] } else { projects_where(&is_on) } {
-            let entry = json!({"command": "npx", "args": ["-y", "@standardbeagle/slop-mcp@latest", "serve"]});
-            found.push(PluginServer {
-                name: SLOP_MCP_SERVER.into(),
-                project,
-                entry,
-                ..Default::default()
-            });
+            let name = "plugin:slop-mcp:slop-mcp".into();
+            let entry = json!({"command": "npx", "args": NPX_ARGUMENTS});
+            found.push(PluginServer { name, project, entry, is_off_here: false });
         }
     }
     found
 }
 
 /// Servers stand in the manifest, in files that it names, or in `.mcp.json`.
-fn declared(env: &Env, id: &str, root: &str) -> Vec<PluginServer> {
+fn declared(env: &Env, folder: &Path, id: &str, root: &str) -> Vec<PluginServer> {
     let data_name = id.replace(|c: char| !c.is_ascii_alphanumeric() && c != '_', "-");
-    let data = join(&folder(env), "plugins/data").join(data_name).display().to_string();
-    let variables = [("CLAUDE_PLUGIN_ROOT", root), ("CLAUDE_PLUGIN_DATA", &data)];
+    let data = join(folder, "plugins/data").join(data_name).display().to_string();
     let expand = |text: &str| {
-        let replace = |text: String, (name, value): &(&str, &str)| {
-            text.replace(&format!("${{{name}}}"), value)
-        };
-        variables.iter().fold(text.to_owned(), replace)
+        text.replace("${CLAUDE_PLUGIN_ROOT}", root).replace("${CLAUDE_PLUGIN_DATA}", &data)
     };
     let read = |file: &str| env.open(&Path::new(root).join(expand(file)));
     let manifest = &read(".claude-plugin/plugin.json").config;
@@ -106,11 +118,10 @@ fn declared(env: &Env, id: &str, root: &str) -> Vec<PluginServer> {
                 if !entry["env"].is_object() {
                     entry["env"] = json!({});
                 }
-                for (name, value) in variables {
-                    entry["env"][name] = value.into();
-                }
+                entry["env"]["CLAUDE_PLUGIN_ROOT"] = json!(root);
+                entry["env"]["CLAUDE_PLUGIN_DATA"] = json!(data);
             }
-            let name = format!("{}{plugin}:{}", PLUGINS.prefix, node.key);
+            let name = format!("{NAME_PREFIX}{plugin}:{}", node.key);
             servers.push(PluginServer { name, entry, ..Default::default() });
         }
     }

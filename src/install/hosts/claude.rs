@@ -1,25 +1,23 @@
 //! Claude Code.
 
-mod plugins;
-
 use serde_json::{Value, json};
 
+use super::Location::{Project, ProjectAndAbove, User, UserIn};
+use super::{Hooks, Host, Layer, Presence, Rule, Scope, Servers, Variables};
 use crate::gate::CONVERSATION_TOOL;
 use crate::install::config::Node;
-use crate::install::hosts::Location::{Project, ProjectAndAbove, User, UserIn};
-use crate::install::hosts::{Hooks, Host, Layer, Presence, Rule, Scope, Servers, Variables};
 use crate::install::quoting::ShellKind;
-use plugins::{DENIED, FOLDER_VARIABLE, folder};
 
+pub const DENIED: &str = "deniedMcpServers";
 const ALLOWED: &str = "allowedMcpServers";
 
 pub const HOST: Host = Host {
     name: "claude",
     title: "Claude Code",
-    folder,
+    folder: |env| env.folder("CLAUDE_CONFIG_DIR", ".claude"),
     servers: Servers {
         files: &[
-            UserIn(|env| env.folder(FOLDER_VARIABLE, ""), ".claude.json"),
+            UserIn(|env| env.folder("CLAUDE_CONFIG_DIR", ""), ".claude.json"),
             ProjectAndAbove(".mcp.json"),
         ],
         read_only_files: &[User("agents/**/*.md"), Project(".claude/agents/**/*.md")],
@@ -27,7 +25,7 @@ pub const HOST: Host = Host {
         variables: Variables::Braces,
         turns_off,
         forbids,
-        plugins: Some(plugins::PLUGINS),
+        has_plugins: true,
         ..Servers::USUAL
     },
     settings: &[Project(".claude/settings.json")],
