@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use super::Location::{Project, ProjectAndAbove, User, UserIn};
-use super::{Hooks, Host, Layer, Presence, Rule, Scope, Servers, Variables};
+use super::{Hooks, Host, Layer, Rule, Scope, Servers, Variables};
 use crate::gate::CONVERSATION_TOOL;
 use crate::install::config::Node;
 use crate::install::quoting::ShellKind;
@@ -66,7 +66,7 @@ fn forbids<'s>(layers: &[Layer<'s>], name: &str, words: &[String]) -> Option<Rul
     (!lists(ALLOWED).any(|(_, rules)| allows(rules))).then_some((file, ALLOWED))
 }
 
-fn conversation_hooks(server: &str, presence: Presence) -> Vec<(&'static str, Value)> {
+fn conversation_hooks(server: &str, is_in_all_projects: bool) -> Vec<(&'static str, Value)> {
     let group = |matcher: &str, detail: &str| {
         let mut input = json!({"event": "${hook_event_name}"});
         for key in ["session_id", "agent_id", detail] {
@@ -77,10 +77,7 @@ fn conversation_hooks(server: &str, presence: Presence) -> Vec<(&'static str, Va
     };
     // Claude Code shows an error if the server is not connected: at startup, or in another
     // project. A /clear also changes the session's id, so the guard notices it without this hook.
-    let sources = match presence {
-        Presence::Everywhere => "clear|compact",
-        Presence::SomeProjects => "compact",
-    };
+    let sources = if is_in_all_projects { "clear|compact" } else { "compact" };
     let in_tool_names = server.replace(|c: char| !c.is_ascii_alphanumeric() && c != '-', "_");
     vec![
         ("SessionStart", group(sources, "source")),

@@ -163,15 +163,9 @@ pub struct Hooks {
     pub needs_review: bool,
 }
 
-/// Gives each event with its group, for the server of this name.
-pub type ConversationHooks = fn(&str, Presence) -> Vec<(&'static str, Value)>;
-
-/// Where a server is, among the projects in which its hooks run.
-#[derive(Clone, Copy)]
-pub enum Presence {
-    SomeProjects,
-    Everywhere,
-}
+/// Gives each event with its group of hooks, for the server of this name.
+pub type ConversationHooks =
+    fn(server: &str, is_in_all_projects: bool) -> Vec<(&'static str, Value)>;
 
 /// What stands in the list under `hooks.EVENT`.
 #[derive(Clone, Copy, PartialEq, Eq)]

@@ -96,12 +96,6 @@ impl Part {
     }
 }
 
-impl Edit {
-    pub fn add(keys: &[&str], name: Option<&str>, value: Value) -> Self {
-        Self::Add(keys.iter().copied().map(Into::into).collect(), name.map(Into::into), value)
-    }
-}
-
 impl Place {
     pub fn of_file(path: &Path) -> Self {
         Self { file: Some(path.into()), ..Self::default() }

@@ -2,12 +2,12 @@
 
 use std::collections::BTreeMap;
 
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::naming::{self, Mention};
 use super::{Change, Edit, Flaw, Guarded, HostPlan, Part, Place};
 use crate::hook::Dialect;
-use crate::install::hosts::{ConversationHooks, Hooks, Layout, Presence, Scope};
+use crate::install::hosts::{ConversationHooks, Hooks, Layout, Scope};
 use crate::install::read::{
     Entry, Hook, HookCommand, HostFile, HostState, Lead, Machine, NAME, Role, SCRIPT_PLACEHOLDER,
 };
@@ -25,9 +25,6 @@ pub fn add(machine: &Machine, plan: &mut HostPlan<'_>) {
     let site = HookSite { machine, state, hooks, guarded, file };
     for hook in &state.hooks {
         site.check(hook, part);
-        if let Some(file) = state.skipping(hook) {
-            part.obstacle(file, Flaw::HookSkipped);
-        }
     }
     if file.may_edit() {
         site.add_commands(part);
@@ -70,13 +67,11 @@ pub fn remove(machine: &Machine, plan: &mut HostPlan<'_>) {
         if machine.request.scope == Some(Scope::User) {
             needing.retain(|entry| entry.file.scope() == Scope::User);
         }
-        if needing.is_empty() {
-            part.step(file, Change::RemoveHooks, removal(&own)).edits.push(Edit::RemoveVersion);
-        } else {
-            let is_unused = |server| needing.iter().all(|entry| entry.name != server);
-            own.retain(|hook| hook.server().is_some_and(is_unused));
-            remove_unneeded(file, own, part);
-        }
+        // An entry needs every command, and the conversation hooks that name it.
+        own.retain(|hook| {
+            !needing.iter().any(|it| hook.server().is_none_or(|name| name == it.name))
+        });
+        take_out(own, needing.is_empty().then_some(Edit::RemoveVersion), part);
         if !paths.is_empty() {
             let flaw = if needing.is_empty() { Flaw::HooksGone } else { Flaw::HooksStay };
             part.obstacle(file, flaw(paths.join(", ")));
@@ -98,20 +93,21 @@ fn entries_needing<'m>(machine: &'m Machine, file: &HostFile) -> Vec<&'m Entry> 
     entries.filter(|entry| entry.is_wrapped() && is_served(entry) && !loses_guard(entry)).collect()
 }
 
-/// The edits that remove these hooks from their file. A group goes with the last of its handlers.
-fn removal(hooks: &[&Hook]) -> Vec<Edit> {
+/// Plans to remove these hooks, which are all in one file, and then to make the edit `last`.
+/// A group goes too if it has no other handlers.
+fn take_out(hooks: Vec<&Hook>, last: Option<Edit>, part: &mut Part) {
     let remove = |hook: &&Hook| match hooks.iter().filter(|it| it.group == hook.group).count() {
         _ if hook.path.is_empty() => Edit::SetScript(String::new()),
         count if count == hook.group_size() => Edit::Remove(hook.group.clone()),
         _ => Edit::Remove(hook.path.clone()),
     };
-    hooks.iter().map(remove).collect()
+    if let Some(first) = hooks.first() {
+        part.step(&first.file, Change::RemoveHooks, hooks.iter().map(remove).chain(last));
+    }
 }
 
-fn remove_unneeded(file: &HostFile, hooks: Vec<&Hook>, part: &mut Part) {
-    if !hooks.is_empty() {
-        part.step(file, Change::RemoveHooks, removal(&hooks));
-    }
+fn add_to_event(event: &str, item: Value) -> Edit {
+    Edit::Add(vec!["hooks".into(), event.into()], None, item)
 }
 
 /// The file that a host's new hooks go to, and the entries that need them.
@@ -176,25 +172,23 @@ impl HookSite<'_> {
             (Layout::Commands, _) => json!({"command": handler["command"]}),
             (Layout::Script(template), _) => return Edit::SetScript(script(template, command)),
         };
-        Edit::add(&["hooks", event], None, item)
+        add_to_event(event, item)
     }
 
     fn add_conversation_hooks(&self, groups: ConversationHooks, part: &mut Part) {
-        let mut servers = BTreeMap::<&str, Presence>::new();
+        // For each server: whether it is there in all projects in which the file's hooks run.
+        let mut servers = BTreeMap::<&str, bool>::new();
         for entry in self.guarded {
-            let presence = servers.entry(&entry.name).or_insert(Presence::SomeProjects);
-            if entry.file.scope() == self.file.scope() && !entry.is_for_one_project {
-                *presence = Presence::Everywhere;
-            }
+            *servers.entry(&entry.name).or_default() |=
+                entry.file.scope() == self.file.scope() && !entry.is_for_one_project;
         }
-        for (&server, &presence) in &servers {
+        for (&server, &is_in_all_projects) in &servers {
             let reporting = || self.serving().filter(|hook| hook.server() == Some(server));
-            let mut missing = groups(server, presence);
+            let mut missing = groups(server, is_in_all_projects);
             missing.retain(|(event, _)| !reporting().any(|hook| hook.event == *event));
             if !missing.is_empty() {
-                let add = |(event, group)| Edit::add(&["hooks", event], None, group);
-                let (place, edits) =
-                    (Place::of_server(self.file, server), missing.into_iter().map(add));
+                let edits = missing.into_iter().map(|(event, group)| add_to_event(event, group));
+                let place = Place::of_server(self.file, server);
                 let step = part.step(place, Change::AddConversationHooks, edits);
                 step.flaw = Some(Flaw::ConversationHooksMissing);
             }
@@ -202,12 +196,8 @@ impl HookSite<'_> {
         // While the user's main file cannot be read, a plugin's override only seems to be gone.
         if self.state.main_file().may_edit() {
             let is_gone = |name| self.state.is_plugins_name(name) && !servers.contains_key(name);
-            let hooks = self.state.hooks.iter().filter(|hook| hook.server().is_some_and(is_gone));
-            remove_unneeded(
-                self.file,
-                hooks.filter(|hook| hook.file.is(self.file)).collect(),
-                part,
-            );
+            let own = self.state.hooks.iter().filter(|hook| hook.file.is(self.file));
+            take_out(own.filter(|hook| hook.server().is_some_and(is_gone)).collect(), None, part);
         }
     }
 
@@ -216,9 +206,12 @@ impl HookSite<'_> {
         let (file, is_for_shell) = (&hook.file, self.hooks.is_shell_event(&hook.event));
         let may_edit = hook.own().is_some() && file.may_edit();
         match hook.own().filter(|_| may_edit) {
-            Some(_) if !is_for_shell && !CAN_RESET => remove_unneeded(file, vec![hook], part),
+            Some(_) if !is_for_shell && !CAN_RESET => take_out(vec![hook], None, part),
             Some(current) => self.update(hook, current, part),
             None => {}
+        }
+        if let Some(settings) = self.state.skipping(hook) {
+            part.obstacle(settings, Flaw::HookSkipped);
         }
         if let Role::Handwritten { missing } = &hook.role {
             part.obstacle(file, missing.clone().map_or(Flaw::HookByHand, Flaw::HookGone));
@@ -249,9 +242,7 @@ impl HookSite<'_> {
             let has_other_dialect = host.is_some() && *host != wanted.flags.host;
             may_not_deny |= loses_status || has_other_dialect;
         }
-        edits.extend(
-            self.new_matcher(hook).map(|new| Edit::Set(hook.group.clone(), "matcher", new)),
-        );
+        edits.extend(self.mend_matcher(hook));
         // A hook that the user has turned off by its command would run again under a name.
         if hooks.needs_name && hook.name() == written && self.state.skipping(hook).is_none() {
             edits.push(Edit::Set(hook.path.clone(), "name", NAME.into()));
@@ -272,18 +263,17 @@ impl HookSite<'_> {
         }
     }
 
-    /// The matcher that the hook's group is to get, if it holds no other hook.
-    fn new_matcher(&self, hook: &Hook) -> Option<String> {
+    /// The edit that gives the hook's group the matcher that it needs, unless it has other hooks too.
+    fn mend_matcher(&self, hook: &Hook) -> Option<Edit> {
         let current = hook.file.config.root.follow(&hook.group).text_at("matcher");
         let reset = self.hooks.reset_events.iter().find(|(event, _)| *event == hook.event);
-        match (reset, current) {
-            _ if hook.group_size() > 1 => None,
-            (Some((_, wanted)), None) => wanted.map(Into::into),
-            (None, Some(current)) if !hook.missed_tools.is_empty() => {
-                Some(format!("{current}|{}", hook.missed_tools.join("|")))
-            }
-            _ => None,
-        }
+        let missed = hook.missed_tools.join("|");
+        let matcher = match (reset, current) {
+            (Some((_, Some(wanted))), None) => wanted.to_string(),
+            (None, Some(current)) if !missed.is_empty() => format!("{current}|{missed}"),
+            _ => return None,
+        };
+        (hook.group_size() == 1).then(|| Edit::Set(hook.group.clone(), "matcher", matcher))
     }
 
     /// The command that is to stand in `file`, in place of `current`.

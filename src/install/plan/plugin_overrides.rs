@@ -81,7 +81,8 @@ fn add(machine: &Machine, server: &PluginServer, plan: &mut HostPlan<'_>) {
     let (words, mut entry) = ([prefix.words(), server.words()].concat(), server.entry.clone());
     (entry["type"], entry["command"], entry["args"]) =
         (json!("stdio"), json!(words[0]), json!(words[1..]));
-    let edit = Edit::add(&state.host.servers.table(server.project.as_deref()), Some(name), entry);
+    let keys = state.host.servers.table(server.project.as_deref());
+    let edit = Edit::Add(keys.into_iter().map(Into::into).collect(), Some(name.clone()), entry);
     let (is_for_one_project, observes) = (server.project.is_some(), prefix.flags.observe);
     plan.guarded.push(Guarded {
         file: file.clone(),
