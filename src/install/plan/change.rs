@@ -46,7 +46,7 @@ pub struct Place {
 
 /// What a step does, as the user is told it.
 pub enum Change {
-    /// Holds the new prefix, and the options that the entry loses.
+    /// Holds the new prefix, and the options that it replaces.
     Wrap(Prefix, Vec<String>),
     Unwrap,
     AddOverride(Prefix),

@@ -5,6 +5,7 @@ use super::{Change, Edit, Flaw, Guarded, HostPlan, Obstacle, Place, plugin_overr
 use crate::install::hosts::{Form, Scope};
 use crate::install::quoting::join_with_blanks;
 use crate::install::read::{Entry, HostState, Lead, Machine, State};
+use crate::settings::Flags;
 
 pub fn wrap(machine: &Machine, plan: &mut HostPlan<'_>) {
     let state = plan.state;
@@ -79,8 +80,8 @@ fn bring_to(plan: &mut HostPlan<'_>, entry: &Entry, prefix: Prefix) {
     }
     let wrapping = Edit::Wrap(entry.path.clone(), entry.bare_form, words);
     let edits = unwrapping(entry).into_iter().chain([wrapping]);
-    let dropped = entry.flags().map(|old| naming::dropped(old, &prefix.flags)).unwrap_or_default();
-    plan.entries.step(entry, Change::Wrap(prefix, dropped), edits).flaw = flaw;
+    let replaced = entry.flags().filter(|old| **old != prefix.flags).map(Flags::to_args);
+    plan.entries.step(entry, Change::Wrap(prefix, replaced.unwrap_or_default()), edits).flaw = flaw;
 }
 
 fn has_prefix(entry: &Entry, prefix: &Prefix) -> bool {

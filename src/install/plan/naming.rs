@@ -3,7 +3,6 @@
 use std::path::{MAIN_SEPARATOR, Path};
 
 use crate::install::hosts::{Host, Scope};
-use crate::install::quoting::ShellKind;
 use crate::install::read::{Goal, Lead, Machine, NAME};
 use crate::settings::Flags;
 
@@ -96,17 +95,4 @@ pub fn for_scope(machine: &Machine, mut flags: Flags, scope: Scope) -> Flags {
 fn from_home(machine: &Machine, home: &str, path: &Path) -> Option<String> {
     let rest = machine.paths.below_home(path)?.display().to_string();
     Some(format!("{home}/{}", rest.replace(MAIN_SEPARATOR, "/")))
-}
-
-/// Each option that `old` has and `new` lacks, with its value.
-pub fn dropped(old: &Flags, new: &Flags) -> Vec<String> {
-    let each = |flags: &Flags| -> Vec<String> {
-        let words = flags.to_args();
-        words
-            .chunk_by(|_, next| !next.starts_with("--"))
-            .map(|option| ShellKind::Posix.join(option))
-            .collect()
-    };
-    let kept = each(new);
-    each(old).into_iter().filter(|option| !kept.contains(option)).collect()
 }

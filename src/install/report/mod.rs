@@ -63,14 +63,16 @@ pub fn changes(env: &Env, plans: &[HostPlan<'_>], applied: &Applied, mode: Mode)
 
 /// If the change is to a server, these words complete a sentence that begins with its name.
 fn words(change: &Change) -> String {
-    let line = |Prefix { program, flags }: &Prefix| {
-        format!("{program} {}", ShellKind::Posix.join(&flags.to_args())).trim_end().to_owned()
+    let line = |it: &Prefix| {
+        ShellKind::Posix.join(&[vec![it.program.clone()], it.flags.to_args()].concat())
     };
     match change {
-        Change::Wrap(prefix, dropped) => {
-            let loss = if dropped.is_empty() { "" } else { ", and no longer has " };
-            format!("now runs through {}{loss}{}", line(prefix), dropped.join(" "))
-        }
+        Change::Wrap(prefix, old) if old.is_empty() => format!("now runs through {}", line(prefix)),
+        Change::Wrap(prefix, old) => format!(
+            "now runs through {}; its options were {}",
+            line(prefix),
+            ShellKind::Posix.join(old)
+        ),
         Change::Unwrap => "runs without the guard again".into(),
         Change::AddOverride(prefix) => {
             format!("takes the plugin's place, and runs through {}", line(prefix))

@@ -14,7 +14,7 @@ fn options_are_replaced_by_new_ones_and_kept_without_any() {
     assert_eq!(arguments()[2], json!(home.path("project/log")));
     assert!(hook().contains("--observe") && hook().contains("--audit-file"));
     assert!(
-        home.succeed(&["install", "--assist"]).contains("no longer has --observe --audit-file")
+        home.succeed(&["install", "--assist"]).contains("its options were --observe --audit-file")
     );
     assert_eq!(arguments(), json!(["--assist", "--", slop_mcp(), "serve"]));
     assert!(hook().contains(" hook --host gemini --exempt mine") && !hook().contains("--observe"));
