@@ -155,30 +155,22 @@ pub fn toml(source: &str) -> Result<Node, ConfigError> {
 }
 
 fn from_toml(item: &Item) -> Node {
-    let section = |table: &toml_edit::Table| Node::new(0..0, Kind::Section, toml_members(table));
-    match item {
-        Item::Table(table) => section(table),
-        Item::ArrayOfTables(tables) => {
-            Node::new(0..0, Kind::Section, tables.iter().map(section).collect())
-        }
-        Item::Value(value) => from_toml_value(value),
-        Item::None => Node::default(),
-    }
+    let (kind, children) = match (item, item.as_value()) {
+        (_, Some(Toml::String(text))) => (Kind::Text(text.value().clone()), vec![]),
+        (_, Some(Toml::Boolean(boolean))) => (Kind::Boolean(*boolean.value()), vec![]),
+        (_, Some(Toml::Array(list))) => (Kind::List, toml_items(list.clone())),
+        (_, Some(Toml::InlineTable(it))) if !it.is_dotted() => (Kind::Table, toml_members(it)),
+        (Item::ArrayOfTables(list), _) => (Kind::Section, toml_items(list.clone())),
+        _ => item.as_table_like().map(|it| (Kind::Section, toml_members(it))).unwrap_or_default(),
+    };
+    // A section has no text of its own, and ends with the last of its values.
+    let end = children.last().map_or(0, |last| last.span.end);
+    let span = item.span().filter(|_| kind != Kind::Section).unwrap_or(end..end);
+    Node::new(span, kind, children)
 }
 
-fn from_toml_value(value: &Toml) -> Node {
-    let (kind, children) = match value {
-        Toml::String(text) => (Kind::Text(text.value().clone()), vec![]),
-        Toml::Boolean(boolean) => (Kind::Boolean(*boolean.value()), vec![]),
-        Toml::Array(items) => (Kind::List, items.iter().map(from_toml_value).collect()),
-        Toml::InlineTable(table) if table.is_dotted() => (Kind::Section, toml_members(table)),
-        Toml::InlineTable(table) => (Kind::Table, toml_members(table)),
-        _ => (Kind::Other, vec![]),
-    };
-    // Dotted keys have no text of their own, and end with the last of their values.
-    let end = children.last().map_or(0, |last| last.span.end);
-    let span = value.span().filter(|_| kind != Kind::Section).unwrap_or(end..end);
-    Node::new(span, kind, children)
+fn toml_items(list: impl IntoIterator<Item: Into<Item>>) -> Vec<Node> {
+    list.into_iter().map(|item| from_toml(&item.into())).collect()
 }
 
 fn toml_members(table: &dyn TableLike) -> Vec<Node> {

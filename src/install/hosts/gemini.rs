@@ -37,7 +37,7 @@ pub const HOST: Host = Host {
     }),
 };
 
-pub fn turns_off(settings: &Node, name: &str, _: Scope) -> bool {
+fn turns_off(settings: &Node, name: &str, _: Scope) -> bool {
     let allowed = ["mcp", "allowed"];
     settings.lists(&["mcp", "excluded"], name)
         || !(settings.under(&allowed).is_empty() || settings.lists(&allowed, name))

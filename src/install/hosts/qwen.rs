@@ -19,11 +19,7 @@ pub const HOST: Host = Host {
             User("agents/*.md"),
             Project(".qwen/agents/*.md"),
         ],
-        other_keys: &[&["mcp", "serverCommand"]],
-        variables: Variables::Shell,
-        turns_off: gemini::turns_off,
-        can_ask: false,
-        ..Servers::USUAL
+        ..gemini::HOST.servers
     },
     settings: &[],
     hooks: Some(Hooks {

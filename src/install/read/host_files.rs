@@ -7,6 +7,7 @@ use std::rc::Rc;
 
 use super::env::glob;
 use super::{Env, File};
+use crate::install::hosts::Location::{Borrowed, Project, ProjectAndAbove, User, UserIn};
 use crate::install::hosts::{Host, Location, Scope, Variables};
 
 /// A file, and what it is to one host.
@@ -65,20 +66,15 @@ impl Finder<'_> {
     pub fn here(&self, locations: &[Location], access: Access) -> Vec<HostFile> {
         let (paths, mut files) = (&self.env.paths, Vec::new());
         for location in locations {
-            let folders = match location {
-                Location::ProjectAndAbove(_) => paths.working_directory.ancestors().collect(),
-                _ => paths.project_folders(),
-            };
-            for folder in [None].into_iter().chain(folders.into_iter().map(Some)) {
-                // A folder above both the project and the home is not this user's to change.
-                let is_near = folder.is_none_or(|folder| {
-                    folder.starts_with(&paths.project) || paths.below_home(folder).is_some()
-                });
-                files.extend(self.open(
-                    location,
-                    folder,
-                    if is_near { access } else { Access::ReadOnly },
-                ));
+            files.extend(self.open(location, None, access));
+            for folder in paths.working_directory.ancestors() {
+                if folder.starts_with(&paths.project) {
+                    files.extend(self.open(location, Some(folder), access));
+                } else if let ProjectAndAbove(_) = location {
+                    // A folder above both the project and the home is not this user's to change.
+                    let access = paths.below_home(folder).map_or(Access::ReadOnly, |_| access);
+                    files.extend(self.open(location, Some(folder), access));
+                }
             }
         }
         files.sort_by(|a, b| a.folder.cmp(&b.folder));
@@ -93,27 +89,22 @@ impl Finder<'_> {
 
     /// The files at `location` that belong to a project's `folder`, or without one to the user.
     fn open(&self, location: &Location, folder: Option<&Path>, access: Access) -> Vec<HostFile> {
-        let usual = self.host.servers.variables;
-        let (paths, variables) = match (*location, folder) {
-            (Location::User(pattern), None) => {
-                (glob(&(self.host.folder)(self.env), pattern), usual)
-            }
-            (Location::UserIn(base, pattern), None) => (glob(&base(self.env), pattern), usual),
-            (Location::Project(pattern) | Location::ProjectAndAbove(pattern), Some(folder)) => {
-                (glob(folder, pattern), usual)
-            }
-            (Location::Borrowed(pattern, own), Some(folder)) if self.borrows => {
-                (glob(folder, pattern), own)
-            }
+        let (base, pattern) = match (*location, folder) {
+            (User(pattern), None) => ((self.host.folder)(self.env), pattern),
+            (UserIn(base, pattern), None) => (base(self.env), pattern),
+            (Project(pattern) | ProjectAndAbove(pattern), Some(folder)) => (folder.into(), pattern),
+            (Borrowed(pattern, _), Some(folder)) if self.borrows => (folder.into(), pattern),
             _ => return Vec::new(),
         };
+        let variables =
+            if let Borrowed(_, own) = location { *own } else { self.host.servers.variables };
         let is_in_scope = access != Access::OtherProject
             && self.scope.is_none_or(|scope| (scope == Scope::Project) == folder.is_some());
         let open = |path: PathBuf| {
             let (file, folder) = (self.env.open(&path), folder.map(Into::into));
             HostFile { file, folder, access, is_in_scope, variables }
         };
-        paths.into_iter().map(open).collect()
+        glob(&base, pattern).into_iter().map(open).collect()
     }
 }
 
