@@ -14,7 +14,7 @@ use super::refusal::{Refusal, Rule, Told};
 use super::requests::Purpose;
 use super::{Gate, Phase};
 use crate::slop::Target;
-use crate::slop::discovery::Subject;
+use crate::slop::discovery::{State, Subject};
 
 impl Gate {
     /// A call that was held comes back here, and is judged again on all that is known by then.
@@ -116,12 +116,13 @@ impl Gate {
     /// Judges held calls again.
     pub(super) fn resume(&mut self, tickets: Vec<Ticket>) {
         for ticket in tickets {
-            match self.held.take(ticket) {
-                Some(pending) if matches!(pending.stage, Stage::InReview(_)) => {
-                    self.review(pending)
-                }
-                Some(pending) => self.decide(pending),
-                None => {}
+            let Some(mut pending) = self.held.take(ticket) else { continue };
+            pending.outdate_lookups(|name| {
+                self.catalog.server(name).is_some_and(|server| server.state == State::Connecting)
+            });
+            match pending.stage {
+                Stage::InReview(_) => self.review(pending),
+                _ => self.decide(pending),
             }
         }
     }

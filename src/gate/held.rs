@@ -79,6 +79,8 @@ pub enum LookupOutcome {
     NotFound,
     /// There was no answer in time, or none that could be read.
     Failed,
+    /// A server has begun to start again since the answer, so the call has to ask again.
+    Outdated,
 }
 
 impl PendingCall {
@@ -116,7 +118,24 @@ impl PendingCall {
 
     /// How the wait for a lookup ended, or `None` if the call has not asked for that lookup.
     pub fn outcome_of(&self, subject: &Subject) -> Option<LookupOutcome> {
-        self.waits.iter().find(|wait| wait.subject == *subject).map(|wait| wait.outcome)
+        let newest = self.waits.iter().rfind(|wait| wait.subject == *subject)?;
+        (newest.outcome != LookupOutcome::Outdated).then_some(newest.outcome)
+    }
+
+    /// Has the call look a server up again if that `is_restarting`. slop-mcp starts a server a
+    /// second time when its turn comes, and meanwhile `get_metadata` shows none of its tools.
+    pub fn outdate_lookups(&mut self, is_restarting: impl Fn(&str) -> bool) {
+        let is_outdated = |wait: &Wait| {
+            wait.outcome != LookupOutcome::Failed
+                && wait.subject.server().is_some_and(&is_restarting)
+        };
+        if self.waits.iter().any(is_outdated) {
+            for wait in
+                self.waits.iter_mut().filter(|wait| is_outdated(wait) || wait.subject.is_metadata())
+            {
+                wait.outcome = LookupOutcome::Outdated;
+            }
+        }
     }
 
     /// The server at which later calls have to wait behind this one. A script reserves only its

@@ -179,6 +179,20 @@ fn calls_that_arrived_apart_are_not_released_together() {
 }
 
 #[test]
+fn a_script_waits_for_a_server_that_starts_again_after_its_lookup() {
+    let mut session = Session::in_mode(Discovery::Auto);
+    let clock = session.world.servers.get_mut("clock").unwrap();
+    (clock.state, clock.start_takes) = ("cached", BRIEF_WAIT * 2);
+    session.begin("run_slop", &json!({"script": "files.read_file(path: clock.now())"}));
+    session.pass(BRIEF_WAIT);
+    session.world.files().start_takes = BRIEF_WAIT * 2;
+    session.world.files().begin_start(BRIEF_WAIT);
+    session.pass(MINUTE);
+    let (_, reply) = &session.answers[&1];
+    assert_ne!(reply["result"]["isError"], true, "{reply}");
+}
+
+#[test]
 fn what_a_held_script_has_looked_up_is_not_evicted() {
     for (key, verdict) in [("path", "allowed"), ("pth", "unknown-parameter")] {
         let mut session = Session::in_mode(Discovery::Auto);
