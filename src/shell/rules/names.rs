@@ -63,8 +63,14 @@ pub fn mentions_chore(name: &str) -> bool {
 
 pub fn is_everyday(program: &str) -> bool {
     EVERYDAY.contains(program)
+        || is_cmdlet(program)
         || EVERYDAY_ON_WINDOWS.contains(&program.to_ascii_lowercase())
         || EVERYDAY_PARTS.iter().any(|part| program.contains(part))
+}
+
+/// Whether a name is written as PowerShell's commands are, such as `Split-Path`.
+fn is_cmdlet(program: &str) -> bool {
+    program.contains('-') && program.split('-').all(|part| part.starts_with(char::is_uppercase))
 }
 
 pub fn is_script(name: &str) -> bool {

@@ -25,6 +25,7 @@ fn powershell_is_read_by_its_own_rules() {
         "<#\nnotes-mcp\n#>\nls # it's; notes-mcp",
         "echo 'it''s; notes-mcp'",
         "Select-String mcp serve",
+        "Join-Path mcp server; Import-Module mcp; Restart-Service mcp-server",
         "get-childitem mcp; Remove-Item mcp-server; findstr mcp serve",
     ] {
         assert!(!is_denied(code), "{code}");
