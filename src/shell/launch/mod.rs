@@ -66,6 +66,11 @@ impl<'w> Launch<'w> {
         program_name(self.name)
     }
 
+    /// The program's name for comparing, since Windows and macOS find one in any letter case.
+    pub fn lower_case_program(&self) -> String {
+        self.program().to_ascii_lowercase()
+    }
+
     /// The name and the arguments as one line, which is how Windows hands them to a shell.
     pub fn line(&self) -> String {
         self.arguments.iter().fold(self.name.into(), |line, word| line + " " + word)
@@ -82,8 +87,7 @@ impl<'w> Launch<'w> {
             // `go run .` is not the shell's dot, and `@acme/mcp` is not the `mcp` command.
             Kind::Package if self.name.starts_with(['.', '@']) => Reading::NoLauncher,
             Kind::Command | Kind::Package | Kind::Module => {
-                // Windows and macOS find a program in any letter case.
-                let program = &self.program().to_ascii_lowercase();
+                let program = &self.lower_case_program();
                 let rows = LAUNCHERS.iter().filter(|row| row.names.contains(program));
                 let mut readings = rows.map(|row| read(row, self.name, self.arguments));
                 let fitting = readings.find(|reading| !matches!(reading, Reading::NoLauncher));

@@ -7,7 +7,7 @@ use crate::shell::trace::Invocation;
 use crate::shell::word_list::WordList;
 
 const HTTP_CLIENTS: WordList =
-    WordList("curl wget http https xh Invoke-RestMethod Invoke-WebRequest irm iwr");
+    WordList("curl wget http https xh invoke-restmethod invoke-webrequest irm iwr");
 /// The subcommands with which a client connects to a server. Other subcommands only edit the
 /// client's config.
 const CALLING_VERBS: WordList = WordList(
@@ -34,7 +34,7 @@ pub fn callee<'r>(invocation: &Invocation<'_>, registry: &'r Registry) -> Option
         });
         urls.find_map(|url| registry.name_at(url)).map(Callee::Registered)
     };
-    if HTTP_CLIENTS.contains(launch.program()) {
+    if HTTP_CLIENTS.contains(&launch.lower_case_program()) {
         let request = launch.arguments.join(" ") + invocation.input.unwrap_or_default();
         return named_by_url(launch.arguments).filter(|_| arguments::is_mcp_request(&request));
     }

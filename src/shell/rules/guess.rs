@@ -20,7 +20,8 @@ const HOSTS: WordList = WordList("claude codex copilot cursor-agent gemini kiro-
 
 pub fn serves(invocation: &Invocation<'_>) -> bool {
     let launch = &invocation.launch;
-    let (program, operands) = (launch.program(), arguments::operands(launch.arguments));
+    let (program, operands) =
+        (&*launch.lower_case_program(), arguments::operands(launch.arguments));
     let is_fed_request = invocation.input.is_some_and(arguments::is_mcp_request);
     if arguments::asks_for_setup(launch.arguments) {
         return false;
@@ -40,7 +41,7 @@ pub fn serves(invocation: &Invocation<'_>) -> bool {
                 launch.kind == Kind::ServerScript || names::is_reference_server(launch.name);
             has_no_subcommands || is_fed_to_serve || !has_other_subcommand(operands)
         }
-        _ if names::is_everyday(program) || is_runtime_subcommand(launch) => false,
+        _ if names::is_everyday(launch.program()) || is_runtime_subcommand(launch) => false,
         _ if is_fed_request => would_answer_request(launch, &operands),
         _ => is_told_to_serve(invocation, &operands),
     }

@@ -62,10 +62,11 @@ pub fn mentions_chore(name: &str) -> bool {
 }
 
 pub fn is_everyday(program: &str) -> bool {
-    EVERYDAY.contains(program)
-        || is_cmdlet(program)
-        || EVERYDAY_ON_WINDOWS.contains(&program.to_ascii_lowercase())
-        || EVERYDAY_PARTS.iter().any(|part| program.contains(part))
+    let name = program.to_ascii_lowercase();
+    is_cmdlet(program)
+        || EVERYDAY.contains(&name)
+        || EVERYDAY_ON_WINDOWS.contains(&name)
+        || EVERYDAY_PARTS.iter().any(|part| name.contains(part))
 }
 
 /// Whether a name is written as PowerShell's commands are, such as `Split-Path`.

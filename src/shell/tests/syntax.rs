@@ -15,6 +15,8 @@ fn powershell_is_read_by_its_own_rules() {
         r"npm ci && node .\notes-mcp\dist\index.js",
         "npx `\r\n  notes-mcp",
         r#"'{"method":"tools/list"}' | node app.js"#,
+        r#"write-output '{"method":"tools/list"}' | node app.js"#,
+        "DOCKER.EXE mcp gateway run",
     ] {
         assert!(is_denied(code), "{code}");
     }
@@ -25,6 +27,7 @@ fn powershell_is_read_by_its_own_rules() {
         "<#\nnotes-mcp\n#>\nls # it's; notes-mcp",
         "echo 'it''s; notes-mcp'",
         "Select-String mcp serve",
+        "RG.EXE mcp serve; Git.exe mcp serve",
         "Join-Path mcp server; Import-Module mcp; Restart-Service mcp-server",
         "get-childitem mcp; Remove-Item mcp-server; findstr mcp serve",
     ] {

@@ -176,8 +176,8 @@ impl Shell<'_> {
 /// Any other program's output is taken as empty.
 fn output(&Invocation { launch, input, directory, .. }: &Invocation<'_>) -> String {
     let operands = || launch.arguments.iter().skip_while(|word| word.starts_with('-')).cloned();
-    match launch.program() {
-        "echo" | "which" | "Write-Output" => operands().collect::<Vec<_>>().join(" ") + "\n",
+    match &*launch.lower_case_program() {
+        "echo" | "which" | "write-output" => operands().collect::<Vec<_>>().join(" ") + "\n",
         "pwd" => directory.to_string_lossy().into(),
         // `%s` and the like are not filled in. The format and each value get a line of their own.
         "printf" => operands().map(|word| word.replace("\\n", "\n") + "\n").collect(),
