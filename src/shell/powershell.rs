@@ -37,6 +37,11 @@ pub fn to_posix(code: &str) -> String {
             is_at_statement = false;
             continue;
         }
+        // In `$reply = npx notes-mcp` the right side runs as a statement of its own.
+        if is_at_statement && let Some(value) = assigned_value(rest) {
+            rest = value;
+            continue;
+        }
         rest = match first {
             '<' if after_first.starts_with('#') => rest.split_once("#>").unwrap_or_default().1,
             '#' => &rest[rest.find('\n').unwrap_or(rest.len())..],
@@ -66,6 +71,12 @@ pub fn to_posix(code: &str) -> String {
             "\n;|({".contains(first) || (is_at_statement && " \t\r<#".contains(first));
     }
     posix
+}
+
+/// If `code` starts with an assignment such as `$name =`, returns the code after that.
+fn assigned_value(code: &str) -> Option<&str> {
+    let is_in_name = |letter: char| letter.is_alphanumeric() || matches!(letter, '_' | ':');
+    code.strip_prefix('$')?.trim_start_matches(is_in_name).trim_start().strip_prefix('=')
 }
 
 /// If `code` starts with a string or a here-string, returns its text and the code after it.

@@ -16,6 +16,7 @@ fn powershell_is_read_by_its_own_rules() {
         "npx `\r\n  notes-mcp",
         r#"'{"method":"tools/list"}' | node app.js"#,
         r#"write-output '{"method":"tools/list"}' | node app.js"#,
+        "$reply = npx -y notes-mcp",
         "DOCKER.EXE mcp gateway run",
     ] {
         assert!(is_denied(code), "{code}");
@@ -26,6 +27,7 @@ fn powershell_is_read_by_its_own_rules() {
         "git commit -m @'\nIt's gone:\nnotes-mcp\nIt's so.\n'@",
         "<#\nnotes-mcp\n#>\nls # it's; notes-mcp",
         "echo 'it''s; notes-mcp'",
+        r#"$name = "notes-mcp"; $name; $names = "a", "notes-mcp"; $all = @("notes-mcp")"#,
         "Select-String mcp serve",
         "RG.EXE mcp serve; Git.exe mcp serve",
         "Join-Path mcp server; Import-Module mcp; Restart-Service mcp-server",
