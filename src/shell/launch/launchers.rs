@@ -121,7 +121,7 @@ pub const LAUNCHERS: &[Launcher] = &[
     row("timeout gtimeout", "", Command).switches("--foreground --preserve-status -f -p -v --verbose").own_operands(1),
     row("sudo doas", "", Command).switches("-E -H -n -b -i -s -S -k --preserve-env").no_run("-l -e"),
     row("command builtin", "", Command).switches("-p").no_run("-v -V"),
-    row("nohup setsid unbuffer caffeinate coproc", "", Command).switches("-*"),
+    row("nohup setsid unbuffer caffeinate coproc call", "", Command).switches("-*"),
     row("exec nice ionice stdbuf time gtime strace xargs watch", "", Command).switches("-l -p -v -f -r -t -0 -1* -5"),
     row("wsl", "", Command).switches("-e --exec").no_run("-l"),
     // Shells

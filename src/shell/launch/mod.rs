@@ -54,11 +54,11 @@ pub fn program_name(name: &str) -> &str {
 }
 
 /// Whether an argument is a launcher's name, and so starts a command of its own, as `node` does in
-/// `docker run IMAGE node app.js`. `.`, `mcp` and `watch` do not count, since they are far more
-/// often a folder or a subcommand.
+/// `docker run IMAGE node app.js`. `.`, `call`, `mcp` and `watch` do not count, since they are far
+/// more often a folder or a subcommand.
 pub fn starts_command(word: &str) -> bool {
     LAUNCHERS.iter().any(|launcher| launcher.names.contains(program_name(word)))
-        && !WordList(". mcp watch").contains(word)
+        && !WordList(". call mcp watch").contains(word)
 }
 
 impl<'w> Launch<'w> {

@@ -38,6 +38,20 @@ fn powershell_is_read_by_its_own_rules() {
 }
 
 #[test]
+fn a_line_for_cmd_is_read_by_its_own_rules() {
+    let allowed = r#"
+        cmd /c "echo a ^& notes-mcp"
+        cmd /c "echo done; notes-mcp"
+    "#;
+    assert_eq!(misjudged(allowed, &Rules::default(), None), [""; 0]);
+    let denied = r#"
+        cmd /c "set PATH=C:\a;C:\b & notes-mcp"
+        cmd /c call npx.cmd -y notes-mcp
+    "#;
+    assert_eq!(misjudged(denied, &Rules::default(), Some(Rule::DirectLaunch)), [""; 0]);
+}
+
+#[test]
 fn powershell_is_told_from_posix_code_by_its_text() {
     for code in [
         r"C:\bin\slop-mcp.exe serve",

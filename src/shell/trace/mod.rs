@@ -138,8 +138,12 @@ impl Shell<'_> {
         let Some(launch) = launch::resolve(words) else { return Ok(String::new()) };
         match (launch.kind, launch.name) {
             (Kind::ShellCode, code) => self.run_code(code, input),
-            // A simple line for cmd.exe reads like POSIX code, but a backslash escapes nothing in it.
-            (Kind::CmdCode, _) => self.run_code(&launch.line().replace('\\', "/"), input),
+            // A simple line for cmd.exe reads like POSIX code. But its escape is `^` and not a
+            // backslash, and `;` ends no command.
+            (Kind::CmdCode, _) => {
+                let code = launch.line().replace('\\', "/").replace('^', "\\").replace(';', ",");
+                self.run_code(&code, input)
+            }
             (Kind::PowerShellCode, _) => {
                 self.run_code(&powershell::to_posix(&launch.line()), input)
             }
