@@ -9,7 +9,7 @@ const TRANSPORTS: WordList = WordList("stdio sse http streamable*");
 /// Flags that have no value in nearly any program.
 const SWITCHES: WordList = WordList("-- --debug --no-* --quiet --verbose");
 const SETUP_FLAGS: WordList = WordList(
-    "h help V version authenticate authorize check check-config clear-* configure diagnos* doctor \
+    "? h help V version authenticate authorize check check-config clear-* configure diagnos* doctor \
      dry-run dump-* generate-* health-check healthcheck init install* list* login logout migrate \
      print-* reindex self-test setup* show-config status test test-* uninstall update upgrade \
      validate*",
@@ -82,7 +82,7 @@ pub fn is_setup_flag(word: &str) -> bool {
         SETUP_STEPS.contains(last)
             && !WordList("allow* auto* disable* enable* no no-* skip* use with*").contains(start)
     });
-    word.starts_with('-') && (SETUP_FLAGS.contains(name) || ends_in_step)
+    word == "/?" || word.starts_with('-') && (SETUP_FLAGS.contains(name) || ends_in_step)
 }
 
 /// Whether any argument is a set-up flag. `-v` counts only on its own, since it otherwise means

@@ -28,6 +28,7 @@ fn powershell_is_read_by_its_own_rules() {
         "<#\nnotes-mcp\n#>\nls # it's; notes-mcp",
         "echo 'it''s; notes-mcp'",
         r#"$name = "notes-mcp"; $name; $names = "a", "notes-mcp"; $all = @("notes-mcp")"#,
+        "notes-mcp -?; notes-mcp /?",
         "Select-String mcp serve",
         "RG.EXE mcp serve; Git.exe mcp serve",
         "Join-Path mcp server; Import-Module mcp; Restart-Service mcp-server",
