@@ -13,15 +13,15 @@ use redirect::redirections;
 use syntax::{children, fields};
 
 pub fn run(shell: &mut Shell<'_>, source: &str, input: Input<'_>) -> Outcome<String> {
-    let syntax = syntax::parse(source).ok_or(Stop)?;
+    let tree = syntax::parse(source).ok_or(Stop)?;
     let mut walk = Walk {
         shell,
         source,
-        trusted_end: syntax.trusted_end,
+        trusted_end: syntax::trusted_end(&tree, source),
         functions: HashMap::new(),
         running_functions: Vec::new(),
     };
-    walk.statement(syntax.tree.root_node(), input, &[])
+    walk.statement(tree.root_node(), input, &[])
 }
 
 struct Walk<'t, 's> {

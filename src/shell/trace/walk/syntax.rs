@@ -2,23 +2,14 @@
 
 use tree_sitter::{Node, Parser, Tree};
 
-pub struct Syntax {
-    pub tree: Tree,
-    /// The offset of the first parsing error. After it the parser may take a heredoc's text for
-    /// commands, so nothing there is judged.
-    pub trusted_end: usize,
-}
-
-pub fn parse(source: &str) -> Option<Syntax> {
+pub fn parse(source: &str) -> Option<Tree> {
     let mut parser = Parser::new();
     parser.set_language(&tree_sitter_bash::LANGUAGE.into()).ok()?;
     // Bytes outside ASCII become `x`, which keeps all offsets. The grammar's scanner passes whole
     // code points to C's `isdigit`, and can crash on them.
     let ascii: Vec<u8> =
         source.bytes().map(|byte| if byte.is_ascii() { byte } else { b'x' }).collect();
-    let tree = parser.parse(ascii, None)?;
-    let trusted_end = first_doubt(&tree, source).unwrap_or(source.len());
-    Some(Syntax { tree, trusted_end })
+    parser.parse(ascii, None)
 }
 
 pub fn text<'s>(node: Node<'_>, source: &'s str) -> &'s str {
@@ -37,27 +28,20 @@ pub fn fields<'t>(node: Node<'t>, name: &str) -> Vec<Node<'t>> {
     node.children_by_field_name(name, &mut node.walk()).collect()
 }
 
-/// The offset of the first syntax error or wrongly ended heredoc. This uses a loop, since recursion
-/// could overflow the stack.
-fn first_doubt(tree: &Tree, source: &str) -> Option<usize> {
-    let mut cursor = tree.walk();
-    let mut false_end: Option<usize> = None;
-    loop {
-        let node = cursor.node();
+/// The offset of the first syntax error or wrongly ended heredoc. After it the parser may take a
+/// heredoc's text for commands, so nothing there is judged.
+pub fn trusted_end(tree: &Tree, source: &str) -> usize {
+    // This is a loop, since recursion could overflow the stack.
+    let (mut pending, mut cursor, mut end) = (vec![tree.root_node()], tree.walk(), source.len());
+    while let Some(node) = pending.pop() {
         if node.is_error() || node.is_missing() {
-            return Some(node.start_byte().min(false_end.unwrap_or(usize::MAX)));
+            end = end.min(node.start_byte());
+        } else if node.kind() == "heredoc_redirect" {
+            end = end.min(false_heredoc_end(node, source).unwrap_or(end));
         }
-        if node.kind() == "heredoc_redirect" {
-            false_end = false_end.into_iter().chain(false_heredoc_end(node, source)).min();
-        }
-        if !cursor.goto_first_child() {
-            while !cursor.goto_next_sibling() {
-                if !cursor.goto_parent() {
-                    return false_end;
-                }
-            }
-        }
+        pending.extend(node.children(&mut cursor));
     }
+    end
 }
 
 /// Where the parser ended this heredoc too early, if it did. It stops at any line that begins with
