@@ -1,29 +1,23 @@
 //! What redirections and heredocs do to a command's input and output.
 
+use std::borrow::Cow;
+
 use tree_sitter::Node;
 
 use super::syntax::{self, children, fields};
 use super::{Input, Outcome, Walk};
 
 #[derive(Default)]
-struct Effects<'t> {
-    input: InputSource,
+struct Effects<'t, 'i> {
+    /// The inherited input, the text of a heredoc or here-string, or the name of the input file.
+    /// `/dev/null` counts as no input.
+    input: Option<Cow<'i, str>>,
     is_output_diverted: bool,
     /// Arguments that follow a redirection, which the grammar makes its children: `notes` in
     /// `npx 2>log notes`.
     arguments: Vec<Node<'t>>,
     piped_into: Vec<Node<'t>>,
     followed_by: Vec<Node<'t>>,
-}
-
-#[derive(Default)]
-enum InputSource {
-    #[default]
-    Inherited,
-    /// The input is `/dev/null`, which counts as no input.
-    Null,
-    /// The text of a heredoc or here-string, or the name of the input file.
-    Given(String),
 }
 
 pub fn redirections(node: Node<'_>) -> Vec<Node<'_>> {
@@ -39,15 +33,11 @@ impl<'t> Walk<'t, '_> {
         outer: &[Node<'t>],
     ) -> Outcome<String> {
         let own = if node.kind() == "command" { redirections(node) } else { Vec::new() };
-        let mut effects = Effects::default();
+        let mut effects = Effects { input: input.map(Cow::from), ..Effects::default() };
         for redirect in own.iter().chain(outer) {
             self.redirect(*redirect, &mut effects)?;
         }
-        let own_input = match &effects.input {
-            InputSource::Inherited => input,
-            InputSource::Null => None,
-            InputSource::Given(text) => Some(text.as_str()),
-        };
+        let own_input = effects.input.as_deref();
         let mut output = match node.kind() {
             "command" => self.command(node, own_input, &effects.arguments)?,
             _ => self.compound(node, own_input)?,
@@ -64,10 +54,10 @@ impl<'t> Walk<'t, '_> {
         Ok(output)
     }
 
-    fn redirect(&mut self, node: Node<'t>, effects: &mut Effects<'t>) -> Outcome<()> {
+    fn redirect(&mut self, node: Node<'t>, effects: &mut Effects<'t, '_>) -> Outcome<()> {
         match (node.kind(), children(node).last()) {
             ("herestring_redirect", Some(word)) => {
-                effects.input = InputSource::Given(self.word(*word)?);
+                effects.input = Some(self.word(*word)?.into());
                 Ok(())
             }
             ("heredoc_redirect", _) => self.heredoc(node, effects),
@@ -75,14 +65,14 @@ impl<'t> Walk<'t, '_> {
         }
     }
 
-    fn heredoc(&mut self, node: Node<'t>, effects: &mut Effects<'t>) -> Outcome<()> {
+    fn heredoc(&mut self, node: Node<'t>, effects: &mut Effects<'t, '_>) -> Outcome<()> {
         let delimiter =
             syntax::child(node, "heredoc_start").map(|start| syntax::text(start, self.source));
         let is_quoted = delimiter.is_none_or(|delimiter| delimiter.contains(['\'', '"', '\\']));
-        effects.input = InputSource::Given(match syntax::child(node, "heredoc_body") {
-            Some(body) if is_quoted => syntax::text(body, self.source).into(),
-            Some(body) => self.word(body)?,
-            None => String::new(),
+        effects.input = Some(match syntax::child(node, "heredoc_body") {
+            Some(body) if is_quoted => syntax::text(body, self.source).to_owned().into(),
+            Some(body) => self.word(body)?.into(),
+            None => "".into(),
         });
         // The grammar makes the rest of the line a part of the heredoc: `| tee log` in
         // `cat <<END | tee log`.
@@ -96,7 +86,7 @@ impl<'t> Walk<'t, '_> {
         Ok(())
     }
 
-    fn file_redirect(&mut self, node: Node<'t>, effects: &mut Effects<'t>) -> Outcome<()> {
+    fn file_redirect(&mut self, node: Node<'t>, effects: &mut Effects<'t, '_>) -> Outcome<()> {
         let destinations = fields(node, "destination");
         let Some((file, arguments)) = destinations.split_first() else { return Ok(()) };
         effects.arguments.extend(arguments);
@@ -105,8 +95,7 @@ impl<'t> Walk<'t, '_> {
         if syntax::child(node, "<").is_none() {
             effects.is_output_diverted |= matches!(descriptor, "" | "1");
         } else if matches!(descriptor, "" | "0") {
-            effects.input =
-                if file == "/dev/null" { InputSource::Null } else { InputSource::Given(file) };
+            effects.input = (file != "/dev/null").then(|| file.into());
         }
         Ok(())
     }
