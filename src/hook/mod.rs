@@ -33,25 +33,8 @@ const CHECK_TIMEOUT: Duration = Duration::from_secs(2);
 const DRAIN_TIMEOUT: Duration = Duration::from_millis(250);
 const STACK_BYTES: usize = 16 << 20;
 
-#[derive(Debug, thiserror::Error)]
-enum Error {
-    #[error("cannot read the hook's payload: {0}")]
-    Input(io::Error),
-    #[error("the hook's payload is no JSON object of at most 16 MiB")]
-    Payload,
-    #[error("the command was not checked: it is longer than 1 MiB")]
-    TooLong,
-    #[error("the command was not checked: it could not be read within 2 s")]
-    TooSlow,
-    #[error("the command was not checked: {0}")]
-    Thread(io::Error),
-    #[error("the guard was not told that the conversation was reset: {0}")]
-    Reset(io::Error),
-    #[error(transparent)]
-    Settings(#[from] settings::Error),
-    #[error(transparent)]
-    Audit(io::Error),
-}
+/// Why the hook could not do its job. It is only ever printed.
+type Error = Box<dyn std::error::Error>;
 
 /// Reads the payload on stdin, and acts on it.
 pub fn run(flags: HookFlags) -> Verdict {
@@ -60,12 +43,16 @@ pub fn run(flags: HookFlags) -> Verdict {
 
 fn handle_payload(flags: HookFlags) -> Result<Verdict, Error> {
     let mut bytes = Vec::new();
-    io::stdin().take(MAX_PAYLOAD_BYTES).read_to_end(&mut bytes).map_err(Error::Input)?;
+    let read = io::stdin().take(MAX_PAYLOAD_BYTES).read_to_end(&mut bytes);
+    read.map_err(|error| format!("cannot read the hook's payload: {error}"))?;
     let payload = String::from_utf8_lossy(text::strip_bom(&bytes));
-    let payload = Json::parse(&payload).and_then(Json::object).ok_or(Error::Payload)?;
+    let payload = Json::parse(&payload).and_then(Json::object);
+    let payload = payload.ok_or("the hook's payload is no JSON object of at most 16 MiB")?;
     match payload::read(&payload) {
         Event::Shell(call) => return judge(call, flags),
-        Event::Reset => reset::announce().map_err(Error::Reset)?,
+        Event::Reset => reset::announce().map_err(|error| {
+            format!("the guard was not told that the conversation was reset: {error}")
+        })?,
         Event::Other => {}
     }
     Ok(Verdict::NoObjection)
@@ -74,9 +61,9 @@ fn handle_payload(flags: HookFlags) -> Result<Verdict, Error> {
 fn judge(call: ShellCall, flags: HookFlags) -> Result<Verdict, Error> {
     let workspace = env::current_dir().unwrap_or_default().join(&call.workspace);
     let settings = flags.merge_with_files(&workspace)?;
-    let Some(denial) = check_in_time(call, workspace.clone(), settings.exempt.clone())? else {
-        return Ok(Verdict::NoObjection);
-    };
+    let denial = check_in_time(call, workspace.clone(), settings.exempt.clone())
+        .map_err(|cause| format!("the command was not checked: {cause}"))?;
+    let Some(denial) = denial else { return Ok(Verdict::NoObjection) };
     let recorded = record(&denial, &workspace, &settings);
     if settings.observe {
         return recorded.map(|()| Verdict::NoObjection);
@@ -107,12 +94,12 @@ fn check_in_time(
     exempt: Vec<Glob>,
 ) -> Result<Option<Denial>, Error> {
     if call.command.len() > MAX_COMMAND_BYTES {
-        return Err(Error::TooLong);
+        return Err("it is longer than 1 MiB".into());
     }
     let (sender, receiver) = mpsc::channel();
     let checker = thread::Builder::new().stack_size(STACK_BYTES);
-    checker.spawn(move || sender.send(check(&call, &workspace, exempt))).map_err(Error::Thread)?;
-    receiver.recv_timeout(CHECK_TIMEOUT).map_err(|_| Error::TooSlow)
+    checker.spawn(move || sender.send(check(&call, &workspace, exempt)))?;
+    receiver.recv_timeout(CHECK_TIMEOUT).map_err(|_| "it could not be read within 2 s".into())
 }
 
 fn check(call: &ShellCall, workspace: &Path, exempt: Vec<Glob>) -> Option<Denial> {
@@ -132,8 +119,7 @@ fn record(denial: &Denial, workspace: &Path, settings: &HookSettings) -> Result<
         None if stderr_format.is_none() => return Ok(()),
         None => {}
     }
-    let stderr =
-        audit::start(stderr_format, settings.audit_file.as_deref()).map_err(Error::Audit)?;
+    let stderr = audit::start(stderr_format, settings.audit_file.as_deref())?;
     audit::write(&Record::Shell(audit::record::Shell {
         decision: if settings.observe { Decision::Observed } else { Decision::Refused },
         rule: denial.rule.name().into(),
