@@ -1,9 +1,5 @@
 //! How large a script may be. The limits bound the memory that reading and judging one take.
 
-use std::collections::HashSet;
-
-use super::lexer::{Kind, Lexer};
-
 /// An ordinary script has a few hundred tokens.
 pub const MAX_TOKENS: usize = 1_000_000;
 /// Different names are limited further, since each one takes an entry in several tables.
@@ -41,35 +37,4 @@ pub enum SizeError {
     Pack,
     #[error("is in a pack with an object of more than {MAX_PACK_FIELDS} fields")]
     PackFields,
-}
-
-/// The result of a first pass, which rejects an oversized script before any token is stored.
-pub struct Counts<'a> {
-    pub tokens: usize,
-    pub names: HashSet<&'a str>,
-}
-
-impl<'a> Counts<'a> {
-    pub fn of(source: &'a str) -> Result<Self, SizeError> {
-        u32::try_from(source.len()).map_err(|_| SizeError::Bytes)?;
-        let (mut tokens, mut headers, mut names) = (0, 0, HashSet::new());
-        for (kind, span) in Lexer::new(source) {
-            tokens += 1;
-            match kind {
-                Kind::Name if span.len() > MAX_NAME_BYTES => return Err(SizeError::LongName),
-                Kind::Name => {
-                    names.insert(&source[span]);
-                }
-                Kind::Header => headers += 1,
-                _ => {}
-            }
-            if tokens > MAX_TOKENS {
-                return Err(SizeError::Tokens);
-            }
-            if names.len() + headers > MAX_NAMES {
-                return Err(SizeError::Names);
-            }
-        }
-        Ok(Self { tokens, names })
-    }
 }

@@ -4,7 +4,7 @@ use std::cell::Cell;
 use std::collections::HashSet;
 
 use super::lexer::{Kind, Lexer};
-use super::limits::{Counts, SizeError};
+use super::limits::{MAX_NAME_BYTES, MAX_NAMES, MAX_TOKENS, SizeError};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Token<'a> {
@@ -76,20 +76,30 @@ pub struct Tokens<'a> {
 impl<'a> Tokens<'a> {
     pub fn read(source: &'a str) -> Result<Self, SizeError> {
         let source = source.split('\0').next().unwrap_or_default();
-        let Counts { tokens, names } = Counts::of(source)?;
-        let mut kinds = Vec::with_capacity(tokens);
-        let (mut starts, mut ends) = (Vec::with_capacity(tokens), Vec::with_capacity(tokens));
-        let mut unclosed = Vec::new();
+        u32::try_from(source.len()).map_err(|_| SizeError::Bytes)?;
+        let (mut kinds, mut starts, mut ends) = (Vec::new(), Vec::new(), Vec::new());
+        let (mut names, mut headers, mut unclosed) = (HashSet::new(), 0, Vec::new());
         for (at, (kind, span)) in (0..).zip(Lexer::new(source)) {
             kinds.push(kind);
             starts.push(span.start as u32);
             ends.push(if kind == Kind::Open { u32::MAX } else { span.end as u32 });
-            if kind == Kind::Open {
-                unclosed.push(at);
-            } else if kind == Kind::Close
-                && let Some(opener) = unclosed.pop()
-            {
-                ends[opener as usize] = at;
+            match kind {
+                Kind::Name if span.len() > MAX_NAME_BYTES => return Err(SizeError::LongName),
+                Kind::Name => _ = names.insert(&source[span]),
+                Kind::Header => headers += 1,
+                Kind::Open => unclosed.push(at),
+                Kind::Close => {
+                    if let Some(opener) = unclosed.pop() {
+                        ends[opener as usize] = at;
+                    }
+                }
+                _ => {}
+            }
+            if kinds.len() > MAX_TOKENS {
+                return Err(SizeError::Tokens);
+            }
+            if names.len() + headers > MAX_NAMES {
+                return Err(SizeError::Names);
             }
         }
         Ok(Self { source, kinds, starts, ends, names, last_line: Cell::new((0, 1)) })
