@@ -142,14 +142,14 @@ impl<'a> Scanner<'_, 'a> {
         let position = at as u32;
         let bound =
             self.scopes.is_bound(name) || (!self.is_in_source && self.prebound.contains(name));
-        if bound && !self.scopes.is_in_signature() {
+        if bound && !self.scopes.top.is_in_signature {
             return self.found.local_uses.push(position);
         }
         // SLOP reads `a-b` as a subtraction if no variable or server has that name.
         let is_maybe_bound = bound || name.split('-').all(|part| self.scopes.is_bound(part));
         let assignments = self.found.assignments.get(name);
         let in_own_assignment = assignments.is_some_and(|assigned| assigned.first_end.is_none());
-        let repeatable = self.scopes.is_repeatable();
+        let repeatable = self.scopes.top.is_repeatable;
         self.found.references.push(Reference {
             position,
             repeatable,

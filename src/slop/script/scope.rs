@@ -51,6 +51,10 @@ pub struct Frame<'a> {
     pub assigning: Option<&'a str>,
     /// The scanner is in a match arm's pattern, so the next `->` does not begin a lambda.
     pub in_pattern: bool,
+    /// This region or one around it is a function, lambda or loop.
+    pub is_repeatable: bool,
+    /// This is within a `def`'s parameter list, whose default values run in the caller's scope.
+    pub is_in_signature: bool,
     /// The names that became local here.
     bound: Vec<&'a str>,
     /// The names that every branch so far of the current `if` or `try` has bound.
@@ -62,8 +66,6 @@ pub struct Scopes<'a> {
     outer: Vec<Frame<'a>>,
     pub top: Frame<'a>,
     locals: HashSet<&'a str>,
-    repeatable_depth: usize,
-    signature_depth: usize,
 }
 
 impl Default for Region {
@@ -93,49 +95,28 @@ impl<'a> Scopes<'a> {
         self.outer.len() > MAX_NESTING
     }
 
-    pub fn is_repeatable(&self) -> bool {
-        self.repeatable_depth > 0
-    }
-
-    /// Whether this is a `def`'s parameter list, whose default values run in the caller's scope.
-    pub fn is_in_signature(&self) -> bool {
-        self.signature_depth > 0
-    }
-
     pub fn parent(&mut self) -> Option<&mut Frame<'a>> {
         self.outer.last_mut()
     }
 
     pub fn enter(&mut self, region: Region, names: impl IntoIterator<Item = &'a str>) {
-        if let Some(depth) = self.depth_of(region) {
-            *depth += 1;
-        }
-        self.outer.push(std::mem::replace(&mut self.top, Frame { region, ..Frame::default() }));
+        let repeats = matches!(region, Region::Lambda(_) | Region::Block(Block::Repeatable));
+        let is_repeatable = self.top.is_repeatable || repeats;
+        let is_in_signature =
+            self.top.is_in_signature || region == Region::Bracket(Bracket::Signature);
+        let inner = Frame { region, is_repeatable, is_in_signature, ..Frame::default() };
+        self.outer.push(std::mem::replace(&mut self.top, inner));
         self.bind_all(names);
     }
 
     pub fn leave(&mut self) {
         let Some(parent) = self.outer.pop() else { return };
         let left = std::mem::replace(&mut self.top, parent);
-        if let Some(depth) = self.depth_of(left.region) {
-            *depth -= 1;
-        }
         for name in &left.bound {
             self.locals.remove(name);
         }
         if let Region::Block(block) = left.region {
             self.join_branch(block, left.bound);
-        }
-    }
-
-    /// The counter of open regions of this kind, if one is kept.
-    fn depth_of(&mut self, region: Region) -> Option<&mut usize> {
-        match region {
-            Region::Lambda(_) | Region::Block(Block::Repeatable) => {
-                Some(&mut self.repeatable_depth)
-            }
-            Region::Bracket(Bracket::Signature) => Some(&mut self.signature_depth),
-            _ => None,
         }
     }
 
