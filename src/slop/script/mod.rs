@@ -27,8 +27,8 @@ use calls::Calls;
 pub use findings::{Call, Certainty, IndirectUse, TemplateFile};
 pub use limits::{MAX_PACK_FIELDS, MAX_PACK_FINDINGS, MAX_TOKENS, MAX_TOOLS, SizeError};
 pub use scan::Inputs;
+use template::Template;
 pub use template::runs_slop as template_runs_slop;
-use template::{Template, Templates};
 use tokens::Tokens;
 use usage::{Usage, Uses};
 
@@ -73,7 +73,7 @@ impl Script {
         if has_recipe {
             indirection.allow_for_unseen_code();
         }
-        let mut templates = Templates::new(&tokens, &scan);
+        let mut judged_templates = HashSet::new();
         let mut script = Self::default();
         let (mut tools, mut reported) = (HashSet::new(), HashSet::new());
         for reference in &scan.references {
@@ -87,7 +87,14 @@ impl Script {
                     script.calls.push(&tokens, name, site, tokens.line(at), certainty);
                 }
                 _ if matches!(name, template::RENDER | template::RENDER_FILE) => {
-                    script.add_template(templates.judge(name, at), tokens.line(at));
+                    let line = tokens.line(at);
+                    match template::judge(&tokens, &scan, name, at, &mut judged_templates) {
+                        Some(Template::File(path)) => {
+                            script.template_files.push(TemplateFile { path, line })
+                        }
+                        Some(Template::Unverifiable) => script.unverifiable_templates.push(line),
+                        None => {}
+                    }
                 }
                 _ if reported.len() > MAX_INDIRECT_USES => {}
                 usage => {
@@ -105,14 +112,6 @@ impl Script {
         }
         let (token_count, tool_count) = (tokens.len(), tools.len());
         Ok(Self { methods: indirection.methods, token_count, tool_count, ..script })
-    }
-
-    fn add_template(&mut self, template: Template, line: usize) {
-        match template {
-            Template::Harmless | Template::Repeated => {}
-            Template::File(path) => self.template_files.push(TemplateFile { path, line }),
-            Template::Unverifiable => self.unverifiable_templates.push(line),
-        }
     }
 }
 

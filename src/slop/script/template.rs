@@ -12,49 +12,38 @@ pub const RENDER_FILE: &str = "template_render_file";
 /// This is Linux's limit on a path, so a longer string names no file.
 const MAX_PATH_BYTES: usize = 4096;
 
-/// What can be told of one use of [`RENDER`] or [`RENDER_FILE`].
+/// What has to be reported of one use of [`RENDER`] or [`RENDER_FILE`].
 pub enum Template {
-    Harmless,
     /// Whether it runs SLOP depends on the file at this path.
     File(String),
     /// The template runs SLOP, or its text is computed.
     Unverifiable,
-    /// The template is in a variable that an earlier call rendered, and was judged there.
-    Repeated,
 }
 
-pub struct Templates<'s, 'a> {
-    tokens: &'s Tokens<'a>,
-    scan: &'s Scan<'a>,
-    /// The pairs of render function and variable name that have been judged.
-    judged: HashSet<(&'a str, &'a str)>,
-}
-
-impl<'s, 'a> Templates<'s, 'a> {
-    pub fn new(tokens: &'s Tokens<'a>, scan: &'s Scan<'a>) -> Self {
-        Self { tokens, scan, judged: HashSet::new() }
-    }
-
-    /// Judges the use of `function` at `at` by its first argument.
-    pub fn judge(&mut self, function: &'a str, at: usize) -> Template {
-        let (tokens, scan) = (self.tokens, self.scan);
-        let Some((start, follower)) = first_argument(tokens, at) else {
-            return Template::Unverifiable;
-        };
-        let judge_text = |text: Option<String>| match text {
-            Some(path) if function == RENDER_FILE && path.len() <= MAX_PATH_BYTES => {
-                Template::File(path)
-            }
-            Some(text) if function == RENDER && !runs_slop(&text) => Template::Harmless,
-            _ => Template::Unverifiable,
-        };
-        match tokens.get(start) {
-            Token::Name(name) if tokens.get(start + 1) == follower => {
-                let is_new = self.judged.insert((function, name));
-                if is_new { judge_text(constant(tokens, scan, name)) } else { Template::Repeated }
-            }
-            _ => judge_text(literal(tokens, start, |next| next == follower)),
+/// Judges the use of `function` at `at` by its first argument. Returns `None` if the template is
+/// harmless, or if `judged` shows that this function has rendered the same variable before.
+pub fn judge<'a>(
+    tokens: &Tokens<'a>,
+    scan: &Scan<'a>,
+    function: &'a str,
+    at: usize,
+    judged: &mut HashSet<(&'a str, &'a str)>,
+) -> Option<Template> {
+    let Some((start, follower)) = first_argument(tokens, at) else {
+        return Some(Template::Unverifiable);
+    };
+    let text = match tokens.get(start) {
+        Token::Name(name) if tokens.get(start + 1) == follower => {
+            judged.insert((function, name)).then(|| constant(tokens, scan, name))?
         }
+        _ => literal(tokens, start, |next| next == follower),
+    };
+    match text {
+        Some(path) if function == RENDER_FILE && path.len() <= MAX_PATH_BYTES => {
+            Some(Template::File(path))
+        }
+        Some(text) if function == RENDER && !runs_slop(&text) => None,
+        _ => Some(Template::Unverifiable),
     }
 }
 
