@@ -69,10 +69,7 @@ impl Script {
         let tokens = Tokens::read(source)?;
         let scan = scanner::scan(&tokens, inputs)?;
         let uses = Uses { tokens: &tokens, scan: &scan };
-        let mut indirection = uses.indirection();
-        if has_recipe {
-            indirection.allow_for_unseen_code();
-        }
+        let indirection = uses.indirection(has_recipe);
         let mut judged_templates = HashSet::new();
         let mut script = Self::default();
         let (mut tools, mut reported) = (HashSet::new(), HashSet::new());
@@ -100,7 +97,7 @@ impl Script {
                 usage => {
                     // Only the first such use of a name or member is reported.
                     if let Some(mut found) = uses.indirect_use(reference, &usage, &indirection)
-                        && reported.insert((name, usage.member(), found.certainty))
+                        && reported.insert((name, found.tool.clone(), found.certainty))
                     {
                         if reported.len() > MAX_INDIRECT_USES {
                             found.certainty = Certainty::Always;

@@ -18,14 +18,7 @@ pub enum Usage<'a> {
     Value,
 }
 
-impl<'a> Usage<'a> {
-    pub fn member(&self) -> Option<&'a str> {
-        if let Self::Member(member) = self { Some(member) } else { None }
-    }
-}
-
 /// The ways in which a script could call a server or tool that it holds as a value.
-#[derive(Default)]
 pub struct Indirection {
     /// The script has `x.name`, where `x` is not a global and so could hold a server.
     takes_member: bool,
@@ -35,13 +28,6 @@ pub struct Indirection {
     calls_value: bool,
     /// The built-in methods that the script calls, such as `keys`.
     pub methods: BTreeSet<String>,
-}
-
-impl Indirection {
-    /// Assumes every kind of indirect call, since a recipe may do anything with the variables.
-    pub fn allow_for_unseen_code(&mut self) {
-        (self.takes_member, self.calls_unknown_method, self.calls_value) = (true, true, true);
-    }
 }
 
 pub struct Uses<'s, 'a> {
@@ -134,10 +120,16 @@ impl<'a> Uses<'_, 'a> {
         })
     }
 
-    /// Searches the whole script for the ways in which it could call a value.
-    pub fn indirection(&self) -> Indirection {
+    /// Searches the whole script for the ways in which it could call a value. With a recipe every
+    /// way is assumed, since the recipe may do anything with the script's variables.
+    pub fn indirection(&self, has_recipe: bool) -> Indirection {
         let (tokens, scan) = (self.tokens, self.scan);
-        let mut found = Indirection::default();
+        let mut found = Indirection {
+            takes_member: has_recipe,
+            calls_unknown_method: has_recipe,
+            calls_value: has_recipe,
+            methods: BTreeSet::new(),
+        };
         let mut on_global = vec![false; tokens.len()];
         for reference in &scan.references {
             on_global[reference.at()] = !self.may_be_local(reference);
