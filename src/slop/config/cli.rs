@@ -24,9 +24,6 @@ pub struct CliKey {
     pub choices: Vec<String>,
     pub default: Option<String>,
     pub description: Option<String>,
-    /// Which positional argument of a SLOP script's call fills this key. If several keys have the
-    /// same position, the first is filled.
-    pub position: Option<usize>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -99,11 +96,7 @@ fn is_accepted_tool(node: &Node) -> bool {
 }
 
 fn tool(node: &Node) -> Option<CliTool> {
-    let arguments = node.all("arg").map(|argument| {
-        let position = argument.value("position").map_or(Some(0), |text| text.parse().ok());
-        CliKey { position, ..key(argument) }
-    });
-    let mut keys: Vec<CliKey> = arguments.chain(node.all("flag").map(key)).collect();
+    let mut keys: Vec<CliKey> = node.all("arg").chain(node.all("flag")).map(key).collect();
     let stdin = node.all("stdin").last().map_or_else(|| key(&Node::default()), key);
     if keys.iter().all(|key| key.name != "stdin") {
         keys.push(CliKey { name: "stdin".into(), key_type: KeyType::String, ..stdin });
@@ -124,7 +117,6 @@ fn key(node: &Node) -> CliKey {
         choices: node.values("enum"),
         default: node.value("default"),
         description: node.value("description"),
-        position: None,
     }
 }
 
@@ -171,10 +163,10 @@ mod tests {
         };
         let [from, to, dry_run, stdin] = &tool.keys[..] else { panic!("{tool:?}") };
         assert_eq!(tool.description.as_deref(), Some("Copies"));
-        assert_eq!((&*from.name, from.is_required, from.position), ("from_dir", true, Some(0)));
-        assert_eq!((&*to.name, to.is_required, to.position), ("to_dir", false, Some(1)));
+        assert_eq!((&*from.name, from.is_required), ("from_dir", true));
+        assert_eq!((&*to.name, to.is_required), ("to_dir", false));
         assert_eq!(to.choices, ["a", "2"]);
-        assert_eq!((dry_run.key_type, dry_run.position), (KeyType::Boolean, None));
+        assert_eq!(dry_run.key_type, KeyType::Boolean);
         assert_eq!(dry_run.default.as_deref(), Some("false"));
         assert_eq!((&*stdin.name, stdin.is_required), ("stdin", true));
     }
