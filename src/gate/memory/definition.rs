@@ -2,13 +2,13 @@
 
 use std::sync::OnceLock;
 
-use serde_json::{Value, json};
+use serde_json::Value;
 
 use crate::lock::Fingerprint;
 use crate::schema::Schema;
-use crate::slop::config::{CliKey, CliTool, KeyType};
+use crate::slop::config::CliTool;
 use crate::slop::discovery::{ListedDefinition, Objection};
-use crate::wire::json::{Json, quote};
+use crate::wire::json::Json;
 
 pub struct Definition {
     pub schema: Option<Schema>,
@@ -41,25 +41,14 @@ impl Definition {
     }
 
     pub fn of_cli_tool(tool: &CliTool) -> Self {
-        // The text is put together by hand, because a `Value` would sort the keys.
-        let member = |key: &CliKey| format!("{}:{}", quote(&key.name), key_schema(key));
-        let properties = tool.keys.iter().map(member).collect::<Vec<_>>().join(",");
-        let required: Value =
-            tool.keys.iter().filter(|key| key.is_required).map(|key| key.name.as_str()).collect();
-        let schema = format!(
-            r#"{{"properties":{{{properties}}},"required":{required},"additionalProperties":false}}"#
-        );
-        let description = tool.description.as_deref().map(Into::into);
-        Self {
-            schema: Some(Schema::new(&schema)),
-            description,
+        let listed = ListedDefinition {
+            schema: Json::parse(&tool.schema),
+            description: tool.description.as_deref().map(Into::into),
             is_overridden: false,
             upstream: None,
             body: None,
-            objection: None,
-            is_from_cache_file: false,
-            fingerprint: OnceLock::new(),
-        }
+        };
+        Self::new(&listed, false)
     }
 
     pub fn schema_text(&self) -> Option<&str> {
@@ -106,23 +95,4 @@ impl Definition {
         ];
         texts.into_iter().flatten().map(str::len).sum()
     }
-}
-
-fn key_schema(key: &CliKey) -> Value {
-    let mut schema = match key.key_type {
-        KeyType::String => json!({"type": "string"}),
-        KeyType::Number => json!({"type": "number"}),
-        KeyType::Boolean => json!({"type": "boolean"}),
-        KeyType::Array => json!({"type": "array", "items": {"type": "string"}}),
-    };
-    if !key.choices.is_empty() {
-        schema["enum"] = json!(key.choices);
-    }
-    if let Some(default) = &key.default {
-        schema["default"] = json!(default);
-    }
-    if let Some(description) = &key.description {
-        schema["description"] = json!(description);
-    }
-    schema
 }

@@ -2,37 +2,20 @@
 
 use std::collections::BTreeMap;
 
+use serde_json::{Value, json};
+
 use super::document::{self, Node};
 use super::files::ConfigFile;
+use crate::wire::json::quote;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct CliTool {
     /// The name in the KDL file, without the `cli_` that `search_tools` puts before it.
     pub name: String,
     pub description: Option<String>,
-    /// Arguments, then flags, then `stdin`, which slop-mcp passes on even if it is not declared.
-    pub keys: Vec<CliKey>,
-}
-
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct CliKey {
-    /// The key as a call must spell it: `dry_run` for `flag "dry-run"`.
-    pub name: String,
-    pub key_type: KeyType,
-    pub is_required: bool,
-    /// The values of the key's `enum`. The list is empty if any value is allowed.
-    pub choices: Vec<String>,
-    pub default: Option<String>,
-    pub description: Option<String>,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum KeyType {
-    String,
-    Number,
-    Boolean,
-    /// An array of strings.
-    Array,
+    /// The tool's keys as a JSON Schema: arguments, then flags, then `stdin`, which slop-mcp passes
+    /// on even if it is not declared.
+    pub schema: String,
 }
 
 /// The tools in `files` whose keys are certain, in the order of their names.
@@ -96,28 +79,45 @@ fn is_accepted_tool(node: &Node) -> bool {
 }
 
 fn tool(node: &Node) -> Option<CliTool> {
-    let mut keys: Vec<CliKey> = node.all("arg").chain(node.all("flag")).map(key).collect();
-    let stdin = node.all("stdin").last().map_or_else(|| key(&Node::default()), key);
+    let mut keys: Vec<Key> = node.all("arg").chain(node.all("flag")).map(key).collect();
     if keys.iter().all(|key| key.name != "stdin") {
-        keys.push(CliKey { name: "stdin".into(), key_type: KeyType::String, ..stdin });
+        let stdin = key(node.all("stdin").last().unwrap_or(&Node::default()));
+        keys.push(Key { name: "stdin".into(), ..stdin });
     }
-    Some(CliTool { name: node.subject()?, description: node.value("description"), keys })
+    // The text is put together by hand, because a `Value` would sort the keys.
+    let member = |key: &Key| format!("{}:{}", quote(&key.name), key.schema);
+    let properties = keys.iter().map(member).collect::<Vec<_>>().join(",");
+    let required: Value = keys.iter().filter(|key| key.is_required).map(|key| &*key.name).collect();
+    let schema = format!(
+        r#"{{"properties":{{{properties}}},"required":{required},"additionalProperties":false}}"#
+    );
+    Some(CliTool { name: node.subject()?, description: node.value("description"), schema })
 }
 
-fn key(node: &Node) -> CliKey {
-    CliKey {
-        name: snake_case(&node.subject().unwrap_or_default()),
-        key_type: match node.value("type").as_deref() {
-            Some("number") => KeyType::Number,
-            Some("boolean") => KeyType::Boolean,
-            Some("array") => KeyType::Array,
-            _ => KeyType::String,
-        },
-        is_required: node.value("required").is_some_and(|value| value == "true"),
-        choices: node.values("enum"),
-        default: node.value("default"),
-        description: node.value("description"),
+struct Key {
+    /// The key as a call must spell it: `dry_run` for `flag "dry-run"`.
+    name: String,
+    is_required: bool,
+    schema: Value,
+}
+
+fn key(node: &Node) -> Key {
+    // The type of `stdin` describes its content, which is always sent as a string.
+    let mut schema = match node.value("type").filter(|_| node.name != "stdin").as_deref() {
+        Some(scalar @ ("number" | "boolean")) => json!({"type": scalar}),
+        Some("array") => json!({"type": "array", "items": {"type": "string"}}),
+        _ => json!({"type": "string"}),
+    };
+    if let choices @ [_, ..] = &node.values("enum")[..] {
+        schema["enum"] = choices.into();
     }
+    for keyword in ["default", "description"] {
+        if let Some(text) = node.value(keyword) {
+            schema[keyword] = text.into();
+        }
+    }
+    let is_required = node.value("required").is_some_and(|value| value == "true");
+    Key { name: snake_case(&node.subject().unwrap_or_default()), is_required, schema }
 }
 
 /// `targetDir` and `target-dir` are `target_dir`, but `HTTPPort` is `httpport`.
@@ -140,6 +140,7 @@ fn snake_case(name: &str) -> String {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::wire::json::Json;
 
     fn tools(texts: &[&str]) -> Vec<CliTool> {
         cli_tools(&texts.iter().map(|&text| ConfigFile::Text(text.into())).collect::<Vec<_>>())
@@ -147,7 +148,12 @@ mod tests {
 
     /// Each tool as `name:first key`.
     fn outline(texts: &[&str]) -> Vec<String> {
-        tools(texts).iter().map(|tool| format!("{}:{}", tool.name, tool.keys[0].name)).collect()
+        tools(texts).iter().map(|tool| format!("{}:{}", tool.name, keys(tool)[0])).collect()
+    }
+
+    fn keys(tool: &CliTool) -> Vec<String> {
+        let properties = Json::parse(&tool.schema).unwrap().get("properties").unwrap();
+        properties.members().map(|(key, _)| key.into()).collect()
     }
 
     #[test]
@@ -157,18 +163,23 @@ mod tests {
             arg "fromDir" { Required "true"; description "Where"; }
             arg "to dir" position=1 { enum "a" 2; }
             /- flag "gone"
-            stdin { required true; }
+            stdin { required true; type "array"; }
         }"#])[..] else {
             panic!()
         };
-        let [from, to, dry_run, stdin] = &tool.keys[..] else { panic!("{tool:?}") };
         assert_eq!(tool.description.as_deref(), Some("Copies"));
-        assert_eq!((&*from.name, from.is_required), ("from_dir", true));
-        assert_eq!((&*to.name, to.is_required), ("to_dir", false));
-        assert_eq!(to.choices, ["a", "2"]);
-        assert_eq!(dry_run.key_type, KeyType::Boolean);
-        assert_eq!(dry_run.default.as_deref(), Some("false"));
-        assert_eq!((&*stdin.name, stdin.is_required), ("stdin", true));
+        assert_eq!(keys(tool), ["from_dir", "to_dir", "dry_run", "stdin"]);
+        let expected = json!({
+            "properties": {
+                "from_dir": {"type": "string", "description": "Where"},
+                "to_dir": {"type": "string", "enum": ["a", "2"]},
+                "dry_run": {"type": "boolean", "default": "false"},
+                "stdin": {"type": "string"},
+            },
+            "required": ["from_dir", "stdin"],
+            "additionalProperties": false,
+        });
+        assert_eq!(tool.schema.parse::<Value>().unwrap(), expected);
     }
 
     #[test]

@@ -8,7 +8,7 @@ mod files;
 mod servers;
 mod tokens;
 
-pub use cli::{CliKey, CliTool, KeyType, cli_tools};
+pub use cli::{CliTool, cli_tools};
 pub use files::{
     ConfigFile, nearest_project, read_cli_files, read_server_files, unreadable_files, user_folder,
 };
