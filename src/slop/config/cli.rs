@@ -31,8 +31,8 @@ pub fn cli_tools(files: &[ConfigFile]) -> Vec<CliTool> {
         let text = match file {
             ConfigFile::Text(text) => text,
             // The file may redefine any tool.
-            ConfigFile::OverLimit { .. } => return Vec::new(),
-            ConfigFile::Unreadable { .. } => {
+            ConfigFile::OverLimit(_) => return Vec::new(),
+            ConfigFile::Unreadable(_) => {
                 is_in_doubt = true;
                 continue;
             }
@@ -205,7 +205,7 @@ mod tests {
     fn a_file_that_slop_mcp_cannot_read_either_costs_no_other_files_tools() {
         let good = || ConfigFile::Text(r#"cli "say" { arg "text"; }"#.into());
         let reason = String::new;
-        assert_eq!(cli_tools(&[good(), ConfigFile::Unreadable { reason: reason() }]).len(), 1);
-        assert_eq!(cli_tools(&[good(), ConfigFile::OverLimit { reason: reason() }]), []);
+        assert_eq!(cli_tools(&[good(), ConfigFile::Unreadable(reason())]).len(), 1);
+        assert_eq!(cli_tools(&[good(), ConfigFile::OverLimit(reason())]), []);
     }
 }

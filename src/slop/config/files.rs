@@ -11,17 +11,14 @@ const MAX_FILE_MIB: u64 = 1;
 const MAX_CLI_FILES: usize = 1024;
 const PROJECT_FILES: [&str; 2] = [".slop-mcp.kdl", ".slop-mcp.local.kdl"];
 
+/// A file's text, or the reason why the guard does not have it.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum ConfigFile {
     Text(String),
     /// slop-mcp cannot read the file either, for example because it is not UTF-8.
-    Unreadable {
-        reason: String,
-    },
+    Unreadable(String),
     /// slop-mcp loads the file, but it is beyond the guard's limits.
-    OverLimit {
-        reason: String,
-    },
+    OverLimit(String),
 }
 
 /// The files that define command-line tools for a slop-mcp that starts in `directory`.
@@ -41,7 +38,7 @@ pub fn unreadable_files(directory: &Path) -> Vec<(PathBuf, String)> {
     let reason = |file| match file {
         ConfigFile::Text(text) if document::parse(&text).is_some() => None,
         ConfigFile::Text(_) => Some("it is not valid KDL 1".into()),
-        ConfigFile::Unreadable { reason } | ConfigFile::OverLimit { reason } => Some(reason),
+        ConfigFile::Unreadable(reason) | ConfigFile::OverLimit(reason) => Some(reason),
     };
     let files = server_files(directory).chain(cli_files(directory));
     files.filter_map(|(path, file)| Some((path, reason(file)?))).collect()
@@ -52,7 +49,7 @@ fn cli_files(directory: &Path) -> impl Iterator<Item = (PathBuf, ConfigFile)> {
     let mut paths: Vec<_> = folders.flat_map(|folder| kdl_files_in(&folder.join("cli"))).collect();
     let first_left_out = paths.split_off(paths.len().min(MAX_CLI_FILES)).into_iter().next();
     let reason = format!("{MAX_CLI_FILES} files of command-line tools come before it");
-    let over_limit = first_left_out.map(|path| (path, ConfigFile::OverLimit { reason }));
+    let over_limit = first_left_out.map(|path| (path, ConfigFile::OverLimit(reason)));
     paths.into_iter().filter_map(read).chain(over_limit)
 }
 
@@ -88,12 +85,10 @@ fn kdl_files_in(folder: &Path) -> Vec<PathBuf> {
 fn read(path: PathBuf) -> Option<(PathBuf, ConfigFile)> {
     let file = match os::read_file(&path, MAX_FILE_MIB).map(String::from_utf8) {
         Ok(Ok(text)) => ConfigFile::Text(text),
-        Ok(Err(_)) => ConfigFile::Unreadable { reason: "it is not UTF-8".into() },
+        Ok(Err(_)) => ConfigFile::Unreadable("it is not UTF-8".into()),
         Err(ReadError::Missing | ReadError::BrokenLink) => return None,
-        Err(error @ ReadError::TooLarge { .. }) => {
-            ConfigFile::OverLimit { reason: error.to_string() }
-        }
-        Err(error) => ConfigFile::Unreadable { reason: error.to_string() },
+        Err(error @ ReadError::TooLarge { .. }) => ConfigFile::OverLimit(error.to_string()),
+        Err(error) => ConfigFile::Unreadable(error.to_string()),
     };
     Some((path, file))
 }
