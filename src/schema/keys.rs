@@ -179,6 +179,7 @@ fn string<'s>(
         if walk.can_hold_keys(decoded) && (!may_be_text || uses_own_key(walk, shape, decoded)) {
             check(walk, shape, decoded, path, depth + 1);
         }
+        true
     });
 }
 

@@ -5,7 +5,7 @@ use serde_json::Value;
 use super::compare;
 use super::node::{Node, NodeId, Reference};
 use super::problem::{Path, Problem, Problems};
-use super::walk::{Decoded, Walk};
+use super::walk::Walk;
 use crate::wire::json::{Json, Kind};
 
 /// A wrong value is excused if its key is repeated later. That search takes a pass over the object,
@@ -117,8 +117,7 @@ fn fits_once_coerced<'s>(
     if scalars.any(scalar_fits) {
         return true;
     }
-    value.kind() == Kind::String
-        && matches!(walk.decode(value, fits), Decoded::Visited(true) | Decoded::TooLong)
+    value.kind() == Kind::String && walk.decode(value, fits)
 }
 
 fn contents<'s>(walk: &mut Walk<'s>, node: &'s Node, value: Json<'_>, place: Place<'_>) {

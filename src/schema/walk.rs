@@ -73,28 +73,23 @@ impl<'s> Walk<'s> {
         }
     }
 
-    /// Gives `visit` the JSON that the string `value` holds, if it holds any.
-    pub fn decode<T>(
+    /// Whether the string `value` holds JSON that `accepts` accepts. A string that is too long to
+    /// decode counts as accepted, and leaves the check incomplete.
+    pub fn decode(
         &mut self,
         value: Json<'_>,
-        visit: impl FnOnce(&mut Self, Json<'_>) -> T,
-    ) -> Decoded<T> {
+        accepts: impl FnOnce(&mut Self, Json<'_>) -> bool,
+    ) -> bool {
         if self.is_in_string && value.text().len() > MAX_NESTED_STRING_BYTES {
             self.reader.give_up();
-            return Decoded::TooLong;
+            return true;
         }
         self.reader.spend_on_copy(value.text());
         let text = value.string();
-        let Some(decoded) = text.as_deref().and_then(Json::parse) else { return Decoded::NoJson };
+        let Some(decoded) = text.as_deref().and_then(Json::parse) else { return false };
         let was_in_string = std::mem::replace(&mut self.is_in_string, true);
-        let result = visit(self, decoded);
+        let is_accepted = accepts(self, decoded);
         self.is_in_string = was_in_string;
-        Decoded::Visited(result)
+        is_accepted
     }
-}
-
-pub enum Decoded<T> {
-    Visited(T),
-    NoJson,
-    TooLong,
 }
