@@ -1,7 +1,7 @@
 //! Finds the keys that no branch of the schema declares. A server drops those silently.
 
 use super::node::{Node, Openness};
-use super::problem::{Path, Problem, clip_key};
+use super::problem::{Path, Place, Problem, clip_key};
 use super::shape::Shape;
 use super::walk::{Mode, Walk};
 use super::{compare, conditions};
@@ -15,16 +15,10 @@ const MAX_TWIN_BYTES: usize = 256;
 /// How many levels of arrays are searched for items that declare keys.
 const MAX_ARRAY_NESTING: usize = 4;
 
-pub fn check<'s>(
-    walk: &mut Walk<'s>,
-    shape: &Shape<'s>,
-    value: Json<'_>,
-    path: Path<'_>,
-    depth: usize,
-) {
+pub fn check<'s>(walk: &mut Walk<'s>, shape: &Shape<'s>, value: Json<'_>, place: Place<'_>) {
     let says_nothing = matches!(shape, Shape::Absent | Shape::Unknown | Shape::FreeForm);
     let seeks_undeclared = walk.mode == Mode::EveryKeyDeclared && walk.undeclared.is_empty();
-    if (says_nothing && !seeks_undeclared) || !walk.reader.step(depth) {
+    if (says_nothing && !seeks_undeclared) || !walk.reader.step(place.depth) {
         return;
     }
     walk.reader.spend(shape.size());
@@ -32,36 +26,30 @@ pub fn check<'s>(
         return;
     }
     match value.kind() {
-        Kind::Object => object(walk, shape, value, path, depth),
-        Kind::Array => array(walk, shape, value, path, depth),
-        Kind::String => string(walk, shape, value, path, depth),
+        Kind::Object => object(walk, shape, value, place),
+        Kind::Array => array(walk, shape, value, place),
+        Kind::String => string(walk, shape, value, place),
         // A script computes this value, so the keys that the schema wants here cannot be checked.
         _ if wants_keys(walk, shape, MAX_ARRAY_NESTING) => walk.reader.give_up(),
         _ => {}
     }
 }
 
-fn object<'s>(
-    walk: &mut Walk<'s>,
-    shape: &Shape<'s>,
-    value: Json<'_>,
-    path: Path<'_>,
-    depth: usize,
-) {
+fn object<'s>(walk: &mut Walk<'s>, shape: &Shape<'s>, value: Json<'_>, place: Place<'_>) {
     let (openness, cost) = (shape.openness(), shape.size());
     let mut has_nested_keys = false;
     walk.reader.spend_on(value);
     // The object's own keys are checked before its members, which could use up the budget.
     for (key, member) in value.members() {
         walk.reader.spend(cost);
-        if !walk.reader.step(depth) {
+        if !walk.reader.step(place.depth) {
             return;
         }
         has_nested_keys |= walk.can_hold_keys(member);
         if shape.declares(&key) {
             continue;
         }
-        let path = Path::Key(&path, &key);
+        let path = Path::Key(&place.path, &key);
         if is_unknown(walk, shape, openness, &key, member) {
             walk.problems.report(path, || {
                 let holds = member.members().take(MAX_KEYS_KEPT).map(|(key, _)| clip_key(&key));
@@ -75,16 +63,16 @@ fn object<'s>(
         return;
     }
     walk.reader.spend_on(value);
-    let branches = conditions::chosen(walk, shape, value, depth);
+    let branches = conditions::chosen(walk, shape, value, place.depth);
     for (key, member) in value.members() {
-        if walk.can_hold_keys(member) && walk.reader.step(depth) {
+        if walk.can_hold_keys(member) && walk.reader.step(place.depth) {
             let mut shape = walk.reader.member(shape, &key);
             if !branches.is_empty() {
                 let chosen = branches.iter().map(|branch| walk.reader.member(branch, &key));
                 let chosen = chosen.filter(|chosen| chosen.admits(member.kind()));
                 shape = Shape::all(chosen.chain([shape]).collect());
             }
-            check(walk, &shape, member, Path::Key(&path, &key), depth + 1);
+            check(walk, &shape, member, place.member(&key));
         }
     }
 }
@@ -134,13 +122,7 @@ fn is_twin(walk: &mut Walk<'_>, shape: &Shape<'_>, key: &str) -> bool {
     })
 }
 
-fn array<'s>(
-    walk: &mut Walk<'s>,
-    shape: &Shape<'s>,
-    value: Json<'_>,
-    path: Path<'_>,
-    depth: usize,
-) {
+fn array<'s>(walk: &mut Walk<'s>, shape: &Shape<'s>, value: Json<'_>, place: Place<'_>) {
     walk.reader.spend_on(value);
     // All items past a tuple's fixed positions have the same shape, so it is built once.
     let mut shared = None;
@@ -148,15 +130,14 @@ fn array<'s>(
         if !walk.can_hold_keys(item) {
             continue;
         }
-        let path = Path::Index(&path, index);
         if shared.is_none() && shape.any(&mut |node| index < node.first_items.len()) {
             let own = walk.reader.item(shape, index);
-            check(walk, &own, item, path, depth + 1);
+            check(walk, &own, item, place.item(index));
         } else {
             let shared = shared.get_or_insert_with(|| walk.reader.item(shape, index));
-            check(walk, shared, item, path, depth + 1);
+            check(walk, shared, item, place.item(index));
         }
-        if !walk.reader.step(depth) {
+        if !walk.reader.step(place.depth) {
             return;
         }
     }
@@ -164,20 +145,14 @@ fn array<'s>(
 
 /// Checks the keys of JSON inside a string. Many servers decode such a string where they want an
 /// object, and then drop its unknown keys too.
-fn string<'s>(
-    walk: &mut Walk<'s>,
-    shape: &Shape<'s>,
-    value: Json<'_>,
-    path: Path<'_>,
-    depth: usize,
-) {
+fn string<'s>(walk: &mut Walk<'s>, shape: &Shape<'s>, value: Json<'_>, place: Place<'_>) {
     let may_be_text = shape.admits(Kind::String);
     if may_be_text && !wants_keys(walk, shape, MAX_ARRAY_NESTING) {
         return;
     }
     walk.decode(value, |walk, decoded| {
         if walk.can_hold_keys(decoded) && (!may_be_text || uses_own_key(walk, shape, decoded)) {
-            check(walk, shape, decoded, path, depth + 1);
+            check(walk, shape, decoded, place.deeper());
         }
         true
     });

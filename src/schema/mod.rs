@@ -29,7 +29,7 @@ use std::sync::{LazyLock, OnceLock};
 pub use budget::Budget;
 pub use findings::{Findings, Fit, ParameterFault};
 use node::{Node, NodeId};
-use problem::Path;
+use problem::Place;
 use reader::Reader;
 use shape::Shape;
 pub use signature::describe;
@@ -125,7 +125,7 @@ impl Schema {
         let mut walk = Walk::new(Reader::new(self.nodes(), budget.clone()), mode, origin);
         let start = walk.problems.mark();
         if mode != Mode::KeysOnly {
-            values::check(&mut walk, NodeId::ROOT, value, Path::Root, 0);
+            values::check(&mut walk, NodeId::ROOT, value, Place::ROOT);
         }
         if !walk.has_only_plain_keys {
             // Unknown keys are reported before wrong values. Their walk gets a new allowance, so
@@ -133,7 +133,7 @@ impl Schema {
             let of_values = walk.problems.take_since(start);
             walk.reader.budget.allow_for(value.text());
             let root = walk.reader.shape(NodeId::ROOT);
-            keys::check(&mut walk, &root, value, Path::Root, 0);
+            keys::check(&mut walk, &root, value, Place::ROOT);
             walk.problems.append(of_values);
         }
         let mut findings = Findings::default();

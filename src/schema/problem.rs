@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use super::node::Type;
+use super::node::{NodeId, Type};
 use super::shape::Shape;
 use crate::text;
 use crate::wire::json::Kind;
@@ -24,6 +24,15 @@ pub enum Path<'p> {
     Root,
     Key(&'p Path<'p>, &'p str),
     Index(&'p Path<'p>, usize),
+}
+
+/// Where a value stands in the parameters and in the schema.
+#[derive(Clone, Copy)]
+pub struct Place<'p> {
+    /// The value's whole schema, of which the walk over values may be in one branch.
+    pub whole: NodeId,
+    pub path: Path<'p>,
+    pub depth: usize,
 }
 
 pub enum Problem<'s> {
@@ -81,6 +90,22 @@ impl Path<'_> {
         let mut segments = parent.segments();
         segments.push(last);
         segments
+    }
+}
+
+impl<'p> Place<'p> {
+    pub const ROOT: Self = Self { whole: NodeId::ROOT, path: Path::Root, depth: 0 };
+
+    pub fn deeper(self) -> Self {
+        Self { depth: self.depth + 1, ..self }
+    }
+
+    pub fn member(&'p self, key: &'p str) -> Self {
+        Self { path: Path::Key(&self.path, key), ..self.deeper() }
+    }
+
+    pub fn item(&'p self, index: usize) -> Self {
+        Self { path: Path::Index(&self.path, index), ..self.deeper() }
     }
 }
 

@@ -4,7 +4,7 @@ use serde_json::Value;
 
 use super::compare;
 use super::node::{Node, NodeId, Reference};
-use super::problem::{Path, Problem, Problems};
+use super::problem::{Path, Place, Problem, Problems};
 use super::walk::Walk;
 use crate::wire::json::{Json, Kind};
 
@@ -12,32 +12,17 @@ use crate::wire::json::{Json, Kind};
 /// so it is given up after this many problems.
 const MAX_REPEAT_SEARCHES: usize = 8;
 
-/// Where a value stands in the parameters and in the schema.
-#[derive(Clone, Copy)]
-struct Place<'p> {
-    /// The value's whole schema, of which the walk may be in one branch.
-    whole: NodeId,
-    path: Path<'p>,
-    depth: usize,
-}
-
-impl Place<'_> {
-    fn deeper(self) -> Self {
-        Self { depth: self.depth + 1, ..self }
-    }
-}
-
 enum Mismatch {
     Type,
     Constant,
 }
 
-pub fn check(walk: &mut Walk<'_>, schema: NodeId, value: Json<'_>, path: Path<'_>, depth: usize) {
+pub fn check(walk: &mut Walk<'_>, schema: NodeId, value: Json<'_>, place: Place<'_>) {
     if walk.is_computed(value) {
         return;
     }
     let mark = walk.problems.mark();
-    check_against(walk, schema, value, Place { whole: schema, path, depth });
+    check_against(walk, schema, value, Place { whole: schema, ..place });
     if walk.problems.any_since(mark) {
         let shape = walk.reader.shape(schema);
         if compare::is_default(&mut walk.reader, value, &shape) {
@@ -146,7 +131,7 @@ fn array(walk: &mut Walk<'_>, node: &Node, value: Json<'_>, place: Place<'_>) {
         if !walk.reader.step(place.depth) || walk.problems.probe_failed_since(start) {
             return;
         }
-        check(walk, schema, item, Path::Index(&place.path, index), place.depth + 1);
+        check(walk, schema, item, place.item(index));
     }
 }
 
@@ -178,7 +163,7 @@ fn object<'s>(walk: &mut Walk<'s>, node: &'s Node, value: Json<'_>, place: Place
             continue;
         }
         let mark = walk.problems.mark();
-        check(walk, schema, member, Path::Key(&place.path, &name), place.depth + 1);
+        check(walk, schema, member, place.member(&name));
         if member.text() == r#""""# {
             for found in walk.problems.kept_since(mark) {
                 let whole = walk.reader.shape(place.whole);
