@@ -30,7 +30,7 @@ pub struct ParameterFault {
     pub key: String,
     /// For an unknown key, the declared key that is spelled most like it.
     pub nearest: Option<String>,
-    pub(super) kind: FaultKind,
+    pub kind: FaultKind,
     pub(super) line: String,
 }
 
@@ -61,15 +61,9 @@ impl FaultKind {
     }
 }
 
-impl ParameterFault {
-    pub fn kind(&self) -> FaultKind {
-        self.kind
-    }
-}
-
 impl Findings {
     pub fn fit(&self) -> Fit {
-        if self.has_unknown_key() {
+        if self.faults.iter().any(|fault| fault.kind == FaultKind::Unknown) {
             Fit::UnknownKey
         } else if !self.faults.is_empty() {
             Fit::InvalidValue
@@ -80,10 +74,6 @@ impl Findings {
         } else {
             Fit::Fits
         }
-    }
-
-    fn has_unknown_key(&self) -> bool {
-        self.faults.iter().any(|fault| fault.kind() == FaultKind::Unknown)
     }
 
     /// What is wrong, and which keys are expected there.

@@ -137,7 +137,7 @@ impl Schema {
             walk.problems.append(of_values);
         }
         let mut findings = Findings::default();
-        let incomplete = walk.reader.is_incomplete();
+        let incomplete = walk.reader.is_incomplete;
         if walk.problems.count > 0 {
             walk.reader.budget.allow_for_explanation();
             findings = explain::findings(&walk.problems, &mut walk.reader);

@@ -35,7 +35,7 @@ pub fn parameters(arguments: &Arguments<'_>, root: &Shape<'_>) -> String {
 
 /// Replaces the faults with advice to name the arguments, if positional ones caused them.
 pub fn advise(findings: &mut Findings, call: &Call<'_>, root: &Shape<'_>) {
-    let is_consequence = |fault: &ParameterFault| match fault.kind() {
+    let is_consequence = |fault: &ParameterFault| match fault.kind {
         FaultKind::Unknown => is_positional_key(&fault.key),
         FaultKind::Missing => root.declares(&fault.key) && !root.declares("arg0"),
         FaultKind::WrongType | FaultKind::NotAllowed => false,

@@ -21,7 +21,7 @@ pub struct Reader<'s> {
     /// How many more schemas the shape that is being unfolded may take.
     room: usize,
     /// Part of the schema or the value was left unread, and is taken to be valid.
-    is_incomplete: bool,
+    pub is_incomplete: bool,
 }
 
 impl<'s> Reader<'s> {
@@ -61,10 +61,6 @@ impl<'s> Reader<'s> {
     /// Notes that something is left unread.
     pub fn give_up(&mut self) {
         self.is_incomplete = true;
-    }
-
-    pub fn is_incomplete(&self) -> bool {
-        self.is_incomplete
     }
 
     pub fn shape(&mut self, id: NodeId) -> Shape<'s> {

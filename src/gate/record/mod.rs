@@ -124,7 +124,7 @@ impl Record<'static> {
     pub fn fault(id: Option<&Id>, target: &Target, fault: ParameterFault) -> Self {
         let (server, tool) = names(target.clone());
         Self::Fault(Fault {
-            problem: fault.kind().as_str().into(),
+            problem: fault.kind.as_str().into(),
             server,
             tool,
             key: fault.key.into(),
