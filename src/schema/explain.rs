@@ -10,7 +10,7 @@ use super::findings::{FaultKind, Findings, ParameterFault};
 use super::node::{NodeId, Type};
 use super::problem::{Located, Problem, Problems, Segment};
 use super::reader::Reader;
-use super::shape::Shape;
+use super::shape::{Shape, distinct};
 use crate::nearest;
 use crate::text::{self, display_name};
 use crate::wire::json::Kind;
@@ -146,13 +146,7 @@ fn show_path(path: &[Segment], show_index: fn(usize) -> String) -> String {
 }
 
 fn type_names<'t>(types: impl IntoIterator<Item = &'t Type>) -> Vec<&'static str> {
-    let mut names = Vec::new();
-    for wanted in types {
-        if !names.contains(&wanted.name()) {
-            names.push(wanted.name());
-        }
-    }
-    names
+    distinct(types.into_iter().map(|wanted| wanted.name()).collect())
 }
 
 fn value(constant: &Value) -> String {

@@ -4,6 +4,7 @@
 //! aside the nodes that only hold those lists. The methods say what such a tree allows as a whole.
 
 use std::collections::HashSet;
+use std::hash::Hash;
 
 use super::node::{Node, Openness};
 use crate::wire::json::Kind;
@@ -94,8 +95,7 @@ impl<'s> Shape<'s> {
         nodes.retain(|node| node.openness != Openness::NoObject);
         let required = nodes.iter().flat_map(|node| node.required_keys());
         let keys = required.chain(nodes.iter().flat_map(|node| &node.keys));
-        let mut seen = HashSet::new();
-        keys.map(|key| key.name.as_str()).filter(|name| seen.insert(*name)).collect()
+        distinct(keys.map(|key| key.name.as_str()).collect())
     }
 
     /// The keys that an object must have, whichever alternative it takes.
@@ -166,4 +166,11 @@ impl<'s> Shape<'s> {
             openness => openness,
         }
     }
+}
+
+/// Removes repetitions, and keeps the order.
+pub fn distinct<T: Clone + Eq + Hash>(mut items: Vec<T>) -> Vec<T> {
+    let mut seen = HashSet::new();
+    items.retain(|item| seen.insert(item.clone()));
+    items
 }

@@ -1,12 +1,10 @@
 //! The parts of one line of a signature.
 
-use std::collections::HashSet;
-
 use serde_json::Value;
 
 use crate::schema::node::{Node, Type};
 use crate::schema::reader::Reader;
-use crate::schema::shape::Shape;
+use crate::schema::shape::{Shape, distinct};
 use crate::text::{clip, escape_controls};
 use crate::wire::json::{Kind, quote};
 
@@ -176,10 +174,4 @@ fn own_terms(node: &Node) -> Vec<Term> {
         terms.push(named(&Type::Null));
     }
     terms
-}
-
-fn distinct<T: Clone + Eq + std::hash::Hash>(mut items: Vec<T>) -> Vec<T> {
-    let mut seen = HashSet::new();
-    items.retain(|item| seen.insert(item.clone()));
-    items
 }
