@@ -3,12 +3,13 @@
 use std::collections::HashMap;
 use std::fmt::Write;
 
+use super::MAX_BYTES;
 use super::forms::{key_sources, split, typed_other_keys};
 use super::phrases::{self, MAX_ARRAY_NESTING, MAX_TUPLE_LENGTH, Types};
 use crate::schema::node::{Node, NodeId, Openness};
 use crate::schema::reader::Reader;
 use crate::schema::shape::Shape;
-use crate::text::clip;
+use crate::text::{clip, counted};
 
 /// An object of at most this many lines is repeated, which reads better than "the same keys as".
 const MAX_REPEATED_LINES: usize = 2;
@@ -37,8 +38,6 @@ pub const DETAILS: [Detail; 7] = [
 pub struct Writer<'s> {
     reader: Reader<'s>,
     detail: Detail,
-    /// Once the text is this long, no optional key and no further form is added.
-    max_bytes: usize,
     text: String,
     /// Where each object's keys were written, by the schemas that declare them.
     written: HashMap<Vec<*const Node>, String>,
@@ -65,8 +64,8 @@ impl Place {
 }
 
 impl<'s> Writer<'s> {
-    pub fn new(reader: Reader<'s>, detail: Detail, max_bytes: usize) -> Self {
-        Self { reader, detail, max_bytes, text: String::new(), written: HashMap::new() }
+    pub fn new(reader: Reader<'s>, detail: Detail) -> Self {
+        Self { reader, detail, text: String::new(), written: HashMap::new() }
     }
 
     pub fn write(mut self) -> String {
@@ -119,8 +118,7 @@ impl<'s> Writer<'s> {
         let mut left_out = 0;
         for key in keys {
             let is_required = required.contains(key);
-            let has_room =
-                place.level < self.detail.optional_levels && self.text.len() < self.max_bytes;
+            let has_room = place.level < self.detail.optional_levels && self.text.len() < MAX_BYTES;
             if !is_required && !has_room {
                 left_out += 1;
                 continue;
@@ -133,8 +131,7 @@ impl<'s> Writer<'s> {
             self.key(&phrases::key(key), need, &member, place);
         }
         if left_out > 0 {
-            let plural = if left_out == 1 { "" } else { "s" };
-            self.line(place, &format!("(and {left_out} optional key{plural}, not shown)"));
+            self.line(place, &format!("(and {}, not shown)", counted(left_out, "optional key")));
         }
         if let Some(other) = shape.nodes().into_iter().find_map(typed_other_keys) {
             let member = self.reader.shape(other);
@@ -150,11 +147,9 @@ impl<'s> Writer<'s> {
         if let Some(default) = shape.nodes().iter().find_map(|node| node.default.as_ref()) {
             let _ = write!(line, ", default {}", phrases::value(default));
         }
-        let length = self.detail.description_length;
         let of_items = || phrases::description(&self.reader.item(shape, 0));
-        if let Some(text) = phrases::description(shape).or_else(of_items).filter(|_| length > 0) {
-            let _ = write!(line, " — {}", phrases::one_line(&text, length));
-        }
+        let description = phrases::description(shape).or_else(of_items);
+        line += &self.describe(description);
         self.line(place, &line);
 
         let path = place.path.as_ref().map_or(label.into(), |parent| format!("{parent}.{label}"));
@@ -169,6 +164,13 @@ impl<'s> Writer<'s> {
             }
             self.object(&object, &Shape::Absent, &below);
         }
+    }
+
+    /// The end of a line that shows a description. It is empty if there is no room for one.
+    fn describe(&self, description: Option<String>) -> String {
+        let length = self.detail.description_length;
+        let shown = description.filter(|_| length > 0).map(|text| phrases::one_line(&text, length));
+        shown.map(|text| format!(" — {text}")).unwrap_or_default()
     }
 
     /// The objects that a value can be or hold as items, each with its path.
@@ -203,21 +205,12 @@ impl<'s> Writer<'s> {
     ) {
         let whole = key_sources(whole);
         for (index, form) in forms.iter().enumerate() {
-            if index > 0 && self.text.len() >= self.max_bytes {
+            if index > 0 && self.text.len() >= MAX_BYTES {
                 let left_out = forms.len() - index;
                 return self.line(place, &format!("(and {left_out} more forms, not shown)"));
             }
-            let heading = format!("form {} of {}", index + 1, forms.len());
-            let length = self.detail.description_length;
-            match phrases::description(form).filter(|_| length > 0) {
-                Some(text) => {
-                    self.line(
-                        place,
-                        &format!("({heading}) — {}", phrases::one_line(&text, length)),
-                    );
-                }
-                None => self.line(place, &format!("({heading})")),
-            }
+            let description = self.describe(phrases::description(form));
+            self.line(place, &format!("(form {} of {}){description}", index + 1, forms.len()));
             let path = format!("{}(form {})", place.path.as_deref().unwrap_or_default(), index + 1);
             let below = Place { level: place.level, ..place.below(path) };
             if key_sources(form).is_empty() {

@@ -22,7 +22,7 @@ use super::reader::Reader;
 use super::shape::Shape;
 use crate::text;
 
-/// The bytes that a signature takes at most, unless its required keys alone need more.
+/// Once a signature is this long, no optional key and no further form is added.
 const MAX_BYTES: usize = 8_000;
 const MAX_DESCRIPTION_LENGTH: usize = 1_000;
 /// How many keys stand on one line, unless more are required.
@@ -35,7 +35,7 @@ pub fn write(nodes: &[Node], text: &str) -> String {
     for detail in lines::DETAILS {
         let mut budget = Budget::default();
         budget.allow_for(text);
-        signature = Writer::new(Reader::new(nodes, budget), detail, MAX_BYTES).write();
+        signature = Writer::new(Reader::new(nodes, budget), detail).write();
         if signature.len() < MAX_BYTES {
             break;
         }
