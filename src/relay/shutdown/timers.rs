@@ -1,6 +1,6 @@
 //! The deadlines of the stop sequence.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::time::Instant;
 
 /// Timers that are due at the same moment fire in this order.
@@ -21,48 +21,39 @@ pub enum Timer {
     CheckOutput,
 }
 
-/// Each timer fires at most once, unless it is restarted.
+/// The deadline of each timer that has been started, or `None` once it has finished. A timer fires
+/// at most once, unless it is restarted.
 #[derive(Default)]
-pub struct Timers {
-    running: BTreeMap<Timer, Instant>,
-    finished: BTreeSet<Timer>,
-}
+pub struct Timers(BTreeMap<Timer, Option<Instant>>);
 
 impl Timers {
     /// Starts a timer, or moves its deadline earlier. A timer that has finished is left alone.
     pub fn fire_by(&mut self, timer: Timer, deadline: Instant) {
-        if !self.finished.contains(&timer) {
-            let current = self.running.entry(timer).or_insert(deadline);
+        if let Some(current) = self.0.entry(timer).or_insert(Some(deadline)) {
             *current = deadline.min(*current);
         }
     }
 
     pub fn restart(&mut self, timer: Timer, deadline: Instant) {
-        self.finished.remove(&timer);
-        self.running.insert(timer, deadline);
+        self.0.insert(timer, Some(deadline));
     }
 
     /// Ends a timer, whether or not it was running, without firing it.
     pub fn finish(&mut self, timer: Timer) {
-        self.running.remove(&timer);
-        self.finished.insert(timer);
+        self.0.insert(timer, None);
     }
 
     pub fn is_finished(&self, timer: Timer) -> bool {
-        self.finished.contains(&timer)
+        self.0.get(&timer) == Some(&None)
     }
 
     pub fn next_deadline(&self) -> Option<Instant> {
-        self.running.values().copied().min()
+        self.0.values().flatten().copied().min()
     }
 
     pub fn take_due(&mut self, now: Instant) -> Option<Timer> {
-        let (_, timer) = self
-            .running
-            .iter()
-            .map(|(timer, deadline)| (*deadline, *timer))
-            .min()
-            .filter(|(deadline, _)| *deadline <= now)?;
+        let due = self.next_deadline().filter(|deadline| *deadline <= now)?;
+        let (&timer, _) = self.0.iter().find(|(_, deadline)| **deadline == Some(due))?;
         self.finish(timer);
         Some(timer)
     }
