@@ -87,16 +87,18 @@ pub fn run(mut config: Config) -> Result<i32, StartError> {
     record_start(&config, tree.child_id());
 
     let (sender, notices) = unbounded_channel();
+    let (wake_sender, wake_times) = mpsc::channel();
     let shared = Arc::new(Shared::new(
         config.settings,
         child_input,
         child_started,
         stderr,
         config.max_frame_bytes,
+        wake_sender,
         sender,
     )?);
     let reloader = Reloader::new(config.sources, lock);
-    threads::start(&shared, child_output, child_errors, resets, reloader)?;
+    threads::start(&shared, child_output, child_errors, resets, reloader, wake_times)?;
     let (status, cause) =
         runtime.block_on(supervisor::supervise(&shared, tree, signals, notices))?;
     record_exit(status, cause);

@@ -3,8 +3,9 @@
 use std::fs::File;
 use std::hash::{BuildHasher, RandomState};
 use std::path::Path;
-use std::sync::{Arc, Condvar, Mutex, PoisonError};
-use std::time::{Duration, Instant};
+use std::sync::mpsc::Sender;
+use std::sync::{Arc, Mutex};
+use std::time::Instant;
 use std::{io, process};
 
 use jiff::Timestamp;
@@ -55,36 +56,12 @@ pub struct Shared {
     pub host_input: HostInput,
     pub to_host: Outlet,
     pub to_child: Outlet,
-    pub alarm: Alarm,
     pub stderr: Arc<Stderr>,
     pub max_frame_bytes: usize,
     child_started: Timestamp,
+    /// Tells the thread for deadlines when the gate wants to be woken.
+    wake_times: Sender<Instant>,
     notices: UnboundedSender<Notice>,
-}
-
-/// The time at which the gate wants to be woken.
-#[derive(Default)]
-pub struct Alarm {
-    time: Mutex<Option<Instant>>,
-    changed: Condvar,
-}
-
-impl Alarm {
-    fn set(&self, time: Instant) {
-        *lock(&self.time) = Some(time);
-        self.changed.notify_one();
-    }
-
-    /// Waits until a time has been set, and has come.
-    pub fn wait(&self) {
-        let mut time = lock(&self.time);
-        while time.take_if(|time| *time <= Instant::now()).is_none() {
-            let left =
-                time.map_or(Duration::MAX, |time| time.saturating_duration_since(Instant::now()));
-            (time, _) =
-                self.changed.wait_timeout(time, left).unwrap_or_else(PoisonError::into_inner);
-        }
-    }
 }
 
 impl Shared {
@@ -94,6 +71,7 @@ impl Shared {
         child_started: Timestamp,
         stderr: Arc<Stderr>,
         max_frame_bytes: usize,
+        wake_times: Sender<Instant>,
         notices: UnboundedSender<Notice>,
     ) -> io::Result<Self> {
         // slop-mcp reads these once as it starts, so a later edit must not count here either.
@@ -110,10 +88,10 @@ impl Shared {
             host_input: HostInput::open()?,
             to_host: Outlet::new(stdout),
             to_child: Outlet::new(child_input),
-            alarm: Alarm::default(),
             stderr,
             max_frame_bytes,
             child_started,
+            wake_times,
             notices,
         })
     }
@@ -135,7 +113,7 @@ impl Shared {
                 Effect::ToChild(message) => self.to_child.queue((message + "\n").into()),
                 Effect::Read(file) => files.push(file),
                 Effect::ReadCacheEntry { server } => servers.push(server),
-                Effect::WakeAt(time) => self.alarm.set(time),
+                Effect::WakeAt(time) => _ = self.wake_times.send(time),
                 Effect::Record(record) => audit::write_soon(record),
                 Effect::AllAnswered => self.notify(Notice::AllAnswered),
             }

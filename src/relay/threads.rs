@@ -4,7 +4,9 @@ use std::fs::File;
 use std::io;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
+use std::sync::mpsc::Receiver;
 use std::thread;
+use std::time::{Duration, Instant};
 
 use super::reader::Chunks;
 use super::reload::Reloader;
@@ -23,6 +25,7 @@ pub fn start(
     child_errors: File,
     resets: Watcher,
     reloader: Reloader,
+    wake_times: Receiver<Instant>,
 ) -> io::Result<()> {
     spawn(shared, "from host", |shared| match from_host::pump(shared, resets, reloader) {
         Ok(()) => shared.notify(Notice::InputEnded),
@@ -45,10 +48,15 @@ pub fn start(
             shared.notify(Notice::ChildStoppedReading);
         }
     })?;
-    spawn(shared, "deadlines", |shared| {
+    spawn(shared, "deadlines", move |shared| {
+        // A new time replaces the one that is being waited for.
+        let mut due: Option<Instant> = None;
         loop {
-            shared.alarm.wait();
-            shared.submit(Input::Deadline);
+            let left = due.map_or(Duration::MAX, |due| due.duration_since(Instant::now()));
+            due = wake_times.recv_timeout(left).ok();
+            if due.is_none() {
+                shared.submit(Input::Deadline);
+            }
         }
     })?;
     spawn(shared, "child stderr", |shared| {
