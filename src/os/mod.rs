@@ -29,12 +29,12 @@ pub struct Blocking(pub File);
 
 impl Blocking {
     fn retry(
-        &mut self,
+        &self,
         wait: impl Fn(&File),
-        mut attempt: impl FnMut(&mut File) -> io::Result<usize>,
+        mut attempt: impl FnMut(&File) -> io::Result<usize>,
     ) -> io::Result<usize> {
         loop {
-            match attempt(&mut self.0) {
+            match attempt(&self.0) {
                 Err(error) if error.kind() == ErrorKind::WouldBlock => wait(&self.0),
                 Err(error) if error.kind() == ErrorKind::Interrupted => {}
                 done => return done,
@@ -43,15 +43,15 @@ impl Blocking {
     }
 }
 
-impl Read for Blocking {
+impl Read for &Blocking {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        self.retry(platform::wait_until_readable, |file| file.read(buffer))
+        self.retry(platform::wait_until_readable, |mut file| file.read(buffer))
     }
 }
 
 impl Write for Blocking {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        self.retry(platform::wait_until_writable, |file| file.write(bytes))
+        self.retry(platform::wait_until_writable, |mut file| file.write(bytes))
     }
 
     fn flush(&mut self) -> io::Result<()> {

@@ -17,7 +17,8 @@ const WHOLE_LINE_BYTES: usize = 32 << 10;
 
 /// Runs until the child's output ends, or the host takes no more.
 pub fn pump(shared: &Shared, child_output: File) -> io::Result<()> {
-    let mut chunks = Chunks::new(Blocking(child_output), WHOLE_LINE_BYTES);
+    let child_output = Blocking(child_output);
+    let mut chunks = Chunks::new(&child_output, WHOLE_LINE_BYTES);
     while let Some(chunk) = chunks.next() {
         let start = strip_bom(chunk.bytes());
         match chunk {
@@ -44,7 +45,7 @@ fn whole_line(shared: &Shared, line: &[u8]) -> io::Result<()> {
     Ok(())
 }
 
-fn long_line(shared: &Shared, start: &[u8], rest: &mut Chunks<Blocking>) -> io::Result<()> {
+fn long_line(shared: &Shared, start: &[u8], rest: &mut Chunks<&Blocking>) -> io::Result<()> {
     let peek = Peek::at_start(start);
     let need = shared.need(&peek);
     if need == Need::Ends && peek.role.is_some() {
@@ -71,7 +72,7 @@ fn long_line(shared: &Shared, start: &[u8], rest: &mut Chunks<Blocking>) -> io::
 }
 
 /// Passes a line on as it arrives. The gate learns of it before the host has its last byte.
-fn stream(shared: &Shared, start: &[u8], rest: &mut Chunks<Blocking>) -> io::Result<()> {
+fn stream(shared: &Shared, start: &[u8], rest: &mut Chunks<&Blocking>) -> io::Result<()> {
     let mut frame = shared.to_host.begin_frame()?;
     let (ends, last) = read_to_end(start, rest, |bytes| frame.write(bytes))?;
     // A torn reply is ended so that the next frame is readable. Its request stays open for an error.
@@ -83,7 +84,7 @@ fn stream(shared: &Shared, start: &[u8], rest: &mut Chunks<Blocking>) -> io::Res
 /// Gives `pass` all of a line but its last chunk, and returns that unless the line is torn.
 fn read_to_end(
     start: &[u8],
-    rest: &mut Chunks<Blocking>,
+    rest: &mut Chunks<&Blocking>,
     mut pass: impl FnMut(&[u8]) -> io::Result<()>,
 ) -> io::Result<(Ends, Option<Chunk>)> {
     let mut ends = Ends::default();

@@ -17,7 +17,7 @@ use crate::wire::peek::Ends;
 /// Runs until the host's input ends, or the child takes no more.
 pub fn pump(shared: &Shared, mut resets: Watcher, mut reloader: Reloader) -> io::Result<()> {
     let (mut position, mut ends) = (HostBytes::default(), Ends::default());
-    for chunk in Chunks::new(shared.host_input.reader()?, shared.max_frame_bytes) {
+    for chunk in Chunks::new(&shared.host_input, shared.max_frame_bytes) {
         position.0 += chunk.bytes().len() as u64;
         let now = Instant::now();
         reloader.look(shared, now);

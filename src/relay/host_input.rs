@@ -1,7 +1,6 @@
 //! The guard's stdin, with a count of the bytes that the host has sent. The gate uses the count to
 //! tell whether a call was sent before or after a discovery reply.
 
-use std::fs::File;
 use std::io::{self, Read};
 use std::sync::atomic::{AtomicU64, Ordering::SeqCst};
 
@@ -9,40 +8,31 @@ use crate::gate::HostBytes;
 use crate::os::{self, Blocking};
 
 pub struct HostInput {
-    file: File,
+    stream: Blocking,
     read: AtomicU64,
 }
 
 impl HostInput {
     pub fn open() -> io::Result<Self> {
-        Ok(Self { file: os::duplicate(io::stdin())?, read: AtomicU64::new(0) })
-    }
-
-    pub fn reader(&self) -> io::Result<impl Read> {
-        Ok(Counted { stream: Blocking(self.file.try_clone()?), total: &self.read })
+        Ok(Self { stream: Blocking(os::duplicate(io::stdin())?), read: AtomicU64::new(0) })
     }
 
     /// The bytes that the host has written, including unread ones. A concurrent read can make the
     /// count too low, but never too high.
     pub fn sent(&self) -> HostBytes {
         let read = self.read.load(SeqCst);
-        HostBytes(read + os::unread_bytes(&self.file))
+        HostBytes(read + os::unread_bytes(&self.stream.0))
     }
 
     pub fn wait_for_hangup(&self) -> bool {
-        os::wait_for_hangup(&self.file)
+        os::wait_for_hangup(&self.stream.0)
     }
 }
 
-struct Counted<'a> {
-    stream: Blocking,
-    total: &'a AtomicU64,
-}
-
-impl Read for Counted<'_> {
+impl Read for &HostInput {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        let count = self.stream.read(buffer)?;
-        self.total.fetch_add(count as u64, SeqCst);
+        let count = (&self.stream).read(buffer)?;
+        self.read.fetch_add(count as u64, SeqCst);
         Ok(count)
     }
 }

@@ -60,7 +60,7 @@ pub fn start(
         }
     })?;
     spawn(shared, "child stderr", |shared| {
-        for chunk in Chunks::new(Blocking(child_errors), STDERR_LINE_BYTES) {
+        for chunk in Chunks::new(&Blocking(child_errors), STDERR_LINE_BYTES) {
             shared.stderr.pass_on(chunk.bytes());
         }
         shared.notify(Notice::ErrorsEnded);
