@@ -16,7 +16,8 @@ const HANDLED: [Signal; 5] = [Signal::INT, Signal::TERM, Signal::HUP, Signal::QU
 /// Installing a handler hides that a signal was ignored, so this must be read before any is
 /// installed.
 static IGNORED_AT_START: LazyLock<Vec<Signal>> = LazyLock::new(|| {
-    ignored_according_to_proc().or_else(ignored_according_to_sh).unwrap_or_default()
+    let ask_sh = || ask_shell(Command::new("/bin/sh"));
+    ignored_according_to_proc().or_else(ask_sh).unwrap_or_default()
 });
 
 /// Makes a write past the file size limit (`ulimit -f`) fail with an error. By default SIGXFSZ
@@ -69,10 +70,6 @@ fn ignored_according_to_proc() -> Option<Vec<Signal>> {
 /// For systems without /proc: a shell traps each signal and sends it to itself. POSIX forbids a
 /// shell to trap a signal that it inherited as ignored, so those are the signals whose traps stay
 /// silent.
-fn ignored_according_to_sh() -> Option<Vec<Signal>> {
-    ask_shell(Command::new("/bin/sh"))
-}
-
 fn ask_shell(mut shell: Command) -> Option<Vec<Signal>> {
     let script = r#"for number do trap "echo $number" $number; kill -$number $$; done; exit 0"#;
     let numbers = HANDLED.map(|signal| signal.as_raw().to_string());
