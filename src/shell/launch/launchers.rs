@@ -131,7 +131,7 @@ pub const LAUNCHERS: &[Launcher] = &[
     row("source .", "", ShellScript),
     // Git Bash needs `//c`, since it would take `/c` for a path.
     row("cmd", "/c|/C|/k|/K|//c|//C", CmdCode).switches("/a /A /d /D /q /Q /s /S /u /U /e:* /E:* /v:* /V:*"),
-    row("powershell pwsh", "", PowerShellCode).switches("-No* -no*")
+    row("powershell pwsh invoke-expression", "", PowerShellCode).switches("-No* -no*")
         .naming(&[("-Command -command -c -C", PowerShellCode), ("-File -file -f -F", ShellScript)]),
 ];
 

@@ -17,6 +17,7 @@ fn powershell_is_read_by_its_own_rules() {
         r#"'{"method":"tools/list"}' | node app.js"#,
         r#"write-output '{"method":"tools/list"}' | node app.js"#,
         "$reply = npx -y notes-mcp",
+        "Invoke-Expression 'npx -y notes-mcp'",
         "DOCKER.EXE mcp gateway run",
     ] {
         assert!(is_denied(code), "{code}");
