@@ -9,6 +9,7 @@ mod read;
 use std::fs::File;
 use std::io::{self, ErrorKind, Read, Write};
 use std::path::{self, Path, PathBuf};
+use std::time::Duration;
 
 pub use platform::{
     Signals, Tree, command, copy_owner, duplicate, is_deleted, is_same_file, open_log,
@@ -45,13 +46,13 @@ impl Blocking {
 
 impl Read for &Blocking {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        self.retry(platform::wait_until_readable, |mut file| file.read(buffer))
+        self.retry(platform::wait_for_input, |mut file| file.read(buffer))
     }
 }
 
 impl Write for Blocking {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        self.retry(platform::wait_until_writable, |mut file| file.write(bytes))
+        self.retry(|file| wait_for_room(file, Duration::MAX), |mut file| file.write(bytes))
     }
 
     fn flush(&mut self) -> io::Result<()> {

@@ -12,19 +12,16 @@ pub fn duplicate(stream: impl AsFd) -> io::Result<File> {
     stream.as_fd().try_clone_to_owned().map(File::from)
 }
 
-pub fn wait_until_readable(file: &File) {
-    wait_for(file, PollFlags::IN);
-}
-
-pub fn wait_until_writable(file: &File) {
-    wait_for(file, PollFlags::OUT);
+/// Waits until `file` can be read. It may return early.
+pub fn wait_for_input(file: &File) {
+    let _ = poll(&mut [PollFd::new(file, PollFlags::IN)], None);
 }
 
 /// Waits until `file` can be written to, for at most `timeout`. It may return early.
+/// `Duration::MAX` sets no limit.
 pub fn wait_for_room(file: &File, timeout: Duration) {
-    if let Ok(timeout) = Timespec::try_from(timeout) {
-        let _ = poll(&mut [PollFd::new(file, PollFlags::OUT)], Some(&timeout));
-    }
+    let timeout = Timespec::try_from(timeout).ok();
+    let _ = poll(&mut [PollFd::new(file, PollFlags::OUT)], timeout.as_ref());
 }
 
 /// Waits until the writer closes its end, even if unread input remains. Returns false at once for a
@@ -34,13 +31,9 @@ pub fn wait_for_hangup(file: &File) -> bool {
     let hangup = PollFlags::HUP | PollFlags::RDHUP;
     #[cfg(not(target_os = "linux"))]
     let hangup = PollFlags::HUP;
-    wait_for(file, hangup).intersects(hangup)
-}
-
-fn wait_for(file: &File, events: PollFlags) -> PollFlags {
-    let mut watched = [PollFd::new(file, events)];
+    let mut watched = [PollFd::new(file, hangup)];
     while poll(&mut watched, None) == Err(Errno::INTR) {}
-    watched[0].revents()
+    watched[0].revents().intersects(hangup)
 }
 
 /// The number of bytes that wait to be read, or 0 if the system cannot tell.

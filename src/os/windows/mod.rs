@@ -37,11 +37,9 @@ pub fn duplicate(stream: impl AsHandle) -> io::Result<File> {
     stream.as_handle().try_clone_to_owned().map(File::from)
 }
 
-pub fn wait_until_readable(_file: &File) {
+pub fn wait_for_input(_file: &File) {
     std::thread::sleep(RETRY_INTERVAL);
 }
-
-pub use wait_until_readable as wait_until_writable;
 
 pub fn wait_for_room(_file: &File, timeout: Duration) {
     std::thread::sleep(timeout.min(RETRY_INTERVAL));
