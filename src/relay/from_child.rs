@@ -12,7 +12,8 @@ use crate::wire::codec::Chunk;
 use crate::wire::message::FrameError;
 use crate::wire::peek::{Ends, Peek};
 
-/// A line up to this long is held until it is whole. A longer one streams if it can.
+/// A line up to this long is read whole before it is passed on. A longer one is passed on as it
+/// arrives, unless the gate has to read it.
 const WHOLE_LINE_BYTES: usize = 32 << 10;
 
 /// Runs until the child's output ends, or the host takes no more.
@@ -75,13 +76,15 @@ fn long_line(shared: &Shared, start: &[u8], rest: &mut Chunks<&Blocking>) -> io:
 fn stream(shared: &Shared, start: &[u8], rest: &mut Chunks<&Blocking>) -> io::Result<()> {
     let mut frame = shared.to_host.begin_frame()?;
     let (ends, last) = read_to_end(start, rest, |bytes| frame.write(bytes))?;
-    // A torn reply is ended so that the next frame is readable. Its request stays open for an error.
+    // The child's output ended inside the reply. A newline keeps the next frame readable. The gate
+    // is not told of the reply, so it later answers the request with an error.
     let Some(last) = last else { return frame.write(b"\n") };
     shared.submit(Input::Child(ChildFrame::from_ends(&ends), None));
     frame.write(last.bytes())
 }
 
-/// Gives `pass` all of a line but its last chunk, and returns that unless the line is torn.
+/// Reads the rest of a line, and gives `pass` every chunk but the last. Returns the line's two ends
+/// and that last chunk, which is `None` if the output ended before a newline.
 fn read_to_end(
     start: &[u8],
     rest: &mut Chunks<&Blocking>,

@@ -37,7 +37,8 @@ use crate::os::{self, Signals, Tree};
 use crate::reset;
 use crate::settings::{self, LogFormat, Sources, WatchedLock};
 
-/// The most that the guard's exit waits for the audit file, and then again for stderr.
+/// How long the guard waits at its exit for the audit file to take the last record. It then waits
+/// as long again for stderr.
 const SINK_TIMEOUT: Duration = Duration::from_millis(250);
 
 pub struct Config {
@@ -80,7 +81,8 @@ pub fn run(mut config: Config) -> Result<i32, StartError> {
     let _in_runtime = runtime.enter();
     let stderr = audit::start(Some(config.log_format), config.audit_file.as_deref())?;
     let signals = Signals::listen()?;
-    // On some systems this runs a program, which the tree would take for one of its own.
+    // On macOS the watcher runs `ps`. That must be over before the child starts, or `ps` could be
+    // taken for a part of the child's tree.
     let resets = reset::Watcher::start();
     let child_started = Timestamp::now();
     let (tree, [child_input, child_output, child_errors]) = spawn(&config)?;

@@ -42,7 +42,8 @@ impl Reloader {
     }
 }
 
-/// Writes the `settings` record. An error quotes the file, so it goes only to stderr.
+/// Writes the `settings` record. An error's text can quote the file, so it goes to stderr and is
+/// kept out of the record.
 fn report(shared: &Shared, Change { file, outcome }: Change) {
     let (outcome, messages) = match outcome {
         Ok(warnings) => (SettingsOutcome::Applied, warnings),

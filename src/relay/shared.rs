@@ -23,7 +23,8 @@ use crate::slop::config;
 use crate::slop::discovery::cache;
 use crate::wire::peek::Peek;
 
-/// What the supervisor is told. Each thread says a thing once at most, which bounds the channel.
+/// What a thread reports to the supervisor. No thread sends the same notice twice, so the channel
+/// needs no limit.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Notice {
     /// All of the host's input has been read.
@@ -43,11 +44,13 @@ pub enum Notice {
     Panicked,
 }
 
-/// Where the frame goes that was just given to the gate.
+/// What a pump has to do with the frame that it has just given to the gate.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Route {
     Forward,
+    /// The line is no message, so it goes to stderr and not to the host.
     Divert,
+    /// The gate has answered, dropped or held the frame.
     Nowhere,
 }
 
@@ -74,7 +77,8 @@ impl Shared {
         wake_times: Sender<Instant>,
         notices: UnboundedSender<Notice>,
     ) -> io::Result<Self> {
-        // slop-mcp reads these once as it starts, so a later edit must not count here either.
+        // slop-mcp reads the files of its command-line tools once, as it starts. The guard does the
+        // same, so that both ignore a later edit.
         let cli_tools = config::cli_tools(&config::read_cli_files(Path::new(".")));
         let stdout = os::duplicate(io::stdout())?;
         os::widen(&stdout, LARGE_READ);
@@ -100,10 +104,12 @@ impl Shared {
         lock(&self.gate).need(peek)
     }
 
-    /// Gives the gate an input, and carries out the effects, but for the caller's own frame.
+    /// Gives the gate an input, and carries out the effects. If the input is a frame, the caller
+    /// writes that itself, to where the result says.
     pub fn submit(&self, input: Input<'_>) -> Route {
         let (mut route, mut files, mut servers) = (Route::Nowhere, Vec::new(), Vec::new());
-        // The lock is held meanwhile, so that records and queues have the order of the decisions.
+        // The gate stays locked for the whole loop, so that records and queued frames keep the
+        // order of the decisions.
         for effect in lock(&self.gate).handle(input, Instant::now()) {
             match effect {
                 Effect::Forward => route = Route::Forward,

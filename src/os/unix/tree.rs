@@ -89,7 +89,8 @@ impl Tree {
         self.signal_child(Signal::TERM);
     }
 
-    /// The child may be only a launcher, so slop-mcp is found by its name.
+    /// Kills the child, and every member that is named slop-mcp. The two differ if the child is a
+    /// launcher such as npx.
     pub fn kill_child_and_slop_mcp(&mut self) {
         let members = self.list();
         self.signal_child(Signal::KILL);

@@ -143,7 +143,8 @@ impl Shutdown {
         if self.phase == Phase::Draining && self.is_drained() {
             self.phase = Phase::Answering;
             self.timers.restart(Timer::Flush, now + FLUSH_GRACE);
-            // Forget an earlier `AnswersEnded`, so that the open requests have time to be recorded.
+            // If the host has stopped reading, `AnswersEnded` has come already. It is forgotten, or
+            // the guard would exit before it has recorded the open requests.
             self.notices.clear();
             actions.push(Action::AnswerOpenRequests { child_status });
         }
