@@ -30,7 +30,9 @@ const MAX_COMMAND_BYTES: usize = 1 << 20;
 /// The parser's recovery from syntax errors can take any time, so the check is given up after this
 /// long.
 const CHECK_TIMEOUT: Duration = Duration::from_secs(2);
+/// How long the hook waits for its record to reach stderr.
 const DRAIN_TIMEOUT: Duration = Duration::from_millis(250);
+/// The stack of the thread that checks. Following nested shell code is recursive.
 const STACK_BYTES: usize = 16 << 20;
 
 /// Why the hook could not do its job. It is only ever printed.

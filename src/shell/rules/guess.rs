@@ -61,7 +61,8 @@ fn has_subcommand(launch: &Launch<'_>) -> bool {
     launch.arguments.first().is_some_and(|word| !word.starts_with('-'))
 }
 
-/// Without a script, `slop-mcp monitor` only waits for messages.
+/// Whether slop-mcp is told to run a SLOP script. `run` always does. `monitor` does only if it is
+/// given one, and otherwise just waits for messages.
 fn runs_slop_script(launch: &Launch<'_>) -> bool {
     match launch.arguments.split_first() {
         Some((verb, rest)) if verb == "monitor" => {

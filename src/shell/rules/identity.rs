@@ -47,7 +47,7 @@ impl Identity {
 
     fn image(name: &str) -> Self {
         let name = name.split('@').next().unwrap_or(name);
-        // A colon before a slash is a registry's port.
+        // The tag is dropped. A colon before a slash is no tag but a port: `localhost:5000/notes`.
         let name = name
             .rsplit_once(':')
             .filter(|(_, tag)| !tag.contains('/'))

@@ -155,12 +155,12 @@ impl ServerCommand {
             && !arguments::has_other_subcommand(further.iter().copied().filter(|word| is_new(word)))
             && !launch.arguments.iter().any(|word| is_setup_flag(word) && is_new(word))
             && !(launch.arguments == ["-v"] && is_new("-v"))
-            && (self.is_told_apart(launch) || self.has_same_arguments(launch))
+            && (self.is_unmistakable(launch) || self.has_same_arguments(launch))
     }
 
-    /// Whether the program's name or a word such as `serve` already identifies the server. If not,
-    /// as for `dotnet run`, the arguments must match too.
-    fn is_told_apart(&self, launch: &Launch<'_>) -> bool {
+    /// Whether running this program can only mean this server, because of its name or a registered
+    /// word such as `serve`. If not, as for `dotnet run`, the arguments must match too.
+    fn is_unmistakable(&self, launch: &Launch<'_>) -> bool {
         let says_serve = self.subcommand.iter().any(|word| says_serve(word) && word != "run")
             || self.arguments.iter().any(|word| is_serving_flag(word));
         let is_several_words = launch.name.contains('/') && launch.kind != Kind::Command

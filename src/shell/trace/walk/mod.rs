@@ -97,6 +97,8 @@ impl<'t> Walk<'t, '_> {
         Ok(output)
     }
 
+    /// Walks any statement that is no simple command. An assignment or a `for` also sets a
+    /// variable.
     fn compound(&mut self, node: Node<'t>, input: Input<'_>) -> Outcome<String> {
         let name = match node.kind() {
             "variable_assignment" => self.field_text(node, "name"),
