@@ -48,7 +48,8 @@ impl<'a> Arguments<'a> {
         })
     }
 
-    /// The script that `run_slop` would run. A recipe without one calls no tool, and gives `None`.
+    /// The agent's own script that `run_slop` would run. It is `None` if only a built-in recipe
+    /// would run, since those call no tool.
     pub fn script_source(&self) -> Option<ScriptSource<'a>> {
         match (self.string("recipe").as_deref(), self.string("file_path")) {
             (Some("list"), _) | (Some(_), Some(_)) => None,

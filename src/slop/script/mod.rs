@@ -32,7 +32,8 @@ pub use template::runs_slop as template_runs_slop;
 use tokens::Tokens;
 use usage::{Usage, Uses};
 
-/// The first use past this limit counts as a server, so the script is refused without the rest.
+/// How many indirect uses are kept. One more is reported as certain to be a server, which gets the
+/// script refused, so the uses after it need not be kept.
 const MAX_INDIRECT_USES: usize = 10_000;
 
 #[derive(Debug, Default)]

@@ -75,6 +75,7 @@ pub struct Tokens<'a> {
 
 impl<'a> Tokens<'a> {
     pub fn read(source: &'a str) -> Result<Self, SizeError> {
+        // SLOP takes a NUL for the end of the script.
         let source = source.split('\0').next().unwrap_or_default();
         u32::try_from(source.len()).map_err(|_| SizeError::Bytes)?;
         let (mut kinds, mut starts, mut ends) = (Vec::new(), Vec::new(), Vec::new());

@@ -62,7 +62,8 @@ impl<'a> Uses<'_, 'a> {
         }
     }
 
-    /// Whether an assignment can have run before `reference` is evaluated.
+    /// Whether an assignment can have run before `reference` is evaluated. In a loop or a
+    /// function any assignment can, except the one whose right side holds the reference.
     fn may_be_local(&self, reference: &Reference) -> bool {
         reference.is_maybe_bound
             || self.scan.assignments.get(reference.name(self.tokens)).is_some_and(|assigned| {
@@ -130,11 +131,12 @@ impl<'a> Uses<'_, 'a> {
             calls_value: has_recipe,
             methods: BTreeSet::new(),
         };
-        let mut on_global = vec![false; tokens.len()];
+        // Marks each token that is a name which cannot be one of the script's variables.
+        let mut is_global = vec![false; tokens.len()];
         for reference in &scan.references {
-            on_global[reference.at()] = !self.may_be_local(reference);
+            is_global[reference.at()] = !self.may_be_local(reference);
         }
-        let uncertain = scan.references.iter().map(Reference::at).filter(|at| !on_global[*at]);
+        let uncertain = scan.references.iter().map(Reference::at).filter(|at| !is_global[*at]);
         for at in scan.local_uses.iter().map(|position| *position as usize).chain(uncertain) {
             if let (Token::Name(name), Usage::Invoked) = (tokens.get(at), self.usage(at)) {
                 found.calls_value |= scan.parameters.contains(name)
@@ -145,7 +147,7 @@ impl<'a> Uses<'_, 'a> {
         for at in 1..tokens.len() {
             match (tokens.get(at), tokens.get(at + 1)) {
                 (Token::Close | Token::Dedent, Token::Open('(')) => found.calls_value = true,
-                (Token::Dot, Token::Name(name)) if !on_global[at - 1] => {
+                (Token::Dot, Token::Name(name)) if !is_global[at - 1] => {
                     found.takes_member = true;
                     if tokens.get(at + 2) == Token::Open('(') {
                         found.calls_unknown_method |=
