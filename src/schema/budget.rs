@@ -6,7 +6,8 @@ const BASE_STEPS: usize = 500_000;
 const STEPS_PER_WALK: usize = 128;
 const STEPS_PER_BYTE: usize = 16;
 const EXPLANATION_STEPS: usize = 1000;
-/// No message moves while a check runs. A step takes some 10 ns, so this is about a second.
+/// The guard relays nothing while a check runs, so a walk is limited to about a second. A step
+/// takes some 10 ns.
 const MAX_STEPS_PER_WALK: usize = 100_000_000;
 /// A call is walked twice, and the first walk must not use up the steps of the second.
 const MAX_STEPS_PER_REQUEST: usize = 2 * MAX_STEPS_PER_WALK;

@@ -195,7 +195,7 @@ fn openness(keywords: &Keywords, node: &Node) -> Openness {
 }
 
 /// Python's FastMCP publishes a parameter that has no annotation as a string whose title is its
-/// key, and takes any value for it. An annotated one has its title in capitals.
+/// key, and takes any value for it. An annotated parameter has another title: `Path` for `path`.
 fn is_unannotated(keywords: &Keywords, key: Option<&str>) -> bool {
     key.is_some_and(|key| keywords.get("title").is_some_and(|title| title == key))
         && keywords.get("type").is_some_and(|name| name == "string")

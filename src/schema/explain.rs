@@ -34,10 +34,11 @@ struct FaultyObject<'p, 's> {
 pub fn findings<'s>(problems: &Problems<'s>, reader: &mut Reader<'s>) -> Findings {
     let mut findings = Findings { left_out: problems.count, ..Findings::default() };
     let mut objects: Vec<FaultyObject<'_, 's>> = Vec::new();
-    // Unknown keys come first. A key that one of them stands for is not reported as missing too.
-    let mut stood_for = Vec::new();
+    // Unknown keys come first. If `filepath` was sent for `path`, then `path` goes into this list,
+    // and is not reported as missing too.
+    let mut meant_paths = Vec::new();
     for found in &problems.kept {
-        if matches!(found.problem, Problem::Missing { .. }) && stood_for.contains(&found.path) {
+        if matches!(found.problem, Problem::Missing { .. }) && meant_paths.contains(&found.path) {
             findings.left_out -= 1;
             continue;
         }
@@ -45,7 +46,7 @@ pub fn findings<'s>(problems: &Problems<'s>, reader: &mut Reader<'s>) -> Finding
             continue;
         }
         findings.left_out -= 1;
-        let fault = fault(found, reader, &mut stood_for);
+        let fault = fault(found, reader, &mut meant_paths);
         if findings.faults.iter().any(|earlier| earlier.line == fault.line) {
             continue;
         }
@@ -66,11 +67,12 @@ pub fn findings<'s>(problems: &Problems<'s>, reader: &mut Reader<'s>) -> Finding
     findings
 }
 
-/// Phrases one problem. For an unknown key, the paths that it was meant to be go into `stood_for`.
+/// Phrases one problem. For an unknown key, the paths that it was meant to be go into
+/// `meant_paths`.
 fn fault<'s>(
     Located { path, problem, is_blank_option }: &Located<'s>,
     reader: &mut Reader<'s>,
-    stood_for: &mut Vec<Vec<Segment>>,
+    meant_paths: &mut Vec<Vec<Segment>>,
 ) -> ParameterFault {
     let key = if let Some(Segment::Key(key)) = path.last() { key.as_str() } else { "" };
     let beside = |key: &str| [&path[..path.len() - 1], &[Segment::Key(key.into())]].concat();
@@ -81,13 +83,13 @@ fn fault<'s>(
             let is_twin = nearest.map(nearest::skeleton) == Some(nearest::skeleton(key));
             let is_wrapper = !holds.is_empty() && holds.iter().all(|held| within.declares(held));
             let hint = if !is_twin && is_wrapper {
-                stood_for.extend(holds.iter().map(|held| beside(held)));
+                meant_paths.extend(holds.iter().map(|held| beside(held)));
                 "; move its keys up one level".into()
             } else if !is_twin && let Some(home) = find_elsewhere(key, reader) {
-                stood_for.push(home.clone());
+                meant_paths.push(home.clone());
                 belongs_at(home)
             } else {
-                stood_for.extend(nearest.map(beside));
+                meant_paths.extend(nearest.map(beside));
                 nearest.map(did_you_mean).unwrap_or_default()
             };
             (FaultKind::Unknown, format!("unknown key{hint}"))
@@ -204,6 +206,8 @@ fn expected_keys<'s>(
     }
 }
 
+/// A key's type for the list of expected keys: `string or null`, or up to four values, `"a" or
+/// "b"`.
 fn kind_in_brief(shape: &Shape<'_>) -> String {
     let nodes = shape.nodes();
     let constants =

@@ -187,6 +187,7 @@ fn object<'s>(walk: &mut Walk<'s>, node: &'s Node, value: Json<'_>, place: Place
     }
 }
 
+/// Whether a required key can be sent as null: it is `nullable`, or the server has a value for it.
 fn may_be_null(walk: &mut Walk<'_>, key: &str, place: Place<'_>) -> bool {
     let whole = walk.reader.shape(place.whole);
     let member = walk.reader.member(&whole, key);

@@ -49,6 +49,7 @@ pub fn split<'p, 's>(
 
 /// Collects the alternatives that can be objects. Nested choices are flattened into one list.
 fn collect_forms<'p, 's>(shape: &'p Shape<'s>, forms: &mut Vec<&'p Shape<'s>>) {
+    // A schema that only holds a `$ref` or a nested choice declares no keys, and is looked through.
     let is_bare = |part: &Shape<'s>| matches!(part, Shape::Own(_)) && key_sources(part).is_empty();
     match shape {
         _ if !shape.admits(Kind::Object) => {}

@@ -25,7 +25,7 @@ use crate::text;
 /// Once a signature is this long, no optional key and no further form is added.
 const MAX_BYTES: usize = 8_000;
 const MAX_DESCRIPTION_LENGTH: usize = 1_000;
-/// How many keys stand on one line, unless more are required.
+/// How many keys [`key_list`] names. If more are required it names those, up to the second limit.
 const KEYS_ON_A_LINE: usize = 8;
 const MAX_KEYS_ON_A_LINE: usize = 24;
 
