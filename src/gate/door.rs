@@ -1,4 +1,4 @@
-//! All that goes into the gate, and all that comes out.
+//! The inputs that the gate takes, and the effects that it returns.
 
 use std::time::Instant;
 
@@ -15,8 +15,9 @@ use crate::wire::peek::Peek;
 pub enum Input<'a> {
     /// A frame from the host, and where in the host's stream it ends.
     Host(HostFrame<'a>, HostBytes),
-    /// A frame from the child. One that is needed whole comes with all that the host has written
-    /// so far, read or not: a call that was already on its way cannot have been written from it.
+    /// A frame from the child. A discovery reply comes with the number of bytes that the host has
+    /// written so far, read or not. A call within those bytes was written before the model saw the
+    /// reply, so it still counts as blind.
     Child(ChildFrame<'a>, Option<HostBytes>),
     File(FileAnswer),
     /// The answer to [`Effect::ReadCacheEntry`], which is `None` if the file has no usable entry.
@@ -54,9 +55,10 @@ impl<'a> Input<'a> {
 /// Effects are carried out in their order, so a record is written before its call takes effect.
 #[derive(Debug)]
 pub enum Effect {
-    /// Pass on the frame that was just put in. This carries no bytes, so none can be rewritten.
+    /// Pass on the frame that was just put in. The effect carries no bytes, so the gate cannot
+    /// alter the frame.
     Forward,
-    /// Pass on to stderr the child's line that was just put in, which is no JSON.
+    /// Write the child's line to stderr, because it is not JSON and would confuse the host.
     Divert,
     /// Pass on a call that was held. These are the very bytes that the host sent.
     Release(Bytes),

@@ -11,14 +11,16 @@ use crate::wire::compose;
 use crate::wire::peek::{Peek, Role};
 
 impl Gate {
-    /// How much of the frame that begins so has to be read before it is put in. This changes nothing.
+    /// How much of a frame the relay has to read before it gives it to the gate. `peek` is what the
+    /// frame's first bytes show.
     pub fn need(&self, peek: &Peek) -> Need {
         match (&peek.id, peek.role) {
             (_, Some(Role::Call)) => Need::Ends,
             (Some(id), Some(_)) if self.own_ids.contains(id) => Need::Intercept,
             (Some(id), Some(_)) if self.requests.needs_whole_reply(id) => Need::Whole,
             (Some(_), Some(_)) => Need::Ends,
-            // The id may stand at the frame's end.
+            // The first bytes show no id, so the frame may yet turn out to be a reply that is
+            // needed whole.
             _ if self.requests.any_needs_whole_reply() || self.lookups.expects_replies() => {
                 Need::Whole
             }
@@ -28,7 +30,8 @@ impl Gate {
 
     pub(super) fn on_child_frame(&mut self, frame: ChildFrame<'_>) {
         match frame {
-            // Each request has had its answer by now, and must not get a second.
+            // Each open request got an error when the child ended, and must not get a second
+            // answer.
             _ if matches!(self.phase, Phase::ChildEnded { .. }) => {}
             ChildFrame::Reply(reply) if self.own_ids.contains(&reply.id) => {
                 self.on_lookup_reply(&reply)
@@ -74,7 +77,8 @@ impl Gate {
         }
     }
 
-    /// Records how a call that ran a tool or a script came to its end.
+    /// Records the outcome of a call that ran a tool or a script, and begins its review if it has
+    /// one.
     pub(super) fn record_end(&mut self, request: Request, outcome: Outcome) {
         if let Purpose::Run { via, target, started, in_review } = request.purpose {
             let duration = self.now.saturating_duration_since(started);
@@ -87,7 +91,7 @@ impl Gate {
         }
     }
 
-    /// Returns what is to become of the reply.
+    /// Learns from the reply to a host's request. Returns the effect that passes the reply on.
     fn on_reply(&mut self, reply: &Reply<'_>) -> Effect {
         let Some(request) = self.requests.close(&reply.id) else { return Effect::Forward };
         match request.purpose {
@@ -95,7 +99,8 @@ impl Gate {
             Purpose::Handshake(host) => return self.on_handshake_reply(*host, reply),
             Purpose::Discover(discovery) => return self.on_discovery(&discovery, reply),
             Purpose::Change { server, discovery } => {
-                // slop-mcp serves requests side by side, so a listing asked for meanwhile may be old.
+                // slop-mcp serves requests side by side, so a listing that was asked for during the
+                // change may show the server as it was before.
                 self.catalog.doubt(&server);
                 if let Some(discovery) = discovery {
                     self.on_discovery(&discovery, reply);

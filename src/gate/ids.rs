@@ -2,7 +2,7 @@
 
 use crate::wire::id::Id;
 
-/// Names a conversation in the audit, and is never used again.
+/// Names a conversation in the audit. No number is given out twice.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct ConversationId(pub u64);
 
@@ -14,7 +14,8 @@ pub struct Ticket(pub u64);
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub struct HostBytes(pub u64);
 
-/// Orders the discovery requests among the changes of servers, so that a late reply is known as such.
+/// A counter that goes up with each discovery request and each change of a server. Comparing ticks
+/// shows whether a reply was asked for before a change, and so is out of date.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Tick(pub u64);
 
@@ -35,7 +36,8 @@ impl OwnIds {
         Id::from_string(&format!("{}{}", self.prefix, self.count))
     }
 
-    /// This needs no table, so an answer is known as the guard's however late it comes.
+    /// Whether the guard made this id. Only the prefix is compared, so even a very late reply is
+    /// recognised.
     pub fn contains(&self, id: &Id) -> bool {
         id.text().strip_prefix('"').is_some_and(|text| text.starts_with(&self.prefix))
     }

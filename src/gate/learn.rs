@@ -28,7 +28,8 @@ impl Gate {
         })
     }
 
-    /// Takes the reply to an agent's own discovery request. Returns what is to become of it.
+    /// Learns from the reply to an agent's discovery request. Returns the effect that passes the
+    /// reply on, filtered if `hide` is set.
     pub(super) fn on_discovery(
         &mut self,
         discovery: &DiscoveryRequest,
@@ -50,7 +51,8 @@ impl Gate {
         match &query.suggestion {
             Some(show @ Suggestion::Show(target)) if is_empty => {
                 conversation.attempts.note(Attempt::Made(show));
-                // The tool is gone, or its server is failing.
+                // The reply lacks a tool that the catalog has, so the tool is gone or its server is
+                // failing.
                 if self.catalog.tool(target).is_some() {
                     self.catalog.doubt(&target.server);
                 }
@@ -85,16 +87,17 @@ impl Gate {
         }
     }
 
-    /// Takes the error with which a call or a script ended. `target` is the tool of a call.
+    /// Learns from the error with which a call or a script ended. `target` is `None` for a script.
     pub(super) fn on_run_error(&mut self, target: Option<&Target>, error: &str) {
         if let Some(target) = target
             && let Some(objection) = Objection::read(error, target)
         {
-            // The guard found no fault, so one of the two has an old schema.
+            // slop-mcp rejected keys that the guard had accepted, so one of them has an old schema.
             self.catalog.doubt(&target.server);
             self.catalog.note_objection(target, objection);
         } else if error.contains("MCP ") {
-            // slop-mcp may start such a server again by itself, perhaps with other schemas.
+            // slop-mcp may restart a failed server by itself, and the new process may have other
+            // schemas.
             let failed =
                 self.catalog.server_names().filter(|server| shows_failure_of(server, error));
             for server in failed.map(String::from).collect::<Vec<_>>() {
@@ -103,7 +106,8 @@ impl Gate {
         }
     }
 
-    /// Forgets what a change outdates, as its request is forwarded.
+    /// Forgets the schemas that an action such as `reconnect` makes out of date. This happens when
+    /// the request is forwarded, so that no call slips through before its reply.
     pub(super) fn begin_change(
         &mut self,
         action: &Action,

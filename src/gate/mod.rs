@@ -1,4 +1,4 @@
-//! The decision. An input goes in, and effects come out.
+//! The gate, which decides what becomes of each frame. An input goes in, and effects come out.
 //!
 //! Nothing here reads, writes, waits or asks the time, so every race can be tested in memory.
 
@@ -61,9 +61,9 @@ pub struct Gate {
     questions: Vec<Question>,
     own_ids: OwnIds,
     phase: Phase,
-    /// The time for which a [`Input::Deadline`] has been asked.
+    /// When the gate has asked to be woken by an [`Input::Deadline`].
     wake_at: Option<Instant>,
-    /// The most that the host is known to have written.
+    /// How many bytes the host is known to have written so far.
     host_bytes: HostBytes,
     /// The time of the input that is being handled.
     now: Instant,
@@ -82,7 +82,8 @@ enum Phase {
 }
 
 impl Gate {
-    /// `random` makes the ids of the guard's own requests unlike any other.
+    /// `random` goes into the ids of the guard's own requests, so that they cannot clash with
+    /// others.
     pub fn new(settings: Settings, cli_tools: &[CliTool], random: u64, now: Instant) -> Self {
         Self {
             settings,
@@ -102,7 +103,8 @@ impl Gate {
         }
     }
 
-    /// The gate's one door.
+    /// Takes one input, and returns what the relay has to do about it. Nothing else changes the
+    /// gate.
     pub fn handle(&mut self, input: Input<'_>, now: Instant) -> impl Iterator<Item = Effect> {
         self.now = now;
         match input {
@@ -140,7 +142,8 @@ impl Gate {
         self.effects.drain(..)
     }
 
-    /// Does what follows from the state that an input left, whichever input it was.
+    /// Runs after every input: releases calls whose turn has come, sets the next deadline, and
+    /// notices when the last request has been answered.
     fn look_ahead(&mut self) {
         match self.phase {
             Phase::Running | Phase::HostEnded => {

@@ -10,13 +10,14 @@ const MAX_ATTEMPTS: usize = 1024;
 
 #[derive(Clone, Copy, Hash)]
 pub enum Attempt<'a> {
-    /// It made this call. One that is to show a tool counts only if it did not.
+    /// The conversation made this suggested call. A request for a tool's schema counts only if the
+    /// reply lacked that schema.
     Made(&'a Suggestion),
-    /// It called this tool, and was told which it may have meant.
+    /// The conversation called this wrong name, and was told which tool it may have meant.
     Misnamed(&'a Target),
     /// A refusal listed this tool in one line, with its keys but not their types.
     Offered(&'a Target),
-    /// It called this tool, and was told of faults in these keys.
+    /// The conversation called this tool, and was told of faults in these keys.
     Misfitted(&'a Target, &'a [String]),
 }
 

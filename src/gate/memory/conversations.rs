@@ -1,4 +1,4 @@
-//! Which conversation a call belongs to. Hosts keep one process across many.
+//! Which conversation a call belongs to. A host keeps one guard running across many conversations.
 
 use std::collections::VecDeque;
 
@@ -50,7 +50,7 @@ pub enum ConversationEvent {
 #[derive(Clone, PartialEq, Eq)]
 pub struct Agent {
     session: Option<String>,
-    /// The main agent has none.
+    /// The subagent's id, or `None` for the main agent.
     name: Option<String>,
 }
 
@@ -66,10 +66,12 @@ enum Key {
 pub struct Conversation {
     pub ledger: Ledger,
     pub attempts: Attempts,
-    /// It has asked for a discovery or been shown a schema, so there is something to lose in it.
+    /// The conversation has made a discovery request or been shown a schema, so ending it forgets
+    /// something.
     pub has_asked: bool,
     id: ConversationId,
-    /// This is `None` once it has ended. It is then kept so that a refusal can say what was lost.
+    /// The key is `None` once the conversation has ended. The conversation is still kept, so that a
+    /// refusal can say that an earlier one saw the schema.
     key: Option<Key>,
     last_used: u64,
 }
@@ -80,7 +82,7 @@ pub struct Conversations {
     agent_by_tool_use: VecDeque<(String, Agent)>,
     last_id: ConversationId,
     calls: u64,
-    /// This stands in for a conversation that was dropped while its call was held.
+    /// An empty conversation, in which a held call is judged if its own was evicted meanwhile.
     dropped: Conversation,
 }
 
@@ -200,7 +202,8 @@ impl ConversationEvent {
     }
 }
 
-/// Where a host has no value for a placeholder, it leaves that empty, or as it stands.
+/// Reads a field that a host fills in from a placeholder such as `${agent_id}`. A host that has no
+/// value leaves the field empty, or leaves the placeholder in it.
 fn field(value: Option<Json<'_>>) -> Option<String> {
     let value = value?.string().filter(|value| !value.is_empty() && !value.starts_with("${"))?;
     Some(text::clip(&value, 256).into_owned())

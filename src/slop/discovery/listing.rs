@@ -21,7 +21,7 @@ pub struct Listing<'a> {
     pub servers: Vec<ServerListing<'a>>,
     /// No other server is registered.
     pub has_all_servers: bool,
-    /// It holds the schemas of several tools, in a text that hosts cut.
+    /// The reply holds the schemas of several tools, and is so long that hosts cut it.
     pub is_truncated: bool,
     pub is_from_cache_file: bool,
     /// For one page of a server's tool names, how many there are on all pages.
@@ -32,7 +32,7 @@ pub struct Listing<'a> {
 pub struct ServerListing<'a> {
     pub name: Cow<'a, str>,
     pub state: Option<State>,
-    /// Why it is down, in slop-mcp's words.
+    /// Why the server is down, in slop-mcp's words.
     pub error: Option<Cow<'a, str>>,
     pub tools: Vec<ToolListing<'a>>,
     /// The server has no other tool.
@@ -41,12 +41,12 @@ pub struct ServerListing<'a> {
 
 pub struct ToolListing<'a> {
     pub name: Cow<'a, str>,
-    /// This is there if the reply holds all that slop-mcp tells of the tool.
+    /// This is `None` if the reply gives the tool's name without its schema.
     pub definition: Option<ListedDefinition<'a>>,
 }
 
 pub struct ListedDefinition<'a> {
-    /// slop-mcp leaves an empty schema out.
+    /// This is `None` for an empty schema, which slop-mcp leaves out.
     pub schema: Option<Json<'a>>,
     pub description: Option<Cow<'a, str>>,
     /// The user has replaced the description, and perhaps those of the parameters.
@@ -61,17 +61,19 @@ pub struct ListedDefinition<'a> {
 pub enum State {
     #[default]
     Ready,
-    /// It has not been started, and its tools come from a disk cache that never expires.
+    /// The server has not been started, and its tools come from a disk cache that never expires.
     Cached,
-    /// It has not been started, and waits for the servers before it. slop-mcp says `configured`.
+    /// The server has not been started, and waits for the servers before it. slop-mcp says
+    /// `configured`.
     Queued,
     Connecting,
-    /// It could not start, or has crashed. A call starts it again after 30 s.
+    /// The server could not start, or has crashed. A call starts it again after 30 s.
     Failed,
-    /// It was stopped on purpose, and no call starts it.
+    /// The server was stopped on purpose, and no call starts it.
     Disconnected,
     NeedsLogin,
-    /// slop-mcp calls it connected, and it lists no tools. That is how a crash looks at first.
+    /// slop-mcp calls the server connected, but it lists no tools. A crash looks like this until a
+    /// call fails.
     Empty,
 }
 
@@ -134,7 +136,8 @@ pub fn unhealthy_servers<'a>(body: &Object<'a>) -> Listing<'a> {
     Listing::of(failed.filter_map(|entry| ServerListing::with_state(&entry)).collect())
 }
 
-/// `status` and `get_metadata` name the state. `list` only words it as an error.
+/// Reads a server's state. `status` and `get_metadata` give it as `state`, and `list` only as an
+/// `error` such as "cached (not yet connected)".
 fn state(entry: &Object<'_>) -> State {
     let said = entry.string("state").or(entry.string("error")).unwrap_or_default();
     let begins = |starts: &[&str]| starts.iter().any(|start| said.starts_with(start));
@@ -170,7 +173,8 @@ pub fn metadata<'a>(body: &Object<'a>, scope: MetadataScope, text: &str) -> Opti
         if server.state == Some(State::Ready) && server.tools.is_empty() {
             server.state = Some(State::Empty);
         }
-        // A server that is not ready lists nothing, or what it once had, so no tool is gone by that.
+        // A server that is not ready lists nothing, or its old tools, so a tool that is missing
+        // here may still exist.
         server.has_all_tools = scope.has_all_tools && server.state == Some(State::Ready);
         Some(server)
     };

@@ -28,7 +28,8 @@ impl Checked {
         Self { driver, newest_own_id: String::new() }
     }
 
-    /// Takes a step, and returns its effects other than records. Every file holds its own path.
+    /// Takes a step, and returns its effects other than records. When the gate asks for a file, the
+    /// path itself serves as the file's text.
     fn step(&mut self, step: impl FnOnce(&mut Driver) -> Vec<Effect>) -> Vec<Effect> {
         self.driver.now += Duration::from_millis(1);
         let mut effects = Vec::new();
@@ -89,7 +90,7 @@ impl Checked {
         )
     }
 
-    /// A gate whose conversation has been shown the tool `s/t`, and that there is no other.
+    /// A gate whose conversation has been shown `s/t` with this schema, as the only tool there is.
     fn knowing(schema: &str) -> Self {
         let mut this = Self::new(Settings::default());
         this.call("get_metadata", r#"{"verbose":true}"#);
@@ -108,7 +109,7 @@ fn is_passed_on(effects: &[Effect]) -> bool {
 
 const LOCK: &[u8] = br#"{"version": 1, "servers": {"s": {"t": {"description": [""]}}}}"#;
 
-/// Every combination of the settings that change the gate's ways comes up for some `choice`.
+/// Derives settings from a number, so that the fuzzer reaches every combination of the modes.
 fn settings(choice: usize) -> Settings {
     let ask =
         ["s/ask*", "manage_mcps/register"].into_iter().filter_map(|pattern| pattern.parse().ok());
@@ -187,6 +188,6 @@ pub fn parameters(input: &str) {
 pub fn script(input: &str) {
     let mut gate = Checked::knowing(r#"{"properties":{"a":{"properties":{"b":{}}}}}"#);
     let effects = gate.call("run_slop", &format!(r#"{{"script":{}}}"#, quote(input)));
-    // A tool is only ever named after a dot.
+    // A script names a tool only after a dot, so one without a dot must pass.
     assert!(is_passed_on(&effects) || input.contains('.') || input.contains("template_render"));
 }
