@@ -122,7 +122,7 @@ impl Gate {
             });
             match pending.stage {
                 Stage::InReview(_) => self.review(pending),
-                _ => self.decide(pending),
+                _ => self.decide(pending.without_files()),
             }
         }
     }

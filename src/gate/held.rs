@@ -141,15 +141,14 @@ impl PendingCall {
     /// The server at which later calls have to wait behind this one. A script reserves only its
     /// first server, because without the guard only its first call would have been made at once.
     fn reserved_server(&self) -> Option<&String> {
-        let is_in_line = matches!(self.stage, Stage::AwaitsLookups | Stage::AwaitsTurn);
+        let is_in_line = !matches!(self.stage, Stage::AwaitsUser | Stage::InReview(_));
         self.servers.first().filter(|_| is_in_line)
     }
 
-    /// Drops the call's lookups and files, so that it is judged on fresh ones.
-    pub fn forget_what_was_gathered(&mut self) {
-        self.waits.clear();
-        self.script_file = None;
-        self.templates.clear();
+    /// Drops the call's files, so that they are read again. slop-mcp reads them only when the call
+    /// reaches it, so what was read before a wait need not be what would run.
+    pub fn without_files(self) -> Self {
+        Self { script_file: None, templates: Vec::new(), ..self }
     }
 }
 

@@ -127,8 +127,8 @@ impl Gate {
         self.record_answer(pending.call.id.as_ref(), &question.assessment, answer);
         // The user may have taken minutes, in which a file or a custom tool can have changed.
         pending.approved = Some(question.fingerprint);
-        pending.forget_what_was_gathered();
-        self.decide(pending);
+        pending.waits.clear();
+        self.decide(pending.without_files());
     }
 
     /// Takes back the question about a call that is no longer held, if there is one.

@@ -51,6 +51,8 @@ struct Session {
     last_id: u64,
     /// For each call that was begun, when it was answered and how.
     answers: BTreeMap<u64, (Duration, Value)>,
+    /// The questions to the user that those calls have led to.
+    questions: Vec<Value>,
 }
 
 impl Deref for Session {
@@ -150,6 +152,7 @@ impl Session {
             lookups: 0,
             last_id: 0,
             answers: BTreeMap::new(),
+            questions: vec![],
         }
     }
 
@@ -267,6 +270,8 @@ impl Session {
     fn note_answer(&mut self, reply: Value) {
         if let Some(id) = reply["id"].as_u64() {
             self.answers.insert(id, (self.world.now, reply));
+        } else if reply["method"] == "elicitation/create" {
+            self.questions.push(reply);
         }
     }
 

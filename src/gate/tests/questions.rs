@@ -318,6 +318,47 @@ fn a_script_file_is_shown_and_any_change_to_it_is_asked_about() {
     assert!(matches!(read(&mut session, effects, "b")[..], [Effect::Release(_)]));
 }
 
+/// Sends three calls to a server that has yet to start, of which the second is a script file that
+/// the user approves. The file holds `text` by the time of its turn. Returns what ran, in order.
+fn run_after_waiting(text: &'static str) -> Vec<Value> {
+    let (ask, exempt) = (globs(&["files/read_file"]), globs(&["files/read_file"]));
+    let policy = policy::Policy { ask, exempt, ..Default::default() };
+    let mut session =
+        Session::with(Settings { policy, discovery: Discovery::Auto, ..Default::default() });
+    session.initialize("2025-11-25", json!({"elicitation": {}}));
+    let minute = Duration::from_secs(60);
+    (session.world.files().state, session.world.files().start_takes) = ("cached", minute / 6);
+    let editing = execution("files/edit_file", json!({"path": "a", "edits": []}));
+    session.begin("execute_tool", &editing);
+    session.pass(Duration::ZERO);
+
+    session.world.disk.insert("job", APPROVED);
+    session.begin("run_slop", &json!({"file_path": "job"}));
+    session.pass(Duration::ZERO);
+    let question = session.questions.pop().expect("the user was not asked");
+    let effects = session.respond(&question, "result", yes());
+    session.carry_out(effects, |_| panic!("an answer is not forwarded"));
+    session.begin("execute_tool", &editing);
+
+    session.world.disk.insert("job", text);
+    session.pass(minute);
+    assert_eq!(session.questions.len(), usize::from(text != APPROVED));
+    session
+        .world
+        .ran
+        .iter()
+        .map(|call| call.get("file_path").unwrap_or(&call["tool_name"]).clone())
+        .collect()
+}
+
+const APPROVED: &str = "files.read_file(path: 'a')";
+
+#[test]
+fn an_approved_file_is_read_again_when_its_turn_comes_and_keeps_its_place() {
+    assert_eq!(run_after_waiting(APPROVED), ["edit_file", "job", "edit_file"]);
+    assert_eq!(run_after_waiting("files.read_file(path: 'thesis')"), ["edit_file", "edit_file"]);
+}
+
 /// A session under MCP 2026-07-28. Its `initialize` declared no forms, and must not count.
 fn stateless(capabilities: Value) -> Session {
     let mut session = asking(json!({}));

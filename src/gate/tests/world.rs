@@ -179,6 +179,10 @@ impl World {
                 self.custom_tools.push(arguments.clone());
                 json!({"custom_entries": [{"name": subject}]})
             }
+            ("run_slop", _) => {
+                self.ran.push(arguments.clone());
+                json!("done")
+            }
             _ => json!("done"),
         })
     }
