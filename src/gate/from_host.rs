@@ -25,6 +25,9 @@ impl Gate {
     }
 
     fn on_tool_call(&mut self, call: ToolCall, position: HostBytes) {
+        if let Some(host) = self.terms.on_tool_call(&call.protocol) {
+            self.record_hello(host, None);
+        }
         let Intent::Report(event) = &call.intent else {
             let conversation = self.conversations.enter(&call.origin);
             let pending =
@@ -45,7 +48,7 @@ impl Gate {
 
     fn on_batch(&mut self, messages: Vec<Message<'_>>, bytes: usize) {
         let mut answered = messages.iter().filter_map(Message::answered);
-        let error = if !self.terms.has_batches {
+        let error = if self.terms.forbids_batches {
             FrameError::NoBatches
         } else if answered.any(|id| self.own_ids.contains(id)) {
             FrameError::BatchedAnswer

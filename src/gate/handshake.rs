@@ -6,49 +6,35 @@ use super::input::child_frame::Reply;
 use super::record::{Hello, Record};
 use super::requests::Purpose;
 use super::{Gate, announcement};
-use crate::text;
-use crate::wire::json::{Json, Object};
-use crate::wire::protocol;
+use crate::wire::json::Object;
+use crate::wire::protocol::Host;
 
 impl Gate {
     /// Returns what the gate will do with the reply to a request that is no tool call.
     pub(super) fn on_request(&mut self, method: &str, params: &Object<'_>) -> Purpose {
-        if !self.terms.on_request(method, params) {
-            return Purpose::PassThrough;
-        }
-        Purpose::Handshake(Box::new(Party::read(protocol::client_info(params))))
+        let host = self.terms.on_request(method, params);
+        host.map_or(Purpose::PassThrough, |host| Purpose::Handshake(host.into()))
     }
 
     /// Returns what is to become of the reply. An error passes unchanged, since hosts try the newer
     /// handshake first and fall back to the older.
-    pub(super) fn on_handshake_reply(&mut self, host: Party, reply: &Reply<'_>) -> Effect {
+    pub(super) fn on_handshake_reply(&mut self, host: Host, reply: &Reply<'_>) -> Effect {
         let Some(body) = &reply.body else { return Effect::Forward };
-        self.terms.on_result(body.result);
-        let child = Party::read(protocol::server_info(body.result));
-        self.record(Record::Hello(Hello {
-            host: host.name.map(Into::into),
-            host_version: host.version.map(Into::into),
-            slop_mcp: child.version.map(Into::into),
-            ..Hello::default()
-        }));
+        let child_version = self.terms.on_result(body.result);
+        self.record_hello(host, child_version);
         if !self.settings.announce {
             return Effect::Forward;
         }
         announcement::added_to(body.frame, body.result, self.settings.discovery)
             .map_or(Effect::Forward, Effect::ToHost)
     }
-}
 
-/// The host or the child, as it names itself.
-#[derive(Debug)]
-pub struct Party {
-    name: Option<String>,
-    version: Option<String>,
-}
-
-impl Party {
-    fn read(info: Option<Json<'_>>) -> Self {
-        let field = |key: &str| Some(text::clip(&info?.get(key)?.string()?, 256).into_owned());
-        Self { name: field("name"), version: field("version") }
+    pub(super) fn record_hello(&mut self, host: Host, child_version: Option<String>) {
+        self.record(Record::Hello(Hello {
+            host: host.name.map(Into::into),
+            host_version: host.version.map(Into::into),
+            slop_mcp: child_version.map(Into::into),
+            ..Hello::default()
+        }));
     }
 }

@@ -4,7 +4,6 @@ use std::collections::HashMap;
 use std::collections::hash_map::Entry;
 use std::time::Instant;
 
-use super::handshake::Party;
 use super::held::PendingCall;
 use super::ids::{ConversationId, Tick};
 use super::record::Via;
@@ -12,6 +11,7 @@ use crate::slop::Target;
 use crate::slop::discovery::{Query, State};
 use crate::slop::suggestion::Suggestion;
 use crate::wire::id::{Id, IdKey};
+use crate::wire::protocol::Host;
 
 /// Past this the older half is no longer tracked. Their replies still pass, and teach nothing.
 pub const MAX_OPEN: usize = 16_384;
@@ -26,7 +26,7 @@ pub struct Request {
 /// What the gate has to do with a request's reply, besides forwarding it.
 pub enum Purpose {
     PassThrough,
-    Handshake(Box<Party>),
+    Handshake(Box<Host>),
     Run {
         via: Via,
         target: Option<Target>,

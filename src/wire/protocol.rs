@@ -10,6 +10,7 @@
 
 use super::id::Id;
 use super::json::{Json, Object, quote};
+use crate::text::clip;
 
 /// The keys with this prefix in a stateless request's `_meta` say what a session says only once.
 const PREFIX: &str = "io.modelcontextprotocol/";
@@ -25,16 +26,20 @@ pub enum Protocol {
 }
 
 /// What the handshake has settled so far.
+#[derive(Default)]
 pub struct Terms {
-    /// slop-mcp exits on a batch under a protocol version that has none.
-    pub has_batches: bool,
-    host: HostTraits,
+    /// The protocol version has no batches, so slop-mcp would exit on one.
+    pub forbids_batches: bool,
+    has_met_host: bool,
+    /// The host as `initialize` described it, which holds for the whole session.
+    host: Host,
 }
 
-/// What a host says of itself that matters for asking its user.
+/// What a host says of itself.
 #[derive(Clone, Default)]
-pub struct HostTraits {
-    pub name: String,
+pub struct Host {
+    pub name: Option<String>,
+    pub version: Option<String>,
     /// The host can show its user a form, which MCP calls elicitation.
     pub has_forms: bool,
 }
@@ -51,10 +56,11 @@ impl Protocol {
     }
 
     /// The host that made this request.
-    pub fn host(&self, terms: &Terms) -> HostTraits {
-        let Self::Stateless { meta } = self else { return terms.host.clone() };
-        let get = |name| reserved(Json::parse(meta), name);
-        HostTraits::read(get("clientInfo"), get("clientCapabilities"))
+    pub fn host(&self, terms: &Terms) -> Host {
+        match self {
+            Self::Session => terms.host.clone(),
+            Self::Stateless { meta } => Host::in_meta(Json::parse(meta)),
+        }
     }
 
     /// Whether a call stays open while the user is asked. Otherwise the question is its result.
@@ -63,50 +69,57 @@ impl Protocol {
     }
 }
 
-impl Default for Terms {
-    fn default() -> Self {
-        Self { has_batches: true, host: HostTraits::default() }
-    }
-}
-
 impl Terms {
-    /// Takes in a request of the host's, and returns whether it is a handshake.
-    pub fn on_request(&mut self, method: &str, params: &Object<'_>) -> bool {
-        if method == "initialize" {
-            // A frame may follow before the reply does, so the request decides until then.
-            self.has_batches = has_batches(params.get("protocolVersion"));
-            self.host = HostTraits::read(params.get("clientInfo"), params.get("capabilities"));
-        }
-        matches!(method, "initialize" | "server/discover")
+    /// Takes in a request of the host's. If it is a handshake, returns the host that it describes.
+    pub fn on_request(&mut self, method: &str, params: &Object<'_>) -> Option<Host> {
+        let host = match method {
+            "initialize" => {
+                // A frame may follow before the reply does, so the request decides until then.
+                self.forbids_batches = forbids_batches(params.get("protocolVersion"));
+                self.host = Host::read(params.get("clientInfo"), params.get("capabilities"));
+                self.host.clone()
+            }
+            "server/discover" => Host::in_meta(params.get("_meta")),
+            _ => return None,
+        };
+        self.has_met_host = true;
+        Some(host)
     }
 
-    /// Takes in the result of a handshake.
-    pub fn on_result(&mut self, result: Json<'_>) {
+    /// A stateless host may skip the handshake. Returns such a host at its first tool call.
+    pub fn on_tool_call(&mut self, protocol: &Protocol) -> Option<Host> {
+        let is_new = matches!(protocol, Protocol::Stateless { .. }) && !self.has_met_host;
+        self.has_met_host |= is_new;
+        is_new.then(|| protocol.host(self))
+    }
+
+    /// Takes in the result of a handshake, and returns the version that the child gives itself.
+    pub fn on_result(&mut self, result: Json<'_>) -> Option<String> {
         if let Some(version) = result.get("protocolVersion").or(result.get("supportedVersions")) {
-            self.has_batches = has_batches(Some(version));
+            self.forbids_batches = forbids_batches(Some(version));
         }
+        let info = result.get("serverInfo").or(reserved(result.get("_meta"), "serverInfo"));
+        label(info, "version")
     }
 }
 
-impl HostTraits {
+impl Host {
+    fn in_meta(meta: Option<Json<'_>>) -> Self {
+        Self::read(reserved(meta, "clientInfo"), reserved(meta, "clientCapabilities"))
+    }
+
     fn read(info: Option<Json<'_>>, capabilities: Option<Json<'_>>) -> Self {
-        let name = info.and_then(|info| info.get("name")?.string()).unwrap_or_default().into();
         // An empty capability means forms, and one that names only `url` does not.
         let modes = capabilities.and_then(|all| all.get("elicitation")?.object());
         let has_forms =
             modes.is_some_and(|modes| modes.get("form").is_some() || modes.get("url").is_none());
-        Self { name, has_forms }
+        Self { name: label(info, "name"), version: label(info, "version"), has_forms }
     }
 }
 
-/// The host's name and version, from the `params` of a handshake.
-pub fn client_info<'a>(params: &Object<'a>) -> Option<Json<'a>> {
-    params.get("clientInfo").or_else(|| reserved(params.get("_meta"), "clientInfo"))
-}
-
-/// The child's name and version, from the result of a handshake.
-pub fn server_info(result: Json<'_>) -> Option<Json<'_>> {
-    result.get("serverInfo").or_else(|| reserved(result.get("_meta"), "serverInfo"))
+/// The name or version in a `clientInfo` or `serverInfo`, cut so that it cannot flood the audit.
+fn label(info: Option<Json<'_>>, key: &str) -> Option<String> {
+    Some(clip(&info?.get(key)?.string()?, 256).into_owned())
 }
 
 /// The id of the question that a retried call answers, and the result of its form.
@@ -121,6 +134,6 @@ fn reserved<'a>(meta: Option<Json<'a>>, name: &str) -> Option<Json<'a>> {
 }
 
 /// Batches were dropped in 2025-06-18. slop-mcp treats a version that it does not know as its newest.
-fn has_batches(version: Option<Json<'_>>) -> bool {
-    matches!(version.and_then(Json::string).as_deref(), Some("2024-11-05" | "2025-03-26"))
+fn forbids_batches(version: Option<Json<'_>>) -> bool {
+    !matches!(version.and_then(Json::string).as_deref(), Some("2024-11-05" | "2025-03-26"))
 }

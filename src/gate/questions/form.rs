@@ -29,10 +29,10 @@ pub enum Form {
 
 impl Form {
     /// `host` is the name that the host gives itself.
-    pub fn new(host: &str, message: &str) -> Self {
+    pub fn new(host: Option<&str>, message: &str) -> Self {
         match host {
-            "claude-code" => Self::Buttons { rows: rows_cut_by_claude_code(message) },
-            "codex-mcp-client" => Self::Choice,
+            Some("claude-code") => Self::Buttons { rows: rows_cut_by_claude_code(message) },
+            Some("codex-mcp-client") => Self::Choice,
             _ => Self::Checkbox,
         }
     }

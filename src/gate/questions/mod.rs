@@ -78,7 +78,7 @@ impl Gate {
         let notice =
             if pending.approved.is_some() { "It has changed since your yes. " } else { "" };
         let message = format!("{notice}{}", message::write(&proposal));
-        let form = Form::new(&host.name, &message);
+        let form = Form::new(host.name.as_deref(), &message);
         let params = json!({"message": message, "requestedSchema": form.schema()});
         let id = self.own_ids.next();
         self.emit(Effect::ToHost(compose::question(&id, &call, protocol, &params)));

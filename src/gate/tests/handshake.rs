@@ -66,7 +66,7 @@ fn server_discover_gets_the_announcement_and_a_hello_unless_it_fails() {
         json!({"jsonrpc": "2.0", "id": 0, "method": "server/discover", "params": {"_meta": meta}});
     session.host(request.to_string());
     assert!(is_forwarded(session.child(json!({"id": 0, "error": {"code": 0, "message": "no"}}))));
-    assert!(session.events.is_empty() && session.gate.terms.has_batches);
+    assert!(session.events.is_empty() && !session.gate.terms.forbids_batches);
 
     session.host(request.to_string());
     let meta = json!({"io.modelcontextprotocol/serverInfo": {"name": "child", "version": "2"}});
@@ -75,5 +75,31 @@ fn server_discover_gets_the_announcement_and_a_hello_unless_it_fails() {
     assert!(reply["result"]["instructions"].as_str().unwrap().contains("get_metadata"));
     let [Record::Hello(hello)] = &session.events[..] else { panic!("there was no hello") };
     assert_eq!((hello.host.as_deref(), hello.slop_mcp.as_deref()), (Some("host"), Some("2")));
-    assert!(!session.gate.terms.has_batches);
+    assert!(session.gate.terms.forbids_batches);
+}
+
+#[test]
+fn a_stateless_host_gets_one_hello_whether_or_not_it_sends_server_discover() {
+    for is_discovering in [false, true] {
+        let mut session = Session::new();
+        session.meta = json!({
+            "io.modelcontextprotocol/protocolVersion": "2026-07-28",
+            "io.modelcontextprotocol/clientInfo": {"name": "host"},
+        });
+        if is_discovering {
+            let params = json!({"_meta": session.meta});
+            session.host(
+                json!({"jsonrpc": "2.0", "id": 0, "method": "server/discover", "params": params})
+                    .to_string(),
+            );
+            session.child(json!({"id": 0, "result": {}}));
+        }
+        session.show("files/read_file");
+        assert_eq!(session.read_file(), "allowed");
+        let [Record::Hello(hello), rest @ ..] = &session.events[..] else {
+            panic!("there was no hello")
+        };
+        assert_eq!(hello.host.as_deref(), Some("host"));
+        assert!(!rest.iter().any(|record| matches!(record, Record::Hello(_))));
+    }
 }
