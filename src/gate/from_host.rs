@@ -7,7 +7,7 @@ use super::door::Effect;
 use super::held::PendingCall;
 use super::ids::HostBytes;
 use super::input::call::{Intent, ToolCall};
-use super::input::host_frame::{HostFrame, RequestIds, Unreadable};
+use super::input::host_frame::{HostFrame, Unreadable};
 use super::memory::conversations::ConversationEvent;
 use super::record::{Outcome, Record, Scope, Side};
 use crate::wire::compose;
@@ -59,8 +59,7 @@ impl Gate {
             return self.emit(Effect::Forward);
         };
         let requests = messages.into_iter().filter(|message| message.method.is_some());
-        let requests = RequestIds::Batch(requests.filter_map(|message| message.id).collect());
-        self.drop_frame(Unreadable { error, bytes, requests });
+        self.drop_frame(Unreadable::batch(error, requests.filter_map(|message| message.id), bytes));
     }
 
     fn on_message(&mut self, message: &Message<'_>) {
@@ -93,17 +92,8 @@ impl Gate {
         }
     }
 
-    /// Only a request with an id gets an error, since an error without one ends some clients.
-    fn drop_frame(&mut self, Unreadable { error, bytes, requests }: Unreadable) {
+    fn drop_frame(&mut self, Unreadable { error, bytes, reply }: Unreadable) {
         self.record(Record::dropped(Side::Host, error, bytes));
-        match requests {
-            RequestIds::Single(Some(id)) => self.emit(Effect::ToHost(compose::dropped(&id, error))),
-            RequestIds::Batch(ids) if !ids.is_empty() => {
-                let errors: Vec<String> =
-                    ids.iter().map(|id| compose::dropped(id, error)).collect();
-                self.emit(Effect::ToHost(format!("[{}]", errors.join(","))));
-            }
-            RequestIds::Single(None) | RequestIds::Batch(_) => {}
-        }
+        self.effects.extend(reply.map(Effect::ToHost));
     }
 }

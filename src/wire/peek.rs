@@ -63,10 +63,6 @@ impl Peek {
         let head = &start[..start.len().min(HEAD_BYTES)];
         Self::at(&head[..memchr::memrchr2(b',', b':', head).unwrap_or(0)])
     }
-
-    pub fn is_reply(&self) -> bool {
-        matches!(self.role, Some(Role::Result | Role::Error))
-    }
 }
 
 impl<'de> Visitor<'de> for &mut Peek {

@@ -3,10 +3,11 @@
 use bytes::Bytes;
 
 use super::call::ToolCall;
+use crate::wire::compose;
 use crate::wire::id::Id;
 use crate::wire::json::Json;
 use crate::wire::message::{Frame, FrameError, Message};
-use crate::wire::peek::{Ends, Peek};
+use crate::wire::peek::{Ends, Peek, Role};
 
 pub enum HostFrame<'a> {
     ToolCall(ToolCall),
@@ -23,13 +24,9 @@ pub enum HostFrame<'a> {
 pub struct Unreadable {
     pub error: FrameError,
     pub bytes: usize,
-    pub requests: RequestIds,
-}
-
-/// The ids of the requests in a frame, as far as they could be read.
-pub enum RequestIds {
-    Single(Option<Id>),
-    Batch(Vec<Id>),
+    /// The error for each request in the frame whose id could be read. An error without an id ends
+    /// some clients, so there may be none.
+    pub reply: Option<String>,
 }
 
 impl<'a> HostFrame<'a> {
@@ -42,22 +39,14 @@ impl<'a> HostFrame<'a> {
             Ok(Frame::Batch(items)) => Self::batch(&items, line.len()),
             Err(error) => {
                 let peek = Peek::at(String::from_utf8_lossy(line).as_bytes());
-                Self::unreadable(error, peek, line.len())
+                Self::Unreadable(Unreadable::single(error, peek, line.len()))
             }
         }
     }
 
     /// Takes a line of more than `limit` bytes, of which only the first and last bytes were kept.
     pub fn oversized(ends: &Ends, limit: usize) -> Self {
-        Self::unreadable(FrameError::Oversized(limit), ends.peek(), ends.length)
-    }
-
-    fn unreadable(error: FrameError, peek: Peek, bytes: usize) -> Self {
-        Self::Unreadable(Unreadable {
-            error,
-            bytes,
-            requests: RequestIds::Single(request_id(peek)),
-        })
+        Self::Unreadable(Unreadable::single(FrameError::Oversized(limit), ends.peek(), ends.length))
     }
 
     fn batch(items: &[Json<'a>], bytes: usize) -> Self {
@@ -71,12 +60,24 @@ impl<'a> HostFrame<'a> {
             Err(error) => error,
         };
         let ids = items.iter().filter_map(|item| request_id(Peek::at(item.text().as_bytes())));
-        Self::Unreadable(Unreadable { error, bytes, requests: RequestIds::Batch(ids.collect()) })
+        Self::Unreadable(Unreadable::batch(error, ids, bytes))
+    }
+}
+
+impl Unreadable {
+    fn single(error: FrameError, peek: Peek, bytes: usize) -> Self {
+        Self { error, bytes, reply: request_id(peek).map(|id| compose::dropped(&id, error)) }
+    }
+
+    pub fn batch(error: FrameError, requests: impl Iterator<Item = Id>, bytes: usize) -> Self {
+        let errors: Vec<String> = requests.map(|id| compose::dropped(&id, error)).collect();
+        let reply = (!errors.is_empty()).then(|| format!("[{}]", errors.join(",")));
+        Self { error, bytes, reply }
     }
 }
 
 /// The id under which the host can be sent an error. A reply from the host has none, because its id
 /// belongs to a request of the child's.
 fn request_id(peek: Peek) -> Option<Id> {
-    if peek.is_reply() { None } else { peek.id }
+    peek.id.filter(|_| !matches!(peek.role, Some(Role::Result | Role::Error)))
 }
