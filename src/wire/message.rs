@@ -16,12 +16,6 @@ const MAX_DEPTH: usize = 10_000;
 /// these are collected in memory. A tool's own `parameters` are not, and may have any number.
 const MAX_WIDTH: usize = 10_000;
 
-pub enum Frame<'a> {
-    Single(Message<'a>),
-    /// The elements of a batch, which have not yet been parsed as messages.
-    Batch(Vec<Json<'a>>),
-}
-
 pub struct Message<'a> {
     pub id: Option<Id>,
     /// A reply has no method.
@@ -59,16 +53,11 @@ pub enum FrameError {
     Torn,
 }
 
-impl<'a> Frame<'a> {
-    pub fn parse(line: &'a [u8]) -> Result<Self, FrameError> {
-        let text = str::from_utf8(line).map_err(|_| FrameError::Encoding)?;
-        let json = Json::validate(text).map_err(|error| FrameError::Syntax(error.column()))?;
-        let frame = match json.kind() {
-            Kind::Array => Self::Batch(collect(json.items())?),
-            _ => Self::Single(Message::parse(json)?),
-        };
-        if is_too_deep(line) { Err(FrameError::TooDeep) } else { Ok(frame) }
-    }
+/// The JSON value on a line, which may be a message or a batch.
+pub fn parse_line(line: &[u8]) -> Result<Json<'_>, FrameError> {
+    let text = str::from_utf8(line).map_err(|_| FrameError::Encoding)?;
+    let json = Json::validate(text).map_err(|error| FrameError::Syntax(error.column()))?;
+    if is_too_deep(line) { Err(FrameError::TooDeep) } else { Ok(json) }
 }
 
 impl<'a> Message<'a> {
@@ -102,13 +91,8 @@ impl<'a> Message<'a> {
         }
         let is_tool_call = method.as_deref() == Some("tools/call");
         let arguments = members(params.get("arguments").filter(|_| is_tool_call))?;
-        Ok(Self {
-            id,
-            method,
-            params,
-            arguments,
-            result: envelope.get("result").filter(|_| present("error").is_none()),
-        })
+        let result = envelope.get("result").filter(|_| present("error").is_none());
+        Ok(Self { id, method, params, arguments, result })
     }
 
     pub fn is_tool_call(&self) -> bool {
@@ -132,7 +116,8 @@ fn members(json: Option<Json<'_>>) -> Result<Object<'_>, FrameError> {
     collect(json.unwrap_or(Json::EMPTY_OBJECT).members()).map(Object)
 }
 
-fn collect<T>(parts: impl Iterator<Item = T>) -> Result<Vec<T>, FrameError> {
+/// Collects the members of an object or the items of a batch, unless there are too many.
+pub fn collect<T>(parts: impl Iterator<Item = T>) -> Result<Vec<T>, FrameError> {
     let parts: Vec<T> = parts.take(MAX_WIDTH + 1).collect();
     if parts.len() > MAX_WIDTH { Err(FrameError::TooWide) } else { Ok(parts) }
 }
@@ -204,7 +189,7 @@ mod tests {
             r#"{"jsonrpc":"2.0","method":"a"} {"jsonrpc":"2.0","method":"b"}"#,
             &deep,
         ] {
-            assert!(Frame::parse(line.as_bytes()).is_err(), "{line:.80}");
+            assert!(parse_line(line.as_bytes()).and_then(Message::parse).is_err(), "{line:.80}");
         }
     }
 
@@ -215,7 +200,7 @@ mod tests {
             let line = format!(
                 r#"{{"jsonrpc":"2.0","method":"tools/call","params":{{"arguments":{arguments}}}}}"#
             );
-            Frame::parse(line.as_bytes()).err()
+            parse_line(line.as_bytes()).and_then(Message::parse).err()
         };
         assert_eq!(error(&wide), Some(FrameError::TooWide));
         assert_eq!(error(&format!(r#"{{"parameters":{wide}}}"#)), None);
@@ -227,7 +212,7 @@ mod tests {
             r#"{{"jsonrpc":"2.0","method":"x","params":{{"s":"\"{}"}}}}"#,
             "[".repeat(30_000)
         );
-        assert!(Frame::parse(line.as_bytes()).is_ok());
+        assert!(parse_line(line.as_bytes()).and_then(Message::parse).is_ok());
     }
 
     #[test]

@@ -5,8 +5,8 @@ use bytes::Bytes;
 use super::call::ToolCall;
 use crate::wire::compose;
 use crate::wire::id::Id;
-use crate::wire::json::Json;
-use crate::wire::message::{Frame, FrameError, Message};
+use crate::wire::json::{Json, Kind};
+use crate::wire::message::{self, FrameError, Message};
 use crate::wire::peek::{Ends, Peek, Role};
 
 pub enum HostFrame<'a> {
@@ -31,17 +31,21 @@ pub struct Unreadable {
 
 impl<'a> HostFrame<'a> {
     pub fn read(line: &'a Bytes) -> Self {
-        match Frame::parse(line) {
-            Ok(Frame::Single(message)) if message.is_tool_call() => {
-                Self::ToolCall(ToolCall::read(line, message))
-            }
-            Ok(Frame::Single(message)) => Self::Message(message),
-            Ok(Frame::Batch(items)) => Self::batch(&items, line.len()),
-            Err(error) => {
-                let peek = Peek::at(String::from_utf8_lossy(line).as_bytes());
-                Self::Unreadable(Unreadable::single(error, peek, line.len()))
-            }
+        Self::parse(line).unwrap_or_else(|error| {
+            let peek = Peek::at(String::from_utf8_lossy(line).as_bytes());
+            Self::Unreadable(Unreadable::single(error, peek, line.len()))
+        })
+    }
+
+    fn parse(line: &'a Bytes) -> Result<Self, FrameError> {
+        let json = message::parse_line(line)?;
+        if json.kind() == Kind::Array {
+            return Ok(Self::batch(&message::collect(json.items())?, line.len()));
         }
+        Ok(match Message::parse(json)? {
+            call if call.is_tool_call() => Self::ToolCall(ToolCall::read(line, call)),
+            other => Self::Message(other),
+        })
     }
 
     /// Takes a line of more than `limit` bytes, of which only the first and last bytes were kept.
