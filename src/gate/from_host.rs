@@ -32,7 +32,7 @@ impl Gate {
             let conversation = self.conversations.enter(&call.origin);
             let pending =
                 PendingCall::new(call, conversation, position, self.held.next_ticket(), self.now);
-            return self.decide_or_take_answer(pending);
+            return self.on_new_call(pending);
         };
         self.on_conversation_event(event);
         if let Some(id) = &call.id {

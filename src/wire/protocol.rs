@@ -12,7 +12,7 @@ use super::id::Id;
 use super::json::{Json, Object, quote};
 use crate::text::clip;
 
-/// The keys with this prefix in a stateless request's `_meta` say what a session says only once.
+/// A stateless request repeats in its `_meta` what `initialize` would say, under keys with this prefix.
 const PREFIX: &str = "io.modelcontextprotocol/";
 /// The key of the guard's question in `inputRequests`, and of its answer in `inputResponses`.
 pub(super) const QUESTION_KEY: &str = "slop-mcp-guard";
@@ -21,7 +21,8 @@ pub(super) const QUESTION_KEY: &str = "slop-mcp-guard";
 pub enum Protocol {
     /// The request belongs to a session that `initialize` began.
     Session,
-    /// The request stands by itself. Any request made on its behalf needs this `_meta` too.
+    /// The request stands by itself. `meta` is the JSON of the protocol's own keys in its `_meta`,
+    /// which the guard's lookups for that request have to carry too.
     Stateless { meta: Box<str> },
 }
 

@@ -54,6 +54,7 @@ impl<'a> ChildFrame<'a> {
     /// Takes a whole line, and what [`Peek::at`] saw of it.
     pub fn read(line: &'a [u8], peek: Peek, need: Need) -> Self {
         let is_ended = line.ends_with(b"\n");
+        // A whole line that begins as a reply is trusted to be JSON, so that it need not be parsed.
         if !is_ended || peek.id.is_none() || peek.role.is_none() {
             let text = String::from_utf8_lossy(line);
             match Json::parse(&text) {
@@ -68,7 +69,7 @@ impl<'a> ChildFrame<'a> {
                 None => return Self::Noise,
             }
         }
-        let Some(mut reply) = Reply::of(peek, || peek::is_error_result(line)) else {
+        let Some(mut reply) = Reply::from_peek(peek, || peek::is_error_result(line)) else {
             return Self::Other;
         };
         if need != Need::Ends || reply.failed {
@@ -79,14 +80,14 @@ impl<'a> ChildFrame<'a> {
 
     /// Takes a line that has streamed to the host, of which only the first and last bytes were kept.
     pub fn from_ends(ends: &Ends) -> Self {
-        Reply::of(ends.peek(), || ends.is_error_result()).map_or(Self::Other, Self::Reply)
+        Reply::from_peek(ends.peek(), || ends.is_error_result()).map_or(Self::Other, Self::Reply)
     }
 
     fn batch(json: Json<'_>) -> Self {
         let items = json.items().map(|item| item.text().as_bytes());
         Self::Batch(
             items
-                .filter_map(|item| Reply::of(Peek::at(item), || peek::is_error_result(item)))
+                .filter_map(|item| Reply::from_peek(Peek::at(item), || peek::is_error_result(item)))
                 .collect(),
         )
     }
@@ -103,7 +104,7 @@ impl Reply<'_> {
         self.body.as_ref().filter(|_| self.failed)?.text.as_deref()
     }
 
-    fn of(peek: Peek, is_error_result: impl FnOnce() -> bool) -> Option<Self> {
+    fn from_peek(peek: Peek, is_error_result: impl FnOnce() -> bool) -> Option<Self> {
         let failed = match peek.role? {
             Role::Call => return None,
             Role::Error => true,

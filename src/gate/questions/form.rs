@@ -78,7 +78,7 @@ impl Form {
     }
 }
 
-/// The keys are padded because a JSON object is written in their alphabetical order.
+/// `row00001`, `row00002` and so on. The zeros keep the rows in order when the keys are sorted.
 fn row_keys() -> impl Iterator<Item = String> {
     (1..).map(|number| format!("row{number:05}"))
 }

@@ -57,7 +57,8 @@ pub fn write(Proposal { operation, tools, arguments, scripts }: &Proposal<'_>) -
     cut_middle(&escape_invisible(&lines.join("\n")), MAX_CHARACTERS)
 }
 
-/// The length to which the longest of `texts` are cut so that all of them fit in `budget`.
+/// The length to which the longest of `texts` are cut so that all of them fit in `budget`. Short
+/// texts stay whole, and the long ones share equally what those leave.
 fn fair_share<'t>(texts: impl Iterator<Item = &'t str>, mut budget: usize) -> usize {
     let mut lengths: Vec<usize> = texts.take(MAX_KEYS).map(|text| text.chars().count()).collect();
     lengths.sort_unstable_by(|one, other| other.cmp(one));

@@ -1,7 +1,8 @@
 //! `ask`: the questions by which the user approves a call.
 //!
 //! A question comes after every other check. It has no deadline, since the host has one for the
-//! call. After a yes the call is judged afresh, and runs if its fingerprint is still the same.
+//! call. After a yes the call is judged afresh. It runs if a hash of all that it would run, its
+//! fingerprint, is the same as when the user was asked.
 
 mod answer;
 mod form;
@@ -41,7 +42,7 @@ pub struct Question {
     id: Id,
     /// The request that the question is about.
     call: Id,
-    /// The ticket of that call, if it is held. It is not if the question was sent as its result.
+    /// The ticket of the held call. A stateless call is not held, since the question was its result.
     ticket: Option<Ticket>,
     form: Form,
     fingerprint: Fingerprint,
@@ -61,6 +62,7 @@ impl Gate {
         let proposal = Proposal::new(self, &pending, &assessment);
         let fingerprint = proposal.fingerprint();
         if proposal.tools.is_empty() {
+            // `--approve` covers every tool in question.
             self.record_answer(pending.call.id.as_ref(), &assessment, Answer::InAdvance);
             return self.decide(PendingCall { approved: Some(fingerprint), ..pending });
         }
@@ -98,23 +100,23 @@ impl Gate {
         if let Some(question) = self.take_question(|question| question.id == *id)
             && let Some(pending) = question.ticket.and_then(|ticket| self.held.take(ticket))
         {
-            self.take_answer(pending, question, result);
+            self.apply_answer(pending, question, result);
         }
     }
 
     /// Takes a call that has just arrived, and may be a retry with the answer to a question. That
     /// closes the question, so the same answer in a later call is ignored.
-    pub(super) fn decide_or_take_answer(&mut self, mut pending: PendingCall) {
+    pub(super) fn on_new_call(&mut self, mut pending: PendingCall) {
         if let Some((id, result)) = pending.call.answer.take().as_deref()
             && let Some(question) =
                 self.take_question(|question| question.id == *id && question.ticket.is_none())
         {
-            return self.take_answer(pending, question, Some(result.json()));
+            return self.apply_answer(pending, question, Some(result.json()));
         }
         self.decide(pending);
     }
 
-    fn take_answer(
+    fn apply_answer(
         &mut self,
         mut pending: PendingCall,
         question: Question,
