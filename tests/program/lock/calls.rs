@@ -54,6 +54,17 @@ fn a_refusal_says_what_differs_and_quotes_none_of_it() {
 }
 
 #[test]
+fn a_wrong_name_is_offered_no_changed_or_new_tool() {
+    let home = upgraded();
+    let mut client = start(&home, &AUTO);
+    for wrong in ["Query", "run_statement"] {
+        let result = client.execute("db", wrong, &json!({}));
+        let named = ["edit", "query", "count", "truncate"].map(|tool| text(&result).contains(tool));
+        assert_eq!(named, [true, false, false, false], "{}", text(&result));
+    }
+}
+
+#[test]
 fn a_custom_tool_cannot_call_a_changed_one() {
     let home = locked(&["db"]);
     let mut client = start(&home, &AUTO);
