@@ -190,7 +190,7 @@ impl Judge<'_> {
 
     /// The call that shows all of a server's schemas, if hosts would not cut its reply.
     pub(super) fn show_whole(&self, name: &str) -> Option<Suggestion> {
-        let server = self.catalog.server(name).filter(|server| server.has_all_tools)?;
+        let server = self.catalog.server(name).filter(|_| self.knows_all_tools(name))?;
         let mut characters = 0;
         for tool in server.tool_names() {
             let definition = self.catalog.definition(&Target::new(name, tool))?;

@@ -43,7 +43,8 @@ impl<'g> Judge<'g> {
             return Situation::NoSuchServer;
         }
         let was_missed = self.was_made(&Suggestion::Show(target.clone()));
-        let outcome = (was_missed || self.needs_lookup(target)).then(|| self.look_up_tool(target));
+        let outcome = (was_missed || self.needs_lookup(target))
+            .then(|| self.look_up_whether_it_exists(target));
         if outcome == Some(LookupOutcome::NotFound) {
             return Situation::Unconfirmed;
         }
@@ -60,7 +61,7 @@ impl<'g> Judge<'g> {
                 Situation::Outage(server)
             }
             Some(server)
-                if server.has_all_tools
+                if self.knows_all_tools(&target.server)
                     && server.tool(target).is_none()
                     && outcome == Some(LookupOutcome::Found) =>
             {
@@ -69,6 +70,16 @@ impl<'g> Judge<'g> {
             _ if was_missed && catalog.tool(target).is_none() => Situation::Unconfirmed,
             _ => Situation::NotShown,
         }
+    }
+
+    pub(super) fn is_cached(&self, server: &str) -> bool {
+        self.catalog.server(server).is_some_and(|server| server.state == State::Cached)
+    }
+
+    /// Of a cached server, the guard can know only the tools that it had when it last ran.
+    pub(super) fn knows_all_tools(&self, server: &str) -> bool {
+        self.catalog.server(server).is_some_and(|server| server.has_all_tools)
+            || (self.is_cached(server) && !self.catalog.lacks_definitions(server))
     }
 
     pub(super) fn was_made(&self, suggestion: &Suggestion) -> bool {

@@ -57,6 +57,23 @@ impl Judge<'_> {
         }
     }
 
+    /// Asks whether a tool exists. Under `strict` a blind call is refused in any case, so it does
+    /// not wait for a cached server to start. The names in slop-mcp's cache serve instead.
+    pub(super) fn look_up_whether_it_exists(&mut self, target: &Target) -> LookupOutcome {
+        let (catalog, name) = (self.catalog, &target.server);
+        let may_be_cached = catalog.started_at(name).is_none() && !is_builtin_server(name);
+        if self.discovery != Discovery::Strict || self.ledger.has_schema(target) || !may_be_cached {
+            return self.look_up_tool(target);
+        }
+        match self.look_up(Subject::Servers, Patience::Long) {
+            LookupOutcome::Found if self.is_cached(name) => {
+                self.look_up(Subject::AllMetadata, Patience::Brief)
+            }
+            LookupOutcome::Found => self.look_up_tool(target),
+            outcome => outcome,
+        }
+    }
+
     /// Gives `get_metadata` a moment to list the tools of every server. This starts none.
     pub(super) fn look_up_all_tools(&mut self) {
         self.look_up(Subject::AllMetadata, Patience::Brief);

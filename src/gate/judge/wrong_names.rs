@@ -30,7 +30,8 @@ const NONE_OF_THEM: &str = "If no tool here does it, try another server or tell 
 impl<'g> Judge<'g> {
     pub(super) fn no_such_tool(&mut self, target: &Target, parameters: Json<'_>) -> Refusal {
         let (server, tool) = (display_name(&target.server), display_name(&target.tool));
-        let why = format!("The server \"{server}\" has no tool \"{tool}\".");
+        let age = if self.is_cached(&target.server) { ", as of its last run" } else { "" };
+        let why = format!("The server \"{server}\" has no tool \"{tool}\"{age}.");
         let rule = match self.discovery {
             Discovery::Strict => self.missing_step(target).min(Rule::ToolUnverified),
             Discovery::Assist | Discovery::Auto => Rule::ToolUnverified,
@@ -50,7 +51,9 @@ impl<'g> Judge<'g> {
         let meant = nearest::slip(&target.server, SERVER_AFFIX, &servers);
         match meant.map(|server| Target::new(server, &target.tool)) {
             // This lookup can start the server, which the call of a denied tool must not do.
-            Some(there) if self.policy.denial(&there).is_none() => _ = self.look_up_tool(&there),
+            Some(there) if self.policy.denial(&there).is_none() => {
+                _ = self.look_up_whether_it_exists(&there)
+            }
             _ => self.look_up_all_tools(),
         }
         let refusal = Refusal::new(Rule::ServerUnverified, why, RETRY_RENAMED);
@@ -94,7 +97,7 @@ impl<'g> Judge<'g> {
     /// The tool of `server` that `tool` certainly means.
     fn slip(&self, server: &str, tool: &str) -> Option<Target> {
         let (known, mut meant) = (self.catalog.server(server)?, Target::new(server, tool));
-        if known.has_all_tools && known.tool(&meant).is_none() {
+        if self.knows_all_tools(server) && known.tool(&meant).is_none() {
             let names: Vec<&str> = known.tool_names().collect();
             meant.tool = nearest::slip(tool, server, &names)?.into();
         }

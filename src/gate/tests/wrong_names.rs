@@ -95,3 +95,32 @@ fn with_nothing_to_offer_a_small_search_of_the_server_is_advised() {
     session.follow(&refused);
     assert!(read(&mut session, "word/open").unwrap().next.is_empty());
 }
+
+#[test]
+fn strict_answers_a_blind_call_to_a_cached_server_without_starting_it() {
+    for (guess, said) in [
+        ("word/read_document", "no tool \"read_document\", as of its last run. One of these"),
+        ("word/getDocumentText", "Did you mean word/get_document_text?"),
+        ("Word/getDocumentText", "Did you mean word/get_document_text?"),
+        ("word/get_document_text", "Then retry, with the keys"),
+    ] {
+        let mut session = with_word(Discovery::Strict, &[]);
+        session.world.servers.get_mut("word").unwrap().state = "cached";
+        let refused = read(&mut session, guess).unwrap();
+        assert!(refused.text.contains(said) && refused.next.len() == 1, "{}", refused.text);
+        assert_eq!(session.world.servers["word"].starts, 0, "{guess}");
+        session.follow(&refused);
+        assert!(read(&mut session, "word/get_document_text").is_none(), "{guess}");
+    }
+}
+
+#[test]
+fn a_tool_that_is_newer_than_the_cache_runs_after_the_advised_call() {
+    let mut session = with_word(Discovery::Strict, &[]);
+    let word = session.world.servers.get_mut("word").unwrap();
+    word.state = "cached";
+    word.index.remove("export_pdf");
+    let refused = read(&mut session, "word/export_pdf").unwrap();
+    session.follow(&refused);
+    assert!(read(&mut session, "word/export_pdf").is_none(), "{}", refused.text);
+}
