@@ -101,19 +101,18 @@ impl Judge<'_> {
         )
     }
 
-    pub(super) fn outage(&self, target: &Target, server: &Server) -> Refusal {
+    pub(super) fn outage(&mut self, target: &Target, server: &Server) -> Refusal {
         let name = target.server.clone();
-        let reconnect = (Suggestion::Reconnect(name.clone()), ServerChange::Reconnect);
-        let (state, (remedy, change)) = match server.state {
-            State::NeedsLogin => {
-                ("needs a login", (Suggestion::Login(name.clone()), ServerChange::Login))
-            }
-            State::Empty => ("is connected but shows no tools, so it may have crashed", reconnect),
-            // slop-mcp starts servers one by one, and a reconnect gets past one that is stuck.
-            State::Queued | State::Connecting => ("is still waiting to connect", reconnect),
-            State::Failed | State::Disconnected | State::Ready | State::Cached => {
-                ("is down", reconnect)
-            }
+        let (remedy, change) = match server.state {
+            State::NeedsLogin => (Suggestion::Login(name.clone()), ServerChange::Login),
+            // slop-mcp starts servers one by one, so a reconnect also helps one that waits its turn.
+            _ => (Suggestion::Reconnect(name.clone()), ServerChange::Reconnect),
+        };
+        let state = match server.state {
+            State::NeedsLogin => "needs a login",
+            State::Empty => "is connected but shows no tools, so it may have crashed",
+            State::Queued | State::Connecting => "is still waiting to connect",
+            State::Failed | State::Disconnected | State::Ready | State::Cached => "is down",
         };
         let error = server
             .error
@@ -122,14 +121,17 @@ impl Judge<'_> {
         let why =
             format!("The server \"{}\" {state}.{}", display_name(&name), error.unwrap_or_default());
         let refusal = |then: String| Refusal::new(self.missing_step(target), why, then);
-        if server.last_change == Some(change) {
+        let refusal = if server.last_change == Some(change) {
             let then = format!(
                 "A {change} has not helped. Tell the user, and retry once they have mended it."
             );
             refusal(then).telling(Told::GivenUp { server: name })
         } else {
             self.with_remedy(refusal(RETRY.into()), remedy, target)
-        }
+        };
+        // With no remedy left, only a call makes slop-mcp notice the crash, and it needs the schema.
+        let needs_a_call = server.state == State::Empty && refusal.next.is_empty();
+        if needs_a_call { self.with_schema(refusal, target) } else { refusal }
     }
 
     /// slop-mcp checks a call against the schema that the server had when it connected. Once a key

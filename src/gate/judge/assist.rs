@@ -1,13 +1,12 @@
 //! A refusal that carries the missing schema, so that the agent can retry at once.
 
-use super::Judge;
 use super::situation::Situation;
+use super::{Judge, ToolFinding};
 use crate::gate::held::LookupOutcome;
 use crate::gate::memory::definition::Definition;
 use crate::gate::refusal::{Refusal, Told};
 use crate::gate::settings::Discovery;
 use crate::schema::{Findings, describe};
-use crate::slop::discovery::State;
 use crate::slop::{CLI, Target, is_builtin_server};
 use crate::text::display_name;
 use crate::wire::json::Json;
@@ -21,19 +20,16 @@ const SEND_AGAIN: &str =
     "If the call does what you meant, send it again unchanged. No other call is needed.";
 
 impl Judge<'_> {
-    /// Refuses a tool that the conversation has not seen. `parameters` help to tell which tool a
-    /// wrong name may mean.
-    pub(super) fn refuse_blind(&mut self, target: &Target, parameters: Json<'_>) -> Refusal {
-        let situation = self.classify(target);
-        self.refuse_in(&situation, target, parameters)
-    }
-
-    pub(super) fn refuse_in(
+    /// Refuses a tool for the reason in `situation`, and keeps that reason for the audit.
+    /// `parameters` help to tell which tool a wrong name may mean.
+    pub(super) fn refuse(
         &mut self,
-        situation: &Situation<'_>,
-        target: &Target,
+        tool: &mut ToolFinding,
+        situation: Situation<'_>,
         parameters: Json<'_>,
     ) -> Refusal {
+        tool.reason = situation.reason();
+        let target = &tool.target;
         match situation {
             Situation::NotShown if self.discovery == Discovery::Strict => {
                 self.with_hidden_keys(self.not_shown(target), target)
@@ -42,14 +38,7 @@ impl Judge<'_> {
             Situation::NoSuchServer => self.no_such_server(target, parameters),
             Situation::NoSuchTool => self.no_such_tool(target, parameters),
             Situation::Unconfirmed => self.unconfirmed(target),
-            Situation::Outage(server) => match self.outage(target, server) {
-                // Only a call can now make slop-mcp notice the crash, so the agent is helped to
-                // make one.
-                refusal if server.state == State::Empty && refusal.next.is_empty() => {
-                    self.with_schema(refusal, target)
-                }
-                refusal => refusal,
-            },
+            Situation::Outage(server) => self.outage(target, server),
         }
     }
 

@@ -158,23 +158,21 @@ impl<'g> Judge<'g> {
         let wrong_field = execution.wrong_field.as_deref().cloned();
         let Some(target) = &execution.target else { return (wrong_field, Vec::new()) };
         let mut tool = ToolFinding::new(self.route(target));
-        let refusal = match self.admit(&mut tool, execution.parameters()) {
+        let outcome = self.admit(&mut tool, execution.parameters());
+        let admitted = outcome.as_ref().ok().copied().flatten();
+        let wrong_field =
+            wrong_field.or_else(|| fields::stray_key(&execution.stray_keys, admitted?.schema()));
+        let refusal = match (wrong_field, outcome) {
+            (None, Ok(_)) => admitted.and_then(|it| self.parameters(&mut tool, it, execution)),
+            (None, Err(refusal)) => Some(refusal),
             // The advice saves a turn, since the tool would be refused again once the form is right.
-            Err(refusal) => Some(match wrong_field {
-                Some(wrong_field) => wrong_field.with_advice_of(refusal),
-                None => refusal,
-            }),
-            Ok(None) => wrong_field,
-            Ok(Some(admitted)) => match wrong_field
-                .or_else(|| fields::stray_key(&execution.stray_keys, admitted.schema()))
-            {
-                Some(wrong_field) if admitted.sight != Sight::Seen => Some(
-                    wrong_field
-                        .with_advice_of(self.refuse_blind(&tool.target, execution.parameters())),
-                ),
-                Some(wrong_field) => Some(wrong_field),
-                None => self.parameters(&mut tool, admitted, execution),
-            },
+            (Some(wrong_field), Err(later)) => Some(wrong_field.with_advice_of(later)),
+            (Some(wrong_field), Ok(Some(admitted))) if admitted.sight != Sight::Seen => {
+                let situation = self.classify(&tool.target);
+                let later = self.refuse(&mut tool, situation, execution.parameters());
+                Some(wrong_field.with_advice_of(later))
+            }
+            (wrong_field, Ok(_)) => wrong_field,
         };
         tool.rule = refusal.as_ref().map(|refusal| refusal.rule);
         (refusal, vec![tool])

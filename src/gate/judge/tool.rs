@@ -69,18 +69,15 @@ impl<'g> Judge<'g> {
             if is_exempt {
                 return Ok(None);
             }
-            if self.discovery == Discovery::Strict {
-                let situation = self.classify(target);
-                return Err(self.turn_away(tool, &situation, parameters));
-            }
             // The agent chose this tool from a refusal's list, and a second refusal would tell it little.
             let was_offered = self.attempts.contains(Attempt::Offered(target));
-            if self.discovery == Discovery::Assist && !was_offered {
+            let shows_schema = self.discovery == Discovery::Assist && !was_offered;
+            if shows_schema || self.discovery == Discovery::Strict {
                 return match (self.classify(target), self.catalog.definition(target)) {
-                    (Situation::NotShown, Some(definition)) => {
+                    (Situation::NotShown, Some(definition)) if shows_schema => {
                         Ok(Some(Admitted { definition, sight: Sight::ToBeShown }))
                     }
-                    (situation, _) => Err(self.turn_away(tool, &situation, parameters)),
+                    (situation, _) => Err(self.refuse(tool, situation, parameters)),
                 };
             }
         }
@@ -98,22 +95,11 @@ impl<'g> Judge<'g> {
                 // slop-mcp restarts a crashed server only after a call to it has failed.
                 Situation::Outage(server) if server.state == State::Empty && old.is_some() => old,
                 _ if is_exempt => None,
-                situation => return Err(self.turn_away(tool, &situation, parameters)),
+                situation => return Err(self.refuse(tool, situation, parameters)),
             }
         };
         tool.unchecked = true;
         Ok(admitted)
-    }
-
-    /// Refuses a tool, and keeps the reason in `tool` for the audit.
-    fn turn_away(
-        &mut self,
-        tool: &mut ToolFinding,
-        situation: &Situation<'_>,
-        parameters: Json<'_>,
-    ) -> Refusal {
-        tool.reason = situation.reason();
-        self.refuse_in(situation, &tool.target, parameters)
     }
 
     /// The parameter check, whose faults are kept in `tool` for the audit.
@@ -150,12 +136,7 @@ impl<'g> Judge<'g> {
             (Fit::Unchecked | Fit::UndeclaredKeys, Sight::Vouched) => {
                 self.show_with_findings(target, &findings)
             }
-            (Fit::UnknownKey, _) => {
-                self.misfit(Rule::UnknownParameter, target, admitted, &findings)
-            }
-            (Fit::InvalidValue, _) => {
-                self.misfit(Rule::InvalidParameter, target, admitted, &findings)
-            }
+            (Fit::UnknownKey | Fit::InvalidValue, _) => self.misfit(target, admitted, &findings),
             (Fit::Fits | Fit::Unchecked | Fit::UndeclaredKeys, _) => return None,
         };
         let refusal = self.with_way_out(refusal, target, &findings);
@@ -187,13 +168,9 @@ impl<'g> Judge<'g> {
         refusal
     }
 
-    fn misfit(
-        &mut self,
-        rule: Rule,
-        target: &Target,
-        admitted: Admitted<'_>,
-        findings: &Findings,
-    ) -> Refusal {
+    fn misfit(&mut self, target: &Target, admitted: Admitted<'_>, findings: &Findings) -> Refusal {
+        let is_unknown = matches!(findings.fit(), Fit::UnknownKey);
+        let rule = if is_unknown { Rule::UnknownParameter } else { Rule::InvalidParameter };
         if admitted.definition.is_from_cache_file {
             self.confirm(&target.server);
         }
@@ -203,12 +180,9 @@ impl<'g> Judge<'g> {
             self.catalog.server(&target.server).filter(|it| it.state == State::Empty)
         {
             // The server may come back with another schema, so the advice is to bring it back.
-            let outage = self.refuse_in(&Situation::Outage(server), target, Json::EMPTY_OBJECT);
-            Refusal {
-                rule,
-                why: format!("{}\n{}", findings.explain_faults(), outage.why),
-                ..outage
-            }
+            let outage = self.outage(target, server);
+            let why = format!("{}\n{}", findings.explain_faults(), outage.why);
+            Refusal { rule, why, ..outage }
         } else if admitted.sight != Sight::Seen {
             self.with_schema(refusal(findings.explain_faults()).with_next(show), target)
         } else if is_builtin_server(&target.server) {
