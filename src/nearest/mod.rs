@@ -22,35 +22,26 @@ pub fn skeleton(name: &str) -> String {
         .collect()
 }
 
-/// The candidates that are close to `wrong`, best first: case and separators, then a few edits,
-/// then one name inside the other.
-pub fn ranked<'a>(wrong: &str, candidates: impl IntoIterator<Item = &'a str>) -> Vec<&'a str> {
+/// The candidate that is closest to `wrong`, if any is close. Another case or other separators are
+/// closest, then come a few edits, and then one name inside the other.
+pub fn best<'a>(wrong: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
     if wrong.len() > MAX_NAME_BYTES {
-        return Vec::new();
+        return None;
     }
     let wrong = skeleton(wrong);
-    let distance = |candidate: &str| {
-        let real = skeleton(candidate);
+    let distance = |name: &'a str| {
+        let real = skeleton(name);
         let (short, long) =
             if real.len() < wrong.len() { (&real, &wrong) } else { (&wrong, &real) };
         let (gap, allowed) = (long.len() - short.len(), long.len().div_ceil(4).min(3));
         let edits = (gap <= allowed).then(|| strsim::osa_distance(short, long));
         let close = edits.filter(|edits| *edits <= allowed && *edits < long.len());
-        close.or((short.len() >= 3 && long.contains(short.as_str())).then_some(4 + gap))
+        let inside = (short.len() >= 3 && long.contains(short.as_str())).then_some(4 + gap);
+        // Of equally close names, one with the same letters is the likelier slip.
+        Some((close.or(inside)?, !wrong.chars().all(|c| real.contains(c)), name))
     };
     let candidates = candidates.into_iter().filter(|name| name.len() <= MAX_NAME_BYTES);
-    let mut close: Vec<_> = candidates.filter_map(|name| Some((distance(name)?, name))).collect();
-    // Of equally close names, one with the same letters is the likelier slip.
-    let has_other_letters = |name: &str| {
-        let real = skeleton(name);
-        !wrong.chars().all(|c| real.contains(c))
-    };
-    close.sort_by_cached_key(|(distance, name)| (*distance, has_other_letters(name), *name));
-    close.into_iter().map(|(_, name)| name).collect()
-}
-
-pub fn best<'a>(wrong: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
-    ranked(wrong, candidates).first().copied()
+    candidates.filter_map(distance).min().map(|(.., name)| name)
 }
 
 #[cfg(test)]
@@ -60,7 +51,9 @@ mod tests {
     #[test]
     fn case_beats_edits_and_edits_beat_containment() {
         let real = ["dry_runs", "dryRun", "dry", "force"];
-        assert_eq!(ranked("dry_run", real), ["dryRun", "dry_runs", "dry"]);
+        assert_eq!(best("dry_run", real), Some("dryRun"));
+        assert_eq!(best("dry_run", ["dry", "dry_runs"]), Some("dry_runs"));
+        assert_eq!(best("dry_run", ["dry", "force"]), Some("dry"));
         assert_eq!(best("paht", ["path", "part"]), Some("path"));
         assert_eq!(best("a", ["b", "limit"]), None);
     }

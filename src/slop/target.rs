@@ -16,7 +16,7 @@ pub fn is_builtin_server(server: &str) -> bool {
 }
 
 /// One tool of one server.
-#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct Target {
     pub server: String,
     pub tool: String,

@@ -34,6 +34,7 @@ pub enum Operation {
 }
 
 /// One tool that a call names, and what was found for it alone.
+#[derive(Default)]
 pub struct ToolFinding {
     pub target: Target,
     pub rule: Option<Rule>,
@@ -64,16 +65,7 @@ impl Assessment {
 
 impl ToolFinding {
     pub fn new(target: Target) -> Self {
-        Self {
-            target,
-            rule: None,
-            reason: None,
-            glob: None,
-            denied: None,
-            needing_approval: Vec::new(),
-            faults: Vec::new(),
-            unchecked: false,
-        }
+        Self { target, ..Self::default() }
     }
 
     pub fn ask(&mut self, glob: &Glob) {
@@ -85,11 +77,8 @@ impl ToolFinding {
         self.rule = Some(Rule::Denied);
         self.glob = denial.glob().map(|glob| glob.pattern.to_string());
         let why = format!("The user's policy does not let this tool run ({denial}).");
-        Refusal::new(
-            Rule::Denied,
-            why,
-            "Discovery will not help, nor will a script. Do without it, or ask the user.",
-        )
+        let then = "Discovery will not help, nor will a script. Do without it, or ask the user.";
+        Refusal::new(Rule::Denied, why, then)
     }
 }
 

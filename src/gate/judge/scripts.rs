@@ -1,7 +1,5 @@
 //! The rules, applied to every tool that a script names before any of them runs.
 
-use std::slice;
-
 use super::tally::{Occasion, Tally};
 use super::{Judge, ToolFinding};
 use crate::gate::held::LookupOutcome;
@@ -93,20 +91,18 @@ impl<'g> Judge<'g> {
 
     fn script(&mut self, script: &Script, tally: &mut Tally<'g>) {
         for call in script.calls() {
-            let (server, tools) = (&call.target.server, slice::from_ref(&call.target.tool));
+            let (server, tools) = (&call.target.server, [&call.target.tool]);
             if tally.occasion == Occasion::Definition {
                 self.look_up_whether_registered(server);
                 if self.catalog.is_absent(server) {
                     continue;
                 }
             }
-            self.look_up_name(call.certainty, server, tools);
             if self.is_server(call.certainty, server, tools) {
                 self.script_call(&call, tally);
             }
         }
         for used in &script.indirect_uses {
-            self.look_up_name(used.certainty, &used.server, &script.methods);
             if self.is_server(used.certainty, &used.server, &script.methods) {
                 tally.add(self.indirect_use(used).at(&tally.place(used.line)));
             }
@@ -153,43 +149,33 @@ impl<'g> Judge<'g> {
         }
     }
 
-    /// Asks for the lookups that tell whether a name in a script stands for a server.
-    fn look_up_name<'t>(
+    /// Whether a name in a script stands for a server, and not for a value of the script's own.
+    /// `tools` are the methods that the script calls on it. This asks for the lookups that tell.
+    fn is_server<'t>(
         &mut self,
         certainty: Certainty,
         name: &str,
         tools: impl IntoIterator<Item = &'t String>,
-    ) {
+    ) -> bool {
         // The list spares the guard a lookup of each name that is no server.
         if certainty != Certainty::Always || self.discovery != Discovery::Strict {
             self.look_up_whether_registered(name);
         }
-        let may_have_other_tools = self
-            .catalog
-            .server(name)
-            .is_some_and(|server| server.is_listed && !server.has_all_tools);
-        if certainty == Certainty::IfToolKnown
-            && may_have_other_tools
-            && !self.is_server(certainty, name, tools)
-        {
-            self.look_up_tool_names(name);
-        }
-    }
-
-    /// Whether a name in a script stands for a server, and not for a value of the script's own.
-    fn is_server<'t>(
-        &self,
-        certainty: Certainty,
-        name: &str,
-        tools: impl IntoIterator<Item = &'t String>,
-    ) -> bool {
-        let is_known = |tool: &String| self.catalog.tool(&Target::new(name, tool)).is_some();
+        let catalog = self.catalog;
         match certainty {
             Certainty::Always => true,
-            Certainty::UnlessAbsent => !self.catalog.is_absent(name),
-            Certainty::IfServerKnown => self.catalog.is_registered(name),
+            Certainty::UnlessAbsent => !catalog.is_absent(name),
+            Certainty::IfServerKnown => catalog.is_registered(name),
             Certainty::IfToolKnown => {
-                self.catalog.is_registered(name) && tools.into_iter().any(is_known)
+                let Some(server) = catalog.server(name).filter(|it| it.is_listed) else {
+                    return false;
+                };
+                let is_known = |tool: &String| catalog.tool(&Target::new(name, tool)).is_some();
+                let has_one = tools.into_iter().any(is_known);
+                if !has_one && !server.has_all_tools {
+                    self.look_up_tool_names(name);
+                }
+                has_one
             }
         }
     }
@@ -198,23 +184,16 @@ impl<'g> Judge<'g> {
         let mut refusal = None;
         if !tally.seen.contains_key(&call.target) {
             let mut tool = ToolFinding::new(call.target.clone());
-            let admitted = if tally.occasion == Occasion::CustomToolRun {
+            let outcome = if tally.occasion == Occasion::CustomToolRun {
                 self.apply_policy(&mut tool)
                     .and_then(|()| self.apply_lock(&mut tool, true))
                     .map(|()| None)
             } else {
-                self.admit(
-                    &mut tool,
-                    Json::parse(call.arguments.named).unwrap_or(Json::EMPTY_OBJECT),
-                )
+                let named = Json::parse(call.arguments.named).unwrap_or(Json::EMPTY_OBJECT);
+                self.admit(&mut tool, named)
             };
-            let admitted = match admitted {
-                Ok(admitted) => admitted,
-                Err(refused) => {
-                    refusal = Some(refused);
-                    None
-                }
-            };
+            let admitted = outcome.as_ref().ok().copied().flatten();
+            refusal = outcome.err();
             tally.seen.insert(call.target.clone(), (tally.tools.len(), admitted));
             tally.tools.push(tool);
         }

@@ -83,11 +83,8 @@ impl<'g> Judge<'g> {
         }
         let (offered, others) = ranked.split_at(ranked.len().min(TOOLS_OFFERED));
         let mut refusal = self.offer(refusal, target, offered);
-        let others: Vec<&str> = others
-            .iter()
-            .filter(|other| Some(&*other.server) == server)
-            .map(|o| &*o.tool)
-            .collect();
+        let own = others.iter().filter(|other| Some(&*other.server) == server);
+        let others: Vec<&str> = own.map(|other| &*other.tool).collect();
         if is_first && !others.is_empty() {
             refusal.why += &format!("\nIts other tools: {}.", names(&others));
         }
@@ -143,10 +140,8 @@ impl<'g> Judge<'g> {
             parameters.members().take(nearest::MAX_TERMS).map(|(key, _)| key.into()).collect();
         let guess = Guess { server: server.unwrap_or_default(), name: &words(target), keys: &keys };
         let keys_of = |at: usize| self.schema(&tools[at]).map(Schema::keys).unwrap_or_default();
-        nearest::rank(&guess, &candidates, keys_of)
-            .into_iter()
-            .map(|at| tools[at].clone())
-            .collect()
+        let order = nearest::rank(&guess, &candidates, keys_of);
+        order.into_iter().map(|at| tools[at].clone()).collect()
     }
 
     fn offer(&self, mut refusal: Refusal, target: &Target, offered: &[Target]) -> Refusal {
@@ -162,11 +157,11 @@ impl<'g> Judge<'g> {
         }
         refusal.told.push(Told::Misnamed(target.clone()));
         let Some(unseen) = unseen else {
-            refusal.then = NONE_OF_THEM.into();
-            if self.attempts.contains(Attempt::Misnamed(target)) {
-                refusal.then = GIVE_UP.into();
-            }
-            return refusal;
+            let is_repeated = self.attempts.contains(Attempt::Misnamed(target));
+            return Refusal {
+                then: if is_repeated { GIVE_UP } else { NONE_OF_THEM }.into(),
+                ..refusal
+            };
         };
         let (show, then) = match self.show_whole(&unseen.server) {
             Some(show) => (show, "Then call the tool that does what you meant, if there is one."),
