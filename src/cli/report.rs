@@ -93,7 +93,7 @@ fn print(options: &report::Options, fail_on: &[String]) -> io::Result<i32> {
 
 fn known_rule(name: &str) -> Result<String, String> {
     let shell_rules = ["direct-launch", "pipe-injection", "client-call"];
-    let rules = [&Rule::ALL.map(Rule::name)[..], &shell_rules].concat();
+    let rules = [<Rule as strum::VariantNames>::VARIANTS, &shell_rules].concat();
     if rules.contains(&name) {
         return Ok(name.into());
     }

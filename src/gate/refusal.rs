@@ -15,7 +15,19 @@ use crate::wire::protocol::Protocol;
 pub const REFUSAL_KEY: &str = "slop-mcp-guard/refusal";
 
 /// Where several apply, the first names the refusal.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    strum::EnumString,
+    strum::IntoStaticStr,
+    strum::VariantNames,
+)]
+#[strum(serialize_all = "kebab-case")]
 pub enum Rule {
     WrongField,
     Denied,
@@ -30,37 +42,13 @@ pub enum Rule {
 }
 
 impl Rule {
-    /// Every rule, in the order above.
-    pub const ALL: [Self; 10] = [
-        Self::WrongField,
-        Self::Denied,
-        Self::ToolChanged,
-        Self::ScriptUnverifiable,
-        Self::ServerUnverified,
-        Self::ToolUnverified,
-        Self::SchemaUnverified,
-        Self::UnknownParameter,
-        Self::InvalidParameter,
-        Self::NotApproved,
-    ];
-
     pub fn named(name: &str) -> Option<Self> {
-        Self::ALL.into_iter().find(|rule| rule.name() == name)
+        name.parse().ok()
     }
 
+    /// The name that refusals and records use, such as `wrong-field`.
     pub fn name(self) -> &'static str {
-        match self {
-            Self::WrongField => "wrong-field",
-            Self::Denied => "denied",
-            Self::ToolChanged => "tool-changed",
-            Self::ScriptUnverifiable => "script-unverifiable",
-            Self::ServerUnverified => "server-unverified",
-            Self::ToolUnverified => "tool-unverified",
-            Self::SchemaUnverified => "schema-unverified",
-            Self::UnknownParameter => "unknown-parameter",
-            Self::InvalidParameter => "invalid-parameter",
-            Self::NotApproved => "not-approved",
-        }
+        self.into()
     }
 
     pub fn is_about_discovery(self) -> bool {
@@ -76,9 +64,6 @@ impl Rule {
         matches!(self, Self::UnknownParameter | Self::InvalidParameter)
     }
 }
-
-// This stops the build if a rule is added to the enum, and left out of `Rule::ALL`.
-const _: () = assert!(Rule::ALL.len() == Rule::NotApproved as usize + 1);
 
 #[derive(Clone, Debug)]
 pub struct Refusal {

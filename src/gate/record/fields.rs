@@ -5,6 +5,7 @@ use std::hash::{Hash, Hasher};
 use std::ops::Deref;
 
 use serde::{Deserialize, Serialize, Serializer};
+use strum::IntoStaticStr;
 
 pub use crate::gate::refusal::Rule;
 use crate::slop::Target;
@@ -78,8 +79,9 @@ impl Hash for RequestId<'_> {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, IntoStaticStr)]
 #[serde(rename_all = "kebab-case")]
+#[strum(serialize_all = "kebab-case")]
 pub enum Decision {
     Allowed,
     Refused,
@@ -97,8 +99,9 @@ pub enum Approval {
 }
 
 /// The meta-tool through which a call was made.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, IntoStaticStr)]
 #[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
 pub enum Via {
     #[default]
     ExecuteTool,
@@ -108,8 +111,9 @@ pub enum Via {
     AuthMcp,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, IntoStaticStr)]
 #[serde(rename_all = "kebab-case")]
+#[strum(serialize_all = "kebab-case")]
 pub enum Outcome {
     Ok,
     Error,
@@ -149,22 +153,13 @@ impl Enforced {
 
 impl Decision {
     pub fn name(self) -> &'static str {
-        match self {
-            Self::Allowed => "allowed",
-            Self::Refused => "refused",
-            Self::Observed => "observed",
-        }
+        self.into()
     }
 }
 
 impl Outcome {
     pub fn name(self) -> &'static str {
-        match self {
-            Self::Ok => "ok",
-            Self::Error => "error",
-            Self::Cancelled => "cancelled",
-            Self::Unanswered => "unanswered",
-        }
+        self.into()
     }
 }
 
@@ -176,13 +171,7 @@ impl Via {
     }
 
     pub fn name(self) -> &'static str {
-        match self {
-            Self::ExecuteTool => "execute_tool",
-            Self::RunSlop => "run_slop",
-            Self::CustomizeTools => "customize_tools",
-            Self::ManageMcps => "manage_mcps",
-            Self::AuthMcp => "auth_mcp",
-        }
+        self.into()
     }
 }
 
