@@ -14,7 +14,7 @@ use crate::wire::protocol::Protocol;
 /// The key in a result's `_meta` under which programs find the rule and the next calls.
 pub const REFUSAL_KEY: &str = "slop-mcp-guard/refusal";
 
-/// Where several apply, the first names the refusal.
+/// Why a call is refused. If a call breaks several rules, the first in this order names the refusal.
 #[derive(
     Clone,
     Copy,
@@ -68,9 +68,11 @@ impl Rule {
 #[derive(Clone, Debug)]
 pub struct Refusal {
     pub rule: Rule,
+    /// What is wrong, in whole sentences.
     pub why: String,
     /// The tools that the refusal shows itself, each with its keys.
     pub signatures: Vec<String>,
+    /// The calls that the agent is advised to make.
     pub next: Vec<Suggestion>,
     /// What to do after `next`, or without it.
     pub then: Box<str>,
@@ -81,7 +83,7 @@ pub struct Refusal {
 #[derive(Clone, Debug)]
 pub enum Told {
     Schema(Target),
-    /// The name of this tool is wrong, and another was suggested.
+    /// No tool has this name, and the refusal suggests others.
     Misnamed(Target),
     /// This tool was listed in one line, as one that a wrong name may have meant.
     Offered(Target),
@@ -109,7 +111,8 @@ impl Refusal {
         Self { next: next.into_iter().collect(), ..self }
     }
 
-    /// Adds the way out of a refusal that the call would meet after this one.
+    /// Takes over the advice of `later`, a refusal that the call would meet once this one is mended.
+    /// The agent can then mend both in one turn.
     pub fn with_advice_of(mut self, later: Self) -> Self {
         if later.is_about_a_wrong_name() {
             self.why += &format!("\n{}", later.why);

@@ -11,7 +11,7 @@ mod words;
 pub use rank::{Candidate, Guess, MAX_TERMS, rank};
 pub use slip::slip;
 
-/// No real name is longer, and edit distance is quadratic.
+/// Longer names are not compared, since no real one is that long and edit distance is quadratic.
 const MAX_NAME_BYTES: usize = 128;
 
 /// `name` without letter case and separators: `dry_run`, `dry-run` and `dryRun` are one.

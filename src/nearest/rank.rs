@@ -34,7 +34,7 @@ pub fn rank<'k>(
     keys_of: impl Fn(usize) -> Vec<&'k str>,
 ) -> Vec<usize> {
     let (mut wanted, server) = (Words::of(guess.name), Words::of(guess.server));
-    // As a prefix the server's name says nothing. Elsewhere it may be the noun, as in `read_file`.
+    // On the server `file`, that word is a mere prefix in `file_read`, but the noun in `read_file`.
     if wanted.0.starts_with(&server.0) {
         wanted = wanted.without(&server);
     }
@@ -62,19 +62,19 @@ pub fn rank<'k>(
 
 struct Tool {
     name: Words,
-    /// In lower case, with a blank before the first word too.
+    /// The start of the description, in lower case.
     summary: String,
 }
 
 impl Tool {
     fn new(candidate: &Candidate<'_>) -> Self {
         let summary = clip(candidate.summary, DESCRIPTION_CHARACTERS).to_lowercase();
-        Self { name: Words::of(candidate.name), summary: format!(" {summary}") }
+        Self { name: Words::of(candidate.name), summary }
     }
 
     /// How clearly the tool is about `word`, from 0 to 1.
     fn has(&self, word: &str) -> f64 {
-        // Five letters find "summarize" for `summary`.
+        // Only the first five letters are compared, so that `summary` finds "summarize".
         let start = word.char_indices().nth(5).map_or(word, |(end, _)| &word[..end]);
         let starts_a_word = |(at, _)| !self.summary[..at].ends_with(char::is_alphanumeric);
         if self.name.0.iter().any(|own| own == word) {

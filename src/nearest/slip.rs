@@ -6,7 +6,8 @@
 use super::words::{Action, Words};
 use super::{MAX_NAME_BYTES, skeleton};
 
-/// In a shorter word, another letter often makes another word, as in `role` and `rule`.
+/// A replaced letter counts as a slip only in a word this long. In a shorter one it often makes
+/// another word, as in `role` and `rule`.
 const SHORTEST_WORD_TO_MISSPELL: usize = 6;
 
 /// The one name among `names` that `wrong` is a slip of.
@@ -44,7 +45,8 @@ pub fn slip<'a>(wrong: &str, affix: &str, names: &[&'a str]) -> Option<&'a str> 
     (real.iter().filter(is_alike).count() == 1 && !wants_a_list).then_some(name)
 }
 
-/// Whether `guess` is `name` but for one letter, in a word that means nothing as it stands.
+/// Whether `guess` differs from `name` in one letter. The misspelt word must be no verb, and no word
+/// of another name, or the agent may have meant it.
 fn is_misspelt(guess: &Words, name: &Words, all_names: &[Words]) -> bool {
     let differing = guess.0.iter().zip(&name.0).filter(|(written, real)| written != real);
     let Some((written, real)) = only(differing).filter(|_| guess.0.len() == name.0.len()) else {

@@ -1,4 +1,6 @@
-//! The words for each situation, and the shortest way out that has not been tried in vain.
+//! The refusals for a tool that was not shown, or whose server is down.
+//!
+//! Each advises the fewest calls that help, and none that the agent has already made in vain.
 
 use std::collections::BTreeMap;
 
@@ -53,6 +55,7 @@ impl Judge<'_> {
             .with_next([Suggestion::Show(target.clone())])
     }
 
+    /// Says why the tool counts as unseen, which may surprise an agent that saw it earlier.
     fn what_is_missing(&self, target: &Target) -> String {
         let (server_name, tool_name) = (display_name(&target.server), display_name(&target.tool));
         let shown = self.ledger.shown(target);
@@ -146,6 +149,7 @@ impl Judge<'_> {
         self.with_remedy(Refusal::new(Rule::SchemaUnverified, why, RETRY), remedy, target)
     }
 
+    /// Advises a reconnect or a login, unless policy denies it.
     fn with_remedy(&self, mut refusal: Refusal, remedy: Suggestion, target: &Target) -> Refusal {
         if let Some(action) = remedy.action()
             && let Some(denial) = self.policy.action_denial(&action)
@@ -162,7 +166,8 @@ impl Judge<'_> {
         refusal.with_next([remedy, Suggestion::Show(target.clone())])
     }
 
-    /// Without a lookup, the agent has to tell a wrong name from a server that is down.
+    /// The agent asked for the tool in vain, and the guard could not find out why. The advised lists
+    /// let the agent tell a wrong name from a server that is down.
     pub(super) fn unconfirmed(&self, target: &Target) -> Refusal {
         let mut refusal =
             Refusal::new(self.missing_step(target), self.what_is_missing(target), RETRY_RENAMED);

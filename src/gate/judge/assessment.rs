@@ -17,19 +17,20 @@ pub struct Assessment {
     pub operation: Operation,
     pub refusal: Option<Refusal>,
     pub tools: Vec<ToolFinding>,
-    /// The lookups that this was made without.
+    /// The lookups that could change the decision. The gate makes them, and asks again.
     pub wanted: BTreeMap<Subject, Patience>,
-    /// The files that it was made without.
+    /// The files that have to be read before the decision is final.
     pub wanted_files: Option<WantedFiles>,
 }
 
 /// What a call would carry out, as a message names it.
 pub enum Operation {
-    /// It is a tool, or a meta-tool's action.
+    /// A tool, or a meta-tool's action.
     Tool(Target),
     Script,
+    /// The definition of custom tools.
     Definition,
-    /// It is a call that does not say which tool it means.
+    /// A call that does not say which tool it means.
     Unnamed,
 }
 

@@ -1,4 +1,5 @@
-//! A refusal that carries the missing schema, so that the agent can retry at once.
+//! Chooses the refusal for a tool that was not shown. Outside `strict`, that refusal carries the
+//! missing schema, so that the agent can retry at once.
 
 use super::situation::Situation;
 use super::{Judge, ToolFinding};
@@ -67,7 +68,7 @@ impl Judge<'_> {
         // The agent is not asked to look for itself, so what it is told has to be fresh.
         let is_current = self.catalog.current_definition(target).is_some();
         if is_current || self.look_up_tool(target) == LookupOutcome::Found {
-            self.confirm(&target.server);
+            self.refresh(&target.server);
         }
         let Some(signature) = self.signature(target) else { return refusal };
         let refusal = Refusal {

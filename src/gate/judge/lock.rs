@@ -41,7 +41,7 @@ impl Judge<'_> {
             None => return Ok(()),
             Some(Difference::Changed(parts)) => {
                 if current.is_some_and(|definition| definition.is_from_cache_file) {
-                    self.confirm(&target.server);
+                    self.refresh(&target.server);
                 }
                 format!(
                     "Since the user locked this tool, its server has changed its {}.",

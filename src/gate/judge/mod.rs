@@ -38,14 +38,14 @@ use crate::slop::Target;
 use crate::slop::call::{Action, Change};
 use crate::slop::discovery::Subject;
 
-/// For how many wrong names in one script the real ones are ranked, which takes time.
-const MAX_HINTS: usize = 10;
+/// Ranking takes time, so only this many wrong names in one script are offered other tools.
+const MAX_WRONG_NAMES: usize = 10;
 
 pub struct Judge<'g> {
     policy: &'g Policy,
     lock: Option<&'g Lock>,
     discovery: Discovery,
-    /// The call is forwarded without waiting, so what is not known yet is not held against it.
+    /// `observe` forwards the call without waiting for lookups, so a missing answer is no fault.
     is_observing: bool,
     catalog: &'g Catalog,
     conversations: &'g Conversations,
@@ -56,7 +56,7 @@ pub struct Judge<'g> {
     wanted_files: Option<WantedFiles>,
     /// One budget covers every parameter check of the call.
     budget: Budget,
-    hints_left: usize,
+    wrong_names_left: usize,
     /// The signatures that the refusal holds so far.
     signatures: BTreeMap<Target, String>,
 }
@@ -83,7 +83,7 @@ impl<'g> Judge<'g> {
             wanted: BTreeMap::new(),
             wanted_files: None,
             budget: Budget::default(),
-            hints_left: MAX_HINTS,
+            wrong_names_left: MAX_WRONG_NAMES,
             signatures: BTreeMap::new(),
         }
     }
@@ -93,7 +93,7 @@ impl<'g> Judge<'g> {
         Self { discovery, is_observing: false, ..self }
     }
 
-    /// This is `None` for a call that no rule is about.
+    /// Applies the rules. Returns `None` for a call that they do not cover, such as a search.
     pub fn assess(mut self) -> Option<Assessment> {
         let intent = &self.pending.call.intent;
         let (via, (mut refusal, tools)) = match intent {
@@ -132,7 +132,8 @@ impl<'g> Judge<'g> {
         })
     }
 
-    /// This is `None` for an action that neither defines a tool nor is named by policy.
+    /// Judges an action such as `manage_mcps/reconnect`. Returns `None` if it defines no tool, and
+    /// policy does not name it.
     fn action(&mut self, action: &Action) -> Option<(Option<Refusal>, Vec<ToolFinding>)> {
         let mut finding = ToolFinding::new(action.name.clone());
         if let Some(denial) = self.policy.action_denial(&action.name) {
@@ -154,6 +155,7 @@ impl<'g> Judge<'g> {
         Some((refusal, tools))
     }
 
+    /// Judges an `execute_tool`.
     fn execution(&mut self, execution: &Execution) -> (Option<Refusal>, Vec<ToolFinding>) {
         let wrong_field = execution.wrong_field.as_deref().cloned();
         let Some(target) = &execution.target else { return (wrong_field, Vec::new()) };
@@ -178,6 +180,8 @@ impl<'g> Judge<'g> {
         (refusal, vec![tool])
     }
 
+    /// Checks the parameters of an `execute_tool`. If slop-mcp has demanded a key that the schema no
+    /// longer has, no call can satisfy both, so the refusal advises a reconnect instead.
     fn parameters(
         &mut self,
         tool: &mut ToolFinding,
@@ -191,7 +195,7 @@ impl<'g> Judge<'g> {
         let is_checked = self.policy.unchecked_by(&tool.target).is_none();
         let objection = admitted.definition.objection.as_ref().filter(|_| is_checked);
         let Some(objection) = objection else { return refusal };
-        // A call that slop-mcp would still take is not held up.
+        // A call that passes the check and has the old key still works, so it is not refused.
         let mut keys = objection
             .missing
             .iter()
@@ -202,7 +206,8 @@ impl<'g> Judge<'g> {
         renamed.map(|key| self.renamed_key(&tool.target, key)).or(refusal)
     }
 
-    /// The tool that slop-mcp will really run.
+    /// The tool that slop-mcp will really run. It takes `cli_say` on a server that does not exist
+    /// for the `cli` tool of that name.
     fn route(&mut self, target: &Target) -> Target {
         let Some(fallback) = target.fallback() else { return target.clone() };
         self.look_up_whether_registered(&target.server);

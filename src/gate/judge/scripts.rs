@@ -54,8 +54,8 @@ impl<'g> Judge<'g> {
         tally.finish()
     }
 
-    /// Holds policy and the lock for the tools in the body of a custom tool, wherever that was defined.
-    pub(super) fn body_of(&mut self, tool: &mut ToolFinding) -> Result<(), Refusal> {
+    /// Applies policy and the lock to the tools that a custom tool calls, wherever it was defined.
+    pub(super) fn check_custom_body(&mut self, tool: &mut ToolFinding) -> Result<(), Refusal> {
         let mut tally = Tally::new(Occasion::CustomToolRun);
         tally.script_name = Some("its body".into());
         let unreadable =

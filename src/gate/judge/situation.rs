@@ -1,7 +1,7 @@
 //! Why a tool cannot run on what a conversation has seen. The words for that are in `advice`.
 //!
-//! The guard tells no bad news from memory: before it says that a server is down or lacks a tool,
-//! it looks. So the reason is true, and a tool that has just come back is not turned away.
+//! Before the guard says that a server is down or lacks a tool, it asks slop-mcp again. So a tool
+//! that has just come back is not turned away.
 
 use super::Judge;
 use crate::gate::held::LookupOutcome;
@@ -14,7 +14,7 @@ use crate::slop::suggestion::Suggestion;
 use crate::slop::{CUSTOM, Target};
 
 pub enum Situation<'g> {
-    /// Nothing speaks against the tool, and the conversation has yet to see it.
+    /// The tool may well exist, but the conversation has not seen its schema.
     NotShown,
     NoSuchServer,
     NoSuchTool,
@@ -42,19 +42,19 @@ impl<'g> Judge<'g> {
         if catalog.is_absent(&target.server) {
             return Situation::NoSuchServer;
         }
-        let was_missed = self.was_made(&Suggestion::Show(target.clone()));
-        let outcome = (was_missed || self.needs_lookup(target))
+        let was_asked_in_vain = self.was_made(&Suggestion::Show(target.clone()));
+        let outcome = (was_asked_in_vain || self.needs_lookup(target))
             .then(|| self.look_up_whether_it_exists(target));
         if outcome == Some(LookupOutcome::NotFound) {
             return Situation::Unconfirmed;
         }
         // The agent's own request showed no such tool, so the cache file's word is not enough.
-        if was_missed && outcome == Some(LookupOutcome::Found) {
-            self.confirm(&target.server);
+        if was_asked_in_vain && outcome == Some(LookupOutcome::Found) {
+            self.refresh(&target.server);
         }
         match catalog.server(&target.server) {
             Some(server)
-                if is_out(server)
+                if is_down(server)
                     || (matches!(server.state, State::Queued | State::Connecting)
                         && outcome.is_some()) =>
             {
@@ -67,7 +67,7 @@ impl<'g> Judge<'g> {
             {
                 Situation::NoSuchTool
             }
-            _ if was_missed && catalog.tool(target).is_none() => Situation::Unconfirmed,
+            _ if was_asked_in_vain && catalog.tool(target).is_none() => Situation::Unconfirmed,
             _ => Situation::NotShown,
         }
     }
@@ -82,6 +82,7 @@ impl<'g> Judge<'g> {
             || (self.is_cached(server) && !self.catalog.lacks_definitions(server))
     }
 
+    /// Whether the agent has already made this call, so that advising it would lead nowhere.
     pub(super) fn was_made(&self, suggestion: &Suggestion) -> bool {
         self.attempts.contains(Attempt::Made(suggestion))
     }
@@ -90,7 +91,7 @@ impl<'g> Judge<'g> {
     /// that the tool exists and its server is up.
     fn needs_lookup(&self, target: &Target) -> bool {
         let is_in_doubt = self.catalog.tool(target).is_none()
-            || self.catalog.server(&target.server).is_some_and(is_out);
+            || self.catalog.server(&target.server).is_some_and(is_down);
         // No reply will show a custom tool's keys, so its refusal has to.
         let needs_definition = self.ledger.has_schema(target) || target.server == CUSTOM;
         is_in_doubt
@@ -99,6 +100,6 @@ impl<'g> Judge<'g> {
     }
 }
 
-fn is_out(server: &Server) -> bool {
+fn is_down(server: &Server) -> bool {
     matches!(server.state, State::Failed | State::Disconnected | State::NeedsLogin | State::Empty)
 }

@@ -29,13 +29,14 @@ pub enum Occasion {
 #[derive(Default)]
 pub struct Tally<'g> {
     pub occasion: Occasion,
-    /// It names the script at hand, where that is not simply the request's own.
+    /// What a fault's place begins with, such as a custom tool's name. A `run_slop` has none.
     pub script_name: Option<String>,
     pub tools: Vec<ToolFinding>,
     /// Each tool's position in `tools`, and what its calls are checked against, if anything.
     pub seen: HashMap<Target, (usize, Option<Admitted<'g>>)>,
-    /// There is one for each place that has a fault.
+    /// One refusal for each place that has a fault.
     refusals: Vec<Refusal>,
+    /// How many faults of discovery, and of other kinds, were found. Those left out count too.
     unverified: usize,
     others: usize,
 }
@@ -63,7 +64,7 @@ impl Tally<'_> {
             (&mut self.others, MAX_OTHERS)
         };
         *count += 1;
-        // A fault that would name the refusal is never among those left out.
+        // Past the limit a fault is only counted, unless its rule comes first and so names the refusal.
         if *count <= limit || self.refusals.iter().all(|kept| refusal.rule < kept.rule) {
             self.refusals.push(refusal);
         }

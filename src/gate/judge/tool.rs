@@ -27,10 +27,10 @@ pub struct Admitted<'g> {
 pub enum Sight {
     Seen,
     /// The call is blind, and runs if every key is declared, as under `auto`.
-    Vouched,
+    UnseenMayRun,
     /// The call is blind, and is checked only so that the refusal can say how it fits, as under
     /// `assist`.
-    ToBeShown,
+    UnseenToShow,
 }
 
 impl<'g> Admitted<'g> {
@@ -40,8 +40,8 @@ impl<'g> Admitted<'g> {
 }
 
 impl<'g> Judge<'g> {
-    /// Applies policy, the lock and discovery. A tool that may run has no definition if none is to
-    /// be had.
+    /// Applies policy, the lock and discovery. `Ok(None)` means that the tool may run, and that
+    /// there is no schema to check its parameters against.
     pub(super) fn admit(
         &mut self,
         tool: &mut ToolFinding,
@@ -50,10 +50,10 @@ impl<'g> Judge<'g> {
         self.apply_policy(tool)?;
         self.apply_lock(tool, self.policy.exemption(&tool.target).is_some())?;
         if tool.target.server == CUSTOM && self.policy.restricts_tools() {
-            self.body_of(tool)?;
+            self.check_custom_body(tool)?;
         } else if tool.target.server == CUSTOM && self.lock.is_some() {
-            // A lock alone does not stop a body whose calls cannot be told.
-            let refusal = self.body_of(tool).err();
+            // Without a policy, only a changed tool refuses the body. One that is unreadable may run.
+            let refusal = self.check_custom_body(tool).err();
             refusal.filter(|refusal| refusal.rule == Rule::ToolChanged).map_or(Ok(()), Err)?;
         }
         let target = &tool.target;
@@ -75,17 +75,18 @@ impl<'g> Judge<'g> {
             if shows_schema || self.discovery == Discovery::Strict {
                 return match (self.classify(target), self.catalog.definition(target)) {
                     (Situation::NotShown, Some(definition)) if shows_schema => {
-                        Ok(Some(Admitted { definition, sight: Sight::ToBeShown }))
+                        Ok(Some(Admitted { definition, sight: Sight::UnseenToShow }))
                     }
                     (situation, _) => Err(self.refuse(tool, situation, parameters)),
                 };
             }
         }
-        let sight = if is_shown { Sight::Seen } else { Sight::Vouched };
+        let sight = if is_shown { Sight::Seen } else { Sight::UnseenMayRun };
         if let Some(definition) = current {
             return Ok(Some(Admitted { definition, sight }));
         }
-        // A schema in doubt is better than none, but it may not be the one that the server has.
+        // The server may have changed since the last schema. If no lookup brings a newer one, the
+        // call is checked against the old one, and recorded as unchecked.
         let old = self.catalog.definition(target).map(|definition| Admitted { definition, sight });
         let admitted = if is_shown && target.server == CLI {
             None
@@ -102,7 +103,7 @@ impl<'g> Judge<'g> {
         Ok(admitted)
     }
 
-    /// The parameter check, whose faults are kept in `tool` for the audit.
+    /// Checks one call's parameters by means of `run`, and keeps the faults in `tool` for the audit.
     pub(super) fn check(
         &mut self,
         tool: &mut ToolFinding,
@@ -111,7 +112,7 @@ impl<'g> Judge<'g> {
     ) -> Option<Refusal> {
         // `assist` refuses a blind call in any case, to show it the schema.
         if let Some(glob) = self.policy.unchecked_by(&tool.target)
-            && admitted.sight != Sight::ToBeShown
+            && admitted.sight != Sight::UnseenToShow
         {
             tool.unchecked = true;
             tool.glob.get_or_insert_with(|| glob.pattern.to_string());
@@ -122,7 +123,7 @@ impl<'g> Judge<'g> {
         let mode = match admitted.sight {
             // slop-mcp checks the values of such a tool itself, and places its positional arguments.
             _ if is_command_line && has_schema => Mode::KeysOnly,
-            Sight::Vouched | Sight::ToBeShown => Mode::EveryKeyDeclared,
+            Sight::UnseenMayRun | Sight::UnseenToShow => Mode::EveryKeyDeclared,
             Sight::Seen => Mode::Ordinary,
         };
         let findings = run(admitted.schema(), mode, &mut self.budget);
@@ -130,25 +131,25 @@ impl<'g> Judge<'g> {
         let target = &tool.target;
         let refusal = match (findings.fit(), admitted.sight) {
             // Of a script's calls to one tool, the first shows the schema.
-            (_, Sight::ToBeShown) if tool.rule.is_none() => {
+            (_, Sight::UnseenToShow) if tool.rule.is_none() => {
                 self.show_with_findings(target, &findings)
             }
-            (Fit::Unchecked | Fit::UndeclaredKeys, Sight::Vouched) => {
+            (Fit::Unchecked | Fit::UndeclaredKeys, Sight::UnseenMayRun) => {
                 self.show_with_findings(target, &findings)
             }
             (Fit::UnknownKey | Fit::InvalidValue, _) => self.misfit(target, admitted, &findings),
             (Fit::Fits | Fit::Unchecked | Fit::UndeclaredKeys, _) => return None,
         };
-        let refusal = self.with_way_out(refusal, target, &findings);
+        let refusal = self.note_faults(refusal, target, &findings);
         if tool.faults.is_empty() {
             tool.faults = findings.faults;
         }
         Some(refusal)
     }
 
-    /// An agent that repeats the same faults may know better than the schema does. So the second
-    /// refusal names the setting with which the user can let the call through.
-    fn with_way_out(&self, mut refusal: Refusal, target: &Target, findings: &Findings) -> Refusal {
+    /// Has the gate remember which keys were faulty. An agent that repeats the same faults may know
+    /// better than the schema does, so the second refusal names the setting that lets the call through.
+    fn note_faults(&self, mut refusal: Refusal, target: &Target, findings: &Findings) -> Refusal {
         let keys: Vec<String> = findings.faults.iter().map(|fault| fault.key.clone()).collect();
         if keys.is_empty() {
             return refusal;
@@ -168,11 +169,12 @@ impl<'g> Judge<'g> {
         refusal
     }
 
+    /// Refuses parameters that do not fit the schema.
     fn misfit(&mut self, target: &Target, admitted: Admitted<'_>, findings: &Findings) -> Refusal {
         let is_unknown = matches!(findings.fit(), Fit::UnknownKey);
         let rule = if is_unknown { Rule::UnknownParameter } else { Rule::InvalidParameter };
         if admitted.definition.is_from_cache_file {
-            self.confirm(&target.server);
+            self.refresh(&target.server);
         }
         let refusal = |why: String| Refusal::new(rule, why, "Correct the parameters and retry.");
         let show = [Suggestion::Show(target.clone())];
@@ -194,7 +196,8 @@ impl<'g> Judge<'g> {
 
     pub(super) fn apply_policy(&self, tool: &mut ToolFinding) -> Result<(), Refusal> {
         let target = &tool.target;
-        // Where it is open whether the server exists, policy holds for what would run in its place too.
+        // If the server turns out not to exist, slop-mcp runs the `cli` tool of this name. So policy
+        // holds for both until the server is known.
         let fallback = target.fallback().filter(|_| !self.catalog.is_registered(&target.server));
         let names = || [target].into_iter().chain(&fallback);
         let (denied, denial) =

@@ -28,7 +28,7 @@ impl Judge<'_> {
         }
     }
 
-    /// Asks for the server's state and tools, from the source that waits for no other server.
+    /// Asks for the server's state and tools. They come from the cache file, which no busy server stalls.
     pub(super) fn look_up_server(&mut self, server: &str) -> LookupOutcome {
         self.look_up(Subject::Server(server.into()), Patience::Long)
     }
@@ -50,7 +50,7 @@ impl Judge<'_> {
                 LookupOutcome::Found
             }
             LookupOutcome::Found if self.catalog.current_definition(target).is_none() => {
-                self.confirm(&target.server);
+                self.refresh(&target.server);
                 LookupOutcome::Found
             }
             outcome => outcome,
@@ -74,14 +74,14 @@ impl Judge<'_> {
         }
     }
 
-    /// Gives `get_metadata` a moment to list the tools of every server. This starts none.
+    /// Waits briefly for `get_metadata` to list the tools of every server. This starts none.
     pub(super) fn look_up_all_tools(&mut self) {
         self.look_up(Subject::AllMetadata, Patience::Brief);
     }
 
-    /// Gives `get_metadata` a moment before the agent is told of a server's tools. Unlike the cache
-    /// file, it knows the user's overrides, and what the server has changed since it started.
-    pub(super) fn confirm(&mut self, name: &str) {
+    /// Waits briefly for `get_metadata` before the agent is told of a server's tools. Unlike the
+    /// cache file, it knows the user's overrides, and what the server has changed since it started.
+    pub(super) fn refresh(&mut self, name: &str) {
         let is_running = self
             .catalog
             .server(name)

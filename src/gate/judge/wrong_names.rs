@@ -5,7 +5,7 @@
 //! other guess gets the likeliest tools with what each does, and the agent chooses.
 
 use super::advice::{GIVE_UP, RETRY_RENAMED};
-use super::{Judge, MAX_HINTS};
+use super::{Judge, MAX_WRONG_NAMES};
 use crate::gate::input::call::Intent;
 use crate::gate::memory::attempts::Attempt;
 use crate::gate::memory::catalog::Server;
@@ -37,7 +37,7 @@ impl<'g> Judge<'g> {
             Discovery::Assist | Discovery::Auto => Rule::ToolUnverified,
         };
         let refusal = Refusal::new(rule, why, RETRY_RENAMED);
-        self.redirect(refusal, target, Some(&target.server), parameters)
+        self.advise_on_name(refusal, target, Some(&target.server), parameters)
     }
 
     pub(super) fn no_such_server(&mut self, target: &Target, parameters: Json<'_>) -> Refusal {
@@ -45,7 +45,8 @@ impl<'g> Judge<'g> {
         let mut servers: Vec<&str> = self.catalog.server_names().collect();
         let closest = nearest::best(&target.server, servers.iter().copied());
         servers.sort_by_key(|server| Some(*server) != closest);
-        if self.hints_left == MAX_HINTS && !servers.is_empty() {
+        // In a script, only the first wrong name gets the list.
+        if self.wrong_names_left == MAX_WRONG_NAMES && !servers.is_empty() {
             why += &format!(" The servers: {}.", names(&servers));
         }
         let meant = nearest::slip(&target.server, SERVER_AFFIX, &servers);
@@ -57,25 +58,28 @@ impl<'g> Judge<'g> {
             _ => self.look_up_all_tools(),
         }
         let refusal = Refusal::new(Rule::ServerUnverified, why, RETRY_RENAMED);
-        self.redirect(refusal, target, meant, parameters)
+        self.advise_on_name(refusal, target, meant, parameters)
     }
 
-    /// Adds the way on from a wrong name. `server` is the one that was meant, if that is certain.
-    fn redirect(
+    /// Adds "Did you mean" for a slip, or the likeliest tools for a guess. `server` is the one that
+    /// was meant, if that is certain.
+    fn advise_on_name(
         &mut self,
         refusal: Refusal,
         target: &Target,
         server: Option<&str>,
         parameters: Json<'_>,
     ) -> Refusal {
-        let Some(hints_left) = self.hints_left.checked_sub(1) else {
+        let Some(wrong_names_left) = self.wrong_names_left.checked_sub(1) else {
             return self.search_or_give_up(refusal, target);
         };
-        let is_first = std::mem::replace(&mut self.hints_left, hints_left) == MAX_HINTS;
+        let is_first =
+            std::mem::replace(&mut self.wrong_names_left, wrong_names_left) == MAX_WRONG_NAMES;
         if let Some(meant) = server.and_then(|server| self.slip(server, &target.tool)) {
             return self.did_you_mean(refusal, target, &meant);
         }
-        // Ranking takes time, and a call that waits for a lookup is judged again.
+        // Ranking takes time, so it is skipped where the text will not be sent: the call is only
+        // observed, or it waits for a lookup and is then judged again.
         let is_final = self.wanted.is_empty() && !self.is_observing;
         let ranked = if is_final { self.ranked(target, server, parameters) } else { Vec::new() };
         if ranked.is_empty() {
@@ -144,6 +148,7 @@ impl<'g> Judge<'g> {
         order.into_iter().map(|at| tools[at].clone()).collect()
     }
 
+    /// Lists `offered`. Under `strict` it also advises the call that shows their schemas.
     fn offer(&self, mut refusal: Refusal, target: &Target, offered: &[Target]) -> Refusal {
         let is_strict = self.discovery == Discovery::Strict;
         let unseen = offered.iter().find(|tool| is_strict && !self.ledger.has_schema(tool));
