@@ -85,12 +85,7 @@ impl Editor<'_> {
         let member = format!("{key} [{}]", items.join(", "));
         match node.get("args") {
             Some(list) if list.kind == Kind::List => splices.push(style.prepend(list, &items)),
-            Some(_) => {
-                return Err(ConfigError::WrongType {
-                    key: format!("{}.args", node.key),
-                    expected: "a list",
-                });
-            }
+            Some(_) => return Err(ConfigError::WrongType(format!("{}.args", node.key), "a list")),
             None if node.kind == Kind::Section => splices.push(style.append_line(command, &member)),
             None => splices.extend(style.append(node, &member, None)),
         }
@@ -138,7 +133,7 @@ impl Editor<'_> {
         let (style, container) = (self.style(), self.node(path));
         let (kind, expected) = name.map_or((Kind::List, "a list"), |_| (Kind::Table, "an object"));
         if container.kind != kind {
-            return Err(ConfigError::WrongType { key: self.keys(path).join("."), expected });
+            return Err(ConfigError::WrongType(self.keys(path).join("."), expected));
         }
         // A file or a container that is written on one line stays so.
         let own_line =

@@ -4,7 +4,6 @@
 //! at the end of a line, and editors trim it.
 
 use crate::install::config::{Config, Node};
-use crate::install::read::Original;
 
 /// The outer objects that those versions began a file from. No formatter writes either.
 const SEEDS: [&str; 2] = ["{  }", "{ \n  \"version\": 1\n}"];
@@ -23,13 +22,9 @@ pub fn is_added(config: &Config, member: &Node) -> bool {
     config.text[..member.span.start].ends_with(":  ")
 }
 
-/// If only a seed is left, how the file was before. One that was missing got a line break too.
-pub fn original(config: &Config) -> Option<Original> {
+/// If the outer object is one of `SEEDS`, the file was blank or missing, and this tells which. One
+/// that was missing holds the seed and a line break, and nothing else.
+pub fn was_missing(config: &Config) -> Option<bool> {
     let seed = Some(config.literal(&config.root)).filter(|outer| SEEDS.contains(outer))?;
-    let was_missing = config.text.strip_suffix('\n') == Some(seed);
-    Some(Original {
-        was_blank: true,
-        made_folders: was_missing.then_some(0),
-        ..Original::default()
-    })
+    Some(config.text.strip_suffix('\n') == Some(seed))
 }

@@ -7,6 +7,7 @@ mod edit;
 mod legacy;
 mod splice;
 
+use std::collections::BTreeMap;
 use std::io;
 use std::path::{Path, PathBuf};
 
@@ -51,17 +52,20 @@ pub fn apply(
         copied.map_err(|error| io::Error::other(format!("{failure}: {error}")))?;
     }
 
-    // Files without hooks come first, since a hook depends on the file of its entry.
-    let entries = plans.iter().flat_map(|plan| &plan.entries.steps);
-    let steps: Vec<&Step> =
-        entries.chain(plans.iter().flat_map(|plan| &plan.hooks.steps)).collect();
-    let in_file =
-        |path| steps.iter().copied().filter(move |step| step.place.file.as_ref() == Some(path));
-    let mut paths: Vec<&PathBuf> = steps.iter().flat_map(|step| &step.place.file).collect();
-    paths.sort_by_key(|path| in_file(*path).any(|step| !step.needs.is_empty()));
-    for (_, path) in paths.iter().enumerate().filter(|(at, path)| !paths[..*at].contains(path)) {
-        let (file, due) = (env.open(path), in_file(path).filter(|step| takes_effect(env, step)));
-        if let Err(error) = run.change(&file, &due.collect::<Vec<_>>()) {
+    let mut by_file = BTreeMap::<&PathBuf, Vec<&Step>>::new();
+    for step in plans.iter().flat_map(HostPlan::steps) {
+        let Some(path) = &step.place.file else { continue };
+        by_file.entry(path).or_default().push(step);
+    }
+    // Files that get hooks are saved last, because a hook is left out if its entry was not saved.
+    let mut by_file = Vec::from_iter(by_file);
+    by_file.sort_by_key(|(_, steps)| steps.iter().any(|step| !step.needs.is_empty()));
+    for (path, mut steps) in by_file {
+        let file = env.open(path);
+        steps.retain(|step| takes_effect(env, step));
+        if !steps.is_empty()
+            && let Err(error) = run.change(&file, &steps)
+        {
             env.remember(File { error: Some(error), ..File::clone(&file) });
         }
     }
@@ -91,9 +95,6 @@ struct Run<'r> {
 
 impl Run<'_> {
     fn change(&mut self, file: &File, steps: &[&Step]) -> Result<(), ConfigError> {
-        if steps.is_empty() {
-            return Ok(());
-        }
         let mut original = self.original(file);
         let mut editor = Editor { config: file.config.clone(), original: &mut original };
         editor.edit_all(steps.iter().flat_map(|step| &step.edits).collect())?;
@@ -112,31 +113,26 @@ impl Run<'_> {
 
     /// What is known of the file as it was before the guard came into it.
     fn original(&self, file: &File) -> Original {
-        let root = &file.config.root;
+        let (root, mut original) = (&file.config.root, Original::default());
+        let has_our_name = file.path.file_stem().is_some_and(|stem| stem == NAME);
         match self.receipt.files.get(&file.path) {
-            _ if file.bytes.is_none() => Original {
-                made_folders: Some(disk::missing_folders(&file.path)),
-                ..Original::default()
-            },
+            _ if file.bytes.is_none() => {
+                original.made_folders = Some(disk::missing_folders(&file.path))
+            }
             // A note is out of date if the user has since emptied the file, or removed a container.
             Some(noted) if !root.children.is_empty() || file.config.format == Format::Text => {
-                let mut original = noted.clone();
+                original = noted.clone();
                 original.empty_containers.retain(|(keys, _)| !root.under(keys).is_empty());
-                original
             }
-            // A teammate or an earlier version made a file such as `.github/hooks/slop-mcp-guard.json`.
-            None if file.path.file_stem().is_some_and(|stem| stem == NAME)
-                && file.config.text.contains(NAME) =>
-            {
-                Original {
-                    made_folders: Some(2),
-                    was_blank: true,
-                    lacked_version: true,
-                    ..Original::default()
-                }
+            // A teammate or an earlier version made `.github/hooks/slop-mcp-guard.json`, or the like.
+            None if has_our_name && file.config.text.contains(NAME) => {
+                original.made_folders = Some(2);
+                original.was_blank = true;
+                original.lacked_version = true;
             }
-            _ => Original::default(),
+            _ => {}
         }
+        original
     }
 
     /// Without `bytes`, removes the file and up to `made_folders` empty folders above it.
@@ -183,16 +179,15 @@ fn text_to_save<'c>(config: &'c Config, noted: &Original) -> Option<&'c str> {
         return Some(config.text.as_str()).filter(|text| !text.is_empty());
     }
     let is_outer_noted = noted.empty_containers.iter().any(|(keys, _)| keys.is_empty());
-    let marked = legacy::original(config).filter(|_| !is_outer_noted);
     let outer = config.literal(&config.root);
-    let is_bare = marked.is_some() || outer.split_whitespace().collect::<String>() == "{}";
-    match marked.as_ref().unwrap_or(noted) {
-        Original { made_folders: Some(_), .. } if is_bare && config.text.trim() == outer => None,
-        Original { was_blank: true, .. } if is_bare => {
-            Some(config.text.strip_suffix(outer).unwrap_or(&config.text))
-        }
-        _ => Some(&config.text),
-    }
+    let is_empty = outer.split_whitespace().collect::<String>() == "{}";
+    let was_missing = match legacy::was_missing(config).filter(|_| !is_outer_noted) {
+        Some(was_missing) => was_missing,
+        None if is_empty && noted.was_blank => noted.made_folders.is_some(),
+        None => return Some(&config.text),
+    };
+    let is_all_ours = was_missing && config.text.trim() == outer;
+    (!is_all_ours).then(|| config.text.strip_suffix(outer).unwrap_or(&config.text))
 }
 
 /// Whether some file runs the copy of the program, or cannot be read and so might.

@@ -18,8 +18,8 @@ pub enum ConfigError {
     Encoding(usize),
     #[error("does not parse at line {line}, column {column}: {problem}")]
     Syntax { line: usize, column: usize, problem: String },
-    #[error("has \"{key}\", which is not {expected}")]
-    WrongType { key: String, expected: &'static str },
+    #[error("has \"{0}\", which is not {1}")]
+    WrongType(String, &'static str),
     #[error("is written in a form that has to be edited by hand")]
     Uneditable,
 }
