@@ -154,10 +154,8 @@ impl HookSite<'_> {
 
     /// The edit that adds `version` to the file, if the host needs that key and it is missing.
     fn version(&self, file: &HostFile) -> Option<Edit> {
-        self.hooks
-            .version
-            .filter(|_| file.config.root.get("version").is_none())
-            .map(Edit::AddVersion)
+        let version = self.hooks.version?;
+        file.config.root.get("version").is_none().then_some(Edit::AddVersion(version))
     }
 
     fn adding(&self, command: &HookCommand, event: &str, matcher: Option<&str>) -> Edit {

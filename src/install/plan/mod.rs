@@ -36,25 +36,22 @@ pub struct Guarded {
 
 /// The plan for each chosen host. Hosts that share a file plan the same edits to it.
 pub fn plan(machine: &Machine) -> Vec<HostPlan<'_>> {
-    let plan_host = |state| {
-        let mut plan = HostPlan {
-            state,
-            entries: Part::default(),
-            hooks: Part::default(),
-            guarded: Vec::new(),
-        };
-        plugin_overrides::plan(machine, &mut plan);
-        if machine.request.goal == Goal::Uninstall {
-            entries::unwrap(&mut plan);
-            hooks::remove(machine, &mut plan);
-        } else {
-            entries::wrap(machine, &mut plan);
-            unwrappable::find(&mut plan);
-            hooks::add(machine, &mut plan);
-        }
-        plan
-    };
-    machine.chosen().map(plan_host).collect()
+    machine.chosen().map(|state| plan_host(machine, state)).collect()
+}
+
+fn plan_host<'m>(machine: &Machine, state: &'m HostState) -> HostPlan<'m> {
+    let mut plan =
+        HostPlan { state, entries: Part::default(), hooks: Part::default(), guarded: vec![] };
+    plugin_overrides::plan(machine, &mut plan);
+    if machine.request.goal == Goal::Uninstall {
+        entries::unwrap(&mut plan);
+        hooks::remove(machine, &mut plan);
+    } else {
+        entries::wrap(machine, &mut plan);
+        unwrappable::find(&mut plan);
+        hooks::add(machine, &mut plan);
+    }
+    plan
 }
 
 impl HostPlan<'_> {

@@ -63,21 +63,18 @@ pub fn given(machine: &Machine) -> Option<&Flags> {
 /// those of the nearest wrapped entry. A project's options never reach the user's files, since the
 /// project may be someone else's.
 pub fn for_new(machine: &Machine, host: &Host, scope: Scope) -> Flags {
-    let mut candidates = Vec::new();
-    for state in &machine.hosts {
-        for entry in state
-            .entries()
-            .filter(|entry| scope == Scope::Project || entry.file.scope() == Scope::User)
-        {
-            let distance =
-                (state.host.hook_name() != host.hook_name(), entry.file.scope() != scope);
-            candidates.extend(entry.flags().map(|flags| (distance, flags)));
-        }
-    }
-    let nearest = candidates
-        .into_iter()
-        .min_by_key(|(distance, flags)| (*distance, **flags == Flags::default()));
-    let flags = given(machine).or(nearest.map(|(_, flags)| flags));
+    let entries = machine.hosts.iter().flat_map(|it| it.entries().map(|entry| (it.host, entry)));
+    let nearest = entries
+        .filter_map(|(owner, entry)| Some((owner, entry.file.scope(), entry.flags()?)))
+        .filter(|(_, its_scope, _)| scope == Scope::Project || *its_scope == Scope::User)
+        .min_by_key(|(owner, its_scope, flags)| {
+            (
+                owner.hook_name() != host.hook_name(),
+                *its_scope != scope,
+                **flags == Flags::default(),
+            )
+        });
+    let flags = given(machine).or(nearest.map(|(.., flags)| flags));
     for_scope(machine, flags.cloned().unwrap_or_default(), scope)
 }
 

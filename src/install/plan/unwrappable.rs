@@ -23,13 +23,14 @@ pub fn find(plan: &mut HostPlan<'_>) {
         plan.entries.obstacles.push(Obstacle { place: entry.into(), flaw, is_turned_off });
     }
     for file in state.server_files.iter().filter(|file| file.is_in_scope) {
-        let setting =
-            |keys: &&[&str]| Some((keys.join("."), file.config.root.at(keys)?.texts().join(" ")));
-        let subagent =
-            subagent_commands(&file.config.text).map(|text| ("this subagent".into(), text));
-        for (subject, text) in
-            state.host.servers.other_keys.iter().filter_map(setting).chain(subagent)
-        {
+        let mut commands = Vec::new();
+        for keys in state.host.servers.other_keys {
+            commands
+                .extend(file.config.root.at(keys).map(|it| (keys.join("."), it.texts().join(" "))));
+        }
+        commands
+            .extend(subagent_commands(&file.config.text).map(|it| ("this subagent".into(), it)));
+        for (subject, text) in commands {
             if text.contains(NAME) {
                 plan.entries.obstacle(file, Flaw::OtherCommandWithGuard(subject));
             } else if mentions_slop_mcp(&text) {
