@@ -232,8 +232,7 @@ fn the_parts_of_those_machines_call_for_every_kind_of_step_that_an_install_has()
                 .map(|step| std::mem::discriminant(&step.change)),
         );
     }
-    // Windows gets no hooks for /clear and compaction.
-    assert_eq!(kinds.len(), if cfg!(unix) { 9 } else { 8 });
+    assert_eq!(kinds.len(), 8);
 }
 
 #[test]

@@ -53,8 +53,7 @@ pub enum Change {
     RemoveOverride,
     RemoveBlock,
     /// Holds the hook's command line, as `UpdateHook` does.
-    AddShellHook(String),
-    AddResetHooks,
+    AddHooks(String),
     AddConversationHooks,
     UpdateHook(String),
     RemoveHooks,

@@ -58,8 +58,6 @@ pub enum Flaw {
     ResetHooksMissing,
     #[error("lacks its conversation hooks")]
     ConversationHooksMissing,
-    #[error("the hook runs {0}, which is not there")]
-    HookGone(String),
     #[error("the hook, as it is written, may not be able to deny")]
     DenialLost,
     #[error("this is not a script that install wrote")]
@@ -95,7 +93,7 @@ impl Flaw {
         let then_install = |first: &str| format!("{first}, and run install again.");
         let by_hand = "put `slop-mcp-guard --` before its command by hand.";
         Some(match self {
-            Self::GuardGone(_) => "put slop-mcp-guard on PATH.".into(),
+            Self::GuardGone(_) => "put slop-mcp-guard on PATH, or correct that path.".into(),
             Self::NeedsHomePath => {
                 then_install("put slop-mcp-guard on the PATH that the entry runs with")
             }
@@ -112,7 +110,6 @@ impl Flaw {
             Self::OnPort => then_install("take --port out of its arguments"),
             Self::Unclear => format!("have it run `slop-mcp serve` on stdio, and {by_hand}"),
             Self::OverrideUnwanted => format!("disable that server for this project in {host}."),
-            Self::HookGone(_) => "put slop-mcp-guard on PATH, or mend the path in the hook.".into(),
             Self::ForeignScript => then_install("rename or remove it"),
             Self::HookOnlyObserves => "take --observe out of its command.".into(),
             Self::HooksOff { key } => format!("remove {key}."),

@@ -128,28 +128,27 @@ impl HookSite<'_> {
         })
     }
 
+    /// Adds the guard's hook for each event that has none: a shell command, `/clear` or compaction.
     fn add_commands(&self, part: &mut Part) {
-        let (hooks, file) = (self.hooks, self.file);
+        let (hooks, file, tools) = (self.hooks, self.file, self.hooks.shell_tools.join("|"));
         let commands = || self.serving().filter(|hook| hook.server().is_none());
-        let lacks = |event: &str| !commands().any(|hook| hook.event.eq_ignore_ascii_case(event));
-        let own = commands().filter(|hook| hook.file.is(file)).find_map(Hook::own);
-        let command = self.command(file, own);
-        let mut add = |change, flaw, edits: Vec<Edit>| {
-            if !edits.is_empty() {
-                part.step(file, change, self.version(file).into_iter().chain(edits)).flaw =
-                    Some(flaw);
-            }
+        let mut missing = vec![(hooks.shell_event, Some(&*tools))];
+        missing.extend(hooks.reset_events.iter().filter(|_| CAN_RESET));
+        missing.retain(|(event, _)| !commands().any(|hook| hook.event.eq_ignore_ascii_case(event)));
+        let flaw = match missing.first() {
+            None => return,
+            Some((event, _)) if *event == hooks.shell_event => Flaw::ShellHookMissing,
+            Some(_) => Flaw::ResetHooksMissing,
         };
-        if lacks(hooks.shell_event) {
-            if matches!(hooks.layout, Layout::Script(_)) && !file.config.text.is_empty() {
-                return part.obstacle(file, Flaw::ForeignScript);
-            }
-            let edit = self.adding(&command, hooks.shell_event, Some(&hooks.shell_tools.join("|")));
-            add(Change::AddShellHook(command.line(hooks)), Flaw::ShellHookMissing, vec![edit]);
+        if matches!(hooks.layout, Layout::Script(_)) && !file.config.text.is_empty() {
+            return part.obstacle(file, Flaw::ForeignScript);
         }
-        let resets = hooks.reset_events.iter().filter(|(event, _)| CAN_RESET && lacks(event));
-        let edits = resets.map(|(event, matcher)| self.adding(&command, event, *matcher));
-        add(Change::AddResetHooks, Flaw::ResetHooksMissing, edits.collect());
+        let command =
+            self.command(file, commands().filter(|it| it.file.is(file)).find_map(Hook::own));
+        let additions =
+            missing.iter().map(|(event, matcher)| self.adding(&command, event, *matcher));
+        let edits = self.version(file).into_iter().chain(additions);
+        part.step(file, Change::AddHooks(command.line(hooks)), edits).flaw = Some(flaw);
     }
 
     /// The edit that adds `version` to the file, if the host needs that key and it is missing.
@@ -212,7 +211,7 @@ impl HookSite<'_> {
             part.obstacle(settings, Flaw::HookSkipped);
         }
         if let Role::Handwritten { missing } = &hook.role {
-            part.obstacle(file, missing.clone().map_or(Flaw::HookByHand, Flaw::HookGone));
+            part.obstacle(file, missing.clone().map_or(Flaw::HookByHand, Flaw::GuardGone));
         }
         let is_widened = may_edit && hook.group_size() == 1;
         if is_for_shell && hook.server().is_none() && !hook.missed_tools.is_empty() && !is_widened {
@@ -246,7 +245,7 @@ impl HookSite<'_> {
             edits.push(Edit::Set(hook.path.clone(), "name", NAME.into()));
         }
         let mut flaw = may_not_deny.then_some(Flaw::DenialLost);
-        let gone = Flaw::HookGone(current.program.clone());
+        let gone = Flaw::GuardGone(current.program.clone());
         match current.lead {
             Lead::Nowhere if wanted.program == current.program => part.obstacle(&hook.file, gone),
             Lead::Nowhere => flaw = Some(gone),

@@ -79,8 +79,7 @@ fn words(change: &Change) -> String {
         }
         Change::RemoveOverride => "was removed".into(),
         Change::RemoveBlock => "removed a rule that an earlier version had added".into(),
-        Change::AddShellHook(line) => format!("added the shell hook: {line}"),
-        Change::AddResetHooks => "added the hooks for /clear and compaction".into(),
+        Change::AddHooks(line) => format!("added the hook: {line}"),
         Change::AddConversationHooks => "now has its conversation hooks".into(),
         Change::UpdateHook(line) => format!("brought the hook up to date: {line}"),
         Change::RemoveHooks => "removed the guard's hooks that no entry needs".into(),
@@ -91,7 +90,7 @@ fn next_steps(plan: &HostPlan<'_>) -> Vec<Finding> {
     let host = plan.state.host;
     let mut next = vec![Finding::new(Status::Next, format!("Restart {}.", host.title))];
     let writes_hook =
-        |step: &Step| matches!(step.change, Change::AddShellHook(_) | Change::UpdateHook(_));
+        |step: &Step| matches!(step.change, Change::AddHooks(_) | Change::UpdateHook(_));
     if host.hooks.as_ref().is_some_and(|hooks| hooks.needs_review) && plan.steps().any(writes_hook)
     {
         next.push(Finding::new(
