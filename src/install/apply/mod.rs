@@ -9,7 +9,7 @@ mod splice;
 
 use std::collections::BTreeMap;
 use std::io;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use edit::Editor;
 
@@ -149,22 +149,25 @@ impl Run<'_> {
 
     /// A receipt with nothing left to say leaves no file.
     fn save_receipt(mut self, after: &Machine, has_copy: bool) -> io::Result<()> {
-        let (env, receipt, guarded) = (self.env, &mut self.receipt, after.guarded_projects());
+        let (env, receipt) = (self.env, &mut self.receipt);
+        let guarded = after.wrapped_entries().filter_map(|it| it.file.folder.clone()).collect();
         // With hooks of its own, a project relies on nothing of the user's but the program's copy.
         let is_relied_on = after.request.scope != Some(Scope::Project) || has_copy;
-        if after.request.goal != Goal::Uninstall && is_relied_on {
-            receipt.projects.clone_from(&guarded);
+        let is_install = after.request.goal != Goal::Uninstall;
+        receipt.projects =
+            if is_install && is_relied_on { guarded } else { &receipt.projects & &guarded };
+
+        let hooks = after.hosts.iter().flat_map(|it| &it.hooks).filter(|hook| !hook.is_by_hand());
+        let installed = hooks.map(|it| &it.file).chain(after.wrapped_entries().map(|it| &it.file));
+        let installed: Vec<_> = installed.collect();
+        for file in after.hosts.iter().flat_map(|state| &state.settings_files) {
+            if file.error.is_none() && !installed.iter().any(|other| other.is(file)) {
+                receipt.files.remove(&file.path);
+            }
         }
-        receipt.projects.retain(|project| guarded.contains(project));
-        let is_here = |path: &Path| {
-            after.hosts.iter().flat_map(|state| &state.settings_files).any(|file| file.path == path)
-        };
-        receipt.files.retain(|path, original| {
-            let file = env.open(path);
-            let may_hold_guard =
-                !is_here(path) || file.error.is_some() || after.is_installed_in(&file);
-            *original != Original::default() && file.bytes.is_some() && may_hold_guard
-        });
+        receipt
+            .files
+            .retain(|path, it| *it != Original::default() && env.open(path).bytes.is_some());
         let is_needed = has_copy || !receipt.projects.is_empty() || !receipt.files.is_empty();
         let bytes = is_needed.then(|| serde_json::to_vec_pretty(receipt)).transpose()?;
         let file = env.open(&Receipt::path(&env.paths));

@@ -1,14 +1,11 @@
 //! Every host as it is set up on this machine.
 
-use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use super::env::glob;
 use super::host_files::{Finder, without_repeats};
 use super::plugins::{self, PluginServer};
-use super::{
-    Access, Entry, Env, File, Hook, HostFile, Paths, Program, Receipt, State, entries, hooks,
-};
+use super::{Access, Entry, Env, Hook, HostFile, Paths, Program, Receipt, State, entries, hooks};
 use crate::install::hosts::{self, Host, Scope};
 use crate::settings::Flags;
 
@@ -86,19 +83,7 @@ impl Machine {
             .filter_map(move |state| Some((state, state.all_entries.iter().find(is_same)?)))
     }
 
-    /// The projects whose files have a wrapped entry.
-    pub fn guarded_projects(&self) -> BTreeSet<PathBuf> {
-        self.wrapped_entries().filter_map(|entry| entry.file.folder.clone()).collect()
-    }
-
-    /// Whether the file still holds an entry or a hook as `install` writes them.
-    pub fn is_installed_in(&self, file: &File) -> bool {
-        let mut hooks = self.hosts.iter().flat_map(|state| &state.hooks);
-        hooks.any(|hook| hook.file.path == file.path && !hook.is_by_hand())
-            || self.wrapped_entries().any(|entry| entry.file.path == file.path)
-    }
-
-    fn wrapped_entries(&self) -> impl Iterator<Item = &Entry> {
+    pub fn wrapped_entries(&self) -> impl Iterator<Item = &Entry> {
         self.hosts.iter().flat_map(|state| &state.all_entries).filter(|entry| entry.is_wrapped())
     }
 }
