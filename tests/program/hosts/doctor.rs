@@ -32,8 +32,9 @@ fn nothing_that_a_project_supplies_runs_without_trust() {
         (CLAUDE, guarded(&["./bin/slop-mcp", "serve"])),
         (CLAUDE, guarded(&["sh", "-c", "exec bin/slop-mcp serve"])),
         (".cursor/mcp.json", guarded(&["${workspaceFolder}/bin/slop-mcp", "serve"])),
-        // These two start, but without the project's folder on PATH, or its servers.
+        // These three start, but without the project's folder on PATH, or its servers.
         (CLAUDE, guarded(&["slop-mcp", "serve"])),
+        (GEMINI, servers(json!({"command": GUARD, "args": ["--", "slop-mcp"], "cwd": "/"}))),
         (CLAUDE, guarded(&[&slop_mcp(), "serve"])),
     ];
     for (file, config) in cases {
