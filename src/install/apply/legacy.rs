@@ -6,7 +6,7 @@
 use crate::install::config::{Config, Node};
 
 /// The outer objects that those versions began a file from. No formatter writes either.
-const SEEDS: [&str; 2] = ["{  }", "{ \n  \"version\": 1\n}"];
+const STARTERS: [&str; 2] = ["{  }", "{ \n  \"version\": 1\n}"];
 
 /// If the container was there and empty, the white space that was before its closing bracket.
 /// The mark is one more blank after that, as in `[ "first"` or `{ ⏎  "first"`.
@@ -22,9 +22,9 @@ pub fn is_added(config: &Config, member: &Node) -> bool {
     config.text[..member.span.start].ends_with(":  ")
 }
 
-/// If the outer object is one of `SEEDS`, the file was blank or missing, and this tells which. One
-/// that was missing holds the seed and a line break, and nothing else.
+/// If the outer object is one of `STARTERS`, the file was blank or missing, and this tells which. One
+/// that was missing holds the starter and a line break, and nothing else.
 pub fn was_missing(config: &Config) -> Option<bool> {
-    let seed = Some(config.literal(&config.root)).filter(|outer| SEEDS.contains(outer))?;
-    Some(config.text.strip_suffix('\n') == Some(seed))
+    let starter = Some(config.literal(&config.root)).filter(|outer| STARTERS.contains(outer))?;
+    Some(config.text.strip_suffix('\n') == Some(starter))
 }

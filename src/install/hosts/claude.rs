@@ -8,8 +8,8 @@ use crate::gate::CONVERSATION_TOOL;
 use crate::install::config::Node;
 use crate::install::quoting::ShellKind;
 
-pub const DENIED: &str = "deniedMcpServers";
-const ALLOWED: &str = "allowedMcpServers";
+pub const DENY_LIST: &str = "deniedMcpServers";
+const ALLOW_LIST: &str = "allowedMcpServers";
 
 pub const HOST: Host = Host {
     name: "claude",
@@ -55,15 +55,15 @@ fn forbids<'s>(layers: &[Layer<'s>], name: &str, words: &[String]) -> Option<Rul
     };
     let lists =
         |key| layers.iter().filter_map(move |(file, it)| Some((*file, &it.get(key)?.children)));
-    if let Some((file, _)) = lists(DENIED).find(|(_, rules)| rules.iter().any(denies)) {
-        return Some((file, DENIED));
+    if let Some((file, _)) = lists(DENY_LIST).find(|(_, rules)| rules.iter().any(denies)) {
+        return Some((file, DENY_LIST));
     }
     // Once any rule gives a command, a name is no longer enough.
     let allows = |rules: &[Node]| {
         rules.iter().filter_map(command).max().unwrap_or(rules.iter().any(has_name))
     };
-    let (file, _) = lists(ALLOWED).next_back()?;
-    (!lists(ALLOWED).any(|(_, rules)| allows(rules))).then_some((file, ALLOWED))
+    let (file, _) = lists(ALLOW_LIST).next_back()?;
+    (!lists(ALLOW_LIST).any(|(_, rules)| allows(rules))).then_some((file, ALLOW_LIST))
 }
 
 fn conversation_hooks(server: &str, is_in_all_projects: bool) -> Vec<(&'static str, Value)> {

@@ -14,7 +14,7 @@ mod vscode;
 
 use std::str::FromStr;
 
-pub use claude::DENIED;
+pub use claude::DENY_LIST;
 pub use description::*;
 pub use variables::Variables;
 

@@ -1,6 +1,6 @@
 //! Which entries get the guard before their command, and which lose it.
 
-use super::naming::{self, Mention, Prefix};
+use super::naming::{self, NameSite, Prefix};
 use super::{Change, Edit, Flaw, Guarded, HostPlan, Obstacle, Place, plugin_overrides};
 use crate::install::hosts::{Form, Scope};
 use crate::install::quoting::join_with_blanks;
@@ -20,7 +20,7 @@ pub fn wrap(machine: &Machine, plan: &mut HostPlan<'_>) {
         match deciding.map(|(reader, entry)| (entry, wanted_prefix(machine, reader, entry))) {
             Some((entry, Ok(prefix))) => {
                 flags = Some(prefix.flags.clone());
-                bring_to(plan, entry, prefix);
+                set_prefix(plan, entry, prefix);
             }
             Some((_, Err(found))) => {
                 let ((place, flaw), is_turned_off) = (*found, state.is_turned_off(entry));
@@ -56,7 +56,7 @@ fn unwrapping(entry: &Entry) -> Option<Edit> {
 }
 
 /// Plans the step that gives the entry this prefix, unless it has it already.
-fn bring_to(plan: &mut HostPlan<'_>, entry: &Entry, prefix: Prefix) {
+fn set_prefix(plan: &mut HostPlan<'_>, entry: &Entry, prefix: Prefix) {
     let splits_command = plan.state.host.servers.form == Form::Line;
     let holds_line_as_one_word = splits_command && entry.form != entry.bare_form;
     let flaw = match entry.lead {
@@ -106,13 +106,13 @@ fn wanted_prefix(
     // Every host that reads the file has to understand the word for the home directory.
     let home = entry.file.variables.home();
     let is_understood = machine.readers(entry).all(|(_, seen)| seen.file.variables.home() == home);
-    let mention = Mention {
+    let site = NameSite {
         scope,
         current: entry.lead.map(|lead| (entry.words[0].as_str(), lead)),
         is_on_own_path: entry.is_on_own_path,
         home: home.filter(|_| is_understood),
     };
-    let program = naming::program(machine, &mention).ok_or_else(|| left(Flaw::NeedsHomePath))?;
+    let program = naming::program(machine, &site).ok_or_else(|| left(Flaw::NeedsHomePath))?;
     let prefix = Prefix { program, flags };
     let words = if has_prefix(entry, &prefix) {
         entry.words[..entry.words.len() - entry.command().len()].to_vec()
@@ -134,7 +134,7 @@ pub fn rule_against(
     command: &[String],
 ) -> Option<(Place, Flaw)> {
     let guarded = [prefix, command].concat();
-    let (file, flaw) = match (state.forbidding(name, command), state.forbidding(name, &guarded)) {
+    let (file, flaw) = match (state.ban_on(name, command), state.ban_on(name, &guarded)) {
         (None, Some((file, key))) => (file, Flaw::RuleStopsGuard { key, prefix: prefix.into() }),
         (Some((file, key)), None) => (file, Flaw::GuardLiftsRule(key)),
         _ => return None,

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde_json::{Value, json};
 
-use super::naming::{self, Mention};
+use super::naming::{self, NameSite};
 use super::{Change, Edit, Flaw, Guarded, HostPlan, Part, Place};
 use crate::hook::Dialect;
 use crate::install::hosts::{ConversationHooks, Hooks, Layout, Scope};
@@ -121,7 +121,7 @@ struct HookSite<'s> {
 
 impl HookSite<'_> {
     /// The hooks that serve every guarded entry. A team cannot count on one member's hooks.
-    fn serving(&self) -> impl Iterator<Item = &Hook> {
+    fn usable_hooks(&self) -> impl Iterator<Item = &Hook> {
         self.state.hooks.iter().filter(|hook| match hook.file.scope() {
             Scope::User => self.file.scope() == Scope::User,
             Scope::Project => self.guarded.iter().all(|entry| entry.file.scope() == Scope::Project),
@@ -131,7 +131,7 @@ impl HookSite<'_> {
     /// Adds the guard's hook for each event that has none: a shell command, `/clear` or compaction.
     fn add_commands(&self, part: &mut Part) {
         let (hooks, file, tools) = (self.hooks, self.file, self.hooks.shell_tools.join("|"));
-        let commands = || self.serving().filter(|hook| hook.server().is_none());
+        let commands = || self.usable_hooks().filter(|hook| hook.server().is_none());
         let mut missing = vec![(hooks.shell_event, Some(&*tools))];
         missing.extend(hooks.reset_events.iter().filter(|_| CAN_RESET));
         missing.retain(|(event, _)| !commands().any(|hook| hook.event.eq_ignore_ascii_case(event)));
@@ -146,7 +146,7 @@ impl HookSite<'_> {
         let command =
             self.command(file, commands().filter(|it| it.file.is(file)).find_map(Hook::own));
         let additions =
-            missing.iter().map(|(event, matcher)| self.adding(&command, event, *matcher));
+            missing.iter().map(|(event, matcher)| self.addition(&command, event, *matcher));
         let edits = self.version(file).into_iter().chain(additions);
         part.step(file, Change::AddHooks(command.line(hooks)), edits).flaw = Some(flaw);
     }
@@ -157,7 +157,7 @@ impl HookSite<'_> {
         file.config.root.get("version").is_none().then_some(Edit::AddVersion(version))
     }
 
-    fn adding(&self, command: &HookCommand, event: &str, matcher: Option<&str>) -> Edit {
+    fn addition(&self, command: &HookCommand, event: &str, matcher: Option<&str>) -> Edit {
         let mut handler = json!({"type": "command", "command": command.line(self.hooks)});
         if self.hooks.needs_name {
             handler["name"] = NAME.into();
@@ -180,7 +180,7 @@ impl HookSite<'_> {
                 entry.file.scope() == self.file.scope() && !entry.is_for_one_project;
         }
         for (&server, &is_in_all_projects) in &servers {
-            let reporting = || self.serving().filter(|hook| hook.server() == Some(server));
+            let reporting = || self.usable_hooks().filter(|hook| hook.server() == Some(server));
             let mut missing = groups(server, is_in_all_projects);
             missing.retain(|(event, _)| !reporting().any(|hook| hook.event == *event));
             if !missing.is_empty() {
@@ -207,7 +207,7 @@ impl HookSite<'_> {
             Some(current) => self.update(hook, current, part),
             None => {}
         }
-        if let Some(settings) = self.state.skipping(hook) {
+        if let Some(settings) = self.state.file_that_skips(hook) {
             part.obstacle(settings, Flaw::HookSkipped);
         }
         if let Role::Handwritten { missing } = &hook.role {
@@ -241,7 +241,8 @@ impl HookSite<'_> {
         }
         edits.extend(self.mend_matcher(hook));
         // A hook that the user has turned off by its command would run again under a name.
-        if hooks.needs_name && hook.name() == written && self.state.skipping(hook).is_none() {
+        if hooks.needs_name && hook.name() == written && self.state.file_that_skips(hook).is_none()
+        {
             edits.push(Edit::Set(hook.path.clone(), "name", NAME.into()));
         }
         let mut flaw = may_not_deny.then_some(Flaw::DenialLost);
@@ -289,8 +290,8 @@ impl HookSite<'_> {
             flags.host = Some(host.hook_name().into());
         }
         let current = current.map(|command| (command.program.as_str(), command.lead));
-        let mention = Mention { scope, current, is_on_own_path: None, home: Some("~".into()) };
-        let program = naming::program(machine, &mention).unwrap_or_default();
+        let site = NameSite { scope, current, is_on_own_path: None, home: Some("~".into()) };
+        let program = naming::program(machine, &site).unwrap_or_default();
         HookCommand { program, flags, lead: Lead::ThisCopy }
     }
 }

@@ -20,7 +20,7 @@ impl Prefix {
 }
 
 /// A place in a config that names the program, or is to.
-pub struct Mention<'m> {
+pub struct NameSite<'m> {
     pub scope: Scope,
     /// The word that stands there now, and where it leads.
     pub current: Option<(&'m str, Lead)>,
@@ -32,25 +32,25 @@ pub struct Mention<'m> {
 
 /// The word that is to name the program. `None` if only the user's home path would do, in a file
 /// that a team may share.
-pub fn program(machine: &Machine, mention: &Mention<'_>) -> Option<String> {
-    let (program, is_shared) = (&machine.program, mention.scope == Scope::Project);
-    if let Some((word, lead)) = mention.current {
+pub fn program(machine: &Machine, site: &NameSite<'_>) -> Option<String> {
+    let (program, is_shared) = (&machine.program, site.scope == Scope::Project);
+    if let Some((word, lead)) = site.current {
         // A team's file keeps the bare name, even for a member who lacks it on PATH.
-        let is_teams = word == NAME && is_shared && mention.is_on_own_path.is_none();
+        let is_teams = word == NAME && is_shared && site.is_on_own_path.is_none();
         let is_this_one = lead == Lead::ThisCopy && !Path::new(word).is_absolute();
         if is_teams || is_this_one || (machine.request.goal == Goal::Check && lead != Lead::Nowhere)
         {
             return Some(word.into());
         }
     }
-    if is_shared && program.is_on_path && mention.is_on_own_path != Some(false) {
+    if is_shared && program.is_on_path && site.is_on_own_path != Some(false) {
         return Some(NAME.into());
     }
     let may_stand = |path: &&Path| !is_shared || machine.paths.below_home(path).is_none();
     let full_path = [&*program.path, &program.real_path].into_iter().find(may_stand);
     full_path
         .map(|path| path.display().to_string())
-        .or_else(|| from_home(machine, mention.home.as_ref()?, &program.path))
+        .or_else(|| from_home(machine, site.home.as_ref()?, &program.path))
 }
 
 /// The options on the command line, which replace all others.

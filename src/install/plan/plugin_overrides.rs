@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use super::naming::{self, Prefix};
 use super::{Change, Edit, Flaw, Guarded, HostPlan, Obstacle, Place, entries};
-use crate::install::hosts::{DENIED, Scope};
+use crate::install::hosts::{DENY_LIST, Scope};
 use crate::install::read::{Entry, Goal, HostState, Machine, NAME, PluginServer, State};
 
 /// An install leaves one override for each plugin's server that starts slop-mcp, and no other.
@@ -25,7 +25,7 @@ pub fn plan(machine: &Machine, plan: &mut HostPlan<'_>) {
     for (server, found) in state.plugin_servers.iter().filter(|_| !is_uninstall) {
         let place = Place { server: Some(server.name.clone()), ..Place::default() };
         let flaw = match found {
-            State::Bare if server.needs_plugin() => Some(Flaw::PluginNeedsVariables),
+            State::Bare if server.has_plugin_variable() => Some(Flaw::PluginNeedsVariables),
             other => Flaw::of_command(other),
         };
         match flaw {
@@ -46,7 +46,7 @@ pub fn is_stale(state: &HostState, entry: &Entry) -> bool {
         value.as_str().is_none_or(|value| entry.environment.contains(&(name.clone(), value.into())))
     };
     let is_its_server = |(server, found): &(PluginServer, State)| {
-        (*found == State::Bare && !server.needs_plugin() && takes_place_of(entry, server))
+        (*found == State::Bare && !server.has_plugin_variable() && takes_place_of(entry, server))
             && entry.command() == server.words()
             && server.entry["env"].as_object().into_iter().flatten().all(is_set)
     };
@@ -97,7 +97,7 @@ fn add(machine: &Machine, server: &PluginServer, plan: &mut HostPlan<'_>) {
 /// Versions up to 0.2.0 blocked the server of slop-mcp's plugin while the plugin was not installed.
 fn remove_old_block(plan: &mut HostPlan<'_>) {
     let Some(file) = plan.state.hook_files.first() else { return };
-    for rule in file.config.root.under(&[DENIED]) {
+    for rule in file.config.root.under(&[DENY_LIST]) {
         if rule.text_at("addedBy") == Some(NAME) {
             let mut servers = plan.state.plugin_servers.iter();
             let blocks = servers.any(|(server, _)| rule.texts().contains(&server.name.as_str()));

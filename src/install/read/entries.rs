@@ -161,7 +161,7 @@ impl Reader<'_> {
     /// Looks the guard up as the host would when it starts the entry.
     fn locate_guard(self, servers: &Servers, all_files: &[HostFile], entry: &mut Entry) {
         let own = entry.environment.iter().find(|(name, _)| name.eq_ignore_ascii_case("PATH"));
-        let merged = super::rules::namesakes(servers, all_files, entry)
+        let merged = super::rules::merged_entries(servers, all_files, entry)
             .filter(|(file, _)| file.access != Access::OtherProject)
             .find_map(|(_, node)| node.get(servers.environment_key)?.text_at("PATH"));
         let own_path =

@@ -58,7 +58,7 @@ pub struct Finder<'f> {
     pub host: &'static Host,
     pub scope: Option<Scope>,
     /// Whether a [`Location::Borrowed`] counts.
-    pub borrows: bool,
+    pub reads_borrowed: bool,
 }
 
 impl Finder<'_> {
@@ -93,7 +93,7 @@ impl Finder<'_> {
             (User(pattern), None) => ((self.host.folder)(self.env), pattern),
             (UserIn(base, pattern), None) => (base(self.env), pattern),
             (Project(pattern) | ProjectAndAbove(pattern), Some(folder)) => (folder.into(), pattern),
-            (Borrowed(pattern, _), Some(folder)) if self.borrows => (folder.into(), pattern),
+            (Borrowed(pattern, _), Some(folder)) if self.reads_borrowed => (folder.into(), pattern),
             _ => return Vec::new(),
         };
         let variables =

@@ -31,7 +31,7 @@ pub struct PluginServer {
 
 impl PluginServer {
     /// Whether its entry has a variable that the host replaces in a plugin's files only.
-    pub fn needs_plugin(&self) -> bool {
+    pub fn has_plugin_variable(&self) -> bool {
         let text = self.entry.to_string();
         text.contains("${user_config.") || text.contains("${CLAUDE_PROJECT_DIR}")
     }

@@ -28,25 +28,25 @@ impl HostState {
             Scope::User => file.is(self.main_file()) || file.is(&entry.file),
             Scope::Project => file.access == Access::Editable,
         };
-        let merged = namesakes(&self.host.servers, &self.server_files, entry);
+        let merged = merged_entries(&self.host.servers, &self.server_files, entry);
         let merged = merged.filter(|(file, _)| applies(file)).map(|(_, node)| node);
         let turns_off = |(_, settings): &Layer<'_>| {
             (self.host.servers.turns_off)(settings, &entry.name, entry.file.scope())
         };
-        let is_forbidden = |words: &[String]| self.forbidding(&entry.name, words).is_some();
+        let is_forbidden = |words: &[String]| self.ban_on(&entry.name, words).is_some();
         [entry.node()].into_iter().chain(merged).filter_map(is_on).last() == Some(false)
             || self.layers(entry.project.as_deref()).iter().any(turns_off)
             || (is_forbidden(&entry.words) && is_forbidden(entry.command()))
     }
 
     /// The file whose settings make the host skip this hook.
-    pub fn skipping(&self, hook: &Hook) -> Option<&HostFile> {
+    pub fn file_that_skips(&self, hook: &Hook) -> Option<&HostFile> {
         let skips = self.host.hooks.as_ref()?.skips;
         self.layers(None).into_iter().find(|(_, node)| skips(node, hook)).map(|(file, _)| file)
     }
 
     /// A rule of the host's that keeps the server of this name from running this command.
-    pub fn forbidding(&self, name: &str, words: &[String]) -> Option<Rule<'_>> {
+    pub fn ban_on(&self, name: &str, words: &[String]) -> Option<Rule<'_>> {
         (self.host.servers.forbids)(&self.layers(None), name, words)
     }
 
@@ -58,14 +58,14 @@ impl HostState {
         let meets_entry = |file: &HostFile| {
             file.access != Access::OtherProject || entry.file.scope() == Scope::User
         };
-        let layers = namesakes(&self.host.servers, &self.server_files, entry);
+        let layers = merged_entries(&self.host.servers, &self.server_files, entry);
         let layers = layers.filter(|(file, node)| key_count(node) > 0 && meets_entry(file));
         layers.skip(1).find(|(_, node)| key_count(node) == 1).map(|(file, _)| file)
     }
 }
 
 /// The entries that the host merges into one with this entry, itself included, weakest first.
-pub fn namesakes<'f>(
+pub fn merged_entries<'f>(
     servers: &Servers,
     files: &'f [HostFile],
     entry: &Entry,
