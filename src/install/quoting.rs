@@ -8,7 +8,7 @@ pub enum ShellKind {
 }
 
 impl ShellKind {
-    /// A `~/` before the program is left for the shell to expand.
+    /// Quotes the words as one line. A `~/` before the program is left for the shell to expand.
     pub fn join(self, words: &[String]) -> String {
         let Some((program, arguments)) = words.split_first() else { return String::new() };
         let program = match (self, program.strip_prefix("~/")) {
@@ -22,7 +22,7 @@ impl ShellKind {
         [program].into_iter().chain(arguments).collect::<Vec<_>>().join(" ")
     }
 
-    /// The words of a line that is one command and no more: no variable, operator or redirection.
+    /// The words of the line, or `None` if it has a variable, an operator or a redirection.
     pub fn split(self, line: &str) -> Option<Vec<String>> {
         let words = match self {
             Self::Posix => shlex::split(line)?,

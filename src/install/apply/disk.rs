@@ -14,8 +14,8 @@ use crate::os;
 /// How many earlier copies of the program may still be running when it is replaced.
 const MAX_OLD_COPIES: usize = 8;
 
-/// Lets the process finish its few writes, which a signal would leave half done. A write past a
-/// file size limit then fails like any other.
+/// Ignores the signals that would stop a run between two writes. With `SIGXFSZ` ignored, a write
+/// past the limit on file sizes gives an error like any other.
 pub fn ignore_interruptions() {
     #[cfg(unix)]
     let interruptions = [signals::SIGINT, signals::SIGTERM, signals::SIGHUP, signals::SIGXFSZ];
@@ -26,13 +26,13 @@ pub fn ignore_interruptions() {
     }
 }
 
-/// Replaces `old` by `new`, keeping links, the mode and the owner. That is one step, unless a new
-/// file cannot take the old one's place: a mount point, a hard link, a file in a closed folder.
+/// Replaces `old` by `new`, and keeps links, the mode and the owner. It renames a draft, which is
+/// atomic. A mount point, a hard link or a file in a read-only folder is overwritten instead.
 pub fn replace(path: &Path, old: Option<&[u8]>, new: &[u8]) -> io::Result<()> {
     let target = if old.is_some() { fs::canonicalize(path)? } else { path.into() };
     let metadata = fs::metadata(&target).ok();
     let draft = draft(&target, new, metadata.as_ref());
-    // A running host rewrites its own files.
+    // A running host may have rewritten the file since it was read. That change must stay.
     if read::File::read(path).bytes.as_deref() != old {
         return Err(io::Error::other("another program changed it meanwhile; run this again"));
     }
@@ -103,7 +103,7 @@ fn draft(target: &Path, bytes: &[u8], like: Option<&Metadata>) -> io::Result<Nam
     Ok(draft)
 }
 
-/// If the disk fills up, `old` is written back over the space that it still has.
+/// Writes in place. If that fails, as on a full disk, it tries to put `old` back.
 fn overwrite(path: &Path, old: &[u8], new: &[u8]) -> io::Result<()> {
     let write = |bytes: &[u8]| {
         let mut file = File::options().write(true).open(path)?;

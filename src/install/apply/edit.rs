@@ -22,7 +22,7 @@ type Edited = Result<(), ConfigError>;
 
 pub struct Editor<'o> {
     pub config: Config,
-    /// Tells which containers are the user's own, and is kept up to date for later runs.
+    /// The receipt's note on this file, which an install adds to and an uninstall reads.
     pub original: &'o mut Original,
 }
 
@@ -79,7 +79,7 @@ impl Editor<'_> {
             return self.splice(vec![Splice(at..at, line[1..line.len() - 1].into())]);
         }
         let mut splices = vec![Splice(command.span.clone(), items.remove(0))];
-        // The command moves as it is written, so that it can move back.
+        // The old command keeps its quoting in `args`, so that `unwrap` restores its bytes.
         items.push(self.config.literal(command).into());
         let key = if self.config.format == Format::Toml { "args =" } else { "\"args\":" };
         let member = format!("{key} [{}]", items.join(", "));
@@ -157,7 +157,7 @@ impl Editor<'_> {
         self.remove_items(container, *at..at + 1)
     }
 
-    /// A container goes with its last item, unless it is the user's own or holds a comment.
+    /// Removes items, and their container if it is then empty, has no comment and was added.
     fn remove_items(&mut self, path: &[usize], positions: Range<usize>) -> Edited {
         let (style, container) = (self.style(), self.node(path));
         if container.kind == Kind::Section {
@@ -178,7 +178,8 @@ impl Editor<'_> {
         if stays { self.splice(vec![style.empty(container, space)]) } else { self.remove(path) }
     }
 
-    /// A version that was the file's first key stays for the keys that the user has added since.
+    /// Removes `version` if `install` added it. If it is the first key, `install` began the file,
+    /// and any other key is a hook that the user has added since and that needs it.
     fn remove_version(&mut self) -> Edited {
         let Ok(path) = self.member(&[], VERSION) else { return Ok(()) };
         let is_added =
@@ -196,7 +197,7 @@ impl Editor<'_> {
         }
     }
 
-    /// Takes splices that do not overlap. If the result would not parse, nothing changes.
+    /// Makes splices that do not overlap. If the result would not parse, nothing changes.
     fn splice(&mut self, mut splices: Vec<Splice>) -> Edited {
         splices.sort_by_key(|Splice(range, _)| range.start);
         let mut text = self.config.text.clone();

@@ -5,11 +5,12 @@
 
 use crate::install::config::{Config, Node};
 
-/// The outer objects that those versions began a file from. No formatter writes either.
+/// What those versions put into a blank or missing file first. No formatter writes either.
 const STARTERS: [&str; 2] = ["{  }", "{ \n  \"version\": 1\n}"];
 
-/// If the container was there and empty, the white space that was before its closing bracket.
-/// The mark is one more blank after that, as in `[ "first"` or `{ ⏎  "first"`.
+/// If the user had this container and it was empty, the white space before its closing bracket.
+/// Those versions marked that by a blank before the first item, as in `[ "first"`, or at the end of
+/// the line above it.
 pub fn closing_space<'c>(config: &'c Config, container: &Node) -> Option<&'c str> {
     let before = &config.text[container.span.start..container.children.first()?.start];
     let marked = before.rsplit_once('\n').map_or(before, |(line, _)| line.trim_end_matches('\r'));
@@ -17,13 +18,13 @@ pub fn closing_space<'c>(config: &'c Config, container: &Node) -> Option<&'c str
     Some(&original[original.trim_end().len()..])
 }
 
-/// Whether the member was added. The mark is a second blank after its colon.
+/// Whether one of those versions added the member, which it marked as in `"version":  1`.
 pub fn is_added(config: &Config, member: &Node) -> bool {
     config.text[..member.span.start].ends_with(":  ")
 }
 
-/// If the outer object is one of `STARTERS`, the file was blank or missing, and this tells which. One
-/// that was missing holds the starter and a line break, and nothing else.
+/// If only a starter is left, the file was blank or missing, and this tells which. One that was
+/// missing holds the starter and a line break, and nothing else.
 pub fn was_missing(config: &Config) -> Option<bool> {
     let starter = Some(config.literal(&config.root)).filter(|outer| STARTERS.contains(outer))?;
     Some(config.text.strip_suffix('\n') == Some(starter))

@@ -32,7 +32,8 @@ pub struct Applied {
     pub receipt_error: Option<io::Error>,
 }
 
-/// Fails only if the program cannot be copied to where the configs are to name it.
+/// Applies the plans. It fails only if the program cannot be copied out of a cache. An error with
+/// any other file is left in that file of [`Applied::after`].
 pub fn apply(
     env: &Env,
     machine: &Machine,
@@ -80,7 +81,7 @@ pub fn apply(
     Ok(Applied { after, copy_change: copy_removal.or(uncopied.map(|_| Ok(()))), receipt_error })
 }
 
-/// Whether nothing has failed that the step depends on: its own file, or all files that it needs.
+/// Whether the step counts: its own file has no error, nor has at least one of the files it needs.
 pub fn takes_effect(env: &Env, step: &Step) -> bool {
     let is_sound = |path: &PathBuf| env.open(path).error.is_none();
     step.place.file.iter().all(is_sound)
@@ -101,7 +102,7 @@ impl Run<'_> {
         let config = editor.config;
         let text =
             text_to_save(&config, &original).or(file.path.is_symlink().then_some(&config.text));
-        // A byte order mark is what the file has before its text.
+        // Any bytes before the text are a byte order mark, which stays.
         let old = file.bytes.as_deref().unwrap_or_default();
         let mark = &old[..old.len() - file.config.text.len()];
         let bytes = text.map(|text| [mark, text.as_bytes()].concat());
@@ -124,7 +125,7 @@ impl Run<'_> {
                 original = noted.clone();
                 original.empty_containers.retain(|(keys, _)| !root.under(keys).is_empty());
             }
-            // A teammate or an earlier version made `.github/hooks/slop-mcp-guard.json`, or the like.
+            // A teammate or an earlier version made this file, such as `hooks/slop-mcp-guard.json`.
             None if has_our_name && file.config.text.contains(NAME) => {
                 original.made_folders = Some(2);
                 original.was_blank = true;
@@ -135,7 +136,7 @@ impl Run<'_> {
         original
     }
 
-    /// Without `bytes`, removes the file and up to `made_folders` empty folders above it.
+    /// Saves `bytes`, or without any removes the file and up to `made_folders` empty folders.
     fn save(&self, file: &File, bytes: Option<Vec<u8>>, made_folders: usize) -> io::Result<()> {
         match &bytes {
             _ if self.mode == Mode::DryRun => {}
@@ -147,11 +148,12 @@ impl Run<'_> {
         Ok(())
     }
 
-    /// A receipt with nothing left to say leaves no file.
+    /// Drops the notes on files and projects that no longer have the guard, and saves the receipt.
+    /// An empty receipt is removed.
     fn save_receipt(mut self, after: &Machine, has_copy: bool) -> io::Result<()> {
         let (env, receipt) = (self.env, &mut self.receipt);
         let guarded = after.wrapped_entries().filter_map(|it| it.file.folder.clone()).collect();
-        // With hooks of its own, a project relies on nothing of the user's but the program's copy.
+        // A project with its own hooks needs nothing of the user's but the program's copy.
         let is_relied_on = after.request.scope != Some(Scope::Project) || has_copy;
         let is_install = after.request.goal != Goal::Uninstall;
         receipt.projects =
@@ -175,8 +177,8 @@ impl Run<'_> {
     }
 }
 
-/// The edited text, less the outer object if `install` began it and it is empty again. `None` if
-/// the file is to go, because `install` made that too.
+/// The text to save, or `None` if `install` made the file and nothing is left in it. A file that
+/// was blank before `install` put `{}` around its hooks becomes blank again.
 fn text_to_save<'c>(config: &'c Config, noted: &Original) -> Option<&'c str> {
     if config.format == Format::Text {
         return Some(config.text.as_str()).filter(|text| !text.is_empty());

@@ -56,7 +56,7 @@ impl<'s> Style<'s> {
         Splice(first.start..first.start, items.iter().map(|item| format!("{item},{gap}")).collect())
     }
 
-    /// Puts `item` last in `container`. `indent` is for the first item of an empty one.
+    /// Puts `item` last in `container`. In an empty one it gets a new line, if given `indent`.
     pub fn append(self, container: &Node, item: &str, indent: Option<&str>) -> Vec<Splice> {
         let Some(last) = container.children.last() else {
             return vec![self.fill(container, item, indent)];
@@ -67,7 +67,7 @@ impl<'s> Style<'s> {
             self.begins_line(last.start) || self.ends_in_line_comment(last.span.end..at);
         let gap = if needs_line { self.new_line_like(last.start) } else { " ".into() };
         if needs_line {
-            // Blanks at the end of the last line stay there, and so do not follow the new item.
+            // The user's trailing blanks stay on their line, and do not end the new one.
             at += space.find(['\r', '\n']).unwrap_or(0);
         }
         let comma = Splice(last.span.end..last.span.end, ",".into());
@@ -77,7 +77,7 @@ impl<'s> Style<'s> {
         }
     }
 
-    /// Adds a line to a TOML section after that of `sibling`, under the same dotted keys.
+    /// Adds a TOML line after `sibling`, with its dotted keys: `a.args` after `a.command`.
     pub fn append_line(self, sibling: &Node, line: &str) -> Splice {
         let at =
             sibling.span.end + self.0[sibling.span.end..].lines().next().unwrap_or_default().len();
@@ -90,7 +90,7 @@ impl<'s> Style<'s> {
         self.cut(self.previous_line_end(item.start)..item.span.end)
     }
 
-    /// Removes some items that follow each other, but not all of the container's.
+    /// Removes the items at `positions`, with their commas. At least one item has to remain.
     pub fn remove(self, container: &Node, positions: Range<usize>) -> Vec<Splice> {
         let (items, first) = (&container.children, &container.children[positions.start]);
         if let Some(next) = items.get(positions.end) {
@@ -116,7 +116,7 @@ impl<'s> Style<'s> {
             .collect()
     }
 
-    /// Removes all items, and undoes [`Self::fill`] if `space` is what was before the bracket then.
+    /// Removes all items and keeps the comments. `space` is put back before the closing bracket.
     pub fn empty(self, container: &Node, space: Option<&str>) -> Splice {
         let (open, close) = (container.span.start, container.span.end - 1);
         let first = container.children.first().map_or(close, |first| first.start);

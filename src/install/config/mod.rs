@@ -61,7 +61,7 @@ impl Config {
         Ok(Self { format, text, root })
     }
 
-    /// A value as it is written.
+    /// The text of a value as it stands in the file, with its quotes and escapes.
     pub fn literal(&self, node: &Node) -> &str {
         &self.text[node.span.clone()]
     }

@@ -18,7 +18,7 @@ pub struct Node {
     pub path: NodePath,
     /// The items of a list have an empty key.
     pub key: String,
-    /// Where its key begins, or without one its value.
+    /// The byte at which its key begins, or without a key its value. `span` is the value alone.
     pub start: usize,
     pub span: Range<usize>,
     pub kind: Kind,
@@ -38,7 +38,7 @@ pub enum Kind {
 }
 
 impl Node {
-    /// The last of repeated keys counts, as it does for the hosts.
+    /// The member with this key. If the key is repeated, the last counts, as it does for the hosts.
     pub fn get(&self, key: &str) -> Option<&Self> {
         self.children.iter().rfind(|child| child.key == key)
     }
@@ -117,8 +117,9 @@ pub fn json(source: &str) -> Result<Node, ConfigError> {
     }
 }
 
-/// The parser rejects half a surrogate pair, which hosts leave behind when they cut a prompt. It
-/// gets other escapes of the same length, and strings are then decoded from the real text.
+/// Hosts leave half a surrogate pair, such as `\ud83d`, where they cut a prompt, and the parser
+/// rejects that. So it reads `\u083d` in the same place, and strings are decoded from the real
+/// text.
 fn mask_surrogates(source: &str) -> String {
     source.replace("\\ud", "\\u0").replace("\\uD", "\\u0")
 }

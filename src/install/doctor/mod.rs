@@ -82,7 +82,7 @@ fn flaws(state: &HostState, part: &Part) -> Vec<Finding> {
     steps.chain(obstacles).collect()
 }
 
-/// Calls to these servers do not pass the guard, so no policy holds for them.
+/// A note on the servers that the host reaches directly. No policy of the guard's holds for them.
 fn other_servers(state: &HostState) -> Option<Finding> {
     let is_slop_mcp =
         |name: &str| state.entries().any(|entry| entry.name == name && entry.is_slop_mcp());

@@ -17,7 +17,7 @@ use crate::install::read::{Access, Entry, Env, HostState, real};
 
 const CALL_TIMEOUT: Duration = Duration::from_secs(60);
 pub const MADE_UP_TOOL: &str = "made_up";
-/// A shorter value is no secret, and hiding it would garble messages.
+/// Shorter values are not hidden in messages, since hiding `1` or `true` would garble them.
 const MIN_SECRET_LENGTH: usize = 6;
 
 /// Whether `doctor` may run what the project supplies.
@@ -44,7 +44,7 @@ pub struct Probe {
 pub type Outcome = Result<Option<String>, String>;
 
 impl Probe {
-    /// The error says why the entry is not started.
+    /// Works out how to start the entry. The error says why `doctor` must not start it.
     pub fn of(
         env: &Env,
         state: &HostState,
@@ -54,7 +54,7 @@ impl Probe {
         let (paths, expand) = (&env.paths, |text: &str| entry.file.variables.expand(text, env));
         let mut words: Vec<String> = entry.words.iter().map(|word| expand(word)).collect();
         if entry.form == Form::Line && state.host.servers.form != Form::Line {
-            // This host would take the whole line for a program's name.
+            // This host does not split the line, so it fails to start. The rest may hold secrets.
             words = vec![format!("{} …", words[0])];
         }
         let environment: Vec<_> =
@@ -72,7 +72,7 @@ impl Probe {
             let folder = Some(paths.working_directory.join(directory.unwrap_or_default()));
             return Ok(Self { words, environment, folder, inherited: env.variables.clone() });
         }
-        // This is the outermost folder whose files may be someone else's. The home never is.
+        // Distrust the project from its outermost folder down, but never the whole home directory.
         let holds_home = |folder: &Path| paths.real_home.starts_with(real(folder));
         let untrusted = paths.project_folders().into_iter().find(|folder| !holds_home(folder));
         let project = other_project.or(untrusted);
@@ -119,7 +119,8 @@ impl Probe {
         Ok(client.call("execute_tool", arguments, CALL_TIMEOUT)?)
     }
 
-    /// A command that fails may repeat what it was given. Programs' paths stay, to explain why.
+    /// Hides the entry's option values, URLs and variables, which a failing command may have
+    /// printed. Full paths stay, since they explain most failures.
     fn without_secrets(&self, mut message: String) -> String {
         let pieces: Vec<&str> =
             self.words.iter().flat_map(|word| word.split_whitespace()).collect();
@@ -161,7 +162,7 @@ fn leads_into(project: Option<&Path>, path: &Path) -> bool {
         })
 }
 
-/// This process's variables, less what leads into `project`. npx puts a project's programs on `PATH`.
+/// This process's variables, without the paths into `project`, which npx adds to `PATH`.
 fn environment_without(env: &Env, project: Option<&Path>) -> Vec<(OsString, OsString)> {
     let without_project = |(name, value): (OsString, OsString)| {
         if name.eq_ignore_ascii_case("PATH") {

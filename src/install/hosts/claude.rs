@@ -35,8 +35,8 @@ pub const HOST: Host = Host {
         // It runs hooks in Git Bash.
         windows_shell: ShellKind::Posix,
         off_switches: &[(&["disableAllHooks"], true)],
-        // Copilot CLI reads both of a project's settings files. In the one that a team commits, these
-        // hooks would turn off the team's own there, or block the shell of a member without the guard.
+        // Copilot CLI reads a project's Claude Code hooks too, and runs none from a file with an
+        // `mcp_tool` hook. So ours stay out of `settings.json`, which holds the team's hooks.
         ..Hooks::usual(User("settings.json"), ".claude/settings.local.json")
     }),
 };
@@ -58,7 +58,7 @@ fn forbids<'s>(layers: &[Layer<'s>], name: &str, words: &[String]) -> Option<Rul
     if let Some((file, _)) = lists(DENY_LIST).find(|(_, rules)| rules.iter().any(denies)) {
         return Some((file, DENY_LIST));
     }
-    // Once any rule gives a command, a name is no longer enough.
+    // If any rule in a list gives a command, a rule that only names the server allows nothing.
     let allows = |rules: &[Node]| {
         rules.iter().filter_map(command).max().unwrap_or(rules.iter().any(has_name))
     };
@@ -75,8 +75,8 @@ fn conversation_hooks(server: &str, is_in_all_projects: bool) -> Vec<(&'static s
         let handler = json!({"type": "mcp_tool", "server": server, "tool": CONVERSATION_TOOL, "input": input});
         json!({"matcher": matcher, "hooks": [handler]})
     };
-    // Claude Code shows an error if the server is not connected: at startup, or in another
-    // project. A /clear also changes the session's id, so the guard notices it without this hook.
+    // Claude Code shows an error if the hook's server is not connected, as at startup or in another
+    // project. So `clear` is left out if it can fail. The guard also sees it by a new session id.
     let sources = if is_in_all_projects { "clear|compact" } else { "compact" };
     let in_tool_names = server.replace(|c: char| !c.is_ascii_alphanumeric() && c != '-', "_");
     vec![

@@ -1,4 +1,4 @@
-//! Codex. It names each call's conversation itself.
+//! Codex. Each call names its conversation in `_meta`, so no hook has to tell of a new one.
 
 use super::Location::{Project, User};
 use super::{Hooks, Host, Servers};
@@ -18,7 +18,7 @@ pub const HOST: Host = Host {
         merges_keys: true,
         ..Servers::USUAL
     },
-    // Hooks may stand inline. Those in a profile run for that profile alone, so they do not count.
+    // Hooks may stand in these files too. Those in a profile run only there, and do not count.
     settings: &[User("config.toml"), Project(".codex/config.toml")],
     hooks: Some(Hooks {
         off_switches: &[(&["features", "hooks"], false), (&["features", "codex_hooks"], false)],

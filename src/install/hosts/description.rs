@@ -28,7 +28,7 @@ impl Host {
         self.hooks.as_ref().map_or_else(Dialect::default, |hooks| hooks.dialect)
     }
 
-    /// The name that its hook gives after `--host`.
+    /// The value of `--host` in the hook that is installed for it.
     pub fn hook_name(&self) -> &'static str {
         self.hooks.as_ref().and_then(|hooks| hooks.shared_with).unwrap_or(self.name)
     }
@@ -45,8 +45,8 @@ pub enum Location {
     Project(&'static str),
     /// In those, and in every folder above them.
     ProjectAndAbove(&'static str),
-    /// Another host's project file, and the variables that this host replaces in it. It counts
-    /// only if this host is named, or its folder exists.
+    /// Another host's project file that this host reads too, with the variables that it replaces
+    /// there. It counts only if `--host` names this host, or the host's folder exists.
     Borrowed(&'static str, Variables),
 }
 
@@ -60,13 +60,14 @@ pub enum Scope {
 pub struct Servers {
     /// The files that `install` edits. The user's main file comes first, and has no `*`.
     pub files: &'static [Location],
-    /// Files in which an unguarded entry is only named.
+    /// Files that `install` never edits. It warns of an unguarded entry in one.
     pub read_only_files: &'static [Location],
     /// The key of the table of servers.
     pub key: &'static str,
     /// The key under which the user's main file lists projects, each perhaps with such a table.
     pub projects_key: Option<&'static str>,
-    /// Other settings that can start a server. One that mentions slop-mcp is named.
+    /// The keys of other settings that can start a server, such as `["mcp", "serverCommand"]`.
+    /// `install` warns if one mentions slop-mcp.
     pub other_keys: &'static [&'static [&'static str]],
     /// The form that the host understands. One that takes a line takes a program too.
     pub form: Form,
@@ -74,8 +75,8 @@ pub struct Servers {
     pub variables: Variables,
     /// Whether entries of one name, in several files, are merged key by key.
     pub merges_keys: bool,
-    /// Whether these settings turn off the server of this name from a file of this scope.
-    pub turns_off: fn(&Node, &str, Scope) -> bool,
+    /// Whether these settings turn off the server. `scope` is that of the file that defines it.
+    pub turns_off: fn(settings: &Node, server: &str, scope: Scope) -> bool,
     /// Finds a rule that keeps the server of this name from running this command.
     pub forbids: for<'s> fn(&[Layer<'s>], &str, &[String]) -> Option<Rule<'s>>,
     /// Whether the host shows a server's question to the user, as `ask` needs it to.
@@ -124,7 +125,7 @@ impl Servers {
         self.projects_key.map_or(&[], |key| root.under(&[key]))
     }
 
-    /// The keys that lead to a listed project's table of servers, or to the file's own.
+    /// The keys of a table of servers: `["projects", PROJECT, "mcpServers"]`, or only the last.
     pub fn table<'k>(&self, project: Option<&'k str>) -> Vec<&'k str> {
         let outer = self.projects_key.zip(project).into_iter().flat_map(<[&str; 2]>::from);
         outer.chain([self.key]).collect()
@@ -134,7 +135,7 @@ impl Servers {
 pub struct Hooks {
     /// How `hook --host NAME` answers.
     pub dialect: Dialect,
-    /// The host whose name the installed hook gives, where two hosts read one file.
+    /// The host whose hooks file this one shares. The hook there gives that name as `--host`.
     pub shared_with: Option<&'static str>,
     /// The user's file of hooks, and the project's, which `--scope project` uses in its place.
     pub files: [Location; 2],

@@ -25,7 +25,7 @@ static REFERENCE: LazyLock<Option<Regex>> =
     LazyLock::new(|| Regex::new(r"(\$?)\{([^{}]+)\}|\$(\w+)").ok());
 
 impl Variables {
-    /// A variable without a value stays as it is written.
+    /// Replaces the variables in `text` as the host would. Any others stay as they are written.
     pub fn expand(self, text: &str, env: &Env) -> String {
         let Some(reference) = REFERENCE.as_ref() else { return text.into() };
         let expanded = reference.replace_all(text, |found: &Captures<'_>| {

@@ -27,8 +27,8 @@ pub const HOST: Host = Host {
         ..Servers::USUAL
     },
     settings: &[Project(".github/hooks/*.json")],
-    // Copilot CLI runs every hook in the folders that VS Code reads, and both understand its
-    // answers. So the two get one hook.
+    // Copilot CLI runs every hook in the folders that VS Code reads. Both hosts understand the
+    // answers that are meant for Copilot CLI, so they share one hook.
     hooks: Some(Hooks {
         dialect: Dialect::ExitStatus,
         shared_with: Some(copilot::HOST.name),

@@ -32,10 +32,11 @@ pub struct Step {
 pub struct Obstacle {
     pub place: Place,
     pub flaw: Flaw,
-    /// The flaw of an entry that is turned off is only worth a note.
+    /// Whether the host does not start the entry anyway, which makes the flaw only a note.
     pub is_turned_off: bool,
 }
 
+/// What a step or a finding is about: a file, a server in a file, or a plugin's server.
 #[derive(Clone, Default)]
 pub struct Place {
     pub file: Option<PathBuf>,
@@ -52,7 +53,7 @@ pub enum Change {
     AddOverride(Prefix),
     RemoveOverride,
     RemoveBlock,
-    /// Holds the hook's command line, as `UpdateHook` does.
+    /// This and `UpdateHook` hold the hook's command line.
     AddHooks(String),
     AddConversationHooks,
     UpdateHook(String),
@@ -66,7 +67,8 @@ pub enum Edit {
     Wrap(NodePath, Form, Vec<String>),
     /// Takes this many words away from the start of an entry's command.
     Unwrap(NodePath, Form, usize),
-    /// Adds to the list under these keys, or with a name to the object there. Missing keys are made.
+    /// Adds the value to the list under these keys, or, with a name, to the object there. Lists and
+    /// objects that are missing on the way are made.
     Add(Vec<String>, Option<String>, Value),
     /// Sets a key of the object at this path to a string.
     Set(NodePath, &'static str, String),

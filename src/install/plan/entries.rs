@@ -120,13 +120,13 @@ fn wanted_prefix(
         prefix.words()
     };
     let rule_of = |(reader, _)| rule_against(reader, &entry.name, &words, entry.command());
-    // An entry that is wrapped already lifts no rule by staying so.
+    // A rule that denies the bare command matters only if this install would add the guard.
     let counts = |flaw: &Flaw| !entry.is_wrapped() || !matches!(flaw, Flaw::GuardLiftsRule(_));
     let rule = machine.readers(entry).filter_map(rule_of).find(|(_, flaw)| counts(flaw));
     rule.map_or(Ok(prefix), |rule| Err(rule.into()))
 }
 
-/// A rule of the host's that would treat `command` otherwise with `prefix` before it.
+/// Finds a rule of the host's under which only one of the bare and the guarded command may run.
 pub fn rule_against(
     state: &HostState,
     name: &str,

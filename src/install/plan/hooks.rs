@@ -15,10 +15,12 @@ use crate::install::read::{
 /// A hook finds its guard through their common parent process, which it cannot do on Windows.
 const CAN_RESET: bool = cfg!(unix);
 
+/// Adds the hooks that the guarded entries lack, and brings the installed ones up to date.
 pub fn add(machine: &Machine, plan: &mut HostPlan<'_>) {
     let (state, guarded, part) = (plan.state, &plan.guarded, &mut plan.hooks);
     let Some(hooks) = &state.host.hooks else { return };
     let Some(innermost) = guarded.iter().map(|entry| &entry.file.folder).max() else { return };
+    // Hooks go to the user's file, or with `--scope project` beside the innermost entry.
     let folder = if machine.request.scope == Some(Scope::Project) { innermost } else { &None };
     let beside_entry = state.hook_files.iter().find(|file| file.folder == *folder);
     let Some(file) = beside_entry.or(state.hook_files.last()) else { return };
@@ -67,7 +69,7 @@ pub fn remove(machine: &Machine, plan: &mut HostPlan<'_>) {
         if machine.request.scope == Some(Scope::User) {
             needing.retain(|entry| entry.file.scope() == Scope::User);
         }
-        // An entry needs every command, and the conversation hooks that name it.
+        // Every command hook stays for an entry, and so do the conversation hooks that name it.
         own.retain(|hook| {
             !needing.iter().any(|it| hook.server().is_none_or(|name| name == it.name))
         });
@@ -82,7 +84,7 @@ pub fn remove(machine: &Machine, plan: &mut HostPlan<'_>) {
     }
 }
 
-/// The entries, of any host, that keep the guard after this uninstall and rely on the hooks in `file`.
+/// The entries of any host that keep the guard after this uninstall, and need `file`'s hooks.
 fn entries_needing<'m>(machine: &'m Machine, file: &HostFile) -> Vec<&'m Entry> {
     let readers = machine.hosts.iter().filter(|state| state.has_hook_file(file));
     let is_served = |entry: &Entry| file.scope() == Scope::User || entry.file.folder == file.folder;
@@ -120,7 +122,8 @@ struct HookSite<'s> {
 }
 
 impl HookSite<'_> {
-    /// The hooks that serve every guarded entry. A team cannot count on one member's hooks.
+    /// The installed hooks that make a new one needless. The user's hooks do not when installing
+    /// for a team, and a project's do not if one of the user's own entries is guarded.
     fn usable_hooks(&self) -> impl Iterator<Item = &Hook> {
         self.state.hooks.iter().filter(|hook| match hook.file.scope() {
             Scope::User => self.file.scope() == Scope::User,
@@ -233,6 +236,7 @@ impl HookSite<'_> {
             }
         } else if written != line {
             edits.push(Edit::Set(hook.path.clone(), "command", line.clone()));
+            // `|| true` hides a denial by exit status, and a wrong `--host` changes its form.
             let host = &current.flags.host;
             let by_status = host.is_none() || hooks.dialect == Dialect::ExitStatus;
             let loses_status = by_status && written.ends_with(hooks.shell().success_suffix());
@@ -240,7 +244,7 @@ impl HookSite<'_> {
             may_not_deny |= loses_status || has_other_dialect;
         }
         edits.extend(self.mend_matcher(hook));
-        // A hook that the user has turned off by its command would run again under a name.
+        // Naming the hook would turn it on again, if the user has turned it off by its command.
         if hooks.needs_name && hook.name() == written && self.state.file_that_skips(hook).is_none()
         {
             edits.push(Edit::Set(hook.path.clone(), "name", NAME.into()));
@@ -261,7 +265,7 @@ impl HookSite<'_> {
         }
     }
 
-    /// The edit that gives the hook's group the matcher that it needs, unless it has other hooks too.
+    /// The edit that corrects the matcher of the hook's group, unless it has other hooks too.
     fn mend_matcher(&self, hook: &Hook) -> Option<Edit> {
         let current = hook.file.config.root.follow(&hook.group).text_at("matcher");
         let reset = self.hooks.reset_events.iter().find(|(event, _)| *event == hook.event);
@@ -283,7 +287,7 @@ impl HookSite<'_> {
             (flags.observe, flags.audit_file, flags.config) =
                 (guard.observe, guard.audit_file, guard.config);
         }
-        // A change that makes no difference to the answer is not worth another review.
+        // Codex skips a changed hook until it is reviewed, so `--host` is added only if it matters.
         let is_answered_alike =
             current.is_some() && flags.host.is_none() && self.hooks.dialect == Dialect::default();
         if !(self.hooks.needs_review && is_answered_alike) {

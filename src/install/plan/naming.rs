@@ -19,7 +19,7 @@ impl Prefix {
     }
 }
 
-/// A place in a config that names the program, or is to.
+/// A command in an entry or a hook, whose first word has to name the guard.
 pub struct NameSite<'m> {
     pub scope: Scope,
     /// The word that stands there now, and where it leads.
@@ -59,9 +59,9 @@ pub fn given(machine: &Machine) -> Option<&Flags> {
     (**flags != Flags::default()).then_some(flags)
 }
 
-/// The options for something new in a file of this host and scope. Without given ones it gets
-/// those of the nearest wrapped entry. A project's options never reach the user's files, since the
-/// project may be someone else's.
+/// The options for a new entry or hook: the given ones, or else those of the nearest wrapped entry.
+/// Nearest means of the same host, then of the same scope, then with any options at all. A
+/// project's options never reach the user's files, since the project may be someone else's.
 pub fn for_new(machine: &Machine, host: &Host, scope: Scope) -> Flags {
     let entries = machine.hosts.iter().flat_map(|it| it.entries().map(|entry| (it.host, entry)));
     let nearest = entries
@@ -88,7 +88,7 @@ pub fn for_scope(machine: &Machine, mut flags: Flags, scope: Scope) -> Flags {
     flags
 }
 
-/// Spells a path below the home directory as `HOME/a/b`, which works on every member's system.
+/// Spells a path below the home directory with `home` for that part, as in `${HOME}/bin/guard`.
 fn from_home(machine: &Machine, home: &str, path: &Path) -> Option<String> {
     let rest = machine.paths.below_home(path)?.display().to_string();
     Some(format!("{home}/{}", rest.replace(MAIN_SEPARATOR, "/")))

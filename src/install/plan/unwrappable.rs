@@ -40,7 +40,7 @@ pub fn find(plan: &mut HostPlan<'_>) {
     }
 }
 
-/// The part of a page's YAML front matter that defines servers. A list of names defines none.
+/// The `mcpServers` part of a subagent's YAML front matter, if it defines a command or a URL.
 fn subagent_commands(page: &str) -> Option<String> {
     let front_matter = page.trim_start().strip_prefix("---")?.split("\n---").next()?;
     let is_key =

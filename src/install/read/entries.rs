@@ -15,7 +15,7 @@ pub struct Entry {
     pub file: HostFile,
     pub path: NodePath,
     pub name: String,
-    /// The project that it is for, where the user's file has a table of servers for each project.
+    /// Its project, if it is in a table such as `projects./src/app.mcpServers` of the user's file.
     pub project: Option<String>,
     /// Its command and arguments, as they are written.
     pub words: Vec<String>,
@@ -25,7 +25,7 @@ pub struct Entry {
     /// line from `command` into `args`.
     pub bare_form: Form,
     pub state: State,
-    /// Where the first word of a wrapped entry leads.
+    /// For a wrapped entry: whether its first word starts this copy of the guard, another, or none.
     pub lead: Option<Lead>,
     /// If a config sets `PATH` for the entry: whether the guard is on that `PATH`.
     pub is_on_own_path: Option<bool>,
@@ -103,7 +103,7 @@ pub fn classify_plugin(env: &Env, file: &HostFile, server: PluginServer) -> (Plu
     (server, state)
 }
 
-/// The guard's own name does not count as a mention.
+/// Whether the text has slop-mcp's name in it, other than as a part of `slop-mcp-guard`.
 pub fn mentions_slop_mcp(text: &str) -> bool {
     text.to_lowercase().replace('_', "-").replace(NAME, "").contains("slop-mcp")
 }
@@ -123,7 +123,7 @@ impl Reader<'_> {
         project: Option<&str>,
     ) -> Entry {
         let (words, form) = self.words(servers, node);
-        // Without a command, variables start nothing. They add to an entry in another file.
+        // Variables without a command start nothing. They add to an entry in another file.
         let starts = |part: &&Node| !words.is_empty() || part.key != servers.environment_key;
         let texts: Vec<&str> = node.children.iter().filter(starts).flat_map(Node::texts).collect();
         let state = match self.state(&words, &node.key, &texts) {
@@ -158,7 +158,7 @@ impl Reader<'_> {
         entry
     }
 
-    /// Looks the guard up as the host would when it starts the entry.
+    /// Sets `lead` and `is_on_own_path`, by searching for the guard as the host would.
     fn locate_guard(self, servers: &Servers, all_files: &[HostFile], entry: &mut Entry) {
         let own = entry.environment.iter().find(|(name, _)| name.eq_ignore_ascii_case("PATH"));
         let merged = super::rules::merged_entries(servers, all_files, entry)
@@ -208,7 +208,7 @@ impl Reader<'_> {
         is_ours.then_some(line)
     }
 
-    /// `texts` has every string in the entry.
+    /// Classifies an entry by its command, or else by its `name` and its other `texts`.
     fn state(self, words: &[String], name: &str, texts: &[&str]) -> State {
         let guard = &self.env.program;
         let command_at = words.iter().position(|word| word == "--").map(|at| at + 1);

@@ -9,7 +9,7 @@ use std::{env, fs, io};
 
 use super::{File, NAME, Program};
 
-/// `**` follows links, which could lead in a circle.
+/// How deep `**` looks. It follows links, which could lead in a circle.
 const MAX_GLOB_DEPTH: usize = 6;
 
 pub struct Env {
@@ -20,7 +20,7 @@ pub struct Env {
     files: RefCell<HashMap<PathBuf, Rc<File>>>,
 }
 
-/// The folders that a command is about. No method of theirs looks at the disk.
+/// The home and the project. No method here looks at the disk, so a plan may use them.
 #[derive(Clone)]
 pub struct Paths {
     pub home: PathBuf,

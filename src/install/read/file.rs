@@ -13,7 +13,7 @@ pub struct File {
     pub path: PathBuf,
     /// `None` if there is no such file.
     pub bytes: Option<Vec<u8>>,
-    /// It is empty if the file is missing, or could not be read.
+    /// The parsed text, which is empty if the file is missing or could not be read.
     pub config: Config,
     /// Why the file could not be read or saved. Such a file is left alone.
     pub error: Option<ConfigError>,

@@ -18,7 +18,8 @@ use crate::settings::separate_values;
 /// The word in a script's template that the hook's command replaces.
 pub const SCRIPT_PLACEHOLDER: &str = "COMMAND";
 
-/// One handler in the list of an event, or one script.
+/// A handler that runs the guard, or a script that does. A handler is one object with a `command`,
+/// and a group is a list of handlers that share a `matcher`.
 pub struct Hook {
     pub file: HostFile,
     pub event: String,
@@ -37,7 +38,7 @@ pub enum Role {
     /// Any other command that runs the guard's hook. If it gives the guard's full path and no file
     /// is there, `missing` holds that path.
     Handwritten { missing: Option<String> },
-    /// A call that tells the server of this name about conversations.
+    /// An `mcp_tool` hook, which tells the guarded server of this name about conversations.
     Conversation(String),
 }
 
@@ -78,8 +79,8 @@ impl HookCommand {
         [vec![self.program.clone(), "hook".into()], self.flags.to_args()].concat()
     }
 
-    /// Where a hook that fails blocks the shell, the line succeeds even without the guard. Those
-    /// hosts take a denial from stdout, not from the status.
+    /// The line to write. If a failing hook would block the shell, it ends in `|| true`, so that a
+    /// missing guard blocks nothing. Such hosts read a denial from stdout, not from the status.
     pub fn line(&self, hooks: &Hooks) -> String {
         let shell = hooks.shell();
         shell.join(&self.words()) + if hooks.failure_blocks { shell.success_suffix() } else { "" }
@@ -160,7 +161,7 @@ impl Reader<'_> {
         Some(Role::Handwritten { missing: is_missing.then(|| program.into()) })
     }
 
-    /// The words of a line that is one command and no more.
+    /// The words of the line, unless it has shell syntax that `install` would not have written.
     fn plain_words(&self, line: &str) -> Option<Vec<String>> {
         let shell = self.hooks.shell();
         let line = line.strip_suffix(shell.success_suffix()).unwrap_or(line);
@@ -170,7 +171,7 @@ impl Reader<'_> {
         posix.or_else(|| shell.split(line))
     }
 
-    /// `None` for another command, and for options that `hook` would reject.
+    /// Reads the words as `slop-mcp-guard hook OPTIONS`, unless `hook` would reject them.
     fn own(&self, words: &[String]) -> Option<Role> {
         let [program, verb, options @ ..] = words else { return None };
         let flags = HookFlags::from_args(&[], &separate_values(options)).ok()?;

@@ -14,10 +14,10 @@ use crate::install::hosts::{Host, Location, Scope, Variables};
 #[derive(Clone)]
 pub struct HostFile {
     pub file: Rc<File>,
-    /// The folder that a project's file belongs to. The user's files have none.
+    /// For a project's file, the folder that it serves: `/src/app` for `/src/app/.cursor/mcp.json`.
     pub folder: Option<PathBuf>,
     pub access: Access,
-    /// Whether the command is about this file. `--scope` leaves some out.
+    /// False if `--scope` leaves the file out, or it is in another project.
     pub is_in_scope: bool,
     /// The variables that the host replaces in this file.
     pub variables: Variables,

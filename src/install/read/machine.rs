@@ -21,7 +21,7 @@ pub struct Request {
 
 #[derive(Clone, PartialEq, Eq)]
 pub enum Goal {
-    /// Holds the guard's options from the command line, which may be none.
+    /// Install, with the guard's options from the command line, which may be none.
     Install(Box<Flags>),
     /// The goal of `doctor`. It is an install without options that accepts any copy of the program.
     Check,
@@ -135,12 +135,12 @@ impl HostState {
         self.hook_files.iter().any(|own| own.is(file))
     }
 
-    /// The entries that the command is about.
+    /// The entries in the files that are in scope. See [`HostFile::is_in_scope`].
     pub fn entries(&self) -> impl DoubleEndedIterator<Item = &Entry> {
         self.all_entries.iter().filter(|entry| entry.file.is_in_scope)
     }
 
-    /// Whether the host gives such names to the servers of its plugins.
+    /// Whether this is a name such as `plugin:a:b`, which the host gives to a plugin's server.
     pub fn is_plugins_name(&self, name: &str) -> bool {
         self.host.servers.has_plugins && name.starts_with(plugins::NAME_PREFIX)
     }

@@ -91,7 +91,7 @@ pub fn servers(env: &Env, folder: &Path, other_projects: &[&Path]) -> Vec<Plugin
     found
 }
 
-/// Servers stand in the manifest, in files that it names, or in `.mcp.json`.
+/// The servers of the plugin at `root`: in its manifest, in files that it names, or in `.mcp.json`.
 fn declared(env: &Env, folder: &Path, id: &str, root: &str) -> Vec<PluginServer> {
     let data_name = id.replace(|c: char| !c.is_ascii_alphanumeric() && c != '_', "-");
     let data = join(folder, "plugins/data").join(data_name).display().to_string();
@@ -104,7 +104,7 @@ fn declared(env: &Env, folder: &Path, id: &str, root: &str) -> Vec<PluginServer>
     let files: Vec<_> = named.filter_map(Node::text).chain([".mcp.json"]).map(read).collect();
     let plugin = manifest.root.text_at("name").or(id.split('@').next()).unwrap_or(id);
 
-    // A manifest's other objects, such as its repository, can have a `url` too.
+    // A manifest needs the key `mcpServers`, or its repository, with a `url`, would count.
     let inline = [(manifest, manifest.root.under(&["mcpServers"]))].into_iter();
     let in_files = files.iter().map(|file| &file.config).map(|config| {
         (config, &config.root.get("mcpServers").unwrap_or(&config.root).children[..])
@@ -113,7 +113,7 @@ fn declared(env: &Env, folder: &Path, id: &str, root: &str) -> Vec<PluginServer>
     for (config, table) in inline.chain(in_files) {
         for node in table.iter().filter(|node| node.get("command").or(node.get("url")).is_some()) {
             let mut entry = config.value(node, &expand);
-            // Claude Code also puts them in the environment, where the plugin's scripts read them.
+            // A plugin's scripts also expect these two variables in their environment.
             if config.literal(node).contains("CLAUDE_PLUGIN_") {
                 if !entry["env"].is_object() {
                     entry["env"] = json!({});

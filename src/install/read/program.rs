@@ -15,7 +15,7 @@ const CACHE_PREFIXES: [&str; 3] = ["dlx-", "bunx-", "environments-v"];
 
 #[derive(Clone)]
 pub struct Program {
-    /// A path that will last.
+    /// The path to write into configs. It is never in a cache, and a link on `PATH` is preferred.
     pub path: PathBuf,
     /// The same path without links.
     pub real_path: PathBuf,
@@ -24,7 +24,7 @@ pub struct Program {
     pub uncopied: Option<PathBuf>,
 }
 
-/// Where the guard's name or path in a config leads.
+/// What starts when a config runs the guard by some name or path.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Lead {
     ThisCopy,
@@ -38,7 +38,7 @@ impl Program {
             .map_err(|error| io::Error::other(format!("cannot find {NAME}: {error}")))?;
         let on_path = which::which(NAME).ok().filter(|path| path.is_absolute() && !is_cached(path));
         let (path, is_on_path, uncopied) = match on_path {
-            // A package manager's link outlives the versioned file behind it.
+            // A link such as Homebrew's stays valid after an upgrade, unlike the file behind it.
             Some(link) if real(&link) == real(&own) => (link, true, None),
             _ if is_cached(&own) => {
                 let copy = Self::copy_path(paths);

@@ -29,10 +29,10 @@ pub struct Receipt {
 pub struct Original {
     /// If the file was missing: how many of the folders above it were missing too.
     pub made_folders: Option<usize>,
-    /// Whether it held nothing but white space, or was missing.
+    /// Whether the file held nothing but white space, or was missing.
     pub was_blank: bool,
-    /// The keys that lead to each container that was empty, with the white space before its
-    /// closing bracket.
+    /// The containers that were empty, and so have to stay when the guard leaves them. Each has its
+    /// keys, such as `["hooks"]`, and the white space that was before its closing bracket.
     pub empty_containers: Vec<(Vec<String>, Option<String>)>,
     /// Whether `install` added the key `version`.
     pub lacked_version: bool,

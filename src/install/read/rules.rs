@@ -1,4 +1,4 @@
-//! What a host's own settings say of an entry or a hook: whether it is turned off, and whether it may run.
+//! Whether a host's own settings turn off an entry or a hook, or forbid a command.
 
 use super::{Access, Entry, Hook, HostFile, HostState};
 use crate::install::config::Node;
@@ -23,7 +23,7 @@ impl HostState {
         let is_on = |node: &Node| {
             node.boolean_at(&["enabled"]).or(node.boolean_at(&["disabled"]).map(|is_off| !is_off))
         };
-        // A switch in one of Codex's profiles holds for that profile alone.
+        // A switch in a Codex profile holds only for that profile, so it is ignored elsewhere.
         let applies = |file: &HostFile| match file.scope() {
             Scope::User => file.is(self.main_file()) || file.is(&entry.file),
             Scope::Project => file.access == Access::Editable,
@@ -64,7 +64,7 @@ impl HostState {
     }
 }
 
-/// The entries that the host merges into one with this entry, itself included, weakest first.
+/// The entries of this name in all files, weakest first, if the host merges them key by key.
 pub fn merged_entries<'f>(
     servers: &Servers,
     files: &'f [HostFile],
