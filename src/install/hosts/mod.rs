@@ -1,4 +1,4 @@
-//! One description for each host. No other code knows a host by name.
+//! One description for each host. Other code asks the description, and never the host's name.
 
 mod claude;
 mod claude_desktop;
