@@ -44,6 +44,20 @@ impl AuditFile {
         })
     }
 
+    /// Appends a record's line. A failure is counted and reported, and never stops the call.
+    pub fn write_record(&mut self, line: &str) {
+        if (self.opened_at.elapsed() >= REOPEN_INTERVAL || os::is_deleted(&self.file))
+            && let Err(error) = self.reopen()
+        {
+            // The record then goes to the file that is already open.
+            self.warn_once(&error);
+        }
+        if let Err(error) = self.append(line.as_bytes()) {
+            self.lost += 1;
+            self.warn_once(&error);
+        }
+    }
+
     fn reopen(&mut self) -> io::Result<()> {
         self.opened_at = Instant::now();
         if is_regular(&self.file) {
@@ -112,25 +126,4 @@ fn last_byte(path: &Path) -> io::Result<u8> {
     let (mut file, mut byte) = (File::open(path)?, [0]);
     file.seek(SeekFrom::End(-1))?;
     file.read_exact(&mut byte).map(|()| byte[0])
-}
-
-/// The subscriber hands over each record in one call.
-impl Write for AuditFile {
-    fn write(&mut self, record: &[u8]) -> io::Result<usize> {
-        if (self.opened_at.elapsed() >= REOPEN_INTERVAL || os::is_deleted(&self.file))
-            && let Err(error) = self.reopen()
-        {
-            // The record then goes to the file that is already open.
-            self.warn_once(&error);
-        }
-        if let Err(error) = self.append(record) {
-            self.lost += 1;
-            self.warn_once(&error);
-        }
-        Ok(record.len())
-    }
-
-    fn flush(&mut self) -> io::Result<()> {
-        Ok(())
-    }
 }

@@ -1,6 +1,5 @@
 //! One record as one line: JSON for programs, and text made from that JSON for people.
 
-use std::fmt::{self, Write};
 use std::hash::{BuildHasher, RandomState};
 use std::io;
 use std::sync::LazyLock;
@@ -72,22 +71,22 @@ impl Encoder {
     }
 }
 
-/// Writes a JSON line as, for example, `12:00:00.000 call    refused files/read_file rule=denied`.
-pub fn write_text(out: &mut impl Write, line: &str) -> fmt::Result {
-    let mut follows_server = false;
-    for (key, value) in Json::parse(line.trim_end()).ok_or(fmt::Error)?.members() {
+/// A JSON line as people read it, such as `12:00:00.000 call    refused files/read rule=denied`.
+pub fn as_text(line: &str) -> String {
+    let (mut text, mut follows_server) = (String::new(), false);
+    for (key, value) in Json::parse(line.trim_end()).into_iter().flat_map(Json::members) {
         let word = without_needless_quotes(value.text());
-        match &*key {
-            "timestamp" => out.write_str(word.get(12..24).unwrap_or(word))?,
-            "event" => write!(out, " {word:<7}")?,
-            "tool" if follows_server => write!(out, "/{word}")?,
-            "decision" | "outcome" | "problem" | "scope" | "server" => write!(out, " {word}")?,
-            "guard" => {}
-            _ => write!(out, " {key}={word}")?,
-        }
+        text += &match &*key {
+            "timestamp" => word.get(12..24).unwrap_or(word).into(),
+            "event" => format!(" {word:<7}"),
+            "tool" if follows_server => format!("/{word}"),
+            "decision" | "outcome" | "problem" | "scope" | "server" => format!(" {word}"),
+            "guard" => continue,
+            _ => format!(" {key}={word}"),
+        };
         follows_server = key == "server";
     }
-    out.write_char('\n')
+    text + "\n"
 }
 
 fn without_needless_quotes(json: &str) -> &str {
@@ -116,9 +115,7 @@ mod tests {
     }
 
     fn as_text(fields: &str) -> String {
-        let mut text = String::new();
-        write_text(&mut text, &rewritten(&line(fields))).unwrap();
-        text
+        super::as_text(&rewritten(&line(fields)))
     }
 
     #[test]

@@ -9,13 +9,14 @@ mod subscriber;
 
 use std::io;
 use std::path::Path;
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, PoisonError};
 
 use tracing_subscriber::layer::SubscriberExt;
 
 use file::AuditFile;
 pub use json::write_json;
 pub use stderr::Stderr;
+use subscriber::Sink;
 pub use subscriber::{write, write_soon};
 
 pub use crate::gate::record::{self, Record, fields};
@@ -32,9 +33,14 @@ pub fn start(format: Option<LogFormat>, file: Option<&Path>) -> io::Result<Arc<S
     os::survive_file_size_limit()?;
     let stderr = Stderr::start(file.is_none())?;
     let file = file.map(|path| AuditFile::open(path, stderr.clone())).transpose()?;
-    let subscriber = tracing_subscriber::registry()
-        .with(file.map(|file| subscriber::layer(LogFormat::Json, Mutex::new(file))))
-        .with(format.map(|format| subscriber::layer(format, stderr.clone())));
+    let to_file = file.map(Mutex::new).map(|file| {
+        Sink(move |line: &str| {
+            file.lock().unwrap_or_else(PoisonError::into_inner).write_record(line)
+        })
+    });
+    let queue = stderr.clone();
+    let to_stderr = format.map(|format| Sink(move |line: &str| queue.write_record(line, format)));
+    let subscriber = tracing_subscriber::registry().with(to_file).with(to_stderr);
     tracing::subscriber::set_global_default(subscriber).map_err(io::Error::other)?;
     Ok(stderr)
 }

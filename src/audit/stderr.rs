@@ -6,9 +6,11 @@ use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
 use std::thread;
 use std::time::Duration;
 
+use super::format::as_text;
 use super::record::Record;
 use super::subscriber;
 use crate::os::{self, Blocking};
+use crate::settings::LogFormat;
 
 const MAX_QUEUED_BYTES: usize = 4 << 20;
 /// The child's lines have a lower limit, so that they cannot crowd out records.
@@ -40,6 +42,14 @@ impl Stderr {
             .name("stderr".into())
             .spawn(move || writer.write_forever(out, is_only_sink))?;
         Ok(stderr)
+    }
+
+    /// Queues a record, which is given as its JSON line.
+    pub(super) fn write_record(&self, line: &str, format: LogFormat) {
+        match format {
+            LogFormat::Json => self.push(line.as_bytes(), MAX_QUEUED_BYTES),
+            LogFormat::Text => self.push(as_text(line).as_bytes(), MAX_QUEUED_BYTES),
+        }
     }
 
     /// Queues a line that is not a record. Invalid UTF-8 is replaced, or Codex would close stderr.
@@ -98,17 +108,5 @@ impl Stderr {
             }
             batch.clear();
         }
-    }
-}
-
-/// tracing-subscriber hands over each record in one call.
-impl Write for &Stderr {
-    fn write(&mut self, record: &[u8]) -> io::Result<usize> {
-        self.push(record, MAX_QUEUED_BYTES);
-        Ok(record.len())
-    }
-
-    fn flush(&mut self) -> io::Result<()> {
-        Ok(())
     }
 }

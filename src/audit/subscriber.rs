@@ -10,15 +10,11 @@ use std::time::SystemTime;
 
 use tracing::field::{Field, Visit};
 use tracing::{Event, Subscriber};
-use tracing_subscriber::Layer;
-use tracing_subscriber::fmt::format::Writer;
-use tracing_subscriber::fmt::{FmtContext, FormatEvent, FormatFields, MakeWriter};
-use tracing_subscriber::registry::LookupSpan;
+use tracing_subscriber::layer::{Context, Layer};
 
-use super::format::{Encoder, write_text};
+use super::format::Encoder;
 use super::record::Record;
 use super::repository::add_place;
-use crate::settings::LogFormat;
 
 /// While this is `Some`, the gate's records wait here with their times. See [`defer_during`].
 type Deferred = Option<Vec<(SystemTime, Record<'static>)>>;
@@ -70,52 +66,20 @@ fn dispatch(record: &Record<'_>, time: SystemTime) {
     });
 }
 
-/// A layer that hands each record to `sink` in one call of `write`.
-pub fn layer<S, W>(format: LogFormat, sink: W) -> impl Layer<S>
-where
-    S: Subscriber + for<'a> LookupSpan<'a>,
-    W: for<'a> MakeWriter<'a> + 'static,
-{
-    // tracing-subscriber would report a failed write on stderr, and panic if that is closed.
-    tracing_subscriber::fmt::layer()
-        .event_format(Lines(format))
-        .with_writer(sink)
-        .log_internal_errors(false)
-}
+/// A layer that calls its function with each record's line.
+pub struct Sink<F>(pub F);
 
-struct Lines(LogFormat);
-
-impl<S, N> FormatEvent<S, N> for Lines
-where
-    S: Subscriber + for<'a> LookupSpan<'a>,
-    N: for<'a> FormatFields<'a> + 'static,
-{
-    fn format_event(
-        &self,
-        _: &FmtContext<'_, S, N>,
-        out: Writer<'_>,
-        event: &Event<'_>,
-    ) -> fmt::Result {
-        let mut visitor = LineVisitor { format: self.0, out, written: Ok(()) };
-        event.record(&mut visitor);
-        visitor.written
+impl<S: Subscriber, F: Fn(&str) + 'static> Layer<S> for Sink<F> {
+    fn on_event(&self, event: &Event<'_>, _: Context<'_, S>) {
+        event.record(&mut &*self);
     }
 }
 
-struct LineVisitor<'w> {
-    format: LogFormat,
-    out: Writer<'w>,
-    written: fmt::Result,
-}
-
-impl Visit for LineVisitor<'_> {
+impl<F: Fn(&str)> Visit for &Sink<F> {
     fn record_str(&mut self, field: &Field, line: &str) {
         // Events from libraries have no `line`, and are not written.
         if field.name() == "line" {
-            self.written = match self.format {
-                LogFormat::Json => self.out.write_str(line),
-                LogFormat::Text => write_text(&mut self.out, line),
-            };
+            self.0(line);
         }
     }
 
