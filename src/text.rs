@@ -44,13 +44,27 @@ pub fn escape_controls(text: &str) -> Cow<'_, str> {
 
 /// `text` with each character that `needs_escape` written as in Rust, such as `\t` or `\u{200b}`.
 pub fn escape(text: &str, needs_escape: fn(char) -> bool) -> Cow<'_, str> {
-    if !text.contains(needs_escape) {
+    replace_each(text, needs_escape, |c| c.escape_default().collect())
+}
+
+/// Like [`escape`] for JSON text, whose escapes are UTF-16 units such as `\u200b`.
+pub fn escape_in_json(json: &str, needs_escape: fn(char) -> bool) -> Cow<'_, str> {
+    let unit = |unit: &u16| format!("\\u{unit:04x}");
+    replace_each(json, needs_escape, |c| c.encode_utf16(&mut [0; 2]).iter().map(unit).collect())
+}
+
+fn replace_each(
+    text: &str,
+    is_replaced: fn(char) -> bool,
+    replacement: impl Fn(char) -> String,
+) -> Cow<'_, str> {
+    if !text.contains(is_replaced) {
         return text.into();
     }
     let mut shown = String::with_capacity(text.len() + 8);
     for c in text.chars() {
-        if needs_escape(c) {
-            shown.extend(c.escape_default());
+        if is_replaced(c) {
+            shown += &replacement(c);
         } else {
             shown.push(c);
         }

@@ -6,7 +6,6 @@ use std::sync::LazyLock;
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 use jiff::Timestamp;
-use serde_json::ser::CompactFormatter;
 
 use super::json::write_json;
 use super::record::Record;
@@ -47,7 +46,7 @@ impl Encoder {
         self.line.push(b'"');
         // The record is written as an object, whose braces are then removed to leave its fields.
         let opening_brace = self.line.len();
-        write_json(&mut self.line, record, CompactFormatter)?;
+        write_json(&mut self.line, record)?;
         self.line[opening_brace] = b',';
         self.line.pop();
         self.line.extend_from_slice(br#","guard":""#);

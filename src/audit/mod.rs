@@ -14,7 +14,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 use tracing_subscriber::layer::SubscriberExt;
 
 use file::AuditFile;
-pub use json::write_json;
+pub use json::{for_terminal, write_json};
 pub use stderr::Stderr;
 use subscriber::Sink;
 pub use subscriber::{write, write_soon};

@@ -5,7 +5,7 @@
 
 use std::collections::BTreeMap;
 
-use crate::text::is_invisible;
+use crate::text::{escape_in_json, is_invisible};
 use crate::wire::json::{Json, Kind, quote};
 
 /// The keywords of JSON Schema whose arrays have no order.
@@ -47,15 +47,5 @@ fn indented(parts: Vec<String>, depth: usize) -> String {
 
 /// Invisible characters are written as escapes, so that a reviewer sees all that a model would.
 fn string(text: &str) -> String {
-    let mut written = String::new();
-    for character in quote(text).chars() {
-        if is_invisible(character) {
-            let mut units = [0; 2];
-            let units = character.encode_utf16(&mut units).iter();
-            written.extend(units.map(|unit| format!("\\u{unit:04x}")));
-        } else {
-            written.push(character);
-        }
-    }
-    written
+    escape_in_json(&quote(text), is_invisible).into_owned()
 }

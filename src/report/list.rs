@@ -9,7 +9,6 @@ use std::io::{self, Write};
 
 use jiff::Timestamp;
 use serde::Serialize;
-use serde_json::ser::CompactFormatter;
 
 use super::columns::{Align, Columns};
 use super::guards::Guards;
@@ -208,7 +207,7 @@ impl List {
             let mut json = Vec::new();
             for line in lines {
                 json.clear();
-                write_json(&mut json, &line, CompactFormatter)?;
+                write_json(&mut json, &line)?;
                 json.push(b'\n');
                 out.write_all(&json)?;
             }

@@ -3,13 +3,11 @@
 use std::cmp::Reverse;
 use std::io;
 
-use serde_json::ser::PrettyFormatter;
-
 use super::columns;
 use super::columns::Align::{Left, Right};
 use super::list::describe_fault;
 use super::summary::{Blind, GroupRow, IfEnforced, Summary, ToolRow, WouldRefuse};
-use crate::audit::write_json;
+use crate::audit::for_terminal;
 use crate::text::{self, counted, display_name};
 
 // With these, a summary fits a terminal of 24 lines. `--json` has every row.
@@ -18,10 +16,7 @@ const GROUPS_SHOWN: usize = 2;
 const RULES_PER_LINE: usize = 3;
 
 pub fn json(summary: &Summary) -> io::Result<String> {
-    let mut out = Vec::new();
-    write_json(&mut out, summary, PrettyFormatter::new())?;
-    out.push(b'\n');
-    String::from_utf8(out).map_err(io::Error::other)
+    Ok(format!("{}\n", for_terminal(&serde_json::to_string_pretty(summary)?)))
 }
 
 pub fn text(summary: &Summary) -> String {
