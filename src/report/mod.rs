@@ -140,7 +140,7 @@ impl<'o> Report<'o> {
         }
         if let Some(Since(time)) = options.since
             && input.records > 0
-            && tally.records == 0
+            && tally.summary.records == 0
         {
             warnings.push(format!("every record is from before {time:.0}."));
         }

@@ -6,7 +6,7 @@
 use std::collections::HashSet;
 use std::mem;
 
-use super::summary::{Blind, IfEnforced, WouldRefuse};
+use super::summary::ObservedCalls;
 use super::table::{Key, Recent};
 use crate::audit::fields::{Decision, Enforced, Outcome, Rule};
 use crate::audit::record::{Call, CallResult, Review, SERVER_DOWN};
@@ -14,7 +14,7 @@ use crate::audit::record::{Call, CallResult, Review, SERVER_DOWN};
 #[derive(Default)]
 pub struct Observed {
     requests: Recent<Request>,
-    totals: Totals,
+    totals: ObservedCalls,
 }
 
 /// A forwarded request. A script runs or is refused as a whole, so its calls share one fate.
@@ -42,13 +42,6 @@ pub enum BlindCall {
     Wrong,
     /// The server was down or the tool had changed, so nothing shows whether the call was right.
     Undecided,
-}
-
-#[derive(Default)]
-pub struct Totals {
-    pub blind: Blind,
-    pub would_refuse: WouldRefuse,
-    pub enforced: IfEnforced,
 }
 
 impl Observed {
@@ -109,7 +102,7 @@ impl Observed {
         }
     }
 
-    pub fn finish(mut self) -> Totals {
+    pub fn finish(mut self) -> ObservedCalls {
         for request in self.requests.values() {
             self.totals.count(request);
         }
@@ -117,7 +110,7 @@ impl Observed {
     }
 }
 
-impl Totals {
+impl ObservedCalls {
     fn count(&mut self, request: &Request) {
         let Self { blind, would_refuse, enforced } = self;
         blind.right += request.right_tools;

@@ -44,13 +44,13 @@ fn headline(summary: &Summary) -> String {
 /// What enforcement would have done with the calls that `--observe` let run.
 fn observed(summary: &Summary) -> String {
     let mut out = String::new();
-    let IfEnforced { allowed, ask, refused } = summary.enforced;
+    let IfEnforced { allowed, ask, refused } = summary.observed.enforced;
     if allowed + ask + refused > 0 {
         let refused = counted(refused, "call");
         out += &format!("Without --observe, your settings would have refused {refused}");
         out += &if ask > 0 { format!(" and asked about {ask}.\n") } else { ".\n".into() };
     }
-    let WouldRefuse { strict, auto_at_least, auto_at_most } = summary.would_refuse;
+    let WouldRefuse { strict, auto_at_least, auto_at_most } = summary.observed.would_refuse;
     if strict > 0 {
         let refused = counted(strict, "observed call");
         out += &format!("Strict discovery would have refused {refused}, and auto {auto_at_least}");
@@ -60,7 +60,7 @@ fn observed(summary: &Summary) -> String {
             ".\n".into()
         };
     }
-    let Blind { right, wrong, wrong_succeeded, unreviewed } = summary.blind;
+    let Blind { right, wrong, wrong_succeeded, unreviewed } = summary.observed.blind;
     if right + wrong + unreviewed > 0 {
         let calls = counted(right + wrong + unreviewed, "blind call");
         out += &format!("{calls}: {right} right, {wrong} wrong");

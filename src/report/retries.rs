@@ -1,48 +1,40 @@
 //! Refusals after which the same conversation ran the same tool with success.
 
-use std::collections::HashMap;
+use std::collections::HashSet;
 
-use super::table::Key;
+use super::table::{Key, Recent};
 use crate::audit::fields::{Decision, Outcome};
 use crate::audit::record::{Call, CallResult};
-
-/// How many refusals may wait for a retry, and how many retries for their result.
-const MAX_WAITING: usize = 100_000;
 
 #[derive(Default)]
 pub struct Retries {
     pub recovered: u64,
-    pub is_truncated: bool,
     /// For each conversation and tool, the number of refusals since the tool last ran with success.
-    refusals: HashMap<Key, u64>,
+    refusals: Recent<u64>,
     /// For each running request, the keys of `refusals` that count as recovered if it succeeds.
-    open: HashMap<Key, Vec<Key>>,
-    open_entries: usize,
+    running: Recent<HashSet<Key>>,
 }
 
 impl Retries {
     pub fn add_call(&mut self, guard: &str, call: &Call<'_>) {
-        // A full table holds mostly old refusals that will never be retried, so it is emptied.
-        if self.refusals.len().max(self.open_entries) >= MAX_WAITING {
-            *self = Self { recovered: self.recovered, is_truncated: true, ..Self::default() };
-        }
         let attempt = Key::of((guard, call.conversation, &call.server, &call.tool));
         if call.decision == Decision::Refused {
-            *self.refusals.entry(attempt).or_default() += 1;
+            let earlier = self.refusals.remove(attempt).unwrap_or(0);
+            self.refusals.insert(attempt, earlier + 1);
         } else if let Some(id) = &call.id
-            && self.refusals.contains_key(&attempt)
+            && self.refusals.get_mut(attempt).is_some()
         {
-            self.open.entry(Key::of((guard, id))).or_default().push(attempt);
-            self.open_entries += 1;
+            let request = Key::of((guard, id));
+            let mut attempts = self.running.remove(request).unwrap_or_default();
+            attempts.insert(attempt);
+            self.running.insert(request, attempts);
         }
     }
 
     pub fn add_result(&mut self, guard: &str, result: &CallResult<'_>) {
-        for attempt in self.open.remove(&Key::of((guard, &result.id))).unwrap_or_default() {
-            self.open_entries -= 1;
-            if result.outcome == Outcome::Ok {
-                self.recovered += self.refusals.remove(&attempt).unwrap_or(0);
-            }
+        let attempts = self.running.remove(Key::of((guard, &result.id)));
+        for attempt in attempts.filter(|_| result.outcome == Outcome::Ok).unwrap_or_default() {
+            self.recovered += self.refusals.remove(attempt).unwrap_or(0);
         }
     }
 }

@@ -9,11 +9,8 @@ use jiff::{Span, Timestamp};
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Since(pub Timestamp);
 
-#[derive(Debug, thiserror::Error)]
-#[error(
-    "expected a time ago such as 90m, 24h or 7d, a date such as 2026-12-01, or a time such as 2026-12-01T09:00+01:00"
-)]
-pub struct SinceError;
+const EXPECTED: &str = "expected a time ago such as 90m, 24h or 7d, a date such as 2026-12-01, or a \
+    time such as 2026-12-01T09:00+01:00";
 
 impl Since {
     /// A date or a time without an offset is in UTC, as the records are.
@@ -36,10 +33,10 @@ impl Since {
 }
 
 impl FromStr for Since {
-    type Err = SinceError;
+    type Err = &'static str;
 
-    fn from_str(text: &str) -> Result<Self, SinceError> {
-        Self::parse(text.trim(), Timestamp::now()).map_err(|_| SinceError)
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        Self::parse(text.trim(), Timestamp::now()).map_err(|_| EXPECTED)
     }
 }
 

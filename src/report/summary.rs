@@ -6,7 +6,7 @@ use serde::Serialize;
 
 use crate::audit::fields::Decision;
 
-#[derive(Serialize)]
+#[derive(Default, Serialize)]
 pub struct Summary {
     pub records: u64,
     pub skipped_lines: u64,
@@ -20,9 +20,8 @@ pub struct Summary {
     pub crashes: u64,
     /// Refusals after which the same conversation ran the same tool with success.
     pub recovered: u64,
-    pub blind: Blind,
-    pub would_refuse: WouldRefuse,
-    pub enforced: IfEnforced,
+    #[serde(flatten)]
+    pub observed: ObservedCalls,
     pub projects: Vec<GroupRow>,
     pub hosts: Vec<GroupRow>,
     /// The tool that was stopped most often comes first.
@@ -71,6 +70,14 @@ impl Stopped {
     pub fn total(self) -> u64 {
         self.refused + self.observed
     }
+}
+
+/// What is known of the calls that `--observe` let run.
+#[derive(Default, Serialize)]
+pub struct ObservedCalls {
+    pub blind: Blind,
+    pub would_refuse: WouldRefuse,
+    pub enforced: IfEnforced,
 }
 
 /// Calls that `--observe` let run before their schema was known.

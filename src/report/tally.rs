@@ -4,9 +4,9 @@ use std::cmp::Reverse;
 
 use super::guards::Guards;
 use super::input::Entry;
-use super::observed::{BlindCall, Observed, Totals};
+use super::observed::{BlindCall, Observed};
 use super::retries::Retries;
-use super::summary::{Calls, KeyRow, Stopped, Summary, ToolRow};
+use super::summary::{KeyRow, Stopped, Summary, ToolRow};
 use super::table::{Key, Table, clipped};
 use super::{Options, View};
 use crate::audit::fields::{Cause, Decision, Outcome, Rule};
@@ -17,17 +17,13 @@ const MAX_RULES: usize = 64;
 
 #[derive(Default)]
 pub struct Tally {
-    pub records: u64,
+    /// The totals are counted here. Its tables are filled at the end, from the bounded ones below.
+    pub summary: Summary,
     pub lost_records: u64,
     pub guards: Guards,
-    /// The first timestamp and the last.
-    period: Option<(String, String)>,
-    calls: Calls,
     rules: Table<(String, Stopped), MAX_RULES>,
     /// The rules that a lookup found broken after `--observe` had let the call run.
     reviewed_rules: Table<(), MAX_RULES>,
-    shell_commands: Stopped,
-    crashes: u64,
     tools: Table<ToolRow, MAX_ROWS>,
     keys: Table<KeyRow, MAX_ROWS>,
     retries: Retries,
@@ -36,7 +32,7 @@ pub struct Tally {
 
 impl Tally {
     pub fn add(&mut self, entry: &Entry<'_>, options: &Options) {
-        self.records += 1;
+        self.summary.records += 1;
         self.extend_period(&entry.timestamp);
         let guard = &*entry.guard;
         if let Some(guard) = self.guards.guard(guard) {
@@ -57,10 +53,12 @@ impl Tally {
                 self.add_fault(fault);
             }
             Record::Shell(shell) if options.selects(None, &shell.program) => {
-                self.shell_commands.count(shell.decision);
+                self.summary.shell_commands.count(shell.decision);
                 self.count_rule(&shell.rule, shell.decision);
             }
-            Record::Exit { cause: Cause::Child, status } if *status != 0 => self.crashes += 1,
+            Record::Exit { cause: Cause::Child, status } if *status != 0 => {
+                self.summary.crashes += 1
+            }
             Record::RecordsLost { count } => {
                 self.lost_records = self.lost_records.saturating_add(*count)
             }
@@ -76,7 +74,6 @@ impl Tally {
         let truncated = self.rules.is_truncated
             || self.tools.is_truncated
             || self.keys.is_truncated
-            || self.retries.is_truncated
             || self.guards.is_truncated();
         let mut tools = self.tools.into_rows();
         tools.sort_by_cached_key(|row| {
@@ -92,36 +89,28 @@ impl Tally {
                 [&row.server, &row.tool, &row.key, &row.problem].map(String::clone),
             )
         });
-        let (first, last) = self.period.unzip();
-        let Totals { blind, would_refuse, enforced } = self.observed.finish();
         Summary {
-            records: self.records,
             skipped_lines,
             guards: self.guards.count(),
-            first,
-            last,
-            calls: self.calls,
             rules: self.rules.into_rows().into_iter().collect(),
-            shell_commands: self.shell_commands,
-            crashes: self.crashes,
             recovered: self.retries.recovered,
-            blind,
-            would_refuse,
-            enforced,
+            observed: self.observed.finish(),
             projects: self.guards.calls_by(|place| &place.project),
             hosts: self.guards.calls_by(|place| &place.host),
             tools,
             keys,
             truncated,
+            ..self.summary
         }
     }
 
     fn extend_period(&mut self, time: &str) {
-        let (first, last) = self.period.get_or_insert_with(|| (time.into(), time.into()));
-        if time < first.as_str() {
-            time.clone_into(first);
-        } else if time > last.as_str() {
-            time.clone_into(last);
+        let Summary { first, last, .. } = &mut self.summary;
+        if first.as_deref().is_none_or(|first| time < first) {
+            time.clone_into(first.get_or_insert_default());
+        }
+        if last.as_deref().is_none_or(|last| time > last) {
+            time.clone_into(last.get_or_insert_default());
         }
     }
 
@@ -140,7 +129,7 @@ impl Tally {
     }
 
     fn add_call(&mut self, guard: &str, call: &Call<'_>) {
-        self.calls.count(call.decision);
+        self.summary.calls.count(call.decision);
         if let Some(guard) = self.guards.guard(guard) {
             guard.calls.count(call.decision);
         }
