@@ -143,9 +143,12 @@ impl Tally {
             && let Some(row) = self.tool_row(call.server.as_deref(), call.tool_or_via())
         {
             row.calls.count(call.decision);
-            let is_mistake =
-                call.rule.as_deref().and_then(Rule::named).is_some_and(Rule::is_mistake);
-            row.wrong += u64::from(is_mistake && call.reason.as_deref() != Some(SERVER_DOWN));
+            let rule = call.rule.as_deref().and_then(Rule::named);
+            // Only its review can tell whether a blind call that `--observe` let run was wrong.
+            let awaits_review =
+                call.decision == Decision::Observed && rule.is_some_and(Rule::is_about_discovery);
+            let is_excused = awaits_review || call.reason.as_deref() == Some(SERVER_DOWN);
+            row.wrong += u64::from(rule.is_some_and(Rule::is_mistake) && !is_excused);
         }
     }
 
@@ -157,8 +160,7 @@ impl Tally {
         let Some(row) = self.tool_row(Some(&review.server), &review.tool) else { return };
         row.blind_right += u64::from(call == BlindCall::Right);
         row.blind_wrong += u64::from(call == BlindCall::Wrong);
-        // The call was counted as wrong when it was observed, for its lack of discovery.
-        row.wrong = row.wrong.saturating_sub(u64::from(call != BlindCall::Wrong));
+        row.wrong += u64::from(call == BlindCall::Wrong);
     }
 
     fn add_result(&mut self, guard: &str, result: &CallResult<'_>, options: &Options) {

@@ -129,3 +129,19 @@ fn a_long_log_loses_no_call() {
     let calls = (0..25_000).flat_map(|id| [blind(id + 500, "read"), review(id, "read", None)]);
     assert_eq!(would_refuse(calls), [25_000, 0, 500]);
 }
+
+#[test]
+fn an_observed_call_is_wrong_only_if_its_review_says_so() {
+    let input = log([
+        blind(1, "unreviewed"),
+        call(2, "allowed", "allowed", None),
+        review(2, "allowed", GUESSED),
+    ]);
+    let out = report(&[], input).out;
+    let wrong = |tool| out.lines().find(|line| line.starts_with(tool))?.split_whitespace().nth(3);
+    assert_eq!(
+        [wrong("files/unreviewed"), wrong("files/allowed")],
+        [Some("0"), Some("1")],
+        "{out}"
+    );
+}
