@@ -141,7 +141,10 @@ impl List {
             |open: &Request| open.decision == Some(call.decision) && call.via != Via::ExecuteTool;
         let mut request = self.requests.remove(key).filter(is_continued).unwrap_or_default();
         let rule = self.texts.add(call.rule.as_deref());
-        let is_listed = options.view == View::Calls || call.rule.is_some();
+        // Under `--observe`, a call that broke no rule may still be one that the settings ask about.
+        let is_listed = options.view == View::Calls
+            || call.rule.is_some()
+            || (options.lists_as_enforced() && call.enforced.is_some());
         if is_listed && options.selects(call.server.as_deref(), call.tool_or_via()) {
             request.rows.push(self.rows.len());
             let enforced = match enforced(call) {
@@ -201,6 +204,10 @@ impl List {
     pub fn write(self, out: &mut impl Write, guards: &Guards, options: &Options) -> io::Result<()> {
         // A stable sort copies what it sorts, and positions are much smaller than rows.
         let mut order: Vec<u32> = (0..self.rows.len() as u32).collect();
+        if options.lists_as_enforced() {
+            let allowed = Some(Enforced::Allowed.name());
+            order.retain(|at| self.texts.get(self.rows[*at as usize].enforced) != allowed);
+        }
         order.sort_by_key(|at| self.rows[*at as usize].time);
         let lines = order.iter().map(|at| self.line(&self.rows[*at as usize], guards));
         if options.json {

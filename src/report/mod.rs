@@ -55,6 +55,12 @@ pub struct Report<'o> {
 }
 
 impl Options {
+    /// For people, `--refused` goes by what their settings would do with an observed call. Programs
+    /// get every call that broke a rule, and can choose by its `enforced`.
+    fn lists_as_enforced(&self) -> bool {
+        self.view == View::Refusals && !self.json
+    }
+
     /// Whether a tool counts. A record that names none, such as a shell command's, matches no glob.
     fn selects(&self, server: Option<&str>, tool: &str) -> bool {
         let matches = |server| {

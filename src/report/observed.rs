@@ -3,7 +3,7 @@
 //! A request's `review` and `result` come after its `call` records, in either order. So a request
 //! is counted only when many later ones have followed, when its id is used again, or at the end.
 
-use std::collections::HashSet;
+use std::collections::HashMap;
 use std::mem;
 
 use super::summary::ObservedCalls;
@@ -29,15 +29,15 @@ struct Request {
     outcome: Option<Outcome>,
     /// What the user's own settings would have done, if the log says so.
     enforced: Option<Enforced>,
-    /// The tools that were called blind, and have no review yet.
-    unreviewed_tools: HashSet<Key>,
+    /// The tools that were called blind and have no review yet, each with the rule that it broke.
+    unreviewed_tools: HashMap<Key, Rule>,
     right_tools: u64,
     wrong_tools: u64,
 }
 
 /// What a review says of one tool. The other tools of the same script do not affect it.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum BlindCall {
+pub enum Verdict {
     Right,
     Wrong,
     /// The server was down or the tool had changed, so nothing shows whether the call was right.
@@ -57,11 +57,9 @@ impl Observed {
         request.calls += 1;
         request.is_observed |= call.decision == Decision::Observed;
         request.enforced = call.enforced.as_deref().and_then(Enforced::named);
-        match call.rule.as_deref() {
-            Some(rule) if Rule::named(rule).is_some_and(Rule::is_about_discovery) => {
-                request
-                    .unreviewed_tools
-                    .insert(Key::of((call.server.as_ref(), call.tool.as_ref())));
+        match call.rule.as_deref().map(Rule::named) {
+            Some(Some(rule)) if rule.is_about_discovery() => {
+                request.unreviewed_tools.insert(Key::of((&call.server, &call.tool)), rule);
             }
             Some(_) => request.is_refused_by_all = true,
             None => {}
@@ -71,8 +69,13 @@ impl Observed {
         }
     }
 
-    /// Returns `None` for a right call that was not blind, and if the log lacks the `call` record.
-    pub fn add_review(&mut self, guard: &str, review: &Review<'_>) -> Option<BlindCall> {
+    /// Returns what the review says of the call, and the rule that the call broke by being blind.
+    /// This is `None` for a right call that was not blind, and if the log lacks the `call` record.
+    pub fn add_review(
+        &mut self,
+        guard: &str,
+        review: &Review<'_>,
+    ) -> Option<(Verdict, Option<Rule>)> {
         let request = self.requests.get_mut(Key::of((guard, review.id.as_ref())))?;
         if request.review != Some(Decision::Refused) {
             request.review = Some(review.decision);
@@ -80,20 +83,16 @@ impl Observed {
         request.enforced =
             review.enforced.as_deref().and_then(Enforced::named).or(request.enforced);
         let tool = Key::of((Some(&review.server), Some(&review.tool)));
-        let was_blind = request.unreviewed_tools.remove(&tool);
-        if review.rule.as_deref() == Some(Rule::ToolChanged.name()) {
-            Some(BlindCall::Undecided)
-        } else if review.reason.as_deref() == Some(SERVER_DOWN) {
-            was_blind.then_some(BlindCall::Undecided)
-        } else if review.rule.is_some() {
-            request.wrong_tools += 1;
-            Some(BlindCall::Wrong)
-        } else if was_blind {
-            request.right_tools += 1;
-            Some(BlindCall::Right)
-        } else {
-            None
-        }
+        let blind_rule = request.unreviewed_tools.remove(&tool);
+        let verdict = match (review.rule.as_deref(), review.reason.as_deref()) {
+            (Some(rule), _) if rule == Rule::ToolChanged.name() => Verdict::Undecided,
+            (_, Some(SERVER_DOWN)) => Verdict::Undecided,
+            (Some(_), _) => Verdict::Wrong,
+            (None, _) => blind_rule.and(Some(Verdict::Right))?,
+        };
+        request.right_tools += u64::from(verdict == Verdict::Right);
+        request.wrong_tools += u64::from(verdict == Verdict::Wrong);
+        Some((verdict, blind_rule))
     }
 
     pub fn add_result(&mut self, guard: &str, result: &CallResult<'_>) {

@@ -81,10 +81,9 @@ fn crashes(summary: &Summary) -> String {
 
 /// The rules that were broken, and the projects and hosts with the most calls.
 fn overview(summary: &Summary) -> String {
-    let mut rules: Vec<_> = summary.rules.iter().collect();
-    rules.sort_by_key(|(_, stopped)| Reverse(stopped.total()));
-    let rules: Vec<_> =
-        rules.iter().map(|(rule, stopped)| format!("{rule} {}", stopped.total())).collect();
+    let mut rules = Vec::from_iter(&summary.enforced_rules);
+    rules.sort_by_key(|(_, count)| Reverse(*count));
+    let rules = Vec::from_iter(rules.iter().map(|(rule, count)| format!("{rule} {count}")));
     let lines =
         rules.chunks(RULES_PER_LINE).zip(["Rules"].into_iter().chain(std::iter::repeat("")));
     let mut rows: Vec<_> = lines.map(|(rules, title)| [title.into(), rules.join(", ")]).collect();

@@ -15,6 +15,9 @@ pub struct Summary {
     pub last: Option<String>,
     pub calls: Calls,
     pub rules: BTreeMap<String, Stopped>,
+    /// How often each rule stopped a call, or would have under the user's own settings.
+    #[serde(skip)]
+    pub enforced_rules: BTreeMap<String, u64>,
     pub shell_commands: Stopped,
     /// How often slop-mcp ended with an error while its host still used it.
     pub crashes: u64,

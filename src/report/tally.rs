@@ -4,12 +4,12 @@ use std::cmp::Reverse;
 
 use super::guards::Guards;
 use super::input::Entry;
-use super::observed::{BlindCall, Observed};
+use super::observed::{Observed, Verdict};
 use super::retries::Retries;
 use super::summary::{KeyRow, Stopped, Summary, ToolRow};
 use super::table::{Key, Table, clipped};
 use super::{Options, View};
-use crate::audit::fields::{Cause, Decision, Outcome, Rule};
+use crate::audit::fields::{Cause, Decision, Enforced, Outcome, Rule};
 use crate::audit::record::{Call, CallResult, Fault, Record, Review, SERVER_DOWN};
 
 const MAX_ROWS: usize = 10_000;
@@ -21,13 +21,21 @@ pub struct Tally {
     pub summary: Summary,
     pub lost_records: u64,
     pub guards: Guards,
-    rules: Table<(String, Stopped), MAX_RULES>,
-    /// The rules that a lookup found broken after `--observe` had let the call run.
-    reviewed_rules: Table<(), MAX_RULES>,
+    rules: Table<RuleRow, MAX_RULES>,
     tools: Table<ToolRow, MAX_ROWS>,
     keys: Table<KeyRow, MAX_ROWS>,
     retries: Retries,
     observed: Observed,
+}
+
+/// A rule that a call, its review or a shell command broke.
+#[derive(Default)]
+struct RuleRow {
+    name: String,
+    /// The `call` and `shell` records that name the rule.
+    stopped: Stopped,
+    /// The same count, corrected by the reviews that say what the user's settings would have done.
+    enforced: u64,
 }
 
 impl Tally {
@@ -67,7 +75,7 @@ impl Tally {
     }
 
     pub fn has_rule(&self, rule: &str) -> bool {
-        self.rules.get(Key::of(rule)).is_some() || self.reviewed_rules.get(Key::of(rule)).is_some()
+        self.rules.get(Key::of(rule)).is_some()
     }
 
     pub fn into_summary(self, skipped_lines: u64) -> Summary {
@@ -89,10 +97,13 @@ impl Tally {
                 [&row.server, &row.tool, &row.key, &row.problem].map(String::clone),
             )
         });
+        let recorded = self.rules.rows().filter(|row| row.stopped.total() > 0);
+        let enforced = self.rules.rows().filter(|row| row.enforced > 0);
         Summary {
             skipped_lines,
             guards: self.guards.count(),
-            rules: self.rules.into_rows().into_iter().collect(),
+            rules: recorded.map(|row| (row.name.clone(), row.stopped)).collect(),
+            enforced_rules: enforced.map(|row| (row.name.clone(), row.enforced)).collect(),
             recovered: self.retries.recovered,
             observed: self.observed.finish(),
             projects: self.guards.calls_by(|place| &place.project),
@@ -120,11 +131,14 @@ impl Tally {
         self.tools.row(Key::of((server, tool)), new_row)
     }
 
+    fn rule_row(&mut self, rule: &str) -> Option<&mut RuleRow> {
+        self.rules.row(Key::of(rule), || RuleRow { name: clipped(rule), ..RuleRow::default() })
+    }
+
     fn count_rule(&mut self, rule: &str, decision: Decision) {
-        if let Some((_, stopped)) =
-            self.rules.row(Key::of(rule), || (clipped(rule), Stopped::default()))
-        {
-            stopped.count(decision);
+        if let Some(row) = self.rule_row(rule) {
+            row.stopped.count(decision);
+            row.enforced += 1;
         }
     }
 
@@ -153,14 +167,26 @@ impl Tally {
     }
 
     fn add_review(&mut self, guard: &str, review: &Review<'_>) {
-        let Some(call) = self.observed.add_review(guard, review) else { return };
-        if let Some(rule) = review.rule.as_deref() {
-            self.reviewed_rules.row(Key::of(rule), || ());
+        let Some((verdict, blind_rule)) = self.observed.add_review(guard, review) else { return };
+        // The row is added so that `--fail-on` finds a rule that only the lookup showed broken.
+        if let Some(rule) = &review.rule {
+            self.rule_row(rule);
+        }
+        if let Some(enforced) = review.enforced.as_deref().and_then(Enforced::named) {
+            if let Some(row) = blind_rule.and_then(|rule| self.rule_row(rule.name())) {
+                row.enforced -= 1;
+            }
+            let is_bystander = review.decision == Decision::Refused && review.rule.is_none();
+            if let Enforced::Refused(rule) = enforced
+                && let Some(row) = self.rule_row(rule.name())
+            {
+                row.enforced += u64::from(!is_bystander);
+            }
         }
         let Some(row) = self.tool_row(Some(&review.server), &review.tool) else { return };
-        row.blind_right += u64::from(call == BlindCall::Right);
-        row.blind_wrong += u64::from(call == BlindCall::Wrong);
-        row.wrong += u64::from(call == BlindCall::Wrong);
+        row.blind_right += u64::from(verdict == Verdict::Right);
+        row.blind_wrong += u64::from(verdict == Verdict::Wrong);
+        row.wrong += u64::from(verdict == Verdict::Wrong);
     }
 
     fn add_result(&mut self, guard: &str, result: &CallResult<'_>, options: &Options) {

@@ -154,3 +154,27 @@ fn a_call_is_listed_with_the_session_that_its_host_names() {
     assert_eq!(listed(&[], &log, &["session"]), expected);
     assert!(report(&["--refused"], &log).out.contains("of-codex"));
 }
+
+#[test]
+fn under_observe_the_rules_and_the_refusals_are_those_of_the_users_own_settings() {
+    let home = Home::new();
+    home.serve_files();
+    let options = ["--observe", "--discovery", "auto", "--ask", "*/create_*"];
+    let mut client = Client::connect(&home, &options);
+    client.execute("files", "list_directory", &json!({"path": "."}));
+    client.execute("files", "read_text_file", &json!({"path": "a", "deep": true}));
+    eventually(|| home.records("review").len() == 2);
+    client.call("get_metadata", json!({"mcp_name": "files", "verbose": true}));
+    client.execute("files", "create_directory", &json!({"path": "c"}));
+    client.execute("files", "list_directory", &json!({"path": "."}));
+    let log = home.read("project/audit.jsonl");
+
+    let summary = report(&[], &log).out;
+    let rules = summary.lines().find_map(|line| line.strip_prefix("Rules"));
+    assert_eq!(rules.map(str::trim), Some("unknown-parameter 1"), "{summary}");
+    let list = report(&["--refused"], &log).out;
+    let [guessed, asked] = list.lines().collect::<Vec<_>>()[..] else { panic!("{list}") };
+    assert!(guessed.contains("would refuse: unknown-parameter") && asked.contains("would ask"));
+    assert_eq!(report(&["--refused", "--json"], &log).out.lines().count(), 2);
+    assert!(report(&["--refused", "--json"], &log).out.contains("list_directory"));
+}
