@@ -48,6 +48,8 @@ struct Row {
     guard: Key,
     decision: Decision,
     outcome: Option<Outcome>,
+    /// The tool is one of a script, and no review has found a fault of its own.
+    may_be_bystander: bool,
     /// Only a shell command has its own. A call's project is its guard's.
     project: Text,
     server: Text,
@@ -75,6 +77,9 @@ struct Line<'a> {
     enforced: Option<&'a str>,
     outcome: Option<Outcome>,
     session: Option<&'a str>,
+    /// The tool was stopped, or would have been, for what another tool of its script did.
+    #[serde(skip)]
+    is_bystander: bool,
 }
 
 /// A position in [`Texts`], counted from 1. The default, 0, stands for no text.
@@ -159,6 +164,7 @@ impl List {
                 reason: self.texts.add(call.reason.as_deref()),
                 enforced,
                 session: self.texts.add(call.session.as_deref()),
+                may_be_bystander: call.via != Via::ExecuteTool,
                 ..Row::new(entry, call.decision)
             });
         }
@@ -175,6 +181,7 @@ impl List {
     fn add_review(&mut self, key: Key, review: &Review<'_>) {
         if let Some(at) = self.row_of(key, &review.server, &review.tool) {
             let row = &mut self.rows[at];
+            row.may_be_bystander &= review.rule.is_none();
             if review.enforced.is_some() {
                 row.enforced = self.texts.add(review.enforced.as_deref());
             }
@@ -245,6 +252,9 @@ impl List {
             enforced: text(row.enforced),
             outcome: row.outcome,
             session: text(row.session),
+            is_bystander: row.may_be_bystander
+                && row.enforced != row.rule
+                && text(row.enforced).and_then(Rule::named).is_some(),
         }
     }
 }
@@ -280,6 +290,7 @@ impl Row {
             guard,
             decision,
             outcome,
+            may_be_bystander: false,
             project,
             server,
             tool,
@@ -296,6 +307,7 @@ impl Line<'_> {
     fn cells(&self) -> [Cow<'_, str>; 9] {
         let time = self.timestamp.as_deref().and_then(|time| time.get(..19));
         let tool = self.tool.unwrap_or_default();
+        let bystander = self.is_bystander.then_some("with its script");
         [
             time.unwrap_or("-").replace('T', " ").into(),
             self.decision.name().into(),
@@ -304,7 +316,7 @@ impl Line<'_> {
             self.server.map_or(tool.into(), |server| format!("{server}/{tool}").into()),
             self.outcome.map_or("", Outcome::name).into(),
             self.verdict(),
-            self.reason.or(self.glob).unwrap_or_default().into(),
+            self.reason.or(self.glob).or(bystander).unwrap_or_default().into(),
             self.session.unwrap_or_default().into(),
         ]
     }

@@ -48,6 +48,9 @@ fn a_sound_tool_shows_the_rule_that_stopped_its_script() {
     let expected = json!([[null, "denied"], ["denied", "denied"], [null, "denied"]]);
     assert_eq!(listed(&[], &input, &["rule", "enforced"]), expected);
     assert_eq!(listed(&["--tool", "*/a"], &input, &["enforced"]), json!([["denied"]]));
+    let out = report(&["--calls"], &input).out;
+    let is_marked = out.lines().map(|line| line.ends_with("with its script"));
+    assert_eq!(Vec::from_iter(is_marked), [true, false, true], "{out}");
 }
 
 #[test]
