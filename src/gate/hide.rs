@@ -1,13 +1,12 @@
 //! `hide`: discovery replies without the tools that cannot run.
 
-use std::borrow::Cow;
 use std::collections::BTreeSet;
 
 use super::Gate;
 use super::held::PendingCall;
 use super::input::call::Intent;
 use super::input::child_frame::Reply;
-use crate::lock::{Fingerprint, Lock};
+use crate::lock::Fingerprint;
 use crate::slop::Target;
 use crate::slop::discovery::{Listing, Query, QueryKind, State, Subject};
 use crate::slop::suggestion::Suggestion;
@@ -25,20 +24,17 @@ impl Gate {
         if !self.is_hiding() || !matches!(query.kind, QueryKind::Search | QueryKind::Metadata(_)) {
             return None;
         }
-        let mut hidden = BTreeSet::new();
-        let frame = without_tools(reply.body.as_ref()?.frame, &mut |entry| {
-            let name = |key| entry.get(key).and_then(Json::string).unwrap_or_default();
-            let target = Target::new(&name("mcp_name"), &name("name"));
-            let lock = self.settings.lock.as_deref();
-            let is_hidden = self.settings.policy.denial(&target).is_some()
-                || lock.is_some_and(|lock| self.differs(lock, &target, entry, query.kind));
-            hidden.extend(is_hidden.then_some(target));
-            is_hidden
-        })?;
+        let frame = reply.body.as_ref()?.frame;
+        let quoted = frame.get("result")?.get("content")?.items().next()?.get("text")?;
+        let text = quoted.string()?;
+        let body = Json::parse(&text)?;
+        let entries = tool_lists(body).flat_map(Json::items);
+        let hidden = entries.filter(|entry| self.is_hidden(*entry, query.kind)).map(target_of);
+        let hidden = Some(BTreeSet::from_iter(hidden)).filter(|hidden| !hidden.is_empty())?;
         for server in &mut listing.servers {
             server.tools.retain(|tool| !hidden.contains(&Target::new(&server.name, &tool.name)));
         }
-        Some(frame)
+        frame.replace(quoted, &quote(&without_tools(body, &hidden)?))
     }
 
     /// What to look up before a request whose reply will show no schemas. A search does not even
@@ -64,71 +60,61 @@ impl Gate {
         self.settings.hide && !self.settings.observe
     }
 
-    /// Whether the tool that `entry` lists differs from the lock, by that entry or by the catalog.
-    fn differs(&self, lock: &Lock, target: &Target, entry: Json<'_>, kind: QueryKind) -> bool {
+    /// Whether the tool that `entry` lists is denied, or differs from the lock.
+    fn is_hidden(&self, entry: Json<'_>, kind: QueryKind) -> bool {
+        let target = &target_of(entry);
+        if self.settings.policy.denial(target).is_some() {
+            return true;
+        }
+        let Some(lock) = &self.settings.lock else { return false };
         // Until a server starts, slop-mcp keeps showing what the catalog has from its cache.
-        let is_cached =
-            self.catalog.server(&target.server).is_some_and(|server| server.state == State::Cached);
-        let known = if is_cached {
-            self.catalog.definition(target)
-        } else {
-            self.catalog.current_definition(target)
+        let known = match self.catalog.server(&target.server) {
+            Some(server) if server.state == State::Cached => self.catalog.definition(target),
+            _ => self.catalog.current_definition(target),
         };
         let differs = |fingerprint: &Fingerprint| lock.difference(target, fingerprint).is_some();
-        match (known, kind) {
-            (Some(known), QueryKind::Search) => differs(known.fingerprint()),
-            _ => {
-                known.is_some_and(|known| differs(known.fingerprint()))
-                    || differs(&Fingerprint::of_entry(entry))
-            }
-        }
+        // A search shows the user's override as if the server had written it, so it counts last.
+        let trusts_entry = known.is_none() || !matches!(kind, QueryKind::Search);
+        known.is_some_and(|known| differs(known.fingerprint()))
+            || (trusts_entry && differs(&Fingerprint::of_entry(entry)))
     }
 }
 
-/// A reply of `search_tools` or `get_metadata` without the tools whose entries `is_hidden` picks,
-/// and with its `total` lowered. This is `None` if it picks none.
-fn without_tools(frame: Json<'_>, is_hidden: &mut dyn FnMut(Json<'_>) -> bool) -> Option<String> {
-    let quoted = frame.get("result")?.get("content")?.items().next()?.get("text")?;
-    let text = quoted.string()?;
-    let body = Json::parse(&text)?;
+/// A search has one list of tools, `{"tools": […]}`. `get_metadata` has one for each server, as in
+/// `{"metadata": [{"name": "db", "tools": […]}]}`.
+fn tool_lists(body: Json<'_>) -> impl Iterator<Item = Json<'_>> {
+    let servers = body.get("metadata").into_iter().flat_map(Json::items);
+    servers.chain([body]).filter_map(|owner| owner.get("tools"))
+}
+
+fn target_of(entry: Json<'_>) -> Target {
+    let name = |key| entry.get(key).and_then(Json::string).unwrap_or_default();
+    Target::new(&name("mcp_name"), &name("name"))
+}
+
+/// The text of a reply without the `hidden` tools, and with its `total` lowered.
+fn without_tools(body: Json<'_>, hidden: &BTreeSet<Target>) -> Option<String> {
+    let shown = |tools: Json<'_>| -> Vec<String> {
+        let shown = tools.items().filter(|entry| !hidden.contains(&target_of(*entry)));
+        shown.map(|entry| entry.text().into()).collect()
+    };
+    // A server that has no tool left goes too, as it does when slop-mcp finds no tool of a name.
+    let shown_server = |server: Json<'_>| {
+        let Some(tools) = server.get("tools").filter(|tools| tools.items().next().is_some()) else {
+            return Some(server.text().into());
+        };
+        server.replace(tools, &array(&Some(shown(tools)).filter(|kept| !kept.is_empty())?))
+    };
     let (list, kept) = match body.get("metadata") {
-        Some(servers) => (servers, servers_without(servers, is_hidden)?),
-        None => (body.get("tools")?, items_without(body.get("tools")?, is_hidden)?),
+        Some(servers) => (servers, servers.items().filter_map(shown_server).collect()),
+        None => (body.get("tools")?, shown(body.get("tools")?)),
     };
     let left_out = list.items().count() - kept.len();
     let body = body.replace(list, &array(&kept))?;
-    frame.replace(quoted, &quote(&with_total_less(&body, left_out).unwrap_or(body)))
+    Some(with_total_less(&body, left_out).unwrap_or(body))
 }
 
-/// A server that has no tool left goes too, as it does when slop-mcp finds no tool of a name.
-fn servers_without<'a>(
-    servers: Json<'a>,
-    is_hidden: &mut dyn FnMut(Json<'_>) -> bool,
-) -> Option<Vec<Cow<'a, str>>> {
-    let (mut kept, mut has_hidden) = (Vec::new(), false);
-    for server in servers.items() {
-        let tools = server.get("tools");
-        let shown = tools.and_then(|tools| items_without(tools, is_hidden));
-        has_hidden |= shown.is_some();
-        match shown {
-            None => kept.push(server.text().into()),
-            Some(shown) if shown.is_empty() => {}
-            Some(shown) => kept.push(server.replace(tools?, &array(&shown))?.into()),
-        }
-    }
-    has_hidden.then_some(kept)
-}
-
-/// This is `None` if no item is hidden.
-fn items_without<'a>(
-    list: Json<'a>,
-    is_hidden: &mut dyn FnMut(Json<'_>) -> bool,
-) -> Option<Vec<Cow<'a, str>>> {
-    let (hidden, shown): (Vec<_>, Vec<_>) = list.items().partition(|item| is_hidden(*item));
-    (!hidden.is_empty()).then(|| shown.iter().map(|item| item.text().into()).collect())
-}
-
-fn array(items: &[Cow<'_, str>]) -> String {
+fn array(items: &[String]) -> String {
     format!("[{}]", items.join(","))
 }
 
