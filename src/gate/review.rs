@@ -6,6 +6,7 @@ use super::Gate;
 use super::held::{LookupOutcome, PendingCall, Review, Stage, Wait};
 use super::judge::{Assessment, Judge};
 use super::record::{self, Decision, Enforced, Record, names};
+use super::refusal::Rule;
 use super::settings::Discovery;
 use crate::slop::Target;
 use crate::slop::discovery::Subject;
@@ -67,9 +68,12 @@ impl Gate {
             None => return,
         };
         let judge = Judge::new(&self.settings, &self.catalog, &self.conversations, &pending);
+        let has_changed =
+            assessment.refusal.is_some_and(|refusal| refusal.rule == Rule::ToolChanged);
         let as_configured = match self.settings.discovery {
             // The `call` record has said it already, and the conversation may have learned more since.
-            Discovery::Strict if review.was_observed => None,
+            // Only the lock comes before discovery, and needed the lookup.
+            Discovery::Strict if review.was_observed && !has_changed => None,
             discovery => judge.in_hindsight(discovery).assess(),
         };
         let enforced = as_configured.map(|assessment| self.enforced(&assessment).name());

@@ -3,6 +3,7 @@
 mod calls;
 mod command;
 mod hide;
+mod observed;
 
 use serde_json::{Value, json};
 
