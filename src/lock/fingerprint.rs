@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use std::fmt;
 use std::hash::{DefaultHasher, Hash, Hasher};
 
-use super::canonical;
+use super::{Tool, canonical};
 use crate::wire::json::Json;
 
 /// A part is `None` where slop-mcp did not show it. Such a part is not compared.
@@ -63,7 +63,9 @@ impl Fingerprint {
         }
     }
 
-    pub(super) fn difference_from(&self, locked: &Self) -> Option<Difference> {
+    /// `locked` is the tool's entry in the lock, if it has one.
+    pub(super) fn difference_from(&self, locked: Option<&Tool>) -> Option<Difference> {
+        let Some(locked) = locked.map(Tool::fingerprint) else { return Some(Difference::Added) };
         let parts = [
             ("description", self.description, locked.description),
             ("parameter descriptions", self.parameter_descriptions, locked.parameter_descriptions),

@@ -91,10 +91,7 @@ impl Lock {
 
     /// How the tool differs from its entry. A server that is not in the lock has no differences.
     pub fn difference(&self, target: &Target, now: &Fingerprint) -> Option<Difference> {
-        match self.servers.get(&target.server)?.get(&target.tool) {
-            Some(locked) => now.difference_from(locked.fingerprint()),
-            None => Some(Difference::Added),
-        }
+        now.difference_from(self.servers.get(&target.server)?.get(&target.tool))
     }
 
     /// Puts `tools` in the place of the server's entries, and returns how they differ from those.
@@ -102,10 +99,7 @@ impl Lock {
         let mut old = self.servers.remove(server).unwrap_or_default();
         let mut differences = BTreeMap::new();
         for (name, tool) in &tools {
-            let difference = match old.remove(name) {
-                Some(locked) => tool.fingerprint().difference_from(locked.fingerprint()),
-                None => Some(Difference::Added),
-            };
+            let difference = tool.fingerprint().difference_from(old.remove(name).as_ref());
             differences.extend(difference.map(|found| (Target::new(server, name), found)));
         }
         differences.extend(old.keys().map(|name| (Target::new(server, name), Difference::Removed)));
