@@ -37,8 +37,8 @@ impl Gate {
         frame.replace(quoted, &quote(&without_tools(body, &hidden)?))
     }
 
-    /// What to look up before a request whose reply will show no schemas. A search does not even
-    /// show whether a description is the server's or the user's.
+    /// The lookup that a discovery request has to wait for, if any. A reply without schemas cannot
+    /// be compared with the lock by itself, so the catalog needs the tools' definitions first.
     pub(super) fn lookup_for_filter(&self, pending: &PendingCall) -> Option<Subject> {
         let lock = self.settings.lock.as_deref().filter(|_| self.is_hiding())?;
         let Intent::Discover(query) = &pending.call.intent else { return None };
@@ -73,7 +73,8 @@ impl Gate {
             _ => self.catalog.current_definition(target),
         };
         let differs = |fingerprint: &Fingerprint| lock.difference(target, fingerprint).is_some();
-        // A search shows the user's override as if the server had written it, so it counts last.
+        // A search shows the user's override as if the server had written it. So its entry is
+        // compared only where the catalog has no definition.
         let trusts_entry = known.is_none() || !matches!(kind, QueryKind::Search);
         known.is_some_and(|known| differs(known.fingerprint()))
             || (trusts_entry && differs(&Fingerprint::of_entry(entry)))

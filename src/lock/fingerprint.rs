@@ -8,7 +8,8 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use super::{Tool, canonical};
 use crate::wire::json::Json;
 
-/// A part is `None` where slop-mcp did not show it. Such a part is not compared.
+/// The hashes of a tool's three parts. A part that slop-mcp did not show is `None`, and is not
+/// compared.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Fingerprint {
     description: Option<u64>,
@@ -81,7 +82,7 @@ fn parameters<'a>(schema: Option<Json<'a>>) -> impl Iterator<Item = (Cow<'a, str
     schema.and_then(|schema| schema.get("properties")).into_iter().flat_map(Json::members)
 }
 
-/// slop-mcp takes a description that is no string for none.
+/// Hashes the descriptions of parameters. One that is not a string is left out, as slop-mcp does.
 fn hash_texts<'a>(texts: impl Iterator<Item = (Cow<'a, str>, Json<'a>)>) -> u64 {
     hash(BTreeMap::from_iter(texts.filter_map(|(name, text)| Some((name, text.string()?)))))
 }
@@ -92,14 +93,14 @@ fn hash_without_descriptions(schema: Option<Json<'_>>) -> u64 {
     hash((schema.map(|schema| hash_without("properties", schema)), BTreeMap::from_iter(parameters)))
 }
 
-/// A schema that is no object, such as `true`, is hashed whole.
+/// Hashes a schema without one of its keys. A schema such as `true` has none, and is hashed whole.
 fn hash_without(omitted: &str, schema: Json<'_>) -> u64 {
     let Some(object) = schema.object() else { return hash(canonical::text("", schema, 0)) };
     let kept = object.0.iter().filter(|(key, _)| key != omitted);
     hash(BTreeMap::from_iter(kept.map(|(key, value)| (key, canonical::text(key, *value, 0)))))
 }
 
-/// No hash is stored, so it does not matter that another build may compute another.
+/// `DefaultHasher` may change between builds. That does no harm, since no hash is stored.
 fn hash(value: impl Hash) -> u64 {
     let mut hasher = DefaultHasher::new();
     value.hash(&mut hasher);

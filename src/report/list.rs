@@ -37,7 +37,7 @@ struct Request {
     rows: Vec<usize>,
     /// A rule that one of its tools broke, which stopped the other tools too.
     rule: Text,
-    /// This is `None` once the request has its result.
+    /// The decision of its latest `call` record, or `None` once the request has its result.
     decision: Option<Decision>,
 }
 
@@ -50,7 +50,7 @@ struct Row {
     outcome: Option<Outcome>,
     /// The tool is one of a script, and no review has found a fault of its own.
     may_be_bystander: bool,
-    /// Only a shell command has its own. A call's project is its guard's.
+    /// This is set only for a shell command. A call's project is in its guard's `hello`.
     project: Text,
     server: Text,
     tool: Text,
@@ -141,7 +141,8 @@ impl List {
     }
 
     fn add_call(&mut self, entry: &Entry<'_>, key: Key, call: &Call<'_>, options: &Options) {
-        // A host may use an id again. Only a script or a definition has several `call` records.
+        // A second `call` record with the same id is either the next tool of a script, or a new
+        // request for which the host has used the id again.
         let is_continued =
             |open: &Request| open.decision == Some(call.decision) && call.via != Via::ExecuteTool;
         let mut request = self.requests.remove(key).filter(is_continued).unwrap_or_default();

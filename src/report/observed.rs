@@ -23,7 +23,7 @@ struct Request {
     calls: u64,
     is_observed: bool,
     /// The request broke a rule that holds in every mode, such as `denied`.
-    is_refused_by_all: bool,
+    is_refused_in_every_mode: bool,
     /// This is `Refused` if any review of the request's tools is.
     review: Option<Decision>,
     outcome: Option<Outcome>,
@@ -51,6 +51,7 @@ impl Observed {
         }
         let key = Key::of((guard, call.id.as_ref()));
         let mut request = self.requests.remove(key).unwrap_or_default();
+        // The host has used the id again, so the earlier request is complete.
         if request.outcome.is_some() || request.review.is_some() || call.id.is_none() {
             self.totals.count(&mem::take(&mut request));
         }
@@ -61,7 +62,7 @@ impl Observed {
             Some(Some(rule)) if rule.is_about_discovery() => {
                 request.unreviewed_tools.insert(Key::of((&call.server, &call.tool)), rule);
             }
-            Some(_) => request.is_refused_by_all = true,
+            Some(_) => request.is_refused_in_every_mode = true,
             None => {}
         }
         for old in self.requests.insert(key, request) {
@@ -125,7 +126,7 @@ impl ObservedCalls {
             None => {}
         }
 
-        if request.is_refused_by_all || request.review == Some(Decision::Refused) {
+        if request.is_refused_in_every_mode || request.review == Some(Decision::Refused) {
             would_refuse.strict += request.calls;
             would_refuse.auto_at_least += request.calls;
             would_refuse.auto_at_most += request.calls;

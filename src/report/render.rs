@@ -30,7 +30,8 @@ pub fn text(summary: &Summary) -> String {
 }
 
 fn headline(summary: &Summary) -> String {
-    let (refused, calls) = (summary.calls.stopped.refused, counted(summary.calls.total(), "call"));
+    let (refused, calls) =
+        (summary.calls.violations.refused, counted(summary.calls.total(), "call"));
     let mut out = format!("The guard stopped {refused} of {calls}");
     if summary.shell_commands.refused > 0 {
         out += &format!(" and {}", counted(summary.shell_commands.refused, "shell command"));
@@ -95,7 +96,7 @@ fn overview(summary: &Summary) -> String {
 fn groups(title: &str, groups: &[GroupRow]) -> Option<[String; 2]> {
     let described = groups.iter().map(|GroupRow { name, calls }| {
         let name = display_name(name.as_deref().unwrap_or("(unknown)"));
-        format!("{name} ({} of {} stopped)", calls.stopped.refused, calls.total())
+        format!("{name} ({} of {} stopped)", calls.violations.refused, calls.total())
     });
     let has_name = groups.iter().any(|group| group.name.is_some());
     has_name.then(|| [title.into(), text::list(described, GROUPS_SHOWN)])
@@ -107,7 +108,7 @@ fn tools(summary: &Summary) -> String {
     if tools.is_empty() {
         return String::new();
     }
-    tools.sort_by_key(|row| Reverse((row.wrong, row.calls.stopped.refused, call_count(row))));
+    tools.sort_by_key(|row| Reverse((row.wrong, row.calls.violations.refused, call_count(row))));
     let header = ["Tool", "calls", "stopped", "wrong", "failed", "mean", "most common fault"];
     let rows = tools.iter().take(TOOLS_SHOWN).map(|row| tool_cells(row, summary));
     let table = columns::lay_out(
@@ -138,7 +139,7 @@ fn tool_cells(row: &ToolRow, summary: &Summary) -> [String; 7] {
     [
         server.unwrap_or_default() + &display_name(&row.tool),
         call_count(row).to_string(),
-        row.calls.stopped.refused.to_string(),
+        row.calls.violations.refused.to_string(),
         row.wrong.to_string(),
         row.errors.to_string(),
         mean,

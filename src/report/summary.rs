@@ -14,11 +14,11 @@ pub struct Summary {
     pub first: Option<String>,
     pub last: Option<String>,
     pub calls: Calls,
-    pub rules: BTreeMap<String, Stopped>,
+    pub rules: BTreeMap<String, Violations>,
     /// How often each rule stopped a call, or would have under the user's own settings.
     #[serde(skip)]
     pub enforced_rules: BTreeMap<String, u64>,
-    pub shell_commands: Stopped,
+    pub shell_commands: Violations,
     /// How often slop-mcp ended with an error while its host still used it.
     pub crashes: u64,
     /// Refusals after which the same conversation ran the same tool with success.
@@ -27,7 +27,7 @@ pub struct Summary {
     pub observed: ObservedCalls,
     pub projects: Vec<GroupRow>,
     pub hosts: Vec<GroupRow>,
-    /// The tool that was stopped most often comes first.
+    /// The tool with the most violations comes first.
     pub tools: Vec<ToolRow>,
     pub keys: Vec<KeyRow>,
     /// A table was full. The totals hold, but later names are missing from it.
@@ -38,11 +38,12 @@ pub struct Summary {
 pub struct Calls {
     pub allowed: u64,
     #[serde(flatten)]
-    pub stopped: Stopped,
+    pub violations: Violations,
 }
 
+/// Calls or commands that broke a rule, by whether they were stopped or `--observe` let them run.
 #[derive(Clone, Copy, Default, Serialize)]
-pub struct Stopped {
+pub struct Violations {
     pub refused: u64,
     pub observed: u64,
 }
@@ -50,21 +51,21 @@ pub struct Stopped {
 impl Calls {
     pub fn count(&mut self, decision: Decision) {
         self.allowed += u64::from(decision == Decision::Allowed);
-        self.stopped.count(decision);
+        self.violations.count(decision);
     }
 
     pub fn add(&mut self, other: Self) {
         self.allowed += other.allowed;
-        self.stopped.refused += other.stopped.refused;
-        self.stopped.observed += other.stopped.observed;
+        self.violations.refused += other.violations.refused;
+        self.violations.observed += other.violations.observed;
     }
 
     pub fn total(self) -> u64 {
-        self.allowed + self.stopped.total()
+        self.allowed + self.violations.total()
     }
 }
 
-impl Stopped {
+impl Violations {
     pub fn count(&mut self, decision: Decision) {
         self.refused += u64::from(decision == Decision::Refused);
         self.observed += u64::from(decision == Decision::Observed);
@@ -99,7 +100,7 @@ pub struct Blind {
 pub struct WouldRefuse {
     pub strict: u64,
     pub auto_at_least: u64,
-    /// This takes every unreviewed call for a wrong one.
+    /// This counts every unreviewed call as refused.
     pub auto_at_most: u64,
 }
 
@@ -122,7 +123,7 @@ pub struct GroupRow {
 
 #[derive(Default, Serialize)]
 pub struct ToolRow {
-    /// This is `None` for a meta-tool. A script's time, for one, is counted under `run_slop`.
+    /// This is `None` for a meta-tool. For example, a script's time counts under `run_slop`.
     pub server: Option<String>,
     pub tool: String,
     #[serde(flatten)]

@@ -6,7 +6,7 @@ use super::guards::Guards;
 use super::input::Entry;
 use super::observed::{Observed, Verdict};
 use super::retries::Retries;
-use super::summary::{KeyRow, Stopped, Summary, ToolRow};
+use super::summary::{KeyRow, Summary, ToolRow, Violations};
 use super::table::{Key, Table, clipped};
 use super::{Options, View};
 use crate::audit::fields::{Cause, Decision, Enforced, Outcome, Rule};
@@ -33,7 +33,7 @@ pub struct Tally {
 struct RuleRow {
     name: String,
     /// The `call` and `shell` records that name the rule.
-    stopped: Stopped,
+    violations: Violations,
     /// The same count, corrected by the reviews that say what the user's settings would have done.
     enforced: u64,
 }
@@ -85,7 +85,7 @@ impl Tally {
             || self.guards.is_truncated();
         let mut tools = self.tools.into_rows();
         tools.sort_by_cached_key(|row| {
-            (Reverse(row.calls.stopped.total()), row.server.clone(), row.tool.clone())
+            (Reverse(row.calls.violations.total()), row.server.clone(), row.tool.clone())
         });
         for row in &mut tools {
             row.total_ms = (row.total_ms * 1000.0).round() / 1000.0;
@@ -97,12 +97,12 @@ impl Tally {
                 [&row.server, &row.tool, &row.key, &row.problem].map(String::clone),
             )
         });
-        let recorded = self.rules.rows().filter(|row| row.stopped.total() > 0);
+        let recorded = self.rules.rows().filter(|row| row.violations.total() > 0);
         let enforced = self.rules.rows().filter(|row| row.enforced > 0);
         Summary {
             skipped_lines,
             guards: self.guards.count(),
-            rules: recorded.map(|row| (row.name.clone(), row.stopped)).collect(),
+            rules: recorded.map(|row| (row.name.clone(), row.violations)).collect(),
             enforced_rules: enforced.map(|row| (row.name.clone(), row.enforced)).collect(),
             recovered: self.retries.recovered,
             observed: self.observed.finish(),
@@ -137,7 +137,7 @@ impl Tally {
 
     fn count_rule(&mut self, rule: &str, decision: Decision) {
         if let Some(row) = self.rule_row(rule) {
-            row.stopped.count(decision);
+            row.violations.count(decision);
             row.enforced += 1;
         }
     }
