@@ -27,11 +27,11 @@ pub struct Candidate<'a> {
 }
 
 /// The positions of all `candidates`, the likeliest first. `keys_of` gives the keys that the tool
-/// at a position declares.
+/// at a position declares, and how many keys it requires.
 pub fn rank<'k>(
     guess: &Guess<'_>,
     candidates: &[Candidate<'_>],
-    keys_of: impl Fn(usize) -> Vec<&'k str>,
+    keys_of: impl Fn(usize) -> (Vec<&'k str>, usize),
 ) -> Vec<usize> {
     let (mut wanted, server) = (Words::of(guess.name), Words::of(guess.server));
     // On the server `file`, that word is a mere prefix in `file_read`, but the noun in `read_file`.
@@ -54,7 +54,8 @@ pub fn rank<'k>(
     let mut order: Vec<usize> = (0..tools.len()).collect();
     order.sort_by(|a, b| scores[*b].total_cmp(&scores[*a]));
     for position in order.iter().take(FINALISTS) {
-        scores[*position] += key_score(guess.keys, &keys_of(*position));
+        let (declared, required) = keys_of(*position);
+        scores[*position] += key_score(guess.keys, &declared, required);
     }
     order.sort_by(|a, b| scores[*b].total_cmp(&scores[*a]));
     order
@@ -91,11 +92,13 @@ impl Tool {
     /// A tool that does something else, such as `create_` for `read_`, is counted down.
     fn verb_score(&self, wanted: &Words) -> f64 {
         let in_summary = || Words::of(self.summary.split_whitespace().next()?).action();
-        match wanted.action().zip(self.name.action().or_else(in_summary)) {
-            Some((wanted, own)) if wanted == own => 1.5,
-            Some((wanted, own)) if Action::overlaps(wanted, own) => 0.5,
-            Some(_) => -1.0,
-            None => 0.0,
+        match (wanted.action(), self.name.action().or_else(in_summary)) {
+            (Some(wanted), Some(own)) if wanted == own => 1.5,
+            (Some(wanted), Some(own)) if wanted.overlaps(own) => 0.5,
+            (Some(_), Some(_)) => -1.0,
+            // Where the guess does not say what it wants done, a tool that destroys comes later.
+            (None, Some(Action::Delete | Action::Stop)) => -0.5,
+            _ => 0.0,
         }
     }
 
@@ -105,12 +108,14 @@ impl Tool {
     }
 }
 
-/// From 0, if the tool has none of the keys that were sent, to 2, if it has them all.
-fn key_score(sent: &[String], declared: &[&str]) -> f64 {
+/// Up to 2 for the share of the sent keys that the tool has. A tool that requires more keys than
+/// were sent does more than was asked, as `write_file` does with a lone `path`, and loses up to 1.
+fn key_score(sent: &[String], declared: &[&str], required: usize) -> f64 {
     let declared: Vec<String> = declared.iter().map(|key| skeleton(key)).collect();
     let is_declared = |key: &String| declared.iter().any(|own| own == key || are_related(own, key));
     let found = sent.iter().map(|key| skeleton(key)).filter(is_declared).count();
-    2.0 * found as f64 / sent.len().max(1) as f64
+    let lacking = required.saturating_sub(sent.len()).min(2);
+    2.0 * found as f64 / sent.len().max(1) as f64 - 0.5 * lacking as f64
 }
 
 /// Whether one word begins or ends the other, as with `config` and `configuration`.
@@ -137,7 +142,8 @@ mod tests {
         let keys: Vec<String> = keys.iter().map(|key| key.to_string()).collect();
         let candidates = TOOLS.map(|(name, summary, _)| Candidate { name, summary });
         let guess = Guess { server: "music", name, keys: &keys };
-        TOOLS[rank(&guess, &candidates, |position| TOOLS[position].2.to_vec())[0]].0
+        let keys_of = |position: usize| (TOOLS[position].2.to_vec(), TOOLS[position].2.len());
+        TOOLS[rank(&guess, &candidates, keys_of)[0]].0
     }
 
     #[test]
@@ -145,6 +151,18 @@ mod tests {
         assert_eq!(likeliest("read_playlist", &[]), "getPlaylistContents");
         assert_eq!(likeliest("music_new_playlist", &[]), "createPlaylist");
         assert_eq!(likeliest("remove_playlists", &[]), "deletePlaylist");
+    }
+
+    #[test]
+    fn a_shell_command_counts_as_a_verb() {
+        assert_eq!(likeliest("stat_playlist", &["title"]), "getPlaylistContents");
+        assert_eq!(likeliest("rm_playlist", &[]), "deletePlaylist");
+    }
+
+    #[test]
+    fn without_a_known_verb_a_tool_that_deletes_or_needs_more_keys_comes_later() {
+        assert_eq!(likeliest("peek_playlist", &["playlistId"]), "getPlaylistContents");
+        assert_eq!(likeliest("peek_track", &["trackId"]), "getTrack");
     }
 
     #[test]

@@ -21,13 +21,13 @@ impl Action {
     pub fn of(word: &str) -> Option<Self> {
         Some(match word {
             "get" | "read" | "list" | "show" | "view" | "describe" | "fetch" | "retrieve"
-            | "open" | "load" | "inspect" | "check" => Self::Get,
+            | "open" | "load" | "inspect" | "check" | "cat" | "ls" | "stat" => Self::Get,
             "create" | "add" | "new" | "insert" | "make" | "append" | "put" | "write" | "save"
-            | "store" | "upload" | "post" => Self::Create,
+            | "store" | "upload" | "post" | "mkdir" => Self::Create,
             "update" | "edit" | "set" | "modify" | "change" | "rename" | "move" | "replace"
-            | "patch" => Self::Update,
-            "delete" | "remove" | "drop" | "clear" | "destroy" | "purge" => Self::Delete,
-            "search" | "find" | "query" | "lookup" => Self::Search,
+            | "patch" | "mv" => Self::Update,
+            "delete" | "remove" | "drop" | "clear" | "destroy" | "purge" | "rm" => Self::Delete,
+            "search" | "find" | "query" | "lookup" | "grep" => Self::Search,
             "run" | "execute" | "exec" | "start" | "call" | "invoke" | "launch" => Self::Run,
             "stop" | "cancel" | "kill" | "close" | "abort" => Self::Stop,
             _ => return None,

@@ -85,9 +85,9 @@ impl Schema {
         signature::write(self.nodes(), &self.text)
     }
 
-    /// The top-level keys, the required ones first.
-    pub fn keys(&self) -> Vec<&str> {
-        self.ask_root(Shape::keys)
+    /// The top-level keys, and how many of them are required.
+    pub fn keys(&self) -> (Vec<&str>, usize) {
+        self.ask_root(|root| (root.keys(), root.required_keys().len()))
     }
 
     /// The top-level keys on one line, with a mark on the optional ones: `path, lines?`.
@@ -107,7 +107,7 @@ impl Schema {
     ) -> Option<(&'w str, &str)> {
         let mut written = written.peekable();
         written.peek()?;
-        let keys = self.keys().into_iter();
+        let keys = self.ask_root(Shape::keys).into_iter();
         let own: HashMap<String, &str> = keys.map(|key| (nearest::skeleton(key), key)).collect();
         written.find_map(|key| Some((key, *own.get(&nearest::skeleton(key))?)))
     }

@@ -158,7 +158,7 @@ fn time_ranking(size: usize) -> Duration {
     let guess = Guess { server: "bench", name: "read_document", keys: &["file".into()] };
     let start = Instant::now();
     let meant = slip(guess.name, guess.server, &names);
-    let order = rank(&guess, &tools, |_| vec!["filename", "project_id"]);
+    let order = rank(&guess, &tools, |_| (vec!["filename", "project_id"], 1));
     let time = start.elapsed();
     assert_eq!((meant, order[0]), (None, size - 1));
     time
