@@ -92,7 +92,7 @@ impl Schema {
 
     /// The top-level keys on one line, with a mark on the optional ones: `path, lines?`.
     pub fn key_list(&self) -> String {
-        self.ask_root(signature::key_list)
+        signature::key_list(self.nodes())
     }
 
     pub fn declares(&self, key: &str) -> bool {

@@ -17,7 +17,7 @@ mod phrases;
 use lines::Writer;
 
 use super::budget::Budget;
-use super::node::Node;
+use super::node::{Node, NodeId};
 use super::reader::Reader;
 use super::shape::Shape;
 use crate::text;
@@ -25,9 +25,8 @@ use crate::text;
 /// Once a signature is this long, no optional key and no further form is added.
 const MAX_BYTES: usize = 8_000;
 const MAX_DESCRIPTION_LENGTH: usize = 1_000;
-/// How many keys [`key_list`] names. If more are required it names those, up to the second limit.
-const KEYS_ON_A_LINE: usize = 8;
-const MAX_KEYS_ON_A_LINE: usize = 24;
+/// How many keys of one object [`key_list`] names.
+const KEYS_ON_A_LINE: usize = 24;
 
 /// The signature with as much detail as there is room for.
 pub fn write(nodes: &[Node], text: &str) -> String {
@@ -43,12 +42,32 @@ pub fn write(nodes: &[Node], text: &str) -> String {
     signature
 }
 
-pub fn key_list(root: &Shape<'_>) -> String {
+/// The keys on one line. An object's required keys are named too, since a call cannot be written
+/// without them: `path, edits: [{oldText, newText}], dryRun?`.
+pub fn key_list(nodes: &[Node]) -> String {
+    let mut reader = Reader::new(nodes, Budget::default());
+    let root = reader.shape(NodeId::ROOT);
     let (mut keys, required) = (root.keys(), root.required_keys());
     keys.sort_by_key(|key| !required.contains(key));
-    let marked = |key: &str| phrases::key(key) + if required.contains(key) { "" } else { "?" };
-    let limit = required.len().clamp(KEYS_ON_A_LINE, MAX_KEYS_ON_A_LINE);
-    text::list(keys.into_iter().map(marked), limit)
+    let phrase = |key: &str| {
+        if !required.contains(key) {
+            return phrases::key(key) + "?";
+        }
+        let (name, value) = (phrases::key(key), reader.member(&root, key));
+        match (required_list(&value), required_list(&reader.item(&value, 0))) {
+            (Some(inner), _) => format!("{name}: {{{inner}}}"),
+            (None, Some(inner)) => format!("{name}: [{{{inner}}}]"),
+            (None, None) => name,
+        }
+    };
+    text::list(keys.into_iter().map(phrase), KEYS_ON_A_LINE)
+}
+
+/// The required keys of an object, if it has any.
+fn required_list(object: &Shape<'_>) -> Option<String> {
+    let required = object.required_keys();
+    let keys = object.keys().into_iter().filter(|key| required.contains(key));
+    Some(text::list(keys.map(phrases::key), KEYS_ON_A_LINE)).filter(|list| !list.is_empty())
 }
 
 /// A tool's description on one line, escaped and cut to a bounded length.

@@ -56,9 +56,19 @@ fn a_tool_without_keys_says_so() {
 
 #[test]
 fn on_one_line_the_required_keys_come_first_and_optional_ones_give_way() {
-    let keys: Value = ('a'..='k').map(|key| (key.to_string(), json!({}))).collect();
+    let keys: Value = ('a'..='z').map(|key| (key.to_string(), json!({}))).collect();
     let schema = Schema::new(&json!({"properties": keys, "required": ["k", "a b"]}).to_string());
-    assert_eq!(schema.key_list(), r#"k, "a b", a?, b?, c?, d?, e?, f? and 4 more"#);
+    let line = schema.key_list();
+    assert!(line.starts_with(r#"k, "a b", a?, b?"#) && line.ends_with("w? and 3 more"), "{line}");
+}
+
+#[test]
+fn on_one_line_a_required_object_names_its_own_required_keys() {
+    let edit =
+        json!({"properties": {"new": {}, "note": {}, "old": {}}, "required": ["new", "old"]});
+    let keys = json!({"all": {"type": "array", "items": edit}, "one": edit, "spare": edit});
+    let schema = Schema::new(&json!({"properties": keys, "required": ["all", "one"]}).to_string());
+    assert_eq!(schema.key_list(), "all: [{new, old}], one: {new, old}, spare?");
 }
 
 #[test]
