@@ -9,7 +9,7 @@ use crate::gate::refusal::Refusal;
 use crate::slop::Target;
 use crate::slop::call::{Action, Arguments, MetaCall, ScriptSource};
 use crate::slop::discovery::Query;
-use crate::slop::script::{Inputs, Script};
+use crate::slop::script::Script;
 use crate::wire::id::Id;
 use crate::wire::json::{Json, SharedJson};
 use crate::wire::message::Message;
@@ -111,7 +111,7 @@ impl ScriptRun {
         let source = match arguments.script_source() {
             Some(ScriptSource::File(path)) => ScriptBody::File(path.into()),
             Some(ScriptSource::Inline(text)) => {
-                ScriptBody::Text(ScriptText::new(Script::read(&text, &Inputs::default()), None))
+                ScriptBody::Text(ScriptText::new(Script::read(&text), None))
             }
             Some(ScriptSource::BeforeRecipe(text)) => {
                 ScriptBody::Text(ScriptText::new(Script::read_before_recipe(&text), None))

@@ -1,7 +1,7 @@
 //! The files that a call names. The gate asks for them, and the relay reads them.
 
 use crate::gate::ids::Ticket;
-use crate::slop::script::{self, Inputs, Script, SizeError};
+use crate::slop::script::{self, Script, SizeError};
 
 #[derive(Debug)]
 pub struct FileRequest {
@@ -69,9 +69,7 @@ impl FileRequest {
         };
         let facts = match self.wanted {
             WantedFiles::Script(path) => FileFacts::Script(match read(&path) {
-                FileContent::Text(text) => {
-                    ScriptText::new(Script::read(&text, &Inputs::default()), Some(text))
-                }
+                FileContent::Text(text) => ScriptText::new(Script::read(&text), Some(text)),
                 FileContent::Missing => ScriptText::empty(),
                 FileContent::Unreadable(reason) => ScriptText::Unreadable(reason),
             }),

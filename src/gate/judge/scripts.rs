@@ -7,7 +7,7 @@ use crate::gate::input::call::{ScriptBody, ScriptRun};
 use crate::gate::input::files::{ScriptText, Template, WantedFiles};
 use crate::gate::refusal::{Refusal, Rule};
 use crate::gate::settings::Discovery;
-use crate::slop::call::{CustomTool, read_body};
+use crate::slop::call::CustomTool;
 use crate::slop::script::{Call, Certainty, IndirectUse, Script};
 use crate::slop::suggestion::Suggestion;
 use crate::slop::{CUSTOM, Target, is_builtin_server};
@@ -63,7 +63,7 @@ impl<'g> Judge<'g> {
         if let Some(definition) = self.catalog.current_definition(&tool.target) {
             let schema =
                 definition.schema_text().and_then(Json::parse).unwrap_or(Json::EMPTY_OBJECT);
-            match read_body(definition.body.as_deref().unwrap_or_default(), schema) {
+            match Script::read_body(definition.body.as_deref().unwrap_or_default(), schema) {
                 Ok(body) => self.script(&body, &mut tally),
                 Err(_) => tally.add(unreadable),
             }

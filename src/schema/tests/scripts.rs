@@ -1,11 +1,11 @@
 //! The arguments at a script's call sites.
 
 use super::*;
-use crate::slop::script::{Inputs, Script};
+use crate::slop::script::Script;
 
 fn check_all(schema: &Value, source: &str, mode: Mode) -> Vec<Findings> {
     let (schema, mut budget) = (Schema::new(&schema.to_string()), Budget::default());
-    let script = Script::read(source, &Inputs::default()).unwrap();
+    let script = Script::read(source).unwrap();
     script.calls().map(|call| schema.check_script_call(&call, mode, &mut budget)).collect()
 }
 
@@ -100,7 +100,7 @@ fn a_huge_script_is_checked_whole() {
 #[test]
 fn a_cyclic_schema_spends_the_budget_once_and_starves_no_other() {
     let cyclic = Schema::new(r##"{"anyOf":[{"$ref":"#"},{"$ref":"#"}]}"##);
-    let script = Script::read("s.t(k: 1)", &Inputs::default()).unwrap();
+    let script = Script::read("s.t(k: 1)").unwrap();
     let call = script.calls().next().unwrap();
     let mut budget = Budget::default();
     for _ in 0..2000 {

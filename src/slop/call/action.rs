@@ -7,7 +7,7 @@ use super::arguments::Arguments;
 use crate::slop::Target;
 use crate::slop::discovery::{Query, QueryKind};
 use crate::slop::script::{
-    Inputs, MAX_PACK_FIELDS, MAX_PACK_FINDINGS, MAX_TOKENS, MAX_TOOLS, Script, SizeError,
+    MAX_PACK_FIELDS, MAX_PACK_FINDINGS, MAX_TOKENS, MAX_TOOLS, Script, SizeError,
 };
 use crate::wire::json::{Json, Kind, Object};
 
@@ -110,14 +110,9 @@ impl CustomTool {
         let body = fields.string("body").unwrap_or_default();
         Self {
             name: fields.string("name").unwrap_or_default().into(),
-            body: read_body(&body, fields.get("inputSchema").unwrap_or(Json::EMPTY_OBJECT)),
+            body: Script::read_body(&body, fields.get("inputSchema").unwrap_or(Json::EMPTY_OBJECT)),
         }
     }
-}
-
-/// Reads the script of a custom tool. The keys in the tool's `schema` are variables in it.
-pub fn read_body(body: &str, schema: Json<'_>) -> Result<Script, SizeError> {
-    Script::read(body, &Inputs::of_custom_tool(schema))
 }
 
 /// Reads the tools in the `data` of an import, which is `{"custom_tools": [{"name": …}, …]}`. If

@@ -3,7 +3,7 @@
 mod action;
 mod arguments;
 
-pub use action::{Action, Change, CustomTool, ServerChange, only_reads, read_body};
+pub use action::{Action, Change, CustomTool, ServerChange, only_reads};
 pub use arguments::{Arguments, ScriptSource};
 
 use super::discovery::{MetadataScope, Query, QueryKind};

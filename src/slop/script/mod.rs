@@ -26,11 +26,12 @@ pub use arguments::{Arguments, is_computed};
 use calls::Calls;
 pub use findings::{Call, Certainty, IndirectUse, TemplateFile};
 pub use limits::{MAX_PACK_FIELDS, MAX_PACK_FINDINGS, MAX_TOKENS, MAX_TOOLS, SizeError};
-pub use scan::Inputs;
 use template::Template;
 pub use template::runs_slop as template_runs_slop;
 use tokens::Tokens;
 use usage::{Usage, Uses};
+
+use crate::wire::json::Json;
 
 /// How many indirect uses are kept. One more is reported as certain to be a server, which gets the
 /// script refused, so the uses after it need not be kept.
@@ -51,14 +52,19 @@ pub struct Script {
 }
 
 impl Script {
-    pub fn read(source: &str, inputs: &Inputs<'_>) -> Result<Self, SizeError> {
-        Self::analyse(source, inputs, false)
+    pub fn read(source: &str) -> Result<Self, SizeError> {
+        Self::analyse(source, None, false)
+    }
+
+    /// Reads the script of a custom tool. The keys in the tool's `schema` are variables in it.
+    pub fn read_body(body: &str, schema: Json<'_>) -> Result<Self, SizeError> {
+        Self::analyse(body, Some(schema), false)
     }
 
     /// Reads a script that is sent with a recipe. The recipe sees the script's variables, so it
     /// could call a tool that the script only stores, as in `f = files.write`.
     pub fn read_before_recipe(source: &str) -> Result<Self, SizeError> {
-        Self::analyse(source, &Inputs::default(), true)
+        Self::analyse(source, None, true)
     }
 
     /// The calls in the order of the text.
@@ -66,9 +72,13 @@ impl Script {
         self.calls.iter()
     }
 
-    fn analyse(source: &str, inputs: &Inputs<'_>, has_recipe: bool) -> Result<Self, SizeError> {
+    fn analyse(
+        source: &str,
+        schema: Option<Json<'_>>,
+        has_recipe: bool,
+    ) -> Result<Self, SizeError> {
         let tokens = Tokens::read(source)?;
-        let scan = scanner::scan(&tokens, inputs)?;
+        let scan = scanner::scan(&tokens, schema)?;
         let uses = Uses { tokens: &tokens, scan: &scan };
         let indirection = uses.indirection(has_recipe);
         let mut judged_templates = HashSet::new();

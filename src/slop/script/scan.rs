@@ -1,17 +1,8 @@
 //! What the scanner finds: where a script binds its names, and where it uses them.
 
-use std::borrow::Cow;
 use std::collections::{HashMap, HashSet};
 
 use super::tokens::{Token, Tokens};
-use crate::wire::json::Json;
-
-/// The globals that slop-mcp gives a custom tool's body: each key of the call, and the map `args`.
-#[derive(Default)]
-pub struct Inputs<'a> {
-    /// The custom tool's input schema, or `None` for an ordinary script.
-    schema: Option<Json<'a>>,
-}
 
 /// A use of a name that is not certain to be local.
 pub struct Reference {
@@ -48,25 +39,6 @@ pub struct Scan<'a> {
     pub keys: HashSet<&'a str>,
     /// The token index of each use of a name that is certainly local.
     pub local_uses: Vec<u32>,
-}
-
-impl<'a> Inputs<'a> {
-    pub fn of_custom_tool(schema: Json<'a>) -> Self {
-        Self { schema: Some(schema) }
-    }
-
-    pub(super) fn certain_names(&self) -> impl Iterator<Item = Cow<'a, str>> {
-        let required = self.keyword("required").flat_map(Json::items).filter_map(Json::string);
-        required.chain(self.schema.map(|_| "args".into()))
-    }
-
-    pub(super) fn possible_names(&self) -> impl Iterator<Item = Cow<'a, str>> {
-        self.keyword("properties").flat_map(Json::members).map(|(key, _)| key)
-    }
-
-    fn keyword(&self, name: &str) -> impl Iterator<Item = Json<'a>> {
-        self.schema.and_then(|schema| schema.get(name)).into_iter()
-    }
 }
 
 impl Reference {

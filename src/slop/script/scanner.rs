@@ -4,13 +4,19 @@ use std::collections::HashSet;
 
 use super::limits::SizeError;
 use super::modules::{self, Preamble};
-use super::scan::{Inputs, Reference, Scan};
+use super::scan::{Reference, Scan};
 use super::scope::{Block, Bracket, Region, Scopes};
 use super::tokens::{Token, Tokens};
+use crate::wire::json::Json;
 
-pub fn scan<'a>(tokens: &Tokens<'a>, inputs: &Inputs<'_>) -> Result<Scan<'a>, SizeError> {
+/// `schema` is the input schema if the script is a custom tool's body. slop-mcp gives such a body
+/// each key of the call as a global, and all of them in the map `args`.
+pub fn scan<'a>(tokens: &Tokens<'a>, schema: Option<Json<'_>>) -> Result<Scan<'a>, SizeError> {
+    let keyword = |name: &str| schema.and_then(|schema| schema.get(name)).into_iter();
+    let required = keyword("required").flat_map(Json::items).filter_map(Json::string);
+    let declared = keyword("properties").flat_map(Json::members);
     // A schema can have any number of keys, but only those that the script names matter.
-    let certain = inputs.certain_names().filter_map(|key| tokens.find_name(&key));
+    let certain = required.filter_map(|key| tokens.find_name(&key)).chain(schema.map(|_| "args"));
     let mut scanner = Scanner {
         tokens,
         scopes: Scopes::default(),
@@ -18,7 +24,7 @@ pub fn scan<'a>(tokens: &Tokens<'a>, inputs: &Inputs<'_>) -> Result<Scan<'a>, Si
         is_in_source: false,
         found: Scan::default(),
     };
-    for name in inputs.possible_names().filter_map(|key| tokens.find_name(&key)) {
+    for name in declared.filter_map(|(key, _)| tokens.find_name(&key)) {
         scanner.found.may_bind(name, 0);
     }
     // Once a script has a module header, what precedes the first is never run.

@@ -3,7 +3,7 @@ use super::*;
 use crate::wire::json::Json;
 
 fn read(source: &str) -> Script {
-    Script::read(source, &Inputs::default()).unwrap()
+    Script::read(source).unwrap()
 }
 
 /// The calls that count whatever the servers are.
@@ -97,7 +97,7 @@ fn only_a_literal_template_without_slop_is_harmless() {
 #[test]
 fn each_limit_is_named_once_it_is_passed() {
     let check = |limit, error, source: fn(usize) -> String| {
-        let error_at = |size| Script::read(&source(size), &Inputs::default()).err();
+        let error_at = |size| Script::read(&source(size)).err();
         assert_eq!([error_at(limit), error_at(limit + 1)], [None, Some(error)]);
         assert!(error.to_string().contains(&limit.to_string()), "{error}");
     };
@@ -121,8 +121,8 @@ fn a_name_that_is_bound_again_in_a_block_stays_bound_after_it() {
 fn a_custom_tools_keys_are_its_own_names_however_many_there_are() {
     let filler: String = (0..2 * MAX_NAMES).map(|n| format!(r#""k{n}":{{}},"#)).collect();
     let schema = format!(r#"{{"properties":{{{filler}"db":{{}}}},"required":["files"]}}"#);
-    let inputs = Inputs::of_custom_tool(Json::parse(&schema).unwrap());
-    let body = Script::read("args.one() files.two() db.three() web.four()", &inputs).unwrap();
+    let schema = Json::parse(&schema).unwrap();
+    let body = Script::read_body("args.one() files.two() db.three() web.four()", schema).unwrap();
     let found: Vec<_> = body.calls().map(|call| (call.target.server, call.certainty)).collect();
     assert_eq!(found, [("db".into(), Certainty::UnlessAbsent), ("web".into(), Certainty::Always)]);
 }
