@@ -108,7 +108,7 @@ impl Flaw {
             Self::GuardLiftsRule(_) => then_install("have the rule name the server instead"),
             Self::InReadOnlyFile | Self::OtherCommand(_) => by_hand.into(),
             Self::OnPort => then_install("take --port out of its arguments"),
-            Self::Unclear => format!("have it run `slop-mcp serve` on stdio, and {by_hand}"),
+            Self::Unclear => format!("see that it starts slop-mcp on stdio, and {by_hand}"),
             Self::OverrideUnwanted => format!("disable that server for this project in {host}."),
             Self::ForeignScript => then_install("rename or remove it"),
             Self::HookOnlyObserves => "take --observe out of its command.".into(),

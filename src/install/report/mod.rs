@@ -82,7 +82,7 @@ fn words(change: &Change) -> String {
         Change::AddHooks(line) => format!("added the hook: {line}"),
         Change::AddConversationHooks => "now has its conversation hooks".into(),
         Change::UpdateHook(line) => format!("brought the hook up to date: {line}"),
-        Change::RemoveHooks => "removed the guard's hooks that no entry needs".into(),
+        Change::RemoveHooks => "removed the guard's hooks that are no longer needed".into(),
     }
 }
 
