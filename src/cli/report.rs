@@ -5,6 +5,7 @@ use std::io::{self, BufRead, BufWriter, IsTerminal, Write};
 use std::path::PathBuf;
 
 use argh::{EarlyExit, FromArgs};
+use strum::VariantNames;
 
 use super::guard::load_settings;
 use super::output::{FAILURE, NAME, fail, warn};
@@ -12,6 +13,7 @@ use crate::audit::fields::Rule;
 use crate::gate::policy::ToolPattern;
 use crate::report::{self, Report, Since, View};
 use crate::settings::{self, Flags};
+use crate::shell;
 
 /// The exit status when `--fail-on` finds its rule.
 const RULE_FOUND: i32 = 3;
@@ -92,8 +94,7 @@ fn print(options: &report::Options, fail_on: &[String]) -> io::Result<i32> {
 }
 
 fn known_rule(name: &str) -> Result<String, String> {
-    let shell_rules = ["direct-launch", "pipe-injection", "client-call"];
-    let rules = [<Rule as strum::VariantNames>::VARIANTS, &shell_rules].concat();
+    let rules = [Rule::VARIANTS, shell::Rule::VARIANTS].concat();
     if rules.contains(&name) {
         return Ok(name.into());
     }

@@ -5,7 +5,8 @@ use crate::wire::json::quote;
 
 const MAX_SHOWN_CHARACTERS: usize = 300;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::IntoStaticStr, strum::VariantNames)]
+#[strum(serialize_all = "kebab-case")]
 pub enum Rule {
     /// The command starts a server.
     DirectLaunch,
@@ -17,11 +18,7 @@ pub enum Rule {
 
 impl Rule {
     pub fn name(self) -> &'static str {
-        match self {
-            Self::DirectLaunch => "direct-launch",
-            Self::PipeInjection => "pipe-injection",
-            Self::ClientCall => "client-call",
-        }
+        self.into()
     }
 }
 

@@ -13,7 +13,7 @@ mod tests;
 mod trace;
 mod word_list;
 
-pub use denial::Denial;
+pub use denial::{Denial, Rule};
 use launch::Launch;
 pub use launch::program_name;
 pub use powershell::looks_like_powershell;
