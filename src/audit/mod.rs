@@ -15,6 +15,7 @@ use tracing_subscriber::layer::SubscriberExt;
 
 use file::AuditFile;
 pub use json::{for_terminal, write_json};
+pub use repository::repository_of;
 pub use stderr::Stderr;
 use subscriber::Sink;
 pub use subscriber::{write, write_soon};

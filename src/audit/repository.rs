@@ -8,19 +8,20 @@ use crate::os;
 
 /// Tells a `hello` where the guard runs. The gate cannot find that out, since it does no I/O.
 pub fn add_place(record: &mut Record<'static>) {
-    let name = |path: PathBuf| Name::from(path.display().to_string());
     if let Record::Hello(hello) = record
         && let Ok(directory) = env::current_dir()
     {
-        hello.repository = repository_of(&directory).map(name);
-        hello.directory = Some(name(directory));
+        hello.repository = repository_of(&directory);
+        hello.directory = Some(directory.display().to_string().into());
     }
 }
 
 /// The root of the repository that holds `folder`. A worktree counts as its main checkout.
-fn repository_of(folder: &Path) -> Option<PathBuf> {
+pub fn repository_of(folder: &Path) -> Option<Name<'static>> {
+    // A hook's folder may be named through a link, and the guard's never is.
+    let folder = os::as_working_directory(folder).ok()?;
     let root = folder.ancestors().find(|folder| folder.join(".git").exists())?;
-    Some(main_checkout(root).unwrap_or_else(|| root.into()))
+    Some(main_checkout(root).as_deref().unwrap_or(root).display().to_string().into())
 }
 
 /// A worktree's `.git` is a file such as `gitdir: /shop/.git/worktrees/fix`, which gives `/shop`.

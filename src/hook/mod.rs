@@ -127,6 +127,7 @@ fn record(denial: &Denial, workspace: &Path, settings: &HookSettings) -> Result<
         rule: denial.rule.name().into(),
         program: denial.program.as_str().into(),
         directory: Some(workspace.to_string_lossy().into()),
+        repository: audit::repository_of(workspace),
     }));
     stderr.drain(DRAIN_TIMEOUT);
     Ok(())

@@ -132,7 +132,7 @@ impl List {
     fn add_shell(&mut self, entry: &Entry<'_>, shell: &Shell<'_>) {
         let rule = self.texts.add(Some(&shell.rule));
         self.rows.push(Row {
-            project: self.texts.add(shell.directory.as_deref()),
+            project: self.texts.add(shell.repository.as_deref().or(shell.directory.as_deref())),
             tool: self.texts.add(Some(&shell.program)),
             rule,
             enforced: rule,

@@ -273,4 +273,7 @@ pub struct Shell<'a> {
     /// Where the command was to run.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub directory: Option<Name<'a>>,
+    /// The Git repository that holds `directory`, as in [`Hello`].
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub repository: Option<Name<'a>>,
 }

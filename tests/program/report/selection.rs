@@ -139,6 +139,19 @@ fn the_folders_and_worktrees_of_a_repository_are_one_project() {
 }
 
 #[test]
+fn a_shell_command_is_listed_under_its_repository_and_can_fail_a_job() {
+    let home = Home::new();
+    home.write("project/.git/HEAD", "");
+    home.write("project/src/main.rs", "");
+    let payload = json!({"tool_name": "Bash", "tool_input": {"command": "uvx notes-mcp"},
+        "cwd": home.path("project/src")});
+    let log = home.run(&["hook", "--observe"], payload.to_string()).errors;
+    assert_eq!(listed(&[], &log, &["project"]), json!([[home.path("project")]]));
+    let status = |rule| report(&["--fail-on", rule], &log).status;
+    assert_eq!(["direct-launch", "pipe-injection", "client-call"].map(status), [3, 0, 0]);
+}
+
+#[test]
 fn the_probe_of_doctor_is_left_out() {
     let home = Home::new();
     home.write(".config/slop-mcp-guard/config.toml", "audit-file = '~/audit.jsonl'");
