@@ -1,4 +1,4 @@
-//! The way of a `tools/call`: it is judged, and then held, refused or forwarded.
+//! What happens to a `tools/call`: it is judged, and then held, refused or forwarded.
 
 use std::collections::BTreeMap;
 
@@ -17,7 +17,8 @@ use crate::slop::Target;
 use crate::slop::discovery::{State, Subject};
 
 impl Gate {
-    /// A call that was held comes back here, and is judged again on all that is known by then.
+    /// Judges a call, and acts on the result. A call that was held comes back here, and is judged
+    /// again on all that is known by then.
     pub(super) fn decide(&mut self, mut pending: PendingCall) {
         if let Some(subject) = self.lookup_for_filter(&pending)
             && self.can_wait_for_lookups()
@@ -160,7 +161,7 @@ impl Gate {
         let mut faults = Vec::new();
         for tool in tools {
             let ToolFinding { target, rule, reason, glob, unchecked, .. } = tool;
-            // A glob that matches has decided nothing where another rule refuses the tool.
+            // The record names a glob only if that glob decided the call, and not some other rule.
             let glob =
                 glob.filter(|_| matches!(rule, None | Some(Rule::Denied | Rule::NotApproved)));
             let fault = |fault| Record::fault(pending.call.id.as_ref(), &target, fault);
@@ -196,7 +197,8 @@ impl Gate {
                 Told::Faults(target, keys) => {
                     conversation.attempts.note(Attempt::Misfitted(target, keys))
                 }
-                // A call after this one means that the user has been told, so it is worth another try.
+                // The agent was told to ask the user. If it calls again, the user may have mended
+                // the server, so the next refusal advises a reconnect again.
                 Told::GivenUp { server } => self.catalog.forget_last_change(server),
             }
         }
@@ -214,7 +216,7 @@ impl Gate {
             Stage::Arrived => Effect::Forward,
             _ => Effect::Release(pending.call.line.clone()),
         });
-        // slop-mcp ignores a call without an id, so such a one changes nothing.
+        // slop-mcp ignores a call without an id, so there is no reply to track.
         let Some(id) = pending.call.id.clone() else { return };
         let (conversation, started) = (pending.conversation, self.now);
         let run = |via: Via| Purpose::Run { via, target, started, in_review: None };

@@ -68,7 +68,7 @@ impl Gate {
         }
         let was_held = message.cancelled().is_some_and(|id| self.held.find(&id).is_some());
         self.track(message);
-        // slop-mcp has never heard of a call that is held.
+        // slop-mcp never got a call that is held, so it is not told of its cancellation.
         if !was_held {
             self.emit(Effect::Forward);
         }

@@ -13,7 +13,8 @@ use crate::slop::suggestion::Suggestion;
 use crate::wire::id::{Id, IdKey};
 use crate::wire::protocol::Host;
 
-/// Past this the older half is no longer tracked. Their replies still pass, and teach nothing.
+/// With this many requests open, the older half is no longer tracked. Their replies still reach the
+/// host, but the gate learns nothing from them.
 pub const MAX_OPEN: usize = 16_384;
 const MAX_ID_BYTES: usize = 1024;
 
@@ -35,7 +36,7 @@ pub enum Purpose {
         in_review: Option<Box<PendingCall>>,
     },
     Discover(Box<DiscoveryRequest>),
-    /// The request changes a server, or with `_custom` the custom tools.
+    /// The request changes a server. `server` is `_custom` if it changes the custom tools.
     Change {
         server: String,
         discovery: Option<Box<DiscoveryRequest>>,
@@ -53,7 +54,7 @@ pub struct Requests {
     /// A host may use one id twice. The requests that share it are kept oldest first.
     by_id: HashMap<IdKey, (Request, Vec<Request>)>,
     count: usize,
-    /// How many of them need their reply whole.
+    /// How many open requests have a reply that the gate has to read whole.
     needing_whole: usize,
     last_serial: u64,
 }
@@ -66,7 +67,8 @@ impl Purpose {
         )
     }
 
-    /// Replies under one id cannot be told apart, so a tool's output could pose as a discovery.
+    /// Makes the gate learn nothing from the reply. Two replies with the same id cannot be told
+    /// apart, so a tool's output could otherwise be taken for a discovery reply.
     fn distrust_reply(&mut self) {
         match self {
             Self::Handshake(_) | Self::Discover(_) => *self = Self::PassThrough,
