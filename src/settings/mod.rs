@@ -10,7 +10,6 @@ mod log_format;
 mod paths;
 mod sources;
 mod values;
-mod watched;
 
 pub use error::Error;
 pub use flags::separate_values;

@@ -8,7 +8,6 @@ use super::file::{self, Owner};
 use super::keys::{Flags, Layer, Merged};
 use super::paths;
 use super::values::{Chosen, Globs, ServerPattern};
-use super::watched::WatchedFile;
 use crate::gate::policy::{Source, ToolPattern};
 use crate::gate::settings::Discovery;
 use crate::os::{self, ReadError};
@@ -26,8 +25,13 @@ pub struct Sources {
 
 #[derive(Debug)]
 struct SettingsFile {
-    watched: WatchedFile,
+    path: PathBuf,
     owner: Owner,
+    /// The file has to exist, because `--config` names it.
+    is_required: bool,
+    /// What the file held at the last read, or why it could not be read. Contents are compared,
+    /// since a quick edit can leave both the length and the time as they were.
+    seen: Option<Result<Vec<u8>, String>>,
     /// What the file adds to the settings. A project's file gains a layer with each new restriction.
     layers: Vec<Layer>,
 }
@@ -91,52 +95,26 @@ impl Sources {
     }
 
     fn add_file(&mut self, path: PathBuf, owner: Owner) -> Result<(), Error> {
-        let is_required = self.is_required(owner);
-        let watched = WatchedFile::new(path, MAX_FILE_MIB);
-        let mut file = SettingsFile { watched, owner, layers: Vec::new() };
-        let content = file.watched.read();
-        let path = &file.watched.path;
-        let warnings = match paths::is_present(path) {
+        let is_required = owner == Owner::User && self.flags.config.is_some();
+        let mut file = SettingsFile { path, owner, is_required, seen: None, layers: Vec::new() };
+        let content = file.read();
+        let warnings = match paths::is_present(&file.path) {
             // Such a folder most likely holds no file of ours, as when `sudo -u` keeps another
             // account's `HOME`.
             Err(error) if !is_required => vec![format!(
                 "cannot look for {}: {error}. If it exists, its settings do not apply.",
-                path.display()
+                file.path.display()
             )],
-            _ => file.apply(content, is_required, owner != Owner::Outer)?,
+            _ => file.apply(content, owner != Owner::Outer)?,
         };
         self.warnings.extend(warnings);
         self.files.push(file);
         Ok(())
     }
 
-    /// A file that `--config` names has to exist.
-    fn is_required(&self, owner: Owner) -> bool {
-        owner == Owner::User && self.flags.config.is_some()
-    }
-
     /// Reads the files again, and applies those that have changed.
-    ///
-    /// The user's file applies whole. A project's file can only add restrictions, because a refusal
-    /// names that file and the agent can edit it. A file with a mistake changes nothing.
     pub fn reload(&mut self) -> Vec<Change> {
-        let is_user_file_required = self.is_required(Owner::User);
-        let reload = |file: &mut SettingsFile| {
-            let content = file.watched.read_if_changed()?;
-            let is_users = file.owner == Owner::User;
-            let mut outcome = file.apply(content, is_users && is_user_file_required, is_users);
-            if let Ok(warnings) = &mut outcome
-                && !is_users
-            {
-                warnings.push(format!(
-                    "{} has changed. New rules in `deny`, `ask` and `allow` hold now. Any other \
-                     change, such as a removed rule, waits until the guard starts again.",
-                    file.watched.path.display()
-                ));
-            }
-            Some(Change { file: file.watched.path.clone(), outcome })
-        };
-        self.files.iter_mut().filter_map(reload).collect()
+        self.files.iter_mut().filter_map(SettingsFile::reload).collect()
     }
 
     /// The settings in force. A later source is stronger than an earlier one.
@@ -157,11 +135,10 @@ impl Sources {
     pub fn merge_keys(&self) -> Merged {
         let mut merged = Merged { warnings: self.warnings.clone(), ..Merged::default() };
         for file in self.files.iter().filter(|file| !file.layers.is_empty()) {
-            let path = &file.watched.path;
             for layer in &file.layers {
-                merged.add(layer.clone(), &Source::File(path.clone()));
+                merged.add(layer.clone(), &Source::File(file.path.clone()));
             }
-            merged.files.push(path.clone());
+            merged.files.push(file.path.clone());
         }
         merged.add(self.flags.clone(), &Source::Flag);
         merged
@@ -173,17 +150,43 @@ fn is_same(one: &Path, other: &Path) -> bool {
 }
 
 impl SettingsFile {
+    /// Reads the file, and remembers what it held.
+    fn read(&mut self) -> Result<Vec<u8>, ReadError> {
+        let content = os::read_file(&self.path, MAX_FILE_MIB);
+        self.seen = Some(content.as_ref().cloned().map_err(ReadError::to_string));
+        content
+    }
+
+    /// The user's file applies whole. A project's file can only add restrictions, because a refusal
+    /// names that file and the agent can edit it.
+    fn reload(&mut self) -> Option<Change> {
+        let before = self.seen.take();
+        let content = self.read();
+        if self.seen == before {
+            return None;
+        }
+        let is_users = self.owner == Owner::User;
+        let mut outcome = self.apply(content, is_users);
+        if !is_users && let Ok(warnings) = &mut outcome {
+            warnings.push(format!(
+                "{} has changed. New rules in `deny`, `ask` and `allow` hold now. Any other \
+                 change, such as a removed rule, waits until the guard starts again.",
+                self.path.display()
+            ));
+        }
+        Some(Change { file: self.path.clone(), outcome })
+    }
+
     /// Applies all of `content` if `is_whole`, and otherwise its restrictions. Returns warnings.
     fn apply(
         &mut self,
         content: Result<Vec<u8>, ReadError>,
-        is_required: bool,
         is_whole: bool,
     ) -> Result<Vec<String>, Error> {
-        let path = &self.watched.path;
+        let path = &self.path;
         let layer = match content {
             Ok(content) => Some(file::parse_file(path, &content, self.owner)?),
-            Err(ReadError::Missing) if !is_required => None,
+            Err(ReadError::Missing) if !self.is_required => None,
             Err(cause) => return Err(Error::Unreadable { path: path.clone(), cause }),
         };
         let mut warnings = Vec::new();
