@@ -6,8 +6,7 @@
 use std::path::PathBuf;
 
 use super::declare::declare_settings;
-use super::log_format::LogFormat;
-use super::values::{Chosen, FrameLimit};
+use super::values::{Chosen, FrameLimit, LogFormat};
 use crate::gate::policy::{Glob, Policy, ToolPattern};
 use crate::gate::settings::{Discovery, Settings};
 

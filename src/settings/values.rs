@@ -8,7 +8,6 @@ use std::str::FromStr;
 use serde::{Deserialize, Deserializer, Serialize, de};
 use serde_json::Value;
 
-use super::log_format::LogFormat;
 use crate::gate::policy::{Glob, PatternError, Source, ToolPattern, check_glob_size};
 use crate::gate::settings::Discovery;
 
@@ -57,6 +56,14 @@ pub struct ShellLayer {
 /// A glob for the name or path of a server that the shell may start.
 #[derive(Clone, Debug, PartialEq)]
 pub struct ServerPattern(pub globset::Glob);
+
+/// How records are written to stderr.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize, argh::FromArgValue)]
+#[serde(rename_all = "lowercase")]
+pub enum LogFormat {
+    Json,
+    Text,
+}
 
 /// The size in bytes of the largest message that is held in memory.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
@@ -185,7 +192,7 @@ macro_rules! deserialize_as_text {
     )*};
 }
 
-deserialize_as_text!(Discovery, LogFormat, ToolPattern, ServerPattern);
+deserialize_as_text!(Discovery, ToolPattern, ServerPattern);
 
 /// Parses inside the visitor, so that an error points at the one value and not at its whole list.
 struct TextVisitor<T>(PhantomData<T>);
