@@ -2,7 +2,7 @@
 
 use argh::{EarlyExit, FromArgs};
 
-use super::keys::Flags;
+use super::keys::{Flags, keys};
 use crate::gate::settings::Discovery;
 
 impl Flags {
@@ -15,6 +15,23 @@ impl Flags {
             }
             _ => Ok(flags),
         }
+    }
+
+    /// Splits a command's words into the guard's options and the rest, since argh cannot nest one
+    /// set of options in another. `--json --deny a/b` gives `--deny a/b` and `--json`.
+    pub fn split<'w>(words: &[&'w str]) -> (Vec<&'w str>, Vec<&'w str>) {
+        let (mut options, mut rest) = (Vec::new(), Vec::new());
+        let mut words = words.iter().copied();
+        while let Some(word) = words.next() {
+            if keys().iter().any(|(key, _)| word.strip_prefix("--") == Some(key)) {
+                let needs_value = Self::parse(&[word]).is_err();
+                options.push(word);
+                options.extend(words.by_ref().take(needs_value.into()));
+            } else {
+                rest.push(word);
+            }
+        }
+        (options, rest)
     }
 }
 
@@ -33,7 +50,7 @@ pub fn separate_values(words: &[impl AsRef<str>]) -> Vec<&str> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::settings::keys::{Layer, keys};
+    use crate::settings::keys::Layer;
 
     fn parse(line: &str) -> Result<Flags, EarlyExit> {
         Flags::parse(&line.split_whitespace().collect::<Vec<_>>())
@@ -59,6 +76,14 @@ mod tests {
             assert_eq!(flags.to_args().join(" "), line);
         }
         assert!(parse("--assist --discovery auto").unwrap_err().output.contains("two modes"));
+    }
+
+    #[test]
+    fn the_guards_options_are_split_from_a_commands_own() {
+        let words = ["--host", "codex", "--announce", "a/b", "--deny", "--json/*", "--json"];
+        let (options, rest) = Flags::split(&words);
+        assert_eq!(options, ["--announce", "--deny", "--json/*"]);
+        assert_eq!(rest, ["--host", "codex", "a/b", "--json"]);
     }
 
     #[test]

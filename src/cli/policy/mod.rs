@@ -54,7 +54,7 @@ enum Form {
 }
 
 pub fn run(words: &[&str], command: Vec<OsString>) -> Result<i32, EarlyExit> {
-    let (own_words, guard_words) = part(words);
+    let (guard_words, own_words) = Flags::split(words);
     let options = Options::from_args(&[NAME, "policy"], &own_words)?;
     let flags = Flags::parse(&guard_words)?;
     let form = options.form(command)?;
@@ -79,24 +79,6 @@ pub fn run(words: &[&str], command: Vec<OsString>) -> Result<i32, EarlyExit> {
             Err(message) => fail(message, FAILURE),
         },
     })
-}
-
-/// Parts this command's own words from the guard's options, since argh cannot nest the two.
-fn part<'w>(words: &[&'w str]) -> (Vec<&'w str>, Vec<&'w str>) {
-    let (mut own_words, mut guard_words) = (Vec::new(), Vec::new());
-    let mut words = words.iter().copied();
-    while let Some(word) = words.next() {
-        if matches!(word, "--json" | "--tools" | "-h" | "--help") || !word.starts_with('-') {
-            own_words.push(word);
-            continue;
-        }
-        guard_words.push(word);
-        let needs_value = Flags::parse(&[word]).is_err();
-        if needs_value {
-            guard_words.extend(words.next());
-        }
-    }
-    (own_words, guard_words)
 }
 
 fn preview(policy: &Policy, known: &Listing<'_>) -> Preview {
