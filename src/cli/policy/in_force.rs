@@ -5,7 +5,7 @@ use std::fmt;
 use serde::Serialize;
 use serde_json::Value;
 
-use super::table;
+use super::write_table;
 use crate::settings::{Merged, Row};
 use crate::text::escape_controls;
 
@@ -36,7 +36,7 @@ fn cells(Row { key, value, source }: &Row) -> [String; 3] {
 
 impl fmt::Display for InForce {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        table::write(out, self.settings.iter().map(cells))?;
+        write_table(out, self.settings.iter().map(cells))?;
         if self.files.is_empty() {
             return writeln!(out, "\nNo settings file was found.");
         }

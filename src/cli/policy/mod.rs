@@ -1,12 +1,11 @@
 //! The `policy` command: the settings in force, and what they say of a tool.
 
 mod in_force;
-mod survey;
-mod table;
+mod tool_verdicts;
 mod verdict;
 
 use std::ffi::OsString;
-use std::fmt::Display;
+use std::fmt::{self, Display};
 use std::time::Instant;
 
 use argh::{EarlyExit, FromArgs};
@@ -18,11 +17,12 @@ use super::output::{FAILURE, NAME, fail, say, warn};
 use crate::gate::Preview;
 use crate::gate::policy::Policy;
 use crate::relay::script_file;
+use crate::report::columns::{self, Align};
 use crate::settings::{Flags, Merged};
 use crate::slop::Target;
 use crate::slop::discovery::Listing;
 use in_force::InForce;
-use survey::Survey;
+use tool_verdicts::ToolVerdicts;
 use verdict::Verdict;
 
 /// Shows the settings in force in this directory, each with its source. Any option of the guard's
@@ -73,8 +73,8 @@ pub fn run(words: &[&str], command: Vec<OsString>) -> Result<i32, EarlyExit> {
         Form::AllTools(command) => match Inventory::take(&command) {
             Ok(inventory) => {
                 warn_if_observing(&merged);
-                let survey = Survey::of(&policy, inventory);
-                options.print(&survey, if survey.has_unmatched_globs() { FAILURE } else { 0 })
+                let verdicts = ToolVerdicts::of(&policy, inventory);
+                options.print(&verdicts, if verdicts.has_unmatched_globs() { FAILURE } else { 0 })
             }
             Err(message) => fail(message, FAILURE),
         },
@@ -83,6 +83,14 @@ pub fn run(words: &[&str], command: Vec<OsString>) -> Result<i32, EarlyExit> {
 
 fn preview(policy: &Policy, known: &Listing<'_>) -> Preview {
     Preview::new(policy, known, |path| script_file::read(path.as_ref()), Instant::now())
+}
+
+/// Every form of the command prints three columns.
+fn write_table(
+    out: &mut fmt::Formatter<'_>,
+    rows: impl Iterator<Item = [String; 3]>,
+) -> fmt::Result {
+    out.write_str(&columns::lay_out([Align::Left; 3], rows))
 }
 
 fn warn_if_observing(merged: &Merged) {

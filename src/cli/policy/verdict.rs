@@ -4,7 +4,7 @@ use std::fmt;
 
 use serde::Serialize;
 
-use super::table;
+use super::write_table;
 use crate::gate::Preview;
 use crate::gate::policy::{Denial, Glob, Policy, Source, ToolPattern, is_meta_tool};
 use crate::slop::{CUSTOM, Target};
@@ -15,7 +15,7 @@ pub struct Verdict<'p> {
     tool: String,
     #[serde(rename = "verdict")]
     outcome: Outcome,
-    rules: Vec<Rule<'p>>,
+    rules: Vec<ListEntry<'p>>,
     /// The tool that the rules matched, if that is another: one in a custom tool's body, or the
     /// `cli` tool that slop-mcp runs in place of one whose server is not registered.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -33,8 +33,9 @@ enum Outcome {
     Denied,
 }
 
+/// A glob of one of the lists, and where it was written.
 #[derive(Serialize)]
-pub struct Rule<'p> {
+pub struct ListEntry<'p> {
     key: &'static str,
     /// This is `None` if the tool is denied because this source's `allow` does not match it.
     glob: Option<&'p ToolPattern>,
@@ -78,13 +79,13 @@ impl<'p> Verdict<'p> {
             }
             None => None,
         });
-        reasons.extend(self.rules.iter().map(Rule::to_string));
+        reasons.extend(self.rules.iter().map(ListEntry::to_string));
         [format!("{}/{}", self.server, self.tool), outcome.into(), reasons.join("; ")]
     }
 }
 
 /// What the lists say of this very tool or action.
-fn rules_for<'p>(policy: &'p Policy, target: &Target) -> (Outcome, Vec<Rule<'p>>) {
+fn rules_for<'p>(policy: &'p Policy, target: &Target) -> (Outcome, Vec<ListEntry<'p>>) {
     let is_action = is_meta_tool(&target.server);
     let (denial, question) = if is_action {
         (policy.action_denial(target), policy.action_question(target))
@@ -92,13 +93,13 @@ fn rules_for<'p>(policy: &'p Policy, target: &Target) -> (Outcome, Vec<Rule<'p>>
         (policy.denial(target), policy.question(target))
     };
     match (denial, question) {
-        (Some(Denial::Matches(glob)), _) => (Outcome::Denied, vec![Rule::new("deny", glob)]),
+        (Some(Denial::Matches(glob)), _) => (Outcome::Denied, vec![ListEntry::new("deny", glob)]),
         (Some(Denial::NotAllowedBy(list)), _) => {
-            (Outcome::Denied, vec![Rule { key: "allow", glob: None, source: &list[0].source }])
+            (Outcome::Denied, vec![ListEntry { key: "allow", glob: None, source: &list[0].source }])
         }
         (None, Some(glob)) => match policy.approval(target) {
-            Some(glob) => (Outcome::Allowed, vec![Rule::new("approve", glob)]),
-            None => (Outcome::Ask, vec![Rule::new("ask", glob)]),
+            Some(glob) => (Outcome::Allowed, vec![ListEntry::new("approve", glob)]),
+            None => (Outcome::Ask, vec![ListEntry::new("ask", glob)]),
         },
         (None, None) if is_action => (Outcome::Allowed, Vec::new()),
         (None, None) => (Outcome::Allowed, permissions(policy, target)),
@@ -106,14 +107,14 @@ fn rules_for<'p>(policy: &'p Policy, target: &Target) -> (Outcome, Vec<Rule<'p>>
 }
 
 /// The `allow`, `exempt` and `unchecked` globs that match `target`.
-fn permissions<'p>(policy: &'p Policy, target: &Target) -> Vec<Rule<'p>> {
+fn permissions<'p>(policy: &'p Policy, target: &Target) -> Vec<ListEntry<'p>> {
     let allowing = policy.allow.iter().filter(|glob| glob.pattern.matches(target));
-    let exempting = policy.exemption(target).map(|glob| Rule::new("exempt", glob));
-    let unchecked = policy.unchecked_by(target).map(|glob| Rule::new("unchecked", glob));
-    allowing.map(|glob| Rule::new("allow", glob)).chain(exempting).chain(unchecked).collect()
+    let exempting = policy.exemption(target).map(|glob| ListEntry::new("exempt", glob));
+    let unchecked = policy.unchecked_by(target).map(|glob| ListEntry::new("unchecked", glob));
+    allowing.map(|glob| ListEntry::new("allow", glob)).chain(exempting).chain(unchecked).collect()
 }
 
-impl<'p> Rule<'p> {
+impl<'p> ListEntry<'p> {
     pub fn new(key: &'static str, glob: &'p Glob) -> Self {
         Self { key, glob: Some(&glob.pattern), source: &glob.source }
     }
@@ -121,11 +122,11 @@ impl<'p> Rule<'p> {
 
 impl fmt::Display for Verdict<'_> {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        table::write(out, [self.row()])
+        write_table(out, [self.row()].into_iter())
     }
 }
 
-impl fmt::Display for Rule<'_> {
+impl fmt::Display for ListEntry<'_> {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         out.write_str(&self.source.describe(self.key, self.glob))
     }

@@ -6,25 +6,25 @@ use std::fmt;
 use serde::Serialize;
 
 use super::inventory::Inventory;
-use super::verdict::{Rule, Verdict};
-use super::{preview, table};
+use super::verdict::{ListEntry, Verdict};
+use super::{preview, write_table};
 use crate::gate::policy::{META_TOOLS, Policy, ToolPattern};
 use crate::slop::Target;
 use crate::text::escape_controls;
 
 #[derive(Serialize)]
-pub struct Survey<'p> {
+pub struct ToolVerdicts<'p> {
     tools: Vec<Verdict<'p>>,
     /// The actions of meta-tools that policy can stop, such as `manage_mcps/register`.
     actions: Vec<Verdict<'p>>,
     /// The servers that did not list their tools, each with the reason.
     unlisted_servers: BTreeMap<String, String>,
     /// These match no known tool, but might match one of an unlisted server.
-    unchecked_globs: Vec<Rule<'p>>,
-    unmatched_globs: Vec<Rule<'p>>,
+    unchecked_globs: Vec<ListEntry<'p>>,
+    unmatched_globs: Vec<ListEntry<'p>>,
 }
 
-impl<'p> Survey<'p> {
+impl<'p> ToolVerdicts<'p> {
     pub fn of(policy: &'p Policy, inventory: Inventory) -> Self {
         let (tools, actions) = (Vec::from_iter(inventory.targets()), Vec::from_iter(actions()));
         let (mut unchecked_globs, mut unmatched_globs) = (Vec::new(), Vec::new());
@@ -44,9 +44,9 @@ impl<'p> Survey<'p> {
                     continue;
                 }
                 if inventory.unlisted.keys().any(|server| may_match_server(pattern, server)) {
-                    unchecked_globs.push(Rule::new(list, glob));
+                    unchecked_globs.push(ListEntry::new(list, glob));
                 } else {
-                    unmatched_globs.push(Rule::new(list, glob));
+                    unmatched_globs.push(ListEntry::new(list, glob));
                 }
             }
         }
@@ -84,12 +84,12 @@ fn may_match_server(pattern: &ToolPattern, server: &str) -> bool {
     })
 }
 
-impl fmt::Display for Survey<'_> {
+impl fmt::Display for ToolVerdicts<'_> {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        table::write(out, self.tools.iter().chain(&self.actions).map(Verdict::row))?;
+        write_table(out, self.tools.iter().chain(&self.actions).map(Verdict::row))?;
         let servers = self.unlisted_servers.iter();
         let servers = servers.map(|(server, reason)| format!("{server}: {reason}")).collect();
-        let described = |rules: &[Rule<'_>]| rules.iter().map(Rule::to_string).collect();
+        let described = |rules: &[ListEntry<'_>]| rules.iter().map(ListEntry::to_string).collect();
         let sections: [(&str, Vec<String>); 3] = [
             ("Servers that did not list their tools", servers),
             ("Globs that cannot be checked without them", described(&self.unchecked_globs)),
