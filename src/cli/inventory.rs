@@ -114,8 +114,16 @@ impl Inventory {
         servers.flat_map(|(server, tools)| tools.iter().map(|tool| Target::new(server, tool)))
     }
 
-    /// Every server and tool in the form that the gate learns from. Only custom tools are defined.
-    pub fn listing(&self) -> Listing<'_> {
+    /// What the gate would have learned: every name first, and then each server's definitions.
+    pub fn listings(&self) -> Vec<Listing<'_>> {
+        let replies = self.metadata.iter();
+        let defined =
+            replies.filter_map(|(server, reply)| Request::Metadata(server.clone()).read(reply));
+        [self.overview()].into_iter().chain(defined).collect()
+    }
+
+    /// Every server and tool. Only custom tools have their definitions.
+    fn overview(&self) -> Listing<'_> {
         let servers = self.tools.iter().map(|(server, names)| {
             let tools = names.iter().map(|name| {
                 let custom = self.custom_tools.get(name).filter(|_| server == CUSTOM);

@@ -1,5 +1,5 @@
-//! What policy would do with a call to a tool. The `policy` command asks this, and the gate's own
-//! judge answers, so that the two cannot disagree.
+//! What policy and the lock would do with a call to a tool. The `policy` command asks this, and the
+//! gate's own judge answers, so that the two cannot disagree.
 
 use std::time::Instant;
 
@@ -13,7 +13,7 @@ use super::input::host_frame::HostFrame;
 use super::judge::{Judge, ToolFinding};
 use super::memory::catalog::Catalog;
 use super::memory::conversations::Conversations;
-use super::policy::{Glob, Policy};
+use super::policy::Glob;
 use super::settings::Settings;
 use crate::slop::Target;
 use crate::slop::discovery::Listing;
@@ -26,26 +26,23 @@ pub struct Preview {
 }
 
 impl Preview {
-    /// `known` holds the servers and tools that are known, if any. `read` reads a template file.
+    /// `known` holds what slop-mcp has listed, if anything. `read` reads a template file.
     pub fn new(
-        policy: &Policy,
-        known: &Listing<'_>,
+        mut settings: Settings,
+        known: &[Listing<'_>],
         read: fn(&str) -> FileContent,
         now: Instant,
     ) -> Self {
         let mut catalog = Catalog::default();
-        let asked_at = catalog.tick();
-        catalog.learn(known, asked_at);
-        // With every tool exempt from discovery, only policy can refuse a call. Under `observe`,
-        // a custom tool is not refused just because its body is unknown.
-        let exempt = Vec::from_iter("*/*".parse().map(Glob::from_flag));
-        let policy = Policy { exempt, ..policy.clone() };
-        Self {
-            settings: Settings { policy, observe: true, ..Settings::default() },
-            catalog,
-            read,
-            now,
+        for listing in known {
+            let asked_at = catalog.tick();
+            catalog.learn(listing, asked_at);
         }
+        // With every tool exempt from discovery, only policy and the lock can refuse a call.
+        settings.policy.exempt = Vec::from_iter("*/*".parse().map(Glob::from_flag));
+        // Under `observe`, a custom tool is not refused just because its body is unknown.
+        settings.observe = true;
+        Self { settings, catalog, read, now }
     }
 
     pub fn judge(&self, tool: &Target) -> Option<ToolFinding> {

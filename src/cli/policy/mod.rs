@@ -4,6 +4,8 @@ mod in_force;
 mod tool_verdicts;
 mod verdict;
 
+use std::env;
+use std::error::Error;
 use std::ffi::OsString;
 use std::fmt::{self, Display};
 use std::time::Instant;
@@ -12,13 +14,13 @@ use argh::{EarlyExit, FromArgs};
 use serde::Serialize;
 
 use super::guard::load_settings;
-use super::inventory::{self, Inventory};
+use super::inventory::Inventory;
 use super::output::{FAILURE, NAME, fail, say, warn};
 use crate::gate::Preview;
-use crate::gate::policy::Policy;
+use crate::gate::settings::Settings;
 use crate::relay::script_file;
 use crate::report::columns::{self, Align};
-use crate::settings::{Flags, Merged};
+use crate::settings::{Flags, WatchedLock};
 use crate::slop::Target;
 use crate::slop::discovery::Listing;
 use in_force::InForce;
@@ -42,47 +44,34 @@ struct Options {
     #[argh(switch)]
     tools: bool,
     /// say whether this SERVER/TOOL is denied, asked about or allowed, and by which glob
-    #[argh(positional)]
-    tool: Option<String>,
-}
-
-enum Form {
-    Settings,
-    OneTool(Target),
-    /// This holds the command that starts slop-mcp, which is empty for the default.
-    AllTools(Vec<OsString>),
+    #[argh(positional, from_str_fn(parse_tool))]
+    tool: Option<Target>,
 }
 
 pub fn run(words: &[&str], command: Vec<OsString>) -> Result<i32, EarlyExit> {
     let (guard_words, own_words) = Flags::split(words);
     let options = Options::from_args(&[NAME, "policy"], &own_words)?;
     let flags = Flags::parse(&guard_words)?;
-    let form = options.form(command)?;
-    let merged = match load_settings(&flags) {
-        Ok(merged) => merged,
-        Err(error) => return Ok(fail(error, FAILURE)),
-    };
-    let policy = merged.gate().policy;
-    Ok(match form {
-        Form::Settings => options.print(&InForce::of(&merged), 0),
-        Form::OneTool(target) => {
-            warn_if_observing(&merged);
-            let preview = preview(&policy, &Listing::default());
-            options.print(&Verdict::of(&policy, &preview, &target), 0)
-        }
-        Form::AllTools(command) => match Inventory::take(&command) {
-            Ok(inventory) => {
-                warn_if_observing(&merged);
-                let verdicts = ToolVerdicts::of(&policy, inventory);
-                options.print(&verdicts, if verdicts.has_unmatched_globs() { FAILURE } else { 0 })
-            }
-            Err(message) => fail(message, FAILURE),
-        },
-    })
+    if options.tools && options.tool.is_some() {
+        return Err("Give either SERVER/TOOL or --tools.".to_owned().into());
+    }
+    if !options.tools && !command.is_empty() {
+        return Err("A command after -- needs --tools.".to_owned().into());
+    }
+    Ok(options.answer(&flags, &command).unwrap_or_else(|error| fail(error, FAILURE)))
 }
 
-fn preview(policy: &Policy, known: &Listing<'_>) -> Preview {
-    Preview::new(policy, known, |path| script_file::read(path.as_ref()), Instant::now())
+fn parse_tool(name: &str) -> Result<Target, String> {
+    match name.split_once('/') {
+        // A glob would be judged as if it were a tool's name, and "allowed" would mislead.
+        _ if name.contains('*') => {
+            Err("It is a glob. Name one tool, or give --tools to judge them all.".into())
+        }
+        Some((server, tool)) if !server.is_empty() && !tool.is_empty() => {
+            Ok(Target::new(server, tool))
+        }
+        _ => Err("Expected SERVER/TOOL.".into()),
+    }
 }
 
 /// Every form of the command prints three columns.
@@ -93,40 +82,41 @@ fn write_table(
     out.write_str(&columns::lay_out([Align::Left; 3], rows))
 }
 
-fn warn_if_observing(merged: &Merged) {
-    if merged.observe.value {
-        warn("`observe` is on, so verdicts are recorded and not enforced.");
-    }
-}
-
 impl Options {
-    fn form(&self, command: Vec<OsString>) -> Result<Form, EarlyExit> {
-        let usage_error = |text: &str| Err(text.to_owned().into());
-        match &self.tool {
-            Some(_) if self.tools => usage_error("Give either SERVER/TOOL or --tools."),
-            None if self.tools => Ok(Form::AllTools(command)),
-            _ if !command.is_empty() => usage_error("A command after -- needs --tools."),
-            None => Ok(Form::Settings),
-            // A glob would be judged as if it were a tool's name, and "allowed" would mislead.
-            Some(name) if name.contains('*') => usage_error(&format!(
-                "{name} is a glob. Name one tool, or give --tools to judge them all."
-            )),
-            Some(name) => match name.split_once('/') {
-                Some((server, tool)) if !server.is_empty() && !tool.is_empty() => {
-                    Ok(Form::OneTool(Target::new(server, tool)))
-                }
-                _ => usage_error(&format!("Expected SERVER/TOOL, not {name}.")),
-            },
+    /// Prints the answer, and returns the status to exit with.
+    fn answer(&self, flags: &Flags, command: &[OsString]) -> Result<i32, Box<dyn Error>> {
+        let merged = load_settings(flags)?;
+        // Every form reads the lock, since a broken one stops the guard and people look here for why.
+        let lock = WatchedLock::open(&env::current_dir().unwrap_or_default())?.current;
+        if !self.tools && self.tool.is_none() {
+            return self.print(&InForce::of(&merged), 0);
         }
+        if merged.observe.value {
+            warn("`observe` is on, so verdicts are recorded and not enforced.");
+        }
+        let settings = Settings { lock, ..merged.gate() };
+        let policy = settings.policy.clone();
+        let preview = |known: &[Listing<'_>]| {
+            Preview::new(settings, known, |path| script_file::read(path.as_ref()), Instant::now())
+        };
+        if let Some(tool) = &self.tool {
+            return self.print(&Verdict::of(&policy, &preview(&[]), tool), 0);
+        }
+        let inventory = Inventory::take(command)?;
+        let verdicts = ToolVerdicts::of(&policy, &preview(&inventory.listings()), inventory);
+        self.print(&verdicts, if verdicts.has_unmatched_globs() { FAILURE } else { 0 })
     }
 
-    fn print(&self, answer: &(impl Serialize + Display), status: i32) -> i32 {
-        if !self.json {
-            return say(&answer.to_string(), status);
-        }
-        match serde_json::to_string_pretty(answer) {
-            Ok(json) => say(&format!("{json}\n"), status),
-            Err(error) => fail(error, FAILURE),
-        }
+    fn print(
+        &self,
+        answer: &(impl Serialize + Display),
+        status: i32,
+    ) -> Result<i32, Box<dyn Error>> {
+        let text = if self.json {
+            serde_json::to_string_pretty(answer)? + "\n"
+        } else {
+            answer.to_string()
+        };
+        Ok(say(&text, status))
     }
 }

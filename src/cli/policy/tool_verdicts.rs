@@ -5,9 +5,10 @@ use std::fmt;
 
 use serde::Serialize;
 
-use super::inventory::Inventory;
 use super::verdict::{ListEntry, Verdict};
-use super::{preview, write_table};
+use super::write_table;
+use crate::cli::inventory::Inventory;
+use crate::gate::Preview;
 use crate::gate::policy::{META_TOOLS, Policy, ToolPattern};
 use crate::slop::Target;
 use crate::text::escape_controls;
@@ -25,7 +26,7 @@ pub struct ToolVerdicts<'p> {
 }
 
 impl<'p> ToolVerdicts<'p> {
-    pub fn of(policy: &'p Policy, inventory: Inventory) -> Self {
+    pub fn of(policy: &'p Policy, preview: &Preview, inventory: Inventory) -> Self {
         let (tools, actions) = (Vec::from_iter(inventory.targets()), Vec::from_iter(actions()));
         let (mut unchecked_globs, mut unmatched_globs) = (Vec::new(), Vec::new());
         for (list, globs) in policy.lists() {
@@ -50,8 +51,7 @@ impl<'p> ToolVerdicts<'p> {
                 }
             }
         }
-        let preview = preview(policy, &inventory.listing());
-        let verdict = |target| Verdict::of(policy, &preview, target);
+        let verdict = |target| Verdict::of(policy, preview, target);
         Self {
             tools: tools.iter().map(verdict).collect(),
             actions: actions.iter().map(verdict).collect(),

@@ -5,6 +5,7 @@ use std::fmt;
 use serde::Serialize;
 
 use super::write_table;
+use crate::audit::fields::Rule;
 use crate::gate::Preview;
 use crate::gate::policy::{Denial, Glob, Policy, Source, ToolPattern, is_meta_tool};
 use crate::slop::{CUSTOM, Target};
@@ -58,7 +59,7 @@ impl<'p> Verdict<'p> {
             (deciding != target).then(|| format!("{}/{}", deciding.server, deciding.tool));
         let refused_as = finding.as_ref().and_then(|finding| Some(finding.rule?.name()));
         if refused_as.is_some() && outcome != Outcome::Denied {
-            // No glob denies the tool, but the gate cannot tell which tools its body calls.
+            // No glob denies the tool, but the lock does, or the gate cannot tell what its body calls.
             let outcome = Outcome::Denied;
             return Self { server, tool, outcome, rules: Vec::new(), through: None, refused_as };
         }
@@ -74,10 +75,12 @@ impl<'p> Verdict<'p> {
         let mut reasons = Vec::from_iter(match &self.through {
             Some(tool) if self.server == CUSTOM => Some(format!("calls {tool}")),
             Some(tool) => Some(format!("runs as {tool} unless its server is registered")),
-            None if self.outcome == Outcome::Denied && self.rules.is_empty() => {
+            None if self.outcome != Outcome::Denied || !self.rules.is_empty() => None,
+            None if self.refused_as != Some(Rule::ToolChanged.name()) => {
                 Some("the guard cannot tell which tools its body calls".into())
             }
-            None => None,
+            None if self.server == CUSTOM => Some("calls a tool that differs from the lock".into()),
+            None => Some("differs from the lock".into()),
         });
         reasons.extend(self.rules.iter().map(ListEntry::to_string));
         [format!("{}/{}", self.server, self.tool), outcome.into(), reasons.join("; ")]

@@ -103,3 +103,42 @@ fn a_missing_or_broken_lock_is_named_and_left_as_it_is() {
     assert!(run.status == 1 && printed(&home, &run).contains("LOCK: it has a merge conflict"));
     assert_eq!(home.read(LOCK), conflict);
 }
+
+#[test]
+fn policy_denies_what_the_lock_would_refuse() {
+    let home = upgraded();
+    let mut client = start(&home, &["--observe"]);
+    for (name, body) in [("read", "db.query()"), ("write", "db.edit()")] {
+        let definition = json!({"action": "define_custom", "name": name, "description": name,
+            "inputSchema": {"type": "object"}, "body": body});
+        assert_ne!(client.call("customize_tools", definition)["isError"], true);
+    }
+    client.close();
+    let run = home.run(&["policy", "--tools", "--", &slop_mcp(), "serve"], "");
+    let rows = run.out.lines().map(|row| Vec::from_iter(row.split_whitespace()).join(" "));
+    assert_eq!(
+        Vec::from_iter(rows.take(6)),
+        [
+            "_custom/read denied calls a tool that differs from the lock",
+            "_custom/write allowed",
+            "db/count denied differs from the lock",
+            "db/edit allowed",
+            "db/query denied differs from the lock",
+            "db/truncate denied differs from the lock",
+        ]
+    );
+    // Without slop-mcp, only a name that the lock does not have can be told.
+    let refused_as = |tool| {
+        let printed = home.run(&["policy", "--json", tool], "").out;
+        serde_json::from_str::<Value>(&printed).unwrap()["refused_as"].clone()
+    };
+    assert_eq!(["db/truncate", "db/edit"].map(refused_as), [json!("tool-changed"), Value::Null]);
+}
+
+#[test]
+fn policy_names_the_broken_lock_that_stops_the_guard() {
+    let home = Home::new();
+    home.write(LOCK, "{");
+    let run = home.run(&["policy"], "");
+    assert!(run.status == 1 && run.errors.contains("cannot use the lock"), "{}", run.errors);
+}
