@@ -237,10 +237,10 @@ impl FromStr for ToolPattern {
     type Err = PatternError;
 
     fn from_str(text: &str) -> Result<Self, Self::Err> {
-        let text = text.trim();
         if !text.contains('/') || text.starts_with('/') || text.ends_with('/') {
             return Err(PatternError::NotServerAndTool);
         }
+        let text = text.trim();
         check_glob_size(text)?;
         let glob = GlobBuilder::new(text).backslash_escape(true).build()?;
         let lowercase = Some(text.to_lowercase()).filter(|lowercase| lowercase != text);
@@ -355,6 +355,14 @@ mod tests {
             let allowing = Policy { allow: list(), ..Policy::default() };
             assert_eq!(allowing.denial(&tool).is_none(), is_exact, "{name}");
         }
+    }
+
+    /// Version 0.2.0 started with these, so they must not stop the guard.
+    #[test]
+    fn a_blank_in_place_of_a_name_is_no_error_and_matches_nothing() {
+        assert!(
+            globs(&["db/ ", " /drop"]).iter().all(|it| !it.pattern.matches(&target("db/drop")))
+        );
     }
 
     #[test]
