@@ -8,6 +8,7 @@ use toml_edit::{Document, Item, Key, Table, TableLike};
 use super::declare::Limit;
 use super::error::{Error, Mistake};
 use super::keys::{Layer, keys};
+use super::values::Globs;
 use crate::gate::settings::Discovery;
 use crate::nearest;
 use crate::text::{display_name, strip_bom};
@@ -17,7 +18,8 @@ use crate::text::{display_name, strip_bom};
 pub enum Owner {
     User,
     Project,
-    /// Any other file of the project, such as that of the repository around a submodule.
+    /// A file further up, such as that of the repository around a submodule. Only its `deny`, `ask`
+    /// and `allow` apply. A project's file that is created while the guard runs counts as one too.
     Outer,
 }
 
@@ -32,6 +34,17 @@ const SHELL_KEYS: &[&str] = &["exempt"];
 pub fn parse_file(path: &Path, content: &[u8], owner: Owner) -> Result<Layer, Error> {
     let content = strip_bom(content);
     parse(content, owner).map_err(|mistake| mistake.into_error(path.into(), content))
+}
+
+/// The valid globs of `deny`, `ask` and `allow` in a file that has a mistake. There are none if the
+/// file is not TOML.
+pub fn valid_rules(content: &[u8]) -> Layer {
+    let document = Document::parse(String::from_utf8_lossy(strip_bom(content))).ok();
+    let globs = |key| {
+        let items = document.as_ref()?.get(key)?.as_array()?.iter();
+        Some(Globs(items.filter_map(|item| item.as_str()?.parse().ok()).collect()))
+    };
+    Layer { deny: globs("deny"), ask: globs("ask"), allow: globs("allow"), ..Layer::default() }
 }
 
 fn parse(content: &[u8], owner: Owner) -> Result<Layer, Mistake> {

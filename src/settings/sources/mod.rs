@@ -13,6 +13,8 @@ use crate::gate::settings::Discovery;
 use crate::os::{self, ReadError};
 
 const MAX_FILE_MIB: u64 = 1;
+const OUTER_MISTAKE: &str = "That file is further up, so the guard starts all the same, but some of \
+    its rules may not hold. `slop-mcp-guard policy` lists those that do.";
 
 /// The flags, and every place where a settings file is or may appear.
 #[derive(Debug)]
@@ -69,7 +71,8 @@ pub fn load_for_hook(config: Option<&Path>, directory: &Path) -> Result<HookSett
 }
 
 impl Sources {
-    /// A file that exists but cannot be used is an error, or its policy would silently not hold.
+    /// A mistake in the user's or the project's file is an error, or its policy would silently not
+    /// hold. One in a file further up is a warning, since that file may be another team's.
     pub fn open(flags: &Flags, directory: &Path) -> Result<Self, Error> {
         let mut sources = Self { files: vec![], flags: flags.clone().into(), warnings: vec![] };
         let user_file = match &flags.config {
@@ -98,16 +101,24 @@ impl Sources {
         let is_required = owner == Owner::User && self.flags.config.is_some();
         let mut file = SettingsFile { path, owner, is_required, seen: None, layers: Vec::new() };
         let content = file.read();
-        let warnings = match paths::is_present(&file.path) {
+        if !is_required && let Err(error) = paths::is_present(&file.path) {
             // Such a folder most likely holds no file of ours, as when `sudo -u` keeps another
             // account's `HOME`.
-            Err(error) if !is_required => vec![format!(
+            self.warnings.push(format!(
                 "cannot look for {}: {error}. If it exists, its settings do not apply.",
                 file.path.display()
-            )],
-            _ => file.apply(content, owner != Owner::Outer)?,
-        };
-        self.warnings.extend(warnings);
+            ));
+        } else {
+            match file.apply(content, owner != Owner::Outer) {
+                Ok(warnings) => self.warnings.extend(warnings),
+                Err(error) if owner == Owner::Outer => {
+                    self.warnings.push(format!("{error}\n{OUTER_MISTAKE}"));
+                    // The first reload then finds the mistake again, and the audit records it.
+                    file.seen = None;
+                }
+                Err(error) => return Err(error),
+            }
+        }
         self.files.push(file);
         Ok(())
     }
@@ -178,6 +189,7 @@ impl SettingsFile {
     }
 
     /// Applies all of `content` if `is_whole`, and otherwise its restrictions. Returns warnings.
+    /// After a mistake nothing applies, except the valid rules of a file further up.
     fn apply(
         &mut self,
         content: Result<Vec<u8>, ReadError>,
@@ -185,7 +197,14 @@ impl SettingsFile {
     ) -> Result<Vec<String>, Error> {
         let path = &self.path;
         let layer = match content {
-            Ok(content) => Some(file::parse_file(path, &content, self.owner)?),
+            Ok(content) => {
+                Some(file::parse_file(path, &content, self.owner).inspect_err(|_| {
+                    if self.owner == Owner::Outer {
+                        self.layers
+                            .push(file::valid_rules(&content).restrictions_beyond(&self.layers));
+                    }
+                })?)
+            }
             Err(ReadError::Missing) if !self.is_required => None,
             Err(cause) => return Err(Error::Unreadable { path: path.clone(), cause }),
         };

@@ -75,6 +75,15 @@ fn saving_the_same_rules_again_does_not_repeat_them() {
     assert_eq!([deny.len(), ask.len(), allow.len()], [1; 3]);
 }
 
+#[test]
+fn a_file_further_up_with_a_mistake_is_recorded_once_and_can_still_add_a_rule() {
+    let mut guard = Running::with(&[(OUTER, "newer = 1\ndeny = ['db/a']"), (PROJECT, "")]);
+    assert_eq!(guard.edit(PROJECT, Some("")), [false], "the first look finds the mistake");
+    assert_eq!(guard.edit(PROJECT, Some("")), [false; 0]);
+    assert_eq!(guard.edit(OUTER, Some("newer = 1\ndeny = ['db/b']")), [false]);
+    assert_eq!(["a", "b", "c"].map(|tool| guard.denies(tool)), [true, true, false]);
+}
+
 const TOOLS: [&str; 4] = ["a", "b", "c", "d"];
 
 /// A valid file, with the tools that it denies and those that it asks about.

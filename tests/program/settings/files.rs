@@ -147,3 +147,26 @@ fn the_audit_file_may_be_a_stderr_that_is_a_socket() {
     let errors = read_to_string(ours).unwrap();
     assert!(status.success() && errors.matches(r#""event":"start""#).count() == 1, "{errors}");
 }
+
+#[test]
+fn a_mistake_further_up_is_a_warning_and_the_files_valid_rules_hold() {
+    for (outer, mistake, verdict) in [
+        ("deny = ['db/drop']\nnewer-key = 1", "unknown key `newer-key`", "denied"),
+        ("deny = ['db/drop']\nobserve = true", "cannot set `observe`", "denied"),
+        ("\u{feff}ask = ['drop', 'db/drop', 1]", "expected SERVER/TOOL", "ask"),
+        ("allow = ['db/read']\ndiscovery = 'newer'", "expected", "denied"),
+        ("deny = ['db/drop']\n<<<<<<< HEAD", ".slop-mcp-guard.toml:2:", "allowed"),
+    ] {
+        for nearer in [PROJECT, "project/.git"] {
+            let home = Home::new();
+            home.write(".git/HEAD", "");
+            home.write(".slop-mcp-guard.toml", outer);
+            home.write(nearer, "");
+            let Run { status, errors, .. } = start(&home, &[]);
+            assert_eq!(status, 0, "{errors}");
+            assert!(errors.contains(mistake) && errors.contains("may not hold"), "{errors}");
+            let printed = home.run(&["policy", "db/drop"], "").out;
+            assert_eq!(printed.split_whitespace().nth(1), Some(verdict), "{outer}");
+        }
+    }
+}
