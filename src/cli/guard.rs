@@ -41,11 +41,10 @@ pub fn run(words: &[&str], command: Vec<OsString>) -> Result<i32, EarlyExit> {
     if serves_on_a_port(&shown) {
         return Ok(fail(PORT_CANNOT_BE_GUARDED, FAILURE));
     }
-    let config = match relay_config(&flags, command) {
-        Ok(config) => config,
-        Err(error) => return Ok(fail(error, FAILURE)),
-    };
-    Ok(relay::run(config).unwrap_or_else(|error| fail(&error, error.exit_code())))
+    Ok(match relay_config(&flags, command) {
+        Ok(config) => relay::run(config).unwrap_or_else(|error| fail(&error, error.exit_code())),
+        Err(error) => fail(error, FAILURE),
+    })
 }
 
 /// The settings in force in the working directory. Any warnings go to stderr.
@@ -57,9 +56,7 @@ fn open_settings(flags: &Flags) -> Result<(Sources, Merged), settings::Error> {
     // A working directory that was deleted has no name any more, and no project's file.
     let sources = Sources::open(flags, &env::current_dir().unwrap_or_default())?;
     let merged = sources.merge()?;
-    for warning in &merged.warnings {
-        warn(warning);
-    }
+    merged.warnings.iter().for_each(warn);
     Ok((sources, merged))
 }
 

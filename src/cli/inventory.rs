@@ -19,15 +19,16 @@ use crate::slop::{CLI, CUSTOM, Target};
 use crate::text::{clip, escape_controls};
 use crate::wire::json::Json;
 
-/// The servers that are left are given up once none has settled for this long.
+/// The remaining servers are given up once none has listed its tools or failed for this long.
 const SETTLE_TIMEOUT: Duration = Duration::from_secs(20);
-/// After this a slow server waits for the next round, so that the others get their turn.
+/// A server that takes longer to answer is asked again later, so that the others get their turn.
 const LISTING_TIMEOUT: Duration = Duration::from_secs(5);
-/// slop-mcp connects to one server at a time. After this, those behind a stuck one go ahead.
+/// slop-mcp connects to one server at a time. After this long, it is told to connect those that
+/// wait behind a stuck one.
 const QUEUE_TIMEOUT: Duration = Duration::from_secs(3);
 const REPLY_TIMEOUT: Duration = Duration::from_secs(20);
 const POLL_INTERVAL: Duration = Duration::from_millis(100);
-/// The most that `search_tools` gives at once.
+/// `search_tools` gives at most this many tools at once.
 const PAGE_SIZE: usize = 100;
 const NO_ANSWER: &str = "there was no answer; one server that hangs stalls them all";
 const OTHER_COMMAND: &str =
@@ -35,6 +36,7 @@ const OTHER_COMMAND: &str =
 const NO_OWN_WORDS: &str =
     "the texts that you have overridden are only in slop-mcp's cache file, which cannot be used";
 
+#[derive(Default)]
 pub struct Inventory {
     /// The names of each server's tools.
     tools: BTreeMap<String, BTreeSet<String>>,
@@ -44,6 +46,7 @@ pub struct Inventory {
     custom_tools: BTreeMap<String, (String, String)>,
     /// The servers that may have more tools than are known, each with the reason.
     pub unlisted: BTreeMap<String, String>,
+    /// When slop-mcp was started. An entry of its cache file that is older may be out of date.
     began: Timestamp,
 }
 
@@ -77,13 +80,7 @@ impl Inventory {
     }
 
     fn ask(command: &[OsString]) -> Result<Self, InventoryError> {
-        let mut inventory = Self {
-            tools: BTreeMap::new(),
-            metadata: BTreeMap::new(),
-            custom_tools: BTreeMap::new(),
-            unlisted: BTreeMap::new(),
-            began: Timestamp::now(),
-        };
+        let mut inventory = Self { began: Timestamp::now(), ..Self::default() };
         // A guard ends slop-mcp and its servers even if this process is killed. It only observes,
         // and reads no user's file, so that nothing is added to their audit file.
         let mut guard = Command::new(env::current_exe()?);
@@ -92,14 +89,15 @@ impl Inventory {
             .args(command);
         let client = &mut Client::start(guard)?;
 
-        let listed = call(client, "manage_mcps", json!({"action": "list"}), REPLY_TIMEOUT)?;
+        let listed = call(client, "manage_mcps", json!({"action": "list"}))?;
         let servers = names(&listed["mcps"]);
         inventory.list_servers(client, servers.clone())?;
-        // The index also has the later pages of a long list, and what a failed server once had.
+        // `search_tools` also knows the tools on later pages of a server's list, and those that a
+        // failed server once had.
         for server in servers.iter().map(String::as_str).chain([CLI]) {
             inventory.add(server, indexed_tools(client, server)?);
         }
-        let export = call(client, "customize_tools", json!({"action": "export"}), REPLY_TIMEOUT)?;
+        let export = call(client, "customize_tools", json!({"action": "export"}))?;
         for tool in items(&export["pack"]["custom_tools"]) {
             let [name, body] = ["name", "body"].map(|key| text(&tool[key]).to_owned());
             inventory.add(CUSTOM, vec![name.clone()]);
@@ -108,7 +106,7 @@ impl Inventory {
         Ok(inventory)
     }
 
-    /// In the order of their names.
+    /// Every tool, in the order of their names.
     pub fn targets(&self) -> impl Iterator<Item = Target> {
         let servers = self.tools.iter();
         servers.flat_map(|(server, tools)| tools.iter().map(|tool| Target::new(server, tool)))
@@ -256,7 +254,7 @@ fn indexed_tools(client: &mut Client, server: &str) -> Result<Vec<String>, Inven
     let mut tools = Vec::new();
     loop {
         let query = json!({"mcp_name": server, "limit": PAGE_SIZE, "offset": tools.len()});
-        let page = call(client, "search_tools", query, REPLY_TIMEOUT)?;
+        let page = call(client, "search_tools", query)?;
         let found = names(&page["tools"]);
         let is_last = found.is_empty() || page["has_more"] != true;
         tools.extend(found);
@@ -271,9 +269,8 @@ fn call(
     client: &mut Client,
     meta_tool: &'static str,
     arguments: Value,
-    timeout: Duration,
 ) -> Result<Value, InventoryError> {
-    let reply = reply_text(client, meta_tool, arguments, timeout)?;
+    let reply = reply_text(client, meta_tool, arguments, REPLY_TIMEOUT)?;
     serde_json::from_str(&reply).map_err(|_| InventoryError::Unexpected { meta_tool, reply })
 }
 
