@@ -10,7 +10,8 @@ use super::values::{Chosen, FrameLimit, LogFormat};
 use crate::gate::policy::{Glob, Policy, ToolPattern};
 use crate::gate::settings::{Discovery, Settings};
 
-// NAME: TYPE OF THE FLAG => TYPE OF THE MERGED VALUE, and any limit on where it may be set;
+// An entry reads `name: type of the flag => type of the merged value`. It may end with a `Limit`
+// on which files can set it.
 declare_settings! {
     /// who looks up a schema that the agent has not seen: strict (the agent), assist (the refusal
     /// holds it) or auto (a call that fits it runs at once); default: strict

@@ -28,7 +28,8 @@ pub struct WatchedLock {
     stamp: Option<Stamp>,
 }
 
-/// A file's path, length and time. A lock is too large to read each second, as a settings file is.
+/// A file's path, length and time of change. Unlike a settings file, a lock is too large to read
+/// each second, so these tell whether it has changed.
 type Stamp = (PathBuf, u64, SystemTime);
 
 impl WatchedLock {
@@ -55,15 +56,13 @@ impl LockFile {
     /// The nearest lock of the project that `directory` is in. If there is none, this is the place
     /// for one: beside the project's settings, or else at the Git root, or else in `directory`.
     pub fn find(directory: &Path) -> Self {
-        let mut places = paths::project_places(directory).into_iter();
-        let nearest = places.find_map(|place| {
-            Some(place.with_file_name(NAME)).filter(|path| paths::is_present(path).unwrap_or(false))
-        });
-        let path = nearest
+        let places = paths::project_places(directory).into_iter();
+        let mut locks = places.map(|place| place.with_file_name(NAME));
+        let root = paths::repository_roots(directory).next().unwrap_or(directory);
+        let path = locks
+            .find(|path| paths::is_present(path).unwrap_or(false))
             .or_else(|| Some(paths::project_file(directory)?.with_file_name(NAME)))
-            .unwrap_or_else(|| {
-                paths::repository_roots(directory).next().unwrap_or(directory).join(NAME)
-            });
+            .unwrap_or_else(|| root.join(NAME));
         Self { path }
     }
 

@@ -1,4 +1,7 @@
-//! Flags and files, as one typed value with its sources.
+//! Reads the settings from flags and files, merges them, and remembers where each value came from.
+//!
+//! `keys.rs` declares every setting. `sources` decides which files apply, at the start and when one
+//! changes.
 
 mod declare;
 mod error;

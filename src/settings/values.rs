@@ -105,7 +105,7 @@ pub fn flag_words(key: &str, value: &impl Serialize) -> Vec<String> {
     }
 }
 
-/// Only a path that is not UTF-8 can fail, and the reason then stands in its place.
+/// Only a path that is not UTF-8 cannot be written as JSON. The error's text is then given instead.
 fn to_json(value: impl Serialize) -> Value {
     serde_json::to_value(value).unwrap_or_else(|error| error.to_string().into())
 }
@@ -119,6 +119,7 @@ impl<T, Given: Into<T>> MergedValue<Given> for Chosen<T> {
 /// The globs of all sources add up.
 impl MergedValue<Globs<ToolPattern>> for Vec<Glob> {
     fn add(&mut self, Globs(patterns): Globs<ToolPattern>, source: &Source) {
+        // The position of its first glob gives each list a number of its own.
         let list = self.len();
         let glob = |pattern| Glob { pattern, source: source.clone(), list };
         self.extend(patterns.into_iter().map(glob));
@@ -163,7 +164,7 @@ impl FromStr for FrameLimit {
     }
 }
 
-/// serde's own error would ask for "a nonzero usize".
+/// This is not derived, because serde's own error would ask for "a nonzero usize".
 impl<'de> Deserialize<'de> for FrameLimit {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         let bytes = NonZeroUsize::deserialize(deserializer)
@@ -215,7 +216,7 @@ impl<T> Default for Globs<T> {
     }
 }
 
-/// `Vec` is not used, because its error would ask for "a sequence".
+/// A plain `Vec` would do the same, but its error would ask the user for "a sequence".
 impl<'de, T: Deserialize<'de>> de::Visitor<'de> for Globs<T> {
     type Value = Self;
 
