@@ -5,6 +5,8 @@ use std::path::PathBuf;
 use argh::FromArgs;
 use globset::Glob;
 
+use crate::settings::ServerPattern;
+
 /// Reads a host's hook payload on stdin, and denies a shell command that would start an MCP server
 /// or pipe requests into one.
 #[derive(FromArgs, Clone, Debug, Default, PartialEq, Eq)]
@@ -14,7 +16,7 @@ pub struct HookFlags {
     #[argh(option, arg_name = "name")]
     pub host: Option<String>,
     /// allow servers whose name or path matches this glob; may be repeated
-    #[argh(option, arg_name = "glob")]
+    #[argh(option, arg_name = "glob", from_str_fn(server_glob))]
     pub exempt: Vec<Glob>,
     /// record what would be denied, and allow it
     #[argh(switch)]
@@ -25,6 +27,11 @@ pub struct HookFlags {
     /// read the user's settings from this file
     #[argh(option, arg_name = "path")]
     pub config: Option<PathBuf>,
+}
+
+/// The flag reads a glob as `exempt` under `[shell]` does.
+fn server_glob(text: &str) -> Result<Glob, String> {
+    text.parse().map(|ServerPattern(glob)| glob).map_err(|error| error.to_string())
 }
 
 impl HookFlags {

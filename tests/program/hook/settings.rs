@@ -48,3 +48,13 @@ fn settings_come_from_the_payloads_folder() {
     assert_eq!(hook_in(&home, "project", "tides-mcp").status, 0);
     assert!(home.read("new/audit.jsonl").contains(r#""decision":"observed""#));
 }
+
+fn hook_with(options: &[&str]) -> Run {
+    let payload = json!({"tool_name": "Bash", "tool_input": {"command": "tides-mcp"}});
+    Home::new().run(&[&["hook"], options].concat(), payload.to_string())
+}
+
+#[test]
+fn blanks_at_the_ends_of_an_exempt_flag_are_ignored() {
+    assert_eq!([" tides-* ", " other "].map(|glob| hook_with(&["--exempt", glob]).status), [0, 2]);
+}
