@@ -20,7 +20,12 @@ impl Judge<'_> {
         skips_discovery: bool,
     ) -> Result<(), Refusal> {
         let (catalog, target) = (self.catalog, &tool.target);
-        if !self.lock.is_some_and(|lock| lock.servers().contains_key(&target.server)) {
+        if !self
+            .settings
+            .lock
+            .as_ref()
+            .is_some_and(|lock| lock.servers().contains_key(&target.server))
+        {
             return Ok(());
         }
         let current = catalog.current_definition(target);
@@ -59,7 +64,9 @@ impl Judge<'_> {
         target: &Target,
         definition: Option<&Definition>,
     ) -> Option<Difference> {
-        self.lock?
+        self.settings
+            .lock
+            .as_ref()?
             .difference(target, definition.map_or(&Fingerprint::default(), Definition::fingerprint))
     }
 }

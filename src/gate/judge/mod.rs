@@ -32,7 +32,6 @@ use super::policy::Policy;
 use super::record::Via;
 use super::refusal::{Refusal, Rule};
 use super::settings::{Discovery, Settings};
-use crate::lock::Lock;
 use crate::schema::Budget;
 use crate::slop::Target;
 use crate::slop::call::{Action, Change};
@@ -42,8 +41,8 @@ use crate::slop::discovery::Subject;
 const MAX_WRONG_NAMES: usize = 10;
 
 pub struct Judge<'g> {
+    settings: &'g Settings,
     policy: &'g Policy,
-    lock: Option<&'g Lock>,
     discovery: Discovery,
     /// `observe` forwards the call without waiting for lookups, so a missing answer is no fault.
     is_observing: bool,
@@ -70,8 +69,8 @@ impl<'g> Judge<'g> {
     ) -> Self {
         let conversation = conversations.get(pending.conversation);
         Self {
+            settings,
             policy: &settings.policy,
-            lock: settings.lock.as_deref(),
             // A team that observes wants to know what each mode would cost, and `strict` costs most.
             discovery: if settings.observe { Discovery::Strict } else { settings.discovery },
             is_observing: settings.observe,

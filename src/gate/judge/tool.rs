@@ -51,7 +51,7 @@ impl<'g> Judge<'g> {
         self.apply_lock(tool, self.policy.exemption(&tool.target).is_some())?;
         if tool.target.server == CUSTOM && self.policy.restricts_tools() {
             self.check_custom_body(tool)?;
-        } else if tool.target.server == CUSTOM && self.lock.is_some() {
+        } else if tool.target.server == CUSTOM && self.settings.lock.is_some() {
             // Without a policy, only a changed tool refuses the body. One that is unreadable may run.
             let refusal = self.check_custom_body(tool).err();
             refusal.filter(|refusal| refusal.rule == Rule::ToolChanged).map_or(Ok(()), Err)?;
