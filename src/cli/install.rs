@@ -61,17 +61,9 @@ struct Doctor {
     json: bool,
 }
 
-/// Parts the options of `install` from those for the guard, which are checked here and now.
+/// The guard's options are checked now, since a host would only show that a server failed.
 pub fn install(words: &[&str]) -> Result<i32, EarlyExit> {
-    let (mut own, mut for_guard) = (Vec::new(), Vec::new());
-    let mut words = words.iter().copied();
-    while let Some(word) = words.next() {
-        match word {
-            "--host" | "--scope" => own.extend([word].into_iter().chain(words.next())),
-            "--dry-run" | "-h" | "--help" => own.push(word),
-            _ => for_guard.push(word),
-        }
-    }
+    let (for_guard, own) = Flags::split(words);
     let Install { host, scope, dry_run } = parse("install", &own)?;
     let mut flags = Flags::parse(&for_guard)?;
     flags.audit_file = flags.audit_file.map(|path| anchor("--audit-file", path)).transpose()?;
