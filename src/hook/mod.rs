@@ -19,11 +19,11 @@ use payload::{Event, ShellCall};
 
 use crate::audit::fields::Decision;
 use crate::audit::{self, Record};
-use crate::settings::{self, HookSettings, LogFormat};
+use crate::settings::{self, Flags, LogFormat, Sources};
 use crate::shell::{Denial, Place, Registry, Rules, find_denial};
 use crate::slop::config;
 use crate::wire::json::Json;
-use crate::{reset, text};
+use crate::{os, reset, text};
 
 const MAX_PAYLOAD_BYTES: u64 = 16 << 20;
 const MAX_COMMAND_BYTES: usize = 1 << 20;
@@ -62,12 +62,18 @@ fn handle_payload(flags: HookFlags) -> Result<Verdict, Error> {
 
 fn judge(call: ShellCall, flags: HookFlags) -> Result<Verdict, Error> {
     let workspace = env::current_dir().unwrap_or_default().join(&call.workspace);
-    let settings = flags.merge_with_files(&workspace)?;
-    let denial = check_in_time(call, workspace.clone(), settings.exempt.clone())
+    let HookFlags { mut exempt, observe, audit_file, config, .. } = flags;
+    // The guard's working directory has its links resolved, and the hook must find the same files.
+    let directory = os::as_working_directory(&workspace).unwrap_or_else(|_| workspace.clone());
+    let sources =
+        Sources::open(&Flags { observe, audit_file, config, ..Flags::default() }, &directory)?;
+    let settings = sources.merge_keys();
+    exempt.extend(settings.shell_exempt.into_iter().map(|glob| glob.value));
+    let denial = check_in_time(call, workspace.clone(), exempt)
         .map_err(|cause| format!("the command was not checked: {cause}"))?;
     let Some(denial) = denial else { return Ok(Verdict::NoObjection) };
-    let recorded = record(&denial, &workspace, &settings);
-    if settings.observe {
+    let recorded = record(&denial, &workspace, &sources);
+    if settings.observe.value {
         return recorded.map(|()| Verdict::NoObjection);
     }
     let reason = match recorded {
@@ -75,18 +81,6 @@ fn judge(call: ShellCall, flags: HookFlags) -> Result<Verdict, Error> {
         Err(error) => format!("{}\n({error})", denial.reason()),
     };
     Ok(Verdict::Deny { reason })
-}
-
-impl HookFlags {
-    fn merge_with_files(self, workspace: &Path) -> Result<HookSettings, settings::Error> {
-        let files = settings::load_for_hook(self.config.as_deref(), workspace)?;
-        let audit_file = self.audit_file.as_deref().map(settings::expand_home).transpose()?;
-        Ok(HookSettings {
-            exempt: [files.exempt, self.exempt].concat(),
-            observe: files.observe || self.observe,
-            audit_file: audit_file.or(files.audit_file),
-        })
-    }
 }
 
 /// The check has a thread of its own, so that a stall cannot keep the shell waiting.
@@ -112,18 +106,20 @@ fn check(call: &ShellCall, workspace: &Path, exempt: Vec<Glob>) -> Option<Denial
     find_denial(&call.command, call.language, &place(workspace.join(&call.folder)), &rules)
 }
 
-fn record(denial: &Denial, workspace: &Path, settings: &HookSettings) -> Result<(), Error> {
+fn record(denial: &Denial, workspace: &Path, sources: &Sources) -> Result<(), Error> {
+    // The audit file is checked only now, so that a bad one cannot lift the denial.
+    let settings = sources.merge()?;
     // The host shows a denial's stderr to the model, so the record goes to stderr only under
     // `--observe`.
-    let stderr_format = settings.observe.then_some(LogFormat::Json);
-    match &settings.audit_file {
+    let stderr_format = settings.observe.value.then_some(LogFormat::Json);
+    match &settings.audit_file.value {
         Some(file) => settings::make_audit_folder(file)?,
         None if stderr_format.is_none() => return Ok(()),
         None => {}
     }
-    let stderr = audit::start(stderr_format, settings.audit_file.as_deref())?;
+    let stderr = audit::start(stderr_format, settings.audit_file.value.as_deref())?;
     audit::write(&Record::Shell(audit::record::Shell {
-        decision: if settings.observe { Decision::Observed } else { Decision::Refused },
+        decision: if settings.observe.value { Decision::Observed } else { Decision::Refused },
         rule: denial.rule.name().into(),
         program: denial.program.as_str().into(),
         directory: Some(workspace.to_string_lossy().into()),

@@ -18,5 +18,5 @@ pub use flags::separate_values;
 pub use keys::{Flags, Merged};
 pub use lock_file::{LockFile, WatchedLock};
 pub use paths::{NULL_DEVICE, expand_home, is_stderr, make_audit_folder};
-pub use sources::{Change, HookSettings, Sources, load, load_for_hook};
+pub use sources::{Change, Sources, load};
 pub use values::{LogFormat, Row, ServerPattern};

@@ -45,29 +45,9 @@ pub struct Change {
     pub outcome: Result<Vec<String>, Error>,
 }
 
-/// What the files set for the shell hook.
-pub struct HookSettings {
-    pub exempt: Vec<globset::Glob>,
-    pub observe: bool,
-    pub audit_file: Option<PathBuf>,
-}
-
 /// Merges the user's file, the files of the project that `directory` is in, and `flags`.
 pub fn load(flags: &Flags, directory: &Path) -> Result<Merged, Error> {
     Sources::open(flags, directory)?.merge()
-}
-
-/// Reads only the files. `config` replaces the user's file. No glob is compiled.
-pub fn load_for_hook(config: Option<&Path>, directory: &Path) -> Result<HookSettings, Error> {
-    let flags = Flags { config: config.map(Path::to_owned), ..Flags::default() };
-    // The guard's working directory has its links resolved, and the hook must find the same files.
-    let merged =
-        load(&flags, &os::as_working_directory(directory).unwrap_or_else(|_| directory.into()))?;
-    Ok(HookSettings {
-        exempt: merged.shell_exempt.into_iter().map(|glob| glob.value).collect(),
-        observe: merged.observe.value,
-        audit_file: merged.audit_file.value,
-    })
 }
 
 impl Sources {

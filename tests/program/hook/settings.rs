@@ -58,3 +58,11 @@ fn hook_with(options: &[&str]) -> Run {
 fn blanks_at_the_ends_of_an_exempt_flag_are_ignored() {
     assert_eq!([" tides-* ", " other "].map(|glob| hook_with(&["--exempt", glob]).status), [0, 2]);
 }
+
+#[cfg(unix)]
+#[test]
+fn no_record_goes_to_stdout_and_the_command_is_still_denied() {
+    let run = hook_with(&["--audit-file", "/dev/stdout"]);
+    assert_eq!((run.status, run.out.as_str()), (2, ""));
+    assert!(run.errors.contains("own stdin or stdout"), "{}", run.errors);
+}
