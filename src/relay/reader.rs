@@ -3,6 +3,7 @@
 use std::io::Read;
 
 use bytes::BytesMut;
+use tokio_util::codec::Decoder;
 
 use crate::wire::codec::{Chunk, LineCodec};
 
@@ -48,7 +49,7 @@ impl<R: Read> Iterator for Chunks<R> {
     fn next(&mut self) -> Option<Chunk> {
         while !self.ended {
             let held = self.buffer.len();
-            if let Some(chunk) = self.codec.decode(&mut self.buffer) {
+            if let Some(chunk) = self.codec.decode(&mut self.buffer).ok()? {
                 // Move to a new buffer, so that a huge frame's memory is freed with the frame.
                 if held - self.buffer.len() > 4 * LARGE_READ {
                     self.buffer = BytesMut::from(&self.buffer[..]);
@@ -57,6 +58,6 @@ impl<R: Read> Iterator for Chunks<R> {
             }
             self.fill();
         }
-        self.codec.decode_eof(&mut self.buffer)
+        self.codec.decode_eof(&mut self.buffer).ok()?
     }
 }

@@ -1,6 +1,9 @@
 //! Splits a byte stream into lines without copying or changing a byte.
 
+use std::io;
+
 use bytes::{Bytes, BytesMut};
+use tokio_util::codec::Decoder;
 
 /// A whole `Line`, or the `Start`, a `Middle` or the `End` of a line that is over the limit. Chunks
 /// keep their newlines, so they add up to the input. Only the last line can lack one.
@@ -32,15 +35,18 @@ impl LineCodec {
     pub fn new(limit: usize) -> Self {
         Self { limit, scanned: 0, in_long_line: false }
     }
+}
 
-    /// Takes the next chunk from the front of `buffer`. `None` means that more has to be read
-    /// first.
-    pub fn decode(&mut self, buffer: &mut BytesMut) -> Option<Chunk> {
+impl Decoder for LineCodec {
+    type Item = Chunk;
+    type Error = io::Error;
+
+    fn decode(&mut self, buffer: &mut BytesMut) -> io::Result<Option<Chunk>> {
         let newline = memchr::memchr(b'\n', &buffer[self.scanned..]).map(|at| self.scanned + at);
         let length = newline.unwrap_or(buffer.len());
         let mut take = |count: usize| buffer.split_to(count).freeze();
         self.scanned = 0;
-        match newline {
+        Ok(match newline {
             Some(_) if self.in_long_line => {
                 self.in_long_line = false;
                 Some(Chunk::End(take(length + 1)))
@@ -55,19 +61,18 @@ impl LineCodec {
                 self.scanned = length;
                 None
             }
-        }
+        })
     }
 
-    /// Like [`Self::decode`] once the input has ended, so that a last line needs no newline.
-    pub fn decode_eof(&mut self, buffer: &mut BytesMut) -> Option<Chunk> {
-        if let Some(chunk) = self.decode(buffer) {
-            return Some(chunk);
+    fn decode_eof(&mut self, buffer: &mut BytesMut) -> io::Result<Option<Chunk>> {
+        if let Some(chunk) = self.decode(buffer)? {
+            return Ok(Some(chunk));
         }
         self.scanned = 0;
         if std::mem::take(&mut self.in_long_line) {
-            return Some(Chunk::End(Bytes::new()));
+            return Ok(Some(Chunk::End(Bytes::new())));
         }
-        (!buffer.is_empty()).then(|| Chunk::Line(buffer.split().freeze()))
+        Ok((!buffer.is_empty()).then(|| Chunk::Line(buffer.split().freeze())))
     }
 }
 
@@ -86,9 +91,9 @@ mod tests {
             let (read, later) = rest.split_at(rest.len().min(*cut));
             rest = later;
             buffer.extend_from_slice(read);
-            chunks.extend(std::iter::from_fn(|| codec.decode(&mut buffer)));
+            chunks.extend(std::iter::from_fn(|| codec.decode(&mut buffer).unwrap()));
         }
-        chunks.extend(std::iter::from_fn(|| codec.decode_eof(&mut buffer)));
+        chunks.extend(std::iter::from_fn(|| codec.decode_eof(&mut buffer).unwrap()));
         let mut lines: Vec<(Vec<u8>, bool)> = vec![];
         for chunk in chunks {
             match chunk {

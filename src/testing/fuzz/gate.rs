@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use bytes::{Bytes, BytesMut};
 use serde_json::{Value, json};
+use tokio_util::codec::Decoder;
 
 use crate::gate::policy::{Glob, Policy};
 use crate::gate::settings::{Discovery, Settings};
@@ -129,9 +130,9 @@ pub fn frames(input: &[u8]) {
     let (mut codec, mut buffer, mut chunks) = (LineCodec::new(600), BytesMut::new(), Vec::new());
     for read in input.chunks(1 + input.len() % 97) {
         buffer.extend_from_slice(read);
-        chunks.extend(std::iter::from_fn(|| codec.decode(&mut buffer)));
+        chunks.extend(std::iter::from_fn(|| codec.decode(&mut buffer).unwrap()));
     }
-    chunks.extend(std::iter::from_fn(|| codec.decode_eof(&mut buffer)));
+    chunks.extend(std::iter::from_fn(|| codec.decode_eof(&mut buffer).unwrap()));
     assert!(chunks.iter().flat_map(Chunk::bytes).eq(input));
 
     let settings = settings(input.len());
