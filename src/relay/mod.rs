@@ -128,7 +128,7 @@ fn record_start(config: &Config, child_pid: u32) {
         version: env!("CARGO_PKG_VERSION").into(),
         mode: if observe { Mode::Observe } else { Mode::Enforce },
         assist: discovery == Discovery::Assist,
-        discovery: Some(discovery.name().into()),
+        discovery: Some(discovery.to_string().into()),
         program: config.program.to_string_lossy().into(),
         pid: std::process::id(),
         child_pid,

@@ -9,7 +9,6 @@ use serde::{Deserialize, Deserializer, Serialize, de};
 use serde_json::Value;
 
 use crate::gate::policy::{Glob, PatternError, Source, ToolPattern, check_glob_size};
-use crate::gate::settings::Discovery;
 
 /// The type of a flag: `bool`, `Option<T>` or `Vec<T>`.
 pub trait FlagValue {
@@ -193,7 +192,7 @@ macro_rules! deserialize_as_text {
     )*};
 }
 
-deserialize_as_text!(Discovery, ToolPattern, ServerPattern);
+deserialize_as_text!(ToolPattern, ServerPattern);
 
 /// Parses inside the visitor, so that an error points at the one value and not at its whole list.
 struct TextVisitor<T>(PhantomData<T>);
