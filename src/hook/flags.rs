@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use argh::FromArgs;
 use globset::Glob;
 
-use crate::settings::ServerPattern;
+use crate::settings::{ServerPattern, flag_words};
 
 /// Reads a host's hook payload on stdin, and denies a shell command that would start an MCP server
 /// or pipe requests into one.
@@ -38,18 +38,13 @@ impl HookFlags {
     /// The words that are read as these flags, in a fixed order.
     pub fn to_args(&self) -> Vec<String> {
         let Self { host, exempt, observe, audit_file, config } = self;
-        let text = |path: &Option<PathBuf>| path.as_ref().map(|path| path.display().to_string());
-        let single = [
-            ("--host", host.clone()),
-            ("--audit-file", text(audit_file)),
-            ("--config", text(config)),
-        ];
-        let repeated = exempt.iter().map(|glob| ("--exempt", Some(glob.to_string())));
-        let mut words = Vec::new();
-        for (flag, value) in single.into_iter().chain(repeated) {
-            words.extend(value.into_iter().flat_map(|value| [flag.into(), value]));
-        }
-        words.extend(observe.then(|| "--observe".into()));
-        words
+        [
+            flag_words("host", host),
+            flag_words("audit-file", audit_file),
+            flag_words("config", config),
+            flag_words("exempt", &Vec::from_iter(exempt.iter().map(Glob::glob))),
+            flag_words("observe", observe),
+        ]
+        .concat()
     }
 }

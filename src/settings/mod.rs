@@ -19,4 +19,4 @@ pub use keys::{Flags, Merged};
 pub use lock_file::{LockFile, WatchedLock};
 pub use paths::{NULL_DEVICE, expand_home, is_stderr, make_audit_folder};
 pub use sources::{Change, Sources, load};
-pub use values::{LogFormat, Row, ServerPattern};
+pub use values::{LogFormat, Row, ServerPattern, flag_words};
