@@ -26,8 +26,9 @@ pub struct Verdict<'p> {
     refused_as: Option<&'static str>,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, PartialEq, Eq, Serialize, strum::Display)]
 #[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
 enum Outcome {
     Allowed,
     Ask,
@@ -67,11 +68,6 @@ impl<'p> Verdict<'p> {
     }
 
     pub fn row(&self) -> [String; 3] {
-        let outcome = match self.outcome {
-            Outcome::Allowed => "allowed",
-            Outcome::Ask => "ask",
-            Outcome::Denied => "denied",
-        };
         let mut reasons = Vec::from_iter(match &self.through {
             Some(tool) if self.server == CUSTOM => Some(format!("calls {tool}")),
             Some(tool) => Some(format!("runs as {tool} unless its server is registered")),
@@ -83,7 +79,7 @@ impl<'p> Verdict<'p> {
             None => Some("differs from the lock".into()),
         });
         reasons.extend(self.rules.iter().map(ListEntry::to_string));
-        [format!("{}/{}", self.server, self.tool), outcome.into(), reasons.join("; ")]
+        [format!("{}/{}", self.server, self.tool), self.outcome.to_string(), reasons.join("; ")]
     }
 }
 
