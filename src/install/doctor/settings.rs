@@ -6,7 +6,7 @@ use crate::audit::record::PROBE_SERVER;
 use crate::gate::policy::Source;
 use crate::install::read::{Entry, Env, HostState, Machine};
 use crate::install::report::{Finding, Output, Status};
-use crate::settings::{self, Flags, Merged};
+use crate::settings::{self, Flags, LockFile, Merged};
 use crate::slop::Target;
 
 const NO_AUDIT_FILE: &str =
@@ -65,5 +65,7 @@ fn load(env: &Env, state: &HostState, entry: &Entry) -> Option<Result<Merged, se
     let words =
         entry.flags()?.to_args().into_iter().map(|word| entry.file.variables.expand(&word, env));
     let directory = state.other_project(entry).unwrap_or(&env.paths.working_directory);
-    Some(settings::load(&Flags::parse(&words.collect::<Vec<_>>()).ok()?, directory))
+    let flags = Flags::parse(&words.collect::<Vec<_>>()).ok()?;
+    // A lock that cannot be read stops the guard from starting, as a broken settings file does.
+    Some(LockFile::find(directory).read().and_then(|_| settings::load(&flags, directory)))
 }

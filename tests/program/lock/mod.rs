@@ -2,6 +2,7 @@
 
 mod calls;
 mod command;
+mod doctor;
 mod hide;
 mod observed;
 
