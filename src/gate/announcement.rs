@@ -7,8 +7,8 @@ use crate::wire::json::{Json, quote};
 const ONE_TOOL: &str = r#"get_metadata {"mcp_name":"SERVER","tool_name":"TOOL","verbose":true}"#;
 const WHOLE_SERVER: &str = r#"get_metadata {"mcp_name":"SERVER","verbose":true}"#;
 
-/// The reply to a handshake with the rule appended to its `instructions`, and no other byte changed.
-/// `result` has to be a slice of `reply`.
+/// Returns the reply to a handshake with the announcement appended to its `instructions`, and no
+/// other byte changed. `result` has to be a slice of `reply`.
 pub fn added_to(reply: Json<'_>, result: Json<'_>, discovery: Discovery) -> Option<String> {
     let rule = rule(discovery);
     if let Some(old) = result.get("instructions") {

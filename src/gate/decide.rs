@@ -51,8 +51,8 @@ impl Gate {
         self.conclude(pending, assessment);
     }
 
-    /// Whether the call would overtake an earlier one to the same server, or meet the guard's own
-    /// start of that server.
+    /// Whether the call has to wait its turn. It does if it would overtake an earlier call to the
+    /// same server, or reach a server while the guard is starting it.
     fn has_to_queue(&self, pending: &PendingCall, assessment: &Assessment) -> bool {
         let is_taken = |server: &str| {
             self.held.is_reserved(server, pending) || self.lookups.is_starting(server)
@@ -147,8 +147,8 @@ impl Gate {
         self.held.hold(pending);
     }
 
-    /// Records the decision once for each tool. `request` is the record without a tool, which is
-    /// written too if no tool has its rule, as when a script cannot be read.
+    /// Writes one `call` record for each tool. `request` is the same record without a tool. It is
+    /// written too unless some tool has the request's rule, so an unreadable script is recorded.
     fn record_call(
         &mut self,
         request: Call<'static>,
@@ -204,7 +204,8 @@ impl Gate {
         }
     }
 
-    /// `target` is the tool that an `execute_tool` runs.
+    /// Passes the call on to slop-mcp, and notes what to do with its reply. `target` is the tool
+    /// that an `execute_tool` runs.
     fn forward(
         &mut self,
         pending: PendingCall,

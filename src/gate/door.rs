@@ -20,7 +20,7 @@ pub enum Input<'a> {
     /// reply, so it still counts as blind.
     Child(ChildFrame<'a>, Option<HostBytes>),
     File(FileAnswer),
-    /// The answer to [`Effect::ReadCacheEntry`], which is `None` if the file has no usable entry.
+    /// The answer to [`Effect::ReadCacheEntry`]. `entry` is `None` if the file has no usable one.
     CacheEntry {
         server: &'a str,
         entry: Option<&'a str>,
@@ -55,23 +55,23 @@ impl<'a> Input<'a> {
 /// Effects are carried out in their order, so a record is written before its call takes effect.
 #[derive(Debug)]
 pub enum Effect {
-    /// Pass on the frame that was just put in. The effect carries no bytes, so the gate cannot
-    /// alter the frame.
+    /// Pass on the frame that the gate was just given. The effect carries no bytes, so the gate
+    /// cannot alter the frame.
     Forward,
     /// Write the child's line to stderr, because it is not JSON and would confuse the host.
     Divert,
     /// Pass on a call that was held. These are the very bytes that the host sent.
     Release(Bytes),
-    /// Write a message of the guard's own. It has no newline yet.
+    /// Write a message of the guard's own. The relay adds the newline.
     ToHost(String),
     ToChild(String),
-    /// Read a file, and put the answer in.
+    /// Read the files, and give the gate the answer as [`Input::File`].
     Read(FileRequest),
-    /// Read the server's entry in slop-mcp's cache file, and put the answer in.
+    /// Read the server's entry in slop-mcp's cache file, and give it as [`Input::CacheEntry`].
     ReadCacheEntry {
         server: String,
     },
-    /// Put in [`Input::Deadline`] at this time, in place of any that was named before.
+    /// Give the gate [`Input::Deadline`] at this time, which replaces any time named before.
     WakeAt(Instant),
     Record(Record<'static>),
     /// The host's input has ended and nothing is open any more, so the child's input can end too.

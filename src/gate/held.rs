@@ -11,7 +11,7 @@ use crate::slop::Target;
 use crate::slop::discovery::Subject;
 use crate::wire::id::Id;
 
-/// Past either limit, a call is judged on what is known.
+/// Past either limit no further call is held, so a new call is judged on what is known already.
 const MAX_HELD: usize = 1024;
 const MAX_HELD_BYTES: usize = 256 << 20;
 /// slop-mcp serves requests side by side, so two calls that are released together can swap places.
@@ -27,16 +27,16 @@ pub struct PendingCall {
     pub ticket: Ticket,
     pub stage: Stage,
     pub arrived_at: Instant,
-    /// The time at which the head start of the last call before this one ends.
+    /// The call is not released before this time, so that an earlier call keeps its head start.
     pub not_before: Instant,
     /// The lookups that the call has waited for, or still does.
     pub waits: Vec<Wait>,
     /// The servers that the call would reach, in order, as far as was known when it was last held.
     pub servers: Vec<String>,
-    /// The files that were read for the call. The templates have the paths that the script gave.
+    /// The files that were read for the call. Each template is paired with its path in the script.
     pub script_file: Option<ScriptText>,
     pub templates: Vec<(String, Template)>,
-    /// What the user has said yes to.
+    /// The hash of what the user approved. The approval holds only while the call has this hash.
     pub approved: Option<Fingerprint>,
 }
 
@@ -122,8 +122,8 @@ impl PendingCall {
         (newest.outcome != LookupOutcome::Outdated).then_some(newest.outcome)
     }
 
-    /// Has the call look a server up again if that `is_restarting`. slop-mcp starts a server a
-    /// second time when its turn comes, and meanwhile `get_metadata` shows none of its tools.
+    /// Makes the call repeat its lookups of each server that `is_restarting`. slop-mcp starts a
+    /// server again at its turn in the start-up queue, and meanwhile lists none of its tools.
     pub fn outdate_lookups(&mut self, is_restarting: impl Fn(&str) -> bool) {
         let is_outdated = |wait: &Wait| {
             wait.outcome != LookupOutcome::Failed
@@ -206,7 +206,8 @@ impl HeldCalls {
     /// Ends the waits for a lookup. Returns the calls that now wait for no other.
     pub fn on_lookup_ended(&mut self, subject: &Subject, outcome: LookupOutcome) -> Vec<Ticket> {
         let tickets = self.end_waits(|wait| wait.subject == *subject, outcome);
-        // A call that joined late forgets the lookup, so that it asks again if it still has to.
+        // A call that joined late may have got an old reply. It forgets the lookup, so that it asks
+        // again if it still has to.
         for pending in self.calls.values_mut() {
             pending.waits.retain(|wait| {
                 !(wait.has_joined_late
@@ -217,7 +218,7 @@ impl HeldCalls {
         tickets
     }
 
-    /// Gives `outcome` to each open wait that `has_ended`. Returns the calls that now have no open one.
+    /// Gives `outcome` to each open wait that `has_ended`. Returns the calls that wait no longer.
     pub fn end_waits(
         &mut self,
         has_ended: impl Fn(&Wait) -> bool,

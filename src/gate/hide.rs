@@ -1,4 +1,4 @@
-//! `hide`: discovery replies without the tools that cannot run.
+//! The setting `hide`, which takes denied tools and changed tools out of discovery replies.
 
 use std::collections::BTreeSet;
 
@@ -67,7 +67,8 @@ impl Gate {
             return true;
         }
         let Some(lock) = &self.settings.lock else { return false };
-        // Until a server starts, slop-mcp keeps showing what the catalog has from its cache.
+        // A server that has not started is listed from slop-mcp's cache, which the catalog has seen
+        // too. So its definitions count even though they are in doubt.
         let known = match self.catalog.server(&target.server) {
             Some(server) if server.state == State::Cached => self.catalog.definition(target),
             _ => self.catalog.current_definition(target),

@@ -92,7 +92,7 @@ impl Gate {
         if let Some(target) = target
             && let Some(objection) = Objection::read(error, target)
         {
-            // slop-mcp rejected keys that the guard had accepted, so one of them has an old schema.
+            // slop-mcp rejected keys that the guard accepted, so one of the two has an old schema.
             self.catalog.doubt(&target.server);
             self.catalog.note_objection(target, objection);
         } else if error.contains("MCP ") {

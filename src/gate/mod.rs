@@ -124,7 +124,8 @@ impl Gate {
             }
             Input::ConversationReset => self.on_conversation_event(&ConversationEvent::Reset),
             Input::Settings(settings) => {
-                // An announcement is made once, so a change to `announce` waits for the next start.
+                // The announcement is made only in the handshake, so a change to `announce` waits
+                // for the guard's next start.
                 self.settings = Settings { announce: self.settings.announce, ..*settings };
             }
             Input::HostEnded if self.phase == Phase::Running => {

@@ -32,7 +32,7 @@ const MAX_GLOB_GROUPS: usize = 32;
 #[derive(Clone, Debug, Default)]
 pub struct Policy {
     pub deny: Vec<Glob>,
-    /// This holds several lists, one after another. A tool has to match a glob of each.
+    /// Several `allow` lists, one after another. A tool has to match a glob of each list.
     pub allow: Vec<Glob>,
     pub ask: Vec<Glob>,
     pub approve: Vec<Glob>,
@@ -61,7 +61,7 @@ pub enum Source {
 #[derive(Clone, Debug)]
 pub struct ToolPattern {
     glob: globset::Glob,
-    /// The glob is compiled at its first use, because the shell hook reads patterns that it never matches.
+    /// The glob is compiled at its first use, since the shell hook reads globs but matches none.
     matcher: OnceLock<GlobMatcher>,
     /// The same pattern in lower case, if it has capitals.
     lowercase: Option<Box<ToolPattern>>,
@@ -199,8 +199,8 @@ impl ToolPattern {
         target.aliases().iter().any(matches)
     }
 
-    /// `deny` and `ask` match this way, so that a slip in a capital does not leave a tool open.
-    /// The lists that permit something need the exact case.
+    /// Matches without regard to letter case, so that a wrong capital in `deny` or `ask` does not
+    /// leave a tool open. The lists that permit something need the exact case.
     pub fn matches_in_any_case(&self, target: &Target) -> bool {
         let Target { server, tool } = target;
         let has_capitals =
@@ -213,8 +213,8 @@ impl ToolPattern {
         self.lowercase.as_deref().unwrap_or(self)
     }
 
-    /// The pattern has to spell out the meta-tool, so that `*/*` does not block `reconnect`.
-    /// No pattern matches an action that only reads, because discovery needs those.
+    /// Whether the pattern covers an action. It has to spell out the meta-tool, so that `*/*` does
+    /// not block `reconnect`. An action that only reads never matches, since discovery needs it.
     pub fn matches_action(&self, action: &Target) -> bool {
         is_meta_tool(&action.server)
             && self.in_lowercase().as_str().contains(&action.server)

@@ -14,7 +14,7 @@ use crate::wire::protocol::Protocol;
 /// The key in a result's `_meta` under which programs find the rule and the next calls.
 pub const REFUSAL_KEY: &str = "slop-mcp-guard/refusal";
 
-/// Why a call is refused. If a call breaks several rules, the first in this order names the refusal.
+/// Why a call is refused. Of several broken rules, the first in this order names the refusal.
 #[derive(
     Clone,
     Copy,
@@ -55,7 +55,7 @@ impl Rule {
         matches!(self, Self::ServerUnverified | Self::ToolUnverified | Self::SchemaUnverified)
     }
 
-    /// Whether the agent made the call wrongly. The other rules stop a right call too.
+    /// Whether the rule means that the agent made a mistake. The others stop a correct call too.
     pub fn is_mistake(self) -> bool {
         self == Self::WrongField || self.is_about_discovery() || self.is_about_parameters()
     }
@@ -111,8 +111,8 @@ impl Refusal {
         Self { next: next.into_iter().collect(), ..self }
     }
 
-    /// Takes over the advice of `later`, a refusal that the call would meet once this one is mended.
-    /// The agent can then mend both in one turn.
+    /// Takes over the advice of `later`, a refusal that the call would meet once this one is
+    /// mended. The agent can then mend both in one turn.
     pub fn with_advice_of(mut self, later: Self) -> Self {
         if later.is_about_a_wrong_name() {
             self.why += &format!("\n{}", later.why);
@@ -138,7 +138,7 @@ impl Refusal {
         Self { why: format!("{place}: {}", self.why), ..self }
     }
 
-    /// Most hosts show the model this text alone, so it has to stand by itself.
+    /// The refusal in words. Most hosts show the model nothing else, so the text has to suffice.
     fn text(&self, subject: &str) -> String {
         let calls: String = self
             .next
@@ -173,7 +173,7 @@ impl Refusal {
         if settings.rpc_errors {
             return compose::error(id, ErrorCode::InvalidParams, &text, Some(facts));
         }
-        // No `structuredContent`: Codex would show that in place of the text.
+        // The result has no `structuredContent`, since Codex would show that in place of the text.
         let content = json!([{"type": "text", "text": text}]);
         compose::result(
             id,

@@ -12,7 +12,8 @@ use crate::slop::Target;
 use crate::slop::discovery::Subject;
 
 impl Review {
-    /// This is `None` where a lookup could add nothing to the assessment.
+    /// What the call's review will need. This is `None` if no lookup could change the assessment,
+    /// and the call then gets no review.
     pub(super) fn of(assessment: &Assessment) -> Option<Box<Self>> {
         let rule = assessment.refusal.as_ref().map(|refusal| refusal.rule);
         let is_open = rule.map_or(!assessment.wanted.is_empty(), |rule| rule.is_about_discovery());
@@ -42,7 +43,8 @@ impl Gate {
         }
     }
 
-    /// Where the guard cannot find out, it records nothing.
+    /// Judges a forwarded call again after its lookups, and writes its `review` records. Nothing is
+    /// written if a lookup has failed or a file would have to be read.
     pub(super) fn review(&mut self, pending: PendingCall) {
         let (Stage::InReview(review), Some(id)) = (&pending.stage, &pending.call.id) else {
             return;
@@ -71,8 +73,8 @@ impl Gate {
         let has_changed =
             assessment.refusal.is_some_and(|refusal| refusal.rule == Rule::ToolChanged);
         let as_configured = match self.settings.discovery {
-            // The `call` record has said it already, and the conversation may have learned more since.
-            // Only the lock comes before discovery, and needed the lookup.
+            // Under `strict` the `call` record already has `enforced`, and the conversation may
+            // have seen the schema since. Only `tool-changed` can overrule it.
             Discovery::Strict if review.was_observed && !has_changed => None,
             discovery => judge.in_hindsight(discovery).assess(),
         };

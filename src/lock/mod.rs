@@ -46,7 +46,7 @@ pub struct Tool {
     description: Vec<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     input_schema: Option<Box<RawValue>>,
-    /// It is computed at its first use, so a start pays nothing for tools that are never called.
+    /// The fingerprint is computed at its first use, so tools that are never called cost nothing.
     #[serde(skip)]
     fingerprint: OnceLock<Fingerprint>,
 }
@@ -108,7 +108,8 @@ impl Lock {
     }
 }
 
-/// A merge conflict or another format is a syntax error too, but each has a remedy of its own.
+/// Looks for a merge conflict or another format version behind a syntax error, since each has a
+/// remedy of its own.
 fn likely_cause(content: &[u8]) -> Option<FormatError> {
     let text = String::from_utf8_lossy(content);
     if let Some(index) = text.lines().position(|line| line.starts_with("<<<<<<<")) {

@@ -22,8 +22,8 @@ pub fn skeleton(name: &str) -> String {
         .collect()
 }
 
-/// The candidate that is closest to `wrong`, if any is close. Another case or other separators are
-/// closest, then come a few edits, and then one name inside the other.
+/// The candidate that is closest to `wrong`, if any is close. One that differs only in case or
+/// separators comes first, then one a few edits away, then one that holds `wrong` or is part of it.
 pub fn best<'a>(wrong: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
     if wrong.len() > MAX_NAME_BYTES {
         return None;

@@ -6,9 +6,9 @@ use crate::text::clip;
 
 /// Keys are compared for this many of the best tools only, since reading a schema takes time.
 const FINALISTS: usize = 100;
-/// The words and the keys of a guess that are looked at, which bounds the time for a huge one.
+/// Only this many words and keys of a guess are looked at, which bounds the time for a huge one.
 pub const MAX_TERMS: usize = 12;
-/// A description counts up to here, where it has usually said what the tool does.
+/// Only this much of a description is searched, since its start usually says what the tool does.
 const DESCRIPTION_CHARACTERS: usize = 200;
 
 /// A call to a tool that does not exist.
@@ -34,7 +34,8 @@ pub fn rank<'k>(
     keys_of: impl Fn(usize) -> (Vec<&'k str>, usize),
 ) -> Vec<usize> {
     let (mut wanted, server) = (Words::of(guess.name), Words::of(guess.server));
-    // On the server `file`, that word is a mere prefix in `file_read`, but the noun in `read_file`.
+    // The server's name is dropped only from a guess that begins with it. On the server `file`,
+    // that word is a mere prefix in `file_read`, but the noun in `read_file`.
     if wanted.0.starts_with(&server.0) {
         wanted = wanted.without(&server);
     }
@@ -44,7 +45,8 @@ pub fn rank<'k>(
         tools.iter().map(|tool| tool.verb_score(&wanted) + tool.excess_score(&wanted)).collect();
     for word in &wanted.0 {
         let matches: Vec<f64> = tools.iter().map(|tool| tool.has(word)).collect();
-        // A word that few tools have tells more. The verb has been scored by its class already.
+        // A word that few tools have counts for more. The verb counts for less, because
+        // `verb_score` has scored it already.
         let rarity = 1.0 + ((tools.len() + 1) as f64 / (matches.iter().sum::<f64>() + 1.0)).ln();
         let weight = if wanted.verb() == Some(word) { 0.3 * rarity } else { rarity };
         for (score, strength) in scores.iter_mut().zip(matches) {
@@ -89,7 +91,7 @@ impl Tool {
         }
     }
 
-    /// A tool that does something else, such as `create_` for `read_`, is counted down.
+    /// Scores the tool's verb against the guess's. Another kind, as `create` for `read`, loses.
     fn verb_score(&self, wanted: &Words) -> f64 {
         let in_summary = || Words::of(self.summary.split_whitespace().next()?).action();
         match (wanted.action(), self.name.action().or_else(in_summary)) {
@@ -108,8 +110,8 @@ impl Tool {
     }
 }
 
-/// Up to 2 for the share of the sent keys that the tool has. A tool that requires more keys than
-/// were sent does more than was asked, as `write_file` does with a lone `path`, and loses up to 1.
+/// Scores up to 2 for the share of the sent keys that the tool declares. A tool that requires more
+/// keys than were sent, as `write_file` does when only `path` was, loses up to 1.
 fn key_score(sent: &[String], declared: &[&str], required: usize) -> f64 {
     let declared: Vec<String> = declared.iter().map(|key| skeleton(key)).collect();
     let is_declared = |key: &String| declared.iter().any(|own| own == key || are_related(own, key));

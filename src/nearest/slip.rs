@@ -45,8 +45,8 @@ pub fn slip<'a>(wrong: &str, affix: &str, names: &[&'a str]) -> Option<&'a str> 
     (real.iter().filter(is_alike).count() == 1 && !wants_a_list).then_some(name)
 }
 
-/// Whether `guess` differs from `name` in one letter. The misspelt word must be no verb, and no word
-/// of another name, or the agent may have meant it.
+/// Whether `guess` differs from `name` in one letter. The misspelt word must not be a verb or a
+/// word of another name, since the agent may then have meant it.
 fn is_misspelt(guess: &Words, name: &Words, all_names: &[Words]) -> bool {
     let differing = guess.0.iter().zip(&name.0).filter(|(written, real)| written != real);
     let Some((written, real)) = only(differing).filter(|_| guess.0.len() == name.0.len()) else {
@@ -54,7 +54,7 @@ fn is_misspelt(guess: &Words, name: &Words, all_names: &[Words]) -> bool {
     };
     let is_replaced = strsim::hamming(written, real) == Ok(1);
     real.len() >= if is_replaced { SHORTEST_WORD_TO_MISSPELL } else { 4 }
-        // `db1` and `db2` are two things.
+        // A differing digit is no slip, since `db1` and `db2` name different things.
         && written.chars().chain(real.chars()).all(char::is_alphabetic)
         && strsim::osa_distance(written, real) == 1
         && Action::of(written).is_none()

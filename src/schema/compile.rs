@@ -36,8 +36,8 @@ pub fn compile(text: &str) -> Vec<Node> {
     nodes
 }
 
-/// Converts piece by piece, because serde would reject the whole text for one lone surrogate, huge
-/// number or deeply nested part.
+/// Converts `json` piece by piece, because serde would reject the whole text for one lone
+/// surrogate, huge number or deeply nested part.
 fn to_value(json: Json<'_>, depth: usize) -> Value {
     let inner = |json: Json<'_>| to_value(json, depth + 1);
     match json.kind() {

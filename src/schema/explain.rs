@@ -27,7 +27,7 @@ const MAX_PLACES: usize = 200;
 struct FaultyObject<'p, 's> {
     path: String,
     shape: &'p Shape<'s>,
-    /// The keys that its unknown ones were probably meant to be.
+    /// The declared keys that the object's unknown keys were probably meant to be.
     meant: Vec<String>,
 }
 
@@ -206,8 +206,8 @@ fn expected_keys<'s>(
     }
 }
 
-/// A key's type for the list of expected keys: `string or null`, or up to four values, `"a" or
-/// "b"`.
+/// A key's type for the list of expected keys, such as `string or null`. An `enum` of up to four
+/// values is spelled out, as in `"a" or "b"`.
 fn kind_in_brief(shape: &Shape<'_>) -> String {
     let nodes = shape.nodes();
     let constants =

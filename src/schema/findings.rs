@@ -9,7 +9,7 @@ pub enum Fit {
     /// No fault was found, but part was not checked. Either the budget ran out, or a script
     /// computes an object while `Mode::EveryKeyDeclared` needs to see its keys.
     Unchecked,
-    /// An open object holds keys that it does not declare. Only `Mode::EveryKeyDeclared` says so.
+    /// An open object holds undeclared keys. Only `Mode::EveryKeyDeclared` reports this.
     UndeclaredKeys,
     /// A required key is missing, or a value is wrong.
     InvalidValue,

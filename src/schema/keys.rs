@@ -10,7 +10,7 @@ use crate::wire::json::{Json, Kind};
 
 /// How many keys a message can name: the undeclared ones, or those inside one unknown key.
 const MAX_KEYS_KEPT: usize = 8;
-/// A longer key is not tested for being a twin, since no real schema declares one so long.
+/// A longer key is not passed through [`is_twin`], since no real schema declares one so long.
 const MAX_TWIN_BYTES: usize = 256;
 /// How many levels of arrays are searched for items that declare keys.
 const MAX_ARRAY_NESTING: usize = 4;

@@ -7,7 +7,7 @@ use super::shape::Shape;
 use crate::text;
 use crate::wire::json::Kind;
 
-/// Further problems are only counted.
+/// This many problems are kept for the message, and further ones are only counted.
 const MAX_KEPT: usize = 32;
 /// The characters of a key that are kept for a message.
 const MAX_KEY_LENGTH: usize = 200;
@@ -29,7 +29,7 @@ pub enum Path<'p> {
 /// Where a value stands in the parameters and in the schema.
 #[derive(Clone, Copy)]
 pub struct Place<'p> {
-    /// The value's whole schema, of which the walk over values may be in one branch.
+    /// The value's whole schema, even while the walk is inside one of its branches.
     pub whole: NodeId,
     pub path: Path<'p>,
     pub depth: usize,
@@ -148,7 +148,7 @@ impl<'s> Problems<'s> {
         &mut self.kept[mark.kept..]
     }
 
-    /// Whether a probe has found a problem, and so can stop early.
+    /// Whether the walk `is_probing` an alternative and has found a problem, so that it can stop.
     pub fn probe_failed_since(&self, mark: Mark) -> bool {
         self.is_probing && self.any_since(mark)
     }

@@ -72,8 +72,8 @@ impl<'s> Reader<'s> {
     pub fn member(&mut self, parent: &Shape<'s>, key: &str) -> Shape<'s> {
         self.room = MAX_SHAPE_SIZE;
         let member = self.child(parent, Kind::Object, &|node| node.member(key), 0);
-        // If only branches declare this key of a closed object, then sending the key has chosen one
-        // of those branches.
+        // If only branches of a closed object declare this key, one of them has to apply for the
+        // key to be valid. So their schemas for it become alternatives.
         if is_tentative(&member) && parent.openness() == Openness::Closed {
             return settle(member);
         }

@@ -161,7 +161,7 @@ impl<'s> Shape<'s> {
             }
         }
         match decisive.unwrap_or_default() {
-            // One alternative takes any key at all, so a twin of another's key passes too.
+            // One alternative takes any key, so a respelling of another alternative's key passes.
             Openness::OpenButForTwins if has_free_form => Openness::Open,
             openness => openness,
         }

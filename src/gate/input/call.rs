@@ -1,4 +1,4 @@
-//! A `tools/call`, parsed into values that outlive its frame's borrow, so that the call can be held.
+//! A `tools/call`, parsed into owned values so that the call can be held after its frame is gone.
 
 use bytes::Bytes;
 
@@ -25,7 +25,8 @@ pub struct ToolCall {
     /// The arguments are kept for a question to the user. An `execute_tool` has none here, because
     /// its [`Execution`] holds the parameters.
     pub arguments: Option<SharedJson>,
-    /// In a call that the host sends again after a question: that question's id, and its result.
+    /// A stateless host answers a question by sending the call again. This holds the question's id
+    /// and the result of its form.
     pub answer: Option<Box<(Id, SharedJson)>>,
     pub intent: Intent,
 }
@@ -47,7 +48,7 @@ pub struct Execution {
     pub parameters: Option<SharedJson>,
     /// The keys beside `parameters`, which slop-mcp drops.
     pub stray_keys: Vec<String>,
-    /// The refusal that the call's form earns, whichever tool it names.
+    /// The `wrong-field` refusal, if the arguments are malformed whichever tool they name.
     pub wrong_field: Option<Box<Refusal>>,
 }
 

@@ -54,7 +54,7 @@ impl<'a> ChildFrame<'a> {
     /// Takes a whole line, and what [`Peek::at`] saw of it.
     pub fn read(line: &'a [u8], peek: Peek, need: Need) -> Self {
         let is_ended = line.ends_with(b"\n");
-        // A whole line that begins as a reply is trusted to be JSON, so that it need not be parsed.
+        // A whole line whose start shows an id and a role is trusted to be JSON, to save a parse.
         if !is_ended || peek.id.is_none() || peek.role.is_none() {
             let text = String::from_utf8_lossy(line);
             match Json::parse(&text) {
@@ -78,7 +78,7 @@ impl<'a> ChildFrame<'a> {
         Self::Reply(reply)
     }
 
-    /// Takes a line that has streamed to the host, of which only the first and last bytes were kept.
+    /// Takes the first and last bytes of a line that has streamed to the host.
     pub fn from_ends(ends: &Ends) -> Self {
         Reply::from_peek(ends.peek(), || ends.is_error_result()).map_or(Self::Other, Self::Reply)
     }

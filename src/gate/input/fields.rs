@@ -49,7 +49,7 @@ pub fn stray_key(strays: &[String], schema: &Schema) -> Option<Refusal> {
 /// The arguments of an `execute_tool` call that slop-mcp does not know, and so drops.
 pub fn strays<'s, 'a>(arguments: &'s Arguments<'a>) -> impl Iterator<Item = (&'s str, Json<'a>)> {
     let members = arguments.members.iter().map(|(key, value)| (key.as_ref(), *value));
-    // Nothing is lost when an empty one such as `"arguments": {}` is dropped.
+    // An empty payload such as `"arguments": {}` is no stray, since dropping it loses nothing.
     members.filter(|(key, value)| {
         !(EXECUTE_KEYS.contains(key) || PAYLOAD_KEYS.contains(key) && value.is_empty())
     })

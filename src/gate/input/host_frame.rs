@@ -24,8 +24,8 @@ pub enum HostFrame<'a> {
 pub struct Unreadable {
     pub error: FrameError,
     pub bytes: usize,
-    /// The error for each request in the frame whose id could be read. An error without an id ends
-    /// some clients, so there may be none.
+    /// The errors to send to the host, one for each request whose id could be read. Without an id
+    /// nothing is sent, because an error that has none makes some clients exit.
     pub reply: Option<String>,
 }
 

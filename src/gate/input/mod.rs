@@ -1,6 +1,6 @@
 //! Turns frames and files into typed inputs for the gate.
 //!
-//! This parsing needs none of the gate's state, so the relay does it before it takes the gate's lock.
+//! This parsing needs none of the gate's state, so the relay does it before it locks the gate.
 
 pub mod call;
 pub mod child_frame;

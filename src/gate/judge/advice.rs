@@ -24,7 +24,7 @@ pub const GIVE_UP: &str = "Use a tool that exists. If this one should, tell the 
     slop-mcp does not show can run once they have made it exempt in the guard's settings.";
 const EVICTED: &str = "This conversation has seen more schemas than the guard keeps track of, and \
     the oldest were evicted.";
-/// What `get_metadata` adds to each tool's own texts: about this many characters of JSON.
+/// About how many characters of JSON `get_metadata` puts around each tool's own texts.
 const CHARACTERS_PER_TOOL: usize = 100;
 
 impl Judge<'_> {
@@ -59,7 +59,7 @@ impl Judge<'_> {
     fn what_is_missing(&self, target: &Target) -> String {
         let (server_name, tool_name) = (display_name(&target.server), display_name(&target.tool));
         let shown = self.ledger.shown(target);
-        // The guard is about to show the schema itself, so it does not name an earlier step.
+        // If the refusal will carry the schema, it does not call the server or tool unconfirmed.
         let is_looked_up =
             self.discovery != Discovery::Strict && self.catalog.definition(target).is_some();
         let unconfirmed =
@@ -108,7 +108,7 @@ impl Judge<'_> {
         let name = target.server.clone();
         let (remedy, change) = match server.state {
             State::NeedsLogin => (Suggestion::Login(name.clone()), ServerChange::Login),
-            // slop-mcp starts servers one by one, so a reconnect also helps one that waits its turn.
+            // slop-mcp starts servers one by one, so a reconnect also helps a queued server.
             _ => (Suggestion::Reconnect(name.clone()), ServerChange::Reconnect),
         };
         let state = match server.state {
@@ -132,13 +132,14 @@ impl Judge<'_> {
         } else {
             self.with_remedy(refusal(RETRY.into()), remedy, target)
         };
-        // With no remedy left, only a call makes slop-mcp notice the crash, and it needs the schema.
+        // If no reconnect can be advised, only a failed call makes slop-mcp restart a crashed
+        // server. The agent needs the schema to make that call.
         let needs_a_call = server.state == State::Empty && refusal.next.is_empty();
         if needs_a_call { self.with_schema(refusal, target) } else { refusal }
     }
 
-    /// slop-mcp checks a call against the schema that the server had when it connected. Once a key
-    /// is renamed, it demands the old one and the guard forbids it, until a reconnect.
+    /// Advises a reconnect after the server has renamed `key`. slop-mcp demands the old key, from
+    /// the schema that it saw when it connected, while the guard refuses that key as unknown.
     pub(super) fn renamed_key(&self, target: &Target, key: &str) -> Refusal {
         let why = format!(
             "slop-mcp asks for the key \"{}\", which the server's schema no longer has. It goes by the \
@@ -166,8 +167,8 @@ impl Judge<'_> {
         refusal.with_next([remedy, Suggestion::Show(target.clone())])
     }
 
-    /// The agent asked for the tool in vain, and the guard could not find out why. The advised lists
-    /// let the agent tell a wrong name from a server that is down.
+    /// Refuses a tool that the agent asked for in vain, when the guard could not find out why. It
+    /// advises listing the tools and servers, which tells a wrong name from a server that is down.
     pub(super) fn unconfirmed(&self, target: &Target) -> Refusal {
         let mut refusal =
             Refusal::new(self.missing_step(target), self.what_is_missing(target), RETRY_RENAMED);
@@ -228,7 +229,7 @@ impl Judge<'_> {
         }
     }
 
-    /// A slip in the name of an allowed tool is denied too, so the agent is told what is allowed.
+    /// Adds the `allow` list to a denial, since a slip in an allowed tool's name is denied too.
     pub(super) fn with_allowed(
         &self,
         mut refusal: Refusal,

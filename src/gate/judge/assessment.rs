@@ -17,7 +17,7 @@ pub struct Assessment {
     pub operation: Operation,
     pub refusal: Option<Refusal>,
     pub tools: Vec<ToolFinding>,
-    /// The lookups that could change the decision. The gate makes them, and asks again.
+    /// The lookups that could change the decision. The gate makes them, and judges the call again.
     pub wanted: BTreeMap<Subject, Patience>,
     /// The files that have to be read before the decision is final.
     pub wanted_files: Option<WantedFiles>,
@@ -41,14 +41,14 @@ pub struct ToolFinding {
     pub rule: Option<Rule>,
     /// What was wrong with the server or the name, such as `server down`.
     pub reason: Option<&'static str>,
-    /// The user's glob that decided it.
+    /// The user's glob that decided what happens to this tool.
     pub glob: Option<String>,
     /// The tool that policy denies: this one, one in its body, or one that may run in its place.
     pub denied: Option<Target>,
     /// The tool itself, or those in its body, that the user has to approve.
     pub needing_approval: Vec<Target>,
     pub faults: Vec<ParameterFault>,
-    /// Some of its parameters were left to the server.
+    /// The guard could not check all of the tool's parameters, and left the rest to the server.
     pub unchecked: bool,
 }
 

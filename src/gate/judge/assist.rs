@@ -12,7 +12,7 @@ use crate::slop::{CLI, Target, is_builtin_server};
 use crate::text::display_name;
 use crate::wire::json::Json;
 
-/// Once a refusal holds this much, further tools are left to the agent, since hosts cut long texts.
+/// A refusal whose signatures are this long gets no further one, since hosts cut long texts.
 const MAX_SIGNATURE_CHARACTERS: usize = 16_000;
 const UPSTREAM_KEYS_SHOWN: usize = 24;
 
@@ -65,7 +65,7 @@ impl Judge<'_> {
 
     /// Puts a tool's signature in the place of the calls that would show it, if the guard has it.
     pub(super) fn with_schema(&mut self, refusal: Refusal, target: &Target) -> Refusal {
-        // The agent is not asked to look for itself, so what it is told has to be fresh.
+        // The agent will rely on this signature without asking slop-mcp, so the guard refreshes it.
         let is_current = self.catalog.current_definition(target).is_some();
         if is_current || self.look_up_tool(target) == LookupOutcome::Found {
             self.refresh(&target.server);

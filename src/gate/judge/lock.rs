@@ -34,12 +34,13 @@ impl Judge<'_> {
             tool.unchecked |= skips_discovery;
         }
         let server = catalog.server(&target.server);
-        // A name that the server may not have is left to the advice for wrong names.
+        // A tool that may not exist passes here, so that a later rule can advise on its name.
         let is_ruled_out = server.is_some_and(|server| server.has_all_tools);
         if catalog.tool(target).is_none() && (is_ruled_out || !skips_discovery) {
             return Ok(());
         }
-        // An old definition counts only if a lookup of the running server has brought no newer one.
+        // A definition that is in doubt is compared only if the server is running and the call can
+        // wait for a lookup. The lookup has then had its chance to bring a newer one.
         let is_running = server.is_some_and(|server| server.state == State::Ready);
         let old = catalog.definition(target).filter(|_| is_running && !self.is_observing);
         let why = match self.difference(target, current.or(old)) {
@@ -58,7 +59,7 @@ impl Judge<'_> {
         Err(Refusal::new(Rule::ToolChanged, why, ASK_FOR_A_REVIEW))
     }
 
-    /// How the tool differs from the lock. Without a `definition`, only a new name can be told.
+    /// How the tool differs from the lock. Without a `definition`, only an added tool is noticed.
     pub(super) fn difference(
         &self,
         target: &Target,

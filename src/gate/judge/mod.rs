@@ -71,7 +71,8 @@ impl<'g> Judge<'g> {
         Self {
             settings,
             policy: &settings.policy,
-            // A team that observes wants to know what each mode would cost, and `strict` costs most.
+            // `observe` judges as `strict`, which refuses the most. The call's review then tells
+            // what the other modes would have done.
             discovery: if settings.observe { Discovery::Strict } else { settings.discovery },
             is_observing: settings.observe,
             catalog,
@@ -115,10 +116,10 @@ impl<'g> Judge<'g> {
             (_, None) => Operation::Unnamed,
         };
         if self.wanted.contains_key(&Subject::Servers) {
-            // Which names are servers decides which other lookups are needed at all.
+            // The list of servers is looked up first, since it may make the other lookups needless.
             self.wanted.retain(|subject, _| *subject == Subject::Servers);
         } else if refusal.as_ref().is_some_and(|refusal| refusal.rule == Rule::Denied) {
-            // A lookup can start a server, which a denied call must not.
+            // A denied call gets no lookup, because a lookup can start a server.
             self.wanted.clear();
         }
         Some(Assessment {
@@ -166,7 +167,8 @@ impl<'g> Judge<'g> {
         let refusal = match (wrong_field, outcome) {
             (None, Ok(_)) => admitted.and_then(|it| self.parameters(&mut tool, it, execution)),
             (None, Err(refusal)) => Some(refusal),
-            // The advice saves a turn, since the tool would be refused again once the form is right.
+            // The tool would be refused again once the form is right, so both refusals' advice is
+            // given now, which saves a turn.
             (Some(wrong_field), Err(later)) => Some(wrong_field.with_advice_of(later)),
             (Some(wrong_field), Ok(Some(admitted))) if admitted.sight != Sight::Seen => {
                 let situation = self.classify(&tool.target);
@@ -179,8 +181,8 @@ impl<'g> Judge<'g> {
         (refusal, vec![tool])
     }
 
-    /// Checks the parameters of an `execute_tool`. If slop-mcp has demanded a key that the schema no
-    /// longer has, no call can satisfy both, so the refusal advises a reconnect instead.
+    /// Checks the parameters of an `execute_tool`. If slop-mcp has demanded a key that the schema
+    /// no longer has, no call can satisfy both, so the refusal advises a reconnect instead.
     fn parameters(
         &mut self,
         tool: &mut ToolFinding,
@@ -205,8 +207,8 @@ impl<'g> Judge<'g> {
         renamed.map(|key| self.renamed_key(&tool.target, key)).or(refusal)
     }
 
-    /// The tool that slop-mcp will really run. It takes `cli_say` on a server that does not exist
-    /// for the `cli` tool of that name.
+    /// The tool that slop-mcp will really run. For example, it runs `cli/cli_say` in place of
+    /// `x/cli_say` if there is no server `x`.
     fn route(&mut self, target: &Target) -> Target {
         let Some(fallback) = target.fallback() else { return target.clone() };
         self.look_up_whether_registered(&target.server);

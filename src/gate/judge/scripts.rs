@@ -75,7 +75,7 @@ impl<'g> Judge<'g> {
             }
         }
         let (refusal, called) = tally.finish();
-        // Of several globs, the one that denies a tool decides.
+        // If globs matched several tools of the body, the audit names one that denied its tool.
         let deciding =
             called.iter().filter(|called| called.glob.is_some()).max_by_key(|called| called.rule);
         tool.glob = deciding.and_then(|called| called.glob.clone()).or(tool.glob.take());
@@ -141,7 +141,7 @@ impl<'g> Judge<'g> {
         let read = &self.pending.templates;
         match read.iter().find(|(known, _)| known == path) {
             Some((_, Template::Harmless)) => true,
-            // Only a tool could write the file before it is rendered.
+            // A missing file is harmless unless the script calls a tool, which could create it.
             Some((_, Template::Missing)) => script.calls().next().is_none(),
             Some((_, Template::Unverifiable)) => false,
             // A script with too many templates is refused once as a whole, and not for each.
@@ -157,7 +157,7 @@ impl<'g> Judge<'g> {
         name: &str,
         tools: impl IntoIterator<Item = &'t String>,
     ) -> bool {
-        // The list spares the guard a lookup of each name that is no server.
+        // One lookup of the list of servers saves a lookup for each name that is no server.
         if certainty != Certainty::Always || self.discovery != Discovery::Strict {
             self.look_up_whether_registered(name);
         }
@@ -200,7 +200,7 @@ impl<'g> Judge<'g> {
         let (at, admitted) = tally.seen[&call.target];
         let is_full = tally.is_full();
         let tool = &mut tally.tools[at];
-        // Once the list is full, one faulty call for each tool is enough.
+        // Once the refusal's list of faults is full, a tool that has a fault is checked no further.
         if let Some(admitted) = admitted.filter(|_| tool.rule.is_none() || !is_full) {
             refusal = self.check(tool, admitted, |schema, mode, budget| {
                 schema.check_script_call(call, mode, budget)

@@ -1,4 +1,4 @@
-//! Why a tool cannot run on what a conversation has seen. The words for that are in `advice`.
+//! Finds out why a tool cannot run on what a conversation has seen. `advice` words the refusal.
 //!
 //! Before the guard says that a server is down or lacks a tool, it asks slop-mcp again. So a tool
 //! that has just come back is not turned away.
@@ -48,7 +48,8 @@ impl<'g> Judge<'g> {
         if outcome == Some(LookupOutcome::NotFound) {
             return Situation::Unconfirmed;
         }
-        // The agent's own request showed no such tool, so the cache file's word is not enough.
+        // The agent's own request showed no such tool. The cache file may be out of date, so
+        // `get_metadata` is asked too.
         if was_asked_in_vain && outcome == Some(LookupOutcome::Found) {
             self.refresh(&target.server);
         }
@@ -76,7 +77,8 @@ impl<'g> Judge<'g> {
         self.catalog.server(server).is_some_and(|server| server.state == State::Cached)
     }
 
-    /// Of a cached server, the guard can know only the tools that it had when it last ran.
+    /// Whether the catalog has all of the server's tools. For a server that has not started, those
+    /// of its last run count, since no others can be known.
     pub(super) fn knows_all_tools(&self, server: &str) -> bool {
         self.catalog.server(server).is_some_and(|server| server.has_all_tools)
             || (self.is_cached(server) && !self.catalog.lacks_definitions(server))
@@ -87,8 +89,8 @@ impl<'g> Judge<'g> {
         self.attempts.contains(Attempt::Made(suggestion))
     }
 
-    /// Under `strict` the agent asks for the schema itself, so the guard looks only to make sure
-    /// that the tool exists and its server is up.
+    /// Whether the tool has to be looked up. Under `strict` the agent asks for the schema itself,
+    /// so the guard mostly looks only to make sure that the tool exists and its server is up.
     fn needs_lookup(&self, target: &Target) -> bool {
         let is_in_doubt = self.catalog.tool(target).is_none()
             || self.catalog.server(&target.server).is_some_and(is_down);

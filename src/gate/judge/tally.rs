@@ -13,15 +13,15 @@ const MAX_UNVERIFIED: usize = 500;
 /// How many faults of any other kind are spelled out.
 const MAX_OTHERS: usize = 10;
 
-/// Why a script is judged, which decides the rules that hold for it.
+/// Why a script is judged, which decides the rules that apply to it.
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
 pub enum Occasion {
     #[default]
     Run,
-    /// It becomes the body of a custom tool. It may name a server that is registered only later.
+    /// The script is being defined as a custom tool, so it may name a server that comes later.
     Definition,
-    /// It is the body of a custom tool that is called. The agent did not write it now, so only
-    /// policy and the lock hold for it.
+    /// The script is the body of a custom tool that is being called. The agent did not write it for
+    /// this call, so only policy and the lock apply.
     CustomToolRun,
 }
 
@@ -64,13 +64,13 @@ impl Tally<'_> {
             (&mut self.others, MAX_OTHERS)
         };
         *count += 1;
-        // Past the limit a fault is only counted, unless its rule comes first and so names the refusal.
+        // Past the limit a fault is only counted, unless its rule would name the whole refusal.
         if *count <= limit || self.refusals.iter().all(|kept| refusal.rule < kept.rule) {
             self.refusals.push(refusal);
         }
     }
 
-    /// Joins the faults into one refusal, which the first rule among them names.
+    /// Joins the faults into one refusal, under whichever of their rules comes first in [`Rule`].
     pub fn finish(mut self) -> (Option<Refusal>, Vec<ToolFinding>) {
         let Some(first) = self.refusals.iter().min_by_key(|refusal| refusal.rule) else {
             return (None, self.tools);

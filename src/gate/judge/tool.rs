@@ -52,7 +52,8 @@ impl<'g> Judge<'g> {
         if tool.target.server == CUSTOM && self.policy.restricts_tools() {
             self.check_custom_body(tool)?;
         } else if tool.target.server == CUSTOM && self.settings.lock.is_some() {
-            // Without a policy, only a changed tool refuses the body. One that is unreadable may run.
+            // With a lock but no policy, the body is refused only if it calls a changed tool. So a
+            // body that cannot be read may run.
             let refusal = self.check_custom_body(tool).err();
             refusal.filter(|refusal| refusal.rule == Rule::ToolChanged).map_or(Ok(()), Err)?;
         }
@@ -69,7 +70,8 @@ impl<'g> Judge<'g> {
             if is_exempt {
                 return Ok(None);
             }
-            // The agent chose this tool from a refusal's list, and a second refusal would tell it little.
+            // If a refusal offered this tool with its keys, `assist` does not refuse it again just
+            // to show the schema.
             let was_offered = self.attempts.contains(Attempt::Offered(target));
             let shows_schema = self.discovery == Discovery::Assist && !was_offered;
             if shows_schema || self.discovery == Discovery::Strict {
@@ -103,14 +105,14 @@ impl<'g> Judge<'g> {
         Ok(admitted)
     }
 
-    /// Checks one call's parameters by means of `run`, and keeps the faults in `tool` for the audit.
+    /// Checks one call's parameters with `run`, and keeps the faults in `tool` for the audit.
     pub(super) fn check(
         &mut self,
         tool: &mut ToolFinding,
         admitted: Admitted<'g>,
         run: impl FnOnce(&Schema, Mode, &mut Budget) -> Findings,
     ) -> Option<Refusal> {
-        // `assist` refuses a blind call in any case, to show it the schema.
+        // `unchecked` skips the check, except where `assist` has to refuse and show the schema.
         if let Some(glob) = self.policy.unchecked_by(&tool.target)
             && admitted.sight != Sight::UnseenToShow
         {
@@ -121,7 +123,7 @@ impl<'g> Judge<'g> {
         let is_command_line = tool.target.server == CLI;
         let has_schema = admitted.definition.schema.is_some();
         let mode = match admitted.sight {
-            // slop-mcp checks the values of such a tool itself, and places its positional arguments.
+            // slop-mcp checks a `cli` tool's values itself, and assigns its positional arguments.
             _ if is_command_line && has_schema => Mode::KeysOnly,
             Sight::UnseenMayRun | Sight::UnseenToShow => Mode::EveryKeyDeclared,
             Sight::Seen => Mode::Ordinary,
@@ -130,7 +132,7 @@ impl<'g> Judge<'g> {
         tool.unchecked |= findings.incomplete || (is_command_line && !has_schema);
         let target = &tool.target;
         let refusal = match (findings.fit(), admitted.sight) {
-            // Of a script's calls to one tool, the first shows the schema.
+            // If a script calls one tool several times, only the first refusal shows the schema.
             (_, Sight::UnseenToShow) if tool.rule.is_none() => {
                 self.show_with_findings(target, &findings)
             }
@@ -148,7 +150,7 @@ impl<'g> Judge<'g> {
     }
 
     /// Has the gate remember which keys were faulty. An agent that repeats the same faults may know
-    /// better than the schema does, so the second refusal names the setting that lets the call through.
+    /// better than the schema, so the second refusal names the setting that lets the call through.
     fn note_faults(&self, mut refusal: Refusal, target: &Target, findings: &Findings) -> Refusal {
         let keys: Vec<String> = findings.faults.iter().map(|fault| fault.key.clone()).collect();
         if keys.is_empty() {
@@ -196,8 +198,8 @@ impl<'g> Judge<'g> {
 
     pub(super) fn apply_policy(&self, tool: &mut ToolFinding) -> Result<(), Refusal> {
         let target = &tool.target;
-        // If the server turns out not to exist, slop-mcp runs the `cli` tool of this name. So policy
-        // holds for both until the server is known.
+        // If the server turns out not to exist, slop-mcp runs the `cli` tool of this name. So
+        // policy holds for both until the server is known.
         let fallback = target.fallback().filter(|_| !self.catalog.is_registered(&target.server));
         let names = || [target].into_iter().chain(&fallback);
         let (denied, denial) =

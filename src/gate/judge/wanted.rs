@@ -28,7 +28,7 @@ impl Judge<'_> {
         }
     }
 
-    /// Asks for the server's state and tools. They come from the cache file, which no busy server stalls.
+    /// Asks for the server's state and tools by a lookup that no other busy server can stall.
     pub(super) fn look_up_server(&mut self, server: &str) -> LookupOutcome {
         self.look_up(Subject::Server(server.into()), Patience::Long)
     }
@@ -74,7 +74,7 @@ impl Judge<'_> {
         }
     }
 
-    /// Waits briefly for `get_metadata` to list the tools of every server. This starts none.
+    /// Waits briefly for `get_metadata` to list the tools of every server. This starts no server.
     pub(super) fn look_up_all_tools(&mut self) {
         self.look_up(Subject::AllMetadata, Patience::Brief);
     }

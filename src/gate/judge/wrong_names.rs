@@ -20,7 +20,7 @@ use crate::wire::json::Json;
 
 const TOOLS_OFFERED: usize = 5;
 const SUMMARY_CHARACTERS: usize = 100;
-/// The room for a list of bare names.
+/// A list of server or tool names is cut at about this length.
 const NAMES_CHARACTERS: usize = 1_500;
 /// Agents add these words to a server's name, or drop them.
 const SERVER_AFFIX: &str = "mcp server";
@@ -209,13 +209,14 @@ impl<'g> Judge<'g> {
         text.as_bytes().windows(2).position(is_end).map_or(text, |end| &text[..=end])
     }
 
-    /// A tool that differs from the lock would be refused, and nobody has reviewed its description.
+    /// Whether a refusal may name the tool. A denied or changed tool would be refused in turn, and
+    /// nobody has reviewed the description of a changed one.
     fn may_offer(&self, tool: &Target) -> bool {
         self.policy.denial(tool).is_none()
             && self.difference(tool, self.catalog.definition(tool)).is_none()
     }
 
-    /// A custom tool runs through `execute_tool` only.
+    /// Whether this kind of call can reach the tool. A script cannot call a custom tool.
     fn is_callable_here(&self, tool: &Target) -> bool {
         tool.server != CUSTOM || matches!(self.pending.call.intent, Intent::Execute(_))
     }

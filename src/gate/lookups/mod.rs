@@ -25,7 +25,7 @@ use crate::wire::protocol::Protocol;
 pub const LONG_WAIT: Duration = Duration::from_secs(20);
 /// How long a call waits for a lookup that could only update a schema which the guard has.
 pub const BRIEF_WAIT: Duration = Duration::from_secs(1);
-/// slop-mcp does not announce that a server has started, so the guard asks again after this time.
+/// How long a lookup pauses before it asks again, since slop-mcp announces no server's start.
 const PAUSE: Duration = Duration::from_millis(20);
 /// How long calls still wait once the host's input has ended. In `echo CALL | slop-mcp-guard …` it
 /// ends right after the call, which would otherwise be judged without its lookup.
@@ -144,7 +144,7 @@ impl Gate {
         let Step::Reply { request, asked_at, .. } = &lookup.step else { return };
         let listing = reply.answer().and_then(|text| request.read(text));
         let next = match (request, subject.server(), listing) {
-            // The state tells whether the start worked, and gives the error if it did not.
+            // After a start, the server's state tells whether it worked, and gives any error.
             (Request::Start(_), ..) => Next::Send(Request::States),
             (Request::Names(server), _, names) => self.after_names(server, names),
             (Request::States, Some(_), None) => Next::End(LookupOutcome::NotCached),

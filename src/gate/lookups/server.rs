@@ -109,7 +109,8 @@ impl Gate {
         let listing = listing.filter(|listing| expected.are_those_of(listing));
         if let (Some(listing), Some(started_at)) = (listing, self.catalog.started_at(server)) {
             self.learn(&listing, started_at);
-            // An entry that is in doubt still gives old schemas, which spare the call a long wait.
+            // An entry that is in doubt is learned too. With its old schemas, the call waits only
+            // briefly for `get_metadata`.
             let is_old = self.catalog.is_doubted_since(server, started_at);
             return Next::End(if is_old { LookupOutcome::NotCached } else { LookupOutcome::Found });
         }

@@ -21,7 +21,7 @@ pub enum Attempt<'a> {
     Misfitted(&'a Target, &'a [String]),
 }
 
-/// Only hashes are kept, since a name can have any length.
+/// The latest attempts. Only their hashes are kept, since a name can have any length.
 #[derive(Default)]
 pub struct Attempts {
     oldest_first: VecDeque<u64>,

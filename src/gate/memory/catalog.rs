@@ -15,8 +15,8 @@ use crate::slop::discovery::{Listing, Objection, ServerListing, State};
 use crate::slop::{CLI, Target, is_builtin_server};
 use crate::text;
 
-/// A catalog of more bytes than this is emptied. The guard looks up again what it needs, so that costs
-/// the agent no turn.
+/// A catalog of more bytes than this is emptied. The guard looks up again what it needs, so that
+/// costs the agent no turn.
 const MAX_WEIGHT: usize = 8 << 20;
 /// Roughly the bytes that an entry takes besides its text.
 const TOOL_WEIGHT: usize = 256;
@@ -141,7 +141,8 @@ impl Catalog {
         self.server(server).is_some_and(|server| server.doubted_at > asked_at)
     }
 
-    /// The date for what slop-mcp noted at the server's start: its tool names and its cache entry.
+    /// When the server was first seen running. The names from `search_tools` and the cache entry
+    /// are dated to this tick, because slop-mcp notes both at the server's start.
     pub fn started_at(&self, name: &str) -> Option<Tick> {
         self.server(name)?.started_at
     }
@@ -190,7 +191,8 @@ impl Catalog {
             last_change: Some(change),
             changed_at: now,
             doubted_at: now,
-            // `register` writes no cache entry, so one of this name is older than the change.
+            // `register` starts the server without writing a cache entry. Any entry of this name is
+            // therefore old, and dating it to the change leaves it in doubt.
             started_at: (change == ServerChange::Register).then_some(now),
             ..Server::default()
         };
@@ -249,15 +251,15 @@ impl Server {
         self.is_listed = true;
         let Some(state) = listed.state else { return };
         if asked_at < self.state_at {
-            // A newer state is known. But if the server was not running then, the schemas in
-            // this reply came from slop-mcp's cache, and are in doubt.
+            // The catalog keeps its newer state. But if this reply shows the server not running,
+            // its schemas came from slop-mcp's cache, and are in doubt.
             if state != State::Ready {
                 self.doubted_at = self.doubted_at.max(asked_at);
             }
             return;
         }
         self.state_at = asked_at;
-        // slop-mcp calls a crashed server connected, so only a list of its tools shows it well again.
+        // slop-mcp calls a crashed server connected, so it is ready only once it lists tools.
         if (self.state, state) == (State::Empty, State::Ready) && listed.tools.is_empty() {
             return;
         }
@@ -275,7 +277,8 @@ impl Server {
         }
     }
 
-    /// Returns the weight that was added. A late reply replaces nothing that a newer one delivered.
+    /// Stores the listed tools, and returns the bytes that this added. A late reply replaces
+    /// nothing that a newer one delivered.
     fn learn_tools(
         &mut self,
         listed: &ServerListing<'_>,

@@ -26,9 +26,9 @@ pub struct Origin {
 
 /// What tells a call's conversation from others.
 enum Clue {
-    /// Codex names a window, which changes at each compaction. VS Code names a chat, which does not.
+    /// Codex's window id, which changes at each compaction, or VS Code's chat id, which does not.
     Window(String),
-    /// Claude Code names the tool use, which a hook has tied to its agent just before.
+    /// The id of Claude Code's tool use. A hook has just reported which agent that id belongs to.
     ToolUse(String),
     Unknown,
 }
@@ -66,8 +66,8 @@ enum Key {
 pub struct Conversation {
     pub ledger: Ledger,
     pub attempts: Attempts,
-    /// The conversation has made a discovery request or been shown a schema, so ending it forgets
-    /// something.
+    /// The conversation has made a discovery request or been shown a schema. When room is needed,
+    /// conversations that have done neither, or have ended, are evicted first.
     pub has_asked: bool,
     id: ConversationId,
     /// The key is `None` once the conversation has ended. The conversation is still kept, so that a

@@ -21,7 +21,8 @@ pub struct Definition {
     pub body: Option<Box<str>>,
     /// slop-mcp's last complaint about a call's keys. It is kept until an agent changes the server.
     pub objection: Option<Box<Objection>>,
-    /// The cache file has the tool as it was when the server started, without the user's overrides.
+    /// The definition came from slop-mcp's cache file. That file has the tool as it was when the
+    /// server started, without the user's overrides.
     pub is_from_cache_file: bool,
     fingerprint: OnceLock<Fingerprint>,
 }

@@ -116,7 +116,8 @@ impl Ledger {
 
     fn note(&mut self, server: &str, tool: &str, shown: Shown) {
         match self.server(server).tools.get_mut(tool) {
-            // A later position would make the calls that are on their way look blind.
+            // The first showing is kept. A later position would make calls that the host has
+            // already written look blind.
             Some(Shown::Schema { .. }) => {}
             Some(earlier) => *earlier = shown.max(*earlier),
             None => {

@@ -11,7 +11,7 @@ pub enum Answer {
     /// The form was accepted with neither a yes nor a no in its field, or with an edited row.
     Unconfirmed,
     Dismissed,
-    /// The host did not declare elicitation.
+    /// The host did not declare MCP's elicitation capability, so it cannot show a form.
     CannotAsk,
     HostError,
     /// The call was cancelled, or either side ended, before the user had answered.

@@ -14,14 +14,14 @@ const CLAUDE_CODE_LINES: usize = 4;
 const MESSAGE_COLUMNS: usize = 72;
 const ROW_COLUMNS: usize = 64;
 
-/// Each host gets the form in which the natural way to agree is a yes, and which that host never
-/// accepts on its own.
+/// The kind of form, which depends on the host. It is chosen so that the user's natural way to
+/// agree counts as a yes, and so that the host never accepts it without the user.
 pub enum Form {
     /// Claude Code: the Accept button is the yes. The lines that it would cut from the message are
     /// shown as the values of optional fields. A short question has none.
     Buttons { rows: Vec<String> },
-    /// Codex: a choice of No and Yes. It labels a boolean True and False, and with its prompts
-    /// turned off it accepts a form that has no required field.
+    /// Codex: a required choice of No and Yes. Codex would label a boolean True and False, and with
+    /// its prompts turned off it accepts any form that has no required field.
     Choice,
     /// Any other host: a required boolean, which has to be true.
     Checkbox,
@@ -45,8 +45,8 @@ impl Form {
                 let fields: Map<_, _> = row_keys().zip(rows.iter().map(field)).collect();
                 return json!({"type": "object", "properties": fields});
             }
-            // Hosts preselect the first choice, and true unless there is a default. Neither may let
-            // a stray Enter approve.
+            // Hosts preselect the first choice, and tick a boolean that has no default. So "No"
+            // comes first and the default is false, and a stray Enter approves nothing.
             Self::Choice => json!({"type": "string", "title": "Run it", "enum": ["No", "Yes"]}),
             Self::Checkbox => {
                 let hint = "Yes approves this one call";

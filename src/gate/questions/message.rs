@@ -30,9 +30,9 @@ const BUDGET: usize = 2400;
 const SHORT: usize = 100;
 /// A question that exceeds this by the sheer number of its values loses its middle.
 const MAX_CHARACTERS: usize = 20_000;
-/// A text with more lines is run together, so that line breaks cannot push its end off the screen.
+/// A text with more lines than this is shown on one line, so that its end stays on the screen.
 const MAX_LINES: usize = 24;
-/// The most lines that are brought back from the middle of a script.
+/// When a script loses its middle, up to this many lost lines that name a tool are still shown.
 const MAX_CALL_LINES: usize = 10;
 
 pub fn write(Proposal { operation, tools, arguments, scripts }: &Proposal<'_>) -> String {
@@ -100,7 +100,7 @@ fn inline(value: Json<'_>, limit: usize, depth: usize) -> String {
         }
         Kind::Array => {
             let items = value.items().map(|item| inline(item, share, depth + 1) + ", ");
-            // The items were cut to fit `limit` between them, but their keys and marks come on top.
+            // The items' values share `limit`. Their keys and punctuation get as much room again.
             format!("[{}]", cut_middle(items.collect::<String>().trim_end_matches(", "), 2 * limit))
         }
         Kind::String => {

@@ -34,15 +34,16 @@ use crate::wire::json::Json;
 const DO_NOT_RETRY: &str = "Do not retry it, or reach it another way, unless the user asks you to. \
     Tell them that it did not run.";
 
-/// A stateless host need not retry a call that it got a question for. Past this many open
-/// questions, the oldest of those is withdrawn.
+/// A stateless host answers by sending the call again, which it may never do. So past this many
+/// open questions, the oldest question to such a host is withdrawn.
 const MAX_QUESTIONS: usize = 1024;
 
 pub struct Question {
     id: Id,
     /// The request that the question is about.
     call: Id,
-    /// The ticket of the held call. A stateless call is not held, since the question was its result.
+    /// The ticket of the held call. For a stateless host there is none, because the question is
+    /// sent as the call's result.
     ticket: Option<Ticket>,
     form: Form,
     fingerprint: Fingerprint,

@@ -56,8 +56,8 @@ impl<'a> Proposal<'a> {
     }
 }
 
-/// The order of keys does not count, since a host that sends the call again may change it. Every
-/// digit of a number does, which it would not in a `serde_json::Value`.
+/// Hashes a value whatever the order of its keys, since a host that sends the call again may change
+/// it. Numbers are hashed as text, because a `serde_json::Value` would round long ones.
 fn hash_json(value: Json<'_>, levels_left: usize, hasher: &mut DefaultHasher) {
     if levels_left == 0 || !matches!(value.kind(), Kind::Object | Kind::Array) {
         return value.string().ok_or(value.text()).hash(hasher);

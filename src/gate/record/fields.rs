@@ -94,7 +94,7 @@ pub enum Decision {
 pub enum Approval {
     Approved,
     Declined,
-    /// The host cannot ask its user.
+    /// The user gave no answer: the host could not ask, or the question was withdrawn.
     Unavailable,
 }
 

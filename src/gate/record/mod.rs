@@ -1,7 +1,7 @@
 //! Every audit record and its fields. The gate makes most of them, and `report` reads them back.
 //!
-//! Programs read these names, so they only ever gain members. A record holds names, and never a
-//! parameter's value, a script, a frame or a command's arguments.
+//! Programs read the records, so events and fields are only ever added. A record holds names, and
+//! never a parameter's value, a script, a frame or a command's arguments.
 
 pub mod fields;
 
@@ -28,7 +28,8 @@ pub struct Header<'a> {
     pub event: Name<'a>,
     /// A random id that tells one process's records from those of others in the same file.
     pub guard: Name<'a>,
-    /// This is read here, since the `start` of a newer format may be unreadable as a whole.
+    /// The format version in a `start` record. It is part of the header, because the rest of a
+    /// newer format's `start` may be unreadable.
     pub format: Option<u64>,
 }
 
@@ -60,7 +61,7 @@ pub enum Record<'a> {
         #[serde(skip_serializing_if = "Option::is_none")]
         tool: Option<Name<'a>>,
     },
-    /// How many of each a discovery reply showed to a conversation.
+    /// How many servers, tools and schemas a discovery reply showed to a conversation.
     Learned {
         servers: usize,
         tools: usize,
@@ -74,7 +75,7 @@ pub enum Record<'a> {
         #[serde(skip_serializing_if = "Option::is_none")]
         tool: Option<Name<'a>>,
     },
-    /// A lookup found another schema than the one that was known.
+    /// A lookup or a discovery reply gave another schema than the one that was known.
     SchemaChanged {
         server: Name<'a>,
         tool: Name<'a>,
@@ -154,7 +155,7 @@ pub struct Start<'a> {
     pub child_pid: u32,
 }
 
-/// Who is on either side, as `initialize` and its reply tell.
+/// The host and slop-mcp, as they name themselves in the handshake or in a stateless call.
 #[derive(Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Hello<'a> {
     #[serde(borrow, skip_serializing_if = "Option::is_none")]
@@ -180,7 +181,7 @@ pub struct Call<'a> {
     pub server: Option<Name<'a>>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub tool: Option<Name<'a>>,
-    /// A sound tool in a script that is refused for another tool has no rule.
+    /// The rule that the tool broke. A correct tool in a refused script has none.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub rule: Option<Name<'a>>,
     /// What was wrong with the server or the name, such as [`SERVER_DOWN`].
@@ -238,17 +239,17 @@ pub struct Review<'a> {
     pub tool: Name<'a>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub rule: Option<Name<'a>>,
-    /// As in [`Call`], with what the lookup has shown.
+    /// What the lookup showed to be wrong with the server or the name, such as [`SERVER_DOWN`].
     #[serde(skip_serializing_if = "Option::is_none")]
     pub reason: Option<Name<'a>>,
-    /// As in [`Call`], where only the lookup could tell.
+    /// What the user's settings would have done, as in [`Call`], now that the lookup is done.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub enforced: Option<Name<'a>>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub id: Option<RequestId<'a>>,
 }
 
-/// The end of a forwarded call. A script's names no server or tool.
+/// The end of a forwarded call. For a script, the record names no server or tool.
 #[derive(Debug, PartialEq, Serialize, Deserialize)]
 pub struct CallResult<'a> {
     pub outcome: Outcome,

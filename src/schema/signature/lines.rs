@@ -46,7 +46,7 @@ pub struct Writer<'s> {
 /// Where an object's keys stand in the signature.
 #[derive(Clone)]
 struct Place {
-    /// How later lines refer to it, as in `edits[]`. The top level has none.
+    /// How later lines refer to the object, as in `edits[]`. The top level has no path.
     path: Option<String>,
     level: usize,
     indent: usize,
