@@ -11,7 +11,7 @@ use serde_json::{Value, json};
 
 use crate::text;
 
-/// npx may have to download slop-mcp first.
+/// How long the server gets to answer `initialize`. It is long, since npx may have to download it.
 const START_TIMEOUT: Duration = Duration::from_secs(60);
 /// How long the server gets to exit. A guard ends its own child within this time of a signal.
 const STOP_TIMEOUT: Duration = Duration::from_secs(3);
@@ -99,7 +99,7 @@ impl Drop for Client {
         self.connection.close_input();
         #[cfg(unix)]
         signal_group(&self.child, rustix::process::Signal::TERM);
-        // The output ends when the last process that holds it has ended.
+        // The output ends when its last holder does, so reading it all waits for descendants too.
         self.connection.within(STOP_TIMEOUT);
         while self.connection.receive().is_ok() {}
         // The child has not been reaped yet, so no other process group can have taken its id.

@@ -27,12 +27,12 @@ use crate::{os, reset, text};
 
 const MAX_PAYLOAD_BYTES: u64 = 16 << 20;
 const MAX_COMMAND_BYTES: usize = 1 << 20;
-/// The parser's recovery from syntax errors can take any time, so the check is given up after this
-/// long.
+/// The shell parser can take very long to recover from a syntax error. After this time the check is
+/// given up, and the command is allowed.
 const CHECK_TIMEOUT: Duration = Duration::from_secs(2);
 /// How long the hook waits for its record to reach stderr.
 const DRAIN_TIMEOUT: Duration = Duration::from_millis(250);
-/// The stack of the thread that checks. Following nested shell code is recursive.
+/// The checking thread needs a large stack, because it follows nested shell code by recursion.
 const STACK_BYTES: usize = 16 << 20;
 
 /// Why the hook could not do its job. It is only ever printed.
@@ -63,7 +63,8 @@ fn handle_payload(flags: HookFlags) -> Result<Verdict, Error> {
 fn judge(call: ShellCall, flags: HookFlags) -> Result<Verdict, Error> {
     let workspace = env::current_dir().unwrap_or_default().join(&call.workspace);
     let HookFlags { mut exempt, observe, audit_file, config, .. } = flags;
-    // The guard's working directory has its links resolved, and the hook must find the same files.
+    // The guard finds its settings from a working directory whose links are resolved. The hook
+    // resolves them too, so that both read the same files.
     let directory = os::as_working_directory(&workspace).unwrap_or_else(|_| workspace.clone());
     let sources =
         Sources::open(&Flags { observe, audit_file, config, ..Flags::default() }, &directory)?;
@@ -107,7 +108,7 @@ fn check(call: &ShellCall, workspace: &Path, exempt: Vec<Glob>) -> Option<Denial
 }
 
 fn record(denial: &Denial, workspace: &Path, sources: &Sources) -> Result<(), Error> {
-    // The audit file is checked only now, so that a bad one cannot lift the denial.
+    // The audit file is validated only after the check, so a bad one cannot prevent a denial.
     let settings = sources.merge()?;
     // The host shows a denial's stderr to the model, so the record goes to stderr only under
     // `--observe`.

@@ -38,8 +38,8 @@ pub fn read(payload: &Object<'_>) -> Event {
     let text = |key: &str| payload.string(key).unwrap_or_default();
     match &*text("hook_event_name") {
         "SessionStart" if matches!(&*text("source"), "clear" | "compact") => Event::Reset,
-        // Gemini CLI sends this event with the trigger `auto` before every turn, even if it
-        // compresses nothing.
+        // Only a manual `PreCompress` counts, because Gemini CLI sends one with the trigger `auto`
+        // before every turn, even if it compresses nothing.
         "PreCompress" if text("trigger") == "manual" => Event::Reset,
         "PreCompact" | "PostCompact" => Event::Reset,
         "beforeShellExecution" => shell_call(payload, payload).map_or(Event::Other, Event::Shell),

@@ -33,7 +33,7 @@ impl ShellKind {
         (!has_syntax || self.join(&words) == line).then_some(words)
     }
 
-    /// What makes a line end with status 0 even if its program is missing.
+    /// The ending that makes a line exit with status 0, even if its program is missing.
     pub fn success_suffix(self) -> &'static str {
         match self {
             Self::Posix => " || true",

@@ -26,8 +26,8 @@ pub fn announce() -> io::Result<()> {
     Ok(())
 }
 
-/// Notices calls of [`announce`] that come after the watcher was made. A marker that an earlier
-/// process with the host's id left behind is therefore no reset.
+/// Notices the calls of [`announce`] that come after the watcher was made. So a marker that was
+/// left by an earlier process with the same id as the host does not count as a reset.
 pub struct Watcher {
     marker: Option<PathBuf>,
     seen: Option<Stamp>,

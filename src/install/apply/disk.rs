@@ -26,13 +26,14 @@ pub fn ignore_interruptions() {
     }
 }
 
-/// Replaces `old` by `new`, and keeps links, the mode and the owner. It renames a draft, which is
-/// atomic. A mount point, a hard link or a file in a read-only folder is overwritten instead.
+/// Replaces the file's bytes `old` by `new`, and keeps its links, mode and owner. It renames a
+/// draft (a temporary file) over it, which is atomic. A mount point, a hard link or a file in a
+/// read-only folder cannot be replaced that way, so it is overwritten in place.
 pub fn replace(path: &Path, old: Option<&[u8]>, new: &[u8]) -> io::Result<()> {
     let target = if old.is_some() { fs::canonicalize(path)? } else { path.into() };
     let metadata = fs::metadata(&target).ok();
     let draft = draft(&target, new, metadata.as_ref());
-    // A running host may have rewritten the file since it was read. That change must stay.
+    // A running host may have rewritten the file since it was read. Saving would lose that change.
     if read::File::read(path).bytes.as_deref() != old {
         return Err(io::Error::other("another program changed it meanwhile; run this again"));
     }
@@ -53,7 +54,8 @@ pub fn replace(path: &Path, old: Option<&[u8]>, new: &[u8]) -> io::Result<()> {
 /// Puts a copy of the program `from`, with its mode, at `to`.
 pub fn copy(from: &Path, to: &Path) -> io::Result<()> {
     let draft = draft(to, &fs::read(from)?, Some(&fs::metadata(from)?))?;
-    // Windows lets a running program be renamed, but not replaced. The next run clears it away.
+    // Windows lets a running program be renamed, but not replaced. So the old copy moves to the
+    // first name, such as `slop-mcp-guard.old0`, that is free or whose file can be deleted.
     if let Err(failed) = draft.persist(to) {
         let aside = (0..MAX_OLD_COPIES).map(|count| to.with_extension(format!("old{count}")));
         let mut free = aside.filter(|old| remove(old, 0).is_ok());

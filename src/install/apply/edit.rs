@@ -135,7 +135,7 @@ impl Editor<'_> {
         if container.kind != kind {
             return Err(ConfigError::WrongType(self.keys(path).join("."), expected));
         }
-        // A file or a container that is written on one line stays so.
+        // In a file or a container that is written on one line, the new item stays on that line.
         let own_line =
             |item: &Node| style.begins_line(item.start).then(|| style.indent(item.start));
         let unit = self.config.root.children.first().map_or(Some("  "), own_line);
@@ -157,7 +157,7 @@ impl Editor<'_> {
         self.remove_items(container, *at..at + 1)
     }
 
-    /// Removes items, and their container if it is then empty, has no comment and was added.
+    /// Removes items. An emptied container goes too, if `install` added it and it has no comment.
     fn remove_items(&mut self, path: &[usize], positions: Range<usize>) -> Edited {
         let (style, container) = (self.style(), self.node(path));
         if container.kind == Kind::Section {

@@ -5,12 +5,11 @@
 
 use crate::install::config::{Config, Node};
 
-/// What those versions put into a blank or missing file first. No formatter writes either.
+/// The text with which those versions began a blank or missing file. No formatter writes either.
 const STARTERS: [&str; 2] = ["{  }", "{ \n  \"version\": 1\n}"];
 
-/// If the user had this container and it was empty, the white space before its closing bracket.
-/// Those versions marked that by a blank before the first item, as in `[ "first"`, or at the end of
-/// the line above it.
+/// Returns the container's original white space, if those versions marked it as once empty. The
+/// mark is a blank before the first item, as in `[ "first"`, or at the end of the line above it.
 pub fn closing_space<'c>(config: &'c Config, container: &Node) -> Option<&'c str> {
     let before = &config.text[container.span.start..container.children.first()?.start];
     let marked = before.rsplit_once('\n').map_or(before, |(line, _)| line.trim_end_matches('\r'));
@@ -23,8 +22,8 @@ pub fn is_added(config: &Config, member: &Node) -> bool {
     config.text[..member.span.start].ends_with(":  ")
 }
 
-/// If only a starter is left, the file was blank or missing, and this tells which. One that was
-/// missing holds the starter and a line break, and nothing else.
+/// If only one of `STARTERS` is left, returns whether the file was once missing (true) or blank
+/// (false). A file that was missing holds that text and a line break, and nothing else.
 pub fn was_missing(config: &Config) -> Option<bool> {
     let starter = Some(config.literal(&config.root)).filter(|outer| STARTERS.contains(outer))?;
     Some(config.text.strip_suffix('\n') == Some(starter))

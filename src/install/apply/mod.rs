@@ -27,7 +27,7 @@ pub enum Mode {
 pub struct Applied {
     /// The machine as the plan has left it. A file that could not be saved holds the error.
     pub after: Machine,
-    /// The result, if an install has made a copy of the program, or an uninstall was to remove it.
+    /// The result of copying the program out of a cache, or of removing that copy, if tried.
     pub copy_change: Option<io::Result<()>>,
     pub receipt_error: Option<io::Error>,
 }
@@ -81,7 +81,7 @@ pub fn apply(
     Ok(Applied { after, copy_change: copy_removal.or(uncopied.map(|_| Ok(()))), receipt_error })
 }
 
-/// Whether the step counts: its own file has no error, nor has at least one of the files it needs.
+/// Whether the step can be saved: its file has no error, nor has at least one file in its `needs`.
 pub fn takes_effect(env: &Env, step: &Step) -> bool {
     let is_sound = |path: &PathBuf| env.open(path).error.is_none();
     step.place.file.iter().all(is_sound)
@@ -120,12 +120,13 @@ impl Run<'_> {
             _ if file.bytes.is_none() => {
                 original.made_folders = Some(disk::missing_folders(&file.path))
             }
-            // A note is out of date if the user has since emptied the file, or removed a container.
+            // The receipt's note is stale if the user has since emptied the file or a container.
             Some(noted) if !root.children.is_empty() || file.config.format == Format::Text => {
                 original = noted.clone();
                 original.empty_containers.retain(|(keys, _)| !root.under(keys).is_empty());
             }
             // A teammate or an earlier version made this file, such as `hooks/slop-mcp-guard.json`.
+            // It counts as made by `install`, so that `uninstall` can remove it.
             None if has_our_name && file.config.text.contains(NAME) => {
                 original.made_folders = Some(2);
                 original.was_blank = true;
@@ -153,7 +154,7 @@ impl Run<'_> {
     fn save_receipt(mut self, after: &Machine, has_copy: bool) -> io::Result<()> {
         let (env, receipt) = (self.env, &mut self.receipt);
         let guarded = after.wrapped_entries().filter_map(|it| it.file.folder.clone()).collect();
-        // A project with its own hooks needs nothing of the user's but the program's copy.
+        // The receipt lists a project only if it may need the user's hooks or the program's copy.
         let is_relied_on = after.request.scope != Some(Scope::Project) || has_copy;
         let is_install = after.request.goal != Goal::Uninstall;
         receipt.projects =

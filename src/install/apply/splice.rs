@@ -56,7 +56,7 @@ impl<'s> Style<'s> {
         Splice(first.start..first.start, items.iter().map(|item| format!("{item},{gap}")).collect())
     }
 
-    /// Puts `item` last in `container`. In an empty one it gets a new line, if given `indent`.
+    /// Puts `item` last in `container`. If that is empty, an `indent` gives the item its own line.
     pub fn append(self, container: &Node, item: &str, indent: Option<&str>) -> Vec<Splice> {
         let Some(last) = container.children.last() else {
             return vec![self.fill(container, item, indent)];

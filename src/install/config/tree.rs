@@ -18,7 +18,7 @@ pub struct Node {
     pub path: NodePath,
     /// The items of a list have an empty key.
     pub key: String,
-    /// The byte at which its key begins, or without a key its value. `span` is the value alone.
+    /// The byte at which the node's key begins, or else its value. `span` covers the value alone.
     pub start: usize,
     pub span: Range<usize>,
     pub kind: Kind,
@@ -117,9 +117,9 @@ pub fn json(source: &str) -> Result<Node, ConfigError> {
     }
 }
 
-/// Hosts leave half a surrogate pair, such as `\ud83d`, where they cut a prompt, and the parser
-/// rejects that. So it reads `\u083d` in the same place, and strings are decoded from the real
-/// text.
+/// A host that cuts a prompt short can save half a surrogate pair, such as `\ud83d`, which the
+/// parser rejects. So the parser is given `\u083d`, which keeps all offsets, and `from_json`
+/// decodes each string from the real text.
 fn mask_surrogates(source: &str) -> String {
     source.replace("\\ud", "\\u0").replace("\\uD", "\\u0")
 }

@@ -94,7 +94,8 @@ fn other_servers(state: &HostState) -> Option<Finding> {
     (!names.is_empty()).then(|| Finding::new(Status::Note, message))
 }
 
-/// A slop-mcp that is registered with slop-mcp starts itself without end, or offers unguarded calls.
+/// Finds any slop-mcp in slop-mcp's own config. It would start itself without end, or run calls
+/// that the guard does not check.
 fn nested_servers(env: &Env) -> Vec<Finding> {
     let mut findings = Vec::new();
     for server in config::servers(&config::read_server_files(&env.paths.working_directory)) {

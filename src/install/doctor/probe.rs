@@ -32,10 +32,10 @@ pub struct Probe {
     words: Vec<String>,
     /// The variables that the entry sets.
     environment: Vec<(String, String)>,
-    /// Where it starts. `None` is an empty folder, since slop-mcp, npx and the guard all read
-    /// files from where they start.
+    /// The folder in which the command starts. `None` means an empty temporary one, so that
+    /// slop-mcp, npx and the guard read none of the project's files.
     folder: Option<PathBuf>,
-    /// The variables that it gets from this process.
+    /// The variables that the command inherits from this process.
     inherited: Vec<(OsString, OsString)>,
 }
 
@@ -54,7 +54,8 @@ impl Probe {
         let (paths, expand) = (&env.paths, |text: &str| entry.file.variables.expand(text, env));
         let mut words: Vec<String> = entry.words.iter().map(|word| expand(word)).collect();
         if entry.form == Form::Line && state.host.servers.form != Form::Line {
-            // This host does not split the line, so it fails to start. The rest may hold secrets.
+            // This host takes the whole line for a program's name, so the probe must fail too. Only
+            // the first word is kept for the error, since the rest may hold secrets.
             words = vec![format!("{} …", words[0])];
         }
         let environment: Vec<_> =
@@ -72,7 +73,7 @@ impl Probe {
             let folder = Some(paths.working_directory.join(directory.unwrap_or_default()));
             return Ok(Self { words, environment, folder, inherited: env.variables.clone() });
         }
-        // Distrust the project from its outermost folder down, but never the whole home directory.
+        // The project's outermost folder is distrusted, unless it holds the home directory.
         let holds_home = |folder: &Path| paths.real_home.starts_with(real(folder));
         let untrusted = paths.project_folders().into_iter().find(|folder| !holds_home(folder));
         let project = other_project.or(untrusted);
@@ -146,7 +147,7 @@ fn pieces(text: &str) -> impl Iterator<Item = &str> {
     [text].into_iter().chain(text.split(is_separator)).filter(|piece| !piece.is_empty())
 }
 
-/// Whether the piece is a path into `project`, or a relative one that means something in `base`.
+/// Whether the piece is a full path into `project`, begins with `./`, or names a file in `base`.
 fn names_project_file(piece: &str, project: Option<&Path>, base: &Path) -> bool {
     let path = Path::new(piece);
     if path.is_absolute() {
@@ -162,7 +163,7 @@ fn leads_into(project: Option<&Path>, path: &Path) -> bool {
         })
 }
 
-/// This process's variables, without the paths into `project`, which npx adds to `PATH`.
+/// This process's variables, without paths into `project`, such as those that npx adds to `PATH`.
 fn environment_without(env: &Env, project: Option<&Path>) -> Vec<(OsString, OsString)> {
     let without_project = |(name, value): (OsString, OsString)| {
         if name.eq_ignore_ascii_case("PATH") {

@@ -32,7 +32,7 @@ pub const HOST: Host = Host {
     hooks: Some(Hooks {
         shell_tools: &["Bash", "PowerShell"],
         conversation_hooks: Some(conversation_hooks),
-        // It runs hooks in Git Bash.
+        // On Windows, Claude Code runs hooks in Git Bash.
         windows_shell: ShellKind::Posix,
         off_switches: &[(&["disableAllHooks"], true)],
         // Copilot CLI reads a project's Claude Code hooks too, and runs none from a file with an
@@ -75,8 +75,9 @@ fn conversation_hooks(server: &str, is_in_all_projects: bool) -> Vec<(&'static s
         let handler = json!({"type": "mcp_tool", "server": server, "tool": CONVERSATION_TOOL, "input": input});
         json!({"matcher": matcher, "hooks": [handler]})
     };
-    // Claude Code shows an error if the hook's server is not connected, as at startup or in another
-    // project. So `clear` is left out if it can fail. The guard also sees it by a new session id.
+    // Claude Code shows an error if a hook's server is not connected, as at startup or in another
+    // project. So `clear` is matched only for a server that all projects have. Otherwise the guard
+    // notices a `/clear` by the new session id.
     let sources = if is_in_all_projects { "clear|compact" } else { "compact" };
     let in_tool_names = server.replace(|c: char| !c.is_ascii_alphanumeric() && c != '-', "_");
     vec![

@@ -18,7 +18,7 @@ pub const HOST: Host = Host {
         merges_keys: true,
         ..Servers::USUAL
     },
-    // Hooks may stand in these files too. Those in a profile run only there, and do not count.
+    // These files can hold hooks too. A profile's file is left out, since its hooks run only there.
     settings: &[User("config.toml"), Project(".codex/config.toml")],
     hooks: Some(Hooks {
         off_switches: &[(&["features", "hooks"], false), (&["features", "codex_hooks"], false)],
@@ -28,7 +28,7 @@ pub const HOST: Host = Host {
     }),
 };
 
-/// Codex names a hook by the position of its group in the event's list, and its own in the group.
+/// Codex turns a hook off under a key of its file and positions: `FILE:pre_tool_use:GROUP:HANDLER`.
 fn skips(settings: &Node, hook: &Hook) -> bool {
     let [_hooks, _event, group, _handlers, handler] = hook.path[..] else { return false };
     let key = format!("{}:pre_tool_use:{group}:{handler}", hook.file.path.display());

@@ -43,7 +43,7 @@ pub enum Location {
     UserIn(fn(&Env) -> PathBuf, &'static str),
     /// In each folder from the project's root down to the working directory.
     Project(&'static str),
-    /// In those, and in every folder above them.
+    /// In the same folders as `Project`, and in every folder above them.
     ProjectAndAbove(&'static str),
     /// Another host's project file that this host reads too, with the variables that it replaces
     /// there. It counts only if `--host` names this host, or the host's folder exists.
@@ -69,7 +69,7 @@ pub struct Servers {
     /// The keys of other settings that can start a server, such as `["mcp", "serverCommand"]`.
     /// `install` warns if one mentions slop-mcp.
     pub other_keys: &'static [&'static [&'static str]],
-    /// The form that the host understands. One that takes a line takes a program too.
+    /// How the host wants a command written. A host that takes `Form::Line` takes `Program` too.
     pub form: Form,
     pub environment_key: &'static str,
     pub variables: Variables,
@@ -135,7 +135,7 @@ impl Servers {
 pub struct Hooks {
     /// How `hook --host NAME` answers.
     pub dialect: Dialect,
-    /// The host whose hooks file this one shares. The hook there gives that name as `--host`.
+    /// The name of the host whose hooks file this host shares. The shared hook has it as `--host`.
     pub shared_with: Option<&'static str>,
     /// The user's file of hooks, and the project's, which `--scope project` uses in its place.
     pub files: [Location; 2],
@@ -143,7 +143,7 @@ pub struct Hooks {
     /// The `version` that the file must state.
     pub version: Option<u64>,
     pub shell_event: &'static str,
-    /// The same name in another letter case, if the host takes that too.
+    /// `shell_event` in another letter case, such as `preToolUse`, if the host accepts that too.
     pub shell_event_alias: Option<&'static str>,
     /// The tools that run shell commands, the main one first.
     pub shell_tools: &'static [&'static str],
@@ -164,7 +164,7 @@ pub struct Hooks {
     pub needs_review: bool,
 }
 
-/// Gives each event with its group of hooks, for the server of this name.
+/// Returns the conversation hooks for the server of this name, as pairs of an event and a group.
 pub type ConversationHooks =
     fn(server: &str, is_in_all_projects: bool) -> Vec<(&'static str, Value)>;
 

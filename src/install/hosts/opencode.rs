@@ -1,4 +1,4 @@
-//! OpenCode. It has no command hooks, so a small plugin runs the guard's.
+//! OpenCode. It has no command hooks, so `install` writes a plugin that runs the guard's hook.
 
 use super::Location::{Project, User};
 use super::{Form, Hooks, Host, Layout, Servers, Variables};

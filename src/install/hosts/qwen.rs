@@ -1,4 +1,4 @@
-//! Qwen Code. Its settings come from Gemini CLI, and its hooks from Claude Code.
+//! Qwen Code. Its settings have Gemini CLI's format, and its hooks have Claude Code's.
 
 use super::Location::{Borrowed, Project, User};
 use super::{Hooks, Host, Servers, Variables, gemini};

@@ -12,7 +12,7 @@ pub enum Variables {
     None,
     /// `${NAME}` and `${NAME:-default}`.
     Braces,
-    /// Those, and `$NAME`.
+    /// `${NAME}`, `${NAME:-default}` and `$NAME`.
     Shell,
     /// `${env:NAME}`, `${userHome}`, `${workspaceFolder}` and a leading `~`.
     Editor,
@@ -20,7 +20,7 @@ pub enum Variables {
     Tagged,
 }
 
-/// Finds a reference in any of the spellings.
+/// Matches a variable in any host's spelling: `${…}`, `{…}` or `$NAME`.
 static REFERENCE: LazyLock<Option<Regex>> =
     LazyLock::new(|| Regex::new(r"(\$?)\{([^{}]+)\}|\$(\w+)").ok());
 

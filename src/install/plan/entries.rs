@@ -10,7 +10,7 @@ use crate::settings::Flags;
 pub fn wrap(machine: &Machine, plan: &mut HostPlan<'_>) {
     let state = plan.state;
     for entry in state.entries().filter(|entry| !plugin_overrides::is_stale(state, entry)) {
-        // Of the hosts that share a file, the first decides for all.
+        // If several hosts read this entry, the first chosen one decides its prefix for all.
         let deciding = machine.readers(entry).find(|(reader, entry)| {
             reader.is_chosen
                 && entry.file.may_edit()
@@ -103,7 +103,7 @@ fn wanted_prefix(
         (None, None) if entry.is_wrapped() => return Err(left(Flaw::UnreadableOptions)),
         _ => naming::for_new(machine, state.host, scope),
     };
-    // Every host that reads the file has to understand the word for the home directory.
+    // A variable such as `${HOME}` is used only if every host that reads the file replaces it.
     let home = entry.file.variables.home();
     let is_understood = machine.readers(entry).all(|(_, seen)| seen.file.variables.home() == home);
     let site = NameSite {
@@ -120,7 +120,7 @@ fn wanted_prefix(
         prefix.words()
     };
     let rule_of = |(reader, _)| rule_against(reader, &entry.name, &words, entry.command());
-    // A rule that denies the bare command matters only if this install would add the guard.
+    // A rule against the unguarded command is no obstacle for an entry that is wrapped already.
     let counts = |flaw: &Flaw| !entry.is_wrapped() || !matches!(flaw, Flaw::GuardLiftsRule(_));
     let rule = machine.readers(entry).filter_map(rule_of).find(|(_, flaw)| counts(flaw));
     rule.map_or(Ok(prefix), |rule| Err(rule.into()))

@@ -12,7 +12,7 @@ use crate::install::read::{
     Entry, Hook, HookCommand, HostFile, HostState, Lead, Machine, NAME, Role, SCRIPT_PLACEHOLDER,
 };
 
-/// A hook finds its guard through their common parent process, which it cannot do on Windows.
+/// A reset hook finds its guard by their common parent process, which it cannot do on Windows.
 const CAN_RESET: bool = cfg!(unix);
 
 /// Adds the hooks that the guarded entries lack, and brings the installed ones up to date.
@@ -54,7 +54,7 @@ pub fn remove(machine: &Machine, plan: &mut HostPlan<'_>) {
     let (by_hand, own): (Vec<&Hook>, _) = state.hooks.iter().partition(|hook| hook.is_by_hand());
     for file in state.hook_files.iter().filter(|file| file.may_edit()) {
         let mut own: Vec<&Hook> = own.iter().copied().filter(|hook| hook.file.is(file)).collect();
-        // VS Code and Copilot CLI share a file. The one whose entries used its hooks removes them.
+        // VS Code and Copilot CLI share a file. The host with wrapped entries removes its hooks.
         let is_used_by = |host: &HostState| {
             host.has_hook_file(file) && host.all_entries.iter().any(Entry::is_wrapped)
         };
@@ -69,7 +69,7 @@ pub fn remove(machine: &Machine, plan: &mut HostPlan<'_>) {
         if machine.request.scope == Some(Scope::User) {
             needing.retain(|entry| entry.file.scope() == Scope::User);
         }
-        // Every command hook stays for an entry, and so do the conversation hooks that name it.
+        // While an entry keeps the guard, all command hooks stay, and so do its conversation hooks.
         own.retain(|hook| {
             !needing.iter().any(|it| hook.server().is_none_or(|name| name == it.name))
         });
@@ -193,7 +193,8 @@ impl HookSite<'_> {
                 step.flaw = Some(Flaw::ConversationHooksMissing);
             }
         }
-        // While the user's main file cannot be read, a plugin's override only seems to be gone.
+        // Hooks of overrides that are gone are removed, but only if the user's main file could be
+        // read. Otherwise every override would seem to be gone.
         if self.state.main_file().may_edit() {
             let is_gone = |name| self.state.is_plugins_name(name) && !servers.contains_key(name);
             let own = self.state.hooks.iter().filter(|hook| hook.file.is(self.file));
@@ -236,7 +237,8 @@ impl HookSite<'_> {
             }
         } else if written != line {
             edits.push(Edit::Set(hook.path.clone(), "command", line.clone()));
-            // `|| true` hides a denial by exit status, and a wrong `--host` changes its form.
+            // The old line may fail to deny: `|| true` hides a denial by exit status, and a wrong
+            // `--host` makes the hook answer in another host's dialect.
             let host = &current.flags.host;
             let by_status = host.is_none() || hooks.dialect == Dialect::ExitStatus;
             let loses_status = by_status && written.ends_with(hooks.shell().success_suffix());
@@ -244,7 +246,7 @@ impl HookSite<'_> {
             may_not_deny |= loses_status || has_other_dialect;
         }
         edits.extend(self.mend_matcher(hook));
-        // Naming the hook would turn it on again, if the user has turned it off by its command.
+        // If the user turned the hook off by its command, adding a name would turn it on again.
         if hooks.needs_name && hook.name() == written && self.state.file_that_skips(hook).is_none()
         {
             edits.push(Edit::Set(hook.path.clone(), "name", NAME.into()));
@@ -265,7 +267,7 @@ impl HookSite<'_> {
         }
     }
 
-    /// The edit that corrects the matcher of the hook's group, unless it has other hooks too.
+    /// The edit that corrects the matcher of the hook's group, unless other hooks share that group.
     fn mend_matcher(&self, hook: &Hook) -> Option<Edit> {
         let current = hook.file.config.root.follow(&hook.group).text_at("matcher");
         let reset = self.hooks.reset_events.iter().find(|(event, _)| *event == hook.event);

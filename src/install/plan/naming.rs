@@ -19,10 +19,10 @@ impl Prefix {
     }
 }
 
-/// A command in an entry or a hook, whose first word has to name the guard.
+/// A place where the guard has to be named: the first word of an entry's or a hook's command.
 pub struct NameSite<'m> {
     pub scope: Scope,
-    /// The word that stands there now, and where it leads.
+    /// The command's present first word, and which copy of the guard it starts.
     pub current: Option<(&'m str, Lead)>,
     /// If the config sets `PATH` for the command: whether the guard is on it.
     pub is_on_own_path: Option<bool>,
@@ -35,7 +35,7 @@ pub struct NameSite<'m> {
 pub fn program(machine: &Machine, site: &NameSite<'_>) -> Option<String> {
     let (program, is_shared) = (&machine.program, site.scope == Scope::Project);
     if let Some((word, lead)) = site.current {
-        // A team's file keeps the bare name, even for a member who lacks it on PATH.
+        // A team's file keeps the plain `slop-mcp-guard`, even if it is not on this user's PATH.
         let is_teams = word == NAME && is_shared && site.is_on_own_path.is_none();
         let is_this_one = lead == Lead::ThisCopy && !Path::new(word).is_absolute();
         if is_teams || is_this_one || (machine.request.goal == Goal::Check && lead != Lead::Nowhere)
@@ -53,7 +53,7 @@ pub fn program(machine: &Machine, site: &NameSite<'_>) -> Option<String> {
         .or_else(|| from_home(machine, site.home.as_ref()?, &program.path))
 }
 
-/// The options on the command line, which replace all others.
+/// The guard's options that were given to `install`, if any. They replace an entry's own.
 pub fn given(machine: &Machine) -> Option<&Flags> {
     let Goal::Install(flags) = &machine.request.goal else { return None };
     (**flags != Flags::default()).then_some(flags)

@@ -7,7 +7,7 @@ use super::{Change, Edit, Flaw, Guarded, HostPlan, Obstacle, Place, entries};
 use crate::install::hosts::{DENY_LIST, Scope};
 use crate::install::read::{Entry, Goal, HostState, Machine, NAME, PluginServer, State};
 
-/// After an install, each plugin's server that starts slop-mcp has one override, and no other does.
+/// Plans one override for each plugin's server that starts slop-mcp, and removes all other ones.
 pub fn plan(machine: &Machine, plan: &mut HostPlan<'_>) {
     let state = plan.state;
     if !state.host.servers.has_plugins || !state.main_file().may_edit() {
@@ -94,8 +94,8 @@ fn add(machine: &Machine, server: &PluginServer, plan: &mut HostPlan<'_>) {
         Some(Flaw::OverrideMissing);
 }
 
-/// Removes the rule with which versions up to 0.2.0 kept a plugin that the user added later from
-/// starting slop-mcp unguarded.
+/// Removes the rule that versions up to 0.2.0 put in `deniedMcpServers`. It kept a plugin that the
+/// user added later from starting slop-mcp unguarded.
 fn remove_old_block(plan: &mut HostPlan<'_>) {
     let Some(file) = plan.state.hook_files.first() else { return };
     for rule in file.config.root.under(&[DENY_LIST]) {

@@ -15,14 +15,14 @@ pub struct Entry {
     pub file: HostFile,
     pub path: NodePath,
     pub name: String,
-    /// Its project, if it is in a table such as `projects./src/app.mcpServers` of the user's file.
+    /// The project's folder, if the user's file has the entry under `projects.FOLDER.mcpServers`.
     pub project: Option<String>,
     /// Its command and arguments, as they are written.
     pub words: Vec<String>,
     pub environment: Vec<(String, String)>,
     pub form: Form,
-    /// The form that it has without the guard. The two differ where version 0.1.0 moved a whole
-    /// line from `command` into `args`.
+    /// The entry's form without the guard. It differs from `form` only where version 0.1.0 moved a
+    /// whole line from `command` into `args`.
     pub bare_form: Form,
     pub state: State,
     /// For a wrapped entry: whether its first word starts this copy of the guard, another, or none.
@@ -123,7 +123,7 @@ impl Reader<'_> {
         project: Option<&str>,
     ) -> Entry {
         let (words, form) = self.words(servers, node);
-        // Variables without a command start nothing. They add to an entry in another file.
+        // Variables without a command only add to an entry in another file, so they are ignored.
         let starts = |part: &&Node| !words.is_empty() || part.key != servers.environment_key;
         let texts: Vec<&str> = node.children.iter().filter(starts).flat_map(Node::texts).collect();
         let state = match self.state(&words, &node.key, &texts) {

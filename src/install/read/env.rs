@@ -20,7 +20,7 @@ pub struct Env {
     files: RefCell<HashMap<PathBuf, Rc<File>>>,
 }
 
-/// The home and the project. No method here looks at the disk, so a plan may use them.
+/// The folders of the home and the project. No method here reads the disk, so a plan may use them.
 #[derive(Clone)]
 pub struct Paths {
     pub home: PathBuf,

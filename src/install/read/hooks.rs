@@ -33,7 +33,7 @@ pub struct Hook {
 }
 
 pub enum Role {
-    /// A command as `install` writes them, perhaps with further options.
+    /// A command in the form that `install` writes, perhaps with further options.
     Own(HookCommand),
     /// Any other command that runs the guard's hook. If it gives the guard's full path and no file
     /// is there, `missing` holds that path.
@@ -79,8 +79,8 @@ impl HookCommand {
         [vec![self.program.clone(), "hook".into()], self.flags.to_args()].concat()
     }
 
-    /// The line to write. If a failing hook would block the shell, it ends in `|| true`, so that a
-    /// missing guard blocks nothing. Such hosts read a denial from stdout, not from the status.
+    /// The command line to write. For a host that blocks the shell when a hook fails, it ends in
+    /// `|| true`, so a missing guard blocks nothing. Such a host reads a denial from stdout.
     pub fn line(&self, hooks: &Hooks) -> String {
         let shell = hooks.shell();
         shell.join(&self.words()) + if hooks.failure_blocks { shell.success_suffix() } else { "" }

@@ -10,7 +10,7 @@ use super::{Env, File};
 use crate::install::hosts::Location::{Borrowed, Project, ProjectAndAbove, User, UserIn};
 use crate::install::hosts::{Host, Location, Scope, Variables};
 
-/// A file, and what it is to one host.
+/// A file as one host sees it: whose it is, whether it may be edited, and which variables it has.
 #[derive(Clone)]
 pub struct HostFile {
     pub file: Rc<File>,
@@ -108,8 +108,8 @@ impl Finder<'_> {
     }
 }
 
-/// Joins the lists, and keeps each file's first mention. A file can have two: when the project is
-/// the home directory, `.gemini/settings.json` is both the user's and the project's.
+/// Joins the lists, and keeps only the first mention of each file. When the project is the home
+/// directory, for example, `.gemini/settings.json` is both the user's and the project's.
 pub fn without_repeats(lists: &[&[HostFile]]) -> Vec<HostFile> {
     let mut seen = HashSet::new();
     lists.concat().into_iter().filter(|file| seen.insert(file.path.clone())).collect()

@@ -44,7 +44,7 @@ pub struct HostState {
     pub server_files: Vec<HostFile>,
     /// The files that `install` writes hooks to. The user's comes first.
     pub hook_files: Vec<HostFile>,
-    /// Every file whose settings hold in this project, the two kinds above included.
+    /// Every file whose settings hold in this project, its server files and hook files included.
     pub settings_files: Vec<HostFile>,
     /// The entries in all of `server_files`.
     pub all_entries: Vec<Entry>,

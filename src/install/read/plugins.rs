@@ -21,7 +21,7 @@ type Switches = HashMap<String, bool>;
 #[derive(Clone, Default)]
 pub struct PluginServer {
     pub name: String,
-    /// The key of the one project that turns the plugin on, unless it is on for the user.
+    /// The folder of the project that turns the plugin on, or `None` if it is on for the user.
     pub project: Option<String>,
     /// Whether the plugin is on for the user, and this project turns it off.
     pub is_off_here: bool,
@@ -104,7 +104,7 @@ fn declared(env: &Env, folder: &Path, id: &str, root: &str) -> Vec<PluginServer>
     let files: Vec<_> = named.filter_map(Node::text).chain([".mcp.json"]).map(read).collect();
     let plugin = manifest.root.text_at("name").or(id.split('@').next()).unwrap_or(id);
 
-    // A manifest needs the key `mcpServers`, or its repository, with a `url`, would count.
+    // In the manifest only `mcpServers` is read, or its `repository.url` would pass for a server.
     let inline = [(manifest, manifest.root.under(&["mcpServers"]))].into_iter();
     let in_files = files.iter().map(|file| &file.config).map(|config| {
         (config, &config.root.get("mcpServers").unwrap_or(&config.root).children[..])
@@ -139,7 +139,7 @@ fn switches(env: &Env, files: impl IntoIterator<Item = PathBuf>) -> Switches {
     switches
 }
 
-/// The key that Claude Code has for the project at `root`, and the switches in its `folders`.
+/// Claude Code's key for the project at `root`, and the plugins that its `folders` turn on or off.
 fn project_switches(env: &Env, root: &Path, folders: &[&Path]) -> (String, Switches) {
     let names = [".claude/settings.json", ".claude/settings.local.json"];
     let files = folders.iter().flat_map(|folder| names.map(|name| join(folder, name)));

@@ -9,7 +9,7 @@ use crate::shell;
 
 pub const NAME: &str = env!("CARGO_PKG_NAME");
 
-/// Folders in which npx, pnpm, Yarn, Bun, uvx and pipx keep what they run. They may go at any time.
+/// The caches of npx, pnpm, Yarn, Bun, uvx and pipx. A program there may be deleted at any time.
 const CACHES: [&str; 6] = ["_npx", "dlx", "archive-v0", ".cache", "Caches", "npm-cache"];
 const CACHE_PREFIXES: [&str; 3] = ["dlx-", "bunx-", "environments-v"];
 
@@ -24,7 +24,7 @@ pub struct Program {
     pub uncopied: Option<PathBuf>,
 }
 
-/// What starts when a config runs the guard by some name or path.
+/// Where the guard's name or path in a config leads: to this program, another copy, or no file.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Lead {
     ThisCopy,

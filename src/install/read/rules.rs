@@ -50,8 +50,8 @@ impl HostState {
         (self.host.servers.forbids)(&self.layers(None), name, words)
     }
 
-    /// A file that replaces only the entry's `command`, or only its `args`. Where the host merges
-    /// keys, such a file would part the guard from its arguments.
+    /// A file that replaces only the entry's `command`, or only its `args`. A host that merges keys
+    /// would then run the guard with the wrong arguments, or another program with the guard's.
     pub fn half_replacing<'s>(&'s self, entry: &'s Entry) -> Option<&'s HostFile> {
         let key_count =
             |node: &Node| ["command", "args"].iter().filter_map(|key| node.get(key)).count();

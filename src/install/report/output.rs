@@ -29,7 +29,7 @@ pub enum Status {
     Problem,
 }
 
-/// One line of the output. It never holds a server's arguments or variables, which may be secret.
+/// One item of the output. It never holds a server's arguments or variables, which may be secret.
 #[derive(Clone, Default, PartialEq, Serialize)]
 pub struct Finding {
     /// The host's name after `--host`.
@@ -63,7 +63,7 @@ impl Finding {
         Self { status, file, server, message, ..Self::default() }
     }
 
-    /// The same for an entry, whose options are shown too.
+    /// Like [`Self::at`], for an entry. The guard's options in that entry are shown too.
     pub fn about(entry: &Entry, status: Status, text: impl Display) -> Self {
         Self { options: entry.flags().map(Flags::to_args), ..Self::at(&entry.into(), status, text) }
     }

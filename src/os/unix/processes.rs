@@ -44,7 +44,8 @@ fn from_proc() -> Option<Vec<Process>> {
     Some(processes.collect())
 }
 
-/// A sandbox can leave another PID namespace's /proc mounted, whose ids name the wrong processes.
+/// Whether /proc can be trusted. A sandbox can leave another PID namespace's /proc mounted, whose
+/// ids name the wrong processes.
 fn proc_shows_this_namespace() -> bool {
     fs::read_link("/proc/self").is_ok_and(|id| id.as_os_str() == &*std::process::id().to_string())
 }
@@ -80,7 +81,8 @@ fn from_ps() -> Option<Vec<Process>> {
 fn ps(options: &[&str], columns: &[&str]) -> Option<String> {
     let mut ps = Command::new("/bin/ps");
     ps.args(options).args(columns.iter().flat_map(|column| ["-o", column]));
-    // In a group of its own, `ps` is not taken for a part of the tree, nor signalled with it.
+    // `ps` gets a process group of its own, so it is not taken for one of the child's descendants
+    // and signalled with them.
     let output = ps.stdin(Stdio::null()).process_group(0).output().ok()?;
     Some(String::from_utf8_lossy(&output.stdout).into())
 }

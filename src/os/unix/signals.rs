@@ -13,8 +13,8 @@ use tokio::signal::unix::{self, SignalKind, signal};
 
 const HANDLED: [Signal; 5] = [Signal::INT, Signal::TERM, Signal::HUP, Signal::QUIT, Signal::XFSZ];
 
-/// Installing a handler hides that a signal was ignored, so this must be read before any is
-/// installed.
+/// The signals that were ignored when the guard started. Installing a handler hides that, so this
+/// list must be read before any handler is installed.
 static IGNORED_AT_START: LazyLock<Vec<Signal>> = LazyLock::new(|| {
     let ask_sh = || ask_shell(Command::new("/bin/sh"));
     ignored_according_to_proc().or_else(ask_sh).unwrap_or_default()

@@ -16,7 +16,8 @@ use tokio::signal::unix::{self, SignalKind};
 
 use super::processes::{self, Process};
 
-/// A process can fork between the listing and the kill, so the tree is listed again.
+/// `kill_all` lists and kills the tree at most this many times. A process can fork between the
+/// listing and the kill, so one round is not enough.
 const MAX_KILL_ROUNDS: usize = 8;
 
 pub fn command(program: &OsStr) -> io::Result<Command> {
@@ -33,11 +34,11 @@ pub struct Tree {
 struct Family {
     guard: i32,
     child: i32,
-    /// Children that the guard had before it started its own, such as `tee` in
-    /// `guard 2> >(tee log)`. They are no members.
+    /// Children that the guard's process had before it started the child, such as `tee` in
+    /// `guard 2> >(tee log)`. They are not in the tree, so they are never signalled.
     strangers: Vec<i32>,
-    /// The members at the last listing. On macOS an orphan's parent becomes init, so only this
-    /// shows that it belongs to the tree.
+    /// The members at the last listing. On macOS an orphan's parent becomes init, so only this set
+    /// shows that the orphan belongs to the tree.
     members: HashSet<i32>,
 }
 

@@ -73,7 +73,7 @@ pub fn open_without_waiting(path: &Path) -> io::Result<File> {
     File::open(path)
 }
 
-/// A new file inherits its access rights from its folder.
+/// Nothing needs copying, because a new file inherits its access rights from its folder.
 pub fn copy_owner(_: &Metadata, _: &File) {}
 
 /// Windows tells a process its parent only through unsafe calls, which this crate forbids.

@@ -15,8 +15,8 @@ pub enum Kind {
     ServerScript,
     /// An entry in a project's `package.json` or `deno.json`.
     Task,
-    /// A target in a `Makefile` or `justfile`. It is no `Task`, because `make start` and
-    /// `npm start` can do different things.
+    /// A target in a `Makefile` or `justfile`. It is kept apart from `Task`, because `make start`
+    /// and `npm start` can do different things.
     Target,
     Image,
     ShellScript,

@@ -84,7 +84,8 @@ impl<'w> Launch<'w> {
     fn step_inside(&self) -> Reading<'w> {
         let is_operator = |word: &String| WordList("& && | ||").contains(word);
         match self.kind {
-            // `go run .` is not the shell's dot, and `@acme/mcp` is not the `mcp` command.
+            // A path or a scoped package is never a launcher: the `.` in `go run .` is not the
+            // shell's `.` command, and `@acme/mcp` is not the `mcp` command.
             Kind::Package if self.name.starts_with(['.', '@']) => Reading::NoLauncher,
             Kind::Command | Kind::Package | Kind::Module => {
                 let program = &self.lower_case_program();

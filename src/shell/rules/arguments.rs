@@ -14,7 +14,7 @@ const SETUP_FLAGS: WordList = WordList(
      print-* reindex self-test setup* show-config status test test-* uninstall update upgrade \
      validate*",
 );
-/// A flag that ends in one of these words is a step of setting up too, as `--oauth-login` is.
+/// A flag that ends in one of these words asks for a set-up step too, as `--oauth-login` does.
 const SETUP_STEPS: WordList = WordList("init install login logout setup status uninstall wizard");
 
 /// The words that are neither flags nor their values. Most flags may have a value, so a word after
@@ -77,7 +77,8 @@ pub fn has_other_subcommand<'w>(operands: impl IntoIterator<Item = &'w str>) -> 
 /// Whether `word` asks for help, a version or a step of setting up.
 pub fn is_setup_flag(word: &str) -> bool {
     let name = split_flag(word).0.trim_start_matches('-');
-    // `--login-setup` and `--run-setup` are steps, but `--no-setup` and `--login-url` are options.
+    // `--login-setup` and `--run-setup` ask for a set-up step. `--no-setup` and `--login-url` only
+    // configure a server that still starts.
     let ends_in_step = name.rsplit_once('-').is_some_and(|(start, last)| {
         SETUP_STEPS.contains(last)
             && !WordList("allow* auto* disable* enable* no no-* skip* use with*").contains(start)
@@ -91,8 +92,8 @@ pub fn asks_for_setup(arguments: &[String]) -> bool {
     arguments == ["-v"] || arguments.iter().any(|word| is_setup_flag(word))
 }
 
-/// Whether `text` holds an MCP request. `initialize` is no sign, because language servers have that
-/// method too. Only MCP's has a `protocolVersion`.
+/// Whether `text` holds an MCP request. The method `initialize` proves nothing, because language
+/// servers have it too. So MCP's is recognized by its `protocolVersion`.
 pub fn is_mcp_request(text: &str) -> bool {
     const SIGNS: [&str; 6] = [
         "tools/call",

@@ -78,8 +78,8 @@ fn started_command(
     words: &[String],
     registry: &Registry,
 ) -> Option<Vec<String>> {
-    /// Each word is tried as the command's start. The cost is quadratic, so only this many are
-    /// tried.
+    /// Each word is tried as the start of the server's command. The cost of that is quadratic, so
+    /// only the first words are tried, up to this many.
     const MAX_WORDS_BEFORE: usize = 32;
     if let Some(line) = flag_value(words, COMMAND_FLAGS) {
         return shlex::split(line);

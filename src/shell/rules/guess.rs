@@ -109,8 +109,8 @@ fn is_told_to_serve(invocation: &Invocation<'_>, operands: &[&str]) -> bool {
     }
 }
 
-/// Whether `word` is an order to start a server, such as `mcp:start` or `start-mcp-server`. Files
-/// are hardly ever named like that.
+/// Whether `word` is a subcommand that starts a server, such as `mcp:start` or `start-mcp-server`.
+/// Unlike a plain `mcp`, such a word is hardly ever a file's name.
 fn is_serving_subcommand(word: &str) -> bool {
     let is_order = |part: &str| WordList("serve start stdio experimental").contains(part);
     says_mcp(word)

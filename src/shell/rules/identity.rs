@@ -22,7 +22,7 @@ pub enum Identity {
     Image(String),
     /// A script or a task, by its whole path.
     File(PathBuf),
-    /// A target of `make` or `just`, under the path of its folder.
+    /// A target of `make` or `just`, joined to its folder: `/app/start` for `make start` in `/app`.
     Target(PathBuf),
 }
 
@@ -89,7 +89,8 @@ impl Identity {
 /// in.
 pub fn is_file(&Launch { kind, name, arguments, .. }: &Launch<'_>) -> bool {
     match kind {
-        // pnpm and Yarn run an installed program as they run a task: `pnpm acme mcp`.
+        // pnpm and Yarn run an installed program as they run a task. So in `pnpm acme mcp`, `acme`
+        // is taken for a program, unless it has a generic name such as `start`.
         Kind::Task if arguments.first().is_some_and(|word| says_mcp(word)) => {
             GENERIC_NAMES.contains(name)
         }

@@ -114,7 +114,8 @@ pub fn is_server(&Launch { kind, name, folder, .. }: &Launch<'_>) -> bool {
         Kind::Image => is_server_image(name),
         Kind::Module => is_server_module(name),
         Kind::Package => is_server_package(name),
-        // Cargo names a test program after its crate: `target/debug/deps/notes_mcp-1a2b3c`.
+        // Cargo names a test program after its crate, as in `target/debug/deps/notes_mcp-1a2b3c`,
+        // so nothing in `deps` counts as a server.
         Kind::Command => is_server_command(name) && !name.contains("/deps/"),
     }
 }
@@ -159,8 +160,8 @@ fn is_server_script(path: &str) -> bool {
     let stem = stem_and_ending(path).0;
     let says = |word: &str| parts(stem).any(|part| part == word);
     let mut folders = path.rsplit(['/', '\\']).skip(1).peekable();
-    // A shell script or a file under `scripts/` often only builds, ships or stops the server in its
-    // name. It counts only with a name like `start-mcp-server`.
+    // A shell script or a file under `scripts/` often only builds, ships or stops the server that
+    // it is named after. So it counts as a server only with a name like `start-mcp-server`.
     if is_shell_script(path)
         || folders.peek().is_some_and(|folder| WordList("scripts tools test*").contains(folder))
     {
@@ -173,7 +174,8 @@ fn is_server_script(path: &str) -> bool {
     }
     let mut folders = folders.skip_while(|folder| BUILD_FOLDERS.contains(folder));
     let (project, above) = (folders.next().unwrap_or_default(), folders.next().unwrap_or_default());
-    // A folder called just `mcp` is a part of something else, unless it is a scoped package.
+    // A folder called just `mcp` is usually one part of a larger project, so its entry file is not
+    // a server. The exceptions are a scoped package (`@acme/mcp`) and a file named `server`.
     let is_whole = project != "mcp" || above.starts_with('@') || stem == "server";
     let is_entry = ENTRY_FILES.contains(stem) || (says("mcp") && project.starts_with(stem));
     is_entry

@@ -102,7 +102,8 @@ impl ServerCommand {
     /// `sh -c 'cd /srv && notes'`, whose other commands must stay allowed. So a command in a line
     /// counts only if it looks like a server, or ends the line.
     fn read(words: &[String], place: &Place) -> Option<Self> {
-        // Code for a Windows shell is traced with slashes in place of its backslashes.
+        // Tracing turns the backslashes in Windows shell code into slashes. Both texts get the same
+        // change here, so that a command can be found in its line.
         let line = words.join(" ").replace('\\', "/");
         trace::find_in_words(words, place, |invocation| {
             let text = invocation.text.replace('\\', "/");
@@ -121,8 +122,8 @@ impl ServerCommand {
         let Launch { kind, arguments, .. } = invocation.launch;
         let operands = arguments::operands(arguments);
         let selects_job = |word: &&str| says_serve(word) || names::is_script(word);
-        // A wrapper or an image that runs a given command could run any other, so the whole command
-        // identifies the server.
+        // A wrapper or an image that is given a command, as in `wrapper node app.js`, could run any
+        // other. So all of its operands must match before it counts as this server.
         let runs_command = operands.iter().any(|word| launch::starts_command(word))
             || (kind == Kind::Image && arguments.first().is_some_and(|word| word.starts_with('/')));
         let subcommand_length = match operands.iter().rposition(selects_job) {

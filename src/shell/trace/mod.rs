@@ -18,7 +18,7 @@ const BUDGET: usize = 64 << 20;
 const NODE_COST: usize = 64;
 const CALL_COST: usize = 8 << 10;
 const PARSE_COST_PER_BYTE: usize = 8;
-/// Stands for text that only running the command would show.
+/// This placeholder stands for text that only running the code would show, such as `$(date)`.
 const UNKNOWN: &str = "…";
 
 /// One start of a program.
@@ -138,8 +138,8 @@ impl Shell<'_> {
         let Some(launch) = launch::resolve(words) else { return Ok(String::new()) };
         match (launch.kind, launch.name) {
             (Kind::ShellCode, code) => self.run_code(code, input),
-            // A simple line for cmd.exe reads like POSIX code. But its escape is `^` and not a
-            // backslash, and `;` ends no command.
+            // A simple line for cmd.exe is parsed as POSIX code, with two differences: its escape
+            // character is `^` and not a backslash, and `;` ends no command.
             (Kind::CmdCode, _) => {
                 let code = launch.line().replace('\\', "/").replace('^', "\\").replace(';', ",");
                 self.run_code(&code, input)

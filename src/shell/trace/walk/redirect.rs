@@ -16,9 +16,9 @@ struct Effects<'t, 'i> {
     /// Arguments that follow a redirection, which the grammar makes its children: `notes` in
     /// `npx 2>log notes`.
     arguments: Vec<Node<'t>>,
-    /// The commands after a heredoc's delimiter: `tee` in `cat <<END | tee`.
+    /// The commands that a heredoc's command is piped into: `tee` in `cat <<END | tee`.
     piped_into: Vec<Node<'t>>,
-    /// Likewise `ls` in `cat <<END && ls`.
+    /// The commands that run after a heredoc's command: `ls` in `cat <<END && ls`.
     followed_by: Vec<Node<'t>>,
 }
 

@@ -31,7 +31,7 @@ pub fn fields<'t>(node: Node<'t>, name: &str) -> Vec<Node<'t>> {
 /// The offset of the first syntax error or wrongly ended heredoc. After it the parser may take a
 /// heredoc's text for commands, so nothing there is judged.
 pub fn trusted_end(tree: &Tree, source: &str) -> usize {
-    // This is a loop, since recursion could overflow the stack.
+    // The tree is walked with a loop, since recursion could overflow the stack on deep nesting.
     let (mut pending, mut cursor, mut end) = (vec![tree.root_node()], tree.walk(), source.len());
     while let Some(node) = pending.pop() {
         if node.is_error() || node.is_missing() {
@@ -44,8 +44,8 @@ pub fn trusted_end(tree: &Tree, source: &str) -> usize {
     end
 }
 
-/// Where the parser ended this heredoc too early, if it did. It stops at any line that begins with
-/// the delimiter, even after blanks, while a shell needs the delimiter alone on its line.
+/// Where the parser ended this heredoc too early, if it did. The parser stops at any line that
+/// begins with the delimiter, even after blanks, while a shell needs it alone on its line.
 fn false_heredoc_end(heredoc: Node<'_>, source: &str) -> Option<usize> {
     let part = |kind: &str| child(heredoc, kind);
     let end = part("heredoc_end")?.start_byte();
