@@ -20,6 +20,6 @@ pub fn write_json(out: &mut Vec<u8>, value: &impl Serialize) -> serde_json::Resu
 
 /// Escapes the characters that JSON allows but a terminal acts on, such as U+009B and U+202E.
 pub fn for_terminal(json: &str) -> Cow<'_, str> {
-    // A line break can only be the layout's, since JSON escapes those within strings.
+    // JSON escapes line breaks within strings, so any that remain are formatting and are kept.
     escape_in_json(json, |character| character != '\n' && is_control(character))
 }

@@ -6,7 +6,7 @@ use std::{env, fs};
 use super::record::{Name, Record};
 use crate::os;
 
-/// Tells a `hello` where the guard runs. The gate cannot find that out, since it does no I/O.
+/// Adds the working directory and its repository to a `hello`. The gate cannot, as it does no I/O.
 pub fn add_place(record: &mut Record<'static>) {
     if let Record::Hello(hello) = record
         && let Ok(directory) = env::current_dir()
@@ -18,7 +18,8 @@ pub fn add_place(record: &mut Record<'static>) {
 
 /// The root of the repository that holds `folder`. A worktree counts as its main checkout.
 pub fn repository_of(folder: &Path) -> Option<Name<'static>> {
-    // A hook's folder may be named through a link, and the guard's never is.
+    // A host may give the hook a path with a link in it, which the guard's working directory never
+    // has. The link is resolved, so that a report counts both under one project.
     let folder = os::as_working_directory(folder).ok()?;
     let root = folder.ancestors().find(|folder| folder.join(".git").exists())?;
     Some(main_checkout(root).as_deref().unwrap_or(root).display().to_string().into())
@@ -30,7 +31,7 @@ fn main_checkout(root: &Path) -> Option<PathBuf> {
     let text = fs::read_to_string(link).ok()?;
     let target = root.join(text.strip_prefix("gitdir:")?.trim());
     let git_folder = target.parent().filter(|folder| folder.ends_with("worktrees"))?.parent()?;
-    // A bare repository has no checkout of its own.
+    // A bare repository has no checkout, so its own folder stands for the project.
     let checkout = if git_folder.ends_with(".git") { git_folder.parent()? } else { git_folder };
     // Git writes a relative path, with `..` in it, under `worktree.useRelativePaths`.
     if checkout.starts_with(root.join("..")) {

@@ -34,7 +34,8 @@ struct Queue {
 }
 
 impl Stderr {
-    /// `is_only_sink` lets records wait for this writer's thread, since no audit file needs them sooner.
+    /// Starts the writer thread. `is_only_sink` says that there is no audit file, so records can be
+    /// left for that thread to encode.
     pub(super) fn start(is_only_sink: bool) -> io::Result<Arc<Self>> {
         let stderr = Arc::new(Self::default());
         let (writer, out) = (stderr.clone(), Blocking(os::duplicate(io::stderr())?));
@@ -95,7 +96,7 @@ impl Stderr {
             std::mem::swap(&mut batch, &mut queue.lines);
             let dropped = std::mem::take(&mut queue.dropped);
             drop(queue);
-            // A closed stderr is the host's choice, and there is nowhere to report it.
+            // A failed write is ignored, since without stderr there is nowhere to report it.
             let _ = out.write_all(&batch);
             if dropped > 0 {
                 // This record goes to every sink, so it joins this queue like any other.

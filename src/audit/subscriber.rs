@@ -36,9 +36,9 @@ pub fn write_soon(mut record: Record<'static>) {
     dispatch(&record, now);
 }
 
-/// Collects what [`write_soon`] gets during `pause`, and then encodes it on this thread, so that a
-/// burst of calls does not wait for that. An audit file has to get each record before its call
-/// goes on, so this must not be used with one.
+/// Collects the records that [`write_soon`] gets during `pause`, and then encodes them on this
+/// thread, so that a burst of calls does not wait for the encoding. This must not be used with an
+/// audit file, which has to get each record before its call goes on.
 pub(super) fn defer_during(pause: impl FnOnce()) {
     *deferred() = Some(Vec::new());
     pause();

@@ -53,7 +53,7 @@ pub fn load_settings(flags: &Flags) -> Result<Merged, settings::Error> {
 }
 
 fn open_settings(flags: &Flags) -> Result<(Sources, Merged), settings::Error> {
-    // A working directory that was deleted has no name any more, and no project's file.
+    // A deleted working directory has no path. The empty path stands in, so the guard still starts.
     let sources = Sources::open(flags, &env::current_dir().unwrap_or_default())?;
     let merged = sources.merge()?;
     merged.warnings.iter().for_each(warn);

@@ -93,7 +93,7 @@ pub fn doctor(words: &[&str]) -> Result<i32, EarlyExit> {
     Ok(show(install::doctor(host, trust), if json { Output::to_json } else { Output::to_string }))
 }
 
-/// The help ends with the list of hosts.
+/// Parses a command's own options, and adds the list of hosts to its help.
 fn parse<T: FromArgs>(command: &str, words: &[&str]) -> Result<T, EarlyExit> {
     T::from_args(&[NAME, command], words).map_err(|mut exit| {
         if exit.status.is_ok() {
@@ -103,7 +103,7 @@ fn parse<T: FromArgs>(command: &str, words: &[&str]) -> Result<T, EarlyExit> {
     })
 }
 
-/// Hosts start the guard in any directory, so a path must not depend on this one.
+/// Makes `path` absolute unless it starts with `~`, since hosts start the guard in any directory.
 fn anchor(flag: &str, path: PathBuf) -> Result<PathBuf, EarlyExit> {
     if path.starts_with("~") {
         return Ok(path);
@@ -111,13 +111,13 @@ fn anchor(flag: &str, path: PathBuf) -> Result<PathBuf, EarlyExit> {
     std::path::absolute(path).map_err(|error| format!("{flag}: {error}").into())
 }
 
-/// The guard needs to read its settings, and to write its audit file.
+/// Checks that a guard with these flags could read its settings and write its audit file.
 fn check_start(flags: &Flags) -> io::Result<()> {
     let settings = settings::load(flags, &env::current_dir()?).map_err(io::Error::other)?;
     let Some(file) = settings.audit_file.value else { return Ok(()) };
     let writable = match file.ancestors().find(|path| path.exists()) {
         Some(folder) if folder != file => tempfile::tempfile_in(folder).map(drop),
-        // Opening a pipe or a device could wait, or have an effect.
+        // A pipe or a device is not tried, since opening it could block or have an effect.
         _ if !file.is_file() && !file.is_dir() => Ok(()),
         _ => File::options().append(true).open(&file).map(drop),
     };

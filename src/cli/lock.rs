@@ -75,7 +75,7 @@ fn write_or_check(options: &Options, command: &[OsString]) -> Result<i32, Box<dy
     } else {
         (format!("{path} is out of date. Run `{NAME} lock`, and review its diff."), FAILURE)
     };
-    // In a first lock every tool is new, which is no news.
+    // In a first lock every tool is new, so the differences are not listed.
     let differences = update.differences.iter().filter(|_| !is_first);
     let lines: String = differences.map(|(tool, how)| format!("{tool}: {how}\n")).collect();
     Ok(say(&format!("{lines}{}{summary}\n", update.unlisted_lines()), status))
@@ -84,7 +84,8 @@ fn write_or_check(options: &Options, command: &[OsString]) -> Result<i32, Box<dy
 impl Update {
     fn of(lock: &mut Lock, inventory: &Inventory) -> Self {
         let mut update = Self::default();
-        // Such a server may be a teammate's own, or belong to another folder of the repository.
+        // A locked server that is not registered here keeps its entries. It may be a teammate's
+        // own, or belong to another folder of the repository.
         let unregistered = lock.servers().keys().filter(|server| !inventory.has_server(server));
         update.unlisted.extend(unregistered.map(|server| (server.clone(), NOT_REGISTERED.into())));
         update.unlisted.extend(inventory.unlisted.clone());

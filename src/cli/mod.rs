@@ -33,7 +33,8 @@ pub fn run(arguments: Vec<OsString>) -> i32 {
 }
 
 fn dispatch(mut arguments: Vec<OsString>) -> Result<i32, EarlyExit> {
-    // argh would take the command's words for its own, and exits on any that is not UTF-8.
+    // The words after `--` are split off first. argh would read them as options, and cannot take
+    // any that is not UTF-8.
     let split = arguments.iter().position(|argument| argument == "--");
     let command: Vec<OsString> =
         split.map(|at| arguments.drain(at..).skip(1).collect()).unwrap_or_default();
@@ -59,7 +60,7 @@ fn dispatch(mut arguments: Vec<OsString>) -> Result<i32, EarlyExit> {
 }
 
 fn unknown_command(word: &str) -> EarlyExit {
-    // A near name settles nothing: `docker` is near `doctor`.
+    // The hint about `--` is given even with a guess, since `docker` is near `doctor` but no typo.
     let guess = nearest::best(word, COMMANDS).map(|command| format!(" Did you mean {command}?"));
     let guess = guess.unwrap_or_default();
     format!(

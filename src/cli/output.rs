@@ -4,7 +4,8 @@ use std::fmt::Display;
 use std::io::{self, Write};
 
 pub const NAME: &str = env!("CARGO_PKG_NAME");
-/// Usage errors exit with this too. The customary 2 would make a host deny the hook's command.
+/// The status for a failure. Usage errors avoid the customary 2, because a host denies the shell
+/// command when its hook exits with 2.
 pub const FAILURE: i32 = 1;
 
 /// Prints `text` to stdout, and returns the status to exit with.

@@ -55,7 +55,7 @@ struct Options {
 
 /// `more_files` are the words after `--`.
 pub fn run(words: &[&str], more_files: Vec<OsString>) -> Result<i32, EarlyExit> {
-    // argh takes a lone dash for an option.
+    // argh would take a lone `-` for an option, so it is removed here and added to the files below.
     let named: Vec<&str> = words.iter().copied().filter(|word| *word != "-").collect();
     let Options { since, tool: tools, calls, refused, fail_on, json, mut files } =
         Options::from_args(&[NAME, "report"], &named)?;

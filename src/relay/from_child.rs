@@ -72,7 +72,8 @@ fn long_line(shared: &Shared, start: &[u8], rest: &mut Chunks<&Blocking>) -> io:
     Ok(())
 }
 
-/// Passes a line on as it arrives. The gate learns of it before the host has its last byte.
+/// Passes a line on as it arrives. The gate is told of the line before the last chunk is written,
+/// so the host cannot act on a reply that the gate does not know of yet.
 fn stream(shared: &Shared, start: &[u8], rest: &mut Chunks<&Blocking>) -> io::Result<()> {
     let mut frame = shared.to_host.begin_frame()?;
     let (ends, last) = read_to_end(start, rest, |bytes| frame.write(bytes))?;

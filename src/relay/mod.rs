@@ -1,4 +1,4 @@
-//! The child process and the streams around it. It moves bytes, and leaves every decision to the gate.
+//! Starts the child and moves bytes between it and the host. Every decision is left to the gate.
 //!
 //! Each direction is a thread that blocks on its own stream, which costs no more than `cat` does.
 //! tokio supervises them: the child's exit, signals and deadlines.

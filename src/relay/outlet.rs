@@ -1,6 +1,6 @@
 //! A stream that the guard writes to: the host's input, or the child's.
 //!
-//! A pump writes the frames that it forwards itself, which wakes no other thread. Refusals and
+//! A pump writes forwarded frames on its own thread, so no other thread has to wake. Refusals and
 //! other messages are queued for a writer thread, because a pump that wrote to the side that it
 //! reads from would deadlock as soon as that side was busy writing.
 

@@ -105,7 +105,7 @@ impl Shared {
     }
 
     /// Gives the gate an input, and carries out the effects. If the input is a frame, the caller
-    /// writes that itself, to where the result says.
+    /// has to write that frame wherever the returned [`Route`] says.
     pub fn submit(&self, input: Input<'_>) -> Route {
         let (mut route, mut files, mut servers) = (Route::Nowhere, Vec::new(), Vec::new());
         // The gate stays locked for the whole loop, so that records and queued frames keep the

@@ -24,7 +24,8 @@ pub async fn supervise(
     let mut shutdown = Shutdown::default();
     loop {
         let event = tokio::select! {
-            // Signals come first: one sent to the group also ends the child, and is the real cause.
+            // Signals come first. A signal to the process group also ends the child, and the exit
+            // record should name the signal as the cause.
             biased;
             signal = signals.next() => Some(Event::Signal(signal)),
             Some(notice) = notices.recv() => Some(Event::Notice(notice)),

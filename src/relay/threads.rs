@@ -65,7 +65,8 @@ pub fn start(
         }
         shared.notify(Notice::ErrorsEnded);
     })?;
-    // The host's pump cannot see the end of input while it waits for a child that does not read.
+    // The host's pump cannot see the end of input while it waits for a child that does not read, so
+    // this thread watches for the host to hang up.
     spawn(shared, "host hangup", |shared| {
         if shared.host_input.wait_for_hangup() {
             shared.notify(Notice::HostHungUp);

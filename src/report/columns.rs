@@ -9,7 +9,7 @@ use unicode_width::UnicodeWidthStr;
 
 use crate::text::escape_controls;
 
-/// A cell wider than this pushes out the rest of its own row only.
+/// A cell wider than this does not widen its column. It only shifts the rest of its own row.
 const MAX_COLUMN_WIDTH: usize = 56;
 
 #[derive(Clone, Copy)]
@@ -57,7 +57,7 @@ impl<const N: usize> Columns<N> {
     }
 }
 
-/// A cell as it is printed, and its width. Nearly every cell is plain ASCII, which needs no decoding.
+/// A cell as it is printed, and its width. Plain ASCII, the usual case, needs no decoding.
 fn shown(cell: &str) -> (Cow<'_, str>, usize) {
     if cell.bytes().all(|byte| matches!(byte, b' '..=b'~')) {
         return (cell.into(), cell.len());

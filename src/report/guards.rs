@@ -26,7 +26,7 @@ pub struct Guard {
     place: Option<Key>,
 }
 
-/// Where a guard ran. Many guards share one.
+/// The project and host in which a guard ran. Many guards have the same, so it is stored once.
 #[derive(Clone, Default)]
 pub struct Place {
     pub project: Option<String>,

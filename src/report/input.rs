@@ -1,4 +1,4 @@
-//! Reading a log line by line, with whatever else stands between its records.
+//! Reads a log line by line, and skips the lines that are not records.
 
 use std::fs::File;
 use std::io::{self, BufRead, BufReader, Read};

@@ -19,7 +19,7 @@ use crate::audit::fields::{Decision, Enforced, Outcome, Rule, Via};
 use crate::audit::record::{Call, Fault, Review, Shell};
 use crate::audit::{Record, write_json};
 
-/// A reason takes no further faults once it is this long.
+/// Once a row's reason is this long, no further faults are added to it.
 const MAX_REASON_BYTES: usize = 200;
 
 #[derive(Default)]
@@ -48,7 +48,8 @@ struct Row {
     guard: Key,
     decision: Decision,
     outcome: Option<Outcome>,
-    /// The tool is one of a script, and no review has found a fault of its own.
+    /// The tool is called by a script, and no review has found it to break a rule. So it may have
+    /// been stopped only for what another tool of the script did.
     may_be_bystander: bool,
     /// This is set only for a shell command. A call's project is in its guard's `hello`.
     project: Text,
@@ -147,7 +148,7 @@ impl List {
             |open: &Request| open.decision == Some(call.decision) && call.via != Via::ExecuteTool;
         let mut request = self.requests.remove(key).filter(is_continued).unwrap_or_default();
         let rule = self.texts.add(call.rule.as_deref());
-        // Under `--observe`, a call that broke no rule may still be one that the settings ask about.
+        // Under `--observe`, a call that broke no rule may still match an `ask` glob.
         let is_listed = options.view == View::Calls
             || call.rule.is_some()
             || (options.lists_as_enforced() && call.enforced.is_some());
@@ -268,7 +269,8 @@ pub fn describe_fault(key: &str, problem: &str, nearest: Option<&str>) -> String
     }
 }
 
-/// What enforcement made or would make of a call, as far as its own record tells.
+/// What the guard did with a call, or would have done without `--observe`: a rule's name, `allowed`
+/// or `ask`. This is `None` if the `call` record alone does not tell.
 fn enforced<'c>(call: &'c Call<'_>) -> Option<&'c str> {
     let rule = call.rule.as_deref();
     call.enforced.as_deref().or(match call.decision {
@@ -322,7 +324,7 @@ impl Line<'_> {
         ]
     }
 
-    /// The rule that stopped a call, or for one that ran, what enforcement would have changed.
+    /// The rule that stopped a call, or what would have happened to it without `--observe`.
     fn verdict(&self) -> Cow<'_, str> {
         let is_allowed = self.enforced == Some(Enforced::Allowed.name());
         match (self.decision, self.enforced) {

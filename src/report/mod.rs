@@ -41,7 +41,7 @@ pub enum View {
     Summary,
     /// One line for each call or shell command that broke a rule.
     Refusals,
-    /// The same, and one line for each other call.
+    /// One line for each call, and for each shell command that broke a rule.
     Calls,
 }
 
@@ -50,18 +50,19 @@ pub struct Report<'o> {
     input: Input,
     tally: Tally,
     list: List,
-    /// What the reader should know about the input.
+    /// Problems with the input to tell the user of, such as a file without records.
     pub warnings: Vec<String>,
 }
 
 impl Options {
-    /// For people, `--refused` goes by what their settings would do with an observed call. Programs
-    /// get every call that broke a rule, and can choose by its `enforced`.
+    /// Whether `--refused` lists only the calls that the user's settings would stop or ask about.
+    /// With `--json` it lists every call that broke a rule, and a program can filter by `enforced`.
     fn lists_as_enforced(&self) -> bool {
         self.view == View::Refusals && !self.json
     }
 
-    /// Whether a tool counts. A record that names none, such as a shell command's, matches no glob.
+    /// Whether a tool counts in the report. The probes of `doctor` never do. A record without a
+    /// server, such as a shell command's, matches no glob of `--tool`.
     fn selects(&self, server: Option<&str>, tool: &str) -> bool {
         let matches = |server| {
             let target = Target::new(server, tool);
@@ -111,7 +112,7 @@ impl<'o> Report<'o> {
         };
         let records_before = input.records;
         let read = input.read(path, |entry| {
-            // A guard that began before `--since` still says where its later calls were made.
+            // Even a `hello` from before `--since` gives the project and host of later calls.
             if let Record::Hello(hello) = &entry.record {
                 tally.guards.add_hello(&entry.guard, hello);
             }

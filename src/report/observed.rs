@@ -1,4 +1,4 @@
-//! What enforcement would have made of the calls that `--observe` let run.
+//! Counts what the guard would have done with the calls that `--observe` let run.
 //!
 //! A request's `review` and `result` come after its `call` records, in either order. So a request
 //! is counted only when many later ones have followed, when its id is used again, or at the end.
@@ -24,7 +24,7 @@ struct Request {
     is_observed: bool,
     /// The request broke a rule that holds in every mode, such as `denied`.
     is_refused_in_every_mode: bool,
-    /// This is `Refused` if any review of the request's tools is.
+    /// The decision of the request's reviews. It is `Refused` if any of them refuses its tool.
     review: Option<Decision>,
     outcome: Option<Outcome>,
     /// What the user's own settings would have done, if the log says so.

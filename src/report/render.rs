@@ -10,7 +10,7 @@ use super::summary::{Blind, GroupRow, IfEnforced, Summary, ToolRow, WouldRefuse}
 use crate::audit::for_terminal;
 use crate::text::{self, counted, display_name};
 
-// With these, a summary fits a terminal of 24 lines. `--json` has every row.
+// With these limits, a summary fits a terminal of 24 lines. `--json` has every row.
 const TOOLS_SHOWN: usize = 6;
 const GROUPS_SHOWN: usize = 2;
 const RULES_PER_LINE: usize = 3;

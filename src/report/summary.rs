@@ -30,7 +30,7 @@ pub struct Summary {
     /// The tool with the most violations comes first.
     pub tools: Vec<ToolRow>,
     pub keys: Vec<KeyRow>,
-    /// A table was full. The totals hold, but later names are missing from it.
+    /// A table was full, so it lacks some names. The totals are still right.
     pub truncated: bool,
 }
 

@@ -54,8 +54,8 @@ impl<Row, const MAX_ROWS: usize> Table<Row, MAX_ROWS> {
     }
 }
 
-/// A map that forgets old entries, for joining the records of a request. They stand close together
-/// in a log, so an entry is only kept through the next [`GENERATION_SIZE`] insertions or more.
+/// A map that forgets old entries, for joining the records of one request. Those records stand
+/// close together in a log, so it is enough that an entry outlives [`GENERATION_SIZE`] insertions.
 #[derive(Default)]
 pub struct Recent<T> {
     newer: HashMap<Key, T>,

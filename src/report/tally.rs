@@ -17,7 +17,8 @@ const MAX_RULES: usize = 64;
 
 #[derive(Default)]
 pub struct Tally {
-    /// The totals are counted here. Its tables are filled at the end, from the bounded ones below.
+    /// Totals are counted straight into the summary. Its tables are filled at the end, from the
+    /// bounded tables below.
     pub summary: Summary,
     pub lost_records: u64,
     pub guards: Guards,
@@ -34,7 +35,7 @@ struct RuleRow {
     name: String,
     /// The `call` and `shell` records that name the rule.
     violations: Violations,
-    /// The same count, corrected by the reviews that say what the user's settings would have done.
+    /// How often the user's settings would stop a call under this rule. Reviews correct this count.
     enforced: u64,
 }
 
@@ -168,7 +169,7 @@ impl Tally {
 
     fn add_review(&mut self, guard: &str, review: &Review<'_>) {
         let Some((verdict, blind_rule)) = self.observed.add_review(guard, review) else { return };
-        // The row is added so that `--fail-on` finds a rule that only the lookup showed broken.
+        // Only the review may show that a rule was broken. Adding its row lets `--fail-on` find it.
         if let Some(rule) = &review.rule {
             self.rule_row(rule);
         }

@@ -1,6 +1,7 @@
 //! The macro that turns the list in `keys.rs` into `Flags`, `Layer` and `Merged`.
 
-/// Why a key may not stand in some files. The text ends the sentence "…, which would let it".
+/// Which files may not set a key. The text completes the error "a file cannot set `KEY`, which
+/// would let it …".
 #[derive(Clone, Copy)]
 pub enum Limit {
     NotInProject(&'static str),
@@ -59,7 +60,7 @@ macro_rules! declare_settings {
             pub shell_exempt: Vec<Chosen<globset::Glob>>,
             /// The files that were read, weakest first.
             pub files: Vec<PathBuf>,
-            /// What may not be as the user meant it, but is no reason to stop.
+            /// Likely mistakes that do not stop the guard, such as an empty `allow`.
             pub warnings: Vec<String>,
         }
 

@@ -13,7 +13,7 @@ use crate::gate::settings::Discovery;
 use crate::nearest;
 use crate::text::{display_name, strip_bom};
 
-/// A project's file comes with a checkout, so it is trusted less than the user's own.
+/// Who owns a settings file. A project's file comes with a checkout, so it is trusted less.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Owner {
     User,
@@ -23,7 +23,7 @@ pub enum Owner {
     Outer,
 }
 
-/// A team shares a project's file, and its members upgrade at different times.
+/// This follows an unknown key, since a teammate with a newer guard may have written the file.
 const NEWER_GUARD: &str = concat!(
     "If the key is right, the file may be for a newer guard. This one is version ",
     env!("CARGO_PKG_VERSION"),

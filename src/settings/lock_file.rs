@@ -13,7 +13,7 @@ use crate::lock::Lock;
 use crate::os::{self, ReadError};
 
 const NAME: &str = ".slop-mcp-guard.lock";
-/// Thirty servers of a hundred tools take about 3 MiB.
+/// This limit is far above real use: thirty servers of a hundred tools take about 3 MiB.
 const MAX_MIB: u64 = 64;
 
 #[derive(Debug)]

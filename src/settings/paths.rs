@@ -32,7 +32,7 @@ pub fn project_places(directory: &Path) -> Vec<PathBuf> {
     places_up_to(directory, repository_roots(directory).last())
 }
 
-/// The project's file that applies whole: the nearest one within the nearest repository.
+/// The project's file whose every key applies: the nearest one within the nearest repository.
 pub fn project_file(directory: &Path) -> Option<PathBuf> {
     let places = places_up_to(directory, repository_roots(directory).next());
     places.into_iter().find(|path| is_present(path).unwrap_or(false))
@@ -49,7 +49,8 @@ fn places_up_to(directory: &Path, root: Option<&Path>) -> Vec<PathBuf> {
     folders.map(|folder| folder.join(PROJECT_FILE)).collect()
 }
 
-/// Whether anything has this name. A broken link counts: it was meant to hold a policy.
+/// Whether anything exists at `path`. A broken link counts, so that the policy it was meant to hold
+/// is not silently skipped.
 pub fn is_present(path: &Path) -> io::Result<bool> {
     match fs::symlink_metadata(path) {
         Ok(_) => Ok(true),
@@ -75,7 +76,7 @@ pub fn is_stderr(path: &Path) -> bool {
 pub fn check_audit_file(path: &Path) -> Result<(), Error> {
     let streams = [os::duplicate(io::stdin()), os::duplicate(io::stdout())];
     let is_stream = streams.iter().flatten().any(|stream| os::is_same_file(path, stream));
-    // On a terminal, stderr is the same file as stdout.
+    // On a terminal, stderr is the same file as stdout, so it has to be allowed by its name.
     if is_stream && !is_stderr(path) && !is_null_device(path) {
         return Err(Error::AuditIsProtocol(path.into()));
     }

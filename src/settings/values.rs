@@ -118,7 +118,7 @@ impl<T, Given: Into<T>> MergedValue<Given> for Chosen<T> {
 /// The globs of all sources add up.
 impl MergedValue<Globs<ToolPattern>> for Vec<Glob> {
     fn add(&mut self, Globs(patterns): Globs<ToolPattern>, source: &Source) {
-        // The position of its first glob gives each list a number of its own.
+        // A list is identified by the position of its first glob, which no other list shares.
         let list = self.len();
         let glob = |pattern| Glob { pattern, source: source.clone(), list };
         self.extend(patterns.into_iter().map(glob));

@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 
 use super::{Target, is_builtin_server};
 
-/// A search gives whole descriptions, so an advised one asks for few.
+/// Each hit of a search has the tool's whole description, so a suggested search asks for few hits.
 const SEARCH_LIMIT: usize = 5;
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]

@@ -52,7 +52,7 @@ impl<'a> Json<'a> {
         Self::validate(text).ok()
     }
 
-    /// Like [`Self::parse`], with the error. Reading a `RawValue` would check the text twice.
+    /// Like [`Self::parse`], but returns the error. Using `RawValue` would check the text twice.
     pub fn validate(text: &'a str) -> serde_json::Result<Self> {
         serde_json::from_str::<IgnoredAny>(text)?;
         Ok(Self(text.trim_ascii()))

@@ -35,7 +35,7 @@ pub struct Peek {
 }
 
 impl Peek {
-    /// Reads members until the id and the role are known, or the text fails or ends.
+    /// Reads the frame's members until its id and role are known, or the JSON ends or is invalid.
     pub fn at(frame: &[u8]) -> Self {
         Self::at_usual_result(frame).unwrap_or_else(|| Self::at_any_frame(frame))
     }

@@ -12,7 +12,7 @@ use super::id::Id;
 use super::json::{Json, Object, quote};
 use crate::text::clip;
 
-/// A stateless request repeats in its `_meta` what `initialize` would say, under keys with this prefix.
+/// In a stateless request, the `_meta` keys with this prefix hold what `initialize` would say.
 const PREFIX: &str = "io.modelcontextprotocol/";
 /// The key of the guard's question in `inputRequests`, and of its answer in `inputResponses`.
 pub(super) const QUESTION_KEY: &str = "slop-mcp-guard";
@@ -75,7 +75,8 @@ impl Terms {
     pub fn on_request(&mut self, method: &str, params: &Object<'_>) -> Option<Host> {
         let host = match method {
             "initialize" => {
-                // A frame may follow before the reply does, so the request decides until then.
+                // The host may send a batch before the reply to `initialize` arrives. Until then,
+                // the version that it asked for decides whether batches are allowed.
                 self.forbids_batches = forbids_batches(params.get("protocolVersion"));
                 self.host = Host::read(params.get("clientInfo"), params.get("capabilities"));
                 self.host.clone()
@@ -110,7 +111,7 @@ impl Host {
     }
 
     fn read(info: Option<Json<'_>>, capabilities: Option<Json<'_>>) -> Self {
-        // An empty capability means forms, and one that names only `url` does not.
+        // A host with `"elicitation": {}` has forms, and one with only `{"url": {}}` has none.
         let modes = capabilities.and_then(|all| all.get("elicitation")?.object());
         let has_forms =
             modes.is_some_and(|modes| modes.get("form").is_some() || modes.get("url").is_none());
@@ -134,7 +135,8 @@ fn reserved<'a>(meta: Option<Json<'a>>, name: &str) -> Option<Json<'a>> {
     meta?.get(&format!("{PREFIX}{name}"))
 }
 
-/// Batches were dropped in 2025-06-18. slop-mcp treats a version that it does not know as its newest.
+/// MCP dropped batches in 2025-06-18, and slop-mcp treats an unknown version as its newest one. So
+/// only the two older versions allow them.
 fn forbids_batches(version: Option<Json<'_>>) -> bool {
     !matches!(version.and_then(Json::string).as_deref(), Some("2024-11-05" | "2025-03-26"))
 }

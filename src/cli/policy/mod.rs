@@ -86,7 +86,8 @@ impl Options {
     /// Prints the answer, and returns the status to exit with.
     fn answer(&self, flags: &Flags, command: &[OsString]) -> Result<i32, Box<dyn Error>> {
         let merged = load_settings(flags)?;
-        // Every form reads the lock, since a broken one stops the guard and people look here for why.
+        // The lock is read even where it is not needed. A broken one keeps the guard from starting,
+        // and users run `policy` to find out why.
         let lock = WatchedLock::open(&env::current_dir().unwrap_or_default())?.current;
         if !self.tools && self.tool.is_none() {
             return self.print(&InForce::of(&merged), 0);

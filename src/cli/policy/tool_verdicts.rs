@@ -78,7 +78,7 @@ fn may_match_server(pattern: &ToolPattern, server: &str) -> bool {
     text.match_indices('/').any(|(slash, _)| {
         match format!("{}/tool", &text[..slash]).parse::<ToolPattern>() {
             Ok(for_server) => for_server.matches_in_any_case(&any_tool),
-            // The slash is inside braces, as in `{a/b,c/d}`.
+            // The slash is inside braces, as in `{a/b,c/d}`, so a match cannot be ruled out.
             Err(_) => true,
         }
     })

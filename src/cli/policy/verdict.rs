@@ -45,7 +45,8 @@ pub struct ListEntry<'p> {
 }
 
 impl<'p> Verdict<'p> {
-    /// The gate's judge finds the tool that decides, and the rules for that tool explain it.
+    /// Judges `target` as the gate would. The verdict may be due to another tool, such as one that
+    /// a custom tool calls, and then lists that tool's rules.
     pub fn of(policy: &'p Policy, preview: &Preview, target: &Target) -> Self {
         let finding = preview.judge(target).filter(|_| !is_meta_tool(&target.server));
         let deciding = finding.as_ref().and_then(|finding| {
@@ -60,7 +61,7 @@ impl<'p> Verdict<'p> {
             (deciding != target).then(|| format!("{}/{}", deciding.server, deciding.tool));
         let refused_as = finding.as_ref().and_then(|finding| Some(finding.rule?.name()));
         if refused_as.is_some() && outcome != Outcome::Denied {
-            // No glob denies the tool, but the lock does, or the gate cannot tell what its body calls.
+            // No glob denies the tool. The lock does, or the gate cannot tell what its body calls.
             let outcome = Outcome::Denied;
             return Self { server, tool, outcome, rules: Vec::new(), through: None, refused_as };
         }

@@ -23,8 +23,8 @@ const OUTPUT_CHECK_INTERVAL: Duration = Duration::from_millis(500);
 
 /// The delays until the child is killed, the rest of the tree gets SIGTERM, and the rest is killed.
 ///
-/// slop-mcp closes its servers' input one by one, and none while a call hangs. Killing it first
-/// closes them all at once, which leaves the servers time to save their work.
+/// slop-mcp closes its servers' inputs one by one, and closes none while a call hangs. Killing
+/// slop-mcp first closes them all at once, which leaves the servers time to save their work.
 struct Schedule {
     kill_child_ms: u64,
     terminate_tree_ms: u64,
@@ -108,7 +108,8 @@ impl Shutdown {
                 self.was_signalled = true;
                 self.begin(Cause::Signal, now, Duration::ZERO);
                 self.end_tree(&schedule, now);
-                // A host that sends a signal will soon kill the guard, so do not wait long for it.
+                // A host that sends a signal will soon kill the guard, so it gets less time to read
+                // the remaining output.
                 self.timers.fire_by(
                     Timer::AbandonHost,
                     now + Duration::from_millis(schedule.kill_tree_ms),
@@ -143,8 +144,8 @@ impl Shutdown {
         if self.phase == Phase::Draining && self.is_drained() {
             self.phase = Phase::Answering;
             self.timers.restart(Timer::Flush, now + FLUSH_GRACE);
-            // If the host has stopped reading, `AnswersEnded` has come already. It is forgotten, or
-            // the guard would exit before it has recorded the open requests.
+            // If the host has stopped reading, `AnswersEnded` has come already. That notice has to
+            // be forgotten, or the guard would exit before it has recorded the open requests.
             self.notices.clear();
             actions.push(Action::AnswerOpenRequests { child_status });
         }

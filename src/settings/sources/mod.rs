@@ -34,7 +34,7 @@ struct SettingsFile {
     /// What the file held at the last read, or why it could not be read. Contents are compared,
     /// since a quick edit can leave both the length and the time as they were.
     seen: Option<Result<Vec<u8>, String>>,
-    /// What the file adds to the settings. A project's file gains a layer with each new restriction.
+    /// What the file adds to the settings. An edit to a project's file adds one more layer.
     layers: Vec<Layer>,
 }
 
@@ -82,8 +82,8 @@ impl Sources {
         let mut file = SettingsFile { path, owner, is_required, seen: None, layers: Vec::new() };
         let content = file.read();
         if !is_required && let Err(error) = paths::is_present(&file.path) {
-            // Such a folder most likely holds no file of ours, as when `sudo -u` keeps another
-            // account's `HOME`.
+            // The folder cannot be searched, as when `sudo -u` keeps another account's `HOME`. It
+            // most likely holds no settings, so the guard only warns.
             self.warnings.push(format!(
                 "cannot look for {}: {error}. If it exists, its settings do not apply.",
                 file.path.display()
@@ -148,8 +148,8 @@ impl SettingsFile {
         content
     }
 
-    /// The user's file applies whole. A project's file can only add restrictions, because a refusal
-    /// names that file and the agent can edit it.
+    /// Applies the file if it has changed. All of the user's file applies. A project's file can
+    /// only add restrictions, because a refusal names that file and the agent can edit it.
     fn reload(&mut self) -> Option<Change> {
         let before = self.seen.take();
         let content = self.read();

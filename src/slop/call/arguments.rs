@@ -38,7 +38,8 @@ impl<'a> Arguments<'a> {
         self.get(key)?.string().filter(|text| !text.is_empty())
     }
 
-    /// Finds the first of `keys` that is repeated or miscased, as in `("tool_name", "Tool_Name")`.
+    /// Finds the first of `keys` that is repeated or written in another letter case. Returns that
+    /// key and its odd spelling, such as `("tool_name", "Tool_Name")`.
     pub fn ambiguous(&self, keys: &[&'static str]) -> Option<(&'static str, &str)> {
         keys.iter().find_map(|key| {
             let mut spellings = self.spellings(key).map(|(written, _)| written.as_ref());

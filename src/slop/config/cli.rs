@@ -30,7 +30,7 @@ pub fn cli_tools(files: &[ConfigFile]) -> Vec<CliTool> {
     for file in files {
         let text = match file {
             ConfigFile::Text(text) => text,
-            // The file may redefine any tool.
+            // slop-mcp loads this file, which may redefine any tool, so no tool's keys are certain.
             ConfigFile::OverLimit(_) => return Vec::new(),
             ConfigFile::Unreadable(_) => {
                 is_in_doubt = true;
@@ -54,7 +54,7 @@ pub fn cli_tools(files: &[ConfigFile]) -> Vec<CliTool> {
     winners.collect()
 }
 
-/// slop-mcp rejects a file with any setting that it does not know.
+/// Whether `node` is a `cli` tool with only known settings. Otherwise slop-mcp may reject its file.
 fn is_accepted_tool(node: &Node) -> bool {
     const SETTINGS: [(&str, &str); 6] = [
         (
@@ -120,7 +120,8 @@ fn key(node: &Node) -> Key {
     Key { name: snake_case(&node.subject().unwrap_or_default()), is_required, schema }
 }
 
-/// `targetDir` and `target-dir` are `target_dir`, but `HTTPPort` is `httpport`.
+/// Turns a name into the key that a call must use. `targetDir` and `target-dir` both give
+/// `target_dir`, but `HTTPPort` gives `httpport`.
 fn snake_case(name: &str) -> String {
     let mut key = String::with_capacity(name.len());
     let mut follows_lower_case = false;

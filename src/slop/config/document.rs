@@ -19,7 +19,7 @@ pub struct Node {
     /// The name in lower case, since slop-mcp ignores the case of names.
     pub name: String,
     arguments: Vec<String>,
-    /// Its children, and its properties as children: `a="b"` means the same as `{ a "b"; }`.
+    /// The node's children and properties. `a="b"` is kept as if it were the child in `{ a "b"; }`.
     pub settings: Vec<Node>,
 }
 

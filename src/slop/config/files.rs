@@ -6,7 +6,7 @@ use std::{env, fs};
 use super::document;
 use crate::os::{self, ReadError};
 
-/// A hundred servers take about 10 KiB.
+/// This limit is far above real use: a file with a hundred servers takes about 10 KiB.
 const MAX_FILE_MIB: u64 = 1;
 const MAX_CLI_FILES: usize = 1024;
 const PROJECT_FILES: [&str; 2] = [".slop-mcp.kdl", ".slop-mcp.local.kdl"];

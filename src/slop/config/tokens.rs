@@ -109,7 +109,8 @@ fn escaped_string(text: &str) -> Option<(Token, &str)> {
                     content.push(char::from_u32(u32::from_str_radix(digits, 16).ok()?)?);
                     letters = after.chars();
                 }
-                // KDL allows only `"`, `\` and `/` here. slop-mcp drops the backslash before any.
+                // KDL allows only `"`, `\` and `/` here, but slop-mcp accepts any character after a
+                // backslash, and drops the backslash.
                 letter => content.push(letter),
             },
             letter => content.push(letter),

@@ -14,7 +14,7 @@ use crate::slop::config;
 use crate::wire::json::Object;
 
 const KNOWN_VERSION: f64 = 1.0;
-/// Thirty servers with a hundred tools each take about 6 MiB.
+/// This limit is far above real use: thirty servers with a hundred tools each take about 6 MiB.
 const MAX_FILE_MIB: u64 = 128;
 
 /// The JSON of a server's entry, if the file can be read and the entry was written after `since`.

@@ -6,8 +6,8 @@ use crate::text;
 const MAX_KEYS: usize = 16;
 const MAX_KEY_CHARACTERS: usize = 256;
 
-/// slop-mcp's complaint about a call's keys. It checks them against the schema from the server's
-/// start, which may be older than the one that `get_metadata` shows.
+/// slop-mcp's complaint about a call's keys. slop-mcp checks keys against the schema that the
+/// server had when it started, which may be older than the one that `get_metadata` shows.
 #[derive(Debug)]
 pub struct Objection {
     /// The required keys that the call lacked.

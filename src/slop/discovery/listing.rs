@@ -5,10 +5,10 @@ use std::borrow::Cow;
 use crate::slop::{CLI, CUSTOM};
 use crate::wire::json::{Json, Kind, Object};
 
-/// Hosts cut a longer result, so the model cannot be taken to have seen the schemas in it.
+/// Hosts cut a result that is longer than this, so the model may not have seen the schemas in it.
 pub const UNCUT_CHARACTERS: usize = 30_000;
 
-/// What the arguments of a `get_metadata` promise of its reply.
+/// What the reply to a `get_metadata` will cover, as far as the request's arguments tell.
 #[derive(Clone, Copy, Debug)]
 pub struct MetadataScope {
     pub has_all_servers: bool,
@@ -51,7 +51,8 @@ pub struct ListedDefinition<'a> {
     pub description: Option<Cow<'a, str>>,
     /// The user has replaced the description, and perhaps those of the parameters.
     pub is_overridden: bool,
-    /// The server's own `description` and `params`, where the user's override of them is stale.
+    /// The server's own `description` and `params`. slop-mcp gives them only if the server has
+    /// changed them since the user wrote an override.
     pub upstream: Option<Json<'a>>,
     /// The script that a custom tool runs.
     pub body: Option<Cow<'a, str>>,
@@ -180,7 +181,8 @@ pub fn metadata<'a>(body: &Object<'a>, scope: MetadataScope, text: &str) -> Opti
     };
     let mut listing = Listing::of(body.objects("metadata").iter().filter_map(server).collect());
     listing.has_all_servers = scope.has_all_servers;
-    // One tool's schema counts whatever its length, or there would be no way to show it.
+    // A reply with one tool never counts as truncated. No request gives a shorter one, so a tool
+    // with a very long schema could otherwise never be called.
     listing.is_truncated = scope.has_schemas
         && listing.tools().nth(1).is_some()
         && text.chars().nth(UNCUT_CHARACTERS).is_some();
@@ -198,7 +200,8 @@ pub fn search<'a>(body: &Object<'a>) -> Listing<'a> {
 pub fn tool_names<'a>(server: &str, body: &Object<'a>) -> Option<Listing<'a>> {
     let total_tools = body.get("total")?.number()? as usize;
     let tools: Vec<_> = body.objects("tools").iter().filter_map(ToolListing::named).collect();
-    // slop-mcp has no names for a server whose list failed at the start, and still calls its tools.
+    // If a server failed to list its tools when it started, a search finds none, but slop-mcp still
+    // runs them. So an empty list does not prove that the server has no tools.
     let has_all_tools = total_tools > 0 && tools.len() == total_tools;
     let server = ServerListing::partial(server.to_owned().into(), tools);
     Some(Listing { total_tools, ..Listing::of(vec![ServerListing { has_all_tools, ..server }]) })

@@ -14,12 +14,13 @@ const MAX_SEARCH_HITS: usize = 100;
 pub enum Subject {
     /// Which servers are registered, and their states.
     Servers,
-    /// A server's state, and the tools that it started with. This starts the server if a call would.
+    /// A server's state, and the tools that it started with. The lookup starts the server if a call
+    /// of one of its tools would start it too.
     Server(String),
-    /// The tools that a running server has now, with the user's overrides. Any busy server stalls this.
+    /// The tools that a running server has now, with the user's overrides. slop-mcp asks every
+    /// running server for this, so a long call on any of them delays the reply.
     Metadata(String),
-    /// The tools of every server. slop-mcp asks all running servers in either case, so this takes no
-    /// longer than `Metadata`. It starts no server.
+    /// The tools of every server. This takes no longer than `Metadata`, and starts no server.
     AllMetadata,
 }
 

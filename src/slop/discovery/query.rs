@@ -7,7 +7,8 @@ use crate::wire::json::Object;
 #[derive(Clone, Debug)]
 pub struct Query {
     pub kind: QueryKind,
-    /// The request as a refusal would advise it, so that advice which was followed is not repeated.
+    /// The suggestion that matches this request. A refusal can then tell that the agent has
+    /// followed it already, and does not repeat it.
     pub suggestion: Option<Suggestion>,
 }
 
@@ -17,8 +18,8 @@ pub enum QueryKind {
     HealthCheck,
     Metadata(MetadataScope),
     Search,
-    /// A list of custom tools. Only their names count, because another scope may override a
-    /// definition in it.
+    /// A list of custom tools. Only their names are learned, because a tool of the same name in
+    /// another of slop-mcp's scopes may override the definition that is listed.
     CustomNames,
 }
 

@@ -138,7 +138,7 @@ fn write_value(tokens: &Tokens<'_>, item: Item, depth: usize, out: &mut String) 
 
 fn scalar(tokens: &Tokens<'_>, item: Item) -> Option<String> {
     let number = |digits: &str| digits.replace('_', "").parse::<f64>().ok();
-    // The shorter spelling keeps a long list of numbers near the size of its source.
+    // Writing `1e300` and not its 301 digits keeps the JSON near the size of the script.
     let json = |number: f64| {
         let spellings = [format!("{number}"), format!("{number:e}")];
         spellings.into_iter().min_by_key(String::len).filter(|_| number.is_finite())

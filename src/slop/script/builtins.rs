@@ -1,4 +1,4 @@
-//! The names that SLOP defines in slop-mcp 0.15.0. A server with one of these names replaces it.
+//! The names that SLOP defines in slop-mcp 0.15.0. A server of the same name hides the built-in.
 
 use std::collections::HashSet;
 use std::sync::LazyLock;

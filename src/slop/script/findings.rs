@@ -35,7 +35,7 @@ pub enum Certainty {
     UnlessAbsent,
     /// The name is a server only if the list of servers has it. Otherwise it is a SLOP built-in.
     IfServerKnown,
-    /// The name is a server if that server is known to have the tool. For an indirect use, the tool
-    /// could be any method that the script calls.
+    /// The name is a server only if a server of that name is known to have the tool. For an
+    /// indirect use, any built-in method that the script calls may be that tool.
     IfToolKnown,
 }

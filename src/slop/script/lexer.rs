@@ -173,7 +173,7 @@ impl<'a> Lexer<'a> {
         }
     }
 
-    /// An unclosed string ends at the newline, and the next line is code.
+    /// Reads a string after its opening quote. An unclosed one ends at the newline, as in SLOP.
     fn string(&mut self, quote: char) -> Range<usize> {
         let (start, mut is_escaped) = (self.offset(), false);
         let text = self.take_while(|c| {

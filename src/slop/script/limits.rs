@@ -2,15 +2,16 @@
 
 /// An ordinary script has a few hundred tokens.
 pub const MAX_TOKENS: usize = 1_000_000;
-/// Different names are limited further, since each one takes an entry in several tables.
+/// How many different names a script may have. Each one takes an entry in several tables.
 pub const MAX_NAMES: usize = 25_000;
-/// The name of a server or tool is copied into findings, refusals and records.
+/// How long a name may be. The names of servers and tools are copied into refusals and records.
 pub const MAX_NAME_BYTES: usize = 1024;
 /// How deeply brackets, blocks and lambdas may be nested.
 pub const MAX_NESTING: usize = 10_000;
 /// How many different tools a script may call, and how many custom tools one import may define.
 pub const MAX_TOOLS: usize = 5000;
-/// How many called tools and indirect uses all the bodies in one imported pack may have together.
+/// How many called tools and indirect uses the scripts of one pack may have together. A pack is the
+/// set of custom tools that one `import` of `customize_tools` defines.
 pub const MAX_PACK_FINDINGS: usize = 10_000;
 /// How many fields a pack, or one tool in it, may have. slop-mcp reads only a handful.
 pub const MAX_PACK_FIELDS: usize = 1000;

@@ -12,7 +12,8 @@ pub struct Reference {
     pub repeatable: bool,
     /// The use is part of the name's first assignment, as on the right of `files = files.list()`.
     pub in_own_assignment: bool,
-    /// The script may mean its own variable: in a default value, or where `a-b` may be `a - b`.
+    /// The name may be a variable of the script: it is a local name in a parameter's default value,
+    /// or it has the form `a-b`, which may be a subtraction of two variables.
     pub is_maybe_bound: bool,
 }
 

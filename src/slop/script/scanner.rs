@@ -27,7 +27,7 @@ pub fn scan<'a>(tokens: &Tokens<'a>, schema: Option<Json<'_>>) -> Result<Scan<'a
     for name in declared.filter_map(|(key, _)| tokens.find_name(&key)) {
         scanner.found.may_bind(name, 0);
     }
-    // Once a script has a module header, what precedes the first is never run.
+    // SLOP never runs the code before a script's first module header, so that code is skipped.
     let mut at = modules::headers(tokens).next().map_or(0, |(at, _)| at);
     while at < tokens.len() {
         at = scanner.step(at);
@@ -254,7 +254,8 @@ impl<'a> Scanner<'_, 'a> {
                 // `catch Name:` names a type and binds nothing. Only a second name is a variable.
                 (Block::LastBranch, names.skip(1).last().into_iter().collect())
             }
-            // SLOP rejects `[x for x in y]`. Binding `x` lets the agent get that error, not ours.
+            // SLOP rejects `[x for x in y]`. Binding `x` keeps it from being refused as a server,
+            // so the agent gets SLOP's own error.
             _ if !matches!(self.scopes.top.region, Region::Block(_)) => {
                 for name in names {
                     self.found.may_bind(name, 0);
@@ -320,7 +321,8 @@ impl<'a> Scanner<'_, 'a> {
         let indent = at + 1 + usize::from(self.tokens.get(at + 1) == Token::Newline);
         let in_block = matches!(self.scopes.top.region, Region::Block(_));
         if self.tokens.get(indent) != Token::Indent || (header.is_none() && !in_block) {
-            // SLOP rejects `for x in y: f(x)`. Binding `x` lets the agent get that error, not ours.
+            // SLOP rejects `for x in y: f(x)`. Binding `x` keeps it from being refused as a server,
+            // so the agent gets SLOP's own error.
             for name in header.into_iter().flat_map(|(_, names)| names) {
                 self.found.may_bind(name, at);
             }

@@ -153,7 +153,7 @@ impl<'a> Uses<'_, 'a> {
                         found.calls_unknown_method |=
                             !builtins::is_method(name) || arguments::any_is_named(tokens, at + 2);
                         found.methods.extend(builtins::is_method(name).then(|| name.into()));
-                        // A map's or a module's member can be any value.
+                        // Any other member may be a tool that a map or a module holds.
                         found.calls_value |= !builtins::is_method(name);
                     }
                 }

@@ -1,4 +1,4 @@
-//! The target for the editor of hosts' configs, and the home in memory that it works in.
+//! The fuzz target for the installer's edits to hosts' configs, and a home folder in memory for it.
 
 use std::collections::{BTreeMap, HashSet};
 use std::path::PathBuf;
@@ -27,7 +27,7 @@ pub fn config(input: &str) {
     for name in FILES {
         home.write(name, input);
     }
-    // The input may hold the guard already.
+    // The input may hold the guard already, and a round trip has to start from files without it.
     home.run(Goal::Uninstall);
     if FILES.iter().any(|name| is_odd(&home.open(name), &home.open(name).config.root)) {
         home.run(Goal::Install(Box::default()));

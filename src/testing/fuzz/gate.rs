@@ -1,4 +1,4 @@
-//! The targets that feed the gate.
+//! The fuzz targets that feed the gate.
 
 use std::time::Duration;
 
@@ -16,7 +16,7 @@ use crate::wire::json::{Json, quote};
 use crate::wire::message::unpadded;
 use crate::wire::peek::{Ends, Peek, Role};
 
-/// A gate whose every message has to be one line of JSON.
+/// Drives a gate, and asserts that each message that the gate writes is one line of JSON.
 struct Checked {
     driver: Driver,
     newest_own_id: String,
@@ -124,8 +124,9 @@ fn settings(choice: usize) -> Settings {
     }
 }
 
-/// Lines that begin with `<` are the child's, and those with `!` are other inputs. The rest are the
-/// host's. In either side's, `$id` stands for the id of the guard's newest request of its own.
+/// Feeds the lines of `input` to a gate. A line that begins with `<` is from the child. `!r` is a
+/// reset, `!h` and `!c` end the host and the child, and any other `!` waits for a deadline. The
+/// rest are from the host. In a frame, `$id` stands for the id of the guard's newest own request.
 pub fn frames(input: &[u8]) {
     let (mut codec, mut buffer, mut chunks) = (LineCodec::new(600), BytesMut::new(), Vec::new());
     for read in input.chunks(1 + input.len() % 97) {
@@ -173,7 +174,7 @@ pub fn frames(input: &[u8]) {
     gate.handle(Input::ChildEnded { status: 0 });
 }
 
-/// A schema on the first line, and parameters on the second.
+/// Checks the parameters on the second line of `input` against the schema on the first.
 pub fn parameters(input: &str) {
     let mut lines = input.lines().map_while(Json::parse).map(Json::text);
     let (Some(schema), Some(value)) = (lines.next(), lines.next()) else { return };

@@ -1,6 +1,6 @@
 //! What each fuzz target does with its input, and what must hold afterwards.
 //!
-//! The crate in tests/fuzz hands these their inputs. The tests replay its seeds.
+//! The crate in tests/fuzz calls these functions with its inputs, and the tests replay its seeds.
 
 mod config;
 mod gate;

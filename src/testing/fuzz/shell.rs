@@ -1,4 +1,4 @@
-//! The target for the shell hook.
+//! The fuzz target for the shell hook.
 
 use crate::shell::{Language, Place, Registry, Rules, find_denial};
 use crate::slop::config::{ConfigFile, servers};
