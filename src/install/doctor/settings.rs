@@ -52,6 +52,11 @@ pub fn note_settings(env: &Env, machine: &Machine, output: &mut Output) {
             if !merged.approve.is_empty() {
                 note("has --approve, so the calls that it matches run unasked");
             }
+            // The guard writes these to stderr, which most hosts hide.
+            for warning in &merged.warnings {
+                let finding = Finding::new(Status::Note, "The guard starts with a warning.");
+                output.add(None, [finding.with_details(warning)]);
+            }
             if merged.audit_file.value.is_none() {
                 let finding = Finding::new(Status::Note, NO_AUDIT_FILE).with_fix(SET_AUDIT_FILE);
                 output.add(None, [finding]);

@@ -170,3 +170,15 @@ fn a_mistake_further_up_is_a_warning_and_the_files_valid_rules_hold() {
         }
     }
 }
+
+#[test]
+fn doctor_shows_a_mistake_further_up() {
+    let home = Home::new();
+    home.write(".git/HEAD", "");
+    home.write(".slop-mcp-guard.toml", "deney = ['db/drop']");
+    home.write(PROJECT, "");
+    let entry = json!({"command": crate::support::GUARD, "args": ["--", "slop-mcp", "serve"]});
+    home.write("project/.mcp.json", json!({"mcpServers": {"slop": entry}}));
+    let printed = home.run(&["doctor"], "").out;
+    assert!(printed.contains("unknown key `deney`"), "{printed}");
+}
