@@ -92,8 +92,7 @@ impl Inventory {
         let listed = call(client, "manage_mcps", json!({"action": "list"}))?;
         let servers = names(&listed["mcps"]);
         inventory.list_servers(client, servers.clone())?;
-        // `search_tools` also knows the tools on later pages of a server's list, and those that a
-        // failed server once had.
+        // `search_tools` also knows the tools that a failed server once had.
         for server in servers.iter().map(String::as_str).chain([CLI]) {
             inventory.add(server, indexed_tools(client, server)?);
         }
