@@ -73,7 +73,7 @@ enum Attempt {
 }
 
 impl Inventory {
-    /// Starts `command`, or the guard's default if that is empty. An error is a whole message.
+    /// Starts `command`, or the guard's default if that is empty. An error is ready to print.
     pub fn take(command: &[OsString]) -> Result<Self, String> {
         let hint = if command.is_empty() { OTHER_COMMAND } else { "" };
         Self::ask(command).map_err(|error| format!("cannot list slop-mcp's tools: {error}{hint}"))
@@ -81,8 +81,9 @@ impl Inventory {
 
     fn ask(command: &[OsString]) -> Result<Self, InventoryError> {
         let mut inventory = Self { began: Timestamp::now(), ..Self::default() };
-        // A guard ends slop-mcp and its servers even if this process is killed. It only observes,
-        // and reads no user's file, so that nothing is added to their audit file.
+        // slop-mcp runs behind a guard, which ends it and its servers even if this process is
+        // killed. That guard only observes, and skips the user's file, so it writes to no audit
+        // file.
         let mut guard = Command::new(env::current_exe()?);
         guard
             .args(["--observe", "--config", NULL_DEVICE, "--log-format", "json", "--"])
@@ -191,7 +192,7 @@ impl Inventory {
                 }
                 Attempt::Queued => {
                     if last_settled.elapsed() > QUEUE_TIMEOUT {
-                        // The next round shows how it went.
+                        // The reply is ignored, since the next round reads the server's state.
                         let connect = json!({"action": "reconnect", "name": server});
                         let _ = client.call("manage_mcps", connect, LISTING_TIMEOUT);
                     }
@@ -209,7 +210,8 @@ impl Inventory {
     }
 }
 
-/// Naming the server also starts it, if slop-mcp so far knows it only from its cache.
+/// Asks `get_metadata` for one server's tools. That also starts the server, if slop-mcp so far
+/// knows it only from its cache.
 fn list_tools(client: &mut Client, server: &str) -> Result<Attempt, InventoryError> {
     let request = Request::Metadata(server.into());
     let (meta_tool, arguments) = request.call();
@@ -239,7 +241,7 @@ fn list_tools(client: &mut Client, server: &str) -> Result<Attempt, InventoryErr
     })
 }
 
-/// The tools that `listing` gives in their server's own words.
+/// The tools in `listing` that have a definition which the user has not overridden.
 fn own_definitions(listing: Option<Listing<'_>>) -> Tools {
     let tools = listing.iter().flat_map(Listing::tools).filter_map(|tool| {
         let definition = tool.definition.as_ref().filter(|definition| !definition.is_overridden)?;
@@ -286,7 +288,7 @@ fn reply_text(
     }
 }
 
-/// slop-mcp leaves out a list or a text that is empty.
+/// A missing list counts as empty, since slop-mcp leaves empty lists and texts out of its replies.
 fn items(list: &Value) -> &[Value] {
     list.as_array().map(Vec::as_slice).unwrap_or_default()
 }
