@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 use super::ids::{ConversationId, HostBytes, Ticket};
 use super::input::call::ToolCall;
 use super::input::files::{ScriptText, Template};
-use super::questions::Fingerprint;
+use super::questions::Digest;
 use crate::slop::Target;
 use crate::slop::discovery::Subject;
 use crate::wire::id::Id;
@@ -37,7 +37,7 @@ pub struct PendingCall {
     pub script_file: Option<ScriptText>,
     pub templates: Vec<(String, Template)>,
     /// The hash of what the user approved. The approval holds only while the call has this hash.
-    pub approved: Option<Fingerprint>,
+    pub approved: Option<Digest>,
 }
 
 pub enum Stage {

@@ -2,7 +2,7 @@
 //!
 //! A question comes after every other check. It has no deadline, since the host has one for the
 //! call. After a yes the call is judged afresh. It runs if a hash of all that it would run, its
-//! fingerprint, is the same as when the user was asked.
+//! digest, is the same as when the user was asked.
 
 mod answer;
 mod form;
@@ -14,7 +14,7 @@ use std::collections::HashSet;
 
 use answer::Answer;
 use form::Form;
-pub use proposal::Fingerprint;
+pub use proposal::Digest;
 use proposal::Proposal;
 use serde_json::json;
 
@@ -46,26 +46,26 @@ pub struct Question {
     /// sent as the call's result.
     ticket: Option<Ticket>,
     form: Form,
-    fingerprint: Fingerprint,
+    digest: Digest,
     assessment: Assessment,
 }
 
 impl Gate {
     /// Whether the call needs no approval, or has one for exactly what it would run now.
     pub(super) fn is_approved(&self, pending: &PendingCall, assessment: &Assessment) -> bool {
-        let fingerprint = || Proposal::new(self, pending, assessment).fingerprint();
+        let digest = || Proposal::new(self, pending, assessment).digest();
         assessment.needing_approval().is_empty()
-            || pending.approved.is_some_and(|approved| approved == fingerprint())
+            || pending.approved.is_some_and(|approved| approved == digest())
     }
 
     /// Takes a call that has passed every other check and names a tool that matches `ask`.
     pub(super) fn ask(&mut self, pending: PendingCall, assessment: Assessment) {
         let proposal = Proposal::new(self, &pending, &assessment);
-        let fingerprint = proposal.fingerprint();
+        let digest = proposal.digest();
         if proposal.tools.is_empty() {
             // `--approve` covers every tool in question.
             self.record_answer(pending.call.id.as_ref(), &assessment, Answer::InAdvance);
-            return self.decide(PendingCall { approved: Some(fingerprint), ..pending });
+            return self.decide(PendingCall { approved: Some(digest), ..pending });
         }
         let protocol = &pending.call.protocol;
         let host = protocol.host(&self.terms);
@@ -87,7 +87,7 @@ impl Gate {
         self.emit(Effect::ToHost(compose::question(&id, &call, protocol, &params)));
         let ticket =
             protocol.waits_for_answer().then(|| self.held.hold(pending.at(Stage::AwaitsUser)));
-        self.questions.push(Question { id, call, ticket, form, fingerprint, assessment });
+        self.questions.push(Question { id, call, ticket, form, digest, assessment });
         if self.questions.len() > MAX_QUESTIONS
             && let Some(oldest) = self.take_question(|question| question.ticket.is_none())
         {
@@ -129,7 +129,7 @@ impl Gate {
         }
         self.record_answer(pending.call.id.as_ref(), &question.assessment, answer);
         // The user may have taken minutes, in which a file or a custom tool can have changed.
-        pending.approved = Some(question.fingerprint);
+        pending.approved = Some(question.digest);
         pending.waits.clear();
         self.decide(pending.without_files());
     }

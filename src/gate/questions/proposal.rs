@@ -25,7 +25,7 @@ pub struct Proposal<'a> {
 
 /// A hash of a proposal. It covers the whole text, including what the question cut or masked.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub struct Fingerprint(u64);
+pub struct Digest(u64);
 
 impl<'a> Proposal<'a> {
     pub fn new(gate: &'a Gate, pending: &'a PendingCall, assessment: &'a Assessment) -> Self {
@@ -48,11 +48,11 @@ impl<'a> Proposal<'a> {
         Self { operation, tools, arguments, scripts: file.into_iter().chain(bodies).collect() }
     }
 
-    pub fn fingerprint(&self) -> Fingerprint {
+    pub fn digest(&self) -> Digest {
         let mut hasher = DefaultHasher::new();
         (self.operation.to_string(), &self.tools, &self.scripts).hash(&mut hasher);
         hash_json(self.arguments, MAX_DEPTH, &mut hasher);
-        Fingerprint(hasher.finish())
+        Digest(hasher.finish())
     }
 }
 
