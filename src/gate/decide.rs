@@ -170,7 +170,8 @@ impl Gate {
                 server: Some(target.server.into()),
                 tool: Some(target.tool.into()),
                 rule: rule.map(|rule| rule.name().into()),
-                // An observed call has had no lookup, so its review gives the reason.
+                // `reason` says what a lookup found wrong with the server or the name. `observe`
+                // forwards a call before any lookup, so it is left to the later `review` record.
                 reason: reason.filter(|_| request.decision == Decision::Refused).map(Into::into),
                 glob: glob.map(Into::into),
                 unchecked,

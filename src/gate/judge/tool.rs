@@ -95,7 +95,8 @@ impl<'g> Judge<'g> {
         } else {
             match self.classify(target) {
                 Situation::NotShown | Situation::Unconfirmed if is_shown || old.is_some() => old,
-                // slop-mcp restarts a crashed server only after a call to it has failed.
+                // A connected server that lists no tools may have crashed. slop-mcp restarts it only
+                // after a call has failed, so a call that fits the old schema is let through.
                 Situation::Outage(server) if server.state == State::Empty && old.is_some() => old,
                 _ if is_exempt => None,
                 situation => return Err(self.refuse(tool, situation, parameters)),

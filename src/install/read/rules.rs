@@ -23,7 +23,9 @@ impl HostState {
         let is_on = |node: &Node| {
             node.boolean_at(&["enabled"]).or(node.boolean_at(&["disabled"]).map(|is_off| !is_off))
         };
-        // A switch in a Codex profile holds only for that profile, so it is ignored elsewhere.
+        // Of the user's files, only the main one and the entry's own can turn it on or off. Another,
+        // such as a Codex profile's `NAME.config.toml`, is not always in force. Of project files,
+        // only this project's editable ones count.
         let applies = |file: &HostFile| match file.scope() {
             Scope::User => file.is(self.main_file()) || file.is(&entry.file),
             Scope::Project => file.access == Access::Editable,
