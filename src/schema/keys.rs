@@ -8,7 +8,8 @@ use super::{compare, conditions};
 use crate::nearest;
 use crate::wire::json::{Json, Kind};
 
-/// How many keys a message can name: the undeclared ones, or those inside one unknown key.
+/// The most keys kept for a message, in each of two lists: the undeclared keys of open objects, and
+/// the keys in a refused key's value, such as `path` in `{"args": {"path": …}}`.
 const MAX_KEYS_KEPT: usize = 8;
 /// A longer key is not passed through [`is_twin`], since no real schema declares one so long.
 const MAX_TWIN_BYTES: usize = 256;
@@ -29,7 +30,8 @@ pub fn check<'s>(walk: &mut Walk<'s>, shape: &Shape<'s>, value: Json<'_>, place:
         Kind::Object => object(walk, shape, value, place),
         Kind::Array => array(walk, shape, value, place),
         Kind::String => string(walk, shape, value, place),
-        // A script computes this value, so the keys that the schema wants here cannot be checked.
+        // `can_hold_keys` skips ordinary scalars, so this one stands for a value that a script
+        // computes. Its keys are not known yet, so the check is marked as incomplete.
         _ if wants_keys(walk, shape, MAX_ARRAY_NESTING) => walk.reader.give_up(),
         _ => {}
     }

@@ -21,7 +21,8 @@ pub fn looks_like_powershell(code: &str) -> bool {
 }
 
 /// Turns `& "C:\a b\x.exe" .\y` into `command 'C:\a b\x.exe' ./y`, for example. Syntax that POSIX
-/// lacks is left as it is. If that makes a syntax error, nothing after it is denied.
+/// lacks is left as it is. The hook reads the result only up to its first
+/// syntax error, so it allows any command after one.
 pub fn to_posix(code: &str) -> String {
     let mut posix = String::with_capacity(code.len());
     let mut rest = code;

@@ -1,4 +1,5 @@
-//! One pass over a script's tokens that notes each use of a name that may not be the script's own.
+//! One pass over a script's tokens. It notes each use of a name that is not certain to be one of
+//! the script's variables or functions, since such a name might be a server's.
 
 use std::collections::HashSet;
 
