@@ -1,4 +1,5 @@
-//! `--audit-file`: each record is appended in one write, before its call goes any further.
+//! Writes the audit file. Each record is appended in one write, before the call that it describes
+//! is forwarded or refused.
 
 use std::fs::{self, File};
 use std::io::{self, ErrorKind, Read, Seek, SeekFrom, Write};
@@ -13,7 +14,8 @@ use crate::os;
 
 /// How often the path is opened again, so that a new file is begun after a log rotation.
 const REOPEN_INTERVAL: Duration = Duration::from_secs(1);
-/// How long a record waits for a FIFO's reader, before the relay goes on without it.
+/// How long a write waits for room when the audit file is a full FIFO. After that the record is
+/// counted as lost, and the call goes on.
 const STALL_TIMEOUT: Duration = Duration::from_secs(1);
 
 pub struct AuditFile {
@@ -49,7 +51,7 @@ impl AuditFile {
         if (self.opened_at.elapsed() >= REOPEN_INTERVAL || os::is_deleted(&self.file))
             && let Err(error) = self.reopen()
         {
-            // The record then goes to the file that is already open.
+            // If the path cannot be reopened, the record goes to the file that is already open.
             self.warn_once(&error);
         }
         if let Err(error) = self.append(line.as_bytes()) {

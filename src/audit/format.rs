@@ -14,8 +14,8 @@ use crate::wire::json::Json;
 static GUARD_ID: LazyLock<String> =
     LazyLock::new(|| format!("{:012x}", RandomState::new().hash_one(std::process::id()) >> 16));
 
-/// Turns records into JSON lines. This runs twice for each call, so it allocates nothing, and
-/// works out the date and the time only once a second.
+/// Turns records into JSON lines. A tool call makes two records, so for speed the encoder reuses
+/// its buffer, and formats the date and the time only once a second.
 #[derive(Default)]
 pub struct Encoder {
     second: Option<u64>,

@@ -1,4 +1,4 @@
-//! The Git repository that a folder belongs to, which stands for its project in a report.
+//! Finds the Git repository that holds a folder. `report` treats each repository as one project.
 
 use std::path::{Path, PathBuf};
 use std::{env, fs};
@@ -6,7 +6,8 @@ use std::{env, fs};
 use super::record::{Name, Record};
 use crate::os;
 
-/// Adds the working directory and its repository to a `hello`. The gate cannot, as it does no I/O.
+/// Adds the working directory and its repository to a `hello` record, and leaves other records
+/// alone. The gate cannot fill these in, because it does no I/O.
 pub fn add_place(record: &mut Record<'static>) {
     if let Record::Hello(hello) = record
         && let Ok(directory) = env::current_dir()
@@ -18,8 +19,9 @@ pub fn add_place(record: &mut Record<'static>) {
 
 /// The root of the repository that holds `folder`. A worktree counts as its main checkout.
 pub fn repository_of(folder: &Path) -> Option<Name<'static>> {
-    // A host may give the hook a path with a link in it, which the guard's working directory never
-    // has. The link is resolved, so that a report counts both under one project.
+    // A host may give the shell hook a path with a symbolic link in it, but the guard's working
+    // directory never has one. Links are resolved so that `report` counts the hook's records and
+    // the guard's under one project.
     let folder = os::as_working_directory(folder).ok()?;
     let root = folder.ancestors().find(|folder| folder.join(".git").exists())?;
     Some(main_checkout(root).as_deref().unwrap_or(root).display().to_string().into())
@@ -33,7 +35,7 @@ fn main_checkout(root: &Path) -> Option<PathBuf> {
     let git_folder = target.parent().filter(|folder| folder.ends_with("worktrees"))?.parent()?;
     // A bare repository has no checkout, so its own folder stands for the project.
     let checkout = if git_folder.ends_with(".git") { git_folder.parent()? } else { git_folder };
-    // Git writes a relative path, with `..` in it, under `worktree.useRelativePaths`.
+    // If Git's `worktree.useRelativePaths` is set, the path has `..` in it and has to be resolved.
     if checkout.starts_with(root.join("..")) {
         os::as_working_directory(checkout).ok()
     } else {

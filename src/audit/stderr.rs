@@ -13,7 +13,8 @@ use crate::os::{self, Blocking};
 use crate::settings::LogFormat;
 
 const MAX_QUEUED_BYTES: usize = 4 << 20;
-/// The child's lines have a lower limit, so that they cannot crowd out records.
+/// Lines that are not records, such as the child's stderr, are dropped at this lower limit, so that
+/// they cannot crowd out records.
 const MAX_QUEUED_CHILD_BYTES: usize = 3 << 20;
 /// After a small write the thread pauses, so that a busy relay need not wake it for each record.
 const PAUSE: Duration = Duration::from_millis(2);
@@ -34,8 +35,8 @@ struct Queue {
 }
 
 impl Stderr {
-    /// Starts the writer thread. `is_only_sink` says that there is no audit file, so records can be
-    /// left for that thread to encode.
+    /// Starts the writer thread. `is_only_sink` says that there is no audit file. No call then has
+    /// to wait for its record, so the thread may take over the encoding of records while it pauses.
     pub(super) fn start(is_only_sink: bool) -> io::Result<Arc<Self>> {
         let stderr = Arc::new(Self::default());
         let (writer, out) = (stderr.clone(), Blocking(os::duplicate(io::stderr())?));
@@ -53,7 +54,8 @@ impl Stderr {
         }
     }
 
-    /// Queues a line that is not a record. Invalid UTF-8 is replaced, or Codex would close stderr.
+    /// Queues a line that is not a record. Invalid UTF-8 is replaced, because the host Codex closes
+    /// the guard's stderr when it reads any.
     pub fn pass_on(&self, line: &[u8]) {
         let line = String::from_utf8_lossy(line.strip_suffix(b"\n").unwrap_or(line));
         self.push(format!("{line}\n").as_bytes(), MAX_QUEUED_CHILD_BYTES);
@@ -99,7 +101,8 @@ impl Stderr {
             // A failed write is ignored, since without stderr there is nowhere to report it.
             let _ = out.write_all(&batch);
             if dropped > 0 {
-                // This record goes to every sink, so it joins this queue like any other.
+                // The count of dropped lines is written as an ordinary record, so it reaches the
+                // audit file and also comes back into this queue.
                 subscriber::write(&Record::LinesDropped { count: dropped });
             }
             if batch.len() < SMALL_WRITE && is_only_sink {

@@ -26,7 +26,8 @@ pub fn write(record: &Record<'_>) {
     dispatch(record, SystemTime::now());
 }
 
-/// Like [`write`], for the gate's records. Without an audit file, their encoding may be put off.
+/// Writes one of the gate's records, as [`write`] does. During [`defer_during`] it only stores the
+/// record, which is then written when the pause ends.
 pub fn write_soon(mut record: Record<'static>) {
     add_place(&mut record);
     let now = SystemTime::now();

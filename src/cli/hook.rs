@@ -21,8 +21,9 @@ pub fn run(words: &[&str]) -> Result<i32, EarlyExit> {
     Ok(print(dialect.answer(hook::run(flags))))
 }
 
-/// Finds the dialect of `hook --host NAME` even if the other arguments do not parse. A usage error
-/// has to be answered in it, since some hosts block the shell command when a hook exits with 1.
+/// Finds the dialect (the host's format for a hook's answer) from `hook --host NAME`, even if the
+/// other arguments do not parse. A usage error has to be answered in that dialect, since some hosts
+/// block the shell command when a hook exits with 1.
 pub fn dialect_named_in(arguments: &[OsString]) -> Option<Dialect> {
     if arguments.first()? != "hook" {
         return None;

@@ -61,7 +61,8 @@ struct Doctor {
     json: bool,
 }
 
-/// The guard's options are checked now, since a host would only show that a server failed.
+/// Runs `install`. The guard's options are checked before they are written into any entry, because
+/// with a bad one the host would later say only that the server failed to start.
 pub fn install(words: &[&str]) -> Result<i32, EarlyExit> {
     let (for_guard, own) = Flags::split(words);
     let Install { host, scope, dry_run } = parse("install", &own)?;

@@ -19,12 +19,12 @@ use crate::slop::{CLI, CUSTOM, Target};
 use crate::text::{clip, escape_controls};
 use crate::wire::json::Json;
 
-/// The remaining servers are given up once none has listed its tools or failed for this long.
+/// Once no server has listed its tools or failed for this long, the rest are left unlisted.
 const SETTLE_TIMEOUT: Duration = Duration::from_secs(20);
 /// A server that takes longer to answer is asked again later, so that the others get their turn.
 const LISTING_TIMEOUT: Duration = Duration::from_secs(5);
-/// slop-mcp connects to one server at a time. After this long, it is told to connect those that
-/// wait behind a stuck one.
+/// slop-mcp connects to one server at a time, so a stuck server holds up the rest. Once no server
+/// has listed its tools or failed for this long, slop-mcp is told to connect the queued ones.
 const QUEUE_TIMEOUT: Duration = Duration::from_secs(3);
 const REPLY_TIMEOUT: Duration = Duration::from_secs(20);
 const POLL_INTERVAL: Duration = Duration::from_millis(100);
@@ -46,7 +46,7 @@ pub struct Inventory {
     custom_tools: BTreeMap<String, (String, String)>,
     /// The servers that may have more tools than are known, each with the reason.
     pub unlisted: BTreeMap<String, String>,
-    /// When slop-mcp was started. An entry of its cache file that is older may be out of date.
+    /// When slop-mcp was started. Older entries in its cache file may be out of date.
     began: Timestamp,
 }
 
@@ -60,7 +60,7 @@ enum InventoryError {
     Unexpected { meta_tool: &'static str, reply: String },
 }
 
-/// How asking one server for its tools went. A failure has its reason.
+/// The result of asking one server for its tools. `NotYet` and `Failed` hold the reason to show.
 enum Attempt {
     Listed {
         tools: Vec<String>,
@@ -73,7 +73,8 @@ enum Attempt {
 }
 
 impl Inventory {
-    /// Starts `command`, or the guard's default if that is empty. An error is ready to print.
+    /// Starts `command`, or `slop-mcp serve` if that is empty, and collects its tools. An error is
+    /// a whole message for the user.
     pub fn take(command: &[OsString]) -> Result<Self, String> {
         let hint = if command.is_empty() { OTHER_COMMAND } else { "" };
         Self::ask(command).map_err(|error| format!("cannot list slop-mcp's tools: {error}{hint}"))
@@ -82,8 +83,8 @@ impl Inventory {
     fn ask(command: &[OsString]) -> Result<Self, InventoryError> {
         let mut inventory = Self { began: Timestamp::now(), ..Self::default() };
         // slop-mcp runs behind a guard, which ends it and its servers even if this process is
-        // killed. That guard only observes, and skips the user's file, so it writes to no audit
-        // file.
+        // killed. `--observe` keeps that guard from refusing anything. The empty `--config`
+        // replaces the user's settings file, so these calls stay out of the user's audit file.
         let mut guard = Command::new(env::current_exe()?);
         guard
             .args(["--observe", "--config", NULL_DEVICE, "--log-format", "json", "--"])
@@ -93,7 +94,8 @@ impl Inventory {
         let listed = call(client, "manage_mcps", json!({"action": "list"}))?;
         let servers = names(&listed["mcps"]);
         inventory.list_servers(client, servers.clone())?;
-        // `search_tools` also knows the tools that a failed server once had.
+        // The names from `search_tools` are added, because it also knows the tools that a failed
+        // server once had.
         for server in servers.iter().map(String::as_str).chain([CLI]) {
             inventory.add(server, indexed_tools(client, server)?);
         }
@@ -112,7 +114,8 @@ impl Inventory {
         servers.flat_map(|(server, tools)| tools.iter().map(|tool| Target::new(server, tool)))
     }
 
-    /// What the gate would have learned: every name first, and then each server's definitions.
+    /// Returns the inventory as listings that a gate can learn from. The first names every tool,
+    /// and each later one holds the definitions of one server.
     pub fn listings(&self) -> Vec<Listing<'_>> {
         let replies = self.metadata.iter();
         let defined =
@@ -120,7 +123,8 @@ impl Inventory {
         [self.overview()].into_iter().chain(defined).collect()
     }
 
-    /// Every server and tool. Only custom tools have their definitions.
+    /// Returns one listing that names every server and tool. It has definitions only for custom
+    /// tools, which are the scripts that were defined through `customize_tools`.
     fn overview(&self) -> Listing<'_> {
         let servers = self.tools.iter().map(|(server, names)| {
             let tools = names.iter().map(|name| {
@@ -151,7 +155,9 @@ impl Inventory {
     pub fn definitions(&self) -> impl Iterator<Item = (&str, Result<Tools, &str>)> {
         self.metadata.iter().map(|(server, metadata)| {
             let mut tools = own_definitions(Request::Metadata(server.clone()).read(metadata));
-            // Where the user has overridden a description, only the cache file has the server's own.
+            // The lock holds the server's own descriptions. If the user has replaced one in
+            // slop-mcp, `get_metadata` shows the replacement, so the original is read from
+            // slop-mcp's cache file.
             let mut missing = self.tools[server].clone();
             missing.retain(|name| !tools.contains_key(name));
             if !missing.is_empty() {

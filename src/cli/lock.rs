@@ -48,7 +48,8 @@ pub fn run(words: &[&str], command: Vec<OsString>) -> Result<i32, EarlyExit> {
 }
 
 fn write_or_check(options: &Options, command: &[OsString]) -> Result<i32, Box<dyn Error>> {
-    // slop-mcp is started behind a guard, which would not start with a broken settings file.
+    // The settings are loaded only to report a broken file early. `Inventory::take` starts slop-mcp
+    // behind a guard, which would not start with such a file.
     load_settings(&Flags::default())?;
     let file = LockFile::find(&env::current_dir()?);
     let (path, old) = (file.path.display(), file.read()?);

@@ -60,7 +60,8 @@ fn dispatch(mut arguments: Vec<OsString>) -> Result<i32, EarlyExit> {
 }
 
 fn unknown_command(word: &str) -> EarlyExit {
-    // The hint about `--` is given even with a guess, since `docker` is near `doctor` but no typo.
+    // The hint about `--` is given even when a similar command is suggested. A word such as
+    // `docker` is close to `doctor`, but is probably a command that the user wants to guard.
     let guess = nearest::best(word, COMMANDS).map(|command| format!(" Did you mean {command}?"));
     let guess = guess.unwrap_or_default();
     format!(

@@ -53,7 +53,7 @@ struct Options {
     files: Vec<PathBuf>,
 }
 
-/// `more_files` are the words after `--`.
+/// Runs `report`. `more_files` are the words after `--`, which are read as further file names.
 pub fn run(words: &[&str], more_files: Vec<OsString>) -> Result<i32, EarlyExit> {
     // argh would take a lone `-` for an option, so it is removed here and added to the files below.
     let named: Vec<&str> = words.iter().copied().filter(|word| *word != "-").collect();

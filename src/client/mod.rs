@@ -11,9 +11,10 @@ use serde_json::{Value, json};
 
 use crate::text;
 
-/// How long the server gets to answer `initialize`. It is long, since npx may have to download it.
+/// How long the server gets to answer `initialize`. npx may have to download the server first.
 const START_TIMEOUT: Duration = Duration::from_secs(60);
-/// How long the server gets to exit. A guard ends its own child within this time of a signal.
+/// How long the server gets to exit before it is killed. If the server is a guard, this is enough
+/// for it to end its own child.
 const STOP_TIMEOUT: Duration = Duration::from_secs(3);
 const LAST_LINE_TIMEOUT: Duration = Duration::from_millis(500);
 const MAX_OUTPUT_BYTES: u64 = 256 << 20;
@@ -99,7 +100,8 @@ impl Drop for Client {
         self.connection.close_input();
         #[cfg(unix)]
         signal_group(&self.child, rustix::process::Signal::TERM);
-        // The output ends when its last holder does, so reading it all waits for descendants too.
+        // The stdout pipe closes only when every process that holds it has ended, so reading to its
+        // end waits for the server's descendants too.
         self.connection.within(STOP_TIMEOUT);
         while self.connection.receive().is_ok() {}
         // The child has not been reaped yet, so no other process group can have taken its id.

@@ -147,8 +147,9 @@ impl Gate {
         self.held.hold(pending);
     }
 
-    /// Writes one `call` record for each tool. `request` is the same record without a tool. It is
-    /// written too unless some tool has the request's rule, so an unreadable script is recorded.
+    /// Writes one `call` record for each tool. `request` is the record for the call as a whole, and
+    /// names no tool. It is written only if no tool's record has the same rule, so that a call with
+    /// no tool to blame, such as an unreadable script, still appears in the audit.
     fn record_call(
         &mut self,
         request: Call<'static>,
@@ -161,7 +162,8 @@ impl Gate {
         let mut faults = Vec::new();
         for tool in tools {
             let ToolFinding { target, rule, reason, glob, unchecked, .. } = tool;
-            // The record names a glob only if that glob decided the call, and not some other rule.
+            // The record names the matching glob only if the tool passed, or if policy stopped it.
+            // Under any other rule the glob did not decide the call.
             let glob =
                 glob.filter(|_| matches!(rule, None | Some(Rule::Denied | Rule::NotApproved)));
             let fault = |fault| Record::fault(pending.call.id.as_ref(), &target, fault);
@@ -170,8 +172,9 @@ impl Gate {
                 server: Some(target.server.into()),
                 tool: Some(target.tool.into()),
                 rule: rule.map(|rule| rule.name().into()),
-                // `reason` says what a lookup found wrong with the server or the name. `observe`
-                // forwards a call before any lookup, so it is left to the later `review` record.
+                // `reason` says what a lookup found wrong with the server or the name, and only a
+                // refused call records it. `observe` forwards a call before any lookup, so there
+                // the reason goes into the later `review` record.
                 reason: reason.filter(|_| request.decision == Decision::Refused).map(Into::into),
                 glob: glob.map(Into::into),
                 unchecked,
@@ -198,8 +201,9 @@ impl Gate {
                 Told::Faults(target, keys) => {
                     conversation.attempts.note(Attempt::Misfitted(target, keys))
                 }
-                // The agent was told to ask the user. If it calls again, the user may have mended
-                // the server, so the next refusal advises a reconnect again.
+                // The refusal said that a reconnect or login had not helped, and to tell the user.
+                // The user may mend the server before the next call, so that attempt is forgotten,
+                // and the next refusal advises it again.
                 Told::GivenUp { server } => self.catalog.forget_last_change(server),
             }
         }

@@ -16,8 +16,8 @@ pub enum Input<'a> {
     /// A frame from the host, and where in the host's stream it ends.
     Host(HostFrame<'a>, HostBytes),
     /// A frame from the child. A discovery reply comes with the number of bytes that the host has
-    /// written so far, read or not. A call within those bytes was written before the model saw the
-    /// reply, so it still counts as blind.
+    /// written so far, including those that the guard has not yet read. A call within those bytes
+    /// was written before the model saw the reply, so it still counts as blind.
     Child(ChildFrame<'a>, Option<HostBytes>),
     File(FileAnswer),
     /// The answer to [`Effect::ReadCacheEntry`]. `entry` is `None` if the file has no usable one.
@@ -46,7 +46,8 @@ impl<'a> Input<'a> {
     ) -> Self {
         let peek = Peek::at(line);
         let need = need(&peek);
-        // Counting the host's bytes takes a system call, which an ordinary reply is spared.
+        // Counting the host's bytes takes a system call, so it is skipped for a reply that the gate
+        // does not read whole.
         let host_bytes = (need != Need::Ends).then(count_host_bytes);
         Self::Child(ChildFrame::read(line, peek, need), host_bytes)
     }
@@ -74,6 +75,6 @@ pub enum Effect {
     /// Give the gate [`Input::Deadline`] at this time, which replaces any time named before.
     WakeAt(Instant),
     Record(Record<'static>),
-    /// The host's input has ended and nothing is open any more, so the child's input can end too.
+    /// The host's input has ended and no request awaits an answer, so close the child's input.
     AllAnswered,
 }

@@ -19,8 +19,8 @@ impl Gate {
             (Some(id), Some(_)) if self.own_ids.contains(id) => Need::Intercept,
             (Some(id), Some(_)) if self.requests.needs_whole_reply(id) => Need::Whole,
             (Some(_), Some(_)) => Need::Ends,
-            // The first bytes show no id, so the frame may yet turn out to be a reply that is
-            // needed whole.
+            // The first bytes lack the id, or do not show whether the frame is a reply. It is read
+            // whole if any awaited reply has to be, since it may turn out to be that reply.
             _ if self.requests.any_needs_whole_reply() || self.lookups.expects_replies() => {
                 Need::Whole
             }
@@ -30,8 +30,8 @@ impl Gate {
 
     pub(super) fn on_child_frame(&mut self, frame: ChildFrame<'_>) {
         match frame {
-            // Each open request got an error when the child ended, and must not get a second
-            // answer.
+            // A frame that arrives after the child has ended is dropped. Each open request got an
+            // error at that time, and must not get a second answer.
             _ if matches!(self.phase, Phase::ChildEnded { .. }) => {}
             ChildFrame::Reply(reply) if self.own_ids.contains(&reply.id) => {
                 self.on_lookup_reply(&reply)
@@ -99,8 +99,9 @@ impl Gate {
             Purpose::Handshake(host) => return self.on_handshake_reply(*host, reply),
             Purpose::Discover(discovery) => return self.on_discovery(&discovery, reply),
             Purpose::Change { server, discovery } => {
-                // slop-mcp serves requests side by side, so a listing that was asked for during the
-                // change may show the server as it was before.
+                // The request changed a server, as a reconnect does. slop-mcp serves requests
+                // concurrently, so a listing that was asked for meanwhile may show the server as it
+                // was before. Its schemas are therefore put in doubt.
                 self.catalog.doubt(&server);
                 if let Some(discovery) = discovery {
                     self.on_discovery(&discovery, reply);

@@ -16,8 +16,9 @@ impl Gate {
         host.map_or(Purpose::PassThrough, |host| Purpose::Handshake(host.into()))
     }
 
-    /// Returns what is to become of the reply. An error passes unchanged, since hosts try the newer
-    /// handshake first and fall back to the older.
+    /// Records the handshake, and returns the effect that passes its reply on. An error passes
+    /// unchanged and is not recorded, since a host that tries the newer MCP handshake first needs
+    /// that error to fall back to `initialize`.
     pub(super) fn on_handshake_reply(&mut self, host: Host, reply: &Reply<'_>) -> Effect {
         let Some(body) = &reply.body else { return Effect::Forward };
         let child_version = self.terms.on_result(body.result);

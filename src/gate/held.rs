@@ -14,15 +14,15 @@ use crate::wire::id::Id;
 /// Past either limit no further call is held, so a new call is judged on what is known already.
 const MAX_HELD: usize = 1024;
 const MAX_HELD_BYTES: usize = 256 << 20;
-/// slop-mcp serves requests side by side, so two calls that are released together can swap places.
-/// The first gets the head start that it had on arrival, up to this much.
+/// slop-mcp serves requests concurrently, so two calls that are released together can swap places.
+/// The second is therefore delayed by the gap between their arrivals, up to this much.
 const MAX_HEAD_START: Duration = Duration::from_millis(10);
 
 /// A call from its arrival until the gate is done with it.
 pub struct PendingCall {
     pub call: ToolCall,
     pub conversation: ConversationId,
-    /// Where the call ends in the host's stream.
+    /// How many bytes the host had written by the end of this call.
     pub position: HostBytes,
     pub ticket: Ticket,
     pub stage: Stage,
@@ -33,7 +33,8 @@ pub struct PendingCall {
     pub waits: Vec<Wait>,
     /// The servers that the call would reach, in order, as far as was known when it was last held.
     pub servers: Vec<String>,
-    /// The files that were read for the call. Each template is paired with its path in the script.
+    /// The script file and the template files that were read for the call. Each template is paired
+    /// with its path as the script wrote it.
     pub script_file: Option<ScriptText>,
     pub templates: Vec<(String, Template)>,
     /// The hash of what the user approved. The approval holds only while the call has this hash.
@@ -41,7 +42,7 @@ pub struct PendingCall {
 }
 
 pub enum Stage {
-    /// The call has not been held, so it is the frame that the relay has in hand.
+    /// The call has never been held, so the relay still has its frame and can forward it directly.
     Arrived,
     AwaitsFiles,
     AwaitsLookups,
@@ -64,7 +65,7 @@ pub struct Wait {
     pub subject: Subject,
     pub outcome: LookupOutcome,
     pub until: Instant,
-    /// The `get_metadata` had been sent before the call needed it, so its reply may be too old.
+    /// The call shares a `get_metadata` lookup that was sent earlier, so the reply may be too old.
     pub has_joined_late: bool,
 }
 
@@ -73,7 +74,7 @@ pub enum LookupOutcome {
     Awaited,
     /// The catalog now holds the answer.
     Found,
-    /// The cache file cannot give the server's schemas, so only `get_metadata` can.
+    /// slop-mcp's cache file cannot give the server's schemas, so only `get_metadata` can.
     NotCached,
     /// slop-mcp showed no server of that name.
     NotFound,
@@ -122,8 +123,9 @@ impl PendingCall {
         (newest.outcome != LookupOutcome::Outdated).then_some(newest.outcome)
     }
 
-    /// Makes the call repeat its lookups of each server that `is_restarting`. slop-mcp starts a
-    /// server again at its turn in the start-up queue, and meanwhile lists none of its tools.
+    /// Makes the call repeat its lookups of each server that `is_restarting`, and with them its
+    /// `get_metadata` lookups. slop-mcp restarts a server when that server's turn in the start-up
+    /// queue comes, and lists none of its tools meanwhile, so an earlier answer no longer holds.
     pub fn outdate_lookups(&mut self, is_restarting: impl Fn(&str) -> bool) {
         let is_outdated = |wait: &Wait| {
             wait.outcome != LookupOutcome::Failed
@@ -206,8 +208,8 @@ impl HeldCalls {
     /// Ends the waits for a lookup. Returns the calls that now wait for no other.
     pub fn on_lookup_ended(&mut self, subject: &Subject, outcome: LookupOutcome) -> Vec<Ticket> {
         let tickets = self.end_waits(|wait| wait.subject == *subject, outcome);
-        // A call that joined late may have got an old reply. It forgets the lookup, so that it asks
-        // again if it still has to.
+        // A call that shared a lookup which was sent before it needed one may have got an old
+        // reply. Its wait is removed, so that it asks again if it still needs the answer.
         for pending in self.calls.values_mut() {
             pending.waits.retain(|wait| {
                 !(wait.has_joined_late

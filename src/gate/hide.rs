@@ -67,15 +67,16 @@ impl Gate {
             return true;
         }
         let Some(lock) = &self.settings.lock else { return false };
-        // A server that has not started is listed from slop-mcp's cache, which the catalog has seen
-        // too. So its definitions count even though they are in doubt.
+        // slop-mcp lists a server that has not started from its cache file, and the catalog's
+        // definitions come from that same cache. So they are used even though they are in doubt.
         let known = match self.catalog.server(&target.server) {
             Some(server) if server.state == State::Cached => self.catalog.definition(target),
             _ => self.catalog.current_definition(target),
         };
         let differs = |fingerprint: &Fingerprint| lock.difference(target, fingerprint).is_some();
-        // A search shows the user's override as if the server had written it. So its entry is
-        // compared only where the catalog has no definition.
+        // If the user has replaced a tool's description in slop-mcp, a search shows the new text as
+        // if the server had written it, and the tool would seem changed. So a search's entry is
+        // compared with the lock only if the catalog has no definition.
         let trusts_entry = known.is_none() || !matches!(kind, QueryKind::Search);
         known.is_some_and(|known| differs(known.fingerprint()))
             || (trusts_entry && differs(&Fingerprint::of_entry(entry)))
@@ -100,7 +101,8 @@ fn without_tools(body: Json<'_>, hidden: &BTreeSet<Target>) -> Option<String> {
         let shown = tools.items().filter(|entry| !hidden.contains(&target_of(*entry)));
         shown.map(|entry| entry.text().into()).collect()
     };
-    // A server that has no tool left goes too, as it does when slop-mcp finds no tool of a name.
+    // A server whose tools are all hidden is removed too. That matches slop-mcp, which leaves out a
+    // server that has no tool of the requested name.
     let shown_server = |server: Json<'_>| {
         let Some(tools) = server.get("tools").filter(|tools| tools.items().next().is_some()) else {
             return Some(server.text().into());

@@ -1,4 +1,5 @@
-//! `policy` alone: every setting, with its source.
+//! The output of `policy` when it is given no tool and no `--tools`: every setting, with its
+//! source.
 
 use std::fmt;
 
@@ -16,7 +17,7 @@ pub struct InForce {
 }
 
 impl InForce {
-    /// What somebody has set comes first, and the defaults follow.
+    /// Lists the settings that were set explicitly first, and then those left at their defaults.
     pub fn of(merged: &Merged) -> Self {
         let mut settings = merged.rows();
         settings.sort_by_key(|row| row.source == "default");

@@ -63,7 +63,8 @@ pub fn run(words: &[&str], command: Vec<OsString>) -> Result<i32, EarlyExit> {
 
 fn parse_tool(name: &str) -> Result<Target, String> {
     match name.split_once('/') {
-        // A glob would be judged as if it were a tool's name, and "allowed" would mislead.
+        // A glob is rejected, since it would be judged as one literal name. The answer could then
+        // be "allowed" although some of the tools that it matches are denied.
         _ if name.contains('*') => {
             Err("It is a glob. Name one tool, or give --tools to judge them all.".into())
         }
@@ -74,7 +75,7 @@ fn parse_tool(name: &str) -> Result<Target, String> {
     }
 }
 
-/// Every form of the command prints three columns.
+/// Writes `rows` as three left-aligned columns, which is the layout of every `policy` table.
 fn write_table(
     out: &mut fmt::Formatter<'_>,
     rows: impl Iterator<Item = [String; 3]>,
@@ -86,8 +87,9 @@ impl Options {
     /// Prints the answer, and returns the status to exit with.
     fn answer(&self, flags: &Flags, command: &[OsString]) -> Result<i32, Box<dyn Error>> {
         let merged = load_settings(flags)?;
-        // The lock is read even where it is not needed. A broken one keeps the guard from starting,
-        // and users run `policy` to find out why.
+        // The lock file is read even when only the settings are shown, so that an error in it is
+        // reported. A broken one keeps the guard from starting, and users run `policy` to find out
+        // why.
         let lock = WatchedLock::open(&env::current_dir().unwrap_or_default())?.current;
         if !self.tools && self.tool.is_none() {
             return self.print(&InForce::of(&merged), 0);

@@ -20,7 +20,7 @@ pub struct ToolVerdicts<'p> {
     actions: Vec<Verdict<'p>>,
     /// The servers that did not list their tools, each with the reason.
     unlisted_servers: BTreeMap<String, String>,
-    /// These match no known tool, but might match one of an unlisted server.
+    /// The globs that match no known tool, but might match a tool of one of `unlisted_servers`.
     unchecked_globs: Vec<ListEntry<'p>>,
     unmatched_globs: Vec<ListEntry<'p>>,
 }

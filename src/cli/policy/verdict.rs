@@ -17,8 +17,9 @@ pub struct Verdict<'p> {
     #[serde(rename = "verdict")]
     outcome: Outcome,
     rules: Vec<ListEntry<'p>>,
-    /// The tool that the rules matched, if that is another: one in a custom tool's body, or the
-    /// `cli` tool that slop-mcp runs in place of one whose server is not registered.
+    /// The tool that `rules` matched, if it is not the tool that was asked about. It is either a
+    /// tool that this custom tool's script calls, or a tool of slop-mcp's built-in `cli` server,
+    /// which slop-mcp runs instead if `server` is not registered.
     #[serde(skip_serializing_if = "Option::is_none")]
     through: Option<String>,
     /// The rule under which the gate would refuse the call.
@@ -35,7 +36,7 @@ enum Outcome {
     Denied,
 }
 
-/// A glob of one of the lists, and where it was written.
+/// A glob from one of the policy's lists, such as `deny`, and where it was written.
 #[derive(Serialize)]
 pub struct ListEntry<'p> {
     key: &'static str,
@@ -61,7 +62,8 @@ impl<'p> Verdict<'p> {
             (deciding != target).then(|| format!("{}/{}", deciding.server, deciding.tool));
         let refused_as = finding.as_ref().and_then(|finding| Some(finding.rule?.name()));
         if refused_as.is_some() && outcome != Outcome::Denied {
-            // No glob denies the tool. The lock does, or the gate cannot tell what its body calls.
+            // The gate would refuse the tool although no glob denies it. Either it differs from the
+            // lock, or it is a custom tool and the gate cannot tell which tools it calls.
             let outcome = Outcome::Denied;
             return Self { server, tool, outcome, rules: Vec::new(), through: None, refused_as };
         }
@@ -84,7 +86,7 @@ impl<'p> Verdict<'p> {
     }
 }
 
-/// What the lists say of this very tool or action.
+/// Returns what the policy's lists say of `target` itself, leaving aside any tool that it calls.
 fn rules_for<'p>(policy: &'p Policy, target: &Target) -> (Outcome, Vec<ListEntry<'p>>) {
     let is_action = is_meta_tool(&target.server);
     let (denial, question) = if is_action {

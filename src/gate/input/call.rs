@@ -18,15 +18,15 @@ use crate::wire::protocol::{self, Protocol};
 pub struct ToolCall {
     /// The frame as the host sent it.
     pub line: Bytes,
-    /// slop-mcp ignores a call without an id.
+    /// The request's id. A call without one gets no reply, because slop-mcp ignores it.
     pub id: Option<Id>,
     pub origin: Origin,
     pub protocol: Protocol,
-    /// The arguments are kept for a question to the user. An `execute_tool` has none here, because
-    /// its [`Execution`] holds the parameters.
+    /// The call's arguments, kept to be shown if the user is asked to approve it. This is `None`
+    /// for an `execute_tool`, because its [`Execution`] holds the parameters.
     pub arguments: Option<SharedJson>,
     /// A stateless host answers a question by sending the call again. This holds the question's id
-    /// and the result of its form.
+    /// and what the user answered.
     pub answer: Option<Box<(Id, SharedJson)>>,
     pub intent: Intent,
 }
@@ -37,7 +37,8 @@ pub enum Intent {
     RunScript(Box<ScriptRun>),
     Discover(Query),
     Manage(Box<Action>),
-    /// A host's hook reports on its conversations. The guard answers this call itself.
+    /// A host's hook reports an event in a conversation, such as that it was cleared. The guard
+    /// answers this call itself, so slop-mcp never sees it.
     Report(ConversationEvent),
     Other,
 }
@@ -46,7 +47,8 @@ pub enum Intent {
 pub struct Execution {
     pub target: Option<Target>,
     pub parameters: Option<SharedJson>,
-    /// The keys beside `parameters`, which slop-mcp drops.
+    /// The top-level keys that `execute_tool` does not know. slop-mcp drops them, so the tool would
+    /// never get them.
     pub stray_keys: Vec<String>,
     /// The `wrong-field` refusal, if the arguments are malformed whichever tool they name.
     pub wrong_field: Option<Box<Refusal>>,

@@ -54,14 +54,15 @@ impl<'a> ChildFrame<'a> {
     /// Takes a whole line, and what [`Peek::at`] saw of it.
     pub fn read(line: &'a [u8], peek: Peek, need: Need) -> Self {
         let is_ended = line.ends_with(b"\n");
-        // A whole line whose start shows an id and a role is trusted to be JSON, to save a parse.
+        // Parsing is skipped for a complete line whose first bytes show an id and whether it is a
+        // request or a reply. Such a line is trusted to be JSON.
         if !is_ended || peek.id.is_none() || peek.role.is_none() {
             let text = String::from_utf8_lossy(line);
             match Json::parse(&text) {
                 Some(json) if peek.role.is_none() => return Self::batch(json),
                 Some(_) => {}
-                // A message that was cut off may hold a tool's output, so it must not go to stderr
-                // as noise does.
+                // A message that was cut off may hold a tool's output, so it is dropped. It must
+                // not count as `Noise`, which is copied to stderr.
                 None if !is_ended && peek.role.is_some() => {
                     return Self::Lost { error: FrameError::Torn, bytes: line.len() };
                 }

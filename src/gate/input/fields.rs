@@ -35,7 +35,8 @@ pub fn check_form(arguments: &Arguments<'_>) -> Option<Refusal> {
 
 /// Refuses a call that has one of the tool's own keys beside `parameters` instead of inside it.
 pub fn stray_key(strays: &[String], schema: &Schema) -> Option<Refusal> {
-    // A key with a leading underscore was added by a host, unless the tool declares it.
+    // Hosts add keys of their own that start with an underscore, so such a key is ignored unless
+    // the tool declares it.
     let strays = strays.iter().filter(|key| !key.starts_with('_') || schema.declares(key));
     let (stray, own) = schema.first_own_key(strays.map(String::as_str))?;
     let why = format!(
@@ -49,7 +50,8 @@ pub fn stray_key(strays: &[String], schema: &Schema) -> Option<Refusal> {
 /// The arguments of an `execute_tool` call that slop-mcp does not know, and so drops.
 pub fn strays<'s, 'a>(arguments: &'s Arguments<'a>) -> impl Iterator<Item = (&'s str, Json<'a>)> {
     let members = arguments.members.iter().map(|(key, value)| (key.as_ref(), *value));
-    // An empty payload such as `"arguments": {}` is no stray, since dropping it loses nothing.
+    // One of `PAYLOAD_KEYS` with an empty value, such as `"arguments": {}`, is not reported, since
+    // dropping it loses nothing.
     members.filter(|(key, value)| {
         !(EXECUTE_KEYS.contains(key) || PAYLOAD_KEYS.contains(key) && value.is_empty())
     })

@@ -21,7 +21,7 @@ pub enum FileContent {
     Text(String),
     /// There is no such file. The call passes, so that slop-mcp gives its own error.
     Missing,
-    /// The reason completes the sentence "The script …".
+    /// The file could not be read. The text says why, worded to follow "The script" in a refusal.
     Unreadable(String),
 }
 
@@ -44,7 +44,8 @@ pub enum ScriptText {
         /// the call's arguments.
         file_text: Option<String>,
     },
-    /// The reason completes the sentence "The script …".
+    /// The script could not be read or parsed. The text says why, worded to follow "The script" in
+    /// a refusal.
     Unreadable(String),
 }
 
@@ -58,7 +59,8 @@ pub enum Template {
 }
 
 impl FileRequest {
-    /// Reads the files with `read` and parses them. The relay calls this without the gate's lock.
+    /// Reads the files with `read` and parses them. The relay calls this without holding the gate's
+    /// mutex, so a slow file does not block the gate.
     pub fn answer(self, read: impl Fn(&str) -> FileContent) -> FileAnswer {
         let template = |path: String| match read(&path) {
             FileContent::Text(text) if !script::template_runs_slop(&text) => {

@@ -80,8 +80,8 @@ impl Unreadable {
     }
 }
 
-/// The id under which the host can be sent an error. A reply from the host has none, because its id
-/// belongs to a request of the child's.
+/// Returns the id under which the host can be sent an error. It is `None` if the frame is a reply,
+/// because that id belongs to a request that the child made.
 fn request_id(peek: Peek) -> Option<Id> {
     peek.id.filter(|_| !matches!(peek.role, Some(Role::Result | Role::Error)))
 }

@@ -28,7 +28,8 @@ const EVICTED: &str = "This conversation has seen more schemas than the guard ke
 const CHARACTERS_PER_TOOL: usize = 100;
 
 impl Judge<'_> {
-    /// The rule for the earliest step of discovery that the conversation lacks.
+    /// Returns the rule for the first thing that the conversation has yet to be shown: the server,
+    /// the tool's name, or its schema.
     pub(super) fn missing_step(&self, target: &Target) -> Rule {
         match self.ledger.shown(target) {
             Some(_) => Rule::SchemaUnverified,
@@ -59,7 +60,8 @@ impl Judge<'_> {
     fn what_is_missing(&self, target: &Target) -> String {
         let (server_name, tool_name) = (display_name(&target.server), display_name(&target.tool));
         let shown = self.ledger.shown(target);
-        // If the refusal will carry the schema, it does not call the server or tool unconfirmed.
+        // Outside `strict`, a refusal carries the schema if the catalog has it. The text then must
+        // not say that the server or the tool may not exist.
         let is_looked_up =
             self.discovery != Discovery::Strict && self.catalog.definition(target).is_some();
         let unconfirmed =
@@ -132,8 +134,8 @@ impl Judge<'_> {
         } else {
             self.with_remedy(refusal(RETRY.into()), remedy, target)
         };
-        // If no reconnect can be advised, only a failed call makes slop-mcp restart a crashed
-        // server. The agent needs the schema to make that call.
+        // If policy forbids a reconnect, slop-mcp restarts a crashed server only after a call to it
+        // has failed. The refusal then shows the schema, so that the agent can make that call.
         let needs_a_call = server.state == State::Empty && refusal.next.is_empty();
         if needs_a_call { self.with_schema(refusal, target) } else { refusal }
     }
@@ -167,8 +169,9 @@ impl Judge<'_> {
         refusal.with_next([remedy, Suggestion::Show(target.clone())])
     }
 
-    /// Refuses a tool that the agent asked for in vain, when the guard could not find out why. It
-    /// advises listing the tools and servers, which tells a wrong name from a server that is down.
+    /// Refuses a tool whose schema the agent asked for and did not get, when the guard could not
+    /// find out why. It advises listing the tools and servers, which shows whether the name is
+    /// wrong or the server is down.
     pub(super) fn unconfirmed(&self, target: &Target) -> Refusal {
         let mut refusal =
             Refusal::new(self.missing_step(target), self.what_is_missing(target), RETRY_RENAMED);
@@ -204,7 +207,8 @@ impl Judge<'_> {
             let definition = self.catalog.definition(&Target::new(name, tool))?;
             characters += definition.weight() + tool.len() + name.len() + CHARACTERS_PER_TOOL;
         }
-        // The margin is for escapes, and for the server's prompts and resources.
+        // A sixth of the limit is kept free for JSON escapes, and for the server's prompts and
+        // resources, which are in the same reply.
         let fits = characters < UNCUT_CHARACTERS * 5 / 6 && !is_builtin_server(name);
         Some(Suggestion::ShowServer(name.into())).filter(|show| fits && !self.was_made(show))
     }
@@ -229,7 +233,8 @@ impl Judge<'_> {
         }
     }
 
-    /// Adds the `allow` list to a denial, since a slip in an allowed tool's name is denied too.
+    /// Adds the `allow` list to a denial. A misspelt name of an allowed tool is denied too, and the
+    /// list lets the agent see its mistake.
     pub(super) fn with_allowed(
         &self,
         mut refusal: Refusal,
@@ -237,7 +242,7 @@ impl Judge<'_> {
         list: &[Glob],
     ) -> Refusal {
         let mut patterns: Vec<&str> = list.iter().map(|glob| glob.pattern.as_str()).collect();
-        // A long list is cut, so the patterns for the called server come first.
+        // `names` cuts a long list short, so the patterns for the called server are put first.
         patterns.sort_by_key(|pattern| !pattern.starts_with(&target.server));
         if !patterns.is_empty() {
             refusal.why += &format!(" It allows: {}.", names(&patterns));

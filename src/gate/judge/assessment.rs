@@ -28,7 +28,7 @@ pub enum Operation {
     /// A tool, or a meta-tool's action.
     Tool(Target),
     Script,
-    /// The definition of custom tools.
+    /// A call that defines custom tools, which are scripts that slop-mcp offers as tools.
     Definition,
     /// A call that does not say which tool it means.
     Unnamed,
@@ -43,9 +43,10 @@ pub struct ToolFinding {
     pub reason: Option<&'static str>,
     /// The user's glob that decided what happens to this tool.
     pub glob: Option<String>,
-    /// The tool that policy denies: this one, one in its body, or one that may run in its place.
+    /// The tool that policy denies. It is this tool, one that this custom tool's script calls, or
+    /// one that slop-mcp may run instead if this tool's server is not registered.
     pub denied: Option<Target>,
-    /// The tool itself, or those in its body, that the user has to approve.
+    /// The tools that the user has to approve: this one, or those that this custom tool calls.
     pub needing_approval: Vec<Target>,
     pub faults: Vec<ParameterFault>,
     /// The guard could not check all of the tool's parameters, and left the rest to the server.

@@ -12,7 +12,7 @@ use crate::slop::{CLI, Target, is_builtin_server};
 use crate::text::display_name;
 use crate::wire::json::Json;
 
-/// A refusal whose signatures are this long gets no further one, since hosts cut long texts.
+/// Once a refusal's signatures total this length, no more are added, since hosts cut long texts.
 const MAX_SIGNATURE_CHARACTERS: usize = 16_000;
 const UPSTREAM_KEYS_SHOWN: usize = 24;
 
@@ -55,7 +55,8 @@ impl Judge<'_> {
         refusal
     }
 
-    /// No reply of slop-mcp's shows the keys of a `cli` or `_custom` tool, so its refusals do.
+    /// Adds the signature of a tool of slop-mcp's built-in servers, `cli` and `_custom`. No reply
+    /// of slop-mcp's shows such a tool's keys, so the agent can learn them only from a refusal.
     pub(super) fn with_hidden_keys(&mut self, mut refusal: Refusal, target: &Target) -> Refusal {
         if is_builtin_server(&target.server) {
             refusal.signatures.extend(self.signature(target));
@@ -63,7 +64,8 @@ impl Judge<'_> {
         refusal
     }
 
-    /// Puts a tool's signature in the place of the calls that would show it, if the guard has it.
+    /// Adds the tool's signature to `refusal`, and drops the suggested calls, which the agent then
+    /// no longer needs. If the guard has no signature, the refusal is returned unchanged.
     pub(super) fn with_schema(&mut self, refusal: Refusal, target: &Target) -> Refusal {
         // The agent will rely on this signature without asking slop-mcp, so the guard refreshes it.
         let is_current = self.catalog.current_definition(target).is_some();

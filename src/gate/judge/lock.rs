@@ -12,8 +12,9 @@ const ASK_FOR_A_REVIEW: &str = "Tell the user, and do not change the lock yourse
     `slop-mcp-guard lock` and review the diff of .slop-mcp-guard.lock. Retry once they have.";
 
 impl Judge<'_> {
-    /// Refuses a tool that is new or has changed. `skips_discovery` says that no later rule would
-    /// stop the tool for being unknown.
+    /// Refuses a tool that is new or has changed. `skips_discovery` says that the tool may run
+    /// without its schema having been shown, as an exempt one may. No later rule would then stop an
+    /// unknown tool, so this one compares it with the lock.
     pub(super) fn apply_lock(
         &mut self,
         tool: &mut ToolFinding,
@@ -39,8 +40,8 @@ impl Judge<'_> {
         if catalog.tool(target).is_none() && (is_ruled_out || !skips_discovery) {
             return Ok(());
         }
-        // A definition that is in doubt is compared only if the server is running and the call can
-        // wait for a lookup. The lookup has then had its chance to bring a newer one.
+        // A definition that is in doubt is compared only if the server is running and `observe` is
+        // off. Only then does the call wait for a lookup, which can bring a newer definition.
         let is_running = server.is_some_and(|server| server.state == State::Ready);
         let old = catalog.definition(target).filter(|_| is_running && !self.is_observing);
         let why = match self.difference(target, current.or(old)) {

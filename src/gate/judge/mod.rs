@@ -37,14 +37,15 @@ use crate::slop::Target;
 use crate::slop::call::{Action, Change};
 use crate::slop::discovery::Subject;
 
-/// Ranking takes time, so only this many wrong names in one script are offered other tools.
+/// Only this many wrong names in one script get a list of similar tools, because ranking is slow.
 const MAX_WRONG_NAMES: usize = 10;
 
 pub struct Judge<'g> {
     settings: &'g Settings,
     policy: &'g Policy,
     discovery: Discovery,
-    /// `observe` forwards the call without waiting for lookups, so a missing answer is no fault.
+    /// Whether `observe` is on. The call then waits for no lookup, so it must not be faulted for
+    /// lacking a lookup's answer.
     is_observing: bool,
     catalog: &'g Catalog,
     conversations: &'g Conversations,
@@ -53,7 +54,7 @@ pub struct Judge<'g> {
     pending: &'g PendingCall,
     wanted: BTreeMap<Subject, Patience>,
     wanted_files: Option<WantedFiles>,
-    /// One budget covers every parameter check of the call.
+    /// The limit on the work of checking parameters, shared by all the tools that the call names.
     budget: Budget,
     wrong_names_left: usize,
     /// The signatures that the refusal holds so far.
@@ -144,7 +145,8 @@ impl<'g> Judge<'g> {
             Change::Define { tools, .. } => self.definitions(tools),
             _ => question.map(|_| (None, Vec::new()))?,
         };
-        // A definition runs nothing. Its tools are asked about when it is called.
+        // Defining a custom tool runs nothing, so the user is not asked now about the tools that it
+        // calls. They are asked when the custom tool is called.
         for tool in &mut tools {
             tool.needing_approval.clear();
         }
@@ -181,8 +183,9 @@ impl<'g> Judge<'g> {
         (refusal, vec![tool])
     }
 
-    /// Checks the parameters of an `execute_tool`. If slop-mcp has demanded a key that the schema
-    /// no longer has, no call can satisfy both, so the refusal advises a reconnect instead.
+    /// Checks the parameters of an `execute_tool`. slop-mcp may have rejected an earlier call for
+    /// lacking a key that the server's schema no longer has. No call can then satisfy both slop-mcp
+    /// and the guard, so the refusal advises a reconnect instead.
     fn parameters(
         &mut self,
         tool: &mut ToolFinding,
@@ -196,7 +199,9 @@ impl<'g> Judge<'g> {
         let is_checked = self.policy.unchecked_by(&tool.target).is_none();
         let objection = admitted.definition.objection.as_ref().filter(|_| is_checked);
         let Some(objection) = objection else { return refusal };
-        // A call that passes the check and has the old key still works, so it is not refused.
+        // `objection` holds the keys that slop-mcp asked for when it rejected an earlier call. A
+        // call that has those keys and also passes the guard's check still works, so it is not
+        // refused.
         let mut keys = objection
             .missing
             .iter()

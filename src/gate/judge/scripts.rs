@@ -54,7 +54,8 @@ impl<'g> Judge<'g> {
         tally.finish()
     }
 
-    /// Applies policy and the lock to the tools that a custom tool calls, wherever it was defined.
+    /// Applies policy and the lock to the tools that a custom tool's script calls. The script is
+    /// taken from the catalog, so this also covers a tool that was not defined through the guard.
     pub(super) fn check_custom_body(&mut self, tool: &mut ToolFinding) -> Result<(), Refusal> {
         let mut tally = Tally::new(Occasion::CustomToolRun);
         tally.script_name = Some("its body".into());
@@ -75,7 +76,8 @@ impl<'g> Judge<'g> {
             }
         }
         let (refusal, called) = tally.finish();
-        // If globs matched several tools of the body, the audit names one that denied its tool.
+        // The audit names only one glob. If globs matched several of the tools that the script
+        // calls, one whose tool was refused is preferred.
         let deciding =
             called.iter().filter(|called| called.glob.is_some()).max_by_key(|called| called.rule);
         tool.glob = deciding.and_then(|called| called.glob.clone()).or(tool.glob.take());
@@ -150,7 +152,8 @@ impl<'g> Judge<'g> {
     }
 
     /// Whether a name in a script stands for a server, and not for a value of the script's own.
-    /// `tools` are the methods that the script calls on it. This asks for the lookups that tell.
+    /// `tools` are the methods that the script calls on it. If the catalog cannot tell yet, this
+    /// asks for the lookups that can.
     fn is_server<'t>(
         &mut self,
         certainty: Certainty,
@@ -200,7 +203,8 @@ impl<'g> Judge<'g> {
         let (at, admitted) = tally.seen[&call.target];
         let is_full = tally.is_full();
         let tool = &mut tally.tools[at];
-        // Once the refusal's list of faults is full, a tool that has a fault is checked no further.
+        // Once the refusal lists as many faults as it can, further calls of a tool that already has
+        // a fault are not checked.
         if let Some(admitted) = admitted.filter(|_| tool.rule.is_none() || !is_full) {
             refusal = self.check(tool, admitted, |schema, mode, budget| {
                 schema.check_script_call(call, mode, budget)

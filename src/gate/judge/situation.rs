@@ -1,4 +1,5 @@
-//! Finds out why a tool cannot run on what a conversation has seen. `advice` words the refusal.
+//! Finds out why a call is blind: the schema was not shown, the name is wrong, or the server is
+//! down. `advice.rs` and `wrong_names.rs` turn that `Situation` into a refusal.
 //!
 //! Before the guard says that a server is down or lacks a tool, it asks slop-mcp again. So a tool
 //! that has just come back is not turned away.
@@ -20,12 +21,13 @@ pub enum Situation<'g> {
     NoSuchTool,
     /// The server shows no tools just now.
     Outage(&'g Server),
-    /// The agent has asked for the tool in vain, and the guard could not find out why.
+    /// The agent asked for the tool's schema and got none, and the guard could not find out why.
     Unconfirmed,
 }
 
 impl Situation<'_> {
-    /// The `reason` of the audit, which tells apart situations that one rule refuses.
+    /// The `reason` field of the audit record. It tells apart situations that are refused under the
+    /// same rule.
     pub fn reason(&self) -> Option<&'static str> {
         match self {
             Self::NoSuchServer => Some("no such server"),
@@ -48,8 +50,8 @@ impl<'g> Judge<'g> {
         if outcome == Some(LookupOutcome::NotFound) {
             return Situation::Unconfirmed;
         }
-        // The agent's own request showed no such tool. The cache file may be out of date, so
-        // `get_metadata` is asked too.
+        // The agent asked for this tool's schema and got none. The guard's lookup may have read an
+        // outdated cache file of slop-mcp's, so the guard asks `get_metadata` too.
         if was_asked_in_vain && outcome == Some(LookupOutcome::Found) {
             self.refresh(&target.server);
         }
@@ -94,7 +96,8 @@ impl<'g> Judge<'g> {
     fn needs_lookup(&self, target: &Target) -> bool {
         let is_in_doubt = self.catalog.tool(target).is_none()
             || self.catalog.server(&target.server).is_some_and(is_down);
-        // No reply will show a custom tool's keys, so its refusal has to.
+        // No reply of slop-mcp's shows a custom tool's keys, so the guard needs the definition to
+        // show them in its refusal.
         let needs_definition = self.ledger.has_schema(target) || target.server == CUSTOM;
         is_in_doubt
             || self.discovery != Discovery::Strict

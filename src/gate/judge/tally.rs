@@ -8,7 +8,7 @@ use super::tool::Admitted;
 use crate::gate::refusal::{Refusal, Rule};
 use crate::slop::Target;
 
-/// How many tools of one request may lack discovery before the rest are only counted.
+/// How many faults of discovery, such as an unseen schema, are spelled out. The rest are counted.
 const MAX_UNVERIFIED: usize = 500;
 /// How many faults of any other kind are spelled out.
 const MAX_OTHERS: usize = 10;
@@ -18,7 +18,8 @@ const MAX_OTHERS: usize = 10;
 pub enum Occasion {
     #[default]
     Run,
-    /// The script is being defined as a custom tool, so it may name a server that comes later.
+    /// The script is being defined as a custom tool, so it may name a server that is not yet
+    /// registered.
     Definition,
     /// The script is the body of a custom tool that is being called. The agent did not write it for
     /// this call, so only policy and the lock apply.
@@ -29,14 +30,16 @@ pub enum Occasion {
 #[derive(Default)]
 pub struct Tally<'g> {
     pub occasion: Occasion,
-    /// What a fault's place begins with, such as a custom tool's name. A `run_slop` has none.
+    /// The name that comes before the line number in a fault, such as a custom tool's name. It is
+    /// `None` for the script of a `run_slop` call.
     pub script_name: Option<String>,
     pub tools: Vec<ToolFinding>,
     /// Each tool's position in `tools`, and what its calls are checked against, if anything.
     pub seen: HashMap<Target, (usize, Option<Admitted<'g>>)>,
     /// One refusal for each place that has a fault.
     refusals: Vec<Refusal>,
-    /// How many faults of discovery, and of other kinds, were found. Those left out count too.
+    /// How many faults of discovery, and of other kinds, were found. The counts include the faults
+    /// that were past the limit and so are not in `refusals`.
     unverified: usize,
     others: usize,
 }
@@ -52,7 +55,7 @@ impl Tally<'_> {
             .map_or(format!("line {line}"), |name| format!("{name}, line {line}"))
     }
 
-    /// Whether a further fault in some parameters would only be counted.
+    /// Whether `MAX_OTHERS` is reached, so that a further parameter fault would only be counted.
     pub fn is_full(&self) -> bool {
         self.others >= MAX_OTHERS
     }
@@ -64,7 +67,8 @@ impl Tally<'_> {
             (&mut self.others, MAX_OTHERS)
         };
         *count += 1;
-        // Past the limit a fault is only counted, unless its rule would name the whole refusal.
+        // Past the limit a fault is only counted. It is kept all the same if its rule comes before
+        // every kept one in `Rule`, because `finish` names the joined refusal after that rule.
         if *count <= limit || self.refusals.iter().all(|kept| refusal.rule < kept.rule) {
             self.refusals.push(refusal);
         }
@@ -102,7 +106,8 @@ impl Tally<'_> {
     /// The last sentence of the joined refusal, which has to be right for every fault.
     fn closing_advice(&self) -> &str {
         let all = || self.refusals.iter();
-        // Advice to retry at once counts least, since it is wrong while any other fault remains.
+        // A refusal that shows a schema advises retrying at once, which is wrong while any other
+        // fault remains. So the advice of such a refusal is chosen last.
         let Some(first) = all().min_by_key(|refusal| (refusal.shows_schema(), refusal.rule)) else {
             return "";
         };

@@ -26,7 +26,7 @@ pub struct Admitted<'g> {
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Sight {
     Seen,
-    /// The call is blind, and runs if every key is declared, as under `auto`.
+    /// The call is blind, but runs if it fits and the schema declares every key, as under `auto`.
     UnseenMayRun,
     /// The call is blind, and is checked only so that the refusal can say how it fits, as under
     /// `assist`.
@@ -70,8 +70,8 @@ impl<'g> Judge<'g> {
             if is_exempt {
                 return Ok(None);
             }
-            // If a refusal offered this tool with its keys, `assist` does not refuse it again just
-            // to show the schema.
+            // If an earlier refusal of a wrong name listed this tool with its keys, `assist` does
+            // not refuse the call just to show the schema.
             let was_offered = self.attempts.contains(Attempt::Offered(target));
             let shows_schema = self.discovery == Discovery::Assist && !was_offered;
             if shows_schema || self.discovery == Discovery::Strict {
@@ -87,8 +87,9 @@ impl<'g> Judge<'g> {
         if let Some(definition) = current {
             return Ok(Some(Admitted { definition, sight }));
         }
-        // The server may have changed since the last schema. If no lookup brings a newer one, the
-        // call is checked against the old one, and recorded as unchecked.
+        // The catalog has no schema that is known to be current. If it has an old one and no lookup
+        // brings a newer, the call is checked against the old one. The audit marks the call as
+        // unchecked, because the server may have changed since.
         let old = self.catalog.definition(target).map(|definition| Admitted { definition, sight });
         let admitted = if is_shown && target.server == CLI {
             None
@@ -113,7 +114,8 @@ impl<'g> Judge<'g> {
         admitted: Admitted<'g>,
         run: impl FnOnce(&Schema, Mode, &mut Budget) -> Findings,
     ) -> Option<Refusal> {
-        // `unchecked` skips the check, except where `assist` has to refuse and show the schema.
+        // A tool that matches the `unchecked` setting skips the check, except where `assist` has to
+        // refuse the call and show the schema.
         if let Some(glob) = self.policy.unchecked_by(&tool.target)
             && admitted.sight != Sight::UnseenToShow
         {
@@ -124,7 +126,8 @@ impl<'g> Judge<'g> {
         let is_command_line = tool.target.server == CLI;
         let has_schema = admitted.definition.schema.is_some();
         let mode = match admitted.sight {
-            // slop-mcp checks a `cli` tool's values itself, and assigns its positional arguments.
+            // A `cli` tool is a command line that slop-mcp runs. slop-mcp checks its values and
+            // assigns its positional arguments, so the guard checks only the keys.
             _ if is_command_line && has_schema => Mode::KeysOnly,
             Sight::UnseenMayRun | Sight::UnseenToShow => Mode::EveryKeyDeclared,
             Sight::Seen => Mode::Ordinary,
@@ -184,7 +187,8 @@ impl<'g> Judge<'g> {
         if let Some(server) =
             self.catalog.server(&target.server).filter(|it| it.state == State::Empty)
         {
-            // The server may come back with another schema, so the advice is to bring it back.
+            // The server lists no tools, so it may have crashed, and may come back with another
+            // schema. The refusal therefore advises a reconnect instead of a correction.
             let outage = self.outage(target, server);
             let why = format!("{}\n{}", findings.explain_faults(), outage.why);
             Refusal { rule, why, ..outage }
@@ -199,8 +203,9 @@ impl<'g> Judge<'g> {
 
     pub(super) fn apply_policy(&self, tool: &mut ToolFinding) -> Result<(), Refusal> {
         let target = &tool.target;
-        // If the server turns out not to exist, slop-mcp runs the `cli` tool of this name. So
-        // policy holds for both until the server is known.
+        // If a tool's name starts with `cli_` and its server does not exist, slop-mcp runs the tool
+        // of that name on its built-in `cli` server. So policy is applied to both tools until the
+        // server is known to be registered.
         let fallback = target.fallback().filter(|_| !self.catalog.is_registered(&target.server));
         let names = || [target].into_iter().chain(&fallback);
         let (denied, denial) =

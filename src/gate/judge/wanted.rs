@@ -28,7 +28,8 @@ impl Judge<'_> {
         }
     }
 
-    /// Asks for the server's state and tools by a lookup that no other busy server can stall.
+    /// Asks for the server's state and tools. This lookup avoids `get_metadata`, so another server
+    /// that is busy cannot stall it.
     pub(super) fn look_up_server(&mut self, server: &str) -> LookupOutcome {
         self.look_up(Subject::Server(server.into()), Patience::Long)
     }
@@ -57,8 +58,9 @@ impl Judge<'_> {
         }
     }
 
-    /// Asks whether a tool exists. Under `strict` a blind call is refused in any case, so it does
-    /// not wait for a cached server to start. The names in slop-mcp's cache serve instead.
+    /// Asks whether a tool exists. Under `strict` a blind call is refused in any case, so a server
+    /// that slop-mcp knows only from its cache is not started for it. The tool names in that cache
+    /// are used instead.
     pub(super) fn look_up_whether_it_exists(&mut self, target: &Target) -> LookupOutcome {
         let (catalog, name) = (self.catalog, &target.server);
         let may_be_cached = catalog.started_at(name).is_none() && !is_builtin_server(name);
@@ -79,8 +81,9 @@ impl Judge<'_> {
         self.look_up(Subject::AllMetadata, Patience::Brief);
     }
 
-    /// Waits briefly for `get_metadata` before the agent is told of a server's tools. Unlike the
-    /// cache file, it knows the user's overrides, and what the server has changed since it started.
+    /// Waits briefly for `get_metadata` before the agent is told of a server's tools. Unlike
+    /// slop-mcp's cache file, it shows the descriptions that the user has replaced, and what the
+    /// server has changed since it started.
     pub(super) fn refresh(&mut self, name: &str) {
         let is_running = self
             .catalog
@@ -101,7 +104,8 @@ impl Judge<'_> {
         is_needed && !is_ruled_out && self.catalog.definition(target).is_none()
     }
 
-    /// How a lookup that was made for this call ended. If none was made, one is asked for.
+    /// Returns the outcome of this call's lookup of `subject`. If there was none, this asks for one
+    /// and returns `Awaited`.
     fn look_up(&mut self, subject: Subject, patience: Patience) -> LookupOutcome {
         if let Some(outcome) = self.pending.outcome_of(&subject) {
             return outcome;

@@ -1,8 +1,9 @@
 //! The refusal of a server or tool that does not exist.
 //!
-//! An agent does what a refusal says, and `create_document` in place of `read_document` empties a
-//! file. So only a slip, such as `readFile` for `read_file`, is answered with "Did you mean". Any
-//! other guess gets the likeliest tools with what each does, and the agent chooses.
+//! An agent does what a refusal says, so a wrong hint does harm: suggesting `create_document` for
+//! `read_document` could empty a file. So only a slip, such as `readFile` for `read_file`, is
+//! answered with "Did you mean". Any other guess gets the likeliest tools with what each does, and
+//! the agent chooses.
 
 use super::advice::{GIVE_UP, RETRY_RENAMED};
 use super::{Judge, MAX_WRONG_NAMES};
@@ -22,7 +23,8 @@ const TOOLS_OFFERED: usize = 5;
 const SUMMARY_CHARACTERS: usize = 100;
 /// A list of server or tool names is cut at about this length.
 const NAMES_CHARACTERS: usize = 1_500;
-/// Agents add these words to a server's name, or drop them.
+/// Agents add these words to a server's name, or drop them, so a name that differs from a real one
+/// only by them counts as a slip.
 const SERVER_AFFIX: &str = "mcp server";
 
 const NONE_OF_THEM: &str = "If no tool here does it, try another server or tell the user.";
@@ -45,13 +47,14 @@ impl<'g> Judge<'g> {
         let mut servers: Vec<&str> = self.catalog.server_names().collect();
         let closest = nearest::best(&target.server, servers.iter().copied());
         servers.sort_by_key(|server| Some(*server) != closest);
-        // In a script, only the first wrong name gets the list.
+        // A script may have several wrong names, and the servers are listed only for the first.
         if self.wrong_names_left == MAX_WRONG_NAMES && !servers.is_empty() {
             why += &format!(" The servers: {}.", names(&servers));
         }
         let meant = nearest::slip(&target.server, SERVER_AFFIX, &servers);
         match meant.map(|server| Target::new(server, &target.tool)) {
-            // This lookup can start the server, which the call of a denied tool must not do.
+            // Looking up the tool can start its server, so it is done only if policy allows the
+            // tool.
             Some(there) if self.policy.denial(&there).is_none() => {
                 _ = self.look_up_whether_it_exists(&there)
             }
@@ -102,7 +105,7 @@ impl<'g> Judge<'g> {
             let names: Vec<&str> = known.tool_names().collect();
             meant.tool = nearest::slip(tool, server, &names)?.into();
         }
-        // If the agent has asked for that tool in vain, the hint would lead nowhere.
+        // If the agent has already asked for that tool's schema, suggesting it would lead nowhere.
         (self.may_offer(&meant) && !self.was_made(&Suggestion::Show(meant.clone())))
             .then_some(meant)
     }
@@ -131,7 +134,8 @@ impl<'g> Judge<'g> {
             tools.extend(own.filter(is_meant).map(|tool| Target::new(name, tool)));
         }
         tools.retain(|tool| self.may_offer(tool) && self.is_callable_here(tool));
-        // Among all servers, a server's name is one more word that can match.
+        // When the tools of all servers are ranked, each tool's server name is added to its words,
+        // so that a similar server name counts towards the match.
         let words = |tool: &Target| match server {
             Some(_) => tool.tool.clone(),
             None => format!("{} {}", tool.tool, tool.server),
@@ -148,7 +152,8 @@ impl<'g> Judge<'g> {
         order.into_iter().map(|at| tools[at].clone()).collect()
     }
 
-    /// Lists `offered`. Under `strict` it also advises the call that shows their schemas.
+    /// Adds the `offered` tools to the refusal, one on each line. Under `strict` it also advises a
+    /// call that shows a schema which the conversation has not seen.
     fn offer(&self, mut refusal: Refusal, target: &Target, offered: &[Target]) -> Refusal {
         let is_strict = self.discovery == Discovery::Strict;
         let unseen = offered.iter().find(|tool| is_strict && !self.ledger.has_schema(tool));
