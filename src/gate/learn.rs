@@ -73,7 +73,8 @@ impl Gate {
         effect
     }
 
-    /// Empties a full catalog, unless a held call has yet to be judged on what it looked up.
+    /// Empties the catalog if it is full. That is put off while a held call has made a lookup,
+    /// because the call has yet to be judged on what the lookup put into the catalog.
     pub(super) fn make_room_in_catalog(&mut self) {
         if !self.held.any_has_looked_up() {
             self.catalog.clear_if_full();
@@ -106,8 +107,9 @@ impl Gate {
         }
     }
 
-    /// Forgets the schemas that an action such as `reconnect` makes out of date. This happens when
-    /// the request is forwarded, so that no call slips through before its reply.
+    /// Forgets the schemas that an action such as `reconnect` makes out of date. They are forgotten
+    /// when the request is forwarded, so that no call is allowed on an old schema while the
+    /// action's reply is awaited.
     pub(super) fn begin_change(
         &mut self,
         action: &Action,

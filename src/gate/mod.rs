@@ -82,8 +82,8 @@ enum Phase {
 }
 
 impl Gate {
-    /// `random` goes into the ids of the guard's own requests, so that they cannot clash with
-    /// others.
+    /// `random` goes into the ids of the guard's own requests, so that those cannot clash with the
+    /// ids that the host or slop-mcp chooses.
     pub fn new(settings: Settings, cli_tools: &[CliTool], random: u64, now: Instant) -> Self {
         Self {
             settings,

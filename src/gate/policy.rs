@@ -25,7 +25,8 @@ pub const META_TOOLS: [(&str, &[&str]); 3] = [
     ),
 ];
 
-/// globset panics on a glob whose regular expression is too large or nested too deeply.
+/// Globs are limited in size, because globset panics on one whose regular expression is too large
+/// or nested too deeply.
 const MAX_GLOB_BYTES: usize = 4096;
 const MAX_GLOB_GROUPS: usize = 32;
 
@@ -45,8 +46,8 @@ pub struct Policy {
 pub struct Glob {
     pub pattern: ToolPattern,
     pub source: Source,
-    /// Globs that were written in one list share this number. A project's file that is edited
-    /// while the guard runs gives several lists.
+    /// Globs that were written in one list share this number. Each version of a project's settings
+    /// file that is edited while the guard runs counts as a list of its own.
     pub list: usize,
 }
 
@@ -170,7 +171,8 @@ pub fn check_glob_size(text: &str) -> Result<(), PatternError> {
 }
 
 impl Source {
-    /// Names a glob of the list `key` as the user wrote it, or says that none of the list matches.
+    /// Words a reason for a message. With a `pattern`, it quotes that glob of the setting `key` as
+    /// the user wrote it. Without one, it says that no glob of that setting matches the tool.
     pub fn describe(&self, key: &str, pattern: Option<&ToolPattern>) -> String {
         match (self, pattern) {
             (Self::Flag, Some(pattern)) => format!("--{key} {pattern}"),
@@ -244,7 +246,8 @@ impl FromStr for ToolPattern {
         check_glob_size(text)?;
         let glob = GlobBuilder::new(text).backslash_escape(true).build()?;
         let lowercase = Some(text.to_lowercase()).filter(|lowercase| lowercase != text);
-        // A range such as `[Z-a]` is not valid in lower case, and then matches as it was written.
+        // Lowering the case can make a pattern invalid, as `[Z-a]` becomes `[z-a]`. Such a pattern
+        // gets no lower-case form, and is matched only as it was written.
         let lowercase = lowercase.and_then(|text| text.parse().ok()).map(Box::new);
         Ok(Self { glob, matcher: OnceLock::new(), lowercase })
     }

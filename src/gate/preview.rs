@@ -26,7 +26,8 @@ pub struct Preview {
 }
 
 impl Preview {
-    /// `known` holds what slop-mcp has listed, if anything. `read` reads a template file.
+    /// `known` holds what slop-mcp has listed, if anything. `read` reads the template files that a
+    /// custom tool's script uses, which the judge has to check too.
     pub fn new(
         mut settings: Settings,
         known: &[Listing<'_>],
@@ -40,7 +41,8 @@ impl Preview {
         }
         // With every tool exempt from discovery, only policy and the lock can refuse a call.
         settings.policy.exempt = Vec::from_iter("*/*".parse().map(Glob::from_flag));
-        // Under `observe`, a custom tool is not refused just because its body is unknown.
+        // `observe` is turned on so that a custom tool is not reported as refused merely because
+        // its script is missing from `known`.
         settings.observe = true;
         Self { settings, catalog, read, now }
     }

@@ -55,7 +55,8 @@ impl Rule {
         matches!(self, Self::ServerUnverified | Self::ToolUnverified | Self::SchemaUnverified)
     }
 
-    /// Whether the rule means that the agent made a mistake. The others stop a correct call too.
+    /// Whether breaking this rule means that the agent made a mistake. The other rules, such as
+    /// `Denied`, stop even a correct call.
     pub fn is_mistake(self) -> bool {
         self == Self::WrongField || self.is_about_discovery() || self.is_about_parameters()
     }
@@ -70,11 +71,12 @@ pub struct Refusal {
     pub rule: Rule,
     /// What is wrong, in whole sentences.
     pub why: String,
-    /// The tools that the refusal shows itself, each with its keys.
+    /// The signatures that are printed in the refusal, one for each tool that it describes.
     pub signatures: Vec<String>,
     /// The calls that the agent is advised to make.
     pub next: Vec<Suggestion>,
-    /// What to do after `next`, or without it.
+    /// The closing advice, which says what to do after the calls in `next`, or is all the advice if
+    /// `next` is empty.
     pub then: Box<str>,
     pub told: Vec<Told>,
 }
@@ -89,7 +91,8 @@ pub enum Told {
     Offered(Target),
     /// These keys of a call to this tool have faults.
     Faults(Target, Vec<String>),
-    /// The agent is to turn to the user, since the remedy for this server has failed.
+    /// The refusal tells the agent to ask the user for help, because the step that was advised for
+    /// this server, such as a `reconnect`, did not bring it back.
     GivenUp {
         server: String,
     },

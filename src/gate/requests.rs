@@ -32,7 +32,8 @@ pub enum Purpose {
         via: Via,
         target: Option<Target>,
         started: Instant,
-        /// Under `observe`, the call is reviewed after its reply, so that no lookup can delay it.
+        /// The call, if it ran under `observe` and needs a review. The review starts only after the
+        /// reply, so that its lookups cannot delay the call.
         in_review: Option<Box<PendingCall>>,
     },
     Discover(Box<DiscoveryRequest>),
@@ -51,7 +52,8 @@ pub struct DiscoveryRequest {
 
 #[derive(Default)]
 pub struct Requests {
-    /// A host may use one id twice. The requests that share it are kept oldest first.
+    /// The open requests by id. A host may use an id twice, so each value holds the oldest request
+    /// with that id, and then the later ones in order.
     by_id: HashMap<IdKey, (Request, Vec<Request>)>,
     count: usize,
     /// How many open requests have a reply that the gate has to read whole.

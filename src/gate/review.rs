@@ -26,8 +26,9 @@ impl Review {
 }
 
 impl Gate {
-    /// What enforcement would have done with a call that `--observe` is forwarding. This is `None`
-    /// for a blind call outside `strict`, whose fate only its review can tell.
+    /// What the user's settings would have done, without `--observe`, with a call that is being
+    /// forwarded. This is `None` for a blind call under `assist` or `auto`, where the answer
+    /// depends on a lookup that only the review makes.
     pub(super) fn enforced_now(&self, assessment: &Assessment) -> Option<Enforced> {
         let enforced = self.enforced(assessment);
         let is_blind = matches!(enforced, Enforced::Refused(rule) if rule.is_about_discovery());
@@ -51,7 +52,8 @@ impl Gate {
         };
         let judge = Judge::new(&self.settings, &self.catalog, &self.conversations, &pending);
         let Some(assessment) = judge.in_hindsight(Discovery::Auto).assess() else { return };
-        // A `Subject::Metadata` only confirms what is known, so the review can do without it.
+        // A failed lookup ends the review, unless it was a `Subject::Metadata`. That one only
+        // refreshes schemas that the catalog already has, so the review can do without it.
         let has_failed = |wait: &Wait| {
             wait.outcome == LookupOutcome::Failed && !matches!(wait.subject, Subject::Metadata(_))
         };
@@ -73,8 +75,9 @@ impl Gate {
         let has_changed =
             assessment.refusal.is_some_and(|refusal| refusal.rule == Rule::ToolChanged);
         let as_configured = match self.settings.discovery {
-            // Under `strict` the `call` record already has `enforced`, and the conversation may
-            // have seen the schema since. Only `tool-changed` can overrule it.
+            // Under `strict` the `call` record already says what would have happened. Judging again
+            // could wrongly allow the call, since the conversation may have seen the schema by now.
+            // It is judged again only if the tool turned out to differ from the lock.
             Discovery::Strict if review.was_observed && !has_changed => None,
             discovery => judge.in_hindsight(discovery).assess(),
         };

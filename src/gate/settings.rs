@@ -12,7 +12,8 @@ pub struct Settings {
     /// A refusal is a JSON-RPC error, not an `isError` result.
     pub rpc_errors: bool,
     pub discovery: Discovery,
-    /// The `initialize` result tells the agent which steps are asked of it.
+    /// Whether the guard adds instructions to the `initialize` result, which tell the agent what it
+    /// has to discover before it calls a tool.
     pub announce: bool,
     /// Discovery replies leave out the tools that are denied, or differ from the lock.
     pub hide: bool,

@@ -1,8 +1,8 @@
 //! The forms in which hosts expect a hook's answer.
 //!
-//! An answer uses one dialect only, because Gemini CLI ignores the exit status when it gets JSON,
-//! even JSON that it does not understand. No answer says "allow", since that would override the
-//! user's own permission rules.
+//! An answer gives a denial either by its exit status or in JSON, never both, because Gemini CLI
+//! ignores the status when it gets JSON, even JSON that it does not understand. No answer says
+//! "allow", since that would override the user's own permission rules.
 
 use serde_json::json;
 

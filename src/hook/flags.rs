@@ -29,13 +29,13 @@ pub struct HookFlags {
     pub config: Option<PathBuf>,
 }
 
-/// The flag reads a glob as `exempt` under `[shell]` does.
+/// Parses a glob of `--exempt` by the same rules as `exempt` under `[shell]` in a settings file.
 fn server_glob(text: &str) -> Result<Glob, String> {
     text.parse().map(|ServerPattern(glob)| glob).map_err(|error| error.to_string())
 }
 
 impl HookFlags {
-    /// The words that are read as these flags, in a fixed order.
+    /// Turns these flags back into command-line arguments, always in the same order.
     pub fn to_args(&self) -> Vec<String> {
         let Self { host, exempt, observe, audit_file, config } = self;
         [

@@ -108,7 +108,8 @@ fn check(call: &ShellCall, workspace: &Path, exempt: Vec<Glob>) -> Option<Denial
 }
 
 fn record(denial: &Denial, workspace: &Path, sources: &Sources) -> Result<(), Error> {
-    // The audit file is validated only after the check, so a bad one cannot prevent a denial.
+    // `merge` fails on a bad `audit-file` setting. It is called only here, after the command has
+    // been checked, so that such a mistake cannot prevent a denial.
     let settings = sources.merge()?;
     // The host shows a denial's stderr to the model, so the record goes to stderr only under
     // `--observe`.

@@ -25,24 +25,27 @@ use crate::wire::protocol::Protocol;
 pub const LONG_WAIT: Duration = Duration::from_secs(20);
 /// How long a call waits for a lookup that could only update a schema which the guard has.
 pub const BRIEF_WAIT: Duration = Duration::from_secs(1);
-/// How long a lookup pauses before it asks again, since slop-mcp announces no server's start.
+/// How long a lookup pauses before it asks again. It has to poll, because slop-mcp sends no
+/// notification when a server has started.
 const PAUSE: Duration = Duration::from_millis(20);
-/// How long calls still wait once the host's input has ended. In `echo CALL | slop-mcp-guard …` it
-/// ends right after the call, which would otherwise be judged without its lookup.
+/// How long calls still wait for lookups once the host's input has ended. In
+/// `echo CALL | slop-mcp-guard …` the input ends right after the call, which would otherwise be
+/// judged without its lookup.
 const END_OF_INPUT_GRACE: Duration = Duration::from_millis(500);
-/// How long the reply to a cancelled lookup is awaited. slop-mcp exits 1 if its input ends with a
-/// request open.
+/// How long the reply to a cancelled lookup is awaited. The guard waits because slop-mcp exits with
+/// status 1 if its input ends while a request is unanswered.
 const CANCEL_GRACE: Duration = Duration::from_millis(500);
 
 #[derive(Default)]
 pub struct Lookups {
-    /// Calls that need the same thing share one lookup.
+    /// The unfinished lookups, by what they look up. Calls that need the same thing share one.
     open: BTreeMap<Subject, Lookup>,
     /// For each server that has failed, the time before which the guard does not start it again.
     no_restart_before: BTreeMap<String, Instant>,
     /// Once the host's input has ended, no call waits for a lookup beyond this time.
     last_deadline: Option<Instant>,
-    /// When the lookups that were still open at the very end were cancelled.
+    /// When the guard cancelled its open lookups, which it does once the host's input has ended and
+    /// all the host's calls are answered.
     cancelled_at: Option<Instant>,
 }
 
@@ -127,7 +130,8 @@ impl Gate {
         let open = &self.lookups.open;
         let until = match patience {
             Patience::Long => self.now + LONG_WAIT,
-            // What stalls one `get_metadata` stalls them all, so the oldest sets the deadline.
+            // A long call on any server stalls every `get_metadata` request. So the wait is counted
+            // from the oldest such lookup, and each new call does not wait afresh.
             Patience::Brief => {
                 let stalled = open.iter().filter(|(subject, _)| subject.is_metadata());
                 stalled.map(|(_, lookup)| lookup.began).min().unwrap_or(self.now) + BRIEF_WAIT
@@ -144,7 +148,8 @@ impl Gate {
         let Step::Reply { request, asked_at, .. } = &lookup.step else { return };
         let listing = reply.answer().and_then(|text| request.read(text));
         let next = match (request, subject.server(), listing) {
-            // After a start, the server's state tells whether it worked, and gives any error.
+            // The reply to a `reconnect` is not used. The guard asks for the server's state next,
+            // which tells whether the start worked, and gives any error.
             (Request::Start(_), ..) => Next::Send(Request::States),
             (Request::Names(server), _, names) => self.after_names(server, names),
             (Request::States, Some(_), None) => Next::End(LookupOutcome::NotCached),

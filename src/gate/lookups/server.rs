@@ -16,10 +16,11 @@ use crate::gate::held::LookupOutcome;
 use crate::gate::ids::Tick;
 use crate::slop::discovery::{Listing, Request, State, cache};
 
-/// slop-mcp leaves a server that has failed alone for this long, and so does the guard.
+/// slop-mcp does not restart a failed server for this long, and neither does the guard.
 const RESTART_INTERVAL: Duration = Duration::from_secs(30);
-/// slop-mcp calls a server connected before it has rewritten the cache file, which takes it about
-/// 50 ms for each MiB. A lookup that watched the start therefore tries again this many times.
+/// slop-mcp reports a server as connected before it has rewritten its cache file, which takes about
+/// 50 ms for each MiB. So a lookup that saw the server starting retries up to this many times if
+/// the file lacks the expected entry.
 const CACHE_FILE_RETRIES: u8 = 8;
 
 /// What a lookup of a server remembers from one step to the next.
@@ -90,8 +91,8 @@ impl Gate {
         let (Some(page), Some(started_at)) = (page, self.catalog.started_at(server)) else {
             return Next::End(LookupOutcome::NotCached);
         };
-        // `search_tools` gives the names that the server had at its start. They are dated to that
-        // start, so that they replace nothing that `get_metadata` has given since.
+        // `search_tools` gives the tool names that the server had at its start. The catalog is told
+        // that they date from then, so that they replace nothing newer from `get_metadata`.
         self.learn(&page, started_at);
         let names = page.tools().map(|tool| tool.name.to_string()).collect();
         Next::ReadCacheFile(FirstNames { server: server.into(), names, total: page.total_tools })
@@ -105,12 +106,13 @@ impl Gate {
         progress: &mut Progress,
     ) -> Next {
         let listing = entry.and_then(|entry| cache::listing(server, entry));
-        // Projects share the file, so the entry may be that of another project's server.
+        // All projects share the cache file, so the entry may describe another project's server of
+        // the same name. It is used only if its tool names are those that `search_tools` gave.
         let listing = listing.filter(|listing| expected.are_those_of(listing));
         if let (Some(listing), Some(started_at)) = (listing, self.catalog.started_at(server)) {
             self.learn(&listing, started_at);
-            // An entry that is in doubt is learned too. With its old schemas, the call waits only
-            // briefly for `get_metadata`.
+            // The entry is learned even if it is in doubt. The call then has an old schema to fall
+            // back on, so it waits only briefly for `get_metadata` to give a newer one.
             let is_old = self.catalog.is_doubted_since(server, started_at);
             return Next::End(if is_old { LookupOutcome::NotCached } else { LookupOutcome::Found });
         }

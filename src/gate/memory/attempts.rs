@@ -1,4 +1,4 @@
-//! What a conversation has tried already, so that advice moves on when it did not help.
+//! What a conversation has tried already, so that a refusal does not repeat advice that failed.
 
 use std::collections::VecDeque;
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
@@ -15,7 +15,8 @@ pub enum Attempt<'a> {
     Made(&'a Suggestion),
     /// The conversation called this wrong name, and was told which tool it may have meant.
     Misnamed(&'a Target),
-    /// A refusal listed this tool in one line, with its keys but not their types.
+    /// A refusal offered this tool as one that a wrong name may have meant. It showed the tool in
+    /// one line, with its keys but not their types.
     Offered(&'a Target),
     /// The conversation called this tool, and was told of faults in these keys.
     Misfitted(&'a Target, &'a [String]),

@@ -15,8 +15,8 @@ use crate::slop::discovery::{Listing, Objection, ServerListing, State};
 use crate::slop::{CLI, Target, is_builtin_server};
 use crate::text;
 
-/// A catalog of more bytes than this is emptied. The guard looks up again what it needs, so that
-/// costs the agent no turn.
+/// The catalog is emptied when it holds more bytes than this. The guard looks up again what it
+/// needs, so the agent does not have to repeat any call.
 const MAX_WEIGHT: usize = 8 << 20;
 /// Roughly the bytes that an entry takes besides its text.
 const TOOL_WEIGHT: usize = 256;
@@ -26,9 +26,10 @@ const MAX_ERROR_CHARACTERS: usize = 400;
 #[derive(Default)]
 pub struct Catalog {
     servers: BTreeMap<Box<str>, Server>,
-    /// The `cli` tools as their KDL files define them. No reply shows their keys.
+    /// The tools of slop-mcp's built-in `cli` server, as its KDL config files define them. They are
+    /// read from those files because no reply of slop-mcp's shows their keys.
     command_line: Server,
-    /// `servers` has every server that is registered.
+    /// Whether `servers` is complete, so that a name which it lacks is not a registered server.
     has_all_servers: bool,
     /// When a server was last registered or unregistered.
     servers_changed_at: Tick,
@@ -39,11 +40,12 @@ pub struct Catalog {
 
 #[derive(Default)]
 pub struct Server {
-    /// slop-mcp has listed the server. One that an agent has only named may not exist.
+    /// Whether a reply of slop-mcp's has listed the server. If not, the name came only from an
+    /// agent's request, and the server may not exist.
     pub is_listed: bool,
     pub state: State,
     pub error: Option<String>,
-    /// `tools` has every tool of the server.
+    /// Whether `tools` is complete, so that a name which it lacks is not a tool of this server.
     pub has_all_tools: bool,
     /// The agent's last change to the server. It is cleared once the server lists tools again.
     pub last_change: Option<ServerChange>,
@@ -56,7 +58,8 @@ pub struct Server {
     changed_at: Tick,
     /// Schemas that were asked for before this tick are in doubt.
     doubted_at: Tick,
-    /// When the server was first seen running since it was last seen not to be.
+    /// When the guard first saw the server's current process running. It is `None` if the server is
+    /// not known to be running.
     started_at: Option<Tick>,
 }
 
@@ -70,7 +73,8 @@ pub struct Tool {
 impl Catalog {
     pub fn new(cli_tools: &[CliTool]) -> Self {
         let tools = cli_tools.iter().map(|tool| {
-            // slop-mcp reads these files once, so what they said at the start is never in doubt.
+            // slop-mcp reads the files of `cli` tools only at its start, so these definitions
+            // cannot go out of date. The highest tick keeps them from ever being in doubt.
             let defined = Tool {
                 definition: Some(Definition::of_cli_tool(tool)),
                 defined_at: Tick(u64::MAX),
@@ -191,8 +195,9 @@ impl Catalog {
             last_change: Some(change),
             changed_at: now,
             doubted_at: now,
-            // `register` starts the server without writing a cache entry. Any entry of this name is
-            // therefore old, and dating it to the change leaves it in doubt.
+            // `register` starts the server without writing to slop-mcp's cache file, so any entry
+            // of this name there is old. Entries are dated to `started_at`, and since that equals
+            // `doubted_at` here, such an entry is in doubt.
             started_at: (change == ServerChange::Register).then_some(now),
             ..Server::default()
         };
@@ -215,8 +220,9 @@ impl Catalog {
         for server in self.servers.values_mut() {
             let mut definitions =
                 take(&mut server.tools).into_values().filter_map(|tool| tool.definition);
-            // `get_metadata` may have given newer schemas than the cache file has. The doubt keeps
-            // the next lookup from trusting the file's.
+            // The definitions being dropped may have come from `get_metadata`, and be newer than
+            // those in slop-mcp's cache file. The server is put in doubt so that the next lookup
+            // does not trust the file.
             if definitions.any(|definition| !definition.is_from_cache_file) {
                 server.doubted_at = now;
             }
@@ -259,7 +265,8 @@ impl Server {
             return;
         }
         self.state_at = asked_at;
-        // slop-mcp calls a crashed server connected, so it is ready only once it lists tools.
+        // slop-mcp still reports a crashed server as connected, but lists no tools for it. So a
+        // server that was found `Empty` counts as `Ready` again only once a reply lists tools.
         if (self.state, state) == (State::Empty, State::Ready) && listed.tools.is_empty() {
             return;
         }
@@ -268,7 +275,8 @@ impl Server {
             listed.error.as_deref().map(|error| text::clip(error, MAX_ERROR_CHARACTERS).into());
         if state != State::Ready {
             self.doubted_at = now;
-            // Every start rewrites the cache entry, except the start that is part of a `register`.
+            // The server's next start will rewrite its entry in slop-mcp's cache file, so the old
+            // start time is dropped. A start by `register` writes no entry, so its time is kept.
             if (state, self.last_change) != (State::Connecting, Some(ServerChange::Register)) {
                 self.started_at = None;
             }

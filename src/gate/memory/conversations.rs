@@ -8,7 +8,8 @@ use crate::gate::ids::ConversationId;
 use crate::text;
 use crate::wire::json::{Json, Object};
 
-/// The unlisted tool through which Claude Code's hooks report conversations.
+/// The guard's own tool, which Claude Code's hooks call to report which conversation is active or
+/// has ended. It is left out of `tools/list`, so the model does not see it.
 pub const CONVERSATION_TOOL: &str = "guard_conversation";
 
 /// The keys of a call's `_meta` that name the session: two of Codex's, and VS Code's.
@@ -20,13 +21,14 @@ const MAX_TOOL_USES: usize = 1024;
 /// What the `_meta` of a call says of its conversation.
 pub struct Origin {
     clue: Clue,
-    /// The host's own id of its session, which is only recorded.
+    /// The host's own id of its session. It goes into audit records, and decides nothing.
     session: Option<String>,
 }
 
 /// What tells a call's conversation from others.
 enum Clue {
-    /// Codex's window id, which changes at each compaction, or VS Code's chat id, which does not.
+    /// An id that the host sends with each call: Codex's id of its context window, which changes
+    /// when the context is compacted, or VS Code's chat id, which does not.
     Window(String),
     /// The id of Claude Code's tool use. A hook has just reported which agent that id belongs to.
     ToolUse(String),
@@ -41,7 +43,7 @@ pub enum ConversationEvent {
     },
     Compacted(Agent),
     Cleared(Agent),
-    /// A shell hook has reported `/clear` or a compaction, without naming the conversation.
+    /// The `hook` command has reported `/clear` or a compaction, without naming the conversation.
     Reset,
     Other,
 }
@@ -56,7 +58,7 @@ pub struct Agent {
 
 #[derive(Clone, PartialEq, Eq)]
 enum Key {
-    /// The host does not tell its conversations apart.
+    /// The one conversation of all calls for which the host gives no way to tell them apart.
     Process,
     Window(String),
     Agent(Agent),

@@ -13,7 +13,8 @@ use crate::wire::json::Json;
 pub struct Definition {
     pub schema: Option<Schema>,
     pub description: Option<Box<str>>,
-    /// The user has replaced the description, and perhaps those of the parameters.
+    /// Whether the user has overridden the tool's description in slop-mcp. The descriptions of its
+    /// parameters may then be overridden too.
     is_overridden: bool,
     /// The server's own descriptions as JSON, if they have changed since the user overrode them.
     pub upstream: Option<Box<str>>,
@@ -75,7 +76,8 @@ impl Definition {
         Some(schema)
     }
 
-    /// What the lock is compared with. It is computed once, so a lock adds little to a call.
+    /// The form of this definition that is compared with the lock file. It is computed once and
+    /// kept, so that checking the lock adds little time to a call.
     pub fn fingerprint(&self) -> &Fingerprint {
         self.fingerprint.get_or_init(|| {
             let schema = self.schema_text().and_then(Json::parse);

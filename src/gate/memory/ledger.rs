@@ -34,8 +34,8 @@ pub enum Shown {
     Name,
     /// The schema was in a reply so long that hosts cut it, so the model may not have seen it.
     Truncated,
-    /// The schema was shown when the host had written `after` bytes. A call within those bytes was
-    /// written without it.
+    /// The schema was shown when the host had written `after` bytes to the guard. A call within
+    /// those bytes was sent before the model could see the schema, so that call is blind.
     Schema {
         after: HostBytes,
     },
@@ -69,7 +69,8 @@ impl Ledger {
         for server in &listing.servers {
             self.server(&server.name);
             for tool in &server.tools {
-                // slop-mcp shows only the name of a `cli` or `_custom` tool, so that suffices.
+                // slop-mcp never shows the schema of a tool on its built-in servers, `cli` and
+                // `_custom`. So for such a tool, seeing the name counts as seeing the schema.
                 let shown = if tool.definition.is_none() && !is_builtin_server(&server.name) {
                     Shown::Name
                 } else if listing.is_truncated {
@@ -116,8 +117,8 @@ impl Ledger {
 
     fn note(&mut self, server: &str, tool: &str, shown: Shown) {
         match self.server(server).tools.get_mut(tool) {
-            // The first showing is kept. A later position would make calls that the host has
-            // already written look blind.
+            // A schema that is shown again keeps its first `after`. A higher one would make calls
+            // that the host sent between the two showings look blind.
             Some(Shown::Schema { .. }) => {}
             Some(earlier) => *earlier = shown.max(*earlier),
             None => {

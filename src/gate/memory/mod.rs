@@ -1,7 +1,7 @@
 //! What the gate remembers from one call to the next.
 //!
-//! What the guard knows and what a conversation was shown are two facts. The [`catalog`] holds the
-//! first, once for the process. Each conversation has a [`ledger`] for the second.
+//! The guard may know a schema that a conversation was never shown, so the two are kept apart. One
+//! [`catalog`] holds what the guard knows, and each conversation's [`ledger`] what it was shown.
 
 pub mod attempts;
 pub mod catalog;

@@ -8,7 +8,8 @@ pub enum Answer {
     /// `--approve` gave the answer, so the user was not asked.
     InAdvance,
     No,
-    /// The form was accepted with neither a yes nor a no in its field, or with an edited row.
+    /// The user accepted the form but chose neither yes nor no, or edited one of the fields that
+    /// only display the call.
     Unconfirmed,
     Dismissed,
     /// The host did not declare MCP's elicitation capability, so it cannot show a form.
@@ -16,7 +17,7 @@ pub enum Answer {
     HostError,
     /// The call was cancelled, or either side ended, before the user had answered.
     Withdrawn,
-    /// The guard could hold no more calls.
+    /// The guard already held as many calls as it can, so the user was not asked.
     TooManyCalls,
 }
 

@@ -17,11 +17,13 @@ const ROW_COLUMNS: usize = 64;
 /// The kind of form, which depends on the host. It is chosen so that the user's natural way to
 /// agree counts as a yes, and so that the host never accepts it without the user.
 pub enum Form {
-    /// Claude Code: the Accept button is the yes. The lines that it would cut from the message are
-    /// shown as the values of optional fields. A short question has none.
+    /// The form for Claude Code, where the Accept button means yes. `rows` holds the lines that
+    /// Claude Code would cut from the message, which are shown as the values of optional fields. It
+    /// is empty for a short question.
     Buttons { rows: Vec<String> },
-    /// Codex: a required choice of No and Yes. Codex would label a boolean True and False, and with
-    /// its prompts turned off it accepts any form that has no required field.
+    /// The form for Codex: a required choice of No and Yes. It is a choice because Codex would
+    /// label a boolean True and False. It is required because Codex, with its prompts turned off,
+    /// accepts any form that has no required field.
     Choice,
     /// Any other host: a required boolean, which has to be true.
     Checkbox,

@@ -8,7 +8,8 @@
 //!     | db.query(sql: "delete from " + table, password: password)
 //! ```
 //!
-//! The agent wrote the values, so each of their lines is marked and none can pass for the guard's.
+//! The agent wrote the values. Each line of a multi-line value therefore begins with `|`, so that
+//! the user cannot take it for the guard's own words.
 
 use std::collections::HashSet;
 
@@ -22,17 +23,19 @@ use crate::wire::json::{Json, Kind};
 const MAX_TOOLS: usize = 20;
 /// The most keys that are shown of one object.
 const MAX_KEYS: usize = 200;
-/// Values that are nested more deeply are not taken apart, which bounds the recursion.
+/// A value that is nested more deeply than this is not shown, which bounds the recursion.
 pub const MAX_DEPTH: usize = 64;
 /// The values of one question share this many characters, which is about one screen.
 const BUDGET: usize = 2400;
 /// A value of up to this many characters is never cut, however many others there are.
 const SHORT: usize = 100;
-/// A question that exceeds this by the sheer number of its values loses its middle.
+/// The most characters of a whole question. Many short values can exceed this, since none of them
+/// is cut, and the middle of the question is then left out.
 const MAX_CHARACTERS: usize = 20_000;
 /// A text with more lines than this is shown on one line, so that its end stays on the screen.
 const MAX_LINES: usize = 24;
-/// When a script loses its middle, up to this many lost lines that name a tool are still shown.
+/// When the middle of a script is left out, up to this many of its lines are still shown if they
+/// name a tool that the user is asked about.
 const MAX_CALL_LINES: usize = 10;
 
 pub fn write(Proposal { operation, tools, arguments, scripts }: &Proposal<'_>) -> String {
@@ -68,8 +71,8 @@ fn fair_share<'t>(texts: impl Iterator<Item = &'t str>, mut budget: usize) -> us
     (budget / lengths.len().max(1)).max(SHORT)
 }
 
-/// A script or other text on lines of its own. If it loses its middle, the lines there that name
-/// one of `tools` follow it, because those are what the user is asked about.
+/// Shows a script or other text on lines of its own, cut to `limit` by leaving out its middle. Any
+/// omitted lines that name one of `tools` are appended, since the user is asked about those calls.
 fn block(text: &str, limit: usize, tools: &[&Target]) -> String {
     let whole = readable(&text.replace("\r\n", "\n"));
     let cut = cut_middle(&whole, limit);
@@ -100,7 +103,8 @@ fn inline(value: Json<'_>, limit: usize, depth: usize) -> String {
         }
         Kind::Array => {
             let items = value.items().map(|item| inline(item, share, depth + 1) + ", ");
-            // The items' values share `limit`. Their keys and punctuation get as much room again.
+            // The items' values were cut to fit in `limit` together. The array is cut at twice that
+            // length, which leaves room for their keys and punctuation.
             format!("[{}]", cut_middle(items.collect::<String>().trim_end_matches(", "), 2 * limit))
         }
         Kind::String => {

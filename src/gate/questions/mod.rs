@@ -34,8 +34,8 @@ use crate::wire::json::Json;
 const DO_NOT_RETRY: &str = "Do not retry it, or reach it another way, unless the user asks you to. \
     Tell them that it did not run.";
 
-/// A stateless host answers by sending the call again, which it may never do. So past this many
-/// open questions, the oldest question to such a host is withdrawn.
+/// The limit on open questions. A stateless host answers by sending the call again, which it may
+/// never do, so its questions can pile up. Past the limit, the oldest of those is withdrawn.
 const MAX_QUESTIONS: usize = 1024;
 
 pub struct Question {
@@ -63,7 +63,7 @@ impl Gate {
         let proposal = Proposal::new(self, &pending, &assessment);
         let digest = proposal.digest();
         if proposal.tools.is_empty() {
-            // `--approve` covers every tool in question.
+            // `--approve` covers every tool of this call that matches `ask`, so nobody is asked.
             self.record_answer(pending.call.id.as_ref(), &assessment, Answer::InAdvance);
             return self.decide(PendingCall { approved: Some(digest), ..pending });
         }
@@ -105,8 +105,8 @@ impl Gate {
         }
     }
 
-    /// Takes a call that has just arrived, and may be a retry with the answer to a question. That
-    /// closes the question, so the same answer in a later call is ignored.
+    /// Takes a call that has just arrived. A stateless host answers a question by sending the call
+    /// again with the answer in it. That closes the question, so the answer cannot be used twice.
     pub(super) fn on_new_call(&mut self, mut pending: PendingCall) {
         if let Some((id, result)) = pending.call.answer.take().as_deref()
             && let Some(question) =
@@ -128,7 +128,8 @@ impl Gate {
             return self.refuse_unapproved(pending, question.assessment, answer);
         }
         self.record_answer(pending.call.id.as_ref(), &question.assessment, answer);
-        // The user may have taken minutes, in which a file or a custom tool can have changed.
+        // The user may have taken minutes, in which a file or a custom tool can have changed. So
+        // the call is judged again, without the lookups and files that it had gathered.
         pending.approved = Some(question.digest);
         pending.waits.clear();
         self.decide(pending.without_files());

@@ -7,12 +7,13 @@ pub const MASK: &str = "(hidden)";
 /// A key names a secret if it holds one of these words, whatever its case and separators.
 const SECRET_WORDS: &str = "password passwd passphrase secret token apikey accesskey privatekey \
     authorization credential cookie";
-/// A key with one of these endings only refers to a secret. The user has to see which
-/// `secret_name` is about to be deleted.
+/// A key with one of these endings holds no secret itself, so its value is shown. For example, the
+/// user has to see which `secret_name` is about to be deleted.
 const PLAIN_ENDINGS: &str = "name id path file type count maxtokens tokenizer";
 
-/// Whether the value under `key` is masked. A switch such as `"reset_password": true` is not.
-/// In a pair such as `{"name": "API_KEY", "value": "x"}`, the name in `object` decides.
+/// Whether `value`, which is under `key` in `object`, has to be masked. A boolean, as in
+/// `"reset_password": true`, never is. In a pair such as `{"name": "API_KEY", "value": "x"}`, the
+/// name `API_KEY` is tested in place of the key `value`.
 pub fn is_secret(object: Json<'_>, key: &str, value: Json<'_>) -> bool {
     let name = (key == "value").then(|| object.get("name").or(object.get("key"))?.string());
     let key = name.flatten().unwrap_or(key.into());

@@ -45,7 +45,7 @@ pub fn names(target: Target) -> (Name<'static>, Name<'static>) {
     (target.server.into(), target.tool.into())
 }
 
-/// A request's id, which keeps its JSON type and joins the records of one call.
+/// A request's id, with its JSON type kept. All records of one call carry the same id.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(untagged)]
 pub enum RequestId<'a> {
@@ -182,7 +182,8 @@ pub enum Mode {
     Observe,
 }
 
-/// How much discovery a `forgot` record cancels.
+/// What a `forgot` record covers: the schemas shown to one conversation, those of one server, or
+/// that of one tool. The agent has to discover them again.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Scope {
@@ -191,7 +192,7 @@ pub enum Scope {
     Tool,
 }
 
-/// What began the guard's end.
+/// What made the guard begin to shut down.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Cause {

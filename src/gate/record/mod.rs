@@ -17,7 +17,7 @@ use crate::wire::message::FrameError;
 pub const FORMAT_VERSION: u64 = 1;
 /// The server that `doctor` makes up to see a call refused. `report` leaves its calls out.
 pub const PROBE_SERVER: &str = "slop-mcp-guard-doctor";
-/// The `reason` of a call whose server had failed, which is no mistake of the agent's.
+/// The `reason` in the record of a call whose server had failed. The agent made no mistake there.
 pub const SERVER_DOWN: &str = "server down";
 
 /// What every line of a log has, whatever its record.
@@ -92,11 +92,11 @@ pub enum Record<'a> {
         bytes: usize,
     },
     Shell(Shell<'a>),
-    /// Lines that stderr had no room for.
+    /// How many lines of the log were dropped because stderr was not read fast enough.
     LinesDropped {
         count: u64,
     },
-    /// Records that the audit file did not take.
+    /// How many records could not be written to the audit file.
     RecordsLost {
         count: u64,
     },
@@ -104,7 +104,7 @@ pub enum Record<'a> {
         status: i32,
         cause: Cause,
     },
-    /// A record of a later release. It is only ever read.
+    /// An event that this release does not know, written by a later one. It is never written here.
     #[serde(other, skip_serializing)]
     Unknown,
 }
@@ -112,7 +112,8 @@ pub enum Record<'a> {
 impl<'a> Record<'a> {
     /// Reads the record in a line whose header names `event`.
     pub fn parse(event: &str, line: &'a str) -> serde_json::Result<Self> {
-        // serde buffers a line to find its tag, so the records that fill a log are read directly.
+        // To find the `event` tag, serde first buffers the whole record, which is slow. So the two
+        // most frequent kinds are parsed straight into their own types.
         match event {
             "call" => serde_json::from_str(line).map(Self::Call),
             "result" => serde_json::from_str(line).map(Self::Result),
@@ -173,7 +174,8 @@ pub struct Hello<'a> {
     pub repository: Option<Name<'a>>,
 }
 
-/// A decision on one tool, or on a request in which none could be named.
+/// The decision on one tool of a call. If the guard could not tell which tool a request would run,
+/// the record is about the whole request, and has no `server` or `tool`.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Call<'a> {
     pub decision: Decision,
@@ -229,7 +231,7 @@ pub struct Fault<'a> {
     pub id: Option<RequestId<'a>>,
 }
 
-/// What `--discovery auto` would have decided of a tool that `--observe` let run undiscovered.
+/// What `--discovery auto` would have decided about a blind call that `--observe` let run.
 #[derive(Debug, PartialEq, Serialize, Deserialize)]
 pub struct Review<'a> {
     /// This is `Allowed` or `Refused`.

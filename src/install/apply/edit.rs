@@ -22,7 +22,7 @@ type Edited = Result<(), ConfigError>;
 
 pub struct Editor<'o> {
     pub config: Config,
-    /// The receipt's note on this file, which an install adds to and an uninstall reads.
+    /// What the receipt says this file was like before. `install` adds to it, `uninstall` reads it.
     pub original: &'o mut Original,
 }
 
@@ -178,8 +178,8 @@ impl Editor<'_> {
         if stays { self.splice(vec![style.empty(container, space)]) } else { self.remove(path) }
     }
 
-    /// Removes `version` if `install` added it. If it is the first key, `install` began the file,
-    /// and any other key is a hook that the user has added since and that needs it.
+    /// Removes the `version` key if `install` added it. It stays if it is the first of several
+    /// keys: `install` then made the file, and the rest are the user's own hooks, which need it.
     fn remove_version(&mut self) -> Edited {
         let Ok(path) = self.member(&[], VERSION) else { return Ok(()) };
         let is_added =

@@ -1,11 +1,11 @@
-//! Reads the marks that versions 0.1.0 and 0.2.0 left in configs, in place of a receipt.
+//! Versions 0.1.0 and 0.2.0 kept no receipt, but marked what they added. This reads their marks.
 //!
 //! Each mark is an extra blank. Later versions write none, since `git diff --check` rejects a blank
 //! at the end of a line, and editors trim it.
 
 use crate::install::config::{Config, Node};
 
-/// The text with which those versions began a blank or missing file. No formatter writes either.
+/// What those versions first wrote into a blank or missing file. Its odd blanks identify it.
 const STARTERS: [&str; 2] = ["{  }", "{ \n  \"version\": 1\n}"];
 
 /// Returns the container's original white space, if those versions marked it as once empty. The

@@ -1,4 +1,4 @@
-//! The third step: making a plan's edits, and saving the files.
+//! Makes a plan's edits and saves the files, once the machine has been read and the plan made.
 //!
 //! A dry run does all of this in memory, so the machine can be read again afterwards in either mode.
 
@@ -27,7 +27,7 @@ pub enum Mode {
 pub struct Applied {
     /// The machine as the plan has left it. A file that could not be saved holds the error.
     pub after: Machine,
-    /// The result of copying the program out of a cache, or of removing that copy, if tried.
+    /// The result of copying the guard out of a package cache, or of removing that copy, if tried.
     pub copy_change: Option<io::Result<()>>,
     pub receipt_error: Option<io::Error>,
 }
@@ -81,7 +81,8 @@ pub fn apply(
     Ok(Applied { after, copy_change: copy_removal.or(uncopied.map(|_| Ok(()))), receipt_error })
 }
 
-/// Whether the step can be saved: its file has no error, nor has at least one file in its `needs`.
+/// Whether the step can be saved. Its own file must have no error. If the step adds a hook, the
+/// same goes for at least one file in `needs`, which holds the entries that the hook serves.
 pub fn takes_effect(env: &Env, step: &Step) -> bool {
     let is_sound = |path: &PathBuf| env.open(path).error.is_none();
     step.place.file.iter().all(is_sound)
@@ -120,7 +121,7 @@ impl Run<'_> {
             _ if file.bytes.is_none() => {
                 original.made_folders = Some(disk::missing_folders(&file.path))
             }
-            // The receipt's note is stale if the user has since emptied the file or a container.
+            // The receipt's note is kept, except on a file or container that the user has emptied.
             Some(noted) if !root.children.is_empty() || file.config.format == Format::Text => {
                 original = noted.clone();
                 original.empty_containers.retain(|(keys, _)| !root.under(keys).is_empty());

@@ -1,4 +1,4 @@
-//! Edits to a config's text that follow its style, and that other edits undo to the byte.
+//! Edits that follow the style of a config's text. Undoing one restores the exact bytes.
 //!
 //! No edit drops a comment, or ends a line in a blank. The editors of jsonc-parser and toml_edit
 //! cannot do this job: they change blanks, line ends and the order of dotted keys.
@@ -77,7 +77,7 @@ impl<'s> Style<'s> {
         }
     }
 
-    /// Adds a TOML line after `sibling`, with its dotted keys: `a.args` after `a.command`.
+    /// Adds a TOML line after `sibling`, with the same key prefix: `a.args` after `a.command`.
     pub fn append_line(self, sibling: &Node, line: &str) -> Splice {
         let at =
             sibling.span.end + self.0[sibling.span.end..].lines().next().unwrap_or_default().len();
@@ -103,7 +103,7 @@ impl<'s> Style<'s> {
         } else {
             self.0[..first.start].trim_end().len()
         };
-        // What follows the item on its line must not move up into a comment.
+        // The line break before the item stays if the text after it would else join a line comment.
         let rest = self.0[last.span.end..].trim_start_matches([',', ' ']);
         let would_hide =
             self.ends_in_line_comment(previous.span.end..start) && !rest.starts_with(['\r', '\n']);

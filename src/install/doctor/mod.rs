@@ -1,4 +1,4 @@
-//! `doctor`: what `install` would still change, and proof that each guarded entry refuses.
+//! `doctor` reports what `install` would change, and tries a blind call on each guarded entry.
 
 mod probe;
 mod settings;
@@ -70,7 +70,7 @@ fn examine_host(plan: &HostPlan<'_>) -> Vec<Finding> {
     [findings, of_hooks, Vec::from_iter(other_servers(state)), errors].concat()
 }
 
-/// A step that mends a flaw is a problem whose fix is `install`. An obstacle has its own fix.
+/// Turns steps and obstacles into findings. A step is a problem only if it mends a flaw.
 fn flaws(state: &HostState, part: &Part) -> Vec<Finding> {
     let install = format!("slop-mcp-guard install --host {}", state.host.name);
     let steps = part.steps.iter().map(|step| match &step.flaw {
@@ -114,7 +114,7 @@ struct Prober<'p> {
     env: &'p Env,
     trust: Trust,
     is_nested: bool,
-    /// A command that several entries share is started once.
+    /// The result of each probe so far, so that a command which entries share is started only once.
     outcomes: HashMap<Probe, Outcome>,
 }
 

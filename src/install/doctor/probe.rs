@@ -73,7 +73,7 @@ impl Probe {
             let folder = Some(paths.working_directory.join(directory.unwrap_or_default()));
             return Ok(Self { words, environment, folder, inherited: env.variables.clone() });
         }
-        // The project's outermost folder is distrusted, unless it holds the home directory.
+        // Nothing is run from the project's outermost folder that does not hold the home directory.
         let holds_home = |folder: &Path| paths.real_home.starts_with(real(folder));
         let untrusted = paths.project_folders().into_iter().find(|folder| !holds_home(folder));
         let project = other_project.or(untrusted);

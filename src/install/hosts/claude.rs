@@ -46,7 +46,8 @@ fn turns_off(settings: &Node, name: &str, scope: Scope) -> bool {
         || (scope == Scope::Project && settings.lists(&["disabledMcpjsonServers"], name))
 }
 
-/// Rules from all files add up: one denial is enough, and so is one list that allows the command.
+/// Finds the list that forbids this server, if any. A match in any file's deny list forbids it. If
+/// there are allow lists, they forbid it unless at least one of them has a match.
 fn forbids<'s>(layers: &[Layer<'s>], name: &str, words: &[String]) -> Option<Rule<'s>> {
     let command = |rule: &Node| rule.get("serverCommand").map(|list| list.texts() == words);
     let has_name = |rule: &Node| rule.text_at("serverName") == Some(name);

@@ -18,7 +18,7 @@ pub const HOST: Host = Host {
         merges_keys: true,
         ..Servers::USUAL
     },
-    // These files can hold hooks too. A profile's file is left out, since its hooks run only there.
+    // These files can hold hooks too. `*.config.toml` is omitted: its hooks run in one profile.
     settings: &[User("config.toml"), Project(".codex/config.toml")],
     hooks: Some(Hooks {
         off_switches: &[(&["features", "hooks"], false), (&["features", "codex_hooks"], false)],
@@ -28,7 +28,8 @@ pub const HOST: Host = Host {
     }),
 };
 
-/// Codex turns a hook off under a key of its file and positions: `FILE:pre_tool_use:GROUP:HANDLER`.
+/// Whether the user has turned this hook off in Codex, whose settings name a hook by its file and
+/// its position there: `FILE:pre_tool_use:GROUP:HANDLER`.
 fn skips(settings: &Node, hook: &Hook) -> bool {
     let [_hooks, _event, group, _handlers, handler] = hook.path[..] else { return false };
     let key = format!("{}:pre_tool_use:{group}:{handler}", hook.file.path.display());
