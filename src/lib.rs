@@ -1,7 +1,7 @@
 //! A guard around slop-mcp that refuses blind and guessed tool calls.
 //!
 //! This library serves the program and its tests only, and may change in any release.
-//! docs/architecture.md has the layers. Each imports only those listed after it there.
+//! The modules are layers, listed in docs/architecture.md. Each imports only from lower layers.
 
 #![doc(hidden)]
 

@@ -14,7 +14,7 @@ impl ShellKind {
         let program = match (self, program.strip_prefix("~/")) {
             (Self::Posix, Some(rest)) => format!("~/{}", self.quote(rest)),
             (Self::Cmd, Some(rest)) => format!("\"{CMD_HOME}{rest}\""),
-            // PowerShell takes a quoted word for a string, unless it is told to call it.
+            // PowerShell reads a quoted word as a string, and runs it only if `&` stands before it.
             (Self::PowerShell, _) if !is_plain(program) => format!("& {}", self.quote(program)),
             _ => self.quote(program),
         };
@@ -22,7 +22,7 @@ impl ShellKind {
         [program].into_iter().chain(arguments).collect::<Vec<_>>().join(" ")
     }
 
-    /// The words of the line, or `None` if it has a variable, an operator or a redirection.
+    /// Splits the line into words, unless it has shell syntax that `join` would not write.
     pub fn split(self, line: &str) -> Option<Vec<String>> {
         let words = match self {
             Self::Posix => shlex::split(line)?,

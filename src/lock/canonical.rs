@@ -1,4 +1,4 @@
-//! The one text in which a JSON value is written to the lock, and compared.
+//! The canonical text of a JSON value, which is used both to write the lock and to compare tools.
 //!
 //! Two values that mean the same get the same text, so a server that only reorders its keys
 //! changes no line of the file.
@@ -10,11 +10,11 @@ use crate::wire::json::{Json, Kind, quote};
 
 /// The keywords of JSON Schema whose arrays have no order.
 const SETS: [&str; 3] = ["required", "enum", "type"];
-/// A value that is nested more deeply stays as it is, which bounds the recursion.
+/// A value that is nested deeper than this is copied unsorted, which bounds the recursion.
 const MAX_DEPTH: usize = 64;
 
 /// `value` with sorted keys and one item on each line, indented to stand `depth` levels deep.
-/// `key` is the name under which it stands in its object.
+/// `key` is the value's key in its parent object. An array is sorted if that key is in `SETS`.
 pub fn text(key: &str, value: Json<'_>, depth: usize) -> String {
     match value.kind() {
         Kind::String => string(&value.string().unwrap_or_default()),

@@ -13,7 +13,8 @@ use crate::wire::json::Json;
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Fingerprint {
     description: Option<u64>,
-    /// The descriptions of the schema's top-level parameters, which a user's override can replace.
+    /// The descriptions of the schema's top-level parameters. They are hashed separately,
+    /// because slop-mcp lets a user replace them, and the rest must still be comparable then.
     parameter_descriptions: Option<u64>,
     /// The input schema without those descriptions.
     schema: Option<u64>,
@@ -29,7 +30,7 @@ pub enum Difference {
 }
 
 impl Fingerprint {
-    /// Takes the server's own description and input schema.
+    /// Hashes a tool's description and input schema as its server gave them.
     pub fn new(description: &str, schema: Option<Json<'_>>) -> Self {
         let descriptions = parameters(schema)
             .filter_map(|(name, parameter)| Some((name, parameter.get("description")?)));
@@ -40,8 +41,9 @@ impl Fingerprint {
         }
     }
 
-    /// Takes a schema whose descriptions may be the user's. Once the server has changed its own,
-    /// slop-mcp shows them in `upstream`, as `{"description": "…", "params": {"path": "…"}}`.
+    /// Hashes a tool whose descriptions the user has replaced in slop-mcp. slop-mcp shows the
+    /// server's own descriptions only if they have changed since. They are then in `upstream`, as
+    /// `{"description": "…", "params": {"path": "…"}}`. Without it, only the schema is compared.
     pub fn overridden(schema: Option<Json<'_>>, upstream: Option<Json<'_>>) -> Self {
         let part = |key| upstream.and_then(|upstream| upstream.get(key));
         Self {
@@ -51,7 +53,8 @@ impl Fingerprint {
         }
     }
 
-    /// Takes a tool's entry in a discovery reply, which may leave the schema out.
+    /// Hashes a tool as a reply from slop-mcp lists it. If the reply leaves out the input schema,
+    /// the schema is not compared.
     pub fn of_entry(entry: Json<'_>) -> Self {
         let description = entry.get("description").and_then(Json::string).unwrap_or_default();
         match entry.get("input_schema") {
@@ -64,7 +67,7 @@ impl Fingerprint {
         }
     }
 
-    /// `locked` is the tool's entry in the lock, if it has one.
+    /// How this tool differs from `locked`, its entry in the lock. A tool without one is `Added`.
     pub(super) fn difference_from(&self, locked: Option<&Tool>) -> Option<Difference> {
         let Some(locked) = locked.map(Tool::fingerprint) else { return Some(Difference::Added) };
         let parts = [

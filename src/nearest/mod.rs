@@ -1,6 +1,6 @@
 //! Which real name a wrong one was meant to be.
 //!
-//! Keys, settings and commands are compared by their spelling, here. Tools are compared by their
+//! [`best`] compares keys, settings and commands by their spelling. Tools are compared by their
 //! words, because `git_revert` is spelled much like `git_reset` and means something else. [`slip`]
 //! finds the one name that was certainly meant, and [`rank`] orders the tools that may have been.
 
@@ -14,7 +14,7 @@ pub use slip::slip;
 /// Longer names are not compared, since no real one is that long and edit distance is quadratic.
 const MAX_NAME_BYTES: usize = 128;
 
-/// `name` without letter case and separators: `dry_run`, `dry-run` and `dryRun` are one.
+/// `name` in lower case without separators, so `dry_run`, `dry-run` and `dryRun` all give `dryrun`.
 pub fn skeleton(name: &str) -> String {
     name.chars()
         .filter(|c| !matches!(c, '_' | '-' | ' ' | '.'))
@@ -37,7 +37,7 @@ pub fn best<'a>(wrong: &str, candidates: impl IntoIterator<Item = &'a str>) -> O
         let edits = (gap <= allowed).then(|| strsim::osa_distance(short, long));
         let close = edits.filter(|edits| *edits <= allowed && *edits < long.len());
         let inside = (short.len() >= 3 && long.contains(short.as_str())).then_some(4 + gap);
-        // Of equally close names, one with the same letters is the likelier slip.
+        // Among equally close names, one that contains every letter of `wrong` is preferred.
         Some((close.or(inside)?, !wrong.chars().all(|c| real.contains(c)), name))
     };
     let candidates = candidates.into_iter().filter(|name| name.len() <= MAX_NAME_BYTES);

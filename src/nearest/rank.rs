@@ -4,7 +4,8 @@ use super::skeleton;
 use super::words::{Action, Words};
 use crate::text::clip;
 
-/// Keys are compared for this many of the best tools only, since reading a schema takes time.
+/// The call's keys are compared with the schemas of only this many of the best-scoring tools, since
+/// reading a schema takes time.
 const FINALISTS: usize = 100;
 /// Only this many words and keys of a guess are looked at, which bounds the time for a huge one.
 pub const MAX_TERMS: usize = 12;
@@ -15,7 +16,7 @@ const DESCRIPTION_CHARACTERS: usize = 200;
 pub struct Guess<'a> {
     pub server: &'a str,
     pub name: &'a str,
-    /// The first keys that the call sent.
+    /// The keys of the call's parameters. The caller passes only the first `MAX_TERMS` of them.
     pub keys: &'a [String],
 }
 
@@ -91,7 +92,8 @@ impl Tool {
         }
     }
 
-    /// Scores the tool's verb against the guess's. Another kind, as `create` for `read`, loses.
+    /// Scores the tool's verb against the guess's. A verb of the same kind raises the score, and
+    /// one of an unrelated kind, such as `create` when the guess says `read`, lowers it.
     fn verb_score(&self, wanted: &Words) -> f64 {
         let in_summary = || Words::of(self.summary.split_whitespace().next()?).action();
         match (wanted.action(), self.name.action().or_else(in_summary)) {
@@ -104,7 +106,7 @@ impl Tool {
         }
     }
 
-    /// Each noun that was not asked for makes the tool a little less likely.
+    /// Lowers the score a little for each noun in the tool's name that the guessed name lacks.
     fn excess_score(&self, wanted: &Words) -> f64 {
         -0.25 * self.name.nouns().filter(|noun| !wanted.0.contains(noun)).count() as f64
     }

@@ -1,7 +1,7 @@
-//! Tells a slip of the pen from a guess.
+//! Decides whether a wrong name is a slip, which only misspells one real name, or is a guess.
 //!
-//! An agent does what "Did you mean" says. So a name counts as a slip only if it can hardly mean
-//! anything but the one real name, and every doubt makes it a guess.
+//! A refusal answers a slip with "Did you mean", and an agent follows that advice without checking.
+//! So a name counts as a slip only if it can hardly mean anything but the one real name.
 
 use super::words::{Action, Words};
 use super::{MAX_NAME_BYTES, skeleton};
@@ -31,13 +31,14 @@ pub fn slip<'a>(wrong: &str, affix: &str, names: &[&'a str]) -> Option<&'a str> 
     };
     let (name, words) = only(names.iter().copied().zip(&real).filter(is_close))?;
 
-    // Beside `get_table` and `list_tables`, `get_tables` could mean either. A bare `delete` could
-    // mean any tool that deletes.
+    // A name is no slip if a second real name has the same kind of verb and the same nouns: beside
+    // `get_table` and `list_tables`, `get_tables` could mean either. For a bare verb such as
+    // `delete`, any second name with that kind of verb is enough.
     let is_bare_verb = guess.nouns().next().is_none();
     let is_alike = |other: &&Words| {
         other.action() == words.action() && (is_bare_verb || other.nouns().eq(words.nouns()))
     };
-    // `get_issues` asks for a list, which `get_issue` does not give.
+    // `get_issues` asks for a list, which `get_issue` does not give, so that plural is no slip.
     let wants_a_list = words.action() == Some(Action::Get)
         && words.verb() != Some("list")
         && letters.ends_with('s')

@@ -72,7 +72,8 @@ impl Words {
     }
 }
 
-/// A rough singular. It only has to be the same for both forms of a word.
+/// Returns a rough singular of `word`. It need not be correct English, as long as a word and its
+/// plural give the same result.
 fn singular(word: &str) -> String {
     if let Some(stem) = word.strip_suffix("ies") {
         return format!("{stem}y");

@@ -1,4 +1,4 @@
-//! GitHub Copilot CLI. It reads every file in its hooks folders, so the guard has one to itself.
+//! GitHub Copilot CLI. It reads all files in its hooks folders, so the guard's hooks get their own.
 
 use super::Location::{Borrowed, Project, User};
 use super::{Hooks, Host, Layout, Servers, Variables};

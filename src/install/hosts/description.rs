@@ -11,7 +11,7 @@ use crate::install::quoting::ShellKind;
 use crate::install::read::{Env, Hook, HostFile};
 
 pub struct Host {
-    /// Its name after `--host`.
+    /// The value of `--host` that selects this host.
     pub name: &'static str,
     pub title: &'static str,
     /// The folder of the user's own files.
@@ -23,7 +23,7 @@ pub struct Host {
 }
 
 impl Host {
-    /// How the hook answers this host.
+    /// The format in which the guard's hook tells this host that a command is allowed or denied.
     pub fn dialect(&self) -> Dialect {
         self.hooks.as_ref().map_or_else(Dialect::default, |hooks| hooks.dialect)
     }
@@ -64,12 +64,12 @@ pub struct Servers {
     pub read_only_files: &'static [Location],
     /// The key of the table of servers.
     pub key: &'static str,
-    /// The key under which the user's main file lists projects, each perhaps with such a table.
+    /// The key under which the user's main file lists projects, which may have their own servers.
     pub projects_key: Option<&'static str>,
     /// The keys of other settings that can start a server, such as `["mcp", "serverCommand"]`.
     /// `install` warns if one mentions slop-mcp.
     pub other_keys: &'static [&'static [&'static str]],
-    /// How the host wants a command written. A host that takes `Form::Line` takes `Program` too.
+    /// The form in which the host wants a command. A host that takes `Line` also takes `Program`.
     pub form: Form,
     pub environment_key: &'static str,
     pub variables: Variables,
@@ -77,9 +77,9 @@ pub struct Servers {
     pub merges_keys: bool,
     /// Whether these settings turn off the server. `scope` is that of the file that defines it.
     pub turns_off: fn(settings: &Node, server: &str, scope: Scope) -> bool,
-    /// Finds a rule that keeps the server of this name from running this command.
+    /// Given the host's settings, a server's name and a command, finds a rule that forbids it.
     pub forbids: for<'s> fn(&[Layer<'s>], &str, &[String]) -> Option<Rule<'s>>,
-    /// Whether the host shows a server's question to the user, as `ask` needs it to.
+    /// Whether the host shows a server's question to the user. The guard's `ask` setting needs it.
     pub can_ask: bool,
     /// Whether its folder holds plugins in Claude Code's format, whose servers need overrides.
     pub has_plugins: bool,
@@ -99,7 +99,7 @@ pub enum Form {
 /// A table of settings, with the file that it is in.
 pub type Layer<'s> = (&'s HostFile, &'s Node);
 
-/// The file that a rule is in, and the key of its list.
+/// A host's rule against a command: the file that holds it, and the key of the list that it is in.
 pub type Rule<'s> = (&'s HostFile, &'static str);
 
 impl Servers {
@@ -125,7 +125,7 @@ impl Servers {
         self.projects_key.map_or(&[], |key| root.under(&[key]))
     }
 
-    /// The keys of a table of servers: `["projects", PROJECT, "mcpServers"]`, or only the last.
+    /// The path to the servers: `["projects", PROJECT, "mcpServers"]`, or else `["mcpServers"]`.
     pub fn table<'k>(&self, project: Option<&'k str>) -> Vec<&'k str> {
         let outer = self.projects_key.zip(project).into_iter().flat_map(<[&str; 2]>::from);
         outer.chain([self.key]).collect()
@@ -133,9 +133,9 @@ impl Servers {
 }
 
 pub struct Hooks {
-    /// How `hook --host NAME` answers.
+    /// The format in which `slop-mcp-guard hook` tells this host its decision.
     pub dialect: Dialect,
-    /// The name of the host whose hooks file this host shares. The shared hook has it as `--host`.
+    /// Names the host whose hooks file this one shares. The shared hook gets it as `--host`.
     pub shared_with: Option<&'static str>,
     /// The user's file of hooks, and the project's, which `--scope project` uses in its place.
     pub files: [Location; 2],
@@ -156,7 +156,7 @@ pub struct Hooks {
     /// Whether a hook that cannot be started blocks the command.
     pub failure_blocks: bool,
     pub windows_shell: ShellKind,
-    /// The keys and value of each setting that turns all hooks off.
+    /// The settings that turn all hooks off, each as its path of keys and the value that means off.
     pub off_switches: &'static [(&'static [&'static str], bool)],
     /// Whether these settings make the host skip this hook.
     pub skips: fn(&Node, &Hook) -> bool,
@@ -164,7 +164,8 @@ pub struct Hooks {
     pub needs_review: bool,
 }
 
-/// Returns the conversation hooks for the server of this name, as pairs of an event and a group.
+/// Returns the hooks that tell `server` about conversations, each as an event and the item to add
+/// to that event's list. The flag says whether `server` exists in every project where they run.
 pub type ConversationHooks =
     fn(server: &str, is_in_all_projects: bool) -> Vec<(&'static str, Value)>;
 

@@ -27,7 +27,7 @@ pub const HOST: Host = Host {
         dialect: Dialect::Decision,
         shell_event: "BeforeTool",
         shell_tools: &["run_shell_command"],
-        // Without its matcher, `PreCompress` would run before every turn.
+        // `PreCompress` fires before every turn, so `manual` limits it to the user's compactions.
         reset_events: &[("SessionStart", Some("clear")), ("PreCompress", Some("manual"))],
         needs_name: true,
         failure_blocks: true,

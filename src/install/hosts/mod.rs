@@ -1,4 +1,4 @@
-//! One description for each host. Other code asks the description, and never the host's name.
+//! Each host is described by a [`Host`]. Other code reads its fields, and never tests its name.
 
 mod claude;
 mod claude_desktop;

@@ -27,8 +27,8 @@ pub const HOST: Host = Host {
         ..Servers::USUAL
     },
     settings: &[Project(".github/hooks/*.json")],
-    // Copilot CLI runs every hook in the folders that VS Code reads. Both hosts understand the
-    // answers that are meant for Copilot CLI, so they share one hook.
+    // Copilot CLI runs the hooks in VS Code's folders too, so one hook has to serve both. It runs
+    // with `--host copilot`, whose answers both understand. `dialect` is for `--host vscode` only.
     hooks: Some(Hooks {
         dialect: Dialect::ExitStatus,
         shared_with: Some(copilot::HOST.name),

@@ -23,8 +23,8 @@ pub struct Step {
     pub edits: Vec<Edit>,
     /// What is wrong until the step is made. A step that only tidies up has no flaw.
     pub flaw: Option<Flaw>,
-    /// The files of the entries that a hook goes with. If none of them can be saved, the step is
-    /// left out, so that a failed write never leaves hooks without a guard.
+    /// For a step on hooks, these are the files of the entries that the hooks serve. If none can be
+    /// saved, the step is left out, so that a failed write never leaves hooks without a guard.
     pub needs: Vec<PathBuf>,
 }
 
@@ -47,28 +47,28 @@ pub struct Place {
 
 /// What a step does, as the user is told it.
 pub enum Change {
-    /// Holds the new prefix, and the options that it replaces.
+    /// The entry gets this prefix. The list holds the guard's old options, if they change.
     Wrap(Prefix, Vec<String>),
     Unwrap,
     AddOverride(Prefix),
     RemoveOverride,
     RemoveBlock,
-    /// This and `UpdateHook` hold the hook's command line.
+    /// The string, here and in `UpdateHook`, is the command line that the hook will run.
     AddHooks(String),
     AddConversationHooks,
     UpdateHook(String),
     RemoveHooks,
 }
 
-/// What a step does to the file's text. Paths are those of the file as it was read.
+/// What a step does to a file's text. A `NodePath` locates a value as it stood before any edit.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Edit {
     /// Puts these words before the command of an entry that has no guard.
     Wrap(NodePath, Form, Vec<String>),
     /// Takes this many words away from the start of an entry's command.
     Unwrap(NodePath, Form, usize),
-    /// Adds the value to the list under these keys, or, with a name, to the object there. Lists and
-    /// objects that are missing on the way are made.
+    /// Adds the value to the list at this path of keys. If a name is given, the path leads to an
+    /// object, and the value is added under that name. Missing lists and objects are created.
     Add(Vec<String>, Option<String>, Value),
     /// Sets a key of the object at this path to a string.
     Set(NodePath, &'static str, String),
@@ -76,7 +76,7 @@ pub enum Edit {
     AddVersion(u64),
     /// Removes `version` if `install` added it, and nothing else needs it.
     RemoveVersion,
-    /// Replaces all of a script. An empty text removes it.
+    /// Replaces the whole text of a hook that is a script file. An empty text deletes the file.
     SetScript(String),
 }
 

@@ -120,13 +120,13 @@ fn wanted_prefix(
         prefix.words()
     };
     let rule_of = |(reader, _)| rule_against(reader, &entry.name, &words, entry.command());
-    // A rule against the unguarded command is no obstacle for an entry that is wrapped already.
+    // Wrapping must not evade a host's ban on the bare command, but a wrapped entry is kept anyway.
     let counts = |flaw: &Flaw| !entry.is_wrapped() || !matches!(flaw, Flaw::GuardLiftsRule(_));
     let rule = machine.readers(entry).filter_map(rule_of).find(|(_, flaw)| counts(flaw));
     rule.map_or(Ok(prefix), |rule| Err(rule.into()))
 }
 
-/// Finds a rule of the host's under which only one of the bare and the guarded command may run.
+/// Finds a host's rule that forbids the command only with the guard before it, or only without.
 pub fn rule_against(
     state: &HostState,
     name: &str,

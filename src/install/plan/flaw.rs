@@ -79,7 +79,7 @@ pub enum Flaw {
 }
 
 impl Flaw {
-    /// The flaw of a server whose command cannot be wrapped, wherever it is defined.
+    /// The flaw of an entry or a plugin's server whose `state` means that it cannot be wrapped.
     pub fn of_command(state: &State) -> Option<Self> {
         match state {
             State::OnPort => Some(Self::OnPort),

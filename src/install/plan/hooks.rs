@@ -12,7 +12,8 @@ use crate::install::read::{
     Entry, Hook, HookCommand, HostFile, HostState, Lead, Machine, NAME, Role, SCRIPT_PLACEHOLDER,
 };
 
-/// A reset hook finds its guard by their common parent process, which it cannot do on Windows.
+/// A reset hook tells the guard of `/clear` or a compaction. It finds the guard through the parent
+/// process that they share, which works only on Unix, so other systems get no reset hooks.
 const CAN_RESET: bool = cfg!(unix);
 
 /// Adds the hooks that the guarded entries lack, and brings the installed ones up to date.
@@ -20,7 +21,7 @@ pub fn add(machine: &Machine, plan: &mut HostPlan<'_>) {
     let (state, guarded, part) = (plan.state, &plan.guarded, &mut plan.hooks);
     let Some(hooks) = &state.host.hooks else { return };
     let Some(innermost) = guarded.iter().map(|entry| &entry.file.folder).max() else { return };
-    // Hooks go to the user's file, or with `--scope project` beside the innermost entry.
+    // Hooks go to the user's file, or with `--scope project` to the deepest guarded entry's folder.
     let folder = if machine.request.scope == Some(Scope::Project) { innermost } else { &None };
     let beside_entry = state.hook_files.iter().find(|file| file.folder == *folder);
     let Some(file) = beside_entry.or(state.hook_files.last()) else { return };
@@ -54,7 +55,8 @@ pub fn remove(machine: &Machine, plan: &mut HostPlan<'_>) {
     let (by_hand, own): (Vec<&Hook>, _) = state.hooks.iter().partition(|hook| hook.is_by_hand());
     for file in state.hook_files.iter().filter(|file| file.may_edit()) {
         let mut own: Vec<&Hook> = own.iter().copied().filter(|hook| hook.file.is(file)).collect();
-        // VS Code and Copilot CLI share a file. The host with wrapped entries removes its hooks.
+        // VS Code and Copilot CLI share a hooks file. A host without wrapped entries leaves the
+        // removal to a chosen host that has some.
         let is_used_by = |host: &HostState| {
             host.has_hook_file(file) && host.all_entries.iter().any(Entry::is_wrapped)
         };
@@ -69,7 +71,7 @@ pub fn remove(machine: &Machine, plan: &mut HostPlan<'_>) {
         if machine.request.scope == Some(Scope::User) {
             needing.retain(|entry| entry.file.scope() == Scope::User);
         }
-        // While an entry keeps the guard, all command hooks stay, and so do its conversation hooks.
+        // An entry that stays guarded keeps the shell and reset hooks, and any hook that names it.
         own.retain(|hook| {
             !needing.iter().any(|it| hook.server().is_none_or(|name| name == it.name))
         });
@@ -96,7 +98,7 @@ fn entries_needing<'m>(machine: &'m Machine, file: &HostFile) -> Vec<&'m Entry> 
 }
 
 /// Plans to remove these hooks, which are all in one file, and then to make the edit `last`.
-/// A group goes too if it has no other handlers.
+/// If that empties a group, which is a list of hooks under one matcher, the group is removed too.
 fn take_out(hooks: Vec<&Hook>, last: Option<Edit>, part: &mut Part) {
     let remove = |hook: &&Hook| match hooks.iter().filter(|it| it.group == hook.group).count() {
         _ if hook.path.is_empty() => Edit::SetScript(String::new()),
@@ -122,8 +124,8 @@ struct HookSite<'s> {
 }
 
 impl HookSite<'_> {
-    /// The installed hooks that make a new one needless. The user's hooks do not when installing
-    /// for a team, and a project's do not if one of the user's own entries is guarded.
+    /// The installed hooks that can stand in for a new one. The user's hooks count only if new ones
+    /// would go to the user's file. A project's count only if all guarded entries are a project's.
     fn usable_hooks(&self) -> impl Iterator<Item = &Hook> {
         self.state.hooks.iter().filter(|hook| match hook.file.scope() {
             Scope::User => self.file.scope() == Scope::User,
@@ -176,7 +178,7 @@ impl HookSite<'_> {
     }
 
     fn add_conversation_hooks(&self, groups: ConversationHooks, part: &mut Part) {
-        // For each server: whether it is there in all projects in which the file's hooks run.
+        // This maps each server's name to whether it exists in every project where the hooks run.
         let mut servers = BTreeMap::<&str, bool>::new();
         for entry in self.guarded {
             *servers.entry(&entry.name).or_default() |=
@@ -202,7 +204,7 @@ impl HookSite<'_> {
         }
     }
 
-    /// Brings a hook that `install` wrote up to date, and names what else keeps a hook from working.
+    /// Updates the hook if `install` wrote it, and adds an obstacle for each flaw that will remain.
     fn check(&self, hook: &Hook, part: &mut Part) {
         let (file, is_for_shell) = (&hook.file, self.hooks.is_shell_event(&hook.event));
         let may_edit = hook.own().is_some() && file.may_edit();
@@ -246,7 +248,7 @@ impl HookSite<'_> {
             may_not_deny |= loses_status || has_other_dialect;
         }
         edits.extend(self.mend_matcher(hook));
-        // If the user turned the hook off by its command, adding a name would turn it on again.
+        // Settings turn off an unnamed hook by listing its command, so naming it would turn it on.
         if hooks.needs_name && hook.name() == written && self.state.file_that_skips(hook).is_none()
         {
             edits.push(Edit::Set(hook.path.clone(), "name", NAME.into()));
@@ -289,7 +291,8 @@ impl HookSite<'_> {
             (flags.observe, flags.audit_file, flags.config) =
                 (guard.observe, guard.audit_file, guard.config);
         }
-        // Codex skips a changed hook until it is reviewed, so `--host` is added only if it matters.
+        // Codex skips a changed hook until the user has reviewed it. So `--host` is not added to
+        // an existing hook that already answers in the right format without it.
         let is_answered_alike =
             current.is_some() && flags.host.is_none() && self.hooks.dialect == Dialect::default();
         if !(self.hooks.needs_review && is_answered_alike) {

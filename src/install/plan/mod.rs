@@ -1,4 +1,4 @@
-//! The second step: working out what has to change, and what stands in the way.
+//! Works out, from what was read of the machine, what has to change and what stands in the way.
 //!
 //! A plan is a function of the [`Machine`]. Nothing here reads a file or a variable. `install`
 //! applies the plan, `--dry-run` shows it, and `doctor` reports each step as a flaw, so the three
@@ -29,7 +29,7 @@ pub struct HostPlan<'m> {
 pub struct Guarded {
     pub file: HostFile,
     pub name: String,
-    /// Whether it stands in the table of one project, in the user's file.
+    /// Whether the entry is in the user's file, but listed there under a single project.
     pub is_for_one_project: bool,
     pub observes: bool,
 }

@@ -24,14 +24,14 @@ pub struct NameSite<'m> {
     pub scope: Scope,
     /// The command's present first word, and which copy of the guard it starts.
     pub current: Option<(&'m str, Lead)>,
-    /// If the config sets `PATH` for the command: whether the guard is on it.
+    /// Whether the guard is on the `PATH` that the config sets for the command, if it sets one.
     pub is_on_own_path: Option<bool>,
     /// How this place spells the home directory, such as `${HOME}`.
     pub home: Option<String>,
 }
 
-/// The word that is to name the program. `None` if only the user's home path would do, in a file
-/// that a team may share.
+/// Chooses the name or path by which a command starts the guard. Returns `None` if the only choice
+/// would put the user's home path into a project's file, which a team may share.
 pub fn program(machine: &Machine, site: &NameSite<'_>) -> Option<String> {
     let (program, is_shared) = (&machine.program, site.scope == Scope::Project);
     if let Some((word, lead)) = site.current {
@@ -78,7 +78,7 @@ pub fn for_new(machine: &Machine, host: &Host, scope: Scope) -> Flags {
     for_scope(machine, flags.cloned().unwrap_or_default(), scope)
 }
 
-/// `flags` as a file of this scope gets them. A team's file says `~` for the home directory.
+/// Returns `flags`. For a project's file, which is shared, `~` replaces the home in their paths.
 pub fn for_scope(machine: &Machine, mut flags: Flags, scope: Scope) -> Flags {
     for path in [&mut flags.audit_file, &mut flags.config].into_iter().flatten() {
         if let Some(short) = from_home(machine, "~", path).filter(|_| scope == Scope::Project) {
@@ -88,7 +88,7 @@ pub fn for_scope(machine: &Machine, mut flags: Flags, scope: Scope) -> Flags {
     flags
 }
 
-/// Spells a path below the home directory with `home` for that part, as in `${HOME}/bin/guard`.
+/// Rewrites `path` with the text `home` in place of the home directory, as in `${HOME}/bin/guard`.
 fn from_home(machine: &Machine, home: &str, path: &Path) -> Option<String> {
     let rest = machine.paths.below_home(path)?.display().to_string();
     Some(format!("{home}/{}", rest.replace(MAIN_SEPARATOR, "/")))

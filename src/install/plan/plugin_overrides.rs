@@ -1,4 +1,4 @@
-//! Guarded entries that take the place of plugins' servers, whose own files an update overwrites.
+//! Guards a plugin's server with an override, since a plugin's update would undo a direct edit.
 
 use serde_json::{Value, json};
 
@@ -7,7 +7,7 @@ use super::{Change, Edit, Flaw, Guarded, HostPlan, Obstacle, Place, entries};
 use crate::install::hosts::{DENY_LIST, Scope};
 use crate::install::read::{Entry, Goal, HostState, Machine, NAME, PluginServer, State};
 
-/// Plans one override for each plugin's server that starts slop-mcp, and removes all other ones.
+/// Plans an override for each plugin's server that starts slop-mcp, and removes unneeded overrides.
 pub fn plan(machine: &Machine, plan: &mut HostPlan<'_>) {
     let state = plan.state;
     if !state.host.servers.has_plugins || !state.main_file().may_edit() {
@@ -62,7 +62,7 @@ fn add(machine: &Machine, server: &PluginServer, plan: &mut HostPlan<'_>) {
     let place = Place { project: server.project.clone(), ..Place::of_server(file, name) };
     let current =
         state.entries().rfind(|entry| entry.file.is(file) && takes_place_of(entry, server));
-    // An override is no plugin, so it runs even where a project turns the plugin off.
+    // An override is an ordinary entry, so it runs even in a project that turns the plugin off.
     if server.is_off_here && !current.is_some_and(|entry| state.is_turned_off(entry)) {
         plan.entries.obstacle(place.clone(), Flaw::OverrideUnwanted);
     }

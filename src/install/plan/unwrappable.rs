@@ -4,7 +4,7 @@ use super::{Flaw, HostPlan, Obstacle};
 use crate::install::read::{Access, NAME, State, mentions_slop_mcp};
 use crate::shell;
 
-/// The key under which a subagent's front matter lists servers, without case, `-` or `_`.
+/// The key that lists servers in a subagent's Markdown file. Case, `-` and `_` in it are ignored.
 const SUBAGENT_SERVERS: &str = "mcpservers";
 
 pub fn find(plan: &mut HostPlan<'_>) {
@@ -49,7 +49,7 @@ fn subagent_commands(page: &str) -> Option<String> {
     let first = lines.next()?;
     let rest = lines.take_while(|line| !line.starts_with(char::is_alphabetic));
     let lines: Vec<&str> = [first].into_iter().chain(rest).collect();
-    // In the outermost list, an item without a colon names a server that is defined elsewhere.
+    // A top-level item without a colon only names a server defined elsewhere, so it is dropped.
     let indent = |line: &str| line.len() - line.trim_start().len();
     let is_name = |line: &str| {
         !line.contains(':') && lines.get(1).map(|item| indent(item)) == Some(indent(line))

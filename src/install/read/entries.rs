@@ -27,7 +27,7 @@ pub struct Entry {
     pub state: State,
     /// For a wrapped entry: whether its first word starts this copy of the guard, another, or none.
     pub lead: Option<Lead>,
-    /// If a config sets `PATH` for the entry: whether the guard is on that `PATH`.
+    /// Whether the guard is on the `PATH` that a config sets for the entry. `None` if none sets it.
     pub is_on_own_path: Option<bool>,
 }
 
@@ -123,7 +123,7 @@ impl Reader<'_> {
         project: Option<&str>,
     ) -> Entry {
         let (words, form) = self.words(servers, node);
-        // Variables without a command only add to an entry in another file, so they are ignored.
+        // An entry with no command only extends another file's, so its variables are not searched.
         let starts = |part: &&Node| !words.is_empty() || part.key != servers.environment_key;
         let texts: Vec<&str> = node.children.iter().filter(starts).flat_map(Node::texts).collect();
         let state = match self.state(&words, &node.key, &texts) {
@@ -196,7 +196,7 @@ impl Reader<'_> {
         }
     }
 
-    /// The words of `command`, if it is a line that runs slop-mcp and not a path with blanks.
+    /// Splits `command` if it is a line that runs slop-mcp or the guard, not a path with blanks.
     fn line(self, command: &str, arguments: &[String]) -> Option<Vec<String>> {
         let may_be_line = self.file.config.format == Format::Json && command.contains(' ');
         if !may_be_line || Path::new(&self.expand(command)).exists() {
@@ -208,7 +208,7 @@ impl Reader<'_> {
         is_ours.then_some(line)
     }
 
-    /// Classifies an entry by its command, or else by its `name` and its other `texts`.
+    /// Classifies an entry by its command, or else by its `name` and the strings in it (`texts`).
     fn state(self, words: &[String], name: &str, texts: &[&str]) -> State {
         let guard = &self.env.program;
         let command_at = words.iter().position(|word| word == "--").map(|at| at + 1);

@@ -9,7 +9,7 @@ use std::{env, fs, io};
 
 use super::{File, NAME, Program};
 
-/// How deep `**` looks. It follows links, which could lead in a circle.
+/// How many folders deep `**` in a glob looks. It follows links, so without a limit it could loop.
 const MAX_GLOB_DEPTH: usize = 6;
 
 pub struct Env {
@@ -20,7 +20,7 @@ pub struct Env {
     files: RefCell<HashMap<PathBuf, Rc<File>>>,
 }
 
-/// The folders of the home and the project. No method here reads the disk, so a plan may use them.
+/// The home and project folders. Planning must not read the disk, so no method here does.
 #[derive(Clone)]
 pub struct Paths {
     pub home: PathBuf,

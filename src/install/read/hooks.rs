@@ -87,7 +87,7 @@ impl HookCommand {
     }
 }
 
-/// Finds the hooks that the host would run when the guard needs them.
+/// Finds the guard's hooks in these files, except commands that the host may skip or not await.
 pub fn read(env: &Env, host: &Host, hook_files: &[HostFile], others: &[HostFile]) -> Vec<Hook> {
     let Some(hooks) = &host.hooks else { return Vec::new() };
     let mut found = Vec::new();
@@ -165,7 +165,7 @@ impl Reader<'_> {
     fn plain_words(&self, line: &str) -> Option<Vec<String>> {
         let shell = self.hooks.shell();
         let line = line.strip_suffix(shell.success_suffix()).unwrap_or(line);
-        // Version 0.1.0 quoted for a POSIX shell on every system.
+        // Version 0.1.0 of the guard wrote POSIX quoting even on Windows, so that is tried first.
         let posix =
             ShellKind::Posix.split(line).filter(|words| ShellKind::Posix.join(words) == line);
         posix.or_else(|| shell.split(line))
@@ -186,7 +186,7 @@ impl Reader<'_> {
         self.env.program.lead(&path, self.env.variable("PATH"), &paths.working_directory)
     }
 
-    /// Whether the host runs the handler, and waits for it, each time that the guard needs it.
+    /// Whether the host runs and awaits the handler on each shell command, `/clear` or compaction.
     fn is_run(&self, event: &str, group: &Node, handler: &Node) -> bool {
         let is_set = |key: &str, value: bool| handler.boolean_at(&[key]) == Some(value);
         let is_restricted = is_set("async", true)
@@ -204,7 +204,7 @@ impl Reader<'_> {
     }
 }
 
-/// Whether the group's matcher lets it run for `tool`. Plain names have to match the whole name.
+/// Whether the group's matcher covers `tool`. Names as in `a|b` must equal it; others are regexes.
 fn matches(group: &Node, tool: &str) -> bool {
     match group.text_at("matcher").unwrap_or_default() {
         "" | "*" => true,

@@ -57,7 +57,7 @@ pub struct Finder<'f> {
     pub env: &'f Env,
     pub host: &'static Host,
     pub scope: Option<Scope>,
-    /// Whether a [`Location::Borrowed`] counts.
+    /// Whether to include files of another host that this one reads too ([`Location::Borrowed`]).
     pub reads_borrowed: bool,
 }
 
@@ -71,7 +71,7 @@ impl Finder<'_> {
                 if folder.starts_with(&paths.project) {
                     files.extend(self.open(location, Some(folder), access));
                 } else if let ProjectAndAbove(_) = location {
-                    // A folder above both the project and the home is not this user's to change.
+                    // A folder outside the project and the home is not the user's to edit.
                     let access = paths.below_home(folder).map_or(Access::ReadOnly, |_| access);
                     files.extend(self.open(location, Some(folder), access));
                 }
@@ -87,7 +87,7 @@ impl Finder<'_> {
         locations.iter().flat_map(open).collect()
     }
 
-    /// The files at `location` that belong to a project's `folder`, or without one to the user.
+    /// The files at `location` in a project's `folder`, or the user's files if `folder` is `None`.
     fn open(&self, location: &Location, folder: Option<&Path>, access: Access) -> Vec<HostFile> {
         let (base, pattern) = match (*location, folder) {
             (User(pattern), None) => ((self.host.folder)(self.env), pattern),

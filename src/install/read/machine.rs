@@ -23,7 +23,7 @@ pub struct Request {
 pub enum Goal {
     /// Install, with the guard's options from the command line, which may be none.
     Install(Box<Flags>),
-    /// The goal of `doctor`. It is an install without options that accepts any copy of the program.
+    /// `doctor` plans an install without options, but lets a config name any copy of the guard.
     Check,
     Uninstall,
 }
@@ -33,7 +33,7 @@ pub struct Machine {
     pub request: Request,
     pub paths: Paths,
     pub program: Program,
-    /// Hosts that were not chosen are here too: they may share a file, or have options to pass on.
+    /// Even unchosen hosts are here: one may share a file, or have options that new entries copy.
     pub hosts: Vec<HostState>,
 }
 
@@ -71,8 +71,8 @@ impl Machine {
         self.hosts.iter().filter(|state| state.is_chosen)
     }
 
-    /// Each host that reads this entry, with the entry as that host sees it. Three hosts read
-    /// `.mcp.json`.
+    /// Each host that reads this entry, with the entry as that host sees it. There can be several,
+    /// since Claude Code, Copilot CLI and Qwen Code all read a project's `.mcp.json`.
     pub fn readers<'m>(
         &'m self,
         entry: &'m Entry,
@@ -135,7 +135,7 @@ impl HostState {
         self.hook_files.iter().any(|own| own.is(file))
     }
 
-    /// The entries in the files that are in scope. See [`HostFile::is_in_scope`].
+    /// The entries, except those in another project's files or in files that `--scope` leaves out.
     pub fn entries(&self) -> impl DoubleEndedIterator<Item = &Entry> {
         self.all_entries.iter().filter(|entry| entry.file.is_in_scope)
     }

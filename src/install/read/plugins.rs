@@ -1,7 +1,7 @@
 //! The servers in Claude Code's plugins.
 //!
-//! An update overwrites a plugin's files, so they are only read. Claude Code calls a server
-//! `plugin:PLUGIN:SERVER`, and a user's entry of that name takes its place, tool names and all.
+//! Updating a plugin overwrites its files, so they are only read. Claude Code names a server
+//! `plugin:PLUGIN:SERVER`. A user's entry of that name replaces it, and keeps its tools' names.
 
 use std::collections::HashMap;
 use std::path::{MAIN_SEPARATOR, Path, PathBuf};
@@ -78,7 +78,7 @@ pub fn servers(env: &Env, folder: &Path, other_projects: &[&Path]) -> Vec<Plugin
             }
         }
     }
-    // Claude Code fetches a plugin that is turned on, but not installed, when it next starts.
+    // Claude Code installs an enabled plugin when it next starts, so slop-mcp's counts already.
     if !has_slop_mcp {
         let is_on =
             |it: &Switches| it.iter().any(|(id, is_on)| *is_on && id.starts_with("slop-mcp@"));
@@ -104,7 +104,7 @@ fn declared(env: &Env, folder: &Path, id: &str, root: &str) -> Vec<PluginServer>
     let files: Vec<_> = named.filter_map(Node::text).chain([".mcp.json"]).map(read).collect();
     let plugin = manifest.root.text_at("name").or(id.split('@').next()).unwrap_or(id);
 
-    // In the manifest only `mcpServers` is read, or its `repository.url` would pass for a server.
+    // Only the manifest's `mcpServers` is read, since `repository` has a `url` as a server does.
     let inline = [(manifest, manifest.root.under(&["mcpServers"]))].into_iter();
     let in_files = files.iter().map(|file| &file.config).map(|config| {
         (config, &config.root.get("mcpServers").unwrap_or(&config.root).children[..])
@@ -113,7 +113,7 @@ fn declared(env: &Env, folder: &Path, id: &str, root: &str) -> Vec<PluginServer>
     for (config, table) in inline.chain(in_files) {
         for node in table.iter().filter(|node| node.get("command").or(node.get("url")).is_some()) {
             let mut entry = config.value(node, &expand);
-            // A plugin's scripts also expect these two variables in their environment.
+            // A plugin's scripts may read these variables, so the entry sets them for its override.
             if config.literal(node).contains("CLAUDE_PLUGIN_") {
                 if !entry["env"].is_object() {
                     entry["env"] = json!({});

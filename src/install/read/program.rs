@@ -1,4 +1,4 @@
-//! Where this program is, and which words in a config lead to it.
+//! Where this program is, and whether a command name or path in a config starts it.
 
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
@@ -20,7 +20,7 @@ pub struct Program {
     /// The same path without links.
     pub real_path: PathBuf,
     pub is_on_path: bool,
-    /// The running file, if it is in a cache and `path` does not hold a copy of it yet.
+    /// The running executable, if it is in a cache and `install` has yet to copy it to `path`.
     pub uncopied: Option<PathBuf>,
 }
 
@@ -38,7 +38,7 @@ impl Program {
             .map_err(|error| io::Error::other(format!("cannot find {NAME}: {error}")))?;
         let on_path = which::which(NAME).ok().filter(|path| path.is_absolute() && !is_cached(path));
         let (path, is_on_path, uncopied) = match on_path {
-            // A link such as Homebrew's stays valid after an upgrade, unlike the file behind it.
+            // A link such as Homebrew's is preferred, since an upgrade may remove its target.
             Some(link) if real(&link) == real(&own) => (link, true, None),
             _ if is_cached(&own) => {
                 let copy = Self::copy_path(paths);

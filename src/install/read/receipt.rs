@@ -13,12 +13,12 @@ use super::{Env, Paths};
 #[derive(Default, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Receipt {
-    /// The folders whose guarded entries rely on the user's hooks, or on the program's copy.
+    /// The projects whose entries need the user's hooks, or the executable that `install` copied.
     pub projects: BTreeSet<PathBuf>,
     pub files: BTreeMap<PathBuf, Original>,
     /// How many folders were made to hold the receipt itself.
     pub made_folders: usize,
-    /// In place of `files`, version 0.2.0 noted only the keys of each file's empty containers.
+    /// Version 0.2.0 wrote this in place of `files`. `read` turns it into `empty_containers`.
     #[serde(skip_serializing)]
     once_empty: BTreeMap<PathBuf, Vec<Vec<String>>>,
 }

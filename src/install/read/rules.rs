@@ -5,7 +5,7 @@ use crate::install::config::Node;
 use crate::install::hosts::{Layer, Rule, Scope, Servers};
 
 impl HostState {
-    /// The settings that hold in `project`, or without one in this project, each with its file.
+    /// The tables of settings that apply in `project` (`None` means this one), each with its file.
     pub fn layers(&self, project: Option<&str>) -> Vec<Layer<'_>> {
         let applies = |table: &&Node| {
             project.map_or(self.is_this_project(&table.key), |key| key == table.key)
@@ -66,7 +66,7 @@ impl HostState {
     }
 }
 
-/// The entries of this name in all files, weakest first, if the host merges them key by key.
+/// The entries named like `entry`, where later ones win. It is empty unless the host merges them.
 pub fn merged_entries<'f>(
     servers: &Servers,
     files: &'f [HostFile],

@@ -61,7 +61,7 @@ pub fn changes(env: &Env, plans: &[HostPlan<'_>], applied: &Applied, mode: Mode)
     output
 }
 
-/// If the change is to a server, these words complete a sentence that begins with its name.
+/// Describes a change to the user. For a server, the text is written to follow the server's name.
 fn words(change: &Change) -> String {
     let line = |it: &Prefix| {
         ShellKind::Posix.join(&[vec![it.program.clone()], it.flags.to_args()].concat())
@@ -101,7 +101,7 @@ fn next_steps(plan: &HostPlan<'_>) -> Vec<Finding> {
     next
 }
 
-/// What happened to the program's copy, and to the receipt.
+/// Reports an error in saving the receipt, and a change to the guard's own copy of its executable.
 fn own_files(paths: &Paths, applied: &Applied, done: Status) -> impl Iterator<Item = Finding> {
     let copy = Place::of_file(&Program::copy_path(paths));
     let copy =

@@ -24,7 +24,7 @@ pub enum Status {
     Note,
     /// Something that was not checked.
     Untried,
-    /// Something that `install` cannot mend. For `doctor` it is a problem.
+    /// A flaw that the user has to mend, since `install` cannot. `doctor` reports it as `Problem`.
     Warning,
     Problem,
 }
@@ -32,7 +32,7 @@ pub enum Status {
 /// One item of the output. It never holds a server's arguments or variables, which may be secret.
 #[derive(Clone, Default, PartialEq, Serialize)]
 pub struct Finding {
-    /// The host's name after `--host`.
+    /// The host that the finding is about, named as `--host` would name it.
     pub host: Option<&'static str>,
     pub status: Status,
     pub file: Option<PathBuf>,
