@@ -18,14 +18,16 @@ pub use platform::{
 };
 pub use read::{ReadError, read_file};
 
-/// A folder's path as a process that works there would report it. Unix resolves links in it.
-/// Windows does not, and `canonicalize` would put `\\?\` before the path there.
+/// Returns a folder's path as a process that works in it would report it. On Unix such a path has
+/// its links resolved. On Windows it does not, so the path is only made absolute: `canonicalize`
+/// would also put `\\?\` before it.
 pub fn as_working_directory(folder: &Path) -> io::Result<PathBuf> {
     if cfg!(windows) { path::absolute(folder) } else { folder.canonicalize() }
 }
 
-/// An unbuffered stream that blocks, even if whoever shares it has made it non-blocking.
-/// Its flags are never changed, since that would change them for the parent too.
+/// An unbuffered stream whose reads and writes block, even if another process has made it
+/// non-blocking. It waits and retries instead of clearing the non-blocking flag, because the parent
+/// process shares that flag and would be affected too.
 pub struct Blocking(pub File);
 
 impl Blocking {

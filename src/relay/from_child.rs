@@ -77,15 +77,17 @@ fn long_line(shared: &Shared, start: &[u8], rest: &mut Chunks<&Blocking>) -> io:
 fn stream(shared: &Shared, start: &[u8], rest: &mut Chunks<&Blocking>) -> io::Result<()> {
     let mut frame = shared.to_host.begin_frame()?;
     let (ends, last) = read_to_end(start, rest, |bytes| frame.write(bytes))?;
-    // The child's output ended inside the reply. A newline keeps the next frame readable. The gate
-    // is not told of the reply, so it later answers the request with an error.
+    // If there is no last chunk, the child's output ended in the middle of the reply. A newline is
+    // added so that the host can read the next frame. The gate is not told of the broken reply, so
+    // it later answers the request with an error.
     let Some(last) = last else { return frame.write(b"\n") };
     shared.submit(Input::Child(ChildFrame::from_ends(&ends), None));
     frame.write(last.bytes())
 }
 
-/// Reads the rest of a line, and gives `pass` every chunk but the last. Returns the line's two ends
-/// and that last chunk, which is `None` if the output ended before a newline.
+/// Reads the rest of a line, and gives `pass` every chunk but the last. Returns the line's first
+/// and last bytes as `Ends`, and the last chunk, which is `None` if the output ended before a
+/// newline.
 fn read_to_end(
     start: &[u8],
     rest: &mut Chunks<&Blocking>,

@@ -1,5 +1,6 @@
 //! The guard's stdin, with a count of the bytes that the host has sent. The gate uses the count to
-//! tell whether a call was sent before or after a discovery reply.
+//! tell whether a call was sent before the reply that showed its tool's schema. Such a call was
+//! written without the schema, so it is still blind.
 
 use std::io::{self, Read};
 use std::sync::atomic::{AtomicU64, Ordering::SeqCst};

@@ -1,7 +1,8 @@
 //! Starts the child and moves bytes between it and the host. Every decision is left to the gate.
 //!
-//! Each direction is a thread that blocks on its own stream, which costs no more than `cat` does.
-//! tokio supervises them: the child's exit, signals and deadlines.
+//! Each direction has a thread that blocks on its own stream, so relaying is as cheap as in `cat`.
+//! A tokio runtime on the main thread waits for the child's exit, for signals, and for the
+//! deadlines of stopping.
 
 mod from_child;
 mod from_host;
@@ -63,7 +64,8 @@ pub enum StartError {
 }
 
 impl StartError {
-    /// The status that a shell would exit with.
+    /// The status for the guard to exit with. As in a shell, it is 127 if the command was not
+    /// found, and 126 if it could not be run.
     pub fn exit_code(&self) -> i32 {
         match self {
             Self::Command { error, .. } if error.kind() == ErrorKind::NotFound => 127,
@@ -81,8 +83,8 @@ pub fn run(mut config: Config) -> Result<i32, StartError> {
     let _in_runtime = runtime.enter();
     let stderr = audit::start(Some(config.log_format), config.audit_file.as_deref())?;
     let signals = Signals::listen()?;
-    // On macOS the watcher runs `ps`. That must be over before the child starts, or `ps` could be
-    // taken for a part of the child's tree.
+    // On macOS, starting the watcher for conversation resets runs `ps`. That must be over before
+    // the child starts, or `ps` could be mistaken for one of the child's descendants.
     let resets = reset::Watcher::start();
     let child_started = Timestamp::now();
     let (tree, [child_input, child_output, child_errors]) = spawn(&config)?;

@@ -1,8 +1,9 @@
 //! A stream that the guard writes to: the host's input, or the child's.
 //!
-//! A pump writes forwarded frames on its own thread, so no other thread has to wake. Refusals and
-//! other messages are queued for a writer thread, because a pump that wrote to the side that it
-//! reads from would deadlock as soon as that side was busy writing.
+//! A pump writes the frames that it forwards on its own thread, so no other thread has to wake.
+//! Refusals and the guard's other messages are queued for a writer thread instead. If the pump that
+//! reads from the host wrote a refusal while the host was itself blocked on a write, each would
+//! wait for the other to read.
 
 use std::collections::VecDeque;
 use std::fs::File;
@@ -14,7 +15,8 @@ use bytes::Bytes;
 
 use crate::os::Blocking;
 
-/// With more than this in a queue, the host's pump stops reading until there is room.
+/// While a queue holds more bytes than this, the pump that reads from the host pauses, so that the
+/// queue cannot grow without limit.
 const MAX_QUEUED_BYTES: usize = 4 << 20;
 
 pub struct Outlet {

@@ -37,7 +37,8 @@ impl<R: Read> Chunks<R> {
         let count = self.source.read(&mut self.buffer[held..]).unwrap_or(0);
         self.buffer.truncate(held + count);
         self.ended = count == 0;
-        // A read that filled the buffer suggests that much more is waiting.
+        // A read that filled the buffer suggests that much more is waiting, so the next read is
+        // four times as large. Otherwise its size follows the amount that was just read.
         self.read_size = if count == self.read_size { count * 4 } else { count + count / 2 }
             .clamp(SMALL_READ, LARGE_READ);
     }
@@ -50,7 +51,8 @@ impl<R: Read> Iterator for Chunks<R> {
         while !self.ended {
             let held = self.buffer.len();
             if let Some(chunk) = self.codec.decode(&mut self.buffer).ok()? {
-                // Move to a new buffer, so that a huge frame's memory is freed with the frame.
+                // A frame shares its allocation with the buffer. After a huge frame, the remaining
+                // bytes move to a new buffer, so that the allocation is freed with the frame.
                 if held - self.buffer.len() > 4 * LARGE_READ {
                     self.buffer = BytesMut::from(&self.buffer[..]);
                 }

@@ -22,8 +22,9 @@ impl Reloader {
         Self { sources, lock, last_look: Instant::now() }
     }
 
-    /// The host's pump calls this before each frame, so an idle guard reads nothing, and a call is
-    /// never judged by settings that are more than a second old.
+    /// Reloads the files if `LOOK_INTERVAL` has passed since the last check. This is called before
+    /// each frame from the host, so an idle guard reads no files, and a call is never judged by
+    /// settings that are more than a second old.
     pub fn look(&mut self, shared: &Shared, now: Instant) {
         if now.duration_since(self.last_look) < LOOK_INTERVAL {
             return;
@@ -42,8 +43,8 @@ impl Reloader {
     }
 }
 
-/// Writes the `settings` record. An error's text can quote the file, so it goes to stderr and is
-/// kept out of the record.
+/// Writes a `settings` record to the audit for a changed file. An error's text can quote the file's
+/// content, so it goes to stderr and is kept out of the record.
 fn report(shared: &Shared, Change { file, outcome }: Change) {
     let (outcome, messages) = match outcome {
         Ok(warnings) => (SettingsOutcome::Applied, warnings),

@@ -23,15 +23,15 @@ use crate::slop::config;
 use crate::slop::discovery::cache;
 use crate::wire::peek::Peek;
 
-/// What a thread reports to the supervisor. No thread sends the same notice twice, so the channel
-/// needs no limit.
+/// What a thread reports to the supervisor, the task that decides when the guard stops. No thread
+/// sends the same notice twice, so the channel needs no limit.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Notice {
-    /// All of the host's input has been read.
+    /// The guard has read everything that the host sent, up to the end of its stdin.
     InputEnded,
-    /// The host has closed its output, though some of it may still be unread.
+    /// The host has closed its end of the guard's stdin, though some bytes may still be unread.
     HostHungUp,
-    /// The host's input has ended, and each of its requests has been answered.
+    /// The guard's stdin has ended, and each of the host's requests has been answered.
     AllAnswered,
     HostStoppedReading,
     ChildStoppedReading,
@@ -48,7 +48,7 @@ pub enum Notice {
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Route {
     Forward,
-    /// The line is no message, so it goes to stderr and not to the host.
+    /// The child's line is not a JSON-RPC message, so it goes to stderr and not to the host.
     Divert,
     /// The gate has answered, dropped or held the frame.
     Nowhere,
@@ -62,7 +62,7 @@ pub struct Shared {
     pub stderr: Arc<Stderr>,
     pub max_frame_bytes: usize,
     child_started: Timestamp,
-    /// Tells the thread for deadlines when the gate wants to be woken.
+    /// Carries the times at which the gate wants to be woken, to the thread that waits for them.
     wake_times: Sender<Instant>,
     notices: UnboundedSender<Notice>,
 }
@@ -77,8 +77,8 @@ impl Shared {
         wake_times: Sender<Instant>,
         notices: UnboundedSender<Notice>,
     ) -> io::Result<Self> {
-        // slop-mcp reads the files of its command-line tools once, as it starts. The guard does the
-        // same, so that both ignore a later edit.
+        // slop-mcp can offer command-line programs as tools, and reads the files that define them
+        // only as it starts. The guard also reads them only once, so that both ignore a later edit.
         let cli_tools = config::cli_tools(&config::read_cli_files(Path::new(".")));
         let stdout = os::duplicate(io::stdout())?;
         os::widen(&stdout, LARGE_READ);
@@ -135,7 +135,7 @@ impl Shared {
     }
 
     pub fn notify(&self, notice: Notice) {
-        // The supervisor stops listening only as the process exits.
+        // Sending fails only once the process is exiting, when the notice no longer matters.
         let _ = self.notices.send(notice);
     }
 }

@@ -24,8 +24,9 @@ pub async fn supervise(
     let mut shutdown = Shutdown::default();
     loop {
         let event = tokio::select! {
-            // Signals come first. A signal to the process group also ends the child, and the exit
-            // record should name the signal as the cause.
+            // `biased` makes signals the first thing checked. A signal to the process group also
+            // ends the child, and the exit record should name the signal as the cause, not that
+            // exit.
             biased;
             signal = signals.next() => Some(Event::Signal(signal)),
             Some(notice) = notices.recv() => Some(Event::Notice(notice)),

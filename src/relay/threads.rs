@@ -49,7 +49,8 @@ pub fn start(
         }
     })?;
     spawn(shared, "deadlines", move |shared| {
-        // A new time replaces the one that is being waited for.
+        // This thread wakes the gate at the time that the gate last asked for. A new time replaces
+        // the one that is being waited for.
         let mut due: Option<Instant> = None;
         loop {
             let left = due.map_or(Duration::MAX, |due| due.duration_since(Instant::now()));
@@ -65,8 +66,8 @@ pub fn start(
         }
         shared.notify(Notice::ErrorsEnded);
     })?;
-    // The host's pump cannot see the end of input while it waits for a child that does not read, so
-    // this thread watches for the host to hang up.
+    // While the pump from the host is blocked on a child that does not read, it cannot notice that
+    // the host has closed the guard's stdin. This thread watches for that instead.
     spawn(shared, "host hangup", |shared| {
         if shared.host_input.wait_for_hangup() {
             shared.notify(Notice::HostHungUp);

@@ -18,7 +18,8 @@ pub enum Align {
     Right,
 }
 
-/// The widths of a table's columns. A table too long to hold is measured first, and then written.
+/// The widths of a table's columns. Measuring rows and writing them are separate steps, so a caller
+/// can go over a long table twice instead of holding all of its text in memory.
 pub struct Columns<const N: usize> {
     aligns: [Align; N],
     widths: [usize; N],

@@ -1,4 +1,4 @@
-//! The guards that wrote a log, and the project and host of each.
+//! The guard processes that wrote records to a log, and the project and host of each.
 
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
@@ -10,8 +10,9 @@ use crate::audit::record::Hello;
 const MAX_GUARDS: usize = 200_000;
 const MAX_PLACES: usize = 10_000;
 
-/// Calls are counted per guard, and grouped by project and host only at the end. Rotated files can
-/// be named in any order, so a guard's `hello` may be read after its calls.
+/// Calls are counted per guard, and grouped by project and host only at the end. A guard's `hello`
+/// record names its project and host, and may be read after its calls, because the user can list
+/// rotated log files in any order.
 #[derive(Default)]
 pub struct Guards {
     guards: Table<Guard, MAX_GUARDS>,
@@ -26,7 +27,8 @@ pub struct Guard {
     place: Option<Key>,
 }
 
-/// The project and host in which a guard ran. Many guards have the same, so it is stored once.
+/// The project and host in which a guard ran. Many guards share one place, so each place is stored
+/// once, and a guard holds only its key.
 #[derive(Clone, Default)]
 pub struct Place {
     pub project: Option<String>,

@@ -20,7 +20,7 @@ pub struct Input {
     pub records: u64,
     pub skipped_lines: u64,
     pub newest_format: u64,
-    /// Records of a known event that lack a field, or hold a value that it cannot take.
+    /// The number of records whose event is known, but which have a missing or malformed field.
     pub unreadable_records: u64,
 }
 

@@ -1,7 +1,8 @@
 //! `--calls` and `--refused`: one line for each call, in order of time.
 //!
-//! Files can be named in any order, so every row is kept until the end. To keep a row small, it
-//! holds the numbers of its texts, and each distinct text is stored once.
+//! The user can list log files in any order, so every row is kept and sorted at the end. To keep
+//! rows small, each distinct string is stored once, and a row holds only its position in that
+//! store.
 
 use std::borrow::Cow;
 use std::collections::HashMap;
@@ -26,7 +27,8 @@ const MAX_REASON_BYTES: usize = 200;
 pub struct List {
     rows: Vec<Row>,
     texts: Texts,
-    /// The requests to which a later fault, review or result may still belong.
+    /// The recent requests, kept so that a later `fault`, `review` or `result` record can be added
+    /// to their rows.
     requests: Recent<Request>,
 }
 
@@ -35,7 +37,8 @@ pub struct List {
 struct Request {
     /// Positions in [`List::rows`].
     rows: Vec<usize>,
-    /// A rule that one of its tools broke, which stopped the other tools too.
+    /// The first rule for which one of the request's tools was refused. A script is refused as a
+    /// whole, so this rule stopped its other tools too.
     rule: Text,
     /// The decision of its latest `call` record, or `None` once the request has its result.
     decision: Option<Decision>,
@@ -48,10 +51,12 @@ struct Row {
     guard: Key,
     decision: Decision,
     outcome: Option<Outcome>,
-    /// The tool is called by a script, and no review has found it to break a rule. So it may have
-    /// been stopped only for what another tool of the script did.
+    /// Whether the tool is called by a script, and no review has found it to break a rule. Such a
+    /// tool may be a bystander: one that was stopped only because another tool of its script broke
+    /// a rule.
     may_be_bystander: bool,
-    /// This is set only for a shell command. A call's project is in its guard's `hello`.
+    /// The project of a shell command. A call leaves this empty, because its project is looked up
+    /// from the guard that wrote the record.
     project: Text,
     server: Text,
     tool: Text,
@@ -62,7 +67,8 @@ struct Row {
     session: Text,
 }
 
-/// A row as `--json` prints it, so fields are only ever added.
+/// A row as `--json` prints it. Other programs read that output, so fields may be added but never
+/// renamed or removed.
 #[derive(Serialize)]
 struct Line<'a> {
     timestamp: Option<String>,
@@ -70,7 +76,8 @@ struct Line<'a> {
     project: Option<&'a str>,
     host: Option<&'a str>,
     server: Option<&'a str>,
-    /// This is the meta-tool for a call that named no tool, and the program of a shell command.
+    /// The tool's name. A call that named no tool has its meta-tool here, and a shell command has
+    /// its program.
     tool: Option<&'a str>,
     rule: Option<&'a str>,
     glob: Option<&'a str>,
@@ -148,7 +155,8 @@ impl List {
             |open: &Request| open.decision == Some(call.decision) && call.via != Via::ExecuteTool;
         let mut request = self.requests.remove(key).filter(is_continued).unwrap_or_default();
         let rule = self.texts.add(call.rule.as_deref());
-        // Under `--observe`, a call that broke no rule may still match an `ask` glob.
+        // Under `--observe`, a call that broke no rule may still be one that the settings would
+        // have asked the user about. Its `enforced` field says so, and it is then listed too.
         let is_listed = options.view == View::Calls
             || call.rule.is_some()
             || (options.lists_as_enforced() && call.enforced.is_some());
@@ -211,7 +219,8 @@ impl List {
     }
 
     pub fn write(self, out: &mut impl Write, guards: &Guards, options: &Options) -> io::Result<()> {
-        // A stable sort copies what it sorts, and positions are much smaller than rows.
+        // The rows' positions are sorted instead of the rows, because a stable sort copies what it
+        // sorts, and a position is much smaller than a row.
         let mut order: Vec<u32> = (0..self.rows.len() as u32).collect();
         if options.lists_as_enforced() {
             let allowed = Some(Enforced::Allowed.name());
@@ -276,7 +285,8 @@ fn enforced<'c>(call: &'c Call<'_>) -> Option<&'c str> {
     call.enforced.as_deref().or(match call.decision {
         Decision::Allowed => Some(Enforced::Allowed.name()),
         Decision::Refused => rule,
-        // `auto` might have let a blind call pass. Every other rule holds in all modes.
+        // The record does not tell what would have happened to a blind call, because
+        // `discovery = "auto"` might have let it run. Any other broken rule always stops a call.
         Decision::Observed => {
             rule.filter(|rule| !Rule::named(rule).is_some_and(Rule::is_about_discovery))
         }

@@ -55,14 +55,15 @@ pub struct Report<'o> {
 }
 
 impl Options {
-    /// Whether `--refused` lists only the calls that the user's settings would stop or ask about.
-    /// With `--json` it lists every call that broke a rule, and a program can filter by `enforced`.
+    /// Whether the output is the text form of `--refused`, which lists only the calls that the
+    /// user's settings would stop or ask about. The `--json` form lists every call that broke a
+    /// rule, because a program can filter those by their `enforced` field.
     fn lists_as_enforced(&self) -> bool {
         self.view == View::Refusals && !self.json
     }
 
-    /// Whether a tool counts in the report. The probes of `doctor` never do. A record without a
-    /// server, such as a shell command's, matches no glob of `--tool`.
+    /// Whether a tool counts in the report. The test calls that `doctor` makes never count. A
+    /// record without a server, such as a shell command's, counts only if no `--tool` is given.
     fn selects(&self, server: Option<&str>, tool: &str) -> bool {
         let matches = |server| {
             let target = Target::new(server, tool);
@@ -88,7 +89,8 @@ impl<'o> Report<'o> {
         self.input.records > 0
     }
 
-    /// Whether a call or shell command that counts was refused or observed under `rule`.
+    /// Whether any call or shell command that the report includes broke `rule`, whether it was
+    /// refused or `--observe` let it run.
     pub fn has_rule(&self, rule: &str) -> bool {
         self.tally.has_rule(rule)
     }
@@ -112,7 +114,8 @@ impl<'o> Report<'o> {
         };
         let records_before = input.records;
         let read = input.read(path, |entry| {
-            // Even a `hello` from before `--since` gives the project and host of later calls.
+            // A `hello` record names a guard's project and host. It is read even if it is older
+            // than `--since`, because the guard's later calls need those names.
             if let Record::Hello(hello) = &entry.record {
                 tally.guards.add_hello(&entry.guard, hello);
             }

@@ -1,7 +1,8 @@
 //! Counts what the guard would have done with the calls that `--observe` let run.
 //!
-//! A request's `review` and `result` come after its `call` records, in either order. So a request
-//! is counted only when many later ones have followed, when its id is used again, or at the end.
+//! A request's `review` and `result` records come after its `call` records, in either order, so no
+//! record shows that the request is complete. It is therefore counted only when many later requests
+//! have followed, when its id is used again, or at the end of the log.
 
 use std::collections::HashMap;
 use std::mem;
@@ -17,12 +18,13 @@ pub struct Observed {
     totals: ObservedCalls,
 }
 
-/// A forwarded request. A script runs or is refused as a whole, so its calls share one fate.
+/// A request that was forwarded to slop-mcp. A script runs or is refused as a whole, so if one of
+/// its calls would have been refused, all of them count as refused.
 #[derive(Default)]
 struct Request {
     calls: u64,
     is_observed: bool,
-    /// The request broke a rule that holds in every mode, such as `denied`.
+    /// The request broke a rule, such as `denied`, that holds whatever the `discovery` setting is.
     is_refused_in_every_mode: bool,
     /// The decision of the request's reviews. It is `Refused` if any of them refuses its tool.
     review: Option<Decision>,
@@ -51,7 +53,8 @@ impl Observed {
         }
         let key = Key::of((guard, call.id.as_ref()));
         let mut request = self.requests.remove(key).unwrap_or_default();
-        // The host has used the id again, so the earlier request is complete.
+        // If the stored request already has a result or a review, the host has used its id again.
+        // That request is then counted and a new one begun, as for a call without an id.
         if request.outcome.is_some() || request.review.is_some() || call.id.is_none() {
             self.totals.count(&mem::take(&mut request));
         }

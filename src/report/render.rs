@@ -121,7 +121,8 @@ fn tools(summary: &Summary) -> String {
     }
 }
 
-/// The row of `run_slop` has only results, since a script's calls are counted under its tools.
+/// The number of calls to show in a row. The row of `run_slop`, the meta-tool that runs scripts,
+/// uses its number of results, because a script's calls are counted under the tools that it calls.
 fn call_count(row: &ToolRow) -> u64 {
     row.calls.total().max(row.results)
 }

@@ -1,4 +1,5 @@
-//! Refusals after which the same conversation ran the same tool with success.
+//! Counts the refusals that the agent recovered from: the same conversation later ran the same tool
+//! with success.
 
 use std::collections::HashSet;
 

@@ -1,4 +1,5 @@
-//! What the report holds. `--json` prints this, so fields are only ever added.
+//! The data of the report's summary. `--json` prints it for other programs to read, so fields may
+//! be added but never renamed or removed.
 
 use std::collections::BTreeMap;
 
@@ -30,7 +31,8 @@ pub struct Summary {
     /// The tool with the most violations comes first.
     pub tools: Vec<ToolRow>,
     pub keys: Vec<KeyRow>,
-    /// A table was full, so it lacks some names. The totals are still right.
+    /// Whether one of the lists above reached its size limit, and so lacks some names. The total
+    /// counts are still right.
     pub truncated: bool,
 }
 
@@ -100,7 +102,7 @@ pub struct Blind {
 pub struct WouldRefuse {
     pub strict: u64,
     pub auto_at_least: u64,
-    /// This counts every unreviewed call as refused.
+    /// The upper bound for `auto`, which assumes that it would refuse every call without a review.
     pub auto_at_most: u64,
 }
 
@@ -115,7 +117,8 @@ pub struct IfEnforced {
 /// The calls of one project, or of one host.
 #[derive(Serialize)]
 pub struct GroupRow {
-    /// This is `None` for the guards whose `hello` is not in the log.
+    /// The project's or host's name. It is `None` for guards whose `hello` record, which gives
+    /// those names, is not in the log.
     pub name: Option<String>,
     #[serde(flatten)]
     pub calls: Calls,
@@ -123,12 +126,14 @@ pub struct GroupRow {
 
 #[derive(Default, Serialize)]
 pub struct ToolRow {
-    /// This is `None` for a meta-tool. For example, a script's time counts under `run_slop`.
+    /// The tool's server, or `None` in the row of a meta-tool. For example, the time that a script
+    /// takes is counted in the row of `run_slop`.
     pub server: Option<String>,
     pub tool: String,
     #[serde(flatten)]
     pub calls: Calls,
-    /// Calls that the agent got wrong. A denial or a server that is down is not its mistake.
+    /// The number of calls that the agent got wrong. A call that policy denied, or whose server was
+    /// down, is not the agent's mistake and is left out.
     #[serde(skip)]
     pub wrong: u64,
     pub blind_right: u64,

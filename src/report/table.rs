@@ -54,8 +54,9 @@ impl<Row, const MAX_ROWS: usize> Table<Row, MAX_ROWS> {
     }
 }
 
-/// A map that forgets old entries, for joining the records of one request. Those records stand
-/// close together in a log, so it is enough that an entry outlives [`GENERATION_SIZE`] insertions.
+/// A map that forgets old entries, used to match up the records of one request. An entry is kept
+/// for at least [`GENERATION_SIZE`] further insertions. That is enough, because one request's
+/// records stand close together in a log.
 #[derive(Default)]
 pub struct Recent<T> {
     newer: HashMap<Key, T>,
@@ -63,7 +64,7 @@ pub struct Recent<T> {
 }
 
 impl<T> Recent<T> {
-    /// Returns the entries that are forgotten to make room.
+    /// Inserts `value`, and returns the old entries that were dropped to make room for it.
     pub fn insert(&mut self, key: Key, value: T) -> Vec<T> {
         let mut forgotten = Vec::new();
         if self.newer.len() >= GENERATION_SIZE {

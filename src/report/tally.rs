@@ -29,13 +29,14 @@ pub struct Tally {
     observed: Observed,
 }
 
-/// A rule that a call, its review or a shell command broke.
+/// The counts for one rule that was broken by a call or a shell command, or that a review named.
 #[derive(Default)]
 struct RuleRow {
     name: String,
     /// The `call` and `shell` records that name the rule.
     violations: Violations,
-    /// How often the user's settings would stop a call under this rule. Reviews correct this count.
+    /// How often the user's settings would stop a call under this rule. A blind call is counted at
+    /// first, and taken off again if its review shows that the settings would not stop it for this.
     enforced: u64,
 }
 
@@ -152,7 +153,8 @@ impl Tally {
         if let Some(rule) = &call.rule {
             self.count_rule(rule, call.decision);
         }
-        // A tool that broke no rule is not counted as stopped because its script was.
+        // A tool that broke no rule can be stopped because another tool of its script broke one.
+        // Such a bystander's call is left out of the tool's own row.
         let is_bystander = call.decision != Decision::Allowed && call.rule.is_none();
         if !is_bystander
             && let Some(row) = self.tool_row(call.server.as_deref(), call.tool_or_via())
@@ -169,7 +171,8 @@ impl Tally {
 
     fn add_review(&mut self, guard: &str, review: &Review<'_>) {
         let Some((verdict, blind_rule)) = self.observed.add_review(guard, review) else { return };
-        // Only the review may show that a rule was broken. Adding its row lets `--fail-on` find it.
+        // A broken rule may appear in a review and in no `call` record. Its row is created here, so
+        // that `has_rule`, which `--fail-on` uses, finds it.
         if let Some(rule) = &review.rule {
             self.rule_row(rule);
         }

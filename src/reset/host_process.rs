@@ -7,8 +7,9 @@ use crate::os;
 const SHELLS: [&str; 7] = ["sh", "bash", "zsh", "dash", "ksh", "ash", "fish"];
 const MAX_LAUNCHERS: usize = 8;
 
-/// The id of the nearest ancestor that is not a launcher. Ancestors further up do not count: one
-/// host can run in the shell of another, and each has its own guard and conversation.
+/// Returns the id of the nearest ancestor that is not a launcher, such as a shell or `npx`. That
+/// ancestor is taken to be the host. The search stops there, because one host can run in the shell
+/// of another, and each has its own guard and conversation.
 pub fn find() -> Option<u32> {
     let last_argument = env::args_os().last()?.to_string_lossy().into_owned();
     let mut id = os::parent_id()?;
@@ -26,8 +27,9 @@ pub fn is_running(id: u32) -> bool {
     os::parent_and_command_line(id).is_some()
 }
 
-/// Whether a process only started this one: a shell, or a runner such as `npx` or `uvx`. A runner's
-/// command line names the guard, and ends in the same argument as the guard's own.
+/// Whether a process is only a go-between that started this one: a shell, or a package runner such
+/// as `npx` or `uvx`. A runner is recognised by a command line that names the guard and ends in
+/// this process's own last argument.
 fn is_launcher(command_line: &str, last_argument: &str) -> bool {
     let program = command_line.split(' ').next().and_then(|path| path.rsplit('/').next());
     program.is_some_and(|program| SHELLS.contains(&program))

@@ -1,8 +1,9 @@
 //! Tells a guard that its host has cleared or compacted the conversation.
 //!
-//! Some hosts say so only to their hooks. A hook and the guard share no pipe and no session id, but
-//! they do share the host's process. So the hook changes a marker file that is named after that
-//! process, and the guard looks at it before it judges a frame.
+//! Some hosts report that only to their hooks, which are commands that a host runs on an event. A
+//! hook and the guard share no pipe and no session id, but both descend from the host's process. So
+//! the hook changes a marker file that is named after the host's process id, and the guard checks
+//! that file before it judges a frame.
 
 mod host_process;
 
@@ -16,7 +17,8 @@ use std::{env, thread};
 /// round trip.
 const LOOK_INTERVAL: Duration = Duration::from_millis(5);
 
-/// Makes every guard that this process's host has started forget what its conversation was shown.
+/// Changes the host's marker file, so that every guard under the same host as this hook forgets
+/// which schemas the conversation was shown.
 pub fn announce() -> io::Result<()> {
     let marker = marker().ok_or_else(|| io::Error::other("the host's process was not found"))?;
     change(&marker)?;
@@ -26,8 +28,8 @@ pub fn announce() -> io::Result<()> {
     Ok(())
 }
 
-/// Notices the calls of [`announce`] that come after the watcher was made. So a marker that was
-/// left by an earlier process with the same id as the host does not count as a reset.
+/// Notices calls of [`announce`], but only those made after the watcher was created. So a marker
+/// left by an earlier process that had the same id as the host does not count as a reset.
 pub struct Watcher {
     marker: Option<PathBuf>,
     seen: Option<Stamp>,
@@ -66,8 +68,9 @@ impl Watcher {
     }
 }
 
-/// The marker file of this process's host. It is under the home, and not under `$TMPDIR` or an XDG
-/// folder, because hosts give hooks and servers different variables.
+/// The marker file of this process's host. It is in the home folder, not under `$TMPDIR` or an XDG
+/// folder, because hosts give hooks and servers different environment variables. The hook and the
+/// guard might otherwise pick different folders.
 fn marker() -> Option<PathBuf> {
     let folder = env::home_dir()?.join(".cache/slop-mcp-guard/resets");
     Some(folder.join(host_process::find()?.to_string()))

@@ -1,5 +1,6 @@
-//! A limit on the work of checking. A few `$ref`s that each refer twice to the next make a schema
-//! exponentially large, so work is counted in steps, and stops when they run out.
+//! A limit on the work of checking parameters against a schema. A few `$ref`s that each refer twice
+//! to the next make a schema exponentially large, so work is counted in steps, and stops when they
+//! run out. A walk is one pass over a call's parameters and their schema.
 
 /// The steps that a request starts with. An ordinary call takes a few dozen.
 const BASE_STEPS: usize = 500_000;
@@ -9,7 +10,8 @@ const EXPLANATION_STEPS: usize = 1000;
 /// The guard relays nothing while a check runs, so a walk is limited to about a second. A step
 /// takes some 10 ns.
 const MAX_STEPS_PER_WALK: usize = 100_000_000;
-/// A call is walked twice, and the first walk must not use up the steps of the second.
+/// A call is walked twice, once for its values and once for its keys. A request gets enough steps
+/// for two full walks, so that the first cannot use up the steps of the second.
 const MAX_STEPS_PER_REQUEST: usize = 2 * MAX_STEPS_PER_WALK;
 
 /// The steps that are left to one request.

@@ -9,7 +9,7 @@ use crate::wire::json::{Json, Kind};
 
 /// The most bytes that JSON needs for one byte of a string, as in `\u0041` for `A`.
 const ESCAPE_BYTES: usize = 6;
-/// A longer value is not tried as a boolean or a number.
+/// A value of more bytes than this is never converted to a boolean or a number.
 const MAX_SCALAR_BYTES: usize = 64;
 
 pub fn has_type(value: Json<'_>, wanted: Type) -> bool {
@@ -54,7 +54,7 @@ fn equals(value: Json<'_>, constant: &Value) -> bool {
             Value::Null => true,
             Value::Bool(constant) => value.is_true() == *constant,
             Value::Number(constant) => constant.as_f64() == value.number().map(|n| n.min(f64::MAX)),
-            // The length comes first, so that a huge string is not decoded.
+            // The lengths are compared first, so that a string too long to match is never decoded.
             Value::String(constant) => {
                 value.text().len() <= ESCAPE_BYTES * constant.len() + 2
                     && value.string().is_some_and(|text| text == *constant)
@@ -73,7 +73,8 @@ fn equals(value: Json<'_>, constant: &Value) -> bool {
         }
 }
 
-/// The boolean that pydantic converts `value` to, as it does `"yes"` and `0`.
+/// The boolean that a server using Python's pydantic would convert `value` to. For example, `"yes"`
+/// becomes true and `0` becomes false.
 pub fn as_boolean(value: Json<'_>) -> Option<bool> {
     let word = match value.kind() {
         _ if value.text().len() > MAX_SCALAR_BYTES => return None,
@@ -87,7 +88,7 @@ pub fn as_boolean(value: Json<'_>) -> Option<bool> {
     }
 }
 
-/// The number in a string, also where JSON would not write it so, as in `"07"` or `".5"`.
+/// The number that a string holds. Forms that JSON forbids, such as `"07"` or `".5"`, count too.
 pub fn as_number(value: Json<'_>) -> Option<f64> {
     let text = (value.text().len() <= MAX_SCALAR_BYTES).then(|| value.string())??;
     text.trim().parse().ok().filter(|number: &f64| number.is_finite())

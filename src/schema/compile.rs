@@ -1,8 +1,9 @@
-//! Reads a schema's text into nodes, the same way for every draft.
+//! Compiles a schema's text into nodes, one for each subschema. All drafts of JSON Schema are read
+//! by the same code.
 //!
 //! A malformed keyword is ignored, and the rest of its schema still counts. Some frameworks publish
-//! schemas that differ from what their servers accept. Where that is known, the node describes the
-//! server.
+//! schemas that differ from what their servers accept. Where such a difference is known, the node
+//! follows what the server accepts, and not what the schema says.
 
 use std::collections::{BTreeMap, HashMap};
 
@@ -51,7 +52,8 @@ fn to_value(json: Json<'_>, depth: usize) -> Value {
 
 struct Compiler<'s> {
     root: &'s Value,
-    /// The schemas in the order of their ids. One that stands in `properties` has its key with it.
+    /// The subschemas found so far, indexed by node id. A subschema that is listed under
+    /// `properties` is paired with the name of its property.
     found: Vec<(&'s Value, Option<&'s str>)>,
     ids: HashMap<*const Value, NodeId>,
 }
@@ -116,8 +118,8 @@ impl<'s> Compiler<'s> {
                 node.required.push(position);
             }
         }
-        // `patternProperties` is not evaluated. Beside it, there is no telling which keys
-        // `additionalProperties` is for, so that is ignored too.
+        // The guard does not evaluate `patternProperties`. If a schema has that keyword, the guard
+        // cannot tell which keys `additionalProperties` applies to, so it ignores that too.
         node.other_keys = keywords
             .get("additionalProperties")
             .filter(|schema| (schema.is_object() || *schema == true) && !has_patterns(keywords))
@@ -194,8 +196,9 @@ fn openness(keywords: &Keywords, node: &Node) -> Openness {
     }
 }
 
-/// Python's FastMCP publishes a parameter that has no annotation as a string whose title is its
-/// key, and takes any value for it. An annotated parameter has another title: `Path` for `path`.
+/// Whether a property's `"type": "string"` should be ignored. Python's FastMCP publishes a
+/// parameter without a type annotation as a string whose title equals its key, yet accepts any
+/// value for it. An annotated parameter's title differs from its key, as `Path` does from `path`.
 fn is_unannotated(keywords: &Keywords, key: Option<&str>) -> bool {
     key.is_some_and(|key| keywords.get("title").is_some_and(|title| title == key))
         && keywords.get("type").is_some_and(|name| name == "string")
@@ -208,8 +211,8 @@ fn takes_no_parameters(root: &Value) -> bool {
         && root["properties"].as_object().is_some_and(Map::is_empty)
 }
 
-/// Whether `type` contradicts every listed value, as in `{"type": "array", "enum": ["a"]}`. There
-/// the `enum` was meant for the items.
+/// Whether `type` contradicts every listed value, as in `{"type": "array", "enum": ["a"]}`. Such an
+/// `enum` was probably meant for the array's items, so it is not enforced.
 fn rules_out_its_constants(node: &Node) -> bool {
     let mut kinds =
         node.constants.iter().map(kind_of).filter(|kind| *kind != Kind::Null).peekable();

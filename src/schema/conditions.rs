@@ -1,8 +1,9 @@
 //! Finds the branches of `if`, `then` and `else` that a call's own keys have chosen.
 //!
-//! With `if kind == "link" then option: {url}`, a call that sends `"kind": "link"` has chosen the
-//! `then`. Its `option` is therefore held to the key `url`, even if the schema outside the branch
-//! lets `option` be any object.
+//! Suppose a schema says that if `kind` is `"link"`, then `option` is an object with the key `url`.
+//! A call that sends `"kind": "link"` has chosen that `then`. The keys of its `option` are
+//! therefore checked against the branch, even if the rest of the schema lets `option` be any
+//! object.
 
 use super::compare;
 use super::node::{Node, NodeId};
@@ -21,7 +22,7 @@ pub fn chosen<'s>(
         Shape::All(parts) => {
             parts.iter().flat_map(|part| chosen(walk, part, object, depth)).collect()
         }
-        // In "this object, or null", the only alternative that can be an object applies.
+        // If only one alternative can be an object, as in "this object, or null", it must apply.
         Shape::Either(parts) => {
             match parts.iter().filter(|part| part.admits(Kind::Object)).collect::<Vec<_>>()[..] {
                 [only] => chosen(walk, only, object, depth),
@@ -39,17 +40,20 @@ pub fn chosen<'s>(
     }
 }
 
-/// The branch of the node's `if` that applies. There is none if `object` leaves that open.
+/// Returns the `then` or the `else` of the node's `if`, whichever applies to `object`. Returns
+/// `None` if that branch is absent, or if the keys of `object` do not settle the test.
 fn branch(walk: &mut Walk<'_>, node: &Node, object: Json<'_>, depth: usize) -> Option<NodeId> {
     let condition = node.condition.filter(|_| walk.reader.step(depth))?;
     for key in &walk.reader.node(condition.test).keys {
         walk.reader.spend_on(object);
-        // The server may fill in a default for a key that is absent or null.
+        // The test cannot be settled if the key is absent or null, since the server may fill in a
+        // default, or if a script computes the value only when it runs.
         let value = object.get(&key.name).filter(|value| {
             value.kind() != Kind::Null && !walk.is_computed(*value) && walk.reader.step(depth)
         })?;
         let Some(wanted) = key.schema.map(|schema| walk.reader.node(schema)) else { continue };
-        // A server may convert a value of another type, such as "1" to 1, before it tests it.
+        // A value of another type does not settle the test, because the server may first convert
+        // it, such as "1" to 1.
         if !wanted.only_constants || !wanted.admits(value.kind()) {
             return None;
         }

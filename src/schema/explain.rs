@@ -34,8 +34,8 @@ struct FaultyObject<'p, 's> {
 pub fn findings<'s>(problems: &Problems<'s>, reader: &mut Reader<'s>) -> Findings {
     let mut findings = Findings { left_out: problems.count, ..Findings::default() };
     let mut objects: Vec<FaultyObject<'_, 's>> = Vec::new();
-    // Unknown keys come first. If `filepath` was sent for `path`, then `path` goes into this list,
-    // and is not reported as missing too.
+    // Unknown keys come before missing ones in `problems`. If `filepath` was sent in place of
+    // `path`, then `path` is added to `meant_paths`, so that it is not also reported as missing.
     let mut meant_paths = Vec::new();
     for found in &problems.kept {
         if matches!(found.problem, Problem::Missing { .. }) && meant_paths.contains(&found.path) {
@@ -67,8 +67,8 @@ pub fn findings<'s>(problems: &Problems<'s>, reader: &mut Reader<'s>) -> Finding
     findings
 }
 
-/// Phrases one problem. For an unknown key, the paths that it was meant to be go into
-/// `meant_paths`.
+/// Puts one problem into words. For an unknown key, the paths of the declared keys that the agent
+/// probably meant are added to `meant_paths`.
 fn fault<'s>(
     Located { path, problem, is_blank_option }: &Located<'s>,
     reader: &mut Reader<'s>,
@@ -155,7 +155,8 @@ fn value(constant: &Value) -> String {
     text::escape_controls(&text::clip(&constant.to_string(), 40)).into_owned()
 }
 
-/// The path of the shallowest key that is `key` but for case and separators.
+/// Searches the schema for a declared key that equals `key`, ignoring case and separators. Returns
+/// the path of the least deeply nested one.
 fn find_elsewhere(key: &str, reader: &mut Reader<'_>) -> Option<Vec<Segment>> {
     let wanted = nearest::skeleton(key);
     let mut queue = VecDeque::from([(Vec::new(), reader.shape(NodeId::ROOT))]);

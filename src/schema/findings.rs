@@ -1,4 +1,4 @@
-//! The result of a check.
+//! The result of checking a call's parameters against a schema.
 
 use std::fmt::Write;
 
@@ -6,10 +6,12 @@ use std::fmt::Write;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Fit {
     Fits,
-    /// No fault was found, but part was not checked. Either the budget ran out, or a script
-    /// computes an object while `Mode::EveryKeyDeclared` needs to see its keys.
+    /// No fault was found, but some of the parameters were not checked. Either the check reached
+    /// its limit on work, or `Mode::EveryKeyDeclared` needs the keys of an object that a script
+    /// computes only when it runs.
     Unchecked,
-    /// An open object holds undeclared keys. Only `Mode::EveryKeyDeclared` reports this.
+    /// An object holds keys that its schema permits but does not declare. Only a check in
+    /// `Mode::EveryKeyDeclared`, which is used for blind calls, reports this.
     UndeclaredKeys,
     /// A required key is missing, or a value is wrong.
     InvalidValue,
@@ -41,7 +43,7 @@ pub struct Findings {
     pub incomplete: bool,
     /// How many more faults there are than `faults` holds.
     pub(super) left_out: usize,
-    /// The paths of the first few undeclared keys in open objects.
+    /// The paths of the first few keys that the schema permits but does not declare.
     pub(super) undeclared: Vec<String>,
     /// A line such as `Expected keys: path (string, required)` for each object that has a fault.
     pub(super) expected: Vec<String>,
@@ -50,7 +52,7 @@ pub struct Findings {
 }
 
 impl FaultKind {
-    /// The word in audit records.
+    /// The name under which this kind of fault appears in audit records.
     pub fn as_str(self) -> &'static str {
         match self {
             Self::Unknown => "unknown",
@@ -85,7 +87,8 @@ impl Findings {
         text
     }
 
-    /// Only what is wrong, for a message that goes on to show the signature.
+    /// Says what is wrong without listing the expected keys. This is for a message that goes on to
+    /// show the tool's signature, which lists them anyway.
     pub fn explain_faults(&self) -> String {
         match self.fit() {
             Fit::Fits => "The parameters match its schema.".into(),

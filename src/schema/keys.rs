@@ -1,4 +1,6 @@
-//! Finds the keys that no branch of the schema declares. A server drops those silently.
+//! Finds the keys that no branch of the schema declares. A server drops those silently. Here a
+//! shape is all that the schema says about one value, and an object is open if its schema permits
+//! keys that it does not declare.
 
 use super::node::{Node, Openness};
 use super::problem::{Path, Place, Problem, clip_key};
@@ -8,10 +10,11 @@ use super::{compare, conditions};
 use crate::nearest;
 use crate::wire::json::{Json, Kind};
 
-/// The most keys kept for a message, in each of two lists: the undeclared keys of open objects, and
-/// the keys in a refused key's value, such as `path` in `{"args": {"path": …}}`.
+/// The most keys that each of two lists keeps for a message. One list holds the undeclared keys of
+/// open objects. The other holds the keys inside an unknown key's value, such as `path` in
+/// `{"args": {"path": …}}`.
 const MAX_KEYS_KEPT: usize = 8;
-/// A longer key is not passed through [`is_twin`], since no real schema declares one so long.
+/// [`is_twin`] returns false at once for a longer key, since no real schema declares one so long.
 const MAX_TWIN_BYTES: usize = 256;
 /// How many levels of arrays are searched for items that declare keys.
 const MAX_ARRAY_NESTING: usize = 4;
@@ -30,8 +33,8 @@ pub fn check<'s>(walk: &mut Walk<'s>, shape: &Shape<'s>, value: Json<'_>, place:
         Kind::Object => object(walk, shape, value, place),
         Kind::Array => array(walk, shape, value, place),
         Kind::String => string(walk, shape, value, place),
-        // `can_hold_keys` skips ordinary scalars, so this one stands for a value that a script
-        // computes. Its keys are not known yet, so the check is marked as incomplete.
+        // Callers skip ordinary scalars, so this scalar is a placeholder for a value that a script
+        // computes when it runs. Its keys cannot be known, so the check is marked as incomplete.
         _ if wants_keys(walk, shape, MAX_ARRAY_NESTING) => walk.reader.give_up(),
         _ => {}
     }
@@ -90,8 +93,9 @@ fn is_unknown<'s>(
     match openness {
         Openness::Closed => true,
         Openness::OpenButForTwins => is_twin(walk, shape, key),
-        // The object may be open only through an alternative such as a map of strings. That
-        // alternative does not excuse a key whose value it rejects, such as a number.
+        // The object may be open only because one alternative, such as a map of strings, takes any
+        // key. If that alternative rejects this key's value, such as a number, and the other
+        // alternatives are closed, the key is unknown after all.
         Openness::Open => {
             let could_be_coerced = matches!(member.kind(), Kind::String | Kind::Null)
                 || walk.is_computed(member)
@@ -108,8 +112,8 @@ fn is_unknown<'s>(
     }
 }
 
-/// Whether `key` is a declared key but for letter case and separators. A leading underscore
-/// separates nothing: `_id` is a key of its own beside `id`.
+/// Whether `key` equals a declared key when letter case and separators are ignored. A leading
+/// underscore is not ignored, so `_id` does not match `id`.
 fn is_twin(walk: &mut Walk<'_>, shape: &Shape<'_>, key: &str) -> bool {
     if key.len() > MAX_TWIN_BYTES {
         return false;

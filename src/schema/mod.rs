@@ -1,9 +1,10 @@
 //! Checks a call's parameters against a tool's JSON Schema. It finds what a server would drop
 //! silently or is certain to reject, and leaves everything else to the server.
 //!
-//! A schema's text is compiled into nodes once. A check then walks the nodes and the parameters
-//! twice: [`values`] asks whether some branch of the schema accepts each value, and [`keys`] asks
-//! whether any branch declares each key. [`signature`] writes the same nodes out for an agent.
+//! A schema's text is compiled once into nodes, one for each subschema. A check then walks the
+//! nodes and the parameters twice: [`values`] asks whether some branch of the schema accepts each
+//! value, and [`keys`] asks whether any branch declares each key. [`signature`] describes the same
+//! nodes as text for an agent to read.
 
 mod budget;
 mod compare;
@@ -65,7 +66,8 @@ impl Schema {
         self.walk(parameters, mode, Origin::Call, budget)
     }
 
-    /// Judges what a call in a script will send, as far as its text tells.
+    /// Checks the arguments of a tool call in a script, as far as the script's text shows them. A
+    /// value that the script computes when it runs cannot be checked.
     pub fn check_script_call(&self, call: &Call<'_>, mode: Mode, budget: &mut Budget) -> Findings {
         if !call.arguments.has_positional() || mode == Mode::KeysOnly {
             return self.walk(parse_arguments(call.arguments.named), mode, Origin::Script, budget);
@@ -128,8 +130,8 @@ impl Schema {
             values::check(&mut walk, NodeId::ROOT, value, Place::ROOT);
         }
         if !walk.has_only_plain_keys {
-            // Unknown keys are reported before wrong values. Their walk gets a new allowance, so
-            // that a costly value cannot leave the keys unchecked.
+            // The problems with values are set aside, so that unknown keys are reported first. The
+            // walk over keys gets more budget, so that a costly value cannot leave keys unchecked.
             let of_values = walk.problems.take_since(start);
             walk.reader.budget.allow_for(value.text());
             let root = walk.reader.shape(NodeId::ROOT);

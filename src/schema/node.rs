@@ -23,8 +23,8 @@ pub enum Type {
     Object,
 }
 
-/// How an object treats a key that it does not declare. Where several schemas apply at once, as
-/// under `allOf`, the variant that comes last here decides.
+/// How an object treats a key that it does not declare. The order of the variants matters: where
+/// several schemas apply at once, as under `allOf`, the variant that is declared last wins.
 #[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Openness {
     /// The object declares no keys, so any key passes.
@@ -44,7 +44,7 @@ pub enum Openness {
 /// A key that `properties` or `required` declares.
 pub struct Key {
     pub name: String,
-    /// The name without letter case and separators.
+    /// The name in lower case and without separators, so that `dry_run` and `dryRun` compare equal.
     pub skeleton: String,
     pub schema: Option<NodeId>,
     pub is_required: bool,
@@ -76,7 +76,8 @@ pub struct Node {
     pub types: Vec<Type>,
     /// The values that `const` or `enum` lists.
     pub constants: Vec<Value>,
-    /// Whether a value has to be one of `constants`. It need not if `type` contradicts them all.
+    /// Whether a value has to be one of `constants`. This is false if there are none, or if `type`
+    /// contradicts them all, since no value could then fit.
     pub only_constants: bool,
     pub is_nullable: bool,
     pub is_read_only: bool,
@@ -88,7 +89,7 @@ pub struct Node {
 
     /// The declared keys, sorted by name.
     pub keys: Vec<Key>,
-    /// Positions in `keys`, in the order of `required`.
+    /// The positions in `keys` of the required keys, in the order in which the schema lists them.
     pub required: Vec<usize>,
     /// The schema under `additionalProperties`, for the values of undeclared keys.
     pub other_keys: Option<NodeId>,
@@ -99,14 +100,15 @@ pub struct Node {
     pub other_items: Option<NodeId>,
 
     pub reference: Option<Reference>,
-    /// The keywords beside the `$ref` are ignored, as drafts up to 7 prescribe.
+    /// Whether the keywords beside the `$ref` are ignored, as JSON Schema prescribes up to draft 7.
     pub is_only_reference: bool,
     pub all_of: Vec<NodeId>,
     /// The lists under `anyOf` and `oneOf`. Both are read as "at least one fits".
     pub choices: Vec<Vec<NodeId>>,
     /// `if`, `then`, `else` and dependent schemas, which apply only sometimes.
     pub conditionals: Vec<NodeId>,
-    /// The `if` with its branches, if it is simple enough for a call's own keys to settle it.
+    /// The `if` with its branches. This is set only if the `if` just compares keys with listed
+    /// values, so that the guard can tell from a call which branch applies.
     pub condition: Option<Condition>,
 }
 
@@ -164,7 +166,8 @@ impl Node {
 
     /// The position of a declared key in `keys`.
     pub fn find(&self, name: &str) -> Option<usize> {
-        // For a few keys a scan is faster than a binary search, since most differ in length.
+        // For a few keys a scan is faster than a binary search, because an equality test rejects
+        // most names by their length alone.
         if self.keys.len() <= 16 {
             return self.keys.iter().position(|key| key.name == name);
         }

@@ -6,12 +6,14 @@ use crate::slop::script::{Arguments, Call};
 use crate::text::{self, display_name};
 use crate::wire::json::Json;
 
-/// slop-mcp sends a lone positional argument under this key as well as under `arg0`.
+/// If a call's only argument is positional, slop-mcp sends it under this key as well as under
+/// `arg0`.
 const LONE_KEY: &str = "input";
 const KEYS_SHOWN: usize = 8;
 
-/// The arguments as the JSON object that is to be checked: `f(1, b: 2)` gives `{"arg0":1,"b":2}`. A
-/// lone argument stands under `input` if the tool declares that key.
+/// Builds the JSON object that is checked in place of the arguments: `f(1, b: 2)` gives
+/// `{"arg0":1,"b":2}`. If the only argument is positional and the tool declares `input`, the
+/// argument is put under that key.
 pub fn parameters(arguments: &Arguments<'_>, root: &Shape<'_>) -> String {
     let values = Json::parse(arguments.positional).into_iter().flat_map(Json::items);
     let is_lone = !arguments.has_named() && values.clone().nth(1).is_none();

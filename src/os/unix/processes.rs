@@ -9,7 +9,8 @@ pub struct Process {
     pub pid: i32,
     pub parent: i32,
     pub group: i32,
-    /// The start of its program's file name. Linux keeps 15 bytes of it.
+    /// The name of the process's program file. It may be cut short, since Linux keeps only 15
+    /// bytes.
     pub name: String,
 }
 
@@ -23,7 +24,8 @@ pub fn parent_id() -> Option<u32> {
     Some(std::os::unix::process::parent_id())
 }
 
-/// The id of a running process's parent, and the process's own words, joined by blanks.
+/// Returns the id of the parent of process `pid`, and the command line of `pid` itself, with its
+/// arguments joined by spaces.
 pub fn parent_and_command_line(pid: u32) -> Option<(u32, String)> {
     if !cfg!(target_os = "linux") {
         let line = ps(&["-ww", "-p", &pid.to_string()], &["ppid=", "args="])?;

@@ -23,8 +23,8 @@ static IGNORED_AT_START: LazyLock<Vec<Signal>> = LazyLock::new(|| {
 /// Makes a write past the file size limit (`ulimit -f`) fail with an error. By default SIGXFSZ
 /// would end the process.
 pub fn survive_file_size_limit() -> io::Result<()> {
-    // The handler does nothing. Ignoring the signal would also work, but the child would inherit
-    // that.
+    // The handler sets a flag that nothing reads. Ignoring the signal would also keep the guard
+    // alive, but the child would then inherit the signal as ignored.
     if !IGNORED_AT_START.contains(&Signal::XFSZ) {
         signal_hook::flag::register(Signal::XFSZ.as_raw(), Arc::default())?;
     }
@@ -67,9 +67,9 @@ fn ignored_according_to_proc() -> Option<Vec<Signal>> {
     Some(HANDLED.into_iter().filter(|signal| (mask >> (signal.as_raw() - 1)) & 1 == 1).collect())
 }
 
-/// For systems without /proc: a shell traps each signal and sends it to itself. POSIX forbids a
-/// shell to trap a signal that it inherited as ignored, so those are the signals whose traps stay
-/// silent.
+/// Finds the ignored signals on a system without /proc. A shell traps each signal and sends it to
+/// itself. POSIX forbids a shell to trap a signal that it inherited as ignored, so a signal whose
+/// trap prints nothing is an ignored one.
 fn ask_shell(mut shell: Command) -> Option<Vec<Signal>> {
     let script = r#"for number do trap "echo $number" $number; kill -$number $$; done; exit 0"#;
     let numbers = HANDLED.map(|signal| signal.as_raw().to_string());

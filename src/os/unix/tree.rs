@@ -1,4 +1,5 @@
-//! The tree: the child, and those of its descendants that have not become daemons.
+//! Starts, tracks and signals the tree, which is the child and those of its descendants that have
+//! not become daemons.
 //!
 //! The tree stays in the host's process group, as it would without the guard. So a prompt at the
 //! terminal works, and a host that kills its group leaves nothing behind. The price is that members
@@ -46,8 +47,9 @@ impl Tree {
     pub fn spawn(mut command: Command) -> io::Result<Self> {
         let guard = std::process::id().cast_signed();
         let strangers = if has_children() { children_of(guard) } else { Vec::new() };
-        // Makes the guard the parent of orphaned descendants. If a sandbox forbids that, orphans
-        // are known only from earlier listings.
+        // On Linux the guard asks to become the parent of orphaned descendants, so that it can
+        // still find them. If a sandbox forbids that, it knows only the orphans that it listed
+        // while their parents were alive.
         #[cfg(target_os = "linux")]
         let _ = rustix::process::set_child_subreaper(Some(rustix::process::getpid()));
         let deaths = unix::signal(SignalKind::child())?;
@@ -90,8 +92,8 @@ impl Tree {
         self.signal_child(Signal::TERM);
     }
 
-    /// Kills the child, and every member that is named slop-mcp. The two differ if the child is a
-    /// launcher such as npx.
+    /// Kills the child, and every member of the tree whose name starts with `slop-mcp`. If the
+    /// child is a launcher such as npx, killing it alone would leave slop-mcp running.
     pub fn kill_child_and_slop_mcp(&mut self) {
         let members = self.list();
         self.signal_child(Signal::KILL);
@@ -137,8 +139,9 @@ impl Tree {
     fn reap(&mut self) -> Option<i32> {
         let was_running = self.child_status.is_none();
         let child = Pid::from_raw(self.family.child);
-        // Only Linux adopts orphans. Elsewhere any other child is a `ps`, whose status must be left
-        // for the code that started it.
+        // On Linux the guard adopts orphans, so it collects any process that has ended. Elsewhere
+        // it collects only the child: any other process is a `ps` that the guard ran, and the code
+        // that ran it needs its status.
         let next_ended = || {
             if cfg!(target_os = "linux") {
                 wait(WaitOptions::NOHANG)
@@ -175,8 +178,9 @@ impl Family {
                 break;
             }
         }
-        // A descendant in another process group is a daemon, and is left alone. The exception is a
-        // group that the child leads, as `timeout` does.
+        // A descendant outside the host's process group counts as a daemon, and is left alone. A
+        // group that the child leads still belongs to the tree, because a wrapper such as `timeout`
+        // moves itself and its command into a new group.
         processes.retain(|process| {
             descendants.contains(&process.pid)
                 && (Some(process.group) == host_group || process.group == self.child)

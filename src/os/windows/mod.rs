@@ -13,7 +13,7 @@ pub use program::command;
 use tokio::signal::windows::{CtrlBreak, CtrlC, CtrlClose, ctrl_break, ctrl_c, ctrl_close};
 pub use tree::Tree;
 
-/// A non-blocking pipe cannot be waited on, so it is tried again after this long.
+/// Windows cannot wait for a non-blocking pipe, so a read or write is retried after this long.
 const RETRY_INTERVAL: Duration = Duration::from_millis(1);
 
 /// Listens for the console events that ask the guard to stop.
@@ -85,7 +85,8 @@ pub fn parent_and_command_line(_pid: u32) -> Option<(u32, String)> {
     None
 }
 
-/// Windows has no path such as `/dev/stdout` for a process's own pipes.
+/// Always returns false. The check exists to recognise a path such as `/dev/stdout`, which leads to
+/// one of the process's own pipes, and Windows has no such path.
 pub fn is_same_file(_path: &Path, _file: &File) -> bool {
     false
 }

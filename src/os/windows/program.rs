@@ -5,8 +5,9 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::{env, io};
 
-/// The kinds of file that Windows can start, in the order in which cmd.exe tries them. `PATHEXT` is
-/// not consulted, because hosts that use the MCP TypeScript SDK do not pass it on.
+/// The kinds of file that Windows can start, in the order in which cmd.exe tries them. The list is
+/// fixed instead of read from `PATHEXT`, because hosts that use the MCP TypeScript SDK leave that
+/// variable out of the guard's environment.
 const ENDINGS: [&str; 4] = ["com", "exe", "bat", "cmd"];
 
 /// Unlike `Command::new`, this finds `npx` as `npx.cmd`.
@@ -23,7 +24,9 @@ fn find(program: &Path, search_path: &OsStr) -> Option<PathBuf> {
     folders.find_map(|folder| with_ending(&folder.join(program)))
 }
 
-/// A file without one of the endings never counts: npm puts a shell script `npx` beside `npx.cmd`.
+/// Finds the file at `path` that has one of `ENDINGS`, adding the ending if necessary. Other files
+/// are skipped, because npm puts a shell script `npx`, which Windows cannot start, beside
+/// `npx.cmd`.
 fn with_ending(path: &Path) -> Option<PathBuf> {
     let given = path.extension().unwrap_or_default();
     if ENDINGS.iter().any(|ending| given.eq_ignore_ascii_case(ending)) && path.is_file() {

@@ -19,7 +19,8 @@ pub struct Tree {
     child: Child,
     child_id: u32,
     has_child_ended: bool,
-    /// Closing this job kills the tree. There is none if the child ended before it could join.
+    /// The job object that holds the child and its descendants, so dropping it kills them all. It
+    /// is `None` after that, or if the child could not be added, as when it had already ended.
     job: Option<Job>,
 }
 

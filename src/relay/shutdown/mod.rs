@@ -1,4 +1,5 @@
-//! The stop sequence, as a state machine without I/O or a clock. docs/process.md has it as a table.
+//! The steps by which the guard stops, as a state machine without I/O or a clock. They end the
+//! tree, which is the child and its descendants. docs/process.md lists the steps in a table.
 
 #[cfg(test)]
 mod tests;
@@ -11,7 +12,7 @@ use timers::{Timer, Timers};
 use super::shared::Notice;
 use crate::audit::fields::Cause;
 
-/// After the end of input, open requests have this long to be answered.
+/// Once the host has closed the guard's stdin, the child has this long to answer open requests.
 const ANSWER_GRACE: Duration = Duration::from_secs(3);
 /// After its input is closed, the child has this long to exit by itself.
 const EXIT_GRACE: Duration = Duration::from_millis(1500);
@@ -21,7 +22,8 @@ const DELIVERY_GRACE: Duration = Duration::from_millis(6400);
 const FLUSH_GRACE: Duration = Duration::from_millis(100);
 const OUTPUT_CHECK_INTERVAL: Duration = Duration::from_millis(500);
 
-/// The delays until the child is killed, the rest of the tree gets SIGTERM, and the rest is killed.
+/// The delays before three steps: killing the child, sending SIGTERM to the rest of the tree, and
+/// killing whatever is left.
 ///
 /// slop-mcp closes its servers' inputs one by one, and closes none while a call hangs. Killing
 /// slop-mcp first closes them all at once, which leaves the servers time to save their work.
@@ -31,7 +33,8 @@ struct Schedule {
     kill_tree_ms: u64,
 }
 
-/// This ends within 2 s, because Codex and Gemini CLI kill the guard that long after their signal.
+/// The usual schedule. It ends within 2 s, because Codex and Gemini CLI kill the guard that long
+/// after they have signalled it to stop.
 const ORDINARY: Schedule =
     Schedule { kill_child_ms: 700, terminate_tree_ms: 1200, kill_tree_ms: 1500 };
 /// This ends within 400 ms, because Claude Code kills the guard that long after its second signal.
@@ -45,7 +48,7 @@ pub enum Event {
     ChildExited { status: i32 },
 }
 
-/// The current state that no event reports. The supervisor checks it before each `advance`.
+/// The facts that no event reports, which the caller has to look up before each `advance`.
 #[derive(Clone, Copy, Debug)]
 pub struct Observation {
     pub is_tree_empty: bool,
@@ -144,8 +147,9 @@ impl Shutdown {
         if self.phase == Phase::Draining && self.is_drained() {
             self.phase = Phase::Answering;
             self.timers.restart(Timer::Flush, now + FLUSH_GRACE);
-            // If the host has stopped reading, `AnswersEnded` has come already. That notice has to
-            // be forgotten, or the guard would exit before it has recorded the open requests.
+            // If the host has stopped reading, `AnswersEnded` has arrived already. The notices are
+            // cleared, or that one would make the guard exit before it has written audit records
+            // for the open requests.
             self.notices.clear();
             actions.push(Action::AnswerOpenRequests { child_status });
         }
@@ -213,7 +217,8 @@ impl Shutdown {
         self.timers.fire_by(Timer::AbandonHost, now + DELIVERY_GRACE);
     }
 
-    /// Schedules the kills, and cancels the child's SIGTERM, since it was signalled or has exited.
+    /// Schedules the kills. It also cancels the SIGTERM that was planned for the child, because the
+    /// child is being signalled anyway or has exited.
     fn end_tree(&mut self, schedule: &Schedule, now: Instant) {
         self.timers.finish(Timer::TerminateChild);
         for (timer, delay_ms) in [
