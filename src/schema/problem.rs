@@ -1,4 +1,5 @@
-//! What a walk finds wrong, and where.
+//! The problems that a walk finds, each with its path. A walk is one pass over a call's parameters
+//! that compares them with the schema.
 
 use serde_json::Value;
 
@@ -29,15 +30,17 @@ pub enum Path<'p> {
 /// Where a value stands in the parameters and in the schema.
 #[derive(Clone, Copy)]
 pub struct Place<'p> {
-    /// The value's whole schema, even while the walk is inside one of its branches.
+    /// The value's whole schema. This stays the same while the walk checks the value against one
+    /// part of that schema, such as an alternative of an `anyOf`.
     pub whole: NodeId,
     pub path: Path<'p>,
     pub depth: usize,
 }
 
 pub enum Problem<'s> {
-    /// An undeclared key. `within` is the shape of its object. `holds` has the keys inside its
-    /// value, which show whether it is a needless wrapper.
+    /// The schema does not declare this key. `within` has the schemas of the object that the key is
+    /// in. `holds` has the keys inside its value, which show whether the agent wrapped the right
+    /// keys in a needless object.
     Unknown {
         within: Shape<'s>,
         holds: Vec<String>,
@@ -65,11 +68,12 @@ pub struct Located<'s> {
 pub struct Problems<'s> {
     pub kept: Vec<Located<'s>>,
     pub count: usize,
-    /// The walk only asks whether an alternative fits, so problems are counted but not kept.
+    /// This is set while the walk only tests whether one alternative of an `anyOf` or `oneOf` fits.
+    /// Problems are then counted but not kept.
     pub is_probing: bool,
 }
 
-/// A point to which [`Problems`] can go back.
+/// The numbers of problems at one moment, so that those found later can be read or removed.
 #[derive(Clone, Copy)]
 pub struct Mark {
     kept: usize,
@@ -110,7 +114,8 @@ impl<'p> Place<'p> {
 }
 
 impl Problem<'_> {
-    /// Adds what another alternative would have accepted in the same place.
+    /// Adds the types or values that `other` would accept to those of this problem, so that one
+    /// message covers two alternatives of a schema that both failed at the same path.
     pub fn widen(&mut self, other: Self) {
         match (self, other) {
             (Self::WrongType { wanted, .. }, Self::WrongType { wanted: more, .. }) => {
@@ -148,7 +153,8 @@ impl<'s> Problems<'s> {
         &mut self.kept[mark.kept..]
     }
 
-    /// Whether the walk `is_probing` an alternative and has found a problem, so that it can stop.
+    /// Whether the walk is only testing an alternative and has found a problem since `mark`. One
+    /// problem rules the alternative out, so the walk can then stop.
     pub fn probe_failed_since(&self, mark: Mark) -> bool {
         self.is_probing && self.any_since(mark)
     }

@@ -1,13 +1,16 @@
-//! Builds the [`Shape`] of a value by following `$ref`, `allOf` and the like, within a budget.
+//! Builds the [`Shape`] of a value, which is the tree of all schemas that can apply to it, by
+//! following `$ref`, `allOf` and the like. The work is counted in steps, and stops when the budget
+//! of steps is spent.
 
 use super::budget::Budget;
 use super::node::{Node, NodeId, Openness, Reference};
 use super::shape::Shape;
 use crate::wire::json::{Json, Kind};
 
-/// How deep a walk goes. Levels of the value and of the schema both count.
+/// The deepest level that a check reads. Levels of the value and of the schema both count.
 const MAX_DEPTH: usize = 200;
-/// The most schemas in one shape. Without this, a huge call's budget could fill the memory.
+/// The most schemas in one shape. A larger call gets a larger budget, so without this limit a huge
+/// call could build a shape that fills the memory.
 const MAX_SHAPE_SIZE: usize = 10_000;
 /// Passing over a value's text costs a step for this many bytes.
 const BYTES_PER_STEP: usize = 8;
@@ -18,7 +21,7 @@ const ALLOCATION_STEPS: usize = 12;
 pub struct Reader<'s> {
     nodes: &'s [Node],
     pub budget: Budget,
-    /// How many more schemas the shape that is being unfolded may take.
+    /// How many more schemas may be added to the shape that is being built.
     room: usize,
     /// Part of the schema or the value was left unread, and is taken to be valid.
     pub is_incomplete: bool,
@@ -41,7 +44,7 @@ impl<'s> Reader<'s> {
         self.spend(value.text().len() / BYTES_PER_STEP);
     }
 
-    /// Pays for decoding `text`, or for rewriting it in another way.
+    /// Charges the budget for making a copy of `text`, as when a JSON string is decoded.
     pub fn spend_on_copy(&mut self, text: &str) {
         self.spend(ALLOCATION_STEPS + text.len() / COPIED_BYTES_PER_STEP);
     }
@@ -49,8 +52,9 @@ impl<'s> Reader<'s> {
     /// Spends one step. Returns false if the walk has to stop, because of the budget or its depth.
     pub fn step(&mut self, depth: usize) -> bool {
         self.spend(1);
-        // This has to stay a branch. Rust 1.95 optimises `flag |= !is_allowed; is_allowed` wrongly
-        // when the caller branches on the result: https://github.com/rust-lang/rust/issues/158206
+        // Do not shorten this `if` to `self.is_incomplete |= !is_allowed; is_allowed`. Rust 1.95
+        // optimises that form wrongly when the caller branches on the result:
+        // https://github.com/rust-lang/rust/issues/158206
         if self.budget.is_spent() || depth >= MAX_DEPTH {
             self.give_up();
             return false;
@@ -72,8 +76,9 @@ impl<'s> Reader<'s> {
     pub fn member(&mut self, parent: &Shape<'s>, key: &str) -> Shape<'s> {
         self.room = MAX_SHAPE_SIZE;
         let member = self.child(parent, Kind::Object, &|node| node.member(key), 0);
-        // If only branches of a closed object declare this key, one of them has to apply for the
-        // key to be valid. So their schemas for it become alternatives.
+        // A closed object rejects undeclared keys. If this key is declared only in branches that
+        // may not apply, such as a `then`, it is valid only when one of them does apply. So the
+        // value has to fit at least one of the schemas that those branches give it.
         if is_tentative(&member) && parent.openness() == Openness::Closed {
             return settle(member);
         }

@@ -24,8 +24,8 @@ pub enum Shape<'s> {
     All(Vec<Shape<'s>>),
     /// At least one part applies.
     Either(Vec<Shape<'s>>),
-    /// A schema that may not apply, such as a `then`. Its keys count as declared, but it does not
-    /// make other keys unknown.
+    /// A schema that may not apply, such as a `then`. Its keys count as declared, but it never
+    /// causes a key that it does not declare to be rejected.
     Sometimes(Box<Shape<'s>>),
 }
 
@@ -72,7 +72,8 @@ impl<'s> Shape<'s> {
         nodes
     }
 
-    /// The number of leaves, which is what one pass over this shape costs in steps.
+    /// The number of leaves in the tree. A pass over this shape visits each of them, so this is
+    /// what the pass costs from the check's budget of work.
     pub fn size(&self) -> usize {
         match self {
             Self::All(parts) | Self::Either(parts) => parts.iter().map(Self::size).sum(),
@@ -125,7 +126,8 @@ impl<'s> Shape<'s> {
         self.openness_by(&mut |node| node.openness)
     }
 
-    /// Combines the openness of the single schemas, which `own` gives, into that of the whole.
+    /// How the whole shape treats keys that it does not declare, which is called its openness.
+    /// `own` gives the openness of a single schema, and this method combines those answers.
     pub fn openness_by(&self, own: &mut impl FnMut(&Node) -> Openness) -> Openness {
         match self {
             Self::Absent | Self::FreeForm => Openness::DeclaresNone,
@@ -161,7 +163,8 @@ impl<'s> Shape<'s> {
             }
         }
         match decisive.unwrap_or_default() {
-            // One alternative takes any key, so a respelling of another alternative's key passes.
+            // One alternative declares no keys and accepts any. So even a twin of a key that
+            // another alternative declares is valid, and the object counts as fully open.
             Openness::OpenButForTwins if has_free_form => Openness::Open,
             openness => openness,
         }

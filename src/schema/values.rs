@@ -8,8 +8,9 @@ use super::problem::{Path, Place, Problem, Problems};
 use super::walk::Walk;
 use crate::wire::json::{Json, Kind};
 
-/// A wrong value is excused if its key is repeated later. That search takes a pass over the object,
-/// so it is given up after this many problems.
+/// Servers use the last value of a repeated key, so a wrong value is ignored if its key comes
+/// again. Looking for the repeat takes a pass over the object, so it is done only while the call
+/// has at most this many problems.
 const MAX_REPEAT_SEARCHES: usize = 8;
 
 enum Mismatch {
@@ -68,8 +69,9 @@ fn mismatch(walk: &mut Walk<'_>, node: &Node, value: Json<'_>) -> Option<Mismatc
     walk.reader.spend(node.constants.len() / 3);
     let is_listed = compare::is_listed(value, &node.constants);
     if !has_type {
-        // A listed value passes even if `type` contradicts it, since either keyword may be right.
-        // An `enum` on an array is the exception: it was meant for the items.
+        // A value that `enum` lists passes even if it contradicts `type`, since either keyword may
+        // be the right one. The exception is a schema of type `array`: its `enum` was meant for the
+        // items, so the value still has to be an array.
         return (!is_listed || node.has_type(Kind::Array)).then_some(Mismatch::Type);
     }
     let is_typed_null = value.kind() == Kind::Null && node.has_type(Kind::Null);
@@ -136,7 +138,8 @@ fn array(walk: &mut Walk<'_>, node: &Node, value: Json<'_>, place: Place<'_>) {
 }
 
 fn object<'s>(walk: &mut Walk<'s>, node: &'s Node, value: Json<'_>, place: Place<'_>) {
-    // One flag for each declared key notes whether it was sent. Up to 64 need no allocation.
+    // `is_given` has one flag for each declared key, which notes whether that key was sent. Up to
+    // 64 flags fit on the stack, so most objects need no allocation.
     let (mut few, mut many) = ([false; 64], Vec::new());
     let is_given = few.get_mut(..node.keys.len()).unwrap_or_else(|| {
         walk.reader.spend(node.keys.len() / 64);
@@ -156,7 +159,8 @@ fn object<'s>(walk: &mut Walk<'s>, node: &'s Node, value: Json<'_>, place: Place
         });
         are_plain &= key.is_some() && !walk.can_hold_keys(member);
         let Some(schema) = key.and_then(|key| key.schema).or(node.other_keys) else { continue };
-        // Servers read null as a key that was left out.
+        // Servers read null as a key that was left out. So null is not checked against the schema
+        // if the key is optional, or if `may_be_null` allows it.
         if member.kind() == Kind::Null
             && (key.is_none_or(|key| !key.is_required) || may_be_null(walk, &name, place))
         {
@@ -207,8 +211,9 @@ fn missing(walk: &mut Walk<'_>, key: &str, place: Place<'_>) {
     }
 }
 
-/// Checks an `anyOf` or a `oneOf`. A quick probe looks for an alternative that fits. Only if none
-/// does are they walked again, to explain the closest.
+/// Checks an `anyOf` or a `oneOf`. A first pass looks for an alternative that fits, and keeps no
+/// problems. If none fits, a second pass collects the problems of each, and those of the closest
+/// alternative are reported.
 fn alternatives(walk: &mut Walk<'_>, schemas: &[NodeId], value: Json<'_>, place: Place<'_>) {
     let mark = walk.problems.mark();
     let attempt = |walk: &mut Walk<'_>, schema: &NodeId| {
@@ -233,9 +238,9 @@ fn alternatives(walk: &mut Walk<'_>, schemas: &[NodeId], value: Json<'_>, place:
     walk.problems.append(closest(failures, place.path.segments().len()));
 }
 
-/// Picks the problems of the alternative that the agent most likely meant. One of the right type
-/// beats one of another type, then one whose `enum`s fit, then the one with fewest faults. `level`
-/// is the length of the value's path.
+/// Picks the problems of the alternative that the agent most likely meant. It prefers one whose
+/// problems lie inside the value over one that rejects the value itself, then one whose `enum`s all
+/// fit, then the one with the fewest problems. `level` is the length of the value's path.
 fn closest(mut failures: Vec<Problems<'_>>, level: usize) -> Problems<'_> {
     failures.sort_by_key(|failure| {
         let is_at_surface = failure.kept.first().is_some_and(|first| first.path.len() == level);

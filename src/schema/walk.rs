@@ -1,4 +1,5 @@
-//! The state that the walk over keys and the walk over values share.
+//! The state that the two walks over a call's parameters share. One walk checks the values, and the
+//! other looks for keys that the schema does not declare.
 //!
 //! Both read the parameters straight from their text, and store nothing per key or item. So their
 //! memory does not grow with the size of a call.
@@ -14,13 +15,13 @@ const MAX_NESTED_STRING_BYTES: usize = 64 << 10;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Mode {
-    /// An open object takes keys that it does not declare.
+    /// Undeclared keys pass in an open object, which is one whose schema allows further keys.
     Ordinary,
     /// Every undeclared key is noted, even in an open object. This is for an agent that has not
     /// seen the schema, whose undeclared keys can only be guesses.
     EveryKeyDeclared,
-    /// Only keys are checked. This is for a `cli` tool, since slop-mcp checks its values and
-    /// assigns its positional arguments.
+    /// Only keys are checked. This is for a command-line tool that slop-mcp offers under the server
+    /// `cli`, since slop-mcp itself checks its values and assigns its positional arguments.
     KeysOnly,
 }
 
@@ -63,8 +64,9 @@ impl<'s> Walk<'s> {
         self.origin == Origin::Script && script::is_computed(value)
     }
 
-    /// Whether the walk over keys has to look into `value`: an object, an array, a string that may
-    /// hold one, or a computed value in a call that has to be checked whole.
+    /// Whether the walk over keys has to look into `value`. That is so for an object, an array, or
+    /// a string that may hold one as JSON. Under `Mode::EveryKeyDeclared` it is also so for a value
+    /// that a script computes, since that value could hold any keys.
     pub fn can_hold_keys(&self, value: Json<'_>) -> bool {
         match value.text().as_bytes() {
             [b'{' | b'[', ..] => true,

@@ -1,7 +1,7 @@
 //! The macro that turns the list in `keys.rs` into `Flags`, `Layer` and `Merged`.
 
-/// Which files may not set a key. The text completes the error "a file cannot set `KEY`, which
-/// would let it …".
+/// Which files may not set a key: a project's file, or any file. The string is the reason, and
+/// completes the error "a file cannot set `KEY`, which would let it …".
 #[derive(Clone, Copy)]
 pub enum Limit {
     NotInProject(&'static str),
@@ -13,7 +13,8 @@ pub fn key_of(field: &str) -> String {
     field.replace('_', "-")
 }
 
-// A flag's type is matched in two parts, because argh has to see the word `Option` or `Vec`.
+// A flag's type is matched as `$flag<$item>`, and not as one `ty`. argh has to see the word
+// `Option` or `Vec` to tell an optional flag from a repeated one, and a `ty` would hide that word.
 macro_rules! declare_settings {
     ($(
         $(#[$($attribute:tt)*])*
@@ -58,7 +59,7 @@ macro_rules! declare_settings {
         pub struct Merged {
             $(pub $name: $merged,)*
             pub shell_exempt: Vec<Chosen<globset::Glob>>,
-            /// The files that were read, weakest first.
+            /// The files that were read. A later file's single values override an earlier one's.
             pub files: Vec<PathBuf>,
             /// Likely mistakes that do not stop the guard, such as an empty `allow`.
             pub warnings: Vec<String>,
@@ -95,7 +96,8 @@ macro_rules! declare_settings {
         }
 
         impl Merged {
-            /// Adds the declared keys of `layer`, which is stronger than those added before it.
+            /// Merges in the keys of `layer` that `keys.rs` lists. Its single values replace those
+            /// of earlier layers, and its globs are added to theirs.
             pub(super) fn add_keys(&mut self, layer: Layer, source: &Source) {
                 $(if let Some(value) = layer.$name {
                     self.$name.add(value, source);

@@ -18,12 +18,14 @@ use crate::text::{display_name, strip_bom};
 pub enum Owner {
     User,
     Project,
-    /// A file further up, such as that of the repository around a submodule. Only its `deny`, `ask`
-    /// and `allow` apply. A project's file that is created while the guard runs counts as one too.
+    /// A file in a folder above the project's own file, such as that of the repository around a
+    /// submodule. Only its `deny`, `ask` and `allow` apply. A project's file that is created while
+    /// the guard runs is treated in the same way.
     Outer,
 }
 
-/// This follows an unknown key, since a teammate with a newer guard may have written the file.
+/// This text ends the error for an unknown key, since a teammate with a newer guard may have
+/// written the file.
 const NEWER_GUARD: &str = concat!(
     "If the key is right, the file may be for a newer guard. This one is version ",
     env!("CARGO_PKG_VERSION"),

@@ -1,7 +1,8 @@
 //! Every setting, declared once.
 //!
-//! An entry gives the flag with its help, the key of the same name in a file, the merged value and
-//! its row in the `policy` command. `rpc_errors` is written `--rpc-errors`, and `rpc-errors`.
+//! Each declaration below produces a flag with its help, a key for the settings files, a field of
+//! `Merged`, and a row in the output of the `policy` command. For example, `rpc_errors` becomes the
+//! flag `--rpc-errors` and the key `rpc-errors`.
 
 use std::path::PathBuf;
 
@@ -10,8 +11,9 @@ use super::values::{Chosen, FrameLimit, LogFormat};
 use crate::gate::policy::{Glob, Policy, ToolPattern};
 use crate::gate::settings::{Discovery, Settings};
 
-// An entry reads `name: type of the flag => type of the merged value`. It may end with a `Limit`
-// on which files can set it.
+// A declaration reads `name: type of the flag => type of the merged value`. It may end with
+// `NotInProject` if a project's file cannot set the key, or `FlagOnly` if no file can. The string
+// in either says what the key would let such a file do, and appears in the error.
 declare_settings! {
     /// who looks up a schema that the agent has not seen: strict (the agent), assist (the refusal
     /// holds it) or auto (a call that fits it runs at once); default: strict

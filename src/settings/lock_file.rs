@@ -1,4 +1,4 @@
-//! Where a project's lock file is, and reading and replacing it.
+//! Finds, reads and replaces a project's lock file, which holds every tool's reviewed definition.
 
 use std::fs::{self, File};
 use std::io::{self, Write};
@@ -39,7 +39,8 @@ impl WatchedLock {
         Ok(Self { current: file.read()?.map(Arc::new), directory: directory.into(), stamp })
     }
 
-    /// Reads the lock again if it has changed, come or gone. A broken file changes nothing.
+    /// Reads the lock again if its file was changed, created or removed. If the file is broken, the
+    /// previous lock stays in force.
     pub fn reload(&mut self) -> Option<Change> {
         let file = LockFile::find(&self.directory);
         let stamp = file.stamp();
@@ -83,14 +84,16 @@ impl LockFile {
         Some((self.path.clone(), metadata.len(), metadata.modified().ok()?))
     }
 
-    /// Replaces the file in one step, so a guard never reads half of it. A link stays a link.
+    /// Replaces the file in one step, so a guard never reads half of it. If the path is a symbolic
+    /// link, the link is kept and the file that it points to is replaced.
     pub fn write(&self, lock: &Lock) -> io::Result<()> {
         let text = lock.text()?;
         if text.len() as u64 > MAX_MIB << 20 {
             return Err(io::Error::other(format!("it would be larger than {MAX_MIB} MiB")));
         }
         let target = fs::canonicalize(&self.path).unwrap_or_else(|_| self.path.clone());
-        // `tempfile_in` would make a file that only its owner can read.
+        // `make_in` gives the file the usual permissions. `tempfile_in` would make a file that only
+        // its owner can read.
         let mut draft = tempfile::Builder::new()
             .prefix(NAME)
             .make_in(target.with_file_name(""), |path| File::create_new(path))?;

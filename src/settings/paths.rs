@@ -8,15 +8,17 @@ use std::path::{Path, PathBuf};
 use super::error::Error;
 use crate::os;
 
-/// `XDG_CONFIG_HOME` is ignored, because Codex starts its servers without most variables. The guard
-/// would otherwise read another file there than in a terminal.
+/// The user's settings file, relative to the home folder. `XDG_CONFIG_HOME` is ignored, because
+/// Codex starts its servers without most variables. A guard under Codex would otherwise read a
+/// different file than a guard in a terminal.
 const USER_FILE: &str = ".config/slop-mcp-guard/config.toml";
 const PROJECT_FILE: &str = ".slop-mcp-guard.toml";
 
 /// With this as `--config`, no user's file is read.
 pub const NULL_DEVICE: &str = if cfg!(windows) { "NUL" } else { "/dev/null" };
 
-/// Without `HOME`, the account's own home folder counts, so the user's policy still holds.
+/// The path of the user's settings file. If `HOME` is not set, the system is asked for the
+/// account's home folder, so the user's policy still holds.
 pub fn user_file() -> Option<PathBuf> {
     env::home_dir().map(|home| home.join(USER_FILE))
 }
@@ -32,7 +34,8 @@ pub fn project_places(directory: &Path) -> Vec<PathBuf> {
     places_up_to(directory, repository_roots(directory).last())
 }
 
-/// The project's file whose every key applies: the nearest one within the nearest repository.
+/// The project's own settings file, which is the nearest one within the nearest repository. All of
+/// its keys apply, while files further up can only add restrictions.
 pub fn project_file(directory: &Path) -> Option<PathBuf> {
     let places = places_up_to(directory, repository_roots(directory).next());
     places.into_iter().find(|path| is_present(path).unwrap_or(false))

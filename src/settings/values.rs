@@ -118,7 +118,8 @@ impl<T, Given: Into<T>> MergedValue<Given> for Chosen<T> {
 /// The globs of all sources add up.
 impl MergedValue<Globs<ToolPattern>> for Vec<Glob> {
     fn add(&mut self, Globs(patterns): Globs<ToolPattern>, source: &Source) {
-        // A list is identified by the position of its first glob, which no other list shares.
+        // Each glob notes which list it came from, because a tool has to match every `allow` list.
+        // A list's id is the position of its first glob, which no other list shares.
         let list = self.len();
         let glob = |pattern| Glob { pattern, source: source.clone(), list };
         self.extend(patterns.into_iter().map(glob));
@@ -181,7 +182,8 @@ impl FromStr for ServerPattern {
     }
 }
 
-/// A file gives a value of these types as the same text as its flag does.
+/// Implements `Deserialize` through `FromStr`, so that a value is written the same way in a file as
+/// after its flag.
 macro_rules! deserialize_as_text {
     ($($type:ty),*) => {$(
         impl<'de> Deserialize<'de> for $type {
@@ -215,7 +217,8 @@ impl<T> Default for Globs<T> {
     }
 }
 
-/// A plain `Vec` would do the same, but its error would ask the user for "a sequence".
+/// `Globs` has its own visitor for the sake of the error message. A plain `Vec` would parse the
+/// same lists, but its error would ask the user for "a sequence".
 impl<'de, T: Deserialize<'de>> de::Visitor<'de> for Globs<T> {
     type Value = Self;
 

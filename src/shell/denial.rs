@@ -25,7 +25,7 @@ impl Rule {
 #[derive(Debug, PartialEq, Eq)]
 pub struct Denial {
     pub rule: Rule,
-    /// The simple command at fault, as written.
+    /// The one command that was denied, as written, without the rest of its pipeline or list.
     pub command: String,
     /// The program's name alone, since arguments can hold secrets.
     pub program: String,

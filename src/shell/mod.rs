@@ -1,4 +1,5 @@
-//! Tells from its text whether shell code goes around slop-mcp. Nothing is ever run.
+//! Tells from its text whether shell code bypasses slop-mcp, by starting or calling an MCP server
+//! directly. The code is never run.
 //!
 //! `trace` finds the commands in the code. `launch` strips launchers such as `npx` and `sudo` from
 //! each, and `rules` judges the program that is left. A wrong denial costs more than a missed one,
@@ -43,8 +44,8 @@ pub fn runs(words: &[String], is_wanted: &dyn Fn(&Launch<'_>) -> bool) -> bool {
 }
 
 /// Whether the command makes slop-mcp take its calls over HTTP, where the guard cannot see them.
-/// slop-mcp 0.15.0 takes a port only from these three spellings of the option, and not from a
-/// variable.
+/// slop-mcp 0.15.0 takes a port only from `--port N`, `-p N` or `--port=N`. No environment variable
+/// sets one, so it is enough to look at the arguments.
 pub fn serves_on_a_port(words: &[String]) -> bool {
     let is_port = |word: &String| word == "--port" || word == "-p" || word.starts_with("--port=");
     runs(words, &|launch| is_slop_mcp(launch) && launch.arguments.iter().any(is_port))

@@ -21,8 +21,8 @@ pub fn looks_like_powershell(code: &str) -> bool {
 }
 
 /// Turns `& "C:\a b\x.exe" .\y` into `command 'C:\a b\x.exe' ./y`, for example. Syntax that POSIX
-/// lacks is left as it is. The hook reads the result only up to its first
-/// syntax error, so it allows any command after one.
+/// lacks is left as it is, and may be a syntax error in the result. The hook stops reading at the
+/// first such error, so it allows any command that comes later.
 pub fn to_posix(code: &str) -> String {
     let mut posix = String::with_capacity(code.len());
     let mut rest = code;
@@ -30,7 +30,8 @@ pub fn to_posix(code: &str) -> String {
     while let Some(first) = rest.chars().next() {
         let after_first = &rest[first.len_utf8()..];
         if let Some((text, after)) = string(rest) {
-            // A string that starts a statement is printed, and not run.
+            // PowerShell prints a string that starts a statement, while a POSIX shell would run it.
+            // So `echo` is put before it.
             posix += if is_at_statement { "echo '" } else { "'" };
             posix += &text.replace('\'', r"'\''");
             posix.push('\'');

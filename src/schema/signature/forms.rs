@@ -16,7 +16,8 @@ pub fn key_sources(shape: &Shape<'_>) -> Vec<*const Node> {
     shape.nodes().into_iter().filter(has_lines).map(std::ptr::from_ref).collect()
 }
 
-/// The schema of a map's values, unless it allows anything.
+/// The schema for the values of keys that `node` does not declare, as in a map from names to
+/// numbers. This is `None` if there is no such schema, or if it allows anything.
 pub fn typed_other_keys(node: &Node) -> Option<NodeId> {
     node.other_keys.filter(|_| node.openness == Openness::Open)
 }
@@ -49,7 +50,8 @@ pub fn split<'p, 's>(
 
 /// Collects the alternatives that can be objects. Nested choices are flattened into one list.
 fn collect_forms<'p, 's>(shape: &'p Shape<'s>, forms: &mut Vec<&'p Shape<'s>>) {
-    // A schema that only holds a `$ref` or a nested choice declares no keys, and is looked through.
+    // A schema that only holds a `$ref` or a nested choice declares no keys. It is skipped, and the
+    // forms are collected from what it holds.
     let is_bare = |part: &Shape<'s>| matches!(part, Shape::Own(_)) && key_sources(part).is_empty();
     match shape {
         _ if !shape.admits(Kind::Object) => {}

@@ -20,7 +20,7 @@ const MAX_PATH_LENGTH: usize = 120;
 pub struct Detail {
     description_length: usize,
     alternatives: usize,
-    /// How many levels show their optional keys.
+    /// Optional keys are shown in this many levels of nested objects, counted from the top.
     optional_levels: usize,
 }
 
@@ -39,7 +39,8 @@ pub struct Writer<'s> {
     reader: Reader<'s>,
     detail: Detail,
     text: String,
-    /// Where each object's keys were written, by the schemas that declare them.
+    /// The path of each object whose keys have been written, so that a later object with the same
+    /// keys can refer to it. The map's key is the list of schemas that declare those keys.
     written: HashMap<Vec<*const Node>, String>,
 }
 
@@ -84,8 +85,10 @@ impl<'s> Writer<'s> {
         let _ = write!(self.text, "{newline}{}{line}", "  ".repeat(place.indent));
     }
 
-    /// Writes an object's keys, or refers to where they were written before. A form such as
-    /// `{"required": ["id"]}` gives no type for its key, so that is taken from `outer`.
+    /// Writes an object's keys, or refers to where they were written before. If `shape` is one
+    /// alternative of an `anyOf` or `oneOf`, `outer` has the schemas that all alternatives share.
+    /// An alternative such as `{"required": ["id"]}` gives no type for its key, so the type is
+    /// taken from `outer`.
     fn object(&mut self, shape: &Shape<'s>, outer: &Shape<'s>, place: &Place) {
         let sources = key_sources(shape);
         if let Some(earlier) = self.written.get(&sources) {
@@ -173,7 +176,8 @@ impl<'s> Writer<'s> {
         shown.map(|text| format!(" — {text}")).unwrap_or_default()
     }
 
-    /// The objects that a value can be or hold as items, each with its path.
+    /// Adds to `objects` the value itself if it is an object with keys, and any such objects among
+    /// its array items. Each is added with its path.
     fn find_objects(
         &mut self,
         shape: Shape<'s>,
@@ -195,7 +199,7 @@ impl<'s> Writer<'s> {
         }
     }
 
-    /// Writes the alternative forms of one object.
+    /// Writes the forms of one object, which are the alternatives of its `anyOf` or `oneOf`.
     fn forms(
         &mut self,
         forms: &[&Shape<'s>],
@@ -216,8 +220,9 @@ impl<'s> Writer<'s> {
             if key_sources(form).is_empty() {
                 self.line(&below, "(no keys are declared)");
             } else if key_sources(form) == whole {
-                // Only this form has keys, so it has the same sources as the whole object. `object`
-                // would write "the same keys as" and refer to these very lines.
+                // This form alone declares all of the object's keys. `object` would take it for a
+                // repeat of the whole object and write only "the same keys as", so the keys are
+                // written directly.
                 self.contents(form, common, &below);
             } else {
                 self.object(form, common, &below);

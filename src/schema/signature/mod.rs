@@ -1,4 +1,4 @@
-//! A schema as an agent reads it best: one line for each key.
+//! Writes a schema as a signature, which has one line for each key so that an agent can read it:
 //!
 //! ```text
 //!   path: string, required — The file to edit
@@ -22,7 +22,8 @@ use super::reader::Reader;
 use super::shape::Shape;
 use crate::text;
 
-/// Once a signature is this long, no optional key and no further form is added.
+/// Once a signature is this long, it gets no more optional keys, and no more alternatives of an
+/// object's `anyOf` or `oneOf`.
 const MAX_BYTES: usize = 8_000;
 const MAX_DESCRIPTION_LENGTH: usize = 1_000;
 /// How many keys of one object [`key_list`] names.
@@ -42,8 +43,9 @@ pub fn write(nodes: &[Node], text: &str) -> String {
     signature
 }
 
-/// The keys on one line. An object's required keys are named too, since a call cannot be written
-/// without them: `path, edits: [{oldText, newText}], dryRun?`.
+/// The top-level keys on one line, with `?` after an optional one. If a required key holds objects,
+/// their required keys are named too, since a call cannot be written without them:
+/// `path, edits: [{oldText, newText}], dryRun?`.
 pub fn key_list(nodes: &[Node]) -> String {
     let mut reader = Reader::new(nodes, Budget::default());
     let root = reader.shape(NodeId::ROOT);

@@ -54,7 +54,7 @@ pub fn tuple_length(shape: &Shape<'_>) -> usize {
     shape.nodes().iter().map(|node| node.first_items.len()).max().unwrap_or(0)
 }
 
-/// Phrases types, as in `"auto" | integer | array of string`.
+/// Writes the type of a value as a phrase, such as `"auto" | integer | array of string`.
 pub struct Types<'r, 's> {
     pub reader: &'r mut Reader<'s>,
     /// How many alternatives are spelled out.
@@ -72,7 +72,8 @@ enum Term {
 impl<'s> Types<'_, 's> {
     pub fn phrase(&mut self, shape: &Shape<'s>) -> String {
         let mut phrase = self.alternatives(shape, 0).join(" | ");
-        // An `enum` that its own `type` rules out still tells what the server expects.
+        // A schema can list `enum` values that contradict its own `type`. The value is not limited
+        // to them, but they hint at what the server expects, so they are shown after the type.
         let nodes = shape.nodes();
         let hints =
             nodes.iter().filter(|node| !node.only_constants).flat_map(|node| &node.constants);

@@ -1,4 +1,5 @@
-//! The files and flags that settings come from, how they are merged, and what a change applies.
+//! Finds the settings files, merges them with the flags, and applies edits that are made to the
+//! files while the guard runs.
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -31,17 +32,19 @@ struct SettingsFile {
     owner: Owner,
     /// The file has to exist, because `--config` names it.
     is_required: bool,
-    /// What the file held at the last read, or why it could not be read. Contents are compared,
-    /// since a quick edit can leave both the length and the time as they were.
+    /// What the file held at the last read, or why it could not be read. A reload compares
+    /// contents, since a quick edit can leave the file's length and modification time as they were.
     seen: Option<Result<Vec<u8>, String>>,
-    /// What the file adds to the settings. An edit to a project's file adds one more layer.
+    /// The settings that this file contributes, with one layer for each version that applies. An
+    /// edit to the user's file replaces its layer. An edit to a project's file adds a layer with
+    /// the new restrictions, so the old ones stay in force.
     layers: Vec<Layer>,
 }
 
 /// A file that has changed while the guard runs.
 pub struct Change {
     pub file: PathBuf,
-    /// What to tell the user of a change that was applied, or why it was not.
+    /// The warnings for the user if the change was applied, or else the error that prevented it.
     pub outcome: Result<Vec<String>, Error>,
 }
 
@@ -51,8 +54,9 @@ pub fn load(flags: &Flags, directory: &Path) -> Result<Merged, Error> {
 }
 
 impl Sources {
-    /// A mistake in the user's or the project's file is an error, or its policy would silently not
-    /// hold. One in a file further up is a warning, since that file may be another team's.
+    /// Reads every settings file. A mistake in the user's or the project's file is an error,
+    /// because the guard would otherwise run without that file's policy. A mistake in a file above
+    /// the project's is only a warning, since that file may be another team's.
     pub fn open(flags: &Flags, directory: &Path) -> Result<Self, Error> {
         let mut sources = Self { files: vec![], flags: flags.clone().into(), warnings: vec![] };
         let user_file = match &flags.config {
@@ -93,7 +97,8 @@ impl Sources {
                 Ok(warnings) => self.warnings.extend(warnings),
                 Err(error) if owner == Owner::Outer => {
                     self.warnings.push(format!("{error}\n{OUTER_MISTAKE}"));
-                    // The first reload then finds the mistake again, and the audit records it.
+                    // With `seen` cleared, the first reload takes the file for changed and reports
+                    // the mistake again, so that it also reaches the audit.
                     file.seen = None;
                 }
                 Err(error) => return Err(error),
@@ -108,12 +113,14 @@ impl Sources {
         self.files.iter_mut().filter_map(SettingsFile::reload).collect()
     }
 
-    /// The settings in force. A later source is stronger than an earlier one.
+    /// The settings in force. The flags override the project's file, which overrides the user's.
+    /// Lists of globs add up.
     pub fn merge(&self) -> Result<Merged, Error> {
         let mut merged = self.merge_keys();
         if let Some(path) = &mut merged.audit_file.value {
             *path = paths::expand_home(path)?;
-            // A relative path in a file starts at that file, since hosts start the guard anywhere.
+            // A relative path in a settings file is resolved against that file's folder, since a
+            // host may start the guard in any working directory.
             if let Some(Source::File(file)) = &merged.audit_file.source {
                 *path = file.with_file_name("").join(&*path);
             }
@@ -148,8 +155,9 @@ impl SettingsFile {
         content
     }
 
-    /// Applies the file if it has changed. All of the user's file applies. A project's file can
-    /// only add restrictions, because a refusal names that file and the agent can edit it.
+    /// Applies the file if it has changed. All of the user's file applies. An edit to a project's
+    /// file can only add restrictions. A refusal names that file, so the agent could otherwise edit
+    /// it to remove the rule that stopped its call.
     fn reload(&mut self) -> Option<Change> {
         let before = self.seen.take();
         let content = self.read();
@@ -168,8 +176,9 @@ impl SettingsFile {
         Some(Change { file: self.path.clone(), outcome })
     }
 
-    /// Applies all of `content` if `is_whole`, and otherwise its restrictions. Returns warnings.
-    /// After a mistake nothing applies, except the valid rules of a file further up.
+    /// Applies all of `content` if `is_whole`, and otherwise only its `deny`, `ask` and `allow`.
+    /// Returns warnings. If `content` has a mistake, none of it applies, except that an
+    /// `Owner::Outer` file still contributes the valid globs of those three keys.
     fn apply(
         &mut self,
         content: Result<Vec<u8>, ReadError>,
@@ -235,7 +244,8 @@ impl Layer {
             }
             Some(globs)
         };
-        // An `allow` holds as a whole list, so it is either new or not.
+        // A tool has to match every `allow` list, so dropping known globs from a list would refuse
+        // more tools. The list is therefore kept whole, unless an earlier layer has the same one.
         let is_allow_new = earlier.iter().all(|layer| layer.allow != self.allow);
         Self {
             deny: new_globs(|layer| &layer.deny),

@@ -11,7 +11,8 @@ pub enum Kind {
     Package,
     Module,
     Script,
-    /// A script that is given to an MCP framework's runner, and so is a server whatever its name.
+    /// A script that is given to an MCP framework's runner, as in `fastmcp run app.py`. It counts
+    /// as a server whatever its name.
     ServerScript,
     /// An entry in a project's `package.json` or `deno.json`.
     Task,
@@ -20,11 +21,13 @@ pub enum Kind {
     Target,
     Image,
     ShellScript,
-    /// Shell code, as after `bash -c`. The code is in the launch's `name`.
+    /// Shell code, as after `bash -c`. The code stands where a program's name would, in
+    /// `Launch::name`.
     ShellCode,
-    /// The name and the arguments together are a command line for cmd.exe.
+    /// A command line for cmd.exe, as after `cmd /c`. It is `Launch::name` joined with the
+    /// arguments.
     CmdCode,
-    /// The name and the arguments together are PowerShell code.
+    /// PowerShell code, as after `pwsh -c`. It is `Launch::name` joined with the arguments.
     PowerShellCode,
     /// A shell that runs the code on its input.
     ShellInput,
@@ -32,16 +35,16 @@ pub enum Kind {
 
 pub struct Launcher {
     pub names: WordList,
-    /// The subcommands that must follow the name, in order, with `|` between alternatives:
-    /// `container|compose run`.
+    /// The subcommands that must follow the name, in order, with `|` between alternatives.
+    /// `container|compose run` fits both `docker container run` and `docker compose run`.
     pub verbs: &'static str,
     /// What the launcher's operand, its first word that is no flag or subcommand, stands for. With
     /// `None` the row fits only a command that has one of the `naming_flags`, such as `java -jar`.
     pub operand: Option<Kind>,
     /// How many operands come before the one that is run: one in `timeout 5 notes`.
     pub own_operands: usize,
-    /// Flags without a value. Any other flag is taken to have one, so an unknown switch hides the
-    /// program after it, and the command is allowed.
+    /// Flags without a value. Any other flag is taken to have one. So if a switch is missing here,
+    /// the program after it is mistaken for its value, and the hook allows the command.
     pub switches: WordList,
     /// Flags that stop the launcher from running its operand, as in `node --check`.
     pub no_run_flags: WordList,
@@ -115,7 +118,7 @@ pub const LAUNCHERS: &[Launcher] = &[
     row("docker-compose podman-compose", "run", Image).switches(CONTAINER).no_run("--entrypoint"),
     row(ENGINES, "exec", Command).switches(CONTAINER).own_operands(1),
     row(ENGINES, "container|compose exec", Command).switches(CONTAINER).own_operands(1),
-    // Prefixes
+    // Commands that stand before another command and run it
     row("env cross-env dotenv", "", Command)
         .switches("- -i --ignore-environment -0 -v").naming(&[("-S --split-string", ShellCode)]).folder("-C --chdir"),
     row("timeout gtimeout", "", Command).switches("--foreground --preserve-status -f -p -v --verbose").own_operands(1),

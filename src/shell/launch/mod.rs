@@ -42,8 +42,9 @@ pub fn resolve(words: &[String]) -> Option<Launch<'_>> {
     }
 }
 
-/// The last part of a path, package or image, without its version, extras or ending.
-/// `@acme/notes@2`, `notes[all]==1.0` and `C:\bin\notes.EXE` all give `notes`.
+/// The last part of a path, package or image, without its version, Python extras such as `[all]`,
+/// or an ending such as `.exe`. `@acme/notes@2`, `notes[all]==1.0` and `C:\bin\notes.EXE` all give
+/// `notes`.
 pub fn program_name(name: &str) -> &str {
     let last = name.trim_end_matches('/').rsplit(['/', '\\']).next().unwrap_or(name);
     let last = ["npm:", "jsr:"].iter().find_map(|prefix| last.strip_prefix(prefix)).unwrap_or(last);
@@ -94,8 +95,8 @@ impl<'w> Launch<'w> {
                 let fitting = readings.find(|reading| !matches!(reading, Reading::NoLauncher));
                 fitting.unwrap_or(Reading::NoLauncher)
             }
-            // Without an operator such as `&&`, the words are one command and need no parsing. A
-            // path with blanks or quotes then stays one word.
+            // If the words after `cmd /c` hold no operator such as `&&`, they are one command. They
+            // are not joined and parsed again, so a path with blanks or quotes stays one word.
             Kind::CmdCode
                 if !self.arguments.is_empty() && !self.arguments.iter().any(is_operator) =>
             {

@@ -86,14 +86,14 @@ pub fn is_setup_flag(word: &str) -> bool {
     word == "/?" || word.starts_with('-') && (SETUP_FLAGS.contains(name) || ends_in_step)
 }
 
-/// Whether any argument is a set-up flag. `-v` counts only on its own, since it otherwise means
-/// "verbose".
+/// Whether any argument is a set-up flag. `-v` is read as "version" only if it is the sole
+/// argument. Beside other arguments it means "verbose".
 pub fn asks_for_setup(arguments: &[String]) -> bool {
     arguments == ["-v"] || arguments.iter().any(|word| is_setup_flag(word))
 }
 
-/// Whether `text` holds an MCP request. The method `initialize` proves nothing, because language
-/// servers have it too. So MCP's is recognized by its `protocolVersion`.
+/// Whether `text` holds an MCP request. Language servers have the method `initialize` too, so MCP's
+/// `initialize` request is recognized by its `protocolVersion` key instead.
 pub fn is_mcp_request(text: &str) -> bool {
     const SIGNS: [&str; 6] = [
         "tools/call",

@@ -1,4 +1,5 @@
-//! General clients, which can call any server: `mcporter call`, the inspector's `--cli`, `curl`.
+//! Recognizes general clients, which can call any MCP server, and finds the server that they call.
+//! Examples are `mcporter call`, the MCP Inspector with `--cli`, and `curl`.
 
 use super::registry::Registry;
 use super::{arguments, names};

@@ -82,7 +82,8 @@ fn is_runtime_subcommand(launch: &Launch<'_>) -> bool {
         && !names::is_registry_specifier(launch.name)
 }
 
-/// Whether the arguments ask a program to serve MCP, though its name does not mention MCP.
+/// Whether the arguments ask a program to serve MCP. This is for a program whose name does not show
+/// that it is a server.
 fn is_told_to_serve(invocation: &Invocation<'_>, operands: &[&str]) -> bool {
     let launch = &invocation.launch;
     let Some(first) = launch.arguments.first().map(String::as_str) else { return false };
@@ -121,8 +122,8 @@ fn has_chore(operands: &[&str]) -> bool {
     operands.iter().any(|word| names::is_chore(word))
 }
 
-/// Whether the program is named the way that servers are in configs: by a package, an image, a full
-/// path or a name with a hyphen. Everyday tools such as `tree` are not.
+/// Whether the command names its program as MCP configs usually name a server: by a package, an
+/// image, a full path or a name with a hyphen. A plain name such as `tree` does not count.
 fn is_named_as_in_a_config(&Launch { kind, name, .. }: &Launch<'_>) -> bool {
     match name.as_bytes() {
         [b'.', ..] => false,
@@ -135,7 +136,8 @@ fn is_named_as_in_a_config(&Launch { kind, name, .. }: &Launch<'_>) -> bool {
     }
 }
 
-/// Whether a program that is fed an MCP request would answer it, and not merely process it.
+/// Whether a program that gets an MCP request on its input is likely to answer it as a server, and
+/// not merely read it as data, as a formatter would.
 fn would_answer_request(launch: &Launch<'_>, operands: &[&str]) -> bool {
     let Launch { kind, name, arguments, .. } = *launch;
     let is_general_tool = (kind == Kind::Command && !name.contains(['/', '.']))

@@ -55,8 +55,8 @@ impl Identity {
         Self::Image(name.trim_start_matches("docker.io/").trim_start_matches("library/").into())
     }
 
-    /// Whether both are the same program. A package equals the command that it installs, as
-    /// `@acme/notes` equals `notes`, unless the name is generic.
+    /// Whether both are the same program. A scoped package counts as the command that it installs,
+    /// so `@acme/notes` is the same as `notes`, unless the name is one of the `GENERIC_NAMES`.
     pub fn is_same(&self, other: &Self) -> bool {
         match (self, other) {
             (
@@ -89,8 +89,9 @@ impl Identity {
 /// in.
 pub fn is_file(&Launch { kind, name, arguments, .. }: &Launch<'_>) -> bool {
     match kind {
-        // pnpm and Yarn run an installed program as they run a task. So in `pnpm acme mcp`, `acme`
-        // is taken for a program, unless it has a generic name such as `start`.
+        // `pnpm NAME` and `yarn NAME` can run either a task from `package.json` or an installed
+        // program. Before a word such as `mcp`, as in `pnpm acme mcp`, the name is taken for a
+        // program, unless it is a generic one such as `start`.
         Kind::Task if arguments.first().is_some_and(|word| says_mcp(word)) => {
             GENERIC_NAMES.contains(name)
         }

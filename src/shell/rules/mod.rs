@@ -1,5 +1,6 @@
-//! Decides whether starting one program goes around slop-mcp: first by slop-mcp's own config, and
-//! then by the program's name and arguments.
+//! Decides whether a command bypasses slop-mcp by starting or calling an MCP server directly. The
+//! command is first compared with the servers in slop-mcp's config. If none matches, the answer is
+//! guessed from the program's name and arguments.
 
 mod arguments;
 mod clients;
@@ -67,7 +68,7 @@ impl Rules {
         let path = is_path.then(|| invocation.resolve(launch.name));
         let names = [launch.name, launch.program()].into_iter().chain(server);
         let spellings: Vec<&Path> = names.map(Path::new).chain(path.as_deref()).collect();
-        // Compiling a glob is slow, so it waits until there is something to deny.
+        // Compiling a glob is slow, so it is done only here, for a command that would be denied.
         let mut matchers = self.exempt.iter().map(Glob::compile_matcher);
         matchers.any(|matcher| spellings.iter().any(|spelling| matcher.is_match(spelling)))
     }

@@ -1,4 +1,5 @@
-//! What a program's name says about it.
+//! Tells from a program's name whether it is an MCP server, a tool for working with servers, or an
+//! everyday program.
 
 use crate::shell::launch::{Kind, Launch, program_name};
 use crate::shell::word_list::WordList;
@@ -22,8 +23,8 @@ const CHORES: WordList = WordList(
 /// tool, but `cli-mcp` is a server.
 const TOOL_NOUNS: WordList = WordList("cli client config get guard manager sdk spec util*");
 
-/// Everyday programs, which never serve. To them `mcp` is a path, a pattern or a target, and
-/// JSON-RPC is only data.
+/// Everyday programs, which are never MCP servers. An argument `mcp` is only a path, a pattern or a
+/// build target to them, and JSON-RPC on their input is only data.
 const EVERYDAY: WordList = WordList(
     "7z ack ag ajv apt-* ava awk bandit base64 bat biome black c8 cargo cat chmod chown cloc \
      cmake code cp cspell curl cursor cut cypress degit deno deptry diff docker-* dotnet du echo \
@@ -127,14 +128,15 @@ pub fn is_server_command(name: &str) -> bool {
 
 fn is_server_package(name: &str) -> bool {
     let parts: Vec<String> = parts(program_name(name)).collect();
-    // `xcodebuildmcp` mentions MCP. The chip `mcp3008` and the libraries `rmcp` and `fastmcp` do
-    // not count.
+    // A word that ends in `mcp`, such as `xcodebuildmcp`, counts as a mention of MCP. The chip
+    // `mcp3008` and the libraries `rmcp` and `fastmcp` do not.
     let says_mcp = |part: &String| {
         part == "mcpserver" || (part.ends_with("mcp") && !WordList("rmcp fastmcp").contains(part))
     };
     let Some(mcp) = parts.iter().position(says_mcp) else { return is_reference_server(name) };
-    // A chore counts only as the first word, the last, or the one after `mcp`. So
-    // `create-notes-mcp` is a tool, and `mcp-azure-deploy-api` is a server.
+    // One of the `CHORES` rules out a server only if it is the name's first word, its last, or the
+    // one after `mcp` or `mcp-server`. So `create-notes-mcp` is no server, but
+    // `mcp-azure-deploy-api` is one.
     let after_mcp = parts[mcp + 1..].iter().find(|part| *part != "server");
     let mut telling = [parts.first(), after_mcp, parts.last()].into_iter().flatten();
     !telling.any(|part| is_chore(part)) && !after_mcp.is_some_and(|part| TOOL_NOUNS.contains(part))

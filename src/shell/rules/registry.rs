@@ -1,7 +1,7 @@
 //! The servers that are registered with slop-mcp, and which commands start them.
 //!
-//! `firebase mcp` starts a server and `tree mcp` lists a folder. Only slop-mcp's config shows the
-//! difference.
+//! The text of a command is not always enough: `firebase mcp` starts a server, while `tree mcp`
+//! lists a folder. Only slop-mcp's config, which has each server's command, tells the two apart.
 
 use super::arguments::{self, is_plain, is_serving_flag, is_setup_flag, says_mcp, says_serve};
 use super::identity::Identity;
@@ -22,7 +22,7 @@ struct Registered {
     command: Option<ServerCommand>,
 }
 
-/// A registered server's command, without its launchers.
+/// A registered server's command, without launchers such as `npx` or `sudo` before it.
 struct ServerCommand {
     identity: Identity,
     kind: Kind,
@@ -59,7 +59,8 @@ impl Registry {
         if let Some(name) = bridged_url(launch.arguments).and_then(|url| self.name_at(url)) {
             return Some(name);
         }
-        // One program can be registered several times, as for two databases.
+        // One program can be registered several times, as for two databases. So a server whose
+        // command `launch` would start is preferred, and then the one that shares most arguments.
         let likeness = |command: &ServerCommand| {
             let shared = command.arguments.iter().filter(|word| launch.arguments.contains(word));
             (command.is_started_by(launch), shared.count())
@@ -98,12 +99,13 @@ impl Registry {
 }
 
 impl ServerCommand {
-    /// Finds the server in a registered command. That can be a shell line such as
-    /// `sh -c 'cd /srv && notes'`, whose other commands must stay allowed. So a command in a line
-    /// counts only if it looks like a server, or ends the line.
+    /// Finds the server's own command in a command from slop-mcp's config. That can be a shell line
+    /// such as `sh -c 'cd /srv && notes'`, whose other commands must not be taken for the server.
+    /// So a command in such a line counts only if it looks like a server, or if it ends the line
+    /// and is no everyday program such as `tee`.
     fn read(words: &[String], place: &Place) -> Option<Self> {
-        // Tracing turns the backslashes in Windows shell code into slashes. Both texts get the same
-        // change here, so that a command can be found in its line.
+        // `trace` turns the backslashes in Windows shell code into slashes. `line` and `text` get
+        // the same change here, so that a command's text can still be found in the whole line.
         let line = words.join(" ").replace('\\', "/");
         trace::find_in_words(words, place, |invocation| {
             let text = invocation.text.replace('\\', "/");
@@ -122,8 +124,9 @@ impl ServerCommand {
         let Launch { kind, arguments, .. } = invocation.launch;
         let operands = arguments::operands(arguments);
         let selects_job = |word: &&str| says_serve(word) || names::is_script(word);
-        // A wrapper or an image that is given a command, as in `wrapper node app.js`, could run any
-        // other. So all of its operands must match before it counts as this server.
+        // A wrapper or an image that is given a command, as in `wrapper node app.js`, could be
+        // given any other command too. So unless one operand says to serve or names a script, all
+        // of the operands are kept, and must match for a command to count as this server.
         let runs_command = operands.iter().any(|word| launch::starts_command(word))
             || (kind == Kind::Image && arguments.first().is_some_and(|word| word.starts_with('/')));
         let subcommand_length = match operands.iter().rposition(selects_job) {
@@ -159,8 +162,9 @@ impl ServerCommand {
             && (self.is_unmistakable(launch) || self.has_same_arguments(launch))
     }
 
-    /// Whether running this program can only mean this server, because of its name or a registered
-    /// word such as `serve`. If not, as for `dotnet run`, the arguments must match too.
+    /// Whether `launch` can only mean this server, because the program's name is distinctive or the
+    /// registered command has a word such as `serve`. If not, as for `dotnet run`, the caller
+    /// compares the arguments too.
     fn is_unmistakable(&self, launch: &Launch<'_>) -> bool {
         let says_serve = self.subcommand.iter().any(|word| says_serve(word) && word != "run")
             || self.arguments.iter().any(|word| is_serving_flag(word));

@@ -28,11 +28,13 @@ pub struct Invocation<'i> {
     pub input: Input<'i>,
     /// The shell's working directory when it starts the program.
     pub directory: &'i Path,
-    /// The simple command, as written.
+    /// The one command that starts the program, as written, without the rest of its pipeline or
+    /// list.
     pub text: &'i str,
 }
 
-/// The known text that is piped or redirected into a command. It is `None` if nothing is.
+/// The text that is piped or redirected into a command, as far as the code shows it. This is `None`
+/// if the command has no such input.
 pub type Input<'i> = Option<&'i str>;
 
 /// Where a shell starts.
@@ -115,8 +117,8 @@ struct Stop;
 
 type Outcome<T> = Result<T, Stop>;
 
-/// The state that nested code shares with the code around it. Each `run_` method returns what is
-/// known of the output.
+/// The state of the simulated shell, which nested code such as that of `sh -c` shares with the code
+/// around it. Each `run_` method returns what the code would print, as far as that is known.
 struct Shell<'s> {
     is_wanted: &'s mut dyn FnMut(&Invocation<'_>) -> bool,
     directory: PathBuf,
@@ -185,8 +187,8 @@ fn output(&Invocation { launch, input, directory, .. }: &Invocation<'_>) -> Stri
         "pwd" => directory.to_string_lossy().into(),
         // `%s` and the like are not filled in. The format and each value get a line of their own.
         "printf" => operands().map(|word| word.replace("\\n", "\n") + "\n").collect(),
-        // `jq -n FILTER` prints roughly its filter. That is returned as a comment, so that it is
-        // never run as shell code.
+        // `jq -n FILTER` prints roughly its filter, which may be an MCP request. The filter is
+        // returned behind a `#`, so that it is not taken for commands if it is piped into a shell.
         "jq" if input.is_none() => {
             operands().map(|filter| format!("#{}\n", filter.replace('\n', " "))).collect()
         }

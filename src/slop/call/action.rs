@@ -27,8 +27,9 @@ pub enum Change {
         name: String,
         how: ServerChange,
     },
-    /// Custom tools are defined. `query` is set for `define_custom`, whose reply shows the new tool
-    /// and so counts as discovery. The reply to `import` shows nothing.
+    /// Custom tools are defined. The reply to `define_custom` shows the new tool, so `query` is set
+    /// for that action, and the guard reads the reply as it reads a discovery call's. The reply to
+    /// `import` shows no tool, so `query` is then `None`.
     Define {
         tools: Vec<CustomTool>,
         query: Option<Query>,
@@ -115,15 +116,17 @@ impl CustomTool {
     }
 }
 
-/// Reads the tools in the `data` of an import, which is `{"custom_tools": [{"name": …}, …]}`. If
-/// that key is repeated, slop-mcp merges the lists, so the tools of every list are read.
+/// Reads the tools in a pack, which is the `data` argument of an import:
+/// `{"custom_tools": [{"name": …}, …]}`. If `custom_tools` is repeated, slop-mcp merges the lists,
+/// so the tools of every list are read.
 fn packed_tools(pack: &str) -> Result<Vec<CustomTool>, SizeError> {
     let pack = fields(Json::parse(pack).unwrap_or(Json::EMPTY_OBJECT))?;
     let entries = pack.spellings("custom_tools").flat_map(|(_, list)| list.items());
     let (mut tools, mut tokens, mut findings) = (Vec::new(), 0, 0);
     for entry in entries.filter(|entry| entry.kind() == Kind::Object && !entry.is_empty()) {
         let tool = CustomTool::read(&fields(entry)?);
-        // Every body stays in memory until the call is judged, so the totals are limited too.
+        // Each tool's parsed script stays in memory until the call is judged. So the totals over
+        // all tools are limited, as well as the size of each script.
         if let Ok(body) = &tool.body {
             tokens += body.token_count;
             findings += body.tool_count + body.indirect_uses.len();

@@ -4,14 +4,16 @@ use std::borrow::Cow;
 
 use crate::wire::json::{Json, Kind, Object};
 
-/// As in Go, a key matches in any letter case, and its last value that is not null wins.
+/// The arguments of one call. As in Go's JSON decoder, a key matches in any letter case. If a key
+/// is repeated, its last value that is not null wins.
 pub struct Arguments<'a> {
     pub members: Vec<(Cow<'a, str>, Json<'a>)>,
 }
 
 pub enum ScriptSource<'a> {
     Inline(Cow<'a, str>),
-    /// A script that is sent with a recipe. The recipe runs after it, and sees its variables.
+    /// A script that is sent with a recipe, which is one of slop-mcp's built-in scripts. The recipe
+    /// runs after this script, and sees its variables.
     BeforeRecipe(Cow<'a, str>),
     File(Cow<'a, str>),
 }
@@ -49,8 +51,8 @@ impl<'a> Arguments<'a> {
         })
     }
 
-    /// The agent's own script that `run_slop` would run. It is `None` if only a built-in recipe
-    /// would run, since those call no tool.
+    /// The agent's own script that `run_slop` would run. This is `None` if there is none, as when
+    /// only a built-in recipe would run. Recipes call no tool, so they need no check.
     pub fn script_source(&self) -> Option<ScriptSource<'a>> {
         match (self.string("recipe").as_deref(), self.string("file_path")) {
             (Some("list"), _) | (Some(_), Some(_)) => None,

@@ -13,12 +13,13 @@ pub struct CliTool {
     /// The name in the KDL file, without the `cli_` that `search_tools` puts before it.
     pub name: String,
     pub description: Option<String>,
-    /// The tool's keys as a JSON Schema: arguments, then flags, then `stdin`, which slop-mcp passes
-    /// on even if it is not declared.
+    /// The tool's keys as a JSON Schema: arguments, then flags, then `stdin`. Every tool gets a
+    /// `stdin` key, because slop-mcp accepts it even if the KDL file does not declare it.
     pub schema: String,
 }
 
-/// The tools in `files` whose keys are certain, in the order of their names.
+/// The tools in `files`, in the order of their names. A tool is left out if the guard cannot be
+/// sure which definition of it slop-mcp uses.
 ///
 /// A later definition wins. But slop-mcp may skip a file that it rejects, and the files after it in
 /// that folder. So once any file may be rejected, the guard cannot know which of two definitions is
@@ -30,7 +31,8 @@ pub fn cli_tools(files: &[ConfigFile]) -> Vec<CliTool> {
     for file in files {
         let text = match file {
             ConfigFile::Text(text) => text,
-            // slop-mcp loads this file, which may redefine any tool, so no tool's keys are certain.
+            // This file is beyond the guard's limits, but slop-mcp loads it. It may redefine
+            // any tool, so no tool's keys are certain.
             ConfigFile::OverLimit(_) => return Vec::new(),
             ConfigFile::Unreadable(_) => {
                 is_in_doubt = true;

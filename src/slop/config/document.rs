@@ -1,8 +1,8 @@
 //! Parses KDL 1, and reads a node's settings as loosely as slop-mcp's Go library does.
 //!
-//! The shell hook reads these files before every command, and should take under 5 ms with a hundred
-//! servers. The kdl crate is too slow for that, and its recursion has no limit. So this parser is
-//! our own, and the tests compare it with the crate.
+//! The shell hook reads slop-mcp's KDL config files before every command, and should take under 5
+//! ms with a hundred servers. The kdl crate is too slow for that, and its recursion has no limit.
+//! So this parser is our own, and the tests compare it with the crate.
 
 use std::iter::Peekable;
 use std::vec;
@@ -36,7 +36,9 @@ pub fn parse(text: &str) -> Option<Node> {
 fn nodes(tokens: &mut Tokens, depth: usize) -> Option<Vec<Node>> {
     let mut nodes = Vec::new();
     loop {
-        // Unlike KDL, slop-mcp takes `/-` on a line of its own, and a stray `;` outside of blocks.
+        // KDL's `/-` comments out the next node. slop-mcp accepts it on a line of its own, and also
+        // accepts a stray `;` outside of blocks. Strict KDL allows neither, but this loop skips
+        // both.
         let mut is_commented_out = false;
         while let Some(token) = tokens.next_if(|token| match token {
             Token::LineEnd | Token::Slashdash => true,

@@ -1,4 +1,5 @@
-//! Walks the statements of one piece of shell code. Each step returns what is known of its output.
+//! Walks the statements of one piece of shell code without running them. Each step returns what its
+//! statement would print, as far as the code shows that.
 
 mod redirect;
 mod syntax;
@@ -97,8 +98,8 @@ impl<'t> Walk<'t, '_> {
         Ok(output)
     }
 
-    /// Walks any statement that is no simple command. An assignment or a `for` also sets a
-    /// variable.
+    /// Walks any statement other than a single call of a program or function, such as an `if` or a
+    /// subshell. An assignment or a `for` also sets a variable.
     fn compound(&mut self, node: Node<'t>, input: Input<'_>) -> Outcome<String> {
         let name = match node.kind() {
             "variable_assignment" => self.field_text(node, "name"),
@@ -146,7 +147,8 @@ impl<'t> Walk<'t, '_> {
     }
 
     fn function(&mut self, body: Node<'t>, input: Input<'_>) -> Outcome<String> {
-        // A recursive call would start no program that the outer call does not.
+        // A recursive call is skipped, since it would start no program that the outer call does
+        // not.
         if self.running_functions.contains(&body) {
             return Ok(String::new());
         }

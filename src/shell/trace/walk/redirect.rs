@@ -13,8 +13,9 @@ struct Effects<'t, 'i> {
     /// `/dev/null` counts as no input.
     input: Option<Cow<'i, str>>,
     is_output_diverted: bool,
-    /// Arguments that follow a redirection, which the grammar makes its children: `notes` in
-    /// `npx 2>log notes`.
+    /// Arguments of the command that come after a redirection, such as `notes` in
+    /// `npx 2>log notes`. The parser puts them under the redirection's node, so they are collected
+    /// here and given back to the command.
     arguments: Vec<Node<'t>>,
     /// The commands that a heredoc's command is piped into: `tee` in `cat <<END | tee`.
     piped_into: Vec<Node<'t>>,
@@ -27,7 +28,8 @@ pub fn redirections(node: Node<'_>) -> Vec<Node<'_>> {
 }
 
 impl<'t> Walk<'t, '_> {
-    /// Runs `node` under its own redirections and the `outer` ones.
+    /// Walks `node` with its own redirections and the `outer` ones, which the parser attached to a
+    /// statement around it.
     pub(super) fn redirected(
         &mut self,
         node: Node<'t>,

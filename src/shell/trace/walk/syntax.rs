@@ -5,8 +5,9 @@ use tree_sitter::{Node, Parser, Tree};
 pub fn parse(source: &str) -> Option<Tree> {
     let mut parser = Parser::new();
     parser.set_language(&tree_sitter_bash::LANGUAGE.into()).ok()?;
-    // Bytes outside ASCII become `x`, which keeps all offsets. The grammar's scanner passes whole
-    // code points to C's `isdigit`, and can crash on them.
+    // tree-sitter-bash passes whole code points to C's `isdigit`, which can crash on those outside
+    // ASCII. So the parser gets a copy in which each such byte is an `x`. All offsets stay the
+    // same.
     let ascii: Vec<u8> =
         source.bytes().map(|byte| if byte.is_ascii() { byte } else { b'x' }).collect();
     parser.parse(ascii, None)
@@ -28,8 +29,9 @@ pub fn fields<'t>(node: Node<'t>, name: &str) -> Vec<Node<'t>> {
     node.children_by_field_name(name, &mut node.walk()).collect()
 }
 
-/// The offset of the first syntax error or wrongly ended heredoc. After it the parser may take a
-/// heredoc's text for commands, so nothing there is judged.
+/// The offset of the first syntax error, or of the first heredoc that the parser ended too early.
+/// After that point the parser may take a heredoc's text for commands, so the hook ignores the rest
+/// of the code.
 pub fn trusted_end(tree: &Tree, source: &str) -> usize {
     // The tree is walked with a loop, since recursion could overflow the stack on deep nesting.
     let (mut pending, mut cursor, mut end) = (vec![tree.root_node()], tree.walk(), source.len());
