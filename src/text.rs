@@ -29,7 +29,8 @@ pub fn is_invisible(c: char) -> bool {
     c != ' ' && (is_control(c) || c.is_whitespace() || draws_nothing(c))
 }
 
-/// Unicode's default ignorable code points, its annotation marks and the blank Braille pattern.
+/// Whether `c` is drawn as nothing or as a blank. That covers Unicode's default ignorable code
+/// points, its interlinear annotation marks and the blank Braille pattern.
 fn draws_nothing(c: char) -> bool {
     matches!(u32::from(c),
         0xad | 0x34f | 0x61c | 0x115f..=0x1160 | 0x17b4..=0x17b5 | 0x180b..=0x180f
@@ -42,7 +43,8 @@ pub fn escape_controls(text: &str) -> Cow<'_, str> {
     escape(text, is_control)
 }
 
-/// `text` with each character that `needs_escape` written as in Rust, such as `\t` or `\u{200b}`.
+/// Returns `text` with each character for which `needs_escape` is true replaced by its Rust escape,
+/// such as `\t` or `\u{200b}`.
 pub fn escape(text: &str, needs_escape: fn(char) -> bool) -> Cow<'_, str> {
     replace_each(text, needs_escape, |c| c.escape_default().collect())
 }

@@ -7,10 +7,12 @@ use crate::text::display_name;
 /// The server under which slop-mcp lists command-line tools. It lists `say` as `cli/cli_say`.
 pub const CLI: &str = "cli";
 const CLI_PREFIX: &str = "cli_";
-/// The server under which slop-mcp lists the tools made by `define_custom`.
+/// The server under which slop-mcp lists custom tools, which are scripts that were defined as tools
+/// with the `define_custom` action of `customize_tools`.
 pub const CUSTOM: &str = "_custom";
 
-/// Whether slop-mcp itself provides `server`. Its tools then appear in `search_tools` only.
+/// Whether slop-mcp itself provides `server`. The tools of such a server appear in the replies of
+/// `search_tools`, but not in those of `get_metadata`.
 pub fn is_builtin_server(server: &str) -> bool {
     server == CLI || server == CUSTOM
 }
@@ -32,8 +34,9 @@ impl Target {
         Self { server: CLI.into(), tool: format!("{CLI_PREFIX}{name}") }
     }
 
-    /// Every name that may be this tool's, its own first. Only a command-line tool has several:
-    /// slop-mcp runs `say` as `say`, `cli_say` and even `cli_cli_say`.
+    /// Returns every name under which slop-mcp may run this tool, beginning with `self`. Only a
+    /// command-line tool has several: one defined as `say` can be called as `say`, `cli_say` and
+    /// even `cli_cli_say`.
     pub fn aliases(&self) -> Vec<Self> {
         if self.server != CLI {
             return vec![self.clone()];
@@ -48,7 +51,8 @@ impl Target {
         find(&self.tool).or_else(|| self.aliases().iter().find_map(|alias| find(&alias.tool)))
     }
 
-    /// The tool that runs if this server is not registered, such as `cli/cli_say` for `x/cli_say`.
+    /// Returns the tool that slop-mcp runs instead if `self.server` is not registered. It takes a
+    /// name that begins with `cli_` for a command-line tool, so `x/cli_say` runs `cli/cli_say`.
     pub fn fallback(&self) -> Option<Self> {
         (!is_builtin_server(&self.server) && self.tool.starts_with(CLI_PREFIX))
             .then(|| Self::new(CLI, &self.tool))

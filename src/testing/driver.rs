@@ -1,4 +1,5 @@
-//! Drives a gate as the relay does, with the clock in memory and no streams.
+//! Drives a gate in tests as the relay does in the program, but with a simulated clock and without
+//! reading or writing any stream.
 
 use std::time::Instant;
 
@@ -21,7 +22,7 @@ impl Driver {
         Self { gate: new_gate(now), now, alarm: None, host_bytes: HostBytes::default() }
     }
 
-    /// Sets the alarm if the gate asks for that, and returns the other effects.
+    /// Gives `input` to the gate and returns its effects, except `WakeAt`, which sets `alarm`.
     pub fn handle(&mut self, input: Input<'_>) -> Vec<Effect> {
         let mut effects = Vec::new();
         for effect in self.gate.handle(input, self.now) {

@@ -15,8 +15,9 @@ pub fn result(id: &Id, protocol: &Protocol, mut result: Value) -> String {
     reply(id, "result", &result)
 }
 
-/// Asks the user about the request `call`, with the `params` of an `elicitation/create`. The host's
-/// answer will carry the id `question`.
+/// Builds the message that asks the user about the request `call`. `params` are those of an
+/// `elicitation/create`. A stateless host gets the question as the result of `call`, and any other
+/// host as a request. Either way, the host's answer will carry the id `question`.
 pub fn question(question: &Id, call: &Id, protocol: &Protocol, params: &Value) -> String {
     let method = "elicitation/create";
     if protocol.waits_for_answer() {
@@ -56,7 +57,7 @@ pub fn tool_call(id: &Id, protocol: &Protocol, name: &str, arguments: &Value) ->
     request(id, "tools/call", &params)
 }
 
-/// `params` is the text of a JSON object.
+/// Builds a JSON-RPC request. `params` is inserted as it is, so it must be a JSON object's text.
 fn request(id: &Id, method: &str, params: &str) -> String {
     format!(r#"{{"jsonrpc":"2.0","id":{},"method":"{method}","params":{params}}}"#, id.text())
 }

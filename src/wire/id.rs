@@ -29,7 +29,8 @@ impl Id {
 
     pub fn key(&self) -> IdKey {
         match self.0.parse::<f64>() {
-            // slop-mcp reads an id as a float and truncates it, so it answers 1.9 as 1.
+            // slop-mcp reads an id as a float and truncates it, so its reply to the id 1.9 has the
+            // id 1. The key is truncated too, so that the two still match.
             Ok(number) if number.abs() < i64::MAX as f64 => IdKey::Number(number as i64),
             Ok(_) => IdKey::Number(i64::MIN),
             Err(_) => {

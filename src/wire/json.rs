@@ -1,7 +1,7 @@
 //! JSON read one level at a time, without copying.
 //!
-//! `serde_json::Value` rejects lone surrogates, `1e999` and deep nesting, and hides repeated
-//! keys. slop-mcp executes all of those, so the guard has to be able to read them.
+//! `serde_json::Value` rejects lone surrogates, `1e999` and deep nesting, and hides repeated keys.
+//! slop-mcp runs calls that contain any of those, so the guard has to be able to read them.
 
 use std::borrow::Cow;
 use std::fmt;
@@ -35,7 +35,7 @@ pub struct Object<'a>(pub Vec<(Cow<'a, str>, Json<'a>)>);
 pub struct SharedJson(Bytes);
 
 impl SharedJson {
-    /// `json` must be a slice of `frame`, or this panics.
+    /// Keeps `json` by sharing the buffer of `frame`. Panics if `json` is not a slice of `frame`.
     pub fn within(frame: &Bytes, json: Json<'_>) -> Self {
         Self(frame.slice_ref(json.0.as_bytes()))
     }
@@ -52,7 +52,8 @@ impl<'a> Json<'a> {
         Self::validate(text).ok()
     }
 
-    /// Like [`Self::parse`], but returns the error. Using `RawValue` would check the text twice.
+    /// Like [`Self::parse`], but returns the error. It reads into `IgnoredAny`, because reading
+    /// into a `RawValue` would check the text twice.
     pub fn validate(text: &'a str) -> serde_json::Result<Self> {
         serde_json::from_str::<IgnoredAny>(text)?;
         Ok(Self(text.trim_ascii()))

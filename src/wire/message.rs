@@ -10,15 +10,16 @@ use bytes::Bytes;
 use super::id::Id;
 use super::json::{Json, Kind, Object};
 
-/// slop-mcp exits on anything nested deeper.
+/// How deeply a message may be nested. slop-mcp exits on anything deeper, so the guard drops it.
 const MAX_DEPTH: usize = 10_000;
 /// The most members that a batch, a message, its `params` or a call's `arguments` may have, since
-/// these are collected in memory. A tool's own `parameters` are not, and may have any number.
+/// these are collected in memory. The `parameters` object inside `arguments`, which holds the real
+/// tool's input, is not collected here, so this limit does not apply to it.
 const MAX_WIDTH: usize = 10_000;
 
 pub struct Message<'a> {
     pub id: Option<Id>,
-    /// A reply has no method.
+    /// The method of a request or a notification. This is `None` if the message is a reply.
     pub method: Option<Cow<'a, str>>,
     pub params: Object<'a>,
     /// The `arguments` in the `params` of a `tools/call`.

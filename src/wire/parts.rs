@@ -48,7 +48,8 @@ fn string_end(bytes: &[u8], start: usize) -> usize {
 #[inline]
 pub fn find_quote_or_backslash(bytes: &[u8]) -> usize {
     // Most strings are short names, for which `memchr` takes longer to start than to search. So the
-    // first 32 bytes are read as `u64`s, in which `matches` sets the top bit of the first hit.
+    // first 32 bytes are searched eight at a time, each group as one `u64`. The lowest bit that
+    // `matches` sets lies in the first byte that equals `byte`, which gives its index.
     const ONES: u64 = u64::from_le_bytes([1; 8]);
     let matches = |word: u64, byte: u8| {
         let difference = word ^ (ONES * u64::from(byte));

@@ -10,7 +10,7 @@ use serde::de::{Deserializer, IgnoredAny, MapAccess, Visitor};
 use super::id::Id;
 use super::json::Json;
 
-/// How much of a frame's start is searched for its envelope.
+/// How many bytes at a frame's start are searched for its `id`, `method`, `result` or `error`.
 const HEAD_BYTES: usize = 4096;
 /// How much of a frame's end is searched for an id or `isError`.
 const TAIL_BYTES: usize = 256;
@@ -52,7 +52,8 @@ impl Peek {
 
     fn at_any_frame(frame: &[u8]) -> Self {
         let mut peek = Self::default();
-        // serde reports an early stop as an error, but the fields that were read by then are valid.
+        // The visitor stops as soon as it has the id and the role, which serde reports as an error.
+        // The error is ignored, because what was stored in `peek` by then is valid.
         let _ = serde_json::Deserializer::from_slice(frame).deserialize_map(&mut peek);
         peek
     }
@@ -111,7 +112,8 @@ impl Ends {
         self.length += bytes.len();
     }
 
-    /// Looks for the id at both ends of the frame, since the TypeScript SDK writes it last.
+    /// Reads the frame's id and role. The id is looked for at both ends of the frame, since MCP's
+    /// TypeScript SDK writes it as the last member.
     pub fn peek(&self) -> Peek {
         let last_id = || {
             let members = closing(&self.tail, br#""id""#, "{")?;
@@ -134,8 +136,9 @@ pub fn is_error_result(frame: &[u8]) -> bool {
 }
 
 fn begins_as_error(head: &[u8]) -> bool {
-    // The result's own key is two objects deep. So the text before it, such as `{"result":{`,
-    // becomes valid JSON with `"":0}}` added, and the text before a deeper key does not.
+    // Only an `isError` directly in `result` counts, and not one nested in a tool's output. That
+    // key is two objects deep, so the text before it, such as `{"result":{`, becomes valid JSON
+    // with `"":0}}` added. The text before a deeper key does not.
     let is_own_flag = |at: usize| {
         let after = head[at + IS_ERROR.len()..].trim_ascii_start().strip_prefix(b":");
         after.is_some_and(|value| value.trim_ascii_start().starts_with(b"true"))
@@ -155,8 +158,9 @@ fn end_of(bytes: &[u8]) -> &[u8] {
     &bytes[bytes.len().saturating_sub(TAIL_BYTES)..]
 }
 
-/// Puts `opening` before the text from the last `key` on, so that `…,"id":3}` becomes `{"id":3}`.
-/// The result is valid JSON only if the key is nested as deeply as `opening`.
+/// Returns `opening` followed by `tail` from its last `key` on, so that `…,"id":3}` becomes
+/// `{"id":3}`. That is valid JSON only if `opening` opens as many objects as enclose the key, so
+/// parsing it tells the frame's own key from one that is nested deeper.
 fn closing(tail: &[u8], key: &[u8], opening: &str) -> Option<String> {
     let at = memmem::rfind(tail, key)?;
     Some(format!("{opening}{}", String::from_utf8_lossy(&tail[at..])))

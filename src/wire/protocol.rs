@@ -1,5 +1,5 @@
-//! What differs between the versions of MCP, so that no rule has to know of it. This file
-//! reads the differences, and `compose` writes them.
+//! What differs between the versions of MCP is kept here, so that the gate's rules need not depend
+//! on the version. This file reads messages of either kind, and `compose` writes them.
 //!
 //! |                           | Up to 2025-11-25: a session | From 2026-07-28: stateless      |
 //! |---------------------------|-----------------------------|---------------------------------|
@@ -26,10 +26,11 @@ pub enum Protocol {
     Stateless { meta: Box<str> },
 }
 
-/// What the handshake has settled so far.
+/// What the guard has learned so far from the MCP handshake between the host and the child.
 #[derive(Default)]
 pub struct Terms {
-    /// The protocol version has no batches, so slop-mcp would exit on one.
+    /// Whether the protocol version in use has no JSON-RPC batches. slop-mcp would then exit on a
+    /// batch, so the guard must not forward one.
     pub forbids_batches: bool,
     has_met_host: bool,
     /// The host as `initialize` described it, which holds for the whole session.
@@ -64,7 +65,8 @@ impl Protocol {
         }
     }
 
-    /// Whether a call stays open while the user is asked. Otherwise the question is its result.
+    /// Whether a call stays open while the user is asked. If not, the guard sends the question as
+    /// the call's result, and the host repeats the call with the answer.
     pub fn waits_for_answer(&self) -> bool {
         matches!(self, Self::Session)
     }
@@ -88,14 +90,16 @@ impl Terms {
         Some(host)
     }
 
-    /// A stateless host may skip the handshake. Returns such a host at its first tool call.
+    /// Returns the host's description of itself if this tool call is the first that the guard hears
+    /// of it, and `None` otherwise. That happens when a stateless host skips the handshake.
     pub fn on_tool_call(&mut self, protocol: &Protocol) -> Option<Host> {
         let is_new = matches!(protocol, Protocol::Stateless { .. }) && !self.has_met_host;
         self.has_met_host |= is_new;
         is_new.then(|| protocol.host(self))
     }
 
-    /// Takes in the result of a handshake, and returns the version that the child gives itself.
+    /// Takes in the child's reply to a handshake, and notes whether its protocol version allows
+    /// batches. Returns the child's own software version, from its `serverInfo`.
     pub fn on_result(&mut self, result: Json<'_>) -> Option<String> {
         if let Some(version) = result.get("protocolVersion").or(result.get("supportedVersions")) {
             self.forbids_batches = forbids_batches(Some(version));
@@ -111,7 +115,8 @@ impl Host {
     }
 
     fn read(info: Option<Json<'_>>, capabilities: Option<Json<'_>>) -> Self {
-        // A host with `"elicitation": {}` has forms, and one with only `{"url": {}}` has none.
+        // `elicitation` lists the modes that the host supports, and an empty object means forms. So
+        // a host lacks forms only if it has no `elicitation`, or lists `url` without `form`.
         let modes = capabilities.and_then(|all| all.get("elicitation")?.object());
         let has_forms =
             modes.is_some_and(|modes| modes.get("form").is_some() || modes.get("url").is_none());
@@ -124,7 +129,8 @@ fn label(info: Option<Json<'_>>, key: &str) -> Option<String> {
     Some(clip(&info?.get(key)?.string()?, 256).into_owned())
 }
 
-/// The id of the question that a retried call answers, and the result of its form.
+/// A stateless host answers a question by repeating the call with the answer in its `params`.
+/// Returns the id of that question and the user's answer, if `params` holds them.
 pub fn answer_in<'a>(params: &Object<'a>) -> Option<(Id, Json<'a>)> {
     let question = Id::new(params.get("requestState")?)?;
     Some((question, params.get("inputResponses")?.get(QUESTION_KEY)?))

@@ -6,7 +6,8 @@ use std::{env, fs};
 use super::document;
 use crate::os::{self, ReadError};
 
-/// This limit is far above real use: a file with a hundred servers takes about 10 KiB.
+/// The size of the largest KDL file that is read. A file with a hundred servers takes about 10 KiB,
+/// so real files stay far below it.
 const MAX_FILE_MIB: u64 = 1;
 const MAX_CLI_FILES: usize = 1024;
 const PROJECT_FILES: [&str; 2] = [".slop-mcp.kdl", ".slop-mcp.local.kdl"];
@@ -15,9 +16,11 @@ const PROJECT_FILES: [&str; 2] = [".slop-mcp.kdl", ".slop-mcp.local.kdl"];
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum ConfigFile {
     Text(String),
-    /// slop-mcp cannot read the file either, for example because it is not UTF-8.
+    /// The guard cannot read the file, for example because it is not UTF-8. slop-mcp cannot read it
+    /// either, so nothing in it takes effect.
     Unreadable(String),
-    /// slop-mcp loads the file, but it is beyond the guard's limits.
+    /// The file is too large, or comes after `MAX_CLI_FILES` others. slop-mcp loads it but the
+    /// guard does not, so it may define things that the guard does not know.
     OverLimit(String),
 }
 

@@ -51,7 +51,8 @@ fn ends_bare_word(letter: char) -> bool {
     letter.is_whitespace() || "\u{feff}\\/(){}<>;[]=,\"".contains(letter)
 }
 
-/// Skips blanks, comments, escaped line ends, and type annotations, which slop-mcp has no use for.
+/// Skips blanks, comments, line ends that follow a `\`, and type annotations such as `(u8)`, which
+/// slop-mcp ignores. Returns `None` if a comment or an annotation is not closed.
 fn skip_space(mut text: &str) -> Option<&str> {
     let mut is_continued = false;
     loop {
@@ -59,7 +60,8 @@ fn skip_space(mut text: &str) -> Option<&str> {
         text = match text.as_bytes() {
             [b'/', b'/', ..] => &text[text.find(LINE_ENDS).unwrap_or(text.len())..],
             [b'/', b'*', ..] => after_comment(text)?,
-            // slop-mcp continues a node over any number of empty lines and comments.
+            // A `\` continues a node on the next line. slop-mcp lets any number of empty lines and
+            // comments come between, so every line end after the `\` is skipped.
             _ if is_continued && text.starts_with(LINE_ENDS) => text.trim_start_matches(LINE_ENDS),
             [b'\\', ..] => {
                 is_continued = true;
@@ -84,13 +86,15 @@ fn after_comment(text: &str) -> Option<&str> {
     Some(&text[length..])
 }
 
-/// `text` starts after the `r` of `r#"…"#`.
+/// Reads a raw string such as `r#"…"#`, and returns its token and the text after it. `text` starts
+/// after the `r`.
 fn raw_string(text: &str) -> Option<(Token, &str)> {
     let (hashes, rest) = text.split_once('"')?;
     let (content, after) = rest.split_once(&format!("\"{hashes}"))?;
     Some((Token::Quoted(content.into()), after))
 }
 
+/// Reads a quoted string, resolving its escapes, and returns its token and the text after it.
 /// `text` starts after the opening quote.
 fn escaped_string(text: &str) -> Option<(Token, &str)> {
     let mut content = String::new();

@@ -14,7 +14,8 @@ use crate::slop::config;
 use crate::wire::json::Object;
 
 const KNOWN_VERSION: f64 = 1.0;
-/// This limit is far above real use: thirty servers with a hundred tools each take about 6 MiB.
+/// The size of the largest cache file that is read. Thirty servers with a hundred tools each take
+/// about 6 MiB, so real files stay far below it.
 const MAX_FILE_MIB: u64 = 128;
 
 /// The JSON of a server's entry, if the file can be read and the entry was written after `since`.
@@ -33,7 +34,8 @@ fn entry<'a>(file: &'a str, server: &str, since: Timestamp) -> Option<&'a str> {
     is_usable.then_some(entry.text())
 }
 
-/// The tools in an entry. Their descriptions are the server's own, without the user's overrides.
+/// Lists the tools in a server's cache entry, or returns `None` if it has none. Their descriptions
+/// are the server's own, even where the user has had slop-mcp replace them.
 pub fn listing<'a>(server: &'a str, entry: &'a str) -> Option<Listing<'a>> {
     let entries = Object::parse(entry)?.objects("tools");
     let tools: Vec<ToolListing<'a>> = entries.iter().filter_map(ToolListing::defined).collect();

@@ -1,11 +1,13 @@
-//! The servers and tools in a discovery reply.
+//! Reads the servers and tools out of the reply to a discovery request, which is a call of a
+//! meta-tool that lists them, such as `get_metadata` or `search_tools`.
 
 use std::borrow::Cow;
 
 use crate::slop::{CLI, CUSTOM};
 use crate::wire::json::{Json, Kind, Object};
 
-/// Hosts cut a result that is longer than this, so the model may not have seen the schemas in it.
+/// The most characters of a result that hosts show whole. They cut a longer result, so the model
+/// may not have seen the schemas in it.
 pub const UNCUT_CHARACTERS: usize = 30_000;
 
 /// What the reply to a `get_metadata` will cover, as far as the request's arguments tell.
@@ -19,12 +21,13 @@ pub struct MetadataScope {
 #[derive(Default)]
 pub struct Listing<'a> {
     pub servers: Vec<ServerListing<'a>>,
-    /// No other server is registered.
+    /// Whether `servers` is complete, so that a server which is missing from it is not registered.
     pub has_all_servers: bool,
     /// The reply holds the schemas of several tools, and is so long that hosts cut it.
     pub is_truncated: bool,
     pub is_from_cache_file: bool,
-    /// For one page of a server's tool names, how many there are on all pages.
+    /// If the reply is one page of a server's tool names, this is the number of tools on all pages
+    /// together. For any other reply it is 0.
     pub total_tools: usize,
 }
 
@@ -35,7 +38,7 @@ pub struct ServerListing<'a> {
     /// Why the server is down, in slop-mcp's words.
     pub error: Option<Cow<'a, str>>,
     pub tools: Vec<ToolListing<'a>>,
-    /// The server has no other tool.
+    /// Whether `tools` is complete, so that a tool which is missing from it does not exist.
     pub has_all_tools: bool,
 }
 
@@ -49,12 +52,14 @@ pub struct ListedDefinition<'a> {
     /// This is `None` for an empty schema, which slop-mcp leaves out.
     pub schema: Option<Json<'a>>,
     pub description: Option<Cow<'a, str>>,
-    /// The user has replaced the description, and perhaps those of the parameters.
+    /// Whether the user has written an override, which makes slop-mcp show the user's description
+    /// of the tool, and perhaps of its parameters, in place of the server's.
     pub is_overridden: bool,
     /// The server's own `description` and `params`. slop-mcp gives them only if the server has
     /// changed them since the user wrote an override.
     pub upstream: Option<Json<'a>>,
-    /// The script that a custom tool runs.
+    /// The SLOP script that the tool runs, if it is a custom tool: one that was defined in slop-mcp
+    /// with `customize_tools`.
     pub body: Option<Cow<'a, str>>,
 }
 
@@ -64,11 +69,12 @@ pub enum State {
     Ready,
     /// The server has not been started, and its tools come from a disk cache that never expires.
     Cached,
-    /// The server has not been started, and waits for the servers before it. slop-mcp says
-    /// `configured`.
+    /// The server has not been started yet, because slop-mcp starts servers one by one and its turn
+    /// has not come. slop-mcp calls this state `configured`.
     Queued,
     Connecting,
-    /// The server could not start, or has crashed. A call starts it again after 30 s.
+    /// The server could not start, or has crashed. Once 30 s have passed, the next call of one of
+    /// its tools starts it again.
     Failed,
     /// The server was stopped on purpose, and no call starts it.
     Disconnected,
@@ -181,8 +187,9 @@ pub fn metadata<'a>(body: &Object<'a>, scope: MetadataScope, text: &str) -> Opti
     };
     let mut listing = Listing::of(body.objects("metadata").iter().filter_map(server).collect());
     listing.has_all_servers = scope.has_all_servers;
-    // A reply with one tool never counts as truncated. No request gives a shorter one, so a tool
-    // with a very long schema could otherwise never be called.
+    // A reply with one tool never counts as truncated, because the agent cannot ask for less than
+    // one tool. If it did count, a tool with a very long schema would never count as seen, and
+    // could never be called.
     listing.is_truncated = scope.has_schemas
         && listing.tools().nth(1).is_some()
         && text.chars().nth(UNCUT_CHARACTERS).is_some();

@@ -17,8 +17,9 @@ pub enum Subject {
     /// A server's state, and the tools that it started with. The lookup starts the server if a call
     /// of one of its tools would start it too.
     Server(String),
-    /// The tools that a running server has now, with the user's overrides. slop-mcp asks every
-    /// running server for this, so a long call on any of them delays the reply.
+    /// The tools that a running server has now, with any descriptions that the user has replaced.
+    /// slop-mcp queries every running server before it replies, even about one of them, so a long
+    /// call on any server delays the reply.
     Metadata(String),
     /// The tools of every server. This takes no longer than `Metadata`, and starts no server.
     AllMetadata,
@@ -46,7 +47,8 @@ impl Subject {
         }
     }
 
-    /// The name in a [`Subject::Server`].
+    /// Returns the server's name if this is a [`Subject::Server`], and `None` for any other
+    /// subject.
     pub fn server(&self) -> Option<&str> {
         if let Self::Server(server) = self { Some(server) } else { None }
     }

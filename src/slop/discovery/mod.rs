@@ -1,4 +1,5 @@
-//! Discovery requests, and what their replies delivered.
+//! Reads discovery requests and their replies. A discovery request is a call of a meta-tool that
+//! lists servers, tools or schemas, such as `get_metadata` or `search_tools`.
 
 pub mod cache;
 mod failure;

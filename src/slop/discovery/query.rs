@@ -1,4 +1,5 @@
-//! What a discovery request asked for, as far as that is needed to read its reply.
+//! What the guard remembers of the agent's request for a list of servers, tools or schemas, so that
+//! it can read the reply.
 
 use super::listing::{self, Listing, MetadataScope};
 use crate::slop::suggestion::Suggestion;
@@ -7,8 +8,8 @@ use crate::wire::json::Object;
 #[derive(Clone, Debug)]
 pub struct Query {
     pub kind: QueryKind,
-    /// The suggestion that matches this request. A refusal can then tell that the agent has
-    /// followed it already, and does not repeat it.
+    /// The suggestion, if any, that an agent would follow by making this request. It is kept so
+    /// that a later refusal does not suggest a call that the agent has already made.
     pub suggestion: Option<Suggestion>,
 }
 
@@ -18,8 +19,9 @@ pub enum QueryKind {
     HealthCheck,
     Metadata(MetadataScope),
     Search,
-    /// A list of custom tools. Only their names are learned, because a tool of the same name in
-    /// another of slop-mcp's scopes may override the definition that is listed.
+    /// A list of the custom tools, which are scripts that slop-mcp offers as tools. Only their
+    /// names are read. slop-mcp can store one name in several places, so the definition that is
+    /// listed may not be the one that runs.
     CustomNames,
 }
 

@@ -1,12 +1,14 @@
-//! The arguments at a call site as JSON, so that the parameter check can read them.
+//! Writes the arguments of a call in a SLOP script as JSON, so that they can be checked against the
+//! tool's schema like the parameters of an `execute_tool`.
 
 use super::lexer;
 use super::tokens::{Token, Tokens};
 use crate::text;
 use crate::wire::json::{Json, quote};
 
-/// Stands for a value that only running the script would give: `f(a: x)` becomes `{"a":0E0}`. It is
-/// valid JSON, and cannot be mistaken for a literal, since we write zero as `0`.
+/// The placeholder for a computed value, which is one that only running the script would give:
+/// `f(a: x)` becomes `{"a":0E0}`. It is valid JSON, and cannot be mistaken for a literal, because a
+/// literal zero is written as `0`.
 const COMPUTED: &str = "0E0";
 /// A literal that is nested deeper than this is treated as computed.
 const MAX_DEPTH: usize = 32;
@@ -138,7 +140,8 @@ fn write_value(tokens: &Tokens<'_>, item: Item, depth: usize, out: &mut String) 
 
 fn scalar(tokens: &Tokens<'_>, item: Item) -> Option<String> {
     let number = |digits: &str| digits.replace('_', "").parse::<f64>().ok();
-    // Writing `1e300` and not its 301 digits keeps the JSON near the size of the script.
+    // A number is written in the shorter of its plain and exponent forms. Otherwise `1e300` would
+    // take 301 digits, and the JSON could grow far larger than the script.
     let json = |number: f64| {
         let spellings = [format!("{number}"), format!("{number:e}")];
         spellings.into_iter().min_by_key(String::len).filter(|_| number.is_finite())

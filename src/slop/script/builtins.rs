@@ -1,4 +1,5 @@
-//! The names that SLOP defines in slop-mcp 0.15.0. A server of the same name hides the built-in.
+//! The names that are built into the SLOP language in slop-mcp 0.15.0. If a server has the same
+//! name as a built-in function, that name in a script means the server.
 
 use std::collections::HashSet;
 use std::sync::LazyLock;

@@ -11,7 +11,8 @@ const SEPARATOR: char = '\n';
 
 #[derive(Debug, Default)]
 pub struct Calls {
-    /// Four fields for each call, such as `files`, `read`, `{"path":"a"}` and `[]`.
+    /// The text of every call, as four fields each: the server, the tool, the named arguments and
+    /// the positional ones, such as `files`, `read`, `{"path":"a"}` and `[]`.
     fields: String,
     lines: Vec<u32>,
     certainties: Vec<Certainty>,

@@ -11,7 +11,8 @@ pub struct Call<'s> {
     pub certainty: Certainty,
 }
 
-/// A server or tool used as a value, as in `f = files`, in a script that could go on to call it.
+/// A server or tool that a script uses as a value, as in `f = files`, and could go on to call
+/// through that value. The text does not show which call that would be.
 #[derive(Debug)]
 pub struct IndirectUse {
     pub server: String,
@@ -20,22 +21,27 @@ pub struct IndirectUse {
     pub certainty: Certainty,
 }
 
-/// A file that the script renders. It is harmless unless its text runs SLOP.
+/// A template file that the script renders. A template can run SLOP code, and so call any tool,
+/// which means that the file has to be read before the script can be judged.
 #[derive(Debug, PartialEq, Eq)]
 pub struct TemplateFile {
     pub path: String,
     pub line: usize,
 }
 
-/// The condition under which a finding's name is a server, and not one of the script's variables.
+/// The condition under which the name in a [`Call`] or an [`IndirectUse`] counts as a server. The
+/// script's text alone cannot always tell a server from a variable or a built-in.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Certainty {
     Always,
-    /// The name is a server unless the list of servers is known and lacks it.
+    /// The name counts as a server, unless the guard knows all registered servers and none has that
+    /// name.
     UnlessAbsent,
-    /// The name is a server only if the list of servers has it. Otherwise it is a SLOP built-in.
+    /// The name is also that of a SLOP built-in, so it counts as a server only if a server of that
+    /// name is known to be registered.
     IfServerKnown,
-    /// The name is a server only if a server of that name is known to have the tool. For an
-    /// indirect use, any built-in method that the script calls may be that tool.
+    /// The name counts as a server only if a server of that name is known to have the called tool.
+    /// An indirect use names no tool, so each built-in method that the script calls is tried as the
+    /// tool: in `f = files` and then `f.get()`, `get` could be a tool of `files`.
     IfToolKnown,
 }

@@ -82,8 +82,9 @@ impl<'a> Lexer<'a> {
         }
     }
 
-    /// Skips blank lines and measures the next line's indentation. As in SLOP, this applies inside
-    /// brackets too, and a line that holds only `\r` is not blank.
+    /// Skips blank lines and measures the next line's indentation. This copies SLOP's own lexer,
+    /// which measures indentation inside brackets too, and does not take a line that holds only
+    /// `\r` for blank.
     fn indentation(&mut self) -> usize {
         loop {
             let width =

@@ -1,19 +1,22 @@
 //! How large a script may be. The limits bound the memory that reading and judging one take.
 
-/// An ordinary script has a few hundred tokens.
+/// How many tokens a script may have. An ordinary script has only a few hundred.
 pub const MAX_TOKENS: usize = 1_000_000;
 /// How many different names a script may have. Each one takes an entry in several tables.
 pub const MAX_NAMES: usize = 25_000;
-/// How long a name may be. The names of servers and tools are copied into refusals and records.
+/// How long a name may be. The names of servers and tools are copied into refusals and records, so
+/// this limit keeps those small.
 pub const MAX_NAME_BYTES: usize = 1024;
 /// How deeply brackets, blocks and lambdas may be nested.
 pub const MAX_NESTING: usize = 10_000;
 /// How many different tools a script may call, and how many custom tools one import may define.
 pub const MAX_TOOLS: usize = 5000;
 /// How many called tools and indirect uses the scripts of one pack may have together. A pack is the
-/// set of custom tools that one `import` of `customize_tools` defines.
+/// set of custom tools that one `import` of `customize_tools` defines. An indirect use takes a
+/// server or tool as a value, as in `f = files`.
 pub const MAX_PACK_FINDINGS: usize = 10_000;
-/// How many fields a pack, or one tool in it, may have. slop-mcp reads only a handful.
+/// How many fields the JSON object of a pack, or of one tool in it, may have. slop-mcp reads only a
+/// handful of fields, so a real pack stays far below this.
 pub const MAX_PACK_FIELDS: usize = 1000;
 
 /// Why a script is not read. The text completes the sentence "The script …".

@@ -2,7 +2,8 @@
 //!
 //! A script reaches a server only through a global name, and a tool only as `server.tool`. So
 //! `scanner` collects each name that the script may not have bound itself, and `usage` works out
-//! how it is used. Only the caller knows the servers, so each finding has a [`Certainty`].
+//! how it is used. This module does not know which servers are registered, so each use that it
+//! reports has a [`Certainty`]: the condition under which the name is a server.
 
 mod arguments;
 mod builtins;
@@ -33,18 +34,21 @@ use usage::{Usage, Uses};
 
 use crate::wire::json::Json;
 
-/// How many indirect uses are kept. One more is reported as certain to be a server, which gets the
-/// script refused, so the uses after it need not be kept.
+/// How many indirect uses are kept, which are uses of a server or tool as a value, as in
+/// `f = files`. The first use beyond this limit is marked `Certainty::Always`. That gets the script
+/// refused, so the uses after it need not be kept.
 const MAX_INDIRECT_USES: usize = 10_000;
 
 #[derive(Debug, Default)]
 pub struct Script {
     calls: Calls,
     pub indirect_uses: Vec<IndirectUse>,
-    /// The line of each template that runs SLOP, or whose text or path is computed.
+    /// The line of each rendered template whose tool calls cannot be checked, because it runs SLOP
+    /// code, or because the script computes its text or its path.
     pub unverifiable_templates: Vec<usize>,
     pub template_files: Vec<TemplateFile>,
-    /// The built-in methods that the script calls, such as `keys`. A tool may have the same name.
+    /// The built-in methods that the script calls, such as `keys` in `x.keys()`. If `x` holds a
+    /// server, such a call runs that server's tool of the same name.
     pub methods: BTreeSet<String>,
     pub token_count: usize,
     /// The number of different tools that the script calls.
@@ -61,8 +65,9 @@ impl Script {
         Self::analyse(body, Some(schema), false)
     }
 
-    /// Reads a script that is sent with a recipe. The recipe sees the script's variables, so it
-    /// could call a tool that the script only stores, as in `f = files.write`.
+    /// Reads a script that is sent with a recipe, which is a ready-made script that slop-mcp runs
+    /// after this one. The recipe sees the script's variables, so it could call a tool that the
+    /// script only stores, as in `f = files.write`.
     pub fn read_before_recipe(source: &str) -> Result<Self, SizeError> {
         Self::analyse(source, None, true)
     }
@@ -106,7 +111,8 @@ impl Script {
                 }
                 _ if reported.len() > MAX_INDIRECT_USES => {}
                 usage => {
-                    // Only the first such use of a name or member is reported.
+                    // A script may use the same server or tool as a value many times. Only the
+                    // first use with each certainty is reported.
                     if let Some(mut found) = uses.indirect_use(reference, &usage, &indirection)
                         && reported.insert((name, found.tool.clone(), found.certainty))
                     {
@@ -123,8 +129,9 @@ impl Script {
     }
 }
 
-/// Decodes a script file as SLOP does. SLOP skips three bytes at an invalid one, even if they
-/// include a quote, so ordinary lossy decoding would end some strings in another place.
+/// Decodes a script file as SLOP does. At a byte that is not valid UTF-8, SLOP skips three bytes,
+/// even if they include a quote. Ordinary lossy decoding would keep that quote, so the guard and
+/// SLOP would disagree on where a string ends.
 pub fn decode(mut bytes: &[u8]) -> String {
     let mut text = String::with_capacity(bytes.len());
     while let Some(chunk) = bytes.utf8_chunks().next() {

@@ -5,12 +5,13 @@ use std::collections::{HashMap, HashSet};
 use super::lexer;
 use super::tokens::{Token, Tokens};
 
-/// The `id:`, `uses:` and `provides:` lines after a `===SOURCE: name===` header.
+/// The `id:`, `uses:` and `provides:` lines after a `===SOURCE: name===` header. Such a header
+/// begins a source, which is a module that other parts of the script can import.
 pub struct Preamble<'a> {
     id: Option<String>,
     /// The names under which the source sees other modules.
     pub uses: HashSet<&'a str>,
-    /// Where the source's own code starts.
+    /// The index of the first token after the preamble, where the source's own code starts.
     pub end: usize,
 }
 
@@ -58,8 +59,9 @@ pub fn source_name(header: &str) -> Option<&str> {
     header.strip_prefix("SOURCE:").map(str::trim)
 }
 
-/// The names that `===USE: …===` headers bind in MAIN. `===SOURCE: co/helpers@2===` is bound as
-/// `helpers`, even where the `USE` refers to it by its `id`.
+/// Returns the variables that `===USE: …===` headers define for the code under `===MAIN===`. Each
+/// is named after the imported module, without its path and version. So importing
+/// `===SOURCE: co/helpers@2===` defines `helpers`, even if the `USE` refers to it by its `id`.
 pub fn used_names<'a>(tokens: &Tokens<'a>) -> Vec<&'a str> {
     let names_by_id: HashMap<String, &str> = headers(tokens)
         .filter_map(|(at, header)| {

@@ -4,7 +4,8 @@ use std::collections::{HashMap, HashSet};
 
 use super::tokens::{Token, Tokens};
 
-/// A use of a name that is not certain to be local.
+/// A use of a name that is not certain to be one of the script's own (local) variables, and so may
+/// refer to a server.
 pub struct Reference {
     /// The index of the name's token.
     pub position: u32,
@@ -12,7 +13,8 @@ pub struct Reference {
     pub repeatable: bool,
     /// The use is part of the name's first assignment, as on the right of `files = files.list()`.
     pub in_own_assignment: bool,
-    /// The name may be a variable of the script: it is a local name in a parameter's default value,
+    /// Whether the name may be a variable of the script for one of two special reasons. Either it
+    /// is a local name in a parameter's default value, which SLOP evaluates in the caller's scope,
     /// or it has the form `a-b`, which may be a subtraction of two variables.
     pub is_maybe_bound: bool,
 }
@@ -25,7 +27,8 @@ pub struct Assignments {
     pub first_end: Option<u32>,
     /// The index of the token at which the last assignment's value starts.
     pub last_value: u32,
-    /// Some assignment is neither a `def` nor a lambda, so the name could hold a tool.
+    /// Whether some assignment gives the name a value other than a `def` or a lambda. That value
+    /// could be a tool, so calling the name could call a tool.
     pub holds_data: bool,
 }
 
@@ -53,7 +56,8 @@ impl Reference {
 }
 
 impl<'a> Scan<'a> {
-    /// Notes that `name` may be bound, to any value, from the token at `from` on.
+    /// Notes that `name` may be a variable from the token at `from` on. Its value is unknown, so it
+    /// is also counted among the `parameters`.
     pub fn may_bind(&mut self, name: &'a str, from: usize) {
         let assignments = self.assignments.entry(name).or_default();
         let from = from as u32;

@@ -10,8 +10,9 @@ use super::scope::{Block, Bracket, Region, Scopes};
 use super::tokens::{Token, Tokens};
 use crate::wire::json::Json;
 
-/// `schema` is the input schema if the script is a custom tool's body. slop-mcp gives such a body
-/// each key of the call as a global, and all of them in the map `args`.
+/// Finds where a script binds its names and where it uses them. If the script is the body of a
+/// custom tool, `schema` is that tool's input schema. slop-mcp gives such a body each key of the
+/// call as a global variable, and all of them in the map `args`.
 pub fn scan<'a>(tokens: &Tokens<'a>, schema: Option<Json<'_>>) -> Result<Scan<'a>, SizeError> {
     let keyword = |name: &str| schema.and_then(|schema| schema.get(name)).into_iter();
     let required = keyword("required").flat_map(Json::items).filter_map(Json::string);
@@ -53,7 +54,8 @@ impl<'a> Scanner<'_, 'a> {
     fn step(&mut self, at: usize) -> usize {
         let (before, token) = (self.tokens.before(at), self.tokens.get(at));
         if before.ends_operand() && token.begins_new_statement() {
-            // Two statements can share a line with nothing between them.
+            // SLOP lets two statements share a line with no separator, as in `a = 1 b = 2`, so the
+            // first one ends here.
             self.end_statement(at);
         }
         if let Token::Name(word) | Token::Keyword(word) = token
@@ -70,8 +72,9 @@ impl<'a> Scanner<'_, 'a> {
             Token::Colon => return self.colon(at),
             Token::Header(header) => return self.module(header, at),
             Token::Pipe if matches!(before, Token::Open(_) | Token::Comma) => {
-                // SLOP rejects `|x| body`, but run_slop's description teaches it. Reading it as a
-                // lambda keeps `x` from being refused as a server, so the agent gets SLOP's error.
+                // SLOP rejects a lambda written as `|x| body`, but agents write it because the
+                // description of `run_slop` shows it. Reading it as a lambda keeps the guard from
+                // refusing `x` as an unknown server, so the agent gets SLOP's own syntax error.
                 let (names, end) = self.tokens.names_from(at + 1);
                 return self.lambda(names, end + 1);
             }
@@ -133,7 +136,7 @@ impl<'a> Scanner<'_, 'a> {
             Token::Assign if !matches!(region, Region::Lambda(_)) => {
                 return self.assignment(name, at);
             }
-            // The `s` of `rate(10/s)` is a unit.
+            // The `s` of `rate(10/s)` is a unit of time, so it is not noted as a use of a name.
             _ if region == Region::Bracket(Bracket::Modifier) && before == Token::Operator('/') => {
             }
             _ => self.reference(name, at),
@@ -173,7 +176,8 @@ impl<'a> Scanner<'_, 'a> {
         if self.tokens.get(at + 1) == Token::Colon { self.tokens.skip_type(at + 2) } else { at + 1 }
     }
 
-    /// Reads a match arm such as `n if n > 1 -> …`, which binds `n` in both its guard and its body.
+    /// Reads a match arm such as `n if n > 1 -> …`, which binds `n` both in the condition after
+    /// `if` (the arm's guard) and in the body.
     fn binding_pattern(&mut self, name: &'a str, at: usize) -> usize {
         self.found.may_bind(name, at);
         let guarded = self.tokens.get(at + 1) != Token::Arrow;
@@ -220,7 +224,8 @@ impl<'a> Scanner<'_, 'a> {
         at + 1
     }
 
-    /// Reads an `if` or `else` that opens no block: in `a if b else c`, or in a match arm's guard.
+    /// Reads an `if` or `else` that opens no block. It is part of `a if b else c`, or it begins a
+    /// match arm's guard, which is the condition in `1 if ready -> …`.
     fn conditional(&mut self, word: &str, at: usize) {
         while word == "else" && self.scopes.top.region == Region::Lambda(0) {
             self.scopes.leave();
@@ -229,7 +234,8 @@ impl<'a> Scanner<'_, 'a> {
         if let Region::Lambda(open) = region {
             self.scopes.top.region = Region::Lambda(if word == "if" { open + 1 } else { open - 1 });
         }
-        // The guard of an arm ends at the arrow, as in `1 if ready -> …`.
+        // In a match arm such as `1 if ready -> …`, the arrow ends the condition. Setting
+        // `in_pattern` keeps `ready -> …` from being read as a lambda.
         let is_guard = region == Region::Block(Block::Match)
             && self.tokens.get(self.tokens.after(at + 1)) == Token::Arrow;
         self.scopes.top.in_pattern |= is_guard;
@@ -255,8 +261,8 @@ impl<'a> Scanner<'_, 'a> {
                 // `catch Name:` names a type and binds nothing. Only a second name is a variable.
                 (Block::LastBranch, names.skip(1).last().into_iter().collect())
             }
-            // SLOP rejects `[x for x in y]`. Binding `x` keeps it from being refused as a server,
-            // so the agent gets SLOP's own error.
+            // SLOP rejects `[x for x in y]`. Binding `x` keeps the guard from refusing it as an
+            // unknown server, so the agent gets SLOP's own syntax error.
             _ if !matches!(self.scopes.top.region, Region::Block(_)) => {
                 for name in names {
                     self.found.may_bind(name, 0);
@@ -322,8 +328,8 @@ impl<'a> Scanner<'_, 'a> {
         let indent = at + 1 + usize::from(self.tokens.get(at + 1) == Token::Newline);
         let in_block = matches!(self.scopes.top.region, Region::Block(_));
         if self.tokens.get(indent) != Token::Indent || (header.is_none() && !in_block) {
-            // SLOP rejects `for x in y: f(x)`. Binding `x` keeps it from being refused as a server,
-            // so the agent gets SLOP's own error.
+            // SLOP rejects a body on the header's line, as in `for x in y: f(x)`. Binding `x` keeps
+            // the guard from refusing it as an unknown server, so the agent gets SLOP's own error.
             for name in header.into_iter().flat_map(|(_, names)| names) {
                 self.found.may_bind(name, at);
             }

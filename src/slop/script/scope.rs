@@ -1,7 +1,8 @@
 //! Tracks which names are certainly local variables at each point of a script.
 //!
-//! A server is a global variable, and an assignment to its name hides it once that has run. So a
-//! name is local from its assignment to the end of that block, and beyond if every branch binds it.
+//! In SLOP a server is a global variable, and an assignment to the same name hides the server once
+//! it has run. So a name is certainly local from its assignment to the end of that block. It stays
+//! local after an `if` or a `try` only if every branch assigns to it.
 
 use std::collections::HashSet;
 
@@ -47,13 +48,15 @@ pub struct Frame<'a> {
     pub region: Region,
     /// The block that the next `:` opens, and the names that it binds.
     pub header: Option<(Block, HashSet<&'a str>)>,
-    /// The target of an assignment whose right side is being read.
+    /// The name on the left of the assignment that is being read. It becomes local only once the
+    /// right side has ended.
     pub assigning: Option<&'a str>,
     /// The scanner is in a match arm's pattern, so the next `->` does not begin a lambda.
     pub in_pattern: bool,
     /// This region or one around it is a function, lambda or loop.
     pub is_repeatable: bool,
-    /// This is within a `def`'s parameter list, whose default values run in the caller's scope.
+    /// Whether this region is within a `def`'s parameter list. SLOP evaluates default values in the
+    /// caller's scope, so a name that is local here may still mean a server there.
     pub is_in_signature: bool,
     /// The names that became local here.
     bound: Vec<&'a str>,

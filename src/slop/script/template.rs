@@ -1,4 +1,5 @@
-//! Finds out whether a template can run SLOP. `{{slop .code}}` runs any string, and so any tool.
+//! Finds out whether a template that a script renders can run SLOP code. In a template,
+//! `{{slop .code}}` runs any string as a script, so such a template could call any tool.
 
 use std::collections::HashSet;
 
@@ -12,16 +13,18 @@ pub const RENDER_FILE: &str = "template_render_file";
 /// This is Linux's limit on a path, so a longer string names no file.
 const MAX_PATH_BYTES: usize = 4096;
 
-/// What has to be reported of one use of [`RENDER`] or [`RENDER_FILE`].
+/// Why one use of [`RENDER`] or [`RENDER_FILE`] cannot be passed as harmless.
 pub enum Template {
-    /// Whether it runs SLOP depends on the file at this path.
+    /// The template is the file at this path, which must be read to tell whether it runs SLOP.
     File(String),
-    /// The template runs SLOP, or its text is computed.
+    /// The template runs SLOP, or the script computes its text or path, so the guard cannot tell
+    /// which tools it calls.
     Unverifiable,
 }
 
-/// Judges the use of `function` at `at` by its first argument. Returns `None` if the template is
-/// harmless, or if `judged` shows that this function has rendered the same variable before.
+/// Judges the use of `function` at the token `at` by its first argument, which is the template or
+/// its path. Returns `None` if the template is harmless. `judged` holds the pairs of function and
+/// variable that were judged before, and a repeated pair also gives `None`.
 pub fn judge<'a>(
     tokens: &Tokens<'a>,
     scan: &Scan<'a>,

@@ -1,4 +1,5 @@
-//! A script's tokens, kept in nine bytes each.
+//! A script's tokens. Each is stored as a one-byte kind and two `u32`s, so that a long script takes
+//! little memory, and a [`Token`] is built from those on demand.
 
 use std::cell::Cell;
 use std::collections::HashSet;
@@ -66,10 +67,12 @@ pub struct Tokens<'a> {
     kinds: Vec<Kind>,
     /// Where each token's text starts in the source.
     starts: Vec<u32>,
-    /// Where each token's text ends. For an opening bracket, this is the index of the closing one.
+    /// Where each token's text ends in the source. For an opening bracket, this instead holds the
+    /// token index of its closing bracket, or `u32::MAX` if it is never closed.
     ends: Vec<u32>,
     names: HashSet<&'a str>,
-    /// The offset and the result of the last call of [`Self::line`].
+    /// The byte offset and the line number that [`Self::line`] last found, so that the next call
+    /// can count on from there.
     last_line: Cell<(usize, usize)>,
 }
 
@@ -145,7 +148,8 @@ impl<'a> Tokens<'a> {
         self.get(at.wrapping_sub(1))
     }
 
-    /// The token's line number. Counting resumes from the last call, so ask in ascending order.
+    /// Returns the token's line number. Counting resumes where the previous call stopped, so asking
+    /// for tokens in ascending order is fast, and going back recounts from the start.
     pub fn line(&self, at: usize) -> usize {
         let offset = self.starts.get(at).map_or(self.source.len(), |start| *start as usize);
         let (from, line) =
@@ -176,7 +180,8 @@ impl<'a> Tokens<'a> {
         ((start..end).filter_map(name), end)
     }
 
-    /// Passes over a type annotation, which is never evaluated.
+    /// Returns the index after the type annotation that starts at `at`. SLOP never evaluates an
+    /// annotation, so the names in it cannot reach a server.
     pub fn skip_type(&self, mut at: usize) -> usize {
         while matches!(self.get(at), Token::Name(_) | Token::Open(_) | Token::Dot | Token::Pipe) {
             at = self.after(at);

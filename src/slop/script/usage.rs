@@ -22,7 +22,8 @@ pub enum Usage<'a> {
 pub struct Indirection {
     /// The script has `x.name`, where `x` is not a global and so could hold a server.
     takes_member: bool,
-    /// The script calls such an `x.name(…)`, and the call does not fit a built-in method.
+    /// The script calls such an `x.name(…)`, and it cannot be a built-in method, because none has
+    /// that name or because the call has named arguments.
     calls_unknown_method: bool,
     /// The script calls a value that could hold a tool, such as a parameter or `handlers[0]`.
     calls_value: bool,
@@ -62,8 +63,9 @@ impl<'a> Uses<'_, 'a> {
         }
     }
 
-    /// Whether an assignment can have run before `reference` is evaluated. In a loop or a
-    /// function any assignment can, except the one whose right side holds the reference.
+    /// Whether `reference` may mean one of the script's variables, which it can if an assignment to
+    /// the name may have run before it. In a loop or a function even a later assignment may have,
+    /// except the one whose right side holds the reference.
     fn may_be_local(&self, reference: &Reference) -> bool {
         reference.is_maybe_bound
             || self.scan.assignments.get(reference.name(self.tokens)).is_some_and(|assigned| {
@@ -90,8 +92,9 @@ impl<'a> Uses<'_, 'a> {
         }
     }
 
-    /// Reports a server or tool that is used as a value, if the script has a way to call it.
-    /// `f = files` is harmless in a script that never takes a member of any variable.
+    /// Reports a server or tool that is used as a value, if the script has a way to call it. For
+    /// example, `f = files` is not reported if the script never writes `x.name` for any variable
+    /// `x`, because it then cannot reach a tool through `f`.
     pub fn indirect_use(
         &self,
         reference: &Reference,
@@ -121,8 +124,9 @@ impl<'a> Uses<'_, 'a> {
         })
     }
 
-    /// Searches the whole script for the ways in which it could call a value. With a recipe every
-    /// way is assumed, since the recipe may do anything with the script's variables.
+    /// Searches the whole script for the ways in which it could call a value. A recipe is a
+    /// ready-made script that slop-mcp runs after this one. It may do anything with this script's
+    /// variables, so every way is assumed if `has_recipe` is set.
     pub fn indirection(&self, has_recipe: bool) -> Indirection {
         let (tokens, scan) = (self.tokens, self.scan);
         let mut found = Indirection {
@@ -153,7 +157,8 @@ impl<'a> Uses<'_, 'a> {
                         found.calls_unknown_method |=
                             !builtins::is_method(name) || arguments::any_is_named(tokens, at + 2);
                         found.methods.extend(builtins::is_method(name).then(|| name.into()));
-                        // Any other member may be a tool that a map or a module holds.
+                        // If `name` is not a built-in method, `x` may be a map or a module that
+                        // holds a tool under that name, so this counts as calling a value.
                         found.calls_value |= !builtins::is_method(name);
                     }
                 }

@@ -11,7 +11,8 @@ use crate::install::read::{Env, File, Machine, NAME, Program, Receipt, join};
 use crate::install::{Goal, Mode, Request};
 use crate::settings::Flags;
 
-/// The input is tried as each of these files. Together they have every format, shape and layout.
+/// The fuzz input is used as the text of each of these files. They are chosen to cover every file
+/// format, and every way in which hosts write their servers and hooks.
 const FILES: [&str; 6] = [
     ".claude.json",
     ".codex/config.toml",
@@ -27,7 +28,8 @@ pub fn config(input: &str) {
     for name in FILES {
         home.write(name, input);
     }
-    // The input may hold the guard already, and a round trip has to start from files without it.
+    // The input may already hold entries that run the guard. They are removed first, because
+    // `round_trip` expects an uninstall to restore the files that it started with.
     home.run(Goal::Uninstall);
     if FILES.iter().any(|name| is_odd(&home.open(name), &home.open(name).config.root)) {
         home.run(Goal::Install(Box::default()));
@@ -47,7 +49,8 @@ fn is_odd(file: &File, node: &Node) -> bool {
     repeats_key || breaks_line || node.children.iter().any(|child| is_odd(file, child))
 }
 
-/// A home directory that is on no disk. Its working directory is `project`.
+/// A home directory whose files exist only in memory. Commands run as if they were started in its
+/// subfolder `project`.
 pub struct HomeInMemory(pub Env);
 
 impl Default for HomeInMemory {
@@ -92,8 +95,9 @@ impl HomeInMemory {
         plans.iter().flat_map(|plan| plan.steps()).count()
     }
 
-    /// Checks that a second install changes nothing, that no more lines end in a blank, and that an
-    /// uninstall gives back the same bytes. Returns the files as they were while installed.
+    /// Installs and uninstalls. Checks that a second install changes nothing, that installing adds
+    /// no line with trailing white space, and that uninstalling gives back the original bytes.
+    /// Returns the files as they were while installed.
     pub fn round_trip(&self) -> BTreeMap<PathBuf, String> {
         let before = self.files();
         self.run(Goal::Install(Box::default()));

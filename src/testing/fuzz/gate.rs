@@ -28,8 +28,9 @@ impl Checked {
         Self { driver, newest_own_id: String::new() }
     }
 
-    /// Takes a step, and returns its effects other than records. When the gate asks for a file, the
-    /// path itself serves as the file's text.
+    /// Runs `step` on the driver, answers the gate's requests for files, and returns the remaining
+    /// effects without the records. A file's text is faked as its own path, so the fuzz input
+    /// controls it, and every entry of slop-mcp's cache holds the one tool `t`.
     fn step(&mut self, step: impl FnOnce(&mut Driver) -> Vec<Effect>) -> Vec<Effect> {
         self.driver.now += Duration::from_millis(1);
         let mut effects = Vec::new();
@@ -124,9 +125,10 @@ fn settings(choice: usize) -> Settings {
     }
 }
 
-/// Feeds the lines of `input` to a gate. A line that begins with `<` is from the child. `!r` is a
-/// reset, `!h` and `!c` end the host and the child, and any other `!` waits for a deadline. The
-/// rest are from the host. In a frame, `$id` stands for the id of the guard's newest own request.
+/// Feeds the lines of `input` to a gate. A line that begins with `<` is from the child. `!r` resets
+/// the conversation, `!h` ends the host, `!c` ends the child, and any other line that begins with
+/// `!` lets time pass until the next deadline. The rest are from the host. In a frame, `$id` stands
+/// for the id of the guard's newest own request.
 pub fn frames(input: &[u8]) {
     let (mut codec, mut buffer, mut chunks) = (LineCodec::new(600), BytesMut::new(), Vec::new());
     for read in input.chunks(1 + input.len() % 97) {
@@ -189,6 +191,7 @@ pub fn parameters(input: &str) {
 pub fn script(input: &str) {
     let mut gate = Checked::knowing(r#"{"properties":{"a":{"properties":{"b":{}}}}}"#);
     let effects = gate.call("run_slop", &format!(r#"{{"script":{}}}"#, quote(input)));
-    // A script names a tool only after a dot, so one without a dot must pass.
+    // A script can reach a tool only as `server.tool` or through a template. So the gate must pass
+    // a script that has no dot and renders no template.
     assert!(is_passed_on(&effects) || input.contains('.') || input.contains("template_render"));
 }

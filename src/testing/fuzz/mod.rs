@@ -1,6 +1,7 @@
 //! What each fuzz target does with its input, and what must hold afterwards.
 //!
-//! The crate in tests/fuzz calls these functions with its inputs, and the tests replay its seeds.
+//! The crate in tests/fuzz calls these functions with generated inputs. The ordinary tests call
+//! them with the sample inputs (seeds) from which the fuzzer starts.
 
 mod config;
 mod gate;

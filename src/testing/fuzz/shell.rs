@@ -5,7 +5,8 @@ use crate::slop::config::{ConfigFile, servers};
 
 pub fn shell(input: &str) {
     let place = Place::default();
-    // The input is also tried as a config, whose servers it may then start.
+    // The input also serves as a KDL config of slop-mcp's, so that the check below runs with
+    // registered servers that the fuzzer chose.
     let registry = Registry::new(servers(&[ConfigFile::Text(input.into())]), &place);
     find_denial(input, Language::PowerShell, &place, &Rules { registry, exempt: Vec::new() });
 
