@@ -217,6 +217,10 @@ impl Catalog {
     pub fn clear(&mut self) {
         let now = self.tick();
         self.servers.retain(|_, server| server.is_listed);
+        // Thousands of servers would fill the catalog again by themselves, so then they go too.
+        if self.servers.len() * SERVER_WEIGHT > MAX_WEIGHT / 2 {
+            self.servers.clear();
+        }
         for server in self.servers.values_mut() {
             let mut definitions =
                 take(&mut server.tools).into_values().filter_map(|tool| tool.definition);
@@ -328,5 +332,23 @@ impl Server {
             (tool.definition, tool.defined_at) = (Some(new), asked_at);
         }
         weight
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn ever_new_servers_do_not_make_the_catalog_grow() {
+        let mut catalog = Catalog::default();
+        let limit = MAX_WEIGHT / SERVER_WEIGHT;
+        for number in 0..limit + 100 {
+            let server = ServerListing { name: number.to_string().into(), ..Default::default() };
+            catalog.clear_if_full();
+            let asked_at = catalog.tick();
+            catalog.learn(&Listing { servers: vec![server], ..Default::default() }, asked_at);
+        }
+        assert!(catalog.server_names().count() < limit);
     }
 }
