@@ -37,9 +37,10 @@ pub fn write_soon(mut record: Record<'static>) {
     dispatch(&record, now);
 }
 
-/// Collects the records that [`write_soon`] gets during `pause`, and then encodes them on this
-/// thread, so that a burst of calls does not wait for the encoding. This must not be used with an
-/// audit file, which has to get each record before its call goes on.
+/// Runs `pause`, the sleep that the stderr writer's thread takes after a small write. Records that
+/// [`write_soon`] gets meanwhile are stored, and that thread encodes them afterwards, so a burst of
+/// calls does not wait for the encoding. This must not be used with an audit file, which has to get
+/// each record before its call goes on.
 pub(super) fn defer_during(pause: impl FnOnce()) {
     *deferred() = Some(Vec::new());
     pause();

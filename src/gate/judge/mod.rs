@@ -183,9 +183,10 @@ impl<'g> Judge<'g> {
         (refusal, vec![tool])
     }
 
-    /// Checks the parameters of an `execute_tool`. slop-mcp may have rejected an earlier call for
-    /// lacking a key that the server's schema no longer has. No call can then satisfy both slop-mcp
-    /// and the guard, so the refusal advises a reconnect instead.
+    /// Checks the parameters of an `execute_tool`. slop-mcp checks them too, against the schema
+    /// that it saw when it connected. If the server has since renamed a key, slop-mcp demands the
+    /// old name, which the guard may refuse as unknown. The refusal then advises a reconnect, which
+    /// updates slop-mcp's schema.
     fn parameters(
         &mut self,
         tool: &mut ToolFinding,
@@ -199,9 +200,10 @@ impl<'g> Judge<'g> {
         let is_checked = self.policy.unchecked_by(&tool.target).is_none();
         let objection = admitted.definition.objection.as_ref().filter(|_| is_checked);
         let Some(objection) = objection else { return refusal };
-        // `objection` holds the keys that slop-mcp asked for when it rejected an earlier call. A
-        // call that has those keys and also passes the guard's check still works, so it is not
-        // refused.
+        // Looks for a key that slop-mcp asked for in an earlier error, and that the current schema
+        // does not declare. If the guard refuses this call anyway, any such key counts, whether
+        // slop-mcp required it or proposed it for a typo. Otherwise only a required key that this
+        // call lacks counts, since slop-mcp would reject the call again.
         let mut keys = objection
             .missing
             .iter()

@@ -13,7 +13,7 @@ use super::{Env, Paths};
 #[derive(Default, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Receipt {
-    /// The projects whose entries need the user's hooks, or the executable that `install` copied.
+    /// The projects whose entries may still rely on the user's hooks, or on the guard's own copy.
     pub projects: BTreeSet<PathBuf>,
     pub files: BTreeMap<PathBuf, Original>,
     /// How many folders were made to hold the receipt itself.
@@ -31,8 +31,9 @@ pub struct Original {
     pub made_folders: Option<usize>,
     /// Whether the file held nothing but white space, or was missing.
     pub was_blank: bool,
-    /// The containers that were empty, and so have to stay when the guard leaves them. Each has its
-    /// keys, such as `["hooks"]`, and the white space that was before its closing bracket.
+    /// The containers that were empty before `install`, which `uninstall` empties instead of
+    /// removing. Each is the path to it, such as `["hooks"]`, and the white space before its
+    /// closing bracket.
     pub empty_containers: Vec<(Vec<String>, Option<String>)>,
     /// Whether `install` added the key `version`.
     pub lacked_version: bool,
