@@ -95,4 +95,4 @@ assert.equal(audit.filter((line) => line.includes(" refused ")).length, 2);
 heading("6. slop-mcp-guard report audit.jsonl");
 const report = execFileSync(guard, ["report", "audit.jsonl"], { ...place, encoding: "utf8" });
 show(" ", report);
-assert.match(report, /2 of 2 refusals ended in a successful retry/);
+assert.match(report, /stopped 2 of 3 calls; 2 succeeded on a retry/);
