@@ -1,7 +1,8 @@
 //! Helpers for untrusted text, so that it cannot flood a message or send commands to a terminal.
 
 use std::borrow::Cow;
-use std::fmt::Write;
+
+use itertools::Itertools;
 
 /// `bytes` without the byte order mark that Windows tools put before UTF-8.
 pub fn strip_bom(bytes: &[u8]) -> &[u8] {
@@ -87,12 +88,11 @@ pub fn counted(count: u64, noun: &str) -> String {
 /// Joins the first `limit` items and counts the rest, as in `a, b and 3 more`.
 pub fn list(items: impl IntoIterator<Item = String>, limit: usize) -> String {
     let mut items = items.into_iter();
-    let mut shown = items.by_ref().take(limit).collect::<Vec<_>>().join(", ");
-    let rest = items.count();
-    if rest > 0 {
-        let _ = write!(shown, " and {rest} more");
+    let shown = items.by_ref().take(limit).join(", ");
+    match items.count() {
+        0 => shown,
+        rest => format!("{shown} and {rest} more"),
     }
-    shown
 }
 
 #[cfg(test)]

@@ -3,6 +3,8 @@
 //! A refusal answers a slip with "Did you mean", and an agent follows that advice without checking.
 //! So a name counts as a slip only if it can hardly mean anything but the one real name.
 
+use itertools::Itertools;
+
 use super::words::{Action, Words};
 use super::{MAX_NAME_BYTES, skeleton};
 
@@ -19,9 +21,9 @@ pub fn slip<'a>(wrong: &str, affix: &str, names: &[&'a str]) -> Option<&'a str> 
         return None;
     }
     let letters = skeleton(wrong);
-    let twins: Vec<_> = names.iter().filter(|name| skeleton(name) == letters).collect();
-    if !twins.is_empty() {
-        return only(twins).copied();
+    let twins = names.iter().copied().filter(|name| skeleton(name) == letters);
+    if let Some(twin) = twins.at_most_one().ok()? {
+        return Some(twin);
     }
     let (guess, affix) = (Words::of(wrong), Words::of(affix));
     let core = guess.without(&affix);
@@ -29,7 +31,7 @@ pub fn slip<'a>(wrong: &str, affix: &str, names: &[&'a str]) -> Option<&'a str> 
     let is_close = |(_, words): &(_, &Words)| {
         words.without(&affix).0 == core.0 || is_misspelt(&guess, words, &real)
     };
-    let (name, words) = only(names.iter().copied().zip(&real).filter(is_close))?;
+    let (name, words) = names.iter().copied().zip(&real).filter(is_close).exactly_one().ok()?;
 
     // A name is no slip if a second real name has the same kind of verb and the same nouns: beside
     // `get_table` and `list_tables`, `get_tables` could mean either. For a bare verb such as
@@ -50,22 +52,15 @@ pub fn slip<'a>(wrong: &str, affix: &str, names: &[&'a str]) -> Option<&'a str> 
 /// word of another name, since the agent may then have meant it.
 fn is_misspelt(guess: &Words, name: &Words, all_names: &[Words]) -> bool {
     let differing = guess.0.iter().zip(&name.0).filter(|(written, real)| written != real);
-    let Some((written, real)) = only(differing).filter(|_| guess.0.len() == name.0.len()) else {
-        return false;
-    };
+    let Ok((written, real)) = differing.exactly_one() else { return false };
     let is_replaced = strsim::hamming(written, real) == Ok(1);
-    real.len() >= if is_replaced { SHORTEST_WORD_TO_MISSPELL } else { 4 }
+    guess.0.len() == name.0.len()
+        && real.len() >= if is_replaced { SHORTEST_WORD_TO_MISSPELL } else { 4 }
         // A differing digit is no slip, since `db1` and `db2` name different things.
         && written.chars().chain(real.chars()).all(char::is_alphabetic)
         && strsim::osa_distance(written, real) == 1
         && Action::of(written).is_none()
         && !all_names.iter().any(|other| other.0.contains(written))
-}
-
-/// The item, if there is exactly one.
-fn only<T>(items: impl IntoIterator<Item = T>) -> Option<T> {
-    let mut items = items.into_iter();
-    items.next().filter(|_| items.next().is_none())
 }
 
 #[cfg(test)]

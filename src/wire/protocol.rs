@@ -8,6 +8,8 @@
 //! | A question to the user    | A request to the host       | An `input_required` result      |
 //! | Its answer                | The reply to that request   | In the host's retry of the call |
 
+use itertools::Itertools;
+
 use super::id::Id;
 use super::json::{Json, Object, quote};
 use crate::text::clip;
@@ -52,8 +54,7 @@ impl Protocol {
             return Self::Session;
         }
         let members = meta.members().filter(|(key, _)| key.starts_with(PREFIX));
-        let members: Vec<String> =
-            members.map(|(key, value)| format!("{}:{}", quote(&key), value.text())).collect();
+        let mut members = members.map(|(key, value)| format!("{}:{}", quote(&key), value.text()));
         Self::Stateless { meta: format!("{{{}}}", members.join(",")).into() }
     }
 

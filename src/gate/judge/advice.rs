@@ -2,7 +2,7 @@
 //!
 //! Each advises the fewest calls that help, and none that the agent has already made in vain.
 
-use std::collections::BTreeMap;
+use itertools::Itertools;
 
 use super::Judge;
 use super::wrong_names::names;
@@ -221,11 +221,7 @@ impl Judge<'_> {
             }
             _ => None,
         };
-        let mut counts = BTreeMap::new();
-        for server in refusal.next.iter().filter_map(server_of) {
-            *counts.entry(server).or_insert(0) += 1;
-        }
-        for (server, _) in counts.into_iter().filter(|(_, count)| *count > 1) {
+        for server in refusal.next.iter().filter_map(server_of).duplicates().sorted() {
             if let Some(show) = self.show_whole(&server) {
                 refusal.next.retain(|call| server_of(call).as_ref() != Some(&server));
                 refusal.next.push(show);

@@ -1,6 +1,8 @@
 //! The faults in the scripts of one request, joined into one refusal.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
+
+use itertools::Itertools;
 
 use super::ToolFinding;
 use super::assist::RETRY_NOW;
@@ -84,17 +86,12 @@ impl Tally<'_> {
         if matches!(whole.rule, Rule::Denied | Rule::ToolChanged) {
             self.refusals.retain(|refusal| refusal.rule == whole.rule);
         }
-        let mut suggested = HashSet::new();
+        let all = || self.refusals.iter();
+        whole.next = all().flat_map(|refusal| &refusal.next).unique().cloned().collect();
+        whole.signatures =
+            all().flat_map(|refusal| &refusal.signatures).unique().cloned().collect();
         for refusal in self.refusals {
             whole.why += &format!("\n- {}", refusal.why.replace('\n', "\n  "));
-            whole
-                .next
-                .extend(refusal.next.into_iter().filter(|next| suggested.insert(next.clone())));
-            for signature in refusal.signatures {
-                if !whole.signatures.contains(&signature) {
-                    whole.signatures.push(signature);
-                }
-            }
             whole.told.extend(refusal.told);
         }
         if left_out > 0 {

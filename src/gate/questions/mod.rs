@@ -10,10 +10,9 @@ mod message;
 mod proposal;
 mod secrets;
 
-use std::collections::HashSet;
-
 use answer::Answer;
 use form::Form;
+use itertools::Itertools;
 pub use proposal::Digest;
 use proposal::Proposal;
 use serde_json::json;
@@ -184,9 +183,8 @@ impl Gate {
 
     /// The tools of a call that match `ask` and not `--approve`, each once.
     fn tools_to_ask_about<'a>(&self, assessment: &'a Assessment) -> Vec<&'a Target> {
-        let (mut tools, mut seen) = (assessment.needing_approval(), HashSet::new());
-        tools.retain(|tool| self.settings.policy.approval(tool).is_none() && seen.insert(*tool));
-        tools
+        let is_unanswered = |tool: &&Target| self.settings.policy.approval(tool).is_none();
+        assessment.needing_approval().into_iter().filter(is_unanswered).unique().collect()
     }
 
     fn record_answer(&mut self, id: Option<&Id>, assessment: &Assessment, answer: Answer) {
