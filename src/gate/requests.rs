@@ -1,8 +1,10 @@
 //! The host's requests that the child has yet to answer.
 
-use std::collections::HashMap;
-use std::collections::hash_map::Entry;
+use std::collections::BTreeMap;
+use std::ops::RangeInclusive;
 use std::time::Instant;
+
+use itertools::Itertools;
 
 use super::held::PendingCall;
 use super::ids::{ConversationId, Tick};
@@ -21,7 +23,6 @@ const MAX_ID_BYTES: usize = 1024;
 pub struct Request {
     pub id: Id,
     pub purpose: Purpose,
-    serial: u64,
 }
 
 /// What the gate has to do with a request's reply, besides forwarding it.
@@ -52,17 +53,21 @@ pub struct DiscoveryRequest {
 
 #[derive(Default)]
 pub struct Requests {
-    /// The open requests by id. A host may use an id twice, so each value holds the oldest request
-    /// with that id, and then the later ones in order.
-    by_id: HashMap<IdKey, (Request, Vec<Request>)>,
-    count: usize,
-    /// How many open requests have a reply that the gate has to read whole.
-    needing_whole: usize,
+    open: BTreeMap<Key, Request>,
     last_serial: u64,
 }
 
+/// A request's id, and then its number in the order of arrival. A host may use an id twice, and the
+/// number keeps such requests apart, the oldest first.
+type Key = (IdKey, u64);
+
+fn keys_of(id: &Id) -> RangeInclusive<Key> {
+    let id = id.key();
+    (id.clone(), 0)..=(id, u64::MAX)
+}
+
 impl Purpose {
-    pub fn needs_whole_reply(&self) -> bool {
+    fn needs_whole_reply(&self) -> bool {
         matches!(
             self,
             Self::Handshake(_) | Self::Discover(_) | Self::Change { discovery: Some(_), .. }
@@ -82,19 +87,15 @@ impl Purpose {
 
 impl Requests {
     pub fn is_empty(&self) -> bool {
-        self.count == 0
+        self.open.is_empty()
     }
 
     pub fn any_needs_whole_reply(&self) -> bool {
-        self.needing_whole > 0
+        self.purposes().any(Purpose::needs_whole_reply)
     }
 
     pub fn needs_whole_reply(&self, id: &Id) -> bool {
-        self.any_needs_whole_reply()
-            && self
-                .by_id
-                .get(&id.key())
-                .is_some_and(|(oldest, _)| oldest.purpose.needs_whole_reply())
+        self.open.range(keys_of(id)).any(|(_, request)| request.purpose.needs_whole_reply())
     }
 
     pub fn is_changing(&self, name: &str) -> bool {
@@ -119,57 +120,35 @@ impl Requests {
     }
 
     fn purposes(&self) -> impl Iterator<Item = &Purpose> {
-        let requests = self.by_id.values().flat_map(|(oldest, later)| later.iter().chain([oldest]));
-        requests.map(|request| &request.purpose)
+        self.open.values().map(|request| &request.purpose)
     }
 
-    pub fn open(&mut self, id: Id, purpose: Purpose) {
+    pub fn open(&mut self, id: Id, mut purpose: Purpose) {
         if id.text().len() > MAX_ID_BYTES {
             return;
         }
-        if self.count == MAX_OPEN {
-            for request in self.drain().into_iter().skip(MAX_OPEN / 2) {
-                self.insert(request);
-            }
+        if self.open.len() == MAX_OPEN {
+            let serials = self.open.keys().map(|(_, serial)| *serial);
+            let middle = serials.sorted().nth(MAX_OPEN / 2).unwrap_or_default();
+            self.open.retain(|(_, serial), _| *serial >= middle);
+        }
+        if let Some((_, oldest)) = self.open.range_mut(keys_of(&id)).next() {
+            oldest.purpose.distrust_reply();
+            purpose.distrust_reply();
         }
         self.last_serial += 1;
-        self.insert(Request { id, purpose, serial: self.last_serial });
+        self.open.insert((id.key(), self.last_serial), Request { id, purpose });
     }
 
-    fn insert(&mut self, mut request: Request) {
-        self.count += 1;
-        match self.by_id.entry(request.id.key()) {
-            Entry::Vacant(entry) => {
-                self.needing_whole += usize::from(request.purpose.needs_whole_reply());
-                entry.insert((request, Vec::new()));
-            }
-            Entry::Occupied(entry) => {
-                let (oldest, later) = entry.into_mut();
-                self.needing_whole -= usize::from(oldest.purpose.needs_whole_reply());
-                oldest.purpose.distrust_reply();
-                request.purpose.distrust_reply();
-                later.push(request);
-            }
-        }
-    }
-
+    /// Closes the oldest request that has this id.
     pub fn close(&mut self, id: &Id) -> Option<Request> {
-        let (key, (oldest, mut later)) = self.by_id.remove_entry(&id.key())?;
-        if !later.is_empty() {
-            self.by_id.insert(key, (later.remove(0), later));
-        }
-        self.count -= 1;
-        self.needing_whole -= usize::from(oldest.purpose.needs_whole_reply());
-        Some(oldest)
+        let (oldest, _) = self.open.range(keys_of(id)).next()?;
+        self.open.remove(&oldest.clone())
     }
 
     /// Closes every request, and returns them oldest first.
-    pub fn drain(&mut self) -> Vec<Request> {
-        let sharing =
-            self.by_id.drain().map(|(_, (oldest, later))| later.into_iter().chain([oldest]));
-        let mut all: Vec<Request> = sharing.flatten().collect();
-        all.sort_unstable_by_key(|request| request.serial);
-        (self.count, self.needing_whole) = (0, 0);
-        all
+    pub fn drain(&mut self) -> impl Iterator<Item = Request> + use<> {
+        let open = std::mem::take(&mut self.open).into_iter();
+        open.sorted_by_key(|((_, serial), _)| *serial).map(|(_, request)| request)
     }
 }

@@ -7,7 +7,7 @@ use super::json::{Json, Kind, quote};
 pub struct Id(Box<str>);
 
 /// An id's value, by which a reply is matched to its request. `1e2` and `100` have the same key.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum IdKey {
     Number(i64),
     Text(Box<str>),
