@@ -8,7 +8,6 @@ use super::ids::Ticket;
 use super::input::call::Intent;
 use super::input::files::{FileAnswer, FileFacts, FileRequest};
 use super::judge::{Assessment, Judge, Operation, Patience, ToolFinding};
-use super::memory::attempts::Attempt;
 use super::record::{Call, Decision, Record, Via};
 use super::refusal::{Refusal, Rule, Told};
 use super::requests::Purpose;
@@ -196,11 +195,7 @@ impl Gate {
                     conversation.has_asked = true;
                     conversation.ledger.learn_schema(target, self.host_bytes);
                 }
-                Told::Misnamed(target) => conversation.attempts.note(Attempt::Misnamed(target)),
-                Told::Offered(target) => conversation.attempts.note(Attempt::Offered(target)),
-                Told::Faults(target, keys) => {
-                    conversation.attempts.note(Attempt::Misfitted(target, keys))
-                }
+                Told::Attempt(attempt) => conversation.attempts.note(attempt),
                 // The refusal said that a reconnect or login had not helped, and to tell the user.
                 // The user may mend the server before the next call, so that attempt is forgotten,
                 // and the next refusal advises it again.

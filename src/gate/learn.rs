@@ -50,7 +50,7 @@ impl Gate {
         let schemas = conversation.ledger.learn(&listing, self.host_bytes);
         match &query.suggestion {
             Some(show @ Suggestion::Show(target)) if is_empty => {
-                conversation.attempts.note(Attempt::Made(show));
+                conversation.attempts.note(&Attempt::Made(show.clone()));
                 // The reply lacks a tool that the catalog has, so the tool is gone or its server is
                 // failing.
                 if self.catalog.tool(target).is_some() {
@@ -58,9 +58,9 @@ impl Gate {
                 }
             }
             Some(show @ Suggestion::Show(target)) if conversation.ledger.has_schema(target) => {
-                conversation.attempts.forget(Attempt::Made(show));
+                conversation.attempts.forget(&Attempt::Made(show.clone()));
             }
-            Some(suggestion) => conversation.attempts.note(Attempt::Made(suggestion)),
+            Some(suggestion) => conversation.attempts.note(&Attempt::Made(suggestion.clone())),
             None => {}
         }
         let servers = listing.servers.chunk_by(|one, next| one.name == next.name).count();

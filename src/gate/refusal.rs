@@ -3,6 +3,7 @@
 use jsonrpsee_types::ErrorCode;
 use serde_json::{Value, json};
 
+use super::memory::attempts::Attempt;
 use super::settings::Settings;
 use crate::slop::Target;
 use crate::slop::suggestion::Suggestion;
@@ -85,12 +86,7 @@ pub struct Refusal {
 #[derive(Clone, Debug)]
 pub enum Told {
     Schema(Target),
-    /// No tool has this name, and the refusal suggests others.
-    Misnamed(Target),
-    /// This tool was listed in one line, as one that a wrong name may have meant.
-    Offered(Target),
-    /// These keys of a call to this tool have faults.
-    Faults(Target, Vec<String>),
+    Attempt(Attempt),
     /// The refusal tells the agent to ask the user for help, because the step that was advised for
     /// this server, such as a `reconnect`, did not bring it back.
     GivenUp {
@@ -128,7 +124,7 @@ impl Refusal {
     }
 
     pub fn is_about_a_wrong_name(&self) -> bool {
-        self.told.iter().any(|told| matches!(told, Told::Misnamed(_)))
+        self.told.iter().any(|told| matches!(told, Told::Attempt(Attempt::Misnamed(_))))
     }
 
     pub fn telling(mut self, told: Told) -> Self {

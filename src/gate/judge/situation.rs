@@ -88,7 +88,7 @@ impl<'g> Judge<'g> {
 
     /// Whether the agent has already made this call, so that advising it would lead nowhere.
     pub(super) fn was_made(&self, suggestion: &Suggestion) -> bool {
-        self.attempts.contains(Attempt::Made(suggestion))
+        self.attempts.contains(&Attempt::Made(suggestion.clone()))
     }
 
     /// Whether the tool has to be looked up. Under `strict` the agent asks for the schema itself,

@@ -72,7 +72,7 @@ impl<'g> Judge<'g> {
             }
             // If an earlier refusal of a wrong name listed this tool with its keys, `assist` does
             // not refuse the call just to show the schema.
-            let was_offered = self.attempts.contains(Attempt::Offered(target));
+            let was_offered = self.attempts.contains(&Attempt::Offered(target.clone()));
             let shows_schema = self.discovery == Discovery::Assist && !was_offered;
             if shows_schema || self.discovery == Discovery::Strict {
                 return match (self.classify(target), self.catalog.definition(target)) {
@@ -160,7 +160,8 @@ impl<'g> Judge<'g> {
         if keys.is_empty() {
             return refusal;
         }
-        if self.attempts.contains(Attempt::Misfitted(target, &keys)) {
+        let attempt = Attempt::WrongKeys(target.clone(), keys);
+        if self.attempts.contains(&attempt) {
             let glob = quote(&globset::escape(&format!("{}/{}", target.server, target.tool)));
             refusal.then = format!(
                 "{} If you are sure that the schema is wrong, tell the user that they can add \
@@ -171,8 +172,7 @@ impl<'g> Judge<'g> {
             )
             .into();
         }
-        refusal.told.push(Told::Faults(target.clone(), keys));
-        refusal
+        refusal.telling(Told::Attempt(attempt))
     }
 
     /// Refuses parameters that do not fit the schema.

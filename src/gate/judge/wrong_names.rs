@@ -115,11 +115,12 @@ impl<'g> Judge<'g> {
         if !self.is_callable_here(meant) {
             refusal.why += " No script can call that one. It runs through execute_tool.";
         }
-        if self.attempts.contains(Attempt::Misnamed(target)) && self.ledger.has_schema(meant) {
+        let attempt = Attempt::Misnamed(target.clone());
+        if self.attempts.contains(&attempt) && self.ledger.has_schema(meant) {
             refusal.then = "Retry under that name, whose schema this conversation has seen.".into();
         } else {
             refusal.next.push(Suggestion::Show(meant.clone()));
-            refusal.told.push(Told::Misnamed(target.clone()));
+            refusal.told.push(Told::Attempt(attempt));
         }
         if self.discovery == Discovery::Strict { refusal } else { self.with_schema(refusal, meant) }
     }
@@ -163,11 +164,14 @@ impl<'g> Judge<'g> {
         };
         for tool in offered {
             refusal.why += &format!("\n  {}", self.one_line(tool, target));
-            refusal.told.extend((!is_strict).then(|| Told::Offered(tool.clone())));
+            refusal
+                .told
+                .extend((!is_strict).then(|| Told::Attempt(Attempt::Offered(tool.clone()))));
         }
-        refusal.told.push(Told::Misnamed(target.clone()));
+        let attempt = Attempt::Misnamed(target.clone());
+        let is_repeated = self.attempts.contains(&attempt);
+        refusal.told.push(Told::Attempt(attempt));
         let Some(unseen) = unseen else {
-            let is_repeated = self.attempts.contains(Attempt::Misnamed(target));
             return Refusal {
                 then: if is_repeated { GIVE_UP } else { NONE_OF_THEM }.into(),
                 ..refusal

@@ -8,18 +8,18 @@ use crate::slop::suggestion::Suggestion;
 
 const MAX_ATTEMPTS: usize = 1024;
 
-#[derive(Clone, Copy, Hash)]
-pub enum Attempt<'a> {
+#[derive(Clone, Debug, Hash)]
+pub enum Attempt {
     /// The conversation made this suggested call. A request for a tool's schema counts only if the
     /// reply lacked that schema.
-    Made(&'a Suggestion),
+    Made(Suggestion),
     /// The conversation called this wrong name, and was told which tool it may have meant.
-    Misnamed(&'a Target),
+    Misnamed(Target),
     /// A refusal offered this tool as one that a wrong name may have meant. It showed the tool in
     /// one line, with its keys but not their types.
-    Offered(&'a Target),
+    Offered(Target),
     /// The conversation called this tool, and was told of faults in these keys.
-    Misfitted(&'a Target, &'a [String]),
+    WrongKeys(Target, Vec<String>),
 }
 
 /// The latest attempts. Only their hashes are kept, since a name can have any length.
@@ -29,11 +29,11 @@ pub struct Attempts {
 }
 
 impl Attempts {
-    pub fn contains(&self, attempt: Attempt<'_>) -> bool {
+    pub fn contains(&self, attempt: &Attempt) -> bool {
         self.oldest_first.contains(&hash(attempt))
     }
 
-    pub fn note(&mut self, attempt: Attempt<'_>) {
+    pub fn note(&mut self, attempt: &Attempt) {
         self.forget(attempt);
         if self.oldest_first.len() == MAX_ATTEMPTS {
             self.oldest_first.pop_front();
@@ -41,12 +41,12 @@ impl Attempts {
         self.oldest_first.push_back(hash(attempt));
     }
 
-    pub fn forget(&mut self, attempt: Attempt<'_>) {
+    pub fn forget(&mut self, attempt: &Attempt) {
         let forgotten = hash(attempt);
         self.oldest_first.retain(|kept| *kept != forgotten);
     }
 }
 
-fn hash(attempt: Attempt<'_>) -> u64 {
+fn hash(attempt: &Attempt) -> u64 {
     BuildHasherDefault::<DefaultHasher>::new().hash_one(attempt)
 }
