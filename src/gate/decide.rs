@@ -19,6 +19,8 @@ impl Gate {
     /// Judges a call, and acts on the result. A call that was held comes back here, and is judged
     /// again on all that is known by then.
     pub(super) fn decide(&mut self, mut pending: PendingCall) {
+        // Under `hide`, a search may need a lookup first, to tell which tools to leave out of its
+        // reply.
         if let Some(subject) = self.lookup_for_filter(&pending)
             && self.can_wait_for_lookups()
         {
@@ -73,6 +75,7 @@ impl Gate {
     /// Records the decision, and then refuses or forwards the call.
     pub(super) fn conclude(&mut self, pending: PendingCall, assessment: Assessment) {
         let review = if self.settings.observe { Review::of(&assessment) } else { None };
+        // Under `observe`, the record also says what the settings would have done with the call.
         let enforced = self.settings.observe.then(|| self.enforced_now(&assessment)).flatten();
         let Assessment { via, operation, refusal, tools, .. } = assessment;
         let decision = match refusal {
@@ -117,6 +120,7 @@ impl Gate {
     pub(super) fn resume(&mut self, tickets: Vec<Ticket>) {
         for ticket in tickets {
             let Some(mut pending) = self.held.take(ticket) else { continue };
+            // A server that has begun to start again since its lookup may come up with other tools.
             pending.outdate_lookups(|name| {
                 self.catalog.server(name).is_some_and(|server| server.state == State::Connecting)
             });
@@ -196,9 +200,9 @@ impl Gate {
                     conversation.ledger.learn_schema(target, self.host_bytes);
                 }
                 Told::Attempt(attempt) => conversation.attempts.note(attempt),
-                // The refusal said that a reconnect or login had not helped, and to tell the user.
-                // The user may mend the server before the next call, so that attempt is forgotten,
-                // and the next refusal advises it again.
+                // The refusal said that a reconnect or a login had not helped, and to tell the
+                // user. The user may now mend the server, so the catalog forgets the failed step,
+                // and the next refusal can advise it again.
                 Told::GivenUp { server } => self.catalog.forget_last_change(server),
             }
         }

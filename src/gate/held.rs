@@ -56,6 +56,7 @@ pub enum Stage {
 
 /// What was recorded of a call when `observe` forwarded it.
 pub struct Review {
+    /// The call broke a rule, and ran only because of `observe`.
     pub was_observed: bool,
     pub tools_with_faults: Vec<Target>,
 }
@@ -124,8 +125,9 @@ impl PendingCall {
     }
 
     /// Makes the call repeat its lookups of each server that `is_restarting`, and with them its
-    /// `get_metadata` lookups. slop-mcp restarts a server when that server's turn in the start-up
-    /// queue comes, and lists none of its tools meanwhile, so an earlier answer no longer holds.
+    /// `get_metadata` lookups. slop-mcp starts its servers one after another. If the guard has
+    /// started one early, slop-mcp restarts it when it reaches that server, and lists none of its
+    /// tools meanwhile.
     pub fn outdate_lookups(&mut self, is_restarting: impl Fn(&str) -> bool) {
         let is_outdated = |wait: &Wait| {
             wait.outcome != LookupOutcome::Failed
@@ -140,8 +142,9 @@ impl PendingCall {
         }
     }
 
-    /// The server at which later calls have to wait behind this one. A script reserves only its
-    /// first server, because without the guard only its first call would have been made at once.
+    /// The server whose later calls have to wait behind this one, so that they keep the order that
+    /// they would have without the guard. For a script this is only the first server that it calls,
+    /// since nothing orders its other calls against those of other requests.
     fn reserved_server(&self) -> Option<&String> {
         let is_in_line = !matches!(self.stage, Stage::AwaitsUser | Stage::InReview(_));
         self.servers.first().filter(|_| is_in_line)
@@ -198,7 +201,8 @@ impl HeldCalls {
         self.calls.values().flat_map(|pending| &pending.waits).filter(|wait| wait.is_open())
     }
 
-    /// Whether a held call relies on something that it has looked up.
+    /// Whether a held call is yet to be judged on what it has looked up. A call that waits for the
+    /// user does not count, since it makes its lookups again after the answer.
     pub fn any_has_looked_up(&self) -> bool {
         let mut calls = self.calls.values();
         calls

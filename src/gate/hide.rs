@@ -67,8 +67,9 @@ impl Gate {
             return true;
         }
         let Some(lock) = &self.settings.lock else { return false };
-        // slop-mcp lists a server that has not started from its cache file, and the catalog's
-        // definitions come from that same cache. So they are used even though they are in doubt.
+        // For a server that is not yet running, slop-mcp's reply comes from its cache file, and so
+        // do the catalog's definitions. They describe the same tools, so they are used even though
+        // they are in doubt.
         let known = match self.catalog.server(&target.server) {
             Some(server) if server.state == State::Cached => self.catalog.definition(target),
             _ => self.catalog.current_definition(target),

@@ -10,7 +10,9 @@ pub struct ConversationId(pub u64);
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Ticket(pub u64);
 
-/// A count of the bytes that the host has written since the start.
+/// A count of the bytes that the host has written since the start. It serves as a clock: a call
+/// that ends within the bytes counted when a schema was shown was written before the model saw that
+/// schema.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub struct HostBytes(pub u64);
 
@@ -19,8 +21,8 @@ pub struct HostBytes(pub u64);
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Tick(pub u64);
 
-/// The ids of the guard's own requests. Each holds a random number that neither side has seen
-/// before, so none can be the id of a request of theirs.
+/// The ids of the guard's own requests, such as `slop-mcp-guard-3f9a…-7`. All share one random
+/// prefix, so that none can clash with an id that the host or slop-mcp chooses.
 pub struct OwnIds {
     prefix: String,
     count: u64,

@@ -63,7 +63,8 @@ pub struct Gate {
     phase: Phase,
     /// When the gate has asked to be woken by an [`Input::Deadline`].
     wake_at: Option<Instant>,
-    /// How many bytes the host is known to have written so far.
+    /// How many bytes the host is known to have written so far. It is noted with each schema that
+    /// is shown, to tell the calls that were written before that moment from later ones.
     host_bytes: HostBytes,
     /// The time of the input that is being handled.
     now: Instant,

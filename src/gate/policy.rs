@@ -46,8 +46,9 @@ pub struct Policy {
 pub struct Glob {
     pub pattern: ToolPattern,
     pub source: Source,
-    /// Globs that were written in one list share this number. Each version of a project's settings
-    /// file that is edited while the guard runs counts as a list of its own.
+    /// Globs that were written in one list share this number. If a project's `allow` is edited
+    /// while the guard runs, the old list stays in force beside the new one, so that an edit can
+    /// only narrow what runs.
     pub list: usize,
 }
 

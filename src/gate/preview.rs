@@ -41,8 +41,8 @@ impl Preview {
         }
         // With every tool exempt from discovery, only policy and the lock can refuse a call.
         settings.policy.exempt = Vec::from_iter("*/*".parse().map(Glob::from_flag));
-        // `observe` is turned on so that a custom tool is not reported as refused merely because
-        // its script is missing from `known`.
+        // A judge refuses a custom tool whose script it lacks, but not under `observe`, where no
+        // call waits for a lookup. No lookup is made here either, so `observe` is turned on.
         settings.observe = true;
         Self { settings, catalog, read, now }
     }

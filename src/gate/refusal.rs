@@ -110,8 +110,8 @@ impl Refusal {
         Self { next: next.into_iter().collect(), ..self }
     }
 
-    /// Takes over the advice of `later`, a refusal that the call would meet once this one is
-    /// mended. The agent can then mend both in one turn.
+    /// Takes over the signatures and the suggested calls of `later`, a refusal that the call would
+    /// meet once this one is mended. The agent can then mend both in one turn.
     pub fn with_advice_of(mut self, later: Self) -> Self {
         if later.is_about_a_wrong_name() {
             self.why += &format!("\n{}", later.why);

@@ -38,7 +38,8 @@ pub enum Purpose {
         in_review: Option<Box<PendingCall>>,
     },
     Discover(Box<DiscoveryRequest>),
-    /// The request changes a server. `server` is `_custom` if it changes the custom tools.
+    /// The request changes a server, as a reconnect does, or changes the custom tools, whose server
+    /// is `_custom`. `discovery` is set if the reply shows a tool, as that of `define_custom` does.
     Change {
         server: String,
         discovery: Option<Box<DiscoveryRequest>>,
@@ -103,7 +104,9 @@ impl Requests {
             .any(|purpose| matches!(purpose, Purpose::Change { server, .. } if server == name))
     }
 
-    /// Whether an open request makes slop-mcp start the server, which is in `state`.
+    /// Whether an open request makes slop-mcp start the server. A call of one of its tools does. So
+    /// does a `get_metadata` that names it, but only if `state` says that slop-mcp knows the server
+    /// from its cache alone.
     pub fn any_would_start(&self, name: &str, state: State) -> bool {
         self.purposes().any(|purpose| match purpose {
             Purpose::Run { target: Some(target), .. } => target.server == name,

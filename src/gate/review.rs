@@ -1,6 +1,6 @@
 //! Under `--observe` no call waits. The guard looks its tools up afterwards, and records what
-//! `--discovery auto` would have decided. That tells a blind but right call from a harmful one.
-//! It also records, as `enforced`, what the user's own settings would have done.
+//! `--discovery auto` would have decided, which shows whether a blind call was right or wrong. The
+//! record's field `enforced` says what the user's own settings would have done.
 
 use super::Gate;
 use super::held::{LookupOutcome, PendingCall, Review, Stage, Wait};

@@ -41,9 +41,9 @@ impl Fingerprint {
         }
     }
 
-    /// Hashes a tool whose descriptions the user has replaced in slop-mcp. slop-mcp shows the
-    /// server's own descriptions only if they have changed since. They are then in `upstream`, as
-    /// `{"description": "…", "params": {"path": "…"}}`. Without it, only the schema is compared.
+    /// Hashes a tool that the user has reworded in slop-mcp. `upstream` holds the server's own
+    /// descriptions, as `{"description": "…", "params": {"path": "…"}}`. slop-mcp gives it only if
+    /// the server changed them after the rewording. Without it, only the schema is compared.
     pub fn overridden(schema: Option<Json<'_>>, upstream: Option<Json<'_>>) -> Self {
         let part = |key| upstream.and_then(|upstream| upstream.get(key));
         Self {

@@ -10,7 +10,9 @@ use super::{MAX_NAME_BYTES, skeleton};
 
 /// A replaced letter counts as a slip only in a word this long. In a shorter one it often makes
 /// another word, as in `role` and `rule`.
-const SHORTEST_WORD_TO_MISSPELL: usize = 6;
+const SHORTEST_WORD_TO_REPLACE_IN: usize = 6;
+/// Any other wrong letter counts only in a word this long, since `ad` need not mean `add`.
+const SHORTEST_WORD_TO_MISSPELL: usize = 4;
 
 /// The one name among `names` that `wrong` is a slip of.
 ///
@@ -20,6 +22,8 @@ pub fn slip<'a>(wrong: &str, affix: &str, names: &[&'a str]) -> Option<&'a str> 
     if wrong.len() > MAX_NAME_BYTES {
         return None;
     }
+    // A name that differs only in case or separators comes first, as `read_file` does for
+    // `readFile`.
     let letters = skeleton(wrong);
     let twins = names.iter().copied().filter(|name| skeleton(name) == letters);
     if let Some(twin) = twins.at_most_one().ok()? {
@@ -48,14 +52,17 @@ pub fn slip<'a>(wrong: &str, affix: &str, names: &[&'a str]) -> Option<&'a str> 
     (real.iter().filter(is_alike).count() == 1 && !wants_a_list).then_some(name)
 }
 
-/// Whether `guess` differs from `name` in one letter. The misspelt word must not be a verb or a
-/// word of another name, since the agent may then have meant it.
+/// Whether `guess` is `name` with one letter added, dropped or replaced, or two swapped. The
+/// misspelt word must not be a verb or a word of another name, since the agent may then have meant
+/// it.
 fn is_misspelt(guess: &Words, name: &Words, all_names: &[Words]) -> bool {
     let differing = guess.0.iter().zip(&name.0).filter(|(written, real)| written != real);
     let Ok((written, real)) = differing.exactly_one() else { return false };
     let is_replaced = strsim::hamming(written, real) == Ok(1);
+    let shortest =
+        if is_replaced { SHORTEST_WORD_TO_REPLACE_IN } else { SHORTEST_WORD_TO_MISSPELL };
     guess.0.len() == name.0.len()
-        && real.len() >= if is_replaced { SHORTEST_WORD_TO_MISSPELL } else { 4 }
+        && real.len() >= shortest
         // A differing digit is no slip, since `db1` and `db2` name different things.
         && written.chars().chain(real.chars()).all(char::is_alphabetic)
         && strsim::osa_distance(written, real) == 1

@@ -16,8 +16,8 @@ pub fn result(id: &Id, protocol: &Protocol, mut result: Value) -> String {
 }
 
 /// Builds the message that asks the user about the request `call`. `params` are those of an
-/// `elicitation/create`. A stateless host gets the question as the result of `call`, and any other
-/// host as a request. Either way, the host's answer will carry the id `question`.
+/// `elicitation/create`. Most hosts get the question as a request whose id is `question`. A
+/// stateless host gets it as the result of `call`, with that id as `requestState`.
 pub fn question(question: &Id, call: &Id, protocol: &Protocol, params: &Value) -> String {
     let method = "elicitation/create";
     if protocol.waits_for_answer() {

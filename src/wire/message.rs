@@ -152,8 +152,8 @@ fn is_too_deep(json: &[u8]) -> bool {
     })
 }
 
-/// Removes a BOM and any blanks after the message, since either makes slop-mcp exit, and adds a
-/// missing newline. A line that needs neither is returned unchanged, and a blank one gives `None`.
+/// Removes a BOM before the message and blanks after it, since both make slop-mcp exit, and adds a
+/// missing newline. A clean line is returned unchanged, and a blank one gives `None`.
 pub fn unpadded(line: Bytes) -> Option<Bytes> {
     // Leading blanks are harmless, and are removed only together with a BOM that follows them.
     let rest = line.trim_ascii_start().strip_prefix("\u{feff}".as_bytes()).unwrap_or(&line);

@@ -61,8 +61,8 @@ impl<'a> ChildFrame<'a> {
             match Json::parse(&text) {
                 Some(json) if peek.role.is_none() => return Self::batch(json),
                 Some(_) => {}
-                // A message that was cut off may hold a tool's output, so it is dropped. It must
-                // not count as `Noise`, which is copied to stderr.
+                // A message that was cut off is dropped. It must not count as `Noise`, because that
+                // is copied to stderr, and a tool's output must stay out of the logs.
                 None if !is_ended && peek.role.is_some() => {
                     return Self::Lost { error: FrameError::Torn, bytes: line.len() };
                 }

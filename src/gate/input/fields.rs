@@ -26,7 +26,8 @@ pub fn check_spelling(arguments: &Arguments<'_>, keys: &[&'static str]) -> Optio
     ))
 }
 
-/// Refuses an `execute_tool` call for a fault that can be seen without its tool's schema.
+/// Refuses an `execute_tool` call whose form is wrong whichever tool it names, such as one that has
+/// `arguments` in place of `parameters`.
 pub fn check_form(arguments: &Arguments<'_>) -> Option<Refusal> {
     let why = || missing_name(arguments).or_else(|| misplaced_payload(arguments));
     check_spelling(arguments, &EXECUTE_KEYS)

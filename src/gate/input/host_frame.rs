@@ -20,7 +20,7 @@ pub enum HostFrame<'a> {
     Unreadable(Unreadable),
 }
 
-/// A frame that must not reach slop-mcp.
+/// A frame that must not reach slop-mcp, because the guard cannot read it or cannot check it.
 pub struct Unreadable {
     pub error: FrameError,
     pub bytes: usize,

@@ -140,8 +140,9 @@ impl Judge<'_> {
         if needs_a_call { self.with_schema(refusal, target) } else { refusal }
     }
 
-    /// Advises a reconnect after the server has renamed `key`. slop-mcp demands the old key, from
-    /// the schema that it saw when it connected, while the guard refuses that key as unknown.
+    /// Advises a reconnect after the server has renamed a key. `key` is the old name. slop-mcp
+    /// still demands it, going by the schema that it saw when it connected, while the guard refuses
+    /// it as unknown.
     pub(super) fn renamed_key(&self, target: &Target, key: &str) -> Refusal {
         let why = format!(
             "slop-mcp asks for the key \"{}\", which the server's schema no longer has. It goes by the \

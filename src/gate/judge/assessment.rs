@@ -17,7 +17,8 @@ pub struct Assessment {
     pub operation: Operation,
     pub refusal: Option<Refusal>,
     pub tools: Vec<ToolFinding>,
-    /// The lookups that could change the decision. The gate makes them, and judges the call again.
+    /// The lookups that could change the decision, each with how long the call should wait for it.
+    /// The gate makes them, and judges the call again.
     pub wanted: BTreeMap<Subject, Patience>,
     /// The files that have to be read before the decision is final.
     pub wanted_files: Option<WantedFiles>,
@@ -49,7 +50,8 @@ pub struct ToolFinding {
     /// The tools that the user has to approve: this one, or those that this custom tool calls.
     pub needing_approval: Vec<Target>,
     pub faults: Vec<ParameterFault>,
-    /// The guard could not check all of the tool's parameters, and left the rest to the server.
+    /// Some of the tool's parameters were not checked, because the guard could not or because the
+    /// setting `unchecked` says so.
     pub unchecked: bool,
 }
 

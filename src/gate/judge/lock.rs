@@ -12,9 +12,8 @@ const ASK_FOR_A_REVIEW: &str = "Tell the user, and do not change the lock yourse
     `slop-mcp-guard lock` and review the diff of .slop-mcp-guard.lock. Retry once they have.";
 
 impl Judge<'_> {
-    /// Refuses a tool that is new or has changed. `skips_discovery` says that the tool may run
-    /// without its schema having been shown, as an exempt one may. No later rule would then stop an
-    /// unknown tool, so this one compares it with the lock.
+    /// Refuses a tool that the lock lacks, or that differs from its entry there. `skips_discovery`
+    /// is true for a tool that may run unseen, as an exempt one may.
     pub(super) fn apply_lock(
         &mut self,
         tool: &mut ToolFinding,
@@ -35,13 +34,17 @@ impl Judge<'_> {
             tool.unchecked |= skips_discovery;
         }
         let server = catalog.server(&target.server);
-        // A tool that may not exist passes here, so that a later rule can advise on its name.
+        // If the catalog lacks the tool, its name is probably wrong, and the rules of discovery
+        // give better advice for that. They do not apply to a tool that skips discovery, so such a
+        // tool is left to them only if it surely does not exist.
         let is_ruled_out = server.is_some_and(|server| server.has_all_tools);
         if catalog.tool(target).is_none() && (is_ruled_out || !skips_discovery) {
             return Ok(());
         }
-        // A definition that is in doubt is compared only if the server is running and `observe` is
-        // off. Only then does the call wait for a lookup, which can bring a newer definition.
+        // A definition that is in doubt could make an unchanged tool look changed. That does no
+        // harm if the call is going to wait for the lookup above, since it is then judged again. It
+        // is not going to if the server is down, or under `observe`, so the definition is then
+        // ignored.
         let is_running = server.is_some_and(|server| server.state == State::Ready);
         let old = catalog.definition(target).filter(|_| is_running && !self.is_observing);
         let why = match self.difference(target, current.or(old)) {

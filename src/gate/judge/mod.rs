@@ -214,8 +214,8 @@ impl<'g> Judge<'g> {
         renamed.map(|key| self.renamed_key(&tool.target, key)).or(refusal)
     }
 
-    /// The tool that slop-mcp will really run. For example, it runs `cli/cli_say` in place of
-    /// `x/cli_say` if there is no server `x`.
+    /// The tool that slop-mcp will really run. That is `target`, unless its server does not exist
+    /// and its name begins with `cli_`: slop-mcp then runs `cli/cli_say` in place of `x/cli_say`.
     fn route(&mut self, target: &Target) -> Target {
         let Some(fallback) = target.fallback() else { return target.clone() };
         self.look_up_whether_registered(&target.server);

@@ -96,8 +96,9 @@ impl<'g> Judge<'g> {
     fn needs_lookup(&self, target: &Target) -> bool {
         let is_in_doubt = self.catalog.tool(target).is_none()
             || self.catalog.server(&target.server).is_some_and(is_down);
-        // No reply of slop-mcp's shows a custom tool's keys, so the guard needs the definition to
-        // show them in its refusal.
+        // The definition is needed in two cases. If the conversation has seen the schema, the call
+        // has to be checked against it. For a custom tool, the refusal has to show the keys,
+        // because `get_metadata` and `search_tools` do not.
         let needs_definition = self.ledger.has_schema(target) || target.server == CUSTOM;
         is_in_doubt
             || self.discovery != Discovery::Strict

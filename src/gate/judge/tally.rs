@@ -1,4 +1,4 @@
-//! The faults in the scripts of one request, joined into one refusal.
+//! Joins every reason to refuse the scripts of one request into one refusal.
 
 use std::collections::HashMap;
 
@@ -10,9 +10,10 @@ use super::tool::Admitted;
 use crate::gate::refusal::{Refusal, Rule};
 use crate::slop::Target;
 
-/// How many faults of discovery, such as an unseen schema, are spelled out. The rest are counted.
+/// How many refusals for missing discovery, such as an unseen schema, are spelled out. The rest are
+/// counted.
 const MAX_UNVERIFIED: usize = 500;
-/// How many faults of any other kind are spelled out.
+/// How many refusals under any other rule are spelled out.
 const MAX_OTHERS: usize = 10;
 
 /// Why a script is judged, which decides the rules that apply to it.
@@ -32,16 +33,16 @@ pub enum Occasion {
 #[derive(Default)]
 pub struct Tally<'g> {
     pub occasion: Occasion,
-    /// The name that comes before the line number in a fault, such as a custom tool's name. It is
-    /// `None` for the script of a `run_slop` call.
+    /// The name that comes before a line number, such as a custom tool's name. It is `None` for the
+    /// script of a `run_slop` call.
     pub script_name: Option<String>,
     pub tools: Vec<ToolFinding>,
     /// Each tool's position in `tools`, and what its calls are checked against, if anything.
     pub seen: HashMap<Target, (usize, Option<Admitted<'g>>)>,
-    /// One refusal for each place that has a fault.
+    /// One refusal for each place that breaks a rule.
     refusals: Vec<Refusal>,
-    /// How many faults of discovery, and of other kinds, were found. The counts include the faults
-    /// that were past the limit and so are not in `refusals`.
+    /// How many refusals were added for missing discovery, and under other rules. The counts
+    /// include those that were past the limit and so are not in `refusals`.
     unverified: usize,
     others: usize,
 }
@@ -57,7 +58,8 @@ impl Tally<'_> {
             .map_or(format!("line {line}"), |name| format!("{name}, line {line}"))
     }
 
-    /// Whether `MAX_OTHERS` is reached, so that a further parameter fault would only be counted.
+    /// Whether `MAX_OTHERS` is reached, so that a further refusal of parameters would only be
+    /// counted.
     pub fn is_full(&self) -> bool {
         self.others >= MAX_OTHERS
     }
@@ -69,14 +71,15 @@ impl Tally<'_> {
             (&mut self.others, MAX_OTHERS)
         };
         *count += 1;
-        // Past the limit a fault is only counted. It is kept all the same if its rule comes before
-        // every kept one in `Rule`, because `finish` names the joined refusal after that rule.
+        // Past the limit a refusal is only counted. It is kept all the same if its rule comes
+        // before every kept one in `Rule`, because `finish` names the joined refusal after that
+        // rule.
         if *count <= limit || self.refusals.iter().all(|kept| refusal.rule < kept.rule) {
             self.refusals.push(refusal);
         }
     }
 
-    /// Joins the faults into one refusal, under whichever of their rules comes first in [`Rule`].
+    /// Joins the refusals into one, under whichever of their rules comes first in [`Rule`].
     pub fn finish(mut self) -> (Option<Refusal>, Vec<ToolFinding>) {
         let Some(first) = self.refusals.iter().min_by_key(|refusal| refusal.rule) else {
             return (None, self.tools);
@@ -100,15 +103,17 @@ impl Tally<'_> {
         (Some(whole), self.tools)
     }
 
-    /// The last sentence of the joined refusal, which has to be right for every fault.
+    /// The closing sentence of the joined refusal, which has to be right for all of its parts.
     fn closing_advice(&self) -> &str {
         let all = || self.refusals.iter();
         // A refusal that shows a schema advises retrying at once, which is wrong while any other
-        // fault remains. So the advice of such a refusal is chosen last.
+        // kind of refusal remains. So its advice is used only if there is no other kind.
         let Some(first) = all().min_by_key(|refusal| (refusal.shows_schema(), refusal.rule)) else {
             return "";
         };
         let has_next = all().any(|refusal| !refusal.next.is_empty());
+        // No discovery helps against the rules up to `ScriptUnverifiable`, so their own advice
+        // stands.
         if first.rule <= Rule::ScriptUnverifiable || self.refusals.len() == 1 {
             &first.then
         } else if has_next && self.unverified > 0 && all().any(Refusal::is_about_a_wrong_name) {

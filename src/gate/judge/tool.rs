@@ -52,14 +52,15 @@ impl<'g> Judge<'g> {
         if tool.target.server == CUSTOM && self.policy.restricts_tools() {
             self.check_custom_body(tool)?;
         } else if tool.target.server == CUSTOM && self.settings.lock.is_some() {
-            // With a lock but no policy, the body is refused only if it calls a changed tool. So a
-            // body that cannot be read may run.
+            // With a lock but no policy, a custom tool is refused only if its script calls a tool
+            // that has changed. So one whose script cannot be read may run.
             let refusal = self.check_custom_body(tool).err();
             refusal.filter(|refusal| refusal.rule == Rule::ToolChanged).map_or(Ok(()), Err)?;
         }
         let target = &tool.target;
         let exemption = self.policy.exemption(target);
         let is_exempt = exemption.is_some();
+        // A schema counts as shown only if the host wrote this call after it had got that schema.
         let is_shown = matches!(
             self.ledger.shown(target),
             Some(Shown::Schema { after }) if is_exempt || after < self.pending.position

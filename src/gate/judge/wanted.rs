@@ -58,9 +58,9 @@ impl Judge<'_> {
         }
     }
 
-    /// Asks whether a tool exists. Under `strict` a blind call is refused in any case, so a server
-    /// that slop-mcp knows only from its cache is not started for it. The tool names in that cache
-    /// are used instead.
+    /// Asks whether a tool exists. `strict` refuses a blind call in any case, so it starts no
+    /// server just to check a name. If the server is not running, the names in slop-mcp's cache are
+    /// used instead.
     pub(super) fn look_up_whether_it_exists(&mut self, target: &Target) -> LookupOutcome {
         let (catalog, name) = (self.catalog, &target.server);
         let may_be_cached = catalog.started_at(name).is_none() && !is_builtin_server(name);

@@ -189,8 +189,9 @@ impl<'g> Judge<'g> {
     }
 
     /// A line such as `read_file(path, lines?): Reads a file.` A tool of another server is named
-    /// with that server. Under `strict` the keys are left out, unless the conversation has seen
-    /// them, or no reply of slop-mcp's would show them.
+    /// with that server. `strict` leaves the keys out, since there the agent has to ask for a
+    /// schema. It shows them only if the conversation has seen them, or for a built-in server,
+    /// whose keys the agent cannot ask for.
     fn one_line(&self, tool: &Target, called: &Target) -> String {
         let mut line =
             if tool.server == called.server { display_name(&tool.tool) } else { tool.to_string() };

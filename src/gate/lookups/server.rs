@@ -111,8 +111,9 @@ impl Gate {
         let listing = listing.filter(|listing| expected.are_those_of(listing));
         if let (Some(listing), Some(started_at)) = (listing, self.catalog.started_at(server)) {
             self.learn(&listing, started_at);
-            // The entry is learned even if it is in doubt. The call then has an old schema to fall
-            // back on, so it waits only briefly for `get_metadata` to give a newer one.
+            // The entry is learned even if it is in doubt. The lookup then ends as if there were no
+            // entry, so that the judge asks `get_metadata`, but the call has this schema to fall
+            // back on if that stalls.
             let is_old = self.catalog.is_doubted_since(server, started_at);
             return Next::End(if is_old { LookupOutcome::NotCached } else { LookupOutcome::Found });
         }

@@ -10,8 +10,9 @@ const MAX_ATTEMPTS: usize = 1024;
 
 #[derive(Clone, Debug, Hash)]
 pub enum Attempt {
-    /// The conversation made this suggested call. A request for a tool's schema counts only if the
-    /// reply lacked that schema.
+    /// The conversation made this call, so advising it again would not help. A request for one
+    /// tool's schema is kept only if it came back empty. One that succeeded may be worth repeating
+    /// after the schema has changed.
     Made(Suggestion),
     /// The conversation called this wrong name, and was told which tool it may have meant.
     Misnamed(Target),

@@ -1,8 +1,9 @@
 //! What the guard knows of slop-mcp's servers and tools, whoever asked for it.
 //!
 //! Replies come in any order, so each fact is dated by the [`Tick`] at which it was asked for, and
-//! an older fact never replaces a newer one. A schema is *in doubt* if its server was not running,
-//! failed or was changed after that tick. Such a schema is looked up again before the next call.
+//! an older fact never replaces a newer one. A schema is *in doubt* if its server was not running
+//! when it was asked for, or has failed or been changed since. Such a schema is looked up again
+//! before the next call.
 
 use std::collections::{BTreeMap, HashSet};
 use std::mem::take;
@@ -56,7 +57,7 @@ pub struct Server {
     all_tools_at: Tick,
     /// When an agent last changed the server, such as by a `reconnect`.
     changed_at: Tick,
-    /// Schemas that were asked for before this tick are in doubt.
+    /// Schemas that were asked for up to this tick are in doubt.
     doubted_at: Tick,
     /// When the guard first saw the server's current process running. It is `None` if the server is
     /// not known to be running.
@@ -195,9 +196,9 @@ impl Catalog {
             last_change: Some(change),
             changed_at: now,
             doubted_at: now,
-            // `register` starts the server without writing to slop-mcp's cache file, so any entry
-            // of this name there is old. Entries are dated to `started_at`, and since that equals
-            // `doubted_at` here, such an entry is in doubt.
+            // `register` starts the server without writing to slop-mcp's cache file, so any schemas
+            // that the file has under this name are old. Schemas from the file get the date
+            // `started_at`. Setting that to the same tick as `doubted_at` puts them in doubt.
             started_at: (change == ServerChange::Register).then_some(now),
             ..Server::default()
         };

@@ -13,17 +13,18 @@ use crate::wire::json::Json;
 pub struct Definition {
     pub schema: Option<Schema>,
     pub description: Option<Box<str>>,
-    /// Whether the user has overridden the tool's description in slop-mcp. The descriptions of its
-    /// parameters may then be overridden too.
+    /// Whether the user has reworded the tool in slop-mcp. That replaces its description, and
+    /// perhaps those of its parameters.
     is_overridden: bool,
-    /// The server's own descriptions as JSON, if they have changed since the user overrode them.
+    /// The server's own descriptions, as `{"description": "…", "params": {"path": "…"}}`. slop-mcp
+    /// gives them only if the server has changed them since the user reworded the tool.
     pub upstream: Option<Box<str>>,
     /// The script that a custom tool runs.
     pub body: Option<Box<str>>,
     /// slop-mcp's last complaint about a call's keys. It is kept until an agent changes the server.
     pub objection: Option<Box<Objection>>,
     /// The definition came from slop-mcp's cache file. That file has the tool as it was when the
-    /// server started, without the user's overrides.
+    /// server started, without the user's rewording.
     pub is_from_cache_file: bool,
     fingerprint: OnceLock<Fingerprint>,
 }
@@ -65,7 +66,7 @@ impl Definition {
     }
 
     /// The schema without what differs between the cache file and `get_metadata`: the indentation,
-    /// and the descriptions of parameters, which the user can override.
+    /// and the descriptions of parameters, which the user can reword.
     fn schema_without_overrides(&self) -> Option<Value> {
         let mut schema: Value = serde_json::from_str(self.schema_text()?).ok()?;
         if let Some(Value::Object(parameters)) = schema.get_mut("properties") {

@@ -8,8 +8,9 @@ pub enum Answer {
     /// `--approve` gave the answer, so the user was not asked.
     InAdvance,
     No,
-    /// The user accepted the form but chose neither yes nor no, or edited one of the fields that
-    /// only display the call.
+    /// The user accepted the form but chose neither yes nor no. This also covers editing a field
+    /// that shows a line of the call: the edit would not change the call, so it is no consent to
+    /// what would run.
     Unconfirmed,
     Dismissed,
     /// The host did not declare MCP's elicitation capability, so it cannot show a form.

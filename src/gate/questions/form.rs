@@ -9,9 +9,10 @@ use crate::wire::json::Json;
 const FIELD: &str = "approve";
 /// Claude Code shows a message whole if it has up to four lines, and otherwise the first three.
 const CLAUDE_CODE_LINES: usize = 4;
-/// Claude Code cuts a line instead of wrapping it. In a terminal of 80 columns, this many are left
-/// for a line of the message, and for the value of a field.
+/// Claude Code cuts a line instead of wrapping it. In a terminal of 80 columns, a line of the
+/// message gets this many.
 const MESSAGE_COLUMNS: usize = 72;
+/// The columns that the value of a field gets in the same terminal.
 const ROW_COLUMNS: usize = 64;
 
 /// The kind of form, which depends on the host. It is chosen so that the user's natural way to

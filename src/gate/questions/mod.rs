@@ -62,7 +62,8 @@ impl Gate {
         let proposal = Proposal::new(self, &pending, &assessment);
         let digest = proposal.digest();
         if proposal.tools.is_empty() {
-            // `--approve` covers every tool of this call that matches `ask`, so nobody is asked.
+            // The flag `--approve` has answered yes in advance for each of these tools, so nobody
+            // is asked.
             self.record_answer(pending.call.id.as_ref(), &assessment, Answer::InAdvance);
             return self.decide(PendingCall { approved: Some(digest), ..pending });
         }

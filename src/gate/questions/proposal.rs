@@ -19,7 +19,8 @@ pub struct Proposal<'a> {
     pub tools: Vec<&'a Target>,
     /// The parameters of the tool, or else the arguments of the meta-tool.
     pub arguments: Json<'a>,
-    /// The code that will run and is not among the arguments, each piece with a title.
+    /// The code that will run and is not among the arguments, each piece with a title. That is the
+    /// text of a script file, or the script of a custom tool.
     pub scripts: Vec<(String, &'a str)>,
 }
 
@@ -56,8 +57,9 @@ impl<'a> Proposal<'a> {
     }
 }
 
-/// Hashes a value whatever the order of its keys, since a host that sends the call again may change
-/// it. Numbers are hashed as text, because a `serde_json::Value` would round long ones.
+/// Hashes a value without regard to the order of its keys, since a host may reorder them when it
+/// sends the call again. Numbers are hashed as text, because a `serde_json::Value` would round long
+/// ones.
 fn hash_json(value: Json<'_>, levels_left: usize, hasher: &mut DefaultHasher) {
     if levels_left == 0 || !matches!(value.kind(), Kind::Object | Kind::Array) {
         return value.string().ok_or(value.text()).hash(hasher);

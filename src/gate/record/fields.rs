@@ -13,7 +13,8 @@ use crate::text;
 use crate::wire::id::Id;
 use crate::wire::json::Json;
 
-/// Longer names are cut, which keeps each record small enough for one write.
+/// Longer names are cut. A record then fits in one write, so guards that share an audit file cannot
+/// mix their lines.
 const MAX_NAME_CHARACTERS: usize = 256;
 
 /// A text in a record. It is borrowed where it can be, and clipped when it is written.
@@ -164,6 +165,8 @@ impl Outcome {
 }
 
 impl Via {
+    /// The meta-tool of an action such as `manage_mcps/register`, where it stands in the server's
+    /// place.
     pub fn of_action(action: &Target) -> Self {
         let named =
             [Self::ManageMcps, Self::AuthMcp].into_iter().find(|via| via.name() == action.server);

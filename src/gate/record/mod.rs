@@ -146,7 +146,8 @@ pub struct Start<'a> {
     #[serde(borrow)]
     pub version: Name<'a>,
     pub mode: Mode,
-    /// Whether `discovery` is `assist`.
+    /// Whether `discovery` is `assist`. The field is older than `discovery`, and programs still
+    /// read it.
     pub assist: bool,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub discovery: Option<Name<'a>>,

@@ -52,11 +52,11 @@ pub struct ListedDefinition<'a> {
     /// This is `None` for an empty schema, which slop-mcp leaves out.
     pub schema: Option<Json<'a>>,
     pub description: Option<Cow<'a, str>>,
-    /// Whether the user has written an override, which makes slop-mcp show the user's description
-    /// of the tool, and perhaps of its parameters, in place of the server's.
+    /// Whether the user has reworded the tool. slop-mcp then shows the user's description of the
+    /// tool, and perhaps of its parameters, in place of the server's.
     pub is_overridden: bool,
     /// The server's own `description` and `params`. slop-mcp gives them only if the server has
-    /// changed them since the user wrote an override.
+    /// changed them since the user reworded the tool.
     pub upstream: Option<Json<'a>>,
     /// The SLOP script that the tool runs, if it is a custom tool: one that was defined in slop-mcp
     /// with `customize_tools`.
@@ -143,8 +143,8 @@ pub fn unhealthy_servers<'a>(body: &Object<'a>) -> Listing<'a> {
     Listing::of(failed.filter_map(|entry| ServerListing::with_state(&entry)).collect())
 }
 
-/// Reads a server's state. `status` and `get_metadata` give it as `state`, and `list` only as an
-/// `error` such as "cached (not yet connected)".
+/// Reads a server's state. `get_metadata` and `manage_mcps status` give it as `state`. `manage_mcps
+/// list` gives it only as an `error`, such as "cached (not yet connected)".
 fn state(entry: &Object<'_>) -> State {
     let said = entry.string("state").or(entry.string("error")).unwrap_or_default();
     let begins = |starts: &[&str]| starts.iter().any(|start| said.starts_with(start));

@@ -8,8 +8,8 @@ use crate::wire::json::Object;
 #[derive(Clone, Debug)]
 pub struct Query {
     pub kind: QueryKind,
-    /// The suggestion, if any, that an agent would follow by making this request. It is kept so
-    /// that a later refusal does not suggest a call that the agent has already made.
+    /// This same request in the form in which a refusal would suggest it, if one could. It is kept
+    /// so that a later refusal does not suggest a call that the agent has already made.
     pub suggestion: Option<Suggestion>,
 }
 
