@@ -16,24 +16,14 @@ mod word_list;
 
 pub use denial::{Denial, Rule};
 use launch::Launch;
-pub use launch::program_name;
+pub use launch::{Language, program_name};
 pub use powershell::looks_like_powershell;
 pub use rules::{Registry, Rules, is_slop_mcp};
 pub use trace::Place;
 
-#[derive(Clone, Copy)]
-pub enum Language {
-    Posix,
-    PowerShell,
-}
-
 /// The first command in `code` that goes around slop-mcp.
 pub fn find_denial(code: &str, language: Language, place: &Place, rules: &Rules) -> Option<Denial> {
-    let code = match language {
-        Language::Posix => code,
-        Language::PowerShell => &powershell::to_posix(code),
-    };
-    trace::find_in_code(code, place, |invocation| rules.judge(invocation))
+    trace::find_in_code(code, language, place, |invocation| rules.judge(invocation))
 }
 
 /// Whether a command from a host's config runs, behind any launchers and shells, a program that

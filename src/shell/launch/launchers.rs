@@ -21,16 +21,19 @@ pub enum Kind {
     Target,
     Image,
     ShellScript,
-    /// Shell code, as after `bash -c`. The code stands where a program's name would, in
-    /// `Launch::name`.
-    ShellCode,
-    /// A command line for cmd.exe, as after `cmd /c`. It is `Launch::name` joined with the
-    /// arguments.
-    CmdCode,
-    /// PowerShell code, as after `pwsh -c`. It is `Launch::name` joined with the arguments.
-    PowerShellCode,
+    /// Code for another shell, as after `bash -c` or `cmd /c`. The code stands where a program's
+    /// name would, in `Launch::name`.
+    Code(Language),
     /// A shell that runs the code on its input.
     ShellInput,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Language {
+    Posix,
+    PowerShell,
+    /// The command line of cmd.exe.
+    Cmd,
 }
 
 pub struct Launcher {
@@ -55,9 +58,9 @@ pub struct Launcher {
 }
 
 use Kind::{
-    CmdCode, Command, Image, Module, Package, PowerShellCode, Script, ServerScript, ShellCode,
-    ShellScript, Target, Task,
+    Code, Command, Image, Module, Package, Script, ServerScript, ShellScript, Target, Task,
 };
+use Language::{Cmd, Posix, PowerShell};
 
 const NPM: &str = "-y --yes --no --no-* -q --quiet -s --silent --bun --prefer-* --offline \
                    --ignore-* --legacy-peer-deps --verbose";
@@ -76,8 +79,8 @@ const DENO: &str = "-A -E -N -R -S -W -q --quiet --allow-* --no-* --unstable* --
 #[rustfmt::skip]
 pub const LAUNCHERS: &[Launcher] = &[
     // Package runners
-    row("npx bunx pnpx pnx", "", Package).switches(NPM).naming(&[("-c --call", ShellCode)]),
-    row("npm", "exec|x", Package).switches(NPM).naming(&[("-c --call", ShellCode)]),
+    row("npx bunx pnpx pnx", "", Package).switches(NPM).naming(&[("-c --call", Code(Posix))]),
+    row("npm", "exec|x", Package).switches(NPM).naming(&[("-c --call", Code(Posix))]),
     row("pnpm yarn", "dlx|exec", Package).switches(NPM),
     row("bun", "x", Package).switches(NPM),
     row("uvx", "", Package).switches(UV).folder("--directory"),
@@ -120,7 +123,7 @@ pub const LAUNCHERS: &[Launcher] = &[
     row(ENGINES, "container|compose exec", Command).switches(CONTAINER).own_operands(1),
     // Commands that stand before another command and run it
     row("env cross-env dotenv", "", Command)
-        .switches("- -i --ignore-environment -0 -v").naming(&[("-S --split-string", ShellCode)]).folder("-C --chdir"),
+        .switches("- -i --ignore-environment -0 -v").naming(&[("-S --split-string", Code(Posix))]).folder("-C --chdir"),
     row("timeout gtimeout", "", Command).switches("--foreground --preserve-status -f -p -v --verbose").own_operands(1),
     row("sudo doas", "", Command).switches("-E -H -n -b -i -s -S -k --preserve-env").no_run("-l -e"),
     row("command builtin", "", Command).switches("-p").no_run("-v -V"),
@@ -130,12 +133,12 @@ pub const LAUNCHERS: &[Launcher] = &[
     // Shells
     row("sh bash zsh dash ksh ash fish", "", ShellScript)
         .switches("-l -i -s -e -u -x -v -eu -ex -eux --login --no* --posix").no_run("-n")
-        .naming(&[("-c -lc -ic -lic -ilc -ec -xc -euc -exc -euxc", ShellCode)]),
+        .naming(&[("-c -lc -ic -lic -ilc -ec -xc -euc -exc -euxc", Code(Posix))]),
     row("source .", "", ShellScript),
     // Git Bash needs `//c`, since it would take `/c` for a path.
-    row("cmd", "/c|/C|/k|/K|//c|//C", CmdCode).switches("/a /A /d /D /q /Q /s /S /u /U /e:* /E:* /v:* /V:*"),
-    row("powershell pwsh invoke-expression", "", PowerShellCode).switches("-No* -no*")
-        .naming(&[("-Command -command -c -C", PowerShellCode), ("-File -file -f -F", ShellScript)]),
+    row("cmd", "/c|/C|/k|/K|//c|//C", Code(Cmd)).switches("/a /A /d /D /q /Q /s /S /u /U /e:* /E:* /v:* /V:*"),
+    row("powershell pwsh invoke-expression", "", Code(PowerShell)).switches("-No* -no*")
+        .naming(&[("-Command -command -c -C", Code(PowerShell)), ("-File -file -f -F", ShellScript)]),
 ];
 
 const fn row(names: &'static str, verbs: &'static str, operand: Kind) -> Launcher {

@@ -2,7 +2,7 @@
 
 mod launchers;
 
-pub use launchers::Kind;
+pub use launchers::{Kind, Language};
 use launchers::{LAUNCHERS, Launcher};
 
 use super::word_list::WordList;
@@ -97,7 +97,7 @@ impl<'w> Launch<'w> {
             }
             // If the words after `cmd /c` hold no operator such as `&&`, they are one command. They
             // are not joined and parsed again, so a path with blanks or quotes stays one word.
-            Kind::CmdCode
+            Kind::Code(Language::Cmd)
                 if !self.arguments.is_empty() && !self.arguments.iter().any(is_operator) =>
             {
                 Reading::Runs(Self { kind: Kind::Command, ..*self })

@@ -6,7 +6,8 @@ mod walk;
 use std::collections::HashMap;
 use std::path::{Component, Path, PathBuf};
 
-use super::launch::{self, Kind, Launch};
+use super::launch::Language::{Cmd, Posix, PowerShell};
+use super::launch::{self, Kind, Language, Launch};
 use super::powershell;
 use super::word_list::WordList;
 
@@ -47,10 +48,11 @@ pub struct Place {
 /// Calls `pick` for each program that `code` starts, and returns its first answer.
 pub fn find_in_code<T>(
     code: &str,
+    language: Language,
     place: &Place,
     pick: impl FnMut(&Invocation<'_>) -> Option<T>,
 ) -> Option<T> {
-    find(place, pick, |shell| shell.run_code(code, None))
+    find(place, pick, |shell| shell.run_code(code, language, None))
 }
 
 /// Like [`find_in_code`], for a command that is already split into words, as in a config file.
@@ -128,7 +130,14 @@ struct Shell<'s> {
 }
 
 impl Shell<'_> {
-    fn run_code(&mut self, code: &str, input: Input<'_>) -> Outcome<String> {
+    fn run_code(&mut self, code: &str, language: Language, input: Input<'_>) -> Outcome<String> {
+        let code = match language {
+            Posix => code,
+            PowerShell => &powershell::to_posix(code),
+            // A simple line for cmd.exe differs from POSIX code in two ways: its escape character
+            // is `^` and not a backslash, and `;` ends no command.
+            Cmd => &code.replace('\\', "/").replace('^', "\\").replace(';', ","),
+        };
         self.spend(CALL_COST + code.len() * PARSE_COST_PER_BYTE)?;
         let outer_directory = self.directory.clone();
         let output = walk::run(self, code, input);
@@ -139,18 +148,10 @@ impl Shell<'_> {
     fn run_words(&mut self, words: &[String], text: &str, input: Input<'_>) -> Outcome<String> {
         let Some(launch) = launch::resolve(words) else { return Ok(String::new()) };
         match (launch.kind, launch.name) {
-            (Kind::ShellCode, code) => self.run_code(code, input),
-            // A simple line for cmd.exe is parsed as POSIX code, with two differences: its escape
-            // character is `^` and not a backslash, and `;` ends no command.
-            (Kind::CmdCode, _) => {
-                let code = launch.line().replace('\\', "/").replace('^', "\\").replace(';', ",");
-                self.run_code(&code, input)
-            }
-            (Kind::PowerShellCode, _) => {
-                self.run_code(&powershell::to_posix(&launch.line()), input)
-            }
-            (Kind::ShellInput, _) => self.run_code(input.unwrap_or_default(), None),
-            (Kind::Command, "eval") => self.run_code(&launch.arguments.join(" "), input),
+            (Kind::Code(Posix), code) => self.run_code(code, Posix, input),
+            (Kind::Code(language), _) => self.run_code(&launch.line(), language, input),
+            (Kind::ShellInput, _) => self.run_code(input.unwrap_or_default(), Posix, None),
+            (Kind::Command, "eval") => self.run_code(&launch.arguments.join(" "), Posix, input),
             (Kind::Command, "cd" | "pushd" | "popd" | "Set-Location") => {
                 let folder = launch.arguments.iter().find(|word| !word.starts_with('-'));
                 let folder = folder.map_or(UNKNOWN, String::as_str);
