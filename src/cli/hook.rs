@@ -5,7 +5,7 @@ use std::ffi::OsString;
 use argh::{EarlyExit, FromArgs};
 
 use super::output::{NAME, say, warn};
-use crate::hook::{self, Answer, Dialect, HookFlags, Verdict};
+use crate::hook::{self, Answer, Dialect, HookFlags};
 use crate::install::Host;
 use crate::settings::separate_values;
 
@@ -18,7 +18,7 @@ pub fn run(words: &[&str]) -> Result<i32, EarlyExit> {
     std::panic::set_hook(Box::new(move |panic| {
         std::process::exit(fail(dialect, panic.to_string()))
     }));
-    Ok(print(dialect.answer(hook::run(flags))))
+    Ok(hook::run(flags, dialect).map_or_else(|error| fail(dialect, error.to_string()), print))
 }
 
 /// Finds the dialect (the host's format for a hook's answer) from `hook --host NAME`, even if the
@@ -36,7 +36,7 @@ pub fn dialect_named_in(arguments: &[OsString]) -> Option<Dialect> {
 
 /// Reports that the hook itself failed, and returns the status that lets the shell command run.
 pub fn fail(dialect: Dialect, cause: String) -> i32 {
-    print(dialect.answer(Verdict::Failed { cause }))
+    print(dialect.failure(cause))
 }
 
 fn print(answer: Answer) -> i32 {

@@ -19,17 +19,6 @@ pub enum Dialect {
     Permission,
 }
 
-pub enum Verdict {
-    NoObjection,
-    Deny {
-        reason: String,
-    },
-    /// The hook could not do its job, which must not stop the command.
-    Failed {
-        cause: String,
-    },
-}
-
 #[derive(Debug, PartialEq, Eq)]
 pub struct Answer {
     pub stdout: Option<String>,
@@ -38,19 +27,13 @@ pub struct Answer {
 }
 
 impl Dialect {
-    pub fn answer(self, verdict: Verdict) -> Answer {
-        match verdict {
-            // Cursor needs a JSON object even when the hook has nothing to say.
-            Verdict::NoObjection => Answer::json(&json!({})),
-            Verdict::Deny { reason } => self.denial(reason),
-            Verdict::Failed { cause } => {
-                let status = if self == Self::PermissionDecision { 0 } else { 1 };
-                Answer { stdout: None, stderr: Some(cause), status }
-            }
-        }
+    /// The answer when the hook could not do its job. It lets the command run.
+    pub fn failure(self, cause: String) -> Answer {
+        let status = if self == Self::PermissionDecision { 0 } else { 1 };
+        Answer { stdout: None, stderr: Some(cause), status }
     }
 
-    fn denial(self, reason: String) -> Answer {
+    pub fn denial(self, reason: String) -> Answer {
         let signed = format!("{}: {reason}", env!("CARGO_PKG_NAME"));
         Answer::json(&match self {
             Self::ExitStatus => return Answer { stdout: None, stderr: Some(reason), status: 2 },
@@ -71,6 +54,11 @@ impl Dialect {
 }
 
 impl Answer {
+    /// Cursor needs a JSON object even when the hook has nothing to say, so this is `{}`.
+    pub fn no_objection() -> Self {
+        Self::json(&json!({}))
+    }
+
     fn json(value: &serde_json::Value) -> Self {
         Self { stdout: Some(format!("{value}\n")), stderr: None, status: 0 }
     }

@@ -13,7 +13,7 @@ use std::{env, thread};
 
 use globset::Glob;
 
-pub use dialect::{Answer, Dialect, Verdict};
+pub use dialect::{Answer, Dialect};
 pub use flags::HookFlags;
 use payload::{Event, ShellCall};
 
@@ -39,11 +39,7 @@ const STACK_BYTES: usize = 16 << 20;
 type Error = Box<dyn std::error::Error>;
 
 /// Reads the payload on stdin, and acts on it.
-pub fn run(flags: HookFlags) -> Verdict {
-    handle_payload(flags).unwrap_or_else(|error| Verdict::Failed { cause: error.to_string() })
-}
-
-fn handle_payload(flags: HookFlags) -> Result<Verdict, Error> {
+pub fn run(flags: HookFlags, dialect: Dialect) -> Result<Answer, Error> {
     let mut bytes = Vec::new();
     let read = io::stdin().take(MAX_PAYLOAD_BYTES).read_to_end(&mut bytes);
     read.map_err(|error| format!("cannot read the hook's payload: {error}"))?;
@@ -51,16 +47,16 @@ fn handle_payload(flags: HookFlags) -> Result<Verdict, Error> {
     let payload = Json::parse(&payload).and_then(Json::object);
     let payload = payload.ok_or("the hook's payload is no JSON object of at most 16 MiB")?;
     match payload::read(&payload) {
-        Event::Shell(call) => return judge(call, flags),
+        Event::Shell(call) => return judge(call, flags, dialect),
         Event::Reset => reset::announce().map_err(|error| {
             format!("the guard was not told that the conversation was reset: {error}")
         })?,
         Event::Other => {}
     }
-    Ok(Verdict::NoObjection)
+    Ok(Answer::no_objection())
 }
 
-fn judge(call: ShellCall, flags: HookFlags) -> Result<Verdict, Error> {
+fn judge(call: ShellCall, flags: HookFlags, dialect: Dialect) -> Result<Answer, Error> {
     let workspace = env::current_dir().unwrap_or_default().join(&call.workspace);
     let HookFlags { mut exempt, observe, audit_file, config, .. } = flags;
     // The guard finds its settings from a working directory whose links are resolved. The hook
@@ -72,16 +68,16 @@ fn judge(call: ShellCall, flags: HookFlags) -> Result<Verdict, Error> {
     exempt.extend(settings.shell_exempt.into_iter().map(|glob| glob.value));
     let denial = check_in_time(call, workspace.clone(), exempt)
         .map_err(|cause| format!("the command was not checked: {cause}"))?;
-    let Some(denial) = denial else { return Ok(Verdict::NoObjection) };
+    let Some(denial) = denial else { return Ok(Answer::no_objection()) };
     let recorded = record(&denial, &workspace, &sources);
     if settings.observe.value {
-        return recorded.map(|()| Verdict::NoObjection);
+        return recorded.map(|()| Answer::no_objection());
     }
     let reason = match recorded {
         Ok(()) => denial.reason(),
         Err(error) => format!("{}\n({error})", denial.reason()),
     };
-    Ok(Verdict::Deny { reason })
+    Ok(dialect.denial(reason))
 }
 
 /// The check has a thread of its own, so that a stall cannot keep the shell waiting.
