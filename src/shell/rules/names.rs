@@ -70,9 +70,16 @@ pub fn is_everyday(program: &str) -> bool {
         || EVERYDAY_PARTS.iter().any(|part| name.contains(part))
 }
 
-/// Whether a name is written as PowerShell's commands are, such as `Split-Path`.
-fn is_cmdlet(program: &str) -> bool {
-    program.contains('-') && program.split('-').all(|part| part.starts_with(char::is_uppercase))
+/// Whether `name` is a verb and a noun, as PowerShell's commands are. Both must be capitalized, as
+/// in `Split-Path`, unless the verb is an everyday one, as in `get-mcp`.
+fn is_cmdlet(name: &str) -> bool {
+    let Some((verb, noun)) = name.split_once('-') else { return false };
+    let is_word = |word: &str| word.chars().all(char::is_alphanumeric);
+    let is_capitalized =
+        verb.starts_with(char::is_uppercase) && noun.starts_with(char::is_uppercase);
+    is_word(verb)
+        && is_word(noun)
+        && (is_capitalized || EVERYDAY_ON_WINDOWS.contains(&name.to_lowercase()))
 }
 
 pub fn is_script(name: &str) -> bool {
@@ -120,9 +127,10 @@ pub fn is_server(&Launch { kind, name, folder, .. }: &Launch<'_>) -> bool {
     }
 }
 
-/// Whether a command is named like a server. A command called just `mcp` is the Python SDK's tool.
+/// Whether a command is named like a server. A command called just `mcp` is the Python SDK's tool,
+/// and one such as `Get-Mcp` is a PowerShell cmdlet.
 pub fn is_server_command(name: &str) -> bool {
-    program_name(name) != "mcp" && is_server_package(program_name(name))
+    program_name(name) != "mcp" && !is_cmdlet(name) && is_server_package(program_name(name))
 }
 
 fn is_server_package(name: &str) -> bool {

@@ -19,6 +19,10 @@ fn powershell_is_read_by_its_own_rules() {
         "$reply = npx -y notes-mcp",
         "Invoke-Expression 'npx -y notes-mcp'",
         "DOCKER.EXE mcp gateway run",
+        "Notes-MCP.exe",
+        "npx Notes-MCP",
+        "search-mcp",
+        "new-relic-mcp",
     ] {
         assert!(is_denied(code), "{code}");
     }
@@ -34,6 +38,8 @@ fn powershell_is_read_by_its_own_rules() {
         "RG.EXE mcp serve; Git.exe mcp serve",
         "Join-Path mcp server; Import-Module mcp; Restart-Service mcp-server",
         "get-childitem mcp; Remove-Item mcp-server; findstr mcp serve",
+        "Get-Mcp; Get-MCP -Name notes; Get-McpServer | Disconnect-NotesMcp",
+        "get-mcp; SET-MCP; Get-mcpserver",
     ] {
         assert!(!is_denied(code), "{code}");
     }
