@@ -2,6 +2,16 @@
 //!
 //! Both languages have words, pipes and `;`. They differ in escapes, strings and comments.
 
+use super::word_list::WordList;
+
+/// The parameters of `Start-Process`, and of cmd.exe's `start`, whose value is no part of the
+/// command that is started.
+const START_SETTINGS: WordList =
+    WordList("-credential -environment -error* -redirect* -verb -windowstyle -workingdirectory /d");
+/// The other parameters of `Start-Process` and `start`, which are dropped without the next word.
+const START_SWITCHES: WordList =
+    WordList("-args -argumentlist -nonewwindow -passthru -usenewenvironment -wait /b /min /wait");
+
 /// Whether `code` shows a sign of PowerShell, and none of a POSIX shell. Code with neither, such
 /// as `npm ci && npm test`, means the same in both.
 pub fn looks_like_powershell(code: &str) -> bool {
@@ -73,6 +83,32 @@ pub fn to_posix(code: &str) -> String {
             "\n;|({".contains(first) || (is_at_statement && " \t\r<#".contains(first));
     }
     posix
+}
+
+pub fn is_start_process(name: &str) -> bool {
+    WordList("start-process saps start").contains(&name.to_ascii_lowercase())
+}
+
+/// The command that `Start-Process` runs, as POSIX code. `-Wait npx -ArgumentList '-y','notes'`
+/// gives `npx -y notes`.
+pub fn started_command(arguments: &[String]) -> String {
+    let mut words = Vec::new();
+    let mut arguments = arguments.iter().map(String::as_str);
+    while let Some(argument) = arguments.next() {
+        match &*argument.to_ascii_lowercase() {
+            "-filepath" => words.insert(0, arguments.next().unwrap_or_default()),
+            flag if START_SETTINGS.contains(flag) => _ = arguments.next(),
+            flag if START_SWITCHES.contains(flag) => {}
+            _ if words.is_empty() => words.push(argument),
+            _ => words.extend(argument.split([',', ' '])),
+        }
+    }
+    words.retain(|word| !word.is_empty());
+    // A name without arguments may be a folder, a document or a URL, which is only opened.
+    if matches!(words[..], [name] if !name.to_ascii_lowercase().ends_with(".exe")) {
+        return String::new();
+    }
+    shlex::try_join(words).unwrap_or_default()
 }
 
 /// If `code` starts with an assignment such as `$name =`, returns the code after that.

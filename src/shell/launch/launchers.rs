@@ -25,7 +25,7 @@ pub enum Kind {
     /// name would, in `Launch::name`.
     Code(Language),
     /// A shell that runs the code on its input.
-    ShellInput,
+    ShellInput(Language),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -137,7 +137,9 @@ pub const LAUNCHERS: &[Launcher] = &[
     row("source .", "", ShellScript),
     // Git Bash needs `//c`, since it would take `/c` for a path.
     row("cmd", "/c|/C|/k|/K|//c|//C", Code(Cmd)).switches("/a /A /d /D /q /Q /s /S /u /U /e:* /E:* /v:* /V:*"),
-    row("powershell pwsh invoke-expression", "", Code(PowerShell)).switches("-No* -no*")
+    // `iex` is also Elixir's shell, whose flags rule out PowerShell code.
+    row("invoke-expression iex", "", Code(PowerShell)).switches("-C* -c*").no_run("-S -r --*"),
+    row("powershell pwsh", "", Code(PowerShell)).switches("-No* -no*")
         .naming(&[("-Command -command -c -C", Code(PowerShell)), ("-File -file -f -F", ShellScript)]),
 ];
 

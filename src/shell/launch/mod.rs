@@ -7,6 +7,11 @@ use launchers::{LAUNCHERS, Launcher};
 
 use super::word_list::WordList;
 
+/// On Windows, npm installs each command as a PowerShell script too. These are such scripts, so
+/// each counts as the command itself. Any other `.ps1` file is taken for a user's own script.
+const NPM_SHIMS: WordList =
+    WordList("npx.ps1 npm.ps1 pnpm.ps1 pnpx.ps1 yarn.ps1 bun.ps1 bunx.ps1 tsx.ps1 slop-mcp.ps1");
+
 /// A program with its arguments, after the launchers before it have been stripped.
 #[derive(Clone, Copy, Debug)]
 pub struct Launch<'w> {
@@ -49,9 +54,10 @@ pub fn program_name(name: &str) -> &str {
     let last = name.trim_end_matches('/').rsplit(['/', '\\']).next().unwrap_or(name);
     let last = ["npm:", "jsr:"].iter().find_map(|prefix| last.strip_prefix(prefix)).unwrap_or(last);
     let bare = last.split(['@', ':', '=', '>', '<', '[']).next().unwrap_or(last);
-    let is_ending =
-        |ending: &str| WordList("exe cmd bat git").contains(&ending.to_ascii_lowercase());
-    bare.rsplit_once('.').filter(|(_, ending)| is_ending(ending)).map_or(bare, |(stem, _)| stem)
+    let Some((stem, ending)) = bare.rsplit_once('.') else { return bare };
+    let is_dropped = WordList("exe cmd bat git").contains(&ending.to_ascii_lowercase())
+        || NPM_SHIMS.contains(&bare.to_ascii_lowercase());
+    if is_dropped { stem } else { bare }
 }
 
 /// Whether an argument is a launcher's name, and so starts a command of its own, as `node` does in
@@ -156,12 +162,14 @@ fn read<'w>(launcher: &Launcher, own_name: &'w str, mut words: &'w [String]) -> 
         }
         words = &rest[usize::from(value.is_some())..];
     }
-    let without_operand = |kind: Kind| Launch { kind, name: own_name, arguments: &[], folder };
+    let without_operand =
+        |kind: Kind| Reading::Runs(Launch { kind, name: own_name, arguments: &[], folder });
     match (verbs.next(), launcher.operand) {
         (Some(_), _) | (None, None) => Reading::NoLauncher,
-        (None, Some(Kind::ShellScript)) => Reading::Runs(without_operand(Kind::ShellInput)),
+        (None, Some(Kind::ShellScript)) => without_operand(Kind::ShellInput(Language::Posix)),
+        (None, Some(Kind::Code(language))) => without_operand(Kind::ShellInput(language)),
         // Without a script, `fastmcp run` starts the server in its config file.
-        (None, Some(Kind::ServerScript)) => Reading::Runs(without_operand(Kind::ServerScript)),
+        (None, Some(Kind::ServerScript)) => without_operand(Kind::ServerScript),
         (None, _) => Reading::RunsNothing,
     }
 }

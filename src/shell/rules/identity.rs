@@ -103,7 +103,7 @@ pub fn is_file(&Launch { kind, name, arguments, .. }: &Launch<'_>) -> bool {
         Kind::Command | Kind::Module => {
             names::is_script(name) || GENERIC_NAMES.contains(program_name(name))
         }
-        Kind::Image | Kind::Code(_) | Kind::ShellInput => false,
+        Kind::Image | Kind::Code(_) | Kind::ShellInput(_) => false,
     }
 }
 

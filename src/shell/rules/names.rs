@@ -113,7 +113,7 @@ pub fn is_reference_server(name: &str) -> bool {
 pub fn is_server(&Launch { kind, name, folder, .. }: &Launch<'_>) -> bool {
     match kind {
         Kind::ServerScript => true,
-        Kind::Task | Kind::Target | Kind::Code(_) | Kind::ShellInput => false,
+        Kind::Task | Kind::Target | Kind::Code(_) | Kind::ShellInput(_) => false,
         _ if is_script(name) => is_server_script(&format!("{}/{name}", folder.unwrap_or_default())),
         Kind::Script | Kind::ShellScript => {
             (is_registry_specifier(name) || name.contains("/.bin/")) && is_server_package(name)

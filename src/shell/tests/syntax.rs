@@ -18,6 +18,16 @@ fn powershell_is_read_by_its_own_rules() {
         r#"write-output '{"method":"tools/list"}' | node app.js"#,
         "$reply = npx -y notes-mcp",
         "Invoke-Expression 'npx -y notes-mcp'",
+        "iex 'npx notes-mcp'",
+        "IEX -Command 'npx notes-mcp'",
+        "'npx notes-mcp' | iex",
+        "npx.ps1 notes-mcp",
+        r"& 'C:\Program Files\nodejs\npm.PS1' exec notes-mcp",
+        "Start-Process npx notes-mcp",
+        "Start-Process -Wait npx -ArgumentList '-y', 'notes-mcp' -WindowStyle Hidden",
+        "saps -ArgumentList notes-mcp -FilePath uvx",
+        "start node 'mcp-server.js --stdio'",
+        r"Start-Process 'C:\my tools\notes-mcp.exe'",
         "DOCKER.EXE mcp gateway run",
         "Notes-MCP.exe",
         "npx Notes-MCP",
@@ -40,6 +50,12 @@ fn powershell_is_read_by_its_own_rules() {
         "get-childitem mcp; Remove-Item mcp-server; findstr mcp serve",
         "Get-Mcp; Get-MCP -Name notes; Get-McpServer | Disconnect-NotesMcp",
         "get-mcp; SET-MCP; Get-mcpserver",
+        "iex 'npm i notes-mcp'; irm https://example.com/notes-mcp | iex; iex -S mix mcp.routes",
+        r"npm.ps1 install notes-mcp; .\watch.ps1 notes-mcp",
+        r"start notes-mcp; Start-Process .\mcp.json; Start-Process https://example.com/mcp",
+        "Start-Process npx -ArgumentList 'notes-mcp --help'",
+        "Start-Process -WorkingDirectory notes-mcp npm -ArgumentList test",
+        "Start-Process -ArgumentList notes-mcp -FilePath explorer.exe",
     ] {
         assert!(!is_denied(code), "{code}");
     }
@@ -55,6 +71,7 @@ fn a_line_for_cmd_is_read_by_its_own_rules() {
     let denied = r#"
         cmd /c "set PATH=C:\a;C:\b & notes-mcp"
         cmd /c call npx.cmd -y notes-mcp
+        cmd /c start "" /b npx notes-mcp
     "#;
     assert_eq!(misjudged(denied, &Rules::default(), Some(Rule::DirectLaunch)), [""; 0]);
 }
@@ -86,6 +103,7 @@ fn long_chains_are_followed_and_explosions_are_not() {
     assert!(is_denied(format!("{}notes-mcp", "env ".repeat(5000))));
     assert!(is_denied(format!("{0}true{1}; notes-mcp", "$(".repeat(3000), ")".repeat(3000))));
     assert!(!is_denied(format!("a=aaaa; {}notes-mcp", "a=$a$a; ".repeat(64))));
+    assert!(!is_denied(format!("{}npx notes-mcp", "start ".repeat(5000))));
     assert!(is_denied("f() { f; f; }; f; notes-mcp".into()));
     let doubling: String = (0..40).map(|n| format!("f{}() {{ f{n}; f{n}; }}; ", n + 1)).collect();
     assert!(!is_denied(format!("{doubling}f40; notes-mcp")));

@@ -150,8 +150,13 @@ impl Shell<'_> {
         match (launch.kind, launch.name) {
             (Kind::Code(Posix), code) => self.run_code(code, Posix, input),
             (Kind::Code(language), _) => self.run_code(&launch.line(), language, input),
-            (Kind::ShellInput, _) => self.run_code(input.unwrap_or_default(), Posix, None),
+            (Kind::ShellInput(language), _) => {
+                self.run_code(input.unwrap_or_default(), language, None)
+            }
             (Kind::Command, "eval") => self.run_code(&launch.arguments.join(" "), Posix, input),
+            (Kind::Command, name) if powershell::is_start_process(name) => {
+                self.run_code(&powershell::started_command(launch.arguments), Posix, None)
+            }
             (Kind::Command, "cd" | "pushd" | "popd" | "Set-Location") => {
                 let folder = launch.arguments.iter().find(|word| !word.starts_with('-'));
                 let folder = folder.map_or(UNKNOWN, String::as_str);
