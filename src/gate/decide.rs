@@ -2,11 +2,11 @@
 
 use std::collections::BTreeMap;
 
-use super::door::Effect;
 use super::held::{PendingCall, Review, Stage};
 use super::ids::Ticket;
 use super::input::call::Intent;
 use super::input::files::{FileAnswer, FileFacts, FileRequest};
+use super::interface::Effect;
 use super::judge::{Assessment, Judge, Operation, Patience, ToolFinding};
 use super::record::{Call, Decision, Record, Via};
 use super::refusal::{Refusal, Rule, Told};
@@ -21,7 +21,7 @@ impl Gate {
     pub(super) fn decide(&mut self, mut pending: PendingCall) {
         // Under `hide`, a search may need a lookup first, to tell which tools to leave out of its
         // reply.
-        if let Some(subject) = self.lookup_for_filter(&pending)
+        if let Some(subject) = self.lookup_for_hiding(&pending)
             && self.can_wait_for_lookups()
         {
             let wanted = BTreeMap::from([(subject, Patience::Brief)]);
@@ -76,7 +76,7 @@ impl Gate {
     pub(super) fn conclude(&mut self, pending: PendingCall, assessment: Assessment) {
         let review = if self.settings.observe { Review::of(&assessment) } else { None };
         // Under `observe`, the record also says what the settings would have done with the call.
-        let enforced = self.settings.observe.then(|| self.enforced_now(&assessment)).flatten();
+        let enforced = self.settings.observe.then(|| self.if_enforced_now(&assessment)).flatten();
         let Assessment { via, operation, refusal, tools, .. } = assessment;
         let decision = match refusal {
             None => Decision::Allowed,
@@ -121,7 +121,7 @@ impl Gate {
         for ticket in tickets {
             let Some(mut pending) = self.held.take(ticket) else { continue };
             // A server that has begun to start again since its lookup may come up with other tools.
-            pending.outdate_lookups(|name| {
+            pending.mark_lookups_outdated(|name| {
                 self.catalog.server(name).is_some_and(|server| server.state == State::Connecting)
             });
             match pending.stage {
@@ -193,7 +193,7 @@ impl Gate {
             refusal.reply(&operation.to_string(), id, &pending.call.protocol, &self.settings);
         self.emit(Effect::ToHost(reply));
         let Some(conversation) = self.conversations.live(pending.conversation) else { return };
-        for told in &refusal.told {
+        for told in &refusal.to_remember {
             match told {
                 Told::Schema(target) => {
                     conversation.has_asked = true;
@@ -216,7 +216,7 @@ impl Gate {
         target: Option<Target>,
         review: Option<Box<Review>>,
     ) {
-        self.held.give_head_start(&pending, self.now);
+        self.held.delay_later_calls(&pending, self.now);
         self.emit(match pending.stage {
             Stage::Arrived => Effect::Forward,
             _ => Effect::Release(pending.call.line.clone()),
@@ -230,7 +230,7 @@ impl Gate {
             Intent::RunScript(_) => run(Via::RunSlop),
             Intent::Discover(query) => Purpose::Discover(self.begin_discovery(query, conversation)),
             Intent::Manage(action) => self.begin_change(action, conversation),
-            Intent::Report(_) | Intent::Other => Purpose::PassThrough,
+            Intent::HookEvent(_) | Intent::Other => Purpose::PassThrough,
         };
         if let Some(review) = review {
             let pending = pending.at(Stage::InReview(review));

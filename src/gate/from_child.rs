@@ -2,8 +2,8 @@
 
 use jsonrpsee_types::ErrorCode;
 
-use super::door::Effect;
 use super::input::child_frame::{ChildFrame, Need, Reply};
+use super::interface::Effect;
 use super::record::{CallResult, Outcome, Record, Side, names};
 use super::requests::{Purpose, Request};
 use super::{Gate, Phase};

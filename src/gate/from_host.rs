@@ -3,11 +3,11 @@
 use serde_json::json;
 
 use super::Gate;
-use super::door::Effect;
 use super::held::PendingCall;
 use super::ids::HostBytes;
 use super::input::call::{Intent, ToolCall};
 use super::input::host_frame::{HostFrame, Unreadable};
+use super::interface::Effect;
 use super::memory::conversations::ConversationEvent;
 use super::record::{Outcome, Record, Scope, Side};
 use crate::wire::compose;
@@ -25,10 +25,10 @@ impl Gate {
     }
 
     fn on_tool_call(&mut self, call: ToolCall, position: HostBytes) {
-        if let Some(host) = self.terms.on_tool_call(&call.protocol) {
+        if let Some(host) = self.handshake.on_tool_call(&call.protocol) {
             self.record_hello(host, None);
         }
-        let Intent::Report(event) = &call.intent else {
+        let Intent::HookEvent(event) = &call.intent else {
             let conversation = self.conversations.enter(&call.origin);
             let pending =
                 PendingCall::new(call, conversation, position, self.held.next_ticket(), self.now);
@@ -48,7 +48,7 @@ impl Gate {
 
     fn on_batch(&mut self, messages: Vec<Message<'_>>, bytes: usize) {
         let mut answered = messages.iter().filter_map(Message::answered);
-        let error = if self.terms.forbids_batches {
+        let error = if self.handshake.forbids_batches {
             FrameError::NoBatches
         } else if answered.any(|id| self.own_ids.contains(id)) {
             FrameError::BatchedAnswer

@@ -1,8 +1,8 @@
 //! The handshake, in which the host and the child name themselves. The guard records that as
 //! `hello`, and may add its announcement to the result.
 
-use super::door::Effect;
 use super::input::child_frame::Reply;
+use super::interface::Effect;
 use super::record::{Hello, Record};
 use super::requests::Purpose;
 use super::{Gate, announcement};
@@ -12,7 +12,7 @@ use crate::wire::protocol::Host;
 impl Gate {
     /// Returns what the gate will do with the reply to a request that is no tool call.
     pub(super) fn on_request(&mut self, method: &str, params: &Object<'_>) -> Purpose {
-        let host = self.terms.on_request(method, params);
+        let host = self.handshake.on_request(method, params);
         host.map_or(Purpose::PassThrough, |host| Purpose::Handshake(host.into()))
     }
 
@@ -21,7 +21,7 @@ impl Gate {
     /// that error to fall back to `initialize`.
     pub(super) fn on_handshake_reply(&mut self, host: Host, reply: &Reply<'_>) -> Effect {
         let Some(body) = &reply.body else { return Effect::Forward };
-        let child_version = self.terms.on_result(body.result);
+        let child_version = self.handshake.on_result(body.result);
         self.record_hello(host, child_version);
         if !self.settings.announce {
             return Effect::Forward;

@@ -16,7 +16,7 @@ const MAX_HELD: usize = 1024;
 const MAX_HELD_BYTES: usize = 256 << 20;
 /// slop-mcp serves requests concurrently, so two calls that are released together can swap places.
 /// The second is therefore delayed by the gap between their arrivals, up to this much.
-const MAX_HEAD_START: Duration = Duration::from_millis(10);
+const MAX_DELAY: Duration = Duration::from_millis(10);
 
 /// A call from its arrival until the gate is done with it.
 pub struct PendingCall {
@@ -27,7 +27,7 @@ pub struct PendingCall {
     pub ticket: Ticket,
     pub stage: Stage,
     pub arrived_at: Instant,
-    /// The call is not released before this time, so that an earlier call keeps its head start.
+    /// The call is not released before this time, so that it does not overtake an earlier call.
     pub not_before: Instant,
     /// The lookups that the call has waited for, or still does.
     pub waits: Vec<Wait>,
@@ -57,7 +57,7 @@ pub enum Stage {
 /// What was recorded of a call when `observe` forwarded it.
 pub struct Review {
     /// The call broke a rule, and ran only because of `observe`.
-    pub was_observed: bool,
+    pub broke_a_rule: bool,
     pub tools_with_faults: Vec<Target>,
 }
 
@@ -74,11 +74,11 @@ pub struct Wait {
 pub enum LookupOutcome {
     Awaited,
     /// The catalog now holds the answer.
-    Found,
+    Answered,
     /// slop-mcp's cache file cannot give the server's schemas, so only `get_metadata` can.
-    NotCached,
+    NeedsMetadata,
     /// slop-mcp showed no server of that name.
-    NotFound,
+    NoSuchServer,
     /// There was no answer in time, or none that could be read.
     Failed,
     /// A server has begun to start again since the answer, so the call has to ask again.
@@ -128,7 +128,7 @@ impl PendingCall {
     /// `get_metadata` lookups. slop-mcp starts its servers one after another. If the guard has
     /// started one early, slop-mcp restarts it when it reaches that server, and lists none of its
     /// tools meanwhile.
-    pub fn outdate_lookups(&mut self, is_restarting: impl Fn(&str) -> bool) {
+    pub fn mark_lookups_outdated(&mut self, is_restarting: impl Fn(&str) -> bool) {
         let is_outdated = |wait: &Wait| {
             wait.outcome != LookupOutcome::Failed
                 && wait.subject.server().is_some_and(&is_restarting)
@@ -218,7 +218,7 @@ impl HeldCalls {
             pending.waits.retain(|wait| {
                 !(wait.has_joined_late
                     && wait.subject == *subject
-                    && wait.outcome == LookupOutcome::Found)
+                    && wait.outcome == LookupOutcome::Answered)
             });
         }
         tickets
@@ -250,16 +250,16 @@ impl HeldCalls {
     }
 
     /// Keeps the later calls to the same server a moment behind one that is being released.
-    pub fn give_head_start(&mut self, released: &PendingCall, now: Instant) {
+    pub fn delay_later_calls(&mut self, released: &PendingCall, now: Instant) {
         let Some(server) = released.reserved_server() else { return };
         let later = self.calls.range_mut(released.ticket..).map(|(_, pending)| pending);
         for pending in later.filter(|pending| pending.servers.contains(server)) {
-            let head_start = MAX_HEAD_START.min(pending.arrived_at - released.arrived_at);
-            pending.not_before = now + head_start;
+            let delay = MAX_DELAY.min(pending.arrived_at - released.arrived_at);
+            pending.not_before = now + delay;
         }
     }
 
-    pub fn head_start_ends(&self) -> impl Iterator<Item = Instant> {
+    pub fn delay_ends(&self) -> impl Iterator<Item = Instant> {
         self.calls.values().map(|pending| pending.not_before)
     }
 

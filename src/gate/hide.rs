@@ -39,7 +39,7 @@ impl Gate {
 
     /// The lookup that a discovery request has to wait for, if any. A reply without schemas cannot
     /// be compared with the lock by itself, so the catalog needs the tools' definitions first.
-    pub(super) fn lookup_for_filter(&self, pending: &PendingCall) -> Option<Subject> {
+    pub(super) fn lookup_for_hiding(&self, pending: &PendingCall) -> Option<Subject> {
         let lock = self.settings.lock.as_deref().filter(|_| self.is_hiding())?;
         let Intent::Discover(query) = &pending.call.intent else { return None };
         let mut unknown = lock.servers().keys().filter(|name| self.catalog.lacks_definitions(name));

@@ -1,9 +1,9 @@
 //! What the gate learns from the requests that it forwards, and from their replies.
 
 use super::Gate;
-use super::door::Effect;
 use super::ids::{ConversationId, Tick};
 use super::input::child_frame::Reply;
+use super::interface::Effect;
 use super::memory::attempts::Attempt;
 use super::record::{Record, Scope, names};
 use super::requests::{DiscoveryRequest, Purpose};

@@ -4,7 +4,6 @@
 
 mod announcement;
 mod decide;
-mod door;
 mod from_child;
 mod from_host;
 mod handshake;
@@ -12,6 +11,7 @@ mod held;
 mod hide;
 mod ids;
 mod input;
+mod interface;
 mod judge;
 mod learn;
 mod lookups;
@@ -29,13 +29,13 @@ mod tests;
 
 use std::time::Instant;
 
-pub use door::{Effect, Input};
 use held::HeldCalls;
 pub use ids::HostBytes;
 use ids::OwnIds;
 pub use input::child_frame::{ChildFrame, Need};
 pub use input::files::FileContent;
 pub use input::host_frame::HostFrame;
+pub use interface::{Effect, Input};
 use lookups::Lookups;
 use memory::catalog::Catalog;
 pub use memory::conversations::CONVERSATION_TOOL;
@@ -48,11 +48,11 @@ use requests::Requests;
 use settings::Settings;
 
 use crate::slop::config::CliTool;
-use crate::wire::protocol::Terms;
+use crate::wire::protocol::Handshake;
 
 pub struct Gate {
     settings: Settings,
-    terms: Terms,
+    handshake: Handshake,
     catalog: Catalog,
     conversations: Conversations,
     requests: Requests,
@@ -91,7 +91,7 @@ impl Gate {
             conversations: Conversations::default(),
             requests: Requests::default(),
             held: HeldCalls::default(),
-            terms: Terms::default(),
+            handshake: Handshake::default(),
             catalog: Catalog::new(cli_tools),
             lookups: Lookups::default(),
             questions: Vec::new(),

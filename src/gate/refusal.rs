@@ -79,7 +79,7 @@ pub struct Refusal {
     /// The closing advice, which says what to do after the calls in `next`, or is all the advice if
     /// `next` is empty.
     pub then: Box<str>,
-    pub told: Vec<Told>,
+    pub to_remember: Vec<Told>,
 }
 
 /// Something that a refusal tells, and that the gate remembers once it is sent.
@@ -102,7 +102,7 @@ impl Refusal {
             signatures: Vec::new(),
             next: Vec::new(),
             then: then.into(),
-            told: Vec::new(),
+            to_remember: Vec::new(),
         }
     }
 
@@ -116,19 +116,24 @@ impl Refusal {
         if later.is_about_a_wrong_name() {
             self.why += &format!("\n{}", later.why);
         }
-        Self { signatures: later.signatures, next: later.next, told: later.told, ..self }
+        Self {
+            signatures: later.signatures,
+            next: later.next,
+            to_remember: later.to_remember,
+            ..self
+        }
     }
 
     pub fn shows_schema(&self) -> bool {
-        self.told.iter().any(|told| matches!(told, Told::Schema(_)))
+        self.to_remember.iter().any(|told| matches!(told, Told::Schema(_)))
     }
 
     pub fn is_about_a_wrong_name(&self) -> bool {
-        self.told.iter().any(|told| matches!(told, Told::Attempt(Attempt::Misnamed(_))))
+        self.to_remember.iter().any(|told| matches!(told, Told::Attempt(Attempt::Misnamed(_))))
     }
 
     pub fn telling(mut self, told: Told) -> Self {
-        self.told.push(told);
+        self.to_remember.push(told);
         self
     }
 

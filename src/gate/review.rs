@@ -20,7 +20,7 @@ impl Review {
         is_open.then(|| {
             let faulty = assessment.tools.iter().filter(|tool| !tool.faults.is_empty());
             let tools_with_faults = faulty.map(|tool| tool.target.clone()).collect();
-            Box::new(Self { was_observed: rule.is_some(), tools_with_faults })
+            Box::new(Self { broke_a_rule: rule.is_some(), tools_with_faults })
         })
     }
 }
@@ -29,13 +29,13 @@ impl Gate {
     /// What the user's settings would have done, without `--observe`, with a call that is being
     /// forwarded. This is `None` for a blind call under `assist` or `auto`, where the answer
     /// depends on a lookup that only the review makes.
-    pub(super) fn enforced_now(&self, assessment: &Assessment) -> Option<Enforced> {
-        let enforced = self.enforced(assessment);
+    pub(super) fn if_enforced_now(&self, assessment: &Assessment) -> Option<Enforced> {
+        let enforced = self.if_enforced(assessment);
         let is_blind = matches!(enforced, Enforced::Refused(rule) if rule.is_about_discovery());
         (!is_blind || self.settings.discovery == Discovery::Strict).then_some(enforced)
     }
 
-    fn enforced(&self, assessment: &Assessment) -> Enforced {
+    fn if_enforced(&self, assessment: &Assessment) -> Enforced {
         let is_approved = |tool: &Target| self.settings.policy.approval(tool).is_some();
         match &assessment.refusal {
             Some(refusal) => Enforced::Refused(refusal.rule),
@@ -68,7 +68,7 @@ impl Gate {
         }
         let decision = match assessment.refusal {
             Some(_) => Decision::Refused,
-            None if review.was_observed => Decision::Allowed,
+            None if review.broke_a_rule => Decision::Allowed,
             None => return,
         };
         let judge = Judge::new(&self.settings, &self.catalog, &self.conversations, &pending);
@@ -78,10 +78,10 @@ impl Gate {
             // Under `strict` the `call` record already says what would have happened. Judging again
             // could wrongly allow the call, since the conversation may have seen the schema by now.
             // It is judged again only if the tool turned out to differ from the lock.
-            Discovery::Strict if review.was_observed && !has_changed => None,
+            Discovery::Strict if review.broke_a_rule && !has_changed => None,
             discovery => judge.in_hindsight(discovery).assess(),
         };
-        let enforced = as_configured.map(|assessment| self.enforced(&assessment).name());
+        let enforced = as_configured.map(|assessment| self.if_enforced(&assessment).name());
         let mut faults = Vec::new();
         for tool in assessment.tools {
             if !review.tools_with_faults.contains(&tool.target) {

@@ -116,7 +116,7 @@ impl Ends {
     /// TypeScript SDK writes it as the last member.
     pub fn peek(&self) -> Peek {
         let last_id = || {
-            let members = closing(&self.tail, br#""id""#, "{")?;
+            let members = reopened_from(&self.tail, br#""id""#, "{")?;
             Id::new(Json::parse(&members)?.get("id")?)
         };
         let peek = Peek::at_start(&self.head);
@@ -148,7 +148,7 @@ fn begins_as_error(head: &[u8]) -> bool {
 }
 
 fn ends_as_error(frame: &[u8]) -> bool {
-    closing(end_of(frame), IS_ERROR, r#"{"result":{"#).is_some_and(|members| {
+    reopened_from(end_of(frame), IS_ERROR, r#"{"result":{"#).is_some_and(|members| {
         let flag = Json::parse(&members).and_then(|frame| frame.get("result")?.get("isError"));
         flag.is_some_and(Json::is_true)
     })
@@ -161,7 +161,7 @@ fn end_of(bytes: &[u8]) -> &[u8] {
 /// Returns `opening` followed by `tail` from its last `key` on, so that `…,"id":3}` becomes
 /// `{"id":3}`. That is valid JSON only if `opening` opens as many objects as enclose the key, so
 /// parsing it tells the frame's own key from one that is nested deeper.
-fn closing(tail: &[u8], key: &[u8], opening: &str) -> Option<String> {
+fn reopened_from(tail: &[u8], key: &[u8], opening: &str) -> Option<String> {
     let at = memmem::rfind(tail, key)?;
     Some(format!("{opening}{}", String::from_utf8_lossy(&tail[at..])))
 }

@@ -30,7 +30,7 @@ pub enum Protocol {
 
 /// What the guard has learned so far from the MCP handshake between the host and the child.
 #[derive(Default)]
-pub struct Terms {
+pub struct Handshake {
     /// Whether the protocol version in use has no JSON-RPC batches. slop-mcp would then exit on a
     /// batch, so the guard must not forward one.
     pub forbids_batches: bool,
@@ -59,9 +59,9 @@ impl Protocol {
     }
 
     /// The host that made this request.
-    pub fn host(&self, terms: &Terms) -> Host {
+    pub fn host(&self, handshake: &Handshake) -> Host {
         match self {
-            Self::Session => terms.host.clone(),
+            Self::Session => handshake.host.clone(),
             Self::Stateless { meta } => Host::in_meta(Json::parse(meta)),
         }
     }
@@ -73,7 +73,7 @@ impl Protocol {
     }
 }
 
-impl Terms {
+impl Handshake {
     /// Takes in a request of the host's. If it is a handshake, returns the host that it describes.
     pub fn on_request(&mut self, method: &str, params: &Object<'_>) -> Option<Host> {
         let host = match method {

@@ -39,7 +39,7 @@ pub enum Intent {
     Manage(Box<Action>),
     /// A host's hook reports an event in a conversation, such as that it was cleared. The guard
     /// answers this call itself, so slop-mcp never sees it.
-    Report(ConversationEvent),
+    HookEvent(ConversationEvent),
     Other,
 }
 
@@ -71,7 +71,7 @@ impl ToolCall {
         let name = message.params.string("name").unwrap_or_default();
         let meta = message.params.get("_meta").unwrap_or(Json::EMPTY_OBJECT);
         let intent = if name == CONVERSATION_TOOL {
-            Intent::Report(ConversationEvent::read(&message.arguments))
+            Intent::HookEvent(ConversationEvent::read(&message.arguments))
         } else {
             match MetaCall::read(&name, message.arguments) {
                 MetaCall::Execute(arguments) => Intent::Execute(Execution::read(line, &arguments)),

@@ -181,7 +181,7 @@ impl Judge<'_> {
         if !self.catalog.is_registered(&target.server) {
             next.push(Suggestion::ListServers);
         }
-        next.retain(|suggestion| !self.was_made(suggestion));
+        next.retain(|suggestion| !self.agent_has_tried(suggestion));
         if next.is_empty() {
             self.search_or_give_up(refusal, target)
         } else {
@@ -194,7 +194,7 @@ impl Judge<'_> {
             self.catalog.is_registered(&target.server) && !is_builtin_server(&target.server);
         let server = is_real.then(|| target.server.clone());
         let search = Suggestion::Search { server, query: target.tool.clone() };
-        if self.was_made(&search) {
+        if self.agent_has_tried(&search) {
             return Refusal { then: GIVE_UP.into(), ..refusal };
         }
         refusal.with_next([search])
@@ -211,7 +211,7 @@ impl Judge<'_> {
         // A sixth of the limit is kept free for JSON escapes, and for the server's prompts and
         // resources, which are in the same reply.
         let fits = characters < UNCUT_CHARACTERS * 5 / 6 && !is_builtin_server(name);
-        Some(Suggestion::ShowServer(name.into())).filter(|show| fits && !self.was_made(show))
+        Some(Suggestion::ShowServer(name.into())).filter(|show| fits && !self.agent_has_tried(show))
     }
 
     /// Replaces several calls that show tools of one small server by the one call that shows all.

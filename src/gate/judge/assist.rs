@@ -33,7 +33,7 @@ impl Judge<'_> {
         let target = &tool.target;
         match situation {
             Situation::NotShown if self.discovery == Discovery::Strict => {
-                self.with_hidden_keys(self.not_shown(target), target)
+                self.with_builtin_signature(self.not_shown(target), target)
             }
             Situation::NotShown => self.with_schema(self.not_shown(target), target),
             Situation::NoSuchServer => self.no_such_server(target, parameters),
@@ -57,7 +57,11 @@ impl Judge<'_> {
 
     /// Adds the signature of a tool of slop-mcp's built-in servers, `cli` and `_custom`. No reply
     /// of slop-mcp's shows such a tool's keys, so the agent can learn them only from a refusal.
-    pub(super) fn with_hidden_keys(&mut self, mut refusal: Refusal, target: &Target) -> Refusal {
+    pub(super) fn with_builtin_signature(
+        &mut self,
+        mut refusal: Refusal,
+        target: &Target,
+    ) -> Refusal {
         if is_builtin_server(&target.server) {
             refusal.signatures.extend(self.signature(target));
         }
@@ -69,7 +73,7 @@ impl Judge<'_> {
     pub(super) fn with_schema(&mut self, refusal: Refusal, target: &Target) -> Refusal {
         // The agent will rely on this signature without asking slop-mcp, so the guard refreshes it.
         let is_current = self.catalog.current_definition(target).is_some();
-        if is_current || self.look_up_tool(target) == LookupOutcome::Found {
+        if is_current || self.look_up_tool(target) == LookupOutcome::Answered {
             self.refresh(&target.server);
         }
         let Some(signature) = self.signature(target) else { return refusal };

@@ -101,7 +101,7 @@ impl<'g> Judge<'g> {
             Intent::Execute(execution) => (Via::ExecuteTool, self.execution(execution)),
             Intent::RunScript(run) => (Via::RunSlop, self.script_run(run)),
             Intent::Manage(action) => (Via::of_action(&action.name), self.action(action)?),
-            Intent::Discover(_) | Intent::Report(_) | Intent::Other => return None,
+            Intent::Discover(_) | Intent::HookEvent(_) | Intent::Other => return None,
         };
         if let Some(refusal) = refusal.as_mut().filter(|it| it.rule.is_about_discovery()) {
             self.merge_next(refusal);

@@ -69,7 +69,7 @@ impl<'g> Judge<'g> {
                 Err(_) => tally.add(unreadable),
             }
         } else {
-            let is_looked_up = self.look_up_server(CUSTOM) == LookupOutcome::Found;
+            let is_looked_up = self.look_up_server(CUSTOM) == LookupOutcome::Answered;
             let is_gone = is_looked_up && self.catalog.tool(&tool.target).is_none();
             if !is_gone && !self.is_observing {
                 tally.add(unreadable);

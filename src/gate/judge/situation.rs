@@ -44,15 +44,15 @@ impl<'g> Judge<'g> {
         if catalog.is_absent(&target.server) {
             return Situation::NoSuchServer;
         }
-        let was_asked_in_vain = self.was_made(&Suggestion::Show(target.clone()));
+        let was_asked_in_vain = self.agent_has_tried(&Suggestion::Show(target.clone()));
         let outcome = (was_asked_in_vain || self.needs_lookup(target))
             .then(|| self.look_up_whether_it_exists(target));
-        if outcome == Some(LookupOutcome::NotFound) {
+        if outcome == Some(LookupOutcome::NoSuchServer) {
             return Situation::Unconfirmed;
         }
         // The agent asked for this tool's schema and got none. The guard's lookup may have read an
         // outdated cache file of slop-mcp's, so the guard asks `get_metadata` too.
-        if was_asked_in_vain && outcome == Some(LookupOutcome::Found) {
+        if was_asked_in_vain && outcome == Some(LookupOutcome::Answered) {
             self.refresh(&target.server);
         }
         match catalog.server(&target.server) {
@@ -66,7 +66,7 @@ impl<'g> Judge<'g> {
             Some(server)
                 if self.knows_all_tools(&target.server)
                     && server.tool(target).is_none()
-                    && outcome == Some(LookupOutcome::Found) =>
+                    && outcome == Some(LookupOutcome::Answered) =>
             {
                 Situation::NoSuchTool
             }
@@ -87,20 +87,20 @@ impl<'g> Judge<'g> {
     }
 
     /// Whether the agent has already made this call, so that advising it would lead nowhere.
-    pub(super) fn was_made(&self, suggestion: &Suggestion) -> bool {
+    pub(super) fn agent_has_tried(&self, suggestion: &Suggestion) -> bool {
         self.attempts.contains(&Attempt::Made(suggestion.clone()))
     }
 
     /// Whether the tool has to be looked up. Under `strict` the agent asks for the schema itself,
     /// so the guard mostly looks only to make sure that the tool exists and its server is up.
     fn needs_lookup(&self, target: &Target) -> bool {
-        let is_in_doubt = self.catalog.tool(target).is_none()
+        let may_be_unavailable = self.catalog.tool(target).is_none()
             || self.catalog.server(&target.server).is_some_and(is_down);
         // The definition is needed in two cases. If the conversation has seen the schema, the call
         // has to be checked against it. For a custom tool, the refusal has to show the keys,
         // because `get_metadata` and `search_tools` do not.
         let needs_definition = self.ledger.has_schema(target) || target.server == CUSTOM;
-        is_in_doubt
+        may_be_unavailable
             || self.discovery != Discovery::Strict
             || (needs_definition && self.catalog.current_definition(target).is_none())
     }

@@ -12,7 +12,7 @@ use crate::slop::Target;
 
 /// How many refusals for missing discovery, such as an unseen schema, are spelled out. The rest are
 /// counted.
-const MAX_UNVERIFIED: usize = 500;
+const MAX_FOR_DISCOVERY: usize = 500;
 /// How many refusals under any other rule are spelled out.
 const MAX_OTHERS: usize = 10;
 
@@ -43,7 +43,7 @@ pub struct Tally<'g> {
     refusals: Vec<Refusal>,
     /// How many refusals were added for missing discovery, and under other rules. The counts
     /// include those that were past the limit and so are not in `refusals`.
-    unverified: usize,
+    for_discovery: usize,
     others: usize,
 }
 
@@ -66,7 +66,7 @@ impl Tally<'_> {
 
     pub fn add(&mut self, refusal: Refusal) {
         let (count, limit) = if refusal.rule.is_about_discovery() {
-            (&mut self.unverified, MAX_UNVERIFIED)
+            (&mut self.for_discovery, MAX_FOR_DISCOVERY)
         } else {
             (&mut self.others, MAX_OTHERS)
         };
@@ -85,7 +85,7 @@ impl Tally<'_> {
             return (None, self.tools);
         };
         let mut whole = Refusal::new(first.rule, "None of it ran.", self.closing_advice());
-        let left_out = self.unverified + self.others - self.refusals.len();
+        let left_out = self.for_discovery + self.others - self.refusals.len();
         if matches!(whole.rule, Rule::Denied | Rule::ToolChanged) {
             self.refusals.retain(|refusal| refusal.rule == whole.rule);
         }
@@ -95,7 +95,7 @@ impl Tally<'_> {
             all().flat_map(|refusal| &refusal.signatures).unique().cloned().collect();
         for refusal in self.refusals {
             whole.why += &format!("\n- {}", refusal.why.replace('\n', "\n  "));
-            whole.told.extend(refusal.told);
+            whole.to_remember.extend(refusal.to_remember);
         }
         if left_out > 0 {
             whole.why += &format!("\n- and {left_out} more");
@@ -116,9 +116,9 @@ impl Tally<'_> {
         // stands.
         if first.rule <= Rule::ScriptUnverifiable || self.refusals.len() == 1 {
             &first.then
-        } else if has_next && self.unverified > 0 && all().any(Refusal::is_about_a_wrong_name) {
+        } else if has_next && self.for_discovery > 0 && all().any(Refusal::is_about_a_wrong_name) {
             "Then correct the script. Use a tool only if it does what you meant."
-        } else if has_next && self.unverified > 0 {
+        } else if has_next && self.for_discovery > 0 {
             "Then retry, with the names and keys that they show."
         } else if first.shows_schema() && all().any(|other| other.then != first.then) {
             RETRY_NOW

@@ -196,7 +196,7 @@ impl<'g> Judge<'g> {
         } else if admitted.sight != Sight::Seen {
             self.with_schema(refusal(findings.explain_faults()).with_next(show), target)
         } else if is_builtin_server(&target.server) {
-            self.with_hidden_keys(refusal(findings.explain_faults()), target)
+            self.with_builtin_signature(refusal(findings.explain_faults()), target)
         } else {
             refusal(findings.explain()).with_next(show)
         }

@@ -35,7 +35,7 @@ impl Judge<'_> {
     }
 
     pub(super) fn look_up_tool_names(&mut self, server: &str) {
-        if self.look_up_server(server) == LookupOutcome::NotCached {
+        if self.look_up_server(server) == LookupOutcome::NeedsMetadata {
             self.look_up(Subject::AllMetadata, Patience::Long);
         }
     }
@@ -43,16 +43,16 @@ impl Judge<'_> {
     /// Asks for whatever it takes to know the tool's schema, or that the server has no such tool.
     pub(super) fn look_up_tool(&mut self, target: &Target) -> LookupOutcome {
         match self.look_up_server(&target.server) {
-            LookupOutcome::NotCached if self.lacks_schema_of(target) => {
+            LookupOutcome::NeedsMetadata if self.lacks_schema_of(target) => {
                 self.look_up(Subject::AllMetadata, Patience::Long)
             }
-            LookupOutcome::NotCached => {
+            LookupOutcome::NeedsMetadata => {
                 self.look_up(Subject::AllMetadata, Patience::Brief);
-                LookupOutcome::Found
+                LookupOutcome::Answered
             }
-            LookupOutcome::Found if self.catalog.current_definition(target).is_none() => {
+            LookupOutcome::Answered if self.catalog.current_definition(target).is_none() => {
                 self.refresh(&target.server);
-                LookupOutcome::Found
+                LookupOutcome::Answered
             }
             outcome => outcome,
         }
@@ -68,10 +68,10 @@ impl Judge<'_> {
             return self.look_up_tool(target);
         }
         match self.look_up(Subject::Servers, Patience::Long) {
-            LookupOutcome::Found if self.is_cached(name) => {
+            LookupOutcome::Answered if self.is_cached(name) => {
                 self.look_up(Subject::AllMetadata, Patience::Brief)
             }
-            LookupOutcome::Found => self.look_up_tool(target),
+            LookupOutcome::Answered => self.look_up_tool(target),
             outcome => outcome,
         }
     }

@@ -32,8 +32,8 @@ const NONE_OF_THEM: &str = "If no tool here does it, try another server or tell 
 impl<'g> Judge<'g> {
     pub(super) fn no_such_tool(&mut self, target: &Target, parameters: Json<'_>) -> Refusal {
         let (server, tool) = (display_name(&target.server), display_name(&target.tool));
-        let age = if self.is_cached(&target.server) { ", as of its last run" } else { "" };
-        let why = format!("The server \"{server}\" has no tool \"{tool}\"{age}.");
+        let caveat = if self.is_cached(&target.server) { ", as of its last run" } else { "" };
+        let why = format!("The server \"{server}\" has no tool \"{tool}\"{caveat}.");
         let rule = match self.discovery {
             Discovery::Strict => self.missing_step(target).min(Rule::ToolUnverified),
             Discovery::Assist | Discovery::Auto => Rule::ToolUnverified,
@@ -106,7 +106,7 @@ impl<'g> Judge<'g> {
             meant.tool = nearest::slip(tool, server, &names)?.into();
         }
         // If the agent has already asked for that tool's schema, suggesting it would lead nowhere.
-        (self.may_offer(&meant) && !self.was_made(&Suggestion::Show(meant.clone())))
+        (self.may_offer(&meant) && !self.agent_has_tried(&Suggestion::Show(meant.clone())))
             .then_some(meant)
     }
 
@@ -120,7 +120,7 @@ impl<'g> Judge<'g> {
             refusal.then = "Retry under that name, whose schema this conversation has seen.".into();
         } else {
             refusal.next.push(Suggestion::Show(meant.clone()));
-            refusal.told.push(Told::Attempt(attempt));
+            refusal.to_remember.push(Told::Attempt(attempt));
         }
         if self.discovery == Discovery::Strict { refusal } else { self.with_schema(refusal, meant) }
     }
@@ -165,12 +165,12 @@ impl<'g> Judge<'g> {
         for tool in offered {
             refusal.why += &format!("\n  {}", self.one_line(tool, target));
             refusal
-                .told
+                .to_remember
                 .extend((!is_strict).then(|| Told::Attempt(Attempt::Offered(tool.clone()))));
         }
         let attempt = Attempt::Misnamed(target.clone());
         let is_repeated = self.attempts.contains(&attempt);
-        refusal.told.push(Told::Attempt(attempt));
+        refusal.to_remember.push(Told::Attempt(attempt));
         let Some(unseen) = unseen else {
             return Refusal {
                 then: if is_repeated { GIVE_UP } else { NONE_OF_THEM }.into(),

@@ -8,13 +8,13 @@ mod server;
 use std::collections::BTreeMap;
 use std::time::{Duration, Instant};
 
-use server::{FirstNames, Progress};
+use server::{ExpectedNames, Progress};
 
 use super::Gate;
-use super::door::Effect;
 use super::held::{LookupOutcome, Wait};
 use super::ids::Tick;
 use super::input::child_frame::Reply;
+use super::interface::Effect;
 use super::judge::Patience;
 use crate::slop::discovery::{Request, Subject};
 use crate::wire::compose;
@@ -61,7 +61,7 @@ struct Lookup {
 enum Step {
     Reply { id: Id, request: Request, asked_at: Tick },
     Pause { until: Instant },
-    CacheFile(FirstNames),
+    CacheFile(ExpectedNames),
 }
 
 /// What a lookup does once its step has ended.
@@ -69,7 +69,7 @@ enum Next {
     Send(Request),
     /// Waits for [`PAUSE`], and then begins again with the first request.
     Pause,
-    ReadCacheFile(FirstNames),
+    ReadCacheFile(ExpectedNames),
     End(LookupOutcome),
 }
 
@@ -152,7 +152,7 @@ impl Gate {
             // which tells whether the start worked, and gives any error.
             (Request::Start(_), ..) => Next::Send(Request::States),
             (Request::Names(server), _, names) => self.after_names(server, names),
-            (Request::States, Some(_), None) => Next::End(LookupOutcome::NotCached),
+            (Request::States, Some(_), None) => Next::End(LookupOutcome::NeedsMetadata),
             (_, _, None) => Next::End(LookupOutcome::Failed),
             (Request::States, Some(server), Some(states)) => {
                 self.after_states(server, &states, *asked_at, &mut lookup.progress)
@@ -160,7 +160,7 @@ impl Gate {
             (_, server, Some(listing)) => {
                 let is_outdated = server.is_some_and(|server| self.is_outdated(server, *asked_at));
                 self.learn(&listing, *asked_at);
-                if is_outdated { Next::Pause } else { Next::End(LookupOutcome::Found) }
+                if is_outdated { Next::Pause } else { Next::End(LookupOutcome::Answered) }
             }
         };
         self.go_on(subject, lookup, next);
@@ -199,8 +199,8 @@ impl Gate {
         });
         let waits = self.held.open_waits().filter_map(|wait| self.lookups.deadline_of(wait));
         let end = self.lookups.last_deadline.filter(|end| *end > self.now && !self.held.is_empty());
-        let head_starts = self.held.head_start_ends().filter(|end| *end > self.now);
-        pauses.chain(waits).chain(end).chain(head_starts).min()
+        let delays = self.held.delay_ends().filter(|end| *end > self.now);
+        pauses.chain(waits).chain(end).chain(delays).min()
     }
 
     /// Cancels the open lookups, once the host's input has ended and all its calls are answered.

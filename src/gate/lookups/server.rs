@@ -32,7 +32,7 @@ pub struct Progress {
 }
 
 /// The first page of the names that `search_tools` gives for a server.
-pub struct FirstNames {
+pub struct ExpectedNames {
     pub server: String,
     names: Vec<String>,
     /// The number of the server's tools, on all pages.
@@ -48,8 +48,8 @@ impl Gate {
         asked_at: Tick,
         progress: &mut Progress,
     ) -> Next {
-        let is_outdated = self.is_outdated(server, asked_at);
-        let is_changed =
+        let is_reply_outdated = self.is_outdated(server, asked_at);
+        let is_changed_by_agent =
             self.requests.is_changing(server) || self.catalog.has_changed_since(server, asked_at);
         self.learn(states, asked_at);
         // The catalog has the newest state, which may come from the reply to another lookup.
@@ -58,22 +58,22 @@ impl Gate {
                 *progress = Progress { has_seen_a_start: true, retries_left: CACHE_FILE_RETRIES };
                 Next::Pause
             }
-            _ if is_changed => Next::Pause,
-            None => Next::End(LookupOutcome::NotFound),
-            Some(State::Ready | State::Empty) if is_outdated => Next::Pause,
+            _ if is_changed_by_agent => Next::Pause,
+            None => Next::End(LookupOutcome::NoSuchServer),
+            Some(State::Ready | State::Empty) if is_reply_outdated => Next::Pause,
             Some(State::Ready | State::Empty) => Next::Send(Request::Names(server.into())),
-            Some(State::NeedsLogin | State::Disconnected) => Next::End(LookupOutcome::Found),
+            Some(State::NeedsLogin | State::Disconnected) => Next::End(LookupOutcome::Answered),
             Some(State::Failed) if progress.has_seen_a_start => {
                 self.hold_off_restarts(server);
-                Next::End(LookupOutcome::Found)
+                Next::End(LookupOutcome::Answered)
             }
             Some(State::Failed) if self.settings.observe || self.is_restart_held_off(server) => {
-                Next::End(LookupOutcome::Found)
+                Next::End(LookupOutcome::Answered)
             }
             Some(State::Cached | State::Queued)
                 if self.settings.observe || progress.has_seen_a_start =>
             {
-                Next::End(LookupOutcome::NotCached)
+                Next::End(LookupOutcome::NeedsMetadata)
             }
             // A request of the host's is about to start the server. A `reconnect` would cut it off.
             Some(state) if self.requests.any_would_start(server, state) => Next::Pause,
@@ -89,20 +89,20 @@ impl Gate {
 
     pub(super) fn after_names(&mut self, server: &str, page: Option<Listing<'_>>) -> Next {
         let (Some(page), Some(started_at)) = (page, self.catalog.started_at(server)) else {
-            return Next::End(LookupOutcome::NotCached);
+            return Next::End(LookupOutcome::NeedsMetadata);
         };
         // `search_tools` gives the tool names that the server had at its start. The catalog is told
         // that they date from then, so that they replace nothing newer from `get_metadata`.
         self.learn(&page, started_at);
         let names = page.tools().map(|tool| tool.name.to_string()).collect();
-        Next::ReadCacheFile(FirstNames { server: server.into(), names, total: page.total_tools })
+        Next::ReadCacheFile(ExpectedNames { server: server.into(), names, total: page.total_tools })
     }
 
     pub(super) fn after_cache_file(
         &mut self,
         server: &str,
         entry: Option<&str>,
-        expected: &FirstNames,
+        expected: &ExpectedNames,
         progress: &mut Progress,
     ) -> Next {
         let listing = entry.and_then(|entry| cache::listing(server, entry));
@@ -114,11 +114,15 @@ impl Gate {
             // The entry is learned even if it is in doubt. The lookup then ends as if there were no
             // entry, so that the judge asks `get_metadata`, but the call has this schema to fall
             // back on if that stalls.
-            let is_old = self.catalog.is_doubted_since(server, started_at);
-            return Next::End(if is_old { LookupOutcome::NotCached } else { LookupOutcome::Found });
+            let is_in_doubt = self.catalog.is_doubted_since(server, started_at);
+            return Next::End(if is_in_doubt {
+                LookupOutcome::NeedsMetadata
+            } else {
+                LookupOutcome::Answered
+            });
         }
         if progress.retries_left == 0 {
-            return Next::End(LookupOutcome::NotCached);
+            return Next::End(LookupOutcome::NeedsMetadata);
         }
         progress.retries_left -= 1;
         Next::Pause
@@ -133,7 +137,7 @@ impl Gate {
     }
 }
 
-impl FirstNames {
+impl ExpectedNames {
     fn are_those_of(&self, listing: &Listing<'_>) -> bool {
         listing.tools().count() == self.total
             && self.names.iter().all(|name| listing.tools().any(|tool| tool.name == *name))

@@ -53,7 +53,7 @@ pub enum ConversationEvent {
 pub struct Agent {
     session: Option<String>,
     /// The subagent's id, or `None` for the main agent.
-    name: Option<String>,
+    subagent: Option<String>,
 }
 
 #[derive(Clone, PartialEq, Eq)]
@@ -149,7 +149,7 @@ impl Conversations {
 
     /// Returns whether the event ended a conversation.
     pub fn on_event(&mut self, event: &ConversationEvent) -> bool {
-        let is_main = |key: &Key, agent: &Agent| *key == Key::Process && agent.name.is_none();
+        let is_main = |key: &Key, agent: &Agent| *key == Key::Process && agent.subagent.is_none();
         match event {
             ConversationEvent::ToolUse { id, agent } => {
                 if self.agent_by_tool_use.len() == MAX_TOOL_USES {
@@ -191,10 +191,10 @@ impl Origin {
 
 impl ConversationEvent {
     pub fn read(arguments: &Object<'_>) -> Self {
-        let [event, source, tool_use, session, name] =
+        let [event, source, tool_use, session, subagent] =
             ["event", "source", "tool_use_id", "session_id", "agent_id"]
                 .map(|key| field(arguments.get(key)));
-        let agent = Agent { session, name };
+        let agent = Agent { session, subagent };
         match (event.as_deref(), source.as_deref(), tool_use) {
             (Some("PreToolUse"), _, Some(id)) => Self::ToolUse { id, agent },
             (Some("SessionStart"), Some("clear"), _) => Self::Cleared(agent),

@@ -17,9 +17,9 @@ pub use proposal::Digest;
 use proposal::Proposal;
 use serde_json::json;
 
-use super::door::Effect;
 use super::held::{PendingCall, Stage};
 use super::ids::Ticket;
+use super::interface::Effect;
 use super::judge::Assessment;
 use super::record::{Record, names};
 use super::refusal::{Refusal, Rule};
@@ -68,7 +68,7 @@ impl Gate {
             return self.decide(PendingCall { approved: Some(digest), ..pending });
         }
         let protocol = &pending.call.protocol;
-        let host = protocol.host(&self.terms);
+        let host = protocol.host(&self.handshake);
         if !host.has_forms {
             return self.refuse_unapproved(pending, assessment, Answer::CannotAsk);
         }

@@ -66,7 +66,7 @@ fn server_discover_gets_the_announcement_and_a_hello_unless_it_fails() {
         json!({"jsonrpc": "2.0", "id": 0, "method": "server/discover", "params": {"_meta": meta}});
     session.host(request.to_string());
     assert!(is_forwarded(session.child(json!({"id": 0, "error": {"code": 0, "message": "no"}}))));
-    assert!(session.events.is_empty() && !session.gate.terms.forbids_batches);
+    assert!(session.events.is_empty() && !session.gate.handshake.forbids_batches);
 
     session.host(request.to_string());
     let meta = json!({"io.modelcontextprotocol/serverInfo": {"name": "child", "version": "2"}});
@@ -75,7 +75,7 @@ fn server_discover_gets_the_announcement_and_a_hello_unless_it_fails() {
     assert!(reply["result"]["instructions"].as_str().unwrap().contains("get_metadata"));
     let [Record::Hello(hello)] = &session.events[..] else { panic!("there was no hello") };
     assert_eq!((hello.host.as_deref(), hello.slop_mcp.as_deref()), (Some("host"), Some("2")));
-    assert!(session.gate.terms.forbids_batches);
+    assert!(session.gate.handshake.forbids_batches);
 }
 
 #[test]
