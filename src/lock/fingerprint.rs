@@ -67,6 +67,11 @@ impl Fingerprint {
         }
     }
 
+    /// Whether both tools have the same input schema, apart from the descriptions of parameters.
+    pub fn has_schema_of(&self, other: &Self) -> bool {
+        self.schema == other.schema
+    }
+
     /// How this tool differs from `locked`, its entry in the lock. A tool without one is `Added`.
     pub(super) fn difference_from(&self, locked: Option<&Tool>) -> Option<Difference> {
         let Some(locked) = locked.map(Tool::fingerprint) else { return Some(Difference::Added) };

@@ -2,8 +2,6 @@
 
 use std::sync::OnceLock;
 
-use serde_json::Value;
-
 use crate::lock::Fingerprint;
 use crate::schema::Schema;
 use crate::slop::config::CliTool;
@@ -62,19 +60,9 @@ impl Definition {
         if self.is_from_cache_file == other.is_from_cache_file {
             return self.schema_text() == other.schema_text();
         }
-        self.schema_without_overrides() == other.schema_without_overrides()
-    }
-
-    /// The schema without what differs between the cache file and `get_metadata`: the indentation,
-    /// and the descriptions of parameters, which the user can reword.
-    fn schema_without_overrides(&self) -> Option<Value> {
-        let mut schema: Value = serde_json::from_str(self.schema_text()?).ok()?;
-        if let Some(Value::Object(parameters)) = schema.get_mut("properties") {
-            for parameter in parameters.values_mut().filter_map(Value::as_object_mut) {
-                parameter.remove("description");
-            }
-        }
-        Some(schema)
+        // The cache file and `get_metadata` indent a schema differently, and only `get_metadata`
+        // shows the user's rewording of its parameters. A fingerprint ignores both.
+        self.fingerprint().has_schema_of(other.fingerprint())
     }
 
     /// The form of this definition that is compared with the lock file. It is computed once and
