@@ -1,7 +1,11 @@
 //! Splits SLOP into tokens. This never fails, since syntax errors are left for slop-mcp to report.
 
-use std::cmp::Ordering;
 use std::ops::Range;
+
+use winnow::combinator::{alt, dispatch, not, opt, peek, repeat, separated, terminated};
+use winnow::stream::Location;
+use winnow::token::{any, one_of, take_till, take_while};
+use winnow::{LocatingSlice, Parser, Result};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Kind {
@@ -11,15 +15,9 @@ pub enum Kind {
     Number,
     Header,
     Open,
-    Operator,
     Close,
-    Dot,
-    Comma,
-    Colon,
-    Pipe,
-    Arrow,
-    Assign,
-    Update,
+    /// An operator or a punctuation mark, such as `+=` or `,`.
+    Symbol,
     Newline,
     Indent,
     Dedent,
@@ -27,173 +25,103 @@ pub enum Kind {
 
 /// A token's kind, and where its text stands in the source.
 type Lexeme = (Kind, Range<usize>);
+pub type Input<'a> = LocatingSlice<&'a str>;
 
-pub struct Lexer<'a> {
-    source: &'a str,
-    rest: &'a str,
-    /// The indentation of each block that is open.
-    indents: Vec<usize>,
-    /// This line's indentation, kept until its `Indent` or `Dedent` tokens have been returned.
-    new_indent: Option<usize>,
-}
-
-impl Iterator for Lexer<'_> {
-    type Item = Lexeme;
-
-    fn next(&mut self) -> Option<Lexeme> {
-        if let Some(kind) = self.change_of_block() {
-            return Some((kind, self.offset()..self.offset()));
+/// Gives each token of `source` to `emit`, and stops if that returns an error.
+pub fn lex<E>(source: &str, mut emit: impl FnMut(Lexeme) -> Result<(), E>) -> Result<(), E> {
+    let input = &mut Input::new(source);
+    // `blocks` holds the indentation of each block that is open.
+    let mut blocks = Vec::new();
+    loop {
+        let width = indentation(input).unwrap_or_default();
+        let here = input.current_token_start();
+        if width > blocks.last().copied().unwrap_or(0) {
+            blocks.push(width);
+            emit((Kind::Indent, here..here))?;
         }
-        let (kind, span) = self.token()?;
-        if kind == Kind::Newline {
-            self.new_indent = Some(self.indentation());
+        // As in SLOP, a line that dedents to between two levels closes the inner block and opens no
+        // new one.
+        while blocks.pop_if(|inner| *inner > width).is_some() {
+            emit((Kind::Dedent, here..here))?;
         }
-        Some((kind, span))
-    }
-}
-
-impl<'a> Lexer<'a> {
-    pub fn new(source: &'a str) -> Self {
-        let mut lexer = Self { source, rest: source, indents: Vec::new(), new_indent: None };
-        lexer.new_indent = Some(lexer.indentation());
-        lexer
-    }
-
-    fn offset(&self) -> usize {
-        self.source.len() - self.rest.len()
-    }
-
-    fn take_while(&mut self, mut wanted: impl FnMut(char) -> bool) -> &'a str {
-        let (taken, rest) =
-            self.rest.split_at(self.rest.find(|c| !wanted(c)).unwrap_or(self.rest.len()));
-        self.rest = rest;
-        taken
-    }
-
-    fn eat(&mut self, prefix: &str) -> bool {
-        let Some(rest) = self.rest.strip_prefix(prefix) else { return false };
-        self.rest = rest;
-        true
-    }
-
-    fn skip_comment(&mut self) {
-        if self.rest.starts_with('#') {
-            self.take_while(|c| c != '\n');
-        }
-    }
-
-    /// Skips blank lines and measures the next line's indentation. This copies SLOP's own lexer,
-    /// which measures indentation inside brackets too, and does not take a line that holds only
-    /// `\r` for blank.
-    fn indentation(&mut self) -> usize {
         loop {
-            let width =
-                self.take_while(|c| c == ' ').len() + 4 * self.take_while(|c| c == '\t').len();
-            self.skip_comment();
-            if !self.eat("\n") {
-                return width;
+            let Ok((kind, span)) = token(input) else { return Ok(()) };
+            emit((kind, span))?;
+            if kind == Kind::Newline {
+                break;
             }
         }
     }
+}
 
-    /// Returns the next `Indent` or `Dedent` that this line calls for. As in SLOP, a line that
-    /// dedents to between two levels closes the inner block and opens no new one.
-    fn change_of_block(&mut self) -> Option<Kind> {
-        let width = self.new_indent.take()?;
-        match width.cmp(self.indents.last().unwrap_or(&0)) {
-            Ordering::Equal => None,
-            Ordering::Greater => {
-                self.indents.push(width);
-                Some(Kind::Indent)
-            }
-            Ordering::Less => {
-                self.indents.pop();
-                self.new_indent =
-                    self.indents.last().is_some_and(|outer| *outer > width).then_some(width);
-                Some(Kind::Dedent)
-            }
+/// Skips blank lines and measures the next line's indentation. This copies SLOP's own lexer, which
+/// measures indentation inside brackets too, and does not take a line that holds only `\r` for
+/// blank.
+fn indentation(input: &mut Input<'_>) -> Result<usize> {
+    loop {
+        let mut start_of_line = (take_while(0.., ' '), take_while(0.., '\t'), opt(comment));
+        let (spaces, tabs, _) = start_of_line.parse_next(input)?;
+        if opt('\n').parse_next(input)?.is_none() {
+            return Ok(spaces.len() + 4 * tabs.len());
         }
     }
+}
 
-    fn token(&mut self) -> Option<Lexeme> {
-        self.take_while(|c| matches!(c, ' ' | '\t' | '\r'));
-        self.skip_comment();
-        let (start, first) = (self.offset(), self.rest.chars().next()?);
-        if is_letter(first) {
-            return Some((self.word(), start..self.offset()));
-        }
-        if first.is_numeric() {
-            self.skip_number();
-            return Some((Kind::Number, start..self.offset()));
-        }
-        self.rest = &self.rest[first.len_utf8()..];
-        let kind = match first {
-            '"' | '\'' => return Some((Kind::Text, self.string(first))),
-            '=' if self.eat("==") => return Some((Kind::Header, self.header())),
-            '?' if self.eat("[") => return Some((Kind::Open, start + 1..self.offset())),
-            '\n' => Kind::Newline,
-            '(' | '[' | '{' => Kind::Open,
-            ')' | ']' | '}' => Kind::Close,
-            '.' => Kind::Dot,
-            ',' => Kind::Comma,
-            ':' => Kind::Colon,
-            '|' => Kind::Pipe,
-            '?' if self.eat(".") => Kind::Dot,
-            '-' if self.eat(">") => Kind::Arrow,
-            '+' | '-' | '*' | '/' if self.eat("=") => Kind::Update,
-            '=' | '!' | '<' | '>' if self.eat("=") => Kind::Operator,
-            '=' => Kind::Assign,
-            _ => Kind::Operator,
-        };
-        Some((kind, start..self.offset()))
-    }
+fn comment(input: &mut Input<'_>) -> Result<()> {
+    ('#', take_till(0.., '\n')).void().parse_next(input)
+}
 
-    /// Reads a keyword or a name. A name may contain hyphens, as `read-file` does.
-    fn word(&mut self) -> Kind {
-        let in_word = |c: char| is_letter(c) || c.is_numeric();
-        if is_keyword(self.take_while(in_word)) {
-            return Kind::Keyword;
-        }
-        while self.rest.strip_prefix('-').is_some_and(|rest| rest.starts_with(is_letter)) {
-            self.eat("-");
-            self.take_while(in_word);
-        }
-        Kind::Name
+/// Reads the next token. This fails only at the end of the script.
+fn token(input: &mut Input<'_>) -> Result<Lexeme> {
+    (take_while(0.., [' ', '\t', '\r']), opt(comment)).parse_next(input)?;
+    dispatch! { peek(any);
+        first if is_letter(first) => keyword_or_name.with_span(),
+        first if char::is_numeric(first) => number.value(Kind::Number).with_span(),
+        '"' | '\'' => string,
+        '=' => alt((header, symbol.with_span())),
+        _ => symbol.with_span(),
     }
+    .parse_next(input)
+}
 
-    fn skip_number(&mut self) {
-        let digits = |c: char| c.is_numeric() || c == '_';
-        self.take_while(digits);
-        if self.rest.strip_prefix('.').is_some_and(|rest| rest.starts_with(char::is_numeric)) {
-            self.eat(".");
-            self.take_while(digits);
-        }
-        if self.eat("e") || self.eat("E") {
-            let _ = self.eat("+") || self.eat("-");
-            self.take_while(char::is_numeric);
-        }
-    }
+/// A name may contain hyphens, as `read-file` does, unless its first word is a keyword.
+fn keyword_or_name(input: &mut Input<'_>) -> Result<Kind> {
+    let word = || (one_of(is_letter), take_while(0.., |c: char| is_letter(c) || c.is_numeric()));
+    let keyword = word().take().verify(is_keyword).value(Kind::Keyword);
+    let name = separated(1.., word(), '-').map(|()| Kind::Name);
+    alt((keyword, name)).parse_next(input)
+}
 
-    /// Reads a string after its opening quote. An unclosed one ends at the newline, as in SLOP.
-    fn string(&mut self, quote: char) -> Range<usize> {
-        let (start, mut is_escaped) = (self.offset(), false);
-        let text = self.take_while(|c| {
-            let goes_on = is_escaped || (c != quote && c != '\n');
-            is_escaped = !is_escaped && c == '\\';
-            goes_on
-        });
-        self.rest = self.rest.strip_prefix(quote).unwrap_or(self.rest);
-        start..start + text.len()
-    }
+fn number(input: &mut Input<'_>) -> Result<()> {
+    let digits = || (one_of(char::is_numeric), take_while(0.., (char::is_numeric, '_')));
+    let exponent = (one_of(['e', 'E']), opt(one_of(['+', '-'])), take_while(0.., char::is_numeric));
+    (digits(), opt(('.', digits())), opt(exponent)).void().parse_next(input)
+}
 
-    fn header(&mut self) -> Range<usize> {
-        let (start, text) = (self.offset(), self.rest);
-        let ends = |(at, c): &(usize, char)| *c == '\n' || text[*at..].starts_with("===");
-        let length = text.char_indices().find(ends).map_or(text.len(), |(at, _)| at);
-        self.rest = &text[length..];
-        self.eat("===");
-        start..start + length
-    }
+/// Reads a string, whose span leaves out the quotes. An unclosed string ends at the newline, as in
+/// SLOP.
+pub fn string(input: &mut Input<'_>) -> Result<Lexeme> {
+    let quote = one_of(['"', '\'']).parse_next(input)?;
+    let piece = alt((take_till(1.., [quote, '\\', '\n']), ('\\', opt(any)).take()));
+    let text = repeat(0.., piece).map(|()| Kind::Text);
+    terminated(text.with_span(), opt(quote)).parse_next(input)
+}
+
+/// Reads a module header such as `===MAIN===`, whose span leaves out the marks.
+fn header(input: &mut Input<'_>) -> Result<Lexeme> {
+    "===".parse_next(input)?;
+    let text = repeat(0.., (not(alt(("===", "\n"))), any)).map(|()| Kind::Header);
+    terminated(text.with_span(), opt("===")).parse_next(input)
+}
+
+fn symbol(input: &mut Input<'_>) -> Result<Kind> {
+    let with_equals = (one_of(['+', '-', '*', '/', '=', '!', '<', '>']), '=').take();
+    Ok(match alt((with_equals, "->", "?.", "?[", any.take())).parse_next(input)? {
+        "\n" => Kind::Newline,
+        "(" | "[" | "?[" | "{" => Kind::Open,
+        ")" | "]" | "}" => Kind::Close,
+        _ => Kind::Symbol,
+    })
 }
 
 /// The value of a string literal. An escape that SLOP does not know stays as it is written.

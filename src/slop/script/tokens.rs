@@ -4,7 +4,7 @@
 use std::cell::Cell;
 use std::collections::HashSet;
 
-use super::lexer::{Kind, Lexer};
+use super::lexer::{self, Kind};
 use super::limits::{MAX_NAME_BYTES, MAX_NAMES, MAX_TOKENS, SizeError};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -83,7 +83,8 @@ impl<'a> Tokens<'a> {
         u32::try_from(source.len()).map_err(|_| SizeError::Bytes)?;
         let (mut kinds, mut starts, mut ends) = (Vec::new(), Vec::new(), Vec::new());
         let (mut names, mut headers, mut unclosed) = (HashSet::new(), 0, Vec::new());
-        for (at, (kind, span)) in (0..).zip(Lexer::new(source)) {
+        lexer::lex(source, |(kind, span)| {
+            let at = kinds.len() as u32;
             kinds.push(kind);
             starts.push(span.start as u32);
             ends.push(if kind == Kind::Open { u32::MAX } else { span.end as u32 });
@@ -105,7 +106,8 @@ impl<'a> Tokens<'a> {
             if names.len() + headers > MAX_NAMES {
                 return Err(SizeError::Names);
             }
-        }
+            Ok(())
+        })?;
         Ok(Self { source, kinds, starts, ends, names, last_line: Cell::new((0, 1)) })
     }
 
@@ -121,23 +123,26 @@ impl<'a> Tokens<'a> {
     pub fn get(&self, at: usize) -> Token<'a> {
         let Some(kind) = self.kinds.get(at) else { return Token::Edge };
         let text = || &self.source[self.starts[at] as usize..self.ends[at] as usize];
-        let first = || self.source[self.starts[at] as usize..].chars().next().unwrap_or_default();
+        let mut letters = self.source[self.starts[at] as usize..].chars();
         match kind {
             Kind::Name => Token::Name(text()),
             Kind::Keyword => Token::Keyword(text()),
             Kind::Text => Token::Text(text()),
             Kind::Number => Token::Number(text()),
             Kind::Header => Token::Header(text().trim()),
-            Kind::Open => Token::Open(first()),
-            Kind::Operator => Token::Operator(first()),
+            // `?[` opens an index as `[` does.
+            Kind::Open => Token::Open(letters.find(|letter| *letter != '?').unwrap_or_default()),
             Kind::Close => Token::Close,
-            Kind::Dot => Token::Dot,
-            Kind::Comma => Token::Comma,
-            Kind::Colon => Token::Colon,
-            Kind::Pipe => Token::Pipe,
-            Kind::Arrow => Token::Arrow,
-            Kind::Assign => Token::Assign,
-            Kind::Update => Token::Update,
+            Kind::Symbol => match text() {
+                "." | "?." => Token::Dot,
+                "," => Token::Comma,
+                ":" => Token::Colon,
+                "|" => Token::Pipe,
+                "->" => Token::Arrow,
+                "=" => Token::Assign,
+                "+=" | "-=" | "*=" | "/=" => Token::Update,
+                _ => Token::Operator(letters.next().unwrap_or_default()),
+            },
             Kind::Newline => Token::Newline,
             Kind::Indent => Token::Indent,
             Kind::Dedent => Token::Dedent,
