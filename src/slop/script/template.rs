@@ -3,7 +3,11 @@
 
 use std::collections::HashSet;
 
-use super::lexer;
+use winnow::Parser;
+use winnow::combinator::{alt, not, opt, preceded};
+use winnow::token::{any, rest, take_till, take_until, take_while};
+
+use super::lexer::{self, Input};
 use super::scan::Scan;
 use super::tokens::{Token, Tokens};
 
@@ -89,40 +93,25 @@ fn literal(tokens: &Tokens<'_>, mut at: usize, ends: impl Fn(Token<'_>) -> bool)
 }
 
 /// Whether the word `slop` stands in any `{{ action }}`, outside its strings and comments.
-pub fn runs_slop(template: &str) -> bool {
-    let in_word = |c: char| c.is_alphanumeric() || matches!(c, '_' | '.' | '$');
-    let (mut rest, mut in_action) = (template, false);
-    while let Some(first) = rest.chars().next() {
-        let past = |end: &str, from: usize| {
-            rest[from..].find(end).map_or(rest.len(), |at| from + at + end.len())
-        };
-        let length = match first {
-            _ if !in_action => {
-                in_action = true;
-                past("{{", 0)
+pub fn runs_slop(mut template: &str) -> bool {
+    while let Some((_, action)) = template.split_once("{{") {
+        let mut input = Input::new(action);
+        while let Ok(token) = action_token(&mut input) {
+            if token.split('.').next() == Some("slop") {
+                return true;
             }
-            '}' if rest.starts_with("}}") => {
-                in_action = false;
-                2
-            }
-            '/' if rest.starts_with("/*") => past("*/", 2),
-            '`' => past("`", 1),
-            '"' | '\'' => {
-                let mut escaped = false;
-                let end = rest[1..].find(|c| {
-                    let ends = !escaped && c == first;
-                    escaped = !escaped && c == '\\';
-                    ends
-                });
-                end.map_or(rest.len(), |at| at + 2)
-            }
-            _ if in_word(first) => rest.find(|c| !in_word(c)).unwrap_or(rest.len()),
-            _ => first.len_utf8(),
-        };
-        if in_action && rest[..length].split('.').next() == Some("slop") {
-            return true;
         }
-        rest = &rest[length..];
+        template = *input;
     }
     false
+}
+
+/// Reads the next comment, string, word or other character of an action. This fails at the `}}`
+/// that ends the action.
+fn action_token<'a>(input: &mut Input<'a>) -> winnow::Result<&'a str> {
+    let comment = ("/*", alt((take_until(0.., "*/"), rest)), opt("*/")).take();
+    let raw_string = ('`', take_till(0.., '`'), opt('`')).take();
+    let word = take_while(1.., (char::is_alphanumeric, '_', '.', '$'));
+    let token = alt((comment, raw_string, lexer::string.take(), word, any.take()));
+    preceded(not("}}"), token).parse_next(input)
 }

@@ -147,6 +147,7 @@ fn a_template_file_is_reported_where_its_path_is_known() {
     }
     assert!(template_runs_slop("a {{- if .b}}{{ .code |\n slop }}{{end}}"));
     assert!(!template_runs_slop("slop {{ .slop }} {{/* slop */}} {{ print \"slop\" }}"));
+    assert!(!template_runs_slop("slop.md has {{ .count }} lines"));
 }
 
 #[test]
