@@ -170,7 +170,7 @@ fn types(keywords: &Keywords) -> Vec<Type> {
         Some(name) => std::slice::from_ref(name),
         None => &[],
     };
-    let types: Option<_> = names.iter().map(|name| Type::named(name.as_str()?)).collect();
+    let types: Option<_> = names.iter().map(|name| name.as_str()?.parse().ok()).collect();
     types.unwrap_or_default()
 }
 

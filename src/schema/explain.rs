@@ -4,13 +4,14 @@
 use std::collections::VecDeque;
 use std::fmt::Write;
 
+use itertools::Itertools;
 use serde_json::Value;
 
 use super::findings::{FaultKind, Findings, ParameterFault};
 use super::node::{NodeId, Type};
 use super::problem::{Located, Problem, Problems, Segment};
 use super::reader::Reader;
-use super::shape::{Shape, distinct};
+use super::shape::Shape;
 use crate::nearest;
 use crate::text::{self, display_name};
 use crate::wire::json::Kind;
@@ -147,8 +148,8 @@ fn show_path(path: &[Segment], show_index: fn(usize) -> String) -> String {
     text::clip(&shown, 200).into_owned()
 }
 
-fn type_names<'t>(types: impl IntoIterator<Item = &'t Type>) -> Vec<&'static str> {
-    distinct(types.into_iter().map(|wanted| wanted.name()).collect())
+fn type_names<'t>(types: impl IntoIterator<Item = &'t Type>) -> Vec<String> {
+    types.into_iter().unique().map(Type::to_string).collect()
 }
 
 fn value(constant: &Value) -> String {

@@ -18,7 +18,9 @@ pub enum Fit {
     UnknownKey,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+/// Audit records name each kind in kebab case, as in `wrong-type`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::Display)]
+#[strum(serialize_all = "kebab-case")]
 pub enum FaultKind {
     Unknown,
     Missing,
@@ -49,18 +51,6 @@ pub struct Findings {
     pub(super) expected: Vec<String>,
     /// The text to show instead of the faults, if a script's positional arguments caused them.
     pub(super) positional_advice: Option<String>,
-}
-
-impl FaultKind {
-    /// The name under which this kind of fault appears in audit records.
-    pub fn as_str(self) -> &'static str {
-        match self {
-            Self::Unknown => "unknown",
-            Self::Missing => "missing",
-            Self::WrongType => "wrong-type",
-            Self::NotAllowed => "not-allowed",
-        }
-    }
 }
 
 impl Findings {

@@ -12,7 +12,8 @@ impl NodeId {
     pub const ROOT: Self = Self(0);
 }
 
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash, strum::Display, strum::EnumString)]
+#[strum(serialize_all = "lowercase")]
 pub enum Type {
     Null,
     Boolean,
@@ -113,24 +114,6 @@ pub struct Node {
 }
 
 impl Type {
-    pub fn named(name: &str) -> Option<Self> {
-        use Type::{Array, Boolean, Integer, Null, Number, Object, String};
-        let all = [Null, Boolean, Integer, Number, String, Array, Object];
-        all.into_iter().find(|candidate| candidate.name() == name)
-    }
-
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Null => "null",
-            Self::Boolean => "boolean",
-            Self::Integer => "integer",
-            Self::Number => "number",
-            Self::String => "string",
-            Self::Array => "array",
-            Self::Object => "object",
-        }
-    }
-
     pub fn kind(self) -> Kind {
         match self {
             Self::Null => Kind::Null,

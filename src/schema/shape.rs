@@ -4,7 +4,8 @@
 //! aside the nodes that only hold those lists. The methods say what such a tree allows as a whole.
 
 use std::collections::HashSet;
-use std::hash::Hash;
+
+use itertools::Itertools;
 
 use super::node::{Node, Openness};
 use crate::wire::json::Kind;
@@ -96,7 +97,7 @@ impl<'s> Shape<'s> {
         nodes.retain(|node| node.openness != Openness::NoObject);
         let required = nodes.iter().flat_map(|node| node.required_keys());
         let keys = required.chain(nodes.iter().flat_map(|node| &node.keys));
-        distinct(keys.map(|key| key.name.as_str()).collect())
+        keys.map(|key| key.name.as_str()).unique().collect()
     }
 
     /// The keys that an object must have, whichever alternative it takes.
@@ -169,11 +170,4 @@ impl<'s> Shape<'s> {
             openness => openness,
         }
     }
-}
-
-/// Removes repetitions, and keeps the order.
-pub fn distinct<T: Clone + Eq + Hash>(mut items: Vec<T>) -> Vec<T> {
-    let mut seen = HashSet::new();
-    items.retain(|item| seen.insert(item.clone()));
-    items
 }

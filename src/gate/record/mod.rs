@@ -126,7 +126,7 @@ impl Record<'static> {
     pub fn fault(id: Option<&Id>, target: &Target, fault: ParameterFault) -> Self {
         let (server, tool) = names(target.clone());
         Self::Fault(Fault {
-            problem: fault.kind.as_str().into(),
+            problem: fault.kind.to_string().into(),
             server,
             tool,
             key: fault.key.into(),

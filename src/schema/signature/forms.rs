@@ -1,6 +1,6 @@
 //! Finds the forms of an object: the alternatives of an `anyOf` or `oneOf` that are objects.
 
-use std::collections::HashSet;
+use itertools::Itertools;
 
 use crate::schema::node::{Node, NodeId, Openness};
 use crate::schema::shape::Shape;
@@ -35,9 +35,7 @@ pub fn split<'p, 's>(
             }
         }
         Shape::Either(_) => {
-            let (mut forms, mut seen) = (Vec::new(), HashSet::new());
-            collect_forms(shape, &mut forms);
-            forms.retain(|form| seen.insert(key_sources(form)));
+            let forms = forms(shape).into_iter().unique_by(|form| key_sources(form)).collect_vec();
             match forms[..] {
                 [] => {}
                 [only] => split(only, common, choices),
@@ -48,24 +46,20 @@ pub fn split<'p, 's>(
     }
 }
 
-/// Collects the alternatives that can be objects. Nested choices are flattened into one list.
-fn collect_forms<'p, 's>(shape: &'p Shape<'s>, forms: &mut Vec<&'p Shape<'s>>) {
+/// The alternatives that can be objects. Nested choices are flattened into one list.
+fn forms<'p, 's>(shape: &'p Shape<'s>) -> Vec<&'p Shape<'s>> {
     // A schema that only holds a `$ref` or a nested choice declares no keys. It is skipped, and the
     // forms are collected from what it holds.
     let is_bare = |part: &Shape<'s>| matches!(part, Shape::Own(_)) && key_sources(part).is_empty();
     match shape {
-        _ if !shape.admits(Kind::Object) => {}
-        Shape::Either(parts) => {
-            for part in parts {
-                collect_forms(part, forms);
-            }
-        }
+        _ if !shape.admits(Kind::Object) => Vec::new(),
+        Shape::Either(parts) => parts.iter().flat_map(forms).collect(),
         Shape::All(parts) => match &parts[..] {
             [wrapper, inner @ (Shape::All(_) | Shape::Either(_))] if is_bare(wrapper) => {
-                collect_forms(inner, forms);
+                forms(inner)
             }
-            _ => forms.push(shape),
+            _ => vec![shape],
         },
-        _ => forms.push(shape),
+        _ => vec![shape],
     }
 }

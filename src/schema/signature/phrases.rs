@@ -1,10 +1,11 @@
 //! The parts of one line of a signature.
 
+use itertools::Itertools;
 use serde_json::Value;
 
 use crate::schema::node::{Node, Type};
 use crate::schema::reader::Reader;
-use crate::schema::shape::{Shape, distinct};
+use crate::schema::shape::Shape;
 use crate::text::{clip, escape_controls};
 use crate::wire::json::{Kind, quote};
 
@@ -42,8 +43,8 @@ pub fn description(shape: &Shape<'_>) -> Option<String> {
         Shape::All(parts) => parts.iter().find_map(description),
         Shape::Sometimes(part) => description(part),
         Shape::Either(parts) => {
-            let texts = distinct(parts.iter().filter_map(description).collect());
-            (!texts.is_empty()).then(|| texts.join(" / "))
+            let texts = parts.iter().filter_map(description).unique().join(" / ");
+            (!texts.is_empty()).then_some(texts)
         }
         Shape::Absent | Shape::Unknown | Shape::FreeForm => None,
     }
@@ -85,7 +86,7 @@ impl<'s> Types<'_, 's> {
     }
 
     fn alternatives(&mut self, shape: &Shape<'s>, nesting: usize) -> Vec<String> {
-        let mut terms = distinct(terms(shape));
+        let mut terms = terms(shape).into_iter().unique().collect_vec();
         if terms.is_empty() {
             return vec![if shape.declares_keys() { "object" } else { "any" }.into()];
         }
@@ -95,7 +96,7 @@ impl<'s> Types<'_, 's> {
             Term::Constant(phrase) | Term::Named(phrase) => phrase,
             Term::Array => self.array(shape, nesting),
         });
-        let phrases = distinct(phrases.collect());
+        let phrases = phrases.unique().collect();
         self.bounded(phrases)
     }
 
@@ -120,8 +121,7 @@ impl<'s> Types<'_, 's> {
         if length > 0 {
             let shown = (0..length.min(MAX_TUPLE_LENGTH)).map(|index| item(index).join(" | "));
             let goes_on = length > MAX_TUPLE_LENGTH;
-            let items: Vec<_> = shown.chain(goes_on.then(|| "…".into())).collect();
-            return format!("[{}]", items.join(", "));
+            return format!("[{}]", shown.chain(goes_on.then(|| "…".into())).join(", "));
         }
         match &item(0)[..] {
             [any] if any == "any" => "array".into(),
@@ -160,7 +160,7 @@ fn own_terms(node: &Node) -> Vec<Term> {
         (Type::String, Some(format)) => {
             Term::Named(format!("string ({})", one_line(format, MAX_FORMAT_LENGTH)))
         }
-        _ => Term::Named(wanted.name().into()),
+        _ => Term::Named(wanted.to_string()),
     };
     let has_properties = node.keys.iter().any(|key| key.schema.is_some());
     let mut terms: Vec<Term> = match node.types[..] {

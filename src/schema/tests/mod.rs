@@ -22,7 +22,7 @@ fn faults(schema: Value, value: Value) -> String {
     let root = json!({"properties": {"v": schema}, "$defs": {"a point": point}});
     let found = findings(&root, &json!({"v": value}).to_string());
     assert!(!found.incomplete);
-    let show = |fault: &ParameterFault| format!("{} {}", fault.kind.as_str(), fault.key);
+    let show = |fault: &ParameterFault| format!("{} {}", fault.kind, fault.key);
     found.faults.iter().map(show).collect::<Vec<_>>().join(", ")
 }
 

@@ -1,7 +1,6 @@
 //! The actions of `manage_mcps`, `auth_mcp` and `customize_tools` that change something.
 
 use std::borrow::Cow;
-use std::fmt;
 
 use super::arguments::Arguments;
 use crate::slop::Target;
@@ -38,10 +37,14 @@ pub enum Change {
     Other,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+/// Each change is displayed as a noun, for refusals to name it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::Display)]
+#[strum(serialize_all = "lowercase")]
 pub enum ServerChange {
+    #[strum(to_string = "registration")]
     Register,
     Reconnect,
+    #[strum(to_string = "removal")]
     Unregister,
     Login,
     Logout,
@@ -91,18 +94,6 @@ impl Action {
             _ => (subject, None),
         };
         Self { name, server, tool, change }
-    }
-}
-
-impl fmt::Display for ServerChange {
-    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        out.write_str(match self {
-            Self::Register => "registration",
-            Self::Reconnect => "reconnect",
-            Self::Unregister => "removal",
-            Self::Login => "login",
-            Self::Logout => "logout",
-        })
     }
 }
 

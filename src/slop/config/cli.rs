@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use itertools::Itertools;
 use serde_json::{Value, json};
 
 use super::document::{self, Node};
@@ -88,7 +89,7 @@ fn tool(node: &Node) -> Option<CliTool> {
     }
     // The text is put together by hand, because a `Value` would sort the keys.
     let member = |key: &Key| format!("{}:{}", quote(&key.name), key.schema);
-    let properties = keys.iter().map(member).collect::<Vec<_>>().join(",");
+    let properties = keys.iter().map(member).join(",");
     let required: Value = keys.iter().filter(|key| key.is_required).map(|key| &*key.name).collect();
     let schema = format!(
         r#"{{"properties":{{{properties}}},"required":{required},"additionalProperties":false}}"#
