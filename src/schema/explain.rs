@@ -8,10 +8,11 @@ use itertools::Itertools;
 use serde_json::Value;
 
 use super::findings::{FaultKind, Findings, ParameterFault};
-use super::node::{NodeId, Type};
+use super::node::NodeId;
 use super::problem::{Located, Problem, Problems, Segment};
 use super::reader::Reader;
 use super::shape::Shape;
+use super::signature::Types;
 use crate::nearest;
 use crate::text::{self, display_name};
 use crate::wire::json::Kind;
@@ -21,6 +22,9 @@ const OBJECTS_SHOWN: usize = 3;
 /// How many expected keys are listed, for all objects together.
 const KEYS_SHOWN: usize = 24;
 const VALUES_SHOWN: usize = 8;
+/// How many alternatives of an expected key's type are listed, as in `"a" | "b" | … 7 more`.
+const ALTERNATIVES_SHOWN: usize = 4;
+const MAX_TYPE_LENGTH: usize = 160;
 /// How many objects of a schema are searched for the place where a misplaced key belongs.
 const MAX_PLACES: usize = 200;
 
@@ -97,7 +101,7 @@ fn fault<'s>(
         }
         Problem::Missing { .. } => (FaultKind::Missing, "required, but missing".into()),
         Problem::WrongType { wanted, given } => {
-            let wanted = type_names(wanted).join(" or ");
+            let wanted = wanted.iter().unique().join(" or ");
             (FaultKind::WrongType, format!("expected {wanted}, got {}", given.with_article()))
         }
         Problem::NotAllowed { allowed } => {
@@ -148,10 +152,6 @@ fn show_path(path: &[Segment], show_index: fn(usize) -> String) -> String {
     text::clip(&shown, 200).into_owned()
 }
 
-fn type_names<'t>(types: impl IntoIterator<Item = &'t Type>) -> Vec<String> {
-    types.into_iter().unique().map(Type::to_string).collect()
-}
-
 fn value(constant: &Value) -> String {
     text::escape_controls(&text::clip(&constant.to_string(), 40)).into_owned()
 }
@@ -194,7 +194,9 @@ fn expected_keys<'s>(
         keys.sort_by_key(|key| object.meant.iter().all(|meant| meant != key));
     }
     let shown = keys.iter().take(limit).map(|key| {
-        let kind = kind_in_brief(&reader.member(object.shape, key));
+        let member = reader.member(object.shape, key);
+        let kind = Types { reader, limit: ALTERNATIVES_SHOWN }.phrase(&member);
+        let kind = text::clip(&kind, MAX_TYPE_LENGTH);
         let required = if required.contains(key) { ", required" } else { "" };
         format!("{} ({kind}{required})", display_name(key))
     });
@@ -205,21 +207,5 @@ fn expected_keys<'s>(
     match object.path.as_str() {
         "" => format!("Expected keys: {shown}"),
         path => format!("Expected keys in {path}: {shown}"),
-    }
-}
-
-/// A key's type for the list of expected keys, such as `string or null`. An `enum` of up to four
-/// values is spelled out, as in `"a" or "b"`.
-fn kind_in_brief(shape: &Shape<'_>) -> String {
-    let nodes = shape.nodes();
-    let constants =
-        || nodes.iter().filter(|node| node.only_constants).flat_map(|node| &node.constants);
-    let types = type_names(nodes.iter().flat_map(|node| &node.types));
-    match &types[..] {
-        [] | [_] if (1..=4).contains(&constants().count()) => {
-            constants().map(value).collect::<Vec<_>>().join(" or ")
-        }
-        [] => "any".into(),
-        _ => types.join(" or "),
     }
 }

@@ -15,6 +15,7 @@ mod lines;
 mod phrases;
 
 use lines::Writer;
+pub use phrases::Types;
 
 use super::budget::Budget;
 use super::node::{Node, NodeId};
