@@ -89,7 +89,8 @@ impl Schema {
 
     /// The top-level keys, and how many of them are required.
     pub fn keys(&self) -> (Vec<&str>, usize) {
-        self.ask_root(|root| (root.keys(), root.required_keys().len()))
+        let root = self.root();
+        (root.keys(), root.required_keys().len())
     }
 
     /// The top-level keys on one line, with a mark on the optional ones: `path, lines?`.
@@ -98,7 +99,7 @@ impl Schema {
     }
 
     pub fn declares(&self, key: &str) -> bool {
-        self.ask_root(|root| root.declares(key))
+        self.root().declares(key)
     }
 
     /// Finds the first of `written` that is a top-level key, ignoring case and separators. Returns
@@ -109,7 +110,7 @@ impl Schema {
     ) -> Option<(&'w str, &str)> {
         let mut written = written.peekable();
         written.peek()?;
-        let keys = self.ask_root(Shape::keys).into_iter();
+        let keys = self.root().keys().into_iter();
         let own: HashMap<String, &str> = keys.map(|key| (nearest::skeleton(key), key)).collect();
         written.find_map(|key| Some((key, *own.get(&nearest::skeleton(key))?)))
     }
@@ -118,8 +119,8 @@ impl Schema {
         self.nodes.get_or_init(|| compile::compile(&self.text))
     }
 
-    fn ask_root<'s, T>(&'s self, question: impl FnOnce(&Shape<'s>) -> T) -> T {
-        question(&Reader::new(self.nodes(), Budget::default()).shape(NodeId::ROOT))
+    fn root(&self) -> Shape<'_> {
+        Reader::new(self.nodes(), Budget::default()).shape(NodeId::ROOT)
     }
 
     fn walk(&self, value: Json<'_>, mode: Mode, origin: Origin, budget: &mut Budget) -> Findings {

@@ -149,11 +149,6 @@ impl Node {
 
     /// The position of a declared key in `keys`.
     pub fn find(&self, name: &str) -> Option<usize> {
-        // For a few keys a scan is faster than a binary search, because an equality test rejects
-        // most names by their length alone.
-        if self.keys.len() <= 16 {
-            return self.keys.iter().position(|key| key.name == name);
-        }
         self.keys.binary_search_by(|key| key.name.as_str().cmp(name)).ok()
     }
 

@@ -138,14 +138,9 @@ fn array(walk: &mut Walk<'_>, node: &Node, value: Json<'_>, place: Place<'_>) {
 }
 
 fn object<'s>(walk: &mut Walk<'s>, node: &'s Node, value: Json<'_>, place: Place<'_>) {
-    // `is_given` has one flag for each declared key, which notes whether that key was sent. Up to
-    // 64 flags fit on the stack, so most objects need no allocation.
-    let (mut few, mut many) = ([false; 64], Vec::new());
-    let is_given = few.get_mut(..node.keys.len()).unwrap_or_else(|| {
-        walk.reader.spend(node.keys.len() / 64);
-        many.resize(node.keys.len(), false);
-        &mut many
-    });
+    // `is_given` has one flag for each declared key, which notes whether that key was sent.
+    let mut is_given = vec![false; node.keys.len()];
+    walk.reader.spend(node.keys.len() / 64);
     let start = walk.problems.mark();
     walk.reader.spend_on(value);
     let (mut members, mut are_plain) = (value.members(), matches!(place.path, Path::Root));
