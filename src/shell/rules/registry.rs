@@ -7,7 +7,7 @@ use super::arguments::{self, is_plain, is_serving_flag, is_setup_flag, says_mcp,
 use super::identity::Identity;
 use super::{guess, names};
 use crate::shell::launch::{self, Kind, Launch};
-use crate::shell::trace::{self, Invocation, Place};
+use crate::shell::trace::{self, Invocation, Place, Source};
 use crate::slop::config::{Server, Transport};
 
 #[derive(Default)]
@@ -107,7 +107,7 @@ impl ServerCommand {
         // `trace` turns the backslashes in Windows shell code into slashes. `line` and `text` get
         // the same change here, so that a command's text can still be found in the whole line.
         let line = words.join(" ").replace('\\', "/");
-        trace::find_in_words(words, place, |invocation| {
+        trace::find(Source::Words(words), place, |invocation| {
             let text = invocation.text.replace('\\', "/");
             let rest = line.rsplit_once(&text).map(|(_, rest)| rest);
             let ends_line = rest.is_some_and(|rest| {

@@ -6,6 +6,8 @@ mod walk;
 use std::collections::HashMap;
 use std::path::{Component, Path, PathBuf};
 
+use itertools::Itertools;
+
 use super::launch::Language::{Cmd, Posix, PowerShell};
 use super::launch::{self, Kind, Language, Launch};
 use super::powershell;
@@ -45,29 +47,18 @@ pub struct Place {
     pub home: Option<PathBuf>,
 }
 
-/// Calls `pick` for each program that `code` starts, and returns its first answer.
-pub fn find_in_code<T>(
-    code: &str,
-    language: Language,
-    place: &Place,
-    pick: impl FnMut(&Invocation<'_>) -> Option<T>,
-) -> Option<T> {
-    find(place, pick, |shell| shell.run_code(code, language, None))
+/// What a shell is given to run.
+pub enum Source<'s> {
+    Code(&'s str, Language),
+    /// A command that is already split into words, as in a config file.
+    Words(&'s [String]),
 }
 
-/// Like [`find_in_code`], for a command that is already split into words, as in a config file.
-pub fn find_in_words<T>(
-    words: &[String],
-    place: &Place,
-    pick: impl FnMut(&Invocation<'_>) -> Option<T>,
-) -> Option<T> {
-    find(place, pick, |shell| shell.run_words(words, &words.join(" "), None))
-}
-
-fn find<T>(
+/// Calls `pick` for each program that `source` starts, and returns its first answer.
+pub fn find<T>(
+    source: Source<'_>,
     place: &Place,
     mut pick: impl FnMut(&Invocation<'_>) -> Option<T>,
-    run: impl FnOnce(&mut Shell<'_>) -> Outcome<String>,
 ) -> Option<T> {
     let mut found: Option<T> = None;
     let mut is_wanted = |invocation: &Invocation<'_>| {
@@ -83,7 +74,10 @@ fn find<T>(
         budget: BUDGET,
     };
     // The outcome does not matter, since `found` has the answer even if the search was stopped.
-    let _ = run(&mut shell);
+    let _ = match source {
+        Source::Code(code, language) => shell.run_code(code, language, None),
+        Source::Words(words) => shell.run_words(words, &words.join(" "), None),
+    };
     found
 }
 
@@ -189,7 +183,7 @@ impl Shell<'_> {
 fn output(&Invocation { launch, input, directory, .. }: &Invocation<'_>) -> String {
     let operands = || launch.arguments.iter().skip_while(|word| word.starts_with('-')).cloned();
     match &*launch.lower_case_program() {
-        "echo" | "which" | "write-output" => operands().collect::<Vec<_>>().join(" ") + "\n",
+        "echo" | "which" | "write-output" => operands().join(" ") + "\n",
         "pwd" => directory.to_string_lossy().into(),
         // `%s` and the like are not filled in. The format and each value get a line of their own.
         "printf" => operands().map(|word| word.replace("\\n", "\n") + "\n").collect(),
