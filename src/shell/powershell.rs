@@ -2,6 +2,11 @@
 //!
 //! Both languages have words, pipes and `;`. They differ in escapes, strings and comments.
 
+use winnow::ascii::multispace0;
+use winnow::combinator::{alt, delimited, opt, peek, preceded, repeat, terminated};
+use winnow::token::{any, none_of, rest, take_till, take_until, take_while};
+use winnow::{Parser, Result};
+
 use super::word_list::WordList;
 
 /// The parameters of `Start-Process`, and of cmd.exe's `start`, whose value is no part of the
@@ -33,56 +38,57 @@ pub fn looks_like_powershell(code: &str) -> bool {
 /// Turns `& "C:\a b\x.exe" .\y` into `command 'C:\a b\x.exe' ./y`, for example. Syntax that POSIX
 /// lacks is left as it is, and may be a syntax error in the result. The hook stops reading at the
 /// first such error, so it allows any command that comes later.
-pub fn to_posix(code: &str) -> String {
+pub fn to_posix(mut code: &str) -> String {
     let mut posix = String::with_capacity(code.len());
-    let mut rest = code;
     let mut is_at_statement = true;
-    while let Some(first) = rest.chars().next() {
-        let after_first = &rest[first.len_utf8()..];
-        if let Some((text, after)) = string(rest) {
-            // PowerShell prints a string that starts a statement, while a POSIX shell would run it.
-            // So `echo` is put before it.
-            posix += if is_at_statement { "echo '" } else { "'" };
-            posix += &text.replace('\'', r"'\''");
-            posix.push('\'');
-            rest = after;
-            is_at_statement = false;
-            continue;
-        }
-        // In `$reply = npx notes-mcp` the right side runs as a statement of its own.
-        if is_at_statement && let Some(value) = assigned_value(rest) {
-            rest = value;
-            continue;
-        }
-        rest = match first {
-            '<' if after_first.starts_with('#') => rest.split_once("#>").unwrap_or_default().1,
-            '#' => &rest[rest.find('\n').unwrap_or(rest.len())..],
-            '`' => {
-                let mut escaped = after_first.trim_start_matches('\r').chars();
-                posix.push('\\');
-                posix.extend(escaped.next());
-                escaped.as_str()
-            }
-            '&' if is_at_statement => {
-                posix += "command ";
-                after_first
-            }
-            '&' if after_first.starts_with('&') => {
-                posix += "&&";
-                is_at_statement = true;
-                rest = &after_first[1..];
-                continue;
-            }
-            '\r' => after_first,
-            _ => {
-                posix.push(if first == '\\' { '/' } else { first });
-                after_first
-            }
-        };
-        is_at_statement =
-            "\n;|({".contains(first) || (is_at_statement && " \t\r<#".contains(first));
+    loop {
+        let opening = if is_at_statement { statement_opening(&mut code) } else { None };
+        let Some(piece) = opening.or_else(|| piece(&mut code).ok()) else { return posix };
+        let ends_statement = matches!(&*piece, "\n" | ";" | "|" | "&&" | "(" | "{");
+        is_at_statement = ends_statement || (is_at_statement && piece.trim().is_empty());
+        posix += &piece;
     }
-    posix
+}
+
+/// Translates what has a meaning of its own at the start of a statement, if `code` starts with it.
+fn statement_opening(code: &mut &str) -> Option<String> {
+    let variable = ('$', take_while(0.., (char::is_alphanumeric, '_', ':')));
+    let opening = alt((
+        // In `$reply = npx notes-mcp` the right side runs as a statement of its own.
+        (variable, multispace0, '=').value(""),
+        // PowerShell prints a string that starts a statement, while a POSIX shell would run it.
+        peek(string).value("echo "),
+        '&'.value("command "),
+    ));
+    opt(opening).parse_next(code).ok()?.map(String::from)
+}
+
+/// Translates the next string, comment, escape or other character.
+fn piece(code: &mut &str) -> Result<String> {
+    let block_comment = ("<#", alt((terminated(take_until(0.., "#>"), "#>"), rest)));
+    let line_comment = ('#', take_till(0.., '\n'));
+    alt((
+        string.map(|text| format!("'{}'", text.replace('\'', r"'\''"))),
+        alt((block_comment.void(), line_comment.void(), '\r'.void())).default_value(),
+        preceded(('`', opt('\r')), any).map(|escaped| format!("\\{escaped}")),
+        '\\'.map(|_| "/".into()),
+        alt(("&&", any.take())).map(String::from),
+    ))
+    .parse_next(code)
+}
+
+/// Reads the text of a string or a here-string. A string that is not closed runs to the end.
+fn string(code: &mut &str) -> Result<String> {
+    let here_string = |start, end| delimited(start, take_until(0.., end), end).map(String::from);
+    let in_single = alt(("''".value('\''), none_of('\'')));
+    let in_double = alt(("\"\"".value('"'), preceded('`', any), none_of('"')));
+    alt((
+        here_string("@'", "\n'@"),
+        here_string("@\"", "\n\"@"),
+        delimited('\'', repeat(0.., in_single), opt('\'')),
+        delimited('"', repeat(0.., in_double), opt('"')),
+    ))
+    .parse_next(code)
 }
 
 pub fn is_start_process(name: &str) -> bool {
@@ -109,33 +115,4 @@ pub fn started_command(arguments: &[String]) -> String {
         return String::new();
     }
     shlex::try_join(words).unwrap_or_default()
-}
-
-/// If `code` starts with an assignment such as `$name =`, returns the code after that.
-fn assigned_value(code: &str) -> Option<&str> {
-    let is_in_name = |letter: char| letter.is_alphanumeric() || matches!(letter, '_' | ':');
-    code.strip_prefix('$')?.trim_start_matches(is_in_name).trim_start().strip_prefix('=')
-}
-
-/// If `code` starts with a string or a here-string, returns its text and the code after it.
-fn string(code: &str) -> Option<(String, &str)> {
-    for (start, end) in [("@'", "\n'@"), ("@\"", "\n\"@")] {
-        if let Some((text, after)) = code.strip_prefix(start).and_then(|rest| rest.split_once(end))
-        {
-            return Some((text.into(), after));
-        }
-    }
-    let quote = code.chars().next().filter(|first| matches!(first, '\'' | '"'))?;
-    let mut letters = code[1..].chars();
-    let mut text = String::new();
-    while let Some(letter) = letters.next() {
-        let is_doubled = letter == quote && letters.as_str().starts_with(quote);
-        match letter {
-            '`' if quote == '"' => text.extend(letters.next()),
-            _ if is_doubled => text.extend(letters.next()),
-            _ if letter == quote => break,
-            _ => text.push(letter),
-        }
-    }
-    Some((text, letters.as_str()))
 }
