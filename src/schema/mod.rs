@@ -126,14 +126,13 @@ impl Schema {
     fn walk(&self, value: Json<'_>, mode: Mode, origin: Origin, budget: &mut Budget) -> Findings {
         budget.allow_for(value.text());
         let mut walk = Walk::new(Reader::new(self.nodes(), budget.clone()), mode, origin);
-        let start = walk.problems.mark();
         if mode != Mode::KeysOnly {
             values::check(&mut walk, NodeId::ROOT, value, Place::ROOT);
         }
         if !walk.has_only_plain_keys {
             // The problems with values are set aside, so that unknown keys are reported first. The
             // walk over keys gets more budget, so that a costly value cannot leave keys unchecked.
-            let of_values = walk.problems.take_since(start);
+            let of_values = std::mem::take(&mut walk.problems);
             walk.reader.budget.allow_for(value.text());
             let root = walk.reader.shape(NodeId::ROOT);
             keys::check(&mut walk, &root, value, Place::ROOT);

@@ -68,16 +68,11 @@ pub struct Located<'s> {
 pub struct Problems<'s> {
     pub kept: Vec<Located<'s>>,
     pub count: usize,
-    /// This is set while the walk only tests whether one alternative of an `anyOf` or `oneOf` fits.
-    /// Problems are then counted but not kept.
-    pub is_probing: bool,
-}
-
-/// The numbers of problems at one moment, so that those found later can be read or removed.
-#[derive(Clone, Copy)]
-pub struct Mark {
-    kept: usize,
-    count: usize,
+    /// This is set during a trial, in which the walk only tests whether one alternative of an
+    /// `anyOf` or `oneOf` fits. Problems are then counted but not kept.
+    pub is_trial: bool,
+    /// How many problems were kept before this list began. They count toward `MAX_KEPT`.
+    kept_earlier: usize,
 }
 
 pub fn clip_key(key: &str) -> String {
@@ -132,7 +127,7 @@ impl Problem<'_> {
 impl<'s> Problems<'s> {
     pub fn report(&mut self, path: Path<'_>, problem: impl FnOnce() -> Problem<'s>) {
         self.count += 1;
-        if !self.is_probing && self.kept.len() < MAX_KEPT {
+        if !self.is_trial && self.kept_earlier + self.kept.len() < MAX_KEPT {
             self.kept.push(Located {
                 path: path.segments(),
                 problem: problem(),
@@ -141,28 +136,16 @@ impl<'s> Problems<'s> {
         }
     }
 
-    pub fn mark(&self) -> Mark {
-        Mark { kept: self.kept.len(), count: self.count }
+    /// An empty list for the problems of the next part of the walk.
+    pub fn next_part(&self) -> Self {
+        let kept_earlier = self.kept_earlier + self.kept.len();
+        Self { is_trial: self.is_trial, kept_earlier, ..Self::default() }
     }
 
-    pub fn any_since(&self, mark: Mark) -> bool {
-        self.count > mark.count
-    }
-
-    pub fn kept_since(&mut self, mark: Mark) -> &mut [Located<'s>] {
-        &mut self.kept[mark.kept..]
-    }
-
-    /// Whether the walk is only testing an alternative and has found a problem since `mark`. One
-    /// problem rules the alternative out, so the walk can then stop.
-    pub fn probe_failed_since(&self, mark: Mark) -> bool {
-        self.is_probing && self.any_since(mark)
-    }
-
-    /// Removes and returns the problems that were found since `mark`.
-    pub fn take_since(&mut self, mark: Mark) -> Self {
-        let count = std::mem::replace(&mut self.count, mark.count) - mark.count;
-        Self { kept: self.kept.split_off(mark.kept), count, is_probing: self.is_probing }
+    /// Whether a trial has found a problem. One problem rules the alternative out, so the walk can
+    /// then stop.
+    pub fn has_failed_trial(&self) -> bool {
+        self.is_trial && self.count > 0
     }
 
     pub fn append(&mut self, other: Self) {

@@ -9,8 +9,8 @@ use super::walk::Walk;
 use crate::wire::json::{Json, Kind};
 
 /// Servers use the last value of a repeated key, so a wrong value is ignored if its key comes
-/// again. Looking for the repeat takes a pass over the object, so it is done only while the call
-/// has at most this many problems.
+/// again. Looking for the repeat takes a pass over the object, so it is done only while that
+/// object has at most this many problems.
 const MAX_REPEAT_SEARCHES: usize = 8;
 
 enum Mismatch {
@@ -22,12 +22,12 @@ pub fn check(walk: &mut Walk<'_>, schema: NodeId, value: Json<'_>, place: Place<
     if walk.is_computed(value) {
         return;
     }
-    let mark = walk.problems.mark();
-    check_against(walk, schema, value, Place { whole: schema, ..place });
-    if walk.problems.any_since(mark) {
+    let place = Place { whole: schema, ..place };
+    let found = walk.problems_of(|walk| check_against(walk, schema, value, place));
+    if found.count > 0 {
         let shape = walk.reader.shape(schema);
-        if compare::is_default(&mut walk.reader, value, &shape) {
-            walk.problems.take_since(mark);
+        if !compare::is_default(&mut walk.reader, value, &shape) {
+            walk.problems.append(found);
         }
     }
 }
@@ -126,11 +126,10 @@ fn contents<'s>(walk: &mut Walk<'s>, node: &'s Node, value: Json<'_>, place: Pla
 }
 
 fn array(walk: &mut Walk<'_>, node: &Node, value: Json<'_>, place: Place<'_>) {
-    let start = walk.problems.mark();
     walk.reader.spend_on(value);
     for (index, item) in value.items().enumerate() {
         let Some(schema) = node.item(index) else { return };
-        if !walk.reader.step(place.depth) || walk.problems.probe_failed_since(start) {
+        if !walk.reader.step(place.depth) || walk.problems.has_failed_trial() {
             return;
         }
         check(walk, schema, item, place.item(index));
@@ -141,11 +140,10 @@ fn object<'s>(walk: &mut Walk<'s>, node: &'s Node, value: Json<'_>, place: Place
     // `is_given` has one flag for each declared key, which notes whether that key was sent.
     let mut is_given = vec![false; node.keys.len()];
     walk.reader.spend(node.keys.len() / 64);
-    let start = walk.problems.mark();
     walk.reader.spend_on(value);
     let (mut members, mut are_plain) = (value.members(), matches!(place.path, Path::Root));
     while let Some((name, member)) = members.next() {
-        if !walk.reader.step(place.depth) || walk.problems.probe_failed_since(start) {
+        if !walk.reader.step(place.depth) || walk.problems.has_failed_trial() {
             return;
         }
         let key = node.find(&name).map(|position| {
@@ -161,25 +159,28 @@ fn object<'s>(walk: &mut Walk<'s>, node: &'s Node, value: Json<'_>, place: Place
         {
             continue;
         }
-        let mark = walk.problems.mark();
-        check(walk, schema, member, place.member(&name));
+        let mut found = walk.problems_of(|walk| check(walk, schema, member, place.member(&name)));
+        if found.count == 0 {
+            continue;
+        }
         if member.text() == r#""""# {
-            for found in walk.problems.kept_since(mark) {
+            for problem in &mut found.kept {
                 let whole = walk.reader.shape(place.whole);
-                found.is_blank_option = !whole.required_keys().contains(&*name);
+                problem.is_blank_option = !whole.required_keys().contains(&*name);
             }
         }
         // Servers use the last value of a repeated key, so a fault in an earlier one is dropped.
-        if walk.problems.any_since(mark) && walk.problems.count <= MAX_REPEAT_SEARCHES {
+        if walk.problems.count + found.count <= MAX_REPEAT_SEARCHES {
             walk.reader.spend_on(value);
             if members.clone().any(|(later, _)| later == name) {
-                walk.problems.take_since(mark);
+                continue;
             }
         }
+        walk.problems.append(found);
     }
     walk.has_only_plain_keys |= are_plain;
     for position in node.required.iter().filter(|position| !is_given[**position]) {
-        if !walk.reader.step(place.depth) || walk.problems.probe_failed_since(start) {
+        if !walk.reader.step(place.depth) || walk.problems.has_failed_trial() {
             return;
         }
         missing(walk, &node.keys[*position].name, place);
@@ -210,26 +211,23 @@ fn missing(walk: &mut Walk<'_>, key: &str, place: Place<'_>) {
 /// problems. If none fits, a second pass collects the problems of each, and those of the closest
 /// alternative are reported.
 fn alternatives(walk: &mut Walk<'_>, schemas: &[NodeId], value: Json<'_>, place: Place<'_>) {
-    let mark = walk.problems.mark();
-    let attempt = |walk: &mut Walk<'_>, schema: &NodeId| {
-        check_against(walk, *schema, value, place);
-        walk.problems.take_since(mark).count == 0
+    let fits = |schema: &NodeId| {
+        let found = walk.problems_of(|walk| {
+            walk.problems.is_trial = true;
+            check_against(walk, *schema, value, place);
+        });
+        found.count == 0
     };
-    let was_probing = std::mem::replace(&mut walk.problems.is_probing, true);
-    let one_fits = schemas.iter().any(|schema| attempt(walk, schema));
-    walk.problems.is_probing = was_probing;
-    if one_fits {
+    if schemas.iter().any(fits) {
         return;
     }
-    if was_probing {
+    if walk.problems.is_trial {
         walk.problems.count += 1;
         return;
     }
-    let mut failures = Vec::new();
-    for schema in schemas {
-        check_against(walk, *schema, value, place);
-        failures.push(walk.problems.take_since(mark));
-    }
+    let failure =
+        |schema: &NodeId| walk.problems_of(|walk| check_against(walk, *schema, value, place));
+    let failures = schemas.iter().map(failure).collect();
     walk.problems.append(closest(failures, place.path.segments().len()));
 }
 

@@ -60,6 +60,15 @@ impl<'s> Walk<'s> {
         }
     }
 
+    /// Runs `check` and returns the problems that it finds. They count against the call only if the
+    /// caller appends them to `problems`.
+    pub fn problems_of(&mut self, check: impl FnOnce(&mut Self)) -> Problems<'s> {
+        let part = self.problems.next_part();
+        let earlier = std::mem::replace(&mut self.problems, part);
+        check(self);
+        std::mem::replace(&mut self.problems, earlier)
+    }
+
     pub fn is_computed(&self, value: Json<'_>) -> bool {
         self.origin == Origin::Script && script::is_computed(value)
     }
