@@ -20,7 +20,7 @@ use payload::{Event, ShellCall};
 use crate::audit::fields::Decision;
 use crate::audit::{self, Record};
 use crate::settings::{self, Flags, LogFormat, Sources};
-use crate::shell::{Denial, Place, Registry, Rules, find_denial};
+use crate::shell::{Denial, Environment, Registry, Rules, find_denial};
 use crate::slop::config;
 use crate::wire::json::Json;
 use crate::{os, reset, text};
@@ -98,9 +98,9 @@ fn check_in_time(
 fn check(call: &ShellCall, workspace: &Path, exempt: Vec<Glob>) -> Option<Denial> {
     let project = config::nearest_project(workspace);
     let servers = config::servers(&config::read_server_files(project));
-    let place = |directory: PathBuf| Place { directory, home: env::home_dir() };
-    let rules = Rules { registry: Registry::new(servers, &place(project.into())), exempt };
-    find_denial(&call.command, call.language, &place(workspace.join(&call.folder)), &rules)
+    let environment = |directory: PathBuf| Environment { directory, home: env::home_dir() };
+    let rules = Rules { registry: Registry::new(servers, &environment(project.into())), exempt };
+    find_denial(&call.command, call.language, &environment(workspace.join(&call.folder)), &rules)
 }
 
 fn record(denial: &Denial, workspace: &Path, sources: &Sources) -> Result<(), Error> {

@@ -7,10 +7,10 @@ use std::fmt::Write;
 use itertools::Itertools;
 use serde_json::Value;
 
-use super::findings::{FaultKind, Findings, ParameterFault};
 use super::node::NodeId;
 use super::problem::{Located, Problem, Problems, Segment};
 use super::reader::Reader;
+use super::result::{CheckResult, FaultKind, ParameterFault};
 use super::shape::Shape;
 use super::signature::Types;
 use crate::nearest;
@@ -36,23 +36,23 @@ struct FaultyObject<'p, 's> {
     meant: Vec<String>,
 }
 
-pub fn findings<'s>(problems: &Problems<'s>, reader: &mut Reader<'s>) -> Findings {
-    let mut findings = Findings { left_out: problems.count, ..Findings::default() };
+pub fn check_result<'s>(problems: &Problems<'s>, reader: &mut Reader<'s>) -> CheckResult {
+    let mut result = CheckResult { left_out: problems.count, ..CheckResult::default() };
     let mut objects: Vec<FaultyObject<'_, 's>> = Vec::new();
     // Unknown keys come before missing ones in `problems`. If `filepath` was sent in place of
     // `path`, then `path` is added to `meant_paths`, so that it is not also reported as missing.
     let mut meant_paths = Vec::new();
     for found in &problems.kept {
         if matches!(found.problem, Problem::Missing { .. }) && meant_paths.contains(&found.path) {
-            findings.left_out -= 1;
+            result.left_out -= 1;
             continue;
         }
-        if findings.faults.len() == FAULTS_SHOWN {
+        if result.faults.len() == FAULTS_SHOWN {
             continue;
         }
-        findings.left_out -= 1;
+        result.left_out -= 1;
         let fault = fault(found, reader, &mut meant_paths);
-        if findings.faults.iter().any(|earlier| earlier.line == fault.line) {
+        if result.faults.iter().any(|earlier| earlier.line == fault.line) {
             continue;
         }
         if let Problem::Unknown { within, .. } | Problem::Missing { within } = &found.problem {
@@ -63,13 +63,13 @@ pub fn findings<'s>(problems: &Problems<'s>, reader: &mut Reader<'s>) -> Finding
                 None => objects.push(FaultyObject { path, shape: within, meant }),
             }
         }
-        findings.faults.push(fault);
+        result.faults.push(fault);
     }
     objects.truncate(OBJECTS_SHOWN);
     for object in &objects {
-        findings.expected.push(expected_keys(object, KEYS_SHOWN / objects.len(), reader));
+        result.expected.push(expected_keys(object, KEYS_SHOWN / objects.len(), reader));
     }
-    findings
+    result
 }
 
 /// Puts one problem into words. For an unknown key, the paths of the declared keys that the agent

@@ -3,7 +3,7 @@
 //! keys that it does not declare.
 
 use super::node::{Node, Openness};
-use super::problem::{Path, Place, Problem, clip_key};
+use super::problem::{Location, Path, Problem, clip_key};
 use super::shape::Shape;
 use super::walk::{Mode, Walk};
 use super::{compare, conditions};
@@ -19,10 +19,10 @@ const MAX_TWIN_BYTES: usize = 256;
 /// How many levels of arrays are searched for items that declare keys.
 const MAX_ARRAY_NESTING: usize = 4;
 
-pub fn check<'s>(walk: &mut Walk<'s>, shape: &Shape<'s>, value: Json<'_>, place: Place<'_>) {
+pub fn check<'s>(walk: &mut Walk<'s>, shape: &Shape<'s>, value: Json<'_>, location: Location<'_>) {
     let says_nothing = matches!(shape, Shape::Absent | Shape::Unknown | Shape::FreeForm);
     let seeks_undeclared = walk.mode == Mode::EveryKeyDeclared && walk.undeclared.is_empty();
-    if (says_nothing && !seeks_undeclared) || !walk.reader.step(place.depth) {
+    if (says_nothing && !seeks_undeclared) || !walk.reader.step(location.depth) {
         return;
     }
     walk.reader.spend(shape.size());
@@ -30,9 +30,9 @@ pub fn check<'s>(walk: &mut Walk<'s>, shape: &Shape<'s>, value: Json<'_>, place:
         return;
     }
     match value.kind() {
-        Kind::Object => object(walk, shape, value, place),
-        Kind::Array => array(walk, shape, value, place),
-        Kind::String => string(walk, shape, value, place),
+        Kind::Object => object(walk, shape, value, location),
+        Kind::Array => array(walk, shape, value, location),
+        Kind::String => string(walk, shape, value, location),
         // Callers skip ordinary scalars, so this scalar is a placeholder for a value that a script
         // computes when it runs. Its keys cannot be known, so the check is marked as incomplete.
         _ if wants_keys(walk, shape, MAX_ARRAY_NESTING) => walk.reader.give_up(),
@@ -40,21 +40,21 @@ pub fn check<'s>(walk: &mut Walk<'s>, shape: &Shape<'s>, value: Json<'_>, place:
     }
 }
 
-fn object<'s>(walk: &mut Walk<'s>, shape: &Shape<'s>, value: Json<'_>, place: Place<'_>) {
+fn object<'s>(walk: &mut Walk<'s>, shape: &Shape<'s>, value: Json<'_>, location: Location<'_>) {
     let (openness, cost) = (shape.openness(), shape.size());
     let mut has_nested_keys = false;
     walk.reader.spend_on(value);
     // The object's own keys are checked before its members, which could use up the budget.
     for (key, member) in value.members() {
         walk.reader.spend(cost);
-        if !walk.reader.step(place.depth) {
+        if !walk.reader.step(location.depth) {
             return;
         }
         has_nested_keys |= walk.can_hold_keys(member);
         if shape.declares(&key) {
             continue;
         }
-        let path = Path::Key(&place.path, &key);
+        let path = Path::Key(&location.path, &key);
         if is_unknown(walk, shape, openness, &key, member) {
             walk.problems.report(path, || {
                 let holds = member.members().take(MAX_KEYS_KEPT).map(|(key, _)| clip_key(&key));
@@ -68,16 +68,16 @@ fn object<'s>(walk: &mut Walk<'s>, shape: &Shape<'s>, value: Json<'_>, place: Pl
         return;
     }
     walk.reader.spend_on(value);
-    let branches = conditions::chosen(walk, shape, value, place.depth);
+    let branches = conditions::chosen(walk, shape, value, location.depth);
     for (key, member) in value.members() {
-        if walk.can_hold_keys(member) && walk.reader.step(place.depth) {
+        if walk.can_hold_keys(member) && walk.reader.step(location.depth) {
             let mut shape = walk.reader.member(shape, &key);
             if !branches.is_empty() {
                 let chosen = branches.iter().map(|branch| walk.reader.member(branch, &key));
                 let chosen = chosen.filter(|chosen| chosen.admits(member.kind()));
                 shape = Shape::all(chosen.chain([shape]).collect());
             }
-            check(walk, &shape, member, place.member(&key));
+            check(walk, &shape, member, location.member(&key));
         }
     }
 }
@@ -128,7 +128,7 @@ fn is_twin(walk: &mut Walk<'_>, shape: &Shape<'_>, key: &str) -> bool {
     })
 }
 
-fn array<'s>(walk: &mut Walk<'s>, shape: &Shape<'s>, value: Json<'_>, place: Place<'_>) {
+fn array<'s>(walk: &mut Walk<'s>, shape: &Shape<'s>, value: Json<'_>, location: Location<'_>) {
     walk.reader.spend_on(value);
     // All items past a tuple's fixed positions have the same shape, so it is built once.
     let mut shared = None;
@@ -138,12 +138,12 @@ fn array<'s>(walk: &mut Walk<'s>, shape: &Shape<'s>, value: Json<'_>, place: Pla
         }
         if shared.is_none() && shape.any(&mut |node| index < node.first_items.len()) {
             let own = walk.reader.item(shape, index);
-            check(walk, &own, item, place.item(index));
+            check(walk, &own, item, location.item(index));
         } else {
             let shared = shared.get_or_insert_with(|| walk.reader.item(shape, index));
-            check(walk, shared, item, place.item(index));
+            check(walk, shared, item, location.item(index));
         }
-        if !walk.reader.step(place.depth) {
+        if !walk.reader.step(location.depth) {
             return;
         }
     }
@@ -151,14 +151,14 @@ fn array<'s>(walk: &mut Walk<'s>, shape: &Shape<'s>, value: Json<'_>, place: Pla
 
 /// Checks the keys of JSON inside a string. Many servers decode such a string where they want an
 /// object, and then drop its unknown keys too.
-fn string<'s>(walk: &mut Walk<'s>, shape: &Shape<'s>, value: Json<'_>, place: Place<'_>) {
+fn string<'s>(walk: &mut Walk<'s>, shape: &Shape<'s>, value: Json<'_>, location: Location<'_>) {
     let may_be_text = shape.admits(Kind::String);
     if may_be_text && !wants_keys(walk, shape, MAX_ARRAY_NESTING) {
         return;
     }
     walk.decode(value, |walk, decoded| {
         if walk.can_hold_keys(decoded) && (!may_be_text || uses_own_key(walk, shape, decoded)) {
-            check(walk, shape, decoded, place.deeper());
+            check(walk, shape, decoded, location.deeper());
         }
         true
     });

@@ -11,12 +11,12 @@ mod compare;
 mod compile;
 mod conditions;
 mod explain;
-mod findings;
 mod keys;
 mod node;
 mod positional;
 mod problem;
 mod reader;
+mod result;
 mod shape;
 mod signature;
 #[cfg(test)]
@@ -28,10 +28,10 @@ use std::collections::HashMap;
 use std::sync::{LazyLock, OnceLock};
 
 pub use budget::Budget;
-pub use findings::{Findings, Fit, ParameterFault};
 use node::{Node, NodeId};
-use problem::Place;
+use problem::Location;
 use reader::Reader;
+pub use result::{CheckResult, Fit, ParameterFault};
 use shape::Shape;
 pub use signature::describe;
 pub use walk::Mode;
@@ -62,13 +62,18 @@ impl Schema {
         &self.text
     }
 
-    pub fn check_call(&self, parameters: Json<'_>, mode: Mode, budget: &mut Budget) -> Findings {
+    pub fn check_call(&self, parameters: Json<'_>, mode: Mode, budget: &mut Budget) -> CheckResult {
         self.walk(parameters, mode, Origin::Call, budget)
     }
 
     /// Checks the arguments of a tool call in a script, as far as the script's text shows them. A
     /// value that the script computes when it runs cannot be checked.
-    pub fn check_script_call(&self, call: &Call<'_>, mode: Mode, budget: &mut Budget) -> Findings {
+    pub fn check_script_call(
+        &self,
+        call: &Call<'_>,
+        mode: Mode,
+        budget: &mut Budget,
+    ) -> CheckResult {
         if !call.arguments.has_positional() || mode == Mode::KeysOnly {
             return self.walk(parse_arguments(call.arguments.named), mode, Origin::Script, budget);
         }
@@ -77,9 +82,9 @@ impl Schema {
         let root = reader.shape(NodeId::ROOT);
         *budget = reader.budget;
         let parameters = positional::parameters(&call.arguments, &root);
-        let mut findings = self.walk(parse_arguments(&parameters), mode, Origin::Script, budget);
-        positional::advise(&mut findings, call, &root);
-        findings
+        let mut result = self.walk(parse_arguments(&parameters), mode, Origin::Script, budget);
+        positional::advise(&mut result, call, &root);
+        result
     }
 
     /// Every key with its type, default and description, on lines that are indented by two blanks.
@@ -123,11 +128,17 @@ impl Schema {
         Reader::new(self.nodes(), Budget::default()).shape(NodeId::ROOT)
     }
 
-    fn walk(&self, value: Json<'_>, mode: Mode, origin: Origin, budget: &mut Budget) -> Findings {
+    fn walk(
+        &self,
+        value: Json<'_>,
+        mode: Mode,
+        origin: Origin,
+        budget: &mut Budget,
+    ) -> CheckResult {
         budget.allow_for(value.text());
         let mut walk = Walk::new(Reader::new(self.nodes(), budget.clone()), mode, origin);
         if mode != Mode::KeysOnly {
-            values::check(&mut walk, NodeId::ROOT, value, Place::ROOT);
+            values::check(&mut walk, NodeId::ROOT, value, Location::ROOT);
         }
         if !walk.has_only_plain_keys {
             // The problems with values are set aside, so that unknown keys are reported first. The
@@ -135,19 +146,19 @@ impl Schema {
             let of_values = std::mem::take(&mut walk.problems);
             walk.reader.budget.allow_for(value.text());
             let root = walk.reader.shape(NodeId::ROOT);
-            keys::check(&mut walk, &root, value, Place::ROOT);
+            keys::check(&mut walk, &root, value, Location::ROOT);
             walk.problems.append(of_values);
         }
-        let mut findings = Findings::default();
+        let mut result = CheckResult::default();
         let incomplete = walk.reader.is_incomplete;
         if walk.problems.count > 0 {
             walk.reader.budget.allow_for_explanation();
-            findings = explain::findings(&walk.problems, &mut walk.reader);
+            result = explain::check_result(&walk.problems, &mut walk.reader);
         }
         *budget = walk.reader.budget;
-        findings.incomplete = incomplete;
-        findings.undeclared.extend(walk.undeclared.iter().map(|path| explain::exact_path(path)));
-        findings
+        result.incomplete = incomplete;
+        result.undeclared.extend(walk.undeclared.iter().map(|path| explain::exact_path(path)));
+        result
     }
 }
 

@@ -1,6 +1,6 @@
 //! A script's positional arguments, which reach a tool as `arg0`, `arg1` and so on.
 
-use super::findings::{FaultKind, Findings, ParameterFault};
+use super::result::{CheckResult, FaultKind, ParameterFault};
 use super::shape::Shape;
 use crate::slop::script::{Arguments, Call};
 use crate::text::{self, display_name};
@@ -36,18 +36,18 @@ pub fn parameters(arguments: &Arguments<'_>, root: &Shape<'_>) -> String {
 }
 
 /// Replaces the faults with advice to name the arguments, if positional ones caused them.
-pub fn advise(findings: &mut Findings, call: &Call<'_>, root: &Shape<'_>) {
+pub fn advise(result: &mut CheckResult, call: &Call<'_>, root: &Shape<'_>) {
     let is_consequence = |fault: &ParameterFault| match fault.kind {
         FaultKind::Unknown => is_positional_key(&fault.key),
         FaultKind::Missing => root.declares(&fault.key) && !root.declares("arg0"),
         FaultKind::WrongType | FaultKind::NotAllowed => false,
     };
-    if !findings.faults.iter().any(is_consequence) {
+    if !result.faults.iter().any(is_consequence) {
         return;
     }
     let keys = root.keys().into_iter().map(|key| format!("{}: …", display_name(key)));
-    findings.expected.clear();
-    findings.positional_advice = Some(format!(
+    result.expected.clear();
+    result.positional_advice = Some(format!(
         "A positional or piped argument reaches the tool as \"arg0\", and a map is not unpacked. \
          Name each one: {}.{}({}).",
         display_name(&call.target.server),

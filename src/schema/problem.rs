@@ -29,7 +29,7 @@ pub enum Path<'p> {
 
 /// Where a value stands in the parameters and in the schema.
 #[derive(Clone, Copy)]
-pub struct Place<'p> {
+pub struct Location<'p> {
     /// The value's whole schema. This stays the same while the walk checks the value against one
     /// part of that schema, such as an alternative of an `anyOf`.
     pub whole: NodeId,
@@ -92,7 +92,7 @@ impl Path<'_> {
     }
 }
 
-impl<'p> Place<'p> {
+impl<'p> Location<'p> {
     pub const ROOT: Self = Self { whole: NodeId::ROOT, path: Path::Root, depth: 0 };
 
     pub fn deeper(self) -> Self {

@@ -4,7 +4,7 @@ use serde_json::Value;
 
 use super::compare;
 use super::node::{Node, NodeId, Reference};
-use super::problem::{Path, Place, Problem, Problems};
+use super::problem::{Location, Path, Problem, Problems};
 use super::walk::Walk;
 use crate::wire::json::{Json, Kind};
 
@@ -18,12 +18,12 @@ enum Mismatch {
     Constant,
 }
 
-pub fn check(walk: &mut Walk<'_>, schema: NodeId, value: Json<'_>, place: Place<'_>) {
+pub fn check(walk: &mut Walk<'_>, schema: NodeId, value: Json<'_>, location: Location<'_>) {
     if walk.is_computed(value) {
         return;
     }
-    let place = Place { whole: schema, ..place };
-    let found = walk.problems_of(|walk| check_against(walk, schema, value, place));
+    let location = Location { whole: schema, ..location };
+    let found = walk.problems_of(|walk| check_against(walk, schema, value, location));
     if found.count > 0 {
         let shape = walk.reader.shape(schema);
         if !compare::is_default(&mut walk.reader, value, &shape) {
@@ -32,25 +32,25 @@ pub fn check(walk: &mut Walk<'_>, schema: NodeId, value: Json<'_>, place: Place<
     }
 }
 
-fn check_against(walk: &mut Walk<'_>, schema: NodeId, value: Json<'_>, place: Place<'_>) {
+fn check_against(walk: &mut Walk<'_>, schema: NodeId, value: Json<'_>, location: Location<'_>) {
     let node = walk.reader.node(schema);
-    if !walk.reader.step(place.depth) || (node.is_nullable && value.kind() == Kind::Null) {
+    if !walk.reader.step(location.depth) || (node.is_nullable && value.kind() == Kind::Null) {
         return;
     }
     if let Some(Reference::Local(target)) = node.reference {
-        check_against(walk, target, value, place.deeper());
+        check_against(walk, target, value, location.deeper());
         if node.is_only_reference {
             return;
         }
     }
     match mismatch(walk, node, value) {
-        None => contents(walk, node, value, place),
-        Some(_) if fits_once_coerced(walk, node, value, place) => {}
-        Some(Mismatch::Type) => walk.problems.report(place.path, || Problem::WrongType {
+        None => contents(walk, node, value, location),
+        Some(_) if fits_once_coerced(walk, node, value, location) => {}
+        Some(Mismatch::Type) => walk.problems.report(location.path, || Problem::WrongType {
             wanted: node.types.clone(),
             given: value.kind(),
         }),
-        Some(Mismatch::Constant) => walk.problems.report(place.path, || Problem::NotAllowed {
+        Some(Mismatch::Constant) => walk.problems.report(location.path, || Problem::NotAllowed {
             allowed: node.constants.iter().collect(),
         }),
     }
@@ -84,12 +84,12 @@ fn fits_once_coerced<'s>(
     walk: &mut Walk<'s>,
     node: &'s Node,
     value: Json<'_>,
-    place: Place<'_>,
+    location: Location<'_>,
 ) -> bool {
     let fits = |walk: &mut Walk<'s>, coerced: Json<'_>| {
         let fits = coerced.kind() != Kind::String && mismatch(walk, node, coerced).is_none();
         if fits {
-            contents(walk, node, coerced, place);
+            contents(walk, node, coerced, location);
         }
         fits
     };
@@ -107,43 +107,43 @@ fn fits_once_coerced<'s>(
     value.kind() == Kind::String && walk.decode(value, fits)
 }
 
-fn contents<'s>(walk: &mut Walk<'s>, node: &'s Node, value: Json<'_>, place: Place<'_>) {
+fn contents<'s>(walk: &mut Walk<'s>, node: &'s Node, value: Json<'_>, location: Location<'_>) {
     match value.kind() {
         Kind::Object if !node.keys.is_empty() || node.other_keys.is_some() => {
-            object(walk, node, value, place);
+            object(walk, node, value, location);
         }
-        Kind::Array if node.item(0).is_some() => array(walk, node, value, place),
+        Kind::Array if node.item(0).is_some() => array(walk, node, value, location),
         _ => {}
     }
     for part in &node.all_of {
-        if walk.reader.step(place.depth) {
-            check_against(walk, *part, value, place.deeper());
+        if walk.reader.step(location.depth) {
+            check_against(walk, *part, value, location.deeper());
         }
     }
     for schemas in &node.choices {
-        alternatives(walk, schemas, value, place.deeper());
+        alternatives(walk, schemas, value, location.deeper());
     }
 }
 
-fn array(walk: &mut Walk<'_>, node: &Node, value: Json<'_>, place: Place<'_>) {
+fn array(walk: &mut Walk<'_>, node: &Node, value: Json<'_>, location: Location<'_>) {
     walk.reader.spend_on(value);
     for (index, item) in value.items().enumerate() {
         let Some(schema) = node.item(index) else { return };
-        if !walk.reader.step(place.depth) || walk.problems.has_failed_trial() {
+        if !walk.reader.step(location.depth) || walk.problems.has_failed_trial() {
             return;
         }
-        check(walk, schema, item, place.item(index));
+        check(walk, schema, item, location.item(index));
     }
 }
 
-fn object<'s>(walk: &mut Walk<'s>, node: &'s Node, value: Json<'_>, place: Place<'_>) {
+fn object<'s>(walk: &mut Walk<'s>, node: &'s Node, value: Json<'_>, location: Location<'_>) {
     // `is_given` has one flag for each declared key, which notes whether that key was sent.
     let mut is_given = vec![false; node.keys.len()];
     walk.reader.spend(node.keys.len() / 64);
     walk.reader.spend_on(value);
-    let (mut members, mut are_plain) = (value.members(), matches!(place.path, Path::Root));
+    let (mut members, mut are_plain) = (value.members(), matches!(location.path, Path::Root));
     while let Some((name, member)) = members.next() {
-        if !walk.reader.step(place.depth) || walk.problems.has_failed_trial() {
+        if !walk.reader.step(location.depth) || walk.problems.has_failed_trial() {
             return;
         }
         let key = node.find(&name).map(|position| {
@@ -155,17 +155,18 @@ fn object<'s>(walk: &mut Walk<'s>, node: &'s Node, value: Json<'_>, place: Place
         // Servers read null as a key that was left out. So null is not checked against the schema
         // if the key is optional, or if `may_be_null` allows it.
         if member.kind() == Kind::Null
-            && (key.is_none_or(|key| !key.is_required) || may_be_null(walk, &name, place))
+            && (key.is_none_or(|key| !key.is_required) || may_be_null(walk, &name, location))
         {
             continue;
         }
-        let mut found = walk.problems_of(|walk| check(walk, schema, member, place.member(&name)));
+        let mut found =
+            walk.problems_of(|walk| check(walk, schema, member, location.member(&name)));
         if found.count == 0 {
             continue;
         }
         if member.text() == r#""""# {
             for problem in &mut found.kept {
-                let whole = walk.reader.shape(place.whole);
+                let whole = walk.reader.shape(location.whole);
                 problem.is_blank_option = !whole.required_keys().contains(&*name);
             }
         }
@@ -180,16 +181,16 @@ fn object<'s>(walk: &mut Walk<'s>, node: &'s Node, value: Json<'_>, place: Place
     }
     walk.has_only_plain_keys |= are_plain;
     for position in node.required.iter().filter(|position| !is_given[**position]) {
-        if !walk.reader.step(place.depth) || walk.problems.has_failed_trial() {
+        if !walk.reader.step(location.depth) || walk.problems.has_failed_trial() {
             return;
         }
-        missing(walk, &node.keys[*position].name, place);
+        missing(walk, &node.keys[*position].name, location);
     }
 }
 
 /// Whether a required key can be sent as null: it is `nullable`, or the server has a value for it.
-fn may_be_null(walk: &mut Walk<'_>, key: &str, place: Place<'_>) -> bool {
-    let whole = walk.reader.shape(place.whole);
+fn may_be_null(walk: &mut Walk<'_>, key: &str, location: Location<'_>) -> bool {
+    let whole = walk.reader.shape(location.whole);
     let member = walk.reader.member(&whole, key);
     member.any(&mut |node| node.is_nullable || is_filled_in_by_server(node)) || !walk.reader.step(0)
 }
@@ -199,22 +200,22 @@ fn is_filled_in_by_server(node: &Node) -> bool {
     node.default.is_some() || node.is_read_only
 }
 
-fn missing(walk: &mut Walk<'_>, key: &str, place: Place<'_>) {
-    let within = walk.reader.shape(place.whole);
+fn missing(walk: &mut Walk<'_>, key: &str, location: Location<'_>) {
+    let within = walk.reader.shape(location.whole);
     let member = walk.reader.member(&within, key);
     if !member.any(&mut is_filled_in_by_server) && walk.reader.step(0) {
-        walk.problems.report(Path::Key(&place.path, key), || Problem::Missing { within });
+        walk.problems.report(Path::Key(&location.path, key), || Problem::Missing { within });
     }
 }
 
 /// Checks an `anyOf` or a `oneOf`. A first pass looks for an alternative that fits, and keeps no
 /// problems. If none fits, a second pass collects the problems of each, and those of the closest
 /// alternative are reported.
-fn alternatives(walk: &mut Walk<'_>, schemas: &[NodeId], value: Json<'_>, place: Place<'_>) {
+fn alternatives(walk: &mut Walk<'_>, schemas: &[NodeId], value: Json<'_>, location: Location<'_>) {
     let fits = |schema: &NodeId| {
         let found = walk.problems_of(|walk| {
             walk.problems.is_trial = true;
-            check_against(walk, *schema, value, place);
+            check_against(walk, *schema, value, location);
         });
         found.count == 0
     };
@@ -226,9 +227,9 @@ fn alternatives(walk: &mut Walk<'_>, schemas: &[NodeId], value: Json<'_>, place:
         return;
     }
     let failure =
-        |schema: &NodeId| walk.problems_of(|walk| check_against(walk, *schema, value, place));
+        |schema: &NodeId| walk.problems_of(|walk| check_against(walk, *schema, value, location));
     let failures = schemas.iter().map(failure).collect();
-    walk.problems.append(closest(failures, place.path.segments().len()));
+    walk.problems.append(closest(failures, location.path.segments().len()));
 }
 
 /// Picks the problems of the alternative that the agent most likely meant. It prefers one whose

@@ -19,19 +19,24 @@ use launch::Launch;
 pub use launch::{Language, program_name};
 pub use powershell::looks_like_powershell;
 pub use rules::{Registry, Rules, is_slop_mcp};
-pub use trace::Place;
+pub use trace::Environment;
 use trace::Source;
 
 /// The first command in `code` that goes around slop-mcp.
-pub fn find_denial(code: &str, language: Language, place: &Place, rules: &Rules) -> Option<Denial> {
-    trace::find(Source::Code(code, language), place, |invocation| rules.judge(invocation))
+pub fn find_denial(
+    code: &str,
+    language: Language,
+    environment: &Environment,
+    rules: &Rules,
+) -> Option<Denial> {
+    trace::find(Source::Code(code, language), environment, |invocation| rules.judge(invocation))
 }
 
 /// Whether a command from a host's config runs, behind any launchers and shells, a program that
 /// `is_wanted` accepts.
 pub fn runs(words: &[String], is_wanted: &dyn Fn(&Launch<'_>) -> bool) -> bool {
     let pick = |invocation: &trace::Invocation<'_>| is_wanted(&invocation.launch).then_some(());
-    trace::find(Source::Words(words), &Place::default(), pick).is_some()
+    trace::find(Source::Words(words), &Environment::default(), pick).is_some()
 }
 
 /// Whether the command makes slop-mcp take its calls over HTTP, where the guard cannot see them.

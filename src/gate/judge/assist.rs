@@ -7,7 +7,7 @@ use crate::gate::held::LookupOutcome;
 use crate::gate::memory::definition::Definition;
 use crate::gate::refusal::{Refusal, Told};
 use crate::gate::settings::Discovery;
-use crate::schema::{Findings, describe};
+use crate::schema::{CheckResult, describe};
 use crate::slop::{CLI, Target, is_builtin_server};
 use crate::text::display_name;
 use crate::wire::json::Json;
@@ -44,11 +44,11 @@ impl Judge<'_> {
     }
 
     /// Shows the schema of a blind call's tool, and says how the call fits it.
-    pub(super) fn show_with_findings(&mut self, target: &Target, findings: &Findings) -> Refusal {
+    pub(super) fn show_with_result(&mut self, target: &Target, result: &CheckResult) -> Refusal {
         let mut refusal = self.with_schema(self.not_shown(target), target);
         if !refusal.signatures.is_empty() {
-            refusal.why += &format!(" {}", findings.explain_faults());
-            if findings.faults.is_empty() {
+            refusal.why += &format!(" {}", result.explain_faults());
+            if result.faults.is_empty() {
                 refusal.then = SEND_AGAIN.into();
             }
         }

@@ -8,7 +8,7 @@ use crate::gate::memory::ledger::Shown;
 use crate::gate::policy::Denial;
 use crate::gate::refusal::{Refusal, Rule, Told};
 use crate::gate::settings::Discovery;
-use crate::schema::{Budget, Findings, Fit, Mode, Schema};
+use crate::schema::{Budget, CheckResult, Fit, Mode, Schema};
 use crate::slop::discovery::State;
 use crate::slop::suggestion::Suggestion;
 use crate::slop::{CLI, CUSTOM, Target, is_builtin_server};
@@ -113,7 +113,7 @@ impl<'g> Judge<'g> {
         &mut self,
         tool: &mut ToolFinding,
         admitted: Admitted<'g>,
-        run: impl FnOnce(&Schema, Mode, &mut Budget) -> Findings,
+        run: impl FnOnce(&Schema, Mode, &mut Budget) -> CheckResult,
     ) -> Option<Refusal> {
         // A tool that matches the `unchecked` setting skips the check, except where `assist` has to
         // refuse the call and show the schema.
@@ -133,31 +133,31 @@ impl<'g> Judge<'g> {
             Sight::UnseenMayRun | Sight::UnseenToShow => Mode::EveryKeyDeclared,
             Sight::Seen => Mode::Ordinary,
         };
-        let findings = run(admitted.schema(), mode, &mut self.budget);
-        tool.unchecked |= findings.incomplete || (is_command_line && !has_schema);
+        let result = run(admitted.schema(), mode, &mut self.budget);
+        tool.unchecked |= result.incomplete || (is_command_line && !has_schema);
         let target = &tool.target;
-        let refusal = match (findings.fit(), admitted.sight) {
+        let refusal = match (result.fit(), admitted.sight) {
             // If a script calls one tool several times, only the first refusal shows the schema.
             (_, Sight::UnseenToShow) if tool.rule.is_none() => {
-                self.show_with_findings(target, &findings)
+                self.show_with_result(target, &result)
             }
             (Fit::Unchecked | Fit::UndeclaredKeys, Sight::UnseenMayRun) => {
-                self.show_with_findings(target, &findings)
+                self.show_with_result(target, &result)
             }
-            (Fit::UnknownKey | Fit::InvalidValue, _) => self.misfit(target, admitted, &findings),
+            (Fit::UnknownKey | Fit::InvalidValue, _) => self.misfit(target, admitted, &result),
             (Fit::Fits | Fit::Unchecked | Fit::UndeclaredKeys, _) => return None,
         };
-        let refusal = self.note_faults(refusal, target, &findings);
+        let refusal = self.note_faults(refusal, target, &result);
         if tool.faults.is_empty() {
-            tool.faults = findings.faults;
+            tool.faults = result.faults;
         }
         Some(refusal)
     }
 
     /// Has the gate remember which keys were faulty. An agent that repeats the same faults may know
     /// better than the schema, so the second refusal names the setting that lets the call through.
-    fn note_faults(&self, mut refusal: Refusal, target: &Target, findings: &Findings) -> Refusal {
-        let keys: Vec<String> = findings.faults.iter().map(|fault| fault.key.clone()).collect();
+    fn note_faults(&self, mut refusal: Refusal, target: &Target, result: &CheckResult) -> Refusal {
+        let keys: Vec<String> = result.faults.iter().map(|fault| fault.key.clone()).collect();
         if keys.is_empty() {
             return refusal;
         }
@@ -177,8 +177,8 @@ impl<'g> Judge<'g> {
     }
 
     /// Refuses parameters that do not fit the schema.
-    fn misfit(&mut self, target: &Target, admitted: Admitted<'_>, findings: &Findings) -> Refusal {
-        let is_unknown = matches!(findings.fit(), Fit::UnknownKey);
+    fn misfit(&mut self, target: &Target, admitted: Admitted<'_>, result: &CheckResult) -> Refusal {
+        let is_unknown = matches!(result.fit(), Fit::UnknownKey);
         let rule = if is_unknown { Rule::UnknownParameter } else { Rule::InvalidParameter };
         if admitted.definition.is_from_cache_file {
             self.refresh(&target.server);
@@ -191,14 +191,14 @@ impl<'g> Judge<'g> {
             // The server lists no tools, so it may have crashed, and may come back with another
             // schema. The refusal therefore advises a reconnect instead of a correction.
             let outage = self.outage(target, server);
-            let why = format!("{}\n{}", findings.explain_faults(), outage.why);
+            let why = format!("{}\n{}", result.explain_faults(), outage.why);
             Refusal { rule, why, ..outage }
         } else if admitted.sight != Sight::Seen {
-            self.with_schema(refusal(findings.explain_faults()).with_next(show), target)
+            self.with_schema(refusal(result.explain_faults()).with_next(show), target)
         } else if is_builtin_server(&target.server) {
-            self.with_builtin_signature(refusal(findings.explain_faults()), target)
+            self.with_builtin_signature(refusal(result.explain_faults()), target)
         } else {
-            refusal(findings.explain()).with_next(show)
+            refusal(result.explain()).with_next(show)
         }
     }
 

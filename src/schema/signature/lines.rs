@@ -46,14 +46,14 @@ pub struct Writer<'s> {
 
 /// Where an object's keys stand in the signature.
 #[derive(Clone)]
-struct Place {
+struct Section {
     /// How later lines refer to the object, as in `edits[]`. The top level has no path.
     path: Option<String>,
     level: usize,
     indent: usize,
 }
 
-impl Place {
+impl Section {
     fn below(&self, path: String) -> Self {
         let path = Some(clip(&path, MAX_PATH_LENGTH).into_owned());
         Self { path, level: self.level + 1, indent: self.indent + 1 }
@@ -70,58 +70,62 @@ impl<'s> Writer<'s> {
     }
 
     pub fn write(mut self) -> String {
-        let (root, place) =
-            (self.reader.shape(NodeId::ROOT), Place { path: None, level: 0, indent: 1 });
-        self.object(&root, &Shape::Absent, &place);
+        let (root, section) =
+            (self.reader.shape(NodeId::ROOT), Section { path: None, level: 0, indent: 1 });
+        self.object(&root, &Shape::Absent, &section);
         if self.text.is_empty() {
             let is_closed = root.openness() == Openness::Closed;
-            self.line(&place, if is_closed { "(no parameters)" } else { "(no keys are declared)" });
+            self.line(
+                &section,
+                if is_closed { "(no parameters)" } else { "(no keys are declared)" },
+            );
         }
         self.text
     }
 
-    fn line(&mut self, place: &Place, line: &str) {
+    fn line(&mut self, section: &Section, line: &str) {
         let newline = if self.text.is_empty() { "" } else { "\n" };
-        let _ = write!(self.text, "{newline}{}{line}", "  ".repeat(place.indent));
+        let _ = write!(self.text, "{newline}{}{line}", "  ".repeat(section.indent));
     }
 
     /// Writes an object's keys, or refers to where they were written before. If `shape` is one
     /// alternative of an `anyOf` or `oneOf`, `outer` has the schemas that all alternatives share.
     /// An alternative such as `{"required": ["id"]}` gives no type for its key, so the type is
     /// taken from `outer`.
-    fn object(&mut self, shape: &Shape<'s>, outer: &Shape<'s>, place: &Place) {
+    fn object(&mut self, shape: &Shape<'s>, outer: &Shape<'s>, section: &Section) {
         let sources = key_sources(shape);
         if let Some(earlier) = self.written.get(&sources) {
-            return self.line(place, &format!("(the same keys as {earlier})"));
+            return self.line(section, &format!("(the same keys as {earlier})"));
         }
-        if sources.is_empty() || !self.reader.step(place.indent) {
+        if sources.is_empty() || !self.reader.step(section.indent) {
             return;
         }
-        self.written.insert(sources.clone(), place.name().into());
+        self.written.insert(sources.clone(), section.name().into());
         let start = self.text.len();
-        self.contents(shape, outer, place);
+        self.contents(shape, outer, section);
         if self.text[start..].matches('\n').count() <= MAX_REPEATED_LINES {
             self.written.remove(&sources);
         }
     }
 
-    fn contents(&mut self, shape: &Shape<'s>, outer: &Shape<'s>, place: &Place) {
+    fn contents(&mut self, shape: &Shape<'s>, outer: &Shape<'s>, section: &Section) {
         let (mut common, mut choices) = (Vec::new(), Vec::new());
         split(shape, &mut common, &mut choices);
         let common = Shape::all(common);
-        self.keys(&common, outer, place);
+        self.keys(&common, outer, section);
         for forms in choices {
-            self.forms(&forms, shape, &common, place);
+            self.forms(&forms, shape, &common, section);
         }
     }
 
-    fn keys(&mut self, shape: &Shape<'s>, outer: &Shape<'s>, place: &Place) {
+    fn keys(&mut self, shape: &Shape<'s>, outer: &Shape<'s>, section: &Section) {
         let (mut keys, required) = (shape.keys(), shape.required_keys());
         keys.sort_by_cached_key(|key| !required.contains(key));
         let mut left_out = 0;
         for key in keys {
             let is_required = required.contains(key);
-            let has_room = place.level < self.detail.optional_levels && self.text.len() < MAX_BYTES;
+            let has_room =
+                section.level < self.detail.optional_levels && self.text.len() < MAX_BYTES;
             if !is_required && !has_room {
                 left_out += 1;
                 continue;
@@ -131,19 +135,19 @@ impl<'s> Writer<'s> {
                 member = self.reader.member(outer, key);
             }
             let need = if is_required { ", required" } else { "" };
-            self.key(&phrases::key(key), need, &member, place);
+            self.key(&phrases::key(key), need, &member, section);
         }
         if left_out > 0 {
-            self.line(place, &format!("(and {}, not shown)", counted(left_out, "optional key")));
+            self.line(section, &format!("(and {}, not shown)", counted(left_out, "optional key")));
         }
         if let Some(other) = shape.nodes().into_iter().find_map(typed_other_keys) {
             let member = self.reader.shape(other);
             let label = if shape.declares_keys() { "(any other key)" } else { "(any key)" };
-            self.key(label, "", &member, place);
+            self.key(label, "", &member, section);
         }
     }
 
-    fn key(&mut self, label: &str, need: &str, shape: &Shape<'s>, place: &Place) {
+    fn key(&mut self, label: &str, need: &str, shape: &Shape<'s>, section: &Section) {
         let kind =
             Types { reader: &mut self.reader, limit: self.detail.alternatives }.phrase(shape);
         let mut line = format!("{label}: {kind}{need}");
@@ -153,14 +157,14 @@ impl<'s> Writer<'s> {
         let of_items = || phrases::description(&self.reader.item(shape, 0));
         let description = phrases::description(shape).or_else(of_items);
         line += &self.describe(description);
-        self.line(place, &line);
+        self.line(section, &line);
 
-        let path = place.path.as_ref().map_or(label.into(), |parent| format!("{parent}.{label}"));
+        let path = section.path.as_ref().map_or(label.into(), |parent| format!("{parent}.{label}"));
         let mut objects = Vec::new();
         self.find_objects(shape.clone(), path, 0, &mut objects);
         let needs_headings = objects.len() > 1 || phrases::tuple_length(shape) > 0;
         for (object, path) in objects {
-            let mut below = place.below(path);
+            let mut below = section.below(path);
             if needs_headings {
                 self.line(&below, &format!("(in {})", below.name()));
                 below.indent += 1;
@@ -205,18 +209,19 @@ impl<'s> Writer<'s> {
         forms: &[&Shape<'s>],
         whole: &Shape<'s>,
         common: &Shape<'s>,
-        place: &Place,
+        section: &Section,
     ) {
         let whole = key_sources(whole);
         for (index, form) in forms.iter().enumerate() {
             if index > 0 && self.text.len() >= MAX_BYTES {
                 let left_out = forms.len() - index;
-                return self.line(place, &format!("(and {left_out} more forms, not shown)"));
+                return self.line(section, &format!("(and {left_out} more forms, not shown)"));
             }
             let description = self.describe(phrases::description(form));
-            self.line(place, &format!("(form {} of {}){description}", index + 1, forms.len()));
-            let path = format!("{}(form {})", place.path.as_deref().unwrap_or_default(), index + 1);
-            let below = Place { level: place.level, ..place.below(path) };
+            self.line(section, &format!("(form {} of {}){description}", index + 1, forms.len()));
+            let path =
+                format!("{}(form {})", section.path.as_deref().unwrap_or_default(), index + 1);
+            let below = Section { level: section.level, ..section.below(path) };
             if key_sources(form).is_empty() {
                 self.line(&below, "(no keys are declared)");
             } else if key_sources(form) == whole {

@@ -124,7 +124,7 @@ fn a_twin_of_a_declared_key_is_refused_in_an_open_object() {
 #[test]
 fn a_python_tool_without_parameters_takes_no_key() {
     let fit = |title: &str, parameters| {
-        findings(&json!({"properties": {}, "title": title, "type": "object"}), parameters).fit()
+        check_result(&json!({"properties": {}, "title": title, "type": "object"}), parameters).fit()
     };
     assert_eq!(fit("tArguments", r#"{"dry_run":true}"#), Fit::UnknownKey);
     assert_eq!(fit("tArguments", "{}"), Fit::Fits);

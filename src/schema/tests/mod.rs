@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 
 use super::*;
 
-fn findings(schema: &Value, parameters: &str) -> Findings {
+fn check_result(schema: &Value, parameters: &str) -> CheckResult {
     Schema::new(&schema.to_string()).check_call(
         Json::parse(parameters).unwrap(),
         Mode::Ordinary,
@@ -20,7 +20,7 @@ fn findings(schema: &Value, parameters: &str) -> Findings {
 fn faults(schema: Value, value: Value) -> String {
     let point = json!({"properties": {"x": {"type": "number"}}});
     let root = json!({"properties": {"v": schema}, "$defs": {"a point": point}});
-    let found = findings(&root, &json!({"v": value}).to_string());
+    let found = check_result(&root, &json!({"v": value}).to_string());
     assert!(!found.incomplete);
     let show = |fault: &ParameterFault| format!("{} {}", fault.kind, fault.key);
     found.faults.iter().map(show).collect::<Vec<_>>().join(", ")
@@ -115,7 +115,7 @@ fn cycles_explosions_and_depth_block_nothing() {
     let twice = json!({"anyOf": [{"$ref": "#"}, {"$ref": "#"}], "allOf": [{"$ref": "#"}]});
     let nested = json!({"properties": {"a": {"$ref": "#"}}});
     let deep = format!("{}1{}", r#"{"a":"#.repeat(5000), "}".repeat(5000));
-    for found in [findings(&twice, r#"{"a":1}"#), findings(&nested, &deep)] {
+    for found in [check_result(&twice, r#"{"a":1}"#), check_result(&nested, &deep)] {
         assert!(found.incomplete && found.faults.is_empty());
     }
     let unreadable = Schema::new(r#"{"properties":{"a":{"title":"\ud800","maximum":1e999}}}"#);
@@ -133,7 +133,7 @@ fn the_explanation_stays_short_and_shows_no_value() {
     let keys: Value =
         (0..100).map(|n| (format!("option_{n}"), json!({"type": "string"}))).collect();
     let guesses: Value = (0..10_000).map(|n| (format!("guess{n}"), json!("secret"))).collect();
-    let text = findings(&json!({"properties": keys}), &guesses.to_string()).explain();
+    let text = check_result(&json!({"properties": keys}), &guesses.to_string()).explain();
     assert!(
         text.len() < 1200 && text.contains("and 9992 more") && !text.contains("secret"),
         "{text}"
@@ -149,7 +149,7 @@ fn one_mistake_takes_one_line() {
         (r#"{"path":1,"edit":{},"text":1}"#, "text: unknown key; it belongs at edit.text"),
         (r#"{"url":1}"#, "url: unknown key\n  path: required, but missing"),
     ] {
-        let text = findings(&schema, parameters).explain_faults();
+        let text = check_result(&schema, parameters).explain_faults();
         assert_eq!(text, format!("The parameters do not match its schema:\n  {lines}"));
     }
 }
@@ -159,7 +159,7 @@ fn an_empty_string_for_an_optional_key_is_to_be_left_out() {
     let count = json!({"anyOf": [{"type": "integer"}, {"type": "null"}]});
     let schema =
         json!({"properties": {"a": {"enum": ["x"]}, "b": count, "c": count}, "required": ["c"]});
-    let found = findings(&schema, r#"{"a":"","b":"","c":""}"#);
+    let found = check_result(&schema, r#"{"a":"","b":"","c":""}"#);
     let is_advised = found.faults.iter().map(|fault| fault.line.ends_with("leave the key out"));
     assert!(is_advised.eq([true, true, false]), "{}", found.explain());
 }
@@ -167,8 +167,8 @@ fn an_empty_string_for_an_optional_key_is_to_be_left_out() {
 #[test]
 fn of_a_repeated_key_the_last_counts() {
     let schema = json!({"properties": {"a": {"type": "integer"}}});
-    assert_eq!(findings(&schema, r#"{"a":"x","a":1}"#).fit(), Fit::Fits);
-    assert_eq!(findings(&schema, r#"{"a":1,"\u0061":"x"}"#).fit(), Fit::InvalidValue);
+    assert_eq!(check_result(&schema, r#"{"a":"x","a":1}"#).fit(), Fit::Fits);
+    assert_eq!(check_result(&schema, r#"{"a":1,"\u0061":"x"}"#).fit(), Fit::InvalidValue);
 }
 
 #[test]
@@ -177,7 +177,7 @@ fn a_long_array_is_checked_to_its_end() {
     let schema = json!({"properties": {"rows": {"items": row}}});
     let rows = r#"{"a":1},"#.repeat(200_000);
     for (last, fit) in [(r#"{"b":1}"#, Fit::UnknownKey), (r#"{"a":[]}"#, Fit::InvalidValue)] {
-        assert_eq!(findings(&schema, &format!(r#"{{"rows":[{rows}{last}]}}"#)).fit(), fit);
+        assert_eq!(check_result(&schema, &format!(r#"{{"rows":[{rows}{last}]}}"#)).fit(), fit);
     }
 }
 
@@ -190,7 +190,7 @@ fn comparing_a_long_value_again_and_again_uses_up_the_budget() {
         (json!({"type": "string", "default": [1]}), format!("[[{digits}]]")),
     ] {
         let schema = json!({"properties": {"v": {"anyOf": vec![&alternative; 1000]}}});
-        let found = findings(&schema, &format!(r#"{{"v":{value}}}"#));
+        let found = check_result(&schema, &format!(r#"{{"v":{value}}}"#));
         assert_eq!(found.fit(), Fit::Unchecked, "{alternative}");
     }
 }
@@ -199,7 +199,7 @@ fn comparing_a_long_value_again_and_again_uses_up_the_budget() {
 fn a_costly_member_hides_no_guess_beside_it() {
     let cyclic = json!({"anyOf": [{"$ref": "#/properties/a"}, {"$ref": "#/properties/a"}]});
     let schema = json!({"properties": {"a": {"allOf": [cyclic, cyclic]}}});
-    assert_eq!(findings(&schema, r#"{"a":{},"b":1}"#).fit(), Fit::UnknownKey);
+    assert_eq!(check_result(&schema, r#"{"a":{},"b":1}"#).fit(), Fit::UnknownKey);
 }
 
 #[test]
@@ -214,7 +214,7 @@ fn the_closest_alternative_is_explained() {
     let form = |tag: &str, key: &str| json!({"type": "object", "properties": {"kind": {"const": tag}}, "required": ["kind", key]});
     let forms = json!({"oneOf": [{"type": "null"}, form("file", "path"), form("web", "url")]});
     assert_eq!(faults(forms.clone(), json!({"kind": "web"})), "missing v.url");
-    let text = findings(&forms, "7").explain();
+    let text = check_result(&forms, "7").explain();
     assert!(text.ends_with("parameters: expected null or object, got a number"), "{text}");
 }
 

@@ -1,6 +1,6 @@
 use super::*;
 
-fn check(schema: &Schema, parameters: Value, mode: Mode) -> Findings {
+fn check(schema: &Schema, parameters: Value, mode: Mode) -> CheckResult {
     schema.check_call(Json::parse(&parameters.to_string()).unwrap(), mode, &mut Budget::default())
 }
 

@@ -3,7 +3,7 @@
 use super::*;
 use crate::slop::script::Script;
 
-fn check_all(schema: &Value, source: &str, mode: Mode) -> Vec<Findings> {
+fn check_all(schema: &Value, source: &str, mode: Mode) -> Vec<CheckResult> {
     let (schema, mut budget) = (Schema::new(&schema.to_string()), Budget::default());
     let script = Script::read(source).unwrap();
     script.calls().map(|call| schema.check_script_call(&call, mode, &mut budget)).collect()

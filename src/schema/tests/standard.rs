@@ -65,7 +65,7 @@ fn what_a_standard_validator_accepts_is_never_refused() {
                 prop_assert!(is_shown("a") && is_shown("b"), "{signature}");
             }
             for value in values {
-                let found = findings(&schema, &value.to_string());
+                let found = check_result(&schema, &value.to_string());
                 let is_valid = standard.is_valid(&value);
                 prop_assert!(!is_valid || found.faults.is_empty(), "{value}: {}", found.explain());
                 accepted.set(accepted.get() + usize::from(is_valid));

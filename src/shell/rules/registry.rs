@@ -7,7 +7,7 @@ use super::arguments::{self, is_plain, is_serving_flag, is_setup_flag, says_mcp,
 use super::identity::Identity;
 use super::{guess, names};
 use crate::shell::launch::{self, Kind, Launch};
-use crate::shell::trace::{self, Invocation, Place, Source};
+use crate::shell::trace::{self, Environment, Invocation, Source};
 use crate::slop::config::{Server, Transport};
 
 #[derive(Default)]
@@ -33,12 +33,12 @@ struct ServerCommand {
 }
 
 impl Registry {
-    /// `place` is where slop-mcp starts its servers.
-    pub fn new(servers: Vec<Server>, place: &Place) -> Self {
+    /// `environment` is the one in which slop-mcp starts its servers.
+    pub fn new(servers: Vec<Server>, environment: &Environment) -> Self {
         let register = |Server { name, transport }| match transport {
             Transport::Url(url) => Registered { name, url: Some(url), command: None },
             Transport::Command(words) => {
-                let command = ServerCommand::read(&words, place);
+                let command = ServerCommand::read(&words, environment);
                 let url = command.as_ref().and_then(|command| bridged_url(&command.arguments));
                 Registered { name, url: url.map(String::from), command }
             }
@@ -103,11 +103,11 @@ impl ServerCommand {
     /// such as `sh -c 'cd /srv && notes'`, whose other commands must not be taken for the server.
     /// So a command in such a line counts only if it looks like a server, or if it ends the line
     /// and is no everyday program such as `tee`.
-    fn read(words: &[String], place: &Place) -> Option<Self> {
+    fn read(words: &[String], environment: &Environment) -> Option<Self> {
         // `trace` turns the backslashes in Windows shell code into slashes. `line` and `text` get
         // the same change here, so that a command's text can still be found in the whole line.
         let line = words.join(" ").replace('\\', "/");
-        trace::find(Source::Words(words), place, |invocation| {
+        trace::find(Source::Words(words), environment, |invocation| {
             let text = invocation.text.replace('\\', "/");
             let rest = line.rsplit_once(&text).map(|(_, rest)| rest);
             let ends_line = rest.is_some_and(|rest| {

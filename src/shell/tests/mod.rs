@@ -8,14 +8,14 @@ use crate::slop::config::{Server, Transport};
 
 const REQUEST: &str = r#"'{"jsonrpc":"2.0","id":7,"method":"tools/call"}'"#;
 
-fn place() -> Place {
-    Place { directory: "/src/app".into(), home: Some("/home/me".into()) }
+fn environment() -> Environment {
+    Environment { directory: "/src/app".into(), home: Some("/home/me".into()) }
 }
 
 /// In a command, REQUEST stands for an MCP request and ⏎ for a newline.
 fn denial(command: &str, rules: &Rules) -> Option<Denial> {
     let command = command.replace("REQUEST", REQUEST).replace('⏎', "\n");
-    find_denial(&command, Language::Posix, &place(), rules)
+    find_denial(&command, Language::Posix, &environment(), rules)
 }
 
 fn lines(table: &str) -> impl Iterator<Item = &str> {
@@ -36,7 +36,7 @@ fn registered(servers: &[(&str, &str)]) -> Rules {
         },
     };
     Rules {
-        registry: Registry::new(servers.iter().map(server).collect(), &place()),
+        registry: Registry::new(servers.iter().map(server).collect(), &environment()),
         exempt: vec![],
     }
 }

@@ -234,9 +234,9 @@ fn everyday_work_is_allowed() {
 #[test]
 fn mcp_is_no_subcommand_where_it_is_a_folder() {
     let folder = tempfile::tempdir().unwrap();
-    let place = Place { directory: folder.path().into(), home: None };
+    let environment = Environment { directory: folder.path().into(), home: None };
     let is_denied =
-        || find_denial("npx acme mcp", Language::Posix, &place, &Rules::default()).is_some();
+        || find_denial("npx acme mcp", Language::Posix, &environment, &Rules::default()).is_some();
     assert!(is_denied());
     std::fs::create_dir(folder.path().join("mcp")).unwrap();
     assert!(!is_denied());

@@ -7,8 +7,9 @@ use crate::testing::seeded;
 
 #[test]
 fn powershell_is_read_by_its_own_rules() {
-    let is_denied =
-        |code: &str| find_denial(code, Language::PowerShell, &place(), &Rules::default()).is_some();
+    let is_denied = |code: &str| {
+        find_denial(code, Language::PowerShell, &environment(), &Rules::default()).is_some()
+    };
     for code in [
         r"cd C:\work; $env:KEY = 'x'; npx -y notes-mcp",
         r#"& "C:\Program Files\notes\notes-mcp.exe" --stdio"#,

@@ -40,9 +40,9 @@ pub struct Invocation<'i> {
 /// if the command has no such input.
 pub type Input<'i> = Option<&'i str>;
 
-/// Where a shell starts.
+/// The working directory and the home folder that a shell starts with.
 #[derive(Clone, Default)]
-pub struct Place {
+pub struct Environment {
     pub directory: PathBuf,
     pub home: Option<PathBuf>,
 }
@@ -57,7 +57,7 @@ pub enum Source<'s> {
 /// Calls `pick` for each program that `source` starts, and returns its first answer.
 pub fn find<T>(
     source: Source<'_>,
-    place: &Place,
+    environment: &Environment,
     mut pick: impl FnMut(&Invocation<'_>) -> Option<T>,
 ) -> Option<T> {
     let mut found: Option<T> = None;
@@ -65,10 +65,10 @@ pub fn find<T>(
         found = pick(invocation);
         found.is_some()
     };
-    let home = place.home.iter().map(|home| ("HOME".into(), home.to_string_lossy().into()));
+    let home = environment.home.iter().map(|home| ("HOME".into(), home.to_string_lossy().into()));
     let mut shell = Shell {
         is_wanted: &mut is_wanted,
-        directory: place.directory.clone(),
+        directory: environment.directory.clone(),
         variables: home.collect(),
         depth: 0,
         budget: BUDGET,

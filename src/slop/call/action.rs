@@ -6,7 +6,7 @@ use super::arguments::Arguments;
 use crate::slop::Target;
 use crate::slop::discovery::{Query, QueryKind};
 use crate::slop::script::{
-    MAX_PACK_FIELDS, MAX_PACK_FINDINGS, MAX_TOKENS, MAX_TOOLS, Script, SizeError,
+    MAX_PACK_FIELDS, MAX_PACK_USES, MAX_TOKENS, MAX_TOOLS, Script, SizeError,
 };
 use crate::wire::json::{Json, Kind, Object};
 
@@ -113,16 +113,16 @@ impl CustomTool {
 fn packed_tools(pack: &str) -> Result<Vec<CustomTool>, SizeError> {
     let pack = fields(Json::parse(pack).unwrap_or(Json::EMPTY_OBJECT))?;
     let entries = pack.spellings("custom_tools").flat_map(|(_, list)| list.items());
-    let (mut tools, mut tokens, mut findings) = (Vec::new(), 0, 0);
+    let (mut tools, mut tokens, mut uses) = (Vec::new(), 0, 0);
     for entry in entries.filter(|entry| entry.kind() == Kind::Object && !entry.is_empty()) {
         let tool = CustomTool::read(&fields(entry)?);
         // Each tool's parsed script stays in memory until the call is judged. So the totals over
         // all tools are limited, as well as the size of each script.
         if let Ok(body) = &tool.body {
             tokens += body.token_count;
-            findings += body.tool_count + body.indirect_uses.len();
+            uses += body.tool_count + body.indirect_uses.len();
         }
-        if tools.len() == MAX_TOOLS || tokens > MAX_TOKENS || findings > MAX_PACK_FINDINGS {
+        if tools.len() == MAX_TOOLS || tokens > MAX_TOKENS || uses > MAX_PACK_USES {
             return Err(SizeError::Pack);
         }
         tools.push(tool);
@@ -153,7 +153,7 @@ mod tests {
     fn a_pack_has_limits_on_its_sum() {
         let calls: String = (0..100).map(|n| format!("s.t{n}()\n")).collect();
         let long = "+".repeat(MAX_TOKENS / 2);
-        for (body, most) in [("", MAX_TOOLS), (&calls, MAX_PACK_FINDINGS / 100), (&long, 2)] {
+        for (body, most) in [("", MAX_TOOLS), (&calls, MAX_PACK_USES / 100), (&long, 2)] {
             assert_eq!(
                 [count(body, most), count(body, most + 1)],
                 [Ok(most), Err(SizeError::Pack)]

@@ -2,7 +2,7 @@
 //! memory of the script itself.
 
 use super::arguments::{self, Arguments};
-use super::findings::{Call, Certainty};
+use super::reach::{Call, Certainty};
 use super::tokens::Tokens;
 use crate::slop::Target;
 

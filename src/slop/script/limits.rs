@@ -14,7 +14,7 @@ pub const MAX_TOOLS: usize = 5000;
 /// How many called tools and indirect uses the scripts of one pack may have together. A pack is the
 /// set of custom tools that one `import` of `customize_tools` defines. An indirect use takes a
 /// server or tool as a value, as in `f = files`.
-pub const MAX_PACK_FINDINGS: usize = 10_000;
+pub const MAX_PACK_USES: usize = 10_000;
 /// How many fields the JSON object of a pack, or of one tool in it, may have. slop-mcp reads only a
 /// handful of fields, so a real pack stays far below this.
 pub const MAX_PACK_FIELDS: usize = 1000;
@@ -36,7 +36,7 @@ pub enum SizeError {
     Tools,
     #[error(
         "is in a pack that has to be imported in parts (one import takes {MAX_TOOLS} tools, whose \
-         bodies have {MAX_TOKENS} tokens and name {MAX_PACK_FINDINGS} tools in all)"
+         bodies have {MAX_TOKENS} tokens and name {MAX_PACK_USES} tools in all)"
     )]
     Pack,
     #[error("is in a pack with an object of more than {MAX_PACK_FIELDS} fields")]

@@ -8,10 +8,10 @@
 mod arguments;
 mod builtins;
 mod calls;
-mod findings;
 mod lexer;
 mod limits;
 mod modules;
+mod reach;
 mod scan;
 mod scanner;
 mod scope;
@@ -25,8 +25,8 @@ use std::collections::{BTreeSet, HashSet};
 
 pub use arguments::{Arguments, is_computed};
 use calls::Calls;
-pub use findings::{Call, Certainty, IndirectUse, TemplateFile};
-pub use limits::{MAX_PACK_FIELDS, MAX_PACK_FINDINGS, MAX_TOKENS, MAX_TOOLS, SizeError};
+pub use limits::{MAX_PACK_FIELDS, MAX_PACK_USES, MAX_TOKENS, MAX_TOOLS, SizeError};
+pub use reach::{Call, Certainty, IndirectUse, TemplateFile};
 use template::Template;
 pub use template::runs_slop as template_runs_slop;
 use tokens::Tokens;

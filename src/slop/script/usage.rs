@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use super::arguments;
 use super::builtins;
 use super::calls::CallSite;
-use super::findings::{Certainty, IndirectUse};
+use super::reach::{Certainty, IndirectUse};
 use super::scan::{Reference, Scan};
 use super::tokens::{Token, Tokens};
 

@@ -39,7 +39,7 @@ pub struct ParameterFault {
 }
 
 #[derive(Default)]
-pub struct Findings {
+pub struct CheckResult {
     pub faults: Vec<ParameterFault>,
     /// Part of the value was left unchecked.
     pub incomplete: bool,
@@ -53,7 +53,7 @@ pub struct Findings {
     pub(super) positional_advice: Option<String>,
 }
 
-impl Findings {
+impl CheckResult {
     pub fn fit(&self) -> Fit {
         if self.faults.iter().any(|fault| fault.kind == FaultKind::Unknown) {
             Fit::UnknownKey
