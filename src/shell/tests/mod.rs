@@ -59,6 +59,7 @@ fn an_exemption_matches_a_program_a_path_or_a_registered_name() {
         npx @acme/notes-mcp@2
         echo REQUEST | node ./dist/index.js
         acme mcp
+        ./bin/other-mcp
         mcporter call backend.list
         npx @modelcontextprotocol/inspector --cli node dist/index.js
     ";

@@ -46,6 +46,14 @@ fn a_launch_is_seen_through_what_runs_it() {
         notes-mcp --skip-setup --no-auto-login --login-url https://notes.example
         acme mcp serve
         acme mcp --transport stdio
+        acme mcp --stdio
+        acme mcp --transport=http
+        deno run npm:acme mcp serve
+        npx --unknown --registry https://example.com notes-mcp
+        docker --unknown run notes-mcp
+        RUN='npx acme'; $RUN mcp
+        KEY=$(notes-mcp) ls
+        slop-mcp monitor watch
         /opt/acme/bin/acme mcp
         semgrep mcp
         acme-notes mcp
@@ -114,6 +122,8 @@ fn input_that_reaches_a_server_is_an_injection() {
         while read -r line; do notes-mcp; done <calls
         echo REQUEST | acme mcp
         echo REQUEST | acme serve
+        echo REQUEST | acme --serve
+        echo REQUEST | acme --transport=stdio
         echo REQUEST | go run .
         echo REQUEST | npm start
         echo REQUEST | uvx mcp-notes-manager
@@ -158,6 +168,11 @@ fn everyday_work_is_allowed() {
         acme mcp server list
         docker mcp server
         claude mcp remove serve
+        claude mcp start
+        npm run acme mcp serve
+        bun add start-mcp-server
+        npx --help -y notes-mcp
+        python mcp_report.py list ./data.py
         yarn add mcp-serve
         make dist/mcp-server.js
         cd notes-mcp && python main.py

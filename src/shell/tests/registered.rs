@@ -34,6 +34,8 @@ fn a_package_is_known_under_any_launcher_and_version() {
         + npx @acme/hub migrate
         + npx @acme/hub --setup
         + npm install @acme/hub
+        - npx @acme/hub --other-flag
+        + node node_modules/@acme/hub/scripts/postinstall.js
         = uvx Note_Taker==1.0 /data
         - python -m note_taker /elsewhere
         - ~/.local/bin/note-taker
@@ -62,6 +64,16 @@ fn a_subcommand_is_required_and_a_further_one_is_another_job() {
         - GH_DEBUG=1 gh ext mcp-server
         + gh ext
         + gh repo clone mcp-server
+        = gh agent --mcp
+        - gh agent --mcp --debug
+        = gh mcp --port 1
+        - gh mcp
+        = acme --stdio --port 1
+        - acme --stdio
+        = acme --mcp
+        - acme-cli --mcp
+        = npx @acme/server mcp
+        + server mcp
         = acme serve --mcp
         - acme serve --port 1 --mcp
         + acme serve
@@ -183,6 +195,7 @@ fn a_script_or_task_is_its_whole_path() {
         + deno check agent.ts
         = /srv/notes/server
         - cd /srv/notes; ./server
+        - /srv/notes/server --debug
         + ./server
     ",
     );
@@ -251,6 +264,7 @@ fn a_client_that_starts_any_server_is_denied() {
         mcp tools npx -y notes
         mcp call read notes-mcp
         fastmcp call app.py search
+        mcp-cli --stdio-server-cmd 'uvx notes'
         fastmcp list --command 'uvx notes'
     ";
     assert_eq!(misjudged(table, &Rules::default(), Some(Rule::ClientCall)), [""; 0]);
