@@ -40,6 +40,8 @@ pub fn is_listed(value: Json<'_>, constants: &[Value]) -> bool {
             constants.any(|constant| constant.as_str() == text.as_deref())
         }
         Kind::Number => {
+            // `compile` stores a number that is too large for a float, such as `1e999`, as
+            // `f64::MAX`.
             let number = value.number().map(|n| n.min(f64::MAX));
             constants.any(|constant| constant.as_f64() == number)
         }

@@ -10,9 +10,8 @@ use super::{compare, conditions};
 use crate::nearest;
 use crate::wire::json::{Json, Kind};
 
-/// The most keys that each of two lists keeps for a message. One list holds the undeclared keys of
-/// open objects. The other holds the keys inside an unknown key's value, such as `path` in
-/// `{"args": {"path": …}}`.
+/// The most keys that are kept for a message, both of the undeclared keys that the schema permits,
+/// and of the keys inside an unknown key's value, such as `path` in `{"args": {"path": …}}`.
 const MAX_KEYS_KEPT: usize = 8;
 /// [`is_twin`] returns false at once for a longer key, since no real schema declares one so long.
 const MAX_TWIN_BYTES: usize = 256;
@@ -95,7 +94,8 @@ fn is_unknown<'s>(
         Openness::OpenButForTwins => is_twin(walk, shape, key),
         // The object may be open only because one alternative, such as a map of strings, takes any
         // key. If that alternative rejects this key's value, such as a number, and the other
-        // alternatives are closed, the key is unknown after all.
+        // alternatives are closed, the key is unknown after all. A value that the server might
+        // convert to the wanted type, such as `"7"`, is given the benefit of the doubt.
         Openness::Open => {
             let could_be_coerced = matches!(member.kind(), Kind::String | Kind::Null)
                 || walk.is_computed(member)

@@ -24,8 +24,8 @@ pub enum Type {
     Object,
 }
 
-/// How an object treats a key that it does not declare. The order of the variants matters: where
-/// several schemas apply at once, as under `allOf`, the variant that is declared last wins.
+/// How an object treats a key that it does not declare. Where several schemas apply at once, as
+/// under `allOf`, the variant that stands lowest in this enum wins.
 #[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Openness {
     /// The object declares no keys, so any key passes.

@@ -12,8 +12,9 @@ const LONE_KEY: &str = "input";
 const KEYS_SHOWN: usize = 8;
 
 /// Builds the JSON object that is checked in place of the arguments: `f(1, b: 2)` gives
-/// `{"arg0":1,"b":2}`. If the only argument is positional and the tool declares `input`, the
-/// argument is put under that key.
+/// `{"arg0":1,"b":2}`. If the only argument is positional and the tool declares `input`, the tool
+/// gets it under that key. The copy in `arg0` is then no mistake, so it is left out unless the tool
+/// declares `arg0` too.
 pub fn parameters(arguments: &Arguments<'_>, root: &Shape<'_>) -> String {
     let values = Json::parse(arguments.positional).into_iter().flat_map(Json::items);
     let is_lone = !arguments.has_named() && values.clone().nth(1).is_none();

@@ -155,6 +155,8 @@ impl<'s> Shape<'s> {
         };
         let (mut decisive, mut has_free_form) = (None, false);
         for part in alternatives {
+            // An alternative such as `{"format": "date"}` would accept any object, but was meant
+            // for strings. It is skipped, so that it does not make every key valid.
             if !matches!(part, Self::Own(node) if node.implies_string) {
                 let openness = part.openness_by(own);
                 has_free_form |=

@@ -34,9 +34,9 @@ impl Target {
         Self { server: CLI.into(), tool: format!("{CLI_PREFIX}{name}") }
     }
 
-    /// Returns every name under which slop-mcp may run this tool, beginning with `self`. Only a
-    /// command-line tool has several: one defined as `say` can be called as `say`, `cli_say` and
-    /// even `cli_cli_say`.
+    /// Returns `self`, and then the other names that may mean the same tool. Only a command-line
+    /// tool has any. slop-mcp strips the prefix `cli_` up to twice, so a call of `cli_cli_say` runs
+    /// the tool that was defined as `say`, and is listed as `cli_say`.
     pub fn aliases(&self) -> Vec<Self> {
         if self.server != CLI {
             return vec![self.clone()];
@@ -51,8 +51,9 @@ impl Target {
         find(&self.tool).or_else(|| self.aliases().iter().find_map(|alias| find(&alias.tool)))
     }
 
-    /// Returns the tool that slop-mcp runs instead if `self.server` is not registered. It takes a
-    /// name that begins with `cli_` for a command-line tool, so `x/cli_say` runs `cli/cli_say`.
+    /// Returns the tool that slop-mcp runs instead if `self.server` is not registered. slop-mcp
+    /// then treats a name that begins with `cli_` as a command-line tool's, so `x/cli_say` runs
+    /// `cli/cli_say`.
     pub fn fallback(&self) -> Option<Self> {
         (!is_builtin_server(&self.server) && self.tool.starts_with(CLI_PREFIX))
             .then(|| Self::new(CLI, &self.tool))

@@ -19,6 +19,7 @@ const MAX_PATH_LENGTH: usize = 120;
 #[derive(Clone, Copy)]
 pub struct Detail {
     description_length: usize,
+    /// How many types or `enum` values one line spells out.
     alternatives: usize,
     /// Optional keys are shown in this many levels of nested objects, counted from the top.
     optional_levels: usize,

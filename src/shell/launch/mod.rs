@@ -191,7 +191,8 @@ fn runs_nothing_with(launcher: &Launcher, flag: &str) -> bool {
 }
 
 /// Whether the word after `flag` is its value. It is not if the flag is a switch, or has its value
-/// joined on, as in `-oL`.
+/// joined on, as in `-oL` or `-n5`. A word that ends in a small letter, such as `-um`, is read as
+/// several flags instead, and so is any such word of a container engine's, such as `-itP`.
 fn wants_value(launcher: &Launcher, flag: &str) -> bool {
     let is_joined = flag.len() > 2
         && !flag.starts_with("--")

@@ -18,8 +18,8 @@ const SETUP_FLAGS: WordList = WordList(
 const SETUP_STEPS: WordList = WordList("init install login logout setup status uninstall wizard");
 
 /// The words that are neither flags nor their values. Most flags may have a value, so a word after
-/// one counts only if it reads like a subcommand: `login` in `--global login`, or `mcp` in
-/// `--mode=mcp`.
+/// one counts only if it reads like a subcommand, as `login` does in `--global login`. A flag such
+/// as `--mode=mcp` selects a job as a subcommand does, so it counts as the word `mcp`.
 pub fn operands(arguments: &[String]) -> Vec<&str> {
     let mut operands = Vec::new();
     let mut follows_flag = false;
@@ -37,7 +37,7 @@ pub fn operands(arguments: &[String]) -> Vec<&str> {
     operands
 }
 
-/// Whether `word` could be a subcommand, and not a path, a URL or a key.
+/// Whether `word` could be a subcommand, and not a path, a URL or an API key.
 pub fn is_plain(word: &str) -> bool {
     word.starts_with(|first: char| first.is_ascii_lowercase())
         && word.chars().all(|letter| matches!(letter, 'a'..='z' | '0'..='9' | '-' | '_' | ':'))

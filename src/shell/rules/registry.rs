@@ -124,9 +124,10 @@ impl ServerCommand {
         let Launch { kind, arguments, .. } = invocation.launch;
         let operands = arguments::operands(arguments);
         let selects_job = |word: &&str| says_serve(word) || names::is_script(word);
-        // A wrapper or an image that is given a command, as in `wrapper node app.js`, could be
-        // given any other command too. So unless one operand says to serve or names a script, all
-        // of the operands are kept, and must match for a command to count as this server.
+        // The subcommand runs up to the last operand that says to serve or names a script. If there
+        // is none, and the program is given a command to run, as in `wrapper node app` or after a
+        // container image, it could be given any other command too. Then all of the operands have
+        // to match.
         let runs_command = operands.iter().any(|word| launch::starts_command(word))
             || (kind == Kind::Image && arguments.first().is_some_and(|word| word.starts_with('/')));
         let subcommand_length = match operands.iter().rposition(selects_job) {

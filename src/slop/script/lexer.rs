@@ -13,6 +13,7 @@ pub enum Kind {
     Keyword,
     Text,
     Number,
+    /// A module header, such as `===MAIN===`.
     Header,
     Open,
     Close,

@@ -41,7 +41,7 @@ pub enum Certainty {
     /// name is known to be registered.
     IfServerKnown,
     /// The name counts as a server only if a server of that name is known to have the called tool.
-    /// An indirect use names no tool, so each built-in method that the script calls is tried as the
-    /// tool: in `f = files` and then `f.get()`, `get` could be a tool of `files`.
+    /// This is for a call that could also be a built-in method: in `f = files` and then `f.get()`,
+    /// `get` is a method of maps, but could be a tool of `files`.
     IfToolKnown,
 }

@@ -29,7 +29,8 @@ pub fn scan<'a>(tokens: &Tokens<'a>, schema: Option<Json<'_>>) -> Result<Scan<'a
     for name in declared.filter_map(|(key, _)| tokens.find_name(&key)) {
         scanner.found.may_bind(name, 0);
     }
-    // SLOP never runs the code before a script's first module header, so that code is skipped.
+    // SLOP never runs the code before a script's first module header, such as `===MAIN===`, so that
+    // code is skipped.
     let mut at = modules::headers(tokens).next().map_or(0, |(at, _)| at);
     while at < tokens.len() {
         at = scanner.step(at);
@@ -255,6 +256,9 @@ impl<'a> Scanner<'_, 'a> {
                 (Block::Repeatable, HashSet::new())
             }
             "catch" => {
+                // SLOP fails on a use of `e` after `catch e:`. Noting `e` as a possible variable
+                // keeps the guard from refusing it as an unknown server, so the agent gets SLOP's
+                // own error.
                 if let Some(name) = names.clone().last() {
                     self.found.may_bind(name, at);
                 }

@@ -16,7 +16,8 @@ pub enum Block {
     MiddleBranch,
     /// The body of an `else` or of the last `catch`. After it, one of the branches has surely run.
     LastBranch,
-    /// The body of a function or loop, which may run after code that stands below it.
+    /// The body of a function or loop. It can run after code that stands below it, so an assignment
+    /// further down may already have made a name local.
     Repeatable,
     Match,
     /// The top level, or any other block.

@@ -27,8 +27,8 @@ pub enum Template {
 }
 
 /// Judges the use of `function` at the token `at` by its first argument, which is the template or
-/// its path. Returns `None` if the template is harmless. `judged` holds the pairs of function and
-/// variable that were judged before, and a repeated pair also gives `None`.
+/// its path. Returns `None` if there is nothing new to report: the template is harmless, or is in a
+/// variable whose use with this function is in `judged` and so was reported before.
 pub fn judge<'a>(
     tokens: &Tokens<'a>,
     scan: &Scan<'a>,

@@ -82,7 +82,8 @@ impl<'a> Uses<'_, 'a> {
     }
 
     /// How sure it is that `name.tool(…)` calls a server. It is less sure if `name` may be a
-    /// variable, and less again if `tool` may be one of that variable's methods.
+    /// variable or is `llm`, a service that is built into SLOP. It is less sure again if `tool` may
+    /// be one of that variable's methods.
     pub fn certainty_of_call(&self, reference: &Reference, site: CallSite<'_>) -> Certainty {
         let may_be_mock = reference.name(self.tokens) == builtins::MOCK_SERVICE;
         match (self.may_be_local(reference), self.could_be_method(site)) {

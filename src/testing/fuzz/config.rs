@@ -83,7 +83,8 @@ impl HomeInMemory {
         paths.filter_map(read).collect()
     }
 
-    /// Plans and applies a command for all hosts, and returns how many steps it had.
+    /// Plans and applies a command for all hosts, and returns how many steps it had. It is a dry
+    /// run, which changes the files in memory and leaves the disk alone.
     pub fn run(&self, goal: Goal) -> usize {
         self.run_request(&request(goal))
     }
