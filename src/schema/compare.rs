@@ -26,7 +26,7 @@ pub fn is_default(reader: &mut Reader<'_>, value: Json<'_>, shape: &Shape<'_>) -
             return false;
         }
         reader.spend_on(value);
-        !reader.step(0) || equals(value, default)
+        !reader.may_go_on() || equals(value, default)
     })
 }
 

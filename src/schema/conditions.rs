@@ -43,13 +43,15 @@ pub fn chosen<'s>(
 /// Returns the `then` or the `else` of the node's `if`, whichever applies to `object`. Returns
 /// `None` if that branch is absent, or if the keys of `object` do not settle the test.
 fn branch(walk: &mut Walk<'_>, node: &Node, object: Json<'_>, depth: usize) -> Option<NodeId> {
-    let condition = node.condition.filter(|_| walk.reader.step(depth))?;
+    let condition = node.condition.filter(|_| walk.reader.may_go_on_at(depth))?;
     for key in &walk.reader.node(condition.test).keys {
         walk.reader.spend_on(object);
         // The test cannot be settled if the key is absent or null, since the server may fill in a
         // default, or if a script computes the value only when it runs.
         let value = object.get(&key.name).filter(|value| {
-            value.kind() != Kind::Null && !walk.is_computed(*value) && walk.reader.step(depth)
+            value.kind() != Kind::Null
+                && !walk.is_computed(*value)
+                && walk.reader.may_go_on_at(depth)
         })?;
         let Some(wanted) = key.schema.map(|schema| walk.reader.node(schema)) else { continue };
         // A value of another type does not settle the test, because the server may first convert

@@ -75,7 +75,7 @@ pub fn check_result<'s>(problems: &Problems<'s>, reader: &mut Reader<'s>) -> Che
 /// Puts one problem into words. For an unknown key, the paths of the declared keys that the agent
 /// probably meant are added to `meant_paths`.
 fn fault<'s>(
-    Located { path, problem, is_blank_option }: &Located<'s>,
+    Located { path, problem, is_optional_and_empty }: &Located<'s>,
     reader: &mut Reader<'s>,
     meant_paths: &mut Vec<Vec<Segment>>,
 ) -> ParameterFault {
@@ -110,7 +110,7 @@ fn fault<'s>(
         }
     };
     let place = if path.is_empty() { "parameters".into() } else { exact_path(path) };
-    let way_out = if *is_blank_option { "; to give no value, leave the key out" } else { "" };
+    let way_out = if *is_optional_and_empty { "; to give no value, leave the key out" } else { "" };
     ParameterFault {
         key: general_path(path),
         kind,
@@ -168,7 +168,7 @@ fn find_elsewhere(key: &str, reader: &mut Reader<'_>) -> Option<Vec<Segment>> {
             if nearest::skeleton(own) == wanted {
                 return Some(below(Segment::Key(own.into())));
             }
-            if queue.len() < MAX_PLACES && reader.step(0) {
+            if queue.len() < MAX_PLACES && reader.may_go_on() {
                 let member = reader.member(&shape, own);
                 if member.admits(Kind::Object) || member.admits(Kind::Array) {
                     queue.push_back((below(Segment::Key(own.into())), member));

@@ -21,7 +21,7 @@ const MAX_ARRAY_NESTING: usize = 4;
 pub fn check<'s>(walk: &mut Walk<'s>, shape: &Shape<'s>, value: Json<'_>, location: Location<'_>) {
     let says_nothing = matches!(shape, Shape::Absent | Shape::Unknown | Shape::FreeForm);
     let seeks_undeclared = walk.mode == Mode::EveryKeyDeclared && walk.undeclared.is_empty();
-    if (says_nothing && !seeks_undeclared) || !walk.reader.step(location.depth) {
+    if (says_nothing && !seeks_undeclared) || !walk.reader.may_go_on_at(location.depth) {
         return;
     }
     walk.reader.spend(shape.size());
@@ -46,7 +46,7 @@ fn object<'s>(walk: &mut Walk<'s>, shape: &Shape<'s>, value: Json<'_>, location:
     // The object's own keys are checked before its members, which could use up the budget.
     for (key, member) in value.members() {
         walk.reader.spend(cost);
-        if !walk.reader.step(location.depth) {
+        if !walk.reader.may_go_on_at(location.depth) {
             return;
         }
         has_nested_keys |= walk.can_hold_keys(member);
@@ -69,7 +69,7 @@ fn object<'s>(walk: &mut Walk<'s>, shape: &Shape<'s>, value: Json<'_>, location:
     walk.reader.spend_on(value);
     let branches = conditions::chosen(walk, shape, value, location.depth);
     for (key, member) in value.members() {
-        if walk.can_hold_keys(member) && walk.reader.step(location.depth) {
+        if walk.can_hold_keys(member) && walk.reader.may_go_on_at(location.depth) {
             let mut shape = walk.reader.member(shape, &key);
             if !branches.is_empty() {
                 let chosen = branches.iter().map(|branch| walk.reader.member(branch, &key));
@@ -143,7 +143,7 @@ fn array<'s>(walk: &mut Walk<'s>, shape: &Shape<'s>, value: Json<'_>, location: 
             let shared = shared.get_or_insert_with(|| walk.reader.item(shape, index));
             check(walk, shared, item, location.item(index));
         }
-        if !walk.reader.step(location.depth) {
+        if !walk.reader.may_go_on_at(location.depth) {
             return;
         }
     }
@@ -174,7 +174,7 @@ fn uses_own_key<'s>(walk: &mut Walk<'s>, shape: &Shape<'s>, value: Json<'_>) -> 
     let cost = shape.size();
     value.members().any(|(key, _)| {
         walk.reader.spend(cost);
-        walk.reader.step(0) && is_twin(walk, shape, &key)
+        walk.reader.may_go_on() && is_twin(walk, shape, &key)
     })
 }
 

@@ -140,7 +140,7 @@ impl Schema {
         if mode != Mode::KeysOnly {
             values::check(&mut walk, NodeId::ROOT, value, Location::ROOT);
         }
-        if !walk.has_only_plain_keys {
+        if !walk.are_all_keys_checked {
             // The problems with values are set aside, so that unknown keys are reported first. The
             // walk over keys gets more budget, so that a costly value cannot leave keys unchecked.
             let of_values = std::mem::take(&mut walk.problems);

@@ -61,7 +61,7 @@ pub struct Located<'s> {
     pub path: Vec<Segment>,
     pub problem: Problem<'s>,
     /// The value is `""` and its key is optional, so the agent probably meant to give no value.
-    pub is_blank_option: bool,
+    pub is_optional_and_empty: bool,
 }
 
 #[derive(Default)]
@@ -131,7 +131,7 @@ impl<'s> Problems<'s> {
             self.kept.push(Located {
                 path: path.segments(),
                 problem: problem(),
-                is_blank_option: false,
+                is_optional_and_empty: false,
             });
         }
     }

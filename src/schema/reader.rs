@@ -49,8 +49,13 @@ impl<'s> Reader<'s> {
         self.spend(ALLOCATION_STEPS + text.len() / COPIED_BYTES_PER_STEP);
     }
 
-    /// Spends one step. Returns false if the walk has to stop, because of the budget or its depth.
-    pub fn step(&mut self, depth: usize) -> bool {
+    /// Spends one step of the budget. Returns false if the budget is used up.
+    pub fn may_go_on(&mut self) -> bool {
+        self.may_go_on_at(0)
+    }
+
+    /// Like [`Self::may_go_on`], but also returns false if `depth` is too great.
+    pub fn may_go_on_at(&mut self, depth: usize) -> bool {
         self.spend(1);
         // Do not shorten this `if` to `self.is_incomplete |= !is_allowed; is_allowed`. Rust 1.95
         // optimises that form wrongly when the caller branches on the result:
@@ -80,7 +85,7 @@ impl<'s> Reader<'s> {
         // may not apply, such as a `then`, it is valid only when one of them does apply. So the
         // value has to fit at least one of the schemas that those branches give it.
         if is_tentative(&member) && parent.openness() == Openness::Closed {
-            return settle(member);
+            return into_alternatives(member);
         }
         member
     }
@@ -92,7 +97,7 @@ impl<'s> Reader<'s> {
 
     fn unfold(&mut self, id: NodeId, depth: usize) -> Shape<'s> {
         self.room = self.room.saturating_sub(1);
-        if !self.step(depth) || self.room == 0 {
+        if !self.may_go_on_at(depth) || self.room == 0 {
             self.give_up();
             return Shape::Unknown;
         }
@@ -179,12 +184,12 @@ fn is_tentative(shape: &Shape<'_>) -> bool {
 }
 
 /// Turns schemas that may each apply into alternatives, of which one does apply.
-fn settle(shape: Shape<'_>) -> Shape<'_> {
+fn into_alternatives(shape: Shape<'_>) -> Shape<'_> {
     match shape {
-        Shape::Sometimes(part) if is_tentative(&part) => settle(*part),
+        Shape::Sometimes(part) if is_tentative(&part) => into_alternatives(*part),
         Shape::Sometimes(part) => *part,
         Shape::All(parts) | Shape::Either(parts) => {
-            Shape::either(parts.into_iter().map(settle).collect())
+            Shape::either(parts.into_iter().map(into_alternatives).collect())
         }
         _ => Shape::Absent,
     }

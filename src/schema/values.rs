@@ -34,7 +34,8 @@ pub fn check(walk: &mut Walk<'_>, schema: NodeId, value: Json<'_>, location: Loc
 
 fn check_against(walk: &mut Walk<'_>, schema: NodeId, value: Json<'_>, location: Location<'_>) {
     let node = walk.reader.node(schema);
-    if !walk.reader.step(location.depth) || (node.is_nullable && value.kind() == Kind::Null) {
+    if !walk.reader.may_go_on_at(location.depth) || (node.is_nullable && value.kind() == Kind::Null)
+    {
         return;
     }
     if let Some(Reference::Local(target)) = node.reference {
@@ -116,7 +117,7 @@ fn contents<'s>(walk: &mut Walk<'s>, node: &'s Node, value: Json<'_>, location: 
         _ => {}
     }
     for part in &node.all_of {
-        if walk.reader.step(location.depth) {
+        if walk.reader.may_go_on_at(location.depth) {
             check_against(walk, *part, value, location.deeper());
         }
     }
@@ -129,7 +130,7 @@ fn array(walk: &mut Walk<'_>, node: &Node, value: Json<'_>, location: Location<'
     walk.reader.spend_on(value);
     for (index, item) in value.items().enumerate() {
         let Some(schema) = node.item(index) else { return };
-        if !walk.reader.step(location.depth) || walk.problems.has_failed_trial() {
+        if !walk.reader.may_go_on_at(location.depth) || walk.problems.has_failed_trial() {
             return;
         }
         check(walk, schema, item, location.item(index));
@@ -143,7 +144,7 @@ fn object<'s>(walk: &mut Walk<'s>, node: &'s Node, value: Json<'_>, location: Lo
     walk.reader.spend_on(value);
     let (mut members, mut are_plain) = (value.members(), matches!(location.path, Path::Root));
     while let Some((name, member)) = members.next() {
-        if !walk.reader.step(location.depth) || walk.problems.has_failed_trial() {
+        if !walk.reader.may_go_on_at(location.depth) || walk.problems.has_failed_trial() {
             return;
         }
         let key = node.find(&name).map(|position| {
@@ -167,7 +168,7 @@ fn object<'s>(walk: &mut Walk<'s>, node: &'s Node, value: Json<'_>, location: Lo
         if member.text() == r#""""# {
             for problem in &mut found.kept {
                 let whole = walk.reader.shape(location.whole);
-                problem.is_blank_option = !whole.required_keys().contains(&*name);
+                problem.is_optional_and_empty = !whole.required_keys().contains(&*name);
             }
         }
         // Servers use the last value of a repeated key, so a fault in an earlier one is dropped.
@@ -179,9 +180,9 @@ fn object<'s>(walk: &mut Walk<'s>, node: &'s Node, value: Json<'_>, location: Lo
         }
         walk.problems.append(found);
     }
-    walk.has_only_plain_keys |= are_plain;
+    walk.are_all_keys_checked |= are_plain;
     for position in node.required.iter().filter(|position| !is_given[**position]) {
-        if !walk.reader.step(location.depth) || walk.problems.has_failed_trial() {
+        if !walk.reader.may_go_on_at(location.depth) || walk.problems.has_failed_trial() {
             return;
         }
         missing(walk, &node.keys[*position].name, location);
@@ -192,7 +193,8 @@ fn object<'s>(walk: &mut Walk<'s>, node: &'s Node, value: Json<'_>, location: Lo
 fn may_be_null(walk: &mut Walk<'_>, key: &str, location: Location<'_>) -> bool {
     let whole = walk.reader.shape(location.whole);
     let member = walk.reader.member(&whole, key);
-    member.any(&mut |node| node.is_nullable || is_filled_in_by_server(node)) || !walk.reader.step(0)
+    member.any(&mut |node| node.is_nullable || is_filled_in_by_server(node))
+        || !walk.reader.may_go_on()
 }
 
 /// Whether the server supplies the value of a required key that is left out.
@@ -203,7 +205,7 @@ fn is_filled_in_by_server(node: &Node) -> bool {
 fn missing(walk: &mut Walk<'_>, key: &str, location: Location<'_>) {
     let within = walk.reader.shape(location.whole);
     let member = walk.reader.member(&within, key);
-    if !member.any(&mut is_filled_in_by_server) && walk.reader.step(0) {
+    if !member.any(&mut is_filled_in_by_server) && walk.reader.may_go_on() {
         walk.problems.report(Path::Key(&location.path, key), || Problem::Missing { within });
     }
 }
@@ -238,9 +240,9 @@ fn alternatives(walk: &mut Walk<'_>, schemas: &[NodeId], value: Json<'_>, locati
 fn closest(mut failures: Vec<Problems<'_>>, level: usize) -> Problems<'_> {
     failures.sort_by_key(|failure| {
         let is_at_surface = failure.kept.first().is_some_and(|first| first.path.len() == level);
-        let has_other_tag =
+        let has_value_outside_enum =
             failure.kept.iter().any(|found| matches!(found.problem, Problem::NotAllowed { .. }));
-        (is_at_surface, has_other_tag, failure.count)
+        (is_at_surface, has_value_outside_enum, failure.count)
     });
     let mut failures = failures.into_iter();
     let mut closest = failures.next().unwrap_or_default();

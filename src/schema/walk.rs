@@ -41,7 +41,7 @@ pub struct Walk<'s> {
     pub undeclared: Vec<Vec<Segment>>,
     /// The walk over values found every key declared and nothing nested, as in most calls. The walk
     /// over keys is then skipped.
-    pub has_only_plain_keys: bool,
+    pub are_all_keys_checked: bool,
     origin: Origin,
     is_in_string: bool,
 }
@@ -54,7 +54,7 @@ impl<'s> Walk<'s> {
             mode,
             problems,
             undeclared: Vec::new(),
-            has_only_plain_keys: false,
+            are_all_keys_checked: false,
             origin,
             is_in_string: false,
         }

@@ -98,7 +98,7 @@ impl<'s> Writer<'s> {
         if let Some(earlier) = self.written.get(&sources) {
             return self.line(section, &format!("(the same keys as {earlier})"));
         }
-        if sources.is_empty() || !self.reader.step(section.indent) {
+        if sources.is_empty() || !self.reader.may_go_on_at(section.indent) {
             return;
         }
         self.written.insert(sources.clone(), section.name().into());

@@ -18,7 +18,7 @@ pub enum Kind {
     Task,
     /// A target in a `Makefile` or `justfile`. It is kept apart from `Task`, because `make start`
     /// and `npm start` can do different things.
-    Target,
+    MakeTarget,
     Image,
     ShellScript,
     /// Code for another shell, as after `bash -c` or `cmd /c`. The code stands where a program's
@@ -58,7 +58,7 @@ pub struct Launcher {
 }
 
 use Kind::{
-    Code, Command, Image, Module, Package, Script, ServerScript, ShellScript, Target, Task,
+    Code, Command, Image, MakeTarget, Module, Package, Script, ServerScript, ShellScript, Task,
 };
 use Language::{Cmd, Posix, PowerShell};
 
@@ -93,7 +93,7 @@ pub const LAUNCHERS: &[Launcher] = &[
     row("npm pnpm yarn", "run|run-script", Task).switches(NPM).folder(NPM_FOLDER),
     row("pnpm yarn", "node|tsx|ts-node", Script).switches(NODE).folder(NPM_FOLDER),
     row("npm pnpm yarn", "", Task).switches(NPM).folder(NPM_FOLDER),
-    row("make just", "", Target).switches("-s -q --silent --quiet --no-*").no_run("-n --dry-run").folder("-C --directory"),
+    row("make just", "", MakeTarget).switches("-s -q --silent --quiet --no-*").no_run("-n --dry-run").folder("-C --directory"),
     row("deno", "task", Task).switches("-q --quiet").folder("--cwd"),
     // Environments
     row("uv", "run", Command).switches(UV).naming(&[("-m --module", Module)]).folder("--directory"),

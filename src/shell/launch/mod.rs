@@ -108,7 +108,8 @@ impl<'w> Launch<'w> {
             {
                 Reading::Runs(Self { kind: Kind::Command, ..*self })
             }
-            // The words after an image are its entry point's arguments, unless they name a launcher.
+            // The words after an image are its entry point's arguments, unless they name a
+            // launcher.
             Kind::Image => match Self::first_of(self.arguments, Kind::Command) {
                 Some(inner) if starts_command(inner.name) => Reading::Runs(inner),
                 _ => Reading::NoLauncher,

@@ -25,7 +25,8 @@ pub fn operands(arguments: &[String]) -> Vec<&str> {
     let mut follows_flag = false;
     for word in arguments {
         let is_flag = word.starts_with('-');
-        let is_verb = || SERVING_VERBS.contains(word) || says_mcp(word) || names::is_chore(word);
+        let is_verb =
+            || SERVING_VERBS.contains(word) || says_mcp(word) || names::is_maintenance(word);
         let is_value = matches!(word.as_str(), "true" | "false") || (follows_flag && !is_verb());
         if !is_flag && !is_value {
             operands.push(word.as_str());
@@ -46,7 +47,9 @@ pub fn is_plain(word: &str) -> bool {
 /// Whether `word` reads like a subcommand that starts an MCP server. `mcp`, `mcp-server` and
 /// `mcp:start` do, while `mcp:list` and `mcp.json` do not.
 pub fn says_mcp(word: &str) -> bool {
-    is_plain(word) && names::parts(word).any(|part| part == "mcp") && !names::mentions_chore(word)
+    is_plain(word)
+        && names::parts(word).any(|part| part == "mcp")
+        && !names::mentions_maintenance(word)
 }
 
 /// Whether `word` asks a program to serve, as `serve`, `stdio` and `mcp` do.

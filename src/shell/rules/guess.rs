@@ -32,11 +32,11 @@ pub fn serves(invocation: &Invocation<'_>) -> bool {
         ("docker", _) => operands.starts_with(&["mcp", "gateway", "run"]),
         (_, ["mcp", "serve"] | ["mcp-server"]) if HOSTS.contains(program) => true,
         _ if HOSTS.contains(program) => false,
-        _ if matches!(launch.kind, Kind::Task | Kind::Target) => {
+        _ if matches!(launch.kind, Kind::Task | Kind::MakeTarget) => {
             is_fed_request && says_serve(launch.name)
         }
         _ if names::is_server(launch) => {
-            let is_fed_to_serve = is_fed_request && !has_chore(&operands);
+            let is_fed_to_serve = is_fed_request && !has_maintenance_word(&operands);
             let has_no_subcommands =
                 launch.kind == Kind::ServerScript || names::is_reference_server(launch.name);
             has_no_subcommands || is_fed_to_serve || !has_other_subcommand(operands)
@@ -87,8 +87,9 @@ fn is_runtime_subcommand(launch: &Launch<'_>) -> bool {
 fn is_told_to_serve(invocation: &Invocation<'_>, operands: &[&str]) -> bool {
     let launch = &invocation.launch;
     let Some(first) = launch.arguments.first().map(String::as_str) else { return false };
-    let is_chore_script = names::is_script(launch.name) && names::mentions_chore(launch.program());
-    if is_chore_script || has_other_subcommand(operands.iter().copied()) {
+    let is_maintenance_script =
+        names::is_script(launch.name) && names::mentions_maintenance(launch.program());
+    if is_maintenance_script || has_other_subcommand(operands.iter().copied()) {
         return false;
     }
     if DOUBTFUL_WORDS.contains(first) {
@@ -113,13 +114,14 @@ fn is_told_to_serve(invocation: &Invocation<'_>, operands: &[&str]) -> bool {
 /// Whether `word` is a subcommand that starts a server, such as `mcp:start` or `start-mcp-server`.
 /// Unlike a plain `mcp`, such a word is hardly ever a file's name.
 fn is_serving_subcommand(word: &str) -> bool {
-    let is_order = |part: &str| WordList("serve start stdio experimental").contains(part);
+    let is_serving_word = |part: &str| WordList("serve start stdio experimental").contains(part);
     says_mcp(word)
-        && (word.split(':').any(is_order) || word.split('-').next().is_some_and(is_order))
+        && (word.split(':').any(is_serving_word)
+            || word.split('-').next().is_some_and(is_serving_word))
 }
 
-fn has_chore(operands: &[&str]) -> bool {
-    operands.iter().any(|word| names::is_chore(word))
+fn has_maintenance_word(operands: &[&str]) -> bool {
+    operands.iter().any(|word| names::is_maintenance(word))
 }
 
 /// Whether the command names its program as MCP configs usually name a server: by a package, an
@@ -146,6 +148,6 @@ fn would_answer_request(launch: &Launch<'_>, operands: &[&str]) -> bool {
     let is_told_to = operands.iter().any(|word| says_serve(word))
         || arguments.iter().any(|word| arguments::is_serving_flag(word))
         || arguments::mentions_stdio(arguments);
-    let is_helper = names::mentions_chore(launch.program()) || has_chore(operands);
+    let is_helper = names::mentions_maintenance(launch.program()) || has_maintenance_word(operands);
     (!is_general_tool || is_told_to || launch.program().contains("server")) && !is_helper
 }

@@ -23,7 +23,7 @@ pub enum Identity {
     /// A script or a task, by its whole path.
     File(PathBuf),
     /// A target of `make` or `just`, joined to its folder: `/app/start` for `make start` in `/app`.
-    Target(PathBuf),
+    MakeTarget(PathBuf),
 }
 
 impl Identity {
@@ -31,7 +31,9 @@ impl Identity {
         let launch = &invocation.launch;
         match installed_package(launch.name) {
             _ if launch.kind == Kind::Image => Self::image(launch.name),
-            _ if launch.kind == Kind::Target => Self::Target(invocation.resolve(launch.name)),
+            _ if launch.kind == Kind::MakeTarget => {
+                Self::MakeTarget(invocation.resolve(launch.name))
+            }
             Some(package) => Self::program(package),
             None if is_file(launch) => Self::File(invocation.resolve(launch.name)),
             None => Self::program(launch.name),
@@ -96,7 +98,7 @@ pub fn is_file(&Launch { kind, name, arguments, .. }: &Launch<'_>) -> bool {
             GENERIC_NAMES.contains(name)
         }
         Kind::Script => !names::is_registry_specifier(name),
-        Kind::Task | Kind::Target | Kind::ShellScript | Kind::ServerScript => true,
+        Kind::Task | Kind::MakeTarget | Kind::ShellScript | Kind::ServerScript => true,
         Kind::Package => {
             name.starts_with(['.', '/']) || name.ends_with(".jar") || names::is_script(name)
         }

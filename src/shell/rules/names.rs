@@ -10,8 +10,8 @@ const SHELL_ENDINGS: WordList = WordList("sh bash zsh ps1");
 const ENTRY_FILES: WordList = WordList("index server main cli bin stdio __main__");
 const BUILD_FOLDERS: WordList = WordList("dist build lib bin src out");
 
-/// Chores: things that are done to or with a server, other than running it.
-const CHORES: WordList = WordList(
+/// Things that are done to or with a server, other than running it.
+const MAINTENANCE_WORDS: WordList = WordList(
     "add bench benchmark build bump bundle check checker clean cleanup compile configure \
      conformance copy create debugger deploy doctor download e2e eval evals fix gen generate \
      generator help init inspect inspector install installer kill lint linter list login logout \
@@ -54,12 +54,12 @@ pub fn parts(name: &str) -> impl Iterator<Item = String> {
     name.split(|letter: char| !letter.is_alphanumeric()).map(str::to_lowercase)
 }
 
-pub fn is_chore(word: &str) -> bool {
-    CHORES.contains(word)
+pub fn is_maintenance(word: &str) -> bool {
+    MAINTENANCE_WORDS.contains(word)
 }
 
-pub fn mentions_chore(name: &str) -> bool {
-    parts(name).any(|part| is_chore(&part))
+pub fn mentions_maintenance(name: &str) -> bool {
+    parts(name).any(|part| is_maintenance(&part))
 }
 
 pub fn is_everyday(program: &str) -> bool {
@@ -113,7 +113,7 @@ pub fn is_reference_server(name: &str) -> bool {
 pub fn is_server(&Launch { kind, name, folder, .. }: &Launch<'_>) -> bool {
     match kind {
         Kind::ServerScript => true,
-        Kind::Task | Kind::Target | Kind::Code(_) | Kind::ShellInput(_) => false,
+        Kind::Task | Kind::MakeTarget | Kind::Code(_) | Kind::ShellInput(_) => false,
         _ if is_script(name) => is_server_script(&format!("{}/{name}", folder.unwrap_or_default())),
         Kind::Script | Kind::ShellScript => {
             (is_registry_specifier(name) || name.contains("/.bin/")) && is_server_package(name)
@@ -141,12 +141,13 @@ fn is_server_package(name: &str) -> bool {
         part == "mcpserver" || (part.ends_with("mcp") && !WordList("rmcp fastmcp").contains(part))
     };
     let Some(mcp) = parts.iter().position(says_mcp) else { return is_reference_server(name) };
-    // One of the `CHORES` rules out a server only if it is the name's first word, its last, or the
-    // one after `mcp` or `mcp-server`. So `create-notes-mcp` is no server, but
+    // One of the `MAINTENANCE_WORDS` rules out a server only if it is the name's first word, its
+    // last, or the one after `mcp` or `mcp-server`. So `create-notes-mcp` is no server, but
     // `mcp-azure-deploy-api` is one.
     let after_mcp = parts[mcp + 1..].iter().find(|part| *part != "server");
     let mut telling = [parts.first(), after_mcp, parts.last()].into_iter().flatten();
-    !telling.any(|part| is_chore(part)) && !after_mcp.is_some_and(|part| TOOL_NOUNS.contains(part))
+    !telling.any(|part| is_maintenance(part))
+        && !after_mcp.is_some_and(|part| TOOL_NOUNS.contains(part))
 }
 
 /// `mcp/notes`, `acme/notes-mcp` and `acme/notes-mcp/server` are servers.
@@ -179,7 +180,7 @@ fn is_server_script(path: &str) -> bool {
         return only_starts && says("mcp") && says("server");
     }
     if says("mcp") && says("server") {
-        return !mentions_chore(stem) && is_server_package(stem);
+        return !mentions_maintenance(stem) && is_server_package(stem);
     }
     let mut folders = folders.skip_while(|folder| BUILD_FOLDERS.contains(folder));
     let (project, above) = (folders.next().unwrap_or_default(), folders.next().unwrap_or_default());

@@ -173,7 +173,7 @@ impl ServerCommand {
             || launch.program().contains(['-', '_', '.']);
         match launch.kind {
             _ if self.says_mcp() => true,
-            Kind::Task | Kind::Target => says_mcp(launch.name),
+            Kind::Task | Kind::MakeTarget => says_mcp(launch.name),
             _ if matches!(self.identity, Identity::File(_)) => true,
             _ if names::is_everyday(launch.program()) && launch.kind == Kind::Command => false,
             Kind::Package | Kind::Module if self.kind == launch.kind => true,

@@ -94,7 +94,7 @@ fn tool(node: &Node) -> Option<CliTool> {
     let schema = format!(
         r#"{{"properties":{{{properties}}},"required":{required},"additionalProperties":false}}"#
     );
-    Some(CliTool { name: node.subject()?, description: node.value("description"), schema })
+    Some(CliTool { name: node.defined_name()?, description: node.value("description"), schema })
 }
 
 struct Key {
@@ -120,7 +120,7 @@ fn key(node: &Node) -> Key {
         }
     }
     let is_required = node.value("required").is_some_and(|value| value == "true");
-    Key { name: snake_case(&node.subject().unwrap_or_default()), is_required, schema }
+    Key { name: snake_case(&node.defined_name().unwrap_or_default()), is_required, schema }
 }
 
 /// Turns a name into the key that a call must use. `targetDir` and `target-dir` both give

@@ -109,7 +109,7 @@ impl Node {
     }
 
     /// What the node defines: `say` in `cli "say" { … }`.
-    pub fn subject(&self) -> Option<String> {
+    pub fn defined_name(&self) -> Option<String> {
         self.value("name").or_else(|| self.arguments.first().cloned())
     }
 

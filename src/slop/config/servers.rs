@@ -38,7 +38,7 @@ fn server(node: &Node) -> Option<Server> {
         Some(program) => Transport::Command([vec![program], node.values("args")].concat()),
         None => Transport::Url(node.value("url")?),
     };
-    Some(Server { name: node.subject()?, transport })
+    Some(Server { name: node.defined_name()?, transport })
 }
 
 #[cfg(test)]

@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use std::sync::LazyLock;
 
 /// SLOP's built-in mock of a language model, which is called like a server.
-pub const MOCK_SERVICE: &str = "llm";
+pub const BUILTIN_SERVICE: &str = "llm";
 
 const GLOBALS: &str = "\
     abs acos add all any append array asin assert assert_eq assert_false assert_ne assert_none \

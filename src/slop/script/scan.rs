@@ -24,12 +24,12 @@ pub struct Reference {
 pub struct Assignments {
     pub count: u32,
     /// The index of the token at which the first assignment ends. The name may be local from there.
-    pub first_end: Option<u32>,
+    pub end_of_first: Option<u32>,
     /// The index of the token at which the last assignment's value starts.
     pub last_value: u32,
     /// Whether some assignment gives the name a value other than a `def` or a lambda. That value
     /// could be a tool, so calling the name could call a tool.
-    pub holds_data: bool,
+    pub may_hold_tool: bool,
 }
 
 #[derive(Default)]
@@ -62,7 +62,7 @@ impl<'a> Scan<'a> {
         let assignments = self.assignments.entry(name).or_default();
         let from = from as u32;
         assignments.count += 1;
-        assignments.first_end = Some(assignments.first_end.map_or(from, |end| end.min(from)));
+        assignments.end_of_first = Some(assignments.end_of_first.map_or(from, |end| end.min(from)));
         self.parameters.insert(name);
     }
 }

@@ -95,7 +95,7 @@ impl<'a> Scanner<'_, 'a> {
         self.scopes.end_lambdas();
         if let Some(name) = self.scopes.top.assigning.take() {
             self.scopes.bind(name);
-            self.found.assignments.entry(name).or_default().first_end.get_or_insert(at as u32);
+            self.found.assignments.entry(name).or_default().end_of_first.get_or_insert(at as u32);
         }
     }
 
@@ -159,7 +159,7 @@ impl<'a> Scanner<'_, 'a> {
         // SLOP reads `a-b` as a subtraction if no variable or server has that name.
         let is_maybe_bound = bound || name.split('-').all(|part| self.scopes.is_bound(part));
         let assignments = self.found.assignments.get(name);
-        let in_own_assignment = assignments.is_some_and(|assigned| assigned.first_end.is_none());
+        let in_own_assignment = assignments.is_some_and(|assigned| assigned.end_of_first.is_none());
         let repeatable = self.scopes.top.is_repeatable;
         self.found.references.push(Reference {
             position,
@@ -195,7 +195,7 @@ impl<'a> Scanner<'_, 'a> {
         let assignments = self.found.assignments.entry(name).or_default();
         assignments.count += 1;
         assignments.last_value = at as u32 + 2;
-        assignments.holds_data |= self.tokens.get(self.tokens.after(at + 2)) != Token::Arrow;
+        assignments.may_hold_tool |= self.tokens.get(self.tokens.after(at + 2)) != Token::Arrow;
         self.scopes.top.assigning = Some(name);
         at + 2
     }
@@ -250,7 +250,7 @@ impl<'a> Scanner<'_, 'a> {
                 if let Some(name) = names.last() {
                     let assignments = self.found.assignments.entry(name).or_default();
                     assignments.count += 1;
-                    assignments.first_end.get_or_insert(at as u32);
+                    assignments.end_of_first.get_or_insert(at as u32);
                     self.scopes.bind(name);
                 }
                 (Block::Repeatable, HashSet::new())

@@ -69,7 +69,7 @@ impl<'a> Uses<'_, 'a> {
     fn may_be_local(&self, reference: &Reference) -> bool {
         reference.is_maybe_bound
             || self.scan.assignments.get(reference.name(self.tokens)).is_some_and(|assigned| {
-                assigned.first_end.is_some_and(|end| end <= reference.position)
+                assigned.end_of_first.is_some_and(|end| end <= reference.position)
                     || (reference.repeatable
                         && assigned.count > u32::from(reference.in_own_assignment))
             })
@@ -85,9 +85,9 @@ impl<'a> Uses<'_, 'a> {
     /// variable or is `llm`, a service that is built into SLOP. It is less sure again if `tool` may
     /// be one of that variable's methods.
     pub fn certainty_of_call(&self, reference: &Reference, site: CallSite<'_>) -> Certainty {
-        let may_be_mock = reference.name(self.tokens) == builtins::MOCK_SERVICE;
+        let may_be_builtin_service = reference.name(self.tokens) == builtins::BUILTIN_SERVICE;
         match (self.may_be_local(reference), self.could_be_method(site)) {
-            (false, false) if !may_be_mock => Certainty::Always,
+            (false, false) if !may_be_builtin_service => Certainty::Always,
             (true, true) => Certainty::IfToolKnown,
             _ => Certainty::UnlessAbsent,
         }
@@ -146,7 +146,7 @@ impl<'a> Uses<'_, 'a> {
             if let (Token::Name(name), Usage::Invoked) = (tokens.get(at), self.usage(at)) {
                 found.calls_value |= scan.parameters.contains(name)
                     || scan.updated.contains(name)
-                    || scan.assignments.get(name).is_none_or(|assigned| assigned.holds_data);
+                    || scan.assignments.get(name).is_none_or(|assigned| assigned.may_hold_tool);
             }
         }
         for at in 1..tokens.len() {

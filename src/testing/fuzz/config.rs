@@ -31,7 +31,7 @@ pub fn config(input: &str) {
     // The input may already hold entries that run the guard. They are removed first, because
     // `round_trip` expects an uninstall to restore the files that it started with.
     home.run(Goal::Uninstall);
-    if FILES.iter().any(|name| is_odd(&home.open(name), &home.open(name).config.root)) {
+    if FILES.iter().any(|name| is_irregular(&home.open(name), &home.open(name).config.root)) {
         home.run(Goal::Install(Box::default()));
         home.run(Goal::Uninstall);
     } else {
@@ -41,12 +41,12 @@ pub fn config(input: &str) {
 
 /// Whether a key is repeated, or a string holds a raw line break. Editing such a file must not
 /// panic, but may change its white space.
-fn is_odd(file: &File, node: &Node) -> bool {
+fn is_irregular(file: &File, node: &Node) -> bool {
     let mut keys = HashSet::new();
     let repeats_key =
         node.kind != Kind::List && !node.children.iter().all(|it| keys.insert(&it.key));
     let breaks_line = node.text().is_some() && file.config.literal(node).contains(['\r', '\n']);
-    repeats_key || breaks_line || node.children.iter().any(|child| is_odd(file, child))
+    repeats_key || breaks_line || node.children.iter().any(|child| is_irregular(file, child))
 }
 
 /// A home directory whose files exist only in memory. Commands run as if they were started in its

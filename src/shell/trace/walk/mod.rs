@@ -18,7 +18,7 @@ pub fn run(shell: &mut Shell<'_>, source: &str, input: Input<'_>) -> Outcome<Str
     let mut walk = Walk {
         shell,
         source,
-        trusted_end: syntax::trusted_end(&tree, source),
+        well_parsed_end: syntax::well_parsed_end(&tree, source),
         functions: HashMap::new(),
         running_functions: Vec::new(),
     };
@@ -28,7 +28,7 @@ pub fn run(shell: &mut Shell<'_>, source: &str, input: Input<'_>) -> Outcome<Str
 struct Walk<'t, 's> {
     shell: &'t mut Shell<'s>,
     source: &'t str,
-    trusted_end: usize,
+    well_parsed_end: usize,
     functions: HashMap<&'t str, Node<'t>>,
     /// The bodies of the functions that have been called and have not returned.
     running_functions: Vec<Node<'t>>,
@@ -44,7 +44,7 @@ impl<'t> Walk<'t, '_> {
         input: Input<'_>,
         redirects: &[Node<'t>],
     ) -> Outcome<String> {
-        if node.start_byte() >= self.trusted_end {
+        if node.start_byte() >= self.well_parsed_end {
             return Ok(String::new());
         }
         self.descend(|walk| match (node.kind(), node.child_by_field_name("body")) {

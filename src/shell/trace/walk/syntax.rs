@@ -32,7 +32,7 @@ pub fn fields<'t>(node: Node<'t>, name: &str) -> Vec<Node<'t>> {
 /// The offset of the first syntax error, or of the first heredoc that the parser ended too early.
 /// After that point the parser may take a heredoc's text for commands, so the hook ignores the rest
 /// of the code.
-pub fn trusted_end(tree: &Tree, source: &str) -> usize {
+pub fn well_parsed_end(tree: &Tree, source: &str) -> usize {
     // The tree is walked with a loop, since recursion could overflow the stack on deep nesting.
     let (mut pending, mut cursor, mut end) = (vec![tree.root_node()], tree.walk(), source.len());
     while let Some(node) = pending.pop() {
