@@ -11,6 +11,9 @@ use super::json::write_json;
 use super::record::Record;
 use crate::wire::json::Json;
 
+/// Every record begins with these bytes. No string can hold them, because its quotes are escaped.
+pub const RECORD_START: &[u8] = br#"{"timestamp":""#;
+
 static GUARD_ID: LazyLock<String> =
     LazyLock::new(|| format!("{:012x}", RandomState::new().hash_one(std::process::id()) >> 16));
 
@@ -41,7 +44,7 @@ impl Encoder {
         guard: &str,
     ) -> io::Result<&str> {
         self.line.clear();
-        self.line.extend_from_slice(br#"{"timestamp":""#);
+        self.line.extend_from_slice(RECORD_START);
         self.push_timestamp(since_epoch)?;
         self.line.push(b'"');
         // The record is written as an object, whose braces are then removed to leave its fields.

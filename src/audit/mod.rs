@@ -14,6 +14,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 use tracing_subscriber::layer::SubscriberExt;
 
 use file::AuditFile;
+pub use format::RECORD_START;
 pub use json::{for_terminal, write_json};
 pub use repository::repository_of;
 pub use stderr::Stderr;

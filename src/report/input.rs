@@ -4,11 +4,13 @@ use std::fs::File;
 use std::io::{self, BufRead, BufReader, Read};
 use std::path::Path;
 
+use itertools::Itertools;
 use jiff::Timestamp;
+use memchr::memmem;
 
-use crate::audit::Record;
 use crate::audit::fields::Name;
 use crate::audit::record::Header;
+use crate::audit::{RECORD_START, Record};
 use crate::text::strip_bom;
 
 /// Records are far shorter than this. A longer line is skipped without being held in memory.
@@ -47,10 +49,12 @@ impl Input {
             }
             let content = strip_bom(&line).trim_ascii();
             if let Some(entry) = self.parse(content) {
-                self.records += 1;
                 add(&entry);
             } else if !content.is_empty() {
                 self.skipped_lines += 1;
+                split_at_records(content)
+                    .filter_map(|piece| self.parse(piece))
+                    .for_each(|entry| add(&entry));
             }
             line.clear();
         }
@@ -61,6 +65,7 @@ impl Input {
         // serde would also read a JSON array as a struct, so only objects are let through.
         let line = str::from_utf8(line).ok().filter(|line| line.starts_with('{'))?;
         let header: Header = serde_json::from_str(line).ok()?;
+        self.records += 1;
         self.newest_format = self.newest_format.max(header.format.unwrap_or_default());
         let record = Record::parse(&header.event, line).unwrap_or_else(|_| {
             self.unreadable_records += 1;
@@ -68,6 +73,13 @@ impl Input {
         });
         Some(Entry { timestamp: in_utc(header.timestamp), guard: header.guard, record })
     }
+}
+
+/// Cuts a line into pieces that each begin as a record does. If a guard dies while it writes, the
+/// next record of another guard lands on the same line, as in `{"timestamp":"20{"timestamp":"…"}`.
+fn split_at_records(line: &[u8]) -> impl Iterator<Item = &[u8]> {
+    let bounds = memmem::find_iter(line, RECORD_START).chain([line.len()]);
+    bounds.tuple_windows().map(|(start, end)| &line[start..end])
 }
 
 /// Restores the guard's own form of a timestamp, which a log collector may have rewritten.

@@ -139,6 +139,24 @@ fn foreign_and_torn_lines_are_skipped_and_counted() {
 }
 
 #[test]
+fn a_record_that_follows_a_torn_one_on_its_line_is_read() {
+    let call = |rule: &str| {
+        let fields = format!(r#""event":"call","decision":"refused","tool":"技","rule":"{rule}""#);
+        format!(r#"{{"timestamp":"2026-01-02T03:04:05.000000Z",{fields},"guard":"g"}}"#)
+    };
+    let (torn, whole, home) = (call("wrong-field"), call("denied"), Home::new());
+    let glued = |length| [&torn.as_bytes()[..length], whole.as_bytes(), b"\n"].concat();
+    let input: Vec<u8> = (1..=torn.len()).flat_map(glued).collect();
+
+    let run = home.run(&["report", "--json", "--fail-on", "denied"], input);
+    let summary: Value = serde_json::from_str(&run.out).unwrap();
+    assert_eq!(run.status, 3);
+    assert_eq!(summary["rules"]["denied"]["refused"], torn.len());
+    // The last torn record lacks only its line break.
+    assert_eq!(summary["rules"]["wrong-field"]["refused"], 1);
+}
+
+#[test]
 fn a_retry_counts_only_for_its_own_guard() {
     let (refusals, rest): (Vec<_>, Vec<_>) =
         FORMAT_1.lines().partition(|line| line.contains("refused"));
