@@ -79,8 +79,8 @@ pub fn run(words: &[&str], more_files: Vec<OsString>) -> Result<i32, EarlyExit> 
 
 /// Prints the report, and returns the status to exit with.
 fn print(options: &report::Options, fail_on: &[String]) -> io::Result<i32> {
-    let report = Report::read(options)?;
-    report.warnings.iter().for_each(warn);
+    let report = Report::read(options).map_err(|error| io::Error::other(format!("{error:#}")))?;
+    report.warnings().iter().for_each(warn);
     let status = match fail_on.iter().find(|rule| report.has_rule(rule)) {
         Some(rule) => fail(format!("the log has a call that broke the rule {rule}."), RULE_FOUND),
         None if report.found_records() => 0,

@@ -36,11 +36,11 @@ pub struct Place {
 }
 
 impl Guards {
-    pub fn guard(&mut self, guard: &str) -> Option<&mut Guard> {
-        self.guards.row(Key::of(guard), Guard::default)
+    pub fn guard(&mut self, guard: Key) -> Option<&mut Guard> {
+        self.guards.row(guard, Guard::default)
     }
 
-    pub fn add_hello(&mut self, guard: &str, hello: &Hello<'_>) {
+    pub fn add_hello(&mut self, guard: Key, hello: &Hello<'_>) {
         let project = hello.repository.as_deref().or(hello.directory.as_deref());
         let key = Key::of((project, &hello.host));
         self.places.row(key, || Place {

@@ -4,11 +4,12 @@ use std::fs::File;
 use std::io::{self, BufRead, BufReader, Read};
 use std::path::Path;
 
+use anyhow::Context;
 use itertools::Itertools;
 use jiff::Timestamp;
 use memchr::memmem;
 
-use crate::audit::fields::Name;
+use super::table::Key;
 use crate::audit::record::Header;
 use crate::audit::{RECORD_START, Record};
 use crate::text::strip_bom;
@@ -24,24 +25,46 @@ pub struct Input {
     pub newest_format: u64,
     /// The number of records whose event is known, but which have a missing or malformed field.
     pub unreadable_records: u64,
+    pub files_without_records: Vec<String>,
 }
 
 /// One line of a log.
-pub struct Entry<'a> {
-    /// This has the form `2026-01-02T03:04:05.000000Z`, so timestamps can be compared as text.
-    pub timestamp: Name<'a>,
-    pub guard: Name<'a>,
-    pub record: Record<'a>,
+pub struct Entry {
+    pub moment: Moment,
+    pub guard: Key,
+    pub record: Record<'static>,
+}
+
+/// When a record was written. Records with the same time are ordered as they were read.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Moment {
+    /// This is `None` if the record's timestamp cannot be read.
+    pub time: Option<Timestamp>,
+    position: u64,
 }
 
 impl Input {
     /// Hands each record in a file to `add`. The path `-` stands for standard input.
-    pub fn read(&mut self, path: &Path, mut add: impl FnMut(&Entry<'_>)) -> io::Result<()> {
-        let mut input: Box<dyn BufRead> = if path == Path::new("-") {
-            Box::new(io::stdin().lock())
+    pub fn read(&mut self, path: &Path, add: impl FnMut(Entry)) -> anyhow::Result<()> {
+        let records_before = self.records;
+        let (name, outcome) = if path == Path::new("-") {
+            ("standard input".into(), self.read_lines(io::stdin().lock(), add))
         } else {
-            Box::new(BufReader::new(File::open(path)?))
+            let file = File::open(path).map(BufReader::new);
+            (path.display().to_string(), file.and_then(|file| self.read_lines(file, add)))
         };
+        outcome.with_context(|| format!("cannot read {name}"))?;
+        if self.records == records_before {
+            self.files_without_records.push(name);
+        }
+        Ok(())
+    }
+
+    fn read_lines(
+        &mut self,
+        mut input: impl BufRead,
+        mut add: impl FnMut(Entry),
+    ) -> io::Result<()> {
         let mut line = Vec::new();
         while input.by_ref().take(MAX_LINE_BYTES).read_until(b'\n', &mut line)? > 0 {
             if !line.ends_with(b"\n") {
@@ -49,19 +72,17 @@ impl Input {
             }
             let content = strip_bom(&line).trim_ascii();
             if let Some(entry) = self.parse(content) {
-                add(&entry);
+                add(entry);
             } else if !content.is_empty() {
                 self.skipped_lines += 1;
-                split_at_records(content)
-                    .filter_map(|piece| self.parse(piece))
-                    .for_each(|entry| add(&entry));
+                split_at_records(content).filter_map(|piece| self.parse(piece)).for_each(&mut add);
             }
             line.clear();
         }
         Ok(())
     }
 
-    fn parse<'a>(&mut self, line: &'a [u8]) -> Option<Entry<'a>> {
+    fn parse(&mut self, line: &[u8]) -> Option<Entry> {
         // serde would also read a JSON array as a struct, so only objects are let through.
         let line = str::from_utf8(line).ok().filter(|line| line.starts_with('{'))?;
         let header: Header = serde_json::from_str(line).ok()?;
@@ -71,7 +92,8 @@ impl Input {
             self.unreadable_records += 1;
             Record::Unknown
         });
-        Some(Entry { timestamp: in_utc(header.timestamp), guard: header.guard, record })
+        let moment = Moment { time: header.timestamp.parse().ok(), position: self.records };
+        Some(Entry { moment, guard: Key::of(&header.guard), record })
     }
 }
 
@@ -80,12 +102,4 @@ impl Input {
 fn split_at_records(line: &[u8]) -> impl Iterator<Item = &[u8]> {
     let bounds = memmem::find_iter(line, RECORD_START).chain([line.len()]);
     bounds.tuple_windows().map(|(start, end)| &line[start..end])
-}
-
-/// Restores the guard's own form of a timestamp, which a log collector may have rewritten.
-fn in_utc(timestamp: Name<'_>) -> Name<'_> {
-    if matches!(timestamp.as_bytes().get(10..), Some([b'T', .., b'.', _, _, _, _, _, _, b'Z'])) {
-        return timestamp;
-    }
-    timestamp.parse().map_or(timestamp, |time: Timestamp| format!("{time:.6}").into())
 }

@@ -1,70 +1,63 @@
 //! `--calls` and `--refused`: one line for each call, in order of time.
 //!
-//! The user can list log files in any order, so every row is kept and sorted at the end. To keep
-//! rows small, each distinct string is stored once, and a row holds only its position in that
-//! store.
+//! The user can list log files in any order, so every row is kept and sorted at the end. Most rows
+//! repeat what others say, so each distinct [`Origin`] and [`Description`] is stored only once.
 
 use std::borrow::Cow;
-use std::collections::HashMap;
 use std::io::{self, Write};
 
-use jiff::Timestamp;
+use indexmap::IndexSet;
 use serde::Serialize;
 
 use super::columns::{Align, Columns};
 use super::guards::Guards;
-use super::input::Entry;
-use super::table::{Key, Recent};
+use super::input::{Entry, Moment};
+use super::request::Request;
+use super::table::Key;
 use super::{Options, View};
-use crate::audit::fields::{Decision, Enforced, Outcome, Rule, Via};
-use crate::audit::record::{Call, Fault, Review, Shell};
+use crate::audit::fields::{Decision, Enforced, Name, Outcome};
 use crate::audit::{Record, write_json};
-
-/// Once a row's reason is this long, no further faults are added to it.
-const MAX_REASON_BYTES: usize = 200;
 
 #[derive(Default)]
 pub struct List {
     rows: Vec<Row>,
-    texts: Texts,
-    /// The recent requests, kept so that a later `fault`, `review` or `result` record can be added
-    /// to their rows.
-    requests: Recent<Request>,
+    origins: IndexSet<Origin>,
+    descriptions: IndexSet<Description>,
 }
 
-/// One call of a meta-tool. A script has a row for each of its tools.
-#[derive(Default)]
-struct Request {
-    /// Positions in [`List::rows`].
-    rows: Vec<usize>,
-    /// The first rule for which one of the request's tools was refused. A script is refused as a
-    /// whole, so this rule stopped its other tools too.
-    rule: Text,
-    /// The decision of its latest `call` record, or `None` once the request has its result.
-    decision: Option<Decision>,
-}
-
-#[derive(Clone, Copy)]
 struct Row {
-    /// Microseconds since 1970, or `i64::MIN` for a timestamp that cannot be read.
-    time: i64,
+    moment: Moment,
+    /// A position in [`List::origins`].
+    origin: usize,
+    /// A position in [`List::descriptions`].
+    description: usize,
+}
+
+/// Where a call or a shell command was made.
+#[derive(PartialEq, Eq, Hash)]
+struct Origin {
     guard: Key,
+    /// The project of a shell command. A call has none here, because its project is its guard's.
+    project: Option<Name<'static>>,
+    session: Option<Name<'static>>,
+}
+
+/// What was called, and what became of the call.
+#[derive(PartialEq, Eq, Hash, Serialize)]
+struct Description {
+    #[serde(skip)]
     decision: Decision,
+    server: Option<Name<'static>>,
+    /// The tool's name. A call that named no tool has its meta-tool here, and a shell command has
+    /// its program.
+    tool: String,
+    rule: Option<Name<'static>>,
+    glob: Option<Name<'static>>,
+    reason: Option<String>,
+    enforced: Option<String>,
     outcome: Option<Outcome>,
-    /// Whether the tool is called by a script, and no review has found it to break a rule. Such a
-    /// tool may be a bystander: one that was stopped only because another tool of its script broke
-    /// a rule.
-    may_be_bystander: bool,
-    /// The project of a shell command. A call leaves this empty, because its project is looked up
-    /// from the guard that wrote the record.
-    project: Text,
-    server: Text,
-    tool: Text,
-    rule: Text,
-    glob: Text,
-    reason: Text,
-    enforced: Text,
-    session: Text,
+    #[serde(skip)]
+    is_bystander: bool,
 }
 
 /// A row as `--json` prints it. Other programs read that output, so fields may be added but never
@@ -75,160 +68,65 @@ struct Line<'a> {
     decision: Decision,
     project: Option<&'a str>,
     host: Option<&'a str>,
-    server: Option<&'a str>,
-    /// The tool's name. A call that named no tool has its meta-tool here, and a shell command has
-    /// its program.
-    tool: Option<&'a str>,
-    rule: Option<&'a str>,
-    glob: Option<&'a str>,
-    reason: Option<&'a str>,
-    enforced: Option<&'a str>,
-    outcome: Option<Outcome>,
+    #[serde(flatten)]
+    description: &'a Description,
     session: Option<&'a str>,
-    /// The tool was stopped, or would have been, for what another tool of its script did.
-    #[serde(skip)]
-    is_bystander: bool,
-}
-
-/// A position in [`Texts`], counted from 1. The default, 0, stands for no text.
-#[derive(Clone, Copy, Default, PartialEq, Eq)]
-struct Text(u32);
-
-#[derive(Default)]
-struct Texts {
-    all: Vec<Box<str>>,
-    positions: HashMap<Key, Text>,
-}
-
-impl Texts {
-    fn add(&mut self, text: Option<&str>) -> Text {
-        let Some(text) = text else { return Text::default() };
-        *self.positions.entry(Key::of(text)).or_insert_with(|| {
-            self.all.push(text.into());
-            Text(self.all.len() as u32)
-        })
-    }
-
-    fn get(&self, text: Text) -> Option<&str> {
-        Some(self.all.get(text.0.checked_sub(1)? as usize)?)
-    }
 }
 
 impl List {
-    pub fn add(&mut self, entry: &Entry<'_>, options: &Options) {
-        let request = |id| Key::of((&entry.guard, id));
-        match &entry.record {
-            Record::Call(call) => self.add_call(entry, request(call.id.as_ref()), call, options),
-            Record::Fault(fault) => self.add_fault(request(fault.id.as_ref()), fault),
-            Record::Review(review) => self.add_review(request(review.id.as_ref()), review),
-            Record::Result(result) => {
-                let Some(request) = self.requests.get_mut(request(Some(&result.id))) else {
-                    return;
-                };
-                request.decision = None;
-                for at in &request.rows {
-                    self.rows[*at].outcome = Some(result.outcome);
-                }
+    pub fn add_request(&mut self, request: &Request, options: &Options) {
+        for (moment, call) in &request.calls {
+            if !options.lists(request, call) {
+                continue;
             }
-            Record::Shell(shell) if options.selects(None, &shell.program) => {
-                self.add_shell(entry, shell);
-            }
-            _ => {}
-        }
-    }
-
-    fn add_shell(&mut self, entry: &Entry<'_>, shell: &Shell<'_>) {
-        let rule = self.texts.add(Some(&shell.rule));
-        self.rows.push(Row {
-            project: self.texts.add(shell.repository.as_deref().or(shell.directory.as_deref())),
-            tool: self.texts.add(Some(&shell.program)),
-            rule,
-            enforced: rule,
-            ..Row::new(entry, shell.decision)
-        });
-    }
-
-    fn add_call(&mut self, entry: &Entry<'_>, key: Key, call: &Call<'_>, options: &Options) {
-        // A second `call` record with the same id is either the next tool of a script, or a new
-        // request for which the host has used the id again.
-        let is_continued =
-            |open: &Request| open.decision == Some(call.decision) && call.via != Via::ExecuteTool;
-        let mut request = self.requests.remove(key).filter(is_continued).unwrap_or_default();
-        let rule = self.texts.add(call.rule.as_deref());
-        // Under `--observe`, a call that broke no rule may still be one that the settings would
-        // have asked the user about. Its `enforced` field says so, and it is then listed too.
-        let is_listed = options.view == View::Calls
-            || call.rule.is_some()
-            || (options.lists_as_enforced() && call.enforced.is_some());
-        if is_listed && options.selects(call.server.as_deref(), call.tool_or_via()) {
-            request.rows.push(self.rows.len());
-            let enforced = match enforced(call) {
-                None if call.decision == Decision::Refused => request.rule,
-                enforced => self.texts.add(enforced),
+            let origin =
+                Origin { guard: request.guard, project: None, session: call.session.clone() };
+            let description = Description {
+                decision: request.decision,
+                server: call.server.clone(),
+                tool: call.tool_or_via().into(),
+                rule: call.rule.clone(),
+                glob: call.glob.clone(),
+                reason: request.reason(call),
+                enforced: request.enforced(call).map(String::from),
+                outcome: request.outcome,
+                is_bystander: request.is_bystander(call),
             };
-            self.rows.push(Row {
-                server: self.texts.add(call.server.as_deref()),
-                tool: self.texts.add(Some(call.tool_or_via())),
-                rule,
-                glob: self.texts.add(call.glob.as_deref()),
-                reason: self.texts.add(call.reason.as_deref()),
-                enforced,
-                session: self.texts.add(call.session.as_deref()),
-                may_be_bystander: call.via != Via::ExecuteTool,
-                ..Row::new(entry, call.decision)
-            });
-        }
-        if call.decision == Decision::Refused && request.rule == Text::default() {
-            request.rule = rule;
-            for at in &request.rows {
-                self.rows[*at].enforced = rule;
-            }
-        }
-        request.decision = Some(call.decision);
-        self.requests.insert(key, request);
-    }
-
-    fn add_review(&mut self, key: Key, review: &Review<'_>) {
-        if let Some(at) = self.row_of(key, &review.server, &review.tool) {
-            let row = &mut self.rows[at];
-            row.may_be_bystander &= review.rule.is_none();
-            if review.enforced.is_some() {
-                row.enforced = self.texts.add(review.enforced.as_deref());
-            }
-            if review.reason.is_some() {
-                row.reason = self.texts.add(review.reason.as_deref());
-            }
+            self.add(*moment, origin, description);
         }
     }
 
-    fn add_fault(&mut self, key: Key, fault: &Fault<'_>) {
-        let Some(at) = self.row_of(key, &fault.server, &fault.tool) else { return };
-        let described = describe_fault(&fault.key, &fault.problem, fault.nearest.as_deref());
-        let reason = match self.texts.get(self.rows[at].reason) {
-            None => described,
-            Some(earlier) if earlier.len() < MAX_REASON_BYTES => format!("{earlier}, {described}"),
-            Some(_) => return,
+    /// Lists `entry` if it is the record of a shell command.
+    pub fn add_shell(&mut self, entry: &Entry, options: &Options) {
+        let Record::Shell(shell) = &entry.record else { return };
+        if options.view == View::Summary || !options.selects(None, &shell.program) {
+            return;
+        }
+        let project = shell.repository.clone().or(shell.directory.clone());
+        let description = Description {
+            decision: shell.decision,
+            server: None,
+            tool: shell.program.to_string(),
+            rule: Some(shell.rule.clone()),
+            glob: None,
+            reason: None,
+            enforced: Some(shell.rule.to_string()),
+            outcome: None,
+            is_bystander: false,
         };
-        self.rows[at].reason = self.texts.add(Some(&reason));
+        self.add(entry.moment, Origin { guard: entry.guard, project, session: None }, description);
     }
 
-    fn row_of(&mut self, request: Key, server: &str, tool: &str) -> Option<usize> {
-        let names = (self.texts.add(Some(server)), self.texts.add(Some(tool)));
-        let rows = &self.requests.get_mut(request)?.rows;
-        rows.iter().copied().rfind(|at| (self.rows[*at].server, self.rows[*at].tool) == names)
+    fn add(&mut self, moment: Moment, origin: Origin, description: Description) {
+        let (origin, _) = self.origins.insert_full(origin);
+        let (description, _) = self.descriptions.insert_full(description);
+        self.rows.push(Row { moment, origin, description });
     }
 
-    pub fn write(self, out: &mut impl Write, guards: &Guards, options: &Options) -> io::Result<()> {
-        // The rows' positions are sorted instead of the rows, because a stable sort copies what it
-        // sorts, and a position is much smaller than a row.
-        let mut order: Vec<u32> = (0..self.rows.len() as u32).collect();
-        if options.lists_as_enforced() {
-            let allowed = Some(Enforced::Allowed.name());
-            order.retain(|at| self.texts.get(self.rows[*at as usize].enforced) != allowed);
-        }
-        order.sort_by_key(|at| self.rows[*at as usize].time);
-        let lines = order.iter().map(|at| self.line(&self.rows[*at as usize], guards));
-        if options.json {
+    pub fn write(mut self, out: &mut impl Write, guards: &Guards, json: bool) -> io::Result<()> {
+        self.rows.sort_unstable_by_key(|row| row.moment);
+        let lines = self.rows.iter().map(|row| self.line(row, guards));
+        if json {
             let mut json = Vec::new();
             for line in lines {
                 json.clear();
@@ -249,97 +147,45 @@ impl List {
     }
 
     fn line<'a>(&'a self, row: &Row, guards: &'a Guards) -> Line<'a> {
-        let (text, place) = (|text| self.texts.get(text), guards.place_of(row.guard));
+        let (origin, description) =
+            (&self.origins[row.origin], &self.descriptions[row.description]);
+        let place = guards.place_of(origin.guard);
         Line {
-            timestamp: Timestamp::from_microsecond(row.time).ok().map(|time| format!("{time:.6}")),
-            decision: row.decision,
-            project: text(row.project).or_else(|| place?.project.as_deref()),
+            timestamp: row.moment.time.map(|time| format!("{time:.6}")),
+            decision: description.decision,
+            project: origin.project.as_deref().or_else(|| place?.project.as_deref()),
             host: place.and_then(|place| place.host.as_deref()),
-            server: text(row.server),
-            tool: text(row.tool),
-            rule: text(row.rule),
-            glob: text(row.glob),
-            reason: text(row.reason),
-            enforced: text(row.enforced),
-            outcome: row.outcome,
-            session: text(row.session),
-            is_bystander: row.may_be_bystander
-                && row.enforced != row.rule
-                && text(row.enforced).and_then(Rule::named).is_some(),
-        }
-    }
-}
-
-/// A fault in few words, such as `dry_run for dryRun` or `path (missing)`.
-pub fn describe_fault(key: &str, problem: &str, nearest: Option<&str>) -> String {
-    match nearest {
-        Some(meant) => format!("{key} for {meant}"),
-        None => format!("{key} ({problem})"),
-    }
-}
-
-/// What the guard did with a call, or would have done without `--observe`: a rule's name, `allowed`
-/// or `ask`. This is `None` if the `call` record alone does not tell.
-fn enforced<'c>(call: &'c Call<'_>) -> Option<&'c str> {
-    let rule = call.rule.as_deref();
-    call.enforced.as_deref().or(match call.decision {
-        Decision::Allowed => Some(Enforced::Allowed.name()),
-        Decision::Refused => rule,
-        // The record does not tell what would have happened to a blind call, because
-        // `discovery = "auto"` might have let it run. Any other broken rule always stops a call.
-        Decision::Observed => {
-            rule.filter(|rule| !Rule::named(rule).is_some_and(Rule::is_about_discovery))
-        }
-    })
-}
-
-impl Row {
-    fn new(entry: &Entry<'_>, decision: Decision) -> Self {
-        let [project, server, tool, rule, glob, reason, enforced, session] = Default::default();
-        let time = entry.timestamp.parse().map_or(i64::MIN, Timestamp::as_microsecond);
-        let (guard, outcome) = (Key::of(&entry.guard), None);
-        Self {
-            time,
-            guard,
-            decision,
-            outcome,
-            may_be_bystander: false,
-            project,
-            server,
-            tool,
-            rule,
-            glob,
-            reason,
-            enforced,
-            session,
+            description,
+            session: origin.session.as_deref(),
         }
     }
 }
 
 impl Line<'_> {
     fn cells(&self) -> [Cow<'_, str>; 9] {
+        let Description { server, tool, glob, reason, outcome, .. } = self.description;
         let time = self.timestamp.as_deref().and_then(|time| time.get(..19));
-        let tool = self.tool.unwrap_or_default();
-        let bystander = self.is_bystander.then_some("with its script");
+        let bystander = self.description.is_bystander.then_some("with its script");
         [
             time.unwrap_or("-").replace('T', " ").into(),
             self.decision.name().into(),
             self.project.unwrap_or("-").into(),
             self.host.unwrap_or("-").into(),
-            self.server.map_or(tool.into(), |server| format!("{server}/{tool}").into()),
-            self.outcome.map_or("", Outcome::name).into(),
+            server.as_deref().map_or(tool.into(), |server| format!("{server}/{tool}").into()),
+            outcome.map_or("", Outcome::name).into(),
             self.verdict(),
-            self.reason.or(self.glob).or(bystander).unwrap_or_default().into(),
+            reason.as_deref().or(glob.as_deref()).or(bystander).unwrap_or_default().into(),
             self.session.unwrap_or_default().into(),
         ]
     }
 
     /// The rule that stopped a call, or what would have happened to it without `--observe`.
     fn verdict(&self) -> Cow<'_, str> {
-        let is_allowed = self.enforced == Some(Enforced::Allowed.name());
-        match (self.decision, self.enforced) {
+        let enforced = self.description.enforced.as_deref();
+        let is_allowed = enforced == Some(Enforced::Allowed.name());
+        match (self.decision, enforced) {
             (Decision::Refused, _) | (_, None) => {
-                self.rule.or(self.enforced).unwrap_or_default().into()
+                self.description.rule.as_deref().or(enforced).unwrap_or_default().into()
             }
             (Decision::Allowed, _) if is_allowed => "".into(),
             _ if is_allowed => "would allow".into(),

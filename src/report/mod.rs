@@ -6,22 +6,25 @@ mod input;
 mod list;
 mod observed;
 mod render;
-mod retries;
+mod request;
 mod since;
 mod summary;
 mod table;
 mod tally;
 
 use std::io::{self, Write};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
-use input::Input;
+use input::{Entry, Input};
 use list::List;
+use request::{OpenRequests, Request};
 pub use since::Since;
+use table::RECENT;
 use tally::Tally;
 
 use crate::audit::Record;
-use crate::audit::record::{FORMAT_VERSION, PROBE_SERVER};
+use crate::audit::fields::Enforced;
+use crate::audit::record::{Call, FORMAT_VERSION, PROBE_SERVER};
 use crate::gate::policy::ToolPattern;
 use crate::slop::Target;
 use crate::text::counted;
@@ -48,18 +51,31 @@ pub enum View {
 pub struct Report<'o> {
     options: &'o Options,
     input: Input,
+    requests: OpenRequests,
     tally: Tally,
     list: List,
-    /// Problems with the input to tell the user of, such as a file without records.
-    pub warnings: Vec<String>,
 }
 
 impl Options {
-    /// Whether the output is the text form of `--refused`, which lists only the calls that the
-    /// user's settings would stop or ask about. The `--json` form lists every call that broke a
-    /// rule, because a program can filter those by their `enforced` field.
-    fn lists_as_enforced(&self) -> bool {
-        self.view == View::Refusals && !self.json
+    /// Whether `call` gets a line in the list.
+    fn lists(&self, request: &Request, call: &Call<'_>) -> bool {
+        let is_in_view = match self.view {
+            View::Summary => false,
+            View::Calls => true,
+            // A program gets every call that broke a rule, and can filter by the `enforced` field.
+            View::Refusals if self.json => call.rule.is_some(),
+            // A person gets what the settings would stop or ask about. Under `--observe` a call
+            // that would be asked about has no rule, but has an `enforced` field.
+            View::Refusals => {
+                (call.rule.is_some() || call.enforced.is_some())
+                    && request.enforced(call) != Some(Enforced::Allowed.name())
+            }
+        };
+        is_in_view && self.selects_call(call)
+    }
+
+    fn selects_call(&self, call: &Call<'_>) -> bool {
+        self.selects(call.server.as_deref(), call.tool_or_via())
     }
 
     /// Whether a tool counts in the report. The test calls that `doctor` makes never count. A
@@ -74,14 +90,38 @@ impl Options {
 }
 
 impl<'o> Report<'o> {
-    pub fn read(options: &'o Options) -> io::Result<Self> {
-        let (input, tally, list, warnings) = Default::default();
-        let mut report = Self { options, input, tally, list, warnings };
+    pub fn read(options: &'o Options) -> anyhow::Result<Self> {
+        let (input, tally, list) = Default::default();
+        let mut report = Self { options, input, requests: OpenRequests::new(), tally, list };
+        let mut input = Input::default();
         for path in &options.files {
-            report.read_file(path)?;
+            input.read(path, |entry| report.add(entry))?;
         }
-        report.warn_of_gaps();
-        Ok(report)
+        report.close_requests(0);
+        Ok(Self { input, ..report })
+    }
+
+    fn add(&mut self, entry: Entry) {
+        // A `hello` record names a guard's project and host. It is read even if it is older than
+        // `--since`, because the guard's later calls need those names.
+        if let Record::Hello(hello) = &entry.record {
+            self.tally.guards.add_hello(entry.guard, hello);
+        }
+        if self.options.since.is_some_and(|Since(since)| entry.moment.time < Some(since)) {
+            return;
+        }
+        self.tally.add(&entry, self.options);
+        self.list.add_shell(&entry, self.options);
+        self.requests.add(entry);
+        self.close_requests(RECENT.get());
+    }
+
+    /// Counts and lists the oldest requests, until at most `limit` are open.
+    fn close_requests(&mut self, limit: usize) {
+        while let Some(request) = self.requests.close_beyond(limit) {
+            self.tally.add_request(&request, self.options);
+            self.list.add_request(&request, self.options);
+        }
     }
 
     /// Whether the files hold a record, even one that is too old to count.
@@ -98,45 +138,22 @@ impl<'o> Report<'o> {
     pub fn write(self, out: &mut impl Write) -> io::Result<()> {
         let Self { options, input, tally, list, .. } = self;
         if options.view != View::Summary {
-            return list.write(out, &tally.guards, options);
+            return list.write(out, &tally.guards, options.json);
         }
         let summary = tally.into_summary(input.skipped_lines);
         let text = if options.json { render::json(&summary)? } else { render::text(&summary) };
         out.write_all(text.as_bytes())
     }
 
-    fn read_file(&mut self, path: &Path) -> io::Result<()> {
-        let Self { options, input, tally, list, warnings } = self;
-        let name = if path == Path::new("-") {
-            "standard input".into()
-        } else {
-            path.display().to_string()
-        };
-        let records_before = input.records;
-        let read = input.read(path, |entry| {
-            // A `hello` record names a guard's project and host. It is read even if it is older
-            // than `--since`, because the guard's later calls need those names.
-            if let Record::Hello(hello) = &entry.record {
-                tally.guards.add_hello(&entry.guard, hello);
-            }
-            if options.since.is_none_or(|since| since.includes(&entry.timestamp)) {
-                tally.add(entry, options);
-                if options.view != View::Summary {
-                    list.add(entry, options);
-                }
-            }
-        });
-        read.map_err(|error| io::Error::other(format!("cannot read {name}: {error}")))?;
-        if input.records == records_before {
+    /// Problems with the input to tell the user of, such as a file without records.
+    pub fn warnings(&self) -> Vec<String> {
+        let Self { options, input, tally, .. } = self;
+        let mut warnings = Vec::new();
+        for name in &input.files_without_records {
             warnings.push(format!(
                 "no audit records in {name}. They are JSON lines in UTF-8, from --audit-file or --log-format json."
             ));
         }
-        Ok(())
-    }
-
-    fn warn_of_gaps(&mut self) {
-        let Self { options, input, tally, warnings, .. } = self;
         if input.newest_format > FORMAT_VERSION {
             let format = input.newest_format;
             warnings.push(format!(
@@ -158,5 +175,6 @@ impl<'o> Report<'o> {
             let lost = counted(tally.lost_records, "record");
             warnings.push(format!("the log lacks {lost} that could not be written to it."));
         }
+        warnings
     }
 }

@@ -5,7 +5,7 @@ use std::io;
 
 use super::columns;
 use super::columns::Align::{Left, Right};
-use super::list::describe_fault;
+use super::request::describe_fault;
 use super::summary::{Blind, GroupRow, IfEnforced, Summary, ToolRow, WouldRefuse};
 use crate::audit::for_terminal;
 use crate::text::{self, counted, display_name};
@@ -151,8 +151,7 @@ fn tool_cells(row: &ToolRow, summary: &Summary) -> [String; 7] {
 fn footer(summary: &Summary) -> String {
     let mut out = counted(summary.records, "record");
     if let (Some(first), Some(last)) = (&summary.first, &summary.last) {
-        let [first, last] = [first, last]
-            .map(|time| display_name(time.get(..16).unwrap_or(time)).replace('T', " "));
+        let [first, last] = [first, last].map(|time| time[..16].replace('T', " "));
         out += &format!(" from {}, {first} to {last} UTC", counted(summary.guards as u64, "guard"));
     }
     if summary.skipped_lines > 0 {

@@ -26,10 +26,6 @@ impl Since {
         };
         Ok(Self(time.timestamp()))
     }
-
-    pub fn includes(self, timestamp: &str) -> bool {
-        timestamp.parse().is_ok_and(|time: Timestamp| time >= self.0)
-    }
 }
 
 impl FromStr for Since {

@@ -2,11 +2,14 @@
 
 use std::collections::HashMap;
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher, Hash};
+use std::num::NonZeroUsize;
 
 use crate::text::clip;
 
 const MAX_NAME_CHARACTERS: usize = 128;
-const GENERATION_SIZE: usize = 10_000;
+/// How many requests the report keeps open, and for how many tools it remembers refusals. That is
+/// enough, because the records of a request and its retry stand close together in a log.
+pub const RECENT: NonZeroUsize = NonZeroUsize::new(10_000).unwrap();
 
 /// A hash of the names that identify a row. Looking a row up by it allocates nothing.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -51,40 +54,6 @@ impl<Row, const MAX_ROWS: usize> Table<Row, MAX_ROWS> {
 
     pub fn into_rows(self) -> Vec<Row> {
         self.rows.into_values().collect()
-    }
-}
-
-/// A map that forgets old entries, used to match up the records of one request. An entry is kept
-/// for at least [`GENERATION_SIZE`] further insertions. That is enough, because one request's
-/// records stand close together in a log.
-#[derive(Default)]
-pub struct Recent<T> {
-    newer: HashMap<Key, T>,
-    older: HashMap<Key, T>,
-}
-
-impl<T> Recent<T> {
-    /// Inserts `value`, and returns the old entries that were dropped to make room for it.
-    pub fn insert(&mut self, key: Key, value: T) -> Vec<T> {
-        let mut forgotten = Vec::new();
-        if self.newer.len() >= GENERATION_SIZE {
-            forgotten.extend(self.older.drain().map(|(_, value)| value));
-            std::mem::swap(&mut self.older, &mut self.newer);
-        }
-        self.newer.insert(key, value);
-        forgotten
-    }
-
-    pub fn get_mut(&mut self, key: Key) -> Option<&mut T> {
-        self.newer.get_mut(&key).or_else(|| self.older.get_mut(&key))
-    }
-
-    pub fn remove(&mut self, key: Key) -> Option<T> {
-        self.newer.remove(&key).or_else(|| self.older.remove(&key))
-    }
-
-    pub fn values(&self) -> impl Iterator<Item = &T> {
-        self.older.values().chain(self.newer.values())
     }
 }
 

@@ -2,14 +2,16 @@
 
 use std::cmp::Reverse;
 
+use jiff::Timestamp;
+use lru::LruCache;
+
+use super::Options;
 use super::guards::Guards;
 use super::input::Entry;
-use super::observed::{Observed, Verdict};
-use super::retries::Retries;
+use super::request::Request;
 use super::summary::{KeyRow, Summary, ToolRow, Violations};
-use super::table::{Key, Table, clipped};
-use super::{Options, View};
-use crate::audit::fields::{Cause, Decision, Enforced, Outcome, Rule};
+use super::table::{Key, RECENT, Table, clipped};
+use crate::audit::fields::{Cause, Decision, Outcome, Rule};
 use crate::audit::record::{Call, CallResult, Fault, Record, Review, SERVER_DOWN};
 
 const MAX_ROWS: usize = 10_000;
@@ -22,11 +24,21 @@ pub struct Tally {
     pub summary: Summary,
     pub lost_records: u64,
     pub guards: Guards,
+    /// The times of the earliest record and the latest.
+    period: Option<(Timestamp, Timestamp)>,
     rules: Table<RuleRow, MAX_RULES>,
     tools: Table<ToolRow, MAX_ROWS>,
     keys: Table<KeyRow, MAX_ROWS>,
-    retries: Retries,
-    observed: Observed,
+    refusals: Refusals,
+}
+
+/// For each conversation and tool, the number of refusals since the tool last ran with success.
+struct Refusals(LruCache<Key, u64>);
+
+impl Default for Refusals {
+    fn default() -> Self {
+        Self(LruCache::new(RECENT))
+    }
 }
 
 /// The counts for one rule that was broken by a call or a shell command, or that a review named.
@@ -35,36 +47,32 @@ struct RuleRow {
     name: String,
     /// The `call` and `shell` records that name the rule.
     violations: Violations,
-    /// How often the user's settings would stop a call under this rule. A blind call is counted at
-    /// first, and taken off again if its review shows that the settings would not stop it for this.
+    /// How often the user's settings stopped a call under this rule, or would have.
     enforced: u64,
 }
 
 impl Tally {
-    pub fn add(&mut self, entry: &Entry<'_>, options: &Options) {
+    /// Counts what a record says by itself. Calls and reviews are left to [`Self::add_request`].
+    pub fn add(&mut self, entry: &Entry, options: &Options) {
         self.summary.records += 1;
-        self.extend_period(&entry.timestamp);
-        let guard = &*entry.guard;
-        if let Some(guard) = self.guards.guard(guard) {
+        if let Some(time) = entry.moment.time {
+            let (first, last) = self.period.unwrap_or((time, time));
+            self.period = Some((first.min(time), last.max(time)));
+        }
+        if let Some(guard) = self.guards.guard(entry.guard) {
             guard.is_counted = true;
         }
         match &entry.record {
-            Record::Call(call) if options.selects(call.server.as_deref(), call.tool_or_via()) => {
-                self.add_call(guard, call);
-                if options.view == View::Summary {
-                    self.retries.add_call(guard, call);
-                }
-            }
-            Record::Review(review) if options.selects(Some(&review.server), &review.tool) => {
-                self.add_review(guard, review);
-            }
-            Record::Result(result) => self.add_result(guard, result, options),
+            Record::Result(result) => self.add_result(result, options),
             Record::Fault(fault) if options.selects(Some(&fault.server), &fault.tool) => {
                 self.add_fault(fault);
             }
             Record::Shell(shell) if options.selects(None, &shell.program) => {
                 self.summary.shell_commands.count(shell.decision);
-                self.count_rule(&shell.rule, shell.decision);
+                if let Some(row) = self.rule_row(&shell.rule) {
+                    row.violations.count(shell.decision);
+                    row.enforced += 1;
+                }
             }
             Record::Exit { cause: Cause::Child, status } if *status != 0 => {
                 self.summary.crashes += 1
@@ -73,6 +81,20 @@ impl Tally {
                 self.lost_records = self.lost_records.saturating_add(*count)
             }
             _ => {}
+        }
+    }
+
+    pub fn add_request(&mut self, request: &Request, options: &Options) {
+        let calls: Vec<_> = request.calls().filter(|call| options.selects_call(call)).collect();
+        self.summary.observed.count(request, &calls);
+        for call in calls {
+            self.add_call(request, call);
+            self.count_retry(request, call);
+        }
+        for review in &request.reviews {
+            if options.selects(Some(&review.server), &review.tool) {
+                self.add_review(request, review);
+            }
         }
     }
 
@@ -104,26 +126,16 @@ impl Tally {
         Summary {
             skipped_lines,
             guards: self.guards.count(),
+            first: self.period.map(|(first, _)| format!("{first:.6}")),
+            last: self.period.map(|(_, last)| format!("{last:.6}")),
             rules: recorded.map(|row| (row.name.clone(), row.violations)).collect(),
             enforced_rules: enforced.map(|row| (row.name.clone(), row.enforced)).collect(),
-            recovered: self.retries.recovered,
-            observed: self.observed.finish(),
             projects: self.guards.calls_by(|place| &place.project),
             hosts: self.guards.calls_by(|place| &place.host),
             tools,
             keys,
             truncated,
             ..self.summary
-        }
-    }
-
-    fn extend_period(&mut self, time: &str) {
-        let Summary { first, last, .. } = &mut self.summary;
-        if first.as_deref().is_none_or(|first| time < first) {
-            time.clone_into(first.get_or_insert_default());
-        }
-        if last.as_deref().is_none_or(|last| time > last) {
-            time.clone_into(last.get_or_insert_default());
         }
     }
 
@@ -137,65 +149,79 @@ impl Tally {
         self.rules.row(Key::of(rule), || RuleRow { name: clipped(rule), ..RuleRow::default() })
     }
 
-    fn count_rule(&mut self, rule: &str, decision: Decision) {
-        if let Some(row) = self.rule_row(rule) {
-            row.violations.count(decision);
-            row.enforced += 1;
-        }
-    }
-
-    fn add_call(&mut self, guard: &str, call: &Call<'_>) {
+    fn add_call(&mut self, request: &Request, call: &Call<'_>) {
         self.summary.calls.count(call.decision);
-        if let Some(guard) = self.guards.guard(guard) {
+        if let Some(guard) = self.guards.guard(request.guard) {
             guard.calls.count(call.decision);
         }
-        self.observed.add_call(guard, call);
-        if let Some(rule) = &call.rule {
-            self.count_rule(rule, call.decision);
+        if let Some(row) = call.rule.as_ref().and_then(|rule| self.rule_row(rule)) {
+            row.violations.count(call.decision);
+            // If a review says what the settings would have done, `add_review` counts that instead.
+            let review = request.review_of(call);
+            row.enforced += u64::from(review.is_none_or(|review| review.enforced.is_none()));
         }
         // A tool that broke no rule can be stopped because another tool of its script broke one.
-        // Such a bystander's call is left out of the tool's own row.
-        let is_bystander = call.decision != Decision::Allowed && call.rule.is_none();
-        if !is_bystander
+        // Such a call is left out of the tool's own row.
+        if (call.decision == Decision::Allowed || call.rule.is_some())
             && let Some(row) = self.tool_row(call.server.as_deref(), call.tool_or_via())
         {
             row.calls.count(call.decision);
-            let rule = call.rule.as_deref().and_then(Rule::named);
+            let is_mistake =
+                call.rule.as_deref().and_then(Rule::named).is_some_and(Rule::is_mistake);
             // Only its review can tell whether a blind call that `--observe` let run was wrong.
-            let awaits_review =
-                call.decision == Decision::Observed && rule.is_some_and(Rule::is_about_discovery);
+            let awaits_review = call.decision == Decision::Observed && call.is_blind();
             let is_excused = awaits_review || call.reason.as_deref() == Some(SERVER_DOWN);
-            row.wrong += u64::from(rule.is_some_and(Rule::is_mistake) && !is_excused);
+            row.wrong += u64::from(is_mistake && !is_excused);
         }
     }
 
-    fn add_review(&mut self, guard: &str, review: &Review<'_>) {
-        let Some((verdict, blind_rule)) = self.observed.add_review(guard, review) else { return };
-        // A broken rule may appear in a review and in no `call` record. Its row is created here, so
-        // that `has_rule`, which `--fail-on` uses, finds it.
+    /// A refusal counts as recovered once the same conversation runs the same tool with success.
+    fn count_retry(&mut self, request: &Request, call: &Call<'_>) {
+        let Refusals(refusals) = &mut self.refusals;
+        let attempt = Key::of((request.guard, call.conversation, &call.server, &call.tool));
+        if call.decision == Decision::Refused {
+            *refusals.get_or_insert_mut(attempt, || 0) += 1;
+        } else if request.outcome == Some(Outcome::Ok) {
+            self.summary.recovered += refusals.pop(&attempt).unwrap_or(0);
+        }
+    }
+
+    fn add_review(&mut self, request: &Request, review: &Review<'_>) {
+        let is_of_review = |call: &&Call<'_>| call.is_of(&review.server, &review.tool);
+        let was_blind = request.calls().find(is_of_review).is_some_and(Call::is_blind);
         if let Some(rule) = &review.rule {
+            // A broken rule may appear in a review and in no `call` record. Its row is created
+            // here, so that `has_rule`, which `--fail-on` uses, finds it.
             self.rule_row(rule);
+        } else if !was_blind {
+            return;
         }
-        if let Some(enforced) = review.enforced.as_deref().and_then(Enforced::named) {
-            if let Some(row) = blind_rule.and_then(|rule| self.rule_row(rule.name())) {
-                row.enforced -= 1;
-            }
-            let is_bystander = review.decision == Decision::Refused && review.rule.is_none();
-            if let Enforced::Refused(rule) = enforced
-                && let Some(row) = self.rule_row(rule.name())
-            {
-                row.enforced += u64::from(!is_bystander);
-            }
+        // A review that refuses its tool without a rule does so for another tool of the script.
+        if (review.decision == Decision::Allowed || review.rule.is_some())
+            && let Some(rule) = review.enforced.as_deref().and_then(Rule::named)
+            && let Some(row) = self.rule_row(rule.name())
+        {
+            row.enforced += 1;
         }
-        let Some(row) = self.tool_row(Some(&review.server), &review.tool) else { return };
-        row.blind_right += u64::from(verdict == Verdict::Right);
-        row.blind_wrong += u64::from(verdict == Verdict::Wrong);
-        row.wrong += u64::from(verdict == Verdict::Wrong);
+        // If the server was down or the tool had changed, nothing shows whether the call was right.
+        let is_decided = review.rule.as_deref() != Some(Rule::ToolChanged.name())
+            && review.reason.as_deref() != Some(SERVER_DOWN);
+        let right = u64::from(is_decided && review.rule.is_none());
+        let wrong = u64::from(is_decided && review.rule.is_some());
+        let blind = &mut self.summary.observed.blind;
+        blind.right += right;
+        blind.wrong += wrong;
+        if request.outcome == Some(Outcome::Ok) {
+            blind.wrong_succeeded += wrong;
+        }
+        if let Some(row) = self.tool_row(Some(&review.server), &review.tool) {
+            row.blind_right += right;
+            row.blind_wrong += wrong;
+            row.wrong += wrong;
+        }
     }
 
-    fn add_result(&mut self, guard: &str, result: &CallResult<'_>, options: &Options) {
-        self.retries.add_result(guard, result);
-        self.observed.add_result(guard, result);
+    fn add_result(&mut self, result: &CallResult<'_>, options: &Options) {
         let (server, tool) = (result.server.as_deref(), result.tool.as_deref());
         let tool = tool.unwrap_or(result.via.name());
         if options.selects(server, tool)

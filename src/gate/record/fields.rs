@@ -19,7 +19,7 @@ const MAX_NAME_CHARACTERS: usize = 256;
 
 /// A text in a record. It is borrowed where it can be, and clipped when it is written.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Deserialize)]
-pub struct Name<'a>(#[serde(borrow)] Cow<'a, str>);
+pub struct Name<'a>(Cow<'a, str>);
 
 impl<'a, T: Into<Cow<'a, str>>> From<T> for Name<'a> {
     fn from(text: T) -> Self {
@@ -51,7 +51,7 @@ pub fn names(target: Target) -> (Name<'static>, Name<'static>) {
 #[serde(untagged)]
 pub enum RequestId<'a> {
     Integer(i64),
-    Text(#[serde(borrow)] Name<'a>),
+    Text(Name<'a>),
     Float(f64),
 }
 
@@ -80,7 +80,7 @@ impl Hash for RequestId<'_> {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, IntoStaticStr)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, IntoStaticStr)]
 #[serde(rename_all = "kebab-case")]
 #[strum(serialize_all = "kebab-case")]
 pub enum Decision {
@@ -112,7 +112,7 @@ pub enum Via {
     AuthMcp,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, IntoStaticStr)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, IntoStaticStr)]
 #[serde(rename_all = "kebab-case")]
 #[strum(serialize_all = "kebab-case")]
 pub enum Outcome {

@@ -23,7 +23,6 @@ pub const SERVER_DOWN: &str = "server down";
 /// What every line of a log has, whatever its record.
 #[derive(Debug, Deserialize)]
 pub struct Header<'a> {
-    #[serde(borrow)]
     pub timestamp: Name<'a>,
     pub event: Name<'a>,
     /// A random id that tells one process's records from those of others in the same file.
@@ -34,7 +33,7 @@ pub struct Header<'a> {
 }
 
 #[derive(Debug, PartialEq, Serialize, Deserialize)]
-#[serde(tag = "event", rename_all = "kebab-case", bound(deserialize = "'de: 'a"))]
+#[serde(tag = "event", rename_all = "kebab-case")]
 pub enum Record<'a> {
     Start(Start<'a>),
     Hello(Hello<'a>),
@@ -109,9 +108,9 @@ pub enum Record<'a> {
     Unknown,
 }
 
-impl<'a> Record<'a> {
+impl Record<'static> {
     /// Reads the record in a line whose header names `event`.
-    pub fn parse(event: &str, line: &'a str) -> serde_json::Result<Self> {
+    pub fn parse(event: &str, line: &str) -> serde_json::Result<Self> {
         // To find the `event` tag, serde first buffers the whole record, which is slow. So the two
         // most frequent kinds are parsed straight into their own types.
         match event {
@@ -120,9 +119,7 @@ impl<'a> Record<'a> {
             _ => serde_json::from_str(line),
         }
     }
-}
 
-impl Record<'static> {
     pub fn fault(id: Option<&Id>, target: &Target, fault: ParameterFault) -> Self {
         let (server, tool) = names(target.clone());
         Self::Fault(Fault {
@@ -143,7 +140,6 @@ impl Record<'static> {
 #[derive(Debug, PartialEq, Serialize, Deserialize)]
 pub struct Start<'a> {
     pub format: u64,
-    #[serde(borrow)]
     pub version: Name<'a>,
     pub mode: Mode,
     /// Whether `discovery` is `assist`. The field is older than `discovery`, and programs still
@@ -160,7 +156,7 @@ pub struct Start<'a> {
 /// The host and slop-mcp, as they name themselves in the handshake or in a stateless call.
 #[derive(Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Hello<'a> {
-    #[serde(borrow, skip_serializing_if = "Option::is_none")]
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub host: Option<Name<'a>>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub host_version: Option<Name<'a>>,
@@ -180,7 +176,7 @@ pub struct Hello<'a> {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Call<'a> {
     pub decision: Decision,
-    #[serde(borrow, skip_serializing_if = "Option::is_none")]
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub server: Option<Name<'a>>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub tool: Option<Name<'a>>,
@@ -215,12 +211,20 @@ impl Call<'_> {
     pub fn tool_or_via(&self) -> &str {
         self.tool.as_deref().unwrap_or(self.via.name())
     }
+
+    pub fn is_of(&self, server: &str, tool: &str) -> bool {
+        self.server.as_deref() == Some(server) && self.tool.as_deref() == Some(tool)
+    }
+
+    /// Whether the tool broke a rule about discovery, such as `server-unverified`.
+    pub fn is_blind(&self) -> bool {
+        self.rule.as_deref().and_then(Rule::named).is_some_and(Rule::is_about_discovery)
+    }
 }
 
 /// One parameter that does not fit the tool's schema.
 #[derive(Debug, PartialEq, Serialize, Deserialize)]
 pub struct Fault<'a> {
-    #[serde(borrow)]
     pub problem: Name<'a>,
     pub server: Name<'a>,
     pub tool: Name<'a>,
@@ -237,7 +241,6 @@ pub struct Fault<'a> {
 pub struct Review<'a> {
     /// This is `Allowed` or `Refused`.
     pub decision: Decision,
-    #[serde(borrow)]
     pub server: Name<'a>,
     pub tool: Name<'a>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -256,7 +259,7 @@ pub struct Review<'a> {
 #[derive(Debug, PartialEq, Serialize, Deserialize)]
 pub struct CallResult<'a> {
     pub outcome: Outcome,
-    #[serde(borrow, skip_serializing_if = "Option::is_none")]
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub server: Option<Name<'a>>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub tool: Option<Name<'a>>,
@@ -270,7 +273,6 @@ pub struct CallResult<'a> {
 #[derive(Debug, PartialEq, Serialize, Deserialize)]
 pub struct Shell<'a> {
     pub decision: Decision,
-    #[serde(borrow)]
     pub rule: Name<'a>,
     /// The command's program, without its arguments, which can hold secrets.
     pub program: Name<'a>,

@@ -3,7 +3,8 @@
 use super::*;
 
 fn call(id: u64, tool: &str, decision: &str, rule: Option<&str>) -> Value {
-    json!({"event": "call", "id": id, "server": "files", "tool": tool, "decision": decision, "rule": rule})
+    json!({"event": "call", "id": id, "server": "files", "tool": tool, "decision": decision,
+        "rule": rule, "via": "run_slop"})
 }
 
 fn blind(id: u64, tool: &str) -> Value {
@@ -71,6 +72,14 @@ fn the_calls_of_a_script_share_its_fate() {
         would_refuse(script().chain([call(1, "delete", "observed", Some("denied"))])),
         [4, 4, 4]
     );
+}
+
+#[test]
+fn a_selected_tool_shares_the_fate_of_a_script_whose_other_tools_are_left_out() {
+    let script = log([blind(1, "read"), call(1, "delete", "observed", Some("denied"))]);
+    let out = report(&["--json", "--tool", "files/read"], script).out;
+    let expected = json!({"strict": 1, "auto_at_least": 1, "auto_at_most": 1});
+    assert_eq!(serde_json::from_str::<Value>(&out).unwrap()["would_refuse"], expected);
 }
 
 #[test]

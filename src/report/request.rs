@@ -1,0 +1,158 @@
+//! Joins the records of each request, so that the summary and the list see a request whole.
+//!
+//! No record shows that a request is complete, because its `review` and `result` records come in
+//! either order, or not at all. So a request stays open until [`RECENT`] later ones have begun.
+
+use std::collections::VecDeque;
+
+use lru::LruCache;
+
+use super::input::{Entry, Moment};
+use super::table::{Key, RECENT};
+use crate::audit::fields::{Decision, Enforced, Outcome, RequestId, Rule, Via};
+use crate::audit::record::{Call, Fault, Record, Review};
+
+/// Once a call's reason is this long, no further faults are added to it.
+const MAX_REASON_BYTES: usize = 200;
+
+/// The records of one call of a meta-tool.
+pub struct Request {
+    pub guard: Key,
+    pub decision: Decision,
+    /// A script has one `call` record for each of its tools, and they share its decision.
+    pub calls: Vec<(Moment, Call<'static>)>,
+    pub faults: Vec<Fault<'static>>,
+    pub reviews: Vec<Review<'static>>,
+    pub outcome: Option<Outcome>,
+}
+
+/// The requests that may still get more records.
+pub struct OpenRequests {
+    /// The oldest request comes first.
+    queue: VecDeque<Request>,
+    /// How many requests have left the front of `queue`.
+    closed: usize,
+    /// For each guard and id, how many requests began before the latest one with that id.
+    numbers: LruCache<Key, usize>,
+}
+
+impl OpenRequests {
+    pub fn new() -> Self {
+        Self { queue: VecDeque::new(), closed: 0, numbers: LruCache::new(RECENT) }
+    }
+
+    /// Adds a record to its request. A record whose request is not open is dropped.
+    pub fn add(&mut self, entry: Entry) {
+        let guard = entry.guard;
+        match entry.record {
+            Record::Call(call) => self.add_call(guard, entry.moment, call),
+            Record::Fault(fault) => {
+                let Some(request) = self.find(guard, fault.id.as_ref()) else { return };
+                request.faults.push(fault);
+            }
+            Record::Review(review) => {
+                let Some(request) = self.find(guard, review.id.as_ref()) else { return };
+                request.reviews.push(review);
+            }
+            Record::Result(result) => {
+                let Some(request) = self.find(guard, Some(&result.id)) else { return };
+                request.outcome = Some(result.outcome);
+            }
+            _ => {}
+        }
+    }
+
+    /// Takes out the oldest request, if more than `limit` are open.
+    pub fn close_beyond(&mut self, limit: usize) -> Option<Request> {
+        if self.queue.len() <= limit {
+            return None;
+        }
+        self.closed += 1;
+        self.queue.pop_front()
+    }
+
+    fn add_call(&mut self, guard: Key, moment: Moment, call: Call<'static>) {
+        if let Some(request) = self.find(guard, call.id.as_ref())
+            && request.is_continued_by(&call)
+        {
+            return request.calls.push((moment, call));
+        }
+        self.numbers.put(Key::of((guard, call.id.as_ref())), self.closed + self.queue.len());
+        self.queue.push_back(Request {
+            guard,
+            decision: call.decision,
+            calls: vec![(moment, call)],
+            faults: Vec::new(),
+            reviews: Vec::new(),
+            outcome: None,
+        });
+    }
+
+    fn find(&mut self, guard: Key, id: Option<&RequestId<'_>>) -> Option<&mut Request> {
+        let number = self.numbers.peek(&Key::of((guard, id)))?;
+        self.queue.get_mut(number.checked_sub(self.closed)?)
+    }
+}
+
+impl Request {
+    pub fn calls(&self) -> impl Iterator<Item = &Call<'static>> {
+        self.calls.iter().map(|(_, call)| call)
+    }
+
+    /// Whether `call`, which has this request's id, is the next tool of the same script. If it is
+    /// not, the host has used the id again for a new request.
+    fn is_continued_by(&self, call: &Call<'_>) -> bool {
+        let has_run = self.outcome.is_some() || !self.reviews.is_empty();
+        call.via != Via::ExecuteTool && call.decision == self.decision && !has_run
+    }
+
+    pub fn review_of(&self, call: &Call<'_>) -> Option<&Review<'static>> {
+        self.reviews.iter().find(|review| call.is_of(&review.server, &review.tool))
+    }
+
+    /// What the guard did with `call`, or would have done without `--observe`: a rule's name,
+    /// `allowed` or `ask`. This is `None` if the log does not tell.
+    pub fn enforced<'r>(&'r self, call: &'r Call<'_>) -> Option<&'r str> {
+        let reviewed = self.review_of(call).and_then(|review| review.enforced.as_deref());
+        reviewed.or(call.enforced.as_deref()).or_else(|| match self.decision {
+            Decision::Allowed => Some(Enforced::Allowed.name()),
+            // A script is refused as a whole, so a tool that broke no rule gets the script's.
+            Decision::Refused => {
+                call.rule.as_deref().or_else(|| self.calls().find_map(|call| call.rule.as_deref()))
+            }
+            // `discovery = "auto"` might have let a blind call run. Any other broken rule always
+            // stops a call.
+            Decision::Observed => call.rule.as_deref().filter(|_| !call.is_blind()),
+        })
+    }
+
+    /// Whether `call` was stopped, or would have been, only because another tool of its script
+    /// broke a rule.
+    pub fn is_bystander(&self, call: &Call<'_>) -> bool {
+        let enforced = self.enforced(call);
+        call.via != Via::ExecuteTool
+            && enforced.and_then(Rule::named).is_some()
+            && enforced != call.rule.as_deref()
+            && self.review_of(call).is_none_or(|review| review.rule.is_none())
+    }
+
+    /// What was wrong with `call`, such as `server down` or `dry_run for dryRun, path (missing)`.
+    pub fn reason(&self, call: &Call<'_>) -> Option<String> {
+        let reviewed = self.review_of(call).and_then(|review| review.reason.as_deref());
+        let stated = reviewed.or(call.reason.as_deref()).map(String::from);
+        let faults = self.faults.iter().filter(|fault| call.is_of(&fault.server, &fault.tool));
+        let faults = faults
+            .map(|fault| describe_fault(&fault.key, &fault.problem, fault.nearest.as_deref()));
+        stated.into_iter().chain(faults).reduce(|reason, next| {
+            if reason.len() < MAX_REASON_BYTES { format!("{reason}, {next}") } else { reason }
+        })
+    }
+}
+
+/// A fault in few words, such as `dry_run for dryRun` or `path (missing)`.
+pub fn describe_fault(key: &str, problem: &str, nearest: Option<&str>) -> String {
+    match nearest {
+        Some(meant) => format!("{key} for {meant}"),
+        None => format!("{key} ({problem})"),
+    }
+}
