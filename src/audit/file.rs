@@ -5,7 +5,7 @@ use std::fs::{self, File};
 use std::io::{self, ErrorKind, Read, Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
-use std::time::{Duration, Instant};
+use std::time::{Duration, Instant, SystemTime};
 
 use super::format::Encoder;
 use super::record::Record;
@@ -80,7 +80,11 @@ impl AuditFile {
         if self.lost > 0 {
             // The notice is written without waiting, so a stalled reader delays only one record.
             let notice = Record::RecordsLost { count: self.lost };
-            self.append_line(Encoder::default().encode_now(&notice)?.as_bytes(), Duration::ZERO)?;
+            let mut encoder = Encoder::default();
+            self.append_line(
+                encoder.encode(&notice, SystemTime::now())?.as_bytes(),
+                Duration::ZERO,
+            )?;
             self.lost = 0;
         }
         self.append_line(record, STALL_TIMEOUT)

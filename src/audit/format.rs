@@ -28,24 +28,11 @@ pub struct Encoder {
 }
 
 impl Encoder {
-    /// The line for a record that this process makes now.
-    pub fn encode_now(&mut self, record: &Record<'_>) -> io::Result<&str> {
-        self.encode_at(record, SystemTime::now())
-    }
-
-    pub fn encode_at(&mut self, record: &Record<'_>, time: SystemTime) -> io::Result<&str> {
-        self.encode(record, time.duration_since(UNIX_EPOCH).unwrap_or_default(), &GUARD_ID)
-    }
-
-    fn encode(
-        &mut self,
-        record: &Record<'_>,
-        since_epoch: Duration,
-        guard: &str,
-    ) -> io::Result<&str> {
+    /// The line for a record that this process made at `time`.
+    pub fn encode(&mut self, record: &Record<'_>, time: SystemTime) -> io::Result<&str> {
         self.line.clear();
         self.line.extend_from_slice(RECORD_START);
-        self.push_timestamp(since_epoch)?;
+        self.push_timestamp(time.duration_since(UNIX_EPOCH).unwrap_or_default())?;
         self.line.push(b'"');
         // The record is written as an object, whose braces are then removed to leave its fields.
         let opening_brace = self.line.len();
@@ -53,7 +40,7 @@ impl Encoder {
         self.line[opening_brace] = b',';
         self.line.pop();
         self.line.extend_from_slice(br#","guard":""#);
-        self.line.extend_from_slice(guard.as_bytes());
+        self.line.extend_from_slice(GUARD_ID.as_bytes());
         self.line.extend_from_slice(b"\"}\n");
         str::from_utf8(&self.line).map_err(io::Error::other)
     }
@@ -109,7 +96,10 @@ mod tests {
         let header: Header = serde_json::from_str(line).unwrap();
         let record = Record::parse(&header.event, line).unwrap();
         let time = header.timestamp.parse::<Timestamp>().unwrap().as_duration().unsigned_abs();
-        Encoder::default().encode(&record, time, &header.guard).unwrap().into()
+        Encoder::default()
+            .encode(&record, UNIX_EPOCH + time)
+            .unwrap()
+            .replace(&*GUARD_ID, &header.guard)
     }
 
     fn line(fields: &str) -> String {
@@ -156,7 +146,7 @@ mod tests {
             (1_000_000, "1970-01-01T00:00:01.000000Z"),
         ] {
             let record = Record::LinesDropped { count: 1 };
-            let line = encoder.encode(&record, Duration::from_micros(micros), "g").unwrap();
+            let line = encoder.encode(&record, UNIX_EPOCH + Duration::from_micros(micros)).unwrap();
             assert_eq!(&*serde_json::from_str::<Header>(line).unwrap().timestamp, time);
         }
     }

@@ -9,8 +9,9 @@ mod subscriber;
 
 use std::io;
 use std::path::Path;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::Arc;
 
+use parking_lot::Mutex;
 use tracing_subscriber::layer::SubscriberExt;
 
 use file::AuditFile;
@@ -35,12 +36,8 @@ pub fn start(format: Option<LogFormat>, file: Option<&Path>) -> io::Result<Arc<S
     };
     os::survive_file_size_limit()?;
     let stderr = Stderr::start(file.is_none())?;
-    let file = file.map(|path| AuditFile::open(path, stderr.clone())).transpose()?;
-    let to_file = file.map(Mutex::new).map(|file| {
-        Sink(move |line: &str| {
-            file.lock().unwrap_or_else(PoisonError::into_inner).write_record(line)
-        })
-    });
+    let file = file.map(|path| AuditFile::open(path, stderr.clone())).transpose()?.map(Mutex::new);
+    let to_file = file.map(|file| Sink(move |line: &str| file.lock().write_record(line)));
     let queue = stderr.clone();
     let to_stderr = format.map(|format| Sink(move |line: &str| queue.write_record(line, format)));
     let subscriber = tracing_subscriber::registry().with(to_file).with(to_stderr);

@@ -2,9 +2,11 @@
 //! their own, and dropped when the queue is full.
 
 use std::io::{self, Write};
-use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
+use std::sync::Arc;
 use std::thread;
 use std::time::Duration;
+
+use parking_lot::{Condvar, Mutex};
 
 use super::format::as_text;
 use super::record::Record;
@@ -63,15 +65,11 @@ impl Stderr {
 
     /// Waits until all is written, for at most `timeout`.
     pub fn drain(&self, timeout: Duration) {
-        drop(self.changed.wait_timeout_while(self.queue(), timeout, |queue| !queue.idle));
-    }
-
-    fn queue(&self) -> MutexGuard<'_, Queue> {
-        self.queue.lock().unwrap_or_else(PoisonError::into_inner)
+        self.changed.wait_while_for(&mut self.queue.lock(), |queue| !queue.idle, timeout);
     }
 
     fn push(&self, line: &[u8], limit: usize) {
-        let mut queue = self.queue();
+        let mut queue = self.queue.lock();
         if queue.lines.len() + line.len() > limit {
             queue.dropped += 1;
         } else {
@@ -86,14 +84,11 @@ impl Stderr {
     fn write_forever(&self, mut out: Blocking, is_only_sink: bool) {
         let mut batch = Vec::new();
         loop {
-            let mut queue = self.queue();
+            let mut queue = self.queue.lock();
             if queue.lines.is_empty() && queue.dropped == 0 {
                 queue.idle = true;
                 self.changed.notify_all();
-                queue = self
-                    .changed
-                    .wait_while(queue, |queue| queue.idle)
-                    .unwrap_or_else(PoisonError::into_inner);
+                self.changed.wait_while(&mut queue, |queue| queue.idle);
             }
             std::mem::swap(&mut batch, &mut queue.lines);
             let dropped = std::mem::take(&mut queue.dropped);

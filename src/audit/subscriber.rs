@@ -5,9 +5,9 @@
 
 use std::cell::RefCell;
 use std::fmt;
-use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::SystemTime;
 
+use parking_lot::Mutex;
 use tracing::field::{Field, Visit};
 use tracing::{Event, Subscriber};
 use tracing_subscriber::layer::{Context, Layer};
@@ -17,8 +17,7 @@ use super::record::Record;
 use super::repository::add_place;
 
 /// While this is `Some`, the gate's records wait here with their times. See [`defer_during`].
-type Deferred = Option<Vec<(SystemTime, Record<'static>)>>;
-static DEFERRED: Mutex<Deferred> = Mutex::new(None);
+static DEFERRED: Mutex<Option<Vec<(SystemTime, Record<'static>)>>> = Mutex::new(None);
 
 /// Hands `record` to every sink. When this returns, the audit file has it.
 pub fn write(record: &Record<'_>) {
@@ -31,7 +30,7 @@ pub fn write(record: &Record<'_>) {
 pub fn write_soon(mut record: Record<'static>) {
     add_place(&mut record);
     let now = SystemTime::now();
-    if let Some(deferred) = &mut *deferred() {
+    if let Some(deferred) = &mut *DEFERRED.lock() {
         return deferred.push((now, record));
     }
     dispatch(&record, now);
@@ -42,27 +41,23 @@ pub fn write_soon(mut record: Record<'static>) {
 /// calls does not wait for the encoding. This must not be used with an audit file, which has to get
 /// each record before its call goes on.
 pub(super) fn defer_during(pause: impl FnOnce()) {
-    *deferred() = Some(Vec::new());
+    *DEFERRED.lock() = Some(Vec::new());
     pause();
     write_deferred();
 }
 
 fn write_deferred() {
     // The lock is held until the batch is out, so that no later record overtakes it.
-    let mut deferred = deferred();
+    let mut deferred = DEFERRED.lock();
     for (time, record) in deferred.take().unwrap_or_default() {
         dispatch(&record, time);
     }
 }
 
-fn deferred() -> MutexGuard<'static, Deferred> {
-    DEFERRED.lock().unwrap_or_else(PoisonError::into_inner)
-}
-
 fn dispatch(record: &Record<'_>, time: SystemTime) {
     thread_local!(static ENCODER: RefCell<Encoder> = RefCell::default());
     ENCODER.with_borrow_mut(|encoder| {
-        if let Ok(line) = encoder.encode_at(record, time) {
+        if let Ok(line) = encoder.encode(record, time) {
             tracing::info!(line);
         }
     });
