@@ -54,6 +54,13 @@ fn a_sound_tool_shows_the_rule_that_stopped_its_script() {
 }
 
 #[test]
+fn a_call_that_was_already_running_is_no_retry_of_a_refusal() {
+    let refusal = |id| call(id, "a", "refused", Some("unknown-parameter"));
+    let input = log([refusal(1), call(2, "a", "allowed", None), refusal(3), result(2, "ok")]);
+    assert_eq!(summary(input)["recovered"], 1);
+}
+
+#[test]
 fn a_long_log_loses_no_row_and_no_outcome() {
     let calls = (0..25_000).flat_map(|id| [call(id + 500, "a", "allowed", None), result(id, "ok")]);
     let rows = listed(&[], log(calls), &["outcome"]);
