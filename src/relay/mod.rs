@@ -22,12 +22,13 @@ use std::io::{self, ErrorKind};
 use std::path::PathBuf;
 use std::sync::{Arc, mpsc};
 use std::thread;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use jiff::Timestamp;
 use reader::LARGE_READ;
 use reload::Reloader;
 use shared::Shared;
+use supervisor::Supervisor;
 use tokio::sync::mpsc::unbounded_channel;
 
 use crate::audit::fields::{Cause, Mode};
@@ -103,8 +104,10 @@ pub fn run(mut config: Config) -> Result<i32, StartError> {
     )?);
     let reloader = Reloader::new(config.sources, lock);
     threads::start(&shared, child_output, child_errors, resets, reloader, wake_times)?;
-    let (status, cause) =
-        runtime.block_on(supervisor::supervise(&shared, tree, signals, notices))?;
+    let started = Instant::now();
+    let mut supervisor =
+        Supervisor { runtime: &runtime, shared: &shared, tree, signals, notices, started };
+    let (status, cause) = shutdown::run(&mut supervisor)?;
     record_exit(status, cause);
     shared.stderr.drain(SINK_TIMEOUT);
     Ok(status)

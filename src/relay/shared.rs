@@ -23,10 +23,15 @@ use crate::slop::config;
 use crate::slop::discovery::cache;
 use crate::wire::peek::Peek;
 
-/// What a thread reports to the supervisor, the task that decides when the guard stops. No thread
-/// sends the same notice twice, so the channel needs no limit.
+/// An event that may begin or advance the stop sequence. No thread sends the same notice twice, so
+/// their channel needs no limit.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Notice {
+    /// The guard has got a signal that asks it to stop.
+    Signal(i32),
+    ChildExited {
+        status: i32,
+    },
     /// The guard has read everything that the host sent, up to the end of its stdin.
     InputEnded,
     /// The host has closed its end of the guard's stdin, though some bytes may still be unread.

@@ -4,63 +4,65 @@
 
 use std::io;
 use std::sync::Arc;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
+use tokio::runtime::Runtime;
 use tokio::sync::mpsc::UnboundedReceiver;
 
 use super::shared::{Notice, Shared};
-use super::shutdown::{Action, Event, Observation, Shutdown};
+use super::shutdown::{Action, System};
 use super::threads;
-use crate::audit::fields::Cause;
 use crate::os::{Signals, Tree};
 
-/// Runs until the stop sequence is over, and returns the exit status and the cause of the stop.
-pub async fn supervise(
-    shared: &Arc<Shared>,
-    mut tree: Tree,
-    mut signals: Signals,
-    mut notices: UnboundedReceiver<Notice>,
-) -> io::Result<(i32, Cause)> {
-    let mut shutdown = Shutdown::default();
-    loop {
-        let event = tokio::select! {
-            // `biased` makes signals the first thing checked. A signal to the process group also
-            // ends the child, and the exit record should name the signal as the cause, not that
-            // exit.
-            biased;
-            signal = signals.next() => Some(Event::Signal(signal)),
-            Some(notice) = notices.recv() => Some(Event::Notice(notice)),
-            status = tree.next_death() => status.map(|status| Event::ChildExited { status }),
-            () = sleep_until(shutdown.next_deadline()) => None,
-        };
-        let mut actions =
-            event.map(|event| shutdown.handle(event, Instant::now())).unwrap_or_default();
-        let observation = Observation {
-            is_tree_empty: tree.is_empty(),
-            is_writing_to_host: shared.to_host.is_writing(),
-        };
-        actions.extend(shutdown.advance(observation, Instant::now()));
-        for action in actions {
-            match action {
-                Action::SurveyTree => tree.survey(),
-                Action::CloseChildInput => shared.to_child.close(),
-                Action::ForwardSignal(signal) => tree.forward_to_child(signal),
-                Action::TerminateChild => tree.terminate_child(),
-                Action::KillChildAndSlopMcp => tree.kill_child_and_slop_mcp(),
-                Action::TerminateTree => tree.terminate_all(),
-                Action::KillTree => tree.kill_all(),
-                Action::AnswerOpenRequests { child_status } => {
-                    threads::answer_open_requests(shared, child_status)?
-                }
-                Action::Exit { status, cause } => return Ok((status, cause)),
-            }
-        }
-    }
+pub struct Supervisor<'s> {
+    pub runtime: &'s Runtime,
+    pub shared: &'s Arc<Shared>,
+    pub tree: Tree,
+    pub signals: Signals,
+    pub notices: UnboundedReceiver<Notice>,
+    pub started: Instant,
 }
 
-async fn sleep_until(deadline: Option<Instant>) {
-    match deadline {
-        Some(deadline) => tokio::time::sleep_until(deadline.into()).await,
-        None => std::future::pending().await,
+impl System for Supervisor<'_> {
+    fn now(&self) -> Duration {
+        self.started.elapsed()
+    }
+
+    fn next_notice(&mut self, deadline: Duration) -> Option<Notice> {
+        let timeout = deadline.saturating_sub(self.now());
+        self.runtime.block_on(async {
+            tokio::select! {
+                // `biased` makes signals the first thing checked. A signal to the process group
+                // also ends the child, and the exit record should name the signal as the cause.
+                biased;
+                signal = self.signals.next() => Some(Notice::Signal(signal)),
+                Some(notice) = self.notices.recv() => Some(notice),
+                status = self.tree.next_death() => Some(Notice::ChildExited { status: status? }),
+                () = tokio::time::sleep(timeout) => None,
+            }
+        })
+    }
+
+    fn is_tree_empty(&mut self) -> bool {
+        self.tree.is_empty()
+    }
+
+    fn is_writing_to_host(&self) -> bool {
+        self.shared.to_host.is_writing()
+    }
+
+    fn act(&mut self, action: Action) {
+        match action {
+            Action::RememberTree => self.tree.remember_members(),
+            Action::CloseChildInput => self.shared.to_child.close(),
+            Action::SignalChild(signal) => self.tree.signal_child(signal),
+            Action::KillChildAndSlopMcp => self.tree.kill_child_and_slop_mcp(),
+            Action::TerminateTree => self.tree.terminate_all(),
+            Action::KillTree => self.tree.kill_all(),
+        }
+    }
+
+    fn answer_open_requests(&mut self, child_status: i32) -> io::Result<()> {
+        threads::answer_open_requests(self.shared, child_status)
     }
 }

@@ -75,7 +75,7 @@ impl Tree {
     }
 
     /// Remembers the current members, so that they are still known after their parents have died.
-    pub fn survey(&mut self) {
+    pub fn remember_members(&mut self) {
         self.list();
     }
 
@@ -83,20 +83,19 @@ impl Tree {
         self.child_status.is_some() && self.list().is_empty()
     }
 
-    /// Passes on a signal from [`Signals::next`](super::Signals::next).
-    pub fn forward_to_child(&self, signal: i32) {
-        self.signal_child(Signal::from_named_raw(signal).unwrap_or(Signal::TERM));
-    }
-
-    pub fn terminate_child(&self) {
-        self.signal_child(Signal::TERM);
+    /// Does nothing once the child has been reaped, because another process may have its id by
+    /// then.
+    pub fn signal_child(&self, signal: i32) {
+        if self.child_status.is_none() {
+            send(self.family.child, Signal::from_named_raw(signal).unwrap_or(Signal::TERM));
+        }
     }
 
     /// Kills the child, and every member of the tree whose name starts with `slop-mcp`. If the
     /// child is a launcher such as npx, killing it alone would leave slop-mcp running.
     pub fn kill_child_and_slop_mcp(&mut self) {
         let members = self.list();
-        self.signal_child(Signal::KILL);
+        self.signal_child(Signal::KILL.as_raw());
         for member in members.iter().filter(|member| member.name.starts_with("slop-mcp")) {
             send(member.pid, Signal::KILL);
         }
@@ -124,14 +123,6 @@ impl Tree {
 
     fn list(&mut self) -> Vec<Process> {
         self.family.select(processes::list())
-    }
-
-    /// Does nothing once the child has been reaped, because another process may have its id by
-    /// then.
-    fn signal_child(&self, signal: Signal) {
-        if self.child_status.is_none() {
-            send(self.family.child, signal);
-        }
     }
 
     /// Collects the processes that have ended. Returns the child's status if the child is one of

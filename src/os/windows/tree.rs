@@ -52,18 +52,16 @@ impl Tree {
     }
 
     /// Nothing needs remembering, because Windows tracks a job's members.
-    pub fn survey(&mut self) {}
+    pub fn remember_members(&mut self) {}
 
     pub fn is_empty(&mut self) -> bool {
         let members = self.job.as_ref().and_then(|job| job.query_process_id_list().ok());
         self.has_child_ended && members.unwrap_or_default().is_empty()
     }
 
-    /// Nothing needs forwarding, because Windows sends a console event to the child as well.
-    pub fn forward_to_child(&self, _signal: i32) {}
-
-    /// Windows has no SIGTERM. Closing the child's input is the only way to ask it to stop.
-    pub fn terminate_child(&self) {}
+    /// Windows has no signals. It sends a console event to the child as well as to the guard, and
+    /// closing the child's input is the only other way to ask it to stop.
+    pub fn signal_child(&self, _signal: i32) {}
 
     /// Kills only the child. A job does not list its members' names, so a slop-mcp behind a
     /// launcher such as npx lives until `kill_all`.

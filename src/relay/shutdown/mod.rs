@@ -1,17 +1,22 @@
-//! The steps by which the guard stops, as a state machine without I/O or a clock. They end the
-//! tree, which is the child and its descendants. docs/process.md lists the steps in a table.
+//! The steps by which the guard stops. They end the tree, which is the child and its descendants.
+//! docs/process.md lists the steps in a table.
+//!
+//! The steps always come in the order of [`run`], and a notice can only bring one forward or make
+//! it needless. All I/O and the clock are behind [`System`], so the tests can play any timeline.
 
 #[cfg(test)]
 mod tests;
-mod timers;
 
-use std::time::{Duration, Instant};
+use std::io;
+use std::time::Duration;
 
-use timers::{Timer, Timers};
+use signal_hook::consts::SIGTERM;
 
 use super::shared::Notice;
 use crate::audit::fields::Cause;
 
+/// The deadline of a step that nothing has called for yet.
+const NEVER: Duration = Duration::MAX;
 /// Once the host has closed the guard's stdin, the child has this long to answer open requests.
 const ANSWER_GRACE: Duration = Duration::from_secs(3);
 /// After its input is closed, the child has this long to exit by itself.
@@ -22,239 +27,206 @@ const DELIVERY_GRACE: Duration = Duration::from_millis(6400);
 const FLUSH_GRACE: Duration = Duration::from_millis(100);
 const OUTPUT_CHECK_INTERVAL: Duration = Duration::from_millis(500);
 
-/// The delays before three steps: killing the child, sending SIGTERM to the rest of the tree, and
-/// killing whatever is left.
+/// The last three steps. Each is taken only if some process of the tree is still alive.
 ///
 /// slop-mcp closes its servers' inputs one by one, and closes none while a call hangs. Killing
 /// slop-mcp first closes them all at once, which leaves the servers time to save their work.
-struct Schedule {
-    kill_child_ms: u64,
-    terminate_tree_ms: u64,
-    kill_tree_ms: u64,
-}
+const KILLS: [Action; 3] = [Action::KillChildAndSlopMcp, Action::TerminateTree, Action::KillTree];
+/// The usual delay of each of `KILLS`, in milliseconds. The last is under 2 s, because Codex and
+/// Gemini CLI kill the guard that long after they have signalled it to stop.
+const USUAL_DELAYS: [u64; 3] = [700, 1200, 1500];
+/// These end within 400 ms, because Claude Code kills the guard that long after its second signal.
+const DELAYS_AFTER_SECOND_SIGNAL: [u64; 3] = [0, 250, 300];
 
-/// The usual schedule. It ends within 2 s, because Codex and Gemini CLI kill the guard that long
-/// after they have signalled it to stop.
-const ORDINARY: Schedule =
-    Schedule { kill_child_ms: 700, terminate_tree_ms: 1200, kill_tree_ms: 1500 };
-/// This ends within 400 ms, because Claude Code kills the guard that long after its second signal.
-const AFTER_SECOND_SIGNAL: Schedule =
-    Schedule { kill_child_ms: 0, terminate_tree_ms: 250, kill_tree_ms: 300 };
-
-#[derive(Clone, Copy, Debug)]
-pub enum Event {
-    Notice(Notice),
-    Signal(i32),
-    ChildExited { status: i32 },
-}
-
-/// The facts that no event reports, which the caller has to look up before each `advance`.
-#[derive(Clone, Copy, Debug)]
-pub struct Observation {
-    pub is_tree_empty: bool,
-    pub is_writing_to_host: bool,
+/// What the stop sequence needs from outside. Times are counted from any fixed moment.
+pub trait System {
+    fn now(&self) -> Duration;
+    /// Waits for a notice until `deadline`. It returns early, without one, if a descendant ends.
+    fn next_notice(&mut self, deadline: Duration) -> Option<Notice>;
+    fn is_tree_empty(&mut self) -> bool;
+    fn is_writing_to_host(&self) -> bool;
+    fn act(&mut self, action: Action);
+    /// Begins to answer each open request with an error. `Notice::AnswersEnded` tells of the end.
+    fn answer_open_requests(&mut self, child_status: i32) -> io::Result<()>;
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Action {
     /// Note the tree's processes now. On macOS they cannot be found once their parent has died.
-    SurveyTree,
+    RememberTree,
     CloseChildInput,
-    ForwardSignal(i32),
-    TerminateChild,
+    SignalChild(i32),
     KillChildAndSlopMcp,
     TerminateTree,
     KillTree,
-    AnswerOpenRequests {
-        child_status: i32,
-    },
-    Exit {
-        status: i32,
-        cause: Cause,
-    },
 }
 
-#[derive(Clone, Copy, Default, PartialEq, Eq)]
-enum Phase {
-    /// Some process of the tree is alive. The stop may already have begun.
-    #[default]
-    Running,
-    /// The tree is gone, and its last output is on its way to the host.
-    Draining,
-    /// The errors for open requests are on their way to the host.
-    Answering,
+/// Waits for a reason to stop, and takes every step. Returns the exit status and that reason.
+pub fn run(system: &mut dyn System) -> io::Result<(i32, Cause)> {
+    let mut shutdown = Shutdown {
+        system,
+        cause: None,
+        child_status: None,
+        was_signalled: false,
+        notices: Vec::new(),
+        close_input_at: NEVER,
+        kills_at: [NEVER; 3],
+        abandon_host_at: NEVER,
+    };
+    shutdown.ask_child_to_exit();
+    shutdown.end_tree();
+    shutdown.pass_on_last_output();
+    shutdown.answer_open_requests()?;
+    let child_status = shutdown.child_status.unwrap_or(1);
+    let cause = shutdown.cause.unwrap_or(Cause::Child);
+    let status = if cause == Cause::GuardFault && child_status == 0 { 1 } else { child_status };
+    Ok((status, cause))
 }
 
-#[derive(Default)]
-pub struct Shutdown {
-    phase: Phase,
-    timers: Timers,
+struct Shutdown<'s> {
+    system: &'s mut dyn System,
     cause: Option<Cause>,
     child_status: Option<i32>,
     was_signalled: bool,
     notices: Vec<Notice>,
+    close_input_at: Duration,
+    /// The deadline of each of `KILLS`.
+    kills_at: [Duration; 3],
+    /// When the guard stops waiting for the host to read the remaining output.
+    abandon_host_at: Duration,
 }
 
-impl Shutdown {
-    /// The time at which to call [`advance`](Self::advance), unless an event arrives first.
-    pub fn next_deadline(&self) -> Option<Instant> {
-        self.timers.next_deadline()
+impl Shutdown<'_> {
+    /// Closes the child's input, and later sends it SIGTERM unless it has exited or got a signal.
+    fn ask_child_to_exit(&mut self) {
+        self.wait_for(|_| false, |it| it.close_input_at);
+        self.system.act(Action::CloseChildInput);
+        let deadline = self.system.now() + EXIT_GRACE;
+        if !self.wait_for(|it| it.was_signalled || it.child_status.is_some(), |_| deadline) {
+            self.schedule_kills(USUAL_DELAYS);
+            self.system.act(Action::SignalChild(SIGTERM));
+        }
     }
 
-    /// Handles an event. The caller must then call [`advance`](Self::advance).
-    pub fn handle(&mut self, event: Event, now: Instant) -> Vec<Action> {
-        let had_begun = self.cause.is_some();
-        match event {
-            Event::Notice(notice) => self.on_notice(notice, now),
-            Event::Signal(_) => {
-                let schedule = if self.was_signalled { AFTER_SECOND_SIGNAL } else { ORDINARY };
-                self.was_signalled = true;
-                self.begin(Cause::Signal, now, Duration::ZERO);
-                self.end_tree(&schedule, now);
-                // A host that sends a signal will soon kill the guard, so it gets less time to read
-                // the remaining output.
-                self.timers.fire_by(
-                    Timer::AbandonHost,
-                    now + Duration::from_millis(schedule.kill_tree_ms),
-                );
+    fn end_tree(&mut self) {
+        for (step, action) in KILLS.into_iter().enumerate() {
+            if self.wait_for(|it| it.system.is_tree_empty(), |it| it.kills_at[step]) {
+                return;
             }
-            Event::ChildExited { status } => {
-                self.child_status = Some(status);
-                self.begin(Cause::Child, now, Duration::ZERO);
-                self.end_tree(&ORDINARY, now);
+            self.system.act(action);
+        }
+        let deadline = self.system.now() + FLUSH_GRACE;
+        self.wait_for(|it| it.system.is_tree_empty(), |_| deadline);
+    }
+
+    /// Waits for the child's stdout and stderr to end. A detached daemon can keep them open
+    /// forever, so the wait is extended only while a write to the host is under way.
+    fn pass_on_last_output(&mut self) {
+        let start = self.system.now();
+        self.wait_for(
+            |it| it.has_seen(Notice::OutputEnded) && it.has_seen(Notice::ErrorsEnded),
+            |_| start + FLUSH_GRACE,
+        );
+        let mut check_at = start + OUTPUT_CHECK_INTERVAL;
+        while !self.has_seen(Notice::OutputEnded) && self.system.now() < self.abandon_host_at {
+            if self.system.now() >= check_at {
+                if !self.system.is_writing_to_host() {
+                    return;
+                }
+                check_at = self.system.now() + OUTPUT_CHECK_INTERVAL;
             }
+            self.handle_next_notice(check_at.min(self.abandon_host_at));
         }
-        let mut actions = Vec::new();
-        if !had_begun && self.cause.is_some() {
-            actions.push(Action::SurveyTree);
-        }
-        if let Event::Signal(signal) = event {
-            actions.push(Action::ForwardSignal(signal));
-        }
-        actions
     }
 
-    /// Takes every step that is due.
-    pub fn advance(&mut self, observation: Observation, now: Instant) -> Vec<Action> {
-        let mut actions = Vec::new();
-        if self.phase == Phase::Running && observation.is_tree_empty {
-            self.begin_draining(now);
-        }
-        while let Some(timer) = self.timers.take_due(now) {
-            actions.extend(self.on_timer(timer, observation, now));
-        }
-        let child_status = self.child_status.unwrap_or(1);
-        if self.phase == Phase::Draining && self.is_drained() {
-            self.phase = Phase::Answering;
-            self.timers.restart(Timer::Flush, now + FLUSH_GRACE);
-            // If the host has stopped reading, `AnswersEnded` has arrived already. The notices are
-            // cleared, or that one would make the guard exit before it has written audit records
-            // for the open requests.
-            self.notices.clear();
-            actions.push(Action::AnswerOpenRequests { child_status });
-        }
-        if self.phase == Phase::Answering && self.is_answered() {
-            let cause = self.cause.unwrap_or(Cause::Child);
-            let status =
-                if cause == Cause::GuardFault && child_status == 0 { 1 } else { child_status };
-            actions.push(Action::Exit { status, cause });
-        }
-        actions
+    fn answer_open_requests(&mut self) -> io::Result<()> {
+        // If the host has stopped reading, `AnswersEnded` has arrived already. It is forgotten, or
+        // the guard would exit before it has written audit records for the open requests.
+        self.notices.clear();
+        self.system.answer_open_requests(self.child_status.unwrap_or(1))?;
+        let earliest = self.system.now() + FLUSH_GRACE;
+        self.wait_for(
+            |it| it.has_seen(Notice::AnswersEnded),
+            |it| earliest.max(it.abandon_host_at),
+        );
+        Ok(())
     }
 
-    fn on_notice(&mut self, notice: Notice, now: Instant) {
+    /// Handles notices until `is_done` holds, and returns true, or until the deadline, and returns
+    /// false. The deadline is a function, because a notice can bring it forward.
+    fn wait_for(
+        &mut self,
+        is_done: impl Fn(&mut Self) -> bool,
+        deadline: impl Fn(&Self) -> Duration,
+    ) -> bool {
+        while !is_done(self) {
+            if deadline(self) <= self.system.now() {
+                return false;
+            }
+            self.handle_next_notice(deadline(self));
+        }
+        true
+    }
+
+    fn has_seen(&self, notice: Notice) -> bool {
+        self.notices.contains(&notice)
+    }
+
+    fn handle_next_notice(&mut self, deadline: Duration) {
+        let Some(notice) = self.system.next_notice(deadline) else { return };
         self.notices.push(notice);
         match notice {
-            Notice::InputEnded | Notice::HostHungUp => {
-                self.begin(Cause::EndOfInput, now, ANSWER_GRACE)
+            Notice::Signal(signal) => {
+                let delays =
+                    if self.was_signalled { DELAYS_AFTER_SECOND_SIGNAL } else { USUAL_DELAYS };
+                self.was_signalled = true;
+                self.schedule_kills(delays);
+                // A host that sends a signal will soon kill the guard, so it gets only as long to
+                // read the remaining output as the last kill is delayed.
+                let [.., last_delay] = delays.map(Duration::from_millis);
+                self.abandon_host_at = self.abandon_host_at.min(self.system.now() + last_delay);
+                self.begin(Cause::Signal, Duration::ZERO);
+                self.system.act(Action::SignalChild(signal));
             }
-            Notice::AllAnswered => self.begin(Cause::EndOfInput, now, Duration::ZERO),
+            Notice::ChildExited { status } => {
+                self.child_status = Some(status);
+                self.schedule_kills(USUAL_DELAYS);
+                self.begin(Cause::Child, Duration::ZERO);
+            }
+            Notice::InputEnded | Notice::HostHungUp => self.begin(Cause::EndOfInput, ANSWER_GRACE),
+            Notice::AllAnswered => self.begin(Cause::EndOfInput, Duration::ZERO),
             Notice::OutputEnded | Notice::ChildStoppedReading => {
-                self.begin(Cause::Child, now, Duration::ZERO)
+                self.begin(Cause::Child, Duration::ZERO)
             }
             Notice::HostStoppedReading => {
-                self.begin(Cause::HostGone, now, Duration::ZERO);
-                self.timers.finish(Timer::AbandonHost);
+                self.abandon_host_at = Duration::ZERO;
+                self.begin(Cause::HostGone, Duration::ZERO);
             }
             Notice::Panicked => {
+                self.begin(Cause::GuardFault, Duration::ZERO);
                 // A panic replaces any earlier cause, so that the exit record always shows it.
                 self.cause = Some(Cause::GuardFault);
-                self.begin(Cause::GuardFault, now, Duration::ZERO);
             }
             Notice::ErrorsEnded | Notice::AnswersEnded => {}
         }
     }
 
-    fn on_timer(&mut self, timer: Timer, observation: Observation, now: Instant) -> Option<Action> {
-        match timer {
-            Timer::CloseChildInput => {
-                self.timers.fire_by(Timer::TerminateChild, now + EXIT_GRACE);
-                return Some(Action::CloseChildInput);
-            }
-            Timer::TerminateChild => {
-                self.end_tree(&ORDINARY, now);
-                return Some(Action::TerminateChild);
-            }
-            Timer::KillChild => return Some(Action::KillChildAndSlopMcp),
-            Timer::TerminateTree => return Some(Action::TerminateTree),
-            Timer::KillTree => {
-                self.timers.fire_by(Timer::AbandonTree, now + FLUSH_GRACE);
-                return Some(Action::KillTree);
-            }
-            Timer::AbandonTree => self.begin_draining(now),
-            Timer::CheckOutput if observation.is_writing_to_host => {
-                self.timers.restart(Timer::CheckOutput, now + OUTPUT_CHECK_INTERVAL);
-            }
-            Timer::CheckOutput | Timer::AbandonHost | Timer::Flush => {}
-        }
-        None
-    }
-
     /// Begins the stop, or hastens one that has begun. The first cause is the one that is recorded.
-    fn begin(&mut self, cause: Cause, now: Instant, input_grace: Duration) {
-        self.cause.get_or_insert(cause);
-        self.timers.fire_by(Timer::CloseChildInput, now + input_grace);
-        self.timers.fire_by(Timer::AbandonHost, now + DELIVERY_GRACE);
-    }
-
-    /// Schedules the kills. It also cancels the SIGTERM that was planned for the child, because the
-    /// child is being signalled anyway or has exited.
-    fn end_tree(&mut self, schedule: &Schedule, now: Instant) {
-        self.timers.finish(Timer::TerminateChild);
-        for (timer, delay_ms) in [
-            (Timer::KillChild, schedule.kill_child_ms),
-            (Timer::TerminateTree, schedule.terminate_tree_ms),
-            (Timer::KillTree, schedule.kill_tree_ms),
-        ] {
-            self.timers.fire_by(timer, now + Duration::from_millis(delay_ms));
+    fn begin(&mut self, cause: Cause, input_grace: Duration) {
+        let now = self.system.now();
+        self.close_input_at = self.close_input_at.min(now + input_grace);
+        self.abandon_host_at = self.abandon_host_at.min(now + DELIVERY_GRACE);
+        if self.cause.is_none() {
+            self.cause = Some(cause);
+            self.system.act(Action::RememberTree);
         }
     }
 
-    fn begin_draining(&mut self, now: Instant) {
-        self.phase = Phase::Draining;
-        for timer in [Timer::KillChild, Timer::TerminateTree, Timer::KillTree, Timer::AbandonTree] {
-            self.timers.finish(timer);
+    /// Sets the deadlines of `KILLS`. One that is set already is only ever brought forward.
+    fn schedule_kills(&mut self, delays_ms: [u64; 3]) {
+        let now = self.system.now();
+        for (deadline, delay_ms) in self.kills_at.iter_mut().zip(delays_ms) {
+            *deadline = (now + Duration::from_millis(delay_ms)).min(*deadline);
         }
-        self.timers.restart(Timer::Flush, now + FLUSH_GRACE);
-        self.timers.restart(Timer::CheckOutput, now + OUTPUT_CHECK_INTERVAL);
-    }
-
-    /// Whether to stop waiting for the child's output. Timers bound the wait, because a detached
-    /// daemon can keep the child's stdout or stderr open forever.
-    fn is_drained(&self) -> bool {
-        let has_output_ended = self.notices.contains(&Notice::OutputEnded);
-        if has_output_ended && self.notices.contains(&Notice::ErrorsEnded) {
-            return true;
-        }
-        self.timers.is_finished(Timer::Flush)
-            && (has_output_ended
-                || self.timers.is_finished(Timer::CheckOutput)
-                || self.timers.is_finished(Timer::AbandonHost))
-    }
-
-    fn is_answered(&self) -> bool {
-        self.notices.contains(&Notice::AnswersEnded)
-            || (self.timers.is_finished(Timer::Flush)
-                && self.timers.is_finished(Timer::AbandonHost))
     }
 }

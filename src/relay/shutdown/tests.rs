@@ -1,5 +1,7 @@
 //! Each test is a timeline: what happens at which millisecond, and what the guard does when.
 
+use std::collections::VecDeque;
+
 use Action::*;
 use proptest::prelude::*;
 
@@ -19,34 +21,76 @@ enum Happening {
 }
 use Happening::*;
 
-/// Plays the timeline, and then lets time pass until the guard exits or has no deadline left.
-fn play(timeline: &[(u64, Happening)]) -> Vec<(u64, Action)> {
-    let (mut shutdown, start, mut done) = (Shutdown::default(), Instant::now(), Vec::new());
-    let mut observation = Observation { is_tree_empty: false, is_writing_to_host: false };
-    let mut timeline = timeline
-        .iter()
-        .map(|&(ms, happening)| (start + Duration::from_millis(ms), happening))
-        .peekable();
-    while !matches!(done.last(), Some((_, Exit { .. }))) {
-        let deadline = shutdown.next_deadline();
-        let next = timeline.next_if(|(time, _)| deadline.is_none_or(|deadline| *time <= deadline));
-        let Some(now) = next.map(|(time, _)| time).or(deadline) else { break };
-        let mut actions = Vec::new();
-        match next.map(|(_, happening)| happening) {
-            Some(Told(notice)) => actions = shutdown.handle(Event::Notice(notice), now),
-            Some(Signal(signal)) => actions = shutdown.handle(Event::Signal(signal), now),
-            Some(ChildExits(status)) => {
-                actions = shutdown.handle(Event::ChildExited { status }, now)
-            }
-            Some(TreeEmpties) => observation.is_tree_empty = shutdown.child_status.is_some(),
-            Some(HostStalls) => observation.is_writing_to_host = true,
-            Some(HostReads) => observation.is_writing_to_host = false,
-            None => {}
-        }
-        actions.extend(shutdown.advance(observation, now));
-        done.extend(actions.into_iter().map(|action| ((now - start).as_millis() as u64, action)));
+/// What the guard does.
+#[derive(Clone, Copy, Debug, PartialEq)]
+enum Done {
+    Act(Action),
+    AnswerOpenRequests { child_status: i32 },
+    Exit { status: i32, cause: Cause },
+}
+use Done::*;
+
+/// A system in which the timeline happens, and whose clock jumps to the next happening or deadline.
+#[derive(Default)]
+struct Player {
+    timeline: VecDeque<(u64, Happening)>,
+    ms: u64,
+    has_child_exited: bool,
+    is_tree_empty: bool,
+    is_host_stalled: bool,
+    done: Vec<(u64, Done)>,
+}
+
+impl System for Player {
+    fn now(&self) -> Duration {
+        Duration::from_millis(self.ms)
     }
-    done
+
+    fn next_notice(&mut self, deadline: Duration) -> Option<Notice> {
+        if self.timeline.front().is_none_or(|(ms, _)| Duration::from_millis(*ms) > deadline) {
+            self.ms = deadline.as_millis().try_into().expect("the guard would wait forever");
+            return None;
+        }
+        let (ms, happening) = self.timeline.pop_front()?;
+        self.ms = ms;
+        match happening {
+            Told(notice) => return Some(notice),
+            Signal(signal) => return Some(Notice::Signal(signal)),
+            ChildExits(status) => {
+                self.has_child_exited = true;
+                return Some(Notice::ChildExited { status });
+            }
+            TreeEmpties => self.is_tree_empty = self.has_child_exited,
+            HostStalls => self.is_host_stalled = true,
+            HostReads => self.is_host_stalled = false,
+        }
+        None
+    }
+
+    fn is_tree_empty(&mut self) -> bool {
+        self.is_tree_empty
+    }
+
+    fn is_writing_to_host(&self) -> bool {
+        self.is_host_stalled
+    }
+
+    fn act(&mut self, action: Action) {
+        self.done.push((self.ms, Act(action)));
+    }
+
+    fn answer_open_requests(&mut self, child_status: i32) -> io::Result<()> {
+        self.done.push((self.ms, AnswerOpenRequests { child_status }));
+        Ok(())
+    }
+}
+
+/// Plays the timeline, and then lets time pass until the guard exits.
+fn play(timeline: &[(u64, Happening)]) -> Vec<(u64, Done)> {
+    let mut player = Player { timeline: timeline.to_vec().into(), ..Player::default() };
+    let (status, cause) = run(&mut player).unwrap();
+    player.done.push((player.ms, Exit { status, cause }));
+    player.done
 }
 
 /// The whole tree ends at `ms`, and the host reads the last answers at once.
@@ -59,7 +103,7 @@ fn clean_end(ms: u64, status: i32) -> Vec<(u64, Happening)> {
         .collect()
 }
 
-fn time_of(action: Action, timeline: &[(u64, Happening)]) -> Option<u64> {
+fn time_of(action: Done, timeline: &[(u64, Happening)]) -> Option<u64> {
     play(timeline).into_iter().find(|(_, done)| *done == action).map(|(ms, _)| ms)
 }
 
@@ -70,7 +114,8 @@ fn exit_of(timeline: &[(u64, Happening)]) -> (u64, i32, Cause) {
 
 #[test]
 fn nothing_is_done_before_something_ends() {
-    assert_eq!(play(&[(0, Told(Notice::ErrorsEnded))]), []);
+    let timeline = [(0, Told(Notice::ErrorsEnded)), (60_000, ChildExits(0))];
+    assert_eq!(play(&timeline)[0], (60_000, Act(RememberTree)));
 }
 
 #[test]
@@ -79,8 +124,8 @@ fn a_child_that_ends_with_its_input_gets_no_signal() {
     assert_eq!(
         play(&[input, clean_end(50, 0)].concat()),
         [
-            (0, SurveyTree),
-            (40, CloseChildInput),
+            (0, Act(RememberTree)),
+            (40, Act(CloseChildInput)),
             (50, AnswerOpenRequests { child_status: 0 }),
             (50, Exit { status: 0, cause: Cause::EndOfInput }),
         ]
@@ -92,11 +137,11 @@ fn the_end_of_input_alone_ends_a_stubborn_tree() {
     assert_eq!(
         play(&[(0, Told(Notice::HostHungUp))])[1..6],
         [
-            (3000, CloseChildInput),
-            (4500, TerminateChild),
-            (5200, KillChildAndSlopMcp),
-            (5700, TerminateTree),
-            (6000, KillTree),
+            (3000, Act(CloseChildInput)),
+            (4500, Act(SignalChild(TERM))),
+            (5200, Act(KillChildAndSlopMcp)),
+            (5700, Act(TerminateTree)),
+            (6000, Act(KillTree)),
         ]
     );
 }
@@ -106,12 +151,12 @@ fn a_signal_reaches_the_child_alone_and_its_servers_lose_their_input_first() {
     assert_eq!(
         play(&[(0, Signal(TERM)), (5, ChildExits(143))]),
         [
-            (0, SurveyTree),
-            (0, ForwardSignal(TERM)),
-            (0, CloseChildInput),
-            (700, KillChildAndSlopMcp),
-            (1200, TerminateTree),
-            (1500, KillTree),
+            (0, Act(RememberTree)),
+            (0, Act(SignalChild(TERM))),
+            (0, Act(CloseChildInput)),
+            (700, Act(KillChildAndSlopMcp)),
+            (1200, Act(TerminateTree)),
+            (1500, Act(KillTree)),
             (1700, AnswerOpenRequests { child_status: 143 }),
             (1800, Exit { status: 143, cause: Cause::Signal }),
         ]
@@ -121,16 +166,16 @@ fn a_signal_reaches_the_child_alone_and_its_servers_lose_their_input_first() {
 #[test]
 fn the_tree_is_killed_before_each_host_kills_the_guard() {
     // Claude Code's kill comes at 500, and Gemini CLI's at 4000. Codex sends one signal, as above.
-    assert_eq!(time_of(KillTree, &[(0, Signal(INT)), (100, Signal(TERM))]), Some(400));
+    assert_eq!(time_of(Act(KillTree), &[(0, Signal(INT)), (100, Signal(TERM))]), Some(400));
     assert_eq!(
-        time_of(KillTree, &[(0, Told(Notice::InputEnded)), (2000, Signal(TERM))]),
+        time_of(Act(KillTree), &[(0, Told(Notice::InputEnded)), (2000, Signal(TERM))]),
         Some(3500)
     );
 }
 
 #[test]
 fn a_first_signal_neither_hurries_nor_delays_an_end_that_is_under_way() {
-    assert_eq!(time_of(KillTree, &[(0, ChildExits(1)), (10, Signal(TERM))]), Some(1500));
+    assert_eq!(time_of(Act(KillTree), &[(0, ChildExits(1)), (10, Signal(TERM))]), Some(1500));
 }
 
 #[test]
@@ -138,7 +183,11 @@ fn servers_that_end_by_themselves_get_no_signal() {
     let timeline = [(0, ChildExits(2)), (0, Told(Notice::OutputEnded)), (200, TreeEmpties)];
     assert_eq!(
         play(&timeline)[..3],
-        [(0, SurveyTree), (0, CloseChildInput), (300, AnswerOpenRequests { child_status: 2 })]
+        [
+            (0, Act(RememberTree)),
+            (0, Act(CloseChildInput)),
+            (300, AnswerOpenRequests { child_status: 2 })
+        ]
     );
 }
 
@@ -180,7 +229,7 @@ fn happenings() -> impl Strategy<Value = Happening> {
         AnswersEnded,
         Panicked,
     ];
-    let others = [Signal(TERM), ChildExits(3), TreeEmpties, HostStalls, HostReads];
+    let others = [Happening::Signal(TERM), ChildExits(3), TreeEmpties, HostStalls, HostReads];
     prop::sample::select([&notices.map(Told)[..], &others].concat())
 }
 
@@ -194,11 +243,11 @@ proptest! {
         timeline.sort_by_key(|(ms, _)| *ms);
         timeline.insert(0, (0, Told(Notice::InputEnded)));
         let done = play(&timeline);
-        let count = |is: fn(&Action) -> bool| done.iter().filter(|(_, action)| is(action)).count();
+        let count = |is: fn(&Done) -> bool| done.iter().filter(|(_, action)| is(action)).count();
         prop_assert!(exit_of(&timeline).0 <= 6700);
         prop_assert_eq!(count(|action| matches!(action, AnswerOpenRequests { .. })), 1);
-        prop_assert_eq!(count(|action| *action == CloseChildInput), 1);
+        prop_assert_eq!(count(|action| *action == Act(CloseChildInput)), 1);
         let has_emptied = timeline.iter().any(|(_, happening)| matches!(happening, TreeEmpties));
-        prop_assert!(has_emptied || count(|action| *action == KillTree) == 1);
+        prop_assert!(has_emptied || count(|action| *action == Act(KillTree)) == 1);
     }
 }
