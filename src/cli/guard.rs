@@ -2,13 +2,12 @@
 
 use std::env;
 use std::ffi::OsString;
-use std::io::{self, IsTerminal};
 
 use argh::EarlyExit;
 
 use super::output::{FAILURE, NAME, fail, say, warn};
 use crate::relay;
-use crate::settings::{self, Flags, LogFormat, Merged, Sources};
+use crate::settings::{self, Flags, Merged, Sources};
 use crate::shell::serves_on_a_port;
 
 const OTHER_COMMANDS: &str = "
@@ -41,10 +40,7 @@ pub fn run(words: &[&str], command: Vec<OsString>) -> Result<i32, EarlyExit> {
     if serves_on_a_port(&shown) {
         return Ok(fail(PORT_CANNOT_BE_GUARDED, FAILURE));
     }
-    Ok(match relay_config(&flags, command) {
-        Ok(config) => relay::run(config).unwrap_or_else(|error| fail(&error, error.exit_code())),
-        Err(error) => fail(error, FAILURE),
-    })
+    Ok(start(&flags, &command).unwrap_or_else(|error| fail(&error, error.exit_code())))
 }
 
 /// The settings in force in the working directory. Any warnings go to stderr.
@@ -60,23 +56,10 @@ fn open_settings(flags: &Flags) -> Result<(Sources, Merged), settings::Error> {
     Ok((sources, merged))
 }
 
-fn relay_config(flags: &Flags, command: Vec<OsString>) -> Result<relay::Config, settings::Error> {
-    let (program, arguments) = match command.split_first() {
-        Some((program, arguments)) => (program.clone(), arguments.to_vec()),
-        None => ("slop-mcp".into(), vec!["serve".into()]),
-    };
+fn start(flags: &Flags, command: &[OsString]) -> Result<i32, relay::StartError> {
     let (sources, merged) = open_settings(flags)?;
-    if let Some(audit_file) = &merged.audit_file.value {
-        settings::make_audit_folder(audit_file)?;
+    match command.split_first() {
+        Some((program, arguments)) => relay::run(program, arguments, sources, &merged),
+        None => relay::run("slop-mcp".as_ref(), &["serve".into()], sources, &merged),
     }
-    let default_format = if io::stderr().is_terminal() { LogFormat::Text } else { LogFormat::Json };
-    Ok(relay::Config {
-        program,
-        arguments,
-        settings: merged.gate(),
-        sources,
-        max_frame_bytes: merged.max_frame_bytes.value.0,
-        log_format: merged.log_format.value.unwrap_or(default_format),
-        audit_file: merged.audit_file.value,
-    })
 }

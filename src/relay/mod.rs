@@ -16,15 +16,18 @@ mod shutdown;
 mod supervisor;
 mod threads;
 
-use std::ffi::OsString;
+use std::ffi::{OsStr, OsString};
 use std::fs::File;
-use std::io::{self, ErrorKind};
-use std::path::PathBuf;
-use std::sync::{Arc, mpsc};
-use std::thread;
+use std::hash::{BuildHasher, RandomState};
+use std::io::{self, ErrorKind, IsTerminal};
+use std::path::Path;
+use std::sync::{Arc, Mutex, mpsc};
 use std::time::{Duration, Instant};
+use std::{process, thread};
 
+use host_input::HostInput;
 use jiff::Timestamp;
+use outlet::Outlet;
 use reader::LARGE_READ;
 use reload::Reloader;
 use shared::Shared;
@@ -34,32 +37,23 @@ use tokio::sync::mpsc::unbounded_channel;
 use crate::audit::fields::{Cause, Mode};
 use crate::audit::record::{FORMAT_VERSION, Start};
 use crate::audit::{self, Record};
+use crate::gate::Gate;
 use crate::gate::settings::{Discovery, Settings};
 use crate::os::{self, Signals, Tree};
 use crate::reset;
-use crate::settings::{self, LogFormat, Sources, WatchedLock};
+use crate::settings::{self, LogFormat, Merged, Sources};
+use crate::slop::config;
 
 /// How long the guard waits at its exit for the audit file to take the last record. It then waits
 /// as long again for stderr.
 const SINK_TIMEOUT: Duration = Duration::from_millis(250);
-
-pub struct Config {
-    pub program: OsString,
-    pub arguments: Vec<OsString>,
-    pub settings: Settings,
-    /// Where `settings` came from. The relay reads these files again as it runs.
-    pub sources: Sources,
-    pub max_frame_bytes: usize,
-    pub log_format: LogFormat,
-    pub audit_file: Option<PathBuf>,
-}
 
 #[derive(Debug, thiserror::Error)]
 pub enum StartError {
     #[error("cannot start {program}: {error}")]
     Command { program: String, error: io::Error },
     #[error(transparent)]
-    Lock(#[from] settings::Error),
+    Settings(#[from] settings::Error),
     #[error(transparent)]
     Other(#[from] io::Error),
 }
@@ -71,38 +65,49 @@ impl StartError {
         match self {
             Self::Command { error, .. } if error.kind() == ErrorKind::NotFound => 127,
             Self::Command { .. } => 126,
-            Self::Lock(_) | Self::Other(_) => 1,
+            Self::Settings(_) | Self::Other(_) => 1,
         }
     }
 }
 
-/// Relays until the child has ended, and returns the status to exit with.
-pub fn run(mut config: Config) -> Result<i32, StartError> {
-    let lock = WatchedLock::open(&std::env::current_dir().unwrap_or_default())?;
-    config.settings.lock = lock.current.clone();
+/// Relays until the child has ended, and returns the status to exit with. `merged` holds the
+/// settings that came from `sources`, whose files the relay reads again as it runs.
+pub fn run(
+    program: &OsStr,
+    arguments: &[OsString],
+    sources: Sources,
+    merged: &Merged,
+) -> Result<i32, StartError> {
+    let audit_file = merged.audit_file.value.as_deref();
+    audit_file.map_or(Ok(()), settings::make_audit_folder)?;
+    let reloader = Reloader::open(sources)?;
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
     let _in_runtime = runtime.enter();
-    let stderr = audit::start(Some(config.log_format), config.audit_file.as_deref())?;
+    let usual_format = if io::stderr().is_terminal() { LogFormat::Text } else { LogFormat::Json };
+    let stderr = audit::start(merged.log_format.value.or(Some(usual_format)), audit_file)?;
     let signals = Signals::listen()?;
     // On macOS, starting the watcher for conversation resets runs `ps`. That must be over before
     // the child starts, or `ps` could be mistaken for one of the child's descendants.
     let resets = reset::Watcher::start();
     let child_started = Timestamp::now();
-    let (tree, [child_input, child_output, child_errors]) = spawn(&config)?;
-    record_start(&config, tree.child_id());
+    let (tree, [child_input, child_output, child_errors]) = spawn(program, arguments)?;
+    record_start(program, merged, tree.child_id());
 
-    let (sender, notices) = unbounded_channel();
+    let (notice_sender, notices) = unbounded_channel();
     let (wake_sender, wake_times) = mpsc::channel();
-    let shared = Arc::new(Shared::new(
-        config.settings,
-        child_input,
-        child_started,
+    let stdout = os::duplicate(io::stdout())?;
+    os::widen(&stdout, LARGE_READ);
+    let shared = Arc::new(Shared {
+        gate: Mutex::new(new_gate(reloader.settings())),
+        host_input: HostInput::open()?,
+        to_host: Outlet::new(stdout),
+        to_child: Outlet::new(child_input),
         stderr,
-        config.max_frame_bytes,
-        wake_sender,
-        sender,
-    )?);
-    let reloader = Reloader::new(config.sources, lock);
+        max_frame_bytes: merged.max_frame_bytes.value.0,
+        child_started,
+        wake_times: wake_sender,
+        notices: notice_sender,
+    });
     threads::start(&shared, child_output, child_errors, resets, reloader, wake_times)?;
     let started = Instant::now();
     let mut supervisor =
@@ -114,28 +119,34 @@ pub fn run(mut config: Config) -> Result<i32, StartError> {
 }
 
 /// Starts the child, and returns our ends of its stdin, stdout and stderr.
-fn spawn(config: &Config) -> Result<(Tree, [File; 3]), StartError> {
-    let failed =
-        |error| StartError::Command { program: config.program.to_string_lossy().into(), error };
+fn spawn(program: &OsStr, arguments: &[OsString]) -> Result<(Tree, [File; 3]), StartError> {
+    let failed = |error| StartError::Command { program: program.to_string_lossy().into(), error };
     let ((stdin, input), (output, stdout), (errors, stderr)) =
         (io::pipe()?, io::pipe()?, io::pipe()?);
     let ours = [os::duplicate(input)?, os::duplicate(output)?, os::duplicate(errors)?];
     os::widen(&ours[1], LARGE_READ);
-    let mut command = os::command(&config.program).map_err(failed)?;
-    command.args(&config.arguments).stdin(stdin).stdout(stdout).stderr(stderr);
+    let mut command = os::command(program).map_err(failed)?;
+    command.args(arguments).stdin(stdin).stdout(stdout).stderr(stderr);
     Ok((Tree::spawn(command).map_err(failed)?, ours))
 }
 
-fn record_start(config: &Config, child_pid: u32) {
-    let Settings { observe, discovery, .. } = config.settings;
+fn new_gate(settings: Settings) -> Gate {
+    // slop-mcp can offer command-line programs as tools, and reads the files that define them only
+    // as it starts. The guard also reads them only once, so that both ignore a later edit.
+    let cli_tools = config::cli_tools(&config::read_cli_files(Path::new(".")));
+    Gate::new(settings, &cli_tools, RandomState::new().hash_one(process::id()), Instant::now())
+}
+
+fn record_start(program: &OsStr, merged: &Merged, child_pid: u32) {
+    let discovery = merged.discovery.value;
     audit::write(&Record::Start(Start {
         format: FORMAT_VERSION,
         version: env!("CARGO_PKG_VERSION").into(),
-        mode: if observe { Mode::Observe } else { Mode::Enforce },
+        mode: if merged.observe.value { Mode::Observe } else { Mode::Enforce },
         assist: discovery == Discovery::Assist,
         discovery: Some(discovery.to_string().into()),
-        program: config.program.to_string_lossy().into(),
-        pid: std::process::id(),
+        program: program.to_string_lossy().into(),
+        pid: process::id(),
         child_pid,
     }));
 }

@@ -7,7 +7,7 @@ use crate::audit::fields::SettingsOutcome;
 use crate::audit::{self, Record};
 use crate::gate::Input;
 use crate::gate::settings::Settings;
-use crate::settings::{Change, Sources, WatchedLock};
+use crate::settings::{self, Change, Sources, WatchedLock};
 
 const LOOK_INTERVAL: Duration = Duration::from_secs(1);
 
@@ -18,8 +18,14 @@ pub struct Reloader {
 }
 
 impl Reloader {
-    pub fn new(sources: Sources, lock: WatchedLock) -> Self {
-        Self { sources, lock, last_look: Instant::now() }
+    /// Reads the lock file of the working directory's project, if it has one.
+    pub fn open(sources: Sources) -> Result<Self, settings::Error> {
+        let lock = WatchedLock::open(&std::env::current_dir().unwrap_or_default())?;
+        Ok(Self { sources, lock, last_look: Instant::now() })
+    }
+
+    pub fn settings(&self) -> Settings {
+        Settings { lock: self.lock.current.clone(), ..self.sources.merge_keys().gate() }
     }
 
     /// Reloads the files if `LOOK_INTERVAL` has passed since the last check. This is called before
@@ -33,9 +39,7 @@ impl Reloader {
         let mut changes = self.sources.reload();
         changes.extend(self.lock.reload());
         if !changes.is_empty() {
-            let settings =
-                Settings { lock: self.lock.current.clone(), ..self.sources.merge_keys().gate() };
-            shared.submit(Input::Settings(settings.into()));
+            shared.submit(Input::Settings(self.settings().into()));
         }
         for change in changes {
             report(shared, change);

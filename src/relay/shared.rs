@@ -1,25 +1,17 @@
 //! What the threads share: the gate, and the streams on which its effects are carried out.
 
-use std::fs::File;
-use std::hash::{BuildHasher, RandomState};
-use std::path::Path;
 use std::sync::mpsc::Sender;
 use std::sync::{Arc, Mutex};
 use std::time::Instant;
-use std::{io, process};
 
 use jiff::Timestamp;
 use tokio::sync::mpsc::UnboundedSender;
 
 use super::host_input::HostInput;
 use super::outlet::{Outlet, lock};
-use super::reader::LARGE_READ;
 use super::script_file;
 use crate::audit::{self, Stderr};
-use crate::gate::settings::Settings;
 use crate::gate::{Effect, Gate, Input, Need};
-use crate::os;
-use crate::slop::config;
 use crate::slop::discovery::cache;
 use crate::wire::peek::Peek;
 
@@ -60,51 +52,19 @@ pub enum Route {
 }
 
 pub struct Shared {
-    gate: Mutex<Gate>,
+    pub gate: Mutex<Gate>,
     pub host_input: HostInput,
     pub to_host: Outlet,
     pub to_child: Outlet,
     pub stderr: Arc<Stderr>,
     pub max_frame_bytes: usize,
-    child_started: Timestamp,
+    pub child_started: Timestamp,
     /// Carries the times at which the gate wants to be woken, to the thread that waits for them.
-    wake_times: Sender<Instant>,
-    notices: UnboundedSender<Notice>,
+    pub wake_times: Sender<Instant>,
+    pub notices: UnboundedSender<Notice>,
 }
 
 impl Shared {
-    pub fn new(
-        settings: Settings,
-        child_input: File,
-        child_started: Timestamp,
-        stderr: Arc<Stderr>,
-        max_frame_bytes: usize,
-        wake_times: Sender<Instant>,
-        notices: UnboundedSender<Notice>,
-    ) -> io::Result<Self> {
-        // slop-mcp can offer command-line programs as tools, and reads the files that define them
-        // only as it starts. The guard also reads them only once, so that both ignore a later edit.
-        let cli_tools = config::cli_tools(&config::read_cli_files(Path::new(".")));
-        let stdout = os::duplicate(io::stdout())?;
-        os::widen(&stdout, LARGE_READ);
-        Ok(Self {
-            gate: Mutex::new(Gate::new(
-                settings,
-                &cli_tools,
-                RandomState::new().hash_one(process::id()),
-                Instant::now(),
-            )),
-            host_input: HostInput::open()?,
-            to_host: Outlet::new(stdout),
-            to_child: Outlet::new(child_input),
-            stderr,
-            max_frame_bytes,
-            child_started,
-            wake_times,
-            notices,
-        })
-    }
-
     pub fn need(&self, peek: &Peek) -> Need {
         lock(&self.gate).need(peek)
     }
