@@ -9,13 +9,9 @@ mod read;
 use std::fs::File;
 use std::io::{self, ErrorKind, Read, Write};
 use std::path::{self, Path, PathBuf};
-use std::time::Duration;
+use std::time::{Duration, SystemTime};
 
-pub use platform::{
-    Signals, Tree, command, copy_owner, duplicate, is_deleted, is_same_file, open_log,
-    parent_and_command_line, parent_id, survive_file_size_limit, unread_bytes, wait_for_hangup,
-    wait_for_room, widen,
-};
+pub use platform::*;
 pub use read::{ReadError, read_file};
 
 /// Returns a folder's path as a process that works in it would report it. On Unix such a path has
@@ -23,6 +19,18 @@ pub use read::{ReadError, read_file};
 /// would also put `\\?\` before it.
 pub fn as_working_directory(folder: &Path) -> io::Result<PathBuf> {
     if cfg!(windows) { path::absolute(folder) } else { folder.canonicalize() }
+}
+
+/// A file's length and time of change, which show without reading it that the file has changed.
+pub type Stamp = (u64, Option<SystemTime>);
+
+pub fn stamp(path: &Path) -> Option<Stamp> {
+    path.metadata().ok().map(|metadata| (metadata.len(), metadata.modified().ok()))
+}
+
+/// Whether the file has lost its last name, so that nobody could read what is written to it.
+pub fn is_deleted(file: &File) -> bool {
+    file.metadata().is_ok_and(|metadata| link_count(&metadata) == 0)
 }
 
 /// An unbuffered stream whose reads and writes block, even if another process has made it
@@ -48,7 +56,7 @@ impl Blocking {
 
 impl Read for &Blocking {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        self.retry(platform::wait_for_input, |mut file| file.read(buffer))
+        self.retry(wait_for_input, |mut file| file.read(buffer))
     }
 }
 

@@ -10,8 +10,10 @@ mod host_process;
 use std::fs::{self, OpenOptions};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
-use std::time::{Duration, Instant, SystemTime};
+use std::time::{Duration, Instant};
 use std::{env, thread};
+
+use crate::os::{self, Stamp};
 
 /// The marker is checked at most this often, because a system call for every frame would slow the
 /// round trip.
@@ -36,14 +38,6 @@ pub struct Watcher {
     last_look: Option<Instant>,
 }
 
-/// The state of a marker file. Modification times are too coarse on some file systems, so each
-/// reset also adds a byte.
-#[derive(PartialEq, Eq)]
-struct Stamp {
-    length: u64,
-    modified: Option<SystemTime>,
-}
-
 impl Watcher {
     /// Starts watching, without creating the marker. If the host's process cannot be found, the
     /// watcher never reports a reset.
@@ -52,7 +46,7 @@ impl Watcher {
     }
 
     fn of(marker: Option<PathBuf>) -> Self {
-        Self { seen: marker.as_deref().and_then(stamp), marker, last_look: None }
+        Self { seen: marker.as_deref().and_then(os::stamp), marker, last_look: None }
     }
 
     /// Whether the conversation was reset since this last returned true.
@@ -61,7 +55,7 @@ impl Watcher {
             return false;
         }
         self.last_look = Some(now);
-        let current = self.marker.as_deref().and_then(stamp);
+        let current = self.marker.as_deref().and_then(os::stamp);
         let was_reset = current.is_some() && current != self.seen;
         self.seen = current;
         was_reset
@@ -76,11 +70,7 @@ fn marker() -> Option<PathBuf> {
     Some(folder.join(host_process::find()?.to_string()))
 }
 
-fn stamp(marker: &Path) -> Option<Stamp> {
-    let metadata = fs::metadata(marker).ok()?;
-    Some(Stamp { length: metadata.len(), modified: metadata.modified().ok() })
-}
-
+/// Adds a byte to the marker, because times of change are too coarse on some file systems.
 fn change(marker: &Path) -> io::Result<()> {
     if let Some(folder) = marker.parent() {
         fs::create_dir_all(folder)?;

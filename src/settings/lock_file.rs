@@ -4,13 +4,12 @@ use std::fs::{self, File};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
-use std::time::SystemTime;
 
 use super::error::Error;
 use super::paths;
 use super::sources::Change;
 use crate::lock::Lock;
-use crate::os::{self, ReadError};
+use crate::os::{self, ReadError, Stamp};
 
 const NAME: &str = ".slop-mcp-guard.lock";
 /// This limit is far above real use: thirty servers of a hundred tools take about 3 MiB.
@@ -25,12 +24,9 @@ pub struct LockFile {
 pub struct WatchedLock {
     pub current: Option<Arc<Lock>>,
     directory: PathBuf,
-    stamp: Option<Stamp>,
+    /// A lock is too large to read each second, so its path and stamp show whether it has changed.
+    stamp: Option<(PathBuf, Stamp)>,
 }
-
-/// A file's path, length and time of change. Unlike a settings file, a lock is too large to read
-/// each second, so these tell whether it has changed.
-type Stamp = (PathBuf, u64, SystemTime);
 
 impl WatchedLock {
     pub fn open(directory: &Path) -> Result<Self, Error> {
@@ -79,9 +75,8 @@ impl LockFile {
         }
     }
 
-    fn stamp(&self) -> Option<Stamp> {
-        let metadata = fs::metadata(&self.path).ok()?;
-        Some((self.path.clone(), metadata.len(), metadata.modified().ok()?))
+    fn stamp(&self) -> Option<(PathBuf, Stamp)> {
+        Some((self.path.clone(), os::stamp(&self.path)?))
     }
 
     /// Replaces the file in one step, so a guard never reads half of it. If the path is a symbolic

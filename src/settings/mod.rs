@@ -17,6 +17,6 @@ pub use error::Error;
 pub use flags::separate_values;
 pub use keys::{Flags, Merged};
 pub use lock_file::{LockFile, WatchedLock};
-pub use paths::{NULL_DEVICE, expand_home, is_stderr, make_audit_folder};
+pub use paths::{NULL_DEVICE, expand_home, is_stderr, make_audit_folder, repository_roots};
 pub use sources::{Change, Sources, load};
 pub use values::{LogFormat, Row, ServerPattern, flag_words};

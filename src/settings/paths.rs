@@ -41,6 +41,7 @@ pub fn project_file(directory: &Path) -> Option<PathBuf> {
     places.into_iter().find(|path| is_present(path).unwrap_or(false))
 }
 
+/// The root of each Git repository that holds `directory`, the innermost first.
 pub fn repository_roots(directory: &Path) -> impl Iterator<Item = &Path> {
     // In a worktree or a submodule, `.git` is a file.
     directory.ancestors().filter(|folder| folder.join(".git").exists())

@@ -38,7 +38,7 @@ pub fn replace(path: &Path, old: Option<&[u8]>, new: &[u8]) -> io::Result<()> {
         return Err(io::Error::other("another program changed it meanwhile; run this again"));
     }
     let renamed = draft.and_then(|draft| match &metadata {
-        Some(metadata) if has_other_names(metadata) => Err(ErrorKind::TooManyLinks.into()),
+        Some(metadata) if os::link_count(metadata) > 1 => Err(ErrorKind::TooManyLinks.into()),
         _ => draft.persist(&target).map(drop).map_err(io::Error::from),
     });
     let is_fixed_in_place = |error: &io::Error| {
@@ -118,15 +118,4 @@ fn overwrite(path: &Path, old: &[u8], new: &[u8]) -> io::Result<()> {
         let _ = write(old);
     }
     written
-}
-
-#[cfg(unix)]
-fn has_other_names(metadata: &Metadata) -> bool {
-    std::os::unix::fs::MetadataExt::nlink(metadata) > 1
-}
-
-/// Stable Rust cannot count a file's links on Windows.
-#[cfg(not(unix))]
-fn has_other_names(_: &Metadata) -> bool {
-    false
 }

@@ -8,6 +8,7 @@ use std::rc::Rc;
 use std::{env, fs, io};
 
 use super::{File, NAME, Program};
+use crate::settings::repository_roots;
 
 /// How many folders deep `**` in a glob looks. It follows links, so without a limit it could loop.
 const MAX_GLOB_DEPTH: usize = 6;
@@ -46,7 +47,7 @@ impl Env {
         working_directory: PathBuf,
         variables: Vec<(OsString, OsString)>,
     ) -> io::Result<Self> {
-        let root = working_directory.ancestors().find(|folder| folder.join(".git").exists());
+        let root = repository_roots(&working_directory).next();
         let project = root.unwrap_or(&working_directory).to_owned();
         let paths = Paths { real_home: real(&home), home, working_directory, project };
         Ok(Self { program: Program::this(&paths)?, paths, variables, files: RefCell::default() })

@@ -30,9 +30,9 @@ pub fn open_log(path: &Path) -> io::Result<File> {
     }
 }
 
-/// Whether the file has lost its last name, so that nobody could read what is written to it.
-pub fn is_deleted(file: &File) -> bool {
-    file.metadata().is_ok_and(|metadata| metadata.nlink() == 0)
+/// How many names the file has: more than one if it has hard links, and none once it is deleted.
+pub fn link_count(metadata: &Metadata) -> u64 {
+    metadata.nlink()
 }
 
 /// Opens for reading, and returns at once even from a FIFO that has no writer.

@@ -64,9 +64,9 @@ pub fn open_log(path: &Path) -> io::Result<File> {
     OpenOptions::new().append(true).create(true).open(path)
 }
 
-/// Stable Rust cannot count a file's links on Windows, so a deletion goes unnoticed here.
-pub fn is_deleted(_file: &File) -> bool {
-    false
+/// Stable Rust cannot count a file's links on Windows, so hard links and deletions go unnoticed.
+pub fn link_count(_: &Metadata) -> u64 {
+    1
 }
 
 pub fn open_without_waiting(path: &Path) -> io::Result<File> {
