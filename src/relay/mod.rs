@@ -103,7 +103,7 @@ pub fn run(
         to_host: Outlet::new(stdout),
         to_child: Outlet::new(child_input),
         stderr,
-        max_frame_bytes: merged.max_frame_bytes.value.0,
+        max_frame_bytes: merged.max_frame_bytes.value.0.get(),
         child_started,
         wake_times: wake_sender,
         notices: notice_sender,

@@ -8,7 +8,6 @@ use toml_edit::{Document, Item, Key, Table, TableLike};
 use super::declare::Limit;
 use super::error::{Error, Mistake};
 use super::keys::{Layer, keys};
-use super::values::Globs;
 use crate::gate::settings::Discovery;
 use crate::nearest;
 use crate::text::{display_name, strip_bom};
@@ -44,7 +43,7 @@ pub fn valid_rules(content: &[u8]) -> Layer {
     let document = Document::parse(String::from_utf8_lossy(strip_bom(content))).ok();
     let globs = |key| {
         let items = document.as_ref()?.get(key)?.as_array()?.iter();
-        Some(Globs(items.filter_map(|item| item.as_str()?.parse().ok()).collect()))
+        Some(items.filter_map(|item| item.as_str()?.parse().ok()).collect())
     };
     Layer { deny: globs("deny"), ask: globs("ask"), allow: globs("allow"), ..Layer::default() }
 }
@@ -130,7 +129,12 @@ fn at_key(table: &dyn TableLike, key: &str, message: String, help: &str) -> Mist
 
 impl From<toml_edit::de::Error> for Mistake {
     fn from(error: toml_edit::de::Error) -> Self {
-        Self { message: error.message().into(), span: error.span().unwrap_or_default(), help: None }
+        // serde names Rust's types, which mean nothing to the author of a settings file.
+        let message = error
+            .message()
+            .replace("expected a sequence", r#"expected a list of globs in brackets: ["…"]"#)
+            .replace("a nonzero usize", "a number of bytes above 0, such as 67108864");
+        Self { message, span: error.span().unwrap_or_default(), help: None }
     }
 }
 

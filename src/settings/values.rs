@@ -19,9 +19,9 @@ pub trait FlagValue {
     fn into_layer(self) -> Option<Self::InLayer>;
 }
 
-/// The type of a setting after its sources are merged. `T` is what one source gives.
-pub trait MergedValue<T> {
-    fn add(&mut self, value: T, source: &Source);
+/// The type of a setting after its sources are merged. `Given` is what one source gives.
+pub trait MergedValue<Given> {
+    fn add(&mut self, value: Given, source: &Source);
 }
 
 /// A single value. The strongest source that sets it wins.
@@ -41,15 +41,11 @@ pub struct Row {
     pub source: String,
 }
 
-/// A list of globs as one source gives it.
-#[derive(Clone, Debug, PartialEq)]
-pub struct Globs<T>(pub Vec<T>);
-
 /// The `[shell]` table of a file.
 #[derive(Clone, Debug, Default, PartialEq, Deserialize)]
 #[serde(default, expecting = "a [shell] table")]
 pub struct ShellLayer {
-    pub exempt: Globs<ServerPattern>,
+    pub exempt: Vec<ServerPattern>,
 }
 
 /// A glob for the name or path of a server that the shell may start.
@@ -65,8 +61,8 @@ pub enum LogFormat {
 }
 
 /// The size in bytes of the largest message that is held in memory.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
-pub struct FrameLimit(pub usize);
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize)]
+pub struct FrameLimit(pub NonZeroUsize);
 
 impl FlagValue for bool {
     type InLayer = Self;
@@ -85,10 +81,10 @@ impl<T> FlagValue for Option<T> {
 }
 
 impl<T> FlagValue for Vec<T> {
-    type InLayer = Globs<T>;
+    type InLayer = Self;
 
-    fn into_layer(self) -> Option<Globs<T>> {
-        (!self.is_empty()).then_some(Globs(self))
+    fn into_layer(self) -> Option<Self> {
+        (!self.is_empty()).then_some(self)
     }
 }
 
@@ -116,8 +112,8 @@ impl<T, Given: Into<T>> MergedValue<Given> for Chosen<T> {
 }
 
 /// The globs of all sources add up.
-impl MergedValue<Globs<ToolPattern>> for Vec<Glob> {
-    fn add(&mut self, Globs(patterns): Globs<ToolPattern>, source: &Source) {
+impl MergedValue<Vec<ToolPattern>> for Vec<Glob> {
+    fn add(&mut self, patterns: Vec<ToolPattern>, source: &Source) {
         // Each glob notes which list it came from, because a tool has to match every `allow` list.
         // A list's id is the position of its first glob, which no other list shares.
         let list = self.len();
@@ -152,7 +148,7 @@ impl Row {
 
 impl Default for FrameLimit {
     fn default() -> Self {
-        Self(64 << 20)
+        Self(const { NonZeroUsize::new(64 << 20).unwrap() })
     }
 }
 
@@ -160,16 +156,7 @@ impl FromStr for FrameLimit {
     type Err = ParseIntError;
 
     fn from_str(text: &str) -> Result<Self, Self::Err> {
-        text.parse().map(|bytes: NonZeroUsize| Self(bytes.get()))
-    }
-}
-
-/// This is not derived, because serde's own error would ask for "a nonzero usize".
-impl<'de> Deserialize<'de> for FrameLimit {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        let bytes = NonZeroUsize::deserialize(deserializer)
-            .map_err(|_| de::Error::custom("expected a number of bytes above 0, such as 67108864"));
-        bytes.map(|bytes| Self(bytes.get()))
+        text.parse().map(Self)
     }
 }
 
@@ -182,21 +169,20 @@ impl FromStr for ServerPattern {
     }
 }
 
-/// Implements `Deserialize` through `FromStr`, so that a value is written the same way in a file as
-/// after its flag.
-macro_rules! deserialize_as_text {
-    ($($type:ty),*) => {$(
-        impl<'de> Deserialize<'de> for $type {
-            fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-                deserializer.deserialize_str(TextVisitor(PhantomData))
-            }
-        }
-    )*};
+impl<'de> Deserialize<'de> for ToolPattern {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        deserializer.deserialize_str(TextVisitor(PhantomData))
+    }
 }
 
-deserialize_as_text!(ToolPattern, ServerPattern);
+impl<'de> Deserialize<'de> for ServerPattern {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        deserializer.deserialize_str(TextVisitor(PhantomData))
+    }
+}
 
-/// Parses inside the visitor, so that an error points at the one value and not at its whole list.
+/// Parses a string in a file as the same text after a flag is parsed. With serde's `try_from` in
+/// place of this visitor, an error would point at the whole list and not at the one glob.
 struct TextVisitor<T>(PhantomData<T>);
 
 impl<T: FromStr<Err: Display>> de::Visitor<'_> for TextVisitor<T> {
@@ -208,34 +194,5 @@ impl<T: FromStr<Err: Display>> de::Visitor<'_> for TextVisitor<T> {
 
     fn visit_str<E: de::Error>(self, text: &str) -> Result<Self::Value, E> {
         text.parse().map_err(E::custom)
-    }
-}
-
-impl<T> Default for Globs<T> {
-    fn default() -> Self {
-        Self(Vec::new())
-    }
-}
-
-/// `Globs` has its own visitor for the sake of the error message. A plain `Vec` would parse the
-/// same lists, but its error would ask the user for "a sequence".
-impl<'de, T: Deserialize<'de>> de::Visitor<'de> for Globs<T> {
-    type Value = Self;
-
-    fn expecting(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        out.write_str(r#"a list of globs in brackets: ["…"]"#)
-    }
-
-    fn visit_seq<A: de::SeqAccess<'de>>(mut self, mut items: A) -> Result<Self, A::Error> {
-        while let Some(glob) = items.next_element()? {
-            self.0.push(glob);
-        }
-        Ok(self)
-    }
-}
-
-impl<'de, T: Deserialize<'de>> Deserialize<'de> for Globs<T> {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        deserializer.deserialize_seq(Self::default())
     }
 }

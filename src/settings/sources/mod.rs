@@ -8,7 +8,7 @@ use super::error::Error;
 use super::file::{self, Owner};
 use super::keys::{Flags, Layer, Merged};
 use super::paths;
-use super::values::{Chosen, Globs, ServerPattern};
+use super::values::{Chosen, ServerPattern};
 use crate::gate::policy::{Source, ToolPattern};
 use crate::gate::settings::Discovery;
 use crate::os::{self, ReadError};
@@ -198,7 +198,7 @@ impl SettingsFile {
             Err(cause) => return Err(Error::Unreadable { path: path.clone(), cause }),
         };
         let mut warnings = Vec::new();
-        if layer.as_ref().is_some_and(|layer| layer.allow == Some(Globs::default())) {
+        if layer.as_ref().is_some_and(|layer| layer.allow == Some(Vec::new())) {
             warnings.push(format!(
                 "the empty `allow` in {} restricts nothing. To stop every tool, deny \"*/*\".",
                 path.display()
@@ -221,7 +221,7 @@ impl SettingsFile {
 
 impl Merged {
     fn add(&mut self, layer: Layer, source: &Source) {
-        for ServerPattern(glob) in &layer.shell.exempt.0 {
+        for ServerPattern(glob) in &layer.shell.exempt {
             self.shell_exempt.push(Chosen { value: glob.clone(), source: Some(source.clone()) });
         }
         self.add_keys(Layer { discovery: layer.discovery_mode(), ..layer }, source);
@@ -237,10 +237,10 @@ impl Layer {
 
     /// This layer's `deny`, `ask` and `allow`, without what the `earlier` layers hold already.
     fn restrictions_beyond(&self, earlier: &[Self]) -> Self {
-        let new_globs = |list: fn(&Self) -> &Option<Globs<ToolPattern>>| {
+        let new_globs = |list: fn(&Self) -> &Option<Vec<ToolPattern>>| {
             let mut globs = list(self).clone()?;
-            for Globs(known) in earlier.iter().filter_map(|layer| list(layer).as_ref()) {
-                globs.0.retain(|glob| !known.contains(glob));
+            for known in earlier.iter().filter_map(|layer| list(layer).as_ref()) {
+                globs.retain(|glob| !known.contains(glob));
             }
             Some(globs)
         };
