@@ -45,18 +45,29 @@ pub struct Place {
     pub project: Option<String>,
 }
 
-/// What a step does, as the user is told it.
+/// What a step does, as the user is told it. If the step's place is a server, the text completes a
+/// sentence that begins with the server's name.
+#[derive(strum::Display)]
 pub enum Change {
-    /// The entry gets this prefix. The list holds the guard's old options, if they change.
-    Wrap(Prefix, Vec<String>),
+    #[strum(to_string = "now runs through {0}")]
+    Wrap(Prefix),
+    #[strum(to_string = "now runs through {0}; its options were {1}")]
+    ReplaceOptions(Prefix, String),
+    #[strum(to_string = "runs without the guard again")]
     Unwrap,
+    #[strum(to_string = "takes the plugin's place, and runs through {0}")]
     AddOverride(Prefix),
+    #[strum(to_string = "was removed")]
     RemoveOverride,
+    #[strum(to_string = "removed a rule that an earlier version had added")]
     RemoveBlock,
-    /// The string, here and in `UpdateHook`, is the command line that the hook will run.
+    #[strum(to_string = "added the hook: {0}")]
     AddHooks(String),
+    #[strum(to_string = "now has its conversation hooks")]
     AddConversationHooks,
+    #[strum(to_string = "brought the hook up to date: {0}")]
     UpdateHook(String),
+    #[strum(to_string = "removed the guard's hooks that are no longer needed")]
     RemoveHooks,
 }
 

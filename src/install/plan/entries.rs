@@ -3,7 +3,7 @@
 use super::naming::{self, NameSite, Prefix};
 use super::{Change, Edit, Flaw, Guarded, HostPlan, Obstacle, Place, plugin_overrides};
 use crate::install::hosts::{Form, Scope};
-use crate::install::quoting::join_with_blanks;
+use crate::install::quoting::{ShellKind, join_with_blanks};
 use crate::install::read::{Entry, HostState, Lead, Machine, State};
 use crate::settings::Flags;
 
@@ -80,8 +80,11 @@ fn set_prefix(plan: &mut HostPlan<'_>, entry: &Entry, prefix: Prefix) {
     }
     let wrapping = Edit::Wrap(entry.path.clone(), entry.bare_form, words);
     let edits = unwrapping(entry).into_iter().chain([wrapping]);
-    let replaced = entry.flags().filter(|old| **old != prefix.flags).map(Flags::to_args);
-    plan.entries.step(entry, Change::Wrap(prefix, replaced.unwrap_or_default()), edits).flaw = flaw;
+    let change = match entry.flags().filter(|old| **old != prefix.flags).map(Flags::to_args) {
+        Some(old) if !old.is_empty() => Change::ReplaceOptions(prefix, ShellKind::Posix.join(&old)),
+        _ => Change::Wrap(prefix),
+    };
+    plan.entries.step(entry, change, edits).flaw = flaw;
 }
 
 fn has_prefix(entry: &Entry, prefix: &Prefix) -> bool {

@@ -14,7 +14,7 @@ mod unwrappable;
 
 pub use change::{Change, Edit, Obstacle, Part, Place, Step};
 pub use flaw::Flaw;
-pub use naming::Prefix;
+use naming::Prefix;
 
 use super::read::{Goal, HostFile, HostState, Machine};
 

@@ -1,13 +1,14 @@
 //! How a config is to name the guard, and which options it gets.
 
+use std::fmt;
 use std::path::{MAIN_SEPARATOR, Path};
 
 use crate::install::hosts::{Host, Scope};
+use crate::install::quoting::ShellKind;
 use crate::install::read::{Goal, Lead, Machine, NAME};
 use crate::settings::Flags;
 
 /// What stands before a wrapped command.
-#[derive(Clone)]
 pub struct Prefix {
     pub program: String,
     pub flags: Flags,
@@ -16,6 +17,14 @@ pub struct Prefix {
 impl Prefix {
     pub fn words(&self) -> Vec<String> {
         [vec![self.program.clone()], self.flags.to_args(), vec!["--".into()]].concat()
+    }
+}
+
+/// Shows the guard and its options, without the `--`.
+impl fmt::Display for Prefix {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let words = self.words();
+        out.write_str(&ShellKind::Posix.join(&words[..words.len() - 1]))
     }
 }
 

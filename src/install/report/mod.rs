@@ -6,8 +6,7 @@ pub use output::{Finding, Output, Status};
 
 use super::apply::{Applied, Mode, takes_effect};
 use super::hosts::{Host, Scope};
-use super::plan::{Change, Flaw, HostPlan, Obstacle, Place, Prefix, Step};
-use super::quoting::ShellKind;
+use super::plan::{Change, Flaw, HostPlan, Obstacle, Place, Step};
 use super::read::{Access, Entry, Env, Goal, HostFile, HostState, Paths, Program, Receipt};
 
 const LEAVE_PLUGIN: &str = "turn the plugin off, add slop-mcp as a server, and run install again.";
@@ -21,7 +20,7 @@ pub fn changes(env: &Env, plans: &[HostPlan<'_>], applied: &Applied, mode: Mode)
         let mut findings = Vec::new();
         for part in [&plan.entries, &plan.hooks] {
             let made = part.steps.iter().filter(|step| takes_effect(env, step));
-            findings.extend(made.map(|step| Finding::at(&step.place, done, words(&step.change))));
+            findings.extend(made.map(|step| Finding::at(&step.place, done, &step.change)));
             findings
                 .extend(part.obstacles.iter().map(|it| obstacle(state.host, it, Status::Warning)));
         }
@@ -59,31 +58,6 @@ pub fn changes(env: &Env, plans: &[HostPlan<'_>], applied: &Applied, mode: Mode)
         Mode::Write => "",
     };
     output
-}
-
-/// Describes a change to the user. For a server, the text is written to follow the server's name.
-fn words(change: &Change) -> String {
-    let line = |it: &Prefix| {
-        ShellKind::Posix.join(&[vec![it.program.clone()], it.flags.to_args()].concat())
-    };
-    match change {
-        Change::Wrap(prefix, old) if old.is_empty() => format!("now runs through {}", line(prefix)),
-        Change::Wrap(prefix, old) => format!(
-            "now runs through {}; its options were {}",
-            line(prefix),
-            ShellKind::Posix.join(old)
-        ),
-        Change::Unwrap => "runs without the guard again".into(),
-        Change::AddOverride(prefix) => {
-            format!("takes the plugin's place, and runs through {}", line(prefix))
-        }
-        Change::RemoveOverride => "was removed".into(),
-        Change::RemoveBlock => "removed a rule that an earlier version had added".into(),
-        Change::AddHooks(line) => format!("added the hook: {line}"),
-        Change::AddConversationHooks => "now has its conversation hooks".into(),
-        Change::UpdateHook(line) => format!("brought the hook up to date: {line}"),
-        Change::RemoveHooks => "removed the guard's hooks that are no longer needed".into(),
-    }
 }
 
 fn next_steps(plan: &HostPlan<'_>) -> Vec<Finding> {
