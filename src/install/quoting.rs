@@ -1,5 +1,7 @@
 //! Command lines, as each shell wants them written.
 
+use itertools::Itertools;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum ShellKind {
     Posix,
@@ -19,7 +21,7 @@ impl ShellKind {
             _ => self.quote(program),
         };
         let arguments = arguments.iter().map(|word| self.quote(word));
-        [program].into_iter().chain(arguments).collect::<Vec<_>>().join(" ")
+        [program].into_iter().chain(arguments).join(" ")
     }
 
     /// Splits the line into words, unless it has shell syntax that `join` would not write.
@@ -85,7 +87,7 @@ pub fn join_with_blanks(words: &[String]) -> String {
         _ if word.contains([' ', '\t', '\'']) => format!("\"{word}\""),
         _ => word.clone(),
     };
-    words.iter().map(quote).collect::<Vec<_>>().join(" ")
+    words.iter().map(quote).join(" ")
 }
 
 #[cfg(test)]

@@ -3,6 +3,7 @@
 use std::cmp::Reverse;
 use std::ops::Range;
 
+use itertools::Itertools;
 use serde::Serialize;
 use serde_json::ser::{PrettyFormatter, Serializer};
 use serde_json::{Value, json};
@@ -35,12 +36,7 @@ impl Editor<'_> {
             Edit::RemoveVersion => (2, Reverse(Vec::new())),
             _ => (0, Reverse(Vec::new())),
         });
-        for (at, edit) in edits.iter().enumerate() {
-            if !edits[..at].contains(edit) {
-                self.edit(edit)?;
-            }
-        }
-        Ok(())
+        edits.into_iter().unique().try_for_each(|edit| self.edit(edit))
     }
 
     fn edit(&mut self, edit: &Edit) -> Edited {

@@ -7,11 +7,11 @@ mod edit;
 mod legacy;
 mod splice;
 
-use std::collections::BTreeMap;
 use std::io;
 use std::path::PathBuf;
 
 use edit::Editor;
+use itertools::Itertools;
 
 use super::config::{Config, ConfigError, Format};
 use super::hosts::Scope;
@@ -53,14 +53,11 @@ pub fn apply(
         copied.map_err(|error| io::Error::other(format!("{failure}: {error}")))?;
     }
 
-    let mut by_file = BTreeMap::<&PathBuf, Vec<&Step>>::new();
-    for step in plans.iter().flat_map(HostPlan::steps) {
-        let Some(path) = &step.place.file else { continue };
-        by_file.entry(path).or_default().push(step);
-    }
+    let steps = plans.iter().flat_map(HostPlan::steps);
+    let by_file = steps.filter_map(|step| Some((step.place.file.as_ref()?, step))).into_group_map();
     // Files that get hooks are saved last, because a hook is left out if its entry was not saved.
-    let mut by_file = Vec::from_iter(by_file);
-    by_file.sort_by_key(|(_, steps)| steps.iter().any(|step| !step.needs.is_empty()));
+    let gets_hooks = |steps: &[&Step]| steps.iter().any(|step| !step.needs.is_empty());
+    let by_file = by_file.into_iter().sorted_by_key(|(path, steps)| (gets_hooks(steps), *path));
     for (path, mut steps) in by_file {
         let file = env.open(path);
         steps.retain(|step| takes_effect(env, step));

@@ -11,8 +11,9 @@ use regex_lite::Regex;
 use crate::install::config::Node;
 
 /// Finds the comments and commas of JSON and TOML, and the strings in which those do not count.
-static TOKEN: LazyLock<Option<Regex>> = LazyLock::new(|| {
-    Regex::new(r#"(?s)"(?:[^"\\]|\\.)*"|'[^']*'|(?://|#)[^\r\n]*|/\*.*?\*/|,"#).ok()
+static TOKEN: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(r#"(?s)"(?:[^"\\]|\\.)*"|'[^']*'|(?://|#)[^\r\n]*|/\*.*?\*/|,"#)
+        .expect("a valid pattern")
 });
 
 /// The range of a config's text that is to be replaced, and its replacement.
@@ -183,9 +184,8 @@ impl<'s> Style<'s> {
     }
 
     fn tokens(self, range: Range<usize>) -> impl Iterator<Item = (usize, &'s str)> {
-        let (start, text) = (range.start, &self.0[range]);
-        let found = TOKEN.iter().flat_map(move |token| token.find_iter(text));
-        found.map(move |token| (start + token.start(), token.as_str()))
+        let start = range.start;
+        TOKEN.find_iter(&self.0[range]).map(move |token| (start + token.start(), token.as_str()))
     }
 }
 

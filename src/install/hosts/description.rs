@@ -86,7 +86,7 @@ pub struct Servers {
 }
 
 /// Where an entry gives the first words of its command.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Form {
     /// `"command": "npx", "args": ["slop-mcp"]`
     Program,

@@ -21,14 +21,13 @@ pub enum Variables {
 }
 
 /// Matches a variable in any host's spelling: `${…}`, `{…}` or `$NAME`.
-static REFERENCE: LazyLock<Option<Regex>> =
-    LazyLock::new(|| Regex::new(r"(\$?)\{([^{}]+)\}|\$(\w+)").ok());
+static REFERENCE: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(r"(\$?)\{([^{}]+)\}|\$(\w+)").expect("a valid pattern"));
 
 impl Variables {
     /// Replaces the variables in `text` as the host would. Any others stay as they are written.
     pub fn expand(self, text: &str, env: &Env) -> String {
-        let Some(reference) = REFERENCE.as_ref() else { return text.into() };
-        let expanded = reference.replace_all(text, |found: &Captures<'_>| {
+        let expanded = REFERENCE.replace_all(text, |found: &Captures<'_>| {
             self.value(found, env).unwrap_or_else(|| found[0].to_owned())
         });
         match expanded.strip_prefix("~/") {

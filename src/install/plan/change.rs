@@ -72,7 +72,7 @@ pub enum Change {
 }
 
 /// What a step does to a file's text. A `NodePath` locates a value as it stood before any edit.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Edit {
     /// Puts these words before the command of an entry that has no guard.
     Wrap(NodePath, Form, Vec<String>),

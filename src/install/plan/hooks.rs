@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use itertools::Itertools;
 use serde_json::{Value, json};
 
 use super::naming::{self, NameSite};
@@ -64,9 +65,7 @@ pub fn remove(machine: &Machine, plan: &mut HostPlan<'_>) {
             continue;
         }
         let mut needing = entries_needing(machine, file);
-        let mut paths: Vec<_> =
-            needing.iter().map(|it| machine.paths.show(&it.file.path)).collect();
-        paths.dedup();
+        let paths = needing.iter().map(|it| machine.paths.show(&it.file.path)).dedup().join(", ");
         // `--scope user` removes the user's hooks even though projects need them.
         if machine.request.scope == Some(Scope::User) {
             needing.retain(|entry| entry.file.scope() == Scope::User);
@@ -78,7 +77,7 @@ pub fn remove(machine: &Machine, plan: &mut HostPlan<'_>) {
         take_out(own, needing.is_empty().then_some(Edit::RemoveVersion), part);
         if !paths.is_empty() {
             let flaw = if needing.is_empty() { Flaw::HooksGone } else { Flaw::HooksStay };
-            part.obstacle(file, flaw(paths.join(", ")));
+            part.obstacle(file, flaw(paths));
         }
     }
     for hook in by_hand.iter().filter(|hook| hook.file.is_in_scope) {

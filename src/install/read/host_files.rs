@@ -1,9 +1,10 @@
 //! The files that a host reads, found from its description.
 
-use std::collections::HashSet;
 use std::ops::Deref;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
+
+use itertools::Itertools;
 
 use super::env::glob;
 use super::{Env, File};
@@ -111,6 +112,5 @@ impl Finder<'_> {
 /// Joins the lists, and keeps only the first mention of each file. When the project is the home
 /// directory, for example, `.gemini/settings.json` is both the user's and the project's.
 pub fn without_repeats(lists: &[&[HostFile]]) -> Vec<HostFile> {
-    let mut seen = HashSet::new();
-    lists.concat().into_iter().filter(|file| seen.insert(file.path.clone())).collect()
+    lists.concat().into_iter().unique_by(|file| file.path.clone()).collect()
 }
