@@ -4,7 +4,7 @@ use super::naming::{self, NameSite, Prefix};
 use super::{Change, Edit, Flaw, Guarded, HostPlan, Obstacle, Place, plugin_overrides};
 use crate::install::hosts::{Form, Scope};
 use crate::install::quoting::{ShellKind, join_with_blanks};
-use crate::install::read::{Entry, HostState, Lead, Machine, State};
+use crate::install::read::{Entry, Executable, HostState, Machine, State};
 use crate::settings::Flags;
 
 pub fn wrap(machine: &Machine, plan: &mut HostPlan<'_>) {
@@ -59,10 +59,10 @@ fn unwrapping(entry: &Entry) -> Option<Edit> {
 fn set_prefix(plan: &mut HostPlan<'_>, entry: &Entry, prefix: Prefix) {
     let splits_command = plan.state.host.servers.form == Form::Line;
     let holds_line_as_one_word = splits_command && entry.form != entry.bare_form;
-    let flaw = match entry.lead {
+    let flaw = match entry.executable {
         _ if plan.state.is_turned_off(entry) => None,
         None => Some(Flaw::Unguarded),
-        Some(Lead::Nowhere) => Some(Flaw::GuardGone(entry.words[0].clone())),
+        Some(Executable::Missing) => Some(Flaw::GuardGone(entry.words[0].clone())),
         Some(_) => holds_line_as_one_word.then_some(Flaw::LineAsOneWord),
     };
     if has_prefix(entry, &prefix) && !holds_line_as_one_word {
@@ -111,7 +111,7 @@ fn wanted_prefix(
     let is_understood = machine.readers(entry).all(|(_, seen)| seen.file.variables.home() == home);
     let site = NameSite {
         scope,
-        current: entry.lead.map(|lead| (entry.words[0].as_str(), lead)),
+        current: entry.executable.map(|executable| (entry.words[0].as_str(), executable)),
         is_on_own_path: entry.is_on_own_path,
         home: home.filter(|_| is_understood),
     };

@@ -10,7 +10,8 @@ use super::{Change, Edit, Flaw, Guarded, HostPlan, Part, Place};
 use crate::hook::Dialect;
 use crate::install::hosts::{ConversationHooks, Hooks, Layout, Scope};
 use crate::install::read::{
-    Entry, Hook, HookCommand, HostFile, HostState, Lead, Machine, NAME, Role, SCRIPT_PLACEHOLDER,
+    Entry, Executable, Hook, HookCommand, HostFile, HostState, Machine, NAME, Role,
+    SCRIPT_PLACEHOLDER,
 };
 
 /// A reset hook tells the guard of `/clear` or a compaction. It finds the guard through the parent
@@ -254,9 +255,11 @@ impl HookSite<'_> {
         }
         let mut flaw = may_not_deny.then_some(Flaw::DenialLost);
         let gone = Flaw::GuardGone(current.program.clone());
-        match current.lead {
-            Lead::Nowhere if wanted.program == current.program => part.obstacle(&hook.file, gone),
-            Lead::Nowhere => flaw = Some(gone),
+        match current.executable {
+            Executable::Missing if wanted.program == current.program => {
+                part.obstacle(&hook.file, gone)
+            }
+            Executable::Missing => flaw = Some(gone),
             _ => {}
         }
         if !edits.is_empty() {
@@ -297,10 +300,10 @@ impl HookSite<'_> {
         if !(self.hooks.needs_review && is_answered_alike) {
             flags.host = Some(host.hook_name().into());
         }
-        let current = current.map(|command| (command.program.as_str(), command.lead));
+        let current = current.map(|command| (command.program.as_str(), command.executable));
         let site = NameSite { scope, current, is_on_own_path: None, home: Some("~".into()) };
         let program = naming::program(machine, &site).unwrap_or_default();
-        HookCommand { program, flags, lead: Lead::ThisCopy }
+        HookCommand { program, flags, executable: Executable::This }
     }
 }
 

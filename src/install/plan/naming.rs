@@ -5,7 +5,7 @@ use std::path::{MAIN_SEPARATOR, Path};
 
 use crate::install::hosts::{Host, Scope};
 use crate::install::quoting::ShellKind;
-use crate::install::read::{Goal, Lead, Machine, NAME};
+use crate::install::read::{Executable, Goal, Machine, NAME};
 use crate::settings::Flags;
 
 /// What stands before a wrapped command.
@@ -32,7 +32,7 @@ impl fmt::Display for Prefix {
 pub struct NameSite<'m> {
     pub scope: Scope,
     /// The command's present first word, and which copy of the guard it starts.
-    pub current: Option<(&'m str, Lead)>,
+    pub current: Option<(&'m str, Executable)>,
     /// Whether the guard is on the `PATH` that the config sets for the command, if it sets one.
     pub is_on_own_path: Option<bool>,
     /// How this place spells the home directory, such as `${HOME}`.
@@ -43,11 +43,13 @@ pub struct NameSite<'m> {
 /// would put the user's home path into a project's file, which a team may share.
 pub fn program(machine: &Machine, site: &NameSite<'_>) -> Option<String> {
     let (program, is_shared) = (&machine.program, site.scope == Scope::Project);
-    if let Some((word, lead)) = site.current {
+    if let Some((word, executable)) = site.current {
         // A team's file keeps the plain `slop-mcp-guard`, even if it is not on this user's PATH.
         let is_teams = word == NAME && is_shared && site.is_on_own_path.is_none();
-        let is_this_one = lead == Lead::ThisCopy && !Path::new(word).is_absolute();
-        if is_teams || is_this_one || (machine.request.goal == Goal::Check && lead != Lead::Nowhere)
+        let is_this_one = executable == Executable::This && !Path::new(word).is_absolute();
+        if is_teams
+            || is_this_one
+            || (machine.request.goal == Goal::Check && executable != Executable::Missing)
         {
             return Some(word.into());
         }

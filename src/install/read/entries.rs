@@ -3,7 +3,7 @@
 use std::ffi::OsStr;
 use std::path::Path;
 
-use super::{Access, Env, HostFile, Lead, NAME, PluginServer};
+use super::{Access, Env, Executable, HostFile, NAME, PluginServer};
 use crate::install::config::{Format, Kind, Node, NodePath};
 use crate::install::hosts::{Form, Servers};
 use crate::install::quoting::split_at_blanks;
@@ -26,7 +26,7 @@ pub struct Entry {
     pub bare_form: Form,
     pub state: State,
     /// For a wrapped entry: whether its first word starts this copy of the guard, another, or none.
-    pub lead: Option<Lead>,
+    pub executable: Option<Executable>,
     /// Whether the guard is on the `PATH` that a config sets for the entry. `None` if none sets it.
     pub is_on_own_path: Option<bool>,
 }
@@ -142,7 +142,7 @@ impl Reader<'_> {
             form,
             bare_form: form,
             state,
-            lead: None,
+            executable: None,
             is_on_own_path: None,
         };
         if entry.state == State::Bare || entry.is_wrapped() {
@@ -158,7 +158,7 @@ impl Reader<'_> {
         entry
     }
 
-    /// Sets `lead` and `is_on_own_path`, by searching for the guard as the host would.
+    /// Sets `executable` and `is_on_own_path`, by searching for the guard as the host would.
     fn locate_guard(self, servers: &Servers, all_files: &[HostFile], entry: &mut Entry) {
         let own = entry.environment.iter().find(|(name, _)| name.eq_ignore_ascii_case("PATH"));
         let merged = super::rules::merged_entries(servers, all_files, entry)
@@ -168,9 +168,10 @@ impl Reader<'_> {
             own.map(|(_, value)| value.as_str()).or(merged).map(|text| self.expand(text));
         let search_path = own_path.as_deref().map(OsStr::new).or(self.env.variable("PATH"));
         let directory = self.file.folder.as_ref().unwrap_or(&self.env.paths.working_directory);
-        let lead = |word: &str| self.env.program.lead(Path::new(word), search_path, directory);
-        entry.lead = entry.is_wrapped().then(|| lead(&self.expand(&entry.words[0])));
-        entry.is_on_own_path = own_path.is_some().then(|| lead(NAME) != Lead::Nowhere);
+        let find =
+            |word: &str| self.env.program.find_executable(Path::new(word), search_path, directory);
+        entry.executable = entry.is_wrapped().then(|| find(&self.expand(&entry.words[0])));
+        entry.is_on_own_path = own_path.is_some().then(|| find(NAME) != Executable::Missing);
     }
 
     fn words(self, servers: &Servers, node: &Node) -> (Vec<String>, Form) {

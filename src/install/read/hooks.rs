@@ -7,7 +7,7 @@ use argh::FromArgs;
 use regex_lite::Regex;
 
 use super::host_files::without_repeats;
-use super::{Env, HostFile, Lead};
+use super::{Env, Executable, HostFile};
 use crate::gate::CONVERSATION_TOOL;
 use crate::hook::HookFlags;
 use crate::install::config::{Node, NodePath};
@@ -45,7 +45,7 @@ pub enum Role {
 /// `slop-mcp-guard hook --host NAME`, with its options.
 pub struct HookCommand {
     pub program: String,
-    pub lead: Lead,
+    pub executable: Executable,
     pub flags: HookFlags,
 }
 
@@ -156,8 +156,9 @@ impl Reader<'_> {
             pieces.windows(2).find(|pair| self.env.program.is(pair[0]) && pair[1] == "hook")?[0];
         let is_full_path =
             program.starts_with(['/', '~']) && line.split(' ').any(|word| word == program);
-        let is_missing =
-            is_full_path && !program.contains('$') && self.lead(program) == Lead::Nowhere;
+        let is_missing = is_full_path
+            && !program.contains('$')
+            && self.find_executable(program) == Executable::Missing;
         Some(Role::Handwritten { missing: is_missing.then(|| program.into()) })
     }
 
@@ -176,14 +177,18 @@ impl Reader<'_> {
         let [program, verb, options @ ..] = words else { return None };
         let flags = HookFlags::from_args(&[], &separate_values(options)).ok()?;
         let knows_host = flags.host.iter().all(|name| name.parse::<&Host>().is_ok());
-        let command = HookCommand { program: program.clone(), lead: self.lead(program), flags };
+        let command = HookCommand {
+            program: program.clone(),
+            executable: self.find_executable(program),
+            flags,
+        };
         (self.env.program.is(program) && verb == "hook" && knows_host).then_some(Role::Own(command))
     }
 
-    fn lead(&self, word: &str) -> Lead {
+    fn find_executable(&self, word: &str) -> Executable {
         let (paths, word) = (&self.env.paths, Path::new(word));
         let path = word.strip_prefix("~").map_or(word.into(), |rest| paths.home.join(rest));
-        self.env.program.lead(&path, self.env.variable("PATH"), &paths.working_directory)
+        self.env.program.find_executable(&path, self.env.variable("PATH"), &paths.working_directory)
     }
 
     /// Whether the host runs and awaits the handler on each shell command, `/clear` or compaction.

@@ -18,5 +18,5 @@ pub use hooks::{Hook, HookCommand, Role, SCRIPT_PLACEHOLDER};
 pub use host_files::{Access, HostFile};
 pub use machine::{Goal, HostState, Machine, Request};
 pub use plugins::PluginServer;
-pub use program::{Lead, NAME, Program};
+pub use program::{Executable, NAME, Program};
 pub use receipt::{Original, Receipt};

@@ -24,12 +24,12 @@ pub struct Program {
     pub uncopied: Option<PathBuf>,
 }
 
-/// Where the guard's name or path in a config leads: to this program, another copy, or no file.
+/// The file that the guard's name or path in a config starts: this program, another copy, or none.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Lead {
-    ThisCopy,
-    OtherCopy,
-    Nowhere,
+pub enum Executable {
+    This,
+    Other,
+    Missing,
 }
 
 impl Program {
@@ -63,12 +63,17 @@ impl Program {
         Path::new(word) == self.path || shell::program_name(word).eq_ignore_ascii_case(NAME)
     }
 
-    /// Where a command's first word leads, if it starts in `directory` with this `PATH`.
-    pub fn lead(&self, word: &Path, search_path: Option<&OsStr>, directory: &Path) -> Lead {
+    /// The executable that a command's first word starts, when run in `directory` with this `PATH`.
+    pub fn find_executable(
+        &self,
+        word: &Path,
+        search_path: Option<&OsStr>,
+        directory: &Path,
+    ) -> Executable {
         match which::which_in(word, search_path, directory) {
-            Ok(found) if real(&found) == self.real_path => Lead::ThisCopy,
-            Ok(_) => Lead::OtherCopy,
-            Err(_) => Lead::Nowhere,
+            Ok(found) if real(&found) == self.real_path => Executable::This,
+            Ok(_) => Executable::Other,
+            Err(_) => Executable::Missing,
         }
     }
 }
