@@ -11,7 +11,7 @@ use crate::settings::Flags;
 use crate::testing::fuzz::HomeInMemory;
 use crate::testing::seeded;
 
-const BARE: &str = r#"{"mcpServers": {"a": {"command": "slop-mcp", "args": ["serve"]}}}"#;
+const UNGUARDED: &str = r#"{"mcpServers": {"a": {"command": "slop-mcp", "args": ["serve"]}}}"#;
 const CODEX: &str = ".codex/config.toml";
 const GEMINI: &str = ".gemini/settings.json";
 const CURSOR_HOOKS: &str = ".cursor/hooks.json";
@@ -51,7 +51,7 @@ impl HomeInMemory {
 
 /// Files of every host, in states that call for each kind of step. A later one replaces an earlier.
 const MACHINE_PARTS: &[(&str, &str)] = &[
-    (".claude.json", BARE),
+    (".claude.json", UNGUARDED),
     (
         ".claude.json",
         r#"{"mcpServers": {"plugin:slop-mcp:slop-mcp": {"command": "slop-mcp-guard", "args": ["--assist", "--", "old"]}}}"#,
@@ -74,7 +74,7 @@ const MACHINE_PARTS: &[(&str, &str)] = &[
         ".claude/settings.json",
         r#"{"hooks": {"PreToolUse": [{"hooks": [{"server": "plugin:gone:a", "tool": "guard_conversation"}]}]}}"#,
     ),
-    ("project/.mcp.json", BARE),
+    ("project/.mcp.json", UNGUARDED),
     (
         "project/.mcp.json",
         r#"{"mcpServers": {"b": {"command": "/gone/slop-mcp-guard", "args": ["--observe", "--", "slop-mcp"]}}}"#,
@@ -82,14 +82,14 @@ const MACHINE_PARTS: &[(&str, &str)] = &[
     (CODEX, "[mcp_servers.a]\ncommand = 'slop-mcp'\n"),
     ("project/.codex/config.toml", "[mcp_servers.a]\nargs = ['serve']\n"),
     (".codex/hooks.json", "{"),
-    (GEMINI, BARE),
+    (GEMINI, UNGUARDED),
     (
         GEMINI,
         r#"{"hooks": {"PreCompress": [{"hooks": [{"command": "slop-mcp-guard hook --host cursor"}]}]}}"#,
     ),
-    ("project/.gemini/settings.json", BARE),
-    (".qwen/settings.json", BARE),
-    (".copilot/mcp-config.json", BARE),
+    ("project/.gemini/settings.json", UNGUARDED),
+    (".qwen/settings.json", UNGUARDED),
+    (".copilot/mcp-config.json", UNGUARDED),
     (
         "project/.vscode/mcp.json",
         r#"{"servers": {"a": {"command": "slop-mcp-guard", "args": ["--observe", "--", "slop-mcp"]}}}"#,
@@ -183,7 +183,7 @@ proptest! {
         ], &["", " ", "\n", "\n  ", " # a, ] \n"]),
         hooks in styled(&["", "\n", "{  }\n", "·{·}·", "{·\"version\": 1·}"], JSON_GAPS),
     ) {
-        let files = [(GEMINI, &*json), (CODEX, &toml), (".cursor/mcp.json", BARE), (CURSOR_HOOKS, &hooks)];
+        let files = [(GEMINI, &*json), (CODEX, &toml), (".cursor/mcp.json", UNGUARDED), (CURSOR_HOOKS, &hooks)];
         let home = HomeInMemory::with(&files);
         let installed = home.round_trip();
         let text = |name| &installed[&join(&home.0.paths.home, name)];
@@ -202,7 +202,7 @@ proptest! {
         comment in select(vec![" // mine", "\n// mine", " /* mine */", "\n/* mine\n*/"]),
         has_receipt: bool,
     ) {
-        let home = HomeInMemory::with(&[(GEMINI, &format!("{:#}", BARE.parse::<Value>().unwrap()))]);
+        let home = HomeInMemory::with(&[(GEMINI, &format!("{:#}", UNGUARDED.parse::<Value>().unwrap()))]);
         home.run(install());
         let mut text = home.text(GEMINI);
         let ends: Vec<usize> = text.match_indices('\n').map(|(at, _)| at).collect();
@@ -237,9 +237,9 @@ fn the_parts_of_those_machines_call_for_every_kind_of_step_that_an_install_has()
 
 #[test]
 fn a_teammate_without_the_receipt_is_left_with_empty_containers_at_most() {
-    let vscode = BARE.replace("mcpServers", "servers");
+    let vscode = UNGUARDED.replace("mcpServers", "servers");
     let home = HomeInMemory::with(&[
-        ("project/.cursor/mcp.json", BARE),
+        ("project/.cursor/mcp.json", UNGUARDED),
         ("project/.vscode/mcp.json", &vscode),
     ]);
     let mut expected = home.files();
@@ -262,7 +262,8 @@ fn a_comment_survives_the_trimming_of_an_earlier_versions_marks() {
 #[test]
 fn a_rule_of_one_host_keeps_another_from_wrapping_the_entry_that_they_share() {
     let rule = json!({"allowedMcpServers": [{"serverCommand": ["slop-mcp", "serve"]}]}).to_string();
-    let home = HomeInMemory::with(&[("project/.mcp.json", BARE), (".claude/settings.json", &rule)]);
+    let home =
+        HomeInMemory::with(&[("project/.mcp.json", UNGUARDED), (".claude/settings.json", &rule)]);
     let request = Request { goal: install(), hosts: vec!["qwen".parse().unwrap()], scope: None };
     let machine = Machine::read(&home.0, &request);
     let [qwen] = &plan(&machine)[..] else { panic!("one host was named") };
@@ -277,7 +278,7 @@ fn an_earlier_versions_block_of_the_plugin_is_a_flaw_only_if_the_plugin_is_there
         let settings =
             json!({"deniedMcpServers": block, "enabledPlugins": {"slop-mcp@shop": has_plugin}});
         let home = HomeInMemory::with(&[
-            (".claude.json", BARE),
+            (".claude.json", UNGUARDED),
             (".claude/settings.json", &settings.to_string()),
         ]);
         let machine =
@@ -292,7 +293,7 @@ fn an_earlier_versions_block_of_the_plugin_is_a_flaw_only_if_the_plugin_is_there
 
 #[test]
 fn geminis_hooks_have_a_short_name_and_run_only_when_needed() {
-    let home = HomeInMemory::with(&[(GEMINI, BARE)]);
+    let home = HomeInMemory::with(&[(GEMINI, UNGUARDED)]);
     home.run(install());
     let hooks = home.json(GEMINI)["hooks"].take();
     assert_eq!(hooks["BeforeTool"][0]["hooks"][0]["name"], "slop-mcp-guard");

@@ -14,7 +14,7 @@ pub fn wrap(machine: &Machine, plan: &mut HostPlan<'_>) {
         let deciding = machine.readers(entry).find(|(reader, entry)| {
             reader.is_chosen
                 && entry.file.may_edit()
-                && (entry.state == State::Bare || entry.is_wrapped())
+                && (entry.state == State::Unguarded || entry.is_wrapped())
         });
         let mut flags = entry.flags().cloned();
         match deciding.map(|(reader, entry)| (entry, wanted_prefix(machine, reader, entry))) {
@@ -58,7 +58,7 @@ fn unwrapping(entry: &Entry) -> Option<Edit> {
 /// Plans the step that gives the entry this prefix, unless it has it already.
 fn set_prefix(plan: &mut HostPlan<'_>, entry: &Entry, prefix: Prefix) {
     let splits_command = plan.state.host.servers.form == Form::Line;
-    let holds_line_as_one_word = splits_command && entry.form != entry.bare_form;
+    let holds_line_as_one_word = splits_command && entry.form != entry.unwrapped_form;
     let flaw = match entry.executable {
         _ if plan.state.is_turned_off(entry) => None,
         None => Some(Flaw::Unguarded),
@@ -72,13 +72,13 @@ fn set_prefix(plan: &mut HostPlan<'_>, entry: &Entry, prefix: Prefix) {
         return;
     }
     let mut words = prefix.words();
-    if splits_command && entry.bare_form == Form::Program {
+    if splits_command && entry.unwrapped_form == Form::Program {
         words[0] = join_with_blanks(&words[..1]);
     }
     if prefix.flags.observe && entry.file.scope() == Scope::Project {
         plan.entries.obstacle(entry, Flaw::TeamOnlyObserves);
     }
-    let wrapping = Edit::Wrap(entry.path.clone(), entry.bare_form, words);
+    let wrapping = Edit::Wrap(entry.path.clone(), entry.unwrapped_form, words);
     let edits = unwrapping(entry).into_iter().chain([wrapping]);
     let change = match entry.flags().filter(|old| **old != prefix.flags).map(Flags::to_args) {
         Some(old) if !old.is_empty() => Change::ReplaceOptions(prefix, ShellKind::Posix.join(&old)),
@@ -123,7 +123,7 @@ fn wanted_prefix(
         prefix.words()
     };
     let rule_of = |(reader, _)| rule_against(reader, &entry.name, &words, entry.command());
-    // Wrapping must not evade a host's ban on the bare command, but a wrapped entry is kept anyway.
+    // Wrapping must not evade a host's ban on the unguarded command, but a wrapped entry is kept anyway.
     let counts = |flaw: &Flaw| !entry.is_wrapped() || !matches!(flaw, Flaw::GuardLiftsRule(_));
     let rule = machine.readers(entry).filter_map(rule_of).find(|(_, flaw)| counts(flaw));
     rule.map_or(Ok(prefix), |rule| Err(rule.into()))

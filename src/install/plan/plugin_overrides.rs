@@ -25,12 +25,12 @@ pub fn plan(machine: &Machine, plan: &mut HostPlan<'_>) {
     for (server, found) in state.plugin_servers.iter().filter(|_| !is_uninstall) {
         let place = Place { server: Some(server.name.clone()), ..Place::default() };
         let flaw = match found {
-            State::Bare if server.has_plugin_variable() => Some(Flaw::PluginNeedsVariables),
+            State::Unguarded if server.has_plugin_variable() => Some(Flaw::PluginNeedsVariables),
             other => Flaw::of_command(other),
         };
         match flaw {
             Some(flaw) => plan.entries.obstacle(place, flaw),
-            None if *found == State::Bare => add(machine, server, plan),
+            None if *found == State::Unguarded => add(machine, server, plan),
             None => {}
         }
     }
@@ -46,7 +46,9 @@ pub fn is_stale(state: &HostState, entry: &Entry) -> bool {
         value.as_str().is_none_or(|value| entry.environment.contains(&(name.clone(), value.into())))
     };
     let is_its_server = |(server, found): &(PluginServer, State)| {
-        (*found == State::Bare && !server.has_plugin_variable() && takes_place_of(entry, server))
+        (*found == State::Unguarded
+            && !server.has_plugin_variable()
+            && takes_place_of(entry, server))
             && entry.command() == server.words()
             && server.entry["env"].as_object().into_iter().flatten().all(is_set)
     };

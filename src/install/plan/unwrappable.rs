@@ -14,7 +14,9 @@ pub fn find(plan: &mut HostPlan<'_>) {
             State::Wrapped { .. } => {
                 shell::serves_on_a_port(entry.command()).then_some(Flaw::OnPort)
             }
-            State::Bare => (entry.file.access == Access::ReadOnly).then_some(Flaw::InReadOnlyFile),
+            State::Unguarded => {
+                (entry.file.access == Access::ReadOnly).then_some(Flaw::InReadOnlyFile)
+            }
             State::Mentions => Some(Flaw::Mentions),
             other => Flaw::of_command(other),
         };

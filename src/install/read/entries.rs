@@ -23,7 +23,7 @@ pub struct Entry {
     pub form: Form,
     /// The entry's form without the guard. It differs from `form` only where version 0.1.0 moved a
     /// whole line from `command` into `args`.
-    pub bare_form: Form,
+    pub unwrapped_form: Form,
     pub state: State,
     /// For a wrapped entry: whether its first word starts this copy of the guard, another, or none.
     pub executable: Option<Executable>,
@@ -34,7 +34,7 @@ pub struct Entry {
 #[derive(Clone, PartialEq, Eq)]
 pub enum State {
     /// The entry starts slop-mcp without the guard.
-    Bare,
+    Unguarded,
     /// The guard stands before the command, which begins at word `command_at`. `flags` is `None`
     /// if this version cannot read the guard's options.
     Wrapped {
@@ -140,12 +140,12 @@ impl Reader<'_> {
             words,
             environment: environment.collect(),
             form,
-            bare_form: form,
+            unwrapped_form: form,
             state,
             executable: None,
             is_on_own_path: None,
         };
-        if entry.state == State::Bare || entry.is_wrapped() {
+        if entry.state == State::Unguarded || entry.is_wrapped() {
             self.locate_guard(servers, all_files, &mut entry);
         }
         if let [first, rest @ ..] = entry.command()
@@ -153,7 +153,7 @@ impl Reader<'_> {
             && entry.is_wrapped()
             && self.line(first, rest).is_some()
         {
-            entry.bare_form = Form::Line;
+            entry.unwrapped_form = Form::Line;
         }
         entry
     }
@@ -222,7 +222,7 @@ impl Reader<'_> {
                 State::GuardedByHand
             }
             _ if shell::serves_on_a_port(words) => State::OnPort,
-            _ if self.runs_slop_mcp(words) => State::Bare,
+            _ if self.runs_slop_mcp(words) => State::Unguarded,
             _ => self.guess_state(!words.is_empty(), name, &self.expand_all(texts)),
         }
     }
