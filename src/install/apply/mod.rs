@@ -56,7 +56,7 @@ pub fn apply(
     let steps = plans.iter().flat_map(HostPlan::steps);
     let by_file = steps.filter_map(|step| Some((step.place.file.as_ref()?, step))).into_group_map();
     // Files that get hooks are saved last, because a hook is left out if its entry was not saved.
-    let gets_hooks = |steps: &[&Step]| steps.iter().any(|step| !step.needs.is_empty());
+    let gets_hooks = |steps: &[&Step]| steps.iter().any(|step| !step.entry_files.is_empty());
     let by_file = by_file.into_iter().sorted_by_key(|(path, steps)| (gets_hooks(steps), *path));
     for (path, mut steps) in by_file {
         let file = env.open(path);
@@ -79,11 +79,11 @@ pub fn apply(
 }
 
 /// Whether the step can be saved. Its own file must have no error. If the step adds a hook, the
-/// same goes for at least one file in `needs`, which holds the entries that the hook serves.
+/// same goes for at least one file in `entry_files`, which hold the entries that the hook serves.
 pub fn takes_effect(env: &Env, step: &Step) -> bool {
     let is_sound = |path: &PathBuf| env.open(path).error.is_none();
     step.place.file.iter().all(is_sound)
-        && (step.needs.is_empty() || step.needs.iter().any(is_sound))
+        && (step.entry_files.is_empty() || step.entry_files.iter().any(is_sound))
 }
 
 struct Run<'r> {

@@ -9,7 +9,7 @@ pub use probe::Trust;
 use probe::{Outcome, Probe};
 pub use settings::note_settings;
 
-use super::plan::{Change, HostPlan, Part, Place};
+use super::plan::{Change, HostPlan, Place, Subplan};
 use super::read::{Entry, Env, HostState, Machine, mentions_slop_mcp};
 use super::report::{self, Finding, Output, Status};
 use crate::slop::config::{self, Transport};
@@ -71,14 +71,14 @@ fn examine_host(plan: &HostPlan<'_>) -> Vec<Finding> {
 }
 
 /// Turns steps and obstacles into findings. A step is a problem only if it mends a flaw.
-fn flaws(state: &HostState, part: &Part) -> Vec<Finding> {
+fn flaws(state: &HostState, subplan: &Subplan) -> Vec<Finding> {
     let install = format!("slop-mcp-guard install --host {}", state.host.name);
-    let steps = part.steps.iter().map(|step| match &step.flaw {
+    let steps = subplan.steps.iter().map(|step| match &step.flaw {
         Some(flaw) => Finding::at(&step.place, Status::Problem, flaw).with_fix(&install),
         None => Finding::at(&step.place, Status::Note, format!("would be updated by `{install}`")),
     });
     let obstacles =
-        part.obstacles.iter().map(|it| report::obstacle(state.host, it, Status::Problem));
+        subplan.obstacles.iter().map(|it| report::obstacle(state.host, it, Status::Problem));
     steps.chain(obstacles).collect()
 }
 

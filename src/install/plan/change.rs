@@ -9,9 +9,9 @@ use crate::install::config::NodePath;
 use crate::install::hosts::Form;
 use crate::install::read::{Entry, HostFile};
 
-/// What is planned for a host's entries, or for its hooks.
+/// One half of a host's plan: the steps and obstacles for its entries, or those for its hooks.
 #[derive(Default)]
-pub struct Part {
+pub struct Subplan {
     pub steps: Vec<Step>,
     pub obstacles: Vec<Obstacle>,
 }
@@ -25,7 +25,7 @@ pub struct Step {
     pub flaw: Option<Flaw>,
     /// For a step on hooks, these are the files of the entries that the hooks serve. If none can be
     /// saved, the step is left out, so that a failed write never leaves hooks without a guard.
-    pub needs: Vec<PathBuf>,
+    pub entry_files: Vec<PathBuf>,
 }
 
 /// A flaw that `install` cannot mend, or something that it leaves as it is.
@@ -91,7 +91,7 @@ pub enum Edit {
     SetScript(String),
 }
 
-impl Part {
+impl Subplan {
     pub fn step(
         &mut self,
         place: impl Into<Place>,
@@ -99,7 +99,7 @@ impl Part {
         edits: impl IntoIterator<Item = Edit>,
     ) -> &mut Step {
         let (at, place, edits) = (self.steps.len(), place.into(), edits.into_iter().collect());
-        self.steps.push(Step { place, change, edits, flaw: None, needs: Vec::new() });
+        self.steps.push(Step { place, change, edits, flaw: None, entry_files: Vec::new() });
         &mut self.steps[at]
     }
 

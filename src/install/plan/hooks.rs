@@ -6,7 +6,7 @@ use itertools::Itertools;
 use serde_json::{Value, json};
 
 use super::naming::{self, NameSite};
-use super::{Change, Edit, Flaw, Guarded, HostPlan, Part, Place};
+use super::{Change, Edit, Flaw, Guarded, HostPlan, Place, Subplan};
 use crate::hook::Dialect;
 use crate::install::hosts::{ConversationHooks, Hooks, Layout, Scope};
 use crate::install::read::{
@@ -20,7 +20,7 @@ const CAN_RESET: bool = cfg!(unix);
 
 /// Adds the hooks that the guarded entries lack, and brings the installed ones up to date.
 pub fn add(machine: &Machine, plan: &mut HostPlan<'_>) {
-    let (state, guarded, part) = (plan.state, &plan.guarded, &mut plan.hooks);
+    let (state, guarded, subplan) = (plan.state, &plan.guarded, &mut plan.hooks);
     let Some(hooks) = &state.host.hooks else { return };
     let Some(innermost) = guarded.iter().map(|entry| &entry.file.folder).max() else { return };
     // Hooks go to the user's file, or with `--scope project` to the deepest guarded entry's folder.
@@ -29,31 +29,31 @@ pub fn add(machine: &Machine, plan: &mut HostPlan<'_>) {
     let Some(file) = beside_entry.or(state.hook_files.last()) else { return };
     let site = HookSite { machine, state, hooks, guarded, file };
     for hook in &state.hooks {
-        site.check(hook, part);
+        site.check(hook, subplan);
     }
     if file.may_edit() {
-        site.add_commands(part);
+        site.add_commands(subplan);
         if let Some(groups) = hooks.conversation_hooks {
-            site.add_conversation_hooks(groups, part);
+            site.add_conversation_hooks(groups, subplan);
         }
     }
     for (file, settings) in state.layers(None) {
         for (keys, off) in hooks.off_switches {
             if settings.boolean_at(keys) == Some(*off) {
-                part.obstacle(file, Flaw::HooksOff { key: keys.join(".") });
+                subplan.obstacle(file, Flaw::HooksOff { key: keys.join(".") });
             }
         }
     }
-    for step in &mut part.steps {
+    for step in &mut subplan.steps {
         let is_served = |entry: &&Guarded| step.place.server.iter().all(|name| *name == entry.name);
-        step.needs =
+        step.entry_files =
             guarded.iter().filter(is_served).map(|entry| entry.file.path.clone()).collect();
     }
 }
 
 /// Removes the hooks that no entry needs any more.
 pub fn remove(machine: &Machine, plan: &mut HostPlan<'_>) {
-    let (state, part) = (plan.state, &mut plan.hooks);
+    let (state, subplan) = (plan.state, &mut plan.hooks);
     let (by_hand, own): (Vec<&Hook>, _) = state.hooks.iter().partition(|hook| hook.is_by_hand());
     for file in state.hook_files.iter().filter(|file| file.may_edit()) {
         let mut own: Vec<&Hook> = own.iter().copied().filter(|hook| hook.file.is(file)).collect();
@@ -75,14 +75,14 @@ pub fn remove(machine: &Machine, plan: &mut HostPlan<'_>) {
         own.retain(|hook| {
             !needing.iter().any(|it| hook.server().is_none_or(|name| name == it.name))
         });
-        take_out(own, needing.is_empty().then_some(Edit::RemoveVersion), part);
+        take_out(own, needing.is_empty().then_some(Edit::RemoveVersion), subplan);
         if !paths.is_empty() {
             let flaw = if needing.is_empty() { Flaw::HooksGone } else { Flaw::HooksStay };
-            part.obstacle(file, flaw(paths));
+            subplan.obstacle(file, flaw(paths));
         }
     }
     for hook in by_hand.iter().filter(|hook| hook.file.is_in_scope) {
-        part.obstacle(&hook.file, Flaw::HookByHand);
+        subplan.obstacle(&hook.file, Flaw::HookByHand);
     }
 }
 
@@ -99,14 +99,14 @@ fn entries_needing<'m>(machine: &'m Machine, file: &HostFile) -> Vec<&'m Entry> 
 
 /// Plans to remove these hooks, which are all in one file, and then to make the edit `last`.
 /// If that empties a group, which is a list of hooks under one matcher, the group is removed too.
-fn take_out(hooks: Vec<&Hook>, last: Option<Edit>, part: &mut Part) {
+fn take_out(hooks: Vec<&Hook>, last: Option<Edit>, subplan: &mut Subplan) {
     let remove = |hook: &&Hook| match hooks.iter().filter(|it| it.group == hook.group).count() {
         _ if hook.path.is_empty() => Edit::SetScript(String::new()),
         count if count == hook.group_size() => Edit::Remove(hook.group.clone()),
         _ => Edit::Remove(hook.path.clone()),
     };
     if let Some(first) = hooks.first() {
-        part.step(&first.file, Change::RemoveHooks, hooks.iter().map(remove).chain(last));
+        subplan.step(&first.file, Change::RemoveHooks, hooks.iter().map(remove).chain(last));
     }
 }
 
@@ -134,7 +134,7 @@ impl HookSite<'_> {
     }
 
     /// Adds the guard's hook for each event that has none: a shell command, `/clear` or compaction.
-    fn add_commands(&self, part: &mut Part) {
+    fn add_commands(&self, subplan: &mut Subplan) {
         let (hooks, file, tools) = (self.hooks, self.file, self.hooks.shell_tools.join("|"));
         let commands = || self.usable_hooks().filter(|hook| hook.server().is_none());
         let mut missing = vec![(hooks.shell_event, Some(&*tools))];
@@ -146,14 +146,14 @@ impl HookSite<'_> {
             Some(_) => Flaw::ResetHooksMissing,
         };
         if matches!(hooks.layout, Layout::Script(_)) && !file.config.text.is_empty() {
-            return part.obstacle(file, Flaw::ForeignScript);
+            return subplan.obstacle(file, Flaw::ForeignScript);
         }
         let command =
             self.command(file, commands().filter(|it| it.file.is(file)).find_map(Hook::own));
         let additions =
             missing.iter().map(|(event, matcher)| self.addition(&command, event, *matcher));
         let edits = self.version(file).into_iter().chain(additions);
-        part.step(file, Change::AddHooks(command.line(hooks)), edits).flaw = Some(flaw);
+        subplan.step(file, Change::AddHooks(command.line(hooks)), edits).flaw = Some(flaw);
     }
 
     /// The edit that adds `version` to the file, if the host needs that key and it is missing.
@@ -177,7 +177,7 @@ impl HookSite<'_> {
         add_to_event(event, item)
     }
 
-    fn add_conversation_hooks(&self, groups: ConversationHooks, part: &mut Part) {
+    fn add_conversation_hooks(&self, groups: ConversationHooks, subplan: &mut Subplan) {
         // This maps each server's name to whether it exists in every project where the hooks run.
         let mut servers = BTreeMap::<&str, bool>::new();
         for entry in self.guarded {
@@ -191,7 +191,7 @@ impl HookSite<'_> {
             if !missing.is_empty() {
                 let edits = missing.into_iter().map(|(event, group)| add_to_event(event, group));
                 let place = Place::of_server(self.file, server);
-                let step = part.step(place, Change::AddConversationHooks, edits);
+                let step = subplan.step(place, Change::AddConversationHooks, edits);
                 step.flaw = Some(Flaw::ConversationHooksMissing);
             }
         }
@@ -200,32 +200,36 @@ impl HookSite<'_> {
         if self.state.main_file().may_edit() {
             let is_gone = |name| self.state.is_plugins_name(name) && !servers.contains_key(name);
             let own = self.state.hooks.iter().filter(|hook| hook.file.is(self.file));
-            take_out(own.filter(|hook| hook.server().is_some_and(is_gone)).collect(), None, part);
+            take_out(
+                own.filter(|hook| hook.server().is_some_and(is_gone)).collect(),
+                None,
+                subplan,
+            );
         }
     }
 
     /// Updates the hook if `install` wrote it, and adds an obstacle for each flaw that will remain.
-    fn check(&self, hook: &Hook, part: &mut Part) {
+    fn check(&self, hook: &Hook, subplan: &mut Subplan) {
         let (file, is_for_shell) = (&hook.file, self.hooks.is_shell_event(&hook.event));
         let may_edit = hook.own().is_some() && file.may_edit();
         match hook.own().filter(|_| may_edit) {
-            Some(_) if !is_for_shell && !CAN_RESET => take_out(vec![hook], None, part),
-            Some(current) => self.update(hook, current, part),
+            Some(_) if !is_for_shell && !CAN_RESET => take_out(vec![hook], None, subplan),
+            Some(current) => self.update(hook, current, subplan),
             None => {}
         }
         if let Some(settings) = self.state.file_that_skips(hook) {
-            part.obstacle(settings, Flaw::HookSkipped);
+            subplan.obstacle(settings, Flaw::HookSkipped);
         }
         if let Role::Handwritten { missing } = &hook.role {
-            part.obstacle(file, missing.clone().map_or(Flaw::HookByHand, Flaw::GuardGone));
+            subplan.obstacle(file, missing.clone().map_or(Flaw::HookByHand, Flaw::GuardGone));
         }
         let is_widened = may_edit && hook.group_size() == 1;
         if is_for_shell && hook.server().is_none() && !hook.missed_tools.is_empty() && !is_widened {
-            part.obstacle(file, Flaw::MatcherLeavesOut(hook.missed_tools.join(", ")));
+            subplan.obstacle(file, Flaw::MatcherLeavesOut(hook.missed_tools.join(", ")));
         }
     }
 
-    fn update(&self, hook: &Hook, current: &HookCommand, part: &mut Part) {
+    fn update(&self, hook: &Hook, current: &HookCommand, subplan: &mut Subplan) {
         let (hooks, config) = (self.hooks, &hook.file.config);
         let wanted = self.command(&hook.file, Some(current));
         let (line, mut edits) = (wanted.line(hooks), Vec::from_iter(self.version(&hook.file)));
@@ -257,17 +261,17 @@ impl HookSite<'_> {
         let gone = Flaw::GuardGone(current.program.clone());
         match current.executable {
             Executable::Missing if wanted.program == current.program => {
-                part.obstacle(&hook.file, gone)
+                subplan.obstacle(&hook.file, gone)
             }
             Executable::Missing => flaw = Some(gone),
             _ => {}
         }
         if !edits.is_empty() {
-            part.step(&hook.file, Change::UpdateHook(line), edits).flaw = flaw;
+            subplan.step(&hook.file, Change::UpdateHook(line), edits).flaw = flaw;
         }
         let is_observing = self.guarded.iter().any(|entry| entry.observes);
         if wanted.flags.observe && !is_observing && hooks.is_shell_event(&hook.event) {
-            part.obstacle(&hook.file, Flaw::HookOnlyObserves);
+            subplan.obstacle(&hook.file, Flaw::HookOnlyObserves);
         }
     }
 

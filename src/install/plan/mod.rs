@@ -12,7 +12,7 @@ mod naming;
 mod plugin_overrides;
 mod unwrappable;
 
-pub use change::{Change, Edit, Obstacle, Part, Place, Step};
+pub use change::{Change, Edit, Obstacle, Place, Step, Subplan};
 pub use flaw::Flaw;
 use naming::Prefix;
 
@@ -20,8 +20,8 @@ use super::read::{Goal, HostFile, HostState, Machine};
 
 pub struct HostPlan<'m> {
     pub state: &'m HostState,
-    pub entries: Part,
-    pub hooks: Part,
+    pub entries: Subplan,
+    pub hooks: Subplan,
     /// The entries that have the guard once an install is applied.
     pub guarded: Vec<Guarded>,
 }
@@ -41,7 +41,7 @@ pub fn plan(machine: &Machine) -> Vec<HostPlan<'_>> {
 
 fn plan_host<'m>(machine: &Machine, state: &'m HostState) -> HostPlan<'m> {
     let mut plan =
-        HostPlan { state, entries: Part::default(), hooks: Part::default(), guarded: vec![] };
+        HostPlan { state, entries: Subplan::default(), hooks: Subplan::default(), guarded: vec![] };
     plugin_overrides::plan(machine, &mut plan);
     if machine.request.goal == Goal::Uninstall {
         entries::unwrap(&mut plan);

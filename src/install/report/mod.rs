@@ -18,11 +18,12 @@ pub fn changes(env: &Env, plans: &[HostPlan<'_>], applied: &Applied, mode: Mode)
     let is_install = after.request.goal != Goal::Uninstall;
     for (plan, state) in plans.iter().zip(after.chosen()) {
         let mut findings = Vec::new();
-        for part in [&plan.entries, &plan.hooks] {
-            let made = part.steps.iter().filter(|step| takes_effect(env, step));
+        for subplan in [&plan.entries, &plan.hooks] {
+            let made = subplan.steps.iter().filter(|step| takes_effect(env, step));
             findings.extend(made.map(|step| Finding::at(&step.place, done, &step.change)));
-            findings
-                .extend(part.obstacles.iter().map(|it| obstacle(state.host, it, Status::Warning)));
+            findings.extend(
+                subplan.obstacles.iter().map(|it| obstacle(state.host, it, Status::Warning)),
+            );
         }
         for entry in state.entries().filter(|entry| is_install && entry.is_guarded()) {
             let finding = Finding::about(entry, Status::Ok, "is guarded already");
