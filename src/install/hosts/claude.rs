@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use super::Location::{Project, ProjectAndAbove, User, UserIn};
-use super::{Hooks, Host, Layer, Rule, Scope, Servers, Variables};
+use super::{Ban, Hooks, Host, Scope, Servers, TableInFile, Variables};
 use crate::gate::CONVERSATION_TOOL;
 use crate::install::config::Node;
 use crate::install::quoting::ShellKind;
@@ -48,14 +48,14 @@ fn turns_off(settings: &Node, name: &str, scope: Scope) -> bool {
 
 /// Finds the list that forbids this server, if any. A match in any file's deny list forbids it. If
 /// there are allow lists, they forbid it unless at least one of them has a match.
-fn forbids<'s>(layers: &[Layer<'s>], name: &str, words: &[String]) -> Option<Rule<'s>> {
+fn forbids<'s>(tables: &[TableInFile<'s>], name: &str, words: &[String]) -> Option<Ban<'s>> {
     let command = |rule: &Node| rule.get("serverCommand").map(|list| list.texts() == words);
     let has_name = |rule: &Node| rule.text_at("serverName") == Some(name);
     let denies = |rule: &Node| {
         command(rule) == Some(true) || (has_name(rule) && rule.get("addedBy").is_none())
     };
     let lists =
-        |key| layers.iter().filter_map(move |(file, it)| Some((*file, &it.get(key)?.children)));
+        |key| tables.iter().filter_map(move |(file, it)| Some((*file, &it.get(key)?.children)));
     if let Some((file, _)) = lists(DENY_LIST).find(|(_, rules)| rules.iter().any(denies)) {
         return Some((file, DENY_LIST));
     }

@@ -78,7 +78,7 @@ pub struct Servers {
     /// Whether these settings turn off the server. `scope` is that of the file that defines it.
     pub turns_off: fn(settings: &Node, server: &str, scope: Scope) -> bool,
     /// Given the host's settings, a server's name and a command, finds a rule that forbids it.
-    pub forbids: for<'s> fn(&[Layer<'s>], &str, &[String]) -> Option<Rule<'s>>,
+    pub forbids: for<'s> fn(&[TableInFile<'s>], &str, &[String]) -> Option<Ban<'s>>,
     /// Whether the host shows a server's question to the user. The guard's `ask` setting needs it.
     pub can_ask: bool,
     /// Whether its folder holds plugins in Claude Code's format, whose servers need overrides.
@@ -97,10 +97,10 @@ pub enum Form {
 }
 
 /// A table of settings, with the file that it is in.
-pub type Layer<'s> = (&'s HostFile, &'s Node);
+pub type TableInFile<'s> = (&'s HostFile, &'s Node);
 
 /// A host's rule against a command: the file that holds it, and the key of the list that it is in.
-pub type Rule<'s> = (&'s HostFile, &'static str);
+pub type Ban<'s> = (&'s HostFile, &'static str);
 
 impl Servers {
     /// What most hosts do. A description says only where its host differs.

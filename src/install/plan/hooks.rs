@@ -37,7 +37,7 @@ pub fn add(machine: &Machine, plan: &mut HostPlan<'_>) {
             site.add_conversation_hooks(groups, subplan);
         }
     }
-    for (file, settings) in state.layers(None) {
+    for (file, settings) in state.settings_tables(None) {
         for (keys, off) in hooks.off_switches {
             if settings.boolean_at(keys) == Some(*off) {
                 subplan.obstacle(file, Flaw::HooksOff { key: keys.join(".") });

@@ -2,20 +2,20 @@
 
 use super::{Access, Entry, Hook, HostFile, HostState};
 use crate::install::config::Node;
-use crate::install::hosts::{Layer, Rule, Scope, Servers};
+use crate::install::hosts::{Ban, Scope, Servers, TableInFile};
 
 impl HostState {
     /// The tables of settings that apply in `project` (`None` means this one), each with its file.
-    pub fn layers(&self, project: Option<&str>) -> Vec<Layer<'_>> {
+    pub fn settings_tables(&self, project: Option<&str>) -> Vec<TableInFile<'_>> {
         let applies = |table: &&Node| {
             project.map_or(self.is_this_project(&table.key), |key| key == table.key)
         };
-        let mut layers = Vec::new();
+        let mut tables = Vec::new();
         for file in &self.settings_files {
             let projects = self.host.servers.projects(&file.config.root).iter().filter(applies);
-            layers.extend([&file.config.root].into_iter().chain(projects).map(|node| (file, node)));
+            tables.extend([&file.config.root].into_iter().chain(projects).map(|node| (file, node)));
         }
-        layers
+        tables
     }
 
     /// Whether the host would leave the entry unstarted in this project.
@@ -32,24 +32,27 @@ impl HostState {
         };
         let merged = merged_entries(&self.host.servers, &self.server_files, entry);
         let merged = merged.filter(|(file, _)| applies(file)).map(|(_, node)| node);
-        let turns_off = |(_, settings): &Layer<'_>| {
+        let turns_off = |(_, settings): &TableInFile<'_>| {
             (self.host.servers.turns_off)(settings, &entry.name, entry.file.scope())
         };
         let is_forbidden = |words: &[String]| self.ban_on(&entry.name, words).is_some();
         [entry.node()].into_iter().chain(merged).filter_map(is_on).last() == Some(false)
-            || self.layers(entry.project.as_deref()).iter().any(turns_off)
+            || self.settings_tables(entry.project.as_deref()).iter().any(turns_off)
             || (is_forbidden(&entry.words) && is_forbidden(entry.command()))
     }
 
     /// The file whose settings make the host skip this hook.
     pub fn file_that_skips(&self, hook: &Hook) -> Option<&HostFile> {
         let skips = self.host.hooks.as_ref()?.skips;
-        self.layers(None).into_iter().find(|(_, node)| skips(node, hook)).map(|(file, _)| file)
+        self.settings_tables(None)
+            .into_iter()
+            .find(|(_, node)| skips(node, hook))
+            .map(|(file, _)| file)
     }
 
     /// A rule of the host's that keeps the server of this name from running this command.
-    pub fn ban_on(&self, name: &str, words: &[String]) -> Option<Rule<'_>> {
-        (self.host.servers.forbids)(&self.layers(None), name, words)
+    pub fn ban_on(&self, name: &str, words: &[String]) -> Option<Ban<'_>> {
+        (self.host.servers.forbids)(&self.settings_tables(None), name, words)
     }
 
     /// A file that replaces only the entry's `command`, or only its `args`. A host that merges keys
@@ -60,9 +63,9 @@ impl HostState {
         let meets_entry = |file: &HostFile| {
             file.access != Access::OtherProject || entry.file.scope() == Scope::User
         };
-        let layers = merged_entries(&self.host.servers, &self.server_files, entry);
-        let layers = layers.filter(|(file, node)| key_count(node) > 0 && meets_entry(file));
-        layers.skip(1).find(|(_, node)| key_count(node) == 1).map(|(file, _)| file)
+        let tables = merged_entries(&self.host.servers, &self.server_files, entry);
+        let tables = tables.filter(|(file, node)| key_count(node) > 0 && meets_entry(file));
+        tables.skip(1).find(|(_, node)| key_count(node) == 1).map(|(file, _)| file)
     }
 }
 
@@ -71,7 +74,7 @@ pub fn merged_entries<'f>(
     servers: &Servers,
     files: &'f [HostFile],
     entry: &Entry,
-) -> impl Iterator<Item = Layer<'f>> {
+) -> impl Iterator<Item = TableInFile<'f>> {
     let files = files.iter().filter(|_| servers.merges_keys);
     let table = servers.table(entry.project.as_deref());
     files.filter_map(move |file| Some((file, file.config.root.at(&table)?.get(&entry.name)?)))
