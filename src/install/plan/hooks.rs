@@ -148,8 +148,10 @@ impl HookSite<'_> {
         if matches!(hooks.layout, Layout::Script(_)) && !file.config.text.is_empty() {
             return subplan.obstacle(file, Flaw::ForeignScript);
         }
-        let command =
-            self.command(file, commands().filter(|it| it.file.is(file)).find_map(Hook::own));
+        let command = self.command(
+            file,
+            commands().filter(|it| it.file.is(file)).find_map(Hook::installed_command),
+        );
         let additions =
             missing.iter().map(|(event, matcher)| self.addition(&command, event, *matcher));
         let edits = self.version(file).into_iter().chain(additions);
@@ -211,8 +213,8 @@ impl HookSite<'_> {
     /// Updates the hook if `install` wrote it, and adds an obstacle for each flaw that will remain.
     fn check(&self, hook: &Hook, subplan: &mut Subplan) {
         let (file, is_for_shell) = (&hook.file, self.hooks.is_shell_event(&hook.event));
-        let may_edit = hook.own().is_some() && file.may_edit();
-        match hook.own().filter(|_| may_edit) {
+        let may_edit = hook.installed_command().is_some() && file.may_edit();
+        match hook.installed_command().filter(|_| may_edit) {
             Some(_) if !is_for_shell && !CAN_RESET => take_out(vec![hook], None, subplan),
             Some(current) => self.update(hook, current, subplan),
             None => {}

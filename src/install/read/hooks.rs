@@ -34,7 +34,7 @@ pub struct Hook {
 
 pub enum Role {
     /// A command in the form that `install` writes, perhaps with further options.
-    Own(HookCommand),
+    Installed(HookCommand),
     /// Any other command that runs the guard's hook. If it gives the guard's full path and no file
     /// is there, `missing` holds that path.
     Handwritten { missing: Option<String> },
@@ -56,8 +56,9 @@ impl Hook {
         handler.text_at("name").or(handler.text_at("command")).unwrap_or_default()
     }
 
-    pub fn own(&self) -> Option<&HookCommand> {
-        if let Role::Own(command) = &self.role { Some(command) } else { None }
+    /// The hook's command, if it is in the form that `install` writes.
+    pub fn installed_command(&self) -> Option<&HookCommand> {
+        if let Role::Installed(command) = &self.role { Some(command) } else { None }
     }
 
     pub fn server(&self) -> Option<&str> {
@@ -133,7 +134,7 @@ impl Reader<'_> {
         let (_, rest) = text.split_once(before)?;
         let words: Vec<String> =
             serde_json::Deserializer::from_str(rest).into_iter().next()?.ok()?;
-        self.own(&words)
+        self.parse_command(&words)
     }
 
     fn role(&self, event: &str, group: &Node, handler: &Node) -> Option<Role> {
@@ -147,7 +148,7 @@ impl Reader<'_> {
         if let Some(words) = self.plain_words(line).filter(|words| {
             is_usual && words.first().is_some_and(|first| self.env.program.is(first))
         }) {
-            return self.own(&words);
+            return self.parse_command(&words);
         }
         let texts = [line].into_iter().chain(handler.get("args").into_iter().flat_map(Node::texts));
         let pieces = texts.flat_map(|text| text.split([' ', '"', '\'', ';', '&', '|', '(', '\n']));
@@ -173,7 +174,7 @@ impl Reader<'_> {
     }
 
     /// Reads the words as `slop-mcp-guard hook OPTIONS`, unless `hook` would reject them.
-    fn own(&self, words: &[String]) -> Option<Role> {
+    fn parse_command(&self, words: &[String]) -> Option<Role> {
         let [program, verb, options @ ..] = words else { return None };
         let flags = HookFlags::from_args(&[], &separate_values(options)).ok()?;
         let knows_host = flags.host.iter().all(|name| name.parse::<&Host>().is_ok());
@@ -182,7 +183,8 @@ impl Reader<'_> {
             executable: self.find_executable(program),
             flags,
         };
-        (self.env.program.is(program) && verb == "hook" && knows_host).then_some(Role::Own(command))
+        (self.env.program.is(program) && verb == "hook" && knows_host)
+            .then_some(Role::Installed(command))
     }
 
     fn find_executable(&self, word: &str) -> Executable {
