@@ -13,7 +13,7 @@ fn doctor_proves_the_refusal_and_names_each_fault_with_its_fix() {
     home.succeed(&["install", "--observe"]);
     finds("lets blind calls through, because of observe");
     home.succeed(&["install", "--assist", "--rpc-errors"]);
-    insta::assert_snapshot!(home.succeed(&["doctor"]));
+    insta::assert_snapshot!(with_slashes(&home.succeed(&["doctor"])));
 
     let settings = home.read(SETTINGS);
     home.write(SETTINGS, settings.replacen('{', "{\"disableAllHooks\": true,", 1));

@@ -96,7 +96,8 @@ fn rules_that_name_the_command_hold_as_before() {
         home.fails_with(&["install"], key);
         assert_eq!(home.json(CLAUDE), bare());
     }
-    let guard = std::path::Path::new(GUARD);
+    // Under wine `GUARD` lacks the drive letter and the backslashes that `install` writes.
+    let guard = std::path::absolute(GUARD).unwrap();
     let guarded = json!({"serverCommand": [guard, "--", slop_mcp(), "serve"]});
     home.write(SETTINGS, json!({"allowedMcpServers": [rule, guarded]}));
     home.succeed(&["install"]);

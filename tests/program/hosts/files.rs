@@ -11,8 +11,9 @@ fn a_config_that_does_not_parse_is_named_and_left_alone() {
     let before = [home.read(CLAUDE), home.read(CODEX)];
     let run = home.run(&["install"], "");
     assert_eq!((run.status, [home.read(CLAUDE), home.read(CODEX)]), (1, before));
-    assert!(run.out.contains("~/.claude.json: does not parse at line 2, column 9"), "{}", run.out);
-    assert!(run.out.contains("~/.codex/config.toml: does not parse at line 2"));
+    let out = with_slashes(&run.out);
+    assert!(out.contains("~/.claude.json: does not parse at line 2, column 9"), "{out}");
+    assert!(out.contains("~/.codex/config.toml: does not parse at line 2"));
     assert!(home.read(GEMINI).contains("\"--\""));
 }
 

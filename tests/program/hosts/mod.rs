@@ -10,7 +10,7 @@ mod upgrade;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
-use std::path::PathBuf;
+use std::path::{MAIN_SEPARATOR, PathBuf};
 
 use serde_json::{Value, json};
 
@@ -111,6 +111,11 @@ impl Home {
         let installed = json!({"version": 2, "plugins": {"slop-mcp@tools": [record]}});
         self.write(".claude/plugins/installed_plugins.json", installed);
     }
+}
+
+/// Writes the paths in a command's output as on Unix: `~\.claude.json` becomes `~/.claude.json`.
+fn with_slashes(output: &str) -> String {
+    output.replace(MAIN_SEPARATOR, "/")
 }
 
 fn servers(entry: Value) -> Value {
