@@ -123,7 +123,7 @@ fn wanted_prefix(
         prefix.words()
     };
     let rule_of = |(reader, _)| rule_against(reader, &entry.name, &words, entry.command());
-    // Wrapping must not evade a host's ban on the unguarded command, but a wrapped entry is kept anyway.
+    // Wrapping must not lift a host's ban on the command. An entry that is wrapped already is kept.
     let counts = |flaw: &Flaw| !entry.is_wrapped() || !matches!(flaw, Flaw::GuardLiftsRule(_));
     let rule = machine.readers(entry).filter_map(rule_of).find(|(_, flaw)| counts(flaw));
     rule.map_or(Ok(prefix), |rule| Err(rule.into()))

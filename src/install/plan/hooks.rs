@@ -148,10 +148,8 @@ impl HookSite<'_> {
         if matches!(hooks.layout, Layout::Script(_)) && !file.config.text.is_empty() {
             return subplan.obstacle(file, Flaw::ForeignScript);
         }
-        let command = self.command(
-            file,
-            commands().filter(|it| it.file.is(file)).find_map(Hook::installed_command),
-        );
+        let in_file = commands().filter(|it| it.file.is(file)).find_map(Hook::installed_command);
+        let command = self.command(file, in_file);
         let additions =
             missing.iter().map(|(event, matcher)| self.addition(&command, event, *matcher));
         let edits = self.version(file).into_iter().chain(additions);
@@ -202,19 +200,16 @@ impl HookSite<'_> {
         if self.state.main_file().may_edit() {
             let is_gone = |name| self.state.is_plugins_name(name) && !servers.contains_key(name);
             let own = self.state.hooks.iter().filter(|hook| hook.file.is(self.file));
-            take_out(
-                own.filter(|hook| hook.server().is_some_and(is_gone)).collect(),
-                None,
-                subplan,
-            );
+            let unneeded = own.filter(|hook| hook.server().is_some_and(is_gone));
+            take_out(unneeded.collect(), None, subplan);
         }
     }
 
     /// Updates the hook if `install` wrote it, and adds an obstacle for each flaw that will remain.
     fn check(&self, hook: &Hook, subplan: &mut Subplan) {
         let (file, is_for_shell) = (&hook.file, self.hooks.is_shell_event(&hook.event));
-        let may_edit = hook.installed_command().is_some() && file.may_edit();
-        match hook.installed_command().filter(|_| may_edit) {
+        let editable = hook.installed_command().filter(|_| file.may_edit());
+        match editable {
             Some(_) if !is_for_shell && !CAN_RESET => take_out(vec![hook], None, subplan),
             Some(current) => self.update(hook, current, subplan),
             None => {}
@@ -225,7 +220,7 @@ impl HookSite<'_> {
         if let Role::Handwritten { missing } = &hook.role {
             subplan.obstacle(file, missing.clone().map_or(Flaw::HookByHand, Flaw::GuardGone));
         }
-        let is_widened = may_edit && hook.group_size() == 1;
+        let is_widened = editable.is_some() && hook.group_size() == 1;
         if is_for_shell && hook.server().is_none() && !hook.missed_tools.is_empty() && !is_widened {
             subplan.obstacle(file, Flaw::MatcherLeavesOut(hook.missed_tools.join(", ")));
         }
@@ -260,13 +255,13 @@ impl HookSite<'_> {
             edits.push(Edit::Set(hook.path.clone(), "name", NAME.into()));
         }
         let mut flaw = may_not_deny.then_some(Flaw::DenialLost);
-        let gone = Flaw::GuardGone(current.program.clone());
-        match current.executable {
-            Executable::Missing if wanted.program == current.program => {
-                subplan.obstacle(&hook.file, gone)
+        if current.executable == Executable::Missing {
+            let gone = Flaw::GuardGone(current.program.clone());
+            if wanted.program == current.program {
+                subplan.obstacle(&hook.file, gone);
+            } else {
+                flaw = Some(gone);
             }
-            Executable::Missing => flaw = Some(gone),
-            _ => {}
         }
         if !edits.is_empty() {
             subplan.step(&hook.file, Change::UpdateHook(line), edits).flaw = flaw;

@@ -47,10 +47,8 @@ pub fn program(machine: &Machine, site: &NameSite<'_>) -> Option<String> {
         // A team's file keeps the plain `slop-mcp-guard`, even if it is not on this user's PATH.
         let is_teams = word == NAME && is_shared && site.is_on_own_path.is_none();
         let is_this_one = executable == Executable::This && !Path::new(word).is_absolute();
-        if is_teams
-            || is_this_one
-            || (machine.request.goal == Goal::Check && executable != Executable::Missing)
-        {
+        let is_accepted = machine.request.goal == Goal::Check && executable != Executable::Missing;
+        if is_teams || is_this_one || is_accepted {
             return Some(word.into());
         }
     }

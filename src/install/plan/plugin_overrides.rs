@@ -46,9 +46,9 @@ pub fn is_stale(state: &HostState, entry: &Entry) -> bool {
         value.as_str().is_none_or(|value| entry.environment.contains(&(name.clone(), value.into())))
     };
     let is_its_server = |(server, found): &(PluginServer, State)| {
-        (*found == State::Unguarded
-            && !server.has_plugin_variable()
-            && takes_place_of(entry, server))
+        let gets_override = *found == State::Unguarded && !server.has_plugin_variable();
+        gets_override
+            && takes_place_of(entry, server)
             && entry.command() == server.words()
             && server.entry["env"].as_object().into_iter().flatten().all(is_set)
     };

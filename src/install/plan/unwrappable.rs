@@ -1,5 +1,7 @@
 //! Finds whatever may start slop-mcp and is out of the reach of `install`.
 
+use itertools::Itertools;
+
 use super::{Flaw, HostPlan, Obstacle};
 use crate::install::read::{Access, NAME, State, mentions_slop_mcp};
 use crate::shell;
@@ -14,9 +16,7 @@ pub fn find(plan: &mut HostPlan<'_>) {
             State::Wrapped { .. } => {
                 shell::serves_on_a_port(entry.command()).then_some(Flaw::OnPort)
             }
-            State::Unguarded => {
-                (entry.file.access == Access::ReadOnly).then_some(Flaw::InReadOnlyFile)
-            }
+            State::Unguarded if entry.file.access == Access::ReadOnly => Some(Flaw::InReadOnlyFile),
             State::Mentions => Some(Flaw::Mentions),
             other => Flaw::of_command(other),
         };
@@ -25,14 +25,11 @@ pub fn find(plan: &mut HostPlan<'_>) {
         plan.entries.obstacles.push(Obstacle { place: entry.into(), flaw, is_turned_off });
     }
     for file in state.server_files.iter().filter(|file| file.is_in_scope) {
-        let mut commands = Vec::new();
-        for keys in state.host.servers.other_keys {
-            commands
-                .extend(file.config.root.at(keys).map(|it| (keys.join("."), it.texts().join(" "))));
-        }
-        commands
-            .extend(subagent_commands(&file.config.text).map(|it| ("this subagent".into(), it)));
-        for (subject, text) in commands {
+        let setting =
+            |keys: &&[&str]| Some((keys.join("."), file.config.root.at(keys)?.texts().join(" ")));
+        let settings = state.host.servers.other_keys.iter().filter_map(setting);
+        let subagent = subagent_commands(&file.config.text).map(|it| ("this subagent".into(), it));
+        for (subject, text) in settings.chain(subagent) {
             if text.contains(NAME) {
                 plan.entries.obstacle(file, Flaw::OtherCommandWithGuard(subject));
             } else if mentions_slop_mcp(&text) {
@@ -56,7 +53,7 @@ fn subagent_commands(page: &str) -> Option<String> {
     let is_name = |line: &str| {
         !line.contains(':') && lines.get(1).map(|item| indent(item)) == Some(indent(line))
     };
-    let text = lines.iter().copied().filter(|line| !is_name(line)).collect::<Vec<_>>().join("\n");
+    let text = lines.iter().filter(|line| !is_name(line)).join("\n");
     (text.contains("command") || text.contains("url")).then_some(text)
 }
 

@@ -155,11 +155,9 @@ impl Reader<'_> {
         let pieces: Vec<&str> = pieces.filter(|piece| !piece.is_empty()).collect();
         let program =
             pieces.windows(2).find(|pair| self.env.program.is(pair[0]) && pair[1] == "hook")?[0];
-        let is_full_path =
-            program.starts_with(['/', '~']) && line.split(' ').any(|word| word == program);
-        let is_missing = is_full_path
-            && !program.contains('$')
-            && self.find_executable(program) == Executable::Missing;
+        let is_own_word = line.split(' ').any(|word| word == program);
+        let is_full_path = is_own_word && program.starts_with(['/', '~']) && !program.contains('$');
+        let is_missing = is_full_path && self.find_executable(program) == Executable::Missing;
         Some(Role::Handwritten { missing: is_missing.then(|| program.into()) })
     }
 
@@ -178,13 +176,9 @@ impl Reader<'_> {
         let [program, verb, options @ ..] = words else { return None };
         let flags = HookFlags::from_args(&[], &separate_values(options)).ok()?;
         let knows_host = flags.host.iter().all(|name| name.parse::<&Host>().is_ok());
-        let command = HookCommand {
-            program: program.clone(),
-            executable: self.find_executable(program),
-            flags,
-        };
-        (self.env.program.is(program) && verb == "hook" && knows_host)
-            .then_some(Role::Installed(command))
+        let is_hook = self.env.program.is(program) && verb == "hook" && knows_host;
+        let (program, executable) = (program.clone(), self.find_executable(program));
+        is_hook.then_some(Role::Installed(HookCommand { program, executable, flags }))
     }
 
     fn find_executable(&self, word: &str) -> Executable {

@@ -23,9 +23,9 @@ impl HostState {
         let is_on = |node: &Node| {
             node.boolean_at(&["enabled"]).or(node.boolean_at(&["disabled"]).map(|is_off| !is_off))
         };
-        // Of the user's files, only the main one and the entry's own can turn it on or off. Another,
-        // such as a Codex profile's `NAME.config.toml`, is not always in force. Of project files,
-        // only this project's editable ones count.
+        // Of the user's files, only the main one and the entry's own can turn it on or off.
+        // Another, such as a Codex profile's `NAME.config.toml`, is not always in force. Of project
+        // files, only this project's editable ones count.
         let applies = |file: &HostFile| match file.scope() {
             Scope::User => file.is(self.main_file()) || file.is(&entry.file),
             Scope::Project => file.access == Access::Editable,
@@ -44,10 +44,8 @@ impl HostState {
     /// The file whose settings make the host skip this hook.
     pub fn file_that_skips(&self, hook: &Hook) -> Option<&HostFile> {
         let skips = self.host.hooks.as_ref()?.skips;
-        self.settings_tables(None)
-            .into_iter()
-            .find(|(_, node)| skips(node, hook))
-            .map(|(file, _)| file)
+        let mut tables = self.settings_tables(None).into_iter();
+        tables.find(|(_, table)| skips(table, hook)).map(|(file, _)| file)
     }
 
     /// A rule of the host's that keeps the server of this name from running this command.

@@ -21,9 +21,8 @@ pub fn changes(env: &Env, plans: &[HostPlan<'_>], applied: &Applied, mode: Mode)
         for subplan in [&plan.entries, &plan.hooks] {
             let made = subplan.steps.iter().filter(|step| takes_effect(env, step));
             findings.extend(made.map(|step| Finding::at(&step.place, done, &step.change)));
-            findings.extend(
-                subplan.obstacles.iter().map(|it| obstacle(state.host, it, Status::Warning)),
-            );
+            let obstacles = subplan.obstacles.iter();
+            findings.extend(obstacles.map(|it| obstacle(state.host, it, Status::Warning)));
         }
         for entry in state.entries().filter(|entry| is_install && entry.is_guarded()) {
             let finding = Finding::about(entry, Status::Ok, "is guarded already");
@@ -43,10 +42,8 @@ pub fn changes(env: &Env, plans: &[HostPlan<'_>], applied: &Applied, mode: Mode)
     if is_install && !entries().any(Entry::is_guarded) && !output.has_problem() {
         let was_found = output.has(Status::Warning) || entries().any(Entry::is_slop_mcp);
         let unguarded = Finding::new(Status::Problem, "No entry could be guarded.");
-        output.add(
-            None,
-            [if was_found { unguarded.with_fix("see above.") } else { nothing_found() }],
-        );
+        let finding = if was_found { unguarded.with_fix("see above.") } else { nothing_found() };
+        output.add(None, [finding]);
     }
     output.summary = match mode {
         _ if output.findings.is_empty() => {
@@ -66,29 +63,24 @@ fn next_steps(plan: &HostPlan<'_>) -> Vec<Finding> {
     let mut next = vec![Finding::new(Status::Next, format!("Restart {}.", host.title))];
     let writes_hook =
         |step: &Step| matches!(step.change, Change::AddHooks(_) | Change::UpdateHook(_));
-    if host.hooks.as_ref().is_some_and(|hooks| hooks.needs_review) && plan.steps().any(writes_hook)
-    {
-        next.push(Finding::new(
-            Status::Next,
-            "Review the hook with /hooks. It is skipped until then.",
-        ));
+    let needs_review = host.hooks.as_ref().is_some_and(|hooks| hooks.needs_review);
+    if needs_review && plan.steps().any(writes_hook) {
+        let review = "Review the hook with /hooks. It is skipped until then.";
+        next.push(Finding::new(Status::Next, review));
     }
     next
 }
 
 /// Reports an error in saving the receipt, and a change to the guard's own copy of its executable.
 fn own_files(paths: &Paths, applied: &Applied, done: Status) -> impl Iterator<Item = Finding> {
-    let copy = Place::of_file(&Program::copy_path(paths));
-    let copy =
-        applied.copy_change.as_ref().map(|result| match (result, &applied.after.request.goal) {
-            (Ok(()), Goal::Uninstall) => {
-                Finding::at(&copy, done, "removed this copy of the program")
-            }
-            (Ok(()), _) => Finding::at(&copy, done, "copied this program here from a cache"),
-            (Err(error), _) => {
-                Finding::at(&copy, Status::Note, format!("cannot be removed: {error}"))
-            }
-        });
+    let copy = applied.copy_change.as_ref().map(|result| {
+        let (status, text) = match (result, &applied.after.request.goal) {
+            (Ok(()), Goal::Uninstall) => (done, "removed this copy of the program".into()),
+            (Ok(()), _) => (done, "copied this program here from a cache".into()),
+            (Err(error), _) => (Status::Note, format!("cannot be removed: {error}")),
+        };
+        Finding::at(&Place::of_file(&Program::copy_path(paths)), status, text)
+    });
     let receipt = applied.receipt_error.as_ref().map(|error| {
         let text =
             format!("cannot be written, so uninstall may leave empty files and lists: {error}");
