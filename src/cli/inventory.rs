@@ -4,20 +4,18 @@ use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::ffi::OsString;
 use std::process::Command;
 use std::time::{Duration, Instant};
-use std::{env, io, thread};
+use std::{env, thread};
 
+use anyhow::{Result, anyhow};
 use jiff::Timestamp;
-use serde_json::{Value, json};
+use serde_json::Value;
 
 use crate::client::{Client, ClientError};
 use crate::lock::{Tool, Tools};
 use crate::settings::NULL_DEVICE;
-use crate::slop::discovery::{
-    ListedDefinition, Listing, Request, ServerListing, State, ToolListing, cache,
-};
+use crate::slop::discovery::{Listing, Request, ServerListing, State, ToolListing, cache};
 use crate::slop::{CLI, CUSTOM, Target};
 use crate::text::{clip, escape_controls};
-use crate::wire::json::Json;
 
 /// Once no server has listed its tools or failed for this long, the rest are left unlisted.
 const SETTLE_TIMEOUT: Duration = Duration::from_secs(20);
@@ -28,8 +26,6 @@ const LISTING_TIMEOUT: Duration = Duration::from_secs(5);
 const QUEUE_TIMEOUT: Duration = Duration::from_secs(3);
 const REPLY_TIMEOUT: Duration = Duration::from_secs(20);
 const POLL_INTERVAL: Duration = Duration::from_millis(100);
-/// `search_tools` gives at most this many tools at once.
-const PAGE_SIZE: usize = 100;
 const NO_ANSWER: &str = "there was no answer; one server that hangs stalls them all";
 const OTHER_COMMAND: &str =
     "\nIf you do not start it as `slop-mcp serve`, give your command after --.";
@@ -42,22 +38,12 @@ pub struct Inventory {
     tools: BTreeMap<String, BTreeSet<String>>,
     /// The reply of `get_metadata` for each server that has listed its tools.
     metadata: BTreeMap<String, String>,
-    /// The body and the input schema of each custom tool, by its name.
-    custom_tools: BTreeMap<String, (String, String)>,
+    /// The reply of `customize_tools` that defines the custom tools.
+    custom_tools: String,
     /// The servers that may have more tools than are known, each with the reason.
     pub unlisted: BTreeMap<String, String>,
     /// When slop-mcp was started. Older entries in its cache file may be out of date.
     began: Timestamp,
-}
-
-#[derive(Debug, thiserror::Error)]
-enum InventoryError {
-    #[error("cannot find this program: {0}")]
-    NoGuard(#[from] io::Error),
-    #[error(transparent)]
-    Client(#[from] ClientError),
-    #[error("{meta_tool} answered: {}", escape_controls(&clip(reply, 300)))]
-    Unexpected { meta_tool: &'static str, reply: String },
 }
 
 /// The result of asking one server for its tools. `NotYet` and `Failed` hold the reason to show.
@@ -73,37 +59,38 @@ enum Attempt {
 }
 
 impl Inventory {
-    /// Starts `command`, or `slop-mcp serve` if that is empty, and collects its tools. An error is
-    /// a whole message for the user.
-    pub fn take(command: &[OsString]) -> Result<Self, String> {
+    /// Starts `command`, or `slop-mcp serve` if that is empty, and collects its tools.
+    pub fn take(command: &[OsString]) -> Result<Self> {
         let hint = if command.is_empty() { OTHER_COMMAND } else { "" };
-        Self::ask(command).map_err(|error| format!("cannot list slop-mcp's tools: {error}{hint}"))
+        Self::ask(command).map_err(|error| anyhow!("cannot list slop-mcp's tools: {error}{hint}"))
     }
 
-    fn ask(command: &[OsString]) -> Result<Self, InventoryError> {
+    fn ask(command: &[OsString]) -> Result<Self> {
         let mut inventory = Self { began: Timestamp::now(), ..Self::default() };
+        let program =
+            env::current_exe().map_err(|error| anyhow!("cannot find this program: {error}"))?;
         // slop-mcp runs behind a guard, which ends it and its servers even if this process is
         // killed. `--observe` keeps that guard from refusing anything. The empty `--config`
         // replaces the user's settings file, so these calls stay out of the user's audit file.
-        let mut guard = Command::new(env::current_exe()?);
+        let mut guard = Command::new(program);
         guard
             .args(["--observe", "--config", NULL_DEVICE, "--log-format", "json", "--"])
             .args(command);
         let client = &mut Client::start(guard)?;
 
-        let listed = call(client, "manage_mcps", json!({"action": "list"}))?;
-        let servers = names(&listed["mcps"]);
+        let states = call(client, Request::States.call(), REPLY_TIMEOUT)?;
+        let servers = read(&Request::States, &states)?.servers;
+        let servers: Vec<String> = servers.into_iter().map(|server| server.name.into()).collect();
         inventory.list_servers(client, servers.clone())?;
         // The names from `search_tools` are added, because it also knows the tools that a failed
         // server once had.
         for server in servers.iter().map(String::as_str).chain([CLI]) {
             inventory.add(server, indexed_tools(client, server)?);
         }
-        let export = call(client, "customize_tools", json!({"action": "export"}))?;
-        for tool in items(&export["pack"]["custom_tools"]) {
-            let [name, body] = ["name", "body"].map(|key| text(&tool[key]).to_owned());
-            inventory.add(CUSTOM, vec![name.clone()]);
-            inventory.custom_tools.insert(name, (body, tool["inputSchema"].to_string()));
+        inventory.custom_tools = call(client, Request::CustomTools.call(), REPLY_TIMEOUT)?;
+        let custom_tools = tool_names(&read(&Request::CustomTools, &inventory.custom_tools)?);
+        if !custom_tools.is_empty() {
+            inventory.add(CUSTOM, custom_tools);
         }
         Ok(inventory)
     }
@@ -117,34 +104,21 @@ impl Inventory {
     /// Returns the inventory as listings that a gate can learn from. The first names every tool,
     /// and each later one holds the definitions of one server.
     pub fn listings(&self) -> Vec<Listing<'_>> {
+        let servers = self.tools.iter().map(|(server, names)| {
+            let tools =
+                names.iter().map(|name| ToolListing { name: name.into(), definition: None });
+            ServerListing { name: server.into(), tools: tools.collect(), ..Default::default() }
+        });
+        let names =
+            Listing { servers: servers.collect(), has_all_servers: true, ..Default::default() };
         let replies = self.metadata.iter();
         let defined =
             replies.filter_map(|(server, reply)| Request::Metadata(server.clone()).read(reply));
-        [self.overview()].into_iter().chain(defined).collect()
-    }
-
-    /// Returns one listing that names every server and tool. It has definitions only for custom
-    /// tools, which are the scripts that were defined through `customize_tools`.
-    fn overview(&self) -> Listing<'_> {
-        let servers = self.tools.iter().map(|(server, names)| {
-            let tools = names.iter().map(|name| {
-                let custom = self.custom_tools.get(name).filter(|_| server == CUSTOM);
-                let definition = custom.map(|(body, schema)| ListedDefinition {
-                    schema: Json::parse(schema),
-                    description: None,
-                    upstream: None,
-                    is_overridden: false,
-                    body: Some(body.into()),
-                });
-                ToolListing { name: name.into(), definition }
-            });
-            ServerListing {
-                name: server.into(),
-                tools: tools.collect(),
-                ..ServerListing::default()
-            }
-        });
-        Listing { servers: servers.collect(), has_all_servers: true, ..Listing::default() }
+        [names]
+            .into_iter()
+            .chain(defined)
+            .chain(Request::CustomTools.read(&self.custom_tools))
+            .collect()
     }
 
     pub fn has_server(&self, name: &str) -> bool {
@@ -174,11 +148,7 @@ impl Inventory {
     }
 
     /// Goes round the servers until each has listed its tools or failed.
-    fn list_servers(
-        &mut self,
-        client: &mut Client,
-        servers: Vec<String>,
-    ) -> Result<(), InventoryError> {
+    fn list_servers(&mut self, client: &mut Client, servers: Vec<String>) -> Result<()> {
         self.unlisted.extend(servers.iter().map(|server| (server.clone(), NO_ANSWER.into())));
         let mut waiting = VecDeque::from(servers);
         let mut last_settled = Instant::now();
@@ -199,8 +169,8 @@ impl Inventory {
                 Attempt::Queued => {
                     if last_settled.elapsed() > QUEUE_TIMEOUT {
                         // The reply is ignored, since the next round reads the server's state.
-                        let connect = json!({"action": "reconnect", "name": server});
-                        let _ = client.call("manage_mcps", connect, LISTING_TIMEOUT);
+                        let _ =
+                            call(client, Request::Start(server.clone()).call(), LISTING_TIMEOUT);
                     }
                     waiting.push_back(server);
                     thread::sleep(POLL_INTERVAL);
@@ -218,24 +188,18 @@ impl Inventory {
 
 /// Asks `get_metadata` for one server's tools. That also starts the server, if slop-mcp so far
 /// knows it only from its cache.
-fn list_tools(client: &mut Client, server: &str) -> Result<Attempt, InventoryError> {
+fn list_tools(client: &mut Client, server: &str) -> Result<Attempt> {
     let request = Request::Metadata(server.into());
-    let (meta_tool, arguments) = request.call();
-    let metadata = match reply_text(client, meta_tool, arguments, LISTING_TIMEOUT) {
-        Err(InventoryError::Client(ClientError::Timeout(_))) => {
+    let metadata = match call(client, request.call(), LISTING_TIMEOUT) {
+        Err(error) if matches!(error.downcast_ref(), Some(ClientError::Timeout(_))) => {
             return Ok(Attempt::NotYet(NO_ANSWER.into()));
         }
         other => other?,
     };
-    let Some(listing) = request.read(&metadata) else {
-        return Err(InventoryError::Unexpected { meta_tool, reply: metadata });
-    };
+    let listing = read(&request, &metadata)?;
     let listed = listing.server(server);
     Ok(match listed.and_then(|listed| listed.state) {
-        Some(State::Ready) => {
-            let tools = listing.tools().map(|tool| tool.name.to_string()).collect();
-            Attempt::Listed { tools, metadata }
-        }
+        Some(State::Ready) => Attempt::Listed { tools: tool_names(&listing), metadata },
         Some(State::Queued) => Attempt::Queued,
         Some(State::Connecting) | None => Attempt::NotYet("it is still connecting".into()),
         Some(State::Empty) => Attempt::Failed("it lists none, and may have crashed".into()),
@@ -257,52 +221,42 @@ fn own_definitions(listing: Option<Listing<'_>>) -> Tools {
     tools.collect()
 }
 
-fn indexed_tools(client: &mut Client, server: &str) -> Result<Vec<String>, InventoryError> {
-    let mut tools = Vec::new();
+/// The names of a server's tools, from every page of `search_tools`.
+fn indexed_tools(client: &mut Client, server: &str) -> Result<Vec<String>> {
+    let (request, mut tools) = (Request::Names(server.into()), Vec::new());
     loop {
-        let query = json!({"mcp_name": server, "limit": PAGE_SIZE, "offset": tools.len()});
-        let page = call(client, "search_tools", query)?;
-        let found = names(&page["tools"]);
-        let is_last = found.is_empty() || page["has_more"] != true;
-        tools.extend(found);
-        if is_last {
+        let (meta_tool, mut arguments) = request.call();
+        arguments["offset"] = tools.len().into();
+        let reply = call(client, (meta_tool, arguments), REPLY_TIMEOUT)?;
+        let page = read(&request, &reply)?;
+        tools.extend(tool_names(&page));
+        if tools.len() >= page.total_tools || page.tools().next().is_none() {
             return Ok(tools);
         }
     }
 }
 
-/// Returns the JSON that is in the text of a meta-tool's result.
-fn call(
-    client: &mut Client,
-    meta_tool: &'static str,
-    arguments: Value,
-) -> Result<Value, InventoryError> {
-    let reply = reply_text(client, meta_tool, arguments, REPLY_TIMEOUT)?;
-    serde_json::from_str(&reply).map_err(|_| InventoryError::Unexpected { meta_tool, reply })
+fn tool_names(listing: &Listing<'_>) -> Vec<String> {
+    listing.tools().map(|tool| tool.name.to_string()).collect()
 }
 
-fn reply_text(
+/// Calls a meta-tool, and returns the text of its result.
+fn call(
     client: &mut Client,
-    meta_tool: &'static str,
-    arguments: Value,
+    (meta_tool, arguments): (&str, Value),
     timeout: Duration,
-) -> Result<String, InventoryError> {
+) -> Result<String> {
     let reply = client.call(meta_tool, arguments, timeout)?;
     match reply["result"]["content"][0]["text"].as_str() {
         Some(text) if reply["result"]["isError"] != true => Ok(text.into()),
-        _ => Err(InventoryError::Unexpected { meta_tool, reply: reply.to_string() }),
+        _ => Err(unexpected(meta_tool, &reply.to_string())),
     }
 }
 
-/// A missing list counts as empty, since slop-mcp leaves empty lists and texts out of its replies.
-fn items(list: &Value) -> &[Value] {
-    list.as_array().map(Vec::as_slice).unwrap_or_default()
+fn read<'a>(request: &Request, reply: &'a str) -> Result<Listing<'a>> {
+    request.read(reply).ok_or_else(|| unexpected(request.call().0, reply))
 }
 
-fn text(value: &Value) -> &str {
-    value.as_str().unwrap_or_default()
-}
-
-fn names(list: &Value) -> Vec<String> {
-    items(list).iter().map(|item| text(&item["name"]).to_owned()).collect()
+fn unexpected(meta_tool: &str, reply: &str) -> anyhow::Error {
+    anyhow!("{meta_tool} answered: {}", escape_controls(&clip(reply, 300)))
 }
