@@ -3,11 +3,12 @@
 use std::env;
 use std::ffi::OsString;
 
-use argh::EarlyExit;
+use anyhow::{Result, ensure};
 
-use super::output::{FAILURE, NAME, fail, say, warn};
+use super::output::{NAME, fail, say, warn};
+use super::usage::Usage;
 use crate::relay;
-use crate::settings::{self, Flags, Merged, Sources};
+use crate::settings::{Flags, Merged, Sources};
 use crate::shell::serves_on_a_port;
 
 const OTHER_COMMANDS: &str = "
@@ -26,40 +27,30 @@ const PORT_CANNOT_BE_GUARDED: &str = "`slop-mcp serve --port` cannot be guarded,
     started: its calls arrive over HTTP, and the guard sees only stdio. Remove --port (or -p), or \
     run slop-mcp without the guard.";
 
-pub fn run(words: &[&str], command: Vec<OsString>) -> Result<i32, EarlyExit> {
+pub fn run(words: &[&str], command: Vec<OsString>) -> Result<i32> {
     if words.iter().any(|word| matches!(*word, "-V" | "--version")) {
         return Ok(say(&format!("{NAME} {}\n", env!("CARGO_PKG_VERSION")), 0));
     }
-    let flags = Flags::parse(words).map_err(|mut exit| {
-        if exit.status.is_ok() {
-            exit.output.push_str(OTHER_COMMANDS);
-        }
-        exit
-    })?;
+    let flags = Flags::parse(words).map_err(|exit| Usage(exit).with_more_help(OTHER_COMMANDS))?;
     let shown: Vec<String> = command.iter().map(|word| word.display().to_string()).collect();
-    if serves_on_a_port(&shown) {
-        return Ok(fail(PORT_CANNOT_BE_GUARDED, FAILURE));
-    }
-    Ok(start(&flags, &command).unwrap_or_else(|error| fail(&error, error.exit_code())))
+    ensure!(!serves_on_a_port(&shown), PORT_CANNOT_BE_GUARDED);
+    let (sources, merged) = open_settings(&flags)?;
+    let status = match command.split_first() {
+        Some((program, arguments)) => relay::run(program, arguments, sources, &merged),
+        None => relay::run("slop-mcp".as_ref(), &["serve".into()], sources, &merged),
+    };
+    Ok(status.unwrap_or_else(|error| fail(&error, error.exit_code())))
 }
 
 /// The settings in force in the working directory. Any warnings go to stderr.
-pub fn load_settings(flags: &Flags) -> Result<Merged, settings::Error> {
+pub fn load_settings(flags: &Flags) -> Result<Merged> {
     open_settings(flags).map(|(_, merged)| merged)
 }
 
-fn open_settings(flags: &Flags) -> Result<(Sources, Merged), settings::Error> {
+fn open_settings(flags: &Flags) -> Result<(Sources, Merged)> {
     // A deleted working directory has no path. The empty path stands in, so the guard still starts.
     let sources = Sources::open(flags, &env::current_dir().unwrap_or_default())?;
     let merged = sources.merge()?;
     merged.warnings.iter().for_each(warn);
     Ok((sources, merged))
-}
-
-fn start(flags: &Flags, command: &[OsString]) -> Result<i32, relay::StartError> {
-    let (sources, merged) = open_settings(flags)?;
-    match command.split_first() {
-        Some((program, arguments)) => relay::run(program, arguments, sources, &merged),
-        None => relay::run("slop-mcp".as_ref(), &["serve".into()], sources, &merged),
-    }
 }

@@ -2,17 +2,19 @@
 
 use std::ffi::OsString;
 
-use argh::{EarlyExit, FromArgs};
+use anyhow::Result;
 
-use super::output::{NAME, say, warn};
+use super::output::{say, warn};
+use super::usage::{self, Usage};
 use crate::hook::{self, Answer, Dialect, HookFlags};
 use crate::install::Host;
 use crate::settings::separate_values;
 
-pub fn run(words: &[&str]) -> Result<i32, EarlyExit> {
-    let flags = HookFlags::from_args(&[NAME, "hook"], words)?;
+pub fn run(words: &[&str]) -> Result<i32> {
+    let flags: HookFlags = usage::parse("hook", words)?;
     let host = flags.host.as_deref().map(str::parse).transpose();
-    let host = host.map_err(|error| format!("Error parsing option '--host': {error}"))?;
+    let host =
+        host.map_err(|error| Usage::error(format!("Error parsing option '--host': {error}")))?;
     let dialect = host.map_or_else(Dialect::default, Host::dialect);
     // A panic exits with 101 by default, which Gemini CLI takes as a denial of the shell command.
     std::panic::set_hook(Box::new(move |panic| {

@@ -1,12 +1,14 @@
 //! The `install`, `uninstall` and `doctor` commands.
 
+use std::env;
 use std::fs::File;
 use std::path::PathBuf;
-use std::{env, io};
 
-use argh::{EarlyExit, FromArgs};
+use anyhow::{Context, Result, anyhow};
+use argh::FromArgs;
 
-use super::output::{FAILURE, NAME, fail, say};
+use super::output::{FAILURE, say};
+use super::usage::{self, Usage};
 use crate::install::{self, Goal, Host, Mode, Output, Request, Scope, Trust};
 use crate::settings::{self, Flags};
 
@@ -63,58 +65,58 @@ struct Doctor {
 
 /// Runs `install`. The guard's options are checked before they are written into any entry, because
 /// with a bad one the host would later say only that the server failed to start.
-pub fn install(words: &[&str]) -> Result<i32, EarlyExit> {
+pub fn install(words: &[&str]) -> Result<i32> {
     let (for_guard, own) = Flags::split(words);
     let Install { host, scope, dry_run } = parse("install", &own)?;
-    let mut flags = Flags::parse(&for_guard)?;
+    let mut flags = Flags::parse(&for_guard).map_err(Usage)?;
     flags.audit_file = flags.audit_file.map(|path| anchor("--audit-file", path)).transpose()?;
     flags.config = flags.config.map(|path| anchor("--config", path)).transpose()?;
-    if let Err(error) = check_start(&flags) {
-        return Ok(fail(
-            format!("{error}\nThe guard would not start, so nothing was changed."),
-            FAILURE,
-        ));
-    }
-    Ok(change(&Request { goal: Goal::Install(flags.into()), hosts: host, scope }, dry_run))
+    check_start(&flags).map_err(|error| {
+        anyhow!("{error:#}\nThe guard would not start, so nothing was changed.")
+    })?;
+    change(&Request { goal: Goal::Install(flags.into()), hosts: host, scope }, dry_run)
 }
 
-pub fn uninstall(words: &[&str]) -> Result<i32, EarlyExit> {
+pub fn uninstall(words: &[&str]) -> Result<i32> {
     let Uninstall { host, scope, dry_run } = parse("uninstall", words)?;
-    Ok(change(&Request { goal: Goal::Uninstall, hosts: host, scope }, dry_run))
+    change(&Request { goal: Goal::Uninstall, hosts: host, scope }, dry_run)
 }
 
-fn change(request: &Request, is_dry_run: bool) -> i32 {
+fn change(request: &Request, is_dry_run: bool) -> Result<i32> {
     let mode = if is_dry_run { Mode::DryRun } else { Mode::Write };
-    show(install::change(request, mode), Output::to_string)
+    let output = install::change(request, mode)?;
+    Ok(say(&output.to_string(), status_of(&output)))
 }
 
-pub fn doctor(words: &[&str]) -> Result<i32, EarlyExit> {
+pub fn doctor(words: &[&str]) -> Result<i32> {
     let Doctor { host, trust_project, json } = parse("doctor", words)?;
     let trust = if trust_project { Trust::Project } else { Trust::UserOnly };
-    Ok(show(install::doctor(host, trust), if json { Output::to_json } else { Output::to_string }))
+    let output = install::doctor(host, trust)?;
+    let text = if json { output.to_json() } else { output.to_string() };
+    Ok(say(&text, status_of(&output)))
+}
+
+fn status_of(output: &Output) -> i32 {
+    if output.has_problem() { FAILURE } else { 0 }
 }
 
 /// Parses a command's own options, and adds the list of hosts to its help.
-fn parse<T: FromArgs>(command: &str, words: &[&str]) -> Result<T, EarlyExit> {
-    T::from_args(&[NAME, command], words).map_err(|mut exit| {
-        if exit.status.is_ok() {
-            exit.output += &format!("\nHosts:\n  {}\n", install::host_names());
-        }
-        exit
-    })
+fn parse<T: FromArgs>(command: &str, words: &[&str]) -> Result<T, Usage> {
+    let hosts = format!("\nHosts:\n  {}\n", install::host_names());
+    usage::parse(command, words).map_err(|usage| usage.with_more_help(&hosts))
 }
 
 /// Makes `path` absolute unless it starts with `~`, since hosts start the guard in any directory.
-fn anchor(flag: &str, path: PathBuf) -> Result<PathBuf, EarlyExit> {
+fn anchor(flag: &str, path: PathBuf) -> Result<PathBuf> {
     if path.starts_with("~") {
         return Ok(path);
     }
-    std::path::absolute(path).map_err(|error| format!("{flag}: {error}").into())
+    std::path::absolute(path).map_err(|error| Usage::error(format!("{flag}: {error}")))
 }
 
 /// Checks that a guard with these flags could read its settings and write its audit file.
-fn check_start(flags: &Flags) -> io::Result<()> {
-    let settings = settings::load(flags, &env::current_dir()?).map_err(io::Error::other)?;
+fn check_start(flags: &Flags) -> Result<()> {
+    let settings = settings::load(flags, &env::current_dir()?)?;
     let Some(file) = settings.audit_file.value else { return Ok(()) };
     let writable = match file.ancestors().find(|path| path.exists()) {
         Some(folder) if folder != file => tempfile::tempfile_in(folder).map(drop),
@@ -122,14 +124,5 @@ fn check_start(flags: &Flags) -> io::Result<()> {
         _ if !file.is_file() && !file.is_dir() => Ok(()),
         _ => File::options().append(true).open(&file).map(drop),
     };
-    writable.map_err(|error| {
-        io::Error::other(format!("cannot write the audit file {}: {error}", file.display()))
-    })
-}
-
-fn show(output: io::Result<Output>, render: fn(&Output) -> String) -> i32 {
-    match output {
-        Ok(output) => say(&render(&output), if output.has_problem() { FAILURE } else { 0 }),
-        Err(error) => fail(error, FAILURE),
-    }
+    writable.with_context(|| format!("cannot write the audit file {}", file.display()))
 }

@@ -2,14 +2,15 @@
 
 use std::collections::BTreeMap;
 use std::env;
-use std::error::Error;
 use std::ffi::OsString;
 
-use argh::{EarlyExit, FromArgs};
+use anyhow::{Context, Result, bail};
+use argh::FromArgs;
 
 use super::guard::load_settings;
 use super::inventory::Inventory;
-use super::output::{FAILURE, NAME, fail, say};
+use super::output::{FAILURE, NAME, say};
+use super::usage;
 use crate::lock::{Difference, Lock};
 use crate::settings::{Flags, LockFile};
 use crate::slop::Target;
@@ -42,12 +43,8 @@ struct Update {
     unlisted: BTreeMap<String, String>,
 }
 
-pub fn run(words: &[&str], command: Vec<OsString>) -> Result<i32, EarlyExit> {
-    let options = Options::from_args(&[NAME, "lock"], words)?;
-    Ok(write_or_check(&options, &command).unwrap_or_else(|error| fail(error, FAILURE)))
-}
-
-fn write_or_check(options: &Options, command: &[OsString]) -> Result<i32, Box<dyn Error>> {
+pub fn run(words: &[&str], command: Vec<OsString>) -> Result<i32> {
+    let options: Options = usage::parse("lock", words)?;
     // The settings are loaded only to report a broken file early. `Inventory::take` starts slop-mcp
     // behind a guard, which would not start with such a file.
     load_settings(&Flags::default())?;
@@ -55,13 +52,13 @@ fn write_or_check(options: &Options, command: &[OsString]) -> Result<i32, Box<dy
     let (path, old) = (file.path.display(), file.read()?);
     let is_first = old.is_none();
     if is_first && options.check {
-        return Err(format!("there is no {path} to check. Write it with `{NAME} lock`.").into());
+        bail!("there is no {path} to check. Write it with `{NAME} lock`.");
     }
     let mut lock = old.unwrap_or_default();
-    let update = Update::of(&mut lock, &Inventory::take(command)?);
+    let update = Update::of(&mut lock, &Inventory::take(&command)?);
     if update.listed_servers == 0 {
         say(&update.unlisted_lines(), FAILURE);
-        return Err("slop-mcp listed the tools of no server in this folder.".into());
+        bail!("slop-mcp listed the tools of no server in this folder.");
     }
     let counts = format!(
         "{} of {}",
@@ -69,7 +66,7 @@ fn write_or_check(options: &Options, command: &[OsString]) -> Result<i32, Box<dy
         counted(update.listed_servers, "server")
     );
     let (summary, status) = if !options.check {
-        file.write(&lock).map_err(|cause| format!("cannot write {path}: {cause}"))?;
+        file.write(&lock).with_context(|| format!("cannot write {path}"))?;
         (format!("Locked {counts} in {path}."), 0)
     } else if update.differences.is_empty() {
         (format!("Checked {counts}. None differs from {path}."), 0)

@@ -8,37 +8,40 @@ mod lock;
 mod output;
 mod policy;
 mod report;
+mod usage;
 
 use std::ffi::OsString;
 
-use argh::EarlyExit;
+use anyhow::Result;
 
 use crate::nearest;
 use crate::settings::separate_values;
 use output::{FAILURE, NAME, fail, say};
+use usage::Usage;
 
 const COMMANDS: [&str; 7] = ["install", "uninstall", "doctor", "policy", "lock", "hook", "report"];
 
 /// Runs the command that `arguments` name, and returns the status to exit with.
 pub fn run(arguments: Vec<OsString>) -> i32 {
     let hook_dialect = hook::dialect_named_in(&arguments);
-    dispatch(arguments).unwrap_or_else(|exit| {
-        let output = exit.output.trim_end();
-        match (exit.status, hook_dialect) {
-            (Ok(()), _) => say(&format!("{output}\n"), 0),
-            (Err(()), Some(dialect)) => hook::fail(dialect, output.into()),
-            (Err(()), None) => fail(format!("{output}\nRun {NAME} --help for more."), FAILURE),
+    dispatch(arguments).unwrap_or_else(|error| {
+        match (error.downcast_ref::<Usage>(), hook_dialect) {
+            (Some(usage), _) if usage.is_help() => say(&format!("{usage}\n"), 0),
+            (_, Some(dialect)) => hook::fail(dialect, error.to_string()),
+            (Some(usage), None) => fail(format!("{usage}\nRun {NAME} --help for more."), FAILURE),
+            // The `#` adds the error's causes, as in `cannot read a.jsonl: No such file or directory`.
+            (None, None) => fail(format!("{error:#}"), FAILURE),
         }
     })
 }
 
-fn dispatch(mut arguments: Vec<OsString>) -> Result<i32, EarlyExit> {
+fn dispatch(mut arguments: Vec<OsString>) -> Result<i32> {
     // The words after `--` are split off first. argh would read them as options, and cannot take
     // any that is not UTF-8.
     let split = arguments.iter().position(|argument| argument == "--");
     let command: Vec<OsString> =
         split.map(|at| arguments.drain(at..).skip(1).collect()).unwrap_or_default();
-    let words: Vec<String> = arguments.into_iter().map(into_text).collect::<Result<_, _>>()?;
+    let words: Vec<String> = arguments.into_iter().map(into_text).collect::<Result<_>>()?;
     let words = separate_values(&words);
     match words[..] {
         ["help" | "--help" | "-h", name, ..] if !name.starts_with('-') && name != "help" => {
@@ -48,7 +51,7 @@ fn dispatch(mut arguments: Vec<OsString>) -> Result<i32, EarlyExit> {
         ["lock", ref rest @ ..] => lock::run(rest, command),
         ["report", ref rest @ ..] => report::run(rest, command),
         [name @ ("hook" | "install" | "uninstall" | "doctor"), ..] if split.is_some() => {
-            Err(format!("{name} takes no command after --.").into())
+            Err(Usage::error(format!("{name} takes no command after --.")))
         }
         ["hook", ref rest @ ..] => hook::run(rest),
         ["install", ref rest @ ..] => install::install(rest),
@@ -59,17 +62,18 @@ fn dispatch(mut arguments: Vec<OsString>) -> Result<i32, EarlyExit> {
     }
 }
 
-fn unknown_command(word: &str) -> EarlyExit {
+fn unknown_command(word: &str) -> anyhow::Error {
     // The hint about `--` is given even when a similar command is suggested. A word such as
     // `docker` is close to `doctor`, but is probably a command that the user wants to guard.
     let guess = nearest::best(word, COMMANDS).map(|command| format!(" Did you mean {command}?"));
     let guess = guess.unwrap_or_default();
-    format!(
+    Usage::error(format!(
         "Unknown command: {word}.{guess} The command to guard goes after --, as in: {NAME} -- {word} …"
-    )
-    .into()
+    ))
 }
 
-fn into_text(argument: OsString) -> Result<String, EarlyExit> {
-    argument.into_string().map_err(|word| format!("Not valid UTF-8: {}", word.display()).into())
+fn into_text(argument: OsString) -> Result<String> {
+    argument
+        .into_string()
+        .map_err(|word| Usage::error(format!("Not valid UTF-8: {}", word.display())))
 }

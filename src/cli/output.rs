@@ -1,7 +1,7 @@
 //! What a command prints as it ends. Unlike `print!`, nothing here panics on a closed stream.
 
 use std::fmt::Display;
-use std::io::{self, Write};
+use std::io::{self, BufWriter, Write};
 
 pub const NAME: &str = env!("CARGO_PKG_NAME");
 /// The status for a failure. Usage errors avoid the customary 2, because a host denies the shell
@@ -10,7 +10,13 @@ pub const FAILURE: i32 = 1;
 
 /// Prints `text` to stdout, and returns the status to exit with.
 pub fn say(text: &str, status: i32) -> i32 {
-    match io::stdout().write_all(text.as_bytes()) {
+    say_with(|out| out.write_all(text.as_bytes()), status)
+}
+
+/// Like [`say`], for output that is too long to hold in memory.
+pub fn say_with(write: impl FnOnce(&mut dyn Write) -> io::Result<()>, status: i32) -> i32 {
+    let mut out = BufWriter::with_capacity(64 << 10, io::stdout().lock());
+    match write(&mut out).and_then(|()| out.flush()) {
         Err(error) if error.kind() != io::ErrorKind::BrokenPipe => fail(error, FAILURE),
         _ => status,
     }

@@ -1,14 +1,16 @@
 //! The `report` command.
 
 use std::ffi::OsString;
-use std::io::{self, BufRead, BufWriter, IsTerminal, Write};
+use std::io::{self, BufRead, IsTerminal};
 use std::path::PathBuf;
 
-use argh::{EarlyExit, FromArgs};
+use anyhow::{Context, Result};
+use argh::FromArgs;
 use strum::VariantNames;
 
 use super::guard::load_settings;
-use super::output::{FAILURE, NAME, fail, warn};
+use super::output::{FAILURE, fail, say_with, warn};
+use super::usage;
 use crate::audit::fields::Rule;
 use crate::gate::policy::ToolPattern;
 use crate::report::{self, Report, Since, View};
@@ -54,43 +56,30 @@ struct Options {
 }
 
 /// Runs `report`. `more_files` are the words after `--`, which are read as further file names.
-pub fn run(words: &[&str], more_files: Vec<OsString>) -> Result<i32, EarlyExit> {
+pub fn run(words: &[&str], more_files: Vec<OsString>) -> Result<i32> {
     // argh would take a lone `-` for an option, so it is removed here and added to the files below.
     let named: Vec<&str> = words.iter().copied().filter(|word| *word != "-").collect();
     let Options { since, tool: tools, calls, refused, fail_on, json, mut files } =
-        Options::from_args(&[NAME, "report"], &named)?;
+        usage::parse("report", &named)?;
     files.extend(more_files.into_iter().map(PathBuf::from));
     if named.len() < words.len() {
         files.push("-".into());
     }
-    let files = match files_to_read(&files) {
-        Ok(files) if files.is_empty() => return Ok(fail(NO_FILE, FAILURE)),
-        Ok(files) => files,
-        Err(error) => return Ok(fail(error, FAILURE)),
-    };
+    let files = files_to_read(&files)?;
     let view = match (refused, calls) {
         (true, _) => View::Refusals,
         (false, true) => View::Calls,
         (false, false) => View::Summary,
     };
     let options = report::Options { files, since, tools, view, json };
-    Ok(print(&options, &fail_on).unwrap_or_else(|error| fail(error, FAILURE)))
-}
-
-/// Prints the report, and returns the status to exit with.
-fn print(options: &report::Options, fail_on: &[String]) -> io::Result<i32> {
-    let report = Report::read(options).map_err(|error| io::Error::other(format!("{error:#}")))?;
+    let report = Report::read(&options)?;
     report.warnings().iter().for_each(warn);
     let status = match fail_on.iter().find(|rule| report.has_rule(rule)) {
         Some(rule) => fail(format!("the log has a call that broke the rule {rule}."), RULE_FOUND),
         None if report.found_records() => 0,
         None => FAILURE,
     };
-    let mut out = BufWriter::with_capacity(64 << 10, io::stdout().lock());
-    match report.write(&mut out).and_then(|()| out.flush()) {
-        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(error),
-        _ => Ok(status),
-    }
+    Ok(say_with(|out| report.write(out), status))
 }
 
 fn known_rule(name: &str) -> Result<String, String> {
@@ -103,13 +92,13 @@ fn known_rule(name: &str) -> Result<String, String> {
 
 /// With no file named, the records come from stdin. If it is a terminal, or is empty as under cron,
 /// they come from the configured audit file.
-fn files_to_read(given: &[PathBuf]) -> Result<Vec<PathBuf>, settings::Error> {
+fn files_to_read(given: &[PathBuf]) -> Result<Vec<PathBuf>> {
     if !given.is_empty() {
-        return given.iter().map(|path| settings::expand_home(path)).collect();
+        return given.iter().map(|path| Ok(settings::expand_home(path)?)).collect();
     }
     let stdin = io::stdin();
     if !stdin.is_terminal() && stdin.lock().fill_buf().is_ok_and(|bytes| !bytes.is_empty()) {
         return Ok(vec!["-".into()]);
     }
-    Ok(Vec::from_iter(load_settings(&Flags::default())?.audit_file.value))
+    Ok(vec![load_settings(&Flags::default())?.audit_file.value.context(NO_FILE)?])
 }

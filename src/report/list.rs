@@ -123,7 +123,7 @@ impl List {
         self.rows.push(Row { moment, origin, description });
     }
 
-    pub fn write(mut self, out: &mut impl Write, guards: &Guards, json: bool) -> io::Result<()> {
+    pub fn write(mut self, out: &mut dyn Write, guards: &Guards, json: bool) -> io::Result<()> {
         self.rows.sort_unstable_by_key(|row| row.moment);
         let lines = self.rows.iter().map(|row| self.line(row, guards));
         if json {

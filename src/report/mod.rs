@@ -135,7 +135,7 @@ impl<'o> Report<'o> {
         self.tally.has_rule(rule)
     }
 
-    pub fn write(self, out: &mut impl Write) -> io::Result<()> {
+    pub fn write(self, out: &mut dyn Write) -> io::Result<()> {
         let Self { options, input, tally, list, .. } = self;
         if options.view != View::Summary {
             return list.write(out, &tally.guards, options.json);

@@ -5,17 +5,18 @@ mod tool_verdicts;
 mod verdict;
 
 use std::env;
-use std::error::Error;
 use std::ffi::OsString;
 use std::fmt::{self, Display};
 use std::time::Instant;
 
-use argh::{EarlyExit, FromArgs};
+use anyhow::Result;
+use argh::FromArgs;
 use serde::Serialize;
 
 use super::guard::load_settings;
 use super::inventory::Inventory;
-use super::output::{FAILURE, NAME, fail, say, warn};
+use super::output::{FAILURE, say, warn};
+use super::usage::{self, Usage};
 use crate::gate::Preview;
 use crate::gate::settings::Settings;
 use crate::relay::script_file;
@@ -48,17 +49,17 @@ struct Options {
     tool: Option<Target>,
 }
 
-pub fn run(words: &[&str], command: Vec<OsString>) -> Result<i32, EarlyExit> {
+pub fn run(words: &[&str], command: Vec<OsString>) -> Result<i32> {
     let (guard_words, own_words) = Flags::split(words);
-    let options = Options::from_args(&[NAME, "policy"], &own_words)?;
-    let flags = Flags::parse(&guard_words)?;
+    let options: Options = usage::parse("policy", &own_words)?;
+    let flags = Flags::parse(&guard_words).map_err(Usage)?;
     if options.tools && options.tool.is_some() {
-        return Err("Give either SERVER/TOOL or --tools.".to_owned().into());
+        return Err(Usage::error("Give either SERVER/TOOL or --tools."));
     }
     if !options.tools && !command.is_empty() {
-        return Err("A command after -- needs --tools.".to_owned().into());
+        return Err(Usage::error("A command after -- needs --tools."));
     }
-    Ok(options.answer(&flags, &command).unwrap_or_else(|error| fail(error, FAILURE)))
+    options.answer(&flags, &command)
 }
 
 fn parse_tool(name: &str) -> Result<Target, String> {
@@ -85,7 +86,7 @@ fn write_table(
 
 impl Options {
     /// Prints the answer, and returns the status to exit with.
-    fn answer(&self, flags: &Flags, command: &[OsString]) -> Result<i32, Box<dyn Error>> {
+    fn answer(&self, flags: &Flags, command: &[OsString]) -> Result<i32> {
         let merged = load_settings(flags)?;
         // The lock file is read even when only the settings are shown, so that an error in it is
         // reported. A broken one keeps the guard from starting, and users run `policy` to find out
@@ -110,11 +111,7 @@ impl Options {
         self.print(&verdicts, if verdicts.has_unmatched_globs() { FAILURE } else { 0 })
     }
 
-    fn print(
-        &self,
-        answer: &(impl Serialize + Display),
-        status: i32,
-    ) -> Result<i32, Box<dyn Error>> {
+    fn print(&self, answer: &(impl Serialize + Display), status: i32) -> Result<i32> {
         let text = if self.json {
             serde_json::to_string_pretty(answer)? + "\n"
         } else {
