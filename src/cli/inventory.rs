@@ -10,7 +10,7 @@ use anyhow::{Result, anyhow};
 use jiff::Timestamp;
 use serde_json::Value;
 
-use crate::client::{Client, ClientError};
+use crate::client::{Client, Timeout};
 use crate::lock::{Tool, Tools};
 use crate::settings::NULL_DEVICE;
 use crate::slop::discovery::{Listing, Request, ServerListing, State, ToolListing, cache};
@@ -44,18 +44,6 @@ pub struct Inventory {
     pub unlisted: BTreeMap<String, String>,
     /// When slop-mcp was started. Older entries in its cache file may be out of date.
     began: Timestamp,
-}
-
-/// The result of asking one server for its tools. `NotYet` and `Failed` hold the reason to show.
-enum Attempt {
-    Listed {
-        tools: Vec<String>,
-        metadata: String,
-    },
-    /// slop-mcp has not begun to connect to it.
-    Queued,
-    NotYet(String),
-    Failed(String),
 }
 
 impl Inventory {
@@ -155,60 +143,54 @@ impl Inventory {
         while last_settled.elapsed() < SETTLE_TIMEOUT
             && let Some(server) = waiting.pop_front()
         {
-            match list_tools(client, &server)? {
-                Attempt::Listed { tools, metadata } => {
-                    self.metadata.insert(server.clone(), metadata);
-                    self.unlisted.remove(&server);
-                    self.add(&server, tools);
-                    last_settled = Instant::now();
-                }
-                Attempt::Failed(reason) => {
-                    self.unlisted.insert(server, reason);
-                    last_settled = Instant::now();
-                }
-                Attempt::Queued => {
-                    if last_settled.elapsed() > QUEUE_TIMEOUT {
-                        // The reply is ignored, since the next round reads the server's state.
-                        let _ =
-                            call(client, Request::Start(server.clone()).call(), LISTING_TIMEOUT);
-                    }
-                    waiting.push_back(server);
-                    thread::sleep(POLL_INTERVAL);
-                }
-                Attempt::NotYet(reason) => {
-                    self.unlisted.insert(server.clone(), reason);
-                    waiting.push_back(server);
-                    thread::sleep(POLL_INTERVAL);
-                }
+            let state = self.list_tools(client, &server)?;
+            if !matches!(state, State::Queued | State::Connecting) {
+                last_settled = Instant::now();
+                continue;
             }
+            if state == State::Queued && last_settled.elapsed() > QUEUE_TIMEOUT {
+                // The reply is ignored, since the next round reads the server's state.
+                let _ = call(client, Request::Start(server.clone()).call(), LISTING_TIMEOUT);
+            }
+            waiting.push_back(server);
+            thread::sleep(POLL_INTERVAL);
         }
         Ok(())
     }
-}
 
-/// Asks `get_metadata` for one server's tools. That also starts the server, if slop-mcp so far
-/// knows it only from its cache.
-fn list_tools(client: &mut Client, server: &str) -> Result<Attempt> {
-    let request = Request::Metadata(server.into());
-    let metadata = match call(client, request.call(), LISTING_TIMEOUT) {
-        Err(error) if matches!(error.downcast_ref(), Some(ClientError::Timeout(_))) => {
-            return Ok(Attempt::NotYet(NO_ANSWER.into()));
-        }
-        other => other?,
-    };
-    let listing = read(&request, &metadata)?;
-    let listed = listing.server(server);
-    Ok(match listed.and_then(|listed| listed.state) {
-        Some(State::Ready) => Attempt::Listed { tools: tool_names(&listing), metadata },
-        Some(State::Queued) => Attempt::Queued,
-        Some(State::Connecting) | None => Attempt::NotYet("it is still connecting".into()),
-        Some(State::Empty) => Attempt::Failed("it lists none, and may have crashed".into()),
-        Some(State::NeedsLogin) => Attempt::Failed("it needs a login".into()),
-        Some(State::Cached | State::Failed | State::Disconnected) => {
-            let error = listed.and_then(|listed| listed.error.as_deref());
-            Attempt::Failed(clip(error.unwrap_or("it is not running"), 300).into())
-        }
-    })
+    /// Asks `get_metadata` for one server's tools, and keeps them or the reason why there are none.
+    /// That also starts the server, if slop-mcp so far knows it only from its cache. A server that
+    /// does not answer in time counts as connecting, so that it is asked again.
+    fn list_tools(&mut self, client: &mut Client, server: &str) -> Result<State> {
+        let request = Request::Metadata(server.into());
+        let metadata = match call(client, request.call(), LISTING_TIMEOUT) {
+            Err(error) if error.is::<Timeout>() => {
+                self.unlisted.insert(server.into(), NO_ANSWER.into());
+                return Ok(State::Connecting);
+            }
+            other => other?,
+        };
+        let listing = read(&request, &metadata)?;
+        let listed = listing.server(server);
+        let state = listed.and_then(|listed| listed.state).unwrap_or(State::Connecting);
+        let reason = match state {
+            State::Ready => {
+                self.add(server, tool_names(&listing));
+                self.metadata.insert(server.into(), metadata);
+                self.unlisted.remove(server);
+                return Ok(state);
+            }
+            State::Queued => NO_ANSWER,
+            State::Connecting => "it is still connecting",
+            State::Empty => "it lists none, and may have crashed",
+            State::NeedsLogin => "it needs a login",
+            State::Cached | State::Failed | State::Disconnected => {
+                listed.and_then(|listed| listed.error.as_deref()).unwrap_or("it is not running")
+            }
+        };
+        self.unlisted.insert(server.into(), clip(reason, 300).into());
+        Ok(state)
+    }
 }
 
 /// The tools in `listing` that have a definition which the user has not overridden.

@@ -6,6 +6,7 @@ use std::io::{self, BufRead, BufReader, ErrorKind, Read};
 use std::process::{Child, Command, Stdio};
 use std::time::{Duration, Instant};
 
+use anyhow::{Result, anyhow};
 pub use connection::{Connection, TimedReader};
 use serde_json::{Value, json};
 
@@ -19,21 +20,10 @@ const STOP_TIMEOUT: Duration = Duration::from_secs(3);
 const LAST_LINE_TIMEOUT: Duration = Duration::from_millis(500);
 const MAX_OUTPUT_BYTES: u64 = 256 << 20;
 
+/// The error for a server that did not answer in time.
 #[derive(Debug, thiserror::Error)]
-pub enum ClientError {
-    #[error("cannot start {program}: {source}")]
-    Spawn { program: String, source: io::Error },
-    #[error("it did not answer within {} s", .0.as_secs())]
-    Timeout(Duration),
-    #[error("it ended without an answer{}", in_brackets(.last_line.as_deref()))]
-    Ended { last_line: Option<String> },
-    #[error("slop-mcp did not start{}", in_brackets(.last_line.as_deref()))]
-    Rejected { last_line: Option<String> },
-}
-
-fn in_brackets(line: Option<&str>) -> String {
-    line.map(|line| format!(" ({})", text::clip(line, 300))).unwrap_or_default()
-}
+#[error("it did not answer within {} s", .0.as_secs())]
+pub struct Timeout(Duration);
 
 /// A running server. Dropping the client ends it.
 pub struct Client {
@@ -44,12 +34,13 @@ pub struct Client {
 
 impl Client {
     /// Starts the server, and takes it through `initialize`.
-    pub fn start(mut command: Command) -> Result<Self, ClientError> {
+    pub fn start(mut command: Command) -> Result<Self> {
         command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
         #[cfg(unix)]
         std::os::unix::process::CommandExt::process_group(&mut command, 0);
         let program = command.get_program().display().to_string();
-        let mut child = command.spawn().map_err(|source| ClientError::Spawn { program, source })?;
+        let mut child =
+            command.spawn().map_err(|error| anyhow!("cannot start {program}: {error}"))?;
         let (Some(input), Some(output), Some(errors)) =
             (child.stdin.take(), child.stdout.take(), child.stderr.take())
         else {
@@ -62,36 +53,35 @@ impl Client {
         let name = env!("CARGO_PKG_NAME");
         match client.connection.within(START_TIMEOUT).initialize(name, json!({})) {
             Ok(reply) if reply.get("result").is_some() => Ok(client),
-            Ok(_) => Err(ClientError::Rejected { last_line: client.last_error_line() }),
+            Ok(_) => Err(client.failure("slop-mcp did not start")),
             Err(error) => Err(client.explain(&error, START_TIMEOUT)),
         }
     }
 
-    /// Returns the whole reply. After a timeout the client can still be used.
-    pub fn call(
-        &mut self,
-        tool: &str,
-        arguments: Value,
-        timeout: Duration,
-    ) -> Result<Value, ClientError> {
+    /// Returns the whole reply. After a [`Timeout`] the client can still be used.
+    pub fn call(&mut self, tool: &str, arguments: Value, timeout: Duration) -> Result<Value> {
         let params = json!({"name": tool, "arguments": arguments});
         let reply = self.connection.within(timeout).request("tools/call", params);
         reply.map_err(|error| self.explain(&error, timeout))
     }
 
-    fn explain(&mut self, error: &io::Error, timeout: Duration) -> ClientError {
+    fn explain(&mut self, error: &io::Error, timeout: Duration) -> anyhow::Error {
         match error.kind() {
-            ErrorKind::TimedOut => ClientError::Timeout(timeout),
-            _ => ClientError::Ended { last_line: self.last_error_line() },
+            ErrorKind::TimedOut => Timeout(timeout).into(),
+            _ => self.failure("it ended without an answer"),
         }
     }
 
-    /// The last line on stderr that is not one of the guard's audit records.
-    fn last_error_line(&mut self) -> Option<String> {
+    /// Makes an error of `message` and the last line on the server's stderr, which usually gives the
+    /// cause. The guard's audit records do not count as such a line.
+    fn failure(&mut self, message: &str) -> anyhow::Error {
         self.errors.get_mut().deadline = Instant::now() + LAST_LINE_TIMEOUT;
         let lines = self.errors.by_ref().split(b'\n').map_while(Result::ok);
         let lines = lines.map(|line| String::from_utf8_lossy(&line).trim_end().to_owned());
-        lines.filter(|line| !line.starts_with('{') && !line.is_empty()).last()
+        match lines.filter(|line| !line.starts_with('{') && !line.is_empty()).last() {
+            Some(line) => anyhow!("{message} ({})", text::clip(&line, 300)),
+            None => anyhow!("{message}"),
+        }
     }
 }
 
