@@ -113,9 +113,11 @@ impl Inventory {
         self.tools.contains_key(name)
     }
 
-    /// Each server that has listed its tools, with those tools as a lock holds them.
-    pub fn definitions(&self) -> impl Iterator<Item = (&str, Result<Tools, &str>)> {
-        self.metadata.iter().map(|(server, metadata)| {
+    /// Each server that has listed its tools, with those tools as a lock holds them. A server whose
+    /// own descriptions cannot be had is added to `unlisted` instead.
+    pub fn definitions(&mut self) -> BTreeMap<String, Tools> {
+        let mut servers = BTreeMap::new();
+        for (server, metadata) in &self.metadata {
             let mut tools = own_definitions(Request::Metadata(server.clone()).read(metadata));
             // The lock holds the server's own descriptions. If the user has replaced one in
             // slop-mcp, `get_metadata` shows the replacement, so the original is read from
@@ -127,8 +129,13 @@ impl Inventory {
                 let cached = own_definitions(cache::listing(server, &entry));
                 tools.extend(cached.into_iter().filter(|(name, _)| missing.remove(name)));
             }
-            (server.as_str(), if missing.is_empty() { Ok(tools) } else { Err(NO_OWN_WORDS) })
-        })
+            if missing.is_empty() {
+                servers.insert(server.clone(), tools);
+            } else {
+                self.unlisted.insert(server.clone(), NO_OWN_WORDS.into());
+            }
+        }
+        servers
     }
 
     fn add(&mut self, server: &str, tools: Vec<String>) {
