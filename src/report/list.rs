@@ -27,6 +27,7 @@ pub struct List {
 
 struct Row {
     moment: Moment,
+    decision: Decision,
     /// A position in [`List::origins`].
     origin: usize,
     /// A position in [`List::descriptions`].
@@ -43,10 +44,8 @@ struct Origin {
 }
 
 /// What was called, and what became of the call.
-#[derive(PartialEq, Eq, Hash, Serialize)]
+#[derive(Default, PartialEq, Eq, Hash, Serialize)]
 struct Description {
-    #[serde(skip)]
-    decision: Decision,
     server: Option<Name<'static>>,
     /// The tool's name. A call that named no tool has its meta-tool here, and a shell command has
     /// its program.
@@ -82,7 +81,6 @@ impl List {
             let origin =
                 Origin { guard: request.guard, project: None, session: call.session.clone() };
             let description = Description {
-                decision: request.decision,
                 server: call.server.clone(),
                 tool: call.tool_or_via().into(),
                 rule: call.rule.clone(),
@@ -92,7 +90,7 @@ impl List {
                 outcome: request.outcome,
                 is_bystander: request.is_bystander(call),
             };
-            self.add(*moment, origin, description);
+            self.add(*moment, call.decision, origin, description);
         }
     }
 
@@ -103,24 +101,26 @@ impl List {
             return;
         }
         let project = shell.repository.clone().or(shell.directory.clone());
+        let origin = Origin { guard: entry.guard, project, session: None };
         let description = Description {
-            decision: shell.decision,
-            server: None,
             tool: shell.program.to_string(),
             rule: Some(shell.rule.clone()),
-            glob: None,
-            reason: None,
             enforced: Some(shell.rule.to_string()),
-            outcome: None,
-            is_bystander: false,
+            ..Description::default()
         };
-        self.add(entry.moment, Origin { guard: entry.guard, project, session: None }, description);
+        self.add(entry.moment, shell.decision, origin, description);
     }
 
-    fn add(&mut self, moment: Moment, origin: Origin, description: Description) {
+    fn add(
+        &mut self,
+        moment: Moment,
+        decision: Decision,
+        origin: Origin,
+        description: Description,
+    ) {
         let (origin, _) = self.origins.insert_full(origin);
         let (description, _) = self.descriptions.insert_full(description);
-        self.rows.push(Row { moment, origin, description });
+        self.rows.push(Row { moment, decision, origin, description });
     }
 
     pub fn write(mut self, out: &mut dyn Write, guards: &Guards, json: bool) -> io::Result<()> {
@@ -152,7 +152,7 @@ impl List {
         let place = guards.place_of(origin.guard);
         Line {
             timestamp: row.moment.time.map(|time| format!("{time:.6}")),
-            decision: description.decision,
+            decision: row.decision,
             project: origin.project.as_deref().or_else(|| place?.project.as_deref()),
             host: place.and_then(|place| place.host.as_deref()),
             description,

@@ -6,7 +6,7 @@ use std::fmt;
 use serde::Serialize;
 use serde_json::Value;
 
-use super::write_table;
+use super::table;
 use crate::settings::{Merged, Row};
 use crate::text::escape_controls;
 
@@ -37,7 +37,7 @@ fn cells(Row { key, value, source }: &Row) -> [String; 3] {
 
 impl fmt::Display for InForce {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write_table(out, self.settings.iter().map(cells))?;
+        out.write_str(&table(self.settings.iter().map(cells)))?;
         if self.files.is_empty() {
             return writeln!(out, "\nNo settings file was found.");
         }

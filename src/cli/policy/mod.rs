@@ -6,7 +6,7 @@ mod verdict;
 
 use std::env;
 use std::ffi::OsString;
-use std::fmt::{self, Display};
+use std::fmt::Display;
 use std::time::Instant;
 
 use anyhow::Result;
@@ -76,12 +76,9 @@ fn parse_tool(name: &str) -> Result<Target, String> {
     }
 }
 
-/// Writes `rows` as three left-aligned columns, which is the layout of every `policy` table.
-fn write_table(
-    out: &mut fmt::Formatter<'_>,
-    rows: impl Iterator<Item = [String; 3]>,
-) -> fmt::Result {
-    out.write_str(&columns::lay_out([Align::Left; 3], rows))
+/// Sets `rows` in three left-aligned columns, which is the layout of every `policy` table.
+fn table(rows: impl IntoIterator<Item = [String; 3]>) -> String {
+    columns::lay_out([Align::Left; 3], rows)
 }
 
 impl Options {

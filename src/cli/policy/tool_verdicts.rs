@@ -5,8 +5,8 @@ use std::fmt;
 
 use serde::Serialize;
 
+use super::table;
 use super::verdict::{ListEntry, Verdict};
-use super::write_table;
 use crate::cli::inventory::Inventory;
 use crate::gate::Preview;
 use crate::gate::policy::{META_TOOLS, Policy, ToolPattern};
@@ -86,7 +86,7 @@ fn may_match_server(pattern: &ToolPattern, server: &str) -> bool {
 
 impl fmt::Display for ToolVerdicts<'_> {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write_table(out, self.tools.iter().chain(&self.actions).map(Verdict::row))?;
+        out.write_str(&table(self.tools.iter().chain(&self.actions).map(Verdict::row)))?;
         let servers = self.unlisted_servers.iter();
         let servers = servers.map(|(server, reason)| format!("{server}: {reason}")).collect();
         let described = |rules: &[ListEntry<'_>]| rules.iter().map(ListEntry::to_string).collect();

@@ -4,7 +4,7 @@ use std::fmt;
 
 use serde::Serialize;
 
-use super::write_table;
+use super::table;
 use crate::audit::fields::Rule;
 use crate::gate::Preview;
 use crate::gate::policy::{Denial, Glob, Policy, Source, ToolPattern, is_meta_tool};
@@ -124,7 +124,7 @@ impl<'p> ListEntry<'p> {
 
 impl fmt::Display for Verdict<'_> {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write_table(out, [self.row()].into_iter())
+        out.write_str(&table([self.row()]))
     }
 }
 
