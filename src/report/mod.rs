@@ -19,7 +19,6 @@ use input::{Entry, Input};
 use list::List;
 use request::{OpenRequests, Request};
 pub use since::Since;
-use table::RECENT;
 use tally::Tally;
 
 use crate::audit::Record;
@@ -51,7 +50,6 @@ pub enum View {
 pub struct Report<'o> {
     options: &'o Options,
     input: Input,
-    requests: OpenRequests,
     tally: Tally,
     list: List,
 }
@@ -91,37 +89,33 @@ impl Options {
 
 impl<'o> Report<'o> {
     pub fn read(options: &'o Options) -> anyhow::Result<Self> {
-        let (input, tally, list) = Default::default();
-        let mut report = Self { options, input, requests: OpenRequests::new(), tally, list };
-        let mut input = Input::default();
+        let (mut input, mut requests) = (Input::default(), OpenRequests::new());
+        let (mut tally, mut list) = (Tally::default(), List::default());
+        let mut add = |entry: Entry| {
+            // A `hello` record names a guard's project and host. It is read even if it is older
+            // than `--since`, because the guard's later calls need those names.
+            if let Record::Hello(hello) = &entry.record {
+                tally.guards.add_hello(entry.guard, hello);
+            }
+            if options.since.is_some_and(|Since(since)| entry.moment.time < Some(since)) {
+                return;
+            }
+            tally.add(&entry, options);
+            list.add_shell(&entry, options);
+            requests.add(entry);
+            if let Some(request) = requests.close_oldest_if_full() {
+                tally.add_request(&request, options);
+                list.add_request(&request, options);
+            }
+        };
         for path in &options.files {
-            input.read(path, |entry| report.add(entry))?;
+            input.read(path, &mut add)?;
         }
-        report.close_requests(0);
-        Ok(Self { input, ..report })
-    }
-
-    fn add(&mut self, entry: Entry) {
-        // A `hello` record names a guard's project and host. It is read even if it is older than
-        // `--since`, because the guard's later calls need those names.
-        if let Record::Hello(hello) = &entry.record {
-            self.tally.guards.add_hello(entry.guard, hello);
+        for request in requests.close_all() {
+            tally.add_request(&request, options);
+            list.add_request(&request, options);
         }
-        if self.options.since.is_some_and(|Since(since)| entry.moment.time < Some(since)) {
-            return;
-        }
-        self.tally.add(&entry, self.options);
-        self.list.add_shell(&entry, self.options);
-        self.requests.add(entry);
-        self.close_requests(RECENT.get());
-    }
-
-    /// Counts and lists the oldest requests, until at most `limit` are open.
-    fn close_requests(&mut self, limit: usize) {
-        while let Some(request) = self.requests.close_beyond(limit) {
-            self.tally.add_request(&request, self.options);
-            self.list.add_request(&request, self.options);
-        }
+        Ok(Self { options, input, tally, list })
     }
 
     /// Whether the files hold a record, even one that is too old to count.
@@ -136,7 +130,7 @@ impl<'o> Report<'o> {
     }
 
     pub fn write(self, out: &mut dyn Write) -> io::Result<()> {
-        let Self { options, input, tally, list, .. } = self;
+        let Self { options, input, tally, list } = self;
         if options.view != View::Summary {
             return list.write(out, &tally.guards, options.json);
         }

@@ -32,7 +32,8 @@ pub struct OpenRequests {
     queue: VecDeque<Request>,
     /// How many requests have left the front of `queue`.
     closed: usize,
-    /// For each guard and id, how many requests began before the latest one with that id.
+    /// For each guard and id, the number of its latest request. Requests are numbered from 0, so
+    /// that request's position in `queue` is its number less `closed`.
     numbers: LruCache<Key, usize>,
 }
 
@@ -62,13 +63,16 @@ impl OpenRequests {
         }
     }
 
-    /// Takes out the oldest request, if more than `limit` are open.
-    pub fn close_beyond(&mut self, limit: usize) -> Option<Request> {
-        if self.queue.len() <= limit {
+    pub fn close_oldest_if_full(&mut self) -> Option<Request> {
+        if self.queue.len() <= RECENT.get() {
             return None;
         }
         self.closed += 1;
         self.queue.pop_front()
+    }
+
+    pub fn close_all(self) -> impl Iterator<Item = Request> {
+        self.queue.into_iter()
     }
 
     fn add_call(&mut self, guard: Key, moment: Moment, call: Call<'static>) {
