@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::{env, fs};
 
 use super::record::{Name, Record};
-use crate::os;
+use crate::{os, settings};
 
 /// Adds the working directory and its repository to a `hello` record, and leaves other records
 /// alone. The gate cannot fill these in, because it does no I/O.
@@ -23,7 +23,7 @@ pub fn repository_of(folder: &Path) -> Option<Name<'static>> {
     // directory never has one. Links are resolved so that `report` counts the hook's records and
     // the guard's under one project.
     let folder = os::as_working_directory(folder).ok()?;
-    let root = folder.ancestors().find(|folder| folder.join(".git").exists())?;
+    let root = settings::repository_roots(&folder).next()?;
     Some(main_checkout(root).as_deref().unwrap_or(root).display().to_string().into())
 }
 
