@@ -18,7 +18,9 @@ fn doctor_proves_the_refusal_and_names_each_fault_with_its_fix() {
     let settings = home.read(SETTINGS);
     home.write(SETTINGS, settings.replacen('{', "{\"disableAllHooks\": true,", 1));
     finds("hooks are turned off");
-    home.write(CLAUDE, home.read(CLAUDE).replace(&slop_mcp(), "/gone/slop-mcp"));
+    // The path is looked for as JSON, in which a backslash is doubled.
+    let quoted = json!(slop_mcp()).to_string();
+    home.write(CLAUDE, home.read(CLAUDE).replace(&quoted, r#""/gone/slop-mcp""#));
     finds("cannot start /gone/slop-mcp");
 }
 
