@@ -38,9 +38,16 @@ pub struct Entry {
 /// When a record was written. Records with the same time are ordered as they were read.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Moment {
-    /// This is `None` if the record's timestamp cannot be read.
-    pub time: Option<Timestamp>,
+    /// Microseconds since 1970, or `i64::MIN` if the timestamp cannot be read. The list keeps a
+    /// moment for every call, and this is smaller than an `Option<Timestamp>`.
+    microseconds: i64,
     position: u64,
+}
+
+impl Moment {
+    pub fn time(self) -> Option<Timestamp> {
+        Timestamp::from_microsecond(self.microseconds).ok()
+    }
 }
 
 impl Input {
@@ -92,7 +99,8 @@ impl Input {
             self.unreadable_records += 1;
             Record::Unknown
         });
-        let moment = Moment { time: header.timestamp.parse().ok(), position: self.records };
+        let microseconds = header.timestamp.parse().map_or(i64::MIN, Timestamp::as_microsecond);
+        let moment = Moment { microseconds, position: self.records };
         Some(Entry { moment, guard: Key::of(&header.guard), record })
     }
 }

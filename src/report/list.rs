@@ -29,9 +29,9 @@ struct Row {
     moment: Moment,
     decision: Decision,
     /// A position in [`List::origins`].
-    origin: usize,
+    origin: u32,
     /// A position in [`List::descriptions`].
-    description: usize,
+    description: u32,
 }
 
 /// Where a call or a shell command was made.
@@ -118,8 +118,8 @@ impl List {
         origin: Origin,
         description: Description,
     ) {
-        let (origin, _) = self.origins.insert_full(origin);
-        let (description, _) = self.descriptions.insert_full(description);
+        let origin = self.origins.insert_full(origin).0 as u32;
+        let description = self.descriptions.insert_full(description).0 as u32;
         self.rows.push(Row { moment, decision, origin, description });
     }
 
@@ -147,15 +147,14 @@ impl List {
     }
 
     fn line<'a>(&'a self, row: &Row, guards: &'a Guards) -> Line<'a> {
-        let (origin, description) =
-            (&self.origins[row.origin], &self.descriptions[row.description]);
+        let origin = &self.origins[row.origin as usize];
         let place = guards.place_of(origin.guard);
         Line {
-            timestamp: row.moment.time.map(|time| format!("{time:.6}")),
+            timestamp: row.moment.time().map(|time| format!("{time:.6}")),
             decision: row.decision,
             project: origin.project.as_deref().or_else(|| place?.project.as_deref()),
             host: place.and_then(|place| place.host.as_deref()),
-            description,
+            description: &self.descriptions[row.description as usize],
             session: origin.session.as_deref(),
         }
     }

@@ -97,7 +97,7 @@ impl<'o> Report<'o> {
             if let Record::Hello(hello) = &entry.record {
                 tally.guards.add_hello(entry.guard, hello);
             }
-            if options.since.is_some_and(|Since(since)| entry.moment.time < Some(since)) {
+            if options.since.is_some_and(|Since(since)| entry.moment.time() < Some(since)) {
                 return;
             }
             tally.add(&entry, options);

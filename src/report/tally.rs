@@ -55,7 +55,7 @@ impl Tally {
     /// Counts what a record says by itself. Calls and reviews are left to [`Self::add_request`].
     pub fn add(&mut self, entry: &Entry, options: &Options) {
         self.summary.records += 1;
-        if let Some(time) = entry.moment.time {
+        if let Some(time) = entry.moment.time() {
             let (first, last) = self.period.unwrap_or((time, time));
             self.period = Some((first.min(time), last.max(time)));
         }
