@@ -18,8 +18,8 @@ pub enum Owner {
     User,
     Project,
     /// A file in a folder above the project's own file, such as that of the repository around a
-    /// submodule. Only its `deny`, `ask` and `allow` apply. A project's file that is created while
-    /// the guard runs is treated in the same way.
+    /// submodule. Only its `deny`, `ask` and `allow` apply. A project's file that appears while the
+    /// guard runs gets this owner too, since the agent may have written it.
     Outer,
 }
 

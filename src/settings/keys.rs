@@ -20,7 +20,7 @@ declare_settings! {
     #[argh(option)]
     discovery: Option<Discovery> => Chosen<Discovery>;
 
-    /// tell the agent the rule before its first call
+    /// tell the agent how to discover tools before its first call
     #[argh(switch)]
     announce: bool => Chosen<bool>;
 

@@ -24,7 +24,7 @@ pub trait MergedValue<Given> {
     fn add(&mut self, value: Given, source: &Source);
 }
 
-/// A single value. The strongest source that sets it wins.
+/// A single value. A flag wins over the project's file, which wins over the user's.
 #[derive(Debug, Default)]
 pub struct Chosen<T> {
     pub value: T,

@@ -153,7 +153,9 @@ impl Editor<'_> {
         self.remove_items(container, *at..at + 1)
     }
 
-    /// Removes items. An emptied container goes too, if `install` added it and it has no comment.
+    /// Removes items from a list or an object. If that empties it, it is removed too, unless it
+    /// holds a comment or was there before `install`. The receipt tells the latter, or else the
+    /// mark that an earlier version left.
     fn remove_items(&mut self, path: &[usize], positions: Range<usize>) -> Edited {
         let (style, container) = (self.style(), self.node(path));
         if container.kind == Kind::Section {
@@ -174,8 +176,9 @@ impl Editor<'_> {
         if stays { self.splice(vec![style.empty(container, space)]) } else { self.remove(path) }
     }
 
-    /// Removes the `version` key if `install` added it. It stays if it is the first of several
-    /// keys: `install` then made the file, and the rest are the user's own hooks, which need it.
+    /// Removes the `version` key if `install` added it. `install` appends that key, so it comes
+    /// first only in a file that `install` made. If such a file has gained other keys, they are the
+    /// user's own hooks, which need the version, so it stays.
     fn remove_version(&mut self) -> Edited {
         let Ok(path) = self.member(&[], VERSION) else { return Ok(()) };
         let is_added =

@@ -8,8 +8,9 @@ use crate::install::config::{Config, Node};
 /// What those versions first wrote into a blank or missing file. Its odd blanks identify it.
 const STARTERS: [&str; 2] = ["{  }", "{ \n  \"version\": 1\n}"];
 
-/// Returns the container's original white space, if those versions marked it as once empty. The
-/// mark is a blank before the first item, as in `[ "first"`, or at the end of the line above it.
+/// If those versions marked a list or an object as once empty, returns the white space that was
+/// between its brackets then. The mark is a blank before the first item, as in `[ "first"`, or at
+/// the end of the line above it.
 pub fn closing_space<'c>(config: &'c Config, container: &Node) -> Option<&'c str> {
     let before = &config.text[container.span.start..container.children.first()?.start];
     let marked = before.rsplit_once('\n').map_or(before, |(line, _)| line.trim_end_matches('\r'));

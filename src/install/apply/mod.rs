@@ -27,7 +27,9 @@ pub enum Mode {
 pub struct Applied {
     /// The machine as the plan has left it. A file that could not be saved holds the error.
     pub after: Machine,
-    /// The result of copying the guard out of a package cache, or of removing that copy, if tried.
+    /// The result of copying the guard out of a cache such as npx's, or of removing that copy, if
+    /// either was tried. A config must not name a program in a cache, which may be cleared at any
+    /// time.
     pub copy_change: Option<io::Result<()>>,
     pub receipt_error: Option<io::Error>,
 }
@@ -78,8 +80,8 @@ pub fn apply(
     Ok(Applied { after, copy_change: copy_removal.or(uncopied.map(|_| Ok(()))), receipt_error })
 }
 
-/// Whether the step can be saved. Its own file must have no error. If the step adds a hook, the
-/// same goes for at least one file in `entry_files`, which hold the entries that the hook serves.
+/// Whether the step can be saved. Its own file must have no error. A step that adds a hook also
+/// needs one of its `entry_files` to have none, since a hook is useless without a guarded entry.
 pub fn takes_effect(env: &Env, step: &Step) -> bool {
     let is_sound = |path: &PathBuf| env.open(path).error.is_none();
     step.place.file.iter().all(is_sound)
@@ -118,13 +120,16 @@ impl Run<'_> {
             _ if file.bytes.is_none() => {
                 original.made_folders = Some(disk::missing_folders(&file.path))
             }
-            // The receipt's note is kept, except on a file or container that the user has emptied.
+            // An earlier `install` has noted what this file was like, such as which of its lists
+            // were empty. If the user has since emptied the file or one of those lists, that part
+            // of the note is out of date, and is dropped.
             Some(noted) if !root.children.is_empty() || file.config.format == Format::Text => {
                 original = noted.clone();
                 original.empty_containers.retain(|(keys, _)| !root.under(keys).is_empty());
             }
-            // A teammate or an earlier version made this file, such as `hooks/slop-mcp-guard.json`.
-            // It counts as made by `install`, so that `uninstall` can remove it.
+            // A teammate or an earlier version made this file, such as
+            // `.github/hooks/slop-mcp-guard.json`. It counts as wholly made by `install`, with its
+            // `version` key and the two folders above it, so that `uninstall` can remove them all.
             None if has_our_name && file.config.text.contains(NAME) => {
                 original.made_folders = Some(2);
                 original.was_blank = true;
@@ -152,7 +157,9 @@ impl Run<'_> {
     fn save_receipt(mut self, after: &Machine, has_copy: bool) -> io::Result<()> {
         let (env, receipt) = (self.env, &mut self.receipt);
         let guarded = after.wrapped_entries().filter_map(|it| it.file.folder.clone()).collect();
-        // The receipt lists a project only if it may need the user's hooks or the program's copy.
+        // The receipt lists the projects that rely on the user's hooks or on the guard's copy, so
+        // that an `uninstall` elsewhere leaves those in place. With `--scope project`, a project
+        // gets its own hooks.
         let is_relied_on = after.request.scope != Some(Scope::Project) || has_copy;
         let is_install = after.request.goal != Goal::Uninstall;
         receipt.projects =

@@ -104,7 +104,8 @@ impl<'s> Style<'s> {
         } else {
             self.0[..first.start].trim_end().len()
         };
-        // The line break before the item stays if the text after it would else join a line comment.
+        // In `[1, // note` and then `2]` on the next line, removing the line break with `2` would
+        // move the `]` into the comment. So in such a case the line break stays.
         let rest = self.0[last.span.end..].trim_start_matches([',', ' ']);
         let would_hide =
             self.ends_in_line_comment(previous.span.end..start) && !rest.starts_with(['\r', '\n']);

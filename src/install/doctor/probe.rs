@@ -54,14 +54,17 @@ impl Probe {
         let (paths, expand) = (&env.paths, |text: &str| entry.file.variables.expand(text, env));
         let mut words: Vec<String> = entry.words.iter().map(|word| expand(word)).collect();
         if entry.form == Form::Line && state.host.servers.form != Form::Line {
-            // This host takes the whole line for a program's name, so the probe must fail too. Only
-            // the first word is kept for the error, since the rest may hold secrets.
+            // The entry has a whole command line in `command`, which this host takes for one
+            // program's name. So the probe has to fail too. Only the first word is kept for the
+            // error, since the rest may hold secrets.
             words = vec![format!("{} …", words[0])];
         }
         let environment: Vec<_> =
             entry.environment.iter().map(|(name, value)| (name.clone(), expand(value))).collect();
         let directory = entry.node().text_at("cwd").map(|text| PathBuf::from(expand(text)));
         let texts = || words.iter().chain(environment.iter().map(|(_, value)| value));
+        // A read-only file, such as an extension's, can use variables that the guard does not know,
+        // like `${extensionPath}`.
         let is_extension =
             entry.file.access == Access::ReadOnly && texts().any(|text| text.contains("${"));
         if is_extension || texts().any(|text| entry.file.variables.needs_host(text)) {
@@ -73,7 +76,9 @@ impl Probe {
             let folder = Some(paths.working_directory.join(directory.unwrap_or_default()));
             return Ok(Self { words, environment, folder, inherited: env.variables.clone() });
         }
-        // Nothing is run from the project's outermost folder that does not hold the home directory.
+        // Nothing in the project's folder may be run. If the home directory is itself a Git
+        // repository, the "project" would hold all of the user's own programs, so the untrusted
+        // part then begins one folder below the home.
         let holds_home = |folder: &Path| paths.real_home.starts_with(real(folder));
         let untrusted = paths.project_folders().into_iter().find(|folder| !holds_home(folder));
         let project = other_project.or(untrusted);

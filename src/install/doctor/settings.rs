@@ -1,5 +1,6 @@
-//! What the guard's own settings mean for an entry. They are merged by the code that the guard
-//! starts with, and nothing is run, so a project's entry is judged without trusting it.
+//! What the guard's own settings mean for an entry. They are loaded by the same function that a
+//! starting guard calls. No command is run, so this is safe even for an entry of an untrusted
+//! project.
 
 use super::probe::MADE_UP_TOOL;
 use crate::audit::record::PROBE_SERVER;

@@ -46,7 +46,8 @@ fn turns_off(settings: &Node, name: &str, scope: Scope) -> bool {
         || (scope == Scope::Project && settings.lists(&["disabledMcpjsonServers"], name))
 }
 
-/// Finds the list that forbids this server, if any. A match in any file's deny list forbids it. If
+/// Finds the list that forbids this server, if any. A match in any file's deny list forbids it,
+/// unless the rule has `addedBy`, which marks one that an earlier version of the guard wrote. If
 /// there are allow lists, they forbid it unless at least one of them has a match.
 fn forbids<'s>(tables: &[TableInFile<'s>], name: &str, words: &[String]) -> Option<Ban<'s>> {
     let command = |rule: &Node| rule.get("serverCommand").map(|list| list.texts() == words);
@@ -67,6 +68,8 @@ fn forbids<'s>(tables: &[TableInFile<'s>], name: &str, words: &[String]) -> Opti
     (!lists(ALLOW_LIST).any(|(_, rules)| allows(rules))).then_some((file, ALLOW_LIST))
 }
 
+/// The hooks by which Claude Code tells the guarded `server` of a `/clear` or a compaction, and
+/// which agent is about to make each call.
 fn conversation_hooks(server: &str, is_in_all_projects: bool) -> Vec<(&'static str, Value)> {
     let group = |matcher: &str, detail: &str| {
         let mut input = json!({"event": "${hook_event_name}"});

@@ -18,7 +18,8 @@ pub const HOST: Host = Host {
         merges_keys: true,
         ..Servers::USUAL
     },
-    // These files can hold hooks too. `*.config.toml` is omitted: its hooks run in one profile.
+    // These files can hold hooks too. A profile's `NAME.config.toml` is left out, because a hook
+    // there does not run under other profiles, and so cannot count as installed.
     settings: &[User("config.toml"), Project(".codex/config.toml")],
     hooks: Some(Hooks {
         off_switches: &[(&["features", "hooks"], false), (&["features", "codex_hooks"], false)],

@@ -45,8 +45,9 @@ pub enum Location {
     Project(&'static str),
     /// In the same folders as `Project`, and in every folder above them.
     ProjectAndAbove(&'static str),
-    /// Another host's project file that this host reads too, with the variables that it replaces
-    /// there. It counts only if `--host` names this host, or the host's folder exists.
+    /// A project file of another host's that this host reads too, as Copilot CLI reads Claude
+    /// Code's `.mcp.json`. `Variables` says which variables this host replaces there. The file
+    /// counts only if `--host` names this host, or the host's folder exists.
     Borrowed(&'static str, Variables),
 }
 
@@ -165,7 +166,8 @@ pub struct Hooks {
 }
 
 /// Returns the hooks that tell `server` about conversations, each as an event and the item to add
-/// to that event's list. The flag says whether `server` exists in every project where they run.
+/// to that event's list. If some project lacks `server`, a hook that would show an error there is
+/// left out.
 pub type ConversationHooks =
     fn(server: &str, is_in_all_projects: bool) -> Vec<(&'static str, Value)>;
 

@@ -84,6 +84,7 @@ pub enum Edit {
     /// Sets a key of the object at this path to a string.
     Set(NodePath, &'static str, String),
     Remove(NodePath),
+    /// Adds `"version": N` to a hooks file, which some hosts require.
     AddVersion(u64),
     /// Removes `version` if `install` added it, and nothing else needs it.
     RemoveVersion,

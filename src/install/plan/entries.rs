@@ -10,7 +10,8 @@ use crate::settings::Flags;
 pub fn wrap(machine: &Machine, plan: &mut HostPlan<'_>) {
     let state = plan.state;
     for entry in state.entries().filter(|entry| !plugin_overrides::is_stale(state, entry)) {
-        // If several hosts read this entry, the first chosen one decides its prefix for all.
+        // If several hosts read this entry, they must not plan different edits to it. So the first
+        // chosen host, in the order of `hosts::ALL`, decides its prefix for all.
         let deciding = machine.readers(entry).find(|(reader, entry)| {
             reader.is_chosen
                 && entry.file.may_edit()

@@ -88,7 +88,8 @@ impl Flaw {
         }
     }
 
-    /// What the user can do, if `install` does not mend the flaw. Without a fix it is only a note.
+    /// What the user can do about a flaw that `install` does not mend. This is `None` for a flaw
+    /// that is reported only for information.
     pub fn fix(&self, host: &str) -> Option<String> {
         let then_install = |first: &str| format!("{first}, and run install again.");
         let by_hand = "put `slop-mcp-guard --` before its command by hand.";

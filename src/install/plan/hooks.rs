@@ -57,8 +57,8 @@ pub fn remove(machine: &Machine, plan: &mut HostPlan<'_>) {
     let (by_hand, own): (Vec<&Hook>, _) = state.hooks.iter().partition(|hook| hook.is_by_hand());
     for file in state.hook_files.iter().filter(|file| file.may_edit()) {
         let mut own: Vec<&Hook> = own.iter().copied().filter(|hook| hook.file.is(file)).collect();
-        // VS Code and Copilot CLI share a hooks file. A host without wrapped entries leaves the
-        // removal to a chosen host that has some.
+        // VS Code and Copilot CLI share a hooks file. If only one of them has wrapped entries, that
+        // one plans the removal, so that the output names the host which the user has to restart.
         let is_used_by = |host: &HostState| {
             host.has_hook_file(file) && host.all_entries.iter().any(Entry::is_wrapped)
         };
@@ -124,8 +124,9 @@ struct HookSite<'s> {
 }
 
 impl HookSite<'_> {
-    /// The installed hooks that can stand in for a new one. The user's hooks count only if new ones
-    /// would go to the user's file. A project's count only if all guarded entries are a project's.
+    /// The installed hooks that make a new one needless. The user's hooks do not count under
+    /// `--scope project`, since teammates lack them. A project's count only if all guarded entries
+    /// are a project's, since they do not run elsewhere.
     fn usable_hooks(&self) -> impl Iterator<Item = &Hook> {
         self.state.hooks.iter().filter(|hook| match hook.file.scope() {
             Scope::User => self.file.scope() == Scope::User,
@@ -249,7 +250,9 @@ impl HookSite<'_> {
             may_not_deny |= loses_status || has_other_dialect;
         }
         edits.extend(self.mend_matcher(hook));
-        // Settings turn off an unnamed hook by listing its command, so naming it would turn it on.
+        // A hook without a `name` goes by its command, and gets a name here. But if the user's
+        // settings turn the hook off by that command, a name would turn it on again, so it then
+        // gets none.
         if hooks.needs_name && hook.name() == written && self.state.file_that_skips(hook).is_none()
         {
             edits.push(Edit::Set(hook.path.clone(), "name", NAME.into()));

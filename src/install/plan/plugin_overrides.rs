@@ -96,8 +96,9 @@ fn add(machine: &Machine, server: &PluginServer, plan: &mut HostPlan<'_>) {
         Some(Flaw::OverrideMissing);
 }
 
-/// Removes the rule that versions up to 0.2.0 put in `deniedMcpServers`. It kept a plugin that the
-/// user added later from starting slop-mcp unguarded.
+/// Removes the rule that versions up to 0.2.0 put in `deniedMcpServers`. It banned the server of
+/// slop-mcp's plugin, in case that plugin was installed after the guard. A user who does install
+/// the plugin then has no slop-mcp at all, so an override is used instead.
 fn remove_old_block(plan: &mut HostPlan<'_>) {
     let Some(file) = plan.state.hook_files.first() else { return };
     for rule in file.config.root.under(&[DENY_LIST]) {

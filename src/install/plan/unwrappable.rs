@@ -48,7 +48,8 @@ fn subagent_commands(page: &str) -> Option<String> {
     let first = lines.next()?;
     let rest = lines.take_while(|line| !line.starts_with(char::is_alphabetic));
     let lines: Vec<&str> = [first].into_iter().chain(rest).collect();
-    // A top-level item without a colon only names a server defined elsewhere, so it is dropped.
+    // An item directly under `mcpServers` that has no colon, such as `- notes`, only names a server
+    // that is defined elsewhere, so it is dropped.
     let indent = |line: &str| line.len() - line.trim_start().len();
     let is_name = |line: &str| {
         !line.contains(':') && lines.get(1).map(|item| indent(item)) == Some(indent(line))

@@ -21,8 +21,9 @@ pub struct Entry {
     pub words: Vec<String>,
     pub environment: Vec<(String, String)>,
     pub form: Form,
-    /// The entry's form without the guard. It differs from `form` only where version 0.1.0 moved a
-    /// whole line from `command` into `args`.
+    /// The entry's form without the guard. It differs from `form` only for an entry such as
+    /// `"command": "npx slop-mcp"` that the guard's version 0.1.0 wrapped, by moving that whole
+    /// line into `args`.
     pub unwrapped_form: Form,
     pub state: State,
     /// For a wrapped entry: whether its first word starts this copy of the guard, another, or none.
@@ -123,7 +124,8 @@ impl Reader<'_> {
         project: Option<&str>,
     ) -> Entry {
         let (words, form) = self.words(servers, node);
-        // An entry with no command only extends another file's, so its variables are not searched.
+        // An entry with no command only extends another file's. So a mention of slop-mcp in its
+        // environment variables starts nothing, and is ignored.
         let starts = |part: &&Node| !words.is_empty() || part.key != servers.environment_key;
         let texts: Vec<&str> = node.children.iter().filter(starts).flat_map(Node::texts).collect();
         let state = match self.state(&words, &node.key, &texts) {

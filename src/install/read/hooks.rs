@@ -18,8 +18,9 @@ use crate::settings::separate_values;
 /// The word in a script's template that the hook's command replaces.
 pub const SCRIPT_PLACEHOLDER: &str = "COMMAND";
 
-/// A handler that runs the guard, or a script that does. A handler is one object with a `command`,
-/// and a group is a list of handlers that share a `matcher`.
+/// One place where a host runs the guard's hook. Most often that is a handler, which is one JSON
+/// object with a `command`. A group is a list of handlers that share a `matcher`. OpenCode has no
+/// handlers, so its hook is a JavaScript file, called a script here.
 pub struct Hook {
     pub file: HostFile,
     pub event: String,
@@ -38,7 +39,7 @@ pub enum Role {
     /// Any other command that runs the guard's hook. If it gives the guard's full path and no file
     /// is there, `missing` holds that path.
     Handwritten { missing: Option<String> },
-    /// An `mcp_tool` hook, which tells the guarded server of this name about conversations.
+    /// A conversation hook, with the name of the guarded server whose tool it calls.
     Conversation(String),
 }
 
@@ -81,7 +82,8 @@ impl HookCommand {
     }
 
     /// The command line to write. For a host that blocks the shell when a hook fails, it ends in
-    /// `|| true`, so a missing guard blocks nothing. Such a host reads a denial from stdout.
+    /// `|| true`, so a missing guard blocks nothing. That hides no denial, because such a host
+    /// reads a denial from stdout and not from the exit status.
     pub fn line(&self, hooks: &Hooks) -> String {
         let shell = hooks.shell();
         shell.join(&self.words()) + if hooks.failure_blocks { shell.success_suffix() } else { "" }

@@ -23,7 +23,8 @@ pub struct Request {
 pub enum Goal {
     /// Install, with the guard's options from the command line, which may be none.
     Install(Box<Flags>),
-    /// `doctor` plans an install without options, but lets a config name any copy of the guard.
+    /// The goal of `doctor`. It plans an install without options. Unlike `install`, it accepts an
+    /// entry that starts another copy of the guard than the running one.
     Check,
     Uninstall,
 }

@@ -1,4 +1,5 @@
-//! The first step of every command: reading what is on this machine into a [`Machine`].
+//! The first step of `install`, `uninstall` and `doctor`: reading what is on this machine into a
+//! [`Machine`].
 
 mod entries;
 mod env;

@@ -78,7 +78,8 @@ pub fn servers(env: &Env, folder: &Path, other_projects: &[&Path]) -> Vec<Plugin
             }
         }
     }
-    // Claude Code installs an enabled plugin when it next starts, so slop-mcp's counts already.
+    // Claude Code installs an enabled plugin when it next starts. So if slop-mcp's plugin is
+    // enabled but not yet installed, its server is guarded in advance.
     if !has_slop_mcp {
         let is_on =
             |it: &Switches| it.iter().any(|(id, is_on)| *is_on && id.starts_with("slop-mcp@"));
@@ -104,7 +105,8 @@ fn declared(env: &Env, folder: &Path, id: &str, root: &str) -> Vec<PluginServer>
     let files: Vec<_> = named.filter_map(Node::text).chain([".mcp.json"]).map(read).collect();
     let plugin = manifest.root.text_at("name").or(id.split('@').next()).unwrap_or(id);
 
-    // Only the manifest's `mcpServers` is read, since `repository` has a `url` as a server does.
+    // In the manifest, servers stand only under `mcpServers`. In the other files they may also
+    // stand at the top level.
     let inline = [(manifest, manifest.root.under(&["mcpServers"]))].into_iter();
     let in_files = files.iter().map(|file| &file.config).map(|config| {
         (config, &config.root.get("mcpServers").unwrap_or(&config.root).children[..])

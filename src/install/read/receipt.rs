@@ -13,7 +13,8 @@ use super::{Env, Paths};
 #[derive(Default, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Receipt {
-    /// The projects whose entries may still rely on the user's hooks, or on the guard's own copy.
+    /// The projects whose entries may still rely on the user's hooks, or on the copy of the guard
+    /// that `install` made out of a cache.
     pub projects: BTreeSet<PathBuf>,
     pub files: BTreeMap<PathBuf, Original>,
     /// How many folders were made to hold the receipt itself.
@@ -33,7 +34,7 @@ pub struct Original {
     pub was_blank: bool,
     /// The containers that were empty before `install`, which `uninstall` empties instead of
     /// removing. Each is the path to it, such as `["hooks"]`, and the white space before its
-    /// closing bracket.
+    /// closing bracket, which a receipt of version 0.2.0 lacks.
     pub empty_containers: Vec<(Vec<String>, Option<String>)>,
     /// Whether `install` added the key `version`.
     pub lacked_version: bool,

@@ -89,8 +89,8 @@ fn own_files(paths: &Paths, applied: &Applied, done: Status) -> impl Iterator<It
     copy.into_iter().chain(receipt)
 }
 
-/// The finding for an obstacle. One that the user can fix gets the status `mendable`, which is
-/// `Warning` from `install` and `Problem` from `doctor`.
+/// The finding for an obstacle. If the user can fix it, it gets the status `if_fixable`: `install`
+/// passes `Warning`, and `doctor` passes `Problem`.
 pub fn obstacle(host: &Host, obstacle: &Obstacle, mendable: Status) -> Finding {
     let Obstacle { place, flaw, is_turned_off } = obstacle;
     // Only a plugin's server has no file, and the user cannot edit its entry.

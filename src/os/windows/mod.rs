@@ -45,7 +45,7 @@ pub fn wait_for_room(_file: &File, timeout: Duration) {
     std::thread::sleep(timeout.min(RETRY_INTERVAL));
 }
 
-/// Windows has no limit on file size that would end the process.
+/// On Unix, writing past `ulimit -f` raises a signal that ends the process. Windows has none.
 pub fn survive_file_size_limit() -> io::Result<()> {
     Ok(())
 }

@@ -51,7 +51,8 @@ impl Tree {
         Some(status.ok().and_then(|status| status.code()).unwrap_or(1))
     }
 
-    /// Nothing needs remembering, because Windows tracks a job's members.
+    /// Unix has to note the tree's processes before their parents die. Windows tracks them in the
+    /// job.
     pub fn remember_members(&mut self) {}
 
     pub fn is_empty(&mut self) -> bool {

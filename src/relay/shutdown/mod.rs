@@ -140,8 +140,9 @@ impl Shutdown<'_> {
     }
 
     fn answer_open_requests(&mut self) -> io::Result<()> {
-        // If the host has stopped reading, `AnswersEnded` has arrived already. It is forgotten, or
-        // the guard would exit before it has written audit records for the open requests.
+        // `AnswersEnded` means that the thread which writes to the host has ended. If the host has
+        // stopped reading, that has happened already. The old notice is dropped, because it would
+        // make the guard exit before it has written audit records for the open requests.
         self.notices.clear();
         self.system.answer_open_requests(self.child_status.unwrap_or(1))?;
         let earliest = self.system.now() + FLUSH_GRACE;

@@ -155,9 +155,9 @@ impl SettingsFile {
         content
     }
 
-    /// Applies the file if it has changed. All of the user's file applies. An edit to a project's
-    /// file can only add restrictions. A refusal names that file, so the agent could otherwise edit
-    /// it to remove the rule that stopped its call.
+    /// Applies the file if it has changed. All of the user's file applies, but an edit to a
+    /// project's file can only add restrictions. That is because the agent can edit such a file,
+    /// and could remove the rule that has just stopped its call.
     fn reload(&mut self) -> Option<Change> {
         let before = self.seen.take();
         let content = self.read();
