@@ -15,16 +15,16 @@ impl Gate {
     /// frame's first bytes show.
     pub fn need(&self, peek: &Peek) -> Need {
         match (&peek.id, peek.role) {
-            (_, Some(Role::Call)) => Need::Ends,
+            (_, Some(Role::Call)) => Need::HeadAndTail,
             (Some(id), Some(_)) if self.own_ids.contains(id) => Need::Intercept,
             (Some(id), Some(_)) if self.requests.needs_whole_reply(id) => Need::Whole,
-            (Some(_), Some(_)) => Need::Ends,
+            (Some(_), Some(_)) => Need::HeadAndTail,
             // The first bytes lack the id, or do not show whether the frame is a reply. It is read
             // whole if any awaited reply has to be, since it may turn out to be that reply.
             _ if self.requests.any_needs_whole_reply() || self.lookups.expects_replies() => {
                 Need::Whole
             }
-            _ => Need::Ends,
+            _ => Need::HeadAndTail,
         }
     }
 

@@ -48,7 +48,7 @@ impl<'a> Input<'a> {
         let need = need(&peek);
         // Counting the host's bytes takes a system call, so it is skipped for a reply that the gate
         // does not read whole.
-        let host_bytes = (need != Need::Ends).then(count_host_bytes);
+        let host_bytes = (need != Need::HeadAndTail).then(count_host_bytes);
         Self::Child(ChildFrame::read(line, peek, need), host_bytes)
     }
 }

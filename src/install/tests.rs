@@ -284,7 +284,7 @@ fn an_earlier_versions_block_of_the_plugin_is_a_flaw_only_if_the_plugin_is_there
         let machine =
             Machine::read(&home.0, &Request { goal: Goal::Check, hosts: vec![], scope: None });
         let plans = plan(&machine);
-        let step = plans[0].steps().find(|step| matches!(step.change, Change::RemoveBlock));
+        let step = plans[0].steps().find(|step| matches!(step.change, Change::RemoveOldBan));
         assert_eq!(step.unwrap().flaw.is_some(), has_plugin);
         home.run(install());
         assert_eq!(home.json(".claude/settings.json").get("deniedMcpServers"), None);

@@ -10,7 +10,7 @@ use crate::os::Blocking;
 use crate::text::strip_bom;
 use crate::wire::codec::Chunk;
 use crate::wire::message::FrameError;
-use crate::wire::peek::{Ends, Peek};
+use crate::wire::peek::{HeadAndTail, Peek};
 
 /// A line up to this long is read whole before it is passed on. A longer one is passed on as it
 /// arrives, unless the gate has to read it.
@@ -49,7 +49,7 @@ fn whole_line(shared: &Shared, line: &[u8]) -> io::Result<()> {
 fn long_line(shared: &Shared, start: &[u8], rest: &mut Chunks<&Blocking>) -> io::Result<()> {
     let peek = Peek::at_start(start);
     let need = shared.need(&peek);
-    if need == Need::Ends && peek.role.is_some() {
+    if need == Need::HeadAndTail && peek.role.is_some() {
         return stream(shared, start, rest);
     }
     let mut held = start.to_vec();
@@ -67,8 +67,10 @@ fn long_line(shared: &Shared, start: &[u8], rest: &mut Chunks<&Blocking>) -> io:
     let (ends, _) = read_to_end(&held, rest, |_| Ok(()))?;
     let error = FrameError::Oversized(shared.max_frame_bytes);
     let lost = ChildFrame::Lost { error, bytes: ends.length };
-    shared
-        .submit(Input::Child(if may_be_json { ChildFrame::from_ends(&ends) } else { lost }, None));
+    shared.submit(Input::Child(
+        if may_be_json { ChildFrame::from_head_and_tail(&ends) } else { lost },
+        None,
+    ));
     Ok(())
 }
 
@@ -81,19 +83,19 @@ fn stream(shared: &Shared, start: &[u8], rest: &mut Chunks<&Blocking>) -> io::Re
     // added so that the host can read the next frame. The gate is not told of the broken reply, so
     // it later answers the request with an error.
     let Some(last) = last else { return frame.write(b"\n") };
-    shared.submit(Input::Child(ChildFrame::from_ends(&ends), None));
+    shared.submit(Input::Child(ChildFrame::from_head_and_tail(&ends), None));
     frame.write(last.bytes())
 }
 
 /// Reads the rest of a line, and gives `pass` every chunk but the last. Returns the line's first
-/// and last bytes as `Ends`, and the last chunk, which is `None` if the output ended before a
-/// newline.
+/// and last bytes as `HeadAndTail`, and the last chunk, which is `None` if the output ended before
+/// a newline.
 fn read_to_end(
     start: &[u8],
     rest: &mut Chunks<&Blocking>,
     mut pass: impl FnMut(&[u8]) -> io::Result<()>,
-) -> io::Result<(Ends, Option<Chunk>)> {
-    let mut ends = Ends::default();
+) -> io::Result<(HeadAndTail, Option<Chunk>)> {
+    let mut ends = HeadAndTail::default();
     ends.push(start);
     pass(start)?;
     for chunk in rest {

@@ -12,11 +12,11 @@ use crate::reset::Watcher;
 use crate::text::strip_bom;
 use crate::wire::codec::Chunk;
 use crate::wire::message;
-use crate::wire::peek::Ends;
+use crate::wire::peek::HeadAndTail;
 
 /// Runs until the host's input ends, or the child takes no more.
 pub fn pump(shared: &Shared, mut resets: Watcher, mut reloader: Reloader) -> io::Result<()> {
-    let (mut position, mut ends) = (HostBytes::default(), Ends::default());
+    let (mut position, mut ends) = (HostBytes::default(), HeadAndTail::default());
     for chunk in Chunks::new(&shared.host_input, shared.max_frame_bytes) {
         position.0 += chunk.bytes().len() as u64;
         let now = Instant::now();

@@ -96,7 +96,7 @@ pub fn run(
     let (notice_sender, notices) = unbounded_channel();
     let (wake_sender, wake_times) = mpsc::channel();
     let stdout = os::duplicate(io::stdout())?;
-    os::widen(&stdout, LARGE_READ);
+    os::enlarge_pipe(&stdout, LARGE_READ);
     let shared = Arc::new(Shared {
         gate: Mutex::new(new_gate(reloader.settings())),
         host_input: HostInput::open()?,
@@ -124,7 +124,7 @@ fn spawn(program: &OsStr, arguments: &[OsString]) -> Result<(Tree, [File; 3]), S
     let ((stdin, input), (output, stdout), (errors, stderr)) =
         (io::pipe()?, io::pipe()?, io::pipe()?);
     let ours = [os::duplicate(input)?, os::duplicate(output)?, os::duplicate(errors)?];
-    os::widen(&ours[1], LARGE_READ);
+    os::enlarge_pipe(&ours[1], LARGE_READ);
     let mut command = os::command(program).map_err(failed)?;
     command.args(arguments).stdin(stdin).stdout(stdout).stderr(stderr);
     Ok((Tree::spawn(command).map_err(failed)?, ours))

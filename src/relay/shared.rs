@@ -33,9 +33,9 @@ pub enum Notice {
     HostStoppedReading,
     ChildStoppedReading,
     /// The child's stdout has ended, or is no longer read.
-    OutputEnded,
+    StdoutEnded,
     /// The child's stderr has ended.
-    ErrorsEnded,
+    StderrEnded,
     /// Nothing more will be written to the host.
     AnswersEnded,
     Panicked,

@@ -35,7 +35,7 @@ pub fn start(
         if from_child::pump(shared, child_output).is_err() {
             shared.notify(Notice::HostStoppedReading);
         }
-        shared.notify(Notice::OutputEnded);
+        shared.notify(Notice::StdoutEnded);
     })?;
     spawn(shared, "to host", |shared| {
         if shared.to_host.write_queued().is_err() {
@@ -64,7 +64,7 @@ pub fn start(
         for chunk in Chunks::new(&Blocking(child_errors), STDERR_LINE_BYTES) {
             shared.stderr.pass_on(chunk.bytes());
         }
-        shared.notify(Notice::ErrorsEnded);
+        shared.notify(Notice::StderrEnded);
     })?;
     // While the pump from the host is blocked on a child that does not read, it cannot notice that
     // the host has closed the guard's stdin. This thread watches for that instead.

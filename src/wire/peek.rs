@@ -97,14 +97,14 @@ impl<'de> Visitor<'de> for &mut Peek {
 
 /// The first and last bytes of a frame that is too long to keep whole.
 #[derive(Default)]
-pub struct Ends {
+pub struct HeadAndTail {
     head: Vec<u8>,
     tail: Vec<u8>,
     /// The length of the whole frame so far.
     pub length: usize,
 }
 
-impl Ends {
+impl HeadAndTail {
     pub fn push(&mut self, bytes: &[u8]) {
         self.head.extend_from_slice(&bytes[..bytes.len().min(HEAD_BYTES - self.head.len())]);
         self.tail.extend_from_slice(end_of(bytes));
@@ -196,7 +196,7 @@ mod tests {
     #[test]
     fn an_id_in_the_payload_is_not_the_frames() {
         let after = |end: &str| {
-            let mut ends = Ends::default();
+            let mut ends = HeadAndTail::default();
             ends.push(&[b'x'; 5000]);
             ends.push(end.as_bytes());
             id(ends.peek())
@@ -215,7 +215,7 @@ mod tests {
             (format!(r#""a":{{"isError":true}},{long},"b":{{"isError":true}}"#), false),
         ] {
             let frame = format!(r#"{{"id":1,"result":{{{members}}}}}"#).into_bytes();
-            let mut ends = Ends::default();
+            let mut ends = HeadAndTail::default();
             frame.chunks(1000).for_each(|chunk| ends.push(chunk));
             assert_eq!([is_error_result(&frame), ends.is_error_result()], [is_error; 2]);
         }

@@ -6,13 +6,13 @@ use crate::slop::discovery;
 use crate::wire::id::Id;
 use crate::wire::json::Json;
 use crate::wire::message::FrameError;
-use crate::wire::peek::{self, Ends, Peek, Role};
+use crate::wire::peek::{self, HeadAndTail, Peek, Role};
 
 /// How much of a frame from the child the gate has to see.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Need {
     /// Only the first and last bytes are needed, so a long frame can stream to the host.
-    Ends,
+    HeadAndTail,
     /// The whole frame is needed. One that is over the size limit streams to the host unread.
     Whole,
     /// The whole frame is needed, and it answers the guard's own request. One that is over the size
@@ -73,14 +73,14 @@ impl<'a> ChildFrame<'a> {
         let Some(mut reply) = Reply::from_peek(peek, || peek::is_error_result(line)) else {
             return Self::Other;
         };
-        if need != Need::Ends || reply.failed {
+        if need != Need::HeadAndTail || reply.failed {
             reply.body = Body::read(line);
         }
         Self::Reply(reply)
     }
 
     /// Takes the first and last bytes of a line that has streamed to the host.
-    pub fn from_ends(ends: &Ends) -> Self {
+    pub fn from_head_and_tail(ends: &HeadAndTail) -> Self {
         Reply::from_peek(ends.peek(), || ends.is_error_result()).map_or(Self::Other, Self::Reply)
     }
 

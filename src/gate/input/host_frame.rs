@@ -7,7 +7,7 @@ use crate::wire::compose;
 use crate::wire::id::Id;
 use crate::wire::json::{Json, Kind};
 use crate::wire::message::{self, FrameError, Message};
-use crate::wire::peek::{Ends, Peek, Role};
+use crate::wire::peek::{HeadAndTail, Peek, Role};
 
 pub enum HostFrame<'a> {
     ToolCall(ToolCall),
@@ -49,7 +49,7 @@ impl<'a> HostFrame<'a> {
     }
 
     /// Takes a line of more than `limit` bytes, of which only the first and last bytes were kept.
-    pub fn oversized(ends: &Ends, limit: usize) -> Self {
+    pub fn oversized(ends: &HeadAndTail, limit: usize) -> Self {
         Self::Unreadable(Unreadable::single(FrameError::Oversized(limit), ends.peek(), ends.length))
     }
 

@@ -41,12 +41,12 @@ pub fn replace(path: &Path, old: Option<&[u8]>, new: &[u8]) -> io::Result<()> {
         Some(metadata) if os::link_count(metadata) > 1 => Err(ErrorKind::TooManyLinks.into()),
         _ => draft.persist(&target).map(drop).map_err(io::Error::from),
     });
-    let is_fixed_in_place = |error: &io::Error| {
+    let needs_overwriting = |error: &io::Error| {
         use ErrorKind::{PermissionDenied, ReadOnlyFilesystem, ResourceBusy, TooManyLinks};
         [PermissionDenied, ReadOnlyFilesystem, ResourceBusy, TooManyLinks].contains(&error.kind())
     };
     match (renamed, old) {
-        (Err(error), Some(old)) if is_fixed_in_place(&error) => overwrite(&target, old, new),
+        (Err(error), Some(old)) if needs_overwriting(&error) => overwrite(&target, old, new),
         (renamed, _) => renamed,
     }
 }

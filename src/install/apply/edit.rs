@@ -11,7 +11,7 @@ use serde_json::{Value, json};
 use super::legacy;
 use super::splice::{Splice, Style};
 use crate::install::config::{Config, ConfigError, Format, Kind, Node};
-use crate::install::hosts::Form;
+use crate::install::hosts::CommandForm;
 use crate::install::plan::Edit;
 use crate::install::quoting::join_with_blanks;
 use crate::install::read::Original;
@@ -60,17 +60,17 @@ impl Editor<'_> {
         }
     }
 
-    fn wrap(&mut self, entry: &[usize], form: Form, prefix: &[String]) -> Edited {
+    fn wrap(&mut self, entry: &[usize], form: CommandForm, prefix: &[String]) -> Edited {
         let command_path = self.member(entry, "command")?;
         if let Ok(arguments) = self.member(entry, "args") {
             self.note_if_empty(&arguments);
         }
         let (style, node, command) = (self.style(), self.node(entry), self.node(&command_path));
         let mut items: Vec<String> = prefix.iter().map(|word| quote(word)).collect();
-        if form == Form::List {
+        if form == CommandForm::List {
             return self.splice(vec![style.prepend(command, &items)]);
         }
-        if form == Form::Line {
+        if form == CommandForm::Line {
             let (line, at) = (quote(&(join_with_blanks(prefix) + " ")), command.span.start + 1);
             return self.splice(vec![Splice(at..at, line[1..line.len() - 1].into())]);
         }
@@ -88,18 +88,18 @@ impl Editor<'_> {
         self.splice(splices)
     }
 
-    fn unwrap(&mut self, entry: &[usize], form: Form, count: usize) -> Edited {
+    fn unwrap(&mut self, entry: &[usize], form: CommandForm, count: usize) -> Edited {
         let command_path = self.member(entry, "command")?;
         let command = self.node(&command_path);
         match form {
-            Form::List => self.remove_items(&command_path, 0..count),
-            Form::Line => {
+            CommandForm::List => self.remove_items(&command_path, 0..count),
+            CommandForm::Line => {
                 let dashes =
                     self.config.literal(command).find(" -- ").ok_or(ConfigError::Uneditable)?;
                 let start = command.span.start;
                 self.splice(vec![Splice(start + 1..start + dashes + " -- ".len(), String::new())])
             }
-            Form::Program => {
+            CommandForm::Program => {
                 let arguments = self.member(entry, "args")?;
                 let moved =
                     self.node(&arguments).children.get(count - 1).ok_or(ConfigError::Uneditable)?;

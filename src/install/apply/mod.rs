@@ -1,6 +1,7 @@
 //! Makes a plan's edits and saves the files, once the machine has been read and the plan made.
 //!
-//! A dry run does all of this in memory, so the machine can be read again afterwards in either mode.
+//! A dry run does all of this in memory, so the machine can be read again afterwards in either
+//! mode.
 
 mod disk;
 mod edit;
@@ -46,12 +47,15 @@ pub fn apply(
     let mut run = Run { env, mode, receipt: Receipt::read(env) };
     let receipt_path = Receipt::path(&env.paths);
     run.receipt.made_folders = run.receipt.made_folders.max(disk::missing_folders(&receipt_path));
-    let uncopied =
-        env.program.uncopied.as_ref().filter(|_| plans.iter().any(|plan| !plan.guarded.is_empty()));
+    let copy_source = env
+        .program
+        .copy_source
+        .as_ref()
+        .filter(|_| plans.iter().any(|plan| !plan.guarded.is_empty()));
     if mode == Mode::Write {
         disk::ignore_interruptions();
         let failure = format!("cannot copy this program to {}", env.paths.show(&copy));
-        let copied = uncopied.map_or(Ok(()), |own| disk::copy(own, &copy));
+        let copied = copy_source.map_or(Ok(()), |own| disk::copy(own, &copy));
         copied.map_err(|error| io::Error::other(format!("{failure}: {error}")))?;
     }
 
@@ -77,7 +81,7 @@ pub fn apply(
     let copy_removal = (is_copy_unused && copy.exists())
         .then(|| if mode == Mode::Write { disk::remove_copy(&copy) } else { Ok(()) });
     let receipt_error = run.save_receipt(&after, copy.exists()).err();
-    Ok(Applied { after, copy_change: copy_removal.or(uncopied.map(|_| Ok(()))), receipt_error })
+    Ok(Applied { after, copy_change: copy_removal.or(copy_source.map(|_| Ok(()))), receipt_error })
 }
 
 /// Whether the step can be saved. Its own file must have no error. A step that adds a hook also

@@ -12,7 +12,7 @@ use serde_json::{Value, json};
 use crate::audit::record::PROBE_SERVER;
 use crate::client::Client;
 use crate::gate::REFUSAL_KEY;
-use crate::install::hosts::{Form, Scope};
+use crate::install::hosts::{CommandForm, Scope};
 use crate::install::read::{Access, Entry, Env, HostState, real};
 
 const CALL_TIMEOUT: Duration = Duration::from_secs(60);
@@ -53,7 +53,7 @@ impl Probe {
     ) -> Result<Self, &'static str> {
         let (paths, expand) = (&env.paths, |text: &str| entry.file.variables.expand(text, env));
         let mut words: Vec<String> = entry.words.iter().map(|word| expand(word)).collect();
-        if entry.form == Form::Line && state.host.servers.form != Form::Line {
+        if entry.form == CommandForm::Line && state.host.servers.form != CommandForm::Line {
             // The entry has a whole command line in `command`, which this host takes for one
             // program's name. So the probe has to fail too. Only the first word is kept for the
             // error, since the rest may hold secrets.

@@ -14,8 +14,8 @@ pub const HOST: Host = Host {
         read_only_files: &[User("agents/*.toml"), Project(".codex/agents/*.toml")],
         key: "mcp_servers",
         projects_key: Some("projects"),
-        other_keys: &[&["profiles"]],
-        merges_keys: true,
+        other_server_keys: &[&["profiles"]],
+        merges_entries: true,
         ..Servers::USUAL
     },
     // These files can hold hooks too. A profile's `NAME.config.toml` is left out, because a hook

@@ -1,6 +1,6 @@
 //! GitHub Copilot CLI. It reads all files in its hooks folders, so the guard's hooks get their own.
 
-use super::Location::{Borrowed, Project, User};
+use super::Location::{OfOtherHost, Project, User};
 use super::{Hooks, Host, Layout, Servers, Variables};
 use crate::hook::Dialect;
 
@@ -12,7 +12,7 @@ pub const HOST: Host = Host {
         files: &[
             User("mcp-config.json"),
             Project(".github/mcp.json"),
-            Borrowed(".mcp.json", Variables::Shell),
+            OfOtherHost(".mcp.json", Variables::Shell),
         ],
         read_only_files: &[User("agents/*.md"), Project(".github/agents/*.md")],
         variables: Variables::Shell,
@@ -34,7 +34,7 @@ pub const HOOKS: Hooks = Hooks {
     version: Some(1),
     shell_event_alias: Some("preToolUse"),
     reset_events: &[("SessionStart", None), ("PreCompact", None)],
-    failure_blocks: true,
+    blocks_shell_on_failure: true,
     off_switches: &[(&["disableAllHooks"], true)],
     ..Hooks::usual(User("hooks/slop-mcp-guard.json"), ".github/hooks/slop-mcp-guard.json")
 };

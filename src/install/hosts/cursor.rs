@@ -1,7 +1,7 @@
 //! Cursor.
 
 use super::Location::{Project, User};
-use super::{Form, Hooks, Host, Layout, Servers, Variables};
+use super::{CommandForm, Hooks, Host, Layout, Servers, Variables};
 use crate::hook::Dialect;
 
 pub const HOST: Host = Host {
@@ -10,8 +10,8 @@ pub const HOST: Host = Host {
     folder: |env| env.paths.home.join(".cursor"),
     servers: Servers {
         files: &[User("mcp.json"), Project(".cursor/mcp.json")],
-        form: Form::Line,
-        variables: Variables::Editor,
+        form: CommandForm::Line,
+        variables: Variables::VsCode,
         ..Servers::USUAL
     },
     settings: &[],

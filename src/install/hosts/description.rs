@@ -48,7 +48,7 @@ pub enum Location {
     /// A project file of another host's that this host reads too, as Copilot CLI reads Claude
     /// Code's `.mcp.json`. `Variables` says which variables this host replaces there. The file
     /// counts only if `--host` names this host, or the host's folder exists.
-    Borrowed(&'static str, Variables),
+    OfOtherHost(&'static str, Variables),
 }
 
 /// Whether a file is the user's own, or a project's, which a team may share.
@@ -69,13 +69,13 @@ pub struct Servers {
     pub projects_key: Option<&'static str>,
     /// The keys of other settings that can start a server, such as `["mcp", "serverCommand"]`.
     /// `install` warns if one mentions slop-mcp.
-    pub other_keys: &'static [&'static [&'static str]],
+    pub other_server_keys: &'static [&'static [&'static str]],
     /// The form in which the host wants a command. A host that takes `Line` also takes `Program`.
-    pub form: Form,
+    pub form: CommandForm,
     pub environment_key: &'static str,
     pub variables: Variables,
     /// Whether entries of one name, in several files, are merged key by key.
-    pub merges_keys: bool,
+    pub merges_entries: bool,
     /// Whether these settings turn off the server. `scope` is that of the file that defines it.
     pub turns_off: fn(settings: &Node, server: &str, scope: Scope) -> bool,
     /// Given the host's settings, a server's name and a command, finds a rule that forbids it.
@@ -88,7 +88,7 @@ pub struct Servers {
 
 /// Where an entry gives the first words of its command.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Form {
+pub enum CommandForm {
     /// `"command": "npx", "args": ["slop-mcp"]`
     Program,
     /// `"command": "npx slop-mcp"`, perhaps with further words in `args`
@@ -110,11 +110,11 @@ impl Servers {
         read_only_files: &[],
         key: "mcpServers",
         projects_key: None,
-        other_keys: &[],
-        form: Form::Program,
+        other_server_keys: &[],
+        form: CommandForm::Program,
         environment_key: "env",
         variables: Variables::None,
-        merges_keys: false,
+        merges_entries: false,
         turns_off: |_, _, _| false,
         forbids: |_, _, _| None,
         can_ask: true,
@@ -155,7 +155,7 @@ pub struct Hooks {
     /// Makes the hooks through which the host tells a guarded server about conversations.
     pub conversation_hooks: Option<ConversationHooks>,
     /// Whether a hook that cannot be started blocks the command.
-    pub failure_blocks: bool,
+    pub blocks_shell_on_failure: bool,
     pub windows_shell: ShellKind,
     /// The settings that turn all hooks off, each as its path of keys and the value that means off.
     pub off_switches: &'static [(&'static [&'static str], bool)],
@@ -199,7 +199,7 @@ impl Hooks {
             reset_events: &[],
             needs_name: false,
             conversation_hooks: None,
-            failure_blocks: false,
+            blocks_shell_on_failure: false,
             windows_shell: ShellKind::PowerShell,
             off_switches: &[],
             skips: |_, _| false,

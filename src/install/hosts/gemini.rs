@@ -16,7 +16,7 @@ pub const HOST: Host = Host {
             User("agents/*.md"),
             Project(".gemini/agents/*.md"),
         ],
-        other_keys: &[&["mcp", "serverCommand"]],
+        other_server_keys: &[&["mcp", "serverCommand"]],
         variables: Variables::Shell,
         turns_off,
         can_ask: false,
@@ -30,7 +30,7 @@ pub const HOST: Host = Host {
         // `PreCompress` fires before every turn, so `manual` limits it to the user's compactions.
         reset_events: &[("SessionStart", Some("clear")), ("PreCompress", Some("manual"))],
         needs_name: true,
-        failure_blocks: true,
+        blocks_shell_on_failure: true,
         off_switches: &[(&["hooksConfig", "enabled"], false)],
         skips: |settings, hook| settings.lists(&["hooksConfig", "disabled"], hook.name()),
         ..Hooks::usual(User("settings.json"), ".gemini/settings.json")

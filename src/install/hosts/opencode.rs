@@ -1,7 +1,7 @@
 //! OpenCode. It has no command hooks, so `install` writes a plugin that runs the guard's hook.
 
 use super::Location::{Project, User};
-use super::{Form, Hooks, Host, Layout, Servers, Variables};
+use super::{CommandForm, Hooks, Host, Layout, Servers, Variables};
 
 pub const HOST: Host = Host {
     name: "opencode",
@@ -18,10 +18,10 @@ pub const HOST: Host = Host {
             Project(".opencode/opencode.jsonc"),
         ],
         key: "mcp",
-        form: Form::List,
+        form: CommandForm::List,
         environment_key: "environment",
-        variables: Variables::Tagged,
-        merges_keys: true,
+        variables: Variables::EnvInBraces,
+        merges_entries: true,
         can_ask: false,
         ..Servers::USUAL
     },

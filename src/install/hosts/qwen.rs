@@ -1,6 +1,6 @@
 //! Qwen Code. Its settings have Gemini CLI's format, and its hooks have Claude Code's.
 
-use super::Location::{Borrowed, Project, User};
+use super::Location::{OfOtherHost, Project, User};
 use super::{Hooks, Host, Servers, Variables, gemini};
 use crate::install::quoting::ShellKind;
 
@@ -12,7 +12,7 @@ pub const HOST: Host = Host {
         files: &[
             User("settings.json"),
             Project(".qwen/settings.json"),
-            Borrowed(".mcp.json", Variables::None),
+            OfOtherHost(".mcp.json", Variables::None),
         ],
         read_only_files: &[
             User("extensions/*/qwen-extension.json"),

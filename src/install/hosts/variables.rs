@@ -15,9 +15,9 @@ pub enum Variables {
     /// `${NAME}`, `${NAME:-default}` and `$NAME`.
     Shell,
     /// `${env:NAME}`, `${userHome}`, `${workspaceFolder}` and a leading `~`.
-    Editor,
+    VsCode,
     /// `{env:NAME}`.
-    Tagged,
+    EnvInBraces,
 }
 
 /// Matches a variable in any host's spelling: `${…}`, `{…}` or `$NAME`.
@@ -31,7 +31,7 @@ impl Variables {
             self.value(found, env).unwrap_or_else(|| found[0].to_owned())
         });
         match expanded.strip_prefix("~/") {
-            Some(rest) if self == Self::Editor => join(&env.paths.home, rest).display().to_string(),
+            Some(rest) if self == Self::VsCode => join(&env.paths.home, rest).display().to_string(),
             _ => expanded.into_owned(),
         }
     }
@@ -46,10 +46,10 @@ impl Variables {
                 Some((name, default)) => from_environment(name).or(Some(default.into())),
                 None => from_environment(inside),
             },
-            (Self::Editor, "$", "userHome") => Some(env.paths.home.display().to_string()),
-            (Self::Editor, "$", "workspaceFolder") => Some(env.paths.project.display().to_string()),
-            (Self::Editor, "$", "pathSeparator" | "/") => Some(MAIN_SEPARATOR_STR.into()),
-            (Self::Editor, "$", inside) | (Self::Tagged, "", inside) => {
+            (Self::VsCode, "$", "userHome") => Some(env.paths.home.display().to_string()),
+            (Self::VsCode, "$", "workspaceFolder") => Some(env.paths.project.display().to_string()),
+            (Self::VsCode, "$", "pathSeparator" | "/") => Some(MAIN_SEPARATOR_STR.into()),
+            (Self::VsCode, "$", inside) | (Self::EnvInBraces, "", inside) => {
                 Some(from_environment(inside.strip_prefix("env:")?).unwrap_or_default())
             }
             _ => None,
@@ -60,8 +60,8 @@ impl Variables {
     /// answer to a prompt.
     pub fn needs_host(self, expanded: &str) -> bool {
         match self {
-            Self::Editor => expanded.contains("${"),
-            Self::Tagged => expanded.contains("{file:"),
+            Self::VsCode => expanded.contains("${"),
+            Self::EnvInBraces => expanded.contains("{file:"),
             Self::None | Self::Braces | Self::Shell => false,
         }
     }
@@ -72,8 +72,8 @@ impl Variables {
         match self {
             Self::None => None,
             Self::Braces | Self::Shell => Some(format!("${{{name}}}")),
-            Self::Editor => Some("${userHome}".into()),
-            Self::Tagged => Some(format!("{{env:{name}}}")),
+            Self::VsCode => Some("${userHome}".into()),
+            Self::EnvInBraces => Some(format!("{{env:{name}}}")),
         }
     }
 }
@@ -92,7 +92,7 @@ mod tests {
         let rest = "${env:PATH} {env:PATH} ${userHome} ${workspaceFolder}";
         assert_eq!(expand(Variables::Braces), format!("$PATH X d {rest}"));
         assert_eq!(expand(Variables::Shell), format!("X X d {rest}"));
-        assert_eq!(expand(Variables::Editor), "$PATH ${PATH} ${NOT_SET:-d} X {env:PATH} /h /p");
-        assert_eq!(expand(Variables::Tagged), text.replace(" {env:PATH}", " X"));
+        assert_eq!(expand(Variables::VsCode), "$PATH ${PATH} ${NOT_SET:-d} X {env:PATH} /h /p");
+        assert_eq!(expand(Variables::EnvInBraces), text.replace(" {env:PATH}", " X"));
     }
 }

@@ -22,8 +22,8 @@ pub const HOST: Host = Host {
         ],
         read_only_files: &[User("settings.json"), Project(".vscode/settings.json")],
         key: "servers",
-        other_keys: &[&["mcp", "servers"]],
-        variables: Variables::Editor,
+        other_server_keys: &[&["mcp", "servers"]],
+        variables: Variables::VsCode,
         ..Servers::USUAL
     },
     settings: &[Project(".github/hooks/*.json")],

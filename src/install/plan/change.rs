@@ -6,7 +6,7 @@ use serde_json::Value;
 
 use super::{Flaw, Prefix};
 use crate::install::config::NodePath;
-use crate::install::hosts::Form;
+use crate::install::hosts::CommandForm;
 use crate::install::read::{Entry, HostFile};
 
 /// One half of a host's plan: the steps and obstacles for its entries, or those for its hooks.
@@ -60,7 +60,7 @@ pub enum Change {
     #[strum(to_string = "was removed")]
     RemoveOverride,
     #[strum(to_string = "removed a rule that an earlier version had added")]
-    RemoveBlock,
+    RemoveOldBan,
     #[strum(to_string = "added the hook: {0}")]
     AddHooks(String),
     #[strum(to_string = "now has its conversation hooks")]
@@ -75,9 +75,9 @@ pub enum Change {
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Edit {
     /// Puts these words before the command of an entry that has no guard.
-    Wrap(NodePath, Form, Vec<String>),
+    Wrap(NodePath, CommandForm, Vec<String>),
     /// Takes this many words away from the start of an entry's command.
-    Unwrap(NodePath, Form, usize),
+    Unwrap(NodePath, CommandForm, usize),
     /// Adds the value to the list at this path of keys. If a name is given, the path leads to an
     /// object, and the value is added under that name. Missing lists and objects are created.
     Add(Vec<String>, Option<String>, Value),

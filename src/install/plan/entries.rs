@@ -2,7 +2,7 @@
 
 use super::naming::{self, NameSite, Prefix};
 use super::{Change, Edit, Flaw, Guarded, HostPlan, Obstacle, Place, plugin_overrides};
-use crate::install::hosts::{Form, Scope};
+use crate::install::hosts::{CommandForm, Scope};
 use crate::install::quoting::{ShellKind, join_with_blanks};
 use crate::install::read::{Entry, Executable, HostState, Machine, State};
 use crate::settings::Flags;
@@ -58,7 +58,7 @@ fn unwrapping(entry: &Entry) -> Option<Edit> {
 
 /// Plans the step that gives the entry this prefix, unless it has it already.
 fn set_prefix(plan: &mut HostPlan<'_>, entry: &Entry, prefix: Prefix) {
-    let splits_command = plan.state.host.servers.form == Form::Line;
+    let splits_command = plan.state.host.servers.form == CommandForm::Line;
     let holds_line_as_one_word = splits_command && entry.form != entry.unwrapped_form;
     let flaw = match entry.executable {
         _ if plan.state.is_turned_off(entry) => None,
@@ -73,7 +73,7 @@ fn set_prefix(plan: &mut HostPlan<'_>, entry: &Entry, prefix: Prefix) {
         return;
     }
     let mut words = prefix.words();
-    if splits_command && entry.unwrapped_form == Form::Program {
+    if splits_command && entry.unwrapped_form == CommandForm::Program {
         words[0] = join_with_blanks(&words[..1]);
     }
     if prefix.flags.observe && entry.file.scope() == Scope::Project {
@@ -98,14 +98,16 @@ fn wanted_prefix(
     state: &HostState,
     entry: &Entry,
 ) -> Result<Prefix, Box<(Place, Flaw)>> {
-    let (scope, left) = (entry.file.scope(), |flaw| Box::new((entry.into(), flaw)));
-    if let Some(file) = state.half_replacing(entry).filter(|_| entry.form == Form::Program) {
-        return Err(left(Flaw::HalfReplacedBy(machine.paths.show(&file.path))));
+    let (scope, obstacle) = (entry.file.scope(), |flaw| Box::new((entry.into(), flaw)));
+    if let Some(file) =
+        state.file_replacing_command_or_args(entry).filter(|_| entry.form == CommandForm::Program)
+    {
+        return Err(obstacle(Flaw::PartlyReplacedBy(machine.paths.show(&file.path))));
     }
-    let flags = match (entry.flags(), naming::given(machine)) {
-        (Some(own), None) => naming::for_scope(machine, own.clone(), scope),
-        (None, None) if entry.is_wrapped() => return Err(left(Flaw::UnreadableOptions)),
-        _ => naming::for_new(machine, state.host, scope),
+    let flags = match (entry.flags(), naming::given_flags(machine)) {
+        (Some(own), None) => naming::flags_for_scope(machine, own.clone(), scope),
+        (None, None) if entry.is_wrapped() => return Err(obstacle(Flaw::UnreadableOptions)),
+        _ => naming::flags_for_new(machine, state.host, scope),
     };
     // A variable such as `${HOME}` is used only if every host that reads the file replaces it.
     let home = entry.file.variables.home();
@@ -113,10 +115,10 @@ fn wanted_prefix(
     let site = NameSite {
         scope,
         current: entry.executable.map(|executable| (entry.words[0].as_str(), executable)),
-        is_on_own_path: entry.is_on_own_path,
+        is_on_configured_path: entry.is_on_configured_path,
         home: home.filter(|_| is_understood),
     };
-    let program = naming::program(machine, &site).ok_or_else(|| left(Flaw::NeedsHomePath))?;
+    let program = naming::program(machine, &site).ok_or_else(|| obstacle(Flaw::NeedsHomePath))?;
     let prefix = Prefix { program, flags };
     let words = if has_prefix(entry, &prefix) {
         entry.words[..entry.words.len() - entry.command().len()].to_vec()

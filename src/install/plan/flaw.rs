@@ -23,7 +23,7 @@ pub enum Flaw {
     #[error("gets --observe, which turns the guard off for all who share this file")]
     TeamOnlyObserves,
     #[error("cannot be guarded: {0} replaces only one of its command and args")]
-    HalfReplacedBy(String),
+    PartlyReplacedBy(String),
     #[error("cannot be guarded: {key} would not let it run through the guard")]
     RuleStopsGuard { key: &'static str, prefix: Vec<String> },
     #[error("is stopped by a rule in {0}, and the guard would lift that")]
@@ -50,7 +50,7 @@ pub enum Flaw {
     #[error("runs here, although this project turns its plugin off")]
     OverrideUnwanted,
     #[error("an earlier version has blocked the slop-mcp plugin's server")]
-    PluginBlocked,
+    PluginBanned,
 
     #[error("the shell hook is missing, or cannot deny")]
     ShellHookMissing,
@@ -59,7 +59,7 @@ pub enum Flaw {
     #[error("lacks its conversation hooks")]
     ConversationHooksMissing,
     #[error("the hook, as it is written, may not be able to deny")]
-    DenialLost,
+    MayNotDeny,
     #[error("this is not a script that install wrote")]
     ForeignScript,
     #[error("the guard's hook here was written by hand, so it is neither checked nor changed")]
@@ -101,7 +101,7 @@ impl Flaw {
             Self::TeamOnlyObserves => {
                 "do not commit it, or set observe in your own settings.".into()
             }
-            Self::HalfReplacedBy(file) => then_install(&format!("give both keys in {file}")),
+            Self::PartlyReplacedBy(file) => then_install(&format!("give both keys in {file}")),
             Self::RuleStopsGuard { prefix, .. } => then_install(&format!(
                 "add a rule for that command with {} before it",
                 json!(prefix)

@@ -186,9 +186,9 @@ impl HookSite<'_> {
                 entry.file.scope() == self.file.scope() && !entry.is_for_one_project;
         }
         for (&server, &is_in_all_projects) in &servers {
-            let reporting = || self.usable_hooks().filter(|hook| hook.server() == Some(server));
+            let installed = || self.usable_hooks().filter(|hook| hook.server() == Some(server));
             let mut missing = groups(server, is_in_all_projects);
-            missing.retain(|(event, _)| !reporting().any(|hook| hook.event == *event));
+            missing.retain(|(event, _)| !installed().any(|hook| hook.event == *event));
             if !missing.is_empty() {
                 let edits = missing.into_iter().map(|(event, group)| add_to_event(event, group));
                 let place = Place::of_server(self.file, server);
@@ -221,8 +221,12 @@ impl HookSite<'_> {
         if let Role::Handwritten { missing } = &hook.role {
             subplan.obstacle(file, missing.clone().map_or(Flaw::HookByHand, Flaw::GuardGone));
         }
-        let is_widened = editable.is_some() && hook.group_size() == 1;
-        if is_for_shell && hook.server().is_none() && !hook.missed_tools.is_empty() && !is_widened {
+        let will_mend_matcher = editable.is_some() && hook.group_size() == 1;
+        if is_for_shell
+            && hook.server().is_none()
+            && !hook.missed_tools.is_empty()
+            && !will_mend_matcher
+        {
             subplan.obstacle(file, Flaw::MatcherLeavesOut(hook.missed_tools.join(", ")));
         }
     }
@@ -257,7 +261,7 @@ impl HookSite<'_> {
         {
             edits.push(Edit::Set(hook.path.clone(), "name", NAME.into()));
         }
-        let mut flaw = may_not_deny.then_some(Flaw::DenialLost);
+        let mut flaw = may_not_deny.then_some(Flaw::MayNotDeny);
         if current.executable == Executable::Missing {
             let gone = Flaw::GuardGone(current.program.clone());
             if wanted.program == current.program {
@@ -292,8 +296,8 @@ impl HookSite<'_> {
     fn command(&self, file: &HostFile, current: Option<&HookCommand>) -> HookCommand {
         let (machine, host, scope) = (self.machine, self.state.host, file.scope());
         let mut flags = current.map(|command| command.flags.clone()).unwrap_or_default();
-        if current.is_none() || naming::given(machine).is_some() {
-            let guard = naming::for_new(machine, host, scope);
+        if current.is_none() || naming::given_flags(machine).is_some() {
+            let guard = naming::flags_for_new(machine, host, scope);
             (flags.observe, flags.audit_file, flags.config) =
                 (guard.observe, guard.audit_file, guard.config);
         }
@@ -305,7 +309,7 @@ impl HookSite<'_> {
             flags.host = Some(host.hook_name().into());
         }
         let current = current.map(|command| (command.program.as_str(), command.executable));
-        let site = NameSite { scope, current, is_on_own_path: None, home: Some("~".into()) };
+        let site = NameSite { scope, current, is_on_configured_path: None, home: Some("~".into()) };
         let program = naming::program(machine, &site).unwrap_or_default();
         HookCommand { program, flags, executable: Executable::This }
     }

@@ -34,7 +34,7 @@ pub struct NameSite<'m> {
     /// The command's present first word, and which copy of the guard it starts.
     pub current: Option<(&'m str, Executable)>,
     /// Whether the guard is on the `PATH` that the config sets for the command, if it sets one.
-    pub is_on_own_path: Option<bool>,
+    pub is_on_configured_path: Option<bool>,
     /// How this place spells the home directory, such as `${HOME}`.
     pub home: Option<String>,
 }
@@ -45,14 +45,14 @@ pub fn program(machine: &Machine, site: &NameSite<'_>) -> Option<String> {
     let (program, is_shared) = (&machine.program, site.scope == Scope::Project);
     if let Some((word, executable)) = site.current {
         // A team's file keeps the plain `slop-mcp-guard`, even if it is not on this user's PATH.
-        let is_teams = word == NAME && is_shared && site.is_on_own_path.is_none();
+        let is_teams = word == NAME && is_shared && site.is_on_configured_path.is_none();
         let is_this_one = executable == Executable::This && !Path::new(word).is_absolute();
         let is_accepted = machine.request.goal == Goal::Check && executable != Executable::Missing;
         if is_teams || is_this_one || is_accepted {
             return Some(word.into());
         }
     }
-    if is_shared && program.is_on_path && site.is_on_own_path != Some(false) {
+    if is_shared && program.is_on_path && site.is_on_configured_path != Some(false) {
         return Some(NAME.into());
     }
     let may_stand = |path: &&Path| !is_shared || machine.paths.below_home(path).is_none();
@@ -63,7 +63,7 @@ pub fn program(machine: &Machine, site: &NameSite<'_>) -> Option<String> {
 }
 
 /// The guard's options that were given to `install`, if any. They replace an entry's own.
-pub fn given(machine: &Machine) -> Option<&Flags> {
+pub fn given_flags(machine: &Machine) -> Option<&Flags> {
     let Goal::Install(flags) = &machine.request.goal else { return None };
     (**flags != Flags::default()).then_some(flags)
 }
@@ -71,7 +71,7 @@ pub fn given(machine: &Machine) -> Option<&Flags> {
 /// The options for a new entry or hook: the given ones, or else those of the nearest wrapped entry.
 /// Nearest means of the same host, then of the same scope, then with any options at all. A
 /// project's options never reach the user's files, since the project may be someone else's.
-pub fn for_new(machine: &Machine, host: &Host, scope: Scope) -> Flags {
+pub fn flags_for_new(machine: &Machine, host: &Host, scope: Scope) -> Flags {
     let entries = machine.hosts.iter().flat_map(|it| it.entries().map(|entry| (it.host, entry)));
     let nearest = entries
         .filter_map(|(owner, entry)| Some((owner, entry.file.scope(), entry.flags()?)))
@@ -83,12 +83,12 @@ pub fn for_new(machine: &Machine, host: &Host, scope: Scope) -> Flags {
                 **flags == Flags::default(),
             )
         });
-    let flags = given(machine).or(nearest.map(|(.., flags)| flags));
-    for_scope(machine, flags.cloned().unwrap_or_default(), scope)
+    let flags = given_flags(machine).or(nearest.map(|(.., flags)| flags));
+    flags_for_scope(machine, flags.cloned().unwrap_or_default(), scope)
 }
 
 /// Returns `flags`. For a project's file, which is shared, `~` replaces the home in their paths.
-pub fn for_scope(machine: &Machine, mut flags: Flags, scope: Scope) -> Flags {
+pub fn flags_for_scope(machine: &Machine, mut flags: Flags, scope: Scope) -> Flags {
     for path in [&mut flags.audit_file, &mut flags.config].into_iter().flatten() {
         if let Some(short) = from_home(machine, "~", path).filter(|_| scope == Scope::Project) {
             *path = short.into();

@@ -13,7 +13,7 @@ pub fn plan(machine: &Machine, plan: &mut HostPlan<'_>) {
     if !state.host.servers.has_plugins || !state.main_file().may_edit() {
         return;
     }
-    remove_old_block(plan);
+    remove_old_ban(plan);
     let is_uninstall = machine.request.goal == Goal::Uninstall;
     for entry in state.entries().filter(|entry| is_override(state, entry)) {
         if is_uninstall || is_stale(state, entry) {
@@ -71,8 +71,8 @@ fn add(machine: &Machine, server: &PluginServer, plan: &mut HostPlan<'_>) {
     if current.is_some_and(|entry| !is_stale(state, entry)) {
         return;
     }
-    let known = naming::given(machine).or(current.and_then(Entry::flags)).cloned();
-    let flags = known.unwrap_or_else(|| naming::for_new(machine, state.host, Scope::User));
+    let known = naming::given_flags(machine).or(current.and_then(Entry::flags)).cloned();
+    let flags = known.unwrap_or_else(|| naming::flags_for_new(machine, state.host, Scope::User));
     let prefix = Prefix { program: machine.program.path.display().to_string(), flags };
     if let Some((place, flaw)) =
         entries::rule_against(state, name, &prefix.words(), &server.words())
@@ -99,15 +99,15 @@ fn add(machine: &Machine, server: &PluginServer, plan: &mut HostPlan<'_>) {
 /// Removes the rule that versions up to 0.2.0 put in `deniedMcpServers`. It banned the server of
 /// slop-mcp's plugin, in case that plugin was installed after the guard. A user who does install
 /// the plugin then has no slop-mcp at all, so an override is used instead.
-fn remove_old_block(plan: &mut HostPlan<'_>) {
+fn remove_old_ban(plan: &mut HostPlan<'_>) {
     let Some(file) = plan.state.hook_files.first() else { return };
     for rule in file.config.root.under(&[DENY_LIST]) {
         if rule.text_at("addedBy") == Some(NAME) {
             let mut servers = plan.state.plugin_servers.iter();
             let blocks = servers.any(|(server, _)| rule.texts().contains(&server.name.as_str()));
             let step =
-                plan.entries.step(file, Change::RemoveBlock, [Edit::Remove(rule.path.clone())]);
-            step.flaw = blocks.then_some(Flaw::PluginBlocked);
+                plan.entries.step(file, Change::RemoveOldBan, [Edit::Remove(rule.path.clone())]);
+            step.flaw = blocks.then_some(Flaw::PluginBanned);
         }
     }
 }

@@ -27,7 +27,7 @@ pub fn find(plan: &mut HostPlan<'_>) {
     for file in state.server_files.iter().filter(|file| file.is_in_scope) {
         let setting =
             |keys: &&[&str]| Some((keys.join("."), file.config.root.at(keys)?.texts().join(" ")));
-        let settings = state.host.servers.other_keys.iter().filter_map(setting);
+        let settings = state.host.servers.other_server_keys.iter().filter_map(setting);
         let subagent = subagent_commands(&file.config.text).map(|it| ("this subagent".into(), it));
         for (subject, text) in settings.chain(subagent) {
             if text.contains(NAME) {

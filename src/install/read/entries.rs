@@ -5,7 +5,7 @@ use std::path::Path;
 
 use super::{Access, Env, Executable, HostFile, NAME, PluginServer};
 use crate::install::config::{Format, Kind, Node, NodePath};
-use crate::install::hosts::{Form, Servers};
+use crate::install::hosts::{CommandForm, Servers};
 use crate::install::quoting::split_at_blanks;
 use crate::settings::Flags;
 use crate::shell;
@@ -20,16 +20,16 @@ pub struct Entry {
     /// Its command and arguments, as they are written.
     pub words: Vec<String>,
     pub environment: Vec<(String, String)>,
-    pub form: Form,
+    pub form: CommandForm,
     /// The entry's form without the guard. It differs from `form` only for an entry such as
     /// `"command": "npx slop-mcp"` that the guard's version 0.1.0 wrapped, by moving that whole
     /// line into `args`.
-    pub unwrapped_form: Form,
+    pub unwrapped_form: CommandForm,
     pub state: State,
     /// For a wrapped entry: whether its first word starts this copy of the guard, another, or none.
     pub executable: Option<Executable>,
     /// Whether the guard is on the `PATH` that a config sets for the entry. `None` if none sets it.
-    pub is_on_own_path: Option<bool>,
+    pub is_on_configured_path: Option<bool>,
 }
 
 #[derive(Clone, PartialEq, Eq)]
@@ -126,8 +126,9 @@ impl Reader<'_> {
         let (words, form) = self.words(servers, node);
         // An entry with no command only extends another file's. So a mention of slop-mcp in its
         // environment variables starts nothing, and is ignored.
-        let starts = |part: &&Node| !words.is_empty() || part.key != servers.environment_key;
-        let texts: Vec<&str> = node.children.iter().filter(starts).flat_map(Node::texts).collect();
+        let is_searched = |part: &&Node| !words.is_empty() || part.key != servers.environment_key;
+        let texts: Vec<&str> =
+            node.children.iter().filter(is_searched).flat_map(Node::texts).collect();
         let state = match self.state(&words, &node.key, &texts) {
             State::Wrapped { .. } if self.file.access == Access::ReadOnly => State::GuardedByHand,
             state => state,
@@ -145,57 +146,60 @@ impl Reader<'_> {
             unwrapped_form: form,
             state,
             executable: None,
-            is_on_own_path: None,
+            is_on_configured_path: None,
         };
         if entry.state == State::Unguarded || entry.is_wrapped() {
             self.locate_guard(servers, all_files, &mut entry);
         }
         if let [first, rest @ ..] = entry.command()
-            && form == Form::Program
+            && form == CommandForm::Program
             && entry.is_wrapped()
             && self.line(first, rest).is_some()
         {
-            entry.unwrapped_form = Form::Line;
+            entry.unwrapped_form = CommandForm::Line;
         }
         entry
     }
 
-    /// Sets `executable` and `is_on_own_path`, by searching for the guard as the host would.
+    /// Sets `executable` and `is_on_configured_path`, by searching for the guard as the host would.
     fn locate_guard(self, servers: &Servers, all_files: &[HostFile], entry: &mut Entry) {
         let own = entry.environment.iter().find(|(name, _)| name.eq_ignore_ascii_case("PATH"));
         let merged = super::rules::merged_entries(servers, all_files, entry)
             .filter(|(file, _)| file.access != Access::OtherProject)
             .find_map(|(_, node)| node.get(servers.environment_key)?.text_at("PATH"));
-        let own_path =
+        let configured_path =
             own.map(|(_, value)| value.as_str()).or(merged).map(|text| self.expand(text));
-        let search_path = own_path.as_deref().map(OsStr::new).or(self.env.variable("PATH"));
+        let search_path = configured_path.as_deref().map(OsStr::new).or(self.env.variable("PATH"));
         let directory = self.file.folder.as_ref().unwrap_or(&self.env.paths.working_directory);
         let find =
             |word: &str| self.env.program.find_executable(Path::new(word), search_path, directory);
         entry.executable = entry.is_wrapped().then(|| find(&self.expand(&entry.words[0])));
-        entry.is_on_own_path = own_path.is_some().then(|| find(NAME) != Executable::Missing);
+        entry.is_on_configured_path =
+            configured_path.is_some().then(|| find(NAME) != Executable::Missing);
     }
 
-    fn words(self, servers: &Servers, node: &Node) -> (Vec<String>, Form) {
+    fn words(self, servers: &Servers, node: &Node) -> (Vec<String>, CommandForm) {
         let items = |key: &str| -> Vec<String> {
             let list = node.get(key).filter(|list| list.kind == Kind::List);
             let items = list.into_iter().flat_map(|list| &list.children);
             items.map(|item| item.text().unwrap_or(self.file.config.literal(item)).into()).collect()
         };
-        if servers.form == Form::List {
-            return (items("command"), Form::List);
+        if servers.form == CommandForm::List {
+            return (items("command"), CommandForm::List);
         }
-        let Some(command) = node.text_at("command") else { return (Vec::new(), Form::Program) };
+        let Some(command) = node.text_at("command") else {
+            return (Vec::new(), CommandForm::Program);
+        };
         let arguments = items("args");
         match self.line(command, &arguments) {
             Some(line)
                 if line.iter().any(|word| word == "--") || !self.env.program.is(&line[0]) =>
             {
-                ([line, arguments].concat(), Form::Line)
+                ([line, arguments].concat(), CommandForm::Line)
             }
             // The command is the guard's own path, in quotes.
-            Some(line) if line.len() == 1 => ([line, arguments].concat(), Form::Program),
-            _ => ([vec![command.into()], arguments].concat(), Form::Program),
+            Some(line) if line.len() == 1 => ([line, arguments].concat(), CommandForm::Program),
+            _ => ([vec![command.into()], arguments].concat(), CommandForm::Program),
         }
     }
 

@@ -86,7 +86,8 @@ impl HookCommand {
     /// reads a denial from stdout and not from the exit status.
     pub fn line(&self, hooks: &Hooks) -> String {
         let shell = hooks.shell();
-        shell.join(&self.words()) + if hooks.failure_blocks { shell.success_suffix() } else { "" }
+        shell.join(&self.words())
+            + if hooks.blocks_shell_on_failure { shell.success_suffix() } else { "" }
     }
 }
 

@@ -8,7 +8,7 @@ use itertools::Itertools;
 
 use super::env::glob;
 use super::{Env, File};
-use crate::install::hosts::Location::{Borrowed, Project, ProjectAndAbove, User, UserIn};
+use crate::install::hosts::Location::{OfOtherHost, Project, ProjectAndAbove, User, UserIn};
 use crate::install::hosts::{Host, Location, Scope, Variables};
 
 /// A file as one host sees it: whose it is, whether it may be edited, and which variables it has.
@@ -58,8 +58,9 @@ pub struct Finder<'f> {
     pub env: &'f Env,
     pub host: &'static Host,
     pub scope: Option<Scope>,
-    /// Whether to include files of another host that this one reads too ([`Location::Borrowed`]).
-    pub reads_borrowed: bool,
+    /// Whether to include files of another host that this one reads too
+    /// ([`Location::OfOtherHost`]).
+    pub reads_other_hosts_files: bool,
 }
 
 impl Finder<'_> {
@@ -94,11 +95,13 @@ impl Finder<'_> {
             (User(pattern), None) => ((self.host.folder)(self.env), pattern),
             (UserIn(base, pattern), None) => (base(self.env), pattern),
             (Project(pattern) | ProjectAndAbove(pattern), Some(folder)) => (folder.into(), pattern),
-            (Borrowed(pattern, _), Some(folder)) if self.reads_borrowed => (folder.into(), pattern),
+            (OfOtherHost(pattern, _), Some(folder)) if self.reads_other_hosts_files => {
+                (folder.into(), pattern)
+            }
             _ => return Vec::new(),
         };
         let variables =
-            if let Borrowed(_, own) = location { *own } else { self.host.servers.variables };
+            if let OfOtherHost(_, own) = location { *own } else { self.host.servers.variables };
         let is_in_scope = access != Access::OtherProject
             && self.scope.is_none_or(|scope| (scope == Scope::Project) == folder.is_some());
         let open = |path: PathBuf| {

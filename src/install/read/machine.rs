@@ -92,8 +92,8 @@ impl Machine {
 impl HostState {
     fn read(env: &Env, request: &Request, host: &'static Host, receipt: &Receipt) -> Self {
         let is_named = request.hosts.iter().any(|named| named.name == host.name);
-        let reads_borrowed = is_named || is_present(env, host);
-        let finder = Finder { env, host, scope: request.scope, reads_borrowed };
+        let reads_other_hosts_files = is_named || is_present(env, host);
+        let finder = Finder { env, host, scope: request.scope, reads_other_hosts_files };
         let editable = finder.here(host.servers.files, Access::Editable);
         let read_only = finder.here(host.servers.read_only_files, Access::ReadOnly);
         let hook_files = host.hooks.as_ref().map_or(&[][..], |hooks| &hooks.files);

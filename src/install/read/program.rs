@@ -21,7 +21,7 @@ pub struct Program {
     pub real_path: PathBuf,
     pub is_on_path: bool,
     /// The running executable, if it is in a cache and `install` has yet to copy it to `path`.
-    pub uncopied: Option<PathBuf>,
+    pub copy_source: Option<PathBuf>,
 }
 
 /// The file that the guard's name or path in a config starts: this program, another copy, or none.
@@ -37,7 +37,7 @@ impl Program {
         let own = env::current_exe()
             .map_err(|error| io::Error::other(format!("cannot find {NAME}: {error}")))?;
         let on_path = which::which(NAME).ok().filter(|path| path.is_absolute() && !is_cached(path));
-        let (path, is_on_path, uncopied) = match on_path {
+        let (path, is_on_path, copy_source) = match on_path {
             // A link such as Homebrew's is preferred, since an upgrade may remove its target.
             Some(link) if real(&link) == real(&own) => (link, true, None),
             _ if is_cached(&own) => {
@@ -50,7 +50,7 @@ impl Program {
         if path.to_str().is_none() {
             return Err(io::Error::other(format!("{} is not UTF-8", path.display())));
         }
-        Ok(Self { real_path: real(&path), path, is_on_path, uncopied })
+        Ok(Self { real_path: real(&path), path, is_on_path, copy_source })
     }
 
     /// Where the program copies itself when it runs from a cache.

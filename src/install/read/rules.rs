@@ -57,14 +57,14 @@ impl HostState {
 
     /// A file that replaces only the entry's `command`, or only its `args`. A host that merges keys
     /// would then run the guard with the wrong arguments, or another program with the guard's.
-    pub fn half_replacing<'s>(&'s self, entry: &'s Entry) -> Option<&'s HostFile> {
+    pub fn file_replacing_command_or_args<'s>(&'s self, entry: &'s Entry) -> Option<&'s HostFile> {
         let key_count =
             |node: &Node| ["command", "args"].iter().filter_map(|key| node.get(key)).count();
-        let meets_entry = |file: &HostFile| {
+        let applies_with_entry = |file: &HostFile| {
             file.access != Access::OtherProject || entry.file.scope() == Scope::User
         };
         let tables = merged_entries(&self.host.servers, &self.server_files, entry);
-        let tables = tables.filter(|(file, node)| key_count(node) > 0 && meets_entry(file));
+        let tables = tables.filter(|(file, node)| key_count(node) > 0 && applies_with_entry(file));
         tables.skip(1).find(|(_, node)| key_count(node) == 1).map(|(file, _)| file)
     }
 }
@@ -75,7 +75,7 @@ pub fn merged_entries<'f>(
     files: &'f [HostFile],
     entry: &Entry,
 ) -> impl Iterator<Item = TableInFile<'f>> {
-    let files = files.iter().filter(|_| servers.merges_keys);
+    let files = files.iter().filter(|_| servers.merges_entries);
     let table = servers.table(entry.project.as_deref());
     files.filter_map(move |file| Some((file, file.config.root.at(&table)?.get(&entry.name)?)))
 }

@@ -91,7 +91,7 @@ fn own_files(paths: &Paths, applied: &Applied, done: Status) -> impl Iterator<It
 
 /// The finding for an obstacle. If the user can fix it, it gets the status `if_fixable`: `install`
 /// passes `Warning`, and `doctor` passes `Problem`.
-pub fn obstacle(host: &Host, obstacle: &Obstacle, mendable: Status) -> Finding {
+pub fn obstacle(host: &Host, obstacle: &Obstacle, if_fixable: Status) -> Finding {
     let Obstacle { place, flaw, is_turned_off } = obstacle;
     // Only a plugin's server has no file, and the user cannot edit its entry.
     let fix = if place.file.is_none() { Some(LEAVE_PLUGIN.into()) } else { flaw.fix(host.title) };
@@ -99,7 +99,7 @@ pub fn obstacle(host: &Host, obstacle: &Obstacle, mendable: Status) -> Finding {
         (Some(_), _) if *is_turned_off => {
             Finding::at(place, Status::Note, format!("{flaw}; the entry is turned off"))
         }
-        (Some(fix), _) => Finding::at(place, mendable, flaw).with_fix(fix),
+        (Some(fix), _) => Finding::at(place, if_fixable, flaw).with_fix(fix),
         (None, Flaw::OtherCommandWithGuard(_) | Flaw::HookByHand) => {
             Finding::at(place, Status::Untried, flaw)
         }

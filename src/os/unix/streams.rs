@@ -42,7 +42,7 @@ pub fn unread_bytes(file: &File) -> u64 {
 }
 
 /// Enlarges a pipe's buffer on Linux, so that both ends wait less often.
-pub fn widen(pipe: &File, bytes: usize) {
+pub fn enlarge_pipe(pipe: &File, bytes: usize) {
     #[cfg(target_os = "linux")]
     let _ = rustix::pipe::fcntl_setpipe_size(pipe, bytes);
     #[cfg(not(target_os = "linux"))]

@@ -58,7 +58,7 @@ pub fn unread_bytes(_file: &File) -> u64 {
     0
 }
 
-pub fn widen(_pipe: &File, _bytes: usize) {}
+pub fn enlarge_pipe(_pipe: &File, _bytes: usize) {}
 
 pub fn open_log(path: &Path) -> io::Result<File> {
     OpenOptions::new().append(true).create(true).open(path)

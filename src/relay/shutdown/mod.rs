@@ -124,11 +124,11 @@ impl Shutdown<'_> {
     fn pass_on_last_output(&mut self) {
         let start = self.system.now();
         self.wait_for(
-            |it| it.has_seen(Notice::OutputEnded) && it.has_seen(Notice::ErrorsEnded),
+            |it| it.has_seen(Notice::StdoutEnded) && it.has_seen(Notice::StderrEnded),
             |_| start + FLUSH_GRACE,
         );
         let mut check_at = start + OUTPUT_CHECK_INTERVAL;
-        while !self.has_seen(Notice::OutputEnded) && self.system.now() < self.abandon_host_at {
+        while !self.has_seen(Notice::StdoutEnded) && self.system.now() < self.abandon_host_at {
             if self.system.now() >= check_at {
                 if !self.system.is_writing_to_host() {
                     return;
@@ -196,7 +196,7 @@ impl Shutdown<'_> {
             }
             Notice::InputEnded | Notice::HostHungUp => self.begin(Cause::EndOfInput, ANSWER_GRACE),
             Notice::AllAnswered => self.begin(Cause::EndOfInput, Duration::ZERO),
-            Notice::OutputEnded | Notice::ChildStoppedReading => {
+            Notice::StdoutEnded | Notice::ChildStoppedReading => {
                 self.begin(Cause::Child, Duration::ZERO)
             }
             Notice::HostStoppedReading => {
@@ -208,7 +208,7 @@ impl Shutdown<'_> {
                 // A panic replaces any earlier cause, so that the exit record always shows it.
                 self.cause = Some(Cause::GuardFault);
             }
-            Notice::ErrorsEnded | Notice::AnswersEnded => {}
+            Notice::StderrEnded | Notice::AnswersEnded => {}
         }
     }
 

@@ -95,7 +95,7 @@ fn play(timeline: &[(u64, Happening)]) -> Vec<(u64, Done)> {
 
 /// The whole tree ends at `ms`, and the host reads the last answers at once.
 fn clean_end(ms: u64, status: i32) -> Vec<(u64, Happening)> {
-    let notices = [Notice::OutputEnded, Notice::ErrorsEnded, Notice::AnswersEnded].map(Told);
+    let notices = [Notice::StdoutEnded, Notice::StderrEnded, Notice::AnswersEnded].map(Told);
     [ChildExits(status), TreeEmpties]
         .into_iter()
         .chain(notices)
@@ -114,7 +114,7 @@ fn exit_of(timeline: &[(u64, Happening)]) -> (u64, i32, Cause) {
 
 #[test]
 fn nothing_is_done_before_something_ends() {
-    let timeline = [(0, Told(Notice::ErrorsEnded)), (60_000, ChildExits(0))];
+    let timeline = [(0, Told(Notice::StderrEnded)), (60_000, ChildExits(0))];
     assert_eq!(play(&timeline)[0], (60_000, Act(RememberTree)));
 }
 
@@ -180,7 +180,7 @@ fn a_first_signal_neither_hurries_nor_delays_an_end_that_is_under_way() {
 
 #[test]
 fn servers_that_end_by_themselves_get_no_signal() {
-    let timeline = [(0, ChildExits(2)), (0, Told(Notice::OutputEnded)), (200, TreeEmpties)];
+    let timeline = [(0, ChildExits(2)), (0, Told(Notice::StdoutEnded)), (200, TreeEmpties)];
     assert_eq!(
         play(&timeline)[..3],
         [
@@ -198,15 +198,15 @@ fn a_slow_host_is_waited_for_but_a_daemon_that_holds_stdout_is_not() {
     assert_eq!(time_of(answer, &ended), Some(500));
     let stalled = [ended, vec![(1, HostStalls)]].concat();
     assert_eq!(exit_of(&stalled).0, 6500);
-    let slow = [stalled, vec![(2200, HostReads), (2200, Told(Notice::OutputEnded))]].concat();
+    let slow = [stalled, vec![(2200, HostReads), (2200, Told(Notice::StdoutEnded))]].concat();
     assert_eq!(time_of(answer, &slow), Some(2200));
 }
 
 #[test]
 fn a_host_that_stops_reading_is_named_and_not_waited_for() {
-    let gone = [Notice::HostStoppedReading, Notice::AnswersEnded, Notice::OutputEnded]
+    let gone = [Notice::HostStoppedReading, Notice::AnswersEnded, Notice::StdoutEnded]
         .map(|notice| (0, Told(notice)));
-    let end = [(10, ChildExits(0)), (10, TreeEmpties), (10, Told(Notice::ErrorsEnded))];
+    let end = [(10, ChildExits(0)), (10, TreeEmpties), (10, Told(Notice::StderrEnded))];
     assert_eq!(exit_of(&[gone, end].concat()), (110, 0, Cause::HostGone));
 }
 
@@ -224,8 +224,8 @@ fn happenings() -> impl Strategy<Value = Happening> {
         AllAnswered,
         HostStoppedReading,
         ChildStoppedReading,
-        OutputEnded,
-        ErrorsEnded,
+        StdoutEnded,
+        StderrEnded,
         AnswersEnded,
         Panicked,
     ];

@@ -70,12 +70,13 @@ impl Sources {
                 .warnings
                 .push("there is no home folder, so no user's settings apply.".into()),
         }
-        let whole = paths::project_file(directory);
+        let project_file = paths::project_file(directory);
         for path in paths::project_places(directory).into_iter().rev() {
             // `--config` may name the project's file, which then counts as the user's own.
             if !user_file.as_ref().is_some_and(|user_file| is_same(&path, user_file)) {
-                let is_whole = whole.as_ref() == Some(&path);
-                sources.add_file(path, if is_whole { Owner::Project } else { Owner::Outer })?;
+                let is_projects_own = project_file.as_ref() == Some(&path);
+                sources
+                    .add_file(path, if is_projects_own { Owner::Project } else { Owner::Outer })?;
             }
         }
         Ok(sources)
@@ -176,13 +177,13 @@ impl SettingsFile {
         Some(Change { file: self.path.clone(), outcome })
     }
 
-    /// Applies all of `content` if `is_whole`, and otherwise only its `deny`, `ask` and `allow`.
-    /// Returns warnings. If `content` has a mistake, none of it applies, except that an
+    /// Applies all of `content` if `takes_all_keys`, and otherwise only its `deny`, `ask` and
+    /// `allow`. Returns warnings. If `content` has a mistake, none of it applies, except that an
     /// `Owner::Outer` file still contributes the valid globs of those three keys.
     fn apply(
         &mut self,
         content: Result<Vec<u8>, ReadError>,
-        is_whole: bool,
+        takes_all_keys: bool,
     ) -> Result<Vec<String>, Error> {
         let path = &self.path;
         let layer = match content {
@@ -204,7 +205,7 @@ impl SettingsFile {
                 path.display()
             ));
         }
-        if is_whole {
+        if takes_all_keys {
             self.layers = Vec::from_iter(layer);
         } else if let Some(layer) = layer {
             if self.owner == Owner::Outer && layer != layer.restrictions_beyond(&[]) {

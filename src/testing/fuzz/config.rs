@@ -58,7 +58,8 @@ impl Default for HomeInMemory {
         let home = std::path::absolute("/no-such-folder/home").unwrap();
         let mut env = Env::new(home.clone(), home.join("project"), Vec::new()).unwrap();
         let path = home.with_file_name(NAME);
-        env.program = Program { real_path: path.clone(), path, is_on_path: false, uncopied: None };
+        env.program =
+            Program { real_path: path.clone(), path, is_on_path: false, copy_source: None };
         Self(env)
     }
 }

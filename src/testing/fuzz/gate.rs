@@ -14,7 +14,7 @@ use crate::testing::driver::Driver;
 use crate::wire::codec::{Chunk, LineCodec};
 use crate::wire::json::{Json, quote};
 use crate::wire::message::unpadded;
-use crate::wire::peek::{Ends, Peek, Role};
+use crate::wire::peek::{HeadAndTail, Peek, Role};
 
 /// Drives a gate, and asserts that each message that the gate writes is one line of JSON.
 struct Checked {
@@ -141,7 +141,7 @@ pub fn frames(input: &[u8]) {
     let settings = settings(input.len());
     let may_run_blind = settings.observe;
     let mut gate = Checked::new(settings);
-    let (mut ends, mut child_has_spoken) = (Ends::default(), false);
+    let (mut ends, mut child_has_spoken) = (HeadAndTail::default(), false);
     for chunk in chunks {
         match chunk {
             Chunk::Line(line) if line.starts_with(b"<") => {
@@ -168,7 +168,7 @@ pub fn frames(input: &[u8]) {
             part => {
                 ends.push(part.bytes());
                 gate.handle(Input::Host(HostFrame::oversized(&ends, 600), gate.driver.host_bytes));
-                gate.handle(Input::Child(ChildFrame::from_ends(&ends), None));
+                gate.handle(Input::Child(ChildFrame::from_head_and_tail(&ends), None));
             }
         }
     }
