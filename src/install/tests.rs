@@ -5,8 +5,9 @@ use proptest::sample::{select, subsequence};
 use serde_json::{Value, json};
 
 use super::plan::{Change, Flaw, plan};
-use super::read::{File, Machine, Receipt, join};
+use super::read::{File, Machine, Receipt};
 use super::{Goal, Request, Scope};
+use crate::os::paths::join;
 use crate::settings::Flags;
 use crate::testing::fuzz::HomeInMemory;
 use crate::testing::seeded;

@@ -1,6 +1,7 @@
-//! Everything that differs between Unix and Windows. Both modules offer the same items, and the
-//! Unix module documents them.
+//! Files, paths, streams and processes. What differs between systems is in `unix` and `windows`.
+//! Both offer the same items, and `unix` documents them.
 
+pub mod paths;
 #[cfg_attr(unix, path = "unix/mod.rs")]
 #[cfg_attr(windows, path = "windows/mod.rs")]
 mod platform;

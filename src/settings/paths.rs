@@ -21,7 +21,7 @@ pub const NULL_DEVICE: &str = if cfg!(windows) { "NUL" } else { "/dev/null" };
 /// account's home folder, so the user's policy still holds.
 pub fn user_file() -> Option<PathBuf> {
     // Collecting the components gives the whole path this system's separator.
-    env::home_dir().map(|home| home.join(USER_FILE).components().collect())
+    env::home_dir().map(|home| os::paths::join(&home, USER_FILE))
 }
 
 /// Windows takes the device's name in any letter case.

@@ -13,7 +13,8 @@ use crate::audit::record::PROBE_SERVER;
 use crate::client::Client;
 use crate::gate::REFUSAL_KEY;
 use crate::install::hosts::{CommandForm, Scope};
-use crate::install::read::{Access, Entry, Env, HostState, real};
+use crate::install::read::{Access, Entry, Env, HostState};
+use crate::os::paths::real;
 
 const CALL_TIMEOUT: Duration = Duration::from_secs(60);
 pub const MADE_UP_TOOL: &str = "made_up";

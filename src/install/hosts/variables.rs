@@ -5,7 +5,8 @@ use std::sync::LazyLock;
 
 use regex_lite::{Captures, Regex};
 
-use crate::install::read::{Env, join};
+use crate::install::read::Env;
+use crate::os::paths::join;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Variables {

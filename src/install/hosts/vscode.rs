@@ -3,7 +3,8 @@
 use super::Location::{Project, User, UserIn};
 use super::{Hooks, Host, Servers, Variables, copilot};
 use crate::hook::Dialect;
-use crate::install::read::{Env, join};
+use crate::install::read::Env;
+use crate::os::paths::join;
 
 pub const HOST: Host = Host {
     name: "vscode",

@@ -5,13 +5,11 @@ use std::collections::HashMap;
 use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
-use std::{env, fs, io};
+use std::{env, io};
 
 use super::{File, NAME, Program};
+use crate::os::paths::{join, real};
 use crate::settings::repository_roots;
-
-/// How many folders deep `**` in a glob looks. It follows links, so without a limit it could loop.
-const MAX_GLOB_DEPTH: usize = 6;
 
 pub struct Env {
     pub paths: Paths,
@@ -111,46 +109,4 @@ impl Paths {
     pub fn own_data(&self) -> PathBuf {
         join(&self.home, if cfg!(windows) { "AppData/Local" } else { ".local/share" }).join(NAME)
     }
-}
-
-/// Adds a path such as `a/b` to `folder`, with this system's separator throughout.
-pub fn join(folder: &Path, relative: &str) -> PathBuf {
-    relative.split_terminator('/').fold(folder.into(), |path, part| path.join(part))
-}
-
-/// `path` without links, if it exists.
-pub fn real(path: &Path) -> PathBuf {
-    fs::canonicalize(path).unwrap_or_else(|_| path.into())
-}
-
-/// The paths under `folder` that match `pattern`. Without a `*` that is the one path, even if it
-/// does not exist.
-pub fn glob(folder: &Path, pattern: &str) -> Vec<PathBuf> {
-    if !pattern.contains('*') {
-        return vec![join(folder, pattern)];
-    }
-    let mut paths = vec![folder.to_owned()];
-    for part in pattern.split('/') {
-        if part == "**" {
-            let mut level = paths.clone();
-            for _ in 0..MAX_GLOB_DEPTH {
-                level = children(&level).filter(|path| path.is_dir()).collect();
-                paths.extend(level.iter().cloned());
-            }
-        } else if let Some((start, end)) = part.split_once('*') {
-            let fits =
-                |name: &str| name.strip_prefix(start).is_some_and(|rest| rest.ends_with(end));
-            let is_match =
-                |path: &PathBuf| path.file_name().and_then(OsStr::to_str).is_some_and(fits);
-            paths = children(&paths).filter(is_match).collect();
-        } else {
-            paths = paths.iter().map(|path| path.join(part)).filter(|path| path.exists()).collect();
-        }
-    }
-    paths.sort();
-    paths
-}
-
-fn children(folders: &[PathBuf]) -> impl Iterator<Item = PathBuf> {
-    folders.iter().flat_map(fs::read_dir).flatten().flatten().map(|child| child.path())
 }

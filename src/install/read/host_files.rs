@@ -6,10 +6,10 @@ use std::rc::Rc;
 
 use itertools::Itertools;
 
-use super::env::glob;
 use super::{Env, File};
 use crate::install::hosts::Location::{OfOtherHost, Project, ProjectAndAbove, User, UserIn};
 use crate::install::hosts::{Host, Location, Scope, Variables};
+use crate::os::paths::glob;
 
 /// A file as one host sees it: whose it is, whether it may be edited, and which variables it has.
 #[derive(Clone)]

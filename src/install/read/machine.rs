@@ -2,11 +2,11 @@
 
 use std::path::{Path, PathBuf};
 
-use super::env::glob;
 use super::host_files::{Finder, without_repeats};
 use super::plugins::{self, PluginServer};
 use super::{Access, Entry, Env, Hook, HostFile, Paths, Program, Receipt, State, entries, hooks};
 use crate::install::hosts::{self, Host, Scope};
+use crate::os::paths::glob;
 use crate::settings::Flags;
 
 /// What the user has asked for.

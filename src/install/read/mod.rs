@@ -13,7 +13,7 @@ mod receipt;
 mod rules;
 
 pub use entries::{Entry, State, mentions_slop_mcp};
-pub use env::{Env, Paths, join, real};
+pub use env::{Env, Paths};
 pub use file::File;
 pub use hooks::{Hook, HookCommand, Role, SCRIPT_PLACEHOLDER};
 pub use host_files::{Access, HostFile};

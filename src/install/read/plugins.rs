@@ -8,8 +8,9 @@ use std::path::{MAIN_SEPARATOR, Path, PathBuf};
 
 use serde_json::{Value, json};
 
-use super::{Env, join};
+use super::Env;
 use crate::install::config::{Kind, Node};
+use crate::os::paths::join;
 
 pub const NAME_PREFIX: &str = "plugin:";
 /// The arguments of `npx` in slop-mcp's own plugin.

@@ -4,7 +4,8 @@ use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 use std::{env, fs, io};
 
-use super::{Paths, real};
+use super::Paths;
+use crate::os::paths::real;
 use crate::shell;
 
 pub const NAME: &str = env!("CARGO_PKG_NAME");

@@ -7,8 +7,9 @@ use std::rc::Rc;
 use crate::install::apply::apply;
 use crate::install::config::{Kind, Node};
 use crate::install::plan::plan;
-use crate::install::read::{Env, File, Machine, NAME, Program, Receipt, join};
+use crate::install::read::{Env, File, Machine, NAME, Program, Receipt};
 use crate::install::{Goal, Mode, Request};
+use crate::os::paths::join;
 use crate::settings::Flags;
 
 /// The fuzz input is used as the text of each of these files. They are chosen to cover every file
