@@ -37,8 +37,9 @@ struct Queue {
 }
 
 impl Stderr {
-    /// Starts the writer thread. `is_only_sink` says that there is no audit file. No call then has
-    /// to wait for its record, so the thread may take over the encoding of records while it pauses.
+    /// Starts the writer thread. `is_only_sink` says that there is no audit file. An audit file has
+    /// to get each record before its call goes on. Without one, the pumps can leave the encoding of
+    /// records to this thread, which makes a round trip shorter.
     pub(super) fn start(is_only_sink: bool) -> io::Result<Arc<Self>> {
         let stderr = Arc::new(Self::default());
         let (writer, out) = (stderr.clone(), Blocking(os::duplicate(io::stderr())?));

@@ -25,8 +25,8 @@ pub fn write(record: &Record<'_>) {
     dispatch(record, SystemTime::now());
 }
 
-/// Writes one of the gate's records, as [`write`] does. During [`defer_during`] it only stores the
-/// record, which is then written when the pause ends.
+/// Writes one of the gate's records, as [`write`] does. While the stderr thread sleeps in
+/// [`defer_during`], this only stores the record, and that thread writes it when it wakes.
 pub fn write_soon(mut record: Record<'static>) {
     add_place(&mut record);
     let now = SystemTime::now();
@@ -36,10 +36,10 @@ pub fn write_soon(mut record: Record<'static>) {
     dispatch(&record, now);
 }
 
-/// Runs `pause`, the sleep that the stderr writer's thread takes after a small write. Records that
-/// [`write_soon`] gets meanwhile are stored, and that thread encodes them afterwards, so a burst of
-/// calls does not wait for the encoding. This must not be used with an audit file, which has to get
-/// each record before its call goes on.
+/// Runs `pause`, in which the stderr thread sleeps so that the next records can gather into one
+/// write. Records that [`write_soon`] gets meanwhile are stored, and that thread encodes them
+/// afterwards, so a burst of calls does not wait for the encoding. This must not be used with an
+/// audit file, which has to get each record before its call goes on.
 pub(super) fn defer_during(pause: impl FnOnce()) {
     *DEFERRED.lock() = Some(Vec::new());
     pause();

@@ -17,12 +17,14 @@ use crate::slop::discovery::{Listing, Request, ServerListing, State, ToolListing
 use crate::slop::{CLI, CUSTOM, Target};
 use crate::text::{clip, escape_controls};
 
-/// Once no server has listed its tools or failed for this long, the rest are left unlisted.
+/// If this much time passes in which no server lists its tools or fails, the rest are left
+/// unlisted.
 const SETTLE_TIMEOUT: Duration = Duration::from_secs(20);
 /// A server that takes longer to answer is asked again later, so that the others get their turn.
 const LISTING_TIMEOUT: Duration = Duration::from_secs(5);
-/// slop-mcp connects to one server at a time, so a stuck server holds up the rest. Once no server
-/// has listed its tools or failed for this long, slop-mcp is told to connect the queued ones.
+/// slop-mcp connects to one server at a time, so a stuck server holds up the rest. If this much
+/// time passes in which no server lists its tools or fails, slop-mcp is told to connect the queued
+/// ones.
 const QUEUE_TIMEOUT: Duration = Duration::from_secs(3);
 const REPLY_TIMEOUT: Duration = Duration::from_secs(20);
 const POLL_INTERVAL: Duration = Duration::from_millis(100);

@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 
 use serde_json::{Value, json};
 
-/// Sends lines to a server, and reads its lines from `R`.
+/// Sends lines to a server's `input`, and reads lines from its `output`.
 pub struct Connection<R = BufReader<TimedReader>> {
     input: Option<Box<dyn Write + Send>>,
     output: R,

@@ -16,7 +16,8 @@ pub struct Summary {
     pub last: Option<String>,
     pub calls: Calls,
     pub rules: BTreeMap<String, Violations>,
-    /// How often each rule stopped a call, or would have under the user's own settings.
+    /// How often each rule stopped a call, or would have without `--observe`. Unlike `rules`, this
+    /// leaves out a blind call that the configured mode of discovery would have let run.
     #[serde(skip)]
     pub enforced_rules: BTreeMap<String, u64>,
     pub shell_commands: Violations,
@@ -97,7 +98,7 @@ pub struct Blind {
     pub unreviewed: u64,
 }
 
-/// How many of the calls that `--observe` let run each mode of discovery would have refused.
+/// For each mode of discovery: how many of the calls made under `--observe` it would have refused.
 #[derive(Default, Serialize)]
 pub struct WouldRefuse {
     pub strict: u64,

@@ -22,7 +22,7 @@ pub struct Verdict<'p> {
     /// which slop-mcp runs instead if `server` is not registered.
     #[serde(skip_serializing_if = "Option::is_none")]
     through: Option<String>,
-    /// The rule under which the gate would refuse the call.
+    /// The name that the gate's refusal would have, such as `denied` or `tool-changed`.
     #[serde(skip_serializing_if = "Option::is_none")]
     refused_as: Option<&'static str>,
 }
