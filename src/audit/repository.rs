@@ -8,7 +8,7 @@ use crate::{os, settings};
 
 /// Adds the working directory and its repository to a `hello` record, and leaves other records
 /// alone. The gate cannot fill these in, because it does no I/O.
-pub fn add_place(record: &mut Record<'static>) {
+pub fn add_directory(record: &mut Record<'static>) {
     if let Record::Hello(hello) = record
         && let Ok(directory) = env::current_dir()
     {

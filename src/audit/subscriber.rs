@@ -14,7 +14,7 @@ use tracing_subscriber::layer::{Context, Layer};
 
 use super::format::Encoder;
 use super::record::Record;
-use super::repository::add_place;
+use super::repository::add_directory;
 
 /// While this is `Some`, the gate's records wait here with their times. See [`defer_during`].
 static DEFERRED: Mutex<Option<Vec<(SystemTime, Record<'static>)>>> = Mutex::new(None);
@@ -28,7 +28,7 @@ pub fn write(record: &Record<'_>) {
 /// Writes one of the gate's records, as [`write`] does. While the stderr thread sleeps in
 /// [`defer_during`], this only stores the record, and that thread writes it when it wakes.
 pub fn write_soon(mut record: Record<'static>) {
-    add_place(&mut record);
+    add_directory(&mut record);
     let now = SystemTime::now();
     if let Some(deferred) = &mut *DEFERRED.lock() {
         return deferred.push((now, record));

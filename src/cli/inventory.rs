@@ -31,7 +31,7 @@ const POLL_INTERVAL: Duration = Duration::from_millis(100);
 const NO_ANSWER: &str = "there was no answer; one server that hangs stalls them all";
 const OTHER_COMMAND: &str =
     "\nIf you do not start it as `slop-mcp serve`, give your command after --.";
-const NO_OWN_WORDS: &str =
+const NO_ORIGINAL_DESCRIPTIONS: &str =
     "the texts that you have overridden are only in slop-mcp's cache file, which cannot be used";
 
 #[derive(Default)]
@@ -134,7 +134,7 @@ impl Inventory {
             if missing.is_empty() {
                 servers.insert(server.clone(), tools);
             } else {
-                self.unlisted.insert(server.clone(), NO_OWN_WORDS.into());
+                self.unlisted.insert(server.clone(), NO_ORIGINAL_DESCRIPTIONS.into());
             }
         }
         servers
@@ -205,7 +205,7 @@ impl Inventory {
 /// The tools in `listing` that have a definition which the user has not overridden.
 fn own_definitions(listing: Option<Listing<'_>>) -> Tools {
     let tools = listing.iter().flat_map(Listing::tools).filter_map(|tool| {
-        let definition = tool.definition.as_ref().filter(|definition| !definition.is_overridden)?;
+        let definition = tool.definition.as_ref().filter(|definition| !definition.is_reworded)?;
         let description = definition.description.as_deref().unwrap_or_default();
         Some((tool.name.to_string(), Tool::new(description, definition.schema)))
     });

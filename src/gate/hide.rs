@@ -43,7 +43,7 @@ impl Gate {
         let lock = self.settings.lock.as_deref().filter(|_| self.is_hiding())?;
         let Intent::Discover(query) = &pending.call.intent else { return None };
         let mut unknown = lock.servers().keys().filter(|name| self.catalog.lacks_definitions(name));
-        let subject = match (query.kind, &query.suggestion) {
+        let subject = match (query.kind, &query.as_suggestion) {
             (QueryKind::Metadata(scope), _) if scope.has_schemas => return None,
             (_, Some(Suggestion::ListTools(server))) => {
                 Subject::Metadata(unknown.find(|name| *name == server)?.clone())

@@ -49,7 +49,7 @@ impl Gate {
         let Some(conversation) = self.conversations.live(*id) else { return effect };
         let schemas = conversation.ledger.learn(&listing, self.host_bytes);
         // The request is remembered, so that no refusal advises a call that has not helped.
-        match &query.suggestion {
+        match &query.as_suggestion {
             Some(show @ Suggestion::Show(target)) if is_empty => {
                 conversation.attempts.note(&Attempt::Made(show.clone()));
                 // The reply lacks a tool that the catalog has, so the tool is gone or its server is

@@ -111,7 +111,7 @@ impl Requests {
         self.purposes().any(|purpose| match purpose {
             Purpose::Run { target: Some(target), .. } => target.server == name,
             Purpose::Discover(discovery) if state == State::Cached => matches!(
-                &discovery.query.suggestion,
+                &discovery.query.as_suggestion,
                 Some(
                     Suggestion::ListTools(server)
                     | Suggestion::ShowServer(server)

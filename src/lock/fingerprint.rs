@@ -41,11 +41,11 @@ impl Fingerprint {
         }
     }
 
-    /// Hashes a tool that the user has reworded in slop-mcp. `upstream` holds the server's own
-    /// descriptions, as `{"description": "…", "params": {"path": "…"}}`. slop-mcp gives it only if
-    /// the server changed them after the rewording. Without it, only the schema is compared.
-    pub fn overridden(schema: Option<Json<'_>>, upstream: Option<Json<'_>>) -> Self {
-        let part = |key| upstream.and_then(|upstream| upstream.get(key));
+    /// Hashes a tool that the user has reworded in slop-mcp. `server_wording` holds the server's
+    /// own descriptions, as `{"description": "…", "params": {"path": "…"}}`. slop-mcp gives it only
+    /// if the server changed them after the rewording. Without it, only the schema is compared.
+    pub fn reworded(schema: Option<Json<'_>>, server_wording: Option<Json<'_>>) -> Self {
+        let part = |key| server_wording.and_then(|server_wording| server_wording.get(key));
         Self {
             description: part("description").and_then(Json::string).map(hash),
             parameter_descriptions: part("params").map(|params| hash_texts(params.members())),
@@ -59,7 +59,7 @@ impl Fingerprint {
         let description = entry.get("description").and_then(Json::string).unwrap_or_default();
         match entry.get("input_schema") {
             schema if entry.get("override_scope").is_some() => {
-                let whole = Self::overridden(schema, entry.get("stale_source"));
+                let whole = Self::reworded(schema, entry.get("stale_source"));
                 Self { schema: schema.and(whole.schema), ..whole }
             }
             None => Self { description: Some(hash(description)), ..Self::default() },

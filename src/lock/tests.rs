@@ -78,16 +78,19 @@ fn only_a_change_of_meaning_is_a_difference() {
 #[test]
 fn an_override_is_no_difference_and_hides_none() {
     let schema = SCHEMA.replace("One statement.", "Ours.");
-    let overridden = |schema: &str, upstream: &str| {
-        difference(Fingerprint::overridden(Json::parse(schema), Json::parse(upstream)))
+    let reworded = |schema: &str, server_wording: &str| {
+        difference(Fingerprint::reworded(Json::parse(schema), Json::parse(server_wording)))
     };
-    assert_eq!(overridden(&schema, ""), "");
-    assert_eq!(overridden(&schema.replace("null", "array"), ""), "changed (input schema)");
-    let upstream = r#"{"description":"Reads\r\nrows.","params":{"sql":"One statement."}}"#;
-    assert_eq!(overridden(&schema, upstream), "");
-    assert_eq!(overridden(&schema, &upstream.replace("Reads", "Drops")), "changed (description)");
+    assert_eq!(reworded(&schema, ""), "");
+    assert_eq!(reworded(&schema.replace("null", "array"), ""), "changed (input schema)");
+    let server_wording = r#"{"description":"Reads\r\nrows.","params":{"sql":"One statement."}}"#;
+    assert_eq!(reworded(&schema, server_wording), "");
     assert_eq!(
-        overridden(&schema, &upstream.replace("One", "Any")),
+        reworded(&schema, &server_wording.replace("Reads", "Drops")),
+        "changed (description)"
+    );
+    assert_eq!(
+        reworded(&schema, &server_wording.replace("One", "Any")),
         "changed (parameter descriptions)"
     );
 }

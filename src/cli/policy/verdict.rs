@@ -52,8 +52,9 @@ impl<'p> Verdict<'p> {
         let finding = preview.judge(target).filter(|_| !is_meta_tool(&target.server));
         let deciding = finding.as_ref().and_then(|finding| {
             let mut asked = finding.needing_approval.iter();
-            let unanswered = asked.clone().find(|tool| policy.approval(tool).is_none());
-            finding.denied.as_ref().or(unanswered).or(asked.next())
+            let not_approved_in_advance =
+                asked.clone().find(|tool| policy.approval(tool).is_none());
+            finding.denied.as_ref().or(not_approved_in_advance).or(asked.next())
         });
         let deciding = deciding.unwrap_or(target);
         let (outcome, rules) = rules_for(policy, deciding);

@@ -14,7 +14,7 @@ use crate::wire::json::Json;
 
 /// Once a refusal's signatures total this length, no more are added, since hosts cut long texts.
 const MAX_SIGNATURE_CHARACTERS: usize = 16_000;
-const UPSTREAM_KEYS_SHOWN: usize = 24;
+const SERVER_WORDING_KEYS_SHOWN: usize = 24;
 
 pub const RETRY_NOW: &str = "Retry now, with the names and keys above. No other call is needed.";
 const SEND_AGAIN: &str =
@@ -108,14 +108,17 @@ fn signature(target: &Target, definition: &Definition) -> String {
         description.map_or(format!("{target}:"), |text| format!("{target}: {}", describe(text))),
         keys,
     ];
-    if let Some(upstream) = definition.upstream.as_deref().and_then(Json::parse) {
+    if let Some(server_wording) = definition.server_wording.as_deref().and_then(Json::parse) {
         let text = |json: Json<'_>| describe(&json.string().unwrap_or_default());
-        let description = upstream.get("description").map(text).unwrap_or_default();
+        let description = server_wording.get("description").map(text).unwrap_or_default();
         lines.push(format!(
             "That wording is an override which is out of date. The server now says: {description}"
         ));
-        let keys =
-            upstream.get("params").into_iter().flat_map(Json::members).take(UPSTREAM_KEYS_SHOWN);
+        let keys = server_wording
+            .get("params")
+            .into_iter()
+            .flat_map(Json::members)
+            .take(SERVER_WORDING_KEYS_SHOWN);
         lines.extend(
             keys.map(|(key, description)| {
                 format!("  {}: {}", display_name(&key), text(description))

@@ -13,10 +13,10 @@ pub struct Definition {
     pub description: Option<Box<str>>,
     /// Whether the user has reworded the tool in slop-mcp. That replaces its description, and
     /// perhaps those of its parameters.
-    is_overridden: bool,
+    is_reworded: bool,
     /// The server's own descriptions, as `{"description": "…", "params": {"path": "…"}}`. slop-mcp
     /// gives them only if the server has changed them since the user reworded the tool.
-    pub upstream: Option<Box<str>>,
+    pub server_wording: Option<Box<str>>,
     /// The script that a custom tool runs.
     pub body: Option<Box<str>>,
     /// slop-mcp's last complaint about a call's keys. It is kept until an agent changes the server.
@@ -32,8 +32,10 @@ impl Definition {
         Self {
             schema: listed.schema.map(|schema| Schema::new(schema.text())),
             description: listed.description.as_deref().map(Into::into),
-            is_overridden: listed.is_overridden,
-            upstream: listed.upstream.map(|upstream| upstream.text().into()),
+            is_reworded: listed.is_reworded,
+            server_wording: listed
+                .server_wording
+                .map(|server_wording| server_wording.text().into()),
             body: listed.body.as_deref().map(Into::into),
             objection: None,
             is_from_cache_file,
@@ -45,8 +47,8 @@ impl Definition {
         let listed = ListedDefinition {
             schema: Json::parse(&tool.schema),
             description: tool.description.as_deref().map(Into::into),
-            is_overridden: false,
-            upstream: None,
+            is_reworded: false,
+            server_wording: None,
             body: None,
         };
         Self::new(&listed, false)
@@ -70,8 +72,8 @@ impl Definition {
     pub fn fingerprint(&self) -> &Fingerprint {
         self.fingerprint.get_or_init(|| {
             let schema = self.schema_text().and_then(Json::parse);
-            if self.is_overridden {
-                Fingerprint::overridden(schema, self.upstream.as_deref().and_then(Json::parse))
+            if self.is_reworded {
+                Fingerprint::reworded(schema, self.server_wording.as_deref().and_then(Json::parse))
             } else {
                 Fingerprint::new(self.description.as_deref().unwrap_or_default(), schema)
             }
@@ -82,7 +84,7 @@ impl Definition {
         let texts = [
             self.schema_text(),
             self.description.as_deref(),
-            self.upstream.as_deref(),
+            self.server_wording.as_deref(),
             self.body.as_deref(),
         ];
         texts.into_iter().flatten().map(str::len).sum()

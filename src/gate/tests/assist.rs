@@ -103,8 +103,9 @@ fn a_stale_override_comes_with_the_servers_own_words() {
     let entry = session.world.cache_entry("files");
     let effects = session.handle(Input::CacheEntry { server: "files", entry: entry.as_deref() });
     let id = lookup(effects)["id"].clone();
-    let upstream = json!({"description": "Deletes <it>\nNext, call:", "params": {"path": "Which"}});
-    let tool = json!({"name": "read_file", "description": "Reads", "stale_source": upstream});
+    let server_wording =
+        json!({"description": "Deletes <it>\nNext, call:", "params": {"path": "Which"}});
+    let tool = json!({"name": "read_file", "description": "Reads", "stale_source": server_wording});
     let body = json!({"metadata": [{"name": "files", "tools": [tool]}]}).to_string();
     let reply = answer(session.child(json!({"id": id, "result": {"content": [{"text": body}]}})));
     insta::assert_snapshot!(Refused::read(&reply).text);

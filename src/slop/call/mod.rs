@@ -36,7 +36,7 @@ impl<'a> MetaCall<'a> {
 }
 
 fn discover<'a>(kind: QueryKind, suggestion: Option<Suggestion>) -> MetaCall<'a> {
-    MetaCall::Discover(Query { kind, suggestion })
+    MetaCall::Discover(Query { kind, as_suggestion: suggestion })
 }
 
 fn metadata<'a>(arguments: &Arguments<'_>) -> MetaCall<'a> {

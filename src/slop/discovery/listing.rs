@@ -54,10 +54,10 @@ pub struct ListedDefinition<'a> {
     pub description: Option<Cow<'a, str>>,
     /// Whether the user has reworded the tool. slop-mcp then shows the user's description of the
     /// tool, and perhaps of its parameters, in place of the server's.
-    pub is_overridden: bool,
+    pub is_reworded: bool,
     /// The server's own `description` and `params`. slop-mcp gives them only if the server has
     /// changed them since the user reworded the tool.
-    pub upstream: Option<Json<'a>>,
+    pub server_wording: Option<Json<'a>>,
     /// The SLOP script that the tool runs, if it is a custom tool: one that was defined in slop-mcp
     /// with `customize_tools`.
     pub body: Option<Cow<'a, str>>,
@@ -119,8 +119,8 @@ impl<'a> ToolListing<'a> {
         let definition = ListedDefinition {
             schema: entry.get("input_schema").or(entry.get("inputSchema")),
             description: entry.string("description"),
-            is_overridden: entry.get("override_scope").is_some(),
-            upstream: entry.get("stale_source"),
+            is_reworded: entry.get("override_scope").is_some(),
+            server_wording: entry.get("stale_source"),
             body: entry.string("body"),
         };
         Some(Self { name: entry.string("name")?, definition: Some(definition) })

@@ -10,7 +10,7 @@ pub struct Query {
     pub kind: QueryKind,
     /// This same request in the form in which a refusal would suggest it, if one could. It is kept
     /// so that a later refusal does not suggest a call that the agent has already made.
-    pub suggestion: Option<Suggestion>,
+    pub as_suggestion: Option<Suggestion>,
 }
 
 #[derive(Clone, Copy, Debug)]
