@@ -10,10 +10,12 @@ mod read;
 use std::fs::File;
 use std::io::{self, ErrorKind, Read, Write};
 use std::path::{self, Path, PathBuf};
+use std::sync::Arc;
 use std::time::{Duration, SystemTime};
 
 pub use platform::*;
 pub use read::{ReadError, read_file};
+use signal_hook::consts as signals;
 
 /// Returns a folder's path as a process that works in it would report it. On Unix such a path has
 /// its links resolved. On Windows it does not, so the path is only made absolute: `canonicalize`
@@ -32,6 +34,18 @@ pub fn stamp(path: &Path) -> Option<Stamp> {
 /// Whether the file has lost its last name, so that nobody could read what is written to it.
 pub fn is_deleted(file: &File) -> bool {
     file.metadata().is_ok_and(|metadata| link_count(&metadata) == 0)
+}
+
+/// Ignores the signals that would stop a command between two writes. With `SIGXFSZ` ignored, a write
+/// past the limit on file sizes gives an error like any other.
+pub fn ignore_interruptions() {
+    #[cfg(unix)]
+    let interruptions = [signals::SIGINT, signals::SIGTERM, signals::SIGHUP, signals::SIGXFSZ];
+    #[cfg(not(unix))]
+    let interruptions = [signals::SIGINT, signals::SIGTERM];
+    for signal in interruptions {
+        let _ = signal_hook::flag::register(signal, Arc::default());
+    }
 }
 
 /// An unbuffered stream whose reads and writes block, even if another process has made it

@@ -3,9 +3,7 @@
 use std::fs::{self, File, Metadata};
 use std::io::{self, ErrorKind, Write};
 use std::path::Path;
-use std::sync::Arc;
 
-use signal_hook::consts as signals;
 use tempfile::NamedTempFile;
 
 use crate::install::read;
@@ -13,18 +11,6 @@ use crate::os;
 
 /// How many earlier copies of the program may still be running when it is replaced.
 const MAX_OLD_COPIES: usize = 8;
-
-/// Ignores the signals that would stop a run between two writes. With `SIGXFSZ` ignored, a write
-/// past the limit on file sizes gives an error like any other.
-pub fn ignore_interruptions() {
-    #[cfg(unix)]
-    let interruptions = [signals::SIGINT, signals::SIGTERM, signals::SIGHUP, signals::SIGXFSZ];
-    #[cfg(not(unix))]
-    let interruptions = [signals::SIGINT, signals::SIGTERM];
-    for signal in interruptions {
-        let _ = signal_hook::flag::register(signal, Arc::default());
-    }
-}
 
 /// Replaces the file's bytes `old` by `new`, and keeps its links, mode and owner. It renames a
 /// draft (a temporary file) over it, which is atomic. A mount point, a hard link or a file in a

@@ -18,6 +18,7 @@ use super::config::{Config, ConfigError, Format};
 use super::hosts::Scope;
 use super::plan::{HostPlan, Step};
 use super::read::{Env, File, Goal, Machine, NAME, Original, Program, Receipt};
+use crate::os;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Mode {
@@ -53,7 +54,7 @@ pub fn apply(
         .as_ref()
         .filter(|_| plans.iter().any(|plan| !plan.guarded.is_empty()));
     if mode == Mode::Write {
-        disk::ignore_interruptions();
+        os::ignore_interruptions();
         let failure = format!("cannot copy this program to {}", env.paths.show(&copy));
         let copied = copy_source.map_or(Ok(()), |own| disk::copy(own, &copy));
         copied.map_err(|error| io::Error::other(format!("{failure}: {error}")))?;
