@@ -78,7 +78,8 @@ impl AuditFile {
 
     fn append(&mut self, record: &[u8]) -> io::Result<()> {
         if self.lost > 0 {
-            // The notice is written without waiting, so a stalled reader delays only one record.
+            // The notice is written without waiting. While the reader is stalled this fails at
+            // once, so only the first lost record has to wait for the timeout.
             let notice = Record::RecordsLost { count: self.lost };
             let mut encoder = Encoder::default();
             self.append_line(

@@ -11,7 +11,8 @@ use super::json::write_json;
 use super::record::Record;
 use crate::wire::json::Json;
 
-/// Every record begins with these bytes. No string can hold them, because its quotes are escaped.
+/// Every record begins with these bytes, by which `report` finds one in a damaged line. They cannot
+/// occur inside a JSON string, where quotes are escaped.
 pub const RECORD_START: &[u8] = br#"{"timestamp":""#;
 
 static GUARD_ID: LazyLock<String> =

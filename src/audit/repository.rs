@@ -35,7 +35,8 @@ fn main_checkout(root: &Path) -> Option<PathBuf> {
     let git_folder = target.parent().filter(|folder| folder.ends_with("worktrees"))?.parent()?;
     // A bare repository has no checkout, so its own folder stands for the project.
     let checkout = if git_folder.ends_with(".git") { git_folder.parent()? } else { git_folder };
-    // If Git's `worktree.useRelativePaths` is set, the path has `..` in it and has to be resolved.
+    // If Git's `worktree.useRelativePaths` is set, the file has a path such as `../shop/.git/…`.
+    // Its `..` is resolved, so that the worktree and its checkout get the same name.
     if checkout.starts_with(root.join("..")) {
         os::as_working_directory(checkout).ok()
     } else {

@@ -37,9 +37,9 @@ struct Queue {
 }
 
 impl Stderr {
-    /// Starts the writer thread. `is_only_sink` says that there is no audit file. An audit file has
-    /// to get each record before its call goes on. Without one, the pumps can leave the encoding of
-    /// records to this thread, which makes a round trip shorter.
+    /// Starts the writer thread. `is_only_sink` says that there is no audit file. The thread then
+    /// also encodes records, through `subscriber::defer_during`, which takes that work off the
+    /// pumps.
     pub(super) fn start(is_only_sink: bool) -> io::Result<Arc<Self>> {
         let stderr = Arc::new(Self::default());
         let (writer, out) = (stderr.clone(), Blocking(os::duplicate(io::stderr())?));

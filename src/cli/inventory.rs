@@ -60,7 +60,7 @@ impl Inventory {
         let program =
             env::current_exe().map_err(|error| anyhow!("cannot find this program: {error}"))?;
         // slop-mcp runs behind a guard, which ends it and its servers even if this process is
-        // killed. `--observe` keeps that guard from refusing anything. The empty `--config`
+        // killed. `--observe` keeps that guard from refusing anything. `--config /dev/null`
         // replaces the user's settings file, so these calls stay out of the user's audit file.
         let mut guard = Command::new(program);
         guard

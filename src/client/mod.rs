@@ -72,8 +72,8 @@ impl Client {
         }
     }
 
-    /// Makes an error of `message` and the last line on the server's stderr, which usually gives the
-    /// cause. The guard's audit records do not count as such a line.
+    /// Makes an error of `message` and the last line on the server's stderr, which usually gives
+    /// the cause. The server may be a guard, so JSON lines are skipped as its audit records.
     fn failure(&mut self, message: &str) -> anyhow::Error {
         self.errors.get_mut().deadline = Instant::now() + LAST_LINE_TIMEOUT;
         let lines = self.errors.by_ref().split(b'\n').map_while(Result::ok);

@@ -52,8 +52,9 @@ impl Gate {
         self.conclude(pending, assessment);
     }
 
-    /// Whether the call has to wait its turn. It does if it would overtake an earlier call to the
-    /// same server, or reach a server while the guard is starting it.
+    /// Whether the call has to wait its turn. It has to if it would overtake an earlier call to the
+    /// same server, or reach a server while the guard is starting it. `not_before` keeps it a
+    /// moment behind an earlier call that has only just been released.
     fn has_to_queue(&self, pending: &PendingCall, assessment: &Assessment) -> bool {
         let is_taken = |server: &str| {
             self.held.is_reserved(server, pending) || self.lookups.is_starting(server)
@@ -150,9 +151,9 @@ impl Gate {
         self.held.hold(pending);
     }
 
-    /// Writes one `call` record for each tool. `request` is the record for the call as a whole, and
-    /// names no tool. It is written only if no tool's record has the same rule, so that a call with
-    /// no tool to blame, such as an unreadable script, still appears in the audit.
+    /// Writes one `call` record for each tool, as a copy of `request` with that tool's name and
+    /// rule. `request` itself is written only if no tool accounts for the decision, as when a
+    /// script cannot be read. So every call appears in the audit.
     fn record_call(
         &mut self,
         request: Call<'static>,
@@ -201,8 +202,8 @@ impl Gate {
                 }
                 Told::Attempt(attempt) => conversation.attempts.note(attempt),
                 // The refusal said that a reconnect or a login had not helped, and to tell the
-                // user. The user may now mend the server, so the catalog forgets the failed step,
-                // and the next refusal can advise it again.
+                // user. The user may now mend the server, so the next refusal may advise a
+                // reconnect or a login again.
                 Told::GivenUp { server } => self.catalog.forget_last_change(server),
             }
         }

@@ -17,8 +17,8 @@ impl Gate {
     }
 
     /// Records the handshake, and returns the effect that passes its reply on. An error passes
-    /// unchanged and is not recorded, since a host that tries the newer MCP handshake first needs
-    /// that error to fall back to `initialize`.
+    /// unchanged and is not recorded. A host that tries `server/discover` first needs that error to
+    /// fall back to `initialize`.
     pub(super) fn on_handshake_reply(&mut self, host: Host, reply: &Reply<'_>) -> Effect {
         let Some(body) = &reply.body else { return Effect::Forward };
         let child_version = self.handshake.on_result(body.result);

@@ -66,7 +66,8 @@ pub struct Wait {
     pub subject: Subject,
     pub outcome: LookupOutcome,
     pub until: Instant,
-    /// The call shares a `get_metadata` lookup that was sent earlier, so the reply may be too old.
+    /// The call shares a `get_metadata` lookup that was sent before the call arrived. The server
+    /// may have changed in between, so the call does not rely on that reply.
     pub has_joined_late: bool,
 }
 
@@ -124,10 +125,9 @@ impl PendingCall {
         (newest.outcome != LookupOutcome::Outdated).then_some(newest.outcome)
     }
 
-    /// Makes the call repeat its lookups of each server that `is_restarting`, and with them its
-    /// `get_metadata` lookups. slop-mcp starts its servers one after another. If the guard has
-    /// started one early, slop-mcp restarts it when it reaches that server, and lists none of its
-    /// tools meanwhile.
+    /// If a server that the call has looked up `is_restarting`, makes the call repeat that lookup
+    /// and every `get_metadata` lookup. Such restarts happen at slop-mcp's start: it starts each
+    /// server in turn, even one that the guard has already started.
     pub fn mark_lookups_outdated(&mut self, is_restarting: impl Fn(&str) -> bool) {
         let is_outdated = |wait: &Wait| {
             wait.outcome != LookupOutcome::Failed
@@ -201,8 +201,8 @@ impl HeldCalls {
         self.calls.values().flat_map(|pending| &pending.waits).filter(|wait| wait.is_open())
     }
 
-    /// Whether a held call is yet to be judged on what it has looked up. A call that waits for the
-    /// user does not count, since it makes its lookups again after the answer.
+    /// Whether a held call has made a lookup, and so needs the catalog to keep the answer. A call
+    /// that waits for the user does not count, since it makes its lookups again afterwards.
     pub fn any_has_looked_up(&self) -> bool {
         let mut calls = self.calls.values();
         calls

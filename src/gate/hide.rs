@@ -67,9 +67,9 @@ impl Gate {
             return true;
         }
         let Some(lock) = &self.settings.lock else { return false };
-        // For a server that is not yet running, slop-mcp's reply comes from its cache file, and so
-        // do the catalog's definitions. They describe the same tools, so they are used even though
-        // they are in doubt.
+        // While a server is not running, slop-mcp lists its tools from the cache file. The
+        // catalog's definitions came from the same file, so they fit this reply even though they
+        // are in doubt.
         let known = match self.catalog.server(&target.server) {
             Some(server) if server.state == State::Cached => self.catalog.definition(target),
             _ => self.catalog.current_definition(target),

@@ -10,9 +10,9 @@ pub struct ConversationId(pub u64);
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Ticket(pub u64);
 
-/// A count of the bytes that the host has written since the start. It serves as a clock: a call
-/// that ends within the bytes counted when a schema was shown was written before the model saw that
-/// schema.
+/// A count of the bytes that the host has written since the start, which serves as a clock. Suppose
+/// the host had written 500 bytes when a schema was shown. A call that ends at byte 480 was then
+/// written without that schema, and is blind.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub struct HostBytes(pub u64);
 

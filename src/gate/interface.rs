@@ -15,9 +15,9 @@ use crate::wire::peek::Peek;
 pub enum Input<'a> {
     /// A frame from the host, and where in the host's stream it ends.
     Host(HostFrame<'a>, HostBytes),
-    /// A frame from the child. A discovery reply comes with the number of bytes that the host has
-    /// written so far, including those that the guard has not yet read. A call within those bytes
-    /// was written before the model saw the reply, so it still counts as blind.
+    /// A frame from the child. For a discovery reply, the second field says how much the host had
+    /// written when the reply came. The calls in those bytes were written without the reply, so
+    /// they still count as blind.
     Child(ChildFrame<'a>, Option<HostBytes>),
     File(FileAnswer),
     /// The answer to [`Effect::ReadCacheEntry`]. `entry` is `None` if the file has no usable one.

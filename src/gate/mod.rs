@@ -64,7 +64,7 @@ pub struct Gate {
     /// When the gate has asked to be woken by an [`Input::Deadline`].
     wake_at: Option<Instant>,
     /// How many bytes the host is known to have written so far. It is noted with each schema that
-    /// is shown, to tell the calls that were written before that moment from later ones.
+    /// is shown, since a call that was written before that moment is still blind.
     host_bytes: HostBytes,
     /// The time of the input that is being handled.
     now: Instant,
@@ -74,7 +74,7 @@ pub struct Gate {
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Phase {
     Running,
-    /// The host's input has ended, and some of its requests are still open.
+    /// The host has closed the guard's stdin, and some of its requests are still open.
     HostEnded,
     AllAnswered,
     ChildEnded {

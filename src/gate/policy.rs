@@ -172,8 +172,8 @@ pub fn check_glob_size(text: &str) -> Result<(), PatternError> {
 }
 
 impl Source {
-    /// Words a reason for a message. With a `pattern`, it quotes that glob of the setting `key` as
-    /// the user wrote it. Without one, it says that no glob of that setting matches the tool.
+    /// Names a glob and its source for a message, as in `--deny db/*`. Without a `pattern`, it says
+    /// that no glob of the setting `key` matches, as in `no --allow matches it`.
     pub fn describe(&self, key: &str, pattern: Option<&ToolPattern>) -> String {
         match (self, pattern) {
             (Self::Flag, Some(pattern)) => format!("--{key} {pattern}"),

@@ -41,8 +41,8 @@ impl Preview {
         }
         // With every tool exempt from discovery, only policy and the lock can refuse a call.
         settings.policy.exempt = Vec::from_iter("*/*".parse().map(Glob::from_flag));
-        // A judge refuses a custom tool whose script it lacks, but not under `observe`, where no
-        // call waits for a lookup. No lookup is made here either, so `observe` is turned on.
+        // A preview makes no lookups, just as a call under `observe` waits for none. With this set,
+        // the judge still finds every refusal, but does not add one for a definition that it lacks.
         settings.observe = true;
         Self { settings, catalog, read, now }
     }

@@ -12,8 +12,8 @@ use crate::slop::Target;
 use crate::slop::discovery::Subject;
 
 impl Review {
-    /// What the call's review will need. This is `None` if no lookup could change the assessment,
-    /// and the call then gets no review.
+    /// Keeps what the review has to know of the call's first assessment. This is `None` if no
+    /// lookup could change that assessment, and the call then gets no review.
     pub(super) fn of(assessment: &Assessment) -> Option<Box<Self>> {
         let rule = assessment.refusal.as_ref().map(|refusal| refusal.rule);
         let is_open = rule.map_or(!assessment.wanted.is_empty(), |rule| rule.is_about_discovery());

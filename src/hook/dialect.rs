@@ -13,7 +13,8 @@ pub enum Dialect {
     ExitStatus,
     /// `decision` and `reason`, for a host that shows status 2 as a failure of the hook.
     Decision,
-    /// `permissionDecision` and its reason, for a host that takes any status but 0 for a denial.
+    /// `permissionDecision` and its reason, for Copilot CLI. That host blocks the command on any
+    /// status but 0, so even a failed hook exits with 0.
     PermissionDecision,
     /// `permission`, with one message for the model and one for the user.
     Permission,

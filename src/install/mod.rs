@@ -2,7 +2,7 @@
 //!
 //! Each command reads the machine once (`read`), and works out a plan from that alone (`plan`).
 //! `install` and `uninstall` then apply it (`apply`), and say what changed (`report`). `doctor`
-//! reports each step of the same plan as a flaw, and starts the entries that are guarded.
+//! only reports the same plan, and starts each guarded entry to see it refuse a blind call.
 
 pub mod apply;
 pub mod config;

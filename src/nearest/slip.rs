@@ -11,7 +11,8 @@ use super::{MAX_NAME_BYTES, skeleton};
 /// A replaced letter counts as a slip only in a word this long. In a shorter one it often makes
 /// another word, as in `role` and `rule`.
 const SHORTEST_WORD_TO_REPLACE_IN: usize = 6;
-/// Any other wrong letter counts only in a word this long, since `ad` need not mean `add`.
+/// An added, dropped or swapped letter counts as a slip only in a word this long, since `ad` need
+/// not mean `add`.
 const SHORTEST_WORD_TO_MISSPELL: usize = 4;
 
 /// The one name among `names` that `wrong` is a slip of.
@@ -37,9 +38,9 @@ pub fn slip<'a>(wrong: &str, affix: &str, names: &[&'a str]) -> Option<&'a str> 
     };
     let (name, words) = names.iter().copied().zip(&real).filter(is_close).exactly_one().ok()?;
 
-    // A name is no slip if a second real name has the same kind of verb and the same nouns: beside
+    // A name is no slip if a second real name has the same nouns and a verb of like meaning. Beside
     // `get_table` and `list_tables`, `get_tables` could mean either. For a bare verb such as
-    // `delete`, any second name with that kind of verb is enough.
+    // `delete`, any second name with a like verb is enough.
     let is_bare_verb = guess.nouns().next().is_none();
     let is_alike = |other: &&Words| {
         other.action() == words.action() && (is_bare_verb || other.nouns().eq(words.nouns()))

@@ -36,8 +36,8 @@ pub fn is_deleted(file: &File) -> bool {
     file.metadata().is_ok_and(|metadata| link_count(&metadata) == 0)
 }
 
-/// Ignores the signals that would stop a command between two writes. With `SIGXFSZ` ignored, a write
-/// past the limit on file sizes gives an error like any other.
+/// Ignores the signals that could stop `install` with only some of its files written. With
+/// `SIGXFSZ` ignored, a write past the limit on file sizes gives an error like any other.
 pub fn ignore_interruptions() {
     #[cfg(unix)]
     let interruptions = [signals::SIGINT, signals::SIGTERM, signals::SIGHUP, signals::SIGXFSZ];

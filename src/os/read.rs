@@ -1,4 +1,5 @@
-//! Reads a whole file that someone else has named, without waiting and within a limit.
+//! Reads a whole file safely. Its path may come from an agent or a project, and so may name a FIFO,
+//! a device or a huge file.
 
 use std::fs;
 use std::io::{self, ErrorKind, Read};

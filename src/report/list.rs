@@ -55,6 +55,7 @@ struct Description {
     reason: Option<String>,
     enforced: Option<String>,
     outcome: Option<Outcome>,
+    /// The tool broke no rule itself, but another tool of its script did, which stops them all.
     #[serde(skip)]
     is_bystander: bool,
 }

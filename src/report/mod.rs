@@ -60,9 +60,9 @@ impl Options {
         let is_in_view = match self.view {
             View::Summary => false,
             View::Calls => true,
-            // A program gets every call that broke a rule, and can filter by the `enforced` field.
+            // `--json` lists every call that broke a rule, and its reader can filter by `enforced`.
             View::Refusals if self.json => call.rule.is_some(),
-            // A person gets what the settings would stop or ask about. Under `--observe` a call
+            // The text lists what the settings would stop or ask about. Under `--observe` a call
             // that would be asked about has no rule, but has an `enforced` field.
             View::Refusals => {
                 (call.rule.is_some() || call.enforced.is_some())

@@ -102,7 +102,7 @@ fn groups(title: &str, groups: &[GroupRow]) -> Option<[String; 2]> {
     has_name.then(|| [title.into(), text::list(described, GROUPS_SHOWN)])
 }
 
-/// The tools that the agent got wrong most often, then those that were stopped, then the busiest.
+/// The table of tools, sorted by wrong calls, then by stopped calls, and then by all calls.
 fn tools(summary: &Summary) -> String {
     let mut tools: Vec<&ToolRow> = summary.tools.iter().collect();
     if tools.is_empty() {

@@ -16,8 +16,9 @@ pub struct Summary {
     pub last: Option<String>,
     pub calls: Calls,
     pub rules: BTreeMap<String, Violations>,
-    /// How often each rule stopped a call, or would have without `--observe`. Unlike `rules`, this
-    /// leaves out a blind call that the configured mode of discovery would have let run.
+    /// How often each rule stopped a call, or would have without `--observe`. `rules` counts every
+    /// blind call under `--observe`. This counts only those that the user's `discovery` setting
+    /// would have refused.
     #[serde(skip)]
     pub enforced_rules: BTreeMap<String, u64>,
     pub shell_commands: Violations,
@@ -103,7 +104,8 @@ pub struct Blind {
 pub struct WouldRefuse {
     pub strict: u64,
     pub auto_at_least: u64,
-    /// The upper bound for `auto`, which assumes that it would refuse every call without a review.
+    /// The upper bound for `auto`. The log cannot tell the outcome of a call that has no review, so
+    /// this counts each of those as refused.
     pub auto_at_most: u64,
 }
 

@@ -196,7 +196,8 @@ impl Tally {
         } else if !was_blind {
             return;
         }
-        // A review that refuses its tool without a rule does so for another tool of the script.
+        // A review can say `refused` and name no rule. Its tool was right, but another tool of the
+        // same script was not. The rule is counted for that other tool, so it is skipped here.
         if (review.decision == Decision::Allowed || review.rule.is_some())
             && let Some(rule) = review.enforced.as_deref().and_then(Rule::named)
             && let Some(row) = self.rule_row(rule.name())

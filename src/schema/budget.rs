@@ -10,8 +10,8 @@ const EXPLANATION_STEPS: usize = 1000;
 /// The guard relays nothing while a check runs, so a walk is limited to about a second. A step
 /// takes some 10 ns.
 const MAX_STEPS_PER_WALK: usize = 100_000_000;
-/// A call is walked twice, once for its values and once for its keys. A request gets enough steps
-/// for two full walks, so that the first cannot use up the steps of the second.
+/// A tool's parameters are walked twice, once for values and once for keys. So the ceiling for one
+/// request is two full walks, and the first walk cannot use up the steps of the second.
 const MAX_STEPS_PER_REQUEST: usize = 2 * MAX_STEPS_PER_WALK;
 
 /// The steps that are left to one request.

@@ -10,8 +10,7 @@ use super::{compare, conditions};
 use crate::nearest;
 use crate::wire::json::{Json, Kind};
 
-/// The most keys that are kept for a message, both of the undeclared keys that the schema permits,
-/// and of the keys inside an unknown key's value, such as `path` in `{"args": {"path": …}}`.
+/// How many keys a message names in one list, such as the list of keys that could not be checked.
 const MAX_KEYS_KEPT: usize = 8;
 /// [`is_twin`] returns false at once for a longer key, since no real schema declares one so long.
 const MAX_TWIN_BYTES: usize = 256;
@@ -32,8 +31,9 @@ pub fn check<'s>(walk: &mut Walk<'s>, shape: &Shape<'s>, value: Json<'_>, locati
         Kind::Object => object(walk, shape, value, location),
         Kind::Array => array(walk, shape, value, location),
         Kind::String => string(walk, shape, value, location),
-        // Callers skip ordinary scalars, so this scalar is a placeholder for a value that a script
-        // computes when it runs. Its keys cannot be known, so the check is marked as incomplete.
+        // Callers skip ordinary scalars, so this one is the placeholder for a value that a script
+        // computes, as `x` in `files.edit(edits: x)`. Its keys cannot be known, so the check is
+        // incomplete.
         _ if wants_keys(walk, shape, MAX_ARRAY_NESTING) => walk.reader.give_up(),
         _ => {}
     }
@@ -92,10 +92,9 @@ fn is_unknown<'s>(
     match openness {
         Openness::Closed => true,
         Openness::OpenButForTwins => is_twin(walk, shape, key),
-        // The object may be open only because one alternative, such as a map of strings, takes any
-        // key. If that alternative rejects this key's value, such as a number, and the other
-        // alternatives are closed, the key is unknown after all. A value that the server might
-        // convert to the wanted type, such as `"7"`, is given the benefit of the doubt.
+        // The object may be open only because one alternative takes any key, such as a map of
+        // strings. If this key holds an array, that alternative does not fit, and the closed ones
+        // decide. A value that a server might convert, such as `"7"`, rules no alternative out.
         Openness::Open => {
             let could_be_coerced = matches!(member.kind(), Kind::String | Kind::Null)
                 || walk.is_computed(member)

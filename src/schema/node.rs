@@ -25,7 +25,8 @@ pub enum Type {
 }
 
 /// How an object treats a key that it does not declare. Where several schemas apply at once, as
-/// under `allOf`, the variant that stands lowest in this enum wins.
+/// under `allOf`, the greatest variant by `Ord` wins. So `Open` beats `Closed`, and a doubtful key
+/// passes.
 #[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Openness {
     /// The object declares no keys, so any key passes.

@@ -9,8 +9,8 @@ use crate::wire::json::{Json, Kind};
 
 /// The deepest level that a check reads. Levels of the value and of the schema both count.
 const MAX_DEPTH: usize = 200;
-/// The most schemas in one shape. A larger call gets a larger budget, so without this limit a huge
-/// call could build a shape that fills the memory.
+/// The most schemas in one shape. The budget grows with the size of the parameters, so without this
+/// limit huge parameters could pay for a shape that fills the memory.
 const MAX_SHAPE_SIZE: usize = 10_000;
 /// Passing over a value's text costs a step for this many bytes.
 const BYTES_PER_STEP: usize = 8;

@@ -142,6 +142,7 @@ fn object<'s>(walk: &mut Walk<'s>, node: &'s Node, value: Json<'_>, location: Lo
     let mut is_given = vec![false; node.keys.len()];
     walk.reader.spend(node.keys.len() / 64);
     walk.reader.spend_on(value);
+    // If every top-level key is declared and no value is nested, the walk over keys can be skipped.
     let (mut members, mut are_plain) = (value.members(), matches!(location.path, Path::Root));
     while let Some((name, member)) = members.next() {
         if !walk.reader.may_go_on_at(location.depth) || walk.problems.has_failed_trial() {

@@ -13,8 +13,9 @@ pub fn key_of(field: &str) -> String {
     field.replace('_', "-")
 }
 
-// A flag's type is matched as `$flag<$item>`, and not as one `ty`. argh has to see the word
-// `Option` or `Vec` to tell an optional flag from a repeated one, and a `ty` would hide that word.
+// A declaration such as `deny: Vec<ToolPattern> => Vec<Glob>;` has its first type matched in two
+// parts, `$flag` (`Vec`) and `$item`. argh has to see the word `Option` or `Vec` to tell an
+// optional flag from a repeated one, and matching one `ty` would hide that word.
 macro_rules! declare_settings {
     ($(
         $(#[$($attribute:tt)*])*

@@ -20,7 +20,6 @@ pub const NULL_DEVICE: &str = if cfg!(windows) { "NUL" } else { "/dev/null" };
 /// The path of the user's settings file. If `HOME` is not set, the system is asked for the
 /// account's home folder, so the user's policy still holds.
 pub fn user_file() -> Option<PathBuf> {
-    // Collecting the components gives the whole path this system's separator.
     env::home_dir().map(|home| os::paths::join(&home, USER_FILE))
 }
 

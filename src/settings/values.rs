@@ -181,8 +181,7 @@ impl<'de> Deserialize<'de> for ServerPattern {
     }
 }
 
-/// Parses a string in a file as the same text after a flag is parsed. With serde's `try_from` in
-/// place of this visitor, an error would point at the whole list and not at the one glob.
+/// Parses a string in a settings file in the same way as a flag's value.
 struct TextVisitor<T>(PhantomData<T>);
 
 impl<T: FromStr<Err: Display>> de::Visitor<'_> for TextVisitor<T> {

@@ -1,4 +1,4 @@
-//! Builds the messages that the guard sends itself. The caller adds the newline.
+//! Builds the guard's own messages. The caller adds the newline.
 
 use jsonrpsee_types::{ErrorCode, ErrorObject};
 use serde_json::{Value, json};

@@ -17,9 +17,9 @@ pub struct Verdict<'p> {
     #[serde(rename = "verdict")]
     outcome: Outcome,
     rules: Vec<ListEntry<'p>>,
-    /// The tool that `rules` matched, if it is not the tool that was asked about. It is either a
-    /// tool that this custom tool's script calls, or a tool of slop-mcp's built-in `cli` server,
-    /// which slop-mcp runs instead if `server` is not registered.
+    /// The tool that `rules` matched, if it is not the tool that was asked about. It is a tool that
+    /// this custom tool's script calls, or the command-line tool that slop-mcp may run instead, as
+    /// `cli/cli_say` for `x/cli_say`.
     #[serde(skip_serializing_if = "Option::is_none")]
     through: Option<String>,
     /// The name that the gate's refusal would have, such as `denied` or `tool-changed`.

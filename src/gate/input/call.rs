@@ -50,7 +50,7 @@ pub struct Execution {
     /// The top-level keys that `execute_tool` does not know. slop-mcp drops them, so the tool would
     /// never get them.
     pub stray_keys: Vec<String>,
-    /// The `wrong-field` refusal, if the arguments are malformed whichever tool they name.
+    /// The refusal for arguments in the wrong form, such as `args` in place of `parameters`.
     pub wrong_field: Option<Box<Refusal>>,
 }
 

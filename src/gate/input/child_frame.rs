@@ -39,7 +39,8 @@ pub struct Reply<'a> {
     pub id: Id,
     /// The reply is a JSON-RPC error, or a result that says `isError`.
     pub failed: bool,
-    /// The body is parsed only if the result says `isError`, or if the whole frame was needed.
+    /// The body is parsed only if the whole frame was needed, or if the result says `isError`. An
+    /// error's text can show that a server has crashed or changed.
     pub body: Option<Body<'a>>,
 }
 

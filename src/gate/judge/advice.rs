@@ -60,8 +60,8 @@ impl Judge<'_> {
     fn what_is_missing(&self, target: &Target) -> String {
         let (server_name, tool_name) = (display_name(&target.server), display_name(&target.tool));
         let shown = self.ledger.shown(target);
-        // Outside `strict`, a refusal carries the schema if the catalog has it. The text then must
-        // not say that the server or the tool may not exist.
+        // Outside `strict`, the refusal shows the schema if the catalog has it. Saying "has not
+        // confirmed that the tool exists" beside that schema would make no sense.
         let is_looked_up =
             self.discovery != Discovery::Strict && self.catalog.definition(target).is_some();
         let unconfirmed =
@@ -110,7 +110,8 @@ impl Judge<'_> {
         let name = target.server.clone();
         let (remedy, change) = match server.state {
             State::NeedsLogin => (Suggestion::Login(name.clone()), ServerChange::Login),
-            // slop-mcp starts servers one by one, so a reconnect also helps a queued server.
+            // A reconnect also helps a server that waits for its turn to start, by starting it at
+            // once.
             _ => (Suggestion::Reconnect(name.clone()), ServerChange::Reconnect),
         };
         let state = match server.state {
@@ -134,8 +135,8 @@ impl Judge<'_> {
         } else {
             self.with_remedy(refusal(RETRY.into()), remedy, target)
         };
-        // If policy forbids a reconnect, slop-mcp restarts a crashed server only after a call to it
-        // has failed. The refusal then shows the schema, so that the agent can make that call.
+        // If policy forbids a reconnect, `next` is empty. The only other way to restart a crashed
+        // server is a call that fails, so the refusal shows the schema for that call.
         let needs_a_call = server.state == State::Empty && refusal.next.is_empty();
         if needs_a_call { self.with_schema(refusal, target) } else { refusal }
     }

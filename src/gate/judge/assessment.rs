@@ -44,8 +44,8 @@ pub struct ToolFinding {
     pub reason: Option<&'static str>,
     /// The user's glob that decided what happens to this tool.
     pub glob: Option<String>,
-    /// The tool that policy denies. It is this tool, one that this custom tool's script calls, or
-    /// one that slop-mcp may run instead if this tool's server is not registered.
+    /// The tool that policy denies. It is this tool, or one that this custom tool's script calls,
+    /// or the command-line tool that slop-mcp may run instead, as `cli/cli_say` for `x/cli_say`.
     pub denied: Option<Target>,
     /// The tools that the user has to approve: this one, or those that this custom tool calls.
     pub needing_approval: Vec<Target>,

@@ -34,17 +34,15 @@ impl Judge<'_> {
             tool.unchecked |= skips_discovery;
         }
         let server = catalog.server(&target.server);
-        // If the catalog lacks the tool, its name is probably wrong, and the rules of discovery
-        // give better advice for that. They do not apply to a tool that skips discovery, so such a
-        // tool is left to them only if it surely does not exist.
+        // A tool that the catalog lacks probably has a wrong name, which is not the lock's concern.
+        // An exempt tool is an exception while it may exist, since no later rule would stop it.
         let is_ruled_out = server.is_some_and(|server| server.has_all_tools);
         if catalog.tool(target).is_none() && (is_ruled_out || !skips_discovery) {
             return Ok(());
         }
-        // A definition that is in doubt could make an unchanged tool look changed. That does no
-        // harm if the call is going to wait for the lookup above, since it is then judged again. It
-        // is not going to if the server is down, or under `observe`, so the definition is then
-        // ignored.
+        // A definition that is in doubt could make an unchanged tool look changed. So it is
+        // compared only if the lookup above can replace it before the call is decided. That takes a
+        // running server, and `observe` turned off.
         let is_running = server.is_some_and(|server| server.state == State::Ready);
         let old = catalog.definition(target).filter(|_| is_running && !self.is_observing);
         let why = match self.difference(target, current.or(old)) {

@@ -44,8 +44,8 @@ pub struct Judge<'g> {
     settings: &'g Settings,
     policy: &'g Policy,
     discovery: Discovery,
-    /// Whether `observe` is on. The call then waits for no lookup, so it must not be faulted for
-    /// lacking a lookup's answer.
+    /// Whether `observe` is on. The call then waits for no lookup, so a missing definition, such as
+    /// a custom tool's script, is no reason to refuse it.
     is_observing: bool,
     catalog: &'g Catalog,
     conversations: &'g Conversations,
@@ -169,8 +169,8 @@ impl<'g> Judge<'g> {
         let refusal = match (wrong_field, outcome) {
             (None, Ok(_)) => admitted.and_then(|it| self.parameters(&mut tool, it, execution)),
             (None, Err(refusal)) => Some(refusal),
-            // The tool would be refused again once the form is right, so both refusals' advice is
-            // given now, which saves a turn.
+            // Once the agent has mended the wrong field, the call would be refused for another
+            // reason. Both are told now, which saves a turn.
             (Some(wrong_field), Err(later)) => Some(wrong_field.with_advice_of(later)),
             (Some(wrong_field), Ok(Some(admitted))) if admitted.sight != Sight::Seen => {
                 let situation = self.classify(&tool.target);
@@ -200,10 +200,10 @@ impl<'g> Judge<'g> {
         let is_checked = self.policy.unchecked_by(&tool.target).is_none();
         let objection = admitted.definition.objection.as_ref().filter(|_| is_checked);
         let Some(objection) = objection else { return refusal };
-        // Looks for a key that slop-mcp asked for in an earlier error, and that the current schema
-        // does not declare. If the guard refuses this call anyway, any such key counts, whether
-        // slop-mcp required it or proposed it for a typo. Otherwise only a required key that this
-        // call lacks counts, since slop-mcp would reject the call again.
+        // The server has renamed a key if slop-mcp asked for it in an earlier error, and the
+        // current schema lacks it. For a call that is refused anyway, any such key is reported. A
+        // call that fits is refused only if it lacks a key that slop-mcp requires, since slop-mcp
+        // would reject it again.
         let mut keys = objection
             .missing
             .iter()

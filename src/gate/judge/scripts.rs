@@ -39,6 +39,7 @@ impl<'g> Judge<'g> {
         (run.wrong_field.clone().or(refusal), tools)
     }
 
+    /// Judges the scripts of the custom tools that a call is about to define.
     pub(super) fn definitions(
         &mut self,
         tools: &[CustomTool],
@@ -160,7 +161,9 @@ impl<'g> Judge<'g> {
         name: &str,
         tools: impl IntoIterator<Item = &'t String>,
     ) -> bool {
-        // One lookup of the list of servers saves a lookup for each name that is no server.
+        // One lookup of the list of servers rules out every name that is no server. It is put off
+        // only under `strict` for a name that is surely a server, where `admit` asks for what it
+        // needs.
         if certainty != Certainty::Always || self.discovery != Discovery::Strict {
             self.look_up_whether_registered(name);
         }

@@ -112,8 +112,8 @@ impl Tally<'_> {
             return "";
         };
         let has_next = all().any(|refusal| !refusal.next.is_empty());
-        // No discovery helps against the rules up to `ScriptUnverifiable`, so their own advice
-        // stands.
+        // A rule such as `Denied` or `ScriptUnverifiable` cannot be met by discovery, so its own
+        // advice stands.
         if first.rule <= Rule::ScriptUnverifiable || self.refusals.len() == 1 {
             &first.then
         } else if has_next && self.for_discovery > 0 && all().any(Refusal::is_about_a_wrong_name) {

@@ -60,7 +60,9 @@ impl<'g> Judge<'g> {
         let target = &tool.target;
         let exemption = self.policy.exemption(target);
         let is_exempt = exemption.is_some();
-        // A schema counts as shown only if the host wrote this call after it had got that schema.
+        // A model can send a request for a schema and the call together, without having read the
+        // schema. So the call has to be written after the schema was shown, unless the tool is
+        // exempt.
         let is_shown = matches!(
             self.ledger.shown(target),
             Some(Shown::Schema { after }) if is_exempt || after < self.pending.position
@@ -154,8 +156,9 @@ impl<'g> Judge<'g> {
         Some(refusal)
     }
 
-    /// Has the gate remember which keys were faulty. An agent that repeats the same faults may know
-    /// better than the schema, so the second refusal names the setting that lets the call through.
+    /// Adds the faulty keys to what the gate remembers of this refusal. An agent that repeats the
+    /// same faults may know better than the schema, so the second refusal names the setting that
+    /// lets the call through.
     fn note_faults(&self, mut refusal: Refusal, target: &Target, result: &CheckResult) -> Refusal {
         let keys: Vec<String> = result.faults.iter().map(|fault| fault.key.clone()).collect();
         if keys.is_empty() {

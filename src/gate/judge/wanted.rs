@@ -59,8 +59,8 @@ impl Judge<'_> {
     }
 
     /// Asks whether a tool exists. `strict` refuses a blind call in any case, so it starts no
-    /// server just to check a name. If the server is not running, the names in slop-mcp's cache are
-    /// used instead.
+    /// server just to check a name. For a server that is not running, `get_metadata` gives the
+    /// names from its last run.
     pub(super) fn look_up_whether_it_exists(&mut self, target: &Target) -> LookupOutcome {
         let (catalog, name) = (self.catalog, &target.server);
         let may_be_cached = catalog.started_at(name).is_none() && !is_builtin_server(name);

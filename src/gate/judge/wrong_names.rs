@@ -23,8 +23,8 @@ const TOOLS_OFFERED: usize = 5;
 const SUMMARY_CHARACTERS: usize = 100;
 /// A list of server or tool names is cut at about this length.
 const NAMES_CHARACTERS: usize = 1_500;
-/// Agents add these words to a server's name, or drop them, so a name that differs from a real one
-/// only by them counts as a slip.
+/// Agents add either of these two words to a server's name, or drop it. So `github-mcp` counts as a
+/// slip of `github`.
 const SERVER_AFFIX: &str = "mcp server";
 
 const NONE_OF_THEM: &str = "If no tool here does it, try another server or tell the user.";
@@ -105,7 +105,8 @@ impl<'g> Judge<'g> {
             let names: Vec<&str> = known.tool_names().collect();
             meant.tool = nearest::slip(tool, server, &names)?.into();
         }
-        // If the agent has already asked for that tool's schema, suggesting it would lead nowhere.
+        // If the agent has asked for that tool's schema and got nothing, suggesting the tool would
+        // lead nowhere.
         (self.may_offer(&meant) && !self.agent_has_tried(&Suggestion::Show(meant.clone())))
             .then_some(meant)
     }

@@ -191,7 +191,8 @@ impl Gate {
         self.resume(tickets);
     }
 
-    /// The next time at which a pause ends, or a call stops waiting.
+    /// The next time at which the gate has work: a lookup's pause ends, a call gives up on a
+    /// lookup, or a call that was kept behind an earlier one may be released.
     pub(super) fn next_deadline(&self) -> Option<Instant> {
         let pauses = self.lookups.open.values().filter_map(|lookup| match lookup.step {
             Step::Pause { until } => Some(until),

@@ -5,7 +5,7 @@
 //!
 //! 1. `manage_mcps status` gives the server's state.
 //! 2. `reconnect` starts the server, if the call itself would have started it.
-//! 3. `search_tools` gives the names of the tools that it started with.
+//! 3. `search_tools` gives the names of the tools that the server started with.
 //! 4. slop-mcp's cache file gives their schemas, if its entry has those names.
 
 use std::time::Duration;

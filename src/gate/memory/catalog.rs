@@ -146,8 +146,9 @@ impl Catalog {
         self.server(server).is_some_and(|server| server.doubted_at > asked_at)
     }
 
-    /// When the server was first seen running. The names from `search_tools` and the cache entry
-    /// are dated to this tick, because slop-mcp notes both at the server's start.
+    /// When the server was first seen running. slop-mcp fills its search index and its cache file
+    /// only as a server starts. So whatever the guard reads from those two counts as asked for at
+    /// this tick.
     pub fn started_at(&self, name: &str) -> Option<Tick> {
         self.server(name)?.started_at
     }
@@ -197,8 +198,8 @@ impl Catalog {
             changed_at: now,
             doubted_at: now,
             // `register` starts the server without writing to slop-mcp's cache file, so any schemas
-            // that the file has under this name are old. Schemas from the file get the date
-            // `started_at`. Setting that to the same tick as `doubted_at` puts them in doubt.
+            // that the file has under this name are old. With `started_at` no later than
+            // `doubted_at`, schemas from the file are in doubt.
             started_at: (change == ServerChange::Register).then_some(now),
             ..Server::default()
         };
@@ -280,8 +281,9 @@ impl Server {
             listed.error.as_deref().map(|error| text::clip(error, MAX_ERROR_CHARACTERS).into());
         if state != State::Ready {
             self.doubted_at = now;
-            // The server's next start will rewrite its entry in slop-mcp's cache file, so the old
-            // start time is dropped. A start by `register` writes no entry, so its time is kept.
+            // The server's next start will rewrite its entry in slop-mcp's cache file, so
+            // `started_at` is cleared. A start by `register` writes no entry, and has to keep the
+            // tick that `note_change` set.
             if (state, self.last_change) != (State::Connecting, Some(ServerChange::Register)) {
                 self.started_at = None;
             }

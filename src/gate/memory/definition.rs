@@ -19,7 +19,8 @@ pub struct Definition {
     pub server_wording: Option<Box<str>>,
     /// The script that a custom tool runs.
     pub body: Option<Box<str>>,
-    /// slop-mcp's last complaint about a call's keys. It is kept until an agent changes the server.
+    /// slop-mcp's last error about a call's keys, such as that `path` is missing. If the schema
+    /// lacks that key, slop-mcp goes by an older schema, and the guard advises a reconnect.
     pub objection: Option<Box<Objection>>,
     /// The definition came from slop-mcp's cache file. That file has the tool as it was when the
     /// server started, without the user's rewording.
@@ -80,6 +81,7 @@ impl Definition {
         })
     }
 
+    /// The bytes of text that the definition holds.
     pub fn weight(&self) -> usize {
         let texts = [
             self.schema_text(),

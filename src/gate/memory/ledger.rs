@@ -128,7 +128,8 @@ impl Ledger {
         }
     }
 
-    /// Drops the tools that were shown by name only, and if need be the older half of the rest.
+    /// Drops every tool whose schema was not shown whole. If that frees too little, it also drops
+    /// the older half of the schemas.
     fn evict_if_full(&mut self) {
         if self.weight <= MAX_WEIGHT {
             return;

@@ -8,9 +8,8 @@ pub enum Answer {
     /// `--approve` gave the answer, so the user was not asked.
     InAdvance,
     No,
-    /// The user accepted the form but chose neither yes nor no. This also covers editing a field
-    /// that shows a line of the call: the edit would not change the call, so it is no consent to
-    /// what would run.
+    /// The user accepted the form, but chose neither yes nor no. In Claude Code, where a long call
+    /// is shown in text fields, this also covers editing one of those.
     Unconfirmed,
     Dismissed,
     /// The host did not declare MCP's elicitation capability, so it cannot show a form.

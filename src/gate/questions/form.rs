@@ -67,7 +67,8 @@ impl Form {
             value(&key).and_then(Json::string).is_none_or(|sent| sent.trim() == row.trim())
         };
         let if_accepted = match (self, value(FIELD).map(Json::text)) {
-            // Editing a row does not change the call, so the user has not agreed to what would run.
+            // Accepting is a yes only if no row was edited. An edit does not change the call, so
+            // that user has agreed to something other than what would run.
             (Self::Buttons { rows }, _) if row_keys().zip(rows).all(is_unedited) => Answer::Yes,
             (Self::Choice, Some(r#""Yes""#)) | (Self::Checkbox, Some("true")) => Answer::Yes,
             (Self::Choice, Some(r#""No""#)) | (Self::Checkbox, Some("false")) => Answer::No,

@@ -1,8 +1,8 @@
 //! `ask`: the questions by which the user approves a call.
 //!
 //! A question comes after every other check. It has no deadline, since the host has one for the
-//! call. After a yes the call is judged afresh. It runs if a hash of all that it would run, its
-//! digest, is the same as when the user was asked.
+//! call. A yes covers only what the user was shown, so the gate keeps a hash of that, the digest.
+//! After a yes the call is judged afresh, and runs only if its digest is still the same.
 
 mod answer;
 mod form;
@@ -41,8 +41,8 @@ pub struct Question {
     id: Id,
     /// The request that the question is about.
     call: Id,
-    /// The ticket of the held call. For a stateless host there is none, because the question is
-    /// sent as the call's result.
+    /// The ticket of the held call. A stateless host's call is not held and has none, because it
+    /// has been answered with the question.
     ticket: Option<Ticket>,
     form: Form,
     digest: Digest,

@@ -165,8 +165,7 @@ impl Outcome {
 }
 
 impl Via {
-    /// The meta-tool of an action such as `manage_mcps/register`, where it stands in the server's
-    /// place.
+    /// The meta-tool of an action: `ManageMcps` for `manage_mcps/register`.
     pub fn of_action(action: &Target) -> Self {
         let named =
             [Self::ManageMcps, Self::AuthMcp].into_iter().find(|via| via.name() == action.server);

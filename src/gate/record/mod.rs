@@ -15,7 +15,8 @@ use crate::wire::message::FrameError;
 
 /// The version of the records' format, which the `start` record carries.
 pub const FORMAT_VERSION: u64 = 1;
-/// The server that `doctor` makes up to see a call refused. `report` leaves its calls out.
+/// The made-up server that `doctor` calls, to check that a blind call is refused. `report` leaves
+/// those calls out.
 pub const PROBE_SERVER: &str = "slop-mcp-guard-doctor";
 /// The `reason` in the record of a call whose server had failed. The agent made no mistake there.
 pub const SERVER_DOWN: &str = "server down";

@@ -51,7 +51,7 @@ pub fn copy(from: &Path, to: &Path) -> io::Result<()> {
     Ok(())
 }
 
-/// Removes the program's copy with its folder, and any older copies that were set aside there.
+/// Removes the guard's copy of its own executable, with its folder and any older copies there.
 pub fn remove_copy(path: &Path) -> io::Result<()> {
     for count in 0..MAX_OLD_COPIES {
         let _ = remove(&path.with_extension(format!("old{count}")), 0);

@@ -153,9 +153,10 @@ impl Editor<'_> {
         self.remove_items(container, *at..at + 1)
     }
 
-    /// Removes items from a list or an object. If that empties it, it is removed too, unless it
-    /// holds a comment or was there before `install`. The receipt tells the latter, or else the
-    /// mark that an earlier version left.
+    /// Removes items from a list or an object. If that empties the container, it is removed too,
+    /// unless it holds a comment or was there before `install`. The receipt lists the containers
+    /// that were there. The guard's versions up to 0.2.0 marked them in the file instead, which
+    /// `legacy` reads.
     fn remove_items(&mut self, path: &[usize], positions: Range<usize>) -> Edited {
         let (style, container) = (self.style(), self.node(path));
         if container.kind == Kind::Section {
@@ -176,9 +177,9 @@ impl Editor<'_> {
         if stays { self.splice(vec![style.empty(container, space)]) } else { self.remove(path) }
     }
 
-    /// Removes the `version` key if `install` added it. `install` appends that key, so it comes
-    /// first only in a file that `install` made. If such a file has gained other keys, they are the
-    /// user's own hooks, which need the version, so it stays.
+    /// Removes a hooks file's `version` key if `install` added it. The key stays if `install` made
+    /// the whole file and the user has since added hooks, which need it. Only in such a file does
+    /// the key come first.
     fn remove_version(&mut self) -> Edited {
         let Ok(path) = self.member(&[], VERSION) else { return Ok(()) };
         let is_added =

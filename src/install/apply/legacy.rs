@@ -1,11 +1,11 @@
 //! Versions 0.1.0 and 0.2.0 kept no receipt, but marked what they added. This reads their marks.
 //!
-//! Each mark is an extra blank. Later versions write none, since `git diff --check` rejects a blank
+//! Each mark is an extra space. Later versions write none, since `git diff --check` rejects a space
 //! at the end of a line, and editors trim it.
 
 use crate::install::config::{Config, Node};
 
-/// What those versions first wrote into a blank or missing file. Its odd blanks identify it.
+/// What those versions first wrote into an empty or missing file. Its odd spaces identify it.
 const STARTERS: [&str; 2] = ["{  }", "{ \n  \"version\": 1\n}"];
 
 /// If those versions marked a list or an object as once empty, returns the white space that was
@@ -23,8 +23,8 @@ pub fn is_added(config: &Config, member: &Node) -> bool {
     config.text[..member.span.start].ends_with(":  ")
 }
 
-/// If only one of `STARTERS` is left, returns whether the file was once missing (true) or blank
-/// (false). A file that was missing holds that text and a line break, and nothing else.
+/// If the file holds nothing but a starter, returns whether it was missing (true) or empty (false)
+/// before `install`. A missing file got a line break after the starter, and an empty one did not.
 pub fn was_missing(config: &Config) -> Option<bool> {
     let starter = Some(config.literal(&config.root)).filter(|outer| STARTERS.contains(outer))?;
     Some(config.text.strip_suffix('\n') == Some(starter))

@@ -29,9 +29,9 @@ pub enum Mode {
 pub struct Applied {
     /// The machine as the plan has left it. A file that could not be saved holds the error.
     pub after: Machine,
-    /// The result of copying the guard out of a cache such as npx's, or of removing that copy, if
-    /// either was tried. A config must not name a program in a cache, which may be cleared at any
-    /// time.
+    /// This is set if the guard has copied its own executable, or tried to remove that copy. It
+    /// makes a copy when it runs from the cache of a package runner such as npx, which may be
+    /// cleared at any time.
     pub copy_change: Option<io::Result<()>>,
     pub receipt_error: Option<io::Error>,
 }
@@ -125,9 +125,9 @@ impl Run<'_> {
             _ if file.bytes.is_none() => {
                 original.made_folders = Some(disk::missing_folders(&file.path))
             }
-            // An earlier `install` has noted what this file was like, such as which of its lists
-            // were empty. If the user has since emptied the file or one of those lists, that part
-            // of the note is out of date, and is dropped.
+            // The receipt notes which lists were empty before `install` filled them. If one is
+            // empty again, the user has edited it since, so the note is dropped. The same goes for
+            // an empty file.
             Some(noted) if !root.children.is_empty() || file.config.format == Format::Text => {
                 original = noted.clone();
                 original.empty_containers.retain(|(keys, _)| !root.under(keys).is_empty());
@@ -162,9 +162,10 @@ impl Run<'_> {
     fn save_receipt(mut self, after: &Machine, has_copy: bool) -> io::Result<()> {
         let (env, receipt) = (self.env, &mut self.receipt);
         let guarded = after.wrapped_entries().filter_map(|it| it.file.folder.clone()).collect();
-        // The receipt lists the projects that rely on the user's hooks or on the guard's copy, so
-        // that an `uninstall` elsewhere leaves those in place. With `--scope project`, a project
-        // gets its own hooks.
+        // The receipt lists the projects that rely on the hooks in the user's files, or on the
+        // guard's copy. An `uninstall` in another project then leaves those in place. `--scope
+        // project` puts the hooks into the project, so such a project is listed only if there is a
+        // copy.
         let is_relied_on = after.request.scope != Some(Scope::Project) || has_copy;
         let is_install = after.request.goal != Goal::Uninstall;
         receipt.projects =
@@ -188,12 +189,14 @@ impl Run<'_> {
     }
 }
 
-/// The text to save, or `None` if `install` made the file and nothing is left in it. A file that
-/// was blank before `install` put `{}` around its hooks becomes blank again.
+/// The text to save, or `None` if `install` made the file and nothing is left in it. If the file
+/// was empty at first, the `{}` that `install` added is removed too.
 fn text_to_save<'c>(config: &'c Config, noted: &Original) -> Option<&'c str> {
     if config.format == Format::Text {
         return Some(config.text.as_str()).filter(|text| !text.is_empty());
     }
+    // If the receipt says that the user's own file was `{}`, that is no text of an earlier
+    // version's.
     let is_outer_noted = noted.empty_containers.iter().any(|(keys, _)| keys.is_empty());
     let outer = config.literal(&config.root);
     let is_empty = outer.split_whitespace().collect::<String>() == "{}";

@@ -1,7 +1,8 @@
 //! Edits that follow the style of a config's text. Undoing one restores the exact bytes.
 //!
-//! No edit drops a comment, or ends a line in a blank. The editors of jsonc-parser and toml_edit
-//! cannot do this job: they change blanks, line ends and the order of dotted keys.
+//! No edit drops a comment, or leaves a space at the end of a line. The editing APIs of
+//! jsonc-parser and toml_edit cannot do this job: they change spaces, line ends and the order of
+//! dotted keys.
 
 use std::ops::Range;
 use std::sync::LazyLock;
@@ -118,7 +119,8 @@ impl<'s> Style<'s> {
             .collect()
     }
 
-    /// Removes all items and keeps the comments. `space` is put back before the closing bracket.
+    /// Removes all items and keeps the comments. `space` is the white space that stood before the
+    /// closing bracket before `install`, if that is known. It is restored.
     pub fn empty(self, container: &Node, space: Option<&str>) -> Splice {
         let (open, close) = (container.span.start, container.span.end - 1);
         let first = container.children.first().map_or(close, |first| first.start);

@@ -117,9 +117,9 @@ pub fn json(source: &str) -> Result<Node, ConfigError> {
     }
 }
 
-/// A host that cuts a prompt short can save half a surrogate pair, such as `\ud83d`, which the
-/// parser rejects. So the parser is given `\u083d`, which keeps all offsets, and `from_json`
-/// decodes each string from the real text.
+/// Claude Code keeps past prompts in its config, and cuts long ones. That can leave half a
+/// surrogate pair, such as `\ud83d`, which the parser rejects. So the parser is given `\u083d`,
+/// which keeps all offsets, and `from_json` decodes each string from the real text.
 fn mask_surrogates(source: &str) -> String {
     source.replace("\\ud", "\\u0").replace("\\uD", "\\u0")
 }

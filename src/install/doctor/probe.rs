@@ -77,8 +77,8 @@ impl Probe {
             let folder = Some(paths.working_directory.join(directory.unwrap_or_default()));
             return Ok(Self { words, environment, folder, inherited: env.variables.clone() });
         }
-        // Nothing in the project's folder may be run. If the home directory is itself a Git
-        // repository, the "project" would hold all of the user's own programs, so the untrusted
+        // From here on the project is not trusted, so nothing in its folder may be run. If the home
+        // directory is itself a Git repository, it holds the user's own programs too. The untrusted
         // part then begins one folder below the home.
         let holds_home = |folder: &Path| paths.real_home.starts_with(real(folder));
         let untrusted = paths.project_folders().into_iter().find(|folder| !holds_home(folder));

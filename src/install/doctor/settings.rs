@@ -66,7 +66,8 @@ pub fn note_settings(env: &Env, machine: &Machine, output: &mut Output) {
     }
 }
 
-/// The settings that a wrapped entry starts with. `None` if its options cannot be told.
+/// The settings that a wrapped entry starts with. This is `None` if the entry is not wrapped, or
+/// its options do not parse.
 fn load(env: &Env, state: &HostState, entry: &Entry) -> Option<Result<Merged, settings::Error>> {
     let words =
         entry.flags()?.to_args().into_iter().map(|word| entry.file.variables.expand(&word, env));

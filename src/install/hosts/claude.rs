@@ -35,8 +35,9 @@ pub const HOST: Host = Host {
         // On Windows, Claude Code runs hooks in Git Bash.
         windows_shell: ShellKind::Posix,
         off_switches: &[(&["disableAllHooks"], true)],
-        // Copilot CLI reads a project's Claude Code hooks too, and runs none from a file with an
-        // `mcp_tool` hook. So ours stay out of `settings.json`, which holds the team's hooks.
+        // Our conversation hooks have the type `mcp_tool`. Copilot CLI reads a project's Claude
+        // Code hooks too, and runs none from a file that has that type. So in a project ours go
+        // into `settings.local.json`, apart from the team's hooks.
         ..Hooks::usual(User("settings.json"), ".claude/settings.local.json")
     }),
 };
@@ -46,12 +47,13 @@ fn turns_off(settings: &Node, name: &str, scope: Scope) -> bool {
         || (scope == Scope::Project && settings.lists(&["disabledMcpjsonServers"], name))
 }
 
-/// Finds the list that forbids this server, if any. A match in any file's deny list forbids it,
-/// unless the rule has `addedBy`, which marks one that an earlier version of the guard wrote. If
+/// Finds the list that forbids this server, if any. A match in any file's deny list forbids it. If
 /// there are allow lists, they forbid it unless at least one of them has a match.
 fn forbids<'s>(tables: &[TableInFile<'s>], name: &str, words: &[String]) -> Option<Ban<'s>> {
     let command = |rule: &Node| rule.get("serverCommand").map(|list| list.texts() == words);
     let has_name = |rule: &Node| rule.text_at("serverName") == Some(name);
+    // A rule with `addedBy` was written by an earlier version of the guard, and `install` removes
+    // it.
     let denies = |rule: &Node| {
         command(rule) == Some(true) || (has_name(rule) && rule.get("addedBy").is_none())
     };
@@ -79,9 +81,10 @@ fn conversation_hooks(server: &str, is_in_all_projects: bool) -> Vec<(&'static s
         let handler = json!({"type": "mcp_tool", "server": server, "tool": CONVERSATION_TOOL, "input": input});
         json!({"matcher": matcher, "hooks": [handler]})
     };
-    // Claude Code shows an error if a hook's server is not connected, as at startup or in another
-    // project. So `clear` is matched only for a server that all projects have. Otherwise the guard
-    // notices a `/clear` by the new session id.
+    // These hooks call a tool of `server`, and Claude Code shows an error if it is not connected.
+    // So `clear` is matched only for a server that all projects have. Otherwise the guard notices a
+    // `/clear` by the new session id. Nothing else shows a compaction, so `compact` is always
+    // matched.
     let sources = if is_in_all_projects { "clear|compact" } else { "compact" };
     let in_tool_names = server.replace(|c: char| !c.is_ascii_alphanumeric() && c != '-', "_");
     vec![

@@ -1,4 +1,5 @@
-//! GitHub Copilot CLI. It reads all files in its hooks folders, so the guard's hooks get their own.
+//! GitHub Copilot CLI. It reads every file in its hooks folders, so the guard's hooks get a file of
+//! their own.
 
 use super::Location::{OfOtherHost, Project, User};
 use super::{Hooks, Host, Layout, Servers, Variables};
@@ -12,6 +13,7 @@ pub const HOST: Host = Host {
         files: &[
             User("mcp-config.json"),
             Project(".github/mcp.json"),
+            // This file is Claude Code's, but Copilot CLI starts its servers too.
             OfOtherHost(".mcp.json", Variables::Shell),
         ],
         read_only_files: &[User("agents/*.md"), Project(".github/agents/*.md")],

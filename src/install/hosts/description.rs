@@ -28,7 +28,8 @@ impl Host {
         self.hooks.as_ref().map_or_else(Dialect::default, |hooks| hooks.dialect)
     }
 
-    /// The value of `--host` in the hook that is installed for it.
+    /// The `NAME` in the installed `slop-mcp-guard hook --host NAME`. It is another host's name if
+    /// the two share one hook.
     pub fn hook_name(&self) -> &'static str {
         self.hooks.as_ref().and_then(|hooks| hooks.shared_with).unwrap_or(self.name)
     }
@@ -46,8 +47,8 @@ pub enum Location {
     /// In the same folders as `Project`, and in every folder above them.
     ProjectAndAbove(&'static str),
     /// A project file of another host's that this host reads too, as Copilot CLI reads Claude
-    /// Code's `.mcp.json`. `Variables` says which variables this host replaces there. The file
-    /// counts only if `--host` names this host, or the host's folder exists.
+    /// Code's `.mcp.json`. The second field says how this host expands variables such as `${HOME}`
+    /// there. The file counts only if `--host` names this host, or the host's folder exists.
     OfOtherHost(&'static str, Variables),
 }
 
@@ -165,9 +166,9 @@ pub struct Hooks {
     pub needs_review: bool,
 }
 
-/// Returns the hooks that tell `server` about conversations, each as an event and the item to add
-/// to that event's list. If some project lacks `server`, a hook that would show an error there is
-/// left out.
+/// Returns the conversation hooks for `server`, each as an event and the item to add to that
+/// event's list. These hooks call a tool of `server`, so they fail in a project that lacks it.
+/// `is_in_all_projects` says that no project does.
 pub type ConversationHooks =
     fn(server: &str, is_in_all_projects: bool) -> Vec<(&'static str, Value)>;
 

@@ -1,4 +1,5 @@
-//! OpenCode. It has no command hooks, so `install` writes a plugin that runs the guard's hook.
+//! OpenCode. Its config cannot name a command as a hook, so `install` writes a JavaScript plugin
+//! that runs the guard's hook.
 
 use super::Location::{Project, User};
 use super::{CommandForm, Hooks, Host, Layout, Servers, Variables};

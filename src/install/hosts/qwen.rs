@@ -12,6 +12,8 @@ pub const HOST: Host = Host {
         files: &[
             User("settings.json"),
             Project(".qwen/settings.json"),
+            // This file is Claude Code's. Qwen Code starts its servers too, but expands no
+            // `${VAR}`.
             OfOtherHost(".mcp.json", Variables::None),
         ],
         read_only_files: &[

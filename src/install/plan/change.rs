@@ -28,7 +28,8 @@ pub struct Step {
     pub entry_files: Vec<PathBuf>,
 }
 
-/// A flaw that `install` cannot mend, or something that it leaves as it is.
+/// A flaw that no step mends, such as an unguarded entry in a file that `install` may not edit. It
+/// is only reported.
 pub struct Obstacle {
     pub place: Place,
     pub flaw: Flaw,
@@ -41,7 +42,8 @@ pub struct Obstacle {
 pub struct Place {
     pub file: Option<PathBuf>,
     pub server: Option<String>,
-    /// The project in whose table the server stands.
+    /// The folder of a project, if the server is listed under that project in the user's file, as
+    /// under `projects.FOLDER.mcpServers` in `~/.claude.json`.
     pub project: Option<String>,
 }
 

@@ -58,6 +58,9 @@ fn unwrapping(entry: &Entry) -> Option<Edit> {
 
 /// Plans the step that gives the entry this prefix, unless it has it already.
 fn set_prefix(plan: &mut HostPlan<'_>, entry: &Entry, prefix: Prefix) {
+    // Cursor splits `"command": "npx slop-mcp"` at its blanks, but not the items of `args`. Version
+    // 0.1.0 of the guard moved such a line into `args`, where it became one word that starts
+    // nothing.
     let splits_command = plan.state.host.servers.form == CommandForm::Line;
     let holds_line_as_one_word = splits_command && entry.form != entry.unwrapped_form;
     let flaw = match entry.executable {
@@ -126,7 +129,8 @@ fn wanted_prefix(
         prefix.words()
     };
     let rule_of = |(reader, _)| rule_against(reader, &entry.name, &words, entry.command());
-    // Wrapping must not lift a host's ban on the command. An entry that is wrapped already is kept.
+    // A host's ban on a command would not match the wrapped command, so a banned entry is not
+    // wrapped. One that is wrapped already is still updated, since that lifts no further ban.
     let counts = |flaw: &Flaw| !entry.is_wrapped() || !matches!(flaw, Flaw::GuardLiftsRule(_));
     let rule = machine.readers(entry).filter_map(rule_of).find(|(_, flaw)| counts(flaw));
     rule.map_or(Ok(prefix), |rule| Err(rule.into()))

@@ -4,8 +4,8 @@ use serde_json::json;
 
 use crate::install::read::State;
 
-/// If a flaw's place is a server, its message completes a sentence that begins with the server's
-/// name, as in `"slop" starts slop-mcp unguarded`.
+/// The message of a flaw in one server completes a sentence that begins with the server's name, as
+/// in `"slop" starts slop-mcp unguarded`. The other messages stand alone.
 #[derive(Clone, Debug, thiserror::Error)]
 pub enum Flaw {
     #[error("starts slop-mcp unguarded")]

@@ -71,7 +71,8 @@ pub fn remove(machine: &Machine, plan: &mut HostPlan<'_>) {
         if machine.request.scope == Some(Scope::User) {
             needing.retain(|entry| entry.file.scope() == Scope::User);
         }
-        // An entry that stays guarded keeps the shell and reset hooks, and any hook that names it.
+        // A hook that a remaining guarded entry needs is not removed. Every such entry needs the
+        // shell and reset hooks, and also the conversation hooks that name its server.
         own.retain(|hook| {
             !needing.iter().any(|it| hook.server().is_none_or(|name| name == it.name))
         });
@@ -97,8 +98,8 @@ fn entries_needing<'m>(machine: &'m Machine, file: &HostFile) -> Vec<&'m Entry> 
     entries.filter(|entry| entry.is_wrapped() && is_served(entry) && !loses_guard(entry)).collect()
 }
 
-/// Plans to remove these hooks, which are all in one file, and then to make the edit `last`.
-/// If that empties a group, which is a list of hooks under one matcher, the group is removed too.
+/// Plans to remove these hooks, which are all in one file. A group, which is a list of hooks under
+/// one matcher, is removed with its last hook. The edit `last` is made after the removals.
 fn take_out(hooks: Vec<&Hook>, last: Option<Edit>, subplan: &mut Subplan) {
     let remove = |hook: &&Hook| match hooks.iter().filter(|it| it.group == hook.group).count() {
         _ if hook.path.is_empty() => Edit::SetScript(String::new()),
@@ -124,9 +125,9 @@ struct HookSite<'s> {
 }
 
 impl HookSite<'_> {
-    /// The installed hooks that make a new one needless. The user's hooks do not count under
-    /// `--scope project`, since teammates lack them. A project's count only if all guarded entries
-    /// are a project's, since they do not run elsewhere.
+    /// The installed hooks that make a new one needless. Under `--scope project`, a hook in the
+    /// user's file is not enough, since teammates lack it. A hook in a project's file runs only
+    /// there, so it is not enough for an entry in the user's file.
     fn usable_hooks(&self) -> impl Iterator<Item = &Hook> {
         self.state.hooks.iter().filter(|hook| match hook.file.scope() {
             Scope::User => self.file.scope() == Scope::User,
@@ -179,7 +180,9 @@ impl HookSite<'_> {
     }
 
     fn add_conversation_hooks(&self, groups: ConversationHooks, subplan: &mut Subplan) {
-        // This maps each server's name to whether it exists in every project where the hooks run.
+        // Each guarded server's name is mapped to whether the hooks can always reach it. They
+        // cannot if they are in the user's file, and so run in every project, while the server
+        // belongs to one project.
         let mut servers = BTreeMap::<&str, bool>::new();
         for entry in self.guarded {
             *servers.entry(&entry.name).or_default() |=
@@ -196,8 +199,8 @@ impl HookSite<'_> {
                 step.flaw = Some(Flaw::ConversationHooksMissing);
             }
         }
-        // Hooks of overrides that are gone are removed, but only if the user's main file could be
-        // read. Otherwise every override would seem to be gone.
+        // The conversation hooks of an override are removed once the override is gone. Overrides
+        // stand in `~/.claude.json`, so nothing is removed if that file could not be read.
         if self.state.main_file().may_edit() {
             let is_gone = |name| self.state.is_plugins_name(name) && !servers.contains_key(name);
             let own = self.state.hooks.iter().filter(|hook| hook.file.is(self.file));
@@ -254,9 +257,9 @@ impl HookSite<'_> {
             may_not_deny |= loses_status || has_other_dialect;
         }
         edits.extend(self.mend_matcher(hook));
-        // A hook without a `name` goes by its command, and gets a name here. But if the user's
-        // settings turn the hook off by that command, a name would turn it on again, so it then
-        // gets none.
+        // This host shows a hook's whole command unless the hook has a `name`, so one is added. But
+        // its settings turn an unnamed hook off by listing the command. Such a hook gets no name,
+        // which would turn it on again.
         if hooks.needs_name && hook.name() == written && self.state.file_that_skips(hook).is_none()
         {
             edits.push(Edit::Set(hook.path.clone(), "name", NAME.into()));

@@ -1,8 +1,8 @@
 //! Works out, from what was read of the machine, what has to change and what stands in the way.
 //!
-//! A plan is a function of the [`Machine`]. Nothing here reads a file or a variable. `install`
-//! applies the plan, `--dry-run` shows it, and `doctor` reports each step as a flaw, so the three
-//! cannot disagree.
+//! A plan is a function of the [`Machine`]. Nothing here reads a file or an environment variable.
+//! `install` applies the plan, `--dry-run` shows it, and `doctor` reports the flaws that it would
+//! mend, so the three cannot disagree.
 
 mod change;
 mod entries;

@@ -77,6 +77,8 @@ fn add(machine: &Machine, server: &PluginServer, plan: &mut HostPlan<'_>) {
     if let Some((place, flaw)) =
         entries::rule_against(state, name, &prefix.words(), &server.words())
     {
+        // `GuardLiftsRule` means that the host bans the plugin's command, so its server does not
+        // run.
         let is_turned_off = matches!(flaw, Flaw::GuardLiftsRule(_));
         return plan.entries.obstacles.push(Obstacle { place, flaw, is_turned_off });
     }
@@ -96,9 +98,8 @@ fn add(machine: &Machine, server: &PluginServer, plan: &mut HostPlan<'_>) {
         Some(Flaw::OverrideMissing);
 }
 
-/// Removes the rule that versions up to 0.2.0 put in `deniedMcpServers`. It banned the server of
-/// slop-mcp's plugin, in case that plugin was installed after the guard. A user who does install
-/// the plugin then has no slop-mcp at all, so an override is used instead.
+/// Removes the rule that the guard's versions up to 0.2.0 put in `deniedMcpServers`. That rule
+/// keeps slop-mcp's plugin from starting its server at all. An override guards that server instead.
 fn remove_old_ban(plan: &mut HostPlan<'_>) {
     let Some(file) = plan.state.hook_files.first() else { return };
     for rule in file.config.root.under(&[DENY_LIST]) {

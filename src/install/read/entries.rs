@@ -20,10 +20,11 @@ pub struct Entry {
     /// Its command and arguments, as they are written.
     pub words: Vec<String>,
     pub environment: Vec<(String, String)>,
+    /// How the command is written: as a program with `args`, as one line, or as a list.
     pub form: CommandForm,
-    /// The entry's form without the guard. It differs from `form` only for an entry such as
-    /// `"command": "npx slop-mcp"` that the guard's version 0.1.0 wrapped, by moving that whole
-    /// line into `args`.
+    /// How the command would be written without the guard. It differs from `form` only for an entry
+    /// such as `"command": "npx slop-mcp"` that the guard's version 0.1.0 wrapped, by moving that
+    /// whole line into `args`.
     pub unwrapped_form: CommandForm,
     pub state: State,
     /// For a wrapped entry: whether its first word starts this copy of the guard, another, or none.

@@ -15,7 +15,8 @@ pub struct File {
     pub bytes: Option<Vec<u8>>,
     /// The parsed text, which is empty if the file is missing or could not be read.
     pub config: Config,
-    /// Why the file could not be read or saved. Such a file is left alone.
+    /// Why the file could not be read or parsed. `apply` also puts the error here if saving fails.
+    /// Such a file is left alone.
     pub error: Option<ConfigError>,
 }
 

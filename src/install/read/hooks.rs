@@ -15,7 +15,7 @@ use crate::install::hosts::{Hooks, Host, Layout};
 use crate::install::quoting::ShellKind;
 use crate::settings::separate_values;
 
-/// The word in a script's template that the hook's command replaces.
+/// The word in the template of OpenCode's JavaScript plugin that the hook's command replaces.
 pub const SCRIPT_PLACEHOLDER: &str = "COMMAND";
 
 /// One place where a host runs the guard's hook. Most often that is a handler, which is one JSON
@@ -91,7 +91,8 @@ impl HookCommand {
     }
 }
 
-/// Finds the guard's hooks in these files, except commands that the host may skip or not await.
+/// Finds the guard's hooks in these files. A handler with `async`, `if` or `enabled: false` is left
+/// out, since it cannot be relied on to deny a command.
 pub fn read(env: &Env, host: &Host, hook_files: &[HostFile], others: &[HostFile]) -> Vec<Hook> {
     let Some(hooks) = &host.hooks else { return Vec::new() };
     let mut found = Vec::new();
@@ -208,7 +209,8 @@ impl Reader<'_> {
     }
 }
 
-/// Whether the group's matcher covers `tool`. Names as in `a|b` must equal it; others are regexes.
+/// Whether the group's matcher covers `tool`. A matcher such as `Bash|Edit` lists exact names, and
+/// any other matcher is a regular expression.
 fn matches(group: &Node, tool: &str) -> bool {
     match group.text_at("matcher").unwrap_or_default() {
         "" | "*" => true,

@@ -29,7 +29,7 @@ pub enum Goal {
     Uninstall,
 }
 
-/// All that a plan depends on. It gives no way to read a file or a variable.
+/// All that a plan depends on, read in advance, so that planning needs no I/O.
 pub struct Machine {
     pub request: Request,
     pub paths: Paths,

@@ -1,7 +1,8 @@
 //! The servers in Claude Code's plugins.
 //!
-//! Updating a plugin overwrites its files, so they are only read. Claude Code names a server
-//! `plugin:PLUGIN:SERVER`. A user's entry of that name replaces it, and keeps its tools' names.
+//! Updating a plugin overwrites its files, so they are only read. Claude Code names a plugin's
+//! server `plugin:PLUGIN:SERVER`. An entry of that name in the user's file replaces the server. The
+//! tools keep their names, so the user's permission rules still apply.
 
 use std::collections::HashMap;
 use std::path::{MAIN_SEPARATOR, Path, PathBuf};
@@ -116,7 +117,8 @@ fn declared(env: &Env, folder: &Path, id: &str, root: &str) -> Vec<PluginServer>
     for (config, table) in inline.chain(in_files) {
         for node in table.iter().filter(|node| node.get("command").or(node.get("url")).is_some()) {
             let mut entry = config.value(node, &expand);
-            // A plugin's scripts may read these variables, so the entry sets them for its override.
+            // Claude Code sets these variables only for a plugin's own server. The override is
+            // copied from this entry and may need them too, so they are written into it.
             if config.literal(node).contains("CLAUDE_PLUGIN_") {
                 if !entry["env"].is_object() {
                     entry["env"] = json!({});
@@ -142,7 +144,8 @@ fn switches(env: &Env, files: impl IntoIterator<Item = PathBuf>) -> Switches {
     switches
 }
 
-/// Claude Code's key for the project at `root`, and the plugins that its `folders` turn on or off.
+/// The key of the project at `root` under `projects` in `~/.claude.json`, and the plugins that the
+/// settings in its `folders` turn on or off.
 fn project_switches(env: &Env, root: &Path, folders: &[&Path]) -> (String, Switches) {
     let names = [".claude/settings.json", ".claude/settings.local.json"];
     let files = folders.iter().flat_map(|folder| names.map(|name| join(folder, name)));

@@ -13,8 +13,8 @@ use super::{Env, Paths};
 #[derive(Default, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Receipt {
-    /// The projects whose entries may still rely on the user's hooks, or on the copy of the guard
-    /// that `install` made out of a cache.
+    /// The projects that have wrapped entries. They may rely on the hooks in the user's files, or
+    /// on the guard's copy of its own executable, so `uninstall` in another project keeps those.
     pub projects: BTreeSet<PathBuf>,
     pub files: BTreeMap<PathBuf, Original>,
     /// How many folders were made to hold the receipt itself.

@@ -35,8 +35,8 @@ impl HostState {
         let turns_off = |(_, settings): &TableInFile<'_>| {
             (self.host.servers.turns_off)(settings, &entry.name, entry.file.scope())
         };
-        // A ban counts only if it holds both for the command as written and for the command without
-        // the guard. Otherwise wrapping or unwrapping would let the entry start.
+        // An entry counts as turned off by a ban only if the host bans both its wrapped and its
+        // unwrapped command. A ban on just one of them is reported as an obstacle instead.
         let is_forbidden = |words: &[String]| self.ban_on(&entry.name, words).is_some();
         [entry.node()].into_iter().chain(merged).filter_map(is_on).last() == Some(false)
             || self.settings_tables(entry.project.as_deref()).iter().any(turns_off)

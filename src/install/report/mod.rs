@@ -107,7 +107,9 @@ pub fn obstacle(host: &Host, obstacle: &Obstacle, if_fixable: Status) -> Finding
     }
 }
 
-/// The files that could not be read or saved. Only one that `install` has to edit is a problem.
+/// Reports the files that could not be read or saved. One that `install` has to edit is a problem.
+/// Any other is mentioned only if the host has a guarded entry (`has_guard`), since it could turn
+/// that entry or its hooks off.
 pub fn file_errors(state: &HostState, has_guard: bool) -> Vec<Finding> {
     let report = |file: &HostFile| {
         let finding = Finding::at(&file.into(), Status::Problem, file.error.as_ref()?);

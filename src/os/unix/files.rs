@@ -8,8 +8,8 @@ use std::path::Path;
 use rustix::fs::OFlags;
 use rustix::io::Errno;
 
-/// Gives the file `to` the owner and group in `from`. A failure is ignored: only root may change an
-/// owner, and any other user is expected to rewrite only files that are already their own.
+/// Sets the owner and group of `to` to those in `from`. A failure is ignored: only root may change
+/// an owner, and any other user is expected to rewrite only files that are already their own.
 pub fn copy_owner(from: &Metadata, to: &File) {
     let _ = fchown(to, Some(from.uid()), Some(from.gid()));
 }

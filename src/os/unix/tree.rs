@@ -65,8 +65,8 @@ impl Tree {
     /// Waits until the child or an adopted orphan ends. Returns the exit status if it was the
     /// child, with 128 + N for signal N.
     pub async fn next_death(&mut self) -> Option<i32> {
-        // If the host left SIGCHLD blocked, the signal never arrives, and only this check finds
-        // that the child has ended.
+        // If the host left SIGCHLD blocked, the signal never arrives. The end of the child's output
+        // then makes the caller come back here, and this check finds that the child has ended.
         if let Some(status) = self.reap() {
             return Some(status);
         }

@@ -1,8 +1,9 @@
 //! The steps by which the guard stops. They end the tree, which is the child and its descendants.
 //! docs/process.md lists the steps in a table.
 //!
-//! The steps always come in the order of [`run`], and a notice can only bring one forward or make
-//! it needless. All I/O and the clock are behind [`System`], so the tests can play any timeline.
+//! The steps always come in the order of [`run`]. A [`Notice`] is an event, such as a signal or the
+//! child's exit, and can only bring a step forward or make it needless. All I/O and the clock are
+//! behind [`System`], so the tests can play any timeline.
 
 #[cfg(test)]
 mod tests;
@@ -46,7 +47,8 @@ pub trait System {
     fn is_tree_empty(&mut self) -> bool;
     fn is_writing_to_host(&self) -> bool;
     fn act(&mut self, action: Action);
-    /// Begins to answer each open request with an error. `Notice::AnswersEnded` tells of the end.
+    /// Begins to answer each open request with an error. `Notice::HostWriterEnded` follows when
+    /// done.
     fn answer_open_requests(&mut self, child_status: i32) -> io::Result<()>;
 }
 
@@ -140,9 +142,9 @@ impl Shutdown<'_> {
     }
 
     fn answer_open_requests(&mut self) -> io::Result<()> {
-        // `AnswersEnded` means that the thread which writes to the host has ended. If the host has
-        // stopped reading, that has happened already. The old notice is dropped, because it would
-        // make the guard exit before it has written audit records for the open requests.
+        // If the host has stopped reading, `HostWriterEnded` has arrived already. That notice is
+        // dropped, because it would make the guard exit before it has written audit records for the
+        // open requests.
         self.notices.clear();
         self.system.answer_open_requests(self.child_status.unwrap_or(1))?;
         let earliest = self.system.now() + FLUSH_GRACE;
@@ -182,8 +184,8 @@ impl Shutdown<'_> {
                     if self.was_signalled { DELAYS_AFTER_SECOND_SIGNAL } else { USUAL_DELAYS };
                 self.was_signalled = true;
                 self.schedule_kills(delays);
-                // A host that sends a signal will soon kill the guard, so it gets only as long to
-                // read the remaining output as the last kill is delayed.
+                // A host that sends a signal will soon kill the guard. So the guard waits for the
+                // host to read the remaining output only until the last of `KILLS` is due.
                 let [.., last_delay] = delays.map(Duration::from_millis);
                 self.abandon_host_at = self.abandon_host_at.min(self.system.now() + last_delay);
                 self.begin(Cause::Signal, Duration::ZERO);

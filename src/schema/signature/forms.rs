@@ -6,8 +6,8 @@ use crate::schema::node::{Node, NodeId, Openness};
 use crate::schema::shape::Shape;
 use crate::wire::json::Kind;
 
-/// The addresses of the schemas that declare keys in `shape`. Two objects with the same addresses
-/// would be written alike, so the signature can refer from the second to the first.
+/// Pointers to the schemas that declare keys in `shape`. Two objects with the same pointers have
+/// the same keys, so the signature can refer from the second to the first.
 pub fn key_sources(shape: &Shape<'_>) -> Vec<*const Node> {
     let has_lines = |node: &&Node| {
         node.openness != Openness::NoObject

@@ -40,8 +40,8 @@ pub struct Writer<'s> {
     reader: Reader<'s>,
     detail: Detail,
     text: String,
-    /// The path of each object whose keys have been written, so that a later object with the same
-    /// keys can refer to it. The map's key is the list of schemas that declare those keys.
+    /// Maps each object that has been written, identified by its `key_sources`, to its path. A
+    /// later object with the same keys then only refers to that path.
     written: HashMap<Vec<*const Node>, String>,
 }
 

@@ -73,8 +73,9 @@ enum Term {
 impl<'s> Types<'_, 's> {
     pub fn phrase(&mut self, shape: &Shape<'s>) -> String {
         let mut phrase = self.alternatives(shape, 0).join(" | ");
-        // A schema can list `enum` values that contradict its own `type`. The value is not limited
-        // to them, but they hint at what the server expects, so they are shown after the type.
+        // A schema can list `enum` values that contradict its own `type`, as in `{"type": "array",
+        // "enum": ["a"]}`. The guard does not enforce those. They hint at what the server expects,
+        // so they are shown after the type.
         let nodes = shape.nodes();
         let hints =
             nodes.iter().filter(|node| !node.only_constants).flat_map(|node| &node.constants);

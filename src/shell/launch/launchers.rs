@@ -137,7 +137,8 @@ pub const LAUNCHERS: &[Launcher] = &[
     row("source .", "", ShellScript),
     // Git Bash needs `//c`, since it would take `/c` for a path.
     row("cmd", "/c|/C|/k|/K|//c|//C", Code(Cmd)).switches("/a /A /d /D /q /Q /s /S /u /U /e:* /E:* /v:* /V:*"),
-    // `iex` is also Elixir's shell, whose flags rule out PowerShell code.
+    // `iex` is also Elixir's shell. With one of that shell's flags, as in `iex -S mix`, it runs no
+    // PowerShell code.
     row("invoke-expression iex", "", Code(PowerShell)).switches("-C* -c*").no_run("-S -r --*"),
     row("powershell pwsh", "", Code(PowerShell)).switches("-No* -no*")
         .naming(&[("-Command -command -c -C", Code(PowerShell)), ("-File -file -f -F", ShellScript)]),

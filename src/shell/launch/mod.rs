@@ -192,9 +192,9 @@ fn runs_nothing_with(launcher: &Launcher, flag: &str) -> bool {
 }
 
 /// Whether the word after `flag` is its value. It is not if the flag is a switch, or has its value
-/// joined on, as in `-oL` or `-n5`. A word that ends in a small letter, such as `-um`, is read as
-/// several flags instead, and so is any such word of a container engine's, such as `-itP`.
+/// joined on, as in `-oL` or `-n5`.
 fn wants_value(launcher: &Launcher, flag: &str) -> bool {
+    // `-um` is two flags, and so is docker's `-iP`. Neither has a value joined on.
     let is_joined = flag.len() > 2
         && !flag.starts_with("--")
         && !flag.ends_with(|last: char| last.is_ascii_lowercase())

@@ -112,7 +112,6 @@ fn is_told_to_serve(invocation: &Invocation<'_>, operands: &[&str]) -> bool {
 }
 
 /// Whether `word` is a subcommand that starts a server, such as `mcp:start` or `start-mcp-server`.
-/// Unlike a plain `mcp`, such a word is hardly ever a file's name.
 fn is_serving_subcommand(word: &str) -> bool {
     let is_serving_word = |part: &str| WordList("serve start stdio experimental").contains(part);
     says_mcp(word)

@@ -104,7 +104,7 @@ pub fn is_registry_specifier(name: &str) -> bool {
     name.starts_with("npm:") || name.starts_with("jsr:")
 }
 
-/// One of the protocol's own example servers, none of which has subcommands.
+/// Whether `name` is one of the protocol's own example servers.
 pub fn is_reference_server(name: &str) -> bool {
     name.contains("@modelcontextprotocol/server-")
 }

@@ -124,10 +124,10 @@ impl ServerCommand {
         let Launch { kind, arguments, .. } = invocation.launch;
         let operands = arguments::operands(arguments);
         let selects_job = |word: &&str| says_serve(word) || names::is_script(word);
-        // The subcommand runs up to the last operand that says to serve or names a script. If there
-        // is none, and the program is given a command to run, as in `wrapper node app` or after a
-        // container image, it could be given any other command too. Then all of the operands have
-        // to match.
+        // A shell command counts as this server only if it begins with the same `subcommand`. That
+        // is `aw mcp-server` in `gh aw mcp-server`. For `wrapper node app` it is every operand,
+        // since the wrapper could run any other command too. Otherwise it is the first operand, if
+        // that is a plain word.
         let runs_command = operands.iter().any(|word| launch::starts_command(word))
             || (kind == Kind::Image && arguments.first().is_some_and(|word| word.starts_with('/')));
         let subcommand_length = match operands.iter().rposition(selects_job) {

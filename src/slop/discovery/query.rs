@@ -19,9 +19,8 @@ pub enum QueryKind {
     HealthCheck,
     Metadata(MetadataScope),
     Search,
-    /// A list of the custom tools, which are scripts that slop-mcp offers as tools. Only their
-    /// names are read. slop-mcp can store one name in several places, so the definition that is
-    /// listed may not be the one that runs.
+    /// A list of the custom tools. Only their names are read. One name can be defined both for the
+    /// user and for the project, so the definition that is listed may not be the one that runs.
     CustomNames,
 }
 

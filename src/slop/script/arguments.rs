@@ -7,8 +7,8 @@ use crate::text;
 use crate::wire::json::{Json, quote};
 
 /// The placeholder for a computed value, which is one that only running the script would give:
-/// `f(a: x)` becomes `{"a":0E0}`. It is valid JSON, and cannot be mistaken for a literal, because a
-/// literal zero is written as `0`.
+/// `f(a: x)` becomes `{"a":0E0}`. It is valid JSON. No literal looks the same, because this module
+/// writes every zero as `0`.
 const COMPUTED: &str = "0E0";
 /// A literal that is nested deeper than this is treated as computed.
 const MAX_DEPTH: usize = 32;

@@ -15,6 +15,7 @@ pub struct Calls {
     /// the positional ones, such as `files`, `read`, `{"path":"a"}` and `[]`.
     fields: String,
     lines: Vec<u32>,
+    /// For each call, how certain it is that its first name is a server's, and not a variable's.
     certainties: Vec<Certainty>,
 }
 

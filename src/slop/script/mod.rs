@@ -2,8 +2,8 @@
 //!
 //! A script reaches a server only through a global name, and a tool only as `server.tool`. So
 //! `scanner` collects each name that the script may not have bound itself, and `usage` works out
-//! how it is used. This module does not know which servers are registered, so each use that it
-//! reports has a [`Certainty`]: the condition under which the name is a server.
+//! how it is used. This module does not know which servers are registered. So each use comes with a
+//! [`Certainty`], such as "this name is a server only if one of that name is registered".
 
 mod arguments;
 mod builtins;
@@ -34,9 +34,9 @@ use usage::{Usage, Uses};
 
 use crate::wire::json::Json;
 
-/// How many indirect uses are kept, which are uses of a server or tool as a value, as in
-/// `f = files`. The first use beyond this limit is marked `Certainty::Always`. That gets the script
-/// refused, so the uses after it need not be kept.
+/// An indirect use takes a server or tool as a value, as in `f = files`. This many are kept. The
+/// first one beyond the limit is marked `Certainty::Always`, which gets the script refused, so the
+/// rest need not be kept.
 const MAX_INDIRECT_USES: usize = 10_000;
 
 #[derive(Debug, Default)]

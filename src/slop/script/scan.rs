@@ -13,9 +13,9 @@ pub struct Reference {
     pub repeatable: bool,
     /// The use is part of the name's first assignment, as on the right of `files = files.list()`.
     pub in_own_assignment: bool,
-    /// Whether the name is probably a variable, though not certainly. One case is a variable in a
-    /// default value, as `x` in `def f(a = x)`: SLOP evaluates it where `f` is called, and there
-    /// `x` may mean a server. The other is `a-b`, which may be a subtraction of two variables.
+    /// Whether the name is probably a variable, in one of two special cases. In `def f(a = x)`,
+    /// SLOP evaluates `x` where `f` is called, and there it may mean a server. And `a-b` is a valid
+    /// name, but may be a subtraction of two variables.
     pub is_maybe_bound: bool,
 }
 

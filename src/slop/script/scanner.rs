@@ -44,7 +44,8 @@ pub fn scan<'a>(tokens: &Tokens<'a>, schema: Option<Json<'_>>) -> Result<Scan<'a
 struct Scanner<'t, 'a> {
     tokens: &'t Tokens<'a>,
     scopes: Scopes<'a>,
-    /// Names that are bound before the script starts. Code under `===SOURCE: …===` cannot see them.
+    /// Names that are bound before the script starts. A library module in the script, which begins
+    /// with `===SOURCE: name===`, cannot see them.
     prebound: HashSet<&'a str>,
     is_in_source: bool,
     found: Scan<'a>,
@@ -262,7 +263,7 @@ impl<'a> Scanner<'_, 'a> {
                 if let Some(name) = names.clone().last() {
                     self.found.may_bind(name, at);
                 }
-                // `catch Name:` names a type and binds nothing. Only a second name is a variable.
+                // SLOP takes the first name for a type, so only `catch Error e:` really binds `e`.
                 (Block::LastBranch, names.skip(1).last().into_iter().collect())
             }
             // SLOP rejects `[x for x in y]`. Binding `x` keeps the guard from refusing it as an

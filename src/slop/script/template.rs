@@ -26,9 +26,9 @@ pub enum Template {
     Unverifiable,
 }
 
-/// Judges the use of `function` at the token `at` by its first argument, which is the template or
-/// its path. Returns `None` if there is nothing new to report: the template is harmless, or is in a
-/// variable whose use with this function is in `judged` and so was reported before.
+/// Judges a call of `function` at the token `at` by its first argument, which is the template or
+/// its path. Returns `None` if there is nothing new to report. `judged` holds the pairs of function
+/// and variable that were reported before, so that each is reported once.
 pub fn judge<'a>(
     tokens: &Tokens<'a>,
     scan: &Scan<'a>,

@@ -64,8 +64,9 @@ impl<'a> Uses<'_, 'a> {
     }
 
     /// Whether `reference` may mean one of the script's variables, which it can if an assignment to
-    /// the name may have run before it. In a loop or a function even a later assignment may have,
-    /// except the one whose right side holds the reference.
+    /// the name may have run before it. In a loop or a function even a later assignment may have.
+    /// The second `files` in `files = files.list()` is not covered by that, since it is a server
+    /// the first time round.
     fn may_be_local(&self, reference: &Reference) -> bool {
         reference.is_maybe_bound
             || self.scan.assignments.get(reference.name(self.tokens)).is_some_and(|assigned| {
@@ -81,9 +82,10 @@ impl<'a> Uses<'_, 'a> {
             && !arguments::any_is_named(self.tokens, site.open)
     }
 
-    /// How sure it is that `name.tool(…)` calls a server. It is less sure if `name` may be a
-    /// variable or is `llm`, a service that is built into SLOP. It is less sure again if `tool` may
-    /// be one of that variable's methods.
+    /// Says when `name.tool(…)` counts as a call of a server. That is `Always`, if nothing else
+    /// explains it. If `name` may be a variable or `tool` a method, it counts unless no such server
+    /// is registered. If both may, it counts only if a server of that name is known to have that
+    /// tool.
     pub fn certainty_of_call(&self, reference: &Reference, site: CallSite<'_>) -> Certainty {
         let may_be_builtin_service = reference.name(self.tokens) == builtins::BUILTIN_SERVICE;
         match (self.may_be_local(reference), self.could_be_method(site)) {

@@ -28,6 +28,7 @@ pub fn run(shell: &mut Shell<'_>, source: &str, input: Input<'_>) -> Outcome<Str
 struct Walk<'t, 's> {
     shell: &'t mut Shell<'s>,
     source: &'t str,
+    /// The offset of the first syntax error. The tree is unreliable from there on, and is skipped.
     well_parsed_end: usize,
     functions: HashMap<&'t str, Node<'t>>,
     /// The bodies of the functions that have been called and have not returned.
