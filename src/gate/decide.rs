@@ -25,12 +25,12 @@ impl Gate {
             && self.can_wait_for_lookups()
         {
             let wanted = BTreeMap::from([(subject, Patience::Brief)]);
-            return self.hold_for_lookups(pending.at(Stage::AwaitsLookups), wanted);
+            return self.hold_for_lookups(pending.in_stage(Stage::AwaitsLookups), wanted);
         }
         let judge = Judge::new(&self.settings, &self.catalog, &self.conversations, &pending);
         let Some(mut assessment) = judge.assess() else { return self.forward(pending, None, None) };
         if let Some(wanted) = assessment.wanted_files.take().filter(|_| self.held.has_room()) {
-            let ticket = self.held.hold(pending.at(Stage::AwaitsFiles));
+            let ticket = self.held.hold(pending.in_stage(Stage::AwaitsFiles));
             return self.emit(Effect::Read(FileRequest { ticket, wanted }));
         }
         if self.settings.observe {
@@ -39,14 +39,15 @@ impl Gate {
         if !assessment.wanted.is_empty() && pending.call.id.is_some() && self.can_wait_for_lookups()
         {
             pending.servers = assessment.servers().map(String::from).collect();
-            return self.hold_for_lookups(pending.at(Stage::AwaitsLookups), assessment.wanted);
+            return self
+                .hold_for_lookups(pending.in_stage(Stage::AwaitsLookups), assessment.wanted);
         }
         if assessment.refusal.is_none() && !self.is_approved(&pending, &assessment) {
             return self.ask(pending, assessment);
         }
         if assessment.refusal.is_none() && self.has_to_queue(&pending, &assessment) {
             pending.servers = assessment.servers().map(String::from).collect();
-            self.held.hold(pending.at(Stage::AwaitsTurn));
+            self.held.hold(pending.in_stage(Stage::AwaitsTurn));
             return;
         }
         self.conclude(pending, assessment);
@@ -197,7 +198,7 @@ impl Gate {
         for told in &refusal.to_remember {
             match told {
                 Told::Schema(target) => {
-                    conversation.has_asked = true;
+                    conversation.has_discovered = true;
                     conversation.ledger.learn_schema(target, self.host_bytes);
                 }
                 Told::Attempt(attempt) => conversation.attempts.note(attempt),
@@ -234,7 +235,7 @@ impl Gate {
             Intent::HookEvent(_) | Intent::Other => Purpose::PassThrough,
         };
         if let Some(review) = review {
-            let pending = pending.at(Stage::InReview(review));
+            let pending = pending.in_stage(Stage::InReview(review));
             match &mut purpose {
                 Purpose::Run { in_review, .. } => *in_review = Some(pending.into()),
                 _ => self.review(pending),

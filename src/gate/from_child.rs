@@ -16,7 +16,7 @@ impl Gate {
     pub fn need(&self, peek: &Peek) -> Need {
         match (&peek.id, peek.role) {
             (_, Some(Role::Call)) => Need::HeadAndTail,
-            (Some(id), Some(_)) if self.own_ids.contains(id) => Need::Intercept,
+            (Some(id), Some(_)) if self.own_ids.contains(id) => Need::WholeForGuard,
             (Some(id), Some(_)) if self.requests.needs_whole_reply(id) => Need::Whole,
             (Some(_), Some(_)) => Need::HeadAndTail,
             // The first bytes lack the id, or do not show whether the frame is a reply. It is read
@@ -47,7 +47,7 @@ impl Gate {
                 self.emit(Effect::Forward);
             }
             ChildFrame::Other => self.emit(Effect::Forward),
-            ChildFrame::Noise => self.emit(Effect::Divert),
+            ChildFrame::Noise => self.emit(Effect::ToStderr),
             ChildFrame::Blank => {}
             ChildFrame::Lost { error, bytes } => {
                 self.record(Record::dropped(Side::Child, error, bytes));

@@ -110,7 +110,7 @@ impl PendingCall {
         }
     }
 
-    pub fn at(self, stage: Stage) -> Self {
+    pub fn in_stage(self, stage: Stage) -> Self {
         Self { stage, ..self }
     }
 
@@ -259,7 +259,7 @@ impl HeldCalls {
         }
     }
 
-    pub fn delay_ends(&self) -> impl Iterator<Item = Instant> {
+    pub fn release_times(&self) -> impl Iterator<Item = Instant> {
         self.calls.values().map(|pending| pending.not_before)
     }
 

@@ -60,7 +60,7 @@ pub enum Effect {
     /// cannot alter the frame.
     Forward,
     /// Write the child's line to stderr, because it is not JSON and would confuse the host.
-    Divert,
+    ToStderr,
     /// Pass on a call that was held. These are the very bytes that the host sent.
     Release(Bytes),
     /// Write a message of the guard's own. The relay adds the newline.

@@ -19,7 +19,7 @@ impl Gate {
         conversation: ConversationId,
     ) -> Box<DiscoveryRequest> {
         if let Some(conversation) = self.conversations.live(conversation) {
-            conversation.has_asked = true;
+            conversation.has_discovered = true;
         }
         Box::new(DiscoveryRequest {
             query: query.clone(),

@@ -140,13 +140,13 @@ impl Gate {
                 self.lookups = Lookups::default();
             }
         }
-        self.look_ahead();
+        self.after_input();
         self.effects.drain(..)
     }
 
     /// Runs after every input: releases calls whose turn has come, sets the next deadline, and
     /// notices when the last request has been answered.
-    fn look_ahead(&mut self) {
+    fn after_input(&mut self) {
         match self.phase {
             Phase::Running | Phase::HostEnded => {
                 self.resume_queued();

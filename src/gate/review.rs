@@ -16,8 +16,9 @@ impl Review {
     /// lookup could change that assessment, and the call then gets no review.
     pub(super) fn of(assessment: &Assessment) -> Option<Box<Self>> {
         let rule = assessment.refusal.as_ref().map(|refusal| refusal.rule);
-        let is_open = rule.map_or(!assessment.wanted.is_empty(), |rule| rule.is_about_discovery());
-        is_open.then(|| {
+        let may_change =
+            rule.map_or(!assessment.wanted.is_empty(), |rule| rule.is_about_discovery());
+        may_change.then(|| {
             let faulty = assessment.tools.iter().filter(|tool| !tool.faults.is_empty());
             let tools_with_faults = faulty.map(|tool| tool.target.clone()).collect();
             Box::new(Self { broke_a_rule: rule.is_some(), tools_with_faults })

@@ -40,7 +40,7 @@ fn whole_line(shared: &Shared, line: &[u8]) -> io::Result<()> {
                 frame.write(b"\n")?;
             }
         }
-        Route::Divert => shared.stderr.pass_on(line),
+        Route::ToStderr => shared.stderr.pass_on(line),
         Route::Nowhere => {}
     }
     Ok(())
@@ -61,7 +61,7 @@ fn long_line(shared: &Shared, start: &[u8], rest: &mut Chunks<&Blocking>) -> io:
         }
     }
     let may_be_json = matches!(held.trim_ascii_start().first(), Some(b'{' | b'['));
-    if may_be_json && need != Need::Intercept {
+    if may_be_json && need != Need::WholeForGuard {
         return stream(shared, &held, rest);
     }
     let (ends, _) = read_to_end(&held, rest, |_| Ok(()))?;

@@ -37,7 +37,7 @@ pub enum Notice {
     /// The child's stderr has ended.
     StderrEnded,
     /// Nothing more will be written to the host.
-    AnswersEnded,
+    HostWriterEnded,
     Panicked,
 }
 
@@ -46,7 +46,7 @@ pub enum Notice {
 pub enum Route {
     Forward,
     /// The child's line is not a JSON-RPC message, so it goes to stderr and not to the host.
-    Divert,
+    ToStderr,
     /// The gate has answered, dropped or held the frame.
     Nowhere,
 }
@@ -78,7 +78,7 @@ impl Shared {
         for effect in lock(&self.gate).handle(input, Instant::now()) {
             match effect {
                 Effect::Forward => route = Route::Forward,
-                Effect::Divert => route = Route::Divert,
+                Effect::ToStderr => route = Route::ToStderr,
                 Effect::Release(line) => self.to_child.queue(line),
                 Effect::ToHost(message) => self.to_host.queue((message + "\n").into()),
                 Effect::ToChild(message) => self.to_child.queue((message + "\n").into()),

@@ -41,7 +41,7 @@ pub fn start(
         if shared.to_host.write_queued().is_err() {
             shared.notify(Notice::HostStoppedReading);
         }
-        shared.notify(Notice::AnswersEnded);
+        shared.notify(Notice::HostWriterEnded);
     })?;
     spawn(shared, "to child", |shared| {
         if shared.to_child.write_queued().is_err() {

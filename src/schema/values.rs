@@ -40,7 +40,7 @@ fn check_against(walk: &mut Walk<'_>, schema: NodeId, value: Json<'_>, location:
     }
     if let Some(Reference::Local(target)) = node.reference {
         check_against(walk, target, value, location.deeper());
-        if node.is_only_reference {
+        if node.ignores_beside_reference {
             return;
         }
     }
@@ -143,7 +143,8 @@ fn object<'s>(walk: &mut Walk<'s>, node: &'s Node, value: Json<'_>, location: Lo
     walk.reader.spend(node.keys.len() / 64);
     walk.reader.spend_on(value);
     // If every top-level key is declared and no value is nested, the walk over keys can be skipped.
-    let (mut members, mut are_plain) = (value.members(), matches!(location.path, Path::Root));
+    let (mut members, mut can_skip_key_walk) =
+        (value.members(), matches!(location.path, Path::Root));
     while let Some((name, member)) = members.next() {
         if !walk.reader.may_go_on_at(location.depth) || walk.problems.has_failed_trial() {
             return;
@@ -152,7 +153,7 @@ fn object<'s>(walk: &mut Walk<'s>, node: &'s Node, value: Json<'_>, location: Lo
             is_given[position] = true;
             &node.keys[position]
         });
-        are_plain &= key.is_some() && !walk.can_hold_keys(member);
+        can_skip_key_walk &= key.is_some() && !walk.can_hold_keys(member);
         let Some(schema) = key.and_then(|key| key.schema).or(node.other_keys) else { continue };
         // Servers read null as a key that was left out. So null is not checked against the schema
         // if the key is optional, or if `may_be_null` allows it.
@@ -181,7 +182,7 @@ fn object<'s>(walk: &mut Walk<'s>, node: &'s Node, value: Json<'_>, location: Lo
         }
         walk.problems.append(found);
     }
-    walk.are_all_keys_checked |= are_plain;
+    walk.are_all_keys_checked |= can_skip_key_walk;
     for position in node.required.iter().filter(|position| !is_given[**position]) {
         if !walk.reader.may_go_on_at(location.depth) || walk.problems.has_failed_trial() {
             return;

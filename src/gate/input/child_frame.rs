@@ -17,7 +17,7 @@ pub enum Need {
     Whole,
     /// The whole frame is needed, and it answers the guard's own request. One that is over the size
     /// limit is skipped, since the host must not see it.
-    Intercept,
+    WholeForGuard,
 }
 
 pub enum ChildFrame<'a> {

@@ -44,7 +44,7 @@ impl Judge<'_> {
     }
 
     /// Shows the schema of a blind call's tool, and says how the call fits it.
-    pub(super) fn show_with_result(&mut self, target: &Target, result: &CheckResult) -> Refusal {
+    pub(super) fn show_with_check(&mut self, target: &Target, result: &CheckResult) -> Refusal {
         let mut refusal = self.with_schema(self.not_shown(target), target);
         if !refusal.signatures.is_empty() {
             refusal.why += &format!(" {}", result.explain_faults());

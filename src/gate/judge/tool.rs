@@ -99,8 +99,8 @@ impl<'g> Judge<'g> {
         } else {
             match self.classify(target) {
                 Situation::NotShown | Situation::Unconfirmed if is_shown || old.is_some() => old,
-                // A connected server that lists no tools may have crashed. slop-mcp restarts it only
-                // after a call has failed, so a call that fits the old schema is let through.
+                // A connected server that lists no tools may have crashed. slop-mcp restarts it
+                // only after a call has failed, so a call that fits the old schema is let through.
                 Situation::Outage(server) if server.state == State::Empty && old.is_some() => old,
                 _ if is_exempt => None,
                 situation => return Err(self.refuse(tool, situation, parameters)),
@@ -141,10 +141,10 @@ impl<'g> Judge<'g> {
         let refusal = match (result.fit(), admitted.sight) {
             // If a script calls one tool several times, only the first refusal shows the schema.
             (_, Sight::UnseenToShow) if tool.rule.is_none() => {
-                self.show_with_result(target, &result)
+                self.show_with_check(target, &result)
             }
             (Fit::Unchecked | Fit::UndeclaredKeys, Sight::UnseenMayRun) => {
-                self.show_with_result(target, &result)
+                self.show_with_check(target, &result)
             }
             (Fit::UnknownKey | Fit::InvalidValue, _) => self.misfit(target, admitted, &result),
             (Fit::Fits | Fit::Unchecked | Fit::UndeclaredKeys, _) => return None,

@@ -200,8 +200,8 @@ impl Gate {
         });
         let waits = self.held.open_waits().filter_map(|wait| self.lookups.deadline_of(wait));
         let end = self.lookups.last_deadline.filter(|end| *end > self.now && !self.held.is_empty());
-        let delays = self.held.delay_ends().filter(|end| *end > self.now);
-        pauses.chain(waits).chain(end).chain(delays).min()
+        let releases = self.held.release_times().filter(|end| *end > self.now);
+        pauses.chain(waits).chain(end).chain(releases).min()
     }
 
     /// Cancels the open lookups, once the host's input has ended and all its calls are answered.

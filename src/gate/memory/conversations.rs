@@ -70,7 +70,7 @@ pub struct Conversation {
     pub attempts: Attempts,
     /// The conversation has made a discovery request or been shown a schema. When room is needed,
     /// conversations that have done neither, or have ended, are evicted first.
-    pub has_asked: bool,
+    pub has_discovered: bool,
     id: ConversationId,
     /// The key is `None` once the conversation has ended. The conversation is still kept, so that a
     /// refusal can say that an earlier one saw the schema.
@@ -118,8 +118,8 @@ impl Conversations {
     fn start(&mut self, key: Option<Key>) -> usize {
         if self.all.len() == MAX_CONVERSATIONS {
             let worth = |at: &usize| {
-                let Conversation { key, has_asked, last_used, .. } = &self.all[*at];
-                (key.is_some() && *has_asked, *last_used)
+                let Conversation { key, has_discovered, last_used, .. } = &self.all[*at];
+                (key.is_some() && *has_discovered, *last_used)
             };
             if let Some(at) = (0..MAX_CONVERSATIONS).min_by_key(worth) {
                 self.all.swap_remove(at);

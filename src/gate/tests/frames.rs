@@ -58,7 +58,7 @@ fn the_childs_exit_answers_what_is_still_open() {
 
 #[test]
 fn a_line_of_the_childs_that_is_no_json_is_diverted() {
-    assert!(matches!(Session::new().child("Listening…")[..], [Effect::Divert]));
+    assert!(matches!(Session::new().child("Listening…")[..], [Effect::ToStderr]));
     assert!(is_forwarded(Session::new().child(r#"{"anything":1}"#)));
 }
 

@@ -253,7 +253,7 @@ fn a_lookups_reply_is_never_streamed_to_the_host() {
     let (mut session, request) = holding();
     let mut ends = crate::wire::peek::HeadAndTail::default();
     ends.push(format!("{{\"id\":{},\"result\":{{\"content\":[]}}}}\n", request["id"]).as_bytes());
-    assert_eq!(session.gate.need(&ends.peek()), Need::Intercept);
+    assert_eq!(session.gate.need(&ends.peek()), Need::WholeForGuard);
     let next = lookup(session.handle(Input::Child(ChildFrame::from_head_and_tail(&ends), None)));
     assert_eq!(next["params"]["name"], "get_metadata");
 }

@@ -197,10 +197,10 @@ fn text_to_save<'c>(config: &'c Config, noted: &Original) -> Option<&'c str> {
     }
     // If the receipt says that the user's own file was `{}`, that is no text of an earlier
     // version's.
-    let is_outer_noted = noted.empty_containers.iter().any(|(keys, _)| keys.is_empty());
+    let was_empty_object = noted.empty_containers.iter().any(|(keys, _)| keys.is_empty());
     let outer = config.literal(&config.root);
     let is_empty = outer.split_whitespace().collect::<String>() == "{}";
-    let was_missing = match legacy::was_missing(config).filter(|_| !is_outer_noted) {
+    let was_missing = match legacy::was_missing(config).filter(|_| !was_empty_object) {
         Some(was_missing) => was_missing,
         None if is_empty && noted.was_blank => noted.made_folders.is_some(),
         None => return Some(&config.text),

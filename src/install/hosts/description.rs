@@ -30,7 +30,7 @@ impl Host {
 
     /// The `NAME` in the installed `slop-mcp-guard hook --host NAME`. It is another host's name if
     /// the two share one hook.
-    pub fn hook_name(&self) -> &'static str {
+    pub fn name_in_hook(&self) -> &'static str {
         self.hooks.as_ref().and_then(|hooks| hooks.shared_with).unwrap_or(self.name)
     }
 }

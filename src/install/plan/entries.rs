@@ -62,14 +62,14 @@ fn set_prefix(plan: &mut HostPlan<'_>, entry: &Entry, prefix: Prefix) {
     // 0.1.0 of the guard moved such a line into `args`, where it became one word that starts
     // nothing.
     let splits_command = plan.state.host.servers.form == CommandForm::Line;
-    let holds_line_as_one_word = splits_command && entry.form != entry.unwrapped_form;
+    let has_line_in_args = splits_command && entry.form != entry.unwrapped_form;
     let flaw = match entry.executable {
         _ if plan.state.is_turned_off(entry) => None,
         None => Some(Flaw::Unguarded),
         Some(Executable::Missing) => Some(Flaw::GuardGone(entry.words[0].clone())),
-        Some(_) => holds_line_as_one_word.then_some(Flaw::LineAsOneWord),
+        Some(_) => has_line_in_args.then_some(Flaw::LineAsOneWord),
     };
-    if has_prefix(entry, &prefix) && !holds_line_as_one_word {
+    if has_prefix(entry, &prefix) && !has_line_in_args {
         if let Some(flaw) = flaw {
             plan.entries.obstacle(entry, flaw);
         }

@@ -59,7 +59,7 @@ pub enum Flaw {
     #[error("lacks its conversation hooks")]
     ConversationHooksMissing,
     #[error("the hook, as it is written, may not be able to deny")]
-    MayNotDeny,
+    MayFailToDeny,
     #[error("this is not a script that install wrote")]
     ForeignScript,
     #[error("the guard's hook here was written by hand, so it is neither checked nor changed")]

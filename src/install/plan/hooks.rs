@@ -56,13 +56,14 @@ pub fn remove(machine: &Machine, plan: &mut HostPlan<'_>) {
     let (state, subplan) = (plan.state, &mut plan.hooks);
     let (by_hand, own): (Vec<&Hook>, _) = state.hooks.iter().partition(|hook| hook.is_by_hand());
     for file in state.hook_files.iter().filter(|file| file.may_edit()) {
-        let mut own: Vec<&Hook> = own.iter().copied().filter(|hook| hook.file.is(file)).collect();
+        let mut removed: Vec<&Hook> =
+            own.iter().copied().filter(|hook| hook.file.is(file)).collect();
         // VS Code and Copilot CLI share a hooks file. If only one of them has wrapped entries, that
         // one plans the removal, so that the output names the host which the user has to restart.
         let is_used_by = |host: &HostState| {
             host.has_hook_file(file) && host.all_entries.iter().any(Entry::is_wrapped)
         };
-        if own.is_empty() || (!is_used_by(state) && machine.chosen().any(is_used_by)) {
+        if removed.is_empty() || (!is_used_by(state) && machine.chosen().any(is_used_by)) {
             continue;
         }
         let mut needing = entries_needing(machine, file);
@@ -73,10 +74,10 @@ pub fn remove(machine: &Machine, plan: &mut HostPlan<'_>) {
         }
         // A hook that a remaining guarded entry needs is not removed. Every such entry needs the
         // shell and reset hooks, and also the conversation hooks that name its server.
-        own.retain(|hook| {
+        removed.retain(|hook| {
             !needing.iter().any(|it| hook.server().is_none_or(|name| name == it.name))
         });
-        take_out(own, needing.is_empty().then_some(Edit::RemoveVersion), subplan);
+        take_out(removed, needing.is_empty().then_some(Edit::RemoveVersion), subplan);
         if !paths.is_empty() {
             let flaw = if needing.is_empty() { Flaw::HooksGone } else { Flaw::HooksStay };
             subplan.obstacle(file, flaw(paths));
@@ -238,13 +239,13 @@ impl HookSite<'_> {
         let (hooks, config) = (self.hooks, &hook.file.config);
         let wanted = self.command(&hook.file, Some(current));
         let (line, mut edits) = (wanted.line(hooks), Vec::from_iter(self.version(&hook.file)));
-        let mut may_not_deny = !edits.is_empty();
+        let mut may_fail_to_deny = !edits.is_empty();
         let written = config.root.follow(&hook.path).text_at("command").unwrap_or_default();
         if let Layout::Script(template) = hooks.layout {
             let script = script(template, &wanted);
             if script != config.text.replace("\r\n", "\n") {
                 edits.push(Edit::SetScript(script));
-                may_not_deny |= current.words() == wanted.words();
+                may_fail_to_deny |= current.words() == wanted.words();
             }
         } else if written != line {
             edits.push(Edit::Set(hook.path.clone(), "command", line.clone()));
@@ -254,7 +255,7 @@ impl HookSite<'_> {
             let by_status = host.is_none() || hooks.dialect == Dialect::ExitStatus;
             let loses_status = by_status && written.ends_with(hooks.shell().success_suffix());
             let has_other_dialect = host.is_some() && *host != wanted.flags.host;
-            may_not_deny |= loses_status || has_other_dialect;
+            may_fail_to_deny |= loses_status || has_other_dialect;
         }
         edits.extend(self.mend_matcher(hook));
         // This host shows a hook's whole command unless the hook has a `name`, so one is added. But
@@ -264,7 +265,7 @@ impl HookSite<'_> {
         {
             edits.push(Edit::Set(hook.path.clone(), "name", NAME.into()));
         }
-        let mut flaw = may_not_deny.then_some(Flaw::MayNotDeny);
+        let mut flaw = may_fail_to_deny.then_some(Flaw::MayFailToDeny);
         if current.executable == Executable::Missing {
             let gone = Flaw::GuardGone(current.program.clone());
             if wanted.program == current.program {
@@ -309,7 +310,7 @@ impl HookSite<'_> {
         let is_answered_alike =
             current.is_some() && flags.host.is_none() && self.hooks.dialect == Dialect::default();
         if !(self.hooks.needs_review && is_answered_alike) {
-            flags.host = Some(host.hook_name().into());
+            flags.host = Some(host.name_in_hook().into());
         }
         let current = current.map(|command| (command.program.as_str(), command.executable));
         let site = NameSite { scope, current, is_on_configured_path: None, home: Some("~".into()) };

@@ -78,7 +78,7 @@ pub fn flags_for_new(machine: &Machine, host: &Host, scope: Scope) -> Flags {
         .filter(|(_, its_scope, _)| scope == Scope::Project || *its_scope == Scope::User)
         .min_by_key(|(owner, its_scope, flags)| {
             (
-                owner.hook_name() != host.hook_name(),
+                owner.name_in_hook() != host.name_in_hook(),
                 *its_scope != scope,
                 **flags == Flags::default(),
             )

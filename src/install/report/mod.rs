@@ -9,7 +9,8 @@ use super::hosts::{Host, Scope};
 use super::plan::{Change, Flaw, HostPlan, Obstacle, Place, Step};
 use super::read::{Access, Entry, Env, Goal, HostFile, HostState, Paths, Program, Receipt};
 
-const LEAVE_PLUGIN: &str = "turn the plugin off, add slop-mcp as a server, and run install again.";
+const REPLACE_PLUGIN: &str =
+    "turn the plugin off, add slop-mcp as a server, and run install again.";
 
 /// Says what was done of each plan, and what stood in its way.
 pub fn changes(env: &Env, plans: &[HostPlan<'_>], applied: &Applied, mode: Mode) -> Output {
@@ -94,7 +95,7 @@ fn own_files(paths: &Paths, applied: &Applied, done: Status) -> impl Iterator<It
 pub fn obstacle(host: &Host, obstacle: &Obstacle, if_fixable: Status) -> Finding {
     let Obstacle { place, flaw, is_turned_off } = obstacle;
     // Only a plugin's server has no file, and the user cannot edit its entry.
-    let fix = if place.file.is_none() { Some(LEAVE_PLUGIN.into()) } else { flaw.fix(host.title) };
+    let fix = if place.file.is_none() { Some(REPLACE_PLUGIN.into()) } else { flaw.fix(host.title) };
     match (fix, flaw) {
         (Some(_), _) if *is_turned_off => {
             Finding::at(place, Status::Note, format!("{flaw}; the entry is turned off"))

@@ -149,7 +149,7 @@ impl Shutdown<'_> {
         self.system.answer_open_requests(self.child_status.unwrap_or(1))?;
         let earliest = self.system.now() + FLUSH_GRACE;
         self.wait_for(
-            |it| it.has_seen(Notice::AnswersEnded),
+            |it| it.has_seen(Notice::HostWriterEnded),
             |it| earliest.max(it.abandon_host_at),
         );
         Ok(())
@@ -210,7 +210,7 @@ impl Shutdown<'_> {
                 // A panic replaces any earlier cause, so that the exit record always shows it.
                 self.cause = Some(Cause::GuardFault);
             }
-            Notice::StderrEnded | Notice::AnswersEnded => {}
+            Notice::StderrEnded | Notice::HostWriterEnded => {}
         }
     }
 

@@ -95,7 +95,7 @@ fn play(timeline: &[(u64, Happening)]) -> Vec<(u64, Done)> {
 
 /// The whole tree ends at `ms`, and the host reads the last answers at once.
 fn clean_end(ms: u64, status: i32) -> Vec<(u64, Happening)> {
-    let notices = [Notice::StdoutEnded, Notice::StderrEnded, Notice::AnswersEnded].map(Told);
+    let notices = [Notice::StdoutEnded, Notice::StderrEnded, Notice::HostWriterEnded].map(Told);
     [ChildExits(status), TreeEmpties]
         .into_iter()
         .chain(notices)
@@ -204,7 +204,7 @@ fn a_slow_host_is_waited_for_but_a_daemon_that_holds_stdout_is_not() {
 
 #[test]
 fn a_host_that_stops_reading_is_named_and_not_waited_for() {
-    let gone = [Notice::HostStoppedReading, Notice::AnswersEnded, Notice::StdoutEnded]
+    let gone = [Notice::HostStoppedReading, Notice::HostWriterEnded, Notice::StdoutEnded]
         .map(|notice| (0, Told(notice)));
     let end = [(10, ChildExits(0)), (10, TreeEmpties), (10, Told(Notice::StderrEnded))];
     assert_eq!(exit_of(&[gone, end].concat()), (110, 0, Cause::HostGone));
@@ -226,7 +226,7 @@ fn happenings() -> impl Strategy<Value = Happening> {
         ChildStoppedReading,
         StdoutEnded,
         StderrEnded,
-        AnswersEnded,
+        HostWriterEnded,
         Panicked,
     ];
     let others = [Happening::Signal(TERM), ChildExits(3), TreeEmpties, HostStalls, HostReads];

@@ -24,7 +24,7 @@ pub struct Launch<'w> {
 }
 
 /// The result of matching a command against one row of [`LAUNCHERS`].
-enum Reading<'w> {
+enum Match<'w> {
     Runs(Launch<'w>),
     RunsNothing,
     /// The row does not fit. `docker ps` has a launcher's name, for example, but not its
@@ -38,11 +38,11 @@ pub fn resolve(words: &[String]) -> Option<Launch<'_>> {
     let mut launch = Launch::first_of(words, Kind::Command)?;
     loop {
         match launch.step_inside() {
-            Reading::Runs(inner) => {
+            Match::Runs(inner) => {
                 launch = Launch { folder: inner.folder.or(launch.folder), ..inner };
             }
-            Reading::RunsNothing => return None,
-            Reading::NoLauncher => return Some(launch),
+            Match::RunsNothing => return None,
+            Match::NoLauncher => return Some(launch),
         }
     }
 }
@@ -88,54 +88,54 @@ impl<'w> Launch<'w> {
     }
 
     /// Strips one launcher.
-    fn step_inside(&self) -> Reading<'w> {
+    fn step_inside(&self) -> Match<'w> {
         let is_operator = |word: &String| WordList("& && | ||").contains(word);
         match self.kind {
             // A path or a scoped package is never a launcher: the `.` in `go run .` is not the
             // shell's `.` command, and `@acme/mcp` is not the `mcp` command.
-            Kind::Package if self.name.starts_with(['.', '@']) => Reading::NoLauncher,
+            Kind::Package if self.name.starts_with(['.', '@']) => Match::NoLauncher,
             Kind::Command | Kind::Package | Kind::Module => {
                 let program = &self.lower_case_program();
                 let rows = LAUNCHERS.iter().filter(|row| row.names.contains(program));
                 let mut readings = rows.map(|row| read(row, self.name, self.arguments));
-                let fitting = readings.find(|reading| !matches!(reading, Reading::NoLauncher));
-                fitting.unwrap_or(Reading::NoLauncher)
+                let fitting = readings.find(|reading| !matches!(reading, Match::NoLauncher));
+                fitting.unwrap_or(Match::NoLauncher)
             }
             // If the words after `cmd /c` hold no operator such as `&&`, they are one command. They
             // are not joined and parsed again, so a path with blanks or quotes stays one word.
             Kind::Code(Language::Cmd)
                 if !self.arguments.is_empty() && !self.arguments.iter().any(is_operator) =>
             {
-                Reading::Runs(Self { kind: Kind::Command, ..*self })
+                Match::Runs(Self { kind: Kind::Command, ..*self })
             }
             // The words after an image are its entry point's arguments, unless they name a
             // launcher.
             Kind::Image => match Self::first_of(self.arguments, Kind::Command) {
-                Some(inner) if starts_command(inner.name) => Reading::Runs(inner),
-                _ => Reading::NoLauncher,
+                Some(inner) if starts_command(inner.name) => Match::Runs(inner),
+                _ => Match::NoLauncher,
             },
-            _ => Reading::NoLauncher,
+            _ => Match::NoLauncher,
         }
     }
 }
 
 /// Matches the words after a launcher's name against its row of the table.
-fn read<'w>(launcher: &Launcher, own_name: &'w str, mut words: &'w [String]) -> Reading<'w> {
+fn read<'w>(launcher: &Launcher, own_name: &'w str, mut words: &'w [String]) -> Match<'w> {
     let mut verbs = launcher.verbs.split_ascii_whitespace().peekable();
     let mut own_operands = launcher.own_operands;
     let mut folder: Option<&str> = None;
     let runs = |launch: Option<Launch<'w>>, folder: Option<&'w str>| {
-        launch.map_or(Reading::RunsNothing, |launch| Reading::Runs(Launch { folder, ..launch }))
+        launch.map_or(Match::RunsNothing, |launch| Match::Runs(Launch { folder, ..launch }))
     };
     while let Some((word, rest)) = words.split_first() {
         if !word.starts_with('-') && !launcher.switches.contains(word) {
             match (verbs.next(), launcher.operand) {
-                (Some(verb), _) if !is_verb(verb, word) => return Reading::NoLauncher,
+                (Some(verb), _) if !is_verb(verb, word) => return Match::NoLauncher,
                 (Some(_), _) => {}
                 (None, Some(Kind::Command)) if is_assignment(word) => {}
                 (None, _) if own_operands > 0 => own_operands -= 1,
                 (None, Some(kind)) => return runs(Launch::first_of(words, kind), folder),
-                (None, None) => return Reading::NoLauncher,
+                (None, None) => return Match::NoLauncher,
             }
             words = rest;
             continue;
@@ -143,7 +143,7 @@ fn read<'w>(launcher: &Launcher, own_name: &'w str, mut words: &'w [String]) -> 
 
         let (flag, attached) = split_flag(word);
         if runs_nothing_with(launcher, flag) {
-            return Reading::RunsNothing;
+            return Match::RunsNothing;
         }
         let naming = launcher.naming_flags.iter().find(|(flags, _)| WordList(flags).contains(flag));
         if let (Some(&(_, kind)), None) = (naming, verbs.peek()) {
@@ -164,14 +164,14 @@ fn read<'w>(launcher: &Launcher, own_name: &'w str, mut words: &'w [String]) -> 
         words = &rest[usize::from(value.is_some())..];
     }
     let without_operand =
-        |kind: Kind| Reading::Runs(Launch { kind, name: own_name, arguments: &[], folder });
+        |kind: Kind| Match::Runs(Launch { kind, name: own_name, arguments: &[], folder });
     match (verbs.next(), launcher.operand) {
-        (Some(_), _) | (None, None) => Reading::NoLauncher,
+        (Some(_), _) | (None, None) => Match::NoLauncher,
         (None, Some(Kind::ShellScript)) => without_operand(Kind::ShellInput(Language::Posix)),
         (None, Some(Kind::Code(language))) => without_operand(Kind::ShellInput(language)),
         // Without a script, `fastmcp run` starts the server in its config file.
         (None, Some(Kind::ServerScript)) => without_operand(Kind::ServerScript),
-        (None, _) => Reading::RunsNothing,
+        (None, _) => Match::RunsNothing,
     }
 }
 

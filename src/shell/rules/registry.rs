@@ -169,7 +169,7 @@ impl ServerCommand {
     fn is_unmistakable(&self, launch: &Launch<'_>) -> bool {
         let says_serve = self.subcommand.iter().any(|word| says_serve(word) && word != "run")
             || self.arguments.iter().any(|word| is_serving_flag(word));
-        let is_several_words = launch.name.contains('/') && launch.kind != Kind::Command
+        let is_compound_name = launch.name.contains('/') && launch.kind != Kind::Command
             || launch.program().contains(['-', '_', '.']);
         match launch.kind {
             _ if self.says_mcp() => true,
@@ -177,7 +177,7 @@ impl ServerCommand {
             _ if matches!(self.identity, Identity::File(_)) => true,
             _ if names::is_everyday(launch.program()) && launch.kind == Kind::Command => false,
             Kind::Package | Kind::Module if self.kind == launch.kind => true,
-            _ => says_serve || is_several_words,
+            _ => says_serve || is_compound_name,
         }
     }
 

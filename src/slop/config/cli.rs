@@ -28,7 +28,7 @@ pub struct CliTool {
 pub fn cli_tools(files: &[ConfigFile]) -> Vec<CliTool> {
     let mut definitions: BTreeMap<String, Vec<CliTool>> = BTreeMap::new();
     let mut unparsed: Vec<&str> = Vec::new();
-    let mut is_in_doubt = false;
+    let mut may_have_rejected_file = false;
     for file in files {
         let text = match file {
             ConfigFile::Text(text) => text,
@@ -36,23 +36,23 @@ pub fn cli_tools(files: &[ConfigFile]) -> Vec<CliTool> {
             // any tool, so no tool's keys are certain.
             ConfigFile::OverLimit(_) => return Vec::new(),
             ConfigFile::Unreadable(_) => {
-                is_in_doubt = true;
+                may_have_rejected_file = true;
                 continue;
             }
         };
         let Some(document) = document::parse(text) else {
             unparsed.push(text);
-            is_in_doubt = true;
+            may_have_rejected_file = true;
             continue;
         };
-        is_in_doubt |= !document.settings.iter().all(is_accepted_tool);
+        may_have_rejected_file |= !document.settings.iter().all(is_accepted_tool);
         for tool in document.all("cli").filter_map(tool) {
             definitions.entry(tool.name.clone()).or_default().push(tool);
         }
     }
     let winners = definitions.into_iter().filter_map(|(name, mut rivals)| {
         let is_contested = rivals.len() > 1 || unparsed.iter().any(|text| text.contains(&name));
-        rivals.pop().filter(|_| !(is_in_doubt && is_contested))
+        rivals.pop().filter(|_| !(may_have_rejected_file && is_contested))
     });
     winners.collect()
 }

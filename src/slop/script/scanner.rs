@@ -139,8 +139,7 @@ impl<'a> Scanner<'_, 'a> {
                 return self.assignment(name, at);
             }
             // The `s` of `rate(10/s)` is a unit of time, so it is not noted as a use of a name.
-            _ if region == Region::Bracket(Bracket::Modifier) && before == Token::Operator('/') => {
-            }
+            _ if region == Region::Bracket(Bracket::Rate) && before == Token::Operator('/') => {}
             _ => self.reference(name, at),
         }
         at + 1
@@ -291,7 +290,7 @@ impl<'a> Scanner<'_, 'a> {
             ('(', Token::Name(_)) if self.tokens.before(at - 1) == Token::Keyword("def") => {
                 Bracket::Signature
             }
-            ('(', Token::Keyword("rate")) => Bracket::Modifier,
+            ('(', Token::Keyword("rate")) => Bracket::Rate,
             ('(', Token::Keyword("emit")) | ('{', _) => Bracket::Keyed,
             ('(', _) if before.ends_operand() => Bracket::Keyed,
             _ => Bracket::Other,

@@ -31,7 +31,7 @@ pub enum Bracket {
     /// The parameter list of a `def`.
     Signature,
     /// The parentheses of `rate(10/s)`, in which `s` is a unit and not a variable.
-    Modifier,
+    Rate,
     Other,
 }
 
