@@ -24,7 +24,6 @@ use read::{Env, Machine};
 pub use read::{Goal, Request};
 pub use report::Output;
 
-/// Installs or uninstalls, as the request's goal says.
 pub fn change(request: &Request, mode: Mode) -> io::Result<Output> {
     let env = Env::of_this_process()?;
     let machine = Machine::read(&env, request);

@@ -38,8 +38,8 @@ pub struct Entry {
 /// When a record was written. Records with the same time are ordered as they were read.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Moment {
-    /// Microseconds since 1970, or `i64::MIN` if the timestamp cannot be read. The list keeps a
-    /// moment for every call, and this is smaller than an `Option<Timestamp>`.
+    /// Microseconds since 1970, or `i64::MIN` if the timestamp cannot be read. `report --calls`
+    /// keeps this for every call, and it takes less memory than an `Option<Timestamp>`.
     microseconds: i64,
     position: u64,
 }

@@ -83,7 +83,6 @@ impl Node {
         Self { start: span.start, span, kind, children, ..Self::default() }
     }
 
-    /// Gives each node below this one its path.
     pub(super) fn set_paths(&mut self) {
         for (at, child) in self.children.iter_mut().enumerate() {
             child.path = [&self.path[..], &[at]].concat();

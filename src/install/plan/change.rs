@@ -16,7 +16,6 @@ pub struct Subplan {
     pub obstacles: Vec<Obstacle>,
 }
 
-/// One change to one file.
 pub struct Step {
     pub place: Place,
     pub change: Change,

@@ -8,7 +8,6 @@ use crate::install::quoting::ShellKind;
 use crate::install::read::{Executable, Goal, Machine, NAME};
 use crate::settings::Flags;
 
-/// What stands before a wrapped command.
 pub struct Prefix {
     pub program: String,
     pub flags: Flags,

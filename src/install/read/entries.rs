@@ -10,7 +10,6 @@ use crate::install::quoting::split_at_blanks;
 use crate::settings::Flags;
 use crate::shell;
 
-/// One server in a config.
 pub struct Entry {
     pub file: HostFile,
     pub path: NodePath,

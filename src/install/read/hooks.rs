@@ -70,7 +70,6 @@ impl Hook {
         matches!(self.role, Role::Handwritten { .. })
     }
 
-    /// How many handlers its group has.
     pub fn group_size(&self) -> usize {
         self.file.config.root.follow(&self.group).under(&["hooks"]).len().max(1)
     }

@@ -9,7 +9,6 @@ use crate::install::hosts::{self, Host, Scope};
 use crate::os::paths::glob;
 use crate::settings::Flags;
 
-/// What the user has asked for.
 #[derive(Clone)]
 pub struct Request {
     pub goal: Goal,

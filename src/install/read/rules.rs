@@ -43,7 +43,6 @@ impl HostState {
             || (is_forbidden(&entry.words) && is_forbidden(entry.command()))
     }
 
-    /// The file whose settings make the host skip this hook.
     pub fn file_that_skips(&self, hook: &Hook) -> Option<&HostFile> {
         let skips = self.host.hooks.as_ref()?.skips;
         let mut tables = self.settings_tables(None).into_iter();
