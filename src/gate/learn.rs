@@ -8,7 +8,7 @@ use super::memory::attempts::Attempt;
 use super::record::{Record, Scope, names};
 use super::requests::{DiscoveryRequest, Purpose};
 use crate::slop::call::{Action, Change, ServerChange};
-use crate::slop::discovery::{Listing, Objection, Query, shows_failure_of};
+use crate::slop::discovery::{KeyComplaint, Listing, Query, shows_failure_of};
 use crate::slop::suggestion::Suggestion;
 use crate::slop::{CUSTOM, Target};
 
@@ -93,11 +93,11 @@ impl Gate {
     /// Learns from the error with which a call or a script ended. `target` is `None` for a script.
     pub(super) fn on_run_error(&mut self, target: Option<&Target>, error: &str) {
         if let Some(target) = target
-            && let Some(objection) = Objection::read(error, target)
+            && let Some(complaint) = KeyComplaint::read(error, target)
         {
             // slop-mcp rejected keys that the guard accepted, so one of the two has an old schema.
             self.catalog.doubt(&target.server);
-            self.catalog.note_objection(target, objection);
+            self.catalog.note_key_complaint(target, complaint);
         } else if error.contains("MCP ") {
             // slop-mcp may restart a failed server by itself, and the new process may have other
             // schemas.

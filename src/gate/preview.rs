@@ -41,8 +41,8 @@ impl Preview {
         }
         // With every tool exempt from discovery, only policy and the lock can refuse a call.
         settings.policy.exempt = Vec::from_iter("*/*".parse().map(Glob::from_flag));
-        // A preview makes no lookups, just as a call under `observe` waits for none. With this set,
-        // the judge still finds every refusal, but does not add one for a definition that it lacks.
+        // A preview cannot make lookups. Without `observe`, the judge would refuse a custom tool
+        // whose script is not in the catalog, only because it could not be looked up.
         settings.observe = true;
         Self { settings, catalog, read, now }
     }

@@ -132,7 +132,7 @@ impl Refusal {
         self.to_remember.iter().any(|told| matches!(told, Told::Attempt(Attempt::Misnamed(_))))
     }
 
-    pub fn telling(mut self, told: Told) -> Self {
+    pub fn remembering(mut self, told: Told) -> Self {
         self.to_remember.push(told);
         self
     }

@@ -64,7 +64,7 @@ fn judge(call: ShellCall, flags: HookFlags, dialect: Dialect) -> Result<Answer, 
     let directory = os::as_working_directory(&workspace).unwrap_or_else(|_| workspace.clone());
     let sources =
         Sources::open(&Flags { observe, audit_file, config, ..Flags::default() }, &directory)?;
-    let settings = sources.merge_keys();
+    let settings = sources.merge_as_written();
     exempt.extend(settings.shell_exempt.into_iter().map(|glob| glob.value));
     let denial = check_in_time(call, workspace.clone(), exempt)
         .map_err(|cause| format!("the command was not checked: {cause}"))?;

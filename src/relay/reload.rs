@@ -25,7 +25,7 @@ impl Reloader {
     }
 
     pub fn settings(&self) -> Settings {
-        Settings { lock: self.lock.current.clone(), ..self.sources.merge_keys().gate() }
+        Settings { lock: self.lock.current.clone(), ..self.sources.merge_as_written().gate() }
     }
 
     /// Reloads the files if `LOOK_INTERVAL` has passed since the last check. This is called before

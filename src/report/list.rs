@@ -53,6 +53,7 @@ struct Description {
     rule: Option<Name<'static>>,
     glob: Option<Name<'static>>,
     reason: Option<String>,
+    /// What would have happened without `--observe`: `allowed`, `ask` or a rule.
     enforced: Option<String>,
     outcome: Option<Outcome>,
     /// The tool broke no rule itself, but another tool of its script did, which stops them all.

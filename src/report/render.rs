@@ -121,8 +121,9 @@ fn tools(summary: &Summary) -> String {
     }
 }
 
-/// The number of calls to show in a row. The row of `run_slop`, the meta-tool that runs scripts,
-/// uses its number of results, because a script's calls are counted under the tools that it calls.
+/// The number of calls to show in a row. Most rows count their `call` records. The row of
+/// `run_slop` has only `result` records, one for each script, because a script's `call` records go
+/// to the tools that it calls. The larger count is right for both kinds of row.
 fn call_count(row: &ToolRow) -> u64 {
     row.calls.total().max(row.results)
 }

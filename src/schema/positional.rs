@@ -36,7 +36,8 @@ pub fn parameters(arguments: &Arguments<'_>, root: &Shape<'_>) -> String {
     parameters
 }
 
-/// Replaces the faults with advice to name the arguments, if positional ones caused them.
+/// Adds advice to name the arguments, if positional ones caused a fault. The advice lists the
+/// tool's keys itself, so the list of expected keys is cleared.
 pub fn advise(result: &mut CheckResult, call: &Call<'_>, root: &Shape<'_>) {
     let is_consequence = |fault: &ParameterFault| match fault.kind {
         FaultKind::Unknown => is_positional_key(&fault.key),

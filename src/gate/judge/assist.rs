@@ -85,7 +85,7 @@ impl Judge<'_> {
             then: RETRY_NOW.into(),
             ..refusal
         };
-        refusal.telling(Told::Schema(target.clone()))
+        refusal.remembering(Told::Schema(target.clone()))
     }
 
     fn signature(&mut self, target: &Target) -> Option<String> {

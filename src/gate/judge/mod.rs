@@ -198,16 +198,16 @@ impl<'g> Judge<'g> {
             schema.check_call(parameters, mode, budget)
         });
         let is_checked = self.policy.unchecked_by(&tool.target).is_none();
-        let objection = admitted.definition.objection.as_ref().filter(|_| is_checked);
-        let Some(objection) = objection else { return refusal };
+        let complaint = admitted.definition.key_complaint.as_ref().filter(|_| is_checked);
+        let Some(complaint) = complaint else { return refusal };
         // The server has renamed a key if slop-mcp asked for it in an earlier error, and the
         // current schema lacks it. For a call that is refused anyway, any such key is reported. A
         // call that fits is refused only if it lacks a key that slop-mcp requires, since slop-mcp
         // would reject it again.
-        let mut keys = objection
+        let mut keys = complaint
             .missing
             .iter()
-            .chain(objection.suggested.iter().filter(|_| refusal.is_some()));
+            .chain(complaint.suggested.iter().filter(|_| refusal.is_some()));
         let renamed = keys.find(|key| {
             !admitted.schema().declares(key) && (refusal.is_some() || parameters.get(key).is_none())
         });

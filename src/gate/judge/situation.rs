@@ -50,8 +50,9 @@ impl<'g> Judge<'g> {
         if outcome == Some(LookupOutcome::NoSuchServer) {
             return Situation::Unconfirmed;
         }
-        // The agent asked for this tool's schema and got none. The guard's lookup may have read an
-        // outdated cache file of slop-mcp's, so the guard asks `get_metadata` too.
+        // The agent asked for this tool's schema and got none, which suggests that the server lacks
+        // the tool. The lookup above may still have found it, in an outdated cache file. So a
+        // second lookup asks the running server, through `get_metadata`.
         if was_asked_in_vain && outcome == Some(LookupOutcome::Answered) {
             self.refresh(&target.server);
         }

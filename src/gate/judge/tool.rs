@@ -61,8 +61,8 @@ impl<'g> Judge<'g> {
         let exemption = self.policy.exemption(target);
         let is_exempt = exemption.is_some();
         // A model can send a request for a schema and the call together, without having read the
-        // schema. So the call has to be written after the schema was shown, unless the tool is
-        // exempt.
+        // schema. So the schema must have been shown before the host wrote the call. The order does
+        // not matter for an exempt tool, which needs no discovery.
         let is_shown = matches!(
             self.ledger.shown(target),
             Some(Shown::Schema { after }) if is_exempt || after < self.pending.position
@@ -73,8 +73,8 @@ impl<'g> Judge<'g> {
             if is_exempt {
                 return Ok(None);
             }
-            // If an earlier refusal of a wrong name listed this tool with its keys, `assist` does
-            // not refuse the call just to show the schema.
+            // An earlier refusal of a wrong name may have listed this tool with its keys. `assist`
+            // then treats the call as `auto` does, since the agent has seen what it needs.
             let was_offered = self.attempts.contains(&Attempt::Offered(target.clone()));
             let shows_schema = self.discovery == Discovery::Assist && !was_offered;
             if shows_schema || self.discovery == Discovery::Strict {
@@ -90,9 +90,9 @@ impl<'g> Judge<'g> {
         if let Some(definition) = current {
             return Ok(Some(Admitted { definition, sight }));
         }
-        // The catalog has no schema that is known to be current. If it has an old one and no lookup
-        // brings a newer, the call is checked against the old one. The audit marks the call as
-        // unchecked, because the server may have changed since.
+        // The catalog has no schema that is known to be current, so `classify` asks for a lookup.
+        // If that brings none, the call is checked against an old schema, where there is one. Its
+        // record still says `unchecked`, because the server may have changed since.
         let old = self.catalog.definition(target).map(|definition| Admitted { definition, sight });
         let admitted = if is_shown && target.server == CLI {
             None
@@ -176,7 +176,7 @@ impl<'g> Judge<'g> {
             )
             .into();
         }
-        refusal.telling(Told::Attempt(attempt))
+        refusal.remembering(Told::Attempt(attempt))
     }
 
     /// Refuses parameters that do not fit the schema.

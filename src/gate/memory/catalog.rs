@@ -12,7 +12,7 @@ use super::definition::Definition;
 use crate::gate::ids::Tick;
 use crate::slop::call::ServerChange;
 use crate::slop::config::CliTool;
-use crate::slop::discovery::{Listing, Objection, ServerListing, State};
+use crate::slop::discovery::{KeyComplaint, Listing, ServerListing, State};
 use crate::slop::{CLI, Target, is_builtin_server};
 use crate::text;
 
@@ -179,10 +179,10 @@ impl Catalog {
         self.entry(name).doubted_at = now;
     }
 
-    pub fn note_objection(&mut self, target: &Target, objection: Objection) {
+    pub fn note_key_complaint(&mut self, target: &Target, complaint: KeyComplaint) {
         let tool = self.entry(&target.server).tools.get_mut(target.tool.as_str());
         if let Some(definition) = tool.and_then(|tool| tool.definition.as_mut()) {
-            definition.objection = Some(objection.into());
+            definition.key_complaint = Some(complaint.into());
         }
     }
 
@@ -326,7 +326,7 @@ impl Server {
                 continue;
             };
             let mut new = Definition::new(new, is_from_cache_file);
-            new.objection = tool.definition.as_mut().and_then(|old| old.objection.take());
+            new.key_complaint = tool.definition.as_mut().and_then(|old| old.key_complaint.take());
             weight +=
                 new.weight().saturating_sub(tool.definition.as_ref().map_or(0, Definition::weight));
             if tool.definition.as_ref().is_some_and(|old| !old.has_schema_of(&new)) {

@@ -149,7 +149,8 @@ impl Conversations {
 
     /// Returns whether the event ended a conversation.
     pub fn on_event(&mut self, event: &ConversationEvent) -> bool {
-        let is_main = |key: &Key, agent: &Agent| *key == Key::Process && agent.subagent.is_none();
+        let is_shared_by_main_agent =
+            |key: &Key, agent: &Agent| *key == Key::Process && agent.subagent.is_none();
         match event {
             ConversationEvent::ToolUse { id, agent } => {
                 if self.agent_by_tool_use.len() == MAX_TOOL_USES {
@@ -159,10 +160,12 @@ impl Conversations {
                 false
             }
             // A subagent keeps its context while the main agent is compacted.
-            ConversationEvent::Compacted(agent) => self
-                .end(|key| is_main(key, agent) || matches!(key, Key::Agent(own) if own == agent)),
+            ConversationEvent::Compacted(agent) => self.end(|key| {
+                is_shared_by_main_agent(key, agent)
+                    || matches!(key, Key::Agent(own) if own == agent)
+            }),
             ConversationEvent::Cleared(agent) => self.end(|key| {
-                is_main(key, agent)
+                is_shared_by_main_agent(key, agent)
                     || matches!(key, Key::Agent(own) if own.session == agent.session)
             }),
             ConversationEvent::Reset => self.end(|key| !matches!(key, Key::Agent(_))),

@@ -5,7 +5,7 @@ use std::sync::OnceLock;
 use crate::lock::Fingerprint;
 use crate::schema::Schema;
 use crate::slop::config::CliTool;
-use crate::slop::discovery::{ListedDefinition, Objection};
+use crate::slop::discovery::{KeyComplaint, ListedDefinition};
 use crate::wire::json::Json;
 
 pub struct Definition {
@@ -21,7 +21,7 @@ pub struct Definition {
     pub body: Option<Box<str>>,
     /// slop-mcp's last error about a call's keys, such as that `path` is missing. If the schema
     /// lacks that key, slop-mcp goes by an older schema, and the guard advises a reconnect.
-    pub objection: Option<Box<Objection>>,
+    pub key_complaint: Option<Box<KeyComplaint>>,
     /// The definition came from slop-mcp's cache file. That file has the tool as it was when the
     /// server started, without the user's rewording.
     pub is_from_cache_file: bool,
@@ -38,7 +38,7 @@ impl Definition {
                 .server_wording
                 .map(|server_wording| server_wording.text().into()),
             body: listed.body.as_deref().map(Into::into),
-            objection: None,
+            key_complaint: None,
             is_from_cache_file,
             fingerprint: OnceLock::new(),
         }

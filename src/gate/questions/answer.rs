@@ -8,8 +8,9 @@ pub enum Answer {
     /// `--approve` gave the answer, so the user was not asked.
     InAdvance,
     No,
-    /// The user accepted the form, but chose neither yes nor no. In Claude Code, where a long call
-    /// is shown in text fields, this also covers editing one of those.
+    /// The user accepted the form, but did not clearly say yes. Either no choice was made, or the
+    /// user edited a field that only displays the call. An edit counts as no, because the call
+    /// would run without it.
     Unconfirmed,
     Dismissed,
     /// The host did not declare MCP's elicitation capability, so it cannot show a form.

@@ -57,9 +57,9 @@ impl<'a> Proposal<'a> {
     }
 }
 
-/// Hashes a value without regard to the order of its keys, since a host may reorder them when it
-/// sends the call again. Numbers are hashed as text, because a `serde_json::Value` would round long
-/// ones.
+/// Hashes a value without regard to the order of its keys. A stateless host delivers the user's
+/// answer by repeating the call, and may reorder the keys when it does. Numbers are hashed as text,
+/// because a `serde_json::Value` would round long ones.
 fn hash_json(value: Json<'_>, levels_left: usize, hasher: &mut DefaultHasher) {
     if levels_left == 0 || !matches!(value.kind(), Kind::Object | Kind::Array) {
         return value.string().ok_or(value.text()).hash(hasher);

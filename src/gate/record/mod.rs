@@ -142,6 +142,7 @@ impl Record<'static> {
 pub struct Start<'a> {
     pub format: u64,
     pub version: Name<'a>,
+    /// Whether the guard refuses calls (`enforce`), or only records them (`observe`).
     pub mode: Mode,
     /// Whether `discovery` is `assist`. The field is older than `discovery`, and programs still
     /// read it.
@@ -184,10 +185,12 @@ pub struct Call<'a> {
     /// The rule that the tool broke. A correct tool in a refused script has none.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub rule: Option<Name<'a>>,
-    /// What was wrong with the server or the name, such as [`SERVER_DOWN`].
+    /// Why the tool could not be found or reached, such as [`SERVER_DOWN`].
     #[serde(skip_serializing_if = "Option::is_none")]
     pub reason: Option<Name<'a>>,
-    /// Under `--observe`, what the user's settings would have done: `allowed`, `ask` or a rule.
+    /// What would have happened without `--observe`: `allowed`, `ask` or the rule that refuses the
+    /// call. It can differ from `rule`, because `--observe` judges as `strict` whatever the user's
+    /// `discovery` is.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub enforced: Option<Name<'a>>,
     /// The glob that decided the call, if one did.
@@ -249,7 +252,8 @@ pub struct Review<'a> {
     /// What the lookup showed to be wrong with the server or the name, such as [`SERVER_DOWN`].
     #[serde(skip_serializing_if = "Option::is_none")]
     pub reason: Option<Name<'a>>,
-    /// What the user's settings would have done, as in [`Call`], now that the lookup is done.
+    /// What would have happened without `--observe`: `allowed`, `ask` or a rule. The decision and
+    /// the rule above are those of `auto`, while this follows the user's `discovery`.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub enforced: Option<Name<'a>>,
     #[serde(skip_serializing_if = "Option::is_none")]

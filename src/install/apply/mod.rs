@@ -195,8 +195,9 @@ fn text_to_save<'c>(config: &'c Config, noted: &Original) -> Option<&'c str> {
     if config.format == Format::Text {
         return Some(config.text.as_str()).filter(|text| !text.is_empty());
     }
-    // If the receipt says that the user's own file was `{}`, that is no text of an earlier
-    // version's.
+    // Versions 0.1.0 and 0.2.0 of the guard began a new file with `{  }`, which is how
+    // `legacy::was_missing` recognises one. A user may have written the same text, and then the
+    // receipt lists the empty object.
     let was_empty_object = noted.empty_containers.iter().any(|(keys, _)| keys.is_empty());
     let outer = config.literal(&config.root);
     let is_empty = outer.split_whitespace().collect::<String>() == "{}";

@@ -85,8 +85,8 @@ impl Probe {
         let project = other_project.or(untrusted);
         let base = other_project.unwrap_or(&paths.working_directory);
         let is_from_project = entry.file.scope() == Scope::Project
-            || (entry.project.is_some() && state.is_plugins_name(&entry.name))
-            || directory.as_ref().is_some_and(|directory| leads_into(project, directory))
+            || (entry.project.is_some() && state.names_plugin_server(&entry.name))
+            || directory.as_ref().is_some_and(|directory| may_lead_into(project, directory))
             || texts()
                 .flat_map(|text| pieces(text))
                 .any(|piece| names_project_file(piece, project, base));
@@ -157,12 +157,13 @@ fn pieces(text: &str) -> impl Iterator<Item = &str> {
 fn names_project_file(piece: &str, project: Option<&Path>, base: &Path) -> bool {
     let path = Path::new(piece);
     if path.is_absolute() {
-        return leads_into(project, path);
+        return may_lead_into(project, path);
     }
     piece.starts_with("./") || (piece.contains(['/', '\\', '.']) && base.join(path).exists())
 }
 
-fn leads_into(project: Option<&Path>, path: &Path) -> bool {
+/// Whether a path may lead into `project`. Any relative path may, since its base is not known.
+fn may_lead_into(project: Option<&Path>, path: &Path) -> bool {
     path.is_relative()
         || project.is_some_and(|project| {
             path.starts_with(project) || real(path).starts_with(real(project))
@@ -173,11 +174,11 @@ fn leads_into(project: Option<&Path>, path: &Path) -> bool {
 fn environment_without(env: &Env, project: Option<&Path>) -> Vec<(OsString, OsString)> {
     let without_project = |(name, value): (OsString, OsString)| {
         if name.eq_ignore_ascii_case("PATH") {
-            let folders = env::split_paths(&value).filter(|folder| !leads_into(project, folder));
+            let folders = env::split_paths(&value).filter(|folder| !may_lead_into(project, folder));
             return Some((name, env::join_paths(folders).ok()?));
         }
         let path = Path::new(&value);
-        (path.is_relative() || !leads_into(project, path)).then_some((name, value))
+        (path.is_relative() || !may_lead_into(project, path)).then_some((name, value))
     };
     env.variables.iter().cloned().filter_map(without_project).collect()
 }

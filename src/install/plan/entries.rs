@@ -77,6 +77,7 @@ fn set_prefix(plan: &mut HostPlan<'_>, entry: &Entry, prefix: Prefix) {
     }
     let mut words = prefix.words();
     if splits_command && entry.unwrapped_form == CommandForm::Program {
+        // This host splits the command at its blanks, so a guard's path that has one is quoted.
         words[0] = join_with_blanks(&words[..1]);
     }
     if prefix.flags.observe && entry.file.scope() == Scope::Project {

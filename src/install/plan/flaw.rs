@@ -12,6 +12,7 @@ pub enum Flaw {
     Unguarded,
     #[error("runs {0}, which is not there")]
     GuardGone(String),
+    /// The wrapped command and its arguments are one string, as in `"--", "npx slop-mcp"`.
     #[error("gives the guard a whole line as one word")]
     LineAsOneWord,
     #[error("was guarded by hand, and is left as it is")]

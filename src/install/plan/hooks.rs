@@ -203,7 +203,8 @@ impl HookSite<'_> {
         // The conversation hooks of an override are removed once the override is gone. Overrides
         // stand in `~/.claude.json`, so nothing is removed if that file could not be read.
         if self.state.main_file().may_edit() {
-            let is_gone = |name| self.state.is_plugins_name(name) && !servers.contains_key(name);
+            let is_gone =
+                |name| self.state.names_plugin_server(name) && !servers.contains_key(name);
             let own = self.state.hooks.iter().filter(|hook| hook.file.is(self.file));
             let unneeded = own.filter(|hook| hook.server().is_some_and(is_gone));
             take_out(unneeded.collect(), None, subplan);

@@ -37,7 +37,7 @@ pub fn plan(machine: &Machine, plan: &mut HostPlan<'_>) {
 }
 
 pub fn is_override(state: &HostState, entry: &Entry) -> bool {
-    entry.is_wrapped() && entry.file.is(state.main_file()) && state.is_plugins_name(&entry.name)
+    entry.is_wrapped() && entry.file.is(state.main_file()) && state.names_plugin_server(&entry.name)
 }
 
 /// Whether the entry is the override of a plugin that has changed, or is gone.

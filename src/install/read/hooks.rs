@@ -118,7 +118,8 @@ struct Reader<'r> {
     env: &'r Env,
     hooks: &'r Hooks,
     file: &'r HostFile,
-    /// Whether `install` writes hooks to this file. Any hook in another file was written by hand.
+    /// Whether `install` writes hooks to this file. In any other file, a shell command that runs
+    /// the guard counts as written by hand.
     is_hook_file: bool,
 }
 

@@ -135,13 +135,15 @@ impl HostState {
         self.hook_files.iter().any(|own| own.is(file))
     }
 
-    /// The entries, except those in another project's files or in files that `--scope` leaves out.
+    /// The entries of the files that this command covers. That leaves out another project's files,
+    /// and those that `--scope` excludes. The user's own file is covered whole, even where it lists
+    /// servers for other projects.
     pub fn entries(&self) -> impl DoubleEndedIterator<Item = &Entry> {
         self.all_entries.iter().filter(|entry| entry.file.is_in_scope)
     }
 
     /// Whether this is a name such as `plugin:a:b`, which the host gives to a plugin's server.
-    pub fn is_plugins_name(&self, name: &str) -> bool {
+    pub fn names_plugin_server(&self, name: &str) -> bool {
         self.host.servers.has_plugins && name.starts_with(plugins::NAME_PREFIX)
     }
 

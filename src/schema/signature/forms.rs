@@ -16,8 +16,9 @@ pub fn key_sources(shape: &Shape<'_>) -> Vec<*const Node> {
     shape.nodes().into_iter().filter(has_lines).map(std::ptr::from_ref).collect()
 }
 
-/// The schema for the values of keys that `node` does not declare, as in a map from names to
-/// numbers. This is `None` if there is no such schema, or if it allows anything.
+/// The schema for the values of undeclared keys, as in `"additionalProperties": {"type":
+/// "number"}`. An `additionalProperties` of `true` or `{}` says nothing of the values. It makes the
+/// node `OpenButForTwins`, and so gives `None`.
 pub fn typed_other_keys(node: &Node) -> Option<NodeId> {
     node.other_keys.filter(|_| node.openness == Openness::Open)
 }

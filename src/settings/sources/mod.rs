@@ -117,7 +117,7 @@ impl Sources {
     /// The settings in force. The flags override the project's file, which overrides the user's.
     /// Lists of globs add up.
     pub fn merge(&self) -> Result<Merged, Error> {
-        let mut merged = self.merge_keys();
+        let mut merged = self.merge_as_written();
         if let Some(path) = &mut merged.audit_file.value {
             *path = paths::expand_home(path)?;
             // A relative path in a settings file is resolved against that file's folder, since a
@@ -131,7 +131,7 @@ impl Sources {
     }
 
     /// The settings in force, with `audit-file` as it was written.
-    pub fn merge_keys(&self) -> Merged {
+    pub fn merge_as_written(&self) -> Merged {
         let mut merged = Merged { warnings: self.warnings.clone(), ..Merged::default() };
         for file in self.files.iter().filter(|file| !file.layers.is_empty()) {
             for layer in &file.layers {

@@ -145,8 +145,8 @@ fn is_server_package(name: &str) -> bool {
     // last, or the one after `mcp` or `mcp-server`. So `create-notes-mcp` is no server, but
     // `mcp-azure-deploy-api` is one.
     let after_mcp = parts[mcp + 1..].iter().find(|part| *part != "server");
-    let mut telling = [parts.first(), after_mcp, parts.last()].into_iter().flatten();
-    !telling.any(|part| is_maintenance(part))
+    let mut key_words = [parts.first(), after_mcp, parts.last()].into_iter().flatten();
+    !key_words.any(|part| is_maintenance(part))
         && !after_mcp.is_some_and(|part| TOOL_NOUNS.contains(part))
 }
 

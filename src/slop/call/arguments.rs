@@ -51,9 +51,9 @@ impl<'a> Arguments<'a> {
         })
     }
 
-    /// The agent's own script that `run_slop` would run, if any. slop-mcp ignores the script if the
-    /// recipe is `list`, or comes with a `file_path`. Recipes, its built-in scripts, call no tool
-    /// and need no check.
+    /// The agent's own script that `run_slop` would run, if any. No such script runs if `recipe` is
+    /// `list`, or if `recipe` and `file_path` are both given. The recipe itself calls no tool, and
+    /// needs no check.
     pub fn script_source(&self) -> Option<ScriptSource<'a>> {
         match (self.string("recipe").as_deref(), self.string("file_path")) {
             (Some("list"), _) | (Some(_), Some(_)) => None,

@@ -9,7 +9,7 @@ const MAX_KEY_CHARACTERS: usize = 256;
 /// slop-mcp's complaint about a call's keys. slop-mcp checks keys against the schema that the
 /// server had when it started, which may be older than the one that `get_metadata` shows.
 #[derive(Debug)]
-pub struct Objection {
+pub struct KeyComplaint {
     /// The required keys that the call lacked.
     pub missing: Vec<String>,
     /// The keys that slop-mcp proposed for typos: `path` in `'paht' (did you mean 'path'?)`.
@@ -27,7 +27,7 @@ pub fn shows_failure_of(server: &str, error: &str) -> bool {
     signs.iter().any(|sign| error.contains(sign))
 }
 
-impl Objection {
+impl KeyComplaint {
     pub fn read(error: &str, Target { server, tool }: &Target) -> Option<Self> {
         let details = error
             .strip_prefix(&format!("Invalid parameters for tool '{tool}' on MCP '{server}'\n"))?;

@@ -9,7 +9,7 @@ mod query;
 
 use std::borrow::Cow;
 
-pub use failure::{Objection, shows_failure_of};
+pub use failure::{KeyComplaint, shows_failure_of};
 pub use listing::{
     ListedDefinition, Listing, MetadataScope, ServerListing, State, ToolListing, UNCUT_CHARACTERS,
 };

@@ -10,12 +10,13 @@ pub struct Reference {
     /// The index of the name's token.
     pub position: u32,
     /// The use is in a function, lambda or loop, so an assignment further down may run before it.
-    pub repeatable: bool,
+    pub is_in_function_or_loop: bool,
     /// The use is part of the name's first assignment, as on the right of `files = files.list()`.
     pub in_own_assignment: bool,
-    /// Whether the name is probably a variable, in one of two special cases. In `def f(a = x)`,
-    /// SLOP evaluates `x` where `f` is called, and there it may mean a server. And `a-b` is a valid
-    /// name, but may be a subtraction of two variables.
+    /// Whether variables explain the name here, though SLOP could still take it for a server. One
+    /// case is `x` in `def f(a = x)` when `x` is a variable, since SLOP evaluates `x` again
+    /// wherever `f` is called. The other is `a-b` when `a` and `b` are variables, since a name may
+    /// contain a hyphen.
     pub is_maybe_bound: bool,
 }
 

@@ -115,7 +115,7 @@ impl<'a> Scanner<'_, 'a> {
 
     fn lambda(&mut self, names: impl IntoIterator<Item = &'a str> + Clone, body: usize) -> usize {
         self.found.parameters.extend(names.clone());
-        self.scopes.enter(Region::Lambda(0), names);
+        self.scopes.enter(Region::Lambda { open_ifs: 0 }, names);
         body
     }
 
@@ -135,7 +135,7 @@ impl<'a> Scanner<'_, 'a> {
         }
         match after {
             Token::Arrow if !self.scopes.top.in_pattern => return self.lambda([name], at + 2),
-            Token::Assign if !matches!(region, Region::Lambda(_)) => {
+            Token::Assign if !matches!(region, Region::Lambda { .. }) => {
                 return self.assignment(name, at);
             }
             // The `s` of `rate(10/s)` is a unit of time, so it is not noted as a use of a name.
@@ -156,14 +156,15 @@ impl<'a> Scanner<'_, 'a> {
         if bound && !self.scopes.top.is_in_signature {
             return self.found.local_uses.push(position);
         }
-        // SLOP reads `a-b` as a subtraction if no variable or server has that name.
+        // A hyphen is legal in a name, so `a-b` is one token. SLOP reads it as a subtraction if no
+        // variable or server has that name.
         let is_maybe_bound = bound || name.split('-').all(|part| self.scopes.is_bound(part));
         let assignments = self.found.assignments.get(name);
         let in_own_assignment = assignments.is_some_and(|assigned| assigned.end_of_first.is_none());
-        let repeatable = self.scopes.top.is_repeatable;
+        let is_in_function_or_loop = self.scopes.top.is_in_function_or_loop;
         self.found.references.push(Reference {
             position,
-            repeatable,
+            is_in_function_or_loop,
             in_own_assignment,
             is_maybe_bound,
         });
@@ -228,12 +229,13 @@ impl<'a> Scanner<'_, 'a> {
     /// Reads an `if` or `else` that opens no block. It is part of `a if b else c`, or it begins a
     /// match arm's guard, which is the condition in `1 if ready -> …`.
     fn conditional(&mut self, word: &str, at: usize) {
-        while word == "else" && self.scopes.top.region == Region::Lambda(0) {
+        while word == "else" && self.scopes.top.region == (Region::Lambda { open_ifs: 0 }) {
             self.scopes.leave();
         }
         let region = self.scopes.top.region;
-        if let Region::Lambda(open) = region {
-            self.scopes.top.region = Region::Lambda(if word == "if" { open + 1 } else { open - 1 });
+        if let Region::Lambda { open_ifs } = region {
+            let open_ifs = if word == "if" { open_ifs + 1 } else { open_ifs - 1 };
+            self.scopes.top.region = Region::Lambda { open_ifs };
         }
         // In a match arm such as `1 if ready -> …`, the arrow ends the condition. Setting
         // `in_pattern` keeps `ready -> …` from being read as a lambda.
@@ -253,7 +255,7 @@ impl<'a> Scanner<'_, 'a> {
                     assignments.end_of_first.get_or_insert(at as u32);
                     self.scopes.bind(name);
                 }
-                (Block::Repeatable, HashSet::new())
+                (Block::FunctionOrLoop, HashSet::new())
             }
             "catch" => {
                 // SLOP fails on a use of `e` after `catch e:`. Noting `e` as a possible variable
@@ -275,7 +277,7 @@ impl<'a> Scanner<'_, 'a> {
             }
             _ => {
                 self.found.parameters.extend(names.clone());
-                (Block::Repeatable, names.collect())
+                (Block::FunctionOrLoop, names.collect())
             }
         });
         end
@@ -323,7 +325,7 @@ impl<'a> Scanner<'_, 'a> {
 
     /// Enters the block that a `:` opens, if an indented line follows.
     fn colon(&mut self, at: usize) -> usize {
-        while matches!(self.scopes.top.region, Region::Lambda(_))
+        while matches!(self.scopes.top.region, Region::Lambda { .. })
             && self.scopes.top.header.is_none()
         {
             self.scopes.leave();

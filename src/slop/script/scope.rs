@@ -18,7 +18,7 @@ pub enum Block {
     LastBranch,
     /// The body of a function or loop. It can run after code that stands below it, so an assignment
     /// further down may already have made a name local.
-    Repeatable,
+    FunctionOrLoop,
     Match,
     /// The top level, or any other block.
     Plain,
@@ -40,7 +40,9 @@ pub enum Region {
     Block(Block),
     Bracket(Bracket),
     /// A lambda's body, with the number of `if`s in it that still wait for their `else`.
-    Lambda(usize),
+    Lambda {
+        open_ifs: usize,
+    },
 }
 
 /// One region that encloses the scanner's position, and the state of its current statement.
@@ -55,7 +57,7 @@ pub struct Frame<'a> {
     /// The scanner is in a match arm's pattern, so the next `->` does not begin a lambda.
     pub in_pattern: bool,
     /// This region or one around it is a function, lambda or loop.
-    pub is_repeatable: bool,
+    pub is_in_function_or_loop: bool,
     /// Whether this region is within a `def`'s parameter list. SLOP evaluates default values in the
     /// caller's scope, so a name that is local here may still mean a server there.
     pub is_in_signature: bool,
@@ -104,11 +106,12 @@ impl<'a> Scopes<'a> {
     }
 
     pub fn enter(&mut self, region: Region, names: impl IntoIterator<Item = &'a str>) {
-        let repeats = matches!(region, Region::Lambda(_) | Region::Block(Block::Repeatable));
-        let is_repeatable = self.top.is_repeatable || repeats;
+        let repeats =
+            matches!(region, Region::Lambda { .. } | Region::Block(Block::FunctionOrLoop));
+        let is_in_function_or_loop = self.top.is_in_function_or_loop || repeats;
         let is_in_signature =
             self.top.is_in_signature || region == Region::Bracket(Bracket::Signature);
-        let inner = Frame { region, is_repeatable, is_in_signature, ..Frame::default() };
+        let inner = Frame { region, is_in_function_or_loop, is_in_signature, ..Frame::default() };
         self.outer.push(std::mem::replace(&mut self.top, inner));
         self.bind_all(names);
     }
@@ -143,7 +146,7 @@ impl<'a> Scopes<'a> {
 
     /// Leaves every open lambda. A lambda has no closing token, and ends with its expression.
     pub fn end_lambdas(&mut self) {
-        while matches!(self.top.region, Region::Lambda(_)) {
+        while matches!(self.top.region, Region::Lambda { .. }) {
             self.leave();
         }
     }

@@ -71,7 +71,7 @@ impl<'a> Uses<'_, 'a> {
         reference.is_maybe_bound
             || self.scan.assignments.get(reference.name(self.tokens)).is_some_and(|assigned| {
                 assigned.end_of_first.is_some_and(|end| end <= reference.position)
-                    || (reference.repeatable
+                    || (reference.is_in_function_or_loop
                         && assigned.count > u32::from(reference.in_own_assignment))
             })
     }
