@@ -28,8 +28,8 @@ use crate::settings::{self, LogFormat};
 
 /// Sends this process's records to stderr if there is a `format`, and to `file` if there is one.
 pub fn start(format: Option<LogFormat>, file: Option<&Path>) -> io::Result<Arc<Stderr>> {
-    // Under Node.js hosts stderr is a socket, which cannot be opened as `/dev/stderr`. So an audit
-    // file of that name is written as JSON records on stderr.
+    // A user may set `audit-file` to `/dev/stderr`. Under Node.js hosts stderr is a socket, which
+    // cannot be opened by that path, so the JSON records are written to stderr directly.
     let (format, file) = match file {
         Some(path) if settings::is_stderr(path) => (Some(LogFormat::Json), None),
         _ => (format, file),

@@ -47,7 +47,7 @@ struct Uninstall {
     dry_run: bool,
 }
 
-/// Looks for unguarded copies of slop-mcp and missing hooks. Starts each of your guarded entries,
+/// Looks for unguarded entries of slop-mcp and missing hooks. Starts each of your guarded entries,
 /// and proves that it refuses a blind call.
 #[derive(FromArgs)]
 #[argh(help_triggers("-h", "--help"))]

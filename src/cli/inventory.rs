@@ -115,8 +115,9 @@ impl Inventory {
         self.tools.contains_key(name)
     }
 
-    /// Each server that has listed its tools, with those tools as a lock holds them. A server whose
-    /// own descriptions cannot be had is added to `unlisted` instead.
+    /// Each server that has listed its tools, with those tools as a lock holds them. If a rewording
+    /// hides the descriptions that a server itself gave, that server is added to `unlisted`
+    /// instead.
     pub fn definitions(&mut self) -> BTreeMap<String, Tools> {
         let mut servers = BTreeMap::new();
         for (server, metadata) in &self.metadata {
@@ -202,7 +203,7 @@ impl Inventory {
     }
 }
 
-/// The tools in `listing` that have a definition which the user has not overridden.
+/// The tools in `listing` that have a definition without a rewording.
 fn own_definitions(listing: Option<Listing<'_>>) -> Tools {
     let tools = listing.iter().flat_map(Listing::tools).filter_map(|tool| {
         let definition = tool.definition.as_ref().filter(|definition| !definition.is_reworded)?;

@@ -69,7 +69,7 @@ pub fn run(words: &[&str], command: Vec<OsString>) -> Result<i32> {
     Ok(say(&format!("{lines}{skipped}{summary}\n"), status))
 }
 
-/// One line for each server whose entries in the lock stay as they were, with the reason.
+/// One line for each server whose tools in the lock stay as they were, with the reason.
 fn skipped_servers(lock: &Lock, inventory: &Inventory) -> String {
     // A locked server that is not registered here keeps its entries. It may be a teammate's own, or
     // belong to another folder of the repository.

@@ -4,8 +4,8 @@ use std::fmt::Display;
 use std::io::{self, BufWriter, Write};
 
 pub const NAME: &str = env!("CARGO_PKG_NAME");
-/// The status for a failure. Usage errors avoid the customary 2, because a host denies the shell
-/// command when its hook exits with 2.
+/// The status for every failure, a bad flag included. The customary 2 is avoided, because a host
+/// denies the shell command when the `hook` command exits with 2.
 pub const FAILURE: i32 = 1;
 
 /// Prints `text` to stdout, and returns the status to exit with.

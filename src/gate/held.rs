@@ -212,8 +212,9 @@ impl HeldCalls {
     /// Ends the waits for a lookup. Returns the calls that now wait for no other.
     pub fn on_lookup_ended(&mut self, subject: &Subject, outcome: LookupOutcome) -> Vec<Ticket> {
         let tickets = self.end_waits(|wait| wait.subject == *subject, outcome);
-        // A call that shared a lookup which was sent before it needed one may have got an old
-        // reply. Its wait is removed, so that it asks again if it still needs the answer.
+        // A call may have shared a lookup that was sent before the call arrived, so the reply may
+        // be too old for it. Its wait is removed, so that it asks again if it still needs the
+        // answer.
         for pending in self.calls.values_mut() {
             pending.waits.retain(|wait| {
                 !(wait.has_joined_late

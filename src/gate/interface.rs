@@ -66,7 +66,8 @@ pub enum Effect {
     /// Write a message of the guard's own. The relay adds the newline.
     ToHost(String),
     ToChild(String),
-    /// Read the files, and give the gate the answer as [`Input::File`].
+    /// Read the files that a judgement needs, such as a script's. The answer comes back as
+    /// [`Input::File`].
     Read(FileRequest),
     /// Read the server's entry in slop-mcp's cache file, and give it as [`Input::CacheEntry`].
     ReadCacheEntry {

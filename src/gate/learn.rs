@@ -49,7 +49,8 @@ impl Gate {
         let Some(conversation) = self.conversations.live(*id) else { return effect };
         let schemas = conversation.ledger.learn(&listing, self.host_bytes);
         // The request is remembered, so that a later refusal does not advise it again. A request
-        // that did show its tool's schema is the exception, since it may help again after a change.
+        // that did show its tool's schema is the exception, since it helps again once that schema
+        // has changed.
         match &query.as_suggestion {
             Some(show @ Suggestion::Show(target)) if is_empty => {
                 conversation.attempts.note(&Attempt::Made(show.clone()));

@@ -137,7 +137,7 @@ impl Refusal {
         self
     }
 
-    /// Names the place in a script that has the fault.
+    /// Names the place in a script that caused the refusal.
     pub fn at(self, place: &str) -> Self {
         Self { why: format!("{place}: {}", self.why), ..self }
     }

@@ -75,8 +75,8 @@ impl Purpose {
         )
     }
 
-    /// Makes the gate learn nothing from the reply. Two replies with the same id cannot be told
-    /// apart, so a tool's output could otherwise be taken for a discovery reply.
+    /// Makes the gate learn nothing from the reply, when the host has reused this request's id. The
+    /// two replies cannot be told apart, so a tool's output could be taken for a discovery reply.
     fn distrust_reply(&mut self) {
         match self {
             Self::Handshake(_) | Self::Discover(_) => *self = Self::PassThrough,

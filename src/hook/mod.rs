@@ -1,5 +1,5 @@
 //! The `hook` command: reads a host's payload on stdin, and decides whether its shell command may
-//! run.
+//! run. A payload that reports `/clear` or a compaction is passed on to the guard instead.
 
 mod dialect;
 mod flags;

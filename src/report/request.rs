@@ -124,8 +124,8 @@ impl Request {
             Decision::Refused => {
                 call.rule.as_deref().or_else(|| self.calls().find_map(|call| call.rule.as_deref()))
             }
-            // Any broken rule stops a call, except that `discovery = "auto"` lets a right blind
-            // call run. So for a blind call without a review, the log cannot tell.
+            // Any broken rule stops a call, except that `discovery = "auto"` runs a blind call
+            // whose parameters fit. So for a blind call without a review, the log cannot tell.
             Decision::Observed => call.rule.as_deref().filter(|_| !call.is_blind()),
         })
     }

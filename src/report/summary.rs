@@ -16,9 +16,8 @@ pub struct Summary {
     pub last: Option<String>,
     pub calls: Calls,
     pub rules: BTreeMap<String, Violations>,
-    /// How often each rule stopped a call, or would have without `--observe`. `rules` counts every
-    /// blind call under `--observe`. This counts only those that the user's `discovery` setting
-    /// would have refused.
+    /// How often each rule stopped a call, or would have without `--observe`. Unlike `rules`, this
+    /// leaves out an observed blind call that the user's `discovery` setting would have let run.
     #[serde(skip)]
     pub enforced_rules: BTreeMap<String, u64>,
     pub shell_commands: Violations,

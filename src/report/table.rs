@@ -7,8 +7,9 @@ use std::num::NonZeroUsize;
 use crate::text::clip;
 
 const MAX_NAME_CHARACTERS: usize = 128;
-/// How many requests the report keeps open, and for how many tools it remembers refusals. That is
-/// enough, because the records of a request and its retry stand close together in a log.
+/// For how many requests the report awaits further records, and for how many tools it remembers
+/// refusals. That is enough, because the records of a request and its retry stand close together in
+/// a log.
 pub const RECENT: NonZeroUsize = NonZeroUsize::new(10_000).unwrap();
 
 /// A hash of the names that identify a row. Looking a row up by it allocates nothing.

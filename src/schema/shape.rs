@@ -1,7 +1,7 @@
 //! A shape is the tree of all the schemas that can apply to one value, with references followed.
 //!
-//! For example, `{"allOf": [A, {"anyOf": [B, C]}]}` has the shape `All[A, Either[B, C]]`, leaving
-//! aside the nodes that only hold those lists. The methods say what such a tree allows as a whole.
+//! For example, `{"allOf": [A, {"anyOf": [B, C]}]}` has roughly the shape `All[A, Either[B, C]]`.
+//! The methods say what such a tree allows as a whole.
 
 use std::collections::HashSet;
 
@@ -113,7 +113,8 @@ impl<'s> Shape<'s> {
         }
     }
 
-    /// Whether the shape accepts some value of this kind without converting it.
+    /// Whether the shape accepts some value of this kind as it is, unlike a `"7"` that a server
+    /// would have to convert to a number.
     pub fn admits(&self, kind: Kind) -> bool {
         match self {
             Self::Own(node) => node.admits(kind),

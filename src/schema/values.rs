@@ -142,7 +142,8 @@ fn object<'s>(walk: &mut Walk<'s>, node: &'s Node, value: Json<'_>, location: Lo
     let mut is_given = vec![false; node.keys.len()];
     walk.reader.spend(node.keys.len() / 64);
     walk.reader.spend_on(value);
-    // If every top-level key is declared and no value is nested, the walk over keys can be skipped.
+    // A second walk, in `keys.rs`, looks for unknown keys. It can be skipped if every top-level key
+    // is declared and no value is nested.
     let (mut members, mut can_skip_key_walk) =
         (value.members(), matches!(location.path, Path::Root));
     while let Some((name, member)) = members.next() {
@@ -248,7 +249,7 @@ fn closest(mut failures: Vec<Problems<'_>>, level: usize) -> Problems<'_> {
     });
     let mut failures = failures.into_iter();
     let mut closest = failures.next().unwrap_or_default();
-    // Faults at the same path are merged, as in "expected string or integer".
+    // Problems at the same path are merged, as in "expected string or integer".
     if let Some(first) = closest.kept.first_mut() {
         for other in failures.flat_map(|failure| failure.kept) {
             if other.path == first.path {

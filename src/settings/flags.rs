@@ -17,9 +17,9 @@ impl Flags {
         }
     }
 
-    /// Splits a command's words into the guard's options and the rest, since argh cannot nest one
-    /// set of options in another. For `--json --deny a/b`, the options are `--deny a/b` and the
-    /// rest is `--json`.
+    /// Splits a subcommand's words into the guard's options and the rest, since argh cannot nest
+    /// one set of options in another. For `policy --json --deny a/b`, the options are `--deny a/b`
+    /// and the rest is `--json`.
     pub fn split<'w>(words: &[&'w str]) -> (Vec<&'w str>, Vec<&'w str>) {
         let (mut options, mut rest) = (Vec::new(), Vec::new());
         let mut words = words.iter().copied();

@@ -24,7 +24,8 @@ pub struct LockFile {
 pub struct WatchedLock {
     pub current: Option<Arc<Lock>>,
     directory: PathBuf,
-    /// A lock is too large to read each second, so its path and stamp show whether it has changed.
+    /// The guard looks for a changed lock each second. A lock is too large to read that often, so
+    /// its path and the file's metadata are compared instead.
     stamp: Option<(PathBuf, Stamp)>,
 }
 

@@ -13,7 +13,8 @@ use super::word_list::WordList;
 /// command that is started.
 const START_SETTINGS: WordList =
     WordList("-credential -environment -error* -redirect* -verb -windowstyle -workingdirectory /d");
-/// The other parameters of `Start-Process` and `start`, which are dropped without the next word.
+/// The other parameters of `Start-Process` and `start`. Each is dropped, while the word after it is
+/// kept as a part of the command.
 const START_SWITCHES: WordList =
     WordList("-args -argumentlist -nonewwindow -passthru -usenewenvironment -wait /b /min /wait");
 

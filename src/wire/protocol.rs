@@ -91,8 +91,9 @@ impl Handshake {
         Some(host)
     }
 
-    /// Returns the host's description of itself if this tool call is the first that the guard hears
-    /// of it, and `None` otherwise. That happens when a stateless host skips the handshake.
+    /// Returns the host's description of itself if the guard has not seen one before this tool
+    /// call, and `None` otherwise. A stateless host may skip the handshake, and describes itself in
+    /// each call.
     pub fn on_tool_call(&mut self, protocol: &Protocol) -> Option<Host> {
         let is_new = matches!(protocol, Protocol::Stateless { .. }) && !self.has_met_host;
         self.has_met_host |= is_new;

@@ -17,9 +17,9 @@ pub struct Verdict<'p> {
     #[serde(rename = "verdict")]
     outcome: Outcome,
     rules: Vec<ListEntry<'p>>,
-    /// The tool that `rules` matched, if it is not the tool that was asked about. It is a tool that
-    /// this custom tool's script calls, or the command-line tool that slop-mcp may run instead, as
-    /// `cli/cli_say` for `x/cli_say`.
+    /// The tool that `rules` matched, if it is not the tool that was asked about. It may be one
+    /// that a custom tool's script calls. It may also be `cli/cli_say`, which slop-mcp runs in
+    /// place of `x/cli_say` when there is no server `x`.
     #[serde(skip_serializing_if = "Option::is_none")]
     through: Option<String>,
     /// The name that the gate's refusal would have, such as `denied` or `tool-changed`.

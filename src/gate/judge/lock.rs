@@ -34,15 +34,15 @@ impl Judge<'_> {
             tool.unchecked |= skips_discovery;
         }
         let server = catalog.server(&target.server);
-        // A tool that the catalog lacks probably has a wrong name, which is not the lock's concern.
-        // An exempt tool is an exception while it may exist, since no later rule would stop it.
+        // A tool that the catalog lacks probably has a wrong name, which a later rule refuses. No
+        // later rule stops an exempt tool, so the lock judges one unless it is known not to exist.
         let is_ruled_out = server.is_some_and(|server| server.has_all_tools);
         if catalog.tool(target).is_none() && (is_ruled_out || !skips_discovery) {
             return Ok(());
         }
         // A definition that is in doubt could make an unchanged tool look changed. So it is
-        // compared only if the lookup above can replace it before the call is decided. That takes a
-        // running server, and `observe` turned off.
+        // compared only when the verdict is provisional, and the call will be judged again after
+        // the lookup above. That takes a running server, and `observe` turned off.
         let is_running = server.is_some_and(|server| server.state == State::Ready);
         let old = catalog.definition(target).filter(|_| is_running && !self.is_observing);
         let why = match self.difference(target, current.or(old)) {

@@ -161,9 +161,9 @@ impl<'g> Judge<'g> {
         name: &str,
         tools: impl IntoIterator<Item = &'t String>,
     ) -> bool {
-        // One lookup of the list of servers rules out every name that is no server. It is put off
-        // only under `strict` for a name that is surely a server, where `admit` asks for what it
-        // needs.
+        // One lookup of the list of servers rules out every name that is no server. Under `strict`,
+        // a name that is surely a server does without this lookup, because `admit` asks for one
+        // only if the tool was not shown.
         if certainty != Certainty::Always || self.discovery != Discovery::Strict {
             self.look_up_whether_registered(name);
         }

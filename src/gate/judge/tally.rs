@@ -33,8 +33,8 @@ pub enum Occasion {
 #[derive(Default)]
 pub struct Tally<'g> {
     pub occasion: Occasion,
-    /// The name that comes before a line number, such as a custom tool's name. It is `None` for the
-    /// script of a `run_slop` call.
+    /// The name by which a refusal refers to the script, such as a custom tool's name. It is `None`
+    /// for the script of a `run_slop` call.
     pub script_name: Option<String>,
     pub tools: Vec<ToolFinding>,
     /// Each tool's position in `tools`, and what its calls are checked against, if anything.
@@ -112,8 +112,8 @@ impl Tally<'_> {
             return "";
         };
         let has_next = all().any(|refusal| !refusal.next.is_empty());
-        // A rule such as `Denied` or `ScriptUnverifiable` cannot be met by discovery, so its own
-        // advice stands.
+        // The rules up to `ScriptUnverifiable`, such as `Denied`, cannot be met by discovery. A
+        // refusal under one of them keeps its own advice.
         if first.rule <= Rule::ScriptUnverifiable || self.refusals.len() == 1 {
             &first.then
         } else if has_next && self.for_discovery > 0 && all().any(Refusal::is_about_a_wrong_name) {

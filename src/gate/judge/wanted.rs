@@ -76,14 +76,15 @@ impl Judge<'_> {
         }
     }
 
-    /// Waits briefly for `get_metadata` to list the tools of every server. This starts no server.
+    /// Asks `get_metadata` for the tools of every server, which starts none of them. The call waits
+    /// only briefly for the reply.
     pub(super) fn look_up_all_tools(&mut self) {
         self.look_up(Subject::AllMetadata, Patience::Brief);
     }
 
-    /// Waits briefly for `get_metadata` before the agent is told of a server's tools. Unlike
-    /// slop-mcp's cache file, it shows the descriptions that the user has replaced, and what the
-    /// server has changed since it started.
+    /// Asks `get_metadata` for a server's tools before the agent is told of them. Unlike the cache
+    /// file, the reply has the user's rewordings, and what the server has changed since it started.
+    /// The call waits only briefly for it.
     pub(super) fn refresh(&mut self, name: &str) {
         let is_running = self
             .catalog

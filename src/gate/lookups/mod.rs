@@ -130,8 +130,8 @@ impl Gate {
         let open = &self.lookups.open;
         let until = match patience {
             Patience::Long => self.now + LONG_WAIT,
-            // A long call on any server stalls every `get_metadata` request. So the wait is counted
-            // from the oldest such lookup, and each new call does not wait afresh.
+            // A slow tool call on any server stalls every `get_metadata` lookup. So the wait is
+            // counted from the oldest of those lookups, and each new call does not wait afresh.
             Patience::Brief => {
                 let stalled = open.iter().filter(|(subject, _)| subject.is_metadata());
                 stalled.map(|(_, lookup)| lookup.began).min().unwrap_or(self.now) + BRIEF_WAIT

@@ -48,7 +48,8 @@ pub struct Server {
     pub error: Option<String>,
     /// Whether `tools` is complete, so that a name which it lacks is not a tool of this server.
     pub has_all_tools: bool,
-    /// The agent's last change to the server. It is cleared once the server lists tools again.
+    /// The agent's last change to the server, such as a reconnect. It is cleared once the server
+    /// lists tools again.
     pub last_change: Option<ServerChange>,
     tools: BTreeMap<Box<str>, Tool>,
     /// When `state` was asked for.
@@ -147,8 +148,7 @@ impl Catalog {
     }
 
     /// When the server was first seen running. slop-mcp fills its search index and its cache file
-    /// only as a server starts. So whatever the guard reads from those two counts as asked for at
-    /// this tick.
+    /// only as a server starts, so anything read from them is as old as the returned tick.
     pub fn started_at(&self, name: &str) -> Option<Tick> {
         self.server(name)?.started_at
     }

@@ -58,7 +58,7 @@ pub struct Agent {
 
 #[derive(Clone, PartialEq, Eq)]
 enum Key {
-    /// The one conversation of all calls for which the host gives no way to tell them apart.
+    /// The shared conversation, for calls that the host gives no way to tell apart.
     Process,
     Window(String),
     Agent(Agent),

@@ -19,8 +19,9 @@ pub struct Definition {
     pub server_wording: Option<Box<str>>,
     /// The script that a custom tool runs.
     pub body: Option<Box<str>>,
-    /// slop-mcp's last error about a call's keys, such as that `path` is missing. If the schema
-    /// lacks that key, slop-mcp goes by an older schema, and the guard advises a reconnect.
+    /// slop-mcp's last error about a call's keys, such as that `path` is missing. If this
+    /// definition has no `path`, slop-mcp must be using an older schema, and the guard advises a
+    /// reconnect.
     pub key_complaint: Option<Box<KeyComplaint>>,
     /// The definition came from slop-mcp's cache file. That file has the tool as it was when the
     /// server started, without the user's rewording.

@@ -41,8 +41,8 @@ pub struct Question {
     id: Id,
     /// The request that the question is about.
     call: Id,
-    /// The ticket of the held call. A stateless host's call is not held and has none, because it
-    /// has been answered with the question.
+    /// The ticket of the held call. A stateless host gets the question as the reply to its call, so
+    /// that call is not held and has no ticket.
     ticket: Option<Ticket>,
     form: Form,
     digest: Digest,

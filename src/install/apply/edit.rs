@@ -28,8 +28,9 @@ pub struct Editor<'o> {
 }
 
 impl Editor<'_> {
-    /// Hosts that share a file plan the same edits, and each is made once. Removals come last, and
-    /// from the end of the file backwards, so that the paths of all other edits stay valid.
+    /// Hosts that share a file plan the same edits, and each is made once. An edit finds its node
+    /// by child indices, which a removal would shift. So removals come last, and from the end of
+    /// the file backwards.
     pub fn edit_all(&mut self, mut edits: Vec<&Edit>) -> Edited {
         edits.sort_by_key(|edit| match edit {
             Edit::Remove(path) => (1, Reverse(path.clone())),
@@ -177,9 +178,9 @@ impl Editor<'_> {
         if stays { self.splice(vec![style.empty(container, space)]) } else { self.remove(path) }
     }
 
-    /// Removes a hooks file's `version` key if `install` added it. The key stays if `install` made
-    /// the whole file and the user has since added hooks, which need it. Only in such a file does
-    /// the key come first.
+    /// Removes a hooks file's `version` key if `install` added it. A key that comes first shows
+    /// that `install` made the whole file. There it stays if the user has since added hooks, which
+    /// need it.
     fn remove_version(&mut self) -> Edited {
         let Ok(path) = self.member(&[], VERSION) else { return Ok(()) };
         let is_added =

@@ -105,8 +105,8 @@ impl<'s> Style<'s> {
         } else {
             self.0[..first.start].trim_end().len()
         };
-        // In `[1, // note` and then `2]` on the next line, removing the line break with `2` would
-        // move the `]` into the comment. So in such a case the line break stays.
+        // The item before may end in a `//` comment. Removing the line break would then move the
+        // closing bracket into that comment, so the line break stays.
         let rest = self.0[last.span.end..].trim_start_matches([',', ' ']);
         let would_hide =
             self.ends_in_line_comment(previous.span.end..start) && !rest.starts_with(['\r', '\n']);
@@ -119,8 +119,8 @@ impl<'s> Style<'s> {
             .collect()
     }
 
-    /// Removes all items and keeps the comments. `space` is the white space that stood before the
-    /// closing bracket before `install`, if that is known. It is restored.
+    /// Removes all items and keeps the comments. `space` is the white space that the brackets held
+    /// when they were last empty, if that is known.
     pub fn empty(self, container: &Node, space: Option<&str>) -> Splice {
         let (open, close) = (container.span.start, container.span.end - 1);
         let first = container.children.first().map_or(close, |first| first.start);

@@ -163,7 +163,8 @@ fn from_toml(item: &Item) -> Node {
         (Item::ArrayOfTables(list), _) => (Kind::Section, toml_items(list.clone())),
         _ => item.as_table_like().map(|it| (Kind::Section, toml_members(it))).unwrap_or_default(),
     };
-    // A section has no brackets to span, so it gets an empty span at the end of its last value.
+    // A section's values have no braces around them, so the section gets an empty span at the end
+    // of its last value.
     let end = children.last().map_or(0, |last| last.span.end);
     let span = item.span().filter(|_| kind != Kind::Section).unwrap_or(end..end);
     Node::new(span, kind, children)

@@ -36,8 +36,8 @@ pub const HOST: Host = Host {
         windows_shell: ShellKind::Posix,
         off_switches: &[(&["disableAllHooks"], true)],
         // Our conversation hooks have the type `mcp_tool`. Copilot CLI reads a project's Claude
-        // Code hooks too, and runs none from a file that has that type. So in a project ours go
-        // into `settings.local.json`, apart from the team's hooks.
+        // Code hooks too, and ignores any file that holds a hook of that type. So in a project ours
+        // go into `settings.local.json`, where they cannot turn off the team's hooks.
         ..Hooks::usual(User("settings.json"), ".claude/settings.local.json")
     }),
 };

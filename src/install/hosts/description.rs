@@ -137,7 +137,8 @@ impl Servers {
 pub struct Hooks {
     /// The format in which `slop-mcp-guard hook` tells this host its decision.
     pub dialect: Dialect,
-    /// Names the host whose hooks file this one shares. The shared hook gets it as `--host`.
+    /// The host whose hooks file this one shares, as VS Code shares `copilot`'s. The shared hook's
+    /// command has that name after `--host`.
     pub shared_with: Option<&'static str>,
     /// The user's file of hooks, and the project's, which `--scope project` uses in its place.
     pub files: [Location; 2],
@@ -168,7 +169,7 @@ pub struct Hooks {
 
 /// Returns the conversation hooks for `server`, each as an event and the item to add to that
 /// event's list. These hooks call a tool of `server`, so they fail in a project that lacks it.
-/// `is_in_all_projects` says that no project does.
+/// `is_in_all_projects` says that the server is present wherever the hooks run.
 pub type ConversationHooks =
     fn(server: &str, is_in_all_projects: bool) -> Vec<(&'static str, Value)>;
 

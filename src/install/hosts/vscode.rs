@@ -28,9 +28,9 @@ pub const HOST: Host = Host {
         ..Servers::USUAL
     },
     settings: &[Project(".github/hooks/*.json")],
-    // Copilot CLI runs the hooks in VS Code's folders too, so one hook has to serve both. `install`
-    // writes it with `--host copilot`, whose answers both hosts understand. `dialect` applies only
-    // to a hook that a user has written with `--host vscode`.
+    // Copilot CLI runs the hooks in VS Code's folders too, so one hook has to serve both. Its
+    // command says `--host copilot`, whose answers both hosts understand. `dialect` applies only to
+    // a hook that a user has written with `--host vscode`.
     hooks: Some(Hooks {
         dialect: Dialect::ExitStatus,
         shared_with: Some(copilot::HOST.name),

@@ -22,8 +22,9 @@ pub struct Step {
     pub edits: Vec<Edit>,
     /// What is wrong until the step is made. A step that only tidies up has no flaw.
     pub flaw: Option<Flaw>,
-    /// For a step on hooks, these are the files of the entries that the hooks serve. If none can be
-    /// saved, the step is left out, so that a failed write never leaves hooks without a guard.
+    /// For a step on hooks, these are the files of the entries that the hooks serve. If none of
+    /// these files can be saved, the step is left out, so that there are never hooks without a
+    /// guard.
     pub entry_files: Vec<PathBuf>,
 }
 
@@ -32,7 +33,7 @@ pub struct Step {
 pub struct Obstacle {
     pub place: Place,
     pub flaw: Flaw,
-    /// Whether the host does not start the entry anyway, which makes the flaw only a note.
+    /// Whether the entry is turned off in the host, which makes the flaw only a note.
     pub is_turned_off: bool,
 }
 

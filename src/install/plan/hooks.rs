@@ -68,7 +68,7 @@ pub fn remove(machine: &Machine, plan: &mut HostPlan<'_>) {
         }
         let mut needing = entries_needing(machine, file);
         let paths = needing.iter().map(|it| machine.paths.show(&it.file.path)).dedup().join(", ");
-        // `--scope user` removes the user's hooks even though projects need them.
+        // `--scope user` asks for the user's hooks by name, so they go even if projects need them.
         if machine.request.scope == Some(Scope::User) {
             needing.retain(|entry| entry.file.scope() == Scope::User);
         }
@@ -259,9 +259,9 @@ impl HookSite<'_> {
             may_fail_to_deny |= loses_status || has_other_dialect;
         }
         edits.extend(self.mend_matcher(hook));
-        // This host shows a hook's whole command unless the hook has a `name`, so one is added. But
-        // its settings turn an unnamed hook off by listing the command. Such a hook gets no name,
-        // which would turn it on again.
+        // Gemini CLI shows a hook's whole command unless the hook has a `name`, so one is added. A
+        // user turns an unnamed hook off by listing its command in the settings. Such a hook is
+        // left unnamed, since a name would turn it on again.
         if hooks.needs_name && hook.name() == written && self.state.file_that_skips(hook).is_none()
         {
             edits.push(Edit::Set(hook.path.clone(), "name", NAME.into()));

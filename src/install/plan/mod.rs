@@ -29,7 +29,8 @@ pub struct HostPlan<'m> {
 pub struct Guarded {
     pub file: HostFile,
     pub name: String,
-    /// Whether the entry is in the user's file, but listed there under a single project.
+    /// Whether the entry is in the user's file but belongs to a single project, as under `projects`
+    /// in `~/.claude.json`.
     pub is_for_one_project: bool,
     pub observes: bool,
 }

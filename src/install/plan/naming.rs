@@ -30,7 +30,7 @@ impl fmt::Display for Prefix {
 /// A place where the guard has to be named: the first word of an entry's or a hook's command.
 pub struct NameSite<'m> {
     pub scope: Scope,
-    /// The command's present first word, and which copy of the guard it starts.
+    /// The command's present first word, and which executable of the guard it starts.
     pub current: Option<(&'m str, Executable)>,
     /// Whether the guard is on the `PATH` that the config sets for the command, if it sets one.
     pub is_on_configured_path: Option<bool>,

@@ -33,7 +33,8 @@ pub struct Machine {
     pub request: Request,
     pub paths: Paths,
     pub program: Program,
-    /// Even unchosen hosts are here: one may share a file, or have options that new entries copy.
+    /// Even unchosen hosts are here. One may share a file with a chosen host, or have a wrapped
+    /// entry whose guard options new entries take over.
     pub hosts: Vec<HostState>,
 }
 

@@ -46,7 +46,8 @@ impl PluginServer {
     }
 }
 
-/// The servers of the plugins in the host's `folder` that are on, here or in another project.
+/// The servers of the plugins that are turned on in any project. `folder` is the host's own, such
+/// as `~/.claude`.
 pub fn servers(env: &Env, folder: &Path, other_projects: &[&Path]) -> Vec<PluginServer> {
     let user = switches(env, [folder.join("settings.json")]);
     let mut projects =
@@ -144,8 +145,8 @@ fn switches(env: &Env, files: impl IntoIterator<Item = PathBuf>) -> Switches {
     switches
 }
 
-/// The key of the project at `root` under `projects` in `~/.claude.json`, and the plugins that the
-/// settings in its `folders` turn on or off.
+/// Returns the name under which `~/.claude.json` lists the project at `root`, and the plugins that
+/// the settings in its `folders` turn on or off.
 fn project_switches(env: &Env, root: &Path, folders: &[&Path]) -> (String, Switches) {
     let names = [".claude/settings.json", ".claude/settings.local.json"];
     let files = folders.iter().flat_map(|folder| names.map(|name| join(folder, name)));

@@ -5,7 +5,8 @@ use crate::install::config::Node;
 use crate::install::hosts::{Ban, Scope, Servers, TableInFile};
 
 impl HostState {
-    /// The tables of settings that apply in `project` (`None` means this one), each with its file.
+    /// The tables of settings that apply in `project`, each with its file. `None` means the project
+    /// that the command runs in.
     pub fn settings_tables(&self, project: Option<&str>) -> Vec<TableInFile<'_>> {
         let applies = |table: &&Node| {
             project.map_or(self.is_this_project(&table.key), |key| key == table.key)

@@ -64,7 +64,8 @@ pub fn open_log(path: &Path) -> io::Result<File> {
     OpenOptions::new().append(true).create(true).open(path)
 }
 
-/// Stable Rust cannot count a file's links on Windows, so hard links and deletions go unnoticed.
+/// Stable Rust cannot count a file's links on Windows. So the guard does not notice that a file has
+/// hard links, or that an open one was deleted.
 pub fn link_count(_: &Metadata) -> u64 {
     1
 }

@@ -194,7 +194,8 @@ fn runs_nothing_with(launcher: &Launcher, flag: &str) -> bool {
 /// Whether the word after `flag` is its value. It is not if the flag is a switch, or has its value
 /// joined on, as in `-oL` or `-n5`.
 fn wants_value(launcher: &Launcher, flag: &str) -> bool {
-    // `-um` is two flags, and so is docker's `-iP`. Neither has a value joined on.
+    // A word that ends in a lower-case letter is taken for several flags, such as `-um`, and not
+    // for a flag with its value joined on. For docker that holds for capitals too, as in `-iP`.
     let is_joined = flag.len() > 2
         && !flag.starts_with("--")
         && !flag.ends_with(|last: char| last.is_ascii_lowercase())

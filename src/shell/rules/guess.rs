@@ -1,5 +1,4 @@
-//! Guesses from its name and arguments whether a program that is not registered with slop-mcp
-//! starts a server.
+//! Guesses whether a program starts a server, from the program's name and arguments alone.
 
 use super::arguments::{self, has_other_subcommand, says_mcp, says_serve};
 use super::names;

@@ -20,7 +20,7 @@ pub enum Identity {
         name: String,
     },
     Image(String),
-    /// A script or a task, by its whole path.
+    /// A program's source file, or a task such as npm's `start`, by its whole path.
     File(PathBuf),
     /// A target of `make` or `just`, joined to its folder: `/app/start` for `make start` in `/app`.
     MakeTarget(PathBuf),

@@ -8,8 +8,8 @@ use crate::wire::json::Object;
 #[derive(Clone, Debug)]
 pub struct Query {
     pub kind: QueryKind,
-    /// This same request in the form in which a refusal would suggest it, if one could. It is kept
-    /// so that a later refusal does not suggest a call that the agent has already made.
+    /// This request, written as a refusal's suggestion, or `None` if no refusal would suggest it.
+    /// It is kept so that a later refusal does not suggest a call that the agent has already made.
     pub as_suggestion: Option<Suggestion>,
 }
 

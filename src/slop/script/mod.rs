@@ -35,8 +35,8 @@ use usage::{Usage, Uses};
 use crate::wire::json::Json;
 
 /// An indirect use takes a server or tool as a value, as in `f = files`. This many are kept. The
-/// first one beyond the limit is marked `Certainty::Always`, which gets the script refused, so the
-/// rest need not be kept.
+/// first one beyond the limit always counts as a server, which gets the script refused, so the rest
+/// need not be kept.
 const MAX_INDIRECT_USES: usize = 10_000;
 
 #[derive(Debug, Default)]

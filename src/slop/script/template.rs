@@ -92,7 +92,7 @@ fn literal(tokens: &Tokens<'_>, mut at: usize, ends: impl Fn(Token<'_>) -> bool)
     None
 }
 
-/// Whether the word `slop` stands in any `{{ action }}`, outside its strings and comments.
+/// Whether the word `slop` stands in any `{{ … }}`, outside its strings and comments.
 pub fn runs_slop(mut template: &str) -> bool {
     while let Some((_, action)) = template.split_once("{{") {
         let mut input = Input::new(action);

@@ -1,4 +1,5 @@
-//! Works out how each global name is used: in a direct call, or as a value to be called later.
+//! Works out how each name that may be a server is used: in a direct call, or as a value to be
+//! called later.
 
 use std::collections::BTreeSet;
 
@@ -65,8 +66,8 @@ impl<'a> Uses<'_, 'a> {
 
     /// Whether `reference` may mean one of the script's variables, which it can if an assignment to
     /// the name may have run before it. In a loop or a function even a later assignment may have.
-    /// The second `files` in `files = files.list()` is not covered by that, since it is a server
-    /// the first time round.
+    /// Even there, the second `files` in `files = files.list()` is a server, as it is on the first
+    /// pass.
     fn may_be_local(&self, reference: &Reference) -> bool {
         reference.is_maybe_bound
             || self.scan.assignments.get(reference.name(self.tokens)).is_some_and(|assigned| {
