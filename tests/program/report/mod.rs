@@ -122,6 +122,19 @@ fn times_with_an_offset_are_shown_in_utc() {
 }
 
 #[test]
+fn an_unreadable_time_is_neither_the_first_nor_the_last() {
+    let period = |times: &[&str]| {
+        let records = times.iter().map(|time| json!({"event": "new", "timestamp": time}));
+        let summary = summary(log(records));
+        json!([summary["records"], summary["first"], summary["last"]])
+    };
+    let time = "2026-01-02T03:04:05.000000Z";
+    let times = ["", "0000-00-00T00:00:00.000000Z", time, "9999-99-99T00:00:00.000000Z", "noon"];
+    assert_eq!(period(&times), json!([5, time, time]));
+    assert_eq!(period(&["noon"]), json!([1, null, null]));
+}
+
+#[test]
 fn a_gap_in_the_log_is_named() {
     let run = report(&[], log([json!({"event": "records-lost", "count": 7})]));
     assert!(run.errors.contains("the log lacks 7 records"), "{}", run.errors);
