@@ -52,7 +52,7 @@ struct RuleRow {
 }
 
 impl Tally {
-    /// Counts what a record says by itself. Calls and reviews are left to [`Self::add_request`].
+    /// Counts what a record says by itself. Calls and reviews are counted by [`Self::add_request`].
     pub fn add(&mut self, entry: &Entry, options: &Options) {
         self.summary.records += 1;
         if let Some(time) = entry.moment.time() {
@@ -66,6 +66,13 @@ impl Tally {
             Record::Result(result) => self.add_result(result, options),
             Record::Fault(fault) if options.selects(Some(&fault.server), &fault.tool) => {
                 self.add_fault(fault);
+            }
+            // A broken rule may appear only in a review, whose `call` record may be in an older
+            // file. The rule gets a row here, so that `has_rule`, which `--fail-on` uses, finds it.
+            Record::Review(Review { rule: Some(rule), server, tool, .. })
+                if options.selects(Some(server), tool) =>
+            {
+                self.rule_row(rule);
             }
             Record::Shell(shell) if options.selects(None, &shell.program) => {
                 self.summary.shell_commands.count(shell.decision);
@@ -189,11 +196,7 @@ impl Tally {
     fn add_review(&mut self, request: &Request, review: &Review<'_>) {
         let is_of_review = |call: &&Call<'_>| call.is_of(&review.server, &review.tool);
         let was_blind = request.calls().find(is_of_review).is_some_and(Call::is_blind);
-        if let Some(rule) = &review.rule {
-            // A broken rule may appear in a review and in no `call` record. Its row is created
-            // here, so that `has_rule`, which `--fail-on` uses, finds it.
-            self.rule_row(rule);
-        } else if !was_blind {
+        if review.rule.is_none() && !was_blind {
             return;
         }
         // A review can say `refused` and name no rule. Its tool was right, but another tool of the

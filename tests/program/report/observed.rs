@@ -134,6 +134,26 @@ fn a_review_belongs_to_one_request() {
 }
 
 #[test]
+fn a_review_without_its_call_fails_the_run() {
+    let status = |options: &[&str]| report(options, log([review(1, "edit", GUESSED)])).status;
+    assert_eq!(status(&["--fail-on", "unknown-parameter"]), 3);
+    assert_eq!(status(&["--fail-on", "unknown-parameter", "--tool", "files/read"]), 0);
+    assert_eq!(status(&["--fail-on", "denied"]), 0);
+}
+
+#[test]
+fn a_review_without_its_call_changes_no_count() {
+    let whole = log([blind(3, "read"), review(3, "read", None)]);
+    let mut wrong = review(1, "edit", GUESSED);
+    wrong["enforced"] = GUESSED.into();
+    let rotated = log([wrong, review(2, "read", None)]) + &whole;
+    let mut expected = summary(&whole);
+    expected["records"] = 4.into();
+    assert_eq!(summary(&rotated), expected);
+    assert!(!report(&[], &rotated).out.contains("unknown-parameter"));
+}
+
+#[test]
 fn a_long_log_loses_no_call() {
     let calls = (0..25_000).flat_map(|id| [blind(id + 500, "read"), review(id, "read", None)]);
     assert_eq!(would_refuse(calls), [25_000, 0, 500]);
