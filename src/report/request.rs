@@ -1,7 +1,7 @@
 //! Joins the records of each request, so that the summary and the list see a request whole.
 //!
 //! No record shows that a request is complete, because its `review` and `result` records come in
-//! either order, or not at all. So a request stays open until [`RECENT`] later ones have begun.
+//! either order, or not at all. So a request stays open until [`RECENT`] later calls have come.
 
 use std::collections::VecDeque;
 
@@ -30,6 +30,8 @@ pub struct Request {
 pub struct OpenRequests {
     /// The oldest request comes first.
     queue: VecDeque<Request>,
+    /// How many `call` records `queue` holds. A script has many, so this is what bounds the memory.
+    open_calls: usize,
     /// How many requests have left the front of `queue`.
     closed: usize,
     /// For each guard and id, the number of its latest request. Requests are numbered from 0, so
@@ -39,7 +41,7 @@ pub struct OpenRequests {
 
 impl OpenRequests {
     pub fn new() -> Self {
-        Self { queue: VecDeque::new(), closed: 0, numbers: LruCache::new(RECENT) }
+        Self { queue: VecDeque::new(), open_calls: 0, closed: 0, numbers: LruCache::new(RECENT) }
     }
 
     /// Adds a record to its request. A record whose request is not open is dropped.
@@ -64,9 +66,11 @@ impl OpenRequests {
     }
 
     pub fn close_oldest_if_full(&mut self) -> Option<Request> {
-        if self.queue.len() <= RECENT.get() {
+        let later_calls = self.open_calls - self.queue.front()?.calls.len();
+        if later_calls < RECENT.get() {
             return None;
         }
+        self.open_calls = later_calls;
         self.closed += 1;
         self.queue.pop_front()
     }
@@ -76,6 +80,7 @@ impl OpenRequests {
     }
 
     fn add_call(&mut self, guard: Key, moment: Moment, call: Call<'static>) {
+        self.open_calls += 1;
         if let Some(request) = self.find(guard, call.id.as_ref())
             && request.is_continued_by(&call)
         {
@@ -107,7 +112,10 @@ impl Request {
     /// not, the host has used the id again for a new request.
     fn is_continued_by(&self, call: &Call<'_>) -> bool {
         let has_run = self.outcome.is_some() || !self.reviews.is_empty();
-        call.via != Via::ExecuteTool && call.decision == self.decision && !has_run
+        // No script has this many tools, but the refused scripts of a host that always uses the
+        // same id would add up to one endless request.
+        let is_full = self.calls.len() >= RECENT.get();
+        call.via != Via::ExecuteTool && call.decision == self.decision && !has_run && !is_full
     }
 
     pub fn review_of(&self, call: &Call<'_>) -> Option<&Review<'static>> {

@@ -7,7 +7,7 @@ use std::num::NonZeroUsize;
 use crate::text::clip;
 
 const MAX_NAME_CHARACTERS: usize = 128;
-/// For how many requests the report awaits further records, and for how many tools it remembers
+/// For how many calls the report awaits further records, and for how many tools it remembers
 /// refusals. That is enough, because the records of a request and its retry stand close together in
 /// a log.
 pub const RECENT: NonZeroUsize = NonZeroUsize::new(10_000).unwrap();

@@ -160,6 +160,17 @@ fn a_long_log_loses_no_call() {
 }
 
 #[test]
+fn each_tool_of_a_script_counts_towards_the_distance_between_a_call_and_its_review() {
+    let is_joined = |distance: u64| {
+        let between = (0..distance).map(|at| call(2 + at / 100, &at.to_string(), "allowed", None));
+        let records = [blind(1, "read")].into_iter().chain(between);
+        would_refuse(records.chain([review(1, "read", None)])) == [1, 0, 0]
+    };
+    assert!(is_joined(9_999));
+    assert!(!is_joined(10_000));
+}
+
+#[test]
 fn an_observed_call_is_wrong_only_if_its_review_says_so() {
     let input = log([
         blind(1, "unreviewed"),
