@@ -16,7 +16,7 @@ impl ObservedCalls {
         let count = calls.len() as u64;
 
         // `enforced` counts what the user's own settings would have done without `--observe`.
-        let reviewed = request.reviews.iter().find_map(|review| review.enforced.as_deref());
+        let reviewed = request.reviews.values().find_map(|review| review.enforced.as_deref());
         let recorded = request.calls().find_map(|call| call.enforced.as_deref());
         match reviewed.or(recorded).and_then(Enforced::named) {
             Some(Enforced::Allowed) => enforced.allowed += count,
@@ -28,7 +28,7 @@ impl ObservedCalls {
         // `would_refuse` counts what the modes `strict` and `auto` would each have refused.
         let is_refused_by_auto =
             request.calls().any(|call| call.rule.is_some() && !call.is_blind())
-                || request.reviews.iter().any(|review| review.decision == Decision::Refused);
+                || request.reviews.values().any(|review| review.decision == Decision::Refused);
         if is_refused_by_auto {
             would_refuse.strict += count;
             would_refuse.auto_at_least += count;

@@ -3,13 +3,14 @@
 //! No record shows that a request is complete, because its `review` and `result` records come in
 //! either order, or not at all. So a request stays open until [`RECENT`] later calls have come.
 
-use std::collections::VecDeque;
+use std::collections::{HashMap, VecDeque};
 
+use indexmap::IndexMap;
 use lru::LruCache;
 
 use super::input::{Entry, Moment};
 use super::table::{Key, RECENT};
-use crate::audit::fields::{Decision, Enforced, Outcome, RequestId, Rule, Via};
+use crate::audit::fields::{Decision, Enforced, Name, Outcome, RequestId, Rule, Via};
 use crate::audit::record::{Call, Fault, Record, Review};
 
 /// Once a call's reason is this long, no further faults are added to it.
@@ -21,8 +22,11 @@ pub struct Request {
     pub decision: Decision,
     /// A script has one `call` record for each of its tools, and they share its decision.
     pub calls: Vec<(Moment, Call<'static>)>,
-    pub faults: Vec<Fault<'static>>,
-    pub reviews: Vec<Review<'static>>,
+    /// The first rule that one of `calls` broke.
+    first_rule: Option<Name<'static>>,
+    /// A script can have thousands of tools, so faults and reviews are kept by [`tool_key`].
+    faults: HashMap<Key, Vec<Fault<'static>>>,
+    pub reviews: IndexMap<Key, Review<'static>>,
     pub outcome: Option<Outcome>,
 }
 
@@ -51,11 +55,12 @@ impl OpenRequests {
             Record::Call(call) => self.add_call(guard, entry.moment, call),
             Record::Fault(fault) => {
                 let Some(request) = self.find(guard, fault.id.as_ref()) else { return };
-                request.faults.push(fault);
+                let tool = tool_key(Some(&fault.server), Some(&fault.tool));
+                request.faults.entry(tool).or_default().push(fault);
             }
             Record::Review(review) => {
                 let Some(request) = self.find(guard, review.id.as_ref()) else { return };
-                request.reviews.push(review);
+                request.reviews.insert(tool_key(Some(&review.server), Some(&review.tool)), review);
             }
             Record::Result(result) => {
                 let Some(request) = self.find(guard, Some(&result.id)) else { return };
@@ -84,15 +89,17 @@ impl OpenRequests {
         if let Some(request) = self.find(guard, call.id.as_ref())
             && request.is_continued_by(&call)
         {
+            request.first_rule = request.first_rule.take().or_else(|| call.rule.clone());
             return request.calls.push((moment, call));
         }
         self.numbers.put(Key::of((guard, call.id.as_ref())), self.closed + self.queue.len());
         self.queue.push_back(Request {
             guard,
             decision: call.decision,
+            first_rule: call.rule.clone(),
             calls: vec![(moment, call)],
-            faults: Vec::new(),
-            reviews: Vec::new(),
+            faults: HashMap::new(),
+            reviews: IndexMap::new(),
             outcome: None,
         });
     }
@@ -119,7 +126,7 @@ impl Request {
     }
 
     pub fn review_of(&self, call: &Call<'_>) -> Option<&Review<'static>> {
-        self.reviews.iter().find(|review| call.is_of(&review.server, &review.tool))
+        self.reviews.get(&key_of(call))
     }
 
     /// What the guard did with `call`, or would have done without `--observe`: a rule's name,
@@ -129,9 +136,7 @@ impl Request {
         reviewed.or(call.enforced.as_deref()).or_else(|| match self.decision {
             Decision::Allowed => Some(Enforced::Allowed.name()),
             // A script is refused as a whole, so a tool that broke no rule gets the script's.
-            Decision::Refused => {
-                call.rule.as_deref().or_else(|| self.calls().find_map(|call| call.rule.as_deref()))
-            }
+            Decision::Refused => call.rule.as_deref().or(self.first_rule.as_deref()),
             // Any broken rule stops a call, except that `discovery = "auto"` runs a blind call
             // whose parameters fit. So for a blind call without a review, the log cannot tell.
             Decision::Observed => call.rule.as_deref().filter(|_| !call.is_blind()),
@@ -152,13 +157,22 @@ impl Request {
     pub fn reason(&self, call: &Call<'_>) -> Option<String> {
         let reviewed = self.review_of(call).and_then(|review| review.reason.as_deref());
         let stated = reviewed.or(call.reason.as_deref()).map(String::from);
-        let faults = self.faults.iter().filter(|fault| call.is_of(&fault.server, &fault.tool));
+        let faults = self.faults.get(&key_of(call)).into_iter().flatten();
         let faults = faults
             .map(|fault| describe_fault(&fault.key, &fault.problem, fault.nearest.as_deref()));
         stated.into_iter().chain(faults).reduce(|reason, next| {
             if reason.len() < MAX_REASON_BYTES { format!("{reason}, {next}") } else { reason }
         })
     }
+}
+
+fn tool_key(server: Option<&Name<'_>>, tool: Option<&Name<'_>>) -> Key {
+    Key::of((server, tool))
+}
+
+/// The key under which a request keeps the review and the faults of `call`.
+pub fn key_of(call: &Call<'_>) -> Key {
+    tool_key(call.server.as_ref(), call.tool.as_ref())
 }
 
 /// A fault in few words, such as `dry_run for dryRun` or `path (missing)`.

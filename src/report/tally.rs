@@ -1,6 +1,7 @@
 //! Counts records into the summary.
 
 use std::cmp::Reverse;
+use std::collections::HashSet;
 
 use jiff::Timestamp;
 use lru::LruCache;
@@ -8,7 +9,7 @@ use lru::LruCache;
 use super::Options;
 use super::guards::Guards;
 use super::input::Entry;
-use super::request::Request;
+use super::request::{Request, key_of};
 use super::summary::{KeyRow, Summary, ToolRow, Violations};
 use super::table::{Key, RECENT, Table, clipped};
 use crate::audit::fields::{Cause, Decision, Outcome, Rule};
@@ -98,9 +99,11 @@ impl Tally {
             self.add_call(request, call);
             self.count_retry(request, call);
         }
-        for review in &request.reviews {
+        let blind: HashSet<Key> =
+            request.calls().filter(|call| call.is_blind()).map(key_of).collect();
+        for (tool, review) in &request.reviews {
             if options.selects(Some(&review.server), &review.tool) {
-                self.add_review(request, review);
+                self.add_review(request, review, blind.contains(tool));
             }
         }
     }
@@ -193,9 +196,7 @@ impl Tally {
         }
     }
 
-    fn add_review(&mut self, request: &Request, review: &Review<'_>) {
-        let is_of_review = |call: &&Call<'_>| call.is_of(&review.server, &review.tool);
-        let was_blind = request.calls().find(is_of_review).is_some_and(Call::is_blind);
+    fn add_review(&mut self, request: &Request, review: &Review<'_>, was_blind: bool) {
         if review.rule.is_none() && !was_blind {
             return;
         }

@@ -216,10 +216,6 @@ impl Call<'_> {
         self.tool.as_deref().unwrap_or(self.via.name())
     }
 
-    pub fn is_of(&self, server: &str, tool: &str) -> bool {
-        self.server.as_deref() == Some(server) && self.tool.as_deref() == Some(tool)
-    }
-
     /// Whether the tool broke a rule about discovery, such as `server-unverified`.
     pub fn is_blind(&self) -> bool {
         self.rule.as_deref().and_then(Rule::named).is_some_and(Rule::is_about_discovery)
