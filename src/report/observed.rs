@@ -25,7 +25,8 @@ impl ObservedCalls {
             None => {}
         }
 
-        // `would_refuse` counts what the modes `strict` and `auto` would each have refused.
+        // `would_refuse` counts what the modes `strict` and `auto` would each have refused. `auto`
+        // gets a range, because a blind call without a review may have been right or wrong.
         let is_refused_by_auto =
             request.calls().any(|call| call.rule.is_some() && !call.is_blind())
                 || request.reviews.values().any(|review| review.decision == Decision::Refused);

@@ -7,9 +7,8 @@ use std::num::NonZeroUsize;
 use crate::text::clip;
 
 const MAX_NAME_CHARACTERS: usize = 128;
-/// For how many calls the report awaits further records, and for how many tools it remembers
-/// refusals. That is enough, because the records of a request and its retry stand close together in
-/// a log.
+/// The number of recent calls, and of recently refused tools, that the report keeps in memory. That
+/// is enough, because a call's records and those of its retry stand close together in a log.
 pub const RECENT: NonZeroUsize = NonZeroUsize::new(10_000).unwrap();
 
 /// A hash of the names that identify a row. Looking a row up by it allocates nothing.

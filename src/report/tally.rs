@@ -48,7 +48,7 @@ struct RuleRow {
     name: String,
     /// The `call` and `shell` records that name the rule.
     violations: Violations,
-    /// How often the user's settings stopped a call under this rule, or would have.
+    /// How many calls and shell commands this rule stopped, or would have without `--observe`.
     enforced: u64,
 }
 
@@ -68,8 +68,9 @@ impl Tally {
             Record::Fault(fault) if options.selects(Some(&fault.server), &fault.tool) => {
                 self.add_fault(fault);
             }
-            // A broken rule may appear only in a review, whose `call` record may be in an older
-            // file. The rule gets a row here, so that `has_rule`, which `--fail-on` uses, finds it.
+            // A broken rule may appear only in a review, and log rotation may have cut off its
+            // `call` record. The rule gets a row here, so that `has_rule`, which `--fail-on` uses,
+            // finds it.
             Record::Review(Review { rule: Some(rule), server, tool, .. })
                 if options.selects(Some(server), tool) =>
             {
@@ -200,8 +201,9 @@ impl Tally {
         if review.rule.is_none() && !was_blind {
             return;
         }
-        // A review can say `refused` and name no rule. Its tool was right, but another tool of the
-        // same script was not. The rule is counted for that other tool, so it is skipped here.
+        // `review.enforced` names the rule that would have stopped the whole script. A tool that
+        // was refused only because of another has no `review.rule`, and does not count towards that
+        // rule.
         if (review.decision == Decision::Allowed || review.rule.is_some())
             && let Some(rule) = review.enforced.as_deref().and_then(Rule::named)
             && let Some(row) = self.rule_row(rule.name())

@@ -139,7 +139,7 @@ impl<'s> Compiler<'s> {
         if let Some(reference) = keywords.get("$ref") {
             let target = self.resolve(reference).map(|target| self.id(target, None));
             node.reference = Some(target.map_or(Reference::Unresolved, Reference::Local));
-            node.ignores_beside_reference = target.is_some()
+            node.ignores_siblings_of_ref = target.is_some()
                 && self.root["$schema"].as_str().is_some_and(|draft| draft.contains("draft-0"));
         } else if has_any(keywords, &["$dynamicRef", "$recursiveRef"]) {
             node.reference = Some(Reference::Unresolved);

@@ -103,7 +103,7 @@ pub struct Node {
 
     pub reference: Option<Reference>,
     /// Whether the keywords beside the `$ref` are ignored, as JSON Schema prescribes up to draft 7.
-    pub ignores_beside_reference: bool,
+    pub ignores_siblings_of_ref: bool,
     pub all_of: Vec<NodeId>,
     /// The lists under `anyOf` and `oneOf`. Both are read as "at least one fits".
     pub choices: Vec<Vec<NodeId>>,

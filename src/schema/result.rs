@@ -25,6 +25,7 @@ pub enum FaultKind {
     Unknown,
     Missing,
     WrongType,
+    /// The value is not one of those that `enum` or `const` lists.
     NotAllowed,
 }
 

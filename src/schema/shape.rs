@@ -113,8 +113,8 @@ impl<'s> Shape<'s> {
         }
     }
 
-    /// Whether the shape accepts some value of this kind as it is, unlike a `"7"` that a server
-    /// would have to convert to a number.
+    /// Whether the shape accepts some value of this kind. `{"type": "number"}` admits no string,
+    /// even though a server might convert `"7"`.
     pub fn admits(&self, kind: Kind) -> bool {
         match self {
             Self::Own(node) => node.admits(kind),
@@ -154,13 +154,13 @@ impl<'s> Shape<'s> {
             Openness::OpenButForTwins => 3,
             Openness::Open => 4,
         };
-        let (mut decisive, mut has_free_form) = (None, false);
+        let (mut decisive, mut accepts_any_keys) = (None, false);
         for part in alternatives {
             // An alternative such as `{"format": "date"}` would accept any object, but was meant
             // for strings. It is skipped, so that it does not make every key valid.
             if !matches!(part, Self::Own(node) if node.implies_string) {
                 let openness = part.openness_by(own);
-                has_free_form |=
+                accepts_any_keys |=
                     matches!(openness, Openness::DeclaresNone | Openness::OpenButForTwins)
                         && !part.declares_keys();
                 decisive = decisive.into_iter().chain([openness]).max_by_key(leniency);
@@ -169,7 +169,7 @@ impl<'s> Shape<'s> {
         match decisive.unwrap_or_default() {
             // One alternative declares no keys and accepts any. So even a twin of a key that
             // another alternative declares is valid, and the object counts as fully open.
-            Openness::OpenButForTwins if has_free_form => Openness::Open,
+            Openness::OpenButForTwins if accepts_any_keys => Openness::Open,
             openness => openness,
         }
     }

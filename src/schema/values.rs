@@ -40,7 +40,7 @@ fn check_against(walk: &mut Walk<'_>, schema: NodeId, value: Json<'_>, location:
     }
     if let Some(Reference::Local(target)) = node.reference {
         check_against(walk, target, value, location.deeper());
-        if node.ignores_beside_reference {
+        if node.ignores_siblings_of_ref {
             return;
         }
     }

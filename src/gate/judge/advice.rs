@@ -202,7 +202,7 @@ impl Judge<'_> {
     }
 
     /// The call that shows all of a server's schemas, if hosts would not cut its reply.
-    pub(super) fn show_whole(&self, name: &str) -> Option<Suggestion> {
+    pub(super) fn show_whole_server(&self, name: &str) -> Option<Suggestion> {
         let server = self.catalog.server(name).filter(|_| self.knows_all_tools(name))?;
         let mut characters = 0;
         for tool in server.tool_names() {
@@ -216,7 +216,7 @@ impl Judge<'_> {
     }
 
     /// Replaces several calls that show tools of one small server by the one call that shows all.
-    pub(super) fn merge_next(&self, refusal: &mut Refusal) {
+    pub(super) fn merge_suggestions(&self, refusal: &mut Refusal) {
         let server_of = |call: &Suggestion| match call {
             Suggestion::Show(Target { server, .. }) | Suggestion::ShowServer(server) => {
                 Some(server.clone())
@@ -224,7 +224,7 @@ impl Judge<'_> {
             _ => None,
         };
         for server in refusal.next.iter().filter_map(server_of).duplicates().sorted() {
-            if let Some(show) = self.show_whole(&server) {
+            if let Some(show) = self.show_whole_server(&server) {
                 refusal.next.retain(|call| server_of(call).as_ref() != Some(&server));
                 refusal.next.push(show);
             }

@@ -44,8 +44,8 @@ pub struct ToolFinding {
     pub reason: Option<&'static str>,
     /// The user's glob that decided what happens to this tool.
     pub glob: Option<String>,
-    /// The tool that policy denies. It is this tool, or one that this custom tool's script calls.
-    /// For `x/cli_say` it may be `cli/cli_say`, which slop-mcp runs when there is no server `x`.
+    /// The tool that policy denies. That is usually the called tool. It is another if the call
+    /// leads to it: a custom tool's script may call it, or `Judge::route` may send the call there.
     pub denied: Option<Target>,
     /// The tools that the user has to approve: this one, or those that this custom tool calls.
     pub needing_approval: Vec<Target>,

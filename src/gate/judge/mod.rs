@@ -104,7 +104,7 @@ impl<'g> Judge<'g> {
             Intent::Discover(_) | Intent::HookEvent(_) | Intent::Other => return None,
         };
         if let Some(refusal) = refusal.as_mut().filter(|it| it.rule.is_about_discovery()) {
-            self.merge_next(refusal);
+            self.merge_suggestions(refusal);
         }
         let operation = match (intent, tools.first()) {
             (Intent::RunScript(_), _) => Operation::Script,

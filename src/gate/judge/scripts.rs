@@ -161,9 +161,9 @@ impl<'g> Judge<'g> {
         name: &str,
         tools: impl IntoIterator<Item = &'t String>,
     ) -> bool {
-        // One lookup of the list of servers rules out every name that is no server. Under `strict`,
-        // a name that is surely a server does without this lookup, because `admit` asks for one
-        // only if the tool was not shown.
+        // The list of servers tells which names are servers, and one lookup serves the whole
+        // script. `strict` skips it for a name that is surely a server, so that a script whose
+        // tools have all been shown runs without waiting.
         if certainty != Certainty::Always || self.discovery != Discovery::Strict {
             self.look_up_whether_registered(name);
         }

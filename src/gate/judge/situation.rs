@@ -21,7 +21,8 @@ pub enum Situation<'g> {
     NoSuchTool,
     /// The server shows no tools just now.
     Outage(&'g Server),
-    /// The agent asked for the tool's schema and got none, and the guard could not find out why.
+    /// The tool was looked for and not found, but nothing proves that it does not exist. For
+    /// example, the agent asked for its schema and got none, and the guard's own lookup failed.
     Unconfirmed,
 }
 
@@ -47,6 +48,7 @@ impl<'g> Judge<'g> {
         let was_asked_in_vain = self.agent_has_tried(&Suggestion::Show(target.clone()));
         let outcome = (was_asked_in_vain || self.needs_lookup(target))
             .then(|| self.look_up_whether_it_exists(target));
+        // The lookup found no such server. That is no proof, since `is_absent` above did not agree.
         if outcome == Some(LookupOutcome::NoSuchServer) {
             return Situation::Unconfirmed;
         }

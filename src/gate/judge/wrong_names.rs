@@ -178,7 +178,7 @@ impl<'g> Judge<'g> {
                 ..refusal
             };
         };
-        let (show, then) = match self.show_whole(&unseen.server) {
+        let (show, then) = match self.show_whole_server(&unseen.server) {
             Some(show) => (show, "Then call the tool that does what you meant, if there is one."),
             None => (
                 Suggestion::Show(unseen.clone()),

@@ -12,7 +12,7 @@ use crate::gate::judge::{Assessment, Operation};
 use crate::slop::Target;
 use crate::wire::json::{Json, Kind, SharedJson};
 
-/// All that decides what a call will do.
+/// Everything that determines what a call will do.
 pub struct Proposal<'a> {
     pub operation: &'a Operation,
     /// The tools that need the user's approval.

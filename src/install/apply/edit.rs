@@ -55,7 +55,7 @@ impl Editor<'_> {
                 self.add(&[], Some(VERSION), &json!(version))
             }
             Edit::RemoveVersion => self.remove_version(),
-            Edit::SetScript(text) => {
+            Edit::SetHookFileText(text) => {
                 self.splice(vec![Splice(0..self.config.text.len(), text.clone())])
             }
         }
@@ -178,9 +178,9 @@ impl Editor<'_> {
         if stays { self.splice(vec![style.empty(container, space)]) } else { self.remove(path) }
     }
 
-    /// Removes a hooks file's `version` key if `install` added it. A key that comes first shows
-    /// that `install` made the whole file. There it stays if the user has since added hooks, which
-    /// need it.
+    /// Removes a hooks file's `version` key if `install` added it. `install` puts the key last in
+    /// an existing file, and first in a new one. In a new file the key stays if the user has since
+    /// added hooks, which need it.
     fn remove_version(&mut self) -> Edited {
         let Ok(path) = self.member(&[], VERSION) else { return Ok(()) };
         let is_added =

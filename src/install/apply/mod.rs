@@ -195,9 +195,9 @@ fn text_to_save<'c>(config: &'c Config, noted: &Original) -> Option<&'c str> {
     if config.format == Format::Text {
         return Some(config.text.as_str()).filter(|text| !text.is_empty());
     }
-    // Versions 0.1.0 and 0.2.0 of the guard began a new file with `{  }`, which is how
-    // `legacy::was_missing` recognises one. A user may have written the same text, and then the
-    // receipt lists the empty object.
+    // Versions 0.1.0 and 0.2.0 of the guard began a new file with `{  }`, and `legacy::was_missing`
+    // recognises one by those two spaces. If the user wrote that text, the receipt lists the empty
+    // object, and the file is kept.
     let was_empty_object = noted.empty_containers.iter().any(|(keys, _)| keys.is_empty());
     let outer = config.literal(&config.root);
     let is_empty = outer.split_whitespace().collect::<String>() == "{}";

@@ -91,7 +91,7 @@ pub enum Edit {
     /// Removes `version` if `install` added it, and nothing else needs it.
     RemoveVersion,
     /// Replaces the whole text of a hook that is a script file. An empty text deletes the file.
-    SetScript(String),
+    SetHookFileText(String),
 }
 
 impl Subplan {

@@ -103,7 +103,7 @@ fn entries_needing<'m>(machine: &'m Machine, file: &HostFile) -> Vec<&'m Entry> 
 /// one matcher, is removed with its last hook. The edit `last` is made after the removals.
 fn take_out(hooks: Vec<&Hook>, last: Option<Edit>, subplan: &mut Subplan) {
     let remove = |hook: &&Hook| match hooks.iter().filter(|it| it.group == hook.group).count() {
-        _ if hook.path.is_empty() => Edit::SetScript(String::new()),
+        _ if hook.path.is_empty() => Edit::SetHookFileText(String::new()),
         count if count == hook.group_size() => Edit::Remove(hook.group.clone()),
         _ => Edit::Remove(hook.path.clone()),
     };
@@ -175,7 +175,9 @@ impl HookSite<'_> {
             (Layout::Groups, None) => json!({"hooks": [handler]}),
             (Layout::Handlers, _) => handler,
             (Layout::Commands, _) => json!({"command": handler["command"]}),
-            (Layout::Script(template), _) => return Edit::SetScript(script(template, command)),
+            (Layout::Script(template), _) => {
+                return Edit::SetHookFileText(script(template, command));
+            }
         };
         add_to_event(event, item)
     }
@@ -245,7 +247,7 @@ impl HookSite<'_> {
         if let Layout::Script(template) = hooks.layout {
             let script = script(template, &wanted);
             if script != config.text.replace("\r\n", "\n") {
-                edits.push(Edit::SetScript(script));
+                edits.push(Edit::SetHookFileText(script));
                 may_fail_to_deny |= current.words() == wanted.words();
             }
         } else if written != line {

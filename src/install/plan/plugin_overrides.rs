@@ -77,8 +77,9 @@ fn add(machine: &Machine, server: &PluginServer, plan: &mut HostPlan<'_>) {
     if let Some((place, flaw)) =
         entries::rule_against(state, name, &prefix.words(), &server.words())
     {
-        // `GuardLiftsRule` means that the host bans the plugin's command, so its server does not
-        // run.
+        // If the host bans the plugin's command, the server does not run, so it counts as turned
+        // off. An override would change the command and so escape the ban, which is
+        // `GuardLiftsRule`.
         let is_turned_off = matches!(flaw, Flaw::GuardLiftsRule(_));
         return plan.entries.obstacles.push(Obstacle { place, flaw, is_turned_off });
     }

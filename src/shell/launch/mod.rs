@@ -194,8 +194,9 @@ fn runs_nothing_with(launcher: &Launcher, flag: &str) -> bool {
 /// Whether the word after `flag` is its value. It is not if the flag is a switch, or has its value
 /// joined on, as in `-oL` or `-n5`.
 fn wants_value(launcher: &Launcher, flag: &str) -> bool {
-    // A word that ends in a lower-case letter is taken for several flags, such as `-um`, and not
-    // for a flag with its value joined on. For docker that holds for capitals too, as in `-iP`.
+    // `-oL` is one flag with its value joined on, while `-um` is two flags. Only the last character
+    // tells them apart. Launchers of images, such as docker, have capital flags too, as in `-iP`,
+    // so no value is taken as joined there.
     let is_joined = flag.len() > 2
         && !flag.starts_with("--")
         && !flag.ends_with(|last: char| last.is_ascii_lowercase())
