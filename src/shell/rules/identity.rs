@@ -35,7 +35,7 @@ impl Identity {
                 Self::MakeTarget(invocation.resolve(launch.name))
             }
             Some(package) => Self::program(package),
-            None if is_file(launch) => Self::File(invocation.resolve(launch.name)),
+            None if depends_on_folder(launch) => Self::File(invocation.resolve(launch.name)),
             None => Self::program(launch.name),
         }
     }
@@ -87,9 +87,9 @@ impl Identity {
     }
 }
 
-/// Whether the launch names a file or a task, whose meaning depends on the folder that it is run
-/// in.
-pub fn is_file(&Launch { kind, name, arguments, .. }: &Launch<'_>) -> bool {
+/// Whether the launch can mean something else in another folder, as a file, a task, or a generic
+/// name such as `server` does.
+pub fn depends_on_folder(&Launch { kind, name, arguments, .. }: &Launch<'_>) -> bool {
     match kind {
         // `pnpm NAME` and `yarn NAME` can run either a task from `package.json` or an installed
         // program. Before a word such as `mcp`, as in `pnpm acme mcp`, the name is taken for a

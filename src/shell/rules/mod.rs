@@ -63,7 +63,7 @@ impl Rules {
 
     fn exempts(&self, invocation: &Invocation<'_>, server: Option<&str>) -> bool {
         let launch = invocation.launch;
-        let is_path = identity::is_file(&launch)
+        let is_path = identity::depends_on_folder(&launch)
             || (launch.kind == Kind::Command && launch.name.contains('/'));
         let path = is_path.then(|| invocation.resolve(launch.name));
         let names = [launch.name, launch.program()].into_iter().chain(server);
