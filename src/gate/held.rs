@@ -119,7 +119,8 @@ impl PendingCall {
         self.call.id.as_ref().filter(|_| !matches!(self.stage, Stage::InReview(_)))
     }
 
-    /// How the wait for a lookup ended, or `None` if the call has not asked for that lookup.
+    /// The state of the call's wait for a lookup. `None` means that the call still has to ask for
+    /// it, either for the first time or because the answer is outdated.
     pub fn outcome_of(&self, subject: &Subject) -> Option<LookupOutcome> {
         let newest = self.waits.iter().rfind(|wait| wait.subject == *subject)?;
         (newest.outcome != LookupOutcome::Outdated).then_some(newest.outcome)

@@ -86,6 +86,8 @@ pub struct Refusal {
 #[derive(Clone, Debug)]
 pub enum Told {
     Schema(Target),
+    /// The refusal points out a wrong name or wrong keys, or offers a tool in place of a wrong
+    /// name.
     Attempt(Attempt),
     /// The refusal tells the agent to ask the user for help, because the step that was advised for
     /// this server, such as a `reconnect`, did not bring it back.

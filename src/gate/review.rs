@@ -53,8 +53,8 @@ impl Gate {
         };
         let judge = Judge::new(&self.settings, &self.catalog, &self.conversations, &pending);
         let Some(assessment) = judge.in_hindsight(Discovery::Auto).assess() else { return };
-        // A failed lookup ends the review. A `get_metadata` lookup is the exception, since it only
-        // refreshes schemas that the catalog already has.
+        // A failed lookup ends the review. The exception is the lookup that `refresh` makes for one
+        // server, which only updates schemas that the catalog already has.
         let has_failed = |wait: &Wait| {
             wait.outcome == LookupOutcome::Failed && !matches!(wait.subject, Subject::Metadata(_))
         };

@@ -201,9 +201,10 @@ impl Tally {
         if review.rule.is_none() && !was_blind {
             return;
         }
-        // `review.enforced` names the rule that would have stopped the whole script. A tool that
-        // was refused only because of another has no `review.rule`, and does not count towards that
-        // rule.
+        // `review.enforced` is the rule under which the user's settings would have refused the
+        // call. It can name one even if `auto` allows the call, as when the user has chosen
+        // `strict`. A tool that `auto` refuses only because of another tool in its script has no
+        // `review.rule`, and is not counted.
         if (review.decision == Decision::Allowed || review.rule.is_some())
             && let Some(rule) = review.enforced.as_deref().and_then(Rule::named)
             && let Some(row) = self.rule_row(rule.name())

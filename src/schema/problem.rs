@@ -30,8 +30,9 @@ pub enum Path<'p> {
 /// Where a value stands in the parameters and in the schema.
 #[derive(Clone, Copy)]
 pub struct Location<'p> {
-    /// The value's whole schema. This stays the same while the walk checks the value against one
-    /// part of that schema, such as an alternative of an `anyOf`.
+    /// The whole schema of the value that is being checked. The walk sets this as it begins each
+    /// value, and keeps it while it tries a part of that schema, such as an alternative of an
+    /// `anyOf`.
     pub whole: NodeId,
     pub path: Path<'p>,
     pub depth: usize,

@@ -135,8 +135,9 @@ impl Judge<'_> {
         } else {
             self.with_remedy(refusal(RETRY.into()), remedy, target)
         };
-        // If policy forbids a reconnect, `next` is empty. The only other way to restart a crashed
-        // server is a call that fails, so the refusal shows the schema for that call.
+        // If policy forbids a reconnect, `next` is empty. slop-mcp also restarts a crashed server
+        // once a call to it has failed. So the refusal shows the schema, and the agent's retry can
+        // cause that restart.
         let needs_a_call = server.state == State::Empty && refusal.next.is_empty();
         if needs_a_call { self.with_schema(refusal, target) } else { refusal }
     }

@@ -71,9 +71,9 @@ impl Judge<'_> {
     /// Adds the tool's signature to `refusal`, and drops the suggested calls, which the agent then
     /// no longer needs. If the guard has no signature, the refusal is returned unchanged.
     pub(super) fn with_schema(&mut self, refusal: Refusal, target: &Target) -> Refusal {
-        // The agent will rely on this signature without asking slop-mcp. The catalog's definition
-        // may come from the cache file, which lacks the user's rewording, so `get_metadata` is
-        // asked too.
+        // The signature needs a current definition, so one is looked up if there is none. Either
+        // way it may come from the cache file, which lacks the user's rewording. `refresh` then
+        // fetches that.
         let is_current = self.catalog.current_definition(target).is_some();
         if is_current || self.look_up_tool(target) == LookupOutcome::Answered {
             self.refresh(&target.server);

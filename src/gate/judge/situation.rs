@@ -48,7 +48,8 @@ impl<'g> Judge<'g> {
         let was_asked_in_vain = self.agent_has_tried(&Suggestion::Show(target.clone()));
         let outcome = (was_asked_in_vain || self.needs_lookup(target))
             .then(|| self.look_up_whether_it_exists(target));
-        // The lookup found no such server. That is no proof, since `is_absent` above did not agree.
+        // The lookup found no such server, but the catalog does not rule it out. It may be a
+        // built-in server, or one that has been registered since the lookup.
         if outcome == Some(LookupOutcome::NoSuchServer) {
             return Situation::Unconfirmed;
         }

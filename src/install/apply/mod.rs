@@ -29,9 +29,8 @@ pub enum Mode {
 pub struct Applied {
     /// The machine as the plan has left it. A file that could not be saved holds the error.
     pub after: Machine,
-    /// This is set if the guard has copied its own executable, or tried to remove that copy. It
-    /// makes a copy when it runs from the cache of a package runner such as npx, which may be
-    /// cleared at any time.
+    /// The result of making or removing the copy of the guard's executable, or `None` if neither
+    /// was due. A dry run gives `Ok` without doing it.
     pub copy_change: Option<io::Result<()>>,
     pub receipt_error: Option<io::Error>,
 }

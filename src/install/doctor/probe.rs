@@ -127,7 +127,8 @@ impl Probe {
     }
 
     /// Hides the entry's option values, URLs and variables, which a failing command may have
-    /// printed. Full paths stay, since they explain most failures.
+    /// printed. A full path after a flag, as in `--config /a/b`, stays, since it explains most
+    /// failures.
     fn without_secrets(&self, mut message: String) -> String {
         let pieces: Vec<&str> =
             self.words.iter().flat_map(|word| word.split_whitespace()).collect();

@@ -37,6 +37,8 @@ pub enum Flaw {
     Unclear,
     #[error("mentions slop-mcp, but seems to start something else")]
     Mentions,
+    /// A server is started outside the host's list of servers. The text says where, such as "this
+    /// subagent".
     #[error("{0} seems to start slop-mcp unguarded")]
     OtherCommand(String),
     #[error("{0} names the guard, and was not checked")]

@@ -183,9 +183,9 @@ impl HookSite<'_> {
     }
 
     fn add_conversation_hooks(&self, groups: ConversationHooks, subplan: &mut Subplan) {
-        // Each guarded server's name is mapped to whether the hooks can always reach it. They
-        // cannot if they are in the user's file, and so run in every project, while the server
-        // belongs to one project.
+        // Each guarded server's name is mapped to whether its entry has the same reach as the
+        // hooks: both are the user's, for all projects, or both are in the project's files. Only
+        // then is the server taken to be there wherever the hooks run.
         let mut servers = BTreeMap::<&str, bool>::new();
         for entry in self.guarded {
             *servers.entry(&entry.name).or_default() |=

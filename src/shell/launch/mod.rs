@@ -194,9 +194,9 @@ fn runs_nothing_with(launcher: &Launcher, flag: &str) -> bool {
 /// Whether the word after `flag` is its value. It is not if the flag is a switch, or has its value
 /// joined on, as in `-oL` or `-n5`.
 fn wants_value(launcher: &Launcher, flag: &str) -> bool {
-    // `-oL` is one flag with its value joined on, while `-um` is two flags. Only the last character
-    // tells them apart. Launchers of images, such as docker, have capital flags too, as in `-iP`,
-    // so no value is taken as joined there.
+    // A word that ends in a lower-case letter is taken as several flags, as in `-um`. One that ends
+    // otherwise is taken as a flag with its value, as in `-oL`. Launchers of images are excepted,
+    // because docker's `-iP` is two flags.
     let is_joined = flag.len() > 2
         && !flag.starts_with("--")
         && !flag.ends_with(|last: char| last.is_ascii_lowercase())

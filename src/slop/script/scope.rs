@@ -58,8 +58,9 @@ pub struct Frame<'a> {
     pub in_pattern: bool,
     /// This region or one around it is a function, lambda or loop.
     pub is_in_function_or_loop: bool,
-    /// Whether this region is within a `def`'s parameter list. SLOP evaluates default values in the
-    /// caller's scope, so a name that is local here may still mean a server there.
+    /// Whether this region is within a `def`'s parameter list. In `def f(a = files)`, SLOP
+    /// evaluates `files` wherever `f` is called. So the scanner does not treat it as local, even if
+    /// it is local where `f` is defined.
     pub is_in_signature: bool,
     /// The names that became local here.
     bound: Vec<&'a str>,

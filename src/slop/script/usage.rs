@@ -96,9 +96,9 @@ impl<'a> Uses<'_, 'a> {
         }
     }
 
-    /// Reports a server or tool that is used as a value, if the script has a way to call it. For
-    /// example, `f = files` is not reported if the script never writes `x.name` for any variable
-    /// `x`, because it then cannot reach a tool through `f`.
+    /// Reports a server or tool that is used as a value, as in `f = files`, if the script may have
+    /// a way to call it. A script that never takes a member of a variable, as in `x.name`, has
+    /// none.
     pub fn indirect_use(
         &self,
         reference: &Reference,
@@ -117,6 +117,8 @@ impl<'a> Uses<'_, 'a> {
         let certainty = match (callable, &tool) {
             (true, None) if builtin => Certainty::IfServerKnown,
             (true, _) => Certainty::UnlessAbsent,
+            // The script calls only built-in methods, but a server may have a tool with such a
+            // name.
             (false, None) if !script.methods.is_empty() => Certainty::IfToolKnown,
             (false, _) => return None,
         };
