@@ -68,7 +68,7 @@ impl Fingerprint {
     }
 
     /// Whether both tools have the same input schema, apart from the descriptions of parameters.
-    pub fn has_schema_of(&self, other: &Self) -> bool {
+    pub fn has_same_schema(&self, other: &Self) -> bool {
         self.schema == other.schema
     }
 

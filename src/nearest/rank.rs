@@ -1,7 +1,7 @@
 //! Orders a server's tools by how likely a guessed name is to mean each.
 
 use super::skeleton;
-use super::words::{Action, Words};
+use super::words::{VerbClass, Words};
 use crate::text::clip;
 
 /// The call's keys are compared with the schemas of only this many of the best-scoring tools, since
@@ -45,7 +45,7 @@ pub fn rank<'k>(
     let mut scores: Vec<f64> =
         tools.iter().map(|tool| tool.verb_score(&wanted) + tool.excess_score(&wanted)).collect();
     for word in &wanted.0 {
-        let matches: Vec<f64> = tools.iter().map(|tool| tool.has(word)).collect();
+        let matches: Vec<f64> = tools.iter().map(|tool| tool.match_strength(word)).collect();
         // A word that few tools have counts for more. The verb counts for less, because
         // `verb_score` has scored it already.
         let rarity = 1.0 + ((tools.len() + 1) as f64 / (matches.iter().sum::<f64>() + 1.0)).ln();
@@ -77,7 +77,7 @@ impl Tool {
     }
 
     /// How clearly the tool is about `word`, from 0 to 1.
-    fn has(&self, word: &str) -> f64 {
+    fn match_strength(&self, word: &str) -> f64 {
         // Only the first five letters are compared, so that `summary` finds "summarize".
         let start = word.char_indices().nth(5).map_or(word, |(end, _)| &word[..end]);
         let starts_a_word = |(at, _)| !self.summary[..at].ends_with(char::is_alphanumeric);
@@ -95,13 +95,13 @@ impl Tool {
     /// Scores the tool's verb against the guess's. A verb of the same kind raises the score, and
     /// one of an unrelated kind, such as `create` when the guess says `read`, lowers it.
     fn verb_score(&self, wanted: &Words) -> f64 {
-        let in_summary = || Words::of(self.summary.split_whitespace().next()?).action();
-        match (wanted.action(), self.name.action().or_else(in_summary)) {
+        let in_summary = || Words::of(self.summary.split_whitespace().next()?).verb_class();
+        match (wanted.verb_class(), self.name.verb_class().or_else(in_summary)) {
             (Some(wanted), Some(own)) if wanted == own => 1.5,
             (Some(wanted), Some(own)) if wanted.overlaps(own) => 0.5,
             (Some(_), Some(_)) => -1.0,
             // Where the guess does not say what it wants done, a tool that destroys comes later.
-            (None, Some(Action::Delete | Action::Stop)) => -0.5,
+            (None, Some(VerbClass::Delete | VerbClass::Stop)) => -0.5,
             _ => 0.0,
         }
     }

@@ -5,7 +5,7 @@
 
 use itertools::Itertools;
 
-use super::words::{Action, Words};
+use super::words::{VerbClass, Words};
 use super::{MAX_NAME_BYTES, skeleton};
 
 /// A replaced letter counts as a slip only in a word this long. In a shorter one it often makes
@@ -30,23 +30,24 @@ pub fn slip<'a>(wrong: &str, affix: &str, names: &[&'a str]) -> Option<&'a str> 
     if let Some(twin) = twins.at_most_one().ok()? {
         return Some(twin);
     }
-    let (guess, affix) = (Words::of(wrong), Words::of(affix));
-    let core = guess.without(&affix);
+    let (wrong_words, affix) = (Words::of(wrong), Words::of(affix));
+    let core = wrong_words.without(&affix);
     let real: Vec<Words> = names.iter().map(|name| Words::of(name)).collect();
     let is_close = |(_, words): &(_, &Words)| {
-        words.without(&affix).0 == core.0 || is_misspelt(&guess, words, &real)
+        words.without(&affix).0 == core.0 || is_misspelt(&wrong_words, words, &real)
     };
     let (name, words) = names.iter().copied().zip(&real).filter(is_close).exactly_one().ok()?;
 
     // A name is no slip if a second real name has the same nouns and a verb of like meaning. Beside
     // `get_table` and `list_tables`, `get_tables` could mean either. For a bare verb such as
     // `delete`, any second name with a like verb is enough.
-    let is_bare_verb = guess.nouns().next().is_none();
+    let is_bare_verb = wrong_words.nouns().next().is_none();
     let is_alike = |other: &&Words| {
-        other.action() == words.action() && (is_bare_verb || other.nouns().eq(words.nouns()))
+        other.verb_class() == words.verb_class()
+            && (is_bare_verb || other.nouns().eq(words.nouns()))
     };
     // `get_issues` asks for a list, which `get_issue` does not give, so that plural is no slip.
-    let wants_a_list = words.action() == Some(Action::Get)
+    let wants_a_list = words.verb_class() == Some(VerbClass::Get)
         && words.verb() != Some("list")
         && letters.ends_with('s')
         && !skeleton(name).ends_with('s');
@@ -56,18 +57,18 @@ pub fn slip<'a>(wrong: &str, affix: &str, names: &[&'a str]) -> Option<&'a str> 
 /// Whether `guess` is `name` with one letter added, dropped or replaced, or two swapped. The
 /// misspelt word must not be a verb or a word of another name, since the agent may then have meant
 /// it.
-fn is_misspelt(guess: &Words, name: &Words, all_names: &[Words]) -> bool {
-    let differing = guess.0.iter().zip(&name.0).filter(|(written, real)| written != real);
+fn is_misspelt(wrong_words: &Words, name: &Words, all_names: &[Words]) -> bool {
+    let differing = wrong_words.0.iter().zip(&name.0).filter(|(written, real)| written != real);
     let Ok((written, real)) = differing.exactly_one() else { return false };
     let is_replaced = strsim::hamming(written, real) == Ok(1);
     let shortest =
         if is_replaced { SHORTEST_WORD_TO_REPLACE_IN } else { SHORTEST_WORD_TO_MISSPELL };
-    guess.0.len() == name.0.len()
+    wrong_words.0.len() == name.0.len()
         && real.len() >= shortest
         // A differing digit is no slip, since `db1` and `db2` name different things.
         && written.chars().chain(real.chars()).all(char::is_alphabetic)
         && strsim::osa_distance(written, real) == 1
-        && Action::of(written).is_none()
+        && VerbClass::of(written).is_none()
         && !all_names.iter().any(|other| other.0.contains(written))
 }
 

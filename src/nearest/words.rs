@@ -7,7 +7,7 @@ use crate::text::clip;
 
 /// A class of verbs that servers use for the same thing.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Action {
+pub enum VerbClass {
     Get,
     Create,
     Update,
@@ -17,7 +17,7 @@ pub enum Action {
     Stop,
 }
 
-impl Action {
+impl VerbClass {
     pub fn of(word: &str) -> Option<Self> {
         Some(match word {
             "get" | "read" | "list" | "show" | "view" | "describe" | "fetch" | "retrieve"
@@ -36,7 +36,7 @@ impl Action {
 
     /// Whether one tool often does both, as a `write_file` creates and updates.
     pub fn overlaps(self, other: Self) -> bool {
-        use Action::{Create, Get, Run, Search, Update};
+        use VerbClass::{Create, Get, Run, Search, Update};
         let pairs = [(Get, Search), (Create, Update), (Run, Search)];
         pairs.contains(&(self, other)) || pairs.contains(&(other, self))
     }
@@ -59,11 +59,11 @@ impl Words {
 
     /// The first word that is a known verb. A later one is a noun, as in `get_run`.
     pub fn verb(&self) -> Option<&str> {
-        self.0.iter().map(String::as_str).find(|word| Action::of(word).is_some())
+        self.0.iter().map(String::as_str).find(|word| VerbClass::of(word).is_some())
     }
 
-    pub fn action(&self) -> Option<Action> {
-        Action::of(self.verb()?)
+    pub fn verb_class(&self) -> Option<VerbClass> {
+        VerbClass::of(self.verb()?)
     }
 
     pub fn nouns(&self) -> impl Iterator<Item = &String> {

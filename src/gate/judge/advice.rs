@@ -64,7 +64,7 @@ impl Judge<'_> {
         // confirmed that the tool exists" beside that schema would make no sense.
         let is_looked_up =
             self.discovery != Discovery::Strict && self.catalog.definition(target).is_some();
-        let unconfirmed =
+        let not_confirmed =
             |what: String| format!("This conversation has not confirmed that {what}.");
         let lack = match (shown, self.ledger.outdated_by(&target.server)) {
             (Some(Shown::Schema { .. }), _) => {
@@ -82,9 +82,9 @@ impl Judge<'_> {
             _ if is_looked_up => "This conversation had not yet seen its schema.".into(),
             (Some(Shown::Name), None) => "This conversation has not seen its schema.".into(),
             _ if self.ledger.has_server(&target.server) => {
-                unconfirmed(format!("\"{server_name}\" has a tool \"{tool_name}\""))
+                not_confirmed(format!("\"{server_name}\" has a tool \"{tool_name}\""))
             }
-            _ => unconfirmed(format!("the server \"{server_name}\" exists")),
+            _ => not_confirmed(format!("the server \"{server_name}\" exists")),
         };
         let lookups = [Subject::Server(target.server.clone()), Subject::AllMetadata];
         if !is_looked_up
@@ -175,7 +175,7 @@ impl Judge<'_> {
     /// Refuses a tool whose schema the agent asked for and did not get, when the guard could not
     /// find out why. It advises listing the tools and servers, which shows whether the name is
     /// wrong or the server is down.
-    pub(super) fn unconfirmed(&self, target: &Target) -> Refusal {
+    pub(super) fn maybe_missing(&self, target: &Target) -> Refusal {
         let mut refusal =
             Refusal::new(self.missing_step(target), self.what_is_missing(target), RETRY_RENAMED);
         refusal.why += " Asking for it returned nothing.";
@@ -208,7 +208,7 @@ impl Judge<'_> {
         let mut characters = 0;
         for tool in server.tool_names() {
             let definition = self.catalog.definition(&Target::new(name, tool))?;
-            characters += definition.weight() + tool.len() + name.len() + CHARACTERS_PER_TOOL;
+            characters += definition.text_bytes() + tool.len() + name.len() + CHARACTERS_PER_TOOL;
         }
         // A sixth of the limit is kept free for JSON escapes, and for the server's prompts and
         // resources, which are in the same reply.

@@ -30,7 +30,7 @@ pub enum Operation {
     Tool(Target),
     Script,
     /// A call that defines custom tools, which are scripts that slop-mcp offers as tools.
-    Definition,
+    DefineTools,
     /// A call that does not say which tool it means.
     Unnamed,
 }
@@ -91,7 +91,7 @@ impl fmt::Display for Operation {
         match self {
             Self::Tool(target) => target.fmt(out),
             Self::Script => out.write_str("the script"),
-            Self::Definition => out.write_str("the definition"),
+            Self::DefineTools => out.write_str("the definition"),
             Self::Unnamed => out.write_str("the call"),
         }
     }

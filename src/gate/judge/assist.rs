@@ -14,7 +14,7 @@ use crate::wire::json::Json;
 
 /// Once a refusal's signatures total this length, no more are added, since hosts cut long texts.
 const MAX_SIGNATURE_CHARACTERS: usize = 16_000;
-const SERVER_WORDING_KEYS_SHOWN: usize = 24;
+const MAX_KEY_DESCRIPTIONS: usize = 24;
 
 pub const RETRY_NOW: &str = "Retry now, with the names and keys above. No other call is needed.";
 const SEND_AGAIN: &str =
@@ -38,7 +38,7 @@ impl Judge<'_> {
             Situation::NotShown => self.with_schema(self.not_shown(target), target),
             Situation::NoSuchServer => self.no_such_server(target, parameters),
             Situation::NoSuchTool => self.no_such_tool(target, parameters),
-            Situation::Unconfirmed => self.unconfirmed(target),
+            Situation::MaybeMissing => self.maybe_missing(target),
             Situation::Outage(server) => self.outage(target, server),
         }
     }
@@ -120,7 +120,7 @@ fn signature(target: &Target, definition: &Definition) -> String {
             .get("params")
             .into_iter()
             .flat_map(Json::members)
-            .take(SERVER_WORDING_KEYS_SHOWN);
+            .take(MAX_KEY_DESCRIPTIONS);
         lines.extend(
             keys.map(|(key, description)| {
                 format!("  {}: {}", display_name(&key), text(description))

@@ -36,8 +36,9 @@ impl Judge<'_> {
         let server = catalog.server(&target.server);
         // A tool that the catalog lacks probably has a wrong name, which a later rule refuses. No
         // later rule stops an exempt tool, so the lock judges one unless it is known not to exist.
-        let is_ruled_out = server.is_some_and(|server| server.has_all_tools);
-        if catalog.tool(target).is_none() && (is_ruled_out || !skips_discovery) {
+        let has_all_tools = server.is_some_and(|server| server.has_all_tools);
+        let could_run_unlisted = skips_discovery && !has_all_tools;
+        if catalog.tool(target).is_none() && !could_run_unlisted {
             return Ok(());
         }
         // A definition that is in doubt could make an unchanged tool look changed. So it is

@@ -56,7 +56,7 @@ pub struct Judge<'g> {
     wanted_files: Option<WantedFiles>,
     /// The limit on the work of checking parameters, shared by all the tools that the call names.
     budget: Budget,
-    wrong_names_left: usize,
+    name_hints_left: usize,
     /// The signatures that the refusal holds so far.
     signatures: BTreeMap<Target, String>,
 }
@@ -84,7 +84,7 @@ impl<'g> Judge<'g> {
             wanted: BTreeMap::new(),
             wanted_files: None,
             budget: Budget::default(),
-            wrong_names_left: MAX_WRONG_NAMES,
+            name_hints_left: MAX_WRONG_NAMES,
             signatures: BTreeMap::new(),
         }
     }
@@ -111,7 +111,7 @@ impl<'g> Judge<'g> {
             (Intent::Manage(action), first)
                 if first.is_none_or(|tool| tool.target != action.name) =>
             {
-                Operation::Definition
+                Operation::DefineTools
             }
             (_, Some(tool)) => Operation::Tool(tool.target.clone()),
             (_, None) => Operation::Unnamed,
@@ -140,17 +140,17 @@ impl<'g> Judge<'g> {
         if let Some(denial) = self.policy.action_denial(&action.name) {
             return Some((Some(finding.deny(denial)), vec![finding]));
         }
-        let question = self.policy.action_question(&action.name);
+        let ask_glob = self.policy.action_question(&action.name);
         let (refusal, mut tools) = match &action.change {
-            Change::Define { tools, .. } => self.definitions(tools),
-            _ => question.map(|_| (None, Vec::new()))?,
+            Change::Define { tools, .. } => self.custom_tool_definitions(tools),
+            _ => ask_glob.map(|_| (None, Vec::new()))?,
         };
         // Defining a custom tool runs nothing, so the user is not asked now about the tools that it
         // calls. They are asked when the custom tool is called.
         for tool in &mut tools {
             tool.needing_approval.clear();
         }
-        if let Some(glob) = question {
+        if let Some(glob) = ask_glob {
             finding.ask(glob);
             tools.insert(0, finding);
         }
@@ -159,25 +159,25 @@ impl<'g> Judge<'g> {
 
     /// Judges an `execute_tool`.
     fn execution(&mut self, execution: &Execution) -> (Option<Refusal>, Vec<ToolFinding>) {
-        let wrong_field = execution.wrong_field.as_deref().cloned();
-        let Some(target) = &execution.target else { return (wrong_field, Vec::new()) };
+        let field_refusal = execution.wrong_field.as_deref().cloned();
+        let Some(target) = &execution.target else { return (field_refusal, Vec::new()) };
         let mut tool = ToolFinding::new(self.route(target));
         let outcome = self.admit(&mut tool, execution.parameters());
         let admitted = outcome.as_ref().ok().copied().flatten();
-        let wrong_field =
-            wrong_field.or_else(|| fields::stray_key(&execution.stray_keys, admitted?.schema()));
-        let refusal = match (wrong_field, outcome) {
+        let field_refusal =
+            field_refusal.or_else(|| fields::stray_key(&execution.stray_keys, admitted?.schema()));
+        let refusal = match (field_refusal, outcome) {
             (None, Ok(_)) => admitted.and_then(|it| self.parameters(&mut tool, it, execution)),
             (None, Err(refusal)) => Some(refusal),
             // Once the agent has mended the wrong field, the call would be refused for another
             // reason. Both are told now, which saves a turn.
-            (Some(wrong_field), Err(later)) => Some(wrong_field.with_advice_of(later)),
-            (Some(wrong_field), Ok(Some(admitted))) if admitted.sight != Sight::Seen => {
+            (Some(field_refusal), Err(later)) => Some(field_refusal.with_advice_of(later)),
+            (Some(field_refusal), Ok(Some(admitted))) if admitted.sight != Sight::Seen => {
                 let situation = self.classify(&tool.target);
                 let later = self.refuse(&mut tool, situation, execution.parameters());
-                Some(wrong_field.with_advice_of(later))
+                Some(field_refusal.with_advice_of(later))
             }
-            (wrong_field, Ok(_)) => wrong_field,
+            (field_refusal, Ok(_)) => field_refusal,
         };
         tool.rule = refusal.as_ref().map(|refusal| refusal.rule);
         (refusal, vec![tool])
@@ -204,13 +204,12 @@ impl<'g> Judge<'g> {
         // current schema lacks it. For a call that is refused anyway, any such key is reported. A
         // call that fits is refused only if it lacks a key that slop-mcp requires, since slop-mcp
         // would reject it again.
-        let mut keys = complaint
-            .missing
-            .iter()
-            .chain(complaint.suggested.iter().filter(|_| refusal.is_some()));
-        let renamed = keys.find(|key| {
-            !admitted.schema().declares(key) && (refusal.is_some() || parameters.get(key).is_none())
-        });
+        let is_renamed = |key: &&String| !admitted.schema().declares(key);
+        let renamed = if refusal.is_some() {
+            complaint.missing.iter().chain(&complaint.suggested).find(is_renamed)
+        } else {
+            complaint.missing.iter().filter(is_renamed).find(|key| parameters.get(key).is_none())
+        };
         renamed.map(|key| self.renamed_key(&tool.target, key)).or(refusal)
     }
 

@@ -40,11 +40,11 @@ impl<'g> Judge<'g> {
     }
 
     /// Judges the scripts of the custom tools that a call is about to define.
-    pub(super) fn definitions(
+    pub(super) fn custom_tool_definitions(
         &mut self,
         tools: &[CustomTool],
     ) -> (Option<Refusal>, Vec<ToolFinding>) {
-        let mut tally = Tally::new(Occasion::Definition);
+        let mut tally = Tally::new(Occasion::CustomToolDefinition);
         for tool in tools {
             tally.script_name = Some(display_name(&tool.name));
             match &tool.body {
@@ -95,7 +95,7 @@ impl<'g> Judge<'g> {
     fn script(&mut self, script: &Script, tally: &mut Tally<'g>) {
         for call in script.calls() {
             let (server, tools) = (&call.target.server, [&call.target.tool]);
-            if tally.occasion == Occasion::Definition {
+            if tally.occasion == Occasion::CustomToolDefinition {
                 self.look_up_whether_registered(server);
                 if self.catalog.is_absent(server) {
                     continue;
@@ -111,7 +111,7 @@ impl<'g> Judge<'g> {
             }
         }
         for file in &script.template_files {
-            self.read_template(&file.path);
+            self.request_template(&file.path);
         }
         let files =
             script.template_files.iter().filter(|file| !self.is_harmless(&file.path, script));
@@ -126,7 +126,7 @@ impl<'g> Judge<'g> {
     }
 
     /// Asks for a template file, unless it has been read or the script has too many.
-    fn read_template(&mut self, path: &String) {
+    fn request_template(&mut self, path: &String) {
         let read = &self.pending.templates;
         if read.len() <= MAX_TEMPLATE_FILES
             && !read.iter().any(|(known, _)| known == path)

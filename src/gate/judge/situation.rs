@@ -23,7 +23,7 @@ pub enum Situation<'g> {
     Outage(&'g Server),
     /// The tool was looked for and not found, but nothing proves that it does not exist. For
     /// example, the agent asked for its schema and got none, and the guard's own lookup failed.
-    Unconfirmed,
+    MaybeMissing,
 }
 
 impl Situation<'_> {
@@ -34,7 +34,7 @@ impl Situation<'_> {
             Self::NoSuchServer => Some("no such server"),
             Self::NoSuchTool => Some("no such tool"),
             Self::Outage(_) => Some(SERVER_DOWN),
-            Self::NotShown | Self::Unconfirmed => None,
+            Self::NotShown | Self::MaybeMissing => None,
         }
     }
 }
@@ -45,18 +45,18 @@ impl<'g> Judge<'g> {
         if catalog.is_absent(&target.server) {
             return Situation::NoSuchServer;
         }
-        let was_asked_in_vain = self.agent_has_tried(&Suggestion::Show(target.clone()));
-        let outcome = (was_asked_in_vain || self.needs_lookup(target))
+        let agent_got_no_schema = self.agent_has_tried(&Suggestion::Show(target.clone()));
+        let outcome = (agent_got_no_schema || self.needs_lookup(target))
             .then(|| self.look_up_whether_it_exists(target));
         // The lookup found no such server, but the catalog does not rule it out. It may be a
         // built-in server, or one that has been registered since the lookup.
         if outcome == Some(LookupOutcome::NoSuchServer) {
-            return Situation::Unconfirmed;
+            return Situation::MaybeMissing;
         }
         // The agent asked for this tool's schema and got none, which suggests that the server lacks
         // the tool. The lookup above may still have found it, in an outdated cache file. So a
         // second lookup asks the running server, through `get_metadata`.
-        if was_asked_in_vain && outcome == Some(LookupOutcome::Answered) {
+        if agent_got_no_schema && outcome == Some(LookupOutcome::Answered) {
             self.refresh(&target.server);
         }
         match catalog.server(&target.server) {
@@ -74,7 +74,7 @@ impl<'g> Judge<'g> {
             {
                 Situation::NoSuchTool
             }
-            _ if was_asked_in_vain && catalog.tool(target).is_none() => Situation::Unconfirmed,
+            _ if agent_got_no_schema && catalog.tool(target).is_none() => Situation::MaybeMissing,
             _ => Situation::NotShown,
         }
     }

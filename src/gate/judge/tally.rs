@@ -23,7 +23,7 @@ pub enum Occasion {
     Run,
     /// The script is being defined as a custom tool, so it may name a server that is not yet
     /// registered.
-    Definition,
+    CustomToolDefinition,
     /// The script is the body of a custom tool that is being called. The agent did not write it for
     /// this call, so only policy and the lock apply.
     CustomToolRun,

@@ -30,7 +30,7 @@ pub enum Sight {
     UnseenMayRun,
     /// The call is blind, and is checked only so that the refusal can say how it fits, as under
     /// `assist`.
-    UnseenToShow,
+    UnseenMustRefuse,
 }
 
 impl<'g> Admitted<'g> {
@@ -80,7 +80,7 @@ impl<'g> Judge<'g> {
             if shows_schema || self.discovery == Discovery::Strict {
                 return match (self.classify(target), self.catalog.definition(target)) {
                     (Situation::NotShown, Some(definition)) if shows_schema => {
-                        Ok(Some(Admitted { definition, sight: Sight::UnseenToShow }))
+                        Ok(Some(Admitted { definition, sight: Sight::UnseenMustRefuse }))
                     }
                     (situation, _) => Err(self.refuse(tool, situation, parameters)),
                 };
@@ -98,7 +98,7 @@ impl<'g> Judge<'g> {
             None
         } else {
             match self.classify(target) {
-                Situation::NotShown | Situation::Unconfirmed if is_shown || old.is_some() => old,
+                Situation::NotShown | Situation::MaybeMissing if is_shown || old.is_some() => old,
                 // A connected server that lists no tools may have crashed. slop-mcp restarts it
                 // only after a call has failed, so a call that fits the old schema is let through.
                 Situation::Outage(server) if server.state == State::Empty && old.is_some() => old,
@@ -120,7 +120,7 @@ impl<'g> Judge<'g> {
         // A tool that matches the `unchecked` setting skips the check, except where `assist` has to
         // refuse the call and show the schema.
         if let Some(glob) = self.policy.unchecked_by(&tool.target)
-            && admitted.sight != Sight::UnseenToShow
+            && admitted.sight != Sight::UnseenMustRefuse
         {
             tool.unchecked = true;
             tool.glob.get_or_insert_with(|| glob.pattern.to_string());
@@ -132,7 +132,7 @@ impl<'g> Judge<'g> {
             // A `cli` tool is a command line that slop-mcp runs. slop-mcp checks its values and
             // assigns its positional arguments, so the guard checks only the keys.
             _ if is_command_line && has_schema => Mode::KeysOnly,
-            Sight::UnseenMayRun | Sight::UnseenToShow => Mode::EveryKeyDeclared,
+            Sight::UnseenMayRun | Sight::UnseenMustRefuse => Mode::EveryKeyDeclared,
             Sight::Seen => Mode::Ordinary,
         };
         let result = run(admitted.schema(), mode, &mut self.budget);
@@ -140,7 +140,7 @@ impl<'g> Judge<'g> {
         let target = &tool.target;
         let refusal = match (result.fit(), admitted.sight) {
             // If a script calls one tool several times, only the first refusal shows the schema.
-            (_, Sight::UnseenToShow) if tool.rule.is_none() => {
+            (_, Sight::UnseenMustRefuse) if tool.rule.is_none() => {
                 self.show_with_check(target, &result)
             }
             (Fit::Unchecked | Fit::UndeclaredKeys, Sight::UnseenMayRun) => {
@@ -214,9 +214,9 @@ impl<'g> Judge<'g> {
         let names = || [target].into_iter().chain(&fallback);
         let (denied, denial) =
             names().find_map(|name| Some((name.clone(), self.policy.denial(name)?))).unzip();
-        let question = names().find_map(|target| self.policy.question(target));
+        let ask_glob = names().find_map(|target| self.policy.question(target));
         tool.denied = denied;
-        match (denial, question) {
+        match (denial, ask_glob) {
             (Some(denial @ Denial::NotAllowedBy(list)), _) => {
                 return Err(self.with_allowed(tool.deny(denial), &tool.target, list));
             }

@@ -48,7 +48,7 @@ impl<'g> Judge<'g> {
         let closest = nearest::best(&target.server, servers.iter().copied());
         servers.sort_by_key(|server| Some(*server) != closest);
         // A script may have several wrong names, and the servers are listed only for the first.
-        if self.wrong_names_left == MAX_WRONG_NAMES && !servers.is_empty() {
+        if self.name_hints_left == MAX_WRONG_NAMES && !servers.is_empty() {
             why += &format!(" The servers: {}.", names(&servers));
         }
         let meant = nearest::slip(&target.server, SERVER_AFFIX, &servers);
@@ -73,11 +73,11 @@ impl<'g> Judge<'g> {
         server: Option<&str>,
         parameters: Json<'_>,
     ) -> Refusal {
-        let Some(wrong_names_left) = self.wrong_names_left.checked_sub(1) else {
+        let Some(name_hints_left) = self.name_hints_left.checked_sub(1) else {
             return self.search_or_give_up(refusal, target);
         };
         let is_first =
-            std::mem::replace(&mut self.wrong_names_left, wrong_names_left) == MAX_WRONG_NAMES;
+            std::mem::replace(&mut self.name_hints_left, name_hints_left) == MAX_WRONG_NAMES;
         if let Some(meant) = server.and_then(|server| self.slip(server, &target.tool)) {
             return self.did_you_mean(refusal, target, &meant);
         }

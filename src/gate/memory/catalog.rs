@@ -163,7 +163,7 @@ impl Catalog {
         }
         let (now, mut changed) = (self.tick(), Vec::new());
         for listed in &listing.servers {
-            let server = self.entry(&listed.name);
+            let server = self.server_or_insert(&listed.name);
             if asked_at > server.changed_at {
                 server.learn_state(listed, asked_at, now);
                 self.weight +=
@@ -176,11 +176,11 @@ impl Catalog {
     /// Puts all of the server's schemas in doubt.
     pub fn doubt(&mut self, name: &str) {
         let now = self.tick();
-        self.entry(name).doubted_at = now;
+        self.server_or_insert(name).doubted_at = now;
     }
 
     pub fn note_key_complaint(&mut self, target: &Target, complaint: KeyComplaint) {
-        let tool = self.entry(&target.server).tools.get_mut(target.tool.as_str());
+        let tool = self.server_or_insert(&target.server).tools.get_mut(target.tool.as_str());
         if let Some(definition) = tool.and_then(|tool| tool.definition.as_mut()) {
             definition.key_complaint = Some(complaint.into());
         }
@@ -191,7 +191,7 @@ impl Catalog {
         if matches!(change, ServerChange::Register | ServerChange::Unregister) {
             self.servers_changed_at = now;
         }
-        let server = self.entry(name);
+        let server = self.server_or_insert(name);
         *server = Server {
             is_listed: server.is_listed && change != ServerChange::Unregister,
             last_change: Some(change),
@@ -206,7 +206,7 @@ impl Catalog {
     }
 
     pub fn forget_last_change(&mut self, name: &str) {
-        self.entry(name).last_change = None;
+        self.server_or_insert(name).last_change = None;
     }
 
     pub fn clear_if_full(&mut self) {
@@ -242,7 +242,7 @@ impl Catalog {
         if is_in_a_file { Some(&self.command_line) } else { self.server(&target.server) }
     }
 
-    fn entry(&mut self, name: &str) -> &mut Server {
+    fn server_or_insert(&mut self, name: &str) -> &mut Server {
         self.servers.entry(name.into()).or_insert_with(|| {
             self.weight += SERVER_WEIGHT + name.len();
             Server::default()
@@ -327,9 +327,10 @@ impl Server {
             };
             let mut new = Definition::new(new, is_from_cache_file);
             new.key_complaint = tool.definition.as_mut().and_then(|old| old.key_complaint.take());
-            weight +=
-                new.weight().saturating_sub(tool.definition.as_ref().map_or(0, Definition::weight));
-            if tool.definition.as_ref().is_some_and(|old| !old.has_schema_of(&new)) {
+            weight += new
+                .text_bytes()
+                .saturating_sub(tool.definition.as_ref().map_or(0, Definition::text_bytes));
+            if tool.definition.as_ref().is_some_and(|old| !old.has_same_schema(&new)) {
                 changed.push(Target::new(&listed.name, &listed_tool.name));
             }
             (tool.definition, tool.defined_at) = (Some(new), asked_at);

@@ -59,7 +59,7 @@ pub struct Agent {
 #[derive(Clone, PartialEq, Eq)]
 enum Key {
     /// The shared conversation, for calls that the host gives no way to tell apart.
-    Process,
+    Shared,
     Window(String),
     Agent(Agent),
 }
@@ -93,8 +93,8 @@ impl Conversations {
     pub fn enter(&mut self, origin: &Origin) -> ConversationId {
         let key = Some(match &origin.clue {
             Clue::Window(window) => Key::Window(window.clone()),
-            Clue::ToolUse(id) => self.agent_of(id).cloned().map_or(Key::Process, Key::Agent),
-            Clue::Unknown => Key::Process,
+            Clue::ToolUse(id) => self.agent_of(id).cloned().map_or(Key::Shared, Key::Agent),
+            Clue::Unknown => Key::Shared,
         });
         let known = self.all.iter().position(|conversation| conversation.key == key);
         let at = known.unwrap_or_else(|| self.start(key));
@@ -149,8 +149,8 @@ impl Conversations {
 
     /// Returns whether the event ended a conversation.
     pub fn on_event(&mut self, event: &ConversationEvent) -> bool {
-        let is_shared_by_main_agent =
-            |key: &Key, agent: &Agent| *key == Key::Process && agent.subagent.is_none();
+        let ends_shared_conversation =
+            |key: &Key, agent: &Agent| *key == Key::Shared && agent.subagent.is_none();
         match event {
             ConversationEvent::ToolUse { id, agent } => {
                 if self.agent_by_tool_use.len() == MAX_TOOL_USES {
@@ -161,11 +161,11 @@ impl Conversations {
             }
             // A subagent keeps its context while the main agent is compacted.
             ConversationEvent::Compacted(agent) => self.end(|key| {
-                is_shared_by_main_agent(key, agent)
+                ends_shared_conversation(key, agent)
                     || matches!(key, Key::Agent(own) if own == agent)
             }),
             ConversationEvent::Cleared(agent) => self.end(|key| {
-                is_shared_by_main_agent(key, agent)
+                ends_shared_conversation(key, agent)
                     || matches!(key, Key::Agent(own) if own.session == agent.session)
             }),
             ConversationEvent::Reset => self.end(|key| !matches!(key, Key::Agent(_))),

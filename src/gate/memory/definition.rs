@@ -60,13 +60,13 @@ impl Definition {
         self.schema.as_ref().map(Schema::text)
     }
 
-    pub fn has_schema_of(&self, other: &Self) -> bool {
+    pub fn has_same_schema(&self, other: &Self) -> bool {
         if self.is_from_cache_file == other.is_from_cache_file {
             return self.schema_text() == other.schema_text();
         }
         // The cache file and `get_metadata` indent a schema differently, and only `get_metadata`
         // shows the user's rewording of its parameters. A fingerprint ignores both.
-        self.fingerprint().has_schema_of(other.fingerprint())
+        self.fingerprint().has_same_schema(other.fingerprint())
     }
 
     /// The form of this definition that is compared with the lock file. It is computed once and
@@ -83,7 +83,7 @@ impl Definition {
     }
 
     /// The bytes of text that the definition holds.
-    pub fn weight(&self) -> usize {
+    pub fn text_bytes(&self) -> usize {
         let texts = [
             self.schema_text(),
             self.description.as_deref(),

@@ -67,7 +67,7 @@ impl Ledger {
     pub fn learn(&mut self, listing: &Listing<'_>, after: HostBytes) -> usize {
         let mut schemas = 0;
         for server in &listing.servers {
-            self.server(&server.name);
+            self.server_or_insert(&server.name);
             for tool in &server.tools {
                 // slop-mcp never shows the schema of a tool on its built-in servers, `cli` and
                 // `_custom`. So for such a tool, seeing the name counts as seeing the schema.
@@ -108,7 +108,7 @@ impl Ledger {
         self.servers.get_mut(target.server.as_str())?.tools.remove(target.tool.as_str())
     }
 
-    fn server(&mut self, name: &str) -> &mut Server {
+    fn server_or_insert(&mut self, name: &str) -> &mut Server {
         self.servers.entry(name.into()).or_insert_with(|| {
             self.weight += SERVER_WEIGHT + name.len();
             Server::default()
@@ -116,13 +116,13 @@ impl Ledger {
     }
 
     fn note(&mut self, server: &str, tool: &str, shown: Shown) {
-        match self.server(server).tools.get_mut(tool) {
+        match self.server_or_insert(server).tools.get_mut(tool) {
             // A schema that is shown again keeps its first `after`. A higher one would make calls
             // that the host sent between the two showings look blind.
             Some(Shown::Schema { .. }) => {}
             Some(earlier) => *earlier = shown.max(*earlier),
             None => {
-                self.server(server).tools.insert(tool.into(), shown);
+                self.server_or_insert(server).tools.insert(tool.into(), shown);
                 self.weight += TOOL_WEIGHT + tool.len();
             }
         }
