@@ -1,6 +1,6 @@
-//! The refusals for a tool that was not shown, or whose server is down.
+//! Writes the refusals for a tool whose schema was not shown, or whose server is down.
 //!
-//! Each advises the fewest calls that help, and none that the agent has already made in vain.
+//! They suggest as few calls as possible, and none that the agent has already tried in vain.
 
 use itertools::Itertools;
 
@@ -24,7 +24,8 @@ pub const GIVE_UP: &str = "Use a tool that exists. If this one should, tell the 
     slop-mcp does not show can run once they have made it exempt in the guard's settings.";
 const EVICTED: &str = "This conversation has seen more schemas than the guard keeps track of, and \
     the oldest were evicted.";
-/// About how many characters of JSON `get_metadata` puts around each tool's own texts.
+/// Roughly how many characters of JSON syntax each tool adds to a `get_metadata` reply, besides its
+/// names, description and schema.
 const CHARACTERS_PER_TOOL: usize = 100;
 
 impl Judge<'_> {
@@ -56,7 +57,8 @@ impl Judge<'_> {
             .with_next([Suggestion::Show(target.clone())])
     }
 
-    /// Says why the tool counts as unseen, which may surprise an agent that saw it earlier.
+    /// Explains why the call counts as blind. The reason may not be obvious to an agent that saw
+    /// the schema earlier.
     fn what_is_missing(&self, target: &Target) -> String {
         let (server_name, tool_name) = (display_name(&target.server), display_name(&target.tool));
         let shown = self.ledger.shown(target);
@@ -110,8 +112,7 @@ impl Judge<'_> {
         let name = target.server.clone();
         let (remedy, change) = match server.state {
             State::NeedsLogin => (Suggestion::Login(name.clone()), ServerChange::Login),
-            // A reconnect also helps a server that waits for its turn to start, by starting it at
-            // once.
+            // A reconnect also helps a server that is queued to start, by starting it at once.
             _ => (Suggestion::Reconnect(name.clone()), ServerChange::Reconnect),
         };
         let state = match server.state {
@@ -135,16 +136,16 @@ impl Judge<'_> {
         } else {
             self.with_remedy(refusal(RETRY.into()), remedy, target)
         };
-        // If policy forbids a reconnect, `next` is empty. slop-mcp also restarts a crashed server
-        // once a call to it has failed. So the refusal shows the schema, and the agent's retry can
-        // cause that restart.
+        // `next` is empty if policy forbids a reconnect or one has not helped. The only other way
+        // to make slop-mcp restart a crashed server is a call that fails. So the refusal shows the
+        // schema, which lets the agent's retry pass the guard and cause that restart.
         let needs_a_call = server.state == State::Empty && refusal.next.is_empty();
         if needs_a_call { self.with_schema(refusal, target) } else { refusal }
     }
 
-    /// Advises a reconnect after the server has renamed a key. `key` is the old name. slop-mcp
-    /// still demands it, going by the schema that it saw when it connected, while the guard refuses
-    /// it as unknown.
+    /// Advises a reconnect after the server has renamed a key. `key` is the old name. The guard
+    /// refuses it as unknown, but slop-mcp still demands it, because slop-mcp uses the schema that
+    /// it saw when it connected.
     pub(super) fn renamed_key(&self, target: &Target, key: &str) -> Refusal {
         let why = format!(
             "slop-mcp asks for the key \"{}\", which the server's schema no longer has. It goes by the \
@@ -155,7 +156,8 @@ impl Judge<'_> {
         self.with_remedy(Refusal::new(Rule::SchemaUnverified, why, RETRY), remedy, target)
     }
 
-    /// Advises a reconnect or a login, unless policy denies it.
+    /// Suggests `remedy`, which is a reconnect or a login. If policy denies that action, the
+    /// refusal says to ask the user instead.
     fn with_remedy(&self, mut refusal: Refusal, remedy: Suggestion, target: &Target) -> Refusal {
         if let Some(action) = remedy.action()
             && let Some(denial) = self.policy.action_denial(&action)
@@ -172,9 +174,9 @@ impl Judge<'_> {
         refusal.with_next([remedy, Suggestion::Show(target.clone())])
     }
 
-    /// Refuses a tool whose schema the agent asked for and did not get, when the guard could not
-    /// find out why. It advises listing the tools and servers, which shows whether the name is
-    /// wrong or the server is down.
+    /// Refuses a tool that was looked for and not found, but may still exist. The refusal suggests
+    /// listing the tools, and the servers if this one is not known to be registered. Those lists
+    /// show whether the name is wrong or the server is down.
     pub(super) fn maybe_missing(&self, target: &Target) -> Refusal {
         let mut refusal =
             Refusal::new(self.missing_step(target), self.what_is_missing(target), RETRY_RENAMED);
@@ -202,7 +204,8 @@ impl Judge<'_> {
         refusal.with_next([search])
     }
 
-    /// The call that shows all of a server's schemas, if hosts would not cut its reply.
+    /// Returns the call that shows all of a server's schemas. Returns `None` if hosts might cut its
+    /// reply, the server is built in, or the agent has already made that call.
     pub(super) fn show_whole_server(&self, name: &str) -> Option<Suggestion> {
         let server = self.catalog.server(name).filter(|_| self.knows_all_tools(name))?;
         let mut characters = 0;
@@ -216,7 +219,8 @@ impl Judge<'_> {
         Some(Suggestion::ShowServer(name.into())).filter(|show| fits && !self.agent_has_tried(show))
     }
 
-    /// Replaces several calls that show tools of one small server by the one call that shows all.
+    /// If the refusal suggests several requests for schemas of one small server, replaces them with
+    /// a single request for all of that server's schemas.
     pub(super) fn merge_suggestions(&self, refusal: &mut Refusal) {
         let server_of = |call: &Suggestion| match call {
             Suggestion::Show(Target { server, .. }) | Suggestion::ShowServer(server) => {
@@ -241,7 +245,7 @@ impl Judge<'_> {
         list: &[Glob],
     ) -> Refusal {
         let mut patterns: Vec<&str> = list.iter().map(|glob| glob.pattern.as_str()).collect();
-        // `names` cuts a long list short, so the patterns for the called server are put first.
+        // `names` truncates a long list, so the patterns for the called server are put first.
         patterns.sort_by_key(|pattern| !pattern.starts_with(&target.server));
         if !patterns.is_empty() {
             refusal.why += &format!(" It allows: {}.", names(&patterns));

@@ -31,11 +31,11 @@ pub enum Operation {
     Script,
     /// A call that defines custom tools, which are scripts that slop-mcp offers as tools.
     DefineTools,
-    /// A call that does not say which tool it means.
+    /// An `execute_tool` that lacks the name of the server or the tool.
     Unnamed,
 }
 
-/// One tool that a call names, and what was found for it alone.
+/// One tool that a call names, and what the judge found for that tool.
 #[derive(Default)]
 pub struct ToolFinding {
     pub target: Target,
@@ -44,14 +44,15 @@ pub struct ToolFinding {
     pub reason: Option<&'static str>,
     /// The user's glob that decided what happens to this tool.
     pub glob: Option<String>,
-    /// The tool that policy denies. That is usually the called tool. It is another if the call
-    /// leads to it: a custom tool's script may call it, or `Judge::route` may send the call there.
+    /// The tool that policy denies. It is usually `target`, but may be a tool that a custom tool's
+    /// script calls, or the `cli` tool that slop-mcp could run instead (see `Judge::route`).
     pub denied: Option<Target>,
-    /// The tools that the user has to approve: this one, or those that this custom tool calls.
+    /// The tools that the user has to approve: `target` itself, or the tools that its script calls
+    /// if it is a custom tool.
     pub needing_approval: Vec<Target>,
     pub faults: Vec<ParameterFault>,
-    /// Some of the tool's parameters were not checked, because the guard could not or because the
-    /// setting `unchecked` says so.
+    /// Whether the audit marks the call as not fully checked. For example, the catalog had no
+    /// current schema, the budget ran out, or the `unchecked` setting covers the tool.
     pub unchecked: bool,
 }
 

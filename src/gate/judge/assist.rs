@@ -1,5 +1,5 @@
-//! Chooses the refusal for a tool that was not shown. Outside `strict`, that refusal carries the
-//! missing schema, so that the agent can retry at once.
+//! Chooses the refusal for each `Situation`. Under `assist` and `auto`, the refusal of a blind call
+//! shows the tool's signature, so that the agent can retry at once.
 
 use super::situation::Situation;
 use super::{Judge, ToolFinding};
@@ -14,6 +14,7 @@ use crate::wire::json::Json;
 
 /// Once a refusal's signatures total this length, no more are added, since hosts cut long texts.
 const MAX_SIGNATURE_CHARACTERS: usize = 16_000;
+/// How many of the server's own key descriptions a signature shows beside an outdated rewording.
 const MAX_KEY_DESCRIPTIONS: usize = 24;
 
 pub const RETRY_NOW: &str = "Retry now, with the names and keys above. No other call is needed.";
@@ -21,8 +22,8 @@ const SEND_AGAIN: &str =
     "If the call does what you meant, send it again unchanged. No other call is needed.";
 
 impl Judge<'_> {
-    /// Refuses a tool for the reason in `situation`, and keeps that reason for the audit.
-    /// `parameters` help to tell which tool a wrong name may mean.
+    /// Refuses a tool for the reason in `situation`, and stores that reason for the audit. If the
+    /// name is wrong, the keys in `parameters` help to rank the tools that it may mean.
     pub(super) fn refuse(
         &mut self,
         tool: &mut ToolFinding,
@@ -43,7 +44,7 @@ impl Judge<'_> {
         }
     }
 
-    /// Shows the schema of a blind call's tool, and says how the call fits it.
+    /// Refuses a blind call with the tool's signature, and says whether the call fits the schema.
     pub(super) fn show_with_check(&mut self, target: &Target, result: &CheckResult) -> Refusal {
         let mut refusal = self.with_schema(self.not_shown(target), target);
         if !refusal.signatures.is_empty() {
@@ -55,8 +56,8 @@ impl Judge<'_> {
         refusal
     }
 
-    /// Adds the signature of a tool of slop-mcp's built-in servers, `cli` and `_custom`. No reply
-    /// of slop-mcp's shows such a tool's keys, so the agent can learn them only from a refusal.
+    /// Adds the tool's signature if it is on a built-in server, `cli` or `_custom`. Discovery does
+    /// not show such a tool's keys, so the agent can learn them only from a refusal.
     pub(super) fn with_builtin_signature(
         &mut self,
         mut refusal: Refusal,
@@ -71,9 +72,8 @@ impl Judge<'_> {
     /// Adds the tool's signature to `refusal`, and drops the suggested calls, which the agent then
     /// no longer needs. If the guard has no signature, the refusal is returned unchanged.
     pub(super) fn with_schema(&mut self, refusal: Refusal, target: &Target) -> Refusal {
-        // The signature needs a current definition, so one is looked up if there is none. Either
-        // way it may come from the cache file, which lacks the user's rewording. `refresh` then
-        // fetches that.
+        // The tool is looked up unless its definition is current. A definition from the cache file
+        // lacks the user's rewording, so `refresh` then asks slop-mcp for the reworded one.
         let is_current = self.catalog.current_definition(target).is_some();
         if is_current || self.look_up_tool(target) == LookupOutcome::Answered {
             self.refresh(&target.server);

@@ -1,4 +1,4 @@
-//! The rule `tool-changed`: a tool runs only as the team's lock file describes it.
+//! The rule `tool-changed`, which refuses a tool that does not match the team's lock file.
 
 use super::{Judge, ToolFinding};
 use crate::gate::memory::definition::Definition;
@@ -7,13 +7,15 @@ use crate::lock::{Difference, Fingerprint};
 use crate::slop::Target;
 use crate::slop::discovery::State;
 
-/// An agent that has a shell could accept the change itself, so the advice tells it not to.
+/// An agent with a shell could approve a changed tool by running `slop-mcp-guard lock`, so this
+/// advice tells it not to.
 const ASK_FOR_A_REVIEW: &str = "Tell the user, and do not change the lock yourself. They can run \
     `slop-mcp-guard lock` and review the diff of .slop-mcp-guard.lock. Retry once they have.";
 
 impl Judge<'_> {
-    /// Refuses a tool that the lock lacks, or that differs from its entry there. `skips_discovery`
-    /// is true for a tool that may run unseen, as an exempt one may.
+    /// Refuses a tool that the lock lacks or describes differently. A server that is not in the
+    /// lock is not checked. `skips_discovery` is true if the rules of discovery will not be applied
+    /// to the tool, because it is exempt or is called by a custom tool's script.
     pub(super) fn apply_lock(
         &mut self,
         tool: &mut ToolFinding,
@@ -31,19 +33,20 @@ impl Judge<'_> {
         let current = catalog.current_definition(target);
         if current.is_none() {
             self.look_up_tool(target);
+            // `admit` sets this audit flag for the tools that go through discovery.
             tool.unchecked |= skips_discovery;
         }
         let server = catalog.server(&target.server);
-        // A tool that the catalog lacks probably has a wrong name, which a later rule refuses. No
-        // later rule stops an exempt tool, so the lock judges one unless it is known not to exist.
+        // A tool that the catalog lacks is probably misnamed, so it is left to the rules of
+        // discovery. A tool that skips those rules is checked here as long as it might exist.
         let has_all_tools = server.is_some_and(|server| server.has_all_tools);
         let could_run_unlisted = skips_discovery && !has_all_tools;
         if catalog.tool(target).is_none() && !could_run_unlisted {
             return Ok(());
         }
-        // A definition that is in doubt could make an unchanged tool look changed. So it is
-        // compared only when the verdict is provisional, and the call will be judged again after
-        // the lookup above. That takes a running server, and `observe` turned off.
+        // If there is no current definition, the one in doubt is compared instead. It could make an
+        // unchanged tool look changed, so it is used only if the lookup above has a chance to
+        // replace it before the call is refused: the server is running, and `observe` is off.
         let is_running = server.is_some_and(|server| server.state == State::Ready);
         let old = catalog.definition(target).filter(|_| is_running && !self.is_observing);
         let why = match self.difference(target, current.or(old)) {
@@ -62,7 +65,8 @@ impl Judge<'_> {
         Err(Refusal::new(Rule::ToolChanged, why, ASK_FOR_A_REVIEW))
     }
 
-    /// How the tool differs from the lock. Without a `definition`, only an added tool is noticed.
+    /// How the tool differs from the lock. Without a `definition`, this can only tell whether the
+    /// lock lacks the tool.
     pub(super) fn difference(
         &self,
         target: &Target,

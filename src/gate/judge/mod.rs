@@ -1,7 +1,8 @@
-//! The rules, applied to one call in one conversation.
+//! Applies the rules to one call in one conversation.
 //!
-//! A judge changes nothing. It gives a decision on what is known, and names the lookups that could
-//! make it a better one. The gate then holds the call, and has it judged again.
+//! A judge changes nothing and does no I/O. It decides on what is known, and names the lookups that
+//! could change its decision. The gate makes those lookups while it holds the call, and then has
+//! the call judged again.
 
 mod advice;
 mod assessment;
@@ -37,15 +38,16 @@ use crate::slop::Target;
 use crate::slop::call::{Action, Change};
 use crate::slop::discovery::Subject;
 
-/// Only this many wrong names in one script get a list of similar tools, because ranking is slow.
+/// Only this many wrong names in one script get a hint, such as a list of similar tools, because
+/// ranking tools is slow.
 const MAX_WRONG_NAMES: usize = 10;
 
 pub struct Judge<'g> {
     settings: &'g Settings,
     policy: &'g Policy,
     discovery: Discovery,
-    /// Whether `observe` is on. The call then waits for no lookup, so a missing definition, such as
-    /// a custom tool's script, is no reason to refuse it.
+    /// Whether `observe` is on. The call then waits for no lookup, so a definition that the catalog
+    /// lacks, such as a custom tool's script, does not count against the call.
     is_observing: bool,
     catalog: &'g Catalog,
     conversations: &'g Conversations,
@@ -56,8 +58,9 @@ pub struct Judge<'g> {
     wanted_files: Option<WantedFiles>,
     /// The limit on the work of checking parameters, shared by all the tools that the call names.
     budget: Budget,
+    /// How many more wrong names may get a hint. It counts down from `MAX_WRONG_NAMES`.
     name_hints_left: usize,
-    /// The signatures that the refusal holds so far.
+    /// The signatures that have been built for this call's refusal so far.
     signatures: BTreeMap<Target, String>,
 }
 
@@ -72,8 +75,8 @@ impl<'g> Judge<'g> {
         Self {
             settings,
             policy: &settings.policy,
-            // `observe` judges as `strict`, which refuses the most. The call's review then tells
-            // what the other modes would have done.
+            // Under `observe` the call is judged as under `strict`, the mode that refuses the most.
+            // The call's review later records what `auto` and the user's own mode would have done.
             discovery: if settings.observe { Discovery::Strict } else { settings.discovery },
             is_observing: settings.observe,
             catalog,
@@ -89,7 +92,8 @@ impl<'g> Judge<'g> {
         }
     }
 
-    /// Judges a call that has run under `--observe` as the mode `discovery` would have.
+    /// Sets the judge up for the review of a call that has already run under `observe`. It will
+    /// decide as if `observe` were off and the mode were `discovery`.
     pub fn in_hindsight(self, discovery: Discovery) -> Self {
         Self { discovery, is_observing: false, ..self }
     }
@@ -117,10 +121,10 @@ impl<'g> Judge<'g> {
             (_, None) => Operation::Unnamed,
         };
         if self.wanted.contains_key(&Subject::Servers) {
-            // The list of servers is looked up first, since it may make the other lookups needless.
+            // Only the list of servers is looked up now. It may make the other lookups unnecessary.
             self.wanted.retain(|subject, _| *subject == Subject::Servers);
         } else if refusal.as_ref().is_some_and(|refusal| refusal.rule == Rule::Denied) {
-            // A denied call gets no lookup, because a lookup can start a server.
+            // A denied call gets none of the other lookups, because they can start a server.
             self.wanted.clear();
         }
         Some(Assessment {
@@ -133,8 +137,8 @@ impl<'g> Judge<'g> {
         })
     }
 
-    /// Judges an action such as `manage_mcps/reconnect`. Returns `None` if it defines no tool, and
-    /// policy does not name it.
+    /// Judges an action such as `manage_mcps/reconnect`. Returns `None` for an action that neither
+    /// defines custom tools nor matches `deny` or `ask`.
     fn action(&mut self, action: &Action) -> Option<(Option<Refusal>, Vec<ToolFinding>)> {
         let mut finding = ToolFinding::new(action.name.clone());
         if let Some(denial) = self.policy.action_denial(&action.name) {
@@ -145,8 +149,8 @@ impl<'g> Judge<'g> {
             Change::Define { tools, .. } => self.custom_tool_definitions(tools),
             _ => ask_glob.map(|_| (None, Vec::new()))?,
         };
-        // Defining a custom tool runs nothing, so the user is not asked now about the tools that it
-        // calls. They are asked when the custom tool is called.
+        // Defining a custom tool runs nothing. So the user is asked about the tools in its script
+        // only later, when the custom tool is called.
         for tool in &mut tools {
             tool.needing_approval.clear();
         }
@@ -159,6 +163,7 @@ impl<'g> Judge<'g> {
 
     /// Judges an `execute_tool`.
     fn execution(&mut self, execution: &Execution) -> (Option<Refusal>, Vec<ToolFinding>) {
+        // A field is an argument of `execute_tool` itself, such as `args` in place of `parameters`.
         let field_refusal = execution.wrong_field.as_deref().cloned();
         let Some(target) = &execution.target else { return (field_refusal, Vec::new()) };
         let mut tool = ToolFinding::new(self.route(target));
@@ -169,8 +174,8 @@ impl<'g> Judge<'g> {
         let refusal = match (field_refusal, outcome) {
             (None, Ok(_)) => admitted.and_then(|it| self.parameters(&mut tool, it, execution)),
             (None, Err(refusal)) => Some(refusal),
-            // Once the agent has mended the wrong field, the call would be refused for another
-            // reason. Both are told now, which saves a turn.
+            // In this arm and the next, the call would still be refused after its field is fixed.
+            // The refusal includes the advice for that second problem, which saves a turn.
             (Some(field_refusal), Err(later)) => Some(field_refusal.with_advice_of(later)),
             (Some(field_refusal), Ok(Some(admitted))) if admitted.sight != Sight::Seen => {
                 let situation = self.classify(&tool.target);
@@ -200,21 +205,20 @@ impl<'g> Judge<'g> {
         let is_checked = self.policy.unchecked_by(&tool.target).is_none();
         let complaint = admitted.definition.key_complaint.as_ref().filter(|_| is_checked);
         let Some(complaint) = complaint else { return refusal };
-        // The server has renamed a key if slop-mcp asked for it in an earlier error, and the
-        // current schema lacks it. For a call that is refused anyway, any such key is reported. A
-        // call that fits is refused only if it lacks a key that slop-mcp requires, since slop-mcp
-        // would reject it again.
+        // A key counts as renamed if an earlier error from slop-mcp named it as the right key, but
+        // the tool's schema no longer declares it.
         let is_renamed = |key: &&String| !admitted.schema().declares(key);
         let renamed = if refusal.is_some() {
             complaint.missing.iter().chain(&complaint.suggested).find(is_renamed)
         } else {
+            // The call fits, but slop-mcp would reject it if it omits an old required key.
             complaint.missing.iter().filter(is_renamed).find(|key| parameters.get(key).is_none())
         };
         renamed.map(|key| self.renamed_key(&tool.target, key)).or(refusal)
     }
 
-    /// The tool that slop-mcp will really run. That is `target`, unless its server does not exist
-    /// and its name begins with `cli_`: slop-mcp then runs `cli/cli_say` in place of `x/cli_say`.
+    /// Returns the tool that slop-mcp will really run, which is usually `target`. But if no server
+    /// `x` exists, slop-mcp runs `x/cli_say` as `cli/cli_say`, because of the prefix `cli_`.
     fn route(&mut self, target: &Target) -> Target {
         let Some(fallback) = target.fallback() else { return target.clone() };
         self.look_up_whether_registered(&target.server);

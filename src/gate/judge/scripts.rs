@@ -1,4 +1,4 @@
-//! The rules, applied to every tool that a script names before any of them runs.
+//! Judges a script before it runs, by applying the rules to every tool that it names.
 
 use super::tally::{Occasion, Tally};
 use super::{Judge, ToolFinding};
@@ -77,8 +77,8 @@ impl<'g> Judge<'g> {
             }
         }
         let (refusal, called) = tally.finish();
-        // The audit names only one glob. If globs matched several of the tools that the script
-        // calls, one whose tool was refused is preferred.
+        // The audit record has room for one glob. If globs matched several tools in the script, the
+        // glob of a refused tool is preferred.
         let deciding =
             called.iter().filter(|called| called.glob.is_some()).max_by_key(|called| called.rule);
         tool.glob = deciding.and_then(|called| called.glob.clone()).or(tool.glob.take());
@@ -125,7 +125,8 @@ impl<'g> Judge<'g> {
         }
     }
 
-    /// Asks for a template file, unless it has been read or the script has too many.
+    /// Asks the gate to read a template file, unless the file has already been read or the script
+    /// has too many templates.
     fn request_template(&mut self, path: &String) {
         let read = &self.pending.templates;
         if read.len() <= MAX_TEMPLATE_FILES
@@ -147,23 +148,24 @@ impl<'g> Judge<'g> {
             // A missing file is harmless unless the script calls a tool, which could create it.
             Some((_, Template::Missing)) => script.calls().next().is_none(),
             Some((_, Template::Unverifiable)) => false,
-            // A script with too many templates is refused once as a whole, and not for each.
+            // The file has not been read. Past the limit it gets no refusal of its own, because the
+            // script is already refused for having too many templates.
             None => read.len() > MAX_TEMPLATE_FILES,
         }
     }
 
-    /// Whether a name in a script stands for a server, and not for a value of the script's own.
-    /// `tools` are the methods that the script calls on it. If the catalog cannot tell yet, this
-    /// asks for the lookups that can.
+    /// Whether a name in a script stands for a server, and not for a variable or a built-in. If the
+    /// catalog cannot tell yet, this asks for the necessary lookups. `tools` are the tools that the
+    /// script might call on the name, and matter only for `IfToolKnown`.
     fn is_server<'t>(
         &mut self,
         certainty: Certainty,
         name: &str,
         tools: impl IntoIterator<Item = &'t String>,
     ) -> bool {
-        // The list of servers tells which names are servers, and one lookup serves the whole
-        // script. `strict` skips it for a name that is surely a server, so that a script whose
-        // tools have all been shown runs without waiting.
+        // One lookup of the list of servers settles every name in the script. `strict` skips that
+        // lookup for a name that is certainly a server, so that a script whose tools have all been
+        // shown runs without waiting.
         if certainty != Certainty::Always || self.discovery != Discovery::Strict {
             self.look_up_whether_registered(name);
         }
@@ -206,8 +208,7 @@ impl<'g> Judge<'g> {
         let (at, admitted) = tally.seen[&call.target];
         let is_full = tally.is_full();
         let tool = &mut tally.tools[at];
-        // Once the refusal lists as many faults as it can, further calls of a tool that already has
-        // a fault are not checked.
+        // Once the tally is full, further calls of a tool that is already refused are not checked.
         if let Some(admitted) = admitted.filter(|_| tool.rule.is_none() || !is_full) {
             refusal = self.check(tool, admitted, |schema, mode, budget| {
                 schema.check_script_call(call, mode, budget)

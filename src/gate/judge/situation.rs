@@ -1,8 +1,8 @@
-//! Finds out why a call is blind: the schema was not shown, the name is wrong, or the server is
-//! down. `advice.rs` and `wrong_names.rs` turn that `Situation` into a refusal.
+//! Finds out what stands in a call's way: the schema was not shown, the name is wrong, or the
+//! server is down. `advice.rs` and `wrong_names.rs` turn that `Situation` into a refusal.
 //!
-//! Before the guard says that a server is down or lacks a tool, it asks slop-mcp again. So a tool
-//! that has just come back is not turned away.
+//! Before the guard says that a server is down or lacks a tool, it asks slop-mcp again, in case the
+//! server or the tool has just come back.
 
 use super::Judge;
 use crate::gate::held::LookupOutcome;
@@ -15,11 +15,11 @@ use crate::slop::suggestion::Suggestion;
 use crate::slop::{CUSTOM, Target};
 
 pub enum Situation<'g> {
-    /// The tool may well exist, but the conversation has not seen its schema.
+    /// Nothing is known to be wrong with the tool or its server. A blind call only lacks discovery.
     NotShown,
     NoSuchServer,
     NoSuchTool,
-    /// The server shows no tools just now.
+    /// The server is down, needs a login, is still starting, or lists no tools.
     Outage(&'g Server),
     /// The tool was looked for and not found, but nothing proves that it does not exist. For
     /// example, the agent asked for its schema and got none, and the guard's own lookup failed.
@@ -27,8 +27,8 @@ pub enum Situation<'g> {
 }
 
 impl Situation<'_> {
-    /// The `reason` field of the audit record. It tells apart situations that are refused under the
-    /// same rule.
+    /// The `reason` field of the audit record. It distinguishes situations that are refused under
+    /// the same rule.
     pub fn reason(&self) -> Option<&'static str> {
         match self {
             Self::NoSuchServer => Some("no such server"),
@@ -40,6 +40,7 @@ impl Situation<'_> {
 }
 
 impl<'g> Judge<'g> {
+    /// Classifies a tool whose schema was not shown, or whose definition is missing or in doubt.
     pub(super) fn classify(&mut self, target: &Target) -> Situation<'g> {
         let catalog = self.catalog;
         if catalog.is_absent(&target.server) {
@@ -48,14 +49,14 @@ impl<'g> Judge<'g> {
         let agent_got_no_schema = self.agent_has_tried(&Suggestion::Show(target.clone()));
         let outcome = (agent_got_no_schema || self.needs_lookup(target))
             .then(|| self.look_up_whether_it_exists(target));
-        // The lookup found no such server, but the catalog does not rule it out. It may be a
-        // built-in server, or one that has been registered since the lookup.
+        // The lookup found no such server, but the catalog does not rule the server out. It may be
+        // built in, or may have been registered since the lookup.
         if outcome == Some(LookupOutcome::NoSuchServer) {
             return Situation::MaybeMissing;
         }
         // The agent asked for this tool's schema and got none, which suggests that the server lacks
-        // the tool. The lookup above may still have found it, in an outdated cache file. So a
-        // second lookup asks the running server, through `get_metadata`.
+        // the tool. The lookup above may still have found the tool in an outdated cache file, so
+        // `refresh` asks the running server.
         if agent_got_no_schema && outcome == Some(LookupOutcome::Answered) {
             self.refresh(&target.server);
         }
@@ -83,26 +84,25 @@ impl<'g> Judge<'g> {
         self.catalog.server(server).is_some_and(|server| server.state == State::Cached)
     }
 
-    /// Whether the catalog has all of the server's tools. For a server that has not started, those
-    /// of its last run count, since no others can be known.
+    /// Whether the catalog has all of the server's tools. For a server that has not started, the
+    /// tools of its last run count as all, since nothing newer is available.
     pub(super) fn knows_all_tools(&self, server: &str) -> bool {
         self.catalog.server(server).is_some_and(|server| server.has_all_tools)
             || (self.is_cached(server) && !self.catalog.lacks_definitions(server))
     }
 
-    /// Whether the agent has already made this call, so that advising it would lead nowhere.
+    /// Whether the agent has already made this call, so that suggesting it again would not help.
     pub(super) fn agent_has_tried(&self, suggestion: &Suggestion) -> bool {
         self.attempts.contains(&Attempt::Made(suggestion.clone()))
     }
 
-    /// Whether the tool has to be looked up. Under `strict` the agent asks for the schema itself,
-    /// so the guard mostly looks only to make sure that the tool exists and its server is up.
+    /// Whether the tool has to be looked up. Under `assist` and `auto` it always does. Under
+    /// `strict`, only if the tool may be unavailable or the guard itself needs the definition.
     fn needs_lookup(&self, target: &Target) -> bool {
         let may_be_unavailable = self.catalog.tool(target).is_none()
             || self.catalog.server(&target.server).is_some_and(is_down);
-        // The definition is needed in two cases. If the conversation has seen the schema, the call
-        // has to be checked against it. For a custom tool, the refusal has to show the keys,
-        // because `get_metadata` and `search_tools` do not.
+        // The guard needs the definition to check a call whose schema the conversation has seen. It
+        // also needs a custom tool's, to show the keys that discovery does not show.
         let needs_definition = self.ledger.has_schema(target) || target.server == CUSTOM;
         may_be_unavailable
             || self.discovery != Discovery::Strict

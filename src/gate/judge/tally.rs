@@ -1,4 +1,4 @@
-//! Joins every reason to refuse the scripts of one request into one refusal.
+//! Collects the refusals for the scripts of one request, and joins them into one refusal.
 
 use std::collections::HashMap;
 
@@ -10,10 +10,10 @@ use super::tool::Admitted;
 use crate::gate::refusal::{Refusal, Rule};
 use crate::slop::Target;
 
-/// How many refusals for missing discovery, such as an unseen schema, are spelled out. The rest are
-/// counted.
+/// How many refusals under the rules of discovery, such as for an unseen schema, are listed in
+/// full. The rest appear only as "and 3 more".
 const MAX_FOR_DISCOVERY: usize = 500;
-/// How many refusals under any other rule are spelled out.
+/// The same limit for refusals under all other rules, such as for a wrong parameter.
 const MAX_OTHERS: usize = 10;
 
 /// Why a script is judged, which decides the rules that apply to it.
@@ -37,12 +37,12 @@ pub struct Tally<'g> {
     /// for the script of a `run_slop` call.
     pub script_name: Option<String>,
     pub tools: Vec<ToolFinding>,
-    /// Each tool's position in `tools`, and what its calls are checked against, if anything.
+    /// Each tool's index in `tools`, and the definition that its calls are checked against, if any.
     pub seen: HashMap<Target, (usize, Option<Admitted<'g>>)>,
-    /// One refusal for each place that breaks a rule.
+    /// One refusal for each place in a script that breaks a rule, up to the limits above.
     refusals: Vec<Refusal>,
-    /// How many refusals were added for missing discovery, and under other rules. The counts
-    /// include those that were past the limit and so are not in `refusals`.
+    /// How many refusals were added under the rules of discovery, and how many under other rules.
+    /// Both counts include refusals that were past the limit and so are not in `refusals`.
     for_discovery: usize,
     others: usize,
 }
@@ -58,8 +58,7 @@ impl Tally<'_> {
             .map_or(format!("line {line}"), |name| format!("{name}, line {line}"))
     }
 
-    /// Whether `MAX_OTHERS` is reached, so that a further refusal of parameters would only be
-    /// counted.
+    /// Whether `MAX_OTHERS` is reached, so that another wrong parameter would not be listed.
     pub fn is_full(&self) -> bool {
         self.others >= MAX_OTHERS
     }
@@ -71,9 +70,8 @@ impl Tally<'_> {
             (&mut self.others, MAX_OTHERS)
         };
         *count += 1;
-        // Past the limit a refusal is only counted. It is kept all the same if its rule comes
-        // before every kept one in `Rule`, because `finish` names the joined refusal after that
-        // rule.
+        // Past the limit, a refusal is kept only if its rule sorts before the rules of all kept
+        // refusals, because `finish` has to report the rule that sorts first.
         if *count <= limit || self.refusals.iter().all(|kept| refusal.rule < kept.rule) {
             self.refusals.push(refusal);
         }
@@ -106,14 +104,14 @@ impl Tally<'_> {
     /// The closing sentence of the joined refusal, which has to be right for all of its parts.
     fn closing_advice(&self) -> &str {
         let all = || self.refusals.iter();
-        // A refusal that shows a schema advises retrying at once, which is wrong while any other
-        // kind of refusal remains. So its advice is used only if there is no other kind.
+        // Refusals that show a schema sort last here. They advise retrying at once, which is wrong
+        // advice while any other kind of refusal remains.
         let Some(first) = all().min_by_key(|refusal| (refusal.shows_schema(), refusal.rule)) else {
             return "";
         };
         let has_next = all().any(|refusal| !refusal.next.is_empty());
-        // The rules up to `ScriptUnverifiable`, such as `Denied`, cannot be met by discovery. A
-        // refusal under one of them keeps its own advice.
+        // Discovery cannot satisfy the rules up to `ScriptUnverifiable`, such as `Denied`, so a
+        // refusal under one of those keeps its own advice.
         if first.rule <= Rule::ScriptUnverifiable || self.refusals.len() == 1 {
             &first.then
         } else if has_next && self.for_discovery > 0 && all().any(Refusal::is_about_a_wrong_name) {

@@ -1,4 +1,4 @@
-//! The rules for one tool, in their order: policy, the lock, discovery, and then its parameters.
+//! Applies the rules to one tool, in this order: policy, the lock, discovery and parameters.
 
 use super::situation::Situation;
 use super::{Judge, ToolFinding};
@@ -15,7 +15,7 @@ use crate::slop::{CLI, CUSTOM, Target, is_builtin_server};
 use crate::text::{clip, escape_controls};
 use crate::wire::json::{Json, quote};
 
-/// A tool that may run if its parameters fit its definition.
+/// A tool that has passed `Judge::admit`, with the definition to check its parameters against.
 #[derive(Clone, Copy)]
 pub struct Admitted<'g> {
     pub definition: &'g Definition,
@@ -26,10 +26,11 @@ pub struct Admitted<'g> {
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Sight {
     Seen,
-    /// The call is blind, but runs if it fits and the schema declares every key, as under `auto`.
+    /// The call is blind, but runs if it fits and the schema declares every key that it sends. This
+    /// is how `auto` treats a blind call.
     UnseenMayRun,
-    /// The call is blind, and is checked only so that the refusal can say how it fits, as under
-    /// `assist`.
+    /// The call is blind and will be refused. It is checked so that the refusal can say whether it
+    /// fits. This is how `assist` treats a blind call.
     UnseenMustRefuse,
 }
 
@@ -40,8 +41,8 @@ impl<'g> Admitted<'g> {
 }
 
 impl<'g> Judge<'g> {
-    /// Applies policy, the lock and discovery. `Ok(None)` means that the tool may run, and that
-    /// there is no schema to check its parameters against.
+    /// Applies policy, the lock and discovery. `Ok(None)` means that the tool may run with no check
+    /// of its parameters.
     pub(super) fn admit(
         &mut self,
         tool: &mut ToolFinding,
@@ -52,8 +53,8 @@ impl<'g> Judge<'g> {
         if tool.target.server == CUSTOM && self.policy.restricts_tools() {
             self.check_custom_body(tool)?;
         } else if tool.target.server == CUSTOM && self.settings.lock.is_some() {
-            // With a lock but no policy, a custom tool is refused only if its script calls a tool
-            // that has changed. So one whose script cannot be read may run.
+            // With a lock but no policy on tools, the only reason to refuse a custom tool's script
+            // is that it calls a changed tool. An unreadable script is therefore allowed.
             let refusal = self.check_custom_body(tool).err();
             refusal.filter(|refusal| refusal.rule == Rule::ToolChanged).map_or(Ok(()), Err)?;
         }
@@ -73,8 +74,8 @@ impl<'g> Judge<'g> {
             if is_exempt {
                 return Ok(None);
             }
-            // An earlier refusal of a wrong name may have listed this tool with its keys. `assist`
-            // then treats the call as `auto` does, since the agent has seen what it needs.
+            // `assist` treats the call as `auto` does if an earlier refusal of a wrong name offered
+            // this tool. That refusal listed the tool's keys, so the agent has seen what it needs.
             let was_offered = self.attempts.contains(&Attempt::Offered(target.clone()));
             let shows_schema = self.discovery == Discovery::Assist && !was_offered;
             if shows_schema || self.discovery == Discovery::Strict {
@@ -90,9 +91,9 @@ impl<'g> Judge<'g> {
         if let Some(definition) = current {
             return Ok(Some(Admitted { definition, sight }));
         }
-        // The catalog has no schema that is known to be current, so `classify` asks for a lookup.
-        // If that brings none, the call is checked against an old schema, where there is one. Its
-        // record still says `unchecked`, because the server may have changed since.
+        // The catalog has no current definition. `classify` asks for a lookup, after which the call
+        // is judged again. If there is still none then, the old definition is used, if any. The
+        // audit marks such a call `unchecked`, because the tool may have changed since.
         let old = self.catalog.definition(target).map(|definition| Admitted { definition, sight });
         let admitted = if is_shown && target.server == CLI {
             None
@@ -100,7 +101,7 @@ impl<'g> Judge<'g> {
             match self.classify(target) {
                 Situation::NotShown | Situation::MaybeMissing if is_shown || old.is_some() => old,
                 // A connected server that lists no tools may have crashed. slop-mcp restarts it
-                // only after a call has failed, so a call that fits the old schema is let through.
+                // only after a call has failed, so the call may run if it fits the old schema.
                 Situation::Outage(server) if server.state == State::Empty && old.is_some() => old,
                 _ if is_exempt => None,
                 situation => return Err(self.refuse(tool, situation, parameters)),
@@ -110,15 +111,15 @@ impl<'g> Judge<'g> {
         Ok(admitted)
     }
 
-    /// Checks one call's parameters with `run`, and keeps the faults in `tool` for the audit.
+    /// Checks one call's parameters by calling `run`, and stores the faults for the audit.
     pub(super) fn check(
         &mut self,
         tool: &mut ToolFinding,
         admitted: Admitted<'g>,
         run: impl FnOnce(&Schema, Mode, &mut Budget) -> CheckResult,
     ) -> Option<Refusal> {
-        // A tool that matches the `unchecked` setting skips the check, except where `assist` has to
-        // refuse the call and show the schema.
+        // A tool that matches the `unchecked` setting skips the check. A blind call under `assist`
+        // goes on regardless, because the code below is what refuses it and shows the schema.
         if let Some(glob) = self.policy.unchecked_by(&tool.target)
             && admitted.sight != Sight::UnseenMustRefuse
         {
@@ -139,7 +140,8 @@ impl<'g> Judge<'g> {
         tool.unchecked |= result.incomplete || (is_command_line && !has_schema);
         let target = &tool.target;
         let refusal = match (result.fit(), admitted.sight) {
-            // If a script calls one tool several times, only the first refusal shows the schema.
+            // `assist` refuses a blind call even if it fits. A script's further calls of the same
+            // tool skip this arm, and are reported only if they have faults.
             (_, Sight::UnseenMustRefuse) if tool.rule.is_none() => {
                 self.show_with_check(target, &result)
             }
@@ -156,9 +158,9 @@ impl<'g> Judge<'g> {
         Some(refusal)
     }
 
-    /// Adds the faulty keys to what the gate remembers of this refusal. An agent that repeats the
-    /// same faults may know better than the schema, so the second refusal names the setting that
-    /// lets the call through.
+    /// Attaches the faulty keys to the refusal, so that the gate adds them to the conversation's
+    /// `Attempts`. If the agent has made the same faults before, the schema itself may be wrong, so
+    /// the refusal also names the setting that lets the call through.
     fn note_faults(&self, mut refusal: Refusal, target: &Target, result: &CheckResult) -> Refusal {
         let keys: Vec<String> = result.faults.iter().map(|fault| fault.key.clone()).collect();
         if keys.is_empty() {
@@ -183,6 +185,7 @@ impl<'g> Judge<'g> {
     fn misfit(&mut self, target: &Target, admitted: Admitted<'_>, result: &CheckResult) -> Refusal {
         let is_unknown = matches!(result.fit(), Fit::UnknownKey);
         let rule = if is_unknown { Rule::UnknownParameter } else { Rule::InvalidParameter };
+        // The cache file's schema may be outdated, so `get_metadata` is asked before refusing.
         if admitted.definition.is_from_cache_file {
             self.refresh(&target.server);
         }

@@ -1,4 +1,7 @@
-//! The lookups that a judge asks for, and how long each is worth waiting for.
+//! The lookups that a judge asks for, and how long the call should wait for each.
+//!
+//! The methods here send nothing. They add to `Judge::wanted`, and the gate makes the lookups
+//! afterwards. When the call is judged again, the same methods find the outcomes.
 
 use super::Judge;
 use crate::gate::held::LookupOutcome;
@@ -11,7 +14,7 @@ const MAX_LOOKUPS: usize = 128;
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Patience {
-    /// The call can be judged without the answer, on a schema that may be old.
+    /// The call can be judged without the answer, for example against an older schema.
     Brief,
     /// The call would be refused without the answer.
     Long,
@@ -40,7 +43,7 @@ impl Judge<'_> {
         }
     }
 
-    /// Asks for whatever it takes to know the tool's schema, or that the server has no such tool.
+    /// Asks for the lookups that give the tool's schema, or show that the tool does not exist.
     pub(super) fn look_up_tool(&mut self, target: &Target) -> LookupOutcome {
         match self.look_up_server(&target.server) {
             LookupOutcome::NeedsMetadata if self.lacks_schema_of(target) => {
@@ -58,9 +61,9 @@ impl Judge<'_> {
         }
     }
 
-    /// Asks whether a tool exists. `strict` refuses a blind call in any case, so it starts no
-    /// server just to check a name. For a server that is not running, `get_metadata` gives the
-    /// names from its last run.
+    /// Asks whether a tool exists, usually through `look_up_tool`. That can start the server, which
+    /// is not worth it for a blind call that `strict` refuses anyway. For such a call to a cached
+    /// server, `get_metadata` is asked instead, and lists the tools of the server's last run.
     pub(super) fn look_up_whether_it_exists(&mut self, target: &Target) -> LookupOutcome {
         let (catalog, name) = (self.catalog, &target.server);
         let may_be_cached = catalog.started_at(name).is_none() && !is_builtin_server(name);
@@ -76,15 +79,15 @@ impl Judge<'_> {
         }
     }
 
-    /// Asks `get_metadata` for the tools of every server, which starts none of them. The call waits
-    /// only briefly for the reply.
+    /// Asks `get_metadata` for the tools of every server. This lookup starts no server, and the
+    /// call waits only briefly for it.
     pub(super) fn look_up_all_tools(&mut self) {
         self.look_up(Subject::AllMetadata, Patience::Brief);
     }
 
-    /// Asks `get_metadata` for a server's tools before the agent is told of them. Unlike the cache
-    /// file, the reply has the user's rewordings, and what the server has changed since it started.
-    /// The call waits only briefly for it.
+    /// Asks for a running server's latest tools, so that a refusal is not based on outdated ones.
+    /// Unlike the cache file, `get_metadata` has the user's rewordings and any changes since the
+    /// server started. A built-in server is not in `get_metadata`, so it gets an ordinary lookup.
     pub(super) fn refresh(&mut self, name: &str) {
         let is_running = self
             .catalog
@@ -97,7 +100,8 @@ impl Judge<'_> {
         }
     }
 
-    /// Whether the guard needs the schema of a tool that may exist, and has not even an old one.
+    /// Whether the call needs the tool's schema and the catalog has none, not even an outdated one.
+    /// This is false for a tool that is known not to exist.
     fn lacks_schema_of(&self, target: &Target) -> bool {
         let is_ruled_out = self.catalog.tool(target).is_none()
             && self.catalog.server(&target.server).is_some_and(|server| server.has_all_tools);
@@ -105,8 +109,8 @@ impl Judge<'_> {
         is_needed && !is_ruled_out && self.catalog.definition(target).is_none()
     }
 
-    /// Returns the outcome of this call's lookup of `subject`. If there was none, this asks for one
-    /// and returns `Awaited`.
+    /// Returns the outcome of this call's lookup of `subject`. If the call has made no such lookup,
+    /// this adds it to `wanted`, up to `MAX_LOOKUPS`, and returns `Awaited`.
     fn look_up(&mut self, subject: Subject, patience: Patience) -> LookupOutcome {
         if let Some(outcome) = self.pending.outcome_of(&subject) {
             return outcome;

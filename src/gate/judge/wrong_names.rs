@@ -1,9 +1,9 @@
-//! The refusal of a server or tool that does not exist.
+//! Writes the refusal for a server or tool that does not exist.
 //!
 //! An agent does what a refusal says, so a wrong hint does harm: suggesting `create_document` for
 //! `read_document` could empty a file. So only a slip, such as `readFile` for `read_file`, is
-//! answered with "Did you mean". Any other guess gets the likeliest tools with what each does, and
-//! the agent chooses.
+//! answered with "Did you mean". For any other wrong name, the refusal lists the likeliest tools
+//! with what each does, and the agent chooses.
 
 use super::advice::{GIVE_UP, RETRY_RENAMED};
 use super::{Judge, MAX_WRONG_NAMES};
@@ -23,8 +23,8 @@ const TOOLS_OFFERED: usize = 5;
 const SUMMARY_CHARACTERS: usize = 100;
 /// A list of server or tool names is cut at about this length.
 const NAMES_CHARACTERS: usize = 1_500;
-/// Agents add either of these two words to a server's name, or drop it. So `github-mcp` counts as a
-/// slip of `github`.
+/// The words `mcp` and `server`, which agents often add to a server's name or drop from it. With
+/// these ignored, `github-mcp` counts as a slip of `github`.
 const SERVER_AFFIX: &str = "mcp server";
 
 const NONE_OF_THEM: &str = "If no tool here does it, try another server or tell the user.";
@@ -64,8 +64,8 @@ impl<'g> Judge<'g> {
         self.advise_on_name(refusal, target, meant, parameters)
     }
 
-    /// Adds "Did you mean" for a slip, or the likeliest tools for a guess. `server` is the one that
-    /// was meant, if that is certain.
+    /// Adds "Did you mean" if the name is a slip, and otherwise lists the likeliest tools. `server`
+    /// is the server that the agent meant, or `None` if that is uncertain.
     fn advise_on_name(
         &mut self,
         refusal: Refusal,
@@ -81,8 +81,8 @@ impl<'g> Judge<'g> {
         if let Some(meant) = server.and_then(|server| self.slip(server, &target.tool)) {
             return self.did_you_mean(refusal, target, &meant);
         }
-        // Ranking takes time, so it is skipped where the text will not be sent: the call is only
-        // observed, or it waits for a lookup and is then judged again.
+        // Ranking is slow, so it is skipped if this refusal will not be sent. That is the case
+        // under `observe`, and when the call will be judged again after a lookup.
         let is_final = self.wanted.is_empty() && !self.is_observing;
         let ranked = if is_final { self.ranked(target, server, parameters) } else { Vec::new() };
         if ranked.is_empty() {
@@ -98,7 +98,8 @@ impl<'g> Judge<'g> {
         refusal
     }
 
-    /// The tool of `server` that `tool` certainly means.
+    /// Returns the tool of `server` that the name `tool` certainly means, if a refusal may suggest
+    /// it. The name is left as it is unless `server` is known to have no such tool.
     fn slip(&self, server: &str, tool: &str) -> Option<Target> {
         let (known, mut meant) = (self.catalog.server(server)?, Target::new(server, tool));
         if self.knows_all_tools(server) && known.tool(&meant).is_none() {
@@ -126,8 +127,9 @@ impl<'g> Judge<'g> {
         if self.discovery == Discovery::Strict { refusal } else { self.with_schema(refusal, meant) }
     }
 
-    /// The tools that `target` may mean, the likeliest first. They are those of `server`, and any
-    /// of the very same name elsewhere. Without a `server`, they are all that the guard knows.
+    /// The tools that `target` may mean, the likeliest first. The candidates are the tools of
+    /// `server`, and any tool of exactly the called name on another server. If `server` is `None`,
+    /// the tools of all servers are candidates.
     fn ranked(&self, target: &Target, server: Option<&str>, parameters: Json<'_>) -> Vec<Target> {
         let mut tools = Vec::new();
         for name in self.catalog.server_names() {
@@ -154,8 +156,8 @@ impl<'g> Judge<'g> {
         order.into_iter().map(|at| tools[at].clone()).collect()
     }
 
-    /// Adds the `offered` tools to the refusal, one on each line. Under `strict` it also advises a
-    /// call that shows a schema which the conversation has not seen.
+    /// Adds the `offered` tools to the refusal, one on each line. Under `strict`, if the schema of
+    /// any of them is unseen, it also suggests a call that shows the first such schema.
     fn offer(&self, mut refusal: Refusal, target: &Target, offered: &[Target]) -> Refusal {
         let is_strict = self.discovery == Discovery::Strict;
         let unseen = offered.iter().find(|tool| is_strict && !self.ledger.has_schema(tool));
@@ -189,13 +191,13 @@ impl<'g> Judge<'g> {
         Refusal { then: then.into(), ..refusal }.with_next([show])
     }
 
-    /// A line such as `read_file(path, lines?): Reads a file.` A tool of another server is named
-    /// with that server. `strict` leaves the keys out, since there the agent has to ask for a
-    /// schema. It shows them only if the conversation has seen them, or for a built-in server,
-    /// whose keys the agent cannot ask for.
+    /// Describes a tool in one line, such as `read_file(path, lines?): Reads a file.` If the tool
+    /// is not on the `called` server, the line names its server too.
     fn one_line(&self, tool: &Target, called: &Target) -> String {
         let mut line =
             if tool.server == called.server { display_name(&tool.tool) } else { tool.to_string() };
+        // Under `strict` the agent has to ask for a schema, so the line has the keys only if they
+        // were already shown, or if the server is built in and has no schema to ask for.
         let shows_keys = self.discovery != Discovery::Strict
             || self.ledger.has_schema(tool)
             || is_builtin_server(&tool.server);
@@ -220,20 +222,22 @@ impl<'g> Judge<'g> {
         text.as_bytes().windows(2).position(is_end).map_or(text, |end| &text[..=end])
     }
 
-    /// Whether a refusal may name the tool. A denied or changed tool would be refused in turn, and
-    /// nobody has reviewed the description of a changed one.
+    /// Whether a refusal may suggest the tool. It may not if policy denies the tool or the tool
+    /// differs from the lock, since a call would only be refused again. Besides, nobody has
+    /// reviewed a changed tool's description.
     fn may_offer(&self, tool: &Target) -> bool {
         self.policy.denial(tool).is_none()
             && self.difference(tool, self.catalog.definition(tool)).is_none()
     }
 
-    /// Whether this kind of call can reach the tool. A script cannot call a custom tool.
+    /// Whether the call being judged could run the tool. `execute_tool` can run any tool, but a
+    /// script cannot call a custom tool.
     fn is_callable_here(&self, tool: &Target) -> bool {
         tool.server != CUSTOM || matches!(self.pending.call.intent, Intent::Execute(_))
     }
 }
 
-/// As many of the names as there is room for, and a count of the rest.
+/// Lists as many names as fit in `NAMES_CHARACTERS`, followed by a count of the rest.
 pub fn names(all: &[&str]) -> String {
     let mut length = 0;
     let fitting = all.iter().take_while(|name| {
