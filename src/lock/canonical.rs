@@ -1,19 +1,19 @@
 //! The canonical text of a JSON value, which is used both to write the lock and to compare tools.
 //!
-//! Two values that mean the same get the same text, so a server that only reorders its keys
-//! changes no line of the file.
+//! Values that differ only in layout or in the order of keys get the same text, so a server that
+//! only reorders its keys changes no line of the file.
 
 use std::collections::BTreeMap;
 
 use crate::text::{escape_in_json, is_invisible};
 use crate::wire::json::{Json, Kind, quote};
 
-/// The keywords of JSON Schema whose arrays have no order.
+/// The JSON Schema keywords whose arrays are sets, in which order does not matter.
 const SETS: [&str; 3] = ["required", "enum", "type"];
 /// A value that is nested deeper than this is copied unsorted, which bounds the recursion.
 const MAX_DEPTH: usize = 64;
 
-/// `value` with sorted keys and one item on each line, indented to stand `depth` levels deep.
+/// Formats `value` with sorted keys and one item on each line, indented for nesting level `depth`.
 /// `key` is the value's key in its parent object. An array is sorted if that key is in `SETS`.
 pub fn text(key: &str, value: Json<'_>, depth: usize) -> String {
     match value.kind() {

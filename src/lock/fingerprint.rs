@@ -1,4 +1,4 @@
-//! What a server says of one tool, reduced to hashes that are quick to compare.
+//! Reduces a tool's description and schema to hashes that are quick to compare.
 
 use std::borrow::Cow;
 use std::collections::BTreeMap;
@@ -13,8 +13,8 @@ use crate::wire::json::Json;
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Fingerprint {
     description: Option<u64>,
-    /// The descriptions of the schema's top-level parameters. They are hashed separately,
-    /// because slop-mcp lets a user replace them, and the rest must still be comparable then.
+    /// The descriptions of the schema's top-level parameters. They are hashed separately, so that
+    /// the rest of the schema can still be compared after the user has reworded them.
     parameter_descriptions: Option<u64>,
     /// The input schema without those descriptions.
     schema: Option<u64>,
@@ -53,8 +53,8 @@ impl Fingerprint {
         }
     }
 
-    /// Hashes a tool as a reply from slop-mcp lists it. If the reply leaves out the input schema,
-    /// the schema is not compared.
+    /// Hashes `entry`, the JSON object for one tool in a reply from slop-mcp. If the reply leaves
+    /// out the input schema, the schema is not compared.
     pub fn of_entry(entry: Json<'_>) -> Self {
         let description = entry.get("description").and_then(Json::string).unwrap_or_default();
         match entry.get("input_schema") {
@@ -72,7 +72,7 @@ impl Fingerprint {
         self.schema == other.schema
     }
 
-    /// How this tool differs from `locked`, its entry in the lock. A tool without one is `Added`.
+    /// How this tool differs from `locked`, the same tool in the lock. `None` gives `Added`.
     pub(super) fn difference_from(&self, locked: Option<&Tool>) -> Option<Difference> {
         let Some(locked) = locked.map(Tool::fingerprint) else { return Some(Difference::Added) };
         let parts = [
@@ -90,7 +90,7 @@ fn parameters<'a>(schema: Option<Json<'a>>) -> impl Iterator<Item = (Cow<'a, str
     schema.and_then(|schema| schema.get("properties")).into_iter().flat_map(Json::members)
 }
 
-/// Hashes the descriptions of parameters. One that is not a string is left out, as slop-mcp does.
+/// Hashes the descriptions of parameters. Like slop-mcp, it skips any that is not a string.
 fn hash_texts<'a>(texts: impl Iterator<Item = (Cow<'a, str>, Json<'a>)>) -> u64 {
     hash(BTreeMap::from_iter(texts.filter_map(|(name, text)| Some((name, text.string()?)))))
 }
@@ -101,7 +101,7 @@ fn hash_without_descriptions(schema: Option<Json<'_>>) -> u64 {
     hash((schema.map(|schema| hash_without("properties", schema)), BTreeMap::from_iter(parameters)))
 }
 
-/// Hashes a schema without one of its keys. A schema such as `true` has none, and is hashed whole.
+/// Hashes a schema without its key `omitted`. A boolean schema has no keys, and is hashed whole.
 fn hash_without(omitted: &str, schema: Json<'_>) -> u64 {
     let Some(object) = schema.object() else { return hash(canonical::text("", schema, 0)) };
     let kept = object.0.iter().filter(|(key, _)| key != omitted);

@@ -51,7 +51,7 @@ pub struct Tool {
     fingerprint: OnceLock<Fingerprint>,
 }
 
-/// Why a file is no lock. Each message continues a sentence that names the file.
+/// Why a lock file cannot be parsed. Each message continues a sentence that names the file.
 #[derive(Debug, thiserror::Error)]
 pub enum FormatError {
     #[error(
@@ -89,12 +89,13 @@ impl Lock {
         &self.servers
     }
 
-    /// How the tool differs from its entry. A server that is not in the lock has no differences.
+    /// How the tool's present fingerprint, `now`, differs from the lock. Returns `None` if they
+    /// match, or if the tool's server is not in the lock.
     pub fn difference(&self, target: &Target, now: &Fingerprint) -> Option<Difference> {
         now.difference_from(self.servers.get(&target.server)?.get(&target.tool))
     }
 
-    /// Puts `tools` in the place of the server's entries, and returns how they differ from those.
+    /// Replaces the server's locked tools with `tools`, and returns what changed.
     pub fn replace(&mut self, server: &str, tools: Tools) -> BTreeMap<Target, Difference> {
         let mut old = self.servers.remove(server).unwrap_or_default();
         let mut differences = BTreeMap::new();
@@ -108,8 +109,8 @@ impl Lock {
     }
 }
 
-/// Looks for a merge conflict or another format version behind a syntax error, since each has a
-/// remedy of its own.
+/// Checks whether a merge conflict or another format version caused a syntax error, since the user
+/// needs different advice for each.
 fn likely_cause(content: &[u8]) -> Option<FormatError> {
     let text = String::from_utf8_lossy(content);
     if let Some(index) = text.lines().position(|line| line.starts_with("<<<<<<<")) {

@@ -1,8 +1,9 @@
-//! Which real name a wrong one was meant to be.
+//! Finds the real name that a wrong one was meant to be.
 //!
-//! [`best`] compares keys, settings and commands by their spelling. Tools are compared by their
-//! words, because `git_revert` is spelled much like `git_reset` and means something else. [`slip`]
-//! finds the one name that was certainly meant, and [`rank`] orders the tools that may have been.
+//! [`best`] finds the closest spelling, which suits keys, settings and commands. It does not suit
+//! tools: `git_revert` is spelled much like `git_reset`, but means something else. So [`slip`] and
+//! [`rank`] compare tool names word by word. [`slip`] finds the one name that was certainly meant,
+//! and [`rank`] orders the tools by how likely each was meant.
 
 mod rank;
 mod slip;
@@ -11,7 +12,7 @@ mod words;
 pub use rank::{Candidate, Guess, MAX_TERMS, rank};
 pub use slip::slip;
 
-/// Longer names are not compared, since no real one is that long and edit distance is quadratic.
+/// Longer names are skipped or cut, since no real one is that long and edit distance is quadratic.
 const MAX_NAME_BYTES: usize = 128;
 
 /// `name` in lower case without separators, so `dry_run`, `dry-run` and `dryRun` all give `dryrun`.
@@ -22,8 +23,9 @@ pub fn skeleton(name: &str) -> String {
         .collect()
 }
 
-/// The candidate that is closest to `wrong`, if any is close. One that differs only in case or
-/// separators comes first, then one a few edits away, then one that holds `wrong` or is part of it.
+/// The candidate that is closest to `wrong`, if any is close. The best match differs only in case
+/// or separators. Next comes a name a few edits away, and last a name that contains `wrong` or is
+/// contained in it.
 pub fn best<'a>(wrong: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
     if wrong.len() > MAX_NAME_BYTES {
         return None;

@@ -1,4 +1,4 @@
-//! Orders a server's tools by how likely a guessed name is to mean each.
+//! Orders real tools by how likely it is that a guessed name means each of them.
 
 use super::skeleton;
 use super::words::{VerbClass, Words};
@@ -27,16 +27,16 @@ pub struct Candidate<'a> {
     pub summary: &'a str,
 }
 
-/// The positions of all `candidates`, the likeliest first. `keys_of` gives the keys that the tool
-/// at a position declares, and how many keys it requires.
+/// Returns the indices of all `candidates`, the likeliest first. `keys_of` takes an index, and
+/// returns the keys that this tool declares and how many of them it requires.
 pub fn rank<'k>(
     guess: &Guess<'_>,
     candidates: &[Candidate<'_>],
     keys_of: impl Fn(usize) -> (Vec<&'k str>, usize),
 ) -> Vec<usize> {
     let (mut wanted, server) = (Words::of(guess.name), Words::of(guess.server));
-    // The server's name is dropped only from a guess that begins with it. On the server `file`,
-    // that word is a mere prefix in `file_read`, but the noun in `read_file`.
+    // The server's name is dropped only if the guess begins with it. On a server named `file`, that
+    // word is just a prefix in `file_read`, but is the noun in `read_file`.
     if wanted.0.starts_with(&server.0) {
         wanted = wanted.without(&server);
     }
@@ -76,9 +76,9 @@ impl Tool {
         Self { name: Words::of(candidate.name), summary }
     }
 
-    /// How clearly the tool is about `word`, from 0 to 1.
+    /// How well `word` matches the tool's name or description, from 0 to 1.
     fn match_strength(&self, word: &str) -> f64 {
-        // Only the first five letters are compared, so that `summary` finds "summarize".
+        // Only five letters are sought in the description, so that `summary` finds "summarize".
         let start = word.char_indices().nth(5).map_or(word, |(end, _)| &word[..end]);
         let starts_a_word = |(at, _)| !self.summary[..at].ends_with(char::is_alphanumeric);
         if self.name.0.iter().any(|own| own == word) {
@@ -92,15 +92,15 @@ impl Tool {
         }
     }
 
-    /// Scores the tool's verb against the guess's. A verb of the same kind raises the score, and
-    /// one of an unrelated kind, such as `create` when the guess says `read`, lowers it.
+    /// Scores the tool's verb against the guess's. A verb of the same or an overlapping class
+    /// raises the score. Any other verb, such as `create` when the guess says `read`, lowers it.
     fn verb_score(&self, wanted: &Words) -> f64 {
         let in_summary = || Words::of(self.summary.split_whitespace().next()?).verb_class();
         match (wanted.verb_class(), self.name.verb_class().or_else(in_summary)) {
             (Some(wanted), Some(own)) if wanted == own => 1.5,
             (Some(wanted), Some(own)) if wanted.overlaps(own) => 0.5,
             (Some(_), Some(_)) => -1.0,
-            // Where the guess does not say what it wants done, a tool that destroys comes later.
+            // If the guess has no known verb, a destructive tool ranks lower.
             (None, Some(VerbClass::Delete | VerbClass::Stop)) => -0.5,
             _ => 0.0,
         }
@@ -112,8 +112,8 @@ impl Tool {
     }
 }
 
-/// Scores up to 2 for the share of the sent keys that the tool declares. A tool that requires more
-/// keys than were sent, as `write_file` does when only `path` was, loses up to 1.
+/// Scores from 0 to 2 by the fraction of the `sent` keys that the tool declares. A tool loses up to
+/// 1 if it requires more keys than were sent, as when `write_file` gets only `path`.
 fn key_score(sent: &[String], declared: &[&str], required: usize) -> f64 {
     let declared: Vec<String> = declared.iter().map(|key| skeleton(key)).collect();
     let is_declared = |key: &String| declared.iter().any(|own| own == key || are_related(own, key));
@@ -122,7 +122,7 @@ fn key_score(sent: &[String], declared: &[&str], required: usize) -> f64 {
     2.0 * found as f64 / sent.len().max(1) as f64 - 0.5 * lacking as f64
 }
 
-/// Whether one word begins or ends the other, as with `config` and `configuration`.
+/// Whether one word is a prefix or suffix of the other, as with `config` and `configuration`.
 fn are_related(a: &str, b: &str) -> bool {
     let (short, long) = if a.len() < b.len() { (a, b) } else { (b, a) };
     short.len() >= 3 && (long.starts_with(short) || long.ends_with(short))

@@ -1,4 +1,4 @@
-//! Decides whether a wrong name is a slip, which only misspells one real name, or is a guess.
+//! Decides whether a wrong name is a slip, that is, only a misspelling of one real name.
 //!
 //! A refusal answers a slip with "Did you mean", and an agent follows that advice without checking.
 //! So a name counts as a slip only if it can hardly mean anything but the one real name.
@@ -8,23 +8,22 @@ use itertools::Itertools;
 use super::words::{VerbClass, Words};
 use super::{MAX_NAME_BYTES, skeleton};
 
-/// A replaced letter counts as a slip only in a word this long. In a shorter one it often makes
-/// another word, as in `role` and `rule`.
+/// A replaced letter counts as a slip only in a word of at least this length. In a shorter word it
+/// often makes another word, as with `role` and `rule`.
 const SHORTEST_WORD_TO_REPLACE_IN: usize = 6;
-/// An added, dropped or swapped letter counts as a slip only in a word this long, since `ad` need
-/// not mean `add`.
+/// An added, dropped or swapped letter counts as a slip only in a word of at least this length. For
+/// example, `ad` need not mean `add`.
 const SHORTEST_WORD_TO_MISSPELL: usize = 4;
 
 /// The one name among `names` that `wrong` is a slip of.
 ///
-/// A slip has another case or other separators, a plural, one wrong letter, or the words of
-/// `affix` added or dropped. For a tool, `affix` is the name of its server.
+/// A slip differs from the real name in case, separators, a plural or one letter, or by adding or
+/// dropping the words of `affix`. For a tool, `affix` is the name of its server.
 pub fn slip<'a>(wrong: &str, affix: &str, names: &[&'a str]) -> Option<&'a str> {
     if wrong.len() > MAX_NAME_BYTES {
         return None;
     }
-    // A name that differs only in case or separators comes first, as `read_file` does for
-    // `readFile`.
+    // A name that differs only in case or separators wins at once: `readFile` means `read_file`.
     let letters = skeleton(wrong);
     let twins = names.iter().copied().filter(|name| skeleton(name) == letters);
     if let Some(twin) = twins.at_most_one().ok()? {
@@ -38,15 +37,15 @@ pub fn slip<'a>(wrong: &str, affix: &str, names: &[&'a str]) -> Option<&'a str> 
     };
     let (name, words) = names.iter().copied().zip(&real).filter(is_close).exactly_one().ok()?;
 
-    // A name is no slip if a second real name has the same nouns and a verb of like meaning. Beside
-    // `get_table` and `list_tables`, `get_tables` could mean either. For a bare verb such as
-    // `delete`, any second name with a like verb is enough.
+    // The match is rejected if another real name has the same nouns and verb class as the match.
+    // Given `get_table` and `list_tables`, `get_tables` could mean either. If `wrong` is a bare
+    // verb such as `delete`, the other name only needs the same verb class.
     let is_bare_verb = wrong_words.nouns().next().is_none();
     let is_alike = |other: &&Words| {
         other.verb_class() == words.verb_class()
             && (is_bare_verb || other.nouns().eq(words.nouns()))
     };
-    // `get_issues` asks for a list, which `get_issue` does not give, so that plural is no slip.
+    // `get_issues` asks for a list, which `get_issue` does not return, so it is not a slip.
     let wants_a_list = words.verb_class() == Some(VerbClass::Get)
         && words.verb() != Some("list")
         && letters.ends_with('s')
@@ -54,9 +53,9 @@ pub fn slip<'a>(wrong: &str, affix: &str, names: &[&'a str]) -> Option<&'a str> 
     (real.iter().filter(is_alike).count() == 1 && !wants_a_list).then_some(name)
 }
 
-/// Whether `guess` is `name` with one letter added, dropped or replaced, or two swapped. The
-/// misspelt word must not be a verb or a word of another name, since the agent may then have meant
-/// it.
+/// Whether `wrong_words` is `name` with one letter added, dropped or replaced, or two swapped. The
+/// misspelt word must not itself be a known verb or a word in any real name, since the agent may
+/// then have written that word on purpose.
 fn is_misspelt(wrong_words: &Words, name: &Words, all_names: &[Words]) -> bool {
     let differing = wrong_words.0.iter().zip(&name.0).filter(|(written, real)| written != real);
     let Ok((written, real)) = differing.exactly_one() else { return false };
@@ -65,7 +64,7 @@ fn is_misspelt(wrong_words: &Words, name: &Words, all_names: &[Words]) -> bool {
         if is_replaced { SHORTEST_WORD_TO_REPLACE_IN } else { SHORTEST_WORD_TO_MISSPELL };
     wrong_words.0.len() == name.0.len()
         && real.len() >= shortest
-        // A differing digit is no slip, since `db1` and `db2` name different things.
+        // Words with digits are excluded, since `db1` and `db2` name different things.
         && written.chars().chain(real.chars()).all(char::is_alphabetic)
         && strsim::osa_distance(written, real) == 1
         && VerbClass::of(written).is_none()

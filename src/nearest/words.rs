@@ -1,11 +1,11 @@
-//! The words of a tool's name, and what its verb does.
+//! Splits a tool's name into words, and classifies its verb.
 
 use heck::ToSnakeCase;
 
 use super::MAX_NAME_BYTES;
 use crate::text::clip;
 
-/// A class of verbs that servers use for the same thing.
+/// A group of verbs that mean about the same in tool names, such as `get`, `read` and `fetch`.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum VerbClass {
     Get,
@@ -34,7 +34,7 @@ impl VerbClass {
         })
     }
 
-    /// Whether one tool often does both, as a `write_file` creates and updates.
+    /// Whether one tool often belongs to both classes: `write_file` both creates and updates.
     pub fn overlaps(self, other: Self) -> bool {
         use VerbClass::{Create, Get, Run, Search, Update};
         let pairs = [(Get, Search), (Create, Update), (Run, Search)];
@@ -57,7 +57,7 @@ impl Words {
         Self(if rest.is_empty() { self.0.clone() } else { rest })
     }
 
-    /// The first word that is a known verb. A later one is a noun, as in `get_run`.
+    /// The first word that is a known verb. Later verbs count as nouns, like `run` in `get_run`.
     pub fn verb(&self) -> Option<&str> {
         self.0.iter().map(String::as_str).find(|word| VerbClass::of(word).is_some())
     }

@@ -10,16 +10,16 @@ const MAX_ATTEMPTS: usize = 1024;
 
 #[derive(Clone, Debug, Hash)]
 pub enum Attempt {
-    /// The conversation made this call, so advising it again would not help. A request for one
-    /// tool's schema is kept only if it came back empty. One that succeeded may be worth repeating
-    /// after the schema has changed.
+    /// The conversation has already made this discovery request, so suggesting it again would not
+    /// help. A request that did show its one tool's schema is not remembered, because it is worth
+    /// repeating once that schema changes.
     Made(Suggestion),
     /// The conversation called this wrong name, and was told which tool it may have meant.
     Misnamed(Target),
-    /// A refusal offered this tool as one that a wrong name may have meant. It showed the tool in
-    /// one line, with its keys but not their types.
+    /// The refusal of a wrong name listed this tool among those that the agent may have meant. The
+    /// list showed the tool's keys, but not their types.
     Offered(Target),
-    /// The conversation called this tool, and was told of faults in these keys.
+    /// The conversation called this tool, and was refused for faults in these keys.
     WrongKeys(Target, Vec<String>),
 }
 

@@ -1,9 +1,10 @@
-//! What the guard knows of slop-mcp's servers and tools, whoever asked for it.
+//! What the guard knows of slop-mcp's servers and tools, from every conversation's discovery and
+//! from its own lookups.
 //!
-//! Replies come in any order, so each fact is dated by the [`Tick`] at which it was asked for, and
-//! an older fact never replaces a newer one. A schema is *in doubt* if its server was not running
-//! when it was asked for, or has failed or been changed since. Such a schema is looked up again
-//! before the next call.
+//! Replies come in any order, so each fact is dated with the [`Tick`] of the request that brought
+//! it, and an older fact never replaces a newer one. A schema is *in doubt* if its server was not
+//! running at the time of that request, or has failed or been changed since. Such a schema is
+//! looked up again before it is relied on.
 
 use std::collections::{BTreeMap, HashSet};
 use std::mem::take;
@@ -16,10 +17,10 @@ use crate::slop::discovery::{KeyComplaint, Listing, ServerListing, State};
 use crate::slop::{CLI, Target, is_builtin_server};
 use crate::text;
 
-/// The catalog is emptied when it holds more bytes than this. The guard looks up again what it
-/// needs, so the agent does not have to repeat any call.
+/// The catalog is emptied when its weight, its estimated size in bytes, exceeds this. The guard
+/// looks up again what it needs, so the agent does not have to repeat any call.
 const MAX_WEIGHT: usize = 8 << 20;
-/// Roughly the bytes that an entry takes besides its text.
+/// Roughly the bytes that a tool or a server takes besides its text.
 const TOOL_WEIGHT: usize = 256;
 const SERVER_WEIGHT: usize = 2048;
 const MAX_ERROR_CHARACTERS: usize = 400;
@@ -34,7 +35,7 @@ pub struct Catalog {
     has_all_servers: bool,
     /// When a server was last registered or unregistered.
     servers_changed_at: Tick,
-    /// An upper bound on the catalog's bytes. Removing an entry does not lower it.
+    /// An estimate of the catalog's size in bytes. Removing a tool or a server does not lower it.
     weight: usize,
     now: Tick,
 }
@@ -49,7 +50,7 @@ pub struct Server {
     /// Whether `tools` is complete, so that a name which it lacks is not a tool of this server.
     pub has_all_tools: bool,
     /// The agent's last change to the server, such as a reconnect. It is cleared once the server
-    /// lists tools again.
+    /// lists tools again, or a refusal has said that the change did not help.
     pub last_change: Option<ServerChange>,
     tools: BTreeMap<Box<str>, Tool>,
     /// When `state` was asked for.
@@ -60,8 +61,9 @@ pub struct Server {
     changed_at: Tick,
     /// Schemas that were asked for up to this tick are in doubt.
     doubted_at: Tick,
-    /// When the guard first saw the server's current process running. It is `None` if the server is
-    /// not known to be running.
+    /// The tick that dates the server's tools in slop-mcp's cache file and search index. Usually it
+    /// is when the current process was first seen running, and `None` until then. If an agent's
+    /// `register` started the server, it is the tick of that request.
     started_at: Option<Tick>,
 }
 
@@ -75,8 +77,8 @@ pub struct Tool {
 impl Catalog {
     pub fn new(cli_tools: &[CliTool]) -> Self {
         let tools = cli_tools.iter().map(|tool| {
-            // slop-mcp reads the files of `cli` tools only at its start, so these definitions
-            // cannot go out of date. The highest tick keeps them from ever being in doubt.
+            // slop-mcp reads the KDL files only at its start, so these definitions cannot go out of
+            // date. Dating them with the highest tick keeps them from ever being in doubt.
             let defined = Tool {
                 definition: Some(Definition::of_cli_tool(tool)),
                 defined_at: Tick(u64::MAX),
@@ -147,13 +149,14 @@ impl Catalog {
         self.server(server).is_some_and(|server| server.doubted_at > asked_at)
     }
 
-    /// When the server was first seen running. slop-mcp fills its search index and its cache file
-    /// only as a server starts, so anything read from them is as old as the returned tick.
+    /// The tick with which to date the server's tools in slop-mcp's search index and cache file.
+    /// slop-mcp fills both only as a server starts, so their content dates from that start.
     pub fn started_at(&self, name: &str) -> Option<Tick> {
         self.server(name)?.started_at
     }
 
-    /// Takes the reply to a request made at `asked_at`. Returns the tools whose schema it replaced.
+    /// Stores what a reply lists. `asked_at` is the tick of its request. Returns the tools whose
+    /// schema has changed.
     pub fn learn(&mut self, listing: &Listing<'_>, asked_at: Tick) -> Vec<Target> {
         if listing.has_all_servers && asked_at > self.servers_changed_at {
             let listed: HashSet<&str> =
@@ -197,9 +200,9 @@ impl Catalog {
             last_change: Some(change),
             changed_at: now,
             doubted_at: now,
-            // `register` starts the server without writing to slop-mcp's cache file, so any schemas
-            // that the file has under this name are old. With `started_at` no later than
-            // `doubted_at`, schemas from the file are in doubt.
+            // `register` starts the server without updating slop-mcp's cache file, so any schemas
+            // that the file has under this name are old. Those schemas get `started_at` as their
+            // date, so making it equal to `doubted_at` puts them in doubt.
             started_at: (change == ServerChange::Register).then_some(now),
             ..Server::default()
         };
@@ -215,11 +218,13 @@ impl Catalog {
         }
     }
 
-    /// Forgets all tools, and the servers that slop-mcp has not listed.
+    /// Forgets the tools of all servers, and the servers that slop-mcp has not listed. The `cli`
+    /// tools from the KDL files are kept.
     pub fn clear(&mut self) {
         let now = self.tick();
         self.servers.retain(|_, server| server.is_listed);
-        // Thousands of servers would fill the catalog again by themselves, so then they go too.
+        // If the servers alone take up half of the limit, they are dropped too, or the catalog
+        // would soon be full again.
         if self.servers.len() * SERVER_WEIGHT > MAX_WEIGHT / 2 {
             self.servers.clear();
         }
@@ -263,8 +268,8 @@ impl Server {
         self.is_listed = true;
         let Some(state) = listed.state else { return };
         if asked_at < self.state_at {
-            // The catalog keeps its newer state. But if this reply shows the server not running,
-            // its schemas came from slop-mcp's cache, and are in doubt.
+            // This reply is older than the stored state, so its state is ignored. But if it shows
+            // the server not running, its schemas came from the cache file and are in doubt.
             if state != State::Ready {
                 self.doubted_at = self.doubted_at.max(asked_at);
             }
@@ -281,9 +286,9 @@ impl Server {
             listed.error.as_deref().map(|error| text::clip(error, MAX_ERROR_CHARACTERS).into());
         if state != State::Ready {
             self.doubted_at = now;
-            // The server's next start will rewrite its entry in slop-mcp's cache file, so
-            // `started_at` is cleared. A start by `register` writes no entry, and has to keep the
-            // tick that `note_change` set.
+            // `started_at` dates the server's tools in the cache file. It is cleared because the
+            // next start will rewrite them. A start by `register` will not, so while that start is
+            // under way, the tick from `note_change` is kept.
             if (state, self.last_change) != (State::Connecting, Some(ServerChange::Register)) {
                 self.started_at = None;
             }
@@ -292,8 +297,8 @@ impl Server {
         }
     }
 
-    /// Stores the listed tools, and returns the bytes that this added. A late reply replaces
-    /// nothing that a newer one delivered.
+    /// Stores the listed tools, and returns the bytes that this added. Tools whose schema has
+    /// changed are appended to `changed`. A late reply replaces nothing that a newer one delivered.
     fn learn_tools(
         &mut self,
         listed: &ServerListing<'_>,

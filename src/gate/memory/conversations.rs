@@ -12,25 +12,26 @@ use crate::wire::json::{Json, Object};
 /// has ended. It is left out of `tools/list`, so the model does not see it.
 pub const CONVERSATION_TOOL: &str = "guard_conversation";
 
-/// The keys of a call's `_meta` that name the session: two of Codex's, and VS Code's.
+/// The `_meta` keys that name the session. Codex sends the first two, and VS Code the third.
 const SESSION_KEYS: [&str; 3] = ["sessionId", "threadId", "vscode.conversationId"];
 
 const MAX_CONVERSATIONS: usize = 256;
 const MAX_TOOL_USES: usize = 1024;
 
-/// What the `_meta` of a call says of its conversation.
+/// What a call's `_meta` says about the conversation that the call belongs to.
 pub struct Origin {
     clue: Clue,
-    /// The host's own id of its session. It goes into audit records, and decides nothing.
+    /// The host's own id for its session. It is used only in audit records.
     session: Option<String>,
 }
 
-/// What tells a call's conversation from others.
+/// The part of a call's `_meta` that identifies its conversation.
 enum Clue {
     /// An id that the host sends with each call: Codex's id of its context window, which changes
     /// when the context is compacted, or VS Code's chat id, which does not.
     Window(String),
-    /// The id of Claude Code's tool use. A hook has just reported which agent that id belongs to.
+    /// The id that Claude Code gives each tool call. Just before the call, the conversation hook
+    /// reports which agent that id belongs to.
     ToolUse(String),
     Unknown,
 }
@@ -43,7 +44,7 @@ pub enum ConversationEvent {
     },
     Compacted(Agent),
     Cleared(Agent),
-    /// The `hook` command has reported `/clear` or a compaction, without naming the conversation.
+    /// The reset hook has reported `/clear` or a compaction, without naming the conversation.
     Reset,
     Other,
 }
@@ -58,7 +59,7 @@ pub struct Agent {
 
 #[derive(Clone, PartialEq, Eq)]
 enum Key {
-    /// The shared conversation, for calls that the host gives no way to tell apart.
+    /// The conversation shared by all calls that the host gives no way to tell apart.
     Shared,
     Window(String),
     Agent(Agent),
@@ -68,8 +69,8 @@ enum Key {
 pub struct Conversation {
     pub ledger: Ledger,
     pub attempts: Attempts,
-    /// The conversation has made a discovery request or been shown a schema. When room is needed,
-    /// conversations that have done neither, or have ended, are evicted first.
+    /// Whether the conversation has made a discovery request or been shown a schema. When room is
+    /// needed, conversations are evicted first if this is false or they have ended.
     pub has_discovered: bool,
     id: ConversationId,
     /// The key is `None` once the conversation has ended. The conversation is still kept, so that a
@@ -84,12 +85,12 @@ pub struct Conversations {
     agent_by_tool_use: VecDeque<(String, Agent)>,
     last_id: ConversationId,
     calls: u64,
-    /// An empty conversation, in which a held call is judged if its own was evicted meanwhile.
+    /// An empty stand-in for an evicted conversation, so that its held calls can still be judged.
     dropped: Conversation,
 }
 
 impl Conversations {
-    /// The conversation that a call is in, which may be new.
+    /// Returns the conversation that a call belongs to, and starts it if it is new.
     pub fn enter(&mut self, origin: &Origin) -> ConversationId {
         let key = Some(match &origin.clue {
             Clue::Window(window) => Key::Window(window.clone()),
@@ -134,7 +135,7 @@ impl Conversations {
         self.all.iter().find(|conversation| conversation.id == id).unwrap_or(&self.dropped)
     }
 
-    /// A conversation that has not ended.
+    /// Returns the conversation, unless it has ended or been evicted.
     pub fn live(&mut self, id: ConversationId) -> Option<&mut Conversation> {
         self.all.iter_mut().find(|conversation| conversation.id == id && conversation.key.is_some())
     }
@@ -147,7 +148,7 @@ impl Conversations {
         self.all.iter_mut().map(|conversation| &mut conversation.ledger)
     }
 
-    /// Returns whether the event ended a conversation.
+    /// Applies a hook's event, and returns whether the event ended a conversation.
     pub fn on_event(&mut self, event: &ConversationEvent) -> bool {
         let ends_shared_conversation =
             |key: &Key, agent: &Agent| *key == Key::Shared && agent.subagent.is_none();
@@ -207,8 +208,8 @@ impl ConversationEvent {
     }
 }
 
-/// Reads a field that a host fills in from a placeholder such as `${agent_id}`. A host that has no
-/// value leaves the field empty, or leaves the placeholder in it.
+/// Reads a string field from a host, and treats an empty one as absent. A hook's fields are filled
+/// in from placeholders such as `${agent_id}`, so a leftover placeholder counts as absent too.
 fn field(value: Option<Json<'_>>) -> Option<String> {
     let value = value?.string().filter(|value| !value.is_empty() && !value.starts_with("${"))?;
     Some(text::clip(&value, 256).into_owned())

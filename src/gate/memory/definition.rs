@@ -11,20 +11,20 @@ use crate::wire::json::Json;
 pub struct Definition {
     pub schema: Option<Schema>,
     pub description: Option<Box<str>>,
-    /// Whether the user has reworded the tool in slop-mcp. That replaces its description, and
-    /// perhaps those of its parameters.
+    /// Whether the user has reworded the tool in slop-mcp. A rewording replaces the tool's
+    /// description, and perhaps those of its parameters.
     is_reworded: bool,
     /// The server's own descriptions, as `{"description": "…", "params": {"path": "…"}}`. slop-mcp
     /// gives them only if the server has changed them since the user reworded the tool.
     pub server_wording: Option<Box<str>>,
     /// The script that a custom tool runs.
     pub body: Option<Box<str>>,
-    /// slop-mcp's last error about a call's keys, such as that `path` is missing. If this
-    /// definition has no `path`, slop-mcp must be using an older schema, and the guard advises a
+    /// slop-mcp's last error about the keys of a call to this tool. If the error asks for a key
+    /// that `schema` lacks, slop-mcp must be using an older schema, and the guard advises a
     /// reconnect.
     pub key_complaint: Option<Box<KeyComplaint>>,
-    /// The definition came from slop-mcp's cache file. That file has the tool as it was when the
-    /// server started, without the user's rewording.
+    /// Whether the definition came from slop-mcp's cache file. That file has the tool as it was
+    /// when the server started, without the user's rewording.
     pub is_from_cache_file: bool,
     fingerprint: OnceLock<Fingerprint>,
 }
@@ -82,7 +82,6 @@ impl Definition {
         })
     }
 
-    /// The bytes of text that the definition holds.
     pub fn text_bytes(&self) -> usize {
         let texts = [
             self.schema_text(),

@@ -7,16 +7,18 @@ use crate::slop::call::ServerChange;
 use crate::slop::discovery::Listing;
 use crate::slop::{Target, is_builtin_server};
 
-/// The most bytes of a ledger. That is about 25,000 tools, far more than a model's context holds.
+/// The limit on a ledger's weight, its estimated size in bytes. That is about 25,000 tools, far
+/// more than a model's context holds.
 const MAX_WEIGHT: usize = 2 << 20;
-/// Roughly the bytes that an entry takes besides its name.
+/// Roughly the bytes that a tool or a server takes besides its name.
 const TOOL_WEIGHT: usize = 64;
 const SERVER_WEIGHT: usize = 512;
 
 #[derive(Default)]
 pub struct Ledger {
     servers: BTreeMap<Box<str>, Server>,
-    /// An upper bound on the ledger's bytes. It is counted afresh only when it passes the limit.
+    /// An estimate of the ledger's size in bytes. Forgetting a tool or a server does not lower it,
+    /// so it is recounted when it exceeds `MAX_WEIGHT`.
     weight: usize,
     has_evicted_schemas: bool,
 }
@@ -34,8 +36,8 @@ pub enum Shown {
     Name,
     /// The schema was in a reply so long that hosts cut it, so the model may not have seen it.
     Truncated,
-    /// The schema was shown when the host had written `after` bytes to the guard. A call within
-    /// those bytes was sent before the model could see the schema, so that call is blind.
+    /// The schema was shown when the host had written `after` bytes to the guard. A call that ends
+    /// within those bytes was sent before the model could see the schema, and is blind.
     Schema {
         after: HostBytes,
     },
@@ -63,7 +65,7 @@ impl Ledger {
         self.has_evicted_schemas
     }
 
-    /// Returns how many schemas the listing showed.
+    /// Notes the servers and tools that a reply showed, and returns how many schemas it showed.
     pub fn learn(&mut self, listing: &Listing<'_>, after: HostBytes) -> usize {
         let mut schemas = 0;
         for server in &listing.servers {
@@ -103,7 +105,7 @@ impl Ledger {
         }
     }
 
-    /// Returns how much of the tool had been shown.
+    /// Forgets the tool, and returns how much of it had been shown.
     pub fn forget_tool(&mut self, target: &Target) -> Option<Shown> {
         self.servers.get_mut(target.server.as_str())?.tools.remove(target.tool.as_str())
     }
@@ -117,8 +119,8 @@ impl Ledger {
 
     fn note(&mut self, server: &str, tool: &str, shown: Shown) {
         match self.server_or_insert(server).tools.get_mut(tool) {
-            // A schema that is shown again keeps its first `after`. A higher one would make calls
-            // that the host sent between the two showings look blind.
+            // A schema that is shown a second time keeps its first `after`. Otherwise calls that
+            // the host sent between the first time and the second would look blind.
             Some(Shown::Schema { .. }) => {}
             Some(earlier) => *earlier = shown.max(*earlier),
             None => {
@@ -128,8 +130,8 @@ impl Ledger {
         }
     }
 
-    /// Drops every tool whose schema was not shown whole. If that frees too little, it also drops
-    /// the older half of the schemas.
+    /// If the ledger is over its limit, drops every tool whose schema was not shown in full. If the
+    /// ledger is still more than half full, this also drops the older half of the schemas.
     fn evict_if_full(&mut self) {
         if self.weight <= MAX_WEIGHT {
             return;
