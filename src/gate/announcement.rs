@@ -10,17 +10,18 @@ const WHOLE_SERVER: &str = r#"get_metadata {"mcp_name":"SERVER","verbose":true}"
 /// Returns the reply to a handshake with the announcement appended to its `instructions`, and no
 /// other byte changed. `result` has to be a slice of `reply`.
 pub fn added_to(reply: Json<'_>, result: Json<'_>, discovery: Discovery) -> Option<String> {
-    let rule = rule(discovery);
+    let announcement = announcement(discovery);
     if let Some(old) = result.get("instructions") {
-        let new = old.string().map_or(rule.clone(), |old| format!("{old}\n\n{rule}"));
+        let new =
+            old.string().map_or(announcement.clone(), |old| format!("{old}\n\n{announcement}"));
         return reply.replace(old, &quote(&new));
     }
     let (members, comma) =
         (result.text().strip_prefix('{')?, if result.is_empty() { "" } else { "," });
-    reply.replace(result, &format!(r#"{{"instructions":{}{comma}{members}"#, quote(&rule)))
+    reply.replace(result, &format!(r#"{{"instructions":{}{comma}{members}"#, quote(&announcement)))
 }
 
-fn rule(discovery: Discovery) -> String {
+fn announcement(discovery: Discovery) -> String {
     let steps = match discovery {
         Discovery::Strict => format!(
             "A tool runs only after this conversation has seen its schema, so before you first call one, \

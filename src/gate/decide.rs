@@ -24,8 +24,8 @@ impl Gate {
         if let Some(subject) = self.lookup_for_hiding(&pending)
             && self.can_wait_for_lookups()
         {
-            let wanted = BTreeMap::from([(subject, Patience::Brief)]);
-            return self.hold_for_lookups(pending.in_stage(Stage::AwaitsLookups), wanted);
+            let lookups = BTreeMap::from([(subject, Patience::Brief)]);
+            return self.hold_for_lookups(pending.in_stage(Stage::AwaitsLookups), lookups);
         }
         let judge = Judge::new(&self.settings, &self.catalog, &self.conversations, &pending);
         let Some(mut assessment) = judge.assess() else { return self.forward(pending, None, None) };
@@ -57,11 +57,11 @@ impl Gate {
     /// same server, or reach a server while the guard is starting it. `not_before` keeps it a
     /// moment behind an earlier call that has only just been released.
     fn has_to_queue(&self, pending: &PendingCall, assessment: &Assessment) -> bool {
-        let is_taken = |server: &str| {
+        let is_blocked = |server: &str| {
             self.held.is_reserved(server, pending) || self.lookups.is_starting(server)
         };
         self.can_wait_for_lookups()
-            && (self.now < pending.not_before || assessment.servers().any(is_taken))
+            && (self.now < pending.not_before || assessment.servers().any(is_blocked))
     }
 
     /// Goes on with each call whose turn has come.
@@ -78,14 +78,15 @@ impl Gate {
     pub(super) fn conclude(&mut self, pending: PendingCall, assessment: Assessment) {
         let review = if self.settings.observe { Review::of(&assessment) } else { None };
         // Under `observe`, the record also says what the settings would have done with the call.
-        let enforced = self.settings.observe.then(|| self.if_enforced_now(&assessment)).flatten();
+        let enforced =
+            self.settings.observe.then(|| self.if_enforced_before_review(&assessment)).flatten();
         let Assessment { via, operation, refusal, tools, .. } = assessment;
         let decision = match refusal {
             None => Decision::Allowed,
             Some(_) if self.settings.observe => Decision::Observed,
             Some(_) => Decision::Refused,
         };
-        let request = Call {
+        let base_record = Call {
             decision,
             server: None,
             tool: None,
@@ -99,7 +100,7 @@ impl Gate {
             session: self.conversations.session(&pending.call.origin).map(Into::into),
             unchecked: false,
         };
-        self.record_call(request, tools, &pending);
+        self.record_call(base_record, tools, &pending);
         match (refusal, operation) {
             (Some(refusal), operation) if decision == Decision::Refused => {
                 self.refuse(&pending, &operation, &refusal)
@@ -134,19 +135,19 @@ impl Gate {
     }
 
     pub(super) fn can_wait_for_lookups(&self) -> bool {
-        let is_child_there = matches!(self.phase, Phase::Running | Phase::HostEnded);
-        is_child_there && self.lookups.can_be_awaited(self.now) && self.held.has_room()
+        let can_reach_child = matches!(self.phase, Phase::Running | Phase::HostEnded);
+        can_reach_child && self.lookups.can_be_awaited(self.now) && self.held.has_room()
     }
 
     pub(super) fn hold_for_lookups(
         &mut self,
         mut pending: PendingCall,
-        wanted: BTreeMap<Subject, Patience>,
+        lookups: BTreeMap<Subject, Patience>,
     ) {
         if pending.waits.is_empty() {
             self.make_room_in_catalog();
         }
-        for (subject, patience) in wanted {
+        for (subject, patience) in lookups {
             pending.waits.push(self.start_lookup(subject, patience, &pending.call.protocol));
         }
         self.held.hold(pending);
@@ -157,12 +158,12 @@ impl Gate {
     /// script cannot be read. So every call appears in the audit.
     fn record_call(
         &mut self,
-        request: Call<'static>,
+        base_record: Call<'static>,
         tools: Vec<ToolFinding>,
         pending: &PendingCall,
     ) {
-        if tools.iter().all(|tool| tool.rule.map(Rule::name) != request.rule.as_deref()) {
-            self.record(Record::Call(request.clone()));
+        if tools.iter().all(|tool| tool.rule.map(Rule::name) != base_record.rule.as_deref()) {
+            self.record(Record::Call(base_record.clone()));
         }
         let mut faults = Vec::new();
         for tool in tools {
@@ -180,10 +181,12 @@ impl Gate {
                 // `reason` says what a lookup found wrong with the server or the name, and only a
                 // refused call records it. `observe` forwards a call before any lookup, so there
                 // the reason goes into the later `review` record.
-                reason: reason.filter(|_| request.decision == Decision::Refused).map(Into::into),
+                reason: reason
+                    .filter(|_| base_record.decision == Decision::Refused)
+                    .map(Into::into),
                 glob: glob.map(Into::into),
                 unchecked,
-                ..request.clone()
+                ..base_record.clone()
             }));
         }
         self.effects.append(&mut faults);
@@ -226,7 +229,7 @@ impl Gate {
         // slop-mcp ignores a call without an id, so there is no reply to track.
         let Some(id) = pending.call.id.clone() else { return };
         let (conversation, started) = (pending.conversation, self.now);
-        let run = |via: Via| Purpose::Run { via, target, started, in_review: None };
+        let run = |via: Via| Purpose::Run { via, target, started, to_review: None };
         let mut purpose = match &pending.call.intent {
             Intent::Execute(_) => run(Via::ExecuteTool),
             Intent::RunScript(_) => run(Via::RunSlop),
@@ -237,7 +240,7 @@ impl Gate {
         if let Some(review) = review {
             let pending = pending.in_stage(Stage::InReview(review));
             match &mut purpose {
-                Purpose::Run { in_review, .. } => *in_review = Some(pending.into()),
+                Purpose::Run { to_review, .. } => *to_review = Some(pending.into()),
                 _ => self.review(pending),
             }
         }

@@ -80,12 +80,12 @@ impl Gate {
     /// Records the outcome of a call that ran a tool or a script, and begins its review if it has
     /// one.
     pub(super) fn record_end(&mut self, request: Request, outcome: Outcome) {
-        if let Purpose::Run { via, target, started, in_review } = request.purpose {
+        if let Purpose::Run { via, target, started, to_review } = request.purpose {
             let duration = self.now.saturating_duration_since(started);
             let duration_ms = duration.as_micros() as f64 / 1000.0;
             let (id, (server, tool)) = ((&request.id).into(), target.map(names).unzip());
             self.record(Record::Result(CallResult { outcome, server, tool, duration_ms, id, via }));
-            if let Some(pending) = in_review {
+            if let Some(pending) = to_review {
                 self.review(*pending);
             }
         }

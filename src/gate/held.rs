@@ -229,13 +229,13 @@ impl HeldCalls {
     /// Gives `outcome` to each open wait that `has_ended`. Returns the calls that wait no longer.
     pub fn end_waits(
         &mut self,
-        has_ended: impl Fn(&Wait) -> bool,
+        should_end: impl Fn(&Wait) -> bool,
         outcome: LookupOutcome,
     ) -> Vec<Ticket> {
         let mut ready = Vec::new();
         for (ticket, PendingCall { waits, .. }) in &mut self.calls {
             let was_waiting = waits.iter().any(Wait::is_open);
-            for wait in waits.iter_mut().filter(|wait| wait.is_open() && has_ended(wait)) {
+            for wait in waits.iter_mut().filter(|wait| wait.is_open() && should_end(wait)) {
                 wait.outcome = outcome;
             }
             if was_waiting && !waits.iter().any(Wait::is_open) {

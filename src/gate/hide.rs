@@ -42,14 +42,15 @@ impl Gate {
     pub(super) fn lookup_for_hiding(&self, pending: &PendingCall) -> Option<Subject> {
         let lock = self.settings.lock.as_deref().filter(|_| self.is_hiding())?;
         let Intent::Discover(query) = &pending.call.intent else { return None };
-        let mut unknown = lock.servers().keys().filter(|name| self.catalog.lacks_definitions(name));
+        let mut lacking_definitions =
+            lock.servers().keys().filter(|name| self.catalog.lacks_definitions(name));
         let subject = match (query.kind, &query.as_suggestion) {
             (QueryKind::Metadata(scope), _) if scope.has_schemas => return None,
             (_, Some(Suggestion::ListTools(server))) => {
-                Subject::Metadata(unknown.find(|name| *name == server)?.clone())
+                Subject::Metadata(lacking_definitions.find(|name| *name == server)?.clone())
             }
             (QueryKind::Metadata(_) | QueryKind::Search, _) => {
-                unknown.next().map(|_| Subject::AllMetadata)?
+                lacking_definitions.next().map(|_| Subject::AllMetadata)?
             }
             _ => return None,
         };
@@ -116,14 +117,14 @@ fn without_tools(body: Json<'_>, hidden: &BTreeSet<Target>) -> Option<String> {
     };
     let left_out = list.items().count() - kept.len();
     let body = body.replace(list, &array(&kept))?;
-    Some(with_total_less(&body, left_out).unwrap_or(body))
+    Some(with_total_lowered(&body, left_out).unwrap_or(body))
 }
 
 fn array(items: &[String]) -> String {
     format!("[{}]", items.join(","))
 }
 
-fn with_total_less(body: &str, left_out: usize) -> Option<String> {
+fn with_total_lowered(body: &str, left_out: usize) -> Option<String> {
     let body = Json::parse(body)?;
     let total = body.get("total")?;
     body.replace(total, &total.text().parse::<usize>().ok()?.checked_sub(left_out)?.to_string())

@@ -42,7 +42,7 @@ impl Gate {
         self.make_room_in_catalog();
         self.learn(&listing, *asked_at);
         listing.servers.retain(|server| !self.catalog.has_changed_since(&server.name, *asked_at));
-        let is_empty = listing.tools().next().is_none();
+        let shows_no_tool = listing.tools().next().is_none();
         let effect =
             self.hide_tools(query, reply, &mut listing).map_or(Effect::Forward, Effect::ToHost);
 
@@ -52,7 +52,7 @@ impl Gate {
         // that did show its tool's schema is the exception, since it helps again once that schema
         // has changed.
         match &query.as_suggestion {
-            Some(show @ Suggestion::Show(target)) if is_empty => {
+            Some(show @ Suggestion::Show(target)) if shows_no_tool => {
                 conversation.attempts.note(&Attempt::Made(show.clone()));
                 // The reply lacks a tool that the catalog has, so the tool is gone or its server is
                 // failing.

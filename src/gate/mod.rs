@@ -132,7 +132,7 @@ impl Gate {
             Input::HostEnded if self.phase == Phase::Running => {
                 self.phase = Phase::HostEnded;
                 self.lookups.on_end_of_input(now);
-                self.give_up_questions();
+                self.withdraw_all_questions();
             }
             Input::HostEnded => {}
             Input::ChildEnded { status } => {
@@ -153,7 +153,7 @@ impl Gate {
                 let is_done = self.requests.is_empty() && self.held.is_empty();
                 if self.phase == Phase::Running || !is_done {
                     self.wake_at(self.next_deadline());
-                } else if let Some(until) = self.end_lookups() {
+                } else if let Some(until) = self.cancel_lookups() {
                     self.wake_at(Some(until));
                 } else {
                     self.phase = Phase::AllAnswered;

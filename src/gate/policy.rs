@@ -118,8 +118,8 @@ impl Policy {
     /// The `--approve` glob that answers yes in advance to a question about a tool or an action.
     pub fn approval(&self, target: &Target) -> Option<&Glob> {
         let covers = |glob: &&Glob| {
-            let is_named = !is_meta_tool(&target.server) || glob.pattern.matches_action(target);
-            is_named && glob.pattern.matches(target)
+            let is_tool = !is_meta_tool(&target.server);
+            (is_tool || glob.pattern.matches_action(target)) && glob.pattern.matches(target)
         };
         self.approve.iter().find(covers)
     }

@@ -35,7 +35,7 @@ pub enum Purpose {
         started: Instant,
         /// The call, if it ran under `observe` and needs a review. The review starts only after the
         /// reply, so that its lookups cannot delay the call.
-        in_review: Option<Box<PendingCall>>,
+        to_review: Option<Box<PendingCall>>,
     },
     Discover(Box<DiscoveryRequest>),
     /// The request changes a server, as a reconnect does, or changes the custom tools, whose server

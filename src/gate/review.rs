@@ -16,9 +16,9 @@ impl Review {
     /// lookup could change that assessment, and the call then gets no review.
     pub(super) fn of(assessment: &Assessment) -> Option<Box<Self>> {
         let rule = assessment.refusal.as_ref().map(|refusal| refusal.rule);
-        let may_change =
+        let needs_review =
             rule.map_or(!assessment.wanted.is_empty(), |rule| rule.is_about_discovery());
-        may_change.then(|| {
+        needs_review.then(|| {
             let faulty = assessment.tools.iter().filter(|tool| !tool.faults.is_empty());
             let tools_with_faults = faulty.map(|tool| tool.target.clone()).collect();
             Box::new(Self { broke_a_rule: rule.is_some(), tools_with_faults })
@@ -30,7 +30,7 @@ impl Gate {
     /// What the user's settings would have done, without `--observe`, with a call that is being
     /// forwarded. This is `None` for a blind call under `assist` or `auto`, where the answer
     /// depends on a lookup that only the review makes.
-    pub(super) fn if_enforced_now(&self, assessment: &Assessment) -> Option<Enforced> {
+    pub(super) fn if_enforced_before_review(&self, assessment: &Assessment) -> Option<Enforced> {
         let enforced = self.if_enforced(assessment);
         let is_blind = matches!(enforced, Enforced::Refused(rule) if rule.is_about_discovery());
         (!is_blind || self.settings.discovery == Discovery::Strict).then_some(enforced)
@@ -73,13 +73,13 @@ impl Gate {
             None => return,
         };
         let judge = Judge::new(&self.settings, &self.catalog, &self.conversations, &pending);
-        let has_changed =
+        let differs_from_lock =
             assessment.refusal.is_some_and(|refusal| refusal.rule == Rule::ToolChanged);
         let as_configured = match self.settings.discovery {
             // Under `strict` the `call` record already says what would have happened. Judging again
             // could wrongly allow the call, since the conversation may have seen the schema by now.
             // It is judged again only if the tool turned out to differ from the lock.
-            Discovery::Strict if review.broke_a_rule && !has_changed => None,
+            Discovery::Strict if review.broke_a_rule && !differs_from_lock => None,
             discovery => judge.in_hindsight(discovery).assess(),
         };
         let enforced = as_configured.map(|assessment| self.if_enforced(&assessment).name());

@@ -54,17 +54,17 @@ pub struct Body<'a> {
 impl<'a> ChildFrame<'a> {
     /// Takes a whole line, and what [`Peek::at`] saw of it.
     pub fn read(line: &'a [u8], peek: Peek, need: Need) -> Self {
-        let is_ended = line.ends_with(b"\n");
+        let has_newline = line.ends_with(b"\n");
         // Parsing is skipped for a complete line whose first bytes show an id and whether it is a
         // request or a reply. Such a line is trusted to be JSON.
-        if !is_ended || peek.id.is_none() || peek.role.is_none() {
+        if !has_newline || peek.id.is_none() || peek.role.is_none() {
             let text = String::from_utf8_lossy(line);
             match Json::parse(&text) {
                 Some(json) if peek.role.is_none() => return Self::batch(json),
                 Some(_) => {}
                 // A message that was cut off is dropped. It must not count as `Noise`, because that
                 // is copied to stderr, and a tool's output must stay out of the logs.
-                None if !is_ended && peek.role.is_some() => {
+                None if !has_newline && peek.role.is_some() => {
                     return Self::Lost { error: FrameError::Torn, bytes: line.len() };
                 }
                 None if text.trim_ascii().is_empty() => return Self::Blank,

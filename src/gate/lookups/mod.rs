@@ -43,7 +43,7 @@ pub struct Lookups {
     /// For each server that has failed, the time before which the guard does not start it again.
     no_restart_before: BTreeMap<String, Instant>,
     /// Once the host's input has ended, no call waits for a lookup beyond this time.
-    last_deadline: Option<Instant>,
+    end_of_input_deadline: Option<Instant>,
     /// When the guard cancelled its open lookups, which it does once the host's input has ended and
     /// all the host's calls are answered.
     cancelled_at: Option<Instant>,
@@ -79,7 +79,7 @@ impl Lookups {
     }
 
     pub fn can_be_awaited(&self, now: Instant) -> bool {
-        self.last_deadline.is_none_or(|deadline| now < deadline)
+        self.end_of_input_deadline.is_none_or(|deadline| now < deadline)
     }
 
     /// Whether the guard's own `reconnect` of the server is unanswered. A `reconnect` first
@@ -91,15 +91,18 @@ impl Lookups {
     }
 
     pub fn on_end_of_input(&mut self, now: Instant) {
-        self.last_deadline = Some(now + END_OF_INPUT_GRACE);
+        self.end_of_input_deadline = Some(now + END_OF_INPUT_GRACE);
     }
 
     /// When a call stops waiting. A wait for a server's start has no deadline of its own, because
     /// slop-mcp limits how long a start takes.
     fn deadline_of(&self, wait: &Wait) -> Option<Instant> {
         let lookup = self.open.get(&wait.subject);
-        let is_for_a_start = lookup.is_some_and(|lookup| lookup.progress.has_seen_a_start);
-        self.last_deadline.into_iter().chain((!is_for_a_start).then_some(wait.until)).min()
+        let awaits_server_start = lookup.is_some_and(|lookup| lookup.progress.has_seen_a_start);
+        self.end_of_input_deadline
+            .into_iter()
+            .chain((!awaits_server_start).then_some(wait.until))
+            .min()
     }
 
     /// Removes the first open lookup that `matches`.
@@ -133,8 +136,9 @@ impl Gate {
             // A slow tool call on any server stalls every `get_metadata` lookup. So the wait is
             // counted from the oldest of those lookups, and each new call does not wait afresh.
             Patience::Brief => {
-                let stalled = open.iter().filter(|(subject, _)| subject.is_metadata());
-                stalled.map(|(_, lookup)| lookup.began).min().unwrap_or(self.now) + BRIEF_WAIT
+                let metadata_lookups = open.iter().filter(|(subject, _)| subject.is_metadata());
+                metadata_lookups.map(|(_, lookup)| lookup.began).min().unwrap_or(self.now)
+                    + BRIEF_WAIT
             }
         };
         let has_joined_late = subject.is_metadata() && open[&subject].began < self.now;
@@ -158,7 +162,8 @@ impl Gate {
                 self.after_states(server, &states, *asked_at, &mut lookup.progress)
             }
             (_, server, Some(listing)) => {
-                let is_outdated = server.is_some_and(|server| self.is_outdated(server, *asked_at));
+                let is_outdated =
+                    server.is_some_and(|server| self.may_have_other_tools(server, *asked_at));
                 self.learn(&listing, *asked_at);
                 if is_outdated { Next::Pause } else { Next::End(LookupOutcome::Answered) }
             }
@@ -199,14 +204,17 @@ impl Gate {
             Step::Reply { .. } | Step::CacheFile(_) => None,
         });
         let waits = self.held.open_waits().filter_map(|wait| self.lookups.deadline_of(wait));
-        let end = self.lookups.last_deadline.filter(|end| *end > self.now && !self.held.is_empty());
+        let end = self
+            .lookups
+            .end_of_input_deadline
+            .filter(|end| *end > self.now && !self.held.is_empty());
         let releases = self.held.release_times().filter(|end| *end > self.now);
         pauses.chain(waits).chain(end).chain(releases).min()
     }
 
     /// Cancels the open lookups, once the host's input has ended and all its calls are answered.
     /// Returns the time until which their replies are still worth waiting for.
-    pub(super) fn end_lookups(&mut self) -> Option<Instant> {
+    pub(super) fn cancel_lookups(&mut self) -> Option<Instant> {
         self.lookups.open.retain(|_, lookup| matches!(lookup.step, Step::Reply { .. }));
         if self.lookups.cancelled_at.is_none() {
             for lookup in self.lookups.open.values() {
@@ -220,7 +228,7 @@ impl Gate {
     }
 
     /// Whether the tools of `server` may have changed since a request was made at `asked_at`.
-    fn is_outdated(&self, server: &str, asked_at: Tick) -> bool {
+    fn may_have_other_tools(&self, server: &str, asked_at: Tick) -> bool {
         self.catalog.is_doubted_since(server, asked_at) || self.requests.is_changing(server)
     }
 

@@ -48,7 +48,7 @@ impl Gate {
         asked_at: Tick,
         progress: &mut Progress,
     ) -> Next {
-        let is_reply_outdated = self.is_outdated(server, asked_at);
+        let may_have_other_tools = self.may_have_other_tools(server, asked_at);
         let is_changed_by_agent =
             self.requests.is_changing(server) || self.catalog.has_changed_since(server, asked_at);
         self.learn(states, asked_at);
@@ -60,7 +60,7 @@ impl Gate {
             }
             _ if is_changed_by_agent => Next::Pause,
             None => Next::End(LookupOutcome::NoSuchServer),
-            Some(State::Ready | State::Empty) if is_reply_outdated => Next::Pause,
+            Some(State::Ready | State::Empty) if may_have_other_tools => Next::Pause,
             Some(State::Ready | State::Empty) => Next::Send(Request::Names(server.into())),
             Some(State::NeedsLogin | State::Disconnected) => Next::End(LookupOutcome::Answered),
             Some(State::Failed) if progress.has_seen_a_start => {
@@ -108,7 +108,7 @@ impl Gate {
         let listing = entry.and_then(|entry| cache::listing(server, entry));
         // All projects share the cache file, so the entry may describe another project's server of
         // the same name. It is used only if its tool names are those that `search_tools` gave.
-        let listing = listing.filter(|listing| expected.are_those_of(listing));
+        let listing = listing.filter(|listing| expected.match_tools_of(listing));
         if let (Some(listing), Some(started_at)) = (listing, self.catalog.started_at(server)) {
             self.learn(&listing, started_at);
             // The entry is learned even if it is in doubt. The lookup then ends as if there were no
@@ -138,7 +138,7 @@ impl Gate {
 }
 
 impl ExpectedNames {
-    fn are_those_of(&self, listing: &Listing<'_>) -> bool {
+    fn match_tools_of(&self, listing: &Listing<'_>) -> bool {
         listing.tools().count() == self.total
             && self.names.iter().all(|name| listing.tools().any(|tool| tool.name == *name))
     }

@@ -26,7 +26,7 @@ const MAX_KEYS: usize = 200;
 /// A value that is nested more deeply than this is not shown, which bounds the recursion.
 pub const MAX_DEPTH: usize = 64;
 /// The values of one question share this many characters, which is about one screen.
-const BUDGET: usize = 2400;
+const SHARED_CHARACTERS: usize = 2400;
 /// A value of up to this many characters is never cut, however many others there are.
 const SHORT: usize = 100;
 /// The most characters of a whole question. Many short values can exceed this, since none of them
@@ -45,11 +45,12 @@ pub fn write(Proposal { operation, tools, arguments, scripts }: &Proposal<'_>) -
         _ => format!("Run {operation}, which calls {names}?"),
     }];
     let values = arguments.members().map(|(_, value)| value.text());
-    let limit = fair_share(scripts.iter().map(|(_, script)| *script).chain(values), BUDGET);
+    let limit =
+        fair_share(scripts.iter().map(|(_, script)| *script).chain(values), SHARED_CHARACTERS);
     let show = |value: Json<'_>| match value.string() {
         Some(text) if text.contains('\n') => block(&text, limit, tools),
         // A string that has its line to itself needs no escapes for its quotes.
-        Some(text) => format!(" \"{}\"", cut_middle(&readable(&text), limit)),
+        Some(text) => format!(" \"{}\"", cut_middle(&mask_and_escape(&text), limit)),
         None => format!(" {}", inline(value, limit, 0)),
     };
     lines.extend(members(*arguments, show).iter().map(|member| format!("  {member}")));
@@ -60,32 +61,32 @@ pub fn write(Proposal { operation, tools, arguments, scripts }: &Proposal<'_>) -
     cut_middle(&escape_invisible(&lines.join("\n")), MAX_CHARACTERS)
 }
 
-/// The length to which the longest of `texts` are cut so that all of them fit in `budget`. Short
+/// The length to which the longest of `texts` are cut so that all of them fit in `room`. Short
 /// texts stay whole, and the long ones share equally what those leave.
-fn fair_share<'t>(texts: impl Iterator<Item = &'t str>, mut budget: usize) -> usize {
+fn fair_share<'t>(texts: impl Iterator<Item = &'t str>, mut room: usize) -> usize {
     let mut lengths: Vec<usize> = texts.take(MAX_KEYS).map(|text| text.chars().count()).collect();
     lengths.sort_unstable_by(|one, other| other.cmp(one));
-    while lengths.len() > 1 && lengths[lengths.len() - 1] <= budget / lengths.len() {
-        budget -= lengths.pop().unwrap_or_default();
+    while lengths.len() > 1 && lengths[lengths.len() - 1] <= room / lengths.len() {
+        room -= lengths.pop().unwrap_or_default();
     }
-    (budget / lengths.len().max(1)).max(SHORT)
+    (room / lengths.len().max(1)).max(SHORT)
 }
 
 /// Shows a script or other text on lines of its own, cut to `limit` by leaving out its middle. Any
 /// omitted lines that name one of `tools` are appended, since the user is asked about those calls.
 fn block(text: &str, limit: usize, tools: &[&Target]) -> String {
-    let whole = readable(&text.replace("\r\n", "\n"));
+    let whole = mask_and_escape(&text.replace("\r\n", "\n"));
     let cut = cut_middle(&whole, limit);
     let line_break = if cut.lines().count() > MAX_LINES { "\\n" } else { "\n    | " };
     let mut shown = format!("\n    | {}", cut.lines().collect::<Vec<_>>().join(line_break));
     let kept: HashSet<&str> = cut.lines().collect();
-    let mut lost_calls = (1..).zip(whole.lines()).filter(|(_, line)| {
+    let mut omitted_calls = (1..).zip(whole.lines()).filter(|(_, line)| {
         tools.iter().any(|target| line.contains(&target.tool)) && !kept.contains(line)
     });
-    for (number, line) in lost_calls.by_ref().take(MAX_CALL_LINES) {
+    for (number, line) in omitted_calls.by_ref().take(MAX_CALL_LINES) {
         shown += &format!("\n    line {number} | {}", cut_middle(line.trim(), 2 * SHORT));
     }
-    match lost_calls.count() {
+    match omitted_calls.count() {
         0 => shown,
         more => format!("{shown}\n    and {more} more such lines"),
     }
@@ -108,7 +109,7 @@ fn inline(value: Json<'_>, limit: usize, depth: usize) -> String {
             format!("[{}]", cut_middle(items.collect::<String>().trim_end_matches(", "), 2 * limit))
         }
         Kind::String => {
-            let text = readable(&value.string().unwrap_or_default());
+            let text = mask_and_escape(&value.string().unwrap_or_default());
             format!("\"{}\"", cut_middle(&text, limit).replace('"', "\\\"").replace('\n', "\\n"))
         }
         Kind::Null | Kind::Boolean | Kind::Number => cut_middle(value.text(), limit),
@@ -130,7 +131,7 @@ fn members(object: Json<'_>, show: impl Fn(Json<'_>) -> String) -> Vec<String> {
     shown.chain((more > 0).then(|| format!("and {more} more keys"))).collect()
 }
 
-fn readable(text: &str) -> String {
+fn mask_and_escape(text: &str) -> String {
     escape_invisible(&secrets::mask_literals(text))
 }
 

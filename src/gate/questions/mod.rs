@@ -144,7 +144,7 @@ impl Gate {
     }
 
     /// Ends every question when the host's input ends, since no answer can come then.
-    pub(super) fn give_up_questions(&mut self) {
+    pub(super) fn withdraw_all_questions(&mut self) {
         for question in std::mem::take(&mut self.questions) {
             self.withdraw(question);
         }
