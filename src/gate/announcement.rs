@@ -1,5 +1,5 @@
-//! The text that `announce` adds to the server's instructions, so that the model knows the steps of
-//! discovery before its first call.
+//! The text that `announce` adds to the `instructions` in slop-mcp's handshake reply. It tells the
+//! model the steps of discovery before its first call.
 
 use super::settings::Discovery;
 use crate::wire::json::{Json, quote};

@@ -16,11 +16,11 @@ use crate::slop::Target;
 use crate::slop::discovery::{State, Subject};
 
 impl Gate {
-    /// Judges a call, and acts on the result. A call that was held comes back here, and is judged
-    /// again on all that is known by then.
+    /// Judges a call, and then holds, refuses or forwards it. A held call comes back here after its
+    /// wait, and is judged again on everything that is known by then.
     pub(super) fn decide(&mut self, mut pending: PendingCall) {
-        // Under `hide`, a search may need a lookup first, to tell which tools to leave out of its
-        // reply.
+        // Under `hide`, a discovery request may need a lookup first, so that the gate can tell
+        // which tools to leave out of the reply.
         if let Some(subject) = self.lookup_for_hiding(&pending)
             && self.can_wait_for_lookups()
         {
@@ -53,9 +53,9 @@ impl Gate {
         self.conclude(pending, assessment);
     }
 
-    /// Whether the call has to wait its turn. It has to if it would overtake an earlier call to the
-    /// same server, or reach a server while the guard is starting it. `not_before` keeps it a
-    /// moment behind an earlier call that has only just been released.
+    /// Whether the call has to wait its turn. It waits if an earlier call to one of its servers is
+    /// still held or was released only a moment ago (`not_before`), or if the guard is starting one
+    /// of those servers. If the gate cannot hold calls any more, none waits.
     fn has_to_queue(&self, pending: &PendingCall, assessment: &Assessment) -> bool {
         let is_blocked = |server: &str| {
             self.held.is_reserved(server, pending) || self.lookups.is_starting(server)
@@ -64,7 +64,7 @@ impl Gate {
             && (self.now < pending.not_before || assessment.servers().any(is_blocked))
     }
 
-    /// Goes on with each call whose turn has come.
+    /// Resumes each held call whose turn has come.
     pub(super) fn resume_queued(&mut self) {
         let can_wait = self.lookups.can_be_awaited(self.now);
         while let Some(ticket) =
@@ -77,7 +77,7 @@ impl Gate {
     /// Records the decision, and then refuses or forwards the call.
     pub(super) fn conclude(&mut self, pending: PendingCall, assessment: Assessment) {
         let review = if self.settings.observe { Review::of(&assessment) } else { None };
-        // Under `observe`, the record also says what the settings would have done with the call.
+        // Under `observe`, the record also says what would have happened with `observe` off.
         let enforced =
             self.settings.observe.then(|| self.if_enforced_before_review(&assessment)).flatten();
         let Assessment { via, operation, refusal, tools, .. } = assessment;
@@ -123,7 +123,8 @@ impl Gate {
     pub(super) fn resume(&mut self, tickets: Vec<Ticket>) {
         for ticket in tickets {
             let Some(mut pending) = self.held.take(ticket) else { continue };
-            // A server that has begun to start again since its lookup may come up with other tools.
+            // A restarting server may have different tools afterwards, so any lookup that the call
+            // has made of it is out of date.
             pending.mark_lookups_outdated(|name| {
                 self.catalog.server(name).is_some_and(|server| server.state == State::Connecting)
             });
@@ -153,23 +154,24 @@ impl Gate {
         self.held.hold(pending);
     }
 
-    /// Writes one `call` record for each tool, as a copy of `request` with that tool's name and
-    /// rule. `request` itself is written only if no tool accounts for the decision, as when a
-    /// script cannot be read. So every call appears in the audit.
+    /// Writes a `call` record for each tool, by filling in `base_record`, and then a `fault` record
+    /// for each of their faults.
     fn record_call(
         &mut self,
         base_record: Call<'static>,
         tools: Vec<ToolFinding>,
         pending: &PendingCall,
     ) {
+        // If no tool's record would explain the decision, as when a script cannot be read, the call
+        // gets a record without a tool. That way every call appears in the audit.
         if tools.iter().all(|tool| tool.rule.map(Rule::name) != base_record.rule.as_deref()) {
             self.record(Record::Call(base_record.clone()));
         }
         let mut faults = Vec::new();
         for tool in tools {
             let ToolFinding { target, rule, reason, glob, unchecked, .. } = tool;
-            // The record names the matching glob only if the tool passed, or if policy stopped it.
-            // Under any other rule the glob did not decide the call.
+            // The record names the matching glob only if the tool passed, was denied or was not
+            // approved. If the tool broke any other rule, the glob did not decide the call.
             let glob =
                 glob.filter(|_| matches!(rule, None | Some(Rule::Denied | Rule::NotApproved)));
             let fault = |fault| Record::fault(pending.call.id.as_ref(), &target, fault);
@@ -178,9 +180,9 @@ impl Gate {
                 server: Some(target.server.into()),
                 tool: Some(target.tool.into()),
                 rule: rule.map(|rule| rule.name().into()),
-                // `reason` says what a lookup found wrong with the server or the name, and only a
-                // refused call records it. `observe` forwards a call before any lookup, so there
-                // the reason goes into the later `review` record.
+                // `reason` says what a lookup found wrong with the server or the name. Only a
+                // refused call records it here. Under `observe` the lookups come after the call, so
+                // the reason goes into the `review` record instead.
                 reason: reason
                     .filter(|_| base_record.decision == Decision::Refused)
                     .map(Into::into),
@@ -205,16 +207,16 @@ impl Gate {
                     conversation.ledger.learn_schema(target, self.host_bytes);
                 }
                 Told::Attempt(attempt) => conversation.attempts.note(attempt),
-                // The refusal said that a reconnect or a login had not helped, and to tell the
-                // user. The user may now mend the server, so the next refusal may advise a
-                // reconnect or a login again.
+                // The refusal told the agent to ask the user, who may now fix the server. The
+                // failed reconnect or login is forgotten, so that the next refusal can advise one
+                // again.
                 Told::GivenUp { server } => self.catalog.forget_last_change(server),
             }
         }
     }
 
     /// Passes the call on to slop-mcp, and notes what to do with its reply. `target` is the tool
-    /// that an `execute_tool` runs.
+    /// that the call runs, if it is an `execute_tool`.
     fn forward(
         &mut self,
         pending: PendingCall,

@@ -11,16 +11,17 @@ use crate::wire::compose;
 use crate::wire::peek::{Peek, Role};
 
 impl Gate {
-    /// How much of a frame the relay has to read before it gives it to the gate. `peek` is what the
-    /// frame's first bytes show.
+    /// How much of a frame the relay has to read before handing the frame to the gate. `peek` is
+    /// what the frame's first bytes show.
     pub fn need(&self, peek: &Peek) -> Need {
         match (&peek.id, peek.role) {
+            // The frame is a request or a notification, not a reply.
             (_, Some(Role::Call)) => Need::HeadAndTail,
             (Some(id), Some(_)) if self.own_ids.contains(id) => Need::WholeForGuard,
             (Some(id), Some(_)) if self.requests.needs_whole_reply(id) => Need::Whole,
             (Some(_), Some(_)) => Need::HeadAndTail,
-            // The first bytes lack the id, or do not show whether the frame is a reply. It is read
-            // whole if any awaited reply has to be, since it may turn out to be that reply.
+            // The first bytes lack the id, or do not show whether the frame is a reply. The frame
+            // could be any awaited reply, so it is read whole if any of those is needed whole.
             _ if self.requests.any_needs_whole_reply() || self.lookups.expects_replies() => {
                 Need::Whole
             }
@@ -55,7 +56,7 @@ impl Gate {
         }
     }
 
-    /// The child is gone, so each request that it left open gets an error.
+    /// Sends the host an error for each open request and each held call, since the child is gone.
     pub(super) fn answer_open_requests(&mut self, status: i32) {
         let message = format!("slop-mcp ended (status {status}) before it answered this request");
         let mut ids = Vec::new();
@@ -77,8 +78,8 @@ impl Gate {
         }
     }
 
-    /// Records the outcome of a call that ran a tool or a script, and begins its review if it has
-    /// one.
+    /// Records the outcome of a call that ran a tool or a script, and begins the call's review if
+    /// it needs one. Any other request gets no record.
     pub(super) fn record_end(&mut self, request: Request, outcome: Outcome) {
         if let Purpose::Run { via, target, started, to_review } = request.purpose {
             let duration = self.now.saturating_duration_since(started);
@@ -100,8 +101,8 @@ impl Gate {
             Purpose::Discover(discovery) => return self.on_discovery(&discovery, reply),
             Purpose::Change { server, discovery } => {
                 // The request changed a server, as a reconnect does. slop-mcp serves requests
-                // concurrently, so a listing that was asked for meanwhile may show the server as it
-                // was before. Its schemas are therefore put in doubt.
+                // concurrently, so a listing that was requested meanwhile may show the server from
+                // before the change. The server's schemas are therefore put in doubt.
                 self.catalog.doubt(&server);
                 if let Some(discovery) = discovery {
                     self.on_discovery(&discovery, reply);

@@ -68,7 +68,7 @@ impl Gate {
         }
         let was_held = message.cancelled().is_some_and(|id| self.held.find(&id).is_some());
         self.track(message);
-        // slop-mcp never got a call that is held, so it is not told of its cancellation.
+        // A held call never reached slop-mcp, so its cancellation is not forwarded either.
         if !was_held {
             self.emit(Effect::Forward);
         }

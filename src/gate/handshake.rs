@@ -1,5 +1,5 @@
-//! The handshake, in which the host and the child name themselves. The guard records that as
-//! `hello`, and may add its announcement to the result.
+//! The handshake, in which the host and the child name themselves. The guard writes a `hello`
+//! record of it, and may add the text of the `announce` setting to the child's reply.
 
 use super::input::child_frame::Reply;
 use super::interface::Effect;
@@ -10,16 +10,16 @@ use crate::wire::json::Object;
 use crate::wire::protocol::Host;
 
 impl Gate {
-    /// Returns what the gate will do with the reply to a request that is no tool call.
+    /// Notes a request other than a tool call, and returns what the gate has to do with its reply.
     pub(super) fn on_request(&mut self, method: &str, params: &Object<'_>) -> Purpose {
         let host = self.handshake.on_request(method, params);
         host.map_or(Purpose::PassThrough, |host| Purpose::Handshake(host.into()))
     }
 
-    /// Records the handshake, and returns the effect that passes its reply on. An error passes
-    /// unchanged and is not recorded. A host that tries `server/discover` first needs that error to
-    /// fall back to `initialize`.
+    /// Records the handshake, and returns the effect that passes its reply on.
     pub(super) fn on_handshake_reply(&mut self, host: Host, reply: &Reply<'_>) -> Effect {
+        // An error reply has no `body`, so it passes unchanged and is not recorded. A host that
+        // begins with `server/discover` falls back to `initialize` when it sees the error.
         let Some(body) = &reply.body else { return Effect::Forward };
         let child_version = self.handshake.on_result(body.result);
         self.record_hello(host, child_version);

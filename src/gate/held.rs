@@ -11,11 +11,12 @@ use crate::slop::Target;
 use crate::slop::discovery::Subject;
 use crate::wire::id::Id;
 
-/// Past either limit no further call is held, so a new call is judged on what is known already.
+/// Once either limit is reached, no further call is held. A new call is then judged on what is
+/// already known.
 const MAX_HELD: usize = 1024;
 const MAX_HELD_BYTES: usize = 256 << 20;
 /// slop-mcp serves requests concurrently, so two calls that are released together can swap places.
-/// The second is therefore delayed by the gap between their arrivals, up to this much.
+/// The later call is therefore delayed by the gap between their arrivals, but at most by this much.
 const MAX_DELAY: Duration = Duration::from_millis(10);
 
 /// A call from its arrival until the gate is done with it.
@@ -29,15 +30,17 @@ pub struct PendingCall {
     pub arrived_at: Instant,
     /// The call is not released before this time, so that it does not overtake an earlier call.
     pub not_before: Instant,
-    /// The lookups that the call has waited for, or still does.
+    /// The call's waits for lookups, both open and ended.
     pub waits: Vec<Wait>,
-    /// The servers that the call would reach, in order, as far as was known when it was last held.
+    /// The servers that the call would reach, in order. This is updated whenever the call is held
+    /// for a lookup or for its turn.
     pub servers: Vec<String>,
     /// The script file and the template files that were read for the call. Each template is paired
     /// with its path as the script wrote it.
     pub script_file: Option<ScriptText>,
     pub templates: Vec<(String, Template)>,
-    /// The hash of what the user approved. The approval holds only while the call has this hash.
+    /// The hash of the call as the user approved it. If the call's hash changes, the approval
+    /// lapses.
     pub approved: Option<Digest>,
 }
 
@@ -46,15 +49,15 @@ pub enum Stage {
     Arrived,
     AwaitsFiles,
     AwaitsLookups,
-    /// The call may run, once the earlier calls to its servers have gone.
+    /// The call is allowed, but waits behind an earlier call, or for the guard to start its server.
     AwaitsTurn,
     AwaitsUser,
-    /// `observe` has forwarded the call, so it can neither be answered nor cancelled here. It is
-    /// kept only to be judged again once its tools have been looked up.
+    /// The call was already forwarded under `observe`, so the gate can neither answer nor cancel
+    /// it. It is kept only to be judged again once its tools have been looked up.
     InReview(Box<Review>),
 }
 
-/// What was recorded of a call when `observe` forwarded it.
+/// What a call's review needs to know about the first judgement of that call.
 pub struct Review {
     /// The call broke a rule, and ran only because of `observe`.
     pub broke_a_rule: bool,
@@ -66,8 +69,8 @@ pub struct Wait {
     pub subject: Subject,
     pub outcome: LookupOutcome,
     pub until: Instant,
-    /// The call shares a `get_metadata` lookup that was sent before the call arrived. The server
-    /// may have changed in between, so the call does not rely on that reply.
+    /// The call joined a `get_metadata` lookup that was already under way, so the reply may be too
+    /// old for it. The call waits for that reply, and then asks again if it still needs to.
     pub has_joined_late: bool,
 }
 
@@ -80,9 +83,9 @@ pub enum LookupOutcome {
     NeedsMetadata,
     /// slop-mcp showed no server of that name.
     NoSuchServer,
-    /// There was no answer in time, or none that could be read.
+    /// No answer came in time, or the answer could not be read.
     Failed,
-    /// A server has begun to start again since the answer, so the call has to ask again.
+    /// A server has begun to restart since the answer, so the call has to ask again.
     Outdated,
 }
 
@@ -114,21 +117,21 @@ impl PendingCall {
         Self { stage, ..self }
     }
 
-    /// The id of the request, as long as the gate owes the host an answer to it.
+    /// The request's id, or `None` if the gate does not owe the host an answer.
     pub fn unanswered_id(&self) -> Option<&Id> {
         self.call.id.as_ref().filter(|_| !matches!(self.stage, Stage::InReview(_)))
     }
 
-    /// The state of the call's wait for a lookup. `None` means that the call still has to ask for
-    /// it, either for the first time or because the answer is outdated.
+    /// The outcome of the call's latest wait for `subject`. `None` means that the call has yet to
+    /// ask for that lookup, or has to ask again because the answer is outdated.
     pub fn outcome_of(&self, subject: &Subject) -> Option<LookupOutcome> {
         let newest = self.waits.iter().rfind(|wait| wait.subject == *subject)?;
         (newest.outcome != LookupOutcome::Outdated).then_some(newest.outcome)
     }
 
-    /// If a server that the call has looked up `is_restarting`, makes the call repeat that lookup
-    /// and every `get_metadata` lookup. Such restarts happen at slop-mcp's start: it starts each
-    /// server in turn, even one that the guard has already started.
+    /// Makes the call repeat its lookup of any server that is restarting, unless that lookup
+    /// failed. The call then repeats its `get_metadata` lookups too. Such restarts happen while
+    /// slop-mcp boots: it starts its servers in turn, even one that a lookup has already started.
     pub fn mark_lookups_outdated(&mut self, is_restarting: impl Fn(&str) -> bool) {
         let is_outdated = |wait: &Wait| {
             wait.outcome != LookupOutcome::Failed
@@ -143,16 +146,16 @@ impl PendingCall {
         }
     }
 
-    /// The server whose later calls have to wait behind this one, so that they keep the order that
-    /// they would have without the guard. For a script this is only the first server that it calls,
-    /// since nothing orders its other calls against those of other requests.
+    /// The server that this call reserves: later calls to it wait behind this one, and so keep the
+    /// order that they would have without the guard. A script reserves only the first server that
+    /// it calls, since its other calls have no fixed order relative to other requests anyway.
     fn reserved_server(&self) -> Option<&String> {
         let is_in_line = !matches!(self.stage, Stage::AwaitsUser | Stage::InReview(_));
         self.servers.first().filter(|_| is_in_line)
     }
 
-    /// Drops the call's files, so that they are read again. slop-mcp reads them only when the call
-    /// reaches it, so what was read before a wait need not be what would run.
+    /// Drops the call's files, so that they are read again. They may have changed during the wait,
+    /// and slop-mcp runs what is on disk when the call reaches it.
     pub fn without_files(self) -> Self {
         Self { script_file: None, templates: Vec::new(), ..self }
     }
@@ -210,12 +213,11 @@ impl HeldCalls {
             .any(|pending| !pending.waits.is_empty() && !matches!(pending.stage, Stage::AwaitsUser))
     }
 
-    /// Ends the waits for a lookup. Returns the calls that now wait for no other.
+    /// Ends all waits for the lookup of `subject`. Returns the calls that have no open wait left.
     pub fn on_lookup_ended(&mut self, subject: &Subject, outcome: LookupOutcome) -> Vec<Ticket> {
         let tickets = self.end_waits(|wait| wait.subject == *subject, outcome);
-        // A call may have shared a lookup that was sent before the call arrived, so the reply may
-        // be too old for it. Its wait is removed, so that it asks again if it still needs the
-        // answer.
+        // The reply may be too old for a call that joined the lookup late. That call's wait is
+        // removed, so that the call asks again if it still needs the answer.
         for pending in self.calls.values_mut() {
             pending.waits.retain(|wait| {
                 !(wait.has_joined_late
@@ -226,7 +228,8 @@ impl HeldCalls {
         tickets
     }
 
-    /// Gives `outcome` to each open wait that `has_ended`. Returns the calls that wait no longer.
+    /// Ends each open wait for which `should_end` is true, and gives it `outcome`. Returns the
+    /// calls whose last open wait this ended.
     pub fn end_waits(
         &mut self,
         should_end: impl Fn(&Wait) -> bool,
@@ -245,13 +248,13 @@ impl HeldCalls {
         ready
     }
 
-    /// Whether a call that came before `pending` has yet to go to `server`.
+    /// Whether a held call that arrived before `pending` has reserved `server`.
     pub fn is_reserved(&self, server: &str, pending: &PendingCall) -> bool {
         let mut earlier = self.calls.range(..pending.ticket);
         earlier.any(|(_, held)| held.reserved_server().is_some_and(|reserved| reserved == server))
     }
 
-    /// Keeps the later calls to the same server a moment behind one that is being released.
+    /// Briefly delays the later held calls to the server of `released`, so they cannot overtake it.
     pub fn delay_later_calls(&mut self, released: &PendingCall, now: Instant) {
         let Some(server) = released.reserved_server() else { return };
         let later = self.calls.range_mut(released.ticket..).map(|(_, pending)| pending);
@@ -265,7 +268,8 @@ impl HeldCalls {
         self.calls.values().map(|pending| pending.not_before)
     }
 
-    /// The oldest call whose turn has come. No call may go to a server that `is_starting`.
+    /// The oldest call whose turn has come. A call keeps waiting while one of its servers is
+    /// reserved by an earlier call, or is starting.
     pub fn next_in_turn(&self, now: Instant, is_starting: impl Fn(&str) -> bool) -> Option<Ticket> {
         let mut reserved = BTreeSet::new();
         for (ticket, pending) in &self.calls {
@@ -281,7 +285,7 @@ impl HeldCalls {
         None
     }
 
-    /// The oldest call that has this request id.
+    /// The oldest unanswered call that has this request id.
     pub fn find(&self, id: &Id) -> Option<Ticket> {
         let key = Some(id.key());
         let mut calls = self.calls.iter();
@@ -290,7 +294,7 @@ impl HeldCalls {
             .map(|(ticket, _)| *ticket)
     }
 
-    /// Takes every call, oldest first.
+    /// Removes and returns every call, oldest first.
     pub fn drain(&mut self) -> impl Iterator<Item = PendingCall> + use<> {
         self.bytes = 0;
         std::mem::take(&mut self.calls).into_values()

@@ -1,4 +1,5 @@
-//! The setting `hide`, which takes denied tools and changed tools out of discovery replies.
+//! The setting `hide`, which takes tools out of discovery replies if they are denied or differ from
+//! the lock.
 
 use std::collections::BTreeSet;
 
@@ -13,8 +14,8 @@ use crate::slop::suggestion::Suggestion;
 use crate::wire::json::{Json, quote};
 
 impl Gate {
-    /// Takes the hidden tools out of `listing`, and returns the reply without them. This is `None`
-    /// if there is nothing to hide, so that the reply passes byte for byte.
+    /// Removes the hidden tools from `listing`, and returns the reply's text without them. Returns
+    /// `None` if there is nothing to hide, and the reply then passes byte for byte.
     pub(super) fn hide_tools(
         &self,
         query: &Query,
@@ -37,8 +38,9 @@ impl Gate {
         frame.replace(quoted, &quote(&without_tools(body, &hidden)?))
     }
 
-    /// The lookup that a discovery request has to wait for, if any. A reply without schemas cannot
-    /// be compared with the lock by itself, so the catalog needs the tools' definitions first.
+    /// The lookup that a discovery request has to wait for, if any. If the reply will show no
+    /// schemas, its tools can be compared with the lock only by their definitions in the catalog,
+    /// so any missing definitions are looked up first.
     pub(super) fn lookup_for_hiding(&self, pending: &PendingCall) -> Option<Subject> {
         let lock = self.settings.lock.as_deref().filter(|_| self.is_hiding())?;
         let Intent::Discover(query) = &pending.call.intent else { return None };
@@ -68,25 +70,24 @@ impl Gate {
             return true;
         }
         let Some(lock) = &self.settings.lock else { return false };
-        // While a server is not running, slop-mcp lists its tools from the cache file. The
-        // catalog's definitions came from the same file, so they fit this reply even though they
-        // are in doubt.
+        // slop-mcp lists the tools of a `Cached` server from the cache file. The catalog's
+        // definitions came from the same file, so they are used here even though they are in doubt.
         let known = match self.catalog.server(&target.server) {
             Some(server) if server.state == State::Cached => self.catalog.definition(target),
             _ => self.catalog.current_definition(target),
         };
         let differs = |fingerprint: &Fingerprint| lock.difference(target, fingerprint).is_some();
-        // If the user has replaced a tool's description in slop-mcp, a search shows the new text as
-        // if the server had written it, and the tool would seem changed. So a search's entry is
-        // compared with the lock only if the catalog has no definition.
+        // A search shows the user's rewording as if the server had written it, so a reworded tool
+        // would seem changed. For a search, the catalog's definition is therefore compared with the
+        // lock, and the entry itself only if the catalog has no definition.
         let trusts_entry = known.is_none() || !matches!(kind, QueryKind::Search);
         known.is_some_and(|known| differs(known.fingerprint()))
             || (trusts_entry && differs(&Fingerprint::of_entry(entry)))
     }
 }
 
-/// A search has one list of tools, `{"tools": […]}`. `get_metadata` has one for each server, as in
-/// `{"metadata": [{"name": "db", "tools": […]}]}`.
+/// The lists of tools in a reply. A search has one, `{"tools": […]}`. `get_metadata` has one for
+/// each server, as in `{"metadata": [{"name": "db", "tools": […]}]}`.
 fn tool_lists(body: Json<'_>) -> impl Iterator<Item = Json<'_>> {
     let servers = body.get("metadata").into_iter().flat_map(Json::items);
     servers.chain([body]).filter_map(|owner| owner.get("tools"))
@@ -103,8 +104,8 @@ fn without_tools(body: Json<'_>, hidden: &BTreeSet<Target>) -> Option<String> {
         let shown = tools.items().filter(|entry| !hidden.contains(&target_of(*entry)));
         shown.map(|entry| entry.text().into()).collect()
     };
-    // A server whose tools are all hidden is removed too. That matches slop-mcp, which leaves out a
-    // server that has no tool of the requested name.
+    // A server whose tools are all hidden is removed too. slop-mcp does likewise: asked for a tool
+    // by name, it leaves out the servers that lack that tool.
     let shown_server = |server: Json<'_>| {
         let Some(tools) = server.get("tools").filter(|tools| tools.items().next().is_some()) else {
             return Some(server.text().into());

@@ -2,11 +2,11 @@
 
 use crate::wire::id::Id;
 
-/// Names a conversation in the audit. No number is given out twice.
+/// Identifies a conversation, in the gate and in the audit. Ids are never reused.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct ConversationId(pub u64);
 
-/// Names a call. Tickets are given out in the order of arrival, and never twice.
+/// Identifies a call. Tickets are given out in the order of arrival, and are never reused.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Ticket(pub u64);
 
@@ -16,8 +16,9 @@ pub struct Ticket(pub u64);
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub struct HostBytes(pub u64);
 
-/// A counter that goes up with each discovery request and each change of a server. Comparing ticks
-/// shows whether a reply was asked for before a change, and so is out of date.
+/// A logical clock, which advances on events such as a discovery request or a server's reconnect.
+/// Comparing ticks shows whether a request was sent before a change, which makes its reply
+/// outdated.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Tick(pub u64);
 

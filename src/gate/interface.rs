@@ -15,12 +15,12 @@ use crate::wire::peek::Peek;
 pub enum Input<'a> {
     /// A frame from the host, and where in the host's stream it ends.
     Host(HostFrame<'a>, HostBytes),
-    /// A frame from the child. For a discovery reply, the second field says how much the host had
-    /// written when the reply came. The calls in those bytes were written without the reply, so
-    /// they still count as blind.
+    /// A frame from the child. For a discovery reply, the second field is how many bytes the host
+    /// had written when the reply arrived. Calls within those bytes were sent before the model
+    /// could see the reply, so they still count as blind.
     Child(ChildFrame<'a>, Option<HostBytes>),
     File(FileAnswer),
-    /// The answer to [`Effect::ReadCacheEntry`]. `entry` is `None` if the file has no usable one.
+    /// The answer to [`Effect::ReadCacheEntry`]. `entry` is `None` if the file has no usable entry.
     CacheEntry {
         server: &'a str,
         entry: Option<&'a str>,
@@ -29,7 +29,7 @@ pub enum Input<'a> {
     Deadline,
     /// One of the host's hooks has said that the conversation was cleared or compacted.
     ConversationReset,
-    /// The settings files have changed. Held calls are judged by these settings too.
+    /// The settings files have changed. The new settings also apply to calls that are already held.
     Settings(Box<Settings>),
     HostEnded,
     ChildEnded {
@@ -38,7 +38,7 @@ pub enum Input<'a> {
 }
 
 impl<'a> Input<'a> {
-    /// Reads a whole line from the child, as far as `need` says that the gate has to see it.
+    /// Makes an input from a whole line of the child's. `need` says how much of it to parse.
     pub fn of_child_line(
         line: &'a [u8],
         need: impl FnOnce(&Peek) -> Need,
@@ -46,14 +46,15 @@ impl<'a> Input<'a> {
     ) -> Self {
         let peek = Peek::at(line);
         let need = need(&peek);
-        // Counting the host's bytes takes a system call, so it is skipped for a reply that the gate
-        // does not read whole.
+        // Counting the host's bytes takes a system call. Only a discovery reply needs the count, so
+        // it is skipped for any frame that the gate does not read whole.
         let host_bytes = (need != Need::HeadAndTail).then(count_host_bytes);
         Self::Child(ChildFrame::read(line, peek, need), host_bytes)
     }
 }
 
-/// Effects are carried out in their order, so a record is written before its call takes effect.
+/// Something that the relay has to do. It carries out effects in order, so a call's record is
+/// written before the call is passed on.
 #[derive(Debug)]
 pub enum Effect {
     /// Pass on the frame that the gate was just given. The effect carries no bytes, so the gate
@@ -61,19 +62,19 @@ pub enum Effect {
     Forward,
     /// Write the child's line to stderr, because it is not JSON and would confuse the host.
     ToStderr,
-    /// Pass on a call that was held. These are the very bytes that the host sent.
+    /// Pass on a call that was held. The bytes are exactly those that the host sent.
     Release(Bytes),
     /// Write a message of the guard's own. The relay adds the newline.
     ToHost(String),
     ToChild(String),
-    /// Read the files that a judgement needs, such as a script's. The answer comes back as
+    /// Read the files that the judge needs, such as a script file. The answer comes back as
     /// [`Input::File`].
     Read(FileRequest),
     /// Read the server's entry in slop-mcp's cache file, and give it as [`Input::CacheEntry`].
     ReadCacheEntry {
         server: String,
     },
-    /// Give the gate [`Input::Deadline`] at this time, which replaces any time named before.
+    /// Give the gate [`Input::Deadline`] at this time. This replaces any earlier `WakeAt`.
     WakeAt(Instant),
     Record(Record<'static>),
     /// The host's input has ended and no request awaits an answer, so close the child's input.

@@ -48,18 +48,18 @@ impl Gate {
 
         let Some(conversation) = self.conversations.live(*id) else { return effect };
         let schemas = conversation.ledger.learn(&listing, self.host_bytes);
-        // The request is remembered, so that a later refusal does not advise it again. A request
-        // that did show its tool's schema is the exception, since it helps again once that schema
-        // has changed.
+        // The request is remembered as an attempt, so that a later refusal does not suggest it.
         match &query.as_suggestion {
             Some(show @ Suggestion::Show(target)) if shows_no_tool => {
                 conversation.attempts.note(&Attempt::Made(show.clone()));
-                // The reply lacks a tool that the catalog has, so the tool is gone or its server is
-                // failing.
+                // If the catalog has the tool that the reply lacks, then the tool is gone or its
+                // server is failing.
                 if self.catalog.tool(target).is_some() {
                     self.catalog.doubt(&target.server);
                 }
             }
+            // A request that did show the schema is forgotten instead, so that a refusal can
+            // suggest it again if the schema changes.
             Some(show @ Suggestion::Show(target)) if conversation.ledger.has_schema(target) => {
                 conversation.attempts.forget(&Attempt::Made(show.clone()));
             }
@@ -76,8 +76,8 @@ impl Gate {
         effect
     }
 
-    /// Empties the catalog if it is full. That is put off while a held call has made a lookup,
-    /// because the call has yet to be judged on what the lookup put into the catalog.
+    /// Empties the catalog if it is full, unless a held call has made a lookup. That call still has
+    /// to be judged on what its lookup put into the catalog.
     pub(super) fn make_room_in_catalog(&mut self) {
         if !self.held.any_has_looked_up() {
             self.catalog.clear_if_full();
@@ -96,7 +96,8 @@ impl Gate {
         if let Some(target) = target
             && let Some(complaint) = KeyComplaint::read(error, target)
         {
-            // slop-mcp rejected keys that the guard accepted, so one of the two has an old schema.
+            // slop-mcp rejected keys that the guard let through, so either slop-mcp or the guard
+            // has an old schema.
             self.catalog.doubt(&target.server);
             self.catalog.note_key_complaint(target, complaint);
         } else if error.contains("MCP ") {
@@ -110,9 +111,9 @@ impl Gate {
         }
     }
 
-    /// Forgets the schemas that an action such as `reconnect` makes out of date. They are forgotten
-    /// when the request is forwarded, so that no call is allowed on an old schema while the
-    /// action's reply is awaited.
+    /// Records an action such as `reconnect`, and forgets the schemas that it makes out of date.
+    /// This happens as soon as the action is forwarded, so that no call is allowed on an old schema
+    /// while the action is still running.
     pub(super) fn begin_change(
         &mut self,
         action: &Action,

@@ -61,10 +61,10 @@ pub struct Gate {
     questions: Vec<Question>,
     own_ids: OwnIds,
     phase: Phase,
-    /// When the gate has asked to be woken by an [`Input::Deadline`].
+    /// The time at which the gate wants its next [`Input::Deadline`].
     wake_at: Option<Instant>,
-    /// How many bytes the host is known to have written so far. It is noted with each schema that
-    /// is shown, since a call that was written before that moment is still blind.
+    /// How many bytes the host is known to have written. Each schema that is shown is stamped with
+    /// this count. A call within those bytes is blind, even if the gate reads it afterwards.
     host_bytes: HostBytes,
     /// The time of the input that is being handled.
     now: Instant,
@@ -74,7 +74,7 @@ pub struct Gate {
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Phase {
     Running,
-    /// The host has closed the guard's stdin, and some of its requests are still open.
+    /// The host has closed the guard's stdin, but some requests or lookups are still open.
     HostEnded,
     AllAnswered,
     ChildEnded {
@@ -83,7 +83,7 @@ enum Phase {
 }
 
 impl Gate {
-    /// `random` goes into the ids of the guard's own requests, so that those cannot clash with the
+    /// `random` goes into the ids of the guard's own requests, to keep them from clashing with the
     /// ids that the host or slop-mcp chooses.
     pub fn new(settings: Settings, cli_tools: &[CliTool], random: u64, now: Instant) -> Self {
         Self {
@@ -125,8 +125,8 @@ impl Gate {
             }
             Input::ConversationReset => self.on_conversation_event(&ConversationEvent::Reset),
             Input::Settings(settings) => {
-                // The announcement is made only in the handshake, so a change to `announce` waits
-                // for the guard's next start.
+                // The announcement is added to the handshake, so a change to `announce` takes
+                // effect only when the guard is next started.
                 self.settings = Settings { announce: self.settings.announce, ..*settings };
             }
             Input::HostEnded if self.phase == Phase::Running => {

@@ -1,7 +1,7 @@
-//! What the user's globs say of a tool, or of a meta-tool's action.
+//! Matches tools and meta-tools' actions against the user's globs.
 //!
-//! An action is written like a tool: `manage_mcps/register`. A query returns the glob that decided
-//! it, so that a refusal can tell the user which line to change.
+//! An action is written like a tool: `manage_mcps/register`. The methods of [`Policy`] return the
+//! glob that matched, so that a refusal can tell the user which line to change.
 
 use std::fmt;
 use std::path::PathBuf;
@@ -14,8 +14,8 @@ use serde::{Serialize, Serializer};
 use crate::slop::Target;
 use crate::slop::call::only_reads;
 
-/// The meta-tools that policy can name, each with its actions that change something in
-/// slop-mcp 0.15.0. slop-mcp matches an action exactly, in letter case too.
+/// The meta-tools that policy can name. Each is paired with those of its actions that change
+/// something, as of slop-mcp 0.15.0. slop-mcp's action names are case-sensitive.
 pub const META_TOOLS: [(&str, &[&str]); 3] = [
     ("manage_mcps", &["register", "unregister", "reconnect"]),
     ("auth_mcp", &["login", "logout"]),
@@ -25,15 +25,16 @@ pub const META_TOOLS: [(&str, &[&str]); 3] = [
     ),
 ];
 
-/// Globs are limited in size, because globset panics on one whose regular expression is too large
-/// or nested too deeply.
+/// Globs are limited in size, because globset panics if a glob's regular expression is too large or
+/// nested too deeply.
 const MAX_GLOB_BYTES: usize = 4096;
 const MAX_GLOB_GROUPS: usize = 32;
 
 #[derive(Clone, Debug, Default)]
 pub struct Policy {
     pub deny: Vec<Glob>,
-    /// Several `allow` lists, one after another. A tool has to match a glob of each list.
+    /// The globs of all `allow` lists, one list after another. A tool has to match a glob in each
+    /// list.
     pub allow: Vec<Glob>,
     pub ask: Vec<Glob>,
     pub approve: Vec<Glob>,
@@ -46,9 +47,9 @@ pub struct Policy {
 pub struct Glob {
     pub pattern: ToolPattern,
     pub source: Source,
-    /// Globs that were written in one list share this number. If a project's `allow` is edited
-    /// while the guard runs, the old list stays in force beside the new one, so that an edit can
-    /// only narrow what runs.
+    /// Identifies the list that the glob was written in. `source` is not enough: if a project's
+    /// `allow` is edited while the guard runs, the old list stays in force beside the new one, so
+    /// that an edit can only narrow what runs.
     pub list: usize,
 }
 
@@ -110,7 +111,8 @@ impl Policy {
         lists.find(|list| first_match(list, target).is_none()).map(Denial::NotAllowedBy)
     }
 
-    /// The `ask` glob that matches `target`. Callers check for a denial first, since that wins.
+    /// The `ask` glob that matches `target`. Callers check `denial` first, since a denial overrules
+    /// `ask`.
     pub fn question(&self, target: &Target) -> Option<&Glob> {
         first_match_in_any_case(&self.ask, target)
     }
@@ -144,7 +146,8 @@ impl Policy {
         self.ask.iter().find(|glob| glob.pattern.matches_action(action))
     }
 
-    /// Whether some tool could be denied or asked about. Globs for actions alone do not count.
+    /// Whether policy could deny any tool, or ask about one. Globs that match only actions do not
+    /// count.
     pub fn restricts_tools(&self) -> bool {
         !self.allow.is_empty()
             || self.deny.iter().chain(&self.ask).any(|glob| !glob.pattern.names_only_actions())
@@ -202,8 +205,8 @@ impl ToolPattern {
         target.aliases().iter().any(matches)
     }
 
-    /// Matches without regard to letter case, so that a wrong capital in `deny` or `ask` does not
-    /// leave a tool open. The lists that permit something need the exact case.
+    /// Matches case-insensitively, so that a wrong capital in `deny` or `ask` does not leave a tool
+    /// unprotected. The lists that permit something, such as `allow`, use `matches` instead.
     pub fn matches_in_any_case(&self, target: &Target) -> bool {
         let Target { server, tool } = target;
         let has_capitals =
@@ -216,8 +219,9 @@ impl ToolPattern {
         self.lowercase.as_deref().unwrap_or(self)
     }
 
-    /// Whether the pattern covers an action. It has to spell out the meta-tool, so that `*/*` does
-    /// not block `reconnect`. An action that only reads never matches, since discovery needs it.
+    /// Whether the pattern covers an action. The pattern has to spell out the meta-tool's name, so
+    /// that `*/*` does not block `reconnect`. A read-only action never matches, since discovery
+    /// needs such actions.
     pub fn matches_action(&self, action: &Target) -> bool {
         is_meta_tool(&action.server)
             && self.in_lowercase().as_str().contains(&action.server)
@@ -361,7 +365,7 @@ mod tests {
         }
     }
 
-    /// Version 0.2.0 started with these, so they must not stop the guard.
+    /// Version 0.2.0 accepted globs like `"db/ "`, so settings that have them must still load.
     #[test]
     fn a_blank_in_place_of_a_name_is_no_error_and_matches_nothing() {
         assert!(

@@ -1,5 +1,5 @@
-//! What policy and the lock would do with a call to a tool. The `policy` command asks this, and the
-//! gate's own judge answers, so that the two cannot disagree.
+//! What policy and the lock would do with a call to a tool, for the `policy` command. It uses the
+//! gate's own judge, so that the command and a running guard cannot disagree.
 
 use std::time::Instant;
 
@@ -41,8 +41,9 @@ impl Preview {
         }
         // With every tool exempt from discovery, only policy and the lock can refuse a call.
         settings.policy.exempt = Vec::from_iter("*/*".parse().map(Glob::from_flag));
-        // A preview cannot make lookups. Without `observe`, the judge would refuse a custom tool
-        // whose script is not in the catalog, only because it could not be looked up.
+        // A preview cannot make lookups, so a custom tool's script may be missing from the catalog.
+        // Under `observe` the judge does not refuse a tool for that. It still reports any other
+        // rule that the tool breaks.
         settings.observe = true;
         Self { settings, catalog, read, now }
     }

@@ -15,7 +15,7 @@ use crate::wire::protocol::Protocol;
 /// The key in a result's `_meta` under which programs find the rule and the next calls.
 pub const REFUSAL_KEY: &str = "slop-mcp-guard/refusal";
 
-/// Why a call is refused. Of several broken rules, the first in this order names the refusal.
+/// Why a call is refused. If a call breaks several rules, the refusal names the one listed first.
 #[derive(
     Clone,
     Copy,
@@ -76,18 +76,18 @@ pub struct Refusal {
     pub signatures: Vec<String>,
     /// The calls that the agent is advised to make.
     pub next: Vec<Suggestion>,
-    /// The closing advice, which says what to do after the calls in `next`, or is all the advice if
-    /// `next` is empty.
+    /// The refusal's closing advice. It says what to do after the calls in `next`, if there are
+    /// any.
     pub then: Box<str>,
     pub to_remember: Vec<Told>,
 }
 
-/// Something that a refusal tells, and that the gate remembers once it is sent.
+/// Something that a refusal tells the agent. The gate remembers it once the refusal is sent.
 #[derive(Clone, Debug)]
 pub enum Told {
     Schema(Target),
-    /// The refusal points out a wrong name or wrong keys, or offers a tool in place of a wrong
-    /// name.
+    /// The refusal corrects a wrong name or wrong keys, or offers the tool that was probably meant.
+    /// A later refusal can then give different advice if the agent tries the same again.
     Attempt(Attempt),
     /// The refusal tells the agent to ask the user for help, because the step that was advised for
     /// this server, such as a `reconnect`, did not bring it back.
@@ -112,8 +112,9 @@ impl Refusal {
         Self { next: next.into_iter().collect(), ..self }
     }
 
-    /// Takes over the signatures and the suggested calls of `later`, a refusal that the call would
-    /// meet once this one is mended. The agent can then mend both in one turn.
+    /// Adds the advice of `later`, the refusal that the call would get once this one is fixed, so
+    /// that the agent can fix both in one turn. The signatures and suggested calls of `later`
+    /// replace this refusal's own.
     pub fn with_advice_of(mut self, later: Self) -> Self {
         if later.is_about_a_wrong_name() {
             self.why += &format!("\n{}", later.why);
@@ -144,7 +145,7 @@ impl Refusal {
         Self { why: format!("{place}: {}", self.why), ..self }
     }
 
-    /// The refusal in words. Most hosts show the model nothing else, so the text has to suffice.
+    /// The refusal as text. Most hosts show the model nothing else, so the text has to be complete.
     fn text(&self, subject: &str) -> String {
         let calls: String = self
             .next

@@ -15,9 +15,10 @@ use crate::slop::suggestion::Suggestion;
 use crate::wire::id::{Id, IdKey};
 use crate::wire::protocol::Host;
 
-/// With this many requests open, the older half is no longer tracked. Their replies still reach the
-/// host, but the gate learns nothing from them.
+/// When this many requests are open, the gate stops tracking the older half. Their replies still
+/// reach the host, but the gate learns nothing from them.
 pub const MAX_OPEN: usize = 16_384;
+/// A request with a longer id is not tracked.
 const MAX_ID_BYTES: usize = 1024;
 
 pub struct Request {
@@ -38,8 +39,9 @@ pub enum Purpose {
         to_review: Option<Box<PendingCall>>,
     },
     Discover(Box<DiscoveryRequest>),
-    /// The request changes a server, as a reconnect does, or changes the custom tools, whose server
-    /// is `_custom`. `discovery` is set if the reply shows a tool, as that of `define_custom` does.
+    /// The request changes a server, as a reconnect does, or changes the custom tools, in which
+    /// case `server` is `_custom`. `discovery` is set if the reply shows a tool, as it does for
+    /// `define_custom`.
     Change {
         server: String,
         discovery: Option<Box<DiscoveryRequest>>,
@@ -58,8 +60,8 @@ pub struct Requests {
     last_serial: u64,
 }
 
-/// A request's id, and then its number in the order of arrival. A host may use an id twice, and the
-/// number keeps such requests apart, the oldest first.
+/// A request's id and its serial number. A host may reuse an id, and the serial number keeps such
+/// requests apart and sorts them oldest first.
 type Key = (IdKey, u64);
 
 fn keys_of(id: &Id) -> RangeInclusive<Key> {
@@ -75,8 +77,9 @@ impl Purpose {
         )
     }
 
-    /// Makes the gate learn nothing from the reply, when the host has reused this request's id. The
-    /// two replies cannot be told apart, so a tool's output could be taken for a discovery reply.
+    /// Stops the gate from reading the reply as a handshake or a discovery. This is for two open
+    /// requests with the same id: their replies cannot be told apart, so a tool's output could be
+    /// mistaken for a discovery reply.
     fn distrust_reply(&mut self) {
         match self {
             Self::Handshake(_) | Self::Discover(_) => *self = Self::PassThrough,
@@ -104,9 +107,9 @@ impl Requests {
             .any(|purpose| matches!(purpose, Purpose::Change { server, .. } if server == name))
     }
 
-    /// Whether an open request makes slop-mcp start the server. A call of one of its tools does. So
-    /// does a `get_metadata` that names it, but only if `state` says that slop-mcp knows the server
-    /// from its cache alone.
+    /// Whether an open request will make slop-mcp start the server. Calling one of the server's
+    /// tools starts it. So does a `get_metadata` that names the server, but only in the state
+    /// `Cached`, in which slop-mcp knows the server from its cache file alone.
     pub fn any_would_start(&self, name: &str, state: State) -> bool {
         self.purposes().any(|purpose| match purpose {
             Purpose::Run { target: Some(target), .. } => target.server == name,

@@ -1,6 +1,7 @@
-//! Under `--observe` no call waits. The guard looks its tools up afterwards, and records what
-//! `--discovery auto` would have decided, which shows whether a blind call was right or wrong. The
-//! record's field `enforced` says what the user's own settings would have done.
+//! Under `--observe` a call is forwarded without waiting for lookups. The guard looks its tools up
+//! afterwards, and records what `--discovery auto` would have decided. That shows whether a blind
+//! call was right or wrong. The record's `enforced` field says what would have happened under the
+//! user's own settings.
 
 use super::Gate;
 use super::held::{LookupOutcome, PendingCall, Review, Stage, Wait};
@@ -12,8 +13,8 @@ use crate::slop::Target;
 use crate::slop::discovery::Subject;
 
 impl Review {
-    /// Keeps what the review has to know of the call's first assessment. This is `None` if no
-    /// lookup could change that assessment, and the call then gets no review.
+    /// Keeps what the review needs from the call's first assessment. Returns `None` if no lookup
+    /// could change that assessment, in which case the call gets no review.
     pub(super) fn of(assessment: &Assessment) -> Option<Box<Self>> {
         let rule = assessment.refusal.as_ref().map(|refusal| refusal.rule);
         let needs_review =
@@ -27,9 +28,8 @@ impl Review {
 }
 
 impl Gate {
-    /// What the user's settings would have done, without `--observe`, with a call that is being
-    /// forwarded. This is `None` for a blind call under `assist` or `auto`, where the answer
-    /// depends on a lookup that only the review makes.
+    /// What would have happened to this call if `--observe` were off. Returns `None` for a blind
+    /// call under `assist` or `auto`, because there the answer depends on the review's lookups.
     pub(super) fn if_enforced_before_review(&self, assessment: &Assessment) -> Option<Enforced> {
         let enforced = self.if_enforced(assessment);
         let is_blind = matches!(enforced, Enforced::Refused(rule) if rule.is_about_discovery());
@@ -45,16 +45,18 @@ impl Gate {
         }
     }
 
-    /// Judges a forwarded call again after its lookups, and writes its `review` records. Nothing is
-    /// written if a lookup has failed or a file would have to be read.
+    /// Judges a forwarded call again, and writes its `review` records. If the judge needs lookups,
+    /// the call is held for them and comes back here. No record is written if the review cannot be
+    /// finished, or if both judgements allow the call.
     pub(super) fn review(&mut self, pending: PendingCall) {
         let (Stage::InReview(review), Some(id)) = (&pending.stage, &pending.call.id) else {
             return;
         };
         let judge = Judge::new(&self.settings, &self.catalog, &self.conversations, &pending);
         let Some(assessment) = judge.in_hindsight(Discovery::Auto).assess() else { return };
-        // A failed lookup ends the review. The exception is the lookup that `refresh` makes for one
-        // server, which only updates schemas that the catalog already has.
+        // A failed lookup ends the review, unless it is a `Subject::Metadata` lookup. That kind
+        // only refreshes schemas that the catalog already has, so the call can be judged without
+        // it.
         let has_failed = |wait: &Wait| {
             wait.outcome == LookupOutcome::Failed && !matches!(wait.subject, Subject::Metadata(_))
         };
@@ -76,9 +78,9 @@ impl Gate {
         let differs_from_lock =
             assessment.refusal.is_some_and(|refusal| refusal.rule == Rule::ToolChanged);
         let as_configured = match self.settings.discovery {
-            // Under `strict` the `call` record already says what would have happened. Judging again
-            // could wrongly allow the call, since the conversation may have seen the schema by now.
-            // It is judged again only if the tool turned out to differ from the lock.
+            // Under `strict`, the `call` record already says what would have happened, unless the
+            // tool has since turned out to differ from the lock. Judging again could wrongly allow
+            // the call, since the conversation may have seen the schema by now.
             Discovery::Strict if review.broke_a_rule && !differs_from_lock => None,
             discovery => judge.in_hindsight(discovery).assess(),
         };

@@ -7,15 +7,15 @@ use crate::lock::Lock;
 
 #[derive(Debug, Default)]
 pub struct Settings {
-    /// Calls that would be refused are recorded, and forwarded.
+    /// Whether a call that breaks a rule is recorded and forwarded, instead of being refused.
     pub observe: bool,
-    /// A refusal is a JSON-RPC error, not an `isError` result.
+    /// Whether a refusal is sent as a JSON-RPC error, instead of an `isError` result.
     pub rpc_errors: bool,
     pub discovery: Discovery,
-    /// Whether the guard adds instructions to the `initialize` result, which tell the agent what it
+    /// Whether the guard adds instructions to the `initialize` result. They tell the agent what it
     /// has to discover before it calls a tool.
     pub announce: bool,
-    /// Discovery replies leave out the tools that are denied, or differ from the lock.
+    /// Whether discovery replies leave out the tools that are denied or differ from the lock.
     pub hide: bool,
     pub policy: Policy,
     pub lock: Option<Arc<Lock>>,

@@ -22,11 +22,11 @@ pub struct ToolCall {
     pub id: Option<Id>,
     pub origin: Origin,
     pub protocol: Protocol,
-    /// The call's arguments, kept to be shown if the user is asked to approve it. This is `None`
-    /// for an `execute_tool`, because its [`Execution`] holds the parameters.
+    /// The call's arguments, kept so that they can be shown if the user is asked to approve the
+    /// call. This is `None` for an `execute_tool`, whose [`Execution`] holds the parameters.
     pub arguments: Option<SharedJson>,
-    /// A stateless host answers a question by sending the call again. This holds the question's id
-    /// and what the user answered.
+    /// A question's id and the user's answer, if the call carries them. A stateless host answers a
+    /// question by sending the call again with both.
     pub answer: Option<Box<(Id, SharedJson)>>,
     pub intent: Intent,
 }

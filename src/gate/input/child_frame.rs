@@ -13,10 +13,10 @@ use crate::wire::peek::{self, HeadAndTail, Peek, Role};
 pub enum Need {
     /// Only the first and last bytes are needed, so a long frame can stream to the host.
     HeadAndTail,
-    /// The whole frame is needed. One that is over the size limit streams to the host unread.
+    /// The whole frame is needed. If it is over the size limit, it streams to the host unread.
     Whole,
-    /// The whole frame is needed, and it answers the guard's own request. One that is over the size
-    /// limit is skipped, since the host must not see it.
+    /// The whole frame is needed, and it answers the guard's own request. If it is over the size
+    /// limit, it is dropped, since the host must not see it.
     WholeForGuard,
 }
 
@@ -39,8 +39,8 @@ pub struct Reply<'a> {
     pub id: Id,
     /// The reply is a JSON-RPC error, or a result that says `isError`.
     pub failed: bool,
-    /// The body is parsed only if the whole frame was needed, or if the result says `isError`. An
-    /// error's text can show that a server has crashed or changed.
+    /// The reply's `result`, which a JSON-RPC error lacks. It is parsed only if the whole frame was
+    /// needed, or if it says `isError`, since that text can show that a server crashed or changed.
     pub body: Option<Body<'a>>,
 }
 
@@ -52,18 +52,18 @@ pub struct Body<'a> {
 }
 
 impl<'a> ChildFrame<'a> {
-    /// Takes a whole line, and what [`Peek::at`] saw of it.
+    /// Reads a whole line. `peek` is what [`Peek::at`] found in its first bytes.
     pub fn read(line: &'a [u8], peek: Peek, need: Need) -> Self {
         let has_newline = line.ends_with(b"\n");
-        // Parsing is skipped for a complete line whose first bytes show an id and whether it is a
-        // request or a reply. Such a line is trusted to be JSON.
+        // The line is parsed here only if it has no newline, or if the peek did not find both its
+        // id and its role (request or reply). Any other line is trusted to be JSON.
         if !has_newline || peek.id.is_none() || peek.role.is_none() {
             let text = String::from_utf8_lossy(line);
             match Json::parse(&text) {
                 Some(json) if peek.role.is_none() => return Self::batch(json),
                 Some(_) => {}
-                // A message that was cut off is dropped. It must not count as `Noise`, because that
-                // is copied to stderr, and a tool's output must stay out of the logs.
+                // A message that was cut off is dropped. It must not count as `Noise`, because
+                // noise is copied to stderr, and a tool's output must stay out of the logs.
                 None if !has_newline && peek.role.is_some() => {
                     return Self::Lost { error: FrameError::Torn, bytes: line.len() };
                 }
@@ -80,7 +80,7 @@ impl<'a> ChildFrame<'a> {
         Self::Reply(reply)
     }
 
-    /// Takes the first and last bytes of a line that has streamed to the host.
+    /// Reads a line that has already streamed to the host, from its first and last bytes.
     pub fn from_head_and_tail(ends: &HeadAndTail) -> Self {
         Reply::from_peek(ends.peek(), || ends.is_error_result()).map_or(Self::Other, Self::Reply)
     }

@@ -6,7 +6,7 @@ use crate::slop::call::{Arguments, EXECUTE_KEYS};
 use crate::text::display_name;
 use crate::wire::json::{Json, Kind};
 
-/// The keys under which agents put a tool's parameters by mistake, since other protocols do.
+/// Keys that agents mistakenly use in place of `parameters`, because other protocols use them.
 const PAYLOAD_KEYS: [&str; 4] = ["arguments", "args", "input", "params"];
 
 const EXECUTE_FORM: &str = r#"Retry in this form: execute_tool {"mcp_name":"SERVER","tool_name":"TOOL","parameters":{"KEY":VALUE}}"#;
@@ -26,7 +26,7 @@ pub fn check_spelling(arguments: &Arguments<'_>, keys: &[&'static str]) -> Optio
     ))
 }
 
-/// Refuses an `execute_tool` call whose form is wrong whichever tool it names, such as one that has
+/// Refuses an `execute_tool` call that would be malformed for any tool, such as a call that has
 /// `arguments` in place of `parameters`.
 pub fn check_form(arguments: &Arguments<'_>) -> Option<Refusal> {
     let why = || missing_name(arguments).or_else(|| misplaced_payload(arguments));
@@ -81,7 +81,8 @@ fn misplaced_payload(arguments: &Arguments<'_>) -> Option<String> {
         PAYLOAD_KEYS.iter().any(|known| key.eq_ignore_ascii_case(known))
             || (empty && !key.starts_with('_') && holds_payload())
     })?;
-    // This is slop-mcp's own wording, which agents' instruction files quote and explain.
+    // This keeps slop-mcp's exact wording, because instructions written for agents quote this error
+    // and explain it.
     Some(format!(
         "unexpected field \"{}\" -- execute_tool expects 'parameters'.",
         display_name(key)

@@ -19,9 +19,10 @@ pub enum WantedFiles {
 /// What the relay found at a path.
 pub enum FileContent {
     Text(String),
-    /// There is no such file. The call passes, so that slop-mcp gives its own error.
+    /// There is no such file. A missing script passes, so that slop-mcp gives its own error.
     Missing,
-    /// The file could not be read. The text says why, worded to follow "The script" in a refusal.
+    /// The file could not be read. The string is the reason, which a refusal prints after the words
+    /// "The script".
     Unreadable(String),
 }
 
@@ -40,12 +41,12 @@ pub enum FileFacts {
 pub enum ScriptText {
     Read {
         script: Box<Script>,
-        /// A file's text is kept for showing it to the user. An inline script is shown from
-        /// the call's arguments.
+        /// The text of a script file, kept so that a question can show it to the user. It is `None`
+        /// for an inline script, which is already among the call's arguments.
         file_text: Option<String>,
     },
-    /// The script could not be read or parsed. The text says why, worded to follow "The script" in
-    /// a refusal.
+    /// The script could not be read or parsed. The string is the reason, which a refusal prints
+    /// after the words "The script".
     Unreadable(String),
 }
 
@@ -54,7 +55,7 @@ pub enum ScriptText {
 pub enum Template {
     Harmless,
     Missing,
-    /// The template uses the `slop` function, which runs code, or could not be read.
+    /// The template could not be read, or it uses the `slop` function, which runs code.
     Unverifiable,
 }
 
@@ -84,7 +85,7 @@ impl FileRequest {
 }
 
 impl ScriptText {
-    /// Stands for a script that calls no tool.
+    /// An empty script, which calls no tool.
     pub fn empty() -> Self {
         Self::new(Ok(Script::default()), None)
     }

@@ -1,4 +1,4 @@
-//! A line from the host, parsed and sorted by what the gate has to do with it.
+//! A line from the host, parsed and classified by what the gate has to do with it.
 
 use bytes::Bytes;
 
@@ -24,8 +24,8 @@ pub enum HostFrame<'a> {
 pub struct Unreadable {
     pub error: FrameError,
     pub bytes: usize,
-    /// The errors to send to the host, one for each request whose id could be read. Without an id
-    /// nothing is sent, because an error that has none makes some clients exit.
+    /// The reply for the host, with an error for each request whose id could be read. It is `None`
+    /// if no id could be read, because an error without an id makes some clients exit.
     pub reply: Option<String>,
 }
 
@@ -48,7 +48,7 @@ impl<'a> HostFrame<'a> {
         })
     }
 
-    /// Takes a line of more than `limit` bytes, of which only the first and last bytes were kept.
+    /// The frame for a line of more than `limit` bytes, of which only the two ends were kept.
     pub fn oversized(ends: &HeadAndTail, limit: usize) -> Self {
         Self::Unreadable(Unreadable::single(FrameError::Oversized(limit), ends.peek(), ends.length))
     }
@@ -80,8 +80,8 @@ impl Unreadable {
     }
 }
 
-/// Returns the id under which the host can be sent an error. It is `None` if the frame is a reply,
-/// because that id belongs to a request that the child made.
+/// The id to put in an error for the host. It is `None` if the frame is a reply, because a reply's
+/// id belongs to a request that the host received, not to one that it sent.
 fn request_id(peek: Peek) -> Option<Id> {
     peek.id.filter(|_| !matches!(peek.role, Some(Role::Result | Role::Error)))
 }

@@ -1,7 +1,8 @@
 //! The guard's own requests to slop-mcp. The host sees neither them nor their replies.
 //!
-//! A lookup has no deadline, because cancelling it could abort the start of a server. The calls
-//! that wait for it have deadlines, and a reply that comes after those still fills the catalog.
+//! Only the calls that wait for a lookup have deadlines. When they give up, the lookup's open
+//! request is not cancelled, because that could abort the start of a server. What its late reply
+//! lists still goes into the catalog, but the lookup takes no further step.
 
 mod server;
 
@@ -21,9 +22,9 @@ use crate::wire::compose;
 use crate::wire::id::Id;
 use crate::wire::protocol::Protocol;
 
-/// How long a call waits for a lookup without which it would be refused.
+/// How long a call waits for a lookup if it would be refused without the answer.
 pub const LONG_WAIT: Duration = Duration::from_secs(20);
-/// How long a call waits for a lookup that could only update a schema which the guard has.
+/// How long a call waits for a lookup if it can be judged without the answer, as on an old schema.
 pub const BRIEF_WAIT: Duration = Duration::from_secs(1);
 /// How long a lookup pauses before it asks again. It has to poll, because slop-mcp sends no
 /// notification when a server has started.
@@ -50,7 +51,8 @@ pub struct Lookups {
 }
 
 struct Lookup {
-    /// The lookup's requests use the protocol version of the first call that needed it.
+    /// The protocol version for the lookup's requests. It is that of the call that began the
+    /// lookup.
     protocol: Protocol,
     began: Instant,
     step: Step,
@@ -67,7 +69,7 @@ enum Step {
 /// What a lookup does once its step has ended.
 enum Next {
     Send(Request),
-    /// Waits for [`PAUSE`], and then begins again with the first request.
+    /// Waits for [`PAUSE`], and then starts the lookup over from its first request.
     Pause,
     ReadCacheFile(ExpectedNames),
     End(LookupOutcome),
@@ -82,8 +84,8 @@ impl Lookups {
         self.end_of_input_deadline.is_none_or(|deadline| now < deadline)
     }
 
-    /// Whether the guard's own `reconnect` of the server is unanswered. A `reconnect` first
-    /// disconnects, so a call that was forwarded now could fail.
+    /// Whether the guard is starting the server, with a `reconnect` that is still unanswered. A
+    /// `reconnect` disconnects first, so a call that is forwarded now could fail.
     pub fn is_starting(&self, server: &str) -> bool {
         self.open.values().any(|lookup| {
             matches!(&lookup.step, Step::Reply { request: Request::Start(name), .. } if name == server)
@@ -94,8 +96,8 @@ impl Lookups {
         self.end_of_input_deadline = Some(now + END_OF_INPUT_GRACE);
     }
 
-    /// When a call stops waiting. A wait for a server's start has no deadline of its own, because
-    /// slop-mcp limits how long a start takes.
+    /// The time at which a call gives up this wait. If the lookup has seen its server starting,
+    /// `wait.until` does not apply, because slop-mcp itself limits how long a start takes.
     fn deadline_of(&self, wait: &Wait) -> Option<Instant> {
         let lookup = self.open.get(&wait.subject);
         let awaits_server_start = lookup.is_some_and(|lookup| lookup.progress.has_seen_a_start);
@@ -105,7 +107,7 @@ impl Lookups {
             .min()
     }
 
-    /// Removes the first open lookup that `matches`.
+    /// Removes and returns the first open lookup for which `matches` is true.
     fn take_where(
         &mut self,
         matches: impl Fn(&Subject, &Step) -> bool,
@@ -117,7 +119,7 @@ impl Lookups {
 }
 
 impl Gate {
-    /// Starts the lookup, or joins it if it is open. Returns what the call has to wait for.
+    /// Starts the lookup, or joins it if it is already open. Returns the call's wait for it.
     pub(super) fn start_lookup(
         &mut self,
         subject: Subject,
@@ -133,8 +135,9 @@ impl Gate {
         let open = &self.lookups.open;
         let until = match patience {
             Patience::Long => self.now + LONG_WAIT,
-            // A slow tool call on any server stalls every `get_metadata` lookup. So the wait is
-            // counted from the oldest of those lookups, and each new call does not wait afresh.
+            // A slow tool call on any server stalls every `get_metadata` lookup. The wait is
+            // counted from the oldest open one, so that during a long stall new calls go ahead at
+            // once, instead of each waiting for `BRIEF_WAIT`.
             Patience::Brief => {
                 let metadata_lookups = open.iter().filter(|(subject, _)| subject.is_metadata());
                 metadata_lookups.map(|(_, lookup)| lookup.began).min().unwrap_or(self.now)
@@ -153,7 +156,7 @@ impl Gate {
         let listing = reply.answer().and_then(|text| request.read(text));
         let next = match (request, subject.server(), listing) {
             // The reply to a `reconnect` is not used. The guard asks for the server's state next,
-            // which tells whether the start worked, and gives any error.
+            // which shows whether the start worked, and the error if it did not.
             (Request::Start(_), ..) => Next::Send(Request::States),
             (Request::Names(server), _, names) => self.after_names(server, names),
             (Request::States, Some(_), None) => Next::End(LookupOutcome::NeedsMetadata),
@@ -171,7 +174,8 @@ impl Gate {
         self.go_on(subject, lookup, next);
     }
 
-    /// `entry` is the server's entry in slop-mcp's cache file, if the running slop-mcp wrote one.
+    /// Continues the lookup that was waiting for slop-mcp's cache file. `entry` is the server's
+    /// entry there, or `None` if it is missing or older than the running slop-mcp.
     pub(super) fn on_cache_entry(&mut self, server: &str, entry: Option<&str>) {
         let is_answered = |subject: &Subject, step: &Step| {
             subject.server() == Some(server) && matches!(step, Step::CacheFile(_))
@@ -213,7 +217,7 @@ impl Gate {
     }
 
     /// Cancels the open lookups, once the host's input has ended and all its calls are answered.
-    /// Returns the time until which their replies are still worth waiting for.
+    /// Returns the time until which to wait for their replies, or `None` if that wait is over.
     pub(super) fn cancel_lookups(&mut self) -> Option<Instant> {
         self.lookups.open.retain(|_, lookup| matches!(lookup.step, Step::Reply { .. }));
         if self.lookups.cancelled_at.is_none() {
@@ -232,9 +236,9 @@ impl Gate {
         self.catalog.is_doubted_since(server, asked_at) || self.requests.is_changing(server)
     }
 
-    /// Takes the lookup's next step, or ends the lookup and has its calls judged again.
+    /// Takes the lookup's next step, or ends the lookup and resumes the calls that waited for it.
     fn go_on(&mut self, subject: Subject, lookup: Lookup, next: Next) {
-        // A lookup for which no call waits any more is dropped, so that it starts no server.
+        // If no call waits for the lookup any more, it is dropped, so that it starts no server.
         if !self.held.open_waits().any(|wait| wait.subject == subject) {
             return;
         }

@@ -1,7 +1,7 @@
 //! How the guard gets one server's schemas without waiting for any other server.
 //!
-//! `get_metadata` asks every connected server in turn, so one long call stalls it. A lookup of a
-//! server therefore takes these steps, none of which involves another server:
+//! `get_metadata` asks every connected server in turn, so a long tool call on any server stalls it.
+//! A lookup of a server takes these steps instead, none of which involves another server:
 //!
 //! 1. `manage_mcps status` gives the server's state.
 //! 2. `reconnect` starts the server, if the call itself would have started it.
@@ -16,7 +16,7 @@ use crate::gate::held::LookupOutcome;
 use crate::gate::ids::Tick;
 use crate::slop::discovery::{Listing, Request, State, cache};
 
-/// slop-mcp does not restart a failed server for this long, and neither does the guard.
+/// After a server fails, slop-mcp waits this long before restarting it, and so does the guard.
 const RESTART_INTERVAL: Duration = Duration::from_secs(30);
 /// slop-mcp reports a server as connected before it has rewritten its cache file, which takes about
 /// 50 ms for each MiB. So a lookup that saw the server starting retries up to this many times if
@@ -31,7 +31,8 @@ pub struct Progress {
     retries_left: u8,
 }
 
-/// The first page of the names that `search_tools` gives for a server.
+/// The tool names that a server's entry in the cache file must have. They are the first page of
+/// what `search_tools` gave for the server.
 pub struct ExpectedNames {
     pub server: String,
     names: Vec<String>,
@@ -40,7 +41,8 @@ pub struct ExpectedNames {
 }
 
 impl Gate {
-    /// Takes the reply to `manage_mcps status`, and decides whether to start the server.
+    /// Learns from the reply to `manage_mcps status`, and chooses the lookup's next step from the
+    /// server's state.
     pub(super) fn after_states(
         &mut self,
         server: &str,
@@ -52,14 +54,18 @@ impl Gate {
         let is_changed_by_agent =
             self.requests.is_changing(server) || self.catalog.has_changed_since(server, asked_at);
         self.learn(states, asked_at);
-        // The catalog has the newest state, which may come from the reply to another lookup.
+        // The reply decides whether the server exists. Its state is read from the catalog, which
+        // may have a newer one from another reply.
         match states.server(server).and(self.catalog.server(server)).map(|known| known.state) {
             Some(State::Connecting) => {
                 *progress = Progress { has_seen_a_start: true, retries_left: CACHE_FILE_RETRIES };
                 Next::Pause
             }
+            // The agent's own action, such as a `reconnect`, may have made this reply out of date.
             _ if is_changed_by_agent => Next::Pause,
             None => Next::End(LookupOutcome::NoSuchServer),
+            // The server's schemas were put in doubt after the request was sent, as by a failed
+            // call.
             Some(State::Ready | State::Empty) if may_have_other_tools => Next::Pause,
             Some(State::Ready | State::Empty) => Next::Send(Request::Names(server.into())),
             Some(State::NeedsLogin | State::Disconnected) => Next::End(LookupOutcome::Answered),
@@ -75,7 +81,8 @@ impl Gate {
             {
                 Next::End(LookupOutcome::NeedsMetadata)
             }
-            // A request of the host's is about to start the server. A `reconnect` would cut it off.
+            // A request from the host is about to start the server, and a `reconnect` would abort
+            // that start.
             Some(state) if self.requests.any_would_start(server, state) => Next::Pause,
             Some(state) => {
                 if state == State::Failed {
@@ -91,8 +98,8 @@ impl Gate {
         let (Some(page), Some(started_at)) = (page, self.catalog.started_at(server)) else {
             return Next::End(LookupOutcome::NeedsMetadata);
         };
-        // `search_tools` gives the tool names that the server had at its start. The catalog is told
-        // that they date from then, so that they replace nothing newer from `get_metadata`.
+        // `search_tools` gives the tool names that the server had at its start. They are dated to
+        // that start, so that they replace nothing newer that the catalog has from `get_metadata`.
         self.learn(&page, started_at);
         let names = page.tools().map(|tool| tool.name.to_string()).collect();
         Next::ReadCacheFile(ExpectedNames { server: server.into(), names, total: page.total_tools })
@@ -111,9 +118,9 @@ impl Gate {
         let listing = listing.filter(|listing| expected.match_tools_of(listing));
         if let (Some(listing), Some(started_at)) = (listing, self.catalog.started_at(server)) {
             self.learn(&listing, started_at);
-            // The entry is learned even if it is in doubt. The lookup then ends as if there were no
-            // entry, so that the judge asks `get_metadata`, but the call has this schema to fall
-            // back on if that stalls.
+            // If the entry is in doubt, `NeedsMetadata` makes the judge ask `get_metadata` too. The
+            // entry was learned anyway, so that the call has a schema to fall back on if
+            // `get_metadata` stalls.
             let is_in_doubt = self.catalog.is_doubted_since(server, started_at);
             return Next::End(if is_in_doubt {
                 LookupOutcome::NeedsMetadata

@@ -1,4 +1,4 @@
-//! How a question can end, and what the audit and the agent are told of each way.
+//! The ways in which a question can end, and how each is reported to the audit and to the agent.
 
 use crate::gate::record::Approval;
 
@@ -9,16 +9,16 @@ pub enum Answer {
     InAdvance,
     No,
     /// The user accepted the form, but did not clearly say yes. Either no choice was made, or the
-    /// user edited a field that only displays the call. An edit counts as no, because the call
-    /// would run without it.
+    /// user edited a field that only displays the call. An edit is not a yes, because the original
+    /// call would run, not the edited one.
     Unconfirmed,
     Dismissed,
     /// The host did not declare MCP's elicitation capability, so it cannot show a form.
     CannotAsk,
     HostError,
-    /// The call was cancelled, or either side ended, before the user had answered.
+    /// The guard stopped waiting for an answer, as when the call is cancelled or either side ends.
     Withdrawn,
-    /// The guard already held as many calls as it can, so the user was not asked.
+    /// The limit on held calls was reached, so the user was not asked.
     TooManyCalls,
 }
 

@@ -9,24 +9,24 @@ use crate::wire::json::Json;
 const FIELD: &str = "approve";
 /// Claude Code shows a message whole if it has up to four lines, and otherwise the first three.
 const CLAUDE_CODE_LINES: usize = 4;
-/// Claude Code cuts a line instead of wrapping it. In a terminal of 80 columns, a line of the
-/// message gets this many.
+/// The columns that Claude Code gives a line of the message in an 80-column terminal. It cuts a
+/// longer line instead of wrapping it.
 const MESSAGE_COLUMNS: usize = 72;
-/// The columns that the value of a field gets in the same terminal.
+/// The columns that Claude Code gives a field's value in an 80-column terminal.
 const ROW_COLUMNS: usize = 64;
 
-/// The kind of form, which depends on the host. It is chosen so that the user's natural way to
-/// agree counts as a yes, and so that the host never accepts it without the user.
+/// The kind of form. Each host gets a form in which its usual way to approve, such as an Accept
+/// button, means yes, and which the host does not accept without asking the user.
 pub enum Form {
     /// The form for Claude Code, where the Accept button means yes. `rows` holds the lines that
-    /// Claude Code would cut from the message, which are shown as the values of optional fields. It
-    /// is empty for a short question.
+    /// Claude Code would cut from the message, and is empty for a short message. Each row is shown
+    /// as the value of an optional field.
     Buttons { rows: Vec<String> },
-    /// The form for Codex: a required choice of No and Yes. It is a choice because Codex would
-    /// label a boolean True and False. It is required because Codex, with its prompts turned off,
-    /// accepts any form that has no required field.
+    /// The form for Codex: a required choice between No and Yes. A boolean would be labelled True
+    /// and False there. The field is required because Codex, with its prompts turned off,
+    /// automatically accepts any form that has no required field.
     Choice,
-    /// Any other host: a required boolean, which has to be true.
+    /// The form for any other host: a required boolean, where true means yes.
     Checkbox,
 }
 
@@ -48,10 +48,11 @@ impl Form {
                 let fields: Map<_, _> = row_keys().zip(rows.iter().map(field)).collect();
                 return json!({"type": "object", "properties": fields});
             }
-            // Hosts preselect the first choice, and tick a boolean that has no default. So "No"
-            // comes first and the default is false, and a stray Enter approves nothing.
+            // "No" comes first because the first choice is preselected, and a stray Enter must not
+            // approve the call.
             Self::Choice => json!({"type": "string", "title": "Run it", "enum": ["No", "Yes"]}),
             Self::Checkbox => {
+                // The default is false because a host may preselect true if there is no default.
                 let hint = "Yes approves this one call";
                 json!({"type": "boolean", "title": "Run it", "description": hint, "default": false})
             }
@@ -59,7 +60,7 @@ impl Form {
         json!({"type": "object", "properties": {FIELD: field}, "required": [FIELD]})
     }
 
-    /// Reads the host's result for this form, which is `None` if the host sent an error.
+    /// Reads the user's answer from the host's `result`, which is `None` if the host sent an error.
     pub fn read(&self, result: Option<Json<'_>>) -> Answer {
         let Some(result) = result else { return Answer::HostError };
         let value = |key: &str| result.get("content")?.get(key);
@@ -67,8 +68,8 @@ impl Form {
             value(&key).and_then(Json::string).is_none_or(|sent| sent.trim() == row.trim())
         };
         let if_accepted = match (self, value(FIELD).map(Json::text)) {
-            // Accepting is a yes only if no row was edited. An edit does not change the call, so
-            // that user has agreed to something other than what would run.
+            // Accepting is a yes only if no row was edited. An edit does not change the call, so a
+            // user who edited a row has agreed to something other than what would run.
             (Self::Buttons { rows }, _) if row_keys().zip(rows).all(is_unedited) => Answer::Yes,
             (Self::Choice, Some(r#""Yes""#)) | (Self::Checkbox, Some("true")) => Answer::Yes,
             (Self::Choice, Some(r#""No""#)) | (Self::Checkbox, Some("false")) => Answer::No,
@@ -87,7 +88,8 @@ fn row_keys() -> impl Iterator<Item = String> {
     (1..).map(|number| format!("row{number:05}"))
 }
 
-/// The lines of `message` from the first that Claude Code would not show whole, wrapped.
+/// Finds the first line of `message` that Claude Code would cut or hide. Returns that line and all
+/// later ones, wrapped to `ROW_COLUMNS`.
 fn rows_cut_by_claude_code(message: &str) -> Vec<String> {
     let room = CLAUDE_CODE_LINES - usize::from(message.lines().count() > CLAUDE_CODE_LINES);
     let whole = message.lines().take(room).take_while(|line| line.width() <= MESSAGE_COLUMNS);

@@ -8,8 +8,8 @@
 //!     | db.query(sql: "delete from " + table, password: password)
 //! ```
 //!
-//! The agent wrote the values. Each line of a multi-line value therefore begins with `|`, so that
-//! the user cannot take it for the guard's own words.
+//! The values come from the agent. Each line of a multi-line value therefore begins with `|`, so
+//! that the user cannot mistake it for the guard's own words.
 
 use std::collections::HashSet;
 
@@ -27,15 +27,15 @@ const MAX_KEYS: usize = 200;
 pub const MAX_DEPTH: usize = 64;
 /// The values of one question share this many characters, which is about one screen.
 const SHARED_CHARACTERS: usize = 2400;
-/// A value of up to this many characters is never cut, however many others there are.
+/// Each value may show at least this many characters, however many other values there are.
 const SHORT: usize = 100;
-/// The most characters of a whole question. Many short values can exceed this, since none of them
-/// is cut, and the middle of the question is then left out.
+/// A question longer than this has its middle left out. That can happen with many short values,
+/// since each of them is shown whole.
 const MAX_CHARACTERS: usize = 20_000;
-/// A text with more lines than this is shown on one line, so that its end stays on the screen.
+/// A text with more lines than this is joined into one line, so that its end stays on the screen.
 const MAX_LINES: usize = 24;
-/// When the middle of a script is left out, up to this many of its lines are still shown if they
-/// name a tool that the user is asked about.
+/// If a script's middle is left out, the omitted lines that name a tool in the question are listed
+/// separately. This is the most that are listed.
 const MAX_CALL_LINES: usize = 10;
 
 pub fn write(Proposal { operation, tools, arguments, scripts }: &Proposal<'_>) -> String {
@@ -61,8 +61,8 @@ pub fn write(Proposal { operation, tools, arguments, scripts }: &Proposal<'_>) -
     cut_middle(&escape_invisible(&lines.join("\n")), MAX_CHARACTERS)
 }
 
-/// The length to which the longest of `texts` are cut so that all of them fit in `room`. Short
-/// texts stay whole, and the long ones share equally what those leave.
+/// Returns the length to cut `texts` to, so that together they fit in `room` characters. Short
+/// texts stay whole, and the long ones share the remaining room equally, but get at least `SHORT`.
 fn fair_share<'t>(texts: impl Iterator<Item = &'t str>, mut room: usize) -> usize {
     let mut lengths: Vec<usize> = texts.take(MAX_KEYS).map(|text| text.chars().count()).collect();
     lengths.sort_unstable_by(|one, other| other.cmp(one));
@@ -72,8 +72,9 @@ fn fair_share<'t>(texts: impl Iterator<Item = &'t str>, mut room: usize) -> usiz
     (room / lengths.len().max(1)).max(SHORT)
 }
 
-/// Shows a script or other text on lines of its own, cut to `limit` by leaving out its middle. Any
-/// omitted lines that name one of `tools` are appended, since the user is asked about those calls.
+/// Formats a script or other text on lines of its own, cut to `limit` characters by leaving out its
+/// middle. Omitted lines that name one of `tools` are listed afterwards, since those calls are what
+/// the user is asked about.
 fn block(text: &str, limit: usize, tools: &[&Target]) -> String {
     let whole = mask_and_escape(&text.replace("\r\n", "\n"));
     let cut = cut_middle(&whole, limit);
@@ -92,7 +93,8 @@ fn block(text: &str, limit: usize, tools: &[&Target]) -> String {
     }
 }
 
-/// A value on one line, much as JSON. Long strings and arrays in it are cut, and its keys stay.
+/// Formats a value on one line, in a JSON-like form. Long strings and arrays are cut in the middle.
+/// An object is shortened by cutting its values.
 fn inline(value: Json<'_>, limit: usize, depth: usize) -> String {
     let children = value.members().map(|(_, child)| child).chain(value.items());
     let share = fair_share(children.map(Json::text), limit);
@@ -104,8 +106,8 @@ fn inline(value: Json<'_>, limit: usize, depth: usize) -> String {
         }
         Kind::Array => {
             let items = value.items().map(|item| inline(item, share, depth + 1) + ", ");
-            // The items' values were cut to fit in `limit` together. The array is cut at twice that
-            // length, which leaves room for their keys and punctuation.
+            // The items' values were already cut to fit in `limit` together. The array gets twice
+            // that length, to leave room for punctuation and for the keys of any objects in it.
             format!("[{}]", cut_middle(items.collect::<String>().trim_end_matches(", "), 2 * limit))
         }
         Kind::String => {
@@ -116,8 +118,8 @@ fn inline(value: Json<'_>, limit: usize, depth: usize) -> String {
     }
 }
 
-/// Each member of `object` as its key, a colon and what `show` makes of its value, unless that
-/// is a secret.
+/// Formats each member of `object` as its key, a colon and its value. `show` formats the value,
+/// except that a secret is masked.
 fn members(object: Json<'_>, show: impl Fn(Json<'_>) -> String) -> Vec<String> {
     let shown = object.members().take(MAX_KEYS).map(|(key, value)| {
         let is_secret = secrets::is_secret(object, &key, value);

@@ -1,8 +1,9 @@
 //! `ask`: the questions by which the user approves a call.
 //!
-//! A question comes after every other check. It has no deadline, since the host has one for the
-//! call. A yes covers only what the user was shown, so the gate keeps a hash of that, the digest.
-//! After a yes the call is judged afresh, and runs only if its digest is still the same.
+//! The user is asked only after the call has passed every other check. A question has no deadline,
+//! since the host has its own timeout for the call. A yes covers only the call that the user was
+//! asked about, so the gate keeps a hash of that call, the digest. After a yes the call is judged
+//! again, and runs only if its digest is unchanged.
 
 mod answer;
 mod form;
@@ -34,7 +35,7 @@ const DO_NOT_RETRY: &str = "Do not retry it, or reach it another way, unless the
     Tell them that it did not run.";
 
 /// The limit on open questions. A stateless host answers by sending the call again, which it may
-/// never do, so its questions can pile up. Past the limit, the oldest of those is withdrawn.
+/// never do, so its questions can pile up. Past the limit, its oldest question is withdrawn.
 const MAX_QUESTIONS: usize = 1024;
 
 pub struct Question {
@@ -50,20 +51,20 @@ pub struct Question {
 }
 
 impl Gate {
-    /// Whether the call needs no approval, or has one for exactly what it would run now.
+    /// Whether the call needs no approval, or was approved in exactly the form that would run now.
     pub(super) fn is_approved(&self, pending: &PendingCall, assessment: &Assessment) -> bool {
         let digest = || Proposal::new(self, pending, assessment).digest();
         assessment.needing_approval().is_empty()
             || pending.approved.is_some_and(|approved| approved == digest())
     }
 
-    /// Takes a call that has passed every other check and names a tool that matches `ask`.
+    /// Asks the user to approve a call that matches `ask` and has passed every other check. Refuses
+    /// the call if the user cannot be asked.
     pub(super) fn ask(&mut self, pending: PendingCall, assessment: Assessment) {
         let proposal = Proposal::new(self, &pending, &assessment);
         let digest = proposal.digest();
         if proposal.tools.is_empty() {
-            // The flag `--approve` has answered yes in advance for each of these tools, so nobody
-            // is asked.
+            // `--approve` covers every tool of the call that matches `ask`, so nobody is asked.
             self.record_answer(pending.call.id.as_ref(), &assessment, Answer::InAdvance);
             return self.decide(PendingCall { approved: Some(digest), ..pending });
         }
@@ -96,8 +97,8 @@ impl Gate {
         }
     }
 
-    /// Takes the host's reply to a question, whose `result` is `None` for an error. A reply that
-    /// comes after its call was cancelled does nothing.
+    /// Handles the host's reply to a question. `result` is `None` if the host sent an error. A
+    /// reply is ignored if its call has been cancelled meanwhile.
     pub(super) fn on_answer(&mut self, id: &Id, result: Option<Json<'_>>) {
         if let Some(question) = self.take_question(|question| question.id == *id)
             && let Some(pending) = question.ticket.and_then(|ticket| self.held.take(ticket))
@@ -106,8 +107,9 @@ impl Gate {
         }
     }
 
-    /// Takes a call that has just arrived. A stateless host answers a question by sending the call
-    /// again with the answer in it. That closes the question, so the answer cannot be used twice.
+    /// Handles a call that has just arrived. A stateless host answers a question by sending the
+    /// call again with the answer in it. The question is then closed, so the answer cannot be used
+    /// twice.
     pub(super) fn on_new_call(&mut self, mut pending: PendingCall) {
         if let Some((id, result)) = pending.call.answer.take().as_deref()
             && let Some(question) =
@@ -129,21 +131,22 @@ impl Gate {
             return self.refuse_unapproved(pending, question.assessment, answer);
         }
         self.record_answer(pending.call.id.as_ref(), &question.assessment, answer);
-        // The user may have taken minutes, in which a file or a custom tool can have changed. So
-        // the call is judged again, without the lookups and files that it had gathered.
+        // The user may have taken minutes to answer, and a file or a custom tool may have changed
+        // meanwhile. The call's earlier lookups and files are dropped, and it is judged again.
         pending.approved = Some(question.digest);
         pending.waits.clear();
         self.decide(pending.without_files());
     }
 
-    /// Takes back the question about a call that is no longer held, if there is one.
+    /// Withdraws the open question about `pending`, if any. The caller has already stopped holding
+    /// that call.
     pub(super) fn withdraw_question(&mut self, pending: &PendingCall) {
         if let Some(question) = self.take_question(|it| it.ticket == Some(pending.ticket)) {
             self.withdraw(question);
         }
     }
 
-    /// Ends every question when the host's input ends, since no answer can come then.
+    /// Withdraws every open question. The host's input has ended, so no answer can arrive.
     pub(super) fn withdraw_all_questions(&mut self) {
         for question in std::mem::take(&mut self.questions) {
             self.withdraw(question);
@@ -183,7 +186,7 @@ impl Gate {
         self.conclude(pending, assessment);
     }
 
-    /// The tools of a call that match `ask` and not `--approve`, each once.
+    /// The call's tools that match `ask` but not `--approve`, without duplicates.
     fn tools_to_ask_about<'a>(&self, assessment: &'a Assessment) -> Vec<&'a Target> {
         let is_unanswered = |tool: &&Target| self.settings.policy.approval(tool).is_none();
         assessment.needing_approval().into_iter().filter(is_unanswered).unique().collect()

@@ -12,19 +12,19 @@ use crate::gate::judge::{Assessment, Operation};
 use crate::slop::Target;
 use crate::wire::json::{Json, Kind, SharedJson};
 
-/// Everything that determines what a call will do.
+/// The parts of a call that a question shows, and that an approval covers.
 pub struct Proposal<'a> {
     pub operation: &'a Operation,
-    /// The tools that need the user's approval.
+    /// The tools that match `ask` but not `--approve`.
     pub tools: Vec<&'a Target>,
-    /// The parameters of the tool, or else the arguments of the meta-tool.
+    /// For `execute_tool`, the target's parameters. For any other meta-tool, its own arguments.
     pub arguments: Json<'a>,
-    /// The code that will run and is not among the arguments, each piece with a title. That is the
-    /// text of a script file, or the script of a custom tool.
+    /// Code that will run but is not among the arguments, as pairs of a title and the code. Each is
+    /// the text of a script file, or the body of a custom tool.
     pub scripts: Vec<(String, &'a str)>,
 }
 
-/// A hash of a proposal. It covers the whole text, including what the question cut or masked.
+/// A hash of a whole proposal, including the parts that the question cuts or masks.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub struct Digest(u64);
 

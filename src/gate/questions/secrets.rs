@@ -4,27 +4,27 @@ use crate::wire::json::{Json, Kind};
 
 pub const MASK: &str = "(hidden)";
 
-/// A key names a secret if it holds one of these words, whatever its case and separators.
+/// A key names a secret if it contains one of these words, ignoring case and separators.
 const SECRET_WORDS: &str = "password passwd passphrase secret token apikey accesskey privatekey \
     authorization credential cookie";
-/// A key with one of these endings holds no secret itself, so its value is shown. For example, the
-/// user has to see which `secret_name` is about to be deleted.
+/// A key with one of these endings does not name a secret, even if it contains one of
+/// `SECRET_WORDS`. For example, the user has to see which `secret_name` is about to be deleted.
 const PLAIN_ENDINGS: &str = "name id path file type count maxtokens tokenizer";
 
-/// Whether `value`, which is under `key` in `object`, has to be masked. A boolean, as in
-/// `"reset_password": true`, never is. In a pair such as `{"name": "API_KEY", "value": "x"}`, the
-/// name `API_KEY` is tested in place of the key `value`.
+/// Whether `value`, which is under `key` in `object`, has to be masked. An empty value or a
+/// boolean, as in `"reset_password": true`, is never masked. In a pair such as
+/// `{"name": "API_KEY", "value": "x"}`, the name `API_KEY` is tested in place of the key `value`.
 pub fn is_secret(object: Json<'_>, key: &str, value: Json<'_>) -> bool {
     let name = (key == "value").then(|| object.get("name").or(object.get("key"))?.string());
     let key = name.flatten().unwrap_or(key.into());
     value.kind() != Kind::Boolean && !value.is_empty() && names_secret(&key)
 }
 
-/// Masks each quoted secret in a script or other text, as in `password: "x"` or `token = 'x'`.
-/// Nothing but a literal on one line is masked, so the code around it stays visible.
+/// Masks each quoted secret in a script or other text, as in `password: "x"` or `token = 'x'`. Only
+/// a string literal that ends on the same line is masked, so code stays visible.
 pub fn mask_literals(text: &str) -> String {
-    // The quotes of each kind are paired from the start of a line. So in `"token:" + db.drop("a")`
-    // the quote after the colon is known to end a string, and what follows it is not masked.
+    // Quotes are paired from the start of each line. In `"token:" + db.drop("a")`, the quote after
+    // the colon therefore closes a string, and the code after it is not mistaken for a secret.
     let mut masked = text.to_owned();
     for quote in ['"', '\''] {
         masked = masked.split_inclusive('\n').map(|line| mask_line(line, quote)).collect();
@@ -42,7 +42,8 @@ fn mask_line(line: &str, quote: char) -> String {
     let quotes: Vec<usize> = quotes.map(|(at, _)| at).collect();
     let (mut masked, mut copied) = (String::new(), 0);
     for &[start, end] in quotes.as_chunks().0 {
-        // A shell runs the command in `TOKEN="$(command)"`, so the user has to see it.
+        // A string that contains `$(` is not masked. A shell would run the command in
+        // `TOKEN="$(command)"`, so the user has to see it.
         if ends_with_secret_key(&line[..start]) && !line[start..end].contains("$(") {
             masked.extend([&line[copied..start], MASK]);
             copied = end + 1;

@@ -1,4 +1,4 @@
-//! The values that the fields of records take. Programs read them, so none is ever renamed.
+//! The values of records' fields. Other programs read them, so their serialized names never change.
 
 use std::borrow::Cow;
 use std::hash::{Hash, Hasher};
@@ -13,11 +13,11 @@ use crate::text;
 use crate::wire::id::Id;
 use crate::wire::json::Json;
 
-/// Longer names are cut. A record then fits in one write, so guards that share an audit file cannot
-/// mix their lines.
+/// A longer `Name` is clipped, so that a record fits in one write. Guards that share an audit file
+/// then cannot interleave their lines.
 const MAX_NAME_CHARACTERS: usize = 256;
 
-/// A text in a record. It is borrowed where it can be, and clipped when it is written.
+/// Any string in a record, usually a name. It may be borrowed, and is clipped when it is written.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Deserialize)]
 pub struct Name<'a>(Cow<'a, str>);
 
@@ -41,7 +41,7 @@ impl Serialize for Name<'_> {
     }
 }
 
-/// A tool's server and its own name, as records hold them.
+/// The names of a target's server and tool, as records hold them.
 pub fn names(target: Target) -> (Name<'static>, Name<'static>) {
     (target.server.into(), target.tool.into())
 }
@@ -129,7 +129,7 @@ pub enum Side {
     Child,
 }
 
-/// What the user's settings would do with a call, were it not for `--observe`.
+/// What would happen to a call if `--observe` were off.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Enforced {
     Allowed,
@@ -184,8 +184,8 @@ pub enum Mode {
     Observe,
 }
 
-/// What a `forgot` record covers: the schemas shown to one conversation, those of one server, or
-/// that of one tool. The agent has to discover them again.
+/// Which schemas a `forgot` record says the agent has to discover again: all that a conversation
+/// was shown, one server's, or one tool's.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Scope {
@@ -202,7 +202,7 @@ pub enum Cause {
     Child,
     Signal,
     EndOfInput,
-    /// The host closed the stream that it reads the guard from.
+    /// The host closed its end of the guard's stdout.
     HostGone,
     /// One of the guard's threads panicked.
     GuardFault,

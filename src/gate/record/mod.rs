@@ -1,7 +1,8 @@
 //! Every audit record and its fields. The gate makes most of them, and `report` reads them back.
 //!
-//! Programs read the records, so events and fields are only ever added. A record holds names, and
-//! never a parameter's value, a script, a frame or a command's arguments.
+//! Other programs read the records, so events and fields may be added, but never renamed or
+//! removed. A record holds names, and never a parameter's value, a script, a frame or a command's
+//! arguments.
 
 pub mod fields;
 
@@ -21,15 +22,15 @@ pub const PROBE_SERVER: &str = "slop-mcp-guard-doctor";
 /// The `reason` in the record of a call whose server had failed. The agent made no mistake there.
 pub const SERVER_DOWN: &str = "server down";
 
-/// What every line of a log has, whatever its record.
+/// The fields that are read first from each line of a log, whatever its record.
 #[derive(Debug, Deserialize)]
 pub struct Header<'a> {
     pub timestamp: Name<'a>,
     pub event: Name<'a>,
     /// A random id that tells one process's records from those of others in the same file.
     pub guard: Name<'a>,
-    /// The format version in a `start` record. It is part of the header, because the rest of a
-    /// newer format's `start` may be unreadable.
+    /// The format version, which only a `start` record has. It is read with the header, so that the
+    /// version is known even if the rest of the record does not parse.
     pub format: Option<u64>,
 }
 
@@ -44,7 +45,7 @@ pub enum Record<'a> {
     /// What became of a question to the user.
     Approval {
         decision: Approval,
-        /// Why the decision is not the user's plain yes or no, such as `withdrawn`.
+        /// How the question ended, such as `withdrawn`, if not with the user's plain yes or no.
         #[serde(skip_serializing_if = "Option::is_none")]
         reason: Option<Name<'a>>,
         server: Name<'a>,
@@ -75,7 +76,7 @@ pub enum Record<'a> {
         #[serde(skip_serializing_if = "Option::is_none")]
         tool: Option<Name<'a>>,
     },
-    /// A lookup or a discovery reply gave another schema than the one that was known.
+    /// A lookup or a discovery reply gave a schema that differs from the one in the catalog.
     SchemaChanged {
         server: Name<'a>,
         tool: Name<'a>,
@@ -104,7 +105,7 @@ pub enum Record<'a> {
         status: i32,
         cause: Cause,
     },
-    /// An event that this release does not know, written by a later one. It is never written here.
+    /// An event that only a later release knows. This release can read it, but never writes it.
     #[serde(other, skip_serializing)]
     Unknown,
 }
@@ -144,8 +145,8 @@ pub struct Start<'a> {
     pub version: Name<'a>,
     /// Whether the guard refuses calls (`enforce`), or only records them (`observe`).
     pub mode: Mode,
-    /// Whether `discovery` is `assist`. The field is older than `discovery`, and programs still
-    /// read it.
+    /// Whether the `discovery` field below is `assist`. It is kept for programs that were written
+    /// before that field existed.
     pub assist: bool,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub discovery: Option<Name<'a>>,
@@ -168,7 +169,7 @@ pub struct Hello<'a> {
     /// The guard's working directory.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub directory: Option<Name<'a>>,
-    /// The Git repository that holds `directory`, by which `report` counts projects.
+    /// The Git repository that holds `directory`. `report` counts each repository as one project.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub repository: Option<Name<'a>>,
 }
@@ -188,9 +189,9 @@ pub struct Call<'a> {
     /// Why the tool could not be found or reached, such as [`SERVER_DOWN`].
     #[serde(skip_serializing_if = "Option::is_none")]
     pub reason: Option<Name<'a>>,
-    /// What would have happened without `--observe`: `allowed`, `ask` or the rule that refuses the
-    /// call. It can differ from `rule`, because `--observe` judges as `strict` whatever the user's
-    /// `discovery` is.
+    /// What would have happened without `--observe`: `allowed`, `ask` or the name of a rule. It can
+    /// differ from `rule`, because under `--observe` a call is judged as if `discovery` were
+    /// `strict`.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub enforced: Option<Name<'a>>,
     /// The glob that decided the call, if one did.
@@ -202,16 +203,17 @@ pub struct Call<'a> {
     pub via: Via,
     #[serde(default)]
     pub conversation: u64,
-    /// The host's own name for the session, by which its transcript can be found.
+    /// The host's own id of the session, with which the user can find the session's transcript.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub session: Option<Name<'a>>,
-    /// The guard could not check all of the parameters, and left the rest to the server.
+    /// Some or all of the parameters were left for the server to check, either because the guard
+    /// could not check them or because the `unchecked` setting covers the tool.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub unchecked: bool,
 }
 
 impl Call<'_> {
-    /// The tool, or the meta-tool for a call that named none.
+    /// The tool's name, or the meta-tool's name if the record names no tool.
     pub fn tool_or_via(&self) -> &str {
         self.tool.as_deref().unwrap_or(self.via.name())
     }
@@ -236,7 +238,7 @@ pub struct Fault<'a> {
     pub id: Option<RequestId<'a>>,
 }
 
-/// What `--discovery auto` would have decided about a blind call that `--observe` let run.
+/// What `--discovery auto` would have decided about one tool of a call that `--observe` let run.
 #[derive(Debug, PartialEq, Serialize, Deserialize)]
 pub struct Review<'a> {
     /// This is `Allowed` or `Refused`.
@@ -248,8 +250,8 @@ pub struct Review<'a> {
     /// What the lookup showed to be wrong with the server or the name, such as [`SERVER_DOWN`].
     #[serde(skip_serializing_if = "Option::is_none")]
     pub reason: Option<Name<'a>>,
-    /// What would have happened without `--observe`: `allowed`, `ask` or a rule. The decision and
-    /// the rule above are those of `auto`, while this follows the user's `discovery`.
+    /// What would have happened without `--observe`: `allowed`, `ask` or the name of a rule. This
+    /// follows the user's `discovery` setting, whereas `decision` and `rule` assume `auto`.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub enforced: Option<Name<'a>>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -270,7 +272,7 @@ pub struct CallResult<'a> {
     pub via: Via,
 }
 
-/// A command that the hook stopped, or would have stopped.
+/// A command that the shell hook stopped, or would have stopped.
 #[derive(Debug, PartialEq, Serialize, Deserialize)]
 pub struct Shell<'a> {
     pub decision: Decision,

@@ -205,7 +205,7 @@ impl Session {
         self.child(json!({"jsonrpc": "2.0", "id": id, "result": {"content": content}}))
     }
 
-    /// Has slop-mcp answer a request.
+    /// Makes slop-mcp answer a request.
     fn serve(&mut self, request: &Value) -> Vec<Effect> {
         let reply = self.world.serve(request);
         self.child(reply)

@@ -1,4 +1,4 @@
-//! The texts are the product's face, so each has a snapshot.
+//! The texts of refusals. They are what an agent sees of the guard, so each has a snapshot.
 
 use insta::assert_snapshot;
 

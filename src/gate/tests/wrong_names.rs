@@ -1,4 +1,4 @@
-//! Names that are guesses, and no slips.
+//! Wrong names that are guesses, not slips of spelling.
 
 use super::*;
 
