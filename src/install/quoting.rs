@@ -81,7 +81,7 @@ pub fn split_at_blanks(line: &str) -> Vec<String> {
 }
 
 /// Undoes [`split_at_blanks`], with quotes only where they are needed.
-pub fn join_with_blanks(words: &[String]) -> String {
+pub fn quote_and_join(words: &[String]) -> String {
     let quote = |word: &String| match word {
         _ if word.contains('"') => format!("'{word}'"),
         _ if word.contains([' ', '\t', '\'']) => format!("\"{word}\""),

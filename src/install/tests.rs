@@ -269,7 +269,7 @@ fn a_rule_of_one_host_keeps_another_from_wrapping_the_entry_that_they_share() {
     let machine = Machine::read(&home.0, &request);
     let [qwen] = &plan(&machine)[..] else { panic!("one host was named") };
     assert_eq!(qwen.steps().count(), 0);
-    assert!(matches!(qwen.entries.obstacles[0].flaw, Flaw::RuleStopsGuard { .. }));
+    assert!(matches!(qwen.entries.obstacles[0].flaw, Flaw::BanStopsGuard { .. }));
 }
 
 #[test]

@@ -13,7 +13,7 @@ use super::splice::{Splice, Style};
 use crate::install::config::{Config, ConfigError, Format, Kind, Node};
 use crate::install::hosts::CommandForm;
 use crate::install::plan::Edit;
-use crate::install::quoting::join_with_blanks;
+use crate::install::quoting::quote_and_join;
 use crate::install::read::Original;
 use crate::wire::json::quote;
 
@@ -72,7 +72,7 @@ impl Editor<'_> {
             return self.splice(vec![style.prepend(command, &items)]);
         }
         if form == CommandForm::Line {
-            let (line, at) = (quote(&(join_with_blanks(prefix) + " ")), command.span.start + 1);
+            let (line, at) = (quote(&(quote_and_join(prefix) + " ")), command.span.start + 1);
             return self.splice(vec![Splice(at..at, line[1..line.len() - 1].into())]);
         }
         let mut splices = vec![Splice(command.span.clone(), items.remove(0))];
@@ -135,13 +135,14 @@ impl Editor<'_> {
         // In a file or a container that is written on one line, the new item stays on that line.
         let own_line =
             |item: &Node| style.begins_line(item.start).then(|| style.indent(item.start));
-        let unit = self.config.root.children.first().map_or(Some("  "), own_line);
+        let indent_step = self.config.root.children.first().map_or(Some("  "), own_line);
         let indent = match container.children.last() {
             Some(last) => own_line(last).map(String::from),
-            None => unit.map(|unit| [style.indent(container.span.start), unit].concat()),
+            None => indent_step
+                .map(|indent_step| [style.indent(container.span.start), indent_step].concat()),
         };
         let text = match &indent {
-            Some(indent) => pretty(value, unit.unwrap_or("  "))
+            Some(indent) => pretty(value, indent_step.unwrap_or("  "))
                 .replace('\n', &[style.newline(), indent].concat()),
             None => value.to_string(),
         };
@@ -175,7 +176,7 @@ impl Editor<'_> {
             || noted.is_some()
             || space.is_some()
             || style.comments(container.span.clone()).next().is_some();
-        if stays { self.splice(vec![style.empty(container, space)]) } else { self.remove(path) }
+        if stays { self.splice(vec![style.clear(container, space)]) } else { self.remove(path) }
     }
 
     /// Removes a hooks file's `version` key if `install` added it. `install` puts the key last in
@@ -185,7 +186,8 @@ impl Editor<'_> {
         let Ok(path) = self.member(&[], VERSION) else { return Ok(()) };
         let is_added =
             self.original.lacked_version || legacy::is_added(&self.config, self.node(&path));
-        let is_needed = path == [0] && self.config.root.children.len() > 1;
+        let is_in_new_file = path == [0];
+        let is_needed = is_in_new_file && self.config.root.children.len() > 1;
         if is_added && !is_needed { self.remove(&path) } else { Ok(()) }
     }
 
@@ -227,9 +229,9 @@ impl Editor<'_> {
     }
 }
 
-fn pretty(value: &Value, unit: &str) -> String {
+fn pretty(value: &Value, indent_step: &str) -> String {
     let mut out = Vec::new();
-    let formatter = PrettyFormatter::with_indent(unit.as_bytes());
+    let formatter = PrettyFormatter::with_indent(indent_step.as_bytes());
     // Writing a `Value` to memory cannot fail.
     let _ = value.serialize(&mut Serializer::with_formatter(&mut out, formatter));
     String::from_utf8(out).unwrap_or_default()

@@ -6,7 +6,7 @@
 use crate::install::config::{Config, Node};
 
 /// What those versions first wrote into an empty or missing file. Its odd spaces identify it.
-const STARTERS: [&str; 2] = ["{  }", "{ \n  \"version\": 1\n}"];
+const INITIAL_TEXTS: [&str; 2] = ["{  }", "{ \n  \"version\": 1\n}"];
 
 /// If those versions marked a list or an object as once empty, returns the white space that was
 /// between its brackets then. The mark is a blank before the first item, as in `[ "first"`, or at
@@ -26,6 +26,7 @@ pub fn is_added(config: &Config, member: &Node) -> bool {
 /// If the file holds nothing but a starter, returns whether it was missing (true) or empty (false)
 /// before `install`. A missing file got a line break after the starter, and an empty one did not.
 pub fn was_missing(config: &Config) -> Option<bool> {
-    let starter = Some(config.literal(&config.root)).filter(|outer| STARTERS.contains(outer))?;
-    Some(config.text.strip_suffix('\n') == Some(starter))
+    let initial =
+        Some(config.literal(&config.root)).filter(|outer| INITIAL_TEXTS.contains(outer))?;
+    Some(config.text.strip_suffix('\n') == Some(initial))
 }

@@ -55,7 +55,7 @@ pub fn apply(
     if mode == Mode::Write {
         os::ignore_interruptions();
         let failure = format!("cannot copy this program to {}", env.paths.show(&copy));
-        let copied = copy_source.map_or(Ok(()), |own| disk::copy(own, &copy));
+        let copied = copy_source.map_or(Ok(()), |source| disk::copy(source, &copy));
         copied.map_err(|error| io::Error::other(format!("{failure}: {error}")))?;
     }
 
@@ -87,9 +87,9 @@ pub fn apply(
 /// Whether the step can be saved. Its own file must have no error. A step that adds a hook also
 /// needs one of its `entry_files` to have none, since a hook is useless without a guarded entry.
 pub fn takes_effect(env: &Env, step: &Step) -> bool {
-    let is_sound = |path: &PathBuf| env.open(path).error.is_none();
-    step.place.file.iter().all(is_sound)
-        && (step.entry_files.is_empty() || step.entry_files.iter().any(is_sound))
+    let has_no_error = |path: &PathBuf| env.open(path).error.is_none();
+    step.place.file.iter().all(has_no_error)
+        && (step.entry_files.is_empty() || step.entry_files.iter().any(has_no_error))
 }
 
 struct Run<'r> {
@@ -160,7 +160,7 @@ impl Run<'_> {
     /// An empty receipt is removed.
     fn save_receipt(mut self, after: &Machine, has_copy: bool) -> io::Result<()> {
         let (env, receipt) = (self.env, &mut self.receipt);
-        let guarded = after.wrapped_entries().filter_map(|it| it.file.folder.clone()).collect();
+        let wrapped_in = after.wrapped_entries().filter_map(|it| it.file.folder.clone()).collect();
         // The receipt lists the projects that rely on the hooks in the user's files, or on the
         // guard's copy. An `uninstall` in another project then leaves those in place. `--scope
         // project` puts the hooks into the project, so such a project is listed only if there is a
@@ -168,7 +168,7 @@ impl Run<'_> {
         let is_relied_on = after.request.scope != Some(Scope::Project) || has_copy;
         let is_install = after.request.goal != Goal::Uninstall;
         receipt.projects =
-            if is_install && is_relied_on { guarded } else { &receipt.projects & &guarded };
+            if is_install && is_relied_on { wrapped_in } else { &receipt.projects & &wrapped_in };
 
         let hooks = after.hosts.iter().flat_map(|it| &it.hooks).filter(|hook| !hook.is_by_hand());
         let installed = hooks.map(|it| &it.file).chain(after.wrapped_entries().map(|it| &it.file));
@@ -197,10 +197,10 @@ fn text_to_save<'c>(config: &'c Config, noted: &Original) -> Option<&'c str> {
     // Versions 0.1.0 and 0.2.0 of the guard began a new file with `{  }`, and `legacy::was_missing`
     // recognises one by those two spaces. If the user wrote that text, the receipt lists the empty
     // object, and the file is kept.
-    let was_empty_object = noted.empty_containers.iter().any(|(keys, _)| keys.is_empty());
+    let user_wrote_braces = noted.empty_containers.iter().any(|(keys, _)| keys.is_empty());
     let outer = config.literal(&config.root);
     let is_empty = outer.split_whitespace().collect::<String>() == "{}";
-    let was_missing = match legacy::was_missing(config).filter(|_| !was_empty_object) {
+    let was_missing = match legacy::was_missing(config).filter(|_| !user_wrote_braces) {
         Some(was_missing) => was_missing,
         None if is_empty && noted.was_blank => noted.made_folders.is_some(),
         None => return Some(&config.text),

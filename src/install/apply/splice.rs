@@ -108,20 +108,20 @@ impl<'s> Style<'s> {
         // The item before may end in a `//` comment. Removing the line break would then move the
         // closing bracket into that comment, so the line break stays.
         let rest = self.0[last.span.end..].trim_start_matches([',', ' ']);
-        let would_hide =
+        let keeps_line_break =
             self.ends_in_line_comment(previous.span.end..start) && !rest.starts_with(['\r', '\n']);
         let comma = own_comma
             .or(self.comma_after(previous, container))
             .map(|at| Splice(at..at + 1, String::new()));
         comma
             .into_iter()
-            .chain([self.cut(if would_hide { first.start } else { start }..last.span.end)])
+            .chain([self.cut(if keeps_line_break { first.start } else { start }..last.span.end)])
             .collect()
     }
 
     /// Removes all items and keeps the comments. `space` is the white space that the brackets held
     /// when they were last empty, if that is known.
-    pub fn empty(self, container: &Node, space: Option<&str>) -> Splice {
+    pub fn clear(self, container: &Node, space: Option<&str>) -> Splice {
         let (open, close) = (container.span.start, container.span.end - 1);
         let first = container.children.first().map_or(close, |first| first.start);
         let line = self.new_line_like(first);

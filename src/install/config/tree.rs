@@ -65,7 +65,7 @@ impl Node {
     }
 
     /// Whether the list under `keys` holds `text`.
-    pub fn lists(&self, keys: &[&str], text: &str) -> bool {
+    pub fn list_contains(&self, keys: &[&str], text: &str) -> bool {
         self.under(keys).iter().any(|item| item.text() == Some(text))
     }
 

@@ -100,7 +100,7 @@ fn nested_servers(env: &Env) -> Vec<Finding> {
     let mut findings = Vec::new();
     for server in config::servers(&config::read_server_files(&env.paths.working_directory)) {
         let Transport::Command(words) = &server.transport else { continue };
-        if shell::runs(words, &|it| shell::is_slop_mcp(it) || env.program.is(it.name)) {
+        if shell::runs(words, &|it| shell::is_slop_mcp(it) || env.program.is_named_by(it.name)) {
             let message = format!("slop-mcp is registered inside itself, as \"{}\"", server.name);
             let finding = Finding::new(Status::Problem, message)
                 .with_fix("remove that server from slop-mcp's config.kdl or .slop-mcp.kdl.");
@@ -133,9 +133,9 @@ impl Prober<'_> {
             return untried("slop-mcp would start itself");
         }
         let words = entry.file.variables.expand(&entry.command().join(" "), env);
-        let is_slop_mcp =
+        let may_start_without_trust =
             !entry.is_wrapped() || mentions_slop_mcp(&words) || mentions_slop_mcp(&entry.name);
-        if !is_slop_mcp && self.trust == Trust::UserOnly {
+        if !may_start_without_trust && self.trust == Trust::UserOnly {
             return untried("its command is not known to be slop-mcp; --trust-project starts it");
         }
         let probe = match Probe::of(env, state, entry, self.trust) {

@@ -66,9 +66,9 @@ impl Probe {
         let texts = || words.iter().chain(environment.iter().map(|(_, value)| value));
         // A read-only file, such as an extension's, can use variables that the guard does not know,
         // like `${extensionPath}`.
-        let is_extension =
+        let has_unknown_variable =
             entry.file.access == Access::ReadOnly && texts().any(|text| text.contains("${"));
-        if is_extension || texts().any(|text| entry.file.variables.needs_host(text)) {
+        if has_unknown_variable || texts().any(|text| entry.file.variables.needs_host(text)) {
             return Err("it holds a variable that only the host can fill in");
         }
 
@@ -137,8 +137,8 @@ impl Probe {
         let after_flags = pieces.windows(2).filter(|pair| is_flag(pair[0])).map(|pair| pair[1]);
         let after_flags = after_flags.filter(|value| !Path::new(value).is_absolute());
         let addresses = pieces.iter().copied().filter(|piece| piece.contains("://"));
-        let variables = self.environment.iter().map(|(_, value)| value.as_str()).chain(addresses);
-        for secret in assigned.chain(after_flags).chain(variables) {
+        let variables = self.environment.iter().map(|(_, value)| value.as_str());
+        for secret in assigned.chain(after_flags).chain(variables).chain(addresses) {
             let secret = secret.trim_matches(['"', '\'']);
             if secret.len() >= MIN_SECRET_LENGTH {
                 message = message.replace(secret, "…");

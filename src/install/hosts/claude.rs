@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use super::Location::{Project, ProjectAndAbove, User, UserIn};
-use super::{Ban, Hooks, Host, Scope, Servers, TableInFile, Variables};
+use super::{Ban, HookSupport, Host, Scope, Servers, TableInFile, Variables};
 use crate::gate::CONVERSATION_TOOL;
 use crate::install::config::Node;
 use crate::install::quoting::ShellKind;
@@ -28,8 +28,8 @@ pub const HOST: Host = Host {
         has_plugins: true,
         ..Servers::USUAL
     },
-    settings: &[Project(".claude/settings.json")],
-    hooks: Some(Hooks {
+    other_files: &[Project(".claude/settings.json")],
+    hooks: Some(HookSupport {
         shell_tools: &["Bash", "PowerShell"],
         conversation_hooks: Some(conversation_hooks),
         // On Windows, Claude Code runs hooks in Git Bash.
@@ -38,13 +38,13 @@ pub const HOST: Host = Host {
         // Our conversation hooks have the type `mcp_tool`. Copilot CLI reads a project's Claude
         // Code hooks too, and ignores any file that holds a hook of that type. So in a project ours
         // go into `settings.local.json`, where they cannot turn off the team's hooks.
-        ..Hooks::usual(User("settings.json"), ".claude/settings.local.json")
+        ..HookSupport::usual(User("settings.json"), ".claude/settings.local.json")
     }),
 };
 
 fn turns_off(settings: &Node, name: &str, scope: Scope) -> bool {
-    settings.lists(&["disabledMcpServers"], name)
-        || (scope == Scope::Project && settings.lists(&["disabledMcpjsonServers"], name))
+    settings.list_contains(&["disabledMcpServers"], name)
+        || (scope == Scope::Project && settings.list_contains(&["disabledMcpjsonServers"], name))
 }
 
 /// Finds the list that forbids this server, if any. A match in any file's deny list forbids it. If
@@ -72,7 +72,7 @@ fn forbids<'s>(tables: &[TableInFile<'s>], name: &str, words: &[String]) -> Opti
 
 /// The hooks by which Claude Code tells the guarded `server` of a `/clear` or a compaction, and
 /// which agent is about to make each call.
-fn conversation_hooks(server: &str, is_in_all_projects: bool) -> Vec<(&'static str, Value)> {
+fn conversation_hooks(server: &str, is_wherever_hooks_run: bool) -> Vec<(&'static str, Value)> {
     let group = |matcher: &str, detail: &str| {
         let mut input = json!({"event": "${hook_event_name}"});
         for key in ["session_id", "agent_id", detail] {
@@ -85,10 +85,10 @@ fn conversation_hooks(server: &str, is_in_all_projects: bool) -> Vec<(&'static s
     // So `clear` is matched only for a server that all projects have. Otherwise the guard notices a
     // `/clear` by the new session id. Nothing else shows a compaction, so `compact` is always
     // matched.
-    let sources = if is_in_all_projects { "clear|compact" } else { "compact" };
-    let in_tool_names = server.replace(|c: char| !c.is_ascii_alphanumeric() && c != '-', "_");
+    let sources = if is_wherever_hooks_run { "clear|compact" } else { "compact" };
+    let sanitized_server = server.replace(|c: char| !c.is_ascii_alphanumeric() && c != '-', "_");
     vec![
         ("SessionStart", group(sources, "source")),
-        ("PreToolUse", group(&format!("^mcp__{in_tool_names}__.*"), "tool_use_id")),
+        ("PreToolUse", group(&format!("^mcp__{sanitized_server}__.*"), "tool_use_id")),
     ]
 }

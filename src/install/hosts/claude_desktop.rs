@@ -18,6 +18,6 @@ pub const HOST: Host = Host {
         ],
         ..Servers::USUAL
     },
-    settings: &[],
+    other_files: &[],
     hooks: None,
 };

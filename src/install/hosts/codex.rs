@@ -1,7 +1,7 @@
 //! Codex. Each call names its conversation in `_meta`, so no hook has to tell of a new one.
 
 use super::Location::{Project, User};
-use super::{Hooks, Host, Servers};
+use super::{HookSupport, Host, Servers};
 use crate::install::config::Node;
 use crate::install::read::Hook;
 
@@ -20,18 +20,18 @@ pub const HOST: Host = Host {
     },
     // These files can hold hooks too. A profile's `NAME.config.toml` is left out, because a hook
     // there does not run under other profiles, and so cannot count as installed.
-    settings: &[User("config.toml"), Project(".codex/config.toml")],
-    hooks: Some(Hooks {
+    other_files: &[User("config.toml"), Project(".codex/config.toml")],
+    hooks: Some(HookSupport {
         off_switches: &[(&["features", "hooks"], false), (&["features", "codex_hooks"], false)],
-        skips,
+        turns_off: turns_off_hook,
         needs_review: true,
-        ..Hooks::usual(User("hooks.json"), ".codex/hooks.json")
+        ..HookSupport::usual(User("hooks.json"), ".codex/hooks.json")
     }),
 };
 
 /// Whether the user has turned this hook off in Codex, whose settings name a hook by its file and
 /// its position there: `FILE:pre_tool_use:GROUP:HANDLER`.
-fn skips(settings: &Node, hook: &Hook) -> bool {
+fn turns_off_hook(settings: &Node, hook: &Hook) -> bool {
     let [_hooks, _event, group, _handlers, handler] = hook.path[..] else { return false };
     let key = format!("{}:pre_tool_use:{group}:{handler}", hook.file.path.display());
     settings.boolean_at(&["hooks", "state", &key, "enabled"]) == Some(false)

@@ -2,7 +2,7 @@
 //! their own.
 
 use super::Location::{OfOtherHost, Project, User};
-use super::{Hooks, Host, Layout, Servers, Variables};
+use super::{HookSupport, Host, Layout, Servers, Variables};
 use crate::hook::Dialect;
 
 pub const HOST: Host = Host {
@@ -18,10 +18,10 @@ pub const HOST: Host = Host {
         ],
         read_only_files: &[User("agents/*.md"), Project(".github/agents/*.md")],
         variables: Variables::Shell,
-        turns_off: |settings, name, _| settings.lists(&["disabledMcpServers"], name),
+        turns_off: |settings, name, _| settings.list_contains(&["disabledMcpServers"], name),
         ..Servers::USUAL
     },
-    settings: &[
+    other_files: &[
         User("config.json"),
         User("settings.json"),
         User("hooks/*.json"),
@@ -30,7 +30,7 @@ pub const HOST: Host = Host {
     hooks: Some(HOOKS),
 };
 
-pub const HOOKS: Hooks = Hooks {
+pub const HOOKS: HookSupport = HookSupport {
     dialect: Dialect::PermissionDecision,
     layout: Layout::Handlers,
     version: Some(1),
@@ -38,5 +38,5 @@ pub const HOOKS: Hooks = Hooks {
     reset_events: &[("SessionStart", None), ("PreCompact", None)],
     blocks_shell_on_failure: true,
     off_switches: &[(&["disableAllHooks"], true)],
-    ..Hooks::usual(User("hooks/slop-mcp-guard.json"), ".github/hooks/slop-mcp-guard.json")
+    ..HookSupport::usual(User("hooks/slop-mcp-guard.json"), ".github/hooks/slop-mcp-guard.json")
 };

@@ -1,7 +1,7 @@
 //! Cursor.
 
 use super::Location::{Project, User};
-use super::{CommandForm, Hooks, Host, Layout, Servers, Variables};
+use super::{CommandForm, HookSupport, Host, Layout, Servers, Variables};
 use crate::hook::Dialect;
 
 pub const HOST: Host = Host {
@@ -14,13 +14,13 @@ pub const HOST: Host = Host {
         variables: Variables::VsCode,
         ..Servers::USUAL
     },
-    settings: &[],
-    hooks: Some(Hooks {
+    other_files: &[],
+    hooks: Some(HookSupport {
         dialect: Dialect::Permission,
         layout: Layout::Commands,
         version: Some(1),
         shell_event: "beforeShellExecution",
         shell_tools: &["Shell"],
-        ..Hooks::usual(User("hooks.json"), ".cursor/hooks.json")
+        ..HookSupport::usual(User("hooks.json"), ".cursor/hooks.json")
     }),
 };

@@ -18,8 +18,8 @@ pub struct Host {
     pub folder: fn(&Env) -> PathBuf,
     pub servers: Servers,
     /// Further files that can hold hooks, or turn servers or hooks off.
-    pub settings: &'static [Location],
-    pub hooks: Option<Hooks>,
+    pub other_files: &'static [Location],
+    pub hooks: Option<HookSupport>,
 }
 
 impl Host {
@@ -128,13 +128,13 @@ impl Servers {
     }
 
     /// The path to the servers: `["projects", PROJECT, "mcpServers"]`, or else `["mcpServers"]`.
-    pub fn table<'k>(&self, project: Option<&'k str>) -> Vec<&'k str> {
+    pub fn table_keys<'k>(&self, project: Option<&'k str>) -> Vec<&'k str> {
         let outer = self.projects_key.zip(project).into_iter().flat_map(<[&str; 2]>::from);
         outer.chain([self.key]).collect()
     }
 }
 
-pub struct Hooks {
+pub struct HookSupport {
     /// The format in which `slop-mcp-guard hook` tells this host its decision.
     pub dialect: Dialect,
     /// The host whose hooks file this one shares, as VS Code shares `copilot`'s. The shared hook's
@@ -162,16 +162,16 @@ pub struct Hooks {
     /// The settings that turn all hooks off, each as its path of keys and the value that means off.
     pub off_switches: &'static [(&'static [&'static str], bool)],
     /// Whether these settings make the host skip this hook.
-    pub skips: fn(&Node, &Hook) -> bool,
+    pub turns_off: fn(&Node, &Hook) -> bool,
     /// Whether the host skips a new or changed hook until the user has reviewed it.
     pub needs_review: bool,
 }
 
 /// Returns the conversation hooks for `server`, each as an event and the item to add to that
 /// event's list. These hooks call a tool of `server`, so they fail in a project that lacks it.
-/// `is_in_all_projects` says that the server is present wherever the hooks run.
+/// `is_wherever_hooks_run` says that the server is present wherever the hooks run.
 pub type ConversationHooks =
-    fn(server: &str, is_in_all_projects: bool) -> Vec<(&'static str, Value)>;
+    fn(server: &str, is_wherever_hooks_run: bool) -> Vec<(&'static str, Value)>;
 
 /// What stands in the list under `hooks.EVENT`.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -186,7 +186,7 @@ pub enum Layout {
     Script(&'static str),
 }
 
-impl Hooks {
+impl HookSupport {
     /// What most hosts do. A description gives its files, and says where its host differs.
     pub const fn usual(user_file: Location, project_file: &'static str) -> Self {
         Self {
@@ -204,7 +204,7 @@ impl Hooks {
             blocks_shell_on_failure: false,
             windows_shell: ShellKind::PowerShell,
             off_switches: &[],
-            skips: |_, _| false,
+            turns_off: |_, _| false,
             needs_review: false,
         }
     }

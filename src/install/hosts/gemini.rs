@@ -1,7 +1,7 @@
 //! Gemini CLI. Servers and hooks share one file.
 
 use super::Location::{Project, User};
-use super::{Hooks, Host, Scope, Servers, Variables};
+use super::{HookSupport, Host, Scope, Servers, Variables};
 use crate::hook::Dialect;
 use crate::install::config::Node;
 
@@ -22,8 +22,8 @@ pub const HOST: Host = Host {
         can_ask: false,
         ..Servers::USUAL
     },
-    settings: &[User("mcp-server-enablement.json")],
-    hooks: Some(Hooks {
+    other_files: &[User("mcp-server-enablement.json")],
+    hooks: Some(HookSupport {
         dialect: Dialect::Decision,
         shell_event: "BeforeTool",
         shell_tools: &["run_shell_command"],
@@ -33,14 +33,16 @@ pub const HOST: Host = Host {
         needs_name: true,
         blocks_shell_on_failure: true,
         off_switches: &[(&["hooksConfig", "enabled"], false)],
-        skips: |settings, hook| settings.lists(&["hooksConfig", "disabled"], hook.name()),
-        ..Hooks::usual(User("settings.json"), ".gemini/settings.json")
+        turns_off: |settings, hook| {
+            settings.list_contains(&["hooksConfig", "disabled"], hook.name())
+        },
+        ..HookSupport::usual(User("settings.json"), ".gemini/settings.json")
     }),
 };
 
 fn turns_off(settings: &Node, name: &str, _: Scope) -> bool {
     let allowed = ["mcp", "allowed"];
-    settings.lists(&["mcp", "excluded"], name)
-        || !(settings.under(&allowed).is_empty() || settings.lists(&allowed, name))
+    settings.list_contains(&["mcp", "excluded"], name)
+        || !(settings.under(&allowed).is_empty() || settings.list_contains(&allowed, name))
         || settings.boolean_at(&[&name.to_lowercase(), "enabled"]) == Some(false)
 }

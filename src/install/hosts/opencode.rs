@@ -2,7 +2,7 @@
 //! that runs the guard's hook.
 
 use super::Location::{Project, User};
-use super::{CommandForm, Hooks, Host, Layout, Servers, Variables};
+use super::{CommandForm, HookSupport, Host, Layout, Servers, Variables};
 
 pub const HOST: Host = Host {
     name: "opencode",
@@ -26,9 +26,12 @@ pub const HOST: Host = Host {
         can_ask: false,
         ..Servers::USUAL
     },
-    settings: &[],
-    hooks: Some(Hooks {
+    other_files: &[],
+    hooks: Some(HookSupport {
         layout: Layout::Script(include_str!("opencode.js")),
-        ..Hooks::usual(User("plugins/slop-mcp-guard.js"), ".opencode/plugins/slop-mcp-guard.js")
+        ..HookSupport::usual(
+            User("plugins/slop-mcp-guard.js"),
+            ".opencode/plugins/slop-mcp-guard.js",
+        )
     }),
 };

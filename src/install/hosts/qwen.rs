@@ -1,7 +1,7 @@
 //! Qwen Code. Its settings have Gemini CLI's format, and its hooks have Claude Code's.
 
 use super::Location::{OfOtherHost, Project, User};
-use super::{Hooks, Host, Servers, Variables, gemini};
+use super::{HookSupport, Host, Servers, Variables, gemini};
 use crate::install::quoting::ShellKind;
 
 pub const HOST: Host = Host {
@@ -23,12 +23,12 @@ pub const HOST: Host = Host {
         ],
         ..gemini::HOST.servers
     },
-    settings: &[],
-    hooks: Some(Hooks {
+    other_files: &[],
+    hooks: Some(HookSupport {
         shell_tools: &["run_shell_command", "monitor"],
         reset_events: &[("SessionStart", None)],
         windows_shell: ShellKind::Cmd,
         off_switches: &[(&["disableAllHooks"], true)],
-        ..Hooks::usual(User("settings.json"), ".qwen/settings.json")
+        ..HookSupport::usual(User("settings.json"), ".qwen/settings.json")
     }),
 };

@@ -1,7 +1,7 @@
 //! VS Code.
 
 use super::Location::{Project, User, UserIn};
-use super::{Hooks, Host, Servers, Variables, copilot};
+use super::{HookSupport, Host, Servers, Variables, copilot};
 use crate::hook::Dialect;
 use crate::install::read::Env;
 use crate::os::paths::join;
@@ -27,11 +27,11 @@ pub const HOST: Host = Host {
         variables: Variables::VsCode,
         ..Servers::USUAL
     },
-    settings: &[Project(".github/hooks/*.json")],
+    other_files: &[Project(".github/hooks/*.json")],
     // Copilot CLI runs the hooks in VS Code's folders too, so one hook has to serve both. Its
     // command says `--host copilot`, whose answers both hosts understand. `dialect` applies only to
     // a hook that a user has written with `--host vscode`.
-    hooks: Some(Hooks {
+    hooks: Some(HookSupport {
         dialect: Dialect::ExitStatus,
         shared_with: Some(copilot::HOST.name),
         files: [

@@ -3,7 +3,7 @@
 use super::naming::{self, NameSite, Prefix};
 use super::{Change, Edit, Flaw, Guarded, HostPlan, Obstacle, Place, plugin_overrides};
 use crate::install::hosts::{CommandForm, Scope};
-use crate::install::quoting::{ShellKind, join_with_blanks};
+use crate::install::quoting::{ShellKind, quote_and_join};
 use crate::install::read::{Entry, Executable, HostState, Machine, State};
 use crate::settings::Flags;
 
@@ -78,7 +78,7 @@ fn set_prefix(plan: &mut HostPlan<'_>, entry: &Entry, prefix: Prefix) {
     let mut words = prefix.words();
     if splits_command && entry.unwrapped_form == CommandForm::Program {
         // This host splits the command at its blanks, so a guard's path that has one is quoted.
-        words[0] = join_with_blanks(&words[..1]);
+        words[0] = quote_and_join(&words[..1]);
     }
     if prefix.flags.observe && entry.file.scope() == Scope::Project {
         plan.entries.obstacle(entry, Flaw::TeamOnlyObserves);
@@ -129,16 +129,17 @@ fn wanted_prefix(
     } else {
         prefix.words()
     };
-    let rule_of = |(reader, _)| rule_against(reader, &entry.name, &words, entry.command());
+    let conflict_in = |(reader, _)| ban_conflict(reader, &entry.name, &words, entry.command());
     // A host's ban on a command would not match the wrapped command, so a banned entry is not
     // wrapped. One that is wrapped already is still updated, since that lifts no further ban.
-    let counts = |flaw: &Flaw| !entry.is_wrapped() || !matches!(flaw, Flaw::GuardLiftsRule(_));
-    let rule = machine.readers(entry).filter_map(rule_of).find(|(_, flaw)| counts(flaw));
-    rule.map_or(Ok(prefix), |rule| Err(rule.into()))
+    let blocks_edit = |flaw: &Flaw| !entry.is_wrapped() || !matches!(flaw, Flaw::GuardLiftsBan(_));
+    let conflict =
+        machine.readers(entry).filter_map(conflict_in).find(|(_, flaw)| blocks_edit(flaw));
+    conflict.map_or(Ok(prefix), |conflict| Err(conflict.into()))
 }
 
 /// Finds a host's rule that forbids the command only with the guard before it, or only without.
-pub fn rule_against(
+pub fn ban_conflict(
     state: &HostState,
     name: &str,
     prefix: &[String],
@@ -146,8 +147,8 @@ pub fn rule_against(
 ) -> Option<(Place, Flaw)> {
     let guarded = [prefix, command].concat();
     let (file, flaw) = match (state.ban_on(name, command), state.ban_on(name, &guarded)) {
-        (None, Some((file, key))) => (file, Flaw::RuleStopsGuard { key, prefix: prefix.into() }),
-        (Some((file, key)), None) => (file, Flaw::GuardLiftsRule(key)),
+        (None, Some((file, key))) => (file, Flaw::BanStopsGuard { key, prefix: prefix.into() }),
+        (Some((file, key)), None) => (file, Flaw::GuardLiftsBan(key)),
         _ => return None,
     };
     Some((Place::of_server(file, name), flaw))

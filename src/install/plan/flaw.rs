@@ -26,9 +26,9 @@ pub enum Flaw {
     #[error("cannot be guarded: {0} replaces only one of its command and args")]
     PartlyReplacedBy(String),
     #[error("cannot be guarded: {key} would not let it run through the guard")]
-    RuleStopsGuard { key: &'static str, prefix: Vec<String> },
+    BanStopsGuard { key: &'static str, prefix: Vec<String> },
     #[error("is stopped by a rule in {0}, and the guard would lift that")]
-    GuardLiftsRule(&'static str),
+    GuardLiftsBan(&'static str),
     #[error("starts slop-mcp unguarded, in a file that install does not edit")]
     InReadOnlyFile,
     #[error("has slop-mcp serve on a port, where the guard refuses to start it")]
@@ -40,9 +40,9 @@ pub enum Flaw {
     /// A server is started outside the host's list of servers. The text says where, such as "this
     /// subagent".
     #[error("{0} seems to start slop-mcp unguarded")]
-    OtherCommand(String),
+    SlopMcpOutsideList(String),
     #[error("{0} names the guard, and was not checked")]
-    OtherCommandWithGuard(String),
+    GuardOutsideList(String),
 
     #[error("starts slop-mcp unguarded, with variables that only a plugin gets")]
     PluginNeedsVariables,
@@ -72,9 +72,9 @@ pub enum Flaw {
     #[error("the shell hook's matcher leaves out {0}")]
     MatcherLeavesOut(String),
     #[error("hooks are turned off")]
-    HooksOff { key: String },
+    AllHooksOff { key: String },
     #[error("the guard's hook is turned off")]
-    HookSkipped,
+    GuardHookOff,
     #[error("the hooks stay for {0}; run uninstall there too, or with --scope user")]
     HooksStay(String),
     #[error("{0} still has the guard, and is now without these hooks")]
@@ -105,19 +105,19 @@ impl Flaw {
                 "do not commit it, or set observe in your own settings.".into()
             }
             Self::PartlyReplacedBy(file) => then_install(&format!("give both keys in {file}")),
-            Self::RuleStopsGuard { prefix, .. } => then_install(&format!(
+            Self::BanStopsGuard { prefix, .. } => then_install(&format!(
                 "add a rule for that command with {} before it",
                 json!(prefix)
             )),
-            Self::GuardLiftsRule(_) => then_install("have the rule name the server instead"),
-            Self::InReadOnlyFile | Self::OtherCommand(_) => by_hand.into(),
+            Self::GuardLiftsBan(_) => then_install("have the rule name the server instead"),
+            Self::InReadOnlyFile | Self::SlopMcpOutsideList(_) => by_hand.into(),
             Self::OnPort => then_install("take --port out of its arguments"),
             Self::Unclear => format!("see that it starts slop-mcp on stdio, and {by_hand}"),
             Self::OverrideUnwanted => format!("disable that server for this project in {host}."),
             Self::ForeignScript => then_install("rename or remove it"),
             Self::HookOnlyObserves => "take --observe out of its command.".into(),
-            Self::HooksOff { key } => format!("remove {key}."),
-            Self::HookSkipped => format!("turn it on again in {host}."),
+            Self::AllHooksOff { key } => format!("remove {key}."),
+            Self::GuardHookOff => format!("turn it on again in {host}."),
             _ => return None,
         })
     }

@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 use super::naming::{self, NameSite};
 use super::{Change, Edit, Flaw, Guarded, HostPlan, Place, Subplan};
 use crate::hook::Dialect;
-use crate::install::hosts::{ConversationHooks, Hooks, Layout, Scope};
+use crate::install::hosts::{ConversationHooks, HookSupport, Layout, Scope};
 use crate::install::read::{
     Entry, Executable, Hook, HookCommand, HostFile, HostState, Machine, NAME, Role,
     SCRIPT_PLACEHOLDER,
@@ -29,7 +29,7 @@ pub fn add(machine: &Machine, plan: &mut HostPlan<'_>) {
     let Some(file) = beside_entry.or(state.hook_files.last()) else { return };
     let site = HookSite { machine, state, hooks, guarded, file };
     for hook in &state.hooks {
-        site.check(hook, subplan);
+        site.plan_for_existing(hook, subplan);
     }
     if file.may_edit() {
         site.add_commands(subplan);
@@ -40,7 +40,7 @@ pub fn add(machine: &Machine, plan: &mut HostPlan<'_>) {
     for (file, settings) in state.settings_tables(None) {
         for (keys, off) in hooks.off_switches {
             if settings.boolean_at(keys) == Some(*off) {
-                subplan.obstacle(file, Flaw::HooksOff { key: keys.join(".") });
+                subplan.obstacle(file, Flaw::AllHooksOff { key: keys.join(".") });
             }
         }
     }
@@ -54,10 +54,11 @@ pub fn add(machine: &Machine, plan: &mut HostPlan<'_>) {
 /// Removes the hooks that no entry needs any more.
 pub fn remove(machine: &Machine, plan: &mut HostPlan<'_>) {
     let (state, subplan) = (plan.state, &mut plan.hooks);
-    let (by_hand, own): (Vec<&Hook>, _) = state.hooks.iter().partition(|hook| hook.is_by_hand());
+    let (by_hand, installed): (Vec<&Hook>, _) =
+        state.hooks.iter().partition(|hook| hook.is_by_hand());
     for file in state.hook_files.iter().filter(|file| file.may_edit()) {
         let mut removed: Vec<&Hook> =
-            own.iter().copied().filter(|hook| hook.file.is(file)).collect();
+            installed.iter().copied().filter(|hook| hook.file.is(file)).collect();
         // VS Code and Copilot CLI share a hooks file. If only one of them has wrapped entries, that
         // one plans the removal, so that the output names the host which the user has to restart.
         let is_used_by = |host: &HostState| {
@@ -77,7 +78,7 @@ pub fn remove(machine: &Machine, plan: &mut HostPlan<'_>) {
         removed.retain(|hook| {
             !needing.iter().any(|it| hook.server().is_none_or(|name| name == it.name))
         });
-        take_out(removed, needing.is_empty().then_some(Edit::RemoveVersion), subplan);
+        plan_removal(removed, needing.is_empty().then_some(Edit::RemoveVersion), subplan);
         if !paths.is_empty() {
             let flaw = if needing.is_empty() { Flaw::HooksGone } else { Flaw::HooksStay };
             subplan.obstacle(file, flaw(paths));
@@ -101,7 +102,7 @@ fn entries_needing<'m>(machine: &'m Machine, file: &HostFile) -> Vec<&'m Entry> 
 
 /// Plans to remove these hooks, which are all in one file. A group, which is a list of hooks under
 /// one matcher, is removed with its last hook. The edit `last` is made after the removals.
-fn take_out(hooks: Vec<&Hook>, last: Option<Edit>, subplan: &mut Subplan) {
+fn plan_removal(hooks: Vec<&Hook>, last: Option<Edit>, subplan: &mut Subplan) {
     let remove = |hook: &&Hook| match hooks.iter().filter(|it| it.group == hook.group).count() {
         _ if hook.path.is_empty() => Edit::SetHookFileText(String::new()),
         count if count == hook.group_size() => Edit::Remove(hook.group.clone()),
@@ -120,7 +121,7 @@ fn add_to_event(event: &str, item: Value) -> Edit {
 struct HookSite<'s> {
     machine: &'s Machine,
     state: &'s HostState,
-    hooks: &'static Hooks,
+    hooks: &'static HookSupport,
     guarded: &'s [Guarded],
     file: &'s HostFile,
 }
@@ -191,9 +192,9 @@ impl HookSite<'_> {
             *servers.entry(&entry.name).or_default() |=
                 entry.file.scope() == self.file.scope() && !entry.is_for_one_project;
         }
-        for (&server, &is_in_all_projects) in &servers {
+        for (&server, &is_wherever_hooks_run) in &servers {
             let installed = || self.usable_hooks().filter(|hook| hook.server() == Some(server));
-            let mut missing = groups(server, is_in_all_projects);
+            let mut missing = groups(server, is_wherever_hooks_run);
             missing.retain(|(event, _)| !installed().any(|hook| hook.event == *event));
             if !missing.is_empty() {
                 let edits = missing.into_iter().map(|(event, group)| add_to_event(event, group));
@@ -207,28 +208,28 @@ impl HookSite<'_> {
         if self.state.main_file().may_edit() {
             let is_gone =
                 |name| self.state.names_plugin_server(name) && !servers.contains_key(name);
-            let own = self.state.hooks.iter().filter(|hook| hook.file.is(self.file));
-            let unneeded = own.filter(|hook| hook.server().is_some_and(is_gone));
-            take_out(unneeded.collect(), None, subplan);
+            let in_file = self.state.hooks.iter().filter(|hook| hook.file.is(self.file));
+            let unneeded = in_file.filter(|hook| hook.server().is_some_and(is_gone));
+            plan_removal(unneeded.collect(), None, subplan);
         }
     }
 
     /// Updates the hook if `install` wrote it, and adds an obstacle for each flaw that will remain.
-    fn check(&self, hook: &Hook, subplan: &mut Subplan) {
+    fn plan_for_existing(&self, hook: &Hook, subplan: &mut Subplan) {
         let (file, is_for_shell) = (&hook.file, self.hooks.is_shell_event(&hook.event));
-        let editable = hook.installed_command().filter(|_| file.may_edit());
-        match editable {
-            Some(_) if !is_for_shell && !CAN_RESET => take_out(vec![hook], None, subplan),
+        let editable_command = hook.installed_command().filter(|_| file.may_edit());
+        match editable_command {
+            Some(_) if !is_for_shell && !CAN_RESET => plan_removal(vec![hook], None, subplan),
             Some(current) => self.update(hook, current, subplan),
             None => {}
         }
-        if let Some(settings) = self.state.file_that_skips(hook) {
-            subplan.obstacle(settings, Flaw::HookSkipped);
+        if let Some(settings) = self.state.file_that_turns_off(hook) {
+            subplan.obstacle(settings, Flaw::GuardHookOff);
         }
         if let Role::Handwritten { missing } = &hook.role {
             subplan.obstacle(file, missing.clone().map_or(Flaw::HookByHand, Flaw::GuardGone));
         }
-        let will_mend_matcher = editable.is_some() && hook.group_size() == 1;
+        let will_mend_matcher = editable_command.is_some() && hook.group_size() == 1;
         if is_for_shell
             && hook.server().is_none()
             && !hook.missed_tools.is_empty()
@@ -264,7 +265,9 @@ impl HookSite<'_> {
         // Gemini CLI shows a hook's whole command unless the hook has a `name`, so one is added. A
         // user turns an unnamed hook off by listing its command in the settings. Such a hook is
         // left unnamed, since a name would turn it on again.
-        if hooks.needs_name && hook.name() == written && self.state.file_that_skips(hook).is_none()
+        if hooks.needs_name
+            && hook.name() == written
+            && self.state.file_that_turns_off(hook).is_none()
         {
             edits.push(Edit::Set(hook.path.clone(), "name", NAME.into()));
         }
@@ -310,9 +313,9 @@ impl HookSite<'_> {
         }
         // Codex skips a changed hook until the user has reviewed it. So `--host` is not added to
         // an existing hook that already answers in the right format without it.
-        let is_answered_alike =
+        let works_without_host_flag =
             current.is_some() && flags.host.is_none() && self.hooks.dialect == Dialect::default();
-        if !(self.hooks.needs_review && is_answered_alike) {
+        if !(self.hooks.needs_review && works_without_host_flag) {
             flags.host = Some(host.name_in_hook().into());
         }
         let current = current.map(|command| (command.program.as_str(), command.executable));

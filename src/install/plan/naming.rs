@@ -44,18 +44,21 @@ pub fn program(machine: &Machine, site: &NameSite<'_>) -> Option<String> {
     let (program, is_shared) = (&machine.program, site.scope == Scope::Project);
     if let Some((word, executable)) = site.current {
         // A team's file keeps the plain `slop-mcp-guard`, even if it is not on this user's PATH.
-        let is_teams = word == NAME && is_shared && site.is_on_configured_path.is_none();
-        let is_this_one = executable == Executable::This && !Path::new(word).is_absolute();
-        let is_accepted = machine.request.goal == Goal::Check && executable != Executable::Missing;
-        if is_teams || is_this_one || is_accepted {
+        let is_shared_plain_name =
+            word == NAME && is_shared && site.is_on_configured_path.is_none();
+        let is_working_short_name =
+            executable == Executable::This && !Path::new(word).is_absolute();
+        let satisfies_doctor =
+            machine.request.goal == Goal::Check && executable != Executable::Missing;
+        if is_shared_plain_name || is_working_short_name || satisfies_doctor {
             return Some(word.into());
         }
     }
     if is_shared && program.is_on_path && site.is_on_configured_path != Some(false) {
         return Some(NAME.into());
     }
-    let may_stand = |path: &&Path| !is_shared || machine.paths.below_home(path).is_none();
-    let full_path = [&*program.path, &program.real_path].into_iter().find(may_stand);
+    let may_be_written = |path: &&Path| !is_shared || machine.paths.below_home(path).is_none();
+    let full_path = [&*program.path, &program.real_path].into_iter().find(may_be_written);
     full_path
         .map(|path| path.display().to_string())
         .or_else(|| from_home(machine, site.home.as_ref()?, &program.path))

@@ -22,15 +22,15 @@ pub fn plan(machine: &Machine, plan: &mut HostPlan<'_>) {
             step.flaw = Some(Flaw::OverrideStale);
         }
     }
-    for (server, found) in state.plugin_servers.iter().filter(|_| !is_uninstall) {
+    for (server, guard_state) in state.plugin_servers.iter().filter(|_| !is_uninstall) {
         let place = Place { server: Some(server.name.clone()), ..Place::default() };
-        let flaw = match found {
+        let flaw = match guard_state {
             State::Unguarded if server.has_plugin_variable() => Some(Flaw::PluginNeedsVariables),
             other => Flaw::of_command(other),
         };
         match flaw {
             Some(flaw) => plan.entries.obstacle(place, flaw),
-            None if *found == State::Unguarded => add(machine, server, plan),
+            None if *guard_state == State::Unguarded => add(machine, server, plan),
             None => {}
         }
     }
@@ -45,8 +45,8 @@ pub fn is_stale(state: &HostState, entry: &Entry) -> bool {
     let is_set = |(name, value): (&String, &Value)| {
         value.as_str().is_none_or(|value| entry.environment.contains(&(name.clone(), value.into())))
     };
-    let is_its_server = |(server, found): &(PluginServer, State)| {
-        let gets_override = *found == State::Unguarded && !server.has_plugin_variable();
+    let is_its_server = |(server, guard_state): &(PluginServer, State)| {
+        let gets_override = *guard_state == State::Unguarded && !server.has_plugin_variable();
         gets_override
             && takes_place_of(entry, server)
             && entry.command() == server.words()
@@ -75,18 +75,18 @@ fn add(machine: &Machine, server: &PluginServer, plan: &mut HostPlan<'_>) {
     let flags = known.unwrap_or_else(|| naming::flags_for_new(machine, state.host, Scope::User));
     let prefix = Prefix { program: machine.program.path.display().to_string(), flags };
     if let Some((place, flaw)) =
-        entries::rule_against(state, name, &prefix.words(), &server.words())
+        entries::ban_conflict(state, name, &prefix.words(), &server.words())
     {
         // If the host bans the plugin's command, the server does not run, so it counts as turned
         // off. An override would change the command and so escape the ban, which is
-        // `GuardLiftsRule`.
-        let is_turned_off = matches!(flaw, Flaw::GuardLiftsRule(_));
+        // `GuardLiftsBan`.
+        let is_turned_off = matches!(flaw, Flaw::GuardLiftsBan(_));
         return plan.entries.obstacles.push(Obstacle { place, flaw, is_turned_off });
     }
     let (words, mut entry) = ([prefix.words(), server.words()].concat(), server.entry.clone());
     (entry["type"], entry["command"], entry["args"]) =
         (json!("stdio"), json!(words[0]), json!(words[1..]));
-    let keys = state.host.servers.table(server.project.as_deref());
+    let keys = state.host.servers.table_keys(server.project.as_deref());
     let edit = Edit::Add(keys.into_iter().map(Into::into).collect(), Some(name.clone()), entry);
     let (is_for_one_project, observes) = (server.project.is_some(), prefix.flags.observe);
     plan.guarded.push(Guarded {

@@ -31,9 +31,9 @@ pub fn find(plan: &mut HostPlan<'_>) {
         let subagent = subagent_commands(&file.config.text).map(|it| ("this subagent".into(), it));
         for (subject, text) in settings.chain(subagent) {
             if text.contains(NAME) {
-                plan.entries.obstacle(file, Flaw::OtherCommandWithGuard(subject));
+                plan.entries.obstacle(file, Flaw::GuardOutsideList(subject));
             } else if mentions_slop_mcp(&text) {
-                plan.entries.obstacle(file, Flaw::OtherCommand(subject));
+                plan.entries.obstacle(file, Flaw::SlopMcpOutsideList(subject));
             }
         }
     }

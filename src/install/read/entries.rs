@@ -89,8 +89,10 @@ pub fn read(env: &Env, servers: &Servers, files: &[HostFile]) -> Vec<Entry> {
         let (root, reader) = (&file.config.root, Reader { env, file });
         let projects = servers.projects(root).iter().map(|table| Some(table.key.as_str()));
         for project in [None].into_iter().chain(projects) {
-            let nodes =
-                root.under(&servers.table(project)).iter().filter(|it| !it.children.is_empty());
+            let nodes = root
+                .under(&servers.table_keys(project))
+                .iter()
+                .filter(|it| !it.children.is_empty());
             entries.extend(nodes.map(|node| reader.entry(servers, files, node, project)));
         }
     }
@@ -154,7 +156,7 @@ impl Reader<'_> {
         if let [first, rest @ ..] = entry.command()
             && form == CommandForm::Program
             && entry.is_wrapped()
-            && self.line(first, rest).is_some()
+            && self.split_command_line(first, rest).is_some()
         {
             entry.unwrapped_form = CommandForm::Line;
         }
@@ -191,9 +193,10 @@ impl Reader<'_> {
             return (Vec::new(), CommandForm::Program);
         };
         let arguments = items("args");
-        match self.line(command, &arguments) {
+        match self.split_command_line(command, &arguments) {
             Some(line)
-                if line.iter().any(|word| word == "--") || !self.env.program.is(&line[0]) =>
+                if line.iter().any(|word| word == "--")
+                    || !self.env.program.is_named_by(&line[0]) =>
             {
                 ([line, arguments].concat(), CommandForm::Line)
             }
@@ -204,14 +207,14 @@ impl Reader<'_> {
     }
 
     /// Splits `command` if it is a line that runs slop-mcp or the guard, not a path with blanks.
-    fn line(self, command: &str, arguments: &[String]) -> Option<Vec<String>> {
+    fn split_command_line(self, command: &str, arguments: &[String]) -> Option<Vec<String>> {
         let may_be_line = self.file.config.format == Format::Json && command.contains(' ');
         if !may_be_line || Path::new(&self.expand(command)).exists() {
             return None;
         }
         let line = split_at_blanks(command);
-        let is_ours =
-            self.env.program.is(line.first()?) || self.runs_slop_mcp(&[&line, arguments].concat());
+        let is_ours = self.env.program.is_named_by(line.first()?)
+            || self.runs_slop_mcp(&[&line, arguments].concat());
         is_ours.then_some(line)
     }
 
@@ -220,11 +223,11 @@ impl Reader<'_> {
         let guard = &self.env.program;
         let command_at = words.iter().position(|word| word == "--").map(|at| at + 1);
         match command_at.filter(|at| (2..words.len()).contains(at)) {
-            Some(command_at) if guard.is(&words[0]) => {
+            Some(command_at) if guard.is_named_by(&words[0]) => {
                 let flags = Flags::parse(&words[1..command_at - 1]).ok().map(Box::new);
                 State::Wrapped { command_at, flags }
             }
-            _ if shell::runs(&self.expand_all(words), &|launch| guard.is(launch.name)) => {
+            _ if shell::runs(&self.expand_all(words), &|launch| guard.is_named_by(launch.name)) => {
                 State::GuardedByHand
             }
             _ if shell::serves_on_a_port(words) => State::OnPort,
@@ -237,16 +240,16 @@ impl Reader<'_> {
     fn guess_state(self, has_command: bool, name: &str, texts: &[String]) -> State {
         let mut pieces = texts.iter().flat_map(|text| text.split([' ', '"', '\'', ';']));
         let starts_something = has_command || texts.iter().any(|text| text.contains("://"));
-        let is_named_so = mentions_slop_mcp(name) && starts_something;
+        let is_named_slop_mcp = mentions_slop_mcp(name) && starts_something;
         let starts_it = |piece: &str| {
             piece == "serve"
                 || (mentions_slop_mcp(shell::program_name(piece)) && !Path::new(piece).is_dir())
         };
-        if !is_named_so && !texts.iter().any(|text| mentions_slop_mcp(text)) {
+        if !is_named_slop_mcp && !texts.iter().any(|text| mentions_slop_mcp(text)) {
             State::Unrelated
-        } else if !is_named_so && has_command && !pieces.clone().any(starts_it) {
+        } else if !is_named_slop_mcp && has_command && !pieces.clone().any(starts_it) {
             State::Mentions
-        } else if pieces.any(|piece| self.env.program.is(piece))
+        } else if pieces.any(|piece| self.env.program.is_named_by(piece))
             && pieces.any(|piece| piece == "--")
         {
             State::GuardedByHand

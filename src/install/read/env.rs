@@ -63,8 +63,8 @@ impl Env {
     }
 
     pub fn variable(&self, name: &str) -> Option<&OsStr> {
-        let is_it = |own: &OsStr| own == name || (cfg!(windows) && own.eq_ignore_ascii_case(name));
-        self.variables.iter().find(|(own, _)| is_it(own)).map(|(_, value)| value.as_os_str())
+        let is_it = |key: &OsStr| key == name || (cfg!(windows) && key.eq_ignore_ascii_case(name));
+        self.variables.iter().find(|(key, _)| is_it(key)).map(|(_, value)| value.as_os_str())
     }
 
     /// The folder that `variable` names, or else `default` under the home directory.

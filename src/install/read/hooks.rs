@@ -11,7 +11,7 @@ use super::{Env, Executable, HostFile};
 use crate::gate::CONVERSATION_TOOL;
 use crate::hook::HookFlags;
 use crate::install::config::{Node, NodePath};
-use crate::install::hosts::{Hooks, Host, Layout};
+use crate::install::hosts::{HookSupport, Host, Layout};
 use crate::install::quoting::ShellKind;
 use crate::settings::separate_values;
 
@@ -83,7 +83,7 @@ impl HookCommand {
     /// The command line to write. For a host that blocks the shell when a hook fails, it ends in
     /// `|| true`, so a missing guard blocks nothing. That hides no denial, because such a host
     /// reads a denial from stdout and not from the exit status.
-    pub fn line(&self, hooks: &Hooks) -> String {
+    pub fn line(&self, hooks: &HookSupport) -> String {
         let shell = hooks.shell();
         shell.join(&self.words())
             + if hooks.blocks_shell_on_failure { shell.success_suffix() } else { "" }
@@ -116,7 +116,7 @@ pub fn read(env: &Env, host: &Host, hook_files: &[HostFile], others: &[HostFile]
 
 struct Reader<'r> {
     env: &'r Env,
-    hooks: &'r Hooks,
+    hooks: &'r HookSupport,
     file: &'r HostFile,
     /// Whether `install` writes hooks to this file. In any other file, a shell command that runs
     /// the guard counts as written by hand.
@@ -147,20 +147,23 @@ impl Reader<'_> {
         }
         let line = handler.text_at("command").or(handler.text_at("bash"));
         let line = line.filter(|_| self.is_run(event, group, handler))?;
-        let is_usual =
+        let has_installed_form =
             self.is_hook_file && handler.get("command").is_some() && handler.get("args").is_none();
         if let Some(words) = self.plain_words(line).filter(|words| {
-            is_usual && words.first().is_some_and(|first| self.env.program.is(first))
+            has_installed_form
+                && words.first().is_some_and(|first| self.env.program.is_named_by(first))
         }) {
             return self.parse_command(&words);
         }
         let texts = [line].into_iter().chain(handler.get("args").into_iter().flat_map(Node::texts));
         let pieces = texts.flat_map(|text| text.split([' ', '"', '\'', ';', '&', '|', '(', '\n']));
         let pieces: Vec<&str> = pieces.filter(|piece| !piece.is_empty()).collect();
-        let program =
-            pieces.windows(2).find(|pair| self.env.program.is(pair[0]) && pair[1] == "hook")?[0];
-        let is_own_word = line.split(' ').any(|word| word == program);
-        let is_full_path = is_own_word && program.starts_with(['/', '~']) && !program.contains('$');
+        let program = pieces
+            .windows(2)
+            .find(|pair| self.env.program.is_named_by(pair[0]) && pair[1] == "hook")?[0];
+        let is_whole_word = line.split(' ').any(|word| word == program);
+        let is_full_path =
+            is_whole_word && program.starts_with(['/', '~']) && !program.contains('$');
         let is_missing = is_full_path && self.find_executable(program) == Executable::Missing;
         Some(Role::Handwritten { missing: is_missing.then(|| program.into()) })
     }
@@ -180,7 +183,7 @@ impl Reader<'_> {
         let [program, verb, options @ ..] = words else { return None };
         let flags = HookFlags::from_args(&[], &separate_values(options)).ok()?;
         let knows_host = flags.host.iter().all(|name| name.parse::<&Host>().is_ok());
-        let is_hook = self.env.program.is(program) && verb == "hook" && knows_host;
+        let is_hook = self.env.program.is_named_by(program) && verb == "hook" && knows_host;
         let (program, executable) = (program.clone(), self.find_executable(program));
         is_hook.then_some(Role::Installed(HookCommand { program, executable, flags }))
     }

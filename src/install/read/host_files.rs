@@ -100,8 +100,11 @@ impl Finder<'_> {
             }
             _ => return Vec::new(),
         };
-        let variables =
-            if let OfOtherHost(_, own) = location { *own } else { self.host.servers.variables };
+        let variables = if let OfOtherHost(_, syntax) = location {
+            *syntax
+        } else {
+            self.host.servers.variables
+        };
         let is_in_scope = access != Access::OtherProject
             && self.scope.is_none_or(|scope| (scope == Scope::Project) == folder.is_some());
         let open = |path: PathBuf| {

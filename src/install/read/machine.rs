@@ -98,7 +98,7 @@ impl HostState {
         let read_only = finder.here(host.servers.read_only_files, Access::ReadOnly);
         let hook_files = host.hooks.as_ref().map_or(&[][..], |hooks| &hooks.files);
         let hook_files = finder.here(hook_files, Access::Editable);
-        let other_settings = finder.here(host.settings, Access::Editable);
+        let other_files = finder.here(host.other_files, Access::Editable);
 
         let listed = host.servers.projects(&editable[0].config.root);
         let listed = listed.iter().map(|table| Path::new(&table.key));
@@ -118,9 +118,9 @@ impl HostState {
             host,
             is_chosen: is_named || request.hosts.is_empty(),
             all_entries: entries::read(env, &host.servers, &server_files),
-            hooks: hooks::read(env, host, &hook_files, &other_settings),
+            hooks: hooks::read(env, host, &hook_files, &other_files),
             plugin_servers: plugins.map(classify).collect(),
-            settings_files: without_repeats(&[&hook_files, &editable, &read_only, &other_settings]),
+            settings_files: without_repeats(&[&hook_files, &editable, &read_only, &other_files]),
             project_folders: env.paths.project_folders().into_iter().map(Into::into).collect(),
             server_files,
             hook_files,

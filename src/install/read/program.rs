@@ -35,18 +35,18 @@ pub enum Executable {
 
 impl Program {
     pub fn this(paths: &Paths) -> io::Result<Self> {
-        let own = env::current_exe()
+        let exe = env::current_exe()
             .map_err(|error| io::Error::other(format!("cannot find {NAME}: {error}")))?;
         let on_path = which::which(NAME).ok().filter(|path| path.is_absolute() && !is_cached(path));
         let (path, is_on_path, copy_source) = match on_path {
             // A link such as Homebrew's is preferred, since an upgrade may remove its target.
-            Some(link) if real(&link) == real(&own) => (link, true, None),
-            _ if is_cached(&own) => {
+            Some(link) if real(&link) == real(&exe) => (link, true, None),
+            _ if is_cached(&exe) => {
                 let copy = Self::copy_path(paths);
-                let differs = fs::read(&own).ok() != fs::read(&copy).ok();
-                (copy, false, differs.then_some(own))
+                let differs = fs::read(&exe).ok() != fs::read(&copy).ok();
+                (copy, false, differs.then_some(exe))
             }
-            _ => (own.clone(), on_path.is_some_and(|found| is_npm_launcher(&found, &own)), None),
+            _ => (exe.clone(), on_path.is_some_and(|found| is_npm_launcher(&found, &exe)), None),
         };
         if path.to_str().is_none() {
             return Err(io::Error::other(format!("{} is not UTF-8", path.display())));
@@ -60,7 +60,7 @@ impl Program {
     }
 
     /// Whether `word` names some copy of this program.
-    pub fn is(&self, word: &str) -> bool {
+    pub fn is_named_by(&self, word: &str) -> bool {
         Path::new(word) == self.path || shell::program_name(word).eq_ignore_ascii_case(NAME)
     }
 
@@ -79,12 +79,12 @@ impl Program {
     }
 }
 
-/// Whether `found` is what `npm install -g` puts on `PATH` for the native program `own`. That is a
+/// Whether `found` is what `npm install -g` puts on `PATH` for the native program `exe`. That is a
 /// link to a script in `node_modules`, or on Windows a script beside that folder.
-fn is_npm_launcher(found: &Path, own: &Path) -> bool {
+fn is_npm_launcher(found: &Path, exe: &Path) -> bool {
     let is_from_npm = |path: &Path| path.iter().any(|part| part == "node_modules");
-    let is_beside = real(own).starts_with(real(&found.with_file_name("node_modules")));
-    is_from_npm(own) && !is_from_npm(found) && (is_beside || is_from_npm(&real(found)))
+    let is_beside = real(exe).starts_with(real(&found.with_file_name("node_modules")));
+    is_from_npm(exe) && !is_from_npm(found) && (is_beside || is_from_npm(&real(found)))
 }
 
 fn is_cached(path: &Path) -> bool {

@@ -44,10 +44,10 @@ impl HostState {
             || (is_forbidden(&entry.words) && is_forbidden(entry.command()))
     }
 
-    pub fn file_that_skips(&self, hook: &Hook) -> Option<&HostFile> {
-        let skips = self.host.hooks.as_ref()?.skips;
+    pub fn file_that_turns_off(&self, hook: &Hook) -> Option<&HostFile> {
+        let turns_off = self.host.hooks.as_ref()?.turns_off;
         let mut tables = self.settings_tables(None).into_iter();
-        tables.find(|(_, table)| skips(table, hook)).map(|(file, _)| file)
+        tables.find(|(_, table)| turns_off(table, hook)).map(|(file, _)| file)
     }
 
     /// A rule of the host's that keeps the server of this name from running this command.
@@ -76,6 +76,6 @@ pub fn merged_entries<'f>(
     entry: &Entry,
 ) -> impl Iterator<Item = TableInFile<'f>> {
     let files = files.iter().filter(|_| servers.merges_entries);
-    let table = servers.table(entry.project.as_deref());
+    let table = servers.table_keys(entry.project.as_deref());
     files.filter_map(move |file| Some((file, file.config.root.at(&table)?.get(&entry.name)?)))
 }

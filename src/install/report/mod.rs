@@ -101,7 +101,7 @@ pub fn obstacle(host: &Host, obstacle: &Obstacle, if_fixable: Status) -> Finding
             Finding::at(place, Status::Note, format!("{flaw}; the entry is turned off"))
         }
         (Some(fix), _) => Finding::at(place, if_fixable, flaw).with_fix(fix),
-        (None, Flaw::OtherCommandWithGuard(_) | Flaw::HookByHand) => {
+        (None, Flaw::GuardOutsideList(_) | Flaw::HookByHand) => {
             Finding::at(place, Status::Untried, flaw)
         }
         (None, _) => Finding::at(place, Status::Note, flaw),
