@@ -10,7 +10,8 @@ pub enum ShellKind {
 }
 
 impl ShellKind {
-    /// Quotes the words as one line. A `~/` before the program is left for the shell to expand.
+    /// Quotes the words as one command line. A program under `~/` stays relative to the home
+    /// directory; for cmd, `~/` is written as `%USERPROFILE%/`.
     pub fn join(self, words: &[String]) -> String {
         let Some((program, arguments)) = words.split_first() else { return String::new() };
         let program = match (self, program.strip_prefix("~/")) {
@@ -60,12 +61,12 @@ impl ShellKind {
 
 const CMD_HOME: &str = "%USERPROFILE%/";
 
-/// Whether both Windows shells take the word as it stands.
+/// Whether the word needs no quotes in PowerShell or cmd.
 fn is_plain(word: &str) -> bool {
     !word.is_empty() && word.chars().all(|c| c.is_alphanumeric() || r"-_.:/\~".contains(c))
 }
 
-/// Splits at blanks outside quotes. A backslash is an ordinary character, as in Windows paths.
+/// Splits at unquoted white space. A backslash is an ordinary character, as in Windows paths.
 pub fn split_at_blanks(line: &str) -> Vec<String> {
     let (mut words, mut word, mut open_quote) = (Vec::new(), None::<String>, None);
     for c in line.chars() {
@@ -80,7 +81,7 @@ pub fn split_at_blanks(line: &str) -> Vec<String> {
     words
 }
 
-/// Undoes [`split_at_blanks`], with quotes only where they are needed.
+/// Joins the words with spaces, and quotes those that [`split_at_blanks`] would break up.
 pub fn quote_and_join(words: &[String]) -> String {
     let quote = |word: &String| match word {
         _ if word.contains('"') => format!("'{word}'"),

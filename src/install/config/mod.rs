@@ -1,4 +1,4 @@
-//! The text of a host's config, with a tree that tells where each value stands in it.
+//! The text of a host's config, and its parse tree.
 
 mod tree;
 
@@ -29,7 +29,7 @@ pub enum Format {
     #[default]
     Json,
     Toml,
-    /// A script or a Markdown page, whose tree is empty.
+    /// Any other file, such as JavaScript or Markdown. It is not parsed, so its tree is empty.
     Text,
 }
 

@@ -1,4 +1,4 @@
-//! A JSON or TOML config as one kind of tree, whose nodes know where they stand in the text.
+//! One tree type for both JSON and TOML configs. Each node records its byte range in the text.
 
 use std::ops::Range;
 
@@ -10,7 +10,7 @@ use toml_edit::{Item, TableLike, Value as Toml};
 use super::ConfigError;
 use crate::wire::json::Json;
 
-/// The way from the root to a node: at each level, the position among the children.
+/// The child indices that lead from the root to a node.
 pub type NodePath = Vec<usize>;
 
 #[derive(Clone, Debug, Default)]
@@ -18,8 +18,9 @@ pub struct Node {
     pub path: NodePath,
     /// The items of a list have an empty key.
     pub key: String,
-    /// The byte at which the node's key begins, or else its value. `span` covers the value alone.
+    /// The byte offset of the node's key, or of its value if it has no key.
     pub start: usize,
+    /// The byte range of the value alone.
     pub span: Range<usize>,
     pub kind: Kind,
     pub children: Vec<Node>,
@@ -38,7 +39,7 @@ pub enum Kind {
 }
 
 impl Node {
-    /// The member with this key. If the key is repeated, the last counts, as it does for the hosts.
+    /// The member with this key. If the key is repeated, the last one wins, as it does in hosts.
     pub fn get(&self, key: &str) -> Option<&Self> {
         self.children.iter().rfind(|child| child.key == key)
     }
@@ -91,7 +92,7 @@ impl Node {
     }
 }
 
-/// Comments and trailing commas are accepted, since some hosts accept them.
+/// Parses JSON. Comments and trailing commas are accepted, since some hosts accept them.
 pub fn json(source: &str) -> Result<Node, ConfigError> {
     let options = ParseOptions {
         allow_comments: true,
@@ -116,9 +117,9 @@ pub fn json(source: &str) -> Result<Node, ConfigError> {
     }
 }
 
-/// Claude Code keeps past prompts in its config, and cuts long ones. That can leave half a
-/// surrogate pair, such as `\ud83d`, which the parser rejects. So the parser is given `\u083d`,
-/// which keeps all offsets, and `from_json` decodes each string from the real text.
+/// Turns escapes such as `\ud83d` into `\u083d`, because the parser rejects half a surrogate pair.
+/// Claude Code leaves such halves in its config when it truncates past prompts. No offset changes,
+/// so `from_json` can decode each string from the original text.
 fn mask_surrogates(source: &str) -> String {
     source.replace("\\ud", "\\u0").replace("\\uD", "\\u0")
 }

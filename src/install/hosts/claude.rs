@@ -35,9 +35,9 @@ pub const HOST: Host = Host {
         // On Windows, Claude Code runs hooks in Git Bash.
         windows_shell: ShellKind::Posix,
         off_switches: &[(&["disableAllHooks"], true)],
-        // Our conversation hooks have the type `mcp_tool`. Copilot CLI reads a project's Claude
-        // Code hooks too, and ignores any file that holds a hook of that type. So in a project ours
-        // go into `settings.local.json`, where they cannot turn off the team's hooks.
+        // A project's hooks go to `settings.local.json`. Copilot CLI reads a project's Claude Code
+        // hooks too, and ignores any file that holds an `mcp_tool` hook, such as a conversation
+        // hook. In the team's `settings.json`, one would disable the team's hooks for Copilot CLI.
         ..HookSupport::usual(User("settings.json"), ".claude/settings.local.json")
     }),
 };
@@ -52,8 +52,7 @@ fn turns_off(settings: &Node, name: &str, scope: Scope) -> bool {
 fn forbids<'s>(tables: &[TableInFile<'s>], name: &str, words: &[String]) -> Option<Ban<'s>> {
     let command = |rule: &Node| rule.get("serverCommand").map(|list| list.texts() == words);
     let has_name = |rule: &Node| rule.text_at("serverName") == Some(name);
-    // A rule with `addedBy` was written by an earlier version of the guard, and `install` removes
-    // it.
+    // A rule with `addedBy` is ignored: an older guard wrote it, and `install` removes it.
     let denies = |rule: &Node| {
         command(rule) == Some(true) || (has_name(rule) && rule.get("addedBy").is_none())
     };
@@ -62,7 +61,7 @@ fn forbids<'s>(tables: &[TableInFile<'s>], name: &str, words: &[String]) -> Opti
     if let Some((file, _)) = lists(DENY_LIST).find(|(_, rules)| rules.iter().any(denies)) {
         return Some((file, DENY_LIST));
     }
-    // If any rule in a list gives a command, a rule that only names the server allows nothing.
+    // If a list has any command rules, one of those must match. Otherwise a name is enough.
     let allows = |rules: &[Node]| {
         rules.iter().filter_map(command).max().unwrap_or(rules.iter().any(has_name))
     };
@@ -70,8 +69,8 @@ fn forbids<'s>(tables: &[TableInFile<'s>], name: &str, words: &[String]) -> Opti
     (!lists(ALLOW_LIST).any(|(_, rules)| allows(rules))).then_some((file, ALLOW_LIST))
 }
 
-/// The hooks by which Claude Code tells the guarded `server` of a `/clear` or a compaction, and
-/// which agent is about to make each call.
+/// Makes the hooks that tell the guarded `server` two things: that a `/clear` or a compaction
+/// happened, and which agent is about to make each call.
 fn conversation_hooks(server: &str, is_wherever_hooks_run: bool) -> Vec<(&'static str, Value)> {
     let group = |matcher: &str, detail: &str| {
         let mut input = json!({"event": "${hook_event_name}"});
@@ -81,9 +80,9 @@ fn conversation_hooks(server: &str, is_wherever_hooks_run: bool) -> Vec<(&'stati
         let handler = json!({"type": "mcp_tool", "server": server, "tool": CONVERSATION_TOOL, "input": input});
         json!({"matcher": matcher, "hooks": [handler]})
     };
-    // These hooks call a tool of `server`, and Claude Code shows an error if it is not connected.
-    // So `clear` is matched only for a server that all projects have. Otherwise the guard notices a
-    // `/clear` by the new session id. Nothing else shows a compaction, so `compact` is always
+    // In a project that lacks `server`, Claude Code prints an error whenever one of these hooks
+    // fires. So `clear` is left out if there may be such a project; the guard still notices a
+    // `/clear` by the new session id. A compaction has no such sign, so `compact` is always
     // matched.
     let sources = if is_wherever_hooks_run { "clear|compact" } else { "compact" };
     let sanitized_server = server.replace(|c: char| !c.is_ascii_alphanumeric() && c != '-', "_");

@@ -1,4 +1,4 @@
-//! Codex. Each call names its conversation in `_meta`, so no hook has to tell of a new one.
+//! Codex. Each call names its conversation in `_meta`, so Codex needs no reset hook.
 
 use super::Location::{Project, User};
 use super::{HookSupport, Host, Servers};

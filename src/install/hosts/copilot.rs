@@ -13,7 +13,7 @@ pub const HOST: Host = Host {
         files: &[
             User("mcp-config.json"),
             Project(".github/mcp.json"),
-            // This file is Claude Code's, but Copilot CLI starts its servers too.
+            // Copilot CLI reads Claude Code's `.mcp.json` too.
             OfOtherHost(".mcp.json", Variables::Shell),
         ],
         read_only_files: &[User("agents/*.md"), Project(".github/agents/*.md")],

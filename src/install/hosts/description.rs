@@ -1,4 +1,4 @@
-//! What has to be known of a host. docs/adding-a-host.md walks through it.
+//! The types that describe a host. docs/adding-a-host.md walks through them.
 
 use std::path::PathBuf;
 
@@ -14,10 +14,10 @@ pub struct Host {
     /// The value of `--host` that selects this host.
     pub name: &'static str,
     pub title: &'static str,
-    /// The folder of the user's own files.
+    /// Finds the host's folder of user-level files, such as `~/.claude`.
     pub folder: fn(&Env) -> PathBuf,
     pub servers: Servers,
-    /// Further files that can hold hooks, or turn servers or hooks off.
+    /// Further files to search for hooks, and for settings that turn servers or hooks off.
     pub other_files: &'static [Location],
     pub hooks: Option<HookSupport>,
 }
@@ -28,8 +28,8 @@ impl Host {
         self.hooks.as_ref().map_or_else(Dialect::default, |hooks| hooks.dialect)
     }
 
-    /// The `NAME` in the installed `slop-mcp-guard hook --host NAME`. It is another host's name if
-    /// the two share one hook.
+    /// The `NAME` in the installed `slop-mcp-guard hook --host NAME`. If this host shares another
+    /// host's hook, it is the other host's name.
     pub fn name_in_hook(&self) -> &'static str {
         self.hooks.as_ref().and_then(|hooks| hooks.shared_with).unwrap_or(self.name)
     }
@@ -40,15 +40,15 @@ impl Host {
 pub enum Location {
     /// In the host's folder.
     User(&'static str),
-    /// A file of the user's in another folder, which the function finds.
+    /// A user-level file in the folder that the function returns.
     UserIn(fn(&Env) -> PathBuf, &'static str),
     /// In each folder from the project's root down to the working directory.
     Project(&'static str),
     /// In the same folders as `Project`, and in every folder above them.
     ProjectAndAbove(&'static str),
-    /// A project file of another host's that this host reads too, as Copilot CLI reads Claude
-    /// Code's `.mcp.json`. The second field says how this host expands variables such as `${HOME}`
-    /// there. The file counts only if `--host` names this host, or the host's folder exists.
+    /// A project file that belongs to another host, as when Copilot CLI reads Claude Code's
+    /// `.mcp.json`. The second field says how this host expands variables such as `${HOME}` there.
+    /// The file is read for this host only if `--host` names it, or its folder exists.
     OfOtherHost(&'static str, Variables),
 }
 
@@ -75,19 +75,19 @@ pub struct Servers {
     pub form: CommandForm,
     pub environment_key: &'static str,
     pub variables: Variables,
-    /// Whether entries of one name, in several files, are merged key by key.
+    /// Whether entries with the same name in different files are merged key by key.
     pub merges_entries: bool,
-    /// Whether these settings turn off the server. `scope` is that of the file that defines it.
+    /// Whether the host's `settings` turn `server` off. `scope` says where the server is defined.
     pub turns_off: fn(settings: &Node, server: &str, scope: Scope) -> bool,
-    /// Given the host's settings, a server's name and a command, finds a rule that forbids it.
+    /// Given the host's settings, a server's name and its command, finds a ban on that server.
     pub forbids: for<'s> fn(&[TableInFile<'s>], &str, &[String]) -> Option<Ban<'s>>,
     /// Whether the host shows a server's question to the user. The guard's `ask` setting needs it.
     pub can_ask: bool,
-    /// Whether its folder holds plugins in Claude Code's format, whose servers need overrides.
+    /// Whether the host loads plugins in Claude Code's format, whose servers need overrides.
     pub has_plugins: bool,
 }
 
-/// Where an entry gives the first words of its command.
+/// How an entry writes its command.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum CommandForm {
     /// `"command": "npx", "args": ["slop-mcp"]`
@@ -98,10 +98,10 @@ pub enum CommandForm {
     List,
 }
 
-/// A table of settings, with the file that it is in.
+/// A table of a host's settings, with the file that it is in.
 pub type TableInFile<'s> = (&'s HostFile, &'s Node);
 
-/// A host's rule against a command: the file that holds it, and the key of the list that it is in.
+/// Where a ban is: its file, and the key of its list, such as `deniedMcpServers`.
 pub type Ban<'s> = (&'s HostFile, &'static str);
 
 impl Servers {
@@ -127,7 +127,7 @@ impl Servers {
         self.projects_key.map_or(&[], |key| root.under(&[key]))
     }
 
-    /// The path to the servers: `["projects", PROJECT, "mcpServers"]`, or else `["mcpServers"]`.
+    /// The keys of the server table: `["mcpServers"]`, or `["projects", PROJECT, "mcpServers"]`.
     pub fn table_keys<'k>(&self, project: Option<&'k str>) -> Vec<&'k str> {
         let outer = self.projects_key.zip(project).into_iter().flat_map(<[&str; 2]>::from);
         outer.chain([self.key]).collect()
@@ -140,28 +140,28 @@ pub struct HookSupport {
     /// The host whose hooks file this one shares, as VS Code shares `copilot`'s. The shared hook's
     /// command has that name after `--host`.
     pub shared_with: Option<&'static str>,
-    /// The user's file of hooks, and the project's, which `--scope project` uses in its place.
+    /// The user's hooks file, then the project's. `--scope project` writes to the project's.
     pub files: [Location; 2],
     pub layout: Layout,
-    /// The `version` that the file must state.
+    /// The value of the `version` key, if the host requires that key in a hooks file.
     pub version: Option<u64>,
     pub shell_event: &'static str,
     /// `shell_event` in another letter case, such as `preToolUse`, if the host accepts that too.
     pub shell_event_alias: Option<&'static str>,
     /// The tools that run shell commands, the main one first.
     pub shell_tools: &'static [&'static str],
-    /// The events that tell of a `/clear` or a compaction, each with the matcher that it needs.
+    /// The events that signal a `/clear` or a compaction, each with its matcher if it needs one.
     pub reset_events: &'static [(&'static str, Option<&'static str>)],
     /// Whether the host shows a hook's whole command to the user unless the hook has a `name`.
     pub needs_name: bool,
     /// Makes the hooks through which the host tells a guarded server about conversations.
     pub conversation_hooks: Option<ConversationHooks>,
-    /// Whether a hook that cannot be started blocks the command.
+    /// Whether the host blocks the agent's shell command when a hook cannot be started.
     pub blocks_shell_on_failure: bool,
     pub windows_shell: ShellKind,
     /// The settings that turn all hooks off, each as its path of keys and the value that means off.
     pub off_switches: &'static [(&'static [&'static str], bool)],
-    /// Whether these settings make the host skip this hook.
+    /// Whether the host's settings turn off this particular hook.
     pub turns_off: fn(&Node, &Hook) -> bool,
     /// Whether the host skips a new or changed hook until the user has reviewed it.
     pub needs_review: bool,
@@ -169,11 +169,11 @@ pub struct HookSupport {
 
 /// Returns the conversation hooks for `server`, each as an event and the item to add to that
 /// event's list. These hooks call a tool of `server`, so they fail in a project that lacks it.
-/// `is_wherever_hooks_run` says that the server is present wherever the hooks run.
+/// `is_wherever_hooks_run` is true if every project that runs the hooks also has the server.
 pub type ConversationHooks =
     fn(server: &str, is_wherever_hooks_run: bool) -> Vec<(&'static str, Value)>;
 
-/// What stands in the list under `hooks.EVENT`.
+/// The shape of each item in the list under `hooks.EVENT`.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Layout {
     /// `{"matcher": …, "hooks": [{"type": "command", "command": …}]}`
@@ -182,7 +182,8 @@ pub enum Layout {
     Handlers,
     /// `{"command": …}`
     Commands,
-    /// There is no list. The file is this script, with the command's words in place of `COMMAND`.
+    /// There is no list. The hook is a whole JavaScript file, made from this template by replacing
+    /// `COMMAND` with the command's words.
     Script(&'static str),
 }
 

@@ -40,7 +40,7 @@ impl FromStr for &'static Host {
     }
 }
 
-/// Every value of `--host`, between commas.
+/// Every value of `--host`, separated by commas.
 pub fn host_names() -> String {
     ALL.map(|host| host.name).join(", ")
 }

@@ -12,8 +12,7 @@ pub const HOST: Host = Host {
         files: &[
             User("settings.json"),
             Project(".qwen/settings.json"),
-            // This file is Claude Code's. Qwen Code starts its servers too, but expands no
-            // `${VAR}`.
+            // Qwen Code reads Claude Code's `.mcp.json` too, but expands no `${VAR}` in it.
             OfOtherHost(".mcp.json", Variables::None),
         ],
         read_only_files: &[

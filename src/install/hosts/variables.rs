@@ -67,7 +67,7 @@ impl Variables {
         }
     }
 
-    /// How an entry names the home directory of whoever runs the host.
+    /// The host's variable for the home directory, such as `${HOME}`, if it has one.
     pub fn home(self) -> Option<String> {
         let name = if cfg!(windows) { "USERPROFILE" } else { "HOME" };
         match self {

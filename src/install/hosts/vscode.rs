@@ -28,10 +28,10 @@ pub const HOST: Host = Host {
         ..Servers::USUAL
     },
     other_files: &[Project(".github/hooks/*.json")],
-    // Copilot CLI runs the hooks in VS Code's folders too, so one hook has to serve both. Its
-    // command says `--host copilot`, whose answers both hosts understand. `dialect` applies only to
-    // a hook that a user has written with `--host vscode`.
+    // VS Code and Copilot CLI read the same hook files, so one hook serves both. It is installed
+    // with `--host copilot`, because both hosts understand Copilot CLI's dialect.
     hooks: Some(HookSupport {
+        // This applies only to a hook that a user has written with `--host vscode`.
         dialect: Dialect::ExitStatus,
         shared_with: Some(copilot::HOST.name),
         files: [

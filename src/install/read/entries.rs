@@ -16,19 +16,19 @@ pub struct Entry {
     pub name: String,
     /// The project's folder, if the user's file has the entry under `projects.FOLDER.mcpServers`.
     pub project: Option<String>,
-    /// Its command and arguments, as they are written.
+    /// The command and its arguments, as written in the file.
     pub words: Vec<String>,
     pub environment: Vec<(String, String)>,
     /// How the command is written: as a program with `args`, as one line, or as a list.
     pub form: CommandForm,
-    /// How the command would be written without the guard. It differs from `form` only for an entry
-    /// such as `"command": "npx slop-mcp"` that the guard's version 0.1.0 wrapped, by moving that
-    /// whole line into `args`.
+    /// How the command would be written without the guard. This equals `form`, except where version
+    /// 0.1.0 wrapped a line such as `"command": "npx slop-mcp"` by moving it whole into `args`.
+    /// Then `form` is `Program`, and this is `Line`.
     pub unwrapped_form: CommandForm,
     pub state: State,
-    /// For a wrapped entry: whether its first word starts this copy of the guard, another, or none.
+    /// Which executable the first word starts. `None` if the entry is not wrapped.
     pub executable: Option<Executable>,
-    /// Whether the guard is on the `PATH` that a config sets for the entry. `None` if none sets it.
+    /// Whether the guard is on the entry's configured `PATH`. `None` if no config sets a `PATH`.
     pub is_on_configured_path: Option<bool>,
 }
 
@@ -36,15 +36,15 @@ pub struct Entry {
 pub enum State {
     /// The entry starts slop-mcp without the guard.
     Unguarded,
-    /// The guard stands before the command, which begins at word `command_at`. `flags` is `None`
-    /// if this version cannot read the guard's options.
+    /// The guard comes before the command, which begins at index `command_at` of `words`. `flags`
+    /// is `None` if the guard's options do not parse.
     Wrapped {
         command_at: usize,
         flags: Option<Box<Flags>>,
     },
     /// The entry runs the guard, but not in a form or a file that `install` writes.
     GuardedByHand,
-    /// The entry starts slop-mcp on a port, where the guard refuses to start.
+    /// The entry makes slop-mcp serve on a port. The guard refuses to start such a command.
     OnPort,
     /// The entry seems to reach slop-mcp by a URL, or by a command that is not understood.
     Unclear,
@@ -126,8 +126,8 @@ impl Reader<'_> {
         project: Option<&str>,
     ) -> Entry {
         let (words, form) = self.words(servers, node);
-        // An entry with no command only extends another file's. So a mention of slop-mcp in its
-        // environment variables starts nothing, and is ignored.
+        // An entry without a command starts no process itself, and may only add variables to an
+        // entry in another file. Its variables are therefore not searched for slop-mcp's name.
         let is_searched = |part: &&Node| !words.is_empty() || part.key != servers.environment_key;
         let texts: Vec<&str> =
             node.children.iter().filter(is_searched).flat_map(Node::texts).collect();
@@ -206,7 +206,8 @@ impl Reader<'_> {
         }
     }
 
-    /// Splits `command` if it is a line that runs slop-mcp or the guard, not a path with blanks.
+    /// Splits `command` into words if it is a whole command line that runs slop-mcp or the guard.
+    /// An existing path that merely contains spaces is not split.
     fn split_command_line(self, command: &str, arguments: &[String]) -> Option<Vec<String>> {
         let may_be_line = self.file.config.format == Format::Json && command.contains(' ');
         if !may_be_line || Path::new(&self.expand(command)).exists() {
@@ -218,7 +219,8 @@ impl Reader<'_> {
         is_ours.then_some(line)
     }
 
-    /// Classifies an entry by its command, or else by its `name` and the strings in it (`texts`).
+    /// Classifies an entry by its command. If the command runs neither the guard nor slop-mcp, this
+    /// guesses from the entry's `name` and all of its strings (`texts`).
     fn state(self, words: &[String], name: &str, texts: &[&str]) -> State {
         let guard = &self.env.program;
         let command_at = words.iter().position(|word| word == "--").map(|at| at + 1);
@@ -236,7 +238,7 @@ impl Reader<'_> {
         }
     }
 
-    /// Judges an entry whose command is not understood, by the words that appear in it.
+    /// Guesses the state of an entry whose command is not understood, from the words in the entry.
     fn guess_state(self, has_command: bool, name: &str, texts: &[String]) -> State {
         let mut pieces = texts.iter().flat_map(|text| text.split([' ', '"', '\'', ';']));
         let starts_something = has_command || texts.iter().any(|text| text.contains("://"));

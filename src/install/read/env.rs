@@ -15,7 +15,7 @@ pub struct Env {
     pub paths: Paths,
     pub program: Program,
     pub variables: Vec<(OsString, OsString)>,
-    /// The files that were opened, by their paths without links.
+    /// The files opened so far, keyed by their paths with symbolic links resolved.
     files: RefCell<HashMap<PathBuf, Rc<File>>>,
 }
 
@@ -23,10 +23,10 @@ pub struct Env {
 #[derive(Clone)]
 pub struct Paths {
     pub home: PathBuf,
-    /// The home directory without links.
+    /// The home directory, with symbolic links resolved.
     pub real_home: PathBuf,
     pub working_directory: PathBuf,
-    /// The root of the Git repository, or outside one the working directory.
+    /// The root of the Git repository, or the working directory if there is no repository.
     pub project: PathBuf,
 }
 
@@ -93,19 +93,20 @@ impl Paths {
         folders
     }
 
-    /// The part of `path` below the home directory, if it is there. A home of `/` does not count.
+    /// `path` relative to the home directory. `None` if it is elsewhere, or if the home is `/`.
     pub fn below_home<'p>(&self, path: &'p Path) -> Option<&'p Path> {
         self.home.parent()?;
         path.strip_prefix(&self.home).or_else(|_| path.strip_prefix(&self.real_home)).ok()
     }
 
-    /// `path` for a message, with `~` for the home directory.
+    /// Formats `path` for a message, with `~` for the home directory.
     pub fn show(&self, path: &Path) -> String {
         let short = self.below_home(path).map(|rest| Path::new("~").join(rest));
         short.as_deref().unwrap_or(path).display().to_string()
     }
 
-    /// Where `install` keeps files of its own. No variable moves it, so that every run finds them.
+    /// The folder for the receipt and the copied executable. It ignores variables such as
+    /// `XDG_DATA_HOME`, so that every run finds the same folder.
     pub fn own_data(&self) -> PathBuf {
         join(&self.home, if cfg!(windows) { "AppData/Local" } else { ".local/share" }).join(NAME)
     }

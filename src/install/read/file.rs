@@ -11,12 +11,11 @@ const MAX_MIB: u64 = 256;
 #[derive(Clone)]
 pub struct File {
     pub path: PathBuf,
-    /// `None` if there is no such file.
+    /// `None` if the file is missing or could not be read.
     pub bytes: Option<Vec<u8>>,
-    /// The parsed text, which is empty if the file is missing or could not be read.
+    /// The parsed text. It is empty if the file is missing, or could not be read or parsed.
     pub config: Config,
-    /// Why the file could not be read or parsed. `apply` also puts the error here if saving fails.
-    /// Such a file is left alone.
+    /// Why the file could not be read, parsed or saved. A file with an error is not edited.
     pub error: Option<ConfigError>,
 }
 

@@ -1,4 +1,4 @@
-//! The guard's hooks as they stand in a host's files, whoever wrote them.
+//! Finds the guard's hooks in a host's files, whoever wrote them.
 
 use std::path::Path;
 use std::slice;
@@ -15,7 +15,7 @@ use crate::install::hosts::{HookSupport, Host, Layout};
 use crate::install::quoting::ShellKind;
 use crate::settings::separate_values;
 
-/// The word in the template of OpenCode's JavaScript plugin that the hook's command replaces.
+/// The placeholder for the hook's command, in the template of OpenCode's JavaScript plugin.
 pub const SCRIPT_PLACEHOLDER: &str = "COMMAND";
 
 /// One place where a host runs the guard's hook. Most often that is a handler, which is one JSON
@@ -27,9 +27,9 @@ pub struct Hook {
     pub role: Role,
     /// Where the handler is. A script has an empty path.
     pub path: NodePath,
-    /// Where its group is. In a list without groups, a handler is its own group.
+    /// Where the handler's group is. In a list without groups, a handler is its own group.
     pub group: NodePath,
-    /// The host's shell tools that its matcher leaves out.
+    /// The host's shell tools that the group's matcher does not cover.
     pub missed_tools: Vec<&'static str>,
 }
 
@@ -80,9 +80,9 @@ impl HookCommand {
         [vec![self.program.clone(), "hook".into()], self.flags.to_args()].concat()
     }
 
-    /// The command line to write. For a host that blocks the shell when a hook fails, it ends in
-    /// `|| true`, so a missing guard blocks nothing. That hides no denial, because such a host
-    /// reads a denial from stdout and not from the exit status.
+    /// The command line to write. If the host blocks the shell when a hook fails, the line ends in
+    /// `|| true`, so that a missing guard blocks nothing. Denials still work, because these hosts
+    /// read them from stdout and not from the exit status.
     pub fn line(&self, hooks: &HookSupport) -> String {
         let shell = hooks.shell();
         shell.join(&self.words())
@@ -118,8 +118,8 @@ struct Reader<'r> {
     env: &'r Env,
     hooks: &'r HookSupport,
     file: &'r HostFile,
-    /// Whether `install` writes hooks to this file. In any other file, a shell command that runs
-    /// the guard counts as written by hand.
+    /// Whether `install` writes hooks to this file. In any other file, a handler that runs the
+    /// guard counts as handwritten.
     is_hook_file: bool,
 }
 
@@ -178,7 +178,7 @@ impl Reader<'_> {
         posix.or_else(|| shell.split(line))
     }
 
-    /// Reads the words as `slop-mcp-guard hook OPTIONS`, unless `hook` would reject them.
+    /// Parses the words as `slop-mcp-guard hook OPTIONS`. `None` if that command would reject them.
     fn parse_command(&self, words: &[String]) -> Option<Role> {
         let [program, verb, options @ ..] = words else { return None };
         let flags = HookFlags::from_args(&[], &separate_values(options)).ok()?;
@@ -194,7 +194,8 @@ impl Reader<'_> {
         self.env.program.find_executable(&path, self.env.variable("PATH"), &paths.working_directory)
     }
 
-    /// Whether the host runs and awaits the handler on each shell command, `/clear` or compaction.
+    /// Whether the host runs the handler and waits for it, either before its main shell tool (the
+    /// first of `shell_tools`) or on a `/clear` or a compaction.
     fn is_run(&self, event: &str, group: &Node, handler: &Node) -> bool {
         let is_set = |key: &str, value: bool| handler.boolean_at(&[key]) == Some(value);
         let is_restricted = is_set("async", true)

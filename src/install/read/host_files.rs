@@ -11,7 +11,7 @@ use crate::install::hosts::Location::{OfOtherHost, Project, ProjectAndAbove, Use
 use crate::install::hosts::{Host, Location, Scope, Variables};
 use crate::os::paths::glob;
 
-/// A file as one host sees it: whose it is, whether it may be edited, and which variables it has.
+/// A file as one host sees it: its scope, whether it may be edited, and its variable syntax.
 #[derive(Clone)]
 pub struct HostFile {
     pub file: Rc<File>,
@@ -28,7 +28,8 @@ pub struct HostFile {
 pub enum Access {
     Editable,
     ReadOnly,
-    /// The file is in another project, and is read only to see what a change would do there.
+    /// The file is in another project. It is never edited, but is read to see how a change here
+    /// would affect that project.
     OtherProject,
 }
 
@@ -64,7 +65,7 @@ pub struct Finder<'f> {
 }
 
 impl Finder<'_> {
-    /// The user's files at `locations`, then the project's, the outermost first.
+    /// The files at `locations`: first the user's, then this project's, the outermost first.
     pub fn here(&self, locations: &[Location], access: Access) -> Vec<HostFile> {
         let (paths, mut files) = (&self.env.paths, Vec::new());
         for location in locations {
@@ -73,7 +74,7 @@ impl Finder<'_> {
                 if folder.starts_with(&paths.project) {
                     files.extend(self.open(location, Some(folder), access));
                 } else if let ProjectAndAbove(_) = location {
-                    // A folder outside the project and the home is not the user's to edit.
+                    // Above the project, only files under the home directory may be edited.
                     let access = paths.below_home(folder).map_or(Access::ReadOnly, |_| access);
                     files.extend(self.open(location, Some(folder), access));
                 }

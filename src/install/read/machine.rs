@@ -14,7 +14,7 @@ pub struct Request {
     pub goal: Goal,
     /// The hosts named with `--host`. Naming none chooses all.
     pub hosts: Vec<&'static Host>,
-    /// The only scope whose files may change.
+    /// The value of `--scope`. If it is given, only files of that scope may change.
     pub scope: Option<Scope>,
 }
 
@@ -22,8 +22,8 @@ pub struct Request {
 pub enum Goal {
     /// Install, with the guard's options from the command line, which may be none.
     Install(Box<Flags>),
-    /// The goal of `doctor`. It plans an install without options. Unlike `install`, it accepts an
-    /// entry that starts another copy of the guard than the running one.
+    /// The goal of `doctor`, which plans an install without options. Unlike `install`, it accepts
+    /// an entry that starts a different guard executable from the running one.
     Check,
     Uninstall,
 }
@@ -33,8 +33,8 @@ pub struct Machine {
     pub request: Request,
     pub paths: Paths,
     pub program: Program,
-    /// Even unchosen hosts are here. One may share a file with a chosen host, or have a wrapped
-    /// entry whose guard options new entries take over.
+    /// Every host, chosen or not. An unchosen host may share a file with a chosen one, and a new
+    /// entry may inherit the guard's options from an unchosen host's entry.
     pub hosts: Vec<HostState>,
 }
 
@@ -45,7 +45,7 @@ pub struct HostState {
     pub server_files: Vec<HostFile>,
     /// The files that `install` writes hooks to. The user's comes first.
     pub hook_files: Vec<HostFile>,
-    /// Every file whose settings hold in this project, its server files and hook files included.
+    /// All of the host's config files that apply in this project, including server and hook files.
     pub settings_files: Vec<HostFile>,
     /// The entries in all of `server_files`.
     pub all_entries: Vec<Entry>,
@@ -136,9 +136,8 @@ impl HostState {
         self.hook_files.iter().any(|own| own.is(file))
     }
 
-    /// The entries of the files that this command covers. That leaves out another project's files,
-    /// and those that `--scope` excludes. The user's own file is covered whole, even where it lists
-    /// servers for other projects.
+    /// The entries that this command covers: not those in another project's files, or in files that
+    /// `--scope` excludes. An entry in the user's file counts even if it is for another project.
     pub fn entries(&self) -> impl DoubleEndedIterator<Item = &Entry> {
         self.all_entries.iter().filter(|entry| entry.file.is_in_scope)
     }
@@ -153,14 +152,14 @@ impl HostState {
         self.project_folders.iter().any(|folder| folder == Path::new(key))
     }
 
-    /// The project that the entry is for, if the host would not use the entry in this project.
+    /// The project that the entry is listed under, unless that is the current project.
     pub fn other_project<'e>(&self, entry: &'e Entry) -> Option<&'e Path> {
         entry.project.as_deref().filter(|key| !self.is_this_project(key)).map(Path::new)
     }
 }
 
-/// Whether the host's folder exists. One that holds only `hooks` does not count, since installing
-/// for VS Code makes `~/.copilot/hooks`.
+/// Whether the host's folder exists. A folder that holds only `hooks` does not count, since
+/// installing for VS Code creates `~/.copilot/hooks`.
 fn is_present(env: &Env, host: &Host) -> bool {
     let folder = (host.folder)(env);
     folder.exists() && glob(&folder, "*") != [folder.join("hooks")]

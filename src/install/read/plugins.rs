@@ -25,20 +25,21 @@ pub struct PluginServer {
     pub name: String,
     /// The folder of the project that turns the plugin on, or `None` if it is on for the user.
     pub project: Option<String>,
-    /// Whether the plugin is on for the user, and this project turns it off.
+    /// Whether the plugin is on for the user, but off in the project where the command runs.
     pub is_off_here: bool,
-    /// Its entry, with the plugin's own variables replaced.
+    /// The server's entry, with `${CLAUDE_PLUGIN_ROOT}` and `${CLAUDE_PLUGIN_DATA}` expanded.
     pub entry: Value,
 }
 
 impl PluginServer {
-    /// Whether its entry has a variable that the host replaces in a plugin's files only.
+    /// Whether the entry still has a variable that Claude Code expands only in a plugin's files. In
+    /// an override, that variable would stay unexpanded.
     pub fn has_plugin_variable(&self) -> bool {
         let text = self.entry.to_string();
         text.contains("${user_config.") || text.contains("${CLAUDE_PROJECT_DIR}")
     }
 
-    /// Its command and arguments.
+    /// The server's command and arguments.
     pub fn words(&self) -> Vec<String> {
         let arguments = self.entry["args"].as_array().into_iter().flatten();
         let words = [&self.entry["command"]].into_iter().chain(arguments);
@@ -46,8 +47,8 @@ impl PluginServer {
     }
 }
 
-/// The servers of the plugins that are turned on in any project. `folder` is the host's own, such
-/// as `~/.claude`.
+/// The servers of every plugin that is on, for the user or in any known project. `folder` is the
+/// host's folder, such as `~/.claude`.
 pub fn servers(env: &Env, folder: &Path, other_projects: &[&Path]) -> Vec<PluginServer> {
     let user = switches(env, [folder.join("settings.json")]);
     let mut projects =
@@ -68,6 +69,7 @@ pub fn servers(env: &Env, folder: &Path, other_projects: &[&Path]) -> Vec<Plugin
             let declared = declared(env, folder, &plugin.key, root);
             has_slop_mcp |=
                 declared.iter().any(|server| server.name.starts_with("plugin:slop-mcp:"));
+            // Each item is a project that runs the plugin, or `None` if it is on for the user.
             let used_in = match record.text_at("projectPath").map(String::from) {
                 None if is_off(&user) => projects_where(&is_on),
                 project if projects_where(&is_off).contains(&project) => Vec::new(),
@@ -95,7 +97,8 @@ pub fn servers(env: &Env, folder: &Path, other_projects: &[&Path]) -> Vec<Plugin
     found
 }
 
-/// The servers of the plugin at `root`: in its manifest, in files that it names, or in `.mcp.json`.
+/// The servers of the plugin at `root`. They come from its manifest, from files that the manifest
+/// names, and from its `.mcp.json`.
 fn declared(env: &Env, folder: &Path, id: &str, root: &str) -> Vec<PluginServer> {
     let data_name = id.replace(|c: char| !c.is_ascii_alphanumeric() && c != '_', "-");
     let data = join(folder, "plugins/data").join(data_name).display().to_string();
@@ -108,8 +111,7 @@ fn declared(env: &Env, folder: &Path, id: &str, root: &str) -> Vec<PluginServer>
     let files: Vec<_> = named.filter_map(Node::text).chain([".mcp.json"]).map(read).collect();
     let plugin = manifest.root.text_at("name").or(id.split('@').next()).unwrap_or(id);
 
-    // In the manifest, servers stand only under `mcpServers`. In the other files they may also
-    // stand at the top level.
+    // The manifest lists servers under `mcpServers`. The other files may omit that key.
     let inline = [(manifest, manifest.root.under(&["mcpServers"]))].into_iter();
     let in_files = files.iter().map(|file| &file.config).map(|config| {
         (config, &config.root.get("mcpServers").unwrap_or(&config.root).children[..])
@@ -118,8 +120,9 @@ fn declared(env: &Env, folder: &Path, id: &str, root: &str) -> Vec<PluginServer>
     for (config, table) in inline.chain(in_files) {
         for node in table.iter().filter(|node| node.get("command").or(node.get("url")).is_some()) {
             let mut entry = config.value(node, &expand);
-            // Claude Code sets these variables only for a plugin's own server. The override is
-            // copied from this entry and may need them too, so they are written into it.
+            // If the entry uses these variables, they are added to its `env`. Claude Code sets them
+            // only for a plugin's own server, and not for the override that is made from this
+            // entry.
             if config.literal(node).contains("CLAUDE_PLUGIN_") {
                 if !entry["env"].is_object() {
                     entry["env"] = json!({});

@@ -16,16 +16,16 @@ const CACHE_PREFIXES: [&str; 3] = ["dlx-", "bunx-", "environments-v"];
 
 #[derive(Clone)]
 pub struct Program {
-    /// The path to write into configs. It is never in a cache, and a link on `PATH` is preferred.
+    /// The path to write into configs. It is never in a package runner's cache.
     pub path: PathBuf,
-    /// The same path without links.
+    /// `path`, with symbolic links resolved.
     pub real_path: PathBuf,
     pub is_on_path: bool,
     /// The running executable, if it is in a cache and `install` has yet to copy it to `path`.
     pub copy_source: Option<PathBuf>,
 }
 
-/// The file that the guard's name or path in a config starts: this program, another copy, or none.
+/// What the guard's name or path in a config starts: this executable, another one, or nothing.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Executable {
     This,
@@ -59,7 +59,7 @@ impl Program {
         paths.own_data().join("bin").join(NAME).with_extension(env::consts::EXE_EXTENSION)
     }
 
-    /// Whether `word` names some copy of this program.
+    /// Whether `word` is this program's path, or names any executable called `slop-mcp-guard`.
     pub fn is_named_by(&self, word: &str) -> bool {
         Path::new(word) == self.path || shell::program_name(word).eq_ignore_ascii_case(NAME)
     }
@@ -79,8 +79,8 @@ impl Program {
     }
 }
 
-/// Whether `found` is what `npm install -g` puts on `PATH` for the native program `exe`. That is a
-/// link to a script in `node_modules`, or on Windows a script beside that folder.
+/// Whether `found` is the launcher that `npm install -g` puts on `PATH` for the native program
+/// `exe`. The launcher is a link into `node_modules`, or on Windows a script beside that folder.
 fn is_npm_launcher(found: &Path, exe: &Path) -> bool {
     let is_from_npm = |path: &Path| path.iter().any(|part| part == "node_modules");
     let is_beside = real(exe).starts_with(real(&found.with_file_name("node_modules")));

@@ -1,7 +1,7 @@
-//! What `install` notes down for `uninstall`, because no config shows it.
+//! The receipt holds what `uninstall` cannot see in the configs, such as which files are new.
 //!
-//! Without the receipt `uninstall` still takes the guard out, but may leave a file that holds only
-//! `{}`. So a receipt that cannot be read counts as empty.
+//! An unreadable receipt counts as empty. `uninstall` then still removes the guard, but may leave a
+//! file that holds only `{}`.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
@@ -13,8 +13,8 @@ use super::{Env, Paths};
 #[derive(Default, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Receipt {
-    /// The projects that have wrapped entries. They may rely on the hooks in the user's files, or
-    /// on the guard's copy of its own executable, so `uninstall` in another project keeps those.
+    /// The projects whose wrapped entries may need the user's hooks or the copied executable. While
+    /// a project needs either, `uninstall` in another project keeps it.
     pub projects: BTreeSet<PathBuf>,
     pub files: BTreeMap<PathBuf, Original>,
     /// How many folders were made to hold the receipt itself.
@@ -28,13 +28,13 @@ pub struct Receipt {
 #[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Original {
-    /// If the file was missing: how many of the folders above it were missing too.
+    /// `Some(n)` if `install` created the file and `n` folders above it; `None` if it existed.
     pub made_folders: Option<usize>,
     /// Whether the file held nothing but white space, or was missing.
     pub was_blank: bool,
     /// The containers that were empty before `install`, which `uninstall` empties instead of
-    /// removing. Each is the path to it, such as `["hooks"]`, and the white space before its
-    /// closing bracket, which a receipt of version 0.2.0 lacks.
+    /// removing. Each pair holds a key path, such as `["hooks"]`, and the white space before the
+    /// closing bracket. The white space is `None` if version 0.2.0 wrote the receipt.
     pub empty_containers: Vec<(Vec<String>, Option<String>)>,
     /// Whether `install` added the key `version`.
     pub lacked_version: bool,

@@ -5,8 +5,8 @@ use crate::install::config::Node;
 use crate::install::hosts::{Ban, Scope, Servers, TableInFile};
 
 impl HostState {
-    /// The tables of settings that apply in `project`, each with its file. `None` means the project
-    /// that the command runs in.
+    /// The tables of the host's settings that apply in `project`, each with its file. `None` means
+    /// the project that the command runs in.
     pub fn settings_tables(&self, project: Option<&str>) -> Vec<TableInFile<'_>> {
         let applies = |table: &&Node| {
             project.map_or(self.is_this_project(&table.key), |key| key == table.key)
@@ -19,14 +19,14 @@ impl HostState {
         tables
     }
 
-    /// Whether the host would leave the entry unstarted in this project.
+    /// Whether the host's settings keep the entry from starting.
     pub fn is_turned_off(&self, entry: &Entry) -> bool {
         let is_on = |node: &Node| {
             node.boolean_at(&["enabled"]).or(node.boolean_at(&["disabled"]).map(|is_off| !is_off))
         };
-        // Of the user's files, only the main one and the entry's own can turn it on or off.
-        // Another, such as a Codex profile's `NAME.config.toml`, is not always in force. Of project
-        // files, only this project's editable ones count.
+        // A host that merges entries can get `enabled` from another file, if that file is always in
+        // force. That is true of the user's main file, the entry's own file and this project's
+        // editable files, but not of a Codex profile's `NAME.config.toml`, for example.
         let applies = |file: &HostFile| match file.scope() {
             Scope::User => file.is(self.main_file()) || file.is(&entry.file),
             Scope::Project => file.access == Access::Editable,
@@ -36,8 +36,8 @@ impl HostState {
         let turns_off = |(_, settings): &TableInFile<'_>| {
             (self.host.servers.turns_off)(settings, &entry.name, entry.file.scope())
         };
-        // An entry counts as turned off by a ban only if the host bans both its wrapped and its
-        // unwrapped command. A ban on just one of them is reported as an obstacle instead.
+        // A ban turns the entry off only if it covers the command both with and without the guard.
+        // A ban on just one of the two is reported as an obstacle instead.
         let is_forbidden = |words: &[String]| self.ban_on(&entry.name, words).is_some();
         [entry.node()].into_iter().chain(merged).filter_map(is_on).last() == Some(false)
             || self.settings_tables(entry.project.as_deref()).iter().any(turns_off)
@@ -50,13 +50,13 @@ impl HostState {
         tables.find(|(_, table)| turns_off(table, hook)).map(|(file, _)| file)
     }
 
-    /// A rule of the host's that keeps the server of this name from running this command.
+    /// Finds a ban that keeps the server `name` from running the command `words`.
     pub fn ban_on(&self, name: &str, words: &[String]) -> Option<Ban<'_>> {
         (self.host.servers.forbids)(&self.settings_tables(None), name, words)
     }
 
-    /// A file that replaces only the entry's `command`, or only its `args`. A host that merges keys
-    /// would then run the guard with the wrong arguments, or another program with the guard's.
+    /// Finds a later file that replaces the entry's `command` or its `args`, but not both. A host
+    /// that merges keys would pair the guard with another program's arguments, or the reverse.
     pub fn file_replacing_command_or_args<'s>(&'s self, entry: &'s Entry) -> Option<&'s HostFile> {
         let key_count =
             |node: &Node| ["command", "args"].iter().filter_map(|key| node.get(key)).count();
@@ -65,11 +65,13 @@ impl HostState {
         };
         let tables = merged_entries(&self.host.servers, &self.server_files, entry);
         let tables = tables.filter(|(file, node)| key_count(node) > 0 && applies_with_entry(file));
+        // The first table defines the command, and only the later ones can replace it.
         tables.skip(1).find(|(_, node)| key_count(node) == 1).map(|(file, _)| file)
     }
 }
 
-/// The entries named like `entry`, where later ones win. It is empty unless the host merges them.
+/// Every entry with the same name as `entry`, from lowest to highest precedence. There are none if
+/// the host does not merge such entries.
 pub fn merged_entries<'f>(
     servers: &Servers,
     files: &'f [HostFile],
