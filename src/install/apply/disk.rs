@@ -9,12 +9,13 @@ use tempfile::NamedTempFile;
 use crate::install::read;
 use crate::os;
 
-/// How many earlier copies of the program may still be running when it is replaced.
+/// How many replaced copies of the executable can be kept aside, in case they are still running.
 const MAX_OLD_COPIES: usize = 8;
 
-/// Replaces the file's bytes `old` by `new`, and keeps its links, mode and owner. It renames a
-/// draft (a temporary file) over it, which is atomic. A mount point, a hard link or a file in a
-/// read-only folder cannot be replaced that way, so it is overwritten in place.
+/// Writes `new` as the file's content, and keeps its links, mode and owner. Fails if the content is
+/// no longer `old`, where `None` means that the file did not exist. The write is atomic: a draft (a
+/// temporary file) is renamed over the file. A mount point, a hard link or a file in a read-only
+/// folder cannot be replaced that way, and is overwritten in place.
 pub fn replace(path: &Path, old: Option<&[u8]>, new: &[u8]) -> io::Result<()> {
     let target = if old.is_some() { fs::canonicalize(path)? } else { path.into() };
     let metadata = fs::metadata(&target).ok();
@@ -37,11 +38,11 @@ pub fn replace(path: &Path, old: Option<&[u8]>, new: &[u8]) -> io::Result<()> {
     }
 }
 
-/// Puts a copy of the program `from`, with its mode, at `to`.
+/// Copies the executable at `from` to `to`, with its mode.
 pub fn copy(from: &Path, to: &Path) -> io::Result<()> {
     let draft = draft(to, &fs::read(from)?, Some(&fs::metadata(from)?))?;
-    // Windows lets a running program be renamed, but not replaced. So the old copy moves to the
-    // first name, such as `slop-mcp-guard.old0`, that is free or whose file can be deleted.
+    // Windows lets a running program be renamed, but not replaced. So if replacing fails, the old
+    // copy is first renamed to `slop-mcp-guard.old0`, or to the next such name that can be freed.
     if let Err(failed) = draft.persist(to) {
         let aside = (0..MAX_OLD_COPIES).map(|count| to.with_extension(format!("old{count}")));
         let mut free = aside.filter(|old| remove(old, 0).is_ok());
@@ -59,7 +60,7 @@ pub fn remove_copy(path: &Path) -> io::Result<()> {
     remove(path, 1)
 }
 
-/// Removes a file, and up to `folders` of the folders above it, as far as they are empty.
+/// Removes a file, then up to `folders` parent folders, stopping at the first that is not empty.
 pub fn remove(path: &Path, folders: usize) -> io::Result<()> {
     match fs::remove_file(path) {
         Err(error) if error.kind() != ErrorKind::NotFound => return Err(error),
@@ -74,8 +75,8 @@ pub fn missing_folders(path: &Path) -> usize {
     path.ancestors().skip(1).take_while(|folder| !folder.exists()).count()
 }
 
-/// Writes `bytes` beside `target`, with the mode and owner of `like`. The name is always the same,
-/// so a draft that a killed run left behind is cleared by the next.
+/// Writes `bytes` to a temporary file beside `target`, with the mode and owner of `like`. Its name
+/// depends only on `target`, so the next run removes a draft that a killed run left behind.
 fn draft(target: &Path, bytes: &[u8], like: Option<&Metadata>) -> io::Result<NamedTempFile> {
     let (folder, name) = target.parent().zip(target.file_name()).ok_or(ErrorKind::InvalidInput)?;
     let name = format!(".{}.{}-draft", name.display(), env!("CARGO_PKG_NAME"));

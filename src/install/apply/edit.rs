@@ -1,4 +1,4 @@
-//! Makes a plan's edits to the text of one file, so that all else in it stays as it was.
+//! Applies a plan's edits to the text of one file, and leaves the rest of the text as it was.
 
 use std::cmp::Reverse;
 use std::ops::Range;
@@ -28,9 +28,9 @@ pub struct Editor<'o> {
 }
 
 impl Editor<'_> {
-    /// Hosts that share a file plan the same edits, and each is made once. An edit finds its node
-    /// by child indices, which a removal would shift. So removals come last, and from the end of
-    /// the file backwards.
+    /// Applies each distinct edit once, since two hosts that share a file produce duplicates. An
+    /// edit finds its node by child indices, which a removal would shift. So removals come last,
+    /// and go from the end of the file backwards.
     pub fn edit_all(&mut self, mut edits: Vec<&Edit>) -> Edited {
         edits.sort_by_key(|edit| match edit {
             Edit::Remove(path) => (1, Reverse(path.clone())),
@@ -124,7 +124,8 @@ impl Editor<'_> {
         self.add(outer, Some(last), &name.map_or(json!([value]), |name| json!({name: value})))
     }
 
-    /// Puts `value` last in the JSON list at `path`, or with a `name` in the object there.
+    /// Appends `value` to the JSON list at `path`. If `name` is given, `path` is an object, and
+    /// `value` is added under that key.
     fn append(&mut self, path: &[usize], name: Option<&str>, value: &Value) -> Edited {
         self.note_if_empty(path);
         let (style, container) = (self.style(), self.node(path));
@@ -156,9 +157,7 @@ impl Editor<'_> {
     }
 
     /// Removes items from a list or an object. If that empties the container, it is removed too,
-    /// unless it holds a comment or was there before `install`. The receipt lists the containers
-    /// that were there. The guard's versions up to 0.2.0 marked them in the file instead, which
-    /// `legacy` reads.
+    /// unless it is the root, holds a comment, or was there before `install`.
     fn remove_items(&mut self, path: &[usize], positions: Range<usize>) -> Edited {
         let (style, container) = (self.style(), self.node(path));
         if container.kind == Kind::Section {
@@ -168,6 +167,7 @@ impl Editor<'_> {
             return self.splice(style.remove(container, positions));
         }
         let keys = self.keys(path);
+        // A container was there before if the receipt notes it, or if it has a `legacy` mark.
         let noted = self.original.empty_containers.iter().find(|(noted, _)| *noted == keys);
         let space = noted
             .and_then(|(_, space)| space.as_deref())
@@ -179,13 +179,14 @@ impl Editor<'_> {
         if stays { self.splice(vec![style.clear(container, space)]) } else { self.remove(path) }
     }
 
-    /// Removes a hooks file's `version` key if `install` added it. `install` puts the key last in
-    /// an existing file, and first in a new one. In a new file the key stays if the user has since
-    /// added hooks, which need it.
+    /// Removes a hooks file's `version` key if `install` added it. In a file that `install`
+    /// created, the key stays while anything else remains, since hooks that the user has added rely
+    /// on it.
     fn remove_version(&mut self) -> Edited {
         let Ok(path) = self.member(&[], VERSION) else { return Ok(()) };
         let is_added =
             self.original.lacked_version || legacy::is_added(&self.config, self.node(&path));
+        // `install` appends the key, so it comes first only in a file that had no keys before.
         let is_in_new_file = path == [0];
         let is_needed = is_in_new_file && self.config.root.children.len() > 1;
         if is_added && !is_needed { self.remove(&path) } else { Ok(()) }
@@ -200,7 +201,7 @@ impl Editor<'_> {
         }
     }
 
-    /// Makes splices that do not overlap. If the result would not parse, nothing changes.
+    /// Applies the splices, which must not overlap. If the result would not parse, nothing changes.
     fn splice(&mut self, mut splices: Vec<Splice>) -> Edited {
         splices.sort_by_key(|Splice(range, _)| range.start);
         let mut text = self.config.text.clone();

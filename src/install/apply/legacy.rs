@@ -5,12 +5,13 @@
 
 use crate::install::config::{Config, Node};
 
-/// What those versions first wrote into an empty or missing file. Its odd spaces identify it.
+/// The texts that those versions first wrote into an empty or missing file. The extra spaces tell
+/// them from a user's text.
 const INITIAL_TEXTS: [&str; 2] = ["{  }", "{ \n  \"version\": 1\n}"];
 
-/// If those versions marked a list or an object as once empty, returns the white space that was
-/// between its brackets then. The mark is a blank before the first item, as in `[ "first"`, or at
-/// the end of the line above it.
+/// If the container was empty until 0.1.0 or 0.2.0 added to it, returns the white space that it had
+/// between its brackets. They marked such a container with a space before the first item, as in `[
+/// "first"`. If the item begins a line, the space ends the previous line.
 pub fn closing_space<'c>(config: &'c Config, container: &Node) -> Option<&'c str> {
     let before = &config.text[container.span.start..container.children.first()?.start];
     let marked = before.rsplit_once('\n').map_or(before, |(line, _)| line.trim_end_matches('\r'));
@@ -18,13 +19,13 @@ pub fn closing_space<'c>(config: &'c Config, container: &Node) -> Option<&'c str
     Some(&original[original.trim_end().len()..])
 }
 
-/// Whether one of those versions added the member, which it marked as in `"version":  1`.
+/// Whether 0.1.0 or 0.2.0 added the member. They put two spaces after its colon: `"version":  1`.
 pub fn is_added(config: &Config, member: &Node) -> bool {
     config.text[..member.span.start].ends_with(":  ")
 }
 
-/// If the file holds nothing but a starter, returns whether it was missing (true) or empty (false)
-/// before `install`. A missing file got a line break after the starter, and an empty one did not.
+/// If the root object is one of [`INITIAL_TEXTS`], returns whether the file was missing (true) or
+/// empty (false) before `install`. Only a missing file got a line break after that text.
 pub fn was_missing(config: &Config) -> Option<bool> {
     let initial =
         Some(config.literal(&config.root)).filter(|outer| INITIAL_TEXTS.contains(outer))?;

@@ -1,7 +1,6 @@
 //! Makes a plan's edits and saves the files, once the machine has been read and the plan made.
 //!
-//! A dry run does all of this in memory, so the machine can be read again afterwards in either
-//! mode.
+//! A dry run makes the same edits in memory, so reading the machine again shows their result too.
 
 mod disk;
 mod edit;
@@ -27,16 +26,16 @@ pub enum Mode {
 }
 
 pub struct Applied {
-    /// The machine as the plan has left it. A file that could not be saved holds the error.
+    /// The machine after the edits. If a file could not be saved, its [`File::error`] says why.
     pub after: Machine,
     /// The result of making or removing the copy of the guard's executable, or `None` if neither
-    /// was due. A dry run gives `Ok` without doing it.
+    /// was needed. In a dry run, a needed change gives `Ok`.
     pub copy_change: Option<io::Result<()>>,
     pub receipt_error: Option<io::Error>,
 }
 
-/// Applies the plans. It fails only if the program cannot be copied out of a cache. An error with
-/// any other file is left in that file of [`Applied::after`].
+/// Applies the plans. Returns `Err` only if the guard's executable cannot be copied out of a
+/// package runner's cache. Other errors are returned in [`Applied`].
 pub fn apply(
     env: &Env,
     machine: &Machine,
@@ -84,8 +83,9 @@ pub fn apply(
     Ok(Applied { after, copy_change: copy_removal.or(copy_source.map(|_| Ok(()))), receipt_error })
 }
 
-/// Whether the step can be saved. Its own file must have no error. A step that adds a hook also
-/// needs one of its `entry_files` to have none, since a hook is useless without a guarded entry.
+/// Whether the step can be saved. Its own file must have no error. A step that installs hooks also
+/// needs at least one of its `entry_files` to have no error, since a hook is useless without a
+/// guarded entry.
 pub fn takes_effect(env: &Env, step: &Step) -> bool {
     let has_no_error = |path: &PathBuf| env.open(path).error.is_none();
     step.place.file.iter().all(has_no_error)
@@ -116,7 +116,7 @@ impl Run<'_> {
         Ok(())
     }
 
-    /// What is known of the file as it was before the guard came into it.
+    /// What is known of the file as it was before the first `install`.
     fn original(&self, file: &File) -> Original {
         let (root, mut original) = (&file.config.root, Original::default());
         let has_our_name = file.path.file_stem().is_some_and(|stem| stem == NAME);
@@ -124,16 +124,17 @@ impl Run<'_> {
             _ if file.bytes.is_none() => {
                 original.made_folders = Some(disk::missing_folders(&file.path))
             }
-            // The receipt notes which lists were empty before `install` filled them. If one is
-            // empty again, the user has edited it since, so the note is dropped. The same goes for
-            // an empty file.
+            // The receipt's notes on a file apply unless the user has since removed all its keys. A
+            // `Text` file never has keys, so its notes always apply.
             Some(noted) if !root.children.is_empty() || file.config.format == Format::Text => {
                 original = noted.clone();
+                // `install` filled each noted container. If one is empty or gone, the user has
+                // edited it since, so its note is out of date.
                 original.empty_containers.retain(|(keys, _)| !root.under(keys).is_empty());
             }
-            // A teammate or an earlier version made this file, such as
-            // `.github/hooks/slop-mcp-guard.json`. It counts as wholly made by `install`, with its
-            // `version` key and the two folders above it, so that `uninstall` can remove them all.
+            // The file has the guard's name, as `.github/hooks/slop-mcp-guard.json` does, but is
+            // not in the receipt. A teammate's `install` or an earlier version made it. It is noted
+            // as new, with its `version` key and two folders, so that `uninstall` removes them all.
             None if has_our_name && file.config.text.contains(NAME) => {
                 original.made_folders = Some(2);
                 original.was_blank = true;
@@ -144,7 +145,8 @@ impl Run<'_> {
         original
     }
 
-    /// Saves `bytes`, or without any removes the file and up to `made_folders` empty folders.
+    /// Writes `bytes` to the file. If `bytes` is `None`, removes the file and up to `made_folders`
+    /// empty folders above it.
     fn save(&self, file: &File, bytes: Option<Vec<u8>>, made_folders: usize) -> io::Result<()> {
         match &bytes {
             _ if self.mode == Mode::DryRun => {}
@@ -161,12 +163,11 @@ impl Run<'_> {
     fn save_receipt(mut self, after: &Machine, has_copy: bool) -> io::Result<()> {
         let (env, receipt) = (self.env, &mut self.receipt);
         let wrapped_in = after.wrapped_entries().filter_map(|it| it.file.folder.clone()).collect();
-        // The receipt lists the projects that rely on the hooks in the user's files, or on the
-        // guard's copy. An `uninstall` in another project then leaves those in place. `--scope
-        // project` puts the hooks into the project, so such a project is listed only if there is a
-        // copy.
+        // A project needs listing in the receipt if it relies on the user's hooks or on the copied
+        // executable. Under `--scope project` it has its own hooks, so only the executable matters.
         let is_relied_on = after.request.scope != Some(Scope::Project) || has_copy;
         let is_install = after.request.goal != Goal::Uninstall;
+        // An install lists such projects. Any other run only drops those that lost the guard.
         receipt.projects =
             if is_install && is_relied_on { wrapped_in } else { &receipt.projects & &wrapped_in };
 
@@ -188,18 +189,18 @@ impl Run<'_> {
     }
 }
 
-/// The text to save, or `None` if `install` made the file and nothing is left in it. If the file
-/// was empty at first, the `{}` that `install` added is removed too.
+/// The text to save, or `None` if `install` created the file and nothing is left in it. If the file
+/// existed but was blank, the `{}` that `install` added is left out of the text.
 fn text_to_save<'c>(config: &'c Config, noted: &Original) -> Option<&'c str> {
     if config.format == Format::Text {
         return Some(config.text.as_str()).filter(|text| !text.is_empty());
     }
-    // Versions 0.1.0 and 0.2.0 of the guard began a new file with `{  }`, and `legacy::was_missing`
-    // recognises one by those two spaces. If the user wrote that text, the receipt lists the empty
-    // object, and the file is kept.
+    // The receipt notes the root object, whose key path is `[]`, if it was empty before `install`.
     let user_wrote_braces = noted.empty_containers.iter().any(|(keys, _)| keys.is_empty());
     let outer = config.literal(&config.root);
     let is_empty = outer.split_whitespace().collect::<String>() == "{}";
+    // Versions 0.1.0 and 0.2.0 wrote `{  }`, with two spaces, into a missing or blank file. That
+    // text therefore counts as the guard's, unless the user is known to have written it.
     let was_missing = match legacy::was_missing(config).filter(|_| !user_wrote_braces) {
         Some(was_missing) => was_missing,
         None if is_empty && noted.was_blank => noted.made_folders.is_some(),
@@ -209,7 +210,7 @@ fn text_to_save<'c>(config: &'c Config, noted: &Original) -> Option<&'c str> {
     (!is_all_ours).then(|| config.text.strip_suffix(outer).unwrap_or(&config.text))
 }
 
-/// Whether some file runs the copy of the program, or cannot be read and so might.
+/// Whether any config mentions the copied executable, or has an error and so might mention it.
 fn may_run_copy(machine: &Machine) -> bool {
     let copy = format!("{NAME}/bin/{NAME}");
     let may_run =

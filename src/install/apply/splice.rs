@@ -11,7 +11,8 @@ use regex_lite::Regex;
 
 use crate::install::config::Node;
 
-/// Finds the comments and commas of JSON and TOML, and the strings in which those do not count.
+/// Matches the comments and commas of JSON and TOML. It matches whole strings too, so that a comma
+/// or a `//` inside a string is skipped.
 static TOKEN: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(r#"(?s)"(?:[^"\\]|\\.)*"|'[^']*'|(?://|#)[^\r\n]*|/\*.*?\*/|,"#)
         .expect("a valid pattern")
@@ -20,7 +21,7 @@ static TOKEN: LazyLock<Regex> = LazyLock::new(|| {
 /// The range of a config's text that is to be replaced, and its replacement.
 pub struct Splice(pub Range<usize>, pub String);
 
-/// A config's text, as the source of the style that edits follow.
+/// A config's text. Its methods make splices that match its indentation and line endings.
 #[derive(Clone, Copy)]
 pub struct Style<'s>(pub &'s str);
 
@@ -29,7 +30,7 @@ impl<'s> Style<'s> {
         if self.0.contains("\r\n") { "\r\n" } else { "\n" }
     }
 
-    /// The blanks that begin the line of `at`.
+    /// The indentation of the line that contains the offset `at`.
     pub fn indent(self, at: usize) -> &'s str {
         let line = &self.0[self.line_start(at)..at];
         &line[..line.len() - line.trim_start().len()]
@@ -58,7 +59,8 @@ impl<'s> Style<'s> {
         Splice(first.start..first.start, items.iter().map(|item| format!("{item},{gap}")).collect())
     }
 
-    /// Puts `item` last in `container`. If that is empty, an `indent` gives the item its own line.
+    /// Puts `item` last in `container`. If the container is empty and `indent` is given, the item
+    /// gets its own line.
     pub fn append(self, container: &Node, item: &str, indent: Option<&str>) -> Vec<Splice> {
         let Some(last) = container.children.last() else {
             return vec![self.fill(container, item, indent)];
@@ -69,7 +71,7 @@ impl<'s> Style<'s> {
             self.begins_line(last.start) || self.ends_in_line_comment(last.span.end..at);
         let gap = if needs_line { self.new_line_like(last.start) } else { " ".into() };
         if needs_line {
-            // The user's trailing blanks stay on their line, and do not end the new one.
+            // The item goes after any trailing spaces, so that they stay on the old line.
             at += space.find(['\r', '\n']).unwrap_or(0);
         }
         let comma = Splice(last.span.end..last.span.end, ",".into());
@@ -119,8 +121,8 @@ impl<'s> Style<'s> {
             .collect()
     }
 
-    /// Removes all items and keeps the comments. `space` is the white space that the brackets held
-    /// when they were last empty, if that is known.
+    /// Removes all items and keeps the comments. `space` is the white space that was between the
+    /// brackets before `install` filled them. If it is known, it is put back.
     pub fn clear(self, container: &Node, space: Option<&str>) -> Splice {
         let (open, close) = (container.span.start, container.span.end - 1);
         let first = container.children.first().map_or(close, |first| first.start);
@@ -166,7 +168,7 @@ impl<'s> Style<'s> {
         self.0[..self.line_start(at).saturating_sub(1)].trim_end_matches('\r').len()
     }
 
-    /// A line break, and the indentation of the line of `at`.
+    /// A line break, followed by the indentation of the line that contains `at`.
     fn new_line_like(self, at: usize) -> String {
         [self.newline(), self.indent(at)].concat()
     }
@@ -181,7 +183,7 @@ impl<'s> Style<'s> {
             .map(|(at, _)| at)
     }
 
-    /// Whether the range, which holds no value, ends in a comment that runs to the end of its line.
+    /// Whether the range ends in a `//` or `#` comment. The range must not hold a value.
     fn ends_in_line_comment(self, range: Range<usize>) -> bool {
         self.tokens(range).last().is_some_and(|(_, token)| is_line_comment(token))
     }

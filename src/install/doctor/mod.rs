@@ -82,7 +82,7 @@ fn flaws(state: &HostState, subplan: &Subplan) -> Vec<Finding> {
     steps.chain(obstacles).collect()
 }
 
-/// A note on the servers that the host reaches directly. No policy of the guard's holds for them.
+/// A note that lists the servers that the host uses directly, which the guard cannot check.
 fn other_servers(state: &HostState) -> Option<Finding> {
     let is_slop_mcp =
         |name: &str| state.entries().any(|entry| entry.name == name && entry.is_slop_mcp());
@@ -94,8 +94,8 @@ fn other_servers(state: &HostState) -> Option<Finding> {
     (!names.is_empty()).then(|| Finding::new(Status::Note, message))
 }
 
-/// Finds any slop-mcp in slop-mcp's own config. It would start itself without end, or run calls
-/// that the guard does not check.
+/// Finds servers in slop-mcp's config that themselves run slop-mcp or the guard. Such a server
+/// would start itself recursively, or run calls that the guard does not check.
 fn nested_servers(env: &Env) -> Vec<Finding> {
     let mut findings = Vec::new();
     for server in config::servers(&config::read_server_files(&env.paths.working_directory)) {

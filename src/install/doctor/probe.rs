@@ -55,9 +55,9 @@ impl Probe {
         let (paths, expand) = (&env.paths, |text: &str| entry.file.variables.expand(text, env));
         let mut words: Vec<String> = entry.words.iter().map(|word| expand(word)).collect();
         if entry.form == CommandForm::Line && state.host.servers.form != CommandForm::Line {
-            // The entry has a whole command line in `command`, which this host takes for one
-            // program's name. So the probe has to fail too. Only the first word is kept for the
-            // error, since the rest may hold secrets.
+            // This host treats the whole command line in `command` as a program's name, and fails
+            // to start it. To fail in the same way, the probe runs a name that does not exist: the
+            // first word plus " …". The rest is left out, since it may hold secrets.
             words = vec![format!("{} …", words[0])];
         }
         let environment: Vec<_> =
@@ -77,9 +77,10 @@ impl Probe {
             let folder = Some(paths.working_directory.join(directory.unwrap_or_default()));
             return Ok(Self { words, environment, folder, inherited: env.variables.clone() });
         }
-        // From here on the project is not trusted, so nothing in its folder may be run. If the home
-        // directory is itself a Git repository, it holds the user's own programs too. The untrusted
-        // part then begins one folder below the home.
+        // From here on, nothing in the project may be run. The untrusted folder is normally the
+        // project's root. A root that contains the home directory, as a dotfiles repository does,
+        // also holds the user's own programs. In that case it is the first folder on the way down
+        // to the working directory that does not contain the home: `~/src` for `~/src/app`.
         let holds_home = |folder: &Path| paths.real_home.starts_with(real(folder));
         let untrusted = paths.project_folders().into_iter().find(|folder| !holds_home(folder));
         let project = other_project.or(untrusted);
@@ -126,9 +127,9 @@ impl Probe {
         Ok(client.call("execute_tool", arguments, CALL_TIMEOUT)?)
     }
 
-    /// Hides the entry's option values, URLs and variables, which a failing command may have
-    /// printed. A full path after a flag, as in `--config /a/b`, stays, since it explains most
-    /// failures.
+    /// Hides the entry's option values, URLs and variables in `message`, since a failing command
+    /// may have printed them. A full path after a flag, as in `--config /a/b`, is not hidden,
+    /// because it explains most failures.
     fn without_secrets(&self, mut message: String) -> String {
         let pieces: Vec<&str> =
             self.words.iter().flat_map(|word| word.split_whitespace()).collect();
@@ -148,7 +149,7 @@ impl Probe {
     }
 }
 
-/// The parts of a word or a variable that could be paths, also inside a shell line or a `PATH`.
+/// The parts of `text` that could be paths: the whole, and each part of a shell line or a `PATH`.
 fn pieces(text: &str) -> impl Iterator<Item = &str> {
     let is_separator = |c: char| " \t\"'=;".contains(c) || (c == ':' && cfg!(unix));
     [text].into_iter().chain(text.split(is_separator)).filter(|piece| !piece.is_empty())

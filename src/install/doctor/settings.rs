@@ -15,7 +15,7 @@ const NO_AUDIT_FILE: &str =
 const SET_AUDIT_FILE: &str = "begin ~/.config/slop-mcp-guard/config.toml with the line \
     audit-file = \"~/.local/state/slop-mcp-guard/audit.jsonl\"";
 
-/// Why the entry would not start, or would let a blind call through.
+/// The problem, if the guard's settings would keep it from starting or let a blind call through.
 pub fn problem(env: &Env, state: &HostState, entry: &Entry) -> Option<Finding> {
     let problem = |text: &str| Finding::about(entry, Status::Problem, text);
     let merged = match load(env, state, entry)? {
@@ -73,6 +73,6 @@ fn load(env: &Env, state: &HostState, entry: &Entry) -> Option<Result<Merged, se
         entry.flags()?.to_args().into_iter().map(|word| entry.file.variables.expand(&word, env));
     let directory = state.other_project(entry).unwrap_or(&env.paths.working_directory);
     let flags = Flags::parse(&words.collect::<Vec<_>>()).ok()?;
-    // A lock that cannot be read stops the guard from starting, as a broken settings file does.
+    // An unreadable lock file stops the guard from starting, as a broken settings file does.
     Some(LockFile::find(directory).read().and_then(|_| settings::load(&flags, directory)))
 }

@@ -22,9 +22,8 @@ pub struct Step {
     pub edits: Vec<Edit>,
     /// What is wrong until the step is made. A step that only tidies up has no flaw.
     pub flaw: Option<Flaw>,
-    /// For a step on hooks, these are the files of the entries that the hooks serve. If none of
-    /// these files can be saved, the step is left out, so that there are never hooks without a
-    /// guard.
+    /// For a step that installs hooks, the files of the entries that the hooks serve. The step is
+    /// skipped if none of these files can be saved, so that no hook is installed without a guard.
     pub entry_files: Vec<PathBuf>,
 }
 
@@ -33,7 +32,7 @@ pub struct Step {
 pub struct Obstacle {
     pub place: Place,
     pub flaw: Flaw,
-    /// Whether the entry is turned off in the host, which makes the flaw only a note.
+    /// Whether the entry is turned off in the host. If so, the flaw is reported only as a note.
     pub is_turned_off: bool,
 }
 
@@ -47,8 +46,8 @@ pub struct Place {
     pub project: Option<String>,
 }
 
-/// What a step does, as the user is told it. If the step's place is a server, the text completes a
-/// sentence that begins with the server's name.
+/// What the user is told about a step. If the step is about a server, the text is printed after the
+/// server's name.
 #[derive(strum::Display)]
 pub enum Change {
     #[strum(to_string = "now runs through {0}")]
@@ -78,7 +77,7 @@ pub enum Change {
 pub enum Edit {
     /// Puts these words before the command of an entry that has no guard.
     Wrap(NodePath, CommandForm, Vec<String>),
-    /// Takes this many words away from the start of an entry's command.
+    /// Removes this many words from the start of an entry's command.
     Unwrap(NodePath, CommandForm, usize),
     /// Adds the value to the list at this path of keys. If a name is given, the path leads to an
     /// object, and the value is added under that name. Missing lists and objects are created.
@@ -88,9 +87,10 @@ pub enum Edit {
     Remove(NodePath),
     /// Adds `"version": N` to a hooks file, which some hosts require.
     AddVersion(u64),
-    /// Removes `version` if `install` added it, and nothing else needs it.
+    /// Removes `version` if `install` added it. In a file that `install` created, the key stays as
+    /// long as anything else does.
     RemoveVersion,
-    /// Replaces the whole text of a hook that is a script file. An empty text deletes the file.
+    /// Replaces the whole text of a JavaScript hook file. An empty text deletes the file.
     SetHookFileText(String),
 }
 

@@ -1,4 +1,4 @@
-//! Which entries get the guard before their command, and which lose it.
+//! Plans which entries to wrap, and which to unwrap.
 
 use super::naming::{self, NameSite, Prefix};
 use super::{Change, Edit, Flaw, Guarded, HostPlan, Obstacle, Place, plugin_overrides};
@@ -56,11 +56,11 @@ fn unwrapping(entry: &Entry) -> Option<Edit> {
     Some(Edit::Unwrap(entry.path.clone(), entry.form, command_at))
 }
 
-/// Plans the step that gives the entry this prefix, unless it has it already.
+/// Plans a step that gives the entry this prefix, unless the entry is already correct.
 fn set_prefix(plan: &mut HostPlan<'_>, entry: &Entry, prefix: Prefix) {
-    // Cursor splits `"command": "npx slop-mcp"` at its blanks, but not the items of `args`. Version
-    // 0.1.0 of the guard moved such a line into `args`, where it became one word that starts
-    // nothing.
+    // An entry that version 0.1.0 broke is wrapped again. That version moved a line such as
+    // `"command": "npx slop-mcp"` whole into `args`. Cursor splits only `command` at spaces, so the
+    // line became one word that names no program.
     let splits_command = plan.state.host.servers.form == CommandForm::Line;
     let has_line_in_args = splits_command && entry.form != entry.unwrapped_form;
     let flaw = match entry.executable {
@@ -77,7 +77,7 @@ fn set_prefix(plan: &mut HostPlan<'_>, entry: &Entry, prefix: Prefix) {
     }
     let mut words = prefix.words();
     if splits_command && entry.unwrapped_form == CommandForm::Program {
-        // This host splits the command at its blanks, so a guard's path that has one is quoted.
+        // This host splits `command` at spaces, so the guard's path may need quotes.
         words[0] = quote_and_join(&words[..1]);
     }
     if prefix.flags.observe && entry.file.scope() == Scope::Project {
@@ -96,7 +96,7 @@ fn has_prefix(entry: &Entry, prefix: &Prefix) -> bool {
     entry.words.first() == Some(&prefix.program) && entry.flags() == Some(&prefix.flags)
 }
 
-/// The prefix that the entry is to have, or the reason to leave the entry as it is.
+/// The prefix that the entry should have, or the reason to leave the entry as it is.
 fn wanted_prefix(
     machine: &Machine,
     state: &HostState,
@@ -130,15 +130,16 @@ fn wanted_prefix(
         prefix.words()
     };
     let conflict_in = |(reader, _)| ban_conflict(reader, &entry.name, &words, entry.command());
-    // A host's ban on a command would not match the wrapped command, so a banned entry is not
-    // wrapped. One that is wrapped already is still updated, since that lifts no further ban.
+    // A conflict with a ban blocks the edit. The exception is `GuardLiftsBan` on an entry that is
+    // already wrapped: that entry escapes the ban whether or not it is updated.
     let blocks_edit = |flaw: &Flaw| !entry.is_wrapped() || !matches!(flaw, Flaw::GuardLiftsBan(_));
     let conflict =
         machine.readers(entry).filter_map(conflict_in).find(|(_, flaw)| blocks_edit(flaw));
     conflict.map_or(Ok(prefix), |conflict| Err(conflict.into()))
 }
 
-/// Finds a host's rule that forbids the command only with the guard before it, or only without.
+/// Finds a ban that wrapping would interfere with. `BanStopsGuard` means that only the wrapped
+/// command is banned. `GuardLiftsBan` means that only the bare command is, so wrapping escapes it.
 pub fn ban_conflict(
     state: &HostState,
     name: &str,

@@ -4,8 +4,8 @@ use serde_json::json;
 
 use crate::install::read::State;
 
-/// The message of a flaw in one server completes a sentence that begins with the server's name, as
-/// in `"slop" starts slop-mcp unguarded`. The other messages stand alone.
+/// What is wrong with an entry or a hook. If the flaw concerns one server, its message is printed
+/// after the server's name, as in `"slop" starts slop-mcp unguarded`.
 #[derive(Clone, Debug, thiserror::Error)]
 pub enum Flaw {
     #[error("starts slop-mcp unguarded")]
@@ -37,8 +37,8 @@ pub enum Flaw {
     Unclear,
     #[error("mentions slop-mcp, but seems to start something else")]
     Mentions,
-    /// A server is started outside the host's list of servers. The text says where, such as "this
-    /// subagent".
+    /// Something outside the host's list of servers seems to start slop-mcp. The field names it,
+    /// such as "this subagent" or "mcp.serverCommand".
     #[error("{0} seems to start slop-mcp unguarded")]
     SlopMcpOutsideList(String),
     #[error("{0} names the guard, and was not checked")]
@@ -82,7 +82,7 @@ pub enum Flaw {
 }
 
 impl Flaw {
-    /// The flaw of an entry or a plugin's server whose `state` means that it cannot be wrapped.
+    /// The flaw, if `state` says that the command itself cannot be wrapped.
     pub fn of_command(state: &State) -> Option<Self> {
         match state {
             State::OnPort => Some(Self::OnPort),
@@ -91,8 +91,8 @@ impl Flaw {
         }
     }
 
-    /// What the user can do about a flaw that `install` does not mend. This is `None` for a flaw
-    /// that is reported only for information.
+    /// Advice on how the user can fix the flaw. It is `None` if there is no advice, as for a flaw
+    /// that `install` mends itself, or one that is only for information.
     pub fn fix(&self, host: &str) -> Option<String> {
         let then_install = |first: &str| format!("{first}, and run install again.");
         let by_hand = "put `slop-mcp-guard --` before its command by hand.";

@@ -14,16 +14,17 @@ use crate::install::read::{
     SCRIPT_PLACEHOLDER,
 };
 
-/// A reset hook tells the guard of `/clear` or a compaction. It finds the guard through the parent
-/// process that they share, which works only on Unix, so other systems get no reset hooks.
+/// Whether this system gets reset hooks. A reset hook finds the running guard through the host's
+/// process, which is the ancestor of both. That works only on Unix.
 const CAN_RESET: bool = cfg!(unix);
 
 /// Adds the hooks that the guarded entries lack, and brings the installed ones up to date.
 pub fn add(machine: &Machine, plan: &mut HostPlan<'_>) {
     let (state, guarded, subplan) = (plan.state, &plan.guarded, &mut plan.hooks);
     let Some(hooks) = &state.host.hooks else { return };
+    // The entries' folders are all ancestors of the working directory, so `max` gives the deepest.
     let Some(innermost) = guarded.iter().map(|entry| &entry.file.folder).max() else { return };
-    // Hooks go to the user's file, or with `--scope project` to the deepest guarded entry's folder.
+    // Hooks go to that folder under `--scope project`, and otherwise to the user's file (`None`).
     let folder = if machine.request.scope == Some(Scope::Project) { innermost } else { &None };
     let beside_entry = state.hook_files.iter().find(|file| file.folder == *folder);
     let Some(file) = beside_entry.or(state.hook_files.last()) else { return };
@@ -59,8 +60,8 @@ pub fn remove(machine: &Machine, plan: &mut HostPlan<'_>) {
     for file in state.hook_files.iter().filter(|file| file.may_edit()) {
         let mut removed: Vec<&Hook> =
             installed.iter().copied().filter(|hook| hook.file.is(file)).collect();
-        // VS Code and Copilot CLI share a hooks file. If only one of them has wrapped entries, that
-        // one plans the removal, so that the output names the host which the user has to restart.
+        // VS Code and Copilot CLI share a hooks file. If only one of them has wrapped entries, the
+        // other skips the removal, so that the output names the host that the user has to restart.
         let is_used_by = |host: &HostState| {
             host.has_hook_file(file) && host.all_entries.iter().any(Entry::is_wrapped)
         };
@@ -69,12 +70,12 @@ pub fn remove(machine: &Machine, plan: &mut HostPlan<'_>) {
         }
         let mut needing = entries_needing(machine, file);
         let paths = needing.iter().map(|it| machine.paths.show(&it.file.path)).dedup().join(", ");
-        // `--scope user` asks for the user's hooks by name, so they go even if projects need them.
+        // Under `--scope user`, the user's hooks are removed even if a project still needs them.
         if machine.request.scope == Some(Scope::User) {
             needing.retain(|entry| entry.file.scope() == Scope::User);
         }
-        // A hook that a remaining guarded entry needs is not removed. Every such entry needs the
-        // shell and reset hooks, and also the conversation hooks that name its server.
+        // A hook stays if a remaining entry needs it. Each entry needs the shell hook, the reset
+        // hooks, and the conversation hooks for its own server.
         removed.retain(|hook| {
             !needing.iter().any(|it| hook.server().is_none_or(|name| name == it.name))
         });
@@ -89,7 +90,7 @@ pub fn remove(machine: &Machine, plan: &mut HostPlan<'_>) {
     }
 }
 
-/// The entries of any host that keep the guard after this uninstall, and need `file`'s hooks.
+/// The entries, of any host, that stay wrapped after this uninstall and need the hooks in `file`.
 fn entries_needing<'m>(machine: &'m Machine, file: &HostFile) -> Vec<&'m Entry> {
     let readers = machine.hosts.iter().filter(|state| state.has_hook_file(file));
     let is_served = |entry: &Entry| file.scope() == Scope::User || entry.file.folder == file.folder;
@@ -100,8 +101,8 @@ fn entries_needing<'m>(machine: &'m Machine, file: &HostFile) -> Vec<&'m Entry> 
     entries.filter(|entry| entry.is_wrapped() && is_served(entry) && !loses_guard(entry)).collect()
 }
 
-/// Plans to remove these hooks, which are all in one file. A group, which is a list of hooks under
-/// one matcher, is removed with its last hook. The edit `last` is made after the removals.
+/// Plans to remove these hooks, which are all in one file. If that would empty a group (the hooks
+/// under one matcher), the whole group is removed. The edit `last` is made after the removals.
 fn plan_removal(hooks: Vec<&Hook>, last: Option<Edit>, subplan: &mut Subplan) {
     let remove = |hook: &&Hook| match hooks.iter().filter(|it| it.group == hook.group).count() {
         _ if hook.path.is_empty() => Edit::SetHookFileText(String::new()),
@@ -127,17 +128,17 @@ struct HookSite<'s> {
 }
 
 impl HookSite<'_> {
-    /// The installed hooks that make a new one needless. Under `--scope project`, a hook in the
-    /// user's file is not enough, since teammates lack it. A hook in a project's file runs only
-    /// there, so it is not enough for an entry in the user's file.
+    /// The existing hooks that count as installed, so that they need not be added again.
     fn usable_hooks(&self) -> impl Iterator<Item = &Hook> {
         self.state.hooks.iter().filter(|hook| match hook.file.scope() {
+            // Under `--scope project`, the user's hook does not count, since teammates lack it.
             Scope::User => self.file.scope() == Scope::User,
+            // A project's hook runs only in that project, so it cannot serve a user-level entry.
             Scope::Project => self.guarded.iter().all(|entry| entry.file.scope() == Scope::Project),
         })
     }
 
-    /// Adds the guard's hook for each event that has none: a shell command, `/clear` or compaction.
+    /// Adds the shell hook and the reset hooks, where they are missing.
     fn add_commands(&self, subplan: &mut Subplan) {
         let (hooks, file, tools) = (self.hooks, self.file, self.hooks.shell_tools.join("|"));
         let commands = || self.usable_hooks().filter(|hook| hook.server().is_none());
@@ -184,9 +185,8 @@ impl HookSite<'_> {
     }
 
     fn add_conversation_hooks(&self, groups: ConversationHooks, subplan: &mut Subplan) {
-        // Each guarded server's name is mapped to whether its entry has the same reach as the
-        // hooks: both are the user's, for all projects, or both are in the project's files. Only
-        // then is the server taken to be there wherever the hooks run.
+        // For each guarded server, this records whether it is configured wherever the hooks run. It
+        // is if the entry and the hooks are both user-wide, or both in this project's files.
         let mut servers = BTreeMap::<&str, bool>::new();
         for entry in self.guarded {
             *servers.entry(&entry.name).or_default() |=
@@ -203,8 +203,8 @@ impl HookSite<'_> {
                 step.flaw = Some(Flaw::ConversationHooksMissing);
             }
         }
-        // The conversation hooks of an override are removed once the override is gone. Overrides
-        // stand in `~/.claude.json`, so nothing is removed if that file could not be read.
+        // An override's conversation hooks are removed once the override is gone. Overrides are in
+        // `~/.claude.json`, so this is skipped if that file is unreadable or out of scope.
         if self.state.main_file().may_edit() {
             let is_gone =
                 |name| self.state.names_plugin_server(name) && !servers.contains_key(name);
@@ -215,6 +215,7 @@ impl HookSite<'_> {
     }
 
     /// Updates the hook if `install` wrote it, and adds an obstacle for each flaw that will remain.
+    /// On a system without reset hooks, an installed reset hook is removed instead.
     fn plan_for_existing(&self, hook: &Hook, subplan: &mut Subplan) {
         let (file, is_for_shell) = (&hook.file, self.hooks.is_shell_event(&hook.event));
         let editable_command = hook.installed_command().filter(|_| file.may_edit());
@@ -253,8 +254,9 @@ impl HookSite<'_> {
             }
         } else if written != line {
             edits.push(Edit::Set(hook.path.clone(), "command", line.clone()));
-            // The old line may fail to deny: `|| true` hides a denial by exit status, and a wrong
-            // `--host` makes the hook answer in another host's dialect.
+            // The old line may fail to deny in two ways. `|| true` discards the exit status that
+            // signals a denial, and a wrong `--host` makes the hook answer in another host's
+            // dialect.
             let host = &current.flags.host;
             let by_status = host.is_none() || hooks.dialect == Dialect::ExitStatus;
             let loses_status = by_status && written.ends_with(hooks.shell().success_suffix());
@@ -262,9 +264,9 @@ impl HookSite<'_> {
             may_fail_to_deny |= loses_status || has_other_dialect;
         }
         edits.extend(self.mend_matcher(hook));
-        // Gemini CLI shows a hook's whole command unless the hook has a `name`, so one is added. A
-        // user turns an unnamed hook off by listing its command in the settings. Such a hook is
-        // left unnamed, since a name would turn it on again.
+        // An unnamed hook gets a `name`, or Gemini CLI would show its whole command. A hook that
+        // the user has turned off gets none: the settings list it by its command, so a name would
+        // turn it on again.
         if hooks.needs_name
             && hook.name() == written
             && self.state.file_that_turns_off(hook).is_none()
@@ -302,7 +304,7 @@ impl HookSite<'_> {
         (hook.group_size() == 1).then(|| Edit::Set(hook.group.clone(), "matcher", matcher))
     }
 
-    /// The command that is to stand in `file`, in place of `current`.
+    /// The hook command to write into `file`. `current` is the command that is there now, if any.
     fn command(&self, file: &HostFile, current: Option<&HookCommand>) -> HookCommand {
         let (machine, host, scope) = (self.machine, self.state.host, file.scope());
         let mut flags = current.map(|command| command.flags.clone()).unwrap_or_default();

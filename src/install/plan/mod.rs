@@ -1,4 +1,4 @@
-//! Works out, from what was read of the machine, what has to change and what stands in the way.
+//! Works out what has to change on the machine, and what stands in the way.
 //!
 //! A plan is a function of the [`Machine`]. Nothing here reads a file or an environment variable.
 //! `install` applies the plan, `--dry-run` shows it, and `doctor` reports the flaws that it would
@@ -22,7 +22,7 @@ pub struct HostPlan<'m> {
     pub state: &'m HostState,
     pub entries: Subplan,
     pub hooks: Subplan,
-    /// The entries that have the guard once an install is applied.
+    /// The entries that will be guarded once the plan is applied. It is empty for `uninstall`.
     pub guarded: Vec<Guarded>,
 }
 

@@ -1,4 +1,4 @@
-//! How a config is to name the guard, and which options it gets.
+//! Chooses the name or path by which a config starts the guard, and the guard's options.
 
 use std::fmt;
 use std::path::{MAIN_SEPARATOR, Path};
@@ -30,11 +30,11 @@ impl fmt::Display for Prefix {
 /// A place where the guard has to be named: the first word of an entry's or a hook's command.
 pub struct NameSite<'m> {
     pub scope: Scope,
-    /// The command's present first word, and which executable of the guard it starts.
+    /// The command's current first word and the executable that it starts, if it runs the guard.
     pub current: Option<(&'m str, Executable)>,
     /// Whether the guard is on the `PATH` that the config sets for the command, if it sets one.
     pub is_on_configured_path: Option<bool>,
-    /// How this place spells the home directory, such as `${HOME}`.
+    /// How the home directory can be written here, such as `${HOME}`. `None` if it has no variable.
     pub home: Option<String>,
 }
 
@@ -64,15 +64,16 @@ pub fn program(machine: &Machine, site: &NameSite<'_>) -> Option<String> {
         .or_else(|| from_home(machine, site.home.as_ref()?, &program.path))
 }
 
-/// The guard's options that were given to `install`, if any. They replace an entry's own.
+/// The guard options on `install`'s command line, if any. They replace those in an entry.
 pub fn given_flags(machine: &Machine) -> Option<&Flags> {
     let Goal::Install(flags) = &machine.request.goal else { return None };
     (**flags != Flags::default()).then_some(flags)
 }
 
-/// The options for a new entry or hook: the given ones, or else those of the nearest wrapped entry.
-/// Nearest means of the same host, then of the same scope, then with any options at all. A
-/// project's options never reach the user's files, since the project may be someone else's.
+/// The options for a new entry or hook: those given to `install`, or else those of a wrapped entry.
+/// An entry of the same host is preferred. Ties go to the same scope, and then to an entry that has
+/// options. A project's options are never copied to the user's files, since the project may be
+/// someone else's.
 pub fn flags_for_new(machine: &Machine, host: &Host, scope: Scope) -> Flags {
     let entries = machine.hosts.iter().flat_map(|it| it.entries().map(|entry| (it.host, entry)));
     let nearest = entries
@@ -89,7 +90,7 @@ pub fn flags_for_new(machine: &Machine, host: &Host, scope: Scope) -> Flags {
     flags_for_scope(machine, flags.cloned().unwrap_or_default(), scope)
 }
 
-/// Returns `flags`. For a project's file, which is shared, `~` replaces the home in their paths.
+/// For a project's file, which is shared, writes the home directory in the options' paths as `~`.
 pub fn flags_for_scope(machine: &Machine, mut flags: Flags, scope: Scope) -> Flags {
     for path in [&mut flags.audit_file, &mut flags.config].into_iter().flatten() {
         if let Some(short) = from_home(machine, "~", path).filter(|_| scope == Scope::Project) {

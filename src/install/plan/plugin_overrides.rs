@@ -77,9 +77,8 @@ fn add(machine: &Machine, server: &PluginServer, plan: &mut HostPlan<'_>) {
     if let Some((place, flaw)) =
         entries::ban_conflict(state, name, &prefix.words(), &server.words())
     {
-        // If the host bans the plugin's command, the server does not run, so it counts as turned
-        // off. An override would change the command and so escape the ban, which is
-        // `GuardLiftsBan`.
+        // `GuardLiftsBan` means that the host bans the plugin's command, and an override would
+        // escape the ban. The server does not run now, so it counts as turned off.
         let is_turned_off = matches!(flaw, Flaw::GuardLiftsBan(_));
         return plan.entries.obstacles.push(Obstacle { place, flaw, is_turned_off });
     }
@@ -99,8 +98,8 @@ fn add(machine: &Machine, server: &PluginServer, plan: &mut HostPlan<'_>) {
         Some(Flaw::OverrideMissing);
 }
 
-/// Removes the rule that the guard's versions up to 0.2.0 put in `deniedMcpServers`. That rule
-/// keeps slop-mcp's plugin from starting its server at all. An override guards that server instead.
+/// Removes the ban on slop-mcp's plugin that versions up to 0.2.0 of the guard put in
+/// `deniedMcpServers`. The plugin's server now gets an override instead.
 fn remove_old_ban(plan: &mut HostPlan<'_>) {
     let Some(file) = plan.state.hook_files.first() else { return };
     for rule in file.config.root.under(&[DENY_LIST]) {

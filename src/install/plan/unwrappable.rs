@@ -1,4 +1,4 @@
-//! Finds whatever may start slop-mcp and is out of the reach of `install`.
+//! Adds an obstacle for each entry or setting that may start slop-mcp but cannot be wrapped.
 
 use itertools::Itertools;
 
@@ -6,7 +6,7 @@ use super::{Flaw, HostPlan, Obstacle};
 use crate::install::read::{Access, NAME, State, mentions_slop_mcp};
 use crate::shell;
 
-/// The key that lists servers in a subagent's Markdown file. Case, `-` and `_` in it are ignored.
+/// The key that lists servers in a subagent's Markdown file, in lower case and without `-` or `_`.
 const SUBAGENT_SERVERS: &str = "mcpservers";
 
 pub fn find(plan: &mut HostPlan<'_>) {

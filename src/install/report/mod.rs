@@ -12,7 +12,7 @@ use super::read::{Access, Entry, Env, Goal, HostFile, HostState, Paths, Program,
 const REPLACE_PLUGIN: &str =
     "turn the plugin off, add slop-mcp as a server, and run install again.";
 
-/// Says what was done of each plan, and what stood in its way.
+/// Reports each plan's applied steps and its obstacles.
 pub fn changes(env: &Env, plans: &[HostPlan<'_>], applied: &Applied, mode: Mode) -> Output {
     let (after, mut output) = (&applied.after, Output::new(&env.paths));
     let done = if mode == Mode::DryRun { Status::Planned } else { Status::Changed };
@@ -108,9 +108,9 @@ pub fn obstacle(host: &Host, obstacle: &Obstacle, if_fixable: Status) -> Finding
     }
 }
 
-/// Reports the files that could not be read or saved. One that `install` has to edit is a problem.
-/// Any other is mentioned only if the host has a guarded entry (`has_guard`), since it could turn
-/// that entry or its hooks off.
+/// Reports the files that could not be read or saved. A file that `install` may have to edit is a
+/// problem. Any other file is mentioned only if the host has a guarded entry (`has_guard`), since
+/// that file could turn the entry or its hooks off.
 pub fn file_errors(state: &HostState, has_guard: bool) -> Vec<Finding> {
     let report = |file: &HostFile| {
         let finding = Finding::at(&file.into(), Status::Problem, file.error.as_ref()?);

@@ -39,7 +39,7 @@ pub struct Finding {
     pub server: Option<String>,
     pub message: String,
     pub fix: Option<String>,
-    /// The options in a guarded entry.
+    /// The guard's own options, if the finding is about a wrapped entry.
     pub options: Option<Vec<String>>,
     /// How many bytes at the end of `message` are shown on lines of their own.
     #[serde(skip)]
@@ -91,7 +91,7 @@ impl Output {
         Self { paths: paths.clone(), findings: Vec::new(), summary: "" }
     }
 
-    /// Adds findings about one host, or about none. One that is there already is not repeated.
+    /// Adds findings about `host`, or general ones if it is `None`. Duplicates are dropped.
     pub fn add(&mut self, host: Option<&Host>, findings: impl IntoIterator<Item = Finding>) {
         for finding in findings {
             let file = finding.file.as_ref().map(|file| self.paths.show(file).into());
