@@ -45,7 +45,7 @@ pub fn cli_tools(files: &[ConfigFile]) -> Vec<CliTool> {
             may_have_rejected_file = true;
             continue;
         };
-        may_have_rejected_file |= !document.settings.iter().all(is_accepted_tool);
+        may_have_rejected_file |= !document.children.iter().all(is_accepted_tool);
         for tool in document.all("cli").filter_map(tool) {
             definitions.entry(tool.name.clone()).or_default().push(tool);
         }
@@ -76,9 +76,9 @@ fn is_accepted_tool(node: &Node) -> bool {
         };
         let is_known =
             |name: &str| name == "description" || known.split(' ').any(|known| known == name);
-        node.settings.iter().all(|setting| is_known(&setting.name))
+        node.children.iter().all(|setting| is_known(&setting.name))
     };
-    node.name == "cli" && has_known_settings(node) && node.settings.iter().all(has_known_settings)
+    node.name == "cli" && has_known_settings(node) && node.children.iter().all(has_known_settings)
 }
 
 fn tool(node: &Node) -> Option<CliTool> {

@@ -20,7 +20,7 @@ pub struct Node {
     pub name: String,
     arguments: Vec<String>,
     /// The node's children and properties. `a="b"` is kept as if it were the child in `{ a "b"; }`.
-    pub settings: Vec<Node>,
+    pub children: Vec<Node>,
 }
 
 type Tokens = Peekable<vec::IntoIter<Token>>;
@@ -29,8 +29,8 @@ type Tokens = Peekable<vec::IntoIter<Token>>;
 /// error.
 pub fn parse(text: &str) -> Option<Node> {
     let mut tokens = tokens(text)?.into_iter().peekable();
-    let settings = nodes(&mut tokens, 0)?;
-    tokens.peek().is_none().then(|| Node { settings, ..Node::default() })
+    let children = nodes(&mut tokens, 0)?;
+    tokens.peek().is_none().then(|| Node { children, ..Node::default() })
 }
 
 fn nodes(tokens: &mut Tokens, depth: usize) -> Option<Vec<Node>> {
@@ -65,12 +65,12 @@ fn node(tokens: &mut Tokens, depth: usize) -> Option<Node> {
         match tokens.next() {
             None | Some(Token::LineEnd | Token::Semicolon) => return Some(node),
             Some(Token::Open) if depth < MAX_DEPTH => {
-                target.settings.extend(nodes(tokens, depth + 1)?);
+                target.children.extend(nodes(tokens, depth + 1)?);
                 tokens.next_if_eq(&Token::Close)?;
             }
             Some(key) if tokens.next_if_eq(&Token::Equals).is_some() => {
                 let arguments = vec![value(tokens.next()?)?];
-                target.settings.push(Node { arguments, ..Node::named(key)? });
+                target.children.push(Node { arguments, ..Node::named(key)? });
             }
             Some(argument) => target.arguments.push(value(argument)?),
         }
@@ -114,7 +114,7 @@ impl Node {
     }
 
     pub fn all(&self, name: &str) -> impl Iterator<Item = &Self> {
-        self.settings.iter().filter(move |setting| setting.name == name)
+        self.children.iter().filter(move |child| child.name == name)
     }
 
     /// The value of a setting that takes only one. If the setting is repeated, the last value wins.
@@ -124,7 +124,7 @@ impl Node {
 
     /// All values of a setting and its repetitions: `args "a" "b"; args "c"` gives three.
     pub fn values(&self, name: &str) -> Vec<String> {
-        self.all(name).flat_map(|setting| setting.arguments.iter().cloned()).collect()
+        self.all(name).flat_map(|child| child.arguments.iter().cloned()).collect()
     }
 }
 
@@ -144,11 +144,11 @@ mod tests {
             for entry in theirs.entries() {
                 let arguments = vec![text(entry.value())];
                 match entry.name().map(|key| key.value().to_lowercase()) {
-                    Some(name) => node.settings.push(Node { name, arguments, settings: vec![] }),
+                    Some(name) => node.children.push(Node { name, arguments, children: vec![] }),
                     None => node.arguments.extend(arguments),
                 }
             }
-            node.settings.extend(theirs.children().into_iter().flat_map(converted));
+            node.children.extend(theirs.children().into_iter().flat_map(converted));
             node
         };
         document.nodes().iter().map(convert).collect()
@@ -194,7 +194,7 @@ mod tests {
         #[test]
         fn it_reads_what_the_kdl_crate_reads(text in document()) {
             let theirs: KdlDocument = text.parse().unwrap();
-            prop_assert_eq!(parse(&text).map(|root| root.settings), Some(converted(&theirs)));
+            prop_assert_eq!(parse(&text).map(|root| root.children), Some(converted(&theirs)));
         }
     }
 

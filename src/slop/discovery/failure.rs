@@ -42,12 +42,12 @@ impl KeyComplaint {
         let suggested = items("Unknown parameters:\n")
             .filter_map(|item| item.split_once("(did you mean '")?.1.strip_suffix("'?)"));
         Some(Self {
-            missing: missing.take(MAX_KEYS).map(kept).collect(),
-            suggested: suggested.take(MAX_KEYS).map(kept).collect(),
+            missing: missing.take(MAX_KEYS).map(clipped).collect(),
+            suggested: suggested.take(MAX_KEYS).map(clipped).collect(),
         })
     }
 }
 
-fn kept(key: &str) -> String {
+fn clipped(key: &str) -> String {
     text::clip(key, MAX_KEY_CHARACTERS).into()
 }

@@ -103,7 +103,7 @@ impl<'a> ServerListing<'a> {
         Self { name, tools, ..Self::default() }
     }
 
-    fn with_state(entry: &Object<'a>) -> Option<Self> {
+    fn read_without_tools(entry: &Object<'a>) -> Option<Self> {
         let state = state(entry);
         let error = entry.string("error").filter(|_| state == State::Failed);
         Some(Self { name: entry.string("name")?, state: Some(state), error, ..Self::default() })
@@ -133,14 +133,14 @@ pub fn servers<'a>(body: &Object<'a>) -> Option<Listing<'a>> {
         body.get("mcps").or(body.get("status")).filter(|list| list.kind() == Kind::Array)?;
     }
     let entries = [body.objects("mcps"), body.objects("status")].concat();
-    let servers = entries.iter().filter_map(ServerListing::with_state).collect();
+    let servers = entries.iter().filter_map(ServerListing::read_without_tools).collect();
     Some(Listing { has_all_servers: true, ..Listing::of(servers) })
 }
 
 pub fn unhealthy_servers<'a>(body: &Object<'a>) -> Listing<'a> {
     let failed =
         body.objects("health_checks").into_iter().filter(|entry| entry.get("error").is_some());
-    Listing::of(failed.filter_map(|entry| ServerListing::with_state(&entry)).collect())
+    Listing::of(failed.filter_map(|entry| ServerListing::read_without_tools(&entry)).collect())
 }
 
 /// Reads a server's state. `get_metadata` and `manage_mcps status` give it as `state`. `manage_mcps
@@ -175,7 +175,7 @@ pub fn metadata<'a>(body: &Object<'a>, scope: MetadataScope, text: &str) -> Opti
         if is_defined { ToolListing::defined(entry) } else { ToolListing::named(entry) }
     };
     let server = |entry: &Object<'a>| {
-        let mut server = ServerListing::with_state(entry)?;
+        let mut server = ServerListing::read_without_tools(entry)?;
         server.tools = entry.objects("tools").iter().filter_map(tool).collect();
         if server.state == Some(State::Ready) && server.tools.is_empty() {
             server.state = Some(State::Empty);

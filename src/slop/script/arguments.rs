@@ -95,7 +95,7 @@ fn argument_name<'a>(tokens: &Tokens<'a>, item: Item) -> Option<&'a str> {
 fn map_key(tokens: &Tokens<'_>, item: Item) -> Option<String> {
     match (tokens.get(item.start), tokens.get(item.start + 1)) {
         (Token::Name(key), Token::Colon) => Some(key.into()),
-        (Token::Text(key), Token::Colon) => Some(lexer::unescape(key).collect()),
+        (Token::String(key), Token::Colon) => Some(lexer::unescape(key).collect()),
         _ => None,
     }
 }
@@ -120,15 +120,16 @@ fn write_member(tokens: &Tokens<'_>, key: &str, item: Item, depth: usize, out: &
 }
 
 fn write_value(tokens: &Tokens<'_>, item: Item, depth: usize, out: &mut String) {
-    let is_whole = depth < MAX_DEPTH && tokens.after(item.start) == item.end;
+    let is_single_group = tokens.after(item.start) == item.end;
+    let can_descend = is_single_group && depth < MAX_DEPTH;
     let inner = || items(tokens, item.start);
     match tokens.get(item.start) {
-        Token::Open('[') if is_whole => {
+        Token::Open('[') if can_descend => {
             write_list(['[', ']'], inner(), out, |item, out| {
                 write_value(tokens, item, depth + 1, out)
             });
         }
-        Token::Open('{') if is_whole && inner().all(|item| map_key(tokens, item).is_some()) => {
+        Token::Open('{') if can_descend && inner().all(|item| map_key(tokens, item).is_some()) => {
             write_list(['{', '}'], inner(), out, |item, out| {
                 let key = map_key(tokens, item).unwrap_or_default();
                 write_member(tokens, &key, item, depth + 1, out);
@@ -147,7 +148,7 @@ fn scalar(tokens: &Tokens<'_>, item: Item) -> Option<String> {
         spellings.into_iter().min_by_key(String::len).filter(|_| number.is_finite())
     };
     match (item.end.checked_sub(item.start)?, tokens.get(item.start), tokens.get(item.start + 1)) {
-        (1, Token::Text(text), _) if text.len() <= MAX_STRING_BYTES => {
+        (1, Token::String(text), _) if text.len() <= MAX_STRING_BYTES => {
             Some(quote(&lexer::unescape(text).collect::<String>()))
         }
         (1, Token::Keyword(word @ ("true" | "false")), _) => Some(word.into()),

@@ -11,7 +11,7 @@ use winnow::{LocatingSlice, Parser, Result};
 pub enum Kind {
     Name,
     Keyword,
-    Text,
+    String,
     Number,
     /// A module header, such as `===MAIN===`.
     Header,
@@ -104,7 +104,7 @@ fn number(input: &mut Input<'_>) -> Result<()> {
 pub fn string(input: &mut Input<'_>) -> Result<Lexeme> {
     let quote = one_of(['"', '\'']).parse_next(input)?;
     let piece = alt((take_till(1.., [quote, '\\', '\n']), ('\\', opt(any)).take()));
-    let text = repeat(0.., piece).map(|()| Kind::Text);
+    let text = repeat(0.., piece).map(|()| Kind::String);
     terminated(text.with_span(), opt(quote)).parse_next(input)
 }
 

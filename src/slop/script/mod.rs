@@ -27,10 +27,10 @@ pub use arguments::{Arguments, is_computed};
 use calls::Calls;
 pub use limits::{MAX_PACK_FIELDS, MAX_PACK_USES, MAX_TOKENS, MAX_TOOLS, SizeError};
 pub use reach::{Call, Certainty, IndirectUse, TemplateFile};
-use template::Template;
+use template::RenderRisk;
 pub use template::runs_slop as template_runs_slop;
 use tokens::Tokens;
-use usage::{Usage, Uses};
+use usage::{Usage, UsageAnalysis};
 
 use crate::wire::json::Json;
 
@@ -84,28 +84,28 @@ impl Script {
     ) -> Result<Self, SizeError> {
         let tokens = Tokens::read(source)?;
         let scan = scanner::scan(&tokens, schema)?;
-        let uses = Uses { tokens: &tokens, scan: &scan };
-        let indirection = uses.indirection(has_recipe);
+        let analysis = UsageAnalysis { tokens: &tokens, scan: &scan };
+        let indirection = analysis.indirection(has_recipe);
         let mut judged_templates = HashSet::new();
         let mut script = Self::default();
         let (mut tools, mut reported) = (HashSet::new(), HashSet::new());
         for reference in &scan.references {
             let (name, at) = (reference.name(&tokens), reference.at());
-            match uses.usage(at) {
+            match analysis.usage(at) {
                 Usage::Call(site) => {
                     if tools.insert((name, site.tool)) && tools.len() > MAX_TOOLS {
                         return Err(SizeError::Tools);
                     }
-                    let certainty = uses.certainty_of_call(reference, site);
+                    let certainty = analysis.certainty_of_call(reference, site);
                     script.calls.push(&tokens, name, site, tokens.line(at), certainty);
                 }
                 _ if matches!(name, template::RENDER | template::RENDER_FILE) => {
                     let line = tokens.line(at);
                     match template::judge(&tokens, &scan, name, at, &mut judged_templates) {
-                        Some(Template::File(path)) => {
+                        Some(RenderRisk::File(path)) => {
                             script.template_files.push(TemplateFile { path, line })
                         }
-                        Some(Template::Unverifiable) => script.unverifiable_templates.push(line),
+                        Some(RenderRisk::Unverifiable) => script.unverifiable_templates.push(line),
                         None => {}
                     }
                 }
@@ -113,7 +113,7 @@ impl Script {
                 usage => {
                     // A script may use the same server or tool as a value many times. Only the
                     // first use with each certainty is reported.
-                    if let Some(mut found) = uses.indirect_use(reference, &usage, &indirection)
+                    if let Some(mut found) = analysis.indirect_use(reference, &usage, &indirection)
                         && reported.insert((name, found.tool.clone(), found.certainty))
                     {
                         if reported.len() > MAX_INDIRECT_USES {

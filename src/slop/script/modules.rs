@@ -26,7 +26,7 @@ impl<'a> Preamble<'a> {
                 (Token::Name(field), Token::Colon) => {
                     preamble.end = tokens.after(value);
                     match (field, tokens.get(value)) {
-                        ("id", Token::Text(id)) => {
+                        ("id", Token::String(id)) => {
                             preamble.id = Some(lexer::unescape(id).collect())
                         }
                         ("uses", Token::Open('{')) => preamble.uses = keys(tokens, value),
@@ -55,17 +55,17 @@ pub fn headers<'a>(tokens: &Tokens<'a>) -> impl Iterator<Item = (usize, &'a str)
     })
 }
 
-pub fn source_name(header: &str) -> Option<&str> {
+pub fn library_name(header: &str) -> Option<&str> {
     header.strip_prefix("SOURCE:").map(str::trim)
 }
 
 /// Returns the variables that `===USE: …===` headers define for the code under `===MAIN===`. Each
 /// is named after the imported module, without its path and version. So importing
 /// `===SOURCE: co/helpers@2===` defines `helpers`, even if the `USE` refers to it by its `id`.
-pub fn used_names<'a>(tokens: &Tokens<'a>) -> Vec<&'a str> {
+pub fn imported_names<'a>(tokens: &Tokens<'a>) -> Vec<&'a str> {
     let names_by_id: HashMap<String, &str> = headers(tokens)
         .filter_map(|(at, header)| {
-            let name = source_name(header)?;
+            let name = library_name(header)?;
             Some((Preamble::read(tokens, at).id?, name))
         })
         .collect();

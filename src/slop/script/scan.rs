@@ -17,7 +17,7 @@ pub struct Reference {
     /// case is `x` in `def f(a = x)` when `x` is a variable, since SLOP evaluates `x` again
     /// wherever `f` is called. The other is `a-b` when `a` and `b` are variables, since a name may
     /// contain a hyphen.
-    pub is_maybe_bound: bool,
+    pub looks_like_variables: bool,
 }
 
 /// The statements that give one name a value.

@@ -14,16 +14,17 @@ use crate::wire::json::Json;
 /// custom tool, `schema` is that tool's input schema. slop-mcp gives such a body each key of the
 /// call as a global variable, and all of them in the map `args`.
 pub fn scan<'a>(tokens: &Tokens<'a>, schema: Option<Json<'_>>) -> Result<Scan<'a>, SizeError> {
-    let keyword = |name: &str| schema.and_then(|schema| schema.get(name)).into_iter();
-    let required = keyword("required").flat_map(Json::items).filter_map(Json::string);
-    let declared = keyword("properties").flat_map(Json::members);
+    let schema_field = |name: &str| schema.and_then(|schema| schema.get(name)).into_iter();
+    let required = schema_field("required").flat_map(Json::items).filter_map(Json::string);
+    let declared = schema_field("properties").flat_map(Json::members);
     // A schema can have any number of keys, but only those that the script names matter.
-    let certain = required.filter_map(|key| tokens.find_name(&key)).chain(schema.map(|_| "args"));
+    let always_bound =
+        required.filter_map(|key| tokens.find_name(&key)).chain(schema.map(|_| "args"));
     let mut scanner = Scanner {
         tokens,
         scopes: Scopes::default(),
-        prebound: certain.chain(modules::used_names(tokens)).collect(),
-        is_in_source: false,
+        prebound: always_bound.chain(modules::imported_names(tokens)).collect(),
+        is_in_library_module: false,
         found: Scan::default(),
     };
     for name in declared.filter_map(|(key, _)| tokens.find_name(&key)) {
@@ -47,7 +48,7 @@ struct Scanner<'t, 'a> {
     /// Names that are bound before the script starts. A library module in the script, which begins
     /// with `===SOURCE: name===`, cannot see them.
     prebound: HashSet<&'a str>,
-    is_in_source: bool,
+    is_in_library_module: bool,
     found: Scan<'a>,
 }
 
@@ -122,7 +123,7 @@ impl<'a> Scanner<'_, 'a> {
     fn name(&mut self, name: &'a str, at: usize) -> usize {
         let (before, after) = (self.tokens.before(at), self.tokens.get(at + 1));
         let region = self.scopes.top.region;
-        if region == Region::Bracket(Bracket::Signature)
+        if region == Region::Bracket(Bracket::Parameters)
             && matches!(before, Token::Open(_) | Token::Comma)
         {
             return self.parameter(name, at);
@@ -151,14 +152,14 @@ impl<'a> Scanner<'_, 'a> {
             self.found.updated.insert(name);
         }
         let position = at as u32;
-        let bound =
-            self.scopes.is_bound(name) || (!self.is_in_source && self.prebound.contains(name));
-        if bound && !self.scopes.top.is_in_signature {
+        let bound = self.scopes.is_bound(name)
+            || (!self.is_in_library_module && self.prebound.contains(name));
+        if bound && !self.scopes.top.is_in_parameter_list {
             return self.found.local_uses.push(position);
         }
         // A hyphen is legal in a name, so `a-b` is one token. SLOP reads it as a subtraction if no
         // variable or server has that name.
-        let is_maybe_bound = bound || name.split('-').all(|part| self.scopes.is_bound(part));
+        let looks_like_variables = bound || name.split('-').all(|part| self.scopes.is_bound(part));
         let assignments = self.found.assignments.get(name);
         let in_own_assignment = assignments.is_some_and(|assigned| assigned.end_of_first.is_none());
         let is_in_function_or_loop = self.scopes.top.is_in_function_or_loop;
@@ -166,13 +167,14 @@ impl<'a> Scanner<'_, 'a> {
             position,
             is_in_function_or_loop,
             in_own_assignment,
-            is_maybe_bound,
+            looks_like_variables,
         });
     }
 
     fn parameter(&mut self, name: &'a str, at: usize) -> usize {
         self.found.parameters.insert(name);
-        if let Some((_, names)) = self.scopes.parent().and_then(|frame| frame.header.as_mut()) {
+        if let Some((_, names)) = self.scopes.parent().and_then(|parent| parent.next_block.as_mut())
+        {
             names.insert(name);
         }
         if self.tokens.get(at + 1) == Token::Colon { self.tokens.skip_type(at + 2) } else { at + 1 }
@@ -182,9 +184,9 @@ impl<'a> Scanner<'_, 'a> {
     /// `if` (the arm's guard) and in the body.
     fn binding_pattern(&mut self, name: &'a str, at: usize) -> usize {
         self.found.may_bind(name, at);
-        let guarded = self.tokens.get(at + 1) != Token::Arrow;
+        let has_condition = self.tokens.get(at + 1) != Token::Arrow;
         let body = self.lambda([name], at + 2);
-        self.scopes.top.in_pattern = guarded;
+        self.scopes.top.in_pattern = has_condition;
         body
     }
 
@@ -214,7 +216,7 @@ impl<'a> Scanner<'_, 'a> {
             "elif" => Block::MiddleBranch,
             "else" => Block::LastBranch,
             "match" => Block::Match,
-            "for" | "def" | "catch" => return self.binding_header(word, at),
+            "for" | "def" | "catch" => return self.binding_keyword(word, at),
             // In `stop with rollback`, the last word is not a variable.
             "with" if self.tokens.before(at) == Token::Keyword("stop") => return at + 2,
             _ => return at + 1,
@@ -222,7 +224,7 @@ impl<'a> Scanner<'_, 'a> {
         if statement {
             self.end_statement(at);
         }
-        self.scopes.top.header = Some((block, HashSet::new()));
+        self.scopes.top.next_block = Some((block, HashSet::new()));
         at + 1
     }
 
@@ -239,15 +241,15 @@ impl<'a> Scanner<'_, 'a> {
         }
         // In a match arm such as `1 if ready -> …`, the arrow ends the condition. Setting
         // `in_pattern` keeps `ready -> …` from being read as a lambda.
-        let is_guard = region == Region::Block(Block::Match)
+        let is_arm_condition = region == Region::Block(Block::Match)
             && self.tokens.get(self.tokens.after(at + 1)) == Token::Arrow;
-        self.scopes.top.in_pattern |= is_guard;
+        self.scopes.top.in_pattern |= is_arm_condition;
     }
 
     /// Reads the start of a `for`, `def` or `catch`, each of which binds names.
-    fn binding_header(&mut self, word: &str, at: usize) -> usize {
+    fn binding_keyword(&mut self, word: &str, at: usize) -> usize {
         let (names, end) = self.tokens.names_from(at + 1);
-        self.scopes.top.header = Some(match word {
+        self.scopes.top.next_block = Some(match word {
             "def" => {
                 if let Some(name) = names.last() {
                     let assignments = self.found.assignments.entry(name).or_default();
@@ -290,7 +292,7 @@ impl<'a> Scanner<'_, 'a> {
         }
         let kind = match (bracket, before) {
             ('(', Token::Name(_)) if self.tokens.before(at - 1) == Token::Keyword("def") => {
-                Bracket::Signature
+                Bracket::Parameters
             }
             ('(', Token::Keyword("rate")) => Bracket::Rate,
             ('(', Token::Keyword("emit")) | ('{', _) => Bracket::Keyed,
@@ -316,7 +318,7 @@ impl<'a> Scanner<'_, 'a> {
             *region = Region::Block(Block::MiddleBranch);
         }
         let has_return_type =
-            *region == Region::Bracket(Bracket::Signature) && after == Token::Arrow;
+            *region == Region::Bracket(Bracket::Parameters) && after == Token::Arrow;
         if matches!(region, Region::Bracket(_)) == (self.tokens.get(at) == Token::Close) {
             self.scopes.leave();
         }
@@ -326,30 +328,30 @@ impl<'a> Scanner<'_, 'a> {
     /// Enters the block that a `:` opens, if an indented line follows.
     fn colon(&mut self, at: usize) -> usize {
         while matches!(self.scopes.top.region, Region::Lambda { .. })
-            && self.scopes.top.header.is_none()
+            && self.scopes.top.next_block.is_none()
         {
             self.scopes.leave();
         }
-        let header = self.scopes.top.header.take();
+        let next_block = self.scopes.top.next_block.take();
         let indent = at + 1 + usize::from(self.tokens.get(at + 1) == Token::Newline);
         let in_block = matches!(self.scopes.top.region, Region::Block(_));
-        if self.tokens.get(indent) != Token::Indent || (header.is_none() && !in_block) {
+        if self.tokens.get(indent) != Token::Indent || (next_block.is_none() && !in_block) {
             // SLOP rejects a body on the header's line, as in `for x in y: f(x)`. Binding `x` keeps
             // the guard from refusing it as an unknown server, so the agent gets SLOP's own error.
-            for name in header.into_iter().flat_map(|(_, names)| names) {
+            for name in next_block.into_iter().flat_map(|(_, names)| names) {
                 self.found.may_bind(name, at);
             }
             return at + 1;
         }
-        let (block, names) = header.unwrap_or((Block::Plain, HashSet::new()));
+        let (block, names) = next_block.unwrap_or((Block::Plain, HashSet::new()));
         self.scopes.enter(Region::Block(block), names);
         indent + 1
     }
 
     fn module(&mut self, header: &str, at: usize) -> usize {
         self.scopes = Scopes::default();
-        self.is_in_source = modules::source_name(header).is_some();
-        if !self.is_in_source {
+        self.is_in_library_module = modules::library_name(header).is_some();
+        if !self.is_in_library_module {
             return at + 1;
         }
         let preamble = Preamble::read(self.tokens, at);

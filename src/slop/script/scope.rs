@@ -29,7 +29,7 @@ pub enum Bracket {
     /// A call's arguments or a map. In these, `name:` is a key and not a use of a variable.
     Keyed,
     /// The parameter list of a `def`.
-    Signature,
+    Parameters,
     /// The parentheses of `rate(10/s)`, in which `s` is a unit and not a variable.
     Rate,
     Other,
@@ -47,10 +47,10 @@ pub enum Region {
 
 /// One region that encloses the scanner's position, and the state of its current statement.
 #[derive(Default)]
-pub struct Frame<'a> {
+pub struct OpenRegion<'a> {
     pub region: Region,
     /// The block that the next `:` opens, and the names that it binds.
-    pub header: Option<(Block, HashSet<&'a str>)>,
+    pub next_block: Option<(Block, HashSet<&'a str>)>,
     /// The name on the left of the assignment that is being read. It becomes local only once the
     /// right side has ended.
     pub assigning: Option<&'a str>,
@@ -61,7 +61,7 @@ pub struct Frame<'a> {
     /// Whether this region is within a `def`'s parameter list. In `def f(a = files)`, SLOP
     /// evaluates `files` wherever `f` is called. So the scanner does not treat it as local, even if
     /// it is local where `f` is defined.
-    pub is_in_signature: bool,
+    pub is_in_parameter_list: bool,
     /// The names that became local here.
     bound: Vec<&'a str>,
     /// The names that every branch so far of the current `if` or `try` has bound.
@@ -70,8 +70,8 @@ pub struct Frame<'a> {
 
 #[derive(Default)]
 pub struct Scopes<'a> {
-    outer: Vec<Frame<'a>>,
-    pub top: Frame<'a>,
+    outer: Vec<OpenRegion<'a>>,
+    pub top: OpenRegion<'a>,
     locals: HashSet<&'a str>,
 }
 
@@ -102,7 +102,7 @@ impl<'a> Scopes<'a> {
         self.outer.len() > MAX_NESTING
     }
 
-    pub fn parent(&mut self) -> Option<&mut Frame<'a>> {
+    pub fn parent(&mut self) -> Option<&mut OpenRegion<'a>> {
         self.outer.last_mut()
     }
 
@@ -110,9 +110,14 @@ impl<'a> Scopes<'a> {
         let repeats =
             matches!(region, Region::Lambda { .. } | Region::Block(Block::FunctionOrLoop));
         let is_in_function_or_loop = self.top.is_in_function_or_loop || repeats;
-        let is_in_signature =
-            self.top.is_in_signature || region == Region::Bracket(Bracket::Signature);
-        let inner = Frame { region, is_in_function_or_loop, is_in_signature, ..Frame::default() };
+        let is_in_parameter_list =
+            self.top.is_in_parameter_list || region == Region::Bracket(Bracket::Parameters);
+        let inner = OpenRegion {
+            region,
+            is_in_function_or_loop,
+            is_in_parameter_list,
+            ..OpenRegion::default()
+        };
         self.outer.push(std::mem::replace(&mut self.top, inner));
         self.bind_all(names);
     }

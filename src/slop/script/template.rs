@@ -18,7 +18,7 @@ pub const RENDER_FILE: &str = "template_render_file";
 const MAX_PATH_BYTES: usize = 4096;
 
 /// Why one use of [`RENDER`] or [`RENDER_FILE`] cannot be passed as harmless.
-pub enum Template {
+pub enum RenderRisk {
     /// The template is the file at this path, which must be read to tell whether it runs SLOP.
     File(String),
     /// The template runs SLOP, or the script computes its text or path, so the guard cannot tell
@@ -35,9 +35,9 @@ pub fn judge<'a>(
     function: &'a str,
     at: usize,
     judged: &mut HashSet<(&'a str, &'a str)>,
-) -> Option<Template> {
+) -> Option<RenderRisk> {
     let Some((start, follower)) = first_argument(tokens, at) else {
-        return Some(Template::Unverifiable);
+        return Some(RenderRisk::Unverifiable);
     };
     let text = match tokens.get(start) {
         Token::Name(name) if tokens.get(start + 1) == follower => {
@@ -47,10 +47,10 @@ pub fn judge<'a>(
     };
     match text {
         Some(path) if function == RENDER_FILE && path.len() <= MAX_PATH_BYTES => {
-            Some(Template::File(path))
+            Some(RenderRisk::File(path))
         }
         Some(text) if function == RENDER && !runs_slop(&text) => None,
-        _ => Some(Template::Unverifiable),
+        _ => Some(RenderRisk::Unverifiable),
     }
 }
 
@@ -82,7 +82,7 @@ fn constant(tokens: &Tokens<'_>, scan: &Scan<'_>, name: &str) -> Option<String> 
 /// The value of an expression such as `"a" + "b"` at `at`, if `ends` accepts the token after it.
 fn literal(tokens: &Tokens<'_>, mut at: usize, ends: impl Fn(Token<'_>) -> bool) -> Option<String> {
     let mut value = String::new();
-    while let Token::Text(text) = tokens.get(at) {
+    while let Token::String(text) = tokens.get(at) {
         value.extend(lexer::unescape(text));
         if tokens.get(at + 1) != Token::Operator('+') {
             return ends(tokens.get(at + 1)).then_some(value);
@@ -94,9 +94,9 @@ fn literal(tokens: &Tokens<'_>, mut at: usize, ends: impl Fn(Token<'_>) -> bool)
 
 /// Whether the word `slop` stands in any `{{ … }}`, outside its strings and comments.
 pub fn runs_slop(mut template: &str) -> bool {
-    while let Some((_, action)) = template.split_once("{{") {
-        let mut input = Input::new(action);
-        while let Ok(token) = action_token(&mut input) {
+    while let Some((_, inside)) = template.split_once("{{") {
+        let mut input = Input::new(inside);
+        while let Ok(token) = token_in_braces(&mut input) {
             if token.split('.').next() == Some("slop") {
                 return true;
             }
@@ -108,7 +108,7 @@ pub fn runs_slop(mut template: &str) -> bool {
 
 /// Reads the next comment, string, word or other character of an action. This fails at the `}}`
 /// that ends the action.
-fn action_token<'a>(input: &mut Input<'a>) -> winnow::Result<&'a str> {
+fn token_in_braces<'a>(input: &mut Input<'a>) -> winnow::Result<&'a str> {
     let comment = ("/*", alt((take_until(0.., "*/"), rest)), opt("*/")).take();
     let raw_string = ('`', take_till(0.., '`'), opt('`')).take();
     let word = take_while(1.., (char::is_alphanumeric, '_', '.', '$'));

@@ -12,7 +12,7 @@ pub enum Token<'a> {
     Name(&'a str),
     Keyword(&'a str),
     /// The text between a string's quotes, with its escapes still as written.
-    Text(&'a str),
+    String(&'a str),
     Number(&'a str),
     Open(char),
     Close,
@@ -41,7 +41,7 @@ impl Token<'_> {
         matches!(
             self,
             Self::Name(_)
-                | Self::Text(_)
+                | Self::String(_)
                 | Self::Number(_)
                 | Self::Close
                 | Self::Dedent
@@ -53,7 +53,9 @@ impl Token<'_> {
     pub fn begins_new_statement(self) -> bool {
         match self {
             Self::Keyword(word) => !matches!(word, "if" | "else" | "and" | "or" | "in"),
-            _ => matches!(self, Self::Name(_) | Self::Text(_) | Self::Number(_) | Self::Open('{')),
+            _ => {
+                matches!(self, Self::Name(_) | Self::String(_) | Self::Number(_) | Self::Open('{'))
+            }
         }
     }
 
@@ -127,7 +129,7 @@ impl<'a> Tokens<'a> {
         match kind {
             Kind::Name => Token::Name(text()),
             Kind::Keyword => Token::Keyword(text()),
-            Kind::Text => Token::Text(text()),
+            Kind::String => Token::String(text()),
             Kind::Number => Token::Number(text()),
             Kind::Header => Token::Header(text().trim()),
             // `?[` opens an index as `[` does.

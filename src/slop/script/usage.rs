@@ -32,12 +32,12 @@ pub struct Indirection {
     pub methods: BTreeSet<String>,
 }
 
-pub struct Uses<'s, 'a> {
+pub struct UsageAnalysis<'s, 'a> {
     pub tokens: &'s Tokens<'a>,
     pub scan: &'s Scan<'a>,
 }
 
-impl<'a> Uses<'_, 'a> {
+impl<'a> UsageAnalysis<'_, 'a> {
     /// How the name at `at` is used. Grouping is ignored, so `(files).read()` is a direct call.
     pub fn usage(&self, at: usize) -> Usage<'a> {
         let tokens = self.tokens;
@@ -69,11 +69,12 @@ impl<'a> Uses<'_, 'a> {
     /// Even there, the second `files` in `files = files.list()` is a server, as it is on the first
     /// pass.
     fn may_be_local(&self, reference: &Reference) -> bool {
-        reference.is_maybe_bound
+        reference.looks_like_variables
             || self.scan.assignments.get(reference.name(self.tokens)).is_some_and(|assigned| {
-                assigned.end_of_first.is_some_and(|end| end <= reference.position)
-                    || (reference.is_in_function_or_loop
-                        && assigned.count > u32::from(reference.in_own_assignment))
+                let is_assigned_above =
+                    assigned.end_of_first.is_some_and(|end| end <= reference.position);
+                let is_assigned_elsewhere = assigned.count > u32::from(reference.in_own_assignment);
+                is_assigned_above || (reference.is_in_function_or_loop && is_assigned_elsewhere)
             })
     }
 
@@ -103,15 +104,17 @@ impl<'a> Uses<'_, 'a> {
         &self,
         reference: &Reference,
         usage: &Usage<'_>,
-        script: &Indirection,
+        indirection: &Indirection,
     ) -> Option<IndirectUse> {
         let builtin = builtins::is_global(reference.name(self.tokens));
         let (tool, callable) = match usage {
-            Usage::Member(tool) => (Some(tool.to_string()), script.calls_value),
-            Usage::Value if builtin || self.may_be_local(reference) => {
-                (None, script.calls_unknown_method || (script.takes_member && script.calls_value))
-            }
-            Usage::Value => (None, script.takes_member),
+            Usage::Member(tool) => (Some(tool.to_string()), indirection.calls_value),
+            Usage::Value if builtin || self.may_be_local(reference) => (
+                None,
+                indirection.calls_unknown_method
+                    || (indirection.takes_member && indirection.calls_value),
+            ),
+            Usage::Value => (None, indirection.takes_member),
             Usage::Call(_) | Usage::Invoked => return None,
         };
         let certainty = match (callable, &tool) {
@@ -119,7 +122,7 @@ impl<'a> Uses<'_, 'a> {
             (true, _) => Certainty::UnlessAbsent,
             // The script calls only built-in methods, but a server may have a tool with such a
             // name.
-            (false, None) if !script.methods.is_empty() => Certainty::IfToolKnown,
+            (false, None) if !indirection.methods.is_empty() => Certainty::IfToolKnown,
             (false, _) => return None,
         };
         Some(IndirectUse {
