@@ -1,4 +1,4 @@
-//! The name of a tool, and the other names under which slop-mcp runs the same one.
+//! The name of a tool, and the other names under which slop-mcp runs the same tool.
 
 use std::fmt;
 
@@ -29,14 +29,14 @@ impl Target {
         Self { server: server.into(), tool: tool.into() }
     }
 
-    /// The command-line tool that was defined as `name`, as `search_tools` lists it.
+    /// The target under which `search_tools` lists a command-line tool: `say` gives `cli/cli_say`.
     pub fn command_line(name: &str) -> Self {
         Self { server: CLI.into(), tool: format!("{CLI_PREFIX}{name}") }
     }
 
-    /// Returns `self`, and then the other names that may mean the same tool. Only a command-line
-    /// tool has any. slop-mcp strips the prefix `cli_` up to twice, so a call of `cli_cli_say` runs
-    /// the tool that was defined as `say`, and is listed as `cli_say`.
+    /// Returns `self`, followed for a command-line tool by the other names that may mean that tool.
+    /// slop-mcp strips the prefix `cli_` up to twice, so `say`, `cli_say` and `cli_cli_say` all run
+    /// the tool that was defined as `say`.
     pub fn aliases(&self) -> Vec<Self> {
         if self.server != CLI {
             return vec![self.clone()];
@@ -51,9 +51,9 @@ impl Target {
         find(&self.tool).or_else(|| self.aliases().iter().find_map(|alias| find(&alias.tool)))
     }
 
-    /// Returns the tool that slop-mcp runs instead if `self.server` is not registered. slop-mcp
-    /// then treats a name that begins with `cli_` as a command-line tool's, so `x/cli_say` runs
-    /// `cli/cli_say`.
+    /// Returns the tool that slop-mcp runs instead if `self.server` is not registered. Under an
+    /// unregistered server `x`, a tool name that begins with `cli_` means a command-line tool, so
+    /// `x/cli_say` runs `cli/cli_say`.
     pub fn fallback(&self) -> Option<Self> {
         (!is_builtin_server(&self.server) && self.tool.starts_with(CLI_PREFIX))
             .then(|| Self::new(CLI, &self.tool))

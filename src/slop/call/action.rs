@@ -21,14 +21,13 @@ pub struct Action {
 
 /// What a successful action changes in the set of tools.
 pub enum Change {
-    /// A server is started, stopped or logged in or out, and may have other tools afterwards.
+    /// A server is started, stopped, logged in or logged out. Its tools may differ afterwards.
     Server {
         name: String,
         how: ServerChange,
     },
-    /// Custom tools are defined. The reply to `define_custom` shows the new tool, so `query` is set
-    /// for that action, and the guard reads the reply as it reads a discovery call's. The reply to
-    /// `import` shows no tool, so `query` is then `None`.
+    /// Custom tools are defined. For `define_custom`, `query` says how to read the reply, which
+    /// lists the new tool. For `import` it is `None`, because that reply lists no tool.
     Define {
         tools: Vec<CustomTool>,
         query: Option<Query>,
@@ -37,7 +36,7 @@ pub enum Change {
     Other,
 }
 
-/// Each change is displayed as a noun, for refusals to name it.
+/// What an action does to a server. Refusals display it as a noun, such as `registration`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, strum::Display)]
 #[strum(serialize_all = "lowercase")]
 pub enum ServerChange {
@@ -116,8 +115,8 @@ fn packed_tools(pack: &str) -> Result<Vec<CustomTool>, SizeError> {
     let (mut tools, mut tokens, mut uses) = (Vec::new(), 0, 0);
     for entry in entries.filter(|entry| entry.kind() == Kind::Object && !entry.is_empty()) {
         let tool = CustomTool::read(&fields(entry)?);
-        // Each tool's parsed script stays in memory until the call is judged. So the totals over
-        // all tools are limited, as well as the size of each script.
+        // The totals over all tools are limited, as well as the size of each script, because every
+        // parsed script stays in memory until the call is judged.
         if let Ok(body) = &tool.body {
             tokens += body.token_count;
             uses += body.tool_count + body.indirect_uses.len();

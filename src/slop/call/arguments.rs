@@ -12,8 +12,7 @@ pub struct Arguments<'a> {
 
 pub enum ScriptSource<'a> {
     Inline(Cow<'a, str>),
-    /// A script that is sent with a recipe, which is one of slop-mcp's built-in scripts. The recipe
-    /// runs after this script, and sees its variables.
+    /// A script that is sent with a recipe, which runs after the script and sees its variables.
     BeforeRecipe(Cow<'a, str>),
     File(Cow<'a, str>),
 }
@@ -41,7 +40,8 @@ impl<'a> Arguments<'a> {
     }
 
     /// Finds the first of `keys` that is repeated or written in another letter case. Returns that
-    /// key and its odd spelling, such as `("tool_name", "Tool_Name")`.
+    /// key and how the call spells it, such as `("tool_name", "Tool_Name")`. For an exact repeat,
+    /// the two are the same.
     pub fn ambiguous(&self, keys: &[&'static str]) -> Option<(&'static str, &str)> {
         keys.iter().find_map(|key| {
             let mut spellings = self.spellings(key).map(|(written, _)| written.as_ref());
@@ -51,9 +51,9 @@ impl<'a> Arguments<'a> {
         })
     }
 
-    /// The agent's own script that `run_slop` would run, if any. No such script runs if `recipe` is
-    /// `list`, or if `recipe` and `file_path` are both given. The recipe itself calls no tool, and
-    /// needs no check.
+    /// Where the agent's own script for `run_slop` comes from. Returns `None` if slop-mcp would run
+    /// no script of the agent's: none is given, `recipe` is `list`, or `recipe` and `file_path` are
+    /// both given. A recipe has no tool call of its own to check.
     pub fn script_source(&self) -> Option<ScriptSource<'a>> {
         match (self.string("recipe").as_deref(), self.string("file_path")) {
             (Some("list"), _) | (Some(_), Some(_)) => None,
@@ -64,10 +64,10 @@ impl<'a> Arguments<'a> {
     }
 }
 
-/// Whether Go reads `written` as the ASCII `key`. Go ignores case, and that includes two other
-/// letters: the long s (`ſ`) matches s, and the Kelvin sign matches k.
+/// Whether Go reads `written` as the ASCII `key`. Go ignores case by Unicode's rules, under which
+/// the long s (`ſ`) also matches s, and the Kelvin sign matches k.
 fn folds_to(written: &str, key: &str) -> bool {
-    // Those two letters take several bytes, so only a longer spelling can hold one.
+    // `ſ` and the Kelvin sign take several bytes, so a match with either is longer than `key`.
     if written.len() <= key.len() {
         return written == key || written.eq_ignore_ascii_case(key);
     }

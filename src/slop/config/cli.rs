@@ -22,9 +22,9 @@ pub struct CliTool {
 /// The tools in `files`, in the order of their names. A tool is left out if the guard cannot be
 /// sure which definition of it slop-mcp uses.
 ///
-/// A later definition wins. But slop-mcp may skip a file that it rejects, and the files after it in
-/// that folder. So once any file may be rejected, the guard cannot know which of two definitions is
-/// in force, and leaves out every tool that more than one file may define.
+/// A later definition normally wins. But when slop-mcp rejects a file, it may skip that file and
+/// the later ones in the same folder. So if it might reject any of `files`, every tool that might
+/// be defined more than once is left out.
 pub fn cli_tools(files: &[ConfigFile]) -> Vec<CliTool> {
     let mut definitions: BTreeMap<String, Vec<CliTool>> = BTreeMap::new();
     let mut unparsed: Vec<&str> = Vec::new();
@@ -32,8 +32,8 @@ pub fn cli_tools(files: &[ConfigFile]) -> Vec<CliTool> {
     for file in files {
         let text = match file {
             ConfigFile::Text(text) => text,
-            // This file is beyond the guard's limits, but slop-mcp loads it. It may redefine
-            // any tool, so no tool's keys are certain.
+            // The guard has not read this file, but slop-mcp loads it. The file could redefine any
+            // tool, so all tools are left out.
             ConfigFile::OverLimit(_) => return Vec::new(),
             ConfigFile::Unreadable(_) => {
                 may_have_rejected_file = true;
@@ -51,13 +51,15 @@ pub fn cli_tools(files: &[ConfigFile]) -> Vec<CliTool> {
         }
     }
     let winners = definitions.into_iter().filter_map(|(name, mut rivals)| {
+        // A file that did not parse might define any tool whose name occurs in its text.
         let is_contested = rivals.len() > 1 || unparsed.iter().any(|text| text.contains(&name));
         rivals.pop().filter(|_| !(may_have_rejected_file && is_contested))
     });
     winners.collect()
 }
 
-/// Whether `node` is a `cli` tool with only known settings. Otherwise slop-mcp may reject its file.
+/// Whether `node` is a `cli` tool whose settings are all known to slop-mcp. Any other top-level
+/// node may make slop-mcp reject the whole file.
 fn is_accepted_tool(node: &Node) -> bool {
     const SETTINGS: [(&str, &str); 6] = [
         (
@@ -197,7 +199,8 @@ mod tests {
         let older = r#"cli "say" { arg "old"; }; cli "wipe" { arg "path"; }"#;
         let newer = r#"cli "say" { arg "new"; }"#;
         assert_eq!(outline(&[older, newer]), ["say:new", "wipe:path"]);
-        // The first is KDL 2, and slop-mcp knows no `required` in a flag.
+        // `unparsed` has `#true`, which is KDL 2 and does not parse. slop-mcp rejects `rejected`,
+        // because a flag cannot have `required`.
         let unparsed = r#"cli "say" { shell #true; arg "new"; }"#;
         let rejected = r#"cli "say" { flag "new" { required true; }; }"#;
         for texts in [&[older, unparsed][..], &[older, rejected], &[older, "}", newer]] {

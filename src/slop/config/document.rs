@@ -19,14 +19,14 @@ pub struct Node {
     /// The name in lower case, since slop-mcp ignores the case of names.
     pub name: String,
     arguments: Vec<String>,
-    /// The node's children and properties. `a="b"` is kept as if it were the child in `{ a "b"; }`.
+    /// The child nodes, which slop-mcp reads as this node's settings. Properties are included:
+    /// `a="b"` is kept as if it were the child in `{ a "b"; }`.
     pub children: Vec<Node>,
 }
 
 type Tokens = Peekable<vec::IntoIter<Token>>;
 
-/// Returns a nameless root node whose settings are the nodes of `text`, or `None` for a syntax
-/// error.
+/// Returns a nameless root whose children are the nodes of `text`, or `None` for a syntax error.
 pub fn parse(text: &str) -> Option<Node> {
     let mut tokens = tokens(text)?.into_iter().peekable();
     let children = nodes(&mut tokens, 0)?;
@@ -36,9 +36,9 @@ pub fn parse(text: &str) -> Option<Node> {
 fn nodes(tokens: &mut Tokens, depth: usize) -> Option<Vec<Node>> {
     let mut nodes = Vec::new();
     loop {
-        // KDL's `/-` comments out the next node. slop-mcp accepts it on a line of its own, and also
-        // accepts a stray `;` outside of blocks. Strict KDL allows neither, but this loop skips
-        // both.
+        // This skips to the next node, and notes whether a `/-` comments that node out. Like
+        // slop-mcp, and unlike strict KDL, it accepts a `/-` on a line of its own, and a stray `;`
+        // outside of blocks.
         let mut is_commented_out = false;
         while let Some(token) = tokens.next_if(|token| match token {
             Token::LineEnd | Token::Slashdash => true,
@@ -87,7 +87,7 @@ fn value(token: Token) -> Option<String> {
     }
 }
 
-/// A number as slop-mcp turns it into text: `1_000` is `1000`, `0x10` is `16` and `1.50` is `1.5`.
+/// Turns a number into text as slop-mcp does: `1_000` is `1000`, `0x10` is `16`, `1.50` is `1.5`.
 fn number(word: &str) -> Option<String> {
     let word = word.replace('_', "");
     let (sign, digits) = word.split_at(usize::from(word.starts_with(['+', '-'])));
@@ -108,7 +108,7 @@ impl Node {
         Some(Self { name: name.to_ascii_lowercase(), ..Self::default() })
     }
 
-    /// What the node defines: `say` in `cli "say" { … }`.
+    /// The name of the thing that the node defines: `say` in `cli "say" { … }`.
     pub fn defined_name(&self) -> Option<String> {
         self.value("name").or_else(|| self.arguments.first().cloned())
     }

@@ -34,9 +34,9 @@ pub fn read_server_files(directory: &Path) -> Vec<ConfigFile> {
     server_files(directory).map(|(_, file)| file).collect()
 }
 
-/// Each of slop-mcp's files for `directory` that the guard cannot read, with a reason such as
-/// "it is not UTF-8". The hook does not know the servers in such a file, and the gate does not
-/// check the keys of its command-line tools.
+/// Each of slop-mcp's files for `directory` that the guard cannot read or parse, or that is over a
+/// limit, with a reason such as "it is not UTF-8". The shell hook does not know the servers in such
+/// a file, and the gate does not check the keys of the file's command-line tools.
 pub fn unreadable_files(directory: &Path) -> Vec<(PathBuf, String)> {
     let reason = |file| match file {
         ConfigFile::Text(text) if document::parse(&text).is_some() => None,
@@ -61,8 +61,9 @@ fn server_files(directory: &Path) -> impl Iterator<Item = (PathBuf, ConfigFile)>
     user.into_iter().chain(PROJECT_FILES.map(|name| directory.join(name))).filter_map(read)
 }
 
-/// Guesses the folder in which slop-mcp started, since the agent's shell may be in a subfolder by
-/// now. That is the nearest folder upward that registers servers, or else `directory` itself.
+/// Guesses the folder in which slop-mcp started, since the agent's shell may have moved to a
+/// subfolder. Returns the nearest folder, from `directory` upward, that has one of the
+/// `PROJECT_FILES`, or `directory` if there is none.
 pub fn nearest_project(directory: &Path) -> &Path {
     let has_servers = |folder: &&Path| PROJECT_FILES.iter().any(|name| folder.join(name).exists());
     directory.ancestors().find(has_servers).unwrap_or(directory)

@@ -18,8 +18,8 @@ pub enum Transport {
     Url(String),
 }
 
-/// The servers in `files`. Of two with one name, the later wins. A file that does not parse adds
-/// none.
+/// The servers in `files`. If two have the same name, the later one wins. A file that was not read
+/// or does not parse is skipped.
 pub fn servers(files: &[ConfigFile]) -> Vec<Server> {
     let mut servers: BTreeMap<String, Server> = BTreeMap::new();
     for file in files {

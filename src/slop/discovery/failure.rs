@@ -1,4 +1,4 @@
-//! Reads slop-mcp's own error texts, which tell that a server has failed or a schema has changed.
+//! Reads slop-mcp's own error texts for signs that a server has failed or a schema has changed.
 
 use crate::slop::Target;
 use crate::text;
@@ -16,7 +16,7 @@ pub struct KeyComplaint {
     pub suggested: Vec<String>,
 }
 
-/// Whether an error, of a call or of a script, says that `server` failed or has other tools now.
+/// Whether a call's or a script's error says that `server` failed, or lacks the called tool.
 pub fn shows_failure_of(server: &str, error: &str) -> bool {
     let signs = [
         format!("MCP {server} connection lost"),

@@ -6,8 +6,8 @@ use std::borrow::Cow;
 use crate::slop::{CLI, CUSTOM};
 use crate::wire::json::{Json, Kind, Object};
 
-/// The most characters of a result that hosts show whole. They cut a longer result, so the model
-/// may not have seen the schemas in it.
+/// The length of the longest result that hosts show in full. They truncate a longer result, so the
+/// model may not have seen the schemas in it.
 pub const UNCUT_CHARACTERS: usize = 30_000;
 
 /// What the reply to a `get_metadata` will cover, as far as the request's arguments tell.
@@ -55,11 +55,10 @@ pub struct ListedDefinition<'a> {
     /// Whether the user has reworded the tool. slop-mcp then shows the user's description of the
     /// tool, and perhaps of its parameters, in place of the server's.
     pub is_reworded: bool,
-    /// The server's own `description` and `params`. slop-mcp gives them only if the server has
-    /// changed them since the user reworded the tool.
+    /// The server's own descriptions, as `{"description": …, "params": …}`. slop-mcp gives them
+    /// only if the server has changed them since the user reworded the tool.
     pub server_wording: Option<Json<'a>>,
-    /// The SLOP script that the tool runs, if it is a custom tool: one that was defined in slop-mcp
-    /// with `customize_tools`.
+    /// The SLOP script that the tool runs, if it is a custom tool.
     pub body: Option<Cow<'a, str>>,
 }
 
@@ -67,7 +66,7 @@ pub struct ListedDefinition<'a> {
 pub enum State {
     #[default]
     Ready,
-    /// The server has not been started, and its tools come from a disk cache that never expires.
+    /// The server has not been started. Its tools come from the cache file, which never expires.
     Cached,
     /// The server has not been started yet, because slop-mcp starts servers one by one and its turn
     /// has not come. slop-mcp calls this state `configured`.
@@ -79,8 +78,8 @@ pub enum State {
     /// The server was stopped on purpose, and no call starts it.
     Disconnected,
     NeedsLogin,
-    /// slop-mcp calls the server connected, but it lists no tools. A crash looks like this until a
-    /// call fails.
+    /// slop-mcp reports the server as connected, but lists no tools for it. A crashed server looks
+    /// like this until a call to it fails.
     Empty,
 }
 
@@ -128,7 +127,7 @@ impl<'a> ToolListing<'a> {
 }
 
 pub fn servers<'a>(body: &Object<'a>) -> Option<Listing<'a>> {
-    // With no server registered, the reply is `{}`.
+    // A valid reply holds a list of servers, or is `{}` if no server is registered.
     if !body.0.is_empty() {
         body.get("mcps").or(body.get("status")).filter(|list| list.kind() == Kind::Array)?;
     }
@@ -180,8 +179,8 @@ pub fn metadata<'a>(body: &Object<'a>, scope: MetadataScope, text: &str) -> Opti
         if server.state == Some(State::Ready) && server.tools.is_empty() {
             server.state = Some(State::Empty);
         }
-        // A server that is not ready lists nothing, or its old tools, so a tool that is missing
-        // here may still exist.
+        // Only a ready server's list counts as complete. For any other server, slop-mcp lists no
+        // tools or old ones, so a tool that is missing here may still exist.
         server.has_all_tools = scope.has_all_tools && server.state == Some(State::Ready);
         Some(server)
     };
@@ -207,8 +206,8 @@ pub fn search<'a>(body: &Object<'a>) -> Listing<'a> {
 pub fn tool_names<'a>(server: &str, body: &Object<'a>) -> Option<Listing<'a>> {
     let total_tools = body.get("total")?.number()? as usize;
     let tools: Vec<_> = body.objects("tools").iter().filter_map(ToolListing::named).collect();
-    // If a server failed to list its tools when it started, a search finds none, but slop-mcp still
-    // runs them. So an empty list does not prove that the server has no tools.
+    // An empty list never counts as complete. If a server failed to list its tools when it started,
+    // a search finds none, but slop-mcp still runs them.
     let has_all_tools = total_tools > 0 && tools.len() == total_tools;
     let server = ServerListing::partial(server.to_owned().into(), tools);
     Some(Listing { total_tools, ..Listing::of(vec![ServerListing { has_all_tools, ..server }]) })

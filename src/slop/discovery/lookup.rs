@@ -1,4 +1,4 @@
-//! What the guard can look up for itself, and the calls of meta-tools that this takes.
+//! What the guard can look up for itself, and the meta-tool calls that each lookup makes.
 
 use serde_json::{Value, json};
 
@@ -14,12 +14,12 @@ const MAX_SEARCH_HITS: usize = 100;
 pub enum Subject {
     /// Which servers are registered, and their states.
     Servers,
-    /// A server's state, and the tools that it started with. The lookup starts the server if a call
-    /// of one of its tools would start it too.
+    /// A server's state, and the tools that it had when it started. If the server is not running,
+    /// the lookup starts it, provided that a call of one of its tools would do so too.
     Server(String),
-    /// The tools that a running server has now, with any descriptions that the user has replaced.
-    /// slop-mcp queries every running server before it replies, even about one of them, so a long
-    /// call on any server delays the reply.
+    /// The tools that a running server has now, with the user's descriptions for reworded tools.
+    /// Even when asked about one server, slop-mcp queries all running servers before it replies, so
+    /// a long call on any of them delays the reply.
     Metadata(String),
     /// The tools of every server. This takes no longer than `Metadata`, and starts no server.
     AllMetadata,
@@ -76,7 +76,8 @@ impl Request {
         }
     }
 
-    /// What the reply lists. This is `None` where `text` is not the reply that was expected.
+    /// What the reply `text` lists. Returns `None` if the reply does not have the expected form,
+    /// and always for `Start`, whose reply lists nothing.
     pub fn read<'a>(&self, text: &'a str) -> Option<Listing<'a>> {
         let body = Object::parse(text)?;
         let scope = |has_all_servers: bool| MetadataScope {

@@ -8,8 +8,8 @@ use crate::wire::json::Object;
 #[derive(Clone, Debug)]
 pub struct Query {
     pub kind: QueryKind,
-    /// This request, written as a refusal's suggestion, or `None` if no refusal would suggest it.
-    /// It is kept so that a later refusal does not suggest a call that the agent has already made.
+    /// This request in the form of a `Suggestion`, so that a later refusal does not suggest a call
+    /// that the agent has already made. It is `None` for a call that refusals never suggest.
     pub as_suggestion: Option<Suggestion>,
 }
 
@@ -19,13 +19,13 @@ pub enum QueryKind {
     HealthCheck,
     Metadata(MetadataScope),
     Search,
-    /// A list of the custom tools. Only their names are read. One name can be defined both for the
-    /// user and for the project, so the definition that is listed may not be the one that runs.
+    /// A list of the custom tools. Only their names are read, because a listed definition may not
+    /// be the one that runs: a name can be defined both for the user and for the project.
     CustomNames,
 }
 
 impl QueryKind {
-    /// What the reply lists. This is `None` where `text` is not the reply that was expected.
+    /// What the reply `text` lists, or `None` if the reply does not have the expected form.
     pub fn read(self, text: &str) -> Option<Listing<'_>> {
         let body = Object::parse(text)?;
         match self {

@@ -6,9 +6,9 @@ use super::tokens::{Token, Tokens};
 use crate::text;
 use crate::wire::json::{Json, quote};
 
-/// The placeholder for a computed value, which is one that only running the script would give:
-/// `f(a: x)` becomes `{"a":0E0}`. It is valid JSON. No literal looks the same, because this module
-/// writes every zero as `0`.
+/// The placeholder for a computed value, which is not known until the script runs: `f(a: x)`
+/// becomes `{"a":0E0}`. The placeholder is valid JSON, and cannot be confused with a literal,
+/// because this module writes no other number with a capital `E`.
 const COMPUTED: &str = "0E0";
 /// A literal that is nested deeper than this is treated as computed.
 const MAX_DEPTH: usize = 32;
@@ -91,7 +91,7 @@ fn argument_name<'a>(tokens: &Tokens<'a>, item: Item) -> Option<&'a str> {
     }
 }
 
-/// The key of a map literal's item, unless it is computed.
+/// The key of a map literal's entry, or `None` if the key is computed.
 fn map_key(tokens: &Tokens<'_>, item: Item) -> Option<String> {
     match (tokens.get(item.start), tokens.get(item.start + 1)) {
         (Token::Name(key), Token::Colon) => Some(key.into()),

@@ -4,7 +4,7 @@
 use std::collections::HashSet;
 use std::sync::LazyLock;
 
-/// SLOP's built-in mock of a language model, which is called like a server.
+/// The name of SLOP's built-in mock of a language model. A script calls it as if it were a server.
 pub const BUILTIN_SERVICE: &str = "llm";
 
 const GLOBALS: &str = "\

@@ -6,7 +6,8 @@ use super::reach::{Call, Certainty};
 use super::tokens::Tokens;
 use crate::slop::Target;
 
-/// Ends each field. No field can contain it: names have no newlines, and JSON escapes them.
+/// The character that ends each field. No field can contain a newline: names have none, and JSON
+/// escapes them.
 const SEPARATOR: char = '\n';
 
 #[derive(Debug, Default)]
@@ -15,11 +16,11 @@ pub struct Calls {
     /// the positional ones, such as `files`, `read`, `{"path":"a"}` and `[]`.
     fields: String,
     lines: Vec<u32>,
-    /// For each call, how certain it is that its first name is a server's, and not a variable's.
+    /// For each call, how certain it is that the name before the dot is a server.
     certainties: Vec<Certainty>,
 }
 
-/// Where `server.tool(…)` stands among the tokens.
+/// One call `server.tool(…)`, with its place among the tokens.
 #[derive(Clone, Copy)]
 pub struct CallSite<'a> {
     pub tool: &'a str,

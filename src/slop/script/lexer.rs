@@ -24,7 +24,7 @@ pub enum Kind {
     Dedent,
 }
 
-/// A token's kind, and where its text stands in the source.
+/// A token's kind, and the byte range of its text in the source.
 type Lexeme = (Kind, Range<usize>);
 pub type Input<'a> = LocatingSlice<&'a str>;
 
@@ -55,9 +55,8 @@ pub fn lex<E>(source: &str, mut emit: impl FnMut(Lexeme) -> Result<(), E>) -> Re
     }
 }
 
-/// Skips blank lines and measures the next line's indentation. This copies SLOP's own lexer, which
-/// measures indentation inside brackets too, and does not take a line that holds only `\r` for
-/// blank.
+/// Skips blank lines and measures the next line's indentation. As in SLOP's own lexer, indentation
+/// counts inside brackets too, and a line with only `\r` is not blank.
 fn indentation(input: &mut Input<'_>) -> Result<usize> {
     loop {
         let mut start_of_line = (take_while(0.., ' '), take_while(0.., '\t'), opt(comment));
@@ -85,7 +84,8 @@ fn token(input: &mut Input<'_>) -> Result<Lexeme> {
     .parse_next(input)
 }
 
-/// A name may contain hyphens, as `read-file` does, unless its first word is a keyword.
+/// Reads a keyword or a name. A name may contain hyphens, as in `read-file`. But if the first word
+/// is a keyword, as in `for-each`, only that keyword is read.
 fn keyword_or_name(input: &mut Input<'_>) -> Result<Kind> {
     let word = || (one_of(is_letter), take_while(0.., |c: char| is_letter(c) || c.is_numeric()));
     let keyword = word().take().verify(is_keyword).value(Kind::Keyword);
@@ -99,8 +99,8 @@ fn number(input: &mut Input<'_>) -> Result<()> {
     (digits(), opt(('.', digits())), opt(exponent)).void().parse_next(input)
 }
 
-/// Reads a string, whose span leaves out the quotes. An unclosed string ends at the newline, as in
-/// SLOP.
+/// Reads a string, and returns its span without the quotes. As in SLOP, an unclosed string ends at
+/// the newline.
 pub fn string(input: &mut Input<'_>) -> Result<Lexeme> {
     let quote = one_of(['"', '\'']).parse_next(input)?;
     let piece = alt((take_till(1.., [quote, '\\', '\n']), ('\\', opt(any)).take()));
@@ -108,7 +108,7 @@ pub fn string(input: &mut Input<'_>) -> Result<Lexeme> {
     terminated(text.with_span(), opt(quote)).parse_next(input)
 }
 
-/// Reads a module header such as `===MAIN===`, whose span leaves out the marks.
+/// Reads a module header such as `===MAIN===`, and returns its span without the `===`.
 fn header(input: &mut Input<'_>) -> Result<Lexeme> {
     "===".parse_next(input)?;
     let text = repeat(0.., (not(alt(("===", "\n"))), any)).map(|()| Kind::Header);

@@ -1,4 +1,4 @@
-//! How large a script may be. The limits bound the memory that reading and judging one take.
+//! How large a script may be. The limits bound the memory that is needed to read and judge it.
 
 /// How many tokens a script may have. An ordinary script has only a few hundred.
 pub const MAX_TOKENS: usize = 1_000_000;
@@ -11,9 +11,8 @@ pub const MAX_NAME_BYTES: usize = 1024;
 pub const MAX_NESTING: usize = 10_000;
 /// How many different tools a script may call, and how many custom tools one import may define.
 pub const MAX_TOOLS: usize = 5000;
-/// How many called tools and indirect uses the scripts of one pack may have together. A pack is the
-/// set of custom tools that one `import` of `customize_tools` defines. An indirect use takes a
-/// server or tool as a value, as in `f = files`.
+/// The limit on the different tools that each script calls plus its indirect uses (such as
+/// `f = files`), summed over all scripts of one pack.
 pub const MAX_PACK_USES: usize = 10_000;
 /// How many fields the JSON object of a pack, or of one tool in it, may have. slop-mcp reads only a
 /// handful of fields, so a real pack stays far below this.

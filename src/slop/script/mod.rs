@@ -1,9 +1,9 @@
 //! Finds the tools that a SLOP script can call, without running it.
 //!
-//! A script reaches a server only through a global name, and a tool only as `server.tool`. So
-//! `scanner` collects each name that the script may not have bound itself, and `usage` works out
-//! how it is used. This module does not know which servers are registered. So each use comes with a
-//! [`Certainty`], such as "this name is a server only if one of that name is registered".
+//! A script reaches a server only through a global name, and a tool only as `server.tool`.
+//! `scanner` collects each name that might not be one of the script's own variables, and `usage`
+//! works out how the name is used. This module does not know which servers are registered, so each
+//! use comes with a [`Certainty`], which tells the gate when to count the name as a server.
 
 mod arguments;
 mod builtins;
@@ -34,9 +34,8 @@ use usage::{Usage, UsageAnalysis};
 
 use crate::wire::json::Json;
 
-/// An indirect use takes a server or tool as a value, as in `f = files`. This many are kept. The
-/// first one beyond the limit always counts as a server, which gets the script refused, so the rest
-/// need not be kept.
+/// The limit on a script's [`IndirectUse`]s. The first use over the limit is still kept, and is
+/// marked [`Certainty::Always`]. That gets the script refused, so later uses can be dropped.
 const MAX_INDIRECT_USES: usize = 10_000;
 
 #[derive(Debug, Default)]
@@ -60,14 +59,13 @@ impl Script {
         Self::analyse(source, None, false)
     }
 
-    /// Reads the script of a custom tool. The keys in the tool's `schema` are variables in it.
+    /// Reads a custom tool's body, in which the keys of the tool's `schema` may be variables.
     pub fn read_body(body: &str, schema: Json<'_>) -> Result<Self, SizeError> {
         Self::analyse(body, Some(schema), false)
     }
 
-    /// Reads a script that is sent with a recipe, which is a ready-made script that slop-mcp runs
-    /// after this one. The recipe sees the script's variables, so it could call a tool that the
-    /// script only stores, as in `f = files.write`.
+    /// Reads a script that is sent with a recipe. The recipe runs afterwards and sees the script's
+    /// variables, so it could call a tool that the script only stores, as in `f = files.write`.
     pub fn read_before_recipe(source: &str) -> Result<Self, SizeError> {
         Self::analyse(source, None, true)
     }

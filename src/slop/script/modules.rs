@@ -6,17 +6,17 @@ use super::lexer;
 use super::tokens::{Token, Tokens};
 
 /// The `id:`, `uses:` and `provides:` lines after a `===SOURCE: name===` header. Such a header
-/// begins a source, which is a module that other parts of the script can import.
+/// begins a library module, which other parts of the script can import.
 pub struct Preamble<'a> {
     id: Option<String>,
-    /// The names under which the source sees other modules.
+    /// The names under which this module refers to the modules that it imports.
     pub uses: HashSet<&'a str>,
-    /// The index of the first token after the preamble, where the source's own code starts.
+    /// The index of the first token after the preamble, where the module's own code starts.
     pub end: usize,
 }
 
 impl<'a> Preamble<'a> {
-    /// Reads the lines after the header at `header`. If a field is repeated, the last one wins.
+    /// Reads the lines after the token at index `header`. If a field is repeated, the last wins.
     pub fn read(tokens: &Tokens<'a>, header: usize) -> Self {
         let mut preamble = Self { id: None, uses: HashSet::new(), end: header + 1 };
         loop {
@@ -60,8 +60,9 @@ pub fn library_name(header: &str) -> Option<&str> {
 }
 
 /// Returns the variables that `===USE: …===` headers define for the code under `===MAIN===`. Each
-/// is named after the imported module, without its path and version. So importing
-/// `===SOURCE: co/helpers@2===` defines `helpers`, even if the `USE` refers to it by its `id`.
+/// is named after the imported module, without its path and version. For example, importing
+/// `===SOURCE: co/helpers@2===` defines `helpers`, even if the `USE` header gives the module's `id`
+/// instead of its name.
 pub fn imported_names<'a>(tokens: &Tokens<'a>) -> Vec<&'a str> {
     let names_by_id: HashMap<String, &str> = headers(tokens)
         .filter_map(|(at, header)| {

@@ -1,4 +1,4 @@
-//! What a script's text tells about the tools that it can reach.
+//! The tools that a script can reach, as far as its text shows.
 
 use super::arguments::Arguments;
 use crate::slop::Target;
@@ -40,8 +40,8 @@ pub enum Certainty {
     /// The name is also that of a SLOP built-in, so it counts as a server only if a server of that
     /// name is known to be registered.
     IfServerKnown,
-    /// The name counts as a server only if a server of that name is known to have the called tool.
-    /// This is for a call that could also be a built-in method: in `f = files` and then `f.get()`,
-    /// `get` is a method of maps, but could be a tool of `files`.
+    /// The name counts as a server only if that server is known to have a tool named like a method
+    /// that the script calls. For example, `files.get()` may call the `get` method of a map, so
+    /// `files` counts only if the server `files` is known to have a tool `get`.
     IfToolKnown,
 }

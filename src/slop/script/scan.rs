@@ -13,10 +13,10 @@ pub struct Reference {
     pub is_in_function_or_loop: bool,
     /// The use is part of the name's first assignment, as on the right of `files = files.list()`.
     pub in_own_assignment: bool,
-    /// Whether variables explain the name here, though SLOP could still take it for a server. One
-    /// case is `x` in `def f(a = x)` when `x` is a variable, since SLOP evaluates `x` again
-    /// wherever `f` is called. The other is `a-b` when `a` and `b` are variables, since a name may
-    /// contain a hyphen.
+    /// The name looks like a use of variables, but could still mean a server. There are two cases:
+    /// - `x` in `def f(a = x)`, where `x` is a variable. SLOP evaluates `x` where `f` is called,
+    ///   and the variable may not exist there.
+    /// - `a-b`, where `a` and `b` are variables. It may be a subtraction, or a server named `a-b`.
     pub looks_like_variables: bool,
 }
 
@@ -24,7 +24,7 @@ pub struct Reference {
 #[derive(Default)]
 pub struct Assignments {
     pub count: u32,
-    /// The index of the token at which the first assignment ends. The name may be local from there.
+    /// The token index at which the first assignment ends. From there on, the name may be local.
     pub end_of_first: Option<u32>,
     /// The index of the token at which the last assignment's value starts.
     pub last_value: u32,
@@ -37,8 +37,9 @@ pub struct Assignments {
 pub struct Scan<'a> {
     pub references: Vec<Reference>,
     pub assignments: HashMap<&'a str, Assignments>,
+    /// Names that could hold any value, such as parameters and loop variables.
     pub parameters: HashSet<&'a str>,
-    /// Names that change in another way than by a plain assignment, such as `+=`.
+    /// Names that are changed other than by a plain assignment, for example by `+=`.
     pub updated: HashSet<&'a str>,
     /// The keys of map literals and the names of arguments.
     pub keys: HashSet<&'a str>,
@@ -57,8 +58,8 @@ impl Reference {
 }
 
 impl<'a> Scan<'a> {
-    /// Notes that `name` may be a variable from the token at `from` on. Its value is unknown, so it
-    /// is also counted among the `parameters`.
+    /// Notes that `name` may be a variable, starting at the token index `from`. Like a function's
+    /// parameter, it could hold any value, so it is added to `parameters` too.
     pub fn may_bind(&mut self, name: &'a str, from: usize) {
         let assignments = self.assignments.entry(name).or_default();
         let from = from as u32;

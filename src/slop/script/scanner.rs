@@ -11,13 +11,13 @@ use super::tokens::{Token, Tokens};
 use crate::wire::json::Json;
 
 /// Finds where a script binds its names and where it uses them. If the script is the body of a
-/// custom tool, `schema` is that tool's input schema. slop-mcp gives such a body each key of the
-/// call as a global variable, and all of them in the map `args`.
+/// custom tool, `schema` is that tool's input schema. slop-mcp passes each parameter of a call to
+/// the body as a global variable, and also in the map `args`.
 pub fn scan<'a>(tokens: &Tokens<'a>, schema: Option<Json<'_>>) -> Result<Scan<'a>, SizeError> {
     let schema_field = |name: &str| schema.and_then(|schema| schema.get(name)).into_iter();
     let required = schema_field("required").flat_map(Json::items).filter_map(Json::string);
     let declared = schema_field("properties").flat_map(Json::members);
-    // A schema can have any number of keys, but only those that the script names matter.
+    // Keys that do not occur in the script are dropped, since a schema can have any number of keys.
     let always_bound =
         required.filter_map(|key| tokens.find_name(&key)).chain(schema.map(|_| "args"));
     let mut scanner = Scanner {
@@ -45,8 +45,8 @@ pub fn scan<'a>(tokens: &Tokens<'a>, schema: Option<Json<'_>>) -> Result<Scan<'a
 struct Scanner<'t, 'a> {
     tokens: &'t Tokens<'a>,
     scopes: Scopes<'a>,
-    /// Names that are bound before the script starts. A library module in the script, which begins
-    /// with `===SOURCE: name===`, cannot see them.
+    /// Names that are bound before the script starts: a custom tool's `args` and required keys, and
+    /// imported modules. A library module (`===SOURCE: name===`) cannot see them.
     prebound: HashSet<&'a str>,
     is_in_library_module: bool,
     found: Scan<'a>,
@@ -157,8 +157,8 @@ impl<'a> Scanner<'_, 'a> {
         if bound && !self.scopes.top.is_in_parameter_list {
             return self.found.local_uses.push(position);
         }
-        // A hyphen is legal in a name, so `a-b` is one token. SLOP reads it as a subtraction if no
-        // variable or server has that name.
+        // A hyphen is legal in a name, so `a-b` is one token. Its parts are checked too, because
+        // SLOP reads it as `a` minus `b` if no variable or server is named `a-b`.
         let looks_like_variables = bound || name.split('-').all(|part| self.scopes.is_bound(part));
         let assignments = self.found.assignments.get(name);
         let in_own_assignment = assignments.is_some_and(|assigned| assigned.end_of_first.is_none());
@@ -180,8 +180,8 @@ impl<'a> Scanner<'_, 'a> {
         if self.tokens.get(at + 1) == Token::Colon { self.tokens.skip_type(at + 2) } else { at + 1 }
     }
 
-    /// Reads a match arm such as `n if n > 1 -> …`, which binds `n` both in the condition after
-    /// `if` (the arm's guard) and in the body.
+    /// Reads the start of a match arm such as `n if n > 1 -> …`. The arm binds `n` both in its
+    /// condition and in its body, so it is treated like a lambda with the parameter `n`.
     fn binding_pattern(&mut self, name: &'a str, at: usize) -> usize {
         self.found.may_bind(name, at);
         let has_condition = self.tokens.get(at + 1) != Token::Arrow;
@@ -228,8 +228,8 @@ impl<'a> Scanner<'_, 'a> {
         at + 1
     }
 
-    /// Reads an `if` or `else` that opens no block. It is part of `a if b else c`, or it begins a
-    /// match arm's guard, which is the condition in `1 if ready -> …`.
+    /// Reads an `if` or `else` that opens no block. It is either part of `a if b else c`, or the
+    /// start of a match arm's condition, as in `1 if ready -> …`.
     fn conditional(&mut self, word: &str, at: usize) {
         while word == "else" && self.scopes.top.region == (Region::Lambda { open_ifs: 0 }) {
             self.scopes.leave();
@@ -260,17 +260,17 @@ impl<'a> Scanner<'_, 'a> {
                 (Block::FunctionOrLoop, HashSet::new())
             }
             "catch" => {
-                // SLOP fails on a use of `e` after `catch e:`. Noting `e` as a possible variable
-                // keeps the guard from refusing it as an unknown server, so the agent gets SLOP's
-                // own error.
+                // SLOP reads the first name after `catch` as a type, so `catch e:` binds nothing,
+                // and a later use of `e` fails. Noting `e` as a possible variable keeps the guard
+                // from refusing it as an unknown server, so the agent gets SLOP's own error.
                 if let Some(name) = names.clone().last() {
                     self.found.may_bind(name, at);
                 }
-                // SLOP takes the first name for a type, so only `catch Error e:` really binds `e`.
+                // Only a name after the type is really bound, such as `e` in `catch Error e:`.
                 (Block::LastBranch, names.skip(1).last().into_iter().collect())
             }
-            // SLOP rejects `[x for x in y]`. Binding `x` keeps the guard from refusing it as an
-            // unknown server, so the agent gets SLOP's own syntax error.
+            // SLOP rejects `[x for x in y]`. Noting `x` as a possible variable keeps the guard from
+            // refusing it as an unknown server, so the agent gets SLOP's own syntax error.
             _ if !matches!(self.scopes.top.region, Region::Block(_)) => {
                 for name in names {
                     self.found.may_bind(name, 0);
@@ -336,8 +336,9 @@ impl<'a> Scanner<'_, 'a> {
         let indent = at + 1 + usize::from(self.tokens.get(at + 1) == Token::Newline);
         let in_block = matches!(self.scopes.top.region, Region::Block(_));
         if self.tokens.get(indent) != Token::Indent || (next_block.is_none() && !in_block) {
-            // SLOP rejects a body on the header's line, as in `for x in y: f(x)`. Binding `x` keeps
-            // the guard from refusing it as an unknown server, so the agent gets SLOP's own error.
+            // This colon opens no block. SLOP rejects a body on the same line, as in
+            // `for x in y: f(x)`. Noting `x` as a possible variable keeps the guard from refusing
+            // it as an unknown server, so the agent gets SLOP's own error.
             for name in next_block.into_iter().flat_map(|(_, names)| names) {
                 self.found.may_bind(name, at);
             }

@@ -16,8 +16,8 @@ pub enum Block {
     MiddleBranch,
     /// The body of an `else` or of the last `catch`. After it, one of the branches has surely run.
     LastBranch,
-    /// The body of a function or loop. It can run after code that stands below it, so an assignment
-    /// further down may already have made a name local.
+    /// The body of a function or loop, which may run after code that is written below it. In such a
+    /// body, a name that is assigned further down could be either a server or a variable.
     FunctionOrLoop,
     Match,
     /// The top level, or any other block.
@@ -49,7 +49,7 @@ pub enum Region {
 #[derive(Default)]
 pub struct OpenRegion<'a> {
     pub region: Region,
-    /// The block that the next `:` opens, and the names that it binds.
+    /// The block that the next `:` opens, and the names that are bound inside that block.
     pub next_block: Option<(Block, HashSet<&'a str>)>,
     /// The name on the left of the assignment that is being read. It becomes local only once the
     /// right side has ended.
@@ -58,9 +58,8 @@ pub struct OpenRegion<'a> {
     pub in_pattern: bool,
     /// This region or one around it is a function, lambda or loop.
     pub is_in_function_or_loop: bool,
-    /// Whether this region is within a `def`'s parameter list. In `def f(a = files)`, SLOP
-    /// evaluates `files` wherever `f` is called. So the scanner does not treat it as local, even if
-    /// it is local where `f` is defined.
+    /// Whether this region is within a `def`'s parameter list, where no name is certainly local. In
+    /// `def f(a = files)`, SLOP evaluates `files` where `f` is called, not where `f` is defined.
     pub is_in_parameter_list: bool,
     /// The names that became local here.
     bound: Vec<&'a str>,

@@ -17,7 +17,7 @@ pub const RENDER_FILE: &str = "template_render_file";
 /// This is Linux's limit on a path, so a longer string names no file.
 const MAX_PATH_BYTES: usize = 4096;
 
-/// Why one use of [`RENDER`] or [`RENDER_FILE`] cannot be passed as harmless.
+/// Why a call of [`RENDER`] or [`RENDER_FILE`] might run tools.
 pub enum RenderRisk {
     /// The template is the file at this path, which must be read to tell whether it runs SLOP.
     File(String),
@@ -27,8 +27,8 @@ pub enum RenderRisk {
 }
 
 /// Judges a call of `function` at the token `at` by its first argument, which is the template or
-/// its path. Returns `None` if there is nothing new to report. `judged` holds the pairs of function
-/// and variable that were reported before, so that each is reported once.
+/// its path. Returns `None` if the template is harmless, or if the argument is a variable that was
+/// already judged for this function. `judged` remembers those pairs of function and variable.
 pub fn judge<'a>(
     tokens: &Tokens<'a>,
     scan: &Scan<'a>,
@@ -54,8 +54,8 @@ pub fn judge<'a>(
     }
 }
 
-/// Where the first argument of the call at `at` starts, and the token that must end it: a comma in
-/// `render(text, data)`, and a pipe in `text | render(data)`.
+/// Returns the index at which the first argument of the call at `at` starts, and the token that
+/// must follow that argument: a comma in `render(text, data)`, or a pipe in `text | render(data)`.
 fn first_argument<'a>(tokens: &Tokens<'a>, at: usize) -> Option<(usize, Token<'a>)> {
     if tokens.get(at + 1) != Token::Open('(') {
         return None;
@@ -79,7 +79,8 @@ fn constant(tokens: &Tokens<'_>, scan: &Scan<'_>, name: &str) -> Option<String> 
     literal(tokens, assignments.last_value as usize, |next| next.is_layout() || next == Token::Edge)
 }
 
-/// The value of an expression such as `"a" + "b"` at `at`, if `ends` accepts the token after it.
+/// The value of the string literal at `at`, or of several that are joined as in `"a" + "b"`.
+/// Returns `None` unless `ends` accepts the token after the last literal.
 fn literal(tokens: &Tokens<'_>, mut at: usize, ends: impl Fn(Token<'_>) -> bool) -> Option<String> {
     let mut value = String::new();
     while let Token::String(text) = tokens.get(at) {
@@ -92,7 +93,7 @@ fn literal(tokens: &Tokens<'_>, mut at: usize, ends: impl Fn(Token<'_>) -> bool)
     None
 }
 
-/// Whether the word `slop` stands in any `{{ … }}`, outside its strings and comments.
+/// Whether the word `slop` occurs inside any `{{ … }}`, other than in a string or a comment.
 pub fn runs_slop(mut template: &str) -> bool {
     while let Some((_, inside)) = template.split_once("{{") {
         let mut input = Input::new(inside);
@@ -106,8 +107,8 @@ pub fn runs_slop(mut template: &str) -> bool {
     false
 }
 
-/// Reads the next comment, string, word or other character of an action. This fails at the `}}`
-/// that ends the action.
+/// Reads the next comment, string, word or other character inside `{{ … }}`. This fails at the
+/// closing `}}`.
 fn token_in_braces<'a>(input: &mut Input<'a>) -> winnow::Result<&'a str> {
     let comment = ("/*", alt((take_until(0.., "*/"), rest)), opt("*/")).take();
     let raw_string = ('`', take_till(0.., '`'), opt('`')).take();

@@ -30,9 +30,9 @@ pub enum Token<'a> {
     Newline,
     Indent,
     Dedent,
-    /// A module header without its marks: `MAIN` for `===MAIN===`.
+    /// The text of a module header: `MAIN` for `===MAIN===`.
     Header(&'a str),
-    /// Stands for any index before the first token or after the last.
+    /// What [`Tokens::get`] returns for an index before the first token or after the last.
     Edge,
 }
 
@@ -73,14 +73,14 @@ pub struct Tokens<'a> {
     /// token index of its closing bracket, or `u32::MAX` if it is never closed.
     ends: Vec<u32>,
     names: HashSet<&'a str>,
-    /// The byte offset and the line number that [`Self::line`] last found, so that the next call
-    /// can count on from there.
+    /// The byte offset and the line number that [`Self::line`] last found, so that its next call
+    /// can resume counting there.
     last_line: Cell<(usize, usize)>,
 }
 
 impl<'a> Tokens<'a> {
     pub fn read(source: &'a str) -> Result<Self, SizeError> {
-        // SLOP takes a NUL for the end of the script.
+        // SLOP treats a NUL as the end of the script.
         let source = source.split('\0').next().unwrap_or_default();
         u32::try_from(source.len()).map_err(|_| SizeError::Bytes)?;
         let (mut kinds, mut starts, mut ends) = (Vec::new(), Vec::new(), Vec::new());
@@ -113,7 +113,7 @@ impl<'a> Tokens<'a> {
         Ok(Self { source, kinds, starts, ends, names, last_line: Cell::new((0, 1)) })
     }
 
-    /// Returns the script's own copy of `name`, if the script has that name anywhere.
+    /// If the script has the name `name` anywhere, returns it as a slice of the source.
     pub fn find_name(&self, name: &str) -> Option<&'a str> {
         self.names.get(name).copied()
     }
@@ -166,7 +166,8 @@ impl<'a> Tokens<'a> {
         line
     }
 
-    /// The position after the token at `at`, or after the whole bracket that it opens.
+    /// The index after the token at `at`. For an opening bracket, it is the index after the
+    /// matching closing bracket.
     pub fn after(&self, at: usize) -> usize {
         match self.kinds.get(at) {
             Some(Kind::Open) => self.len().min(self.ends[at] as usize) + 1,

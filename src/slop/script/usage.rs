@@ -12,7 +12,7 @@ use super::tokens::{Token, Tokens};
 
 pub enum Usage<'a> {
     Call(CallSite<'a>),
-    /// A member is taken but not called, as in `f = files.read`.
+    /// A member is accessed but not called, as in `f = files.read`.
     Member(&'a str),
     /// The name itself is called, as in `f()` or `x | f`, so it is not a server.
     Invoked,
@@ -21,10 +21,11 @@ pub enum Usage<'a> {
 
 /// The ways in which a script could call a server or tool that it holds as a value.
 pub struct Indirection {
-    /// The script has `x.name`, where `x` is not a global and so could hold a server.
+    /// The script has some `x.name` in which `x` may be a variable or an expression, and so could
+    /// hold a server.
     takes_member: bool,
-    /// The script calls such an `x.name(…)`, and it cannot be a built-in method, because none has
-    /// that name or because the call has named arguments.
+    /// The script calls such an `x.name(…)` that cannot be a built-in method: either no built-in
+    /// method has that name, or the call has named arguments.
     calls_unknown_method: bool,
     /// The script calls a value that could hold a tool, such as a parameter or `handlers[0]`.
     calls_value: bool,
@@ -38,7 +39,8 @@ pub struct UsageAnalysis<'s, 'a> {
 }
 
 impl<'a> UsageAnalysis<'_, 'a> {
-    /// How the name at `at` is used. Grouping is ignored, so `(files).read()` is a direct call.
+    /// How the name at `at` is used. Parentheses that only group are ignored, so `(files).read()`
+    /// is a direct call.
     pub fn usage(&self, at: usize) -> Usage<'a> {
         let tokens = self.tokens;
         let ungroup = |mut start: usize, mut end: usize| {
@@ -64,15 +66,15 @@ impl<'a> UsageAnalysis<'_, 'a> {
         }
     }
 
-    /// Whether `reference` may mean one of the script's variables, which it can if an assignment to
-    /// the name may have run before it. In a loop or a function even a later assignment may have.
-    /// Even there, the second `files` in `files = files.list()` is a server, as it is on the first
-    /// pass.
+    /// Whether `reference` may mean one of the script's variables. In a loop or a function, an
+    /// assignment further down counts too, because it may already have run.
     fn may_be_local(&self, reference: &Reference) -> bool {
         reference.looks_like_variables
             || self.scan.assignments.get(reference.name(self.tokens)).is_some_and(|assigned| {
                 let is_assigned_above =
                     assigned.end_of_first.is_some_and(|end| end <= reference.position);
+                // An assignment does not count for its own right side: the first time that
+                // `files = files.list()` runs, it has not yet made `files` a variable.
                 let is_assigned_elsewhere = assigned.count > u32::from(reference.in_own_assignment);
                 is_assigned_above || (reference.is_in_function_or_loop && is_assigned_elsewhere)
             })
@@ -84,10 +86,9 @@ impl<'a> UsageAnalysis<'_, 'a> {
             && !arguments::any_is_named(self.tokens, site.open)
     }
 
-    /// Says when `name.tool(…)` counts as a call of a server. That is `Always`, if nothing else
-    /// explains it. If `name` may be a variable or `tool` a method, it counts unless no such server
-    /// is registered. If both may, it counts only if a server of that name is known to have that
-    /// tool.
+    /// Decides how certain it is that `name.tool(…)` calls a server. Two things make it less
+    /// certain: that `name` may be a variable or the built-in `llm`, and that `tool` may be a
+    /// method.
     pub fn certainty_of_call(&self, reference: &Reference, site: CallSite<'_>) -> Certainty {
         let may_be_builtin_service = reference.name(self.tokens) == builtins::BUILTIN_SERVICE;
         match (self.may_be_local(reference), self.could_be_method(site)) {
@@ -97,9 +98,9 @@ impl<'a> UsageAnalysis<'_, 'a> {
         }
     }
 
-    /// Reports a server or tool that is used as a value, as in `f = files`, if the script may have
-    /// a way to call it. A script that never takes a member of a variable, as in `x.name`, has
-    /// none.
+    /// Reports a server or tool that is used as a value, if the script may have a way to call it.
+    /// To call a stored tool (`f = files.read`), a script has to call a value, as in `f()`. To use
+    /// a stored server (`f = files`), it has to access a member, as in `f.read`.
     pub fn indirect_use(
         &self,
         reference: &Reference,
@@ -109,6 +110,7 @@ impl<'a> UsageAnalysis<'_, 'a> {
         let builtin = builtins::is_global(reference.name(self.tokens));
         let (tool, callable) = match usage {
             Usage::Member(tool) => (Some(tool.to_string()), indirection.calls_value),
+            // This name may not be a server at all, so a member access alone is not enough here.
             Usage::Value if builtin || self.may_be_local(reference) => (
                 None,
                 indirection.calls_unknown_method
@@ -120,8 +122,7 @@ impl<'a> UsageAnalysis<'_, 'a> {
         let certainty = match (callable, &tool) {
             (true, None) if builtin => Certainty::IfServerKnown,
             (true, _) => Certainty::UnlessAbsent,
-            // The script calls only built-in methods, but a server may have a tool with such a
-            // name.
+            // Every `x.name(…)` looks like a built-in method, but a server may have a tool `name`.
             (false, None) if !indirection.methods.is_empty() => Certainty::IfToolKnown,
             (false, _) => return None,
         };
@@ -133,9 +134,8 @@ impl<'a> UsageAnalysis<'_, 'a> {
         })
     }
 
-    /// Searches the whole script for the ways in which it could call a value. A recipe is a
-    /// ready-made script that slop-mcp runs after this one. It may do anything with this script's
-    /// variables, so every way is assumed if `has_recipe` is set.
+    /// Searches the whole script for the ways in which it could call a value. If `has_recipe` is
+    /// set, every way is assumed, because a recipe may do anything with the script's variables.
     pub fn indirection(&self, has_recipe: bool) -> Indirection {
         let (tokens, scan) = (self.tokens, self.scan);
         let mut found = Indirection {
@@ -144,7 +144,8 @@ impl<'a> UsageAnalysis<'_, 'a> {
             calls_value: has_recipe,
             methods: BTreeSet::new(),
         };
-        // Marks each token that is a name which cannot be one of the script's variables.
+        // `is_global[at]` says that the token is a name that cannot be one of the script's
+        // variables.
         let mut is_global = vec![false; tokens.len()];
         for reference in &scan.references {
             is_global[reference.at()] = !self.may_be_local(reference);
