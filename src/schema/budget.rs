@@ -32,7 +32,7 @@ impl Default for Budget {
 }
 
 impl Budget {
-    pub(super) fn allow_for(&mut self, input: &str) {
+    pub(super) fn grant_steps_for(&mut self, input: &str) {
         let allowance = input.len().saturating_mul(STEPS_PER_BYTE).saturating_add(STEPS_PER_WALK);
         let granted = allowance.min(MAX_STEPS_PER_WALK - self.steps).min(self.reserve);
         self.steps += granted;
@@ -41,7 +41,7 @@ impl Budget {
 
     /// Ensures enough steps to list the expected keys in a refusal, even if the check used them
     /// all.
-    pub(super) fn allow_for_explanation(&mut self) {
+    pub(super) fn grant_steps_for_explanation(&mut self) {
         self.steps = self.steps.max(EXPLANATION_STEPS);
     }
 
@@ -67,7 +67,7 @@ mod tests {
         let (mut budget, input) = (Budget::default(), " ".repeat(60_000));
         let mut spent = 0;
         for _ in 0..1000 {
-            budget.allow_for(&input);
+            budget.grant_steps_for(&input);
             spent += spend_all(&mut budget);
         }
         assert_eq!(spent, MAX_STEPS_PER_REQUEST);
@@ -77,7 +77,7 @@ mod tests {
     fn the_first_walk_over_a_huge_call_leaves_the_second_its_share() {
         let (mut budget, input) = (Budget::default(), " ".repeat(20_000_000));
         for _ in 0..2 {
-            budget.allow_for(&input);
+            budget.grant_steps_for(&input);
             assert_eq!(spend_all(&mut budget), MAX_STEPS_PER_WALK);
         }
     }
@@ -86,7 +86,7 @@ mod tests {
     fn what_is_not_spent_does_not_count_toward_the_ceiling() {
         let (mut budget, input) = (Budget::default(), " ".repeat(60_000));
         for _ in 0..1000 {
-            budget.allow_for(&input);
+            budget.grant_steps_for(&input);
             budget.spend(10_000);
             assert!(!budget.is_spent());
         }

@@ -150,8 +150,8 @@ impl<'s> Compiler<'s> {
         let branches = ["if", "then", "else"].into_iter().filter_map(|name| keywords.get(name));
         let dependent =
             object(keywords, "dependentSchemas").chain(object(keywords, "dependencies"));
-        node.conditionals = self.ids(branches.chain(dependent.map(|(_, schema)| schema)));
-        node.condition = keywords.get("if").filter(|test| is_tag_test(test)).map(|test| {
+        node.sometimes_applied = self.ids(branches.chain(dependent.map(|(_, schema)| schema)));
+        node.decidable_if = keywords.get("if").filter(|test| is_decidable(test)).map(|test| {
             let mut branch = |name: &str| keywords.get(name).map(|schema| self.id(schema, None));
             Condition { then: branch("then"), otherwise: branch("else"), test: self.id(test, None) }
         });
@@ -186,11 +186,11 @@ fn openness(keywords: &Keywords, node: &Node) -> Openness {
     match other_keys {
         _ if !node.admits(Kind::Object) => Openness::NoObject,
         _ if is_unreadable || has_patterns(keywords) => Openness::Open,
-        Some(Value::Bool(true)) => Openness::OpenButForTwins,
-        Some(Value::Object(schema)) if schema.is_empty() => Openness::OpenButForTwins,
+        Some(Value::Bool(true)) => Openness::OpenExceptTwins,
+        Some(Value::Object(schema)) if schema.is_empty() => Openness::OpenExceptTwins,
         Some(Value::Object(_)) => Openness::Open,
         Some(Value::Bool(false)) => Openness::Closed,
-        _ if lacks_subtypes => Openness::OpenButForTwins,
+        _ if lacks_subtypes => Openness::OpenExceptTwins,
         _ if node.keys.is_empty() => Openness::DeclaresNone,
         _ => Openness::Closed,
     }
@@ -220,7 +220,7 @@ fn rules_out_its_constants(node: &Node) -> bool {
 }
 
 /// Whether an `if` only compares some keys with listed values, as in `kind == "file"`.
-fn is_tag_test(test: &Value) -> bool {
+fn is_decidable(test: &Value) -> bool {
     let has_only = |schema: &Value, allowed: &[&str]| {
         schema.as_object().is_some_and(|all| all.keys().all(|name| allowed.contains(&&**name)))
     };

@@ -43,7 +43,7 @@ pub fn chosen<'s>(
 /// Returns the `then` or the `else` of the node's `if`, whichever applies to `object`. Returns
 /// `None` if that branch is absent, or if the keys of `object` do not settle the test.
 fn branch(walk: &mut Walk<'_>, node: &Node, object: Json<'_>, depth: usize) -> Option<NodeId> {
-    let condition = node.condition.filter(|_| walk.reader.may_go_on_at(depth))?;
+    let condition = node.decidable_if.filter(|_| walk.reader.may_go_on_at(depth))?;
     for key in &walk.reader.node(condition.test).keys {
         walk.reader.spend_on(object);
         // The test cannot be settled if the key is absent or null, since the server may fill in a

@@ -12,7 +12,7 @@ use super::problem::{Located, Problem, Problems, Segment};
 use super::reader::Reader;
 use super::result::{CheckResult, FaultKind, ParameterFault};
 use super::shape::Shape;
-use super::signature::Types;
+use super::signature::TypeWriter;
 use crate::nearest;
 use crate::text::{self, display_name};
 use crate::wire::json::Kind;
@@ -83,12 +83,13 @@ fn fault<'s>(
     let beside = |key: &str| [&path[..path.len() - 1], &[Segment::Key(key.into())]].concat();
     let mut nearest = None;
     let (kind, said) = match problem {
-        Problem::Unknown { within, holds } => {
+        Problem::Unknown { within, inner_keys } => {
             nearest = nearest::best(key, within.keys());
             let is_twin = nearest.map(nearest::skeleton) == Some(nearest::skeleton(key));
-            let is_wrapper = !holds.is_empty() && holds.iter().all(|held| within.declares(held));
+            let is_wrapper =
+                !inner_keys.is_empty() && inner_keys.iter().all(|inner| within.declares(inner));
             let hint = if !is_twin && is_wrapper {
-                meant_paths.extend(holds.iter().map(|held| beside(held)));
+                meant_paths.extend(inner_keys.iter().map(|inner| beside(inner)));
                 "; move its keys up one level".into()
             } else if !is_twin && let Some(home) = find_elsewhere(key, reader) {
                 meant_paths.push(home.clone());
@@ -164,14 +165,14 @@ fn find_elsewhere(key: &str, reader: &mut Reader<'_>) -> Option<Vec<Segment>> {
     for _ in 0..MAX_PLACES {
         let (path, shape) = queue.pop_front()?;
         let below = |segment: Segment| [&path[..], &[segment]].concat();
-        for own in shape.keys() {
-            if nearest::skeleton(own) == wanted {
-                return Some(below(Segment::Key(own.into())));
+        for declared in shape.keys() {
+            if nearest::skeleton(declared) == wanted {
+                return Some(below(Segment::Key(declared.into())));
             }
             if queue.len() < MAX_PLACES && reader.may_go_on() {
-                let member = reader.member(&shape, own);
+                let member = reader.member(&shape, declared);
                 if member.admits(Kind::Object) || member.admits(Kind::Array) {
-                    queue.push_back((below(Segment::Key(own.into())), member));
+                    queue.push_back((below(Segment::Key(declared.into())), member));
                 }
             }
         }
@@ -195,7 +196,7 @@ fn expected_keys<'s>(
     }
     let shown = keys.iter().take(limit).map(|key| {
         let member = reader.member(object.shape, key);
-        let kind = Types { reader, limit: ALTERNATIVES_SHOWN }.phrase(&member);
+        let kind = TypeWriter { reader, limit: ALTERNATIVES_SHOWN }.phrase(&member);
         let kind = text::clip(&kind, MAX_TYPE_LENGTH);
         let required = if required.contains(key) { ", required" } else { "" };
         format!("{} ({kind}{required})", display_name(key))

@@ -56,8 +56,8 @@ fn object<'s>(walk: &mut Walk<'s>, shape: &Shape<'s>, value: Json<'_>, location:
         let path = Path::Key(&location.path, &key);
         if is_unknown(walk, shape, openness, &key, member) {
             walk.problems.report(path, || {
-                let holds = member.members().take(MAX_KEYS_KEPT).map(|(key, _)| clip_key(&key));
-                Problem::Unknown { within: shape.clone(), holds: holds.collect() }
+                let inner = member.members().take(MAX_KEYS_KEPT).map(|(key, _)| clip_key(&key));
+                Problem::Unknown { within: shape.clone(), inner_keys: inner.collect() }
             });
         } else if walk.mode == Mode::EveryKeyDeclared && walk.undeclared.len() < MAX_KEYS_KEPT {
             walk.undeclared.push(path.segments());
@@ -91,7 +91,7 @@ fn is_unknown<'s>(
 ) -> bool {
     match openness {
         Openness::Closed => true,
-        Openness::OpenButForTwins => is_twin(walk, shape, key),
+        Openness::OpenExceptTwins => is_twin(walk, shape, key),
         // The object may be open only because one alternative takes any key, such as a map of
         // strings. If this key holds an array, that alternative does not fit, and the closed ones
         // decide. A value that a server might convert, such as `"7"`, rules no alternative out.
@@ -155,8 +155,9 @@ fn string<'s>(walk: &mut Walk<'s>, shape: &Shape<'s>, value: Json<'_>, location:
     if may_be_text && !wants_keys(walk, shape, MAX_ARRAY_NESTING) {
         return;
     }
-    walk.decode(value, |walk, decoded| {
-        if walk.can_hold_keys(decoded) && (!may_be_text || uses_own_key(walk, shape, decoded)) {
+    walk.accepts_as_json(value, |walk, decoded| {
+        if walk.can_hold_keys(decoded) && (!may_be_text || uses_declared_key(walk, shape, decoded))
+        {
             check(walk, shape, decoded, location.deeper());
         }
         true
@@ -165,7 +166,7 @@ fn string<'s>(walk: &mut Walk<'s>, shape: &Shape<'s>, value: Json<'_>, location:
 
 /// Whether `value`, or its first item, has a key of `shape` or a twin of one. That shows that the
 /// JSON was meant as parameters, and is not just text such as a file's content.
-fn uses_own_key<'s>(walk: &mut Walk<'s>, shape: &Shape<'s>, value: Json<'_>) -> bool {
+fn uses_declared_key<'s>(walk: &mut Walk<'s>, shape: &Shape<'s>, value: Json<'_>) -> bool {
     let (shape, value) = match value.items().next() {
         Some(first) => (&walk.reader.item(shape, 0), first),
         None => (shape, value),

@@ -78,7 +78,7 @@ impl Schema {
             return self.walk(parse_arguments(call.arguments.named), mode, Origin::Script, budget);
         }
         let mut reader = Reader::new(self.nodes(), budget.clone());
-        reader.budget.allow_for(call.arguments.positional);
+        reader.budget.grant_steps_for(call.arguments.positional);
         let root = reader.shape(NodeId::ROOT);
         *budget = reader.budget;
         let parameters = positional::parameters(&call.arguments, &root);
@@ -116,8 +116,9 @@ impl Schema {
         let mut written = written.peekable();
         written.peek()?;
         let keys = self.root().keys().into_iter();
-        let own: HashMap<String, &str> = keys.map(|key| (nearest::skeleton(key), key)).collect();
-        written.find_map(|key| Some((key, *own.get(&nearest::skeleton(key))?)))
+        let declared: HashMap<String, &str> =
+            keys.map(|key| (nearest::skeleton(key), key)).collect();
+        written.find_map(|key| Some((key, *declared.get(&nearest::skeleton(key))?)))
     }
 
     fn nodes(&self) -> &[Node] {
@@ -135,7 +136,7 @@ impl Schema {
         origin: Origin,
         budget: &mut Budget,
     ) -> CheckResult {
-        budget.allow_for(value.text());
+        budget.grant_steps_for(value.text());
         let mut walk = Walk::new(Reader::new(self.nodes(), budget.clone()), mode, origin);
         if mode != Mode::KeysOnly {
             values::check(&mut walk, NodeId::ROOT, value, Location::ROOT);
@@ -144,7 +145,7 @@ impl Schema {
             // The problems with values are set aside, so that unknown keys are reported first. The
             // walk over keys gets more budget, so that a costly value cannot leave keys unchecked.
             let of_values = std::mem::take(&mut walk.problems);
-            walk.reader.budget.allow_for(value.text());
+            walk.reader.budget.grant_steps_for(value.text());
             let root = walk.reader.shape(NodeId::ROOT);
             keys::check(&mut walk, &root, value, Location::ROOT);
             walk.problems.append(of_values);
@@ -152,7 +153,7 @@ impl Schema {
         let mut result = CheckResult::default();
         let incomplete = walk.reader.is_incomplete;
         if walk.problems.count > 0 {
-            walk.reader.budget.allow_for_explanation();
+            walk.reader.budget.grant_steps_for_explanation();
             result = explain::check_result(&walk.problems, &mut walk.reader);
         }
         *budget = walk.reader.budget;

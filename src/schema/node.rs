@@ -36,7 +36,7 @@ pub enum Openness {
     Closed,
     /// Any key passes except a twin, which is a declared key in another case or with other
     /// separators: `dry_run` for `dryRun`.
-    OpenButForTwins,
+    OpenExceptTwins,
     /// Any key passes.
     Open,
     /// The schema accepts no object, so the fault is in the type and not in a key.
@@ -108,10 +108,10 @@ pub struct Node {
     /// The lists under `anyOf` and `oneOf`. Both are read as "at least one fits".
     pub choices: Vec<Vec<NodeId>>,
     /// `if`, `then`, `else` and dependent schemas, which apply only sometimes.
-    pub conditionals: Vec<NodeId>,
+    pub sometimes_applied: Vec<NodeId>,
     /// The `if` with its branches. This is set only if the `if` just compares keys with listed
     /// values, so that the guard can tell from a call which branch applies.
-    pub condition: Option<Condition>,
+    pub decidable_if: Option<Condition>,
 }
 
 impl Type {
@@ -133,7 +133,7 @@ impl Node {
         self.reference.is_none()
             && self.all_of.is_empty()
             && self.choices.is_empty()
-            && self.conditionals.is_empty()
+            && self.sometimes_applied.is_empty()
     }
 
     pub fn has_type(&self, kind: Kind) -> bool {

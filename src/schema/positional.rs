@@ -39,12 +39,12 @@ pub fn parameters(arguments: &Arguments<'_>, root: &Shape<'_>) -> String {
 /// Adds advice to name the arguments, if positional ones caused a fault. The advice lists the
 /// tool's keys itself, so the list of expected keys is cleared.
 pub fn advise(result: &mut CheckResult, call: &Call<'_>, root: &Shape<'_>) {
-    let is_consequence = |fault: &ParameterFault| match fault.kind {
+    let is_due_to_positional = |fault: &ParameterFault| match fault.kind {
         FaultKind::Unknown => is_positional_key(&fault.key),
         FaultKind::Missing => root.declares(&fault.key) && !root.declares("arg0"),
         FaultKind::WrongType | FaultKind::NotAllowed => false,
     };
-    if !result.faults.iter().any(is_consequence) {
+    if !result.faults.iter().any(is_due_to_positional) {
         return;
     }
     let keys = root.keys().into_iter().map(|key| format!("{}: …", display_name(key)));

@@ -40,11 +40,11 @@ pub struct Location<'p> {
 
 pub enum Problem<'s> {
     /// The schema does not declare this key. `within` has the schemas of the object that the key is
-    /// in. `holds` has the keys inside its value, which show whether the agent wrapped the right
+    /// in. `inner_keys` has the keys inside its value, which show whether the agent wrapped the right
     /// keys in a needless object.
     Unknown {
         within: Shape<'s>,
-        holds: Vec<String>,
+        inner_keys: Vec<String>,
     },
     Missing {
         within: Shape<'s>,

@@ -116,7 +116,9 @@ impl<'s> Reader<'s> {
         for alternatives in &node.choices {
             parts.push(Shape::either(self.unfold_each(alternatives, depth)));
         }
-        parts.extend(self.unfold_each(&node.conditionals, depth).into_iter().map(Shape::sometimes));
+        parts.extend(
+            self.unfold_each(&node.sometimes_applied, depth).into_iter().map(Shape::sometimes),
+        );
         Shape::all(parts)
     }
 

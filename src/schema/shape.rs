@@ -151,7 +151,7 @@ impl<'s> Shape<'s> {
             Openness::NoObject => 0,
             Openness::Closed => 1,
             Openness::DeclaresNone => 2,
-            Openness::OpenButForTwins => 3,
+            Openness::OpenExceptTwins => 3,
             Openness::Open => 4,
         };
         let (mut decisive, mut accepts_any_keys) = (None, false);
@@ -161,7 +161,7 @@ impl<'s> Shape<'s> {
             if !matches!(part, Self::Own(node) if node.implies_string) {
                 let openness = part.openness_by(own);
                 accepts_any_keys |=
-                    matches!(openness, Openness::DeclaresNone | Openness::OpenButForTwins)
+                    matches!(openness, Openness::DeclaresNone | Openness::OpenExceptTwins)
                         && !part.declares_keys();
                 decisive = decisive.into_iter().chain([openness]).max_by_key(leniency);
             }
@@ -169,7 +169,7 @@ impl<'s> Shape<'s> {
         match decisive.unwrap_or_default() {
             // One alternative declares no keys and accepts any. So even a twin of a key that
             // another alternative declares is valid, and the object counts as fully open.
-            Openness::OpenButForTwins if accepts_any_keys => Openness::Open,
+            Openness::OpenExceptTwins if accepts_any_keys => Openness::Open,
             openness => openness,
         }
     }

@@ -11,7 +11,7 @@ use crate::wire::json::{Json, Kind};
 /// Servers use the last value of a repeated key, so a wrong value is ignored if its key comes
 /// again. Looking for the repeat takes a pass over the object, so it is done only while that
 /// object has at most this many problems.
-const MAX_REPEAT_SEARCHES: usize = 8;
+const MAX_PROBLEMS_FOR_REPEAT_SEARCH: usize = 8;
 
 enum Mismatch {
     Type,
@@ -105,7 +105,7 @@ fn fits_once_coerced<'s>(
     if scalars.any(scalar_fits) {
         return true;
     }
-    value.kind() == Kind::String && walk.decode(value, fits)
+    value.kind() == Kind::String && walk.accepts_as_json(value, fits)
 }
 
 fn contents<'s>(walk: &mut Walk<'s>, node: &'s Node, value: Json<'_>, location: Location<'_>) {
@@ -175,7 +175,7 @@ fn object<'s>(walk: &mut Walk<'s>, node: &'s Node, value: Json<'_>, location: Lo
             }
         }
         // Servers use the last value of a repeated key, so a fault in an earlier one is dropped.
-        if walk.problems.count + found.count <= MAX_REPEAT_SEARCHES {
+        if walk.problems.count + found.count <= MAX_PROBLEMS_FOR_REPEAT_SEARCH {
             walk.reader.spend_on(value);
             if members.clone().any(|(later, _)| later == name) {
                 continue;
@@ -242,10 +242,11 @@ fn alternatives(walk: &mut Walk<'_>, schemas: &[NodeId], value: Json<'_>, locati
 /// fit, then the one with the fewest problems. `level` is the length of the value's path.
 fn closest(mut failures: Vec<Problems<'_>>, level: usize) -> Problems<'_> {
     failures.sort_by_key(|failure| {
-        let is_at_surface = failure.kept.first().is_some_and(|first| first.path.len() == level);
+        let rejects_value_itself =
+            failure.kept.first().is_some_and(|first| first.path.len() == level);
         let has_value_outside_enum =
             failure.kept.iter().any(|found| matches!(found.problem, Problem::NotAllowed { .. }));
-        (is_at_surface, has_value_outside_enum, failure.count)
+        (rejects_value_itself, has_value_outside_enum, failure.count)
     });
     let mut failures = failures.into_iter();
     let mut closest = failures.next().unwrap_or_default();

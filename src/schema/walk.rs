@@ -43,7 +43,7 @@ pub struct Walk<'s> {
     /// over keys is then skipped.
     pub are_all_keys_checked: bool,
     origin: Origin,
-    is_in_string: bool,
+    is_in_decoded_json: bool,
 }
 
 impl<'s> Walk<'s> {
@@ -56,7 +56,7 @@ impl<'s> Walk<'s> {
             undeclared: Vec::new(),
             are_all_keys_checked: false,
             origin,
-            is_in_string: false,
+            is_in_decoded_json: false,
         }
     }
 
@@ -86,21 +86,21 @@ impl<'s> Walk<'s> {
 
     /// Whether the string `value` holds JSON that `accepts` accepts. A string that is too long to
     /// decode counts as accepted, and leaves the check incomplete.
-    pub fn decode(
+    pub fn accepts_as_json(
         &mut self,
         value: Json<'_>,
         accepts: impl FnOnce(&mut Self, Json<'_>) -> bool,
     ) -> bool {
-        if self.is_in_string && value.text().len() > MAX_NESTED_STRING_BYTES {
+        if self.is_in_decoded_json && value.text().len() > MAX_NESTED_STRING_BYTES {
             self.reader.give_up();
             return true;
         }
         self.reader.spend_on_copy(value.text());
         let text = value.string();
         let Some(decoded) = text.as_deref().and_then(Json::parse) else { return false };
-        let was_in_string = std::mem::replace(&mut self.is_in_string, true);
+        let was_in_decoded_json = std::mem::replace(&mut self.is_in_decoded_json, true);
         let is_accepted = accepts(self, decoded);
-        self.is_in_string = was_in_string;
+        self.is_in_decoded_json = was_in_decoded_json;
         is_accepted
     }
 }

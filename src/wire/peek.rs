@@ -17,7 +17,7 @@ const TAIL_BYTES: usize = 256;
 const IS_ERROR: &[u8] = br#""isError""#;
 /// How many `"isError"` keys are tested. Each test parses the frame up to that key, so a tool's
 /// output that repeats the key would otherwise take quadratic time.
-const MAX_FLAGS_TRIED: usize = 8;
+const MAX_IS_ERROR_KEYS: usize = 8;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Role {
@@ -37,12 +37,12 @@ pub struct Peek {
 impl Peek {
     /// Reads the frame's members until its id and role are known, or the JSON ends or is invalid.
     pub fn at(frame: &[u8]) -> Self {
-        Self::at_usual_result(frame).unwrap_or_else(|| Self::at_any_frame(frame))
+        Self::match_usual_result(frame).unwrap_or_else(|| Self::parse_any_frame(frame))
     }
 
     /// slop-mcp begins a result with `{"jsonrpc":"2.0","id":7,"result":`. Matching that text is
     /// several times quicker than parsing it, and this runs for every reply.
-    fn at_usual_result(frame: &[u8]) -> Option<Self> {
+    fn match_usual_result(frame: &[u8]) -> Option<Self> {
         let rest = frame.strip_prefix(br#"{"jsonrpc":"2.0","id":"#)?;
         let (digits, rest) = rest.split_at(rest.iter().position(|byte| !byte.is_ascii_digit())?);
         rest.strip_prefix(br#","result":"#)?;
@@ -50,7 +50,7 @@ impl Peek {
         Some(Self { id: Some(id), role: Some(Role::Result) })
     }
 
-    fn at_any_frame(frame: &[u8]) -> Self {
+    fn parse_any_frame(frame: &[u8]) -> Self {
         let mut peek = Self::default();
         // The visitor stops as soon as it has the id and the role, which serde reports as an error.
         // The error is ignored, because what was stored in `peek` by then is valid.
@@ -139,12 +139,12 @@ fn begins_as_error(head: &[u8]) -> bool {
     // Only an `isError` directly in `result` counts, and not one nested in a tool's output. That
     // key is two objects deep, so the text before it, such as `{"result":{`, becomes valid JSON
     // with `"":0}}` added. The text before a deeper key does not.
-    let is_own_flag = |at: usize| {
+    let is_true_in_result = |at: usize| {
         let after = head[at + IS_ERROR.len()..].trim_ascii_start().strip_prefix(b":");
         after.is_some_and(|value| value.trim_ascii_start().starts_with(b"true"))
             && Json::parse(&(String::from_utf8_lossy(&head[..at]) + r#""":0}}"#)).is_some()
     };
-    memmem::find_iter(head, IS_ERROR).take(MAX_FLAGS_TRIED).any(is_own_flag)
+    memmem::find_iter(head, IS_ERROR).take(MAX_IS_ERROR_KEYS).any(is_true_in_result)
 }
 
 fn ends_as_error(frame: &[u8]) -> bool {
@@ -186,11 +186,12 @@ mod tests {
         for written_id in ["7", "0", "007", "", "-1", "1.5", "1e2", r#""7""#, &"9".repeat(400)] {
             for rest in [r#","result":{}}"#, r#","error":{}}"#, r#","results":1}"#, ",", ""] {
                 let frame = format!(r#"{{"jsonrpc":"2.0","id":{written_id}{rest}"#);
-                let [quick, parsed] = [Peek::at, Peek::at_any_frame].map(|at| at(frame.as_bytes()));
+                let [quick, parsed] =
+                    [Peek::at, Peek::parse_any_frame].map(|at| at(frame.as_bytes()));
                 assert_eq!((quick.role, id(quick)), (parsed.role, id(parsed)), "{frame}");
             }
         }
-        assert!(Peek::at_usual_result(br#"{"jsonrpc":"2.0","id":7,"result":"#).is_some());
+        assert!(Peek::match_usual_result(br#"{"jsonrpc":"2.0","id":7,"result":"#).is_some());
     }
 
     #[test]

@@ -9,16 +9,16 @@ use crate::wire::json::Kind;
 /// Pointers to the schemas that declare keys in `shape`. Two objects with the same pointers have
 /// the same keys, so the signature can refer from the second to the first.
 pub fn key_sources(shape: &Shape<'_>) -> Vec<*const Node> {
-    let has_lines = |node: &&Node| {
+    let describes_keys = |node: &&Node| {
         node.openness != Openness::NoObject
             && (!node.keys.is_empty() || typed_other_keys(node).is_some())
     };
-    shape.nodes().into_iter().filter(has_lines).map(std::ptr::from_ref).collect()
+    shape.nodes().into_iter().filter(describes_keys).map(std::ptr::from_ref).collect()
 }
 
 /// The schema for the values of undeclared keys, as in `"additionalProperties": {"type":
 /// "number"}`. An `additionalProperties` of `true` or `{}` says nothing of the values. It makes the
-/// node `OpenButForTwins`, and so gives `None`.
+/// node `OpenExceptTwins`, and so gives `None`.
 pub fn typed_other_keys(node: &Node) -> Option<NodeId> {
     node.other_keys.filter(|_| node.openness == Openness::Open)
 }

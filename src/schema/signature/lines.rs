@@ -5,7 +5,7 @@ use std::fmt::Write;
 
 use super::MAX_BYTES;
 use super::forms::{key_sources, split, typed_other_keys};
-use super::phrases::{self, MAX_ARRAY_NESTING, MAX_TUPLE_LENGTH, Types};
+use super::phrases::{self, MAX_ARRAY_NESTING, MAX_TUPLE_LENGTH, TypeWriter};
 use crate::schema::node::{Node, NodeId, Openness};
 use crate::schema::reader::Reader;
 use crate::schema::shape::Shape;
@@ -135,8 +135,8 @@ impl<'s> Writer<'s> {
             if matches!(member, Shape::Absent | Shape::FreeForm) {
                 member = self.reader.member(outer, key);
             }
-            let need = if is_required { ", required" } else { "" };
-            self.key(&phrases::key(key), need, &member, section);
+            let required_suffix = if is_required { ", required" } else { "" };
+            self.key(&phrases::key(key), required_suffix, &member, section);
         }
         if left_out > 0 {
             self.line(section, &format!("(and {}, not shown)", counted(left_out, "optional key")));
@@ -148,10 +148,10 @@ impl<'s> Writer<'s> {
         }
     }
 
-    fn key(&mut self, label: &str, need: &str, shape: &Shape<'s>, section: &Section) {
+    fn key(&mut self, label: &str, required_suffix: &str, shape: &Shape<'s>, section: &Section) {
         let kind =
-            Types { reader: &mut self.reader, limit: self.detail.alternatives }.phrase(shape);
-        let mut line = format!("{label}: {kind}{need}");
+            TypeWriter { reader: &mut self.reader, limit: self.detail.alternatives }.phrase(shape);
+        let mut line = format!("{label}: {kind}{required_suffix}");
         if let Some(default) = shape.nodes().iter().find_map(|node| node.default.as_ref()) {
             let _ = write!(line, ", default {}", phrases::value(default));
         }

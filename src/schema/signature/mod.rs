@@ -15,7 +15,7 @@ mod lines;
 mod phrases;
 
 use lines::Writer;
-pub use phrases::Types;
+pub use phrases::TypeWriter;
 
 use super::budget::Budget;
 use super::node::{Node, NodeId};
@@ -31,11 +31,11 @@ const MAX_DESCRIPTION_LENGTH: usize = 1_000;
 const KEYS_ON_A_LINE: usize = 24;
 
 /// The signature with as much detail as there is room for.
-pub fn write(nodes: &[Node], text: &str) -> String {
+pub fn write(nodes: &[Node], schema_json: &str) -> String {
     let mut signature = String::new();
     for detail in lines::DETAILS {
         let mut budget = Budget::default();
-        budget.allow_for(text);
+        budget.grant_steps_for(schema_json);
         signature = Writer::new(Reader::new(nodes, budget), detail).write();
         if signature.len() < MAX_BYTES {
             break;

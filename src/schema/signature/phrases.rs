@@ -56,7 +56,7 @@ pub fn tuple_length(shape: &Shape<'_>) -> usize {
 }
 
 /// Writes the type of a value as a phrase, such as `"auto" | integer | array of string`.
-pub struct Types<'r, 's> {
+pub struct TypeWriter<'r, 's> {
     pub reader: &'r mut Reader<'s>,
     /// How many alternatives are spelled out.
     pub limit: usize,
@@ -70,7 +70,7 @@ enum Term {
     Array,
 }
 
-impl<'s> Types<'_, 's> {
+impl<'s> TypeWriter<'_, 's> {
     pub fn phrase(&mut self, shape: &Shape<'s>) -> String {
         let mut phrase = self.alternatives(shape, 0).join(" | ");
         // A schema can list `enum` values that contradict its own `type`, as in `{"type": "array",
