@@ -1,6 +1,6 @@
-//! A limit on the work of checking parameters against a schema. A few `$ref`s that each refer twice
-//! to the next make a schema exponentially large, so work is counted in steps, and stops when they
-//! run out. A walk is one pass over a call's parameters and their schema.
+//! A limit on the work of checking parameters against a schema. A chain of `$ref`s, each of which
+//! refers twice to the next, makes a schema exponentially large. So work is counted in steps, and
+//! stops when the steps run out. A walk is one pass over a call's parameters and their schema.
 
 /// The steps that a request starts with. An ordinary call takes a few dozen.
 const BASE_STEPS: usize = 500_000;
@@ -10,8 +10,8 @@ const EXPLANATION_STEPS: usize = 1000;
 /// The guard relays nothing while a check runs, so a walk is limited to about a second. A step
 /// takes some 10 ns.
 const MAX_STEPS_PER_WALK: usize = 100_000_000;
-/// A tool's parameters are walked twice, once for values and once for keys. So the ceiling for one
-/// request is two full walks, and the first walk cannot use up the steps of the second.
+/// A call's parameters are walked twice, for values and for keys. A request may spend twice the
+/// limit of one walk, so that the first walk cannot use up the steps of the second.
 const MAX_STEPS_PER_REQUEST: usize = 2 * MAX_STEPS_PER_WALK;
 
 /// The steps that are left to one request.
@@ -39,8 +39,7 @@ impl Budget {
         self.reserve -= granted;
     }
 
-    /// Ensures enough steps to list the expected keys in a refusal, even if the check used them
-    /// all.
+    /// Tops up the budget, so that a refusal can list the expected keys even if no step was left.
     pub(super) fn grant_steps_for_explanation(&mut self) {
         self.steps = self.steps.max(EXPLANATION_STEPS);
     }

@@ -17,8 +17,8 @@ pub fn has_type(value: Json<'_>, wanted: Type) -> bool {
         && (wanted != Type::Integer || value.number().is_some_and(|n| n.trunc() == n))
 }
 
-/// Whether `value` equals the schema's `default`, which a server accepts even if it contradicts
-/// `type` or `enum`. If the budget runs out, the answer is yes, so that nothing is refused.
+/// Whether `value` equals a `default` in `shape`. A server accepts its own default even if that
+/// contradicts `type` or `enum`. If no budget is left to compare them, they count as equal.
 pub fn is_default(reader: &mut Reader<'_>, value: Json<'_>, shape: &Shape<'_>) -> bool {
     shape.any(&mut |node| {
         let Some(default) = &node.default else { return false };
@@ -30,8 +30,8 @@ pub fn is_default(reader: &mut Reader<'_>, value: Json<'_>, shape: &Shape<'_>) -
     })
 }
 
-/// Whether `value` is among the values of an `enum`. An array or an object is not compared: it
-/// passes if any array or object is listed.
+/// Whether `value` is among the values of an `enum`. Arrays and objects are not compared by
+/// content: an array passes if the `enum` lists any array, and an object if it lists any object.
 pub fn is_listed(value: Json<'_>, constants: &[Value]) -> bool {
     let mut constants = constants.iter();
     match value.kind() {
@@ -40,8 +40,8 @@ pub fn is_listed(value: Json<'_>, constants: &[Value]) -> bool {
             constants.any(|constant| constant.as_str() == text.as_deref())
         }
         Kind::Number => {
-            // `compile` stores a number that is too large for a float, such as `1e999`, as
-            // `f64::MAX`.
+            // A number too large for a float, such as `1e999`, is capped at `f64::MAX`, because
+            // `compile` stores such a constant as `f64::MAX`.
             let number = value.number().map(|n| n.min(f64::MAX));
             constants.any(|constant| constant.as_f64() == number)
         }

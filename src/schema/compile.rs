@@ -14,7 +14,7 @@ use super::node::{Condition, Key, Node, NodeId, Openness, Reference, Type, kind_
 use crate::nearest;
 use crate::wire::json::{Json, Kind};
 
-/// A schema's text is read this many levels deep. Anything deeper is taken to allow any value.
+/// A schema's text is read this many levels deep. A deeper subschema allows any value.
 const MAX_DEPTH: usize = 120;
 
 type Keywords = Map<String, Value>;
@@ -118,8 +118,8 @@ impl<'s> Compiler<'s> {
                 node.required.push(position);
             }
         }
-        // The guard does not evaluate `patternProperties`. If a schema has that keyword, the guard
-        // cannot tell which keys `additionalProperties` applies to, so it ignores that too.
+        // `additionalProperties` is ignored beside `patternProperties`. The guard does not run the
+        // patterns, so it cannot tell which keys are left for `additionalProperties`.
         node.other_keys = keywords
             .get("additionalProperties")
             .filter(|schema| (schema.is_object() || *schema == true) && !has_patterns(keywords))
@@ -178,8 +178,8 @@ fn openness(keywords: &Keywords, node: &Node) -> Openness {
     let is_unreadable = keywords
         .get("properties")
         .is_some_and(|properties| !properties.is_object() && !properties.is_null());
-    // In OpenAPI, a `discriminator` marks a base type. Without `oneOf` or `anyOf`, the keys of its
-    // subtypes are missing from the schema, though the server takes them.
+    // In OpenAPI, a `discriminator` marks a base type. Unless `oneOf` or `anyOf` lists the
+    // subtypes, the schema lacks their keys, though the server accepts those keys.
     let lacks_subtypes = keywords.contains_key("discriminator") && node.choices.is_empty();
     let other_keys =
         keywords.get("additionalProperties").or_else(|| keywords.get("unevaluatedProperties"));
@@ -211,8 +211,8 @@ fn takes_no_parameters(root: &Value) -> bool {
         && root["properties"].as_object().is_some_and(Map::is_empty)
 }
 
-/// Whether `type` contradicts every listed value, as in `{"type": "array", "enum": ["a"]}`. Such an
-/// `enum` was probably meant for the array's items, so it is not enforced.
+/// Whether `type` contradicts every listed value other than null. In `{"type": "array", "enum":
+/// ["a"]}`, for example, the `enum` was probably meant for the items, so it is not enforced.
 fn rules_out_its_constants(node: &Node) -> bool {
     let mut kinds =
         node.constants.iter().map(kind_of).filter(|kind| *kind != Kind::Null).peekable();
@@ -238,12 +238,12 @@ fn has_any(keywords: &Keywords, names: &[&str]) -> bool {
     names.iter().any(|name| keywords.contains_key(*name))
 }
 
-/// The array under `keyword`, which is empty where that is absent or malformed.
+/// The items of the array under `keyword`. A missing or malformed keyword gives no items.
 fn list<'s>(keywords: &'s Keywords, keyword: &str) -> &'s [Value] {
     keywords.get(keyword).and_then(Value::as_array).map_or(&[], Vec::as_slice)
 }
 
-/// The members of the object under `keyword`, which has none where it is absent or malformed.
+/// The members of the object under `keyword`. A missing or malformed keyword gives no members.
 fn object<'s>(
     keywords: &'s Keywords,
     keyword: &str,

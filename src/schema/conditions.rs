@@ -1,4 +1,4 @@
-//! Finds the branches of `if`, `then` and `else` that a call's own keys have chosen.
+//! Finds which `then` and `else` branches of a schema apply, given the values that a call sends.
 //!
 //! Suppose a schema says that if `kind` is `"link"`, then `option` is an object with the key `url`.
 //! A call that sends `"kind": "link"` has chosen that `then`. The keys of its `option` are
@@ -41,21 +41,23 @@ pub fn chosen<'s>(
 }
 
 /// Returns the `then` or the `else` of the node's `if`, whichever applies to `object`. Returns
-/// `None` if that branch is absent, or if the keys of `object` do not settle the test.
+/// `None` if that branch is absent, or if the guard cannot tell whether `object` passes the `if`.
 fn branch(walk: &mut Walk<'_>, node: &Node, object: Json<'_>, depth: usize) -> Option<NodeId> {
     let condition = node.decidable_if.filter(|_| walk.reader.may_go_on_at(depth))?;
     for key in &walk.reader.node(condition.test).keys {
         walk.reader.spend_on(object);
-        // The test cannot be settled if the key is absent or null, since the server may fill in a
-        // default, or if a script computes the value only when it runs.
+        // Give up if the value that the server will test is unknown. The server may replace an
+        // absent or null value with a default, and a computed value exists only once its script
+        // runs.
         let value = object.get(&key.name).filter(|value| {
             value.kind() != Kind::Null
                 && !walk.is_computed(*value)
                 && walk.reader.may_go_on_at(depth)
         })?;
         let Some(wanted) = key.schema.map(|schema| walk.reader.node(schema)) else { continue };
-        // A value of another type does not settle the test, because the server may first convert
-        // it, such as "1" to 1.
+        // Give up if the `if` lists no values for this key. Give up too if the sent value has
+        // another type than the listed ones, because the server may first convert it, as from "1"
+        // to 1.
         if !wanted.only_constants || !wanted.admits(value.kind()) {
             return None;
         }

@@ -32,7 +32,7 @@ const MAX_PLACES: usize = 200;
 struct FaultyObject<'p, 's> {
     path: String,
     shape: &'p Shape<'s>,
-    /// The declared keys that the object's unknown keys were probably meant to be.
+    /// For each unknown key that has a near match, the declared key that the agent probably meant.
     meant: Vec<String>,
 }
 
@@ -183,8 +183,8 @@ fn find_elsewhere(key: &str, reader: &mut Reader<'_>) -> Option<Vec<Segment>> {
     None
 }
 
-/// A line such as `Expected keys: path (string, required), dryRun (boolean)`. If the list has to be
-/// cut, the keys that the agent probably meant come first.
+/// A line such as `Expected keys: path (string, required), dryRun (boolean)`. If there are more
+/// than `limit` keys, the ones that the agent probably meant come first, so that they are shown.
 fn expected_keys<'s>(
     object: &FaultyObject<'_, 's>,
     limit: usize,

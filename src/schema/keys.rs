@@ -1,6 +1,6 @@
-//! Finds the keys that no branch of the schema declares. A server drops those silently. Here a
-//! shape is all that the schema says about one value, and an object is open if its schema permits
-//! keys that it does not declare.
+//! Finds the keys that no branch of the schema declares, which a server would drop silently. A
+//! shape is everything that the schema says about one value. An object is open if its schema
+//! permits undeclared keys, and closed otherwise.
 
 use super::node::{Node, Openness};
 use super::problem::{Location, Path, Problem, clip_key};
@@ -10,9 +10,9 @@ use super::{compare, conditions};
 use crate::nearest;
 use crate::wire::json::{Json, Kind};
 
-/// How many keys a message names in one list, such as the list of keys that could not be checked.
+/// The most keys kept in `Walk::undeclared`, and in the `inner_keys` of a `Problem::Unknown`.
 const MAX_KEYS_KEPT: usize = 8;
-/// [`is_twin`] returns false at once for a longer key, since no real schema declares one so long.
+/// The longest key that [`is_twin`] compares. No real schema declares a longer one.
 const MAX_TWIN_BYTES: usize = 256;
 /// How many levels of arrays are searched for items that declare keys.
 const MAX_ARRAY_NESTING: usize = 4;
@@ -31,9 +31,9 @@ pub fn check<'s>(walk: &mut Walk<'s>, shape: &Shape<'s>, value: Json<'_>, locati
         Kind::Object => object(walk, shape, value, location),
         Kind::Array => array(walk, shape, value, location),
         Kind::String => string(walk, shape, value, location),
-        // Callers skip ordinary scalars, so this one is the placeholder for a value that a script
-        // computes, as `x` in `files.edit(edits: x)`. Its keys cannot be known, so the check is
-        // incomplete.
+        // The only scalar that gets here is the placeholder for a value that a script computes,
+        // such as `x` in `files.edit(edits: x)`. Its keys cannot be known, so the check is marked
+        // incomplete if the schema expects keys there.
         _ if wants_keys(walk, shape, MAX_ARRAY_NESTING) => walk.reader.give_up(),
         _ => {}
     }
@@ -43,7 +43,8 @@ fn object<'s>(walk: &mut Walk<'s>, shape: &Shape<'s>, value: Json<'_>, location:
     let (openness, cost) = (shape.openness(), shape.size());
     let mut has_nested_keys = false;
     walk.reader.spend_on(value);
-    // The object's own keys are checked before its members, which could use up the budget.
+    // This loop checks the object's direct keys. Nested values come later, since they could use up
+    // the budget.
     for (key, member) in value.members() {
         walk.reader.spend(cost);
         if !walk.reader.may_go_on_at(location.depth) {
@@ -81,7 +82,7 @@ fn object<'s>(walk: &mut Walk<'s>, shape: &Shape<'s>, value: Json<'_>, location:
     }
 }
 
-/// Whether a key that `shape` does not declare would be dropped.
+/// Whether the undeclared `key`, whose value is `member`, is reported as unknown.
 fn is_unknown<'s>(
     walk: &mut Walk<'s>,
     shape: &Shape<'s>,
@@ -92,9 +93,9 @@ fn is_unknown<'s>(
     match openness {
         Openness::Closed => true,
         Openness::OpenExceptTwins => is_twin(walk, shape, key),
-        // The object may be open only because one alternative takes any key, such as a map of
-        // strings. If this key holds an array, that alternative does not fit, and the closed ones
-        // decide. A value that a server might convert, such as `"7"`, rules no alternative out.
+        // The key passes unless its value rules out the open alternatives. Take "a map of strings,
+        // or a closed object": if the value is an array, only the closed object is left, so the key
+        // is unknown. A value that a server might convert, such as `"7"`, rules nothing out.
         Openness::Open => {
             let could_be_coerced = matches!(member.kind(), Kind::String | Kind::Null)
                 || walk.is_computed(member)
@@ -148,8 +149,9 @@ fn array<'s>(walk: &mut Walk<'s>, shape: &Shape<'s>, value: Json<'_>, location: 
     }
 }
 
-/// Checks the keys of JSON inside a string. Many servers decode such a string where they want an
-/// object, and then drop its unknown keys too.
+/// Checks the keys of JSON inside a string. Many servers decode such a string where they expect an
+/// object, and then drop that object's unknown keys. If the schema also accepts a string here, the
+/// JSON is checked only if it uses a declared key.
 fn string<'s>(walk: &mut Walk<'s>, shape: &Shape<'s>, value: Json<'_>, location: Location<'_>) {
     let may_be_text = shape.admits(Kind::String);
     if may_be_text && !wants_keys(walk, shape, MAX_ARRAY_NESTING) {
@@ -164,8 +166,8 @@ fn string<'s>(walk: &mut Walk<'s>, shape: &Shape<'s>, value: Json<'_>, location:
     });
 }
 
-/// Whether `value`, or its first item, has a key of `shape` or a twin of one. That shows that the
-/// JSON was meant as parameters, and is not just text such as a file's content.
+/// Whether `value`, or its first item if it is an array, has a declared key or a twin. Such a key
+/// shows that the JSON was meant as parameters, and is not just text such as a file's content.
 fn uses_declared_key<'s>(walk: &mut Walk<'s>, shape: &Shape<'s>, value: Json<'_>) -> bool {
     let (shape, value) = match value.items().next() {
         Some(first) => (&walk.reader.item(shape, 0), first),
@@ -178,7 +180,8 @@ fn uses_declared_key<'s>(walk: &mut Walk<'s>, shape: &Shape<'s>, value: Json<'_>
     })
 }
 
-/// Whether `shape` declares keys, itself or for its items, up to `nesting` arrays deep.
+/// Whether `shape` describes an object with declared keys, either directly or as the item of at
+/// most `nesting` nested arrays.
 fn wants_keys<'s>(walk: &mut Walk<'s>, shape: &Shape<'s>, nesting: usize) -> bool {
     if shape.declares_keys() {
         return true;

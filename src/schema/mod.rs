@@ -87,12 +87,13 @@ impl Schema {
         result
     }
 
-    /// Every key with its type, default and description, on lines that are indented by two blanks.
+    /// The keys with their types, defaults and descriptions, one per line and indented.
     pub fn signature(&self) -> String {
         signature::write(self.nodes(), &self.text)
     }
 
-    /// The top-level keys, and how many of them are required.
+    /// The top-level keys, and the number of keys that every call needs. Keys that any branch of
+    /// the schema requires come first.
     pub fn keys(&self) -> (Vec<&str>, usize) {
         let root = self.root();
         (root.keys(), root.required_keys().len())
@@ -107,8 +108,8 @@ impl Schema {
         self.root().declares(key)
     }
 
-    /// Finds the first of `written` that is a top-level key, ignoring case and separators. Returns
-    /// it as written and as declared, such as `("dry_run", "dryRun")`.
+    /// Finds the first key in `written` that matches a declared top-level key, ignoring case and
+    /// separators. Returns both spellings, such as `("dry_run", "dryRun")`.
     pub fn first_own_key<'w>(
         &self,
         written: impl Iterator<Item = &'w str>,
@@ -142,9 +143,9 @@ impl Schema {
             values::check(&mut walk, NodeId::ROOT, value, Location::ROOT);
         }
         if !walk.are_all_keys_checked {
-            // The problems with values are set aside, so that unknown keys are reported first. The
-            // walk over keys gets more budget, so that a costly value cannot leave keys unchecked.
+            // The problems with values are set aside, so that unknown keys are reported first.
             let of_values = std::mem::take(&mut walk.problems);
+            // This walk gets steps of its own, in case the walk over values used them all.
             walk.reader.budget.grant_steps_for(value.text());
             let root = walk.reader.shape(NodeId::ROOT);
             keys::check(&mut walk, &root, value, Location::ROOT);

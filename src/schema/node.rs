@@ -1,4 +1,4 @@
-//! One schema's keywords as typed fields, so that a check looks nothing up by name.
+//! One schema's keywords as typed fields, so that a check does not have to look up keywords.
 
 use serde_json::Value;
 
@@ -24,18 +24,18 @@ pub enum Type {
     Object,
 }
 
-/// How an object treats a key that it does not declare. Where several schemas apply at once, as
-/// under `allOf`, the greatest variant by `Ord` wins. So `Open` beats `Closed`, and a doubtful key
-/// passes.
+/// How an object treats a key that it does not declare. If several schemas apply at once, as under
+/// `allOf`, the variant that comes last in this list wins. For example, a key passes if one schema
+/// is `Open` and another is `Closed`.
 #[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Openness {
-    /// The object declares no keys, so any key passes.
+    /// The schema declares no keys. Any key passes, unless another schema also applies and refuses
+    /// it.
     #[default]
     DeclaresNone,
     /// An undeclared key is refused.
     Closed,
-    /// Any key passes except a twin, which is a declared key in another case or with other
-    /// separators: `dry_run` for `dryRun`.
+    /// Any key passes except a twin of a declared key, such as `dry_run` for `dryRun`.
     OpenExceptTwins,
     /// Any key passes.
     Open,
@@ -55,8 +55,8 @@ pub struct Key {
 #[derive(Clone, Copy)]
 pub enum Reference {
     Local(NodeId),
-    /// The `$ref` points outside the schema, or to nothing. Its target is never fetched, so it is
-    /// taken to allow anything.
+    /// The `$ref` points outside the schema, or to nothing. The guard fetches nothing, and assumes
+    /// that the target allows any value.
     Unresolved,
 }
 
@@ -74,12 +74,12 @@ pub struct Condition {
 pub struct Node {
     /// This is the schema `false`, which no value fits.
     pub is_impossible: bool,
-    /// The types that `type` lists. There are none if it is absent or malformed.
+    /// The types that `type` lists. This is empty if `type` is absent, malformed or ignored.
     pub types: Vec<Type>,
     /// The values that `const` or `enum` lists.
     pub constants: Vec<Value>,
-    /// Whether a value has to be one of `constants`. This is false if there are none, or if `type`
-    /// contradicts them all, since no value could then fit.
+    /// Whether a value has to be one of `constants`. This is false if there are none. It is also
+    /// false if `type` contradicts them all, because enforcing both would refuse every value.
     pub only_constants: bool,
     pub is_nullable: bool,
     pub is_read_only: bool,
@@ -97,7 +97,7 @@ pub struct Node {
     pub other_keys: Option<NodeId>,
     pub openness: Openness,
 
-    /// The schemas of a tuple's items, by position. `other_items` is for all that follow.
+    /// The schemas of a tuple's items, by position. `other_items` covers all other items.
     pub first_items: Vec<NodeId>,
     pub other_items: Option<NodeId>,
 
@@ -107,10 +107,9 @@ pub struct Node {
     pub all_of: Vec<NodeId>,
     /// The lists under `anyOf` and `oneOf`. Both are read as "at least one fits".
     pub choices: Vec<Vec<NodeId>>,
-    /// `if`, `then`, `else` and dependent schemas, which apply only sometimes.
+    /// Every subschema under `if`, `then`, `else`, `dependentSchemas` and `dependencies`.
     pub sometimes_applied: Vec<NodeId>,
-    /// The `if` with its branches. This is set only if the `if` just compares keys with listed
-    /// values, so that the guard can tell from a call which branch applies.
+    /// The `if` with its branches, when the guard can tell from a call which branch applies.
     pub decidable_if: Option<Condition>,
 }
 
@@ -140,7 +139,8 @@ impl Node {
         self.types.iter().any(|wanted| wanted.kind() == kind)
     }
 
-    /// Whether the node accepts some value of this kind without converting it.
+    /// Whether the node accepts some value of this kind as it is. `{"type": "number"}` admits no
+    /// string, even though a server might convert `"7"` to a number.
     pub fn admits(&self, kind: Kind) -> bool {
         if self.only_constants {
             return self.constants.iter().any(|constant| kind_of(constant) == kind);

@@ -11,13 +11,12 @@ use crate::wire::json::Json;
 const LONE_KEY: &str = "input";
 const KEYS_SHOWN: usize = 8;
 
-/// Builds the JSON object that is checked in place of the arguments: `f(1, b: 2)` gives
-/// `{"arg0":1,"b":2}`. If the only argument is positional and the tool declares `input`, the tool
-/// gets it under that key. The copy in `arg0` is then no mistake, so it is left out unless the tool
-/// declares `arg0` too.
+/// Builds the parameters to check from a call's arguments: `f(1, b: 2)` gives `{"arg0":1,"b":2}`.
 pub fn parameters(arguments: &Arguments<'_>, root: &Shape<'_>) -> String {
     let values = Json::parse(arguments.positional).into_iter().flat_map(Json::items);
     let is_lone = !arguments.has_named() && values.clone().nth(1).is_none();
+    // slop-mcp sends a lone argument as both `input` and `arg0`. If the tool declares just one of
+    // the two, the other is left out here, so that it is not reported as an unknown key.
     let takes_lone_key = is_lone && root.declares(LONE_KEY);
     let mut parameters = String::from("{");
     for (position, value) in values.enumerate() {

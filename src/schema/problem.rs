@@ -10,7 +10,7 @@ use crate::wire::json::Kind;
 
 /// This many problems are kept for the message, and further ones are only counted.
 const MAX_KEPT: usize = 32;
-/// The characters of a key that are kept for a message.
+/// A key is cut to this many characters for a message.
 const MAX_KEY_LENGTH: usize = 200;
 
 #[derive(Clone, PartialEq, Eq)]
@@ -30,18 +30,17 @@ pub enum Path<'p> {
 /// Where a value stands in the parameters and in the schema.
 #[derive(Clone, Copy)]
 pub struct Location<'p> {
-    /// The whole schema of the value that is being checked. The walk sets this as it begins each
-    /// value, and keeps it while it tries a part of that schema, such as an alternative of an
-    /// `anyOf`.
+    /// The node at which the check of this value began. It stays the same while the walk tries
+    /// parts of that node, such as the alternatives of an `anyOf`.
     pub whole: NodeId,
     pub path: Path<'p>,
     pub depth: usize,
 }
 
 pub enum Problem<'s> {
-    /// The schema does not declare this key. `within` has the schemas of the object that the key is
-    /// in. `inner_keys` has the keys inside its value, which show whether the agent wrapped the right
-    /// keys in a needless object.
+    /// The schema does not declare this key. `within` is the shape of the enclosing object. If the
+    /// key's value is an object, `inner_keys` has its first few keys. They show whether the agent
+    /// wrapped the right keys in a needless object, as in `{"args": {"path": …}}`.
     Unknown {
         within: Shape<'s>,
         inner_keys: Vec<String>,
@@ -72,7 +71,7 @@ pub struct Problems<'s> {
     /// This is set during a trial, in which the walk only tests whether one alternative of an
     /// `anyOf` or `oneOf` fits. Problems are then counted but not kept.
     pub is_trial: bool,
-    /// How many problems were kept before this list began. They count toward `MAX_KEPT`.
+    /// How many problems the walk's earlier lists have kept. They count toward `MAX_KEPT`.
     kept_earlier: usize,
 }
 

@@ -7,14 +7,15 @@ use super::node::{Node, NodeId, Openness, Reference};
 use super::shape::Shape;
 use crate::wire::json::{Json, Kind};
 
-/// The deepest level that a check reads. Levels of the value and of the schema both count.
+/// The deepest level that a check reads. Each nested value adds a level, and so does each `$ref`,
+/// `allOf` or the like that is followed.
 const MAX_DEPTH: usize = 200;
 /// The most schemas in one shape. The budget grows with the size of the parameters, so without this
 /// limit huge parameters could pay for a shape that fills the memory.
 const MAX_SHAPE_SIZE: usize = 10_000;
-/// Passing over a value's text costs a step for this many bytes.
+/// Scanning a value's text costs one step per this many bytes.
 const BYTES_PER_STEP: usize = 8;
-/// Copying a text costs a step for this many bytes, plus `ALLOCATION_STEPS`.
+/// Copying a text costs one step per this many bytes, plus `ALLOCATION_STEPS`.
 const COPIED_BYTES_PER_STEP: usize = 2;
 const ALLOCATION_STEPS: usize = 12;
 
@@ -23,7 +24,7 @@ pub struct Reader<'s> {
     pub budget: Budget,
     /// How many more schemas may be added to the shape that is being built.
     room: usize,
-    /// Part of the schema or the value was left unread, and is taken to be valid.
+    /// Part of the schema or of the value was left unread. That part counts as valid.
     pub is_incomplete: bool,
 }
 
@@ -67,7 +68,7 @@ impl<'s> Reader<'s> {
         true
     }
 
-    /// Notes that something is left unread.
+    /// Marks the check as incomplete. This does not stop the walk.
     pub fn give_up(&mut self) {
         self.is_incomplete = true;
     }
@@ -81,9 +82,9 @@ impl<'s> Reader<'s> {
     pub fn member(&mut self, parent: &Shape<'s>, key: &str) -> Shape<'s> {
         self.room = MAX_SHAPE_SIZE;
         let member = self.child(parent, Kind::Object, &|node| node.member(key), 0);
-        // A closed object rejects undeclared keys. If this key is declared only in branches that
-        // may not apply, such as a `then`, it is valid only when one of them does apply. So the
-        // value has to fit at least one of the schemas that those branches give it.
+        // If only optional branches, such as a `then`, declare this key, treat their schemas as
+        // alternatives. A closed object accepts the key only when one of those branches applies, so
+        // the value has to fit at least one of them.
         if is_tentative(&member) && parent.openness() == Openness::Closed {
             return into_alternatives(member);
         }
@@ -171,7 +172,8 @@ impl<'s> Reader<'s> {
     }
 }
 
-/// Whether `node` is an array or an open object, and so takes children that it has no schema for.
+/// Whether `node` has the type `container` and accepts children that it has no schema for. An array
+/// always accepts them, and an object does unless it is closed.
 fn is_free_form(node: &Node, container: Kind) -> bool {
     node.has_type(container) && (container == Kind::Array || node.openness != Openness::Closed)
 }
@@ -185,7 +187,7 @@ fn is_tentative(shape: &Shape<'_>) -> bool {
     }
 }
 
-/// Turns schemas that may each apply into alternatives, of which one does apply.
+/// Turns a shape made of `Sometimes` parts into an `Either` of them, so that one must apply.
 fn into_alternatives(shape: Shape<'_>) -> Shape<'_> {
     match shape {
         Shape::Sometimes(part) if is_tentative(&part) => into_alternatives(*part),

@@ -7,8 +7,8 @@ use std::fmt::Write;
 pub enum Fit {
     Fits,
     /// No fault was found, but some of the parameters were not checked. Either the check reached
-    /// its limit on work, or `Mode::EveryKeyDeclared` needs the keys of an object that a script
-    /// computes only when it runs.
+    /// one of its limits, or, under `Mode::EveryKeyDeclared`, a script computes an object at run
+    /// time, so that its keys are unknown.
     Unchecked,
     /// An object holds keys that its schema permits but does not declare. Only a check in
     /// `Mode::EveryKeyDeclared`, which is used for blind calls, reports this.
@@ -48,7 +48,8 @@ pub struct CheckResult {
     pub(super) left_out: usize,
     /// The paths of the first few keys that the schema permits but does not declare.
     pub(super) undeclared: Vec<String>,
-    /// A line such as `Expected keys: path (string, required)` for each object that has a fault.
+    /// Lines such as `Expected keys: path (string, required)`, for the first few objects that have
+    /// an unknown or a missing key.
     pub(super) expected: Vec<String>,
     /// The text to show instead of the faults, if a script's positional arguments caused them.
     pub(super) positional_advice: Option<String>,

@@ -12,21 +12,22 @@ use crate::wire::json::Kind;
 
 #[derive(Clone)]
 pub enum Shape<'s> {
-    /// No schema covers the value, as for an undeclared key. Unlike `FreeForm`, this is dropped
-    /// from a list of alternatives, so it does not make the others more permissive.
+    /// No schema covers the value, as for an undeclared key. `Shape::either` drops an `Absent`
+    /// alternative, whereas it keeps a `FreeForm` one, which then lets any value pass.
     Absent,
     /// The schema could not be read, so it may declare or allow anything.
     Unknown,
     /// Any value is allowed, as for a member of `{"type": "object"}` or an item of a plain array.
     FreeForm,
-    /// One schema's own keywords.
+    /// One schema's own keywords, without the schemas that its `$ref`, `allOf` and the like bring
+    /// in.
     Own(&'s Node),
     /// Every part applies.
     All(Vec<Shape<'s>>),
     /// At least one part applies.
     Either(Vec<Shape<'s>>),
-    /// A schema that may not apply, such as a `then`. Its keys count as declared, but it never
-    /// causes a key that it does not declare to be rejected.
+    /// A schema that applies only sometimes, such as a `then`. Its keys count as declared, but it
+    /// never makes an object closed to other keys.
     Sometimes(Box<Shape<'s>>),
 }
 
@@ -73,8 +74,7 @@ impl<'s> Shape<'s> {
         nodes
     }
 
-    /// The number of leaves in the tree. A pass over this shape visits each of them, so this is
-    /// what the pass costs from the check's budget of work.
+    /// The number of leaves in the tree, which is the cost in budget steps of one pass over it.
     pub fn size(&self) -> usize {
         match self {
             Self::All(parts) | Self::Either(parts) => parts.iter().map(Self::size).sum(),
@@ -128,8 +128,8 @@ impl<'s> Shape<'s> {
         self.openness_by(&mut |node| node.openness)
     }
 
-    /// How the whole shape treats keys that it does not declare, which is called its openness.
-    /// `own` gives the openness of a single schema, and this method combines those answers.
+    /// How the whole shape treats undeclared keys. `own` gives the answer for a single schema, and
+    /// this method combines those answers.
     pub fn openness_by(&self, own: &mut impl FnMut(&Node) -> Openness) -> Openness {
         match self {
             Self::Absent | Self::FreeForm => Openness::DeclaresNone,
@@ -156,8 +156,8 @@ impl<'s> Shape<'s> {
         };
         let (mut decisive, mut accepts_any_keys) = (None, false);
         for part in alternatives {
-            // An alternative such as `{"format": "date"}` would accept any object, but was meant
-            // for strings. It is skipped, so that it does not make every key valid.
+            // Skip an alternative such as `{"format": "date"}`, which was meant for strings. It has
+            // no `type`, so it would otherwise accept any object and make every key valid.
             if !matches!(part, Self::Own(node) if node.implies_string) {
                 let openness = part.openness_by(own);
                 accepts_any_keys |=

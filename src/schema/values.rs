@@ -8,9 +8,9 @@ use super::problem::{Location, Path, Problem, Problems};
 use super::walk::Walk;
 use crate::wire::json::{Json, Kind};
 
-/// Servers use the last value of a repeated key, so a wrong value is ignored if its key comes
-/// again. Looking for the repeat takes a pass over the object, so it is done only while that
-/// object has at most this many problems.
+/// Before a wrong value is reported, the rest of its object is searched for a repeat of its key.
+/// Each search costs a pass, so once an object has more problems than this, further ones are
+/// reported without the search.
 const MAX_PROBLEMS_FOR_REPEAT_SEARCH: usize = 8;
 
 enum Mismatch {
@@ -24,6 +24,7 @@ pub fn check(walk: &mut Walk<'_>, schema: NodeId, value: Json<'_>, location: Loc
     }
     let location = Location { whole: schema, ..location };
     let found = walk.problems_of(|walk| check_against(walk, schema, value, location));
+    // The problems are dropped if the value is the schema's own default.
     if found.count > 0 {
         let shape = walk.reader.shape(schema);
         if !compare::is_default(&mut walk.reader, value, &shape) {
@@ -71,16 +72,16 @@ fn mismatch(walk: &mut Walk<'_>, node: &Node, value: Json<'_>) -> Option<Mismatc
     let is_listed = compare::is_listed(value, &node.constants);
     if !has_type {
         // A value that `enum` lists passes even if it contradicts `type`, since either keyword may
-        // be the right one. The exception is a schema of type `array`: its `enum` was meant for the
-        // items, so the value still has to be an array.
+        // be the right one. But if `type` is `array`, the `enum` was probably meant for the items,
+        // so a listed value outside an array is still refused.
         return (!is_listed || node.has_type(Kind::Array)).then_some(Mismatch::Type);
     }
     let is_typed_null = value.kind() == Kind::Null && node.has_type(Kind::Null);
     (node.only_constants && !is_listed && !is_typed_null).then_some(Mismatch::Constant)
 }
 
-/// Whether `value` has the right type once it is converted as many servers do: `"7"` to 7, or 1 to
-/// true. If so, the contents of the converted value are checked too.
+/// Whether `value` fits `type` and `enum` once it is converted as many servers do: `"7"` to 7, or 1
+/// to true. If it fits, this also checks the contents of the converted value.
 fn fits_once_coerced<'s>(
     walk: &mut Walk<'s>,
     node: &'s Node,
@@ -156,8 +157,8 @@ fn object<'s>(walk: &mut Walk<'s>, node: &'s Node, value: Json<'_>, location: Lo
         });
         can_skip_key_walk &= key.is_some() && !walk.can_hold_keys(member);
         let Some(schema) = key.and_then(|key| key.schema).or(node.other_keys) else { continue };
-        // Servers read null as a key that was left out. So null is not checked against the schema
-        // if the key is optional, or if `may_be_null` allows it.
+        // Servers treat a key whose value is null as absent. So null passes without a check if the
+        // key is optional, or if `may_be_null` allows it.
         if member.kind() == Kind::Null
             && (key.is_none_or(|key| !key.is_required) || may_be_null(walk, &name, location))
         {
@@ -192,7 +193,8 @@ fn object<'s>(walk: &mut Walk<'s>, node: &'s Node, value: Json<'_>, location: Lo
     }
 }
 
-/// Whether a required key can be sent as null: it is `nullable`, or the server has a value for it.
+/// Whether a required key may be null, because it is `nullable` or the server fills it in. The
+/// answer is also yes if the budget has run out.
 fn may_be_null(walk: &mut Walk<'_>, key: &str, location: Location<'_>) -> bool {
     let whole = walk.reader.shape(location.whole);
     let member = walk.reader.member(&whole, key);
@@ -237,9 +239,10 @@ fn alternatives(walk: &mut Walk<'_>, schemas: &[NodeId], value: Json<'_>, locati
     walk.problems.append(closest(failures, location.path.segments().len()));
 }
 
-/// Picks the problems of the alternative that the agent most likely meant. It prefers one whose
-/// problems lie inside the value over one that rejects the value itself, then one whose `enum`s all
-/// fit, then the one with the fewest problems. `level` is the length of the value's path.
+/// Picks the problems of the alternative that the agent most likely meant. The best alternative is
+/// one that rejects only something inside the value, and not the value itself. Ties go to one
+/// without an `enum` mismatch, and then to the one with the fewest problems. `level` is the length
+/// of the value's path.
 fn closest(mut failures: Vec<Problems<'_>>, level: usize) -> Problems<'_> {
     failures.sort_by_key(|failure| {
         let rejects_value_itself =
@@ -250,7 +253,8 @@ fn closest(mut failures: Vec<Problems<'_>>, level: usize) -> Problems<'_> {
     });
     let mut failures = failures.into_iter();
     let mut closest = failures.next().unwrap_or_default();
-    // Problems at the same path are merged, as in "expected string or integer".
+    // The first problem is merged with those that other alternatives have at the same path, as in
+    // "expected string or integer".
     if let Some(first) = closest.kept.first_mut() {
         for other in failures.flat_map(|failure| failure.kept) {
             if other.path == first.path {

@@ -9,16 +9,17 @@ use super::reader::Reader;
 use crate::slop::script;
 use crate::wire::json::Json;
 
-/// Decoding JSON from a string makes a copy. To bound the memory, a string inside such a copy is
-/// decoded only up to this size.
+/// The longest string that is decoded when it lies inside JSON that itself came from a string. Each
+/// level of decoding makes a copy, so this bounds the memory.
 const MAX_NESTED_STRING_BYTES: usize = 64 << 10;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Mode {
     /// Undeclared keys pass in an open object, which is one whose schema allows further keys.
     Ordinary,
-    /// Every undeclared key is noted, even in an open object. This is for an agent that has not
-    /// seen the schema, whose undeclared keys can only be guesses.
+    /// Like `Ordinary`, but an undeclared key in an open object gives `Fit::UndeclaredKeys`. The
+    /// gate uses this for a blind call, in which such a key can only be a guess. It then shows the
+    /// schema instead of running the call.
     EveryKeyDeclared,
     /// Only keys are checked. This is for a command-line tool that slop-mcp offers under the server
     /// `cli`, since slop-mcp itself checks its values and assigns its positional arguments.
@@ -39,8 +40,8 @@ pub struct Walk<'s> {
     pub problems: Problems<'s>,
     /// Under `Mode::EveryKeyDeclared`, the paths of the first few undeclared keys in open objects.
     pub undeclared: Vec<Vec<Segment>>,
-    /// The walk over values found every key declared and nothing nested, as in most calls. The walk
-    /// over keys is then skipped.
+    /// The walk over values found that all top-level keys are declared and that no value holds
+    /// further keys, as in most calls. The walk over keys is then skipped.
     pub are_all_keys_checked: bool,
     origin: Origin,
     is_in_decoded_json: bool,
@@ -73,9 +74,9 @@ impl<'s> Walk<'s> {
         self.origin == Origin::Script && script::is_computed(value)
     }
 
-    /// Whether the walk over keys has to look into `value`. That is so for an object, an array, or
-    /// a string that may hold one as JSON. Under `Mode::EveryKeyDeclared` it is also so for a value
-    /// that a script computes, since that value could hold any keys.
+    /// Whether the walk over keys has to look into `value`: an object, an array, or a string that
+    /// may hold either as JSON. Under `Mode::EveryKeyDeclared`, a value that a script computes
+    /// counts too, since it could hold any keys.
     pub fn can_hold_keys(&self, value: Json<'_>) -> bool {
         match value.text().as_bytes() {
             [b'{' | b'[', ..] => true,
@@ -84,8 +85,9 @@ impl<'s> Walk<'s> {
         }
     }
 
-    /// Whether the string `value` holds JSON that `accepts` accepts. A string that is too long to
-    /// decode counts as accepted, and leaves the check incomplete.
+    /// Parses the string `value` as JSON, and returns what `accepts` says of the result, or false
+    /// if the string is not JSON. A string that is too long to decode gives true, and marks the
+    /// check as incomplete.
     pub fn accepts_as_json(
         &mut self,
         value: Json<'_>,

@@ -6,8 +6,9 @@ use crate::schema::node::{Node, NodeId, Openness};
 use crate::schema::shape::Shape;
 use crate::wire::json::Kind;
 
-/// Pointers to the schemas that declare keys in `shape`. Two objects with the same pointers have
-/// the same keys, so the signature can refer from the second to the first.
+/// Pointers to the schemas in `shape` that declare keys, or give a type for undeclared ones.
+/// Objects with equal pointers have the same keys, so a signature needs to list those keys only
+/// once.
 pub fn key_sources(shape: &Shape<'_>) -> Vec<*const Node> {
     let describes_keys = |node: &&Node| {
         node.openness != Openness::NoObject
@@ -17,13 +18,14 @@ pub fn key_sources(shape: &Shape<'_>) -> Vec<*const Node> {
 }
 
 /// The schema for the values of undeclared keys, as in `"additionalProperties": {"type":
-/// "number"}`. An `additionalProperties` of `true` or `{}` says nothing of the values. It makes the
-/// node `OpenExceptTwins`, and so gives `None`.
+/// "number"}`. Returns `None` for `true` and `{}`, which say nothing about the values. The filter
+/// drops those two, since they make a node `OpenExceptTwins` and not `Open`.
 pub fn typed_other_keys(node: &Node) -> Option<NodeId> {
     node.other_keys.filter(|_| node.openness == Openness::Open)
 }
 
-/// Splits an object's shape into the schemas that always apply, and each choice between forms.
+/// Splits an object's shape in two. `choices` gets a list of forms for each `anyOf` or `oneOf` that
+/// has several, and `common` gets the schemas outside those choices.
 pub fn split<'p, 's>(
     shape: &'p Shape<'s>,
     common: &mut Vec<Shape<'s>>,
@@ -49,8 +51,8 @@ pub fn split<'p, 's>(
 
 /// The alternatives that can be objects. Nested choices are flattened into one list.
 fn forms<'p, 's>(shape: &'p Shape<'s>) -> Vec<&'p Shape<'s>> {
-    // A schema that only holds a `$ref` or a nested choice declares no keys. It is skipped, and the
-    // forms are collected from what it holds.
+    // A bare schema declares no keys, and only wraps a `$ref` or a nested choice. The match looks
+    // through such a wrapper to the forms inside it.
     let is_bare = |part: &Shape<'s>| matches!(part, Shape::Own(_)) && key_sources(part).is_empty();
     match shape {
         _ if !shape.admits(Kind::Object) => Vec::new(),

@@ -1,4 +1,4 @@
-//! The lines of a signature: which keys stand under which, and what is left out for want of room.
+//! Lays out the lines of a signature: how keys are nested, and what is left out to save room.
 
 use std::collections::HashMap;
 use std::fmt::Write;
@@ -11,7 +11,8 @@ use crate::schema::reader::Reader;
 use crate::schema::shape::Shape;
 use crate::text::{clip, counted};
 
-/// An object of at most this many lines is repeated, which reads better than "the same keys as".
+/// An object of at most this many lines is written again wherever it recurs, which reads better
+/// than "(the same keys as …)".
 const MAX_REPEATED_LINES: usize = 2;
 const MAX_PATH_LENGTH: usize = 120;
 
@@ -91,8 +92,7 @@ impl<'s> Writer<'s> {
 
     /// Writes an object's keys, or refers to where they were written before. If `shape` is one
     /// alternative of an `anyOf` or `oneOf`, `outer` has the schemas that all alternatives share.
-    /// An alternative such as `{"required": ["id"]}` gives no type for its key, so the type is
-    /// taken from `outer`.
+    /// They supply the type of a key that the alternative only names, as in `{"required": ["id"]}`.
     fn object(&mut self, shape: &Shape<'s>, outer: &Shape<'s>, section: &Section) {
         let sources = key_sources(shape);
         if let Some(earlier) = self.written.get(&sources) {
@@ -174,15 +174,16 @@ impl<'s> Writer<'s> {
         }
     }
 
-    /// The end of a line that shows a description. It is empty if there is no room for one.
+    /// The suffix ` — description` for a line. It is empty if there is no description, or if this
+    /// level of detail shows none.
     fn describe(&self, description: Option<String>) -> String {
         let length = self.detail.description_length;
         let shown = description.filter(|_| length > 0).map(|text| phrases::one_line(&text, length));
         shown.map(|text| format!(" — {text}")).unwrap_or_default()
     }
 
-    /// Adds to `objects` the value itself if it is an object with keys, and any such objects among
-    /// its array items. Each is added with its path.
+    /// Collects in `objects` each object with keys that `shape` describes, with its path. That can
+    /// be the value itself or, if the value is an array, its items.
     fn find_objects(
         &mut self,
         shape: Shape<'s>,
@@ -226,9 +227,9 @@ impl<'s> Writer<'s> {
             if key_sources(form).is_empty() {
                 self.line(&below, "(no keys are declared)");
             } else if key_sources(form) == whole {
-                // This form alone declares all of the object's keys. `object` would take it for a
-                // repeat of the whole object and write only "the same keys as", so the keys are
-                // written directly.
+                // This form declares all of the object's keys, so the two have equal `key_sources`.
+                // `Self::object` would mistake the form for a repeat and write "the same keys as",
+                // so the keys are written directly.
                 self.contents(form, common, &below);
             } else {
                 self.object(form, common, &below);

@@ -7,8 +7,8 @@
 //!     mode: "first" | "every", default "first"
 //! ```
 //!
-//! A server wrote the schema's text, so it is escaped: it cannot start a line of its own that poses
-//! as the guard's advice, or send control codes to a terminal.
+//! Text from the schema is escaped, because a server wrote it. Otherwise it could start a new line
+//! that poses as the guard's advice, or send control codes to a terminal.
 
 mod forms;
 mod lines;
@@ -30,7 +30,7 @@ const MAX_DESCRIPTION_LENGTH: usize = 1_000;
 /// How many keys of one object [`key_list`] names.
 const KEYS_ON_A_LINE: usize = 24;
 
-/// The signature with as much detail as there is room for.
+/// The signature with as much detail as there is room for. `schema_json` only sizes the budget.
 pub fn write(nodes: &[Node], schema_json: &str) -> String {
     let mut signature = String::new();
     for detail in lines::DETAILS {

@@ -16,13 +16,14 @@ const MAX_FORMAT_LENGTH: usize = 30;
 pub const MAX_ARRAY_NESTING: usize = 3;
 pub const MAX_TUPLE_LENGTH: usize = 8;
 
-/// At most `limit` characters of `text`, without its line breaks and control characters.
+/// `text` cut to `limit` characters, with whitespace collapsed and control characters escaped.
 pub fn one_line(text: &str, limit: usize) -> String {
     let words: Vec<&str> = text.split_whitespace().take(limit + 1).collect();
     clip(&escape_controls(&clip(&words.join(" "), limit)), limit).into_owned()
 }
 
-/// A key as it is written. It is quoted if it has blanks or punctuation, which could be misread.
+/// A key as a signature shows it. An empty key, or one with unusual characters, is quoted so that
+/// it cannot be misread.
 pub fn key(name: &str) -> String {
     let is_plain = |c: char| c.is_alphanumeric() || matches!(c, '_' | '-' | '$' | '@');
     let name = clip(name, MAX_KEY_LENGTH);
@@ -36,7 +37,7 @@ pub fn value(value: &Value) -> String {
     escape_controls(&clip(&value.to_string(), MAX_VALUE_LENGTH)).into_owned()
 }
 
-/// The outermost description, or else those of the alternatives.
+/// The outermost description in `shape`. The descriptions of alternatives are joined with ` / `.
 pub fn description(shape: &Shape<'_>) -> Option<String> {
     match shape {
         Shape::Own(node) => node.description.clone().filter(|text| !text.trim().is_empty()),
@@ -73,9 +74,9 @@ enum Term {
 impl<'s> TypeWriter<'_, 's> {
     pub fn phrase(&mut self, shape: &Shape<'s>) -> String {
         let mut phrase = self.alternatives(shape, 0).join(" | ");
-        // A schema can list `enum` values that contradict its own `type`, as in `{"type": "array",
-        // "enum": ["a"]}`. The guard does not enforce those. They hint at what the server expects,
-        // so they are shown after the type.
+        // `enum` values that contradict the schema's `type`, as in `{"type": "array", "enum":
+        // ["a"]}`, are shown after the type. The guard does not enforce them, but they hint at what
+        // the server expects.
         let nodes = shape.nodes();
         let hints =
             nodes.iter().filter(|node| !node.only_constants).flat_map(|node| &node.constants);
