@@ -5,8 +5,9 @@ use std::io;
 use bytes::{Bytes, BytesMut};
 use tokio_util::codec::Decoder;
 
-/// A whole `Line`, or the `Start`, a `Middle` or the `End` of a line that is over the limit. Chunks
-/// keep their newlines, so they add up to the input. Only the last line can lack one.
+/// A whole `Line`, or the `Start`, a `Middle` or the `End` of a line that is over the limit.
+/// Newlines are kept, so joining the chunks gives back the input. Only the input's last line can
+/// lack a newline.
 #[derive(Debug, PartialEq, Eq)]
 pub enum Chunk {
     Line(Bytes),

@@ -16,8 +16,8 @@ pub fn result(id: &Id, protocol: &Protocol, mut result: Value) -> String {
 }
 
 /// Builds the message that asks the user about the request `call`. `params` are those of an
-/// `elicitation/create`. Most hosts get the question as a request whose id is `question`. A
-/// stateless host gets it as the result of `call`, with that id as `requestState`.
+/// `elicitation/create`. Most hosts get a new request whose id is `question`. A stateless host gets
+/// a result for `call` instead, with the id `question` in its `requestState`.
 pub fn question(question: &Id, call: &Id, protocol: &Protocol, params: &Value) -> String {
     let method = "elicitation/create";
     if protocol.waits_for_answer() {

@@ -88,7 +88,7 @@ impl<'a> Json<'a> {
         self.0 == "true"
     }
 
-    /// A number's value; infinite where it is too large for a float.
+    /// A number's value, which is infinite if the number is too large for a float.
     pub fn number(self) -> Option<f64> {
         self.0.parse().ok()
     }
@@ -153,7 +153,7 @@ impl<'a> Object<'a> {
         self.get(key)?.object()
     }
 
-    /// The objects in the array under `key`; none where there is no such array.
+    /// The objects in the array under `key`. The result is empty if there is no such array.
     pub fn objects(&self, key: &str) -> Vec<Self> {
         self.get(key).into_iter().flat_map(Json::items).filter_map(Json::object).collect()
     }
@@ -201,8 +201,8 @@ impl Visitor<'_> for Lossy {
     }
 
     fn visit_bytes<E: Error>(self, bytes: &[u8]) -> Result<String, E> {
-        // serde gives a lone surrogate as three invalid bytes. Replacing only the first, which is
-        // 0xED, gives one U+FFFD for each surrogate.
+        // serde gives a lone surrogate as three invalid bytes, of which the first is 0xED. That
+        // byte becomes U+FFFD and the other two are dropped, so each surrogate gives one character.
         let mut text = String::with_capacity(bytes.len());
         for chunk in bytes.utf8_chunks() {
             text.push_str(chunk.valid());

@@ -1,7 +1,7 @@
 //! Parses the host's messages strictly.
 //!
-//! slop-mcp exits on input that it cannot parse, and uses the last of two equal keys. So a line
-//! passes only if it is one message that the guard and slop-mcp read in the same way.
+//! slop-mcp exits on input that it cannot parse, and uses the last value of a repeated key. So a
+//! message passes only if the guard and slop-mcp are sure to read it in the same way.
 
 use std::borrow::Cow;
 
@@ -13,8 +13,8 @@ use super::json::{Json, Kind, Object};
 /// How deeply a message may be nested. slop-mcp exits on anything deeper, so the guard drops it.
 const MAX_DEPTH: usize = 10_000;
 /// The most members that a batch, a message, its `params` or a call's `arguments` may have, since
-/// these are collected in memory. The `parameters` object inside `arguments`, which holds the real
-/// tool's input, is not collected here, so this limit does not apply to it.
+/// these are collected in memory. The limit does not apply to the real tool's input, in
+/// `arguments.parameters`, which is never collected here.
 const MAX_WIDTH: usize = 10_000;
 
 pub struct Message<'a> {
@@ -100,12 +100,12 @@ impl<'a> Message<'a> {
         self.method.as_deref() == Some("tools/call")
     }
 
-    /// The request that this message is the reply to.
+    /// The id of the request that this message replies to.
     pub fn answered(&self) -> Option<&Id> {
         self.id.as_ref().filter(|_| self.method.is_none())
     }
 
-    /// The request that this message cancels.
+    /// The id of the request that this message cancels.
     pub fn cancelled(&self) -> Option<Id> {
         (self.method.as_deref()? == "notifications/cancelled")
             .then(|| Id::new(self.params.get("requestId")?))?
@@ -152,8 +152,8 @@ fn is_too_deep(json: &[u8]) -> bool {
     })
 }
 
-/// Removes a BOM before the message and blanks after it, since both make slop-mcp exit, and adds a
-/// missing newline. A clean line is returned unchanged, and a blank one gives `None`.
+/// Removes a leading BOM and trailing blanks, since either makes slop-mcp exit, and adds a missing
+/// newline. A clean line is returned unchanged, and a blank line gives `None`.
 pub fn unpadded(line: Bytes) -> Option<Bytes> {
     // Leading blanks are harmless, and are removed only together with a BOM that follows them.
     let rest = line.trim_ascii_start().strip_prefix("\u{feff}".as_bytes()).unwrap_or(&line);

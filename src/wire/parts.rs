@@ -47,10 +47,11 @@ fn string_end(bytes: &[u8], start: usize) -> usize {
 /// The index of the first `"` or `\`, or the length of `bytes` if there is none.
 #[inline]
 pub fn find_quote_or_backslash(bytes: &[u8]) -> usize {
-    // Most strings are short names, for which `memchr` takes longer to start than to search. So the
-    // first 32 bytes are searched eight at a time, each group as one `u64`. The lowest bit that
-    // `matches` sets lies in the first byte that equals `byte`, which gives its index.
+    // The first 32 bytes are searched eight at a time, each group as one `u64`. Most strings are
+    // short names, and for those the setup of `memchr` costs more than the search.
     const ONES: u64 = u64::from_le_bytes([1; 8]);
+    // The result is 0 if no byte of `word` equals `byte`. Otherwise its lowest set bit lies in the
+    // first byte that does.
     let matches = |word: u64, byte: u8| {
         let difference = word ^ (ONES * u64::from(byte));
         difference.wrapping_sub(ONES) & !difference & (ONES << 7)

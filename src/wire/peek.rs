@@ -40,8 +40,9 @@ impl Peek {
         Self::match_usual_result(frame).unwrap_or_else(|| Self::parse_any_frame(frame))
     }
 
-    /// slop-mcp begins a result with `{"jsonrpc":"2.0","id":7,"result":`. Matching that text is
-    /// several times quicker than parsing it, and this runs for every reply.
+    /// A fast path for the way in which slop-mcp begins a result:
+    /// `{"jsonrpc":"2.0","id":7,"result":`. Matching that text is several times quicker than
+    /// parsing it, and this runs for every reply.
     fn match_usual_result(frame: &[u8]) -> Option<Self> {
         let rest = frame.strip_prefix(br#"{"jsonrpc":"2.0","id":"#)?;
         let (digits, rest) = rest.split_at(rest.iter().position(|byte| !byte.is_ascii_digit())?);
@@ -58,9 +59,9 @@ impl Peek {
         peek
     }
 
-    /// Like [`Self::at`], but reads only the first [`HEAD_BYTES`] of a frame that is incomplete.
+    /// Like [`Self::at`], but for an incomplete frame. It reads at most [`HEAD_BYTES`].
     pub fn at_start(start: &[u8]) -> Self {
-        // Cut at a delimiter, so that half a number is never taken for the id.
+        // Cut at a delimiter, so that a truncated number is never mistaken for the id.
         let head = &start[..start.len().min(HEAD_BYTES)];
         Self::at(&head[..memchr::memrchr2(b',', b':', head).unwrap_or(0)])
     }
@@ -136,9 +137,9 @@ pub fn is_error_result(frame: &[u8]) -> bool {
 }
 
 fn begins_as_error(head: &[u8]) -> bool {
-    // Only an `isError` directly in `result` counts, and not one nested in a tool's output. That
-    // key is two objects deep, so the text before it, such as `{"result":{`, becomes valid JSON
-    // with `"":0}}` added. The text before a deeper key does not.
+    // Only an `isError` directly in `result` counts, and not one nested in a tool's output. To test
+    // its depth, cut the frame before the key, and append a dummy member and two closing braces:
+    // `{"result":{` becomes `{"result":{"":0}}`. That parses only if the key is two objects deep.
     let is_true_in_result = |at: usize| {
         let after = head[at + IS_ERROR.len()..].trim_ascii_start().strip_prefix(b":");
         after.is_some_and(|value| value.trim_ascii_start().starts_with(b"true"))
@@ -158,9 +159,9 @@ fn end_of(bytes: &[u8]) -> &[u8] {
     &bytes[bytes.len().saturating_sub(TAIL_BYTES)..]
 }
 
-/// Returns `opening` followed by `tail` from its last `key` on, so that `…,"id":3}` becomes
-/// `{"id":3}`. That is valid JSON only if `opening` opens as many objects as enclose the key, so
-/// parsing it tells the frame's own key from one that is nested deeper.
+/// Finds the last occurrence of `key` in `tail`, and replaces everything before it with `opening`:
+/// `…,"id":3}` becomes `{"id":3}`. The result is valid JSON only if `opening` opens as many objects
+/// as enclosed the key, so parsing it rules out a key that was nested deeper.
 fn reopened_from(tail: &[u8], key: &[u8], opening: &str) -> Option<String> {
     let at = memmem::rfind(tail, key)?;
     Some(format!("{opening}{}", String::from_utf8_lossy(&tail[at..])))

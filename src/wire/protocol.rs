@@ -1,5 +1,5 @@
-//! What differs between the versions of MCP is kept here, so that the gate's rules need not depend
-//! on the version. This file reads messages of either kind, and `compose` writes them.
+//! Keeps the differences between versions of MCP in one place, so that the gate's rules need not
+//! depend on the version. This file reads the messages of both styles, and `compose` writes them.
 //!
 //! |                           | Up to 2025-11-25: a session | From 2026-07-28: stateless      |
 //! |---------------------------|-----------------------------|---------------------------------|
@@ -23,8 +23,8 @@ pub(super) const QUESTION_KEY: &str = "slop-mcp-guard";
 pub enum Protocol {
     /// The request belongs to a session that `initialize` began.
     Session,
-    /// The request stands by itself. `meta` is the JSON of the protocol's own keys in its `_meta`,
-    /// which the guard's lookups for that request have to carry too.
+    /// The request belongs to no session. `meta` is a JSON object with the members of its `_meta`
+    /// whose keys begin with `PREFIX`. The guard's lookups for the request must carry them too.
     Stateless { meta: Box<str> },
 }
 
@@ -66,20 +66,20 @@ impl Protocol {
         }
     }
 
-    /// Whether a call stays open while the user is asked. If not, the guard sends the question as
-    /// the call's result, and the host repeats the call with the answer.
+    /// Whether the host's call stays open while the user is asked a question. A stateless host's
+    /// does not: it gets the question as the call's result, and repeats the call with the answer.
     pub fn waits_for_answer(&self) -> bool {
         matches!(self, Self::Session)
     }
 }
 
 impl Handshake {
-    /// Takes in a request of the host's. If it is a handshake, returns the host that it describes.
+    /// Notes a request from the host. If it is a handshake, returns the host that it describes.
     pub fn on_request(&mut self, method: &str, params: &Object<'_>) -> Option<Host> {
         let host = match method {
             "initialize" => {
-                // The host may send a batch before the reply to `initialize` arrives. Until then,
-                // the version that it asked for decides whether batches are allowed.
+                // The version that the host asks for decides whether batches are allowed until the
+                // reply to `initialize` arrives, since the host may send a batch before then.
                 self.forbids_batches = forbids_batches(params.get("protocolVersion"));
                 self.host = Host::read(params.get("clientInfo"), params.get("capabilities"));
                 self.host.clone()
@@ -91,16 +91,15 @@ impl Handshake {
         Some(host)
     }
 
-    /// Returns the host's description of itself if the guard has not seen one before this tool
-    /// call, and `None` otherwise. A stateless host may skip the handshake, and describes itself in
-    /// each call.
+    /// A stateless host may skip the handshake, since it describes itself in each call. Returns
+    /// that description for the first call of a host that skipped it, and `None` otherwise.
     pub fn on_tool_call(&mut self, protocol: &Protocol) -> Option<Host> {
         let is_new = matches!(protocol, Protocol::Stateless { .. }) && !self.has_met_host;
         self.has_met_host |= is_new;
         is_new.then(|| protocol.host(self))
     }
 
-    /// Takes in the child's reply to a handshake, and notes whether its protocol version allows
+    /// Reads the child's reply to a handshake, and notes whether its protocol version allows
     /// batches. Returns the child's own software version, from its `serverInfo`.
     pub fn on_result(&mut self, result: Json<'_>) -> Option<String> {
         if let Some(version) = result.get("protocolVersion").or(result.get("supportedVersions")) {
@@ -131,8 +130,8 @@ fn label(info: Option<Json<'_>>, key: &str) -> Option<String> {
     Some(clip(&info?.get(key)?.string()?, 256).into_owned())
 }
 
-/// A stateless host answers a question by repeating the call with the answer in its `params`.
-/// Returns the id of that question and the user's answer, if `params` holds them.
+/// Returns the id of a question and the user's answer, if a call's `params` hold them. A stateless
+/// host answers a question by repeating the call with these two added.
 pub fn answer_in<'a>(params: &Object<'a>) -> Option<(Id, Json<'a>)> {
     let question = Id::new(params.get("requestState")?)?;
     Some((question, params.get("inputResponses")?.get(QUESTION_KEY)?))
@@ -143,8 +142,8 @@ fn reserved<'a>(meta: Option<Json<'a>>, name: &str) -> Option<Json<'a>> {
     meta?.get(&format!("{PREFIX}{name}"))
 }
 
-/// MCP dropped batches in 2025-06-18, and slop-mcp treats an unknown version as its newest one. So
-/// only the two older versions allow them.
+/// Only the two versions before 2025-06-18 allow batches. An unknown version forbids them, because
+/// slop-mcp treats it as the newest version.
 fn forbids_batches(version: Option<Json<'_>>) -> bool {
     !matches!(version.and_then(Json::string).as_deref(), Some("2024-11-05" | "2025-03-26"))
 }
