@@ -48,7 +48,7 @@ pub fn run(flags: HookFlags, dialect: Dialect) -> Result<Answer, Error> {
     let payload = payload.ok_or("the hook's payload is no JSON object of at most 16 MiB")?;
     match payload::read(&payload) {
         Event::Shell(call) => return judge(call, flags, dialect),
-        Event::Reset => reset::announce().map_err(|error| {
+        Event::Reset => reset::notify_guards().map_err(|error| {
             format!("the guard was not told that the conversation was reset: {error}")
         })?,
         Event::Other => {}

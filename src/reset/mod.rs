@@ -21,7 +21,7 @@ const LOOK_INTERVAL: Duration = Duration::from_millis(5);
 
 /// Changes the host's marker file, so that every guard under the same host as this hook forgets
 /// which schemas the conversation was shown.
-pub fn announce() -> io::Result<()> {
+pub fn notify_guards() -> io::Result<()> {
     let marker = marker().ok_or_else(|| io::Error::other("the host's process was not found"))?;
     change(&marker)?;
     // The host waits for this hook. After this sleep every guard is due to check the marker again,
@@ -30,7 +30,7 @@ pub fn announce() -> io::Result<()> {
     Ok(())
 }
 
-/// Notices calls of [`announce`], but only those made after the watcher was created. So a marker
+/// Notices calls of [`notify_guards`], but only those made after the watcher was created. So a marker
 /// left by an earlier process that had the same id as the host does not count as a reset.
 pub struct Watcher {
     marker: Option<PathBuf>,

@@ -11,11 +11,11 @@ use super::word_list::WordList;
 
 /// The parameters of `Start-Process`, and of cmd.exe's `start`, whose value is no part of the
 /// command that is started.
-const START_SETTINGS: WordList =
+const START_FLAGS_DROPPED_WITH_VALUE: WordList =
     WordList("-credential -environment -error* -redirect* -verb -windowstyle -workingdirectory /d");
 /// The other parameters of `Start-Process` and `start`. Each is dropped, while the word after it is
 /// kept as a part of the command.
-const START_SWITCHES: WordList =
+const START_FLAGS_DROPPED_ALONE: WordList =
     WordList("-args -argumentlist -nonewwindow -passthru -usenewenvironment -wait /b /min /wait");
 
 /// Whether `code` shows a sign of PowerShell, and none of a POSIX shell. Code with neither, such
@@ -104,8 +104,8 @@ pub fn started_command(arguments: &[String]) -> String {
     while let Some(argument) = arguments.next() {
         match &*argument.to_ascii_lowercase() {
             "-filepath" => words.insert(0, arguments.next().unwrap_or_default()),
-            flag if START_SETTINGS.contains(flag) => _ = arguments.next(),
-            flag if START_SWITCHES.contains(flag) => {}
+            flag if START_FLAGS_DROPPED_WITH_VALUE.contains(flag) => _ = arguments.next(),
+            flag if START_FLAGS_DROPPED_ALONE.contains(flag) => {}
             _ if words.is_empty() => words.push(argument),
             _ => words.extend(argument.split([',', ' '])),
         }

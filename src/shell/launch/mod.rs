@@ -29,7 +29,7 @@ enum Match<'w> {
     RunsNothing,
     /// The row does not fit. `docker ps` has a launcher's name, for example, but not its
     /// subcommand.
-    NoLauncher,
+    NoFit,
 }
 
 /// Strips all launchers from a command. Returns `None` if no named program is run, as by
@@ -37,12 +37,12 @@ enum Match<'w> {
 pub fn resolve(words: &[String]) -> Option<Launch<'_>> {
     let mut launch = Launch::first_of(words, Kind::Command)?;
     loop {
-        match launch.step_inside() {
+        match launch.strip_launcher() {
             Match::Runs(inner) => {
                 launch = Launch { folder: inner.folder.or(launch.folder), ..inner };
             }
             Match::RunsNothing => return None,
-            Match::NoLauncher => return Some(launch),
+            Match::NoFit => return Some(launch),
         }
     }
 }
@@ -63,7 +63,7 @@ pub fn program_name(name: &str) -> &str {
 /// Whether an argument is a launcher's name, and so starts a command of its own, as `node` does in
 /// `docker run IMAGE node app.js`. `.`, `call`, `mcp` and `watch` do not count, since they are far
 /// more often a folder or a subcommand.
-pub fn starts_command(word: &str) -> bool {
+pub fn is_launcher_name(word: &str) -> bool {
     LAUNCHERS.iter().any(|launcher| launcher.names.contains(program_name(word)))
         && !WordList(". call mcp watch").contains(word)
 }
@@ -88,18 +88,18 @@ impl<'w> Launch<'w> {
     }
 
     /// Strips one launcher.
-    fn step_inside(&self) -> Match<'w> {
+    fn strip_launcher(&self) -> Match<'w> {
         let is_operator = |word: &String| WordList("& && | ||").contains(word);
         match self.kind {
             // A path or a scoped package is never a launcher: the `.` in `go run .` is not the
             // shell's `.` command, and `@acme/mcp` is not the `mcp` command.
-            Kind::Package if self.name.starts_with(['.', '@']) => Match::NoLauncher,
+            Kind::Package if self.name.starts_with(['.', '@']) => Match::NoFit,
             Kind::Command | Kind::Package | Kind::Module => {
                 let program = &self.lower_case_program();
                 let rows = LAUNCHERS.iter().filter(|row| row.names.contains(program));
-                let mut readings = rows.map(|row| read(row, self.name, self.arguments));
-                let fitting = readings.find(|reading| !matches!(reading, Match::NoLauncher));
-                fitting.unwrap_or(Match::NoLauncher)
+                let mut results = rows.map(|row| match_row(row, self.name, self.arguments));
+                let fitting = results.find(|result| !matches!(result, Match::NoFit));
+                fitting.unwrap_or(Match::NoFit)
             }
             // If the words after `cmd /c` hold no operator such as `&&`, they are one command. They
             // are not joined and parsed again, so a path with blanks or quotes stays one word.
@@ -111,16 +111,16 @@ impl<'w> Launch<'w> {
             // The words after an image are its entry point's arguments, unless they name a
             // launcher.
             Kind::Image => match Self::first_of(self.arguments, Kind::Command) {
-                Some(inner) if starts_command(inner.name) => Match::Runs(inner),
-                _ => Match::NoLauncher,
+                Some(inner) if is_launcher_name(inner.name) => Match::Runs(inner),
+                _ => Match::NoFit,
             },
-            _ => Match::NoLauncher,
+            _ => Match::NoFit,
         }
     }
 }
 
 /// Matches the words after a launcher's name against its row of the table.
-fn read<'w>(launcher: &Launcher, own_name: &'w str, mut words: &'w [String]) -> Match<'w> {
+fn match_row<'w>(launcher: &Launcher, own_name: &'w str, mut words: &'w [String]) -> Match<'w> {
     let mut verbs = launcher.verbs.split_ascii_whitespace().peekable();
     let mut own_operands = launcher.own_operands;
     let mut folder: Option<&str> = None;
@@ -130,12 +130,12 @@ fn read<'w>(launcher: &Launcher, own_name: &'w str, mut words: &'w [String]) -> 
     while let Some((word, rest)) = words.split_first() {
         if !word.starts_with('-') && !launcher.switches.contains(word) {
             match (verbs.next(), launcher.operand) {
-                (Some(verb), _) if !is_verb(verb, word) => return Match::NoLauncher,
+                (Some(verb), _) if !is_verb(verb, word) => return Match::NoFit,
                 (Some(_), _) => {}
                 (None, Some(Kind::Command)) if is_assignment(word) => {}
                 (None, _) if own_operands > 0 => own_operands -= 1,
                 (None, Some(kind)) => return runs(Launch::first_of(words, kind), folder),
-                (None, None) => return Match::NoLauncher,
+                (None, None) => return Match::NoFit,
             }
             words = rest;
             continue;
@@ -166,7 +166,7 @@ fn read<'w>(launcher: &Launcher, own_name: &'w str, mut words: &'w [String]) -> 
     let without_operand =
         |kind: Kind| Match::Runs(Launch { kind, name: own_name, arguments: &[], folder });
     match (verbs.next(), launcher.operand) {
-        (Some(_), _) | (None, None) => Match::NoLauncher,
+        (Some(_), _) | (None, None) => Match::NoFit,
         (None, Some(Kind::ShellScript)) => without_operand(Kind::ShellInput(Language::Posix)),
         (None, Some(Kind::Code(language))) => without_operand(Kind::ShellInput(language)),
         // Without a script, `fastmcp run` starts the server in its config file.

@@ -8,7 +8,7 @@ const SERVING_VERBS: WordList = WordList("serve server start run");
 const TRANSPORTS: WordList = WordList("stdio sse http streamable*");
 /// Flags that have no value in nearly any program.
 const SWITCHES: WordList = WordList("-- --debug --no-* --quiet --verbose");
-const SETUP_FLAGS: WordList = WordList(
+const MAINTENANCE_FLAGS: WordList = WordList(
     "? h help V version authenticate authorize check check-config clear-* configure diagnos* doctor \
      dry-run dump-* generate-* health-check healthcheck init install* list* login logout migrate \
      print-* reindex self-test setup* show-config status test test-* uninstall update upgrade \
@@ -39,7 +39,7 @@ pub fn operands(arguments: &[String]) -> Vec<&str> {
 }
 
 /// Whether `word` could be a subcommand, and not a path, a URL or an API key.
-pub fn is_plain(word: &str) -> bool {
+pub fn could_be_subcommand(word: &str) -> bool {
     word.starts_with(|first: char| first.is_ascii_lowercase())
         && word.chars().all(|letter| matches!(letter, 'a'..='z' | '0'..='9' | '-' | '_' | ':'))
 }
@@ -47,7 +47,7 @@ pub fn is_plain(word: &str) -> bool {
 /// Whether `word` reads like a subcommand that starts an MCP server. `mcp`, `mcp-server` and
 /// `mcp:start` do, while `mcp:list` and `mcp.json` do not.
 pub fn says_mcp(word: &str) -> bool {
-    is_plain(word)
+    could_be_subcommand(word)
         && names::parts(word).any(|part| part == "mcp")
         && !names::mentions_maintenance(word)
 }
@@ -73,12 +73,12 @@ pub fn mentions_stdio(arguments: &[String]) -> bool {
 
 /// Whether the operands ask for another job than serving. `server list` does, and `serve /data`
 /// does not.
-pub fn has_other_subcommand<'w>(operands: impl IntoIterator<Item = &'w str>) -> bool {
-    operands.into_iter().find(|word| !says_serve(word)).is_some_and(is_plain)
+pub fn has_non_serving_subcommand<'w>(operands: impl IntoIterator<Item = &'w str>) -> bool {
+    operands.into_iter().find(|word| !says_serve(word)).is_some_and(could_be_subcommand)
 }
 
 /// Whether `word` asks for help, a version or a step of setting up.
-pub fn is_setup_flag(word: &str) -> bool {
+pub fn is_maintenance_flag(word: &str) -> bool {
     let name = split_flag(word).0.trim_start_matches('-');
     // `--login-setup` and `--run-setup` ask for a set-up step. `--no-setup` and `--login-url` only
     // configure a server that still starts.
@@ -86,13 +86,13 @@ pub fn is_setup_flag(word: &str) -> bool {
         SETUP_STEPS.contains(last)
             && !WordList("allow* auto* disable* enable* no no-* skip* use with*").contains(start)
     });
-    word == "/?" || word.starts_with('-') && (SETUP_FLAGS.contains(name) || ends_in_step)
+    word == "/?" || word.starts_with('-') && (MAINTENANCE_FLAGS.contains(name) || ends_in_step)
 }
 
 /// Whether any argument is a set-up flag. `-v` is read as "version" only if it is the sole
 /// argument. Beside other arguments it means "verbose".
-pub fn asks_for_setup(arguments: &[String]) -> bool {
-    arguments == ["-v"] || arguments.iter().any(|word| is_setup_flag(word))
+pub fn has_maintenance_flag(arguments: &[String]) -> bool {
+    arguments == ["-v"] || arguments.iter().any(|word| is_maintenance_flag(word))
 }
 
 /// Whether `text` holds an MCP request. Language servers have the method `initialize` too, so MCP's

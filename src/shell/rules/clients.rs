@@ -22,7 +22,7 @@ pub enum Callee<'r> {
     /// The client calls the registered server of this name, by that name or by its URL.
     Registered(&'r str),
     /// The client starts a server with this command.
-    Started(Vec<String>),
+    Command(Vec<String>),
 }
 
 /// The server that a client calls. Returns `None` if the program is no client, or if the server is
@@ -47,7 +47,7 @@ pub fn callee<'r>(invocation: &Invocation<'_>, registry: &'r Registry) -> Option
     (spellings.find_map(|name| registry.find_name(name)).map(Callee::Registered))
         .or_else(|| named_by_url(words))
         .or_else(|| registry.name_at(name.rsplit_once('.')?.0).map(Callee::Registered))
-        .or_else(|| started_command(invocation, words, registry).map(Callee::Started))
+        .or_else(|| started_command(invocation, words, registry).map(Callee::Command))
 }
 
 /// The words that say what to call, if `launch` is an MCP client that is told to connect.
@@ -56,7 +56,7 @@ fn words_of_call<'w>(launch: &Launch<'w>) -> Option<&'w [String]> {
     let says_mcp = launch.program().contains("mcp") || name.starts_with("@modelcontextprotocol/");
     if !says_mcp
         || !matches!(kind, Kind::Command | Kind::Package)
-        || arguments::asks_for_setup(arguments)
+        || arguments::has_maintenance_flag(arguments)
     {
         return None;
     }
@@ -95,9 +95,9 @@ fn started_command(
         is_program
             && invocation.of_command(tail).is_some_and(|started| {
                 is_file
-                    || launch::starts_command(first)
-                    || (arguments::is_plain(first) && names::is_server_command(first))
-                    || registry.starts(&started)
+                    || launch::is_launcher_name(first)
+                    || (arguments::could_be_subcommand(first) && names::is_server_command(first))
+                    || registry.has_server_started_by(&started)
             })
     };
     let mut tails = (0..words.len().min(MAX_WORDS_BEFORE)).map(|start| &words[start..]);

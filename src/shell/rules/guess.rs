@@ -1,6 +1,6 @@
 //! Guesses whether a program starts a server, from the program's name and arguments alone.
 
-use super::arguments::{self, has_other_subcommand, says_mcp, says_serve};
+use super::arguments::{self, has_non_serving_subcommand, says_mcp, says_serve};
 use super::names;
 use crate::shell::launch::{Kind, Launch};
 use crate::shell::trace::Invocation;
@@ -22,7 +22,7 @@ pub fn serves(invocation: &Invocation<'_>) -> bool {
     let (program, operands) =
         (&*launch.lower_case_program(), arguments::operands(launch.arguments));
     let is_fed_request = invocation.input.is_some_and(arguments::is_mcp_request);
-    if arguments::asks_for_setup(launch.arguments) {
+    if arguments::has_maintenance_flag(launch.arguments) {
         return false;
     }
     match (program, &operands[..]) {
@@ -38,7 +38,7 @@ pub fn serves(invocation: &Invocation<'_>) -> bool {
             let is_fed_to_serve = is_fed_request && !has_maintenance_word(&operands);
             let has_no_subcommands =
                 launch.kind == Kind::ServerScript || names::is_reference_server(launch.name);
-            has_no_subcommands || is_fed_to_serve || !has_other_subcommand(operands)
+            has_no_subcommands || is_fed_to_serve || !has_non_serving_subcommand(operands)
         }
         _ if names::is_everyday(launch.program()) || is_runtime_subcommand(launch) => false,
         _ if is_fed_request => would_answer_request(launch, &operands),
@@ -88,7 +88,7 @@ fn is_told_to_serve(invocation: &Invocation<'_>, operands: &[&str]) -> bool {
     let Some(first) = launch.arguments.first().map(String::as_str) else { return false };
     let is_maintenance_script =
         names::is_script(launch.name) && names::mentions_maintenance(launch.program());
-    if is_maintenance_script || has_other_subcommand(operands.iter().copied()) {
+    if is_maintenance_script || has_non_serving_subcommand(operands.iter().copied()) {
         return false;
     }
     if DOUBTFUL_WORDS.contains(first) {

@@ -186,11 +186,11 @@ fn is_server_script(path: &str) -> bool {
     let (project, above) = (folders.next().unwrap_or_default(), folders.next().unwrap_or_default());
     // A folder called just `mcp` is usually one part of a larger project, so its entry file is not
     // a server. The exceptions are a scoped package (`@acme/mcp`) and a file named `server`.
-    let is_whole = project != "mcp" || above.starts_with('@') || stem == "server";
+    let is_own_project = project != "mcp" || above.starts_with('@') || stem == "server";
     let is_entry = ENTRY_FILES.contains(stem) || (says("mcp") && project.starts_with(stem));
     is_entry
         && (above == "mcp-servers"
-            || (is_whole && is_server_package(&format!("{above}/{project}"))))
+            || (is_own_project && is_server_package(&format!("{above}/{project}"))))
 }
 
 fn stem_and_ending(name: &str) -> (&str, &str) {

@@ -3,7 +3,9 @@
 //! The text of a command is not always enough: `firebase mcp` starts a server, while `tree mcp`
 //! lists a folder. Only slop-mcp's config, which has each server's command, tells the two apart.
 
-use super::arguments::{self, is_plain, is_serving_flag, is_setup_flag, says_mcp, says_serve};
+use super::arguments::{
+    self, could_be_subcommand, is_maintenance_flag, is_serving_flag, says_mcp, says_serve,
+};
 use super::identity::Identity;
 use super::{guess, names};
 use crate::shell::launch::{self, Kind, Launch};
@@ -47,7 +49,7 @@ impl Registry {
     }
 
     /// Whether `invocation` starts a registered server.
-    pub(super) fn starts(&self, invocation: &Invocation<'_>) -> bool {
+    pub(super) fn has_server_started_by(&self, invocation: &Invocation<'_>) -> bool {
         self.with_program_of(invocation)
             .any(|(_, command)| command.is_started_by(&invocation.launch))
     }
@@ -91,9 +93,9 @@ impl Registry {
             let command = server.command.as_ref()?;
             let is_same = command.identity.is_same(&identity)
                 || (command.says_mcp() && command.identity.is_same_product(&identity));
-            let is_elsewhere =
+            let has_other_url =
                 url.zip(server.url.as_deref()).is_some_and(|(url, known)| !is_same_url(url, known));
-            (is_same && !is_elsewhere).then_some((server.name.as_str(), command))
+            (is_same && !has_other_url).then_some((server.name.as_str(), command))
         })
     }
 }
@@ -128,12 +130,12 @@ impl ServerCommand {
         // is `aw mcp-server` in `gh aw mcp-server`. For `wrapper node app` it is every operand,
         // since the wrapper could run any other command too. Otherwise it is the first operand, if
         // that is a plain word.
-        let runs_command = operands.iter().any(|word| launch::starts_command(word))
+        let runs_command = operands.iter().any(|word| launch::is_launcher_name(word))
             || (kind == Kind::Image && arguments.first().is_some_and(|word| word.starts_with('/')));
         let subcommand_length = match operands.iter().rposition(selects_job) {
             Some(last) => last + 1,
             None if runs_command => operands.len(),
-            None => usize::from(operands.first().is_some_and(|word| is_plain(word))),
+            None => usize::from(operands.first().is_some_and(|word| could_be_subcommand(word))),
         };
         Self {
             identity: Identity::of(invocation),
@@ -157,8 +159,10 @@ impl ServerCommand {
         };
         subcommand.iter().zip(&self.subcommand).all(is_same_word)
             && serving_flags.all(|flag| launch.arguments.contains(flag))
-            && !arguments::has_other_subcommand(further.iter().copied().filter(|word| is_new(word)))
-            && !launch.arguments.iter().any(|word| is_setup_flag(word) && is_new(word))
+            && !arguments::has_non_serving_subcommand(
+                further.iter().copied().filter(|word| is_new(word)),
+            )
+            && !launch.arguments.iter().any(|word| is_maintenance_flag(word) && is_new(word))
             && !(launch.arguments == ["-v"] && is_new("-v"))
             && (self.is_unmistakable(launch) || self.has_same_arguments(launch))
     }

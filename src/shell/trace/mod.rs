@@ -19,7 +19,7 @@ const MAX_DEPTH: usize = 200;
 /// code such as a repeated `a=$a$a` could take any time and memory.
 const BUDGET: usize = 64 << 20;
 const NODE_COST: usize = 64;
-const CALL_COST: usize = 8 << 10;
+const RUN_COST: usize = 8 << 10;
 const PARSE_COST_PER_BYTE: usize = 8;
 /// This placeholder stands for text that only running the code would show, such as `$(date)`.
 const UNKNOWN: &str = "…";
@@ -132,7 +132,7 @@ impl Shell<'_> {
             // is `^` and not a backslash, and `;` ends no command.
             Cmd => &code.replace('\\', "/").replace('^', "\\").replace(';', ","),
         };
-        self.spend(CALL_COST + code.len() * PARSE_COST_PER_BYTE)?;
+        self.spend(RUN_COST + code.len() * PARSE_COST_PER_BYTE)?;
         let outer_directory = self.directory.clone();
         let output = walk::run(self, code, input);
         self.directory = outer_directory;

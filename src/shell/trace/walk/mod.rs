@@ -9,7 +9,7 @@ use std::collections::HashMap;
 
 use tree_sitter::Node;
 
-use super::{CALL_COST, Input, MAX_DEPTH, NODE_COST, Outcome, Shell, Stop, UNKNOWN};
+use super::{Input, MAX_DEPTH, NODE_COST, Outcome, RUN_COST, Shell, Stop, UNKNOWN};
 use redirect::redirections;
 use syntax::{children, fields};
 
@@ -153,7 +153,7 @@ impl<'t> Walk<'t, '_> {
         if self.running_functions.contains(&body) {
             return Ok(String::new());
         }
-        self.shell.spend(CALL_COST)?;
+        self.shell.spend(RUN_COST)?;
         self.running_functions.push(body);
         let output = self.statement(body, input, &[]);
         self.running_functions.pop();

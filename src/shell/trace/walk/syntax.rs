@@ -39,7 +39,7 @@ pub fn well_parsed_end(tree: &Tree, source: &str) -> usize {
         if node.is_error() || node.is_missing() {
             end = end.min(node.start_byte());
         } else if node.kind() == "heredoc_redirect" {
-            end = end.min(false_heredoc_end(node, source).unwrap_or(end));
+            end = end.min(early_heredoc_end(node, source).unwrap_or(end));
         }
         pending.extend(node.children(&mut cursor));
     }
@@ -48,7 +48,7 @@ pub fn well_parsed_end(tree: &Tree, source: &str) -> usize {
 
 /// Where the parser ended this heredoc too early, if it did. The parser stops at any line that
 /// begins with the delimiter, even after blanks, while a shell needs it alone on its line.
-fn false_heredoc_end(heredoc: Node<'_>, source: &str) -> Option<usize> {
+fn early_heredoc_end(heredoc: Node<'_>, source: &str) -> Option<usize> {
     let part = |kind: &str| child(heredoc, kind);
     let end = part("heredoc_end")?.start_byte();
     let delimiter = text(part("heredoc_start")?, source).replace(['\'', '"', '\\'], "");
