@@ -1,4 +1,4 @@
-//! The client's side of MCP over two streams, which the tests and the benchmark also use.
+//! The client's side of MCP over two streams. The tests and the benchmark use this module too.
 
 use std::fmt::Display;
 use std::io::{self, BufRead, BufReader, Cursor, ErrorKind, Read, Write};
@@ -22,7 +22,8 @@ impl<R: BufRead> Connection<R> {
         Self { input: Some(Box::new(input)), output, line: Vec::new(), last_id: 0 }
     }
 
-    /// Returns the reply to `initialize`. If that is a result, the server is ready for calls.
+    /// Performs the MCP handshake, and returns the reply to `initialize`. If the reply is a result
+    /// and not an error, the server is ready for calls.
     pub fn initialize(&mut self, client_name: &str, capabilities: Value) -> io::Result<Value> {
         let params = json!({
             "protocolVersion": "2025-06-18",
@@ -36,7 +37,7 @@ impl<R: BufRead> Connection<R> {
         Ok(reply)
     }
 
-    /// Returns the whole reply, and skips every other line that comes before it.
+    /// Sends a request, and returns its whole JSON-RPC reply. Lines before the reply are skipped.
     pub fn request(&mut self, method: &str, params: impl Display) -> io::Result<Value> {
         let request = self.next_request(method, params);
         self.send(&request);
@@ -55,7 +56,8 @@ impl<R: BufRead> Connection<R> {
         format!(r#"{{"jsonrpc":"2.0","id":{id},"method":"{method}","params":{params}}}"#) + "\n"
     }
 
-    /// Sends text as it is. A write fails only if the server has ended, which the next read shows.
+    /// Sends text unchanged. A failed write is ignored: it means that the server has ended, and the
+    /// next read reports that.
     pub fn send(&mut self, text: &str) {
         if let Some(input) = &mut self.input {
             let _ = input.write_all(text.as_bytes());
@@ -83,7 +85,7 @@ impl<R: BufRead> Connection<R> {
 }
 
 impl Connection {
-    /// Makes every read fail with `TimedOut` once this much time has passed from now.
+    /// Sets the deadline to `timeout` from now. Waiting for a line past it fails with `TimedOut`.
     pub fn within(&mut self, timeout: Duration) -> &mut Self {
         self.output.get_mut().deadline = Instant::now() + timeout;
         self

@@ -58,7 +58,7 @@ impl Client {
         }
     }
 
-    /// Returns the whole reply. After a [`Timeout`] the client can still be used.
+    /// Calls a tool, and returns the whole reply. The client is still usable after a [`Timeout`].
     pub fn call(&mut self, tool: &str, arguments: Value, timeout: Duration) -> Result<Value> {
         let params = json!({"name": tool, "arguments": arguments});
         let reply = self.connection.within(timeout).request("tools/call", params);
@@ -72,8 +72,8 @@ impl Client {
         }
     }
 
-    /// Makes an error of `message` and the last line on the server's stderr, which usually gives
-    /// the cause. The server may be a guard, so JSON lines are skipped as its audit records.
+    /// Builds an error from `message` and the last line on the server's stderr, which usually gives
+    /// the cause. JSON lines are skipped: if the server is a guard, they are its audit records.
     fn failure(&mut self, message: &str) -> anyhow::Error {
         self.errors.get_mut().deadline = Instant::now() + LAST_LINE_TIMEOUT;
         let lines = self.errors.by_ref().split(b'\n').map_while(Result::ok);
@@ -90,11 +90,12 @@ impl Drop for Client {
         self.connection.close_input();
         #[cfg(unix)]
         signal_group(&self.child, rustix::process::Signal::TERM);
-        // The stdout pipe closes only when every process that holds it has ended, so reading to its
-        // end waits for the server's descendants too.
+        // The server's stdout is read to its end, for at most `STOP_TIMEOUT`. This waits for the
+        // server's descendants too, since the pipe stays open while any process holds it.
         self.connection.within(STOP_TIMEOUT);
         while self.connection.receive().is_ok() {}
-        // The child has not been reaped yet, so no other process group can have taken its id.
+        // Killing the group is safe: the child is not reaped yet, so its id cannot have been
+        // reused.
         #[cfg(unix)]
         signal_group(&self.child, rustix::process::Signal::KILL);
         let _ = self.child.kill();

@@ -8,15 +8,15 @@ use serde_json::json;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Dialect {
-    /// Status 2, with the reason on stderr. It stops the command in every host.
+    /// Exit status 2, with the reason on stderr. This stops the command in every host.
     #[default]
     ExitStatus,
-    /// `decision` and `reason`, for a host that shows status 2 as a failure of the hook.
+    /// JSON with the key `decision`, for Gemini CLI, which shows status 2 as a failure of the hook.
     Decision,
-    /// `permissionDecision` and its reason, for Copilot CLI. That host blocks the command on any
+    /// JSON with the key `permissionDecision`, for Copilot CLI. That host blocks the command on any
     /// status but 0, so even a failed hook exits with 0.
     PermissionDecision,
-    /// `permission`, with one message for the model and one for the user.
+    /// JSON with the key `permission`, for Cursor, with messages for the model and for the user.
     Permission,
 }
 

@@ -1,4 +1,4 @@
-//! The options of the `hook` command. `install` writes them into a host's hooks, and reads them back.
+//! The `hook` command's options. `install` writes them into a host's config and reads them back.
 
 use std::path::PathBuf;
 

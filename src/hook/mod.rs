@@ -30,7 +30,7 @@ const MAX_COMMAND_BYTES: usize = 1 << 20;
 /// The shell parser can take very long to recover from a syntax error. After this time the check is
 /// given up, and the command is allowed.
 const CHECK_TIMEOUT: Duration = Duration::from_secs(2);
-/// How long the hook waits for its record to reach stderr.
+/// How long the hook waits for its audit record to be written to stderr.
 const DRAIN_TIMEOUT: Duration = Duration::from_millis(250);
 /// The checking thread needs a large stack, because it follows nested shell code by recursion.
 const STACK_BYTES: usize = 16 << 20;
@@ -59,11 +59,12 @@ pub fn run(flags: HookFlags, dialect: Dialect) -> Result<Answer, Error> {
 fn judge(call: ShellCall, flags: HookFlags, dialect: Dialect) -> Result<Answer, Error> {
     let workspace = env::current_dir().unwrap_or_default().join(&call.workspace);
     let HookFlags { mut exempt, observe, audit_file, config, .. } = flags;
-    // The guard finds its settings from a working directory whose links are resolved. The hook
-    // resolves them too, so that both read the same files.
+    // The path is put in the form that the guard's working directory has (on Unix, with links
+    // resolved), so that the hook and the guard find the same settings files.
     let directory = os::as_working_directory(&workspace).unwrap_or_else(|_| workspace.clone());
     let sources =
         Sources::open(&Flags { observe, audit_file, config, ..Flags::default() }, &directory)?;
+    // Unlike `merge`, this does not check `audit-file`, so a bad value cannot prevent a denial.
     let settings = sources.merge_as_written();
     exempt.extend(settings.shell_exempt.into_iter().map(|glob| glob.value));
     let denial = check_in_time(call, workspace.clone(), exempt)
@@ -80,7 +81,8 @@ fn judge(call: ShellCall, flags: HookFlags, dialect: Dialect) -> Result<Answer, 
     Ok(dialect.denial(reason))
 }
 
-/// The check has a thread of its own, so that a stall cannot keep the shell waiting.
+/// Runs `check` on its own thread, and gives up after `CHECK_TIMEOUT`, so that a stalled parser
+/// cannot hold up the agent's command.
 fn check_in_time(
     call: ShellCall,
     workspace: PathBuf,
@@ -104,8 +106,7 @@ fn check(call: &ShellCall, workspace: &Path, exempt: Vec<Glob>) -> Option<Denial
 }
 
 fn record(denial: &Denial, workspace: &Path, sources: &Sources) -> Result<(), Error> {
-    // `merge` fails on a bad `audit-file` setting. It is called only here, after the command has
-    // been checked, so that such a mistake cannot prevent a denial.
+    // `merge` fails on a bad `audit-file` setting. That costs the record, but not the denial.
     let settings = sources.merge()?;
     // The host shows a denial's stderr to the model, so the record goes to stderr only under
     // `--observe`.

@@ -27,7 +27,7 @@ pub enum Event {
 pub struct ShellCall {
     pub command: String,
     pub language: Language,
-    /// Where the agent works. It is empty if the host does not say.
+    /// The agent's working directory. It is empty if the host does not say.
     pub workspace: PathBuf,
     /// The folder that the shell tool was told to run this command in. It may be empty, or relative
     /// to `workspace`.
@@ -66,7 +66,7 @@ fn shell_call(payload: &Object<'_>, input: &Object<'_>) -> Option<ShellCall> {
     let workspace = (payload.string("cwd").filter(|path| !path.is_empty()))
         .or_else(|| payload.get("workspace_roots")?.items().next()?.string());
     let folder = FOLDER_KEYS.iter().find_map(|key| input.string(key));
-    // On Windows a tool's name does not tell its shell: even one called `Bash` may run PowerShell.
+    // On Windows the language is guessed, since even a tool called `Bash` may run PowerShell.
     let is_powershell = cfg!(windows) && looks_like_powershell(&command);
     Some(ShellCall {
         command,

@@ -7,9 +7,9 @@ use crate::os;
 const SHELLS: [&str; 7] = ["sh", "bash", "zsh", "dash", "ksh", "ash", "fish"];
 const MAX_LAUNCHERS: usize = 8;
 
-/// Returns the id of the nearest ancestor that is not a launcher, such as a shell or `npx`. That
-/// ancestor is taken to be the host. The search stops there, because one host can run in the shell
-/// of another, and each has its own guard and conversation.
+/// Returns the host's process id. The host is assumed to be the nearest ancestor that is not a
+/// launcher (a shell, or a runner such as `npx`). Ancestors above it are ignored, because one host
+/// can run in the shell of another, and each has its own guard and conversation.
 pub fn find() -> Option<u32> {
     let last_argument = env::args_os().last()?.to_string_lossy().into_owned();
     let mut id = os::parent_id()?;

@@ -19,19 +19,19 @@ use crate::os::{self, Stamp};
 /// round trip.
 const LOOK_INTERVAL: Duration = Duration::from_millis(5);
 
-/// Changes the host's marker file, so that every guard under the same host as this hook forgets
+/// Changes the marker file of this hook's host. Every guard that the host started then forgets
 /// which schemas the conversation was shown.
 pub fn notify_guards() -> io::Result<()> {
     let marker = marker().ok_or_else(|| io::Error::other("the host's process was not found"))?;
     change(&marker)?;
-    // The host waits for this hook. After this sleep every guard is due to check the marker again,
-    // so none judges the host's next call without seeing the reset.
+    // The sleep lets each guard's `LOOK_INTERVAL` run out. The host waits for this hook, so every
+    // guard checks the marker again before it judges the host's next call.
     thread::sleep(LOOK_INTERVAL);
     Ok(())
 }
 
-/// Notices calls of [`notify_guards`], but only those made after the watcher was created. So a marker
-/// left by an earlier process that had the same id as the host does not count as a reset.
+/// Notices the calls of [`notify_guards`] that are made after the watcher was created. A marker
+/// left by an earlier process with the host's process id therefore does not count as a reset.
 pub struct Watcher {
     marker: Option<PathBuf>,
     seen: Option<Stamp>,
@@ -49,7 +49,8 @@ impl Watcher {
         Self { seen: marker.as_deref().and_then(os::stamp), marker, last_look: None }
     }
 
-    /// Whether the conversation was reset since this last returned true.
+    /// Whether the conversation was reset since the marker was last checked. Within `LOOK_INTERVAL`
+    /// of that check, this returns false without checking again.
     pub fn was_reset(&mut self, now: Instant) -> bool {
         if self.last_look.is_some_and(|last| now.duration_since(last) < LOOK_INTERVAL) {
             return false;
@@ -70,7 +71,8 @@ fn marker() -> Option<PathBuf> {
     Some(folder.join(host_process::find()?.to_string()))
 }
 
-/// Adds a byte to the marker, because times of change are too coarse on some file systems.
+/// Appends a byte to the marker, so that its size changes. The modification time alone is too
+/// coarse on some file systems.
 fn change(marker: &Path) -> io::Result<()> {
     if let Some(folder) = marker.parent() {
         fs::create_dir_all(folder)?;
@@ -83,7 +85,7 @@ fn remove_stale_markers(folder: &Path) {
     for entry in fs::read_dir(folder).into_iter().flatten().flatten() {
         let host: Option<u32> = entry.file_name().to_str().and_then(|name| name.parse().ok());
         if host.is_some_and(|host| !host_process::is_running(host)) {
-            // This fails if another hook has just removed the file.
+            // A failure is ignored, since another hook may have just removed the file.
             let _ = fs::remove_file(entry.path());
         }
     }

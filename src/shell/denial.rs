@@ -27,7 +27,7 @@ pub struct Denial {
     pub rule: Rule,
     /// The one command that was denied, as written, without the rest of its pipeline or list.
     pub command: String,
-    /// The program's name alone, since arguments can hold secrets.
+    /// The program's name, for the audit. Its arguments are left out, since they can hold secrets.
     pub program: String,
     /// The server's name in slop-mcp's config, if it is registered there.
     pub server: Option<String>,

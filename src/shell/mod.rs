@@ -32,8 +32,8 @@ pub fn find_denial(
     trace::find(Source::Code(code, language), environment, |invocation| rules.judge(invocation))
 }
 
-/// Whether a command from a host's config runs, behind any launchers and shells, a program that
-/// `is_wanted` accepts.
+/// Whether the command `words`, from a host's config, runs a program that `is_wanted` accepts. The
+/// program may be behind launchers or inside `sh -c`.
 pub fn runs(words: &[String], is_wanted: &dyn Fn(&Launch<'_>) -> bool) -> bool {
     let pick = |invocation: &trace::Invocation<'_>| is_wanted(&invocation.launch).then_some(());
     trace::find(Source::Words(words), &Environment::default(), pick).is_some()

@@ -9,19 +9,19 @@ use winnow::{Parser, Result};
 
 use super::word_list::WordList;
 
-/// The parameters of `Start-Process`, and of cmd.exe's `start`, whose value is no part of the
-/// command that is started.
+/// Flags of `Start-Process` and of cmd.exe's `start` whose value is not part of the started
+/// command.
 const START_FLAGS_DROPPED_WITH_VALUE: WordList =
     WordList("-credential -environment -error* -redirect* -verb -windowstyle -workingdirectory /d");
-/// The other parameters of `Start-Process` and `start`. Each is dropped, while the word after it is
-/// kept as a part of the command.
+/// Flags of `Start-Process` and `start` that take no value, or whose value is part of the started
+/// command, as with `-ArgumentList`.
 const START_FLAGS_DROPPED_ALONE: WordList =
     WordList("-args -argumentlist -nonewwindow -passthru -usenewenvironment -wait /b /min /wait");
 
 /// Whether `code` shows a sign of PowerShell, and none of a POSIX shell. Code with neither, such
 /// as `npm ci && npm test`, means the same in both.
 pub fn looks_like_powershell(code: &str) -> bool {
-    // A heredoc, an escaped quote and an escaped line break exist only in POSIX shells.
+    // Only POSIX shells have heredocs, or use a backslash to escape a quote or a line break.
     if ["<<", "\\\"", "\\\n"].iter().any(|sign| code.contains(sign)) {
         return false;
     }
@@ -51,13 +51,14 @@ pub fn to_posix(mut code: &str) -> String {
     }
 }
 
-/// Translates what has a meaning of its own at the start of a statement, if `code` starts with it.
+/// Translates a leading assignment, string or `&`, which are special at the start of a statement.
 fn statement_opening(code: &mut &str) -> Option<String> {
     let variable = ('$', take_while(0.., (char::is_alphanumeric, '_', ':')));
     let opening = alt((
-        // In `$reply = npx notes-mcp` the right side runs as a statement of its own.
+        // The `$reply =` of `$reply = npx notes-mcp` is dropped, since the right side runs as a
+        // statement of its own.
         (variable, multispace0, '=').value(""),
-        // PowerShell prints a string that starts a statement, while a POSIX shell would run it.
+        // A leading string gets an `echo`: PowerShell prints it, but a POSIX shell would run it.
         peek(string).value("echo "),
         '&'.value("command "),
     ));
@@ -111,7 +112,8 @@ pub fn started_command(arguments: &[String]) -> String {
         }
     }
     words.retain(|word| !word.is_empty());
-    // A name without arguments may be a folder, a document or a URL, which is only opened.
+    // A name without arguments counts as a command only if it ends in `.exe`. Any other name may be
+    // a folder, a document or a URL, which `Start-Process` only opens.
     if matches!(words[..], [name] if !name.to_ascii_lowercase().ends_with(".exe")) {
         return String::new();
     }

@@ -24,7 +24,7 @@ pub enum Kind {
     /// Code for another shell, as after `bash -c` or `cmd /c`. The code stands where a program's
     /// name would, in `Launch::name`.
     Code(Language),
-    /// A shell that runs the code on its input.
+    /// A shell that reads its code from stdin, as in `echo … | bash`.
     ShellInput(Language),
 }
 
@@ -41,13 +41,14 @@ pub struct Launcher {
     /// The subcommands that must follow the name, in order, with `|` between alternatives.
     /// `container|compose run` fits both `docker container run` and `docker compose run`.
     pub verbs: &'static str,
-    /// What the launcher's operand, its first word that is no flag or subcommand, stands for. With
-    /// `None` the row fits only a command that has one of the `naming_flags`, such as `java -jar`.
+    /// The kind of the operand that is run. An operand is a word that is not a flag, a flag's value
+    /// or a subcommand. If this is `None`, the row fits only a command that has one of the
+    /// `naming_flags`, such as `java -jar`.
     pub operand: Option<Kind>,
-    /// How many operands come before the one that is run: one in `timeout 5 notes`.
+    /// How many operands belong to the launcher itself, like the `5` in `timeout 5 notes`.
     pub own_operands: usize,
-    /// Flags without a value. Any other flag is taken to have one. So if a switch is missing here,
-    /// the program after it is mistaken for its value, and the hook allows the command.
+    /// Flags that take no value. Other flags are assumed to take one, so if a switch is missing
+    /// here, the program after it is mistaken for its value, and the hook allows the command.
     pub switches: WordList,
     /// Flags that stop the launcher from running its operand, as in `node --check`.
     pub no_run_flags: WordList,
@@ -135,10 +136,10 @@ pub const LAUNCHERS: &[Launcher] = &[
         .switches("-l -i -s -e -u -x -v -eu -ex -eux --login --no* --posix").no_run("-n")
         .naming(&[("-c -lc -ic -lic -ilc -ec -xc -euc -exc -euxc", Code(Posix))]),
     row("source .", "", ShellScript),
-    // Git Bash needs `//c`, since it would take `/c` for a path.
+    // In Git Bash `/c` is written `//c`, since that shell would convert `/c` to a path.
     row("cmd", "/c|/C|/k|/K|//c|//C", Code(Cmd)).switches("/a /A /d /D /q /Q /s /S /u /U /e:* /E:* /v:* /V:*"),
-    // `iex` is also Elixir's shell. With one of that shell's flags, as in `iex -S mix`, it runs no
-    // PowerShell code.
+    // `iex` is short for `Invoke-Expression`, but is also Elixir's shell. The `no_run` flags are
+    // Elixir's, as in `iex -S mix`, which runs no PowerShell code.
     row("invoke-expression iex", "", Code(PowerShell)).switches("-C* -c*").no_run("-S -r --*"),
     row("powershell pwsh", "", Code(PowerShell)).switches("-No* -no*")
         .naming(&[("-Command -command -c -C", Code(PowerShell)), ("-File -file -f -F", ShellScript)]),

@@ -7,8 +7,8 @@ use launchers::{LAUNCHERS, Launcher};
 
 use super::word_list::WordList;
 
-/// On Windows, npm installs each command as a PowerShell script too. These are such scripts, so
-/// each counts as the command itself. Any other `.ps1` file is taken for a user's own script.
+/// PowerShell wrappers that npm installs on Windows. `npx.ps1` counts as `npx`, for example. Any
+/// other `.ps1` file is treated as the user's own script.
 const NPM_SHIMS: WordList =
     WordList("npx.ps1 npm.ps1 pnpm.ps1 pnpx.ps1 yarn.ps1 bun.ps1 bunx.ps1 tsx.ps1 slop-mcp.ps1");
 
@@ -32,8 +32,8 @@ enum Match<'w> {
     NoFit,
 }
 
-/// Strips all launchers from a command. Returns `None` if no named program is run, as by
-/// `npx --help` or `node -e CODE`.
+/// Strips all launchers from a command. Returns `None` if the command runs no named program, as
+/// with `npx --help` or `node -e CODE`.
 pub fn resolve(words: &[String]) -> Option<Launch<'_>> {
     let mut launch = Launch::first_of(words, Kind::Command)?;
     loop {
@@ -60,9 +60,9 @@ pub fn program_name(name: &str) -> &str {
     if is_dropped { stem } else { bare }
 }
 
-/// Whether an argument is a launcher's name, and so starts a command of its own, as `node` does in
-/// `docker run IMAGE node app.js`. `.`, `call`, `mcp` and `watch` do not count, since they are far
-/// more often a folder or a subcommand.
+/// Whether an argument is a launcher's name, and so begins a nested command, as `node` does in
+/// `docker run IMAGE node app.js`. The launchers `.`, `call`, `mcp` and `watch` do not count, since
+/// as arguments these words are far more often a folder or a subcommand.
 pub fn is_launcher_name(word: &str) -> bool {
     LAUNCHERS.iter().any(|launcher| launcher.names.contains(program_name(word)))
         && !WordList(". call mcp watch").contains(word)
@@ -73,7 +73,7 @@ impl<'w> Launch<'w> {
         program_name(self.name)
     }
 
-    /// The program's name for comparing, since Windows and macOS find one in any letter case.
+    /// The program's name in lower case, since Windows and macOS ignore case when they look it up.
     pub fn lower_case_program(&self) -> String {
         self.program().to_ascii_lowercase()
     }
@@ -87,12 +87,12 @@ impl<'w> Launch<'w> {
         words.split_first().map(|(name, arguments)| Self { kind, name, arguments, folder: None })
     }
 
-    /// Strips one launcher.
+    /// Strips the outermost launcher, if there is one.
     fn strip_launcher(&self) -> Match<'w> {
         let is_operator = |word: &String| WordList("& && | ||").contains(word);
         match self.kind {
-            // A path or a scoped package is never a launcher: the `.` in `go run .` is not the
-            // shell's `.` command, and `@acme/mcp` is not the `mcp` command.
+            // A package that starts with `.` or `@` is not a launcher: the `.` in `go run .` is not
+            // the shell's `.` command, and `@acme/mcp` is not the `mcp` command.
             Kind::Package if self.name.starts_with(['.', '@']) => Match::NoFit,
             Kind::Command | Kind::Package | Kind::Module => {
                 let program = &self.lower_case_program();
@@ -108,8 +108,8 @@ impl<'w> Launch<'w> {
             {
                 Match::Runs(Self { kind: Kind::Command, ..*self })
             }
-            // The words after an image are its entry point's arguments, unless they name a
-            // launcher.
+            // If a launcher follows the image, as in `docker run IMAGE node app.js`, the container
+            // runs that command. Any other words are arguments for the image's entry point.
             Kind::Image => match Self::first_of(self.arguments, Kind::Command) {
                 Some(inner) if is_launcher_name(inner.name) => Match::Runs(inner),
                 _ => Match::NoFit,
@@ -191,11 +191,11 @@ fn runs_nothing_with(launcher: &Launcher, flag: &str) -> bool {
         || matches!(flag, "--help" | "--version")
 }
 
-/// Whether the word after `flag` is its value. It is not if the flag is a switch, or has its value
-/// joined on, as in `-oL` or `-n5`.
+/// Whether `flag` takes the next word as its value. A switch does not, and neither does a flag
+/// whose value is joined on, as in `-oL` or `-n5`.
 fn wants_value(launcher: &Launcher, flag: &str) -> bool {
-    // A word that ends in a lower-case letter is taken as several flags, as in `-um`. One that ends
-    // otherwise is taken as a flag with its value, as in `-oL`. Launchers of images are excepted,
+    // `-oL` is read as a flag and its value, while `-um`, which ends in a lower-case letter, is
+    // read as two flags. A container launcher's flags are never read as having a joined value,
     // because docker's `-iP` is two flags.
     let is_joined = flag.len() > 2
         && !flag.starts_with("--")

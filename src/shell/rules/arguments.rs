@@ -1,4 +1,4 @@
-//! Reads from a program's arguments whether it is asked to serve, or to do something else.
+//! Tells from a program's arguments whether it is asked to run as a server, or to do another job.
 
 use super::names;
 use crate::shell::launch::split_flag;
@@ -6,7 +6,7 @@ use crate::shell::word_list::WordList;
 
 const SERVING_VERBS: WordList = WordList("serve server start run");
 const TRANSPORTS: WordList = WordList("stdio sse http streamable*");
-/// Flags that have no value in nearly any program.
+/// Flags that almost never take a value.
 const SWITCHES: WordList = WordList("-- --debug --no-* --quiet --verbose");
 const MAINTENANCE_FLAGS: WordList = WordList(
     "? h help V version authenticate authorize check check-config clear-* configure diagnos* doctor \
@@ -14,12 +14,12 @@ const MAINTENANCE_FLAGS: WordList = WordList(
      print-* reindex self-test setup* show-config status test test-* uninstall update upgrade \
      validate*",
 );
-/// A flag that ends in one of these words asks for a set-up step too, as `--oauth-login` does.
+/// A flag that ends in one of these words is a maintenance flag too, such as `--oauth-login`.
 const SETUP_STEPS: WordList = WordList("init install login logout setup status uninstall wizard");
 
-/// The words that are neither flags nor their values. Most flags may have a value, so a word after
-/// one counts only if it reads like a subcommand, as `login` does in `--global login`. A flag such
-/// as `--mode=mcp` selects a job as a subcommand does, so it counts as the word `mcp`.
+/// The words that are neither flags nor their values. The word after a flag is assumed to be its
+/// value, unless the flag is in `SWITCHES` or has an `=`, or the word is a known subcommand, as in
+/// `--global login`.
 pub fn operands(arguments: &[String]) -> Vec<&str> {
     let mut operands = Vec::new();
     let mut follows_flag = false;
@@ -31,6 +31,7 @@ pub fn operands(arguments: &[String]) -> Vec<&str> {
         if !is_flag && !is_value {
             operands.push(word.as_str());
         } else if word.ends_with("=mcp") {
+            // `--mode=mcp` has the same effect as the subcommand `mcp`.
             operands.push("mcp");
         }
         follows_flag = is_flag && !SWITCHES.contains(word) && !word.contains('=');
@@ -57,7 +58,8 @@ pub fn says_serve(word: &str) -> bool {
     SERVING_VERBS.contains(word) || TRANSPORTS.contains(word) || says_mcp(word)
 }
 
-/// Whether a flag such as `--stdio`, `--mcp` or `--as-mcp-server` makes a server of a program.
+/// Whether `word` is a flag that tells a program to run as a server, such as `--stdio`, `--mcp` or
+/// `--as-mcp-server`.
 pub fn is_serving_flag(word: &str) -> bool {
     let Some(flag) = word.strip_prefix("--") else { return false };
     let mut parts = split_flag(flag).0.split('-');
@@ -71,13 +73,13 @@ pub fn mentions_stdio(arguments: &[String]) -> bool {
     arguments.iter().any(|word| word.trim_start_matches('-') == "stdio" || word.ends_with("=stdio"))
 }
 
-/// Whether the operands ask for another job than serving. `server list` does, and `serve /data`
+/// Whether the operands ask for a job other than serving. `server list` does, and `serve /data`
 /// does not.
 pub fn has_non_serving_subcommand<'w>(operands: impl IntoIterator<Item = &'w str>) -> bool {
     operands.into_iter().find(|word| !says_serve(word)).is_some_and(could_be_subcommand)
 }
 
-/// Whether `word` asks for help, a version or a step of setting up.
+/// Whether `word` is a flag that asks for a job other than serving, such as `--help` or `--login`.
 pub fn is_maintenance_flag(word: &str) -> bool {
     let name = split_flag(word).0.trim_start_matches('-');
     // `--login-setup` and `--run-setup` ask for a set-up step. `--no-setup` and `--login-url` only
@@ -89,8 +91,8 @@ pub fn is_maintenance_flag(word: &str) -> bool {
     word == "/?" || word.starts_with('-') && (MAINTENANCE_FLAGS.contains(name) || ends_in_step)
 }
 
-/// Whether any argument is a set-up flag. `-v` is read as "version" only if it is the sole
-/// argument. Beside other arguments it means "verbose".
+/// Whether any argument is a maintenance flag. `-v` counts only as the sole argument, where it is
+/// read as "version". With other arguments it is read as "verbose".
 pub fn has_maintenance_flag(arguments: &[String]) -> bool {
     arguments == ["-v"] || arguments.iter().any(|word| is_maintenance_flag(word))
 }

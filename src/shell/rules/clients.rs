@@ -9,8 +9,7 @@ use crate::shell::word_list::WordList;
 
 const HTTP_CLIENTS: WordList =
     WordList("curl wget http https xh invoke-restmethod invoke-webrequest irm iwr");
-/// The subcommands with which a client connects to a server. Other subcommands only edit the
-/// client's config.
+/// Subcommands that make a client connect to a server, unlike `mcporter config add`.
 const CALLING_VERBS: WordList = WordList(
     "call call-tool cmd get-prompt invoke list list-tools prompts read-resource resources shell \
      tools web",
@@ -19,14 +18,14 @@ const CALLING_VERBS: WordList = WordList(
 const COMMAND_FLAGS: WordList = WordList("--command --stdio --stdio-server-cmd");
 
 pub enum Callee<'r> {
-    /// The client calls the registered server of this name, by that name or by its URL.
+    /// The client calls a registered server by name or by URL. This holds the server's name.
     Registered(&'r str),
     /// The client starts a server with this command.
     Command(Vec<String>),
 }
 
-/// The server that a client calls. Returns `None` if the program is no client, or if the server is
-/// neither registered nor started by the client.
+/// The server that a client calls. Returns `None` if the program is not a client, or if the server
+/// is neither registered nor started by the client.
 pub fn callee<'r>(invocation: &Invocation<'_>, registry: &'r Registry) -> Option<Callee<'r>> {
     let launch = &invocation.launch;
     let named_by_url = |words: &[String]| {
@@ -50,7 +49,8 @@ pub fn callee<'r>(invocation: &Invocation<'_>, registry: &'r Registry) -> Option
         .or_else(|| started_command(invocation, words, registry).map(Callee::Command))
 }
 
-/// The words that say what to call, if `launch` is an MCP client that is told to connect.
+/// The arguments that say what to call, such as `notes.search` in `mcporter call notes.search`.
+/// Returns `None` unless `launch` is an MCP client that is told to connect to a server.
 fn words_of_call<'w>(launch: &Launch<'w>) -> Option<&'w [String]> {
     let Launch { kind, name, arguments, .. } = *launch;
     let says_mcp = launch.program().contains("mcp") || name.starts_with("@modelcontextprotocol/");
@@ -72,15 +72,15 @@ fn words_of_call<'w>(launch: &Launch<'w>) -> Option<&'w [String]> {
     Some(&arguments[arguments.iter().position(|word| word == verb)? + 1..])
 }
 
-/// The command with which a client starts its server. That is a flag's value, as in
-/// `--stdio "node app.js"`, or the rest of the line.
+/// The command with which a client starts its server. It is either a flag's value, as in
+/// `--stdio "node app.js"`, or the last words of the line, as in `--cli node app.js`.
 fn started_command(
     invocation: &Invocation<'_>,
     words: &[String],
     registry: &Registry,
 ) -> Option<Vec<String>> {
-    /// Each word is tried as the start of the server's command. The cost of that is quadratic, so
-    /// only the first words are tried, up to this many.
+    /// How many words are tried as the start of the server's command. Each try reads the rest of
+    /// the line, so trying every word would take quadratic time.
     const MAX_WORDS_BEFORE: usize = 32;
     if let Some(line) = flag_value(words, COMMAND_FLAGS) {
         return shlex::split(line);

@@ -1,4 +1,4 @@
-//! Guesses whether a program starts a server, from the program's name and arguments alone.
+//! Guesses whether a command starts a server, without the help of slop-mcp's config.
 
 use super::arguments::{self, has_non_serving_subcommand, says_mcp, says_serve};
 use super::names;
@@ -7,8 +7,8 @@ use crate::shell::trace::Invocation;
 use crate::shell::word_list::WordList;
 
 const SLOP_MCP: WordList = WordList("slop-mcp slop-mcp-linux* slop-mcp-darwin* slop-mcp-windows*");
-/// Arguments that may start a server, but may as well be a folder, a search term or a feature, as
-/// in `tree mcp`.
+/// Arguments that may start a server, but could also be a folder, a search term or a feature, as in
+/// `tree mcp`.
 const DOUBTFUL_WORDS: WordList = WordList("mcp mcp-serve mcp-server mcp-stdio --mcp");
 /// Programs that are known to start a server when given one of the `DOUBTFUL_WORDS`.
 const SERVE_ON_DOUBTFUL_WORD: WordList = WordList(
@@ -46,7 +46,7 @@ pub fn serves(invocation: &Invocation<'_>) -> bool {
     }
 }
 
-/// Whether this starts slop-mcp as a server.
+/// Whether `launch` starts slop-mcp as a server.
 pub fn is_slop_mcp(launch: &Launch<'_>) -> bool {
     let is_its_name =
         |name: &str| SLOP_MCP.contains(name.to_ascii_lowercase().trim_end_matches(".js"));
@@ -60,8 +60,8 @@ fn has_subcommand(launch: &Launch<'_>) -> bool {
     launch.arguments.first().is_some_and(|word| !word.starts_with('-'))
 }
 
-/// Whether slop-mcp is told to run a SLOP script. `run` always does. `monitor` does only if it is
-/// given one, and otherwise just waits for messages.
+/// Whether slop-mcp is told to run a SLOP script. `slop-mcp run` always runs one.
+/// `slop-mcp monitor` may be given a script, and otherwise just waits for messages.
 fn runs_slop_script(launch: &Launch<'_>) -> bool {
     match launch.arguments.split_first() {
         Some((verb, rest)) if verb == "monitor" => {
@@ -73,8 +73,8 @@ fn runs_slop_script(launch: &Launch<'_>) -> bool {
     }
 }
 
-/// Whether what was taken for a script is a subcommand of the runtime, as in `bun test` and
-/// `deno lint`.
+/// Whether the word that was parsed as a script's name is really a subcommand of the runtime, as in
+/// `bun test` and `deno lint`.
 fn is_runtime_subcommand(launch: &Launch<'_>) -> bool {
     launch.kind == Kind::Script
         && !launch.name.contains(['.', '/'])
@@ -123,7 +123,8 @@ fn has_maintenance_word(operands: &[&str]) -> bool {
 }
 
 /// Whether the command names its program as MCP configs usually name a server: by a package, an
-/// image, a full path or a name with a hyphen. A plain name such as `tree` does not count.
+/// image, a full path or a name with a hyphen. Scripts, system tools and plain names such as `tree`
+/// do not count.
 fn is_named_as_in_a_config(&Launch { kind, name, .. }: &Launch<'_>) -> bool {
     match name.as_bytes() {
         [b'.', ..] => false,

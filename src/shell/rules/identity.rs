@@ -1,4 +1,4 @@
-//! Identifies a program, whichever launcher, version or path a command names it by.
+//! Identifies a program, regardless of the launcher, version or path that a command uses for it.
 
 use std::path::PathBuf;
 
@@ -20,7 +20,8 @@ pub enum Identity {
         name: String,
     },
     Image(String),
-    /// A program's source file, or a task such as npm's `start`, by its whole path.
+    /// The full path of a program's file. A task is joined to its folder in the same way:
+    /// `/app/start` for `npm start` in `/app`.
     File(PathBuf),
     /// A target of `make` or `just`, joined to its folder: `/app/start` for `make start` in `/app`.
     MakeTarget(PathBuf),
@@ -49,7 +50,7 @@ impl Identity {
 
     fn image(name: &str) -> Self {
         let name = name.split('@').next().unwrap_or(name);
-        // The tag is dropped. A colon before a slash is no tag but a port: `localhost:5000/notes`.
+        // The tag is dropped. A colon before a slash starts a port instead: `localhost:5000/notes`.
         let name = name
             .rsplit_once(':')
             .filter(|(_, tag)| !tag.contains('/'))
@@ -87,13 +88,13 @@ impl Identity {
     }
 }
 
-/// Whether the launch can mean something else in another folder, as a file, a task, or a generic
-/// name such as `server` does.
+/// Whether the same command could run a different program in another folder. That is true of a
+/// file, a task, and a generic name such as `server`.
 pub fn depends_on_folder(&Launch { kind, name, arguments, .. }: &Launch<'_>) -> bool {
     match kind {
         // `pnpm NAME` and `yarn NAME` can run either a task from `package.json` or an installed
-        // program. Before a word such as `mcp`, as in `pnpm acme mcp`, the name is taken for a
-        // program, unless it is a generic one such as `start`.
+        // program. If a word such as `mcp` follows, as in `pnpm acme mcp`, NAME is assumed to be a
+        // program, unless it is a generic name such as `start`.
         Kind::Task if arguments.first().is_some_and(|word| says_mcp(word)) => {
             GENERIC_NAMES.contains(name)
         }
@@ -109,8 +110,8 @@ pub fn depends_on_folder(&Launch { kind, name, arguments, .. }: &Launch<'_>) -> 
     }
 }
 
-/// The npm package that `path` starts, if it is a binary or an entry file in `node_modules`.
-/// `node_modules/@acme/notes/dist/index.js` gives `@acme/notes`.
+/// The npm package that `path` belongs to, if `path` is a binary or an entry file in
+/// `node_modules`. `node_modules/@acme/notes/dist/index.js` gives `@acme/notes`.
 fn installed_package(path: &str) -> Option<&str> {
     let inside = path.rsplit_once("node_modules/")?.1;
     if let Some(binary) = inside.strip_prefix(".bin/") {

@@ -23,8 +23,8 @@ pub use registry::Registry;
 #[derive(Default)]
 pub struct Rules {
     pub registry: Registry,
-    /// Globs for the names or paths of servers that may be started anyway, such as one that the
-    /// user develops.
+    /// Globs for the names or paths of servers that the agent may start or call directly, such as a
+    /// server that the user is developing.
     pub exempt: Vec<Glob>,
 }
 

@@ -10,7 +10,7 @@ const SHELL_ENDINGS: WordList = WordList("sh bash zsh ps1");
 const ENTRY_FILES: WordList = WordList("index server main cli bin stdio __main__");
 const BUILD_FOLDERS: WordList = WordList("dist build lib bin src out");
 
-/// Things that are done to or with a server, other than running it.
+/// Words for jobs other than running a server, such as building, installing or testing it.
 const MAINTENANCE_WORDS: WordList = WordList(
     "add bench benchmark build bump bundle check checker clean cleanup compile configure \
      conformance copy create debugger deploy doctor download e2e eval evals fix gen generate \
@@ -23,8 +23,8 @@ const MAINTENANCE_WORDS: WordList = WordList(
 /// tool, but `cli-mcp` is a server.
 const TOOL_NOUNS: WordList = WordList("cli client config get guard manager sdk spec util*");
 
-/// Everyday programs, which are never MCP servers. An argument `mcp` is only a path, a pattern or a
-/// build target to them, and JSON-RPC on their input is only data.
+/// Common programs that are not MCP servers themselves. For these programs, an argument `mcp` is
+/// usually a path, a pattern or a build target, and JSON-RPC on stdin is only data.
 const EVERYDAY: WordList = WordList(
     "7z ack ag ajv apt-* ava awk bandit base64 bat biome black c8 cargo cat chmod chown cloc \
      cmake code cp cspell curl cursor cut cypress degit deno deptry diff docker-* dotnet du echo \
@@ -99,7 +99,7 @@ pub fn is_system_tool(name: &str) -> bool {
     WordList("/bin /sbin /usr/bin /usr/sbin").contains(folder)
 }
 
-/// Whether Deno is to fetch `name` from a registry.
+/// Whether `name` is a package that Deno fetches from npm or JSR, such as `npm:notes`.
 pub fn is_registry_specifier(name: &str) -> bool {
     name.starts_with("npm:") || name.starts_with("jsr:")
 }
@@ -127,8 +127,8 @@ pub fn is_server(&Launch { kind, name, folder, .. }: &Launch<'_>) -> bool {
     }
 }
 
-/// Whether a command is named like a server. A command called just `mcp` is the Python SDK's tool,
-/// and one such as `Get-Mcp` is a PowerShell cmdlet.
+/// Whether a command is named like a server. Two kinds of name are excluded: plain `mcp`, which is
+/// the Python SDK's tool, and a PowerShell cmdlet such as `Get-Mcp`.
 pub fn is_server_command(name: &str) -> bool {
     program_name(name) != "mcp" && !is_cmdlet(name) && is_server_package(program_name(name))
 }
@@ -142,8 +142,8 @@ fn is_server_package(name: &str) -> bool {
     };
     let Some(mcp) = parts.iter().position(says_mcp) else { return is_reference_server(name) };
     // One of the `MAINTENANCE_WORDS` rules out a server only if it is the name's first word, its
-    // last, or the one after `mcp` or `mcp-server`. So `create-notes-mcp` is no server, but
-    // `mcp-azure-deploy-api` is one.
+    // last word, or the word after `mcp` or `mcp-server`. So `create-notes-mcp` is not a server,
+    // but `mcp-azure-deploy-api` is.
     let after_mcp = parts[mcp + 1..].iter().find(|part| *part != "server");
     let mut key_words = [parts.first(), after_mcp, parts.last()].into_iter().flatten();
     !key_words.any(|part| is_maintenance(part))
@@ -164,14 +164,14 @@ fn is_server_module(name: &str) -> bool {
     is_server_package(last) || (ENTRY_FILES.contains(last) && is_server_package(package))
 }
 
-/// A script is a server by its own name (`mcp-server.js`), or as the entry file of a project that
-/// is named like one (`notes-mcp/dist/index.js`).
+/// Whether a script is named like a server (`mcp-server.js`), or is the entry file of a project
+/// that is named like a server (`notes-mcp/dist/index.js`).
 fn is_server_script(path: &str) -> bool {
     let stem = stem_and_ending(path).0;
     let says = |word: &str| parts(stem).any(|part| part == word);
     let mut folders = path.rsplit(['/', '\\']).skip(1).peekable();
-    // A shell script or a file under `scripts/` often only builds, ships or stops the server that
-    // it is named after. So it counts as a server only with a name like `start-mcp-server`.
+    // A shell script, or a file in a folder such as `scripts/`, counts only with a name like
+    // `start-mcp-server`. Such files often just build, ship or stop the server in their name.
     if is_shell_script(path)
         || folders.peek().is_some_and(|folder| WordList("scripts tools test*").contains(folder))
     {

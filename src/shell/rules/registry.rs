@@ -29,8 +29,8 @@ struct ServerCommand {
     identity: Identity,
     kind: Kind,
     arguments: Vec<String>,
-    /// The operands that make the program serve, such as `aw mcp-server` in `gh aw mcp-server`, or
-    /// the script that it is given.
+    /// The operands that a shell command must begin with to count as this server, such as
+    /// `aw mcp-server` for `gh aw mcp-server`. There may be none.
     subcommand: Vec<String>,
 }
 
@@ -54,15 +54,15 @@ impl Registry {
             .any(|(_, command)| command.is_started_by(&invocation.launch))
     }
 
-    /// The name of the registered server that `invocation` most resembles. The caller has already
-    /// found that it starts a server.
+    /// The name of the registered server that `invocation` most resembles. The caller must already
+    /// know that `invocation` starts some server.
     pub(super) fn name_of(&self, invocation: &Invocation<'_>) -> Option<&str> {
         let launch = &invocation.launch;
         if let Some(name) = bridged_url(launch.arguments).and_then(|url| self.name_at(url)) {
             return Some(name);
         }
-        // One program can be registered several times, as for two databases. So a server whose
-        // command `launch` would start is preferred, and then the one that shares most arguments.
+        // One program can be registered several times, as for two databases. A server that `launch`
+        // would start is preferred. Ties go to the server that shares the most arguments.
         let likeness = |command: &ServerCommand| {
             let shared = command.arguments.iter().filter(|word| launch.arguments.contains(word));
             (command.is_started_by(launch), shared.count())
@@ -82,7 +82,8 @@ impl Registry {
         self.servers.iter().find(is_there).map(|server| server.name.as_str())
     }
 
-    /// The registered servers that run the same program as `invocation`, with whatever arguments.
+    /// The registered servers that run the same program as `invocation`. Their arguments may
+    /// differ, but a bridge such as `mcp-remote` is left out if it connects to another URL.
     fn with_program_of(
         &self,
         invocation: &Invocation<'_>,
@@ -101,10 +102,10 @@ impl Registry {
 }
 
 impl ServerCommand {
-    /// Finds the server's own command in a command from slop-mcp's config. That can be a shell line
-    /// such as `sh -c 'cd /srv && notes'`, whose other commands must not be taken for the server.
-    /// So a command in such a line counts only if it looks like a server, or if it ends the line
-    /// and is no everyday program such as `tee`.
+    /// Finds the server's program in a command from slop-mcp's config. The command can be a shell
+    /// line such as `sh -c 'cd /srv && notes'`, which runs other programs too. In such a line, the
+    /// server is the first program that looks like a server. Failing that, it is the last program,
+    /// unless that is an everyday one such as `tee`.
     fn read(words: &[String], environment: &Environment) -> Option<Self> {
         // `trace` turns the backslashes in Windows shell code into slashes. `line` and `text` get
         // the same change here, so that a command's text can still be found in the whole line.
@@ -126,14 +127,12 @@ impl ServerCommand {
         let Launch { kind, arguments, .. } = invocation.launch;
         let operands = arguments::operands(arguments);
         let selects_job = |word: &&str| says_serve(word) || names::is_script(word);
-        // A shell command counts as this server only if it begins with the same `subcommand`. That
-        // is `aw mcp-server` in `gh aw mcp-server`. For `wrapper node app` it is every operand,
-        // since the wrapper could run any other command too. Otherwise it is the first operand, if
-        // that is a plain word.
         let runs_command = operands.iter().any(|word| launch::is_launcher_name(word))
             || (kind == Kind::Image && arguments.first().is_some_and(|word| word.starts_with('/')));
         let subcommand_length = match operands.iter().rposition(selects_job) {
+            // The subcommand ends at the last operand that is a script or a word such as `serve`.
             Some(last) => last + 1,
+            // In `wrapper node app` every operand matters, since the wrapper can run any command.
             None if runs_command => operands.len(),
             None => usize::from(operands.first().is_some_and(|word| could_be_subcommand(word))),
         };
@@ -145,8 +144,8 @@ impl ServerCommand {
         }
     }
 
-    /// Whether `launch`, which runs the same program, starts this server and does not ask for
-    /// another job, such as `login`.
+    /// Whether `launch` starts this server, and does not ask for another job such as `login`. The
+    /// caller has already checked that `launch` runs this server's program.
     fn is_started_by(&self, launch: &Launch<'_>) -> bool {
         let is_new = |word: &str| !self.arguments.iter().any(|known| known == word);
         let operands = arguments::operands(launch.arguments);
@@ -167,12 +166,13 @@ impl ServerCommand {
             && (self.is_unmistakable(launch) || self.has_same_arguments(launch))
     }
 
-    /// Whether `launch` can only mean this server, because the program's name is distinctive or the
-    /// registered command has a word such as `serve`. If not, as for `dotnet run`, the caller
-    /// compares the arguments too.
+    /// Whether the program and subcommand are enough to identify this server, as with
+    /// `firebase mcp`. If they are not, as with `dotnet run`, the caller compares the arguments
+    /// too.
     fn is_unmistakable(&self, launch: &Launch<'_>) -> bool {
         let says_serve = self.subcommand.iter().any(|word| says_serve(word) && word != "run")
             || self.arguments.iter().any(|word| is_serving_flag(word));
+        // A name with several parts, such as `notes-db`, is unlikely to be an unrelated program's.
         let is_compound_name = launch.name.contains('/') && launch.kind != Kind::Command
             || launch.program().contains(['-', '_', '.']);
         match launch.kind {
@@ -189,8 +189,8 @@ impl ServerCommand {
         let given = launch.arguments;
         let is_everyday = names::is_everyday(launch.program());
         if given.is_empty() {
-            // A package's binary may serve without arguments, but `ssh` or `dotnet` alone is no
-            // server.
+            // A bare command counts if the server was registered without arguments, or as a
+            // package, whose binary may serve without any. A bare `ssh` or `dotnet` never counts.
             let needs_none = self.arguments.is_empty() || self.kind == Kind::Package;
             return needs_none && !is_everyday;
         }

@@ -16,9 +16,10 @@ use super::word_list::WordList;
 /// Code that is nested deeper than this is not looked at.
 const MAX_DEPTH: usize = 200;
 /// The limit on work, counted in bytes of expanded text plus the costs below. Without it, short
-/// code such as a repeated `a=$a$a` could take any time and memory.
+/// code such as a repeated `a=$a$a` could take unlimited time and memory.
 const BUDGET: usize = 64 << 20;
 const NODE_COST: usize = 64;
+/// The cost of running one piece of code, such as that of `sh -c`, or one shell function.
 const RUN_COST: usize = 8 << 10;
 const PARSE_COST_PER_BYTE: usize = 8;
 /// This placeholder stands for text that only running the code would show, such as `$(date)`.
@@ -54,7 +55,7 @@ pub enum Source<'s> {
     Words(&'s [String]),
 }
 
-/// Calls `pick` for each program that `source` starts, and returns its first answer.
+/// Calls `pick` on the programs that `source` starts, in order, until it returns `Some`.
 pub fn find<T>(
     source: Source<'_>,
     environment: &Environment,
@@ -73,7 +74,7 @@ pub fn find<T>(
         depth: 0,
         budget: BUDGET,
     };
-    // The outcome does not matter, since `found` has the answer even if the search was stopped.
+    // The outcome is ignored: after a `Stop`, `found` already shows whether there was a match.
     let _ = match source {
         Source::Code(code, language) => shell.run_code(code, language, None),
         Source::Words(words) => shell.run_words(words, &words.join(" "), None),
@@ -82,8 +83,8 @@ pub fn find<T>(
 }
 
 impl<'i> Invocation<'i> {
-    /// The invocation that results if this program starts the command `words`, as an MCP client
-    /// does.
+    /// The invocation of the command `words` when this program starts it, as an MCP client starts
+    /// its server.
     pub fn of_command(&self, words: &'i [String]) -> Option<Self> {
         Some(Self { launch: launch::resolve(words)?, ..*self })
     }
@@ -108,13 +109,13 @@ fn resolve_path(directory: &Path, name: &str) -> PathBuf {
     resolved
 }
 
-/// The search is over, because the wanted program was found or the budget is spent.
+/// Ends the search: the wanted program was found, the budget is spent, or the parser failed.
 struct Stop;
 
 type Outcome<T> = Result<T, Stop>;
 
-/// The state of the simulated shell, which nested code such as that of `sh -c` shares with the code
-/// around it. Each `run_` method returns what the code would print, as far as that is known.
+/// The state of the simulated shell. Nested code, as in `sh -c`, uses the same state, though its
+/// `cd` is undone afterwards. Each `run_` method returns what the code would print, if known.
 struct Shell<'s> {
     is_wanted: &'s mut dyn FnMut(&Invocation<'_>) -> bool,
     directory: PathBuf,
@@ -128,8 +129,9 @@ impl Shell<'_> {
         let code = match language {
             Posix => code,
             PowerShell => &powershell::to_posix(code),
-            // A simple line for cmd.exe differs from POSIX code in two ways: its escape character
-            // is `^` and not a backslash, and `;` ends no command.
+            // A simple cmd.exe line becomes POSIX code in three steps. Backslashes in paths become
+            // slashes, the escape character `^` becomes a backslash, and `;` becomes a comma,
+            // because it does not end a command in cmd.exe.
             Cmd => &code.replace('\\', "/").replace('^', "\\").replace(';', ","),
         };
         self.spend(RUN_COST + code.len() * PARSE_COST_PER_BYTE)?;
@@ -178,8 +180,8 @@ impl Shell<'_> {
     }
 }
 
-/// What a program would print, for the few that commonly produce or pass on a request or a path.
-/// Any other program's output is taken as empty.
+/// What a program would print. Only a few programs are modelled, which commonly produce or pass on
+/// an MCP request or a path. Any other program is assumed to print nothing.
 fn output(&Invocation { launch, input, directory, .. }: &Invocation<'_>) -> String {
     let operands = || launch.arguments.iter().skip_while(|word| word.starts_with('-')).cloned();
     match &*launch.lower_case_program() {
@@ -187,8 +189,8 @@ fn output(&Invocation { launch, input, directory, .. }: &Invocation<'_>) -> Stri
         "pwd" => directory.to_string_lossy().into(),
         // `%s` and the like are not filled in. The format and each value get a line of their own.
         "printf" => operands().map(|word| word.replace("\\n", "\n") + "\n").collect(),
-        // `jq -n FILTER` prints roughly its filter, which may be an MCP request. The filter is
-        // returned behind a `#`, so that it is not taken for commands if it is piped into a shell.
+        // `jq -n FILTER` prints roughly its filter, which may be an MCP request. A `#` is put
+        // before the filter, so that a shell that it is piped into reads it as a comment.
         "jq" if input.is_none() => {
             operands().map(|filter| format!("#{}\n", filter.replace('\n', " "))).collect()
         }

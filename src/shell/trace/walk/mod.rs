@@ -28,7 +28,8 @@ pub fn run(shell: &mut Shell<'_>, source: &str, input: Input<'_>) -> Outcome<Str
 struct Walk<'t, 's> {
     shell: &'t mut Shell<'s>,
     source: &'t str,
-    /// The offset of the first syntax error. The tree is unreliable from there on, and is skipped.
+    /// The offset of the first parse error. The tree is unreliable from there on, so statements
+    /// that start at or after it are skipped.
     well_parsed_end: usize,
     functions: HashMap<&'t str, Node<'t>>,
     /// The bodies of the functions that have been called and have not returned.
@@ -61,8 +62,8 @@ impl<'t> Walk<'t, '_> {
         })
     }
 
-    /// Runs `step` one level deeper, unless the limit on depth is reached, and charges its output
-    /// to the budget.
+    /// Runs `step` one level deeper, and charges its output to the budget. Beyond `MAX_DEPTH`,
+    /// `step` is skipped.
     fn descend(&mut self, step: impl FnOnce(&mut Self) -> Outcome<String>) -> Outcome<String> {
         self.shell.depth += 1;
         let text = if self.shell.depth > MAX_DEPTH { String::new() } else { step(self)? };
@@ -99,8 +100,8 @@ impl<'t> Walk<'t, '_> {
         Ok(output)
     }
 
-    /// Walks any statement other than a single call of a program or function, such as an `if` or a
-    /// subshell. An assignment or a `for` also sets a variable.
+    /// Walks the remaining kinds of statement, such as an `if`, a subshell or an assignment. An
+    /// assignment or a `for` also sets its variable.
     fn compound(&mut self, node: Node<'t>, input: Input<'_>) -> Outcome<String> {
         let name = match node.kind() {
             "variable_assignment" => self.field_text(node, "name"),
@@ -148,8 +149,7 @@ impl<'t> Walk<'t, '_> {
     }
 
     fn function(&mut self, body: Node<'t>, input: Input<'_>) -> Outcome<String> {
-        // A recursive call is skipped, since it would start no program that the outer call does
-        // not.
+        // A recursive call is skipped, since the outer call already walks the same body.
         if self.running_functions.contains(&body) {
             return Ok(String::new());
         }

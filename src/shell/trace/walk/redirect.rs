@@ -9,8 +9,8 @@ use super::{Input, Outcome, Walk};
 
 #[derive(Default)]
 struct Effects<'t, 'i> {
-    /// The command's input: the inherited one, or the text of a heredoc or here-string. A file is
-    /// not read, so its name stands in for its text. `/dev/null` counts as no input.
+    /// The command's input: what it inherits, or the text of a heredoc or here-string. For `<FILE`
+    /// this is the file's name, since files are not read. `</dev/null` counts as no input.
     input: Option<Cow<'i, str>>,
     is_output_diverted: bool,
     /// Arguments of the command that come after a redirection, such as `notes` in

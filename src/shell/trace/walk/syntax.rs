@@ -5,9 +5,9 @@ use tree_sitter::{Node, Parser, Tree};
 pub fn parse(source: &str) -> Option<Tree> {
     let mut parser = Parser::new();
     parser.set_language(&tree_sitter_bash::LANGUAGE.into()).ok()?;
-    // tree-sitter-bash passes whole code points to C's `isdigit`, which can crash on those outside
-    // ASCII. So the parser gets a copy in which each such byte is an `x`. All offsets stay the
-    // same.
+    // The parser gets the source with each non-ASCII byte replaced by `x`, which keeps all offsets
+    // the same. tree-sitter-bash passes whole code points to C's `isdigit`, which can crash on a
+    // code point outside ASCII.
     let ascii: Vec<u8> =
         source.bytes().map(|byte| if byte.is_ascii() { byte } else { b'x' }).collect();
     parser.parse(ascii, None)
@@ -30,8 +30,8 @@ pub fn fields<'t>(node: Node<'t>, name: &str) -> Vec<Node<'t>> {
 }
 
 /// The offset of the first syntax error, or of the first heredoc that the parser ended too early.
-/// After that point the parser may take a heredoc's text for commands, so the hook ignores the rest
-/// of the code.
+/// After that point the parser may mistake a heredoc's text for commands, so the hook ignores the
+/// rest of the code. Without any error, this is the length of `source`.
 pub fn well_parsed_end(tree: &Tree, source: &str) -> usize {
     // The tree is walked with a loop, since recursion could overflow the stack on deep nesting.
     let (mut pending, mut cursor, mut end) = (vec![tree.root_node()], tree.walk(), source.len());
@@ -46,8 +46,9 @@ pub fn well_parsed_end(tree: &Tree, source: &str) -> usize {
     end
 }
 
-/// Where the parser ended this heredoc too early, if it did. The parser stops at any line that
-/// begins with the delimiter, even after blanks, while a shell needs it alone on its line.
+/// Where the parser ended this heredoc too early, if it did. The parser ends a heredoc at any line
+/// that begins with the delimiter, even after blanks. A shell ends it only at a line that holds
+/// nothing but the delimiter.
 fn early_heredoc_end(heredoc: Node<'_>, source: &str) -> Option<usize> {
     let part = |kind: &str| child(heredoc, kind);
     let end = part("heredoc_end")?.start_byte();

@@ -1,4 +1,5 @@
-//! The text that a shell word stands for, as far as the command itself shows it.
+//! Expands shell words without running anything. A part whose value the code does not show, such as
+//! `$(date)`, becomes `UNKNOWN`.
 
 use tree_sitter::Node;
 
@@ -6,8 +7,7 @@ use super::syntax::{self, children};
 use super::{Outcome, UNKNOWN, Walk};
 
 impl<'t> Walk<'t, '_> {
-    /// Expands a command's words. An unquoted `$VARIABLE` or `$(…)` is split at blanks into
-    /// several.
+    /// Expands a command's words. An unquoted `$VARIABLE` or `$(…)` is split at blanks.
     pub(super) fn words(&mut self, nodes: &[Node<'t>]) -> Outcome<Vec<String>> {
         let mut words = Vec::new();
         for node in nodes {
