@@ -152,15 +152,14 @@ impl ServerCommand {
         let Some((subcommand, further)) = operands.split_at_checked(self.subcommand.len()) else {
             return false;
         };
+        let new_operands = further.iter().copied().filter(|word| is_new(word));
         let mut serving_flags = self.arguments.iter().filter(|word| is_serving_flag(word));
         let is_same_word = |(given, known): (&&str, &String)| {
             given.trim_start_matches("./") == known.trim_start_matches("./")
         };
         subcommand.iter().zip(&self.subcommand).all(is_same_word)
             && serving_flags.all(|flag| launch.arguments.contains(flag))
-            && !arguments::has_non_serving_subcommand(
-                further.iter().copied().filter(|word| is_new(word)),
-            )
+            && !arguments::has_non_serving_subcommand(new_operands)
             && !launch.arguments.iter().any(|word| is_maintenance_flag(word) && is_new(word))
             && !(launch.arguments == ["-v"] && is_new("-v"))
             && (self.is_unmistakable(launch) || self.has_same_arguments(launch))
