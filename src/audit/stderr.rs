@@ -14,13 +14,13 @@ use super::subscriber;
 use crate::os::{self, Blocking};
 use crate::settings::LogFormat;
 
-const MAX_QUEUED_BYTES: usize = 4 << 20;
+const QUEUE_LIMIT_FOR_RECORDS: usize = 4 << 20;
 /// Lines that are not records, such as the child's stderr, are dropped at this lower limit, so that
 /// they cannot crowd out records.
-const MAX_QUEUED_CHILD_BYTES: usize = 3 << 20;
+const QUEUE_LIMIT_FOR_OTHER_LINES: usize = 3 << 20;
 /// After a small write the thread pauses, so that a busy relay need not wake it for each record.
 const PAUSE: Duration = Duration::from_millis(2);
-const SMALL_WRITE: usize = 64 << 10;
+const SMALL_WRITE_BYTES: usize = 64 << 10;
 
 #[derive(Default)]
 pub struct Stderr {
@@ -37,23 +37,23 @@ struct Queue {
 }
 
 impl Stderr {
-    /// Starts the writer thread. `is_only_sink` says that there is no audit file. The thread then
+    /// Starts the writer thread. `may_defer_records` says that there is no audit file. The thread then
     /// also encodes records, through `subscriber::defer_during`, which takes that work off the
     /// pumps.
-    pub(super) fn start(is_only_sink: bool) -> io::Result<Arc<Self>> {
+    pub(super) fn start(may_defer_records: bool) -> io::Result<Arc<Self>> {
         let stderr = Arc::new(Self::default());
         let (writer, out) = (stderr.clone(), Blocking(os::duplicate(io::stderr())?));
         thread::Builder::new()
             .name("stderr".into())
-            .spawn(move || writer.write_forever(out, is_only_sink))?;
+            .spawn(move || writer.write_forever(out, may_defer_records))?;
         Ok(stderr)
     }
 
     /// Queues a record, which is given as its JSON line.
     pub(super) fn write_record(&self, line: &str, format: LogFormat) {
         match format {
-            LogFormat::Json => self.push(line.as_bytes(), MAX_QUEUED_BYTES),
-            LogFormat::Text => self.push(as_text(line).as_bytes(), MAX_QUEUED_BYTES),
+            LogFormat::Json => self.push(line.as_bytes(), QUEUE_LIMIT_FOR_RECORDS),
+            LogFormat::Text => self.push(as_text(line).as_bytes(), QUEUE_LIMIT_FOR_RECORDS),
         }
     }
 
@@ -61,7 +61,7 @@ impl Stderr {
     /// the guard's stderr when it reads any.
     pub fn pass_on(&self, line: &[u8]) {
         let line = String::from_utf8_lossy(line.strip_suffix(b"\n").unwrap_or(line));
-        self.push(format!("{line}\n").as_bytes(), MAX_QUEUED_CHILD_BYTES);
+        self.push(format!("{line}\n").as_bytes(), QUEUE_LIMIT_FOR_OTHER_LINES);
     }
 
     /// Waits until all is written, for at most `timeout`.
@@ -82,7 +82,7 @@ impl Stderr {
         }
     }
 
-    fn write_forever(&self, mut out: Blocking, is_only_sink: bool) {
+    fn write_forever(&self, mut out: Blocking, may_defer_records: bool) {
         let mut batch = Vec::new();
         loop {
             let mut queue = self.queue.lock();
@@ -101,9 +101,9 @@ impl Stderr {
                 // audit file and also comes back into this queue.
                 subscriber::write(&Record::LinesDropped { count: dropped });
             }
-            if batch.len() < SMALL_WRITE && is_only_sink {
+            if batch.len() < SMALL_WRITE_BYTES && may_defer_records {
                 subscriber::defer_during(|| thread::sleep(PAUSE));
-            } else if batch.len() < SMALL_WRITE {
+            } else if batch.len() < SMALL_WRITE_BYTES {
                 thread::sleep(PAUSE);
             }
             batch.clear();

@@ -69,8 +69,9 @@ pub fn install(words: &[&str]) -> Result<i32> {
     let (for_guard, own) = Flags::split(words);
     let Install { host, scope, dry_run } = parse("install", &own)?;
     let mut flags = Flags::parse(&for_guard).map_err(Usage)?;
-    flags.audit_file = flags.audit_file.map(|path| anchor("--audit-file", path)).transpose()?;
-    flags.config = flags.config.map(|path| anchor("--config", path)).transpose()?;
+    flags.audit_file =
+        flags.audit_file.map(|path| make_absolute("--audit-file", path)).transpose()?;
+    flags.config = flags.config.map(|path| make_absolute("--config", path)).transpose()?;
     check_start(&flags).map_err(|error| {
         anyhow!("{error:#}\nThe guard would not start, so nothing was changed.")
     })?;
@@ -107,7 +108,7 @@ fn parse<T: FromArgs>(command: &str, words: &[&str]) -> Result<T, Usage> {
 }
 
 /// Makes `path` absolute unless it starts with `~`, since hosts start the guard in any directory.
-fn anchor(flag: &str, path: PathBuf) -> Result<PathBuf> {
+fn make_absolute(flag: &str, path: PathBuf) -> Result<PathBuf> {
     if path.starts_with("~") {
         return Ok(path);
     }

@@ -19,7 +19,7 @@ use crate::text::{clip, escape_controls};
 
 /// If this much time passes in which no server lists its tools or fails, the rest are left
 /// unlisted.
-const SETTLE_TIMEOUT: Duration = Duration::from_secs(20);
+const PROGRESS_TIMEOUT: Duration = Duration::from_secs(20);
 /// A server that takes longer to answer is asked again later, so that the others get their turn.
 const LISTING_TIMEOUT: Duration = Duration::from_secs(5);
 /// slop-mcp connects to one server at a time, so a stuck server holds up the rest. If this much
@@ -29,7 +29,7 @@ const QUEUE_TIMEOUT: Duration = Duration::from_secs(3);
 const REPLY_TIMEOUT: Duration = Duration::from_secs(20);
 const POLL_INTERVAL: Duration = Duration::from_millis(100);
 const NO_ANSWER: &str = "there was no answer; one server that hangs stalls them all";
-const OTHER_COMMAND: &str =
+const OTHER_COMMAND_HINT: &str =
     "\nIf you do not start it as `slop-mcp serve`, give your command after --.";
 const NO_ORIGINAL_DESCRIPTIONS: &str =
     "the texts that you have overridden are only in slop-mcp's cache file, which cannot be used";
@@ -45,18 +45,19 @@ pub struct Inventory {
     /// The servers that may have more tools than are known, each with the reason.
     pub unlisted: BTreeMap<String, String>,
     /// When slop-mcp was started. Older entries in its cache file may be out of date.
-    began: Timestamp,
+    started_at: Timestamp,
 }
 
 impl Inventory {
     /// Starts `command`, or `slop-mcp serve` if that is empty, and collects its tools.
     pub fn take(command: &[OsString]) -> Result<Self> {
-        let hint = if command.is_empty() { OTHER_COMMAND } else { "" };
-        Self::ask(command).map_err(|error| anyhow!("cannot list slop-mcp's tools: {error}{hint}"))
+        let hint = if command.is_empty() { OTHER_COMMAND_HINT } else { "" };
+        Self::collect(command)
+            .map_err(|error| anyhow!("cannot list slop-mcp's tools: {error}{hint}"))
     }
 
-    fn ask(command: &[OsString]) -> Result<Self> {
-        let mut inventory = Self { began: Timestamp::now(), ..Self::default() };
+    fn collect(command: &[OsString]) -> Result<Self> {
+        let mut inventory = Self { started_at: Timestamp::now(), ..Self::default() };
         let program =
             env::current_exe().map_err(|error| anyhow!("cannot find this program: {error}"))?;
         // slop-mcp runs behind a guard, which ends it and its servers even if this process is
@@ -71,7 +72,7 @@ impl Inventory {
         let states = call(client, Request::States.call(), REPLY_TIMEOUT)?;
         let servers = read(&Request::States, &states)?.servers;
         let servers: Vec<String> = servers.into_iter().map(|server| server.name.into()).collect();
-        inventory.list_servers(client, servers.clone())?;
+        inventory.list_tools_of_all(client, servers.clone())?;
         // The names from `search_tools` are added, because it also knows the tools that a failed
         // server once had.
         for server in servers.iter().map(String::as_str).chain([CLI]) {
@@ -121,15 +122,15 @@ impl Inventory {
     pub fn definitions(&mut self) -> BTreeMap<String, Tools> {
         let mut servers = BTreeMap::new();
         for (server, metadata) in &self.metadata {
-            let mut tools = own_definitions(Request::Metadata(server.clone()).read(metadata));
+            let mut tools = original_definitions(Request::Metadata(server.clone()).read(metadata));
             // The lock holds the server's own descriptions. If the user has replaced one in
             // slop-mcp, `get_metadata` shows the replacement, so the original is read from
             // slop-mcp's cache file.
             let mut missing = self.tools[server].clone();
             missing.retain(|name| !tools.contains_key(name));
             if !missing.is_empty() {
-                let entry = cache::read_entry(server, self.began).unwrap_or_default();
-                let cached = own_definitions(cache::listing(server, &entry));
+                let entry = cache::read_entry(server, self.started_at).unwrap_or_default();
+                let cached = original_definitions(cache::listing(server, &entry));
                 tools.extend(cached.into_iter().filter(|(name, _)| missing.remove(name)));
             }
             if missing.is_empty() {
@@ -146,19 +147,19 @@ impl Inventory {
     }
 
     /// Goes round the servers until each has listed its tools or failed.
-    fn list_servers(&mut self, client: &mut Client, servers: Vec<String>) -> Result<()> {
+    fn list_tools_of_all(&mut self, client: &mut Client, servers: Vec<String>) -> Result<()> {
         self.unlisted.extend(servers.iter().map(|server| (server.clone(), NO_ANSWER.into())));
         let mut waiting = VecDeque::from(servers);
-        let mut last_settled = Instant::now();
-        while last_settled.elapsed() < SETTLE_TIMEOUT
+        let mut last_progress = Instant::now();
+        while last_progress.elapsed() < PROGRESS_TIMEOUT
             && let Some(server) = waiting.pop_front()
         {
             let state = self.list_tools(client, &server)?;
             if !matches!(state, State::Queued | State::Connecting) {
-                last_settled = Instant::now();
+                last_progress = Instant::now();
                 continue;
             }
-            if state == State::Queued && last_settled.elapsed() > QUEUE_TIMEOUT {
+            if state == State::Queued && last_progress.elapsed() > QUEUE_TIMEOUT {
                 // The reply is ignored, since the next round reads the server's state.
                 let _ = call(client, Request::Start(server.clone()).call(), LISTING_TIMEOUT);
             }
@@ -204,7 +205,7 @@ impl Inventory {
 }
 
 /// The tools in `listing` that have a definition without a rewording.
-fn own_definitions(listing: Option<Listing<'_>>) -> Tools {
+fn original_definitions(listing: Option<Listing<'_>>) -> Tools {
     let tools = listing.iter().flat_map(Listing::tools).filter_map(|tool| {
         let definition = tool.definition.as_ref().filter(|definition| !definition.is_reworded)?;
         let description = definition.description.as_deref().unwrap_or_default();

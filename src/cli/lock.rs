@@ -9,7 +9,7 @@ use argh::FromArgs;
 
 use super::guard::load_settings;
 use super::inventory::Inventory;
-use super::output::{FAILURE, NAME, say};
+use super::output::{FAILURE, NAME, fail, say};
 use super::usage;
 use crate::lock::Lock;
 use crate::settings::{Flags, LockFile};
@@ -48,8 +48,8 @@ pub fn run(words: &[&str], command: Vec<OsString>) -> Result<i32> {
     let servers = inventory.definitions();
     let skipped = skipped_servers(&lock, &inventory);
     if servers.is_empty() {
-        say(&skipped, FAILURE);
-        bail!("slop-mcp listed the tools of no server in this folder.");
+        let status = say(&skipped, FAILURE);
+        return Ok(fail("slop-mcp listed the tools of no server in this folder.", status));
     }
     let tools = counted(servers.values().map(|tools| tools.len() as u64).sum(), "tool");
     let counts = format!("{tools} of {}", counted(servers.len() as u64, "server"));

@@ -36,24 +36,24 @@ pub struct Place {
 }
 
 impl Guards {
-    pub fn guard(&mut self, guard: Key) -> Option<&mut Guard> {
-        self.guards.row(guard, Guard::default)
+    pub fn guard(&mut self, guard_id: Key) -> Option<&mut Guard> {
+        self.guards.row(guard_id, Guard::default)
     }
 
-    pub fn add_hello(&mut self, guard: Key, hello: &Hello<'_>) {
+    pub fn add_hello(&mut self, guard_id: Key, hello: &Hello<'_>) {
         let project = hello.repository.as_deref().or(hello.directory.as_deref());
         let key = Key::of((project, &hello.host));
         self.places.row(key, || Place {
             project: project.map(Into::into),
             host: hello.host.as_deref().map(Into::into),
         });
-        if let Some(guard) = self.guard(guard) {
+        if let Some(guard) = self.guard(guard_id) {
             guard.place = Some(key);
         }
     }
 
-    pub fn place_of(&self, guard: Key) -> Option<&Place> {
-        self.places.get(self.guards.get(guard)?.place?)
+    pub fn place_of(&self, guard_id: Key) -> Option<&Place> {
+        self.places.get(self.guards.get(guard_id)?.place?)
     }
 
     pub fn count(&self) -> usize {

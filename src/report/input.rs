@@ -19,7 +19,7 @@ const MAX_LINE_BYTES: u64 = 64 << 10;
 
 /// Counts of what the files have held so far.
 #[derive(Default)]
-pub struct Input {
+pub struct LogReader {
     pub records: u64,
     pub skipped_lines: u64,
     pub newest_format: u64,
@@ -29,9 +29,9 @@ pub struct Input {
 }
 
 /// One line of a log.
-pub struct Entry {
+pub struct LogEntry {
     pub moment: Moment,
-    pub guard: Key,
+    pub guard_id: Key,
     pub record: Record<'static>,
 }
 
@@ -50,9 +50,9 @@ impl Moment {
     }
 }
 
-impl Input {
+impl LogReader {
     /// Hands each record in a file to `add`. The path `-` stands for standard input.
-    pub fn read(&mut self, path: &Path, add: impl FnMut(Entry)) -> anyhow::Result<()> {
+    pub fn read(&mut self, path: &Path, add: impl FnMut(LogEntry)) -> anyhow::Result<()> {
         let records_before = self.records;
         let (name, outcome) = if path == Path::new("-") {
             ("standard input".into(), self.read_lines(io::stdin().lock(), add))
@@ -70,7 +70,7 @@ impl Input {
     fn read_lines(
         &mut self,
         mut input: impl BufRead,
-        mut add: impl FnMut(Entry),
+        mut add: impl FnMut(LogEntry),
     ) -> io::Result<()> {
         let mut line = Vec::new();
         while input.by_ref().take(MAX_LINE_BYTES).read_until(b'\n', &mut line)? > 0 {
@@ -89,7 +89,7 @@ impl Input {
         Ok(())
     }
 
-    fn parse(&mut self, line: &[u8]) -> Option<Entry> {
+    fn parse(&mut self, line: &[u8]) -> Option<LogEntry> {
         // serde would also read a JSON array as a struct, so only objects are let through.
         let line = str::from_utf8(line).ok().filter(|line| line.starts_with('{'))?;
         let header: Header = serde_json::from_str(line).ok()?;
@@ -101,7 +101,7 @@ impl Input {
         });
         let microseconds = header.timestamp.parse().map_or(i64::MIN, Timestamp::as_microsecond);
         let moment = Moment { microseconds, position: self.records };
-        Some(Entry { moment, guard: Key::of(&header.guard), record })
+        Some(LogEntry { moment, guard_id: Key::of(&header.guard), record })
     }
 }
 

@@ -11,7 +11,7 @@ use serde::Serialize;
 
 use super::columns::{Align, Columns};
 use super::guards::Guards;
-use super::input::{Entry, Moment};
+use super::input::{LogEntry, Moment};
 use super::request::Request;
 use super::table::Key;
 use super::{Options, View};
@@ -37,7 +37,7 @@ struct Row {
 /// Where a call or a shell command was made.
 #[derive(PartialEq, Eq, Hash)]
 struct Origin {
-    guard: Key,
+    guard_id: Key,
     /// The project of a shell command. A call has none here, because its project is its guard's.
     project: Option<Name<'static>>,
     session: Option<Name<'static>>,
@@ -81,7 +81,7 @@ impl List {
                 continue;
             }
             let origin =
-                Origin { guard: request.guard, project: None, session: call.session.clone() };
+                Origin { guard_id: request.guard_id, project: None, session: call.session.clone() };
             let description = Description {
                 server: call.server.clone(),
                 tool: call.tool_or_via().into(),
@@ -97,13 +97,13 @@ impl List {
     }
 
     /// Lists `entry` if it is the record of a shell command.
-    pub fn add_shell(&mut self, entry: &Entry, options: &Options) {
+    pub fn add_shell(&mut self, entry: &LogEntry, options: &Options) {
         let Record::Shell(shell) = &entry.record else { return };
         if options.view == View::Summary || !options.selects(None, &shell.program) {
             return;
         }
         let project = shell.repository.clone().or(shell.directory.clone());
-        let origin = Origin { guard: entry.guard, project, session: None };
+        let origin = Origin { guard_id: entry.guard_id, project, session: None };
         let description = Description {
             tool: shell.program.to_string(),
             rule: Some(shell.rule.clone()),
@@ -150,7 +150,7 @@ impl List {
 
     fn line<'a>(&'a self, row: &Row, guards: &'a Guards) -> Line<'a> {
         let origin = &self.origins[row.origin as usize];
-        let place = guards.place_of(origin.guard);
+        let place = guards.place_of(origin.guard_id);
         Line {
             timestamp: row.moment.time().map(|time| format!("{time:.6}")),
             decision: row.decision,

@@ -15,7 +15,7 @@ mod tally;
 use std::io::{self, Write};
 use std::path::PathBuf;
 
-use input::{Entry, Input};
+use input::{LogEntry, LogReader};
 use list::List;
 use request::{OpenRequests, Request};
 pub use since::Since;
@@ -49,7 +49,7 @@ pub enum View {
 
 pub struct Report<'o> {
     options: &'o Options,
-    input: Input,
+    reader: LogReader,
     tally: Tally,
     list: List,
 }
@@ -89,13 +89,13 @@ impl Options {
 
 impl<'o> Report<'o> {
     pub fn read(options: &'o Options) -> anyhow::Result<Self> {
-        let (mut input, mut requests) = (Input::default(), OpenRequests::new());
+        let (mut reader, mut requests) = (LogReader::default(), OpenRequests::new());
         let (mut tally, mut list) = (Tally::default(), List::default());
-        let mut add = |entry: Entry| {
+        let mut add = |entry: LogEntry| {
             // A `hello` record names a guard's project and host. It is read even if it is older
             // than `--since`, because the guard's later calls need those names.
             if let Record::Hello(hello) = &entry.record {
-                tally.guards.add_hello(entry.guard, hello);
+                tally.guards.add_hello(entry.guard_id, hello);
             }
             if options.since.is_some_and(|Since(since)| entry.moment.time() < Some(since)) {
                 return;
@@ -109,18 +109,18 @@ impl<'o> Report<'o> {
             }
         };
         for path in &options.files {
-            input.read(path, &mut add)?;
+            reader.read(path, &mut add)?;
         }
         for request in requests.close_all() {
             tally.add_request(&request, options);
             list.add_request(&request, options);
         }
-        Ok(Self { options, input, tally, list })
+        Ok(Self { options, reader, tally, list })
     }
 
     /// Whether the files hold a record, even one that is too old to count.
     pub fn found_records(&self) -> bool {
-        self.input.records > 0
+        self.reader.records > 0
     }
 
     /// Whether any call or shell command that the report includes broke `rule`, whether it was
@@ -130,37 +130,37 @@ impl<'o> Report<'o> {
     }
 
     pub fn write(self, out: &mut dyn Write) -> io::Result<()> {
-        let Self { options, input, tally, list } = self;
+        let Self { options, reader, tally, list } = self;
         if options.view != View::Summary {
             return list.write(out, &tally.guards, options.json);
         }
-        let summary = tally.into_summary(input.skipped_lines);
+        let summary = tally.into_summary(reader.skipped_lines);
         let text = if options.json { render::json(&summary)? } else { render::text(&summary) };
         out.write_all(text.as_bytes())
     }
 
     /// Problems with the input to tell the user of, such as a file without records.
     pub fn warnings(&self) -> Vec<String> {
-        let Self { options, input, tally, .. } = self;
+        let Self { options, reader, tally, .. } = self;
         let mut warnings = Vec::new();
-        for name in &input.files_without_records {
+        for name in &reader.files_without_records {
             warnings.push(format!(
                 "no audit records in {name}. They are JSON lines in UTF-8, from --audit-file or --log-format json."
             ));
         }
-        if input.newest_format > FORMAT_VERSION {
-            let format = input.newest_format;
+        if reader.newest_format > FORMAT_VERSION {
+            let format = reader.newest_format;
             warnings.push(format!(
                 "some records are of format {format}, which is newer than this program."
             ));
         }
-        if input.unreadable_records > 0 {
-            let records = counted(input.unreadable_records, "record");
+        if reader.unreadable_records > 0 {
+            let records = counted(reader.unreadable_records, "record");
             warnings
                 .push(format!("the tables leave out {records} with a missing or malformed field."));
         }
         if let Some(Since(time)) = options.since
-            && input.records > 0
+            && reader.records > 0
             && tally.summary.records == 0
         {
             warnings.push(format!("every record is from before {time:.0}."));

@@ -8,7 +8,7 @@ use std::collections::{HashMap, VecDeque};
 use indexmap::IndexMap;
 use lru::LruCache;
 
-use super::input::{Entry, Moment};
+use super::input::{LogEntry, Moment};
 use super::table::{Key, RECENT};
 use crate::audit::fields::{Decision, Enforced, Name, Outcome, RequestId, Rule, Via};
 use crate::audit::record::{Call, Fault, Record, Review};
@@ -18,7 +18,7 @@ const MAX_REASON_BYTES: usize = 200;
 
 /// The records of one call of a meta-tool.
 pub struct Request {
-    pub guard: Key,
+    pub guard_id: Key,
     pub decision: Decision,
     /// A script has one `call` record for each of its tools, and they share its decision.
     pub calls: Vec<(Moment, Call<'static>)>,
@@ -49,21 +49,21 @@ impl OpenRequests {
     }
 
     /// Adds a record to its request. A record whose request is not open is dropped.
-    pub fn add(&mut self, entry: Entry) {
-        let guard = entry.guard;
+    pub fn add(&mut self, entry: LogEntry) {
+        let guard_id = entry.guard_id;
         match entry.record {
-            Record::Call(call) => self.add_call(guard, entry.moment, call),
+            Record::Call(call) => self.add_call(guard_id, entry.moment, call),
             Record::Fault(fault) => {
-                let Some(request) = self.find(guard, fault.id.as_ref()) else { return };
+                let Some(request) = self.find(guard_id, fault.id.as_ref()) else { return };
                 let tool = tool_key(Some(&fault.server), Some(&fault.tool));
                 request.faults.entry(tool).or_default().push(fault);
             }
             Record::Review(review) => {
-                let Some(request) = self.find(guard, review.id.as_ref()) else { return };
+                let Some(request) = self.find(guard_id, review.id.as_ref()) else { return };
                 request.reviews.insert(tool_key(Some(&review.server), Some(&review.tool)), review);
             }
             Record::Result(result) => {
-                let Some(request) = self.find(guard, Some(&result.id)) else { return };
+                let Some(request) = self.find(guard_id, Some(&result.id)) else { return };
                 request.outcome = Some(result.outcome);
             }
             _ => {}
@@ -84,17 +84,17 @@ impl OpenRequests {
         self.queue.into_iter()
     }
 
-    fn add_call(&mut self, guard: Key, moment: Moment, call: Call<'static>) {
+    fn add_call(&mut self, guard_id: Key, moment: Moment, call: Call<'static>) {
         self.open_calls += 1;
-        if let Some(request) = self.find(guard, call.id.as_ref())
+        if let Some(request) = self.find(guard_id, call.id.as_ref())
             && request.is_continued_by(&call)
         {
             request.first_rule = request.first_rule.take().or_else(|| call.rule.clone());
             return request.calls.push((moment, call));
         }
-        self.numbers.put(Key::of((guard, call.id.as_ref())), self.closed + self.queue.len());
+        self.numbers.put(Key::of((guard_id, call.id.as_ref())), self.closed + self.queue.len());
         self.queue.push_back(Request {
-            guard,
+            guard_id,
             decision: call.decision,
             first_rule: call.rule.clone(),
             calls: vec![(moment, call)],
@@ -104,8 +104,8 @@ impl OpenRequests {
         });
     }
 
-    fn find(&mut self, guard: Key, id: Option<&RequestId<'_>>) -> Option<&mut Request> {
-        let number = self.numbers.peek(&Key::of((guard, id)))?;
+    fn find(&mut self, guard_id: Key, id: Option<&RequestId<'_>>) -> Option<&mut Request> {
+        let number = self.numbers.peek(&Key::of((guard_id, id)))?;
         self.queue.get_mut(number.checked_sub(self.closed)?)
     }
 }
@@ -126,7 +126,7 @@ impl Request {
     }
 
     pub fn review_of(&self, call: &Call<'_>) -> Option<&Review<'static>> {
-        self.reviews.get(&key_of(call))
+        self.reviews.get(&tool_key_of(call))
     }
 
     /// What the guard did with `call`, or would have done without `--observe`: a rule's name,
@@ -157,7 +157,7 @@ impl Request {
     pub fn reason(&self, call: &Call<'_>) -> Option<String> {
         let reviewed = self.review_of(call).and_then(|review| review.reason.as_deref());
         let stated = reviewed.or(call.reason.as_deref()).map(String::from);
-        let faults = self.faults.get(&key_of(call)).into_iter().flatten();
+        let faults = self.faults.get(&tool_key_of(call)).into_iter().flatten();
         let faults = faults
             .map(|fault| describe_fault(&fault.key, &fault.problem, fault.nearest.as_deref()));
         stated.into_iter().chain(faults).reduce(|reason, next| {
@@ -171,7 +171,7 @@ fn tool_key(server: Option<&Name<'_>>, tool: Option<&Name<'_>>) -> Key {
 }
 
 /// The key under which a request keeps the review and the faults of `call`.
-pub fn key_of(call: &Call<'_>) -> Key {
+pub fn tool_key_of(call: &Call<'_>) -> Key {
     tool_key(call.server.as_ref(), call.tool.as_ref())
 }
 

@@ -8,8 +8,8 @@ use lru::LruCache;
 
 use super::Options;
 use super::guards::Guards;
-use super::input::Entry;
-use super::request::{Request, key_of};
+use super::input::LogEntry;
+use super::request::{Request, tool_key_of};
 use super::summary::{KeyRow, Summary, ToolRow, Violations};
 use super::table::{Key, RECENT, Table, clipped};
 use crate::audit::fields::{Cause, Decision, Outcome, Rule};
@@ -54,13 +54,13 @@ struct RuleRow {
 
 impl Tally {
     /// Counts what a record says by itself. Calls and reviews are counted by [`Self::add_request`].
-    pub fn add(&mut self, entry: &Entry, options: &Options) {
+    pub fn add(&mut self, entry: &LogEntry, options: &Options) {
         self.summary.records += 1;
         if let Some(time) = entry.moment.time() {
             let (first, last) = self.period.unwrap_or((time, time));
             self.period = Some((first.min(time), last.max(time)));
         }
-        if let Some(guard) = self.guards.guard(entry.guard) {
+        if let Some(guard) = self.guards.guard(entry.guard_id) {
             guard.is_counted = true;
         }
         match &entry.record {
@@ -101,7 +101,7 @@ impl Tally {
             self.count_retry(request, call);
         }
         let blind: HashSet<Key> =
-            request.calls().filter(|call| call.is_blind()).map(key_of).collect();
+            request.calls().filter(|call| call.is_blind()).map(tool_key_of).collect();
         for (tool, review) in &request.reviews {
             if options.selects(Some(&review.server), &review.tool) {
                 self.add_review(request, review, blind.contains(tool));
@@ -162,7 +162,7 @@ impl Tally {
 
     fn add_call(&mut self, request: &Request, call: &Call<'_>) {
         self.summary.calls.count(call.decision);
-        if let Some(guard) = self.guards.guard(request.guard) {
+        if let Some(guard) = self.guards.guard(request.guard_id) {
             guard.calls.count(call.decision);
         }
         if let Some(row) = call.rule.as_ref().and_then(|rule| self.rule_row(rule)) {
@@ -173,23 +173,24 @@ impl Tally {
         }
         // A tool that broke no rule can be stopped because another tool of its script broke one.
         // Such a call is left out of the tool's own row.
-        if (call.decision == Decision::Allowed || call.rule.is_some())
+        let is_bystander = call.decision != Decision::Allowed && call.rule.is_none();
+        if !is_bystander
             && let Some(row) = self.tool_row(call.server.as_deref(), call.tool_or_via())
         {
             row.calls.count(call.decision);
-            let is_mistake =
+            let is_agents_mistake =
                 call.rule.as_deref().and_then(Rule::named).is_some_and(Rule::is_mistake);
             // Only its review can tell whether a blind call that `--observe` let run was wrong.
             let awaits_review = call.decision == Decision::Observed && call.is_blind();
             let is_excused = awaits_review || call.reason.as_deref() == Some(SERVER_DOWN);
-            row.wrong += u64::from(is_mistake && !is_excused);
+            row.wrong += u64::from(is_agents_mistake && !is_excused);
         }
     }
 
     /// A refusal counts as recovered once the same conversation runs the same tool with success.
     fn count_retry(&mut self, request: &Request, call: &Call<'_>) {
         let Refusals(refusals) = &mut self.refusals;
-        let attempt = Key::of((request.guard, call.conversation, &call.server, &call.tool));
+        let attempt = Key::of((request.guard_id, call.conversation, &call.server, &call.tool));
         if call.decision == Decision::Refused {
             *refusals.get_or_insert_mut(attempt, || 0) += 1;
         } else if request.outcome == Some(Outcome::Ok) {
@@ -205,17 +206,18 @@ impl Tally {
         // call. It can name one even if `auto` allows the call, as when the user has chosen
         // `strict`. A tool that `auto` refuses only because of another tool in its script has no
         // `review.rule`, and is not counted.
-        if (review.decision == Decision::Allowed || review.rule.is_some())
+        let is_bystander = review.decision != Decision::Allowed && review.rule.is_none();
+        if !is_bystander
             && let Some(rule) = review.enforced.as_deref().and_then(Rule::named)
             && let Some(row) = self.rule_row(rule.name())
         {
             row.enforced += 1;
         }
         // If the server was down or the tool had changed, nothing shows whether the call was right.
-        let is_decided = review.rule.as_deref() != Some(Rule::ToolChanged.name())
+        let is_conclusive = review.rule.as_deref() != Some(Rule::ToolChanged.name())
             && review.reason.as_deref() != Some(SERVER_DOWN);
-        let right = u64::from(is_decided && review.rule.is_none());
-        let wrong = u64::from(is_decided && review.rule.is_some());
+        let right = u64::from(is_conclusive && review.rule.is_none());
+        let wrong = u64::from(is_conclusive && review.rule.is_some());
         let blind = &mut self.summary.observed.blind;
         blind.right += right;
         blind.wrong += wrong;

@@ -21,14 +21,15 @@ pub struct ToolVerdicts<'p> {
     /// The servers that did not list their tools, each with the reason.
     unlisted_servers: BTreeMap<String, String>,
     /// The globs that match no known tool, but might match a tool of one of `unlisted_servers`.
-    unchecked_globs: Vec<ListEntry<'p>>,
+    #[serde(rename = "unchecked_globs")]
+    undecided_globs: Vec<ListEntry<'p>>,
     unmatched_globs: Vec<ListEntry<'p>>,
 }
 
 impl<'p> ToolVerdicts<'p> {
     pub fn of(policy: &'p Policy, preview: &Preview, inventory: Inventory) -> Self {
         let (tools, actions) = (Vec::from_iter(inventory.targets()), Vec::from_iter(actions()));
-        let (mut unchecked_globs, mut unmatched_globs) = (Vec::new(), Vec::new());
+        let (mut undecided_globs, mut unmatched_globs) = (Vec::new(), Vec::new());
         for (list, globs) in policy.lists() {
             let restricts = matches!(list, "deny" | "ask");
             for glob in globs {
@@ -38,14 +39,14 @@ impl<'p> ToolVerdicts<'p> {
                 } else {
                     tools.iter().any(|tool| pattern.matches(tool))
                 };
-                let takes_actions = restricts || list == "approve";
+                let covers_actions = restricts || list == "approve";
                 if is_matched
-                    || takes_actions && actions.iter().any(|action| pattern.matches_action(action))
+                    || covers_actions && actions.iter().any(|action| pattern.matches_action(action))
                 {
                     continue;
                 }
                 if inventory.unlisted.keys().any(|server| may_match_server(pattern, server)) {
-                    unchecked_globs.push(ListEntry::new(list, glob));
+                    undecided_globs.push(ListEntry::new(list, glob));
                 } else {
                     unmatched_globs.push(ListEntry::new(list, glob));
                 }
@@ -56,7 +57,7 @@ impl<'p> ToolVerdicts<'p> {
             tools: tools.iter().map(verdict).collect(),
             actions: actions.iter().map(verdict).collect(),
             unlisted_servers: inventory.unlisted,
-            unchecked_globs,
+            undecided_globs,
             unmatched_globs,
         }
     }
@@ -89,10 +90,10 @@ impl fmt::Display for ToolVerdicts<'_> {
         out.write_str(&table(self.tools.iter().chain(&self.actions).map(Verdict::row)))?;
         let servers = self.unlisted_servers.iter();
         let servers = servers.map(|(server, reason)| format!("{server}: {reason}")).collect();
-        let described = |rules: &[ListEntry<'_>]| rules.iter().map(ListEntry::to_string).collect();
+        let described = |globs: &[ListEntry<'_>]| globs.iter().map(ListEntry::to_string).collect();
         let sections: [(&str, Vec<String>); 3] = [
             ("Servers that did not list their tools", servers),
-            ("Globs that cannot be checked without them", described(&self.unchecked_globs)),
+            ("Globs that cannot be checked without them", described(&self.undecided_globs)),
             ("Globs that match nothing", described(&self.unmatched_globs)),
         ];
         for (title, lines) in sections.iter().filter(|(_, lines)| !lines.is_empty()) {

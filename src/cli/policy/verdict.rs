@@ -1,4 +1,4 @@
-//! What the policy says of one tool or action, and by which rules.
+//! What the policy says of one tool or action, and by which globs.
 
 use std::fmt;
 
@@ -16,8 +16,9 @@ pub struct Verdict<'p> {
     tool: String,
     #[serde(rename = "verdict")]
     outcome: Outcome,
-    rules: Vec<ListEntry<'p>>,
-    /// The tool that `rules` matched, if it is not the tool that was asked about. It may be one
+    #[serde(rename = "rules")]
+    globs: Vec<ListEntry<'p>>,
+    /// The tool that `globs` matched, if it is not the tool that was asked about. It may be one
     /// that a custom tool's script calls. It may also be `cli/cli_say`, which slop-mcp runs in
     /// place of `x/cli_say` when there is no server `x`.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -47,48 +48,48 @@ pub struct ListEntry<'p> {
 
 impl<'p> Verdict<'p> {
     /// Judges `target` as the gate would. The verdict may be due to another tool, such as one that
-    /// a custom tool calls, and then lists that tool's rules.
+    /// a custom tool calls, and then lists that tool's globs.
     pub fn of(policy: &'p Policy, preview: &Preview, target: &Target) -> Self {
         let finding = preview.judge(target).filter(|_| !is_meta_tool(&target.server));
-        let deciding = finding.as_ref().and_then(|finding| {
-            let mut asked = finding.needing_approval.iter();
+        let deciding_tool = finding.as_ref().and_then(|finding| {
+            let mut needing_approval = finding.needing_approval.iter();
             let not_approved_in_advance =
-                asked.clone().find(|tool| policy.approval(tool).is_none());
-            finding.denied.as_ref().or(not_approved_in_advance).or(asked.next())
+                needing_approval.clone().find(|tool| policy.approval(tool).is_none());
+            finding.denied.as_ref().or(not_approved_in_advance).or(needing_approval.next())
         });
-        let deciding = deciding.unwrap_or(target);
-        let (outcome, rules) = rules_for(policy, deciding);
+        let deciding_tool = deciding_tool.unwrap_or(target);
+        let (outcome, globs) = globs_for(policy, deciding_tool);
         let Target { server, tool } = target.clone();
-        let through =
-            (deciding != target).then(|| format!("{}/{}", deciding.server, deciding.tool));
+        let through = (deciding_tool != target)
+            .then(|| format!("{}/{}", deciding_tool.server, deciding_tool.tool));
         let refused_as = finding.as_ref().and_then(|finding| Some(finding.rule?.name()));
         if refused_as.is_some() && outcome != Outcome::Denied {
             // The gate would refuse the tool although no glob denies it. Either it differs from the
             // lock, or it is a custom tool and the gate cannot tell which tools it calls.
             let outcome = Outcome::Denied;
-            return Self { server, tool, outcome, rules: Vec::new(), through: None, refused_as };
+            return Self { server, tool, outcome, globs: Vec::new(), through: None, refused_as };
         }
-        Self { server, tool, outcome, rules, through, refused_as }
+        Self { server, tool, outcome, globs, through, refused_as }
     }
 
     pub fn row(&self) -> [String; 3] {
         let mut reasons = Vec::from_iter(match &self.through {
             Some(tool) if self.server == CUSTOM => Some(format!("calls {tool}")),
             Some(tool) => Some(format!("runs as {tool} unless its server is registered")),
-            None if self.outcome != Outcome::Denied || !self.rules.is_empty() => None,
+            None if self.outcome != Outcome::Denied || !self.globs.is_empty() => None,
             None if self.refused_as != Some(Rule::ToolChanged.name()) => {
                 Some("the guard cannot tell which tools its body calls".into())
             }
             None if self.server == CUSTOM => Some("calls a tool that differs from the lock".into()),
             None => Some("differs from the lock".into()),
         });
-        reasons.extend(self.rules.iter().map(ListEntry::to_string));
+        reasons.extend(self.globs.iter().map(ListEntry::to_string));
         [format!("{}/{}", self.server, self.tool), self.outcome.to_string(), reasons.join("; ")]
     }
 }
 
 /// Returns what the policy's lists say of `target` itself, leaving aside any tool that it calls.
-fn rules_for<'p>(policy: &'p Policy, target: &Target) -> (Outcome, Vec<ListEntry<'p>>) {
+fn globs_for<'p>(policy: &'p Policy, target: &Target) -> (Outcome, Vec<ListEntry<'p>>) {
     let is_action = is_meta_tool(&target.server);
     let (denial, question) = if is_action {
         (policy.action_denial(target), policy.action_question(target))

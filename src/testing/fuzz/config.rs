@@ -106,10 +106,10 @@ impl HomeInMemory {
         self.run(Goal::Install(Box::default()));
         let installed = self.files();
         assert_eq!(self.run(Goal::Install(Box::default())), 0, "{installed:#?}");
-        let blank_ends =
+        let padded_lines =
             |text: &String| text.lines().filter(|line| line.ends_with([' ', '\t'])).count();
         for (path, text) in &installed {
-            assert!(blank_ends(text) <= before.get(path).map_or(0, blank_ends), "{text:?}");
+            assert!(padded_lines(text) <= before.get(path).map_or(0, padded_lines), "{text:?}");
         }
         self.run(Goal::Install(Flags::parse(&["--deny", "a/b"]).unwrap().into()));
         self.run(Goal::Uninstall);

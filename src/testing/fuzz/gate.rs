@@ -17,12 +17,12 @@ use crate::wire::message::unpadded;
 use crate::wire::peek::{HeadAndTail, Peek, Role};
 
 /// Drives a gate, and asserts that each message that the gate writes is one line of JSON.
-struct Checked {
+struct CheckedGate {
     driver: Driver,
     newest_own_id: String,
 }
 
-impl Checked {
+impl CheckedGate {
     fn new(settings: Settings) -> Self {
         let driver = Driver::new(|now| Gate::new(settings, &[], 0, now));
         Self { driver, newest_own_id: String::new() }
@@ -140,7 +140,7 @@ pub fn frames(input: &[u8]) {
 
     let settings = settings(input.len());
     let may_run_blind = settings.observe;
-    let mut gate = Checked::new(settings);
+    let mut gate = CheckedGate::new(settings);
     let (mut ends, mut child_has_spoken) = (HeadAndTail::default(), false);
     for chunk in chunks {
         match chunk {
@@ -159,11 +159,10 @@ pub fn frames(input: &[u8]) {
             Chunk::Line(line) => {
                 let Some(line) = unpadded(gate.with_own_id(&line)) else { continue };
                 let message: Value = serde_json::from_slice(&line).unwrap_or_default();
-                let runs = message["method"] == "tools/call"
+                let is_execute_tool = message["method"] == "tools/call"
                     && message["params"]["name"] == "execute_tool";
-                assert!(
-                    !is_passed_on(&gate.host(&line)) || child_has_spoken || may_run_blind || !runs
-                );
+                let may_pass = !is_execute_tool || child_has_spoken || may_run_blind;
+                assert!(!is_passed_on(&gate.host(&line)) || may_pass);
             }
             part => {
                 ends.push(part.bytes());
@@ -182,14 +181,14 @@ pub fn parameters(input: &str) {
     let (Some(schema), Some(value)) = (lines.next(), lines.next()) else { return };
     let arguments = format!(r#"{{"mcp_name":"s","tool_name":"t","parameters":{value}}}"#);
     if let [Effect::ToHost(refusal)] =
-        &Checked::knowing(schema).call("execute_tool", &arguments)[..]
+        &CheckedGate::knowing(schema).call("execute_tool", &arguments)[..]
     {
         assert!(refusal.len() < 64 << 10 && !refusal.contains("-unverified\"}"), "{refusal}");
     }
 }
 
 pub fn script(input: &str) {
-    let mut gate = Checked::knowing(r#"{"properties":{"a":{"properties":{"b":{}}}}}"#);
+    let mut gate = CheckedGate::knowing(r#"{"properties":{"a":{"properties":{"b":{}}}}}"#);
     let effects = gate.call("run_slop", &format!(r#"{{"script":{}}}"#, quote(input)));
     // A script can reach a tool only as `server.tool` or through a template. So the gate must pass
     // a script that has no dot and renders no template.
