@@ -1,6 +1,6 @@
-//! Cells set in columns, by the width that they take in a terminal.
+//! Aligns a table's cells in columns, by their display width in a terminal.
 //!
-//! Cells hold names that servers and projects chose, so their control characters are escaped.
+//! Control characters are escaped, because cells hold untrusted text such as a server's tool names.
 
 use std::borrow::Cow;
 use std::iter::repeat_n;

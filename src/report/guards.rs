@@ -10,9 +10,9 @@ use crate::audit::record::Hello;
 const MAX_GUARDS: usize = 200_000;
 const MAX_PLACES: usize = 10_000;
 
-/// Calls are counted per guard, and grouped by project and host only at the end. A guard's `hello`
-/// record names its project and host, and may be read after its calls, because the user can list
-/// rotated log files in any order.
+/// Counts the calls of each guard process. The counts are grouped by project and host only at the
+/// end, because the `hello` record that gives those names may be read after the calls: the user can
+/// list rotated log files in any order.
 #[derive(Default)]
 pub struct Guards {
     guards: Table<Guard, MAX_GUARDS>,
@@ -64,7 +64,8 @@ impl Guards {
         self.guards.is_truncated || self.places.is_truncated
     }
 
-    /// Adds up the calls by the project or host that `name` picks. The busiest group comes first.
+    /// Adds up the calls by project or by host, whichever field `name` returns. The group with the
+    /// most calls comes first.
     pub fn calls_by(&self, name: impl Fn(&Place) -> &Option<String>) -> Vec<GroupRow> {
         let mut groups: BTreeMap<Option<&String>, Calls> = BTreeMap::new();
         for guard in self.guards.rows().filter(|guard| guard.calls.total() > 0) {

@@ -14,21 +14,22 @@ use crate::audit::record::Header;
 use crate::audit::{RECORD_START, Record};
 use crate::text::strip_bom;
 
-/// Records are far shorter than this. A longer line is skipped without being held in memory.
+/// Only this much of a line is read into memory, and the rest is skipped. Records are far shorter.
 const MAX_LINE_BYTES: u64 = 64 << 10;
 
-/// Counts of what the files have held so far.
+/// Reads log files, and keeps counts of what it has found in them.
 #[derive(Default)]
 pub struct LogReader {
     pub records: u64,
     pub skipped_lines: u64,
+    /// The highest version of the record format that any record has declared.
     pub newest_format: u64,
     /// The number of records whose event is known, but which have a missing or malformed field.
     pub unreadable_records: u64,
     pub files_without_records: Vec<String>,
 }
 
-/// One line of a log.
+/// One record, with its time and the id of the guard process that wrote it.
 pub struct LogEntry {
     pub moment: Moment,
     pub guard_id: Key,
@@ -38,8 +39,8 @@ pub struct LogEntry {
 /// When a record was written. Records with the same time are ordered as they were read.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Moment {
-    /// Microseconds since 1970, or `i64::MIN` if the timestamp cannot be read. `report --calls`
-    /// keeps this for every call, and it takes less memory than an `Option<Timestamp>`.
+    /// Microseconds since 1970, or `i64::MIN` if the timestamp cannot be read. This is smaller than
+    /// an `Option<Timestamp>`, which matters because `report --calls` keeps one for every call.
     microseconds: i64,
     position: u64,
 }
@@ -105,8 +106,9 @@ impl LogReader {
     }
 }
 
-/// Cuts a line into pieces that each begin as a record does. If a guard dies while it writes, the
-/// next record of another guard lands on the same line, as in `{"timestamp":"20{"timestamp":"…"}`.
+/// Splits a damaged line at each [`RECORD_START`], to recover the whole records in it. If a guard
+/// dies in the middle of a write, the next record that another guard writes lands on the same line,
+/// as in `{"timestamp":"20{"timestamp":"…"}`.
 fn split_at_records(line: &[u8]) -> impl Iterator<Item = &[u8]> {
     let bounds = memmem::find_iter(line, RECORD_START).chain([line.len()]);
     bounds.tuple_windows().map(|(start, end)| &line[start..end])

@@ -1,7 +1,7 @@
 //! `--calls` and `--refused`: one line for each call, in order of time.
 //!
-//! The user can list log files in any order, so every row is kept and sorted at the end. Most rows
-//! repeat what others say, so each distinct [`Origin`] and [`Description`] is stored only once.
+//! The user can list log files in any order, so every row is kept and sorted at the end. To save
+//! memory, each distinct [`Origin`] and [`Description`] is stored once, and the rows share them.
 
 use std::borrow::Cow;
 use std::io::{self, Write};
@@ -38,7 +38,7 @@ struct Row {
 #[derive(PartialEq, Eq, Hash)]
 struct Origin {
     guard_id: Key,
-    /// The project of a shell command. A call has none here, because its project is its guard's.
+    /// This is set only for a shell command. A call's project is looked up by `guard_id`.
     project: Option<Name<'static>>,
     session: Option<Name<'static>>,
 }
@@ -47,16 +47,16 @@ struct Origin {
 #[derive(Default, PartialEq, Eq, Hash, Serialize)]
 struct Description {
     server: Option<Name<'static>>,
-    /// The tool's name. A call that named no tool has its meta-tool here, and a shell command has
-    /// its program.
+    /// The tool's name. For a call that named no tool this is the meta-tool, and for a shell
+    /// command it is the program.
     tool: String,
     rule: Option<Name<'static>>,
     glob: Option<Name<'static>>,
     reason: Option<String>,
-    /// What would have happened without `--observe`: `allowed`, `ask` or a rule.
+    /// What happened, or would have without `--observe`: `allowed`, `ask` or the refusing rule.
     enforced: Option<String>,
     outcome: Option<Outcome>,
-    /// The tool broke no rule itself, but another tool of its script did, which stops them all.
+    /// This call broke no rule, but another call in the same script did, which stops the script.
     #[serde(skip)]
     is_bystander: bool,
 }

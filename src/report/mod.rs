@@ -32,7 +32,7 @@ pub struct Options {
     /// The path `-` stands for standard input.
     pub files: Vec<PathBuf>,
     pub since: Option<Since>,
-    /// Only tools that match one of these count. With none, all tools do.
+    /// The globs of `--tool`. If there are any, the report covers only the tools that match one.
     pub tools: Vec<ToolPattern>,
     pub view: View,
     pub json: bool,
@@ -60,10 +60,10 @@ impl Options {
         let is_in_view = match self.view {
             View::Summary => false,
             View::Calls => true,
-            // `--json` lists every call that broke a rule, and its reader can filter by `enforced`.
+            // `--json` lists every call that broke a rule. A program can then filter by `enforced`.
             View::Refusals if self.json => call.rule.is_some(),
-            // The text lists what the settings would stop or ask about. Under `--observe` a call
-            // that would be asked about has no rule, but has an `enforced` field.
+            // The text lists the calls that the user's settings stop or ask about. `enforced` is
+            // tested too, because under `--observe` a call that needs approval has no `rule`.
             View::Refusals => {
                 (call.rule.is_some() || call.enforced.is_some())
                     && request.enforced(call) != Some(Enforced::Allowed.name())
@@ -92,8 +92,8 @@ impl<'o> Report<'o> {
         let (mut reader, mut requests) = (LogReader::default(), OpenRequests::new());
         let (mut tally, mut list) = (Tally::default(), List::default());
         let mut add = |entry: LogEntry| {
-            // A `hello` record names a guard's project and host. It is read even if it is older
-            // than `--since`, because the guard's later calls need those names.
+            // A `hello` record gives the project and host of a guard process. It is read even if it
+            // is older than `--since`, because that process's later calls need those names.
             if let Record::Hello(hello) = &entry.record {
                 tally.guards.add_hello(entry.guard_id, hello);
             }
@@ -118,13 +118,12 @@ impl<'o> Report<'o> {
         Ok(Self { options, reader, tally, list })
     }
 
-    /// Whether the files hold a record, even one that is too old to count.
+    /// Whether the files hold any record, even one from before `--since`.
     pub fn found_records(&self) -> bool {
         self.reader.records > 0
     }
 
-    /// Whether any call or shell command that the report includes broke `rule`, whether it was
-    /// refused or `--observe` let it run.
+    /// Whether a call or shell command in the report broke `rule`, even if `--observe` let it run.
     pub fn has_rule(&self, rule: &str) -> bool {
         self.tally.has_rule(rule)
     }
@@ -139,7 +138,7 @@ impl<'o> Report<'o> {
         out.write_all(text.as_bytes())
     }
 
-    /// Problems with the input to tell the user of, such as a file without records.
+    /// Warnings for the user about the input, such as a file without records.
     pub fn warnings(&self) -> Vec<String> {
         let Self { options, reader, tally, .. } = self;
         let mut warnings = Vec::new();

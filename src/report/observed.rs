@@ -6,8 +6,8 @@ use crate::audit::fields::{Decision, Enforced};
 use crate::audit::record::Call;
 
 impl ObservedCalls {
-    /// Counts `calls`, which are those of `request` that the report selects. A script runs or is
-    /// refused as a whole, so if one of its tools would have been refused, all count as refused.
+    /// Counts `calls`, the calls in `request` that pass the report's filters. A script is refused
+    /// as a whole, so if one of its tools would have been refused, they all count as refused.
     pub fn count(&mut self, request: &Request, calls: &[&Call<'_>]) {
         if request.decision == Decision::Refused {
             return;

@@ -80,7 +80,8 @@ fn crashes(summary: &Summary) -> String {
     }
 }
 
-/// The rules that were broken, and the projects and hosts with the most calls.
+/// The rules that stopped calls, or would have without `--observe`, and then the projects and hosts
+/// with the most calls.
 fn overview(summary: &Summary) -> String {
     let mut rules = Vec::from_iter(&summary.enforced_rules);
     rules.sort_by_key(|(_, count)| Reverse(*count));
@@ -121,9 +122,9 @@ fn tools(summary: &Summary) -> String {
     }
 }
 
-/// The number of calls to show in a row. Most rows count their `call` records. The row of
-/// `run_slop` has only `result` records, one for each script, because a script's `call` records go
-/// to the tools that it calls. The larger count is right for both kinds of row.
+/// The number of calls to show in a row: the larger of its counts of `call` and `result` records.
+/// That is usually the first. But `run_slop`'s row gets a `result` for each script, while the
+/// script's `call` records go to the rows of the tools that it calls.
 fn call_count(row: &ToolRow) -> u64 {
     row.calls.total().max(row.results)
 }

@@ -1,7 +1,7 @@
-//! Joins the records of each request, so that the summary and the list see a request whole.
+//! Groups the records by the host's request, so that the summary and the list get them together.
 //!
-//! No record shows that a request is complete, because its `review` and `result` records come in
-//! either order, or not at all. So a request stays open until [`RECENT`] later calls have come.
+//! No record marks a request as complete: its `review` and `result` records come in either order,
+//! or not at all. So a request stays open until [`RECENT`] later calls have been read.
 
 use std::collections::{HashMap, VecDeque};
 
@@ -16,15 +16,16 @@ use crate::audit::record::{Call, Fault, Record, Review};
 /// Once a call's reason is this long, no further faults are added to it.
 const MAX_REASON_BYTES: usize = 200;
 
-/// The records of one call of a meta-tool.
+/// The records of one request from the host, such as one `execute_tool` or one `run_slop`.
 pub struct Request {
+    /// The guard process that wrote the records.
     pub guard_id: Key,
     pub decision: Decision,
     /// A script has one `call` record for each of its tools, and they share its decision.
     pub calls: Vec<(Moment, Call<'static>)>,
     /// The first rule that one of `calls` broke.
     first_rule: Option<Name<'static>>,
-    /// A script can have thousands of tools, so faults and reviews are kept by [`tool_key`].
+    /// Faults and reviews are indexed by [`tool_key`], since a script can call thousands of tools.
     faults: HashMap<Key, Vec<Fault<'static>>>,
     pub reviews: IndexMap<Key, Review<'static>>,
     pub outcome: Option<Outcome>,
@@ -34,12 +35,13 @@ pub struct Request {
 pub struct OpenRequests {
     /// The oldest request comes first.
     queue: VecDeque<Request>,
-    /// How many `call` records `queue` holds. A script has many, so this is what bounds the memory.
+    /// How many `call` records `queue` holds. The queue is limited by this count rather than by its
+    /// length, because one script can have many calls.
     open_calls: usize,
     /// How many requests have left the front of `queue`.
     closed: usize,
-    /// For each guard and id, the number of its latest request. Requests are numbered from 0, so
-    /// that request's position in `queue` is its number less `closed`.
+    /// Maps a guard's id and a request id to the number of the latest request that has them.
+    /// Requests are numbered from 0 as they open, so `number - closed` is an index in `queue`.
     numbers: LruCache<Key, usize>,
 }
 
@@ -48,7 +50,8 @@ impl OpenRequests {
         Self { queue: VecDeque::new(), open_calls: 0, closed: 0, numbers: LruCache::new(RECENT) }
     }
 
-    /// Adds a record to its request. A record whose request is not open is dropped.
+    /// Adds a record to its request. A `call` record opens a new request unless it continues a
+    /// script. Any other record is dropped if its request is not open.
     pub fn add(&mut self, entry: LogEntry) {
         let guard_id = entry.guard_id;
         match entry.record {
@@ -119,8 +122,9 @@ impl Request {
     /// not, the host has used the id again for a new request.
     fn is_continued_by(&self, call: &Call<'_>) -> bool {
         let has_run = self.outcome.is_some() || !self.reviews.is_empty();
-        // No script has this many tools, but the refused scripts of a host that always uses the
-        // same id would add up to one endless request.
+        // A request is capped at `RECENT` calls, which no real script reaches. A refused script
+        // gets no `result`, so if a host always used the same id, its refused scripts would
+        // otherwise merge into one endless request.
         let is_full = self.calls.len() >= RECENT.get();
         call.via != Via::ExecuteTool && call.decision == self.decision && !has_run && !is_full
     }
@@ -135,10 +139,11 @@ impl Request {
         let reviewed = self.review_of(call).and_then(|review| review.enforced.as_deref());
         reviewed.or(call.enforced.as_deref()).or_else(|| match self.decision {
             Decision::Allowed => Some(Enforced::Allowed.name()),
-            // A script is refused as a whole, so a tool that broke no rule gets the script's.
+            // A script is refused as a whole, so a tool that broke no rule is given the first rule
+            // that the script broke.
             Decision::Refused => call.rule.as_deref().or(self.first_rule.as_deref()),
-            // Any broken rule stops a call, except that `discovery = "auto"` runs a blind call
-            // whose parameters fit. So for a blind call without a review, the log cannot tell.
+            // The broken rule would have stopped the call. For a blind call the answer is unknown,
+            // because `discovery = "auto"` would have run it if its parameters fit.
             Decision::Observed => call.rule.as_deref().filter(|_| !call.is_blind()),
         })
     }

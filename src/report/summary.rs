@@ -11,19 +11,23 @@ use crate::audit::fields::Decision;
 pub struct Summary {
     pub records: u64,
     pub skipped_lines: u64,
+    /// How many guard processes wrote the records.
     pub guards: usize,
+    /// The times of the earliest record and, in `last`, of the latest.
     pub first: Option<String>,
     pub last: Option<String>,
     pub calls: Calls,
+    /// How many calls and shell commands broke each rule.
     pub rules: BTreeMap<String, Violations>,
-    /// How often each rule stopped a call, or would have without `--observe`. Unlike `rules`, this
-    /// leaves out an observed blind call that the user's `discovery` setting would have let run.
+    /// How often each rule stopped a call or a shell command, or would have without `--observe`.
+    /// This can differ from `rules`: a blind call breaks a rule under `--observe`, but with
+    /// `discovery = "auto"` it might not have been stopped.
     #[serde(skip)]
     pub enforced_rules: BTreeMap<String, u64>,
     pub shell_commands: Violations,
-    /// How often slop-mcp ended with an error while its host still used it.
+    /// How often slop-mcp exited with an error while the host was still using it.
     pub crashes: u64,
-    /// Refusals after which the same conversation ran the same tool with success.
+    /// Refusals after which the same conversation ran the same tool successfully.
     pub recovered: u64,
     #[serde(flatten)]
     pub observed: ObservedCalls,
@@ -31,6 +35,7 @@ pub struct Summary {
     pub hosts: Vec<GroupRow>,
     /// The tool with the most violations comes first.
     pub tools: Vec<ToolRow>,
+    /// The parameter faults, with the most frequent first.
     pub keys: Vec<KeyRow>,
     /// Whether one of the lists above reached its size limit, and so lacks some names. The total
     /// counts are still right.
@@ -44,7 +49,7 @@ pub struct Calls {
     pub violations: Violations,
 }
 
-/// Calls or commands that broke a rule, by whether they were stopped or `--observe` let them run.
+/// Counts of calls or shell commands that broke a rule. `observed` ones ran under `--observe`.
 #[derive(Clone, Copy, Default, Serialize)]
 pub struct Violations {
     pub refused: u64,
@@ -87,7 +92,8 @@ pub struct ObservedCalls {
     pub enforced: IfEnforced,
 }
 
-/// Calls that `--observe` let run before their schema was known.
+/// Calls that `--observe` let run although their conversation had not been shown the tool's schema.
+/// Such a call is right if its review found that it broke no other rule.
 #[derive(Clone, Copy, Default, Serialize)]
 pub struct Blind {
     pub right: u64,
@@ -98,13 +104,13 @@ pub struct Blind {
     pub unreviewed: u64,
 }
 
-/// For each mode of discovery: how many of the calls made under `--observe` it would have refused.
+/// How many of the calls made under `--observe` would have been refused with `discovery` set to
+/// `strict`, and with it set to `auto`.
 #[derive(Default, Serialize)]
 pub struct WouldRefuse {
     pub strict: u64,
     pub auto_at_least: u64,
-    /// The upper bound for `auto`. The log cannot tell the outcome of a call that has no review, so
-    /// this counts each of those as refused.
+    /// The upper bound for `auto`, which assumes that every blind call without a review is refused.
     pub auto_at_most: u64,
 }
 
@@ -119,8 +125,7 @@ pub struct IfEnforced {
 /// The calls of one project, or of one host.
 #[derive(Serialize)]
 pub struct GroupRow {
-    /// The project's or host's name. It is `None` for guards whose `hello` record, which gives
-    /// those names, is not in the log.
+    /// The project's or host's name. It is `None` if the log has no `hello` record that gives it.
     pub name: Option<String>,
     #[serde(flatten)]
     pub calls: Calls,
@@ -128,8 +133,8 @@ pub struct GroupRow {
 
 #[derive(Default, Serialize)]
 pub struct ToolRow {
-    /// The tool's server, or `None` in the row of a meta-tool. For example, the time that a script
-    /// takes is counted in the row of `run_slop`.
+    /// This is `None` if `tool` is a meta-tool. `run_slop` has such a row, which holds the results
+    /// and durations of whole scripts.
     pub server: Option<String>,
     pub tool: String,
     #[serde(flatten)]

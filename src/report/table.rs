@@ -7,8 +7,8 @@ use std::num::NonZeroUsize;
 use crate::text::clip;
 
 const MAX_NAME_CHARACTERS: usize = 128;
-/// The number of recent calls, and of recently refused tools, that the report keeps in memory. That
-/// is enough, because a call's records and those of its retry stand close together in a log.
+/// How many recent calls, and how many recently refused tools, the report remembers. A limit is
+/// safe because the records of one call, and of its retry, are close together in a log.
 pub const RECENT: NonZeroUsize = NonZeroUsize::new(10_000).unwrap();
 
 /// A hash of the names that identify a row. Looking a row up by it allocates nothing.
@@ -34,7 +34,7 @@ impl<Row, const MAX_ROWS: usize> Default for Table<Row, MAX_ROWS> {
 }
 
 impl<Row, const MAX_ROWS: usize> Table<Row, MAX_ROWS> {
-    /// The row under `key`, which is added if it is new and there is room.
+    /// Returns the row for `key`, adding it if it is new, or `None` if a new row does not fit.
     pub fn row(&mut self, key: Key, new_row: impl FnOnce() -> Row) -> Option<&mut Row> {
         if self.rows.len() < MAX_ROWS {
             return Some(self.rows.entry(key).or_insert_with(new_row));

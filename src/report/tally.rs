@@ -20,8 +20,8 @@ const MAX_RULES: usize = 64;
 
 #[derive(Default)]
 pub struct Tally {
-    /// Totals are counted straight into the summary. Its tables are filled at the end, from the
-    /// bounded tables below.
+    /// Totals are counted straight into the summary. Its lists and maps stay empty until
+    /// [`Self::into_summary`] fills them from the fields below.
     pub summary: Summary,
     pub lost_records: u64,
     pub guards: Guards,
@@ -33,7 +33,7 @@ pub struct Tally {
     refusals: Refusals,
 }
 
-/// For each conversation and tool, the number of refusals since the tool last ran with success.
+/// For each conversation and tool, the number of refusals since the tool last ran successfully.
 struct Refusals(LruCache<Key, u64>);
 
 impl Default for Refusals {
@@ -42,7 +42,7 @@ impl Default for Refusals {
     }
 }
 
-/// The counts for one rule that was broken by a call or a shell command, or that a review named.
+/// The counts for one rule. A rule has a row once a `call`, `shell` or `review` record names it.
 #[derive(Default)]
 struct RuleRow {
     name: String,
@@ -53,7 +53,8 @@ struct RuleRow {
 }
 
 impl Tally {
-    /// Counts what a record says by itself. Calls and reviews are counted by [`Self::add_request`].
+    /// Does the counting that needs only this one record. Calls and reviews need the other records
+    /// of their request, so [`Self::add_request`] counts those later.
     pub fn add(&mut self, entry: &LogEntry, options: &Options) {
         self.summary.records += 1;
         if let Some(time) = entry.moment.time() {
@@ -68,9 +69,9 @@ impl Tally {
             Record::Fault(fault) if options.selects(Some(&fault.server), &fault.tool) => {
                 self.add_fault(fault);
             }
-            // A broken rule may appear only in a review, and log rotation may have cut off its
-            // `call` record. The rule gets a row here, so that `has_rule`, which `--fail-on` uses,
-            // finds it.
+            // This counts nothing, and only creates the rule's row so that `--fail-on` finds it. It
+            // is not left to `add_request`, which never sees a review whose `call` record was cut
+            // off by log rotation.
             Record::Review(Review { rule: Some(rule), server, tool, .. })
                 if options.selects(Some(server), tool) =>
             {
@@ -167,12 +168,13 @@ impl Tally {
         }
         if let Some(row) = call.rule.as_ref().and_then(|rule| self.rule_row(rule)) {
             row.violations.count(call.decision);
-            // If a review says what the settings would have done, `add_review` counts that instead.
+            // The rule counts as enforced, unless the call's review has its own `enforced` field.
+            // In that case `add_review` does the counting.
             let review = request.review_of(call);
             row.enforced += u64::from(review.is_none_or(|review| review.enforced.is_none()));
         }
-        // A tool that broke no rule can be stopped because another tool of its script broke one.
-        // Such a call is left out of the tool's own row.
+        // A bystander broke no rule itself, but shares the decision on a script in which another
+        // tool did. It is left out of its tool's row.
         let is_bystander = call.decision != Decision::Allowed && call.rule.is_none();
         if !is_bystander
             && let Some(row) = self.tool_row(call.server.as_deref(), call.tool_or_via())
@@ -180,14 +182,14 @@ impl Tally {
             row.calls.count(call.decision);
             let is_agents_mistake =
                 call.rule.as_deref().and_then(Rule::named).is_some_and(Rule::is_mistake);
-            // Only its review can tell whether a blind call that `--observe` let run was wrong.
+            // A blind call that `--observe` let run may have been right, so `add_review` judges it.
             let awaits_review = call.decision == Decision::Observed && call.is_blind();
             let is_excused = awaits_review || call.reason.as_deref() == Some(SERVER_DOWN);
             row.wrong += u64::from(is_agents_mistake && !is_excused);
         }
     }
 
-    /// A refusal counts as recovered once the same conversation runs the same tool with success.
+    /// Counts refusals as recovered once the same conversation runs the same tool successfully.
     fn count_retry(&mut self, request: &Request, call: &Call<'_>) {
         let Refusals(refusals) = &mut self.refusals;
         let attempt = Key::of((request.guard_id, call.conversation, &call.server, &call.tool));
@@ -202,10 +204,10 @@ impl Tally {
         if review.rule.is_none() && !was_blind {
             return;
         }
-        // `review.enforced` is the rule under which the user's settings would have refused the
-        // call. It can name one even if `auto` allows the call, as when the user has chosen
-        // `strict`. A tool that `auto` refuses only because of another tool in its script has no
-        // `review.rule`, and is not counted.
+        // A review holds two verdicts. `decision` and `rule` say what `discovery = "auto"` would
+        // have done, and `enforced` says what the user's own settings would have done. The rule in
+        // `enforced` is counted here, except for a bystander: a tool that is refused only because
+        // another tool in its script broke a rule.
         let is_bystander = review.decision != Decision::Allowed && review.rule.is_none();
         if !is_bystander
             && let Some(rule) = review.enforced.as_deref().and_then(Rule::named)
@@ -213,7 +215,7 @@ impl Tally {
         {
             row.enforced += 1;
         }
-        // If the server was down or the tool had changed, nothing shows whether the call was right.
+        // A call is neither right nor wrong if its server was down or its tool had changed.
         let is_conclusive = review.rule.as_deref() != Some(Rule::ToolChanged.name())
             && review.reason.as_deref() != Some(SERVER_DOWN);
         let right = u64::from(is_conclusive && review.rule.is_none());
