@@ -12,7 +12,7 @@ use super::record::Record;
 use super::stderr::Stderr;
 use crate::os;
 
-/// How often the path is opened again, so that a new file is begun after a log rotation.
+/// How often the path is reopened, so that a new file is started after a log rotation.
 const REOPEN_INTERVAL: Duration = Duration::from_secs(1);
 /// How long a write waits for room when the audit file is a full FIFO. After that the record is
 /// counted as lost, and the call goes on.
@@ -46,7 +46,8 @@ impl AuditFile {
         })
     }
 
-    /// Appends a record's line. A failure is counted and reported, and never stops the call.
+    /// Appends a record's line. If that fails, the record is counted as lost and the call goes on.
+    /// Only the first failure is reported on stderr.
     pub fn write_record(&mut self, line: &str) {
         if (self.opened_at.elapsed() >= REOPEN_INTERVAL || os::is_deleted(&self.file))
             && let Err(error) = self.reopen()
@@ -67,19 +68,21 @@ impl AuditFile {
                 fs::create_dir_all(folder)?;
             }
         } else if self.lost == 0 || !self.path.exists() {
-            // A FIFO is opened again only after it has lost records, and only if it still exists.
-            // Opening a missing one would create a regular file in its place.
+            // A FIFO or device is reopened only after records were lost, and only if its path still
+            // exists. Opening a missing path would create a regular file there.
             return Ok(());
         }
         self.file = os::open_log(&self.path)?;
+        // A new, empty file has no unfinished line.
         self.ends_inside_line &= !is_regular(&self.file) || self.file.metadata()?.len() > 0;
         Ok(())
     }
 
     fn append(&mut self, record: &[u8]) -> io::Result<()> {
         if self.lost > 0 {
-            // The notice is written without waiting. While the reader is stalled this fails at
-            // once, so only the first lost record has to wait for the timeout.
+            // Earlier records were lost, so their count is written first, with a timeout of zero.
+            // If the FIFO is still full, `?` returns at once and `record` is lost too. That way a
+            // stalled FIFO delays only the first record that is lost.
             let notice = Record::RecordsLost { count: self.lost };
             let mut encoder = Encoder::default();
             self.append_line(

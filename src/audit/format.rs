@@ -1,4 +1,4 @@
-//! One record as one line: JSON for programs, and text made from that JSON for people.
+//! Formats a record as one line: JSON for programs, or text made from that JSON for people.
 
 use std::hash::{BuildHasher, RandomState};
 use std::io;
@@ -11,15 +11,15 @@ use super::json::write_json;
 use super::record::Record;
 use crate::wire::json::Json;
 
-/// Every record begins with these bytes, by which `report` finds one in a damaged line. They cannot
-/// occur inside a JSON string, where quotes are escaped.
+/// Every record begins with these bytes, so `report` searches for them in a damaged line. They
+/// cannot occur inside a JSON string, where quotes are escaped.
 pub const RECORD_START: &[u8] = br#"{"timestamp":""#;
 
 static GUARD_ID: LazyLock<String> =
     LazyLock::new(|| format!("{:012x}", RandomState::new().hash_one(std::process::id()) >> 16));
 
-/// Turns records into JSON lines. A tool call makes two records, so for speed the encoder reuses
-/// its buffer, and formats the date and the time only once a second.
+/// Turns records into JSON lines. It runs twice for a typical tool call, so for speed it reuses its
+/// buffer, and formats the date and time only when the second changes.
 #[derive(Default)]
 pub struct Encoder {
     second: Option<u64>,
@@ -35,7 +35,8 @@ impl Encoder {
         self.line.extend_from_slice(RECORD_START);
         self.push_timestamp(time.duration_since(UNIX_EPOCH).unwrap_or_default())?;
         self.line.push(b'"');
-        // The record is written as an object, whose braces are then removed to leave its fields.
+        // The record is serialized as an object. Its `{` then becomes a comma and its `}` is
+        // removed, so that its fields join the object that the timestamp opened.
         let opening_brace = self.line.len();
         write_json(&mut self.line, record)?;
         self.line[opening_brace] = b',';
@@ -61,7 +62,7 @@ impl Encoder {
     }
 }
 
-/// A JSON line as people read it, such as `12:00:00.000 call    refused files/read rule=denied`.
+/// Turns a record's JSON line into text, such as `12:00:00.000 call    refused s/t rule=denied`.
 pub fn as_text(line: &str) -> String {
     let (mut text, mut follows_server) = (String::new(), false);
     for (key, value) in Json::parse(line.trim_end()).into_iter().flat_map(Json::members) {

@@ -1,4 +1,4 @@
-//! Writes JSON with every character escaped that a terminal would act on.
+//! Writes JSON that is safe to show in a terminal, by escaping control characters.
 
 use std::borrow::Cow;
 
@@ -10,7 +10,7 @@ use crate::text::{escape_in_json, is_control};
 pub fn write_json(out: &mut Vec<u8>, value: &impl Serialize) -> serde_json::Result<()> {
     let start = out.len();
     serde_json::to_writer(&mut *out, value)?;
-    // Nearly every record is plain ASCII, and one check of that is quicker than escaping.
+    // The second pass is skipped for plain ASCII, which nearly every record is.
     if out[start..].iter().fold(0, |highest, byte| highest.max(*byte)) > b'~' {
         let json = out.split_off(start);
         out.extend(for_terminal(&String::from_utf8_lossy(&json)).bytes());
@@ -20,6 +20,6 @@ pub fn write_json(out: &mut Vec<u8>, value: &impl Serialize) -> serde_json::Resu
 
 /// Escapes the characters that JSON allows but a terminal acts on, such as U+009B and U+202E.
 pub fn for_terminal(json: &str) -> Cow<'_, str> {
-    // JSON escapes line breaks within strings, so any that remain are formatting and are kept.
+    // A raw newline is kept. It can only be layout, since JSON escapes newlines within strings.
     escape_in_json(json, |character| character != '\n' && is_control(character))
 }

@@ -19,15 +19,16 @@ pub fn add_directory(record: &mut Record<'static>) {
 
 /// The root of the repository that holds `folder`. A worktree counts as its main checkout.
 pub fn repository_of(folder: &Path) -> Option<Name<'static>> {
-    // A host may give the shell hook a path with a symbolic link in it, but the guard's working
-    // directory never has one. Links are resolved so that `report` counts the hook's records and
-    // the guard's under one project.
+    // Symbolic links are resolved, so that `report` counts the shell hook's records and the guard's
+    // under one project. A host may give the hook a path with a link in it, whereas the guard's
+    // working directory is already resolved.
     let folder = os::as_working_directory(folder).ok()?;
     let root = settings::repository_roots(&folder).next()?;
     Some(main_checkout(root).as_deref().unwrap_or(root).display().to_string().into())
 }
 
-/// A worktree's `.git` is a file such as `gitdir: /shop/.git/worktrees/fix`, which gives `/shop`.
+/// The main checkout of the worktree at `root`, or `None` if `root` is not a worktree. A worktree's
+/// `.git` is a file. If it says `gitdir: /shop/.git/worktrees/fix`, the result is `/shop`.
 fn main_checkout(root: &Path) -> Option<PathBuf> {
     let link = Some(root.join(".git")).filter(|link| link.is_file())?;
     let text = fs::read_to_string(link).ok()?;
@@ -35,8 +36,8 @@ fn main_checkout(root: &Path) -> Option<PathBuf> {
     let git_folder = target.parent().filter(|folder| folder.ends_with("worktrees"))?.parent()?;
     // A bare repository has no checkout, so its own folder stands for the project.
     let checkout = if git_folder.ends_with(".git") { git_folder.parent()? } else { git_folder };
-    // If Git's `worktree.useRelativePaths` is set, the file has a path such as `../shop/.git/…`.
-    // Its `..` is resolved, so that the worktree and its checkout get the same name.
+    // A path such as `../shop` is resolved, so that the worktree and its checkout get the same
+    // project name. Git writes such paths if `worktree.useRelativePaths` is set.
     if checkout.starts_with(root.join("..")) {
         os::as_working_directory(checkout).ok()
     } else {

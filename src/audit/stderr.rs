@@ -1,5 +1,5 @@
-//! The only writer to stderr. Some hosts never read stderr, so lines are queued for a thread of
-//! their own, and dropped when the queue is full.
+//! Writes records and the child's stderr lines to our stderr. Some hosts never read stderr, so the
+//! lines are queued for a writer thread, and dropped when the queue is full.
 
 use std::io::{self, Write};
 use std::sync::Arc;
@@ -15,10 +15,11 @@ use crate::os::{self, Blocking};
 use crate::settings::LogFormat;
 
 const QUEUE_LIMIT_FOR_RECORDS: usize = 4 << 20;
-/// Lines that are not records, such as the child's stderr, are dropped at this lower limit, so that
-/// they cannot crowd out records.
+/// A line that is not a record, such as one from the child's stderr, is dropped if the whole queue
+/// would exceed this many bytes. The limit is lower so that such lines cannot crowd out records.
 const QUEUE_LIMIT_FOR_OTHER_LINES: usize = 3 << 20;
-/// After a small write the thread pauses, so that a busy relay need not wake it for each record.
+/// How long the writer thread sleeps after a small write. Records gather meanwhile, so a busy relay
+/// does not have to wake the thread for each one.
 const PAUSE: Duration = Duration::from_millis(2);
 const SMALL_WRITE_BYTES: usize = 64 << 10;
 
@@ -37,9 +38,9 @@ struct Queue {
 }
 
 impl Stderr {
-    /// Starts the writer thread. `may_defer_records` says that there is no audit file. The thread then
-    /// also encodes records, through `subscriber::defer_during`, which takes that work off the
-    /// pumps.
+    /// Starts the writer thread. With `may_defer_records`, the records that are made during the
+    /// thread's [`PAUSE`] are left for it to encode when it wakes, which saves the pumps that work.
+    /// Pass `false` if there is an audit file, which must get each record before its call goes on.
     pub(super) fn start(may_defer_records: bool) -> io::Result<Arc<Self>> {
         let stderr = Arc::new(Self::default());
         let (writer, out) = (stderr.clone(), Blocking(os::duplicate(io::stderr())?));
@@ -57,14 +58,14 @@ impl Stderr {
         }
     }
 
-    /// Queues a line that is not a record. Invalid UTF-8 is replaced, because the host Codex closes
-    /// the guard's stderr when it reads any.
+    /// Queues a line that is not a record. Invalid UTF-8 is replaced, because Codex closes the
+    /// guard's stderr if it reads invalid UTF-8 there.
     pub fn pass_on(&self, line: &[u8]) {
         let line = String::from_utf8_lossy(line.strip_suffix(b"\n").unwrap_or(line));
         self.push(format!("{line}\n").as_bytes(), QUEUE_LIMIT_FOR_OTHER_LINES);
     }
 
-    /// Waits until all is written, for at most `timeout`.
+    /// Waits until the queue has been written out, for at most `timeout`.
     pub fn drain(&self, timeout: Duration) {
         self.changed.wait_while_for(&mut self.queue.lock(), |queue| !queue.idle, timeout);
     }

@@ -1,7 +1,7 @@
 //! Sends each record to its sinks, which are stderr and the audit file.
 //!
-//! A record is encoded once, and travels as the one field of a tracing event. Each sink is a layer
-//! of the subscriber, which writes the line in that sink's format.
+//! A record is encoded once, as a JSON line, and sent as the only field of a `tracing` event. Each
+//! sink is a `tracing` layer that takes the line from the event and writes it.
 
 use std::cell::RefCell;
 use std::fmt;
@@ -19,7 +19,8 @@ use super::repository::add_directory;
 /// While this is `Some`, the gate's records wait here with their times. See [`defer_during`].
 static DEFERRED: Mutex<Option<Vec<(SystemTime, Record<'static>)>>> = Mutex::new(None);
 
-/// Hands `record` to every sink. When this returns, the audit file has it.
+/// Hands `record` to every sink, after any deferred records. The write to the audit file is
+/// finished when this returns.
 pub fn write(record: &Record<'_>) {
     write_deferred();
     dispatch(record, SystemTime::now());
@@ -36,10 +37,10 @@ pub fn write_soon(mut record: Record<'static>) {
     dispatch(&record, now);
 }
 
-/// Runs `pause`, in which the stderr thread sleeps so that the next records can gather into one
-/// write. Records that [`write_soon`] gets meanwhile are stored, and that thread encodes them
-/// afterwards, so a burst of calls does not wait for the encoding. This must not be used with an
-/// audit file, which has to get each record before its call goes on.
+/// Runs `pause`, and defers the gate's records until it returns. Meanwhile [`write_soon`] only
+/// stores each record, so a burst of calls does not wait for encoding. The stored records are then
+/// encoded and sent to the sinks. The stderr thread calls this around its sleep, unless there is an
+/// audit file, which must get each record before its call goes on.
 pub(super) fn defer_during(pause: impl FnOnce()) {
     *DEFERRED.lock() = Some(Vec::new());
     pause();
