@@ -25,7 +25,7 @@ pub fn is_control(c: char) -> bool {
     c.is_control() || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
 }
 
-/// Whether a reader would overlook `c`, or take it for a plain space.
+/// Whether a person would overlook `c`, or mistake it for a plain space.
 pub fn is_invisible(c: char) -> bool {
     c != ' ' && (is_control(c) || c.is_whitespace() || draws_nothing(c))
 }

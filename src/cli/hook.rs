@@ -16,7 +16,8 @@ pub fn run(words: &[&str]) -> Result<i32> {
     let host =
         host.map_err(|error| Usage::error(format!("Error parsing option '--host': {error}")))?;
     let dialect = host.map_or_else(Dialect::default, Host::dialect);
-    // A panic exits with 101 by default, which Gemini CLI takes as a denial of the shell command.
+    // A panic is reported like any other failure of the hook. By default it would exit with 101,
+    // which makes Gemini CLI deny the agent's shell command.
     std::panic::set_hook(Box::new(move |panic| {
         std::process::exit(fail(dialect, panic.to_string()))
     }));

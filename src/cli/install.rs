@@ -63,8 +63,8 @@ struct Doctor {
     json: bool,
 }
 
-/// Runs `install`. The guard's options are checked before they are written into any entry, because
-/// with a bad one the host would later say only that the server failed to start.
+/// Runs `install`. The guard's options are checked before they are written into any entry. A bad
+/// option would otherwise surface later, in a host that says only that the server failed to start.
 pub fn install(words: &[&str]) -> Result<i32> {
     let (for_guard, own) = Flags::split(words);
     let Install { host, scope, dry_run } = parse("install", &own)?;
@@ -121,7 +121,7 @@ fn check_start(flags: &Flags) -> Result<()> {
     let Some(file) = settings.audit_file.value else { return Ok(()) };
     let writable = match file.ancestors().find(|path| path.exists()) {
         Some(folder) if folder != file => tempfile::tempfile_in(folder).map(drop),
-        // A pipe or a device is not tried, since opening it could block or have an effect.
+        // A FIFO or a device is not tested, since opening it could block or have a side effect.
         _ if !file.is_file() && !file.is_dir() => Ok(()),
         _ => File::options().append(true).open(&file).map(drop),
     };

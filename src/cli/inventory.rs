@@ -17,14 +17,14 @@ use crate::slop::discovery::{Listing, Request, ServerListing, State, ToolListing
 use crate::slop::{CLI, CUSTOM, Target};
 use crate::text::{clip, escape_controls};
 
-/// If this much time passes in which no server lists its tools or fails, the rest are left
-/// unlisted.
+/// How long to wait without progress before giving up on the servers that have not answered.
+/// Progress means that some server has listed its tools or failed.
 const PROGRESS_TIMEOUT: Duration = Duration::from_secs(20);
-/// A server that takes longer to answer is asked again later, so that the others get their turn.
+/// How long to wait for one server's tools. After that the other servers get their turn, and the
+/// slow one is asked again later.
 const LISTING_TIMEOUT: Duration = Duration::from_secs(5);
-/// slop-mcp connects to one server at a time, so a stuck server holds up the rest. If this much
-/// time passes in which no server lists its tools or fails, slop-mcp is told to connect the queued
-/// ones.
+/// How long to wait without progress before telling slop-mcp to start a queued server. slop-mcp
+/// starts its servers one at a time, so a stuck server holds up those behind it.
 const QUEUE_TIMEOUT: Duration = Duration::from_secs(3);
 const REPLY_TIMEOUT: Duration = Duration::from_secs(20);
 const POLL_INTERVAL: Duration = Duration::from_millis(100);
@@ -40,9 +40,9 @@ pub struct Inventory {
     tools: BTreeMap<String, BTreeSet<String>>,
     /// The reply of `get_metadata` for each server that has listed its tools.
     metadata: BTreeMap<String, String>,
-    /// The reply of `customize_tools` that defines the custom tools.
+    /// The reply of `customize_tools` that lists the custom tools with their definitions.
     custom_tools: String,
-    /// The servers that may have more tools than are known, each with the reason.
+    /// The servers whose tools could not be listed in full, each with the reason.
     pub unlisted: BTreeMap<String, String>,
     /// When slop-mcp was started. Older entries in its cache file may be out of date.
     started_at: Timestamp,
@@ -60,9 +60,9 @@ impl Inventory {
         let mut inventory = Self { started_at: Timestamp::now(), ..Self::default() };
         let program =
             env::current_exe().map_err(|error| anyhow!("cannot find this program: {error}"))?;
-        // slop-mcp runs behind a guard, which ends it and its servers even if this process is
-        // killed. `--observe` keeps that guard from refusing anything. `--config /dev/null`
-        // replaces the user's settings file, so these calls stay out of the user's audit file.
+        // slop-mcp runs behind a guard process, which stops it and its servers even if this process
+        // is killed. `--observe` keeps the guard from refusing anything. `--config /dev/null` makes
+        // the guard skip the user's settings, so these calls stay out of the user's audit file.
         let mut guard = Command::new(program);
         guard
             .args(["--observe", "--config", NULL_DEVICE, "--log-format", "json", "--"])
@@ -73,8 +73,7 @@ impl Inventory {
         let servers = read(&Request::States, &states)?.servers;
         let servers: Vec<String> = servers.into_iter().map(|server| server.name.into()).collect();
         inventory.list_tools_of_all(client, servers.clone())?;
-        // The names from `search_tools` are added, because it also knows the tools that a failed
-        // server once had.
+        // `search_tools` is asked as well, because it still lists the tools of a failed server.
         for server in servers.iter().map(String::as_str).chain([CLI]) {
             inventory.add(server, indexed_tools(client, server)?);
         }
@@ -116,16 +115,15 @@ impl Inventory {
         self.tools.contains_key(name)
     }
 
-    /// Each server that has listed its tools, with those tools as a lock holds them. If a rewording
-    /// hides the descriptions that a server itself gave, that server is added to `unlisted`
-    /// instead.
+    /// Returns each listed server's tools in the lock file's form. A server is left out, and added
+    /// to `unlisted`, if the original description of one of its tools cannot be found.
     pub fn definitions(&mut self) -> BTreeMap<String, Tools> {
         let mut servers = BTreeMap::new();
         for (server, metadata) in &self.metadata {
             let mut tools = original_definitions(Request::Metadata(server.clone()).read(metadata));
-            // The lock holds the server's own descriptions. If the user has replaced one in
-            // slop-mcp, `get_metadata` shows the replacement, so the original is read from
-            // slop-mcp's cache file.
+            // The lock file needs the server's original descriptions. `get_metadata` shows only the
+            // user's text for a reworded tool, so such a tool is still missing here, and is read
+            // from slop-mcp's cache file.
             let mut missing = self.tools[server].clone();
             missing.retain(|name| !tools.contains_key(name));
             if !missing.is_empty() {
@@ -146,7 +144,8 @@ impl Inventory {
         self.tools.entry(server.into()).or_default().extend(tools);
     }
 
-    /// Goes round the servers until each has listed its tools or failed.
+    /// Asks the servers in turn until each has listed its tools or failed, or until
+    /// [`PROGRESS_TIMEOUT`] passes without progress.
     fn list_tools_of_all(&mut self, client: &mut Client, servers: Vec<String>) -> Result<()> {
         self.unlisted.extend(servers.iter().map(|server| (server.clone(), NO_ANSWER.into())));
         let mut waiting = VecDeque::from(servers);
@@ -169,9 +168,9 @@ impl Inventory {
         Ok(())
     }
 
-    /// Asks `get_metadata` for one server's tools, and keeps them or the reason why there are none.
-    /// That also starts the server, if slop-mcp so far knows it only from its cache. A server that
-    /// does not answer in time counts as connecting, so that it is asked again.
+    /// Asks `get_metadata` for one server's tools, and stores either the tools or the reason why
+    /// there are none. The request also starts a server that slop-mcp knows only from its cache
+    /// file. A timeout is returned as `Connecting`, so that the server is asked again.
     fn list_tools(&mut self, client: &mut Client, server: &str) -> Result<State> {
         let request = Request::Metadata(server.into());
         let metadata = match call(client, request.call(), LISTING_TIMEOUT) {
@@ -204,7 +203,7 @@ impl Inventory {
     }
 }
 
-/// The tools in `listing` that have a definition without a rewording.
+/// The definitions in `listing`, except those of reworded tools.
 fn original_definitions(listing: Option<Listing<'_>>) -> Tools {
     let tools = listing.iter().flat_map(Listing::tools).filter_map(|tool| {
         let definition = tool.definition.as_ref().filter(|definition| !definition.is_reworded)?;

@@ -34,8 +34,8 @@ struct Options {
 
 pub fn run(words: &[&str], command: Vec<OsString>) -> Result<i32> {
     let options: Options = usage::parse("lock", words)?;
-    // The settings are loaded only to report a broken file early. `Inventory::take` starts slop-mcp
-    // behind a guard, which would not start with such a file.
+    // The settings are loaded only to report a broken settings file early. Such a file would also
+    // stop the guard that `Inventory::take` starts around slop-mcp.
     load_settings(&Flags::default())?;
     let file = LockFile::find(&env::current_dir()?);
     let (path, old) = (file.path.display(), file.read()?);
@@ -63,16 +63,17 @@ pub fn run(words: &[&str], command: Vec<OsString>) -> Result<i32> {
     } else {
         (format!("{path} is out of date. Run `{NAME} lock`, and review its diff."), FAILURE)
     };
-    // In a first lock every tool is new, so the differences are not listed.
+    // When the lock file is first written every tool is new, so the differences are not listed.
     let differences = differences.iter().filter(|_| !is_first);
     let lines: String = differences.map(|(tool, how)| format!("{tool}: {how}\n")).collect();
     Ok(say(&format!("{lines}{skipped}{summary}\n"), status))
 }
 
-/// One line for each server whose tools in the lock stay as they were, with the reason.
+/// One line, with the reason, for each server whose tools could not be listed. The lock file keeps
+/// whatever it already has for these servers.
 fn skipped_servers(lock: &Lock, inventory: &Inventory) -> String {
-    // A locked server that is not registered here keeps its entries. It may be a teammate's own, or
-    // belong to another folder of the repository.
+    // A server that is in the lock file but not registered here is skipped rather than removed. It
+    // may be a teammate's server, or belong to another folder of the repository.
     let unregistered = lock.servers().keys().filter(|server| !inventory.has_server(server));
     let mut skipped = inventory.unlisted.clone();
     skipped.extend(unregistered.map(|server| (server.clone(), NOT_REGISTERED.into())));

@@ -4,11 +4,12 @@ use std::fmt::Display;
 use std::io::{self, BufWriter, Write};
 
 pub const NAME: &str = env!("CARGO_PKG_NAME");
-/// The status for every failure, a bad flag included. The customary 2 is avoided, because a host
-/// denies the shell command when the `hook` command exits with 2.
+/// The general exit status for a failure. It also covers a bad flag, for which 2 is customary,
+/// because a host denies the agent's shell command if `hook` exits with 2.
 pub const FAILURE: i32 = 1;
 
-/// Prints `text` to stdout, and returns the status to exit with.
+/// Prints `text` to stdout and returns `status`, for the command to exit with. If the write fails
+/// for a reason other than a closed pipe, this reports the error and returns [`FAILURE`] instead.
 pub fn say(text: &str, status: i32) -> i32 {
     say_with(|out| out.write_all(text.as_bytes()), status)
 }
@@ -22,7 +23,7 @@ pub fn say_with(write: impl FnOnce(&mut dyn Write) -> io::Result<()>, status: i3
     }
 }
 
-/// Prints `message` to stderr, and returns the status to exit with.
+/// Prints `message` to stderr and returns `status`, for the command to exit with.
 pub fn fail(message: impl Display, status: i32) -> i32 {
     warn(message);
     status

@@ -57,7 +57,7 @@ struct Options {
 
 /// Runs `report`. `more_files` are the words after `--`, which are read as further file names.
 pub fn run(words: &[&str], more_files: Vec<OsString>) -> Result<i32> {
-    // argh would take a lone `-` for an option, so it is removed here and added to the files below.
+    // argh would parse a lone `-` as an option, so it is removed here and added to the files below.
     let named: Vec<&str> = words.iter().copied().filter(|word| *word != "-").collect();
     let Options { since, tool: tools, calls, refused, fail_on, json, mut files } =
         usage::parse("report", &named)?;
@@ -90,8 +90,8 @@ fn known_rule(name: &str) -> Result<String, String> {
     Err(format!("expected one of {}", rules.join(", ")))
 }
 
-/// With no file named, the records come from stdin. If it is a terminal, or is empty as under cron,
-/// they come from the configured audit file.
+/// Returns the files that the user named. If there are none, returns `-` for stdin. But if stdin is
+/// a terminal, or is empty as under cron, returns the audit file from the settings.
 fn files_to_read(given: &[PathBuf]) -> Result<Vec<PathBuf>> {
     if !given.is_empty() {
         return given.iter().map(|path| Ok(settings::expand_home(path)?)).collect();

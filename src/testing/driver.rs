@@ -1,5 +1,4 @@
-//! Drives a gate in tests as the relay does in the program, but with a simulated clock and without
-//! reading or writing any stream.
+//! Stands in for the relay in tests. It drives a gate with a simulated clock, and does no I/O.
 
 use std::time::Instant;
 
@@ -43,7 +42,7 @@ impl Driver {
         self.handle(Input::of_child_line(line, |peek| self.gate.need(peek), || self.host_bytes))
     }
 
-    /// Lets the time pass until the alarm, if one is set, and wakes the gate.
+    /// Moves the clock forward to the alarm, if one is set, and wakes the gate.
     pub fn wait(&mut self) -> Vec<Effect> {
         self.now = self.alarm.take().unwrap_or(self.now).max(self.now);
         self.handle(Input::Deadline)

@@ -1,5 +1,4 @@
-//! The output of `policy` when it is given no tool and no `--tools`: every setting, with its
-//! source.
+//! The output of `policy` without a tool or `--tools`: every setting, with its source.
 
 use std::fmt;
 

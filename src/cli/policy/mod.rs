@@ -76,7 +76,7 @@ fn parse_tool(name: &str) -> Result<Target, String> {
     }
 }
 
-/// Sets `rows` in three left-aligned columns, which is the layout of every `policy` table.
+/// Lays out `rows` in three left-aligned columns, as in every `policy` table.
 fn table(rows: impl IntoIterator<Item = [String; 3]>) -> String {
     columns::lay_out([Align::Left; 3], rows)
 }
@@ -85,9 +85,8 @@ impl Options {
     /// Prints the answer, and returns the status to exit with.
     fn answer(&self, flags: &Flags, command: &[OsString]) -> Result<i32> {
         let merged = load_settings(flags)?;
-        // The lock file is read even when only the settings are shown, so that an error in it is
-        // reported. A broken one keeps the guard from starting, and users run `policy` to find out
-        // why.
+        // The lock file is read even when only the settings are shown. A broken lock file keeps the
+        // guard from starting, and users run `policy` to see the error.
         let lock = WatchedLock::open(&env::current_dir().unwrap_or_default())?.current;
         if !self.tools && self.tool.is_none() {
             return self.print(&InForce::of(&merged), 0);

@@ -1,4 +1,4 @@
-//! `policy --tools`: a verdict for every real tool, and the globs that match none.
+//! `policy --tools`: a verdict for each tool that slop-mcp lists, and the globs that match no tool.
 
 use std::collections::BTreeMap;
 use std::fmt;
@@ -73,7 +73,8 @@ fn actions() -> impl Iterator<Item = Target> {
     })
 }
 
-/// Whether the part of `pattern` before one of its slashes matches `server`.
+/// Whether `pattern` might match some tool of `server`. The pattern is cut at each slash in turn,
+/// and the part before the slash is matched against the server's name.
 fn may_match_server(pattern: &ToolPattern, server: &str) -> bool {
     let (text, any_tool) = (pattern.as_str(), Target::new(server, "tool"));
     text.match_indices('/').any(|(slash, _)| {

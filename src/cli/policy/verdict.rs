@@ -18,12 +18,12 @@ pub struct Verdict<'p> {
     outcome: Outcome,
     #[serde(rename = "rules")]
     globs: Vec<ListEntry<'p>>,
-    /// The tool that `globs` matched, if it is not the tool that was asked about. It may be one
-    /// that a custom tool's script calls. It may also be `cli/cli_say`, which slop-mcp runs in
-    /// place of `x/cli_say` when there is no server `x`.
+    /// The tool that decides the verdict, if that is not `tool` itself. Either a custom tool's
+    /// script calls it, or slop-mcp falls back on it. For example, if there is no server `x`,
+    /// slop-mcp runs `cli/cli_say` in place of `x/cli_say`.
     #[serde(skip_serializing_if = "Option::is_none")]
     through: Option<String>,
-    /// The name that the gate's refusal would have, such as `denied` or `tool-changed`.
+    /// The rule under which the gate would refuse the tool, such as `denied` or `tool-changed`.
     #[serde(skip_serializing_if = "Option::is_none")]
     refused_as: Option<&'static str>,
 }
@@ -41,14 +41,14 @@ enum Outcome {
 #[derive(Serialize)]
 pub struct ListEntry<'p> {
     key: &'static str,
-    /// This is `None` if the tool is denied because this source's `allow` does not match it.
+    /// This is `None` for a tool that is denied because no glob in `source`'s `allow` list matches.
     glob: Option<&'p ToolPattern>,
     source: &'p Source,
 }
 
 impl<'p> Verdict<'p> {
-    /// Judges `target` as the gate would. The verdict may be due to another tool, such as one that
-    /// a custom tool calls, and then lists that tool's globs.
+    /// Judges `target` as the gate would. If another tool decides the verdict, such as a tool that
+    /// a custom tool calls, the verdict lists the globs that match that other tool.
     pub fn of(policy: &'p Policy, preview: &Preview, target: &Target) -> Self {
         let finding = preview.judge(target).filter(|_| !is_meta_tool(&target.server));
         let deciding_tool = finding.as_ref().and_then(|finding| {
@@ -64,8 +64,9 @@ impl<'p> Verdict<'p> {
             .then(|| format!("{}/{}", deciding_tool.server, deciding_tool.tool));
         let refused_as = finding.as_ref().and_then(|finding| Some(finding.rule?.name()));
         if refused_as.is_some() && outcome != Outcome::Denied {
-            // The gate would refuse the tool although no glob denies it. Either it differs from the
-            // lock, or it is a custom tool and the gate cannot tell which tools it calls.
+            // The gate would refuse the tool although no glob denies it. Either the tool, or one
+            // that it calls, differs from the lock file, or it is a custom tool whose calls the
+            // gate cannot work out.
             let outcome = Outcome::Denied;
             return Self { server, tool, outcome, globs: Vec::new(), through: None, refused_as };
         }

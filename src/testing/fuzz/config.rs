@@ -1,4 +1,4 @@
-//! The fuzz target for the installer's edits to hosts' configs, and a home folder in memory for it.
+//! The fuzz target for the installer's edits to hosts' configs. It uses a home folder in memory.
 
 use std::collections::{BTreeMap, HashSet};
 use std::path::PathBuf;
@@ -40,8 +40,8 @@ pub fn config(input: &str) {
     }
 }
 
-/// Whether a key is repeated, or a string holds a raw line break. Editing such a file must not
-/// panic, but may change its white space.
+/// Whether `node` holds a repeated key, or a string with a raw line break. For such a file the
+/// target checks only that nothing panics, since an edit may change the file's white space.
 fn is_irregular(file: &File, node: &Node) -> bool {
     let mut keys = HashSet::new();
     let repeats_key =
@@ -85,8 +85,8 @@ impl HomeInMemory {
         paths.filter_map(read).collect()
     }
 
-    /// Plans and applies a command for all hosts, and returns how many steps it had. It is a dry
-    /// run, which changes the files in memory and leaves the disk alone.
+    /// Plans and applies `goal` for all hosts, and returns the number of steps. It uses a dry run,
+    /// which changes the files in memory and leaves the disk alone.
     pub fn run(&self, goal: Goal) -> usize {
         self.run_request(&request(goal))
     }

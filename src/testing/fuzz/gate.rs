@@ -19,6 +19,7 @@ use crate::wire::peek::{HeadAndTail, Peek, Role};
 /// Drives a gate, and asserts that each message that the gate writes is one line of JSON.
 struct CheckedGate {
     driver: Driver,
+    /// The id of the latest request that the gate itself has sent, such as a lookup.
     newest_own_id: String,
 }
 
@@ -28,9 +29,8 @@ impl CheckedGate {
         Self { driver, newest_own_id: String::new() }
     }
 
-    /// Runs `step` on the driver, answers the gate's requests for files, and returns the remaining
-    /// effects without the records. A file's text is faked as its own path, so the fuzz input
-    /// controls it, and every entry of slop-mcp's cache holds the one tool `t`.
+    /// Runs `step` on the driver, and answers the gate's requests for files. Returns the other
+    /// effects, except for records.
     fn step(&mut self, step: impl FnOnce(&mut Driver) -> Vec<Effect>) -> Vec<Effect> {
         self.driver.now += Duration::from_millis(1);
         let mut effects = Vec::new();
@@ -45,6 +45,7 @@ impl CheckedGate {
             match effect {
                 Effect::Record(_) => {}
                 Effect::Read(file) => {
+                    // The fake file's content is its path, which the fuzz input controls.
                     let answer = file.answer(|path| FileContent::Text(path.into()));
                     effects.extend(self.handle(Input::File(answer)));
                 }
@@ -91,7 +92,7 @@ impl CheckedGate {
         )
     }
 
-    /// A gate whose conversation has been shown `s/t` with this schema, as the only tool there is.
+    /// A gate whose conversation has been shown one tool, `s/t`, with this schema. No other exists.
     fn knowing(schema: &str) -> Self {
         let mut this = Self::new(Settings::default());
         this.call("get_metadata", r#"{"verbose":true}"#);
@@ -110,7 +111,7 @@ fn is_passed_on(effects: &[Effect]) -> bool {
 
 const LOCK: &[u8] = br#"{"version": 1, "servers": {"s": {"t": {"description": [""]}}}}"#;
 
-/// Derives settings from a number, so that the fuzzer reaches every combination of the modes.
+/// Derives settings from a number, so that different inputs run under different modes.
 fn settings(choice: usize) -> Settings {
     let ask =
         ["s/ask*", "manage_mcps/register"].into_iter().filter_map(|pattern| pattern.parse().ok());
@@ -125,10 +126,13 @@ fn settings(choice: usize) -> Settings {
     }
 }
 
-/// Feeds the lines of `input` to a gate. A line that begins with `<` is from the child. `!r` resets
-/// the conversation, `!h` ends the host, `!c` ends the child, and any other line that begins with
-/// `!` lets time pass until the next deadline. The rest are from the host. In a frame, `$id` stands
-/// for the id of the guard's newest own request.
+/// Feeds the lines of `input` to a gate. A line is from the host, unless it begins with:
+///
+/// - `<`, which marks a line from the child;
+/// - `!r`, `!h` or `!c`, which resets the conversation, ends the host or ends the child;
+/// - any other `!`, which moves the clock to the next deadline.
+///
+/// In a frame, `$id` stands for the id of the latest request that the gate itself has sent.
 pub fn frames(input: &[u8]) {
     let (mut codec, mut buffer, mut chunks) = (LineCodec::new(600), BytesMut::new(), Vec::new());
     for read in input.chunks(1 + input.len() % 97) {
