@@ -23,14 +23,14 @@ pub fn pump(shared: &Shared, child_output: File) -> io::Result<()> {
     while let Some(chunk) = chunks.next() {
         let start = strip_bom(chunk.bytes());
         match chunk {
-            Chunk::Line(_) => whole_line(shared, start)?,
-            _ => long_line(shared, start, &mut chunks)?,
+            Chunk::Line(_) => relay_whole_line(shared, start)?,
+            _ => relay_long_line(shared, start, &mut chunks)?,
         }
     }
     Ok(())
 }
 
-fn whole_line(shared: &Shared, line: &[u8]) -> io::Result<()> {
+fn relay_whole_line(shared: &Shared, line: &[u8]) -> io::Result<()> {
     let input = Input::of_child_line(line, |peek| shared.need(peek), || shared.host_input.sent());
     match shared.submit(input) {
         Route::Forward => {
@@ -46,29 +46,29 @@ fn whole_line(shared: &Shared, line: &[u8]) -> io::Result<()> {
     Ok(())
 }
 
-fn long_line(shared: &Shared, start: &[u8], rest: &mut Chunks<&Blocking>) -> io::Result<()> {
+fn relay_long_line(shared: &Shared, start: &[u8], rest: &mut Chunks<&Blocking>) -> io::Result<()> {
     let peek = Peek::at_start(start);
     let need = shared.need(&peek);
     if need == Need::HeadAndTail && peek.role.is_some() {
-        return stream(shared, start, rest);
+        return stream_line(shared, start, rest);
     }
     let mut held = start.to_vec();
     while held.len() <= shared.max_frame_bytes {
         let chunk = rest.next();
         held.extend_from_slice(chunk.as_ref().map_or(&[], Chunk::bytes));
         if !matches!(chunk, Some(Chunk::Middle(_))) {
-            return whole_line(shared, &held);
+            return relay_whole_line(shared, &held);
         }
     }
     let may_be_json = matches!(held.trim_ascii_start().first(), Some(b'{' | b'['));
     if may_be_json && need != Need::WholeForGuard {
-        return stream(shared, &held, rest);
+        return stream_line(shared, &held, rest);
     }
-    let (ends, _) = read_to_end(&held, rest, |_| Ok(()))?;
+    let (head_and_tail, _) = read_rest_of_line(&held, rest, |_| Ok(()))?;
     let error = FrameError::Oversized(shared.max_frame_bytes);
-    let lost = ChildFrame::Lost { error, bytes: ends.length };
+    let lost = ChildFrame::Lost { error, bytes: head_and_tail.length };
     shared.submit(Input::Child(
-        if may_be_json { ChildFrame::from_head_and_tail(&ends) } else { lost },
+        if may_be_json { ChildFrame::from_head_and_tail(&head_and_tail) } else { lost },
         None,
     ));
     Ok(())
@@ -76,34 +76,34 @@ fn long_line(shared: &Shared, start: &[u8], rest: &mut Chunks<&Blocking>) -> io:
 
 /// Passes a line on as it arrives. The gate is told of the line before the last chunk is written,
 /// so the host cannot act on a reply that the gate does not know of yet.
-fn stream(shared: &Shared, start: &[u8], rest: &mut Chunks<&Blocking>) -> io::Result<()> {
+fn stream_line(shared: &Shared, start: &[u8], rest: &mut Chunks<&Blocking>) -> io::Result<()> {
     let mut frame = shared.to_host.begin_frame()?;
-    let (ends, last) = read_to_end(start, rest, |bytes| frame.write(bytes))?;
+    let (head_and_tail, last) = read_rest_of_line(start, rest, |bytes| frame.write(bytes))?;
     // If there is no last chunk, the child's output ended in the middle of the reply. A newline is
     // added so that the host can read the next frame. The gate is not told of the broken reply, so
     // it later answers the request with an error.
     let Some(last) = last else { return frame.write(b"\n") };
-    shared.submit(Input::Child(ChildFrame::from_head_and_tail(&ends), None));
+    shared.submit(Input::Child(ChildFrame::from_head_and_tail(&head_and_tail), None));
     frame.write(last.bytes())
 }
 
 /// Reads the rest of a line, and gives `pass` every chunk but the last. Returns the line's first
 /// and last bytes as `HeadAndTail`, and the last chunk, which is `None` if the output ended before
 /// a newline.
-fn read_to_end(
+fn read_rest_of_line(
     start: &[u8],
     rest: &mut Chunks<&Blocking>,
-    mut pass: impl FnMut(&[u8]) -> io::Result<()>,
+    mut on_bytes: impl FnMut(&[u8]) -> io::Result<()>,
 ) -> io::Result<(HeadAndTail, Option<Chunk>)> {
-    let mut ends = HeadAndTail::default();
-    ends.push(start);
-    pass(start)?;
+    let mut head_and_tail = HeadAndTail::default();
+    head_and_tail.push(start);
+    on_bytes(start)?;
     for chunk in rest {
-        ends.push(chunk.bytes());
+        head_and_tail.push(chunk.bytes());
         if chunk.bytes().ends_with(b"\n") {
-            return Ok((ends, Some(chunk)));
+            return Ok((head_and_tail, Some(chunk)));
         }
-        pass(chunk.bytes())?;
+        on_bytes(chunk.bytes())?;
     }
-    Ok((ends, None))
+    Ok((head_and_tail, None))
 }

@@ -16,11 +16,11 @@ use crate::wire::peek::HeadAndTail;
 
 /// Runs until the host's input ends, or the child takes no more.
 pub fn pump(shared: &Shared, mut resets: Watcher, mut reloader: Reloader) -> io::Result<()> {
-    let (mut position, mut ends) = (HostBytes::default(), HeadAndTail::default());
+    let (mut position, mut head_and_tail) = (HostBytes::default(), HeadAndTail::default());
     for chunk in Chunks::new(&shared.host_input, shared.max_frame_bytes) {
         position.0 += chunk.bytes().len() as u64;
         let now = Instant::now();
-        reloader.look(shared, now);
+        reloader.reload_if_due(shared, now);
         if resets.was_reset(now) {
             shared.submit(Input::ConversationReset);
         }
@@ -31,11 +31,11 @@ pub fn pump(shared: &Shared, mut resets: Watcher, mut reloader: Reloader) -> io:
                     shared.to_child.begin_frame()?.write(&line)?;
                 }
             }
-            Chunk::Start(start) => ends.push(strip_bom(&start)),
-            Chunk::Middle(middle) => ends.push(&middle),
+            Chunk::Start(start) => head_and_tail.push(strip_bom(&start)),
+            Chunk::Middle(middle) => head_and_tail.push(&middle),
             Chunk::End(end) => {
-                ends.push(&end);
-                let frame = HostFrame::oversized(&take(&mut ends), shared.max_frame_bytes);
+                head_and_tail.push(&end);
+                let frame = HostFrame::oversized(&take(&mut head_and_tail), shared.max_frame_bytes);
                 shared.submit(Input::Host(frame, position));
             }
         }

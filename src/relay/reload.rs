@@ -9,33 +9,33 @@ use crate::gate::Input;
 use crate::gate::settings::Settings;
 use crate::settings::{self, Change, Sources, WatchedLock};
 
-const LOOK_INTERVAL: Duration = Duration::from_secs(1);
+const RELOAD_INTERVAL: Duration = Duration::from_secs(1);
 
 pub struct Reloader {
     sources: Sources,
     lock: WatchedLock,
-    last_look: Instant,
+    last_reload: Instant,
 }
 
 impl Reloader {
     /// Reads the lock file of the working directory's project, if it has one.
     pub fn open(sources: Sources) -> Result<Self, settings::Error> {
         let lock = WatchedLock::open(&std::env::current_dir().unwrap_or_default())?;
-        Ok(Self { sources, lock, last_look: Instant::now() })
+        Ok(Self { sources, lock, last_reload: Instant::now() })
     }
 
     pub fn settings(&self) -> Settings {
         Settings { lock: self.lock.current.clone(), ..self.sources.merge_as_written().gate() }
     }
 
-    /// Reloads the files if `LOOK_INTERVAL` has passed since the last check. This is called before
+    /// Reloads the files if `RELOAD_INTERVAL` has passed since the last check. This is called before
     /// each frame from the host, so an idle guard reads no files, and a call is never judged by
     /// settings that are more than a second old.
-    pub fn look(&mut self, shared: &Shared, now: Instant) {
-        if now.duration_since(self.last_look) < LOOK_INTERVAL {
+    pub fn reload_if_due(&mut self, shared: &Shared, now: Instant) {
+        if now.duration_since(self.last_reload) < RELOAD_INTERVAL {
             return;
         }
-        self.last_look = now;
+        self.last_reload = now;
         let mut changes = self.sources.reload();
         changes.extend(self.lock.reload());
         if !changes.is_empty() {

@@ -27,7 +27,7 @@ pub enum Notice {
     /// The guard has read everything that the host sent, up to the end of its stdin.
     InputEnded,
     /// The host has closed its end of the guard's stdin, though some bytes may still be unread.
-    HostHungUp,
+    HostClosedInput,
     /// The guard's stdin has ended, and each of the host's requests has been answered.
     AllAnswered,
     HostStoppedReading,

@@ -70,7 +70,7 @@ pub fn start(
     // the host has closed the guard's stdin. This thread watches for that instead.
     spawn(shared, "host hangup", |shared| {
         if shared.host_input.wait_for_hangup() {
-            shared.notify(Notice::HostHungUp);
+            shared.notify(Notice::HostClosedInput);
         }
     })
 }

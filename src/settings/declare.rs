@@ -3,7 +3,7 @@
 /// Which files may not set a key: a project's file, or any file. The string is the reason, and
 /// completes the error "a file cannot set `KEY`, which would let it …".
 #[derive(Clone, Copy)]
-pub enum Limit {
+pub enum SourceLimit {
     NotInProject(&'static str),
     FlagOnly(&'static str),
 }
@@ -19,9 +19,9 @@ pub fn key_of(field: &str) -> String {
 macro_rules! declare_settings {
     ($(
         $(#[$($attribute:tt)*])*
-        $name:ident: $flag:ident$(<$item:ty>)? => $merged:ty $(, $limit:ident($reason:literal))?;
+        $name:ident: $flag:ident$(<$item:ty>)? => $merged:ty $(, $limit:ident($risk:literal))?;
     )*) => {
-        use super::declare::{Limit, key_of};
+        use super::declare::{SourceLimit, key_of};
         use super::values::{FlagValue, MergedValue, Row, Rows, ShellLayer, flag_words};
         use crate::gate::policy::Source;
 
@@ -67,9 +67,9 @@ macro_rules! declare_settings {
         }
 
         /// The top-level keys of a file, each with any limit on where it may be set.
-        pub fn keys() -> Vec<(String, Option<Limit>)> {
+        pub fn keys() -> Vec<(String, Option<SourceLimit>)> {
             vec![
-                $((key_of(stringify!($name)), None$(.or(Some(Limit::$limit($reason))))?),)*
+                $((key_of(stringify!($name)), None$(.or(Some(SourceLimit::$limit($risk))))?),)*
                 ("assist".into(), None),
                 ("shell".into(), None),
             ]

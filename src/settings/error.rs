@@ -50,7 +50,7 @@ impl Mistake {
         let before: String =
             before.chars().skip(column.saturating_sub(CONTEXT_CHARACTERS)).collect();
 
-        let [before, marked, after] = [&before, &*marked, &*after].map(first_line_shown);
+        let [before, marked, after] = [&before, &*marked, &*after].map(printable_first_line);
         let gutter = " ".repeat(line.to_string().len());
         let indent = " ".repeat(before.chars().count());
         let underline = "^".repeat(marked.chars().count().max(1));
@@ -62,7 +62,7 @@ impl Mistake {
     }
 }
 
-fn first_line_shown(text: &str) -> String {
+fn printable_first_line(text: &str) -> String {
     let line = text.lines().next().unwrap_or_default();
     escape_controls(&clip(line, CONTEXT_CHARACTERS).replace('\t', " ")).into_owned()
 }

@@ -5,7 +5,7 @@ use std::path::Path;
 use serde::Deserialize;
 use toml_edit::{Document, Item, Key, Table, TableLike};
 
-use super::declare::Limit;
+use super::declare::SourceLimit;
 use super::error::{Error, Mistake};
 use super::keys::{Layer, keys};
 use crate::gate::settings::Discovery;
@@ -65,23 +65,24 @@ fn parse(content: &[u8], owner: Owner) -> Result<Layer, Mistake> {
 fn check_keys(root: &Table, owner: Owner) -> Result<(), Mistake> {
     let keys = keys();
     for (key, limit) in keys.iter().filter(|(key, _)| root.contains_key(key)) {
-        let (file, power, help) = match limit {
-            Some(Limit::FlagOnly(power)) => ("a file", power, format!("give --{key}")),
-            Some(Limit::NotInProject(power)) if owner != Owner::User => {
+        let (file, risk, help) = match limit {
+            Some(SourceLimit::FlagOnly(risk)) => ("a file", risk, format!("give --{key}")),
+            Some(SourceLimit::NotInProject(risk)) if owner != Owner::User => {
                 let help =
                     format!("set it in ~/.config/slop-mcp-guard/config.toml, or give --{key}");
-                ("a project's file", power, help)
+                ("a project's file", risk, help)
             }
             _ => continue,
         };
-        let message = format!("{file} cannot set `{key}`, which would let it {power}");
-        return Err(at_key(root, key, message, &help));
+        let message = format!("{file} cannot set `{key}`, which would let it {risk}");
+        return Err(mistake_at_key(root, key, message, &help));
     }
-    let settable = keys.iter().filter(|(_, limit)| !matches!(limit, Some(Limit::FlagOnly(_))));
+    let settable =
+        keys.iter().filter(|(_, limit)| !matches!(limit, Some(SourceLimit::FlagOnly(_))));
     let names: Vec<&str> = settable.map(|(key, _)| key.as_str()).collect();
     if let Some(key) = unknown_key(root, &names) {
         let message = format!("unknown key `{}`", display_name(key));
-        return Err(at_key(root, key, message, &suggest(key, &names)));
+        return Err(mistake_at_key(root, key, message, &suggest(key, &names)));
     }
     if let Some(shell) = root.get("shell").and_then(Item::as_table_like)
         && let Some(key) = unknown_key(shell, SHELL_KEYS)
@@ -91,7 +92,7 @@ fn check_keys(root: &Table, owner: Owner) -> Result<(), Mistake> {
             true => "move it above the [shell] line".into(),
             false => suggest(key, SHELL_KEYS),
         };
-        return Err(at_key(shell, key, message, &help));
+        return Err(mistake_at_key(shell, key, message, &help));
     }
     Ok(())
 }
@@ -101,11 +102,11 @@ fn check_values(layer: &Layer, root: &Table) -> Result<(), Mistake> {
         && assist != (mode == Discovery::Assist)
     {
         let message = format!("`assist = {assist}` contradicts `discovery = \"{mode}\"`");
-        return Err(at_key(root, "assist", message, "remove it"));
+        return Err(mistake_at_key(root, "assist", message, "remove it"));
     }
     if layer.audit_file.as_ref().is_some_and(|path| path.as_os_str().is_empty()) {
         let message = "`audit-file` is empty".into();
-        return Err(at_key(root, "audit-file", message, "name a file, or remove it"));
+        return Err(mistake_at_key(root, "audit-file", message, "name a file, or remove it"));
     }
     Ok(())
 }
@@ -122,7 +123,7 @@ fn suggest(wrong: &str, known: &[&str]) -> String {
     format!("{guess}\n{NEWER_GUARD}")
 }
 
-fn at_key(table: &dyn TableLike, key: &str, message: String, help: &str) -> Mistake {
+fn mistake_at_key(table: &dyn TableLike, key: &str, message: String, help: &str) -> Mistake {
     let span = table.key(key).and_then(Key::span).unwrap_or_default();
     Mistake { message, span, help: Some(help.into()) }
 }

@@ -58,13 +58,15 @@ fn read_proc(pid: i32, file: &str) -> Option<String> {
 
 /// Reads `PID (NAME) STATE PARENT GROUP …`, in which the name can hold any character.
 fn parse_stat(pid: i32, stat: &str) -> Option<Process> {
-    const THREAD_COUNT: usize = 17;
+    const THREAD_COUNT_FIELD: usize = 17;
     let (name, fields) = stat.split_once('(')?.1.rsplit_once(')')?;
     let fields: Vec<&str> = fields.split_whitespace().collect();
     let [state, parent, group, ..] = fields[..] else { return None };
     // Linux shows a process as a zombie once its first thread has ended, though other threads may
     // still run.
-    if state == "Z" && fields.get(THREAD_COUNT).is_none_or(|count| matches!(*count, "0" | "1")) {
+    if state == "Z"
+        && fields.get(THREAD_COUNT_FIELD).is_none_or(|count| matches!(*count, "0" | "1"))
+    {
         return None;
     }
     Some(Process {

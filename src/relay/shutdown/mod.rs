@@ -188,25 +188,27 @@ impl Shutdown<'_> {
                 // host to read the remaining output only until the last of `KILLS` is due.
                 let [.., last_delay] = delays.map(Duration::from_millis);
                 self.abandon_host_at = self.abandon_host_at.min(self.system.now() + last_delay);
-                self.begin(Cause::Signal, Duration::ZERO);
+                self.begin_stop(Cause::Signal, Duration::ZERO);
                 self.system.act(Action::SignalChild(signal));
             }
             Notice::ChildExited { status } => {
                 self.child_status = Some(status);
                 self.schedule_kills(USUAL_DELAYS);
-                self.begin(Cause::Child, Duration::ZERO);
+                self.begin_stop(Cause::Child, Duration::ZERO);
             }
-            Notice::InputEnded | Notice::HostHungUp => self.begin(Cause::EndOfInput, ANSWER_GRACE),
-            Notice::AllAnswered => self.begin(Cause::EndOfInput, Duration::ZERO),
+            Notice::InputEnded | Notice::HostClosedInput => {
+                self.begin_stop(Cause::EndOfInput, ANSWER_GRACE)
+            }
+            Notice::AllAnswered => self.begin_stop(Cause::EndOfInput, Duration::ZERO),
             Notice::StdoutEnded | Notice::ChildStoppedReading => {
-                self.begin(Cause::Child, Duration::ZERO)
+                self.begin_stop(Cause::Child, Duration::ZERO)
             }
             Notice::HostStoppedReading => {
                 self.abandon_host_at = Duration::ZERO;
-                self.begin(Cause::HostGone, Duration::ZERO);
+                self.begin_stop(Cause::HostGone, Duration::ZERO);
             }
             Notice::Panicked => {
-                self.begin(Cause::GuardFault, Duration::ZERO);
+                self.begin_stop(Cause::GuardFault, Duration::ZERO);
                 // A panic replaces any earlier cause, so that the exit record always shows it.
                 self.cause = Some(Cause::GuardFault);
             }
@@ -215,7 +217,7 @@ impl Shutdown<'_> {
     }
 
     /// Begins the stop, or hastens one that has begun. The first cause is the one that is recorded.
-    fn begin(&mut self, cause: Cause, input_grace: Duration) {
+    fn begin_stop(&mut self, cause: Cause, input_grace: Duration) {
         let now = self.system.now();
         self.close_input_at = self.close_input_at.min(now + input_grace);
         self.abandon_host_at = self.abandon_host_at.min(now + DELIVERY_GRACE);

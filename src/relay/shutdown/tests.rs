@@ -135,7 +135,7 @@ fn a_child_that_ends_with_its_input_gets_no_signal() {
 #[test]
 fn the_end_of_input_alone_ends_a_stubborn_tree() {
     assert_eq!(
-        play(&[(0, Told(Notice::HostHungUp))])[1..6],
+        play(&[(0, Told(Notice::HostClosedInput))])[1..6],
         [
             (3000, Act(CloseChildInput)),
             (4500, Act(SignalChild(TERM))),
@@ -220,7 +220,7 @@ fn happenings() -> impl Strategy<Value = Happening> {
     use Notice::*;
     let notices = [
         InputEnded,
-        HostHungUp,
+        HostClosedInput,
         AllAnswered,
         HostStoppedReading,
         ChildStoppedReading,

@@ -73,7 +73,7 @@ impl Sources {
         let project_file = paths::project_file(directory);
         for path in paths::project_places(directory).into_iter().rev() {
             // `--config` may name the project's file, which then counts as the user's own.
-            if !user_file.as_ref().is_some_and(|user_file| is_same(&path, user_file)) {
+            if !user_file.as_ref().is_some_and(|user_file| is_same_path(&path, user_file)) {
                 let is_projects_own = project_file.as_ref() == Some(&path);
                 sources
                     .add_file(path, if is_projects_own { Owner::Project } else { Owner::Outer })?;
@@ -144,7 +144,7 @@ impl Sources {
     }
 }
 
-fn is_same(one: &Path, other: &Path) -> bool {
+fn is_same_path(one: &Path, other: &Path) -> bool {
     matches!([one, other].map(fs::canonicalize), [Ok(one), Ok(other)] if one == other)
 }
 
@@ -177,13 +177,13 @@ impl SettingsFile {
         Some(Change { file: self.path.clone(), outcome })
     }
 
-    /// Applies all of `content` if `takes_all_keys`, and otherwise only its `deny`, `ask` and
+    /// Applies all of `content` if `applies_all_keys`, and otherwise only its `deny`, `ask` and
     /// `allow`. Returns warnings. If `content` has a mistake, none of it applies, except that an
     /// `Owner::Outer` file still contributes the valid globs of those three keys.
     fn apply(
         &mut self,
         content: Result<Vec<u8>, ReadError>,
-        takes_all_keys: bool,
+        applies_all_keys: bool,
     ) -> Result<Vec<String>, Error> {
         let path = &self.path;
         let layer = match content {
@@ -205,7 +205,7 @@ impl SettingsFile {
                 path.display()
             ));
         }
-        if takes_all_keys {
+        if applies_all_keys {
             self.layers = Vec::from_iter(layer);
         } else if let Some(layer) = layer {
             if self.owner == Owner::Outer && layer != layer.restrictions_beyond(&[]) {
