@@ -1,5 +1,5 @@
 //! Files, paths, streams and processes. What differs between systems is in `unix` and `windows`.
-//! Both offer the same items, and `unix` documents them.
+//! Both modules export the same items, and their general documentation is in `unix`.
 
 pub mod paths;
 #[cfg_attr(unix, path = "unix/mod.rs")]
@@ -17,27 +17,27 @@ pub use platform::*;
 pub use read::{ReadError, read_file};
 use signal_hook::consts as signals;
 
-/// Returns a folder's path as a process that works in it would report it. On Unix such a path has
-/// its links resolved. On Windows it does not, so the path is only made absolute: `canonicalize`
-/// would also put `\\?\` before it.
+/// Returns the path that `current_dir` would give in `folder`. Unix resolves symbolic links in that
+/// path. Windows keeps them, so there the path is only made absolute, which also avoids the `\\?\`
+/// prefix that `canonicalize` adds.
 pub fn as_working_directory(folder: &Path) -> io::Result<PathBuf> {
     if cfg!(windows) { path::absolute(folder) } else { folder.canonicalize() }
 }
 
-/// A file's length and time of change, which show without reading it that the file has changed.
+/// A file's length and modification time. Comparing stamps detects a change without a read.
 pub type Stamp = (u64, Option<SystemTime>);
 
 pub fn stamp(path: &Path) -> Option<Stamp> {
     path.metadata().ok().map(|metadata| (metadata.len(), metadata.modified().ok()))
 }
 
-/// Whether the file has lost its last name, so that nobody could read what is written to it.
+/// Whether the open file has no hard links left, so that nobody could read what is written to it.
 pub fn is_deleted(file: &File) -> bool {
     file.metadata().is_ok_and(|metadata| link_count(&metadata) == 0)
 }
 
-/// Ignores the signals that could stop `install` with only some of its files written. With
-/// `SIGXFSZ` ignored, a write past the limit on file sizes gives an error like any other.
+/// Ignores the signals that could stop `install` with only some of its files written. They include
+/// `SIGXFSZ`, so a write past the file size limit (`ulimit -f`) fails with an ordinary error.
 pub fn ignore_interruptions() {
     #[cfg(unix)]
     let interruptions = [signals::SIGINT, signals::SIGTERM, signals::SIGHUP, signals::SIGXFSZ];

@@ -4,7 +4,7 @@ use std::ffi::OsStr;
 use std::fs;
 use std::path::{Path, PathBuf};
 
-/// How many folders deep `**` in a glob looks. It follows links, so without a limit it could loop.
+/// How many folders deep `**` searches. The search follows links, so it could otherwise loop.
 const MAX_GLOB_DEPTH: usize = 6;
 
 /// Adds a path such as `a/b` to `folder`, with this system's separator throughout.
@@ -12,13 +12,13 @@ pub fn join(folder: &Path, relative: &str) -> PathBuf {
     relative.split_terminator('/').fold(folder.into(), |path, part| path.join(part))
 }
 
-/// `path` without links, if it exists.
+/// Returns `path` with its symbolic links resolved, or unchanged if that fails.
 pub fn real(path: &Path) -> PathBuf {
     fs::canonicalize(path).unwrap_or_else(|_| path.into())
 }
 
-/// The paths under `folder` that match `pattern`. Without a `*` that is the one path, even if it
-/// does not exist.
+/// The existing paths under `folder` that match `pattern`. A pattern with no `*` is simply joined
+/// to `folder`, and the result is returned even if it does not exist.
 pub fn glob(folder: &Path, pattern: &str) -> Vec<PathBuf> {
     if !pattern.contains('*') {
         return vec![join(folder, pattern)];

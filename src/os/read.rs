@@ -22,8 +22,8 @@ pub enum ReadError {
     Other(#[from] io::Error),
 }
 
-/// Reads a regular file of at most `max_mib` MiB. A FIFO or a device is refused unopened, since
-/// reading one could wait for ever, or take bytes that were meant for another reader.
+/// Reads a regular file of at most `max_mib` MiB. A FIFO or a device is rejected before it is
+/// opened, since reading it could block forever, or consume bytes meant for another reader.
 pub fn read_file(path: &Path, max_mib: u64) -> Result<Vec<u8>, ReadError> {
     let max_bytes = max_mib << 20;
     let metadata = fs::metadata(path).map_err(|error| match error.kind() {

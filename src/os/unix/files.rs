@@ -1,4 +1,4 @@
-//! Opening files, and their owners.
+//! Opens files, and handles their owners and links.
 
 use std::fs::{File, Metadata, OpenOptions};
 use std::io;
@@ -8,8 +8,8 @@ use std::path::Path;
 use rustix::fs::OFlags;
 use rustix::io::Errno;
 
-/// Sets the owner and group of `to` to those in `from`. A failure is ignored: only root may change
-/// an owner, and any other user is expected to rewrite only files that are already their own.
+/// Sets the owner and group of `to` to those in `from`. A failure is ignored, because only root may
+/// change an owner, and other users normally rewrite only their own files.
 pub fn copy_owner(from: &Metadata, to: &File) {
     let _ = fchown(to, Some(from.uid()), Some(from.gid()));
 }
@@ -21,8 +21,8 @@ pub fn open_log(path: &Path) -> io::Result<File> {
     let mut options = OpenOptions::new();
     options.append(true).create(true).mode(0o600).custom_flags(flags);
     match options.open(path) {
-        // The FIFO has no reader yet. If it is opened for reading too, it buffers what is written
-        // until a reader comes.
+        // The path is a FIFO with no reader yet. Opening it for reading as well succeeds, and the
+        // FIFO then buffers the writes until a real reader opens it.
         Err(error) if Errno::from_io_error(&error) == Some(Errno::NXIO) => {
             options.read(true).open(path)
         }
@@ -30,12 +30,12 @@ pub fn open_log(path: &Path) -> io::Result<File> {
     }
 }
 
-/// How many names the file has: more than one if it has hard links, and none once it is deleted.
+/// The number of hard links to the file. It is usually 1, and 0 once the file is deleted.
 pub fn link_count(metadata: &Metadata) -> u64 {
     metadata.nlink()
 }
 
-/// Opens for reading, and returns at once even from a FIFO that has no writer.
+/// Opens a file for reading. This does not block, even on a FIFO that has no writer.
 pub fn open_without_waiting(path: &Path) -> io::Result<File> {
     OpenOptions::new().read(true).custom_flags(OFlags::NONBLOCK.bits().cast_signed()).open(path)
 }

@@ -24,8 +24,8 @@ pub fn parent_id() -> Option<u32> {
     Some(std::os::unix::process::parent_id())
 }
 
-/// Returns the id of the parent of process `pid`, and the command line of `pid` itself, with its
-/// arguments joined by spaces.
+/// For the process `pid`, returns its parent's id and its own command line, in which the arguments
+/// are joined by spaces.
 pub fn parent_and_command_line(pid: u32) -> Option<(u32, String)> {
     if !cfg!(target_os = "linux") {
         let line = ps(&["-ww", "-p", &pid.to_string()], &["ppid=", "args="])?;
@@ -46,8 +46,8 @@ fn from_proc() -> Option<Vec<Process>> {
     Some(processes.collect())
 }
 
-/// Whether /proc can be trusted. A sandbox can leave another PID namespace's /proc mounted, whose
-/// ids name the wrong processes.
+/// Whether /proc belongs to this process's PID namespace. A sandbox can leave another namespace's
+/// /proc mounted, and the ids in it would name the wrong processes.
 fn proc_shows_this_namespace() -> bool {
     fs::read_link("/proc/self").is_ok_and(|id| id.as_os_str() == &*std::process::id().to_string())
 }
@@ -56,14 +56,14 @@ fn read_proc(pid: i32, file: &str) -> Option<String> {
     Some(String::from_utf8_lossy(&fs::read(format!("/proc/{pid}/{file}")).ok()?).into())
 }
 
-/// Reads `PID (NAME) STATE PARENT GROUP …`, in which the name can hold any character.
+/// Parses `PID (NAME) STATE PARENT GROUP …`, in which the name can hold any character.
 fn parse_stat(pid: i32, stat: &str) -> Option<Process> {
     const THREAD_COUNT_FIELD: usize = 17;
     let (name, fields) = stat.split_once('(')?.1.rsplit_once(')')?;
     let fields: Vec<&str> = fields.split_whitespace().collect();
     let [state, parent, group, ..] = fields[..] else { return None };
-    // Linux shows a process as a zombie once its first thread has ended, though other threads may
-    // still run.
+    // A zombie is left out unless it still has running threads. Linux shows a process as a zombie
+    // as soon as its main thread has ended.
     if state == "Z"
         && fields.get(THREAD_COUNT_FIELD).is_none_or(|count| matches!(*count, "0" | "1"))
     {
@@ -85,8 +85,8 @@ fn from_ps() -> Option<Vec<Process>> {
 fn ps(options: &[&str], columns: &[&str]) -> Option<String> {
     let mut ps = Command::new("/bin/ps");
     ps.args(options).args(columns.iter().flat_map(|column| ["-o", column]));
-    // `ps` gets a process group of its own, so it is not taken for one of the child's descendants
-    // and signalled with them.
+    // `ps` gets a process group of its own, so that the guard does not mistake it for one of the
+    // child's descendants and signal it.
     let output = ps.stdin(Stdio::null()).process_group(0).output().ok()?;
     Some(String::from_utf8_lossy(&output.stdout).into())
 }

@@ -1,7 +1,7 @@
 //! The signals that the guard handles.
 //!
-//! A signal that was ignored at start gets no handler. It then stays ignored here and in the child,
-//! which is what `nohup` relies on.
+//! A signal that was ignored when the guard started gets no handler. It stays ignored in both the
+//! guard and the child, which is what `nohup` relies on.
 
 use std::process::Command;
 use std::sync::{Arc, LazyLock};
@@ -13,8 +13,8 @@ use tokio::signal::unix::{self, SignalKind, signal};
 
 const HANDLED: [Signal; 5] = [Signal::INT, Signal::TERM, Signal::HUP, Signal::QUIT, Signal::XFSZ];
 
-/// The signals that were ignored when the guard started. Installing a handler hides that, so this
-/// list must be read before any handler is installed.
+/// The signals that were ignored when the guard started. A handler replaces the "ignored" state, so
+/// this list must first be used before any handler is installed.
 static IGNORED_AT_START: LazyLock<Vec<Signal>> = LazyLock::new(|| {
     let ask_sh = || ask_shell(Command::new("/bin/sh"));
     ignored_according_to_proc().or_else(ask_sh).unwrap_or_default()
@@ -58,8 +58,8 @@ impl Signals {
     }
 }
 
-/// Reads the `SigIgn` mask in /proc, whose lowest bit is signal 1. Asking `sigaction` would need
-/// unsafe code.
+/// Finds the ignored signals in the `SigIgn` mask in /proc, whose lowest bit is signal 1. Calling
+/// `sigaction` instead would need unsafe code.
 fn ignored_according_to_proc() -> Option<Vec<Signal>> {
     let status = fs::read_to_string("/proc/self/status").ok()?;
     let mask = status.lines().find_map(|line| line.strip_prefix("SigIgn:"))?;
@@ -67,9 +67,9 @@ fn ignored_according_to_proc() -> Option<Vec<Signal>> {
     Some(HANDLED.into_iter().filter(|signal| (mask >> (signal.as_raw() - 1)) & 1 == 1).collect())
 }
 
-/// Finds the ignored signals on a system without /proc. A shell traps each signal and sends it to
-/// itself. POSIX forbids a shell to trap a signal that it inherited as ignored, so a signal whose
-/// trap prints nothing is an ignored one.
+/// Finds the ignored signals on a system without /proc. It runs a shell that sets a trap to print
+/// each signal's number, and then sends itself that signal. POSIX forbids a shell to trap a signal
+/// that it inherited as ignored, so the numbers that are not printed are the ignored signals.
 fn ask_shell(mut shell: Command) -> Option<Vec<Signal>> {
     let script = r#"for number do trap "echo $number" $number; kill -$number $$; done; exit 0"#;
     let numbers = HANDLED.map(|signal| signal.as_raw().to_string());

@@ -24,8 +24,8 @@ pub fn wait_for_room(file: &File, timeout: Duration) {
     let _ = poll(&mut [PollFd::new(file, PollFlags::OUT)], timeout.as_ref());
 }
 
-/// Waits until the writer closes its end, even if unread input remains. Returns false at once for a
-/// stream that cannot be watched.
+/// Waits until the writer closes its end, even if unread input remains, and returns true. Returns
+/// false if `poll` fails or cannot watch the stream.
 pub fn wait_for_hangup(file: &File) -> bool {
     #[cfg(target_os = "linux")]
     let hangup = PollFlags::HUP | PollFlags::RDHUP;
@@ -36,7 +36,7 @@ pub fn wait_for_hangup(file: &File) -> bool {
     watched[0].revents().intersects(hangup)
 }
 
-/// The number of bytes that wait to be read, or 0 if the system cannot tell.
+/// The number of bytes waiting to be read, or 0 if the system cannot tell.
 pub fn unread_bytes(file: &File) -> u64 {
     rustix::io::ioctl_fionread(file).unwrap_or(0)
 }

@@ -1,9 +1,9 @@
 //! Starts, tracks and signals the tree, which is the child and those of its descendants that have
 //! not become daemons.
 //!
-//! The tree stays in the host's process group, as it would without the guard. So a prompt at the
-//! terminal works, and a host that kills its group leaves nothing behind. The price is that members
-//! are signalled one by one, since a signal to the group would hit the host.
+//! The tree stays in the host's process group, as it would without the guard. So a server can
+//! prompt at the terminal, and a host that kills its group leaves nothing behind. The price is that
+//! the tree's members must be signalled one by one, since a signal to the group would hit the host.
 
 use std::collections::HashSet;
 use std::ffi::OsStr;
@@ -36,10 +36,10 @@ struct Family {
     guard: i32,
     child: i32,
     /// Children that the guard's process had before it started the child, such as `tee` in
-    /// `guard 2> >(tee log)`. They are not in the tree, so they are never signalled.
+    /// `slop-mcp-guard 2> >(tee log)`. They are not in the tree, so they are never signalled.
     strangers: Vec<i32>,
-    /// The members at the last listing. On macOS an orphan's parent becomes init, so only this set
-    /// shows that the orphan belongs to the tree.
+    /// The tree's members at the last listing. On macOS an orphan's parent becomes init, so only
+    /// this set shows that the orphan belongs to the tree.
     members: HashSet<i32>,
 }
 
@@ -47,9 +47,9 @@ impl Tree {
     pub fn spawn(mut command: Command) -> io::Result<Self> {
         let guard = std::process::id().cast_signed();
         let strangers = if has_children() { children_of(guard) } else { Vec::new() };
-        // On Linux the guard asks to become the parent of orphaned descendants, so that it can
-        // still find them. If a sandbox forbids that, it knows only the orphans that it listed
-        // while their parents were alive.
+        // On Linux the guard asks to adopt orphaned descendants, so that it can still find them. If
+        // a sandbox forbids that, the guard finds an orphan only if it was listed before its parent
+        // died.
         #[cfg(target_os = "linux")]
         let _ = rustix::process::set_child_subreaper(Some(rustix::process::getpid()));
         let deaths = unix::signal(SignalKind::child())?;
@@ -62,11 +62,12 @@ impl Tree {
         self.family.child.cast_unsigned()
     }
 
-    /// Waits until the child or an adopted orphan ends. Returns the exit status if it was the
-    /// child, with 128 + N for signal N.
+    /// Waits until the child or an adopted orphan ends. Returns the child's exit status, which is
+    /// 128 + N if signal N ended it, or `None` for an orphan.
     pub async fn next_death(&mut self) -> Option<i32> {
-        // If the host left SIGCHLD blocked, the signal never arrives. The end of the child's output
-        // then makes the caller come back here, and this check finds that the child has ended.
+        // The child is checked before the wait, because SIGCHLD never arrives if the host left it
+        // blocked. The supervisor calls this again when the child's output ends, so the exit is
+        // still noticed.
         if let Some(status) = self.reap() {
             return Some(status);
         }
@@ -83,8 +84,7 @@ impl Tree {
         self.child_status.is_some() && self.list().is_empty()
     }
 
-    /// Does nothing once the child has been reaped, because another process may have its id by
-    /// then.
+    /// Signals the child, unless it has been reaped and another process may have its id.
     pub fn signal_child(&self, signal: i32) {
         if self.child_status.is_none() {
             send(self.family.child, Signal::from_named_raw(signal).unwrap_or(Signal::TERM));
@@ -125,14 +125,14 @@ impl Tree {
         self.family.select(processes::list())
     }
 
-    /// Collects the processes that have ended. Returns the child's status if the child is one of
-    /// them.
+    /// Reaps the processes that have ended. Returns the child's status if this call reaped the
+    /// child.
     fn reap(&mut self) -> Option<i32> {
         let was_running = self.child_status.is_none();
         let child = Pid::from_raw(self.family.child);
-        // On Linux the guard adopts orphans, so it collects any process that has ended. Elsewhere
-        // it collects only the child: any other process is a `ps` that the guard ran, and the code
-        // that ran it needs its status.
+        // On Linux the guard adopts orphans, so it reaps any process that has ended. Elsewhere it
+        // reaps only the child, so as not to take the status of a `ps` that other code is waiting
+        // for.
         let next_ended = || {
             if cfg!(target_os = "linux") {
                 wait(WaitOptions::NOHANG)
@@ -169,9 +169,9 @@ impl Family {
                 break;
             }
         }
-        // A descendant outside the host's process group counts as a daemon, and is left alone. A
-        // group that the child leads still belongs to the tree, because a wrapper such as `timeout`
-        // moves itself and its command into a new group.
+        // A descendant is a member if it is in the host's process group, or in a group that the
+        // child leads. The child leads a group if it is a wrapper such as `timeout`. Any other
+        // descendant counts as a daemon, and is left alone.
         processes.retain(|process| {
             descendants.contains(&process.pid)
                 && (Some(process.group) == host_group || process.group == self.child)
@@ -193,7 +193,7 @@ fn children_of(parent: i32) -> Vec<i32> {
 
 fn send(pid: i32, signal: Signal) {
     if let Some(pid) = Pid::from_raw(pid) {
-        // This fails if the process has ended, or runs as another user. Neither can be helped.
+        // The error is ignored. It means that the process has ended, or runs as another user.
         let _ = kill_process(pid, signal);
     }
 }
@@ -211,7 +211,8 @@ mod tests {
         Family { guard: GUARD, child: CHILD, strangers: vec![STRANGER], members: HashSet::new() }
     }
 
-    /// The members among processes given as pid, parent and group, beside the host and the guard.
+    /// Returns the ids of the tree's members in a listing of the host, the guard and `others`. Each
+    /// of `others` is `(pid, parent, group)`.
     fn members(family: &mut Family, others: &[(i32, i32, i32)]) -> Vec<i32> {
         let all = [(HOST, 1, HOST), (GUARD, HOST, HOST)].iter().chain(others);
         let listing =

@@ -1,4 +1,4 @@
-//! Windows: console events and handles. A function does nothing here if Windows has no counterpart.
+//! The Windows implementation. A function that has no counterpart on Windows does nothing.
 
 mod program;
 mod tree;
@@ -13,7 +13,7 @@ pub use program::command;
 use tokio::signal::windows::{CtrlBreak, CtrlC, CtrlClose, ctrl_break, ctrl_c, ctrl_close};
 pub use tree::Tree;
 
-/// Windows cannot wait for a non-blocking pipe, so a read or write is retried after this long.
+/// Windows cannot poll a non-blocking pipe, so a read or write is retried after this long.
 const RETRY_INTERVAL: Duration = Duration::from_millis(1);
 
 /// Listens for the console events that ask the guard to stop.
@@ -45,7 +45,7 @@ pub fn wait_for_room(_file: &File, timeout: Duration) {
     std::thread::sleep(timeout.min(RETRY_INTERVAL));
 }
 
-/// On Unix, writing past `ulimit -f` raises a signal that ends the process. Windows has none.
+/// Does nothing, since Windows has neither `ulimit -f` nor a signal for exceeding that limit.
 pub fn survive_file_size_limit() -> io::Result<()> {
     Ok(())
 }
@@ -64,8 +64,8 @@ pub fn open_log(path: &Path) -> io::Result<File> {
     OpenOptions::new().append(true).create(true).open(path)
 }
 
-/// Stable Rust cannot count a file's links on Windows. So the guard does not notice that a file has
-/// hard links, or that an open one was deleted.
+/// Always returns 1, because stable Rust cannot count a file's links on Windows. So the guard does
+/// not notice that a file has hard links, or that an open file was deleted.
 pub fn link_count(_: &Metadata) -> u64 {
     1
 }
@@ -74,10 +74,11 @@ pub fn open_without_waiting(path: &Path) -> io::Result<File> {
     File::open(path)
 }
 
-/// Nothing needs copying, because a new file inherits its access rights from its folder.
+/// Does nothing, because a new file inherits its access rights from its folder.
 pub fn copy_owner(_: &Metadata, _: &File) {}
 
-/// Windows tells a process its parent only through unsafe calls, which this crate forbids.
+/// Always returns `None`. On Windows, finding the parent needs unsafe code, which this crate
+/// forbids.
 pub fn parent_id() -> Option<u32> {
     None
 }

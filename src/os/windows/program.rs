@@ -1,4 +1,4 @@
-//! Finds the file that a command's name stands for.
+//! Resolves a command's name to a program file.
 
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
@@ -24,9 +24,8 @@ fn find(program: &Path, search_path: &OsStr) -> Option<PathBuf> {
     folders.find_map(|folder| with_ending(&folder.join(program)))
 }
 
-/// Finds the file at `path` that has one of `ENDINGS`, adding the ending if necessary. Other files
-/// are skipped, because npm puts a shell script `npx`, which Windows cannot start, beside
-/// `npx.cmd`.
+/// Returns `path` if it is a file with one of `ENDINGS`, or else tries appending each ending. Other
+/// files are skipped: beside `npx.cmd`, npm puts a shell script `npx` that Windows cannot start.
 fn with_ending(path: &Path) -> Option<PathBuf> {
     let given = path.extension().unwrap_or_default();
     if ENDINGS.iter().any(|ending| given.eq_ignore_ascii_case(ending)) && path.is_file() {

@@ -19,8 +19,9 @@ pub struct Tree {
     child: Child,
     child_id: u32,
     has_child_ended: bool,
-    /// The job object that holds the child and its descendants, so dropping it kills them all. It
-    /// is `None` after that, or if the child could not be added, as when it had already ended.
+    /// The job object that holds the child and its descendants. Dropping it kills them all. This is
+    /// `None` after `kill_all`, or if the child could not be added, for example because it had
+    /// ended.
     job: Option<Job>,
 }
 
@@ -51,8 +52,7 @@ impl Tree {
         Some(status.ok().and_then(|status| status.code()).unwrap_or(1))
     }
 
-    /// Unix has to note the tree's processes before their parents die. Windows tracks them in the
-    /// job.
+    /// Does nothing, because on Windows the job object already tracks the tree's processes.
     pub fn remember_members(&mut self) {}
 
     pub fn is_empty(&mut self) -> bool {
@@ -60,8 +60,8 @@ impl Tree {
         self.has_child_ended && members.unwrap_or_default().is_empty()
     }
 
-    /// Windows has no signals. It sends a console event to the child as well as to the guard, and
-    /// closing the child's input is the only other way to ask it to stop.
+    /// Does nothing, since Windows has no signals. A console event such as Ctrl+C reaches the child
+    /// directly, and the only other way to ask the child to stop is to close its input.
     pub fn signal_child(&self, _signal: i32) {}
 
     /// Kills only the child. A job does not list its members' names, so a slop-mcp behind a
