@@ -12,11 +12,10 @@ use crate::wire::codec::Chunk;
 use crate::wire::message::FrameError;
 use crate::wire::peek::{HeadAndTail, Peek};
 
-/// A line up to this long is read whole before it is passed on. A longer one is passed on as it
-/// arrives, unless the gate has to read it.
+/// A line up to this long is read whole before it is passed on. `relay_long_line` handles the rest.
 const WHOLE_LINE_BYTES: usize = 32 << 10;
 
-/// Runs until the child's output ends, or the host takes no more.
+/// Runs until the child's output ends, or a write to the host fails.
 pub fn pump(shared: &Shared, child_output: File) -> io::Result<()> {
     let child_output = Blocking(child_output);
     let mut chunks = Chunks::new(&child_output, WHOLE_LINE_BYTES);
@@ -46,6 +45,8 @@ fn relay_whole_line(shared: &Shared, line: &[u8]) -> io::Result<()> {
     Ok(())
 }
 
+/// Streams a long line to the host if its head and tail are enough for the gate. Otherwise the line
+/// is collected in memory, up to `max_frame_bytes`.
 fn relay_long_line(shared: &Shared, start: &[u8], rest: &mut Chunks<&Blocking>) -> io::Result<()> {
     let peek = Peek::at_start(start);
     let need = shared.need(&peek);
@@ -60,6 +61,8 @@ fn relay_long_line(shared: &Shared, start: &[u8], rest: &mut Chunks<&Blocking>) 
             return relay_whole_line(shared, &held);
         }
     }
+    // The line is too large to hold. It is streamed to the host unread, unless it is not JSON or it
+    // answers the guard's own request, in which case it is discarded.
     let may_be_json = matches!(held.trim_ascii_start().first(), Some(b'{' | b'['));
     if may_be_json && need != Need::WholeForGuard {
         return stream_line(shared, &held, rest);
@@ -74,22 +77,22 @@ fn relay_long_line(shared: &Shared, start: &[u8], rest: &mut Chunks<&Blocking>) 
     Ok(())
 }
 
-/// Passes a line on as it arrives. The gate is told of the line before the last chunk is written,
-/// so the host cannot act on a reply that the gate does not know of yet.
+/// Passes a line on as it arrives. The gate is given the line's head and tail before the last chunk
+/// is written, so the host cannot act on a reply that the gate has not seen yet.
 fn stream_line(shared: &Shared, start: &[u8], rest: &mut Chunks<&Blocking>) -> io::Result<()> {
     let mut frame = shared.to_host.begin_frame()?;
     let (head_and_tail, last) = read_rest_of_line(start, rest, |bytes| frame.write(bytes))?;
     // If there is no last chunk, the child's output ended in the middle of the reply. A newline is
-    // added so that the host can read the next frame. The gate is not told of the broken reply, so
-    // it later answers the request with an error.
+    // added so that the host can read the next frame. The gate never sees the broken reply, so the
+    // request stays open and is later answered with an error.
     let Some(last) = last else { return frame.write(b"\n") };
     shared.submit(Input::Child(ChildFrame::from_head_and_tail(&head_and_tail), None));
     frame.write(last.bytes())
 }
 
-/// Reads the rest of a line, and gives `pass` every chunk but the last. Returns the line's first
-/// and last bytes as `HeadAndTail`, and the last chunk, which is `None` if the output ended before
-/// a newline.
+/// Reads the rest of a line. Calls `on_bytes` with `start`, and with each chunk before the one that
+/// holds the newline. Returns the line's head and tail, and that last chunk, which is `None` if the
+/// output ended before a newline.
 fn read_rest_of_line(
     start: &[u8],
     rest: &mut Chunks<&Blocking>,

@@ -1,6 +1,6 @@
 //! The guard's stdin, with a count of the bytes that the host has sent. The gate uses the count to
-//! tell whether a call was sent before the reply that showed its tool's schema. Such a call was
-//! written without the schema, so it is still blind.
+//! tell whether the host sent a call before it got the reply with that tool's schema. If so, the
+//! model wrote the call without seeing the schema, and the call is blind.
 
 use std::io::{self, Read};
 use std::sync::atomic::{AtomicU64, Ordering::SeqCst};
@@ -18,8 +18,8 @@ impl HostInput {
         Ok(Self { stream: Blocking(os::duplicate(io::stdin())?), read: AtomicU64::new(0) })
     }
 
-    /// The bytes that the host has written, including unread ones. A concurrent read can make the
-    /// count too low, but never too high.
+    /// How many bytes the host has written, including those that the guard has not read yet. A
+    /// concurrent read can make the count too low, but never too high.
     pub fn sent(&self) -> HostBytes {
         let read = self.read.load(SeqCst);
         HostBytes(read + os::unread_bytes(&self.stream.0))

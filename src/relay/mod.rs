@@ -1,8 +1,8 @@
 //! Starts the child and moves bytes between it and the host. Every decision is left to the gate.
 //!
 //! Each direction has a thread that blocks on its own stream, so relaying is as cheap as in `cat`.
-//! A tokio runtime on the main thread waits for the child's exit, for signals, and for the
-//! deadlines of stopping.
+//! The main thread runs the supervisor, which waits on tokio for the child's exit, for signals, and
+//! for the deadlines of the stop sequence.
 
 mod from_child;
 mod from_host;
@@ -44,8 +44,8 @@ use crate::reset;
 use crate::settings::{self, LogFormat, Merged, Sources};
 use crate::slop::config;
 
-/// How long the guard waits at its exit for the audit file to take the last record. It then waits
-/// as long again for stderr.
+/// At exit, the guard waits up to this long for its last record to be written to the audit file,
+/// and up to this long again for stderr to be flushed.
 const SINK_TIMEOUT: Duration = Duration::from_millis(250);
 
 #[derive(Debug, thiserror::Error)]
@@ -70,8 +70,8 @@ impl StartError {
     }
 }
 
-/// Relays until the child has ended, and returns the status to exit with. `merged` holds the
-/// settings that came from `sources`, whose files the relay reads again as it runs.
+/// Relays until the child has ended, and returns the status to exit with. `merged` is the result of
+/// merging `sources`. The relay keeps `sources` in order to reload the settings files.
 pub fn run(
     program: &OsStr,
     arguments: &[OsString],
@@ -86,8 +86,8 @@ pub fn run(
     let usual_format = if io::stderr().is_terminal() { LogFormat::Text } else { LogFormat::Json };
     let stderr = audit::start(merged.log_format.value.or(Some(usual_format)), audit_file)?;
     let signals = Signals::listen()?;
-    // On macOS, starting the watcher for conversation resets runs `ps`. That must be over before
-    // the child starts, or `ps` could be mistaken for one of the child's descendants.
+    // This watcher, which notices `/clear` and compactions, has to start before the child. On macOS
+    // starting it runs `ps`, which could otherwise be mistaken for one of the child's descendants.
     let resets = reset::Watcher::start();
     let child_started = Timestamp::now();
     let (tree, [child_input, child_output, child_errors]) = spawn(program, arguments)?;
@@ -132,7 +132,7 @@ fn spawn(program: &OsStr, arguments: &[OsString]) -> Result<(Tree, [File; 3]), S
 
 fn new_gate(settings: Settings) -> Gate {
     // slop-mcp can offer command-line programs as tools, and reads the files that define them only
-    // as it starts. The guard also reads them only once, so that both ignore a later edit.
+    // at startup. The guard does the same, so that a later edit cannot make the two disagree.
     let cli_tools = config::cli_tools(&config::read_cli_files(Path::new(".")));
     Gate::new(settings, &cli_tools, RandomState::new().hash_one(process::id()), Instant::now())
 }
@@ -151,7 +151,7 @@ fn record_start(program: &OsStr, merged: &Merged, child_pid: u32) {
     }));
 }
 
-/// A thread writes the record, so that a stalled audit file cannot keep the guard from exiting.
+/// Writes the exit record on a separate thread, so that a stalled audit file cannot block the exit.
 fn record_exit(status: i32, cause: Cause) {
     let (sender, written) = mpsc::channel();
     let write = move || {

@@ -1,9 +1,9 @@
 //! A stream that the guard writes to: the host's input, or the child's.
 //!
-//! A pump writes the frames that it forwards on its own thread, so no other thread has to wake.
-//! Refusals and the guard's other messages are queued for a writer thread instead. If the pump that
-//! reads from the host wrote a refusal while the host was itself blocked on a write, each would
-//! wait for the other to read.
+//! A pump writes forwarded frames itself, so no other thread has to wake. Refusals and the guard's
+//! other messages are queued for a writer thread instead, to avoid a deadlock. If the pump from the
+//! host wrote a refusal while the host was blocked writing to the guard, each would wait for the
+//! other to read.
 
 use std::collections::VecDeque;
 use std::fs::File;
@@ -79,7 +79,7 @@ impl Outlet {
         self.queue_changed.notify_all();
     }
 
-    /// Whether a write is under way. It stays true while the other side is too slow to read.
+    /// Whether a write is in progress, including one that is blocked because the reader is slow.
     pub fn is_writing(&self) -> bool {
         self.is_writing.load(Relaxed)
     }
@@ -123,8 +123,8 @@ impl FrameWriter<'_> {
     }
 }
 
-/// Locks `mutex` even if it is poisoned. A panic already stops the guard, and the other threads
-/// need the lock to answer open requests before it exits.
+/// Locks `mutex` even if it is poisoned. After a panic the guard is already stopping, and the other
+/// threads need the lock to answer open requests before the exit.
 pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

@@ -37,8 +37,8 @@ impl<R: Read> Chunks<R> {
         let count = self.source.read(&mut self.buffer[held..]).unwrap_or(0);
         self.buffer.truncate(held + count);
         self.ended = count == 0;
-        // A read that filled the buffer suggests that much more is waiting, so the next read is
-        // four times as large. Otherwise its size follows the amount that was just read.
+        // A read that got all it asked for suggests that much more is waiting, so the next read is
+        // four times as large. Otherwise the next read asks for 1.5 times what this one got.
         self.read_size = if count == self.read_size { count * 4 } else { count + count / 2 }
             .clamp(SMALL_READ, LARGE_READ);
     }

@@ -1,4 +1,4 @@
-//! Gives the gate new settings when their files or the lock file change.
+//! Gives the gate new settings when a settings file or the lock file changes.
 
 use std::time::{Duration, Instant};
 
@@ -25,12 +25,13 @@ impl Reloader {
     }
 
     pub fn settings(&self) -> Settings {
+        // The gate does not use `audit-file`, so this skips `merge`, which resolves that path.
         Settings { lock: self.lock.current.clone(), ..self.sources.merge_as_written().gate() }
     }
 
-    /// Reloads the files if `RELOAD_INTERVAL` has passed since the last check. This is called before
-    /// each frame from the host, so an idle guard reads no files, and a call is never judged by
-    /// settings that are more than a second old.
+    /// Reloads the files if `RELOAD_INTERVAL` has passed since the last reload. It is called before
+    /// each frame from the host, and not on a timer. So an idle guard reads no files, and yet a new
+    /// call is never judged by settings that are more than a second old.
     pub fn reload_if_due(&mut self, shared: &Shared, now: Instant) {
         if now.duration_since(self.last_reload) < RELOAD_INTERVAL {
             return;
@@ -47,8 +48,8 @@ impl Reloader {
     }
 }
 
-/// Writes a `settings` record to the audit for a changed file. An error's text can quote the file's
-/// content, so it goes to stderr and is kept out of the record.
+/// Reports a changed file with a `settings` record in the audit. Warnings and errors go only to
+/// stderr, since an error can quote the file's content.
 fn report(shared: &Shared, Change { file, outcome }: Change) {
     let (outcome, messages) = match outcome {
         Ok(warnings) => (SettingsOutcome::Applied, warnings),

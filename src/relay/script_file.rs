@@ -1,4 +1,4 @@
-//! Reads a script or a template that a call names.
+//! Reads the file of a script or template, when a call gives it by path.
 
 use std::path::Path;
 

@@ -16,10 +16,10 @@ use crate::slop::discovery::cache;
 use crate::wire::peek::Peek;
 
 /// An event that may begin or advance the stop sequence. No thread sends the same notice twice, so
-/// their channel needs no limit.
+/// the channel for notices can safely be unbounded.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Notice {
-    /// The guard has got a signal that asks it to stop.
+    /// The guard has received a signal that asks it to stop.
     Signal(i32),
     ChildExited {
         status: i32,
@@ -59,7 +59,7 @@ pub struct Shared {
     pub stderr: Arc<Stderr>,
     pub max_frame_bytes: usize,
     pub child_started: Timestamp,
-    /// Carries the times at which the gate wants to be woken, to the thread that waits for them.
+    /// Tells the "deadlines" thread when the gate wants to be woken.
     pub wake_times: Sender<Instant>,
     pub notices: UnboundedSender<Notice>,
 }

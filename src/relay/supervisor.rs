@@ -1,4 +1,5 @@
-//! Feeds signals, exits and notices to the stop sequence, and carries out its actions.
+//! Feeds events such as signals and the child's exit to the stop sequence in `shutdown`, and
+//! carries out the actions that the sequence asks for.
 //!
 //! Nothing here blocks on a stream, the audit or the gate, so a signal is always handled at once.
 
@@ -32,8 +33,8 @@ impl System for Supervisor<'_> {
         let timeout = deadline.saturating_sub(self.now());
         self.runtime.block_on(async {
             tokio::select! {
-                // `biased` makes signals the first thing checked. A signal to the process group
-                // also ends the child, and the exit record should name the signal as the cause.
+                // `biased` checks for a signal first. A signal to the process group also ends the
+                // child, and the exit record should name the signal as the cause, not the exit.
                 biased;
                 signal = self.signals.next() => Some(Notice::Signal(signal)),
                 Some(notice) = self.notices.recv() => Some(notice),

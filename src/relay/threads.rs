@@ -1,4 +1,4 @@
-//! The threads that move bytes, and what they tell the supervisor.
+//! Starts the relay's threads. They report to the supervisor on the main thread with a [`Notice`].
 
 use std::fs::File;
 use std::io;
@@ -49,8 +49,8 @@ pub fn start(
         }
     })?;
     spawn(shared, "deadlines", move |shared| {
-        // This thread wakes the gate at the time that the gate last asked for. A new time replaces
-        // the one that is being waited for.
+        // This thread wakes the gate at the time that the gate asks for. A new request replaces the
+        // previous one.
         let mut due: Option<Instant> = None;
         loop {
             let left = due.map_or(Duration::MAX, |due| due.duration_since(Instant::now()));
@@ -66,8 +66,8 @@ pub fn start(
         }
         shared.notify(Notice::StderrEnded);
     })?;
-    // While the pump from the host is blocked on a child that does not read, it cannot notice that
-    // the host has closed the guard's stdin. This thread watches for that instead.
+    // This thread notices when the host closes the guard's stdin. The pump from the host cannot see
+    // that while it is blocked on a child that does not read.
     spawn(shared, "host hangup", |shared| {
         if shared.host_input.wait_for_hangup() {
             shared.notify(Notice::HostClosedInput);
@@ -83,8 +83,8 @@ pub fn answer_open_requests(shared: &Arc<Shared>, child_status: i32) -> io::Resu
     })
 }
 
-/// Starts a thread that reports its panic to the supervisor. The thread is never joined, since it
-/// may be blocked on the host forever.
+/// Runs `work` on a new thread, and notifies the supervisor if it panics. The thread is never
+/// joined, since it may be blocked on the host forever.
 fn spawn(
     shared: &Arc<Shared>,
     name: &str,

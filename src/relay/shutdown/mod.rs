@@ -1,9 +1,9 @@
-//! The steps by which the guard stops. They end the tree, which is the child and its descendants.
-//! docs/process.md lists the steps in a table.
+//! The stop sequence: the steps by which the guard ends the tree and exits. The tree is the child
+//! and its descendants, except daemons. docs/process.md describes the steps.
 //!
 //! The steps always come in the order of [`run`]. A [`Notice`] is an event, such as a signal or the
-//! child's exit, and can only bring a step forward or make it needless. All I/O and the clock are
-//! behind [`System`], so the tests can play any timeline.
+//! child's exit. It can make a step happen sooner or become unnecessary, but cannot reorder the
+//! steps. All I/O and the clock are behind [`System`], so the tests can simulate any timeline.
 
 #[cfg(test)]
 mod tests;
@@ -16,7 +16,7 @@ use signal_hook::consts::SIGTERM;
 use super::shared::Notice;
 use crate::audit::fields::Cause;
 
-/// The deadline of a step that nothing has called for yet.
+/// The deadline of a step that has not been scheduled yet.
 const NEVER: Duration = Duration::MAX;
 /// Once the host has closed the guard's stdin, the child has this long to answer open requests.
 const ANSWER_GRACE: Duration = Duration::from_secs(3);
@@ -28,33 +28,36 @@ const DELIVERY_GRACE: Duration = Duration::from_millis(6400);
 const FLUSH_GRACE: Duration = Duration::from_millis(100);
 const OUTPUT_CHECK_INTERVAL: Duration = Duration::from_millis(500);
 
-/// The last three steps. Each is taken only if some process of the tree is still alive.
+/// The three steps that end the tree by force. Each is taken only if a process is still alive.
 ///
-/// slop-mcp closes its servers' inputs one by one, and closes none while a call hangs. Killing
-/// slop-mcp first closes them all at once, which leaves the servers time to save their work.
+/// slop-mcp is killed before its servers so that they can save their work. Left to itself, it
+/// closes their inputs one by one, and closes none while a call hangs. When it is killed, every
+/// server sees its input end at once, and has until the SIGTERM of the next step to finish.
 const KILLS: [Action; 3] = [Action::KillChildAndSlopMcp, Action::TerminateTree, Action::KillTree];
-/// The usual delay of each of `KILLS`, in milliseconds. The last is under 2 s, because Codex and
-/// Gemini CLI kill the guard that long after they have signalled it to stop.
+/// When each of `KILLS` is due, in milliseconds after the child was signalled or exited. The last
+/// delay is under 2 s, because Codex and Gemini CLI kill the guard 2 s after signalling it.
 const USUAL_DELAYS: [u64; 3] = [700, 1200, 1500];
-/// These end within 400 ms, because Claude Code kills the guard that long after its second signal.
+/// The shorter delays that apply once the guard gets a second signal. The last is under 400 ms,
+/// because Claude Code kills the guard 400 ms after sending the second signal.
 const DELAYS_AFTER_SECOND_SIGNAL: [u64; 3] = [0, 250, 300];
 
-/// What the stop sequence needs from outside. Times are counted from any fixed moment.
+/// The I/O and the clock that the stop sequence uses. A time is a duration since some fixed moment.
 pub trait System {
     fn now(&self) -> Duration;
-    /// Waits for a notice until `deadline`. It returns early, without one, if a descendant ends.
+    /// Waits for a notice. Returns `None` at `deadline`, or earlier if a descendant of the child
+    /// ends.
     fn next_notice(&mut self, deadline: Duration) -> Option<Notice>;
     fn is_tree_empty(&mut self) -> bool;
     fn is_writing_to_host(&self) -> bool;
     fn act(&mut self, action: Action);
-    /// Begins to answer each open request with an error. `Notice::HostWriterEnded` follows when
-    /// done.
+    /// Starts answering each open request with an error, and returns without waiting.
+    /// `Notice::HostWriterEnded` arrives once the answers have been written.
     fn answer_open_requests(&mut self, child_status: i32) -> io::Result<()>;
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Action {
-    /// Note the tree's processes now. On macOS they cannot be found once their parent has died.
+    /// Remember which processes are in the tree. On macOS an orphan cannot be traced to it later.
     RememberTree,
     CloseChildInput,
     SignalChild(i32),
@@ -63,7 +66,7 @@ pub enum Action {
     KillTree,
 }
 
-/// Waits for a reason to stop, and takes every step. Returns the exit status and that reason.
+/// Waits for a reason to stop, and runs the stop sequence. Returns the exit status and that reason.
 pub fn run(system: &mut dyn System) -> io::Result<(i32, Cause)> {
     let mut shutdown = Shutdown {
         system,
@@ -99,7 +102,8 @@ struct Shutdown<'s> {
 }
 
 impl Shutdown<'_> {
-    /// Closes the child's input, and later sends it SIGTERM unless it has exited or got a signal.
+    /// Waits until it is time to close the child's input, and closes it. Sends SIGTERM `EXIT_GRACE`
+    /// later, unless the child has exited by then or the guard has passed a signal on to it.
     fn ask_child_to_exit(&mut self) {
         self.wait_for(|_| false, |it| it.close_input_at);
         self.system.act(Action::CloseChildInput);
@@ -121,8 +125,8 @@ impl Shutdown<'_> {
         self.wait_for(|it| it.system.is_tree_empty(), |_| deadline);
     }
 
-    /// Waits for the child's stdout and stderr to end. A detached daemon can keep them open
-    /// forever, so the wait is extended only while a write to the host is under way.
+    /// Waits briefly for the child's stdout and stderr to end. A detached daemon can keep them open
+    /// forever, so the wait for stdout goes on only while the guard is still writing to the host.
     fn pass_on_last_output(&mut self) {
         let start = self.system.now();
         self.wait_for(
@@ -142,9 +146,9 @@ impl Shutdown<'_> {
     }
 
     fn answer_open_requests(&mut self) -> io::Result<()> {
-        // If the host has stopped reading, `HostWriterEnded` has arrived already. That notice is
-        // dropped, because it would make the guard exit before it has written audit records for the
-        // open requests.
+        // Earlier notices are forgotten, because they include `HostWriterEnded` if the host stopped
+        // reading. That would end the wait below at once, and the guard would exit before the open
+        // requests had their audit records.
         self.notices.clear();
         self.system.answer_open_requests(self.child_status.unwrap_or(1))?;
         let earliest = self.system.now() + FLUSH_GRACE;
@@ -155,8 +159,8 @@ impl Shutdown<'_> {
         Ok(())
     }
 
-    /// Handles notices until `is_done` holds, and returns true, or until the deadline, and returns
-    /// false. The deadline is a function, because a notice can bring it forward.
+    /// Handles notices until `is_done` holds or the deadline passes, and returns whether `is_done`
+    /// held. The deadline is a function, because a notice can make it earlier.
     fn wait_for(
         &mut self,
         is_done: impl Fn(&mut Self) -> bool,
@@ -184,8 +188,8 @@ impl Shutdown<'_> {
                     if self.was_signalled { DELAYS_AFTER_SECOND_SIGNAL } else { USUAL_DELAYS };
                 self.was_signalled = true;
                 self.schedule_kills(delays);
-                // A host that sends a signal will soon kill the guard. So the guard waits for the
-                // host to read the remaining output only until the last of `KILLS` is due.
+                // The wait for the host to read the remaining output now ends when the last of
+                // `KILLS` is due, because a host that sends a signal will soon kill the guard.
                 let [.., last_delay] = delays.map(Duration::from_millis);
                 self.abandon_host_at = self.abandon_host_at.min(self.system.now() + last_delay);
                 self.begin_stop(Cause::Signal, Duration::ZERO);
@@ -216,7 +220,8 @@ impl Shutdown<'_> {
         }
     }
 
-    /// Begins the stop, or hastens one that has begun. The first cause is the one that is recorded.
+    /// Begins the stop, or speeds up one that has begun: the child's input will be closed within
+    /// `input_grace`. An earlier cause is kept.
     fn begin_stop(&mut self, cause: Cause, input_grace: Duration) {
         let now = self.system.now();
         self.close_input_at = self.close_input_at.min(now + input_grace);
@@ -227,7 +232,7 @@ impl Shutdown<'_> {
         }
     }
 
-    /// Sets the deadlines of `KILLS`. One that is set already is only ever brought forward.
+    /// Sets the deadlines of `KILLS`, counting from now. An earlier deadline is kept.
     fn schedule_kills(&mut self, delays_ms: [u64; 3]) {
         let now = self.system.now();
         for (deadline, delay_ms) in self.kills_at.iter_mut().zip(delays_ms) {
