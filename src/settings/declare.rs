@@ -1,6 +1,6 @@
 //! The macro that turns the list in `keys.rs` into `Flags`, `Layer` and `Merged`.
 
-/// Which files may not set a key: a project's file, or any file. The string is the reason, and
+/// Forbids a key in a project's file (`NotInProject`) or in every file (`FlagOnly`). The string
 /// completes the error "a file cannot set `KEY`, which would let it …".
 #[derive(Clone, Copy)]
 pub enum SourceLimit {
@@ -8,14 +8,14 @@ pub enum SourceLimit {
     FlagOnly(&'static str),
 }
 
-/// The key of a field: `audit-file` for `audit_file`.
+/// Turns a field's name into its key in a settings file: `audit_file` becomes `audit-file`.
 pub fn key_of(field: &str) -> String {
     field.replace('_', "-")
 }
 
-// A declaration such as `deny: Vec<ToolPattern> => Vec<Glob>;` has its first type matched in two
-// parts, `$flag` (`Vec`) and `$item`. argh has to see the word `Option` or `Vec` to tell an
-// optional flag from a repeated one, and matching one `ty` would hide that word.
+// The flag's type is matched in two parts: `Vec<ToolPattern>` gives `$flag` = `Vec` and `$item` =
+// `ToolPattern`. argh has to see the word `Option` or `Vec` to tell an optional flag from a
+// repeated one, and a single `ty` fragment would hide that word.
 macro_rules! declare_settings {
     ($(
         $(#[$($attribute:tt)*])*
@@ -46,7 +46,7 @@ macro_rules! declare_settings {
             $($(#[$($attribute)*])* pub $name: $flag$(<$item>)?,)*
         }
 
-        /// What one source sets: a file, or the flags.
+        /// The settings from one source, which is a file or the flags. An unset key is `None`.
         #[derive(Clone, Debug, Default, PartialEq, serde::Deserialize)]
         #[serde(default, rename_all = "kebab-case")]
         pub struct Layer {
@@ -60,13 +60,13 @@ macro_rules! declare_settings {
         pub struct Merged {
             $(pub $name: $merged,)*
             pub shell_exempt: Vec<Chosen<globset::Glob>>,
-            /// The files that were read. A later file's single values override an earlier one's.
+            /// The settings files that were read, from the lowest precedence to the highest.
             pub files: Vec<PathBuf>,
             /// Likely mistakes that do not stop the guard, such as an empty `allow`.
             pub warnings: Vec<String>,
         }
 
-        /// The top-level keys of a file, each with any limit on where it may be set.
+        /// Every top-level key, each with its limit on which sources may set it, if it has one.
         pub fn keys() -> Vec<(String, Option<SourceLimit>)> {
             vec![
                 $((key_of(stringify!($name)), None$(.or(Some(SourceLimit::$limit($risk))))?),)*
@@ -76,7 +76,8 @@ macro_rules! declare_settings {
         }
 
         impl Flags {
-            /// Words that [`Self::parse`] reads as these flags, in a fixed order.
+            /// Turns the flags back into command-line arguments, in a fixed order. This is the
+            /// inverse of [`Self::parse`].
             pub fn to_args(&self) -> Vec<String> {
                 [
                     flag_words("assist", &self.assist),
@@ -97,8 +98,8 @@ macro_rules! declare_settings {
         }
 
         impl Merged {
-            /// Merges in the keys of `layer` that `keys.rs` lists. Its single values replace those
-            /// of earlier layers, and its globs are added to theirs.
+            /// Merges in `layer`, except for `assist` and `shell`, which `add` handles. The layer's
+            /// single values replace earlier ones, and its globs are appended to the earlier lists.
             pub(super) fn add_keys(&mut self, layer: Layer, source: &Source) {
                 $(if let Some(value) = layer.$name {
                     self.$name.add(value, source);

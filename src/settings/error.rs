@@ -1,4 +1,4 @@
-//! Why the settings could not be read, with the faulty line quoted and underlined.
+//! Errors in the settings. A mistake in a file is shown with its line quoted and underlined.
 
 use std::io;
 use std::ops::Range;
@@ -7,7 +7,7 @@ use std::path::PathBuf;
 use crate::os::ReadError;
 use crate::text::{clip, escape_controls};
 
-/// How much of a long line is shown on either side of the start of a mistake.
+/// How many characters of a long line are shown before, and after, the start of a mistake.
 const CONTEXT_CHARACTERS: usize = 80;
 
 #[derive(Debug, thiserror::Error)]

@@ -17,13 +17,13 @@ use crate::text::{display_name, strip_bom};
 pub enum Owner {
     User,
     Project,
-    /// A file in a folder above the project's own file, such as that of the repository around a
-    /// submodule. Only its `deny`, `ask` and `allow` apply. A project's file that appears while the
-    /// guard runs gets this owner too, since the agent may have written it.
+    /// A project file other than the nearest one, such as the file of the repository around a
+    /// submodule. Only its `deny`, `ask` and `allow` apply. A project file that is created while
+    /// the guard runs also counts as `Outer`, since the agent may have written it.
     Outer,
 }
 
-/// This text ends the error for an unknown key, since a teammate with a newer guard may have
+/// This hint follows the error for an unknown key, since a teammate with a newer guard may have
 /// written the file.
 const NEWER_GUARD: &str = concat!(
     "If the key is right, the file may be for a newer guard. This one is version ",
@@ -37,8 +37,8 @@ pub fn parse_file(path: &Path, content: &[u8], owner: Owner) -> Result<Layer, Er
     parse(content, owner).map_err(|mistake| mistake.into_error(path.into(), content))
 }
 
-/// The valid globs of `deny`, `ask` and `allow` in a file that has a mistake. There are none if the
-/// file is not TOML.
+/// Salvages the valid globs of `deny`, `ask` and `allow` from a file that has a mistake. The result
+/// is empty if the file is not valid TOML.
 pub fn valid_rules(content: &[u8]) -> Layer {
     let document = Document::parse(String::from_utf8_lossy(strip_bom(content))).ok();
     let globs = |key| {
@@ -61,7 +61,8 @@ fn parse(content: &[u8], owner: Owner) -> Result<Layer, Mistake> {
     Ok(layer)
 }
 
-/// Keys are checked here and not by serde, which could not say which key was meant.
+/// Rejects a key that is unknown, or that this file may not set. The check is not left to serde,
+/// which could not suggest the key that was meant.
 fn check_keys(root: &Table, owner: Owner) -> Result<(), Mistake> {
     let keys = keys();
     for (key, limit) in keys.iter().filter(|(key, _)| root.contains_key(key)) {
@@ -130,7 +131,7 @@ fn mistake_at_key(table: &dyn TableLike, key: &str, message: String, help: &str)
 
 impl From<toml_edit::de::Error> for Mistake {
     fn from(error: toml_edit::de::Error) -> Self {
-        // serde names Rust's types, which mean nothing to the author of a settings file.
+        // serde's messages name Rust types, so they are reworded for the author of a settings file.
         let message = error
             .message()
             .replace("expected a sequence", r#"expected a list of globs in brackets: ["…"]"#)

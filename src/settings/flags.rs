@@ -6,7 +6,8 @@ use super::keys::{Flags, keys};
 use crate::gate::settings::Discovery;
 
 impl Flags {
-    /// Reads the words before `--`. The error holds the text for the user, or the help.
+    /// Parses the arguments before `--`. The error holds a message for the user, or the `--help`
+    /// text.
     pub fn parse(words: &[impl AsRef<str>]) -> Result<Self, EarlyExit> {
         let flags = Self::from_args(&[env!("CARGO_PKG_NAME")], &separate_values(words))?;
         match flags.discovery {
@@ -36,7 +37,7 @@ impl Flags {
     }
 }
 
-/// Makes two words of each `--flag=value`, which argh does not understand.
+/// Splits each `--flag=value` into two arguments, because argh does not understand that form.
 pub fn separate_values(words: &[impl AsRef<str>]) -> Vec<&str> {
     let mut separate = Vec::new();
     for word in words.iter().map(AsRef::as_ref) {

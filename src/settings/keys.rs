@@ -12,8 +12,8 @@ use crate::gate::policy::{Glob, Policy, ToolPattern};
 use crate::gate::settings::{Discovery, Settings};
 
 // A declaration reads `name: type of the flag => type of the merged value`. It may end with
-// `NotInProject` if a project's file cannot set the key, or `FlagOnly` if no file can. The string
-// in either says what the key would let such a file do, and appears in the error.
+// `NotInProject("…")` if a project's file cannot set the key, or `FlagOnly("…")` if no file can.
+// The string goes into the error, and says what a file could do if it were allowed to set the key.
 declare_settings! {
     /// who looks up a schema that the agent has not seen: strict (the agent), assist (the refusal
     /// holds it) or auto (a call that fits it runs at once); default: strict

@@ -20,12 +20,12 @@ pub struct LockFile {
     pub path: PathBuf,
 }
 
-/// The lock that a running guard goes by.
+/// The lock that a running guard enforces. `reload` keeps it up to date with the lock file.
 pub struct WatchedLock {
     pub current: Option<Arc<Lock>>,
     directory: PathBuf,
-    /// The guard looks for a changed lock each second. A lock is too large to read that often, so
-    /// its path and the file's metadata are compared instead.
+    /// The lock file's path, length and modification time at the last check. The guard checks up to
+    /// once a second, and compares these because the file is too large to read that often.
     stamp: Option<(PathBuf, Stamp)>,
 }
 
@@ -51,8 +51,9 @@ impl WatchedLock {
 }
 
 impl LockFile {
-    /// The nearest lock of the project that `directory` is in. If there is none, this is the place
-    /// for one: beside the project's settings, or else at the Git root, or else in `directory`.
+    /// Finds the nearest lock file of the project that `directory` is in. If there is none, returns
+    /// where to create it: beside the project's settings file, or else at the Git root, or else in
+    /// `directory`.
     pub fn find(directory: &Path) -> Self {
         let places = paths::project_places(directory).into_iter();
         let mut locks = places.map(|place| place.with_file_name(NAME));
@@ -64,7 +65,7 @@ impl LockFile {
         Self { path }
     }
 
-    /// This is `None` if there is no such file.
+    /// Reads and parses the lock. Returns `None` if the file does not exist.
     pub fn read(&self) -> Result<Option<Lock>, Error> {
         let unusable = |reason: String| Error::Lock { path: self.path.clone(), reason };
         match os::read_file(&self.path, MAX_MIB) {

@@ -1,7 +1,7 @@
 //! Reads the settings from flags and files, merges them, and remembers where each value came from.
 //!
-//! `keys.rs` declares every setting. `sources` decides which files apply, at the start and when one
-//! changes.
+//! A source is one settings file, or the flags. A layer holds the settings from one source.
+//! `keys.rs` declares every setting, and `sources` decides which files apply.
 
 mod declare;
 mod error;

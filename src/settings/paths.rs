@@ -1,4 +1,4 @@
-//! Where the settings files are, and the paths that settings name.
+//! Finds the settings files, and expands and checks paths in settings such as `audit-file`.
 
 use std::env;
 use std::fs;
@@ -9,12 +9,12 @@ use super::error::Error;
 use crate::os;
 
 /// The user's settings file, relative to the home folder. `XDG_CONFIG_HOME` is ignored, because
-/// Codex starts its servers without most variables. A guard under Codex would otherwise read a
+/// Codex removes it from its servers' environment. A guard under Codex would otherwise read a
 /// different file than a guard in a terminal.
 const USER_FILE: &str = ".config/slop-mcp-guard/config.toml";
 const PROJECT_FILE: &str = ".slop-mcp-guard.toml";
 
-/// With this as `--config`, no user's file is read.
+/// Passing this to `--config` skips the user's settings file.
 pub const NULL_DEVICE: &str = if cfg!(windows) { "NUL" } else { "/dev/null" };
 
 /// The path of the user's settings file. If `HOME` is not set, the system is asked for the
@@ -23,19 +23,19 @@ pub fn user_file() -> Option<PathBuf> {
     env::home_dir().map(|home| os::paths::join(&home, USER_FILE))
 }
 
-/// Windows takes the device's name in any letter case.
+/// Whether `path` is `NULL_DEVICE`. Letter case is ignored, because Windows also accepts `nul`.
 pub fn is_null_device(path: &Path) -> bool {
     path.as_os_str().eq_ignore_ascii_case(NULL_DEVICE)
 }
 
-/// Where a project's file may be, nearest first, up to the root of the outermost repository.
-/// Outside a repository that is only `directory`.
+/// The possible paths of project settings files, in each folder from `directory` up to the root of
+/// the outermost Git repository. Outside a repository, only `directory` is considered.
 pub fn project_places(directory: &Path) -> Vec<PathBuf> {
     places_up_to(directory, repository_roots(directory).last())
 }
 
-/// The project's own settings file, which is the nearest one within the nearest repository. All of
-/// its keys apply, while files further up can only add restrictions.
+/// The project's own settings file: the first one found from `directory` up to the root of the
+/// innermost repository. All of its keys apply, while files further up can only add restrictions.
 pub fn project_file(directory: &Path) -> Option<PathBuf> {
     let places = places_up_to(directory, repository_roots(directory).next());
     places.into_iter().find(|path| is_present(path).unwrap_or(false))
@@ -53,8 +53,8 @@ fn places_up_to(directory: &Path, root: Option<&Path>) -> Vec<PathBuf> {
     folders.map(|folder| folder.join(PROJECT_FILE)).collect()
 }
 
-/// Whether anything exists at `path`. A broken link counts, so that the policy it was meant to hold
-/// is not silently skipped.
+/// Whether anything exists at `path`. A broken link counts as present, so that a settings file
+/// whose link is broken gets reported instead of silently skipped.
 pub fn is_present(path: &Path) -> io::Result<bool> {
     match fs::symlink_metadata(path) {
         Ok(_) => Ok(true),
@@ -65,7 +65,7 @@ pub fn is_present(path: &Path) -> io::Result<bool> {
     }
 }
 
-/// Replaces a leading `~`. Hosts start the guard without a shell that would expand it.
+/// Replaces a leading `~` with the home folder, since hosts start the guard without a shell.
 pub fn expand_home(path: &Path) -> Result<PathBuf, Error> {
     let Ok(rest) = path.strip_prefix("~") else { return Ok(path.into()) };
     env::home_dir().map(|home| home.join(rest)).ok_or_else(|| Error::NoHome(path.into()))
@@ -76,11 +76,13 @@ pub fn is_stderr(path: &Path) -> bool {
     ["/dev/stderr", "/dev/fd/2", "/proc/self/fd/2"].map(Path::new).contains(&path)
 }
 
-/// Fails for stdin and stdout under any name, since a record there would corrupt the protocol.
+/// Rejects an audit file that is the guard's stdin or stdout, under whatever name, since a record
+/// there would corrupt the protocol.
 pub fn check_audit_file(path: &Path) -> Result<(), Error> {
     let streams = [os::duplicate(io::stdin()), os::duplicate(io::stdout())];
     let is_stream = streams.iter().flatten().any(|stream| os::is_same_file(path, stream));
-    // On a terminal, stderr is the same file as stdout, so it has to be allowed by its name.
+    // `/dev/stderr` and `/dev/null` are allowed by name, since either can be the same file as
+    // stdout. On a terminal, for example, stderr and stdout are one file.
     if is_stream && !is_stderr(path) && !is_null_device(path) {
         return Err(Error::AuditIsProtocol(path.into()));
     }

@@ -12,23 +12,25 @@ use crate::gate::policy::{Glob, PatternError, Source, ToolPattern, check_glob_si
 
 /// The type of a flag: `bool`, `Option<T>` or `Vec<T>`.
 pub trait FlagValue {
-    /// The type of the same setting in a file.
+    /// The type of the same setting in a `Layer`, which holds the settings from one file or from
+    /// the flags. It is `T` for `Option<T>`, and otherwise the flag's own type.
     type InLayer;
 
-    /// Gives `None` for a flag that was not given, which leaves the choice to the files.
+    /// Returns `None` if the flag was not given, so that a value from a settings file applies.
     fn into_layer(self) -> Option<Self::InLayer>;
 }
 
-/// The type of a setting after its sources are merged. `Given` is what one source gives.
+/// The type of a setting after its sources are merged. `Given` is its type in a single source.
 pub trait MergedValue<Given> {
     fn add(&mut self, value: Given, source: &Source);
 }
 
-/// A single value. A flag wins over the project's file, which wins over the user's.
+/// The merged value of a setting that is not a list. A flag wins over the project's file, which
+/// wins over the user's file.
 #[derive(Debug, Default)]
 pub struct Chosen<T> {
     pub value: T,
-    /// This is `None` for a default.
+    /// Where the value came from, or `None` if it is the default.
     pub source: Option<Source>,
 }
 
@@ -48,7 +50,7 @@ pub struct ShellLayer {
     pub exempt: Vec<ServerPattern>,
 }
 
-/// A glob for the name or path of a server that the shell may start.
+/// A glob for the name or path of a server that the shell hook lets a command start directly.
 #[derive(Clone, Debug, PartialEq)]
 pub struct ServerPattern(pub globset::Glob);
 
@@ -88,7 +90,7 @@ impl<T> FlagValue for Vec<T> {
     }
 }
 
-/// The words that give `value` to the flag for `key`, such as `--deny a/b --deny c/d`.
+/// The command-line arguments that set `key` to `value`, such as `--deny a/b --deny c/d`.
 pub fn flag_words(key: &str, value: &impl Serialize) -> Vec<String> {
     let flag = format!("--{key}");
     match to_json(value) {
@@ -100,7 +102,7 @@ pub fn flag_words(key: &str, value: &impl Serialize) -> Vec<String> {
     }
 }
 
-/// Only a path that is not UTF-8 cannot be written as JSON. The error's text is then given instead.
+/// Converts `value` to JSON. That fails only for a non-UTF-8 path, which becomes the error's text.
 fn to_json(value: impl Serialize) -> Value {
     serde_json::to_value(value).unwrap_or_else(|error| error.to_string().into())
 }
@@ -111,18 +113,18 @@ impl<T, Given: Into<T>> MergedValue<Given> for Chosen<T> {
     }
 }
 
-/// The globs of all sources add up.
+/// Each source's globs are appended to those of the earlier sources.
 impl MergedValue<Vec<ToolPattern>> for Vec<Glob> {
     fn add(&mut self, patterns: Vec<ToolPattern>, source: &Source) {
-        // Each glob notes which list it came from, because a tool has to match every `allow` list.
-        // A list's id is the position of its first glob, which no other list shares.
+        // Each glob records which list it came from, because a tool has to match a glob in every
+        // `allow` list. A list's id is the index of its first glob in the merged vector.
         let list = self.len();
         let glob = |pattern| Glob { pattern, source: source.clone(), list };
         self.extend(patterns.into_iter().map(glob));
     }
 }
 
-/// How a merged value is shown.
+/// Turns a merged value into rows for the `policy` command.
 pub trait Rows {
     fn rows(&self, key: &str) -> Vec<Row>;
 }

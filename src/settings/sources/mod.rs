@@ -20,7 +20,7 @@ const OUTER_MISTAKE: &str = "That file is further up, so the guard starts all th
 /// The flags, and every place where a settings file is or may appear.
 #[derive(Debug)]
 pub struct Sources {
-    /// The user's file comes first, and then the project's, from the outermost folder inward.
+    /// The user's file comes first. The project files follow, from the outermost folder inward.
     files: Vec<SettingsFile>,
     flags: Layer,
     warnings: Vec<String>,
@@ -30,21 +30,22 @@ pub struct Sources {
 struct SettingsFile {
     path: PathBuf,
     owner: Owner,
-    /// The file has to exist, because `--config` names it.
+    /// Whether a missing file is an error. That is so only for the file that `--config` names.
     is_required: bool,
     /// What the file held at the last read, or why it could not be read. A reload compares
     /// contents, since a quick edit can leave the file's length and modification time as they were.
     seen: Option<Result<Vec<u8>, String>>,
-    /// The settings that this file contributes, with one layer for each version that applies. An
-    /// edit to the user's file replaces its layer. An edit to a project's file adds a layer with
-    /// the new restrictions, so the old ones stay in force.
+    /// The settings that this file contributes. The user's file has at most one layer, which an
+    /// edit replaces. For any other file, each edit adds a layer with just the new restrictions, so
+    /// the old ones stay in force.
     layers: Vec<Layer>,
 }
 
 /// A file that has changed while the guard runs.
 pub struct Change {
     pub file: PathBuf,
-    /// The warnings for the user if the change was applied, or else the error that prevented it.
+    /// `Ok` with any warnings for the user if the change was applied, or `Err` with the reason why
+    /// not.
     pub outcome: Result<Vec<String>, Error>,
 }
 
@@ -54,9 +55,9 @@ pub fn load(flags: &Flags, directory: &Path) -> Result<Merged, Error> {
 }
 
 impl Sources {
-    /// Reads every settings file. A mistake in the user's or the project's file is an error,
-    /// because the guard would otherwise run without that file's policy. A mistake in a file above
-    /// the project's is only a warning, since that file may be another team's.
+    /// Reads every settings file. A mistake in the user's file or the project's own file is an
+    /// error, because the guard would otherwise run without that file's policy. A mistake in an
+    /// `Owner::Outer` file is only a warning, since that file may be another team's.
     pub fn open(flags: &Flags, directory: &Path) -> Result<Self, Error> {
         let mut sources = Self { files: vec![], flags: flags.clone().into(), warnings: vec![] };
         let user_file = match &flags.config {
@@ -72,7 +73,8 @@ impl Sources {
         }
         let project_file = paths::project_file(directory);
         for path in paths::project_places(directory).into_iter().rev() {
-            // `--config` may name the project's file, which then counts as the user's own.
+            // If `--config` names a project file, it was added above as the user's, so it is
+            // skipped.
             if !user_file.as_ref().is_some_and(|user_file| is_same_path(&path, user_file)) {
                 let is_projects_own = project_file.as_ref() == Some(&path);
                 sources
@@ -87,8 +89,8 @@ impl Sources {
         let mut file = SettingsFile { path, owner, is_required, seen: None, layers: Vec::new() };
         let content = file.read();
         if !is_required && let Err(error) = paths::is_present(&file.path) {
-            // The folder cannot be searched, as when `sudo -u` keeps another account's `HOME`. It
-            // most likely holds no settings, so the guard only warns.
+            // The file's folder is not accessible, as when `sudo -u` keeps another account's
+            // `HOME`. The folder most likely holds no settings, so the guard only warns.
             self.warnings.push(format!(
                 "cannot look for {}: {error}. If it exists, its settings do not apply.",
                 file.path.display()
@@ -98,8 +100,8 @@ impl Sources {
                 Ok(warnings) => self.warnings.extend(warnings),
                 Err(error) if owner == Owner::Outer => {
                     self.warnings.push(format!("{error}\n{OUTER_MISTAKE}"));
-                    // With `seen` cleared, the first reload takes the file for changed and reports
-                    // the mistake again, so that it also reaches the audit.
+                    // Clearing `seen` makes the first reload treat the file as changed and report
+                    // the mistake again. Only a reload writes the mistake's record to the audit.
                     file.seen = None;
                 }
                 Err(error) => return Err(error),
@@ -114,8 +116,8 @@ impl Sources {
         self.files.iter_mut().filter_map(SettingsFile::reload).collect()
     }
 
-    /// The settings in force. The flags override the project's file, which overrides the user's.
-    /// Lists of globs add up.
+    /// Returns the settings in force, with the path of `audit-file` resolved and checked. A flag
+    /// wins over the project's file, which wins over the user's file. Lists of globs are combined.
     pub fn merge(&self) -> Result<Merged, Error> {
         let mut merged = self.merge_as_written();
         if let Some(path) = &mut merged.audit_file.value {
@@ -130,7 +132,8 @@ impl Sources {
         Ok(merged)
     }
 
-    /// The settings in force, with `audit-file` as it was written.
+    /// Like [`Self::merge`], but cannot fail, because it leaves the path of `audit-file` as the
+    /// user wrote it: not expanded, resolved or checked.
     pub fn merge_as_written(&self) -> Merged {
         let mut merged = Merged { warnings: self.warnings.clone(), ..Merged::default() };
         for file in self.files.iter().filter(|file| !file.layers.is_empty()) {
@@ -156,9 +159,9 @@ impl SettingsFile {
         content
     }
 
-    /// Applies the file if it has changed. All of the user's file applies, but an edit to a
-    /// project's file can only add restrictions. That is because the agent can edit such a file,
-    /// and could remove the rule that has just stopped its call.
+    /// Applies the file if it has changed. An edit to the `Owner::User` file applies in full. An
+    /// edit to any other file can only add restrictions, because the agent can edit files in the
+    /// project, and could otherwise remove the rule that has just stopped its call.
     fn reload(&mut self) -> Option<Change> {
         let before = self.seen.take();
         let content = self.read();
@@ -177,9 +180,8 @@ impl SettingsFile {
         Some(Change { file: self.path.clone(), outcome })
     }
 
-    /// Applies all of `content` if `applies_all_keys`, and otherwise only its `deny`, `ask` and
-    /// `allow`. Returns warnings. If `content` has a mistake, none of it applies, except that an
-    /// `Owner::Outer` file still contributes the valid globs of those three keys.
+    /// Applies `content` to `layers`, and returns any warnings. With `applies_all_keys`, it
+    /// replaces the layers. Otherwise only its `deny`, `ask` and `allow` are added to them.
     fn apply(
         &mut self,
         content: Result<Vec<u8>, ReadError>,
@@ -189,6 +191,7 @@ impl SettingsFile {
         let layer = match content {
             Ok(content) => {
                 Some(file::parse_file(path, &content, self.owner).inspect_err(|_| {
+                    // A file with a mistake is not applied, except for an outer file's valid rules.
                     if self.owner == Owner::Outer {
                         self.layers
                             .push(file::valid_rules(&content).restrictions_beyond(&self.layers));
@@ -230,13 +233,13 @@ impl Merged {
 }
 
 impl Layer {
-    /// The mode that this source chooses, by `discovery` or by the older key `assist`.
+    /// The mode that this layer sets, through `discovery` or else through the older key `assist`.
     pub fn discovery_mode(&self) -> Option<Discovery> {
         let by_switch = |assist| if assist { Discovery::Assist } else { Discovery::Strict };
         self.discovery.or(self.assist.map(by_switch))
     }
 
-    /// This layer's `deny`, `ask` and `allow`, without what the `earlier` layers hold already.
+    /// Returns only this layer's `deny`, `ask` and `allow`, minus what is already in `earlier`.
     fn restrictions_beyond(&self, earlier: &[Self]) -> Self {
         let new_globs = |list: fn(&Self) -> &Option<Vec<ToolPattern>>| {
             let mut globs = list(self).clone()?;
@@ -245,8 +248,9 @@ impl Layer {
             }
             Some(globs)
         };
-        // A tool has to match every `allow` list, so dropping known globs from a list would refuse
-        // more tools. The list is therefore kept whole, unless an earlier layer has the same one.
+        // An `allow` list is kept whole, or left out if an earlier layer has the same list. A tool
+        // has to match every `allow` list, so removing known globs from one would refuse more
+        // tools.
         let is_allow_new = earlier.iter().all(|layer| layer.allow != self.allow);
         Self {
             deny: new_globs(|layer| &layer.deny),
