@@ -85,7 +85,7 @@ pub fn uninstall(words: &[&str]) -> Result<i32> {
 
 fn change(request: &Request, is_dry_run: bool) -> Result<i32> {
     let mode = if is_dry_run { Mode::DryRun } else { Mode::Write };
-    let output = install::change(request, mode)?;
+    let output = install::install_or_uninstall(request, mode)?;
     Ok(say(&output.to_string(), status_of(&output)))
 }
 

@@ -86,7 +86,7 @@ impl<R: BufRead> Connection<R> {
 
 impl Connection {
     /// Sets the deadline to `timeout` from now. Waiting for a line past it fails with `TimedOut`.
-    pub fn within(&mut self, timeout: Duration) -> &mut Self {
+    pub fn set_timeout(&mut self, timeout: Duration) -> &mut Self {
         self.output.get_mut().deadline = Instant::now() + timeout;
         self
     }

@@ -51,7 +51,7 @@ impl Client {
         let mut client = Self { child, connection, errors };
 
         let name = env!("CARGO_PKG_NAME");
-        match client.connection.within(START_TIMEOUT).initialize(name, json!({})) {
+        match client.connection.set_timeout(START_TIMEOUT).initialize(name, json!({})) {
             Ok(reply) if reply.get("result").is_some() => Ok(client),
             Ok(_) => Err(client.failure("slop-mcp did not start")),
             Err(error) => Err(client.explain(&error, START_TIMEOUT)),
@@ -61,7 +61,7 @@ impl Client {
     /// Calls a tool, and returns the whole reply. The client is still usable after a [`Timeout`].
     pub fn call(&mut self, tool: &str, arguments: Value, timeout: Duration) -> Result<Value> {
         let params = json!({"name": tool, "arguments": arguments});
-        let reply = self.connection.within(timeout).request("tools/call", params);
+        let reply = self.connection.set_timeout(timeout).request("tools/call", params);
         reply.map_err(|error| self.explain(&error, timeout))
     }
 
@@ -92,7 +92,7 @@ impl Drop for Client {
         signal_group(&self.child, rustix::process::Signal::TERM);
         // The server's stdout is read to its end, for at most `STOP_TIMEOUT`. This waits for the
         // server's descendants too, since the pipe stays open while any process holds it.
-        self.connection.within(STOP_TIMEOUT);
+        self.connection.set_timeout(STOP_TIMEOUT);
         while self.connection.receive().is_ok() {}
         // Killing the group is safe: the child is not reaped yet, so its id cannot have been
         // reused.

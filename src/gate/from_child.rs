@@ -16,7 +16,7 @@ impl Gate {
     pub fn need(&self, peek: &Peek) -> Need {
         match (&peek.id, peek.role) {
             // The frame is a request or a notification, not a reply.
-            (_, Some(Role::Call)) => Need::HeadAndTail,
+            (_, Some(Role::RequestOrNotification)) => Need::HeadAndTail,
             (Some(id), Some(_)) if self.own_ids.contains(id) => Need::WholeForGuard,
             (Some(id), Some(_)) if self.requests.needs_whole_reply(id) => Need::Whole,
             (Some(_), Some(_)) => Need::HeadAndTail,

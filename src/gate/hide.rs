@@ -82,7 +82,7 @@ impl Gate {
         // lock, and the entry itself only if the catalog has no definition.
         let trusts_entry = known.is_none() || !matches!(kind, QueryKind::Search);
         known.is_some_and(|known| differs(known.fingerprint()))
-            || (trusts_entry && differs(&Fingerprint::of_entry(entry)))
+            || (trusts_entry && differs(&Fingerprint::of_listed_tool(entry)))
     }
 }
 

@@ -44,7 +44,7 @@ impl<'a> Input<'a> {
         need: impl FnOnce(&Peek) -> Need,
         count_host_bytes: impl FnOnce() -> HostBytes,
     ) -> Self {
-        let peek = Peek::at(line);
+        let peek = Peek::read(line);
         let need = need(&peek);
         // Counting the host's bytes takes a system call. Only a discovery reply needs the count, so
         // it is skipped for any frame that the gate does not read whole.
@@ -78,5 +78,5 @@ pub enum Effect {
     WakeAt(Instant),
     Record(Record<'static>),
     /// The host's input has ended and no request awaits an answer, so close the child's input.
-    AllAnswered,
+    CloseChildInput,
 }

@@ -157,7 +157,7 @@ impl Gate {
                     self.wake_at(Some(until));
                 } else {
                     self.phase = Phase::AllAnswered;
-                    self.emit(Effect::AllAnswered);
+                    self.emit(Effect::CloseChildInput);
                 }
             }
             Phase::AllAnswered => {}

@@ -113,7 +113,7 @@ impl Policy {
 
     /// The `ask` glob that matches `target`. Callers check `denial` first, since a denial overrules
     /// `ask`.
-    pub fn question(&self, target: &Target) -> Option<&Glob> {
+    pub fn ask_glob(&self, target: &Target) -> Option<&Glob> {
         first_match_in_any_case(&self.ask, target)
     }
 
@@ -142,7 +142,7 @@ impl Policy {
     }
 
     /// The `ask` glob that matches a meta-tool's action.
-    pub fn action_question(&self, action: &Target) -> Option<&Glob> {
+    pub fn action_ask_glob(&self, action: &Target) -> Option<&Glob> {
         self.ask.iter().find(|glob| glob.pattern.matches_action(action))
     }
 
@@ -341,7 +341,7 @@ mod tests {
             let (deny, ask, allow) = (globs(&[pattern]), globs(&[pattern]), globs(&["a/b"]));
             let policy = Policy { deny, ask, allow, ..Policy::default() };
             assert_eq!(policy.action_denial(&target(action)).is_some(), matches, "{action}");
-            assert_eq!(policy.action_question(&target(action)).is_some(), matches, "{action}");
+            assert_eq!(policy.action_ask_glob(&target(action)).is_some(), matches, "{action}");
         }
     }
 
@@ -358,7 +358,7 @@ mod tests {
         ] {
             let (list, tool) = (|| globs(&[pattern]), target(name));
             let policy = Policy { deny: list(), ask: list(), exempt: list(), ..Policy::default() };
-            assert!(policy.denial(&tool).is_some() && policy.question(&tool).is_some(), "{name}");
+            assert!(policy.denial(&tool).is_some() && policy.ask_glob(&tool).is_some(), "{name}");
             assert_eq!(policy.exemption(&tool).is_some(), is_exact, "{name}");
             let allowing = Policy { allow: list(), ..Policy::default() };
             assert_eq!(allowing.denial(&tool).is_none(), is_exact, "{name}");
@@ -376,7 +376,7 @@ mod tests {
     #[test]
     fn a_question_names_its_glob_under_any_name_of_the_tool() {
         let policy = Policy { ask: globs(&["db/drop_*", "cli/say"]), ..Policy::default() };
-        let asked = |name| policy.question(&target(name)).map(|glob| glob.pattern.as_str());
+        let asked = |name| policy.ask_glob(&target(name)).map(|glob| glob.pattern.as_str());
         assert_eq!(asked("db/drop_table"), Some("db/drop_*"));
         assert_eq!(asked("cli/cli_say"), Some("cli/say"));
         assert_eq!(asked("db/query"), None);

@@ -58,7 +58,7 @@ impl Rule {
 
     /// Whether breaking this rule means that the agent made a mistake. The other rules, such as
     /// `Denied`, stop even a correct call.
-    pub fn is_mistake(self) -> bool {
+    pub fn is_agents_mistake(self) -> bool {
         self == Self::WrongField || self.is_about_discovery() || self.is_about_parameters()
     }
 

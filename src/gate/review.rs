@@ -53,7 +53,7 @@ impl Gate {
             return;
         };
         let judge = Judge::new(&self.settings, &self.catalog, &self.conversations, &pending);
-        let Some(assessment) = judge.in_hindsight(Discovery::Auto).assess() else { return };
+        let Some(assessment) = judge.for_review(Discovery::Auto).assess() else { return };
         // A failed lookup ends the review, unless it is a `Subject::Metadata` lookup. That kind
         // only refreshes schemas that the catalog already has, so the call can be judged without
         // it.
@@ -82,7 +82,7 @@ impl Gate {
             // tool has since turned out to differ from the lock. Judging again could wrongly allow
             // the call, since the conversation may have seen the schema by now.
             Discovery::Strict if review.broke_a_rule && !differs_from_lock => None,
-            discovery => judge.in_hindsight(discovery).assess(),
+            discovery => judge.for_review(discovery).assess(),
         };
         let enforced = as_configured.map(|assessment| self.if_enforced(&assessment).name());
         let mut faults = Vec::new();

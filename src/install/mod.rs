@@ -24,8 +24,7 @@ use read::{Env, Machine};
 pub use read::{Goal, Request};
 pub use report::Output;
 
-/// Runs `install` or `uninstall`, whichever is the request's goal.
-pub fn change(request: &Request, mode: Mode) -> io::Result<Output> {
+pub fn install_or_uninstall(request: &Request, mode: Mode) -> io::Result<Output> {
     let env = Env::of_this_process()?;
     let machine = Machine::read(&env, request);
     let plans = plan::plan(&machine);

@@ -55,7 +55,7 @@ impl Fingerprint {
 
     /// Hashes `entry`, the JSON object for one tool in a reply from slop-mcp. If the reply leaves
     /// out the input schema, the schema is not compared.
-    pub fn of_entry(entry: Json<'_>) -> Self {
+    pub fn of_listed_tool(entry: Json<'_>) -> Self {
         let description = entry.get("description").and_then(Json::string).unwrap_or_default();
         match entry.get("input_schema") {
             schema if entry.get("override_scope").is_some() => {

@@ -48,7 +48,7 @@ fn relay_whole_line(shared: &Shared, line: &[u8]) -> io::Result<()> {
 /// Streams a long line to the host if its head and tail are enough for the gate. Otherwise the line
 /// is collected in memory, up to `max_frame_bytes`.
 fn relay_long_line(shared: &Shared, start: &[u8], rest: &mut Chunks<&Blocking>) -> io::Result<()> {
-    let peek = Peek::at_start(start);
+    let peek = Peek::read_head(start);
     let need = shared.need(&peek);
     if need == Need::HeadAndTail && peek.role.is_some() {
         return stream_line(shared, start, rest);

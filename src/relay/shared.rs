@@ -86,7 +86,7 @@ impl Shared {
                 Effect::ReadCacheEntry { server } => servers.push(server),
                 Effect::WakeAt(time) => _ = self.wake_times.send(time),
                 Effect::Record(record) => audit::write_soon(record),
-                Effect::AllAnswered => self.notify(Notice::AllAnswered),
+                Effect::CloseChildInput => self.notify(Notice::AllAnswered),
             }
         }
         for file in files {

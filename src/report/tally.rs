@@ -181,7 +181,7 @@ impl Tally {
         {
             row.calls.count(call.decision);
             let is_agents_mistake =
-                call.rule.as_deref().and_then(Rule::named).is_some_and(Rule::is_mistake);
+                call.rule.as_deref().and_then(Rule::named).is_some_and(Rule::is_agents_mistake);
             // A blind call that `--observe` let run may have been right, so `add_review` judges it.
             let awaits_review = call.decision == Decision::Observed && call.is_blind();
             let is_excused = awaits_review || call.reason.as_deref() == Some(SERVER_DOWN);

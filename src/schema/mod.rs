@@ -110,7 +110,7 @@ impl Schema {
 
     /// Finds the first key in `written` that matches a declared top-level key, ignoring case and
     /// separators. Returns both spellings, such as `("dry_run", "dryRun")`.
-    pub fn first_own_key<'w>(
+    pub fn first_matching_key<'w>(
         &self,
         written: impl Iterator<Item = &'w str>,
     ) -> Option<(&'w str, &str)> {

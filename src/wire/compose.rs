@@ -20,7 +20,7 @@ pub fn result(id: &Id, protocol: &Protocol, mut result: Value) -> String {
 /// a result for `call` instead, with the id `question` in its `requestState`.
 pub fn question(question: &Id, call: &Id, protocol: &Protocol, params: &Value) -> String {
     let method = "elicitation/create";
-    if protocol.waits_for_answer() {
+    if protocol.keeps_call_open() {
         return request(question, method, &params.to_string());
     }
     let result = json!({

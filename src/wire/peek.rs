@@ -21,8 +21,7 @@ const MAX_IS_ERROR_KEYS: usize = 8;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Role {
-    /// A request or a notification.
-    Call,
+    RequestOrNotification,
     Result,
     Error,
 }
@@ -36,7 +35,7 @@ pub struct Peek {
 
 impl Peek {
     /// Reads the frame's members until its id and role are known, or the JSON ends or is invalid.
-    pub fn at(frame: &[u8]) -> Self {
+    pub fn read(frame: &[u8]) -> Self {
         Self::match_usual_result(frame).unwrap_or_else(|| Self::parse_any_frame(frame))
     }
 
@@ -59,11 +58,11 @@ impl Peek {
         peek
     }
 
-    /// Like [`Self::at`], but for an incomplete frame. It reads at most [`HEAD_BYTES`].
-    pub fn at_start(start: &[u8]) -> Self {
+    /// Like [`Self::read`], but for an incomplete frame. It reads at most [`HEAD_BYTES`].
+    pub fn read_head(start: &[u8]) -> Self {
         // Cut at a delimiter, so that a truncated number is never mistaken for the id.
         let head = &start[..start.len().min(HEAD_BYTES)];
-        Self::at(&head[..memchr::memrchr2(b',', b':', head).unwrap_or(0)])
+        Self::read(&head[..memchr::memrchr2(b',', b':', head).unwrap_or(0)])
     }
 }
 
@@ -78,7 +77,7 @@ impl<'de> Visitor<'de> for &mut Peek {
         while let Some(key) = map.next_key::<Json<'de>>()? {
             let key = key.string().unwrap_or_default();
             match key.as_ref() {
-                "method" => self.role = Some(Role::Call),
+                "method" => self.role = Some(Role::RequestOrNotification),
                 "result" => self.role = self.role.or(Some(Role::Result)),
                 "error" => self.role = self.role.or(Some(Role::Error)),
                 _ => {}
@@ -120,7 +119,7 @@ impl HeadAndTail {
             let members = reopened_from(&self.tail, br#""id""#, "{")?;
             Id::new(Json::parse(&members)?.get("id")?)
         };
-        let peek = Peek::at_start(&self.head);
+        let peek = Peek::read_head(&self.head);
         Peek { id: peek.id.or_else(last_id), ..peek }
     }
 
@@ -177,7 +176,7 @@ mod tests {
 
     #[test]
     fn reading_stops_at_the_payload() {
-        let peek = Peek::at(br#"{"jsonrpc":"2.0","id":7,"result":{not json"#);
+        let peek = Peek::read(br#"{"jsonrpc":"2.0","id":7,"result":{not json"#);
         assert_eq!(peek.role, Some(Role::Result));
         assert_eq!(id(peek).unwrap(), "7");
     }
@@ -188,7 +187,7 @@ mod tests {
             for rest in [r#","result":{}}"#, r#","error":{}}"#, r#","results":1}"#, ",", ""] {
                 let frame = format!(r#"{{"jsonrpc":"2.0","id":{written_id}{rest}"#);
                 let [quick, parsed] =
-                    [Peek::at, Peek::parse_any_frame].map(|at| at(frame.as_bytes()));
+                    [Peek::read, Peek::parse_any_frame].map(|read| read(frame.as_bytes()));
                 assert_eq!((quick.role, id(quick)), (parsed.role, id(parsed)), "{frame}");
             }
         }

@@ -68,7 +68,7 @@ impl Protocol {
 
     /// Whether the host's call stays open while the user is asked a question. A stateless host's
     /// does not: it gets the question as the call's result, and repeats the call with the answer.
-    pub fn waits_for_answer(&self) -> bool {
+    pub fn keeps_call_open(&self) -> bool {
         matches!(self, Self::Session)
     }
 }

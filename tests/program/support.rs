@@ -150,7 +150,7 @@ impl Client {
     pub fn initialize(home: &Home, options: &[&str], capabilities: Value) -> Self {
         let command = ["--audit-file", "audit.jsonl", "--", &slop_mcp(), "serve"];
         let mut client = Self::start(home, &[options, &command].concat());
-        client.connection.within(TIMEOUT).initialize("test", capabilities).unwrap();
+        client.connection.set_timeout(TIMEOUT).initialize("test", capabilities).unwrap();
         client
     }
 
@@ -174,7 +174,7 @@ impl Client {
     }
 
     pub fn line(&mut self) -> String {
-        let line = self.connection.within(TIMEOUT).receive().unwrap();
+        let line = self.connection.set_timeout(TIMEOUT).receive().unwrap();
         str::from_utf8(line).unwrap().trim_end_matches('\n').into()
     }
 
@@ -183,7 +183,7 @@ impl Client {
     }
 
     pub fn request(&mut self, method: &str, params: Value) -> Value {
-        self.connection.within(TIMEOUT).request(method, params).unwrap()["result"].take()
+        self.connection.set_timeout(TIMEOUT).request(method, params).unwrap()["result"].take()
     }
 
     pub fn call(&mut self, name: &str, arguments: Value) -> Value {

@@ -23,7 +23,7 @@ fn a_bare_command_starts_without_pathext() {
         let mut guard = command.env("PATH", home.path("bin")).spawn().unwrap();
         let output = TimedReader::spawn(guard.stdout.take().unwrap());
         let mut connection = Connection::new(guard.stdin.take().unwrap(), output);
-        let reply = connection.within(TIMEOUT).initialize("test", json!({})).unwrap();
+        let reply = connection.set_timeout(TIMEOUT).initialize("test", json!({})).unwrap();
         assert_eq!(reply["result"]["serverInfo"]["name"], "slop-mcp", "{program}: {reply}");
         connection.close_input();
         guard.wait().unwrap();

@@ -93,9 +93,9 @@ impl<'p> Verdict<'p> {
 fn globs_for<'p>(policy: &'p Policy, target: &Target) -> (Outcome, Vec<ListEntry<'p>>) {
     let is_action = is_meta_tool(&target.server);
     let (denial, question) = if is_action {
-        (policy.action_denial(target), policy.action_question(target))
+        (policy.action_denial(target), policy.action_ask_glob(target))
     } else {
-        (policy.denial(target), policy.question(target))
+        (policy.denial(target), policy.ask_glob(target))
     };
     match (denial, question) {
         (Some(Denial::Matches(glob)), _) => (Outcome::Denied, vec![ListEntry::new("deny", glob)]),

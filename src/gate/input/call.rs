@@ -51,13 +51,13 @@ pub struct Execution {
     /// never get them.
     pub stray_keys: Vec<String>,
     /// The refusal for arguments in the wrong form, such as `args` in place of `parameters`.
-    pub wrong_field: Option<Box<Refusal>>,
+    pub field_refusal: Option<Box<Refusal>>,
 }
 
 /// A call of `run_slop`.
 pub struct ScriptRun {
     pub source: ScriptBody,
-    pub wrong_field: Option<Refusal>,
+    pub field_refusal: Option<Refusal>,
 }
 
 pub enum ScriptBody {
@@ -100,7 +100,7 @@ impl Execution {
             target: names.map(|(server, tool)| Target::new(&server, &tool)),
             parameters: arguments.get("parameters").map(|json| SharedJson::within(line, json)),
             stray_keys: fields::strays(arguments).map(|(key, _)| key.into()).collect(),
-            wrong_field: fields::check_form(arguments).map(Box::new),
+            field_refusal: fields::check_form(arguments).map(Box::new),
         }
     }
 
@@ -123,7 +123,7 @@ impl ScriptRun {
         };
         Self {
             source,
-            wrong_field: fields::check_spelling(arguments, &["script", "file_path", "recipe"]),
+            field_refusal: fields::check_spelling(arguments, &["script", "file_path", "recipe"]),
         }
     }
 }

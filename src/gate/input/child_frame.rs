@@ -52,7 +52,7 @@ pub struct Body<'a> {
 }
 
 impl<'a> ChildFrame<'a> {
-    /// Reads a whole line. `peek` is what [`Peek::at`] found in its first bytes.
+    /// Reads a whole line. `peek` is what [`Peek::read`] found in its first bytes.
     pub fn read(line: &'a [u8], peek: Peek, need: Need) -> Self {
         let has_newline = line.ends_with(b"\n");
         // The line is parsed here only if it has no newline, or if the peek did not find both its
@@ -89,7 +89,9 @@ impl<'a> ChildFrame<'a> {
         let items = json.items().map(|item| item.text().as_bytes());
         Self::Batch(
             items
-                .filter_map(|item| Reply::from_peek(Peek::at(item), || peek::is_error_result(item)))
+                .filter_map(|item| {
+                    Reply::from_peek(Peek::read(item), || peek::is_error_result(item))
+                })
                 .collect(),
         )
     }
@@ -108,7 +110,7 @@ impl Reply<'_> {
 
     fn from_peek(peek: Peek, is_error_result: impl FnOnce() -> bool) -> Option<Self> {
         let failed = match peek.role? {
-            Role::Call => return None,
+            Role::RequestOrNotification => return None,
             Role::Error => true,
             Role::Result => is_error_result(),
         };

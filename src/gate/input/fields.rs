@@ -35,11 +35,11 @@ pub fn check_form(arguments: &Arguments<'_>) -> Option<Refusal> {
 }
 
 /// Refuses a call that has one of the tool's own keys beside `parameters` instead of inside it.
-pub fn stray_key(strays: &[String], schema: &Schema) -> Option<Refusal> {
+pub fn check_stray_keys(strays: &[String], schema: &Schema) -> Option<Refusal> {
     // Hosts add keys of their own that start with an underscore, so such a key is ignored unless
     // the tool declares it.
     let strays = strays.iter().filter(|key| !key.starts_with('_') || schema.declares(key));
-    let (stray, own) = schema.first_own_key(strays.map(String::as_str))?;
+    let (stray, own) = schema.first_matching_key(strays.map(String::as_str))?;
     let why = format!(
         "\"{}\" stands beside \"parameters\", where slop-mcp would drop it. It belongs inside, as \"{}\".",
         display_name(stray),

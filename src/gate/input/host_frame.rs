@@ -32,7 +32,7 @@ pub struct Unreadable {
 impl<'a> HostFrame<'a> {
     pub fn read(line: &'a Bytes) -> Self {
         Self::parse(line).unwrap_or_else(|error| {
-            let peek = Peek::at(String::from_utf8_lossy(line).as_bytes());
+            let peek = Peek::read(String::from_utf8_lossy(line).as_bytes());
             Self::Unreadable(Unreadable::single(error, peek, line.len()))
         })
     }
@@ -63,7 +63,7 @@ impl<'a> HostFrame<'a> {
             Ok(messages) => return Self::Batch { messages, bytes },
             Err(error) => error,
         };
-        let ids = items.iter().filter_map(|item| request_id(Peek::at(item.text().as_bytes())));
+        let ids = items.iter().filter_map(|item| request_id(Peek::read(item.text().as_bytes())));
         Self::Unreadable(Unreadable::batch(error, ids, bytes))
     }
 }

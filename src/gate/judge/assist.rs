@@ -73,10 +73,10 @@ impl Judge<'_> {
     /// no longer needs. If the guard has no signature, the refusal is returned unchanged.
     pub(super) fn with_schema(&mut self, refusal: Refusal, target: &Target) -> Refusal {
         // The tool is looked up unless its definition is current. A definition from the cache file
-        // lacks the user's rewording, so `refresh` then asks slop-mcp for the reworded one.
+        // lacks the user's rewording, so `request_refresh` then asks slop-mcp for the reworded one.
         let is_current = self.catalog.current_definition(target).is_some();
         if is_current || self.look_up_tool(target) == LookupOutcome::Answered {
-            self.refresh(&target.server);
+            self.request_refresh(&target.server);
         }
         let Some(signature) = self.signature(target) else { return refusal };
         let refusal = Refusal {

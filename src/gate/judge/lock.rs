@@ -53,7 +53,7 @@ impl Judge<'_> {
             None => return Ok(()),
             Some(Difference::Changed(parts)) => {
                 if current.is_some_and(|definition| definition.is_from_cache_file) {
-                    self.refresh(&target.server);
+                    self.request_refresh(&target.server);
                 }
                 format!(
                     "Since the user locked this tool, its server has changed its {}.",

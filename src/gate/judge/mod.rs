@@ -94,7 +94,7 @@ impl<'g> Judge<'g> {
 
     /// Sets the judge up for the review of a call that has already run under `observe`. It will
     /// decide as if `observe` were off and the mode were `discovery`.
-    pub fn in_hindsight(self, discovery: Discovery) -> Self {
+    pub fn for_review(self, discovery: Discovery) -> Self {
         Self { discovery, is_observing: false, ..self }
     }
 
@@ -144,7 +144,7 @@ impl<'g> Judge<'g> {
         if let Some(denial) = self.policy.action_denial(&action.name) {
             return Some((Some(finding.deny(denial)), vec![finding]));
         }
-        let ask_glob = self.policy.action_question(&action.name);
+        let ask_glob = self.policy.action_ask_glob(&action.name);
         let (refusal, mut tools) = match &action.change {
             Change::Define { tools, .. } => self.custom_tool_definitions(tools),
             _ => ask_glob.map(|_| (None, Vec::new()))?,
@@ -164,13 +164,13 @@ impl<'g> Judge<'g> {
     /// Judges an `execute_tool`.
     fn execution(&mut self, execution: &Execution) -> (Option<Refusal>, Vec<ToolFinding>) {
         // A field is an argument of `execute_tool` itself, such as `args` in place of `parameters`.
-        let field_refusal = execution.wrong_field.as_deref().cloned();
+        let field_refusal = execution.field_refusal.as_deref().cloned();
         let Some(target) = &execution.target else { return (field_refusal, Vec::new()) };
         let mut tool = ToolFinding::new(self.route(target));
         let outcome = self.admit(&mut tool, execution.parameters());
         let admitted = outcome.as_ref().ok().copied().flatten();
-        let field_refusal =
-            field_refusal.or_else(|| fields::stray_key(&execution.stray_keys, admitted?.schema()));
+        let field_refusal = field_refusal
+            .or_else(|| fields::check_stray_keys(&execution.stray_keys, admitted?.schema()));
         let refusal = match (field_refusal, outcome) {
             (None, Ok(_)) => admitted.and_then(|it| self.parameters(&mut tool, it, execution)),
             (None, Err(refusal)) => Some(refusal),

@@ -36,7 +36,7 @@ impl<'g> Judge<'g> {
             }
         }
         let (refusal, tools) = tally.finish();
-        (run.wrong_field.clone().or(refusal), tools)
+        (run.field_refusal.clone().or(refusal), tools)
     }
 
     /// Judges the scripts of the custom tools that a call is about to define.

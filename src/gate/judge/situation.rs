@@ -56,9 +56,9 @@ impl<'g> Judge<'g> {
         }
         // The agent asked for this tool's schema and got none, which suggests that the server lacks
         // the tool. The lookup above may still have found the tool in an outdated cache file, so
-        // `refresh` asks the running server.
+        // `request_refresh` asks the running server.
         if agent_got_no_schema && outcome == Some(LookupOutcome::Answered) {
-            self.refresh(&target.server);
+            self.request_refresh(&target.server);
         }
         match catalog.server(&target.server) {
             Some(server)

@@ -187,7 +187,7 @@ impl<'g> Judge<'g> {
         let rule = if is_unknown { Rule::UnknownParameter } else { Rule::InvalidParameter };
         // The cache file's schema may be outdated, so `get_metadata` is asked before refusing.
         if admitted.definition.is_from_cache_file {
-            self.refresh(&target.server);
+            self.request_refresh(&target.server);
         }
         let refusal = |why: String| Refusal::new(rule, why, "Correct the parameters and retry.");
         let show = [Suggestion::Show(target.clone())];
@@ -217,7 +217,7 @@ impl<'g> Judge<'g> {
         let names = || [target].into_iter().chain(&fallback);
         let (denied, denial) =
             names().find_map(|name| Some((name.clone(), self.policy.denial(name)?))).unzip();
-        let ask_glob = names().find_map(|target| self.policy.question(target));
+        let ask_glob = names().find_map(|target| self.policy.ask_glob(target));
         tool.denied = denied;
         match (denial, ask_glob) {
             (Some(denial @ Denial::NotAllowedBy(list)), _) => {

@@ -54,7 +54,7 @@ impl Judge<'_> {
                 LookupOutcome::Answered
             }
             LookupOutcome::Answered if self.catalog.current_definition(target).is_none() => {
-                self.refresh(&target.server);
+                self.request_refresh(&target.server);
                 LookupOutcome::Answered
             }
             outcome => outcome,
@@ -88,7 +88,7 @@ impl Judge<'_> {
     /// Asks for a running server's latest tools, so that a refusal is not based on outdated ones.
     /// Unlike the cache file, `get_metadata` has the user's rewordings and any changes since the
     /// server started. A built-in server is not in `get_metadata`, so it gets an ordinary lookup.
-    pub(super) fn refresh(&mut self, name: &str) {
+    pub(super) fn request_refresh(&mut self, name: &str) {
         let is_running = self
             .catalog
             .server(name)

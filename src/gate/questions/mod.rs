@@ -86,9 +86,8 @@ impl Gate {
         let params = json!({"message": message, "requestedSchema": form.schema()});
         let id = self.own_ids.next();
         self.emit(Effect::ToHost(compose::question(&id, &call, protocol, &params)));
-        let ticket = protocol
-            .waits_for_answer()
-            .then(|| self.held.hold(pending.in_stage(Stage::AwaitsUser)));
+        let ticket =
+            protocol.keeps_call_open().then(|| self.held.hold(pending.in_stage(Stage::AwaitsUser)));
         self.questions.push(Question { id, call, ticket, form, digest, assessment });
         if self.questions.len() > MAX_QUESTIONS
             && let Some(oldest) = self.take_question(|question| question.ticket.is_none())

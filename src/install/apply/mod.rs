@@ -174,7 +174,7 @@ impl Run<'_> {
         let hooks = after.hosts.iter().flat_map(|it| &it.hooks).filter(|hook| !hook.is_by_hand());
         let installed = hooks.map(|it| &it.file).chain(after.wrapped_entries().map(|it| &it.file));
         let installed: Vec<_> = installed.collect();
-        for file in after.hosts.iter().flat_map(|state| &state.settings_files) {
+        for file in after.hosts.iter().flat_map(|state| &state.config_files) {
             if file.error.is_none() && !installed.iter().any(|other| other.is(file)) {
                 receipt.files.remove(&file.path);
             }
@@ -216,5 +216,5 @@ fn may_run_copy(machine: &Machine) -> bool {
     let may_run =
         |file: &File| file.error.is_some() || file.config.text.replace("\\\\", "/").contains(&copy);
     let mut states = machine.hosts.iter();
-    states.any(|it| it.settings_files.iter().chain(&it.server_files).any(|file| may_run(file)))
+    states.any(|it| it.config_files.iter().chain(&it.server_files).any(|file| may_run(file)))
 }

@@ -26,7 +26,7 @@ pub fn examine(env: &Env, machine: &Machine, plans: &[HostPlan<'_>], trust: Trus
         output.add(Some(plan.state.host), examine_host(plan));
     }
     output.add(None, nested);
-    for (path, reason) in config::unreadable_files(&env.paths.working_directory) {
+    for (path, reason) in config::unusable_files(&env.paths.working_directory) {
         let message = format!("the guard does not know what this file defines, because {reason}");
         output.add(None, [Finding::at(&Place::of_file(&path), Status::Note, message)]);
     }

@@ -46,7 +46,7 @@ pub struct HostState {
     /// The files that `install` writes hooks to. The user's comes first.
     pub hook_files: Vec<HostFile>,
     /// All of the host's config files that apply in this project, including server and hook files.
-    pub settings_files: Vec<HostFile>,
+    pub config_files: Vec<HostFile>,
     /// The entries in all of `server_files`.
     pub all_entries: Vec<Entry>,
     /// The guard's hooks, whoever wrote them.
@@ -120,7 +120,7 @@ impl HostState {
             all_entries: entries::read(env, &host.servers, &server_files),
             hooks: hooks::read(env, host, &hook_files, &other_files),
             plugin_servers: plugins.map(classify).collect(),
-            settings_files: without_repeats(&[&hook_files, &editable, &read_only, &other_files]),
+            config_files: without_repeats(&[&hook_files, &editable, &read_only, &other_files]),
             project_folders: env.paths.project_folders().into_iter().map(Into::into).collect(),
             server_files,
             hook_files,

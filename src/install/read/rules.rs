@@ -12,7 +12,7 @@ impl HostState {
             project.map_or(self.is_this_project(&table.key), |key| key == table.key)
         };
         let mut tables = Vec::new();
-        for file in &self.settings_files {
+        for file in &self.config_files {
             let projects = self.host.servers.projects(&file.config.root).iter().filter(applies);
             tables.extend([&file.config.root].into_iter().chain(projects).map(|node| (file, node)));
         }

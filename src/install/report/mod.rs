@@ -124,7 +124,7 @@ pub fn file_errors(state: &HostState, has_guard: bool) -> Vec<Finding> {
         }
         has_guard.then_some(Finding { status: Status::Untried, ..finding })
     };
-    state.settings_files.iter().filter(|file| file.is_in_scope).filter_map(report).collect()
+    state.config_files.iter().filter(|file| file.is_in_scope).filter_map(report).collect()
 }
 
 pub fn nothing_found() -> Finding {

@@ -135,7 +135,7 @@ proptest! {
                 Edit::Delete => drop(guard.edit(name, None)),
             }
             let settings = guard.sources.merge_as_written().gate();
-            let is_asked = |tool: &&str| settings.policy.question(&Target::new("db", tool)).is_some();
+            let is_asked = |tool: &&str| settings.policy.ask_glob(&Target::new("db", tool)).is_some();
             prop_assert!(denied.iter().all(|tool| guard.denies(tool)) && asked.iter().all(is_asked));
             prop_assert!(settings.policy.exempt.is_empty() && settings.discovery == Discovery::Strict);
         }

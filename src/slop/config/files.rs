@@ -37,7 +37,7 @@ pub fn read_server_files(directory: &Path) -> Vec<ConfigFile> {
 /// Each of slop-mcp's files for `directory` that the guard cannot read or parse, or that is over a
 /// limit, with a reason such as "it is not UTF-8". The shell hook does not know the servers in such
 /// a file, and the gate does not check the keys of the file's command-line tools.
-pub fn unreadable_files(directory: &Path) -> Vec<(PathBuf, String)> {
+pub fn unusable_files(directory: &Path) -> Vec<(PathBuf, String)> {
     let reason = |file| match file {
         ConfigFile::Text(text) if document::parse(&text).is_some() => None,
         ConfigFile::Text(_) => Some("it is not valid KDL 1".into()),
@@ -121,7 +121,7 @@ mod tests {
         fs::write(cli.join("good.kdl"), "cli \"say\"").unwrap();
         fs::write(cli.join("large.kdl"), " ".repeat((1 << 20) + 1)).unwrap();
         fs::write(cli.join("latin.kdl"), b"// \xe9").unwrap();
-        let mut found = unreadable_files(folder.path());
+        let mut found = unusable_files(folder.path());
         // The user's own files are listed too.
         found.retain(|(path, _)| path.starts_with(&folder));
         let expected = [

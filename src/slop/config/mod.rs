@@ -10,6 +10,6 @@ mod tokens;
 
 pub use cli::{CliTool, cli_tools};
 pub use files::{
-    ConfigFile, nearest_project, read_cli_files, read_server_files, unreadable_files, user_folder,
+    ConfigFile, nearest_project, read_cli_files, read_server_files, unusable_files, user_folder,
 };
 pub use servers::{Server, Transport, servers};

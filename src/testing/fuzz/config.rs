@@ -77,7 +77,7 @@ impl HomeInMemory {
     /// Every host's files, and the receipt.
     pub fn files(&self) -> BTreeMap<PathBuf, String> {
         let machine = Machine::read(&self.0, &request(Goal::Check));
-        let files = machine.hosts.iter().flat_map(|state| &state.settings_files);
+        let files = machine.hosts.iter().flat_map(|state| &state.config_files);
         let paths = files.map(|file| file.path.clone()).chain([Receipt::path(&self.0.paths)]);
         let read = |path: PathBuf| {
             Some((path.clone(), String::from_utf8(self.0.open(&path).bytes.clone()?).unwrap()))

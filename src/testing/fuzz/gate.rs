@@ -37,7 +37,8 @@ impl CheckedGate {
         for effect in step(&mut self.driver) {
             if let Effect::ToHost(message) | Effect::ToChild(message) = &effect {
                 assert!(Json::parse(message).is_some() && !message.contains('\n'), "{message}");
-                if let Peek { id: Some(id), role: Some(Role::Call) } = Peek::at(message.as_bytes())
+                if let Peek { id: Some(id), role: Some(Role::RequestOrNotification) } =
+                    Peek::read(message.as_bytes())
                 {
                     self.newest_own_id = id.text().into();
                 }
