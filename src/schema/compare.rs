@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use super::node::{Type, kind_of};
+use super::node::{Type, finite_number, kind_of};
 use super::reader::Reader;
 use super::shape::Shape;
 use crate::wire::json::{Json, Kind};
@@ -40,9 +40,7 @@ pub fn is_listed(value: Json<'_>, constants: &[Value]) -> bool {
             constants.any(|constant| constant.as_str() == text.as_deref())
         }
         Kind::Number => {
-            // A number too large for a float, such as `1e999`, is capped at `f64::MAX`, because
-            // `compile` stores such a constant as `f64::MAX`.
-            let number = value.number().map(|n| n.min(f64::MAX));
+            let number = finite_number(value);
             constants.any(|constant| constant.as_f64() == number)
         }
         Kind::Array | Kind::Object => constants.any(|constant| kind_of(constant) == value.kind()),
@@ -55,7 +53,7 @@ fn equals(value: Json<'_>, constant: &Value) -> bool {
         && match constant {
             Value::Null => true,
             Value::Bool(constant) => value.is_true() == *constant,
-            Value::Number(constant) => constant.as_f64() == value.number().map(|n| n.min(f64::MAX)),
+            Value::Number(constant) => constant.as_f64() == finite_number(value),
             // The lengths are compared first, so that a string too long to match is never decoded.
             Value::String(constant) => {
                 value.text().len() <= ESCAPE_BYTES * constant.len() + 2

@@ -10,7 +10,9 @@ use std::collections::{BTreeMap, HashMap};
 use percent_encoding::percent_decode_str;
 use serde_json::{Map, Value};
 
-use super::node::{Condition, Key, Node, NodeId, Openness, Reference, Type, kind_of};
+use super::node::{
+    Condition, Key, Node, NodeId, Openness, Reference, Type, finite_number, kind_of,
+};
 use crate::nearest;
 use crate::wire::json::{Json, Kind};
 
@@ -46,7 +48,7 @@ fn to_value(json: Json<'_>, depth: usize) -> Value {
         Kind::Object => json.members().map(|(key, value)| (key, inner(value))).collect(),
         Kind::Array => json.items().map(inner).collect(),
         Kind::String => json.string().into(),
-        _ => serde_json::from_str(json.text()).unwrap_or(Value::from(f64::MAX)),
+        _ => serde_json::from_str(json.text()).unwrap_or_else(|_| finite_number(json).into()),
     }
 }
 

@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use crate::wire::json::Kind;
+use crate::wire::json::{Json, Kind};
 
 /// A node's position among all the nodes of one input schema.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -175,4 +175,10 @@ pub fn kind_of(value: &Value) -> Kind {
         Value::Array(_) => Kind::Array,
         Value::Object(_) => Kind::Object,
     }
+}
+
+/// The number in `value`, as a schema's constants are stored. A `Value` cannot hold infinity, so a
+/// number such as `1e999` becomes the largest float with the same sign.
+pub fn finite_number(value: Json<'_>) -> Option<f64> {
+    value.number().map(|number| number.clamp(f64::MIN, f64::MAX))
 }

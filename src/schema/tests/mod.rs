@@ -111,6 +111,16 @@ fn what_every_server_rejects_is_refused() {
 }
 
 #[test]
+fn a_number_too_large_for_a_float_keeps_its_sign_in_an_enum() {
+    let schema = Schema::new(r#"{"properties":{"a":{"enum":[-1e999]}}}"#);
+    let faults = |text| {
+        let parameters = Json::parse(text).unwrap();
+        schema.check_call(parameters, Mode::Ordinary, &mut Budget::default()).faults.len()
+    };
+    assert_eq!([faults(r#"{"a":-1e999}"#), faults(r#"{"a":1e999}"#)], [0, 1]);
+}
+
+#[test]
 fn cycles_explosions_and_depth_block_nothing() {
     let twice = json!({"anyOf": [{"$ref": "#"}, {"$ref": "#"}], "allOf": [{"$ref": "#"}]});
     let nested = json!({"properties": {"a": {"$ref": "#"}}});
