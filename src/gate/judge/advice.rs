@@ -64,7 +64,7 @@ impl Judge<'_> {
         let shown = self.ledger.shown(target);
         // Outside `strict`, the refusal shows the schema if the catalog has it. Saying "has not
         // confirmed that the tool exists" beside that schema would make no sense.
-        let is_looked_up =
+        let shows_schema =
             self.discovery != Discovery::Strict && self.catalog.definition(target).is_some();
         let not_confirmed =
             |what: String| format!("This conversation has not confirmed that {what}.");
@@ -81,7 +81,7 @@ impl Judge<'_> {
                  longer count."
             ),
             (None, None) if self.ledger.has_evicted_schemas() => EVICTED.into(),
-            _ if is_looked_up => "This conversation had not yet seen its schema.".into(),
+            _ if shows_schema => "This conversation had not yet seen its schema.".into(),
             (Some(Shown::Name), None) => "This conversation has not seen its schema.".into(),
             _ if self.ledger.has_server(&target.server) => {
                 not_confirmed(format!("\"{server_name}\" has a tool \"{tool_name}\""))
@@ -89,7 +89,7 @@ impl Judge<'_> {
             _ => not_confirmed(format!("the server \"{server_name}\" exists")),
         };
         let lookups = [Subject::Server(target.server.clone()), Subject::AllMetadata];
-        if !is_looked_up
+        if !shows_schema
             && lookups
                 .iter()
                 .any(|subject| self.pending.outcome_of(subject) == Some(LookupOutcome::Failed))
@@ -139,8 +139,8 @@ impl Judge<'_> {
         // `next` is empty if policy forbids a reconnect or one has not helped. The only other way
         // to make slop-mcp restart a crashed server is a call that fails. So the refusal shows the
         // schema, which lets the agent's retry pass the guard and cause that restart.
-        let needs_a_call = server.state == State::Empty && refusal.next.is_empty();
-        if needs_a_call { self.with_schema(refusal, target) } else { refusal }
+        let needs_failing_call = server.state == State::Empty && refusal.next.is_empty();
+        if needs_failing_call { self.with_signature(refusal, target) } else { refusal }
     }
 
     /// Advises a reconnect after the server has renamed a key. `key` is the old name. The guard

@@ -73,7 +73,7 @@ impl ToolFinding {
         Self { target, ..Self::default() }
     }
 
-    pub fn ask(&mut self, glob: &Glob) {
+    pub fn require_approval(&mut self, glob: &Glob) {
         self.glob = Some(glob.pattern.to_string());
         self.needing_approval.push(self.target.clone());
     }

@@ -33,10 +33,10 @@ impl Judge<'_> {
         tool.reason = situation.reason();
         let target = &tool.target;
         match situation {
-            Situation::NotShown if self.discovery == Discovery::Strict => {
+            Situation::NoObstacle if self.discovery == Discovery::Strict => {
                 self.with_builtin_signature(self.not_shown(target), target)
             }
-            Situation::NotShown => self.with_schema(self.not_shown(target), target),
+            Situation::NoObstacle => self.with_signature(self.not_shown(target), target),
             Situation::NoSuchServer => self.no_such_server(target, parameters),
             Situation::NoSuchTool => self.no_such_tool(target, parameters),
             Situation::MaybeMissing => self.maybe_missing(target),
@@ -46,7 +46,7 @@ impl Judge<'_> {
 
     /// Refuses a blind call with the tool's signature, and says whether the call fits the schema.
     pub(super) fn show_with_check(&mut self, target: &Target, result: &CheckResult) -> Refusal {
-        let mut refusal = self.with_schema(self.not_shown(target), target);
+        let mut refusal = self.with_signature(self.not_shown(target), target);
         if !refusal.signatures.is_empty() {
             refusal.why += &format!(" {}", result.explain_faults());
             if result.faults.is_empty() {
@@ -71,7 +71,7 @@ impl Judge<'_> {
 
     /// Adds the tool's signature to `refusal`, and drops the suggested calls, which the agent then
     /// no longer needs. If the guard has no signature, the refusal is returned unchanged.
-    pub(super) fn with_schema(&mut self, refusal: Refusal, target: &Target) -> Refusal {
+    pub(super) fn with_signature(&mut self, refusal: Refusal, target: &Target) -> Refusal {
         // The tool is looked up unless its definition is current. A definition from the cache file
         // lacks the user's rewording, so `request_refresh` then asks slop-mcp for the reworded one.
         let is_current = self.catalog.current_definition(target).is_some();

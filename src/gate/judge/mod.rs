@@ -102,9 +102,9 @@ impl<'g> Judge<'g> {
     pub fn assess(mut self) -> Option<Assessment> {
         let intent = &self.pending.call.intent;
         let (via, (mut refusal, tools)) = match intent {
-            Intent::Execute(execution) => (Via::ExecuteTool, self.execution(execution)),
-            Intent::RunScript(run) => (Via::RunSlop, self.script_run(run)),
-            Intent::Manage(action) => (Via::of_action(&action.name), self.action(action)?),
+            Intent::Execute(execution) => (Via::ExecuteTool, self.judge_execution(execution)),
+            Intent::RunScript(run) => (Via::RunSlop, self.judge_run(run)),
+            Intent::Manage(action) => (Via::of_action(&action.name), self.judge_action(action)?),
             Intent::Discover(_) | Intent::HookEvent(_) | Intent::Other => return None,
         };
         if let Some(refusal) = refusal.as_mut().filter(|it| it.rule.is_about_discovery()) {
@@ -139,14 +139,14 @@ impl<'g> Judge<'g> {
 
     /// Judges an action such as `manage_mcps/reconnect`. Returns `None` for an action that neither
     /// defines custom tools nor matches `deny` or `ask`.
-    fn action(&mut self, action: &Action) -> Option<(Option<Refusal>, Vec<ToolFinding>)> {
+    fn judge_action(&mut self, action: &Action) -> Option<(Option<Refusal>, Vec<ToolFinding>)> {
         let mut finding = ToolFinding::new(action.name.clone());
         if let Some(denial) = self.policy.action_denial(&action.name) {
             return Some((Some(finding.deny(denial)), vec![finding]));
         }
         let ask_glob = self.policy.action_ask_glob(&action.name);
         let (refusal, mut tools) = match &action.change {
-            Change::Define { tools, .. } => self.custom_tool_definitions(tools),
+            Change::Define { tools, .. } => self.judge_custom_tools(tools),
             _ => ask_glob.map(|_| (None, Vec::new()))?,
         };
         // Defining a custom tool runs nothing. So the user is asked about the tools in its script
@@ -155,14 +155,14 @@ impl<'g> Judge<'g> {
             tool.needing_approval.clear();
         }
         if let Some(glob) = ask_glob {
-            finding.ask(glob);
+            finding.require_approval(glob);
             tools.insert(0, finding);
         }
         Some((refusal, tools))
     }
 
     /// Judges an `execute_tool`.
-    fn execution(&mut self, execution: &Execution) -> (Option<Refusal>, Vec<ToolFinding>) {
+    fn judge_execution(&mut self, execution: &Execution) -> (Option<Refusal>, Vec<ToolFinding>) {
         // A field is an argument of `execute_tool` itself, such as `args` in place of `parameters`.
         let field_refusal = execution.field_refusal.as_deref().cloned();
         let Some(target) = &execution.target else { return (field_refusal, Vec::new()) };
@@ -172,7 +172,7 @@ impl<'g> Judge<'g> {
         let field_refusal = field_refusal
             .or_else(|| fields::check_stray_keys(&execution.stray_keys, admitted?.schema()));
         let refusal = match (field_refusal, outcome) {
-            (None, Ok(_)) => admitted.and_then(|it| self.parameters(&mut tool, it, execution)),
+            (None, Ok(_)) => admitted.and_then(|it| self.check_call(&mut tool, it, execution)),
             (None, Err(refusal)) => Some(refusal),
             // In this arm and the next, the call would still be refused after its field is fixed.
             // The refusal includes the advice for that second problem, which saves a turn.
@@ -192,7 +192,7 @@ impl<'g> Judge<'g> {
     /// that it saw when it connected. If the server has since renamed a key, slop-mcp demands the
     /// old name, which the guard may refuse as unknown. The refusal then advises a reconnect, which
     /// updates slop-mcp's schema.
-    fn parameters(
+    fn check_call(
         &mut self,
         tool: &mut ToolFinding,
         admitted: Admitted<'g>,

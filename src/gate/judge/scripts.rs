@@ -23,11 +23,11 @@ const ACTIVE_TEMPLATE: &str = "this template could run SLOP. Give it as a string
     file with a literal path, that does not use the slop function. Pass results in as data.";
 
 impl<'g> Judge<'g> {
-    pub(super) fn script_run(&mut self, run: &ScriptRun) -> (Option<Refusal>, Vec<ToolFinding>) {
+    pub(super) fn judge_run(&mut self, run: &ScriptRun) -> (Option<Refusal>, Vec<ToolFinding>) {
         let mut tally = Tally::new(Occasion::Run);
         match (&run.source, &self.pending.script_file) {
             (ScriptBody::Text(text), _) | (_, Some(text)) => match text {
-                ScriptText::Read { script, .. } => self.script(script, &mut tally),
+                ScriptText::Read { script, .. } => self.judge_script(script, &mut tally),
                 ScriptText::Unreadable(reason) => tally.add(unreadable(reason)),
             },
             (ScriptBody::File(path), None) => {
@@ -40,7 +40,7 @@ impl<'g> Judge<'g> {
     }
 
     /// Judges the scripts of the custom tools that a call is about to define.
-    pub(super) fn custom_tool_definitions(
+    pub(super) fn judge_custom_tools(
         &mut self,
         tools: &[CustomTool],
     ) -> (Option<Refusal>, Vec<ToolFinding>) {
@@ -48,7 +48,7 @@ impl<'g> Judge<'g> {
         for tool in tools {
             tally.script_name = Some(display_name(&tool.name));
             match &tool.body {
-                Ok(body) => self.script(body, &mut tally),
+                Ok(body) => self.judge_script(body, &mut tally),
                 Err(error) => tally.add(unreadable(&error.to_string())),
             }
         }
@@ -60,20 +60,20 @@ impl<'g> Judge<'g> {
     pub(super) fn check_custom_body(&mut self, tool: &mut ToolFinding) -> Result<(), Refusal> {
         let mut tally = Tally::new(Occasion::CustomToolRun);
         tally.script_name = Some("its body".into());
-        let unreadable =
+        let unreadable_body =
             Refusal::new(Rule::ScriptUnverifiable, "Its body could not be read.", CALL_DIRECTLY);
         if let Some(definition) = self.catalog.current_definition(&tool.target) {
             let schema =
                 definition.schema_text().and_then(Json::parse).unwrap_or(Json::EMPTY_OBJECT);
             match Script::read_body(definition.body.as_deref().unwrap_or_default(), schema) {
-                Ok(body) => self.script(&body, &mut tally),
-                Err(_) => tally.add(unreadable),
+                Ok(body) => self.judge_script(&body, &mut tally),
+                Err(_) => tally.add(unreadable_body),
             }
         } else {
             let is_looked_up = self.look_up_server(CUSTOM) == LookupOutcome::Answered;
             let is_gone = is_looked_up && self.catalog.tool(&tool.target).is_none();
             if !is_gone && !self.is_observing {
-                tally.add(unreadable);
+                tally.add(unreadable_body);
             }
         }
         let (refusal, called) = tally.finish();
@@ -92,7 +92,7 @@ impl<'g> Judge<'g> {
         }
     }
 
-    fn script(&mut self, script: &Script, tally: &mut Tally<'g>) {
+    fn judge_script(&mut self, script: &Script, tally: &mut Tally<'g>) {
         for call in script.calls() {
             let (server, tools) = (&call.target.server, [&call.target.tool]);
             if tally.occasion == Occasion::CustomToolDefinition {
@@ -107,7 +107,7 @@ impl<'g> Judge<'g> {
         }
         for used in &script.indirect_uses {
             if self.is_server(used.certainty, &used.server, &script.methods) {
-                tally.add(self.indirect_use(used).at(&tally.place(used.line)));
+                tally.add(self.indirect_use_refusal(used).at(&tally.place(used.line)));
             }
         }
         for file in &script.template_files {
@@ -206,10 +206,10 @@ impl<'g> Judge<'g> {
             tally.tools.push(tool);
         }
         let (at, admitted) = tally.seen[&call.target];
-        let is_full = tally.is_full();
+        let has_max_others = tally.has_max_others();
         let tool = &mut tally.tools[at];
         // Once the tally is full, further calls of a tool that is already refused are not checked.
-        if let Some(admitted) = admitted.filter(|_| tool.rule.is_none() || !is_full) {
+        if let Some(admitted) = admitted.filter(|_| tool.rule.is_none() || !has_max_others) {
             refusal = self.check(tool, admitted, |schema, mode, budget| {
                 schema.check_script_call(call, mode, budget)
             });
@@ -222,7 +222,7 @@ impl<'g> Judge<'g> {
         }
     }
 
-    fn indirect_use(&self, used: &IndirectUse) -> Refusal {
+    fn indirect_use_refusal(&self, used: &IndirectUse) -> Refusal {
         let server = display_name(&used.server);
         let tool =
             used.tool.as_deref().map(|tool| format!(".{}", display_name(tool))).unwrap_or_default();

@@ -16,7 +16,7 @@ use crate::slop::{CUSTOM, Target};
 
 pub enum Situation<'g> {
     /// Nothing is known to be wrong with the tool or its server. A blind call only lacks discovery.
-    NotShown,
+    NoObstacle,
     NoSuchServer,
     NoSuchTool,
     /// The server is down, needs a login, is still starting, or lists no tools.
@@ -34,7 +34,7 @@ impl Situation<'_> {
             Self::NoSuchServer => Some("no such server"),
             Self::NoSuchTool => Some("no such tool"),
             Self::Outage(_) => Some(SERVER_DOWN),
-            Self::NotShown | Self::MaybeMissing => None,
+            Self::NoObstacle | Self::MaybeMissing => None,
         }
     }
 }
@@ -76,7 +76,7 @@ impl<'g> Judge<'g> {
                 Situation::NoSuchTool
             }
             _ if agent_got_no_schema && catalog.tool(target).is_none() => Situation::MaybeMissing,
-            _ => Situation::NotShown,
+            _ => Situation::NoObstacle,
         }
     }
 

@@ -59,7 +59,7 @@ impl Tally<'_> {
     }
 
     /// Whether `MAX_OTHERS` is reached, so that another wrong parameter would not be listed.
-    pub fn is_full(&self) -> bool {
+    pub fn has_max_others(&self) -> bool {
         self.others >= MAX_OTHERS
     }
 

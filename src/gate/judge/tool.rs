@@ -66,7 +66,7 @@ impl<'g> Judge<'g> {
         // not matter for an exempt tool, which needs no discovery.
         let is_shown = matches!(
             self.ledger.shown(target),
-            Some(Shown::Schema { after }) if is_exempt || after < self.pending.position
+            Some(Shown::Schema { position }) if is_exempt || position < self.pending.position
         );
         let current = self.catalog.current_definition(target);
         if !is_shown {
@@ -77,10 +77,10 @@ impl<'g> Judge<'g> {
             // `assist` treats the call as `auto` does if an earlier refusal of a wrong name offered
             // this tool. That refusal listed the tool's keys, so the agent has seen what it needs.
             let was_offered = self.attempts.contains(&Attempt::Offered(target.clone()));
-            let shows_schema = self.discovery == Discovery::Assist && !was_offered;
-            if shows_schema || self.discovery == Discovery::Strict {
+            let refuses_with_schema = self.discovery == Discovery::Assist && !was_offered;
+            if refuses_with_schema || self.discovery == Discovery::Strict {
                 return match (self.classify(target), self.catalog.definition(target)) {
-                    (Situation::NotShown, Some(definition)) if shows_schema => {
+                    (Situation::NoObstacle, Some(definition)) if refuses_with_schema => {
                         Ok(Some(Admitted { definition, sight: Sight::UnseenMustRefuse }))
                     }
                     (situation, _) => Err(self.refuse(tool, situation, parameters)),
@@ -99,7 +99,7 @@ impl<'g> Judge<'g> {
             None
         } else {
             match self.classify(target) {
-                Situation::NotShown | Situation::MaybeMissing if is_shown || old.is_some() => old,
+                Situation::NoObstacle | Situation::MaybeMissing if is_shown || old.is_some() => old,
                 // A connected server that lists no tools may have crashed. slop-mcp restarts it
                 // only after a call has failed, so the call may run if it fits the old schema.
                 Situation::Outage(server) if server.state == State::Empty && old.is_some() => old,
@@ -200,7 +200,7 @@ impl<'g> Judge<'g> {
             let why = format!("{}\n{}", result.explain_faults(), outage.why);
             Refusal { rule, why, ..outage }
         } else if admitted.sight != Sight::Seen {
-            self.with_schema(refusal(result.explain_faults()).with_next(show), target)
+            self.with_signature(refusal(result.explain_faults()).with_next(show), target)
         } else if is_builtin_server(&target.server) {
             self.with_builtin_signature(refusal(result.explain_faults()), target)
         } else {
@@ -224,7 +224,7 @@ impl<'g> Judge<'g> {
                 return Err(self.with_allowed(tool.deny(denial), &tool.target, list));
             }
             (Some(denial), _) => return Err(tool.deny(denial)),
-            (None, Some(glob)) => tool.ask(glob),
+            (None, Some(glob)) => tool.require_approval(glob),
             (None, None) => {}
         }
         Ok(())

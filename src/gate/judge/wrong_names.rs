@@ -25,7 +25,7 @@ const SUMMARY_CHARACTERS: usize = 100;
 const NAMES_CHARACTERS: usize = 1_500;
 /// The words `mcp` and `server`, which agents often add to a server's name or drop from it. With
 /// these ignored, `github-mcp` counts as a slip of `github`.
-const SERVER_AFFIX: &str = "mcp server";
+const SERVER_FILLER_WORDS: &str = "mcp server";
 
 const NONE_OF_THEM: &str = "If no tool here does it, try another server or tell the user.";
 
@@ -51,7 +51,7 @@ impl<'g> Judge<'g> {
         if self.name_hints_left == MAX_WRONG_NAMES && !servers.is_empty() {
             why += &format!(" The servers: {}.", names(&servers));
         }
-        let meant = nearest::slip(&target.server, SERVER_AFFIX, &servers);
+        let meant = nearest::slip(&target.server, SERVER_FILLER_WORDS, &servers);
         match meant.map(|server| Target::new(server, &target.tool)) {
             // Looking up the tool can start its server, so it is done only if policy allows the
             // tool.
@@ -78,7 +78,7 @@ impl<'g> Judge<'g> {
         };
         let is_first =
             std::mem::replace(&mut self.name_hints_left, name_hints_left) == MAX_WRONG_NAMES;
-        if let Some(meant) = server.and_then(|server| self.slip(server, &target.tool)) {
+        if let Some(meant) = server.and_then(|server| self.meant_tool(server, &target.tool)) {
             return self.did_you_mean(refusal, target, &meant);
         }
         // Ranking is slow, so it is skipped if this refusal will not be sent. That is the case
@@ -100,7 +100,7 @@ impl<'g> Judge<'g> {
 
     /// Returns the tool of `server` that the name `tool` certainly means, if a refusal may suggest
     /// it. The name is left as it is unless `server` is known to have no such tool.
-    fn slip(&self, server: &str, tool: &str) -> Option<Target> {
+    fn meant_tool(&self, server: &str, tool: &str) -> Option<Target> {
         let (known, mut meant) = (self.catalog.server(server)?, Target::new(server, tool));
         if self.knows_all_tools(server) && known.tool(&meant).is_none() {
             let names: Vec<&str> = known.tool_names().collect();
@@ -124,7 +124,11 @@ impl<'g> Judge<'g> {
             refusal.next.push(Suggestion::Show(meant.clone()));
             refusal.to_remember.push(Told::Attempt(attempt));
         }
-        if self.discovery == Discovery::Strict { refusal } else { self.with_schema(refusal, meant) }
+        if self.discovery == Discovery::Strict {
+            refusal
+        } else {
+            self.with_signature(refusal, meant)
+        }
     }
 
     /// The tools that `target` may mean, the likeliest first. The candidates are the tools of

@@ -30,7 +30,7 @@ pub struct Catalog {
     servers: BTreeMap<Box<str>, Server>,
     /// The tools of slop-mcp's built-in `cli` server, as its KDL config files define them. They are
     /// read from those files because no reply of slop-mcp's shows their keys.
-    command_line: Server,
+    cli_server: Server,
     /// Whether `servers` is complete, so that a name which it lacks is not a registered server.
     has_all_servers: bool,
     /// When a server was last registered or unregistered.
@@ -86,7 +86,7 @@ impl Catalog {
             (Target::command_line(&tool.name).tool.into(), defined)
         });
         Self {
-            command_line: Server { tools: tools.collect(), ..Server::default() },
+            cli_server: Server { tools: tools.collect(), ..Server::default() },
             ..Self::default()
         }
     }
@@ -243,8 +243,8 @@ impl Catalog {
     }
 
     fn source_of(&self, target: &Target) -> Option<&Server> {
-        let is_in_a_file = target.server == CLI && self.command_line.tool(target).is_some();
-        if is_in_a_file { Some(&self.command_line) } else { self.server(&target.server) }
+        let is_in_a_file = target.server == CLI && self.cli_server.tool(target).is_some();
+        if is_in_a_file { Some(&self.cli_server) } else { self.server(&target.server) }
     }
 
     fn server_or_insert(&mut self, name: &str) -> &mut Server {
@@ -289,7 +289,9 @@ impl Server {
             // `started_at` dates the server's tools in the cache file. It is cleared because the
             // next start will rewrite them. A start by `register` will not, so while that start is
             // under way, the tick from `note_change` is kept.
-            if (state, self.last_change) != (State::Connecting, Some(ServerChange::Register)) {
+            let is_registering =
+                state == State::Connecting && self.last_change == Some(ServerChange::Register);
+            if !is_registering {
                 self.started_at = None;
             }
         } else if asked_at > self.doubted_at {

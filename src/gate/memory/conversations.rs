@@ -86,7 +86,7 @@ pub struct Conversations {
     last_id: ConversationId,
     calls: u64,
     /// An empty stand-in for an evicted conversation, so that its held calls can still be judged.
-    dropped: Conversation,
+    stand_in: Conversation,
 }
 
 impl Conversations {
@@ -132,7 +132,7 @@ impl Conversations {
     }
 
     pub fn get(&self, id: ConversationId) -> &Conversation {
-        self.all.iter().find(|conversation| conversation.id == id).unwrap_or(&self.dropped)
+        self.all.iter().find(|conversation| conversation.id == id).unwrap_or(&self.stand_in)
     }
 
     /// Returns the conversation, unless it has ended or been evicted.

@@ -36,10 +36,10 @@ pub enum Shown {
     Name,
     /// The schema was in a reply so long that hosts cut it, so the model may not have seen it.
     Truncated,
-    /// The schema was shown when the host had written `after` bytes to the guard. A call that ends
+    /// The schema was shown when the host had written `position` bytes to the guard. A call that ends
     /// within those bytes was sent before the model could see the schema, and is blind.
     Schema {
-        after: HostBytes,
+        position: HostBytes,
     },
 }
 
@@ -66,7 +66,7 @@ impl Ledger {
     }
 
     /// Notes the servers and tools that a reply showed, and returns how many schemas it showed.
-    pub fn learn(&mut self, listing: &Listing<'_>, after: HostBytes) -> usize {
+    pub fn learn(&mut self, listing: &Listing<'_>, position: HostBytes) -> usize {
         let mut schemas = 0;
         for server in &listing.servers {
             self.server_or_insert(&server.name);
@@ -79,7 +79,7 @@ impl Ledger {
                     Shown::Truncated
                 } else {
                     schemas += 1;
-                    Shown::Schema { after }
+                    Shown::Schema { position }
                 };
                 self.note(&server.name, &tool.name, shown);
             }
@@ -89,8 +89,8 @@ impl Ledger {
     }
 
     /// Notes a schema that a refusal showed.
-    pub fn learn_schema(&mut self, target: &Target, after: HostBytes) {
-        self.note(&target.server, &target.tool, Shown::Schema { after });
+    pub fn learn_schema(&mut self, target: &Target, position: HostBytes) {
+        self.note(&target.server, &target.tool, Shown::Schema { position });
         self.evict_if_full();
     }
 
@@ -119,7 +119,7 @@ impl Ledger {
 
     fn note(&mut self, server: &str, tool: &str, shown: Shown) {
         match self.server_or_insert(server).tools.get_mut(tool) {
-            // A schema that is shown a second time keeps its first `after`. Otherwise calls that
+            // A schema that is shown a second time keeps its first `position`. Otherwise calls that
             // the host sent between the first time and the second would look blind.
             Some(Shown::Schema { .. }) => {}
             Some(earlier) => *earlier = shown.max(*earlier),
@@ -161,6 +161,6 @@ impl Ledger {
 
 impl Shown {
     fn schema_position(&self) -> Option<HostBytes> {
-        if let Self::Schema { after } = self { Some(*after) } else { None }
+        if let Self::Schema { position } = self { Some(*position) } else { None }
     }
 }
