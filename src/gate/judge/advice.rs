@@ -1,6 +1,6 @@
 //! Writes the refusals for a tool whose schema was not shown, or whose server is down.
 //!
-//! They suggest as few calls as possible, and none that the agent has already tried in vain.
+//! The refusals suggest few calls, and try not to repeat one that the agent has made in vain.
 
 use itertools::Itertools;
 
@@ -62,8 +62,8 @@ impl Judge<'_> {
     fn what_is_missing(&self, target: &Target) -> String {
         let (server_name, tool_name) = (display_name(&target.server), display_name(&target.tool));
         let shown = self.ledger.shown(target);
-        // Outside `strict`, the refusal shows the schema if the catalog has it. Saying "has not
-        // confirmed that the tool exists" beside that schema would make no sense.
+        // Under `assist` and `auto`, the refusal shows the schema if the catalog has it. The text
+        // should then neither doubt that the tool exists nor mention a failed lookup.
         let shows_schema =
             self.discovery != Discovery::Strict && self.catalog.definition(target).is_some();
         let not_confirmed =
@@ -136,16 +136,16 @@ impl Judge<'_> {
         } else {
             self.with_remedy(refusal(RETRY.into()), remedy, target)
         };
-        // `next` is empty if policy forbids a reconnect or one has not helped. The only other way
-        // to make slop-mcp restart a crashed server is a call that fails. So the refusal shows the
-        // schema, which lets the agent's retry pass the guard and cause that restart.
+        // An `Empty` server has probably crashed. If the refusal suggests no reconnect, only a
+        // failing call will make slop-mcp restart the server. So the refusal shows the schema,
+        // which lets the agent's retry through the guard.
         let needs_failing_call = server.state == State::Empty && refusal.next.is_empty();
         if needs_failing_call { self.with_signature(refusal, target) } else { refusal }
     }
 
-    /// Advises a reconnect after the server has renamed a key. `key` is the old name. The guard
-    /// refuses it as unknown, but slop-mcp still demands it, because slop-mcp uses the schema that
-    /// it saw when it connected.
+    /// Advises a reconnect after the server has renamed a key. `key` is the old name, which
+    /// slop-mcp still demands because it checks calls against the schema that it saw when it
+    /// connected.
     pub(super) fn renamed_key(&self, target: &Target, key: &str) -> Refusal {
         let why = format!(
             "slop-mcp asks for the key \"{}\", which the server's schema no longer has. It goes by the \
@@ -174,9 +174,8 @@ impl Judge<'_> {
         refusal.with_next([remedy, Suggestion::Show(target.clone())])
     }
 
-    /// Refuses a tool that was looked for and not found, but may still exist. The refusal suggests
-    /// listing the tools, and the servers if this one is not known to be registered. Those lists
-    /// show whether the name is wrong or the server is down.
+    /// Writes the refusal for `Situation::MaybeMissing`. It suggests listing the tools and perhaps
+    /// the servers, since those lists show whether the name is wrong or the server is down.
     pub(super) fn maybe_missing(&self, target: &Target) -> Refusal {
         let mut refusal =
             Refusal::new(self.missing_step(target), self.what_is_missing(target), RETRY_RENAMED);
@@ -204,8 +203,9 @@ impl Judge<'_> {
         refusal.with_next([search])
     }
 
-    /// Returns the call that shows all of a server's schemas. Returns `None` if hosts might cut its
-    /// reply, the server is built in, or the agent has already made that call.
+    /// Returns the call that shows all of a server's schemas, if it is worth suggesting: the reply
+    /// must be known to be short enough that hosts do not cut it, and the agent must not have made
+    /// the call already. A built-in server has no such call.
     pub(super) fn show_whole_server(&self, name: &str) -> Option<Suggestion> {
         let server = self.catalog.server(name).filter(|_| self.knows_all_tools(name))?;
         let mut characters = 0;
@@ -236,8 +236,7 @@ impl Judge<'_> {
         }
     }
 
-    /// Adds the `allow` list to a denial. A misspelt name of an allowed tool is denied too, and the
-    /// list lets the agent see its mistake.
+    /// Adds the `allow` list to a denial, in case the agent only misspelt an allowed tool's name.
     pub(super) fn with_allowed(
         &self,
         mut refusal: Refusal,

@@ -24,7 +24,7 @@ pub struct Assessment {
     pub wanted_files: Option<WantedFiles>,
 }
 
-/// What a call would carry out, as a message names it.
+/// What a call would do. Its `Display` text names the call, as in "the script was not executed".
 pub enum Operation {
     /// A tool, or a meta-tool's action.
     Tool(Target),
@@ -44,8 +44,8 @@ pub struct ToolFinding {
     pub reason: Option<&'static str>,
     /// The user's glob that decided what happens to this tool.
     pub glob: Option<String>,
-    /// The tool that policy denies. It is usually `target`, but may be a tool that a custom tool's
-    /// script calls, or the `cli` tool that slop-mcp could run instead (see `Judge::route`).
+    /// The tool that policy denies. It is usually `target`, but can be a tool that a custom tool's
+    /// script calls, or `cli/cli_say` for a call of `x/cli_say` (see `Target::fallback`).
     pub denied: Option<Target>,
     /// The tools that the user has to approve: `target` itself, or the tools that its script calls
     /// if it is a custom tool.
@@ -57,7 +57,7 @@ pub struct ToolFinding {
 }
 
 impl Assessment {
-    /// The server of each tool that the call would run, in order.
+    /// The server of each tool that the call would run, in order. An action runs no tools.
     pub fn servers(&self) -> impl Iterator<Item = &str> {
         let runs_tools = matches!(self.via, Via::ExecuteTool | Via::RunSlop);
         self.tools.iter().filter(move |_| runs_tools).map(|tool| tool.target.server.as_str())

@@ -14,7 +14,8 @@ use crate::wire::json::Json;
 
 /// Once a refusal's signatures total this length, no more are added, since hosts cut long texts.
 const MAX_SIGNATURE_CHARACTERS: usize = 16_000;
-/// How many of the server's own key descriptions a signature shows beside an outdated rewording.
+/// If the user's rewording is out of date, a signature also shows the server's own descriptions of
+/// up to this many keys.
 const MAX_KEY_DESCRIPTIONS: usize = 24;
 
 pub const RETRY_NOW: &str = "Retry now, with the names and keys above. No other call is needed.";
@@ -44,7 +45,8 @@ impl Judge<'_> {
         }
     }
 
-    /// Refuses a blind call with the tool's signature, and says whether the call fits the schema.
+    /// Refuses a blind call. If the refusal can show the tool's signature, it also says whether the
+    /// call fits the schema.
     pub(super) fn show_with_check(&mut self, target: &Target, result: &CheckResult) -> Refusal {
         let mut refusal = self.with_signature(self.not_shown(target), target);
         if !refusal.signatures.is_empty() {
@@ -72,8 +74,8 @@ impl Judge<'_> {
     /// Adds the tool's signature to `refusal`, and drops the suggested calls, which the agent then
     /// no longer needs. If the guard has no signature, the refusal is returned unchanged.
     pub(super) fn with_signature(&mut self, refusal: Refusal, target: &Target) -> Refusal {
-        // The tool is looked up unless its definition is current. A definition from the cache file
-        // lacks the user's rewording, so `request_refresh` then asks slop-mcp for the reworded one.
+        // The tool is looked up unless its definition is current. In either case the definition may
+        // come from the cache file, which lacks the user's rewording, so a refresh follows.
         let is_current = self.catalog.current_definition(target).is_some();
         if is_current || self.look_up_tool(target) == LookupOutcome::Answered {
             self.request_refresh(&target.server);

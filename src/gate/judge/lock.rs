@@ -8,14 +8,14 @@ use crate::slop::Target;
 use crate::slop::discovery::State;
 
 /// An agent with a shell could approve a changed tool by running `slop-mcp-guard lock`, so this
-/// advice tells it not to.
+/// advice tells the agent to leave that to the user.
 const ASK_FOR_A_REVIEW: &str = "Tell the user, and do not change the lock yourself. They can run \
     `slop-mcp-guard lock` and review the diff of .slop-mcp-guard.lock. Retry once they have.";
 
 impl Judge<'_> {
-    /// Refuses a tool that the lock lacks or describes differently. A server that is not in the
-    /// lock is not checked. `skips_discovery` is true if the rules of discovery will not be applied
-    /// to the tool, because it is exempt or is called by a custom tool's script.
+    /// Refuses a tool that the lock lacks or describes differently, if the tool's server is in the
+    /// lock. `skips_discovery` is true for a tool that needs no discovery, because it is exempt or
+    /// is called by a custom tool's script.
     pub(super) fn apply_lock(
         &mut self,
         tool: &mut ToolFinding,
@@ -33,20 +33,21 @@ impl Judge<'_> {
         let current = catalog.current_definition(target);
         if current.is_none() {
             self.look_up_tool(target);
-            // `admit` sets this audit flag for the tools that go through discovery.
+            // Without a current definition, the audit marks the call as not fully checked. For a
+            // tool that needs discovery, `admit` does the marking.
             tool.unchecked |= skips_discovery;
         }
         let server = catalog.server(&target.server);
-        // A tool that the catalog lacks is probably misnamed, so it is left to the rules of
-        // discovery. A tool that skips those rules is checked here as long as it might exist.
+        // A name that the catalog lacks is probably wrong, and is left for the rules of discovery
+        // to refuse. If the tool skips those rules and might exist, it is checked here after all.
         let has_all_tools = server.is_some_and(|server| server.has_all_tools);
         let could_run_unlisted = skips_discovery && !has_all_tools;
         if catalog.tool(target).is_none() && !could_run_unlisted {
             return Ok(());
         }
-        // If there is no current definition, the one in doubt is compared instead. It could make an
-        // unchanged tool look changed, so it is used only if the lookup above has a chance to
-        // replace it before the call is refused: the server is running, and `observe` is off.
+        // A definition in doubt can make an unchanged tool look changed. It stands in for a current
+        // one only if the server is running and `observe` is off, since the call then waits for the
+        // lookup above and is judged again.
         let is_running = server.is_some_and(|server| server.state == State::Ready);
         let old = catalog.definition(target).filter(|_| is_running && !self.is_observing);
         let why = match self.difference(target, current.or(old)) {

@@ -46,8 +46,7 @@ pub struct Judge<'g> {
     settings: &'g Settings,
     policy: &'g Policy,
     discovery: Discovery,
-    /// Whether `observe` is on. The call then waits for no lookup, so a definition that the catalog
-    /// lacks, such as a custom tool's script, does not count against the call.
+    /// Whether `observe` is on, in which case the gate does not hold the call for lookups.
     is_observing: bool,
     catalog: &'g Catalog,
     conversations: &'g Conversations,
@@ -76,7 +75,7 @@ impl<'g> Judge<'g> {
             settings,
             policy: &settings.policy,
             // Under `observe` the call is judged as under `strict`, the mode that refuses the most.
-            // The call's review later records what `auto` and the user's own mode would have done.
+            // What the other modes would have done is left to the call's review.
             discovery: if settings.observe { Discovery::Strict } else { settings.discovery },
             is_observing: settings.observe,
             catalog,
@@ -92,8 +91,8 @@ impl<'g> Judge<'g> {
         }
     }
 
-    /// Sets the judge up for the review of a call that has already run under `observe`. It will
-    /// decide as if `observe` were off and the mode were `discovery`.
+    /// Sets the judge up to review a call that has already run under `observe`. The judge then
+    /// decides as if `observe` were off, in the given mode.
     pub fn for_review(self, discovery: Discovery) -> Self {
         Self { discovery, is_observing: false, ..self }
     }
@@ -121,10 +120,11 @@ impl<'g> Judge<'g> {
             (_, None) => Operation::Unnamed,
         };
         if self.wanted.contains_key(&Subject::Servers) {
-            // Only the list of servers is looked up now. It may make the other lookups unnecessary.
+            // The list of servers is looked up first, and alone, because its answer may make the
+            // other lookups unnecessary.
             self.wanted.retain(|subject, _| *subject == Subject::Servers);
         } else if refusal.as_ref().is_some_and(|refusal| refusal.rule == Rule::Denied) {
-            // A denied call gets none of the other lookups, because they can start a server.
+            // Nothing else is looked up for a denied call, because a lookup can start a server.
             self.wanted.clear();
         }
         Some(Assessment {
@@ -163,7 +163,8 @@ impl<'g> Judge<'g> {
 
     /// Judges an `execute_tool`.
     fn judge_execution(&mut self, execution: &Execution) -> (Option<Refusal>, Vec<ToolFinding>) {
-        // A field is an argument of `execute_tool` itself, such as `args` in place of `parameters`.
+        // This refusal is for a mistake in the fields of `execute_tool` itself, such as writing
+        // `args` for `parameters`.
         let field_refusal = execution.field_refusal.as_deref().cloned();
         let Some(target) = &execution.target else { return (field_refusal, Vec::new()) };
         let mut tool = ToolFinding::new(self.route(target));
@@ -174,9 +175,10 @@ impl<'g> Judge<'g> {
         let refusal = match (field_refusal, outcome) {
             (None, Ok(_)) => admitted.and_then(|it| self.check_call(&mut tool, it, execution)),
             (None, Err(refusal)) => Some(refusal),
-            // In this arm and the next, the call would still be refused after its field is fixed.
-            // The refusal includes the advice for that second problem, which saves a turn.
+            // The call has a wrong field, and would still be refused once that is fixed. The
+            // refusal gives the advice for both problems, which saves a turn.
             (Some(field_refusal), Err(later)) => Some(field_refusal.with_advice_of(later)),
+            // Likewise, a blind call with a wrong field also gets the advice for a blind call.
             (Some(field_refusal), Ok(Some(admitted))) if admitted.sight != Sight::Seen => {
                 let situation = self.classify(&tool.target);
                 let later = self.refuse(&mut tool, situation, execution.parameters());
@@ -188,10 +190,8 @@ impl<'g> Judge<'g> {
         (refusal, vec![tool])
     }
 
-    /// Checks the parameters of an `execute_tool`. slop-mcp checks them too, against the schema
-    /// that it saw when it connected. If the server has since renamed a key, slop-mcp demands the
-    /// old name, which the guard may refuse as unknown. The refusal then advises a reconnect, which
-    /// updates slop-mcp's schema.
+    /// Checks the parameters of an `execute_tool`, and advises a reconnect if the server has
+    /// renamed a key. Until that reconnect, slop-mcp's own check demands the key's old name.
     fn check_call(
         &mut self,
         tool: &mut ToolFinding,
@@ -205,13 +205,13 @@ impl<'g> Judge<'g> {
         let is_checked = self.policy.unchecked_by(&tool.target).is_none();
         let complaint = admitted.definition.key_complaint.as_ref().filter(|_| is_checked);
         let Some(complaint) = complaint else { return refusal };
-        // A key counts as renamed if an earlier error from slop-mcp named it as the right key, but
-        // the tool's schema no longer declares it.
+        // `complaint` lists the keys that slop-mcp asked for in an earlier error. Such a key counts
+        // as renamed if the tool's schema no longer declares it.
         let is_renamed = |key: &&String| !admitted.schema().declares(key);
         let renamed = if refusal.is_some() {
             complaint.missing.iter().chain(&complaint.suggested).find(is_renamed)
         } else {
-            // The call fits, but slop-mcp would reject it if it omits an old required key.
+            // The guard found no fault, but slop-mcp still rejects a call without the old key.
             complaint.missing.iter().filter(is_renamed).find(|key| parameters.get(key).is_none())
         };
         renamed.map(|key| self.renamed_key(&tool.target, key)).or(refusal)

@@ -77,8 +77,8 @@ impl<'g> Judge<'g> {
             }
         }
         let (refusal, called) = tally.finish();
-        // The audit record has room for one glob. If globs matched several tools in the script, the
-        // glob of a refused tool is preferred.
+        // The audit record has room for one glob. A refused tool's glob is preferred, since its
+        // `rule` is `Some`, which sorts after `None`.
         let deciding =
             called.iter().filter(|called| called.glob.is_some()).max_by_key(|called| called.rule);
         tool.glob = deciding.and_then(|called| called.glob.clone()).or(tool.glob.take());
@@ -148,14 +148,14 @@ impl<'g> Judge<'g> {
             // A missing file is harmless unless the script calls a tool, which could create it.
             Some((_, Template::Missing)) => script.calls().next().is_none(),
             Some((_, Template::Unverifiable)) => false,
-            // The file has not been read. Past the limit it gets no refusal of its own, because the
-            // script is already refused for having too many templates.
+            // The file has not been read. Past the limit it counts as harmless only to avoid a
+            // second refusal, since the script is already refused for having too many templates.
             None => read.len() > MAX_TEMPLATE_FILES,
         }
     }
 
-    /// Whether a name in a script stands for a server, and not for a variable or a built-in. If the
-    /// catalog cannot tell yet, this asks for the necessary lookups. `tools` are the tools that the
+    /// Whether a name in a script stands for a server, rather than a variable or a SLOP built-in.
+    /// If the catalog cannot tell yet, this asks for lookups. `tools` are the methods that the
     /// script might call on the name, and matter only for `IfToolKnown`.
     fn is_server<'t>(
         &mut self,
@@ -163,9 +163,9 @@ impl<'g> Judge<'g> {
         name: &str,
         tools: impl IntoIterator<Item = &'t String>,
     ) -> bool {
-        // One lookup of the list of servers settles every name in the script. `strict` skips that
-        // lookup for a name that is certainly a server, so that a script whose tools have all been
-        // shown runs without waiting.
+        // The list of servers tells whether the name is registered. `strict` does not ask for the
+        // list if the name is certainly meant as a server, so that a script whose tools have all
+        // been shown runs without waiting.
         if certainty != Certainty::Always || self.discovery != Discovery::Strict {
             self.look_up_whether_registered(name);
         }
@@ -208,7 +208,8 @@ impl<'g> Judge<'g> {
         let (at, admitted) = tally.seen[&call.target];
         let has_max_others = tally.has_max_others();
         let tool = &mut tally.tools[at];
-        // Once the tally is full, further calls of a tool that is already refused are not checked.
+        // Once the refusal has no room to list more wrong parameters, further calls of a tool that
+        // is already refused are not worth checking.
         if let Some(admitted) = admitted.filter(|_| tool.rule.is_none() || !has_max_others) {
             refusal = self.check(tool, admitted, |schema, mode, budget| {
                 schema.check_script_call(call, mode, budget)

@@ -15,14 +15,13 @@ use crate::slop::suggestion::Suggestion;
 use crate::slop::{CUSTOM, Target};
 
 pub enum Situation<'g> {
-    /// Nothing is known to be wrong with the tool or its server. A blind call only lacks discovery.
+    /// Nothing is known to be wrong with the tool or its server, though the call may be blind.
     NoObstacle,
     NoSuchServer,
     NoSuchTool,
     /// The server is down, needs a login, is still starting, or lists no tools.
     Outage(&'g Server),
-    /// The tool was looked for and not found, but nothing proves that it does not exist. For
-    /// example, the agent asked for its schema and got none, and the guard's own lookup failed.
+    /// The agent or the guard asked for the tool in vain, but the tool may still exist.
     MaybeMissing,
 }
 
@@ -49,14 +48,13 @@ impl<'g> Judge<'g> {
         let agent_got_no_schema = self.agent_has_tried(&Suggestion::Show(target.clone()));
         let outcome = (agent_got_no_schema || self.needs_lookup(target))
             .then(|| self.look_up_whether_it_exists(target));
-        // The lookup found no such server, but the catalog does not rule the server out. It may be
-        // built in, or may have been registered since the lookup.
+        // The lookup found no such server, yet `is_absent` was false above. The server may be built
+        // in, or may have been registered since the lookup.
         if outcome == Some(LookupOutcome::NoSuchServer) {
             return Situation::MaybeMissing;
         }
-        // The agent asked for this tool's schema and got none, which suggests that the server lacks
-        // the tool. The lookup above may still have found the tool in an outdated cache file, so
-        // `request_refresh` asks the running server.
+        // The agent asked for this tool's schema and got none, so the tool may be gone. The lookup
+        // above may have read an outdated cache file, so the running server is asked too.
         if agent_got_no_schema && outcome == Some(LookupOutcome::Answered) {
             self.request_refresh(&target.server);
         }
@@ -84,8 +82,8 @@ impl<'g> Judge<'g> {
         self.catalog.server(server).is_some_and(|server| server.state == State::Cached)
     }
 
-    /// Whether the catalog has all of the server's tools. For a server that has not started, the
-    /// tools of its last run count as all, since nothing newer is available.
+    /// Whether the catalog has all of the server's tools. If the server has not been started, the
+    /// tools of its last run count as the full list, since nothing newer is available.
     pub(super) fn knows_all_tools(&self, server: &str) -> bool {
         self.catalog.server(server).is_some_and(|server| server.has_all_tools)
             || (self.is_cached(server) && !self.catalog.lacks_definitions(server))
@@ -96,13 +94,13 @@ impl<'g> Judge<'g> {
         self.attempts.contains(&Attempt::Made(suggestion.clone()))
     }
 
-    /// Whether the tool has to be looked up. Under `assist` and `auto` it always does. Under
-    /// `strict`, only if the tool may be unavailable or the guard itself needs the definition.
+    /// Whether the tool needs a lookup. Under `assist` and `auto` it always does. Under `strict` it
+    /// does only if the tool may be unavailable, or the guard lacks a definition that it needs.
     fn needs_lookup(&self, target: &Target) -> bool {
         let may_be_unavailable = self.catalog.tool(target).is_none()
             || self.catalog.server(&target.server).is_some_and(is_down);
-        // The guard needs the definition to check a call whose schema the conversation has seen. It
-        // also needs a custom tool's, to show the keys that discovery does not show.
+        // The guard needs the definition in two cases: to check parameters once the conversation
+        // has seen the schema, and to list a custom tool's keys, which discovery leaves out.
         let needs_definition = self.ledger.has_schema(target) || target.server == CUSTOM;
         may_be_unavailable
             || self.discovery != Discovery::Strict

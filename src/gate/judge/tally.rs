@@ -70,8 +70,8 @@ impl Tally<'_> {
             (&mut self.others, MAX_OTHERS)
         };
         *count += 1;
-        // Past the limit, a refusal is kept only if its rule sorts before the rules of all kept
-        // refusals, because `finish` has to report the rule that sorts first.
+        // Past the limit, a refusal is still kept if its rule comes before every kept rule in
+        // `Rule`, because `finish` has to report the earliest rule.
         if *count <= limit || self.refusals.iter().all(|kept| refusal.rule < kept.rule) {
             self.refusals.push(refusal);
         }
@@ -104,14 +104,14 @@ impl Tally<'_> {
     /// The closing sentence of the joined refusal, which has to be right for all of its parts.
     fn closing_advice(&self) -> &str {
         let all = || self.refusals.iter();
-        // Refusals that show a schema sort last here. They advise retrying at once, which is wrong
-        // advice while any other kind of refusal remains.
+        // A refusal that shows a schema is chosen last, because it advises retrying at once. That
+        // advice is wrong while the script has another kind of problem.
         let Some(first) = all().min_by_key(|refusal| (refusal.shows_schema(), refusal.rule)) else {
             return "";
         };
         let has_next = all().any(|refusal| !refusal.next.is_empty());
-        // Discovery cannot satisfy the rules up to `ScriptUnverifiable`, such as `Denied`, so a
-        // refusal under one of those keeps its own advice.
+        // Fetching a schema does not help with `ScriptUnverifiable` or the rules before it in
+        // `Rule`, such as `Denied`, so a refusal under one of them keeps its own advice.
         if first.rule <= Rule::ScriptUnverifiable || self.refusals.len() == 1 {
             &first.then
         } else if has_next && self.for_discovery > 0 && all().any(Refusal::is_about_a_wrong_name) {

@@ -26,8 +26,8 @@ pub struct Admitted<'g> {
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Sight {
     Seen,
-    /// The call is blind, but runs if it fits and the schema declares every key that it sends. This
-    /// is how `auto` treats a blind call.
+    /// The call is blind, but may run if it fits and the schema declares all of its keys. This is
+    /// how `auto` treats a blind call.
     UnseenMayRun,
     /// The call is blind and will be refused. It is checked so that the refusal can say whether it
     /// fits. This is how `assist` treats a blind call.
@@ -53,8 +53,8 @@ impl<'g> Judge<'g> {
         if tool.target.server == CUSTOM && self.policy.restricts_tools() {
             self.check_custom_body(tool)?;
         } else if tool.target.server == CUSTOM && self.settings.lock.is_some() {
-            // With a lock but no policy on tools, the only reason to refuse a custom tool's script
-            // is that it calls a changed tool. An unreadable script is therefore allowed.
+            // Policy restricts no tools, so the script is read only to find calls of tools that
+            // differ from the lock. Other refusals, such as for an unreadable script, are ignored.
             let refusal = self.check_custom_body(tool).err();
             refusal.filter(|refusal| refusal.rule == Rule::ToolChanged).map_or(Ok(()), Err)?;
         }
@@ -62,8 +62,8 @@ impl<'g> Judge<'g> {
         let exemption = self.policy.exemption(target);
         let is_exempt = exemption.is_some();
         // A model can send a request for a schema and the call together, without having read the
-        // schema. So the schema must have been shown before the host wrote the call. The order does
-        // not matter for an exempt tool, which needs no discovery.
+        // schema. So unless the tool is exempt, the schema counts only if it was shown before the
+        // host wrote the call. Both positions count the bytes that the host had written.
         let is_shown = matches!(
             self.ledger.shown(target),
             Some(Shown::Schema { position }) if is_exempt || position < self.pending.position
@@ -74,8 +74,8 @@ impl<'g> Judge<'g> {
             if is_exempt {
                 return Ok(None);
             }
-            // `assist` treats the call as `auto` does if an earlier refusal of a wrong name offered
-            // this tool. That refusal listed the tool's keys, so the agent has seen what it needs.
+            // If the refusal of a wrong name has offered this tool, the agent saw the tool's keys
+            // there. `assist` then treats the call as `auto` does.
             let was_offered = self.attempts.contains(&Attempt::Offered(target.clone()));
             let refuses_with_schema = self.discovery == Discovery::Assist && !was_offered;
             if refuses_with_schema || self.discovery == Discovery::Strict {
@@ -91,17 +91,17 @@ impl<'g> Judge<'g> {
         if let Some(definition) = current {
             return Ok(Some(Admitted { definition, sight }));
         }
-        // The catalog has no current definition. `classify` asks for a lookup, after which the call
-        // is judged again. If there is still none then, the old definition is used, if any. The
-        // audit marks such a call `unchecked`, because the tool may have changed since.
+        // The catalog has no current definition. `classify` can ask for a lookup, and until one
+        // succeeds, the definition in doubt is the only one to check the call against.
         let old = self.catalog.definition(target).map(|definition| Admitted { definition, sight });
+        // A `cli` tool's keys come only from slop-mcp's config files, so no lookup can find them.
         let admitted = if is_shown && target.server == CLI {
             None
         } else {
             match self.classify(target) {
                 Situation::NoObstacle | Situation::MaybeMissing if is_shown || old.is_some() => old,
-                // A connected server that lists no tools may have crashed. slop-mcp restarts it
-                // only after a call has failed, so the call may run if it fits the old schema.
+                // A server that lists no tools may have crashed, and a failing call makes slop-mcp
+                // restart it. So the call may run if it fits the old schema.
                 Situation::Outage(server) if server.state == State::Empty && old.is_some() => old,
                 _ if is_exempt => None,
                 situation => return Err(self.refuse(tool, situation, parameters)),
@@ -111,15 +111,16 @@ impl<'g> Judge<'g> {
         Ok(admitted)
     }
 
-    /// Checks one call's parameters by calling `run`, and stores the faults for the audit.
+    /// Checks one call's parameters by calling `run`. The faults of the tool's first faulty call
+    /// are stored in `tool` for the audit.
     pub(super) fn check(
         &mut self,
         tool: &mut ToolFinding,
         admitted: Admitted<'g>,
         run: impl FnOnce(&Schema, Mode, &mut Budget) -> CheckResult,
     ) -> Option<Refusal> {
-        // A tool that matches the `unchecked` setting skips the check. A blind call under `assist`
-        // goes on regardless, because the code below is what refuses it and shows the schema.
+        // The `unchecked` setting skips the check, except for a blind call under `assist`. That
+        // call still has to reach the code below, which refuses it and shows the schema.
         if let Some(glob) = self.policy.unchecked_by(&tool.target)
             && admitted.sight != Sight::UnseenMustRefuse
         {
@@ -140,8 +141,8 @@ impl<'g> Judge<'g> {
         tool.unchecked |= result.incomplete || (is_command_line && !has_schema);
         let target = &tool.target;
         let refusal = match (result.fit(), admitted.sight) {
-            // `assist` refuses a blind call even if it fits. A script's further calls of the same
-            // tool skip this arm, and are reported only if they have faults.
+            // `assist` refuses a blind call even if it fits, but only once per tool in a script.
+            // The first refusal sets `tool.rule`, so later calls are refused only for faults.
             (_, Sight::UnseenMustRefuse) if tool.rule.is_none() => {
                 self.show_with_check(target, &result)
             }
@@ -158,9 +159,9 @@ impl<'g> Judge<'g> {
         Some(refusal)
     }
 
-    /// Attaches the faulty keys to the refusal, so that the gate adds them to the conversation's
-    /// `Attempts`. If the agent has made the same faults before, the schema itself may be wrong, so
-    /// the refusal also names the setting that lets the call through.
+    /// Attaches the faulty keys to the refusal, so that the gate remembers them as an attempt. If
+    /// the same keys were refused before, the schema itself may be wrong, so the refusal also
+    /// mentions the `unchecked` setting.
     fn note_faults(&self, mut refusal: Refusal, target: &Target, result: &CheckResult) -> Refusal {
         let keys: Vec<String> = result.faults.iter().map(|fault| fault.key.clone()).collect();
         if keys.is_empty() {
@@ -185,7 +186,8 @@ impl<'g> Judge<'g> {
     fn misfit(&mut self, target: &Target, admitted: Admitted<'_>, result: &CheckResult) -> Refusal {
         let is_unknown = matches!(result.fit(), Fit::UnknownKey);
         let rule = if is_unknown { Rule::UnknownParameter } else { Rule::InvalidParameter };
-        // The cache file's schema may be outdated, so `get_metadata` is asked before refusing.
+        // A schema from the cache file may be outdated, so a refresh is requested. The gate holds
+        // this refusal back, and judges the call again after the refresh.
         if admitted.definition.is_from_cache_file {
             self.request_refresh(&target.server);
         }
@@ -210,9 +212,8 @@ impl<'g> Judge<'g> {
 
     pub(super) fn apply_policy(&self, tool: &mut ToolFinding) -> Result<(), Refusal> {
         let target = &tool.target;
-        // If a tool's name starts with `cli_` and its server does not exist, slop-mcp runs the tool
-        // of that name on its built-in `cli` server. So policy is applied to both tools until the
-        // server is known to be registered.
+        // If no server `x` exists, slop-mcp runs `x/cli_say` as `cli/cli_say`. So policy is applied
+        // to both names, unless `x` is known to be registered.
         let fallback = target.fallback().filter(|_| !self.catalog.is_registered(&target.server));
         let names = || [target].into_iter().chain(&fallback);
         let (denied, denial) =

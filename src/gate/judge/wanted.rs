@@ -12,6 +12,7 @@ use crate::slop::{Target, is_builtin_server};
 /// How many lookups one call may wait for in all.
 const MAX_LOOKUPS: usize = 128;
 
+/// How long a call waits for a lookup.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Patience {
     /// The call can be judged without the answer, for example against an older schema.
@@ -61,9 +62,8 @@ impl Judge<'_> {
         }
     }
 
-    /// Asks whether a tool exists, usually through `look_up_tool`. That can start the server, which
-    /// is not worth it for a blind call that `strict` refuses anyway. For such a call to a cached
-    /// server, `get_metadata` is asked instead, and lists the tools of the server's last run.
+    /// Asks whether a tool exists. Unlike `look_up_tool`, this avoids starting a server that has
+    /// its tools in the cache file just for a blind call that `strict` will refuse anyway.
     pub(super) fn look_up_whether_it_exists(&mut self, target: &Target) -> LookupOutcome {
         let (catalog, name) = (self.catalog, &target.server);
         let may_be_cached = catalog.started_at(name).is_none() && !is_builtin_server(name);
@@ -71,6 +71,7 @@ impl Judge<'_> {
             return self.look_up_tool(target);
         }
         match self.look_up(Subject::Servers, Patience::Long) {
+            // `get_metadata` lists the tools of the server's last run, without starting it.
             LookupOutcome::Answered if self.is_cached(name) => {
                 self.look_up(Subject::AllMetadata, Patience::Brief)
             }
@@ -85,15 +86,15 @@ impl Judge<'_> {
         self.look_up(Subject::AllMetadata, Patience::Brief);
     }
 
-    /// Asks for a running server's latest tools, so that a refusal is not based on outdated ones.
-    /// Unlike the cache file, `get_metadata` has the user's rewordings and any changes since the
-    /// server started. A built-in server is not in `get_metadata`, so it gets an ordinary lookup.
+    /// Asks `get_metadata` for a running server's latest tools, so that a refusal is not based on
+    /// outdated ones. Unlike the cache file, `get_metadata` also has the user's rewordings.
     pub(super) fn request_refresh(&mut self, name: &str) {
         let is_running = self
             .catalog
             .server(name)
             .is_some_and(|server| matches!(server.state, State::Ready | State::Empty));
         if is_builtin_server(name) {
+            // `get_metadata` does not cover the built-in servers.
             self.look_up_server(name);
         } else if is_running && self.pending.outcome_of(&Subject::AllMetadata).is_none() {
             self.look_up(Subject::Metadata(name.into()), Patience::Brief);
@@ -109,8 +110,8 @@ impl Judge<'_> {
         is_needed && !is_ruled_out && self.catalog.definition(target).is_none()
     }
 
-    /// Returns the outcome of this call's lookup of `subject`. If the call has made no such lookup,
-    /// this adds it to `wanted`, up to `MAX_LOOKUPS`, and returns `Awaited`.
+    /// Returns the outcome if `subject` has already been looked up for the pending call. Otherwise
+    /// adds `subject` to `wanted`, unless `MAX_LOOKUPS` is reached, and returns `Awaited`.
     fn look_up(&mut self, subject: Subject, patience: Patience) -> LookupOutcome {
         if let Some(outcome) = self.pending.outcome_of(&subject) {
             return outcome;

@@ -23,8 +23,8 @@ const TOOLS_OFFERED: usize = 5;
 const SUMMARY_CHARACTERS: usize = 100;
 /// A list of server or tool names is cut at about this length.
 const NAMES_CHARACTERS: usize = 1_500;
-/// The words `mcp` and `server`, which agents often add to a server's name or drop from it. With
-/// these ignored, `github-mcp` counts as a slip of `github`.
+/// Two words that agents often add to a server's name or drop from it. They are ignored, so that
+/// `github-mcp` counts as a slip of `github`.
 const SERVER_FILLER_WORDS: &str = "mcp server";
 
 const NONE_OF_THEM: &str = "If no tool here does it, try another server or tell the user.";
@@ -81,8 +81,8 @@ impl<'g> Judge<'g> {
         if let Some(meant) = server.and_then(|server| self.meant_tool(server, &target.tool)) {
             return self.did_you_mean(refusal, target, &meant);
         }
-        // Ranking is slow, so it is skipped if this refusal will not be sent. That is the case
-        // under `observe`, and when the call will be judged again after a lookup.
+        // Ranking is slow, so it is done only for a refusal that will be sent. None is sent under
+        // `observe`, or while the call still waits for a lookup.
         let is_final = self.wanted.is_empty() && !self.is_observing;
         let ranked = if is_final { self.ranked(target, server, parameters) } else { Vec::new() };
         if ranked.is_empty() {
@@ -98,8 +98,9 @@ impl<'g> Judge<'g> {
         refusal
     }
 
-    /// Returns the tool of `server` that the name `tool` certainly means, if a refusal may suggest
-    /// it. The name is left as it is unless `server` is known to have no such tool.
+    /// Returns the tool of `server` that the agent meant, if a refusal may suggest it. If `server`
+    /// is known to lack `tool`, that is the real name that `tool` is a slip of, if any. Otherwise
+    /// it is `tool` itself, since perhaps only the server's name was wrong.
     fn meant_tool(&self, server: &str, tool: &str) -> Option<Target> {
         let (known, mut meant) = (self.catalog.server(server)?, Target::new(server, tool));
         if self.knows_all_tools(server) && known.tool(&meant).is_none() {
@@ -160,8 +161,8 @@ impl<'g> Judge<'g> {
         order.into_iter().map(|at| tools[at].clone()).collect()
     }
 
-    /// Adds the `offered` tools to the refusal, one on each line. Under `strict`, if the schema of
-    /// any of them is unseen, it also suggests a call that shows the first such schema.
+    /// Adds the `offered` tools to the refusal, one on each line. Under `strict`, the refusal also
+    /// suggests a discovery request if any of their schemas is unseen.
     fn offer(&self, mut refusal: Refusal, target: &Target, offered: &[Target]) -> Refusal {
         let is_strict = self.discovery == Discovery::Strict;
         let unseen = offered.iter().find(|tool| is_strict && !self.ledger.has_schema(tool));
@@ -200,8 +201,8 @@ impl<'g> Judge<'g> {
     fn one_line(&self, tool: &Target, called: &Target) -> String {
         let mut line =
             if tool.server == called.server { display_name(&tool.tool) } else { tool.to_string() };
-        // Under `strict` the agent has to ask for a schema, so the line has the keys only if they
-        // were already shown, or if the server is built in and has no schema to ask for.
+        // Under `strict` the agent must fetch a schema itself, so the line leaves out unseen keys.
+        // A built-in server's keys are shown anyway, because discovery never shows them.
         let shows_keys = self.discovery != Discovery::Strict
             || self.ledger.has_schema(tool)
             || is_builtin_server(&tool.server);
@@ -226,9 +227,8 @@ impl<'g> Judge<'g> {
         text.as_bytes().windows(2).position(is_end).map_or(text, |end| &text[..=end])
     }
 
-    /// Whether a refusal may suggest the tool. It may not if policy denies the tool or the tool
-    /// differs from the lock, since a call would only be refused again. Besides, nobody has
-    /// reviewed a changed tool's description.
+    /// Whether a refusal may suggest the tool. A tool that is denied or differs from the lock would
+    /// only be refused again, and nobody has reviewed a changed tool's description.
     fn may_offer(&self, tool: &Target) -> bool {
         self.policy.denial(tool).is_none()
             && self.difference(tool, self.catalog.definition(tool)).is_none()
