@@ -10,9 +10,9 @@ const MAX_ATTEMPTS: usize = 1024;
 
 #[derive(Clone, Debug, Hash)]
 pub enum Attempt {
-    /// The conversation has already made this discovery request, so suggesting it again would not
-    /// help. A request that did show its one tool's schema is not remembered, because it is worth
-    /// repeating once that schema changes.
+    /// The conversation has made this discovery request, so suggesting it again would not help. A
+    /// successful request for one tool's schema is not remembered, because it is worth repeating if
+    /// the schema changes.
     Made(Suggestion),
     /// The conversation called this wrong name, and was told which tool it may have meant.
     Misnamed(Target),

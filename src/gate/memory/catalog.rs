@@ -17,8 +17,8 @@ use crate::slop::discovery::{KeyComplaint, Listing, ServerListing, State};
 use crate::slop::{CLI, Target, is_builtin_server};
 use crate::text;
 
-/// The catalog is emptied when its weight, its estimated size in bytes, exceeds this. The guard
-/// looks up again what it needs, so the agent does not have to repeat any call.
+/// The catalog is cleared when its `weight` exceeds this. The guard looks up again what it needs,
+/// so the agent does not have to repeat any call.
 const MAX_WEIGHT: usize = 8 << 20;
 /// Roughly the bytes that a tool or a server takes besides its text.
 const TOOL_WEIGHT: usize = 256;
@@ -61,9 +61,8 @@ pub struct Server {
     changed_at: Tick,
     /// Schemas that were asked for up to this tick are in doubt.
     doubted_at: Tick,
-    /// The tick that dates the server's tools in slop-mcp's cache file and search index. Usually it
-    /// is when the current process was first seen running, and `None` until then. If an agent's
-    /// `register` started the server, it is the tick of that request.
+    /// The tick at which the guard first saw the server running since its last start, or `None`
+    /// until then. If an agent's `register` started the server, it is the tick of that change.
     started_at: Option<Tick>,
 }
 
@@ -149,8 +148,8 @@ impl Catalog {
         self.server(server).is_some_and(|server| server.doubted_at > asked_at)
     }
 
-    /// The tick with which to date the server's tools in slop-mcp's search index and cache file.
-    /// slop-mcp fills both only as a server starts, so their content dates from that start.
+    /// The tick that stands for the server's last start. Tools from slop-mcp's search index and
+    /// cache file are dated with it, because slop-mcp fills both only as a server starts.
     pub fn started_at(&self, name: &str) -> Option<Tick> {
         self.server(name)?.started_at
     }
@@ -200,9 +199,9 @@ impl Catalog {
             last_change: Some(change),
             changed_at: now,
             doubted_at: now,
-            // `register` starts the server without updating slop-mcp's cache file, so any schemas
-            // that the file has under this name are old. Those schemas get `started_at` as their
-            // date, so making it equal to `doubted_at` puts them in doubt.
+            // `register` starts the server without updating the cache file, so the file's schemas
+            // for this name are old. They will be dated `started_at`, and a date that is no later
+            // than `doubted_at` puts them in doubt.
             started_at: (change == ServerChange::Register).then_some(now),
             ..Server::default()
         };
@@ -223,17 +222,17 @@ impl Catalog {
     pub fn clear(&mut self) {
         let now = self.tick();
         self.servers.retain(|_, server| server.is_listed);
-        // If the servers alone take up half of the limit, they are dropped too, or the catalog
-        // would soon be full again.
+        // If the servers alone take up over half of the limit, they are dropped too. Otherwise the
+        // catalog would soon be full again.
         if self.servers.len() * SERVER_WEIGHT > MAX_WEIGHT / 2 {
             self.servers.clear();
         }
         for server in self.servers.values_mut() {
             let mut definitions =
                 take(&mut server.tools).into_values().filter_map(|tool| tool.definition);
-            // The definitions being dropped may have come from `get_metadata`, and be newer than
-            // those in slop-mcp's cache file. The server is put in doubt so that the next lookup
-            // does not trust the file.
+            // A dropped definition that came from `get_metadata` may be newer than the cache
+            // file's. The server's schemas are put in doubt, so that the next lookup does not trust
+            // the file.
             if definitions.any(|definition| !definition.is_from_cache_file) {
                 server.doubted_at = now;
             }
@@ -268,8 +267,8 @@ impl Server {
         self.is_listed = true;
         let Some(state) = listed.state else { return };
         if asked_at < self.state_at {
-            // This reply is older than the stored state, so its state is ignored. But if it shows
-            // the server not running, its schemas came from the cache file and are in doubt.
+            // This reply is outdated, so its state is ignored. But if the server was not running
+            // then, the reply's schemas came from the cache file, and are put in doubt.
             if state != State::Ready {
                 self.doubted_at = self.doubted_at.max(asked_at);
             }
@@ -286,9 +285,9 @@ impl Server {
             listed.error.as_deref().map(|error| text::clip(error, MAX_ERROR_CHARACTERS).into());
         if state != State::Ready {
             self.doubted_at = now;
-            // `started_at` dates the server's tools in the cache file. It is cleared because the
-            // next start will rewrite them. A start by `register` will not, so while that start is
-            // under way, the tick from `note_change` is kept.
+            // The server is not running, so `started_at` is cleared until its next start. The
+            // exception is a start by `register` that is still under way: the tick that
+            // `note_change` set for it keeps the cache file's old schemas in doubt.
             let is_registering =
                 state == State::Connecting && self.last_change == Some(ServerChange::Register);
             if !is_registering {

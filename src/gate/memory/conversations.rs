@@ -12,7 +12,7 @@ use crate::wire::json::{Json, Object};
 /// has ended. It is left out of `tools/list`, so the model does not see it.
 pub const CONVERSATION_TOOL: &str = "guard_conversation";
 
-/// The `_meta` keys that name the session. Codex sends the first two, and VS Code the third.
+/// The `_meta` keys that name the host's session. Codex sends the first two, and VS Code the third.
 const SESSION_KEYS: [&str; 3] = ["sessionId", "threadId", "vscode.conversationId"];
 
 const MAX_CONVERSATIONS: usize = 256;
@@ -27,8 +27,8 @@ pub struct Origin {
 
 /// The part of a call's `_meta` that identifies its conversation.
 enum Clue {
-    /// An id that the host sends with each call: Codex's id of its context window, which changes
-    /// when the context is compacted, or VS Code's chat id, which does not.
+    /// An id that the host sends with each call. Codex sends the id of its context window, which
+    /// changes at a compaction. VS Code sends its chat id, which does not change.
     Window(String),
     /// The id that Claude Code gives each tool call. Just before the call, the conversation hook
     /// reports which agent that id belongs to.
@@ -69,8 +69,8 @@ enum Key {
 pub struct Conversation {
     pub ledger: Ledger,
     pub attempts: Attempts,
-    /// Whether the conversation has made a discovery request or been shown a schema. When room is
-    /// needed, conversations are evicted first if this is false or they have ended.
+    /// Whether the conversation has made a discovery request or been shown a schema. At
+    /// `MAX_CONVERSATIONS`, those that have ended or discovered nothing are evicted first.
     pub has_discovered: bool,
     id: ConversationId,
     /// The key is `None` once the conversation has ended. The conversation is still kept, so that a
@@ -104,7 +104,8 @@ impl Conversations {
         self.all[at].id
     }
 
-    /// The host's id of the session that a call is in. Claude Code names it only in its hooks.
+    /// The host's id of the session that a call is in. Claude Code sends that id to the
+    /// conversation hook, and not with the call.
     pub fn session(&self, origin: &Origin) -> Option<String> {
         match &origin.clue {
             Clue::ToolUse(id) => self.agent_of(id)?.session.clone(),

@@ -36,8 +36,8 @@ pub enum Shown {
     Name,
     /// The schema was in a reply so long that hosts cut it, so the model may not have seen it.
     Truncated,
-    /// The schema was shown when the host had written `position` bytes to the guard. A call that ends
-    /// within those bytes was sent before the model could see the schema, and is blind.
+    /// The schema was shown when the host had written `position` bytes to the guard. A call that
+    /// ends within those bytes was sent before the model could see the schema, and is blind.
     Schema {
         position: HostBytes,
     },
@@ -71,8 +71,8 @@ impl Ledger {
         for server in &listing.servers {
             self.server_or_insert(&server.name);
             for tool in &server.tools {
-                // slop-mcp never shows the schema of a tool on its built-in servers, `cli` and
-                // `_custom`. So for such a tool, seeing the name counts as seeing the schema.
+                // slop-mcp never shows the schema of a tool on a built-in server. For such a tool,
+                // seeing the name counts as seeing the schema.
                 let shown = if tool.definition.is_none() && !is_builtin_server(&server.name) {
                     Shown::Name
                 } else if listing.is_truncated {
@@ -119,8 +119,8 @@ impl Ledger {
 
     fn note(&mut self, server: &str, tool: &str, shown: Shown) {
         match self.server_or_insert(server).tools.get_mut(tool) {
-            // A schema that is shown a second time keeps its first `position`. Otherwise calls that
-            // the host sent between the first time and the second would look blind.
+            // A schema that is shown again keeps its first `position`. Otherwise a call that the
+            // host sent in between would look blind.
             Some(Shown::Schema { .. }) => {}
             Some(earlier) => *earlier = shown.max(*earlier),
             None => {
