@@ -32,7 +32,7 @@ pub fn text(key: &str, value: Json<'_>, depth: usize) -> String {
             }
             format!("[{}]", indented(items, depth))
         }
-        // A number keeps its digits, since reading it as a float could change the last of them.
+        // The rest is copied as written. Parsing a number as a float could change its last digits.
         _ => value.text().into(),
     }
 }
@@ -45,7 +45,7 @@ fn indented(parts: Vec<String>, depth: usize) -> String {
     format!("{line_break}  {}{line_break}", parts.join(&format!(",{line_break}  ")))
 }
 
-/// Invisible characters are written as escapes, so that a reviewer sees all that a model would.
+/// Quotes `text`, and escapes invisible characters so that a reviewer sees all that a model would.
 fn string(text: &str) -> String {
     escape_in_json(&quote(text), is_invisible).into_owned()
 }

@@ -41,9 +41,8 @@ impl Fingerprint {
         }
     }
 
-    /// Hashes a tool that the user has reworded in slop-mcp. `server_wording` holds the server's
-    /// own descriptions, as `{"description": "…", "params": {"path": "…"}}`. slop-mcp gives it only
-    /// if the server changed them after the rewording. Without it, only the schema is compared.
+    /// Hashes a tool that the user has reworded in slop-mcp. Its descriptions are taken from
+    /// `server_wording` (see `Definition::server_wording`), and are not compared if that is `None`.
     pub fn reworded(schema: Option<Json<'_>>, server_wording: Option<Json<'_>>) -> Self {
         let part = |key| server_wording.and_then(|server_wording| server_wording.get(key));
         Self {
@@ -58,6 +57,7 @@ impl Fingerprint {
     pub fn of_listed_tool(entry: Json<'_>) -> Self {
         let description = entry.get("description").and_then(Json::string).unwrap_or_default();
         match entry.get("input_schema") {
+            // slop-mcp sets `override_scope` on a tool that the user has reworded.
             schema if entry.get("override_scope").is_some() => {
                 let whole = Self::reworded(schema, entry.get("stale_source"));
                 Self { schema: schema.and(whole.schema), ..whole }
@@ -72,7 +72,7 @@ impl Fingerprint {
         self.schema == other.schema
     }
 
-    /// How this tool differs from `locked`, the same tool in the lock. `None` gives `Added`.
+    /// How this tool differs from its entry in the lock. A tool with no entry is `Added`.
     pub(super) fn difference_from(&self, locked: Option<&Tool>) -> Option<Difference> {
         let Some(locked) = locked.map(Tool::fingerprint) else { return Some(Difference::Added) };
         let parts = [

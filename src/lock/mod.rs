@@ -109,8 +109,8 @@ impl Lock {
     }
 }
 
-/// Checks whether a merge conflict or another format version caused a syntax error, since the user
-/// needs different advice for each.
+/// Checks whether a file failed to parse because of a merge conflict or a different format version,
+/// since the user needs different advice for each.
 fn likely_cause(content: &[u8]) -> Option<FormatError> {
     let text = String::from_utf8_lossy(content);
     if let Some(index) = text.lines().position(|line| line.starts_with("<<<<<<<")) {

@@ -35,8 +35,8 @@ pub fn rank<'k>(
     keys_of: impl Fn(usize) -> (Vec<&'k str>, usize),
 ) -> Vec<usize> {
     let (mut wanted, server) = (Words::of(guess.name), Words::of(guess.server));
-    // The server's name is dropped only if the guess begins with it. On a server named `file`, that
-    // word is just a prefix in `file_read`, but is the noun in `read_file`.
+    // The server's name is dropped from the guess only if the guess begins with it. On a server
+    // named `file`, "file" is just a prefix in `file_read`, but is the noun in `read_file`.
     if wanted.0.starts_with(&server.0) {
         wanted = wanted.without(&server);
     }
@@ -78,7 +78,8 @@ impl Tool {
 
     /// How well `word` matches the tool's name or description, from 0 to 1.
     fn match_strength(&self, word: &str) -> f64 {
-        // Only five letters are sought in the description, so that `summary` finds "summarize".
+        // The description is searched for just the word's first five letters, so that "translation"
+        // matches "translates".
         let start = word.char_indices().nth(5).map_or(word, |(end, _)| &word[..end]);
         let starts_a_word = |(at, _)| !self.summary[..at].ends_with(char::is_alphanumeric);
         if self.name.0.iter().any(|own| own == word) {
@@ -112,8 +113,8 @@ impl Tool {
     }
 }
 
-/// Scores from 0 to 2 by the fraction of the `sent` keys that the tool declares. A tool loses up to
-/// 1 if it requires more keys than were sent, as when `write_file` gets only `path`.
+/// Gives up to 2 points for the fraction of the `sent` keys that the tool declares. Takes off up to
+/// 1 if the tool requires more keys than were sent, as when `write_file` gets only `path`.
 fn key_score(sent: &[String], declared: &[&str], required: usize) -> f64 {
     let declared: Vec<String> = declared.iter().map(|key| skeleton(key)).collect();
     let is_declared = |key: &String| declared.iter().any(|own| own == key || are_related(own, key));

@@ -11,8 +11,8 @@ use super::{MAX_NAME_BYTES, skeleton};
 /// A replaced letter counts as a slip only in a word of at least this length. In a shorter word it
 /// often makes another word, as with `role` and `rule`.
 const SHORTEST_WORD_TO_REPLACE_IN: usize = 6;
-/// An added, dropped or swapped letter counts as a slip only in a word of at least this length. For
-/// example, `ad` need not mean `add`.
+/// An added, dropped or swapped letter counts as a slip only if the real word has at least this
+/// length. For example, `ad` need not mean `add`.
 const SHORTEST_WORD_TO_MISSPELL: usize = 4;
 
 /// The one name among `names` that `wrong` is a slip of.
@@ -23,7 +23,7 @@ pub fn slip<'a>(wrong: &str, affix: &str, names: &[&'a str]) -> Option<&'a str> 
     if wrong.len() > MAX_NAME_BYTES {
         return None;
     }
-    // A name that differs only in case or separators wins at once: `readFile` means `read_file`.
+    // If just one name differs only in case or separators, it wins: `readFile` means `read_file`.
     let letters = skeleton(wrong);
     let twins = names.iter().copied().filter(|name| skeleton(name) == letters);
     if let Some(twin) = twins.at_most_one().ok()? {
@@ -37,9 +37,9 @@ pub fn slip<'a>(wrong: &str, affix: &str, names: &[&'a str]) -> Option<&'a str> 
     };
     let (name, words) = names.iter().copied().zip(&real).filter(is_close).exactly_one().ok()?;
 
-    // The match is rejected if another real name has the same nouns and verb class as the match.
-    // Given `get_table` and `list_tables`, `get_tables` could mean either. If `wrong` is a bare
-    // verb such as `delete`, the other name only needs the same verb class.
+    // The match is rejected if another real name means about the same. For example, `get_tables`
+    // could mean `get_table` or `list_tables`, since `get` and `list` are in one `VerbClass` and
+    // plurals are ignored. For a bare verb such as `delete`, only the verbs are compared.
     let is_bare_verb = wrong_words.nouns().next().is_none();
     let is_alike = |other: &&Words| {
         other.verb_class() == words.verb_class()

@@ -72,8 +72,7 @@ impl Words {
     }
 }
 
-/// Returns a rough singular of `word`. It need not be correct English, as long as a word and its
-/// plural give the same result.
+/// Returns a rough singular of `word`. The result is only compared, so it need not be a real word.
 fn singular(word: &str) -> String {
     if let Some(stem) = word.strip_suffix("ies") {
         return format!("{stem}y");
