@@ -79,7 +79,7 @@ impl Gate {
         let review = if self.settings.observe { Review::of(&assessment) } else { None };
         // Under `observe`, the record also says what would have happened with `observe` off.
         let enforced =
-            self.settings.observe.then(|| self.if_enforced_before_review(&assessment)).flatten();
+            self.settings.observe.then(|| self.without_observe_if_known(&assessment)).flatten();
         let Assessment { via, operation, refusal, tools, .. } = assessment;
         let decision = match refusal {
             None => Decision::Allowed,
@@ -164,7 +164,9 @@ impl Gate {
     ) {
         // If no tool's record would explain the decision, as when a script cannot be read, the call
         // gets a record without a tool. That way every call appears in the audit.
-        if tools.iter().all(|tool| tool.rule.map(Rule::name) != base_record.rule.as_deref()) {
+        let explains_decision =
+            |tool: &ToolFinding| tool.rule.map(Rule::name) == base_record.rule.as_deref();
+        if !tools.iter().any(explains_decision) {
             self.record(Record::Call(base_record.clone()));
         }
         let mut faults = Vec::new();
@@ -204,7 +206,7 @@ impl Gate {
             match told {
                 Told::Schema(target) => {
                     conversation.has_discovered = true;
-                    conversation.ledger.learn_schema(target, self.host_bytes);
+                    conversation.ledger.learn_schema(target, self.host_position);
                 }
                 Told::Attempt(attempt) => conversation.attempts.note(attempt),
                 // The refusal told the agent to ask the user, who may now fix the server. The

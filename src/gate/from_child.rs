@@ -109,7 +109,7 @@ impl Gate {
                 }
             }
             Purpose::Run { ref target, .. } => {
-                if let Some(error) = reply.error() {
+                if let Some(error) = reply.error_text() {
                     self.on_run_error(target.as_ref(), error);
                 }
                 self.record_end(request, if reply.failed { Outcome::Error } else { Outcome::Ok });

@@ -42,14 +42,14 @@ impl<'a> Input<'a> {
     pub fn of_child_line(
         line: &'a [u8],
         need: impl FnOnce(&Peek) -> Need,
-        count_host_bytes: impl FnOnce() -> HostBytes,
+        read_host_position: impl FnOnce() -> HostBytes,
     ) -> Self {
         let peek = Peek::read(line);
         let need = need(&peek);
         // Counting the host's bytes takes a system call. Only a discovery reply needs the count, so
         // it is skipped for any frame that the gate does not read whole.
-        let host_bytes = (need != Need::HeadAndTail).then(count_host_bytes);
-        Self::Child(ChildFrame::read(line, peek, need), host_bytes)
+        let host_position = (need != Need::HeadAndTail).then(read_host_position);
+        Self::Child(ChildFrame::read(line, peek, need), host_position)
     }
 }
 

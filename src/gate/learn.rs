@@ -36,7 +36,7 @@ impl Gate {
         reply: &Reply<'_>,
     ) -> Effect {
         let DiscoveryRequest { query, conversation: id, asked_at } = discovery;
-        let Some(mut listing) = reply.answer().and_then(|text| query.kind.read(text)) else {
+        let Some(mut listing) = reply.success_text().and_then(|text| query.kind.read(text)) else {
             return Effect::Forward;
         };
         self.make_room_in_catalog();
@@ -47,7 +47,7 @@ impl Gate {
             self.hide_tools(query, reply, &mut listing).map_or(Effect::Forward, Effect::ToHost);
 
         let Some(conversation) = self.conversations.live(*id) else { return effect };
-        let schemas = conversation.ledger.learn(&listing, self.host_bytes);
+        let schemas = conversation.ledger.learn(&listing, self.host_position);
         // The request is remembered as an attempt, so that a later refusal does not suggest it.
         match &query.as_suggestion {
             Some(show @ Suggestion::Show(target)) if shows_no_tool => {

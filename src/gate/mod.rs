@@ -65,7 +65,7 @@ pub struct Gate {
     wake_at: Option<Instant>,
     /// How many bytes the host is known to have written. Each schema that is shown is stamped with
     /// this count. A call within those bytes is blind, even if the gate reads it afterwards.
-    host_bytes: HostBytes,
+    host_position: HostBytes,
     /// The time of the input that is being handled.
     now: Instant,
     effects: Vec<Effect>,
@@ -98,7 +98,7 @@ impl Gate {
             own_ids: OwnIds::new(random),
             phase: Phase::Running,
             wake_at: None,
-            host_bytes: HostBytes::default(),
+            host_position: HostBytes::default(),
             now,
             effects: Vec::new(),
         }
@@ -110,11 +110,11 @@ impl Gate {
         self.now = now;
         match input {
             Input::Host(frame, position) => {
-                self.host_bytes = self.host_bytes.max(position);
+                self.host_position = self.host_position.max(position);
                 self.on_host_frame(frame, position);
             }
-            Input::Child(frame, host_bytes) => {
-                self.host_bytes = self.host_bytes.max(host_bytes.unwrap_or_default());
+            Input::Child(frame, host_position) => {
+                self.host_position = self.host_position.max(host_position.unwrap_or_default());
                 self.on_child_frame(frame);
             }
             Input::File(answer) => self.on_file(answer),

@@ -30,13 +30,13 @@ impl Review {
 impl Gate {
     /// What would have happened to this call if `--observe` were off. Returns `None` for a blind
     /// call under `assist` or `auto`, because there the answer depends on the review's lookups.
-    pub(super) fn if_enforced_before_review(&self, assessment: &Assessment) -> Option<Enforced> {
-        let enforced = self.if_enforced(assessment);
+    pub(super) fn without_observe_if_known(&self, assessment: &Assessment) -> Option<Enforced> {
+        let enforced = self.without_observe(assessment);
         let is_blind = matches!(enforced, Enforced::Refused(rule) if rule.is_about_discovery());
         (!is_blind || self.settings.discovery == Discovery::Strict).then_some(enforced)
     }
 
-    fn if_enforced(&self, assessment: &Assessment) -> Enforced {
+    fn without_observe(&self, assessment: &Assessment) -> Enforced {
         let is_approved = |tool: &Target| self.settings.policy.approval(tool).is_some();
         match &assessment.refusal {
             Some(refusal) => Enforced::Refused(refusal.rule),
@@ -84,7 +84,7 @@ impl Gate {
             Discovery::Strict if review.broke_a_rule && !differs_from_lock => None,
             discovery => judge.for_review(discovery).assess(),
         };
-        let enforced = as_configured.map(|assessment| self.if_enforced(&assessment).name());
+        let enforced = as_configured.map(|assessment| self.without_observe(&assessment).name());
         let mut faults = Vec::new();
         for tool in assessment.tools {
             if !review.tools_with_faults.contains(&tool.target) {

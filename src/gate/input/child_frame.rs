@@ -57,7 +57,8 @@ impl<'a> ChildFrame<'a> {
         let has_newline = line.ends_with(b"\n");
         // The line is parsed here only if it has no newline, or if the peek did not find both its
         // id and its role (request or reply). Any other line is trusted to be JSON.
-        if !has_newline || peek.id.is_none() || peek.role.is_none() {
+        let looks_complete = has_newline && peek.id.is_some() && peek.role.is_some();
+        if !looks_complete {
             let text = String::from_utf8_lossy(line);
             match Json::parse(&text) {
                 Some(json) if peek.role.is_none() => return Self::batch(json),
@@ -99,12 +100,12 @@ impl<'a> ChildFrame<'a> {
 
 impl Reply<'_> {
     /// The text of a tool result that succeeded.
-    pub fn answer(&self) -> Option<&str> {
+    pub fn success_text(&self) -> Option<&str> {
         self.body.as_ref().filter(|_| !self.failed)?.text.as_deref()
     }
 
     /// The text of a result that says `isError`.
-    pub fn error(&self) -> Option<&str> {
+    pub fn error_text(&self) -> Option<&str> {
         self.body.as_ref().filter(|_| self.failed)?.text.as_deref()
     }
 

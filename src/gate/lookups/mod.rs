@@ -70,7 +70,7 @@ enum Step {
 enum Next {
     Send(Request),
     /// Waits for [`PAUSE`], and then starts the lookup over from its first request.
-    Pause,
+    StartOver,
     ReadCacheFile(ExpectedNames),
     End(LookupOutcome),
 }
@@ -101,10 +101,8 @@ impl Lookups {
     fn deadline_of(&self, wait: &Wait) -> Option<Instant> {
         let lookup = self.open.get(&wait.subject);
         let awaits_server_start = lookup.is_some_and(|lookup| lookup.progress.has_seen_a_start);
-        self.end_of_input_deadline
-            .into_iter()
-            .chain((!awaits_server_start).then_some(wait.until))
-            .min()
+        let own_deadline = (!awaits_server_start).then_some(wait.until);
+        self.end_of_input_deadline.into_iter().chain(own_deadline).min()
     }
 
     /// Removes and returns the first open lookup for which `matches` is true.
@@ -153,7 +151,7 @@ impl Gate {
             |_: &Subject, step: &Step| matches!(step, Step::Reply { id, .. } if *id == reply.id);
         let Some((subject, mut lookup)) = self.lookups.take_where(is_answered) else { return };
         let Step::Reply { request, asked_at, .. } = &lookup.step else { return };
-        let listing = reply.answer().and_then(|text| request.read(text));
+        let listing = reply.success_text().and_then(|text| request.read(text));
         let next = match (request, subject.server(), listing) {
             // The reply to a `reconnect` is not used. The guard asks for the server's state next,
             // which shows whether the start worked, and the error if it did not.
@@ -166,12 +164,12 @@ impl Gate {
             }
             (_, server, Some(listing)) => {
                 let is_outdated =
-                    server.is_some_and(|server| self.may_have_other_tools(server, *asked_at));
+                    server.is_some_and(|server| self.tools_may_have_changed(server, *asked_at));
                 self.learn(&listing, *asked_at);
-                if is_outdated { Next::Pause } else { Next::End(LookupOutcome::Answered) }
+                if is_outdated { Next::StartOver } else { Next::End(LookupOutcome::Answered) }
             }
         };
-        self.go_on(subject, lookup, next);
+        self.take_next_step(subject, lookup, next);
     }
 
     /// Continues the lookup that was waiting for slop-mcp's cache file. `entry` is the server's
@@ -183,7 +181,7 @@ impl Gate {
         let Some((subject, mut lookup)) = self.lookups.take_where(is_answered) else { return };
         let Step::CacheFile(names) = &lookup.step else { return };
         let next = self.after_cache_file(server, entry, names, &mut lookup.progress);
-        self.go_on(subject, lookup, next);
+        self.take_next_step(subject, lookup, next);
     }
 
     pub(super) fn on_deadline(&mut self) {
@@ -192,7 +190,7 @@ impl Gate {
             |_: &Subject, step: &Step| matches!(step, Step::Pause { until } if *until <= now);
         while let Some((subject, lookup)) = self.lookups.take_where(is_due) {
             let next = Next::Send(subject.first_request());
-            self.go_on(subject, lookup, next);
+            self.take_next_step(subject, lookup, next);
         }
         let lookups = &self.lookups;
         let has_expired = |wait: &Wait| lookups.deadline_of(wait).is_some_and(|time| time <= now);
@@ -232,19 +230,19 @@ impl Gate {
     }
 
     /// Whether the tools of `server` may have changed since a request was made at `asked_at`.
-    fn may_have_other_tools(&self, server: &str, asked_at: Tick) -> bool {
+    fn tools_may_have_changed(&self, server: &str, asked_at: Tick) -> bool {
         self.catalog.is_doubted_since(server, asked_at) || self.requests.is_changing(server)
     }
 
     /// Takes the lookup's next step, or ends the lookup and resumes the calls that waited for it.
-    fn go_on(&mut self, subject: Subject, lookup: Lookup, next: Next) {
+    fn take_next_step(&mut self, subject: Subject, lookup: Lookup, next: Next) {
         // If no call waits for the lookup any more, it is dropped, so that it starts no server.
         if !self.held.open_waits().any(|wait| wait.subject == subject) {
             return;
         }
         let step = match next {
             Next::Send(request) => self.send(request, &lookup.protocol),
-            Next::Pause => Step::Pause { until: self.now + PAUSE },
+            Next::StartOver => Step::Pause { until: self.now + PAUSE },
             Next::ReadCacheFile(names) => {
                 self.emit(Effect::ReadCacheEntry { server: names.server.clone() });
                 Step::CacheFile(names)

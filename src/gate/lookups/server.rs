@@ -50,7 +50,7 @@ impl Gate {
         asked_at: Tick,
         progress: &mut Progress,
     ) -> Next {
-        let may_have_other_tools = self.may_have_other_tools(server, asked_at);
+        let tools_may_have_changed = self.tools_may_have_changed(server, asked_at);
         let is_changed_by_agent =
             self.requests.is_changing(server) || self.catalog.has_changed_since(server, asked_at);
         self.learn(states, asked_at);
@@ -59,14 +59,14 @@ impl Gate {
         match states.server(server).and(self.catalog.server(server)).map(|known| known.state) {
             Some(State::Connecting) => {
                 *progress = Progress { has_seen_a_start: true, retries_left: CACHE_FILE_RETRIES };
-                Next::Pause
+                Next::StartOver
             }
             // The agent's own action, such as a `reconnect`, may have made this reply out of date.
-            _ if is_changed_by_agent => Next::Pause,
+            _ if is_changed_by_agent => Next::StartOver,
             None => Next::End(LookupOutcome::NoSuchServer),
             // The server's schemas were put in doubt after the request was sent, as by a failed
             // call.
-            Some(State::Ready | State::Empty) if may_have_other_tools => Next::Pause,
+            Some(State::Ready | State::Empty) if tools_may_have_changed => Next::StartOver,
             Some(State::Ready | State::Empty) => Next::Send(Request::Names(server.into())),
             Some(State::NeedsLogin | State::Disconnected) => Next::End(LookupOutcome::Answered),
             Some(State::Failed) if progress.has_seen_a_start => {
@@ -83,7 +83,7 @@ impl Gate {
             }
             // A request from the host is about to start the server, and a `reconnect` would abort
             // that start.
-            Some(state) if self.requests.any_would_start(server, state) => Next::Pause,
+            Some(state) if self.requests.any_would_start(server, state) => Next::StartOver,
             Some(state) => {
                 if state == State::Failed {
                     self.hold_off_restarts(server);
@@ -132,7 +132,7 @@ impl Gate {
             return Next::End(LookupOutcome::NeedsMetadata);
         }
         progress.retries_left -= 1;
-        Next::Pause
+        Next::StartOver
     }
 
     fn hold_off_restarts(&mut self, server: &str) {

@@ -28,7 +28,7 @@ pub const MAX_DEPTH: usize = 64;
 /// The values of one question share this many characters, which is about one screen.
 const SHARED_CHARACTERS: usize = 2400;
 /// Each value may show at least this many characters, however many other values there are.
-const SHORT: usize = 100;
+const MIN_VALUE_CHARACTERS: usize = 100;
 /// A question longer than this has its middle left out. That can happen with many short values,
 /// since each of them is shown whole.
 const MAX_CHARACTERS: usize = 20_000;
@@ -37,6 +37,7 @@ const MAX_LINES: usize = 24;
 /// If a script's middle is left out, the omitted lines that name a tool in the question are listed
 /// separately. This is the most that are listed.
 const MAX_CALL_LINES: usize = 10;
+const MAX_CALL_LINE_CHARACTERS: usize = 200;
 
 pub fn write(Proposal { operation, tools, arguments, scripts }: &Proposal<'_>) -> String {
     let names = text::list(tools.iter().map(ToString::to_string), MAX_TOOLS);
@@ -62,14 +63,14 @@ pub fn write(Proposal { operation, tools, arguments, scripts }: &Proposal<'_>) -
 }
 
 /// Returns the length to cut `texts` to, so that together they fit in `room` characters. Short
-/// texts stay whole, and the long ones share the remaining room equally, but get at least `SHORT`.
+/// texts stay whole, and the long ones share the remaining room equally, but get at least `MIN_VALUE_CHARACTERS`.
 fn fair_share<'t>(texts: impl Iterator<Item = &'t str>, mut room: usize) -> usize {
     let mut lengths: Vec<usize> = texts.take(MAX_KEYS).map(|text| text.chars().count()).collect();
     lengths.sort_unstable_by(|one, other| other.cmp(one));
     while lengths.len() > 1 && lengths[lengths.len() - 1] <= room / lengths.len() {
         room -= lengths.pop().unwrap_or_default();
     }
-    (room / lengths.len().max(1)).max(SHORT)
+    (room / lengths.len().max(1)).max(MIN_VALUE_CHARACTERS)
 }
 
 /// Formats a script or other text on lines of its own, cut to `limit` characters by leaving out its
@@ -85,7 +86,8 @@ fn block(text: &str, limit: usize, tools: &[&Target]) -> String {
         tools.iter().any(|target| line.contains(&target.tool)) && !kept.contains(line)
     });
     for (number, line) in omitted_calls.by_ref().take(MAX_CALL_LINES) {
-        shown += &format!("\n    line {number} | {}", cut_middle(line.trim(), 2 * SHORT));
+        let line = cut_middle(line.trim(), MAX_CALL_LINE_CHARACTERS);
+        shown += &format!("\n    line {number} | {line}");
     }
     match omitted_calls.count() {
         0 => shown,
