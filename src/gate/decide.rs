@@ -53,13 +53,13 @@ impl Gate {
         self.conclude(pending, assessment);
     }
 
-    /// Whether the call has to wait its turn. It waits if an earlier call to one of its servers is
-    /// still held or was released only a moment ago (`not_before`), or if the guard is starting one
-    /// of those servers. If the gate cannot hold calls any more, none waits.
+    /// Whether the call has to wait its turn, either until its `not_before` time or because one of
+    /// its servers is reserved by an earlier call, or is being started by the guard.
     fn has_to_queue(&self, pending: &PendingCall, assessment: &Assessment) -> bool {
         let is_blocked = |server: &str| {
             self.held.is_reserved(server, pending) || self.lookups.is_starting(server)
         };
+        // A call can queue only while the gate is still able to hold calls.
         self.can_wait_for_lookups()
             && (self.now < pending.not_before || assessment.servers().any(is_blocked))
     }
@@ -123,8 +123,8 @@ impl Gate {
     pub(super) fn resume(&mut self, tickets: Vec<Ticket>) {
         for ticket in tickets {
             let Some(mut pending) = self.held.take(ticket) else { continue };
-            // A restarting server may have different tools afterwards, so any lookup that the call
-            // has made of it is out of date.
+            // A server may have different tools after a restart, so the call has to look up again
+            // any server that is restarting now.
             pending.mark_lookups_outdated(|name| {
                 self.catalog.server(name).is_some_and(|server| server.state == State::Connecting)
             });
@@ -154,16 +154,16 @@ impl Gate {
         self.held.hold(pending);
     }
 
-    /// Writes a `call` record for each tool, by filling in `base_record`, and then a `fault` record
-    /// for each of their faults.
+    /// Writes a `call` record for each tool, based on `base_record`, and then a `fault` record for
+    /// each parameter that does not fit.
     fn record_call(
         &mut self,
         base_record: Call<'static>,
         tools: Vec<ToolFinding>,
         pending: &PendingCall,
     ) {
-        // If no tool's record would explain the decision, as when a script cannot be read, the call
-        // gets a record without a tool. That way every call appears in the audit.
+        // If no tool's record would explain the decision, as when a script cannot be read, a record
+        // without a tool is written. That way every call appears in the audit.
         let explains_decision =
             |tool: &ToolFinding| tool.rule.map(Rule::name) == base_record.rule.as_deref();
         if !tools.iter().any(explains_decision) {
@@ -172,8 +172,8 @@ impl Gate {
         let mut faults = Vec::new();
         for tool in tools {
             let ToolFinding { target, rule, reason, glob, unchecked, .. } = tool;
-            // The record names the matching glob only if the tool passed, was denied or was not
-            // approved. If the tool broke any other rule, the glob did not decide the call.
+            // The glob that matched the tool is recorded only if the tool passed, was denied or was
+            // not approved. Any other rule has nothing to do with a glob.
             let glob =
                 glob.filter(|_| matches!(rule, None | Some(Rule::Denied | Rule::NotApproved)));
             let fault = |fault| Record::fault(pending.call.id.as_ref(), &target, fault);
@@ -182,9 +182,8 @@ impl Gate {
                 server: Some(target.server.into()),
                 tool: Some(target.tool.into()),
                 rule: rule.map(|rule| rule.name().into()),
-                // `reason` says what a lookup found wrong with the server or the name. Only a
-                // refused call records it here. Under `observe` the lookups come after the call, so
-                // the reason goes into the `review` record instead.
+                // The reason, such as "server down", is recorded only for a refused call. Under
+                // `observe` it goes into the `review` record instead, after the lookups.
                 reason: reason
                     .filter(|_| base_record.decision == Decision::Refused)
                     .map(Into::into),
@@ -210,8 +209,8 @@ impl Gate {
                 }
                 Told::Attempt(attempt) => conversation.attempts.note(attempt),
                 // The refusal told the agent to ask the user, who may now fix the server. The
-                // failed reconnect or login is forgotten, so that the next refusal can advise one
-                // again.
+                // catalog forgets that a reconnect or login was tried, so that a later refusal can
+                // suggest that step again.
                 Told::GivenUp { server } => self.catalog.forget_last_change(server),
             }
         }

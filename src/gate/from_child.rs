@@ -20,8 +20,8 @@ impl Gate {
             (Some(id), Some(_)) if self.own_ids.contains(id) => Need::WholeForGuard,
             (Some(id), Some(_)) if self.requests.needs_whole_reply(id) => Need::Whole,
             (Some(_), Some(_)) => Need::HeadAndTail,
-            // The first bytes lack the id, or do not show whether the frame is a reply. The frame
-            // could be any awaited reply, so it is read whole if any of those is needed whole.
+            // The first bytes lack the id or the role, so the frame could be the reply to any open
+            // request. It is read whole if any of those replies has to be.
             _ if self.requests.any_needs_whole_reply() || self.lookups.expects_replies() => {
                 Need::Whole
             }
@@ -100,9 +100,8 @@ impl Gate {
             Purpose::Handshake(host) => return self.on_handshake_reply(*host, reply),
             Purpose::Discover(discovery) => return self.on_discovery(&discovery, reply),
             Purpose::Change { server, discovery } => {
-                // The request changed a server, as a reconnect does. slop-mcp serves requests
-                // concurrently, so a listing that was requested meanwhile may show the server from
-                // before the change. The server's schemas are therefore put in doubt.
+                // The server's schemas are put in doubt now that the change, such as a reconnect,
+                // is done. A listing that was fetched while the change ran may show the old tools.
                 self.catalog.doubt(&server);
                 if let Some(discovery) = discovery {
                     self.on_discovery(&discovery, reply);

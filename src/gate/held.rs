@@ -11,12 +11,12 @@ use crate::slop::Target;
 use crate::slop::discovery::Subject;
 use crate::wire::id::Id;
 
-/// Once either limit is reached, no further call is held. A new call is then judged on what is
-/// already known.
+/// Once this limit or `MAX_HELD_BYTES` is reached, no further call is held. A new call is then
+/// judged on what is already known.
 const MAX_HELD: usize = 1024;
 const MAX_HELD_BYTES: usize = 256 << 20;
-/// slop-mcp serves requests concurrently, so two calls that are released together can swap places.
-/// The later call is therefore delayed by the gap between their arrivals, but at most by this much.
+/// The longest delay that is put between two held calls to the same server. Released together, they
+/// could swap places, since slop-mcp serves requests concurrently.
 const MAX_DELAY: Duration = Duration::from_millis(10);
 
 /// A call from its arrival until the gate is done with it.
@@ -32,15 +32,15 @@ pub struct PendingCall {
     pub not_before: Instant,
     /// The call's waits for lookups, both open and ended.
     pub waits: Vec<Wait>,
-    /// The servers that the call would reach, in order. This is updated whenever the call is held
-    /// for a lookup or for its turn.
+    /// The called tool's server or, for a script, its tools' servers in the order of their first
+    /// calls. This is set whenever the call is judged and then held for a lookup or for its turn.
     pub servers: Vec<String>,
-    /// The script file and the template files that were read for the call. Each template is paired
-    /// with its path as the script wrote it.
+    /// The script file that was read for the call.
     pub script_file: Option<ScriptText>,
+    /// The template files that were read for the call, each with its path as the script wrote it.
     pub templates: Vec<(String, Template)>,
-    /// The hash of the call as the user approved it. If the call's hash changes, the approval
-    /// lapses.
+    /// The hash of the call that the user approved. The approval holds only while the call, with
+    /// its script file and custom tools, still has this hash.
     pub approved: Option<Digest>,
 }
 
@@ -52,8 +52,8 @@ pub enum Stage {
     /// The call is allowed, but waits behind an earlier call, or for the guard to start its server.
     AwaitsTurn,
     AwaitsUser,
-    /// The call was already forwarded under `observe`, so the gate can neither answer nor cancel
-    /// it. It is kept only to be judged again once its tools have been looked up.
+    /// The call was already forwarded under `observe`. It is kept only to be judged again once its
+    /// tools have been looked up, so the gate neither answers nor cancels it.
     InReview(Box<Review>),
 }
 
@@ -69,8 +69,8 @@ pub struct Wait {
     pub subject: Subject,
     pub outcome: LookupOutcome,
     pub until: Instant,
-    /// The call joined a `get_metadata` lookup that was already under way, so the reply may be too
-    /// old for it. The call waits for that reply, and then asks again if it still needs to.
+    /// The call joined a `get_metadata` lookup that was already under way, so the reply may predate
+    /// the call. See [`HeldCalls::on_lookup_ended`].
     pub has_joined_late: bool,
 }
 
@@ -79,7 +79,8 @@ pub enum LookupOutcome {
     Awaited,
     /// The catalog now holds the answer.
     Answered,
-    /// slop-mcp's cache file cannot give the server's schemas, so only `get_metadata` can.
+    /// The server's schemas could not be read from slop-mcp's cache file, so `get_metadata` has to
+    /// be asked for them.
     NeedsMetadata,
     /// slop-mcp showed no server of that name.
     NoSuchServer,
@@ -117,7 +118,7 @@ impl PendingCall {
         Self { stage, ..self }
     }
 
-    /// The request's id, or `None` if the gate does not owe the host an answer.
+    /// The request's id, or `None` if the call has no id or has already been forwarded.
     pub fn unanswered_id(&self) -> Option<&Id> {
         self.call.id.as_ref().filter(|_| !matches!(self.stage, Stage::InReview(_)))
     }
@@ -129,14 +130,17 @@ impl PendingCall {
         (newest.outcome != LookupOutcome::Outdated).then_some(newest.outcome)
     }
 
-    /// Makes the call repeat its lookup of any server that is restarting, unless that lookup
-    /// failed. The call then repeats its `get_metadata` lookups too. Such restarts happen while
-    /// slop-mcp boots: it starts its servers in turn, even one that a lookup has already started.
+    /// Marks the call's lookups of restarting servers as outdated, so that the call repeats them.
+    /// Failed lookups are left alone.
+    ///
+    /// slop-mcp causes such restarts while it boots. It starts each server in turn, and restarts a
+    /// server that a lookup has started ahead of its turn.
     pub fn mark_lookups_outdated(&mut self, is_restarting: impl Fn(&str) -> bool) {
         let is_outdated = |wait: &Wait| {
             wait.outcome != LookupOutcome::Failed
                 && wait.subject.server().is_some_and(&is_restarting)
         };
+        // If any lookup is outdated, so are the `get_metadata` lookups, which may list that server.
         if self.waits.iter().any(is_outdated) {
             for wait in
                 self.waits.iter_mut().filter(|wait| is_outdated(wait) || wait.subject.is_metadata())
@@ -146,11 +150,12 @@ impl PendingCall {
         }
     }
 
-    /// The server that this call reserves: later calls to it wait behind this one, and so keep the
-    /// order that they would have without the guard. A script reserves only the first server that
-    /// it calls, since its other calls have no fixed order relative to other requests anyway.
+    /// The server for which later calls have to queue behind this call, so that they keep their
+    /// order. A call that waits for the user, or is in review, blocks nobody.
     fn reserved_server(&self) -> Option<&String> {
         let is_in_line = !matches!(self.stage, Stage::AwaitsUser | Stage::InReview(_));
+        // A script reserves only its first server. Even without the guard, its later calls have no
+        // fixed order relative to other requests.
         self.servers.first().filter(|_| is_in_line)
     }
 
@@ -205,8 +210,8 @@ impl HeldCalls {
         self.calls.values().flat_map(|pending| &pending.waits).filter(|wait| wait.is_open())
     }
 
-    /// Whether a held call has made a lookup, and so needs the catalog to keep the answer. A call
-    /// that waits for the user does not count, since it makes its lookups again afterwards.
+    /// Whether any held call has made a lookup. A call that waits for the user does not count,
+    /// since it repeats its lookups after the user has answered.
     pub fn any_has_looked_up(&self) -> bool {
         let mut calls = self.calls.values();
         calls
@@ -217,7 +222,7 @@ impl HeldCalls {
     pub fn on_lookup_ended(&mut self, subject: &Subject, outcome: LookupOutcome) -> Vec<Ticket> {
         let tickets = self.end_waits(|wait| wait.subject == *subject, outcome);
         // The reply may be too old for a call that joined the lookup late. That call's wait is
-        // removed, so that the call asks again if it still needs the answer.
+        // removed, so the judge will ask for a new lookup if it still needs one.
         for pending in self.calls.values_mut() {
             pending.waits.retain(|wait| {
                 !(wait.has_joined_late
@@ -254,7 +259,8 @@ impl HeldCalls {
         earlier.any(|(_, held)| held.reserved_server().is_some_and(|reserved| reserved == server))
     }
 
-    /// Briefly delays the later held calls to the server of `released`, so they cannot overtake it.
+    /// Delays the held calls that arrived after `released` and go to its server, so that they
+    /// cannot overtake it. Each delay is the gap between the two arrivals, up to [`MAX_DELAY`].
     pub fn delay_later_calls(&mut self, released: &PendingCall, now: Instant) {
         let Some(server) = released.reserved_server() else { return };
         let later = self.calls.range_mut(released.ticket..).map(|(_, pending)| pending);
@@ -268,8 +274,8 @@ impl HeldCalls {
         self.calls.values().map(|pending| pending.not_before)
     }
 
-    /// The oldest call whose turn has come. A call keeps waiting while one of its servers is
-    /// reserved by an earlier call, or is starting.
+    /// The oldest call whose turn has come: its `not_before` has passed, and none of its servers is
+    /// starting or is reserved by an earlier call.
     pub fn next_in_turn(&self, now: Instant, is_starting: impl Fn(&str) -> bool) -> Option<Ticket> {
         let mut reserved = BTreeSet::new();
         for (ticket, pending) in &self.calls {

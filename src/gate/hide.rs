@@ -38,9 +38,8 @@ impl Gate {
         frame.replace(quoted, &quote(&without_tools(body, &hidden)?))
     }
 
-    /// The lookup that a discovery request has to wait for, if any. If the reply will show no
-    /// schemas, its tools can be compared with the lock only by their definitions in the catalog,
-    /// so any missing definitions are looked up first.
+    /// The lookup that a discovery request has to wait for, if any. When a reply shows no schemas,
+    /// the catalog's definitions are compared with the lock, so any missing ones are fetched first.
     pub(super) fn lookup_for_hiding(&self, pending: &PendingCall) -> Option<Subject> {
         let lock = self.settings.lock.as_deref().filter(|_| self.is_hiding())?;
         let Intent::Discover(query) = &pending.call.intent else { return None };
@@ -70,16 +69,16 @@ impl Gate {
             return true;
         }
         let Some(lock) = &self.settings.lock else { return false };
-        // slop-mcp lists the tools of a `Cached` server from the cache file. The catalog's
-        // definitions came from the same file, so they are used here even though they are in doubt.
+        // A definition that is in doubt is used only for a `Cached` server, which has not been
+        // started. There the reply and the catalog both come from slop-mcp's cache file.
         let known = match self.catalog.server(&target.server) {
             Some(server) if server.state == State::Cached => self.catalog.definition(target),
             _ => self.catalog.current_definition(target),
         };
         let differs = |fingerprint: &Fingerprint| lock.difference(target, fingerprint).is_some();
-        // A search shows the user's rewording as if the server had written it, so a reworded tool
-        // would seem changed. For a search, the catalog's definition is therefore compared with the
-        // lock, and the entry itself only if the catalog has no definition.
+        // An entry in a search reply is compared with the lock only if the catalog has no
+        // definition. A search shows the user's rewording as if the server had written it, so a
+        // reworded tool would seem changed.
         let trusts_entry = known.is_none() || !matches!(kind, QueryKind::Search);
         known.is_some_and(|known| differs(known.fingerprint()))
             || (trusts_entry && differs(&Fingerprint::of_listed_tool(entry)))
@@ -104,8 +103,8 @@ fn without_tools(body: Json<'_>, hidden: &BTreeSet<Target>) -> Option<String> {
         let shown = tools.items().filter(|entry| !hidden.contains(&target_of(*entry)));
         shown.map(|entry| entry.text().into()).collect()
     };
-    // A server whose tools are all hidden is removed too. slop-mcp does likewise: asked for a tool
-    // by name, it leaves out the servers that lack that tool.
+    // A server is removed if hiding leaves it with no tools, just as slop-mcp omits a server that
+    // lacks a requested tool. A server that listed no tools to begin with is kept.
     let shown_server = |server: Json<'_>| {
         let Some(tools) = server.get("tools").filter(|tools| tools.items().next().is_some()) else {
             return Some(server.text().into());

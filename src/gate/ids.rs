@@ -10,15 +10,14 @@ pub struct ConversationId(pub u64);
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Ticket(pub u64);
 
-/// A count of the bytes that the host has written since the start, which serves as a clock. Suppose
-/// the host had written 500 bytes when a schema was shown. A call that ends at byte 480 was then
-/// written without that schema, and is blind.
+/// An offset in the stream of bytes from the host, which serves as a clock. If a schema is shown at
+/// offset 500, a call that ends at offset 480 was written before the model saw the schema. That
+/// call is blind, even if the gate reads it later.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub struct HostBytes(pub u64);
 
 /// A logical clock, which advances on events such as a discovery request or a server's reconnect.
-/// Comparing ticks shows whether a request was sent before a change, which makes its reply
-/// outdated.
+/// If a request has a lower tick than a change to a server, its reply may be out of date.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Tick(pub u64);
 

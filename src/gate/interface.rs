@@ -15,9 +15,8 @@ use crate::wire::peek::Peek;
 pub enum Input<'a> {
     /// A frame from the host, and where in the host's stream it ends.
     Host(HostFrame<'a>, HostBytes),
-    /// A frame from the child. For a discovery reply, the second field is how many bytes the host
-    /// had written when the reply arrived. Calls within those bytes were sent before the model
-    /// could see the reply, so they still count as blind.
+    /// A frame from the child. If the gate needs it whole, as it does a discovery reply, the second
+    /// field is how many bytes the host had written when the frame arrived.
     Child(ChildFrame<'a>, Option<HostBytes>),
     File(FileAnswer),
     /// The answer to [`Effect::ReadCacheEntry`]. `entry` is `None` if the file has no usable entry.
@@ -46,15 +45,15 @@ impl<'a> Input<'a> {
     ) -> Self {
         let peek = Peek::read(line);
         let need = need(&peek);
-        // Counting the host's bytes takes a system call. Only a discovery reply needs the count, so
-        // it is skipped for any frame that the gate does not read whole.
+        // Only a discovery reply needs the host's position, which takes a system call to read.
+        // Reading it is skipped unless the gate needs the whole frame, as it does for such a reply.
         let host_position = (need != Need::HeadAndTail).then(read_host_position);
         Self::Child(ChildFrame::read(line, peek, need), host_position)
     }
 }
 
-/// Something that the relay has to do. It carries out effects in order, so a call's record is
-/// written before the call is passed on.
+/// Something that the relay has to do. The relay carries out effects in order, so a call's record
+/// is written before the call is passed on.
 #[derive(Debug)]
 pub enum Effect {
     /// Pass on the frame that the gate was just given. The effect carries no bytes, so the gate

@@ -48,18 +48,19 @@ impl Gate {
 
         let Some(conversation) = self.conversations.live(*id) else { return effect };
         let schemas = conversation.ledger.learn(&listing, self.host_position);
-        // The request is remembered as an attempt, so that a later refusal does not suggest it.
+        // A request that a refusal could suggest is noted as an attempt, so that a later refusal
+        // does not tell the agent to repeat it.
         match &query.as_suggestion {
             Some(show @ Suggestion::Show(target)) if shows_no_tool => {
                 conversation.attempts.note(&Attempt::Made(show.clone()));
-                // If the catalog has the tool that the reply lacks, then the tool is gone or its
-                // server is failing.
+                // The reply lacks the requested tool. If the catalog has that tool, the catalog is
+                // out of date: the tool is gone, or its server is failing.
                 if self.catalog.tool(target).is_some() {
                     self.catalog.doubt(&target.server);
                 }
             }
-            // A request that did show the schema is forgotten instead, so that a refusal can
-            // suggest it again if the schema changes.
+            // This request worked: the conversation has the schema. Any earlier attempt is
+            // forgotten, so that a refusal can suggest the request again if the schema changes.
             Some(show @ Suggestion::Show(target)) if conversation.ledger.has_schema(target) => {
                 conversation.attempts.forget(&Attempt::Made(show.clone()));
             }
@@ -76,8 +77,8 @@ impl Gate {
         effect
     }
 
-    /// Empties the catalog if it is full, unless a held call has made a lookup. That call still has
-    /// to be judged on what its lookup put into the catalog.
+    /// Empties the catalog if it is full. This is put off while a held call has lookups, because
+    /// that call needs their results to stay in the catalog until it is judged.
     pub(super) fn make_room_in_catalog(&mut self) {
         if !self.held.any_has_looked_up() {
             self.catalog.clear_if_full();
@@ -101,8 +102,8 @@ impl Gate {
             self.catalog.doubt(&target.server);
             self.catalog.note_key_complaint(target, complaint);
         } else if error.contains("MCP ") {
-            // slop-mcp may restart a failed server by itself, and the new process may have other
-            // schemas.
+            // A server that the error reports as failed, as in "MCP db connection lost", is put in
+            // doubt. slop-mcp may restart that server, and its schemas may then differ.
             let failed =
                 self.catalog.server_names().filter(|server| shows_failure_of(server, error));
             for server in failed.map(String::from).collect::<Vec<_>>() {
@@ -112,8 +113,8 @@ impl Gate {
     }
 
     /// Records an action such as `reconnect`, and forgets the schemas that it makes out of date.
-    /// This happens as soon as the action is forwarded, so that no call is allowed on an old schema
-    /// while the action is still running.
+    /// This runs when the action is forwarded, not when it is answered, so that no call is allowed
+    /// on an old schema in between.
     pub(super) fn begin_change(
         &mut self,
         action: &Action,

@@ -63,8 +63,8 @@ pub struct Gate {
     phase: Phase,
     /// The time at which the gate wants its next [`Input::Deadline`].
     wake_at: Option<Instant>,
-    /// How many bytes the host is known to have written. Each schema that is shown is stamped with
-    /// this count. A call within those bytes is blind, even if the gate reads it afterwards.
+    /// How many bytes the host is known to have written. The ledger stores this count with each
+    /// schema that is shown, to tell which calls were written before the model could see it.
     host_position: HostBytes,
     /// The time of the input that is being handled.
     now: Instant,
@@ -104,8 +104,8 @@ impl Gate {
         }
     }
 
-    /// Takes one input, and returns what the relay has to do about it. Nothing else changes the
-    /// gate.
+    /// Takes one input, and returns what the relay has to do about it. This is the only way to
+    /// change the gate's state.
     pub fn handle(&mut self, input: Input<'_>, now: Instant) -> impl Iterator<Item = Effect> {
         self.now = now;
         match input {
@@ -125,8 +125,8 @@ impl Gate {
             }
             Input::ConversationReset => self.on_conversation_event(&ConversationEvent::Reset),
             Input::Settings(settings) => {
-                // The announcement is added to the handshake, so a change to `announce` takes
-                // effect only when the guard is next started.
+                // `announce` keeps its old value. It affects only the handshake, so a change takes
+                // effect when the guard is next started.
                 self.settings = Settings { announce: self.settings.announce, ..*settings };
             }
             Input::HostEnded if self.phase == Phase::Running => {
@@ -144,8 +144,8 @@ impl Gate {
         self.effects.drain(..)
     }
 
-    /// Runs after every input: releases calls whose turn has come, sets the next deadline, and
-    /// notices when the last request has been answered.
+    /// Releases the calls whose turn has come, and sets the next deadline. Once the host's input
+    /// has ended and nothing is left to wait for, this closes the child's input.
     fn after_input(&mut self) {
         match self.phase {
             Phase::Running | Phase::HostEnded => {
@@ -161,7 +161,7 @@ impl Gate {
                 }
             }
             Phase::AllAnswered => {}
-            // This also answers a request that arrives after the child has ended.
+            // This runs after every input, so even a request that arrives later gets an error.
             Phase::ChildEnded { status } => self.answer_open_requests(status),
         }
     }

@@ -14,8 +14,7 @@ use serde::{Serialize, Serializer};
 use crate::slop::Target;
 use crate::slop::call::only_reads;
 
-/// The meta-tools that policy can name. Each is paired with those of its actions that change
-/// something, as of slop-mcp 0.15.0. slop-mcp's action names are case-sensitive.
+/// The meta-tools that a glob can name, each with its state-changing actions in slop-mcp 0.15.0.
 pub const META_TOOLS: [(&str, &[&str]); 3] = [
     ("manage_mcps", &["register", "unregister", "reconnect"]),
     ("auth_mcp", &["login", "logout"]),
@@ -33,8 +32,8 @@ const MAX_GLOB_GROUPS: usize = 32;
 #[derive(Clone, Debug, Default)]
 pub struct Policy {
     pub deny: Vec<Glob>,
-    /// The globs of all `allow` lists, one list after another. A tool has to match a glob in each
-    /// list.
+    /// The globs of all `allow` lists, one list after another. The flags and each settings file can
+    /// have a list, and a tool has to match a glob in every list.
     pub allow: Vec<Glob>,
     pub ask: Vec<Glob>,
     pub approve: Vec<Glob>,
@@ -42,14 +41,14 @@ pub struct Policy {
     pub unchecked: Vec<Glob>,
 }
 
-/// A pattern, and where the user wrote it.
+/// One entry of a policy list: a pattern, and where the user wrote it.
 #[derive(Clone, Debug)]
 pub struct Glob {
     pub pattern: ToolPattern,
     pub source: Source,
-    /// Identifies the list that the glob was written in. `source` is not enough: if a project's
-    /// `allow` is edited while the guard runs, the old list stays in force beside the new one, so
-    /// that an edit can only narrow what runs.
+    /// Identifies the list that the glob was written in. One file can be the source of two lists:
+    /// if a project's `allow` is edited while the guard runs, both the old and the new list apply,
+    /// so that an edit can only narrow what runs.
     pub list: usize,
 }
 
@@ -64,7 +63,8 @@ pub enum Source {
 #[derive(Clone, Debug)]
 pub struct ToolPattern {
     glob: globset::Glob,
-    /// The glob is compiled at its first use, since the shell hook reads globs but matches none.
+    /// The compiled glob. It is built on first use, since the shell hook loads the settings but
+    /// never matches these globs.
     matcher: OnceLock<GlobMatcher>,
     /// The same pattern in lower case, if it has capitals.
     lowercase: Option<Box<ToolPattern>>,
@@ -175,8 +175,8 @@ pub fn check_glob_size(text: &str) -> Result<(), PatternError> {
 }
 
 impl Source {
-    /// Names a glob and its source for a message, as in `--deny db/*`. Without a `pattern`, it says
-    /// that no glob of the setting `key` matches, as in `no --allow matches it`.
+    /// Names a glob and its source for a message, as in `--deny db/*`. `key` is the setting's name.
+    /// If `pattern` is `None`, the text says that no glob matched, as in `no --allow matches it`.
     pub fn describe(&self, key: &str, pattern: Option<&ToolPattern>) -> String {
         match (self, pattern) {
             (Self::Flag, Some(pattern)) => format!("--{key} {pattern}"),
@@ -220,8 +220,8 @@ impl ToolPattern {
     }
 
     /// Whether the pattern covers an action. The pattern has to spell out the meta-tool's name, so
-    /// that `*/*` does not block `reconnect`. A read-only action never matches, since discovery
-    /// needs such actions.
+    /// that `*/*` does not block `reconnect`. A read-only action, such as `list`, never matches,
+    /// because the agent needs it for discovery.
     pub fn matches_action(&self, action: &Target) -> bool {
         is_meta_tool(&action.server)
             && self.in_lowercase().as_str().contains(&action.server)

@@ -26,8 +26,8 @@ pub struct Preview {
 }
 
 impl Preview {
-    /// `known` holds what slop-mcp has listed, if anything. `read` reads the template files that a
-    /// custom tool's script uses, which the judge has to check too.
+    /// `known` holds the servers and tools that slop-mcp has listed, and may be empty. `read` reads
+    /// any template file that a custom tool's script renders, since a template can call tools too.
     pub fn new(
         mut settings: Settings,
         known: &[Listing<'_>],
@@ -41,9 +41,9 @@ impl Preview {
         }
         // With every tool exempt from discovery, only policy and the lock can refuse a call.
         settings.policy.exempt = Vec::from_iter("*/*".parse().map(Glob::from_flag));
-        // A preview cannot make lookups, so a custom tool's script may be missing from the catalog.
-        // Under `observe` the judge does not refuse a tool for that. It still reports any other
-        // rule that the tool breaks.
+        // A preview makes no lookups, so the catalog may lack a custom tool's script. `observe`
+        // tells the judge not to count that against the tool. The judge still reports what policy
+        // and the lock say.
         settings.observe = true;
         Self { settings, catalog, read, now }
     }

@@ -12,7 +12,7 @@ use crate::wire::compose;
 use crate::wire::id::Id;
 use crate::wire::protocol::Protocol;
 
-/// The key in a result's `_meta` under which programs find the rule and the next calls.
+/// The key in a refusal's `_meta` under which programs find the rule and the suggested calls.
 pub const REFUSAL_KEY: &str = "slop-mcp-guard/refusal";
 
 /// Why a call is refused. If a call breaks several rules, the refusal names the one listed first.
@@ -76,8 +76,7 @@ pub struct Refusal {
     pub signatures: Vec<String>,
     /// The calls that the agent is advised to make.
     pub next: Vec<Suggestion>,
-    /// The refusal's closing advice. It says what to do after the calls in `next`, if there are
-    /// any.
+    /// The closing instruction, such as to retry once the calls in `next` have been made.
     pub then: Box<str>,
     pub to_remember: Vec<Told>,
 }
@@ -112,9 +111,8 @@ impl Refusal {
         Self { next: next.into_iter().collect(), ..self }
     }
 
-    /// Adds the advice of `later`, the refusal that the call would get once this one is fixed, so
-    /// that the agent can fix both in one turn. The signatures and suggested calls of `later`
-    /// replace this refusal's own.
+    /// Merges in `later`, the refusal that the call would get once this one is fixed, so that the
+    /// agent can fix both problems in one turn. `rule` and `then` stay as they are.
     pub fn with_advice_of(mut self, later: Self) -> Self {
         if later.is_about_a_wrong_name() {
             self.why += &format!("\n{}", later.why);

@@ -39,11 +39,11 @@ pub enum Purpose {
         to_review: Option<Box<PendingCall>>,
     },
     Discover(Box<DiscoveryRequest>),
-    /// The request changes a server, as a reconnect does, or changes the custom tools, in which
-    /// case `server` is `_custom`. `discovery` is set if the reply shows a tool, as it does for
-    /// `define_custom`.
+    /// The request changes `server`, as a reconnect does. For a change to the custom tools,
+    /// `server` is `_custom`.
     Change {
         server: String,
+        /// This is set if the reply also shows a tool, as the reply to `define_custom` does.
         discovery: Option<Box<DiscoveryRequest>>,
     },
 }
@@ -77,9 +77,8 @@ impl Purpose {
         )
     }
 
-    /// Stops the gate from reading the reply as a handshake or a discovery. This is for two open
-    /// requests with the same id: their replies cannot be told apart, so a tool's output could be
-    /// mistaken for a discovery reply.
+    /// Stops the gate from reading the reply as a handshake or a discovery. This is done when two
+    /// open requests share an id, since a tool's output could then pass for a discovery reply.
     fn distrust_reply(&mut self) {
         match self {
             Self::Handshake(_) | Self::Discover(_) => *self = Self::PassThrough,
@@ -107,12 +106,11 @@ impl Requests {
             .any(|purpose| matches!(purpose, Purpose::Change { server, .. } if server == name))
     }
 
-    /// Whether an open request will make slop-mcp start the server. Calling one of the server's
-    /// tools starts it. So does a `get_metadata` that names the server, but only in the state
-    /// `Cached`, in which slop-mcp knows the server from its cache file alone.
+    /// Whether an open request will make slop-mcp start the server `name`, which is in `state`.
     pub fn any_would_start(&self, name: &str, state: State) -> bool {
         self.purposes().any(|purpose| match purpose {
             Purpose::Run { target: Some(target), .. } => target.server == name,
+            // A `get_metadata` that names a server starts it only if the server is `Cached`.
             Purpose::Discover(discovery) if state == State::Cached => matches!(
                 &discovery.query.as_suggestion,
                 Some(

@@ -1,7 +1,6 @@
-//! Under `--observe` a call is forwarded without waiting for lookups. The guard looks its tools up
-//! afterwards, and records what `--discovery auto` would have decided. That shows whether a blind
-//! call was right or wrong. The record's `enforced` field says what would have happened under the
-//! user's own settings.
+//! The review of a call that ran under `--observe`, which forwards calls without waiting for
+//! lookups. The guard looks the tools up afterwards, and records what `--discovery auto` would have
+//! decided. That shows whether a blind call was right or wrong.
 
 use super::Gate;
 use super::held::{LookupOutcome, PendingCall, Review, Stage, Wait};
@@ -13,8 +12,8 @@ use crate::slop::Target;
 use crate::slop::discovery::Subject;
 
 impl Review {
-    /// Keeps what the review needs from the call's first assessment. Returns `None` if no lookup
-    /// could change that assessment, in which case the call gets no review.
+    /// Keeps what the review needs from the call's first assessment. A call is reviewed if it was
+    /// blind, or if it passed but the judge wanted lookups. For any other call this returns `None`.
     pub(super) fn of(assessment: &Assessment) -> Option<Box<Self>> {
         let rule = assessment.refusal.as_ref().map(|refusal| refusal.rule);
         let needs_review =
@@ -29,7 +28,7 @@ impl Review {
 
 impl Gate {
     /// What would have happened to this call if `--observe` were off. Returns `None` for a blind
-    /// call under `assist` or `auto`, because there the answer depends on the review's lookups.
+    /// call under `assist` or `auto`, whose outcome is known only after the review's lookups.
     pub(super) fn without_observe_if_known(&self, assessment: &Assessment) -> Option<Enforced> {
         let enforced = self.without_observe(assessment);
         let is_blind = matches!(enforced, Enforced::Refused(rule) if rule.is_about_discovery());
@@ -45,18 +44,16 @@ impl Gate {
         }
     }
 
-    /// Judges a forwarded call again, and writes its `review` records. If the judge needs lookups,
-    /// the call is held for them and comes back here. No record is written if the review cannot be
-    /// finished, or if both judgements allow the call.
+    /// Judges a forwarded call again, as `auto` would, and writes its `review` records. If the
+    /// judge needs lookups, the call is held for them and comes back here.
     pub(super) fn review(&mut self, pending: PendingCall) {
         let (Stage::InReview(review), Some(id)) = (&pending.stage, &pending.call.id) else {
             return;
         };
         let judge = Judge::new(&self.settings, &self.catalog, &self.conversations, &pending);
         let Some(assessment) = judge.for_review(Discovery::Auto).assess() else { return };
-        // A failed lookup ends the review, unless it is a `Subject::Metadata` lookup. That kind
-        // only refreshes schemas that the catalog already has, so the call can be judged without
-        // it.
+        // The review ends without a record if it needs a file, or if a lookup has failed. A failed
+        // `Subject::Metadata` lookup does not count, since it only refreshes known schemas.
         let has_failed = |wait: &Wait| {
             wait.outcome == LookupOutcome::Failed && !matches!(wait.subject, Subject::Metadata(_))
         };
@@ -72,15 +69,16 @@ impl Gate {
         let decision = match assessment.refusal {
             Some(_) => Decision::Refused,
             None if review.broke_a_rule => Decision::Allowed,
+            // Both judgements allow the call, so there is nothing to report.
             None => return,
         };
         let judge = Judge::new(&self.settings, &self.catalog, &self.conversations, &pending);
         let differs_from_lock =
             assessment.refusal.is_some_and(|refusal| refusal.rule == Rule::ToolChanged);
         let as_configured = match self.settings.discovery {
-            // Under `strict`, the `call` record already says what would have happened, unless the
-            // tool has since turned out to differ from the lock. Judging again could wrongly allow
-            // the call, since the conversation may have seen the schema by now.
+            // Under `strict`, a blind call is not judged again, since the conversation may have
+            // seen the schema by now. Its `call` record already says that it would have been
+            // refused. The exception is a tool that the lookups show to differ from the lock.
             Discovery::Strict if review.broke_a_rule && !differs_from_lock => None,
             discovery => judge.for_review(discovery).assess(),
         };

@@ -1,4 +1,4 @@
-//! A `tools/call`, parsed into owned values so that the call can be held after its frame is gone.
+//! A parsed `tools/call`. It borrows nothing, so the gate can hold the call and forward it later.
 
 use bytes::Bytes;
 
@@ -22,8 +22,8 @@ pub struct ToolCall {
     pub id: Option<Id>,
     pub origin: Origin,
     pub protocol: Protocol,
-    /// The call's arguments, kept so that they can be shown if the user is asked to approve the
-    /// call. This is `None` for an `execute_tool`, whose [`Execution`] holds the parameters.
+    /// The call's arguments, to show if the user is asked for approval. For an `execute_tool` this
+    /// is `None`, and [`Execution::parameters`] is shown instead.
     pub arguments: Option<SharedJson>,
     /// A question's id and the user's answer, if the call carries them. A stateless host answers a
     /// question by sending the call again with both.

@@ -15,20 +15,21 @@ pub enum Need {
     HeadAndTail,
     /// The whole frame is needed. If it is over the size limit, it streams to the host unread.
     Whole,
-    /// The whole frame is needed, and it answers the guard's own request. If it is over the size
-    /// limit, it is dropped, since the host must not see it.
+    /// Like `Whole`, but for the reply to one of the guard's lookups. If it is over the size limit,
+    /// it is dropped, since the host must not see it.
     WholeForGuard,
 }
 
 pub enum ChildFrame<'a> {
     Reply(Reply<'a>),
+    /// The replies in a JSON array. Other JSON that is not a message gives an empty list.
     Batch(Vec<Reply<'a>>),
-    /// A request, a notification, or JSON that the guard does not understand.
+    /// A request, a notification, a reply without a usable id, or an unrecognised streamed line.
     Other,
     /// A line that is not JSON, such as a launcher's banner.
     Noise,
     Blank,
-    /// A line that cannot be passed on.
+    /// A line that cannot be passed on, because it was cut off or is too long.
     Lost {
         error: FrameError,
         bytes: usize,
@@ -39,8 +40,8 @@ pub struct Reply<'a> {
     pub id: Id,
     /// The reply is a JSON-RPC error, or a result that says `isError`.
     pub failed: bool,
-    /// The reply's `result`, which a JSON-RPC error lacks. It is parsed only if the whole frame was
-    /// needed, or if it says `isError`, since that text can show that a server crashed or changed.
+    /// The parsed reply, if it has a `result`. To save time, a reply is parsed only if the gate
+    /// needs it whole, or if it failed: the error text can show that a server has crashed.
     pub body: Option<Body<'a>>,
 }
 
@@ -55,8 +56,8 @@ impl<'a> ChildFrame<'a> {
     /// Reads a whole line. `peek` is what [`Peek::read`] found in its first bytes.
     pub fn read(line: &'a [u8], peek: Peek, need: Need) -> Self {
         let has_newline = line.ends_with(b"\n");
-        // The line is parsed here only if it has no newline, or if the peek did not find both its
-        // id and its role (request or reply). Any other line is trusted to be JSON.
+        // A line that looks like a complete message is assumed to be JSON. Any other line is parsed
+        // to find out what it is.
         let looks_complete = has_newline && peek.id.is_some() && peek.role.is_some();
         if !looks_complete {
             let text = String::from_utf8_lossy(line);

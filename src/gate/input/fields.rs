@@ -36,8 +36,8 @@ pub fn check_form(arguments: &Arguments<'_>) -> Option<Refusal> {
 
 /// Refuses a call that has one of the tool's own keys beside `parameters` instead of inside it.
 pub fn check_stray_keys(strays: &[String], schema: &Schema) -> Option<Refusal> {
-    // Hosts add keys of their own that start with an underscore, so such a key is ignored unless
-    // the tool declares it.
+    // A stray key that starts with an underscore is ignored unless the tool declares it, because
+    // hosts add such keys themselves.
     let strays = strays.iter().filter(|key| !key.starts_with('_') || schema.declares(key));
     let (stray, own) = schema.first_matching_key(strays.map(String::as_str))?;
     let why = format!(
@@ -81,8 +81,8 @@ fn misplaced_payload(arguments: &Arguments<'_>) -> Option<String> {
         PAYLOAD_KEYS.iter().any(|known| key.eq_ignore_ascii_case(known))
             || (empty && !key.starts_with('_') && holds_payload())
     })?;
-    // This keeps slop-mcp's exact wording, because instructions written for agents quote this error
-    // and explain it.
+    // The message copies slop-mcp's own error word for word, because instructions written for
+    // agents quote that error and explain it.
     Some(format!(
         "unexpected field \"{}\" -- execute_tool expects 'parameters'.",
         display_name(key)

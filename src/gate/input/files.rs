@@ -19,10 +19,10 @@ pub enum WantedFiles {
 /// What the relay found at a path.
 pub enum FileContent {
     Text(String),
-    /// There is no such file. A missing script passes, so that slop-mcp gives its own error.
+    /// There is no such file. A call whose script file is missing is let through, so that slop-mcp
+    /// reports the error itself.
     Missing,
-    /// The file could not be read. The string is the reason, which a refusal prints after the words
-    /// "The script".
+    /// The file could not be read. A refusal prints the string, which says why, after "The script".
     Unreadable(String),
 }
 
@@ -45,8 +45,7 @@ pub enum ScriptText {
         /// for an inline script, which is already among the call's arguments.
         file_text: Option<String>,
     },
-    /// The script could not be read or parsed. The string is the reason, which a refusal prints
-    /// after the words "The script".
+    /// The script could not be read or parsed. A refusal prints the string after "The script".
     Unreadable(String),
 }
 

@@ -80,8 +80,8 @@ impl Unreadable {
     }
 }
 
-/// The id to put in an error for the host. It is `None` if the frame is a reply, because a reply's
-/// id belongs to a request that the host received, not to one that it sent.
+/// The id with which to send the host an error about a dropped frame. It is `None` if the frame is
+/// itself a reply, since the host is not waiting for an answer to it.
 fn request_id(peek: Peek) -> Option<Id> {
     peek.id.filter(|_| !matches!(peek.role, Some(Role::Result | Role::Error)))
 }

@@ -1,8 +1,8 @@
 //! The guard's own requests to slop-mcp. The host sees neither them nor their replies.
 //!
-//! Only the calls that wait for a lookup have deadlines. When they give up, the lookup's open
-//! request is not cancelled, because that could abort the start of a server. What its late reply
-//! lists still goes into the catalog, but the lookup takes no further step.
+//! A lookup has no deadline, but the calls that wait for it do. When they give up, the lookup's
+//! request is not cancelled, because that could abort the start of a server. A late reply still
+//! updates the catalog, and then the lookup ends.
 
 mod server;
 
@@ -22,9 +22,10 @@ use crate::wire::compose;
 use crate::wire::id::Id;
 use crate::wire::protocol::Protocol;
 
-/// How long a call waits for a lookup if it would be refused without the answer.
+/// How long a call waits for a lookup when the call would be refused without the answer.
 pub const LONG_WAIT: Duration = Duration::from_secs(20);
-/// How long a call waits for a lookup if it can be judged without the answer, as on an old schema.
+/// How long a call waits for a lookup when the call can be judged without the answer, for example
+/// against an older schema.
 pub const BRIEF_WAIT: Duration = Duration::from_secs(1);
 /// How long a lookup pauses before it asks again. It has to poll, because slop-mcp sends no
 /// notification when a server has started.
@@ -51,8 +52,7 @@ pub struct Lookups {
 }
 
 struct Lookup {
-    /// The protocol version for the lookup's requests. It is that of the call that began the
-    /// lookup.
+    /// The protocol version of the call that began the lookup. The lookup's requests use it too.
     protocol: Protocol,
     began: Instant,
     step: Step,
@@ -96,11 +96,12 @@ impl Lookups {
         self.end_of_input_deadline = Some(now + END_OF_INPUT_GRACE);
     }
 
-    /// The time at which a call gives up this wait. If the lookup has seen its server starting,
-    /// `wait.until` does not apply, because slop-mcp itself limits how long a start takes.
+    /// When a call stops waiting, or `None` if it has no deadline.
     fn deadline_of(&self, wait: &Wait) -> Option<Instant> {
         let lookup = self.open.get(&wait.subject);
         let awaits_server_start = lookup.is_some_and(|lookup| lookup.progress.has_seen_a_start);
+        // A wait for a server to start has no deadline of its own, since slop-mcp limits how long a
+        // start takes.
         let own_deadline = (!awaits_server_start).then_some(wait.until);
         self.end_of_input_deadline.into_iter().chain(own_deadline).min()
     }
@@ -133,9 +134,9 @@ impl Gate {
         let open = &self.lookups.open;
         let until = match patience {
             Patience::Long => self.now + LONG_WAIT,
-            // A slow tool call on any server stalls every `get_metadata` lookup. The wait is
-            // counted from the oldest open one, so that during a long stall new calls go ahead at
-            // once, instead of each waiting for `BRIEF_WAIT`.
+            // A brief wait is counted from the start of the oldest open `get_metadata` lookup. A
+            // slow tool call can stall all such lookups, and new calls should not each wait another
+            // `BRIEF_WAIT` for the same stall.
             Patience::Brief => {
                 let metadata_lookups = open.iter().filter(|(subject, _)| subject.is_metadata());
                 metadata_lookups.map(|(_, lookup)| lookup.began).min().unwrap_or(self.now)
@@ -199,7 +200,7 @@ impl Gate {
     }
 
     /// The next time at which the gate has work: a lookup's pause ends, a call gives up on a
-    /// lookup, or a call that was kept behind an earlier one may be released.
+    /// lookup, [`END_OF_INPUT_GRACE`] runs out, or a delayed call may be released.
     pub(super) fn next_deadline(&self) -> Option<Instant> {
         let pauses = self.lookups.open.values().filter_map(|lookup| match lookup.step {
             Step::Pause { until } => Some(until),
@@ -236,7 +237,8 @@ impl Gate {
 
     /// Takes the lookup's next step, or ends the lookup and resumes the calls that waited for it.
     fn take_next_step(&mut self, subject: Subject, lookup: Lookup, next: Next) {
-        // If no call waits for the lookup any more, it is dropped, so that it starts no server.
+        // The caller has taken the lookup out of `open`. If no call waits for the lookup any more,
+        // it is not put back, so that it does not start a server that nobody needs.
         if !self.held.open_waits().any(|wait| wait.subject == subject) {
             return;
         }

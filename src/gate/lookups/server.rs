@@ -4,9 +4,9 @@
 //! A lookup of a server takes these steps instead, none of which involves another server:
 //!
 //! 1. `manage_mcps status` gives the server's state.
-//! 2. `reconnect` starts the server, if the call itself would have started it.
+//! 2. `reconnect` starts the server, if it is not running and the held call would start it anyway.
 //! 3. `search_tools` gives the names of the tools that the server started with.
-//! 4. slop-mcp's cache file gives their schemas, if its entry has those names.
+//! 4. slop-mcp's cache file gives their schemas, if the server's entry there lists the same tools.
 
 use std::time::Duration;
 
@@ -18,9 +18,9 @@ use crate::slop::discovery::{Listing, Request, State, cache};
 
 /// After a server fails, slop-mcp waits this long before restarting it, and so does the guard.
 const RESTART_INTERVAL: Duration = Duration::from_secs(30);
-/// slop-mcp reports a server as connected before it has rewritten its cache file, which takes about
-/// 50 ms for each MiB. So a lookup that saw the server starting retries up to this many times if
-/// the file lacks the expected entry.
+/// How many times a lookup retries if the cache file lacks the entry of a server that has just
+/// started. slop-mcp reports the server as connected before it has rewritten the file, which takes
+/// about 50 ms for each MiB.
 const CACHE_FILE_RETRIES: u8 = 8;
 
 /// What a lookup of a server remembers from one step to the next.
@@ -54,8 +54,8 @@ impl Gate {
         let is_changed_by_agent =
             self.requests.is_changing(server) || self.catalog.has_changed_since(server, asked_at);
         self.learn(states, asked_at);
-        // The reply decides whether the server exists. Its state is read from the catalog, which
-        // may have a newer one from another reply.
+        // The server exists only if this reply lists it. Its state is taken from the catalog, in
+        // case another reply has given a newer state.
         match states.server(server).and(self.catalog.server(server)).map(|known| known.state) {
             Some(State::Connecting) => {
                 *progress = Progress { has_seen_a_start: true, retries_left: CACHE_FILE_RETRIES };
@@ -64,8 +64,8 @@ impl Gate {
             // The agent's own action, such as a `reconnect`, may have made this reply out of date.
             _ if is_changed_by_agent => Next::StartOver,
             None => Next::End(LookupOutcome::NoSuchServer),
-            // The server's schemas were put in doubt after the request was sent, as by a failed
-            // call.
+            // Something, such as a failed call, put the server's schemas in doubt after the status
+            // request was sent. The reply may be stale, so the lookup asks again.
             Some(State::Ready | State::Empty) if tools_may_have_changed => Next::StartOver,
             Some(State::Ready | State::Empty) => Next::Send(Request::Names(server.into())),
             Some(State::NeedsLogin | State::Disconnected) => Next::End(LookupOutcome::Answered),
@@ -81,8 +81,8 @@ impl Gate {
             {
                 Next::End(LookupOutcome::NeedsMetadata)
             }
-            // A request from the host is about to start the server, and a `reconnect` would abort
-            // that start.
+            // A request from the host is about to start the server. The lookup waits for that
+            // start, which a `reconnect` would abort.
             Some(state) if self.requests.any_would_start(server, state) => Next::StartOver,
             Some(state) => {
                 if state == State::Failed {
@@ -98,8 +98,8 @@ impl Gate {
         let (Some(page), Some(started_at)) = (page, self.catalog.started_at(server)) else {
             return Next::End(LookupOutcome::NeedsMetadata);
         };
-        // `search_tools` gives the tool names that the server had at its start. They are dated to
-        // that start, so that they replace nothing newer that the catalog has from `get_metadata`.
+        // The names are stored with the tick of the server's start, since slop-mcp's search index
+        // dates from then. That keeps them from replacing newer tools in the catalog.
         self.learn(&page, started_at);
         let names = page.tools().map(|tool| tool.name.to_string()).collect();
         Next::ReadCacheFile(ExpectedNames { server: server.into(), names, total: page.total_tools })
@@ -118,9 +118,9 @@ impl Gate {
         let listing = listing.filter(|listing| expected.match_tools_of(listing));
         if let (Some(listing), Some(started_at)) = (listing, self.catalog.started_at(server)) {
             self.learn(&listing, started_at);
-            // If the entry is in doubt, `NeedsMetadata` makes the judge ask `get_metadata` too. The
-            // entry was learned anyway, so that the call has a schema to fall back on if
-            // `get_metadata` stalls.
+            // If the server's schemas were put in doubt after it started, the entry may be stale,
+            // so `get_metadata` has to be asked too. The entry stays in the catalog as a fallback,
+            // in case `get_metadata` stalls.
             let is_in_doubt = self.catalog.is_doubted_since(server, started_at);
             return Next::End(if is_in_doubt {
                 LookupOutcome::NeedsMetadata

@@ -5,12 +5,11 @@ use crate::gate::record::Approval;
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Answer {
     Yes,
-    /// `--approve` gave the answer, so the user was not asked.
+    /// The `--approve` flag answered yes in advance, so the user was not asked.
     InAdvance,
     No,
-    /// The user accepted the form, but did not clearly say yes. Either no choice was made, or the
-    /// user edited a field that only displays the call. An edit is not a yes, because the original
-    /// call would run, not the edited one.
+    /// The user accepted the form, but did not clearly say yes: they made no choice, or edited a
+    /// field that only displays the call.
     Unconfirmed,
     Dismissed,
     /// The host did not declare MCP's elicitation capability, so it cannot show a form.

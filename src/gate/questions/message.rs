@@ -32,10 +32,11 @@ const MIN_VALUE_CHARACTERS: usize = 100;
 /// A question longer than this has its middle left out. That can happen with many short values,
 /// since each of them is shown whole.
 const MAX_CHARACTERS: usize = 20_000;
-/// A text with more lines than this is joined into one line, so that its end stays on the screen.
+/// A text with more lines than this is shown as one line, with `\n` for each break, so that its end
+/// stays on the screen.
 const MAX_LINES: usize = 24;
-/// If a script's middle is left out, the omitted lines that name a tool in the question are listed
-/// separately. This is the most that are listed.
+/// The most lines that are listed from the omitted middle of a script. A line is listed if it names
+/// a tool that the user is asked about.
 const MAX_CALL_LINES: usize = 10;
 const MAX_CALL_LINE_CHARACTERS: usize = 200;
 
@@ -50,7 +51,7 @@ pub fn write(Proposal { operation, tools, arguments, scripts }: &Proposal<'_>) -
         fair_share(scripts.iter().map(|(_, script)| *script).chain(values), SHARED_CHARACTERS);
     let show = |value: Json<'_>| match value.string() {
         Some(text) if text.contains('\n') => block(&text, limit, tools),
-        // A string that has its line to itself needs no escapes for its quotes.
+        // The string is the only value on its line, so quotes inside it are not escaped.
         Some(text) => format!(" \"{}\"", cut_middle(&mask_and_escape(&text), limit)),
         None => format!(" {}", inline(value, limit, 0)),
     };
@@ -62,8 +63,8 @@ pub fn write(Proposal { operation, tools, arguments, scripts }: &Proposal<'_>) -
     cut_middle(&escape_invisible(&lines.join("\n")), MAX_CHARACTERS)
 }
 
-/// Returns the length to cut `texts` to, so that together they fit in `room` characters. Short
-/// texts stay whole, and the long ones share the remaining room equally, but get at least `MIN_VALUE_CHARACTERS`.
+/// Returns the length to cut each of `texts` to. Short texts stay whole, and the long ones share
+/// the rest of `room` equally. The length is never below [`MIN_VALUE_CHARACTERS`].
 fn fair_share<'t>(texts: impl Iterator<Item = &'t str>, mut room: usize) -> usize {
     let mut lengths: Vec<usize> = texts.take(MAX_KEYS).map(|text| text.chars().count()).collect();
     lengths.sort_unstable_by(|one, other| other.cmp(one));
@@ -108,8 +109,8 @@ fn inline(value: Json<'_>, limit: usize, depth: usize) -> String {
         }
         Kind::Array => {
             let items = value.items().map(|item| inline(item, share, depth + 1) + ", ");
-            // The items' values were already cut to fit in `limit` together. The array gets twice
-            // that length, to leave room for punctuation and for the keys of any objects in it.
+            // The array is cut to twice `limit`. Its values already share `limit`, and the rest is
+            // room for punctuation and keys.
             format!("[{}]", cut_middle(items.collect::<String>().trim_end_matches(", "), 2 * limit))
         }
         Kind::String => {
@@ -139,7 +140,8 @@ fn mask_and_escape(text: &str) -> String {
     escape_invisible(&secrets::mask_literals(text))
 }
 
-/// Keeps `limit` characters of `text`, half from each end.
+/// Shortens `text` to its first and last `limit / 2` characters, with a note of how many are left
+/// out between them. A text that fits in `limit` stays whole.
 fn cut_middle(text: &str, limit: usize) -> String {
     let (length, half) = (text.chars().count(), limit / 2);
     if length <= limit {

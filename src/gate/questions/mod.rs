@@ -1,4 +1,4 @@
-//! `ask`: the questions by which the user approves a call.
+//! The setting `ask`: how the guard asks the user to approve a call.
 //!
 //! The user is asked only after the call has passed every other check. A question has no deadline,
 //! since the host has its own timeout for the call. A yes covers only the call that the user was
@@ -34,8 +34,8 @@ use crate::wire::json::Json;
 const DO_NOT_RETRY: &str = "Do not retry it, or reach it another way, unless the user asks you to. \
     Tell them that it did not run.";
 
-/// The limit on open questions. A stateless host answers by sending the call again, which it may
-/// never do, so its questions can pile up. Past the limit, its oldest question is withdrawn.
+/// The limit on open questions. A stateless host answers by sending the call again, but might not,
+/// so its questions can pile up. Past the limit, the oldest question to such a host is withdrawn.
 const MAX_QUESTIONS: usize = 1024;
 
 pub struct Question {
@@ -58,13 +58,13 @@ impl Gate {
             || pending.approved.is_some_and(|approved| approved == digest())
     }
 
-    /// Asks the user to approve a call that matches `ask` and has passed every other check. Refuses
-    /// the call if the user cannot be asked.
+    /// Asks the user to approve a call that matches `ask` and has passed every other check. If the
+    /// user cannot be asked, the call is refused.
     pub(super) fn ask(&mut self, pending: PendingCall, assessment: Assessment) {
         let proposal = Proposal::new(self, &pending, &assessment);
         let digest = proposal.digest();
         if proposal.tools.is_empty() {
-            // `--approve` covers every tool of the call that matches `ask`, so nobody is asked.
+            // The `--approve` flag has answered yes in advance for every tool, so nobody is asked.
             self.record_answer(pending.call.id.as_ref(), &assessment, Answer::InAdvance);
             return self.decide(PendingCall { approved: Some(digest), ..pending });
         }
@@ -106,9 +106,8 @@ impl Gate {
         }
     }
 
-    /// Handles a call that has just arrived. A stateless host answers a question by sending the
-    /// call again with the answer in it. The question is then closed, so the answer cannot be used
-    /// twice.
+    /// Handles a call that has just arrived. If it carries a stateless host's answer to an open
+    /// question, the answer is applied. That closes the question, so the answer works only once.
     pub(super) fn on_new_call(&mut self, mut pending: PendingCall) {
         if let Some((id, result)) = pending.call.answer.take().as_deref()
             && let Some(question) =
@@ -185,7 +184,7 @@ impl Gate {
         self.conclude(pending, assessment);
     }
 
-    /// The call's tools that match `ask` but not `--approve`, without duplicates.
+    /// The call's tools that match `ask`, except those that the `--approve` flag has approved.
     fn tools_to_ask_about<'a>(&self, assessment: &'a Assessment) -> Vec<&'a Target> {
         let is_unanswered = |tool: &&Target| self.settings.policy.approval(tool).is_none();
         assessment.needing_approval().into_iter().filter(is_unanswered).unique().collect()

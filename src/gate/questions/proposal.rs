@@ -15,7 +15,7 @@ use crate::wire::json::{Json, Kind, SharedJson};
 /// The parts of a call that a question shows, and that an approval covers.
 pub struct Proposal<'a> {
     pub operation: &'a Operation,
-    /// The tools that match `ask` but not `--approve`.
+    /// The tools that match `ask`, except those approved in advance with the `--approve` flag.
     pub tools: Vec<&'a Target>,
     /// For `execute_tool`, the target's parameters. For any other meta-tool, its own arguments.
     pub arguments: Json<'a>,
@@ -57,9 +57,8 @@ impl<'a> Proposal<'a> {
     }
 }
 
-/// Hashes a value without regard to the order of its keys. A stateless host delivers the user's
-/// answer by repeating the call, and may reorder the keys when it does. Numbers are hashed as text,
-/// because a `serde_json::Value` would round long ones.
+/// Hashes a value, ignoring the order of its keys, which a stateless host may change when it
+/// repeats the call with the answer. Numbers are hashed as text, so long ones are not rounded.
 fn hash_json(value: Json<'_>, levels_left: usize, hasher: &mut DefaultHasher) {
     if levels_left == 0 || !matches!(value.kind(), Kind::Object | Kind::Array) {
         return value.string().ok_or(value.text()).hash(hasher);

@@ -12,16 +12,16 @@ const SECRET_WORDS: &str = "password passwd passphrase secret token apikey acces
 const PLAIN_ENDINGS: &str = "name id path file type count maxtokens tokenizer";
 
 /// Whether `value`, which is under `key` in `object`, has to be masked. An empty value or a
-/// boolean, as in `"reset_password": true`, is never masked. In a pair such as
-/// `{"name": "API_KEY", "value": "x"}`, the name `API_KEY` is tested in place of the key `value`.
+/// boolean, as in `"reset_password": true`, is never masked.
 pub fn is_secret(object: Json<'_>, key: &str, value: Json<'_>) -> bool {
+    // In a pair such as `{"name": "API_KEY", "value": "x"}`, the key to test is `API_KEY`.
     let name = (key == "value").then(|| object.get("name").or(object.get("key"))?.string());
     let key = name.flatten().unwrap_or(key.into());
     value.kind() != Kind::Boolean && !value.is_empty() && names_secret(&key)
 }
 
-/// Masks each quoted secret in a script or other text, as in `password: "x"` or `token = 'x'`. Only
-/// a string literal that ends on the same line is masked, so code stays visible.
+/// Masks quoted secrets in a script or other text, as in `password: "x"` or `token = 'x'`. Only a
+/// string literal that ends on the same line is masked, so that no code is hidden.
 pub fn mask_literals(text: &str) -> String {
     // Quotes are paired from the start of each line. In `"token:" + db.drop("a")`, the quote after
     // the colon therefore closes a string, and the code after it is not mistaken for a secret.

@@ -13,11 +13,11 @@ use crate::text;
 use crate::wire::id::Id;
 use crate::wire::json::Json;
 
-/// A longer `Name` is clipped, so that a record fits in one write. Guards that share an audit file
-/// then cannot interleave their lines.
+/// A longer `Name` is clipped, so that a record fits in one write. That keeps guard processes that
+/// share an audit file from interleaving their lines.
 const MAX_NAME_CHARACTERS: usize = 256;
 
-/// Any string in a record, usually a name. It may be borrowed, and is clipped when it is written.
+/// Any string in a record: a name, a path, a timestamp or a reason. It is clipped when written.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Deserialize)]
 pub struct Name<'a>(Cow<'a, str>);
 
@@ -184,8 +184,8 @@ pub enum Mode {
     Observe,
 }
 
-/// Which schemas a `forgot` record says the agent has to discover again: all that a conversation
-/// was shown, one server's, or one tool's.
+/// What a `forgot` record covers: all of a conversation's schemas, one server's, or one tool's. The
+/// agent has to discover them again.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Scope {

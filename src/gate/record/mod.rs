@@ -27,7 +27,7 @@ pub const SERVER_DOWN: &str = "server down";
 pub struct Header<'a> {
     pub timestamp: Name<'a>,
     pub event: Name<'a>,
-    /// A random id that tells one process's records from those of others in the same file.
+    /// The random id of the process that wrote the record. Several processes can share one file.
     pub guard: Name<'a>,
     /// The format version, which only a `start` record has. It is read with the header, so that the
     /// version is known even if the rest of the record does not parse.
@@ -45,7 +45,7 @@ pub enum Record<'a> {
     /// What became of a question to the user.
     Approval {
         decision: Approval,
-        /// How the question ended, such as `withdrawn`, if not with the user's plain yes or no.
+        /// How the question ended, such as `withdrawn`. A plain yes or no has no reason.
         #[serde(skip_serializing_if = "Option::is_none")]
         reason: Option<Name<'a>>,
         server: Name<'a>,
@@ -105,7 +105,7 @@ pub enum Record<'a> {
         status: i32,
         cause: Cause,
     },
-    /// An event that only a later release knows. This release can read it, but never writes it.
+    /// An unknown event, as in a log from a later release. The guard never writes it.
     #[serde(other, skip_serializing)]
     Unknown,
 }
@@ -145,8 +145,8 @@ pub struct Start<'a> {
     pub version: Name<'a>,
     /// Whether the guard refuses calls (`enforce`), or only records them (`observe`).
     pub mode: Mode,
-    /// Whether the `discovery` field below is `assist`. It is kept for programs that were written
-    /// before that field existed.
+    /// This is true if `discovery` is `assist`. It is kept for programs that were written before
+    /// the `discovery` field existed.
     pub assist: bool,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub discovery: Option<Name<'a>>,
@@ -189,9 +189,8 @@ pub struct Call<'a> {
     /// Why the tool could not be found or reached, such as [`SERVER_DOWN`].
     #[serde(skip_serializing_if = "Option::is_none")]
     pub reason: Option<Name<'a>>,
-    /// What would have happened without `--observe`: `allowed`, `ask` or the name of a rule. It can
-    /// differ from `rule`, because under `--observe` a call is judged as if `discovery` were
-    /// `strict`.
+    /// What would have happened without `--observe`: `allowed`, `ask` or the name of a rule. This
+    /// follows the user's `discovery` setting, whereas an observed call's `rule` assumes `strict`.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub enforced: Option<Name<'a>>,
     /// The glob that decided the call, if one did.
@@ -203,7 +202,7 @@ pub struct Call<'a> {
     pub via: Via,
     #[serde(default)]
     pub conversation: u64,
-    /// The host's own id of the session, with which the user can find the session's transcript.
+    /// The id that the host gives its session. The user can find the session's transcript by it.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub session: Option<Name<'a>>,
     /// Some or all of the parameters were left for the server to check, either because the guard

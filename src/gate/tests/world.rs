@@ -11,7 +11,7 @@ pub type Tools = BTreeMap<String, Value>;
 
 pub struct World {
     pub servers: BTreeMap<String, Server>,
-    /// Each has a `name`, an `inputSchema` and a `body`.
+    /// Each custom tool has a `name`, an `inputSchema` and a `body`.
     pub custom_tools: Vec<Value>,
     pub cli_tools: Vec<&'static str>,
     pub disk: BTreeMap<&'static str, &'static str>,
@@ -26,11 +26,11 @@ pub struct World {
 }
 
 pub struct Server {
-    /// What it lists when it runs.
+    /// The tools that the server lists when it runs.
     pub tools: Tools,
     /// What slop-mcp noted when it last started the server, which is also what it caches.
     pub index: Tools,
-    /// One of slop-mcp's states, or `crashed` for one that it still calls connected.
+    /// One of slop-mcp's states, or `crashed` for a dead server that it still calls connected.
     pub state: &'static str,
     pub can_start: bool,
     pub start_takes: Duration,
