@@ -60,13 +60,13 @@ pub fn remove_copy(path: &Path) -> io::Result<()> {
     remove(path, 1)
 }
 
-/// Removes a file, then up to `folders` parent folders, stopping at the first that is not empty.
-pub fn remove(path: &Path, folders: usize) -> io::Result<()> {
+/// Removes a file, then up to `max_folders` parent folders, stopping at the first that is not empty.
+pub fn remove(path: &Path, max_folders: usize) -> io::Result<()> {
     match fs::remove_file(path) {
         Err(error) if error.kind() != ErrorKind::NotFound => return Err(error),
         _ => {}
     }
-    let _ = path.ancestors().skip(1).take(folders).try_for_each(fs::remove_dir);
+    let _ = path.ancestors().skip(1).take(max_folders).try_for_each(fs::remove_dir);
     Ok(())
 }
 

@@ -9,7 +9,7 @@ use serde_json::ser::{PrettyFormatter, Serializer};
 use serde_json::{Value, json};
 
 use super::legacy;
-use super::splice::{Splice, Style};
+use super::splice::{Source, Splice};
 use crate::install::config::{Config, ConfigError, Format, Kind, Node};
 use crate::install::hosts::CommandForm;
 use crate::install::plan::Edit;
@@ -66,10 +66,10 @@ impl Editor<'_> {
         if let Ok(arguments) = self.member(entry, "args") {
             self.note_if_empty(&arguments);
         }
-        let (style, node, command) = (self.style(), self.node(entry), self.node(&command_path));
+        let (source, node, command) = (self.source(), self.node(entry), self.node(&command_path));
         let mut items: Vec<String> = prefix.iter().map(|word| quote(word)).collect();
         if form == CommandForm::List {
-            return self.splice(vec![style.prepend(command, &items)]);
+            return self.splice(vec![source.prepend(command, &items)]);
         }
         if form == CommandForm::Line {
             let (line, at) = (quote(&(quote_and_join(prefix) + " ")), command.span.start + 1);
@@ -81,10 +81,12 @@ impl Editor<'_> {
         let key = if self.config.format == Format::Toml { "args =" } else { "\"args\":" };
         let member = format!("{key} [{}]", items.join(", "));
         match node.get("args") {
-            Some(list) if list.kind == Kind::List => splices.push(style.prepend(list, &items)),
+            Some(list) if list.kind == Kind::List => splices.push(source.prepend(list, &items)),
             Some(_) => return Err(ConfigError::WrongType(format!("{}.args", node.key), "a list")),
-            None if node.kind == Kind::Section => splices.push(style.append_line(command, &member)),
-            None => splices.extend(style.append(node, &member, None)),
+            None if node.kind == Kind::Section => {
+                splices.push(source.append_line(command, &member))
+            }
+            None => splices.extend(source.append(node, &member, None)),
         }
         self.splice(splices)
     }
@@ -128,27 +130,27 @@ impl Editor<'_> {
     /// `value` is added under that key.
     fn append(&mut self, path: &[usize], name: Option<&str>, value: &Value) -> Edited {
         self.note_if_empty(path);
-        let (style, container) = (self.style(), self.node(path));
+        let (source, container) = (self.source(), self.node(path));
         let (kind, expected) = name.map_or((Kind::List, "a list"), |_| (Kind::Table, "an object"));
         if container.kind != kind {
             return Err(ConfigError::WrongType(self.keys(path).join("."), expected));
         }
         // In a file or a container that is written on one line, the new item stays on that line.
         let own_line =
-            |item: &Node| style.begins_line(item.start).then(|| style.indent(item.start));
+            |item: &Node| source.begins_line(item.start).then(|| source.indent(item.start));
         let indent_step = self.config.root.children.first().map_or(Some("  "), own_line);
         let indent = match container.children.last() {
             Some(last) => own_line(last).map(String::from),
             None => indent_step
-                .map(|indent_step| [style.indent(container.span.start), indent_step].concat()),
+                .map(|indent_step| [source.indent(container.span.start), indent_step].concat()),
         };
         let text = match &indent {
             Some(indent) => pretty(value, indent_step.unwrap_or("  "))
-                .replace('\n', &[style.newline(), indent].concat()),
+                .replace('\n', &[source.newline(), indent].concat()),
             None => value.to_string(),
         };
         let item = name.map(|name| quote(name) + ": ").unwrap_or_default() + &text;
-        self.splice(style.append(container, &item, indent.as_deref()))
+        self.splice(source.append(container, &item, indent.as_deref()))
     }
 
     fn remove(&mut self, path: &[usize]) -> Edited {
@@ -159,12 +161,12 @@ impl Editor<'_> {
     /// Removes items from a list or an object. If that empties the container, it is removed too,
     /// unless it is the root, holds a comment, or was there before `install`.
     fn remove_items(&mut self, path: &[usize], positions: Range<usize>) -> Edited {
-        let (style, container) = (self.style(), self.node(path));
+        let (source, container) = (self.source(), self.node(path));
         if container.kind == Kind::Section {
-            return self.splice(vec![style.remove_line(&container.children[positions.start])]);
+            return self.splice(vec![source.remove_line(&container.children[positions.start])]);
         }
         if positions.len() < container.children.len() {
-            return self.splice(style.remove(container, positions));
+            return self.splice(source.remove(container, positions));
         }
         let keys = self.keys(path);
         // A container was there before if the receipt notes it, or if it has a `legacy` mark.
@@ -175,8 +177,8 @@ impl Editor<'_> {
         let stays = path.is_empty()
             || noted.is_some()
             || space.is_some()
-            || style.comments(container.span.clone()).next().is_some();
-        if stays { self.splice(vec![style.clear(container, space)]) } else { self.remove(path) }
+            || source.comments(container.span.clone()).next().is_some();
+        if stays { self.splice(vec![source.clear(container, space)]) } else { self.remove(path) }
     }
 
     /// Removes a hooks file's `version` key if `install` added it. In a file that `install`
@@ -185,17 +187,17 @@ impl Editor<'_> {
     fn remove_version(&mut self) -> Edited {
         let Ok(path) = self.member(&[], VERSION) else { return Ok(()) };
         let is_added =
-            self.original.lacked_version || legacy::is_added(&self.config, self.node(&path));
+            self.original.lacked_version || legacy::has_added_mark(&self.config, self.node(&path));
         // `install` appends the key, so it comes first only in a file that had no keys before.
-        let is_in_new_file = path == [0];
-        let is_needed = is_in_new_file && self.config.root.children.len() > 1;
+        let file_had_no_keys = path == [0];
+        let is_needed = file_had_no_keys && self.config.root.children.len() > 1;
         if is_added && !is_needed { self.remove(&path) } else { Ok(()) }
     }
 
     fn note_if_empty(&mut self, path: &[usize]) {
         let (keys, container) = (self.keys(path), self.node(path));
         if container.children.is_empty() && matches!(container.kind, Kind::List | Kind::Table) {
-            let space = self.style().closing_space(container).to_owned();
+            let space = self.source().closing_space(container).to_owned();
             self.original.empty_containers.retain(|(noted, _)| *noted != keys);
             self.original.empty_containers.push((keys, Some(space)));
         }
@@ -213,8 +215,8 @@ impl Editor<'_> {
         Ok(())
     }
 
-    fn style(&self) -> Style<'_> {
-        Style(&self.config.text)
+    fn source(&self) -> Source<'_> {
+        Source(&self.config.text)
     }
 
     fn node(&self, path: &[usize]) -> &Node {

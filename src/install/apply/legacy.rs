@@ -20,7 +20,7 @@ pub fn closing_space<'c>(config: &'c Config, container: &Node) -> Option<&'c str
 }
 
 /// Whether 0.1.0 or 0.2.0 added the member. They put two spaces after its colon: `"version":  1`.
-pub fn is_added(config: &Config, member: &Node) -> bool {
+pub fn has_added_mark(config: &Config, member: &Node) -> bool {
     config.text[..member.span.start].ends_with(":  ")
 }
 

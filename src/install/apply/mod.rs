@@ -65,7 +65,7 @@ pub fn apply(
     let by_file = by_file.into_iter().sorted_by_key(|(path, steps)| (gets_hooks(steps), *path));
     for (path, mut steps) in by_file {
         let file = env.open(path);
-        steps.retain(|step| takes_effect(env, step));
+        steps.retain(|step| can_be_saved(env, step));
         if !steps.is_empty()
             && let Err(error) = run.change(&file, &steps)
         {
@@ -86,7 +86,7 @@ pub fn apply(
 /// Whether the step can be saved. Its own file must have no error. A step that installs hooks also
 /// needs at least one of its `entry_files` to have no error, since a hook is useless without a
 /// guarded entry.
-pub fn takes_effect(env: &Env, step: &Step) -> bool {
+pub fn can_be_saved(env: &Env, step: &Step) -> bool {
     let has_no_error = |path: &PathBuf| env.open(path).error.is_none();
     step.place.file.iter().all(has_no_error)
         && (step.entry_files.is_empty() || step.entry_files.iter().any(has_no_error))
@@ -162,16 +162,21 @@ impl Run<'_> {
     /// An empty receipt is removed.
     fn save_receipt(mut self, after: &Machine, has_copy: bool) -> io::Result<()> {
         let (env, receipt) = (self.env, &mut self.receipt);
-        let wrapped_in = after.wrapped_entries().filter_map(|it| it.file.folder.clone()).collect();
+        let wrapped_projects =
+            after.wrapped_entries().filter_map(|it| it.file.folder.clone()).collect();
         // A project needs listing in the receipt if it relies on the user's hooks or on the copied
         // executable. Under `--scope project` it has its own hooks, so only the executable matters.
-        let is_relied_on = after.request.scope != Some(Scope::Project) || has_copy;
+        let may_rely_on_user_files = after.request.scope != Some(Scope::Project) || has_copy;
         let is_install = after.request.goal != Goal::Uninstall;
         // An install lists such projects. Any other run only drops those that lost the guard.
-        receipt.projects =
-            if is_install && is_relied_on { wrapped_in } else { &receipt.projects & &wrapped_in };
+        receipt.projects = if is_install && may_rely_on_user_files {
+            wrapped_projects
+        } else {
+            &receipt.projects & &wrapped_projects
+        };
 
-        let hooks = after.hosts.iter().flat_map(|it| &it.hooks).filter(|hook| !hook.is_by_hand());
+        let hooks =
+            after.hosts.iter().flat_map(|it| &it.hooks).filter(|hook| !hook.is_handwritten());
         let installed = hooks.map(|it| &it.file).chain(after.wrapped_entries().map(|it| &it.file));
         let installed: Vec<_> = installed.collect();
         for file in after.hosts.iter().flat_map(|state| &state.config_files) {

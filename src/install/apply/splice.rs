@@ -23,9 +23,9 @@ pub struct Splice(pub Range<usize>, pub String);
 
 /// A config's text. Its methods make splices that match its indentation and line endings.
 #[derive(Clone, Copy)]
-pub struct Style<'s>(pub &'s str);
+pub struct Source<'s>(pub &'s str);
 
-impl<'s> Style<'s> {
+impl<'s> Source<'s> {
     pub fn newline(self) -> &'static str {
         if self.0.contains("\r\n") { "\r\n" } else { "\n" }
     }

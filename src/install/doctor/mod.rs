@@ -42,7 +42,7 @@ pub fn examine(env: &Env, machine: &Machine, plans: &[HostPlan<'_>], trust: Trus
 fn examine_host(plan: &HostPlan<'_>) -> Vec<Finding> {
     let (state, has_guard) = (plan.state, !plan.guarded.is_empty());
     let errors = report::file_errors(state, has_guard);
-    let mut findings = flaws(state, &plan.entries);
+    let mut findings = findings_of(state, &plan.entries);
     let is_used = state.entries().any(|entry| entry.is_slop_mcp() && !state.is_turned_off(entry))
         || plan.steps().any(|step| matches!(step.change, Change::AddOverride(_)));
     if !is_used {
@@ -58,7 +58,7 @@ fn examine_host(plan: &HostPlan<'_>) -> Vec<Finding> {
     if only_notes(&findings) && errors.is_empty() {
         findings.push(Finding::new(Status::Ok, "no unguarded copy was found"));
     }
-    let mut of_hooks = flaws(state, &plan.hooks);
+    let mut of_hooks = findings_of(state, &plan.hooks);
     let is_readable = state.hook_files.iter().all(|file| file.error.is_none());
     if let Some(hooks) =
         state.host.hooks.as_ref().filter(|_| has_guard && is_readable && only_notes(&of_hooks))
@@ -71,7 +71,7 @@ fn examine_host(plan: &HostPlan<'_>) -> Vec<Finding> {
 }
 
 /// Turns steps and obstacles into findings. A step is a problem only if it mends a flaw.
-fn flaws(state: &HostState, subplan: &Subplan) -> Vec<Finding> {
+fn findings_of(state: &HostState, subplan: &Subplan) -> Vec<Finding> {
     let install = format!("slop-mcp-guard install --host {}", state.host.name);
     let steps = subplan.steps.iter().map(|step| match &step.flaw {
         Some(flaw) => Finding::at(&step.place, Status::Problem, flaw).with_fix(&install),

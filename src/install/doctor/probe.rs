@@ -82,8 +82,9 @@ impl Probe {
         // also holds the user's own programs. In that case it is the first folder on the way down
         // to the working directory that does not contain the home: `~/src` for `~/src/app`.
         let holds_home = |folder: &Path| paths.real_home.starts_with(real(folder));
-        let untrusted = paths.project_folders().into_iter().find(|folder| !holds_home(folder));
-        let project = other_project.or(untrusted);
+        let untrusted_folder =
+            paths.project_folders().into_iter().find(|folder| !holds_home(folder));
+        let project = other_project.or(untrusted_folder);
         let base = other_project.unwrap_or(&paths.working_directory);
         let is_from_project = entry.file.scope() == Scope::Project
             || (entry.project.is_some() && state.names_plugin_server(&entry.name))
@@ -101,7 +102,7 @@ impl Probe {
             words,
             environment,
             folder: directory,
-            inherited: environment_without(env, untrusted),
+            inherited: environment_without(env, untrusted_folder),
         })
     }
 

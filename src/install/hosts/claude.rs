@@ -71,7 +71,7 @@ fn forbids<'s>(tables: &[TableInFile<'s>], name: &str, words: &[String]) -> Opti
 
 /// Makes the hooks that tell the guarded `server` two things: that a `/clear` or a compaction
 /// happened, and which agent is about to make each call.
-fn conversation_hooks(server: &str, is_wherever_hooks_run: bool) -> Vec<(&'static str, Value)> {
+fn conversation_hooks(server: &str, server_is_always_present: bool) -> Vec<(&'static str, Value)> {
     let group = |matcher: &str, detail: &str| {
         let mut input = json!({"event": "${hook_event_name}"});
         for key in ["session_id", "agent_id", detail] {
@@ -84,7 +84,7 @@ fn conversation_hooks(server: &str, is_wherever_hooks_run: bool) -> Vec<(&'stati
     // fires. So `clear` is left out if there may be such a project; the guard still notices a
     // `/clear` by the new session id. A compaction has no such sign, so `compact` is always
     // matched.
-    let sources = if is_wherever_hooks_run { "clear|compact" } else { "compact" };
+    let sources = if server_is_always_present { "clear|compact" } else { "compact" };
     let sanitized_server = server.replace(|c: char| !c.is_ascii_alphanumeric() && c != '-', "_");
     vec![
         ("SessionStart", group(sources, "source")),

@@ -32,7 +32,7 @@ pub const HOST: Host = Host {
 
 pub const HOOKS: HookSupport = HookSupport {
     dialect: Dialect::PermissionDecision,
-    layout: Layout::Handlers,
+    layout: Layout::TypedCommands,
     version: Some(1),
     shell_event_alias: Some("preToolUse"),
     reset_events: &[("SessionStart", None), ("PreCompact", None)],

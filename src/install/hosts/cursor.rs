@@ -17,7 +17,7 @@ pub const HOST: Host = Host {
     other_files: &[],
     hooks: Some(HookSupport {
         dialect: Dialect::Permission,
-        layout: Layout::Commands,
+        layout: Layout::BareCommands,
         version: Some(1),
         shell_event: "beforeShellExecution",
         shell_tools: &["Shell"],

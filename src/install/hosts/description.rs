@@ -169,9 +169,9 @@ pub struct HookSupport {
 
 /// Returns the conversation hooks for `server`, each as an event and the item to add to that
 /// event's list. These hooks call a tool of `server`, so they fail in a project that lacks it.
-/// `is_wherever_hooks_run` is true if every project that runs the hooks also has the server.
+/// `server_is_always_present` is true if every project that runs the hooks also has the server.
 pub type ConversationHooks =
-    fn(server: &str, is_wherever_hooks_run: bool) -> Vec<(&'static str, Value)>;
+    fn(server: &str, server_is_always_present: bool) -> Vec<(&'static str, Value)>;
 
 /// The shape of each item in the list under `hooks.EVENT`.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -179,9 +179,9 @@ pub enum Layout {
     /// `{"matcher": …, "hooks": [{"type": "command", "command": …}]}`
     Groups,
     /// `{"type": "command", "command": …}`
-    Handlers,
+    TypedCommands,
     /// `{"command": …}`
-    Commands,
+    BareCommands,
     /// There is no list. The hook is a whole JavaScript file, made from this template by replacing
     /// `COMMAND` with the command's words.
     Script(&'static str),

@@ -68,7 +68,7 @@ impl Variables {
     }
 
     /// The host's variable for the home directory, such as `${HOME}`, if it has one.
-    pub fn home(self) -> Option<String> {
+    pub fn home_variable(self) -> Option<String> {
         let name = if cfg!(windows) { "USERPROFILE" } else { "HOME" };
         match self {
             Self::None => None,

@@ -61,8 +61,8 @@ fn set_prefix(plan: &mut HostPlan<'_>, entry: &Entry, prefix: Prefix) {
     // An entry that version 0.1.0 broke is wrapped again. That version moved a line such as
     // `"command": "npx slop-mcp"` whole into `args`. Cursor splits only `command` at spaces, so the
     // line became one word that names no program.
-    let splits_command = plan.state.host.servers.form == CommandForm::Line;
-    let has_line_in_args = splits_command && entry.form != entry.unwrapped_form;
+    let host_splits_command = plan.state.host.servers.form == CommandForm::Line;
+    let has_line_in_args = host_splits_command && entry.form != entry.unwrapped_form;
     let flaw = match entry.executable {
         _ if plan.state.is_turned_off(entry) => None,
         None => Some(Flaw::Unguarded),
@@ -76,12 +76,12 @@ fn set_prefix(plan: &mut HostPlan<'_>, entry: &Entry, prefix: Prefix) {
         return;
     }
     let mut words = prefix.words();
-    if splits_command && entry.unwrapped_form == CommandForm::Program {
+    if host_splits_command && entry.unwrapped_form == CommandForm::Program {
         // This host splits `command` at spaces, so the guard's path may need quotes.
         words[0] = quote_and_join(&words[..1]);
     }
     if prefix.flags.observe && entry.file.scope() == Scope::Project {
-        plan.entries.obstacle(entry, Flaw::TeamOnlyObserves);
+        plan.entries.obstacle(entry, Flaw::ObserveInSharedFile);
     }
     let wrapping = Edit::Wrap(entry.path.clone(), entry.unwrapped_form, words);
     let edits = unwrapping(entry).into_iter().chain([wrapping]);
@@ -114,13 +114,14 @@ fn wanted_prefix(
         _ => naming::flags_for_new(machine, state.host, scope),
     };
     // A variable such as `${HOME}` is used only if every host that reads the file replaces it.
-    let home = entry.file.variables.home();
-    let is_understood = machine.readers(entry).all(|(_, seen)| seen.file.variables.home() == home);
+    let variable = entry.file.variables.home_variable();
+    let is_understood =
+        machine.readers(entry).all(|(_, seen)| seen.file.variables.home_variable() == variable);
     let site = NameSite {
         scope,
         current: entry.executable.map(|executable| (entry.words[0].as_str(), executable)),
         is_on_configured_path: entry.is_on_configured_path,
-        home: home.filter(|_| is_understood),
+        home_variable: variable.filter(|_| is_understood),
     };
     let program = naming::program(machine, &site).ok_or_else(|| obstacle(Flaw::NeedsHomePath))?;
     let prefix = Prefix { program, flags };

@@ -22,7 +22,7 @@ pub enum Flaw {
     #[error("is left as it is, since a team's file must not hold your home path")]
     NeedsHomePath,
     #[error("gets --observe, which turns the guard off for all who share this file")]
-    TeamOnlyObserves,
+    ObserveInSharedFile,
     #[error("cannot be guarded: {0} replaces only one of its command and args")]
     PartlyReplacedBy(String),
     #[error("cannot be guarded: {key} would not let it run through the guard")]
@@ -34,9 +34,9 @@ pub enum Flaw {
     #[error("has slop-mcp serve on a port, where the guard refuses to start it")]
     OnPort,
     #[error("seems to reach slop-mcp, but not by a command that install understands")]
-    Unclear,
+    MayReachSlopMcp,
     #[error("mentions slop-mcp, but seems to start something else")]
-    Mentions,
+    OnlyMentionsSlopMcp,
     /// Something outside the host's list of servers seems to start slop-mcp. The field names it,
     /// such as "this subagent" or "mcp.serverCommand".
     #[error("{0} seems to start slop-mcp unguarded")]
@@ -86,7 +86,7 @@ impl Flaw {
     pub fn of_command(state: &State) -> Option<Self> {
         match state {
             State::OnPort => Some(Self::OnPort),
-            State::Unclear => Some(Self::Unclear),
+            State::MayReachSlopMcp => Some(Self::MayReachSlopMcp),
             _ => None,
         }
     }
@@ -101,7 +101,7 @@ impl Flaw {
             Self::NeedsHomePath => {
                 then_install("put slop-mcp-guard on the PATH that the entry runs with")
             }
-            Self::TeamOnlyObserves => {
+            Self::ObserveInSharedFile => {
                 "do not commit it, or set observe in your own settings.".into()
             }
             Self::PartlyReplacedBy(file) => then_install(&format!("give both keys in {file}")),
@@ -112,7 +112,7 @@ impl Flaw {
             Self::GuardLiftsBan(_) => then_install("have the rule name the server instead"),
             Self::InReadOnlyFile | Self::SlopMcpOutsideList(_) => by_hand.into(),
             Self::OnPort => then_install("take --port out of its arguments"),
-            Self::Unclear => format!("see that it starts slop-mcp on stdio, and {by_hand}"),
+            Self::MayReachSlopMcp => format!("see that it starts slop-mcp on stdio, and {by_hand}"),
             Self::OverrideUnwanted => format!("disable that server for this project in {host}."),
             Self::ForeignScript => then_install("rename or remove it"),
             Self::HookOnlyObserves => "take --observe out of its command.".into(),

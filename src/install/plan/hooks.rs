@@ -21,25 +21,25 @@ const CAN_RESET: bool = cfg!(unix);
 /// Adds the hooks that the guarded entries lack, and brings the installed ones up to date.
 pub fn add(machine: &Machine, plan: &mut HostPlan<'_>) {
     let (state, guarded, subplan) = (plan.state, &plan.guarded, &mut plan.hooks);
-    let Some(hooks) = &state.host.hooks else { return };
+    let Some(support) = &state.host.hooks else { return };
     // The entries' folders are all ancestors of the working directory, so `max` gives the deepest.
     let Some(innermost) = guarded.iter().map(|entry| &entry.file.folder).max() else { return };
     // Hooks go to that folder under `--scope project`, and otherwise to the user's file (`None`).
     let folder = if machine.request.scope == Some(Scope::Project) { innermost } else { &None };
-    let beside_entry = state.hook_files.iter().find(|file| file.folder == *folder);
-    let Some(file) = beside_entry.or(state.hook_files.last()) else { return };
-    let site = HookSite { machine, state, hooks, guarded, file };
+    let file_in_folder = state.hook_files.iter().find(|file| file.folder == *folder);
+    let Some(file) = file_in_folder.or(state.hook_files.last()) else { return };
+    let site = HookSite { machine, state, support, guarded, file };
     for hook in &state.hooks {
         site.plan_for_existing(hook, subplan);
     }
     if file.may_edit() {
         site.add_commands(subplan);
-        if let Some(groups) = hooks.conversation_hooks {
+        if let Some(groups) = support.conversation_hooks {
             site.add_conversation_hooks(groups, subplan);
         }
     }
     for (file, settings) in state.settings_tables(None) {
-        for (keys, off) in hooks.off_switches {
+        for (keys, off) in support.off_switches {
             if settings.boolean_at(keys) == Some(*off) {
                 subplan.obstacle(file, Flaw::AllHooksOff { key: keys.join(".") });
             }
@@ -56,7 +56,7 @@ pub fn add(machine: &Machine, plan: &mut HostPlan<'_>) {
 pub fn remove(machine: &Machine, plan: &mut HostPlan<'_>) {
     let (state, subplan) = (plan.state, &mut plan.hooks);
     let (by_hand, installed): (Vec<&Hook>, _) =
-        state.hooks.iter().partition(|hook| hook.is_by_hand());
+        state.hooks.iter().partition(|hook| hook.is_handwritten());
     for file in state.hook_files.iter().filter(|file| file.may_edit()) {
         let mut removed: Vec<&Hook> =
             installed.iter().copied().filter(|hook| hook.file.is(file)).collect();
@@ -122,7 +122,7 @@ fn add_to_event(event: &str, item: Value) -> Edit {
 struct HookSite<'s> {
     machine: &'s Machine,
     state: &'s HostState,
-    hooks: &'static HookSupport,
+    support: &'static HookSupport,
     guarded: &'s [Guarded],
     file: &'s HostFile,
 }
@@ -140,17 +140,17 @@ impl HookSite<'_> {
 
     /// Adds the shell hook and the reset hooks, where they are missing.
     fn add_commands(&self, subplan: &mut Subplan) {
-        let (hooks, file, tools) = (self.hooks, self.file, self.hooks.shell_tools.join("|"));
+        let (support, file, tools) = (self.support, self.file, self.support.shell_tools.join("|"));
         let commands = || self.usable_hooks().filter(|hook| hook.server().is_none());
-        let mut missing = vec![(hooks.shell_event, Some(&*tools))];
-        missing.extend(hooks.reset_events.iter().filter(|_| CAN_RESET));
+        let mut missing = vec![(support.shell_event, Some(&*tools))];
+        missing.extend(support.reset_events.iter().filter(|_| CAN_RESET));
         missing.retain(|(event, _)| !commands().any(|hook| hook.event.eq_ignore_ascii_case(event)));
         let flaw = match missing.first() {
             None => return,
-            Some((event, _)) if *event == hooks.shell_event => Flaw::ShellHookMissing,
+            Some((event, _)) if *event == support.shell_event => Flaw::ShellHookMissing,
             Some(_) => Flaw::ResetHooksMissing,
         };
-        if matches!(hooks.layout, Layout::Script(_)) && !file.config.text.is_empty() {
+        if matches!(support.layout, Layout::Script(_)) && !file.config.text.is_empty() {
             return subplan.obstacle(file, Flaw::ForeignScript);
         }
         let in_file = commands().filter(|it| it.file.is(file)).find_map(Hook::installed_command);
@@ -158,25 +158,25 @@ impl HookSite<'_> {
         let additions =
             missing.iter().map(|(event, matcher)| self.addition(&command, event, *matcher));
         let edits = self.version(file).into_iter().chain(additions);
-        subplan.step(file, Change::AddHooks(command.line(hooks)), edits).flaw = Some(flaw);
+        subplan.step(file, Change::AddHooks(command.line(support)), edits).flaw = Some(flaw);
     }
 
     /// The edit that adds `version` to the file, if the host needs that key and it is missing.
     fn version(&self, file: &HostFile) -> Option<Edit> {
-        let version = self.hooks.version?;
+        let version = self.support.version?;
         file.config.root.get("version").is_none().then_some(Edit::AddVersion(version))
     }
 
     fn addition(&self, command: &HookCommand, event: &str, matcher: Option<&str>) -> Edit {
-        let mut handler = json!({"type": "command", "command": command.line(self.hooks)});
-        if self.hooks.needs_name {
+        let mut handler = json!({"type": "command", "command": command.line(self.support)});
+        if self.support.needs_name {
             handler["name"] = NAME.into();
         }
-        let item = match (self.hooks.layout, matcher) {
+        let item = match (self.support.layout, matcher) {
             (Layout::Groups, Some(matcher)) => json!({"matcher": matcher, "hooks": [handler]}),
             (Layout::Groups, None) => json!({"hooks": [handler]}),
-            (Layout::Handlers, _) => handler,
-            (Layout::Commands, _) => json!({"command": handler["command"]}),
+            (Layout::TypedCommands, _) => handler,
+            (Layout::BareCommands, _) => json!({"command": handler["command"]}),
             (Layout::Script(template), _) => {
                 return Edit::SetHookFileText(script(template, command));
             }
@@ -192,9 +192,9 @@ impl HookSite<'_> {
             *servers.entry(&entry.name).or_default() |=
                 entry.file.scope() == self.file.scope() && !entry.is_for_one_project;
         }
-        for (&server, &is_wherever_hooks_run) in &servers {
+        for (&server, &server_is_always_present) in &servers {
             let installed = || self.usable_hooks().filter(|hook| hook.server() == Some(server));
-            let mut missing = groups(server, is_wherever_hooks_run);
+            let mut missing = groups(server, server_is_always_present);
             missing.retain(|(event, _)| !installed().any(|hook| hook.event == *event));
             if !missing.is_empty() {
                 let edits = missing.into_iter().map(|(event, group)| add_to_event(event, group));
@@ -217,10 +217,10 @@ impl HookSite<'_> {
     /// Updates the hook if `install` wrote it, and adds an obstacle for each flaw that will remain.
     /// On a system without reset hooks, an installed reset hook is removed instead.
     fn plan_for_existing(&self, hook: &Hook, subplan: &mut Subplan) {
-        let (file, is_for_shell) = (&hook.file, self.hooks.is_shell_event(&hook.event));
+        let (file, is_shell_event) = (&hook.file, self.support.is_shell_event(&hook.event));
         let editable_command = hook.installed_command().filter(|_| file.may_edit());
         match editable_command {
-            Some(_) if !is_for_shell && !CAN_RESET => plan_removal(vec![hook], None, subplan),
+            Some(_) if !is_shell_event && !CAN_RESET => plan_removal(vec![hook], None, subplan),
             Some(current) => self.update(hook, current, subplan),
             None => {}
         }
@@ -231,7 +231,7 @@ impl HookSite<'_> {
             subplan.obstacle(file, missing.clone().map_or(Flaw::HookByHand, Flaw::GuardGone));
         }
         let will_mend_matcher = editable_command.is_some() && hook.group_size() == 1;
-        if is_for_shell
+        if is_shell_event
             && hook.server().is_none()
             && !hook.missed_tools.is_empty()
             && !will_mend_matcher
@@ -241,12 +241,12 @@ impl HookSite<'_> {
     }
 
     fn update(&self, hook: &Hook, current: &HookCommand, subplan: &mut Subplan) {
-        let (hooks, config) = (self.hooks, &hook.file.config);
+        let (support, config) = (self.support, &hook.file.config);
         let wanted = self.command(&hook.file, Some(current));
-        let (line, mut edits) = (wanted.line(hooks), Vec::from_iter(self.version(&hook.file)));
+        let (line, mut edits) = (wanted.line(support), Vec::from_iter(self.version(&hook.file)));
         let mut may_fail_to_deny = !edits.is_empty();
         let written = config.root.follow(&hook.path).text_at("command").unwrap_or_default();
-        if let Layout::Script(template) = hooks.layout {
+        if let Layout::Script(template) = support.layout {
             let script = script(template, &wanted);
             if script != config.text.replace("\r\n", "\n") {
                 edits.push(Edit::SetHookFileText(script));
@@ -258,8 +258,9 @@ impl HookSite<'_> {
             // signals a denial, and a wrong `--host` makes the hook answer in another host's
             // dialect.
             let host = &current.flags.host;
-            let by_status = host.is_none() || hooks.dialect == Dialect::ExitStatus;
-            let loses_status = by_status && written.ends_with(hooks.shell().success_suffix());
+            let denies_by_status = host.is_none() || support.dialect == Dialect::ExitStatus;
+            let loses_status =
+                denies_by_status && written.ends_with(support.shell().success_suffix());
             let has_other_dialect = host.is_some() && *host != wanted.flags.host;
             may_fail_to_deny |= loses_status || has_other_dialect;
         }
@@ -267,7 +268,7 @@ impl HookSite<'_> {
         // An unnamed hook gets a `name`, or Gemini CLI would show its whole command. A hook that
         // the user has turned off gets none: the settings list it by its command, so a name would
         // turn it on again.
-        if hooks.needs_name
+        if support.needs_name
             && hook.name() == written
             && self.state.file_that_turns_off(hook).is_none()
         {
@@ -286,7 +287,7 @@ impl HookSite<'_> {
             subplan.step(&hook.file, Change::UpdateHook(line), edits).flaw = flaw;
         }
         let is_observing = self.guarded.iter().any(|entry| entry.observes);
-        if wanted.flags.observe && !is_observing && hooks.is_shell_event(&hook.event) {
+        if wanted.flags.observe && !is_observing && support.is_shell_event(&hook.event) {
             subplan.obstacle(&hook.file, Flaw::HookOnlyObserves);
         }
     }
@@ -294,7 +295,7 @@ impl HookSite<'_> {
     /// The edit that corrects the matcher of the hook's group, unless other hooks share that group.
     fn mend_matcher(&self, hook: &Hook) -> Option<Edit> {
         let current = hook.file.config.root.follow(&hook.group).text_at("matcher");
-        let reset = self.hooks.reset_events.iter().find(|(event, _)| *event == hook.event);
+        let reset = self.support.reset_events.iter().find(|(event, _)| *event == hook.event);
         let missed = hook.missed_tools.join("|");
         let matcher = match (reset, current) {
             (Some((_, Some(wanted))), None) => wanted.to_string(),
@@ -316,12 +317,17 @@ impl HookSite<'_> {
         // Codex skips a changed hook until the user has reviewed it. So `--host` is not added to
         // an existing hook that already answers in the right format without it.
         let works_without_host_flag =
-            current.is_some() && flags.host.is_none() && self.hooks.dialect == Dialect::default();
-        if !(self.hooks.needs_review && works_without_host_flag) {
+            current.is_some() && flags.host.is_none() && self.support.dialect == Dialect::default();
+        if !(self.support.needs_review && works_without_host_flag) {
             flags.host = Some(host.name_in_hook().into());
         }
         let current = current.map(|command| (command.program.as_str(), command.executable));
-        let site = NameSite { scope, current, is_on_configured_path: None, home: Some("~".into()) };
+        let site = NameSite {
+            scope,
+            current,
+            is_on_configured_path: None,
+            home_variable: Some("~".into()),
+        };
         let program = naming::program(machine, &site).unwrap_or_default();
         HookCommand { program, flags, executable: Executable::This }
     }

@@ -49,7 +49,7 @@ fn plan_host<'m>(machine: &Machine, state: &'m HostState) -> HostPlan<'m> {
         hooks::remove(machine, &mut plan);
     } else {
         entries::wrap(machine, &mut plan);
-        unwrappable::find(&mut plan);
+        unwrappable::add_obstacles(&mut plan);
         hooks::add(machine, &mut plan);
     }
     plan

@@ -35,7 +35,7 @@ pub struct NameSite<'m> {
     /// Whether the guard is on the `PATH` that the config sets for the command, if it sets one.
     pub is_on_configured_path: Option<bool>,
     /// How the home directory can be written here, such as `${HOME}`. `None` if it has no variable.
-    pub home: Option<String>,
+    pub home_variable: Option<String>,
 }
 
 /// Chooses the name or path by which a command starts the guard. Returns `None` if the only choice
@@ -61,7 +61,7 @@ pub fn program(machine: &Machine, site: &NameSite<'_>) -> Option<String> {
     let full_path = [&*program.path, &program.real_path].into_iter().find(may_be_written);
     full_path
         .map(|path| path.display().to_string())
-        .or_else(|| from_home(machine, site.home.as_ref()?, &program.path))
+        .or_else(|| from_home(machine, site.home_variable.as_ref()?, &program.path))
 }
 
 /// The guard options on `install`'s command line, if any. They replace those in an entry.

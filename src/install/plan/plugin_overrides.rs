@@ -25,7 +25,9 @@ pub fn plan(machine: &Machine, plan: &mut HostPlan<'_>) {
     for (server, guard_state) in state.plugin_servers.iter().filter(|_| !is_uninstall) {
         let place = Place { server: Some(server.name.clone()), ..Place::default() };
         let flaw = match guard_state {
-            State::Unguarded if server.has_plugin_variable() => Some(Flaw::PluginNeedsVariables),
+            State::Unguarded if server.has_unexpanded_variable() => {
+                Some(Flaw::PluginNeedsVariables)
+            }
             other => Flaw::of_command(other),
         };
         match flaw {
@@ -46,7 +48,7 @@ pub fn is_stale(state: &HostState, entry: &Entry) -> bool {
         value.as_str().is_none_or(|value| entry.environment.contains(&(name.clone(), value.into())))
     };
     let is_its_server = |(server, guard_state): &(PluginServer, State)| {
-        let gets_override = *guard_state == State::Unguarded && !server.has_plugin_variable();
+        let gets_override = *guard_state == State::Unguarded && !server.has_unexpanded_variable();
         gets_override
             && takes_place_of(entry, server)
             && entry.command() == server.words()

@@ -9,7 +9,7 @@ use crate::shell;
 /// The key that lists servers in a subagent's Markdown file, in lower case and without `-` or `_`.
 const SUBAGENT_SERVERS: &str = "mcpservers";
 
-pub fn find(plan: &mut HostPlan<'_>) {
+pub fn add_obstacles(plan: &mut HostPlan<'_>) {
     let state = plan.state;
     for entry in state.entries() {
         let flaw = match &entry.state {
@@ -17,7 +17,7 @@ pub fn find(plan: &mut HostPlan<'_>) {
                 shell::serves_on_a_port(entry.command()).then_some(Flaw::OnPort)
             }
             State::Unguarded if entry.file.access == Access::ReadOnly => Some(Flaw::InReadOnlyFile),
-            State::Mentions => Some(Flaw::Mentions),
+            State::OnlyMentionsSlopMcp => Some(Flaw::OnlyMentionsSlopMcp),
             other => Flaw::of_command(other),
         };
         let Some(flaw) = flaw else { continue };
@@ -28,7 +28,8 @@ pub fn find(plan: &mut HostPlan<'_>) {
         let setting =
             |keys: &&[&str]| Some((keys.join("."), file.config.root.at(keys)?.texts().join(" ")));
         let settings = state.host.servers.other_server_keys.iter().filter_map(setting);
-        let subagent = subagent_commands(&file.config.text).map(|it| ("this subagent".into(), it));
+        let subagent =
+            subagent_servers_yaml(&file.config.text).map(|it| ("this subagent".into(), it));
         for (subject, text) in settings.chain(subagent) {
             if text.contains(NAME) {
                 plan.entries.obstacle(file, Flaw::GuardOutsideList(subject));
@@ -40,7 +41,7 @@ pub fn find(plan: &mut HostPlan<'_>) {
 }
 
 /// The `mcpServers` part of a subagent's YAML front matter, if it defines a command or a URL.
-fn subagent_commands(page: &str) -> Option<String> {
+fn subagent_servers_yaml(page: &str) -> Option<String> {
     let front_matter = page.trim_start().strip_prefix("---")?.split("\n---").next()?;
     let is_key =
         |line: &&str| line.to_lowercase().replace(['-', '_'], "").starts_with(SUBAGENT_SERVERS);
@@ -68,7 +69,7 @@ mod tests {
             let page = format!(
                 "---\nname: a\n{servers}\nmodel: b\n---\nRun the command slop-mcp serve.\n"
             );
-            subagent_commands(&page).is_some_and(|text| mentions_slop_mcp(&text))
+            subagent_servers_yaml(&page).is_some_and(|text| mentions_slop_mcp(&text))
         };
         assert!(starts_it("mcpServers:\n  - own:\n      command: slop-mcp"));
         assert!(starts_it(

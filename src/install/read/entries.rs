@@ -47,9 +47,9 @@ pub enum State {
     /// The entry makes slop-mcp serve on a port. The guard refuses to start such a command.
     OnPort,
     /// The entry seems to reach slop-mcp by a URL, or by a command that is not understood.
-    Unclear,
+    MayReachSlopMcp,
     /// The entry starts something else, and has slop-mcp's name in a path or a variable.
-    Mentions,
+    OnlyMentionsSlopMcp,
     Unrelated,
 }
 
@@ -79,7 +79,7 @@ impl Entry {
     }
 
     pub fn is_slop_mcp(&self) -> bool {
-        !matches!(self.state, State::Mentions | State::Unrelated)
+        !matches!(self.state, State::OnlyMentionsSlopMcp | State::Unrelated)
     }
 }
 
@@ -250,13 +250,13 @@ impl Reader<'_> {
         if !is_named_slop_mcp && !texts.iter().any(|text| mentions_slop_mcp(text)) {
             State::Unrelated
         } else if !is_named_slop_mcp && has_command && !pieces.clone().any(starts_it) {
-            State::Mentions
+            State::OnlyMentionsSlopMcp
         } else if pieces.any(|piece| self.env.program.is_named_by(piece))
             && pieces.any(|piece| piece == "--")
         {
             State::GuardedByHand
         } else {
-            State::Unclear
+            State::MayReachSlopMcp
         }
     }
 

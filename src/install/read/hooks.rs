@@ -66,7 +66,7 @@ impl Hook {
         if let Role::Conversation(server) = &self.role { Some(server) } else { None }
     }
 
-    pub fn is_by_hand(&self) -> bool {
+    pub fn is_handwritten(&self) -> bool {
         matches!(self.role, Role::Handwritten { .. })
     }
 
@@ -83,23 +83,24 @@ impl HookCommand {
     /// The command line to write. If the host blocks the shell when a hook fails, the line ends in
     /// `|| true`, so that a missing guard blocks nothing. Denials still work, because these hosts
     /// read them from stdout and not from the exit status.
-    pub fn line(&self, hooks: &HookSupport) -> String {
-        let shell = hooks.shell();
+    pub fn line(&self, support: &HookSupport) -> String {
+        let shell = support.shell();
         shell.join(&self.words())
-            + if hooks.blocks_shell_on_failure { shell.success_suffix() } else { "" }
+            + if support.blocks_shell_on_failure { shell.success_suffix() } else { "" }
     }
 }
 
 /// Finds the guard's hooks in these files. A handler with `async`, `if` or `enabled: false` is left
 /// out, since it cannot be relied on to deny a command.
 pub fn read(env: &Env, host: &Host, hook_files: &[HostFile], others: &[HostFile]) -> Vec<Hook> {
-    let Some(hooks) = &host.hooks else { return Vec::new() };
+    let Some(support) = &host.hooks else { return Vec::new() };
     let mut found = Vec::new();
     for file in without_repeats(&[hook_files, others]) {
         let is_hook_file = hook_files.iter().any(|own| own.is(&file));
-        let (reader, root) = (Reader { env, hooks, file: &file, is_hook_file }, &file.config.root);
+        let (reader, root) =
+            (Reader { env, support, file: &file, is_hook_file }, &file.config.root);
         let script = reader.script(&file.config.text);
-        found.extend(script.map(|role| reader.hook(hooks.shell_event, role, root, root)));
+        found.extend(script.map(|role| reader.hook(support.shell_event, role, root, root)));
         for event in root.under(&["hooks"]) {
             for group in &event.children {
                 for handler in
@@ -116,7 +117,7 @@ pub fn read(env: &Env, host: &Host, hook_files: &[HostFile], others: &[HostFile]
 
 struct Reader<'r> {
     env: &'r Env,
-    hooks: &'r HookSupport,
+    support: &'r HookSupport,
     file: &'r HostFile,
     /// Whether `install` writes hooks to this file. In any other file, a handler that runs the
     /// guard counts as handwritten.
@@ -125,7 +126,7 @@ struct Reader<'r> {
 
 impl Reader<'_> {
     fn hook(&self, event: &str, role: Role, group: &Node, handler: &Node) -> Hook {
-        let mut missed_tools = self.hooks.shell_tools.to_vec();
+        let mut missed_tools = self.support.shell_tools.to_vec();
         missed_tools.retain(|tool| !matches(group, tool));
         let (path, group) = (handler.path.clone(), group.path.clone());
         Hook { file: self.file.clone(), event: event.into(), role, path, group, missed_tools }
@@ -133,7 +134,7 @@ impl Reader<'_> {
 
     /// Reads the command back from a script that was made from the host's template.
     fn script(&self, text: &str) -> Option<Role> {
-        let Layout::Script(template) = self.hooks.layout else { return None };
+        let Layout::Script(template) = self.support.layout else { return None };
         let (before, _) = template.lines().find_map(|line| line.split_once(SCRIPT_PLACEHOLDER))?;
         let (_, rest) = text.split_once(before)?;
         let words: Vec<String> =
@@ -170,7 +171,7 @@ impl Reader<'_> {
 
     /// The words of the line, unless it has shell syntax that `install` would not have written.
     fn plain_words(&self, line: &str) -> Option<Vec<String>> {
-        let shell = self.hooks.shell();
+        let shell = self.support.shell();
         let line = line.strip_suffix(shell.success_suffix()).unwrap_or(line);
         // Version 0.1.0 of the guard wrote POSIX quoting even on Windows, so that is tried first.
         let posix =
@@ -203,11 +204,11 @@ impl Reader<'_> {
             || is_set("disabled", true)
             || handler.get("if").is_some();
         let is_well_formed = handler.text_at("type").is_none_or(|kind| kind == "command")
-            && (self.hooks.layout != Layout::Groups || group.get("hooks").is_some());
-        let is_matched = if self.hooks.is_shell_event(event) {
-            matches(group, self.hooks.shell_tools[0])
+            && (self.support.layout != Layout::Groups || group.get("hooks").is_some());
+        let is_matched = if self.support.is_shell_event(event) {
+            matches(group, self.support.shell_tools[0])
         } else {
-            self.hooks.reset_events.iter().any(|(known, _)| *known == event)
+            self.support.reset_events.iter().any(|(known, _)| *known == event)
         };
         is_well_formed && is_matched && !is_restricted
     }

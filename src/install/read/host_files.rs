@@ -66,7 +66,7 @@ pub struct Finder<'f> {
 
 impl Finder<'_> {
     /// The files at `locations`: first the user's, then this project's, the outermost first.
-    pub fn here(&self, locations: &[Location], access: Access) -> Vec<HostFile> {
+    pub fn user_and_project_files(&self, locations: &[Location], access: Access) -> Vec<HostFile> {
         let (paths, mut files) = (&self.env.paths, Vec::new());
         for location in locations {
             files.extend(self.open(location, None, access));
@@ -85,7 +85,7 @@ impl Finder<'_> {
     }
 
     /// The files at `locations` that belong to another project.
-    pub fn elsewhere(&self, locations: &[Location], project: &Path) -> Vec<HostFile> {
+    pub fn other_project_files(&self, locations: &[Location], project: &Path) -> Vec<HostFile> {
         let open = |location| self.open(location, Some(project), Access::OtherProject);
         locations.iter().flat_map(open).collect()
     }

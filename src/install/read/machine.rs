@@ -94,19 +94,21 @@ impl HostState {
         let is_named = request.hosts.iter().any(|named| named.name == host.name);
         let reads_other_hosts_files = is_named || is_present(env, host);
         let finder = Finder { env, host, scope: request.scope, reads_other_hosts_files };
-        let editable = finder.here(host.servers.files, Access::Editable);
-        let read_only = finder.here(host.servers.read_only_files, Access::ReadOnly);
+        let editable = finder.user_and_project_files(host.servers.files, Access::Editable);
+        let read_only =
+            finder.user_and_project_files(host.servers.read_only_files, Access::ReadOnly);
         let hook_files = host.hooks.as_ref().map_or(&[][..], |hooks| &hooks.files);
-        let hook_files = finder.here(hook_files, Access::Editable);
-        let other_files = finder.here(host.other_files, Access::Editable);
+        let hook_files = finder.user_and_project_files(hook_files, Access::Editable);
+        let other_files = finder.user_and_project_files(host.other_files, Access::Editable);
 
         let listed = host.servers.projects(&editable[0].config.root);
         let listed = listed.iter().map(|table| Path::new(&table.key));
         let mut other_projects: Vec<&Path> =
             receipt.projects.iter().map(PathBuf::as_path).chain(listed).collect();
         other_projects.retain(|folder| folder.is_absolute() && *folder != env.paths.project);
-        let elsewhere =
-            other_projects.iter().flat_map(|project| finder.elsewhere(host.servers.files, project));
+        let elsewhere = other_projects
+            .iter()
+            .flat_map(|project| finder.other_project_files(host.servers.files, project));
         let server_files =
             without_repeats(&[&editable, &read_only, &elsewhere.collect::<Vec<_>>()]);
 

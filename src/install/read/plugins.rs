@@ -34,7 +34,7 @@ pub struct PluginServer {
 impl PluginServer {
     /// Whether the entry still has a variable that Claude Code expands only in a plugin's files. In
     /// an override, that variable would stay unexpanded.
-    pub fn has_plugin_variable(&self) -> bool {
+    pub fn has_unexpanded_variable(&self) -> bool {
         let text = self.entry.to_string();
         text.contains("${user_config.") || text.contains("${CLAUDE_PROJECT_DIR}")
     }

@@ -4,7 +4,7 @@ mod output;
 
 pub use output::{Finding, Output, Status};
 
-use super::apply::{Applied, Mode, takes_effect};
+use super::apply::{Applied, Mode, can_be_saved};
 use super::hosts::{Host, Scope};
 use super::plan::{Change, Flaw, HostPlan, Obstacle, Place, Step};
 use super::read::{Access, Entry, Env, Goal, HostFile, HostState, Paths, Program, Receipt};
@@ -20,7 +20,7 @@ pub fn changes(env: &Env, plans: &[HostPlan<'_>], applied: &Applied, mode: Mode)
     for (plan, state) in plans.iter().zip(after.chosen()) {
         let mut findings = Vec::new();
         for subplan in [&plan.entries, &plan.hooks] {
-            let made = subplan.steps.iter().filter(|step| takes_effect(env, step));
+            let made = subplan.steps.iter().filter(|step| can_be_saved(env, step));
             findings.extend(made.map(|step| Finding::at(&step.place, done, &step.change)));
             let obstacles = subplan.obstacles.iter();
             findings.extend(obstacles.map(|it| obstacle(state.host, it, Status::Warning)));
