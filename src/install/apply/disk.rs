@@ -9,13 +9,11 @@ use tempfile::NamedTempFile;
 use crate::install::read;
 use crate::os;
 
-/// How many replaced copies of the executable can be kept aside, in case they are still running.
+/// How many old copies of the executable can be set aside while they are still running.
 const MAX_OLD_COPIES: usize = 8;
 
-/// Writes `new` as the file's content, and keeps its links, mode and owner. Fails if the content is
-/// no longer `old`, where `None` means that the file did not exist. The write is atomic: a draft (a
-/// temporary file) is renamed over the file. A mount point, a hard link or a file in a read-only
-/// folder cannot be replaced that way, and is overwritten in place.
+/// Writes `new` to the file, and keeps the file's links, mode and owner. Fails if the file no
+/// longer holds `old`. An `old` of `None` means that the file did not exist.
 pub fn replace(path: &Path, old: Option<&[u8]>, new: &[u8]) -> io::Result<()> {
     let target = if old.is_some() { fs::canonicalize(path)? } else { path.into() };
     let metadata = fs::metadata(&target).ok();
@@ -24,10 +22,12 @@ pub fn replace(path: &Path, old: Option<&[u8]>, new: &[u8]) -> io::Result<()> {
     if read::File::read(path).bytes.as_deref() != old {
         return Err(io::Error::other("another program changed it meanwhile; run this again"));
     }
+    // Renaming the draft (a temporary file) over the target makes the write atomic.
     let renamed = draft.and_then(|draft| match &metadata {
         Some(metadata) if os::link_count(metadata) > 1 => Err(ErrorKind::TooManyLinks.into()),
         _ => draft.persist(&target).map(drop).map_err(io::Error::from),
     });
+    // Renaming does not work for a hard link, a mount point or a file in a read-only folder.
     let needs_overwriting = |error: &io::Error| {
         use ErrorKind::{PermissionDenied, ReadOnlyFilesystem, ResourceBusy, TooManyLinks};
         [PermissionDenied, ReadOnlyFilesystem, ResourceBusy, TooManyLinks].contains(&error.kind())
@@ -41,8 +41,8 @@ pub fn replace(path: &Path, old: Option<&[u8]>, new: &[u8]) -> io::Result<()> {
 /// Copies the executable at `from` to `to`, with its mode.
 pub fn copy(from: &Path, to: &Path) -> io::Result<()> {
     let draft = draft(to, &fs::read(from)?, Some(&fs::metadata(from)?))?;
-    // Windows lets a running program be renamed, but not replaced. So if replacing fails, the old
-    // copy is first renamed to `slop-mcp-guard.old0`, or to the next such name that can be freed.
+    // Windows lets a running program be renamed, but not replaced. So the old copy is moved to the
+    // first of `slop-mcp-guard.old0`, `.old1` and so on that is unused or can be deleted.
     if let Err(failed) = draft.persist(to) {
         let aside = (0..MAX_OLD_COPIES).map(|count| to.with_extension(format!("old{count}")));
         let mut free = aside.filter(|old| remove(old, 0).is_ok());
@@ -60,7 +60,7 @@ pub fn remove_copy(path: &Path) -> io::Result<()> {
     remove(path, 1)
 }
 
-/// Removes a file, then up to `max_folders` parent folders, stopping at the first that is not empty.
+/// Removes a file, and then up to `max_folders` of its parent folders, if they are empty.
 pub fn remove(path: &Path, max_folders: usize) -> io::Result<()> {
     match fs::remove_file(path) {
         Err(error) if error.kind() != ErrorKind::NotFound => return Err(error),
@@ -75,8 +75,8 @@ pub fn missing_folders(path: &Path) -> usize {
     path.ancestors().skip(1).take_while(|folder| !folder.exists()).count()
 }
 
-/// Writes `bytes` to a temporary file beside `target`, with the mode and owner of `like`. Its name
-/// depends only on `target`, so the next run removes a draft that a killed run left behind.
+/// Writes `bytes` to a temporary file beside `target`, with the mode and owner of `like`. The
+/// temporary name is always the same, so that the next run cleans up after a killed one.
 fn draft(target: &Path, bytes: &[u8], like: Option<&Metadata>) -> io::Result<NamedTempFile> {
     let (folder, name) = target.parent().zip(target.file_name()).ok_or(ErrorKind::InvalidInput)?;
     let name = format!(".{}.{}-draft", name.display(), env!("CARGO_PKG_NAME"));

@@ -23,15 +23,15 @@ type Edited = Result<(), ConfigError>;
 
 pub struct Editor<'o> {
     pub config: Config,
-    /// What the receipt says this file was like before. `install` adds to it, `uninstall` reads it.
+    /// The receipt's notes on how this file was before `install`. Edits read and update them.
     pub original: &'o mut Original,
 }
 
 impl Editor<'_> {
-    /// Applies each distinct edit once, since two hosts that share a file produce duplicates. An
-    /// edit finds its node by child indices, which a removal would shift. So removals come last,
-    /// and go from the end of the file backwards.
+    /// Applies the edits without duplicates, which come from two hosts that share the file.
     pub fn edit_all(&mut self, mut edits: Vec<&Edit>) -> Edited {
+        // An edit finds its node by child indices, which a removal would shift. So removals come
+        // last, and go from the end of the file backwards.
         edits.sort_by_key(|edit| match edit {
             Edit::Remove(path) => (1, Reverse(path.clone())),
             Edit::RemoveVersion => (2, Reverse(Vec::new())),
@@ -135,7 +135,8 @@ impl Editor<'_> {
         if container.kind != kind {
             return Err(ConfigError::WrongType(self.keys(path).join("."), expected));
         }
-        // In a file or a container that is written on one line, the new item stays on that line.
+        // The new item gets its own line if the last item has one. An empty container has no last
+        // item, so there the file's first key decides.
         let own_line =
             |item: &Node| source.begins_line(item.start).then(|| source.indent(item.start));
         let indent_step = self.config.root.children.first().map_or(Some("  "), own_line);
@@ -169,7 +170,7 @@ impl Editor<'_> {
             return self.splice(source.remove(container, positions));
         }
         let keys = self.keys(path);
-        // A container was there before if the receipt notes it, or if it has a `legacy` mark.
+        // A container was there before `install` if the receipt lists it or it has a `legacy` mark.
         let noted = self.original.empty_containers.iter().find(|(noted, _)| *noted == keys);
         let space = noted
             .and_then(|(_, space)| space.as_deref())
@@ -181,14 +182,13 @@ impl Editor<'_> {
         if stays { self.splice(vec![source.clear(container, space)]) } else { self.remove(path) }
     }
 
-    /// Removes a hooks file's `version` key if `install` added it. In a file that `install`
-    /// created, the key stays while anything else remains, since hooks that the user has added rely
-    /// on it.
+    /// Removes a hooks file's `version` key if `install` added it, unless the key is still needed.
     fn remove_version(&mut self) -> Edited {
         let Ok(path) = self.member(&[], VERSION) else { return Ok(()) };
         let is_added =
             self.original.lacked_version || legacy::has_added_mark(&self.config, self.node(&path));
-        // `install` appends the key, so it comes first only in a file that had no keys before.
+        // `install` appends the key, so the key is first only if the file had no others. Whatever
+        // else is in such a file now was added later, and may rely on `version`.
         let file_had_no_keys = path == [0];
         let is_needed = file_had_no_keys && self.config.root.children.len() > 1;
         if is_added && !is_needed { self.remove(&path) } else { Ok(()) }

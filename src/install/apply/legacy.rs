@@ -1,19 +1,19 @@
-//! Versions 0.1.0 and 0.2.0 kept no receipt, but marked what they added. This reads their marks.
+//! Reads the marks that versions 0.1.0 and 0.2.0 left in a config to show what they had added.
 //!
 //! Each mark is an extra space. Later versions write none, since `git diff --check` rejects a space
 //! at the end of a line, and editors trim it.
 
 use crate::install::config::{Config, Node};
 
-/// The texts that those versions first wrote into an empty or missing file. The extra spaces tell
-/// them from a user's text.
+/// What those versions wrote into an empty or missing file before they added hooks to it. The extra
+/// spaces distinguish these texts from anything that a user wrote.
 const INITIAL_TEXTS: [&str; 2] = ["{  }", "{ \n  \"version\": 1\n}"];
 
-/// If the container was empty until 0.1.0 or 0.2.0 added to it, returns the white space that it had
-/// between its brackets. They marked such a container with a space before the first item, as in `[
-/// "first"`. If the item begins a line, the space ends the previous line.
+/// If the container is marked as once empty, returns the white space that was between its brackets.
+/// The mark is a space before the first item, as in `[ "first"]`.
 pub fn closing_space<'c>(config: &'c Config, container: &Node) -> Option<&'c str> {
     let before = &config.text[container.span.start..container.children.first()?.start];
+    // If the first item is on its own line, the mark is at the end of the line before.
     let marked = before.rsplit_once('\n').map_or(before, |(line, _)| line.trim_end_matches('\r'));
     let original = marked.strip_suffix(' ')?;
     Some(&original[original.trim_end().len()..])

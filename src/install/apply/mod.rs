@@ -1,6 +1,7 @@
 //! Makes a plan's edits and saves the files, once the machine has been read and the plan made.
 //!
-//! A dry run makes the same edits in memory, so reading the machine again shows their result too.
+//! A dry run saves the edited files only to the cache in [`Env`]. The machine is then read again
+//! through that cache, so it shows the edits in either mode.
 
 mod disk;
 mod edit;
@@ -83,9 +84,8 @@ pub fn apply(
     Ok(Applied { after, copy_change: copy_removal.or(copy_source.map(|_| Ok(()))), receipt_error })
 }
 
-/// Whether the step can be saved. Its own file must have no error. A step that installs hooks also
-/// needs at least one of its `entry_files` to have no error, since a hook is useless without a
-/// guarded entry.
+/// Whether the step's file is free of errors. For a step that installs hooks, one of its
+/// `entry_files` must be too, since a hook is useless without a guarded entry.
 pub fn can_be_saved(env: &Env, step: &Step) -> bool {
     let has_no_error = |path: &PathBuf| env.open(path).error.is_none();
     step.place.file.iter().all(has_no_error)
@@ -106,7 +106,7 @@ impl Run<'_> {
         let config = editor.config;
         let text =
             text_to_save(&config, &original).or(file.path.is_symlink().then_some(&config.text));
-        // Any bytes before the text are a byte order mark, which stays.
+        // Parsing stripped the byte order mark, if there was one, so it is put back here.
         let old = file.bytes.as_deref().unwrap_or_default();
         let mark = &old[..old.len() - file.config.text.len()];
         let bytes = text.map(|text| [mark, text.as_bytes()].concat());
@@ -124,17 +124,17 @@ impl Run<'_> {
             _ if file.bytes.is_none() => {
                 original.made_folders = Some(disk::missing_folders(&file.path))
             }
-            // The receipt's notes on a file apply unless the user has since removed all its keys. A
-            // `Text` file never has keys, so its notes always apply.
+            // The receipt's notes are used, unless the user has since removed all of the file's
+            // keys. That test is skipped for a `Text` file, which is not parsed into keys.
             Some(noted) if !root.children.is_empty() || file.config.format == Format::Text => {
                 original = noted.clone();
-                // `install` filled each noted container. If one is empty or gone, the user has
-                // edited it since, so its note is out of date.
+                // These containers were empty until `install` added to them. If one is empty again
+                // or gone, the user has edited it since, so it is forgotten.
                 original.empty_containers.retain(|(keys, _)| !root.under(keys).is_empty());
             }
-            // The file has the guard's name, as `.github/hooks/slop-mcp-guard.json` does, but is
-            // not in the receipt. A teammate's `install` or an earlier version made it. It is noted
-            // as new, with its `version` key and two folders, so that `uninstall` removes them all.
+            // A file such as `.github/hooks/slop-mcp-guard.json` that is not in the receipt comes
+            // from a teammate's `install` or an earlier version. The file, its `version` key and
+            // the two folders above it count as made by `install`, so `uninstall` removes them.
             None if has_our_name && file.config.text.contains(NAME) => {
                 original.made_folders = Some(2);
                 original.was_blank = true;
@@ -164,11 +164,11 @@ impl Run<'_> {
         let (env, receipt) = (self.env, &mut self.receipt);
         let wrapped_projects =
             after.wrapped_entries().filter_map(|it| it.file.folder.clone()).collect();
-        // A project needs listing in the receipt if it relies on the user's hooks or on the copied
-        // executable. Under `--scope project` it has its own hooks, so only the executable matters.
+        // The receipt lists the projects that may rely on the user-scope hooks or on the copy, so
+        // that `uninstall` elsewhere keeps both. Under `--scope project`, only the copy is shared.
         let may_rely_on_user_files = after.request.scope != Some(Scope::Project) || has_copy;
         let is_install = after.request.goal != Goal::Uninstall;
-        // An install lists such projects. Any other run only drops those that lost the guard.
+        // The `else` branch adds no project, and drops those that have no wrapped entry left.
         receipt.projects = if is_install && may_rely_on_user_files {
             wrapped_projects
         } else {
@@ -194,18 +194,18 @@ impl Run<'_> {
     }
 }
 
-/// The text to save, or `None` if `install` created the file and nothing is left in it. If the file
-/// existed but was blank, the `{}` that `install` added is left out of the text.
+/// The text to save, or `None` if the file should be deleted. If all that is left is the `{}` that
+/// `install` wrote, the file goes back to being missing or blank, as it was before.
 fn text_to_save<'c>(config: &'c Config, noted: &Original) -> Option<&'c str> {
     if config.format == Format::Text {
         return Some(config.text.as_str()).filter(|text| !text.is_empty());
     }
-    // The receipt notes the root object, whose key path is `[]`, if it was empty before `install`.
+    // An empty key path means the root object, so the file held `{}` before `install`.
     let user_wrote_braces = noted.empty_containers.iter().any(|(keys, _)| keys.is_empty());
     let outer = config.literal(&config.root);
     let is_empty = outer.split_whitespace().collect::<String>() == "{}";
-    // Versions 0.1.0 and 0.2.0 wrote `{  }`, with two spaces, into a missing or blank file. That
-    // text therefore counts as the guard's, unless the user is known to have written it.
+    // Versions 0.1.0 and 0.2.0 marked their own braces with extra spaces, as in `{  }`. That mark
+    // is ignored if the receipt says that the user wrote the braces.
     let was_missing = match legacy::was_missing(config).filter(|_| !user_wrote_braces) {
         Some(was_missing) => was_missing,
         None if is_empty && noted.was_blank => noted.made_folders.is_some(),

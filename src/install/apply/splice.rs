@@ -107,8 +107,8 @@ impl<'s> Source<'s> {
         } else {
             self.0[..first.start].trim_end().len()
         };
-        // The item before may end in a `//` comment. Removing the line break would then move the
-        // closing bracket into that comment, so the line break stays.
+        // The line break before the removed items stays if it ends a `//` comment and the closing
+        // bracket would otherwise move into that comment.
         let rest = self.0[last.span.end..].trim_start_matches([',', ' ']);
         let keeps_line_break =
             self.ends_in_line_comment(previous.span.end..start) && !rest.starts_with(['\r', '\n']);
@@ -121,14 +121,15 @@ impl<'s> Source<'s> {
             .collect()
     }
 
-    /// Removes all items and keeps the comments. `space` is the white space that was between the
-    /// brackets before `install` filled them. If it is known, it is put back.
+    /// Removes all items and keeps the comments. `space` is the white space to restore before the
+    /// closing bracket, if it is known.
     pub fn clear(self, container: &Node, space: Option<&str>) -> Splice {
         let (open, close) = (container.span.start, container.span.end - 1);
         let first = container.children.first().map_or(close, |first| first.start);
         let line = self.new_line_like(first);
         let comments: String =
             self.comments(first..close).flat_map(|comment| [&line, comment]).collect();
+        // `space` is not used if it would put the closing bracket inside a line comment.
         let last = self.comments(open..close).last();
         let space =
             space.filter(|space| space.contains('\n') || !last.is_some_and(is_line_comment));

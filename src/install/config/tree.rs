@@ -117,9 +117,9 @@ pub fn json(source: &str) -> Result<Node, ConfigError> {
     }
 }
 
-/// Turns escapes such as `\ud83d` into `\u083d`, because the parser rejects half a surrogate pair.
-/// Claude Code leaves such halves in its config when it truncates past prompts. No offset changes,
-/// so `from_json` can decode each string from the original text.
+/// Hides surrogate escapes from the parser by turning `\ud83d` into `\u083d`. The parser rejects
+/// half a surrogate pair, which Claude Code leaves in its config when it truncates past prompts.
+/// The length stays the same, so `from_json` can still decode each string from the original text.
 fn mask_surrogates(source: &str) -> String {
     source.replace("\\ud", "\\u0").replace("\\uD", "\\u0")
 }
@@ -164,8 +164,7 @@ fn from_toml(item: &Item) -> Node {
         (Item::ArrayOfTables(list), _) => (Kind::Section, toml_items(list.clone())),
         _ => item.as_table_like().map(|it| (Kind::Section, toml_members(it))).unwrap_or_default(),
     };
-    // A section's values have no braces around them, so the section gets an empty span at the end
-    // of its last value.
+    // A section has no braces to delimit it, so its span is empty and sits after its last value.
     let end = children.last().map_or(0, |last| last.span.end);
     let span = item.span().filter(|_| kind != Kind::Section).unwrap_or(end..end);
     Node::new(span, kind, children)

@@ -70,7 +70,8 @@ fn examine_host(plan: &HostPlan<'_>) -> Vec<Finding> {
     [findings, of_hooks, Vec::from_iter(other_servers(state)), errors].concat()
 }
 
-/// Turns steps and obstacles into findings. A step is a problem only if it mends a flaw.
+/// Turns steps and obstacles into findings. If a step would mend a flaw, that flaw is reported as a
+/// problem. Any other step is reported as a note.
 fn findings_of(state: &HostState, subplan: &Subplan) -> Vec<Finding> {
     let install = format!("slop-mcp-guard install --host {}", state.host.name);
     let steps = subplan.steps.iter().map(|step| match &step.flaw {
@@ -114,7 +115,7 @@ struct Prober<'p> {
     env: &'p Env,
     trust: Trust,
     is_nested: bool,
-    /// The result of each probe so far, so that a command which entries share is started only once.
+    /// The result of each probe so far, so that identical entries are started only once.
     outcomes: HashMap<Probe, Outcome>,
 }
 

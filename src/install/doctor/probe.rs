@@ -18,7 +18,7 @@ use crate::os::paths::real;
 
 const CALL_TIMEOUT: Duration = Duration::from_secs(60);
 pub const MADE_UP_TOOL: &str = "made_up";
-/// Shorter values are not hidden in messages, since hiding `1` or `true` would garble them.
+/// The shortest value that `without_secrets` hides. Hiding `1` or `true` would garble a message.
 const MIN_SECRET_LENGTH: usize = 6;
 
 /// Whether `doctor` may run what the project supplies.
@@ -55,9 +55,9 @@ impl Probe {
         let (paths, expand) = (&env.paths, |text: &str| entry.file.variables.expand(text, env));
         let mut words: Vec<String> = entry.words.iter().map(|word| expand(word)).collect();
         if entry.form == CommandForm::Line && state.host.servers.form != CommandForm::Line {
-            // This host treats the whole command line in `command` as a program's name, and fails
-            // to start it. To fail in the same way, the probe runs a name that does not exist: the
-            // first word plus " …". The rest is left out, since it may hold secrets.
+            // The entry has a whole line in `command`, but this host does not split it, and so
+            // finds no such program. The probe fails in the same way by running a name that does
+            // not exist. That name has only the line's first word, since the rest may hold secrets.
             words = vec![format!("{} …", words[0])];
         }
         let environment: Vec<_> =
@@ -77,11 +77,11 @@ impl Probe {
             let folder = Some(paths.working_directory.join(directory.unwrap_or_default()));
             return Ok(Self { words, environment, folder, inherited: env.variables.clone() });
         }
-        // From here on, nothing in the project may be run. The untrusted folder is normally the
-        // project's root. A root that contains the home directory, as a dotfiles repository does,
-        // also holds the user's own programs. In that case it is the first folder on the way down
-        // to the working directory that does not contain the home: `~/src` for `~/src/app`.
+        // The project is not trusted, so an entry that may run one of its files is not started.
         let holds_home = |folder: &Path| paths.real_home.starts_with(real(folder));
+        // The untrusted folder is normally the project's root. But a root that holds the home, such
+        // as a dotfiles repository, also holds the user's own programs. Then it is the first folder
+        // below the root that does not hold the home: `~/src` when working in `~/src/app`.
         let untrusted_folder =
             paths.project_folders().into_iter().find(|folder| !holds_home(folder));
         let project = other_project.or(untrusted_folder);
@@ -118,7 +118,7 @@ impl Probe {
         let own = self.environment.iter().map(|(name, value)| (name.into(), value.into()));
         let environment: Vec<_> = self.inherited.iter().cloned().chain(own).collect();
         let search_path = environment.iter().rfind(|(name, _)| name.eq_ignore_ascii_case("PATH"));
-        // Windows would not find a `.cmd` file by itself.
+        // The program is looked up here, because on Windows `Command` would not find a `.cmd` file.
         let found = which::which_in(&self.words[0], search_path.map(|(_, value)| value), folder);
         let mut command = Command::new(found.unwrap_or_else(|_| self.words[0].clone().into()));
         command.args(&self.words[1..]).env_clear().envs(environment).current_dir(folder);
@@ -129,14 +129,14 @@ impl Probe {
     }
 
     /// Hides the entry's option values, URLs and variables in `message`, since a failing command
-    /// may have printed them. A full path after a flag, as in `--config /a/b`, is not hidden,
-    /// because it explains most failures.
+    /// may have printed them.
     fn without_secrets(&self, mut message: String) -> String {
         let pieces: Vec<&str> =
             self.words.iter().flat_map(|word| word.split_whitespace()).collect();
         let assigned = pieces.iter().filter_map(|piece| Some(piece.split_once('=')?.1));
         let is_flag = |piece: &str| piece.starts_with("--") && piece != "--";
         let after_flags = pieces.windows(2).filter(|pair| is_flag(pair[0])).map(|pair| pair[1]);
+        // A full path, as in `--config /a/b`, stays visible, because it explains most failures.
         let after_flags = after_flags.filter(|value| !Path::new(value).is_absolute());
         let addresses = pieces.iter().copied().filter(|piece| piece.contains("://"));
         let variables = self.environment.iter().map(|(_, value)| value.as_str());

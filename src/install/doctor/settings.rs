@@ -1,6 +1,5 @@
-//! What the guard's own settings mean for an entry. They are loaded by the same function that a
-//! starting guard calls. No command is run, so this is safe even for an entry of an untrusted
-//! project.
+//! Checks the settings that the guard would start with in each entry. This only reads files and
+//! runs no command, so it is safe even for an entry of an untrusted project.
 
 use super::probe::MADE_UP_TOOL;
 use crate::audit::record::PROBE_SERVER;
@@ -53,7 +52,7 @@ pub fn note_settings(env: &Env, machine: &Machine, output: &mut Output) {
             if !merged.approve.is_empty() {
                 note("has --approve, so the calls that it matches run unasked");
             }
-            // The guard writes these to stderr, which most hosts hide.
+            // A running guard writes these warnings to stderr, which most hosts hide.
             for warning in &merged.warnings {
                 let finding = Finding::new(Status::Note, "The guard starts with a warning.");
                 output.add(None, [finding.with_details(warning)]);

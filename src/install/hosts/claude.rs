@@ -35,9 +35,9 @@ pub const HOST: Host = Host {
         // On Windows, Claude Code runs hooks in Git Bash.
         windows_shell: ShellKind::Posix,
         off_switches: &[(&["disableAllHooks"], true)],
-        // A project's hooks go to `settings.local.json`. Copilot CLI reads a project's Claude Code
-        // hooks too, and ignores any file that holds an `mcp_tool` hook, such as a conversation
-        // hook. In the team's `settings.json`, one would disable the team's hooks for Copilot CLI.
+        // A project's hooks go to `settings.local.json`, not to the team's `settings.json`. Copilot
+        // CLI reads these files too, and runs no hook from a file that has a conversation hook
+        // (type `mcp_tool`), so the team's own hooks would stop working there.
         ..HookSupport::usual(User("settings.json"), ".claude/settings.local.json")
     }),
 };
@@ -47,8 +47,8 @@ fn turns_off(settings: &Node, name: &str, scope: Scope) -> bool {
         || (scope == Scope::Project && settings.list_contains(&["disabledMcpjsonServers"], name))
 }
 
-/// Finds the list that forbids this server, if any. A match in any file's deny list forbids it. If
-/// there are allow lists, they forbid it unless at least one of them has a match.
+/// Finds the list that forbids this server, if any. That is a deny list that matches the server, or
+/// else the last allow list, if no allow list matches.
 fn forbids<'s>(tables: &[TableInFile<'s>], name: &str, words: &[String]) -> Option<Ban<'s>> {
     let command = |rule: &Node| rule.get("serverCommand").map(|list| list.texts() == words);
     let has_name = |rule: &Node| rule.text_at("serverName") == Some(name);
@@ -61,7 +61,7 @@ fn forbids<'s>(tables: &[TableInFile<'s>], name: &str, words: &[String]) -> Opti
     if let Some((file, _)) = lists(DENY_LIST).find(|(_, rules)| rules.iter().any(denies)) {
         return Some((file, DENY_LIST));
     }
-    // If a list has any command rules, one of those must match. Otherwise a name is enough.
+    // A list that has `serverCommand` rules must match the command. Otherwise the name is enough.
     let allows = |rules: &[Node]| {
         rules.iter().filter_map(command).max().unwrap_or(rules.iter().any(has_name))
     };
@@ -81,9 +81,8 @@ fn conversation_hooks(server: &str, server_is_always_present: bool) -> Vec<(&'st
         json!({"matcher": matcher, "hooks": [handler]})
     };
     // In a project that lacks `server`, Claude Code prints an error whenever one of these hooks
-    // fires. So `clear` is left out if there may be such a project; the guard still notices a
-    // `/clear` by the new session id. A compaction has no such sign, so `compact` is always
-    // matched.
+    // fires. So `clear` is left out if there may be such a project. The guard still notices a
+    // `/clear` by the new session id, but it has no other way to notice a compaction.
     let sources = if server_is_always_present { "clear|compact" } else { "compact" };
     let sanitized_server = server.replace(|c: char| !c.is_ascii_alphanumeric() && c != '-', "_");
     vec![

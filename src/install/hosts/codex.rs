@@ -18,8 +18,8 @@ pub const HOST: Host = Host {
         merges_entries: true,
         ..Servers::USUAL
     },
-    // These files can hold hooks too. A profile's `NAME.config.toml` is left out, because a hook
-    // there does not run under other profiles, and so cannot count as installed.
+    // Hooks can be in `config.toml` as well as in `hooks.json`. The profiles (`*.config.toml`) are
+    // searched for servers but not for hooks, since a hook there runs only under that one profile.
     other_files: &[User("config.toml"), Project(".codex/config.toml")],
     hooks: Some(HookSupport {
         off_switches: &[(&["features", "hooks"], false), (&["features", "codex_hooks"], false)],
@@ -29,8 +29,8 @@ pub const HOST: Host = Host {
     }),
 };
 
-/// Whether the user has turned this hook off in Codex, whose settings name a hook by its file and
-/// its position there: `FILE:pre_tool_use:GROUP:HANDLER`.
+/// Whether the user has turned this hook off. Codex's settings identify a hook by its file and two
+/// indices, its group's and its own: `FILE:pre_tool_use:GROUP:HANDLER`.
 fn turns_off_hook(settings: &Node, hook: &Hook) -> bool {
     let [_hooks, _event, group, _handlers, handler] = hook.path[..] else { return false };
     let key = format!("{}:pre_tool_use:{group}:{handler}", hook.file.path.display());

@@ -21,6 +21,7 @@ pub const HOST: Host = Host {
         turns_off: |settings, name, _| settings.list_contains(&["disabledMcpServers"], name),
         ..Servers::USUAL
     },
+    // These may hold hooks, or settings that turn servers or hooks off.
     other_files: &[
         User("config.json"),
         User("settings.json"),

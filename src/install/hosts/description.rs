@@ -35,7 +35,7 @@ impl Host {
     }
 }
 
-/// Where a file is. A part of the path may be `**`, or hold one `*`.
+/// Where a file is. Each component of the path may be `**`, or contain one `*` as a wildcard.
 #[derive(Clone, Copy)]
 pub enum Location {
     /// In the host's folder.
@@ -46,9 +46,9 @@ pub enum Location {
     Project(&'static str),
     /// In the same folders as `Project`, and in every folder above them.
     ProjectAndAbove(&'static str),
-    /// A project file that belongs to another host, as when Copilot CLI reads Claude Code's
-    /// `.mcp.json`. The second field says how this host expands variables such as `${HOME}` there.
-    /// The file is read for this host only if `--host` names it, or its folder exists.
+    /// Another host's project file that this host reads too, as Copilot CLI reads Claude Code's
+    /// `.mcp.json`. The second field says which variables this host expands there. The location is
+    /// ignored unless `--host` names this host or this host's folder exists.
     OfOtherHost(&'static str, Variables),
 }
 
@@ -60,7 +60,7 @@ pub enum Scope {
 }
 
 pub struct Servers {
-    /// The files that `install` edits. The user's main file comes first, and has no `*`.
+    /// The files that `install` edits. The first is the user's main file, and must not be a glob.
     pub files: &'static [Location],
     /// Files that `install` never edits. It warns of an unguarded entry in one.
     pub read_only_files: &'static [Location],
@@ -71,7 +71,7 @@ pub struct Servers {
     /// The keys of other settings that can start a server, such as `["mcp", "serverCommand"]`.
     /// `install` warns if one mentions slop-mcp.
     pub other_server_keys: &'static [&'static [&'static str]],
-    /// The form in which the host wants a command. A host that takes `Line` also takes `Program`.
+    /// How this host reads `command`. A host that accepts a `Line` also accepts a `Program`.
     pub form: CommandForm,
     pub environment_key: &'static str,
     pub variables: Variables,
@@ -87,7 +87,7 @@ pub struct Servers {
     pub has_plugins: bool,
 }
 
-/// How an entry writes its command.
+/// A way to write a command. It describes both what an entry holds and what a host accepts.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum CommandForm {
     /// `"command": "npx", "args": ["slop-mcp"]`
@@ -137,8 +137,7 @@ impl Servers {
 pub struct HookSupport {
     /// The format in which `slop-mcp-guard hook` tells this host its decision.
     pub dialect: Dialect,
-    /// The host whose hooks file this one shares, as VS Code shares `copilot`'s. The shared hook's
-    /// command has that name after `--host`.
+    /// The name of another host whose hooks file this host uses, as VS Code uses `copilot`'s.
     pub shared_with: Option<&'static str>,
     /// The user's hooks file, then the project's. `--scope project` writes to the project's.
     pub files: [Location; 2],
@@ -152,7 +151,7 @@ pub struct HookSupport {
     pub shell_tools: &'static [&'static str],
     /// The events that signal a `/clear` or a compaction, each with its matcher if it needs one.
     pub reset_events: &'static [(&'static str, Option<&'static str>)],
-    /// Whether the host shows a hook's whole command to the user unless the hook has a `name`.
+    /// Whether to give the hook a `name`. Without one, this host shows the user the whole command.
     pub needs_name: bool,
     /// Makes the hooks through which the host tells a guarded server about conversations.
     pub conversation_hooks: Option<ConversationHooks>,
@@ -168,8 +167,8 @@ pub struct HookSupport {
 }
 
 /// Returns the conversation hooks for `server`, each as an event and the item to add to that
-/// event's list. These hooks call a tool of `server`, so they fail in a project that lacks it.
-/// `server_is_always_present` is true if every project that runs the hooks also has the server.
+/// event's list. `server_is_always_present` means that every project where the hooks run has
+/// `server`. In a project without it the hooks fail, since they call one of its tools.
 pub type ConversationHooks =
     fn(server: &str, server_is_always_present: bool) -> Vec<(&'static str, Value)>;
 

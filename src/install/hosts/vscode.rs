@@ -31,7 +31,7 @@ pub const HOST: Host = Host {
     // VS Code and Copilot CLI read the same hook files, so one hook serves both. It is installed
     // with `--host copilot`, because both hosts understand Copilot CLI's dialect.
     hooks: Some(HookSupport {
-        // This applies only to a hook that a user has written with `--host vscode`.
+        // This dialect is only for a handwritten hook whose command has `--host vscode`.
         dialect: Dialect::ExitStatus,
         shared_with: Some(copilot::HOST.name),
         files: [

@@ -20,7 +20,7 @@ pub struct Step {
     pub place: Place,
     pub change: Change,
     pub edits: Vec<Edit>,
-    /// What is wrong until the step is made. A step that only tidies up has no flaw.
+    /// The flaw that the step mends. A step that only tidies up has none.
     pub flaw: Option<Flaw>,
     /// For a step that installs hooks, the files of the entries that the hooks serve. The step is
     /// skipped if none of these files can be saved, so that no hook is installed without a guard.
@@ -79,16 +79,15 @@ pub enum Edit {
     Wrap(NodePath, CommandForm, Vec<String>),
     /// Removes this many words from the start of an entry's command.
     Unwrap(NodePath, CommandForm, usize),
-    /// Adds the value to the list at this path of keys. If a name is given, the path leads to an
-    /// object, and the value is added under that name. Missing lists and objects are created.
+    /// With a name, adds the value under that name to the object at this path of keys. Without one,
+    /// appends the value to the list at this path. Missing objects and lists are created.
     Add(Vec<String>, Option<String>, Value),
     /// Sets a key of the object at this path to a string.
     Set(NodePath, &'static str, String),
     Remove(NodePath),
     /// Adds `"version": N` to a hooks file, which some hosts require.
     AddVersion(u64),
-    /// Removes `version` if `install` added it. In a file that `install` created, the key stays as
-    /// long as anything else does.
+    /// Removes the `version` key if `install` added it and it is no longer needed.
     RemoveVersion,
     /// Replaces the whole text of a JavaScript hook file. An empty text deletes the file.
     SetHookFileText(String),

@@ -10,8 +10,8 @@ use crate::settings::Flags;
 pub fn wrap(machine: &Machine, plan: &mut HostPlan<'_>) {
     let state = plan.state;
     for entry in state.entries().filter(|entry| !plugin_overrides::is_stale(state, entry)) {
-        // If several hosts read this entry, they must not plan different edits to it. So the first
-        // chosen host, in the order of `hosts::ALL`, decides its prefix for all.
+        // Several hosts may read this entry, and they must plan the same edit. So the first chosen
+        // host that can wrap the entry decides the prefix for all of them.
         let deciding = machine.readers(entry).find(|(reader, entry)| {
             reader.is_chosen
                 && entry.file.may_edit()
@@ -58,10 +58,10 @@ fn unwrapping(entry: &Entry) -> Option<Edit> {
 
 /// Plans a step that gives the entry this prefix, unless the entry is already correct.
 fn set_prefix(plan: &mut HostPlan<'_>, entry: &Entry, prefix: Prefix) {
-    // An entry that version 0.1.0 broke is wrapped again. That version moved a line such as
-    // `"command": "npx slop-mcp"` whole into `args`. Cursor splits only `command` at spaces, so the
-    // line became one word that names no program.
     let host_splits_command = plan.state.host.servers.form == CommandForm::Line;
+    // The two forms differ if the wrapped command is a whole line in `args`, as version 0.1.0 wrote
+    // it: `["--", "npx slop-mcp"]`. Cursor splits only `command` at spaces, so that line names no
+    // program, and the entry has to be wrapped again.
     let has_line_in_args = host_splits_command && entry.form != entry.unwrapped_form;
     let flaw = match entry.executable {
         _ if plan.state.is_turned_off(entry) => None,
@@ -77,7 +77,7 @@ fn set_prefix(plan: &mut HostPlan<'_>, entry: &Entry, prefix: Prefix) {
     }
     let mut words = prefix.words();
     if host_splits_command && entry.unwrapped_form == CommandForm::Program {
-        // This host splits `command` at spaces, so the guard's path may need quotes.
+        // This host splits `command` at spaces, so the guard's path may need quotes there.
         words[0] = quote_and_join(&words[..1]);
     }
     if prefix.flags.observe && entry.file.scope() == Scope::Project {
@@ -113,7 +113,8 @@ fn wanted_prefix(
         (None, None) if entry.is_wrapped() => return Err(obstacle(Flaw::UnreadableOptions)),
         _ => naming::flags_for_new(machine, state.host, scope),
     };
-    // A variable such as `${HOME}` is used only if every host that reads the file replaces it.
+    // The guard's path may use a variable such as `${HOME}` only if every host that reads the file
+    // expands that variable.
     let variable = entry.file.variables.home_variable();
     let is_understood =
         machine.readers(entry).all(|(_, seen)| seen.file.variables.home_variable() == variable);
@@ -131,16 +132,15 @@ fn wanted_prefix(
         prefix.words()
     };
     let conflict_in = |(reader, _)| ban_conflict(reader, &entry.name, &words, entry.command());
-    // A conflict with a ban blocks the edit. The exception is `GuardLiftsBan` on an entry that is
-    // already wrapped: that entry escapes the ban whether or not it is updated.
+    // A ban conflict blocks the edit, unless the entry is wrapped and so already escapes the ban.
     let blocks_edit = |flaw: &Flaw| !entry.is_wrapped() || !matches!(flaw, Flaw::GuardLiftsBan(_));
     let conflict =
         machine.readers(entry).filter_map(conflict_in).find(|(_, flaw)| blocks_edit(flaw));
     conflict.map_or(Ok(prefix), |conflict| Err(conflict.into()))
 }
 
-/// Finds a ban that wrapping would interfere with. `BanStopsGuard` means that only the wrapped
-/// command is banned. `GuardLiftsBan` means that only the bare command is, so wrapping escapes it.
+/// Finds a ban that covers only the wrapped command (`BanStopsGuard`), or only the bare command, so
+/// that wrapping would escape it (`GuardLiftsBan`).
 pub fn ban_conflict(
     state: &HostState,
     name: &str,

@@ -82,7 +82,7 @@ pub enum Flaw {
 }
 
 impl Flaw {
-    /// The flaw, if `state` says that the command itself cannot be wrapped.
+    /// The flaw of a command that serves on a port or is not understood, and so cannot be wrapped.
     pub fn of_command(state: &State) -> Option<Self> {
         match state {
             State::OnPort => Some(Self::OnPort),
@@ -91,8 +91,8 @@ impl Flaw {
         }
     }
 
-    /// Advice on how the user can fix the flaw. It is `None` if there is no advice, as for a flaw
-    /// that `install` mends itself, or one that is only for information.
+    /// Advice on how the user can fix the flaw. There is none for a flaw that `install` mends
+    /// itself, or for one that is only for information.
     pub fn fix(&self, host: &str) -> Option<String> {
         let then_install = |first: &str| format!("{first}, and run install again.");
         let by_hand = "put `slop-mcp-guard --` before its command by hand.";

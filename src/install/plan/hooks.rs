@@ -14,15 +14,15 @@ use crate::install::read::{
     SCRIPT_PLACEHOLDER,
 };
 
-/// Whether this system gets reset hooks. A reset hook finds the running guard through the host's
-/// process, which is the ancestor of both. That works only on Unix.
+/// Whether reset hooks work on this system. A reset hook finds the running guard through their
+/// common ancestor, the host's process, and that is implemented only for Unix.
 const CAN_RESET: bool = cfg!(unix);
 
 /// Adds the hooks that the guarded entries lack, and brings the installed ones up to date.
 pub fn add(machine: &Machine, plan: &mut HostPlan<'_>) {
     let (state, guarded, subplan) = (plan.state, &plan.guarded, &mut plan.hooks);
     let Some(support) = &state.host.hooks else { return };
-    // The entries' folders are all ancestors of the working directory, so `max` gives the deepest.
+    // A project entry's folder is the working directory or above it, so `max` gives the deepest.
     let Some(innermost) = guarded.iter().map(|entry| &entry.file.folder).max() else { return };
     // Hooks go to that folder under `--scope project`, and otherwise to the user's file (`None`).
     let folder = if machine.request.scope == Some(Scope::Project) { innermost } else { &None };
@@ -61,7 +61,7 @@ pub fn remove(machine: &Machine, plan: &mut HostPlan<'_>) {
         let mut removed: Vec<&Hook> =
             installed.iter().copied().filter(|hook| hook.file.is(file)).collect();
         // VS Code and Copilot CLI share a hooks file. If only one of them has wrapped entries, the
-        // other skips the removal, so that the output names the host that the user has to restart.
+        // removal is left to that host's plan, so that the output names the right host to restart.
         let is_used_by = |host: &HostState| {
             host.has_hook_file(file) && host.all_entries.iter().any(Entry::is_wrapped)
         };
@@ -74,8 +74,8 @@ pub fn remove(machine: &Machine, plan: &mut HostPlan<'_>) {
         if machine.request.scope == Some(Scope::User) {
             needing.retain(|entry| entry.file.scope() == Scope::User);
         }
-        // A hook stays if a remaining entry needs it. Each entry needs the shell hook, the reset
-        // hooks, and the conversation hooks for its own server.
+        // Any remaining entry keeps the shell hook and the reset hooks in place. A conversation
+        // hook stays only if the entry for its own server remains.
         removed.retain(|hook| {
             !needing.iter().any(|it| hook.server().is_none_or(|name| name == it.name))
         });
@@ -128,7 +128,7 @@ struct HookSite<'s> {
 }
 
 impl HookSite<'_> {
-    /// The existing hooks that count as installed, so that they need not be added again.
+    /// The existing hooks that already serve the guarded entries, and need not be added again.
     fn usable_hooks(&self) -> impl Iterator<Item = &Hook> {
         self.state.hooks.iter().filter(|hook| match hook.file.scope() {
             // Under `--scope project`, the user's hook does not count, since teammates lack it.
@@ -185,8 +185,7 @@ impl HookSite<'_> {
     }
 
     fn add_conversation_hooks(&self, groups: ConversationHooks, subplan: &mut Subplan) {
-        // For each guarded server, this records whether it is configured wherever the hooks run. It
-        // is if the entry and the hooks are both user-wide, or both in this project's files.
+        // This maps each server's name to whether it exists in every project where the hooks run.
         let mut servers = BTreeMap::<&str, bool>::new();
         for entry in self.guarded {
             *servers.entry(&entry.name).or_default() |=
@@ -203,8 +202,8 @@ impl HookSite<'_> {
                 step.flaw = Some(Flaw::ConversationHooksMissing);
             }
         }
-        // An override's conversation hooks are removed once the override is gone. Overrides are in
-        // `~/.claude.json`, so this is skipped if that file is unreadable or out of scope.
+        // Once an override is gone, its conversation hooks are removed. Overrides are in the user's
+        // main file, so this is skipped if that file is unreadable or out of scope.
         if self.state.main_file().may_edit() {
             let is_gone =
                 |name| self.state.names_plugin_server(name) && !servers.contains_key(name);
@@ -215,11 +214,11 @@ impl HookSite<'_> {
     }
 
     /// Updates the hook if `install` wrote it, and adds an obstacle for each flaw that will remain.
-    /// On a system without reset hooks, an installed reset hook is removed instead.
     fn plan_for_existing(&self, hook: &Hook, subplan: &mut Subplan) {
         let (file, is_shell_event) = (&hook.file, self.support.is_shell_event(&hook.event));
         let editable_command = hook.installed_command().filter(|_| file.may_edit());
         match editable_command {
+            // This is a reset hook, on a system where it cannot work.
             Some(_) if !is_shell_event && !CAN_RESET => plan_removal(vec![hook], None, subplan),
             Some(current) => self.update(hook, current, subplan),
             None => {}
@@ -254,9 +253,9 @@ impl HookSite<'_> {
             }
         } else if written != line {
             edits.push(Edit::Set(hook.path.clone(), "command", line.clone()));
-            // The old line may fail to deny in two ways. `|| true` discards the exit status that
-            // signals a denial, and a wrong `--host` makes the hook answer in another host's
-            // dialect.
+            // The old line may fail to deny in two ways. If the hook denies by its exit status, a
+            // trailing `|| true` discards that status. And with the wrong `--host`, the hook
+            // answers in another host's dialect.
             let host = &current.flags.host;
             let denies_by_status = host.is_none() || support.dialect == Dialect::ExitStatus;
             let loses_status =
@@ -265,9 +264,8 @@ impl HookSite<'_> {
             may_fail_to_deny |= loses_status || has_other_dialect;
         }
         edits.extend(self.mend_matcher(hook));
-        // An unnamed hook gets a `name`, or Gemini CLI would show its whole command. A hook that
-        // the user has turned off gets none: the settings list it by its command, so a name would
-        // turn it on again.
+        // An unnamed hook gets a `name`, unless the user has turned the hook off. Gemini CLI's
+        // settings list such a hook by its command, so naming it would turn it on again.
         if support.needs_name
             && hook.name() == written
             && self.state.file_that_turns_off(hook).is_none()

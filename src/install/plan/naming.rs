@@ -32,9 +32,9 @@ pub struct NameSite<'m> {
     pub scope: Scope,
     /// The command's current first word and the executable that it starts, if it runs the guard.
     pub current: Option<(&'m str, Executable)>,
-    /// Whether the guard is on the `PATH` that the config sets for the command, if it sets one.
+    /// Whether the guard is on the `PATH` that the config sets. `None` if it sets no `PATH`.
     pub is_on_configured_path: Option<bool>,
-    /// How the home directory can be written here, such as `${HOME}`. `None` if it has no variable.
+    /// The config's way to write the home directory, such as `${HOME}` or `~`, if it has one.
     pub home_variable: Option<String>,
 }
 
@@ -71,14 +71,13 @@ pub fn given_flags(machine: &Machine) -> Option<&Flags> {
 }
 
 /// The options for a new entry or hook: those given to `install`, or else those of a wrapped entry.
-/// An entry of the same host is preferred. Ties go to the same scope, and then to an entry that has
-/// options. A project's options are never copied to the user's files, since the project may be
-/// someone else's.
 pub fn flags_for_new(machine: &Machine, host: &Host, scope: Scope) -> Flags {
     let entries = machine.hosts.iter().flat_map(|it| it.entries().map(|entry| (it.host, entry)));
     let nearest = entries
         .filter_map(|(owner, entry)| Some((owner, entry.file.scope(), entry.flags()?)))
+        // A project may be someone else's, so its options are never copied to the user's files.
         .filter(|(_, its_scope, _)| scope == Scope::Project || *its_scope == Scope::User)
+        // An entry is preferred if it has the same host, then the same scope, then some options.
         .min_by_key(|(owner, its_scope, flags)| {
             (
                 owner.name_in_hook() != host.name_in_hook(),
@@ -90,7 +89,8 @@ pub fn flags_for_new(machine: &Machine, host: &Host, scope: Scope) -> Flags {
     flags_for_scope(machine, flags.cloned().unwrap_or_default(), scope)
 }
 
-/// For a project's file, which is shared, writes the home directory in the options' paths as `~`.
+/// If `scope` is a project, rewrites the options' paths to begin with `~` in place of the user's
+/// home directory, since the file may be shared.
 pub fn flags_for_scope(machine: &Machine, mut flags: Flags, scope: Scope) -> Flags {
     for path in [&mut flags.audit_file, &mut flags.config].into_iter().flatten() {
         if let Some(short) = from_home(machine, "~", path).filter(|_| scope == Scope::Project) {

@@ -79,8 +79,8 @@ fn add(machine: &Machine, server: &PluginServer, plan: &mut HostPlan<'_>) {
     if let Some((place, flaw)) =
         entries::ban_conflict(state, name, &prefix.words(), &server.words())
     {
-        // `GuardLiftsBan` means that the host bans the plugin's command, and an override would
-        // escape the ban. The server does not run now, so it counts as turned off.
+        // `GuardLiftsBan` means that the host bans the plugin's own command. The server therefore
+        // does not run now, and counts as turned off.
         let is_turned_off = matches!(flaw, Flaw::GuardLiftsBan(_));
         return plan.entries.obstacles.push(Obstacle { place, flaw, is_turned_off });
     }

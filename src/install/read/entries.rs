@@ -21,12 +21,12 @@ pub struct Entry {
     pub environment: Vec<(String, String)>,
     /// How the command is written: as a program with `args`, as one line, or as a list.
     pub form: CommandForm,
-    /// How the command would be written without the guard. This equals `form`, except where version
-    /// 0.1.0 wrapped a line such as `"command": "npx slop-mcp"` by moving it whole into `args`.
-    /// Then `form` is `Program`, and this is `Line`.
+    /// How the command would be written without the guard. This differs from `form` only if the
+    /// wrapped command is a whole line in `args`, as version 0.1.0 wrote it:
+    /// `["--", "npx slop-mcp"]`. Then `form` is `Program`, and this is `Line`.
     pub unwrapped_form: CommandForm,
     pub state: State,
-    /// Which executable the first word starts. `None` if the entry is not wrapped.
+    /// Whether `words[0]` starts this guard, another one or nothing. Only a wrapped entry has this.
     pub executable: Option<Executable>,
     /// Whether the guard is on the entry's configured `PATH`. `None` if no config sets a `PATH`.
     pub is_on_configured_path: Option<bool>,
@@ -126,8 +126,8 @@ impl Reader<'_> {
         project: Option<&str>,
     ) -> Entry {
         let (words, form) = self.words(servers, node);
-        // An entry without a command starts no process itself, and may only add variables to an
-        // entry in another file. Its variables are therefore not searched for slop-mcp's name.
+        // The variables of an entry without a command are not searched for slop-mcp's name. Such an
+        // entry starts no process, and its variables may be meant for an entry in another file.
         let is_searched = |part: &&Node| !words.is_empty() || part.key != servers.environment_key;
         let texts: Vec<&str> =
             node.children.iter().filter(is_searched).flat_map(Node::texts).collect();
@@ -219,8 +219,8 @@ impl Reader<'_> {
         is_ours.then_some(line)
     }
 
-    /// Classifies an entry by its command. If the command runs neither the guard nor slop-mcp, this
-    /// guesses from the entry's `name` and all of its strings (`texts`).
+    /// Classifies an entry by its command. If the command runs neither the guard nor slop-mcp, the
+    /// state is guessed from the entry's `name` and all of its strings (`texts`).
     fn state(self, words: &[String], name: &str, texts: &[&str]) -> State {
         let guard = &self.env.program;
         let command_at = words.iter().position(|word| word == "--").map(|at| at + 1);

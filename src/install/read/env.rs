@@ -19,7 +19,7 @@ pub struct Env {
     files: RefCell<HashMap<PathBuf, Rc<File>>>,
 }
 
-/// The home and project folders. Planning must not read the disk, so no method here does.
+/// The home and project folders. No method here reads the disk, so planning may use them all.
 #[derive(Clone)]
 pub struct Paths {
     pub home: PathBuf,

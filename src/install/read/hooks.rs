@@ -18,9 +18,9 @@ use crate::settings::separate_values;
 /// The placeholder for the hook's command, in the template of OpenCode's JavaScript plugin.
 pub const SCRIPT_PLACEHOLDER: &str = "COMMAND";
 
-/// One place where a host runs the guard's hook. Most often that is a handler, which is one JSON
-/// object with a `command`. A group is a list of handlers that share a `matcher`. OpenCode has no
-/// handlers, so its hook is a JavaScript file, called a script here.
+/// One of the guard's hooks in a host's files. Usually it is a handler: a JSON object that says
+/// what to run. Handlers that share a `matcher` form a group. In OpenCode, the hook is instead a
+/// whole JavaScript file, called a script here.
 pub struct Hook {
     pub file: HostFile,
     pub event: String,
@@ -80,9 +80,9 @@ impl HookCommand {
         [vec![self.program.clone(), "hook".into()], self.flags.to_args()].concat()
     }
 
-    /// The command line to write. If the host blocks the shell when a hook fails, the line ends in
-    /// `|| true`, so that a missing guard blocks nothing. Denials still work, because these hosts
-    /// read them from stdout and not from the exit status.
+    /// The command line to write. For a host that blocks the shell when a hook fails, the line ends
+    /// in `|| true`, so that a missing guard blocks nothing. Such a host reads a denial from
+    /// stdout, so the exit status is not needed.
     pub fn line(&self, support: &HookSupport) -> String {
         let shell = support.shell();
         shell.join(&self.words())
@@ -90,8 +90,8 @@ impl HookCommand {
     }
 }
 
-/// Finds the guard's hooks in these files. A handler with `async`, `if` or `enabled: false` is left
-/// out, since it cannot be relied on to deny a command.
+/// Finds the guard's hooks in these files. A command that the host may skip or not wait for, such
+/// as one marked `async`, is left out, since it cannot be relied on to deny.
 pub fn read(env: &Env, host: &Host, hook_files: &[HostFile], others: &[HostFile]) -> Vec<Hook> {
     let Some(support) = &host.hooks else { return Vec::new() };
     let mut found = Vec::new();
@@ -195,8 +195,8 @@ impl Reader<'_> {
         self.env.program.find_executable(&path, self.env.variable("PATH"), &paths.working_directory)
     }
 
-    /// Whether the host runs the handler and waits for it, either before its main shell tool (the
-    /// first of `shell_tools`) or on a `/clear` or a compaction.
+    /// Whether the host always runs the handler and waits for it, either before its main shell tool
+    /// or on a `/clear` or a compaction.
     fn is_run(&self, event: &str, group: &Node, handler: &Node) -> bool {
         let is_set = |key: &str, value: bool| handler.boolean_at(&[key]) == Some(value);
         let is_restricted = is_set("async", true)

@@ -59,8 +59,7 @@ pub struct Finder<'f> {
     pub env: &'f Env,
     pub host: &'static Host,
     pub scope: Option<Scope>,
-    /// Whether to include files of another host that this one reads too
-    /// ([`Location::OfOtherHost`]).
+    /// Whether to include the files at a [`Location::OfOtherHost`].
     pub reads_other_hosts_files: bool,
 }
 
@@ -74,7 +73,7 @@ impl Finder<'_> {
                 if folder.starts_with(&paths.project) {
                     files.extend(self.open(location, Some(folder), access));
                 } else if let ProjectAndAbove(_) = location {
-                    // Above the project, only files under the home directory may be edited.
+                    // Above the project, a file outside the home directory is read-only.
                     let access = paths.below_home(folder).map_or(Access::ReadOnly, |_| access);
                     files.extend(self.open(location, Some(folder), access));
                 }

@@ -22,8 +22,8 @@ pub struct Request {
 pub enum Goal {
     /// Install, with the guard's options from the command line, which may be none.
     Install(Box<Flags>),
-    /// The goal of `doctor`, which plans an install without options. Unlike `install`, it accepts
-    /// an entry that starts a different guard executable from the running one.
+    /// The goal of `doctor`. It plans as `install` does without options, but accepts an entry or a
+    /// hook that starts a different guard executable from the running one.
     Check,
     Uninstall,
 }
@@ -138,8 +138,8 @@ impl HostState {
         self.hook_files.iter().any(|own| own.is(file))
     }
 
-    /// The entries that this command covers: not those in another project's files, or in files that
-    /// `--scope` excludes. An entry in the user's file counts even if it is for another project.
+    /// The entries in the user's and this project's files, as far as `--scope` allows. This goes by
+    /// file, so it can include entries that the user's file lists under other projects.
     pub fn entries(&self) -> impl DoubleEndedIterator<Item = &Entry> {
         self.all_entries.iter().filter(|entry| entry.file.is_in_scope)
     }
@@ -149,7 +149,7 @@ impl HostState {
         self.host.servers.has_plugins && name.starts_with(plugins::NAME_PREFIX)
     }
 
-    /// Whether this key in the host's list of projects means the project that the command runs in.
+    /// Whether this key in the host's list of projects is a folder of the current project.
     pub fn is_this_project(&self, key: &str) -> bool {
         self.project_folders.iter().any(|folder| folder == Path::new(key))
     }

@@ -1,8 +1,8 @@
 //! The servers in Claude Code's plugins.
 //!
-//! Updating a plugin overwrites its files, so they are only read. Claude Code names a plugin's
-//! server `plugin:PLUGIN:SERVER`. An entry of that name in the user's file replaces the server. The
-//! tools keep their names, so the user's permission rules still apply.
+//! A plugin's files are never edited, since an update would overwrite them. Claude Code names a
+//! plugin's server `plugin:PLUGIN:SERVER`, and an entry of that name in the user's file overrides
+//! the server. The tools keep their names, so the user's permission rules still apply.
 
 use std::collections::HashMap;
 use std::path::{MAIN_SEPARATOR, Path, PathBuf};
@@ -32,8 +32,8 @@ pub struct PluginServer {
 }
 
 impl PluginServer {
-    /// Whether the entry still has a variable that Claude Code expands only in a plugin's files. In
-    /// an override, that variable would stay unexpanded.
+    /// Whether the entry still has a variable that Claude Code expands only in a plugin's files,
+    /// and so would not expand in an override.
     pub fn has_unexpanded_variable(&self) -> bool {
         let text = self.entry.to_string();
         text.contains("${user_config.") || text.contains("${CLAUDE_PROJECT_DIR}")
@@ -83,8 +83,8 @@ pub fn servers(env: &Env, folder: &Path, other_projects: &[&Path]) -> Vec<Plugin
             }
         }
     }
-    // Claude Code installs an enabled plugin when it next starts. So if slop-mcp's plugin is
-    // enabled but not yet installed, its server is guarded in advance.
+    // If slop-mcp's plugin is enabled but not yet installed, its usual server is listed anyway,
+    // since Claude Code will install the plugin when it next starts.
     if !has_slop_mcp {
         let is_on =
             |it: &Switches| it.iter().any(|(id, is_on)| *is_on && id.starts_with("slop-mcp@"));
@@ -120,9 +120,8 @@ fn declared(env: &Env, folder: &Path, id: &str, root: &str) -> Vec<PluginServer>
     for (config, table) in inline.chain(in_files) {
         for node in table.iter().filter(|node| node.get("command").or(node.get("url")).is_some()) {
             let mut entry = config.value(node, &expand);
-            // If the entry uses these variables, they are added to its `env`. Claude Code sets them
-            // only for a plugin's own server, and not for the override that is made from this
-            // entry.
+            // Claude Code sets `CLAUDE_PLUGIN_ROOT` and `CLAUDE_PLUGIN_DATA` for a plugin's server,
+            // but not for an override. So an entry that mentions either gets both in its `env`.
             if config.literal(node).contains("CLAUDE_PLUGIN_") {
                 if !entry["env"].is_object() {
                     entry["env"] = json!({});

@@ -10,7 +10,7 @@ use crate::shell;
 
 pub const NAME: &str = env!("CARGO_PKG_NAME");
 
-/// The caches of npx, pnpm, Yarn, Bun, uvx and pipx. A program there may be deleted at any time.
+/// The cache folders of npx, pnpm, Yarn, Bun, uvx and pipx, which may be cleared at any time.
 const CACHES: [&str; 6] = ["_npx", "dlx", "archive-v0", ".cache", "Caches", "npm-cache"];
 const CACHE_PREFIXES: [&str; 3] = ["dlx-", "bunx-", "environments-v"];
 
@@ -39,7 +39,7 @@ impl Program {
             .map_err(|error| io::Error::other(format!("cannot find {NAME}: {error}")))?;
         let on_path = which::which(NAME).ok().filter(|path| path.is_absolute() && !is_cached(path));
         let (path, is_on_path, copy_source) = match on_path {
-            // A link such as Homebrew's is preferred, since an upgrade may remove its target.
+            // A link such as Homebrew's is preferred to its target, which an upgrade may remove.
             Some(link) if real(&link) == real(&exe) => (link, true, None),
             _ if is_cached(&exe) => {
                 let copy = Self::copy_path(paths);

@@ -13,8 +13,8 @@ use super::{Env, Paths};
 #[derive(Default, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Receipt {
-    /// The projects whose wrapped entries may need the user's hooks or the copied executable. While
-    /// a project needs either, `uninstall` in another project keeps it.
+    /// The projects that may rely on the guard's user-scope hooks or on the copied executable.
+    /// `uninstall` in another project leaves those in place while a listed project needs them.
     pub projects: BTreeSet<PathBuf>,
     pub files: BTreeMap<PathBuf, Original>,
     /// How many folders were made to hold the receipt itself.
@@ -28,15 +28,15 @@ pub struct Receipt {
 #[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Original {
-    /// `Some(n)` if `install` created the file and `n` folders above it; `None` if it existed.
+    /// `Some(n)` if `install` created the file and `n` folders above it. `None` if it existed.
     pub made_folders: Option<usize>,
     /// Whether the file held nothing but white space, or was missing.
     pub was_blank: bool,
-    /// The containers that were empty before `install`, which `uninstall` empties instead of
-    /// removing. Each pair holds a key path, such as `["hooks"]`, and the white space before the
-    /// closing bracket. The white space is `None` if version 0.2.0 wrote the receipt.
+    /// The containers that were there but empty before `install`, so `uninstall` must not remove
+    /// them. Each has its key path, such as `["hooks"]`, and the white space before its closing
+    /// bracket. Receipts from version 0.2.0 lack the white space.
     pub empty_containers: Vec<(Vec<String>, Option<String>)>,
-    /// Whether `install` added the key `version`.
+    /// Whether `install` added the `"version"` key that some hosts require in a hooks file.
     pub lacked_version: bool,
 }
 

@@ -24,9 +24,9 @@ impl HostState {
         let is_on = |node: &Node| {
             node.boolean_at(&["enabled"]).or(node.boolean_at(&["disabled"]).map(|is_off| !is_off))
         };
-        // A host that merges entries can get `enabled` from another file, if that file is always in
-        // force. That is true of the user's main file, the entry's own file and this project's
-        // editable files, but not of a Codex profile's `NAME.config.toml`, for example.
+        // If the host merges entries of the same name, other files can set `enabled` too. `applies`
+        // leaves out files such as another Codex profile's or another project's, which are only
+        // sometimes loaded.
         let applies = |file: &HostFile| match file.scope() {
             Scope::User => file.is(self.main_file()) || file.is(&entry.file),
             Scope::Project => file.access == Access::Editable,
@@ -36,8 +36,8 @@ impl HostState {
         let turns_off = |(_, settings): &TableInFile<'_>| {
             (self.host.servers.turns_off)(settings, &entry.name, entry.file.scope())
         };
-        // A ban turns the entry off only if it covers the command both with and without the guard.
-        // A ban on just one of the two is reported as an obstacle instead.
+        // A ban counts here only if it covers the command both with and without the guard. A ban on
+        // just one of the two is left to `plan::entries::ban_conflict`.
         let is_forbidden = |words: &[String]| self.ban_on(&entry.name, words).is_some();
         [entry.node()].into_iter().chain(merged).filter_map(is_on).last() == Some(false)
             || self.settings_tables(entry.project.as_deref()).iter().any(turns_off)
@@ -55,8 +55,8 @@ impl HostState {
         (self.host.servers.forbids)(&self.settings_tables(None), name, words)
     }
 
-    /// Finds a later file that replaces the entry's `command` or its `args`, but not both. A host
-    /// that merges keys would pair the guard with another program's arguments, or the reverse.
+    /// Finds a file of higher precedence that replaces the entry's `command` or its `args`, but not
+    /// both. After wrapping, the host would merge a wrapped half with an unwrapped one.
     pub fn file_replacing_command_or_args<'s>(&'s self, entry: &'s Entry) -> Option<&'s HostFile> {
         let key_count =
             |node: &Node| ["command", "args"].iter().filter_map(|key| node.get(key)).count();

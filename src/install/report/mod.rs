@@ -94,7 +94,7 @@ fn own_files(paths: &Paths, applied: &Applied, done: Status) -> impl Iterator<It
 /// passes `Warning`, and `doctor` passes `Problem`.
 pub fn obstacle(host: &Host, obstacle: &Obstacle, if_fixable: Status) -> Finding {
     let Obstacle { place, flaw, is_turned_off } = obstacle;
-    // Only a plugin's server has no file, and the user cannot edit its entry.
+    // A place without a file is a plugin's server, whose entry the user cannot edit.
     let fix = if place.file.is_none() { Some(REPLACE_PLUGIN.into()) } else { flaw.fix(host.title) };
     match (fix, flaw) {
         (Some(_), _) if *is_turned_off => {
@@ -108,20 +108,20 @@ pub fn obstacle(host: &Host, obstacle: &Obstacle, if_fixable: Status) -> Finding
     }
 }
 
-/// Reports the files that could not be read or saved. A file that `install` may have to edit is a
-/// problem. Any other file is mentioned only if the host has a guarded entry (`has_guard`), since
-/// that file could turn the entry or its hooks off.
+/// Reports the host's files that could not be read, parsed or saved.
 pub fn file_errors(state: &HostState, has_guard: bool) -> Vec<Finding> {
     let report = |file: &HostFile| {
         let finding = Finding::at(&file.into(), Status::Problem, file.error.as_ref()?);
         let is_among = |files: &[HostFile]| {
             files.iter().any(|known| known.is(file) && known.access == Access::Editable)
         };
+        // The error counts as a `Problem` if `install` may have to edit the file.
         if is_among(&state.server_files)
             || (is_among(&state.hook_files) && (has_guard || file.scope() == Scope::User))
         {
             return Some(finding.with_fix("it was left alone; mend it, and run this again."));
         }
+        // Any other file matters only because it could turn a guarded entry or its hooks off.
         has_guard.then_some(Finding { status: Status::Untried, ..finding })
     };
     state.config_files.iter().filter(|file| file.is_in_scope).filter_map(report).collect()
