@@ -195,7 +195,7 @@ mod tests {
     }
 
     #[test]
-    fn the_last_definition_wins_unless_a_file_is_in_doubt() {
+    fn the_last_definition_wins_unless_a_file_may_be_rejected() {
         let older = r#"cli "say" { arg "old"; }; cli "wipe" { arg "path"; }"#;
         let newer = r#"cli "say" { arg "new"; }"#;
         assert_eq!(outline(&[older, newer]), ["say:new", "wipe:path"]);

@@ -68,12 +68,12 @@ struct Item {
 }
 
 fn items(tokens: &Tokens<'_>, open: usize) -> impl Iterator<Item = Item> {
-    let (close, mut at) = (tokens.after(open) - 1, open + 1);
+    let (close, mut at) = (tokens.index_after(open) - 1, open + 1);
     std::iter::from_fn(move || {
         let mut item: Option<Item> = None;
         while at < close {
             let (token, start) = (tokens.get(at), at);
-            at = tokens.after(at);
+            at = tokens.index_after(at);
             if token == Token::Comma && item.is_some() {
                 break;
             } else if token != Token::Comma && !token.is_layout() {
@@ -120,7 +120,7 @@ fn write_member(tokens: &Tokens<'_>, key: &str, item: Item, depth: usize, out: &
 }
 
 fn write_value(tokens: &Tokens<'_>, item: Item, depth: usize, out: &mut String) {
-    let is_single_group = tokens.after(item.start) == item.end;
+    let is_single_group = tokens.index_after(item.start) == item.end;
     let can_descend = is_single_group && depth < MAX_DEPTH;
     let inner = || items(tokens, item.start);
     match tokens.get(item.start) {

@@ -24,7 +24,7 @@ impl<'a> Preamble<'a> {
             match (tokens.get(at), tokens.get(at + 1)) {
                 (Token::Newline, _) => preamble.end += 1,
                 (Token::Name(field), Token::Colon) => {
-                    preamble.end = tokens.after(value);
+                    preamble.end = tokens.index_after(value);
                     match (field, tokens.get(value)) {
                         ("id", Token::String(id)) => {
                             preamble.id = Some(lexer::unescape(id).collect())
@@ -44,7 +44,7 @@ fn keys<'a>(tokens: &Tokens<'a>, open: usize) -> HashSet<&'a str> {
         (Token::Name(name), Token::Colon) => Some(name),
         _ => None,
     };
-    (open..tokens.after(open)).filter_map(key).collect()
+    (open..tokens.index_after(open)).filter_map(key).collect()
 }
 
 /// Each header's position and text.

@@ -17,7 +17,7 @@ pub struct Reference {
     /// - `x` in `def f(a = x)`, where `x` is a variable. SLOP evaluates `x` where `f` is called,
     ///   and the variable may not exist there.
     /// - `a-b`, where `a` and `b` are variables. It may be a subtraction, or a server named `a-b`.
-    pub looks_like_variables: bool,
+    pub may_read_variables: bool,
 }
 
 /// The statements that give one name a value.
@@ -38,7 +38,7 @@ pub struct Scan<'a> {
     pub references: Vec<Reference>,
     pub assignments: HashMap<&'a str, Assignments>,
     /// Names that could hold any value, such as parameters and loop variables.
-    pub parameters: HashSet<&'a str>,
+    pub may_hold_anything: HashSet<&'a str>,
     /// Names that are changed other than by a plain assignment, for example by `+=`.
     pub updated: HashSet<&'a str>,
     /// The keys of map literals and the names of arguments.
@@ -60,11 +60,11 @@ impl Reference {
 impl<'a> Scan<'a> {
     /// Notes that `name` may be a variable, starting at the token index `from`. Like a function's
     /// parameter, it could hold any value, so it is added to `parameters` too.
-    pub fn may_bind(&mut self, name: &'a str, from: usize) {
+    pub fn note_possible_variable(&mut self, name: &'a str, from: usize) {
         let assignments = self.assignments.entry(name).or_default();
         let from = from as u32;
         assignments.count += 1;
         assignments.end_of_first = Some(assignments.end_of_first.map_or(from, |end| end.min(from)));
-        self.parameters.insert(name);
+        self.may_hold_anything.insert(name);
     }
 }

@@ -28,7 +28,7 @@ pub fn scan<'a>(tokens: &Tokens<'a>, schema: Option<Json<'_>>) -> Result<Scan<'a
         found: Scan::default(),
     };
     for name in declared.filter_map(|(key, _)| tokens.find_name(&key)) {
-        scanner.found.may_bind(name, 0);
+        scanner.found.note_possible_variable(name, 0);
     }
     // SLOP never runs the code before a script's first module header, such as `===MAIN===`, so that
     // code is skipped.
@@ -81,7 +81,7 @@ impl<'a> Scanner<'_, 'a> {
                 let (names, end) = self.tokens.names_from(at + 1);
                 return self.lambda(names, end + 1);
             }
-            Token::Arrow => self.scopes.top.in_pattern = false,
+            Token::Arrow => self.scopes.innermost.in_pattern = false,
             Token::Comma => self.scopes.end_lambdas(),
             Token::Newline | Token::Assign | Token::Update => self.end_statement(at),
             Token::Close | Token::Dedent => {
@@ -95,7 +95,7 @@ impl<'a> Scanner<'_, 'a> {
 
     fn end_statement(&mut self, at: usize) {
         self.scopes.end_lambdas();
-        if let Some(name) = self.scopes.top.assigning.take() {
+        if let Some(name) = self.scopes.innermost.assigning.take() {
             self.scopes.bind(name);
             self.found.assignments.entry(name).or_default().end_of_first.get_or_insert(at as u32);
         }
@@ -103,26 +103,26 @@ impl<'a> Scanner<'_, 'a> {
 
     fn is_key(&self, at: usize) -> bool {
         let before = self.tokens.before(at);
-        self.scopes.top.region == Region::Bracket(Bracket::Keyed)
+        self.scopes.innermost.region == Region::Bracket(Bracket::Keyed)
             && self.tokens.get(at + 1) == Token::Colon
             && (matches!(before, Token::Open(_) | Token::Comma) || before.is_layout())
     }
 
     fn starts_statement(&self, at: usize) -> bool {
         let before = self.tokens.before(at);
-        matches!(self.scopes.top.region, Region::Block(_))
+        matches!(self.scopes.innermost.region, Region::Block(_))
             && (before.is_layout() || matches!(before, Token::Edge | Token::Header(_)))
     }
 
     fn lambda(&mut self, names: impl IntoIterator<Item = &'a str> + Clone, body: usize) -> usize {
-        self.found.parameters.extend(names.clone());
+        self.found.may_hold_anything.extend(names.clone());
         self.scopes.enter(Region::Lambda { open_ifs: 0 }, names);
         body
     }
 
     fn name(&mut self, name: &'a str, at: usize) -> usize {
         let (before, after) = (self.tokens.before(at), self.tokens.get(at + 1));
-        let region = self.scopes.top.region;
+        let region = self.scopes.innermost.region;
         if region == Region::Bracket(Bracket::Parameters)
             && matches!(before, Token::Open(_) | Token::Comma)
         {
@@ -132,10 +132,12 @@ impl<'a> Scanner<'_, 'a> {
             if matches!(after, Token::Arrow | Token::Keyword("if")) {
                 return self.binding_pattern(name, at);
             }
-            self.scopes.top.in_pattern = true;
+            self.scopes.innermost.in_pattern = true;
         }
         match after {
-            Token::Arrow if !self.scopes.top.in_pattern => return self.lambda([name], at + 2),
+            Token::Arrow if !self.scopes.innermost.in_pattern => {
+                return self.lambda([name], at + 2);
+            }
             Token::Assign if !matches!(region, Region::Lambda { .. }) => {
                 return self.assignment(name, at);
             }
@@ -154,25 +156,26 @@ impl<'a> Scanner<'_, 'a> {
         let position = at as u32;
         let bound = self.scopes.is_bound(name)
             || (!self.is_in_library_module && self.prebound.contains(name));
-        if bound && !self.scopes.top.is_in_parameter_list {
+        if bound && !self.scopes.innermost.is_in_parameter_list {
             return self.found.local_uses.push(position);
         }
         // A hyphen is legal in a name, so `a-b` is one token. Its parts are checked too, because
         // SLOP reads it as `a` minus `b` if no variable or server is named `a-b`.
-        let looks_like_variables = bound || name.split('-').all(|part| self.scopes.is_bound(part));
+        let may_be_subtraction = || name.split('-').all(|part| self.scopes.is_bound(part));
+        let may_read_variables = bound || may_be_subtraction();
         let assignments = self.found.assignments.get(name);
         let in_own_assignment = assignments.is_some_and(|assigned| assigned.end_of_first.is_none());
-        let is_in_function_or_loop = self.scopes.top.is_in_function_or_loop;
+        let is_in_function_or_loop = self.scopes.innermost.is_in_function_or_loop;
         self.found.references.push(Reference {
             position,
             is_in_function_or_loop,
             in_own_assignment,
-            looks_like_variables,
+            may_read_variables,
         });
     }
 
     fn parameter(&mut self, name: &'a str, at: usize) -> usize {
-        self.found.parameters.insert(name);
+        self.found.may_hold_anything.insert(name);
         if let Some((_, names)) = self.scopes.parent().and_then(|parent| parent.next_block.as_mut())
         {
             names.insert(name);
@@ -183,31 +186,33 @@ impl<'a> Scanner<'_, 'a> {
     /// Reads the start of a match arm such as `n if n > 1 -> …`. The arm binds `n` both in its
     /// condition and in its body, so it is treated like a lambda with the parameter `n`.
     fn binding_pattern(&mut self, name: &'a str, at: usize) -> usize {
-        self.found.may_bind(name, at);
+        self.found.note_possible_variable(name, at);
         let has_condition = self.tokens.get(at + 1) != Token::Arrow;
         let body = self.lambda([name], at + 2);
-        self.scopes.top.in_pattern = has_condition;
+        self.scopes.innermost.in_pattern = has_condition;
         body
     }
 
     fn assignment(&mut self, name: &'a str, at: usize) -> usize {
-        if !matches!(self.scopes.top.region, Region::Block(_)) {
-            self.found.may_bind(name, at);
+        if !matches!(self.scopes.innermost.region, Region::Block(_)) {
+            self.found.note_possible_variable(name, at);
             return at + 2;
         }
         let assignments = self.found.assignments.entry(name).or_default();
         assignments.count += 1;
         assignments.last_value = at as u32 + 2;
-        assignments.may_hold_tool |= self.tokens.get(self.tokens.after(at + 2)) != Token::Arrow;
-        self.scopes.top.assigning = Some(name);
+        assignments.may_hold_tool |=
+            self.tokens.get(self.tokens.index_after(at + 2)) != Token::Arrow;
+        self.scopes.innermost.assigning = Some(name);
         at + 2
     }
 
     fn keyword(&mut self, word: &'a str, at: usize) -> usize {
-        let statement = self.starts_statement(at);
+        let starts_statement = self.starts_statement(at);
         let block = match word {
             "if" | "else"
-                if !statement || self.scopes.top.region == Region::Block(Block::Match) =>
+                if !starts_statement
+                    || self.scopes.innermost.region == Region::Block(Block::Match) =>
             {
                 self.conditional(word, at);
                 return at + 1;
@@ -221,35 +226,35 @@ impl<'a> Scanner<'_, 'a> {
             "with" if self.tokens.before(at) == Token::Keyword("stop") => return at + 2,
             _ => return at + 1,
         };
-        if statement {
+        if starts_statement {
             self.end_statement(at);
         }
-        self.scopes.top.next_block = Some((block, HashSet::new()));
+        self.scopes.innermost.next_block = Some((block, HashSet::new()));
         at + 1
     }
 
     /// Reads an `if` or `else` that opens no block. It is either part of `a if b else c`, or the
     /// start of a match arm's condition, as in `1 if ready -> …`.
     fn conditional(&mut self, word: &str, at: usize) {
-        while word == "else" && self.scopes.top.region == (Region::Lambda { open_ifs: 0 }) {
+        while word == "else" && self.scopes.innermost.region == (Region::Lambda { open_ifs: 0 }) {
             self.scopes.leave();
         }
-        let region = self.scopes.top.region;
+        let region = self.scopes.innermost.region;
         if let Region::Lambda { open_ifs } = region {
             let open_ifs = if word == "if" { open_ifs + 1 } else { open_ifs - 1 };
-            self.scopes.top.region = Region::Lambda { open_ifs };
+            self.scopes.innermost.region = Region::Lambda { open_ifs };
         }
         // In a match arm such as `1 if ready -> …`, the arrow ends the condition. Setting
         // `in_pattern` keeps `ready -> …` from being read as a lambda.
         let is_arm_condition = region == Region::Block(Block::Match)
-            && self.tokens.get(self.tokens.after(at + 1)) == Token::Arrow;
-        self.scopes.top.in_pattern |= is_arm_condition;
+            && self.tokens.get(self.tokens.index_after(at + 1)) == Token::Arrow;
+        self.scopes.innermost.in_pattern |= is_arm_condition;
     }
 
     /// Reads the start of a `for`, `def` or `catch`, each of which binds names.
     fn binding_keyword(&mut self, word: &str, at: usize) -> usize {
         let (names, end) = self.tokens.names_from(at + 1);
-        self.scopes.top.next_block = Some(match word {
+        self.scopes.innermost.next_block = Some(match word {
             "def" => {
                 if let Some(name) = names.last() {
                     let assignments = self.found.assignments.entry(name).or_default();
@@ -264,21 +269,21 @@ impl<'a> Scanner<'_, 'a> {
                 // and a later use of `e` fails. Noting `e` as a possible variable keeps the guard
                 // from refusing it as an unknown server, so the agent gets SLOP's own error.
                 if let Some(name) = names.clone().last() {
-                    self.found.may_bind(name, at);
+                    self.found.note_possible_variable(name, at);
                 }
                 // Only a name after the type is really bound, such as `e` in `catch Error e:`.
                 (Block::LastBranch, names.skip(1).last().into_iter().collect())
             }
             // SLOP rejects `[x for x in y]`. Noting `x` as a possible variable keeps the guard from
             // refusing it as an unknown server, so the agent gets SLOP's own syntax error.
-            _ if !matches!(self.scopes.top.region, Region::Block(_)) => {
+            _ if !matches!(self.scopes.innermost.region, Region::Block(_)) => {
                 for name in names {
-                    self.found.may_bind(name, 0);
+                    self.found.note_possible_variable(name, 0);
                 }
                 return end;
             }
             _ => {
-                self.found.parameters.extend(names.clone());
+                self.found.may_hold_anything.extend(names.clone());
                 (Block::FunctionOrLoop, names.collect())
             }
         });
@@ -287,8 +292,9 @@ impl<'a> Scanner<'_, 'a> {
 
     fn open(&mut self, bracket: char, at: usize) -> usize {
         let before = self.tokens.before(at);
-        if self.scopes.top.region == Region::Block(Block::Match) && self.starts_statement(at) {
-            self.scopes.top.in_pattern = true;
+        if self.scopes.innermost.region == Region::Block(Block::Match) && self.starts_statement(at)
+        {
+            self.scopes.innermost.in_pattern = true;
         }
         let kind = match (bracket, before) {
             ('(', Token::Name(_)) if self.tokens.before(at - 1) == Token::Keyword("def") => {
@@ -302,7 +308,7 @@ impl<'a> Scanner<'_, 'a> {
         if bracket == '(' && kind == Bracket::Other {
             let (names, end) = self.tokens.names_from(at + 1);
             if (self.tokens.get(end), self.tokens.get(end + 1)) == (Token::Close, Token::Arrow) {
-                self.scopes.top.in_pattern = false;
+                self.scopes.innermost.in_pattern = false;
                 return self.lambda(names, end + 2);
             }
         }
@@ -313,7 +319,7 @@ impl<'a> Scanner<'_, 'a> {
     /// Leaves a bracket at `Close`, or a block at `Dedent`. A dedent inside brackets is ignored.
     fn close(&mut self, at: usize) -> usize {
         let after = self.tokens.get(at + 1);
-        let region = &mut self.scopes.top.region;
+        let region = &mut self.scopes.innermost.region;
         if *region == Region::Block(Block::LastBranch) && after == Token::Keyword("catch") {
             *region = Region::Block(Block::MiddleBranch);
         }
@@ -327,20 +333,20 @@ impl<'a> Scanner<'_, 'a> {
 
     /// Enters the block that a `:` opens, if an indented line follows.
     fn colon(&mut self, at: usize) -> usize {
-        while matches!(self.scopes.top.region, Region::Lambda { .. })
-            && self.scopes.top.next_block.is_none()
+        while matches!(self.scopes.innermost.region, Region::Lambda { .. })
+            && self.scopes.innermost.next_block.is_none()
         {
             self.scopes.leave();
         }
-        let next_block = self.scopes.top.next_block.take();
+        let next_block = self.scopes.innermost.next_block.take();
         let indent = at + 1 + usize::from(self.tokens.get(at + 1) == Token::Newline);
-        let in_block = matches!(self.scopes.top.region, Region::Block(_));
+        let in_block = matches!(self.scopes.innermost.region, Region::Block(_));
         if self.tokens.get(indent) != Token::Indent || (next_block.is_none() && !in_block) {
             // This colon opens no block. SLOP rejects a body on the same line, as in
             // `for x in y: f(x)`. Noting `x` as a possible variable keeps the guard from refusing
             // it as an unknown server, so the agent gets SLOP's own error.
             for name in next_block.into_iter().flat_map(|(_, names)| names) {
-                self.found.may_bind(name, at);
+                self.found.note_possible_variable(name, at);
             }
             return at + 1;
         }

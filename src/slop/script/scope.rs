@@ -70,7 +70,7 @@ pub struct OpenRegion<'a> {
 #[derive(Default)]
 pub struct Scopes<'a> {
     outer: Vec<OpenRegion<'a>>,
-    pub top: OpenRegion<'a>,
+    pub innermost: OpenRegion<'a>,
     locals: HashSet<&'a str>,
 }
 
@@ -83,7 +83,7 @@ impl Default for Region {
 impl<'a> Scopes<'a> {
     pub fn bind(&mut self, name: &'a str) {
         if self.locals.insert(name) {
-            self.top.bound.push(name);
+            self.innermost.bound.push(name);
         }
     }
 
@@ -108,22 +108,22 @@ impl<'a> Scopes<'a> {
     pub fn enter(&mut self, region: Region, names: impl IntoIterator<Item = &'a str>) {
         let repeats =
             matches!(region, Region::Lambda { .. } | Region::Block(Block::FunctionOrLoop));
-        let is_in_function_or_loop = self.top.is_in_function_or_loop || repeats;
+        let is_in_function_or_loop = self.innermost.is_in_function_or_loop || repeats;
         let is_in_parameter_list =
-            self.top.is_in_parameter_list || region == Region::Bracket(Bracket::Parameters);
+            self.innermost.is_in_parameter_list || region == Region::Bracket(Bracket::Parameters);
         let inner = OpenRegion {
             region,
             is_in_function_or_loop,
             is_in_parameter_list,
             ..OpenRegion::default()
         };
-        self.outer.push(std::mem::replace(&mut self.top, inner));
+        self.outer.push(std::mem::replace(&mut self.innermost, inner));
         self.bind_all(names);
     }
 
     pub fn leave(&mut self) {
         let Some(parent) = self.outer.pop() else { return };
-        let left = std::mem::replace(&mut self.top, parent);
+        let left = std::mem::replace(&mut self.innermost, parent);
         for name in &left.bound {
             self.locals.remove(name);
         }
@@ -134,15 +134,15 @@ impl<'a> Scopes<'a> {
 
     /// Ends a branch. After the last one, the names that every branch bound become local.
     fn join_branch(&mut self, block: Block, bound: Vec<&'a str>) {
-        match (block, self.top.bound_by_all.take()) {
-            (Block::FirstBranch, _) => self.top.bound_by_all = Some(bound),
+        match (block, self.innermost.bound_by_all.take()) {
+            (Block::FirstBranch, _) => self.innermost.bound_by_all = Some(bound),
             (Block::MiddleBranch | Block::LastBranch, Some(mut bound_by_all)) => {
                 let mut bound: HashSet<&str> = bound.into_iter().collect();
                 bound_by_all.retain(|name| bound.remove(name));
                 if block == Block::LastBranch {
                     self.bind_all(bound_by_all);
                 } else {
-                    self.top.bound_by_all = Some(bound_by_all);
+                    self.innermost.bound_by_all = Some(bound_by_all);
                 }
             }
             _ => {}
@@ -151,7 +151,7 @@ impl<'a> Scopes<'a> {
 
     /// Leaves every open lambda. A lambda has no closing token, and ends with its expression.
     pub fn end_lambdas(&mut self) {
-        while matches!(self.top.region, Region::Lambda { .. }) {
+        while matches!(self.innermost.region, Region::Lambda { .. }) {
             self.leave();
         }
     }

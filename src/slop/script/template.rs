@@ -73,7 +73,10 @@ fn first_argument<'a>(tokens: &Tokens<'a>, at: usize) -> Option<(usize, Token<'a
 /// The value of a variable that is assigned once, to a literal.
 fn constant(tokens: &Tokens<'_>, scan: &Scan<'_>, name: &str) -> Option<String> {
     let assignments = scan.assignments.get(name)?;
-    if assignments.count != 1 || scan.parameters.contains(name) || scan.updated.contains(name) {
+    if assignments.count != 1
+        || scan.may_hold_anything.contains(name)
+        || scan.updated.contains(name)
+    {
         return None;
     }
     literal(tokens, assignments.last_value as usize, |next| next.is_layout() || next == Token::Edge)

@@ -168,7 +168,7 @@ impl<'a> Tokens<'a> {
 
     /// The index after the token at `at`. For an opening bracket, it is the index after the
     /// matching closing bracket.
-    pub fn after(&self, at: usize) -> usize {
+    pub fn index_after(&self, at: usize) -> usize {
         match self.kinds.get(at) {
             Some(Kind::Open) => self.len().min(self.ends[at] as usize) + 1,
             _ => at + 1,
@@ -192,7 +192,7 @@ impl<'a> Tokens<'a> {
     /// annotation, so the names in it cannot reach a server.
     pub fn skip_type(&self, mut at: usize) -> usize {
         while matches!(self.get(at), Token::Name(_) | Token::Open(_) | Token::Dot | Token::Pipe) {
-            at = self.after(at);
+            at = self.index_after(at);
         }
         at
     }

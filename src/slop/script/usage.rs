@@ -23,7 +23,7 @@ pub enum Usage<'a> {
 pub struct Indirection {
     /// The script has some `x.name` in which `x` may be a variable or an expression, and so could
     /// hold a server.
-    takes_member: bool,
+    accesses_member: bool,
     /// The script calls such an `x.name(…)` that cannot be a built-in method: either no built-in
     /// method has that name, or the call has named arguments.
     calls_unknown_method: bool,
@@ -69,7 +69,7 @@ impl<'a> UsageAnalysis<'_, 'a> {
     /// Whether `reference` may mean one of the script's variables. In a loop or a function, an
     /// assignment further down counts too, because it may already have run.
     fn may_be_local(&self, reference: &Reference) -> bool {
-        reference.looks_like_variables
+        reference.may_read_variables
             || self.scan.assignments.get(reference.name(self.tokens)).is_some_and(|assigned| {
                 let is_assigned_above =
                     assigned.end_of_first.is_some_and(|end| end <= reference.position);
@@ -107,20 +107,20 @@ impl<'a> UsageAnalysis<'_, 'a> {
         usage: &Usage<'_>,
         indirection: &Indirection,
     ) -> Option<IndirectUse> {
-        let builtin = builtins::is_global(reference.name(self.tokens));
-        let (tool, callable) = match usage {
+        let is_builtin = builtins::is_global(reference.name(self.tokens));
+        let (tool, may_be_called) = match usage {
             Usage::Member(tool) => (Some(tool.to_string()), indirection.calls_value),
             // This name may not be a server at all, so a member access alone is not enough here.
-            Usage::Value if builtin || self.may_be_local(reference) => (
+            Usage::Value if is_builtin || self.may_be_local(reference) => (
                 None,
                 indirection.calls_unknown_method
-                    || (indirection.takes_member && indirection.calls_value),
+                    || (indirection.accesses_member && indirection.calls_value),
             ),
-            Usage::Value => (None, indirection.takes_member),
+            Usage::Value => (None, indirection.accesses_member),
             Usage::Call(_) | Usage::Invoked => return None,
         };
-        let certainty = match (callable, &tool) {
-            (true, None) if builtin => Certainty::IfServerKnown,
+        let certainty = match (may_be_called, &tool) {
+            (true, None) if is_builtin => Certainty::IfServerKnown,
             (true, _) => Certainty::UnlessAbsent,
             // Every `x.name(…)` looks like a built-in method, but a server may have a tool `name`.
             (false, None) if !indirection.methods.is_empty() => Certainty::IfToolKnown,
@@ -139,21 +139,21 @@ impl<'a> UsageAnalysis<'_, 'a> {
     pub fn indirection(&self, has_recipe: bool) -> Indirection {
         let (tokens, scan) = (self.tokens, self.scan);
         let mut found = Indirection {
-            takes_member: has_recipe,
+            accesses_member: has_recipe,
             calls_unknown_method: has_recipe,
             calls_value: has_recipe,
             methods: BTreeSet::new(),
         };
-        // `is_global[at]` says that the token is a name that cannot be one of the script's
+        // `is_never_local[at]` says that the token is a name that cannot be one of the script's
         // variables.
-        let mut is_global = vec![false; tokens.len()];
+        let mut is_never_local = vec![false; tokens.len()];
         for reference in &scan.references {
-            is_global[reference.at()] = !self.may_be_local(reference);
+            is_never_local[reference.at()] = !self.may_be_local(reference);
         }
-        let uncertain = scan.references.iter().map(Reference::at).filter(|at| !is_global[*at]);
+        let uncertain = scan.references.iter().map(Reference::at).filter(|at| !is_never_local[*at]);
         for at in scan.local_uses.iter().map(|position| *position as usize).chain(uncertain) {
             if let (Token::Name(name), Usage::Invoked) = (tokens.get(at), self.usage(at)) {
-                found.calls_value |= scan.parameters.contains(name)
+                found.calls_value |= scan.may_hold_anything.contains(name)
                     || scan.updated.contains(name)
                     || scan.assignments.get(name).is_none_or(|assigned| assigned.may_hold_tool);
             }
@@ -161,8 +161,8 @@ impl<'a> UsageAnalysis<'_, 'a> {
         for at in 1..tokens.len() {
             match (tokens.get(at), tokens.get(at + 1)) {
                 (Token::Close | Token::Dedent, Token::Open('(')) => found.calls_value = true,
-                (Token::Dot, Token::Name(name)) if !is_global[at - 1] => {
-                    found.takes_member = true;
+                (Token::Dot, Token::Name(name)) if !is_never_local[at - 1] => {
+                    found.accesses_member = true;
                     if tokens.get(at + 2) == Token::Open('(') {
                         found.calls_unknown_method |=
                             !builtins::is_method(name) || arguments::any_is_named(tokens, at + 2);
