@@ -34,9 +34,9 @@ impl Target {
         Self { server: CLI.into(), tool: format!("{CLI_PREFIX}{name}") }
     }
 
-    /// Returns `self`, followed for a command-line tool by the other names that may mean that tool.
-    /// slop-mcp strips the prefix `cli_` up to twice, so `say`, `cli_say` and `cli_cli_say` all run
-    /// the tool that was defined as `say`.
+    /// Returns the names that may mean this tool, beginning with `self`. Only a command-line tool
+    /// has others: slop-mcp strips the prefix `cli_` up to twice, so `say`, `cli_say` and
+    /// `cli_cli_say` all run the tool that was defined as `say`.
     pub fn aliases(&self) -> Vec<Self> {
         if self.server != CLI {
             return vec![self.clone()];
@@ -46,14 +46,13 @@ impl Target {
         vec![self.clone(), Self::new(CLI, once), Self::new(CLI, twice), Self::command_line(twice)]
     }
 
-    /// Calls `find` with each of the tool's [aliases](Self::aliases), and returns the first hit.
+    /// Calls `find` with the tool name of each [alias](Self::aliases), and returns the first hit.
     pub fn find_by_any_name<T>(&self, find: impl Fn(&str) -> Option<T>) -> Option<T> {
         find(&self.tool).or_else(|| self.aliases().iter().find_map(|alias| find(&alias.tool)))
     }
 
-    /// Returns the tool that slop-mcp runs instead if `self.server` is not registered. Under an
-    /// unregistered server `x`, a tool name that begins with `cli_` means a command-line tool, so
-    /// `x/cli_say` runs `cli/cli_say`.
+    /// Returns the command-line tool that slop-mcp would run if `self.server` were not registered.
+    /// Only a tool name that begins with `cli_` has a fallback: `x/cli_say` runs `cli/cli_say`.
     pub fn fallback(&self) -> Option<Self> {
         (!is_builtin_server(&self.server) && self.tool.starts_with(CLI_PREFIX))
             .then(|| Self::new(CLI, &self.tool))

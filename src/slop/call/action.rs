@@ -11,9 +11,9 @@ use crate::slop::script::{
 use crate::wire::json::{Json, Kind, Object};
 
 pub struct Action {
-    /// The meta-tool and the action, as policy names them: `manage_mcps/register`.
+    /// The meta-tool (as `server`) and the action (as `tool`), such as `manage_mcps/register`.
     pub name: Target,
-    /// The server and the tool that the action applies to, where its arguments name them.
+    /// The server and the tool that the action applies to, if its arguments name them.
     pub server: Option<String>,
     pub tool: Option<String>,
     pub change: Change,
@@ -115,8 +115,8 @@ fn packed_tools(pack: &str) -> Result<Vec<CustomTool>, SizeError> {
     let (mut tools, mut tokens, mut uses) = (Vec::new(), 0, 0);
     for entry in entries.filter(|entry| entry.kind() == Kind::Object && !entry.is_empty()) {
         let tool = CustomTool::read(&fields(entry)?);
-        // The totals over all tools are limited, as well as the size of each script, because every
-        // parsed script stays in memory until the call is judged.
+        // The pack's totals are limited because all its parsed scripts stay in memory until the
+        // call is judged.
         if let Ok(body) = &tool.body {
             tokens += body.token_count;
             uses += body.tool_count + body.indirect_uses.len();

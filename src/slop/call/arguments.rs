@@ -39,9 +39,8 @@ impl<'a> Arguments<'a> {
         self.get(key)?.string().filter(|text| !text.is_empty())
     }
 
-    /// Finds the first of `keys` that is repeated or written in another letter case. Returns that
-    /// key and how the call spells it, such as `("tool_name", "Tool_Name")`. For an exact repeat,
-    /// the two are the same.
+    /// Finds the first of `keys` that the call repeats or writes in another letter case. Returns
+    /// that key and the offending spelling, such as `("tool_name", "Tool_Name")`.
     pub fn ambiguous(&self, keys: &[&'static str]) -> Option<(&'static str, &str)> {
         keys.iter().find_map(|key| {
             let mut spellings = self.spellings(key).map(|(written, _)| written.as_ref());
@@ -51,11 +50,11 @@ impl<'a> Arguments<'a> {
         })
     }
 
-    /// Where the agent's own script for `run_slop` comes from. Returns `None` if slop-mcp would run
-    /// no script of the agent's: none is given, `recipe` is `list`, or `recipe` and `file_path` are
-    /// both given. A recipe has no tool call of its own to check.
+    /// Where the agent's own script for `run_slop` comes from, or `None` if no such script runs. A
+    /// recipe's code is not returned, because it has no tool call of its own to check.
     pub fn script_source(&self) -> Option<ScriptSource<'a>> {
         match (self.string("recipe").as_deref(), self.string("file_path")) {
+            // slop-mcp runs no script for the recipe `list`, or for a recipe together with a file.
             (Some("list"), _) | (Some(_), Some(_)) => None,
             (None, Some(path)) => Some(ScriptSource::File(path)),
             (None, None) => self.string("script").map(ScriptSource::Inline),
@@ -67,7 +66,8 @@ impl<'a> Arguments<'a> {
 /// Whether Go reads `written` as the ASCII `key`. Go ignores case by Unicode's rules, under which
 /// the long s (`ſ`) also matches s, and the Kelvin sign matches k.
 fn folds_to(written: &str, key: &str) -> bool {
-    // `ſ` and the Kelvin sign take several bytes, so a match with either is longer than `key`.
+    // An ASCII comparison is enough unless `written` has more bytes than `key`, because `ſ` and the
+    // Kelvin sign take several bytes each.
     if written.len() <= key.len() {
         return written == key || written.eq_ignore_ascii_case(key);
     }

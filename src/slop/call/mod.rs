@@ -35,8 +35,6 @@ impl<'a> MetaCall<'a> {
     }
 }
 
-/// `suggestion` is the agent's own call in the form in which a refusal would suggest it. It is kept
-/// so that a later refusal does not suggest the same call again.
 fn discover<'a>(kind: QueryKind, as_suggestion: Option<Suggestion>) -> MetaCall<'a> {
     MetaCall::Discover(Query { kind, as_suggestion })
 }

@@ -19,12 +19,8 @@ pub struct CliTool {
     pub schema: String,
 }
 
-/// The tools in `files`, in the order of their names. A tool is left out if the guard cannot be
-/// sure which definition of it slop-mcp uses.
-///
-/// A later definition normally wins. But when slop-mcp rejects a file, it may skip that file and
-/// the later ones in the same folder. So if it might reject any of `files`, every tool that might
-/// be defined more than once is left out.
+/// The tools in `files`, in the order of their names. A later definition replaces an earlier one. A
+/// tool is left out if the guard cannot be sure which definition slop-mcp uses.
 pub fn cli_tools(files: &[ConfigFile]) -> Vec<CliTool> {
     let mut definitions: BTreeMap<String, Vec<CliTool>> = BTreeMap::new();
     let mut unparsed: Vec<&str> = Vec::new();
@@ -53,13 +49,15 @@ pub fn cli_tools(files: &[ConfigFile]) -> Vec<CliTool> {
     let winners = definitions.into_iter().filter_map(|(name, mut rivals)| {
         // A file that did not parse might define any tool whose name occurs in its text.
         let is_contested = rivals.len() > 1 || unparsed.iter().any(|text| text.contains(&name));
+        // When slop-mcp rejects a file, it may skip the later files in that folder too. The last
+        // definition might then not be the one in use, so a contested tool is left out.
         rivals.pop().filter(|_| !(may_have_rejected_file && is_contested))
     });
     winners.collect()
 }
 
-/// Whether `node` is a `cli` tool whose settings are all known to slop-mcp. Any other top-level
-/// node may make slop-mcp reject the whole file.
+/// Whether `node` is a `cli` tool whose settings are all known to slop-mcp. A top-level node that
+/// fails this check may make slop-mcp reject the whole file.
 fn is_accepted_tool(node: &Node) -> bool {
     const SETTINGS: [(&str, &str); 6] = [
         (
@@ -89,7 +87,7 @@ fn tool(node: &Node) -> Option<CliTool> {
         let stdin = key(node.all("stdin").last().unwrap_or(&Node::default()));
         keys.push(Key { name: "stdin".into(), ..stdin });
     }
-    // The text is put together by hand, because a `Value` would sort the keys.
+    // The JSON is built as text to keep the keys in order. A `Value` would sort them.
     let member = |key: &Key| format!("{}:{}", quote(&key.name), key.schema);
     let properties = keys.iter().map(member).join(",");
     let required: Value = keys.iter().filter(|key| key.is_required).map(|key| &*key.name).collect();
@@ -107,7 +105,7 @@ struct Key {
 }
 
 fn key(node: &Node) -> Key {
-    // The type of `stdin` describes its content, which is always sent as a string.
+    // The `type` of a `stdin` node is ignored, because a call always sends `stdin` as a string.
     let mut schema = match node.value("type").filter(|_| node.name != "stdin").as_deref() {
         Some(scalar @ ("number" | "boolean")) => json!({"type": scalar}),
         Some("array") => json!({"type": "array", "items": {"type": "string"}}),

@@ -19,8 +19,8 @@ pub struct Node {
     /// The name in lower case, since slop-mcp ignores the case of names.
     pub name: String,
     arguments: Vec<String>,
-    /// The child nodes, which slop-mcp reads as this node's settings. Properties are included:
-    /// `a="b"` is kept as if it were the child in `{ a "b"; }`.
+    /// The child nodes, which slop-mcp reads as this node's settings. A property is stored as a
+    /// child too, so `node a="b"` is the same as `node { a "b"; }`.
     pub children: Vec<Node>,
 }
 
@@ -36,9 +36,8 @@ pub fn parse(text: &str) -> Option<Node> {
 fn nodes(tokens: &mut Tokens, depth: usize) -> Option<Vec<Node>> {
     let mut nodes = Vec::new();
     loop {
-        // This skips to the next node, and notes whether a `/-` comments that node out. Like
-        // slop-mcp, and unlike strict KDL, it accepts a `/-` on a line of its own, and a stray `;`
-        // outside of blocks.
+        // Skip to the next node, and note whether a `/-` comments it out. Unlike strict KDL,
+        // slop-mcp accepts a `/-` on a line of its own, and a stray `;` outside of blocks.
         let mut is_commented_out = false;
         while let Some(token) = tokens.next_if(|token| match token {
             Token::LineEnd | Token::Slashdash => true,
@@ -77,7 +76,7 @@ fn node(tokens: &mut Tokens, depth: usize) -> Option<Node> {
     }
 }
 
-/// In KDL 1 a bare word is a value only if it is a keyword or a number.
+/// The text of a value. In KDL 1, an unquoted value must be a keyword or a number.
 fn value(token: Token) -> Option<String> {
     match token {
         Token::Quoted(text) => Some(text),
@@ -108,7 +107,7 @@ impl Node {
         Some(Self { name: name.to_ascii_lowercase(), ..Self::default() })
     }
 
-    /// The name of the thing that the node defines: `say` in `cli "say" { … }`.
+    /// The name of the thing that the node defines: `say` in `cli "say"` or `cli name="say"`.
     pub fn defined_name(&self) -> Option<String> {
         self.value("name").or_else(|| self.arguments.first().cloned())
     }

@@ -34,9 +34,8 @@ pub fn read_server_files(directory: &Path) -> Vec<ConfigFile> {
     server_files(directory).map(|(_, file)| file).collect()
 }
 
-/// Each of slop-mcp's files for `directory` that the guard cannot read or parse, or that is over a
-/// limit, with a reason such as "it is not UTF-8". The shell hook does not know the servers in such
-/// a file, and the gate does not check the keys of the file's command-line tools.
+/// The KDL files for `directory` that the guard cannot use, each with a reason such as "it is not
+/// UTF-8". The guard does not know the servers or command-line tools in these files.
 pub fn unusable_files(directory: &Path) -> Vec<(PathBuf, String)> {
     let reason = |file| match file {
         ConfigFile::Text(text) if document::parse(&text).is_some() => None,
@@ -122,7 +121,7 @@ mod tests {
         fs::write(cli.join("large.kdl"), " ".repeat((1 << 20) + 1)).unwrap();
         fs::write(cli.join("latin.kdl"), b"// \xe9").unwrap();
         let mut found = unusable_files(folder.path());
-        // The user's own files are listed too.
+        // Ignore any files from the real `~/.config/slop-mcp` of whoever runs the test.
         found.retain(|(path, _)| path.starts_with(&folder));
         let expected = [
             (folder.path().join(".slop-mcp.kdl"), "it is not valid KDL 1".into()),

@@ -41,9 +41,8 @@ fn token(input: &mut &str) -> ModalResult<Token> {
     .parse_next(input)
 }
 
-/// Skips everything between two tokens. A line end is normally a token, but a `\` continues the
-/// node on the next line. slop-mcp also allows empty lines and comments after the `\`, so in that
-/// case every line end up to the next token is skipped.
+/// Skips everything between two tokens. A line end is normally a token, but not after a `\`, which
+/// continues the node. slop-mcp allows any number of empty lines and comments after the `\`.
 fn space(input: &mut &str) -> ModalResult<()> {
     let after_backslash = alt((filler, one_of((LINE_ENDS, '\\')).void()));
     let continuation = preceded('\\', repeat(0.., after_backslash));

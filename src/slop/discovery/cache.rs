@@ -18,8 +18,8 @@ const KNOWN_VERSION: f64 = 1.0;
 /// about 6 MiB, so real files stay far below it.
 const MAX_FILE_MIB: u64 = 128;
 
-/// The JSON of a server's entry, if the file can be read and the entry is not older than `since`.
-/// An older entry is from an earlier run of slop-mcp, and the server's tools may have changed.
+/// Reads the JSON of a server's entry from the cache file. `since` is when slop-mcp started. An
+/// entry from before then is ignored, because the server's tools may have changed.
 pub fn read_entry(server: &str, since: Timestamp) -> Option<String> {
     let path = config::user_folder()?.join("cache/tools.json");
     let text = String::from_utf8(os::read_file(&path, MAX_FILE_MIB).ok()?).ok()?;
@@ -34,8 +34,8 @@ fn entry<'a>(file: &'a str, server: &str, since: Timestamp) -> Option<&'a str> {
     is_usable.then_some(entry.text())
 }
 
-/// Lists the tools in a server's cache entry, or returns `None` if it has none. Their descriptions
-/// are the server's own, even for a tool that the user has reworded.
+/// Lists the tools in a server's cache entry, or returns `None` if the entry has no tools. Their
+/// descriptions are the server's own, even for a tool that the user has reworded.
 pub fn listing<'a>(server: &'a str, entry: &'a str) -> Option<Listing<'a>> {
     let entries = Object::parse(entry)?.objects("tools");
     let tools: Vec<ToolListing<'a>> = entries.iter().filter_map(ToolListing::defined).collect();

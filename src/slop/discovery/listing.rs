@@ -6,8 +6,8 @@ use std::borrow::Cow;
 use crate::slop::{CLI, CUSTOM};
 use crate::wire::json::{Json, Kind, Object};
 
-/// The length of the longest result that hosts show in full. They truncate a longer result, so the
-/// model may not have seen the schemas in it.
+/// The length of the longest tool result that hosts show in full. They truncate a longer result, so
+/// the model may not have seen the schemas in it.
 pub const UNCUT_CHARACTERS: usize = 30_000;
 
 /// What the reply to a `get_metadata` will cover, as far as the request's arguments tell.
@@ -26,8 +26,7 @@ pub struct Listing<'a> {
     /// The reply holds the schemas of several tools, and is so long that hosts cut it.
     pub is_truncated: bool,
     pub is_from_cache_file: bool,
-    /// If the reply is one page of a server's tool names, this is the number of tools on all pages
-    /// together. For any other reply it is 0.
+    /// The total over all pages, for a paged list of one server's tools. Other replies leave it 0.
     pub total_tools: usize,
 }
 
@@ -142,8 +141,8 @@ pub fn unhealthy_servers<'a>(body: &Object<'a>) -> Listing<'a> {
     Listing::of(failed.filter_map(|entry| ServerListing::read_without_tools(&entry)).collect())
 }
 
-/// Reads a server's state. `get_metadata` and `manage_mcps status` give it as `state`. `manage_mcps
-/// list` gives it only as an `error`, such as "cached (not yet connected)".
+/// Reads a server's state. `get_metadata` and `manage_mcps status` give it in the field `state`.
+/// `manage_mcps list` gives it in the field `error`, as in "cached (not yet connected)".
 fn state(entry: &Object<'_>) -> State {
     let said = entry.string("state").or(entry.string("error")).unwrap_or_default();
     let begins = |starts: &[&str]| starts.iter().any(|start| said.starts_with(start));
@@ -186,9 +185,8 @@ pub fn metadata<'a>(body: &Object<'a>, scope: MetadataScope, text: &str) -> Opti
     };
     let mut listing = Listing::of(body.objects("metadata").iter().filter_map(server).collect());
     listing.has_all_servers = scope.has_all_servers;
-    // A reply with one tool never counts as truncated, because the agent cannot ask for less than
-    // one tool. If it did count, a tool with a very long schema would never count as seen, and
-    // could never be called.
+    // A reply with only one tool never counts as truncated. The agent cannot ask for less than one
+    // tool, so a tool with a very long schema would otherwise be refused forever.
     listing.is_truncated = scope.has_schemas
         && listing.tools().nth(1).is_some()
         && text.chars().nth(UNCUT_CHARACTERS).is_some();
@@ -202,12 +200,12 @@ pub fn search<'a>(body: &Object<'a>) -> Listing<'a> {
     Listing::of(body.objects("tools").iter().filter_map(hit).collect())
 }
 
-/// Reads the first page of a search for all tools of one server.
+/// Reads one page of the `search_tools` results that list one server's tools.
 pub fn tool_names<'a>(server: &str, body: &Object<'a>) -> Option<Listing<'a>> {
     let total_tools = body.get("total")?.number()? as usize;
     let tools: Vec<_> = body.objects("tools").iter().filter_map(ToolListing::named).collect();
-    // An empty list never counts as complete. If a server failed to list its tools when it started,
-    // a search finds none, but slop-mcp still runs them.
+    // An empty list never counts as complete, because the server may only have failed to list its
+    // tools when it started. slop-mcp still runs calls to those tools.
     let has_all_tools = total_tools > 0 && tools.len() == total_tools;
     let server = ServerListing::partial(server.to_owned().into(), tools);
     Some(Listing { total_tools, ..Listing::of(vec![ServerListing { has_all_tools, ..server }]) })

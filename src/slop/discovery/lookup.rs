@@ -14,8 +14,8 @@ const MAX_SEARCH_HITS: usize = 100;
 pub enum Subject {
     /// Which servers are registered, and their states.
     Servers,
-    /// A server's state, and the tools that it had when it started. If the server is not running,
-    /// the lookup starts it, provided that a call of one of its tools would do so too.
+    /// A server's state, and the tools that it had when it started. If calling one of its tools
+    /// would start the server, the lookup starts it too.
     Server(String),
     /// The tools that a running server has now, with the user's descriptions for reworded tools.
     /// Even when asked about one server, slop-mcp queries all running servers before it replies, so
@@ -47,8 +47,7 @@ impl Subject {
         }
     }
 
-    /// Returns the server's name if this is a [`Subject::Server`], and `None` for any other
-    /// subject.
+    /// The name in a [`Subject::Server`]. Any other subject, even `Metadata`, gives `None`.
     pub fn server(&self) -> Option<&str> {
         if let Self::Server(server) = self { Some(server) } else { None }
     }

@@ -28,7 +28,7 @@ pub enum Kind {
 type Lexeme = (Kind, Range<usize>);
 pub type Input<'a> = LocatingSlice<&'a str>;
 
-/// Gives each token of `source` to `emit`, and stops if that returns an error.
+/// Passes each token of `source` to `emit`, and stops if `emit` returns an error.
 pub fn lex<E>(source: &str, mut emit: impl FnMut(Lexeme) -> Result<(), E>) -> Result<(), E> {
     let input = &mut Input::new(source);
     // `blocks` holds the indentation of each block that is open.

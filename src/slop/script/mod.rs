@@ -34,16 +34,16 @@ use usage::{Usage, UsageAnalysis};
 
 use crate::wire::json::Json;
 
-/// The limit on a script's [`IndirectUse`]s. The first use over the limit is still kept, and is
-/// marked [`Certainty::Always`]. That gets the script refused, so later uses can be dropped.
+/// How many different [`IndirectUse`]s a script may have. One more is kept and marked
+/// [`Certainty::Always`], which makes the gate refuse the script. Any further ones are dropped.
 const MAX_INDIRECT_USES: usize = 10_000;
 
 #[derive(Debug, Default)]
 pub struct Script {
     calls: Calls,
     pub indirect_uses: Vec<IndirectUse>,
-    /// The line of each rendered template whose tool calls cannot be checked, because it runs SLOP
-    /// code, or because the script computes its text or its path.
+    /// The lines that render a template whose tool calls cannot be checked, because the template
+    /// runs SLOP code, or the script computes the template's text or path.
     pub unverifiable_templates: Vec<usize>,
     pub template_files: Vec<TemplateFile>,
     /// The built-in methods that the script calls, such as `keys` in `x.keys()`. If `x` holds a
@@ -127,9 +127,9 @@ impl Script {
     }
 }
 
-/// Decodes a script file as SLOP does. At a byte that is not valid UTF-8, SLOP skips three bytes,
-/// even if they include a quote. Ordinary lossy decoding would keep that quote, so the guard and
-/// SLOP would disagree on where a string ends.
+/// Decodes a script file as SLOP does: an invalid UTF-8 byte and the two bytes after it become one
+/// replacement character. Ordinary lossy decoding would keep a quote among those bytes, so the
+/// guard and SLOP would disagree on where a string ends.
 pub fn decode(mut bytes: &[u8]) -> String {
     let mut text = String::with_capacity(bytes.len());
     while let Some(chunk) = bytes.utf8_chunks().next() {

@@ -59,10 +59,9 @@ pub fn library_name(header: &str) -> Option<&str> {
     header.strip_prefix("SOURCE:").map(str::trim)
 }
 
-/// Returns the variables that `===USE: …===` headers define for the code under `===MAIN===`. Each
-/// is named after the imported module, without its path and version. For example, importing
-/// `===SOURCE: co/helpers@2===` defines `helpers`, even if the `USE` header gives the module's `id`
-/// instead of its name.
+/// Returns the variables that `===USE: …===` headers define for the code under `===MAIN===`. A
+/// header may give a module's name or its `id`. Either way, the variable is the module's name
+/// without its path and version: `helpers` for `===SOURCE: co/helpers@2===`.
 pub fn imported_names<'a>(tokens: &Tokens<'a>) -> Vec<&'a str> {
     let names_by_id: HashMap<String, &str> = headers(tokens)
         .filter_map(|(at, header)| {

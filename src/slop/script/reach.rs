@@ -21,8 +21,8 @@ pub struct IndirectUse {
     pub certainty: Certainty,
 }
 
-/// A template file that the script renders. A template can run SLOP code, and so call any tool,
-/// which means that the file has to be read before the script can be judged.
+/// A template file that the script renders. A template can run SLOP code and so call any tool. The
+/// guard therefore reads the file before it judges the script.
 #[derive(Debug, PartialEq, Eq)]
 pub struct TemplateFile {
     pub path: String,
@@ -34,14 +34,14 @@ pub struct TemplateFile {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Certainty {
     Always,
-    /// The name counts as a server, unless the guard knows all registered servers and none has that
-    /// name.
+    /// The name counts as a server unless the guard knows that no server of that name is
+    /// registered.
     UnlessAbsent,
     /// The name is also that of a SLOP built-in, so it counts as a server only if a server of that
     /// name is known to be registered.
     IfServerKnown,
-    /// The name counts as a server only if that server is known to have a tool named like a method
-    /// that the script calls. For example, `files.get()` may call the `get` method of a map, so
-    /// `files` counts only if the server `files` is known to have a tool `get`.
+    /// The name counts as a server only if that server is known to have a tool with the same name
+    /// as a method that the script calls. For example, `files.get()` may call a map's `get` method,
+    /// so `files` counts only if the server `files` is known to have a tool `get`.
     IfToolKnown,
 }

@@ -13,10 +13,10 @@ pub struct Reference {
     pub is_in_function_or_loop: bool,
     /// The use is part of the name's first assignment, as on the right of `files = files.list()`.
     pub in_own_assignment: bool,
-    /// The name looks like a use of variables, but could still mean a server. There are two cases:
+    /// The name reads as a variable or a subtraction of variables, but could still mean a server:
     /// - `x` in `def f(a = x)`, where `x` is a variable. SLOP evaluates `x` where `f` is called,
     ///   and the variable may not exist there.
-    /// - `a-b`, where `a` and `b` are variables. It may be a subtraction, or a server named `a-b`.
+    /// - `a-b`, where `a` and `b` are variables. A server could also be named `a-b`.
     pub may_read_variables: bool,
 }
 
@@ -37,7 +37,7 @@ pub struct Assignments {
 pub struct Scan<'a> {
     pub references: Vec<Reference>,
     pub assignments: HashMap<&'a str, Assignments>,
-    /// Names that could hold any value, such as parameters and loop variables.
+    /// Variables that could hold any value, such as function parameters and loop variables.
     pub may_hold_anything: HashSet<&'a str>,
     /// Names that are changed other than by a plain assignment, for example by `+=`.
     pub updated: HashSet<&'a str>,
@@ -58,8 +58,7 @@ impl Reference {
 }
 
 impl<'a> Scan<'a> {
-    /// Notes that `name` may be a variable, starting at the token index `from`. Like a function's
-    /// parameter, it could hold any value, so it is added to `parameters` too.
+    /// Notes that from the token index `from` on, `name` may be a variable with any value.
     pub fn note_possible_variable(&mut self, name: &'a str, from: usize) {
         let assignments = self.assignments.entry(name).or_default();
         let from = from as u32;

@@ -11,13 +11,13 @@ use super::tokens::{Token, Tokens};
 use crate::wire::json::Json;
 
 /// Finds where a script binds its names and where it uses them. If the script is the body of a
-/// custom tool, `schema` is that tool's input schema. slop-mcp passes each parameter of a call to
-/// the body as a global variable, and also in the map `args`.
+/// custom tool, `schema` is that tool's input schema.
 pub fn scan<'a>(tokens: &Tokens<'a>, schema: Option<Json<'_>>) -> Result<Scan<'a>, SizeError> {
     let schema_field = |name: &str| schema.and_then(|schema| schema.get(name)).into_iter();
     let required = schema_field("required").flat_map(Json::items).filter_map(Json::string);
     let declared = schema_field("properties").flat_map(Json::members);
-    // Keys that do not occur in the script are dropped, since a schema can have any number of keys.
+    // slop-mcp gives a custom tool's body each parameter as a variable, and all of them in the map
+    // `args`. A schema can have any number of keys, so only those that the script names are kept.
     let always_bound =
         required.filter_map(|key| tokens.find_name(&key)).chain(schema.map(|_| "args"));
     let mut scanner = Scanner {
@@ -27,11 +27,12 @@ pub fn scan<'a>(tokens: &Tokens<'a>, schema: Option<Json<'_>>) -> Result<Scan<'a
         is_in_library_module: false,
         found: Scan::default(),
     };
+    // A declared key may or may not be a variable, depending on whether a call passes it.
     for name in declared.filter_map(|(key, _)| tokens.find_name(&key)) {
         scanner.found.note_possible_variable(name, 0);
     }
-    // SLOP never runs the code before a script's first module header, such as `===MAIN===`, so that
-    // code is skipped.
+    // If the script has module headers, such as `===MAIN===`, the scan starts at the first one,
+    // because SLOP never runs the code before it.
     let mut at = modules::headers(tokens).next().map_or(0, |(at, _)| at);
     while at < tokens.len() {
         at = scanner.step(at);
@@ -75,9 +76,9 @@ impl<'a> Scanner<'_, 'a> {
             Token::Colon => return self.colon(at),
             Token::Header(header) => return self.module(header, at),
             Token::Pipe if matches!(before, Token::Open(_) | Token::Comma) => {
-                // SLOP rejects a lambda written as `|x| body`, but agents write it because the
-                // description of `run_slop` shows it. Reading it as a lambda keeps the guard from
-                // refusing `x` as an unknown server, so the agent gets SLOP's own syntax error.
+                // Read `|x| body` as a lambda, although SLOP rejects that syntax. Agents write it
+                // because the description of `run_slop` shows it. They should get SLOP's own syntax
+                // error, not a refusal that calls `x` an unknown server.
                 let (names, end) = self.tokens.names_from(at + 1);
                 return self.lambda(names, end + 1);
             }
@@ -159,8 +160,8 @@ impl<'a> Scanner<'_, 'a> {
         if bound && !self.scopes.innermost.is_in_parameter_list {
             return self.found.local_uses.push(position);
         }
-        // A hyphen is legal in a name, so `a-b` is one token. Its parts are checked too, because
-        // SLOP reads it as `a` minus `b` if no variable or server is named `a-b`.
+        // A name may contain hyphens, so `a-b` is one token. SLOP reads that token as `a` minus `b`
+        // if no variable or server is named `a-b`.
         let may_be_subtraction = || name.split('-').all(|part| self.scopes.is_bound(part));
         let may_read_variables = bound || may_be_subtraction();
         let assignments = self.found.assignments.get(name);
@@ -265,17 +266,18 @@ impl<'a> Scanner<'_, 'a> {
                 (Block::FunctionOrLoop, HashSet::new())
             }
             "catch" => {
-                // SLOP reads the first name after `catch` as a type, so `catch e:` binds nothing,
-                // and a later use of `e` fails. Noting `e` as a possible variable keeps the guard
-                // from refusing it as an unknown server, so the agent gets SLOP's own error.
+                // Note `e` as a possible variable even in `catch e:`, where SLOP reads `e` as a
+                // type and binds nothing. An agent that uses `e` should get SLOP's own error, not a
+                // refusal that calls `e` an unknown server.
                 if let Some(name) = names.clone().last() {
                     self.found.note_possible_variable(name, at);
                 }
                 // Only a name after the type is really bound, such as `e` in `catch Error e:`.
                 (Block::LastBranch, names.skip(1).last().into_iter().collect())
             }
-            // SLOP rejects `[x for x in y]`. Noting `x` as a possible variable keeps the guard from
-            // refusing it as an unknown server, so the agent gets SLOP's own syntax error.
+            // This is a `for` inside an expression, as in `[x for x in y]`, which SLOP rejects.
+            // Note `x` as a possible variable, so that the agent gets SLOP's own syntax error, not
+            // a refusal that calls `x` an unknown server.
             _ if !matches!(self.scopes.innermost.region, Region::Block(_)) => {
                 for name in names {
                     self.found.note_possible_variable(name, 0);
@@ -342,9 +344,9 @@ impl<'a> Scanner<'_, 'a> {
         let indent = at + 1 + usize::from(self.tokens.get(at + 1) == Token::Newline);
         let in_block = matches!(self.scopes.innermost.region, Region::Block(_));
         if self.tokens.get(indent) != Token::Indent || (next_block.is_none() && !in_block) {
-            // This colon opens no block. SLOP rejects a body on the same line, as in
-            // `for x in y: f(x)`. Noting `x` as a possible variable keeps the guard from refusing
-            // it as an unknown server, so the agent gets SLOP's own error.
+            // This colon opens no block. It may begin a body on the same line, as in
+            // `for x in y: f(x)`, which SLOP rejects. Note `x` as a possible variable, so that the
+            // agent gets SLOP's own syntax error, not a refusal that calls `x` an unknown server.
             for name in next_block.into_iter().flat_map(|(_, names)| names) {
                 self.found.note_possible_variable(name, at);
             }

@@ -63,7 +63,7 @@ pub struct OpenRegion<'a> {
     pub is_in_parameter_list: bool,
     /// The names that became local here.
     bound: Vec<&'a str>,
-    /// The names that every branch so far of the current `if` or `try` has bound.
+    /// The names that were bound in every finished branch of the current `if` or `try`.
     bound_by_all: Option<Vec<&'a str>>,
 }
 
@@ -132,7 +132,8 @@ impl<'a> Scopes<'a> {
         }
     }
 
-    /// Ends a branch. After the last one, the names that every branch bound become local.
+    /// If `block` is a branch of an `if` or a `try`, notes the names that it bound. After the last
+    /// branch, the names that every branch bound become local.
     fn join_branch(&mut self, block: Block, bound: Vec<&'a str>) {
         match (block, self.innermost.bound_by_all.take()) {
             (Block::FirstBranch, _) => self.innermost.bound_by_all = Some(bound),

@@ -27,8 +27,7 @@ pub enum RenderRisk {
 }
 
 /// Judges a call of `function` at the token `at` by its first argument, which is the template or
-/// its path. Returns `None` if the template is harmless, or if the argument is a variable that was
-/// already judged for this function. `judged` remembers those pairs of function and variable.
+/// its path. Returns `None` if the template is harmless.
 pub fn judge<'a>(
     tokens: &Tokens<'a>,
     scan: &Scan<'a>,
@@ -41,6 +40,7 @@ pub fn judge<'a>(
     };
     let text = match tokens.get(start) {
         Token::Name(name) if tokens.get(start + 1) == follower => {
+            // A variable is judged only once for each function. A repeat returns `None`.
             judged.insert((function, name)).then(|| constant(tokens, scan, name))?
         }
         _ => literal(tokens, start, |next| next == follower),
@@ -70,7 +70,7 @@ fn first_argument<'a>(tokens: &Tokens<'a>, at: usize) -> Option<(usize, Token<'a
     stands_alone.then_some((piped, Token::Pipe))
 }
 
-/// The value of a variable that is assigned once, to a literal.
+/// The value of the variable `name`, if its only assignment gives it a string literal.
 fn constant(tokens: &Tokens<'_>, scan: &Scan<'_>, name: &str) -> Option<String> {
     let assignments = scan.assignments.get(name)?;
     if assignments.count != 1
@@ -96,7 +96,8 @@ fn literal(tokens: &Tokens<'_>, mut at: usize, ends: impl Fn(Token<'_>) -> bool)
     None
 }
 
-/// Whether the word `slop` occurs inside any `{{ … }}`, other than in a string or a comment.
+/// Whether the template uses the function `slop` inside any `{{ … }}`. The same word in a string, a
+/// comment or a field such as `.slop` does not count.
 pub fn runs_slop(mut template: &str) -> bool {
     while let Some((_, inside)) = template.split_once("{{") {
         let mut input = Input::new(inside);

@@ -49,7 +49,7 @@ impl Token<'_> {
         )
     }
 
-    /// Whether this token begins a new statement if it follows an operand, as `b` in `a = 1 b = 2`.
+    /// Whether this token begins a new statement when it follows an operand: `b` in `a = 1 b = 2`.
     pub fn begins_new_statement(self) -> bool {
         match self {
             Self::Keyword(word) => !matches!(word, "if" | "else" | "and" | "or" | "in"),
@@ -113,7 +113,7 @@ impl<'a> Tokens<'a> {
         Ok(Self { source, kinds, starts, ends, names, last_line: Cell::new((0, 1)) })
     }
 
-    /// If the script has the name `name` anywhere, returns it as a slice of the source.
+    /// If `name` occurs as a name in the script, returns the same text borrowed from the source.
     pub fn find_name(&self, name: &str) -> Option<&'a str> {
         self.names.get(name).copied()
     }

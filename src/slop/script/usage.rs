@@ -24,8 +24,8 @@ pub struct Indirection {
     /// The script has some `x.name` in which `x` may be a variable or an expression, and so could
     /// hold a server.
     accesses_member: bool,
-    /// The script calls such an `x.name(…)` that cannot be a built-in method: either no built-in
-    /// method has that name, or the call has named arguments.
+    /// The script calls `x.name(…)` on an `x` that could hold a server, and either `name` is not a
+    /// built-in method, or the call has named arguments.
     calls_unknown_method: bool,
     /// The script calls a value that could hold a tool, such as a parameter or `handlers[0]`.
     calls_value: bool,
@@ -66,8 +66,7 @@ impl<'a> UsageAnalysis<'_, 'a> {
         }
     }
 
-    /// Whether `reference` may mean one of the script's variables. In a loop or a function, an
-    /// assignment further down counts too, because it may already have run.
+    /// Whether `reference` may mean one of the script's variables.
     fn may_be_local(&self, reference: &Reference) -> bool {
         reference.may_read_variables
             || self.scan.assignments.get(reference.name(self.tokens)).is_some_and(|assigned| {
@@ -76,6 +75,7 @@ impl<'a> UsageAnalysis<'_, 'a> {
                 // An assignment does not count for its own right side: the first time that
                 // `files = files.list()` runs, it has not yet made `files` a variable.
                 let is_assigned_elsewhere = assigned.count > u32::from(reference.in_own_assignment);
+                // In a loop or a function, an assignment further down may already have run.
                 is_assigned_above || (reference.is_in_function_or_loop && is_assigned_elsewhere)
             })
     }
@@ -86,21 +86,18 @@ impl<'a> UsageAnalysis<'_, 'a> {
             && !arguments::any_is_named(self.tokens, site.open)
     }
 
-    /// Decides how certain it is that `name.tool(…)` calls a server. Two things make it less
-    /// certain: that `name` may be a variable or the built-in `llm`, and that `tool` may be a
-    /// method.
+    /// Decides under which condition the `name` in a call `name.tool(…)` counts as a server.
     pub fn certainty_of_call(&self, reference: &Reference, site: CallSite<'_>) -> Certainty {
         let may_be_builtin_service = reference.name(self.tokens) == builtins::BUILTIN_SERVICE;
         match (self.may_be_local(reference), self.could_be_method(site)) {
             (false, false) if !may_be_builtin_service => Certainty::Always,
+            // The call may be an ordinary method call on a variable, as in `rows.append(x)`.
             (true, true) => Certainty::IfToolKnown,
             _ => Certainty::UnlessAbsent,
         }
     }
 
     /// Reports a server or tool that is used as a value, if the script may have a way to call it.
-    /// To call a stored tool (`f = files.read`), a script has to call a value, as in `f()`. To use
-    /// a stored server (`f = files`), it has to access a member, as in `f.read`.
     pub fn indirect_use(
         &self,
         reference: &Reference,
@@ -109,20 +106,24 @@ impl<'a> UsageAnalysis<'_, 'a> {
     ) -> Option<IndirectUse> {
         let is_builtin = builtins::is_global(reference.name(self.tokens));
         let (tool, may_be_called) = match usage {
+            // A stored tool (`f = files.read`) can run only if the script calls a value: `f()`.
             Usage::Member(tool) => (Some(tool.to_string()), indirection.calls_value),
-            // This name may not be a server at all, so a member access alone is not enough here.
+            // The name may be just a built-in or a variable, so more evidence is required than in
+            // the next arm: the script must also call an unknown method or a value.
             Usage::Value if is_builtin || self.may_be_local(reference) => (
                 None,
                 indirection.calls_unknown_method
                     || (indirection.accesses_member && indirection.calls_value),
             ),
+            // A stored server (`f = files`) is usable only through a member access: `f.read`.
             Usage::Value => (None, indirection.accesses_member),
             Usage::Call(_) | Usage::Invoked => return None,
         };
         let certainty = match (may_be_called, &tool) {
             (true, None) if is_builtin => Certainty::IfServerKnown,
             (true, _) => Certainty::UnlessAbsent,
-            // Every `x.name(…)` looks like a built-in method, but a server may have a tool `name`.
+            // The script calls a built-in method, as in `f.get()`. That call would run a tool if
+            // `f` held this server and the server had a tool `get`.
             (false, None) if !indirection.methods.is_empty() => Certainty::IfToolKnown,
             (false, _) => return None,
         };
@@ -144,8 +145,7 @@ impl<'a> UsageAnalysis<'_, 'a> {
             calls_value: has_recipe,
             methods: BTreeSet::new(),
         };
-        // `is_never_local[at]` says that the token is a name that cannot be one of the script's
-        // variables.
+        // `is_never_local` marks the tokens that are names, but cannot be the script's variables.
         let mut is_never_local = vec![false; tokens.len()];
         for reference in &scan.references {
             is_never_local[reference.at()] = !self.may_be_local(reference);
