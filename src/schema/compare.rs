@@ -25,8 +25,8 @@ pub fn is_default(reader: &mut Reader<'_>, value: Json<'_>, shape: &Shape<'_>) -
         if value.kind() != kind_of(default) {
             return false;
         }
-        reader.spend_on(value);
-        !reader.may_go_on() || equals(value, default)
+        reader.spend_on_scan(value);
+        !reader.try_step() || equals(value, default)
     })
 }
 

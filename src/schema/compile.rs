@@ -226,10 +226,11 @@ fn is_decidable(test: &Value) -> bool {
     let has_only = |schema: &Value, allowed: &[&str]| {
         schema.as_object().is_some_and(|all| all.keys().all(|name| allowed.contains(&&**name)))
     };
-    let is_tag = |key: &Value| has_only(key, &["const", "enum", "type", "description"]);
-    let tags = test["properties"].as_object().filter(|tags| !tags.is_empty());
+    let only_lists_values =
+        |schema: &Value| has_only(schema, &["const", "enum", "type", "description"]);
+    let properties = test["properties"].as_object().filter(|properties| !properties.is_empty());
     has_only(test, &["properties", "required", "type"])
-        && tags.is_some_and(|tags| tags.values().all(is_tag))
+        && properties.is_some_and(|properties| properties.values().all(only_lists_values))
 }
 
 fn has_patterns(keywords: &Keywords) -> bool {

@@ -43,16 +43,16 @@ pub fn chosen<'s>(
 /// Returns the `then` or the `else` of the node's `if`, whichever applies to `object`. Returns
 /// `None` if that branch is absent, or if the guard cannot tell whether `object` passes the `if`.
 fn branch(walk: &mut Walk<'_>, node: &Node, object: Json<'_>, depth: usize) -> Option<NodeId> {
-    let condition = node.decidable_if.filter(|_| walk.reader.may_go_on_at(depth))?;
+    let condition = node.decidable_if.filter(|_| walk.reader.try_step_at(depth))?;
     for key in &walk.reader.node(condition.test).keys {
-        walk.reader.spend_on(object);
+        walk.reader.spend_on_scan(object);
         // Give up if the value that the server will test is unknown. The server may replace an
         // absent or null value with a default, and a computed value exists only once its script
         // runs.
         let value = object.get(&key.name).filter(|value| {
             value.kind() != Kind::Null
                 && !walk.is_computed(*value)
-                && walk.reader.may_go_on_at(depth)
+                && walk.reader.try_step_at(depth)
         })?;
         let Some(wanted) = key.schema.map(|schema| walk.reader.node(schema)) else { continue };
         // Give up if the `if` lists no values for this key. Give up too if the sent value has

@@ -36,7 +36,7 @@ struct FaultyObject<'p, 's> {
     meant: Vec<String>,
 }
 
-pub fn check_result<'s>(problems: &Problems<'s>, reader: &mut Reader<'s>) -> CheckResult {
+pub fn to_check_result<'s>(problems: &Problems<'s>, reader: &mut Reader<'s>) -> CheckResult {
     let mut result = CheckResult { left_out: problems.count, ..CheckResult::default() };
     let mut objects: Vec<FaultyObject<'_, 's>> = Vec::new();
     // Unknown keys come before missing ones in `problems`. If `filepath` was sent in place of
@@ -52,7 +52,7 @@ pub fn check_result<'s>(problems: &Problems<'s>, reader: &mut Reader<'s>) -> Che
         }
         result.left_out -= 1;
         let fault = fault(found, reader, &mut meant_paths);
-        if result.faults.iter().any(|earlier| earlier.line == fault.line) {
+        if result.faults.iter().any(|earlier| earlier.message == fault.message) {
             continue;
         }
         if let Problem::Unknown { within, .. } | Problem::Missing { within } = &found.problem {
@@ -116,7 +116,7 @@ fn fault<'s>(
         key: general_path(path),
         kind,
         nearest: nearest.map(Into::into),
-        line: format!("{place}: {said}{way_out}"),
+        message: format!("{place}: {said}{way_out}"),
     }
 }
 
@@ -169,7 +169,7 @@ fn find_elsewhere(key: &str, reader: &mut Reader<'_>) -> Option<Vec<Segment>> {
             if nearest::skeleton(declared) == wanted {
                 return Some(below(Segment::Key(declared.into())));
             }
-            if queue.len() < MAX_PLACES && reader.may_go_on() {
+            if queue.len() < MAX_PLACES && reader.try_step() {
                 let member = reader.member(&shape, declared);
                 if member.admits(Kind::Object) || member.admits(Kind::Array) {
                     queue.push_back((below(Segment::Key(declared.into())), member));

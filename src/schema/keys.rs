@@ -12,7 +12,7 @@ use crate::wire::json::{Json, Kind};
 
 /// The most keys kept in `Walk::undeclared`, and in the `inner_keys` of a `Problem::Unknown`.
 const MAX_KEYS_KEPT: usize = 8;
-/// The longest key that [`is_twin`] compares. No real schema declares a longer one.
+/// The longest key that [`resembles_declared_key`] compares. No real schema declares a longer one.
 const MAX_TWIN_BYTES: usize = 256;
 /// How many levels of arrays are searched for items that declare keys.
 const MAX_ARRAY_NESTING: usize = 4;
@@ -20,7 +20,7 @@ const MAX_ARRAY_NESTING: usize = 4;
 pub fn check<'s>(walk: &mut Walk<'s>, shape: &Shape<'s>, value: Json<'_>, location: Location<'_>) {
     let says_nothing = matches!(shape, Shape::Absent | Shape::Unknown | Shape::FreeForm);
     let seeks_undeclared = walk.mode == Mode::EveryKeyDeclared && walk.undeclared.is_empty();
-    if (says_nothing && !seeks_undeclared) || !walk.reader.may_go_on_at(location.depth) {
+    if (says_nothing && !seeks_undeclared) || !walk.reader.try_step_at(location.depth) {
         return;
     }
     walk.reader.spend(shape.size());
@@ -34,7 +34,7 @@ pub fn check<'s>(walk: &mut Walk<'s>, shape: &Shape<'s>, value: Json<'_>, locati
         // The only scalar that gets here is the placeholder for a value that a script computes,
         // such as `x` in `files.edit(edits: x)`. Its keys cannot be known, so the check is marked
         // incomplete if the schema expects keys there.
-        _ if wants_keys(walk, shape, MAX_ARRAY_NESTING) => walk.reader.give_up(),
+        _ if wants_keys(walk, shape, MAX_ARRAY_NESTING) => walk.reader.mark_incomplete(),
         _ => {}
     }
 }
@@ -42,12 +42,12 @@ pub fn check<'s>(walk: &mut Walk<'s>, shape: &Shape<'s>, value: Json<'_>, locati
 fn object<'s>(walk: &mut Walk<'s>, shape: &Shape<'s>, value: Json<'_>, location: Location<'_>) {
     let (openness, cost) = (shape.openness(), shape.size());
     let mut has_nested_keys = false;
-    walk.reader.spend_on(value);
+    walk.reader.spend_on_scan(value);
     // This loop checks the object's direct keys. Nested values come later, since they could use up
     // the budget.
     for (key, member) in value.members() {
         walk.reader.spend(cost);
-        if !walk.reader.may_go_on_at(location.depth) {
+        if !walk.reader.try_step_at(location.depth) {
             return;
         }
         has_nested_keys |= walk.can_hold_keys(member);
@@ -67,10 +67,10 @@ fn object<'s>(walk: &mut Walk<'s>, shape: &Shape<'s>, value: Json<'_>, location:
     if !has_nested_keys {
         return;
     }
-    walk.reader.spend_on(value);
+    walk.reader.spend_on_scan(value);
     let branches = conditions::chosen(walk, shape, value, location.depth);
     for (key, member) in value.members() {
-        if walk.can_hold_keys(member) && walk.reader.may_go_on_at(location.depth) {
+        if walk.can_hold_keys(member) && walk.reader.try_step_at(location.depth) {
             let mut shape = walk.reader.member(shape, &key);
             if !branches.is_empty() {
                 let chosen = branches.iter().map(|branch| walk.reader.member(branch, &key));
@@ -92,12 +92,12 @@ fn is_unknown<'s>(
 ) -> bool {
     match openness {
         Openness::Closed => true,
-        Openness::OpenExceptTwins => is_twin(walk, shape, key),
+        Openness::OpenExceptTwins => resembles_declared_key(walk, shape, key),
         // The key passes unless its value rules out the open alternatives. Take "a map of strings,
         // or a closed object": if the value is an array, only the closed object is left, so the key
         // is unknown. A value that a server might convert, such as `"7"`, rules nothing out.
         Openness::Open => {
-            let could_be_coerced = matches!(member.kind(), Kind::String | Kind::Null)
+            let is_type_uncertain = matches!(member.kind(), Kind::String | Kind::Null)
                 || walk.is_computed(member)
                 || compare::as_boolean(member).is_some();
             let mut own_openness = |node: &Node| match node.other_keys {
@@ -106,7 +106,7 @@ fn is_unknown<'s>(
                 }
                 _ => node.openness,
             };
-            !could_be_coerced && shape.openness_by(&mut own_openness) == Openness::Closed
+            !is_type_uncertain && shape.openness_by(&mut own_openness) == Openness::Closed
         }
         Openness::DeclaresNone | Openness::NoObject => false,
     }
@@ -114,7 +114,7 @@ fn is_unknown<'s>(
 
 /// Whether `key` equals a declared key when letter case and separators are ignored. A leading
 /// underscore is not ignored, so `_id` does not match `id`.
-fn is_twin(walk: &mut Walk<'_>, shape: &Shape<'_>, key: &str) -> bool {
+fn resembles_declared_key(walk: &mut Walk<'_>, shape: &Shape<'_>, key: &str) -> bool {
     if key.len() > MAX_TWIN_BYTES {
         return false;
     }
@@ -129,7 +129,7 @@ fn is_twin(walk: &mut Walk<'_>, shape: &Shape<'_>, key: &str) -> bool {
 }
 
 fn array<'s>(walk: &mut Walk<'s>, shape: &Shape<'s>, value: Json<'_>, location: Location<'_>) {
-    walk.reader.spend_on(value);
+    walk.reader.spend_on_scan(value);
     // All items past a tuple's fixed positions have the same shape, so it is built once.
     let mut shared = None;
     for (index, item) in value.items().enumerate() {
@@ -143,7 +143,7 @@ fn array<'s>(walk: &mut Walk<'s>, shape: &Shape<'s>, value: Json<'_>, location: 
             let shared = shared.get_or_insert_with(|| walk.reader.item(shape, index));
             check(walk, shared, item, location.item(index));
         }
-        if !walk.reader.may_go_on_at(location.depth) {
+        if !walk.reader.try_step_at(location.depth) {
             return;
         }
     }
@@ -157,7 +157,7 @@ fn string<'s>(walk: &mut Walk<'s>, shape: &Shape<'s>, value: Json<'_>, location:
     if may_be_text && !wants_keys(walk, shape, MAX_ARRAY_NESTING) {
         return;
     }
-    walk.accepts_as_json(value, |walk, decoded| {
+    walk.with_decoded_json(value, |walk, decoded| {
         if walk.can_hold_keys(decoded) && (!may_be_text || uses_declared_key(walk, shape, decoded))
         {
             check(walk, shape, decoded, location.deeper());
@@ -176,7 +176,7 @@ fn uses_declared_key<'s>(walk: &mut Walk<'s>, shape: &Shape<'s>, value: Json<'_>
     let cost = shape.size();
     value.members().any(|(key, _)| {
         walk.reader.spend(cost);
-        walk.reader.may_go_on() && is_twin(walk, shape, &key)
+        walk.reader.try_step() && resembles_declared_key(walk, shape, &key)
     })
 }
 

@@ -155,7 +155,7 @@ impl Schema {
         let incomplete = walk.reader.is_incomplete;
         if walk.problems.count > 0 {
             walk.reader.budget.grant_steps_for_explanation();
-            result = explain::check_result(&walk.problems, &mut walk.reader);
+            result = explain::to_check_result(&walk.problems, &mut walk.reader);
         }
         *budget = walk.reader.budget;
         result.incomplete = incomplete;

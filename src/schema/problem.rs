@@ -32,7 +32,7 @@ pub enum Path<'p> {
 pub struct Location<'p> {
     /// The node at which the check of this value began. It stays the same while the walk tries
     /// parts of that node, such as the alternatives of an `anyOf`.
-    pub whole: NodeId,
+    pub value_schema: NodeId,
     pub path: Path<'p>,
     pub depth: usize,
 }
@@ -93,7 +93,7 @@ impl Path<'_> {
 }
 
 impl<'p> Location<'p> {
-    pub const ROOT: Self = Self { whole: NodeId::ROOT, path: Path::Root, depth: 0 };
+    pub const ROOT: Self = Self { value_schema: NodeId::ROOT, path: Path::Root, depth: 0 };
 
     pub fn deeper(self) -> Self {
         Self { depth: self.depth + 1, ..self }

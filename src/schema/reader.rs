@@ -41,7 +41,7 @@ impl<'s> Reader<'s> {
         self.budget.spend(steps);
     }
 
-    pub fn spend_on(&mut self, value: Json<'_>) {
+    pub fn spend_on_scan(&mut self, value: Json<'_>) {
         self.spend(value.text().len() / BYTES_PER_STEP);
     }
 
@@ -51,25 +51,25 @@ impl<'s> Reader<'s> {
     }
 
     /// Spends one step of the budget. Returns false if the budget is used up.
-    pub fn may_go_on(&mut self) -> bool {
-        self.may_go_on_at(0)
+    pub fn try_step(&mut self) -> bool {
+        self.try_step_at(0)
     }
 
-    /// Like [`Self::may_go_on`], but also returns false if `depth` is too great.
-    pub fn may_go_on_at(&mut self, depth: usize) -> bool {
+    /// Like [`Self::try_step`], but also returns false if `depth` is too great.
+    pub fn try_step_at(&mut self, depth: usize) -> bool {
         self.spend(1);
         // Do not shorten this `if` to `self.is_incomplete |= !is_allowed; is_allowed`. Rust 1.95
         // optimises that form wrongly when the caller branches on the result:
         // https://github.com/rust-lang/rust/issues/158206
         if self.budget.is_spent() || depth >= MAX_DEPTH {
-            self.give_up();
+            self.mark_incomplete();
             return false;
         }
         true
     }
 
     /// Marks the check as incomplete. This does not stop the walk.
-    pub fn give_up(&mut self) {
+    pub fn mark_incomplete(&mut self) {
         self.is_incomplete = true;
     }
 
@@ -98,8 +98,8 @@ impl<'s> Reader<'s> {
 
     fn unfold(&mut self, id: NodeId, depth: usize) -> Shape<'s> {
         self.room = self.room.saturating_sub(1);
-        if !self.may_go_on_at(depth) || self.room == 0 {
-            self.give_up();
+        if !self.try_step_at(depth) || self.room == 0 {
+            self.mark_incomplete();
             return Shape::Unknown;
         }
         let node = self.node(id);
@@ -125,7 +125,7 @@ impl<'s> Reader<'s> {
 
     fn unfold_each(&mut self, ids: &[NodeId], depth: usize) -> Vec<Shape<'s>> {
         if ids.len() > self.room {
-            self.give_up();
+            self.mark_incomplete();
             return vec![Shape::Unknown];
         }
         ids.iter().map(|id| self.unfold(*id, depth + 1)).collect()
@@ -142,7 +142,7 @@ impl<'s> Reader<'s> {
     ) -> Shape<'s> {
         self.spend(2);
         if self.budget.is_spent() {
-            self.give_up();
+            self.mark_incomplete();
             return Shape::Unknown;
         }
         match parent {
@@ -161,9 +161,9 @@ impl<'s> Reader<'s> {
                 let children: Vec<_> = (parts.iter().filter(|part| part.admits(container)))
                     .map(|part| self.child(part, container, pick, depth + 1))
                     .collect();
-                let is_certain = children.iter().all(|child| !matches!(child, Shape::Absent));
+                let all_cover_child = children.iter().all(|child| !matches!(child, Shape::Absent));
                 let child = Shape::either(children);
-                if is_certain { child } else { child.sometimes() }
+                if all_cover_child { child } else { child.sometimes() }
             }
             Shape::Sometimes(part) => self.child(part, container, pick, depth + 1).sometimes(),
             Shape::Unknown => Shape::Unknown,

@@ -36,7 +36,7 @@ pub struct ParameterFault {
     /// For an unknown key, the declared key that is spelled most like it.
     pub nearest: Option<String>,
     pub kind: FaultKind,
-    pub(super) line: String,
+    pub(super) message: String,
 }
 
 #[derive(Default)]
@@ -100,7 +100,7 @@ impl CheckResult {
     fn list_faults(&self) -> String {
         let mut text = "The parameters do not match its schema:".to_owned();
         for fault in &self.faults {
-            let _ = write!(text, "\n  {}", fault.line);
+            let _ = write!(text, "\n  {}", fault.message);
         }
         if self.left_out > 0 {
             let _ = write!(text, "\n  and {} more", self.left_out);

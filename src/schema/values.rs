@@ -22,7 +22,7 @@ pub fn check(walk: &mut Walk<'_>, schema: NodeId, value: Json<'_>, location: Loc
     if walk.is_computed(value) {
         return;
     }
-    let location = Location { whole: schema, ..location };
+    let location = Location { value_schema: schema, ..location };
     let found = walk.problems_of(|walk| check_against(walk, schema, value, location));
     // The problems are dropped if the value is the schema's own default.
     if found.count > 0 {
@@ -35,7 +35,7 @@ pub fn check(walk: &mut Walk<'_>, schema: NodeId, value: Json<'_>, location: Loc
 
 fn check_against(walk: &mut Walk<'_>, schema: NodeId, value: Json<'_>, location: Location<'_>) {
     let node = walk.reader.node(schema);
-    if !walk.reader.may_go_on_at(location.depth) || (node.is_nullable && value.kind() == Kind::Null)
+    if !walk.reader.try_step_at(location.depth) || (node.is_nullable && value.kind() == Kind::Null)
     {
         return;
     }
@@ -46,7 +46,7 @@ fn check_against(walk: &mut Walk<'_>, schema: NodeId, value: Json<'_>, location:
         }
     }
     match mismatch(walk, node, value) {
-        None => contents(walk, node, value, location),
+        None => check_contents(walk, node, value, location),
         Some(_) if fits_once_coerced(walk, node, value, location) => {}
         Some(Mismatch::Type) => walk.problems.report(location.path, || Problem::WrongType {
             wanted: node.types.clone(),
@@ -61,7 +61,7 @@ fn check_against(walk: &mut Walk<'_>, schema: NodeId, value: Json<'_>, location:
 /// Tests `value` against `type`, `enum` and `const`, without looking inside it.
 fn mismatch(walk: &mut Walk<'_>, node: &Node, value: Json<'_>) -> Option<Mismatch> {
     if value.kind() == Kind::Number || !node.constants.is_empty() {
-        walk.reader.spend_on(value);
+        walk.reader.spend_on_scan(value);
     }
     let has_type =
         node.types.is_empty() || node.types.iter().any(|wanted| compare::has_type(value, *wanted));
@@ -74,7 +74,8 @@ fn mismatch(walk: &mut Walk<'_>, node: &Node, value: Json<'_>) -> Option<Mismatc
         // A value that `enum` lists passes even if it contradicts `type`, since either keyword may
         // be the right one. But if `type` is `array`, the `enum` was probably meant for the items,
         // so a listed value outside an array is still refused.
-        return (!is_listed || node.has_type(Kind::Array)).then_some(Mismatch::Type);
+        let is_enum_for_items = node.has_type(Kind::Array);
+        return (!is_listed || is_enum_for_items).then_some(Mismatch::Type);
     }
     let is_typed_null = value.kind() == Kind::Null && node.has_type(Kind::Null);
     (node.only_constants && !is_listed && !is_typed_null).then_some(Mismatch::Constant)
@@ -91,7 +92,7 @@ fn fits_once_coerced<'s>(
     let fits = |walk: &mut Walk<'s>, coerced: Json<'_>| {
         let fits = coerced.kind() != Kind::String && mismatch(walk, node, coerced).is_none();
         if fits {
-            contents(walk, node, coerced, location);
+            check_contents(walk, node, coerced, location);
         }
         fits
     };
@@ -106,10 +107,15 @@ fn fits_once_coerced<'s>(
     if scalars.any(scalar_fits) {
         return true;
     }
-    value.kind() == Kind::String && walk.accepts_as_json(value, fits)
+    value.kind() == Kind::String && walk.with_decoded_json(value, fits)
 }
 
-fn contents<'s>(walk: &mut Walk<'s>, node: &'s Node, value: Json<'_>, location: Location<'_>) {
+fn check_contents<'s>(
+    walk: &mut Walk<'s>,
+    node: &'s Node,
+    value: Json<'_>,
+    location: Location<'_>,
+) {
     match value.kind() {
         Kind::Object if !node.keys.is_empty() || node.other_keys.is_some() => {
             object(walk, node, value, location);
@@ -118,20 +124,20 @@ fn contents<'s>(walk: &mut Walk<'s>, node: &'s Node, value: Json<'_>, location: 
         _ => {}
     }
     for part in &node.all_of {
-        if walk.reader.may_go_on_at(location.depth) {
+        if walk.reader.try_step_at(location.depth) {
             check_against(walk, *part, value, location.deeper());
         }
     }
     for schemas in &node.choices {
-        alternatives(walk, schemas, value, location.deeper());
+        check_alternatives(walk, schemas, value, location.deeper());
     }
 }
 
 fn array(walk: &mut Walk<'_>, node: &Node, value: Json<'_>, location: Location<'_>) {
-    walk.reader.spend_on(value);
+    walk.reader.spend_on_scan(value);
     for (index, item) in value.items().enumerate() {
         let Some(schema) = node.item(index) else { return };
-        if !walk.reader.may_go_on_at(location.depth) || walk.problems.has_failed_trial() {
+        if !walk.reader.try_step_at(location.depth) || walk.problems.has_failed_trial() {
             return;
         }
         check(walk, schema, item, location.item(index));
@@ -142,13 +148,13 @@ fn object<'s>(walk: &mut Walk<'s>, node: &'s Node, value: Json<'_>, location: Lo
     // `is_given` has one flag for each declared key, which notes whether that key was sent.
     let mut is_given = vec![false; node.keys.len()];
     walk.reader.spend(node.keys.len() / 64);
-    walk.reader.spend_on(value);
+    walk.reader.spend_on_scan(value);
     // A second walk, in `keys.rs`, looks for unknown keys. It can be skipped if every top-level key
     // is declared and no value is nested.
     let (mut members, mut can_skip_key_walk) =
         (value.members(), matches!(location.path, Path::Root));
     while let Some((name, member)) = members.next() {
-        if !walk.reader.may_go_on_at(location.depth) || walk.problems.has_failed_trial() {
+        if !walk.reader.try_step_at(location.depth) || walk.problems.has_failed_trial() {
             return;
         }
         let key = node.find(&name).map(|position| {
@@ -171,13 +177,13 @@ fn object<'s>(walk: &mut Walk<'s>, node: &'s Node, value: Json<'_>, location: Lo
         }
         if member.text() == r#""""# {
             for problem in &mut found.kept {
-                let whole = walk.reader.shape(location.whole);
-                problem.is_optional_and_empty = !whole.required_keys().contains(&*name);
+                let within = walk.reader.shape(location.value_schema);
+                problem.is_optional_and_empty = !within.required_keys().contains(&*name);
             }
         }
         // Servers use the last value of a repeated key, so a fault in an earlier one is dropped.
         if walk.problems.count + found.count <= MAX_PROBLEMS_FOR_REPEAT_SEARCH {
-            walk.reader.spend_on(value);
+            walk.reader.spend_on_scan(value);
             if members.clone().any(|(later, _)| later == name) {
                 continue;
             }
@@ -186,7 +192,7 @@ fn object<'s>(walk: &mut Walk<'s>, node: &'s Node, value: Json<'_>, location: Lo
     }
     walk.are_all_keys_checked |= can_skip_key_walk;
     for position in node.required.iter().filter(|position| !is_given[**position]) {
-        if !walk.reader.may_go_on_at(location.depth) || walk.problems.has_failed_trial() {
+        if !walk.reader.try_step_at(location.depth) || walk.problems.has_failed_trial() {
             return;
         }
         missing(walk, &node.keys[*position].name, location);
@@ -196,10 +202,10 @@ fn object<'s>(walk: &mut Walk<'s>, node: &'s Node, value: Json<'_>, location: Lo
 /// Whether a required key may be null, because it is `nullable` or the server fills it in. The
 /// answer is also yes if the budget has run out.
 fn may_be_null(walk: &mut Walk<'_>, key: &str, location: Location<'_>) -> bool {
-    let whole = walk.reader.shape(location.whole);
-    let member = walk.reader.member(&whole, key);
+    let within = walk.reader.shape(location.value_schema);
+    let member = walk.reader.member(&within, key);
     member.any(&mut |node| node.is_nullable || is_filled_in_by_server(node))
-        || !walk.reader.may_go_on()
+        || !walk.reader.try_step()
 }
 
 /// Whether the server supplies the value of a required key that is left out.
@@ -208,9 +214,9 @@ fn is_filled_in_by_server(node: &Node) -> bool {
 }
 
 fn missing(walk: &mut Walk<'_>, key: &str, location: Location<'_>) {
-    let within = walk.reader.shape(location.whole);
+    let within = walk.reader.shape(location.value_schema);
     let member = walk.reader.member(&within, key);
-    if !member.any(&mut is_filled_in_by_server) && walk.reader.may_go_on() {
+    if !member.any(&mut is_filled_in_by_server) && walk.reader.try_step() {
         walk.problems.report(Path::Key(&location.path, key), || Problem::Missing { within });
     }
 }
@@ -218,7 +224,12 @@ fn missing(walk: &mut Walk<'_>, key: &str, location: Location<'_>) {
 /// Checks an `anyOf` or a `oneOf`. A first pass looks for an alternative that fits, and keeps no
 /// problems. If none fits, a second pass collects the problems of each, and those of the closest
 /// alternative are reported.
-fn alternatives(walk: &mut Walk<'_>, schemas: &[NodeId], value: Json<'_>, location: Location<'_>) {
+fn check_alternatives(
+    walk: &mut Walk<'_>,
+    schemas: &[NodeId],
+    value: Json<'_>,
+    location: Location<'_>,
+) {
     let fits = |schema: &NodeId| {
         let found = walk.problems_of(|walk| {
             walk.problems.is_trial = true;

@@ -88,13 +88,13 @@ impl<'s> Walk<'s> {
     /// Parses the string `value` as JSON, and returns what `accepts` says of the result, or false
     /// if the string is not JSON. A string that is too long to decode gives true, and marks the
     /// check as incomplete.
-    pub fn accepts_as_json(
+    pub fn with_decoded_json(
         &mut self,
         value: Json<'_>,
         accepts: impl FnOnce(&mut Self, Json<'_>) -> bool,
     ) -> bool {
         if self.is_in_decoded_json && value.text().len() > MAX_NESTED_STRING_BYTES {
-            self.reader.give_up();
+            self.reader.mark_incomplete();
             return true;
         }
         self.reader.spend_on_copy(value.text());

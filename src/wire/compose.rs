@@ -18,17 +18,17 @@ pub fn result(id: &Id, protocol: &Protocol, mut result: Value) -> String {
 /// Builds the message that asks the user about the request `call`. `params` are those of an
 /// `elicitation/create`. Most hosts get a new request whose id is `question`. A stateless host gets
 /// a result for `call` instead, with the id `question` in its `requestState`.
-pub fn question(question: &Id, call: &Id, protocol: &Protocol, params: &Value) -> String {
+pub fn question(question_id: &Id, call_id: &Id, protocol: &Protocol, params: &Value) -> String {
     let method = "elicitation/create";
     if protocol.keeps_call_open() {
-        return request(question, method, &params.to_string());
+        return request(question_id, method, &params.to_string());
     }
     let result = json!({
         "resultType": "input_required",
         "inputRequests": {QUESTION_KEY: {"method": method, "params": params}},
-        "requestState": Json::parse(question.text()).and_then(Json::string),
+        "requestState": Json::parse(question_id.text()).and_then(Json::string),
     });
-    reply(call, "result", &result)
+    reply(call_id, "result", &result)
 }
 
 fn reply(id: &Id, key: &str, value: &Value) -> String {

@@ -105,14 +105,14 @@ impl Handshake {
         if let Some(version) = result.get("protocolVersion").or(result.get("supportedVersions")) {
             self.forbids_batches = forbids_batches(Some(version));
         }
-        let info = result.get("serverInfo").or(reserved(result.get("_meta"), "serverInfo"));
+        let info = result.get("serverInfo").or(meta_value(result.get("_meta"), "serverInfo"));
         label(info, "version")
     }
 }
 
 impl Host {
     fn in_meta(meta: Option<Json<'_>>) -> Self {
-        Self::read(reserved(meta, "clientInfo"), reserved(meta, "clientCapabilities"))
+        Self::read(meta_value(meta, "clientInfo"), meta_value(meta, "clientCapabilities"))
     }
 
     fn read(info: Option<Json<'_>>, capabilities: Option<Json<'_>>) -> Self {
@@ -138,7 +138,7 @@ pub fn answer_in<'a>(params: &Object<'a>) -> Option<(Id, Json<'a>)> {
 }
 
 /// The value under one of the protocol's own keys in a `_meta`.
-fn reserved<'a>(meta: Option<Json<'a>>, name: &str) -> Option<Json<'a>> {
+fn meta_value<'a>(meta: Option<Json<'a>>, name: &str) -> Option<Json<'a>> {
     meta?.get(&format!("{PREFIX}{name}"))
 }
 

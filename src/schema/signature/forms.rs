@@ -53,12 +53,13 @@ pub fn split<'p, 's>(
 fn forms<'p, 's>(shape: &'p Shape<'s>) -> Vec<&'p Shape<'s>> {
     // A bare schema declares no keys, and only wraps a `$ref` or a nested choice. The match looks
     // through such a wrapper to the forms inside it.
-    let is_bare = |part: &Shape<'s>| matches!(part, Shape::Own(_)) && key_sources(part).is_empty();
+    let is_keyless =
+        |part: &Shape<'s>| matches!(part, Shape::Own(_)) && key_sources(part).is_empty();
     match shape {
         _ if !shape.admits(Kind::Object) => Vec::new(),
         Shape::Either(parts) => parts.iter().flat_map(forms).collect(),
         Shape::All(parts) => match &parts[..] {
-            [wrapper, inner @ (Shape::All(_) | Shape::Either(_))] if is_bare(wrapper) => {
+            [wrapper, inner @ (Shape::All(_) | Shape::Either(_))] if is_keyless(wrapper) => {
                 forms(inner)
             }
             _ => vec![shape],

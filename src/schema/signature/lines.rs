@@ -98,7 +98,7 @@ impl<'s> Writer<'s> {
         if let Some(earlier) = self.written.get(&sources) {
             return self.line(section, &format!("(the same keys as {earlier})"));
         }
-        if sources.is_empty() || !self.reader.may_go_on_at(section.indent) {
+        if sources.is_empty() || !self.reader.try_step_at(section.indent) {
             return;
         }
         self.written.insert(sources.clone(), section.name().into());
@@ -209,11 +209,11 @@ impl<'s> Writer<'s> {
     fn forms(
         &mut self,
         forms: &[&Shape<'s>],
-        whole: &Shape<'s>,
+        object: &Shape<'s>,
         common: &Shape<'s>,
         section: &Section,
     ) {
-        let whole = key_sources(whole);
+        let object_sources = key_sources(object);
         for (index, form) in forms.iter().enumerate() {
             if index > 0 && self.text.len() >= MAX_BYTES {
                 let left_out = forms.len() - index;
@@ -226,7 +226,7 @@ impl<'s> Writer<'s> {
             let below = Section { level: section.level, ..section.below(path) };
             if key_sources(form).is_empty() {
                 self.line(&below, "(no keys are declared)");
-            } else if key_sources(form) == whole {
+            } else if key_sources(form) == object_sources {
                 // This form declares all of the object's keys, so the two have equal `key_sources`.
                 // `Self::object` would mistake the form for a repeat and write "the same keys as",
                 // so the keys are written directly.

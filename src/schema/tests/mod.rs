@@ -170,7 +170,7 @@ fn an_empty_string_for_an_optional_key_is_to_be_left_out() {
     let schema =
         json!({"properties": {"a": {"enum": ["x"]}, "b": count, "c": count}, "required": ["c"]});
     let found = check_result(&schema, r#"{"a":"","b":"","c":""}"#);
-    let is_advised = found.faults.iter().map(|fault| fault.line.ends_with("leave the key out"));
+    let is_advised = found.faults.iter().map(|fault| fault.message.ends_with("leave the key out"));
     assert!(is_advised.eq([true, true, false]), "{}", found.explain());
 }
 
