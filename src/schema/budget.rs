@@ -1,9 +1,10 @@
-//! A limit on the work of checking parameters against a schema. A chain of `$ref`s, each of which
-//! refers twice to the next, makes a schema exponentially large. So work is counted in steps, and
-//! stops when the steps run out. A walk is one pass over a call's parameters and their schema.
+//! Limits the work of checking parameters against a schema. Work is counted in steps, and stops
+//! when they run out. Without a limit, a chain of `$ref`s that each refer twice to the next would
+//! take exponential time.
 
 /// The steps that a request starts with. An ordinary call takes a few dozen.
 const BASE_STEPS: usize = 500_000;
+/// Each walk adds this many steps, plus `STEPS_PER_BYTE` for each byte of its input.
 const STEPS_PER_WALK: usize = 128;
 const STEPS_PER_BYTE: usize = 16;
 const EXPLANATION_STEPS: usize = 1000;
@@ -16,8 +17,8 @@ const MAX_STEPS_PER_REQUEST: usize = 2 * MAX_STEPS_PER_WALK;
 
 /// The steps that are left to one request.
 ///
-/// Each walk adds an allowance that grows with its input, up to a ceiling for the request. So in a
-/// script, one call with a costly schema does not leave the later calls unchecked.
+/// Each walk adds an allowance that grows with its input, up to a ceiling for the request. This
+/// way, if one call in a script uses up the steps, the script's later calls are still checked.
 #[derive(Clone)]
 pub struct Budget {
     steps: usize,

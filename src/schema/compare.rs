@@ -17,8 +17,8 @@ pub fn has_type(value: Json<'_>, wanted: Type) -> bool {
         && (wanted != Type::Integer || value.number().is_some_and(|n| n.trunc() == n))
 }
 
-/// Whether `value` equals a `default` in `shape`. A server accepts its own default even if that
-/// contradicts `type` or `enum`. If no budget is left to compare them, they count as equal.
+/// Whether `value` equals a `default` in `shape`. If the budget runs out, any `default` of the same
+/// JSON type counts as equal, since what cannot be checked passes.
 pub fn is_default(reader: &mut Reader<'_>, value: Json<'_>, shape: &Shape<'_>) -> bool {
     shape.any(&mut |node| {
         let Some(default) = &node.default else { return false };

@@ -1,9 +1,9 @@
 //! Compiles a schema's text into nodes, one for each subschema. All drafts of JSON Schema are read
 //! by the same code.
 //!
-//! A malformed keyword is ignored, and the rest of its schema still counts. Some frameworks publish
-//! schemas that differ from what their servers accept. Where such a difference is known, the node
-//! follows what the server accepts, and not what the schema says.
+//! A malformed keyword is ignored, and the rest of its schema still counts. Some frameworks are
+//! known to publish schemas that misstate what their servers accept. For those, the node describes
+//! what the server really accepts.
 
 use std::collections::{BTreeMap, HashMap};
 
@@ -39,7 +39,7 @@ pub fn compile(text: &str) -> Vec<Node> {
     nodes
 }
 
-/// Converts `json` piece by piece, because serde would reject the whole text for one lone
+/// Converts `json` piece by piece. Parsing the whole text with serde would fail on a single lone
 /// surrogate, huge number or deeply nested part.
 fn to_value(json: Json<'_>, depth: usize) -> Value {
     let inner = |json: Json<'_>| to_value(json, depth + 1);
@@ -198,9 +198,9 @@ fn openness(keywords: &Keywords, node: &Node) -> Openness {
     }
 }
 
-/// Whether a property's `"type": "string"` should be ignored. Python's FastMCP publishes a
-/// parameter without a type annotation as a string whose title equals its key, yet accepts any
-/// value for it. An annotated parameter's title differs from its key, as `Path` does from `path`.
+/// Recognises `"path": {"title": "path", "type": "string"}`, where the title equals the key.
+/// Python's FastMCP publishes that for a parameter without a type annotation, yet accepts any value
+/// for it. With an annotation, the title would be `Path`.
 fn is_unannotated(keywords: &Keywords, key: Option<&str>) -> bool {
     key.is_some_and(|key| keywords.get("title").is_some_and(|title| title == key))
         && keywords.get("type").is_some_and(|name| name == "string")
@@ -213,15 +213,15 @@ fn takes_no_parameters(root: &Value) -> bool {
         && root["properties"].as_object().is_some_and(Map::is_empty)
 }
 
-/// Whether `type` contradicts every listed value other than null. In `{"type": "array", "enum":
-/// ["a"]}`, for example, the `enum` was probably meant for the items, so it is not enforced.
+/// Whether `type` contradicts every value in `enum` or `const`, not counting null. An example is
+/// `{"type": "array", "enum": ["a"]}`, where the `enum` was probably meant for the items.
 fn rules_out_its_constants(node: &Node) -> bool {
     let mut kinds =
         node.constants.iter().map(kind_of).filter(|kind| *kind != Kind::Null).peekable();
     !node.types.is_empty() && kinds.peek().is_some() && !kinds.any(|kind| node.has_type(kind))
 }
 
-/// Whether an `if` only compares some keys with listed values, as in `kind == "file"`.
+/// Whether an `if` only compares keys with constants, as in `kind == "file"`.
 fn is_decidable(test: &Value) -> bool {
     let has_only = |schema: &Value, allowed: &[&str]| {
         schema.as_object().is_some_and(|all| all.keys().all(|name| allowed.contains(&&**name)))

@@ -1,9 +1,8 @@
 //! Finds which `then` and `else` branches of a schema apply, given the values that a call sends.
 //!
-//! Suppose a schema says that if `kind` is `"link"`, then `option` is an object with the key `url`.
-//! A call that sends `"kind": "link"` has chosen that `then`. The keys of its `option` are
-//! therefore checked against the branch, even if the rest of the schema lets `option` be any
-//! object.
+//! Suppose a schema lets `option` be any object, but adds that if `kind` is `"link"`, then `option`
+//! has the key `url`. A call that sends `"kind": "link"` has chosen that `then`, so the keys of its
+//! `option` are checked against the `then` too.
 
 use super::compare;
 use super::node::{Node, NodeId};
@@ -22,7 +21,7 @@ pub fn chosen<'s>(
         Shape::All(parts) => {
             parts.iter().flat_map(|part| chosen(walk, part, object, depth)).collect()
         }
-        // If only one alternative can be an object, as in "this object, or null", it must apply.
+        // If only one alternative can be an object, as in "object or null", that one applies.
         Shape::Either(parts) => {
             match parts.iter().filter(|part| part.admits(Kind::Object)).collect::<Vec<_>>()[..] {
                 [only] => chosen(walk, only, object, depth),
@@ -46,18 +45,16 @@ fn branch(walk: &mut Walk<'_>, node: &Node, object: Json<'_>, depth: usize) -> O
     let condition = node.decidable_if.filter(|_| walk.reader.try_step_at(depth))?;
     for key in &walk.reader.node(condition.test).keys {
         walk.reader.spend_on_scan(object);
-        // Give up if the value that the server will test is unknown. The server may replace an
-        // absent or null value with a default, and a computed value exists only once its script
-        // runs.
+        // The `if` cannot be decided on an absent or null value, which the server may replace with
+        // a default, or on a value that a script computes.
         let value = object.get(&key.name).filter(|value| {
             value.kind() != Kind::Null
                 && !walk.is_computed(*value)
                 && walk.reader.try_step_at(depth)
         })?;
         let Some(wanted) = key.schema.map(|schema| walk.reader.node(schema)) else { continue };
-        // Give up if the `if` lists no values for this key. Give up too if the sent value has
-        // another type than the listed ones, because the server may first convert it, as from "1"
-        // to 1.
+        // The `if` can be decided only if it lists values of the type that was sent. The server may
+        // convert a value of another type before testing it, such as `"1"` to `1`.
         if !wanted.only_constants || !wanted.admits(value.kind()) {
             return None;
         }

@@ -39,8 +39,8 @@ struct FaultyObject<'p, 's> {
 pub fn to_check_result<'s>(problems: &Problems<'s>, reader: &mut Reader<'s>) -> CheckResult {
     let mut result = CheckResult { left_out: problems.count, ..CheckResult::default() };
     let mut objects: Vec<FaultyObject<'_, 's>> = Vec::new();
-    // Unknown keys come before missing ones in `problems`. If `filepath` was sent in place of
-    // `path`, then `path` is added to `meant_paths`, so that it is not also reported as missing.
+    // `meant_paths` keeps a misnamed key from being reported twice. If `filepath` was sent in place
+    // of `path`, the unknown key comes first in `problems`, and the missing `path` is then skipped.
     let mut meant_paths = Vec::new();
     for found in &problems.kept {
         if matches!(found.problem, Problem::Missing { .. }) && meant_paths.contains(&found.path) {
@@ -157,8 +157,8 @@ fn value(constant: &Value) -> String {
     text::escape_controls(&text::clip(&constant.to_string(), 40)).into_owned()
 }
 
-/// Searches the schema for a declared key that equals `key`, ignoring case and separators. Returns
-/// the path of the least deeply nested one.
+/// Searches the whole schema for a declared key that equals `key`, ignoring case and separators.
+/// Returns the path of the least deeply nested match.
 fn find_elsewhere(key: &str, reader: &mut Reader<'_>) -> Option<Vec<Segment>> {
     let wanted = nearest::skeleton(key);
     let mut queue = VecDeque::from([(Vec::new(), reader.shape(NodeId::ROOT))]);

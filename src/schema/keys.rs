@@ -1,6 +1,5 @@
-//! Finds the keys that no branch of the schema declares, which a server would drop silently. A
-//! shape is everything that the schema says about one value. An object is open if its schema
-//! permits undeclared keys, and closed otherwise.
+//! Finds the keys that no branch of the schema declares, which a server would drop silently. An
+//! object is open if its schema permits undeclared keys, and closed otherwise.
 
 use super::node::{Node, Openness};
 use super::problem::{Location, Path, Problem, clip_key};
@@ -12,7 +11,7 @@ use crate::wire::json::{Json, Kind};
 
 /// The most keys kept in `Walk::undeclared`, and in the `inner_keys` of a `Problem::Unknown`.
 const MAX_KEYS_KEPT: usize = 8;
-/// The longest key that [`resembles_declared_key`] compares. No real schema declares a longer one.
+/// The longest key that is tested for being a twin. No real schema declares a longer key.
 const MAX_TWIN_BYTES: usize = 256;
 /// How many levels of arrays are searched for items that declare keys.
 const MAX_ARRAY_NESTING: usize = 4;
@@ -31,9 +30,8 @@ pub fn check<'s>(walk: &mut Walk<'s>, shape: &Shape<'s>, value: Json<'_>, locati
         Kind::Object => object(walk, shape, value, location),
         Kind::Array => array(walk, shape, value, location),
         Kind::String => string(walk, shape, value, location),
-        // The only scalar that gets here is the placeholder for a value that a script computes,
-        // such as `x` in `files.edit(edits: x)`. Its keys cannot be known, so the check is marked
-        // incomplete if the schema expects keys there.
+        // Callers filter nested values with `Walk::can_hold_keys`, so this is a value that a script
+        // computes, such as `x` in `files.edit(edits: x)`. Its keys cannot be checked.
         _ if wants_keys(walk, shape, MAX_ARRAY_NESTING) => walk.reader.mark_incomplete(),
         _ => {}
     }
@@ -43,8 +41,7 @@ fn object<'s>(walk: &mut Walk<'s>, shape: &Shape<'s>, value: Json<'_>, location:
     let (openness, cost) = (shape.openness(), shape.size());
     let mut has_nested_keys = false;
     walk.reader.spend_on_scan(value);
-    // This loop checks the object's direct keys. Nested values come later, since they could use up
-    // the budget.
+    // The object's own keys are checked first, since nested values could use up the budget.
     for (key, member) in value.members() {
         walk.reader.spend(cost);
         if !walk.reader.try_step_at(location.depth) {
@@ -93,10 +90,10 @@ fn is_unknown<'s>(
     match openness {
         Openness::Closed => true,
         Openness::OpenExceptTwins => resembles_declared_key(walk, shape, key),
-        // The key passes unless its value rules out the open alternatives. Take "a map of strings,
-        // or a closed object": if the value is an array, only the closed object is left, so the key
-        // is unknown. A value that a server might convert, such as `"7"`, rules nothing out.
+        // An open schema counts only if it accepts this value's type. For example, in an `anyOf` of
+        // a map of strings and a closed object, an array leaves only the closed object.
         Openness::Open => {
+            // A server may convert or ignore these values, and a computed one can have any type.
             let is_type_uncertain = matches!(member.kind(), Kind::String | Kind::Null)
                 || walk.is_computed(member)
                 || compare::as_boolean(member).is_some();
@@ -112,8 +109,8 @@ fn is_unknown<'s>(
     }
 }
 
-/// Whether `key` equals a declared key when letter case and separators are ignored. A leading
-/// underscore is not ignored, so `_id` does not match `id`.
+/// Whether `key` is a declared key or a twin of one. A leading underscore counts as part of the
+/// name, so `_id` is not a twin of `id`.
 fn resembles_declared_key(walk: &mut Walk<'_>, shape: &Shape<'_>, key: &str) -> bool {
     if key.len() > MAX_TWIN_BYTES {
         return false;
@@ -150,8 +147,7 @@ fn array<'s>(walk: &mut Walk<'s>, shape: &Shape<'s>, value: Json<'_>, location: 
 }
 
 /// Checks the keys of JSON inside a string. Many servers decode such a string where they expect an
-/// object, and then drop that object's unknown keys. If the schema also accepts a string here, the
-/// JSON is checked only if it uses a declared key.
+/// object, and then drop that object's unknown keys.
 fn string<'s>(walk: &mut Walk<'s>, shape: &Shape<'s>, value: Json<'_>, location: Location<'_>) {
     let may_be_text = shape.admits(Kind::String);
     if may_be_text && !wants_keys(walk, shape, MAX_ARRAY_NESTING) {
@@ -166,8 +162,8 @@ fn string<'s>(walk: &mut Walk<'s>, shape: &Shape<'s>, value: Json<'_>, location:
     });
 }
 
-/// Whether `value`, or its first item if it is an array, has a declared key or a twin. Such a key
-/// shows that the JSON was meant as parameters, and is not just text such as a file's content.
+/// Whether `value`, or its first item if it is an array, has a declared key or a twin of one. If
+/// so, the JSON was meant as parameters, and not as text such as a file's content.
 fn uses_declared_key<'s>(walk: &mut Walk<'s>, shape: &Shape<'s>, value: Json<'_>) -> bool {
     let (shape, value) = match value.items().next() {
         Some(first) => (&walk.reader.item(shape, 0), first),
@@ -180,8 +176,8 @@ fn uses_declared_key<'s>(walk: &mut Walk<'s>, shape: &Shape<'s>, value: Json<'_>
     })
 }
 
-/// Whether `shape` describes an object with declared keys, either directly or as the item of at
-/// most `nesting` nested arrays.
+/// Whether `shape` describes an object with declared keys, or an array of such objects. Arrays of
+/// arrays are followed `nesting` levels deep.
 fn wants_keys<'s>(walk: &mut Walk<'s>, shape: &Shape<'s>, nesting: usize) -> bool {
     if shape.declares_keys() {
         return true;

@@ -1,10 +1,9 @@
 //! Checks a call's parameters against a tool's JSON Schema. It finds what a server would drop
 //! silently or is certain to reject, and leaves everything else to the server.
 //!
-//! A schema's text is compiled once into nodes, one for each subschema. A check then walks the
-//! nodes and the parameters twice: [`values`] asks whether some branch of the schema accepts each
-//! value, and [`keys`] asks whether any branch declares each key. [`signature`] describes the same
-//! nodes as text for an agent to read.
+//! A schema's text is compiled once into nodes, one for each subschema. A check then makes up to
+//! two walks over the parameters: [`values`] looks for wrong values and missing keys, and [`keys`]
+//! looks for unknown keys. [`signature`] describes the same nodes as text for an agent to read.
 
 mod budget;
 mod compare;
@@ -92,8 +91,8 @@ impl Schema {
         signature::write(self.nodes(), &self.text)
     }
 
-    /// The top-level keys, and the number of keys that every call needs. Keys that any branch of
-    /// the schema requires come first.
+    /// Returns the top-level keys, and a count of the keys that every call must have. The order is
+    /// that of [`Shape::keys`], so the counted keys are not always the first ones.
     pub fn keys(&self) -> (Vec<&str>, usize) {
         let root = self.root();
         (root.keys(), root.required_keys().len())
@@ -145,7 +144,7 @@ impl Schema {
         if !walk.are_all_keys_checked {
             // The problems with values are set aside, so that unknown keys are reported first.
             let of_values = std::mem::take(&mut walk.problems);
-            // This walk gets steps of its own, in case the walk over values used them all.
+            // The walk over keys gets more steps, in case the walk over values used them all.
             walk.reader.budget.grant_steps_for(value.text());
             let root = walk.reader.shape(NodeId::ROOT);
             keys::check(&mut walk, &root, value, Location::ROOT);

@@ -24,22 +24,22 @@ pub enum Type {
     Object,
 }
 
-/// How an object treats a key that it does not declare. If several schemas apply at once, as under
-/// `allOf`, the variant that comes last in this list wins. For example, a key passes if one schema
-/// is `Open` and another is `Closed`.
+/// How an object's schema treats a key that it does not declare. If several schemas apply at once,
+/// as under `allOf`, the variant that is last in this list wins: `Open` wins over `Closed`.
 #[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Openness {
-    /// The schema declares no keys. Any key passes, unless another schema also applies and refuses
-    /// it.
+    /// The schema says nothing about keys, as in `{"type": "object"}`. Any key passes, unless
+    /// another schema for the same object refuses the key.
     #[default]
     DeclaresNone,
-    /// An undeclared key is refused.
+    /// An undeclared key is refused. This is the usual case for a schema with `properties`.
     Closed,
-    /// Any key passes except a twin of a declared key, such as `dry_run` for `dryRun`.
+    /// Any key passes except a twin of a declared key, as with `"additionalProperties": true`.
     OpenExceptTwins,
-    /// Any key passes.
+    /// Any key passes, as with `"additionalProperties": {"type": "string"}`.
     Open,
-    /// The schema accepts no object, so the fault is in the type and not in a key.
+    /// The schema accepts no object, as in `{"type": "string"}`. An object then has the wrong type,
+    /// and its keys are not reported.
     NoObject,
 }
 
@@ -63,7 +63,7 @@ pub enum Reference {
 /// An `if` with its branches.
 #[derive(Clone, Copy)]
 pub struct Condition {
-    /// The `if`. It only compares some keys with listed values, as in `kind == "file"`.
+    /// The schema under `if`, which only compares keys with constants, as in `kind == "file"`.
     pub test: NodeId,
     pub then: Option<NodeId>,
     pub otherwise: Option<NodeId>,
@@ -78,8 +78,8 @@ pub struct Node {
     pub types: Vec<Type>,
     /// The values that `const` or `enum` lists.
     pub constants: Vec<Value>,
-    /// Whether a value has to be one of `constants`. This is false if there are none. It is also
-    /// false if `type` contradicts them all, because enforcing both would refuse every value.
+    /// Whether a value has to be one of `constants`. This is false if the list is empty, or if
+    /// `type` contradicts it so that no value could satisfy both.
     pub only_constants: bool,
     pub is_nullable: bool,
     pub is_read_only: bool,
@@ -97,7 +97,7 @@ pub struct Node {
     pub other_keys: Option<NodeId>,
     pub openness: Openness,
 
-    /// The schemas of a tuple's items, by position. `other_items` covers all other items.
+    /// The schemas of a tuple's items, by position. `other_items` covers the items after these.
     pub first_items: Vec<NodeId>,
     pub other_items: Option<NodeId>,
 
@@ -177,8 +177,8 @@ pub fn kind_of(value: &Value) -> Kind {
     }
 }
 
-/// The number in `value`, as a schema's constants are stored. A `Value` cannot hold infinity, so a
-/// number such as `1e999` becomes the largest float with the same sign.
+/// The number in `value`, in the form in which `Node::constants` stores numbers. A `Value` cannot
+/// hold infinity, so `1e999` becomes the largest finite float, and `-1e999` the smallest.
 pub fn finite_number(value: Json<'_>) -> Option<f64> {
     value.number().map(|number| number.clamp(f64::MIN, f64::MAX))
 }

@@ -15,8 +15,9 @@ const KEYS_SHOWN: usize = 8;
 pub fn parameters(arguments: &Arguments<'_>, root: &Shape<'_>) -> String {
     let values = Json::parse(arguments.positional).into_iter().flat_map(Json::items);
     let is_lone = !arguments.has_named() && values.clone().nth(1).is_none();
-    // slop-mcp sends a lone argument as both `input` and `arg0`. If the tool declares just one of
-    // the two, the other is left out here, so that it is not reported as an unknown key.
+    // slop-mcp sends a lone argument as both `input` and `arg0`. If the tool declares only one of
+    // the two keys, the other is left out here, so that it is not reported as unknown. If the tool
+    // declares neither, only `arg0` is written.
     let takes_lone_key = is_lone && root.declares(LONE_KEY);
     let mut parameters = String::from("{");
     for (position, value) in values.enumerate() {
@@ -35,8 +36,8 @@ pub fn parameters(arguments: &Arguments<'_>, root: &Shape<'_>) -> String {
     parameters
 }
 
-/// Adds advice to name the arguments, if positional ones caused a fault. The advice lists the
-/// tool's keys itself, so the list of expected keys is cleared.
+/// If positional arguments caused a fault, adds advice to pass them by name. That advice lists the
+/// tool's keys, so `result.expected` is cleared to avoid listing them twice.
 pub fn advise(result: &mut CheckResult, call: &Call<'_>, root: &Shape<'_>) {
     let is_due_to_positional = |fault: &ParameterFault| match fault.kind {
         FaultKind::Unknown => is_positional_key(&fault.key),

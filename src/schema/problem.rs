@@ -1,5 +1,4 @@
-//! The problems that a walk finds, each with its path. A walk is one pass over a call's parameters
-//! that compares them with the schema.
+//! The problems that a walk finds, each with its path. `explain.rs` turns them into faults.
 
 use serde_json::Value;
 
@@ -30,19 +29,19 @@ pub enum Path<'p> {
 /// Where a value stands in the parameters and in the schema.
 #[derive(Clone, Copy)]
 pub struct Location<'p> {
-    /// The node at which the check of this value began. It stays the same while the walk tries
-    /// parts of that node, such as the alternatives of an `anyOf`.
+    /// The node for the value as a whole. It stays the same while the walk over values descends
+    /// into parts of that node, such as the alternatives of an `anyOf`.
     pub value_schema: NodeId,
     pub path: Path<'p>,
     pub depth: usize,
 }
 
 pub enum Problem<'s> {
-    /// The schema does not declare this key. `within` is the shape of the enclosing object. If the
-    /// key's value is an object, `inner_keys` has its first few keys. They show whether the agent
-    /// wrapped the right keys in a needless object, as in `{"args": {"path": …}}`.
+    /// The schema does not declare this key. `within` is the shape of the enclosing object.
     Unknown {
         within: Shape<'s>,
+        /// The first few keys of the key's value, if that is an object. They show whether the agent
+        /// wrapped the right keys in a needless object, as in `{"args": {"path": …}}`.
         inner_keys: Vec<String>,
     },
     Missing {
@@ -64,6 +63,8 @@ pub struct Located<'s> {
     pub is_optional_and_empty: bool,
 }
 
+/// A list of problems. `Walk::problems_of` starts a separate list for one part of a walk, such as
+/// one value, so that the problems of that part can be discarded.
 #[derive(Default)]
 pub struct Problems<'s> {
     pub kept: Vec<Located<'s>>,
@@ -71,7 +72,7 @@ pub struct Problems<'s> {
     /// This is set during a trial, in which the walk only tests whether one alternative of an
     /// `anyOf` or `oneOf` fits. Problems are then counted but not kept.
     pub is_trial: bool,
-    /// How many problems the walk's earlier lists have kept. They count toward `MAX_KEPT`.
+    /// How many problems the enclosing lists have kept so far. They count toward `MAX_KEPT`.
     kept_earlier: usize,
 }
 
@@ -109,8 +110,8 @@ impl<'p> Location<'p> {
 }
 
 impl Problem<'_> {
-    /// Adds the types or values that `other` would accept to those of this problem, so that one
-    /// message covers two alternatives of a schema that both failed at the same path.
+    /// Adds the types or values that `other` expects to those that this problem expects. One
+    /// message can then cover two alternatives of a schema that both failed at the same path.
     pub fn widen(&mut self, other: Self) {
         match (self, other) {
             (Self::WrongType { wanted, .. }, Self::WrongType { wanted: more, .. }) => {

@@ -10,8 +10,8 @@ use crate::wire::json::{Json, Kind};
 /// The deepest level that a check reads. Each nested value adds a level, and so does each `$ref`,
 /// `allOf` or the like that is followed.
 const MAX_DEPTH: usize = 200;
-/// The most schemas in one shape. The budget grows with the size of the parameters, so without this
-/// limit huge parameters could pay for a shape that fills the memory.
+/// The most schemas in one shape. This bounds memory, which the budget alone would not do, since
+/// the budget grows with the size of the parameters.
 const MAX_SHAPE_SIZE: usize = 10_000;
 /// Scanning a value's text costs one step per this many bytes.
 const BYTES_PER_STEP: usize = 8;
@@ -50,12 +50,12 @@ impl<'s> Reader<'s> {
         self.spend(ALLOCATION_STEPS + text.len() / COPIED_BYTES_PER_STEP);
     }
 
-    /// Spends one step of the budget. Returns false if the budget is used up.
+    /// Spends one step. If the budget is used up, marks the check as incomplete and returns false.
     pub fn try_step(&mut self) -> bool {
         self.try_step_at(0)
     }
 
-    /// Like [`Self::try_step`], but also returns false if `depth` is too great.
+    /// Like [`Self::try_step`], but also fails if `depth` has reached `MAX_DEPTH`.
     pub fn try_step_at(&mut self, depth: usize) -> bool {
         self.spend(1);
         // Do not shorten this `if` to `self.is_incomplete |= !is_allowed; is_allowed`. Rust 1.95
@@ -68,7 +68,6 @@ impl<'s> Reader<'s> {
         true
     }
 
-    /// Marks the check as incomplete. This does not stop the walk.
     pub fn mark_incomplete(&mut self) {
         self.is_incomplete = true;
     }
@@ -82,9 +81,8 @@ impl<'s> Reader<'s> {
     pub fn member(&mut self, parent: &Shape<'s>, key: &str) -> Shape<'s> {
         self.room = MAX_SHAPE_SIZE;
         let member = self.child(parent, Kind::Object, &|node| node.member(key), 0);
-        // If only optional branches, such as a `then`, declare this key, treat their schemas as
-        // alternatives. A closed object accepts the key only when one of those branches applies, so
-        // the value has to fit at least one of them.
+        // Suppose that only branches which do not always apply, such as a `then`, declare the key.
+        // If the object is closed, one of those branches has to apply, so they become alternatives.
         if is_tentative(&member) && parent.openness() == Openness::Closed {
             return into_alternatives(member);
         }
@@ -131,8 +129,8 @@ impl<'s> Reader<'s> {
         ids.iter().map(|id| self.unfold(*id, depth + 1)).collect()
     }
 
-    /// The shape of a member of an object, or of an item of an array. `container` says which, and
-    /// `pick` finds the schema of that child in one node.
+    /// The shape of a child of `parent`: a member if `container` is `Object`, or an item if it is
+    /// `Array`. `pick` finds the child's schema in one node.
     fn child(
         &mut self,
         parent: &Shape<'s>,
@@ -178,7 +176,7 @@ fn is_free_form(node: &Node, container: Kind) -> bool {
     node.has_type(container) && (container == Kind::Array || node.openness != Openness::Closed)
 }
 
-/// Whether every schema in `shape` is one that may not apply.
+/// Whether none of the schemas in `shape` is certain to apply.
 fn is_tentative(shape: &Shape<'_>) -> bool {
     match shape {
         Shape::Own(_) | Shape::Unknown => false,
@@ -187,7 +185,7 @@ fn is_tentative(shape: &Shape<'_>) -> bool {
     }
 }
 
-/// Turns a shape made of `Sometimes` parts into an `Either` of them, so that one must apply.
+/// Turns a shape made of `Sometimes` parts into an `Either`, in which at least one part applies.
 fn into_alternatives(shape: Shape<'_>) -> Shape<'_> {
     match shape {
         Shape::Sometimes(part) if is_tentative(&part) => into_alternatives(*part),

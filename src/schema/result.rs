@@ -6,9 +6,8 @@ use std::fmt::Write;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Fit {
     Fits,
-    /// No fault was found, but some of the parameters were not checked. Either the check reached
-    /// one of its limits, or, under `Mode::EveryKeyDeclared`, a script computes an object at run
-    /// time, so that its keys are unknown.
+    /// No fault was found, but part of the parameters was not checked. Usually a limit was reached.
+    /// Under `Mode::EveryKeyDeclared`, the cause can also be an object that a script computes.
     Unchecked,
     /// An object holds keys that its schema permits but does not declare. Only a check in
     /// `Mode::EveryKeyDeclared`, which is used for blind calls, reports this.

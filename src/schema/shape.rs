@@ -12,15 +12,14 @@ use crate::wire::json::Kind;
 
 #[derive(Clone)]
 pub enum Shape<'s> {
-    /// No schema covers the value, as for an undeclared key. `Shape::either` drops an `Absent`
-    /// alternative, whereas it keeps a `FreeForm` one, which then lets any value pass.
+    /// No schema covers the value, as for an undeclared key of a closed object. [`Shape::all`] and
+    /// [`Shape::either`] drop an `Absent` part.
     Absent,
     /// The schema could not be read, so it may declare or allow anything.
     Unknown,
     /// Any value is allowed, as for a member of `{"type": "object"}` or an item of a plain array.
     FreeForm,
-    /// One schema's own keywords, without the schemas that its `$ref`, `allOf` and the like bring
-    /// in.
+    /// One schema's own keywords, without the schemas that it includes by `$ref`, `allOf` etc.
     Own(&'s Node),
     /// Every part applies.
     All(Vec<Shape<'s>>),
@@ -91,7 +90,7 @@ impl<'s> Shape<'s> {
         self.any(&mut |node| node.openness != Openness::NoObject && !node.keys.is_empty())
     }
 
-    /// The declared keys, the required ones first.
+    /// The declared keys. Those that at least one of the schemas requires come first.
     pub fn keys(&self) -> Vec<&'s str> {
         let mut nodes = self.nodes();
         nodes.retain(|node| node.openness != Openness::NoObject);
@@ -100,7 +99,7 @@ impl<'s> Shape<'s> {
         keys.map(|key| key.name.as_str()).unique().collect()
     }
 
-    /// The keys that an object must have, whichever alternative it takes.
+    /// The keys that an object must have, whichever alternative it matches.
     pub fn required_keys(&self) -> HashSet<&'s str> {
         match self {
             Self::Own(node) => node.required_keys().map(|key| key.name.as_str()).collect(),
@@ -167,8 +166,8 @@ impl<'s> Shape<'s> {
             }
         }
         match decisive.unwrap_or_default() {
-            // One alternative declares no keys and accepts any. So even a twin of a key that
-            // another alternative declares is valid, and the object counts as fully open.
+            // An alternative such as `{"type": "object"}` declares no keys and accepts any, even a
+            // twin of a key in another alternative. The object is therefore fully open.
             Openness::OpenExceptTwins if accepts_any_keys => Openness::Open,
             openness => openness,
         }

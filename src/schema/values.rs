@@ -8,9 +8,8 @@ use super::problem::{Location, Path, Problem, Problems};
 use super::walk::Walk;
 use crate::wire::json::{Json, Kind};
 
-/// Before a wrong value is reported, the rest of its object is searched for a repeat of its key.
-/// Each search costs a pass, so once an object has more problems than this, further ones are
-/// reported without the search.
+/// Up to this many problems, [`object`] checks whether a key with a wrong value is repeated later
+/// in the object. The number is limited because each search costs a pass over the object.
 const MAX_PROBLEMS_FOR_REPEAT_SEARCH: usize = 8;
 
 enum Mismatch {
@@ -24,7 +23,8 @@ pub fn check(walk: &mut Walk<'_>, schema: NodeId, value: Json<'_>, location: Loc
     }
     let location = Location { value_schema: schema, ..location };
     let found = walk.problems_of(|walk| check_against(walk, schema, value, location));
-    // The problems are dropped if the value is the schema's own default.
+    // The problems are dropped if the value is the schema's `default`, which a server accepts even
+    // if it contradicts `type` or `enum`.
     if found.count > 0 {
         let shape = walk.reader.shape(schema);
         if !compare::is_default(&mut walk.reader, value, &shape) {
@@ -71,10 +71,9 @@ fn mismatch(walk: &mut Walk<'_>, node: &Node, value: Json<'_>) -> Option<Mismatc
     walk.reader.spend(node.constants.len() / 3);
     let is_listed = compare::is_listed(value, &node.constants);
     if !has_type {
-        // A value that `enum` lists passes even if it contradicts `type`, since either keyword may
-        // be the right one. But if `type` is `array`, the `enum` was probably meant for the items,
-        // so a listed value outside an array is still refused.
+        // An `enum` beside `"type": "array"` was probably meant for the array's items.
         let is_enum_for_items = node.has_type(Kind::Array);
+        // Any other `enum` lets its values pass despite `type`, since either keyword may be right.
         return (!is_listed || is_enum_for_items).then_some(Mismatch::Type);
     }
     let is_typed_null = value.kind() == Kind::Null && node.has_type(Kind::Null);
@@ -145,12 +144,12 @@ fn array(walk: &mut Walk<'_>, node: &Node, value: Json<'_>, location: Location<'
 }
 
 fn object<'s>(walk: &mut Walk<'s>, node: &'s Node, value: Json<'_>, location: Location<'_>) {
-    // `is_given` has one flag for each declared key, which notes whether that key was sent.
+    // `is_given[i]` says whether the call sent `node.keys[i]`.
     let mut is_given = vec![false; node.keys.len()];
     walk.reader.spend(node.keys.len() / 64);
     walk.reader.spend_on_scan(value);
-    // A second walk, in `keys.rs`, looks for unknown keys. It can be skipped if every top-level key
-    // is declared and no value is nested.
+    // The second walk, in `keys.rs`, looks for unknown keys. It is not needed if this is the
+    // top-level object, all its keys are declared, and none of its values can hold keys.
     let (mut members, mut can_skip_key_walk) =
         (value.members(), matches!(location.path, Path::Root));
     while let Some((name, member)) = members.next() {
@@ -163,8 +162,8 @@ fn object<'s>(walk: &mut Walk<'s>, node: &'s Node, value: Json<'_>, location: Lo
         });
         can_skip_key_walk &= key.is_some() && !walk.can_hold_keys(member);
         let Some(schema) = key.and_then(|key| key.schema).or(node.other_keys) else { continue };
-        // Servers treat a key whose value is null as absent. So null passes without a check if the
-        // key is optional, or if `may_be_null` allows it.
+        // Servers treat a null value like an absent key, so null is not checked if the key is
+        // optional. For a required key, `may_be_null` decides.
         if member.kind() == Kind::Null
             && (key.is_none_or(|key| !key.is_required) || may_be_null(walk, &name, location))
         {
@@ -199,8 +198,8 @@ fn object<'s>(walk: &mut Walk<'s>, node: &'s Node, value: Json<'_>, location: Lo
     }
 }
 
-/// Whether a required key may be null, because it is `nullable` or the server fills it in. The
-/// answer is also yes if the budget has run out.
+/// Whether a required key may be null, because it is `nullable` or the server fills it in. Also
+/// returns true if the budget has run out, since what cannot be checked passes.
 fn may_be_null(walk: &mut Walk<'_>, key: &str, location: Location<'_>) -> bool {
     let within = walk.reader.shape(location.value_schema);
     let member = walk.reader.member(&within, key);
@@ -250,21 +249,20 @@ fn check_alternatives(
     walk.problems.append(closest(failures, location.path.segments().len()));
 }
 
-/// Picks the problems of the alternative that the agent most likely meant. The best alternative is
-/// one that rejects only something inside the value, and not the value itself. Ties go to one
-/// without an `enum` mismatch, and then to the one with the fewest problems. `level` is the length
-/// of the value's path.
+/// Picks the problems of the alternative that the agent most likely meant. `level` is the length of
+/// the path to the value that the alternatives were tried on.
 fn closest(mut failures: Vec<Problems<'_>>, level: usize) -> Problems<'_> {
     failures.sort_by_key(|failure| {
         let rejects_value_itself =
             failure.kept.first().is_some_and(|first| first.path.len() == level);
         let has_value_outside_enum =
             failure.kept.iter().any(|found| matches!(found.problem, Problem::NotAllowed { .. }));
+        // `false` sorts first, so an alternative that rejects only a part of the value is closest.
         (rejects_value_itself, has_value_outside_enum, failure.count)
     });
     let mut failures = failures.into_iter();
     let mut closest = failures.next().unwrap_or_default();
-    // The first problem is merged with those that other alternatives have at the same path, as in
+    // The first problem also lists what the other alternatives accept at the same path, as in
     // "expected string or integer".
     if let Some(first) = closest.kept.first_mut() {
         for other in failures.flat_map(|failure| failure.kept) {

@@ -9,8 +9,8 @@ use super::reader::Reader;
 use crate::slop::script;
 use crate::wire::json::Json;
 
-/// The longest string that is decoded when it lies inside JSON that itself came from a string. Each
-/// level of decoding makes a copy, so this bounds the memory.
+/// A string parameter may hold JSON, which may hold such strings again. An inner string longer than
+/// this is not decoded, since each level of decoding keeps a copy in memory.
 const MAX_NESTED_STRING_BYTES: usize = 64 << 10;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -18,11 +18,10 @@ pub enum Mode {
     /// Undeclared keys pass in an open object, which is one whose schema allows further keys.
     Ordinary,
     /// Like `Ordinary`, but an undeclared key in an open object gives `Fit::UndeclaredKeys`. The
-    /// gate uses this for a blind call, in which such a key can only be a guess. It then shows the
-    /// schema instead of running the call.
+    /// gate uses this mode for a blind call, where such a key can only be a guess.
     EveryKeyDeclared,
-    /// Only keys are checked. This is for a command-line tool that slop-mcp offers under the server
-    /// `cli`, since slop-mcp itself checks its values and assigns its positional arguments.
+    /// Only unknown keys are reported. This is for the tools of the built-in server `cli`, since
+    /// slop-mcp itself checks their values and assigns their positional arguments.
     KeysOnly,
 }
 
@@ -40,7 +39,7 @@ pub struct Walk<'s> {
     pub problems: Problems<'s>,
     /// Under `Mode::EveryKeyDeclared`, the paths of the first few undeclared keys in open objects.
     pub undeclared: Vec<Vec<Segment>>,
-    /// The walk over values found that all top-level keys are declared and that no value holds
+    /// The walk over values sets this if all top-level keys are declared and no value can hold
     /// further keys, as in most calls. The walk over keys is then skipped.
     pub are_all_keys_checked: bool,
     origin: Origin,
@@ -85,14 +84,14 @@ impl<'s> Walk<'s> {
         }
     }
 
-    /// Parses the string `value` as JSON, and returns what `accepts` says of the result, or false
-    /// if the string is not JSON. A string that is too long to decode gives true, and marks the
-    /// check as incomplete.
+    /// Parses the content of the string `value` as JSON, and calls `accepts` on that JSON. Returns
+    /// the result of `accepts`, or false if the content is not JSON.
     pub fn with_decoded_json(
         &mut self,
         value: Json<'_>,
         accepts: impl FnOnce(&mut Self, Json<'_>) -> bool,
     ) -> bool {
+        // An inner string that is too long to decode passes unchecked.
         if self.is_in_decoded_json && value.text().len() > MAX_NESTED_STRING_BYTES {
             self.reader.mark_incomplete();
             return true;

@@ -6,9 +6,8 @@ use crate::schema::node::{Node, NodeId, Openness};
 use crate::schema::shape::Shape;
 use crate::wire::json::Kind;
 
-/// Pointers to the schemas in `shape` that declare keys, or give a type for undeclared ones.
-/// Objects with equal pointers have the same keys, so a signature needs to list those keys only
-/// once.
+/// The addresses of the schemas in `shape` that declare keys or give a type for undeclared keys.
+/// Two shapes that return the same list have the same keys, so the list can identify an object.
 pub fn key_sources(shape: &Shape<'_>) -> Vec<*const Node> {
     let describes_keys = |node: &&Node| {
         node.openness != Openness::NoObject
@@ -17,15 +16,14 @@ pub fn key_sources(shape: &Shape<'_>) -> Vec<*const Node> {
     shape.nodes().into_iter().filter(describes_keys).map(std::ptr::from_ref).collect()
 }
 
-/// The schema for the values of undeclared keys, as in `"additionalProperties": {"type":
-/// "number"}`. Returns `None` for `true` and `{}`, which say nothing about the values. The filter
-/// drops those two, since they make a node `OpenExceptTwins` and not `Open`.
+/// The schema under `additionalProperties`, unless it is `true` or `{}`, which give no type.
 pub fn typed_other_keys(node: &Node) -> Option<NodeId> {
+    // A node with `true` or `{}` there is compiled as `OpenExceptTwins`, so the filter drops it.
     node.other_keys.filter(|_| node.openness == Openness::Open)
 }
 
-/// Splits an object's shape in two. `choices` gets a list of forms for each `anyOf` or `oneOf` that
-/// has several, and `common` gets the schemas outside those choices.
+/// Splits an object's shape in two. Each `anyOf` or `oneOf` with several forms adds its list of
+/// forms to `choices`. The remaining schemas, which all forms share, go to `common`.
 pub fn split<'p, 's>(
     shape: &'p Shape<'s>,
     common: &mut Vec<Shape<'s>>,
@@ -51,14 +49,14 @@ pub fn split<'p, 's>(
 
 /// The alternatives that can be objects. Nested choices are flattened into one list.
 fn forms<'p, 's>(shape: &'p Shape<'s>) -> Vec<&'p Shape<'s>> {
-    // A bare schema declares no keys, and only wraps a `$ref` or a nested choice. The match looks
-    // through such a wrapper to the forms inside it.
     let is_keyless =
         |part: &Shape<'s>| matches!(part, Shape::Own(_)) && key_sources(part).is_empty();
     match shape {
         _ if !shape.admits(Kind::Object) => Vec::new(),
         Shape::Either(parts) => parts.iter().flat_map(forms).collect(),
         Shape::All(parts) => match &parts[..] {
+            // `wrapper` is the schema that holds a keyword such as `$ref` or `anyOf`, and `inner`
+            // is what that keyword includes. A wrapper without keys adds nothing, so it is skipped.
             [wrapper, inner @ (Shape::All(_) | Shape::Either(_))] if is_keyless(wrapper) => {
                 forms(inner)
             }

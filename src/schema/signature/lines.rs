@@ -26,7 +26,8 @@ pub struct Detail {
     optional_levels: usize,
 }
 
-/// The levels of detail that are tried in turn. Descriptions are dropped before any key is.
+/// The levels of detail, which are tried in order until the signature fits in `MAX_BYTES`.
+/// Descriptions are dropped before any key is.
 pub const DETAILS: [Detail; 7] = [
     Detail { description_length: 1_000, alternatives: 500, optional_levels: usize::MAX },
     Detail { description_length: 240, alternatives: 100, optional_levels: usize::MAX },
@@ -90,9 +91,11 @@ impl<'s> Writer<'s> {
         let _ = write!(self.text, "{newline}{}{line}", "  ".repeat(section.indent));
     }
 
-    /// Writes an object's keys, or refers to where they were written before. If `shape` is one
-    /// alternative of an `anyOf` or `oneOf`, `outer` has the schemas that all alternatives share.
-    /// They supply the type of a key that the alternative only names, as in `{"required": ["id"]}`.
+    /// Writes an object's keys, or refers to where they were written before.
+    ///
+    /// If `shape` is an alternative of an `anyOf` or `oneOf`, `outer` has the schemas that all
+    /// alternatives share. For an alternative such as `{"required": ["id"]}`, `outer` gives the
+    /// type of `id`.
     fn object(&mut self, shape: &Shape<'s>, outer: &Shape<'s>, section: &Section) {
         let sources = key_sources(shape);
         if let Some(earlier) = self.written.get(&sources) {
@@ -227,9 +230,9 @@ impl<'s> Writer<'s> {
             if key_sources(form).is_empty() {
                 self.line(&below, "(no keys are declared)");
             } else if key_sources(form) == object_sources {
-                // This form declares all of the object's keys, so the two have equal `key_sources`.
-                // `Self::object` would mistake the form for a repeat and write "the same keys as",
-                // so the keys are written directly.
+                // `Self::object` has already put these `key_sources` in `written`, for the
+                // enclosing object. It would mistake this form for a repeat, so the keys are
+                // written directly.
                 self.contents(form, common, &below);
             } else {
                 self.object(form, common, &below);

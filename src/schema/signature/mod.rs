@@ -23,14 +23,14 @@ use super::reader::Reader;
 use super::shape::Shape;
 use crate::text;
 
-/// Once a signature is this long, it gets no more optional keys, and no more alternatives of an
-/// object's `anyOf` or `oneOf`.
+/// The size that a signature should stay under. Past this size, optional keys and further
+/// alternatives of an `anyOf` or `oneOf` are left out.
 const MAX_BYTES: usize = 8_000;
 const MAX_DESCRIPTION_LENGTH: usize = 1_000;
 /// How many keys of one object [`key_list`] names.
 const KEYS_ON_A_LINE: usize = 24;
 
-/// The signature with as much detail as there is room for. `schema_json` only sizes the budget.
+/// The signature with as much detail as fits. The length of `schema_json` determines the budget.
 pub fn write(nodes: &[Node], schema_json: &str) -> String {
     let mut signature = String::new();
     for detail in lines::DETAILS {

@@ -74,9 +74,8 @@ enum Term {
 impl<'s> TypeWriter<'_, 's> {
     pub fn phrase(&mut self, shape: &Shape<'s>) -> String {
         let mut phrase = self.alternatives(shape, 0).join(" | ");
-        // `enum` values that contradict the schema's `type`, as in `{"type": "array", "enum":
-        // ["a"]}`, are shown after the type. The guard does not enforce them, but they hint at what
-        // the server expects.
+        // An `enum` that contradicts `type`, as in `{"type": "array", "enum": ["a"]}`, is not
+        // enforced. Its values are still shown, as a hint at what the server expects.
         let nodes = shape.nodes();
         let hints =
             nodes.iter().filter(|node| !node.only_constants).flat_map(|node| &node.constants);

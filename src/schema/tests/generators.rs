@@ -83,7 +83,7 @@ fn a_branch_that_may_not_apply_does_not_close_a_child() {
     ] {
         schema["properties"] = json!({"kind": {}, "child": {"type": "object"}});
         assert_all_pass(schema.clone(), json!([{"kind": 1, "child": {"b": 1}}]));
-        // A child that the branch alone declares is there only if the branch applies.
+        // If only the branch declares `child`, sending `child` implies that the branch applies.
         schema["properties"] = json!({"kind": {}});
         assert_eq!(faults(schema, json!({"kind": 1, "child": {"b": 1}})), "unknown v.child.b");
     }

@@ -65,7 +65,7 @@ fn a_branch_that_the_call_has_chosen_closes_the_objects_in_it() {
         (json!({"kind": "b", "one": {"labels": 1}}), "unknown v.one.labels"),
         (json!({"kind": "b", "many": [{"labels": 1}]}), "unknown v.many[].labels"),
         (json!({"kind": "a", "one": {"sizes": 1}}), "unknown v.one.sizes"),
-        // These calls settle nothing, so the branches close nothing.
+        // These calls do not decide the `if`, so neither branch restricts the keys.
         (json!({"one": {"labels": 1}}), ""),
         (json!({"kind": 7, "one": {"labels": 1}}), ""),
     ] {

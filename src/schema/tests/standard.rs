@@ -1,4 +1,4 @@
-//! The check against a standard validator, on generated schemas and values.
+//! Compares the check with a standard validator, on generated schemas and values.
 
 use proptest::prelude::*;
 
@@ -24,7 +24,7 @@ fn value() -> impl Strategy<Value = Value> {
     })
 }
 
-/// Wherever it declares keys it declares all of them, so every value holds only declared keys.
+/// A random schema. Each `properties` in it declares both keys that `value` can generate.
 fn schema() -> impl Strategy<Value = Value> {
     let name = prop::sample::select(
         &["null", "boolean", "integer", "number", "string", "array", "object"][..],
