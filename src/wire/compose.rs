@@ -15,14 +15,14 @@ pub fn result(id: &Id, protocol: &Protocol, mut result: Value) -> String {
     reply(id, "result", &result)
 }
 
-/// Builds the message that asks the user about the request `call`. `params` are those of an
-/// `elicitation/create`. Most hosts get a new request whose id is `question`. A stateless host gets
-/// a result for `call` instead, with the id `question` in its `requestState`.
+/// Builds the message that asks the user about a call. `params` are those of `elicitation/create`.
 pub fn question(question_id: &Id, call_id: &Id, protocol: &Protocol, params: &Value) -> String {
     let method = "elicitation/create";
     if protocol.keeps_call_open() {
         return request(question_id, method, &params.to_string());
     }
+    // A stateless host gets the question as the result of its call. The host then repeats the call
+    // with the answer, and with the `requestState` that identifies the question.
     let result = json!({
         "resultType": "input_required",
         "inputRequests": {QUESTION_KEY: {"method": method, "params": params}},

@@ -32,7 +32,7 @@ impl Id {
             // slop-mcp reads an id as a float and truncates it, so its reply to the id 1.9 has the
             // id 1. The key is truncated too, so that the two still match.
             Ok(number) if number.abs() < i64::MAX as f64 => IdKey::Number(number as i64),
-            // slop-mcp's reply to an id outside the range of `i64`, such as `1e30`, has this id.
+            // slop-mcp answers an id outside the range of `i64`, such as `1e30`, with `i64::MIN`.
             Ok(_) => IdKey::Number(i64::MIN),
             Err(_) => {
                 let text = Json::parse(&self.0).and_then(Json::string);

@@ -13,8 +13,7 @@ use super::json::{Json, Kind, Object};
 /// How deeply a message may be nested. slop-mcp exits on anything deeper, so the guard drops it.
 const MAX_DEPTH: usize = 10_000;
 /// The most members that a batch, a message, its `params` or a call's `arguments` may have, since
-/// these are collected in memory. The limit does not apply to the real tool's input, in
-/// `arguments.parameters`, which is never collected here.
+/// these are collected in memory. Deeper levels, such as a tool's parameters, have no such limit.
 const MAX_WIDTH: usize = 10_000;
 
 pub struct Message<'a> {
@@ -155,7 +154,7 @@ fn is_too_deep(json: &[u8]) -> bool {
 /// Removes a leading BOM and trailing blanks, since either makes slop-mcp exit, and adds a missing
 /// newline. A clean line is returned unchanged, and a blank line gives `None`.
 pub fn unpadded(line: Bytes) -> Option<Bytes> {
-    // Leading blanks are harmless, and are removed only together with a BOM that follows them.
+    // Leading blanks are harmless, so they stay unless a BOM follows them.
     let rest = line.trim_ascii_start().strip_prefix("\u{feff}".as_bytes()).unwrap_or(&line);
     let message = rest.trim_ascii_end();
     match &rest[message.len()..] {

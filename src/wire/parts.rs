@@ -1,4 +1,4 @@
-//! Splits an array or object that serde has already validated into its keys and values.
+//! Splits validated JSON into its parts: an array's items, or an object's keys and values.
 //!
 //! Using serde again would recheck every byte at each level, and collect all parts at once. This
 //! iterator checks nothing and allocates nothing.
@@ -47,15 +47,15 @@ fn string_end(bytes: &[u8], start: usize) -> usize {
 /// The index of the first `"` or `\`, or the length of `bytes` if there is none.
 #[inline]
 pub fn find_quote_or_backslash(bytes: &[u8]) -> usize {
-    // The first 32 bytes are searched eight at a time, each group as one `u64`. Most strings are
-    // short names, and for those the setup of `memchr` costs more than the search.
     const ONES: u64 = u64::from_le_bytes([1; 8]);
-    // The result is 0 if no byte of `word` equals `byte`. Otherwise its lowest set bit lies in the
-    // first byte that does.
+    // `matches` returns 0 if no byte of `word` equals `byte`. Otherwise the lowest set bit of its
+    // result lies in the first equal byte.
     let matches = |word: u64, byte: u8| {
         let difference = word ^ (ONES * u64::from(byte));
         difference.wrapping_sub(ONES) & !difference & (ONES << 7)
     };
+    // The first 32 bytes are searched eight at a time, each group as one `u64`. Most strings are
+    // short names, and for those the setup of `memchr` costs more than the search.
     let mut searched = 0;
     for word in bytes.as_chunks().0.iter().take(4) {
         let word = u64::from_le_bytes(*word);

@@ -1,5 +1,4 @@
-//! Reads a frame's id and outcome from its first and last bytes, so that a large reply is not
-//! parsed.
+//! Finds a frame's id, role and `isError` flag without parsing the whole of a large reply.
 
 use std::fmt;
 use std::sync::LazyLock;
@@ -15,8 +14,8 @@ const HEAD_BYTES: usize = 4096;
 /// How much of a frame's end is searched for an id or `isError`.
 const TAIL_BYTES: usize = 256;
 const IS_ERROR: &[u8] = br#""isError""#;
-/// How many `"isError"` keys are tested. Each test parses the frame up to that key, so a tool's
-/// output that repeats the key would otherwise take quadratic time.
+/// The most `"isError"` keys that are tested in one frame. Each test parses the frame up to its
+/// key, so testing all of them would take quadratic time if a tool's output repeats the key.
 const MAX_IS_ERROR_KEYS: usize = 8;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -52,8 +51,8 @@ impl Peek {
 
     fn parse_any_frame(frame: &[u8]) -> Self {
         let mut peek = Self::default();
-        // The visitor stops as soon as it has the id and the role, which serde reports as an error.
-        // The error is ignored, because what was stored in `peek` by then is valid.
+        // serde returns an error when the visitor stops early, as it does once it has the id and
+        // the role. Any error is ignored, because what `peek` holds by then is valid.
         let _ = serde_json::Deserializer::from_slice(frame).deserialize_map(&mut peek);
         peek
     }
@@ -136,9 +135,9 @@ pub fn is_error_result(frame: &[u8]) -> bool {
 }
 
 fn begins_as_error(head: &[u8]) -> bool {
-    // Only an `isError` directly in `result` counts, and not one nested in a tool's output. To test
-    // its depth, cut the frame before the key, and append a dummy member and two closing braces:
-    // `{"result":{` becomes `{"result":{"":0}}`. That parses only if the key is two objects deep.
+    // An `isError` nested in a tool's output must not count. To test a key's depth, the text before
+    // it is completed with `"":0}}`. That gives valid JSON only if the key is two objects deep, as
+    // in `{"result":{"":0}}`.
     let is_true_in_result = |at: usize| {
         let after = head[at + IS_ERROR.len()..].trim_ascii_start().strip_prefix(b":");
         after.is_some_and(|value| value.trim_ascii_start().starts_with(b"true"))
@@ -159,8 +158,8 @@ fn end_of(bytes: &[u8]) -> &[u8] {
 }
 
 /// Finds the last occurrence of `key` in `tail`, and replaces everything before it with `opening`:
-/// `…,"id":3}` becomes `{"id":3}`. The result is valid JSON only if `opening` opens as many objects
-/// as enclosed the key, so parsing it rules out a key that was nested deeper.
+/// `…,"id":3}` becomes `{"id":3}`. Callers parse the result, which fails if the key was nested
+/// deeper than the braces in `opening`.
 fn reopened_from(tail: &[u8], key: &[u8], opening: &str) -> Option<String> {
     let at = memmem::rfind(tail, key)?;
     Some(format!("{opening}{}", String::from_utf8_lossy(&tail[at..])))

@@ -23,8 +23,8 @@ pub(super) const QUESTION_KEY: &str = "slop-mcp-guard";
 pub enum Protocol {
     /// The request belongs to a session that `initialize` began.
     Session,
-    /// The request belongs to no session. `meta` is a JSON object with the members of its `_meta`
-    /// whose keys begin with `PREFIX`. The guard's lookups for the request must carry them too.
+    /// The request belongs to no session. `meta` is the request's `_meta` object, reduced to the
+    /// keys that begin with `PREFIX`. The guard's lookups for the request must send `meta` too.
     Stateless { meta: Box<str> },
 }
 
@@ -66,8 +66,8 @@ impl Protocol {
         }
     }
 
-    /// Whether the host's call stays open while the user is asked a question. A stateless host's
-    /// does not: it gets the question as the call's result, and repeats the call with the answer.
+    /// Whether the host's call stays open while the user is asked a question. A stateless host gets
+    /// the question as the call's result instead, and repeats the call with the answer.
     pub fn keeps_call_open(&self) -> bool {
         matches!(self, Self::Session)
     }
@@ -78,8 +78,8 @@ impl Handshake {
     pub fn on_request(&mut self, method: &str, params: &Object<'_>) -> Option<Host> {
         let host = match method {
             "initialize" => {
-                // The version that the host asks for decides whether batches are allowed until the
-                // reply to `initialize` arrives, since the host may send a batch before then.
+                // The host may send a batch before the reply to `initialize` settles the version.
+                // Until then, the guard goes by the version that the host asks for.
                 self.forbids_batches = forbids_batches(params.get("protocolVersion"));
                 self.host = Host::read(params.get("clientInfo"), params.get("capabilities"));
                 self.host.clone()
@@ -91,8 +91,8 @@ impl Handshake {
         Some(host)
     }
 
-    /// A stateless host may skip the handshake, since it describes itself in each call. Returns
-    /// that description for the first call of a host that skipped it, and `None` otherwise.
+    /// Returns the host on the first call of a stateless host that skipped the handshake, and
+    /// `None` otherwise. A stateless host may skip it because each call describes the host.
     pub fn on_tool_call(&mut self, protocol: &Protocol) -> Option<Host> {
         let is_new = matches!(protocol, Protocol::Stateless { .. }) && !self.has_met_host;
         self.has_met_host |= is_new;
@@ -116,8 +116,8 @@ impl Host {
     }
 
     fn read(info: Option<Json<'_>>, capabilities: Option<Json<'_>>) -> Self {
-        // `elicitation` lists the modes that the host supports, and an empty object means forms. So
-        // a host lacks forms only if it has no `elicitation`, or lists `url` without `form`.
+        // The keys of `elicitation` are the modes that the host supports: `form`, `url` or both. If
+        // neither is listed, the host supports forms.
         let modes = capabilities.and_then(|all| all.get("elicitation")?.object());
         let has_forms =
             modes.is_some_and(|modes| modes.get("form").is_some() || modes.get("url").is_none());
