@@ -17,7 +17,7 @@ const START_TIMEOUT: Duration = Duration::from_secs(60);
 /// How long the server gets to exit before it is killed. If the server is a guard, this is enough
 /// for it to end its own child.
 const STOP_TIMEOUT: Duration = Duration::from_secs(3);
-const LAST_LINE_TIMEOUT: Duration = Duration::from_millis(500);
+const STDERR_TIMEOUT: Duration = Duration::from_millis(500);
 const MAX_OUTPUT_BYTES: u64 = 256 << 20;
 
 /// The error for a server that did not answer in time.
@@ -29,7 +29,7 @@ pub struct Timeout(Duration);
 pub struct Client {
     child: Child,
     connection: Connection,
-    errors: BufReader<TimedReader>,
+    stderr: BufReader<TimedReader>,
 }
 
 impl Client {
@@ -41,14 +41,14 @@ impl Client {
         let program = command.get_program().display().to_string();
         let mut child =
             command.spawn().map_err(|error| anyhow!("cannot start {program}: {error}"))?;
-        let (Some(input), Some(output), Some(errors)) =
+        let (Some(input), Some(output), Some(stderr)) =
             (child.stdin.take(), child.stdout.take(), child.stderr.take())
         else {
             unreachable!("all three streams are piped")
         };
         let connection = Connection::new(input, TimedReader::spawn(output.take(MAX_OUTPUT_BYTES)));
-        let errors = TimedReader::spawn(errors.take(MAX_OUTPUT_BYTES));
-        let mut client = Self { child, connection, errors };
+        let stderr = TimedReader::spawn(stderr.take(MAX_OUTPUT_BYTES));
+        let mut client = Self { child, connection, stderr };
 
         let name = env!("CARGO_PKG_NAME");
         match client.connection.set_timeout(START_TIMEOUT).initialize(name, json!({})) {
@@ -75,8 +75,8 @@ impl Client {
     /// Builds an error from `message` and the last line on the server's stderr, which usually gives
     /// the cause. JSON lines are skipped: if the server is a guard, they are its audit records.
     fn failure(&mut self, message: &str) -> anyhow::Error {
-        self.errors.get_mut().deadline = Instant::now() + LAST_LINE_TIMEOUT;
-        let lines = self.errors.by_ref().split(b'\n').map_while(Result::ok);
+        self.stderr.get_mut().deadline = Instant::now() + STDERR_TIMEOUT;
+        let lines = self.stderr.by_ref().split(b'\n').map_while(Result::ok);
         let lines = lines.map(|line| String::from_utf8_lossy(&line).trim_end().to_owned());
         match lines.filter(|line| !line.starts_with('{') && !line.is_empty()).last() {
             Some(line) => anyhow!("{message} ({})", text::clip(&line, 300)),

@@ -17,16 +17,16 @@ use crate::os::{self, Stamp};
 
 /// The marker is checked at most this often, because a system call for every frame would slow the
 /// round trip.
-const LOOK_INTERVAL: Duration = Duration::from_millis(5);
+const CHECK_INTERVAL: Duration = Duration::from_millis(5);
 
 /// Changes the marker file of this hook's host. Every guard that the host started then forgets
 /// which schemas the conversation was shown.
 pub fn notify_guards() -> io::Result<()> {
     let marker = marker().ok_or_else(|| io::Error::other("the host's process was not found"))?;
     change(&marker)?;
-    // The sleep lets each guard's `LOOK_INTERVAL` run out. The host waits for this hook, so every
+    // The sleep lets each guard's `CHECK_INTERVAL` run out. The host waits for this hook, so every
     // guard checks the marker again before it judges the host's next call.
-    thread::sleep(LOOK_INTERVAL);
+    thread::sleep(CHECK_INTERVAL);
     Ok(())
 }
 
@@ -35,7 +35,7 @@ pub fn notify_guards() -> io::Result<()> {
 pub struct Watcher {
     marker: Option<PathBuf>,
     seen: Option<Stamp>,
-    last_look: Option<Instant>,
+    last_check: Option<Instant>,
 }
 
 impl Watcher {
@@ -46,16 +46,16 @@ impl Watcher {
     }
 
     fn of(marker: Option<PathBuf>) -> Self {
-        Self { seen: marker.as_deref().and_then(os::stamp), marker, last_look: None }
+        Self { seen: marker.as_deref().and_then(os::stamp), marker, last_check: None }
     }
 
-    /// Whether the conversation was reset since the marker was last checked. Within `LOOK_INTERVAL`
+    /// Whether the conversation was reset since the marker was last checked. Within `CHECK_INTERVAL`
     /// of that check, this returns false without checking again.
     pub fn was_reset(&mut self, now: Instant) -> bool {
-        if self.last_look.is_some_and(|last| now.duration_since(last) < LOOK_INTERVAL) {
+        if self.last_check.is_some_and(|last| now.duration_since(last) < CHECK_INTERVAL) {
             return false;
         }
-        self.last_look = Some(now);
+        self.last_check = Some(now);
         let current = self.marker.as_deref().and_then(os::stamp);
         let was_reset = current.is_some() && current != self.seen;
         self.seen = current;
@@ -103,13 +103,13 @@ mod tests {
         let (mut watcher, start) = (Watcher::of(Some(marker.clone())), Instant::now());
         assert!(!watcher.was_reset(start));
         change(&marker).unwrap();
-        assert!(!watcher.was_reset(start + LOOK_INTERVAL / 2), "it looked too soon");
-        assert!(watcher.was_reset(start + LOOK_INTERVAL));
-        assert!(!watcher.was_reset(start + LOOK_INTERVAL * 2));
+        assert!(!watcher.was_reset(start + CHECK_INTERVAL / 2), "it looked too soon");
+        assert!(watcher.was_reset(start + CHECK_INTERVAL));
+        assert!(!watcher.was_reset(start + CHECK_INTERVAL * 2));
         fs::remove_file(&marker).unwrap();
-        assert!(!watcher.was_reset(start + LOOK_INTERVAL * 3));
+        assert!(!watcher.was_reset(start + CHECK_INTERVAL * 3));
         change(&marker).unwrap();
-        assert!(watcher.was_reset(start + LOOK_INTERVAL * 4));
+        assert!(watcher.was_reset(start + CHECK_INTERVAL * 4));
     }
 
     #[test]

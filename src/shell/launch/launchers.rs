@@ -40,10 +40,10 @@ pub struct Launcher {
     pub names: WordList,
     /// The subcommands that must follow the name, in order, with `|` between alternatives.
     /// `container|compose run` fits both `docker container run` and `docker compose run`.
-    pub verbs: &'static str,
+    pub subcommands: &'static str,
     /// The kind of the operand that is run. An operand is a word that is not a flag, a flag's value
     /// or a subcommand. If this is `None`, the row fits only a command that has one of the
-    /// `naming_flags`, such as `java -jar`.
+    /// `program_flags`, such as `java -jar`.
     pub operand: Option<Kind>,
     /// How many operands belong to the launcher itself, like the `5` in `timeout 5 notes`.
     pub own_operands: usize,
@@ -53,7 +53,7 @@ pub struct Launcher {
     /// Flags that stop the launcher from running its operand, as in `node --check`.
     pub no_run_flags: WordList,
     /// Flags whose value is the thing to run, with its kind, as in `python -m notes`.
-    pub naming_flags: &'static [(&'static str, Kind)],
+    pub program_flags: &'static [(&'static str, Kind)],
     /// Flags whose value is the folder to run in.
     pub folder_flags: WordList,
 }
@@ -80,8 +80,8 @@ const DENO: &str = "-A -E -N -R -S -W -q --quiet --allow-* --no-* --unstable* --
 #[rustfmt::skip]
 pub const LAUNCHERS: &[Launcher] = &[
     // Package runners
-    row("npx bunx pnpx pnx", "", Package).switches(NPM).naming(&[("-c --call", Code(Posix))]),
-    row("npm", "exec|x", Package).switches(NPM).naming(&[("-c --call", Code(Posix))]),
+    row("npx bunx pnpx pnx", "", Package).switches(NPM).program(&[("-c --call", Code(Posix))]),
+    row("npm", "exec|x", Package).switches(NPM).program(&[("-c --call", Code(Posix))]),
     row("pnpm yarn", "dlx|exec", Package).switches(NPM),
     row("bun", "x", Package).switches(NPM),
     row("uvx", "", Package).switches(UV).folder("--directory"),
@@ -97,16 +97,16 @@ pub const LAUNCHERS: &[Launcher] = &[
     row("make just", "", MakeTarget).switches("-s -q --silent --quiet --no-*").no_run("-n --dry-run").folder("-C --directory"),
     row("deno", "task", Task).switches("-q --quiet").folder("--cwd"),
     // Environments
-    row("uv", "run", Command).switches(UV).naming(&[("-m --module", Module)]).folder("--directory"),
+    row("uv", "run", Command).switches(UV).program(&[("-m --module", Module)]).folder("--directory"),
     row("poetry pdm pipenv hatch rye pixi conda mamba micromamba", "run", Command).switches("-q --no-* --live-stream").folder("-C --directory --cwd"),
     row("bundle mise", "exec", Command),
     row("op doppler infisical dotenvx", "run", Command),
     // Interpreters
     row("python python2* python3* pypy* py", "", Script)
-        .switches("-u -B -E -I -O -OO -P -q -s -S -3*").no_run("-c -V").naming(&[("-m -um", Module)]),
+        .switches("-u -B -E -I -O -OO -P -q -s -S -3*").no_run("-c -V").program(&[("-m -um", Module)]),
     row("tsx", "watch", Script).switches(NODE),
     row("node nodejs tsx ts-node nodemon", "", Script).switches(NODE).no_run("-c --check --test -e --eval -p --print -v")
-        .naming(&[("--run", Task)]),
+        .program(&[("--run", Task)]),
     row("bun", "run", Script).switches(NODE).folder("--cwd"),
     row("bun", "", Script).switches(NODE).no_run("-e --eval -p --print").folder("--cwd"),
     row("deno", "run|x", Script).switches(DENO),
@@ -124,7 +124,7 @@ pub const LAUNCHERS: &[Launcher] = &[
     row(ENGINES, "container|compose exec", Command).switches(CONTAINER).own_operands(1),
     // Commands that stand before another command and run it
     row("env cross-env dotenv", "", Command)
-        .switches("- -i --ignore-environment -0 -v").naming(&[("-S --split-string", Code(Posix))]).folder("-C --chdir"),
+        .switches("- -i --ignore-environment -0 -v").program(&[("-S --split-string", Code(Posix))]).folder("-C --chdir"),
     row("timeout gtimeout", "", Command).switches("--foreground --preserve-status -f -p -v --verbose").own_operands(1),
     row("sudo doas", "", Command).switches("-E -H -n -b -i -s -S -k --preserve-env").no_run("-l -e"),
     row("command builtin", "", Command).switches("-p").no_run("-v -V"),
@@ -134,7 +134,7 @@ pub const LAUNCHERS: &[Launcher] = &[
     // Shells
     row("sh bash zsh dash ksh ash fish", "", ShellScript)
         .switches("-l -i -s -e -u -x -v -eu -ex -eux --login --no* --posix").no_run("-n")
-        .naming(&[("-c -lc -ic -lic -ilc -ec -xc -euc -exc -euxc", Code(Posix))]),
+        .program(&[("-c -lc -ic -lic -ilc -ec -xc -euc -exc -euxc", Code(Posix))]),
     row("source .", "", ShellScript),
     // In Git Bash `/c` is written `//c`, since that shell would convert `/c` to a path.
     row("cmd", "/c|/C|/k|/K|//c|//C", Code(Cmd)).switches("/a /A /d /D /q /Q /s /S /u /U /e:* /E:* /v:* /V:*"),
@@ -142,27 +142,27 @@ pub const LAUNCHERS: &[Launcher] = &[
     // Elixir's, as in `iex -S mix`, which runs no PowerShell code.
     row("invoke-expression iex", "", Code(PowerShell)).switches("-C* -c*").no_run("-S -r --*"),
     row("powershell pwsh", "", Code(PowerShell)).switches("-No* -no*")
-        .naming(&[("-Command -command -c -C", Code(PowerShell)), ("-File -file -f -F", ShellScript)]),
+        .program(&[("-Command -command -c -C", Code(PowerShell)), ("-File -file -f -F", ShellScript)]),
 ];
 
-const fn row(names: &'static str, verbs: &'static str, operand: Kind) -> Launcher {
-    Launcher { operand: Some(operand), ..row_by_flag(names, verbs, &[]) }
+const fn row(names: &'static str, subcommands: &'static str, operand: Kind) -> Launcher {
+    Launcher { operand: Some(operand), ..row_by_flag(names, subcommands, &[]) }
 }
 
 const fn row_by_flag(
     names: &'static str,
-    verbs: &'static str,
-    naming_flags: &'static [(&'static str, Kind)],
+    subcommands: &'static str,
+    program_flags: &'static [(&'static str, Kind)],
 ) -> Launcher {
     const NONE: WordList = WordList("");
     Launcher {
         names: WordList(names),
-        verbs,
+        subcommands,
         operand: None,
         own_operands: 0,
         switches: NONE,
         no_run_flags: NONE,
-        naming_flags,
+        program_flags,
         folder_flags: NONE,
     }
 }
@@ -176,8 +176,8 @@ impl Launcher {
         Self { no_run_flags: WordList(flags), ..self }
     }
 
-    const fn naming(self, naming_flags: &'static [(&'static str, Kind)]) -> Self {
-        Self { naming_flags, ..self }
+    const fn program(self, program_flags: &'static [(&'static str, Kind)]) -> Self {
+        Self { program_flags, ..self }
     }
 
     const fn folder(self, flags: &'static str) -> Self {

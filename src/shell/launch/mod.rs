@@ -121,7 +121,7 @@ impl<'w> Launch<'w> {
 
 /// Matches the words after a launcher's name against its row of the table.
 fn match_row<'w>(launcher: &Launcher, own_name: &'w str, mut words: &'w [String]) -> Match<'w> {
-    let mut verbs = launcher.verbs.split_ascii_whitespace().peekable();
+    let mut subcommands = launcher.subcommands.split_ascii_whitespace().peekable();
     let mut own_operands = launcher.own_operands;
     let mut folder: Option<&str> = None;
     let runs = |launch: Option<Launch<'w>>, folder: Option<&'w str>| {
@@ -129,8 +129,8 @@ fn match_row<'w>(launcher: &Launcher, own_name: &'w str, mut words: &'w [String]
     };
     while let Some((word, rest)) = words.split_first() {
         if !word.starts_with('-') && !launcher.switches.contains(word) {
-            match (verbs.next(), launcher.operand) {
-                (Some(verb), _) if !is_verb(verb, word) => return Match::NoFit,
+            match (subcommands.next(), launcher.operand) {
+                (Some(wanted), _) if !is_one_of(wanted, word) => return Match::NoFit,
                 (Some(_), _) => {}
                 (None, Some(Kind::Command)) if is_assignment(word) => {}
                 (None, _) if own_operands > 0 => own_operands -= 1,
@@ -145,18 +145,18 @@ fn match_row<'w>(launcher: &Launcher, own_name: &'w str, mut words: &'w [String]
         if runs_nothing_with(launcher, flag) {
             return Match::RunsNothing;
         }
-        let naming = launcher.naming_flags.iter().find(|(flags, _)| WordList(flags).contains(flag));
-        if let (Some(&(_, kind)), None) = (naming, verbs.peek()) {
+        let entry = launcher.program_flags.iter().find(|(flags, _)| WordList(flags).contains(flag));
+        if let (Some(&(_, kind)), None) = (entry, subcommands.peek()) {
             let named = attached.map(|name| Launch { kind, name, arguments: rest, folder });
             let rest = &rest[usize::from(rest.first().is_some_and(|next| next == "--"))..];
             return runs(named.or(Launch::first_of(rest, kind)), folder);
         }
         let value = rest.first().filter(|next| {
-            let is_next_verb = verbs.peek().is_some_and(|verb| is_verb(verb, next));
+            let is_subcommand = subcommands.peek().is_some_and(|wanted| is_one_of(wanted, next));
             attached.is_none()
                 && wants_value(launcher, word)
                 && !next.starts_with('-')
-                && !is_next_verb
+                && !is_subcommand
         });
         if launcher.folder_flags.contains(flag) {
             folder = attached.or(value.map(String::as_str));
@@ -165,7 +165,7 @@ fn match_row<'w>(launcher: &Launcher, own_name: &'w str, mut words: &'w [String]
     }
     let without_operand =
         |kind: Kind| Match::Runs(Launch { kind, name: own_name, arguments: &[], folder });
-    match (verbs.next(), launcher.operand) {
+    match (subcommands.next(), launcher.operand) {
         (Some(_), _) | (None, None) => Match::NoFit,
         (None, Some(Kind::ShellScript)) => without_operand(Kind::ShellInput(Language::Posix)),
         (None, Some(Kind::Code(language))) => without_operand(Kind::ShellInput(language)),
@@ -180,7 +180,7 @@ pub fn split_flag(word: &str) -> (&str, Option<&str>) {
     word.split_once('=').map_or((word, None), |(flag, value)| (flag, Some(value)))
 }
 
-fn is_verb(synonyms: &str, word: &str) -> bool {
+fn is_one_of(synonyms: &str, word: &str) -> bool {
     synonyms.split('|').any(|synonym| synonym == word)
 }
 
@@ -197,10 +197,10 @@ fn wants_value(launcher: &Launcher, flag: &str) -> bool {
     // `-oL` is read as a flag and its value, while `-um`, which ends in a lower-case letter, is
     // read as two flags. A container launcher's flags are never read as having a joined value,
     // because docker's `-iP` is two flags.
-    let is_joined = flag.len() > 2
+    let looks_joined = flag.len() > 2
         && !flag.starts_with("--")
-        && !flag.ends_with(|last: char| last.is_ascii_lowercase())
-        && launcher.operand != Some(Kind::Image);
+        && !flag.ends_with(|last: char| last.is_ascii_lowercase());
+    let is_joined = looks_joined && launcher.operand != Some(Kind::Image);
     flag != "--" && !is_joined && !launcher.switches.contains(flag)
 }
 

@@ -32,7 +32,7 @@ pub fn callee<'r>(invocation: &Invocation<'_>, registry: &'r Registry) -> Option
         let mut urls = words.iter().map(|word| {
             if word.starts_with('-') { split_flag(word).1.unwrap_or(word) } else { word }
         });
-        urls.find_map(|url| registry.name_at(url)).map(Callee::Registered)
+        urls.find_map(|url| registry.name_for_url(url)).map(Callee::Registered)
     };
     if HTTP_CLIENTS.contains(&launch.lower_case_program()) {
         let request = launch.arguments.join(" ") + invocation.input.unwrap_or_default();
@@ -45,7 +45,7 @@ pub fn callee<'r>(invocation: &Invocation<'_>, registry: &'r Registry) -> Option
     let mut spellings = [name].into_iter().chain(name.split(['.', '/', ':']).next());
     (spellings.find_map(|name| registry.find_name(name)).map(Callee::Registered))
         .or_else(|| named_by_url(words))
-        .or_else(|| registry.name_at(name.rsplit_once('.')?.0).map(Callee::Registered))
+        .or_else(|| registry.name_for_url(name.rsplit_once('.')?.0).map(Callee::Registered))
         .or_else(|| started_command(invocation, words, registry).map(Callee::Command))
 }
 
@@ -53,8 +53,9 @@ pub fn callee<'r>(invocation: &Invocation<'_>, registry: &'r Registry) -> Option
 /// Returns `None` unless `launch` is an MCP client that is told to connect to a server.
 fn words_of_call<'w>(launch: &Launch<'w>) -> Option<&'w [String]> {
     let Launch { kind, name, arguments, .. } = *launch;
-    let says_mcp = launch.program().contains("mcp") || name.starts_with("@modelcontextprotocol/");
-    if !says_mcp
+    let mentions_mcp =
+        launch.program().contains("mcp") || name.starts_with("@modelcontextprotocol/");
+    if !mentions_mcp
         || !matches!(kind, Kind::Command | Kind::Package)
         || arguments::has_maintenance_flag(arguments)
     {
@@ -93,7 +94,7 @@ fn started_command(
             && !invocation.resolve(first).is_dir();
         let is_program = !first.contains(['=', '{']) && !first.contains("://");
         is_program
-            && invocation.of_command(tail).is_some_and(|started| {
+            && invocation.with_command(tail).is_some_and(|started| {
                 is_file
                     || launch::is_launcher_name(first)
                     || (arguments::could_be_subcommand(first) && names::is_server_command(first))

@@ -9,9 +9,9 @@ use crate::shell::word_list::WordList;
 const SLOP_MCP: WordList = WordList("slop-mcp slop-mcp-linux* slop-mcp-darwin* slop-mcp-windows*");
 /// Arguments that may start a server, but could also be a folder, a search term or a feature, as in
 /// `tree mcp`.
-const DOUBTFUL_WORDS: WordList = WordList("mcp mcp-serve mcp-server mcp-stdio --mcp");
-/// Programs that are known to start a server when given one of the `DOUBTFUL_WORDS`.
-const SERVE_ON_DOUBTFUL_WORD: WordList = WordList(
+const AMBIGUOUS_WORDS: WordList = WordList("mcp mcp-serve mcp-server mcp-stdio --mcp");
+/// Programs that are known to start a server when given one of the `AMBIGUOUS_WORDS`.
+const SERVE_ON_AMBIGUOUS_WORD: WordList = WordList(
     "agnt basic-memory chunkhound dagger dart gk gopls lci mise ng nx semgrep snyk tman trivy",
 );
 /// Agent hosts. Their `mcp` subcommand mostly edits their own config, and starts no server.
@@ -21,7 +21,7 @@ pub fn serves(invocation: &Invocation<'_>) -> bool {
     let launch = &invocation.launch;
     let (program, operands) =
         (&*launch.lower_case_program(), arguments::operands(launch.arguments));
-    let is_fed_request = invocation.input.is_some_and(arguments::is_mcp_request);
+    let has_request_on_stdin = invocation.input.is_some_and(arguments::is_mcp_request);
     if arguments::has_maintenance_flag(launch.arguments) {
         return false;
     }
@@ -32,16 +32,16 @@ pub fn serves(invocation: &Invocation<'_>) -> bool {
         (_, ["mcp", "serve"] | ["mcp-server"]) if HOSTS.contains(program) => true,
         _ if HOSTS.contains(program) => false,
         _ if matches!(launch.kind, Kind::Task | Kind::MakeTarget) => {
-            is_fed_request && says_serve(launch.name)
+            has_request_on_stdin && says_serve(launch.name)
         }
         _ if names::is_server(launch) => {
-            let is_fed_to_serve = is_fed_request && !has_maintenance_word(&operands);
+            let would_answer = has_request_on_stdin && !has_maintenance_word(&operands);
             let has_no_subcommands =
                 launch.kind == Kind::ServerScript || names::is_reference_server(launch.name);
-            has_no_subcommands || is_fed_to_serve || !has_non_serving_subcommand(operands)
+            has_no_subcommands || would_answer || !has_non_serving_subcommand(operands)
         }
         _ if names::is_everyday(launch.program()) || is_runtime_subcommand(launch) => false,
-        _ if is_fed_request => would_answer_request(launch, &operands),
+        _ if has_request_on_stdin => would_answer_request(launch, &operands),
         _ => is_told_to_serve(invocation, &operands),
     }
 }
@@ -91,12 +91,12 @@ fn is_told_to_serve(invocation: &Invocation<'_>, operands: &[&str]) -> bool {
     if is_maintenance_script || has_non_serving_subcommand(operands.iter().copied()) {
         return false;
     }
-    if DOUBTFUL_WORDS.contains(first) {
+    if AMBIGUOUS_WORDS.contains(first) {
         let further = &operands[usize::from(first != "--mcp")..];
         let is_confirmed = further.first().is_some_and(|word| says_serve(word))
             || arguments::mentions_stdio(launch.arguments)
             || launch.arguments.iter().any(|word| word.starts_with("--transport"))
-            || SERVE_ON_DOUBTFUL_WORD.contains(launch.program());
+            || SERVE_ON_AMBIGUOUS_WORD.contains(launch.program());
         return is_confirmed
             || (further.is_empty()
                 && is_named_as_in_a_config(launch)
@@ -128,7 +128,7 @@ fn has_maintenance_word(operands: &[&str]) -> bool {
 fn is_named_as_in_a_config(&Launch { kind, name, .. }: &Launch<'_>) -> bool {
     match name.as_bytes() {
         [b'.', ..] => false,
-        _ if names::is_script(name) || names::is_system_tool(name) => false,
+        _ if names::is_script(name) || names::is_in_system_folder(name) => false,
         [b'/' | b'~', ..] => true,
         _ => {
             matches!(kind, Kind::Package | Kind::Image)
@@ -141,12 +141,14 @@ fn is_named_as_in_a_config(&Launch { kind, name, .. }: &Launch<'_>) -> bool {
 /// not merely read it as data, as a formatter would.
 fn would_answer_request(launch: &Launch<'_>, operands: &[&str]) -> bool {
     let Launch { kind, name, arguments, .. } = *launch;
-    let is_general_tool = (kind == Kind::Command && !name.contains(['/', '.']))
-        || names::is_system_tool(name)
+    let is_general_purpose = (kind == Kind::Command && !name.contains(['/', '.']))
+        || names::is_in_system_folder(name)
         || names::is_shell_script(name);
-    let is_told_to = operands.iter().any(|word| says_serve(word))
+    let has_serving_argument = operands.iter().any(|word| says_serve(word))
         || arguments.iter().any(|word| arguments::is_serving_flag(word))
         || arguments::mentions_stdio(arguments);
-    let is_helper = names::mentions_maintenance(launch.program()) || has_maintenance_word(operands);
-    (!is_general_tool || is_told_to || launch.program().contains("server")) && !is_helper
+    let is_maintenance =
+        names::mentions_maintenance(launch.program()) || has_maintenance_word(operands);
+    (!is_general_purpose || has_serving_argument || launch.program().contains("server"))
+        && !is_maintenance
 }

@@ -35,14 +35,14 @@ impl Rules {
                 self.deny_unless_exempt(Rule::ClientCall, invocation, Some(server))
             }
             Some(Callee::Command(words)) => {
-                let started = invocation.of_command(&words)?;
+                let started = invocation.with_command(&words)?;
                 self.deny_unless_exempt(Rule::ClientCall, &started, self.registry.name_of(&started))
             }
             None if self.registry.has_server_started_by(invocation)
                 || guess::serves(invocation) =>
             {
-                let is_fed = invocation.input.is_some();
-                let rule = if is_fed { Rule::PipeInjection } else { Rule::DirectLaunch };
+                let has_input = invocation.input.is_some();
+                let rule = if has_input { Rule::PipeInjection } else { Rule::DirectLaunch };
                 self.deny_unless_exempt(rule, invocation, self.registry.name_of(invocation))
             }
             None => None,

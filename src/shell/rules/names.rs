@@ -21,7 +21,7 @@ const MAINTENANCE_WORDS: WordList = WordList(
 );
 /// Directly after `mcp`, these words mark a tool for working with servers. `mcp-cli` is such a
 /// tool, but `cli-mcp` is a server.
-const TOOL_NOUNS: WordList = WordList("cli client config get guard manager sdk spec util*");
+const UTILITY_NOUNS: WordList = WordList("cli client config get guard manager sdk spec util*");
 
 /// Common programs that are not MCP servers themselves. For these programs, an argument `mcp` is
 /// usually a path, a pattern or a build target, and JSON-RPC on stdin is only data.
@@ -94,7 +94,7 @@ pub fn is_entry_file(name: &str) -> bool {
     ENTRY_FILES.contains(stem_and_ending(name).0)
 }
 
-pub fn is_system_tool(name: &str) -> bool {
+pub fn is_in_system_folder(name: &str) -> bool {
     let folder = name.rsplit_once('/').unwrap_or_default().0;
     WordList("/bin /sbin /usr/bin /usr/sbin").contains(folder)
 }
@@ -137,17 +137,17 @@ fn is_server_package(name: &str) -> bool {
     let parts: Vec<String> = parts(program_name(name)).collect();
     // A word that ends in `mcp`, such as `xcodebuildmcp`, counts as a mention of MCP. The chip
     // `mcp3008` and the libraries `rmcp` and `fastmcp` do not.
-    let says_mcp = |part: &String| {
+    let is_mcp_word = |part: &String| {
         part == "mcpserver" || (part.ends_with("mcp") && !WordList("rmcp fastmcp").contains(part))
     };
-    let Some(mcp) = parts.iter().position(says_mcp) else { return is_reference_server(name) };
+    let Some(mcp) = parts.iter().position(is_mcp_word) else { return is_reference_server(name) };
     // One of the `MAINTENANCE_WORDS` rules out a server only if it is the name's first word, its
     // last word, or the word after `mcp` or `mcp-server`. So `create-notes-mcp` is not a server,
     // but `mcp-azure-deploy-api` is.
     let after_mcp = parts[mcp + 1..].iter().find(|part| *part != "server");
-    let mut key_words = [parts.first(), after_mcp, parts.last()].into_iter().flatten();
-    !key_words.any(|part| is_maintenance(part))
-        && !after_mcp.is_some_and(|part| TOOL_NOUNS.contains(part))
+    let mut deciding_words = [parts.first(), after_mcp, parts.last()].into_iter().flatten();
+    !deciding_words.any(|part| is_maintenance(part))
+        && !after_mcp.is_some_and(|part| UTILITY_NOUNS.contains(part))
 }
 
 /// `mcp/notes`, `acme/notes-mcp` and `acme/notes-mcp/server` are servers.

@@ -58,7 +58,7 @@ impl Registry {
     /// know that `invocation` starts some server.
     pub(super) fn name_of(&self, invocation: &Invocation<'_>) -> Option<&str> {
         let launch = &invocation.launch;
-        if let Some(name) = bridged_url(launch.arguments).and_then(|url| self.name_at(url)) {
+        if let Some(name) = bridged_url(launch.arguments).and_then(|url| self.name_for_url(url)) {
             return Some(name);
         }
         // One program can be registered several times, as for two databases. A server that `launch`
@@ -75,11 +75,11 @@ impl Registry {
         self.servers.iter().map(|server| server.name.as_str()).find(|known| *known == name)
     }
 
-    pub(super) fn name_at(&self, url: &str) -> Option<&str> {
-        let is_there = |server: &&Registered| {
+    pub(super) fn name_for_url(&self, url: &str) -> Option<&str> {
+        let has_url = |server: &&Registered| {
             server.url.as_deref().is_some_and(|known| is_same_url(known, url))
         };
-        self.servers.iter().find(is_there).map(|server| server.name.as_str())
+        self.servers.iter().find(has_url).map(|server| server.name.as_str())
     }
 
     /// The registered servers that run the same program as `invocation`. Their arguments may
@@ -113,12 +113,13 @@ impl ServerCommand {
         trace::find(Source::Words(words), environment, |invocation| {
             let text = invocation.text.replace('\\', "/");
             let rest = line.rsplit_once(&text).map(|(_, rest)| rest);
-            let ends_line = rest.is_some_and(|rest| {
+            let is_last_command = rest.is_some_and(|rest| {
                 !rest.contains("&&") && !rest.contains([';', '|', ')', '`', '\n'])
             });
-            let is_server = text == line
+            let is_only_command = text == line;
+            let is_server = is_only_command
                 || guess::serves(invocation)
-                || (ends_line && !names::is_everyday(invocation.launch.program()));
+                || (is_last_command && !names::is_everyday(invocation.launch.program()));
             is_server.then(|| Self::of(invocation))
         })
     }

@@ -85,7 +85,7 @@ pub fn find<T>(
 impl<'i> Invocation<'i> {
     /// The invocation of the command `words` when this program starts it, as an MCP client starts
     /// its server.
-    pub fn of_command(&self, words: &'i [String]) -> Option<Self> {
+    pub fn with_command(&self, words: &'i [String]) -> Option<Self> {
         Some(Self { launch: launch::resolve(words)?, ..*self })
     }
 
@@ -144,7 +144,7 @@ impl Shell<'_> {
     fn run_words(&mut self, words: &[String], text: &str, input: Input<'_>) -> Outcome<String> {
         let Some(launch) = launch::resolve(words) else { return Ok(String::new()) };
         match (launch.kind, launch.name) {
-            (Kind::Code(Posix), code) => self.run_code(code, Posix, input),
+            (Kind::Code(Posix), _) => self.run_code(launch.name, Posix, input),
             (Kind::Code(language), _) => self.run_code(&launch.line(), language, input),
             (Kind::ShellInput(language), _) => {
                 self.run_code(input.unwrap_or_default(), language, None)

@@ -102,7 +102,7 @@ impl<'t> Walk<'t, '_> {
 
     /// Walks the remaining kinds of statement, such as an `if`, a subshell or an assignment. An
     /// assignment or a `for` also sets its variable.
-    fn compound(&mut self, node: Node<'t>, input: Input<'_>) -> Outcome<String> {
+    fn other_statement(&mut self, node: Node<'t>, input: Input<'_>) -> Outcome<String> {
         let name = match node.kind() {
             "variable_assignment" => self.field_text(node, "name"),
             "for_statement" => self.field_text(node, "variable"),

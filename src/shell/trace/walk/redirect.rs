@@ -44,7 +44,7 @@ impl<'t> Walk<'t, '_> {
         let own_input = effects.input.as_deref();
         let mut output = match node.kind() {
             "command" => self.command(node, own_input, &effects.arguments)?,
-            _ => self.compound(node, own_input)?,
+            _ => self.other_statement(node, own_input)?,
         };
         if effects.is_output_diverted {
             output.clear();
