@@ -22,8 +22,7 @@ impl<R: BufRead> Connection<R> {
         Self { input: Some(Box::new(input)), output, line: Vec::new(), last_id: 0 }
     }
 
-    /// Performs the MCP handshake, and returns the reply to `initialize`. If the reply is a result
-    /// and not an error, the server is ready for calls.
+    /// Performs the MCP handshake, and returns the reply to `initialize`, which may be an error.
     pub fn initialize(&mut self, client_name: &str, capabilities: Value) -> io::Result<Value> {
         let params = json!({
             "protocolVersion": "2025-06-18",
@@ -49,7 +48,7 @@ impl<R: BufRead> Connection<R> {
         }
     }
 
-    /// Makes the line of a request with a new id, without sending it. `params` is JSON.
+    /// Builds a request line with a new id, but does not send it. `params` must print as JSON.
     pub fn next_request(&mut self, method: &str, params: impl Display) -> String {
         self.last_id += 1;
         let id = self.last_id;
@@ -78,7 +77,7 @@ impl<R: BufRead> Connection<R> {
         &self.line
     }
 
-    /// Ends the server's input, which asks it to exit.
+    /// Closes the server's input, which is how an MCP client asks a server to exit.
     pub fn close_input(&mut self) {
         self.input = None;
     }
@@ -92,8 +91,8 @@ impl Connection {
     }
 }
 
-/// Reads a stream on a thread, since a pipe has no timeout of its own. The thread hands over whole
-/// lines, so a timeout never cuts one.
+/// A reader with a deadline. A read from a pipe cannot time out, so a thread does the reading. The
+/// thread hands over whole lines, so a timeout never splits a line.
 pub struct TimedReader {
     lines: Receiver<Vec<u8>>,
     current: Cursor<Vec<u8>>,

@@ -14,8 +14,8 @@ use crate::text;
 
 /// How long the server gets to answer `initialize`. npx may have to download the server first.
 const START_TIMEOUT: Duration = Duration::from_secs(60);
-/// How long the server gets to exit before it is killed. If the server is a guard, this is enough
-/// for it to end its own child.
+/// How long the server gets to exit before it is killed. When the server is slop-mcp-guard, this
+/// leaves it time to stop slop-mcp.
 const STOP_TIMEOUT: Duration = Duration::from_secs(3);
 const STDERR_TIMEOUT: Duration = Duration::from_millis(500);
 const MAX_OUTPUT_BYTES: u64 = 256 << 20;
@@ -33,7 +33,7 @@ pub struct Client {
 }
 
 impl Client {
-    /// Starts the server, and takes it through `initialize`.
+    /// Starts the server, and performs the MCP handshake.
     pub fn start(mut command: Command) -> Result<Self> {
         command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
         #[cfg(unix)]
@@ -73,7 +73,7 @@ impl Client {
     }
 
     /// Builds an error from `message` and the last line on the server's stderr, which usually gives
-    /// the cause. JSON lines are skipped: if the server is a guard, they are its audit records.
+    /// the cause. JSON lines are skipped, because slop-mcp-guard writes its audit records there.
     fn failure(&mut self, message: &str) -> anyhow::Error {
         self.stderr.get_mut().deadline = Instant::now() + STDERR_TIMEOUT;
         let lines = self.stderr.by_ref().split(b'\n').map_while(Result::ok);
@@ -90,12 +90,11 @@ impl Drop for Client {
         self.connection.close_input();
         #[cfg(unix)]
         signal_group(&self.child, rustix::process::Signal::TERM);
-        // The server's stdout is read to its end, for at most `STOP_TIMEOUT`. This waits for the
-        // server's descendants too, since the pipe stays open while any process holds it.
+        // Reading stdout to its end waits for the server to exit, and for any descendant that
+        // inherited the pipe.
         self.connection.set_timeout(STOP_TIMEOUT);
         while self.connection.receive().is_ok() {}
-        // Killing the group is safe: the child is not reaped yet, so its id cannot have been
-        // reused.
+        // The kill cannot hit an unrelated group: the child's id stays reserved until `wait` below.
         #[cfg(unix)]
         signal_group(&self.child, rustix::process::Signal::KILL);
         let _ = self.child.kill();

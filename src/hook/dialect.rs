@@ -1,8 +1,8 @@
 //! The forms in which hosts expect a hook's answer.
 //!
-//! An answer gives a denial either by its exit status or in JSON, never both, because Gemini CLI
-//! ignores the status when it gets JSON, even JSON that it does not understand. No answer says
-//! "allow", since that would override the user's own permission rules.
+//! A denial is given either by the exit status or in JSON, never both, because Gemini CLI ignores
+//! the status whenever it gets JSON. The hook never answers "allow", since that would bypass the
+//! user's own permission rules.
 
 use serde_json::json;
 
@@ -13,8 +13,7 @@ pub enum Dialect {
     ExitStatus,
     /// JSON with the key `decision`, for Gemini CLI, which shows status 2 as a failure of the hook.
     Decision,
-    /// JSON with the key `permissionDecision`, for Copilot CLI. That host blocks the command on any
-    /// status but 0, so even a failed hook exits with 0.
+    /// JSON with the key `permissionDecision`, for Copilot CLI.
     PermissionDecision,
     /// JSON with the key `permission`, for Cursor, with messages for the model and for the user.
     Permission,
@@ -30,6 +29,7 @@ pub struct Answer {
 impl Dialect {
     /// The answer when the hook could not do its job. It lets the command run.
     pub fn failure(self, cause: String) -> Answer {
+        // Copilot CLI blocks the command on any status but 0.
         let status = if self == Self::PermissionDecision { 0 } else { 1 };
         Answer { stdout: None, stderr: Some(cause), status }
     }
@@ -55,7 +55,7 @@ impl Dialect {
 }
 
 impl Answer {
-    /// Cursor needs a JSON object even when the hook has nothing to say, so this is `{}`.
+    /// The answer `{}`, which leaves the decision to the host. Cursor needs JSON even in this case.
     pub fn no_objection() -> Self {
         Self::json(&json!({}))
     }

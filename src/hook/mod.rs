@@ -1,5 +1,5 @@
-//! The `hook` command: reads a host's payload on stdin, and decides whether its shell command may
-//! run. A payload that reports `/clear` or a compaction is passed on to the guard instead.
+//! The `hook` command: reads a host's payload on stdin, and decides whether the shell command in it
+//! may run. If the payload reports `/clear` or a compaction, the hook notifies the guard instead.
 
 mod dialect;
 mod flags;
@@ -27,8 +27,8 @@ use crate::{os, reset, text};
 
 const MAX_PAYLOAD_BYTES: u64 = 16 << 20;
 const MAX_COMMAND_BYTES: usize = 1 << 20;
-/// The shell parser can take very long to recover from a syntax error. After this time the check is
-/// given up, and the command is allowed.
+/// How long a check may take before the command is allowed unchecked. The shell parser can be very
+/// slow to recover from a syntax error.
 const CHECK_TIMEOUT: Duration = Duration::from_secs(2);
 /// How long the hook waits for its audit record to be written to stderr.
 const DRAIN_TIMEOUT: Duration = Duration::from_millis(250);
@@ -59,12 +59,13 @@ pub fn run(flags: HookFlags, dialect: Dialect) -> Result<Answer, Error> {
 fn judge(call: ShellCall, flags: HookFlags, dialect: Dialect) -> Result<Answer, Error> {
     let workspace = env::current_dir().unwrap_or_default().join(&call.workspace);
     let HookFlags { mut exempt, observe, audit_file, config, .. } = flags;
-    // The path is put in the form that the guard's working directory has (on Unix, with links
-    // resolved), so that the hook and the guard find the same settings files.
+    // On Unix the guard's working directory has its symbolic links resolved. The hook resolves them
+    // too, so that both find the same settings files.
     let directory = os::as_working_directory(&workspace).unwrap_or_else(|_| workspace.clone());
     let sources =
         Sources::open(&Flags { observe, audit_file, config, ..Flags::default() }, &directory)?;
-    // Unlike `merge`, this does not check `audit-file`, so a bad value cannot prevent a denial.
+    // `Sources::merge` is avoided here, because it fails on a bad `audit-file` setting, and a hook
+    // that fails lets the command run.
     let settings = sources.merge_as_written();
     exempt.extend(settings.shell_exempt.into_iter().map(|glob| glob.value));
     let denial = check_in_time(call, workspace.clone(), exempt)
@@ -106,10 +107,10 @@ fn check(call: &ShellCall, workspace: &Path, exempt: Vec<Glob>) -> Option<Denial
 }
 
 fn record(denial: &Denial, workspace: &Path, sources: &Sources) -> Result<(), Error> {
-    // `merge` fails on a bad `audit-file` setting. That costs the record, but not the denial.
+    // A bad `audit-file` setting fails here. That loses the record, but does not prevent a denial.
     let settings = sources.merge()?;
-    // The host shows a denial's stderr to the model, so the record goes to stderr only under
-    // `--observe`.
+    // The record is kept off stderr unless `observe` is set, because on a denial the host shows
+    // stderr to the model.
     let stderr_format = settings.observe.value.then_some(LogFormat::Json);
     match &settings.audit_file.value {
         Some(file) => settings::make_audit_folder(file)?,

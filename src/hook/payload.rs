@@ -27,7 +27,7 @@ pub enum Event {
 pub struct ShellCall {
     pub command: String,
     pub language: Language,
-    /// The agent's working directory. It is empty if the host does not say.
+    /// The agent's working directory. It is empty if the payload does not give one.
     pub workspace: PathBuf,
     /// The folder that the shell tool was told to run this command in. It may be empty, or relative
     /// to `workspace`.
@@ -62,7 +62,7 @@ fn shell_call(payload: &Object<'_>, input: &Object<'_>) -> Option<ShellCall> {
         let words: Vec<_> = command.items().filter_map(Json::string).collect();
         shlex::try_join(words.iter().map(AsRef::as_ref)).ok()
     })?;
-    // Cursor sends an empty `cwd` for the workspace's root.
+    // Cursor sends an empty `cwd` to mean the workspace's root, so the first root is used instead.
     let workspace = (payload.string("cwd").filter(|path| !path.is_empty()))
         .or_else(|| payload.get("workspace_roots")?.items().next()?.string());
     let folder = FOLDER_KEYS.iter().find_map(|key| input.string(key));

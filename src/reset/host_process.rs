@@ -7,9 +7,8 @@ use crate::os;
 const SHELLS: [&str; 7] = ["sh", "bash", "zsh", "dash", "ksh", "ash", "fish"];
 const MAX_LAUNCHERS: usize = 8;
 
-/// Returns the host's process id. The host is assumed to be the nearest ancestor that is not a
-/// launcher (a shell, or a runner such as `npx`). Ancestors above it are ignored, because one host
-/// can run in the shell of another, and each has its own guard and conversation.
+/// Returns the host's process id: that of the nearest ancestor that is not a launcher. The search
+/// stops there, because one host can run in the shell of another, and each has its own guard.
 pub fn find() -> Option<u32> {
     let last_argument = env::args_os().last()?.to_string_lossy().into_owned();
     let mut id = os::parent_id()?;
@@ -27,9 +26,9 @@ pub fn is_running(id: u32) -> bool {
     os::parent_and_command_line(id).is_some()
 }
 
-/// Whether a process is only a go-between that started this one: a shell, or a package runner such
-/// as `npx` or `uvx`. A runner is recognised by a command line that names the guard and ends in
-/// this process's own last argument.
+/// Whether `command_line` belongs to a shell, or to a runner that started this program, as in
+/// `npx slop-mcp-guard hook`. A runner's command line contains this program's name, and ends with
+/// this process's `last_argument`.
 fn is_launcher(command_line: &str, last_argument: &str) -> bool {
     let program = command_line.split(' ').next().and_then(|path| path.rsplit('/').next());
     program.is_some_and(|program| SHELLS.contains(&program))

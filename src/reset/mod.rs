@@ -1,9 +1,8 @@
 //! Tells a guard that its host has cleared or compacted the conversation.
 //!
-//! Some hosts report that only to their hooks, which are commands that a host runs on an event. A
-//! hook and the guard share no pipe and no session id, but both descend from the host's process. So
-//! the hook changes a marker file that is named after the host's process id, and the guard checks
-//! that file before it judges a frame.
+//! Some hosts report such a reset only to their hooks. A hook and the guard share no pipe and no
+//! session id, but both descend from the host's process. So the hook changes a marker file that is
+//! named after the host's process id, and the guard watches that file.
 
 mod host_process;
 
@@ -24,14 +23,14 @@ const CHECK_INTERVAL: Duration = Duration::from_millis(5);
 pub fn notify_guards() -> io::Result<()> {
     let marker = marker().ok_or_else(|| io::Error::other("the host's process was not found"))?;
     change(&marker)?;
-    // The sleep lets each guard's `CHECK_INTERVAL` run out. The host waits for this hook, so every
-    // guard checks the marker again before it judges the host's next call.
+    // A guard skips its check if it made one in the last `CHECK_INTERVAL`. The host waits for this
+    // hook, so sleeping that long ensures that the guard checks before the host's next call.
     thread::sleep(CHECK_INTERVAL);
     Ok(())
 }
 
-/// Notices the calls of [`notify_guards`] that are made after the watcher was created. A marker
-/// left by an earlier process with the host's process id therefore does not count as a reset.
+/// Watches the marker file for resets. Only changes made after the watcher started count, so an old
+/// marker does no harm if the host's process id has been reused.
 pub struct Watcher {
     marker: Option<PathBuf>,
     seen: Option<Stamp>,
@@ -63,9 +62,8 @@ impl Watcher {
     }
 }
 
-/// The marker file of this process's host. It is in the home folder, not under `$TMPDIR` or an XDG
-/// folder, because hosts give hooks and servers different environment variables. The hook and the
-/// guard might otherwise pick different folders.
+/// The marker file of this process's host. It is in the home folder, because a host may give its
+/// hooks and its servers different values for `$TMPDIR` and the XDG variables.
 fn marker() -> Option<PathBuf> {
     let folder = env::home_dir()?.join(".cache/slop-mcp-guard/resets");
     Some(folder.join(host_process::find()?.to_string()))

@@ -10,9 +10,9 @@ const MAX_SHOWN_CHARACTERS: usize = 300;
 pub enum Rule {
     /// The command starts a server.
     DirectLaunch,
-    /// The command starts a server and feeds it input.
+    /// The command starts a server with piped or redirected input.
     PipeInjection,
-    /// The command is a general MCP client that starts a server, or calls a registered one.
+    /// The command uses a general-purpose MCP client to start a server or to call a registered one.
     ClientCall,
 }
 
@@ -62,8 +62,8 @@ If you are developing it, ask the user to add its name to [shell] exempt in .slo
     }
 }
 
-/// The three calls that lead from a server's name to running one of its tools. `server` is already
-/// quoted as JSON.
+/// The three calls that the agent should make instead: list the server's tools, fetch one tool's
+/// schema, and run that tool. `server` is already quoted as JSON.
 fn calls(server: &str) -> String {
     format!(
         r#"  get_metadata {{"mcp_name":{server}}}

@@ -1,9 +1,9 @@
-//! Tells from its text whether shell code bypasses slop-mcp, by starting or calling an MCP server
-//! directly. The code is never run.
+//! Decides whether shell code bypasses slop-mcp by starting or calling an MCP server directly. The
+//! code is only read, never run.
 //!
 //! `trace` finds the commands in the code. `launch` strips launchers such as `npx` and `sudo` from
-//! each, and `rules` judges the program that is left. A wrong denial costs more than a missed one,
-//! so a command is allowed whenever its text leaves doubt.
+//! each, and `rules` judges the program that is left. Denying a harmless command is worse than
+//! missing a bypass, so an unclear command is allowed.
 
 mod denial;
 mod launch;
@@ -22,7 +22,7 @@ pub use rules::{Registry, Rules, is_slop_mcp};
 pub use trace::Environment;
 use trace::Source;
 
-/// The first command in `code` that goes around slop-mcp.
+/// The denial of the first command in `code` that bypasses slop-mcp, if there is one.
 pub fn find_denial(
     code: &str,
     language: Language,
@@ -39,9 +39,8 @@ pub fn runs(words: &[String], is_wanted: &dyn Fn(&Launch<'_>) -> bool) -> bool {
     trace::find(Source::Words(words), &Environment::default(), pick).is_some()
 }
 
-/// Whether the command makes slop-mcp take its calls over HTTP, where the guard cannot see them.
-/// slop-mcp 0.15.0 takes a port only from `--port N`, `-p N` or `--port=N`. No environment variable
-/// sets one, so it is enough to look at the arguments.
+/// Whether the command makes slop-mcp listen for calls over HTTP, where the guard cannot see them.
+/// Checking the arguments is enough, since slop-mcp 0.15.0 reads no port from the environment.
 pub fn serves_on_a_port(words: &[String]) -> bool {
     let is_port = |word: &String| word == "--port" || word == "-p" || word.starts_with("--port=");
     runs(words, &|launch| is_slop_mcp(launch) && launch.arguments.iter().any(is_port))

@@ -9,17 +9,16 @@ use winnow::{Parser, Result};
 
 use super::word_list::WordList;
 
-/// Flags of `Start-Process` and of cmd.exe's `start` whose value is not part of the started
-/// command.
+/// Flags of `Start-Process` and cmd.exe's `start` that `started_command` drops with their value.
 const START_FLAGS_DROPPED_WITH_VALUE: WordList =
     WordList("-credential -environment -error* -redirect* -verb -windowstyle -workingdirectory /d");
-/// Flags of `Start-Process` and `start` that take no value, or whose value is part of the started
-/// command, as with `-ArgumentList`.
+/// Flags that `started_command` drops while it keeps the next word. They either take no value, or
+/// their value belongs to the started command, as with `-ArgumentList`.
 const START_FLAGS_DROPPED_ALONE: WordList =
     WordList("-args -argumentlist -nonewwindow -passthru -usenewenvironment -wait /b /min /wait");
 
-/// Whether `code` shows a sign of PowerShell, and none of a POSIX shell. Code with neither, such
-/// as `npm ci && npm test`, means the same in both.
+/// Whether `code` has syntax that is typical of PowerShell, and none that is typical of a POSIX
+/// shell. Plain code such as `npm ci && npm test` gives false, and works in either shell.
 pub fn looks_like_powershell(code: &str) -> bool {
     // Only POSIX shells have heredocs, or use a backslash to escape a quote or a line break.
     if ["<<", "\\\"", "\\\n"].iter().any(|sign| code.contains(sign)) {
@@ -36,9 +35,9 @@ pub fn looks_like_powershell(code: &str) -> bool {
         || ["$env:", "\n'@", "\n\"@", " `\n", " `\r"].iter().any(|sign| code.contains(sign))
 }
 
-/// Turns `& "C:\a b\x.exe" .\y` into `command 'C:\a b\x.exe' ./y`, for example. Syntax that POSIX
-/// lacks is left as it is, and may be a syntax error in the result. The hook stops reading at the
-/// first such error, so it allows any command that comes later.
+/// Translates PowerShell to POSIX code: `& "C:\a b\x.exe" .\y` becomes
+/// `command 'C:\a b\x.exe' ./y`. Syntax with no POSIX equivalent is left as it is. If that makes a
+/// syntax error, `trace` does not look at the commands after it.
 pub fn to_posix(mut code: &str) -> String {
     let mut posix = String::with_capacity(code.len());
     let mut is_at_statement = true;
@@ -113,7 +112,7 @@ pub fn started_command(arguments: &[String]) -> String {
     }
     words.retain(|word| !word.is_empty());
     // A name without arguments counts as a command only if it ends in `.exe`. Any other name may be
-    // a folder, a document or a URL, which `Start-Process` only opens.
+    // a folder, a document or a URL, which `Start-Process` opens rather than runs.
     if matches!(words[..], [name] if !name.to_ascii_lowercase().ends_with(".exe")) {
         return String::new();
     }

@@ -1,5 +1,5 @@
-//! The table of launchers: programs that run another, as `npx` and `sudo` do. Each row says where
-//! the other program stands on the launcher's command line.
+//! The table of launchers: programs that run another program, as `npx` and `sudo` do. Each row says
+//! how to find the other program in the launcher's arguments.
 
 use crate::shell::word_list::WordList;
 
@@ -10,19 +10,19 @@ pub enum Kind {
     Command,
     Package,
     Module,
+    /// A source file for an interpreter, as in `node app.js`.
     Script,
     /// A script that is given to an MCP framework's runner, as in `fastmcp run app.py`. It counts
     /// as a server whatever its name.
     ServerScript,
-    /// An entry in a project's `package.json` or `deno.json`.
+    /// A named command in `package.json` or `deno.json`, such as `start` in `npm start`.
     Task,
     /// A target in a `Makefile` or `justfile`. It is kept apart from `Task`, because `make start`
     /// and `npm start` can do different things.
     MakeTarget,
     Image,
     ShellScript,
-    /// Code for another shell, as after `bash -c` or `cmd /c`. The code stands where a program's
-    /// name would, in `Launch::name`.
+    /// Code for another shell, as after `bash -c` or `cmd /c`. `Launch::name` holds the code.
     Code(Language),
     /// A shell that reads its code from stdin, as in `echo … | bash`.
     ShellInput(Language),
@@ -41,18 +41,18 @@ pub struct Launcher {
     /// The subcommands that must follow the name, in order, with `|` between alternatives.
     /// `container|compose run` fits both `docker container run` and `docker compose run`.
     pub subcommands: &'static str,
-    /// The kind of the operand that is run. An operand is a word that is not a flag, a flag's value
-    /// or a subcommand. If this is `None`, the row fits only a command that has one of the
-    /// `program_flags`, such as `java -jar`.
+    /// The kind of program that the operand names. An operand is a word that is not a flag, a
+    /// flag's value or a subcommand. This is `None` if only a flag can name the program, as in
+    /// `java -jar`.
     pub operand: Option<Kind>,
-    /// How many operands belong to the launcher itself, like the `5` in `timeout 5 notes`.
+    /// How many operands come before the program, like the `5` in `timeout 5 notes`.
     pub own_operands: usize,
-    /// Flags that take no value. Other flags are assumed to take one, so if a switch is missing
-    /// here, the program after it is mistaken for its value, and the hook allows the command.
+    /// Flags that take no value. A flag that is missing here usually takes the next word as its
+    /// value, even if that word is really the program.
     pub switches: WordList,
     /// Flags that stop the launcher from running its operand, as in `node --check`.
     pub no_run_flags: WordList,
-    /// Flags whose value is the thing to run, with its kind, as in `python -m notes`.
+    /// Flags whose value is the program to run, like `-m` in `python -m notes`.
     pub program_flags: &'static [(&'static str, Kind)],
     /// Flags whose value is the folder to run in.
     pub folder_flags: WordList,
@@ -122,7 +122,7 @@ pub const LAUNCHERS: &[Launcher] = &[
     row("docker-compose podman-compose", "run", Image).switches(CONTAINER).no_run("--entrypoint"),
     row(ENGINES, "exec", Command).switches(CONTAINER).own_operands(1),
     row(ENGINES, "container|compose exec", Command).switches(CONTAINER).own_operands(1),
-    // Commands that stand before another command and run it
+    // Commands that wrap another command
     row("env cross-env dotenv", "", Command)
         .switches("- -i --ignore-environment -0 -v").program(&[("-S --split-string", Code(Posix))]).folder("-C --chdir"),
     row("timeout gtimeout", "", Command).switches("--foreground --preserve-status -f -p -v --verbose").own_operands(1),
@@ -138,8 +138,8 @@ pub const LAUNCHERS: &[Launcher] = &[
     row("source .", "", ShellScript),
     // In Git Bash `/c` is written `//c`, since that shell would convert `/c` to a path.
     row("cmd", "/c|/C|/k|/K|//c|//C", Code(Cmd)).switches("/a /A /d /D /q /Q /s /S /u /U /e:* /E:* /v:* /V:*"),
-    // `iex` is short for `Invoke-Expression`, but is also Elixir's shell. The `no_run` flags are
-    // Elixir's, as in `iex -S mix`, which runs no PowerShell code.
+    // `iex` is short for `Invoke-Expression`, but is also Elixir's shell. The `no_run` flags keep
+    // an Elixir command such as `iex -S mix` from being read as PowerShell.
     row("invoke-expression iex", "", Code(PowerShell)).switches("-C* -c*").no_run("-S -r --*"),
     row("powershell pwsh", "", Code(PowerShell)).switches("-No* -no*")
         .program(&[("-Command -command -c -C", Code(PowerShell)), ("-File -file -f -F", ShellScript)]),

@@ -7,8 +7,8 @@ use launchers::{LAUNCHERS, Launcher};
 
 use super::word_list::WordList;
 
-/// PowerShell wrappers that npm installs on Windows. `npx.ps1` counts as `npx`, for example. Any
-/// other `.ps1` file is treated as the user's own script.
+/// PowerShell wrappers that npm installs on Windows. `program_name` drops the `.ps1` from these, so
+/// that `npx.ps1` is `npx`. Any other `.ps1` file keeps its ending, and counts as a script.
 const NPM_SHIMS: WordList =
     WordList("npx.ps1 npm.ps1 pnpm.ps1 pnpx.ps1 yarn.ps1 bun.ps1 bunx.ps1 tsx.ps1 slop-mcp.ps1");
 
@@ -16,7 +16,8 @@ const NPM_SHIMS: WordList =
 #[derive(Clone, Copy, Debug)]
 pub struct Launch<'w> {
     pub kind: Kind,
-    /// The name as written, with any path or version: `@acme/notes@2`.
+    /// The name as written, with any path or version: `@acme/notes@2`. For `Kind::Code` this holds
+    /// the code instead, or its first word if the code was not quoted.
     pub name: &'w str,
     pub arguments: &'w [String],
     /// The folder that a launcher was told to run the program in, as by `uv --directory`.
@@ -27,8 +28,7 @@ pub struct Launch<'w> {
 enum Match<'w> {
     Runs(Launch<'w>),
     RunsNothing,
-    /// The row does not fit. `docker ps` has a launcher's name, for example, but not its
-    /// subcommand.
+    /// The row does not apply. The row for `docker run` does not fit `docker ps`, for example.
     NoFit,
 }
 
@@ -61,8 +61,8 @@ pub fn program_name(name: &str) -> &str {
 }
 
 /// Whether an argument is a launcher's name, and so begins a nested command, as `node` does in
-/// `docker run IMAGE node app.js`. The launchers `.`, `call`, `mcp` and `watch` do not count, since
-/// as arguments these words are far more often a folder or a subcommand.
+/// `docker run IMAGE node app.js`. The launchers `.`, `call`, `mcp` and `watch` are excluded, since
+/// such an argument is far more often a folder or a subcommand.
 pub fn is_launcher_name(word: &str) -> bool {
     LAUNCHERS.iter().any(|launcher| launcher.names.contains(program_name(word)))
         && !WordList(". call mcp watch").contains(word)
@@ -101,8 +101,8 @@ impl<'w> Launch<'w> {
                 let fitting = results.find(|result| !matches!(result, Match::NoFit));
                 fitting.unwrap_or(Match::NoFit)
             }
-            // If the words after `cmd /c` hold no operator such as `&&`, they are one command. They
-            // are not joined and parsed again, so a path with blanks or quotes stays one word.
+            // Without an operator such as `&&`, the words after `cmd /c` are one command. They are
+            // not parsed again, since that would split a path with spaces.
             Kind::Code(Language::Cmd)
                 if !self.arguments.is_empty() && !self.arguments.iter().any(is_operator) =>
             {
@@ -163,13 +163,14 @@ fn match_row<'w>(launcher: &Launcher, own_name: &'w str, mut words: &'w [String]
         }
         words = &rest[usize::from(value.is_some())..];
     }
+    // The arguments ended without naming a program.
     let without_operand =
         |kind: Kind| Match::Runs(Launch { kind, name: own_name, arguments: &[], folder });
     match (subcommands.next(), launcher.operand) {
         (Some(_), _) | (None, None) => Match::NoFit,
         (None, Some(Kind::ShellScript)) => without_operand(Kind::ShellInput(Language::Posix)),
         (None, Some(Kind::Code(language))) => without_operand(Kind::ShellInput(language)),
-        // Without a script, `fastmcp run` starts the server in its config file.
+        // Without a script, `fastmcp run` starts the server that its config file names.
         (None, Some(Kind::ServerScript)) => without_operand(Kind::ServerScript),
         (None, _) => Match::RunsNothing,
     }
@@ -191,15 +192,14 @@ fn runs_nothing_with(launcher: &Launcher, flag: &str) -> bool {
         || matches!(flag, "--help" | "--version")
 }
 
-/// Whether `flag` takes the next word as its value. A switch does not, and neither does a flag
-/// whose value is joined on, as in `-oL` or `-n5`.
+/// Guesses whether `flag` takes the next word as its value. A switch does not, and neither does a
+/// flag whose value is joined on, as in `-oL` or `-n5`.
 fn wants_value(launcher: &Launcher, flag: &str) -> bool {
-    // `-oL` is read as a flag and its value, while `-um`, which ends in a lower-case letter, is
-    // read as two flags. A container launcher's flags are never read as having a joined value,
-    // because docker's `-iP` is two flags.
+    // A lower-case last letter, as in `-um`, is read as a second flag and not as a joined value.
     let looks_joined = flag.len() > 2
         && !flag.starts_with("--")
         && !flag.ends_with(|last: char| last.is_ascii_lowercase());
+    // After `docker run`, no value is assumed to be joined on, because `-iP` there is two flags.
     let is_joined = looks_joined && launcher.operand != Some(Kind::Image);
     flag != "--" && !is_joined && !launcher.switches.contains(flag)
 }

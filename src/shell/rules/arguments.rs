@@ -8,18 +8,18 @@ const SERVING_VERBS: WordList = WordList("serve server start run");
 const TRANSPORTS: WordList = WordList("stdio sse http streamable*");
 /// Flags that almost never take a value.
 const SWITCHES: WordList = WordList("-- --debug --no-* --quiet --verbose");
+/// Flags, without their dashes, that ask for a job other than serving.
 const MAINTENANCE_FLAGS: WordList = WordList(
     "? h help V version authenticate authorize check check-config clear-* configure diagnos* doctor \
      dry-run dump-* generate-* health-check healthcheck init install* list* login logout migrate \
      print-* reindex self-test setup* show-config status test test-* uninstall update upgrade \
      validate*",
 );
-/// A flag that ends in one of these words is a maintenance flag too, such as `--oauth-login`.
+/// A flag that ends in one of these words is usually a maintenance flag too: `--oauth-login`.
 const SETUP_STEPS: WordList = WordList("init install login logout setup status uninstall wizard");
 
-/// The words that are neither flags nor their values. The word after a flag is assumed to be its
-/// value, unless the flag is in `SWITCHES` or has an `=`, or the word is a known subcommand, as in
-/// `--global login`.
+/// The words that are neither flags nor their values. The word after a flag is usually assumed to
+/// be its value, but not if it is a common subcommand, as in `--global login`.
 pub fn operands(arguments: &[String]) -> Vec<&str> {
     let mut operands = Vec::new();
     let mut follows_flag = false;
@@ -82,8 +82,8 @@ pub fn has_non_serving_subcommand<'w>(operands: impl IntoIterator<Item = &'w str
 /// Whether `word` is a flag that asks for a job other than serving, such as `--help` or `--login`.
 pub fn is_maintenance_flag(word: &str) -> bool {
     let name = split_flag(word).0.trim_start_matches('-');
-    // `--login-setup` and `--run-setup` ask for a set-up step. `--no-setup` and `--login-url` only
-    // configure a server that still starts.
+    // `--run-setup` asks for a set-up step. `--no-setup` and `--auto-login` do not: they are
+    // options of a server that still starts.
     let ends_in_step = name.rsplit_once('-').is_some_and(|(start, last)| {
         SETUP_STEPS.contains(last)
             && !WordList("allow* auto* disable* enable* no no-* skip* use with*").contains(start)
@@ -97,8 +97,8 @@ pub fn has_maintenance_flag(arguments: &[String]) -> bool {
     arguments == ["-v"] || arguments.iter().any(|word| is_maintenance_flag(word))
 }
 
-/// Whether `text` holds an MCP request. Language servers have the method `initialize` too, so MCP's
-/// `initialize` request is recognized by its `protocolVersion` key instead.
+/// Whether `text` holds an MCP request. An `initialize` request is recognized by its
+/// `protocolVersion` key, because language servers have a method `initialize` too.
 pub fn is_mcp_request(text: &str) -> bool {
     const SIGNS: [&str; 6] = [
         "tools/call",

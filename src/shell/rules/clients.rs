@@ -1,5 +1,5 @@
-//! Recognizes general clients, which can call any MCP server, and finds the server that they call.
-//! Examples are `mcporter call`, the MCP Inspector with `--cli`, and `curl`.
+//! Recognizes general-purpose clients, which can call any MCP server, and finds the server that
+//! they call. Examples are `mcporter call`, the MCP Inspector with `--cli`, and `curl`.
 
 use super::registry::Registry;
 use super::{arguments, names};
@@ -9,7 +9,8 @@ use crate::shell::word_list::WordList;
 
 const HTTP_CLIENTS: WordList =
     WordList("curl wget http https xh invoke-restmethod invoke-webrequest irm iwr");
-/// Subcommands that make a client connect to a server, unlike `mcporter config add`.
+/// Subcommands that make a client connect to a server. `mcporter call` connects, for example, and
+/// `mcporter config` does not.
 const CALLING_VERBS: WordList = WordList(
     "call call-tool cmd get-prompt invoke list list-tools prompts read-resource resources shell \
      tools web",
@@ -18,7 +19,7 @@ const CALLING_VERBS: WordList = WordList(
 const COMMAND_FLAGS: WordList = WordList("--command --stdio --stdio-server-cmd");
 
 pub enum Callee<'r> {
-    /// The client calls a registered server by name or by URL. This holds the server's name.
+    /// The name of the registered server that the client calls by name or by URL.
     Registered(&'r str),
     /// The client starts a server with this command.
     Command(Vec<String>),
@@ -45,6 +46,7 @@ pub fn callee<'r>(invocation: &Invocation<'_>, registry: &'r Registry) -> Option
     let mut spellings = [name].into_iter().chain(name.split(['.', '/', ':']).next());
     (spellings.find_map(|name| registry.find_name(name)).map(Callee::Registered))
         .or_else(|| named_by_url(words))
+        // A tool can also follow a URL, as in `https://example.com/mcp.search`.
         .or_else(|| registry.name_for_url(name.rsplit_once('.')?.0).map(Callee::Registered))
         .or_else(|| started_command(invocation, words, registry).map(Callee::Command))
 }
@@ -74,7 +76,7 @@ fn words_of_call<'w>(launch: &Launch<'w>) -> Option<&'w [String]> {
 }
 
 /// The command with which a client starts its server. It is either a flag's value, as in
-/// `--stdio "node app.js"`, or the last words of the line, as in `--cli node app.js`.
+/// `--stdio "node app.js"`, or the client's last arguments, as in `--cli node app.js`.
 fn started_command(
     invocation: &Invocation<'_>,
     words: &[String],

@@ -1,4 +1,6 @@
 //! Guesses whether a command starts a server, without the help of slop-mcp's config.
+//!
+//! "Maintenance" is any job other than serving, such as `--help`, `login` or `build`.
 
 use super::arguments::{self, has_non_serving_subcommand, says_mcp, says_serve};
 use super::names;
@@ -7,14 +9,13 @@ use crate::shell::trace::Invocation;
 use crate::shell::word_list::WordList;
 
 const SLOP_MCP: WordList = WordList("slop-mcp slop-mcp-linux* slop-mcp-darwin* slop-mcp-windows*");
-/// Arguments that may start a server, but could also be a folder, a search term or a feature, as in
-/// `tree mcp`.
+/// Arguments that may start a server, but may also be a folder (`tree mcp`) or a search term.
 const AMBIGUOUS_WORDS: WordList = WordList("mcp mcp-serve mcp-server mcp-stdio --mcp");
 /// Programs that are known to start a server when given one of the `AMBIGUOUS_WORDS`.
 const SERVE_ON_AMBIGUOUS_WORD: WordList = WordList(
     "agnt basic-memory chunkhound dagger dart gk gopls lci mise ng nx semgrep snyk tman trivy",
 );
-/// Agent hosts. Their `mcp` subcommand mostly edits their own config, and starts no server.
+/// Agent hosts. Their `mcp` subcommand usually edits their config, as `claude mcp add` does.
 const HOSTS: WordList = WordList("claude codex copilot cursor-agent gemini kiro-cli opencode qwen");
 
 pub fn serves(invocation: &Invocation<'_>) -> bool {
@@ -60,8 +61,8 @@ fn has_subcommand(launch: &Launch<'_>) -> bool {
     launch.arguments.first().is_some_and(|word| !word.starts_with('-'))
 }
 
-/// Whether slop-mcp is told to run a SLOP script. `slop-mcp run` always runs one.
-/// `slop-mcp monitor` may be given a script, and otherwise just waits for messages.
+/// Whether slop-mcp is told to run a SLOP script. `slop-mcp run` always runs a script, and
+/// `slop-mcp monitor` does only if it is given one.
 fn runs_slop_script(launch: &Launch<'_>) -> bool {
     match launch.arguments.split_first() {
         Some((verb, rest)) if verb == "monitor" => {
@@ -122,9 +123,8 @@ fn has_maintenance_word(operands: &[&str]) -> bool {
     operands.iter().any(|word| names::is_maintenance(word))
 }
 
-/// Whether the command names its program as MCP configs usually name a server: by a package, an
-/// image, a full path or a name with a hyphen. Scripts, system tools and plain names such as `tree`
-/// do not count.
+/// Whether the program is written as servers usually are in MCP configs: as a package, an image, a
+/// full path or a hyphenated command. This is false for a script, and for a system program.
 fn is_named_as_in_a_config(&Launch { kind, name, .. }: &Launch<'_>) -> bool {
     match name.as_bytes() {
         [b'.', ..] => false,

@@ -14,16 +14,16 @@ const GENERIC_NAMES: WordList =
 
 #[derive(Debug, PartialEq, Eq)]
 pub enum Identity {
-    /// A package, module or binary.
+    /// A package, module or binary. `scope` is the `acme` of the npm package `@acme/notes`.
     Program {
         scope: Option<String>,
         name: String,
     },
     Image(String),
-    /// The full path of a program's file. A task is joined to its folder in the same way:
-    /// `/app/start` for `npm start` in `/app`.
+    /// The full path of a program's file. A `package.json` task has no file, so it gets a made-up
+    /// path from its folder and name: `/app/start` for `npm start` in `/app`.
     File(PathBuf),
-    /// A target of `make` or `just`, joined to its folder: `/app/start` for `make start` in `/app`.
+    /// A made-up path for a target of `make` or `just`: `/app/start` for `make start` in `/app`.
     MakeTarget(PathBuf),
 }
 
@@ -58,8 +58,8 @@ impl Identity {
         Self::Image(name.trim_start_matches("docker.io/").trim_start_matches("library/").into())
     }
 
-    /// Whether both are the same program. A scoped package counts as the command that it installs,
-    /// so `@acme/notes` is the same as `notes`, unless the name is one of the `GENERIC_NAMES`.
+    /// Whether both are the same program. A scoped package matches the command that it installs:
+    /// `@acme/notes` matches `notes`. That does not hold for a generic name, as in `@acme/cli`.
     pub fn is_same(&self, other: &Self) -> bool {
         match (self, other) {
             (
@@ -92,9 +92,9 @@ impl Identity {
 /// file, a task, and a generic name such as `server`.
 pub fn depends_on_folder(&Launch { kind, name, arguments, .. }: &Launch<'_>) -> bool {
     match kind {
-        // `pnpm NAME` and `yarn NAME` can run either a task from `package.json` or an installed
-        // program. If a word such as `mcp` follows, as in `pnpm acme mcp`, NAME is assumed to be a
-        // program, unless it is a generic name such as `start`.
+        // In `pnpm acme mcp`, `acme` could be a `package.json` task or an installed program. Since
+        // `mcp` follows, it is assumed to be a program, unless it has a generic name such as
+        // `start`.
         Kind::Task if arguments.first().is_some_and(|word| says_mcp(word)) => {
             GENERIC_NAMES.contains(name)
         }

@@ -1,6 +1,6 @@
-//! Decides whether a command bypasses slop-mcp by starting or calling an MCP server directly. The
-//! command is first compared with the servers in slop-mcp's config. If none matches, the answer is
-//! guessed from the program's name and arguments.
+//! Decides whether a command bypasses slop-mcp by starting or calling an MCP server directly.
+//! `clients` recognizes MCP clients, `registry` recognizes the servers in slop-mcp's config, and
+//! `guess` recognizes other servers by their names and arguments.
 
 mod arguments;
 mod clients;

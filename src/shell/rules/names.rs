@@ -1,12 +1,12 @@
-//! Tells from a program's name whether it is an MCP server, a tool for working with servers, or an
-//! everyday program.
+//! Tells from a program's name whether it is an MCP server, a utility for working with servers, or
+//! an everyday program such as `grep`.
 
 use crate::shell::launch::{Kind, Launch, program_name};
 use crate::shell::word_list::WordList;
 
 const SOURCE_ENDINGS: WordList = WordList("js mjs cjs ts mts py rb php go");
 const SHELL_ENDINGS: WordList = WordList("sh bash zsh ps1");
-/// Names of files that are a project's entry point, and so say nothing about the project.
+/// Usual names for a project's entry file. They do not show which project the file belongs to.
 const ENTRY_FILES: WordList = WordList("index server main cli bin stdio __main__");
 const BUILD_FOLDERS: WordList = WordList("dist build lib bin src out");
 
@@ -19,8 +19,8 @@ const MAINTENANCE_WORDS: WordList = WordList(
      scanner setup smoke status stop sync test tester tests uninstall update upgrade validate \
      validator verify version",
 );
-/// Directly after `mcp`, these words mark a tool for working with servers. `mcp-cli` is such a
-/// tool, but `cli-mcp` is a server.
+/// After `mcp` or `mcp-server`, these words mark a utility for working with servers. `mcp-cli` is a
+/// utility, but `cli-mcp` is a server.
 const UTILITY_NOUNS: WordList = WordList("cli client config get guard manager sdk spec util*");
 
 /// Common programs that are not MCP servers themselves. For these programs, an argument `mcp` is
@@ -36,7 +36,7 @@ const EVERYDAY: WordList = WordList(
      task tee tokei touch tox tr trash tree true tsc tsup turbo ty type typedoc unzip vi vim vite \
      vulture wait wc which wl-copy xdg-* xo xxd yapf yq zip",
 );
-/// Everyday programs of Windows, in lower case: cmdlets by their verbs, their aliases, and
+/// Everyday programs of Windows, in lower case: PowerShell's commands (`get-*`), their aliases, and
 /// cmd.exe's commands.
 const EVERYDAY_ON_WINDOWS: WordList = WordList(
     "add-* clear-* compress-* copy copy-* del dir expand-* findstr gc gci get-* measure-* move \
@@ -70,8 +70,8 @@ pub fn is_everyday(program: &str) -> bool {
         || EVERYDAY_PARTS.iter().any(|part| name.contains(part))
 }
 
-/// Whether `name` is a verb and a noun, as PowerShell's commands are. Both must be capitalized, as
-/// in `Split-Path`, unless the verb is an everyday one, as in `get-mcp`.
+/// Whether `name` looks like a PowerShell command: two capitalized words, as in `Split-Path`. With
+/// a common verb such as `get`, any case is accepted: `get-mcp`.
 fn is_cmdlet(name: &str) -> bool {
     let Some((verb, noun)) = name.split_once('-') else { return false };
     let is_word = |word: &str| word.chars().all(char::is_alphanumeric);
@@ -128,7 +128,7 @@ pub fn is_server(&Launch { kind, name, folder, .. }: &Launch<'_>) -> bool {
 }
 
 /// Whether a command is named like a server. Two kinds of name are excluded: plain `mcp`, which is
-/// the Python SDK's tool, and a PowerShell cmdlet such as `Get-Mcp`.
+/// the Python SDK's command, and a PowerShell command such as `Get-Mcp`.
 pub fn is_server_command(name: &str) -> bool {
     program_name(name) != "mcp" && !is_cmdlet(name) && is_server_package(program_name(name))
 }
@@ -141,9 +141,8 @@ fn is_server_package(name: &str) -> bool {
         part == "mcpserver" || (part.ends_with("mcp") && !WordList("rmcp fastmcp").contains(part))
     };
     let Some(mcp) = parts.iter().position(is_mcp_word) else { return is_reference_server(name) };
-    // One of the `MAINTENANCE_WORDS` rules out a server only if it is the name's first word, its
-    // last word, or the word after `mcp` or `mcp-server`. So `create-notes-mcp` is not a server,
-    // but `mcp-azure-deploy-api` is.
+    // A maintenance word disqualifies the name in only three places: first, last, or right after
+    // `mcp` or `mcp-server`. So `create-notes-mcp` is not a server, but `mcp-azure-deploy-api` is.
     let after_mcp = parts[mcp + 1..].iter().find(|part| *part != "server");
     let mut deciding_words = [parts.first(), after_mcp, parts.last()].into_iter().flatten();
     !deciding_words.any(|part| is_maintenance(part))
@@ -170,8 +169,8 @@ fn is_server_script(path: &str) -> bool {
     let stem = stem_and_ending(path).0;
     let says = |word: &str| parts(stem).any(|part| part == word);
     let mut folders = path.rsplit(['/', '\\']).skip(1).peekable();
-    // A shell script, or a file in a folder such as `scripts/`, counts only with a name like
-    // `start-mcp-server`. Such files often just build, ship or stop the server in their name.
+    // Shell scripts, and files in folders such as `scripts/`, often only build, ship or stop a
+    // server. They count as a server only with a name like `start-mcp-server`.
     if is_shell_script(path)
         || folders.peek().is_some_and(|folder| WordList("scripts tools test*").contains(folder))
     {
@@ -184,8 +183,8 @@ fn is_server_script(path: &str) -> bool {
     }
     let mut folders = folders.skip_while(|folder| BUILD_FOLDERS.contains(folder));
     let (project, above) = (folders.next().unwrap_or_default(), folders.next().unwrap_or_default());
-    // A folder called just `mcp` is usually one part of a larger project, so its entry file is not
-    // a server. The exceptions are a scoped package (`@acme/mcp`) and a file named `server`.
+    // A folder called just `mcp` is usually part of a larger project. It counts as a project only
+    // if it is a scoped package (`@acme/mcp`), or if the file is named `server`.
     let is_own_project = project != "mcp" || above.starts_with('@') || stem == "server";
     let is_entry = ENTRY_FILES.contains(stem) || (says("mcp") && project.starts_with(stem));
     is_entry

@@ -54,15 +54,15 @@ impl Registry {
             .any(|(_, command)| command.is_started_by(&invocation.launch))
     }
 
-    /// The name of the registered server that `invocation` most resembles. The caller must already
-    /// know that `invocation` starts some server.
+    /// The name of the registered server that `invocation` most resembles, for the denial's message
+    /// and for `exempt`. This does not check that `invocation` starts a server.
     pub(super) fn name_of(&self, invocation: &Invocation<'_>) -> Option<&str> {
         let launch = &invocation.launch;
         if let Some(name) = bridged_url(launch.arguments).and_then(|url| self.name_for_url(url)) {
             return Some(name);
         }
         // One program can be registered several times, as for two databases. A server that `launch`
-        // would start is preferred. Ties go to the server that shares the most arguments.
+        // starts is preferred, and then the server that shares the most arguments with `launch`.
         let likeness = |command: &ServerCommand| {
             let shared = command.arguments.iter().filter(|word| launch.arguments.contains(word));
             (command.is_started_by(launch), shared.count())
@@ -82,8 +82,8 @@ impl Registry {
         self.servers.iter().find(has_url).map(|server| server.name.as_str())
     }
 
-    /// The registered servers that run the same program as `invocation`. Their arguments may
-    /// differ, but a bridge such as `mcp-remote` is left out if it connects to another URL.
+    /// The registered servers that run the same program as `invocation`, even with other arguments.
+    /// For a proxy such as `mcp-remote URL`, a server with a different URL is left out.
     fn with_program_of(
         &self,
         invocation: &Invocation<'_>,
@@ -103,12 +103,10 @@ impl Registry {
 
 impl ServerCommand {
     /// Finds the server's program in a command from slop-mcp's config. The command can be a shell
-    /// line such as `sh -c 'cd /srv && notes'`, which runs other programs too. In such a line, the
-    /// server is the first program that looks like a server. Failing that, it is the last program,
-    /// unless that is an everyday one such as `tee`.
+    /// line that runs other programs too, such as `sh -c 'cd /srv && notes'`.
     fn read(words: &[String], environment: &Environment) -> Option<Self> {
-        // `trace` turns the backslashes in Windows shell code into slashes. `line` and `text` get
-        // the same change here, so that a command's text can still be found in the whole line.
+        // Backslashes become slashes in both `line` and `text`, so that `text` can be found in
+        // `line`. In Windows shell code, `trace` has already made that change to `text`.
         let line = words.join(" ").replace('\\', "/");
         trace::find(Source::Words(words), environment, |invocation| {
             let text = invocation.text.replace('\\', "/");
@@ -117,6 +115,8 @@ impl ServerCommand {
                 !rest.contains("&&") && !rest.contains([';', '|', ')', '`', '\n'])
             });
             let is_only_command = text == line;
+            // The server is the first command that looks like a server. Failing that, it is the
+            // last command, unless that is an everyday program such as `tee`.
             let is_server = is_only_command
                 || guess::serves(invocation)
                 || (is_last_command && !names::is_everyday(invocation.launch.program()));
@@ -145,8 +145,8 @@ impl ServerCommand {
         }
     }
 
-    /// Whether `launch` starts this server, and does not ask for another job such as `login`. The
-    /// caller has already checked that `launch` runs this server's program.
+    /// Whether `launch` starts this server, rather than asking for another job such as `login`.
+    /// Callers must first check, with `with_program_of`, that `launch` runs this server's program.
     fn is_started_by(&self, launch: &Launch<'_>) -> bool {
         let is_new = |word: &str| !self.arguments.iter().any(|known| known == word);
         let operands = arguments::operands(launch.arguments);
@@ -166,13 +166,12 @@ impl ServerCommand {
             && (self.is_unmistakable(launch) || self.has_same_arguments(launch))
     }
 
-    /// Whether the program and subcommand are enough to identify this server, as with
-    /// `firebase mcp`. If they are not, as with `dotnet run`, the caller compares the arguments
-    /// too.
+    /// Whether the program and subcommand are enough to identify this server. `firebase mcp` is
+    /// enough, for example, but `dotnet run` could run anything.
     fn is_unmistakable(&self, launch: &Launch<'_>) -> bool {
         let says_serve = self.subcommand.iter().any(|word| says_serve(word) && word != "run")
             || self.arguments.iter().any(|word| is_serving_flag(word));
-        // A name with several parts, such as `notes-db`, is unlikely to be an unrelated program's.
+        // An unrelated program is unlikely to share a name with several parts, such as `notes-db`.
         let is_compound_name = launch.name.contains('/') && launch.kind != Kind::Command
             || launch.program().contains(['-', '_', '.']);
         match launch.kind {
@@ -185,12 +184,13 @@ impl ServerCommand {
         }
     }
 
+    /// Whether the arguments of `launch` are close enough to the registered ones.
     fn has_same_arguments(&self, launch: &Launch<'_>) -> bool {
         let given = launch.arguments;
         let is_everyday = names::is_everyday(launch.program());
         if given.is_empty() {
-            // A bare command counts if the server was registered without arguments, or as a
-            // package, whose binary may serve without any. A bare `ssh` or `dotnet` never counts.
+            // A server needs no arguments if it was registered without any. A package's binary may
+            // serve without any too. An everyday program such as `ssh` never matches this way.
             let needs_none = self.arguments.is_empty() || self.kind == Kind::Package;
             return needs_none && !is_everyday;
         }
@@ -205,14 +205,14 @@ impl ServerCommand {
     }
 }
 
-/// The URL that a bridge such as `mcp-remote` is given as its first operand.
+/// The first operand, if it is a URL. A proxy such as `mcp-remote` connects to that URL.
 fn bridged_url(arguments: &[String]) -> Option<&str> {
     let first = arguments::operands(arguments).first().copied();
     first.filter(|word| word.starts_with("http://") || word.starts_with("https://"))
 }
 
-/// Compares URLs without scheme and query. `curl` needs no scheme, and a query often holds only an
-/// API key.
+/// Compares URLs, ignoring the scheme, which `curl` does not need, and the query, which often holds
+/// only an API key.
 fn is_same_url(one: &str, other: &str) -> bool {
     let endpoint = |url: &str| {
         let address = url.split_once("://").map_or(url, |(_, address)| address);

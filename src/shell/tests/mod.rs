@@ -26,7 +26,7 @@ fn misjudged<'t>(table: &'t str, rules: &Rules, expected: Option<Rule>) -> Vec<&
     lines(table).filter(|line| denial(line, rules).map(|denial| denial.rule) != expected).collect()
 }
 
-/// Each server is its name, and its command line or URL.
+/// Rules with these servers registered. Each pair is a name, and a command line or URL.
 fn registered(servers: &[(&str, &str)]) -> Rules {
     let server = |&(name, line): &(&str, &str)| Server {
         name: name.into(),

@@ -2,8 +2,8 @@
 
 use super::*;
 
-/// A line that starts with `=` registers a server in place of the last. One with `-` must then be
-/// denied with that server's name, and one with `+` allowed.
+/// Checks a table of commands. A line that starts with `=` registers a server, replacing the
+/// previous one. A `-` line must be denied with that server's name, and a `+` line must be allowed.
 fn check(table: &str) {
     let mut rules = Rules::default();
     let mut wrong = Vec::new();

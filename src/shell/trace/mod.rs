@@ -15,11 +15,11 @@ use super::word_list::WordList;
 
 /// Code that is nested deeper than this is not looked at.
 const MAX_DEPTH: usize = 200;
-/// The limit on work, counted in bytes of expanded text plus the costs below. Without it, short
-/// code such as a repeated `a=$a$a` could take unlimited time and memory.
+/// The limit on work. Each byte of expanded text costs 1, and the constants below give the other
+/// costs. Without a limit, short code such as a repeated `a=$a$a` could exhaust time and memory.
 const BUDGET: usize = 64 << 20;
 const NODE_COST: usize = 64;
-/// The cost of running one piece of code, such as that of `sh -c`, or one shell function.
+/// The cost of entering a shell function, or a piece of code such as the argument of `sh -c`.
 const RUN_COST: usize = 8 << 10;
 const PARSE_COST_PER_BYTE: usize = 8;
 /// This placeholder stands for text that only running the code would show, such as `$(date)`.
@@ -74,7 +74,7 @@ pub fn find<T>(
         depth: 0,
         budget: BUDGET,
     };
-    // The outcome is ignored: after a `Stop`, `found` already shows whether there was a match.
+    // A `Stop` is ignored, because `found` already shows whether there was a match.
     let _ = match source {
         Source::Code(code, language) => shell.run_code(code, language, None),
         Source::Words(words) => shell.run_words(words, &words.join(" "), None),
@@ -83,8 +83,8 @@ pub fn find<T>(
 }
 
 impl<'i> Invocation<'i> {
-    /// The invocation of the command `words` when this program starts it, as an MCP client starts
-    /// its server.
+    /// A copy of `self` that runs the command `words`, with the same input, directory and text. It
+    /// represents the server that an MCP client starts.
     pub fn with_command(&self, words: &'i [String]) -> Option<Self> {
         Some(Self { launch: launch::resolve(words)?, ..*self })
     }
@@ -114,8 +114,8 @@ struct Stop;
 
 type Outcome<T> = Result<T, Stop>;
 
-/// The state of the simulated shell. Nested code, as in `sh -c`, uses the same state, though its
-/// `cd` is undone afterwards. Each `run_` method returns what the code would print, if known.
+/// The state of the simulated shell. Nested code, as in `sh -c`, shares this state, but `run_code`
+/// restores `directory` afterwards. The `run_` methods return what the code would print, if known.
 struct Shell<'s> {
     is_wanted: &'s mut dyn FnMut(&Invocation<'_>) -> bool,
     directory: PathBuf,
@@ -180,8 +180,8 @@ impl Shell<'_> {
     }
 }
 
-/// What a program would print. Only a few programs are modelled, which commonly produce or pass on
-/// an MCP request or a path. Any other program is assumed to print nothing.
+/// What a program would print. Only programs that commonly produce or pass on an MCP request or a
+/// path are modelled. Any other program is assumed to print nothing.
 fn output(&Invocation { launch, input, directory, .. }: &Invocation<'_>) -> String {
     let operands = || launch.arguments.iter().skip_while(|word| word.starts_with('-')).cloned();
     match &*launch.lower_case_program() {
@@ -189,8 +189,8 @@ fn output(&Invocation { launch, input, directory, .. }: &Invocation<'_>) -> Stri
         "pwd" => directory.to_string_lossy().into(),
         // `%s` and the like are not filled in. The format and each value get a line of their own.
         "printf" => operands().map(|word| word.replace("\\n", "\n") + "\n").collect(),
-        // `jq -n FILTER` prints roughly its filter, which may be an MCP request. A `#` is put
-        // before the filter, so that a shell that it is piped into reads it as a comment.
+        // `jq -n FILTER` prints roughly its filter, which may be an MCP request. The leading `#`
+        // keeps the filter from being traced as shell code in `jq -n … | sh`.
         "jq" if input.is_none() => {
             operands().map(|filter| format!("#{}\n", filter.replace('\n', " "))).collect()
         }

@@ -1,5 +1,5 @@
-//! Walks the statements of one piece of shell code without running them. Each step returns what its
-//! statement would print, as far as the code shows that.
+//! Walks the statements of one piece of shell code without running them. The methods return what a
+//! statement would print, as far as that is known.
 
 mod redirect;
 mod syntax;
@@ -37,9 +37,8 @@ struct Walk<'t, 's> {
 }
 
 impl<'t> Walk<'t, '_> {
-    /// Walks one statement. In `a && b >log` the grammar puts the redirection around the whole
-    /// list, though it belongs to `b`. `redirects` carries such redirections down to the last
-    /// command.
+    /// Walks one statement. `redirects` come from an enclosing node: in `a && b >log` the parser
+    /// attaches `>log` to the whole list, so `>log` has to be passed down to `b`.
     fn statement(
         &mut self,
         node: Node<'t>,
@@ -78,8 +77,8 @@ impl<'t> Walk<'t, '_> {
         input: Input<'_>,
         redirects: &[Node<'t>],
     ) -> Outcome<String> {
-        // `a && b && c` is parsed as `(a && b) && c`. A loop flattens it, because recursion would
-        // reach the limit on depth in a long chain.
+        // `a && b && c` is parsed as `(a && b) && c`. This loop flattens the nesting, because
+        // recursion would reach `MAX_DEPTH` on a long chain.
         let (mut pending, mut parts) = (vec![node], Vec::new());
         while let Some(part) = pending.pop() {
             if part.kind() == node.kind() {
@@ -100,8 +99,8 @@ impl<'t> Walk<'t, '_> {
         Ok(output)
     }
 
-    /// Walks the remaining kinds of statement, such as an `if`, a subshell or an assignment. An
-    /// assignment or a `for` also sets its variable.
+    /// Walks a statement that `statement` and `redirected` have no case for, such as an `if`, a
+    /// subshell or an assignment. An assignment or a `for` also sets its variable.
     fn other_statement(&mut self, node: Node<'t>, input: Input<'_>) -> Outcome<String> {
         let name = match node.kind() {
             "variable_assignment" => self.field_text(node, "name"),

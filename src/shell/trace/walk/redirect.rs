@@ -9,13 +9,12 @@ use super::{Input, Outcome, Walk};
 
 #[derive(Default)]
 struct Effects<'t, 'i> {
-    /// The command's input: what it inherits, or the text of a heredoc or here-string. For `<FILE`
-    /// this is the file's name, since files are not read. `</dev/null` counts as no input.
+    /// The command's input: the text of a pipe, heredoc or here-string. Files are not read, so for
+    /// `<FILE` the file's name stands in for its content. `</dev/null` gives `None`.
     input: Option<Cow<'i, str>>,
     is_output_diverted: bool,
-    /// Arguments of the command that come after a redirection, such as `notes` in
-    /// `npx 2>log notes`. The parser puts them under the redirection's node, so they are collected
-    /// here and given back to the command.
+    /// Arguments that come after a redirection, such as `notes` in `npx 2>log notes`. The parser
+    /// puts them under the redirection's node, but they belong to the command.
     arguments: Vec<Node<'t>>,
     /// The commands that a heredoc's command is piped into: `tee` in `cat <<END | tee`.
     piped_into: Vec<Node<'t>>,
@@ -78,8 +77,7 @@ impl<'t> Walk<'t, '_> {
             Some(body) => self.word(body)?.into(),
             None => "".into(),
         });
-        // The grammar makes the rest of the line a part of the heredoc: `| tee log` in
-        // `cat <<END | tee log`.
+        // In `cat <<END | tee`, the parser puts the rest of the line under the heredoc's node.
         effects.arguments.extend(fields(node, "argument"));
         let piped = syntax::child(node, "pipeline").map(children).unwrap_or_default();
         effects.piped_into.extend(piped.into_iter().filter(Node::is_named));

@@ -5,9 +5,8 @@ use tree_sitter::{Node, Parser, Tree};
 pub fn parse(source: &str) -> Option<Tree> {
     let mut parser = Parser::new();
     parser.set_language(&tree_sitter_bash::LANGUAGE.into()).ok()?;
-    // The parser gets the source with each non-ASCII byte replaced by `x`, which keeps all offsets
-    // the same. tree-sitter-bash passes whole code points to C's `isdigit`, which can crash on a
-    // code point outside ASCII.
+    // Each non-ASCII byte is replaced by `x`, which keeps all offsets the same. This avoids a crash
+    // in tree-sitter-bash, which passes non-ASCII code points to C's `isdigit`.
     let ascii: Vec<u8> =
         source.bytes().map(|byte| if byte.is_ascii() { byte } else { b'x' }).collect();
     parser.parse(ascii, None)
@@ -29,9 +28,9 @@ pub fn fields<'t>(node: Node<'t>, name: &str) -> Vec<Node<'t>> {
     node.children_by_field_name(name, &mut node.walk()).collect()
 }
 
-/// The offset of the first syntax error, or of the first heredoc that the parser ended too early.
-/// After that point the parser may mistake a heredoc's text for commands, so the hook ignores the
-/// rest of the code. Without any error, this is the length of `source`.
+/// The offset up to which the tree can be trusted: the first syntax error, the first heredoc that
+/// the parser ended too early, or else the end of `source`. After an error, the parser may mistake
+/// a heredoc's text for commands.
 pub fn well_parsed_end(tree: &Tree, source: &str) -> usize {
     // The tree is walked with a loop, since recursion could overflow the stack on deep nesting.
     let (mut pending, mut cursor, mut end) = (vec![tree.root_node()], tree.walk(), source.len());

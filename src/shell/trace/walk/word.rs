@@ -68,7 +68,7 @@ impl<'t> Walk<'t, '_> {
         let (mut text, mut at) = (String::new(), node.start_byte());
         for child in children(node) {
             if child.is_named() && !child.kind().ends_with("_content") {
-                // An expansion's node can include the blanks before it, which are literal text.
+                // The node of a `$VARIABLE` can include leading spaces, which are literal text.
                 let start = child.end_byte() - syntax::text(child, source).trim_start().len();
                 text += &literal(at, start);
                 text += &self.word(child)?;
