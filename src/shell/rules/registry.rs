@@ -41,7 +41,7 @@ impl Registry {
             Transport::Url(url) => Registered { name, url: Some(url), command: None },
             Transport::Command(words) => {
                 let command = ServerCommand::read(&words, environment);
-                let url = command.as_ref().and_then(|command| bridged_url(&command.arguments));
+                let url = command.as_ref().and_then(|command| proxied_url(&command.arguments));
                 Registered { name, url: url.map(String::from), command }
             }
         };
@@ -58,7 +58,7 @@ impl Registry {
     /// and for `exempt`. This does not check that `invocation` starts a server.
     pub(super) fn name_of(&self, invocation: &Invocation<'_>) -> Option<&str> {
         let launch = &invocation.launch;
-        if let Some(name) = bridged_url(launch.arguments).and_then(|url| self.name_for_url(url)) {
+        if let Some(name) = proxied_url(launch.arguments).and_then(|url| self.name_for_url(url)) {
             return Some(name);
         }
         // One program can be registered several times, as for two databases. A server that `launch`
@@ -89,7 +89,7 @@ impl Registry {
         invocation: &Invocation<'_>,
     ) -> impl Iterator<Item = (&str, &ServerCommand)> {
         let identity = Identity::of(invocation);
-        let url = bridged_url(invocation.launch.arguments);
+        let url = proxied_url(invocation.launch.arguments);
         self.servers.iter().filter_map(move |server| {
             let command = server.command.as_ref()?;
             let is_same = command.identity.is_same(&identity)
@@ -206,7 +206,7 @@ impl ServerCommand {
 }
 
 /// The first operand, if it is a URL. A proxy such as `mcp-remote` connects to that URL.
-fn bridged_url(arguments: &[String]) -> Option<&str> {
+fn proxied_url(arguments: &[String]) -> Option<&str> {
     let first = arguments::operands(arguments).first().copied();
     first.filter(|word| word.starts_with("http://") || word.starts_with("https://"))
 }
