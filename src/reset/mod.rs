@@ -48,8 +48,8 @@ impl Watcher {
         Self { seen: marker.as_deref().and_then(os::stamp), marker, last_check: None }
     }
 
-    /// Whether the conversation was reset since the marker was last checked. Within `CHECK_INTERVAL`
-    /// of that check, this returns false without checking again.
+    /// Whether the conversation was reset since the marker was last checked. If that check was less
+    /// than `CHECK_INTERVAL` ago, this returns false without checking again.
     pub fn was_reset(&mut self, now: Instant) -> bool {
         if self.last_check.is_some_and(|last| now.duration_since(last) < CHECK_INTERVAL) {
             return false;
