@@ -102,9 +102,10 @@ impl Stderr {
                 // audit file and also comes back into this queue.
                 subscriber::write(&Record::LinesDropped { count: dropped });
             }
-            if batch.len() < SMALL_WRITE_BYTES && may_defer_records {
+            let should_pause = batch.len() < SMALL_WRITE_BYTES;
+            if should_pause && may_defer_records {
                 subscriber::defer_during(|| thread::sleep(PAUSE));
-            } else if batch.len() < SMALL_WRITE_BYTES {
+            } else if should_pause {
                 thread::sleep(PAUSE);
             }
             batch.clear();

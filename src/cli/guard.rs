@@ -5,7 +5,7 @@ use std::ffi::OsString;
 
 use anyhow::{Result, ensure};
 
-use super::output::{NAME, fail, say, warn};
+use super::output::{NAME, fail, print_with_status, warn};
 use super::usage::Usage;
 use crate::relay;
 use crate::settings::{Flags, Merged, Sources};
@@ -29,7 +29,7 @@ const PORT_CANNOT_BE_GUARDED: &str = "`slop-mcp serve --port` cannot be guarded,
 
 pub fn run(words: &[&str], command: Vec<OsString>) -> Result<i32> {
     if words.iter().any(|word| matches!(*word, "-V" | "--version")) {
-        return Ok(say(&format!("{NAME} {}\n", env!("CARGO_PKG_VERSION")), 0));
+        return Ok(print_with_status(&format!("{NAME} {}\n", env!("CARGO_PKG_VERSION")), 0));
     }
     let flags = Flags::parse(words).map_err(|exit| Usage(exit).with_more_help(OTHER_COMMANDS))?;
     let shown: Vec<String> = command.iter().map(|word| word.display().to_string()).collect();

@@ -4,7 +4,7 @@ use std::ffi::OsString;
 
 use anyhow::Result;
 
-use super::output::{say, warn};
+use super::output::{print_with_status, warn};
 use super::usage::{self, Usage};
 use crate::hook::{self, Answer, Dialect, HookFlags};
 use crate::install::Host;
@@ -46,5 +46,5 @@ fn print(answer: Answer) -> i32 {
     if let Some(message) = answer.stderr {
         warn(message);
     }
-    say(&answer.stdout.unwrap_or_default(), answer.status)
+    print_with_status(&answer.stdout.unwrap_or_default(), answer.status)
 }

@@ -7,7 +7,7 @@ use std::path::PathBuf;
 use anyhow::{Context, Result, anyhow};
 use argh::FromArgs;
 
-use super::output::{FAILURE, say};
+use super::output::{FAILURE, print_with_status};
 use super::usage::{self, Usage};
 use crate::install::{self, Goal, Host, Mode, Output, Request, Scope, Trust};
 use crate::settings::{self, Flags};
@@ -86,7 +86,7 @@ pub fn uninstall(words: &[&str]) -> Result<i32> {
 fn change(request: &Request, is_dry_run: bool) -> Result<i32> {
     let mode = if is_dry_run { Mode::DryRun } else { Mode::Write };
     let output = install::install_or_uninstall(request, mode)?;
-    Ok(say(&output.to_string(), status_of(&output)))
+    Ok(print_with_status(&output.to_string(), status_of(&output)))
 }
 
 pub fn doctor(words: &[&str]) -> Result<i32> {
@@ -94,7 +94,7 @@ pub fn doctor(words: &[&str]) -> Result<i32> {
     let trust = if trust_project { Trust::Project } else { Trust::UserOnly };
     let output = install::doctor(host, trust)?;
     let text = if json { output.to_json() } else { output.to_string() };
-    Ok(say(&text, status_of(&output)))
+    Ok(print_with_status(&text, status_of(&output)))
 }
 
 fn status_of(output: &Output) -> i32 {

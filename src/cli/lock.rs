@@ -9,7 +9,7 @@ use argh::FromArgs;
 
 use super::guard::load_settings;
 use super::inventory::Inventory;
-use super::output::{FAILURE, NAME, fail, say};
+use super::output::{FAILURE, NAME, fail, print_with_status};
 use super::usage;
 use crate::lock::Lock;
 use crate::settings::{Flags, LockFile};
@@ -48,7 +48,7 @@ pub fn run(words: &[&str], command: Vec<OsString>) -> Result<i32> {
     let servers = inventory.definitions();
     let skipped = skipped_servers(&lock, &inventory);
     if servers.is_empty() {
-        let status = say(&skipped, FAILURE);
+        let status = print_with_status(&skipped, FAILURE);
         return Ok(fail("slop-mcp listed the tools of no server in this folder.", status));
     }
     let tools = counted(servers.values().map(|tools| tools.len() as u64).sum(), "tool");
@@ -66,7 +66,7 @@ pub fn run(words: &[&str], command: Vec<OsString>) -> Result<i32> {
     // When the lock file is first written every tool is new, so the differences are not listed.
     let differences = differences.iter().filter(|_| !is_first);
     let lines: String = differences.map(|(tool, how)| format!("{tool}: {how}\n")).collect();
-    Ok(say(&format!("{lines}{skipped}{summary}\n"), status))
+    Ok(print_with_status(&format!("{lines}{skipped}{summary}\n"), status))
 }
 
 /// One line, with the reason, for each server whose tools could not be listed. The lock file keeps

@@ -16,7 +16,7 @@ use anyhow::Result;
 
 use crate::nearest;
 use crate::settings::separate_values;
-use output::{FAILURE, NAME, fail, say};
+use output::{FAILURE, NAME, fail, print_with_status};
 use usage::Usage;
 
 const COMMANDS: [&str; 7] = ["install", "uninstall", "doctor", "policy", "lock", "hook", "report"];
@@ -26,7 +26,7 @@ pub fn run(arguments: Vec<OsString>) -> i32 {
     let hook_dialect = hook::dialect_named_in(&arguments);
     dispatch(arguments).unwrap_or_else(|error| {
         match (error.downcast_ref::<Usage>(), hook_dialect) {
-            (Some(usage), _) if usage.is_help() => say(&format!("{usage}\n"), 0),
+            (Some(usage), _) if usage.is_help() => print_with_status(&format!("{usage}\n"), 0),
             (_, Some(dialect)) => hook::fail(dialect, error.to_string()),
             (Some(usage), None) => fail(format!("{usage}\nRun {NAME} --help for more."), FAILURE),
             // `#` appends the causes, as in `cannot read a.jsonl: No such file or directory`.

@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
 use super::summary::{Calls, GroupRow};
-use super::table::{Key, Table};
+use super::table::{IdHash, Table};
 use crate::audit::record::Hello;
 
 const MAX_GUARDS: usize = 200_000;
@@ -23,8 +23,8 @@ pub struct Guards {
 pub struct Guard {
     pub calls: Calls,
     /// At least one of the guard's records is recent enough for `--since`.
-    pub is_counted: bool,
-    place: Option<Key>,
+    pub has_records_in_period: bool,
+    place: Option<IdHash>,
 }
 
 /// The project and host in which a guard ran. Many guards share one place, so each place is stored
@@ -36,28 +36,28 @@ pub struct Place {
 }
 
 impl Guards {
-    pub fn guard(&mut self, guard_id: Key) -> Option<&mut Guard> {
+    pub fn guard(&mut self, guard_id: IdHash) -> Option<&mut Guard> {
         self.guards.row(guard_id, Guard::default)
     }
 
-    pub fn add_hello(&mut self, guard_id: Key, hello: &Hello<'_>) {
+    pub fn add_hello(&mut self, guard_id: IdHash, hello: &Hello<'_>) {
         let project = hello.repository.as_deref().or(hello.directory.as_deref());
-        let key = Key::of((project, &hello.host));
-        self.places.row(key, || Place {
+        let hash = IdHash::of((project, &hello.host));
+        self.places.row(hash, || Place {
             project: project.map(Into::into),
             host: hello.host.as_deref().map(Into::into),
         });
         if let Some(guard) = self.guard(guard_id) {
-            guard.place = Some(key);
+            guard.place = Some(hash);
         }
     }
 
-    pub fn place_of(&self, guard_id: Key) -> Option<&Place> {
+    pub fn place_of(&self, guard_id: IdHash) -> Option<&Place> {
         self.places.get(self.guards.get(guard_id)?.place?)
     }
 
     pub fn count(&self) -> usize {
-        self.guards.rows().filter(|guard| guard.is_counted).count()
+        self.guards.rows().filter(|guard| guard.has_records_in_period).count()
     }
 
     pub fn is_truncated(&self) -> bool {
@@ -69,7 +69,7 @@ impl Guards {
     pub fn calls_by(&self, name: impl Fn(&Place) -> &Option<String>) -> Vec<GroupRow> {
         let mut groups: BTreeMap<Option<&String>, Calls> = BTreeMap::new();
         for guard in self.guards.rows().filter(|guard| guard.calls.total() > 0) {
-            let place = guard.place.and_then(|key| self.places.get(key));
+            let place = guard.place.and_then(|hash| self.places.get(hash));
             groups
                 .entry(place.and_then(|place| name(place).as_ref()))
                 .or_default()

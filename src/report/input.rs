@@ -9,7 +9,7 @@ use itertools::Itertools;
 use jiff::Timestamp;
 use memchr::memmem;
 
-use super::table::Key;
+use super::table::IdHash;
 use crate::audit::record::Header;
 use crate::audit::{RECORD_START, Record};
 use crate::text::strip_bom;
@@ -32,7 +32,7 @@ pub struct LogReader {
 /// One record, with its time and the id of the guard process that wrote it.
 pub struct LogEntry {
     pub moment: Moment,
-    pub guard_id: Key,
+    pub guard_id: IdHash,
     pub record: Record<'static>,
 }
 
@@ -102,7 +102,7 @@ impl LogReader {
         });
         let microseconds = header.timestamp.parse().map_or(i64::MIN, Timestamp::as_microsecond);
         let moment = Moment { microseconds, position: self.records };
-        Some(LogEntry { moment, guard_id: Key::of(&header.guard), record })
+        Some(LogEntry { moment, guard_id: IdHash::of(&header.guard), record })
     }
 }
 

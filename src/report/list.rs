@@ -13,7 +13,7 @@ use super::columns::{Align, Columns};
 use super::guards::Guards;
 use super::input::{LogEntry, Moment};
 use super::request::Request;
-use super::table::Key;
+use super::table::IdHash;
 use super::{Options, View};
 use crate::audit::fields::{Decision, Enforced, Name, Outcome};
 use crate::audit::{Record, write_json};
@@ -37,7 +37,7 @@ struct Row {
 /// Where a call or a shell command was made.
 #[derive(PartialEq, Eq, Hash)]
 struct Origin {
-    guard_id: Key,
+    guard_id: IdHash,
     /// This is set only for a shell command. A call's project is looked up by `guard_id`.
     project: Option<Name<'static>>,
     session: Option<Name<'static>>,

@@ -9,7 +9,7 @@ use indexmap::IndexMap;
 use lru::LruCache;
 
 use super::input::{LogEntry, Moment};
-use super::table::{Key, RECENT};
+use super::table::{IdHash, RECENT};
 use crate::audit::fields::{Decision, Enforced, Name, Outcome, RequestId, Rule, Via};
 use crate::audit::record::{Call, Fault, Record, Review};
 
@@ -19,15 +19,15 @@ const MAX_REASON_BYTES: usize = 200;
 /// The records of one request from the host, such as one `execute_tool` or one `run_slop`.
 pub struct Request {
     /// The guard process that wrote the records.
-    pub guard_id: Key,
+    pub guard_id: IdHash,
     pub decision: Decision,
     /// A script has one `call` record for each of its tools, and they share its decision.
     pub calls: Vec<(Moment, Call<'static>)>,
     /// The first rule that one of `calls` broke.
     first_rule: Option<Name<'static>>,
-    /// Faults and reviews are indexed by [`tool_key`], since a script can call thousands of tools.
-    faults: HashMap<Key, Vec<Fault<'static>>>,
-    pub reviews: IndexMap<Key, Review<'static>>,
+    /// Faults and reviews are indexed by [`tool_hash`], since a script can call thousands of tools.
+    faults: HashMap<IdHash, Vec<Fault<'static>>>,
+    pub reviews: IndexMap<IdHash, Review<'static>>,
     pub outcome: Option<Outcome>,
 }
 
@@ -42,7 +42,7 @@ pub struct OpenRequests {
     closed: usize,
     /// Maps a guard's id and a request id to the number of the latest request that has them.
     /// Requests are numbered from 0 as they open, so `number - closed` is an index in `queue`.
-    numbers: LruCache<Key, usize>,
+    numbers: LruCache<IdHash, usize>,
 }
 
 impl OpenRequests {
@@ -58,12 +58,12 @@ impl OpenRequests {
             Record::Call(call) => self.add_call(guard_id, entry.moment, call),
             Record::Fault(fault) => {
                 let Some(request) = self.find(guard_id, fault.id.as_ref()) else { return };
-                let tool = tool_key(Some(&fault.server), Some(&fault.tool));
+                let tool = tool_hash(Some(&fault.server), Some(&fault.tool));
                 request.faults.entry(tool).or_default().push(fault);
             }
             Record::Review(review) => {
                 let Some(request) = self.find(guard_id, review.id.as_ref()) else { return };
-                request.reviews.insert(tool_key(Some(&review.server), Some(&review.tool)), review);
+                request.reviews.insert(tool_hash(Some(&review.server), Some(&review.tool)), review);
             }
             Record::Result(result) => {
                 let Some(request) = self.find(guard_id, Some(&result.id)) else { return };
@@ -87,7 +87,7 @@ impl OpenRequests {
         self.queue.into_iter()
     }
 
-    fn add_call(&mut self, guard_id: Key, moment: Moment, call: Call<'static>) {
+    fn add_call(&mut self, guard_id: IdHash, moment: Moment, call: Call<'static>) {
         self.open_calls += 1;
         if let Some(request) = self.find(guard_id, call.id.as_ref())
             && request.is_continued_by(&call)
@@ -95,7 +95,7 @@ impl OpenRequests {
             request.first_rule = request.first_rule.take().or_else(|| call.rule.clone());
             return request.calls.push((moment, call));
         }
-        self.numbers.put(Key::of((guard_id, call.id.as_ref())), self.closed + self.queue.len());
+        self.numbers.put(IdHash::of((guard_id, call.id.as_ref())), self.closed + self.queue.len());
         self.queue.push_back(Request {
             guard_id,
             decision: call.decision,
@@ -107,8 +107,8 @@ impl OpenRequests {
         });
     }
 
-    fn find(&mut self, guard_id: Key, id: Option<&RequestId<'_>>) -> Option<&mut Request> {
-        let number = self.numbers.peek(&Key::of((guard_id, id)))?;
+    fn find(&mut self, guard_id: IdHash, id: Option<&RequestId<'_>>) -> Option<&mut Request> {
+        let number = self.numbers.peek(&IdHash::of((guard_id, id)))?;
         self.queue.get_mut(number.checked_sub(self.closed)?)
     }
 }
@@ -121,16 +121,17 @@ impl Request {
     /// Whether `call`, which has this request's id, is the next tool of the same script. If it is
     /// not, the host has used the id again for a new request.
     fn is_continued_by(&self, call: &Call<'_>) -> bool {
+        let may_have_many_tools = call.via != Via::ExecuteTool;
         let has_run = self.outcome.is_some() || !self.reviews.is_empty();
         // A request is capped at `RECENT` calls, which no real script reaches. A refused script
         // gets no `result`, so if a host always used the same id, its refused scripts would
         // otherwise merge into one endless request.
         let is_full = self.calls.len() >= RECENT.get();
-        call.via != Via::ExecuteTool && call.decision == self.decision && !has_run && !is_full
+        may_have_many_tools && call.decision == self.decision && !has_run && !is_full
     }
 
     pub fn review_of(&self, call: &Call<'_>) -> Option<&Review<'static>> {
-        self.reviews.get(&tool_key_of(call))
+        self.reviews.get(&tool_hash_of(call))
     }
 
     /// What the guard did with `call`, or would have done without `--observe`: a rule's name,
@@ -162,7 +163,7 @@ impl Request {
     pub fn reason(&self, call: &Call<'_>) -> Option<String> {
         let reviewed = self.review_of(call).and_then(|review| review.reason.as_deref());
         let stated = reviewed.or(call.reason.as_deref()).map(String::from);
-        let faults = self.faults.get(&tool_key_of(call)).into_iter().flatten();
+        let faults = self.faults.get(&tool_hash_of(call)).into_iter().flatten();
         let faults = faults
             .map(|fault| describe_fault(&fault.key, &fault.problem, fault.nearest.as_deref()));
         stated.into_iter().chain(faults).reduce(|reason, next| {
@@ -171,13 +172,13 @@ impl Request {
     }
 }
 
-fn tool_key(server: Option<&Name<'_>>, tool: Option<&Name<'_>>) -> Key {
-    Key::of((server, tool))
+fn tool_hash(server: Option<&Name<'_>>, tool: Option<&Name<'_>>) -> IdHash {
+    IdHash::of((server, tool))
 }
 
 /// The key under which a request keeps the review and the faults of `call`.
-pub fn tool_key_of(call: &Call<'_>) -> Key {
-    tool_key(call.server.as_ref(), call.tool.as_ref())
+pub fn tool_hash_of(call: &Call<'_>) -> IdHash {
+    tool_hash(call.server.as_ref(), call.tool.as_ref())
 }
 
 /// A fault in few words, such as `dry_run for dryRun` or `path (missing)`.

@@ -13,16 +13,16 @@ pub const RECENT: NonZeroUsize = NonZeroUsize::new(10_000).unwrap();
 
 /// A hash of the names that identify a row. Looking a row up by it allocates nothing.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub struct Key(u64);
+pub struct IdHash(u64);
 
-impl Key {
-    pub fn of(names: impl Hash) -> Self {
-        Self(BuildHasherDefault::<DefaultHasher>::new().hash_one(names))
+impl IdHash {
+    pub fn of(id: impl Hash) -> Self {
+        Self(BuildHasherDefault::<DefaultHasher>::new().hash_one(id))
     }
 }
 
 pub struct Table<Row, const MAX_ROWS: usize> {
-    rows: HashMap<Key, Row>,
+    rows: HashMap<IdHash, Row>,
     /// A row was left out for lack of room.
     pub is_truncated: bool,
 }
@@ -35,17 +35,17 @@ impl<Row, const MAX_ROWS: usize> Default for Table<Row, MAX_ROWS> {
 
 impl<Row, const MAX_ROWS: usize> Table<Row, MAX_ROWS> {
     /// Returns the row for `key`, adding it if it is new, or `None` if a new row does not fit.
-    pub fn row(&mut self, key: Key, new_row: impl FnOnce() -> Row) -> Option<&mut Row> {
+    pub fn row(&mut self, hash: IdHash, new_row: impl FnOnce() -> Row) -> Option<&mut Row> {
         if self.rows.len() < MAX_ROWS {
-            return Some(self.rows.entry(key).or_insert_with(new_row));
+            return Some(self.rows.entry(hash).or_insert_with(new_row));
         }
-        let row = self.rows.get_mut(&key);
+        let row = self.rows.get_mut(&hash);
         self.is_truncated |= row.is_none();
         row
     }
 
-    pub fn get(&self, key: Key) -> Option<&Row> {
-        self.rows.get(&key)
+    pub fn get(&self, hash: IdHash) -> Option<&Row> {
+        self.rows.get(&hash)
     }
 
     pub fn rows(&self) -> impl Iterator<Item = &Row> {

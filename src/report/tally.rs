@@ -9,9 +9,9 @@ use lru::LruCache;
 use super::Options;
 use super::guards::Guards;
 use super::input::LogEntry;
-use super::request::{Request, tool_key_of};
+use super::request::{Request, tool_hash_of};
 use super::summary::{KeyRow, Summary, ToolRow, Violations};
-use super::table::{Key, RECENT, Table, clipped};
+use super::table::{IdHash, RECENT, Table, clipped};
 use crate::audit::fields::{Cause, Decision, Outcome, Rule};
 use crate::audit::record::{Call, CallResult, Fault, Record, Review, SERVER_DOWN};
 
@@ -34,7 +34,7 @@ pub struct Tally {
 }
 
 /// For each conversation and tool, the number of refusals since the tool last ran successfully.
-struct Refusals(LruCache<Key, u64>);
+struct Refusals(LruCache<IdHash, u64>);
 
 impl Default for Refusals {
     fn default() -> Self {
@@ -62,7 +62,7 @@ impl Tally {
             self.period = Some((first.min(time), last.max(time)));
         }
         if let Some(guard) = self.guards.guard(entry.guard_id) {
-            guard.is_counted = true;
+            guard.has_records_in_period = true;
         }
         match &entry.record {
             Record::Result(result) => self.add_result(result, options),
@@ -99,10 +99,10 @@ impl Tally {
         self.summary.observed.count(request, &calls);
         for call in calls {
             self.add_call(request, call);
-            self.count_retry(request, call);
+            self.count_recovery(request, call);
         }
-        let blind: HashSet<Key> =
-            request.calls().filter(|call| call.is_blind()).map(tool_key_of).collect();
+        let blind: HashSet<IdHash> =
+            request.calls().filter(|call| call.is_blind()).map(tool_hash_of).collect();
         for (tool, review) in &request.reviews {
             if options.selects(Some(&review.server), &review.tool) {
                 self.add_review(request, review, blind.contains(tool));
@@ -111,7 +111,7 @@ impl Tally {
     }
 
     pub fn has_rule(&self, rule: &str) -> bool {
-        self.rules.get(Key::of(rule)).is_some()
+        self.rules.get(IdHash::of(rule)).is_some()
     }
 
     pub fn into_summary(self, skipped_lines: u64) -> Summary {
@@ -154,11 +154,11 @@ impl Tally {
     fn tool_row(&mut self, server: Option<&str>, tool: &str) -> Option<&mut ToolRow> {
         let new_row =
             || ToolRow { server: server.map(clipped), tool: clipped(tool), ..ToolRow::default() };
-        self.tools.row(Key::of((server, tool)), new_row)
+        self.tools.row(IdHash::of((server, tool)), new_row)
     }
 
     fn rule_row(&mut self, rule: &str) -> Option<&mut RuleRow> {
-        self.rules.row(Key::of(rule), || RuleRow { name: clipped(rule), ..RuleRow::default() })
+        self.rules.row(IdHash::of(rule), || RuleRow { name: clipped(rule), ..RuleRow::default() })
     }
 
     fn add_call(&mut self, request: &Request, call: &Call<'_>) {
@@ -190,13 +190,14 @@ impl Tally {
     }
 
     /// Counts refusals as recovered once the same conversation runs the same tool successfully.
-    fn count_retry(&mut self, request: &Request, call: &Call<'_>) {
+    fn count_recovery(&mut self, request: &Request, call: &Call<'_>) {
         let Refusals(refusals) = &mut self.refusals;
-        let attempt = Key::of((request.guard_id, call.conversation, &call.server, &call.tool));
+        let conversation_and_tool =
+            IdHash::of((request.guard_id, call.conversation, &call.server, &call.tool));
         if call.decision == Decision::Refused {
-            *refusals.get_or_insert_mut(attempt, || 0) += 1;
+            *refusals.get_or_insert_mut(conversation_and_tool, || 0) += 1;
         } else if request.outcome == Some(Outcome::Ok) {
-            self.summary.recovered += refusals.pop(&attempt).unwrap_or(0);
+            self.summary.recovered += refusals.pop(&conversation_and_tool).unwrap_or(0);
         }
     }
 
@@ -255,8 +256,8 @@ impl Tally {
             nearest: fault.nearest.as_deref().map(clipped),
             count: 0,
         };
-        let key = Key::of((&fault.server, &fault.tool, &fault.key, &fault.problem));
-        if let Some(row) = self.keys.row(key, new_row) {
+        let hash = IdHash::of((&fault.server, &fault.tool, &fault.key, &fault.problem));
+        if let Some(row) = self.keys.row(hash, new_row) {
             row.count += 1;
         }
     }

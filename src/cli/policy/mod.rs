@@ -15,7 +15,7 @@ use serde::Serialize;
 
 use super::guard::load_settings;
 use super::inventory::Inventory;
-use super::output::{FAILURE, say, warn};
+use super::output::{FAILURE, print_with_status, warn};
 use super::usage::{self, Usage};
 use crate::gate::Preview;
 use crate::gate::settings::Settings;
@@ -113,6 +113,6 @@ impl Options {
         } else {
             answer.to_string()
         };
-        Ok(say(&text, status))
+        Ok(print_with_status(&text, status))
     }
 }

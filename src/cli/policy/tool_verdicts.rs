@@ -31,15 +31,15 @@ impl<'p> ToolVerdicts<'p> {
         let (tools, actions) = (Vec::from_iter(inventory.targets()), Vec::from_iter(actions()));
         let (mut undecided_globs, mut unmatched_globs) = (Vec::new(), Vec::new());
         for (list, globs) in policy.lists() {
-            let restricts = matches!(list, "deny" | "ask");
+            let is_deny_or_ask = matches!(list, "deny" | "ask");
             for glob in globs {
                 let pattern = &glob.pattern;
-                let is_matched = if restricts {
+                let is_matched = if is_deny_or_ask {
                     tools.iter().any(|tool| pattern.matches_in_any_case(tool))
                 } else {
                     tools.iter().any(|tool| pattern.matches(tool))
                 };
-                let covers_actions = restricts || list == "approve";
+                let covers_actions = is_deny_or_ask || list == "approve";
                 if is_matched
                     || covers_actions && actions.iter().any(|action| pattern.matches_action(action))
                 {

@@ -92,12 +92,12 @@ impl<'p> Verdict<'p> {
 /// Returns what the policy's lists say of `target` itself, leaving aside any tool that it calls.
 fn globs_for<'p>(policy: &'p Policy, target: &Target) -> (Outcome, Vec<ListEntry<'p>>) {
     let is_action = is_meta_tool(&target.server);
-    let (denial, question) = if is_action {
+    let (denial, ask_glob) = if is_action {
         (policy.action_denial(target), policy.action_ask_glob(target))
     } else {
         (policy.denial(target), policy.ask_glob(target))
     };
-    match (denial, question) {
+    match (denial, ask_glob) {
         (Some(Denial::Matches(glob)), _) => (Outcome::Denied, vec![ListEntry::new("deny", glob)]),
         (Some(Denial::NotAllowedBy(list)), _) => {
             (Outcome::Denied, vec![ListEntry { key: "allow", glob: None, source: &list[0].source }])
