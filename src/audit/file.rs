@@ -1,5 +1,5 @@
-//! Writes the audit file. Each record is appended in one write, before the call that it describes
-//! is forwarded or refused.
+//! Appends records to the audit file. Nothing is buffered, so a call's record is written before the
+//! call is forwarded or refused.
 
 use std::fs::{self, File};
 use std::io::{self, ErrorKind, Read, Seek, SeekFrom, Write};
@@ -22,7 +22,7 @@ pub struct AuditFile {
     file: File,
     path: PathBuf,
     opened_at: Instant,
-    /// The file ends in half a line, so the next record has to begin with a newline.
+    /// Whether the file ends in an unfinished line. If so, a newline goes before the next record.
     ends_inside_line: bool,
     /// How many records have been lost since the last one that was written.
     lost: u64,
@@ -46,8 +46,8 @@ impl AuditFile {
         })
     }
 
-    /// Appends a record's line. If that fails, the record is counted as lost and the call goes on.
-    /// Only the first failure is reported on stderr.
+    /// Appends a record's line. A failure does not stop the guard: the record is counted as lost,
+    /// and the first failure is reported on stderr.
     pub fn write_record(&mut self, line: &str) {
         if (self.opened_at.elapsed() >= REOPEN_INTERVAL || os::is_deleted(&self.file))
             && let Err(error) = self.reopen()
@@ -68,21 +68,20 @@ impl AuditFile {
                 fs::create_dir_all(folder)?;
             }
         } else if self.lost == 0 || !self.path.exists() {
-            // A FIFO or device is reopened only after records were lost, and only if its path still
-            // exists. Opening a missing path would create a regular file there.
+            // A FIFO or device is not reopened while writes to it succeed. Nor is it reopened if
+            // its path is gone, because that would create a regular file there.
             return Ok(());
         }
         self.file = os::open_log(&self.path)?;
-        // A new, empty file has no unfinished line.
+        // An empty regular file, such as the new one after a log rotation, has no unfinished line.
         self.ends_inside_line &= !is_regular(&self.file) || self.file.metadata()?.len() > 0;
         Ok(())
     }
 
     fn append(&mut self, record: &[u8]) -> io::Result<()> {
         if self.lost > 0 {
-            // Earlier records were lost, so their count is written first, with a timeout of zero.
-            // If the FIFO is still full, `?` returns at once and `record` is lost too. That way a
-            // stalled FIFO delays only the first record that is lost.
+            // The number of lost records is written first, without waiting for room. While a FIFO
+            // stays full, this fails at once, so only the first lost record delays a call.
             let notice = Record::RecordsLost { count: self.lost };
             let mut encoder = Encoder::default();
             self.append_line(

@@ -18,12 +18,12 @@ pub const RECORD_START: &[u8] = br#"{"timestamp":""#;
 static GUARD_ID: LazyLock<String> =
     LazyLock::new(|| format!("{:012x}", RandomState::new().hash_one(std::process::id()) >> 16));
 
-/// Turns records into JSON lines. It runs twice for a typical tool call, so for speed it reuses its
+/// Turns records into JSON lines. Every tool call is recorded, so for speed the encoder reuses its
 /// buffer, and formats the date and time only when the second changes.
 #[derive(Default)]
 pub struct Encoder {
     second: Option<u64>,
-    /// The text of `second`, such as `2026-01-02T03:04:05.`, to which the microseconds are added.
+    /// `second` as text, such as `2026-01-02T03:04:05.`. The microseconds go after the dot.
     second_text: String,
     line: Vec<u8>,
 }
@@ -35,8 +35,8 @@ impl Encoder {
         self.line.extend_from_slice(RECORD_START);
         self.push_timestamp(time.duration_since(UNIX_EPOCH).unwrap_or_default())?;
         self.line.push(b'"');
-        // The record is serialized as an object. Its `{` then becomes a comma and its `}` is
-        // removed, so that its fields join the object that the timestamp opened.
+        // The record's fields join the object that the timestamp opened. For that, the record's own
+        // `{` is replaced by a comma, and its `}` is removed.
         let opening_brace = self.line.len();
         write_json(&mut self.line, record)?;
         self.line[opening_brace] = b',';

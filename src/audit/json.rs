@@ -10,7 +10,7 @@ use crate::text::{escape_in_json, is_control};
 pub fn write_json(out: &mut Vec<u8>, value: &impl Serialize) -> serde_json::Result<()> {
     let start = out.len();
     serde_json::to_writer(&mut *out, value)?;
-    // The second pass is skipped for plain ASCII, which nearly every record is.
+    // Plain ASCII needs no further escaping, and nearly every record is plain ASCII.
     if out[start..].iter().fold(0, |highest, byte| highest.max(*byte)) > b'~' {
         let json = out.split_off(start);
         out.extend(for_terminal(&String::from_utf8_lossy(&json)).bytes());

@@ -28,8 +28,8 @@ use crate::settings::{self, LogFormat};
 
 /// Sends this process's records to stderr if there is a `format`, and to `file` if there is one.
 pub fn start(format: Option<LogFormat>, file: Option<&Path>) -> io::Result<Arc<Stderr>> {
-    // If `audit-file` is `/dev/stderr`, the JSON records go through the stderr queue, and no file
-    // is opened. Under Node.js hosts stderr is a socket, which cannot be opened by that path.
+    // `audit-file = "/dev/stderr"` is treated as a request for JSON records on stderr. The path is
+    // not opened, because that fails when stderr is a socket, as it is under Node.js hosts.
     let (format, file) = match file {
         Some(path) if settings::is_stderr(path) => (Some(LogFormat::Json), None),
         _ => (format, file),

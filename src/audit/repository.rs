@@ -19,9 +19,8 @@ pub fn add_directory(record: &mut Record<'static>) {
 
 /// The root of the repository that holds `folder`. A worktree counts as its main checkout.
 pub fn repository_of(folder: &Path) -> Option<Name<'static>> {
-    // Symbolic links are resolved, so that `report` counts the shell hook's records and the guard's
-    // under one project. A host may give the hook a path with a link in it, whereas the guard's
-    // working directory is already resolved.
+    // Symbolic links are resolved as they are in the guard's working directory. Otherwise the shell
+    // hook, whose `folder` comes from the host, could record another name for one project.
     let folder = os::as_working_directory(folder).ok()?;
     let root = settings::repository_roots(&folder).next()?;
     Some(main_checkout(root).as_deref().unwrap_or(root).display().to_string().into())
@@ -36,8 +35,8 @@ fn main_checkout(root: &Path) -> Option<PathBuf> {
     let git_folder = target.parent().filter(|folder| folder.ends_with("worktrees"))?.parent()?;
     // A bare repository has no checkout, so its own folder stands for the project.
     let checkout = if git_folder.ends_with(".git") { git_folder.parent()? } else { git_folder };
-    // A path such as `../shop` is resolved, so that the worktree and its checkout get the same
-    // project name. Git writes such paths if `worktree.useRelativePaths` is set.
+    // A relative path such as `../shop` is resolved, so that the worktree gets the same project
+    // name as its main checkout. Git writes such paths if `worktree.useRelativePaths` is set.
     if checkout.starts_with(root.join("..")) {
         os::as_working_directory(checkout).ok()
     } else {

@@ -15,8 +15,8 @@ use crate::os::{self, Blocking};
 use crate::settings::LogFormat;
 
 const QUEUE_LIMIT_FOR_RECORDS: usize = 4 << 20;
-/// A line that is not a record, such as one from the child's stderr, is dropped if the whole queue
-/// would exceed this many bytes. The limit is lower so that such lines cannot crowd out records.
+/// A line that is not a record, such as the child's, is dropped if the queue would exceed this many
+/// bytes. This limit is the lower one, so that such lines cannot crowd out records.
 const QUEUE_LIMIT_FOR_OTHER_LINES: usize = 3 << 20;
 /// How long the writer thread sleeps after a small write. Records gather meanwhile, so a busy relay
 /// does not have to wake the thread for each one.
@@ -33,14 +33,14 @@ pub struct Stderr {
 struct Queue {
     lines: Vec<u8>,
     dropped: u64,
-    /// The thread has written everything, and waits to be woken.
+    /// Whether the writer thread has written everything, and is waiting for more.
     idle: bool,
 }
 
 impl Stderr {
-    /// Starts the writer thread. With `may_defer_records`, the records that are made during the
-    /// thread's [`PAUSE`] are left for it to encode when it wakes, which saves the pumps that work.
-    /// Pass `false` if there is an audit file, which must get each record before its call goes on.
+    /// Starts the writer thread. `may_defer_records` lets records wait, unencoded, until the end of
+    /// the thread's [`PAUSE`]. Pass `false` if there is an audit file, because a call's record must
+    /// be in that file before the call is forwarded.
     pub(super) fn start(may_defer_records: bool) -> io::Result<Arc<Self>> {
         let stderr = Arc::new(Self::default());
         let (writer, out) = (stderr.clone(), Blocking(os::duplicate(io::stderr())?));
@@ -98,8 +98,8 @@ impl Stderr {
             // A failed write is ignored, since without stderr there is nowhere to report it.
             let _ = out.write_all(&batch);
             if dropped > 0 {
-                // The count of dropped lines is written as an ordinary record, so it reaches the
-                // audit file and also comes back into this queue.
+                // The number of dropped lines is reported in an ordinary record, which goes to
+                // every sink, this queue included.
                 subscriber::write(&Record::LinesDropped { count: dropped });
             }
             let should_pause = batch.len() < SMALL_WRITE_BYTES;

@@ -16,7 +16,7 @@ use super::format::Encoder;
 use super::record::Record;
 use super::repository::add_directory;
 
-/// While this is `Some`, the gate's records wait here with their times. See [`defer_during`].
+/// The records that [`write_soon`] has stored, with their times. `None` turns deferring off.
 static DEFERRED: Mutex<Option<Vec<(SystemTime, Record<'static>)>>> = Mutex::new(None);
 
 /// Hands `record` to every sink, after any deferred records. The write to the audit file is
@@ -26,8 +26,8 @@ pub fn write(record: &Record<'_>) {
     dispatch(record, SystemTime::now());
 }
 
-/// Writes one of the gate's records, as [`write`] does. While the stderr thread sleeps in
-/// [`defer_during`], this only stores the record, and that thread writes it when it wakes.
+/// Hands one of the gate's records to every sink. During [`defer_during`] the record is stored
+/// instead, and written a moment later.
 pub fn write_soon(mut record: Record<'static>) {
     add_directory(&mut record);
     let now = SystemTime::now();
@@ -37,10 +37,8 @@ pub fn write_soon(mut record: Record<'static>) {
     dispatch(&record, now);
 }
 
-/// Runs `pause`, and defers the gate's records until it returns. Meanwhile [`write_soon`] only
-/// stores each record, so a burst of calls does not wait for encoding. The stored records are then
-/// encoded and sent to the sinks. The stderr thread calls this around its sleep, unless there is an
-/// audit file, which must get each record before its call goes on.
+/// Runs `pause`, the stderr thread's sleep between two writes. Meanwhile [`write_soon`] only stores
+/// records, so that a burst of calls does not wait for encoding. They are written afterwards.
 pub(super) fn defer_during(pause: impl FnOnce()) {
     *DEFERRED.lock() = Some(Vec::new());
     pause();
@@ -48,7 +46,7 @@ pub(super) fn defer_during(pause: impl FnOnce()) {
 }
 
 fn write_deferred() {
-    // The lock is held until the batch is out, so that no later record overtakes it.
+    // The lock is held until these records are written, so that no later record overtakes them.
     let mut deferred = DEFERRED.lock();
     for (time, record) in deferred.take().unwrap_or_default() {
         dispatch(&record, time);
