@@ -58,7 +58,7 @@ impl<const N: usize> Columns<N> {
     }
 }
 
-/// A cell as it is printed, and its width. Plain ASCII, the usual case, needs no decoding.
+/// A cell as it is printed, and its width. Printable ASCII, the usual case, takes a fast path.
 fn shown(cell: &str) -> (Cow<'_, str>, usize) {
     if cell.bytes().all(|byte| matches!(byte, b' '..=b'~')) {
         return (cell.into(), cell.len());

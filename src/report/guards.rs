@@ -10,9 +10,9 @@ use crate::audit::record::Hello;
 const MAX_GUARDS: usize = 200_000;
 const MAX_PLACES: usize = 10_000;
 
-/// Counts the calls of each guard process. The counts are grouped by project and host only at the
-/// end, because the `hello` record that gives those names may be read after the calls: the user can
-/// list rotated log files in any order.
+/// Counts the calls of each guard process. A process's project and host are in its `hello` record,
+/// which is read after its calls if the user names rotated logs out of order. So the counts are
+/// grouped by project and host only at the end.
 #[derive(Default)]
 pub struct Guards {
     guards: Table<Guard, MAX_GUARDS>,
@@ -22,13 +22,13 @@ pub struct Guards {
 #[derive(Default)]
 pub struct Guard {
     pub calls: Calls,
-    /// At least one of the guard's records is recent enough for `--since`.
+    /// Whether the process wrote a record in the period that `--since` selects.
     pub has_records_in_period: bool,
     place: Option<IdHash>,
 }
 
-/// The project and host in which a guard ran. Many guards share one place, so each place is stored
-/// once, and a guard holds only its key.
+/// The project and host in which a guard process ran. Many processes share a place, so it is stored
+/// once, and a [`Guard`] holds only its hash.
 #[derive(Clone, Default)]
 pub struct Place {
     pub project: Option<String>,

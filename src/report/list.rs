@@ -38,7 +38,7 @@ struct Row {
 #[derive(PartialEq, Eq, Hash)]
 struct Origin {
     guard_id: IdHash,
-    /// This is set only for a shell command. A call's project is looked up by `guard_id`.
+    /// A shell command's project. A call has `None`, and its project is looked up by `guard_id`.
     project: Option<Name<'static>>,
     session: Option<Name<'static>>,
 }

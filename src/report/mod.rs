@@ -41,9 +41,9 @@ pub struct Options {
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum View {
     Summary,
-    /// One line for each call or shell command that broke a rule.
+    /// `--refused`: a list of the calls and shell commands that the guard objected to.
     Refusals,
-    /// One line for each call, and for each shell command that broke a rule.
+    /// `--calls`: a list of every call, and of the shell commands that broke a rule.
     Calls,
 }
 
@@ -62,9 +62,9 @@ impl Options {
             View::Calls => true,
             // `--json` lists every call that broke a rule. A program can then filter by `enforced`.
             View::Refusals if self.json => call.rule.is_some(),
-            // The text lists the calls that the user's settings stop or ask about. `enforced` is
-            // tested too, because under `--observe` a call that needs approval has no `rule`.
+            // Without `--json`, the list has the calls that the user's settings stop or ask about.
             View::Refusals => {
+                // Under `--observe`, a call that needs approval has `enforced` but no `rule`.
                 (call.rule.is_some() || call.enforced.is_some())
                     && request.enforced(call) != Some(Enforced::Allowed.name())
             }
@@ -76,8 +76,8 @@ impl Options {
         self.selects(call.server.as_deref(), call.tool_or_via())
     }
 
-    /// Whether a tool counts in the report. The test calls that `doctor` makes never count. A
-    /// record without a server, such as a shell command's, counts only if no `--tool` is given.
+    /// Whether the report covers a tool. It never covers `doctor`'s probes. With `--tool`, it also
+    /// leaves out whatever has no server, such as a shell command.
     fn selects(&self, server: Option<&str>, tool: &str) -> bool {
         let matches = |server| {
             let target = Target::new(server, tool);

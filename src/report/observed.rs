@@ -25,8 +25,7 @@ impl ObservedCalls {
             None => {}
         }
 
-        // `would_refuse` counts what the modes `strict` and `auto` would each have refused. `auto`
-        // gets a range, because a blind call without a review may have been right or wrong.
+        // `would_refuse` counts what the modes `strict` and `auto` would each have refused.
         let is_refused_by_auto =
             request.calls().any(|call| call.rule.is_some() && !call.is_blind())
                 || request.reviews.values().any(|review| review.decision == Decision::Refused);
@@ -36,6 +35,7 @@ impl ObservedCalls {
             would_refuse.auto_at_most += count;
         } else if request.decision == Decision::Observed {
             would_refuse.strict += count;
+            // Without a review, the log does not say whether `auto` would have run a blind call.
             if request.reviews.is_empty() {
                 would_refuse.auto_at_most += count;
                 blind.unreviewed += calls.iter().filter(|call| call.is_blind()).count() as u64;

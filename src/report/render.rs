@@ -42,7 +42,7 @@ fn headline(summary: &Summary) -> String {
     out + ".\n"
 }
 
-/// What enforcement would have done with the calls that `--observe` let run.
+/// What the guard would have done with the calls that `--observe` let run.
 fn observed(summary: &Summary) -> String {
     let mut out = String::new();
     let IfEnforced { allowed, ask, refused } = summary.observed.enforced;
@@ -122,9 +122,9 @@ fn tools(summary: &Summary) -> String {
     }
 }
 
-/// The number of calls to show in a row: the larger of its counts of `call` and `result` records.
-/// That is usually the first. But `run_slop`'s row gets a `result` for each script, while the
-/// script's `call` records go to the rows of the tools that it calls.
+/// The number for the `calls` column: the larger of the tool's `call` and `result` counts. The
+/// `result` count matters for `run_slop`, which gets the `result` of each script, while the `call`
+/// records go to the tools in the script.
 fn call_count(row: &ToolRow) -> u64 {
     row.calls.total().max(row.results)
 }

@@ -1,4 +1,5 @@
-//! Groups the records by the host's request, so that the summary and the list get them together.
+//! Groups audit records by the request that they belong to, so that a call can be reported together
+//! with its faults, its review and its result.
 //!
 //! No record marks a request as complete: its `review` and `result` records come in either order,
 //! or not at all. So a request stays open until [`RECENT`] later calls have been read.
@@ -13,7 +14,7 @@ use super::table::{IdHash, RECENT};
 use crate::audit::fields::{Decision, Enforced, Name, Outcome, RequestId, Rule, Via};
 use crate::audit::record::{Call, Fault, Record, Review};
 
-/// Once a call's reason is this long, no further faults are added to it.
+/// [`Request::reason`] stops adding faults once its text is this long.
 const MAX_REASON_BYTES: usize = 200;
 
 /// The records of one request from the host, such as one `execute_tool` or one `run_slop`.
@@ -21,11 +22,11 @@ pub struct Request {
     /// The guard process that wrote the records.
     pub guard_id: IdHash,
     pub decision: Decision,
-    /// A script has one `call` record for each of its tools, and they share its decision.
+    /// The `call` records. A script has one for each tool that it calls, all with one decision.
     pub calls: Vec<(Moment, Call<'static>)>,
     /// The first rule that one of `calls` broke.
     first_rule: Option<Name<'static>>,
-    /// Faults and reviews are indexed by [`tool_hash`], since a script can call thousands of tools.
+    /// This and `reviews` are keyed by [`tool_hash`], since a script can call thousands of tools.
     faults: HashMap<IdHash, Vec<Fault<'static>>>,
     pub reviews: IndexMap<IdHash, Review<'static>>,
     pub outcome: Option<Outcome>,
@@ -40,8 +41,8 @@ pub struct OpenRequests {
     open_calls: usize,
     /// How many requests have left the front of `queue`.
     closed: usize,
-    /// Maps a guard's id and a request id to the number of the latest request that has them.
-    /// Requests are numbered from 0 as they open, so `number - closed` is an index in `queue`.
+    /// Finds a request's number from the guard's id and the request's id. Requests are numbered
+    /// from 0 as they open, so `number - closed` is an index in `queue`.
     numbers: LruCache<IdHash, usize>,
 }
 
@@ -50,8 +51,8 @@ impl OpenRequests {
         Self { queue: VecDeque::new(), open_calls: 0, closed: 0, numbers: LruCache::new(RECENT) }
     }
 
-    /// Adds a record to its request. A `call` record opens a new request unless it continues a
-    /// script. Any other record is dropped if its request is not open.
+    /// Adds a record to its request. Only a `call` record can open a request, so any other record
+    /// is dropped if its request is not open.
     pub fn add(&mut self, entry: LogEntry) {
         let guard_id = entry.guard_id;
         match entry.record {
@@ -123,9 +124,8 @@ impl Request {
     fn is_continued_by(&self, call: &Call<'_>) -> bool {
         let may_have_many_tools = call.via != Via::ExecuteTool;
         let has_run = self.outcome.is_some() || !self.reviews.is_empty();
-        // A request is capped at `RECENT` calls, which no real script reaches. A refused script
-        // gets no `result`, so if a host always used the same id, its refused scripts would
-        // otherwise merge into one endless request.
+        // Refused scripts get no `result`, so those that share an id look like one script. This cap
+        // keeps that request from growing without end.
         let is_full = self.calls.len() >= RECENT.get();
         may_have_many_tools && call.decision == self.decision && !has_run && !is_full
     }
@@ -134,8 +134,8 @@ impl Request {
         self.reviews.get(&tool_hash_of(call))
     }
 
-    /// What the guard did with `call`, or would have done without `--observe`: a rule's name,
-    /// `allowed` or `ask`. This is `None` if the log does not tell.
+    /// What the guard did with `call`, or would have done without `--observe`: `allowed`, `ask` or
+    /// the name of the refusing rule. This is `None` if the log does not say.
     pub fn enforced<'r>(&'r self, call: &'r Call<'_>) -> Option<&'r str> {
         let reviewed = self.review_of(call).and_then(|review| review.enforced.as_deref());
         reviewed.or(call.enforced.as_deref()).or_else(|| match self.decision {
@@ -143,8 +143,8 @@ impl Request {
             // A script is refused as a whole, so a tool that broke no rule is given the first rule
             // that the script broke.
             Decision::Refused => call.rule.as_deref().or(self.first_rule.as_deref()),
-            // The broken rule would have stopped the call. For a blind call the answer is unknown,
-            // because `discovery = "auto"` would have run it if its parameters fit.
+            // A broken rule would have stopped the call, unless the call was blind. A blind call
+            // might have run, since the user's settings may have `discovery = "auto"`.
             Decision::Observed => call.rule.as_deref().filter(|_| !call.is_blind()),
         })
     }
@@ -176,7 +176,7 @@ fn tool_hash(server: Option<&Name<'_>>, tool: Option<&Name<'_>>) -> IdHash {
     IdHash::of((server, tool))
 }
 
-/// The key under which a request keeps the review and the faults of `call`.
+/// The hash under which a request keeps the review and the faults of `call`.
 pub fn tool_hash_of(call: &Call<'_>) -> IdHash {
     tool_hash(call.server.as_ref(), call.tool.as_ref())
 }

@@ -13,7 +13,7 @@ const EXPECTED: &str = "expected a time ago such as 90m, 24h or 7d, a date such 
     time such as 2026-12-01T09:00+01:00";
 
 impl Since {
-    /// A date or a time without an offset is in UTC, as the records are.
+    /// A date or a time without an offset is read as UTC, which the records' timestamps use too.
     fn parse(text: &str, now: Timestamp) -> Result<Self, jiff::Error> {
         if let Ok(time) = text.parse() {
             return Ok(Self(time));

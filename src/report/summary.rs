@@ -13,15 +13,15 @@ pub struct Summary {
     pub skipped_lines: u64,
     /// How many guard processes wrote the records.
     pub guards: usize,
-    /// The times of the earliest record and, in `last`, of the latest.
+    /// The time of the earliest record.
     pub first: Option<String>,
+    /// The time of the latest record.
     pub last: Option<String>,
     pub calls: Calls,
     /// How many calls and shell commands broke each rule.
     pub rules: BTreeMap<String, Violations>,
     /// How often each rule stopped a call or a shell command, or would have without `--observe`.
-    /// This can differ from `rules`: a blind call breaks a rule under `--observe`, but with
-    /// `discovery = "auto"` it might not have been stopped.
+    /// Unlike `rules`, this leaves out a blind call whose review says that it would have run.
     #[serde(skip)]
     pub enforced_rules: BTreeMap<String, u64>,
     pub shell_commands: Violations,
@@ -37,8 +37,7 @@ pub struct Summary {
     pub tools: Vec<ToolRow>,
     /// The parameter faults, with the most frequent first.
     pub keys: Vec<KeyRow>,
-    /// Whether one of the lists above reached its size limit, and so lacks some names. The total
-    /// counts are still right.
+    /// Whether a table was full, so that some rows are missing. `calls` is still complete.
     pub truncated: bool,
 }
 
@@ -92,15 +91,14 @@ pub struct ObservedCalls {
     pub enforced: IfEnforced,
 }
 
-/// Calls that `--observe` let run although their conversation had not been shown the tool's schema.
-/// Such a call is right if its review found that it broke no other rule.
+/// The blind calls that `--observe` let run. A call is right if its review found no mistake in it.
 #[derive(Clone, Copy, Default, Serialize)]
 pub struct Blind {
     pub right: u64,
     pub wrong: u64,
     /// The wrong calls whose server reported success, so that the agent saw no error.
     pub wrong_succeeded: u64,
-    /// The log does not say whether these were right.
+    /// The calls that have no review, and so may have been right or wrong.
     pub unreviewed: u64,
 }
 
@@ -133,8 +131,8 @@ pub struct GroupRow {
 
 #[derive(Default, Serialize)]
 pub struct ToolRow {
-    /// This is `None` if `tool` is a meta-tool. `run_slop` has such a row, which holds the results
-    /// and durations of whole scripts.
+    /// This is `None` if `tool` is a meta-tool. For example, the row of `run_slop` holds the
+    /// results and durations of whole scripts.
     pub server: Option<String>,
     pub tool: String,
     #[serde(flatten)]

@@ -1,4 +1,4 @@
-//! Tables of bounded size, which keep the report's memory flat however long the log is.
+//! Tables of bounded size, which limit the summary's memory however long the log is.
 
 use std::collections::HashMap;
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher, Hash};
@@ -11,7 +11,8 @@ const MAX_NAME_CHARACTERS: usize = 128;
 /// safe because the records of one call, and of its retry, are close together in a log.
 pub const RECENT: NonZeroUsize = NonZeroUsize::new(10_000).unwrap();
 
-/// A hash of the names that identify a row. Looking a row up by it allocates nothing.
+/// A hash that stands in for an id, such as a guard's id or a pair of server and tool names. Unlike
+/// the strings themselves, it can be stored and looked up without allocating.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct IdHash(u64);
 
@@ -23,7 +24,7 @@ impl IdHash {
 
 pub struct Table<Row, const MAX_ROWS: usize> {
     rows: HashMap<IdHash, Row>,
-    /// A row was left out for lack of room.
+    /// Whether a row was left out for lack of room.
     pub is_truncated: bool,
 }
 
@@ -34,7 +35,7 @@ impl<Row, const MAX_ROWS: usize> Default for Table<Row, MAX_ROWS> {
 }
 
 impl<Row, const MAX_ROWS: usize> Table<Row, MAX_ROWS> {
-    /// Returns the row for `key`, adding it if it is new, or `None` if a new row does not fit.
+    /// Returns the row for `hash`, adding it if it is new, or `None` if a new row does not fit.
     pub fn row(&mut self, hash: IdHash, new_row: impl FnOnce() -> Row) -> Option<&mut Row> {
         if self.rows.len() < MAX_ROWS {
             return Some(self.rows.entry(hash).or_insert_with(new_row));

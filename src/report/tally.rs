@@ -69,9 +69,8 @@ impl Tally {
             Record::Fault(fault) if options.selects(Some(&fault.server), &fault.tool) => {
                 self.add_fault(fault);
             }
-            // This counts nothing, and only creates the rule's row so that `--fail-on` finds it. It
-            // is not left to `add_request`, which never sees a review whose `call` record was cut
-            // off by log rotation.
+            // This only creates the rule's row, so that `--fail-on` finds the rule. `add_request`
+            // cannot do it, because it never sees a review whose `call` record is not in the log.
             Record::Review(Review { rule: Some(rule), server, tool, .. })
                 if options.selects(Some(server), tool) =>
             {
@@ -168,13 +167,12 @@ impl Tally {
         }
         if let Some(row) = call.rule.as_ref().and_then(|rule| self.rule_row(rule)) {
             row.violations.count(call.decision);
-            // The rule counts as enforced, unless the call's review has its own `enforced` field.
-            // In that case `add_review` does the counting.
+            // If the call's review has an `enforced` field, `add_review` counts that instead.
             let review = request.review_of(call);
             row.enforced += u64::from(review.is_none_or(|review| review.enforced.is_none()));
         }
-        // A bystander broke no rule itself, but shares the decision on a script in which another
-        // tool did. It is left out of its tool's row.
+        // A bystander is a tool that was refused or observed only because another tool in its
+        // script broke a rule. The call is not counted in the bystander's row.
         let is_bystander = call.decision != Decision::Allowed && call.rule.is_none();
         if !is_bystander
             && let Some(row) = self.tool_row(call.server.as_deref(), call.tool_or_via())
@@ -189,7 +187,8 @@ impl Tally {
         }
     }
 
-    /// Counts refusals as recovered once the same conversation runs the same tool successfully.
+    /// Keeps count of a tool's refusals in a conversation, and adds them to `recovered` once that
+    /// conversation runs the tool successfully.
     fn count_recovery(&mut self, request: &Request, call: &Call<'_>) {
         let Refusals(refusals) = &mut self.refusals;
         let conversation_and_tool =
@@ -205,10 +204,8 @@ impl Tally {
         if review.rule.is_none() && !was_blind {
             return;
         }
-        // A review holds two verdicts. `decision` and `rule` say what `discovery = "auto"` would
-        // have done, and `enforced` says what the user's own settings would have done. The rule in
-        // `enforced` is counted here, except for a bystander: a tool that is refused only because
-        // another tool in its script broke a rule.
+        // This counts the rule, if any, under which the user's settings would have refused the
+        // call. A bystander is skipped, because the rule was broken by another tool in its script.
         let is_bystander = review.decision != Decision::Allowed && review.rule.is_none();
         if !is_bystander
             && let Some(rule) = review.enforced.as_deref().and_then(Rule::named)
