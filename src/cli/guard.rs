@@ -48,7 +48,7 @@ pub fn load_settings(flags: &Flags) -> Result<Merged> {
 }
 
 fn open_settings(flags: &Flags) -> Result<(Sources, Merged)> {
-    // If the working directory was deleted, the empty path is used, so that the guard still starts.
+    // The empty path stands in for a deleted working directory, so that the guard still starts.
     let sources = Sources::open(flags, &env::current_dir().unwrap_or_default())?;
     let merged = sources.merge()?;
     merged.warnings.iter().for_each(warn);

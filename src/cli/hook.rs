@@ -16,17 +16,17 @@ pub fn run(words: &[&str]) -> Result<i32> {
     let host =
         host.map_err(|error| Usage::error(format!("Error parsing option '--host': {error}")))?;
     let dialect = host.map_or_else(Dialect::default, Host::dialect);
-    // A panic is reported like any other failure of the hook. By default it would exit with 101,
-    // which makes Gemini CLI deny the agent's shell command.
+    // A panic is reported like any other failure of the `hook` command. Rust's usual status for a
+    // panic, 101, would make Gemini CLI deny the agent's shell command.
     std::panic::set_hook(Box::new(move |panic| {
         std::process::exit(fail(dialect, panic.to_string()))
     }));
     Ok(hook::run(flags, dialect).map_or_else(|error| fail(dialect, error.to_string()), print))
 }
 
-/// Finds the dialect (the host's format for a hook's answer) from `hook --host NAME`, even if the
-/// other arguments do not parse. A usage error has to be answered in that dialect, since some hosts
-/// block the shell command when a hook exits with 1.
+/// Finds the dialect of the host in `hook --host NAME`, even if the other arguments do not parse.
+/// The dialect decides a usage error's exit status, since some hosts deny the shell command when a
+/// hook exits with 1.
 pub fn dialect_named_in(arguments: &[OsString]) -> Option<Dialect> {
     if arguments.first()? != "hook" {
         return None;

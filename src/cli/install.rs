@@ -107,7 +107,8 @@ fn parse<T: FromArgs>(command: &str, words: &[&str]) -> Result<T, Usage> {
     usage::parse(command, words).map_err(|usage| usage.with_more_help(&hosts))
 }
 
-/// Makes `path` absolute unless it starts with `~`, since hosts start the guard in any directory.
+/// Makes `path` absolute, since a host may start the guard in any directory. A path that starts
+/// with `~` is left for the guard to expand.
 fn make_absolute(flag: &str, path: PathBuf) -> Result<PathBuf> {
     if path.starts_with("~") {
         return Ok(path);

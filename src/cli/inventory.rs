@@ -23,8 +23,8 @@ const PROGRESS_TIMEOUT: Duration = Duration::from_secs(20);
 /// How long to wait for one server's tools. After that the other servers get their turn, and the
 /// slow one is asked again later.
 const LISTING_TIMEOUT: Duration = Duration::from_secs(5);
-/// How long to wait without progress before telling slop-mcp to start a queued server. slop-mcp
-/// starts its servers one at a time, so a stuck server holds up those behind it.
+/// How long to wait without progress before telling slop-mcp to start a server that is still in its
+/// start queue. slop-mcp starts servers one at a time, so a stuck one holds up the rest.
 const QUEUE_TIMEOUT: Duration = Duration::from_secs(3);
 const REPLY_TIMEOUT: Duration = Duration::from_secs(20);
 const POLL_INTERVAL: Duration = Duration::from_millis(100);
@@ -44,7 +44,7 @@ pub struct Inventory {
     custom_tools: String,
     /// The servers whose tools could not be listed in full, each with the reason.
     pub unlisted: BTreeMap<String, String>,
-    /// When slop-mcp was started. Older entries in its cache file may be out of date.
+    /// When slop-mcp was started. A cache file entry from before then may be out of date.
     started_at: Timestamp,
 }
 
@@ -60,10 +60,11 @@ impl Inventory {
         let mut inventory = Self { started_at: Timestamp::now(), ..Self::default() };
         let program =
             env::current_exe().map_err(|error| anyhow!("cannot find this program: {error}"))?;
-        // slop-mcp runs behind a guard process, which stops it and its servers even if this process
-        // is killed. `--observe` keeps the guard from refusing anything. `--config /dev/null` makes
-        // the guard skip the user's settings, so these calls stay out of the user's audit file.
+        // slop-mcp is started through a guard process, which will stop slop-mcp and its servers
+        // even if this process is killed.
         let mut guard = Command::new(program);
+        // With `--observe` the guard refuses nothing. The empty `--config` takes the place of the
+        // user's settings file, so these calls stay out of the user's audit file.
         guard
             .args(["--observe", "--config", NULL_DEVICE, "--log-format", "json", "--"])
             .args(command);
@@ -73,7 +74,8 @@ impl Inventory {
         let servers = read(&Request::States, &states)?.servers;
         let servers: Vec<String> = servers.into_iter().map(|server| server.name.into()).collect();
         inventory.list_tools_of_all(client, servers.clone())?;
-        // `search_tools` is asked as well, because it still lists the tools of a failed server.
+        // `search_tools` adds the names that `get_metadata` does not give: the tools of a failed
+        // server, and those of the built-in `cli` server.
         for server in servers.iter().map(String::as_str).chain([CLI]) {
             inventory.add(server, indexed_tools(client, server)?);
         }
@@ -91,8 +93,8 @@ impl Inventory {
         servers.flat_map(|(server, tools)| tools.iter().map(|tool| Target::new(server, tool)))
     }
 
-    /// Returns the inventory as listings that a gate can learn from. The first names every tool,
-    /// and each later one holds the definitions of one server.
+    /// Returns the inventory as listings for the gate's catalog. The first listing names every
+    /// tool. The others hold definitions: one listing per server, and one for the custom tools.
     pub fn listings(&self) -> Vec<Listing<'_>> {
         let servers = self.tools.iter().map(|(server, names)| {
             let tools =
@@ -121,9 +123,9 @@ impl Inventory {
         let mut servers = BTreeMap::new();
         for (server, metadata) in &self.metadata {
             let mut tools = original_definitions(Request::Metadata(server.clone()).read(metadata));
-            // The lock file needs the server's original descriptions. `get_metadata` shows only the
-            // user's text for a reworded tool, so such a tool is still missing here, and is read
-            // from slop-mcp's cache file.
+            // `tools` lacks the reworded tools, for which `get_metadata` shows only the user's
+            // text. The lock file needs their original descriptions, which slop-mcp's cache file
+            // has.
             let mut missing = self.tools[server].clone();
             missing.retain(|name| !tools.contains_key(name));
             if !missing.is_empty() {
@@ -168,14 +170,14 @@ impl Inventory {
         Ok(())
     }
 
-    /// Asks `get_metadata` for one server's tools, and stores either the tools or the reason why
-    /// there are none. The request also starts a server that slop-mcp knows only from its cache
-    /// file. A timeout is returned as `Connecting`, so that the server is asked again.
+    /// Asks `get_metadata` for one server's tools, which may also start the server. Stores the
+    /// tools, or the reason why there are none, and returns the server's state.
     fn list_tools(&mut self, client: &mut Client, server: &str) -> Result<State> {
         let request = Request::Metadata(server.into());
         let metadata = match call(client, request.call(), LISTING_TIMEOUT) {
             Err(error) if error.is::<Timeout>() => {
                 self.unlisted.insert(server.into(), NO_ANSWER.into());
+                // This state makes the caller ask again later.
                 return Ok(State::Connecting);
             }
             other => other?,

@@ -34,8 +34,8 @@ struct Options {
 
 pub fn run(words: &[&str], command: Vec<OsString>) -> Result<i32> {
     let options: Options = usage::parse("lock", words)?;
-    // The settings are loaded only to report a broken settings file early. Such a file would also
-    // stop the guard that `Inventory::take` starts around slop-mcp.
+    // The settings are loaded only to report a broken settings file clearly. `Inventory::take` runs
+    // slop-mcp through a guard process, which would fail to start with such a file.
     load_settings(&Flags::default())?;
     let file = LockFile::find(&env::current_dir()?);
     let (path, old) = (file.path.display(), file.read()?);

@@ -29,14 +29,14 @@ pub fn run(arguments: Vec<OsString>) -> i32 {
             (Some(usage), _) if usage.is_help() => print_with_status(&format!("{usage}\n"), 0),
             (_, Some(dialect)) => hook::fail(dialect, error.to_string()),
             (Some(usage), None) => fail(format!("{usage}\nRun {NAME} --help for more."), FAILURE),
-            // `#` appends the causes, as in `cannot read a.jsonl: No such file or directory`.
+            // `{:#}` appends the causes, as in `cannot read a.jsonl: No such file or directory`.
             (None, None) => fail(format!("{error:#}"), FAILURE),
         }
     })
 }
 
 fn dispatch(mut arguments: Vec<OsString>) -> Result<i32> {
-    // The words after `--` are split off first. argh would parse them, and accepts only UTF-8.
+    // The words after `--` are split off, since argh would parse them and accepts only UTF-8.
     let split = arguments.iter().position(|argument| argument == "--");
     let command: Vec<OsString> =
         split.map(|at| arguments.drain(at..).skip(1).collect()).unwrap_or_default();

@@ -90,8 +90,8 @@ fn known_rule(name: &str) -> Result<String, String> {
     Err(format!("expected one of {}", rules.join(", ")))
 }
 
-/// Returns the files that the user named. If there are none, returns `-` for stdin. But if stdin is
-/// a terminal, or is empty as under cron, returns the audit file from the settings.
+/// Returns the files that the user named, or else `-` if data is piped in, or else the audit file
+/// from the settings. An empty stdin, as under cron, does not count as piped data.
 fn files_to_read(given: &[PathBuf]) -> Result<Vec<PathBuf>> {
     if !given.is_empty() {
         return given.iter().map(|path| Ok(settings::expand_home(path)?)).collect();

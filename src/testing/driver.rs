@@ -21,7 +21,7 @@ impl Driver {
         Self { gate: new_gate(now), now, alarm: None, host_bytes: HostBytes::default() }
     }
 
-    /// Gives `input` to the gate and returns its effects, except `WakeAt`, which sets `alarm`.
+    /// Gives `input` to the gate and returns its effects. A `WakeAt` effect sets `alarm` instead.
     pub fn handle(&mut self, input: Input<'_>) -> Vec<Effect> {
         let mut effects = Vec::new();
         for effect in self.gate.handle(input, self.now) {

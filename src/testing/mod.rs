@@ -6,7 +6,7 @@ pub mod fuzz;
 pub use crate::client::{Connection, TimedReader};
 pub use crate::nearest::{Candidate, Guess, rank, slip};
 
-/// A property test with this configuration runs the same cases every time.
+/// A configuration with a fixed seed, so that a property test runs the same cases every time.
 #[cfg(test)]
 pub fn seeded(cases: u32) -> proptest::test_runner::Config {
     use proptest::test_runner::{Config, RngSeed};

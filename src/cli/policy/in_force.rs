@@ -1,4 +1,4 @@
-//! The output of `policy` without a tool or `--tools`: every setting, with its source.
+//! The output of a plain `policy` command: every setting, with its source.
 
 use std::fmt;
 
@@ -16,7 +16,7 @@ pub struct InForce {
 }
 
 impl InForce {
-    /// Lists the settings that were set explicitly first, and then those left at their defaults.
+    /// Lists the settings. Those that no file or flag sets come last.
     pub fn of(merged: &Merged) -> Self {
         let mut settings = merged.rows();
         settings.sort_by_key(|row| row.source == "default");

@@ -85,8 +85,8 @@ impl Options {
     /// Prints the answer, and returns the status to exit with.
     fn answer(&self, flags: &Flags, command: &[OsString]) -> Result<i32> {
         let merged = load_settings(flags)?;
-        // The lock file is read even when only the settings are shown. A broken lock file keeps the
-        // guard from starting, and users run `policy` to see the error.
+        // The lock file is read even if only the settings are shown, so that `policy` reports a
+        // broken lock file. Users run `policy` to learn why the guard does not start.
         let lock = WatchedLock::open(&env::current_dir().unwrap_or_default())?.current;
         if !self.tools && self.tool.is_none() {
             return self.print(&InForce::of(&merged), 0);

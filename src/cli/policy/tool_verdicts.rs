@@ -73,8 +73,9 @@ fn actions() -> impl Iterator<Item = Target> {
     })
 }
 
-/// Whether `pattern` might match some tool of `server`. The pattern is cut at each slash in turn,
-/// and the part before the slash is matched against the server's name.
+/// Whether `pattern` might match some tool of `server`, whose tools are not known. Each slash in
+/// the pattern is tried as the end of its server part: `git*/delete_*` is tested as `git*/tool`
+/// against `SERVER/tool`.
 fn may_match_server(pattern: &ToolPattern, server: &str) -> bool {
     let (text, any_tool) = (pattern.as_str(), Target::new(server, "tool"));
     text.match_indices('/').any(|(slash, _)| {

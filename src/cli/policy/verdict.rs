@@ -18,9 +18,9 @@ pub struct Verdict<'p> {
     outcome: Outcome,
     #[serde(rename = "rules")]
     globs: Vec<ListEntry<'p>>,
-    /// The tool that decides the verdict, if that is not `tool` itself. Either a custom tool's
-    /// script calls it, or slop-mcp falls back on it. For example, if there is no server `x`,
-    /// slop-mcp runs `cli/cli_say` in place of `x/cli_say`.
+    /// Another tool that a call to `tool` would run, if that other tool decides the verdict. It can
+    /// be a tool in a custom tool's script. It can also be a command-line tool: slop-mcp runs
+    /// `x/cli_say` as `cli/cli_say` if there is no server `x`.
     #[serde(skip_serializing_if = "Option::is_none")]
     through: Option<String>,
     /// The rule under which the gate would refuse the tool, such as `denied` or `tool-changed`.
@@ -41,14 +41,13 @@ enum Outcome {
 #[derive(Serialize)]
 pub struct ListEntry<'p> {
     key: &'static str,
-    /// This is `None` for a tool that is denied because no glob in `source`'s `allow` list matches.
+    /// This is `None` if the entry stands for a whole `allow` list, none of whose globs matches.
     glob: Option<&'p ToolPattern>,
     source: &'p Source,
 }
 
 impl<'p> Verdict<'p> {
-    /// Judges `target` as the gate would. If another tool decides the verdict, such as a tool that
-    /// a custom tool calls, the verdict lists the globs that match that other tool.
+    /// Judges `target` as the gate would, and finds the globs behind the verdict.
     pub fn of(policy: &'p Policy, preview: &Preview, target: &Target) -> Self {
         let finding = preview.judge(target).filter(|_| !is_meta_tool(&target.server));
         let deciding_tool = finding.as_ref().and_then(|finding| {
@@ -64,9 +63,9 @@ impl<'p> Verdict<'p> {
             .then(|| format!("{}/{}", deciding_tool.server, deciding_tool.tool));
         let refused_as = finding.as_ref().and_then(|finding| Some(finding.rule?.name()));
         if refused_as.is_some() && outcome != Outcome::Denied {
-            // The gate would refuse the tool although no glob denies it. Either the tool, or one
-            // that it calls, differs from the lock file, or it is a custom tool whose calls the
-            // gate cannot work out.
+            // No glob denies the tool, so the gate refuses it for one of two other reasons:
+            // - the tool, or a tool that it calls, differs from the lock file;
+            // - it is a custom tool, and the gate cannot tell what its script calls.
             let outcome = Outcome::Denied;
             return Self { server, tool, outcome, globs: Vec::new(), through: None, refused_as };
         }

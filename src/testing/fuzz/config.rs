@@ -29,8 +29,8 @@ pub fn config(input: &str) {
     for name in FILES {
         home.write(name, input);
     }
-    // The input may already hold entries that run the guard. They are removed first, because
-    // `round_trip` expects an uninstall to restore the files that it started with.
+    // `round_trip` expects an uninstall to restore the files, which fails if they already run the
+    // guard. So any guard in the input is uninstalled first.
     home.run(Goal::Uninstall);
     if FILES.iter().any(|name| is_irregular(&home.open(name), &home.open(name).config.root)) {
         home.run(Goal::Install(Box::default()));
@@ -40,8 +40,8 @@ pub fn config(input: &str) {
     }
 }
 
-/// Whether `node` holds a repeated key, or a string with a raw line break. For such a file the
-/// target checks only that nothing panics, since an edit may change the file's white space.
+/// Whether `node` holds a repeated key, or a string with a raw line break. An edit may change the
+/// white space of such a file, so `config` checks only that nothing panics.
 fn is_irregular(file: &File, node: &Node) -> bool {
     let mut keys = HashSet::new();
     let repeats_key =
@@ -98,9 +98,9 @@ impl HomeInMemory {
         plans.iter().flat_map(|plan| plan.steps()).count()
     }
 
-    /// Installs and uninstalls. Checks that a second install changes nothing, that installing adds
-    /// no line with trailing white space, and that uninstalling gives back the original bytes.
-    /// Returns the files as they were while installed.
+    /// Installs and uninstalls, and returns the files as they were while installed. It asserts that
+    /// a second install changes nothing, that installing adds no trailing white space, and that
+    /// uninstalling restores the original bytes.
     pub fn round_trip(&self) -> BTreeMap<PathBuf, String> {
         let before = self.files();
         self.run(Goal::Install(Box::default()));

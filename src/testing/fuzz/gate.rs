@@ -29,8 +29,8 @@ impl CheckedGate {
         Self { driver, newest_own_id: String::new() }
     }
 
-    /// Runs `step` on the driver, and answers the gate's requests for files. Returns the other
-    /// effects, except for records.
+    /// Runs `step` on the driver, and returns the gate's effects. Records are left out, and so are
+    /// requests to read a file, which are answered here.
     fn step(&mut self, step: impl FnOnce(&mut Driver) -> Vec<Effect>) -> Vec<Effect> {
         self.driver.now += Duration::from_millis(1);
         let mut effects = Vec::new();
@@ -93,7 +93,7 @@ impl CheckedGate {
         )
     }
 
-    /// A gate whose conversation has been shown one tool, `s/t`, with this schema. No other exists.
+    /// A gate whose conversation has been shown `s/t`, the only tool, with `schema`.
     fn knowing(schema: &str) -> Self {
         let mut this = Self::new(Settings::default());
         this.call("get_metadata", r#"{"verbose":true}"#);

@@ -5,8 +5,8 @@ use crate::slop::config::{ConfigFile, servers};
 
 pub fn shell(input: &str) {
     let environment = Environment::default();
-    // The input also serves as a KDL config of slop-mcp's, so that the PowerShell check runs with
-    // registered servers that the fuzzer chose.
+    // The input is also parsed as slop-mcp's KDL config, so the fuzzer chooses which servers are
+    // registered during the PowerShell check.
     let registry = Registry::new(servers(&[ConfigFile::Text(input.into())]), &environment);
     find_denial(input, Language::PowerShell, &environment, &Rules { registry, exempt: Vec::new() });
 
