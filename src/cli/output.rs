@@ -11,14 +11,11 @@ pub const FAILURE: i32 = 1;
 /// Prints `text` to stdout and returns `status`, for the command to exit with. If the write fails
 /// for a reason other than a closed pipe, this reports the error and returns [`FAILURE`] instead.
 pub fn print_with_status(text: &str, status: i32) -> i32 {
-    stream_with_status(|out| out.write_all(text.as_bytes()), status)
+    write_with_status(|out| out.write_all(text.as_bytes()), status)
 }
 
 /// Like [`print_with_status`], for output that is too long to hold in memory.
-pub fn stream_with_status(
-    write: impl FnOnce(&mut dyn Write) -> io::Result<()>,
-    status: i32,
-) -> i32 {
+pub fn write_with_status(write: impl FnOnce(&mut dyn Write) -> io::Result<()>, status: i32) -> i32 {
     let mut out = BufWriter::with_capacity(64 << 10, io::stdout().lock());
     match write(&mut out).and_then(|()| out.flush()) {
         Err(error) if error.kind() != io::ErrorKind::BrokenPipe => fail(error, FAILURE),

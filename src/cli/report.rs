@@ -9,7 +9,7 @@ use argh::FromArgs;
 use strum::VariantNames;
 
 use super::guard::load_settings;
-use super::output::{FAILURE, fail, stream_with_status, warn};
+use super::output::{FAILURE, fail, warn, write_with_status};
 use super::usage;
 use crate::audit::fields::Rule;
 use crate::gate::policy::ToolPattern;
@@ -79,7 +79,7 @@ pub fn run(words: &[&str], more_files: Vec<OsString>) -> Result<i32> {
         None if report.found_records() => 0,
         None => FAILURE,
     };
-    Ok(stream_with_status(|out| report.write(out), status))
+    Ok(write_with_status(|out| report.write(out), status))
 }
 
 fn known_rule(name: &str) -> Result<String, String> {

@@ -146,7 +146,7 @@ pub fn frames(input: &[u8]) {
     let settings = settings(input.len());
     let may_run_blind = settings.observe;
     let mut gate = CheckedGate::new(settings);
-    let (mut head_and_tail, mut child_has_spoken) = (HeadAndTail::default(), false);
+    let (mut ends, mut child_has_spoken) = (HeadAndTail::default(), false);
     for chunk in chunks {
         match chunk {
             Chunk::Line(line) if line.starts_with(b"<") => {
@@ -170,12 +170,9 @@ pub fn frames(input: &[u8]) {
                 assert!(!is_passed_on(&gate.host(&line)) || may_pass);
             }
             part => {
-                head_and_tail.push(part.bytes());
-                gate.handle(Input::Host(
-                    HostFrame::oversized(&head_and_tail, 600),
-                    gate.driver.host_bytes,
-                ));
-                gate.handle(Input::Child(ChildFrame::from_head_and_tail(&head_and_tail), None));
+                ends.push(part.bytes());
+                gate.handle(Input::Host(HostFrame::oversized(&ends, 600), gate.driver.host_bytes));
+                gate.handle(Input::Child(ChildFrame::from_head_and_tail(&ends), None));
             }
         }
     }
