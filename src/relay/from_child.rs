@@ -53,21 +53,21 @@ fn relay_long_line(shared: &Shared, start: &[u8], rest: &mut Chunks<&Blocking>) 
     if need == Need::HeadAndTail && peek.role.is_some() {
         return stream_line(shared, start, rest);
     }
-    let mut held = start.to_vec();
-    while held.len() <= shared.max_frame_bytes {
+    let mut collected = start.to_vec();
+    while collected.len() <= shared.max_frame_bytes {
         let chunk = rest.next();
-        held.extend_from_slice(chunk.as_ref().map_or(&[], Chunk::bytes));
+        collected.extend_from_slice(chunk.as_ref().map_or(&[], Chunk::bytes));
         if !matches!(chunk, Some(Chunk::Middle(_))) {
-            return relay_whole_line(shared, &held);
+            return relay_whole_line(shared, &collected);
         }
     }
     // The line is too large to hold. It is streamed to the host unread, unless it is not JSON or it
     // answers the guard's own request, in which case it is discarded.
-    let may_be_json = matches!(held.trim_ascii_start().first(), Some(b'{' | b'['));
+    let may_be_json = matches!(collected.trim_ascii_start().first(), Some(b'{' | b'['));
     if may_be_json && need != Need::WholeForGuard {
-        return stream_line(shared, &held, rest);
+        return stream_line(shared, &collected, rest);
     }
-    let (head_and_tail, _) = read_rest_of_line(&held, rest, |_| Ok(()))?;
+    let (head_and_tail, _) = read_rest_of_line(&collected, rest, |_| Ok(()))?;
     let error = FrameError::Oversized(shared.max_frame_bytes);
     let lost = ChildFrame::Lost { error, bytes: head_and_tail.length };
     shared.submit(Input::Child(

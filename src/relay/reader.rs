@@ -31,11 +31,11 @@ impl<R: Read> Chunks<R> {
     }
 
     fn fill(&mut self) {
-        let held = self.buffer.len();
-        self.buffer.resize(held + self.read_size, 0);
+        let buffered = self.buffer.len();
+        self.buffer.resize(buffered + self.read_size, 0);
         // A read error, as from a reset socket or a closed terminal, counts as the end of input.
-        let count = self.source.read(&mut self.buffer[held..]).unwrap_or(0);
-        self.buffer.truncate(held + count);
+        let count = self.source.read(&mut self.buffer[buffered..]).unwrap_or(0);
+        self.buffer.truncate(buffered + count);
         self.ended = count == 0;
         // A read that got all it asked for suggests that much more is waiting, so the next read is
         // four times as large. Otherwise the next read asks for 1.5 times what this one got.
@@ -49,11 +49,11 @@ impl<R: Read> Iterator for Chunks<R> {
 
     fn next(&mut self) -> Option<Chunk> {
         while !self.ended {
-            let held = self.buffer.len();
+            let buffered = self.buffer.len();
             if let Some(chunk) = self.codec.decode(&mut self.buffer).ok()? {
                 // A frame shares its allocation with the buffer. After a huge frame, the remaining
                 // bytes move to a new buffer, so that the allocation is freed with the frame.
-                if held - self.buffer.len() > 4 * LARGE_READ {
+                if buffered - self.buffer.len() > 4 * LARGE_READ {
                     self.buffer = BytesMut::from(&self.buffer[..]);
                 }
                 return Some(chunk);

@@ -25,17 +25,17 @@ pub enum Notice {
         status: i32,
     },
     /// The guard has read everything that the host sent, up to the end of its stdin.
-    InputEnded,
+    HostInputReadToEnd,
     /// The host has closed its end of the guard's stdin, though some bytes may still be unread.
-    HostClosedInput,
+    HostHungUp,
     /// The guard's stdin has ended, and each of the host's requests has been answered.
     AllAnswered,
     HostStoppedReading,
     ChildStoppedReading,
     /// The child's stdout has ended, or is no longer read.
-    StdoutEnded,
+    ChildStdoutEnded,
     /// The child's stderr has ended.
-    StderrEnded,
+    ChildStderrEnded,
     /// Nothing more will be written to the host.
     HostWriterEnded,
     Panicked,

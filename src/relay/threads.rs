@@ -28,14 +28,14 @@ pub fn start(
     wake_times: Receiver<Instant>,
 ) -> io::Result<()> {
     spawn(shared, "from host", |shared| match from_host::pump(shared, resets, reloader) {
-        Ok(()) => shared.notify(Notice::InputEnded),
+        Ok(()) => shared.notify(Notice::HostInputReadToEnd),
         Err(_) => shared.notify(Notice::ChildStoppedReading),
     })?;
     spawn(shared, "from child", |shared| {
         if from_child::pump(shared, child_output).is_err() {
             shared.notify(Notice::HostStoppedReading);
         }
-        shared.notify(Notice::StdoutEnded);
+        shared.notify(Notice::ChildStdoutEnded);
     })?;
     spawn(shared, "to host", |shared| {
         if shared.to_host.write_queued().is_err() {
@@ -64,13 +64,13 @@ pub fn start(
         for chunk in Chunks::new(&Blocking(child_errors), STDERR_LINE_BYTES) {
             shared.stderr.pass_on(chunk.bytes());
         }
-        shared.notify(Notice::StderrEnded);
+        shared.notify(Notice::ChildStderrEnded);
     })?;
     // This thread notices when the host closes the guard's stdin. The pump from the host cannot see
     // that while it is blocked on a child that does not read.
     spawn(shared, "host hangup", |shared| {
         if shared.host_input.wait_for_hangup() {
-            shared.notify(Notice::HostClosedInput);
+            shared.notify(Notice::HostHungUp);
         }
     })
 }

@@ -100,7 +100,7 @@ macro_rules! declare_settings {
         impl Merged {
             /// Merges in `layer`, except for `assist` and `shell`, which `add` handles. The layer's
             /// single values replace earlier ones, and its globs are appended to the earlier lists.
-            pub(super) fn add_keys(&mut self, layer: Layer, source: &Source) {
+            pub(super) fn add_declared_keys(&mut self, layer: Layer, source: &Source) {
                 $(if let Some(value) = layer.$name {
                     self.$name.add(value, source);
                 })*

@@ -39,7 +39,7 @@ pub fn parse_file(path: &Path, content: &[u8], owner: Owner) -> Result<Layer, Er
 
 /// Salvages the valid globs of `deny`, `ask` and `allow` from a file that has a mistake. The result
 /// is empty if the file is not valid TOML.
-pub fn valid_rules(content: &[u8]) -> Layer {
+pub fn salvage_restrictions(content: &[u8]) -> Layer {
     let document = Document::parse(String::from_utf8_lossy(strip_bom(content))).ok();
     let globs = |key| {
         let items = document.as_ref()?.get(key)?.as_array()?.iter();

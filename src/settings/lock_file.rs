@@ -55,8 +55,8 @@ impl LockFile {
     /// where to create it: beside the project's settings file, or else at the Git root, or else in
     /// `directory`.
     pub fn find(directory: &Path) -> Self {
-        let places = paths::project_places(directory).into_iter();
-        let mut locks = places.map(|place| place.with_file_name(NAME));
+        let candidates = paths::project_file_candidates(directory).into_iter();
+        let mut locks = candidates.map(|path| path.with_file_name(NAME));
         let root = paths::repository_roots(directory).next().unwrap_or(directory);
         let path = locks
             .find(|path| paths::is_present(path).unwrap_or(false))

@@ -30,15 +30,15 @@ pub fn is_null_device(path: &Path) -> bool {
 
 /// The possible paths of project settings files, in each folder from `directory` up to the root of
 /// the outermost Git repository. Outside a repository, only `directory` is considered.
-pub fn project_places(directory: &Path) -> Vec<PathBuf> {
-    places_up_to(directory, repository_roots(directory).last())
+pub fn project_file_candidates(directory: &Path) -> Vec<PathBuf> {
+    candidates_up_to(directory, repository_roots(directory).last())
 }
 
 /// The project's own settings file: the first one found from `directory` up to the root of the
 /// innermost repository. All of its keys apply, while files further up can only add restrictions.
 pub fn project_file(directory: &Path) -> Option<PathBuf> {
-    let places = places_up_to(directory, repository_roots(directory).next());
-    places.into_iter().find(|path| is_present(path).unwrap_or(false))
+    let candidates = candidates_up_to(directory, repository_roots(directory).next());
+    candidates.into_iter().find(|path| is_present(path).unwrap_or(false))
 }
 
 /// The root of each Git repository that holds `directory`, the innermost first.
@@ -47,7 +47,7 @@ pub fn repository_roots(directory: &Path) -> impl Iterator<Item = &Path> {
     directory.ancestors().filter(|folder| folder.join(".git").exists())
 }
 
-fn places_up_to(directory: &Path, root: Option<&Path>) -> Vec<PathBuf> {
+fn candidates_up_to(directory: &Path, root: Option<&Path>) -> Vec<PathBuf> {
     let folders = directory.ancestors();
     let folders = folders.take_while(|folder| folder.starts_with(root.unwrap_or(directory)));
     folders.map(|folder| folder.join(PROJECT_FILE)).collect()

@@ -16,7 +16,7 @@ const HANDLED: [Signal; 5] = [Signal::INT, Signal::TERM, Signal::HUP, Signal::QU
 /// The signals that were ignored when the guard started. A handler replaces the "ignored" state, so
 /// this list must first be used before any handler is installed.
 static IGNORED_AT_START: LazyLock<Vec<Signal>> = LazyLock::new(|| {
-    let ask_sh = || ask_shell(Command::new("/bin/sh"));
+    let ask_sh = || ignored_according_to_shell(Command::new("/bin/sh"));
     ignored_according_to_proc().or_else(ask_sh).unwrap_or_default()
 });
 
@@ -70,7 +70,7 @@ fn ignored_according_to_proc() -> Option<Vec<Signal>> {
 /// Finds the ignored signals on a system without /proc. It runs a shell that sets a trap to print
 /// each signal's number, and then sends itself that signal. POSIX forbids a shell to trap a signal
 /// that it inherited as ignored, so the numbers that are not printed are the ignored signals.
-fn ask_shell(mut shell: Command) -> Option<Vec<Signal>> {
+fn ignored_according_to_shell(mut shell: Command) -> Option<Vec<Signal>> {
     let script = r#"for number do trap "echo $number" $number; kill -$number $$; done; exit 0"#;
     let numbers = HANDLED.map(|signal| signal.as_raw().to_string());
     let output = shell.args(["-c", script, "sh"]).args(numbers).output().ok()?;
@@ -88,7 +88,7 @@ mod tests {
         let ignored_after = |trap: &str| {
             let mut shell = Command::new("/bin/sh");
             shell.args(["-c", &format!(r#"{trap}; exec /bin/sh "$@""#), "sh"]);
-            ask_shell(shell).unwrap()
+            ignored_according_to_shell(shell).unwrap()
         };
         assert!(ignored_after("trap '' TERM").contains(&Signal::TERM));
         assert!(!ignored_after("true").contains(&Signal::TERM));

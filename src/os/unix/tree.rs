@@ -28,7 +28,7 @@ pub fn command(program: &OsStr) -> io::Result<Command> {
 pub struct Tree {
     family: Family,
     child_status: Option<i32>,
-    deaths: unix::Signal,
+    sigchld: unix::Signal,
 }
 
 /// The facts that pick the tree's members out of a listing of all processes.
@@ -52,10 +52,10 @@ impl Tree {
         // died.
         #[cfg(target_os = "linux")]
         let _ = rustix::process::set_child_subreaper(Some(rustix::process::getpid()));
-        let deaths = unix::signal(SignalKind::child())?;
+        let sigchld = unix::signal(SignalKind::child())?;
         let child = command.spawn()?.id().cast_signed();
         let family = Family { guard, child, strangers, members: HashSet::new() };
-        Ok(Self { family, child_status: None, deaths })
+        Ok(Self { family, child_status: None, sigchld })
     }
 
     pub fn child_id(&self) -> u32 {
@@ -71,7 +71,7 @@ impl Tree {
         if let Some(status) = self.reap() {
             return Some(status);
         }
-        self.deaths.recv().await;
+        self.sigchld.recv().await;
         self.reap()
     }
 

@@ -130,11 +130,11 @@ impl Shutdown<'_> {
     fn pass_on_last_output(&mut self) {
         let start = self.system.now();
         self.wait_for(
-            |it| it.has_seen(Notice::StdoutEnded) && it.has_seen(Notice::StderrEnded),
+            |it| it.has_seen(Notice::ChildStdoutEnded) && it.has_seen(Notice::ChildStderrEnded),
             |_| start + FLUSH_GRACE,
         );
         let mut check_at = start + OUTPUT_CHECK_INTERVAL;
-        while !self.has_seen(Notice::StdoutEnded) && self.system.now() < self.abandon_host_at {
+        while !self.has_seen(Notice::ChildStdoutEnded) && self.system.now() < self.abandon_host_at {
             if self.system.now() >= check_at {
                 if !self.system.is_writing_to_host() {
                     return;
@@ -200,11 +200,11 @@ impl Shutdown<'_> {
                 self.schedule_kills(USUAL_DELAYS);
                 self.begin_stop(Cause::Child, Duration::ZERO);
             }
-            Notice::InputEnded | Notice::HostClosedInput => {
+            Notice::HostInputReadToEnd | Notice::HostHungUp => {
                 self.begin_stop(Cause::EndOfInput, ANSWER_GRACE)
             }
             Notice::AllAnswered => self.begin_stop(Cause::EndOfInput, Duration::ZERO),
-            Notice::StdoutEnded | Notice::ChildStoppedReading => {
+            Notice::ChildStdoutEnded | Notice::ChildStoppedReading => {
                 self.begin_stop(Cause::Child, Duration::ZERO)
             }
             Notice::HostStoppedReading => {
@@ -216,7 +216,7 @@ impl Shutdown<'_> {
                 // A panic replaces any earlier cause, so that the exit record always shows it.
                 self.cause = Some(Cause::GuardFault);
             }
-            Notice::StderrEnded | Notice::HostWriterEnded => {}
+            Notice::ChildStderrEnded | Notice::HostWriterEnded => {}
         }
     }
 

@@ -95,7 +95,8 @@ fn play(timeline: &[(u64, Happening)]) -> Vec<(u64, Done)> {
 
 /// The whole tree ends at `ms`, and the host reads the last answers at once.
 fn clean_end(ms: u64, status: i32) -> Vec<(u64, Happening)> {
-    let notices = [Notice::StdoutEnded, Notice::StderrEnded, Notice::HostWriterEnded].map(Told);
+    let notices =
+        [Notice::ChildStdoutEnded, Notice::ChildStderrEnded, Notice::HostWriterEnded].map(Told);
     [ChildExits(status), TreeEmpties]
         .into_iter()
         .chain(notices)
@@ -114,13 +115,13 @@ fn exit_of(timeline: &[(u64, Happening)]) -> (u64, i32, Cause) {
 
 #[test]
 fn nothing_is_done_before_something_ends() {
-    let timeline = [(0, Told(Notice::StderrEnded)), (60_000, ChildExits(0))];
+    let timeline = [(0, Told(Notice::ChildStderrEnded)), (60_000, ChildExits(0))];
     assert_eq!(play(&timeline)[0], (60_000, Act(RememberTree)));
 }
 
 #[test]
 fn a_child_that_ends_with_its_input_gets_no_signal() {
-    let input = vec![(0, Told(Notice::InputEnded)), (40, Told(Notice::AllAnswered))];
+    let input = vec![(0, Told(Notice::HostInputReadToEnd)), (40, Told(Notice::AllAnswered))];
     assert_eq!(
         play(&[input, clean_end(50, 0)].concat()),
         [
@@ -135,7 +136,7 @@ fn a_child_that_ends_with_its_input_gets_no_signal() {
 #[test]
 fn the_end_of_input_alone_ends_a_stubborn_tree() {
     assert_eq!(
-        play(&[(0, Told(Notice::HostClosedInput))])[1..6],
+        play(&[(0, Told(Notice::HostHungUp))])[1..6],
         [
             (3000, Act(CloseChildInput)),
             (4500, Act(SignalChild(TERM))),
@@ -168,7 +169,7 @@ fn the_tree_is_killed_before_each_host_kills_the_guard() {
     // Claude Code's kill comes at 500, and Gemini CLI's at 4000. Codex sends one signal, as above.
     assert_eq!(time_of(Act(KillTree), &[(0, Signal(INT)), (100, Signal(TERM))]), Some(400));
     assert_eq!(
-        time_of(Act(KillTree), &[(0, Told(Notice::InputEnded)), (2000, Signal(TERM))]),
+        time_of(Act(KillTree), &[(0, Told(Notice::HostInputReadToEnd)), (2000, Signal(TERM))]),
         Some(3500)
     );
 }
@@ -180,7 +181,7 @@ fn a_first_signal_neither_hurries_nor_delays_an_end_that_is_under_way() {
 
 #[test]
 fn servers_that_end_by_themselves_get_no_signal() {
-    let timeline = [(0, ChildExits(2)), (0, Told(Notice::StdoutEnded)), (200, TreeEmpties)];
+    let timeline = [(0, ChildExits(2)), (0, Told(Notice::ChildStdoutEnded)), (200, TreeEmpties)];
     assert_eq!(
         play(&timeline)[..3],
         [
@@ -198,34 +199,34 @@ fn a_slow_host_is_waited_for_but_a_daemon_that_holds_stdout_is_not() {
     assert_eq!(time_of(answer, &ended), Some(500));
     let stalled = [ended, vec![(1, HostStalls)]].concat();
     assert_eq!(exit_of(&stalled).0, 6500);
-    let slow = [stalled, vec![(2200, HostReads), (2200, Told(Notice::StdoutEnded))]].concat();
+    let slow = [stalled, vec![(2200, HostReads), (2200, Told(Notice::ChildStdoutEnded))]].concat();
     assert_eq!(time_of(answer, &slow), Some(2200));
 }
 
 #[test]
 fn a_host_that_stops_reading_is_named_and_not_waited_for() {
-    let gone = [Notice::HostStoppedReading, Notice::HostWriterEnded, Notice::StdoutEnded]
+    let gone = [Notice::HostStoppedReading, Notice::HostWriterEnded, Notice::ChildStdoutEnded]
         .map(|notice| (0, Told(notice)));
-    let end = [(10, ChildExits(0)), (10, TreeEmpties), (10, Told(Notice::StderrEnded))];
+    let end = [(10, ChildExits(0)), (10, TreeEmpties), (10, Told(Notice::ChildStderrEnded))];
     assert_eq!(exit_of(&[gone, end].concat()), (110, 0, Cause::HostGone));
 }
 
 #[test]
 fn a_panic_is_never_a_success() {
-    let panic = vec![(0, Told(Notice::InputEnded)), (1, Told(Notice::Panicked))];
+    let panic = vec![(0, Told(Notice::HostInputReadToEnd)), (1, Told(Notice::Panicked))];
     assert_eq!(exit_of(&[panic, clean_end(2, 0)].concat()), (2, 1, Cause::GuardFault));
 }
 
 fn happenings() -> impl Strategy<Value = Happening> {
     use Notice::*;
     let notices = [
-        InputEnded,
-        HostClosedInput,
+        HostInputReadToEnd,
+        HostHungUp,
         AllAnswered,
         HostStoppedReading,
         ChildStoppedReading,
-        StdoutEnded,
-        StderrEnded,
+        ChildStdoutEnded,
+        ChildStderrEnded,
         HostWriterEnded,
         Panicked,
     ];
@@ -241,7 +242,7 @@ proptest! {
         mut timeline in prop::collection::vec((0..7000_u64, happenings()), 0..12)
     ) {
         timeline.sort_by_key(|(ms, _)| *ms);
-        timeline.insert(0, (0, Told(Notice::InputEnded)));
+        timeline.insert(0, (0, Told(Notice::HostInputReadToEnd)));
         let done = play(&timeline);
         let count = |is: fn(&Done) -> bool| done.iter().filter(|(_, action)| is(action)).count();
         prop_assert!(exit_of(&timeline).0 <= 6700);

@@ -72,13 +72,13 @@ impl Sources {
                 .push("there is no home folder, so no user's settings apply.".into()),
         }
         let project_file = paths::project_file(directory);
-        for path in paths::project_places(directory).into_iter().rev() {
+        for path in paths::project_file_candidates(directory).into_iter().rev() {
             // If `--config` names a project file, it was added above as the user's, so it is
             // skipped.
             if !user_file.as_ref().is_some_and(|user_file| is_same_path(&path, user_file)) {
                 let is_projects_own = project_file.as_ref() == Some(&path);
-                sources
-                    .add_file(path, if is_projects_own { Owner::Project } else { Owner::Outer })?;
+                let owner = if is_projects_own { Owner::Project } else { Owner::Outer };
+                sources.add_file(path, owner)?;
             }
         }
         Ok(sources)
@@ -168,9 +168,9 @@ impl SettingsFile {
         if self.seen == before {
             return None;
         }
-        let is_users = self.owner == Owner::User;
-        let mut outcome = self.apply(content, is_users);
-        if !is_users && let Ok(warnings) = &mut outcome {
+        let is_user_file = self.owner == Owner::User;
+        let mut outcome = self.apply(content, is_user_file);
+        if !is_user_file && let Ok(warnings) = &mut outcome {
             warnings.push(format!(
                 "{} has changed. New rules in `deny`, `ask` and `allow` hold now. Any other \
                  change, such as a removed rule, waits until the guard starts again.",
@@ -193,8 +193,8 @@ impl SettingsFile {
                 Some(file::parse_file(path, &content, self.owner).inspect_err(|_| {
                     // A file with a mistake is not applied, except for an outer file's valid rules.
                     if self.owner == Owner::Outer {
-                        self.layers
-                            .push(file::valid_rules(&content).restrictions_beyond(&self.layers));
+                        let salvaged = file::salvage_restrictions(&content);
+                        self.layers.push(salvaged.restrictions_beyond(&self.layers));
                     }
                 })?)
             }
@@ -228,7 +228,7 @@ impl Merged {
         for ServerPattern(glob) in &layer.shell.exempt {
             self.shell_exempt.push(Chosen { value: glob.clone(), source: Some(source.clone()) });
         }
-        self.add_keys(Layer { discovery: layer.discovery_mode(), ..layer }, source);
+        self.add_declared_keys(Layer { discovery: layer.discovery_mode(), ..layer }, source);
     }
 }
 
