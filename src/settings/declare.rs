@@ -13,9 +13,9 @@ pub fn key_of(field: &str) -> String {
     field.replace('_', "-")
 }
 
-// The flag's type is matched in two parts: `Vec<ToolPattern>` gives `$flag` = `Vec` and `$item` =
-// `ToolPattern`. argh has to see the word `Option` or `Vec` to tell an optional flag from a
-// repeated one, and a single `ty` fragment would hide that word.
+// The macro matches a flag's type in two parts: in `Vec<ToolPattern>`, `$flag` is `Vec` and `$item`
+// is `ToolPattern`. argh's derive looks for the literal word `Option` or `Vec`, and could not see
+// it inside a single `ty` fragment.
 macro_rules! declare_settings {
     ($(
         $(#[$($attribute:tt)*])*
@@ -66,7 +66,7 @@ macro_rules! declare_settings {
             pub warnings: Vec<String>,
         }
 
-        /// Every top-level key, each with its limit on which sources may set it, if it has one.
+        /// Every top-level key, with its `SourceLimit` if it has one.
         pub fn keys() -> Vec<(String, Option<SourceLimit>)> {
             vec![
                 $((key_of(stringify!($name)), None$(.or(Some(SourceLimit::$limit($risk))))?),)*
@@ -98,8 +98,8 @@ macro_rules! declare_settings {
         }
 
         impl Merged {
-            /// Merges in `layer`, except for `assist` and `shell`, which `add` handles. The layer's
-            /// single values replace earlier ones, and its globs are appended to the earlier lists.
+            /// Merges in the keys of `layer` that are declared in `keys.rs`. The caller,
+            /// `Merged::add` in `sources/mod.rs`, handles `assist` and `shell`.
             pub(super) fn add_declared_keys(&mut self, layer: Layer, source: &Source) {
                 $(if let Some(value) = layer.$name {
                     self.$name.add(value, source);

@@ -12,14 +12,15 @@ use crate::gate::settings::Discovery;
 use crate::nearest;
 use crate::text::{display_name, strip_bom};
 
-/// Who owns a settings file. A project's file comes with a checkout, so it is trusted less.
+/// Whose settings a file holds. A project's file comes with a checkout, so it is trusted less than
+/// the user's.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Owner {
     User,
+    /// The nearest project file at startup, which `paths::project_file` finds.
     Project,
-    /// A project file other than the nearest one, such as the file of the repository around a
-    /// submodule. Only its `deny`, `ask` and `allow` apply. A project file that is created while
-    /// the guard runs also counts as `Outer`, since the agent may have written it.
+    /// Any other project file: one further up, as in the repository around a submodule, or one
+    /// created after startup, perhaps by the agent. Only its `deny`, `ask` and `allow` apply.
     Outer,
 }
 
@@ -37,7 +38,7 @@ pub fn parse_file(path: &Path, content: &[u8], owner: Owner) -> Result<Layer, Er
     parse(content, owner).map_err(|mistake| mistake.into_error(path.into(), content))
 }
 
-/// Salvages the valid globs of `deny`, `ask` and `allow` from a file that has a mistake. The result
+/// Returns the valid globs of `deny`, `ask` and `allow` from a file that has a mistake. The result
 /// is empty if the file is not valid TOML.
 pub fn salvage_restrictions(content: &[u8]) -> Layer {
     let document = Document::parse(String::from_utf8_lossy(strip_bom(content))).ok();

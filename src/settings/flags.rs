@@ -1,4 +1,4 @@
-//! Parses the guard's options, from a command line or from a host's entry.
+//! Parses the guard's options, from its command line or from an entry in a host's config.
 
 use argh::{EarlyExit, FromArgs};
 
@@ -26,6 +26,7 @@ impl Flags {
         let mut words = words.iter().copied();
         while let Some(word) = words.next() {
             if keys().iter().any(|(key, _)| word.strip_prefix("--") == Some(key)) {
+                // A switch parses on its own, while an option that takes a value does not.
                 let needs_value = Self::parse(&[word]).is_err();
                 options.push(word);
                 options.extend(words.by_ref().take(needs_value.into()));

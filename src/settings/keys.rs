@@ -13,7 +13,7 @@ use crate::gate::settings::{Discovery, Settings};
 
 // A declaration reads `name: type of the flag => type of the merged value`. It may end with
 // `NotInProject("…")` if a project's file cannot set the key, or `FlagOnly("…")` if no file can.
-// The string goes into the error, and says what a file could do if it were allowed to set the key.
+// The string names the risk, and ends the error message: "… which would let it RISK".
 declare_settings! {
     /// who looks up a schema that the agent has not seen: strict (the agent), assist (the refusal
     /// holds it) or auto (a call that fits it runs at once); default: strict

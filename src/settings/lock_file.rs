@@ -24,8 +24,8 @@ pub struct LockFile {
 pub struct WatchedLock {
     pub current: Option<Arc<Lock>>,
     directory: PathBuf,
-    /// The lock file's path, length and modification time at the last check. The guard checks up to
-    /// once a second, and compares these because the file is too large to read that often.
+    /// The lock file's path, length and modification time at the last `reload`. Comparing these
+    /// avoids reading a large file every second.
     stamp: Option<(PathBuf, Stamp)>,
 }
 
@@ -51,8 +51,8 @@ impl WatchedLock {
 }
 
 impl LockFile {
-    /// Finds the nearest lock file of the project that `directory` is in. If there is none, returns
-    /// where to create it: beside the project's settings file, or else at the Git root, or else in
+    /// Finds the nearest lock file in or above `directory`. If there is none, returns where to
+    /// create one: beside the project's settings file, or else at the Git root, or else in
     /// `directory`.
     pub fn find(directory: &Path) -> Self {
         let candidates = paths::project_file_candidates(directory).into_iter();
@@ -89,8 +89,8 @@ impl LockFile {
             return Err(io::Error::other(format!("it would be larger than {MAX_MIB} MiB")));
         }
         let target = fs::canonicalize(&self.path).unwrap_or_else(|_| self.path.clone());
-        // `make_in` gives the file the usual permissions. `tempfile_in` would make a file that only
-        // its owner can read.
+        // `make_in` gives the file default permissions. The simpler `tempfile_in` would make the
+        // file readable only by its owner.
         let mut draft = tempfile::Builder::new()
             .prefix(NAME)
             .make_in(target.with_file_name(""), |path| File::create_new(path))?;

@@ -8,17 +8,15 @@ use std::path::{Path, PathBuf};
 use super::error::Error;
 use crate::os;
 
-/// The user's settings file, relative to the home folder. `XDG_CONFIG_HOME` is ignored, because
-/// Codex removes it from its servers' environment. A guard under Codex would otherwise read a
-/// different file than a guard in a terminal.
+/// The user's settings file, relative to the home folder. `XDG_CONFIG_HOME` is not used, because
+/// Codex does not pass it to MCP servers, and the guard must read the same file under every host.
 const USER_FILE: &str = ".config/slop-mcp-guard/config.toml";
 const PROJECT_FILE: &str = ".slop-mcp-guard.toml";
 
 /// Passing this to `--config` skips the user's settings file.
 pub const NULL_DEVICE: &str = if cfg!(windows) { "NUL" } else { "/dev/null" };
 
-/// The path of the user's settings file. If `HOME` is not set, the system is asked for the
-/// account's home folder, so the user's policy still holds.
+/// The path of the user's settings file. `home_dir` finds the home folder even if `HOME` is unset.
 pub fn user_file() -> Option<PathBuf> {
     env::home_dir().map(|home| os::paths::join(&home, USER_FILE))
 }
@@ -28,14 +26,14 @@ pub fn is_null_device(path: &Path) -> bool {
     path.as_os_str().eq_ignore_ascii_case(NULL_DEVICE)
 }
 
-/// The possible paths of project settings files, in each folder from `directory` up to the root of
-/// the outermost Git repository. Outside a repository, only `directory` is considered.
+/// The paths where a project settings file could be, nearest first: one in each folder from
+/// `directory` up to the outermost Git root, or just in `directory` if there is no repository.
 pub fn project_file_candidates(directory: &Path) -> Vec<PathBuf> {
     candidates_up_to(directory, repository_roots(directory).last())
 }
 
-/// The project's own settings file: the first one found from `directory` up to the root of the
-/// innermost repository. All of its keys apply, while files further up can only add restrictions.
+/// The project's own settings file: the first one found from `directory` up to the innermost Git
+/// root. It is the only project file whose keys all apply.
 pub fn project_file(directory: &Path) -> Option<PathBuf> {
     let candidates = candidates_up_to(directory, repository_roots(directory).next());
     candidates.into_iter().find(|path| is_present(path).unwrap_or(false))
@@ -76,13 +74,13 @@ pub fn is_stderr(path: &Path) -> bool {
     ["/dev/stderr", "/dev/fd/2", "/proc/self/fd/2"].map(Path::new).contains(&path)
 }
 
-/// Rejects an audit file that is the guard's stdin or stdout, under whatever name, since a record
-/// there would corrupt the protocol.
+/// Rejects an audit file that is the guard's stdin or stdout, since a record written there would
+/// corrupt the JSON-RPC stream.
 pub fn check_audit_file(path: &Path) -> Result<(), Error> {
     let streams = [os::duplicate(io::stdin()), os::duplicate(io::stdout())];
     let is_stream = streams.iter().flatten().any(|stream| os::is_same_file(path, stream));
-    // `/dev/stderr` and `/dev/null` are allowed by name, since either can be the same file as
-    // stdout. On a terminal, for example, stderr and stdout are one file.
+    // `/dev/stderr` and `/dev/null` are always accepted, even when they are the same file as
+    // stdout, as stderr is on a terminal.
     if is_stream && !is_stderr(path) && !is_null_device(path) {
         return Err(Error::AuditIsProtocol(path.into()));
     }

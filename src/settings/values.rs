@@ -10,23 +10,22 @@ use serde_json::Value;
 
 use crate::gate::policy::{Glob, PatternError, Source, ToolPattern, check_glob_size};
 
-/// The type of a flag: `bool`, `Option<T>` or `Vec<T>`.
+/// Implemented by the types that a flag can have: `bool`, `Option<T>` and `Vec<T>`.
 pub trait FlagValue {
-    /// The type of the same setting in a `Layer`, which holds the settings from one file or from
-    /// the flags. It is `T` for `Option<T>`, and otherwise the flag's own type.
+    /// The type of the setting's value in a `Layer`. A flag of type `Option<T>` gives `T`, while
+    /// `bool` and `Vec<T>` stay as they are.
     type InLayer;
 
     /// Returns `None` if the flag was not given, so that a value from a settings file applies.
     fn into_layer(self) -> Option<Self::InLayer>;
 }
 
-/// The type of a setting after its sources are merged. `Given` is its type in a single source.
+/// Accumulates one setting across its sources. `Given` is the type of the value in one source.
 pub trait MergedValue<Given> {
     fn add(&mut self, value: Given, source: &Source);
 }
 
-/// The merged value of a setting that is not a list. A flag wins over the project's file, which
-/// wins over the user's file.
+/// A value and its source. Each `add` replaces the value, so the source that is merged last wins.
 #[derive(Debug, Default)]
 pub struct Chosen<T> {
     pub value: T,
@@ -50,7 +49,7 @@ pub struct ShellLayer {
     pub exempt: Vec<ServerPattern>,
 }
 
-/// A glob for the name or path of a server that the shell hook lets a command start directly.
+/// A glob for a server's name or path. The shell hook lets commands start a matching server.
 #[derive(Clone, Debug, PartialEq)]
 pub struct ServerPattern(pub globset::Glob);
 
@@ -102,7 +101,7 @@ pub fn flag_words(key: &str, value: &impl Serialize) -> Vec<String> {
     }
 }
 
-/// Converts `value` to JSON. That fails only for a non-UTF-8 path, which becomes the error's text.
+/// Converts `value` to JSON. If that fails, as for a non-UTF-8 path, returns the error message.
 fn to_json(value: impl Serialize) -> Value {
     serde_json::to_value(value).unwrap_or_else(|error| error.to_string().into())
 }
@@ -116,8 +115,8 @@ impl<T, Given: Into<T>> MergedValue<Given> for Chosen<T> {
 /// Each source's globs are appended to those of the earlier sources.
 impl MergedValue<Vec<ToolPattern>> for Vec<Glob> {
     fn add(&mut self, patterns: Vec<ToolPattern>, source: &Source) {
-        // Each glob records which list it came from, because a tool has to match a glob in every
-        // `allow` list. A list's id is the index of its first glob in the merged vector.
+        // `list` is an id shared by the globs that are added together. The policy needs it because
+        // a tool must match each `allow` list separately. The current length serves as a new id.
         let list = self.len();
         let glob = |pattern| Glob { pattern, source: source.clone(), list };
         self.extend(patterns.into_iter().map(glob));

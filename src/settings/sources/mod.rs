@@ -30,22 +30,20 @@ pub struct Sources {
 struct SettingsFile {
     path: PathBuf,
     owner: Owner,
-    /// Whether a missing file is an error. That is so only for the file that `--config` names.
+    /// Whether a missing file is an error, as it is for the file that `--config` names.
     is_required: bool,
-    /// What the file held at the last read, or why it could not be read. A reload compares
-    /// contents, since a quick edit can leave the file's length and modification time as they were.
+    /// The file's content at the last read, or the read error. `reload` compares contents, since a
+    /// quick edit can leave the file's length and modification time unchanged.
     seen: Option<Result<Vec<u8>, String>>,
-    /// The settings that this file contributes. The user's file has at most one layer, which an
-    /// edit replaces. For any other file, each edit adds a layer with just the new restrictions, so
-    /// the old ones stay in force.
+    /// The settings that this file contributes. An edit to the user's file replaces its one layer.
+    /// An edit to a project file appends a layer, so the earlier restrictions stay in force.
     layers: Vec<Layer>,
 }
 
 /// A file that has changed while the guard runs.
 pub struct Change {
     pub file: PathBuf,
-    /// `Ok` with any warnings for the user if the change was applied, or `Err` with the reason why
-    /// not.
+    /// The warnings for the user if the change was applied, or the error if it was not.
     pub outcome: Result<Vec<String>, Error>,
 }
 
@@ -55,9 +53,9 @@ pub fn load(flags: &Flags, directory: &Path) -> Result<Merged, Error> {
 }
 
 impl Sources {
-    /// Reads every settings file. A mistake in the user's file or the project's own file is an
-    /// error, because the guard would otherwise run without that file's policy. A mistake in an
-    /// `Owner::Outer` file is only a warning, since that file may be another team's.
+    /// Reads every settings file. Fails on a mistake in the user's file or the project's own, so
+    /// that the guard never starts without their policy. A mistake in a file further up
+    /// (`Owner::Outer`) is only a warning, since that file may be another team's.
     pub fn open(flags: &Flags, directory: &Path) -> Result<Self, Error> {
         let mut sources = Self { files: vec![], flags: flags.clone().into(), warnings: vec![] };
         let user_file = match &flags.config {
@@ -73,8 +71,7 @@ impl Sources {
         }
         let project_file = paths::project_file(directory);
         for path in paths::project_file_candidates(directory).into_iter().rev() {
-            // If `--config` names a project file, it was added above as the user's, so it is
-            // skipped.
+            // Skip a file that `--config` names, since it was already added as the user's file.
             if !user_file.as_ref().is_some_and(|user_file| is_same_path(&path, user_file)) {
                 let is_projects_own = project_file.as_ref() == Some(&path);
                 let owner = if is_projects_own { Owner::Project } else { Owner::Outer };
@@ -89,8 +86,8 @@ impl Sources {
         let mut file = SettingsFile { path, owner, is_required, seen: None, layers: Vec::new() };
         let content = file.read();
         if !is_required && let Err(error) = paths::is_present(&file.path) {
-            // The file's folder is not accessible, as when `sudo -u` keeps another account's
-            // `HOME`. The folder most likely holds no settings, so the guard only warns.
+            // The file's folder is not accessible, as when `sudo -u` leaves `HOME` pointing at
+            // another account's home. There is probably no settings file there, so only warn.
             self.warnings.push(format!(
                 "cannot look for {}: {error}. If it exists, its settings do not apply.",
                 file.path.display()
@@ -100,8 +97,8 @@ impl Sources {
                 Ok(warnings) => self.warnings.extend(warnings),
                 Err(error) if owner == Owner::Outer => {
                     self.warnings.push(format!("{error}\n{OUTER_MISTAKE}"));
-                    // Clearing `seen` makes the first reload treat the file as changed and report
-                    // the mistake again. Only a reload writes the mistake's record to the audit.
+                    // The audit should record this mistake too, but only a reload writes that
+                    // record. Clearing `seen` makes the first reload find the mistake again.
                     file.seen = None;
                 }
                 Err(error) => return Err(error),
@@ -159,9 +156,8 @@ impl SettingsFile {
         content
     }
 
-    /// Applies the file if it has changed. An edit to the `Owner::User` file applies in full. An
-    /// edit to any other file can only add restrictions, because the agent can edit files in the
-    /// project, and could otherwise remove the rule that has just stopped its call.
+    /// Applies the file if it has changed. An edit to the user's file applies in full. An edit to a
+    /// project file can only add restrictions, so that the agent cannot remove a rule.
     fn reload(&mut self) -> Option<Change> {
         let before = self.seen.take();
         let content = self.read();
@@ -180,8 +176,9 @@ impl SettingsFile {
         Some(Change { file: self.path.clone(), outcome })
     }
 
-    /// Applies `content` to `layers`, and returns any warnings. With `applies_all_keys`, it
-    /// replaces the layers. Otherwise only its `deny`, `ask` and `allow` are added to them.
+    /// Parses `content` into `self.layers`, and returns any warnings. If `applies_all_keys` is
+    /// true, the new layer replaces the old ones. Otherwise its `deny`, `ask` and `allow` are
+    /// appended.
     fn apply(
         &mut self,
         content: Result<Vec<u8>, ReadError>,
@@ -191,7 +188,7 @@ impl SettingsFile {
         let layer = match content {
             Ok(content) => {
                 Some(file::parse_file(path, &content, self.owner).inspect_err(|_| {
-                    // A file with a mistake is not applied, except for an outer file's valid rules.
+                    // A broken outer file does not stop the guard, so keep its valid restrictions.
                     if self.owner == Owner::Outer {
                         let salvaged = file::salvage_restrictions(&content);
                         self.layers.push(salvaged.restrictions_beyond(&self.layers));
@@ -233,13 +230,13 @@ impl Merged {
 }
 
 impl Layer {
-    /// The mode that this layer sets, through `discovery` or else through the older key `assist`.
+    /// The mode that this layer sets with `discovery`, or else with the older key `assist`.
     pub fn discovery_mode(&self) -> Option<Discovery> {
         let by_switch = |assist| if assist { Discovery::Assist } else { Discovery::Strict };
         self.discovery.or(self.assist.map(by_switch))
     }
 
-    /// Returns only this layer's `deny`, `ask` and `allow`, minus what is already in `earlier`.
+    /// Returns a layer with only the `deny`, `ask` and `allow` rules that `earlier` lacks.
     fn restrictions_beyond(&self, earlier: &[Self]) -> Self {
         let new_globs = |list: fn(&Self) -> &Option<Vec<ToolPattern>>| {
             let mut globs = list(self).clone()?;
@@ -248,9 +245,8 @@ impl Layer {
             }
             Some(globs)
         };
-        // An `allow` list is kept whole, or left out if an earlier layer has the same list. A tool
-        // has to match every `allow` list, so removing known globs from one would refuse more
-        // tools.
+        // An `allow` list is compared as a whole, not glob by glob. A tool must match every `allow`
+        // list, so trimming `[a, b]` to `[b]` because `a` is already known would refuse `a`.
         let is_allow_new = earlier.iter().all(|layer| layer.allow != self.allow);
         Self {
             deny: new_globs(|layer| &layer.deny),

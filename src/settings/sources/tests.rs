@@ -28,7 +28,7 @@ impl Running {
         Self { sources: Sources::open(&flags, &root.path().join("app")).unwrap(), root }
     }
 
-    /// Writes or deletes a file, and tells for each change whether it was applied.
+    /// Writes or deletes a file and reloads. Returns whether each change was applied.
     fn edit(&mut self, name: &str, content: Option<&str>) -> Vec<bool> {
         let path = self.root.path().join(name);
         match content {
