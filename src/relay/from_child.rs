@@ -12,7 +12,7 @@ use crate::wire::codec::Chunk;
 use crate::wire::message::FrameError;
 use crate::wire::peek::{HeadAndTail, Peek};
 
-/// A line up to this long is read whole before it is passed on. `relay_long_line` handles the rest.
+/// A line up to this long is read whole. A longer line goes to `relay_long_line` in chunks.
 const WHOLE_LINE_BYTES: usize = 32 << 10;
 
 /// Runs until the child's output ends, or a write to the host fails.
@@ -45,11 +45,12 @@ fn relay_whole_line(shared: &Shared, line: &[u8]) -> io::Result<()> {
     Ok(())
 }
 
-/// Streams a long line to the host if its head and tail are enough for the gate. Otherwise the line
-/// is collected in memory, up to `max_frame_bytes`.
+/// Streams a long line to the host if the gate needs only its head and tail (its first and last
+/// bytes). Otherwise collects the line in memory, up to `max_frame_bytes`.
 fn relay_long_line(shared: &Shared, start: &[u8], rest: &mut Chunks<&Blocking>) -> io::Result<()> {
     let peek = Peek::read_head(start);
     let need = shared.need(&peek);
+    // `role` is set once the head shows that the line is a JSON-RPC message.
     if need == Need::HeadAndTail && peek.role.is_some() {
         return stream_line(shared, start, rest);
     }
@@ -61,12 +62,12 @@ fn relay_long_line(shared: &Shared, start: &[u8], rest: &mut Chunks<&Blocking>) 
             return relay_whole_line(shared, &collected);
         }
     }
-    // The line is too large to hold. It is streamed to the host unread, unless it is not JSON or it
-    // answers the guard's own request, in which case it is discarded.
+    // The line is over `max_frame_bytes`. If it looks like JSON for the host, stream it anyway.
     let may_be_json = matches!(collected.trim_ascii_start().first(), Some(b'{' | b'['));
     if may_be_json && need != Need::WholeForGuard {
         return stream_line(shared, &collected, rest);
     }
+    // The line is not JSON, or it answers a lookup. Discard it, and tell the gate what was lost.
     let (head_and_tail, _) = read_rest_of_line(&collected, rest, |_| Ok(()))?;
     let error = FrameError::Oversized(shared.max_frame_bytes);
     let lost = ChildFrame::Lost { error, bytes: head_and_tail.length };
@@ -82,17 +83,15 @@ fn relay_long_line(shared: &Shared, start: &[u8], rest: &mut Chunks<&Blocking>) 
 fn stream_line(shared: &Shared, start: &[u8], rest: &mut Chunks<&Blocking>) -> io::Result<()> {
     let mut frame = shared.to_host.begin_frame()?;
     let (head_and_tail, last) = read_rest_of_line(start, rest, |bytes| frame.write(bytes))?;
-    // If there is no last chunk, the child's output ended in the middle of the reply. A newline is
-    // added so that the host can read the next frame. The gate never sees the broken reply, so the
-    // request stays open and is later answered with an error.
+    // Without a last chunk, the child's output ended mid-line. Add a newline so that the host can
+    // read the next frame. The gate is not told, so it later answers the request with an error.
     let Some(last) = last else { return frame.write(b"\n") };
     shared.submit(Input::Child(ChildFrame::from_head_and_tail(&head_and_tail), None));
     frame.write(last.bytes())
 }
 
-/// Reads the rest of a line. Calls `on_bytes` with `start`, and with each chunk before the one that
-/// holds the newline. Returns the line's head and tail, and that last chunk, which is `None` if the
-/// output ended before a newline.
+/// Reads the rest of a line. Returns the line's head and tail, and the chunk with the newline, or
+/// `None` if the output ended first. `on_bytes` gets everything before that chunk, from `start` on.
 fn read_rest_of_line(
     start: &[u8],
     rest: &mut Chunks<&Blocking>,

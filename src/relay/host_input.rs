@@ -1,6 +1,6 @@
-//! The guard's stdin, with a count of the bytes that the host has sent. The gate uses the count to
-//! tell whether the host sent a call before it got the reply with that tool's schema. If so, the
-//! model wrote the call without seeing the schema, and the call is blind.
+//! The guard's stdin, with a count of the bytes that the host has sent. From the count, the gate
+//! can tell whether the host sent a call before or after receiving the called tool's schema. A call
+//! that was sent before is blind.
 
 use std::io::{self, Read};
 use std::sync::atomic::{AtomicU64, Ordering::SeqCst};

@@ -44,8 +44,7 @@ use crate::reset;
 use crate::settings::{self, LogFormat, Merged, Sources};
 use crate::slop::config;
 
-/// At exit, the guard waits up to this long for its last record to be written to the audit file,
-/// and up to this long again for stderr to be flushed.
+/// How long the guard waits at exit for each sink: first the audit file, then stderr.
 const SINK_TIMEOUT: Duration = Duration::from_millis(250);
 
 #[derive(Debug, thiserror::Error)]
@@ -70,8 +69,8 @@ impl StartError {
     }
 }
 
-/// Relays until the child has ended, and returns the status to exit with. `merged` is the result of
-/// merging `sources`. The relay keeps `sources` in order to reload the settings files.
+/// Relays until the child has ended, and returns the status to exit with. `merged` holds the
+/// settings at startup, and `sources` is kept to reload them.
 pub fn run(
     program: &OsStr,
     arguments: &[OsString],
@@ -86,8 +85,8 @@ pub fn run(
     let usual_format = if io::stderr().is_terminal() { LogFormat::Text } else { LogFormat::Json };
     let stderr = audit::start(merged.log_format.value.or(Some(usual_format)), audit_file)?;
     let signals = Signals::listen()?;
-    // This watcher, which notices `/clear` and compactions, has to start before the child. On macOS
-    // starting it runs `ps`, which could otherwise be mistaken for one of the child's descendants.
+    // Start watching for `/clear` and compactions before spawning the child. On macOS
+    // `Watcher::start` runs `ps`, which must not be mistaken for one of the child's descendants.
     let resets = reset::Watcher::start();
     let child_started = Timestamp::now();
     let (tree, [child_input, child_output, child_errors]) = spawn(program, arguments)?;
@@ -131,8 +130,8 @@ fn spawn(program: &OsStr, arguments: &[OsString]) -> Result<(Tree, [File; 3]), S
 }
 
 fn new_gate(settings: Settings) -> Gate {
-    // slop-mcp can offer command-line programs as tools, and reads the files that define them only
-    // at startup. The guard does the same, so that a later edit cannot make the two disagree.
+    // slop-mcp reads the definitions of its `cli` tools only at startup. The guard also reads them
+    // just once, so that both keep the same definitions if the files are edited later.
     let cli_tools = config::cli_tools(&config::read_cli_files(Path::new(".")));
     Gate::new(settings, &cli_tools, RandomState::new().hash_one(process::id()), Instant::now())
 }

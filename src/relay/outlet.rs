@@ -1,9 +1,9 @@
 //! A stream that the guard writes to: the host's input, or the child's.
 //!
-//! A pump writes forwarded frames itself, so no other thread has to wake. Refusals and the guard's
-//! other messages are queued for a writer thread instead, to avoid a deadlock. If the pump from the
-//! host wrote a refusal while the host was blocked writing to the guard, each would wait for the
-//! other to read.
+//! A pump writes forwarded frames on its own thread, so no other thread has to wake. The guard's
+//! own messages, such as refusals, are queued for a writer thread. If a pump wrote a refusal, it
+//! could deadlock: the pump would wait for the host to read, while the host waits for the pump to
+//! read.
 
 use std::collections::VecDeque;
 use std::fs::File;
@@ -123,8 +123,8 @@ impl FrameWriter<'_> {
     }
 }
 
-/// Locks `mutex` even if it is poisoned. After a panic the guard is already stopping, and the other
-/// threads need the lock to answer open requests before the exit.
+/// Locks `mutex` even if it is poisoned. After one thread panics, the others still need the locks
+/// to answer open requests before the guard exits.
 pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

@@ -37,8 +37,8 @@ impl<R: Read> Chunks<R> {
         let count = self.source.read(&mut self.buffer[buffered..]).unwrap_or(0);
         self.buffer.truncate(buffered + count);
         self.ended = count == 0;
-        // A read that got all it asked for suggests that much more is waiting, so the next read is
-        // four times as large. Otherwise the next read asks for 1.5 times what this one got.
+        // A full read suggests that more input is waiting, so the read size grows quickly. After a
+        // partial read, the size follows the amount that arrived.
         self.read_size = if count == self.read_size { count * 4 } else { count + count / 2 }
             .clamp(SMALL_READ, LARGE_READ);
     }
@@ -51,8 +51,8 @@ impl<R: Read> Iterator for Chunks<R> {
         while !self.ended {
             let buffered = self.buffer.len();
             if let Some(chunk) = self.codec.decode(&mut self.buffer).ok()? {
-                // A frame shares its allocation with the buffer. After a huge frame, the remaining
-                // bytes move to a new buffer, so that the allocation is freed with the frame.
+                // The chunk shares its allocation with the buffer. After a huge chunk, move the
+                // remaining bytes to a new buffer, so that dropping the chunk frees the memory.
                 if buffered - self.buffer.len() > 4 * LARGE_READ {
                     self.buffer = BytesMut::from(&self.buffer[..]);
                 }

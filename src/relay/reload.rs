@@ -25,13 +25,12 @@ impl Reloader {
     }
 
     pub fn settings(&self) -> Settings {
-        // The gate does not use `audit-file`, so this skips `merge`, which resolves that path.
+        // `merge_as_written` is enough here, because the gate does not use the `audit-file` path.
         Settings { lock: self.lock.current.clone(), ..self.sources.merge_as_written().gate() }
     }
 
-    /// Reloads the files if `RELOAD_INTERVAL` has passed since the last reload. It is called before
-    /// each frame from the host, and not on a timer. So an idle guard reads no files, and yet a new
-    /// call is never judged by settings that are more than a second old.
+    /// Reloads the files if `RELOAD_INTERVAL` has passed since the last reload. The pump calls this
+    /// before each frame from the host, so no timer is needed and an idle guard reads no files.
     pub fn reload_if_due(&mut self, shared: &Shared, now: Instant) {
         if now.duration_since(self.last_reload) < RELOAD_INTERVAL {
             return;
@@ -48,8 +47,8 @@ impl Reloader {
     }
 }
 
-/// Reports a changed file with a `settings` record in the audit. Warnings and errors go only to
-/// stderr, since an error can quote the file's content.
+/// Writes a `settings` record for a changed file. The text of a warning or error goes to stderr and
+/// stays out of the record, since it can quote the file's content.
 fn report(shared: &Shared, Change { file, outcome }: Change) {
     let (outcome, messages) = match outcome {
         Ok(warnings) => (SettingsOutcome::Applied, warnings),

@@ -32,9 +32,8 @@ pub enum Notice {
     AllAnswered,
     HostStoppedReading,
     ChildStoppedReading,
-    /// The child's stdout has ended, or is no longer read.
+    /// The child's stdout has ended, or the guard has stopped reading it because the host is gone.
     ChildStdoutEnded,
-    /// The child's stderr has ended.
     ChildStderrEnded,
     /// Nothing more will be written to the host.
     HostWriterEnded,

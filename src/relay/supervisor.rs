@@ -33,8 +33,8 @@ impl System for Supervisor<'_> {
         let timeout = deadline.saturating_sub(self.now());
         self.runtime.block_on(async {
             tokio::select! {
-                // `biased` checks for a signal first. A signal to the process group also ends the
-                // child, and the exit record should name the signal as the cause, not the exit.
+                // `biased` polls the branches in order. A signal to the whole process group reaches
+                // the guard and ends the child, and the exit record should blame the signal.
                 biased;
                 signal = self.signals.next() => Some(Notice::Signal(signal)),
                 Some(notice) = self.notices.recv() => Some(notice),

@@ -49,8 +49,8 @@ pub fn start(
         }
     })?;
     spawn(shared, "deadlines", move |shared| {
-        // This thread wakes the gate at the time that the gate asks for. A new request replaces the
-        // previous one.
+        // This thread sends the gate `Input::Deadline` at the time received from `wake_times`. Each
+        // new time replaces the previous one.
         let mut due: Option<Instant> = None;
         loop {
             let left = due.map_or(Duration::MAX, |due| due.duration_since(Instant::now()));
@@ -66,8 +66,8 @@ pub fn start(
         }
         shared.notify(Notice::ChildStderrEnded);
     })?;
-    // This thread notices when the host closes the guard's stdin. The pump from the host cannot see
-    // that while it is blocked on a child that does not read.
+    // This thread notices when the host closes the guard's stdin. The "from host" thread would miss
+    // that while it is blocked writing to a child that does not read.
     spawn(shared, "host hangup", |shared| {
         if shared.host_input.wait_for_hangup() {
             shared.notify(Notice::HostHungUp);
@@ -75,7 +75,8 @@ pub fn start(
     })
 }
 
-/// Starts a thread that answers each open request with an error, and then closes the host's stream.
+/// Starts a thread that tells the gate that the child has ended, so that the gate answers each open
+/// request with an error. The thread then closes the stream to the host.
 pub fn answer_open_requests(shared: &Arc<Shared>, child_status: i32) -> io::Result<()> {
     spawn(shared, "last answers", move |shared| {
         shared.submit(Input::ChildEnded { status: child_status });

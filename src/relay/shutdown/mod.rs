@@ -1,9 +1,9 @@
 //! The stop sequence: the steps by which the guard ends the tree and exits. The tree is the child
 //! and its descendants, except daemons. docs/process.md describes the steps.
 //!
-//! The steps always come in the order of [`run`]. A [`Notice`] is an event, such as a signal or the
-//! child's exit. It can make a step happen sooner or become unnecessary, but cannot reorder the
-//! steps. All I/O and the clock are behind [`System`], so the tests can simulate any timeline.
+//! [`run`] takes the steps in a fixed order. An event ([`Notice`]), such as a signal or the child's
+//! exit, can only bring a step forward or make it unnecessary. All I/O and the clock are behind
+//! [`System`], so the tests can simulate any timeline.
 
 #[cfg(test)]
 mod tests;
@@ -30,22 +30,22 @@ const OUTPUT_CHECK_INTERVAL: Duration = Duration::from_millis(500);
 
 /// The three steps that end the tree by force. Each is taken only if a process is still alive.
 ///
-/// slop-mcp is killed before its servers so that they can save their work. Left to itself, it
-/// closes their inputs one by one, and closes none while a call hangs. When it is killed, every
-/// server sees its input end at once, and has until the SIGTERM of the next step to finish.
+/// Killing slop-mcp first closes the stdin of all its servers at once, which gives them until the
+/// next step to save their work. If slop-mcp stayed alive, it would close their stdin one server at
+/// a time, and not at all while a call hangs.
 const KILLS: [Action; 3] = [Action::KillChildAndSlopMcp, Action::TerminateTree, Action::KillTree];
-/// When each of `KILLS` is due, in milliseconds after the child was signalled or exited. The last
-/// delay is under 2 s, because Codex and Gemini CLI kill the guard 2 s after signalling it.
+/// When each of `KILLS` is due, in milliseconds after the child is signalled or exits. All are
+/// under 2 s, because Codex and Gemini CLI kill the guard 2 s after signalling it.
 const USUAL_DELAYS: [u64; 3] = [700, 1200, 1500];
 /// The shorter delays that apply once the guard gets a second signal. The last is under 400 ms,
 /// because Claude Code kills the guard 400 ms after sending the second signal.
 const DELAYS_AFTER_SECOND_SIGNAL: [u64; 3] = [0, 250, 300];
 
-/// The I/O and the clock that the stop sequence uses. A time is a duration since some fixed moment.
+/// The I/O and the clock that the stop sequence uses. Times are `Duration`s from a fixed start.
 pub trait System {
     fn now(&self) -> Duration;
-    /// Waits for a notice. Returns `None` at `deadline`, or earlier if a descendant of the child
-    /// ends.
+    /// Waits for a notice. Returns `None` at `deadline`, or earlier if an orphan in the tree exits,
+    /// so that the caller can check whether the tree is empty.
     fn next_notice(&mut self, deadline: Duration) -> Option<Notice>;
     fn is_tree_empty(&mut self) -> bool;
     fn is_writing_to_host(&self) -> bool;
@@ -57,7 +57,7 @@ pub trait System {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Action {
-    /// Remember which processes are in the tree. On macOS an orphan cannot be traced to it later.
+    /// List the tree's processes now, because macOS cannot tell later where an orphan came from.
     RememberTree,
     CloseChildInput,
     SignalChild(i32),
@@ -102,8 +102,8 @@ struct Shutdown<'s> {
 }
 
 impl Shutdown<'_> {
-    /// Waits until it is time to close the child's input, and closes it. Sends SIGTERM `EXIT_GRACE`
-    /// later, unless the child has exited by then or the guard has passed a signal on to it.
+    /// Waits until `close_input_at`, which `begin_stop` sets, and closes the child's input. Then
+    /// sends SIGTERM, unless the child exits or is signalled within `EXIT_GRACE`.
     fn ask_child_to_exit(&mut self) {
         self.wait_for(|_| false, |it| it.close_input_at);
         self.system.act(Action::CloseChildInput);
@@ -125,14 +125,15 @@ impl Shutdown<'_> {
         self.wait_for(|it| it.system.is_tree_empty(), |_| deadline);
     }
 
-    /// Waits briefly for the child's stdout and stderr to end. A detached daemon can keep them open
-    /// forever, so the wait for stdout goes on only while the guard is still writing to the host.
+    /// Waits for the threads to pass on the child's remaining stdout and stderr.
     fn pass_on_last_output(&mut self) {
         let start = self.system.now();
         self.wait_for(
             |it| it.has_seen(Notice::ChildStdoutEnded) && it.has_seen(Notice::ChildStderrEnded),
             |_| start + FLUSH_GRACE,
         );
+        // Keep waiting for stdout while a slow host is still reading it. Give up once nothing is
+        // being written to the host, since a daemon may hold the child's stdout open forever.
         let mut check_at = start + OUTPUT_CHECK_INTERVAL;
         while !self.has_seen(Notice::ChildStdoutEnded) && self.system.now() < self.abandon_host_at {
             if self.system.now() >= check_at {
@@ -146,9 +147,8 @@ impl Shutdown<'_> {
     }
 
     fn answer_open_requests(&mut self) -> io::Result<()> {
-        // Earlier notices are forgotten, because they include `HostWriterEnded` if the host stopped
-        // reading. That would end the wait below at once, and the guard would exit before the open
-        // requests had their audit records.
+        // If the host stopped reading, `HostWriterEnded` has already arrived. Forget it, so that
+        // the wait below still gives the gate time to write audit records for the open requests.
         self.notices.clear();
         self.system.answer_open_requests(self.child_status.unwrap_or(1))?;
         let earliest = self.system.now() + FLUSH_GRACE;
@@ -188,8 +188,8 @@ impl Shutdown<'_> {
                     if self.was_signalled { DELAYS_AFTER_SECOND_SIGNAL } else { USUAL_DELAYS };
                 self.was_signalled = true;
                 self.schedule_kills(delays);
-                // The wait for the host to read the remaining output now ends when the last of
-                // `KILLS` is due, because a host that sends a signal will soon kill the guard.
+                // A host that sends a signal will soon kill the guard, so wait for the host to read
+                // only until the last of `KILLS` is due.
                 let [.., last_delay] = delays.map(Duration::from_millis);
                 self.abandon_host_at = self.abandon_host_at.min(self.system.now() + last_delay);
                 self.begin_stop(Cause::Signal, Duration::ZERO);
@@ -220,8 +220,8 @@ impl Shutdown<'_> {
         }
     }
 
-    /// Begins the stop, or speeds up one that has begun: the child's input will be closed within
-    /// `input_grace`. An earlier cause is kept.
+    /// Begins the stop sequence, or speeds it up if it has begun. The child's input will be closed
+    /// within `input_grace`. Only the first call sets the cause.
     fn begin_stop(&mut self, cause: Cause, input_grace: Duration) {
         let now = self.system.now();
         self.close_input_at = self.close_input_at.min(now + input_grace);
@@ -232,7 +232,7 @@ impl Shutdown<'_> {
         }
     }
 
-    /// Sets the deadlines of `KILLS`, counting from now. An earlier deadline is kept.
+    /// Sets the deadlines of `KILLS`, counting from now, but never postpones a deadline.
     fn schedule_kills(&mut self, delays_ms: [u64; 3]) {
         let now = self.system.now();
         for (deadline, delay_ms) in self.kills_at.iter_mut().zip(delays_ms) {

@@ -1,4 +1,4 @@
-//! Each test is a timeline: what happens at which millisecond, and what the guard does when.
+//! Each test plays a timeline of events, in milliseconds, and checks what the guard does and when.
 
 use std::collections::VecDeque;
 
@@ -30,7 +30,7 @@ enum Done {
 }
 use Done::*;
 
-/// A system in which the timeline happens, and whose clock jumps to the next happening or deadline.
+/// A fake `System` that plays a timeline. Its clock jumps to the next event or deadline.
 #[derive(Default)]
 struct Player {
     timeline: VecDeque<(u64, Happening)>,
@@ -166,7 +166,8 @@ fn a_signal_reaches_the_child_alone_and_its_servers_lose_their_input_first() {
 
 #[test]
 fn the_tree_is_killed_before_each_host_kills_the_guard() {
-    // Claude Code's kill comes at 500, and Gemini CLI's at 4000. Codex sends one signal, as above.
+    // Claude Code kills the guard at 500 ms, and Gemini CLI at 4000 ms. Codex sends a single
+    // signal, which an earlier test covers.
     assert_eq!(time_of(Act(KillTree), &[(0, Signal(INT)), (100, Signal(TERM))]), Some(400));
     assert_eq!(
         time_of(Act(KillTree), &[(0, Told(Notice::HostInputReadToEnd)), (2000, Signal(TERM))]),
