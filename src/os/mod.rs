@@ -1,5 +1,5 @@
-//! Files, paths, streams and processes. What differs between systems is in `unix` and `windows`.
-//! Both modules export the same items, and their general documentation is in `unix`.
+//! Files, paths, streams and processes. What differs between systems is in `unix` and `windows`,
+//! which export the same items. Those items are documented in `unix`.
 
 pub mod paths;
 #[cfg_attr(unix, path = "unix/mod.rs")]
@@ -17,9 +17,9 @@ pub use platform::*;
 pub use read::{ReadError, read_file};
 use signal_hook::consts as signals;
 
-/// Returns the path that `current_dir` would give in `folder`. Unix resolves symbolic links in that
-/// path. Windows keeps them, so there the path is only made absolute, which also avoids the `\\?\`
-/// prefix that `canonicalize` adds.
+/// Returns what `current_dir` would return for a process running in `folder`. Unix resolves
+/// symbolic links in that path, and Windows does not. On Windows, `canonicalize` would also add an
+/// unwanted `\\?\` prefix.
 pub fn as_working_directory(folder: &Path) -> io::Result<PathBuf> {
     if cfg!(windows) { path::absolute(folder) } else { folder.canonicalize() }
 }
@@ -36,8 +36,8 @@ pub fn is_deleted(file: &File) -> bool {
     file.metadata().is_ok_and(|metadata| link_count(&metadata) == 0)
 }
 
-/// Ignores the signals that could stop `install` with only some of its files written. They include
-/// `SIGXFSZ`, so a write past the file size limit (`ulimit -f`) fails with an ordinary error.
+/// Keeps signals from ending `install` when only some of its files are written. Each signal gets a
+/// handler that sets an unused flag. `SIGXFSZ` is sent for a write past `ulimit -f`.
 pub fn ignore_interruptions() {
     #[cfg(unix)]
     let interruptions = [signals::SIGINT, signals::SIGTERM, signals::SIGHUP, signals::SIGXFSZ];
@@ -48,9 +48,8 @@ pub fn ignore_interruptions() {
     }
 }
 
-/// An unbuffered stream whose reads and writes block, even if another process has made it
-/// non-blocking. It waits and retries instead of clearing the non-blocking flag, because the parent
-/// process shares that flag and would be affected too.
+/// An unbuffered stream whose reads and writes block, even if the file is in non-blocking mode. It
+/// waits and retries rather than change the mode, which the parent process shares.
 pub struct Blocking(pub File);
 
 impl Blocking {

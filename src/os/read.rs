@@ -36,7 +36,7 @@ pub fn read_file(path: &Path, max_mib: u64) -> Result<Vec<u8>, ReadError> {
     if !metadata.is_file() {
         return Err(ReadError::NotRegular);
     }
-    // The length is checked again after reading, because the file may have grown or been replaced.
+    // The read is limited too, because the file may have grown since `metadata` was taken.
     let mut bytes = Vec::new();
     if metadata.len() <= max_bytes {
         platform::open_without_waiting(path)?.take(max_bytes + 1).read_to_end(&mut bytes)?;

@@ -8,8 +8,8 @@ use std::path::Path;
 use rustix::fs::OFlags;
 use rustix::io::Errno;
 
-/// Sets the owner and group of `to` to those in `from`. A failure is ignored, because only root may
-/// change an owner, and other users normally rewrite only their own files.
+/// Gives `to` the owner and group in `from`. A failure is ignored: only root may change a file's
+/// owner, and other users normally rewrite files that they already own.
 pub fn copy_owner(from: &Metadata, to: &File) {
     let _ = fchown(to, Some(from.uid()), Some(from.gid()));
 }
@@ -21,8 +21,8 @@ pub fn open_log(path: &Path) -> io::Result<File> {
     let mut options = OpenOptions::new();
     options.append(true).create(true).mode(0o600).custom_flags(flags);
     match options.open(path) {
-        // The path is a FIFO with no reader yet. Opening it for reading as well succeeds, and the
-        // FIFO then buffers the writes until a real reader opens it.
+        // The path is a FIFO with no reader yet, so a write-only open fails. A read-write open
+        // succeeds, and the FIFO buffers the writes until a real reader arrives.
         Err(error) if Errno::from_io_error(&error) == Some(Errno::NXIO) => {
             options.read(true).open(path)
         }

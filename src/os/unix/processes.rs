@@ -9,8 +9,7 @@ pub struct Process {
     pub pid: i32,
     pub parent: i32,
     pub group: i32,
-    /// The name of the process's program file. It may be cut short, since Linux keeps only 15
-    /// bytes.
+    /// The name of the process's program file. Linux truncates it to 15 bytes.
     pub name: String,
 }
 
@@ -24,8 +23,7 @@ pub fn parent_id() -> Option<u32> {
     Some(std::os::unix::process::parent_id())
 }
 
-/// For the process `pid`, returns its parent's id and its own command line, in which the arguments
-/// are joined by spaces.
+/// Returns the parent id and the command line of process `pid`. Spaces join the arguments.
 pub fn parent_and_command_line(pid: u32) -> Option<(u32, String)> {
     if !cfg!(target_os = "linux") {
         let line = ps(&["-ww", "-p", &pid.to_string()], &["ppid=", "args="])?;
@@ -62,8 +60,8 @@ fn parse_stat(pid: i32, stat: &str) -> Option<Process> {
     let (name, fields) = stat.split_once('(')?.1.rsplit_once(')')?;
     let fields: Vec<&str> = fields.split_whitespace().collect();
     let [state, parent, group, ..] = fields[..] else { return None };
-    // A zombie is left out unless it still has running threads. Linux shows a process as a zombie
-    // as soon as its main thread has ended.
+    // Skip a zombie, unless it has more than one thread. Linux shows a process as a zombie once its
+    // main thread has ended, even while other threads still run.
     if state == "Z"
         && fields.get(THREAD_COUNT_FIELD).is_none_or(|count| matches!(*count, "0" | "1"))
     {

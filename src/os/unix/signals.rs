@@ -13,8 +13,8 @@ use tokio::signal::unix::{self, SignalKind, signal};
 
 const HANDLED: [Signal; 5] = [Signal::INT, Signal::TERM, Signal::HUP, Signal::QUIT, Signal::XFSZ];
 
-/// The signals that were ignored when the guard started. A handler replaces the "ignored" state, so
-/// this list must first be used before any handler is installed.
+/// The signals that were ignored when the guard started. The list is computed on first use, which
+/// must come before any handler is installed, since a handler replaces the "ignored" state.
 static IGNORED_AT_START: LazyLock<Vec<Signal>> = LazyLock::new(|| {
     let ask_sh = || ignored_according_to_shell(Command::new("/bin/sh"));
     ignored_according_to_proc().or_else(ask_sh).unwrap_or_default()
@@ -23,8 +23,8 @@ static IGNORED_AT_START: LazyLock<Vec<Signal>> = LazyLock::new(|| {
 /// Makes a write past the file size limit (`ulimit -f`) fail with an error. By default SIGXFSZ
 /// would end the process.
 pub fn survive_file_size_limit() -> io::Result<()> {
-    // The handler sets a flag that nothing reads. Ignoring the signal would also keep the guard
-    // alive, but the child would then inherit the signal as ignored.
+    // Install a handler that only sets an unused flag. Ignoring the signal would work too, but the
+    // child would inherit the "ignored" state.
     if !IGNORED_AT_START.contains(&Signal::XFSZ) {
         signal_hook::flag::register(Signal::XFSZ.as_raw(), Arc::default())?;
     }
@@ -67,9 +67,9 @@ fn ignored_according_to_proc() -> Option<Vec<Signal>> {
     Some(HANDLED.into_iter().filter(|signal| (mask >> (signal.as_raw() - 1)) & 1 == 1).collect())
 }
 
-/// Finds the ignored signals on a system without /proc. It runs a shell that sets a trap to print
-/// each signal's number, and then sends itself that signal. POSIX forbids a shell to trap a signal
-/// that it inherited as ignored, so the numbers that are not printed are the ignored signals.
+/// Finds the ignored signals on a system without /proc. For each signal, `shell` sets a trap that
+/// prints the signal's number, and then signals itself. A shell cannot trap a signal that it
+/// inherited as ignored, so the numbers missing from the output are the ignored signals.
 fn ignored_according_to_shell(mut shell: Command) -> Option<Vec<Signal>> {
     let script = r#"for number do trap "echo $number" $number; kill -$number $$; done; exit 0"#;
     let numbers = HANDLED.map(|signal| signal.as_raw().to_string());

@@ -1,9 +1,9 @@
 //! Starts, tracks and signals the tree, which is the child and those of its descendants that have
 //! not become daemons.
 //!
-//! The tree stays in the host's process group, as it would without the guard. So a server can
-//! prompt at the terminal, and a host that kills its group leaves nothing behind. The price is that
-//! the tree's members must be signalled one by one, since a signal to the group would hit the host.
+//! The tree stays in the host's process group, as it would without the guard. That lets a server
+//! prompt at the terminal, and lets the host kill everything at once. The guard has to signal the
+//! tree's members one by one, since a signal to the group would also hit the host.
 
 use std::collections::HashSet;
 use std::ffi::OsStr;
@@ -35,7 +35,7 @@ pub struct Tree {
 struct Family {
     guard: i32,
     child: i32,
-    /// Children that the guard's process had before it started the child, such as `tee` in
+    /// Children that the guard inherited from the shell that started it, such as `tee` in
     /// `slop-mcp-guard 2> >(tee log)`. They are not in the tree, so they are never signalled.
     strangers: Vec<i32>,
     /// The tree's members at the last listing. On macOS an orphan's parent becomes init, so only
@@ -47,9 +47,8 @@ impl Tree {
     pub fn spawn(mut command: Command) -> io::Result<Self> {
         let guard = std::process::id().cast_signed();
         let strangers = if has_children() { children_of(guard) } else { Vec::new() };
-        // On Linux the guard asks to adopt orphaned descendants, so that it can still find them. If
-        // a sandbox forbids that, the guard finds an orphan only if it was listed before its parent
-        // died.
+        // On Linux, adopt orphaned descendants so that they can still be found. If a sandbox
+        // forbids that, the guard relies on `Family::members`, as it does on macOS.
         #[cfg(target_os = "linux")]
         let _ = rustix::process::set_child_subreaper(Some(rustix::process::getpid()));
         let sigchld = unix::signal(SignalKind::child())?;
@@ -62,12 +61,12 @@ impl Tree {
         self.family.child.cast_unsigned()
     }
 
-    /// Waits until the child or an adopted orphan ends. Returns the child's exit status, which is
-    /// 128 + N if signal N ended it, or `None` for an orphan.
+    /// Waits until the child or an adopted orphan ends. Returns `None` for an orphan. For the
+    /// child, returns its exit status, or 128 + N if signal N ended it.
     pub async fn next_death(&mut self) -> Option<i32> {
-        // The child is checked before the wait, because SIGCHLD never arrives if the host left it
-        // blocked. The supervisor calls this again when the child's output ends, so the exit is
-        // still noticed.
+        // Reap before waiting, because SIGCHLD never arrives if the guard inherited it as blocked.
+        // In that case the exit is found here, when the supervisor calls again at the end of the
+        // child's output.
         if let Some(status) = self.reap() {
             return Some(status);
         }
@@ -84,7 +83,7 @@ impl Tree {
         self.child_status.is_some() && self.list().is_empty()
     }
 
-    /// Signals the child, unless it has been reaped and another process may have its id.
+    /// Signals the child. Does nothing once the child is reaped, since its id may have been reused.
     pub fn signal_child(&self, signal: i32) {
         if self.child_status.is_none() {
             send(self.family.child, Signal::from_named_raw(signal).unwrap_or(Signal::TERM));
@@ -130,9 +129,8 @@ impl Tree {
     fn reap(&mut self) -> Option<i32> {
         let was_running = self.child_status.is_none();
         let child = Pid::from_raw(self.family.child);
-        // On Linux the guard adopts orphans, so it reaps any process that has ended. Elsewhere it
-        // reaps only the child, so as not to take the status of a `ps` that other code is waiting
-        // for.
+        // On Linux, reap any process, since the guard adopts orphans. Elsewhere reap only the
+        // child, so as not to steal the exit status of a `ps` that the guard is running.
         let next_ended = || {
             if cfg!(target_os = "linux") {
                 wait(WaitOptions::NOHANG)
@@ -151,6 +149,7 @@ impl Tree {
 }
 
 impl Family {
+    /// Returns the tree's members among `processes`, and stores their ids in `self.members`.
     fn select(&mut self, mut processes: Vec<Process>) -> Vec<Process> {
         let guard = processes.iter().find(|process| process.pid == self.guard);
         let host_group = guard.map(|guard| guard.group);
@@ -169,9 +168,8 @@ impl Family {
                 break;
             }
         }
-        // A descendant is a member if it is in the host's process group, or in a group that the
-        // child leads. The child leads a group if it is a wrapper such as `timeout`. Any other
-        // descendant counts as a daemon, and is left alone.
+        // Keep the descendants in the host's process group, or in the child's own group, which a
+        // launcher such as `timeout` creates. Any other descendant is a daemon, and is left alone.
         processes.retain(|process| {
             descendants.contains(&process.pid)
                 && (Some(process.group) == host_group || process.group == self.child)

@@ -87,8 +87,7 @@ pub fn parent_and_command_line(_pid: u32) -> Option<(u32, String)> {
     None
 }
 
-/// Always returns false. The check exists to recognise a path such as `/dev/stdout`, which leads to
-/// one of the process's own pipes, and Windows has no such path.
+/// Always returns false. The caller looks for paths such as `/dev/stdout`, which Windows lacks.
 pub fn is_same_file(_path: &Path, _file: &File) -> bool {
     false
 }

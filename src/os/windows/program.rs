@@ -5,9 +5,8 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::{env, io};
 
-/// The kinds of file that Windows can start, in the order in which cmd.exe tries them. The list is
-/// fixed instead of read from `PATHEXT`, because hosts that use the MCP TypeScript SDK leave that
-/// variable out of the guard's environment.
+/// The extensions that Windows can start, in the order in which cmd.exe tries them. `PATHEXT` is
+/// not used, because hosts built on the MCP TypeScript SDK do not pass it to the guard.
 const ENDINGS: [&str; 4] = ["com", "exe", "bat", "cmd"];
 
 /// Unlike `Command::new`, this finds `npx` as `npx.cmd`.
@@ -24,8 +23,8 @@ fn find(program: &Path, search_path: &OsStr) -> Option<PathBuf> {
     folders.find_map(|folder| with_ending(&folder.join(program)))
 }
 
-/// Returns `path` if it is a file with one of `ENDINGS`, or else tries appending each ending. Other
-/// files are skipped: beside `npx.cmd`, npm puts a shell script `npx` that Windows cannot start.
+/// Returns `path` if it is a file with one of `ENDINGS`, or else tries appending each ending. So
+/// `npx` resolves to `npx.cmd`, not to npm's shell script `npx`, which Windows cannot start.
 fn with_ending(path: &Path) -> Option<PathBuf> {
     let given = path.extension().unwrap_or_default();
     if ENDINGS.iter().any(|ending| given.eq_ignore_ascii_case(ending)) && path.is_file() {

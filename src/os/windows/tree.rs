@@ -19,9 +19,8 @@ pub struct Tree {
     child: Child,
     child_id: u32,
     has_child_ended: bool,
-    /// The job object that holds the child and its descendants. Dropping it kills them all. This is
-    /// `None` after `kill_all`, or if the child could not be added, for example because it had
-    /// ended.
+    /// The job object that holds the child and its descendants. Dropping it kills them all. It is
+    /// `None` after `kill_all`, or if the child could not be added to a job.
     job: Option<Job>,
 }
 
@@ -64,8 +63,8 @@ impl Tree {
     /// directly, and the only other way to ask the child to stop is to close its input.
     pub fn signal_child(&self, _signal: i32) {}
 
-    /// Kills only the child. A job does not list its members' names, so a slop-mcp behind a
-    /// launcher such as npx lives until `kill_all`.
+    /// Kills only the child. A job lists only process ids, so slop-mcp cannot be found by name.
+    /// Behind a launcher such as npx, slop-mcp therefore lives until `kill_all`.
     pub fn kill_child_and_slop_mcp(&mut self) {
         // This fails only if the child has ended.
         let _ = self.child.start_kill();
