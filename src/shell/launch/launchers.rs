@@ -66,11 +66,11 @@ use Language::{Cmd, Posix, PowerShell};
 const NPM: &str = "-y --yes --no --no-* -q --quiet -s --silent --bun --prefer-* --offline \
                    --ignore-* --legacy-peer-deps --verbose";
 const NPM_FOLDER: &str = "--prefix -C --dir --cwd -w --workspace -F --filter";
-const UV: &str = "-q -qq --quiet -v -vv --verbose -n -U --upgrade --no-* --isolated --offline \
+const UV: &str = "-q --quiet -v --verbose -n -U --upgrade --no-* --isolated --offline \
                   --refresh --reinstall --frozen --locked --active --all-* --native-tls --script";
 const ENGINES: &str = "docker podman nerdctl finch";
-const CONTAINER: &str = "-i -t -d -it -ti -id -di -itd -dit -T -P -q --rm --interactive --tty \
-                         --detach --init --privileged --read-only --quiet";
+const CONTAINER: &str = "-i -t -d -T -P -q --rm --interactive --tty --detach --init \
+                         --privileged --read-only --quiet";
 const NODE: &str = "--no-* --experimental-* --trace-* --enable-* --inspect* --watch --expose-gc \
                     --use-* --bun --hot --silent -T --transpile-only --esm";
 const CARGO: &str = "-q --quiet -r --release --locked --offline --all-features";
@@ -103,7 +103,7 @@ pub const LAUNCHERS: &[Launcher] = &[
     row("op doppler infisical dotenvx", "run", Command),
     // Interpreters
     row("python python2* python3* pypy* py", "", Script)
-        .switches("-u -B -E -I -O -OO -P -q -s -S -3*").no_run("-c -V").program(&[("-m -um", Module)]),
+        .switches("-u -B -E -I -O -P -q -s -S -3*").no_run("-c -V").program(&[("-m -um", Module)]),
     row("tsx", "watch", Script).switches(NODE),
     row("node nodejs tsx ts-node nodemon", "", Script).switches(NODE).no_run("-c --check --test -e --eval -p --print -v")
         .program(&[("--run", Task)]),
@@ -133,7 +133,7 @@ pub const LAUNCHERS: &[Launcher] = &[
     row("wsl", "", Command).switches("-e --exec").no_run("-l"),
     // Shells
     row("sh bash zsh dash ksh ash fish", "", ShellScript)
-        .switches("-l -i -s -e -u -x -v -eu -ex -eux --login --no* --posix").no_run("-n")
+        .switches("-l -i -s -e -u -x -v --login --no* --posix").no_run("-n")
         .program(&[("-c -lc -ic -lic -ilc -ec -xc -euc -exc -euxc", Code(Posix))]),
     row("source .", "", ShellScript),
     // In Git Bash `/c` is written `//c`, since that shell would convert `/c` to a path.

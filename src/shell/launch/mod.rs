@@ -192,16 +192,23 @@ fn runs_nothing_with(launcher: &Launcher, flag: &str) -> bool {
         || matches!(flag, "--help" | "--version")
 }
 
-/// Guesses whether `flag` takes the next word as its value. A switch does not, and neither does a
-/// flag whose value is joined on, as in `-oL` or `-n5`.
+/// Guesses whether `flag` takes the next word as its value.
 fn wants_value(launcher: &Launcher, flag: &str) -> bool {
-    // A lower-case last letter, as in `-um`, is read as a second flag and not as a joined value.
-    let looks_joined = flag.len() > 2
-        && !flag.starts_with("--")
-        && !flag.ends_with(|last: char| last.is_ascii_lowercase());
-    // After `docker run`, no value is assumed to be joined on, because `-iP` there is two flags.
-    let is_joined = looks_joined && launcher.operand != Some(Kind::Image);
-    flag != "--" && !is_joined && !launcher.switches.contains(flag)
+    if flag == "--" || launcher.switches.contains(flag) {
+        return false;
+    }
+    if flag.starts_with("--") {
+        return true;
+    }
+    let short = flag.trim_start_matches('-');
+    // Switches can share one dash, as in `-it`.
+    let is_only_switches = short.chars().all(|it| launcher.switches.contains(&format!("-{it}")));
+    // A value can be joined on, as in `-oL`, `-n5` or `-v/srv:/data`. Letters that end in lower
+    // case are more likely a flag's name, as in `-tags`.
+    let looks_like_name =
+        short.chars().all(char::is_alphabetic) && short.ends_with(char::is_lowercase);
+    let has_joined_value = short.len() > 1 && !looks_like_name;
+    !is_only_switches && !has_joined_value
 }
 
 fn is_assignment(word: &str) -> bool {

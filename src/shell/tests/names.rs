@@ -40,6 +40,14 @@ fn a_launch_is_seen_through_what_runs_it() {
         docker run -i -e TOKEN -v /a:/b ghcr.io/acme/notes-mcp:1
         docker --context far container run --rm -i node:22 npx notes-mcp
         docker run -i mcp/notes sqlite://data/test.db
+        docker run -i -p80:80 mcp/notes
+        docker run -i -v/srv:/data mcp/notes
+        docker run -iP mcp/notes
+        docker run -dt mcp/notes
+        docker run -itp 80:80 mcp/notes
+        bash -eux scripts/start-mcp-server.sh
+        uv run -qq notes-mcp
+        docker exec -dt box notes-mcp
         docker exec -i box notes-mcp
         docker run -i --rm acme/packer --mcp
         docker run -i acme/packer mcp
