@@ -22,7 +22,7 @@ const RULE_FOUND: i32 = 3;
 const NO_FILE: &str = "there is no audit file to read. Name one, or set `audit-file` in \
     ~/.config/slop-mcp-guard/config.toml and restart your host.";
 
-/// Shows from audit records what the agent ran, what the guard stopped, and why.
+/// Reads audit records, and shows what the agent ran, what the guard stopped, and why.
 #[derive(FromArgs)]
 #[argh(
     help_triggers("-h", "--help"),
@@ -31,7 +31,7 @@ const NO_FILE: &str = "there is no audit file to read. Name one, or set `audit-f
     error_code(3, "A rule of --fail-on was broken.")
 )]
 struct Options {
-    /// count only records since a time ago (24h, 7d) or a date in UTC (2026-12-01)
+    /// count only recent records: give an age (24h, 7d) or a first date in UTC (2026-12-01)
     #[argh(option)]
     since: Option<Since>,
     /// count only the tools that match a glob, such as 'db/*'; may be repeated

@@ -15,8 +15,8 @@ use crate::gate::settings::{Discovery, Settings};
 // `NotInProject("…")` if a project's file cannot set the key, or `FlagOnly("…")` if no file can.
 // The string names the risk, and ends the error message: "… which would let it RISK".
 declare_settings! {
-    /// who looks up a schema that the agent has not seen: strict (the agent), assist (the refusal
-    /// holds it) or auto (a call that fits it runs at once); default: strict
+    /// what happens to a call whose schema the agent has not seen: strict (refuse it), assist
+    /// (refuse it and show the schema) or auto (run it if it fits); default: strict
     #[argh(option)]
     discovery: Option<Discovery> => Chosen<Discovery>;
 
