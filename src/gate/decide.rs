@@ -53,8 +53,8 @@ impl Gate {
         self.conclude(pending, assessment);
     }
 
-    /// Whether the call has to wait its turn, either until its `not_before` time or because one of
-    /// its servers is reserved by an earlier call, or is being started by the guard.
+    /// Whether the call has to wait: its `not_before` time has not come, an earlier call has
+    /// reserved one of its servers, or the guard is starting one of its servers.
     fn has_to_queue(&self, pending: &PendingCall, assessment: &Assessment) -> bool {
         let is_blocked = |server: &str| {
             self.held.is_reserved(server, pending) || self.lookups.is_starting(server)

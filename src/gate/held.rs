@@ -15,8 +15,8 @@ use crate::wire::id::Id;
 /// judged on what is already known.
 const MAX_HELD: usize = 1024;
 const MAX_HELD_BYTES: usize = 256 << 20;
-/// The longest delay that is put between two held calls to the same server. Released together, they
-/// could swap places, since slop-mcp serves requests concurrently.
+/// slop-mcp serves requests concurrently, so two held calls to one server could swap places if they
+/// were released together. The second is therefore delayed, by at most this long.
 const MAX_DELAY: Duration = Duration::from_millis(10);
 
 /// A call from its arrival until the gate is done with it.
@@ -32,8 +32,8 @@ pub struct PendingCall {
     pub not_before: Instant,
     /// The call's waits for lookups, both open and ended.
     pub waits: Vec<Wait>,
-    /// The called tool's server or, for a script, its tools' servers in the order of their first
-    /// calls. This is set whenever the call is judged and then held for a lookup or for its turn.
+    /// The servers that the call uses, in order of first use. This is empty until the call is held
+    /// for a lookup or for its turn.
     pub servers: Vec<String>,
     /// The script file that was read for the call.
     pub script_file: Option<ScriptText>,
@@ -131,7 +131,6 @@ impl PendingCall {
     }
 
     /// Marks the call's lookups of restarting servers as outdated, so that the call repeats them.
-    /// Failed lookups are left alone.
     ///
     /// slop-mcp causes such restarts while it boots. It starts each server in turn, and restarts a
     /// server that a lookup has started ahead of its turn.
@@ -140,7 +139,8 @@ impl PendingCall {
             wait.outcome != LookupOutcome::Failed
                 && wait.subject.server().is_some_and(&is_restarting)
         };
-        // If any lookup is outdated, so are the `get_metadata` lookups, which may list that server.
+        // A `get_metadata` reply may list the restarting server too. So if any lookup is outdated,
+        // the call's `get_metadata` lookups are also repeated, even failed ones.
         if self.waits.iter().any(is_outdated) {
             for wait in
                 self.waits.iter_mut().filter(|wait| is_outdated(wait) || wait.subject.is_metadata())
@@ -150,8 +150,8 @@ impl PendingCall {
         }
     }
 
-    /// The server for which later calls have to queue behind this call, so that they keep their
-    /// order. A call that waits for the user, or is in review, blocks nobody.
+    /// Later calls to this server queue behind this call, to keep their order. A call that waits
+    /// for the user, or is in review, reserves no server.
     fn reserved_server(&self) -> Option<&String> {
         let is_in_line = !matches!(self.stage, Stage::AwaitsUser | Stage::InReview(_));
         // A script reserves only its first server. Even without the guard, its later calls have no

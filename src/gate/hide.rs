@@ -38,8 +38,9 @@ impl Gate {
         frame.replace(quoted, &quote(&without_tools(body, &hidden)?))
     }
 
-    /// The lookup that a discovery request has to wait for, if any. When a reply shows no schemas,
-    /// the catalog's definitions are compared with the lock, so any missing ones are fetched first.
+    /// The lookup that a discovery request has to wait for, if any. If the reply will show no
+    /// schemas, hiding has to compare the lock with the catalog instead. So definitions that the
+    /// catalog lacks are fetched first.
     pub(super) fn lookup_for_hiding(&self, pending: &PendingCall) -> Option<Subject> {
         let lock = self.settings.lock.as_deref().filter(|_| self.is_hiding())?;
         let Intent::Discover(query) = &pending.call.intent else { return None };
@@ -69,8 +70,9 @@ impl Gate {
             return true;
         }
         let Some(lock) = &self.settings.lock else { return false };
-        // A definition that is in doubt is used only for a `Cached` server, which has not been
-        // started. There the reply and the catalog both come from slop-mcp's cache file.
+        // Use only current definitions, except for a server that has not been started. Its part of
+        // the reply comes from the cache file, as the catalog's definitions do, so those match even
+        // if they are in doubt.
         let known = match self.catalog.server(&target.server) {
             Some(server) if server.state == State::Cached => self.catalog.definition(target),
             _ => self.catalog.current_definition(target),

@@ -45,8 +45,8 @@ impl<'a> Input<'a> {
     ) -> Self {
         let peek = Peek::read(line);
         let need = need(&peek);
-        // Only a discovery reply needs the host's position, which takes a system call to read.
-        // Reading it is skipped unless the gate needs the whole frame, as it does for such a reply.
+        // Reading the host's position takes a system call, so do it only for frames that are read
+        // whole. Those include the discovery replies, which need it.
         let host_position = (need != Need::HeadAndTail).then(read_host_position);
         Self::Child(ChildFrame::read(line, peek, need), host_position)
     }

@@ -48,8 +48,8 @@ impl Gate {
 
         let Some(conversation) = self.conversations.live(*id) else { return effect };
         let schemas = conversation.ledger.learn(&listing, self.host_position);
-        // A request that a refusal could suggest is noted as an attempt, so that a later refusal
-        // does not tell the agent to repeat it.
+        // Refusals suggest discovery requests. Note that the agent has made this request, so that a
+        // later refusal does not suggest it again.
         match &query.as_suggestion {
             Some(show @ Suggestion::Show(target)) if shows_no_tool => {
                 conversation.attempts.note(&Attempt::Made(show.clone()));
@@ -77,8 +77,8 @@ impl Gate {
         effect
     }
 
-    /// Empties the catalog if it is full. This is put off while a held call has lookups, because
-    /// that call needs their results to stay in the catalog until it is judged.
+    /// Empties the catalog if it is full. This is put off while any held call has made a lookup,
+    /// because the results have to stay in the catalog until that call is judged.
     pub(super) fn make_room_in_catalog(&mut self) {
         if !self.held.any_has_looked_up() {
             self.catalog.clear_if_full();

@@ -111,8 +111,9 @@ impl Refusal {
         Self { next: next.into_iter().collect(), ..self }
     }
 
-    /// Merges in `later`, the refusal that the call would get once this one is fixed, so that the
-    /// agent can fix both problems in one turn. `rule` and `then` stay as they are.
+    /// Adds the signatures and suggested calls of `later`, the refusal that the call would get once
+    /// this one is fixed. The agent can then fix both problems in one turn. If `later` is about a
+    /// wrong name, its `why` is added too.
     pub fn with_advice_of(mut self, later: Self) -> Self {
         if later.is_about_a_wrong_name() {
             self.why += &format!("\n{}", later.why);

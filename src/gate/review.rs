@@ -52,8 +52,8 @@ impl Gate {
         };
         let judge = Judge::new(&self.settings, &self.catalog, &self.conversations, &pending);
         let Some(assessment) = judge.for_review(Discovery::Auto).assess() else { return };
-        // The review ends without a record if it needs a file, or if a lookup has failed. A failed
-        // `Subject::Metadata` lookup does not count, since it only refreshes known schemas.
+        // Give up without a record if the judge needs a file, or if a lookup has failed. A failed
+        // `Subject::Metadata` lookup is ignored, since it only refreshes known schemas.
         let has_failed = |wait: &Wait| {
             wait.outcome == LookupOutcome::Failed && !matches!(wait.subject, Subject::Metadata(_))
         };
@@ -75,10 +75,11 @@ impl Gate {
         let judge = Judge::new(&self.settings, &self.catalog, &self.conversations, &pending);
         let differs_from_lock =
             assessment.refusal.is_some_and(|refusal| refusal.rule == Rule::ToolChanged);
+        // To fill in `enforced`, judge the call once more, now in the user's own mode.
         let as_configured = match self.settings.discovery {
-            // Under `strict`, a blind call is not judged again, since the conversation may have
-            // seen the schema by now. Its `call` record already says that it would have been
-            // refused. The exception is a tool that the lookups show to differ from the lock.
+            // A blind call would wrongly pass if its schema has been shown since. So keep what its
+            // `call` record says, unless the lookups have found that the tool differs from the
+            // lock.
             Discovery::Strict if review.broke_a_rule && !differs_from_lock => None,
             discovery => judge.for_review(discovery).assess(),
         };

@@ -22,7 +22,8 @@ pub enum Need {
 
 pub enum ChildFrame<'a> {
     Reply(Reply<'a>),
-    /// The replies in a JSON array. Other JSON that is not a message gives an empty list.
+    /// The replies in a JSON array. JSON that is neither an array nor a message, such as `42`,
+    /// counts as an empty batch.
     Batch(Vec<Reply<'a>>),
     /// A request, a notification, a reply without a usable id, or an unrecognised streamed line.
     Other,

@@ -22,7 +22,7 @@ pub enum FileContent {
     /// There is no such file. A call whose script file is missing is let through, so that slop-mcp
     /// reports the error itself.
     Missing,
-    /// The file could not be read. A refusal prints the string, which says why, after "The script".
+    /// The file could not be read. The string says why, and completes the sentence "The script …".
     Unreadable(String),
 }
 

@@ -136,9 +136,9 @@ impl Judge<'_> {
         } else {
             self.with_remedy(refusal(RETRY.into()), remedy, target)
         };
-        // An `Empty` server has probably crashed. If the refusal suggests no reconnect, only a
-        // failing call will make slop-mcp restart the server. So the refusal shows the schema,
-        // which lets the agent's retry through the guard.
+        // An `Empty` server has probably crashed, and slop-mcp restarts it only after a reconnect
+        // or a failed call. If no reconnect is suggested, show the schema. The agent's retry then
+        // gets past the guard, fails, and causes the restart.
         let needs_failing_call = server.state == State::Empty && refusal.next.is_empty();
         if needs_failing_call { self.with_signature(refusal, target) } else { refusal }
     }

@@ -24,7 +24,8 @@ const SEND_AGAIN: &str =
 
 impl Judge<'_> {
     /// Refuses a tool for the reason in `situation`, and stores that reason for the audit. If the
-    /// name is wrong, the keys in `parameters` help to rank the tools that it may mean.
+    /// name is wrong, the keys in `parameters` help to rank the tools that the agent may have
+    /// meant.
     pub(super) fn refuse(
         &mut self,
         tool: &mut ToolFinding,
@@ -74,8 +75,8 @@ impl Judge<'_> {
     /// Adds the tool's signature to `refusal`, and drops the suggested calls, which the agent then
     /// no longer needs. If the guard has no signature, the refusal is returned unchanged.
     pub(super) fn with_signature(&mut self, refusal: Refusal, target: &Target) -> Refusal {
-        // The tool is looked up unless its definition is current. In either case the definition may
-        // come from the cache file, which lacks the user's rewording, so a refresh follows.
+        // Look the tool up unless its definition is current. Once there is a definition, request a
+        // refresh too, because it may come from the cache file, which lacks the user's rewording.
         let is_current = self.catalog.current_definition(target).is_some();
         if is_current || self.look_up_tool(target) == LookupOutcome::Answered {
             self.request_refresh(&target.server);

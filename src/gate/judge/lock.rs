@@ -38,16 +38,17 @@ impl Judge<'_> {
             tool.unchecked |= skips_discovery;
         }
         let server = catalog.server(&target.server);
-        // A name that the catalog lacks is probably wrong, and is left for the rules of discovery
-        // to refuse. If the tool skips those rules and might exist, it is checked here after all.
+        // A tool that the catalog lacks is probably a wrong name, which discovery will refuse. But
+        // if the tool skips discovery and the server's list is incomplete, it could still run. Only
+        // then is it compared with the lock.
         let has_all_tools = server.is_some_and(|server| server.has_all_tools);
         let could_run_unlisted = skips_discovery && !has_all_tools;
         if catalog.tool(target).is_none() && !could_run_unlisted {
             return Ok(());
         }
-        // A definition in doubt can make an unchanged tool look changed. It stands in for a current
-        // one only if the server is running and `observe` is off, since the call then waits for the
-        // lookup above and is judged again.
+        // A definition in doubt could cause a false refusal. Use it only if the server is running
+        // and `observe` is off, because the call then waits for the lookup above, and is judged
+        // again before any refusal is sent.
         let is_running = server.is_some_and(|server| server.state == State::Ready);
         let old = catalog.definition(target).filter(|_| is_running && !self.is_observing);
         let why = match self.difference(target, current.or(old)) {

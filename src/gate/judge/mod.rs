@@ -205,8 +205,8 @@ impl<'g> Judge<'g> {
         let is_checked = self.policy.unchecked_by(&tool.target).is_none();
         let complaint = admitted.definition.key_complaint.as_ref().filter(|_| is_checked);
         let Some(complaint) = complaint else { return refusal };
-        // `complaint` lists the keys that slop-mcp asked for in an earlier error. Such a key counts
-        // as renamed if the tool's schema no longer declares it.
+        // If slop-mcp rejected an earlier call, `complaint` holds the keys that it asked for. If
+        // the schema no longer declares one of those keys, the key has been renamed.
         let is_renamed = |key: &&String| !admitted.schema().declares(key);
         let renamed = if refusal.is_some() {
             complaint.missing.iter().chain(&complaint.suggested).find(is_renamed)

@@ -77,8 +77,8 @@ impl<'g> Judge<'g> {
             }
         }
         let (refusal, called) = tally.finish();
-        // The audit record has room for one glob. A refused tool's glob is preferred, since its
-        // `rule` is `Some`, which sorts after `None`.
+        // The audit record has room for one glob, so prefer that of a refused tool. `max_by_key`
+        // does so because `Some(rule)` sorts after `None`.
         let deciding =
             called.iter().filter(|called| called.glob.is_some()).max_by_key(|called| called.rule);
         tool.glob = deciding.and_then(|called| called.glob.clone()).or(tool.glob.take());
@@ -163,9 +163,9 @@ impl<'g> Judge<'g> {
         name: &str,
         tools: impl IntoIterator<Item = &'t String>,
     ) -> bool {
-        // The list of servers tells whether the name is registered. `strict` does not ask for the
-        // list if the name is certainly meant as a server, so that a script whose tools have all
-        // been shown runs without waiting.
+        // Look up whether the name is a registered server. Under `strict`, skip that for a name
+        // that can only be a server, so that a script whose tools have all been shown does not
+        // wait.
         if certainty != Certainty::Always || self.discovery != Discovery::Strict {
             self.look_up_whether_registered(name);
         }
@@ -208,8 +208,8 @@ impl<'g> Judge<'g> {
         let (at, admitted) = tally.seen[&call.target];
         let has_max_others = tally.has_max_others();
         let tool = &mut tally.tools[at];
-        // Once the refusal has no room to list more wrong parameters, further calls of a tool that
-        // is already refused are not worth checking.
+        // Skip the check if this tool is already refused, and the refusal has no room to list more
+        // mistakes.
         if let Some(admitted) = admitted.filter(|_| tool.rule.is_none() || !has_max_others) {
             refusal = self.check(tool, admitted, |schema, mode, budget| {
                 schema.check_script_call(call, mode, budget)

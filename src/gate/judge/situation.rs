@@ -48,8 +48,8 @@ impl<'g> Judge<'g> {
         let agent_got_no_schema = self.agent_has_tried(&Suggestion::Show(target.clone()));
         let outcome = (agent_got_no_schema || self.needs_lookup(target))
             .then(|| self.look_up_whether_it_exists(target));
-        // The lookup found no such server, yet `is_absent` was false above. The server may be built
-        // in, or may have been registered since the lookup.
+        // This outcome is from an earlier round of judging the held call. The catalog still does
+        // not rule the server out, so it is either built in or has been registered since.
         if outcome == Some(LookupOutcome::NoSuchServer) {
             return Situation::MaybeMissing;
         }

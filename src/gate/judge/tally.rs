@@ -104,8 +104,8 @@ impl Tally<'_> {
     /// The closing sentence of the joined refusal, which has to be right for all of its parts.
     fn closing_advice(&self) -> &str {
         let all = || self.refusals.iter();
-        // A refusal that shows a schema is chosen last, because it advises retrying at once. That
-        // advice is wrong while the script has another kind of problem.
+        // Prefer the advice of a refusal that shows no schema. A refusal that shows a schema says
+        // to retry at once, which is wrong while the script has another kind of problem.
         let Some(first) = all().min_by_key(|refusal| (refusal.shows_schema(), refusal.rule)) else {
             return "";
         };

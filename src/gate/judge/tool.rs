@@ -63,7 +63,7 @@ impl<'g> Judge<'g> {
         let is_exempt = exemption.is_some();
         // A model can send a request for a schema and the call together, without having read the
         // schema. So unless the tool is exempt, the schema counts only if it was shown before the
-        // host wrote the call. Both positions count the bytes that the host had written.
+        // host wrote the call. Both positions are offsets in the host's stream of bytes.
         let is_shown = matches!(
             self.ledger.shown(target),
             Some(Shown::Schema { position }) if is_exempt || position < self.pending.position
@@ -74,8 +74,8 @@ impl<'g> Judge<'g> {
             if is_exempt {
                 return Ok(None);
             }
-            // If the refusal of a wrong name has offered this tool, the agent saw the tool's keys
-            // there. `assist` then treats the call as `auto` does.
+            // If an earlier call had a wrong name and its refusal offered this tool, the agent has
+            // already seen this tool's keys. `assist` then treats the call as `auto` does.
             let was_offered = self.attempts.contains(&Attempt::Offered(target.clone()));
             let refuses_with_schema = self.discovery == Discovery::Assist && !was_offered;
             if refuses_with_schema || self.discovery == Discovery::Strict {

@@ -62,8 +62,8 @@ impl Judge<'_> {
         }
     }
 
-    /// Asks whether a tool exists. Unlike `look_up_tool`, this avoids starting a server that has
-    /// its tools in the cache file just for a blind call that `strict` will refuse anyway.
+    /// Asks whether a tool exists. Unlike `look_up_tool`, this does not start a cached server if
+    /// `strict` will refuse the call as blind anyway.
     pub(super) fn look_up_whether_it_exists(&mut self, target: &Target) -> LookupOutcome {
         let (catalog, name) = (self.catalog, &target.server);
         let may_be_cached = catalog.started_at(name).is_none() && !is_builtin_server(name);
@@ -101,8 +101,8 @@ impl Judge<'_> {
         }
     }
 
-    /// Whether the call needs the tool's schema and the catalog has none, not even an outdated one.
-    /// This is false for a tool that is known not to exist.
+    /// Whether the call needs a schema that the catalog lacks. An outdated schema counts as
+    /// present, and a tool that is known not to exist needs no schema.
     fn lacks_schema_of(&self, target: &Target) -> bool {
         let is_ruled_out = self.catalog.tool(target).is_none()
             && self.catalog.server(&target.server).is_some_and(|server| server.has_all_tools);
@@ -111,7 +111,7 @@ impl Judge<'_> {
     }
 
     /// Returns the outcome if `subject` has already been looked up for the pending call. Otherwise
-    /// adds `subject` to `wanted`, unless `MAX_LOOKUPS` is reached, and returns `Awaited`.
+    /// returns `Awaited`, and adds `subject` to `wanted` if `MAX_LOOKUPS` leaves room.
     fn look_up(&mut self, subject: Subject, patience: Patience) -> LookupOutcome {
         if let Some(outcome) = self.pending.outcome_of(&subject) {
             return outcome;

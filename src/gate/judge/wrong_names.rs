@@ -98,9 +98,9 @@ impl<'g> Judge<'g> {
         refusal
     }
 
-    /// Returns the tool of `server` that the agent meant, if a refusal may suggest it. If `server`
-    /// is known to lack `tool`, that is the real name that `tool` is a slip of, if any. Otherwise
-    /// it is `tool` itself, since perhaps only the server's name was wrong.
+    /// Returns the tool on `server` that the agent meant. That is `tool` itself, or its correction
+    /// if `tool` is a slip. Returns `None` if there is no such tool, or if a refusal may not
+    /// suggest it.
     fn meant_tool(&self, server: &str, tool: &str) -> Option<Target> {
         let (known, mut meant) = (self.catalog.server(server)?, Target::new(server, tool));
         if self.knows_all_tools(server) && known.tool(&meant).is_none() {
@@ -227,8 +227,9 @@ impl<'g> Judge<'g> {
         text.as_bytes().windows(2).position(is_end).map_or(text, |end| &text[..=end])
     }
 
-    /// Whether a refusal may suggest the tool. A tool that is denied or differs from the lock would
-    /// only be refused again, and nobody has reviewed a changed tool's description.
+    /// Whether a refusal may suggest the tool. It may not if the tool is denied or differs from the
+    /// lock: the call would be refused again, and the agent could be shown a description that
+    /// nobody has reviewed.
     fn may_offer(&self, tool: &Target) -> bool {
         self.policy.denial(tool).is_none()
             && self.difference(tool, self.catalog.definition(tool)).is_none()

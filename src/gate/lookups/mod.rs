@@ -134,9 +134,8 @@ impl Gate {
         let open = &self.lookups.open;
         let until = match patience {
             Patience::Long => self.now + LONG_WAIT,
-            // A brief wait is counted from the start of the oldest open `get_metadata` lookup. A
-            // slow tool call can stall all such lookups, and new calls should not each wait another
-            // `BRIEF_WAIT` for the same stall.
+            // One slow tool call stalls every `get_metadata` lookup. The wait is counted from the
+            // oldest open one, so that new calls do not each wait for the same stall.
             Patience::Brief => {
                 let metadata_lookups = open.iter().filter(|(subject, _)| subject.is_metadata());
                 metadata_lookups.map(|(_, lookup)| lookup.began).min().unwrap_or(self.now)

@@ -61,8 +61,8 @@ pub struct Server {
     changed_at: Tick,
     /// Schemas that were asked for up to this tick are in doubt.
     doubted_at: Tick,
-    /// The tick at which the guard first saw the server running since its last start, or `None`
-    /// until then. If an agent's `register` started the server, it is the tick of that change.
+    /// Stands for the server's last start. It is the tick at which the server was first found
+    /// running, or the tick of the agent's `register`. It is `None` if neither has happened.
     started_at: Option<Tick>,
 }
 
@@ -148,8 +148,9 @@ impl Catalog {
         self.server(server).is_some_and(|server| server.doubted_at > asked_at)
     }
 
-    /// The tick that stands for the server's last start. Tools from slop-mcp's search index and
-    /// cache file are dated with it, because slop-mcp fills both only as a server starts.
+    /// The tick that stands for the server's last start. slop-mcp fills its cache file and its
+    /// search index only as a server starts, so tools that are read from either are dated with this
+    /// tick.
     pub fn started_at(&self, name: &str) -> Option<Tick> {
         self.server(name)?.started_at
     }
@@ -199,9 +200,8 @@ impl Catalog {
             last_change: Some(change),
             changed_at: now,
             doubted_at: now,
-            // `register` starts the server without updating the cache file, so the file's schemas
-            // for this name are old. They will be dated `started_at`, and a date that is no later
-            // than `doubted_at` puts them in doubt.
+            // After `register`, the cache file still has this name's old schemas. Schemas from that
+            // file are dated `started_at`, so setting it equal to `doubted_at` keeps them in doubt.
             started_at: (change == ServerChange::Register).then_some(now),
             ..Server::default()
         };

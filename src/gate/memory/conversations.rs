@@ -69,8 +69,8 @@ enum Key {
 pub struct Conversation {
     pub ledger: Ledger,
     pub attempts: Attempts,
-    /// Whether the conversation has made a discovery request or been shown a schema. At
-    /// `MAX_CONVERSATIONS`, those that have ended or discovered nothing are evicted first.
+    /// Whether the conversation has made a discovery request or been shown a schema. If not, it is
+    /// among the first to be evicted when there are too many conversations.
     pub has_discovered: bool,
     id: ConversationId,
     /// The key is `None` once the conversation has ended. The conversation is still kept, so that a
@@ -161,7 +161,7 @@ impl Conversations {
                 self.agent_by_tool_use.push_back((id.clone(), agent.clone()));
                 false
             }
-            // A subagent keeps its context while the main agent is compacted.
+            // End only the compacted agent's conversation. Its subagents keep their context.
             ConversationEvent::Compacted(agent) => self.end(|key| {
                 ends_shared_conversation(key, agent)
                     || matches!(key, Key::Agent(own) if own == agent)

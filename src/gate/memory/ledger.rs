@@ -7,7 +7,7 @@ use crate::slop::call::ServerChange;
 use crate::slop::discovery::Listing;
 use crate::slop::{Target, is_builtin_server};
 
-/// The limit on a ledger's weight, its estimated size in bytes. That is about 25,000 tools, far
+/// The limit on a ledger's weight, its estimated size in bytes. It allows about 25,000 tools, far
 /// more than a model's context holds.
 const MAX_WEIGHT: usize = 2 << 20;
 /// Roughly the bytes that a tool or a server takes besides its name.

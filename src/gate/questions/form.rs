@@ -15,15 +15,15 @@ const MESSAGE_COLUMNS: usize = 72;
 /// The columns that Claude Code gives a field's value in an 80-column terminal.
 const ROW_COLUMNS: usize = 64;
 
-/// The kind of form, which depends on the host. The host's usual way to approve, such as an Accept
-/// button, has to mean yes. The host must also not accept the form without asking the user.
+/// The kind of form. Each host gets a form in which its usual way to approve means yes, and which
+/// it cannot accept without asking the user.
 pub enum Form {
     /// The form for Claude Code, where the Accept button means yes. Claude Code cuts a long
     /// message, so `rows` repeats the part that is cut, as the values of optional fields.
     Buttons { rows: Vec<String> },
-    /// The form for Codex: a required choice between No and Yes, since Codex would label a boolean
-    /// True and False. If the choice were optional, Codex with its prompts turned off would accept
-    /// the form without asking.
+    /// The form for Codex: a required choice between No and Yes. Codex would show a boolean as
+    /// "True" and "False". The choice is required because Codex, with its prompts turned off,
+    /// accepts a form of optional fields without asking.
     Choice,
     /// The form for any other host: a required boolean, where true means yes.
     Checkbox,

@@ -109,8 +109,8 @@ fn inline(value: Json<'_>, limit: usize, depth: usize) -> String {
         }
         Kind::Array => {
             let items = value.items().map(|item| inline(item, share, depth + 1) + ", ");
-            // The array is cut to twice `limit`. Its values already share `limit`, and the rest is
-            // room for punctuation and keys.
+            // The values alone may fill `limit`, so allow as much again for punctuation and the
+            // keys of nested objects.
             format!("[{}]", cut_middle(items.collect::<String>().trim_end_matches(", "), 2 * limit))
         }
         Kind::String => {

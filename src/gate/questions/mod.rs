@@ -34,8 +34,9 @@ use crate::wire::json::Json;
 const DO_NOT_RETRY: &str = "Do not retry it, or reach it another way, unless the user asks you to. \
     Tell them that it did not run.";
 
-/// The limit on open questions. A stateless host answers by sending the call again, but might not,
-/// so its questions can pile up. Past the limit, the oldest question to such a host is withdrawn.
+/// The limit on open questions. A stateless host answers by sending the call again. If it never
+/// does, the question stays open, so such questions can pile up. Past the limit, the oldest of them
+/// is withdrawn.
 const MAX_QUESTIONS: usize = 1024;
 
 pub struct Question {

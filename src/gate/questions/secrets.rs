@@ -23,8 +23,8 @@ pub fn is_secret(object: Json<'_>, key: &str, value: Json<'_>) -> bool {
 /// Masks quoted secrets in a script or other text, as in `password: "x"` or `token = 'x'`. Only a
 /// string literal that ends on the same line is masked, so that no code is hidden.
 pub fn mask_literals(text: &str) -> String {
-    // Quotes are paired from the start of each line. In `"token:" + db.drop("a")`, the quote after
-    // the colon therefore closes a string, and the code after it is not mistaken for a secret.
+    // Quotes are paired from the start of each line. Otherwise, in `"token:" + db.drop("a")`, the
+    // code `" + db.drop("` would look like the value of `token:`, and be hidden.
     let mut masked = text.to_owned();
     for quote in ['"', '\''] {
         masked = masked.split_inclusive('\n').map(|line| mask_line(line, quote)).collect();

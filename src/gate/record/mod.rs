@@ -174,8 +174,8 @@ pub struct Hello<'a> {
     pub repository: Option<Name<'a>>,
 }
 
-/// The decision on one tool of a call. If the guard could not tell which tool a request would run,
-/// the record is about the whole request, and has no `server` or `tool`.
+/// The decision on one tool. A script gets one record for each tool that it calls. If the guard
+/// could not tell which tool a request would run, the record has no `server` or `tool`.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Call<'a> {
     pub decision: Decision,
@@ -189,8 +189,8 @@ pub struct Call<'a> {
     /// Why the tool could not be found or reached, such as [`SERVER_DOWN`].
     #[serde(skip_serializing_if = "Option::is_none")]
     pub reason: Option<Name<'a>>,
-    /// What would have happened without `--observe`: `allowed`, `ask` or the name of a rule. This
-    /// follows the user's `discovery` setting, whereas an observed call's `rule` assumes `strict`.
+    /// Under `--observe`, `rule` is always judged as `strict` would. This field is what the user's
+    /// own settings would have done: `allowed`, `ask` or the name of a rule.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub enforced: Option<Name<'a>>,
     /// The glob that decided the call, if one did.
