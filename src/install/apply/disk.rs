@@ -9,11 +9,12 @@ use tempfile::NamedTempFile;
 use crate::install::read;
 use crate::os;
 
-/// How many old copies of the executable can be set aside while they are still running.
+/// How many replaced executables can be kept under another name. Windows cannot delete an
+/// executable that is still running.
 const MAX_OLD_COPIES: usize = 8;
 
-/// Writes `new` to the file, and keeps the file's links, mode and owner. Fails if the file no
-/// longer holds `old`. An `old` of `None` means that the file did not exist.
+/// Writes `new` to the file, without breaking links to it or changing its mode and owner. Fails if
+/// the file no longer holds `old`. An `old` of `None` means that the file did not exist.
 pub fn replace(path: &Path, old: Option<&[u8]>, new: &[u8]) -> io::Result<()> {
     let target = if old.is_some() { fs::canonicalize(path)? } else { path.into() };
     let metadata = fs::metadata(&target).ok();

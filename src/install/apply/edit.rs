@@ -28,7 +28,7 @@ pub struct Editor<'o> {
 }
 
 impl Editor<'_> {
-    /// Applies the edits without duplicates, which come from two hosts that share the file.
+    /// Applies each distinct edit once. Two hosts that share the file can ask for the same edit.
     pub fn edit_all(&mut self, mut edits: Vec<&Edit>) -> Edited {
         // An edit finds its node by child indices, which a removal would shift. So removals come
         // last, and go from the end of the file backwards.
@@ -187,8 +187,9 @@ impl Editor<'_> {
         let Ok(path) = self.member(&[], VERSION) else { return Ok(()) };
         let is_added =
             self.original.lacked_version || legacy::has_added_mark(&self.config, self.node(&path));
-        // `install` appends the key, so the key is first only if the file had no others. Whatever
-        // else is in such a file now was added later, and may rely on `version`.
+        // `install` appends the key, so the key is first only if the file had no others. In that
+        // case every other key was written with `version` in place, and may need it. A file that
+        // already had keys worked without `version`.
         let file_had_no_keys = path == [0];
         let is_needed = file_had_no_keys && self.config.root.children.len() > 1;
         if is_added && !is_needed { self.remove(&path) } else { Ok(()) }

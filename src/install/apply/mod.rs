@@ -124,8 +124,8 @@ impl Run<'_> {
             _ if file.bytes.is_none() => {
                 original.made_folders = Some(disk::missing_folders(&file.path))
             }
-            // The receipt's notes are used, unless the user has since removed all of the file's
-            // keys. That test is skipped for a `Text` file, which is not parsed into keys.
+            // Use the receipt's notes only if the file still has a key. A `Text` file never has
+            // keys, so its notes are always used.
             Some(noted) if !root.children.is_empty() || file.config.format == Format::Text => {
                 original = noted.clone();
                 // These containers were empty until `install` added to them. If one is empty again
@@ -164,11 +164,14 @@ impl Run<'_> {
         let (env, receipt) = (self.env, &mut self.receipt);
         let wrapped_projects =
             after.wrapped_entries().filter_map(|it| it.file.folder.clone()).collect();
-        // The receipt lists the projects that may rely on the user-scope hooks or on the copy, so
-        // that `uninstall` elsewhere keeps both. Under `--scope project`, only the copy is shared.
+        // The receipt lists the projects that may need the user-scope hooks or the copied
+        // executable, so that `uninstall` in another folder does not remove those. A project that
+        // is installed with `--scope project` has its own hooks, so it is listed only if the
+        // executable was copied.
         let may_rely_on_user_files = after.request.scope != Some(Scope::Project) || has_copy;
         let is_install = after.request.goal != Goal::Uninstall;
-        // The `else` branch adds no project, and drops those that have no wrapped entry left.
+        // If this run lists no project, it still drops the projects that have no wrapped entry
+        // left.
         receipt.projects = if is_install && may_rely_on_user_files {
             wrapped_projects
         } else {

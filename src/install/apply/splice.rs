@@ -107,8 +107,8 @@ impl<'s> Source<'s> {
         } else {
             self.0[..first.start].trim_end().len()
         };
-        // The line break before the removed items stays if it ends a `//` comment and the closing
-        // bracket would otherwise move into that comment.
+        // In `[a, // note⏎ b]`, removing the line break along with `b` would put `]` inside the
+        // comment. In such a case the line break is kept.
         let rest = self.0[last.span.end..].trim_start_matches([',', ' ']);
         let keeps_line_break =
             self.ends_in_line_comment(previous.span.end..start) && !rest.starts_with(['\r', '\n']);
@@ -121,8 +121,8 @@ impl<'s> Source<'s> {
             .collect()
     }
 
-    /// Removes all items and keeps the comments. `space` is the white space to restore before the
-    /// closing bracket, if it is known.
+    /// Removes all items and keeps the comments. `space` is the white space that stood between the
+    /// brackets before `install` added to them, if that was recorded. It is put back.
     pub fn clear(self, container: &Node, space: Option<&str>) -> Splice {
         let (open, close) = (container.span.start, container.span.end - 1);
         let first = container.children.first().map_or(close, |first| first.start);

@@ -56,8 +56,8 @@ impl Probe {
         let mut words: Vec<String> = entry.words.iter().map(|word| expand(word)).collect();
         if entry.form == CommandForm::Line && state.host.servers.form != CommandForm::Line {
             // The entry has a whole line in `command`, but this host does not split it, and so
-            // finds no such program. The probe fails in the same way by running a name that does
-            // not exist. That name has only the line's first word, since the rest may hold secrets.
+            // finds no such program. The probe fails in the same way by running a name such as
+            // `npx …`. The `…` replaces the rest of the line, which may hold secrets.
             words = vec![format!("{} …", words[0])];
         }
         let environment: Vec<_> =
@@ -79,9 +79,9 @@ impl Probe {
         }
         // The project is not trusted, so an entry that may run one of its files is not started.
         let holds_home = |folder: &Path| paths.real_home.starts_with(real(folder));
-        // The untrusted folder is normally the project's root. But a root that holds the home, such
-        // as a dotfiles repository, also holds the user's own programs. Then it is the first folder
-        // below the root that does not hold the home: `~/src` when working in `~/src/app`.
+        // Normally the whole project is untrusted. But a project whose root is `~` or above, such
+        // as a dotfiles repository, includes the user's own programs. In that case only the
+        // subfolder of `~` in which the user is working is untrusted: `~/src` for `~/src/app`.
         let untrusted_folder =
             paths.project_folders().into_iter().find(|folder| !holds_home(folder));
         let project = other_project.or(untrusted_folder);

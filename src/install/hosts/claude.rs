@@ -35,9 +35,10 @@ pub const HOST: Host = Host {
         // On Windows, Claude Code runs hooks in Git Bash.
         windows_shell: ShellKind::Posix,
         off_switches: &[(&["disableAllHooks"], true)],
-        // A project's hooks go to `settings.local.json`, not to the team's `settings.json`. Copilot
-        // CLI reads these files too, and runs no hook from a file that has a conversation hook
-        // (type `mcp_tool`), so the team's own hooks would stop working there.
+        // A project's hooks go to `settings.local.json`. Copilot CLI also reads Claude Code's
+        // settings, and ignores every hook in a file that has an `mcp_tool` hook. So adding the
+        // guard's hooks to the shared `settings.json` would turn off the team's hooks in Copilot
+        // CLI.
         ..HookSupport::usual(User("settings.json"), ".claude/settings.local.json")
     }),
 };
@@ -47,8 +48,8 @@ fn turns_off(settings: &Node, name: &str, scope: Scope) -> bool {
         || (scope == Scope::Project && settings.list_contains(&["disabledMcpjsonServers"], name))
 }
 
-/// Finds the list that forbids this server, if any. That is a deny list that matches the server, or
-/// else the last allow list, if no allow list matches.
+/// A server is forbidden if a deny list matches it, or if there are allow lists and none of them
+/// matches it. Returns that deny list, or the last allow list.
 fn forbids<'s>(tables: &[TableInFile<'s>], name: &str, words: &[String]) -> Option<Ban<'s>> {
     let command = |rule: &Node| rule.get("serverCommand").map(|list| list.texts() == words);
     let has_name = |rule: &Node| rule.text_at("serverName") == Some(name);

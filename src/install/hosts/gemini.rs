@@ -27,8 +27,8 @@ pub const HOST: Host = Host {
         dialect: Dialect::Decision,
         shell_event: "BeforeTool",
         shell_tools: &["run_shell_command"],
-        // Gemini CLI fires `PreCompress` before every turn. The matcher `manual` restricts the hook
-        // to compactions that the user asks for.
+        // Gemini CLI fires `PreCompress` before every turn, even if it then compacts nothing. The
+        // matcher `manual` restricts the hook to compactions that the user asks for.
         reset_events: &[("SessionStart", Some("clear")), ("PreCompress", Some("manual"))],
         needs_name: true,
         blocks_shell_on_failure: true,

@@ -59,8 +59,8 @@ fn unwrapping(entry: &Entry) -> Option<Edit> {
 /// Plans a step that gives the entry this prefix, unless the entry is already correct.
 fn set_prefix(plan: &mut HostPlan<'_>, entry: &Entry, prefix: Prefix) {
     let host_splits_command = plan.state.host.servers.form == CommandForm::Line;
-    // The two forms differ if the wrapped command is a whole line in `args`, as version 0.1.0 wrote
-    // it: `["--", "npx slop-mcp"]`. Cursor splits only `command` at spaces, so that line names no
+    // Version 0.1.0 wrote the command as one word in `args`: `["--", "npx slop-mcp"]`. Then `form`
+    // and `unwrapped_form` differ. Cursor splits only `command` at spaces, so that word names no
     // program, and the entry has to be wrapped again.
     let has_line_in_args = host_splits_command && entry.form != entry.unwrapped_form;
     let flaw = match entry.executable {
@@ -139,8 +139,8 @@ fn wanted_prefix(
     conflict.map_or(Ok(prefix), |conflict| Err(conflict.into()))
 }
 
-/// Finds a ban that covers only the wrapped command (`BanStopsGuard`), or only the bare command, so
-/// that wrapping would escape it (`GuardLiftsBan`).
+/// Finds a ban that matches the command only with the guard in front (`BanStopsGuard`), or only
+/// without the guard, so that wrapping would escape the ban (`GuardLiftsBan`).
 pub fn ban_conflict(
     state: &HostState,
     name: &str,

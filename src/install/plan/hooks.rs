@@ -22,7 +22,8 @@ const CAN_RESET: bool = cfg!(unix);
 pub fn add(machine: &Machine, plan: &mut HostPlan<'_>) {
     let (state, guarded, subplan) = (plan.state, &plan.guarded, &mut plan.hooks);
     let Some(support) = &state.host.hooks else { return };
-    // A project entry's folder is the working directory or above it, so `max` gives the deepest.
+    // Project folders are all ancestors of the working directory, so the one that sorts last is the
+    // deepest. A user-scope entry has the folder `None`, which sorts first.
     let Some(innermost) = guarded.iter().map(|entry| &entry.file.folder).max() else { return };
     // Hooks go to that folder under `--scope project`, and otherwise to the user's file (`None`).
     let folder = if machine.request.scope == Some(Scope::Project) { innermost } else { &None };
@@ -185,7 +186,8 @@ impl HookSite<'_> {
     }
 
     fn add_conversation_hooks(&self, groups: ConversationHooks, subplan: &mut Subplan) {
-        // This maps each server's name to whether it exists in every project where the hooks run.
+        // For each server, find out whether it is present wherever these hooks run. It is if one of
+        // its entries has the same scope as the hooks' file, and is not for a single project.
         let mut servers = BTreeMap::<&str, bool>::new();
         for entry in self.guarded {
             *servers.entry(&entry.name).or_default() |=
@@ -202,8 +204,9 @@ impl HookSite<'_> {
                 step.flaw = Some(Flaw::ConversationHooksMissing);
             }
         }
-        // Once an override is gone, its conversation hooks are removed. Overrides are in the user's
-        // main file, so this is skipped if that file is unreadable or out of scope.
+        // Also remove the conversation hooks of overrides that are gone. Overrides live in the
+        // user's main file, so if that file is unreadable or out of scope, none is known to be
+        // gone.
         if self.state.main_file().may_edit() {
             let is_gone =
                 |name| self.state.names_plugin_server(name) && !servers.contains_key(name);
@@ -253,9 +256,9 @@ impl HookSite<'_> {
             }
         } else if written != line {
             edits.push(Edit::Set(hook.path.clone(), "command", line.clone()));
-            // The old line may fail to deny in two ways. If the hook denies by its exit status, a
-            // trailing `|| true` discards that status. And with the wrong `--host`, the hook
-            // answers in another host's dialect.
+            // Two things can stop the old command from denying. A trailing `|| true` discards a
+            // denial by exit status. A wrong `--host` makes the hook answer in another host's
+            // dialect.
             let host = &current.flags.host;
             let denies_by_status = host.is_none() || support.dialect == Dialect::ExitStatus;
             let loses_status =
@@ -264,8 +267,8 @@ impl HookSite<'_> {
             may_fail_to_deny |= loses_status || has_other_dialect;
         }
         edits.extend(self.mend_matcher(hook));
-        // An unnamed hook gets a `name`, unless the user has turned the hook off. Gemini CLI's
-        // settings list such a hook by its command, so naming it would turn it on again.
+        // An unnamed hook, whose `name()` is its command, gets a name unless the user has turned it
+        // off. Gemini CLI lists a disabled hook by `name()`, so a new name would turn it on again.
         if support.needs_name
             && hook.name() == written
             && self.state.file_that_turns_off(hook).is_none()

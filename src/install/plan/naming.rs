@@ -30,7 +30,8 @@ impl fmt::Display for Prefix {
 /// A place where the guard has to be named: the first word of an entry's or a hook's command.
 pub struct NameSite<'m> {
     pub scope: Scope,
-    /// The command's current first word and the executable that it starts, if it runs the guard.
+    /// If the command already runs the guard, this holds its first word and the executable that the
+    /// word starts.
     pub current: Option<(&'m str, Executable)>,
     /// Whether the guard is on the `PATH` that the config sets. `None` if it sets no `PATH`.
     pub is_on_configured_path: Option<bool>,
@@ -77,7 +78,8 @@ pub fn flags_for_new(machine: &Machine, host: &Host, scope: Scope) -> Flags {
         .filter_map(|(owner, entry)| Some((owner, entry.file.scope(), entry.flags()?)))
         // A project may be someone else's, so its options are never copied to the user's files.
         .filter(|(_, its_scope, _)| scope == Scope::Project || *its_scope == Scope::User)
-        // An entry is preferred if it has the same host, then the same scope, then some options.
+        // Prefer an entry of this host, then one in this scope, then one whose options are not
+        // empty.
         .min_by_key(|(owner, its_scope, flags)| {
             (
                 owner.name_in_hook() != host.name_in_hook(),

@@ -26,7 +26,8 @@ pub struct Entry {
     /// `["--", "npx slop-mcp"]`. Then `form` is `Program`, and this is `Line`.
     pub unwrapped_form: CommandForm,
     pub state: State,
-    /// Whether `words[0]` starts this guard, another one or nothing. Only a wrapped entry has this.
+    /// What `words[0]` starts: this executable, another guard, or nothing. This is `None` unless
+    /// the entry is wrapped.
     pub executable: Option<Executable>,
     /// Whether the guard is on the entry's configured `PATH`. `None` if no config sets a `PATH`.
     pub is_on_configured_path: Option<bool>,

@@ -19,7 +19,8 @@ pub struct Env {
     files: RefCell<HashMap<PathBuf, Rc<File>>>,
 }
 
-/// The home and project folders. No method here reads the disk, so planning may use them all.
+/// The home and project folders. Its methods never read the disk, so they can be used in planning,
+/// which does no I/O.
 #[derive(Clone)]
 pub struct Paths {
     pub home: PathBuf,

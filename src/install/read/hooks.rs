@@ -80,9 +80,9 @@ impl HookCommand {
         [vec![self.program.clone(), "hook".into()], self.flags.to_args()].concat()
     }
 
-    /// The command line to write. For a host that blocks the shell when a hook fails, the line ends
-    /// in `|| true`, so that a missing guard blocks nothing. Such a host reads a denial from
-    /// stdout, so the exit status is not needed.
+    /// The command line to write. Some hosts deny the agent's command when a hook fails. For those,
+    /// the line ends in `|| true`, so that a missing guard blocks nothing. They read a real denial
+    /// from stdout, so the exit status is not needed.
     pub fn line(&self, support: &HookSupport) -> String {
         let shell = support.shell();
         shell.join(&self.words())
@@ -195,8 +195,9 @@ impl Reader<'_> {
         self.env.program.find_executable(&path, self.env.variable("PATH"), &paths.working_directory)
     }
 
-    /// Whether the host always runs the handler and waits for it, either before its main shell tool
-    /// or on a `/clear` or a compaction.
+    /// Whether the handler can be relied on. It has to be enabled, unconditional and not async. It
+    /// also has to fire on a reset event, or before the first of the host's `shell_tools`, such as
+    /// `Bash`.
     fn is_run(&self, event: &str, group: &Node, handler: &Node) -> bool {
         let is_set = |key: &str, value: bool| handler.boolean_at(&[key]) == Some(value);
         let is_restricted = is_set("async", true)

@@ -73,7 +73,7 @@ impl Finder<'_> {
                 if folder.starts_with(&paths.project) {
                     files.extend(self.open(location, Some(folder), access));
                 } else if let ProjectAndAbove(_) = location {
-                    // Above the project, a file outside the home directory is read-only.
+                    // A file above the project is edited only if it is under the home directory.
                     let access = paths.below_home(folder).map_or(Access::ReadOnly, |_| access);
                     files.extend(self.open(location, Some(folder), access));
                 }

@@ -24,9 +24,9 @@ impl HostState {
         let is_on = |node: &Node| {
             node.boolean_at(&["enabled"]).or(node.boolean_at(&["disabled"]).map(|is_off| !is_off))
         };
-        // If the host merges entries of the same name, other files can set `enabled` too. `applies`
-        // leaves out files such as another Codex profile's or another project's, which are only
-        // sometimes loaded.
+        // If the host merges entries of the same name, other files can set `enabled` too. Of the
+        // user's files, only the main file and the entry's own count, because a Codex profile is
+        // only sometimes loaded. Another project's files do not count either.
         let applies = |file: &HostFile| match file.scope() {
             Scope::User => file.is(self.main_file()) || file.is(&entry.file),
             Scope::Project => file.access == Access::Editable,
