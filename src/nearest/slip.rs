@@ -37,9 +37,10 @@ pub fn slip<'a>(wrong: &str, affix: &str, names: &[&'a str]) -> Option<&'a str> 
     };
     let (name, words) = names.iter().copied().zip(&real).filter(is_close).exactly_one().ok()?;
 
-    // The match is rejected if another real name means about the same. For example, `get_tables`
-    // could mean `get_table` or `list_tables`, since `get` and `list` are in one `VerbClass` and
-    // plurals are ignored. For a bare verb such as `delete`, only the verbs are compared.
+    // Reject the match if another real name means about the same. For example, `get_tables` could
+    // mean `get_table` or `list_tables`, since `get` and `list` are in one `VerbClass` and plurals
+    // are ignored. If the wrong name is only a verb, such as `delete`, any second name with a
+    // similar verb rejects the match.
     let is_bare_verb = wrong_words.nouns().next().is_none();
     let is_alike = |other: &&Words| {
         other.verb_class() == words.verb_class()

@@ -53,8 +53,8 @@ fn branch(walk: &mut Walk<'_>, node: &Node, object: Json<'_>, depth: usize) -> O
                 && walk.reader.try_step_at(depth)
         })?;
         let Some(wanted) = key.schema.map(|schema| walk.reader.node(schema)) else { continue };
-        // The `if` can be decided only if it lists values of the type that was sent. The server may
-        // convert a value of another type before testing it, such as `"1"` to `1`.
+        // Give up unless the test on this key is a plain `const` or `enum`, and the value that was
+        // sent has the right type. A server may convert another type first, such as `"1"` to `1`.
         if !wanted.only_constants || !wanted.admits(value.kind()) {
             return None;
         }

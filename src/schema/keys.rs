@@ -30,7 +30,7 @@ pub fn check<'s>(walk: &mut Walk<'s>, shape: &Shape<'s>, value: Json<'_>, locati
         Kind::Object => object(walk, shape, value, location),
         Kind::Array => array(walk, shape, value, location),
         Kind::String => string(walk, shape, value, location),
-        // Callers filter nested values with `Walk::can_hold_keys`, so this is a value that a script
+        // The only other value that `Walk::can_hold_keys` lets through is one that a script
         // computes, such as `x` in `files.edit(edits: x)`. Its keys cannot be checked.
         _ if wants_keys(walk, shape, MAX_ARRAY_NESTING) => walk.reader.mark_incomplete(),
         _ => {}
@@ -90,10 +90,12 @@ fn is_unknown<'s>(
     match openness {
         Openness::Closed => true,
         Openness::OpenExceptTwins => resembles_declared_key(walk, shape, key),
-        // An open schema counts only if it accepts this value's type. For example, in an `anyOf` of
-        // a map of strings and a closed object, an array leaves only the closed object.
+        // An open alternative permits the key only if it accepts the type of the key's value. Take
+        // an `anyOf` of a map of strings and a closed object. `{"x": []}` does not fit the map, so
+        // only the closed object applies, and `x` is unknown.
         Openness::Open => {
-            // A server may convert or ignore these values, and a computed one can have any type.
+            // A server may convert a string or a boolean, and may ignore a null. A computed value
+            // can have any type.
             let is_type_uncertain = matches!(member.kind(), Kind::String | Kind::Null)
                 || walk.is_computed(member)
                 || compare::as_boolean(member).is_some();

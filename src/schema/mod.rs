@@ -91,8 +91,8 @@ impl Schema {
         signature::write(self.nodes(), &self.text)
     }
 
-    /// Returns the top-level keys, and a count of the keys that every call must have. The order is
-    /// that of [`Shape::keys`], so the counted keys are not always the first ones.
+    /// Returns the top-level keys, and how many of them every call must have. The count is not an
+    /// index into the list.
     pub fn keys(&self) -> (Vec<&str>, usize) {
         let root = self.root();
         (root.keys(), root.required_keys().len())

@@ -29,8 +29,8 @@ pub enum Path<'p> {
 /// Where a value stands in the parameters and in the schema.
 #[derive(Clone, Copy)]
 pub struct Location<'p> {
-    /// The node for the value as a whole. It stays the same while the walk over values descends
-    /// into parts of that node, such as the alternatives of an `anyOf`.
+    /// The schema at which the check of this value began. `values.rs` sets it anew for each value.
+    /// Following a `$ref` or trying an alternative of an `anyOf` does not change it.
     pub value_schema: NodeId,
     pub path: Path<'p>,
     pub depth: usize,
@@ -40,8 +40,9 @@ pub enum Problem<'s> {
     /// The schema does not declare this key. `within` is the shape of the enclosing object.
     Unknown {
         within: Shape<'s>,
-        /// The first few keys of the key's value, if that is an object. They show whether the agent
-        /// wrapped the right keys in a needless object, as in `{"args": {"path": …}}`.
+        /// If the unknown key holds an object, these are that object's first few keys. They show
+        /// whether the agent wrapped the right keys in a needless object, as in
+        /// `{"args": {"path": …}}`.
         inner_keys: Vec<String>,
     },
     Missing {

@@ -81,8 +81,9 @@ impl<'s> Reader<'s> {
     pub fn member(&mut self, parent: &Shape<'s>, key: &str) -> Shape<'s> {
         self.room = MAX_SHAPE_SIZE;
         let member = self.child(parent, Kind::Object, &|node| node.member(key), 0);
-        // Suppose that only branches which do not always apply, such as a `then`, declare the key.
-        // If the object is closed, one of those branches has to apply, so they become alternatives.
+        // A closed object allows only declared keys. So if this key is declared only in conditional
+        // branches, such as a `then`, one of those branches must apply, and they become
+        // alternatives.
         if is_tentative(&member) && parent.openness() == Openness::Closed {
             return into_alternatives(member);
         }

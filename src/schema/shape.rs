@@ -166,8 +166,8 @@ impl<'s> Shape<'s> {
             }
         }
         match decisive.unwrap_or_default() {
-            // An alternative such as `{"type": "object"}` declares no keys and accepts any, even a
-            // twin of a key in another alternative. The object is therefore fully open.
+            // If some alternative declares no keys and accepts any, as `{"type": "object"}` does,
+            // then even a twin is valid. So the object is fully open.
             Openness::OpenExceptTwins if accepts_any_keys => Openness::Open,
             openness => openness,
         }

@@ -8,8 +8,8 @@ use super::problem::{Location, Path, Problem, Problems};
 use super::walk::Walk;
 use crate::wire::json::{Json, Kind};
 
-/// Up to this many problems, [`object`] checks whether a key with a wrong value is repeated later
-/// in the object. The number is limited because each search costs a pass over the object.
+/// A wrong value is ignored if its key is repeated later in the object. Each search for a repeat
+/// costs a pass over the object, so [`object`] stops searching after this many problems.
 const MAX_PROBLEMS_FOR_REPEAT_SEARCH: usize = 8;
 
 enum Mismatch {
@@ -71,9 +71,10 @@ fn mismatch(walk: &mut Walk<'_>, node: &Node, value: Json<'_>) -> Option<Mismatc
     walk.reader.spend(node.constants.len() / 3);
     let is_listed = compare::is_listed(value, &node.constants);
     if !has_type {
-        // An `enum` beside `"type": "array"` was probably meant for the array's items.
+        // The value has the wrong type. If `enum` lists it anyway, the schema contradicts itself,
+        // and the value passes. The exception is `"type": "array"`, where the `enum` was probably
+        // meant for the array's items.
         let is_enum_for_items = node.has_type(Kind::Array);
-        // Any other `enum` lets its values pass despite `type`, since either keyword may be right.
         return (!is_listed || is_enum_for_items).then_some(Mismatch::Type);
     }
     let is_typed_null = value.kind() == Kind::Null && node.has_type(Kind::Null);

@@ -12,8 +12,8 @@ use super::word_list::WordList;
 /// Flags of `Start-Process` and cmd.exe's `start` that `started_command` drops with their value.
 const START_FLAGS_DROPPED_WITH_VALUE: WordList =
     WordList("-credential -environment -error* -redirect* -verb -windowstyle -workingdirectory /d");
-/// Flags that `started_command` drops while it keeps the next word. They either take no value, or
-/// their value belongs to the started command, as with `-ArgumentList`.
+/// Flags that `started_command` drops without dropping the next word. Most take no value. The value
+/// of `-ArgumentList` is kept, because it holds the started command's arguments.
 const START_FLAGS_DROPPED_ALONE: WordList =
     WordList("-args -argumentlist -nonewwindow -passthru -usenewenvironment -wait /b /min /wait");
 
@@ -37,7 +37,7 @@ pub fn looks_like_powershell(code: &str) -> bool {
 
 /// Translates PowerShell to POSIX code: `& "C:\a b\x.exe" .\y` becomes
 /// `command 'C:\a b\x.exe' ./y`. Syntax with no POSIX equivalent is left as it is. If that makes a
-/// syntax error, `trace` does not look at the commands after it.
+/// syntax error, the hook does not check the commands after it.
 pub fn to_posix(mut code: &str) -> String {
     let mut posix = String::with_capacity(code.len());
     let mut is_at_statement = true;

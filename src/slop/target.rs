@@ -34,9 +34,9 @@ impl Target {
         Self { server: CLI.into(), tool: format!("{CLI_PREFIX}{name}") }
     }
 
-    /// Returns the names that may mean this tool, beginning with `self`. Only a command-line tool
-    /// has others: slop-mcp strips the prefix `cli_` up to twice, so `say`, `cli_say` and
-    /// `cli_cli_say` all run the tool that was defined as `say`.
+    /// Returns `self`, and then the names under which this tool may be defined or listed, perhaps
+    /// with repeats. Only a command-line tool has other names. slop-mcp strips `cli_` up to twice,
+    /// so `cli_cli_say` runs the tool that is defined as `say` and listed as `cli_say`.
     pub fn aliases(&self) -> Vec<Self> {
         if self.server != CLI {
             return vec![self.clone()];

@@ -18,7 +18,7 @@ pub fn key_sources(shape: &Shape<'_>) -> Vec<*const Node> {
 
 /// The schema under `additionalProperties`, unless it is `true` or `{}`, which give no type.
 pub fn typed_other_keys(node: &Node) -> Option<NodeId> {
-    // A node with `true` or `{}` there is compiled as `OpenExceptTwins`, so the filter drops it.
+    // `additionalProperties: true` and `{}` compile to `OpenExceptTwins`, so the filter drops them.
     node.other_keys.filter(|_| node.openness == Openness::Open)
 }
 

@@ -22,7 +22,8 @@ pub enum Kind {
     MakeTarget,
     Image,
     ShellScript,
-    /// Code for another shell, as after `bash -c` or `cmd /c`. `Launch::name` holds the code.
+    /// Code for another shell, as after `bash -c` or `cmd /c`. POSIX code is in `Launch::name`. For
+    /// cmd.exe and PowerShell, the code is the whole of `Launch::line`.
     Code(Language),
     /// A shell that reads its code from stdin, as in `echo … | bash`.
     ShellInput(Language),
@@ -47,8 +48,8 @@ pub struct Launcher {
     pub operand: Option<Kind>,
     /// How many operands come before the program, like the `5` in `timeout 5 notes`.
     pub own_operands: usize,
-    /// Flags that take no value. A flag that is missing here usually takes the next word as its
-    /// value, even if that word is really the program.
+    /// Flags that take no value. Any other flag is usually assumed to take the next word as its
+    /// value, so a switch that is left out of this list can hide the program.
     pub switches: WordList,
     /// Flags that stop the launcher from running its operand, as in `node --check`.
     pub no_run_flags: WordList,

@@ -183,8 +183,8 @@ fn is_server_script(path: &str) -> bool {
     }
     let mut folders = folders.skip_while(|folder| BUILD_FOLDERS.contains(folder));
     let (project, above) = (folders.next().unwrap_or_default(), folders.next().unwrap_or_default());
-    // A folder called just `mcp` is usually part of a larger project. It counts as a project only
-    // if it is a scoped package (`@acme/mcp`), or if the file is named `server`.
+    // A folder called just `mcp` is usually part of a larger project. So its name marks a server
+    // only in a scoped package (`@acme/mcp`), or if the file is named `server`.
     let is_own_project = project != "mcp" || above.starts_with('@') || stem == "server";
     let is_entry = ENTRY_FILES.contains(stem) || (says("mcp") && project.starts_with(stem));
     is_entry

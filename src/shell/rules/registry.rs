@@ -105,8 +105,8 @@ impl ServerCommand {
     /// Finds the server's program in a command from slop-mcp's config. The command can be a shell
     /// line that runs other programs too, such as `sh -c 'cd /srv && notes'`.
     fn read(words: &[String], environment: &Environment) -> Option<Self> {
-        // Backslashes become slashes in both `line` and `text`, so that `text` can be found in
-        // `line`. In Windows shell code, `trace` has already made that change to `text`.
+        // `trace` turns backslashes into slashes in Windows shell code. Do the same to the line and
+        // to each command's text, so that the text can be found in the line.
         let line = words.join(" ").replace('\\', "/");
         trace::find(Source::Words(words), environment, |invocation| {
             let text = invocation.text.replace('\\', "/");
@@ -189,8 +189,9 @@ impl ServerCommand {
         let given = launch.arguments;
         let is_everyday = names::is_everyday(launch.program());
         if given.is_empty() {
-            // A server needs no arguments if it was registered without any. A package's binary may
-            // serve without any too. An everyday program such as `ssh` never matches this way.
+            // A command with no arguments matches a server that was registered with none, or one
+            // that was registered as a package. An everyday program such as `ssh` never matches
+            // this way.
             let needs_none = self.arguments.is_empty() || self.kind == Kind::Package;
             return needs_none && !is_everyday;
         }

@@ -11,7 +11,8 @@ use crate::slop::script::{
 use crate::wire::json::{Json, Kind, Object};
 
 pub struct Action {
-    /// The meta-tool (as `server`) and the action (as `tool`), such as `manage_mcps/register`.
+    /// A name such as `manage_mcps/register`. `name.server` is the meta-tool, and `name.tool` is
+    /// the action.
     pub name: Target,
     /// The server and the tool that the action applies to, if its arguments name them.
     pub server: Option<String>,

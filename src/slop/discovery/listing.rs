@@ -1,5 +1,5 @@
-//! Reads the servers and tools out of the reply to a discovery request, which is a call of a
-//! meta-tool that lists them, such as `get_metadata` or `search_tools`.
+//! Parses the replies of the meta-tools that list servers and tools, such as `get_metadata` and
+//! `search_tools`.
 
 use std::borrow::Cow;
 

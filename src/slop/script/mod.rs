@@ -34,8 +34,8 @@ use usage::{Usage, UsageAnalysis};
 
 use crate::wire::json::Json;
 
-/// How many different [`IndirectUse`]s a script may have. One more is kept and marked
-/// [`Certainty::Always`], which makes the gate refuse the script. Any further ones are dropped.
+/// How many different [`IndirectUse`]s a script may have. The first use over the limit is kept and
+/// marked [`Certainty::Always`], so that the gate refuses the script. Later ones are dropped.
 const MAX_INDIRECT_USES: usize = 10_000;
 
 #[derive(Debug, Default)]
@@ -59,7 +59,7 @@ impl Script {
         Self::analyse(source, None, false)
     }
 
-    /// Reads a custom tool's body, in which the keys of the tool's `schema` may be variables.
+    /// Reads a custom tool's body, which can use each key of `schema` as a variable.
     pub fn read_body(body: &str, schema: Json<'_>) -> Result<Self, SizeError> {
         Self::analyse(body, Some(schema), false)
     }

@@ -1,5 +1,5 @@
-//! One pass over a script's tokens. It notes each use of a name that is not certain to be one of
-//! the script's variables or functions, since such a name might be a server's.
+//! One pass over a script's tokens, which notes every name that might be a server's. That is any
+//! name not known to be the script's own variable or function.
 
 use std::collections::HashSet;
 

@@ -16,8 +16,9 @@ pub enum Block {
     MiddleBranch,
     /// The body of an `else` or of the last `catch`. After it, one of the branches has surely run.
     LastBranch,
-    /// The body of a function or loop, which may run after code that is written below it. In such a
-    /// body, a name that is assigned further down could be either a server or a variable.
+    /// The body of a function or loop. A line in it can run after an assignment that is written
+    /// further down, in a later call or iteration. The assigned name could then be either a server
+    /// or a variable.
     FunctionOrLoop,
     Match,
     /// The top level, or any other block.

@@ -40,7 +40,8 @@ pub fn judge<'a>(
     };
     let text = match tokens.get(start) {
         Token::Name(name) if tokens.get(start + 1) == follower => {
-            // A variable is judged only once for each function. A repeat returns `None`.
+            // If this variable was already passed to the same render function, it has been judged
+            // already, so return `None`.
             judged.insert((function, name)).then(|| constant(tokens, scan, name))?
         }
         _ => literal(tokens, start, |next| next == follower),

@@ -108,8 +108,9 @@ impl<'a> UsageAnalysis<'_, 'a> {
         let (tool, may_be_called) = match usage {
             // A stored tool (`f = files.read`) can run only if the script calls a value: `f()`.
             Usage::Member(tool) => (Some(tool.to_string()), indirection.calls_value),
-            // The name may be just a built-in or a variable, so more evidence is required than in
-            // the next arm: the script must also call an unknown method or a value.
+            // The name may be just a built-in or a variable, so a member access alone proves too
+            // little. The script has to call an unknown method, or both access a member and call a
+            // value.
             Usage::Value if is_builtin || self.may_be_local(reference) => (
                 None,
                 indirection.calls_unknown_method
