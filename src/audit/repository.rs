@@ -19,8 +19,8 @@ pub fn add_directory(record: &mut Record<'static>) {
 
 /// The root of the repository that holds `folder`. A worktree counts as its main checkout.
 pub fn repository_of(folder: &Path) -> Option<Name<'static>> {
-    // Symbolic links are resolved as they are in the guard's working directory. Otherwise the shell
-    // hook, whose `folder` comes from the host, could record another name for one project.
+    // The shell hook gets `folder` from the host, perhaps through a symbolic link. Spelling it as
+    // `current_dir` would makes the hook and the guard record the same name for a project.
     let folder = os::as_working_directory(folder).ok()?;
     let root = settings::repository_roots(&folder).next()?;
     Some(main_checkout(root).as_deref().unwrap_or(root).display().to_string().into())

@@ -37,8 +37,9 @@ pub fn write_soon(mut record: Record<'static>) {
     dispatch(&record, now);
 }
 
-/// Runs `pause`, the stderr thread's sleep between two writes. Meanwhile [`write_soon`] only stores
-/// records, so that a burst of calls does not wait for encoding. They are written afterwards.
+/// Calls `pause`, and defers records while it runs: [`write_soon`] only stores them, and they are
+/// encoded and written afterwards. The stderr thread wraps its sleep in this, so that a burst of
+/// calls does not wait for encoding.
 pub(super) fn defer_during(pause: impl FnOnce()) {
     *DEFERRED.lock() = Some(Vec::new());
     pause();

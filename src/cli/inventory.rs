@@ -63,8 +63,8 @@ impl Inventory {
         // slop-mcp is started through a guard process, which will stop slop-mcp and its servers
         // even if this process is killed.
         let mut guard = Command::new(program);
-        // With `--observe` the guard refuses nothing. The empty `--config` takes the place of the
-        // user's settings file, so these calls stay out of the user's audit file.
+        // With `--observe` the guard refuses nothing. `--config /dev/null` replaces the user's
+        // settings file, so these calls stay out of the user's audit file.
         guard
             .args(["--observe", "--config", NULL_DEVICE, "--log-format", "json", "--"])
             .args(command);

@@ -90,8 +90,8 @@ impl Drop for Client {
         self.connection.close_input();
         #[cfg(unix)]
         signal_group(&self.child, rustix::process::Signal::TERM);
-        // Reading stdout to its end waits for the server to exit, and for any descendant that
-        // inherited the pipe.
+        // Wait for stdout to close. That happens once the server has exited, along with every
+        // descendant that inherited the pipe.
         self.connection.set_timeout(STOP_TIMEOUT);
         while self.connection.receive().is_ok() {}
         // The kill cannot hit an unrelated group: the child's id stays reserved until `wait` below.

@@ -109,8 +109,8 @@ fn check(call: &ShellCall, workspace: &Path, exempt: Vec<Glob>) -> Option<Denial
 fn record(denial: &Denial, workspace: &Path, sources: &Sources) -> Result<(), Error> {
     // A bad `audit-file` setting fails here. That loses the record, but does not prevent a denial.
     let settings = sources.merge()?;
-    // The record is kept off stderr unless `observe` is set, because on a denial the host shows
-    // stderr to the model.
+    // Write the record to stderr only under `observe`. On a real denial the host shows stderr to
+    // the model, which should see only the reason.
     let stderr_format = settings.observe.value.then_some(LogFormat::Json);
     match &settings.audit_file.value {
         Some(file) => settings::make_audit_folder(file)?,

@@ -36,8 +36,9 @@ pub fn is_deleted(file: &File) -> bool {
     file.metadata().is_ok_and(|metadata| link_count(&metadata) == 0)
 }
 
-/// Keeps signals from ending `install` when only some of its files are written. Each signal gets a
-/// handler that sets an unused flag. `SIGXFSZ` is sent for a write past `ulimit -f`.
+/// Keeps signals from ending `install` when only some of its files are written. A signal is ignored
+/// by giving it a handler that sets a flag which nobody reads. `SIGXFSZ` is included because a
+/// write past `ulimit -f` raises it.
 pub fn ignore_interruptions() {
     #[cfg(unix)]
     let interruptions = [signals::SIGINT, signals::SIGTERM, signals::SIGHUP, signals::SIGXFSZ];

@@ -33,8 +33,9 @@ impl System for Supervisor<'_> {
         let timeout = deadline.saturating_sub(self.now());
         self.runtime.block_on(async {
             tokio::select! {
-                // `biased` polls the branches in order. A signal to the whole process group reaches
-                // the guard and ends the child, and the exit record should blame the signal.
+                // A signal to the process group also ends the child, so two branches can be ready
+                // at once. `biased` takes the signal first, so that the exit record names it as the
+                // cause.
                 biased;
                 signal = self.signals.next() => Some(Notice::Signal(signal)),
                 Some(notice) = self.notices.recv() => Some(notice),

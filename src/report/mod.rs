@@ -60,7 +60,8 @@ impl Options {
         let is_in_view = match self.view {
             View::Summary => false,
             View::Calls => true,
-            // `--json` lists every call that broke a rule. A program can then filter by `enforced`.
+            // `--json` lists every call that broke a rule, even one that the user's settings would
+            // have allowed. A program can recognise those by `enforced`.
             View::Refusals if self.json => call.rule.is_some(),
             // Without `--json`, the list has the calls that the user's settings stop or ask about.
             View::Refusals => {

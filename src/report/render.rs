@@ -122,9 +122,9 @@ fn tools(summary: &Summary) -> String {
     }
 }
 
-/// The number for the `calls` column: the larger of the tool's `call` and `result` counts. The
-/// `result` count matters for `run_slop`, which gets the `result` of each script, while the `call`
-/// records go to the tools in the script.
+/// The number for the `calls` column: the larger of the tool's numbers of `call` and `result`
+/// records. They differ for a script, whose `call` records count under the tools that it calls,
+/// while its `result` counts under `run_slop`.
 fn call_count(row: &ToolRow) -> u64 {
     row.calls.total().max(row.results)
 }

@@ -124,8 +124,8 @@ impl Request {
     fn is_continued_by(&self, call: &Call<'_>) -> bool {
         let may_have_many_tools = call.via != Via::ExecuteTool;
         let has_run = self.outcome.is_some() || !self.reviews.is_empty();
-        // Refused scripts get no `result`, so those that share an id look like one script. This cap
-        // keeps that request from growing without end.
+        // A refused script gets no `result` to end it, so refused scripts that reuse an id merge
+        // into one request. This caps the size of that request.
         let is_full = self.calls.len() >= RECENT.get();
         may_have_many_tools && call.decision == self.decision && !has_run && !is_full
     }

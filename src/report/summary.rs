@@ -21,7 +21,7 @@ pub struct Summary {
     /// How many calls and shell commands broke each rule.
     pub rules: BTreeMap<String, Violations>,
     /// How often each rule stopped a call or a shell command, or would have without `--observe`.
-    /// Unlike `rules`, this leaves out a blind call whose review says that it would have run.
+    /// Unlike `rules`, this leaves out blind calls that the user's settings would have allowed.
     #[serde(skip)]
     pub enforced_rules: BTreeMap<String, u64>,
     pub shell_commands: Violations,

@@ -48,7 +48,8 @@ struct RuleRow {
     name: String,
     /// The `call` and `shell` records that name the rule.
     violations: Violations,
-    /// How many calls and shell commands this rule stopped, or would have without `--observe`.
+    /// How many calls and shell commands this rule stopped, or would have stopped with `--observe`
+    /// off.
     enforced: u64,
 }
 
@@ -167,7 +168,8 @@ impl Tally {
         }
         if let Some(row) = call.rule.as_ref().and_then(|rule| self.rule_row(rule)) {
             row.violations.count(call.decision);
-            // If the call's review has an `enforced` field, `add_review` counts that instead.
+            // Count the call as enforced here, unless its review says what would have been
+            // enforced. In that case `add_review` counts it.
             let review = request.review_of(call);
             row.enforced += u64::from(review.is_none_or(|review| review.enforced.is_none()));
         }
@@ -204,8 +206,8 @@ impl Tally {
         if review.rule.is_none() && !was_blind {
             return;
         }
-        // This counts the rule, if any, under which the user's settings would have refused the
-        // call. A bystander is skipped, because the rule was broken by another tool in its script.
+        // If the user's settings would have refused the call, count it under that rule. Skip a
+        // bystander, because it was another tool in its script that broke the rule.
         let is_bystander = review.decision != Decision::Allowed && review.rule.is_none();
         if !is_bystander
             && let Some(rule) = review.enforced.as_deref().and_then(Rule::named)

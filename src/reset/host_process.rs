@@ -8,7 +8,8 @@ const SHELLS: [&str; 7] = ["sh", "bash", "zsh", "dash", "ksh", "ash", "fish"];
 const MAX_LAUNCHERS: usize = 8;
 
 /// Returns the host's process id: that of the nearest ancestor that is not a launcher. The search
-/// stops there, because one host can run in the shell of another, and each has its own guard.
+/// goes no higher, because a host can run inside another host's shell, and the outer host's guard
+/// must not be reset.
 pub fn find() -> Option<u32> {
     let last_argument = env::args_os().last()?.to_string_lossy().into_owned();
     let mut id = os::parent_id()?;

@@ -23,8 +23,8 @@ const CHECK_INTERVAL: Duration = Duration::from_millis(5);
 pub fn notify_guards() -> io::Result<()> {
     let marker = marker().ok_or_else(|| io::Error::other("the host's process was not found"))?;
     change(&marker)?;
-    // A guard skips its check if it made one in the last `CHECK_INTERVAL`. The host waits for this
-    // hook, so sleeping that long ensures that the guard checks before the host's next call.
+    // A guard looks for a reset at most once per `CHECK_INTERVAL`. The host waits for this hook, so
+    // after this sleep the guard is sure to look before it judges the host's next call.
     thread::sleep(CHECK_INTERVAL);
     Ok(())
 }

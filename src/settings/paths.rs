@@ -33,7 +33,7 @@ pub fn project_file_candidates(directory: &Path) -> Vec<PathBuf> {
 }
 
 /// The project's own settings file: the first one found from `directory` up to the innermost Git
-/// root. It is the only project file whose keys all apply.
+/// root. Files further up contribute only their `deny`, `ask` and `allow`.
 pub fn project_file(directory: &Path) -> Option<PathBuf> {
     let candidates = candidates_up_to(directory, repository_roots(directory).next());
     candidates.into_iter().find(|path| is_present(path).unwrap_or(false))

@@ -101,7 +101,8 @@ pub fn flag_words(key: &str, value: &impl Serialize) -> Vec<String> {
     }
 }
 
-/// Converts `value` to JSON. If that fails, as for a non-UTF-8 path, returns the error message.
+/// Converts `value` to JSON. If that fails, as for a non-UTF-8 path, the result is a JSON string
+/// that holds the error message.
 fn to_json(value: impl Serialize) -> Value {
     serde_json::to_value(value).unwrap_or_else(|error| error.to_string().into())
 }

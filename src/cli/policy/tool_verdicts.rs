@@ -73,9 +73,9 @@ fn actions() -> impl Iterator<Item = Target> {
     })
 }
 
-/// Whether `pattern` might match some tool of `server`, whose tools are not known. Each slash in
-/// the pattern is tried as the end of its server part: `git*/delete_*` is tested as `git*/tool`
-/// against `SERVER/tool`.
+/// Whether `pattern` might match some tool of `server`, whose tools are not known. Only the
+/// pattern's server part is tested, by putting the same dummy tool name on both sides. Any slash
+/// could end that part, so each is tried.
 fn may_match_server(pattern: &ToolPattern, server: &str) -> bool {
     let (text, any_tool) = (pattern.as_str(), Target::new(server, "tool"));
     text.match_indices('/').any(|(slash, _)| {

@@ -18,9 +18,9 @@ pub struct Verdict<'p> {
     outcome: Outcome,
     #[serde(rename = "rules")]
     globs: Vec<ListEntry<'p>>,
-    /// Another tool that a call to `tool` would run, if that other tool decides the verdict. It can
-    /// be a tool in a custom tool's script. It can also be a command-line tool: slop-mcp runs
-    /// `x/cli_say` as `cli/cli_say` if there is no server `x`.
+    /// The tool that decides the verdict, if that is not `tool` itself. It is either a tool that a
+    /// custom tool's script calls, or a command-line tool, since slop-mcp runs `x/cli_say` as
+    /// `cli/cli_say` if there is no server `x`.
     #[serde(skip_serializing_if = "Option::is_none")]
     through: Option<String>,
     /// The rule under which the gate would refuse the tool, such as `denied` or `tool-changed`.

@@ -87,7 +87,8 @@ pub fn parent_and_command_line(_pid: u32) -> Option<(u32, String)> {
     None
 }
 
-/// Always returns false. The caller looks for paths such as `/dev/stdout`, which Windows lacks.
+/// Always false. Callers use this only to detect that a path such as `/dev/stdout` is an open
+/// stream, and Windows has no such paths.
 pub fn is_same_file(_path: &Path, _file: &File) -> bool {
     false
 }
