@@ -13,7 +13,7 @@ use crate::audit::record::PROBE_SERVER;
 use crate::client::Client;
 use crate::gate::REFUSAL_KEY;
 use crate::install::hosts::{CommandForm, Scope};
-use crate::install::read::{Access, Entry, Env, HostState};
+use crate::install::read::{Access, Entry, Env, HostState, Paths};
 use crate::os::paths::real;
 
 const CALL_TIMEOUT: Duration = Duration::from_secs(60);
@@ -56,8 +56,9 @@ impl Probe {
         let mut words: Vec<String> = entry.words.iter().map(|word| expand(word)).collect();
         if entry.form == CommandForm::Line && state.host.servers.form != CommandForm::Line {
             // The entry has a whole line in `command`, but this host does not split it, and so
-            // finds no such program. The probe fails in the same way by running a name such as
-            // `npx …`. The `…` replaces the rest of the line, which may hold secrets.
+            // finds no such program. To fail in the same way, the probe runs a program that is
+            // literally named `npx …`, for example. The rest of the line is left out, since it may
+            // hold secrets.
             words = vec![format!("{} …", words[0])];
         }
         let environment: Vec<_> =
@@ -77,13 +78,9 @@ impl Probe {
             let folder = Some(paths.working_directory.join(directory.unwrap_or_default()));
             return Ok(Self { words, environment, folder, inherited: env.variables.clone() });
         }
-        // The project is not trusted, so an entry that may run one of its files is not started.
-        let holds_home = |folder: &Path| paths.real_home.starts_with(real(folder));
-        // Normally the whole project is untrusted. But a project whose root is `~` or above, such
-        // as a dotfiles repository, includes the user's own programs. In that case only the
-        // subfolder of `~` in which the user is working is untrusted: `~/src` for `~/src/app`.
-        let untrusted_folder =
-            paths.project_folders().into_iter().find(|folder| !holds_home(folder));
+        // Either `--trust-project` was not given, or the entry belongs to another project. So the
+        // entry must not be started if it may run one of its project's files.
+        let untrusted_folder = untrusted_folder(paths);
         let project = other_project.or(untrusted_folder);
         let base = other_project.unwrap_or(&paths.working_directory);
         let is_from_project = entry.file.scope() == Scope::Project
@@ -148,6 +145,15 @@ impl Probe {
         }
         message
     }
+}
+
+/// The folder whose files must not run without trust. That is normally the project's root.
+///
+/// A root at `~` or above, as with a dotfiles repository, would include the user's own programs.
+/// In that case this is the subfolder of `~` in which the user is working: `~/src` for `~/src/app`.
+fn untrusted_folder(paths: &Paths) -> Option<&Path> {
+    let holds_home = |folder: &Path| paths.real_home.starts_with(real(folder));
+    paths.project_folders().into_iter().find(|folder| !holds_home(folder))
 }
 
 /// The parts of `text` that could be paths: the whole, and each part of a shell line or a `PATH`.
