@@ -106,7 +106,7 @@ macro_rules! declare_settings {
                 })*
             }
 
-            /// A row for each single value, and for each glob of a list.
+            /// One row for each scalar setting, and one for each glob in a list setting.
             pub fn rows(&self) -> Vec<Row> {
                 let mut rows = Vec::new();
                 $(rows.extend(self.$name.rows(&key_of(stringify!($name))));)*

@@ -21,7 +21,7 @@ pub enum Owner {
     Project,
     /// Any other project file: one further up, as in the repository around a submodule, or one
     /// created after startup, perhaps by the agent. Only its `deny`, `ask` and `allow` apply.
-    Outer,
+    OtherProjectFile,
 }
 
 /// This hint follows the error for an unknown key, since a teammate with a newer guard may have
@@ -185,7 +185,7 @@ mod tests {
 
     #[test]
     fn no_file_can_set_approve_or_is_told_to() {
-        for owner in [Owner::User, Owner::Project, Owner::Outer] {
+        for owner in [Owner::User, Owner::Project, Owner::OtherProjectFile] {
             let mistake = parse(b"approve = [\"db/*\"]", owner).unwrap_err();
             assert!(mistake.message.starts_with("a file cannot set `approve`"));
         }

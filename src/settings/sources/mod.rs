@@ -54,8 +54,8 @@ pub fn load(flags: &Flags, directory: &Path) -> Result<Merged, Error> {
 
 impl Sources {
     /// Reads every settings file. Fails on a mistake in the user's file or the project's own, so
-    /// that the guard never starts without their policy. A mistake in a file further up
-    /// (`Owner::Outer`) is only a warning, since that file may be another team's.
+    /// that the guard never starts without their policy. A mistake in any other project file is
+    /// only a warning, since that file may be another team's.
     pub fn open(flags: &Flags, directory: &Path) -> Result<Self, Error> {
         let mut sources = Self { files: vec![], flags: flags.clone().into(), warnings: vec![] };
         let user_file = match &flags.config {
@@ -74,7 +74,7 @@ impl Sources {
             // Skip a file that `--config` names, since it was already added as the user's file.
             if !user_file.as_ref().is_some_and(|user_file| is_same_path(&path, user_file)) {
                 let is_projects_own = project_file.as_ref() == Some(&path);
-                let owner = if is_projects_own { Owner::Project } else { Owner::Outer };
+                let owner = if is_projects_own { Owner::Project } else { Owner::OtherProjectFile };
                 sources.add_file(path, owner)?;
             }
         }
@@ -93,12 +93,12 @@ impl Sources {
                 file.path.display()
             ));
         } else {
-            match file.apply(content, owner != Owner::Outer) {
+            match file.apply(content, owner != Owner::OtherProjectFile) {
                 Ok(warnings) => self.warnings.extend(warnings),
-                Err(error) if owner == Owner::Outer => {
+                Err(error) if owner == Owner::OtherProjectFile => {
                     self.warnings.push(format!("{error}\n{OUTER_MISTAKE}"));
-                    // The audit should record this mistake too, but only a reload writes that
-                    // record. Clearing `seen` makes the first reload find the mistake again.
+                    // Only a reload writes a mistake to the audit, so clear `seen` to make the
+                    // first reload find this mistake again.
                     file.seen = None;
                 }
                 Err(error) => return Err(error),
@@ -177,8 +177,8 @@ impl SettingsFile {
     }
 
     /// Parses `content` into `self.layers`, and returns any warnings. If `applies_all_keys` is
-    /// true, the new layer replaces the old ones. Otherwise its `deny`, `ask` and `allow` are
-    /// appended.
+    /// true, the whole file replaces the old layers. Otherwise only its `deny`, `ask` and `allow`
+    /// are added to them.
     fn apply(
         &mut self,
         content: Result<Vec<u8>, ReadError>,
@@ -189,7 +189,7 @@ impl SettingsFile {
             Ok(content) => {
                 Some(file::parse_file(path, &content, self.owner).inspect_err(|_| {
                     // A broken outer file does not stop the guard, so keep its valid restrictions.
-                    if self.owner == Owner::Outer {
+                    if self.owner == Owner::OtherProjectFile {
                         let salvaged = file::salvage_restrictions(&content);
                         self.layers.push(salvaged.restrictions_beyond(&self.layers));
                     }
@@ -208,7 +208,7 @@ impl SettingsFile {
         if applies_all_keys {
             self.layers = Vec::from_iter(layer);
         } else if let Some(layer) = layer {
-            if self.owner == Owner::Outer && layer != layer.restrictions_beyond(&[]) {
+            if self.owner == Owner::OtherProjectFile && layer != layer.restrictions_beyond(&[]) {
                 warnings.push(format!(
                     "of {}, only `deny`, `ask` and `allow` apply in this folder.",
                     path.display()
