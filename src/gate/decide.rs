@@ -162,8 +162,8 @@ impl Gate {
         tools: Vec<ToolFinding>,
         pending: &PendingCall,
     ) {
-        // If no tool's record would explain the decision, as when a script cannot be read, a record
-        // without a tool is written. That way every call appears in the audit.
+        // If no tool carries the call's rule, as when a script cannot be read, write a record with
+        // no tool, so that every call appears in the audit.
         let explains_decision =
             |tool: &ToolFinding| tool.rule.map(Rule::name) == base_record.rule.as_deref();
         if !tools.iter().any(explains_decision) {

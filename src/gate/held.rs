@@ -23,7 +23,7 @@ const MAX_DELAY: Duration = Duration::from_millis(10);
 pub struct PendingCall {
     pub call: ToolCall,
     pub conversation: ConversationId,
-    /// How many bytes the host had written by the end of this call.
+    /// The offset of the end of this call in the host's stream.
     pub position: HostBytes,
     pub ticket: Ticket,
     pub stage: Stage,
@@ -150,8 +150,8 @@ impl PendingCall {
         }
     }
 
-    /// Later calls to this server queue behind this call, to keep their order. A call that waits
-    /// for the user, or is in review, reserves no server.
+    /// The server that this call reserves. Later calls to that server queue behind this call, to
+    /// keep their order. A call that waits for the user, or is in review, reserves none.
     fn reserved_server(&self) -> Option<&String> {
         let is_in_line = !matches!(self.stage, Stage::AwaitsUser | Stage::InReview(_));
         // A script reserves only its first server. Even without the guard, its later calls have no

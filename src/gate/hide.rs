@@ -70,9 +70,9 @@ impl Gate {
             return true;
         }
         let Some(lock) = &self.settings.lock else { return false };
-        // Use only current definitions, except for a server that has not been started. Its part of
-        // the reply comes from the cache file, as the catalog's definitions do, so those match even
-        // if they are in doubt.
+        // A definition that is in doubt is normally ignored. But for a cached server, the reply and
+        // the catalog both come from the cache file, so the catalog's definition is the one that
+        // the reply describes.
         let known = match self.catalog.server(&target.server) {
             Some(server) if server.state == State::Cached => self.catalog.definition(target),
             _ => self.catalog.current_definition(target),

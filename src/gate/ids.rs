@@ -10,9 +10,9 @@ pub struct ConversationId(pub u64);
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Ticket(pub u64);
 
-/// An offset in the stream of bytes from the host, which serves as a clock. If a schema is shown at
-/// offset 500, a call that ends at offset 480 was written before the model saw the schema. That
-/// call is blind, even if the gate reads it later.
+/// An offset in the stream of bytes from the host, which serves as a clock. If the host had written
+/// 500 bytes when a schema was shown, a call that ends at byte 480 was written before the model saw
+/// that schema. The call is blind, even if the gate reads it later.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub struct HostBytes(pub u64);
 

@@ -48,8 +48,8 @@ impl Gate {
 
         let Some(conversation) = self.conversations.live(*id) else { return effect };
         let schemas = conversation.ledger.learn(&listing, self.host_position);
-        // Refusals suggest discovery requests. Note that the agent has made this request, so that a
-        // later refusal does not suggest it again.
+        // Remember that the agent has made this request, so that a later refusal does not suggest
+        // it again.
         match &query.as_suggestion {
             Some(show @ Suggestion::Show(target)) if shows_no_tool => {
                 conversation.attempts.note(&Attempt::Made(show.clone()));
@@ -77,8 +77,8 @@ impl Gate {
         effect
     }
 
-    /// Empties the catalog if it is full. This is put off while any held call has made a lookup,
-    /// because the results have to stay in the catalog until that call is judged.
+    /// Empties the catalog if it is full, unless a held call may still need the results of its
+    /// lookups.
     pub(super) fn make_room_in_catalog(&mut self) {
         if !self.held.any_has_looked_up() {
             self.catalog.clear_if_full();

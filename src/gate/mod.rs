@@ -125,8 +125,8 @@ impl Gate {
             }
             Input::ConversationReset => self.on_conversation_event(&ConversationEvent::Reset),
             Input::Settings(settings) => {
-                // `announce` keeps its old value. It affects only the handshake, so a change takes
-                // effect when the guard is next started.
+                // `announce` is acted on in the handshake, so it keeps its value until the guard is
+                // next started.
                 self.settings = Settings { announce: self.settings.announce, ..*settings };
             }
             Input::HostEnded if self.phase == Phase::Running => {

@@ -41,9 +41,9 @@ impl Preview {
         }
         // With every tool exempt from discovery, only policy and the lock can refuse a call.
         settings.policy.exempt = Vec::from_iter("*/*".parse().map(Glob::from_flag));
-        // A preview makes no lookups, so the catalog may lack a custom tool's script. `observe`
-        // tells the judge not to count that against the tool. The judge still reports what policy
-        // and the lock say.
+        // A preview makes no lookups, so the catalog may lack a custom tool's script. Under
+        // `observe` the judge does not refuse a tool for a missing script, but still reports what
+        // policy and the lock say.
         settings.observe = true;
         Self { settings, catalog, read, now }
     }

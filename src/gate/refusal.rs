@@ -15,7 +15,8 @@ use crate::wire::protocol::Protocol;
 /// The key in a refusal's `_meta` under which programs find the rule and the suggested calls.
 pub const REFUSAL_KEY: &str = "slop-mcp-guard/refusal";
 
-/// Why a call is refused. If a call breaks several rules, the refusal names the one listed first.
+/// Why a call is refused. If a call breaks several rules, the refusal names the one that comes
+/// first in this enum.
 #[derive(
     Clone,
     Copy,
@@ -111,9 +112,9 @@ impl Refusal {
         Self { next: next.into_iter().collect(), ..self }
     }
 
-    /// Adds the signatures and suggested calls of `later`, the refusal that the call would get once
-    /// this one is fixed. The agent can then fix both problems in one turn. If `later` is about a
-    /// wrong name, its `why` is added too.
+    /// Takes over the advice of `later`, the refusal that the call would get once this one is
+    /// fixed, so that the agent can fix both problems in one turn. This refusal's own signatures
+    /// and suggested calls are replaced. If `later` is about a wrong name, its `why` is appended.
     pub fn with_advice_of(mut self, later: Self) -> Self {
         if later.is_about_a_wrong_name() {
             self.why += &format!("\n{}", later.why);

@@ -77,9 +77,9 @@ impl Gate {
             assessment.refusal.is_some_and(|refusal| refusal.rule == Rule::ToolChanged);
         // To fill in `enforced`, judge the call once more, now in the user's own mode.
         let as_configured = match self.settings.discovery {
-            // A blind call would wrongly pass if its schema has been shown since. So keep what its
-            // `call` record says, unless the lookups have found that the tool differs from the
-            // lock.
+            // A call that was blind could pass now, because its schema may have been shown since.
+            // So leave `enforced` empty, and `report` will use the one in the `call` record. The
+            // exception is a tool that the lookups found to differ from the lock.
             Discovery::Strict if review.broke_a_rule && !differs_from_lock => None,
             discovery => judge.for_review(discovery).assess(),
         };

@@ -18,7 +18,7 @@ use crate::wire::protocol::{self, Protocol};
 pub struct ToolCall {
     /// The frame as the host sent it.
     pub line: Bytes,
-    /// The request's id. A call without one gets no reply, because slop-mcp ignores it.
+    /// The request's id. slop-mcp ignores a call that has none, so such a call gets no reply.
     pub id: Option<Id>,
     pub origin: Origin,
     pub protocol: Protocol,

@@ -48,7 +48,7 @@ pub fn check_stray_keys(strays: &[String], schema: &Schema) -> Option<Refusal> {
     Some(Refusal::new(Rule::WrongField, why, EXECUTE_FORM))
 }
 
-/// The arguments of an `execute_tool` call that slop-mcp does not know, and so drops.
+/// The fields that slop-mcp does not know, and so drops from an `execute_tool` call.
 pub fn strays<'s, 'a>(arguments: &'s Arguments<'a>) -> impl Iterator<Item = (&'s str, Json<'a>)> {
     let members = arguments.members.iter().map(|(key, value)| (key.as_ref(), *value));
     // One of `PAYLOAD_KEYS` with an empty value, such as `"arguments": {}`, is not reported, since

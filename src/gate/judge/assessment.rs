@@ -44,9 +44,9 @@ pub struct ToolFinding {
     pub reason: Option<&'static str>,
     /// The user's glob that decided what happens to this tool.
     pub glob: Option<String>,
-    /// The tool that policy denies. It is usually `target`, but can be a tool that `target`'s
-    /// script calls, or the command-line tool that slop-mcp would run in its place
-    /// (`Target::fallback`).
+    /// The tool that policy denies. It is usually `target`. If `target` is a custom tool, it can be
+    /// a tool that its script calls. It can also be the command-line tool that slop-mcp would run
+    /// in place of `target` (`Target::fallback`).
     pub denied: Option<Target>,
     /// The tools that the user has to approve: `target` itself, or the tools that its script calls
     /// if it is a custom tool.

@@ -38,9 +38,9 @@ impl Judge<'_> {
             tool.unchecked |= skips_discovery;
         }
         let server = catalog.server(&target.server);
-        // A tool that the catalog lacks is probably a wrong name, which discovery will refuse. But
-        // if the tool skips discovery and the server's list is incomplete, it could still run. Only
-        // then is it compared with the lock.
+        // Skip a tool that the catalog lacks: it is probably a wrong name, which discovery refuses.
+        // The exception is a tool that could still run, because it skips discovery and the server's
+        // list is incomplete.
         let has_all_tools = server.is_some_and(|server| server.has_all_tools);
         let could_run_unlisted = skips_discovery && !has_all_tools;
         if catalog.tool(target).is_none() && !could_run_unlisted {

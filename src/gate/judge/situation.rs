@@ -1,5 +1,6 @@
-//! Finds out what stands in a call's way: the schema was not shown, the name is wrong, or the
-//! server is down. `advice.rs` and `wrong_names.rs` turn that `Situation` into a refusal.
+//! Finds out why a tool's schema is not at hand. The name may be wrong, the server may be down, or
+//! the agent may just not have asked. `advice.rs` and `wrong_names.rs` turn that `Situation` into a
+//! refusal.
 //!
 //! Before the guard says that a server is down or lacks a tool, it asks slop-mcp again, in case the
 //! server or the tool has just come back.
@@ -21,7 +22,7 @@ pub enum Situation<'g> {
     NoSuchTool,
     /// The server is down, needs a login, is still starting, or lists no tools.
     Outage(&'g Server),
-    /// The agent or the guard asked for the tool in vain, but the tool may still exist.
+    /// A discovery request or a lookup did not find the tool, but it may still exist.
     MaybeMissing,
 }
 
@@ -48,8 +49,9 @@ impl<'g> Judge<'g> {
         let agent_got_no_schema = self.agent_has_tried(&Suggestion::Show(target.clone()));
         let outcome = (agent_got_no_schema || self.needs_lookup(target))
             .then(|| self.look_up_whether_it_exists(target));
-        // This outcome is from an earlier round of judging the held call. The catalog still does
-        // not rule the server out, so it is either built in or has been registered since.
+        // The lookup found no such server, but the `is_absent` check above disagrees. That happens
+        // if the server is built in, or was registered after the lookup. So the tool may exist
+        // after all.
         if outcome == Some(LookupOutcome::NoSuchServer) {
             return Situation::MaybeMissing;
         }

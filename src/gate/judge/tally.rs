@@ -70,8 +70,8 @@ impl Tally<'_> {
             (&mut self.others, MAX_OTHERS)
         };
         *count += 1;
-        // Past the limit, a refusal is still kept if its rule comes before every kept rule in
-        // `Rule`, because `finish` has to report the earliest rule.
+        // Past the limit, keep a refusal only if its rule outranks all those kept, because `finish`
+        // reports the top rule. `Rule` is in order of priority.
         if *count <= limit || self.refusals.iter().all(|kept| refusal.rule < kept.rule) {
             self.refusals.push(refusal);
         }

@@ -94,7 +94,8 @@ impl<'g> Judge<'g> {
         // The catalog has no current definition. `classify` can ask for a lookup, and until one
         // succeeds, the definition in doubt is the only one to check the call against.
         let old = self.catalog.definition(target).map(|definition| Admitted { definition, sight });
-        // A `cli` tool's keys come only from slop-mcp's config files, so no lookup can find them.
+        // No lookup can find a `cli` tool's keys, which are only in slop-mcp's config files. So if
+        // the tool was shown, its call runs unchecked.
         let admitted = if is_shown && target.server == CLI {
             None
         } else {

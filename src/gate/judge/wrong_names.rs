@@ -81,8 +81,8 @@ impl<'g> Judge<'g> {
         if let Some(meant) = server.and_then(|server| self.meant_tool(server, &target.tool)) {
             return self.did_you_mean(refusal, target, &meant);
         }
-        // Ranking is slow, so it is done only for a refusal that will be sent. None is sent under
-        // `observe`, or while the call still waits for a lookup.
+        // Ranking is slow, so it is done only for a refusal that will be sent. No refusal is sent
+        // under `observe`, or while the call still waits for a lookup.
         let is_final = self.wanted.is_empty() && !self.is_observing;
         let ranked = if is_final { self.ranked(target, server, parameters) } else { Vec::new() };
         if ranked.is_empty() {

@@ -135,7 +135,8 @@ impl Gate {
         let until = match patience {
             Patience::Long => self.now + LONG_WAIT,
             // One slow tool call stalls every `get_metadata` lookup. The wait is counted from the
-            // oldest open one, so that new calls do not each wait for the same stall.
+            // start of the oldest such lookup, so that new calls do not each wait for the same
+            // stall.
             Patience::Brief => {
                 let metadata_lookups = open.iter().filter(|(subject, _)| subject.is_metadata());
                 metadata_lookups.map(|(_, lookup)| lookup.began).min().unwrap_or(self.now)

@@ -61,8 +61,8 @@ pub struct Server {
     changed_at: Tick,
     /// Schemas that were asked for up to this tick are in doubt.
     doubted_at: Tick,
-    /// Stands for the server's last start. It is the tick at which the server was first found
-    /// running, or the tick of the agent's `register`. It is `None` if neither has happened.
+    /// An estimate of when the server's current run began: the tick at which it was first found
+    /// running, or the tick of the agent's `register`. It is `None` again once that run is over.
     started_at: Option<Tick>,
 }
 
@@ -222,8 +222,8 @@ impl Catalog {
     pub fn clear(&mut self) {
         let now = self.tick();
         self.servers.retain(|_, server| server.is_listed);
-        // If the servers alone take up over half of the limit, they are dropped too. Otherwise the
-        // catalog would soon be full again.
+        // If the servers alone take up over half of the limit, drop them too, or the catalog would
+        // soon be full again.
         if self.servers.len() * SERVER_WEIGHT > MAX_WEIGHT / 2 {
             self.servers.clear();
         }
@@ -285,9 +285,9 @@ impl Server {
             listed.error.as_deref().map(|error| text::clip(error, MAX_ERROR_CHARACTERS).into());
         if state != State::Ready {
             self.doubted_at = now;
-            // The server is not running, so `started_at` is cleared until its next start. The
-            // exception is a start by `register` that is still under way: the tick that
-            // `note_change` set for it keeps the cache file's old schemas in doubt.
+            // The server is not running, so clear `started_at`. But keep it while a `register` is
+            // still connecting. The cache file may hold that name's old schemas, and a later
+            // `started_at` would make them count as current.
             let is_registering =
                 state == State::Connecting && self.last_change == Some(ServerChange::Register);
             if !is_registering {

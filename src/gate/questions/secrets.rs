@@ -1,4 +1,5 @@
-//! Keeps passwords and API keys out of a question, since a host may log or share its screen.
+//! Keeps passwords and API keys out of a question, since the host may log it, or the user may be
+//! sharing their screen.
 
 use crate::wire::json::{Json, Kind};
 

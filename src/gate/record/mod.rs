@@ -189,8 +189,8 @@ pub struct Call<'a> {
     /// Why the tool could not be found or reached, such as [`SERVER_DOWN`].
     #[serde(skip_serializing_if = "Option::is_none")]
     pub reason: Option<Name<'a>>,
-    /// Under `--observe`, `rule` is always judged as `strict` would. This field is what the user's
-    /// own settings would have done: `allowed`, `ask` or the name of a rule.
+    /// Under `--observe`, what the user's own settings would have done: `allowed`, `ask` or the
+    /// name of a rule. It can differ from `rule`, which under `--observe` assumes `strict`.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub enforced: Option<Name<'a>>,
     /// The glob that decided the call, if one did.
