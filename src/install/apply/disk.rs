@@ -9,8 +9,8 @@ use tempfile::NamedTempFile;
 use crate::install::read;
 use crate::os;
 
-/// How many replaced executables can be kept under another name. Windows cannot delete an
-/// executable that is still running.
+/// Windows cannot delete a running executable, so an old copy is renamed to `.old0`, `.old1` and so
+/// on. This is the number of such names.
 const MAX_OLD_COPIES: usize = 8;
 
 /// Writes `new` to the file, without breaking links to it or changing its mode and owner. Fails if

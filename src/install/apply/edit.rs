@@ -170,7 +170,8 @@ impl Editor<'_> {
             return self.splice(source.remove(container, positions));
         }
         let keys = self.keys(path);
-        // A container was there before `install` if the receipt lists it or it has a `legacy` mark.
+        // A container was there before `install` if the receipt lists it, or if an old version of
+        // the guard marked it with an extra space (see `legacy.rs`).
         let noted = self.original.empty_containers.iter().find(|(noted, _)| *noted == keys);
         let space = noted
             .and_then(|(_, space)| space.as_deref())
@@ -187,9 +188,9 @@ impl Editor<'_> {
         let Ok(path) = self.member(&[], VERSION) else { return Ok(()) };
         let is_added =
             self.original.lacked_version || legacy::has_added_mark(&self.config, self.node(&path));
-        // `install` appends the key, so the key is first only if the file had no others. In that
-        // case every other key was written with `version` in place, and may need it. A file that
-        // already had keys worked without `version`.
+        // `install` appends `version`, so it comes first only if the file was empty at that time.
+        // Any keys after it were added later, and may rely on it. A file that had keys before
+        // `install` is known to work without it.
         let file_had_no_keys = path == [0];
         let is_needed = file_had_no_keys && self.config.root.children.len() > 1;
         if is_added && !is_needed { self.remove(&path) } else { Ok(()) }

@@ -9,9 +9,9 @@ use crate::install::config::{Config, Node};
 /// spaces distinguish these texts from anything that a user wrote.
 const INITIAL_TEXTS: [&str; 2] = ["{  }", "{ \n  \"version\": 1\n}"];
 
-/// When 0.1.0 and 0.2.0 added to an empty container, they kept its white space and put one more
-/// space before the new item, as in `[ "first"]`. Returns the white space that they kept, or `None`
-/// if that extra space is missing.
+/// Returns the white space that the container held while it was empty, or `None` if it has no mark.
+/// The mark is one more space before the first item: `[]` became `[ "first"]`, for which this
+/// returns `""`.
 pub fn closing_space<'c>(config: &'c Config, container: &Node) -> Option<&'c str> {
     let before = &config.text[container.span.start..container.children.first()?.start];
     // If the first item is on its own line, the mark is at the end of the line before.
@@ -25,9 +25,8 @@ pub fn has_added_mark(config: &Config, member: &Node) -> bool {
     config.text[..member.span.start].ends_with(":  ")
 }
 
-/// Returns `Some(true)` if an old `install` created the file, and `Some(false)` if it found the
-/// file empty. It added a final line break only when it created the file. Returns `None` if the
-/// root object is not one of [`INITIAL_TEXTS`].
+/// Whether an old `install` created the file (true) or found it empty (false). Only a created file
+/// has a final line break. Returns `None` if the root object is not one of [`INITIAL_TEXTS`].
 pub fn was_missing(config: &Config) -> Option<bool> {
     let initial =
         Some(config.literal(&config.root)).filter(|outer| INITIAL_TEXTS.contains(outer))?;

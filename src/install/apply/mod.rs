@@ -124,8 +124,8 @@ impl Run<'_> {
             _ if file.bytes.is_none() => {
                 original.made_folders = Some(disk::missing_folders(&file.path))
             }
-            // Use the receipt's notes only if the file still has a key. A `Text` file never has
-            // keys, so its notes are always used.
+            // A file with no keys left was emptied after `install`, so the receipt's notes on it
+            // are stale. A `Text` file never has keys, so its notes always hold.
             Some(noted) if !root.children.is_empty() || file.config.format == Format::Text => {
                 original = noted.clone();
                 // These containers were empty until `install` added to them. If one is empty again
@@ -170,11 +170,10 @@ impl Run<'_> {
         // executable was copied.
         let may_rely_on_user_files = after.request.scope != Some(Scope::Project) || has_copy;
         let is_install = after.request.goal != Goal::Uninstall;
-        // If this run lists no project, it still drops the projects that have no wrapped entry
-        // left.
         receipt.projects = if is_install && may_rely_on_user_files {
             wrapped_projects
         } else {
+            // Add no project, and drop those that have no wrapped entry left.
             &receipt.projects & &wrapped_projects
         };
 

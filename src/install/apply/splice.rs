@@ -1,7 +1,7 @@
 //! Edits that follow the style of a config's text. Undoing one restores the exact bytes.
 //!
 //! No edit drops a comment, or leaves a space at the end of a line. The editing APIs of
-//! jsonc-parser and toml_edit cannot do this job: they change spaces, line ends and the order of
+//! jsonc-parser and toml_edit are not used, because they change spaces, line ends and the order of
 //! dotted keys.
 
 use std::ops::Range;
@@ -121,8 +121,9 @@ impl<'s> Source<'s> {
             .collect()
     }
 
-    /// Removes all items and keeps the comments. `space` is the white space that stood between the
-    /// brackets before `install` added to them, if that was recorded. It is put back.
+    /// Removes all items and keeps the comments. `space` is restored before the closing bracket. It
+    /// is the white space that the empty container had before `install` filled it, if that is
+    /// known.
     pub fn clear(self, container: &Node, space: Option<&str>) -> Splice {
         let (open, close) = (container.span.start, container.span.end - 1);
         let first = container.children.first().map_or(close, |first| first.start);

@@ -32,7 +32,7 @@ pub enum Kind {
     Boolean(bool),
     List,
     Table,
-    /// A TOML table that is written as lines, without braces, or a list of such tables.
+    /// A TOML `[table]`, a table of dotted keys, or an `[[array of tables]]`.
     Section,
     #[default]
     Other,

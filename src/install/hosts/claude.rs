@@ -62,7 +62,8 @@ fn forbids<'s>(tables: &[TableInFile<'s>], name: &str, words: &[String]) -> Opti
     if let Some((file, _)) = lists(DENY_LIST).find(|(_, rules)| rules.iter().any(denies)) {
         return Some((file, DENY_LIST));
     }
-    // A list that has `serverCommand` rules must match the command. Otherwise the name is enough.
+    // If a list has `serverCommand` rules, one of them must match the command. In a list without
+    // any, the name is enough.
     let allows = |rules: &[Node]| {
         rules.iter().filter_map(command).max().unwrap_or(rules.iter().any(has_name))
     };

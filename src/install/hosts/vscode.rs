@@ -28,8 +28,8 @@ pub const HOST: Host = Host {
         ..Servers::USUAL
     },
     other_files: &[Project(".github/hooks/*.json")],
-    // VS Code and Copilot CLI read the same hook files, so one hook serves both. It is installed
-    // with `--host copilot`, because both hosts understand Copilot CLI's dialect.
+    // VS Code and Copilot CLI read the same hook files, so one hook serves both. Its command is
+    // `slop-mcp-guard hook --host copilot`, because both hosts understand Copilot CLI's dialect.
     hooks: Some(HookSupport {
         // This dialect is only for a handwritten hook whose command has `--host vscode`.
         dialect: Dialect::ExitStatus,

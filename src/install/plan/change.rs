@@ -80,8 +80,8 @@ pub enum Edit {
     Wrap(NodePath, CommandForm, Vec<String>),
     /// Removes this many words from the start of an entry's command.
     Unwrap(NodePath, CommandForm, usize),
-    /// With a name, adds the value under that name to the object at this path of keys. Without one,
-    /// appends the value to the list at this path. Missing objects and lists are created.
+    /// `Add(keys, name, value)` inserts `name: value` into the object at `keys`. If `name` is
+    /// `None`, it appends `value` to the list there. Missing objects and lists are created.
     Add(Vec<String>, Option<String>, Value),
     /// Sets a key of the object at this path to a string.
     Set(NodePath, &'static str, String),

@@ -59,9 +59,9 @@ fn unwrapping(entry: &Entry) -> Option<Edit> {
 /// Plans a step that gives the entry this prefix, unless the entry is already correct.
 fn set_prefix(plan: &mut HostPlan<'_>, entry: &Entry, prefix: Prefix) {
     let host_splits_command = plan.state.host.servers.form == CommandForm::Line;
-    // Version 0.1.0 wrote the command as one word in `args`: `["--", "npx slop-mcp"]`. Then `form`
-    // and `unwrapped_form` differ. Cursor splits only `command` at spaces, so that word names no
-    // program, and the entry has to be wrapped again.
+    // A host such as Cursor splits `command` at spaces, but not the items of `args`. Version 0.1.0
+    // moved the whole line into one item, `["--", "npx slop-mcp"]`, which names no program. Such an
+    // entry has to be wrapped again. It is recognised by its two forms being different.
     let has_line_in_args = host_splits_command && entry.form != entry.unwrapped_form;
     let flaw = match entry.executable {
         _ if plan.state.is_turned_off(entry) => None,

@@ -91,8 +91,7 @@ impl Flaw {
         }
     }
 
-    /// Advice on how the user can fix the flaw. There is none for a flaw that `install` mends
-    /// itself, or for one that is only for information.
+    /// Advice on what the user can do about the flaw, if there is any to give.
     pub fn fix(&self, host: &str) -> Option<String> {
         let then_install = |first: &str| format!("{first}, and run install again.");
         let by_hand = "put `slop-mcp-guard --` before its command by hand.";

@@ -267,8 +267,8 @@ impl HookSite<'_> {
             may_fail_to_deny |= loses_status || has_other_dialect;
         }
         edits.extend(self.mend_matcher(hook));
-        // An unnamed hook, whose `name()` is its command, gets a name unless the user has turned it
-        // off. Gemini CLI lists a disabled hook by `name()`, so a new name would turn it on again.
+        // Add a `name` key if there is none, unless the user has disabled the hook. Gemini CLI
+        // identifies a nameless disabled hook by its command, so naming it would enable it again.
         if support.needs_name
             && hook.name() == written
             && self.state.file_that_turns_off(hook).is_none()

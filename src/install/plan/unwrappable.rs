@@ -6,7 +6,7 @@ use super::{Flaw, HostPlan, Obstacle};
 use crate::install::read::{Access, NAME, State, mentions_slop_mcp};
 use crate::shell;
 
-/// The key that lists servers in a subagent's Markdown file, in lower case and without `-` or `_`.
+/// The skeleton of `mcpServers`, the key that lists servers in a subagent's Markdown file.
 const SUBAGENT_SERVERS: &str = "mcpservers";
 
 pub fn add_obstacles(plan: &mut HostPlan<'_>) {

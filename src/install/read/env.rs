@@ -1,4 +1,5 @@
-//! What a command takes from outside: folders, variables, this program, and files.
+//! The environment of `install`, `uninstall` and `doctor`: the home and project folders,
+//! environment variables, the guard's own executable, and the files read so far.
 
 use std::cell::RefCell;
 use std::collections::HashMap;

@@ -161,7 +161,7 @@ impl HostState {
 }
 
 /// Whether the host's folder exists. A folder that holds only `hooks` does not count, since
-/// installing for VS Code creates `~/.copilot/hooks`.
+/// installing for VS Code creates `~/.copilot/hooks` even if Copilot CLI is not installed.
 fn is_present(env: &Env, host: &Host) -> bool {
     let folder = (host.folder)(env);
     folder.exists() && glob(&folder, "*") != [folder.join("hooks")]

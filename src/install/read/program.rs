@@ -25,7 +25,7 @@ pub struct Program {
     pub copy_source: Option<PathBuf>,
 }
 
-/// What the guard's name or path in a config starts: this executable, another one, or nothing.
+/// What runs when a config names the guard: this executable, another one, or nothing.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Executable {
     This,

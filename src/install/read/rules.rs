@@ -55,8 +55,8 @@ impl HostState {
         (self.host.servers.forbids)(&self.settings_tables(None), name, words)
     }
 
-    /// Finds a file of higher precedence that replaces the entry's `command` or its `args`, but not
-    /// both. After wrapping, the host would merge a wrapped half with an unwrapped one.
+    /// Finds a file that overrides only one of `command` and `args` for this server's name. After
+    /// wrapping, the host would merge a wrapped half with an unwrapped one.
     pub fn file_replacing_command_or_args<'s>(&'s self, entry: &'s Entry) -> Option<&'s HostFile> {
         let key_count =
             |node: &Node| ["command", "args"].iter().filter_map(|key| node.get(key)).count();
@@ -65,7 +65,8 @@ impl HostState {
         };
         let tables = merged_entries(&self.host.servers, &self.server_files, entry);
         let tables = tables.filter(|(file, node)| key_count(node) > 0 && applies_with_entry(file));
-        // The first table defines the command, and only the later ones can replace it.
+        // The entry with the lowest precedence defines the command, so only the others can replace
+        // it.
         tables.skip(1).find(|(_, node)| key_count(node) == 1).map(|(file, _)| file)
     }
 }
