@@ -19,8 +19,9 @@ pub fn add_directory(record: &mut Record<'static>) {
 
 /// The root of the repository that holds `folder`. A worktree counts as its main checkout.
 pub fn repository_of(folder: &Path) -> Option<Name<'static>> {
-    // The shell hook gets `folder` from the host, perhaps through a symbolic link. Spelling it as
-    // `current_dir` would makes the hook and the guard record the same name for a project.
+    // The shell hook gets `folder` from the host, perhaps through a symbolic link. It is converted
+    // to the form that `current_dir` returns, so that the hook and the guard record the same
+    // project.
     let folder = os::as_working_directory(folder).ok()?;
     let root = settings::repository_roots(&folder).next()?;
     Some(main_checkout(root).as_deref().unwrap_or(root).display().to_string().into())

@@ -23,9 +23,9 @@ pub fn skeleton(name: &str) -> String {
         .collect()
 }
 
-/// The candidate that is closest to `wrong`, if any is close. The best match differs only in case
-/// or separators. Next comes a name a few edits away, and last a name that contains `wrong` or is
-/// contained in it.
+/// The candidate that is closest to `wrong`, if any is close. In order of preference, that is a
+/// name that differs only in case or separators, a name a few edits away, or a name that contains
+/// `wrong` or is contained in it.
 pub fn best<'a>(wrong: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
     if wrong.len() > MAX_NAME_BYTES {
         return None;

@@ -67,7 +67,8 @@ fn relay_long_line(shared: &Shared, start: &[u8], rest: &mut Chunks<&Blocking>) 
     if may_be_json && need != Need::WholeForGuard {
         return stream_line(shared, &collected, rest);
     }
-    // The line is not JSON, or it answers a lookup. Discard it, and tell the gate what was lost.
+    // Discard the line. If it answers a lookup, the gate gets its head and tail, so that the lookup
+    // ends. If it is not JSON, the gate is told that it was lost.
     let (head_and_tail, _) = read_rest_of_line(&collected, rest, |_| Ok(()))?;
     let error = FrameError::Oversized(shared.max_frame_bytes);
     let lost = ChildFrame::Lost { error, bytes: head_and_tail.length };

@@ -14,7 +14,7 @@ use crate::wire::codec::Chunk;
 use crate::wire::message;
 use crate::wire::peek::HeadAndTail;
 
-/// Runs until the host's input ends, or a write to the child fails.
+/// Runs until the guard's stdin ends, or a write to the child fails.
 pub fn pump(shared: &Shared, mut resets: Watcher, mut reloader: Reloader) -> io::Result<()> {
     let (mut position, mut head_and_tail) = (HostBytes::default(), HeadAndTail::default());
     for chunk in Chunks::new(&shared.host_input, shared.max_frame_bytes) {

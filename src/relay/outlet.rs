@@ -1,4 +1,4 @@
-//! A stream that the guard writes to: the host's input, or the child's.
+//! A stream that the guard writes to: its own stdout, or the child's stdin.
 //!
 //! A pump writes forwarded frames on its own thread, so no other thread has to wake. The guard's
 //! own messages, such as refusals, are queued for a writer thread. If a pump wrote a refusal, it

@@ -25,7 +25,8 @@ impl Reloader {
     }
 
     pub fn settings(&self) -> Settings {
-        // `merge_as_written` is enough here, because the gate does not use the `audit-file` path.
+        // Unlike `merge`, `merge_as_written` does not resolve the `audit-file` path, which the gate
+        // does not use.
         Settings { lock: self.lock.current.clone(), ..self.sources.merge_as_written().gate() }
     }
 

@@ -53,8 +53,8 @@ struct Description {
     rule: Option<Name<'static>>,
     glob: Option<Name<'static>>,
     reason: Option<String>,
-    /// The decision with `--observe` off: `allowed`, `ask`, or the name of the rule that refuses
-    /// the call.
+    /// What happened, or would have happened without `--observe`: `allowed`, `ask`, or the name of
+    /// the refusing rule.
     enforced: Option<String>,
     outcome: Option<Outcome>,
     /// This call broke no rule, but another call in the same script did, which stops the script.

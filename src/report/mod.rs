@@ -60,8 +60,9 @@ impl Options {
         let is_in_view = match self.view {
             View::Summary => false,
             View::Calls => true,
-            // `--json` lists every call that broke a rule, even one that the user's settings would
-            // have allowed. A program can recognise those by `enforced`.
+            // Under `--observe`, a call can break a rule that the user's settings would not
+            // enforce, such as a blind call with `discovery = "auto"`. `--json` lists those too,
+            // and `enforced` tells them apart.
             View::Refusals if self.json => call.rule.is_some(),
             // Without `--json`, the list has the calls that the user's settings stop or ask about.
             View::Refusals => {

@@ -125,7 +125,7 @@ impl Request {
         let may_have_many_tools = call.via != Via::ExecuteTool;
         let has_run = self.outcome.is_some() || !self.reviews.is_empty();
         // A refused script gets no `result` to end it, so refused scripts that reuse an id merge
-        // into one request. This caps the size of that request.
+        // into one request. `is_full` caps the size of that request.
         let is_full = self.calls.len() >= RECENT.get();
         may_have_many_tools && call.decision == self.decision && !has_run && !is_full
     }

@@ -20,8 +20,9 @@ pub struct Summary {
     pub calls: Calls,
     /// How many calls and shell commands broke each rule.
     pub rules: BTreeMap<String, Violations>,
-    /// How often each rule stopped a call or a shell command, or would have without `--observe`.
-    /// Unlike `rules`, this leaves out blind calls that the user's settings would have allowed.
+    /// How often the user's settings stopped a call or a shell command under each rule, or would
+    /// have with `--observe` off. The counts in `rules` can be higher, because `--observe` records
+    /// every blind call as a violation, even if `discovery = "auto"` would let it run.
     #[serde(skip)]
     pub enforced_rules: BTreeMap<String, u64>,
     pub shell_commands: Violations,

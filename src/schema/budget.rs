@@ -11,8 +11,8 @@ const EXPLANATION_STEPS: usize = 1000;
 /// The guard relays nothing while a check runs, so a walk is limited to about a second. A step
 /// takes some 10 ns.
 const MAX_STEPS_PER_WALK: usize = 100_000_000;
-/// A call's parameters are walked twice, for values and for keys. A request may spend twice the
-/// limit of one walk, so that the first walk cannot use up the steps of the second.
+/// The limit for one `tools/call` request, including every call in its script. It is enough for two
+/// full walks, because parameters are walked once for values and once for keys.
 const MAX_STEPS_PER_REQUEST: usize = 2 * MAX_STEPS_PER_WALK;
 
 /// The steps that are left to one request.

@@ -213,7 +213,7 @@ fn takes_no_parameters(root: &Value) -> bool {
         && root["properties"].as_object().is_some_and(Map::is_empty)
 }
 
-/// Whether `type` contradicts every value in `enum` or `const`, not counting null. An example is
+/// Whether `type` rules out every non-null value in `enum` or `const`. An example is
 /// `{"type": "array", "enum": ["a"]}`, where the `enum` was probably meant for the items.
 fn rules_out_its_constants(node: &Node) -> bool {
     let mut kinds =

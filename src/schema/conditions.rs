@@ -53,8 +53,9 @@ fn branch(walk: &mut Walk<'_>, node: &Node, object: Json<'_>, depth: usize) -> O
                 && walk.reader.try_step_at(depth)
         })?;
         let Some(wanted) = key.schema.map(|schema| walk.reader.node(schema)) else { continue };
-        // Give up unless the test on this key is a plain `const` or `enum`, and the value that was
-        // sent has the right type. A server may convert another type first, such as `"1"` to `1`.
+        // The test can be decided only if it is a plain `const` or `enum`. A value of the wrong
+        // type decides nothing either, because the server may convert it (`"1"` to `1`) before the
+        // test.
         if !wanted.only_constants || !wanted.admits(value.kind()) {
             return None;
         }

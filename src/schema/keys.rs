@@ -94,8 +94,8 @@ fn is_unknown<'s>(
         // an `anyOf` of a map of strings and a closed object. `{"x": []}` does not fit the map, so
         // only the closed object applies, and `x` is unknown.
         Openness::Open => {
-            // A server may convert a string or a boolean, and may ignore a null. A computed value
-            // can have any type.
+            // The value's type rules out no alternative if the server may convert it (a string or a
+            // boolean) or ignore it (null), or if a script computes it.
             let is_type_uncertain = matches!(member.kind(), Kind::String | Kind::Null)
                 || walk.is_computed(member)
                 || compare::as_boolean(member).is_some();

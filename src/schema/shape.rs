@@ -17,7 +17,8 @@ pub enum Shape<'s> {
     Absent,
     /// The schema could not be read, so it may declare or allow anything.
     Unknown,
-    /// Any value is allowed, as for a member of `{"type": "object"}` or an item of a plain array.
+    /// Any value is allowed, as inside an object with no `properties`, or inside an array with no
+    /// `items`.
     FreeForm,
     /// One schema's own keywords, without the schemas that it includes by `$ref`, `allOf` etc.
     Own(&'s Node),

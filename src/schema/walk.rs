@@ -15,13 +15,14 @@ const MAX_NESTED_STRING_BYTES: usize = 64 << 10;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Mode {
-    /// Undeclared keys pass in an open object, which is one whose schema allows further keys.
+    /// Undeclared keys are accepted if the object is open, that is, if its schema allows further
+    /// keys.
     Ordinary,
     /// Like `Ordinary`, but an undeclared key in an open object gives `Fit::UndeclaredKeys`. The
     /// gate uses this mode for a blind call, where such a key can only be a guess.
     EveryKeyDeclared,
-    /// Only unknown keys are reported. This is for the tools of the built-in server `cli`, since
-    /// slop-mcp itself checks their values and assigns their positional arguments.
+    /// Only keys are checked. This is for the tools of the built-in server `cli`, since slop-mcp
+    /// itself checks their values and assigns their positional arguments.
     KeysOnly,
 }
 

@@ -13,8 +13,8 @@ const SEARCH_LIMIT: usize = 5;
 pub enum Suggestion {
     ListServers,
     ListTools(String),
-    /// Shows one tool's schema. For a tool of a built-in server, which `get_metadata` does not
-    /// cover, the call is a search that shows the tool without its schema.
+    /// Shows one tool's schema. `get_metadata` does not cover built-in servers, so their tools get
+    /// a search instead, which shows no schema.
     Show(Target),
     /// The one call that shows the schemas of all of a server's tools.
     ShowServer(String),

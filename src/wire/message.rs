@@ -12,8 +12,8 @@ use super::json::{Json, Kind, Object};
 
 /// How deeply a message may be nested. slop-mcp exits on anything deeper, so the guard drops it.
 const MAX_DEPTH: usize = 10_000;
-/// The limit on members at the levels that are collected in memory: a batch, a message, its
-/// `params` and a call's `arguments`. Deeper levels, such as a tool's parameters, have no such
+/// The most items or keys allowed in a batch, a message, its `params` or a call's `arguments`,
+/// since each of these is collected in memory. Deeper values, such as a tool's parameters, have no
 /// limit.
 const MAX_WIDTH: usize = 10_000;
 

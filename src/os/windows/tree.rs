@@ -63,8 +63,8 @@ impl Tree {
     /// directly, and the only other way to ask the child to stop is to close its input.
     pub fn signal_child(&self, _signal: i32) {}
 
-    /// Kills only the child. A job lists only process ids, so slop-mcp cannot be found by name.
-    /// Behind a launcher such as npx, slop-mcp therefore lives until `kill_all`.
+    /// Kills only the child. On Unix this also finds slop-mcp by its process name, but a Windows
+    /// job gives no names. So behind a launcher such as npx, slop-mcp lives until `kill_all`.
     pub fn kill_child_and_slop_mcp(&mut self) {
         // This fails only if the child has ended.
         let _ = self.child.start_kill();

@@ -1,4 +1,4 @@
-//! The parts of one line of a signature.
+//! Formats the key, type, values and description that a signature shows for one parameter.
 
 use itertools::Itertools;
 use serde_json::Value;

@@ -12,8 +12,8 @@ pub enum Kind {
     Module,
     /// A source file for an interpreter, as in `node app.js`.
     Script,
-    /// A script that is given to an MCP framework's runner, as in `fastmcp run app.py`. It counts
-    /// as a server whatever its name.
+    /// A script that is given to an MCP framework's runner, as in `fastmcp run app.py`. The hook
+    /// treats it as a server even if its name does not look like one.
     ServerScript,
     /// A named command in `package.json` or `deno.json`, such as `start` in `npm start`.
     Task,

@@ -203,8 +203,8 @@ fn wants_value(launcher: &Launcher, flag: &str) -> bool {
     let short = flag.trim_start_matches('-');
     // Switches can share one dash, as in `-it`.
     let is_only_switches = short.chars().all(|it| launcher.switches.contains(&format!("-{it}")));
-    // A value can be joined on, as in `-oL`, `-n5` or `-v/srv:/data`. Letters that end in lower
-    // case are more likely a flag's name, as in `-tags`.
+    // A value can be joined on, as in `-oL`, `-n5` or `-v/srv:/data`. But a word such as `-tags`,
+    // which has only letters and ends in lower case, is more likely one flag's name.
     let looks_like_name =
         short.chars().all(char::is_alphabetic) && short.ends_with(char::is_lowercase);
     let has_joined_value = short.len() > 1 && !looks_like_name;

@@ -19,8 +19,8 @@ const MAINTENANCE_FLAGS: WordList = WordList(
 const SETUP_STEPS: WordList = WordList("init install login logout setup status uninstall wizard");
 
 /// The words that are neither flags nor their values. The word after a flag counts as its value,
-/// unless the flag is in `SWITCHES` or has an `=`, or the word is a common subcommand, as in
-/// `--global login`.
+/// unless the flag is in `SWITCHES` or has an `=`. A common subcommand, such as `login` in
+/// `--global login`, is never a value.
 pub fn operands(arguments: &[String]) -> Vec<&str> {
     let mut operands = Vec::new();
     let mut follows_flag = false;

@@ -19,7 +19,7 @@ const CALLING_VERBS: WordList = WordList(
 const COMMAND_FLAGS: WordList = WordList("--command --stdio --stdio-server-cmd");
 
 pub enum Callee<'r> {
-    /// The name of the registered server that the client calls by name or by URL.
+    /// The client calls this registered server, by its name or its URL.
     Registered(&'r str),
     /// The client starts a server with this command.
     Command(Vec<String>),

@@ -1,5 +1,5 @@
-//! What the guard remembers of the agent's request for a list of servers, tools or schemas, so that
-//! it can read the reply.
+//! An agent's request to list servers, tools or schemas. The guard keeps it in order to parse the
+//! reply.
 
 use super::listing::{self, Listing, MetadataScope};
 use crate::slop::suggestion::Suggestion;

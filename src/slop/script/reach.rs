@@ -40,8 +40,7 @@ pub enum Certainty {
     /// The name is also that of a SLOP built-in, so it counts as a server only if a server of that
     /// name is known to be registered.
     IfServerKnown,
-    /// The name counts as a server only if it is known to have a tool that is named like a method
-    /// in the script. For example, `files.get()` may be a map's `get` method, so `files` counts
-    /// only if the server `files` has a tool `get`.
+    /// `files.get()` may be a map's `get` method. So the name `files` counts as a server only if a
+    /// server of that name is known to have a tool `get`.
     IfToolKnown,
 }

@@ -16,8 +16,9 @@ pub fn scan<'a>(tokens: &Tokens<'a>, schema: Option<Json<'_>>) -> Result<Scan<'a
     let schema_field = |name: &str| schema.and_then(|schema| schema.get(name)).into_iter();
     let required = schema_field("required").flat_map(Json::items).filter_map(Json::string);
     let declared = schema_field("properties").flat_map(Json::members);
-    // slop-mcp gives a custom tool's body each parameter as a variable, and all of them in the map
-    // `args`. A schema can have any number of keys, so only those that the script names are kept.
+    // In a custom tool's body, each passed parameter is a variable, and `args` is a map of them
+    // all. So `args` and the required keys are always bound. Only keys that the script mentions are
+    // kept, since a schema can have any number.
     let always_bound =
         required.filter_map(|key| tokens.find_name(&key)).chain(schema.map(|_| "args"));
     let mut scanner = Scanner {

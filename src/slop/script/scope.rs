@@ -16,9 +16,8 @@ pub enum Block {
     MiddleBranch,
     /// The body of an `else` or of the last `catch`. After it, one of the branches has surely run.
     LastBranch,
-    /// The body of a function or loop. A line in it can run after an assignment that is written
-    /// further down, in a later call or iteration. The assigned name could then be either a server
-    /// or a variable.
+    /// The body of a function or loop, which can run many times and at any later point. `usage.rs`
+    /// therefore allows that a name in it may be a variable that is only assigned further down.
     FunctionOrLoop,
     Match,
     /// The top level, or any other block.

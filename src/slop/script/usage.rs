@@ -108,9 +108,9 @@ impl<'a> UsageAnalysis<'_, 'a> {
         let (tool, may_be_called) = match usage {
             // A stored tool (`f = files.read`) can run only if the script calls a value: `f()`.
             Usage::Member(tool) => (Some(tool.to_string()), indirection.calls_value),
-            // The name may be just a built-in or a variable, so a member access alone proves too
-            // little. The script has to call an unknown method, or both access a member and call a
-            // value.
+            // The name may be just a built-in or a variable, so more evidence is needed that it is
+            // used as a server: a call of an unknown method, or both a member access and a call of
+            // a value.
             Usage::Value if is_builtin || self.may_be_local(reference) => (
                 None,
                 indirection.calls_unknown_method
@@ -123,8 +123,8 @@ impl<'a> UsageAnalysis<'_, 'a> {
         let certainty = match (may_be_called, &tool) {
             (true, None) if is_builtin => Certainty::IfServerKnown,
             (true, _) => Certainty::UnlessAbsent,
-            // The script calls a built-in method, as in `f.get()`. That call would run a tool if
-            // `f` held this server and the server had a tool `get`.
+            // The script calls something that looks like a built-in method. But after `f = files`,
+            // `f.get()` would run a tool if the server `files` has one named `get`.
             (false, None) if !indirection.methods.is_empty() => Certainty::IfToolKnown,
             (false, _) => return None,
         };
@@ -146,7 +146,7 @@ impl<'a> UsageAnalysis<'_, 'a> {
             calls_value: has_recipe,
             methods: BTreeSet::new(),
         };
-        // `is_never_local` marks the tokens that are names, but cannot be the script's variables.
+        // For each token, whether it is a name that cannot be one of the script's variables.
         let mut is_never_local = vec![false; tokens.len()];
         for reference in &scan.references {
             is_never_local[reference.at()] = !self.may_be_local(reference);

@@ -1,5 +1,5 @@
-//! Expands shell words without running anything. A part whose value the code does not show, such as
-//! `$(date)`, becomes `UNKNOWN`.
+//! Expands shell words without running anything. A part whose value is known only at run time, such
+//! as `$(date)`, becomes `UNKNOWN`.
 
 use tree_sitter::Node;
 
