@@ -139,8 +139,8 @@ impl PendingCall {
             wait.outcome != LookupOutcome::Failed
                 && wait.subject.server().is_some_and(&is_restarting)
         };
-        // A `get_metadata` reply may list the restarting server too. So if any lookup is outdated,
-        // the call's `get_metadata` lookups are also repeated, even failed ones.
+        // A `get_metadata` lookup covers the restarting server too. So if any lookup is outdated,
+        // every `get_metadata` lookup of the call is repeated, whatever its outcome was.
         if self.waits.iter().any(is_outdated) {
             for wait in
                 self.waits.iter_mut().filter(|wait| is_outdated(wait) || wait.subject.is_metadata())

@@ -75,8 +75,8 @@ impl Judge<'_> {
     /// Adds the tool's signature to `refusal`, and drops the suggested calls, which the agent then
     /// no longer needs. If the guard has no signature, the refusal is returned unchanged.
     pub(super) fn with_signature(&mut self, refusal: Refusal, target: &Target) -> Refusal {
-        // Look the tool up unless its definition is current. Once there is a definition, request a
-        // refresh too, because it may come from the cache file, which lacks the user's rewording.
+        // Even a current definition may come from the cache file, which lacks the user's rewording.
+        // So request a refresh, after first looking the tool up if its definition is not current.
         let is_current = self.catalog.current_definition(target).is_some();
         if is_current || self.look_up_tool(target) == LookupOutcome::Answered {
             self.request_refresh(&target.server);

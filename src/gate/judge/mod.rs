@@ -74,8 +74,8 @@ impl<'g> Judge<'g> {
         Self {
             settings,
             policy: &settings.policy,
-            // Under `observe` the call is judged as under `strict`, the mode that refuses the most.
-            // What the other modes would have done is left to the call's review.
+            // Under `observe` the call is first judged as under `strict`, the mode that refuses the
+            // most. `review.rs` later judges it as `auto` would, and as the user's own mode would.
             discovery: if settings.observe { Discovery::Strict } else { settings.discovery },
             is_observing: settings.observe,
             catalog,
@@ -190,8 +190,9 @@ impl<'g> Judge<'g> {
         (refusal, vec![tool])
     }
 
-    /// Checks the parameters of an `execute_tool`, and advises a reconnect if the server has
-    /// renamed a key. Until that reconnect, slop-mcp's own check demands the key's old name.
+    /// Checks the parameters of an `execute_tool`. slop-mcp checks them too, against the schema
+    /// from when it connected to the server. So if the server has renamed a key since, the call is
+    /// refused with advice to reconnect.
     fn check_call(
         &mut self,
         tool: &mut ToolFinding,

@@ -74,8 +74,9 @@ impl<'g> Judge<'g> {
             if is_exempt {
                 return Ok(None);
             }
-            // If an earlier call had a wrong name and its refusal offered this tool, the agent has
-            // already seen this tool's keys. `assist` then treats the call as `auto` does.
+            // The refusal of a wrong name can offer this tool, and list its keys. That does not
+            // count as showing its schema, but it is enough for `assist` to treat the call as
+            // `auto` does.
             let was_offered = self.attempts.contains(&Attempt::Offered(target.clone()));
             let refuses_with_schema = self.discovery == Discovery::Assist && !was_offered;
             if refuses_with_schema || self.discovery == Discovery::Strict {
@@ -143,7 +144,8 @@ impl<'g> Judge<'g> {
         let target = &tool.target;
         let refusal = match (result.fit(), admitted.sight) {
             // `assist` refuses a blind call even if it fits, but only once per tool in a script.
-            // The first refusal sets `tool.rule`, so later calls are refused only for faults.
+            // The caller stores the first refusal's rule in `tool.rule`, so later calls skip this
+            // arm.
             (_, Sight::UnseenMustRefuse) if tool.rule.is_none() => {
                 self.show_with_check(target, &result)
             }

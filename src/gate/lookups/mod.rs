@@ -200,7 +200,7 @@ impl Gate {
     }
 
     /// The next time at which the gate has work: a lookup's pause ends, a call gives up on a
-    /// lookup, [`END_OF_INPUT_GRACE`] runs out, or a delayed call may be released.
+    /// lookup, [`END_OF_INPUT_GRACE`] runs out, or a held call reaches its `not_before` time.
     pub(super) fn next_deadline(&self) -> Option<Instant> {
         let pauses = self.lookups.open.values().filter_map(|lookup| match lookup.step {
             Step::Pause { until } => Some(until),

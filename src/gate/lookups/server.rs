@@ -98,8 +98,9 @@ impl Gate {
         let (Some(page), Some(started_at)) = (page, self.catalog.started_at(server)) else {
             return Next::End(LookupOutcome::NeedsMetadata);
         };
-        // slop-mcp builds its search index when the server starts, so these names are dated to that
-        // start. They then cannot replace tools that the catalog learned later.
+        // slop-mcp builds its search index when the server starts, so these names are as old as
+        // that start. Learning them with the start's tick keeps them from replacing newer tools in
+        // the catalog.
         self.learn(&page, started_at);
         let names = page.tools().map(|tool| tool.name.to_string()).collect();
         Next::ReadCacheFile(ExpectedNames { server: server.into(), names, total: page.total_tools })

@@ -61,8 +61,9 @@ pub struct Server {
     changed_at: Tick,
     /// Schemas that were asked for up to this tick are in doubt.
     doubted_at: Tick,
-    /// An estimate of when the server's current run began: the tick at which it was first found
-    /// running, or the tick of the agent's `register`. It is `None` again once that run is over.
+    /// The tick with which tools from the cache file are dated. It is the tick of the agent's
+    /// `register`, or else of the first request since `doubted_at` that found the server running.
+    /// It is `None` while the server is not running, unless a `register` is still connecting.
     started_at: Option<Tick>,
 }
 
@@ -285,9 +286,9 @@ impl Server {
             listed.error.as_deref().map(|error| text::clip(error, MAX_ERROR_CHARACTERS).into());
         if state != State::Ready {
             self.doubted_at = now;
-            // The server is not running, so clear `started_at`. But keep it while a `register` is
-            // still connecting. The cache file may hold that name's old schemas, and a later
-            // `started_at` would make them count as current.
+            // The server is not running, so clear `started_at`, except while a `register` is
+            // connecting. If it were cleared then, it would get a newer tick once the server is
+            // ready, and the old schemas in the cache file would count as current.
             let is_registering =
                 state == State::Connecting && self.last_change == Some(ServerChange::Register);
             if !is_registering {

@@ -183,7 +183,8 @@ pub struct Call<'a> {
     pub server: Option<Name<'a>>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub tool: Option<Name<'a>>,
-    /// The rule that the tool broke. A correct tool in a refused script has none.
+    /// The rule that the call of this tool broke. It is `None` for a tool whose script was refused
+    /// only because of another tool.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub rule: Option<Name<'a>>,
     /// Why the tool could not be found or reached, such as [`SERVER_DOWN`].
