@@ -9,9 +9,9 @@ use crate::install::config::{Config, Node};
 /// spaces distinguish these texts from anything that a user wrote.
 const INITIAL_TEXTS: [&str; 2] = ["{  }", "{ \n  \"version\": 1\n}"];
 
-/// Returns the white space that the container held while it was empty, or `None` if it has no mark.
-/// The mark is one more space before the first item: `[]` became `[ "first"]`, for which this
-/// returns `""`.
+/// If an old `install` put the first item into an empty list or object, returns the white space
+/// that was between its brackets. It kept that white space and added one space as a mark: `[ ]`
+/// became `[  "first"]`, which gives `" "`. Returns `None` without the mark.
 pub fn closing_space<'c>(config: &'c Config, container: &Node) -> Option<&'c str> {
     let before = &config.text[container.span.start..container.children.first()?.start];
     // If the first item is on its own line, the mark is at the end of the line before.

@@ -128,8 +128,9 @@ impl Run<'_> {
             // are stale. A `Text` file never has keys, so its notes always hold.
             Some(noted) if !root.children.is_empty() || file.config.format == Format::Text => {
                 original = noted.clone();
-                // These containers were empty until `install` added to them. If one is empty again
-                // or gone, the user has edited it since, so it is forgotten.
+                // `install` added to these empty containers. If one is empty or gone before this
+                // run has edited anything, the user has undone that addition, so the note on it is
+                // dropped.
                 original.empty_containers.retain(|(keys, _)| !root.under(keys).is_empty());
             }
             // A file such as `.github/hooks/slop-mcp-guard.json` that is not in the receipt comes

@@ -132,7 +132,8 @@ fn wanted_prefix(
         prefix.words()
     };
     let conflict_in = |(reader, _)| ban_conflict(reader, &entry.name, &words, entry.command());
-    // A ban conflict blocks the edit, unless the entry is wrapped and so already escapes the ban.
+    // Any ban conflict blocks the edit, except `GuardLiftsBan` on an entry that is already wrapped,
+    // where the ban has been lifted already.
     let blocks_edit = |flaw: &Flaw| !entry.is_wrapped() || !matches!(flaw, Flaw::GuardLiftsBan(_));
     let conflict =
         machine.readers(entry).filter_map(conflict_in).find(|(_, flaw)| blocks_edit(flaw));

@@ -186,8 +186,9 @@ impl HookSite<'_> {
     }
 
     fn add_conversation_hooks(&self, groups: ConversationHooks, subplan: &mut Subplan) {
-        // For each server, find out whether it is present wherever these hooks run. It is if one of
-        // its entries has the same scope as the hooks' file, and is not for a single project.
+        // For each server, find out whether it is configured in every project in which these hooks
+        // run. It is if one of its entries has the same scope as the hooks' file, and is not for a
+        // single project.
         let mut servers = BTreeMap::<&str, bool>::new();
         for entry in self.guarded {
             *servers.entry(&entry.name).or_default() |=
@@ -256,9 +257,9 @@ impl HookSite<'_> {
             }
         } else if written != line {
             edits.push(Edit::Set(hook.path.clone(), "command", line.clone()));
-            // Two things can stop the old command from denying. A trailing `|| true` discards a
-            // denial by exit status. A wrong `--host` makes the hook answer in another host's
-            // dialect.
+            // The old command may fail to deny in two ways. If it denies by exit status, as it does
+            // without `--host`, a trailing `|| true` discards the denial. If its `--host` is wrong,
+            // it answers in another host's dialect.
             let host = &current.flags.host;
             let denies_by_status = host.is_none() || support.dialect == Dialect::ExitStatus;
             let loses_status =
