@@ -37,9 +37,9 @@ pub fn write_soon(mut record: Record<'static>) {
     dispatch(&record, now);
 }
 
-/// Calls `pause`, and defers records while it runs: [`write_soon`] only stores them, and they are
-/// encoded and written afterwards. The stderr thread wraps its sleep in this, so that a burst of
-/// calls does not wait for encoding.
+/// While `pause` runs, [`write_soon`] only stores records. This thread encodes and writes them
+/// afterwards. The stderr thread passes the sleep that it takes between two writes, so during a
+/// burst of tool calls the encoding moves off the pumps.
 pub(super) fn defer_during(pause: impl FnOnce()) {
     *DEFERRED.lock() = Some(Vec::new());
     pause();

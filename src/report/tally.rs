@@ -202,6 +202,8 @@ impl Tally {
         }
     }
 
+    /// Counts a review as a right or a wrong blind call. A call that seemed sound, but that its
+    /// review found to be wrong, is counted with the wrong ones too.
     fn add_review(&mut self, request: &Request, review: &Review<'_>, was_blind: bool) {
         if review.rule.is_none() && !was_blind {
             return;

@@ -1,5 +1,6 @@
-//! Finds the keys that no branch of the schema declares, which a server would drop silently. An
-//! object is open if its schema permits undeclared keys, and closed otherwise.
+//! Finds the keys that no branch of the schema declares, which a server would drop silently. Unlike
+//! in JSON Schema, an object that declares keys counts as closed, unless its schema explicitly
+//! permits others, as with `additionalProperties`. Then it is open.
 
 use super::node::{Node, Openness};
 use super::problem::{Location, Path, Problem, clip_key};

@@ -185,7 +185,8 @@ fn is_tentative(shape: &Shape<'_>) -> bool {
     }
 }
 
-/// Turns a shape made of `Sometimes` parts into an `Either`, in which at least one part applies.
+/// Unwraps the `Sometimes` parts of `shape`, and makes them alternatives, of which at least one
+/// applies. Any other part is dropped.
 fn into_alternatives(shape: Shape<'_>) -> Shape<'_> {
     match shape {
         Shape::Sometimes(part) if is_tentative(&part) => into_alternatives(*part),

@@ -50,7 +50,8 @@ pub struct CheckResult {
     /// Lines such as `Expected keys: path (string, required)`, for the first few objects that have
     /// an unknown or a missing key.
     pub(super) expected: Vec<String>,
-    /// The text to show instead of the faults, if a script's positional arguments caused them.
+    /// Advice to pass the arguments by name, which is shown in place of the faults. It is set only
+    /// if a script passed arguments by position, and that caused a fault.
     pub(super) positional_advice: Option<String>,
 }
 

@@ -149,8 +149,8 @@ fn object<'s>(walk: &mut Walk<'s>, node: &'s Node, value: Json<'_>, location: Lo
     let mut is_given = vec![false; node.keys.len()];
     walk.reader.spend(node.keys.len() / 64);
     walk.reader.spend_on_scan(value);
-    // The second walk, in `keys.rs`, looks for unknown keys. It is not needed if this is the
-    // top-level object, all its keys are declared, and none of its values can hold keys.
+    // `can_skip_key_walk` stays true if this is the top-level object, every key is declared, and no
+    // value can hold keys. The later walk for unknown keys (`keys.rs`) is then skipped.
     let (mut members, mut can_skip_key_walk) =
         (value.members(), matches!(location.path, Path::Root));
     while let Some((name, member)) = members.next() {

@@ -13,10 +13,10 @@ pub struct Reference {
     pub is_in_function_or_loop: bool,
     /// The use is part of the name's first assignment, as on the right of `files = files.list()`.
     pub in_own_assignment: bool,
-    /// The name reads as a variable or a subtraction of variables, but could still mean a server:
-    /// - `x` in `def f(a = x)`, where `x` is a variable. SLOP evaluates `x` where `f` is called,
-    ///   and the variable may not exist there.
-    /// - `a-b`, where `a` and `b` are variables. A server could also be named `a-b`.
+    /// The use probably reads local variables, but a server cannot be ruled out. It is one of:
+    /// - A default value, as in `def f(a = x)`. SLOP evaluates `x` at the call site, where the
+    ///   local `x` may not exist.
+    /// - `a-b` with locals `a` and `b`, which could also be a server's name.
     pub may_read_variables: bool,
 }
 

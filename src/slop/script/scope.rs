@@ -16,8 +16,8 @@ pub enum Block {
     MiddleBranch,
     /// The body of an `else` or of the last `catch`. After it, one of the branches has surely run.
     LastBranch,
-    /// The body of a function or loop, which can run many times and at any later point. `usage.rs`
-    /// therefore allows that a name in it may be a variable that is only assigned further down.
+    /// The body of a function or loop. It may run after an assignment further down, so `usage.rs`
+    /// assumes that a name used in the body may be that variable.
     FunctionOrLoop,
     Match,
     /// The top level, or any other block.
