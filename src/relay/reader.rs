@@ -9,7 +9,9 @@ use crate::wire::codec::{Chunk, LineCodec};
 
 /// The buffer has to be zeroed before each read, so reads start small and grow with the traffic.
 const SMALL_READ: usize = 4 << 10;
-pub const LARGE_READ: usize = 256 << 10;
+/// The largest read, and the size that pipes are enlarged to. In the benchmark, both 64 KiB and
+/// 256 KiB gave less throughput on one core.
+pub const LARGE_READ: usize = 128 << 10;
 
 pub struct Chunks<R> {
     source: R,
