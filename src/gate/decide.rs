@@ -59,7 +59,8 @@ impl Gate {
         let is_blocked = |server: &str| {
             self.held.is_reserved(server, pending) || self.lookups.is_starting(server)
         };
-        // A call can queue only while the gate is still able to hold calls.
+        // If the child is gone, the wait at the end of input is over, or too many calls are held,
+        // the call does not queue, and goes out of turn.
         self.can_wait_for_lookups()
             && (self.now < pending.not_before || assessment.servers().any(is_blocked))
     }
@@ -162,8 +163,9 @@ impl Gate {
         tools: Vec<ToolFinding>,
         pending: &PendingCall,
     ) {
-        // If no tool carries the call's rule, as when a script cannot be read, write a record with
-        // no tool, so that every call appears in the audit.
+        // If no tool's record would show the rule that decided the call, add a record without a
+        // tool that does. That happens if there are no tools, or if a script was refused as a
+        // whole.
         let explains_decision =
             |tool: &ToolFinding| tool.rule.map(Rule::name) == base_record.rule.as_deref();
         if !tools.iter().any(explains_decision) {

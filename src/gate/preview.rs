@@ -41,9 +41,9 @@ impl Preview {
         }
         // With every tool exempt from discovery, only policy and the lock can refuse a call.
         settings.policy.exempt = Vec::from_iter("*/*".parse().map(Glob::from_flag));
-        // A preview makes no lookups, so the catalog may lack a custom tool's script. Under
-        // `observe` the judge does not refuse a tool for a missing script, but still reports what
-        // policy and the lock say.
+        // A preview makes no lookups, so the catalog may lack a custom tool's script, and the judge
+        // would refuse the tool for that. `observe` turns off that one refusal. The judge still
+        // finds what policy or the lock forbids.
         settings.observe = true;
         Self { settings, catalog, read, now }
     }

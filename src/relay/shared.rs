@@ -28,7 +28,8 @@ pub enum Notice {
     HostInputReadToEnd,
     /// The host has closed its end of the guard's stdin, though some bytes may still be unread.
     HostHungUp,
-    /// The guard's stdin has ended, and each of the host's requests has been answered.
+    /// The guard's stdin has ended, and each of the host's requests has been answered. The gate
+    /// reports this with `Effect::CloseChildInput`, and the stop sequence then begins.
     AllAnswered,
     HostStoppedReading,
     ChildStoppedReading,

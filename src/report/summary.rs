@@ -20,9 +20,9 @@ pub struct Summary {
     pub calls: Calls,
     /// How many calls and shell commands broke each rule.
     pub rules: BTreeMap<String, Violations>,
-    /// How often the user's settings stopped a call or a shell command under each rule, or would
-    /// have with `--observe` off. The counts in `rules` can be higher, because `--observe` records
-    /// every blind call as a violation, even if `discovery = "auto"` would let it run.
+    /// For each rule, how many calls and shell commands were refused, or would have been refused
+    /// without `--observe`. The counts in `rules` can be higher, because `--observe` records every
+    /// blind call as a violation, even if `discovery = "auto"` would let it run.
     #[serde(skip)]
     pub enforced_rules: BTreeMap<String, u64>,
     pub shell_commands: Violations,

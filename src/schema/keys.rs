@@ -91,9 +91,9 @@ fn is_unknown<'s>(
     match openness {
         Openness::Closed => true,
         Openness::OpenExceptTwins => resembles_declared_key(walk, shape, key),
-        // An open alternative permits the key only if it accepts the type of the key's value. Take
-        // an `anyOf` of a map of strings and a closed object. `{"x": []}` does not fit the map, so
-        // only the closed object applies, and `x` is unknown.
+        // `Open` may come from just one branch of an `anyOf`. Say that one branch is a map of
+        // strings, and the other a closed object. In `{"x": []}` the value is not a string, so the
+        // map is ruled out (it counts as `NoObject`), and the closed object makes `x` unknown.
         Openness::Open => {
             // The value's type rules out no alternative if the server may convert it (a string or a
             // boolean) or ignore it (null), or if a script computes it.

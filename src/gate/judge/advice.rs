@@ -137,8 +137,8 @@ impl Judge<'_> {
             self.with_remedy(refusal(RETRY.into()), remedy, target)
         };
         // An `Empty` server has probably crashed, and slop-mcp restarts it only after a reconnect
-        // or a failed call. If no reconnect is suggested, show the schema. The agent's retry then
-        // gets past the guard, fails, and causes the restart.
+        // or a failed call. If a reconnect was already tried or is denied, only the failed call is
+        // left. So show the schema: the retry is then not blind, reaches slop-mcp, and fails.
         let needs_failing_call = server.state == State::Empty && refusal.next.is_empty();
         if needs_failing_call { self.with_signature(refusal, target) } else { refusal }
     }

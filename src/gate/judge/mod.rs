@@ -190,9 +190,9 @@ impl<'g> Judge<'g> {
         (refusal, vec![tool])
     }
 
-    /// Checks the parameters of an `execute_tool`. slop-mcp checks them too, against the schema
-    /// from when it connected to the server. So if the server has renamed a key since, the call is
-    /// refused with advice to reconnect.
+    /// Checks the parameters of an `execute_tool`. slop-mcp checks keys too, but against the schema
+    /// that it saw when it connected. If it has rejected an earlier call over a key that the server
+    /// has since renamed, the guard may refuse this call with advice to reconnect.
     fn check_call(
         &mut self,
         tool: &mut ToolFinding,

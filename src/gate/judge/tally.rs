@@ -110,8 +110,9 @@ impl Tally<'_> {
             return "";
         };
         let has_next = all().any(|refusal| !refusal.next.is_empty());
-        // Fetching a schema does not help with `ScriptUnverifiable` or the rules before it in
-        // `Rule`, such as `Denied`, so a refusal under one of them keeps its own advice.
+        // The sentences below tell the agent to fetch schemas and retry. That cannot cure
+        // `ScriptUnverifiable` or a higher rule such as `Denied`, so those keep their own advice,
+        // as does a lone refusal.
         if first.rule <= Rule::ScriptUnverifiable || self.refusals.len() == 1 {
             &first.then
         } else if has_next && self.for_discovery > 0 && all().any(Refusal::is_about_a_wrong_name) {

@@ -62,8 +62,9 @@ impl Judge<'_> {
         }
     }
 
-    /// Asks whether a tool exists. Unlike `look_up_tool`, this does not start a cached server if
-    /// `strict` will refuse the call as blind anyway.
+    /// Like `look_up_tool`, except for a blind call under `strict`. That call is refused whatever
+    /// the answer is, and the answer only chooses the wording. So no cached server is started for
+    /// it.
     pub(super) fn look_up_whether_it_exists(&mut self, target: &Target) -> LookupOutcome {
         let (catalog, name) = (self.catalog, &target.server);
         let may_be_cached = catalog.started_at(name).is_none() && !is_builtin_server(name);

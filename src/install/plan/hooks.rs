@@ -186,9 +186,9 @@ impl HookSite<'_> {
     }
 
     fn add_conversation_hooks(&self, groups: ConversationHooks, subplan: &mut Subplan) {
-        // For each server, find out whether it is configured in every project in which these hooks
-        // run. It is if one of its entries has the same scope as the hooks' file, and is not for a
-        // single project.
+        // A server is always present if it has an entry in the hooks' scope that is not limited to
+        // one project. Any other server may be missing where the hooks run, and gets narrower
+        // hooks.
         let mut servers = BTreeMap::<&str, bool>::new();
         for entry in self.guarded {
             *servers.entry(&entry.name).or_default() |=
@@ -268,8 +268,8 @@ impl HookSite<'_> {
             may_fail_to_deny |= loses_status || has_other_dialect;
         }
         edits.extend(self.mend_matcher(hook));
-        // Add a `name` key if there is none, unless the user has disabled the hook. Gemini CLI
-        // identifies a nameless disabled hook by its command, so naming it would enable it again.
+        // Name a nameless hook, whose `name()` falls back to its command. Skip a hook that the user
+        // has disabled: Gemini CLI identifies it by `name()`, so naming it would enable it again.
         if support.needs_name
             && hook.name() == written
             && self.state.file_that_turns_off(hook).is_none()

@@ -201,7 +201,8 @@ impl Reader<'_> {
             {
                 ([line, arguments].concat(), CommandForm::Line)
             }
-            // The command is the guard's own path, in quotes.
+            // The arm above leaves only lines that start with the guard. A line of one word is just
+            // the guard's path, which was quoted because it has spaces.
             Some(line) if line.len() == 1 => ([line, arguments].concat(), CommandForm::Program),
             _ => ([vec![command.into()], arguments].concat(), CommandForm::Program),
         }

@@ -90,8 +90,8 @@ impl HookCommand {
     }
 }
 
-/// Finds the guard's hooks in these files. A command that the host may skip or not wait for, such
-/// as one marked `async`, is left out, since it cannot be relied on to deny.
+/// Finds the guard's hooks in `hook_files`, to which `install` writes, and in `others`, where any
+/// hook counts as handwritten. Commands that cannot be relied on (see `is_run`) are left out.
 pub fn read(env: &Env, host: &Host, hook_files: &[HostFile], others: &[HostFile]) -> Vec<Hook> {
     let Some(support) = &host.hooks else { return Vec::new() };
     let mut found = Vec::new();

@@ -123,8 +123,8 @@ fn has_maintenance_word(operands: &[&str]) -> bool {
     operands.iter().any(|word| names::is_maintenance(word))
 }
 
-/// Whether the program is named the way MCP configs usually name servers: as a package, an image, a
-/// full path or a hyphenated command. This is false for a script, and for a system program.
+/// Whether the program looks like what a typical MCP config starts: a package, an image, a full
+/// path or a command with a hyphen. Scripts and system programs do not.
 fn is_named_as_in_a_config(&Launch { kind, name, .. }: &Launch<'_>) -> bool {
     match name.as_bytes() {
         [b'.', ..] => false,

@@ -13,10 +13,11 @@ pub struct Reference {
     pub is_in_function_or_loop: bool,
     /// The use is part of the name's first assignment, as on the right of `files = files.list()`.
     pub in_own_assignment: bool,
-    /// The use probably reads local variables, but a server cannot be ruled out. It is one of:
+    /// The name matches the script's variables, so it is probably no server. Two cases leave doubt:
     /// - A default value, as in `def f(a = x)`. SLOP evaluates `x` at the call site, where the
     ///   local `x` may not exist.
-    /// - `a-b` with locals `a` and `b`, which could also be a server's name.
+    /// - `a-b` with locals `a` and `b`. It looks like a subtraction, but is lexed as one name,
+    ///   which a server could have.
     pub may_read_variables: bool,
 }
 
