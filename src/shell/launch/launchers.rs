@@ -104,7 +104,7 @@ pub const LAUNCHERS: &[Launcher] = &[
     row("op doppler infisical dotenvx", "run", Command),
     // Interpreters
     row("python python2* python3* pypy* py", "", Script)
-        .switches("-u -B -E -I -O -P -q -s -S -3*").no_run("-c -V").program(&[("-m -um", Module)]),
+        .switches("-u -B -E -I -O -P -q -s -S -3*").no_run("-c -V").program(&[("-m", Module)]),
     row("tsx", "watch", Script).switches(NODE),
     row("node nodejs tsx ts-node nodemon", "", Script).switches(NODE).no_run("-c --check --test -e --eval -p --print -v")
         .program(&[("--run", Task)]),
@@ -130,12 +130,13 @@ pub const LAUNCHERS: &[Launcher] = &[
     row("sudo doas", "", Command).switches("-E -H -n -b -i -s -S -k --preserve-env").no_run("-l -e"),
     row("command builtin", "", Command).switches("-p").no_run("-v -V"),
     row("nohup setsid unbuffer caffeinate coproc call", "", Command).switches("-*"),
-    row("exec nice ionice stdbuf time gtime strace xargs watch", "", Command).switches("-l -p -v -f -r -t -0 -1* -5"),
+    row("time gtime", "", Command).switches("-a -l -p -q -v"),
+    row("exec nice ionice stdbuf strace xargs watch", "", Command).switches("-l -p -v -f -r -t -0 -1* -5"),
     row("wsl", "", Command).switches("-e --exec").no_run("-l"),
     // Shells
     row("sh bash zsh dash ksh ash fish", "", ShellScript)
         .switches("-l -i -s -e -u -x -v --login --no* --posix").no_run("-n")
-        .program(&[("-c -lc -ic -lic -ilc -ec -xc -euc -exc -euxc", Code(Posix))]),
+        .program(&[("-c", Code(Posix))]),
     row("source .", "", ShellScript),
     // In Git Bash `/c` is written `//c`, since that shell would convert `/c` to a path.
     row("cmd", "/c|/C|/k|/K|//c|//C", Code(Cmd)).switches("/a /A /d /D /q /Q /s /S /u /U /e:* /E:* /v:* /V:*"),

@@ -142,11 +142,11 @@ fn match_row<'w>(launcher: &Launcher, own_name: &'w str, mut words: &'w [String]
         }
 
         let (flag, attached) = split_flag(word);
+        let flag = &without_leading_switches(launcher, flag);
         if runs_nothing_with(launcher, flag) {
             return Match::RunsNothing;
         }
-        let entry = launcher.program_flags.iter().find(|(flags, _)| WordList(flags).contains(flag));
-        if let (Some(&(_, kind)), None) = (entry, subcommands.peek()) {
+        if let (Some(kind), None) = (program_kind(launcher, flag), subcommands.peek()) {
             let named = attached.map(|name| Launch { kind, name, arguments: rest, folder });
             let rest = &rest[usize::from(rest.first().is_some_and(|next| next == "--"))..];
             return runs(named.or(Launch::first_of(rest, kind)), folder);
@@ -154,7 +154,7 @@ fn match_row<'w>(launcher: &Launcher, own_name: &'w str, mut words: &'w [String]
         let value = rest.first().filter(|next| {
             let is_subcommand = subcommands.peek().is_some_and(|wanted| is_one_of(wanted, next));
             attached.is_none()
-                && wants_value(launcher, word)
+                && wants_value(launcher, flag)
                 && !next.starts_with('-')
                 && !is_subcommand
         });
@@ -192,23 +192,36 @@ fn runs_nothing_with(launcher: &Launcher, flag: &str) -> bool {
         || matches!(flag, "--help" | "--version")
 }
 
-/// Guesses whether `flag` takes the next word as its value.
+/// Drops the switches at the start of a bundle of short flags, since only the rest can take a value
+/// or name the program. `-xec` gives `-c` for bash, and `-itp80:80` gives `-p80:80` for docker.
+fn without_leading_switches(launcher: &Launcher, word: &str) -> String {
+    let is_switch = |flag: &str| launcher.switches.contains(flag);
+    // A flag such as java's `-jar` has one dash, but is no bundle.
+    let is_one_flag =
+        word.starts_with("--") || is_switch(word) || program_kind(launcher, word).is_some();
+    let Some(letters) = word.strip_prefix('-').filter(|_| !is_one_flag) else { return word.into() };
+    match letters.trim_start_matches(|letter: char| is_switch(&format!("-{letter}"))) {
+        // The whole bundle is switches, so its last one can stand for it.
+        "" => ['-'].into_iter().chain(letters.chars().last()).collect(),
+        rest => format!("-{rest}"),
+    }
+}
+
+/// The kind of program that the value of `flag` names, as `Kind::Module` for python's `-m`.
+fn program_kind(launcher: &Launcher, flag: &str) -> Option<Kind> {
+    let entry = launcher.program_flags.iter().find(|(flags, _)| WordList(flags).contains(flag));
+    entry.map(|(_, kind)| *kind)
+}
+
+/// Guesses whether `flag` takes the next word as its value. A switch does not, and neither does a
+/// short flag whose value is joined on, as in `-oL`, `-n5` or `-v/srv:/data`.
 fn wants_value(launcher: &Launcher, flag: &str) -> bool {
-    if flag == "--" || launcher.switches.contains(flag) {
-        return false;
-    }
-    if flag.starts_with("--") {
-        return true;
-    }
-    let short = flag.trim_start_matches('-');
-    // Switches can share one dash, as in `-it`.
-    let is_only_switches = short.chars().all(|it| launcher.switches.contains(&format!("-{it}")));
-    // A value can be joined on, as in `-oL`, `-n5` or `-v/srv:/data`. But a word such as `-tags`,
-    // which has only letters and ends in lower case, is more likely one flag's name.
+    // A word such as `-tags`, which has only letters and ends in lower case, is more likely one
+    // flag's name than a flag with its value.
     let looks_like_name =
-        short.chars().all(char::is_alphabetic) && short.ends_with(char::is_lowercase);
-    let has_joined_value = short.len() > 1 && !looks_like_name;
-    !is_only_switches && !has_joined_value
+        flag.chars().skip(1).all(char::is_alphabetic) && flag.ends_with(char::is_lowercase);
+    let has_joined_value = flag.len() > 2 && !flag.starts_with("--") && !looks_like_name;
+    flag != "--" && !has_joined_value && !launcher.switches.contains(flag)
 }
 
 fn is_assignment(word: &str) -> bool {

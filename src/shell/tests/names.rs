@@ -47,6 +47,11 @@ fn a_launch_is_seen_through_what_runs_it() {
         docker run -itp 80:80 mcp/notes
         bash -eux scripts/start-mcp-server.sh
         uv run -qq notes-mcp
+        bash -xec 'notes-mcp'
+        bash -euo pipefail -lc 'notes-mcp'
+        python -Bm notes_mcp
+        xargs -0n 1 notes-mcp
+        /usr/bin/time -vf %e notes-mcp
         docker exec -dt box notes-mcp
         docker exec -i box notes-mcp
         docker run -i --rm acme/packer --mcp
@@ -149,6 +154,9 @@ fn input_that_reaches_a_server_is_an_injection() {
 fn everyday_work_is_allowed() {
     let table = r#"
         notes-mcp --version
+        uv run - notes-mcp < check.py
+        cat i.sh | bash -s - scripts/start-mcp-server.sh
+        bash -xn scripts/start-mcp-server.sh
         notes-mcp login
         notes-mcp -v
         notes-mcp --setup
