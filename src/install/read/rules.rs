@@ -24,15 +24,16 @@ impl HostState {
         let is_on = |node: &Node| {
             node.boolean_at(&["enabled"]).or(node.boolean_at(&["disabled"]).map(|is_off| !is_off))
         };
-        // If the host merges entries of the same name, other files can set `enabled` too. Of the
-        // user's files, only the main file and the entry's own count, because a Codex profile is
-        // only sometimes loaded. Another project's files do not count either.
-        let applies = |file: &HostFile| match file.scope() {
-            Scope::User => file.is(self.main_file()) || file.is(&entry.file),
+        // If the host merges entries of the same name, other files can set `enabled` too.
+        let counts = |(file, node): &TableInFile<'_>| match file.scope() {
+            Scope::User if file.is(self.main_file()) || file.is(&entry.file) => true,
+            // Another file of the user's, such as a Codex profile, may be loaded only sometimes. So
+            // it can turn the entry on, but cannot be relied on to keep it off.
+            Scope::User => is_on(node) == Some(true),
             Scope::Project => file.access == Access::Editable,
         };
         let merged = merged_entries(&self.host.servers, &self.server_files, entry);
-        let merged = merged.filter(|(file, _)| applies(file)).map(|(_, node)| node);
+        let merged = merged.filter(counts).map(|(_, node)| node);
         let turns_off = |(_, settings): &TableInFile<'_>| {
             (self.host.servers.turns_off)(settings, &entry.name, entry.file.scope())
         };

@@ -228,6 +228,20 @@ fn json_holds_the_same_findings() {
 }
 
 #[test]
+fn an_entry_that_another_of_the_users_files_turns_on_is_reported() {
+    let home = Home::new();
+    home.write(CODEX, codex_entry() + "enabled = false\n");
+    home.write(".codex/work.config.toml", "[mcp_servers.slop]\nenabled = true\n");
+    home.fails_with(&["doctor", "--host", "codex"], "starts slop-mcp unguarded");
+
+    let entry = json!({"command": ["slop-mcp", "serve"], "enabled": false});
+    home.write(".config/opencode/opencode.json", json!({"mcp": {"slop": entry}}));
+    home.succeed(&["doctor", "--host", "opencode"]);
+    home.write(".config/opencode/opencode.jsonc", json!({"mcp": {"slop": {"enabled": true}}}));
+    home.fails_with(&["doctor", "--host", "opencode"], "starts slop-mcp unguarded");
+}
+
+#[test]
 fn merged_entries_are_judged_as_the_host_would_merge_them() {
     let home = Home::new();
     home.write(CODEX, codex_entry());
