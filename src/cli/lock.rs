@@ -9,7 +9,7 @@ use argh::FromArgs;
 
 use super::guard::load_settings;
 use super::inventory::Inventory;
-use super::output::{FAILURE, NAME, fail, print_with_status};
+use super::output::{FAILURE, NAME, print_with_status};
 use super::usage;
 use crate::lock::Lock;
 use crate::settings::{Flags, LockFile};
@@ -48,8 +48,8 @@ pub fn run(words: &[&str], command: Vec<OsString>) -> Result<i32> {
     let servers = inventory.definitions();
     let skipped = skipped_servers(&lock, &inventory);
     if servers.is_empty() {
-        let status = print_with_status(&skipped, FAILURE);
-        return Ok(fail("slop-mcp listed the tools of no server in this folder.", status));
+        print_with_status(&skipped, FAILURE);
+        bail!("slop-mcp listed the tools of no server in this folder.");
     }
     let tools = counted(servers.values().map(|tools| tools.len() as u64).sum(), "tool");
     let counts = format!("{tools} of {}", counted(servers.len() as u64, "server"));
