@@ -173,10 +173,7 @@ impl Tally {
             let review = request.review_of(call);
             row.enforced += u64::from(review.is_none_or(|review| review.enforced.is_none()));
         }
-        // A bystander is a tool that was refused or observed only because another tool in its
-        // script broke a rule. The call is not counted in the bystander's row.
-        let is_bystander = call.decision != Decision::Allowed && call.rule.is_none();
-        if !is_bystander
+        if !is_bystanders_record(call.decision, call.rule.as_deref())
             && let Some(row) = self.tool_row(call.server.as_deref(), call.tool_or_via())
         {
             row.calls.count(call.decision);
@@ -208,10 +205,8 @@ impl Tally {
         if review.rule.is_none() && !was_blind {
             return;
         }
-        // If the user's settings would have refused the call, count it under that rule. Skip a
-        // bystander, because it was another tool in its script that broke the rule.
-        let is_bystander = review.decision != Decision::Allowed && review.rule.is_none();
-        if !is_bystander
+        // If the user's settings would have refused the call, count it under that rule.
+        if !is_bystanders_record(review.decision, review.rule.as_deref())
             && let Some(rule) = review.enforced.as_deref().and_then(Rule::named)
             && let Some(row) = self.rule_row(rule.name())
         {
@@ -262,4 +257,11 @@ impl Tally {
             row.count += 1;
         }
     }
+}
+
+/// Whether a `call` or `review` record is that of a bystander: a tool that was refused or observed
+/// only because another tool in its script broke a rule. Such a record does not count against the
+/// tool or the rule.
+fn is_bystanders_record(decision: Decision, rule: Option<&str>) -> bool {
+    decision != Decision::Allowed && rule.is_none()
 }
