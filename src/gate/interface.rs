@@ -76,6 +76,6 @@ pub enum Effect {
     /// Give the gate [`Input::Deadline`] at this time. This replaces any earlier `WakeAt`.
     WakeAt(Instant),
     Record(Record<'static>),
-    /// The host's input has ended and no request awaits an answer, so close the child's input.
-    CloseChildInput,
+    /// The host's input has ended and no request awaits an answer, so the relay may stop the child.
+    AllAnswered,
 }

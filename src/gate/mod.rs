@@ -157,7 +157,7 @@ impl Gate {
                     self.wake_at(Some(until));
                 } else {
                     self.phase = Phase::AllAnswered;
-                    self.emit(Effect::CloseChildInput);
+                    self.emit(Effect::AllAnswered);
                 }
             }
             Phase::AllAnswered => {}

@@ -28,8 +28,7 @@ pub enum Notice {
     HostInputReadToEnd,
     /// The host has closed its end of the guard's stdin, though some bytes may still be unread.
     HostHungUp,
-    /// The guard's stdin has ended, and each of the host's requests has been answered. The gate
-    /// reports this with `Effect::CloseChildInput`, and the stop sequence then begins.
+    /// The guard's stdin has ended, and each of the host's requests has been answered.
     AllAnswered,
     HostStoppedReading,
     ChildStoppedReading,
@@ -86,7 +85,7 @@ impl Shared {
                 Effect::ReadCacheEntry { server } => servers.push(server),
                 Effect::WakeAt(time) => _ = self.wake_times.send(time),
                 Effect::Record(record) => audit::write_soon(record),
-                Effect::CloseChildInput => self.notify(Notice::AllAnswered),
+                Effect::AllAnswered => self.notify(Notice::AllAnswered),
             }
         }
         for file in files {

@@ -213,7 +213,7 @@ fn a_cancelled_call_starts_no_server_and_keeps_nothing_open() {
     session.world.files().state = "cached";
     assert!(session.cancel(1).is_empty());
     assert!(session.serve(&request).is_empty());
-    assert!(matches!(session.handle(Input::HostEnded)[..], [Effect::CloseChildInput]));
+    assert!(matches!(session.handle(Input::HostEnded)[..], [Effect::AllAnswered]));
 }
 
 #[test]
@@ -233,7 +233,7 @@ fn the_end_of_input_cancels_a_slow_lookup_and_awaits_its_reply() {
     let [Effect::ToHost(_), Effect::ToChild(cancellation)] = &session.wait()[..] else { panic!() };
     assert_eq!(parse(cancellation)["params"]["requestId"], request["id"]);
     assert!(session.now - ended < BRIEF_WAIT);
-    assert!(matches!(session.serve(&request)[..], [Effect::CloseChildInput]));
+    assert!(matches!(session.serve(&request)[..], [Effect::AllAnswered]));
 }
 
 #[test]

@@ -256,7 +256,7 @@ impl Session {
                     let entry = self.world.cache_entry(&server);
                     self.put_in(Input::CacheEntry { server: &server, entry: entry.as_deref() });
                 }
-                Effect::CloseChildInput => {}
+                Effect::AllAnswered => {}
                 other => panic!("{other:?}"),
             }
         }

@@ -427,6 +427,6 @@ fn stateless_questions_that_get_no_retry_are_withdrawn_without_a_message() {
         input_required(session.send("execute_tool", &reading()));
     }
     assert_eq!(session.reasons(), ["withdrawn"]);
-    assert!(matches!(session.handle(Input::HostEnded)[..], [Effect::CloseChildInput]));
+    assert!(matches!(session.handle(Input::HostEnded)[..], [Effect::AllAnswered]));
     assert_eq!(session.reasons().len(), 1025);
 }

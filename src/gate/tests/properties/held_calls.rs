@@ -114,7 +114,7 @@ impl Sides {
                 }
                 Effect::Read(file) => self.files.push(file),
                 Effect::ReadCacheEntry { server } => self.cache_reads.push(server),
-                Effect::CloseChildInput => {
+                Effect::AllAnswered => {
                     assert!(
                         self.requests
                             .values()
