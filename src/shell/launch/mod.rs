@@ -142,7 +142,7 @@ fn match_row<'w>(launcher: &Launcher, own_name: &'w str, mut words: &'w [String]
         }
 
         let (flag, attached) = split_flag(word);
-        let flag = &without_leading_switches(launcher, flag);
+        let flag = &unbundle(launcher, flag);
         if runs_nothing_with(launcher, flag) {
             return Match::RunsNothing;
         }
@@ -192,17 +192,23 @@ fn runs_nothing_with(launcher: &Launcher, flag: &str) -> bool {
         || matches!(flag, "--help" | "--version")
 }
 
-/// Drops the switches at the start of a bundle of short flags, since only the rest can take a value
-/// or name the program. `-xec` gives `-c` for bash, and `-itp80:80` gives `-p80:80` for docker.
-fn without_leading_switches(launcher: &Launcher, word: &str) -> String {
-    let is_switch = |flag: &str| launcher.switches.contains(flag);
+/// Reduces a bundle of short flags to the one flag that matters, which is the one that can take a
+/// value or name the program. For bash, `-xec` and `-ce` give `-c`. For docker, `-itp80:80` gives
+/// `-p80:80`.
+fn unbundle(launcher: &Launcher, word: &str) -> String {
+    let names_program = |flag: &str| program_kind(launcher, flag).is_some();
     // A flag such as java's `-jar` has one dash, but is no bundle.
     let is_one_flag =
-        word.starts_with("--") || is_switch(word) || program_kind(launcher, word).is_some();
+        word.starts_with("--") || launcher.switches.contains(word) || names_program(word);
     let Some(letters) = word.strip_prefix('-').filter(|_| !is_one_flag) else { return word.into() };
-    match letters.trim_start_matches(|letter: char| is_switch(&format!("-{letter}"))) {
+    let is_switch = |letter: char| launcher.switches.contains(&format!("-{letter}"));
+    let without_switches = format!("-{}", letters.trim_matches(is_switch));
+    match letters.trim_start_matches(is_switch) {
         // The whole bundle is switches, so its last one can stand for it.
         "" => ['-'].into_iter().chain(letters.chars().last()).collect(),
+        _ if names_program(&without_switches) => without_switches,
+        // A number after a switch is an optional value, as in `xargs -l2`, and not another flag.
+        rest if rest.starts_with(|first: char| first.is_ascii_digit()) => word.into(),
         rest => format!("-{rest}"),
     }
 }

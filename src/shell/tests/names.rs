@@ -51,6 +51,10 @@ fn a_launch_is_seen_through_what_runs_it() {
         bash -euo pipefail -lc 'notes-mcp'
         python -Bm notes_mcp
         xargs -0n 1 notes-mcp
+        xargs -l2 notes-mcp
+        xargs -rl20 notes-mcp
+        bash -ce 'notes-mcp'
+        sh -ecx 'notes-mcp'
         /usr/bin/time -vf %e notes-mcp
         docker exec -dt box notes-mcp
         docker exec -i box notes-mcp
@@ -157,6 +161,8 @@ fn everyday_work_is_allowed() {
         uv run - notes-mcp < check.py
         cat i.sh | bash -s - scripts/start-mcp-server.sh
         bash -xn scripts/start-mcp-server.sh
+        bash -ce 'ls' notes-mcp
+        xargs -l2 ls notes-mcp
         notes-mcp login
         notes-mcp -v
         notes-mcp --setup
