@@ -24,33 +24,43 @@ pub fn is_secret(object: Json<'_>, key: &str, value: Json<'_>) -> bool {
 /// Masks quoted secrets in a script or other text, as in `password: "x"` or `token = 'x'`. Only a
 /// string literal that ends on the same line is masked, so that no code is hidden.
 pub fn mask_literals(text: &str) -> String {
-    // Quotes are paired from the start of each line. Otherwise, in `"token:" + db.drop("a")`, the
-    // code `" + db.drop("` would look like the value of `token:`, and be hidden.
-    let mut masked = text.to_owned();
-    for quote in ['"', '\''] {
-        masked = masked.split_inclusive('\n').map(|line| mask_line(line, quote)).collect();
-    }
-    masked
+    text.split_inclusive('\n').map(mask_line).collect()
 }
 
-fn mask_line(line: &str, quote: char) -> String {
+/// Reads the line's string literals from left to right. Searching for `token:` instead would hide
+/// code: in `"token:" + db.drop("a")`, the text `" + db.drop("` looks like a quoted secret.
+fn mask_line(mut line: &str) -> String {
+    let mut masked = String::new();
+    while let Some((before, quote, rest)) = split_at_quote(line, "\"'") {
+        masked += before;
+        // A quote that is never closed, such as an apostrophe, is ordinary text.
+        let Some((content, _, after)) = split_at_quote(rest, quote) else {
+            masked += quote;
+            line = rest;
+            continue;
+        };
+        // A shell would run the command in `TOKEN="$(command)"`, so the user has to see it.
+        let runs_command = content.contains("$(") || content.contains('`');
+        if ends_with_secret_key(&masked) && !runs_command {
+            masked += MASK;
+        } else {
+            masked.extend([quote, &mask_line(content), quote]);
+        }
+        line = after;
+    }
+    masked + line
+}
+
+/// Finds the first of `quotes` that no backslash escapes. Returns the text before it, the quote
+/// itself, and the text after it.
+fn split_at_quote<'t>(text: &'t str, quotes: &str) -> Option<(&'t str, &'t str, &'t str)> {
     let mut is_escaped = false;
-    let quotes = line.match_indices(|c| {
-        let is_quote = c == quote && !is_escaped;
+    let at = text.find(|c: char| {
+        let is_quote = quotes.contains(c) && !is_escaped;
         is_escaped = c == '\\' && !is_escaped;
         is_quote
-    });
-    let quotes: Vec<usize> = quotes.map(|(at, _)| at).collect();
-    let (mut masked, mut copied) = (String::new(), 0);
-    for &[start, end] in quotes.as_chunks().0 {
-        // A string that contains `$(` is not masked. A shell would run the command in
-        // `TOKEN="$(command)"`, so the user has to see it.
-        if ends_with_secret_key(&line[..start]) && !line[start..end].contains("$(") {
-            masked.extend([&line[copied..start], MASK]);
-            copied = end + 1;
-        }
-    }
-    masked + &line[copied..]
+    })?;
+    Some((&text[..at], &text[at..=at], &text[at + 1..]))
 }
 
 /// Whether `text` ends with the name of a secret and a `:` or `=`, as `"password": ` does.
@@ -90,6 +100,11 @@ mod tests {
             (r#"TOKEN="$(rm -r data)" run"#, r#"TOKEN="$(rm -r data)" run"#),
             (r#"db.run("set password = '.x'")"#, r#"db.run("set password = (hidden)")"#),
             ("token = db.drop()", "token = db.drop()"),
+            (r#"TOKEN="`rm -r data`" run"#, r#"TOKEN="`rm -r data`" run"#),
+            (r#"a("token: '") + db.drop() + b("'")"#, r#"a("token: '") + db.drop() + b("'")"#),
+            (r#"a('token: "') + db.drop() + b('"')"#, r#"a('token: "') + db.drop() + b('"')"#),
+            (r#"it's token: "x""#, "it's token: (hidden)"),
+            (r#"it's token: "x", it's"#, "it's token: (hidden), it's"),
             ("# token: \"a\ndb.drop(\"a\")", "# token: \"a\ndb.drop(\"a\")"),
         ] {
             assert_eq!(mask_literals(text), masked);
