@@ -1,5 +1,6 @@
 //! Starts an entry's command as its host would, and makes a blind call to a tool that cannot exist.
 
+use std::cmp::Reverse;
 use std::env;
 use std::error::Error;
 use std::ffi::OsString;
@@ -7,6 +8,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::Duration;
 
+use itertools::Itertools;
 use serde_json::{Value, json};
 
 use crate::audit::record::PROBE_SERVER;
@@ -128,16 +130,20 @@ impl Probe {
     /// Hides the entry's option values, URLs and variables in `message`, since a failing command
     /// may have printed them.
     fn without_secrets(&self, mut message: String) -> String {
-        let pieces: Vec<&str> =
-            self.words.iter().flat_map(|word| word.split_whitespace()).collect();
-        let assigned = pieces.iter().filter_map(|piece| Some(piece.split_once('=')?.1));
-        let is_flag = |piece: &str| piece.starts_with("--") && piece != "--";
-        let after_flags = pieces.windows(2).filter(|pair| is_flag(pair[0])).map(|pair| pair[1]);
-        // A full path, as in `--config /a/b`, stays visible, because it explains most failures.
-        let after_flags = after_flags.filter(|value| !Path::new(value).is_absolute());
-        let addresses = pieces.iter().copied().filter(|piece| piece.contains("://"));
+        let words: Vec<&str> = self.words.iter().map(String::as_str).collect();
+        // One word can hold a whole shell line, as after `sh -c`, so its parts are searched too.
+        let parts: Vec<&str> = words.iter().flat_map(|word| word.split_whitespace()).collect();
+        let assigned = parts.iter().filter_map(|part| Some(part.split_once('=')?.1));
+        let after_flags = (words.windows(2).chain(parts.windows(2)))
+            .filter(|pair| pair[0].starts_with("--") && pair[0] != "--")
+            // A full path, as in `--config /a/b`, stays visible, because it explains most failures.
+            .filter(|pair| !Path::new(pair[1]).is_absolute())
+            .flat_map(|pair| pair[1].split_whitespace());
+        let addresses = parts.iter().copied().filter(|part| part.contains("://"));
         let variables = self.environment.iter().map(|(_, value)| value.as_str());
-        for secret in assigned.chain(after_flags).chain(variables).chain(addresses) {
+        let secrets = assigned.chain(after_flags).chain(variables).chain(addresses);
+        // The longest goes first, since a URL is no longer found once a value inside it is hidden.
+        for secret in secrets.sorted_by_key(|secret| Reverse(secret.len())) {
             let secret = secret.trim_matches(['"', '\'']);
             if secret.len() >= MIN_SECRET_LENGTH {
                 message = message.replace(secret, "…");
@@ -190,4 +196,23 @@ fn environment_without(env: &Env, project: Option<&Path>) -> Vec<(OsString, OsSt
         (path.is_relative() || !may_lead_into(project, path)).then_some((name, value))
     };
     env.variables.iter().cloned().filter_map(without_project).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_failing_command_may_print_its_arguments_without_showing_a_secret() {
+        for (words, shown) in [
+            (["run", "--header", "Authorization: Bearer made-up"], "run --header … … …"),
+            (["run", "-u", "https://me:made-up@example.com/?token=abcdef"], "run -u …"),
+            (["sh", "-c", "run --key made-up serve"], "sh -c run --key … serve"),
+        ] {
+            let words = words.map(String::from).to_vec();
+            let message = words.join(" ");
+            let probe = Probe { words, environment: vec![], folder: None, inherited: vec![] };
+            assert_eq!(probe.without_secrets(message), shown);
+        }
+    }
 }
