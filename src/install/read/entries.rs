@@ -224,17 +224,19 @@ impl Reader<'_> {
     /// Classifies an entry by its command. If the command runs neither the guard nor slop-mcp, the
     /// state is guessed from the entry's `name` and all of its strings (`texts`).
     fn state(self, words: &[String], name: &str, texts: &[&str]) -> State {
-        let guard = &self.env.program;
+        let (guard, expanded) = (&self.env.program, self.expand_all(words));
         let command_at = words.iter().position(|word| word == "--").map(|at| at + 1);
         match command_at.filter(|at| (2..words.len()).contains(at)) {
             Some(command_at) if guard.is_named_by(&words[0]) => {
                 let flags = Flags::parse(&words[1..command_at - 1]).ok().map(Box::new);
                 State::Wrapped { command_at, flags }
             }
-            _ if shell::runs(&self.expand_all(words), &|launch| guard.is_named_by(launch.name)) => {
+            _ if shell::runs(&expanded, &|launch| guard.is_named_by(launch.name)) => {
                 State::GuardedByHand
             }
-            _ if shell::serves_on_a_port(words) => State::OnPort,
+            _ if shell::serves_on_a_port(words) || shell::serves_on_a_port(&expanded) => {
+                State::OnPort
+            }
             _ if self.runs_slop_mcp(words) => State::Unguarded,
             _ => self.guess_state(!words.is_empty(), name, &self.expand_all(texts)),
         }

@@ -111,6 +111,11 @@ fn what_install_cannot_guard_is_named() {
                 .to_string(),
         ),
         (PROJECT, servers(json!({"url": "http://localhost:1/mcp"})).to_string()),
+        (
+            CLAUDE,
+            servers(json!({"command": "${SLOP:-slop-mcp}", "args": ["serve", "-p", "1"]}))
+                .to_string(),
+        ),
     ];
     for (file, text) in cases {
         let home = Home::new();
