@@ -162,6 +162,7 @@ mod tests {
     fn a_shell_command_counts_as_a_verb() {
         assert_eq!(likeliest("stat_playlist", &["title"]), "getPlaylistContents");
         assert_eq!(likeliest("rm_playlist", &[]), "deletePlaylist");
+        assert_eq!(likeliest("ls_playlist", &["title"]), "getPlaylistContents");
     }
 
     #[test]

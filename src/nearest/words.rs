@@ -79,5 +79,6 @@ fn singular(word: &str) -> String {
     }
     let has_es = ["ches", "shes", "xes", "sses"].iter().any(|ending| word.ends_with(ending));
     let ending = if has_es { "es" } else { "s" };
-    word.strip_suffix(ending).filter(|_| !word.ends_with("ss")).unwrap_or(word).into()
+    let is_plural = word.len() > 2 && !word.ends_with("ss");
+    word.strip_suffix(ending).filter(|_| is_plural).unwrap_or(word).into()
 }
