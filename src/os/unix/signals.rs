@@ -74,7 +74,7 @@ fn ignored_according_to_shell(mut shell: Command) -> Option<Vec<Signal>> {
     let script = r#"for number do trap "echo $number" $number; kill -$number $$; done; exit 0"#;
     let numbers = HANDLED.map(|signal| signal.as_raw().to_string());
     let output = shell.args(["-c", script, "sh"]).args(numbers).output().ok()?;
-    let output = String::from_utf8(output.stdout).ok()?;
+    let output = String::from_utf8(output.stdout).ok().filter(|_| output.status.success())?;
     let trapped: Vec<i32> = output.lines().filter_map(|line| line.parse().ok()).collect();
     Some(HANDLED.into_iter().filter(|signal| !trapped.contains(&signal.as_raw())).collect())
 }
@@ -92,5 +92,10 @@ mod tests {
         };
         assert!(ignored_after("trap '' TERM").contains(&Signal::TERM));
         assert!(!ignored_after("true").contains(&Signal::TERM));
+    }
+
+    #[test]
+    fn a_shell_that_fails_tells_nothing() {
+        assert_eq!(ignored_according_to_shell(Command::new("false")), None);
     }
 }
