@@ -32,8 +32,9 @@ pub fn text(key: &str, value: Json<'_>, depth: usize) -> String {
             }
             format!("[{}]", indented(items, depth))
         }
-        // The rest is copied as written. Parsing a number as a float could change its last digits.
-        _ => value.text().into(),
+        // Numbers, and values beyond `MAX_DEPTH`, keep their text but for invisible characters.
+        // Parsing a number as a float could change its last digits.
+        _ => escape_in_json(value.text(), |c| is_invisible(c) && !c.is_ascii_whitespace()).into(),
     }
 }
 

@@ -38,6 +38,13 @@ fn the_file_is_sorted_and_indented_and_shows_invisible_characters() {
 }
 
 #[test]
+fn invisible_characters_are_shown_at_any_depth() {
+    let schema = format!(r#"{{"default":{}"a{}"{}}}"#, "[".repeat(70), '\u{200b}', "]".repeat(70));
+    let text = lock_of(&[("query", "", Some(&schema))]).text().unwrap();
+    assert!(text.contains(r#""a\u200b""#), "{text}");
+}
+
+#[test]
 fn only_a_change_of_meaning_is_a_difference() {
     for (old, new, expected) in [
         (r#"["sql","mode"]"#, r#"[ "mode", "sql" ]"#, ""),
