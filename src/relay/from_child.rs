@@ -99,14 +99,13 @@ fn read_rest_of_line(
     mut on_bytes: impl FnMut(&[u8]) -> io::Result<()>,
 ) -> io::Result<(HeadAndTail, Option<Chunk>)> {
     let mut head_and_tail = HeadAndTail::default();
-    head_and_tail.push(start);
-    on_bytes(start)?;
-    for chunk in rest {
-        head_and_tail.push(chunk.bytes());
-        if chunk.bytes().ends_with(b"\n") {
-            return Ok((head_and_tail, Some(chunk)));
-        }
-        on_bytes(chunk.bytes())?;
-    }
-    Ok((head_and_tail, None))
+    let mut pass_on = |bytes: &[u8]| {
+        head_and_tail.push(bytes);
+        on_bytes(bytes)
+    };
+    pass_on(start)?;
+    rest.stream_middle(pass_on)?;
+    let last = rest.next().filter(|end| end.bytes().ends_with(b"\n"));
+    head_and_tail.push(last.as_ref().map_or(&[], Chunk::bytes));
+    Ok((head_and_tail, last))
 }

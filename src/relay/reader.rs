@@ -1,6 +1,6 @@
 //! Reads a blocking stream as an iterator of lines, or of chunks where a line is too long.
 
-use std::io::Read;
+use std::io::{self, Read};
 
 use bytes::BytesMut;
 use tokio_util::codec::Decoder;
@@ -17,6 +17,8 @@ pub struct Chunks<R> {
     source: R,
     codec: LineCodec,
     buffer: BytesMut,
+    /// The memory that `stream_middle` reads into. It is allocated on first use.
+    block: Vec<u8>,
     read_size: usize,
     ended: bool,
 }
@@ -27,9 +29,31 @@ impl<R: Read> Chunks<R> {
             source,
             codec: LineCodec::new(line_limit),
             buffer: BytesMut::new(),
+            block: Vec::new(),
             read_size: SMALL_READ,
             ended: false,
         }
+    }
+
+    /// Inside a long line, hands each read to `on_bytes` until one has the newline. The next chunk
+    /// is then the line's `End`. This is faster than taking `Middle` chunks, because one block of
+    /// memory serves every read and is not zeroed again.
+    pub fn stream_middle(
+        &mut self,
+        mut on_bytes: impl FnMut(&[u8]) -> io::Result<()>,
+    ) -> io::Result<()> {
+        self.block.resize(LARGE_READ, 0);
+        while self.buffer.is_empty() && !self.ended {
+            let count = self.source.read(&mut self.block).unwrap_or(0);
+            self.ended = count == 0;
+            match &self.block[..count] {
+                bytes if memchr::memchr(b'\n', bytes).is_some() => {
+                    self.buffer.extend_from_slice(bytes)
+                }
+                bytes => on_bytes(bytes)?,
+            }
+        }
+        Ok(())
     }
 
     fn fill(&mut self) {
