@@ -21,13 +21,14 @@ use std::fs::File;
 use std::hash::{BuildHasher, RandomState};
 use std::io::{self, ErrorKind, IsTerminal};
 use std::path::Path;
-use std::sync::{Arc, Mutex, mpsc};
+use std::sync::{Arc, mpsc};
 use std::time::{Duration, Instant};
 use std::{process, thread};
 
 use host_input::HostInput;
 use jiff::Timestamp;
 use outlet::Outlet;
+use parking_lot::Mutex;
 use reader::LARGE_READ;
 use reload::Reloader;
 use shared::Shared;

@@ -9,9 +9,9 @@ use std::collections::VecDeque;
 use std::fs::File;
 use std::io::{self, Write};
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
-use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
 
 use bytes::Bytes;
+use parking_lot::{Condvar, Mutex, MutexGuard};
 
 use crate::os::Blocking;
 
@@ -52,7 +52,7 @@ impl Outlet {
 
     /// Locks the stream for one frame. Queued frames are written first, to keep the order.
     pub fn begin_frame(&self) -> io::Result<FrameWriter<'_>> {
-        let mut writer = FrameWriter { stream: lock(&self.stream), is_writing: &self.is_writing };
+        let mut writer = FrameWriter { stream: self.stream.lock(), is_writing: &self.is_writing };
         while let Some(frame) = self.next_queued() {
             writer.write(&frame)?;
         }
@@ -61,7 +61,7 @@ impl Outlet {
 
     /// Queues a whole frame for the writer thread. This never blocks.
     pub fn queue(&self, frame: Bytes) {
-        let mut queue = lock(&self.queue);
+        let mut queue = self.queue.lock();
         if !queue.is_closed {
             queue.bytes += frame.len();
             queue.frames.push_back(frame);
@@ -75,7 +75,7 @@ impl Outlet {
 
     /// Tells the writer thread to close the stream once the queue is empty. This never blocks.
     pub fn close(&self) {
-        lock(&self.queue).is_closed = true;
+        self.queue.lock().is_closed = true;
         self.queue_changed.notify_all();
     }
 
@@ -88,7 +88,7 @@ impl Outlet {
     pub fn write_queued(&self) -> io::Result<()> {
         loop {
             self.wait_while(|queue| queue.frames.is_empty() && !queue.is_closed);
-            let is_closed = lock(&self.queue).is_closed;
+            let is_closed = self.queue.lock().is_closed;
             let mut writer = self.begin_frame().inspect_err(|_| self.close())?;
             if is_closed {
                 *writer.stream = None;
@@ -98,7 +98,7 @@ impl Outlet {
     }
 
     fn next_queued(&self) -> Option<Bytes> {
-        let mut queue = lock(&self.queue);
+        let mut queue = self.queue.lock();
         let frame = queue.frames.pop_front()?;
         if queue.bytes > MAX_QUEUED_BYTES {
             self.queue_changed.notify_all();
@@ -108,7 +108,7 @@ impl Outlet {
     }
 
     fn wait_while(&self, holds: impl Fn(&Queue) -> bool) {
-        drop(self.queue_changed.wait_while(lock(&self.queue), |queue| holds(queue)));
+        self.queue_changed.wait_while(&mut self.queue.lock(), |queue| holds(queue));
     }
 }
 
@@ -121,12 +121,6 @@ impl FrameWriter<'_> {
         self.is_writing.store(false, Relaxed);
         written
     }
-}
-
-/// Locks `mutex` even if it is poisoned. After one thread panics, the others still need the locks
-/// to answer open requests before the guard exits.
-pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 #[cfg(test)]

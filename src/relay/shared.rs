@@ -1,14 +1,15 @@
 //! What the threads share: the gate, and the streams on which its effects are carried out.
 
+use std::sync::Arc;
 use std::sync::mpsc::Sender;
-use std::sync::{Arc, Mutex};
 use std::time::Instant;
 
 use jiff::Timestamp;
+use parking_lot::Mutex;
 use tokio::sync::mpsc::UnboundedSender;
 
 use super::host_input::HostInput;
-use super::outlet::{Outlet, lock};
+use super::outlet::Outlet;
 use super::script_file;
 use crate::audit::{self, Stderr};
 use crate::gate::{Effect, Gate, Input, Need};
@@ -65,7 +66,7 @@ pub struct Shared {
 
 impl Shared {
     pub fn need(&self, peek: &Peek) -> Need {
-        lock(&self.gate).need(peek)
+        self.gate.lock().need(peek)
     }
 
     /// Gives the gate an input, and carries out the effects. If the input is a frame, the caller
@@ -74,7 +75,7 @@ impl Shared {
         let (mut route, mut files, mut servers) = (Route::Nowhere, Vec::new(), Vec::new());
         // The gate stays locked for the whole loop, so that records and queued frames keep the
         // order of the decisions.
-        for effect in lock(&self.gate).handle(input, Instant::now()) {
+        for effect in self.gate.lock().handle(input, Instant::now()) {
             match effect {
                 Effect::Forward => route = Route::Forward,
                 Effect::ToStderr => route = Route::ToStderr,
