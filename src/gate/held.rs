@@ -69,8 +69,8 @@ pub struct Wait {
     pub subject: Subject,
     pub outcome: LookupOutcome,
     pub until: Instant,
-    /// The call joined a `get_metadata` lookup that was already under way, so the reply may predate
-    /// the call. See [`HeldCalls::on_lookup_ended`].
+    /// The lookup's `get_metadata` request had already been sent when this wait began. Its reply
+    /// may show tools as they were before the call arrived, so the wait ends as `Outdated`.
     pub has_joined_late: bool,
 }
 
@@ -86,7 +86,7 @@ pub enum LookupOutcome {
     NoSuchServer,
     /// No answer came in time, or the answer could not be read.
     Failed,
-    /// A server has begun to restart since the answer, so the call has to ask again.
+    /// The answer may be too old for this call, so the call has to ask again.
     Outdated,
 }
 
@@ -220,31 +220,24 @@ impl HeldCalls {
 
     /// Ends all waits for the lookup of `subject`. Returns the calls that have no open wait left.
     pub fn on_lookup_ended(&mut self, subject: &Subject, outcome: LookupOutcome) -> Vec<Ticket> {
-        let tickets = self.end_waits(|wait| wait.subject == *subject, outcome);
-        // The reply may be too old for a call that joined the lookup late. That call's wait is
-        // removed, so the judge will ask for a new lookup if it still needs one.
-        for pending in self.calls.values_mut() {
-            pending.waits.retain(|wait| {
-                !(wait.has_joined_late
-                    && wait.subject == *subject
-                    && wait.outcome == LookupOutcome::Answered)
-            });
-        }
-        tickets
+        self.end_waits(|wait| match outcome {
+            _ if wait.subject != *subject => None,
+            LookupOutcome::Answered if wait.has_joined_late => Some(LookupOutcome::Outdated),
+            _ => Some(outcome),
+        })
     }
 
-    /// Ends each open wait for which `should_end` is true, and gives it `outcome`. Returns the
-    /// calls whose last open wait this ended.
+    /// Ends each open wait for which `outcome_of` returns an outcome. Returns the calls whose last
+    /// open wait this ended.
     pub fn end_waits(
         &mut self,
-        should_end: impl Fn(&Wait) -> bool,
-        outcome: LookupOutcome,
+        outcome_of: impl Fn(&Wait) -> Option<LookupOutcome>,
     ) -> Vec<Ticket> {
         let mut ready = Vec::new();
         for (ticket, PendingCall { waits, .. }) in &mut self.calls {
             let was_waiting = waits.iter().any(Wait::is_open);
-            for wait in waits.iter_mut().filter(|wait| wait.is_open() && should_end(wait)) {
-                wait.outcome = outcome;
+            for wait in waits.iter_mut().filter(|wait| wait.is_open()) {
+                wait.outcome = outcome_of(wait).unwrap_or(LookupOutcome::Awaited);
             }
             if was_waiting && !waits.iter().any(Wait::is_open) {
                 ready.push(*ticket);

@@ -195,7 +195,8 @@ impl Gate {
         }
         let lookups = &self.lookups;
         let has_expired = |wait: &Wait| lookups.deadline_of(wait).is_some_and(|time| time <= now);
-        let tickets = self.held.end_waits(has_expired, LookupOutcome::Failed);
+        let tickets =
+            self.held.end_waits(|wait| has_expired(wait).then_some(LookupOutcome::Failed));
         self.resume(tickets);
     }
 
