@@ -102,6 +102,9 @@ impl Gate {
         // that start. Learning them with the start's tick keeps them from replacing newer tools in
         // the catalog.
         self.learn(&page, started_at);
+        if self.catalog.server(server).is_some_and(|known| known.is_started_by_register) {
+            return Next::End(LookupOutcome::NeedsMetadata);
+        }
         let names = page.tools().map(|tool| tool.name.to_string()).collect();
         Next::ReadCacheFile(ExpectedNames { server: server.into(), names, total: page.total_tools })
     }

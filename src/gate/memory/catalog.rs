@@ -61,10 +61,11 @@ pub struct Server {
     changed_at: Tick,
     /// Schemas that were asked for up to this tick are in doubt.
     doubted_at: Tick,
-    /// The tick with which tools from the cache file are dated. It is the tick of the agent's
-    /// `register`, or else of the first request since `doubted_at` that found the server running.
-    /// It is `None` while the server is not running, unless a `register` is still connecting.
+    /// When the server was first seen running since its last start. `None` if it is not running.
     started_at: Option<Tick>,
+    /// The agent's `register` started the server. slop-mcp does not update its cache file for such
+    /// a start, so an entry of this name there belongs to an earlier server.
+    pub is_started_by_register: bool,
 }
 
 #[derive(Default)]
@@ -201,9 +202,7 @@ impl Catalog {
             last_change: Some(change),
             changed_at: now,
             doubted_at: now,
-            // After `register`, the cache file still has this name's old schemas. Schemas from that
-            // file are dated `started_at`, so setting it equal to `doubted_at` keeps them in doubt.
-            started_at: (change == ServerChange::Register).then_some(now),
+            is_started_by_register: change == ServerChange::Register,
             ..Server::default()
         };
     }
@@ -286,14 +285,9 @@ impl Server {
             listed.error.as_deref().map(|error| text::clip(error, MAX_ERROR_CHARACTERS).into());
         if state != State::Ready {
             self.doubted_at = now;
-            // The server is not running, so clear `started_at`, except while a `register` is
-            // connecting. If it were cleared then, it would get a newer tick once the server is
-            // ready, and the old schemas in the cache file would count as current.
-            let is_registering =
-                state == State::Connecting && self.last_change == Some(ServerChange::Register);
-            if !is_registering {
-                self.started_at = None;
-            }
+            self.started_at = None;
+            // A server that has stopped will write a cache entry when it next starts.
+            self.is_started_by_register &= state == State::Connecting;
         } else if asked_at > self.doubted_at {
             self.started_at.get_or_insert(asked_at);
         }
