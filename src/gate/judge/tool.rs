@@ -58,56 +58,71 @@ impl<'g> Judge<'g> {
             let refusal = self.check_custom_body(tool).err();
             refusal.filter(|refusal| refusal.rule == Rule::ToolChanged).map_or(Ok(()), Err)?;
         }
+        self.apply_discovery(tool, parameters)
+    }
+
+    /// Refuses a blind call, or admits it, according to the `discovery` and `exempt` settings.
+    fn apply_discovery(
+        &mut self,
+        tool: &mut ToolFinding,
+        parameters: Json<'_>,
+    ) -> Result<Option<Admitted<'g>>, Refusal> {
         let target = &tool.target;
-        let exemption = self.policy.exemption(target);
-        let is_exempt = exemption.is_some();
-        // A model can send a request for a schema and the call together, without having read the
-        // schema. So unless the tool is exempt, the schema counts only if it was shown before the
-        // host wrote the call. Both positions are offsets in the host's stream of bytes.
-        let is_shown = matches!(
-            self.ledger.shown(target),
-            Some(Shown::Schema { position }) if is_exempt || position < self.pending.position
-        );
-        let current = self.catalog.current_definition(target);
-        if !is_shown {
-            tool.glob = tool.glob.take().or(exemption.map(|glob| glob.pattern.to_string()));
-            if is_exempt {
-                return Ok(None);
-            }
-            // The refusal of a wrong name can offer this tool, and list its keys. That does not
-            // count as showing its schema, but it is enough for `assist` to treat the call as
-            // `auto` does.
-            let was_offered = self.attempts.contains(&Attempt::Offered(target.clone()));
-            let refuses_with_schema = self.discovery == Discovery::Assist && !was_offered;
-            if refuses_with_schema || self.discovery == Discovery::Strict {
-                return match (self.classify(target), self.catalog.definition(target)) {
-                    (Situation::NoObstacle, Some(definition)) if refuses_with_schema => {
-                        Ok(Some(Admitted { definition, sight: Sight::UnseenMustRefuse }))
-                    }
-                    (situation, _) => Err(self.refuse(tool, situation, parameters)),
-                };
-            }
+        if self.has_seen_schema(target) {
+            return self.admit_with_definition(tool, Sight::Seen, parameters);
         }
-        let sight = if is_shown { Sight::Seen } else { Sight::UnseenMayRun };
-        if let Some(definition) = current {
+        if let Some(glob) = self.policy.exemption(target) {
+            tool.glob.get_or_insert_with(|| glob.pattern.to_string());
+            return Ok(None);
+        }
+        // An earlier refusal may have offered this tool in place of a wrong name, and listed its
+        // keys. The agent then knows the keys, so `assist` need not refuse it again to show them.
+        let was_offered = self.attempts.contains(&Attempt::Offered(target.clone()));
+        let is_assist = self.discovery == Discovery::Assist;
+        if self.discovery == Discovery::Auto || (is_assist && was_offered) {
+            return self.admit_with_definition(tool, Sight::UnseenMayRun, parameters);
+        }
+        match (self.classify(target), self.catalog.definition(target)) {
+            (Situation::NoObstacle, Some(definition)) if is_assist => {
+                Ok(Some(Admitted { definition, sight: Sight::UnseenMustRefuse }))
+            }
+            (situation, _) => Err(self.refuse(tool, situation, parameters)),
+        }
+    }
+
+    /// Whether the conversation was shown the tool's schema before the host sent this call. The
+    /// order matters because a model can send `get_metadata` and the call together, and has then
+    /// guessed the keys. An exempt tool may be called blind, so for it the order is ignored.
+    fn has_seen_schema(&self, target: &Target) -> bool {
+        let Some(Shown::Schema { position }) = self.ledger.shown(target) else { return false };
+        position < self.pending.position || self.policy.exemption(target).is_some()
+    }
+
+    /// Finds the definition to check the call against. If the catalog has no current one, this asks
+    /// for a lookup, and meanwhile falls back on a definition that is in doubt.
+    fn admit_with_definition(
+        &mut self,
+        tool: &mut ToolFinding,
+        sight: Sight,
+        parameters: Json<'_>,
+    ) -> Result<Option<Admitted<'g>>, Refusal> {
+        let (target, is_seen) = (&tool.target, sight == Sight::Seen);
+        if let Some(definition) = self.catalog.current_definition(target) {
             return Ok(Some(Admitted { definition, sight }));
         }
-        // The catalog has no current definition. `classify` can ask for a lookup, and until one
-        // succeeds, the definition in doubt is the only one to check the call against.
+        // A `cli` tool's keys are only in slop-mcp's config files, so no lookup could find them.
+        if is_seen && target.server == CLI {
+            tool.unchecked = true;
+            return Ok(None);
+        }
         let old = self.catalog.definition(target).map(|definition| Admitted { definition, sight });
-        // No lookup can find a `cli` tool's keys, which are only in slop-mcp's config files. So if
-        // the tool was shown, its call runs unchecked.
-        let admitted = if is_shown && target.server == CLI {
-            None
-        } else {
-            match self.classify(target) {
-                Situation::NoObstacle | Situation::MaybeMissing if is_shown || old.is_some() => old,
-                // A server that lists no tools may have crashed, and a failing call makes slop-mcp
-                // restart it. So the call may run if it fits the old schema.
-                Situation::Outage(server) if server.state == State::Empty && old.is_some() => old,
-                _ if is_exempt => None,
-                situation => return Err(self.refuse(tool, situation, parameters)),
-            }
+        let admitted = match self.classify(target) {
+            Situation::NoObstacle | Situation::MaybeMissing if is_seen || old.is_some() => old,
+            // The server lists no tools, so it has probably crashed. The call is let through on
+            // purpose, because slop-mcp restarts such a server only after a call to it has failed.
+            Situation::Outage(server) if server.state == State::Empty && old.is_some() => old,
+            _ if self.policy.exemption(target).is_some() => None,
+            situation => return Err(self.refuse(tool, situation, parameters)),
         };
         tool.unchecked = true;
         Ok(admitted)
