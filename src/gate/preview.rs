@@ -41,10 +41,6 @@ impl Preview {
         }
         // With every tool exempt from discovery, only policy and the lock can refuse a call.
         settings.policy.exempt = Vec::from_iter("*/*".parse().map(Glob::from_flag));
-        // A preview makes no lookups, so the catalog may lack a custom tool's script, and the judge
-        // would refuse the tool for that. `observe` turns off that one refusal. The judge still
-        // finds what policy or the lock forbids.
-        settings.observe = true;
         Self { settings, catalog, read, now }
     }
 
@@ -65,7 +61,7 @@ impl Preview {
         let conversations = Conversations::default();
         loop {
             let judge = Judge::new(&self.settings, &self.catalog, &conversations, &pending);
-            let mut assessment = judge.assess()?;
+            let mut assessment = judge.without_lookups().assess()?;
             let Some(wanted) = assessment.wanted_files else { return assessment.tools.pop() };
             let answer = FileRequest { ticket, wanted }.answer(self.read);
             let FileFacts::Templates(templates) = answer.facts else { return None };

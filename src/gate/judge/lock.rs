@@ -50,7 +50,7 @@ impl Judge<'_> {
         // and `observe` is off, because the call then waits for the lookup above, and is judged
         // again before any refusal is sent.
         let is_running = server.is_some_and(|server| server.state == State::Ready);
-        let old = catalog.definition(target).filter(|_| is_running && !self.is_observing);
+        let old = catalog.definition(target).filter(|_| is_running && self.waits_for_lookups);
         let why = match self.difference(target, current.or(old)) {
             None => return Ok(()),
             Some(Difference::Changed(parts)) => {

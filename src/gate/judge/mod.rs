@@ -46,8 +46,9 @@ pub struct Judge<'g> {
     settings: &'g Settings,
     policy: &'g Policy,
     discovery: Discovery,
-    /// Whether `observe` is on, in which case the gate does not hold the call for lookups.
-    is_observing: bool,
+    /// Whether the gate will hold the call for the lookups in `wanted`, and then judge it again.
+    /// Under `observe` it does not, so this judgement is the only one before the call runs.
+    waits_for_lookups: bool,
     catalog: &'g Catalog,
     conversations: &'g Conversations,
     ledger: &'g Ledger,
@@ -77,7 +78,7 @@ impl<'g> Judge<'g> {
             // Under `observe` the call is first judged as under `strict`, the mode that refuses the
             // most. `review.rs` later judges it as `auto` would, and as the user's own mode would.
             discovery: if settings.observe { Discovery::Strict } else { settings.discovery },
-            is_observing: settings.observe,
+            waits_for_lookups: !settings.observe,
             catalog,
             conversations,
             ledger: &conversation.ledger,
@@ -94,7 +95,13 @@ impl<'g> Judge<'g> {
     /// Sets the judge up to review a call that has already run under `observe`. The judge then
     /// decides as if `observe` were off, in the given mode.
     pub fn for_review(self, discovery: Discovery) -> Self {
-        Self { discovery, is_observing: false, ..self }
+        Self { discovery, waits_for_lookups: true, ..self }
+    }
+
+    /// Tells the judge that no lookup will be made, so that it refuses nothing merely because the
+    /// catalog lacks it.
+    pub fn without_lookups(self) -> Self {
+        Self { waits_for_lookups: false, ..self }
     }
 
     /// Applies the rules. Returns `None` for a call that they do not cover, such as a search.

@@ -72,7 +72,7 @@ impl<'g> Judge<'g> {
         } else {
             let is_looked_up = self.look_up_server(CUSTOM) == LookupOutcome::Answered;
             let is_gone = is_looked_up && self.catalog.tool(&tool.target).is_none();
-            if !is_gone && !self.is_observing {
+            if !is_gone && self.waits_for_lookups {
                 tally.add(unreadable_body);
             }
         }

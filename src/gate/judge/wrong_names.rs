@@ -83,7 +83,7 @@ impl<'g> Judge<'g> {
         }
         // Ranking is slow, so it is done only for a refusal that will be sent. No refusal is sent
         // under `observe`, or while the call still waits for a lookup.
-        let is_final = self.wanted.is_empty() && !self.is_observing;
+        let is_final = self.wanted.is_empty() && self.waits_for_lookups;
         let ranked = if is_final { self.ranked(target, server, parameters) } else { Vec::new() };
         if ranked.is_empty() {
             return self.search_or_give_up(refusal, target);
