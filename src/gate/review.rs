@@ -50,8 +50,11 @@ impl Gate {
         let (Stage::InReview(review), Some(id)) = (&pending.stage, &pending.call.id) else {
             return;
         };
-        let judge = Judge::new(&self.settings, &self.catalog, &self.conversations, &pending);
-        let Some(assessment) = judge.for_review(Discovery::Auto).assess() else { return };
+        let assess_as = |discovery: Discovery| {
+            let judge = Judge::new(&self.settings, &self.catalog, &self.conversations, &pending);
+            judge.for_review(discovery).assess()
+        };
+        let Some(assessment) = assess_as(Discovery::Auto) else { return };
         // Give up without a record if the judge needs a file, or if a lookup has failed. A failed
         // `Subject::Metadata` lookup is ignored, since it only refreshes known schemas.
         let has_failed = |wait: &Wait| {
@@ -72,17 +75,12 @@ impl Gate {
             // Both judgements allow the call, so there is nothing to report.
             None => return,
         };
-        let judge = Judge::new(&self.settings, &self.catalog, &self.conversations, &pending);
-        let differs_from_lock =
-            assessment.refusal.is_some_and(|refusal| refusal.rule == Rule::ToolChanged);
-        // To fill in `enforced`, judge the call once more, now in the user's own mode.
-        let as_configured = match self.settings.discovery {
-            // A call that was blind could pass now, because its schema may have been shown since.
-            // So leave `enforced` empty, and `report` will use the one in the `call` record. The
-            // exception is a tool that the lookups found to differ from the lock.
-            Discovery::Strict if review.broke_a_rule && !differs_from_lock => None,
-            discovery => judge.for_review(discovery).assess(),
-        };
+        // For a blind call under `strict`, the `call` record already says how it would have been
+        // refused. That changes only if the lookups found `tool-changed`, which is checked first.
+        let is_settled = self.settings.discovery == Discovery::Strict
+            && review.broke_a_rule
+            && assessment.refusal.is_none_or(|refusal| refusal.rule != Rule::ToolChanged);
+        let as_configured = if is_settled { None } else { assess_as(self.settings.discovery) };
         let enforced = as_configured.map(|assessment| self.without_observe(&assessment).name());
         let mut faults = Vec::new();
         for tool in assessment.tools {
