@@ -9,7 +9,7 @@ use std::str::FromStr;
 use std::sync::OnceLock;
 
 use globset::{GlobBuilder, GlobMatcher};
-use serde::{Serialize, Serializer};
+use serde_with::{DeserializeFromStr, SerializeDisplay};
 
 use crate::slop::Target;
 use crate::slop::call::only_reads;
@@ -52,7 +52,7 @@ pub struct Glob {
     pub list: usize,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, SerializeDisplay)]
 pub enum Source {
     Flag,
     File(PathBuf),
@@ -60,7 +60,7 @@ pub enum Source {
 
 /// A glob such as `files/write_*`. It is matched against the whole of `SERVER/TOOL`, because either
 /// name can hold a slash itself.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, DeserializeFromStr, SerializeDisplay)]
 pub struct ToolPattern {
     glob: globset::Glob,
     /// The compiled glob. It is built on first use, since the shell hook loads the settings but
@@ -272,24 +272,12 @@ impl fmt::Display for ToolPattern {
     }
 }
 
-impl Serialize for ToolPattern {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        serializer.collect_str(self)
-    }
-}
-
 impl fmt::Display for Source {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Flag => out.write_str("flag"),
             Self::File(path) => path.display().fmt(out),
         }
-    }
-}
-
-impl Serialize for Source {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        serializer.collect_str(self)
     }
 }
 

@@ -1,12 +1,11 @@
 //! The kinds of value that a setting can have: a switch, a single value, or a list of globs.
 
-use std::fmt::{self, Display};
-use std::marker::PhantomData;
 use std::num::{NonZeroUsize, ParseIntError};
 use std::str::FromStr;
 
-use serde::{Deserialize, Deserializer, Serialize, de};
+use serde::{Deserialize, Serialize};
 use serde_json::Value;
+use serde_with::DeserializeFromStr;
 
 use crate::gate::policy::{Glob, PatternError, Source, ToolPattern, check_glob_size};
 
@@ -50,7 +49,7 @@ pub struct ShellLayer {
 }
 
 /// A glob for a server's name or path. The shell hook lets commands start a matching server.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, DeserializeFromStr)]
 pub struct ServerPattern(pub globset::Glob);
 
 /// How records are written to stderr.
@@ -168,32 +167,5 @@ impl FromStr for ServerPattern {
     fn from_str(text: &str) -> Result<Self, Self::Err> {
         check_glob_size(text)?;
         Ok(Self(globset::Glob::new(text.trim())?))
-    }
-}
-
-impl<'de> Deserialize<'de> for ToolPattern {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        deserializer.deserialize_str(TextVisitor(PhantomData))
-    }
-}
-
-impl<'de> Deserialize<'de> for ServerPattern {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        deserializer.deserialize_str(TextVisitor(PhantomData))
-    }
-}
-
-/// Parses a string in a settings file in the same way as a flag's value.
-struct TextVisitor<T>(PhantomData<T>);
-
-impl<T: FromStr<Err: Display>> de::Visitor<'_> for TextVisitor<T> {
-    type Value = T;
-
-    fn expecting(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        out.write_str("a string")
-    }
-
-    fn visit_str<E: de::Error>(self, text: &str) -> Result<Self::Value, E> {
-        text.parse().map_err(E::custom)
     }
 }

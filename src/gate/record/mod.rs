@@ -8,6 +8,7 @@ pub mod fields;
 
 pub use fields::*;
 use serde::{Deserialize, Serialize};
+use serde_with::skip_serializing_none;
 
 use crate::schema::ParameterFault;
 use crate::slop::Target;
@@ -34,6 +35,7 @@ pub struct Header<'a> {
     pub format: Option<u64>,
 }
 
+#[skip_serializing_none]
 #[derive(Debug, PartialEq, Serialize, Deserialize)]
 #[serde(tag = "event", rename_all = "kebab-case")]
 pub enum Record<'a> {
@@ -46,20 +48,16 @@ pub enum Record<'a> {
     Approval {
         decision: Approval,
         /// How the question ended, such as `withdrawn`. A plain yes or no has no reason.
-        #[serde(skip_serializing_if = "Option::is_none")]
         reason: Option<Name<'a>>,
         server: Name<'a>,
         tool: Name<'a>,
-        #[serde(skip_serializing_if = "Option::is_none")]
         id: Option<RequestId<'a>>,
     },
     Result(CallResult<'a>),
     /// A change made through a meta-tool, such as `register`.
     Manage {
         action: Name<'a>,
-        #[serde(skip_serializing_if = "Option::is_none")]
         server: Option<Name<'a>>,
-        #[serde(skip_serializing_if = "Option::is_none")]
         tool: Option<Name<'a>>,
     },
     /// How many servers, tools and schemas a discovery reply showed to a conversation.
@@ -71,9 +69,7 @@ pub enum Record<'a> {
     },
     Forgot {
         scope: Scope,
-        #[serde(skip_serializing_if = "Option::is_none")]
         server: Option<Name<'a>>,
-        #[serde(skip_serializing_if = "Option::is_none")]
         tool: Option<Name<'a>>,
     },
     /// A lookup or a discovery reply gave a schema that differs from the one in the catalog.
@@ -139,6 +135,7 @@ impl Record<'static> {
     }
 }
 
+#[skip_serializing_none]
 #[derive(Debug, PartialEq, Serialize, Deserialize)]
 pub struct Start<'a> {
     pub format: u64,
@@ -148,7 +145,6 @@ pub struct Start<'a> {
     /// This is true if `discovery` is `assist`. It is kept for programs that were written before
     /// the `discovery` field existed.
     pub assist: bool,
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub discovery: Option<Name<'a>>,
     /// The child's program, without its arguments, which can hold secrets.
     pub program: Name<'a>,
@@ -157,54 +153,43 @@ pub struct Start<'a> {
 }
 
 /// The host and slop-mcp, as they name themselves in the handshake or in a stateless call.
+#[skip_serializing_none]
 #[derive(Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Hello<'a> {
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub host: Option<Name<'a>>,
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub host_version: Option<Name<'a>>,
     /// slop-mcp's version.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub slop_mcp: Option<Name<'a>>,
     /// The guard's working directory.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub directory: Option<Name<'a>>,
     /// The Git repository that holds `directory`. `report` counts each repository as one project.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub repository: Option<Name<'a>>,
 }
 
 /// The decision on one tool. A script gets one record for each tool that it calls. If the guard
 /// could not tell which tool a request would run, the record has no `server` or `tool`.
+#[skip_serializing_none]
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Call<'a> {
     pub decision: Decision,
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub server: Option<Name<'a>>,
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub tool: Option<Name<'a>>,
     /// The rule that the call of this tool broke. It is `None` for a tool whose script was refused
     /// only because of another tool.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub rule: Option<Name<'a>>,
     /// Why the tool could not be found or reached, such as [`SERVER_DOWN`].
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub reason: Option<Name<'a>>,
     /// Under `--observe`, what the user's own settings would have done: `allowed`, `ask` or the
     /// name of a rule. It can differ from `rule`, which under `--observe` assumes `strict`.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub enforced: Option<Name<'a>>,
     /// The glob that decided the call, if one did.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub glob: Option<Name<'a>>,
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub id: Option<RequestId<'a>>,
     #[serde(default)]
     pub via: Via,
     #[serde(default)]
     pub conversation: u64,
     /// The id that the host gives its session. The user can find the session's transcript by it.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub session: Option<Name<'a>>,
     /// Some or all of the parameters were left for the server to check, either because the guard
     /// could not check them or because the `unchecked` setting covers the tool.
@@ -225,6 +210,7 @@ impl Call<'_> {
 }
 
 /// One parameter that does not fit the tool's schema.
+#[skip_serializing_none]
 #[derive(Debug, PartialEq, Serialize, Deserialize)]
 pub struct Fault<'a> {
     pub problem: Name<'a>,
@@ -232,39 +218,33 @@ pub struct Fault<'a> {
     pub tool: Name<'a>,
     pub key: Name<'a>,
     /// The declared key that was probably meant.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub nearest: Option<Name<'a>>,
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub id: Option<RequestId<'a>>,
 }
 
 /// What `--discovery auto` would have decided about one tool of a call that `--observe` let run.
+#[skip_serializing_none]
 #[derive(Debug, PartialEq, Serialize, Deserialize)]
 pub struct Review<'a> {
     /// This is `Allowed` or `Refused`.
     pub decision: Decision,
     pub server: Name<'a>,
     pub tool: Name<'a>,
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub rule: Option<Name<'a>>,
     /// What the lookup showed to be wrong with the server or the name, such as [`SERVER_DOWN`].
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub reason: Option<Name<'a>>,
     /// What would have happened without `--observe`: `allowed`, `ask` or the name of a rule. This
     /// follows the user's `discovery` setting, whereas `decision` and `rule` assume `auto`.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub enforced: Option<Name<'a>>,
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub id: Option<RequestId<'a>>,
 }
 
 /// The end of a forwarded call. For a script, the record names no server or tool.
+#[skip_serializing_none]
 #[derive(Debug, PartialEq, Serialize, Deserialize)]
 pub struct CallResult<'a> {
     pub outcome: Outcome,
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub server: Option<Name<'a>>,
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub tool: Option<Name<'a>>,
     pub duration_ms: f64,
     pub id: RequestId<'a>,
@@ -273,6 +253,7 @@ pub struct CallResult<'a> {
 }
 
 /// A command that the shell hook stopped, or would have stopped.
+#[skip_serializing_none]
 #[derive(Debug, PartialEq, Serialize, Deserialize)]
 pub struct Shell<'a> {
     pub decision: Decision,
@@ -280,9 +261,7 @@ pub struct Shell<'a> {
     /// The command's program, without its arguments, which can hold secrets.
     pub program: Name<'a>,
     /// Where the command was to run.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub directory: Option<Name<'a>>,
     /// The Git repository that holds `directory`, as in [`Hello`].
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub repository: Option<Name<'a>>,
 }
