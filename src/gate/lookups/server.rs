@@ -56,7 +56,8 @@ impl Gate {
         self.learn(states, asked_at);
         // The server exists only if this reply lists it. Its state is taken from the catalog, in
         // case another reply has given a newer state.
-        match states.server(server).and(self.catalog.server(server)).map(|known| known.state) {
+        let known = states.server(server).and(self.catalog.server(server));
+        match known.map(|known| known.state) {
             Some(State::Connecting) => {
                 *progress = Progress { has_seen_a_start: true, retries_left: CACHE_FILE_RETRIES };
                 Next::StartOver
@@ -67,6 +68,11 @@ impl Gate {
             // Something, such as a failed call, put the server's schemas in doubt after the status
             // request was sent. The reply may be stale, so the lookup asks again.
             Some(State::Ready | State::Empty) if tools_may_have_changed => Next::StartOver,
+            Some(State::Ready | State::Empty)
+                if known.is_some_and(|known| known.is_started_by_register) =>
+            {
+                Next::End(LookupOutcome::NeedsMetadata)
+            }
             Some(State::Ready | State::Empty) => Next::Send(Request::Names(server.into())),
             Some(State::NeedsLogin | State::Disconnected) => Next::End(LookupOutcome::Answered),
             Some(State::Failed) if progress.has_seen_a_start => {
@@ -102,9 +108,6 @@ impl Gate {
         // that start. Learning them with the start's tick keeps them from replacing newer tools in
         // the catalog.
         self.learn(&page, started_at);
-        if self.catalog.server(server).is_some_and(|known| known.is_started_by_register) {
-            return Next::End(LookupOutcome::NeedsMetadata);
-        }
         let names = page.tools().map(|tool| tool.name.to_string()).collect();
         Next::ReadCacheFile(ExpectedNames { server: server.into(), names, total: page.total_tools })
     }
