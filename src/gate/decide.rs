@@ -36,11 +36,15 @@ impl Gate {
         if self.settings.observe {
             return self.conclude(pending, assessment);
         }
-        if !assessment.wanted.is_empty() && pending.call.id.is_some() && self.can_wait_for_lookups()
+        if !assessment.wanted_lookups.is_empty()
+            && pending.call.id.is_some()
+            && self.can_wait_for_lookups()
         {
             pending.servers = assessment.servers().map(String::from).collect();
-            return self
-                .hold_for_lookups(pending.in_stage(Stage::AwaitsLookups), assessment.wanted);
+            return self.hold_for_lookups(
+                pending.in_stage(Stage::AwaitsLookups),
+                assessment.wanted_lookups,
+            );
         }
         if assessment.refusal.is_none() && !self.is_approved(&pending, &assessment) {
             return self.ask(pending, assessment);

@@ -4,7 +4,7 @@ use serde_json::json;
 
 use super::Gate;
 use super::held::PendingCall;
-use super::ids::HostBytes;
+use super::ids::HostPosition;
 use super::input::call::{Intent, ToolCall};
 use super::input::host_frame::{HostFrame, Unreadable};
 use super::interface::Effect;
@@ -15,7 +15,7 @@ use crate::wire::id::Id;
 use crate::wire::message::{FrameError, Message};
 
 impl Gate {
-    pub(super) fn on_host_frame(&mut self, frame: HostFrame<'_>, position: HostBytes) {
+    pub(super) fn on_host_frame(&mut self, frame: HostFrame<'_>, position: HostPosition) {
         match frame {
             HostFrame::ToolCall(call) => self.on_tool_call(call, position),
             HostFrame::Message(message) => self.on_message(&message),
@@ -24,7 +24,7 @@ impl Gate {
         }
     }
 
-    fn on_tool_call(&mut self, call: ToolCall, position: HostBytes) {
+    fn on_tool_call(&mut self, call: ToolCall, position: HostPosition) {
         if let Some(host) = self.handshake.on_tool_call(&call.protocol) {
             self.record_hello(host, None);
         }

@@ -3,9 +3,9 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::time::{Duration, Instant};
 
-use super::ids::{ConversationId, HostBytes, Ticket};
+use super::ids::{ConversationId, HostPosition, Ticket};
 use super::input::call::ToolCall;
-use super::input::files::{ScriptText, Template};
+use super::input::files::{ParsedScript, TemplateVerdict};
 use super::questions::Digest;
 use crate::slop::Target;
 use crate::slop::discovery::Subject;
@@ -24,7 +24,7 @@ pub struct PendingCall {
     pub call: ToolCall,
     pub conversation: ConversationId,
     /// The offset of the end of this call in the host's stream.
-    pub position: HostBytes,
+    pub position: HostPosition,
     pub ticket: Ticket,
     pub stage: Stage,
     pub arrived_at: Instant,
@@ -36,9 +36,9 @@ pub struct PendingCall {
     /// for a lookup or for its turn.
     pub servers: Vec<String>,
     /// The script file that was read for the call.
-    pub script_file: Option<ScriptText>,
+    pub script_file: Option<ParsedScript>,
     /// The template files that were read for the call, each with its path as the script wrote it.
-    pub templates: Vec<(String, Template)>,
+    pub templates: Vec<(String, TemplateVerdict)>,
     /// The hash of the call that the user approved. The approval holds only while the call, with
     /// its script file and custom tools, still has this hash.
     pub approved: Option<Digest>,
@@ -60,7 +60,7 @@ pub enum Stage {
 /// What a call's review needs to know about the first judgement of that call.
 pub struct Review {
     /// The call broke a rule, and ran only because of `observe`.
-    pub broke_a_rule: bool,
+    pub was_blind: bool,
     pub tools_with_faults: Vec<Target>,
 }
 
@@ -94,7 +94,7 @@ impl PendingCall {
     pub fn new(
         call: ToolCall,
         conversation: ConversationId,
-        position: HostBytes,
+        position: HostPosition,
         ticket: Ticket,
         now: Instant,
     ) -> Self {

@@ -14,7 +14,7 @@ pub struct Ticket(pub u64);
 /// 500 bytes when a schema was shown, a call that ends at byte 480 was written before the model saw
 /// that schema. The call is blind, even if the gate reads it later.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
-pub struct HostBytes(pub u64);
+pub struct HostPosition(pub u64);
 
 /// A logical clock, which advances on events such as a discovery request or a server's reconnect.
 /// If a request has a lower tick than a change to a server, its reply may be out of date.

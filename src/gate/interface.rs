@@ -4,7 +4,7 @@ use std::time::Instant;
 
 use bytes::Bytes;
 
-use super::ids::HostBytes;
+use super::ids::HostPosition;
 use super::input::child_frame::{ChildFrame, Need};
 use super::input::files::{FileAnswer, FileRequest};
 use super::input::host_frame::HostFrame;
@@ -14,10 +14,10 @@ use crate::wire::peek::Peek;
 
 pub enum Input<'a> {
     /// A frame from the host, and where in the host's stream it ends.
-    Host(HostFrame<'a>, HostBytes),
+    Host(HostFrame<'a>, HostPosition),
     /// A frame from the child. For a frame that is read whole, such as a discovery reply, the
     /// second field is how many bytes the host had written when the frame arrived.
-    Child(ChildFrame<'a>, Option<HostBytes>),
+    Child(ChildFrame<'a>, Option<HostPosition>),
     File(FileAnswer),
     /// The answer to [`Effect::ReadCacheEntry`]. `entry` is `None` if the file has no usable entry.
     CacheEntry {
@@ -41,7 +41,7 @@ impl<'a> Input<'a> {
     pub fn of_child_line(
         line: &'a [u8],
         need: impl FnOnce(&Peek) -> Need,
-        read_host_position: impl FnOnce() -> HostBytes,
+        read_host_position: impl FnOnce() -> HostPosition,
     ) -> Self {
         let peek = Peek::read(line);
         let need = need(&peek);

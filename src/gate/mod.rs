@@ -30,7 +30,7 @@ mod tests;
 use std::time::Instant;
 
 use held::HeldCalls;
-pub use ids::HostBytes;
+pub use ids::HostPosition;
 use ids::OwnIds;
 pub use input::child_frame::{ChildFrame, Need};
 pub use input::files::FileContent;
@@ -65,7 +65,7 @@ pub struct Gate {
     wake_at: Option<Instant>,
     /// How many bytes the host is known to have written. The ledger stores this count with each
     /// schema that is shown, to tell which calls were written before the model could see it.
-    host_position: HostBytes,
+    host_position: HostPosition,
     /// The time of the input that is being handled.
     now: Instant,
     effects: Vec<Effect>,
@@ -98,7 +98,7 @@ impl Gate {
             own_ids: OwnIds::new(random),
             phase: Phase::Running,
             wake_at: None,
-            host_position: HostBytes::default(),
+            host_position: HostPosition::default(),
             now,
             effects: Vec::new(),
         }

@@ -7,7 +7,7 @@ use bytes::Bytes;
 use serde_json::json;
 
 use super::held::PendingCall;
-use super::ids::{ConversationId, HostBytes, Ticket};
+use super::ids::{ConversationId, HostPosition, Ticket};
 use super::input::files::{FileContent, FileFacts, FileRequest};
 use super::input::host_frame::HostFrame;
 use super::judge::{Judge, ToolFinding};
@@ -54,7 +54,7 @@ impl Preview {
         let mut pending = PendingCall::new(
             call,
             ConversationId::default(),
-            HostBytes::default(),
+            HostPosition::default(),
             ticket,
             self.now,
         );

@@ -17,11 +17,11 @@ impl Review {
     pub(super) fn of(assessment: &Assessment) -> Option<Box<Self>> {
         let rule = assessment.refusal.as_ref().map(|refusal| refusal.rule);
         let needs_review =
-            rule.map_or(!assessment.wanted.is_empty(), |rule| rule.is_about_discovery());
+            rule.map_or(!assessment.wanted_lookups.is_empty(), |rule| rule.is_about_discovery());
         needs_review.then(|| {
             let faulty = assessment.tools.iter().filter(|tool| !tool.faults.is_empty());
             let tools_with_faults = faulty.map(|tool| tool.target.clone()).collect();
-            Box::new(Self { broke_a_rule: rule.is_some(), tools_with_faults })
+            Box::new(Self { was_blind: rule.is_some(), tools_with_faults })
         })
     }
 }
@@ -63,22 +63,22 @@ impl Gate {
         if assessment.wanted_files.is_some() || pending.waits.iter().any(has_failed) {
             return;
         }
-        if !assessment.wanted.is_empty() {
+        if !assessment.wanted_lookups.is_empty() {
             if self.can_wait_for_lookups() {
-                self.hold_for_lookups(pending, assessment.wanted);
+                self.hold_for_lookups(pending, assessment.wanted_lookups);
             }
             return;
         }
         let decision = match assessment.refusal {
             Some(_) => Decision::Refused,
-            None if review.broke_a_rule => Decision::Allowed,
+            None if review.was_blind => Decision::Allowed,
             // Both judgements allow the call, so there is nothing to report.
             None => return,
         };
         // For a blind call under `strict`, the `call` record already says how it would have been
         // refused. That changes only if the lookups found `tool-changed`, which is checked first.
         let is_settled = self.settings.discovery == Discovery::Strict
-            && review.broke_a_rule
+            && review.was_blind
             && assessment.refusal.is_none_or(|refusal| refusal.rule != Rule::ToolChanged);
         let as_configured = if is_settled { None } else { assess_as(self.settings.discovery) };
         let enforced = as_configured.map(|assessment| self.without_observe(&assessment).name());

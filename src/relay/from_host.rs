@@ -7,7 +7,7 @@ use std::time::Instant;
 use super::reader::Chunks;
 use super::reload::Reloader;
 use super::shared::{Route, Shared};
-use crate::gate::{HostBytes, HostFrame, Input};
+use crate::gate::{HostFrame, HostPosition, Input};
 use crate::reset::Watcher;
 use crate::text::strip_bom;
 use crate::wire::codec::Chunk;
@@ -16,7 +16,7 @@ use crate::wire::peek::HeadAndTail;
 
 /// Runs until the guard's stdin ends, or a write to the child fails.
 pub fn pump(shared: &Shared, mut resets: Watcher, mut reloader: Reloader) -> io::Result<()> {
-    let (mut position, mut head_and_tail) = (HostBytes::default(), HeadAndTail::default());
+    let (mut position, mut head_and_tail) = (HostPosition::default(), HeadAndTail::default());
     for chunk in Chunks::new(&shared.host_input, shared.max_frame_bytes) {
         position.0 += chunk.bytes().len() as u64;
         let now = Instant::now();

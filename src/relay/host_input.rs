@@ -5,7 +5,7 @@
 use std::io::{self, Read};
 use std::sync::atomic::{AtomicU64, Ordering::SeqCst};
 
-use crate::gate::HostBytes;
+use crate::gate::HostPosition;
 use crate::os::{self, Blocking};
 
 pub struct HostInput {
@@ -20,9 +20,9 @@ impl HostInput {
 
     /// How many bytes the host has written, including those that the guard has not read yet. A
     /// concurrent read can make the count too low, but never too high.
-    pub fn sent(&self) -> HostBytes {
+    pub fn sent(&self) -> HostPosition {
         let read = self.read.load(SeqCst);
-        HostBytes(read + os::unread_bytes(&self.stream.0))
+        HostPosition(read + os::unread_bytes(&self.stream.0))
     }
 
     pub fn wait_for_hangup(&self) -> bool {

@@ -27,7 +27,10 @@ impl Reloader {
     pub fn settings(&self) -> Settings {
         // Unlike `merge`, `merge_as_written` does not resolve the `audit-file` path, which the gate
         // does not use.
-        Settings { lock: self.lock.current.clone(), ..self.sources.merge_as_written().gate() }
+        Settings {
+            lock: self.lock.current.clone(),
+            ..self.sources.merge_as_written().gate_settings()
+        }
     }
 
     /// Reloads the files if `RELOAD_INTERVAL` has passed since the last reload. The pump calls this

@@ -8,7 +8,7 @@ use itertools::Itertools;
 use serde_json::Value;
 
 use super::node::NodeId;
-use super::problem::{Located, Problem, Problems, Segment};
+use super::problem::{LocatedProblem, Problem, Problems, Segment};
 use super::reader::Reader;
 use super::result::{CheckResult, FaultKind, ParameterFault};
 use super::shape::Shape;
@@ -75,7 +75,7 @@ pub fn to_check_result<'s>(problems: &Problems<'s>, reader: &mut Reader<'s>) -> 
 /// Puts one problem into words. For an unknown key, the paths of the declared keys that the agent
 /// probably meant are added to `meant_paths`.
 fn fault<'s>(
-    Located { path, problem, is_optional_and_empty }: &Located<'s>,
+    LocatedProblem { path, problem, is_optional_and_empty }: &LocatedProblem<'s>,
     reader: &mut Reader<'s>,
     meant_paths: &mut Vec<Vec<Segment>>,
 ) -> ParameterFault {

@@ -57,7 +57,7 @@ pub enum Problem<'s> {
     },
 }
 
-pub struct Located<'s> {
+pub struct LocatedProblem<'s> {
     pub path: Vec<Segment>,
     pub problem: Problem<'s>,
     /// The value is `""` and its key is optional, so the agent probably meant to give no value.
@@ -68,7 +68,7 @@ pub struct Located<'s> {
 /// one value, so that the problems of that part can be discarded.
 #[derive(Default)]
 pub struct Problems<'s> {
-    pub kept: Vec<Located<'s>>,
+    pub kept: Vec<LocatedProblem<'s>>,
     pub count: usize,
     /// This is set during a trial, in which the walk only tests whether one alternative of an
     /// `anyOf` or `oneOf` fits. Problems are then counted but not kept.
@@ -130,7 +130,7 @@ impl<'s> Problems<'s> {
     pub fn report(&mut self, path: Path<'_>, problem: impl FnOnce() -> Problem<'s>) {
         self.count += 1;
         if !self.is_trial && self.kept_earlier + self.kept.len() < MAX_KEPT {
-            self.kept.push(Located {
+            self.kept.push(LocatedProblem {
                 path: path.segments(),
                 problem: problem(),
                 is_optional_and_empty: false,

@@ -80,7 +80,7 @@ declare_settings! {
 
 impl Merged {
     /// The settings that the gate uses.
-    pub fn gate(&self) -> Settings {
+    pub fn gate_settings(&self) -> Settings {
         Settings {
             observe: self.observe.value,
             rpc_errors: self.rpc_errors.value,

@@ -4,7 +4,7 @@ use std::time::Instant;
 
 use bytes::Bytes;
 
-use crate::gate::{Effect, Gate, HostBytes, HostFrame, Input};
+use crate::gate::{Effect, Gate, HostFrame, HostPosition, Input};
 
 pub struct Driver {
     pub gate: Gate,
@@ -12,13 +12,13 @@ pub struct Driver {
     /// The time at which the gate wants to be woken.
     pub alarm: Option<Instant>,
     /// How much the host has written so far.
-    pub host_bytes: HostBytes,
+    pub host_bytes: HostPosition,
 }
 
 impl Driver {
     pub fn new(new_gate: impl FnOnce(Instant) -> Gate) -> Self {
         let now = Instant::now();
-        Self { gate: new_gate(now), now, alarm: None, host_bytes: HostBytes::default() }
+        Self { gate: new_gate(now), now, alarm: None, host_bytes: HostPosition::default() }
     }
 
     /// Gives `input` to the gate and returns its effects. A `WakeAt` effect sets `alarm` instead.

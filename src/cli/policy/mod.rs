@@ -94,7 +94,7 @@ impl Options {
         if merged.observe.value {
             warn("`observe` is on, so verdicts are recorded and not enforced.");
         }
-        let settings = Settings { lock, ..merged.gate() };
+        let settings = Settings { lock, ..merged.gate_settings() };
         let policy = settings.policy.clone();
         let preview = |known: &[Listing<'_>]| {
             Preview::new(settings, known, |path| script_file::read(path.as_ref()), Instant::now())

@@ -3,7 +3,7 @@
 use bytes::Bytes;
 
 use super::fields;
-use super::files::ScriptText;
+use super::files::ParsedScript;
 use crate::gate::memory::conversations::{CONVERSATION_TOOL, ConversationEvent, Origin};
 use crate::gate::refusal::Refusal;
 use crate::slop::Target;
@@ -56,12 +56,12 @@ pub struct Execution {
 
 /// A call of `run_slop`.
 pub struct ScriptRun {
-    pub source: ScriptBody,
+    pub source: ScriptOrPath,
     pub field_refusal: Option<Refusal>,
 }
 
-pub enum ScriptBody {
-    Text(ScriptText),
+pub enum ScriptOrPath {
+    Text(ParsedScript),
     /// The path of a file that has yet to be read.
     File(String),
 }
@@ -112,14 +112,14 @@ impl Execution {
 impl ScriptRun {
     fn read(arguments: &Arguments<'_>) -> Self {
         let source = match arguments.script_source() {
-            Some(ScriptSource::File(path)) => ScriptBody::File(path.into()),
+            Some(ScriptSource::File(path)) => ScriptOrPath::File(path.into()),
             Some(ScriptSource::Inline(text)) => {
-                ScriptBody::Text(ScriptText::new(Script::read(&text), None))
+                ScriptOrPath::Text(ParsedScript::new(Script::read(&text), None))
             }
             Some(ScriptSource::BeforeRecipe(text)) => {
-                ScriptBody::Text(ScriptText::new(Script::read_before_recipe(&text), None))
+                ScriptOrPath::Text(ParsedScript::new(Script::read_before_recipe(&text), None))
             }
-            None => ScriptBody::Text(ScriptText::empty()),
+            None => ScriptOrPath::Text(ParsedScript::empty()),
         };
         Self {
             source,

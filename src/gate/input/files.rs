@@ -32,13 +32,13 @@ pub struct FileAnswer {
 }
 
 pub enum FileFacts {
-    Script(ScriptText),
+    Script(ParsedScript),
     /// Each template comes with its path as the script wrote it.
-    Templates(Vec<(String, Template)>),
+    Templates(Vec<(String, TemplateVerdict)>),
 }
 
 /// A script as the guard has parsed it, or the reason why it could not.
-pub enum ScriptText {
+pub enum ParsedScript {
     Read {
         script: Box<Script>,
         /// The text of a script file, kept so that a question can show it to the user. It is `None`
@@ -51,7 +51,7 @@ pub enum ScriptText {
 
 /// Whether a template file that a script renders could call tools.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Template {
+pub enum TemplateVerdict {
     Harmless,
     Missing,
     /// The template could not be read, or it uses the `slop` function, which runs code.
@@ -64,16 +64,18 @@ impl FileRequest {
     pub fn answer(self, read: impl Fn(&str) -> FileContent) -> FileAnswer {
         let template = |path: String| match read(&path) {
             FileContent::Text(text) if !script::template_runs_slop(&text) => {
-                (path, Template::Harmless)
+                (path, TemplateVerdict::Harmless)
             }
-            FileContent::Missing => (path, Template::Missing),
-            FileContent::Text(_) | FileContent::Unreadable(_) => (path, Template::Unverifiable),
+            FileContent::Missing => (path, TemplateVerdict::Missing),
+            FileContent::Text(_) | FileContent::Unreadable(_) => {
+                (path, TemplateVerdict::Unverifiable)
+            }
         };
         let facts = match self.wanted {
             WantedFiles::Script(path) => FileFacts::Script(match read(&path) {
-                FileContent::Text(text) => ScriptText::new(Script::read(&text), Some(text)),
-                FileContent::Missing => ScriptText::empty(),
-                FileContent::Unreadable(reason) => ScriptText::Unreadable(reason),
+                FileContent::Text(text) => ParsedScript::new(Script::read(&text), Some(text)),
+                FileContent::Missing => ParsedScript::empty(),
+                FileContent::Unreadable(reason) => ParsedScript::Unreadable(reason),
             }),
             WantedFiles::Templates(paths) => {
                 FileFacts::Templates(paths.into_iter().map(template).collect())
@@ -83,7 +85,7 @@ impl FileRequest {
     }
 }
 
-impl ScriptText {
+impl ParsedScript {
     /// An empty script, which calls no tool.
     pub fn empty() -> Self {
         Self::new(Ok(Script::default()), None)

@@ -5,7 +5,7 @@
 use itertools::Itertools;
 
 use super::Judge;
-use super::wrong_names::names;
+use super::wrong_names::list_names;
 use crate::gate::held::LookupOutcome;
 use crate::gate::memory::catalog::Server;
 use crate::gate::memory::ledger::Shown;
@@ -244,10 +244,10 @@ impl Judge<'_> {
         list: &[Glob],
     ) -> Refusal {
         let mut patterns: Vec<&str> = list.iter().map(|glob| glob.pattern.as_str()).collect();
-        // `names` truncates a long list, so the patterns for the called server are put first.
+        // `list_names` truncates a long list, so the patterns for the called server are put first.
         patterns.sort_by_key(|pattern| !pattern.starts_with(&target.server));
         if !patterns.is_empty() {
-            refusal.why += &format!(" It allows: {}.", names(&patterns));
+            refusal.why += &format!(" It allows: {}.", list_names(&patterns));
         }
         refusal.then = "If you meant one of those, retry under its name. Otherwise do without it, \
             or ask the user."

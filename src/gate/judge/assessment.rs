@@ -19,7 +19,7 @@ pub struct Assessment {
     pub tools: Vec<ToolFinding>,
     /// The lookups that could change the decision, each with how long the call should wait for it.
     /// The gate makes them, and judges the call again.
-    pub wanted: BTreeMap<Subject, Patience>,
+    pub wanted_lookups: BTreeMap<Subject, Patience>,
     /// The files that have to be read before the decision is final.
     pub wanted_files: Option<WantedFiles>,
 }

@@ -13,7 +13,7 @@ use crate::text::display_name;
 use crate::wire::json::Json;
 
 /// Once a refusal's signatures total this length, no more are added, since hosts cut long texts.
-const MAX_SIGNATURE_CHARACTERS: usize = 16_000;
+const MAX_TOTAL_SIGNATURE_BYTES: usize = 16_000;
 /// If the user's rewording is out of date, a signature also shows the server's own descriptions of
 /// up to this many keys.
 const MAX_KEY_DESCRIPTIONS: usize = 24;
@@ -35,10 +35,10 @@ impl Judge<'_> {
         tool.reason = situation.reason();
         let target = &tool.target;
         match situation {
-            Situation::NoObstacle if self.discovery == Discovery::Strict => {
+            Situation::Available if self.discovery == Discovery::Strict => {
                 self.with_builtin_signature(self.not_shown(target), target)
             }
-            Situation::NoObstacle => self.with_signature(self.not_shown(target), target),
+            Situation::Available => self.with_signature(self.not_shown(target), target),
             Situation::NoSuchServer => self.no_such_server(target, parameters),
             Situation::NoSuchTool => self.no_such_tool(target, parameters),
             Situation::MaybeMissing => self.maybe_missing(target),
@@ -95,7 +95,7 @@ impl Judge<'_> {
         if !self.signatures.contains_key(target) {
             let length: usize = self.signatures.values().map(String::len).sum();
             let definition =
-                self.catalog.definition(target).filter(|_| length < MAX_SIGNATURE_CHARACTERS)?;
+                self.catalog.definition(target).filter(|_| length < MAX_TOTAL_SIGNATURE_BYTES)?;
             self.signatures.insert(target.clone(), signature(target, definition));
         }
         self.signatures.get(target).cloned()

@@ -46,7 +46,7 @@ pub struct Judge<'g> {
     settings: &'g Settings,
     policy: &'g Policy,
     discovery: Discovery,
-    /// Whether the gate will hold the call for the lookups in `wanted`, and then judge it again.
+    /// Whether the gate will hold the call for the lookups in `wanted_lookups`, and then judge it again.
     /// Under `observe` it does not, so this judgement is the only one before the call runs.
     waits_for_lookups: bool,
     catalog: &'g Catalog,
@@ -54,7 +54,7 @@ pub struct Judge<'g> {
     ledger: &'g Ledger,
     attempts: &'g Attempts,
     pending: &'g PendingCall,
-    wanted: BTreeMap<Subject, Patience>,
+    wanted_lookups: BTreeMap<Subject, Patience>,
     wanted_files: Option<WantedFiles>,
     /// The limit on the work of checking parameters, shared by all the tools that the call names.
     budget: Budget,
@@ -84,7 +84,7 @@ impl<'g> Judge<'g> {
             ledger: &conversation.ledger,
             attempts: &conversation.attempts,
             pending,
-            wanted: BTreeMap::new(),
+            wanted_lookups: BTreeMap::new(),
             wanted_files: None,
             budget: Budget::default(),
             name_hints_left: MAX_WRONG_NAMES,
@@ -126,20 +126,20 @@ impl<'g> Judge<'g> {
             (_, Some(tool)) => Operation::Tool(tool.target.clone()),
             (_, None) => Operation::Unnamed,
         };
-        if self.wanted.contains_key(&Subject::Servers) {
+        if self.wanted_lookups.contains_key(&Subject::Servers) {
             // The list of servers is looked up first, and alone, because its answer may make the
             // other lookups unnecessary.
-            self.wanted.retain(|subject, _| *subject == Subject::Servers);
+            self.wanted_lookups.retain(|subject, _| *subject == Subject::Servers);
         } else if refusal.as_ref().is_some_and(|refusal| refusal.rule == Rule::Denied) {
             // Nothing else is looked up for a denied call, because a lookup can start a server.
-            self.wanted.clear();
+            self.wanted_lookups.clear();
         }
         Some(Assessment {
             via,
             operation,
             refusal,
             tools,
-            wanted: self.wanted,
+            wanted_lookups: self.wanted_lookups,
             wanted_files: self.wanted_files,
         })
     }

@@ -3,12 +3,12 @@
 use super::tally::{Occasion, Tally};
 use super::{Judge, ToolFinding};
 use crate::gate::held::LookupOutcome;
-use crate::gate::input::call::{ScriptBody, ScriptRun};
-use crate::gate::input::files::{ScriptText, Template, WantedFiles};
+use crate::gate::input::call::{ScriptOrPath, ScriptRun};
+use crate::gate::input::files::{ParsedScript, TemplateVerdict, WantedFiles};
 use crate::gate::refusal::{Refusal, Rule};
 use crate::gate::settings::Discovery;
 use crate::slop::call::CustomTool;
-use crate::slop::script::{Call, Certainty, IndirectUse, Script};
+use crate::slop::script::{Call, CountsAsServer, IndirectUse, Script};
 use crate::slop::suggestion::Suggestion;
 use crate::slop::{CUSTOM, Target, is_builtin_server};
 use crate::text::display_name;
@@ -26,11 +26,11 @@ impl<'g> Judge<'g> {
     pub(super) fn judge_run(&mut self, run: &ScriptRun) -> (Option<Refusal>, Vec<ToolFinding>) {
         let mut tally = Tally::new(Occasion::Run);
         match (&run.source, &self.pending.script_file) {
-            (ScriptBody::Text(text), _) | (_, Some(text)) => match text {
-                ScriptText::Read { script, .. } => self.judge_script(script, &mut tally),
-                ScriptText::Unreadable(reason) => tally.add(unreadable(reason)),
+            (ScriptOrPath::Text(text), _) | (_, Some(text)) => match text {
+                ParsedScript::Read { script, .. } => self.judge_script(script, &mut tally),
+                ParsedScript::Unreadable(reason) => tally.add(unreadable(reason)),
             },
-            (ScriptBody::File(path), None) => {
+            (ScriptOrPath::File(path), None) => {
                 self.wanted_files = Some(WantedFiles::Script(path.clone()));
                 tally.add(unreadable("could not be read, because too many calls are waiting"));
             }
@@ -101,12 +101,12 @@ impl<'g> Judge<'g> {
                     continue;
                 }
             }
-            if self.is_server(call.certainty, server, tools) {
+            if self.is_server(call.condition, server, tools) {
                 self.script_call(&call, tally);
             }
         }
         for used in &script.indirect_uses {
-            if self.is_server(used.certainty, &used.server, &script.methods) {
+            if self.is_server(used.condition, &used.server, &script.methods) {
                 tally.add(self.indirect_use_refusal(used).at(&tally.place(used.line)));
             }
         }
@@ -144,10 +144,10 @@ impl<'g> Judge<'g> {
     fn is_harmless(&self, path: &String, script: &Script) -> bool {
         let read = &self.pending.templates;
         match read.iter().find(|(known, _)| known == path) {
-            Some((_, Template::Harmless)) => true,
+            Some((_, TemplateVerdict::Harmless)) => true,
             // A missing file is harmless unless the script calls a tool, which could create it.
-            Some((_, Template::Missing)) => script.calls().next().is_none(),
-            Some((_, Template::Unverifiable)) => false,
+            Some((_, TemplateVerdict::Missing)) => script.calls().next().is_none(),
+            Some((_, TemplateVerdict::Unverifiable)) => false,
             // The file has not been read. Past the limit it counts as harmless only to avoid a
             // second refusal, since the script is already refused for having too many templates.
             None => read.len() > MAX_TEMPLATE_FILES,
@@ -159,22 +159,22 @@ impl<'g> Judge<'g> {
     /// script might call on the name, and matter only for `IfToolKnown`.
     fn is_server<'t>(
         &mut self,
-        certainty: Certainty,
+        condition: CountsAsServer,
         name: &str,
         tools: impl IntoIterator<Item = &'t String>,
     ) -> bool {
         // Look up whether the name is a registered server. Under `strict`, skip that for a name
         // that can only be a server, so that a script whose tools have all been shown does not
         // wait.
-        if certainty != Certainty::Always || self.discovery != Discovery::Strict {
+        if condition != CountsAsServer::Always || self.discovery != Discovery::Strict {
             self.look_up_whether_registered(name);
         }
         let catalog = self.catalog;
-        match certainty {
-            Certainty::Always => true,
-            Certainty::UnlessAbsent => !catalog.is_absent(name),
-            Certainty::IfServerKnown => catalog.is_registered(name),
-            Certainty::IfToolKnown => {
+        match condition {
+            CountsAsServer::Always => true,
+            CountsAsServer::UnlessAbsent => !catalog.is_absent(name),
+            CountsAsServer::IfServerKnown => catalog.is_registered(name),
+            CountsAsServer::IfToolKnown => {
                 let Some(server) = catalog.server(name).filter(|it| it.is_listed) else {
                     return false;
                 };
@@ -190,7 +190,7 @@ impl<'g> Judge<'g> {
 
     fn script_call(&mut self, call: &Call, tally: &mut Tally<'g>) {
         let mut refusal = None;
-        if !tally.seen.contains_key(&call.target) {
+        if !tally.judged.contains_key(&call.target) {
             let mut tool = ToolFinding::new(call.target.clone());
             let outcome = if tally.occasion == Occasion::CustomToolRun {
                 self.apply_policy(&mut tool)
@@ -202,10 +202,10 @@ impl<'g> Judge<'g> {
             };
             let admitted = outcome.as_ref().ok().copied().flatten();
             refusal = outcome.err();
-            tally.seen.insert(call.target.clone(), (tally.tools.len(), admitted));
+            tally.judged.insert(call.target.clone(), (tally.tools.len(), admitted));
             tally.tools.push(tool);
         }
-        let (at, admitted) = tally.seen[&call.target];
+        let (at, admitted) = tally.judged[&call.target];
         let has_max_others = tally.has_max_others();
         let tool = &mut tally.tools[at];
         // Skip the check if this tool is already refused, and the refusal has no room to list more

@@ -17,7 +17,7 @@ use crate::slop::{CUSTOM, Target};
 
 pub enum Situation<'g> {
     /// Nothing is known to be wrong with the tool or its server, though the call may be blind.
-    NoObstacle,
+    Available,
     NoSuchServer,
     NoSuchTool,
     /// The server is down, needs a login, is still starting, or lists no tools.
@@ -34,7 +34,7 @@ impl Situation<'_> {
             Self::NoSuchServer => Some("no such server"),
             Self::NoSuchTool => Some("no such tool"),
             Self::Outage(_) => Some(SERVER_DOWN),
-            Self::NoObstacle | Self::MaybeMissing => None,
+            Self::Available | Self::MaybeMissing => None,
         }
     }
 }
@@ -76,7 +76,7 @@ impl<'g> Judge<'g> {
                 Situation::NoSuchTool
             }
             _ if agent_got_no_schema && catalog.tool(target).is_none() => Situation::MaybeMissing,
-            _ => Situation::NoObstacle,
+            _ => Situation::Available,
         }
     }
 

@@ -38,7 +38,7 @@ pub struct Tally<'g> {
     pub script_name: Option<String>,
     pub tools: Vec<ToolFinding>,
     /// Each tool's index in `tools`, and the definition that its calls are checked against, if any.
-    pub seen: HashMap<Target, (usize, Option<Admitted<'g>>)>,
+    pub judged: HashMap<Target, (usize, Option<Admitted<'g>>)>,
     /// One refusal for each place in a script that breaks a rule, up to the limits above.
     refusals: Vec<Refusal>,
     /// How many refusals were added under the rules of discovery, and how many under other rules.

@@ -83,7 +83,7 @@ impl<'g> Judge<'g> {
             return self.admit_with_definition(tool, Sight::UnseenMayRun, parameters);
         }
         match (self.classify(target), self.catalog.definition(target)) {
-            (Situation::NoObstacle, Some(definition)) if is_assist => {
+            (Situation::Available, Some(definition)) if is_assist => {
                 Ok(Some(Admitted { definition, sight: Sight::UnseenMustRefuse }))
             }
             (situation, _) => Err(self.refuse(tool, situation, parameters)),
@@ -117,7 +117,7 @@ impl<'g> Judge<'g> {
         }
         let old = self.catalog.definition(target).map(|definition| Admitted { definition, sight });
         let admitted = match self.classify(target) {
-            Situation::NoObstacle | Situation::MaybeMissing if is_seen || old.is_some() => old,
+            Situation::Available | Situation::MaybeMissing if is_seen || old.is_some() => old,
             // The server lists no tools, so it has probably crashed. The call is let through on
             // purpose, because slop-mcp restarts such a server only after a call to it has failed.
             Situation::Outage(server) if server.state == State::Empty && old.is_some() => old,

@@ -1,6 +1,6 @@
 //! The lookups that a judge asks for, and how long the call should wait for each.
 //!
-//! The methods here send nothing. They add to `Judge::wanted`, and the gate makes the lookups
+//! The methods here send nothing. They add to `Judge::wanted_lookups`, and the gate makes the lookups
 //! afterwards. When the call is judged again, the same methods find the outcomes.
 
 use super::Judge;
@@ -112,13 +112,13 @@ impl Judge<'_> {
     }
 
     /// Returns the outcome if `subject` has already been looked up for the pending call. Otherwise
-    /// returns `Awaited`, and adds `subject` to `wanted` if `MAX_LOOKUPS` leaves room.
+    /// returns `Awaited`, and adds `subject` to `wanted_lookups` if `MAX_LOOKUPS` leaves room.
     fn look_up(&mut self, subject: Subject, patience: Patience) -> LookupOutcome {
         if let Some(outcome) = self.pending.outcome_of(&subject) {
             return outcome;
         }
-        if self.pending.waits.len() + self.wanted.len() < MAX_LOOKUPS {
-            let longest = self.wanted.entry(subject).or_insert(patience);
+        if self.pending.waits.len() + self.wanted_lookups.len() < MAX_LOOKUPS {
+            let longest = self.wanted_lookups.entry(subject).or_insert(patience);
             *longest = patience.max(*longest);
         }
         LookupOutcome::Awaited

@@ -49,7 +49,7 @@ impl<'g> Judge<'g> {
         servers.sort_by_key(|server| Some(*server) != closest);
         // A script may have several wrong names, and the servers are listed only for the first.
         if self.name_hints_left == MAX_WRONG_NAMES && !servers.is_empty() {
-            why += &format!(" The servers: {}.", names(&servers));
+            why += &format!(" The servers: {}.", list_names(&servers));
         }
         let meant = nearest::slip(&target.server, SERVER_FILLER_WORDS, &servers);
         match meant.map(|server| Target::new(server, &target.tool)) {
@@ -83,7 +83,7 @@ impl<'g> Judge<'g> {
         }
         // Ranking is slow, so it is done only for a refusal that will be sent. No refusal is sent
         // under `observe`, or while the call still waits for a lookup.
-        let is_final = self.wanted.is_empty() && self.waits_for_lookups;
+        let is_final = self.wanted_lookups.is_empty() && self.waits_for_lookups;
         let ranked = if is_final { self.ranked(target, server, parameters) } else { Vec::new() };
         if ranked.is_empty() {
             return self.search_or_give_up(refusal, target);
@@ -93,7 +93,7 @@ impl<'g> Judge<'g> {
         let own = others.iter().filter(|other| Some(&*other.server) == server);
         let others: Vec<&str> = own.map(|other| &*other.tool).collect();
         if is_first && !others.is_empty() {
-            refusal.why += &format!("\nIts other tools: {}.", names(&others));
+            refusal.why += &format!("\nIts other tools: {}.", list_names(&others));
         }
         refusal
     }
@@ -243,7 +243,7 @@ impl<'g> Judge<'g> {
 }
 
 /// Lists as many names as fit in `NAMES_CHARACTERS`, followed by a count of the rest.
-pub fn names(all: &[&str]) -> String {
+pub fn list_names(all: &[&str]) -> String {
     let mut length = 0;
     let fitting = all.iter().take_while(|name| {
         length += display_name(name).len() + ", ".len();

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use crate::gate::ids::HostBytes;
+use crate::gate::ids::HostPosition;
 use crate::slop::call::ServerChange;
 use crate::slop::discovery::Listing;
 use crate::slop::{Target, is_builtin_server};
@@ -39,7 +39,7 @@ pub enum Shown {
     /// The schema was shown when the host had written `position` bytes to the guard. A call that
     /// ends within those bytes was sent before the model could see the schema, and is blind.
     Schema {
-        position: HostBytes,
+        position: HostPosition,
     },
 }
 
@@ -66,7 +66,7 @@ impl Ledger {
     }
 
     /// Notes the servers and tools that a reply showed, and returns how many schemas it showed.
-    pub fn learn(&mut self, listing: &Listing<'_>, position: HostBytes) -> usize {
+    pub fn learn(&mut self, listing: &Listing<'_>, position: HostPosition) -> usize {
         let mut schemas = 0;
         for server in &listing.servers {
             self.server_or_insert(&server.name);
@@ -89,7 +89,7 @@ impl Ledger {
     }
 
     /// Notes a schema that a refusal showed.
-    pub fn learn_schema(&mut self, target: &Target, position: HostBytes) {
+    pub fn learn_schema(&mut self, target: &Target, position: HostPosition) {
         self.note(&target.server, &target.tool, Shown::Schema { position });
         self.evict_if_full();
     }
@@ -136,17 +136,17 @@ impl Ledger {
         if self.weight <= MAX_WEIGHT {
             return;
         }
-        self.keep_schemas_from(HostBytes::default());
+        self.keep_schemas_from(HostPosition::default());
         if self.weight > MAX_WEIGHT / 2 {
             let all = self.servers.values().flat_map(|server| server.tools.values());
-            let mut positions: Vec<HostBytes> = all.filter_map(Shown::schema_position).collect();
+            let mut positions: Vec<HostPosition> = all.filter_map(Shown::schema_position).collect();
             positions.sort_unstable();
             self.keep_schemas_from(positions.get(positions.len() / 2).copied().unwrap_or_default());
             self.has_evicted_schemas = true;
         }
     }
 
-    fn keep_schemas_from(&mut self, oldest: HostBytes) {
+    fn keep_schemas_from(&mut self, oldest: HostPosition) {
         self.weight = 0;
         self.servers.retain(|name, server| {
             server.tools.retain(|_, shown| shown.schema_position() >= Some(oldest));
@@ -160,7 +160,7 @@ impl Ledger {
 }
 
 impl Shown {
-    fn schema_position(&self) -> Option<HostBytes> {
+    fn schema_position(&self) -> Option<HostPosition> {
         if let Self::Schema { position } = self { Some(*position) } else { None }
     }
 }

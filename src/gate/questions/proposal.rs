@@ -7,7 +7,7 @@ use super::message::MAX_DEPTH;
 use crate::gate::Gate;
 use crate::gate::held::PendingCall;
 use crate::gate::input::call::Intent;
-use crate::gate::input::files::ScriptText;
+use crate::gate::input::files::ParsedScript;
 use crate::gate::judge::{Assessment, Operation};
 use crate::slop::Target;
 use crate::wire::json::{Json, Kind, SharedJson};
@@ -36,7 +36,7 @@ impl<'a> Proposal<'a> {
             _ => call.arguments.as_ref().map_or(Json::EMPTY_OBJECT, SharedJson::json),
         };
         let file = match &pending.script_file {
-            Some(ScriptText::Read { file_text, .. }) => file_text.as_deref(),
+            Some(ParsedScript::Read { file_text, .. }) => file_text.as_deref(),
             _ => None,
         };
         let file = file.map(|text| ("The text of the file".into(), text));

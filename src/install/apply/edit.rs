@@ -175,7 +175,7 @@ impl Editor<'_> {
         let noted = self.original.empty_containers.iter().find(|(noted, _)| *noted == keys);
         let space = noted
             .and_then(|(_, space)| space.as_deref())
-            .or(legacy::closing_space(&self.config, container));
+            .or(legacy::original_spacing(&self.config, container));
         let stays = path.is_empty()
             || noted.is_some()
             || space.is_some()

@@ -12,7 +12,7 @@ const INITIAL_TEXTS: [&str; 2] = ["{  }", "{ \n  \"version\": 1\n}"];
 /// If an old `install` put the first item into an empty list or object, returns the white space
 /// that was between its brackets. It kept that white space and added one space as a mark: `[ ]`
 /// became `[  "first"]`, which gives `" "`. Returns `None` without the mark.
-pub fn closing_space<'c>(config: &'c Config, container: &Node) -> Option<&'c str> {
+pub fn original_spacing<'c>(config: &'c Config, container: &Node) -> Option<&'c str> {
     let before = &config.text[container.span.start..container.children.first()?.start];
     // If the first item is on its own line, the mark is at the end of the line before.
     let marked = before.rsplit_once('\n').map_or(before, |(line, _)| line.trim_end_matches('\r'));

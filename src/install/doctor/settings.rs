@@ -25,7 +25,7 @@ pub fn problem(env: &Env, state: &HostState, entry: &Entry) -> Option<Finding> {
             return Some(finding.with_details(&error.to_string()));
         }
     };
-    let policy = merged.gate().policy;
+    let policy = merged.gate_settings().policy;
     let (key, source) = match policy.exemption(&Target::new(PROBE_SERVER, MADE_UP_TOOL)) {
         _ if merged.observe.value => ("observe".into(), merged.observe.source.as_ref()),
         glob => (format!("exempt \"{}\"", glob?.pattern.as_str()), Some(&glob?.source)),

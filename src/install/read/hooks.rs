@@ -91,7 +91,7 @@ impl HookCommand {
 }
 
 /// Finds the guard's hooks in `hook_files`, to which `install` writes, and in `others`, where any
-/// hook counts as handwritten. Commands that cannot be relied on (see `is_run`) are left out.
+/// hook counts as handwritten. Commands that cannot be relied on (see `is_reliable`) are left out.
 pub fn read(env: &Env, host: &Host, hook_files: &[HostFile], others: &[HostFile]) -> Vec<Hook> {
     let Some(support) = &host.hooks else { return Vec::new() };
     let mut found = Vec::new();
@@ -147,7 +147,7 @@ impl Reader<'_> {
             return Some(Role::Conversation(handler.text_at("server")?.into()));
         }
         let line = handler.text_at("command").or(handler.text_at("bash"));
-        let line = line.filter(|_| self.is_run(event, group, handler))?;
+        let line = line.filter(|_| self.is_reliable(event, group, handler))?;
         let has_installed_form =
             self.is_hook_file && handler.get("command").is_some() && handler.get("args").is_none();
         if let Some(words) = self.plain_words(line).filter(|words| {
@@ -198,7 +198,7 @@ impl Reader<'_> {
     /// Whether the handler can be relied on. It has to be enabled, unconditional and not async. Its
     /// event has to be a reset event, or the shell event with a matcher that covers the host's main
     /// shell tool (`shell_tools[0]`, such as `Bash`).
-    fn is_run(&self, event: &str, group: &Node, handler: &Node) -> bool {
+    fn is_reliable(&self, event: &str, group: &Node, handler: &Node) -> bool {
         let is_set = |key: &str, value: bool| handler.boolean_at(&[key]) == Some(value);
         let is_restricted = is_set("async", true)
             || is_set("enabled", false)

@@ -39,7 +39,7 @@ impl Running {
     }
 
     fn policy(&self) -> Policy {
-        self.sources.merge_as_written().gate().policy
+        self.sources.merge_as_written().gate_settings().policy
     }
 
     fn denies(&self, tool: &str) -> bool {
@@ -134,7 +134,7 @@ proptest! {
                 Edit::WriteHalf(end) => drop(guard.edit(name, Some(&text[..end.index(text.len())]))),
                 Edit::Delete => drop(guard.edit(name, None)),
             }
-            let settings = guard.sources.merge_as_written().gate();
+            let settings = guard.sources.merge_as_written().gate_settings();
             let is_asked = |tool: &&str| settings.policy.ask_glob(&Target::new("db", tool)).is_some();
             prop_assert!(denied.iter().all(|tool| guard.denies(tool)) && asked.iter().all(is_asked));
             prop_assert!(settings.policy.exempt.is_empty() && settings.discovery == Discovery::Strict);

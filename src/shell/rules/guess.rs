@@ -79,7 +79,7 @@ fn runs_slop_script(launch: &Launch<'_>) -> bool {
 fn is_runtime_subcommand(launch: &Launch<'_>) -> bool {
     launch.kind == Kind::Script
         && !launch.name.contains(['.', '/'])
-        && !names::is_registry_specifier(launch.name)
+        && !names::is_deno_package(launch.name)
 }
 
 /// Whether the arguments ask a program to serve MCP. This is for a program whose name does not show

@@ -98,7 +98,7 @@ pub fn depends_on_folder(&Launch { kind, name, arguments, .. }: &Launch<'_>) -> 
         Kind::Task if arguments.first().is_some_and(|word| says_mcp(word)) => {
             GENERIC_NAMES.contains(name)
         }
-        Kind::Script => !names::is_registry_specifier(name),
+        Kind::Script => !names::is_deno_package(name),
         Kind::Task | Kind::MakeTarget | Kind::ShellScript | Kind::ServerScript => true,
         Kind::Package => {
             name.starts_with(['.', '/']) || name.ends_with(".jar") || names::is_script(name)

@@ -100,7 +100,7 @@ pub fn is_in_system_folder(name: &str) -> bool {
 }
 
 /// Whether `name` is a package that Deno fetches from npm or JSR, such as `npm:notes`.
-pub fn is_registry_specifier(name: &str) -> bool {
+pub fn is_deno_package(name: &str) -> bool {
     name.starts_with("npm:") || name.starts_with("jsr:")
 }
 
@@ -116,7 +116,7 @@ pub fn is_server(&Launch { kind, name, folder, .. }: &Launch<'_>) -> bool {
         Kind::Task | Kind::MakeTarget | Kind::Code(_) | Kind::ShellInput(_) => false,
         _ if is_script(name) => is_server_script(&format!("{}/{name}", folder.unwrap_or_default())),
         Kind::Script | Kind::ShellScript => {
-            (is_registry_specifier(name) || name.contains("/.bin/")) && is_server_package(name)
+            (is_deno_package(name) || name.contains("/.bin/")) && is_server_package(name)
         }
         Kind::Image => is_server_image(name),
         Kind::Module => is_server_module(name),

@@ -163,7 +163,7 @@ impl ServerCommand {
             && !arguments::has_non_serving_subcommand(new_operands)
             && !launch.arguments.iter().any(|word| is_maintenance_flag(word) && is_new(word))
             && !(launch.arguments == ["-v"] && is_new("-v"))
-            && (self.is_unmistakable(launch) || self.has_same_arguments(launch))
+            && (self.is_unmistakable(launch) || self.has_similar_arguments(launch))
     }
 
     /// Whether the program and subcommand are enough to identify this server. `firebase mcp` is
@@ -185,7 +185,7 @@ impl ServerCommand {
     }
 
     /// Whether the arguments of `launch` are close enough to the registered ones.
-    fn has_same_arguments(&self, launch: &Launch<'_>) -> bool {
+    fn has_similar_arguments(&self, launch: &Launch<'_>) -> bool {
         let given = launch.arguments;
         let is_everyday = names::is_everyday(launch.program());
         if given.is_empty() {

@@ -2,7 +2,7 @@
 //! memory of the script itself.
 
 use super::arguments::{self, Arguments};
-use super::reach::{Call, Certainty};
+use super::reach::{Call, CountsAsServer};
 use super::tokens::Tokens;
 use crate::slop::Target;
 
@@ -17,7 +17,7 @@ pub struct Calls {
     fields: String,
     lines: Vec<u32>,
     /// For each call, how certain it is that the name before the dot is a server.
-    certainties: Vec<Certainty>,
+    conditions: Vec<CountsAsServer>,
 }
 
 /// One call `server.tool(…)`, with its place among the tokens.
@@ -37,7 +37,7 @@ impl Calls {
         server: &str,
         site: CallSite<'_>,
         line: usize,
-        certainty: Certainty,
+        condition: CountsAsServer,
     ) {
         for name in [server, site.tool] {
             self.fields.push_str(name);
@@ -48,17 +48,17 @@ impl Calls {
         arguments::write_positional(tokens, site.open, site.is_piped, &mut self.fields);
         self.fields.push(SEPARATOR);
         self.lines.push(line as u32);
-        self.certainties.push(certainty);
+        self.conditions.push(condition);
     }
 
     pub fn iter(&self) -> impl Iterator<Item = Call<'_>> {
         let mut fields = self.fields.split(SEPARATOR);
-        self.lines.iter().zip(&self.certainties).map_while(move |(line, certainty)| {
+        self.lines.iter().zip(&self.conditions).map_while(move |(line, condition)| {
             Some(Call {
                 target: Target::new(fields.next()?, fields.next()?),
                 arguments: Arguments { named: fields.next()?, positional: fields.next()? },
                 line: *line as usize,
-                certainty: *certainty,
+                condition: *condition,
             })
         })
     }

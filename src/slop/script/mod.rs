@@ -3,7 +3,7 @@
 //! A script reaches a server only through a global name, and a tool only as `server.tool`.
 //! `scanner` collects each name that might not be one of the script's own variables, and `usage`
 //! works out how the name is used. This module does not know which servers are registered, so each
-//! use comes with a [`Certainty`], which tells the gate when to count the name as a server.
+//! use comes with a [`CountsAsServer`], which tells the gate when to count the name as a server.
 
 mod arguments;
 mod builtins;
@@ -26,7 +26,7 @@ use std::collections::{BTreeSet, HashSet};
 pub use arguments::{Arguments, is_computed};
 use calls::Calls;
 pub use limits::{MAX_PACK_FIELDS, MAX_PACK_USES, MAX_TOKENS, MAX_TOOLS, SizeError};
-pub use reach::{Call, Certainty, IndirectUse, TemplateFile};
+pub use reach::{Call, CountsAsServer, IndirectUse, TemplateFile};
 use template::RenderRisk;
 pub use template::runs_slop as template_runs_slop;
 use tokens::Tokens;
@@ -35,7 +35,7 @@ use usage::{Usage, UsageAnalysis};
 use crate::wire::json::Json;
 
 /// How many different [`IndirectUse`]s a script may have. The first use over the limit is kept and
-/// marked [`Certainty::Always`], so that the gate refuses the script. Later ones are dropped.
+/// marked [`CountsAsServer::Always`], so that the gate refuses the script. Later ones are dropped.
 const MAX_INDIRECT_USES: usize = 10_000;
 
 #[derive(Debug, Default)]
@@ -90,16 +90,16 @@ impl Script {
         for reference in &scan.references {
             let (name, at) = (reference.name(&tokens), reference.at());
             match analysis.usage(at) {
-                Usage::Call(site) => {
+                Usage::ToolCall(site) => {
                     if tools.insert((name, site.tool)) && tools.len() > MAX_TOOLS {
                         return Err(SizeError::Tools);
                     }
-                    let certainty = analysis.certainty_of_call(reference, site);
-                    script.calls.push(&tokens, name, site, tokens.line(at), certainty);
+                    let condition = analysis.condition_of_call(reference, site);
+                    script.calls.push(&tokens, name, site, tokens.line(at), condition);
                 }
                 _ if matches!(name, template::RENDER | template::RENDER_FILE) => {
                     let line = tokens.line(at);
-                    match template::judge(&tokens, &scan, name, at, &mut judged_templates) {
+                    match template::render_risk(&tokens, &scan, name, at, &mut judged_templates) {
                         Some(RenderRisk::File(path)) => {
                             script.template_files.push(TemplateFile { path, line })
                         }
@@ -112,10 +112,10 @@ impl Script {
                     // A script may use the same server or tool as a value many times. Only the
                     // first use with each certainty is reported.
                     if let Some(mut found) = analysis.indirect_use(reference, &usage, &indirection)
-                        && reported.insert((name, found.tool.clone(), found.certainty))
+                        && reported.insert((name, found.tool.clone(), found.condition))
                     {
                         if reported.len() > MAX_INDIRECT_USES {
-                            found.certainty = Certainty::Always;
+                            found.condition = CountsAsServer::Always;
                         }
                         script.indirect_uses.push(found);
                     }

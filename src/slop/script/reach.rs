@@ -8,7 +8,7 @@ pub struct Call<'s> {
     pub target: Target,
     pub line: usize,
     pub arguments: Arguments<'s>,
-    pub certainty: Certainty,
+    pub condition: CountsAsServer,
 }
 
 /// A server or tool that a script uses as a value, as in `f = files`, and could go on to call
@@ -18,7 +18,7 @@ pub struct IndirectUse {
     pub server: String,
     pub tool: Option<String>,
     pub line: usize,
-    pub certainty: Certainty,
+    pub condition: CountsAsServer,
 }
 
 /// A template file that the script renders. A template can run SLOP code and so call any tool. The
@@ -32,7 +32,7 @@ pub struct TemplateFile {
 /// The condition under which the name in a [`Call`] or an [`IndirectUse`] counts as a server. The
 /// script's text alone cannot always tell a server from a variable or a built-in.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Certainty {
+pub enum CountsAsServer {
     Always,
     /// The name counts as a server unless the guard knows that no server of that name is
     /// registered.

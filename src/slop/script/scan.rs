@@ -18,7 +18,7 @@ pub struct Reference {
     ///   local `x` may not exist.
     /// - `a-b` with locals `a` and `b`. It looks like a subtraction, but is lexed as one name,
     ///   which a server could have.
-    pub may_read_variables: bool,
+    pub is_probably_local: bool,
 }
 
 /// The statements that give one name a value.

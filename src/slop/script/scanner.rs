@@ -165,7 +165,7 @@ impl<'a> Scanner<'_, 'a> {
         // A name may contain hyphens, so `a-b` is one token. SLOP reads that token as `a` minus `b`
         // if no variable or server is named `a-b`.
         let may_be_subtraction = || name.split('-').all(|part| self.scopes.is_bound(part));
-        let may_read_variables = bound || may_be_subtraction();
+        let is_probably_local = bound || may_be_subtraction();
         let assignments = self.found.assignments.get(name);
         let in_own_assignment = assignments.is_some_and(|assigned| assigned.end_of_first.is_none());
         let is_in_function_or_loop = self.scopes.innermost.is_in_function_or_loop;
@@ -173,7 +173,7 @@ impl<'a> Scanner<'_, 'a> {
             position,
             is_in_function_or_loop,
             in_own_assignment,
-            may_read_variables,
+            is_probably_local,
         });
     }
 

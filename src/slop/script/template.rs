@@ -28,7 +28,7 @@ pub enum RenderRisk {
 
 /// Judges a call of `function` at the token `at` by its first argument, which is the template or
 /// its path. Returns `None` if the template is harmless.
-pub fn judge<'a>(
+pub fn render_risk<'a>(
     tokens: &Tokens<'a>,
     scan: &Scan<'a>,
     function: &'a str,

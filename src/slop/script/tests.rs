@@ -9,7 +9,7 @@ fn read(source: &str) -> Script {
 /// The calls that count whatever the servers are.
 fn calls(source: &str) -> Vec<String> {
     let script = read(source);
-    let certain = script.calls().filter(|call| call.certainty == Certainty::Always);
+    let certain = script.calls().filter(|call| call.condition == CountsAsServer::Always);
     certain.map(|call| format!("{}:{}", call.target, call.line)).collect()
 }
 
@@ -51,7 +51,7 @@ fn text_and_local_names_are_not_calls() {
 #[test]
 fn an_assignment_that_may_not_have_run_hides_no_call() {
     let script = read("if false:\n    files = 1\nfiles.read(path: 'a')");
-    assert_eq!(script.calls().next().unwrap().certainty, Certainty::UnlessAbsent);
+    assert_eq!(script.calls().next().unwrap().condition, CountsAsServer::UnlessAbsent);
 }
 
 #[test]
@@ -123,8 +123,11 @@ fn a_custom_tools_keys_are_its_own_names_however_many_there_are() {
     let schema = format!(r#"{{"properties":{{{filler}"db":{{}}}},"required":["files"]}}"#);
     let schema = Json::parse(&schema).unwrap();
     let body = Script::read_body("args.one() files.two() db.three() web.four()", schema).unwrap();
-    let found: Vec<_> = body.calls().map(|call| (call.target.server, call.certainty)).collect();
-    assert_eq!(found, [("db".into(), Certainty::UnlessAbsent), ("web".into(), Certainty::Always)]);
+    let found: Vec<_> = body.calls().map(|call| (call.target.server, call.condition)).collect();
+    assert_eq!(
+        found,
+        [("db".into(), CountsAsServer::UnlessAbsent), ("web".into(), CountsAsServer::Always)]
+    );
 }
 
 #[test]
@@ -177,8 +180,8 @@ fn only_a_sources_last_uses_line_binds_names() {
 #[test]
 fn llm_is_a_server_unless_the_list_lacks_it() {
     let script = read("llm.train(model: 'a')");
-    assert_eq!(script.calls().next().unwrap().certainty, Certainty::UnlessAbsent);
-    assert_eq!(read("m = llm\nm.train()").indirect_uses[0].certainty, Certainty::UnlessAbsent);
+    assert_eq!(script.calls().next().unwrap().condition, CountsAsServer::UnlessAbsent);
+    assert_eq!(read("m = llm\nm.train()").indirect_uses[0].condition, CountsAsServer::UnlessAbsent);
 }
 
 #[test]
@@ -195,5 +198,5 @@ fn indirect_uses_past_their_limit_are_refused_unseen() {
     let names: String = (0..2 * MAX_INDIRECT_USES).map(|n| format!("v{n} v{n} ")).collect();
     let uses = read(&format!("{names}\n[files][0].read()")).indirect_uses;
     assert_eq!(uses.len(), MAX_INDIRECT_USES + 1);
-    assert_eq!(uses[MAX_INDIRECT_USES].certainty, Certainty::Always);
+    assert_eq!(uses[MAX_INDIRECT_USES].condition, CountsAsServer::Always);
 }

@@ -6,16 +6,16 @@ use std::collections::BTreeSet;
 use super::arguments;
 use super::builtins;
 use super::calls::CallSite;
-use super::reach::{Certainty, IndirectUse};
+use super::reach::{CountsAsServer, IndirectUse};
 use super::scan::{Reference, Scan};
 use super::tokens::{Token, Tokens};
 
 pub enum Usage<'a> {
-    Call(CallSite<'a>),
+    ToolCall(CallSite<'a>),
     /// A member is accessed but not called, as in `f = files.read`.
     Member(&'a str),
     /// The name itself is called, as in `f()` or `x | f`, so it is not a server.
-    Invoked,
+    FunctionCall,
     Value,
 }
 
@@ -56,19 +56,19 @@ impl<'a> UsageAnalysis<'_, 'a> {
             (Token::Dot, Token::Name(tool)) => match ungroup(start, end + 2) {
                 (start, open) if tokens.get(open) == Token::Open('(') => {
                     let is_piped = tokens.before(start) == Token::Pipe;
-                    Usage::Call(CallSite { tool, open, is_piped })
+                    Usage::ToolCall(CallSite { tool, open, is_piped })
                 }
                 _ => Usage::Member(tool),
             },
-            (Token::Open('('), _) => Usage::Invoked,
-            _ if tokens.before(start) == Token::Pipe => Usage::Invoked,
+            (Token::Open('('), _) => Usage::FunctionCall,
+            _ if tokens.before(start) == Token::Pipe => Usage::FunctionCall,
             _ => Usage::Value,
         }
     }
 
     /// Whether `reference` may mean one of the script's variables.
     fn may_be_local(&self, reference: &Reference) -> bool {
-        reference.may_read_variables
+        reference.is_probably_local
             || self.scan.assignments.get(reference.name(self.tokens)).is_some_and(|assigned| {
                 let is_assigned_above =
                     assigned.end_of_first.is_some_and(|end| end <= reference.position);
@@ -87,13 +87,13 @@ impl<'a> UsageAnalysis<'_, 'a> {
     }
 
     /// Decides under which condition the `name` in a call `name.tool(…)` counts as a server.
-    pub fn certainty_of_call(&self, reference: &Reference, site: CallSite<'_>) -> Certainty {
+    pub fn condition_of_call(&self, reference: &Reference, site: CallSite<'_>) -> CountsAsServer {
         let may_be_builtin_service = reference.name(self.tokens) == builtins::BUILTIN_SERVICE;
         match (self.may_be_local(reference), self.could_be_method(site)) {
-            (false, false) if !may_be_builtin_service => Certainty::Always,
+            (false, false) if !may_be_builtin_service => CountsAsServer::Always,
             // The call may be an ordinary method call on a variable, as in `rows.append(x)`.
-            (true, true) => Certainty::IfToolKnown,
-            _ => Certainty::UnlessAbsent,
+            (true, true) => CountsAsServer::IfToolKnown,
+            _ => CountsAsServer::UnlessAbsent,
         }
     }
 
@@ -118,21 +118,21 @@ impl<'a> UsageAnalysis<'_, 'a> {
             ),
             // A stored server (`f = files`) is usable only through a member access: `f.read`.
             Usage::Value => (None, indirection.accesses_member),
-            Usage::Call(_) | Usage::Invoked => return None,
+            Usage::ToolCall(_) | Usage::FunctionCall => return None,
         };
-        let certainty = match (may_be_called, &tool) {
-            (true, None) if is_builtin => Certainty::IfServerKnown,
-            (true, _) => Certainty::UnlessAbsent,
+        let condition = match (may_be_called, &tool) {
+            (true, None) if is_builtin => CountsAsServer::IfServerKnown,
+            (true, _) => CountsAsServer::UnlessAbsent,
             // The script calls something that looks like a built-in method. But after `f = files`,
             // `f.get()` would run a tool if the server `files` has one named `get`.
-            (false, None) if !indirection.methods.is_empty() => Certainty::IfToolKnown,
+            (false, None) if !indirection.methods.is_empty() => CountsAsServer::IfToolKnown,
             (false, _) => return None,
         };
         Some(IndirectUse {
             server: reference.name(self.tokens).into(),
             tool,
             line: self.tokens.line(reference.at()),
-            certainty,
+            condition,
         })
     }
 
@@ -153,7 +153,7 @@ impl<'a> UsageAnalysis<'_, 'a> {
         }
         let uncertain = scan.references.iter().map(Reference::at).filter(|at| !is_never_local[*at]);
         for at in scan.local_uses.iter().map(|position| *position as usize).chain(uncertain) {
-            if let (Token::Name(name), Usage::Invoked) = (tokens.get(at), self.usage(at)) {
+            if let (Token::Name(name), Usage::FunctionCall) = (tokens.get(at), self.usage(at)) {
                 found.calls_value |= scan.may_hold_anything.contains(name)
                     || scan.updated.contains(name)
                     || scan.assignments.get(name).is_none_or(|assigned| assigned.may_hold_tool);
