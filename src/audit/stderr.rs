@@ -38,9 +38,9 @@ struct Queue {
 }
 
 impl Stderr {
-    /// Starts the writer thread. `may_defer_records` lets records wait, unencoded, until the end of
-    /// the thread's [`PAUSE`]. Pass `false` if there is an audit file, because a call's record must
-    /// be in that file before the call is forwarded.
+    /// Starts the writer thread. If `may_defer_records` is true, that thread also takes over some
+    /// of the work of encoding records (see `subscriber::defer_during`), which delays them by up to
+    /// [`PAUSE`]. The audit file allows no such delay, so pass `false` if there is one.
     pub(super) fn start(may_defer_records: bool) -> io::Result<Arc<Self>> {
         let stderr = Arc::new(Self::default());
         let (writer, out) = (stderr.clone(), Blocking(os::duplicate(io::stderr())?));

@@ -37,9 +37,8 @@ pub fn write_soon(mut record: Record<'static>) {
     dispatch(&record, now);
 }
 
-/// While `pause` runs, [`write_soon`] only stores records. This thread encodes and writes them
-/// afterwards. The stderr thread passes the sleep that it takes between two writes, so during a
-/// burst of tool calls the encoding moves off the pumps.
+/// Calls `pause`, and then encodes and writes the records that [`write_soon`] was given meanwhile.
+/// The stderr thread calls this between two writes, so that a busy pump does not have to encode.
 pub(super) fn defer_during(pause: impl FnOnce()) {
     *DEFERRED.lock() = Some(Vec::new());
     pause();

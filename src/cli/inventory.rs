@@ -123,9 +123,8 @@ impl Inventory {
         let mut servers = BTreeMap::new();
         for (server, metadata) in &self.metadata {
             let mut tools = original_definitions(Request::Metadata(server.clone()).read(metadata));
-            // `tools` lacks the reworded tools, for which `get_metadata` shows only the user's
-            // text. The lock file needs their original descriptions, which slop-mcp's cache file
-            // has.
+            // The lock needs a server's own descriptions, but for a reworded tool `get_metadata`
+            // shows only the user's. Those tools are taken from slop-mcp's cache file instead.
             let mut missing = self.tools[server].clone();
             missing.retain(|name| !tools.contains_key(name));
             if !missing.is_empty() {

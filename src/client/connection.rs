@@ -91,8 +91,8 @@ impl Connection {
     }
 }
 
-/// A reader with a deadline. A read from a pipe cannot time out, so a thread does the reading. The
-/// thread hands over whole lines, so a timeout never splits a line.
+/// A reader with a deadline, which has to be set before the first read. A read from a pipe cannot
+/// time out, so a thread does the reading. It hands over whole lines, so a timeout splits none.
 pub struct TimedReader {
     lines: Receiver<Vec<u8>>,
     current: Cursor<Vec<u8>>,

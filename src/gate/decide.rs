@@ -57,14 +57,14 @@ impl Gate {
         self.conclude(pending, assessment);
     }
 
-    /// Whether the call has to wait: its `not_before` time has not come, an earlier call has
-    /// reserved one of its servers, or the guard is starting one of its servers.
+    /// Whether an allowed call has to wait, either so that it does not overtake an earlier call to
+    /// the same server, or because the guard is still starting that server.
     fn has_to_queue(&self, pending: &PendingCall, assessment: &Assessment) -> bool {
         let is_blocked = |server: &str| {
             self.held.is_reserved(server, pending) || self.lookups.is_starting(server)
         };
-        // If the child is gone, the wait at the end of input is over, or too many calls are held,
-        // the call does not queue, and goes out of turn.
+        // Queueing is given up when calls can no longer be held at all, as at shutdown. The call is
+        // then forwarded out of order, which is better than not at all.
         self.can_wait_for_lookups()
             && (self.now < pending.not_before || assessment.servers().any(is_blocked))
     }
@@ -167,9 +167,8 @@ impl Gate {
         tools: Vec<ToolFinding>,
         pending: &PendingCall,
     ) {
-        // If no tool's record would show the rule that decided the call, add a record without a
-        // tool that does. That happens if there are no tools, or if a script was refused as a
-        // whole.
+        // Some record has to name the rule that decided the call. If no tool's record does, as for
+        // an unreadable script, one extra record is written, with the rule and no tool.
         let explains_decision =
             |tool: &ToolFinding| tool.rule.map(Rule::name) == base_record.rule.as_deref();
         if !tools.iter().any(explains_decision) {
@@ -178,8 +177,8 @@ impl Gate {
         let mut faults = Vec::new();
         for tool in tools {
             let ToolFinding { target, rule, reason, glob, unchecked, .. } = tool;
-            // The glob that matched the tool is recorded only if the tool passed, was denied or was
-            // not approved. Any other rule has nothing to do with a glob.
+            // A record names a glob only if the glob explains the decision. It does not explain a
+            // refusal for a wrong parameter, for example.
             let glob =
                 glob.filter(|_| matches!(rule, None | Some(Rule::Denied | Rule::NotApproved)));
             let fault = |fault| Record::fault(pending.call.id.as_ref(), &target, fault);

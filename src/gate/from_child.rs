@@ -15,7 +15,7 @@ impl Gate {
     /// what the frame's first bytes show.
     pub fn need(&self, peek: &Peek) -> Need {
         match (&peek.id, peek.role) {
-            // The frame is a request or a notification, not a reply.
+            // The id of a request from the child must not be mistaken for that of a reply.
             (_, Some(Role::RequestOrNotification)) => Need::HeadAndTail,
             (Some(id), Some(_)) if self.own_ids.contains(id) => Need::WholeForGuard,
             (Some(id), Some(_)) if self.requests.needs_whole_reply(id) => Need::Whole,

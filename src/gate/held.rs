@@ -132,15 +132,15 @@ impl PendingCall {
 
     /// Marks the call's lookups of restarting servers as outdated, so that the call repeats them.
     ///
-    /// slop-mcp causes such restarts while it boots. It starts each server in turn, and restarts a
-    /// server that a lookup has started ahead of its turn.
+    /// This happens while slop-mcp boots. It starts its servers one after another, and does not
+    /// skip one that a lookup has already started.
     pub fn mark_lookups_outdated(&mut self, is_restarting: impl Fn(&str) -> bool) {
         let is_outdated = |wait: &Wait| {
             wait.outcome != LookupOutcome::Failed
                 && wait.subject.server().is_some_and(&is_restarting)
         };
-        // A `get_metadata` lookup covers the restarting server too. So if any lookup is outdated,
-        // every `get_metadata` lookup of the call is repeated, whatever its outcome was.
+        // The reply to `get_metadata` includes the restarting server's old tools, so that lookup is
+        // repeated too.
         if self.waits.iter().any(is_outdated) {
             for wait in
                 self.waits.iter_mut().filter(|wait| is_outdated(wait) || wait.subject.is_metadata())
@@ -154,8 +154,8 @@ impl PendingCall {
     /// keep their order. A call that waits for the user, or is in review, reserves none.
     fn reserved_server(&self) -> Option<&String> {
         let is_in_line = !matches!(self.stage, Stage::AwaitsUser | Stage::InReview(_));
-        // A script reserves only its first server. Even without the guard, its later calls have no
-        // fixed order relative to other requests.
+        // A script that calls several servers reserves only the first. Even without the guard,
+        // another request could overtake the script's later calls.
         self.servers.first().filter(|_| is_in_line)
     }
 
@@ -210,8 +210,8 @@ impl HeldCalls {
         self.calls.values().flat_map(|pending| &pending.waits).filter(|wait| wait.is_open())
     }
 
-    /// Whether any held call has made a lookup. A call that waits for the user does not count,
-    /// since it repeats its lookups after the user has answered.
+    /// Whether some held call still needs the catalog to keep what its lookups found. A call that
+    /// waits for the user does not, since it repeats its lookups after the user has answered.
     pub fn any_has_looked_up(&self) -> bool {
         let mut calls = self.calls.values();
         calls

@@ -38,9 +38,11 @@ impl Gate {
         frame.replace(quoted, &quote(&without_tools(body, &hidden)?))
     }
 
-    /// The lookup that a discovery request has to wait for, if any. If the reply will show no
-    /// schemas, hiding has to compare the lock with the catalog instead. So definitions that the
-    /// catalog lacks are fetched first.
+    /// The lookup that a discovery request has to wait for, if any.
+    ///
+    /// To hide a changed tool, the gate compares the tool's schema with the lock. Some replies,
+    /// such as that of `search_tools`, list tools without schemas. For those, the schemas have to
+    /// be in the catalog by the time the reply arrives.
     pub(super) fn lookup_for_hiding(&self, pending: &PendingCall) -> Option<Subject> {
         let lock = self.settings.lock.as_deref().filter(|_| self.is_hiding())?;
         let Intent::Discover(query) = &pending.call.intent else { return None };
@@ -70,17 +72,15 @@ impl Gate {
             return true;
         }
         let Some(lock) = &self.settings.lock else { return false };
-        // A definition that is in doubt is normally ignored. But for a cached server, the reply and
-        // the catalog both come from the cache file, so the catalog's definition is the one that
-        // the reply describes.
+        // `known` is the catalog's definition of the tool, if it can be trusted to match the reply.
+        // For a cached server it always can, because both come from the cache file.
         let known = match self.catalog.server(&target.server) {
             Some(server) if server.state == State::Cached => self.catalog.definition(target),
             _ => self.catalog.current_definition(target),
         };
         let differs = |fingerprint: &Fingerprint| lock.difference(target, fingerprint).is_some();
-        // An entry in a search reply is compared with the lock only if the catalog has no
-        // definition. A search shows the user's rewording as if the server had written it, so a
-        // reworded tool would seem changed.
+        // The reply's own text is compared with the lock too, except in a search for which `known`
+        // is available. A search does not mark a rewording, so a reworded tool would seem changed.
         let trusts_entry = known.is_none() || !matches!(kind, QueryKind::Search);
         known.is_some_and(|known| differs(known.fingerprint()))
             || (trusts_entry && differs(&Fingerprint::of_listed_tool(entry)))

@@ -15,8 +15,8 @@ use crate::wire::peek::Peek;
 pub enum Input<'a> {
     /// A frame from the host, and where in the host's stream it ends.
     Host(HostFrame<'a>, HostPosition),
-    /// A frame from the child. For a frame that is read whole, such as a discovery reply, the
-    /// second field is how many bytes the host had written when the frame arrived.
+    /// A frame from the child. A discovery reply comes with the host's position at that moment, so
+    /// that calls which the host sent before the reply still count as blind.
     Child(ChildFrame<'a>, Option<HostPosition>),
     File(FileAnswer),
     /// The answer to [`Effect::ReadCacheEntry`]. `entry` is `None` if the file has no usable entry.

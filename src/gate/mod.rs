@@ -63,8 +63,8 @@ pub struct Gate {
     phase: Phase,
     /// The time at which the gate wants its next [`Input::Deadline`].
     wake_at: Option<Instant>,
-    /// How many bytes the host is known to have written. The ledger stores this count with each
-    /// schema that is shown, to tell which calls were written before the model could see it.
+    /// How many bytes the host is known to have written. The ledger stores this with each schema
+    /// that is shown. A call that ends at or before that position was sent too early, and is blind.
     host_position: HostPosition,
     /// The time of the input that is being handled.
     now: Instant,
@@ -145,7 +145,8 @@ impl Gate {
     }
 
     /// Releases the calls whose turn has come, and sets the next deadline. Once the host's input
-    /// has ended and nothing is left to wait for, this closes the child's input.
+    /// has ended and all its calls are answered, this cancels the lookups, and then emits
+    /// `AllAnswered`.
     fn after_input(&mut self) {
         match self.phase {
             Phase::Running | Phase::HostEnded => {

@@ -46,9 +46,8 @@ pub struct Policy {
 pub struct Glob {
     pub pattern: ToolPattern,
     pub source: Source,
-    /// Identifies the list that the glob was written in. One file can be the source of two lists:
-    /// if a project's `allow` is edited while the guard runs, both the old and the new list apply,
-    /// so that an edit can only narrow what runs.
+    /// A number that all globs of one list share. `source` alone cannot tell lists apart: when a
+    /// project's `allow` is edited, its old and its new list both stay in force until a restart.
     pub list: usize,
 }
 

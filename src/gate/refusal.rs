@@ -112,9 +112,9 @@ impl Refusal {
         Self { next: next.into_iter().collect(), ..self }
     }
 
-    /// Takes over the advice of `later`, the refusal that the call would get once this one is
-    /// fixed, so that the agent can fix both problems in one turn. This refusal's own signatures
-    /// and suggested calls are replaced. If `later` is about a wrong name, its `why` is appended.
+    /// Combines this refusal with `later`, which the call would get next, so that the agent can fix
+    /// both problems in one turn. The rule and the closing instruction stay. The signatures and
+    /// suggested calls are those of `later`.
     pub fn with_advice_of(mut self, later: Self) -> Self {
         if later.is_about_a_wrong_name() {
             self.why += &format!("\n{}", later.why);

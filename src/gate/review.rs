@@ -12,8 +12,8 @@ use crate::slop::Target;
 use crate::slop::discovery::Subject;
 
 impl Review {
-    /// Keeps what the review needs from the call's first assessment. A call is reviewed if it was
-    /// blind, or if it passed but the judge wanted lookups. For any other call this returns `None`.
+    /// Returns `Some` if the call needs a review. A blind call does. So does a call that passed
+    /// without the lookups that the judge wanted, since those may yet show a changed schema.
     pub(super) fn of(assessment: &Assessment) -> Option<Box<Self>> {
         let rule = assessment.refusal.as_ref().map(|refusal| refusal.rule);
         let needs_review =
@@ -75,8 +75,10 @@ impl Gate {
             // Both judgements allow the call, so there is nothing to report.
             None => return,
         };
-        // For a blind call under `strict`, the `call` record already says how it would have been
-        // refused. That changes only if the lookups found `tool-changed`, which is checked first.
+        // The record's `enforced` says what the user's own mode would have done. It is left out for
+        // a blind call under `strict`, since the `call` record already has that refusal. The
+        // exception is `tool-changed`, which the lookups can reveal and which outranks that
+        // refusal.
         let is_settled = self.settings.discovery == Discovery::Strict
             && review.was_blind
             && assessment.refusal.is_none_or(|refusal| refusal.rule != Rule::ToolChanged);

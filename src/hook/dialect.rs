@@ -11,7 +11,8 @@ pub enum Dialect {
     /// Exit status 2, with the reason on stderr. This stops the command in every host.
     #[default]
     ExitStatus,
-    /// JSON with the key `decision`, for Gemini CLI, which shows status 2 as a failure of the hook.
+    /// JSON with the key `decision`, for Gemini CLI. Status 2 stops the command there too, but the
+    /// user is then told that the hook had an error.
     Decision,
     /// JSON with the key `permissionDecision`, for Copilot CLI.
     PermissionDecision,

@@ -64,8 +64,7 @@ fn judge(call: ShellCall, flags: HookFlags, dialect: Dialect) -> Result<Answer, 
     let directory = os::as_working_directory(&workspace).unwrap_or_else(|_| workspace.clone());
     let sources =
         Sources::open(&Flags { observe, audit_file, config, ..Flags::default() }, &directory)?;
-    // `Sources::merge` is avoided here, because it fails on a bad `audit-file` setting, and a hook
-    // that fails lets the command run.
+    // The `audit-file` path is not checked yet, so that a bad one cannot prevent a denial.
     let settings = sources.merge_as_written();
     exempt.extend(settings.shell_exempt.into_iter().map(|glob| glob.value));
     let denial = check_in_time(call, workspace.clone(), exempt)

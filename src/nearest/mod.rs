@@ -12,7 +12,8 @@ mod words;
 pub use rank::{Candidate, Guess, MAX_TERMS, rank};
 pub use slip::slip;
 
-/// Longer names are skipped or cut, since no real one is that long and edit distance is quadratic.
+/// Names are compared only up to this length. No real one is longer, and edit distance is
+/// quadratic.
 const MAX_NAME_BYTES: usize = 128;
 
 /// `name` in lower case without separators, so `dry_run`, `dry-run` and `dryRun` all give `dryrun`.

@@ -35,8 +35,8 @@ pub fn rank<'k>(
     keys_of: impl Fn(usize) -> (Vec<&'k str>, usize),
 ) -> Vec<usize> {
     let (mut wanted, server) = (Words::of(guess.name), Words::of(guess.server));
-    // The server's name is dropped from the guess only if the guess begins with it. On a server
-    // named `file`, "file" is just a prefix in `file_read`, but is the noun in `read_file`.
+    // Agents often prefix a tool with its server's name. On a server `file`, the guess `file_read`
+    // is therefore ranked as `read`, while `read_file` stays whole.
     if wanted.0.starts_with(&server.0) {
         wanted = wanted.without(&server);
     }

@@ -1,6 +1,5 @@
-//! The guard's stdin, with a count of the bytes that the host has sent. From the count, the gate
-//! can tell whether the host sent a call before or after receiving the called tool's schema. A call
-//! that was sent before is blind.
+//! The guard's stdin, with a count of the bytes that the host has sent. The gate notes the count
+//! when it delivers a schema. A call that ends within that count was sent earlier, and is blind.
 
 use std::io::{self, Read};
 use std::sync::atomic::{AtomicU64, Ordering::SeqCst};

@@ -25,8 +25,7 @@ impl Reloader {
     }
 
     pub fn settings(&self) -> Settings {
-        // Unlike `merge`, `merge_as_written` does not resolve the `audit-file` path, which the gate
-        // does not use.
+        // `merge` could fail on a bad `audit-file` path, which the gate does not use anyway.
         Settings {
             lock: self.lock.current.clone(),
             ..self.sources.merge_as_written().gate_settings()

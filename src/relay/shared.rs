@@ -16,8 +16,8 @@ use crate::gate::{Effect, Gate, Input, Need};
 use crate::slop::discovery::cache;
 use crate::wire::peek::Peek;
 
-/// An event that may begin or advance the stop sequence. No thread sends the same notice twice, so
-/// the channel for notices can safely be unbounded.
+/// An event that may begin or advance the stop sequence. The supervisor makes the first two itself.
+/// The others come through a channel from the threads, which send each at most once.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Notice {
     /// The guard has received a signal that asks it to stop.

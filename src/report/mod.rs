@@ -60,11 +60,11 @@ impl Options {
         let is_in_view = match self.view {
             View::Summary => false,
             View::Calls => true,
-            // Under `--observe`, a call can break a rule that the user's settings would not
-            // enforce, such as a blind call with `discovery = "auto"`. `--json` lists those too,
-            // and `enforced` tells them apart.
+            // `--json` lists exactly the calls that broke a rule. Under `--observe`, that includes
+            // blind calls which the user's settings would have let run, and `enforced` says so.
             View::Refusals if self.json => call.rule.is_some(),
-            // Without `--json`, the list has the calls that the user's settings stop or ask about.
+            // The text lists the calls that the user's settings stop or ask about, or would without
+            // `--observe`.
             View::Refusals => {
                 // Under `--observe`, a call that needs approval has `enforced` but no `rule`.
                 (call.rule.is_some() || call.enforced.is_some())

@@ -143,8 +143,8 @@ impl Request {
             // A script is refused as a whole, so a tool that broke no rule is given the first rule
             // that the script broke.
             Decision::Refused => call.rule.as_deref().or(self.first_rule.as_deref()),
-            // A broken rule would have stopped the call, unless the call was blind. A blind call
-            // might have run, since the user's settings may have `discovery = "auto"`.
+            // A broken rule would have stopped the call. For a blind call the answer is unknown,
+            // because `discovery = "auto"` might have let it run.
             Decision::Observed => call.rule.as_deref().filter(|_| !call.is_blind()),
         })
     }

@@ -38,7 +38,8 @@ pub struct Summary {
     pub tools: Vec<ToolRow>,
     /// The parameter faults, with the most frequent first.
     pub keys: Vec<KeyRow>,
-    /// Whether a table was full, so that some rows are missing. `calls` is still complete.
+    /// Whether a list such as `tools` or `keys` reached its limit, and lacks rows. `calls` is
+    /// complete even then.
     pub truncated: bool,
 }
 

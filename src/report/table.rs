@@ -7,9 +7,8 @@ use std::num::NonZeroUsize;
 use crate::text::clip;
 
 const MAX_NAME_CHARACTERS: usize = 128;
-/// How many recent calls, and how many recently refused tools, the report remembers, to match a
-/// call with its outcome and its retry. Forgetting older ones loses little, since those records are
-/// close together in a log.
+/// How many calls the report remembers, to match each with its result and its retry. Those are
+/// close together in a log, so forgetting older calls loses little.
 pub const RECENT: NonZeroUsize = NonZeroUsize::new(10_000).unwrap();
 
 /// A hash that stands in for an id, such as a guard's id or a pair of server and tool names. Unlike

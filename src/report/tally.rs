@@ -168,8 +168,7 @@ impl Tally {
         }
         if let Some(row) = call.rule.as_ref().and_then(|rule| self.rule_row(rule)) {
             row.violations.count(call.decision);
-            // Count the call as enforced here, unless its review says what would have been
-            // enforced. In that case `add_review` counts it.
+            // If the call's review has its own `enforced` field, `add_review` counts that instead.
             let review = request.review_of(call);
             row.enforced += u64::from(review.is_none_or(|review| review.enforced.is_none()));
         }
@@ -199,8 +198,8 @@ impl Tally {
         }
     }
 
-    /// Counts a review as a right or a wrong blind call. A call that seemed sound, but that its
-    /// review found to be wrong, is counted with the wrong ones too.
+    /// Counts a reviewed call as right or wrong. A call that was not blind is counted only if its
+    /// review found a fault, which means that the agent had seen an outdated schema.
     fn add_review(&mut self, request: &Request, review: &Review<'_>, was_blind: bool) {
         if review.rule.is_none() && !was_blind {
             return;

@@ -16,7 +16,7 @@ use super::node::{
 use crate::nearest;
 use crate::wire::json::{Json, Kind};
 
-/// A schema's text is read this many levels deep. A deeper subschema allows any value.
+/// A schema is read to this many levels of JSON nesting. A deeper subschema allows any value.
 const MAX_DEPTH: usize = 120;
 
 type Keywords = Map<String, Value>;

@@ -91,12 +91,12 @@ fn is_unknown<'s>(
     match openness {
         Openness::Closed => true,
         Openness::OpenExceptTwins => resembles_declared_key(walk, shape, key),
-        // `Open` may come from just one branch of an `anyOf`. Say that one branch is a map of
-        // strings, and the other a closed object. In `{"x": []}` the value is not a string, so the
-        // map is ruled out (it counts as `NoObject`), and the closed object makes `x` unknown.
+        // An `anyOf` is open if any alternative is. But an alternative that rejects this value does
+        // not count. For "a map of strings, or a closed object", `{"x": []}` is no map of strings,
+        // so the closed object decides, and `x` is unknown.
         Openness::Open => {
-            // The value's type rules out no alternative if the server may convert it (a string or a
-            // boolean) or ignore it (null), or if a script computes it.
+            // Some values could fit any alternative: a server may convert a string, 0 or 1, and may
+            // ignore null. A computed value has no known type.
             let is_type_uncertain = matches!(member.kind(), Kind::String | Kind::Null)
                 || walk.is_computed(member)
                 || compare::as_boolean(member).is_some();

@@ -91,8 +91,7 @@ impl Schema {
         signature::write(self.nodes(), &self.text)
     }
 
-    /// Returns the top-level keys, and how many of them every call must have. Those are not
-    /// necessarily the first ones in the list.
+    /// Returns the top-level keys, and the number of required keys.
     pub fn keys(&self) -> (Vec<&str>, usize) {
         let root = self.root();
         (root.keys(), root.required_keys().len())

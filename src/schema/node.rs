@@ -24,12 +24,14 @@ pub enum Type {
     Object,
 }
 
-/// How an object's schema treats a key that it does not declare. If several schemas apply at once,
-/// as under `allOf`, the variant that is last in this list wins: `Open` wins over `Closed`.
+/// How an object's schema treats a key that it does not declare.
+///
+/// Under `allOf`, the variant that is later in this list wins, so `Open` beats `Closed`. That is
+/// more lenient than JSON Schema, because `Closed` is mostly the guard's own assumption, while
+/// `Open` is something that the schema says.
 #[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Openness {
-    /// The schema says nothing about keys, as in `{"type": "object"}`. Any key passes, unless
-    /// another schema for the same object refuses the key.
+    /// The schema says nothing about keys, as in `{"type": "object"}`. On its own, it accepts any.
     #[default]
     DeclaresNone,
     /// An undeclared key is refused. This is the usual case for a schema with `properties`.
@@ -75,7 +77,7 @@ pub struct Condition {
 pub struct Node {
     /// This is the schema `false`, which no value fits.
     pub is_impossible: bool,
-    /// The types that `type` lists. This is empty if `type` is absent, malformed or ignored.
+    /// The types that `type` lists. If this is empty, any type is accepted.
     pub types: Vec<Type>,
     /// The values that `const` or `enum` lists.
     pub constants: Vec<Value>,
@@ -179,7 +181,7 @@ pub fn kind_of(value: &Value) -> Kind {
 }
 
 /// The number in `value`, in the form in which `Node::constants` stores numbers. A `Value` cannot
-/// hold infinity, so `1e999` becomes the largest finite float, and `-1e999` the smallest.
+/// hold infinity, so `1e999` becomes `f64::MAX`, and `-1e999` becomes `f64::MIN`.
 pub fn finite_number(value: Json<'_>) -> Option<f64> {
     value.number().map(|number| number.clamp(f64::MIN, f64::MAX))
 }

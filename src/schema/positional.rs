@@ -11,7 +11,8 @@ use crate::wire::json::Json;
 const LONE_KEY: &str = "input";
 const KEYS_SHOWN: usize = 8;
 
-/// Builds the parameters to check from a call's arguments: `f(1, b: 2)` gives `{"arg0":1,"b":2}`.
+/// Builds the parameters to check for a call that has positional arguments: `f(1, b: 2)` gives
+/// `{"arg0":1,"b":2}`.
 pub fn parameters(arguments: &Arguments<'_>, root: &Shape<'_>) -> String {
     let values = Json::parse(arguments.positional).into_iter().flat_map(Json::items);
     let is_lone = !arguments.has_named() && values.clone().nth(1).is_none();

@@ -29,8 +29,9 @@ pub enum Path<'p> {
 /// Where a value stands in the parameters and in the schema.
 #[derive(Clone, Copy)]
 pub struct Location<'p> {
-    /// The schema at which the check of this value began. `values.rs` sets it anew for each value.
-    /// Following a `$ref` or trying an alternative of an `anyOf` does not change it.
+    /// The value's outermost schema, before any `$ref` or `anyOf` was followed. `values.rs`
+    /// searches from there for a key's `default`, which may be in another branch than the one that
+    /// requires it.
     pub value_schema: NodeId,
     pub path: Path<'p>,
     pub depth: usize,

@@ -58,8 +58,8 @@ impl<'s> Reader<'s> {
     /// Like [`Self::try_step`], but also fails if `depth` has reached `MAX_DEPTH`.
     pub fn try_step_at(&mut self, depth: usize) -> bool {
         self.spend(1);
-        // Do not shorten this `if` to `self.is_incomplete |= !is_allowed; is_allowed`. Rust 1.95
-        // optimises that form wrongly when the caller branches on the result:
+        // Do not replace this branch by setting `is_incomplete` with `|=`. Rust 1.95 optimises that
+        // form wrongly when the caller branches on the result:
         // https://github.com/rust-lang/rust/issues/158206
         if self.budget.is_spent() || depth >= MAX_DEPTH {
             self.mark_incomplete();

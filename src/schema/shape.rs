@@ -12,8 +12,8 @@ use crate::wire::json::Kind;
 
 #[derive(Clone)]
 pub enum Shape<'s> {
-    /// No schema covers the value, as for an undeclared key of a closed object. [`Shape::all`] and
-    /// [`Shape::either`] drop an `Absent` part.
+    /// The schema says nothing about the value, as for the value of an undeclared key. This shape
+    /// rejects nothing itself, and [`Shape::all`] and [`Shape::either`] drop it.
     Absent,
     /// The schema could not be read, so it may declare or allow anything.
     Unknown,

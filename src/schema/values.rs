@@ -8,8 +8,8 @@ use super::problem::{Location, Path, Problem, Problems};
 use super::walk::Walk;
 use crate::wire::json::{Json, Kind};
 
-/// A wrong value is ignored if its key is repeated later in the object. Each search for a repeat
-/// costs a pass over the object, so [`object`] stops searching after this many problems.
+/// Servers use the last value of a repeated key, so [`object`] ignores a wrong earlier value. Each
+/// search for a repeat costs a pass over the object, and is made only for this many problems.
 const MAX_PROBLEMS_FOR_REPEAT_SEARCH: usize = 8;
 
 enum Mismatch {
@@ -71,9 +71,9 @@ fn mismatch(walk: &mut Walk<'_>, node: &Node, value: Json<'_>) -> Option<Mismatc
     walk.reader.spend(node.constants.len() / 3);
     let is_listed = compare::is_listed(value, &node.constants);
     if !has_type {
-        // The value has the wrong type. If `enum` lists it anyway, the schema contradicts itself,
-        // and the value passes. The exception is `"type": "array"`, where the `enum` was probably
-        // meant for the array's items.
+        // A value of the wrong type passes if `enum` lists it, since the schema contradicts itself.
+        // But `{"type": "array", "enum": ["a"]}` probably means `["a"]`, so a bare `"a"` still
+        // fails.
         let is_enum_for_items = node.has_type(Kind::Array);
         return (!is_listed || is_enum_for_items).then_some(Mismatch::Type);
     }

@@ -9,8 +9,8 @@ use super::reader::Reader;
 use crate::slop::script;
 use crate::wire::json::Json;
 
-/// A string parameter may hold JSON, which may hold such strings again. An inner string longer than
-/// this is not decoded, since each level of decoding keeps a copy in memory.
+/// JSON can be sent inside a string, and that JSON can hold such a string again. The inner string
+/// is decoded only up to this length, since each level keeps a copy in memory.
 const MAX_NESTED_STRING_BYTES: usize = 64 << 10;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -33,7 +33,8 @@ pub fn project_file_candidates(directory: &Path) -> Vec<PathBuf> {
 }
 
 /// The project's own settings file: the first one found from `directory` up to the innermost Git
-/// root. Files further up contribute only their `deny`, `ask` and `allow`.
+/// root. Any other of the [`project_file_candidates`] contributes only its `deny`, `ask` and
+/// `allow`.
 pub fn project_file(directory: &Path) -> Option<PathBuf> {
     let candidates = candidates_up_to(directory, repository_roots(directory).next());
     candidates.into_iter().find(|path| is_present(path).unwrap_or(false))
@@ -79,8 +80,8 @@ pub fn is_stderr(path: &Path) -> bool {
 pub fn check_audit_file(path: &Path) -> Result<(), Error> {
     let streams = [os::duplicate(io::stdin()), os::duplicate(io::stdout())];
     let is_stream = streams.iter().flatten().any(|stream| os::is_same_file(path, stream));
-    // `/dev/stderr` and `/dev/null` are always accepted, even when they are the same file as
-    // stdout, as stderr is on a terminal.
+    // On a terminal, stderr is the same file as stdout. `/dev/stderr` is accepted even so, and so
+    // is `/dev/null`.
     if is_stream && !is_stderr(path) && !is_null_device(path) {
         return Err(Error::AuditIsProtocol(path.into()));
     }

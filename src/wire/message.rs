@@ -13,8 +13,7 @@ use super::json::{Json, Kind, Object};
 /// How deeply a message may be nested. slop-mcp exits on anything deeper, so the guard drops it.
 const MAX_DEPTH: usize = 10_000;
 /// The most items or keys allowed in a batch, a message, its `params` or a call's `arguments`,
-/// since each of these is collected in memory. Deeper values, such as a tool's parameters, have no
-/// limit.
+/// since each of these is collected in memory. A tool's parameters may have any number.
 const MAX_WIDTH: usize = 10_000;
 
 pub struct Message<'a> {

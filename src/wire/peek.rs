@@ -158,8 +158,8 @@ fn end_of(bytes: &[u8]) -> &[u8] {
 }
 
 /// Finds the last occurrence of `key` in `tail`, and replaces everything before it with `opening`:
-/// `…,"id":3}` becomes `{"id":3}`. The result is valid JSON only if `opening` opens as many objects
-/// as enclosed the key, so parsing it checks the key's depth.
+/// `…,"id":3}` becomes `{"id":3}`. The result parses only if the key's depth in the frame equals
+/// the number of `{` in `opening`.
 fn reopened_from(tail: &[u8], key: &[u8], opening: &str) -> Option<String> {
     let at = memmem::rfind(tail, key)?;
     Some(format!("{opening}{}", String::from_utf8_lossy(&tail[at..])))

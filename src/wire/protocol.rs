@@ -100,7 +100,8 @@ impl Handshake {
     }
 
     /// Reads the child's reply to a handshake, and notes whether its protocol version allows
-    /// batches. Returns the child's own software version, from its `serverInfo`.
+    /// batches. A stateless reply, which has `supportedVersions`, never does. Returns the child's
+    /// own software version, from its `serverInfo`.
     pub fn on_result(&mut self, result: Json<'_>) -> Option<String> {
         if let Some(version) = result.get("protocolVersion").or(result.get("supportedVersions")) {
             self.forbids_batches = forbids_batches(Some(version));

@@ -74,8 +74,8 @@ fn actions() -> impl Iterator<Item = Target> {
 }
 
 /// Whether `pattern` might match some tool of `server`, whose tools are not known. Only the
-/// pattern's server part is tested, by putting the same dummy tool name on both sides. Any slash
-/// could end that part, so each is tried.
+/// server's part is tested: `git*/del*` is tried as `git*/tool` against `SERVER/tool`. A server's
+/// name can hold a slash itself, so the pattern is cut at each of its slashes in turn.
 fn may_match_server(pattern: &ToolPattern, server: &str) -> bool {
     let (text, any_tool) = (pattern.as_str(), Target::new(server, "tool"));
     text.match_indices('/').any(|(slash, _)| {

@@ -18,9 +18,9 @@ pub struct Verdict<'p> {
     outcome: Outcome,
     #[serde(rename = "rules")]
     globs: Vec<ListEntry<'p>>,
-    /// The tool that decides the verdict, if that is not `tool` itself. It is either a tool that a
-    /// custom tool's script calls, or a command-line tool, since slop-mcp runs `x/cli_say` as
-    /// `cli/cli_say` if there is no server `x`.
+    /// Another tool that would really run, and that decides the verdict:
+    /// - for `_custom/purge`, a tool that its script calls, such as `db/query`;
+    /// - for `x/cli_say`, `cli/cli_say`, which slop-mcp runs if there is no server `x`.
     #[serde(skip_serializing_if = "Option::is_none")]
     through: Option<String>,
     /// The rule under which the gate would refuse the tool, such as `denied` or `tool-changed`.

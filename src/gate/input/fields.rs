@@ -81,8 +81,8 @@ fn misplaced_payload(arguments: &Arguments<'_>) -> Option<String> {
         PAYLOAD_KEYS.iter().any(|known| key.eq_ignore_ascii_case(known))
             || (empty && !key.starts_with('_') && holds_payload())
     })?;
-    // The message copies slop-mcp's own error word for word, because instructions written for
-    // agents quote that error and explain it.
+    // The wording is that of slop-mcp's own error for this mistake, so an agent that has
+    // instructions for that error recognises it.
     Some(format!(
         "unexpected field \"{}\" -- execute_tool expects 'parameters'.",
         display_name(key)

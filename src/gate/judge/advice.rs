@@ -62,8 +62,8 @@ impl Judge<'_> {
     fn what_is_missing(&self, target: &Target) -> String {
         let (server_name, tool_name) = (display_name(&target.server), display_name(&target.tool));
         let shown = self.ledger.shown(target);
-        // Under `assist` and `auto`, the refusal shows the schema if the catalog has it. The text
-        // should then neither doubt that the tool exists nor mention a failed lookup.
+        // If the refusal goes on to show the schema, the text must not say that the tool is
+        // unconfirmed or that a lookup failed.
         let shows_schema =
             self.discovery != Discovery::Strict && self.catalog.definition(target).is_some();
         let not_confirmed =
@@ -136,9 +136,9 @@ impl Judge<'_> {
         } else {
             self.with_remedy(refusal(RETRY.into()), remedy, target)
         };
-        // An `Empty` server has probably crashed, and slop-mcp restarts it only after a reconnect
-        // or a failed call. If a reconnect was already tried or is denied, only the failed call is
-        // left. So show the schema: the retry is then not blind, reaches slop-mcp, and fails.
+        // There are two ways to restart a crashed (`Empty`) server: a reconnect, or a call to it
+        // that fails. If this refusal suggests no reconnect, it shows the schema instead. The
+        // agent's retry then passes the guard, and its failure makes slop-mcp restart the server.
         let needs_failing_call = server.state == State::Empty && refusal.next.is_empty();
         if needs_failing_call { self.with_signature(refusal, target) } else { refusal }
     }

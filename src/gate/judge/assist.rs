@@ -14,8 +14,8 @@ use crate::wire::json::Json;
 
 /// Once a refusal's signatures total this length, no more are added, since hosts cut long texts.
 const MAX_TOTAL_SIGNATURE_BYTES: usize = 16_000;
-/// If the user's rewording is out of date, a signature also shows the server's own descriptions of
-/// up to this many keys.
+/// When a server has changed its descriptions since the user reworded them, a signature shows the
+/// server's new ones too, for up to this many keys.
 const MAX_KEY_DESCRIPTIONS: usize = 24;
 
 pub const RETRY_NOW: &str = "Retry now, with the names and keys above. No other call is needed.";
@@ -75,8 +75,8 @@ impl Judge<'_> {
     /// Adds the tool's signature to `refusal`, and drops the suggested calls, which the agent then
     /// no longer needs. If the guard has no signature, the refusal is returned unchanged.
     pub(super) fn with_signature(&mut self, refusal: Refusal, target: &Target) -> Refusal {
-        // Even a current definition may come from the cache file, which lacks the user's rewording.
-        // So request a refresh, after first looking the tool up if its definition is not current.
+        // First make sure that the tool has been looked up. Then ask for a refresh, because the
+        // signature should show the user's rewording, and a lookup by itself does not find that.
         let is_current = self.catalog.current_definition(target).is_some();
         if is_current || self.look_up_tool(target) == LookupOutcome::Answered {
             self.request_refresh(&target.server);

@@ -33,22 +33,21 @@ impl Judge<'_> {
         let current = catalog.current_definition(target);
         if current.is_none() {
             self.look_up_tool(target);
-            // Without a current definition, the audit marks the call as not fully checked. For a
-            // tool that needs discovery, `admit` does the marking.
+            // The lock cannot be fully checked yet, and the audit has to say so. For a tool that
+            // needs discovery, `admit_with_definition` sets this flag later.
             tool.unchecked |= skips_discovery;
         }
         let server = catalog.server(&target.server);
-        // Skip a tool that the catalog lacks: it is probably a wrong name, which discovery refuses.
-        // The exception is a tool that could still run, because it skips discovery and the server's
-        // list is incomplete.
+        // A tool that the catalog lacks is probably a wrong name, and is left for the discovery
+        // rules to refuse. They would not refuse an exempt tool, so that one goes on to the lock,
+        // unless the server's complete list shows that it does not exist.
         let has_all_tools = server.is_some_and(|server| server.has_all_tools);
         let could_run_unlisted = skips_discovery && !has_all_tools;
         if catalog.tool(target).is_none() && !could_run_unlisted {
             return Ok(());
         }
-        // A definition in doubt could cause a false refusal. Use it only if the server is running
-        // and `observe` is off, because the call then waits for the lookup above, and is judged
-        // again before any refusal is sent.
+        // If the lookup above fails, a running server's tool is compared by its old definition. The
+        // call is held until then, so a successful lookup is never overruled by the old definition.
         let is_running = server.is_some_and(|server| server.state == State::Ready);
         let old = catalog.definition(target).filter(|_| is_running && self.waits_for_lookups);
         let why = match self.difference(target, current.or(old)) {

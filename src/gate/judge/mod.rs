@@ -75,8 +75,8 @@ impl<'g> Judge<'g> {
         Self {
             settings,
             policy: &settings.policy,
-            // Under `observe` the call is first judged as under `strict`, the mode that refuses the
-            // most. `review.rs` later judges it as `auto` would, and as the user's own mode would.
+            // `observe` records every blind call, as `strict` would refuse it. `review.rs` later
+            // works out what the other modes would have done.
             discovery: if settings.observe { Discovery::Strict } else { settings.discovery },
             waits_for_lookups: !settings.observe,
             catalog,
@@ -197,9 +197,11 @@ impl<'g> Judge<'g> {
         (refusal, vec![tool])
     }
 
-    /// Checks the parameters of an `execute_tool`. slop-mcp checks keys too, but against the schema
-    /// that it saw when it connected. If it has rejected an earlier call over a key that the server
-    /// has since renamed, the guard may refuse this call with advice to reconnect.
+    /// Checks the parameters of an `execute_tool`.
+    ///
+    /// This also handles a running server that renames a key, say `file` to `path`. slop-mcp goes
+    /// on demanding `file`, while the guard demands `path`, so no call can pass both. Only a
+    /// reconnect helps, and the refusal says so.
     fn check_call(
         &mut self,
         tool: &mut ToolFinding,
@@ -213,8 +215,8 @@ impl<'g> Judge<'g> {
         let is_checked = self.policy.unchecked_by(&tool.target).is_none();
         let complaint = admitted.definition.key_complaint.as_ref().filter(|_| is_checked);
         let Some(complaint) = complaint else { return refusal };
-        // If slop-mcp rejected an earlier call, `complaint` holds the keys that it asked for. If
-        // the schema no longer declares one of those keys, the key has been renamed.
+        // `complaint` holds the keys that slop-mcp demanded when it rejected an earlier call. A key
+        // that is missing from the current schema must have been renamed.
         let is_renamed = |key: &&String| !admitted.schema().declares(key);
         let renamed = if refusal.is_some() {
             complaint.missing.iter().chain(&complaint.suggested).find(is_renamed)

@@ -32,6 +32,8 @@ impl<'g> Judge<'g> {
             },
             (ScriptOrPath::File(path), None) => {
                 self.wanted_files = Some(WantedFiles::Script(path.clone()));
+                // The gate normally reads the file and judges the call again. This refusal is sent
+                // only if the gate has no room to hold the call meanwhile.
                 tally.add(unreadable("could not be read, because too many calls are waiting"));
             }
         }
@@ -77,8 +79,9 @@ impl<'g> Judge<'g> {
             }
         }
         let (refusal, called) = tally.finish();
-        // The audit record has room for one glob, so prefer that of a refused tool. `max_by_key`
-        // does so because `Some(rule)` sorts after `None`.
+        // The custom tool's record can name only one glob, though several tools in its script may
+        // have matched one. A glob that got a tool refused is preferred: `Some(rule)` sorts after
+        // `None`.
         let deciding =
             called.iter().filter(|called| called.glob.is_some()).max_by_key(|called| called.rule);
         tool.glob = deciding.and_then(|called| called.glob.clone()).or(tool.glob.take());
@@ -148,24 +151,23 @@ impl<'g> Judge<'g> {
             // A missing file is harmless unless the script calls a tool, which could create it.
             Some((_, TemplateVerdict::Missing)) => script.calls().next().is_none(),
             Some((_, TemplateVerdict::Unverifiable)) => false,
-            // The file has not been read. Past the limit it counts as harmless only to avoid a
-            // second refusal, since the script is already refused for having too many templates.
+            // A file that was not read is not known to be harmless. But a script with too many
+            // templates gets one refusal for that, instead of another for each unread file.
             None => read.len() > MAX_TEMPLATE_FILES,
         }
     }
 
     /// Whether a name in a script stands for a server, rather than a variable or a SLOP built-in.
-    /// If the catalog cannot tell yet, this asks for lookups. `tools` are the methods that the
-    /// script might call on the name, and matter only for `IfToolKnown`.
+    /// If the catalog cannot tell yet, this asks for lookups. Under `IfToolKnown`, the name is a
+    /// server only if that server has one of `tools`.
     fn is_server<'t>(
         &mut self,
         condition: CountsAsServer,
         name: &str,
         tools: impl IntoIterator<Item = &'t String>,
     ) -> bool {
-        // Look up whether the name is a registered server. Under `strict`, skip that for a name
-        // that can only be a server, so that a script whose tools have all been shown does not
-        // wait.
+        // Under `strict`, a script whose tools have all been shown should not wait for a lookup. So
+        // there, the list of servers is asked for only if the name might be something else.
         if condition != CountsAsServer::Always || self.discovery != Discovery::Strict {
             self.look_up_whether_registered(name);
         }

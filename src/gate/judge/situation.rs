@@ -46,17 +46,17 @@ impl<'g> Judge<'g> {
         if catalog.is_absent(&target.server) {
             return Situation::NoSuchServer;
         }
+        // A request for a schema is remembered only if it failed.
         let agent_got_no_schema = self.agent_has_tried(&Suggestion::Show(target.clone()));
         let outcome = (agent_got_no_schema || self.needs_lookup(target))
             .then(|| self.look_up_whether_it_exists(target));
-        // The lookup found no such server, but the `is_absent` check above disagrees. That happens
-        // if the server is built in, or was registered after the lookup. So the tool may exist
-        // after all.
+        // The lookup did not find the server, yet the catalog does not rule it out: it may have
+        // been registered since. So nothing is certain.
         if outcome == Some(LookupOutcome::NoSuchServer) {
             return Situation::MaybeMissing;
         }
-        // The agent asked for this tool's schema and got none, so the tool may be gone. The lookup
-        // above may have read an outdated cache file, so the running server is asked too.
+        // The agent's request found no schema, so the tool may be gone, though the cache file still
+        // lists it. The running server is asked, to settle that.
         if agent_got_no_schema && outcome == Some(LookupOutcome::Answered) {
             self.request_refresh(&target.server);
         }
@@ -101,8 +101,8 @@ impl<'g> Judge<'g> {
     fn needs_lookup(&self, target: &Target) -> bool {
         let may_be_unavailable = self.catalog.tool(target).is_none()
             || self.catalog.server(&target.server).is_some_and(is_down);
-        // The guard needs the definition in two cases: to check parameters once the conversation
-        // has seen the schema, and to list a custom tool's keys, which discovery leaves out.
+        // Once the agent has seen the schema, the guard needs it too, to check the parameters. It
+        // also needs a custom tool's, to show keys that the agent has no other way to see.
         let needs_definition = self.ledger.has_schema(target) || target.server == CUSTOM;
         may_be_unavailable
             || self.discovery != Discovery::Strict

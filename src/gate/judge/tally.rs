@@ -110,9 +110,8 @@ impl Tally<'_> {
             return "";
         };
         let has_next = all().any(|refusal| !refusal.next.is_empty());
-        // The sentences below tell the agent to fetch schemas and retry. That cannot cure
-        // `ScriptUnverifiable` or a higher rule such as `Denied`, so those keep their own advice,
-        // as does a lone refusal.
+        // A lone refusal keeps its own advice. So do the rules up to `ScriptUnverifiable`, such as
+        // `Denied`, because the general sentences below assume that seeing schemas will help.
         if first.rule <= Rule::ScriptUnverifiable || self.refusals.len() == 1 {
             &first.then
         } else if has_next && self.for_discovery > 0 && all().any(Refusal::is_about_a_wrong_name) {

@@ -136,8 +136,8 @@ impl<'g> Judge<'g> {
         admitted: Admitted<'g>,
         run: impl FnOnce(&Schema, Mode, &mut Budget) -> CheckResult,
     ) -> Option<Refusal> {
-        // The `unchecked` setting skips the check, except for a blind call under `assist`. That
-        // call still has to reach the code below, which refuses it and shows the schema.
+        // The `unchecked` setting skips the check. It does not excuse a blind call under `assist`,
+        // which goes on to be refused below.
         if let Some(glob) = self.policy.unchecked_by(&tool.target)
             && admitted.sight != Sight::UnseenMustRefuse
         {
@@ -158,9 +158,9 @@ impl<'g> Judge<'g> {
         tool.unchecked |= result.incomplete || (is_command_line && !has_schema);
         let target = &tool.target;
         let refusal = match (result.fit(), admitted.sight) {
-            // `assist` refuses a blind call even if it fits, but only once per tool in a script.
-            // The caller stores the first refusal's rule in `tool.rule`, so later calls skip this
-            // arm.
+            // `assist` refuses a blind call even if it fits, and shows the schema. If a script
+            // calls the tool again, `tool.rule` is already set, and that call is mentioned only if
+            // it has a fault.
             (_, Sight::UnseenMustRefuse) if tool.rule.is_none() => {
                 self.show_with_check(target, &result)
             }
@@ -204,8 +204,8 @@ impl<'g> Judge<'g> {
     fn misfit(&mut self, target: &Target, admitted: Admitted<'_>, result: &CheckResult) -> Refusal {
         let is_unknown = matches!(result.fit(), Fit::UnknownKey);
         let rule = if is_unknown { Rule::UnknownParameter } else { Rule::InvalidParameter };
-        // A schema from the cache file may be outdated, so a refresh is requested. The gate holds
-        // this refusal back, and judges the call again after the refresh.
+        // A schema from the cache file may be outdated, so the call is refused only after a refresh
+        // has had the chance to replace it.
         if admitted.definition.is_from_cache_file {
             self.request_refresh(&target.server);
         }

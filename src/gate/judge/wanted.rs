@@ -45,6 +45,8 @@ impl Judge<'_> {
     }
 
     /// Asks for the lookups that give the tool's schema, or show that the tool does not exist.
+    /// Returns `Answered` once the catalog has enough to judge the call, even if a brief lookup for
+    /// something newer is still wanted.
     pub(super) fn look_up_tool(&mut self, target: &Target) -> LookupOutcome {
         match self.look_up_server(&target.server) {
             LookupOutcome::NeedsMetadata if self.lacks_schema_of(target) => {
@@ -62,9 +64,8 @@ impl Judge<'_> {
         }
     }
 
-    /// Like `look_up_tool`, except for a blind call under `strict`. That call is refused whatever
-    /// the answer is, and the answer only chooses the wording. So no cached server is started for
-    /// it.
+    /// Like `look_up_tool`, but starts no cached server for a blind call under `strict`, which is
+    /// refused whatever the lookup finds.
     pub(super) fn look_up_whether_it_exists(&mut self, target: &Target) -> LookupOutcome {
         let (catalog, name) = (self.catalog, &target.server);
         let may_be_cached = catalog.started_at(name).is_none() && !is_builtin_server(name);
@@ -102,8 +103,9 @@ impl Judge<'_> {
         }
     }
 
-    /// Whether the call needs a schema that the catalog lacks. An outdated schema counts as
-    /// present, and a tool that is known not to exist needs no schema.
+    /// Whether the call cannot be judged without a schema, and the catalog has none, not even one
+    /// in doubt. No schema is needed to refuse a blind call under `strict`, or a tool that does not
+    /// exist.
     fn lacks_schema_of(&self, target: &Target) -> bool {
         let is_ruled_out = self.catalog.tool(target).is_none()
             && self.catalog.server(&target.server).is_some_and(|server| server.has_all_tools);

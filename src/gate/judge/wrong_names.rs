@@ -98,9 +98,10 @@ impl<'g> Judge<'g> {
         refusal
     }
 
-    /// Returns the tool on `server` that the agent meant. That is `tool` itself, or its correction
-    /// if `tool` is a slip. Returns `None` if there is no such tool, or if a refusal may not
-    /// suggest it.
+    /// Returns the tool to name in "Did you mean", if there is one that a refusal may suggest.
+    ///
+    /// If `server` is known to lack `tool`, that is the tool of which `tool` is a slip. Otherwise
+    /// only the server's name was wrong, as far as the guard knows, so it is `tool` itself.
     fn meant_tool(&self, server: &str, tool: &str) -> Option<Target> {
         let (known, mut meant) = (self.catalog.server(server)?, Target::new(server, tool));
         if self.knows_all_tools(server) && known.tool(&meant).is_none() {

@@ -134,9 +134,9 @@ impl Gate {
         let open = &self.lookups.open;
         let until = match patience {
             Patience::Long => self.now + LONG_WAIT,
-            // One slow tool call stalls every `get_metadata` lookup. The wait is counted from the
-            // start of the oldest such lookup, so that new calls do not each wait for the same
-            // stall.
+            // Brief waits are for `get_metadata`, which one slow tool call can stall for long. They
+            // all count from the oldest open `get_metadata`, so that only the first calls wait for
+            // a stall.
             Patience::Brief => {
                 let metadata_lookups = open.iter().filter(|(subject, _)| subject.is_metadata());
                 metadata_lookups.map(|(_, lookup)| lookup.began).min().unwrap_or(self.now)

@@ -18,9 +18,9 @@ use crate::slop::discovery::{Listing, Request, State, cache};
 
 /// After a server fails, slop-mcp waits this long before restarting it, and so does the guard.
 const RESTART_INTERVAL: Duration = Duration::from_secs(30);
-/// How many times a lookup retries if the cache file lacks the entry of a server that has just
-/// started. slop-mcp reports the server as connected before it has rewritten the file, which takes
-/// about 50 ms for each MiB.
+/// How often a lookup rereads the cache file after it has watched a server start. slop-mcp reports
+/// `connected` before it has rewritten the file, which takes about 50 ms for each MiB. The lookup's
+/// own `reconnect` needs no retries, since its reply comes after the write.
 const CACHE_FILE_RETRIES: u8 = 8;
 
 /// What a lookup of a server remembers from one step to the next.
@@ -104,9 +104,8 @@ impl Gate {
         let (Some(page), Some(started_at)) = (page, self.catalog.started_at(server)) else {
             return Next::End(LookupOutcome::NeedsMetadata);
         };
-        // slop-mcp builds its search index when the server starts, so these names are as old as
-        // that start. Learning them with the start's tick keeps them from replacing newer tools in
-        // the catalog.
+        // `search_tools` gives the names that the server had when it started. They are dated with
+        // that start, so that they do not replace a newer list in the catalog.
         self.learn(&page, started_at);
         let names = page.tools().map(|tool| tool.name.to_string()).collect();
         Next::ReadCacheFile(ExpectedNames { server: server.into(), names, total: page.total_tools })

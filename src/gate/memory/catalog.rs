@@ -230,9 +230,9 @@ impl Catalog {
         for server in self.servers.values_mut() {
             let mut definitions =
                 take(&mut server.tools).into_values().filter_map(|tool| tool.definition);
-            // A dropped definition that came from `get_metadata` may be newer than the cache
-            // file's. The server's schemas are put in doubt, so that the next lookup does not trust
-            // the file.
+            // If the guard has seen newer tools than those in the cache file, it must not fall back
+            // on the file now. Putting the server in doubt makes the next lookup ask
+            // `get_metadata`.
             if definitions.any(|definition| !definition.is_from_cache_file) {
                 server.doubted_at = now;
             }
@@ -267,8 +267,9 @@ impl Server {
         self.is_listed = true;
         let Some(state) = listed.state else { return };
         if asked_at < self.state_at {
-            // This reply is outdated, so its state is ignored. But if the server was not running
-            // then, the reply's schemas came from the cache file, and are put in doubt.
+            // A newer reply has already given the state. But if this older one says that the server
+            // was not running, any schemas in it are only those of the server's last run, and so
+            // are in doubt.
             if state != State::Ready {
                 self.doubted_at = self.doubted_at.max(asked_at);
             }

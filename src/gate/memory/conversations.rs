@@ -44,7 +44,8 @@ pub enum ConversationEvent {
     },
     Compacted(Agent),
     Cleared(Agent),
-    /// The reset hook has reported `/clear` or a compaction, without naming the conversation.
+    /// The reset hook has reported `/clear` or a compaction. It names no conversation, so all of
+    /// them end, except those of Claude Code's agents, which get `Cleared` or `Compacted` instead.
     Reset,
     Other,
 }

@@ -51,7 +51,7 @@ pub fn write(Proposal { operation, tools, arguments, scripts }: &Proposal<'_>) -
         fair_share(scripts.iter().map(|(_, script)| *script).chain(values), SHARED_CHARACTERS);
     let show = |value: Json<'_>| match value.string() {
         Some(text) if text.contains('\n') => block(&text, limit, tools),
-        // The string is the only value on its line, so quotes inside it are not escaped.
+        // Quotes inside the string need no escaping here, since no other value follows on the line.
         Some(text) => format!(" \"{}\"", cut_middle(&mask_and_escape(&text), limit)),
         None => format!(" {}", inline(value, limit, 0)),
     };

@@ -174,8 +174,8 @@ pub struct Call<'a> {
     pub decision: Decision,
     pub server: Option<Name<'a>>,
     pub tool: Option<Name<'a>>,
-    /// The rule that the call of this tool broke. It is `None` for a tool whose script was refused
-    /// only because of another tool.
+    /// The rule that this tool broke. It is `None` if the tool broke none, even if another tool in
+    /// the same script got the script refused.
     pub rule: Option<Name<'a>>,
     /// Why the tool could not be found or reached, such as [`SERVER_DOWN`].
     pub reason: Option<Name<'a>>,
@@ -222,7 +222,8 @@ pub struct Fault<'a> {
     pub id: Option<RequestId<'a>>,
 }
 
-/// What `--discovery auto` would have decided about one tool of a call that `--observe` let run.
+/// A second judgement of a call that `--observe` let run, made as `--discovery auto` would make it.
+/// There is one record for each tool.
 #[skip_serializing_none]
 #[derive(Debug, PartialEq, Serialize, Deserialize)]
 pub struct Review<'a> {

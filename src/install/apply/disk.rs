@@ -28,7 +28,8 @@ pub fn replace(path: &Path, old: Option<&[u8]>, new: &[u8]) -> io::Result<()> {
         Some(metadata) if os::link_count(metadata) > 1 => Err(ErrorKind::TooManyLinks.into()),
         _ => draft.persist(&target).map(drop).map_err(io::Error::from),
     });
-    // Renaming does not work for a hard link, a mount point or a file in a read-only folder.
+    // The file is overwritten in place if renaming fails, as on a mount point or in a read-only
+    // folder, or if renaming would break a hard link.
     let needs_overwriting = |error: &io::Error| {
         use ErrorKind::{PermissionDenied, ReadOnlyFilesystem, ResourceBusy, TooManyLinks};
         [PermissionDenied, ReadOnlyFilesystem, ResourceBusy, TooManyLinks].contains(&error.kind())

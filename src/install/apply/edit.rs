@@ -188,9 +188,8 @@ impl Editor<'_> {
         let Ok(path) = self.member(&[], VERSION) else { return Ok(()) };
         let is_added =
             self.original.lacked_version || legacy::has_added_mark(&self.config, self.node(&path));
-        // Keep `version` if `install` added it to an empty file and other keys have been added
-        // since, because those may need it. `install` appends the key, so it is first only if the
-        // file was empty. A file that had keys before `install` worked without `version`.
+        // `install` appends `version`, so the key is first only if the file had no others. Keys
+        // that were added since may rely on it. A file that already had keys worked without it.
         let file_had_no_keys = path == [0];
         let is_needed = file_had_no_keys && self.config.root.children.len() > 1;
         if is_added && !is_needed { self.remove(&path) } else { Ok(()) }

@@ -9,9 +9,11 @@ use crate::install::config::{Config, Node};
 /// spaces distinguish these texts from anything that a user wrote.
 const INITIAL_TEXTS: [&str; 2] = ["{  }", "{ \n  \"version\": 1\n}"];
 
-/// If an old `install` put the first item into an empty list or object, returns the white space
-/// that was between its brackets. It kept that white space and added one space as a mark: `[ ]`
-/// became `[  "first"]`, which gives `" "`. Returns `None` without the mark.
+/// Recognises a list or object that was empty until an old `install` added to it, and returns the
+/// white space that it held then, for `uninstall` to restore.
+///
+/// Those versions put one extra space before the item. So `[ "a"]` was `[]`, and `[  "a"]` was
+/// `[ ]`.
 pub fn original_spacing<'c>(config: &'c Config, container: &Node) -> Option<&'c str> {
     let before = &config.text[container.span.start..container.children.first()?.start];
     // If the first item is on its own line, the mark is at the end of the line before.
@@ -25,8 +27,8 @@ pub fn has_added_mark(config: &Config, member: &Node) -> bool {
     config.text[..member.span.start].ends_with(":  ")
 }
 
-/// Whether an old `install` created the file (true) or found it empty (false). Only a created file
-/// has a final line break. Returns `None` if the root object is not one of [`INITIAL_TEXTS`].
+/// Reads the mark of a file that an old `install` started from nothing. Returns `Some(true)` if
+/// that file was missing, `Some(false)` if it was blank, and `None` if there is no such mark.
 pub fn was_missing(config: &Config) -> Option<bool> {
     let initial =
         Some(config.literal(&config.root)).filter(|outer| INITIAL_TEXTS.contains(outer))?;

@@ -128,9 +128,8 @@ impl Run<'_> {
             // are stale. A `Text` file never has keys, so its notes always hold.
             Some(noted) if !root.children.is_empty() || file.config.format == Format::Text => {
                 original = noted.clone();
-                // `install` added to these empty containers. If one is empty or gone before this
-                // run has edited anything, the user has undone that addition, so the note on it is
-                // dropped.
+                // The receipt notes each list or object that was empty before `install` added to
+                // it. If the user has since taken that addition out, the note no longer holds.
                 original.empty_containers.retain(|(keys, _)| !root.under(keys).is_empty());
             }
             // A file such as `.github/hooks/slop-mcp-guard.json` that is not in the receipt comes
@@ -165,10 +164,9 @@ impl Run<'_> {
         let (env, receipt) = (self.env, &mut self.receipt);
         let wrapped_projects =
             after.wrapped_entries().filter_map(|it| it.file.folder.clone()).collect();
-        // The receipt lists the projects that may need the user-scope hooks or the copied
-        // executable, so that `uninstall` in another folder does not remove those. A project that
-        // is installed with `--scope project` has its own hooks, so it is listed only if the
-        // executable was copied.
+        // The receipt lists projects, so that `uninstall` in another folder keeps the user's hooks
+        // and the copied executable for them. After `--scope project`, a project has hooks of its
+        // own, and needs listing only for the copy.
         let may_rely_on_user_files = after.request.scope != Some(Scope::Project) || has_copy;
         let is_install = after.request.goal != Goal::Uninstall;
         receipt.projects = if is_install && may_rely_on_user_files {
@@ -197,8 +195,10 @@ impl Run<'_> {
     }
 }
 
-/// The text to save, or `None` if the file should be deleted. If all that is left is the `{}` that
-/// `install` wrote, the file goes back to being missing or blank, as it was before.
+/// The text to save, or `None` if the file should be deleted.
+///
+/// `install` writes `{}` into a blank or missing file before it adds to it. If `uninstall` has left
+/// only those braces, they go too, and so does the file if `install` created it.
 fn text_to_save<'c>(config: &'c Config, noted: &Original) -> Option<&'c str> {
     if config.format == Format::Text {
         return Some(config.text.as_str()).filter(|text| !text.is_empty());
@@ -207,8 +207,7 @@ fn text_to_save<'c>(config: &'c Config, noted: &Original) -> Option<&'c str> {
     let user_wrote_braces = noted.empty_containers.iter().any(|(keys, _)| keys.is_empty());
     let outer = config.literal(&config.root);
     let is_empty = outer.split_whitespace().collect::<String>() == "{}";
-    // Versions 0.1.0 and 0.2.0 marked their own braces with extra spaces, as in `{  }`. That mark
-    // is ignored if the receipt says that the user wrote the braces.
+    // Whether the file was missing is noted in the receipt, or else by a mark of an old version.
     let was_missing = match legacy::was_missing(config).filter(|_| !user_wrote_braces) {
         Some(was_missing) => was_missing,
         None if is_empty && noted.was_blank => noted.made_folders.is_some(),

@@ -81,7 +81,8 @@ impl<'s> Source<'s> {
         }
     }
 
-    /// Adds a TOML line after `sibling`, with the same key prefix: `a.args` after `a.command`.
+    /// Adds a TOML line below `sibling`, and repeats any dotted prefix of its key. Below
+    /// `a.command = "x"`, the line `args = []` is written as `a.args = []`.
     pub fn append_line(self, sibling: &Node, line: &str) -> Splice {
         let at =
             sibling.span.end + self.0[sibling.span.end..].lines().next().unwrap_or_default().len();

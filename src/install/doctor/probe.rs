@@ -57,10 +57,10 @@ impl Probe {
         let (paths, expand) = (&env.paths, |text: &str| entry.file.variables.expand(text, env));
         let mut words: Vec<String> = entry.words.iter().map(|word| expand(word)).collect();
         if entry.form == CommandForm::Line && state.host.servers.form != CommandForm::Line {
-            // The entry has a whole line in `command`, but this host does not split it, and so
-            // finds no such program. To fail in the same way, the probe runs a program that is
-            // literally named `npx …`, for example. The rest of the line is left out, since it may
-            // hold secrets.
+            // This host would take the whole line in `command` for a program's name, and fail. The
+            // probe has to fail too, so it runs a name that does not exist. The line's arguments
+            // are replaced by an ellipsis, since the error shows the name and they may hold
+            // secrets.
             words = vec![format!("{} …", words[0])];
         }
         let environment: Vec<_> =
@@ -155,8 +155,9 @@ impl Probe {
 
 /// The folder whose files must not run without trust. That is normally the project's root.
 ///
-/// A root at `~` or above, as with a dotfiles repository, would include the user's own programs.
-/// In that case this is the subfolder of `~` in which the user is working: `~/src` for `~/src/app`.
+/// If the root is `~` or above, as with a dotfiles repository, it includes the user's own programs.
+/// The result is then the first folder below `~` on the way to the working directory: `~/src` for
+/// `~/src/app`. In `~` itself there is none.
 fn untrusted_folder(paths: &Paths) -> Option<&Path> {
     let holds_home = |folder: &Path| paths.real_home.starts_with(real(folder));
     paths.project_folders().into_iter().find(|folder| !holds_home(folder))

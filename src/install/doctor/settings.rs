@@ -14,8 +14,8 @@ const NO_AUDIT_FILE: &str =
 const SET_AUDIT_FILE: &str = "begin ~/.config/slop-mcp-guard/config.toml with the line \
     audit-file = \"~/.local/state/slop-mcp-guard/audit.jsonl\"";
 
-/// Returns a problem if the entry's settings would stop the guard from starting, or would let a
-/// blind call through.
+/// Returns a problem if the entry's settings would stop the guard from starting, or would let the
+/// probe's blind call through.
 pub fn problem(env: &Env, state: &HostState, entry: &Entry) -> Option<Finding> {
     let problem = |text: &str| Finding::about(entry, Status::Problem, text);
     let merged = match load(env, state, entry)? {

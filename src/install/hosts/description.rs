@@ -71,7 +71,8 @@ pub struct Servers {
     /// The keys of other settings that can start a server, such as `["mcp", "serverCommand"]`.
     /// `install` warns if one mentions slop-mcp.
     pub other_server_keys: &'static [&'static [&'static str]],
-    /// How this host reads `command`. A host that accepts a `Line` also accepts a `Program`.
+    /// The form in which this host reads an entry's command. A host with `CommandForm::Line` reads
+    /// `CommandForm::Program` as well.
     pub form: CommandForm,
     pub environment_key: &'static str,
     pub variables: Variables,
@@ -167,8 +168,8 @@ pub struct HookSupport {
 }
 
 /// Returns the conversation hooks for `server`, each as an event and the item to add to that
-/// event's list. `server_is_always_present` means that every project where the hooks run has
-/// `server`. In a project without it the hooks fail, since they call one of its tools.
+/// event's list. If `server_is_always_present` is false, the hooks may also fire in a project that
+/// lacks the server, where each shows an error. They should then fire as rarely as possible.
 pub type ConversationHooks =
     fn(server: &str, server_is_always_present: bool) -> Vec<(&'static str, Value)>;
 

@@ -31,7 +31,7 @@ pub const HOST: Host = Host {
     // VS Code and Copilot CLI read the same hook files, so one hook serves both. Its command is
     // `slop-mcp-guard hook --host copilot`, because both hosts understand Copilot CLI's dialect.
     hooks: Some(HookSupport {
-        // This dialect is only for a handwritten hook whose command has `--host vscode`.
+        // `ExitStatus` applies only if the user writes a hook with `--host vscode` by hand.
         dialect: Dialect::ExitStatus,
         shared_with: Some(copilot::HOST.name),
         files: [

@@ -22,9 +22,8 @@ pub struct Step {
     pub edits: Vec<Edit>,
     /// The flaw that the step mends. A step that only tidies up has none.
     pub flaw: Option<Flaw>,
-    /// For a step that installs hooks, the files that hold the guarded entries. If none of those
-    /// files can be read and saved, the step is skipped, so that no hook is installed without a
-    /// guard. For any other step, this is empty and has no effect.
+    /// The files of the entries that this step's hooks serve. If there are any, the step is taken
+    /// only if at least one was saved, so that no hook is installed without a guard.
     pub entry_files: Vec<PathBuf>,
 }
 

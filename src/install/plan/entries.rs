@@ -59,9 +59,8 @@ fn unwrapping(entry: &Entry) -> Option<Edit> {
 /// Plans a step that gives the entry this prefix, unless the entry is already correct.
 fn set_prefix(plan: &mut HostPlan<'_>, entry: &Entry, prefix: Prefix) {
     let host_splits_command = plan.state.host.servers.form == CommandForm::Line;
-    // A host such as Cursor splits `command` at spaces, but not the items of `args`. Version 0.1.0
-    // moved the whole line into one item, `["--", "npx slop-mcp"]`, which names no program. Such an
-    // entry has to be wrapped again. It is recognised by its two forms being different.
+    // Version 0.1.0 wrapped `"command": "npx slop-mcp"` as `"args": ["--", "npx slop-mcp"]`. The
+    // guard finds no program of that name, so such an entry has to be wrapped again.
     let has_line_in_args = host_splits_command && entry.form != entry.unwrapped_form;
     let flaw = match entry.executable {
         _ if plan.state.is_turned_off(entry) => None,
@@ -132,8 +131,8 @@ fn wanted_prefix(
         prefix.words()
     };
     let conflict_in = |(reader, _)| ban_conflict(reader, &entry.name, &words, entry.command());
-    // Any ban conflict blocks the edit, except `GuardLiftsBan` on an entry that is already wrapped,
-    // where the ban has been lifted already.
+    // A conflict with a ban prevents the edit. But if the entry is wrapped already, it has escaped
+    // the ban already, so `GuardLiftsBan` is no reason to leave it out of date.
     let blocks_edit = |flaw: &Flaw| !entry.is_wrapped() || !matches!(flaw, Flaw::GuardLiftsBan(_));
     let conflict =
         machine.readers(entry).filter_map(conflict_in).find(|(_, flaw)| blocks_edit(flaw));

@@ -186,9 +186,8 @@ impl HookSite<'_> {
     }
 
     fn add_conversation_hooks(&self, groups: ConversationHooks, subplan: &mut Subplan) {
-        // A server is always present if it has an entry in the hooks' scope that is not limited to
-        // one project. Any other server may be missing where the hooks run, and gets narrower
-        // hooks.
+        // `servers` maps each guarded server to whether it exists everywhere that these hooks run.
+        // It does if its entry has the same scope as the hooks, and is not limited to one project.
         let mut servers = BTreeMap::<&str, bool>::new();
         for entry in self.guarded {
             *servers.entry(&entry.name).or_default() |=
@@ -205,9 +204,8 @@ impl HookSite<'_> {
                 step.flaw = Some(Flaw::ConversationHooksMissing);
             }
         }
-        // Also remove the conversation hooks of overrides that are gone. Overrides live in the
-        // user's main file, so if that file is unreadable or out of scope, none is known to be
-        // gone.
+        // If a plugin's override has been removed, its conversation hooks go too. Overrides are in
+        // the user's main file, so this is done only when this run may edit that file.
         if self.state.main_file().may_edit() {
             let is_gone =
                 |name| self.state.names_plugin_server(name) && !servers.contains_key(name);
@@ -268,8 +266,8 @@ impl HookSite<'_> {
             may_fail_to_deny |= loses_status || has_other_dialect;
         }
         edits.extend(self.mend_matcher(hook));
-        // Name a nameless hook, whose `name()` falls back to its command. Skip a hook that the user
-        // has disabled: Gemini CLI identifies it by `name()`, so naming it would enable it again.
+        // A hook without a `name` gets one, unless the user has turned it off. Gemini CLI remembers
+        // such a hook by its command, so a new name would turn it on again.
         if support.needs_name
             && hook.name() == written
             && self.state.file_that_turns_off(hook).is_none()

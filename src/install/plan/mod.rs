@@ -2,7 +2,7 @@
 //!
 //! A plan is a function of the [`Machine`]. Nothing here reads a file or an environment variable.
 //! `install` applies the plan, `--dry-run` shows it, and `doctor` reports the flaws that it would
-//! mend, so the three cannot disagree.
+//! mend.
 
 mod change;
 mod entries;

@@ -42,7 +42,8 @@ pub fn is_override(state: &HostState, entry: &Entry) -> bool {
     entry.is_wrapped() && entry.file.is(state.main_file()) && state.names_plugin_server(&entry.name)
 }
 
-/// Whether the entry is the override of a plugin that has changed, or is gone.
+/// Whether the entry is an override whose plugin is gone, or now has another command or sets a
+/// variable that the entry lacks.
 pub fn is_stale(state: &HostState, entry: &Entry) -> bool {
     let is_set = |(name, value): (&String, &Value)| {
         value.as_str().is_none_or(|value| entry.environment.contains(&(name.clone(), value.into())))

@@ -26,8 +26,8 @@ pub struct Entry {
     /// `["--", "npx slop-mcp"]`. Then `form` is `Program`, and this is `Line`.
     pub unwrapped_form: CommandForm,
     pub state: State,
-    /// What `words[0]` starts: this executable, another guard, or nothing. This is `None` unless
-    /// the entry is wrapped.
+    /// For a wrapped entry, whether `words[0]` is this executable, another guard, or a missing
+    /// file.
     pub executable: Option<Executable>,
     /// Whether the guard is on the entry's configured `PATH`. `None` if no config sets a `PATH`.
     pub is_on_configured_path: Option<bool>,
@@ -195,14 +195,15 @@ impl Reader<'_> {
         };
         let arguments = items("args");
         match self.split_command_line(command, &arguments) {
+            // `command` is a whole line, such as `npx slop-mcp` or `slop-mcp-guard -- npx slop-mcp`.
             Some(line)
                 if line.iter().any(|word| word == "--")
                     || !self.env.program.is_named_by(&line[0]) =>
             {
                 ([line, arguments].concat(), CommandForm::Line)
             }
-            // The arm above leaves only lines that start with the guard. A line of one word is just
-            // the guard's path, which was quoted because it has spaces.
+            // `command` is only the guard's path, in quotes because it has spaces. The quotes are
+            // dropped.
             Some(line) if line.len() == 1 => ([line, arguments].concat(), CommandForm::Program),
             _ => ([vec![command.into()], arguments].concat(), CommandForm::Program),
         }

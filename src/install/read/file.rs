@@ -15,7 +15,8 @@ pub struct File {
     pub bytes: Option<Vec<u8>>,
     /// The parsed text. It is empty if the file is missing, or could not be read or parsed.
     pub config: Config,
-    /// Why the file could not be read, parsed or saved. A file with an error is not edited.
+    /// Why the file could not be read or parsed. `apply` also sets this if saving the file fails. A
+    /// file with an error is not edited.
     pub error: Option<ConfigError>,
 }
 

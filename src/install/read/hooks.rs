@@ -90,8 +90,8 @@ impl HookCommand {
     }
 }
 
-/// Finds the guard's hooks in `hook_files`, to which `install` writes, and in `others`, where any
-/// hook counts as handwritten. Commands that cannot be relied on (see `is_reliable`) are left out.
+/// Finds the guard's hooks in a host's files. `install` writes only to `hook_files`, so a command
+/// in one of `others` counts as handwritten. A command that fails `is_reliable` is left out.
 pub fn read(env: &Env, host: &Host, hook_files: &[HostFile], others: &[HostFile]) -> Vec<Hook> {
     let Some(support) = &host.hooks else { return Vec::new() };
     let mut found = Vec::new();

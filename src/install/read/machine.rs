@@ -138,8 +138,8 @@ impl HostState {
         self.hook_files.iter().any(|own| own.is(file))
     }
 
-    /// The entries in the user's files and in this project's, limited by `--scope`. Whole files are
-    /// selected, so this includes entries that the user's file lists under other projects.
+    /// The entries in the user's files and in this project's, limited by `--scope`. That includes
+    /// entries which the user's main file lists for other projects.
     pub fn entries(&self) -> impl DoubleEndedIterator<Item = &Entry> {
         self.all_entries.iter().filter(|entry| entry.file.is_in_scope)
     }

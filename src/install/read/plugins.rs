@@ -69,7 +69,9 @@ pub fn servers(env: &Env, folder: &Path, other_projects: &[&Path]) -> Vec<Plugin
             let declared = declared(env, folder, &plugin.key, root);
             has_slop_mcp |=
                 declared.iter().any(|server| server.name.starts_with("plugin:slop-mcp:"));
-            // Each item is a project that runs the plugin, or `None` if it is on for the user.
+            // `used_in` lists the projects that need an override, and `None` stands for all of
+            // them. A plugin runs where it was installed, unless it is turned off there. If the
+            // user has it off, single projects can still turn it on.
             let used_in = match record.text_at("projectPath").map(String::from) {
                 None if is_off(&user) => projects_where(&is_on),
                 project if projects_where(&is_off).contains(&project) => Vec::new(),

@@ -19,7 +19,8 @@ pub struct Receipt {
     pub files: BTreeMap<PathBuf, Original>,
     /// How many folders were made to hold the receipt itself.
     pub made_folders: usize,
-    /// Version 0.2.0 wrote this in place of `files`. `read` turns it into `empty_containers`.
+    /// Version 0.2.0 wrote this in place of `files`. [`Receipt::read`] moves it into each file's
+    /// [`Original::empty_containers`].
     #[serde(skip_serializing)]
     once_empty: BTreeMap<PathBuf, Vec<Vec<String>>>,
 }

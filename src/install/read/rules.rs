@@ -56,8 +56,9 @@ impl HostState {
         (self.host.servers.forbids)(&self.settings_tables(None), name, words)
     }
 
-    /// Finds a file that overrides only one of `command` and `args` for this server's name. After
-    /// wrapping, the host would merge a wrapped half with an unwrapped one.
+    /// Finds a file that replaces only one of this entry's `command` and `args`. The entry then
+    /// cannot be wrapped: the host might run the guard, for example, with the other file's old
+    /// `args`.
     pub fn file_replacing_command_or_args<'s>(&'s self, entry: &'s Entry) -> Option<&'s HostFile> {
         let key_count =
             |node: &Node| ["command", "args"].iter().filter_map(|key| node.get(key)).count();

@@ -121,7 +121,8 @@ pub fn file_errors(state: &HostState, has_guard: bool) -> Vec<Finding> {
         {
             return Some(finding.with_fix("it was left alone; mend it, and run this again."));
         }
-        // Any other file matters only because it could turn a guarded entry or its hooks off.
+        // Any other file might turn a guarded entry or its hooks off. So if there is such an entry,
+        // the file is reported as something that could not be checked.
         has_guard.then_some(Finding { status: Status::Untried, ..finding })
     };
     state.config_files.iter().filter(|file| file.is_in_scope).filter_map(report).collect()

@@ -64,9 +64,9 @@ impl Tree {
     /// Waits until the child or an adopted orphan ends. Returns `None` for an orphan. For the
     /// child, returns its exit status, or 128 + N if signal N ended it.
     pub async fn next_death(&mut self) -> Option<i32> {
-        // Reap before waiting. If the guard inherited SIGCHLD as blocked, the wait below never
-        // ends. But the supervisor calls this method again when the child's output closes, and the
-        // reap then finds the exit.
+        // Reap first, since SIGCHLD never arrives if the guard inherited it as blocked. The
+        // supervisor drops this future at every other event and calls the method again, so the exit
+        // is still found.
         if let Some(status) = self.reap() {
             return Some(status);
         }

@@ -1,4 +1,5 @@
-//! The Windows implementation. A function that has no counterpart on Windows does nothing.
+//! The Windows implementation. The functions of the same names in `unix` are documented. Where
+//! Windows has no counterpart, a function does nothing, or returns the value for "cannot tell".
 
 mod program;
 mod tree;

@@ -30,9 +30,9 @@ const OUTPUT_CHECK_INTERVAL: Duration = Duration::from_millis(500);
 
 /// The three steps that end the tree by force. Each is taken only if a process is still alive.
 ///
-/// slop-mcp is killed first, because its death closes the stdin of all its servers at once. They
-/// then have until the next step to save their work. A living slop-mcp would close them one at a
-/// time, and not at all while a call hangs.
+/// slop-mcp is killed first, because its death closes the stdin of all its servers at once, and
+/// they have until the next step to save their work. If it lived, it would stop its servers one at
+/// a time, and not at all while a call hangs.
 const KILLS: [Action; 3] = [Action::KillChildAndSlopMcp, Action::TerminateTree, Action::KillTree];
 /// When each of `KILLS` is due, in milliseconds after the child is signalled or exits. All are
 /// under 2 s, because Codex and Gemini CLI kill the guard 2 s after signalling it.
@@ -189,8 +189,8 @@ impl Shutdown<'_> {
                     if self.was_signalled { DELAYS_AFTER_SECOND_SIGNAL } else { USUAL_DELAYS };
                 self.was_signalled = true;
                 self.schedule_kills(delays);
-                // A host that sends a signal will soon kill the guard. So wait for it to read the
-                // output only until the last of `KILLS` is due.
+                // A host that sends a signal will soon kill the guard. So the host gets time to
+                // read the output only until the last of `KILLS` is due.
                 let [.., last_delay] = delays.map(Duration::from_millis);
                 self.abandon_host_at = self.abandon_host_at.min(self.system.now() + last_delay);
                 self.begin_stop(Cause::Signal, Duration::ZERO);

@@ -230,9 +230,8 @@ impl<'s> Writer<'s> {
             if key_sources(form).is_empty() {
                 self.line(&below, "(no keys are declared)");
             } else if key_sources(form) == object_sources {
-                // `Self::object` has already put these `key_sources` in `written`, for the
-                // enclosing object. It would mistake this form for a repeat, so the keys are
-                // written directly.
+                // This form's keys come from the same schemas as those of the whole object.
+                // `Self::object` would take it for a repeat, and write only "(the same keys as …)".
                 self.contents(form, common, &below);
             } else {
                 self.object(form, common, &below);

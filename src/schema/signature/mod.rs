@@ -30,7 +30,8 @@ const MAX_DESCRIPTION_LENGTH: usize = 1_000;
 /// How many keys of one object [`key_list`] names.
 const KEYS_ON_A_LINE: usize = 24;
 
-/// The signature with as much detail as fits. The length of `schema_json` determines the budget.
+/// The most detailed signature that fits in `MAX_BYTES`. `schema_json` is the schema's text, and a
+/// longer one is allowed more steps of work.
 pub fn write(nodes: &[Node], schema_json: &str) -> String {
     let mut signature = String::new();
     for detail in lines::DETAILS {

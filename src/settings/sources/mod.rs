@@ -54,7 +54,7 @@ pub fn load(flags: &Flags, directory: &Path) -> Result<Merged, Error> {
 
 impl Sources {
     /// Reads every settings file. Fails on a mistake in the user's file or the project's own, so
-    /// that the guard never starts without their policy. A mistake in any other project file is
+    /// that the guard never starts without their policy. A mistake in a file above the project's is
     /// only a warning, since that file may be another team's.
     pub fn open(flags: &Flags, directory: &Path) -> Result<Self, Error> {
         let mut sources = Self { files: vec![], flags: flags.clone().into(), warnings: vec![] };

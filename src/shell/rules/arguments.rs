@@ -18,9 +18,9 @@ const MAINTENANCE_FLAGS: WordList = WordList(
 /// A flag that ends in one of these words is usually a maintenance flag too: `--oauth-login`.
 const SETUP_STEPS: WordList = WordList("init install login logout setup status uninstall wizard");
 
-/// The words that are neither flags nor their values. The word after a flag counts as its value,
-/// unless the flag is in `SWITCHES` or has an `=`. A common subcommand, such as `login` in
-/// `--global login`, is never a value.
+/// The words that are neither flags nor their values. The word after a flag is assumed to be its
+/// value, unless the flag is in `SWITCHES` or has an `=`, or the word is a known subcommand, such
+/// as `serve`, `mcp` or `login`. `true` and `false` are always values.
 pub fn operands(arguments: &[String]) -> Vec<&str> {
     let mut operands = Vec::new();
     let mut follows_flag = false;

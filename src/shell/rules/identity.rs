@@ -92,9 +92,8 @@ impl Identity {
 /// file, a task, and a generic name such as `server`.
 pub fn depends_on_folder(&Launch { kind, name, arguments, .. }: &Launch<'_>) -> bool {
     match kind {
-        // In `pnpm acme mcp`, `acme` could be a `package.json` task or an installed program. Since
-        // `mcp` follows, it is assumed to be a program, unless it has a generic name such as
-        // `start`.
+        // `pnpm acme` can run a `package.json` task or an installed program. `acme mcp` is how many
+        // programs start their server, so it counts as a program, unless its name is generic.
         Kind::Task if arguments.first().is_some_and(|word| says_mcp(word)) => {
             GENERIC_NAMES.contains(name)
         }

@@ -70,8 +70,8 @@ pub fn is_everyday(program: &str) -> bool {
         || EVERYDAY_PARTS.iter().any(|part| name.contains(part))
 }
 
-/// Whether `name` looks like a PowerShell command: two capitalized words, as in `Split-Path`. Case
-/// is ignored if the name matches a glob in `EVERYDAY_ON_WINDOWS`, as `get-mcp` matches `get-*`.
+/// Whether `name` looks like a PowerShell command: two words with a hyphen, that are either both
+/// capitalized (`Split-Path`) or match `EVERYDAY_ON_WINDOWS` (`get-mcp`).
 fn is_cmdlet(name: &str) -> bool {
     let Some((verb, noun)) = name.split_once('-') else { return false };
     let is_word = |word: &str| word.chars().all(char::is_alphanumeric);

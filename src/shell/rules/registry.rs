@@ -171,7 +171,7 @@ impl ServerCommand {
     fn is_unmistakable(&self, launch: &Launch<'_>) -> bool {
         let says_serve = self.subcommand.iter().any(|word| says_serve(word) && word != "run")
             || self.arguments.iter().any(|word| is_serving_flag(word));
-        // An unrelated program is unlikely to share a name with several parts, such as `notes-db`.
+        // A compound name, such as `notes-db`, is unlikely to belong to an unrelated program too.
         let is_compound_name = launch.name.contains('/') && launch.kind != Kind::Command
             || launch.program().contains(['-', '_', '.']);
         match launch.kind {

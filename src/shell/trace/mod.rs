@@ -83,8 +83,8 @@ pub fn find<T>(
 }
 
 impl<'i> Invocation<'i> {
-    /// A copy of `self` that runs the command `words`, with the same input, directory and text. It
-    /// represents the server that an MCP client starts.
+    /// The invocation of a server that `self`, an MCP client, starts with the command `words`. It
+    /// keeps the client's input, directory and text.
     pub fn with_command(&self, words: &'i [String]) -> Option<Self> {
         Some(Self { launch: launch::resolve(words)?, ..*self })
     }

@@ -66,8 +66,8 @@ impl<'a> Arguments<'a> {
 /// Whether Go reads `written` as the ASCII `key`. Go ignores case by Unicode's rules, under which
 /// the long s (`ſ`) also matches s, and the Kelvin sign matches k.
 fn folds_to(written: &str, key: &str) -> bool {
-    // `ſ` and the Kelvin sign take several bytes each, so a match that uses one is longer than
-    // `key`. For any other `written`, an ASCII comparison is enough.
+    // `ſ` and the Kelvin sign take several bytes each. So if `written` is no longer than `key`, an
+    // ASCII comparison is enough.
     if written.len() <= key.len() {
         return written == key || written.eq_ignore_ascii_case(key);
     }

@@ -1,8 +1,8 @@
 //! Parses KDL 1, and reads a node's settings as loosely as slop-mcp's Go library does.
 //!
-//! The shell hook reads slop-mcp's KDL config files before every command, and should take under 5
-//! ms with a hundred servers. The kdl crate is too slow for that, and its recursion has no limit.
-//! So this parser is our own, and the tests compare it with the crate.
+//! The shell hook reads slop-mcp's KDL files before every command. The kdl crate would slow it
+//! noticeably, and its recursion has no limit. So this parser is our own, and the tests compare it
+//! with the crate.
 
 use std::iter::Peekable;
 use std::vec;

@@ -23,7 +23,8 @@ pub struct Listing<'a> {
     pub servers: Vec<ServerListing<'a>>,
     /// Whether `servers` is complete, so that a server which is missing from it is not registered.
     pub has_all_servers: bool,
-    /// The reply holds the schemas of several tools, and is so long that hosts cut it.
+    /// The reply is so long that hosts cut it. The guard has all of it, but the model may not have
+    /// seen every schema.
     pub is_truncated: bool,
     pub is_from_cache_file: bool,
     /// The total over all pages, for a paged list of one server's tools. Other replies leave it 0.

@@ -14,8 +14,8 @@ const MAX_SEARCH_HITS: usize = 100;
 pub enum Subject {
     /// Which servers are registered, and their states.
     Servers,
-    /// A server's state, and the tools that it had when it started. The lookup starts the server if
-    /// a call to one of its tools would.
+    /// A server's state, and the tools that it had when it started. If the call that waits would
+    /// start the server anyway, the lookup starts it.
     Server(String),
     /// The tools that a running server has now, with the user's descriptions for reworded tools.
     /// Even when asked about one server, slop-mcp queries all running servers before it replies, so

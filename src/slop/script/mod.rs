@@ -46,8 +46,9 @@ pub struct Script {
     /// runs SLOP code, or the script computes the template's text or path.
     pub unverifiable_templates: Vec<usize>,
     pub template_files: Vec<TemplateFile>,
-    /// The built-in methods that the script calls, such as `keys` in `x.keys()`. If `x` holds a
-    /// server, such a call runs that server's tool of the same name.
+    /// The names of built-in methods that the script calls on variables, such as `keys` in
+    /// `x.keys()`. The gate needs them for indirect uses: after `x = files`, that call would run a
+    /// tool `files/keys`, if there is one.
     pub methods: BTreeSet<String>,
     pub token_count: usize,
     /// The number of different tools that the script calls.
@@ -109,8 +110,8 @@ impl Script {
                 }
                 _ if reported.len() > MAX_INDIRECT_USES => {}
                 usage => {
-                    // A script may use the same server or tool as a value many times. Only the
-                    // first use with each certainty is reported.
+                    // A script may use the same server or tool as a value many times, so repeats
+                    // are dropped.
                     if let Some(mut found) = analysis.indirect_use(reference, &usage, &indirection)
                         && reported.insert((name, found.tool.clone(), found.condition))
                     {

@@ -13,11 +13,10 @@ pub struct Reference {
     pub is_in_function_or_loop: bool,
     /// The use is part of the name's first assignment, as on the right of `files = files.list()`.
     pub in_own_assignment: bool,
-    /// The name matches the script's variables, so it is probably no server. Two cases leave doubt:
-    /// - A default value, as in `def f(a = x)`. SLOP evaluates `x` at the call site, where the
-    ///   local `x` may not exist.
-    /// - `a-b` with locals `a` and `b`. It looks like a subtraction, but is lexed as one name,
-    ///   which a server could have.
+    /// This is true in two cases, in which the name is probably a variable but could be a server:
+    /// - It is the default value in `def f(a = x)`, and `x` is a variable. SLOP evaluates `x` where
+    ///   `f` is called, and the variable may not exist there.
+    /// - It is `a-b`, and `a` and `b` are variables. A server named `a-b` would take precedence.
     pub is_probably_local: bool,
 }
 

@@ -47,9 +47,9 @@ pub fn scan<'a>(tokens: &Tokens<'a>, schema: Option<Json<'_>>) -> Result<Scan<'a
 struct Scanner<'t, 'a> {
     tokens: &'t Tokens<'a>,
     scopes: Scopes<'a>,
-    /// Names that are bound before the main script starts: a custom tool's `args` and required
-    /// keys, and the modules that it imports. A library module (`===SOURCE: name===`) sees none of
-    /// these, but only what its own preamble names.
+    /// The variables that exist before the main script starts: its imported modules and, in a
+    /// custom tool, `args` and the required keys. A library module (`===SOURCE: name===`) sees none
+    /// of them.
     prebound: HashSet<&'a str>,
     is_in_library_module: bool,
     found: Scan<'a>,

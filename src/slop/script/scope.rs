@@ -16,8 +16,7 @@ pub enum Block {
     MiddleBranch,
     /// The body of an `else` or of the last `catch`. After it, one of the branches has surely run.
     LastBranch,
-    /// The body of a function or loop. It may run after an assignment further down, so `usage.rs`
-    /// assumes that a name used in the body may be that variable.
+    /// The body of a function or loop, which can run after the code that is written below it.
     FunctionOrLoop,
     Match,
     /// The top level, or any other block.

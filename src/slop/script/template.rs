@@ -26,8 +26,9 @@ pub enum RenderRisk {
     Unverifiable,
 }
 
-/// Judges a call of `function` at the token `at` by its first argument, which is the template or
-/// its path. Returns `None` if the template is harmless.
+/// The risk in the call of `function` at the token `at`, whose first argument is a template or its
+/// path. Returns `None` if the template is harmless, or is in a variable that has been reported
+/// already. `judged` holds those variables, each with the function that it was passed to.
 pub fn render_risk<'a>(
     tokens: &Tokens<'a>,
     scan: &Scan<'a>,
@@ -40,8 +41,6 @@ pub fn render_risk<'a>(
     };
     let text = match tokens.get(start) {
         Token::Name(name) if tokens.get(start + 1) == follower => {
-            // If this variable was already passed to the same render function, it has been judged
-            // already, so return `None`.
             judged.insert((function, name)).then(|| constant(tokens, scan, name))?
         }
         _ => literal(tokens, start, |next| next == follower),

@@ -28,8 +28,8 @@ pub fn run(shell: &mut Shell<'_>, source: &str, input: Input<'_>) -> Outcome<Str
 struct Walk<'t, 's> {
     shell: &'t mut Shell<'s>,
     source: &'t str,
-    /// The offset of the first parse error. The tree is unreliable from there on, so statements
-    /// that start at or after it are skipped.
+    /// The offset up to which the tree can be trusted. Statements that start there or later are
+    /// skipped.
     well_parsed_end: usize,
     functions: HashMap<&'t str, Node<'t>>,
     /// The bodies of the functions that have been called and have not returned.
