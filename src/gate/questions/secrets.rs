@@ -1,6 +1,8 @@
 //! Keeps passwords and API keys out of a question, since the host may log it, or the user may be
 //! sharing their screen.
 
+use heck::ToSnakeCase;
+
 use crate::wire::json::{Json, Kind};
 
 pub const MASK: &str = "(hidden)";
@@ -8,9 +10,9 @@ pub const MASK: &str = "(hidden)";
 /// A key names a secret if it contains one of these words, ignoring case and separators.
 const SECRET_WORDS: &str = "password passwd passphrase secret token apikey accesskey privatekey \
     authorization credential cookie";
-/// A key with one of these endings does not name a secret, even if it contains one of
-/// `SECRET_WORDS`. For example, the user has to see which `secret_name` is about to be deleted.
-const PLAIN_ENDINGS: &str = "name id path file type count maxtokens tokenizer";
+/// A key whose last word is one of these only refers to a secret, and is shown. For example, the
+/// user has to see which `secret_name` is about to be deleted.
+const PLAIN_ENDINGS: &str = "_name _filename _id _path _file _type _count _max_tokens _tokenizer";
 
 /// Whether `value`, which is under `key` in `object`, has to be masked. An empty value or a
 /// boolean, as in `"reset_password": true`, is never masked.
@@ -71,9 +73,10 @@ fn ends_with_secret_key(text: &str) -> bool {
 }
 
 fn names_secret(key: &str) -> bool {
-    let key = key.to_lowercase().replace(|c: char| !c.is_alphanumeric(), "");
-    SECRET_WORDS.split(' ').any(|word| key.contains(word))
-        && !PLAIN_ENDINGS.split(' ').any(|ending| key.ends_with(ending))
+    let words = format!("_{}", key.to_snake_case());
+    let letters = words.replace('_', "");
+    SECRET_WORDS.split(' ').any(|word| letters.contains(word))
+        && !PLAIN_ENDINGS.split(' ').any(|ending| words.ends_with(ending))
 }
 
 #[cfg(test)]
@@ -82,10 +85,17 @@ mod tests {
 
     #[test]
     fn a_key_names_a_secret_in_any_spelling_unless_it_only_refers_to_one() {
-        for key in ["password", "DB_PASSWORD", "X-Api-Key", "accessToken", "secret_value"] {
+        for key in [
+            "password",
+            "DB_PASSWORD",
+            "X-Api-Key",
+            "accessToken",
+            "API_KEY_SENDGRID",
+            "secret_value",
+        ] {
             assert!(names_secret(key), "{key}");
         }
-        for key in ["key", "author", "secret_name", "SecretId", "max_tokens", "token_file"] {
+        for key in ["key", "author", "secret_name", "SecretId", "maxTokens", "token_file"] {
             assert!(!names_secret(key), "{key}");
         }
     }
