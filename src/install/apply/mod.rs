@@ -220,8 +220,10 @@ fn text_to_save<'c>(config: &'c Config, noted: &Original) -> Option<&'c str> {
 /// Whether any config mentions the copied executable, or has an error and so might mention it.
 fn may_run_copy(machine: &Machine) -> bool {
     let copy = format!("{NAME}/bin/{NAME}");
-    let may_run =
-        |file: &File| file.error.is_some() || file.config.text.replace("\\\\", "/").contains(&copy);
+    let may_run = |file: &File| {
+        file.error.is_some()
+            || file.config.text.replace(r"\\", "/").replace('\\', "/").contains(&copy)
+    };
     let mut states = machine.hosts.iter();
     states.any(|it| it.config_files.iter().chain(&it.server_files).any(|file| may_run(file)))
 }

@@ -170,6 +170,12 @@ fn a_guard_in_a_cache_installs_a_copy_that_outlives_it() {
         assert!(home.succeed(&["doctor"]).contains("a blind call got"));
         home.succeed(&["uninstall", "--host", "codex"]);
         assert!(copy.exists());
+        let by_hand =
+            r"notify = ['C:\Users\a\AppData\Local\slop-mcp-guard\bin\slop-mcp-guard.exe']";
+        home.write(CODEX, by_hand);
+        home.succeed(&["uninstall"]);
+        assert!(copy.exists());
+        home.write(CODEX, "");
         home.succeed(&["uninstall"]);
         assert!(!home.path(".local/share/slop-mcp-guard").exists());
     }
