@@ -52,6 +52,8 @@ fn a_launch_is_seen_through_what_runs_it() {
         python -Bm notes_mcp
         xargs -0n 1 notes-mcp
         xargs -l2 notes-mcp
+        ruby -r bundler/setup mcp_server.rb
+        php -c php.ini mcp-server.php
         xargs -rl20 notes-mcp
         bash -ce 'notes-mcp'
         sh -ecx 'notes-mcp'
@@ -163,6 +165,8 @@ fn everyday_work_is_allowed() {
         bash -xn scripts/start-mcp-server.sh
         bash -ce 'ls' notes-mcp
         xargs -l2 ls notes-mcp
+        ruby -c mcp_server.rb
+        php -l mcp-server.php
         notes-mcp login
         notes-mcp -v
         notes-mcp --setup
