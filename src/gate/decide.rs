@@ -57,16 +57,14 @@ impl Gate {
         self.conclude(pending, assessment);
     }
 
-    /// Whether an allowed call has to wait, either so that it does not overtake an earlier call to
-    /// the same server, or because the guard is still starting that server.
+    /// Whether an allowed call has to wait before it is forwarded.
     fn has_to_queue(&self, pending: &PendingCall, assessment: &Assessment) -> bool {
-        let is_blocked = |server: &str| {
-            self.held.is_reserved(server, pending) || self.lookups.is_starting(server)
-        };
-        // Queueing is given up when calls can no longer be held at all, as at shutdown. The call is
-        // then forwarded out of order, which is better than not at all.
-        self.can_wait_for_lookups()
-            && (self.now < pending.not_before || assessment.servers().any(is_blocked))
+        let would_overtake_earlier_call = self.now < pending.not_before
+            || assessment.servers().any(|server| self.held.is_reserved(server, pending));
+        let is_server_starting =
+            assessment.servers().any(|server| self.lookups.is_starting(server));
+        // If no more calls can be held, as at shutdown, this one is forwarded out of order.
+        (would_overtake_earlier_call || is_server_starting) && self.can_wait_for_lookups()
     }
 
     /// Resumes each held call whose turn has come.

@@ -79,10 +79,11 @@ impl Gate {
         // a blind call under `strict`, since the `call` record already has that refusal. The
         // exception is `tool-changed`, which the lookups can reveal and which outranks that
         // refusal.
-        let is_settled = self.settings.discovery == Discovery::Strict
+        let is_already_recorded = self.settings.discovery == Discovery::Strict
             && review.was_blind
             && assessment.refusal.is_none_or(|refusal| refusal.rule != Rule::ToolChanged);
-        let as_configured = if is_settled { None } else { assess_as(self.settings.discovery) };
+        let as_configured =
+            if is_already_recorded { None } else { assess_as(self.settings.discovery) };
         let enforced = as_configured.map(|assessment| self.without_observe(&assessment).name());
         let mut faults = Vec::new();
         for tool in assessment.tools {

@@ -139,8 +139,12 @@ impl Judge<'_> {
         // There are two ways to restart a crashed (`Empty`) server: a reconnect, or a call to it
         // that fails. If this refusal suggests no reconnect, it shows the schema instead. The
         // agent's retry then passes the guard, and its failure makes slop-mcp restart the server.
-        let needs_failing_call = server.state == State::Empty && refusal.next.is_empty();
-        if needs_failing_call { self.with_signature(refusal, target) } else { refusal }
+        let cannot_reconnect = refusal.next.is_empty();
+        if server.state == State::Empty && cannot_reconnect {
+            self.with_signature(refusal, target)
+        } else {
+            refusal
+        }
     }
 
     /// Advises a reconnect after the server has renamed a key. `key` is the old name, which

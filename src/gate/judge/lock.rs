@@ -49,7 +49,7 @@ impl Judge<'_> {
         // If the lookup above fails, a running server's tool is compared by its old definition. The
         // call is held until then, so a successful lookup is never overruled by the old definition.
         let is_running = server.is_some_and(|server| server.state == State::Ready);
-        let old = catalog.definition(target).filter(|_| is_running && self.waits_for_lookups);
+        let old = catalog.definition(target).filter(|_| is_running && self.is_enforcing);
         let why = match self.difference(target, current.or(old)) {
             None => return Ok(()),
             Some(Difference::Changed(parts)) => {

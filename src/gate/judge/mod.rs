@@ -46,9 +46,9 @@ pub struct Judge<'g> {
     settings: &'g Settings,
     policy: &'g Policy,
     discovery: Discovery,
-    /// Whether the gate will hold the call for the lookups in `wanted_lookups`, and then judge it again.
-    /// Under `observe` it does not, so this judgement is the only one before the call runs.
-    waits_for_lookups: bool,
+    /// Whether the gate acts on this judgement, by holding the call for lookups and by sending the
+    /// refusal. Under `observe` it does neither.
+    is_enforcing: bool,
     catalog: &'g Catalog,
     conversations: &'g Conversations,
     ledger: &'g Ledger,
@@ -78,7 +78,7 @@ impl<'g> Judge<'g> {
             // `observe` records every blind call, as `strict` would refuse it. `review.rs` later
             // works out what the other modes would have done.
             discovery: if settings.observe { Discovery::Strict } else { settings.discovery },
-            waits_for_lookups: !settings.observe,
+            is_enforcing: !settings.observe,
             catalog,
             conversations,
             ledger: &conversation.ledger,
@@ -95,13 +95,13 @@ impl<'g> Judge<'g> {
     /// Sets the judge up to review a call that has already run under `observe`. The judge then
     /// decides as if `observe` were off, in the given mode.
     pub fn for_review(self, discovery: Discovery) -> Self {
-        Self { discovery, waits_for_lookups: true, ..self }
+        Self { discovery, is_enforcing: true, ..self }
     }
 
     /// Tells the judge that no lookup will be made, so that it refuses nothing merely because the
     /// catalog lacks it.
     pub fn without_lookups(self) -> Self {
-        Self { waits_for_lookups: false, ..self }
+        Self { is_enforcing: false, ..self }
     }
 
     /// Applies the rules. Returns `None` for a call that they do not cover, such as a search.

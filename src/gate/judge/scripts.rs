@@ -74,7 +74,7 @@ impl<'g> Judge<'g> {
         } else {
             let is_looked_up = self.look_up_server(CUSTOM) == LookupOutcome::Answered;
             let is_gone = is_looked_up && self.catalog.tool(&tool.target).is_none();
-            if !is_gone && self.waits_for_lookups {
+            if !is_gone && self.is_enforcing {
                 tally.add(unreadable_body);
             }
         }
@@ -116,8 +116,7 @@ impl<'g> Judge<'g> {
         for file in &script.template_files {
             self.request_template(&file.path);
         }
-        let files =
-            script.template_files.iter().filter(|file| !self.is_harmless(&file.path, script));
+        let files = script.template_files.iter().filter(|file| self.is_suspect(&file.path, script));
         for line in files.map(|file| &file.line).chain(&script.unverifiable_templates) {
             let refusal = Refusal::new(Rule::ScriptUnverifiable, ACTIVE_TEMPLATE, DIRECT_FORM);
             tally.add(refusal.at(&tally.place(*line)));
@@ -143,17 +142,16 @@ impl<'g> Judge<'g> {
         }
     }
 
-    /// Whether a template file is known to be unable to run SLOP.
-    fn is_harmless(&self, path: &String, script: &Script) -> bool {
+    /// Whether a template file is a reason to refuse the script, because it may run SLOP.
+    fn is_suspect(&self, path: &String, script: &Script) -> bool {
         let read = &self.pending.templates;
         match read.iter().find(|(known, _)| known == path) {
-            Some((_, TemplateVerdict::Harmless)) => true,
-            // A missing file is harmless unless the script calls a tool, which could create it.
-            Some((_, TemplateVerdict::Missing)) => script.calls().next().is_none(),
-            Some((_, TemplateVerdict::Unverifiable)) => false,
-            // A file that was not read is not known to be harmless. But a script with too many
-            // templates gets one refusal for that, instead of another for each unread file.
-            None => read.len() > MAX_TEMPLATE_FILES,
+            Some((_, TemplateVerdict::Harmless)) => false,
+            // One of the script's tool calls could create the file before it is rendered.
+            Some((_, TemplateVerdict::Missing)) => script.calls().next().is_some(),
+            Some((_, TemplateVerdict::Unverifiable)) => true,
+            // A script with too many templates is refused for that, and not again for each file.
+            None => read.len() <= MAX_TEMPLATE_FILES,
         }
     }
 

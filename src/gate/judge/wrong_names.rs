@@ -83,8 +83,9 @@ impl<'g> Judge<'g> {
         }
         // Ranking is slow, so it is done only for a refusal that will be sent. No refusal is sent
         // under `observe`, or while the call still waits for a lookup.
-        let is_final = self.wanted_lookups.is_empty() && self.waits_for_lookups;
-        let ranked = if is_final { self.ranked(target, server, parameters) } else { Vec::new() };
+        let will_be_sent = self.is_enforcing && self.wanted_lookups.is_empty();
+        let ranked =
+            if will_be_sent { self.ranked(target, server, parameters) } else { Vec::new() };
         if ranked.is_empty() {
             return self.search_or_give_up(refusal, target);
         }

@@ -266,12 +266,10 @@ impl HookSite<'_> {
             may_fail_to_deny |= loses_status || has_other_dialect;
         }
         edits.extend(self.mend_matcher(hook));
-        // A hook without a `name` gets one, unless the user has turned it off. Gemini CLI remembers
-        // such a hook by its command, so a new name would turn it on again.
-        if support.needs_name
-            && hook.name() == written
-            && self.state.file_that_turns_off(hook).is_none()
-        {
+        // Gemini CLI's settings turn a nameless hook off by its command. Giving that hook a name
+        // would turn it on again.
+        let is_nameless = config.root.follow(&hook.path).get("name").is_none();
+        if support.needs_name && is_nameless && self.state.file_that_turns_off(hook).is_none() {
             edits.push(Edit::Set(hook.path.clone(), "name", NAME.into()));
         }
         let mut flaw = may_fail_to_deny.then_some(Flaw::MayFailToDeny);

@@ -69,11 +69,12 @@ pub fn servers(env: &Env, folder: &Path, other_projects: &[&Path]) -> Vec<Plugin
             let declared = declared(env, folder, &plugin.key, root);
             has_slop_mcp |=
                 declared.iter().any(|server| server.name.starts_with("plugin:slop-mcp:"));
-            // `used_in` lists the projects that need an override, and `None` stands for all of
-            // them. A plugin runs where it was installed, unless it is turned off there. If the
-            // user has it off, single projects can still turn it on.
+            // Each item of `used_in` is one project's folder, or `None` for every project.
             let used_in = match record.text_at("projectPath").map(String::from) {
+                // The plugin is installed for the user, who has it off. A project can turn it on.
                 None if is_off(&user) => projects_where(&is_on),
+                None => vec![None],
+                // The plugin is installed for one project, which has it off.
                 project if projects_where(&is_off).contains(&project) => Vec::new(),
                 project => vec![project],
             };

@@ -67,8 +67,7 @@ impl HostState {
         };
         let tables = merged_entries(&self.host.servers, &self.server_files, entry);
         let tables = tables.filter(|(file, node)| key_count(node) > 0 && applies_with_entry(file));
-        // The entry with the lowest precedence defines the command, so only the others can replace
-        // it.
+        // The first of these is the base, and the host merges each later one over it.
         tables.skip(1).find(|(_, node)| key_count(node) == 1).map(|(file, _)| file)
     }
 }
