@@ -1,6 +1,6 @@
 //! Collects the refusals for the scripts of one request, and joins them into one refusal.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 
 use itertools::Itertools;
 
@@ -41,10 +41,8 @@ pub struct Tally<'g> {
     pub judged: HashMap<Target, (usize, Option<Admitted<'g>>)>,
     /// One refusal for each place in a script that breaks a rule, up to the limits above.
     refusals: Vec<Refusal>,
-    /// How many refusals were added under the rules of discovery, and how many under other rules.
-    /// Both counts include refusals that were past the limit and so are not in `refusals`.
-    for_discovery: usize,
-    others: usize,
+    /// How many refusals were added under each rule, including those that were past the limit.
+    counts: BTreeMap<Rule, usize>,
 }
 
 impl Tally<'_> {
@@ -60,19 +58,22 @@ impl Tally<'_> {
 
     /// Whether `MAX_OTHERS` is reached, so that another wrong parameter would not be listed.
     pub fn has_max_others(&self) -> bool {
-        self.others >= MAX_OTHERS
+        self.count(|rule| !rule.is_about_discovery()) >= MAX_OTHERS
+    }
+
+    fn count(&self, is_counted: impl Fn(Rule) -> bool) -> usize {
+        self.counts.iter().filter(|(rule, _)| is_counted(**rule)).map(|(_, count)| count).sum()
     }
 
     pub fn add(&mut self, refusal: Refusal) {
-        let (count, limit) = if refusal.rule.is_about_discovery() {
-            (&mut self.for_discovery, MAX_FOR_DISCOVERY)
-        } else {
-            (&mut self.others, MAX_OTHERS)
+        let has_room = match refusal.rule.is_about_discovery() {
+            true => self.count(Rule::is_about_discovery) < MAX_FOR_DISCOVERY,
+            false => !self.has_max_others(),
         };
-        *count += 1;
+        *self.counts.entry(refusal.rule).or_default() += 1;
         // Past the limit, keep a refusal only if its rule outranks all those kept, because `finish`
         // reports the top rule. `Rule` is in order of priority.
-        if *count <= limit || self.refusals.iter().all(|kept| refusal.rule < kept.rule) {
+        if has_room || self.refusals.iter().all(|kept| refusal.rule < kept.rule) {
             self.refusals.push(refusal);
         }
     }
@@ -83,10 +84,11 @@ impl Tally<'_> {
             return (None, self.tools);
         };
         let mut whole = Refusal::new(first.rule, "None of it ran.", self.closing_advice());
-        let left_out = self.for_discovery + self.others - self.refusals.len();
-        if matches!(whole.rule, Rule::Denied | Rule::ToolChanged) {
-            self.refusals.retain(|refusal| refusal.rule == whole.rule);
-        }
+        // If policy or the lock forbids a tool, the script's other problems are not worth listing.
+        let is_forbidden = matches!(whole.rule, Rule::Denied | Rule::ToolChanged);
+        let is_listed = |rule: Rule| !is_forbidden || rule == whole.rule;
+        self.refusals.retain(|refusal| is_listed(refusal.rule));
+        let left_out = self.count(is_listed) - self.refusals.len();
         let all = || self.refusals.iter();
         whole.next = all().flat_map(|refusal| &refusal.next).unique().cloned().collect();
         whole.signatures =
@@ -109,14 +111,15 @@ impl Tally<'_> {
         let Some(first) = all().min_by_key(|refusal| (refusal.shows_schema(), refusal.rule)) else {
             return "";
         };
-        let has_next = all().any(|refusal| !refusal.next.is_empty());
+        let suggests_discovery = all().any(|refusal| !refusal.next.is_empty())
+            && self.count(Rule::is_about_discovery) > 0;
         // A lone refusal keeps its own advice. So do the rules up to `ScriptUnverifiable`, such as
         // `Denied`, because the general sentences below assume that seeing schemas will help.
         if first.rule <= Rule::ScriptUnverifiable || self.refusals.len() == 1 {
             &first.then
-        } else if has_next && self.for_discovery > 0 && all().any(Refusal::is_about_a_wrong_name) {
+        } else if suggests_discovery && all().any(Refusal::is_about_a_wrong_name) {
             "Then correct the script. Use a tool only if it does what you meant."
-        } else if has_next && self.for_discovery > 0 {
+        } else if suggests_discovery {
             "Then retry, with the names and keys that they show."
         } else if first.shows_schema() && all().any(|other| other.then != first.then) {
             RETRY_NOW

@@ -57,6 +57,20 @@ fn too_many_template_files_are_given_as_the_reason() {
 }
 
 #[test]
+fn a_denied_script_counts_only_its_other_denials() {
+    let policy = policy::Policy { deny: globs(&["files/drop*"]), ..Default::default() };
+    let mut session =
+        Session::with(Settings { policy, discovery: Discovery::Auto, ..Settings::default() });
+    let guesses = "files.read_file(pth: 1)\n".repeat(12);
+    let denied = |count| (0..count).map(|at| format!("files.drop{at}()\n")).collect::<String>();
+    session.execute("files/read_file", json!({"path": "a"}));
+    let text = session.script(&(denied(1) + &guesses)).unwrap().text;
+    assert!(text.contains("drop0") && !text.contains(" more"), "{text}");
+    let text = session.script(&(denied(13) + &guesses)).unwrap().text;
+    assert!(text.contains("- and 3 more"), "{text}");
+}
+
+#[test]
 fn a_script_is_not_advised_to_call_a_custom_tool() {
     let mut session = Session::in_mode(Discovery::Auto);
     session.world.custom_tools.push(json!({"name": "hi", "body": "1"}));
