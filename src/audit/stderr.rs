@@ -38,9 +38,9 @@ struct Queue {
 }
 
 impl Stderr {
-    /// Starts the writer thread. If `may_defer_records` is true, that thread also takes over some
-    /// of the work of encoding records (see `subscriber::defer_during`), which delays them by up to
-    /// [`PAUSE`]. The audit file allows no such delay, so pass `false` if there is one.
+    /// Starts the writer thread. If `may_defer_records` is true, the records that are made while
+    /// that thread sleeps are encoded by it when it wakes. Pass `false` if there is an audit file,
+    /// because a call's record has to be in that file before the call is forwarded.
     pub(super) fn start(may_defer_records: bool) -> io::Result<Arc<Self>> {
         let stderr = Arc::new(Self::default());
         let (writer, out) = (stderr.clone(), Blocking(os::duplicate(io::stderr())?));

@@ -37,8 +37,9 @@ pub fn write_soon(mut record: Record<'static>) {
     dispatch(&record, now);
 }
 
-/// Calls `pause`, and then encodes and writes the records that [`write_soon`] was given meanwhile.
-/// The stderr thread calls this between two writes, so that a busy pump does not have to encode.
+/// The stderr thread calls this to sleep, with the sleep as `pause`. Meanwhile [`write_soon`] only
+/// stores records. The stderr thread then encodes and writes them, which spares the pumps that
+/// work.
 pub(super) fn defer_during(pause: impl FnOnce()) {
     *DEFERRED.lock() = Some(Vec::new());
     pause();

@@ -176,7 +176,7 @@ impl Inventory {
         let metadata = match call(client, request.call(), LISTING_TIMEOUT) {
             Err(error) if error.is::<Timeout>() => {
                 self.unlisted.insert(server.into(), NO_ANSWER.into());
-                // This state makes the caller ask again later.
+                // A timeout is reported as `Connecting`, so that the caller asks again later.
                 return Ok(State::Connecting);
             }
             other => other?,

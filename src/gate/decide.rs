@@ -126,8 +126,7 @@ impl Gate {
     pub(super) fn resume(&mut self, tickets: Vec<Ticket>) {
         for ticket in tickets {
             let Some(mut pending) = self.held.take(ticket) else { continue };
-            // A server may have different tools after a restart, so the call has to look up again
-            // any server that is restarting now.
+            // A server that is connecting may come up with other tools than a lookup found earlier.
             pending.mark_lookups_outdated(|name| {
                 self.catalog.server(name).is_some_and(|server| server.state == State::Connecting)
             });

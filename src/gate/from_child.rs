@@ -100,8 +100,8 @@ impl Gate {
             Purpose::Handshake(host) => return self.on_handshake_reply(*host, reply),
             Purpose::Discover(discovery) => return self.on_discovery(&discovery, reply),
             Purpose::Change { server, discovery } => {
-                // The server's schemas are put in doubt now that the change, such as a reconnect,
-                // is done. A listing that was fetched while the change ran may show the old tools.
+                // The schemas were put in doubt when the change began. That is repeated now, since
+                // a listing that was fetched meanwhile may still show the old tools.
                 self.catalog.doubt(&server);
                 if let Some(discovery) = discovery {
                     self.on_discovery(&discovery, reply);

@@ -59,7 +59,7 @@ pub enum Stage {
 
 /// What a call's review needs to know about the first judgement of that call.
 pub struct Review {
-    /// The call broke a rule, and ran only because of `observe`.
+    /// The call was blind, so `strict` would have refused it.
     pub was_blind: bool,
     pub tools_with_faults: Vec<Target>,
 }
@@ -132,8 +132,7 @@ impl PendingCall {
 
     /// Marks the call's lookups of restarting servers as outdated, so that the call repeats them.
     ///
-    /// This happens while slop-mcp boots. It starts its servers one after another, and does not
-    /// skip one that a lookup has already started.
+    /// For example, while slop-mcp boots, it restarts any server that a lookup has already started.
     pub fn mark_lookups_outdated(&mut self, is_restarting: impl Fn(&str) -> bool) {
         let is_outdated = |wait: &Wait| {
             wait.outcome != LookupOutcome::Failed

@@ -79,8 +79,9 @@ impl Gate {
             _ => self.catalog.current_definition(target),
         };
         let differs = |fingerprint: &Fingerprint| lock.difference(target, fingerprint).is_some();
-        // The reply's own text is compared with the lock too, except in a search for which `known`
-        // is available. A search does not mark a rewording, so a reworded tool would seem changed.
+        // A search shows the user's rewording as if it were the server's description, so a reworded
+        // tool would seem changed. Its entry is therefore used only if the catalog has nothing
+        // better.
         let trusts_entry = known.is_none() || !matches!(kind, QueryKind::Search);
         known.is_some_and(|known| differs(known.fingerprint()))
             || (trusts_entry && differs(&Fingerprint::of_listed_tool(entry)))

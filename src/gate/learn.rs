@@ -77,8 +77,8 @@ impl Gate {
         effect
     }
 
-    /// Empties the catalog if it is full, unless a held call may still need the results of its
-    /// lookups.
+    /// Empties the catalog if it is full. That is put off while a held call has made lookups, since
+    /// their results are in the catalog.
     pub(super) fn make_room_in_catalog(&mut self) {
         if !self.held.any_has_looked_up() {
             self.catalog.clear_if_full();

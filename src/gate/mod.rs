@@ -64,7 +64,8 @@ pub struct Gate {
     /// The time at which the gate wants its next [`Input::Deadline`].
     wake_at: Option<Instant>,
     /// How many bytes the host is known to have written. The ledger stores this with each schema
-    /// that is shown. A call that ends at or before that position was sent too early, and is blind.
+    /// that is shown, to recognise a call that the host wrote before the model could see that
+    /// schema.
     host_position: HostPosition,
     /// The time of the input that is being handled.
     now: Instant,

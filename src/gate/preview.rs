@@ -39,7 +39,8 @@ impl Preview {
             let asked_at = catalog.tick();
             catalog.learn(listing, asked_at);
         }
-        // With every tool exempt from discovery, only policy and the lock can refuse a call.
+        // An exempt tool whose schema was not shown skips discovery and the parameter check. So
+        // with every tool exempt, only policy and the lock can refuse a call.
         settings.policy.exempt = Vec::from_iter("*/*".parse().map(Glob::from_flag));
         Self { settings, catalog, read, now }
     }

@@ -112,9 +112,8 @@ impl Refusal {
         Self { next: next.into_iter().collect(), ..self }
     }
 
-    /// Combines this refusal with `later`, which the call would get next, so that the agent can fix
-    /// both problems in one turn. The rule and the closing instruction stay. The signatures and
-    /// suggested calls are those of `later`.
+    /// Adds what the agent needs to avoid `later`, the refusal that the call would get next: its
+    /// signatures, its suggested calls and, for a wrong name, its explanation. That saves a turn.
     pub fn with_advice_of(mut self, later: Self) -> Self {
         if later.is_about_a_wrong_name() {
             self.why += &format!("\n{}", later.why);

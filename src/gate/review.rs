@@ -75,10 +75,9 @@ impl Gate {
             // Both judgements allow the call, so there is nothing to report.
             None => return,
         };
-        // The record's `enforced` says what the user's own mode would have done. It is left out for
-        // a blind call under `strict`, since the `call` record already has that refusal. The
-        // exception is `tool-changed`, which the lookups can reveal and which outranks that
-        // refusal.
+        // `enforced` says what the user's own mode would have done. For a blind call under
+        // `strict`, the `call` record has said so already. It is said again only if the rule is now
+        // `tool-changed`.
         let is_already_recorded = self.settings.discovery == Discovery::Strict
             && review.was_blind
             && assessment.refusal.is_none_or(|refusal| refusal.rule != Rule::ToolChanged);

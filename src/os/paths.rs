@@ -17,8 +17,8 @@ pub fn real(path: &Path) -> PathBuf {
     fs::canonicalize(path).unwrap_or_else(|_| path.into())
 }
 
-/// The existing paths under `folder` that match `pattern`. A pattern with no `*` is simply joined
-/// to `folder`, and the result is returned even if it does not exist.
+/// The existing paths under `folder` that match `pattern`. Each part of the pattern may be `**`, or
+/// hold one `*`. A pattern with no `*` is simply joined to `folder`, even if no such path exists.
 pub fn glob(folder: &Path, pattern: &str) -> Vec<PathBuf> {
     if !pattern.contains('*') {
         return vec![join(folder, pattern)];

@@ -1,5 +1,5 @@
-//! The guard's stdin, with a count of the bytes that the host has sent. The gate notes the count
-//! when it delivers a schema. A call that ends within that count was sent earlier, and is blind.
+//! The guard's stdin, with a count of the bytes that the host has sent. The gate uses the count to
+//! tell whether the host sent a call before or after it got the tool's schema.
 
 use std::io::{self, Read};
 use std::sync::atomic::{AtomicU64, Ordering::SeqCst};

@@ -1,8 +1,8 @@
 //! Starts the child and moves bytes between it and the host. Every decision is left to the gate.
 //!
 //! Each direction has a thread that blocks on its own stream, so relaying is as cheap as in `cat`.
-//! The main thread runs the supervisor, which waits on tokio for the child's exit, for signals, and
-//! for the deadlines of the stop sequence.
+//! The main thread runs the supervisor, which uses tokio to wait for the child's exit, for signals,
+//! and for the deadlines of the stop sequence.
 
 mod from_child;
 mod from_host;

@@ -35,9 +35,9 @@ impl<R: Read> Chunks<R> {
         }
     }
 
-    /// Inside a long line, hands each read to `on_bytes` until one has the newline. The next chunk
-    /// is then the line's `End`. This is faster than taking `Middle` chunks, because one block of
-    /// memory serves every read and is not zeroed again.
+    /// Reads on in a long line, and hands the bytes to `on_bytes`. The read that has the newline is
+    /// not handed over, and becomes the next chunk, the line's `End`. This is faster than taking
+    /// `Middle` chunks, because one block of memory serves every read and is not zeroed again.
     pub fn stream_middle(
         &mut self,
         mut on_bytes: impl FnMut(&[u8]) -> io::Result<()>,

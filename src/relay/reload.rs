@@ -25,7 +25,6 @@ impl Reloader {
     }
 
     pub fn settings(&self) -> Settings {
-        // `merge` could fail on a bad `audit-file` path, which the gate does not use anyway.
         Settings {
             lock: self.lock.current.clone(),
             ..self.sources.merge_as_written().gate_settings()

@@ -10,9 +10,8 @@ use crate::audit::record::Hello;
 const MAX_GUARDS: usize = 200_000;
 const MAX_PLACES: usize = 10_000;
 
-/// Counts the calls of each guard process. A process's project and host are in its `hello` record,
-/// which is read after its calls if the user names rotated logs out of order. So the counts are
-/// grouped by project and host only at the end.
+/// Counts the calls of each guard process. They are grouped by project and host only at the end,
+/// because rotated logs may be given in any order, so a process's `hello` can come after its calls.
 #[derive(Default)]
 pub struct Guards {
     guards: Table<Guard, MAX_GUARDS>,

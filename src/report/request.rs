@@ -143,8 +143,9 @@ impl Request {
             // A script is refused as a whole, so a tool that broke no rule is given the first rule
             // that the script broke.
             Decision::Refused => call.rule.as_deref().or(self.first_rule.as_deref()),
-            // A broken rule would have stopped the call. For a blind call the answer is unknown,
-            // because `discovery = "auto"` might have let it run.
+            // The call would have been refused under the rule that it broke, unless it was merely
+            // blind. Then the answer is unknown, because `discovery = "auto"` might have let it
+            // run.
             Decision::Observed => call.rule.as_deref().filter(|_| !call.is_blind()),
         })
     }

@@ -70,8 +70,8 @@ impl Tally {
             Record::Fault(fault) if options.selects(Some(&fault.server), &fault.tool) => {
                 self.add_fault(fault);
             }
-            // This only creates the rule's row, so that `--fail-on` finds the rule. `add_request`
-            // cannot do it, because it never sees a review whose `call` record is not in the log.
+            // The row is created here, so that `--fail-on` finds the rule even if the review's
+            // `call` record is missing from the log.
             Record::Review(Review { rule: Some(rule), server, tool, .. })
                 if options.selects(Some(server), tool) =>
             {
@@ -198,8 +198,9 @@ impl Tally {
         }
     }
 
-    /// Counts a reviewed call as right or wrong. A call that was not blind is counted only if its
-    /// review found a fault, which means that the agent had seen an outdated schema.
+    /// Counts a reviewed call among the right or the wrong blind calls. A call that passed at
+    /// first, but whose review found a fault, counts as blind too: the agent had seen only an old
+    /// schema.
     fn add_review(&mut self, request: &Request, review: &Review<'_>, was_blind: bool) {
         if review.rule.is_none() && !was_blind {
             return;

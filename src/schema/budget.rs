@@ -4,7 +4,7 @@
 
 /// The steps that a request starts with. An ordinary call takes a few dozen.
 const BASE_STEPS: usize = 500_000;
-/// Each walk adds this many steps, plus `STEPS_PER_BYTE` for each byte of its input.
+/// Each walk is granted this many steps, plus `STEPS_PER_BYTE` for each byte of its input.
 const STEPS_PER_WALK: usize = 128;
 const STEPS_PER_BYTE: usize = 16;
 const EXPLANATION_STEPS: usize = 1000;
@@ -17,8 +17,8 @@ const MAX_STEPS_PER_REQUEST: usize = 2 * MAX_STEPS_PER_WALK;
 
 /// The steps that are left to one request.
 ///
-/// Each walk adds an allowance that grows with its input, up to a ceiling for the request. This
-/// way, if one call in a script uses up the steps, the script's later calls are still checked.
+/// Before each walk, more steps are granted, in proportion to its input and up to a ceiling for the
+/// request. So one costly call in a script does not leave the later calls unchecked.
 #[derive(Clone)]
 pub struct Budget {
     steps: usize,

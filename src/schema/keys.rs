@@ -1,6 +1,8 @@
-//! Finds the keys that no branch of the schema declares, which a server would drop silently. Unlike
-//! in JSON Schema, an object that declares keys counts as closed, unless its schema explicitly
-//! permits others, as with `additionalProperties`. Then it is open.
+//! Finds the keys that the schema does not declare, which a server would drop silently.
+//!
+//! A closed object refuses such keys, and an open one accepts them. In JSON Schema, objects are
+//! open by default. Here an object that declares keys is closed, unless its schema explicitly
+//! permits others, as with `additionalProperties`.
 
 use super::node::{Node, Openness};
 use super::problem::{Location, Path, Problem, clip_key};
@@ -95,8 +97,8 @@ fn is_unknown<'s>(
         // not count. For "a map of strings, or a closed object", `{"x": []}` is no map of strings,
         // so the closed object decides, and `x` is unknown.
         Openness::Open => {
-            // Some values could fit any alternative: a server may convert a string, 0 or 1, and may
-            // ignore null. A computed value has no known type.
+            // A server may convert a string to another type, or 0 and 1 to a boolean, and may
+            // ignore null. Such a value rules out no alternative, and neither does a computed one.
             let is_type_uncertain = matches!(member.kind(), Kind::String | Kind::Null)
                 || walk.is_computed(member)
                 || compare::as_boolean(member).is_some();

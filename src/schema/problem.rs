@@ -29,9 +29,9 @@ pub enum Path<'p> {
 /// Where a value stands in the parameters and in the schema.
 #[derive(Clone, Copy)]
 pub struct Location<'p> {
-    /// The value's outermost schema, before any `$ref` or `anyOf` was followed. `values.rs`
-    /// searches from there for a key's `default`, which may be in another branch than the one that
-    /// requires it.
+    /// The value's outermost schema, before any `$ref` or `anyOf` was followed. A key can be
+    /// required in one subschema and have its `default` in another, so the search for a default
+    /// starts here.
     pub value_schema: NodeId,
     pub path: Path<'p>,
     pub depth: usize,

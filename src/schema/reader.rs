@@ -81,8 +81,8 @@ impl<'s> Reader<'s> {
     pub fn member(&mut self, parent: &Shape<'s>, key: &str) -> Shape<'s> {
         self.room = MAX_SHAPE_SIZE;
         let member = self.child(parent, Kind::Object, &|node| node.member(key), 0);
-        // In a closed object, a key that only conditional branches (such as `then`) declare is
-        // valid only if one of them applies. So treat those branches as alternatives.
+        // If a closed object declares this key only in conditional branches, such as `then`, one of
+        // those must apply. So they are treated as alternatives.
         if is_tentative(&member) && parent.openness() == Openness::Closed {
             return into_alternatives(member);
         }

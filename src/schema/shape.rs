@@ -12,13 +12,13 @@ use crate::wire::json::Kind;
 
 #[derive(Clone)]
 pub enum Shape<'s> {
-    /// The schema says nothing about the value, as for the value of an undeclared key. This shape
-    /// rejects nothing itself, and [`Shape::all`] and [`Shape::either`] drop it.
+    /// There is no schema for the value, as for an undeclared key of a closed object.
+    /// [`Shape::all`] and [`Shape::either`] drop such a part, so the other parts decide.
     Absent,
     /// The schema could not be read, so it may declare or allow anything.
     Unknown,
-    /// Any value is allowed, as inside an object with no `properties`, or inside an array with no
-    /// `items`.
+    /// The schema allows any value, as inside an array with no `items`. Unlike `Absent`, this stays
+    /// in an `Either`, where it is an alternative that accepts everything.
     FreeForm,
     /// One schema's own keywords, without the schemas that it includes by `$ref`, `allOf` etc.
     Own(&'s Node),

@@ -72,8 +72,8 @@ fn mismatch(walk: &mut Walk<'_>, node: &Node, value: Json<'_>) -> Option<Mismatc
     let is_listed = compare::is_listed(value, &node.constants);
     if !has_type {
         // A value of the wrong type passes if `enum` lists it, since the schema contradicts itself.
-        // But `{"type": "array", "enum": ["a"]}` probably means `["a"]`, so a bare `"a"` still
-        // fails.
+        // With `"type": "array"` it still fails, because that `enum` was probably meant for the
+        // items.
         let is_enum_for_items = node.has_type(Kind::Array);
         return (!is_listed || is_enum_for_items).then_some(Mismatch::Type);
     }

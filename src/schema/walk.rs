@@ -1,16 +1,15 @@
 //! The state that the two walks over a call's parameters share. One walk checks the values, and the
 //! other looks for keys that the schema does not declare.
 //!
-//! Both read the parameters straight from their text, and store nothing per key or item. So their
-//! memory does not grow with the size of a call.
+//! Both read the parameters straight from their text, and store nothing per key or item.
 
 use super::problem::{Problems, Segment};
 use super::reader::Reader;
 use crate::slop::script;
 use crate::wire::json::Json;
 
-/// JSON can be sent inside a string, and that JSON can hold such a string again. The inner string
-/// is decoded only up to this length, since each level keeps a copy in memory.
+/// A string that holds JSON is decoded, to check that JSON. If it in turn has a string that holds
+/// JSON, that one is decoded only up to this length, since each level keeps a copy in memory.
 const MAX_NESTED_STRING_BYTES: usize = 64 << 10;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

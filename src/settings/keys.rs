@@ -11,10 +11,12 @@ use super::values::{Chosen, FrameLimit, LogFormat};
 use crate::gate::policy::{Glob, Policy, ToolPattern};
 use crate::gate::settings::{Discovery, Settings};
 
-// A declaration reads `name: type of the flag => type of the merged
-// value`. It may end with `NotInProject("…")` if a project's file cannot set the key, or `FlagOnly("…")`
-// if no file can. The string ends the error: "a file cannot set `config`, which would let it choose
-// which file is read".
+// A declaration reads
+// `name: type of the flag => type of the merged value`.
+//
+// It may end with `NotInProject("…")` if a project's file cannot set the key, or `FlagOnly("…")` if
+// no file can. The string gives the reason in the error, as in "a file cannot set `config`, which
+// would let it choose which file is read".
 declare_settings! {
     /// what happens to a call whose schema the agent has not seen: strict (refuse it), assist
     /// (refuse it and show the schema) or auto (run it if it fits); default: strict

@@ -80,8 +80,8 @@ pub fn is_stderr(path: &Path) -> bool {
 pub fn check_audit_file(path: &Path) -> Result<(), Error> {
     let streams = [os::duplicate(io::stdin()), os::duplicate(io::stdout())];
     let is_stream = streams.iter().flatten().any(|stream| os::is_same_file(path, stream));
-    // On a terminal, stderr is the same file as stdout. `/dev/stderr` is accepted even so, and so
-    // is `/dev/null`.
+    // `/dev/stderr` can be the same file as stdout, on a terminal, and `/dev/null` can be the same
+    // as stdin. Records do no harm in either, so both are accepted.
     if is_stream && !is_stderr(path) && !is_null_device(path) {
         return Err(Error::AuditIsProtocol(path.into()));
     }

@@ -13,7 +13,8 @@ use super::json::{Json, Kind, Object};
 /// How deeply a message may be nested. slop-mcp exits on anything deeper, so the guard drops it.
 const MAX_DEPTH: usize = 10_000;
 /// The most items or keys allowed in a batch, a message, its `params` or a call's `arguments`,
-/// since each of these is collected in memory. A tool's parameters may have any number.
+/// since each of these is collected in memory. The `parameters` inside those arguments may have any
+/// number.
 const MAX_WIDTH: usize = 10_000;
 
 pub struct Message<'a> {

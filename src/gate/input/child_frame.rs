@@ -30,7 +30,7 @@ pub enum ChildFrame<'a> {
     /// A line that is not JSON, such as a launcher's banner.
     Noise,
     Blank,
-    /// A line that cannot be passed on, because it was cut off or is too long.
+    /// A line that is dropped: a message that was cut off, or an oversized line that is not JSON.
     Lost {
         error: FrameError,
         bytes: usize,

@@ -136,9 +136,9 @@ impl Judge<'_> {
         } else {
             self.with_remedy(refusal(RETRY.into()), remedy, target)
         };
-        // There are two ways to restart a crashed (`Empty`) server: a reconnect, or a call to it
-        // that fails. If this refusal suggests no reconnect, it shows the schema instead. The
-        // agent's retry then passes the guard, and its failure makes slop-mcp restart the server.
+        // The server has probably crashed, and a reconnect is denied or has been tried. The only
+        // other thing that makes slop-mcp restart it is a call that fails. So this refusal is
+        // changed to show the schema and advise a retry, which the guard will let through.
         let cannot_reconnect = refusal.next.is_empty();
         if server.state == State::Empty && cannot_reconnect {
             self.with_signature(refusal, target)
@@ -178,8 +178,9 @@ impl Judge<'_> {
         refusal.with_next([remedy, Suggestion::Show(target.clone())])
     }
 
-    /// Writes the refusal for `Situation::MaybeMissing`. It suggests listing the tools and perhaps
-    /// the servers, since those lists show whether the name is wrong or the server is down.
+    /// Writes the refusal for a tool whose schema was asked for and not found. It suggests listing
+    /// the tools and perhaps the servers, which shows whether the name is wrong or the server is
+    /// down.
     pub(super) fn maybe_missing(&self, target: &Target) -> Refusal {
         let mut refusal =
             Refusal::new(self.missing_step(target), self.what_is_missing(target), RETRY_RENAMED);

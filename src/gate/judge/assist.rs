@@ -75,8 +75,8 @@ impl Judge<'_> {
     /// Adds the tool's signature to `refusal`, and drops the suggested calls, which the agent then
     /// no longer needs. If the guard has no signature, the refusal is returned unchanged.
     pub(super) fn with_signature(&mut self, refusal: Refusal, target: &Target) -> Refusal {
-        // First make sure that the tool has been looked up. Then ask for a refresh, because the
-        // signature should show the user's rewording, and a lookup by itself does not find that.
+        // The signature should show the user's rewording. The server's lookup reads the cache file,
+        // which lacks that, so it is followed by a refresh, which asks `get_metadata`.
         let is_current = self.catalog.current_definition(target).is_some();
         if is_current || self.look_up_tool(target) == LookupOutcome::Answered {
             self.request_refresh(&target.server);

@@ -38,16 +38,17 @@ impl Judge<'_> {
             tool.unchecked |= skips_discovery;
         }
         let server = catalog.server(&target.server);
-        // A tool that the catalog lacks is probably a wrong name, and is left for the discovery
-        // rules to refuse. They would not refuse an exempt tool, so that one goes on to the lock,
-        // unless the server's complete list shows that it does not exist.
+        // A tool that the catalog lacks is probably a wrong name, which the discovery rules explain
+        // better. But if those rules do not apply and the tool may exist, it is compared with the
+        // lock.
         let has_all_tools = server.is_some_and(|server| server.has_all_tools);
         let could_run_unlisted = skips_discovery && !has_all_tools;
         if catalog.tool(target).is_none() && !could_run_unlisted {
             return Ok(());
         }
-        // If the lookup above fails, a running server's tool is compared by its old definition. The
-        // call is held until then, so a successful lookup is never overruled by the old definition.
+        // An old definition is the fallback for a lookup that fails. If the lookup succeeds, the
+        // call is judged again on the new one. Under `observe` there is no second chance before the
+        // call is recorded, so no old definition is used.
         let is_running = server.is_some_and(|server| server.state == State::Ready);
         let old = catalog.definition(target).filter(|_| is_running && self.is_enforcing);
         let why = match self.difference(target, current.or(old)) {

@@ -75,8 +75,8 @@ impl<'g> Judge<'g> {
         Self {
             settings,
             policy: &settings.policy,
-            // `observe` records every blind call, as `strict` would refuse it. `review.rs` later
-            // works out what the other modes would have done.
+            // Under `observe`, the call is judged by `strict`, so that every blind call is
+            // recorded. `review.rs` later works out what the other modes would have done.
             discovery: if settings.observe { Discovery::Strict } else { settings.discovery },
             is_enforcing: !settings.observe,
             catalog,
@@ -98,8 +98,8 @@ impl<'g> Judge<'g> {
         Self { discovery, is_enforcing: true, ..self }
     }
 
-    /// Tells the judge that no lookup will be made, so that it refuses nothing merely because the
-    /// catalog lacks it.
+    /// Tells the judge that no lookup will be made. A custom tool whose script the catalog lacks is
+    /// then not refused for that.
     pub fn without_lookups(self) -> Self {
         Self { is_enforcing: false, ..self }
     }
@@ -215,8 +215,8 @@ impl<'g> Judge<'g> {
         let is_checked = self.policy.unchecked_by(&tool.target).is_none();
         let complaint = admitted.definition.key_complaint.as_ref().filter(|_| is_checked);
         let Some(complaint) = complaint else { return refusal };
-        // `complaint` holds the keys that slop-mcp demanded when it rejected an earlier call. A key
-        // that is missing from the current schema must have been renamed.
+        // `complaint` holds the keys that slop-mcp asked for when it rejected an earlier call. If
+        // the current schema no longer declares one of them, that key has been renamed.
         let is_renamed = |key: &&String| !admitted.schema().declares(key);
         let renamed = if refusal.is_some() {
             complaint.missing.iter().chain(&complaint.suggested).find(is_renamed)

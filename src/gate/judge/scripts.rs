@@ -164,8 +164,8 @@ impl<'g> Judge<'g> {
         name: &str,
         tools: impl IntoIterator<Item = &'t String>,
     ) -> bool {
-        // Under `strict`, a script whose tools have all been shown should not wait for a lookup. So
-        // there, the list of servers is asked for only if the name might be something else.
+        // `strict` skips this lookup if the name can only be a server, so that a correct script
+        // does not wait for it.
         if condition != CountsAsServer::Always || self.discovery != Discovery::Strict {
             self.look_up_whether_registered(name);
         }

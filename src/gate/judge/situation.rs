@@ -46,12 +46,13 @@ impl<'g> Judge<'g> {
         if catalog.is_absent(&target.server) {
             return Situation::NoSuchServer;
         }
-        // A request for a schema is remembered only if it failed.
+        // A successful request for a schema is not kept as an attempt, so an attempt means a
+        // failure.
         let agent_got_no_schema = self.agent_has_tried(&Suggestion::Show(target.clone()));
         let outcome = (agent_got_no_schema || self.needs_lookup(target))
             .then(|| self.look_up_whether_it_exists(target));
-        // The lookup did not find the server, yet the catalog does not rule it out: it may have
-        // been registered since. So nothing is certain.
+        // The lookup found no such server, but `is_absent` above was false. The two can disagree if
+        // the agent has registered the server after the lookup.
         if outcome == Some(LookupOutcome::NoSuchServer) {
             return Situation::MaybeMissing;
         }

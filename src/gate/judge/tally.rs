@@ -113,8 +113,9 @@ impl Tally<'_> {
         };
         let suggests_discovery = all().any(|refusal| !refusal.next.is_empty())
             && self.count(Rule::is_about_discovery) > 0;
-        // A lone refusal keeps its own advice. So do the rules up to `ScriptUnverifiable`, such as
-        // `Denied`, because the general sentences below assume that seeing schemas will help.
+        // The general sentences below assume that seeing schemas will help. It does not for
+        // `Denied`, `ToolChanged` or `ScriptUnverifiable`, so those keep their own advice, as a
+        // lone refusal does.
         if first.rule <= Rule::ScriptUnverifiable || self.refusals.len() == 1 {
             &first.then
         } else if suggests_discovery && all().any(Refusal::is_about_a_wrong_name) {

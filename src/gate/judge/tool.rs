@@ -158,9 +158,9 @@ impl<'g> Judge<'g> {
         tool.unchecked |= result.incomplete || (is_command_line && !has_schema);
         let target = &tool.target;
         let refusal = match (result.fit(), admitted.sight) {
-            // `assist` refuses a blind call even if it fits, and shows the schema. If a script
-            // calls the tool again, `tool.rule` is already set, and that call is mentioned only if
-            // it has a fault.
+            // `assist` refuses a blind call even if it fits, and shows the schema. `tool.rule` is
+            // set if an earlier line of the same script has already got that refusal, which is then
+            // not repeated.
             (_, Sight::UnseenMustRefuse) if tool.rule.is_none() => {
                 self.show_with_check(target, &result)
             }

@@ -9,7 +9,8 @@ use crate::gate::settings::Discovery;
 use crate::slop::discovery::{State, Subject};
 use crate::slop::{Target, is_builtin_server};
 
-/// How many lookups one call may wait for in all.
+/// How many lookups one call may wait for in all. Further ones are not made, and the call is judged
+/// on what the catalog has.
 const MAX_LOOKUPS: usize = 128;
 
 /// How long a call waits for a lookup.
@@ -64,8 +65,8 @@ impl Judge<'_> {
         }
     }
 
-    /// Like `look_up_tool`, but starts no cached server for a blind call under `strict`, which is
-    /// refused whatever the lookup finds.
+    /// Like `look_up_tool`, with one difference. Under `strict` a blind call is refused anyway, so
+    /// no cached server is started for it.
     pub(super) fn look_up_whether_it_exists(&mut self, target: &Target) -> LookupOutcome {
         let (catalog, name) = (self.catalog, &target.server);
         let may_be_cached = catalog.started_at(name).is_none() && !is_builtin_server(name);
@@ -103,9 +104,8 @@ impl Judge<'_> {
         }
     }
 
-    /// Whether the call cannot be judged without a schema, and the catalog has none, not even one
-    /// in doubt. No schema is needed to refuse a blind call under `strict`, or a tool that does not
-    /// exist.
+    /// Whether the call needs a schema, and the catalog has none at all. A blind call under
+    /// `strict` needs none, and neither does a tool that is known not to exist.
     fn lacks_schema_of(&self, target: &Target) -> bool {
         let is_ruled_out = self.catalog.tool(target).is_none()
             && self.catalog.server(&target.server).is_some_and(|server| server.has_all_tools);
@@ -113,8 +113,8 @@ impl Judge<'_> {
         is_needed && !is_ruled_out && self.catalog.definition(target).is_none()
     }
 
-    /// Returns the outcome if `subject` has already been looked up for the pending call. Otherwise
-    /// returns `Awaited`, and adds `subject` to `wanted_lookups` if `MAX_LOOKUPS` leaves room.
+    /// Returns the outcome if `subject` has already been looked up for this call. Otherwise asks
+    /// for that lookup, and returns `Awaited`.
     fn look_up(&mut self, subject: Subject, patience: Patience) -> LookupOutcome {
         if let Some(outcome) = self.pending.outcome_of(&subject) {
             return outcome;

@@ -81,8 +81,7 @@ impl<'g> Judge<'g> {
         if let Some(meant) = server.and_then(|server| self.meant_tool(server, &target.tool)) {
             return self.did_you_mean(refusal, target, &meant);
         }
-        // Ranking is slow, so it is done only for a refusal that will be sent. No refusal is sent
-        // under `observe`, or while the call still waits for a lookup.
+        // Ranking is slow, so it is skipped if the agent will never see this refusal.
         let will_be_sent = self.is_enforcing && self.wanted_lookups.is_empty();
         let ranked =
             if will_be_sent { self.ranked(target, server, parameters) } else { Vec::new() };
@@ -101,8 +100,8 @@ impl<'g> Judge<'g> {
 
     /// Returns the tool to name in "Did you mean", if there is one that a refusal may suggest.
     ///
-    /// If `server` is known to lack `tool`, that is the tool of which `tool` is a slip. Otherwise
-    /// only the server's name was wrong, as far as the guard knows, so it is `tool` itself.
+    /// If `server` is known to lack `tool`, the result is the real tool that `tool` misspells.
+    /// Otherwise it is `tool` itself, on that server.
     fn meant_tool(&self, server: &str, tool: &str) -> Option<Target> {
         let (known, mut meant) = (self.catalog.server(server)?, Target::new(server, tool));
         if self.knows_all_tools(server) && known.tool(&meant).is_none() {

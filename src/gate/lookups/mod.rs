@@ -134,9 +134,9 @@ impl Gate {
         let open = &self.lookups.open;
         let until = match patience {
             Patience::Long => self.now + LONG_WAIT,
-            // Brief waits are for `get_metadata`, which one slow tool call can stall for long. They
-            // all count from the oldest open `get_metadata`, so that only the first calls wait for
-            // a stall.
+            // A brief wait is for `get_metadata`, which one slow tool call can stall. It is timed
+            // from the oldest open `get_metadata`, so once that is `BRIEF_WAIT` old, later calls do
+            // not wait at all.
             Patience::Brief => {
                 let metadata_lookups = open.iter().filter(|(subject, _)| subject.is_metadata());
                 metadata_lookups.map(|(_, lookup)| lookup.began).min().unwrap_or(self.now)

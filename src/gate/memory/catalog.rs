@@ -64,7 +64,7 @@ pub struct Server {
     /// When the server was first seen running since its last start. `None` if it is not running.
     started_at: Option<Tick>,
     /// The agent's `register` started the server. slop-mcp does not update its cache file for such
-    /// a start, so an entry of this name there belongs to an earlier server.
+    /// a start, so any cache entry under this name describes an earlier server.
     pub is_started_by_register: bool,
 }
 
@@ -128,7 +128,8 @@ impl Catalog {
         server.tool(target).filter(|tool| tool.defined_at > server.doubted_at)?.definition.as_ref()
     }
 
-    /// Whether `get_metadata` may have definitions of this server's tools that the catalog lacks.
+    /// Whether the server's definitions have yet to be fetched. They are normally fetched all at
+    /// once, so a single definition is taken as the sign that they have been.
     pub fn lacks_definitions(&self, name: &str) -> bool {
         let Some(server) = self.server(name) else { return !self.is_absent(name) };
         let mut defined = server.tools.values().filter(|tool| tool.definition.is_some());
@@ -287,7 +288,8 @@ impl Server {
         if state != State::Ready {
             self.doubted_at = now;
             self.started_at = None;
-            // A server that has stopped will write a cache entry when it next starts.
+            // The flag stays only while `register` is still connecting. In any other state the
+            // server has stopped, and its next start will write a cache entry.
             self.is_started_by_register &= state == State::Connecting;
         } else if asked_at > self.doubted_at {
             self.started_at.get_or_insert(asked_at);

@@ -20,8 +20,7 @@ pub struct Definition {
     /// The script that a custom tool runs.
     pub body: Option<Box<str>>,
     /// slop-mcp's last error about the keys of a call to this tool. slop-mcp checks keys against
-    /// the schema that it saw when it connected, so its error can demand a key that `schema` no
-    /// longer declares. The guard then advises a reconnect.
+    /// the schema from the server's start, which can be older than `schema`.
     pub key_complaint: Option<Box<KeyComplaint>>,
     /// Whether the definition came from slop-mcp's cache file. That file has the tool as it was
     /// when the server started, without the user's rewording.

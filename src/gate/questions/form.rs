@@ -15,8 +15,8 @@ const MESSAGE_COLUMNS: usize = 72;
 /// The columns that Claude Code gives a field's value in an 80-column terminal.
 const ROW_COLUMNS: usize = 64;
 
-/// The kind of form. Each host gets a form in which its usual way to approve means yes, and which
-/// it cannot accept without asking the user.
+/// The kind of form, which depends on the host. The user's usual way to approve something in that
+/// host has to mean yes, and the host must not be able to accept the form without asking the user.
 pub enum Form {
     /// The form for Claude Code, where the Accept button means yes. Claude Code cuts a long
     /// message, so `rows` repeats the part that is cut, as the values of optional fields.

@@ -23,7 +23,7 @@ pub const PROBE_SERVER: &str = "slop-mcp-guard-doctor";
 /// The `reason` in the record of a call whose server had failed. The agent made no mistake there.
 pub const SERVER_DOWN: &str = "server down";
 
-/// The fields that are read first from each line of a log, whatever its record.
+/// What `report` parses from a line before it knows the type of the record.
 #[derive(Debug, Deserialize)]
 pub struct Header<'a> {
     pub timestamp: Name<'a>,

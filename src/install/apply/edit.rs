@@ -188,8 +188,9 @@ impl Editor<'_> {
         let Ok(path) = self.member(&[], VERSION) else { return Ok(()) };
         let is_added =
             self.original.lacked_version || legacy::has_added_mark(&self.config, self.node(&path));
-        // `install` appends `version`, so the key is first only if the file had no others. Keys
-        // that were added since may rely on it. A file that already had keys worked without it.
+        // `version` is kept if the file had no keys before `install` and has others now, since
+        // those may need it. `install` appends, so `version` is the first key exactly if the file
+        // had none.
         let file_had_no_keys = path == [0];
         let is_needed = file_had_no_keys && self.config.root.children.len() > 1;
         if is_added && !is_needed { self.remove(&path) } else { Ok(()) }

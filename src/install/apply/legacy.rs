@@ -27,8 +27,8 @@ pub fn has_added_mark(config: &Config, member: &Node) -> bool {
     config.text[..member.span.start].ends_with(":  ")
 }
 
-/// Reads the mark of a file that an old `install` started from nothing. Returns `Some(true)` if
-/// that file was missing, `Some(false)` if it was blank, and `None` if there is no such mark.
+/// Whether a file that holds one of [`INITIAL_TEXTS`] was missing before the old `install`, rather
+/// than blank. It then ends in a line break. Any other file gives `None`.
 pub fn was_missing(config: &Config) -> Option<bool> {
     let initial =
         Some(config.literal(&config.root)).filter(|outer| INITIAL_TEXTS.contains(outer))?;

@@ -124,8 +124,8 @@ impl Run<'_> {
             _ if file.bytes.is_none() => {
                 original.made_folders = Some(disk::missing_folders(&file.path))
             }
-            // A file with no keys left was emptied after `install`, so the receipt's notes on it
-            // are stale. A `Text` file never has keys, so its notes always hold.
+            // The receipt's notes are used, unless the user has emptied the file since. That cannot
+            // be told for a `Text` file, which never has keys.
             Some(noted) if !root.children.is_empty() || file.config.format == Format::Text => {
                 original = noted.clone();
                 // The receipt notes each list or object that was empty before `install` added to
@@ -164,9 +164,9 @@ impl Run<'_> {
         let (env, receipt) = (self.env, &mut self.receipt);
         let wrapped_projects =
             after.wrapped_entries().filter_map(|it| it.file.folder.clone()).collect();
-        // The receipt lists projects, so that `uninstall` in another folder keeps the user's hooks
-        // and the copied executable for them. After `--scope project`, a project has hooks of its
-        // own, and needs listing only for the copy.
+        // The receipt lists the projects that rely on the user's hooks or on the copied executable,
+        // so that `uninstall` in another folder keeps those. A project that was installed with
+        // `--scope project` has its own hooks, so it is listed only if there is a copy.
         let may_rely_on_user_files = after.request.scope != Some(Scope::Project) || has_copy;
         let is_install = after.request.goal != Goal::Uninstall;
         receipt.projects = if is_install && may_rely_on_user_files {
@@ -207,7 +207,7 @@ fn text_to_save<'c>(config: &'c Config, noted: &Original) -> Option<&'c str> {
     let user_wrote_braces = noted.empty_containers.iter().any(|(keys, _)| keys.is_empty());
     let outer = config.literal(&config.root);
     let is_empty = outer.split_whitespace().collect::<String>() == "{}";
-    // Whether the file was missing is noted in the receipt, or else by a mark of an old version.
+    // An old version's mark says whether the file was missing. Without a mark, the receipt does.
     let was_missing = match legacy::was_missing(config).filter(|_| !user_wrote_braces) {
         Some(was_missing) => was_missing,
         None if is_empty && noted.was_blank => noted.made_folders.is_some(),

@@ -1,4 +1,5 @@
-//! Edits that follow the style of a config's text. Undoing one restores the exact bytes.
+//! Edits that follow the style of a config's text. Removing an item that was added here restores
+//! the exact bytes.
 //!
 //! No edit drops a comment, or leaves a space at the end of a line. The editing APIs of
 //! jsonc-parser and toml_edit are not used, because they change spaces, line ends and the order of
@@ -122,9 +123,8 @@ impl<'s> Source<'s> {
             .collect()
     }
 
-    /// Removes all items and keeps the comments. `space` is restored before the closing bracket. It
-    /// is the white space that the empty container had before `install` filled it, if that is
-    /// known.
+    /// Removes all items and keeps the comments. `space` is the white space that the empty
+    /// container had before `install` filled it. If it is given, it is put back.
     pub fn clear(self, container: &Node, space: Option<&str>) -> Splice {
         let (open, close) = (container.span.start, container.span.end - 1);
         let first = container.children.first().map_or(close, |first| first.start);

@@ -23,7 +23,7 @@ pub const MADE_UP_TOOL: &str = "made_up";
 /// The shortest value that `without_secrets` hides. Hiding `1` or `true` would garble a message.
 const MIN_SECRET_LENGTH: usize = 6;
 
-/// Whether `doctor` may run what the project supplies.
+/// Whether `doctor` may run the project's entries and files, as `--trust-project` allows.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Trust {
     UserOnly,
@@ -127,8 +127,8 @@ impl Probe {
         Ok(client.call("execute_tool", arguments, CALL_TIMEOUT)?)
     }
 
-    /// Hides the entry's option values, URLs and variables in `message`, since a failing command
-    /// may have printed them.
+    /// Hides the values of the entry's `--options` and environment variables, and its URLs, in
+    /// `message`, since a failing command may have printed them.
     fn without_secrets(&self, mut message: String) -> String {
         let words: Vec<&str> = self.words.iter().map(String::as_str).collect();
         // One word can hold a whole shell line, as after `sh -c`, so its parts are searched too.

@@ -53,8 +53,8 @@ fn turns_off(settings: &Node, name: &str, scope: Scope) -> bool {
 fn forbids<'s>(tables: &[TableInFile<'s>], name: &str, words: &[String]) -> Option<Ban<'s>> {
     let command = |rule: &Node| rule.get("serverCommand").map(|list| list.texts() == words);
     let has_name = |rule: &Node| rule.text_at("serverName") == Some(name);
-    // An older guard wrote `serverName` rules with an `addedBy` key. Those do not count, since
-    // `install` removes them.
+    // Earlier versions of `install` added `serverName` rules, and marked them with `addedBy`. Those
+    // do not count, since `install` now removes them.
     let denies = |rule: &Node| {
         command(rule) == Some(true) || (has_name(rule) && rule.get("addedBy").is_none())
     };

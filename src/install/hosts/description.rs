@@ -88,7 +88,8 @@ pub struct Servers {
     pub has_plugins: bool,
 }
 
-/// A way to write a command. It describes both what an entry holds and what a host accepts.
+/// A way to write a command. `Entry::form` is the one that an entry uses, and `Servers::form` the
+/// one that a host expects.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum CommandForm {
     /// `"command": "npx", "args": ["slop-mcp"]`
@@ -168,8 +169,8 @@ pub struct HookSupport {
 }
 
 /// Returns the conversation hooks for `server`, each as an event and the item to add to that
-/// event's list. If `server_is_always_present` is false, the hooks may also fire in a project that
-/// lacks the server, where each shows an error. They should then fire as rarely as possible.
+/// event's list. A hook shows an error if it fires in a project without that server. So unless
+/// `server_is_always_present`, the function should return as few hooks as will do.
 pub type ConversationHooks =
     fn(server: &str, server_is_always_present: bool) -> Vec<(&'static str, Value)>;
 

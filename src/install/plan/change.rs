@@ -22,8 +22,8 @@ pub struct Step {
     pub edits: Vec<Edit>,
     /// The flaw that the step mends. A step that only tidies up has none.
     pub flaw: Option<Flaw>,
-    /// The files of the entries that this step's hooks serve. If there are any, the step is taken
-    /// only if at least one was saved, so that no hook is installed without a guard.
+    /// For a step that adds hooks, the files of the entries that they serve. The step is skipped if
+    /// all of these files have an error, so that no hook is installed without a guard.
     pub entry_files: Vec<PathBuf>,
 }
 

@@ -131,8 +131,8 @@ fn wanted_prefix(
         prefix.words()
     };
     let conflict_in = |(reader, _)| ban_conflict(reader, &entry.name, &words, entry.command());
-    // A conflict with a ban prevents the edit. But if the entry is wrapped already, it has escaped
-    // the ban already, so `GuardLiftsBan` is no reason to leave it out of date.
+    // A wrapped entry has already escaped a ban on its bare command, so `GuardLiftsBan` does not
+    // prevent an update of its prefix. Any other conflict prevents the edit.
     let blocks_edit = |flaw: &Flaw| !entry.is_wrapped() || !matches!(flaw, Flaw::GuardLiftsBan(_));
     let conflict =
         machine.readers(entry).filter_map(conflict_in).find(|(_, flaw)| blocks_edit(flaw));

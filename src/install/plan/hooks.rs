@@ -186,8 +186,8 @@ impl HookSite<'_> {
     }
 
     fn add_conversation_hooks(&self, groups: ConversationHooks, subplan: &mut Subplan) {
-        // `servers` maps each guarded server to whether it exists everywhere that these hooks run.
-        // It does if its entry has the same scope as the hooks, and is not limited to one project.
+        // `servers` holds each guarded server's `server_is_always_present`. That is true if the
+        // server's entry applies in every project where these hooks run.
         let mut servers = BTreeMap::<&str, bool>::new();
         for entry in self.guarded {
             *servers.entry(&entry.name).or_default() |=

@@ -42,8 +42,8 @@ pub fn is_override(state: &HostState, entry: &Entry) -> bool {
     entry.is_wrapped() && entry.file.is(state.main_file()) && state.names_plugin_server(&entry.name)
 }
 
-/// Whether the entry is an override whose plugin is gone, or now has another command or sets a
-/// variable that the entry lacks.
+/// Whether the entry is an override that no longer matches any plugin's server. The plugin may have
+/// been removed, or an update may have changed its command or environment variables.
 pub fn is_stale(state: &HostState, entry: &Entry) -> bool {
     let is_set = |(name, value): (&String, &Value)| {
         value.as_str().is_none_or(|value| entry.environment.contains(&(name.clone(), value.into())))

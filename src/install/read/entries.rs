@@ -127,8 +127,8 @@ impl Reader<'_> {
         project: Option<&str>,
     ) -> Entry {
         let (words, form) = self.words(servers, node);
-        // The variables of an entry without a command are not searched for slop-mcp's name. Such an
-        // entry starts no process, and its variables may be meant for an entry in another file.
+        // An entry without a command starts nothing, so slop-mcp's name in its environment
+        // variables does not count. Those may be meant for an entry in another file.
         let is_searched = |part: &&Node| !words.is_empty() || part.key != servers.environment_key;
         let texts: Vec<&str> =
             node.children.iter().filter(is_searched).flat_map(Node::texts).collect();

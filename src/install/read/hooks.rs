@@ -80,9 +80,9 @@ impl HookCommand {
         [vec![self.program.clone(), "hook".into()], self.flags.to_args()].concat()
     }
 
-    /// The command line to write. Some hosts deny the agent's command when a hook fails. For those,
-    /// the line ends in `|| true`, so that a missing guard blocks nothing. They read a real denial
-    /// from stdout, so the exit status is not needed.
+    /// The command line to write. Some hosts block the agent's command if a hook cannot be started.
+    /// For them the line ends in `|| true`, so that a missing guard blocks nothing. A real denial
+    /// still works, because those hosts read it from stdout.
     pub fn line(&self, support: &HookSupport) -> String {
         let shell = support.shell();
         shell.join(&self.words())

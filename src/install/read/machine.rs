@@ -138,8 +138,8 @@ impl HostState {
         self.hook_files.iter().any(|own| own.is(file))
     }
 
-    /// The entries in the user's files and in this project's, limited by `--scope`. That includes
-    /// entries which the user's main file lists for other projects.
+    /// The entries that this command deals with. Unlike `all_entries`, this leaves out the files
+    /// that `--scope` excludes, and the files in other projects' folders.
     pub fn entries(&self) -> impl DoubleEndedIterator<Item = &Entry> {
         self.all_entries.iter().filter(|entry| entry.file.is_in_scope)
     }

@@ -5,8 +5,8 @@ use crate::install::config::Node;
 use crate::install::hosts::{Ban, Scope, Servers, TableInFile};
 
 impl HostState {
-    /// The tables of the host's settings that apply in `project`, each with its file. `None` means
-    /// the project that the command runs in.
+    /// The tables of the host's settings that apply in `project`, each with its file. If `project`
+    /// is `None`, the current project is used.
     pub fn settings_tables(&self, project: Option<&str>) -> Vec<TableInFile<'_>> {
         let applies = |table: &&Node| {
             project.map_or(self.is_this_project(&table.key), |key| key == table.key)

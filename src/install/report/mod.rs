@@ -90,8 +90,8 @@ fn own_files(paths: &Paths, applied: &Applied, done: Status) -> impl Iterator<It
     copy.into_iter().chain(receipt)
 }
 
-/// The finding for an obstacle. If the user can fix it, it gets the status `if_fixable`: `install`
-/// passes `Warning`, and `doctor` passes `Problem`.
+/// The finding for an obstacle. It gets the status `if_fixable` if the user can fix it and the
+/// entry is not turned off. `install` passes `Warning` for that, and `doctor` passes `Problem`.
 pub fn obstacle(host: &Host, obstacle: &Obstacle, if_fixable: Status) -> Finding {
     let Obstacle { place, flaw, is_turned_off } = obstacle;
     // A place without a file is a plugin's server, whose entry the user cannot edit.

@@ -8,8 +8,8 @@ use std::path::Path;
 use rustix::fs::OFlags;
 use rustix::io::Errno;
 
-/// Gives `to` the owner and group in `from`. A failure is ignored: only root may change a file's
-/// owner, and other users normally rewrite files that they already own.
+/// Copies the owner and group of `from` onto `to`. A failure is ignored: only root may change a
+/// file's owner, and other users normally rewrite files that they already own.
 pub fn copy_owner(from: &Metadata, to: &File) {
     let _ = fchown(to, Some(from.uid()), Some(from.gid()));
 }

@@ -83,8 +83,8 @@ fn from_ps() -> Option<Vec<Process>> {
 fn ps(options: &[&str], columns: &[&str]) -> Option<String> {
     let mut ps = Command::new("/bin/ps");
     ps.args(options).args(columns.iter().flat_map(|column| ["-o", column]));
-    // `ps` gets a process group of its own, so that the guard does not mistake it for one of the
-    // child's descendants and signal it.
+    // `ps` is a child of the guard, so in the guard's process group it would count as a member of
+    // the tree, and be signalled. It therefore gets a group of its own.
     let output = ps.stdin(Stdio::null()).process_group(0).output().ok()?;
     Some(String::from_utf8_lossy(&output.stdout).into())
 }

@@ -64,9 +64,9 @@ impl Tree {
     /// Waits until the child or an adopted orphan ends. Returns `None` for an orphan. For the
     /// child, returns its exit status, or 128 + N if signal N ended it.
     pub async fn next_death(&mut self) -> Option<i32> {
-        // Reap first, since SIGCHLD never arrives if the guard inherited it as blocked. The
-        // supervisor drops this future at every other event and calls the method again, so the exit
-        // is still found.
+        // The wait below never ends if the guard inherited SIGCHLD as blocked. But the child's exit
+        // also closes its output, and the supervisor then calls this method anew. So it reaps
+        // before waiting.
         if let Some(status) = self.reap() {
             return Some(status);
         }

@@ -1,5 +1,5 @@
-//! The Windows implementation. The functions of the same names in `unix` are documented. Where
-//! Windows has no counterpart, a function does nothing, or returns the value for "cannot tell".
+//! The Windows implementation. For what each function does, see its namesake in `unix`. Where
+//! Windows has no counterpart, the function does nothing, or returns the value for "cannot tell".
 
 mod program;
 mod tree;

@@ -40,8 +40,8 @@ impl Tree {
         self.child_id
     }
 
-    /// Waits until the child ends, and returns its status. Windows does not report the end of any
-    /// other descendant.
+    /// Waits until the child ends, and returns its status. After that it waits forever, since
+    /// Windows does not report the end of any other descendant.
     pub async fn next_death(&mut self) -> Option<i32> {
         if self.has_child_ended {
             return std::future::pending().await;

@@ -18,7 +18,6 @@ pub fn key_sources(shape: &Shape<'_>) -> Vec<*const Node> {
 
 /// The schema under `additionalProperties`, unless it is `true` or `{}`, which give no type.
 pub fn typed_other_keys(node: &Node) -> Option<NodeId> {
-    // An `additionalProperties` that gives a type compiles to `Open`, and `true` or `{}` does not.
     node.other_keys.filter(|_| node.openness == Openness::Open)
 }
 

@@ -74,8 +74,8 @@ enum Term {
 impl<'s> TypeWriter<'_, 's> {
     pub fn phrase(&mut self, shape: &Shape<'s>) -> String {
         let mut phrase = self.alternatives(shape, 0).join(" | ");
-        // An `enum` that contradicts `type`, as in `{"type": "array", "enum": ["a"]}`, is not
-        // enforced. Its values are still shown, as a hint at what the server expects.
+        // A node has `constants` without `only_constants` if its `enum` contradicts its `type`.
+        // Those values are not enforced, but are still shown, as a hint at what the server expects.
         let nodes = shape.nodes();
         let hints =
             nodes.iter().filter(|node| !node.only_constants).flat_map(|node| &node.constants);

@@ -97,8 +97,8 @@ impl Sources {
                 Ok(warnings) => self.warnings.extend(warnings),
                 Err(error) if owner == Owner::OtherProjectFile => {
                     self.warnings.push(format!("{error}\n{OUTER_MISTAKE}"));
-                    // Only a reload writes a mistake to the audit, so clear `seen` to make the
-                    // first reload find this mistake again.
+                    // An invalid file gets an audit record only when it is reloaded. Clearing
+                    // `seen` makes the first reload treat this file as changed.
                     file.seen = None;
                 }
                 Err(error) => return Err(error),

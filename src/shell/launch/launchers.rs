@@ -22,8 +22,7 @@ pub enum Kind {
     MakeTarget,
     Image,
     ShellScript,
-    /// Code for another shell, as after `bash -c` or `cmd /c`. POSIX code is in `Launch::name`. For
-    /// cmd.exe and PowerShell, the code is the whole of `Launch::line`.
+    /// Code for another shell, such as `npx notes` in `bash -c 'npx notes'` or `cmd /c npx notes`.
     Code(Language),
     /// A shell that reads its code from stdin, as in `echo … | bash`.
     ShellInput(Language),

@@ -16,8 +16,9 @@ const NPM_SHIMS: WordList =
 #[derive(Clone, Copy, Debug)]
 pub struct Launch<'w> {
     pub kind: Kind,
-    /// The name as written, with any path or version: `@acme/notes@2`. For `Kind::Code` this holds
-    /// the code instead, or its first word if the code was not quoted.
+    /// The name as written, with any path or version: `@acme/notes@2`. For `Kind::Code` it is the
+    /// first word after the shell's flags: `npx notes` in `sh -c 'npx notes'`, and `npx` in
+    /// `cmd /c npx notes`.
     pub name: &'w str,
     pub arguments: &'w [String],
     /// The folder that a launcher was told to run the program in, as by `uv --directory`.

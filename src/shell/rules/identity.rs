@@ -92,8 +92,9 @@ impl Identity {
 /// file, a task, and a generic name such as `server`.
 pub fn depends_on_folder(&Launch { kind, name, arguments, .. }: &Launch<'_>) -> bool {
     match kind {
-        // `pnpm acme` can run a `package.json` task or an installed program. `acme mcp` is how many
-        // programs start their server, so it counts as a program, unless its name is generic.
+        // `pnpm acme` can run a `package.json` task or an installed program. Many programs start
+        // their server with the subcommand `mcp`, so `pnpm acme mcp` counts as a program, unless
+        // the name is generic.
         Kind::Task if arguments.first().is_some_and(|word| says_mcp(word)) => {
             GENERIC_NAMES.contains(name)
         }

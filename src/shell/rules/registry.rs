@@ -171,7 +171,8 @@ impl ServerCommand {
     fn is_unmistakable(&self, launch: &Launch<'_>) -> bool {
         let says_serve = self.subcommand.iter().any(|word| says_serve(word) && word != "run")
             || self.arguments.iter().any(|word| is_serving_flag(word));
-        // A compound name, such as `notes-db`, is unlikely to belong to an unrelated program too.
+        // A compound name, such as `notes-db` or the package `@acme/notes`, is unlikely to belong
+        // to an unrelated program too. A slash in a plain command is only part of its path.
         let is_compound_name = launch.name.contains('/') && launch.kind != Kind::Command
             || launch.program().contains(['-', '_', '.']);
         match launch.kind {

@@ -50,8 +50,8 @@ impl<'a> Arguments<'a> {
         })
     }
 
-    /// Where the agent's own script for `run_slop` comes from, or `None` if no such script runs. A
-    /// recipe's code is not returned, because it has no tool call of its own to check.
+    /// Where the agent's own script for `run_slop` comes from, or `None` if no such script runs.
+    /// Recipes name no tools themselves, so their code needs no check.
     pub fn script_source(&self) -> Option<ScriptSource<'a>> {
         match (self.string("recipe").as_deref(), self.string("file_path")) {
             // slop-mcp runs no script for the recipe `list`, or for a recipe together with a file.

@@ -1,5 +1,5 @@
-//! An agent's request to list servers, tools or schemas. The guard keeps it in order to parse the
-//! reply.
+//! An agent's request to list servers, tools or schemas. The guard remembers it, to know how to
+//! parse the reply.
 
 use super::listing::{self, Listing, MetadataScope};
 use crate::slop::suggestion::Suggestion;

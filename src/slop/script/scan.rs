@@ -4,8 +4,7 @@ use std::collections::{HashMap, HashSet};
 
 use super::tokens::{Token, Tokens};
 
-/// A use of a name that is not certain to be one of the script's own (local) variables, and so may
-/// refer to a server.
+/// A use of a name that may refer to a server, because it may not be a variable of the script.
 pub struct Reference {
     /// The index of the name's token.
     pub position: u32,

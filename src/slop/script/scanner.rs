@@ -17,8 +17,8 @@ pub fn scan<'a>(tokens: &Tokens<'a>, schema: Option<Json<'_>>) -> Result<Scan<'a
     let required = schema_field("required").flat_map(Json::items).filter_map(Json::string);
     let declared = schema_field("properties").flat_map(Json::members);
     // In a custom tool's body, each passed parameter is a variable, and `args` is a map of them
-    // all. So `args` and the required keys are always bound. Only keys that the script mentions are
-    // kept, since a schema can have any number.
+    // all. So `args` and the required keys are always bound. `find_name` drops the keys that the
+    // script never mentions, so that a huge schema takes no memory here.
     let always_bound =
         required.filter_map(|key| tokens.find_name(&key)).chain(schema.map(|_| "args"));
     let mut scanner = Scanner {
@@ -247,8 +247,8 @@ impl<'a> Scanner<'_, 'a> {
             let open_ifs = if word == "if" { open_ifs + 1 } else { open_ifs - 1 };
             self.scopes.innermost.region = Region::Lambda { open_ifs };
         }
-        // In a match arm such as `1 if ready -> …`, the arrow ends the condition. Setting
-        // `in_pattern` keeps `ready -> …` from being read as a lambda.
+        // In a match arm such as `1 if ready -> …`, the arrow ends the condition, which SLOP limits
+        // to one operand. Setting `in_pattern` keeps `ready -> …` from being read as a lambda.
         let is_arm_condition = region == Region::Block(Block::Match)
             && self.tokens.get(self.tokens.index_after(at + 1)) == Token::Arrow;
         self.scopes.innermost.in_pattern |= is_arm_condition;

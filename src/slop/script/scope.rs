@@ -16,7 +16,8 @@ pub enum Block {
     MiddleBranch,
     /// The body of an `else` or of the last `catch`. After it, one of the branches has surely run.
     LastBranch,
-    /// The body of a function or loop, which can run after the code that is written below it.
+    /// The body of a function or loop. A statement in it may see a variable that is assigned
+    /// further down in the text.
     FunctionOrLoop,
     Match,
     /// The top level, or any other block.

@@ -27,7 +27,7 @@ pub enum RenderRisk {
 }
 
 /// The risk in the call of `function` at the token `at`, whose first argument is a template or its
-/// path. Returns `None` if the template is harmless, or is in a variable that has been reported
+/// path. Returns `None` if the template is harmless, or is in a variable that has been examined
 /// already. `judged` holds those variables, each with the function that it was passed to.
 pub fn render_risk<'a>(
     tokens: &Tokens<'a>,

@@ -108,9 +108,9 @@ impl<'a> UsageAnalysis<'_, 'a> {
         let (tool, may_be_called) = match usage {
             // A stored tool (`f = files.read`) can run only if the script calls a value: `f()`.
             Usage::Member(tool) => (Some(tool.to_string()), indirection.calls_value),
-            // The name may be just a built-in or a variable, so more evidence is needed that it is
-            // used as a server: a call of an unknown method, or both a member access and a call of
-            // a value.
+            // The name may be just a built-in or a variable. It is reported only if the script also
+            // has something that looks like a tool call on a value: `f.read()`, or both
+            // `g = f.read` and `g()`.
             Usage::Value if is_builtin || self.may_be_local(reference) => (
                 None,
                 indirection.calls_unknown_method

@@ -99,8 +99,8 @@ impl<'t> Walk<'t, '_> {
         Ok(output)
     }
 
-    /// Walks any other kind of statement, such as an `if`, a subshell or an assignment. An
-    /// assignment or a `for` also sets its variable.
+    /// Walks a statement that is not a command, a list or a pipeline, such as an `if`, a subshell
+    /// or an assignment. An assignment or a `for` also sets its variable.
     fn other_statement(&mut self, node: Node<'t>, input: Input<'_>) -> Outcome<String> {
         let name = match node.kind() {
             "variable_assignment" => self.field_text(node, "name"),
