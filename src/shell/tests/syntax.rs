@@ -78,6 +78,13 @@ fn a_line_for_cmd_is_read_by_its_own_rules() {
 }
 
 #[test]
+fn plus_equals_appends_to_a_variable() {
+    let is_denied = |command| denial(command, &Rules::default()).is_some();
+    assert!(is_denied("run='npx notes-mcp'; run+=' --stdio'; $run"));
+    assert!(!is_denied("run='npm install'; run+=' notes-mcp'; $run"));
+}
+
+#[test]
 fn powershell_is_told_from_posix_code_by_its_text() {
     for code in [
         r"C:\bin\slop-mcp.exe serve",

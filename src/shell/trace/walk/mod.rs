@@ -110,7 +110,11 @@ impl<'t> Walk<'t, '_> {
         // A `for` loop is walked once, with its first value.
         let values = fields(node, "value").into_iter().map(|value| self.word(value));
         let value = values.collect::<Outcome<Vec<String>>>()?.into_iter().next();
-        self.shell.variables.insert(name.into(), value.unwrap_or_default());
+        let appended_to = syntax::child(node, "+=").and_then(|_| self.shell.variable(name));
+        let value: String = appended_to.into_iter().chain(value).collect();
+        // The whole value is charged, so that many `+=` cannot copy a long one for free.
+        self.shell.spend(value.len())?;
+        self.shell.variables.insert(name.into(), value);
         let body = node.child_by_field_name("body");
         body.map_or(Ok(String::new()), |body| self.statement(body, input, &[]))
     }
