@@ -4,7 +4,7 @@
 
 use winnow::ascii::multispace0;
 use winnow::combinator::{alt, delimited, opt, peek, preceded, repeat, terminated};
-use winnow::token::{any, none_of, rest, take_till, take_until, take_while};
+use winnow::token::{any, none_of, one_of, rest, take_till, take_until, take_while};
 use winnow::{Parser, Result};
 
 use super::word_list::WordList;
@@ -73,6 +73,8 @@ fn piece(code: &mut &str) -> Result<String> {
         alt((block_comment.void(), line_comment.void(), '\r'.void())).default_value(),
         preceded(('`', opt('\r')), any).map(|escaped| format!("\\{escaped}")),
         '\\'.map(|_| "/".into()),
+        // A `#` inside a word, as in `app#main`, starts no comment.
+        (one_of(char::is_alphanumeric), take_while(1.., '#')).take().map(String::from),
         alt(("&&", any.take())).map(String::from),
     ))
     .parse_next(code)
@@ -99,18 +101,20 @@ pub fn is_start_process(name: &str) -> bool {
 /// The command that `Start-Process` runs, as POSIX code. `-Wait npx -ArgumentList '-y','notes'`
 /// gives `npx -y notes`.
 pub fn started_command(arguments: &[String]) -> String {
-    let mut words = Vec::new();
+    let mut operands = Vec::new();
     let mut arguments = arguments.iter().map(String::as_str);
     while let Some(argument) = arguments.next() {
         match &*argument.to_ascii_lowercase() {
-            "-filepath" => words.insert(0, arguments.next().unwrap_or_default()),
+            "-filepath" => operands.insert(0, arguments.next().unwrap_or_default()),
             flag if START_FLAGS_DROPPED_WITH_VALUE.contains(flag) => _ = arguments.next(),
             flag if START_FLAGS_DROPPED_ALONE.contains(flag) => {}
-            _ if words.is_empty() => words.push(argument),
-            _ => words.extend(argument.split([',', ' '])),
+            _ => operands.push(argument),
         }
     }
-    words.retain(|word| !word.is_empty());
+    // The first operand is the program, whose path may have spaces. The others are lists of words.
+    let lists = operands.iter().skip(1).flat_map(|list| list.split([',', ' ']));
+    let words: Vec<&str> =
+        operands.first().copied().into_iter().chain(lists).filter(|it| !it.is_empty()).collect();
     // A name without arguments counts as a command only if it ends in `.exe`. Any other name may be
     // a folder, a document or a URL, which `Start-Process` opens rather than runs.
     if matches!(words[..], [name] if !name.to_ascii_lowercase().ends_with(".exe")) {

@@ -27,6 +27,8 @@ fn powershell_is_read_by_its_own_rules() {
         "Start-Process npx notes-mcp",
         "Start-Process -Wait npx -ArgumentList '-y', 'notes-mcp' -WindowStyle Hidden",
         "saps -ArgumentList notes-mcp -FilePath uvx",
+        "Start-Process -ArgumentList '-y','notes-mcp' -FilePath npx",
+        "git clone https://example.com/app#main; npx notes-mcp",
         "start node 'mcp-server.js --stdio'",
         r"Start-Process 'C:\my tools\notes-mcp.exe'",
         "DOCKER.EXE mcp gateway run",
