@@ -24,6 +24,10 @@ const RUN_COST: usize = 8 << 10;
 const PARSE_COST_PER_BYTE: usize = 8;
 /// This placeholder stands for text that only running the code would show, such as `$(date)`.
 const UNKNOWN: &str = "…";
+/// The commands that change the working directory. They are compared in lower case, because
+/// PowerShell and cmd.exe ignore case.
+const CHANGES_DIRECTORY: WordList =
+    WordList("cd chdir pushd popd set-location sl push-location pop-location");
 
 /// One start of a program.
 #[derive(Clone, Copy)]
@@ -153,7 +157,7 @@ impl Shell<'_> {
             (Kind::Command, name) if powershell::is_start_process(name) => {
                 self.run_code(&powershell::started_command(launch.arguments), Posix, None)
             }
-            (Kind::Command, "cd" | "pushd" | "popd" | "Set-Location") => {
+            (Kind::Command, name) if CHANGES_DIRECTORY.contains(&name.to_ascii_lowercase()) => {
                 let folder = launch.arguments.iter().find(|word| !word.starts_with('-'));
                 let folder = folder.map_or(UNKNOWN, String::as_str);
                 self.directory = resolve_path(&self.directory, folder);
