@@ -137,6 +137,8 @@ fn input_that_reaches_a_server_is_an_injection() {
         make-requests |& notes-mcp
         cd /srv && notes-mcp <calls
         notes-mcp 0<calls >out
+        notes-mcp <&3
+        echo REQUEST <&3 | node app.js
         (echo REQUEST; sleep 2) | bash -c notes-mcp
         while read -r line; do notes-mcp; done <calls
         echo REQUEST | acme mcp

@@ -94,7 +94,7 @@ impl<'t> Walk<'t, '_> {
         effects.arguments.extend(arguments);
         let file = self.word(*file)?;
         let descriptor = self.field_text(node, "descriptor");
-        if syntax::child(node, "<").is_none() {
+        if syntax::child(node, "<").or(syntax::child(node, "<&")).is_none() {
             effects.is_output_diverted |= matches!(descriptor, "" | "1");
         } else if matches!(descriptor, "" | "0") {
             effects.input = (file != "/dev/null").then(|| file.into());
