@@ -54,8 +54,12 @@ pub fn strays<'s, 'a>(arguments: &'s Arguments<'a>) -> impl Iterator<Item = (&'s
     // One of `PAYLOAD_KEYS` with an empty value, such as `"arguments": {}`, is not reported, since
     // dropping it loses nothing.
     members.filter(|(key, value)| {
-        !(EXECUTE_KEYS.contains(key) || PAYLOAD_KEYS.contains(key) && value.is_empty())
+        !(EXECUTE_KEYS.contains(key) || is_payload_key(key) && value.is_empty())
     })
+}
+
+fn is_payload_key(key: &str) -> bool {
+    PAYLOAD_KEYS.iter().any(|known| key.eq_ignore_ascii_case(known))
 }
 
 fn missing_name(arguments: &Arguments<'_>) -> Option<String> {
@@ -78,8 +82,7 @@ fn misplaced_payload(arguments: &Arguments<'_>) -> Option<String> {
             let value = decoded.as_deref().and_then(Json::parse).unwrap_or(*value);
             matches!(value.kind(), Kind::Object | Kind::Array) && !value.is_empty()
         };
-        PAYLOAD_KEYS.iter().any(|known| key.eq_ignore_ascii_case(known))
-            || (empty && !key.starts_with('_') && holds_payload())
+        is_payload_key(key) || (empty && !key.starts_with('_') && holds_payload())
     })?;
     // The wording is that of slop-mcp's own error for this mistake, so an agent that has
     // instructions for that error recognises it.

@@ -56,6 +56,14 @@ fn wrong_fields() {
 }
 
 #[test]
+fn an_empty_stray_payload_passes_in_any_letter_case() {
+    for key in ["args", "Args", "PARAMS"] {
+        let call = json!({"mcp_name": "clock", "tool_name": "now", key: {}});
+        assert_eq!(rule(knowing_everything().call("execute_tool", call)), "allowed", "{key}");
+    }
+}
+
+#[test]
 fn guessed_parameters() {
     let mut session = knowing_everything();
     let edit = json!({"oldText": "a", "newText": "b"});
