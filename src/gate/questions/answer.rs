@@ -48,6 +48,8 @@ impl Answer {
             Self::CannotAsk => {
                 "This host cannot ask them, because it did not declare MCP elicitation."
             }
+            Self::Withdrawn => "The question was withdrawn before they answered.",
+            Self::TooManyCalls => "They were not asked, since too many calls are already waiting.",
             _ => "The host could not ask them.",
         }
     }

@@ -91,6 +91,17 @@ fn anything_else_is_refused_and_says_which_it_was() {
     assert_eq!(session.reasons(), ["cannot-ask"]);
 }
 
+#[test]
+fn a_call_beyond_the_limit_of_held_calls_does_not_blame_the_host() {
+    let mut session = with_a_user();
+    for _ in 0..1024 {
+        session.question("execute_tool", &reading());
+    }
+    let refusal = page([session.call("execute_tool", reading())]);
+    assert!(refusal.contains("too many calls are already waiting"), "{refusal}");
+    assert_eq!(session.reasons(), ["too-many-calls"]);
+}
+
 /// The form that `host` gets for reading `path`, and whether accepting it with `content` is a yes.
 fn accept_in(host: &str, path: &str, content: Value) -> (Value, bool) {
     let mut session = asking_in(host, json!({"elicitation": {}}));
