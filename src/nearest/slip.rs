@@ -106,6 +106,7 @@ mod tests {
             assert_eq!(slip(wrong, "git", &NAMES), Some(meant), "{wrong}");
         }
         assert_eq!(slip("read_fiel", "files", &NAMES), Some("read_file"));
+        assert_eq!(slip("list_list", "", &["list_lists", "get_card"]), Some("list_lists"));
     }
 
     #[test]

@@ -67,8 +67,8 @@ impl Words {
     }
 
     pub fn nouns(&self) -> impl Iterator<Item = &String> {
-        let verb = self.verb();
-        self.0.iter().filter(move |word| Some(word.as_str()) != verb)
+        let verb_at = self.0.iter().position(|word| VerbClass::of(word).is_some());
+        self.0.iter().enumerate().filter(move |(at, _)| Some(*at) != verb_at).map(|(_, word)| word)
     }
 }
 
