@@ -73,7 +73,7 @@ pub fn split_at_blanks(line: &str) -> Vec<String> {
         match open_quote {
             Some(quote) if c == quote => open_quote = None,
             None if c == '"' || c == '\'' => open_quote = Some(c),
-            None if c.is_whitespace() => words.extend(word.take()),
+            None if c.is_ascii_whitespace() => words.extend(word.take()),
             _ => word.get_or_insert_default().push(c),
         }
     }
@@ -85,7 +85,7 @@ pub fn split_at_blanks(line: &str) -> Vec<String> {
 pub fn quote_and_join(words: &[String]) -> String {
     let quote = |word: &String| match word {
         _ if word.contains('"') => format!("'{word}'"),
-        _ if word.contains([' ', '\t', '\'']) => format!("\"{word}\""),
+        _ if word.contains(|c: char| c.is_ascii_whitespace() || c == '\'') => format!("\"{word}\""),
         _ => word.clone(),
     };
     words.iter().map(quote).join(" ")
@@ -111,6 +111,12 @@ mod tests {
             assert_eq!(shell.join(&words), line);
             assert_eq!(shell.split(line), Some(words));
         }
+    }
+
+    #[test]
+    fn a_path_with_an_unusual_space_stays_one_word() {
+        let words = ["/my\u{a0}tools/guard", "/山田\u{3000}太郎/log", "a b"].map(String::from);
+        assert_eq!(split_at_blanks(&quote_and_join(&words)), words);
     }
 
     #[test]
