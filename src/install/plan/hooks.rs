@@ -259,7 +259,8 @@ impl HookSite<'_> {
             // without `--host`, a trailing `|| true` discards the denial. If its `--host` is wrong,
             // it answers in another host's dialect.
             let host = &current.flags.host;
-            let denies_by_status = host.is_none() || support.dialect == Dialect::ExitStatus;
+            let own_dialect = support.shared_with.is_none().then_some(support.dialect);
+            let denies_by_status = host.is_none() || own_dialect == Some(Dialect::ExitStatus);
             let loses_status =
                 denies_by_status && written.ends_with(support.shell().success_suffix());
             let has_other_dialect = host.is_some() && *host != wanted.flags.host;

@@ -270,3 +270,15 @@ fn doctor_sees_that_codex_has_the_hook_at_this_position_turned_off() {
     turn_off("1:0");
     home.fails_with(&["doctor"], "the guard's hook is turned off");
 }
+
+#[cfg(unix)]
+#[test]
+fn a_requoted_hook_of_vs_code_is_not_said_to_lose_its_denial() {
+    let (home, file) = (Home::new(), ".copilot/hooks/slop-mcp-guard.json");
+    home.write("project/.vscode/mcp.json", json!({"servers": {"slop": {"command": "slop-mcp"}}}));
+    home.succeed(&["install"]);
+    let requoted = home.read(file).replace("--host copilot", "--host 'copilot'");
+    assert_ne!(requoted, home.read(file));
+    home.write(file, requoted);
+    home.succeed(&["doctor", "--host", "vscode"]);
+}
