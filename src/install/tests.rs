@@ -304,6 +304,18 @@ fn geminis_hooks_have_a_short_name_and_run_only_when_needed() {
 }
 
 #[test]
+fn a_hook_that_gemini_turns_off_by_its_command_stays_off() {
+    let command = "slop-mcp-guard hook";
+    let mut settings: Value = serde_json::from_str(UNGUARDED).unwrap();
+    let group = json!({"matcher": "run_shell_command", "hooks": [{"command": command}]});
+    settings["hooks"] = json!({"BeforeTool": [group]});
+    settings["hooksConfig"] = json!({"disabled": [command]});
+    let home = HomeInMemory::with(&[(GEMINI, &settings.to_string())]);
+    home.run(install());
+    assert_eq!(home.json(GEMINI)["hooks"]["BeforeTool"], json!([group]));
+}
+
+#[test]
 fn windows_spellings_of_a_launch_are_wrapped() {
     let commands = [
         json!(["npx.CMD", "-y", "slop-mcp", "serve"]),

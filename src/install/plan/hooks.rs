@@ -218,14 +218,19 @@ impl HookSite<'_> {
     /// Updates the hook if `install` wrote it, and adds an obstacle for each flaw that will remain.
     fn plan_for_existing(&self, hook: &Hook, subplan: &mut Subplan) {
         let (file, is_shell_event) = (&hook.file, self.support.is_shell_event(&hook.event));
-        let editable_command = hook.installed_command().filter(|_| file.may_edit());
+        let turned_off_by = self.state.file_that_turns_off(hook);
+        // Gemini CLI's settings refer to a nameless hook by its command. If they turn that hook off,
+        // giving it a name or a new command would turn it on again, so it is left as it is.
+        let is_off_by_command = turned_off_by.is_some() && self.lacks_name(hook);
+        let editable_command =
+            hook.installed_command().filter(|_| file.may_edit() && !is_off_by_command);
         match editable_command {
             // This is a reset hook, on a system where it cannot work.
             Some(_) if !is_shell_event && !CAN_RESET => plan_removal(vec![hook], None, subplan),
             Some(current) => self.update(hook, current, subplan),
             None => {}
         }
-        if let Some(settings) = self.state.file_that_turns_off(hook) {
+        if let Some(settings) = turned_off_by {
             subplan.obstacle(settings, Flaw::GuardHookOff);
         }
         if let Role::Handwritten { missing } = &hook.role {
@@ -267,10 +272,7 @@ impl HookSite<'_> {
             may_fail_to_deny |= loses_status || has_other_dialect;
         }
         edits.extend(self.mend_matcher(hook));
-        // Gemini CLI's settings turn a nameless hook off by its command. Giving that hook a name
-        // would turn it on again.
-        let is_nameless = config.root.follow(&hook.path).get("name").is_none();
-        if support.needs_name && is_nameless && self.state.file_that_turns_off(hook).is_none() {
+        if self.lacks_name(hook) {
             edits.push(Edit::Set(hook.path.clone(), "name", NAME.into()));
         }
         let mut flaw = may_fail_to_deny.then_some(Flaw::MayFailToDeny);
@@ -289,6 +291,10 @@ impl HookSite<'_> {
         if wanted.flags.observe && !is_observing && support.is_shell_event(&hook.event) {
             subplan.obstacle(&hook.file, Flaw::HookOnlyObserves);
         }
+    }
+
+    fn lacks_name(&self, hook: &Hook) -> bool {
+        self.support.needs_name && hook.file.config.root.follow(&hook.path).get("name").is_none()
     }
 
     /// The edit that corrects the matcher of the hook's group, unless other hooks share that group.
