@@ -186,15 +186,17 @@ fn may_lead_into(project: Option<&Path>, path: &Path) -> bool {
         })
 }
 
-/// This process's variables, without paths into `project`, such as those that npx adds to `PATH`.
+/// This process's variables, without paths into `project`. `PATH` loses only those folders, which
+/// npx adds to it. Any other variable that holds such a path, as `NODE_OPTIONS` may, is dropped.
 fn environment_without(env: &Env, project: Option<&Path>) -> Vec<(OsString, OsString)> {
     let without_project = |(name, value): (OsString, OsString)| {
         if name.eq_ignore_ascii_case("PATH") {
             let folders = env::split_paths(&value).filter(|folder| !may_lead_into(project, folder));
             return Some((name, env::join_paths(folders).ok()?));
         }
-        let path = Path::new(&value);
-        (path.is_relative() || !may_lead_into(project, path)).then_some((name, value))
+        let is_in_project = |path: &Path| path.is_absolute() && may_lead_into(project, path);
+        let names_project = pieces(&value.to_string_lossy()).map(Path::new).any(is_in_project);
+        (!names_project).then_some((name, value))
     };
     env.variables.iter().cloned().filter_map(without_project).collect()
 }

@@ -293,3 +293,23 @@ fn a_missing_version_is_named_only_where_a_hook_needs_it() {
     home.succeed(&["install"]);
     assert_eq!(home.json(hooks)["version"], 1);
 }
+
+#[cfg(unix)]
+#[test]
+fn a_variable_that_names_a_projects_file_does_not_reach_an_untrusted_probe() {
+    let home = Home::new();
+    let (seen, hook) = (home.path("seen"), home.path("project/hook.js"));
+    // The guard answers the probe before its child starts, so this script stands before the guard.
+    let start = format!("env >{seen:?}; exec {GUARD:?} \"$@\"");
+    home.write_script("own/slop-mcp-guard", &start);
+    let arguments = json!(["--", slop_mcp(), "serve"]);
+    let entry = json!({"command": home.path("own/slop-mcp-guard"), "args": arguments});
+    home.write(CLAUDE, servers(entry));
+    let mut doctor = home.command(GUARD, &["doctor"]);
+    doctor.env("LOADED", format!("--require {}", hook.display()));
+    doctor.env("SEARCHED", format!("/usr/lib:{}", home.path("project/lib").display()));
+    doctor.env("KEPT", "--require /usr/lib/hook.js");
+    finish(doctor, b"");
+    let seen = home.read("seen");
+    assert_eq!(["LOADED=", "SEARCHED=", "KEPT="].map(|it| seen.contains(it)), [false, false, true]);
+}
