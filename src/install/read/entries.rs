@@ -169,9 +169,10 @@ impl Reader<'_> {
         let own = entry.environment.iter().find(|(name, _)| name.eq_ignore_ascii_case("PATH"));
         let merged = super::rules::merged_entries(servers, all_files, entry)
             .filter(|(file, _)| file.access != Access::OtherProject)
-            .find_map(|(_, node)| node.get(servers.environment_key)?.text_at("PATH"));
+            .filter_map(|(_, node)| node.get(servers.environment_key)?.text_at("PATH"))
+            .last();
         let configured_path =
-            own.map(|(_, value)| value.as_str()).or(merged).map(|text| self.expand(text));
+            merged.or(own.map(|(_, value)| value.as_str())).map(|text| self.expand(text));
         let search_path = configured_path.as_deref().map(OsStr::new).or(self.env.variable("PATH"));
         let directory = self.file.folder.as_ref().unwrap_or(&self.env.paths.working_directory);
         let find =

@@ -313,3 +313,17 @@ fn a_variable_that_names_a_projects_file_does_not_reach_an_untrusted_probe() {
     let seen = home.read("seen");
     assert_eq!(["LOADED=", "SEARCHED=", "KEPT="].map(|it| seen.contains(it)), [false, false, true]);
 }
+
+#[cfg(unix)]
+#[test]
+fn the_guard_is_sought_on_the_path_that_wins_a_merge() {
+    let home = Home::new();
+    home.copy_guard("bin/slop-mcp-guard");
+    let path = |folder: &str| format!("env.PATH = {:?}\n", home.path(folder));
+    let entry = "[mcp_servers.slop]\ncommand = 'slop-mcp-guard'\nargs = ['--', 'slop-mcp']\n";
+    home.write(CODEX, entry.to_owned() + &path("bin"));
+    let is_missed = || home.run(&["doctor"], "").out.contains("which is not there");
+    assert!(!is_missed());
+    home.write("project/.codex/config.toml", "[mcp_servers.slop]\n".to_owned() + &path("empty"));
+    assert!(is_missed());
+}
