@@ -79,7 +79,7 @@ impl Client {
         let lines = self.stderr.by_ref().split(b'\n').map_while(Result::ok);
         let lines = lines.map(|line| String::from_utf8_lossy(&line).trim_end().to_owned());
         match lines.filter(|line| !line.starts_with('{') && !line.is_empty()).last() {
-            Some(line) => anyhow!("{message} ({})", text::clip(&line, 300)),
+            Some(line) => anyhow!("{message} ({})", text::escape_controls(&text::clip(&line, 300))),
             None => anyhow!("{message}"),
         }
     }

@@ -142,3 +142,10 @@ fn policy_names_the_broken_lock_that_stops_the_guard() {
     let run = home.run(&["policy"], "");
     assert!(run.status == 1 && run.errors.contains("cannot use the lock"), "{}", run.errors);
 }
+
+#[cfg(unix)]
+#[test]
+fn a_failing_commands_last_line_cannot_control_the_terminal() {
+    let run = Home::new().run(&["lock", "--", "sh", "-c", r"printf '\033[2Jbroken' >&2"], "");
+    assert!(run.errors.contains(r"\u{1b}[2Jbroken"), "{:?}", run.errors);
+}
