@@ -20,7 +20,7 @@ pub use json::{for_terminal, write_json};
 pub use repository::repository_of;
 pub use stderr::Stderr;
 use subscriber::Sink;
-pub use subscriber::{write, write_soon};
+pub use subscriber::{write, write_or_defer};
 
 pub use crate::gate::record::{self, Record, fields};
 use crate::os;
@@ -34,7 +34,7 @@ pub fn start(format: Option<LogFormat>, file: Option<&Path>) -> io::Result<Arc<S
         Some(path) if settings::is_stderr(path) => (Some(LogFormat::Json), None),
         _ => (format, file),
     };
-    os::survive_file_size_limit()?;
+    os::ignore_file_size_signal()?;
     let stderr = Stderr::start(file.is_none())?;
     let file = file.map(|path| AuditFile::open(path, stderr.clone())).transpose()?.map(Mutex::new);
     let to_file = file.map(|file| Sink(move |line: &str| file.lock().write_record(line)));

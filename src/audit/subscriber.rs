@@ -16,7 +16,7 @@ use super::format::Encoder;
 use super::record::Record;
 use super::repository::add_directory;
 
-/// The records that [`write_soon`] has stored, with their times. `None` turns deferring off.
+/// The records that [`write_or_defer`] has stored, with their times. `None` turns deferring off.
 static DEFERRED: Mutex<Option<Vec<(SystemTime, Record<'static>)>>> = Mutex::new(None);
 
 /// Hands `record` to every sink, after any deferred records. The write to the audit file is
@@ -28,7 +28,7 @@ pub fn write(record: &Record<'_>) {
 
 /// Hands one of the gate's records to every sink. During [`defer_during`] the record is stored
 /// instead, and written a moment later.
-pub fn write_soon(mut record: Record<'static>) {
+pub fn write_or_defer(mut record: Record<'static>) {
     add_directory(&mut record);
     let now = SystemTime::now();
     if let Some(deferred) = &mut *DEFERRED.lock() {
@@ -37,7 +37,7 @@ pub fn write_soon(mut record: Record<'static>) {
     dispatch(&record, now);
 }
 
-/// The stderr thread calls this to sleep, with the sleep as `pause`. Meanwhile [`write_soon`] only
+/// The stderr thread calls this to sleep, with the sleep as `pause`. Meanwhile [`write_or_defer`] only
 /// stores records. The stderr thread then encodes and writes them, which spares the pumps that
 /// work.
 pub(super) fn defer_during(pause: impl FnOnce()) {

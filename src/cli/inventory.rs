@@ -77,7 +77,7 @@ impl Inventory {
         // `search_tools` adds the names that `get_metadata` does not give: the tools of a failed
         // server, and those of the built-in `cli` server.
         for server in servers.iter().map(String::as_str).chain([CLI]) {
-            inventory.add(server, indexed_tools(client, server)?);
+            inventory.add(server, tool_names_from_search(client, server)?);
         }
         inventory.custom_tools = call(client, Request::CustomTools.call(), REPLY_TIMEOUT)?;
         let custom_tools = tool_names(&read(&Request::CustomTools, &inventory.custom_tools)?);
@@ -215,7 +215,7 @@ fn original_definitions(listing: Option<Listing<'_>>) -> Tools {
 }
 
 /// The names of a server's tools, from every page of `search_tools`.
-fn indexed_tools(client: &mut Client, server: &str) -> Result<Vec<String>> {
+fn tool_names_from_search(client: &mut Client, server: &str) -> Result<Vec<String>> {
     let (request, mut tools) = (Request::Names(server.into()), Vec::new());
     loop {
         let (meta_tool, mut arguments) = request.call();

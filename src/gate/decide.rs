@@ -22,7 +22,7 @@ impl Gate {
         // Under `hide`, a discovery request may need a lookup first, so that the gate can tell
         // which tools to leave out of the reply.
         if let Some(subject) = self.lookup_for_hiding(&pending)
-            && self.can_wait_for_lookups()
+            && self.can_hold_calls()
         {
             let lookups = BTreeMap::from([(subject, Patience::Brief)]);
             return self.hold_for_lookups(pending.in_stage(Stage::AwaitsLookups), lookups);
@@ -38,7 +38,7 @@ impl Gate {
         }
         if !assessment.wanted_lookups.is_empty()
             && pending.call.id.is_some()
-            && self.can_wait_for_lookups()
+            && self.can_hold_calls()
         {
             pending.servers = assessment.servers().map(String::from).collect();
             return self.hold_for_lookups(
@@ -64,12 +64,12 @@ impl Gate {
         let is_server_starting =
             assessment.servers().any(|server| self.lookups.is_starting(server));
         // If no more calls can be held, as at shutdown, this one is forwarded out of order.
-        (would_overtake_earlier_call || is_server_starting) && self.can_wait_for_lookups()
+        (would_overtake_earlier_call || is_server_starting) && self.can_hold_calls()
     }
 
     /// Resumes each held call whose turn has come.
     pub(super) fn resume_queued(&mut self) {
-        let can_wait = self.lookups.can_be_awaited(self.now);
+        let can_wait = self.lookups.calls_may_still_wait(self.now);
         while let Some(ticket) =
             self.held.next_in_turn(self.now, |server| can_wait && self.lookups.is_starting(server))
         {
@@ -82,7 +82,7 @@ impl Gate {
         let review = if self.settings.observe { Review::of(&assessment) } else { None };
         // Under `observe`, the record also says what would have happened with `observe` off.
         let enforced =
-            self.settings.observe.then(|| self.without_observe_if_known(&assessment)).flatten();
+            self.settings.observe.then(|| self.enforced_outcome_if_known(&assessment)).flatten();
         let Assessment { via, operation, refusal, tools, .. } = assessment;
         let decision = match refusal {
             None => Decision::Allowed,
@@ -137,9 +137,9 @@ impl Gate {
         }
     }
 
-    pub(super) fn can_wait_for_lookups(&self) -> bool {
+    pub(super) fn can_hold_calls(&self) -> bool {
         let can_reach_child = matches!(self.phase, Phase::Running | Phase::HostEnded);
-        can_reach_child && self.lookups.can_be_awaited(self.now) && self.held.has_room()
+        can_reach_child && self.lookups.calls_may_still_wait(self.now) && self.held.has_room()
     }
 
     pub(super) fn hold_for_lookups(

@@ -4,7 +4,7 @@ use jsonrpsee_types::ErrorCode;
 
 use super::input::child_frame::{ChildFrame, Need, Reply};
 use super::interface::Effect;
-use super::record::{CallResult, Outcome, Record, Side, names};
+use super::record::{CallResult, Outcome, Record, Side, server_and_tool};
 use super::requests::{Purpose, Request};
 use super::{Gate, Phase};
 use crate::wire::compose;
@@ -84,7 +84,7 @@ impl Gate {
         if let Purpose::Run { via, target, started, to_review } = request.purpose {
             let duration = self.now.saturating_duration_since(started);
             let duration_ms = duration.as_micros() as f64 / 1000.0;
-            let (id, (server, tool)) = ((&request.id).into(), target.map(names).unzip());
+            let (id, (server, tool)) = ((&request.id).into(), target.map(server_and_tool).unzip());
             self.record(Record::Result(CallResult { outcome, server, tool, duration_ms, id, via }));
             if let Some(pending) = to_review {
                 self.review(*pending);

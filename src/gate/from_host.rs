@@ -25,7 +25,7 @@ impl Gate {
     }
 
     fn on_tool_call(&mut self, call: ToolCall, position: HostPosition) {
-        if let Some(host) = self.handshake.on_tool_call(&call.protocol) {
+        if let Some(host) = self.handshake.meet_stateless_host(&call.protocol) {
             self.record_hello(host, None);
         }
         let Intent::HookEvent(event) = &call.intent else {
@@ -41,13 +41,14 @@ impl Gate {
     }
 
     pub(super) fn on_conversation_event(&mut self, event: &ConversationEvent) {
-        if self.conversations.on_event(event) {
+        let has_ended_conversation = self.conversations.on_event(event);
+        if has_ended_conversation {
             self.record(Record::Forgot { scope: Scope::Conversation, server: None, tool: None });
         }
     }
 
     fn on_batch(&mut self, messages: Vec<Message<'_>>, bytes: usize) {
-        let mut answered = messages.iter().filter_map(Message::answered);
+        let mut answered = messages.iter().filter_map(Message::answered_id);
         let error = if self.handshake.forbids_batches {
             FrameError::NoBatches
         } else if answered.any(|id| self.own_ids.contains(id)) {
@@ -63,10 +64,10 @@ impl Gate {
     }
 
     fn on_message(&mut self, message: &Message<'_>) {
-        if let Some(id) = message.answered().filter(|id| self.own_ids.contains(id)) {
+        if let Some(id) = message.answered_id().filter(|id| self.own_ids.contains(id)) {
             return self.on_answer(id, message.result);
         }
-        let was_held = message.cancelled().is_some_and(|id| self.held.find(&id).is_some());
+        let was_held = message.cancelled_id().is_some_and(|id| self.held.find(&id).is_some());
         self.track(message);
         // A held call never reached slop-mcp, so its cancellation is not forwarded either.
         if !was_held {
@@ -75,7 +76,7 @@ impl Gate {
     }
 
     fn track(&mut self, message: &Message<'_>) {
-        if let Some(id) = message.cancelled() {
+        if let Some(id) = message.cancelled_id() {
             self.cancel(&id);
         }
         if let (Some(id), Some(method)) = (&message.id, &message.method) {

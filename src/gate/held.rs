@@ -61,7 +61,7 @@ pub enum Stage {
 pub struct Review {
     /// The call was blind, so `strict` would have refused it.
     pub was_blind: bool,
-    pub tools_with_faults: Vec<Target>,
+    pub tools_with_recorded_faults: Vec<Target>,
 }
 
 /// One call's wait for one lookup.
@@ -71,7 +71,7 @@ pub struct Wait {
     pub until: Instant,
     /// The lookup's `get_metadata` request had already been sent when this wait began. Its reply
     /// may show tools as they were before the call arrived, so the wait ends as `Outdated`.
-    pub has_joined_late: bool,
+    pub was_sent_before_call: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -211,7 +211,7 @@ impl HeldCalls {
 
     /// Whether some held call still needs the catalog to keep what its lookups found. A call that
     /// waits for the user does not, since it repeats its lookups after the user has answered.
-    pub fn any_has_looked_up(&self) -> bool {
+    pub fn any_needs_lookup_results(&self) -> bool {
         let mut calls = self.calls.values();
         calls
             .any(|pending| !pending.waits.is_empty() && !matches!(pending.stage, Stage::AwaitsUser))
@@ -221,7 +221,7 @@ impl HeldCalls {
     pub fn on_lookup_ended(&mut self, subject: &Subject, outcome: LookupOutcome) -> Vec<Ticket> {
         self.end_waits(|wait| match outcome {
             _ if wait.subject != *subject => None,
-            LookupOutcome::Answered if wait.has_joined_late => Some(LookupOutcome::Outdated),
+            LookupOutcome::Answered if wait.was_sent_before_call => Some(LookupOutcome::Outdated),
             _ => Some(outcome),
         })
     }

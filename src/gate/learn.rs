@@ -5,7 +5,7 @@ use super::ids::{ConversationId, Tick};
 use super::input::child_frame::Reply;
 use super::interface::Effect;
 use super::memory::attempts::Attempt;
-use super::record::{Record, Scope, names};
+use super::record::{Record, Scope, server_and_tool};
 use super::requests::{DiscoveryRequest, Purpose};
 use crate::slop::call::{Action, Change, ServerChange};
 use crate::slop::discovery::{KeyComplaint, Listing, Query, shows_failure_of};
@@ -50,7 +50,7 @@ impl Gate {
         let schemas = conversation.ledger.learn(&listing, self.host_position);
         // Remember that the agent has made this request, so that a later refusal does not suggest
         // it again.
-        match &query.as_suggestion {
+        match &query.equivalent_suggestion {
             Some(show @ Suggestion::Show(target)) if shows_no_tool => {
                 conversation.attempts.note(&Attempt::Made(show.clone()));
                 // The reply lacks the requested tool. If the catalog has that tool, the catalog is
@@ -80,14 +80,14 @@ impl Gate {
     /// Empties the catalog if it is full. That is put off while a held call has made lookups, since
     /// their results are in the catalog.
     pub(super) fn make_room_in_catalog(&mut self) {
-        if !self.held.any_has_looked_up() {
+        if !self.held.any_needs_lookup_results() {
             self.catalog.clear_if_full();
         }
     }
 
     pub(super) fn learn(&mut self, listing: &Listing<'_>, asked_at: Tick) {
         for target in self.catalog.learn(listing, asked_at) {
-            let (server, tool) = names(target);
+            let (server, tool) = server_and_tool(target);
             self.record(Record::SchemaChanged { server, tool });
         }
     }
@@ -161,7 +161,7 @@ impl Gate {
             let target = Target::new(CUSTOM, tool);
             let ledgers = self.conversations.ledgers_mut();
             if ledgers.filter_map(|ledger| ledger.forget_tool(&target)).count() > 0 {
-                let (server, tool) = Some(names(target)).unzip();
+                let (server, tool) = Some(server_and_tool(target)).unzip();
                 self.record(Record::Forgot { scope: Scope::Tool, server, tool });
             }
         }

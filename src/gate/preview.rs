@@ -64,7 +64,7 @@ impl Preview {
             let judge = Judge::new(&self.settings, &self.catalog, &conversations, &pending);
             let mut assessment = judge.without_lookups().assess()?;
             let Some(wanted) = assessment.wanted_files else { return assessment.tools.pop() };
-            let answer = FileRequest { ticket, wanted }.answer(self.read);
+            let answer = FileRequest { ticket, wanted }.read_with(self.read);
             let FileFacts::Templates(templates) = answer.facts else { return None };
             pending.templates.extend(templates);
         }

@@ -112,7 +112,7 @@ impl Requests {
             Purpose::Run { target: Some(target), .. } => target.server == name,
             // A `get_metadata` that names a server starts it only if the server is `Cached`.
             Purpose::Discover(discovery) if state == State::Cached => matches!(
-                &discovery.query.as_suggestion,
+                &discovery.query.equivalent_suggestion,
                 Some(
                     Suggestion::ListTools(server)
                     | Suggestion::ShowServer(server)

@@ -5,7 +5,7 @@
 use super::Gate;
 use super::held::{LookupOutcome, PendingCall, Review, Stage, Wait};
 use super::judge::{Assessment, Judge};
-use super::record::{self, Decision, Enforced, Record, names};
+use super::record::{self, Decision, Enforced, Record, server_and_tool};
 use super::refusal::Rule;
 use super::settings::Discovery;
 use crate::slop::Target;
@@ -20,8 +20,8 @@ impl Review {
             rule.map_or(!assessment.wanted_lookups.is_empty(), |rule| rule.is_about_discovery());
         needs_review.then(|| {
             let faulty = assessment.tools.iter().filter(|tool| !tool.faults.is_empty());
-            let tools_with_faults = faulty.map(|tool| tool.target.clone()).collect();
-            Box::new(Self { was_blind: rule.is_some(), tools_with_faults })
+            let tools_with_recorded_faults = faulty.map(|tool| tool.target.clone()).collect();
+            Box::new(Self { was_blind: rule.is_some(), tools_with_recorded_faults })
         })
     }
 }
@@ -29,13 +29,13 @@ impl Review {
 impl Gate {
     /// What would have happened to this call if `--observe` were off. Returns `None` for a blind
     /// call under `assist` or `auto`, whose outcome is known only after the review's lookups.
-    pub(super) fn without_observe_if_known(&self, assessment: &Assessment) -> Option<Enforced> {
-        let enforced = self.without_observe(assessment);
+    pub(super) fn enforced_outcome_if_known(&self, assessment: &Assessment) -> Option<Enforced> {
+        let enforced = self.enforced_outcome(assessment);
         let is_blind = matches!(enforced, Enforced::Refused(rule) if rule.is_about_discovery());
         (!is_blind || self.settings.discovery == Discovery::Strict).then_some(enforced)
     }
 
-    fn without_observe(&self, assessment: &Assessment) -> Enforced {
+    fn enforced_outcome(&self, assessment: &Assessment) -> Enforced {
         let is_approved = |tool: &Target| self.settings.policy.approval(tool).is_some();
         match &assessment.refusal {
             Some(refusal) => Enforced::Refused(refusal.rule),
@@ -64,7 +64,7 @@ impl Gate {
             return;
         }
         if !assessment.wanted_lookups.is_empty() {
-            if self.can_wait_for_lookups() {
+            if self.can_hold_calls() {
                 self.hold_for_lookups(pending, assessment.wanted_lookups);
             }
             return;
@@ -83,16 +83,16 @@ impl Gate {
             && assessment.refusal.is_none_or(|refusal| refusal.rule != Rule::ToolChanged);
         let as_configured =
             if is_already_recorded { None } else { assess_as(self.settings.discovery) };
-        let enforced = as_configured.map(|assessment| self.without_observe(&assessment).name());
+        let enforced = as_configured.map(|assessment| self.enforced_outcome(&assessment).name());
         let mut faults = Vec::new();
         for tool in assessment.tools {
-            if !review.tools_with_faults.contains(&tool.target) {
+            if !review.tools_with_recorded_faults.contains(&tool.target) {
                 let fault = |fault| Record::fault(Some(id), &tool.target, fault);
                 faults.extend(tool.faults.into_iter().map(fault));
             }
             let rule = tool.rule.map(|rule| rule.name().into());
             let (reason, enforced) = (tool.reason.map(Into::into), enforced.map(Into::into));
-            let (server, tool) = names(tool.target);
+            let (server, tool) = server_and_tool(tool.target);
             self.record(Record::Review(record::Review {
                 decision,
                 server,

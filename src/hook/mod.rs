@@ -65,7 +65,7 @@ fn judge(call: ShellCall, flags: HookFlags, dialect: Dialect) -> Result<Answer, 
     let sources =
         Sources::open(&Flags { observe, audit_file, config, ..Flags::default() }, &directory)?;
     // The `audit-file` path is not checked yet, so that a bad one cannot prevent a denial.
-    let settings = sources.merge_as_written();
+    let settings = sources.merge_without_resolving_paths();
     exempt.extend(settings.shell_exempt.into_iter().map(|glob| glob.value));
     let denial = check_in_time(call, workspace.clone(), exempt)
         .map_err(|cause| format!("the command was not checked: {cause}"))?;

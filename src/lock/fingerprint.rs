@@ -60,8 +60,8 @@ impl Fingerprint {
         match entry.get("input_schema") {
             // slop-mcp sets `override_scope` on a tool that the user has reworded.
             schema if entry.get("override_scope").is_some() => {
-                let whole = Self::reworded(schema, entry.get("stale_source"));
-                Self { schema: schema.and(whole.schema), ..whole }
+                let reworded = Self::reworded(schema, entry.get("stale_source"));
+                Self { schema: schema.and(reworded.schema), ..reworded }
             }
             None => Self { description: Some(hash(description)), ..Self::default() },
             schema => Self::new(&description, schema),

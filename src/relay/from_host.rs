@@ -26,7 +26,7 @@ pub fn pump(shared: &Shared, mut resets: Watcher, mut reloader: Reloader) -> io:
         }
         match chunk {
             Chunk::Line(line) => {
-                let Some(line) = message::unpadded(line) else { continue };
+                let Some(line) = message::without_bom_and_trailing_blanks(line) else { continue };
                 if shared.submit(Input::Host(HostFrame::read(&line), position)) == Route::Forward {
                     shared.to_child.begin_frame()?.write(&line)?;
                 }
@@ -39,8 +39,8 @@ pub fn pump(shared: &Shared, mut resets: Watcher, mut reloader: Reloader) -> io:
                 shared.submit(Input::Host(frame, position));
             }
         }
-        shared.to_host.wait_for_room();
-        shared.to_child.wait_for_room();
+        shared.to_host.wait_for_room_in_queue();
+        shared.to_child.wait_for_room_in_queue();
     }
     shared.submit(Input::HostEnded);
     Ok(())

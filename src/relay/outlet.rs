@@ -69,7 +69,7 @@ impl Outlet {
         }
     }
 
-    pub fn wait_for_room(&self) {
+    pub fn wait_for_room_in_queue(&self) {
         self.wait_while(|queue| queue.bytes > MAX_QUEUED_BYTES && !queue.is_closed);
     }
 

@@ -27,7 +27,7 @@ impl Reloader {
     pub fn settings(&self) -> Settings {
         Settings {
             lock: self.lock.current.clone(),
-            ..self.sources.merge_as_written().gate_settings()
+            ..self.sources.merge_without_resolving_paths().gate_settings()
         }
     }
 

@@ -85,12 +85,12 @@ impl Shared {
                 Effect::Read(file) => files.push(file),
                 Effect::ReadCacheEntry { server } => servers.push(server),
                 Effect::WakeAt(time) => _ = self.wake_times.send(time),
-                Effect::Record(record) => audit::write_soon(record),
+                Effect::Record(record) => audit::write_or_defer(record),
                 Effect::AllAnswered => self.notify(Notice::AllAnswered),
             }
         }
         for file in files {
-            self.submit(Input::File(file.answer(|path| script_file::read(path.as_ref()))));
+            self.submit(Input::File(file.read_with(|path| script_file::read(path.as_ref()))));
         }
         for server in &servers {
             let entry = cache::read_entry(server, self.child_started);

@@ -35,7 +35,7 @@ pub struct Place {
 }
 
 impl Guards {
-    pub fn guard(&mut self, guard_id: IdHash) -> Option<&mut Guard> {
+    pub fn get_or_add(&mut self, guard_id: IdHash) -> Option<&mut Guard> {
         self.guards.row(guard_id, Guard::default)
     }
 
@@ -46,7 +46,7 @@ impl Guards {
             project: project.map(Into::into),
             host: hello.host.as_deref().map(Into::into),
         });
-        if let Some(guard) = self.guard(guard_id) {
+        if let Some(guard) = self.get_or_add(guard_id) {
             guard.place = Some(hash);
         }
     }

@@ -85,7 +85,7 @@ impl List {
                 Origin { guard_id: request.guard_id, project: None, session: call.session.clone() };
             let description = Description {
                 server: call.server.clone(),
-                tool: call.tool_or_via().into(),
+                tool: call.tool_or_meta_tool().into(),
                 rule: call.rule.clone(),
                 glob: call.glob.clone(),
                 reason: request.reason(call),

@@ -75,7 +75,7 @@ impl Options {
     }
 
     fn selects_call(&self, call: &Call<'_>) -> bool {
-        self.selects(call.server.as_deref(), call.tool_or_via())
+        self.selects(call.server.as_deref(), call.tool_or_meta_tool())
     }
 
     /// Whether the report covers a tool. It never covers `doctor`'s probes. With `--tool`, it also

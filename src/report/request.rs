@@ -2,7 +2,7 @@
 //! with its faults, its review and its result.
 //!
 //! No record marks a request as complete: its `review` and `result` records come in either order,
-//! or not at all. So a request stays open until [`RECENT`] later calls have been read.
+//! or not at all. So a request stays open until [`REMEMBERED_CALLS`] later calls have been read.
 
 use std::collections::{HashMap, VecDeque};
 
@@ -10,7 +10,7 @@ use indexmap::IndexMap;
 use lru::LruCache;
 
 use super::input::{LogEntry, Moment};
-use super::table::{IdHash, RECENT};
+use super::table::{IdHash, REMEMBERED_CALLS};
 use crate::audit::fields::{Decision, Enforced, Name, Outcome, RequestId, Rule, Via};
 use crate::audit::record::{Call, Fault, Record, Review};
 
@@ -48,7 +48,12 @@ pub struct OpenRequests {
 
 impl OpenRequests {
     pub fn new() -> Self {
-        Self { queue: VecDeque::new(), open_calls: 0, closed: 0, numbers: LruCache::new(RECENT) }
+        Self {
+            queue: VecDeque::new(),
+            open_calls: 0,
+            closed: 0,
+            numbers: LruCache::new(REMEMBERED_CALLS),
+        }
     }
 
     /// Adds a record to its request. Only a `call` record can open a request, so any other record
@@ -76,7 +81,7 @@ impl OpenRequests {
 
     pub fn close_oldest_if_full(&mut self) -> Option<Request> {
         let later_calls = self.open_calls - self.queue.front()?.calls.len();
-        if later_calls < RECENT.get() {
+        if later_calls < REMEMBERED_CALLS.get() {
             return None;
         }
         self.open_calls = later_calls;
@@ -126,7 +131,7 @@ impl Request {
         let has_run = self.outcome.is_some() || !self.reviews.is_empty();
         // A refused script gets no `result` to end it, so refused scripts that reuse an id merge
         // into one request. `is_full` caps the size of that request.
-        let is_full = self.calls.len() >= RECENT.get();
+        let is_full = self.calls.len() >= REMEMBERED_CALLS.get();
         may_have_many_tools && call.decision == self.decision && !has_run && !is_full
     }
 

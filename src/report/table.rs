@@ -9,7 +9,7 @@ use crate::text::clip;
 const MAX_NAME_CHARACTERS: usize = 128;
 /// How many calls the report remembers, to match each with its result and its retry. Those are
 /// close together in a log, so forgetting older calls loses little.
-pub const RECENT: NonZeroUsize = NonZeroUsize::new(10_000).unwrap();
+pub const REMEMBERED_CALLS: NonZeroUsize = NonZeroUsize::new(10_000).unwrap();
 
 /// A hash that stands in for an id, such as a guard's id or a pair of server and tool names. Unlike
 /// the strings themselves, it can be stored and looked up without allocating.

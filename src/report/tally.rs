@@ -11,7 +11,7 @@ use super::guards::Guards;
 use super::input::LogEntry;
 use super::request::{Request, tool_hash_of};
 use super::summary::{KeyRow, Summary, ToolRow, Violations};
-use super::table::{IdHash, RECENT, Table, clipped};
+use super::table::{IdHash, REMEMBERED_CALLS, Table, clipped};
 use crate::audit::fields::{Cause, Decision, Outcome, Rule};
 use crate::audit::record::{Call, CallResult, Fault, Record, Review, SERVER_DOWN};
 
@@ -38,7 +38,7 @@ struct Refusals(LruCache<IdHash, u64>);
 
 impl Default for Refusals {
     fn default() -> Self {
-        Self(LruCache::new(RECENT))
+        Self(LruCache::new(REMEMBERED_CALLS))
     }
 }
 
@@ -62,7 +62,7 @@ impl Tally {
             let (first, last) = self.period.unwrap_or((time, time));
             self.period = Some((first.min(time), last.max(time)));
         }
-        if let Some(guard) = self.guards.guard(entry.guard_id) {
+        if let Some(guard) = self.guards.get_or_add(entry.guard_id) {
             guard.has_records_in_period = true;
         }
         match &entry.record {
@@ -163,7 +163,7 @@ impl Tally {
 
     fn add_call(&mut self, request: &Request, call: &Call<'_>) {
         self.summary.calls.count(call.decision);
-        if let Some(guard) = self.guards.guard(request.guard_id) {
+        if let Some(guard) = self.guards.get_or_add(request.guard_id) {
             guard.calls.count(call.decision);
         }
         if let Some(row) = call.rule.as_ref().and_then(|rule| self.rule_row(rule)) {
@@ -173,7 +173,7 @@ impl Tally {
             row.enforced += u64::from(review.is_none_or(|review| review.enforced.is_none()));
         }
         if !is_bystanders_record(call.decision, call.rule.as_deref())
-            && let Some(row) = self.tool_row(call.server.as_deref(), call.tool_or_via())
+            && let Some(row) = self.tool_row(call.server.as_deref(), call.tool_or_meta_tool())
         {
             row.calls.count(call.decision);
             let is_agents_mistake =

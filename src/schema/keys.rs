@@ -21,8 +21,8 @@ const MAX_ARRAY_NESTING: usize = 4;
 
 pub fn check<'s>(walk: &mut Walk<'s>, shape: &Shape<'s>, value: Json<'_>, location: Location<'_>) {
     let says_nothing = matches!(shape, Shape::Absent | Shape::Unknown | Shape::FreeForm);
-    let seeks_undeclared = walk.mode == Mode::EveryKeyDeclared && walk.undeclared.is_empty();
-    if (says_nothing && !seeks_undeclared) || !walk.reader.try_step_at(location.depth) {
+    let needs_an_undeclared_key = walk.mode == Mode::EveryKeyDeclared && walk.undeclared.is_empty();
+    if (says_nothing && !needs_an_undeclared_key) || !walk.reader.try_step_at(location.depth) {
         return;
     }
     walk.reader.spend(shape.size());

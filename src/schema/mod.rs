@@ -32,7 +32,7 @@ use problem::Location;
 use reader::Reader;
 pub use result::{CheckResult, Fit, ParameterFault};
 use shape::Shape;
-pub use signature::describe;
+pub use signature::one_line_description;
 pub use walk::Mode;
 use walk::{Origin, Walk};
 
@@ -62,7 +62,7 @@ impl Schema {
     }
 
     pub fn check_call(&self, parameters: Json<'_>, mode: Mode, budget: &mut Budget) -> CheckResult {
-        self.walk(parameters, mode, Origin::Call, budget)
+        self.walk(parameters, mode, Origin::ExecuteTool, budget)
     }
 
     /// Checks the arguments of a tool call in a script, as far as the script's text shows them. A

@@ -159,9 +159,10 @@ impl<'s> Reader<'s> {
                 let children: Vec<_> = (parts.iter().filter(|part| part.admits(container)))
                     .map(|part| self.child(part, container, pick, depth + 1))
                     .collect();
-                let all_cover_child = children.iter().all(|child| !matches!(child, Shape::Absent));
+                let all_have_child_schema =
+                    children.iter().all(|child| !matches!(child, Shape::Absent));
                 let child = Shape::either(children);
-                if all_cover_child { child } else { child.sometimes() }
+                if all_have_child_schema { child } else { child.sometimes() }
             }
             Shape::Sometimes(part) => self.child(part, container, pick, depth + 1).sometimes(),
             Shape::Unknown => Shape::Unknown,

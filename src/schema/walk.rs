@@ -28,7 +28,7 @@ pub enum Mode {
 /// Where the parameters were written.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Origin {
-    Call,
+    ExecuteTool,
     /// In a script, where some values are known only once it runs.
     Script,
 }

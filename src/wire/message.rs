@@ -101,12 +101,12 @@ impl<'a> Message<'a> {
     }
 
     /// The id of the request that this message replies to.
-    pub fn answered(&self) -> Option<&Id> {
+    pub fn answered_id(&self) -> Option<&Id> {
         self.id.as_ref().filter(|_| self.method.is_none())
     }
 
     /// The id of the request that this message cancels.
-    pub fn cancelled(&self) -> Option<Id> {
+    pub fn cancelled_id(&self) -> Option<Id> {
         (self.method.as_deref()? == "notifications/cancelled")
             .then(|| Id::new(self.params.get("requestId")?))?
     }
@@ -154,7 +154,7 @@ fn is_too_deep(json: &[u8]) -> bool {
 
 /// Removes a leading BOM and trailing blanks, since either makes slop-mcp exit, and adds a missing
 /// newline. A clean line is returned unchanged, and a blank line gives `None`.
-pub fn unpadded(line: Bytes) -> Option<Bytes> {
+pub fn without_bom_and_trailing_blanks(line: Bytes) -> Option<Bytes> {
     // Leading blanks are harmless, so they stay unless a BOM follows them.
     let rest = line.trim_ascii_start().strip_prefix("\u{feff}".as_bytes()).unwrap_or(&line);
     let message = rest.trim_ascii_end();
@@ -218,10 +218,11 @@ mod tests {
 
     #[test]
     fn only_harmful_padding_is_dropped() {
-        let unpadded = |line: &'static [u8]| unpadded(line.into());
-        assert_eq!(*unpadded(b" {}\r\n").unwrap(), *b" {}\r\n");
-        assert_eq!(*unpadded(b"\xef\xbb\xbf{} \t\n").unwrap(), *b"{}\n");
-        assert_eq!(*unpadded(b"{}").unwrap(), *b"{}\n");
-        assert_eq!(unpadded(b"\xef\xbb\xbf \n"), None);
+        let without_bom_and_trailing_blanks =
+            |line: &'static [u8]| without_bom_and_trailing_blanks(line.into());
+        assert_eq!(*without_bom_and_trailing_blanks(b" {}\r\n").unwrap(), *b" {}\r\n");
+        assert_eq!(*without_bom_and_trailing_blanks(b"\xef\xbb\xbf{} \t\n").unwrap(), *b"{}\n");
+        assert_eq!(*without_bom_and_trailing_blanks(b"{}").unwrap(), *b"{}\n");
+        assert_eq!(without_bom_and_trailing_blanks(b"\xef\xbb\xbf \n"), None);
     }
 }

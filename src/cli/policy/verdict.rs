@@ -57,7 +57,7 @@ impl<'p> Verdict<'p> {
             finding.denied.as_ref().or(not_approved_in_advance).or(needing_approval.next())
         });
         let deciding_tool = deciding_tool.unwrap_or(target);
-        let (outcome, globs) = globs_for(policy, deciding_tool);
+        let (outcome, globs) = outcome_and_globs(policy, deciding_tool);
         let Target { server, tool } = target.clone();
         let through = (deciding_tool != target)
             .then(|| format!("{}/{}", deciding_tool.server, deciding_tool.tool));
@@ -89,7 +89,7 @@ impl<'p> Verdict<'p> {
 }
 
 /// Returns what the policy's lists say of `target` itself, leaving aside any tool that it calls.
-fn globs_for<'p>(policy: &'p Policy, target: &Target) -> (Outcome, Vec<ListEntry<'p>>) {
+fn outcome_and_globs<'p>(policy: &'p Policy, target: &Target) -> (Outcome, Vec<ListEntry<'p>>) {
     let is_action = is_meta_tool(&target.server);
     let (denial, ask_glob) = if is_action {
         (policy.action_denial(target), policy.action_ask_glob(target))

@@ -61,7 +61,7 @@ pub enum TemplateVerdict {
 impl FileRequest {
     /// Reads the files with `read` and parses them. The relay calls this without holding the gate's
     /// mutex, so a slow file does not block the gate.
-    pub fn answer(self, read: impl Fn(&str) -> FileContent) -> FileAnswer {
+    pub fn read_with(self, read: impl Fn(&str) -> FileContent) -> FileAnswer {
         let template = |path: String| match read(&path) {
             FileContent::Text(text) if !script::template_runs_slop(&text) => {
                 (path, TemplateVerdict::Harmless)

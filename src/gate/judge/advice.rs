@@ -13,13 +13,13 @@ use crate::gate::policy::Glob;
 use crate::gate::refusal::{Refusal, Rule, Told};
 use crate::gate::settings::Discovery;
 use crate::slop::call::ServerChange;
-use crate::slop::discovery::{State, Subject, UNCUT_CHARACTERS};
+use crate::slop::discovery::{MAX_UNCUT_REPLY_CHARACTERS, State, Subject};
 use crate::slop::suggestion::Suggestion;
 use crate::slop::{Target, is_builtin_server};
 use crate::text::{self, display_name};
 
 const RETRY: &str = "Then retry, with the keys that the schema names.";
-pub const RETRY_RENAMED: &str = "Then retry under a name that it shows.";
+pub const RETRY_WITH_LISTED_NAME: &str = "Then retry under a name that it shows.";
 pub const GIVE_UP: &str = "Use a tool that exists. If this one should, tell the user: a tool that \
     slop-mcp does not show can run once they have made it exempt in the guard's settings.";
 const EVICTED: &str = "This conversation has seen more schemas than the guard keeps track of, and \
@@ -31,7 +31,7 @@ const CHARACTERS_PER_TOOL: usize = 100;
 impl Judge<'_> {
     /// Returns the rule for the first thing that the conversation has yet to be shown: the server,
     /// the tool's name, or its schema.
-    pub(super) fn missing_step(&self, target: &Target) -> Rule {
+    pub(super) fn rule_of_first_skipped_step(&self, target: &Target) -> Rule {
         match self.ledger.shown(target) {
             Some(_) => Rule::SchemaUnverified,
             None if self.ledger.has_server(&target.server) => Rule::ToolUnverified,
@@ -53,7 +53,7 @@ impl Judge<'_> {
                  the tools with {list_tools}."
             )
         };
-        Refusal::new(self.missing_step(target), self.what_is_missing(target), then)
+        Refusal::new(self.rule_of_first_skipped_step(target), self.what_is_missing(target), then)
             .with_next([Suggestion::Show(target.clone())])
     }
 
@@ -73,8 +73,8 @@ impl Judge<'_> {
                 return "It was sent before its schema had been delivered.".into();
             }
             (Some(Shown::Truncated), _) => format!(
-                "Its schema came in a reply of over {UNCUT_CHARACTERS} characters, and hosts cut \
-                 those."
+                "Its schema came in a reply of over {MAX_UNCUT_REPLY_CHARACTERS} characters, and \
+                 hosts cut those."
             ),
             (_, Some(change)) => format!(
                 "After the {change} of \"{server_name}\", the schemas that it showed before no \
@@ -127,7 +127,8 @@ impl Judge<'_> {
             .map(|error| format!(" slop-mcp says: {}", text::escape_controls(error)));
         let why =
             format!("The server \"{}\" {state}.{}", display_name(&name), error.unwrap_or_default());
-        let refusal = |then: String| Refusal::new(self.missing_step(target), why, then);
+        let refusal =
+            |then: String| Refusal::new(self.rule_of_first_skipped_step(target), why, then);
         let refusal = if server.last_change == Some(change) {
             let then = format!(
                 "A {change} has not helped. Tell the user, and retry once they have mended it."
@@ -182,8 +183,11 @@ impl Judge<'_> {
     /// the tools and perhaps the servers, which shows whether the name is wrong or the server is
     /// down.
     pub(super) fn maybe_missing(&self, target: &Target) -> Refusal {
-        let mut refusal =
-            Refusal::new(self.missing_step(target), self.what_is_missing(target), RETRY_RENAMED);
+        let mut refusal = Refusal::new(
+            self.rule_of_first_skipped_step(target),
+            self.what_is_missing(target),
+            RETRY_WITH_LISTED_NAME,
+        );
         refusal.why += " Asking for it returned nothing.";
         let mut next = vec![Suggestion::ListTools(target.server.clone())];
         if !self.catalog.is_registered(&target.server) {
@@ -220,7 +224,7 @@ impl Judge<'_> {
         }
         // A sixth of the limit is kept free for JSON escapes, and for the server's prompts and
         // resources, which are in the same reply.
-        let fits = characters < UNCUT_CHARACTERS * 5 / 6 && !is_builtin_server(name);
+        let fits = characters < MAX_UNCUT_REPLY_CHARACTERS * 5 / 6 && !is_builtin_server(name);
         Some(Suggestion::ShowServer(name.into())).filter(|show| fits && !self.agent_has_tried(show))
     }
 
@@ -242,7 +246,7 @@ impl Judge<'_> {
     }
 
     /// Adds the `allow` list to a denial, in case the agent only misspelt an allowed tool's name.
-    pub(super) fn with_allowed(
+    pub(super) fn with_allow_globs(
         &self,
         mut refusal: Refusal,
         target: &Target,

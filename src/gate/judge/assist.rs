@@ -7,7 +7,7 @@ use crate::gate::held::LookupOutcome;
 use crate::gate::memory::definition::Definition;
 use crate::gate::refusal::{Refusal, Told};
 use crate::gate::settings::Discovery;
-use crate::schema::{CheckResult, describe};
+use crate::schema::{CheckResult, one_line_description};
 use crate::slop::{CLI, Target, is_builtin_server};
 use crate::text::display_name;
 use crate::wire::json::Json;
@@ -110,11 +110,13 @@ fn signature(target: &Target, definition: &Definition) -> String {
         None => "  (no schema is published)".into(),
     };
     let mut lines = vec![
-        description.map_or(format!("{target}:"), |text| format!("{target}: {}", describe(text))),
+        description.map_or(format!("{target}:"), |text| {
+            format!("{target}: {}", one_line_description(text))
+        }),
         keys,
     ];
     if let Some(server_wording) = definition.server_wording.as_deref().and_then(Json::parse) {
-        let text = |json: Json<'_>| describe(&json.string().unwrap_or_default());
+        let text = |json: Json<'_>| one_line_description(&json.string().unwrap_or_default());
         let description = server_wording.get("description").map(text).unwrap_or_default();
         lines.push(format!(
             "That wording is an override which is out of date. The server now says: {description}"

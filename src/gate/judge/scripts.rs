@@ -19,8 +19,8 @@ const MAX_TEMPLATE_FILES: usize = 256;
 const DIRECT_FORM: &str = "Write each call directly, as server.tool(key: value), and retry.";
 const CALL_DIRECTLY: &str = "Under the user's policy, a custom tool runs only if the tools that it \
     calls can be told. Call those directly, or ask the user.";
-const ACTIVE_TEMPLATE: &str = "this template could run SLOP. Give it as a string literal, or as a \
-    file with a literal path, that does not use the slop function. Pass results in as data.";
+const TEMPLATE_MAY_RUN_SLOP: &str = "this template could run SLOP. Give it as a string literal, or \
+    as a file with a literal path, that does not use the slop function. Pass results in as data.";
 
 impl<'g> Judge<'g> {
     pub(super) fn judge_run(&mut self, run: &ScriptRun) -> (Option<Refusal>, Vec<ToolFinding>) {
@@ -105,7 +105,7 @@ impl<'g> Judge<'g> {
                 }
             }
             if self.is_server(call.condition, server, tools) {
-                self.script_call(&call, tally);
+                self.judge_script_call(&call, tally);
             }
         }
         for used in &script.indirect_uses {
@@ -118,7 +118,8 @@ impl<'g> Judge<'g> {
         }
         let files = script.template_files.iter().filter(|file| self.is_suspect(&file.path, script));
         for line in files.map(|file| &file.line).chain(&script.unverifiable_templates) {
-            let refusal = Refusal::new(Rule::ScriptUnverifiable, ACTIVE_TEMPLATE, DIRECT_FORM);
+            let refusal =
+                Refusal::new(Rule::ScriptUnverifiable, TEMPLATE_MAY_RUN_SLOP, DIRECT_FORM);
             tally.add(refusal.at(&tally.place(*line)));
         }
         if self.pending.templates.len() > MAX_TEMPLATE_FILES {
@@ -188,7 +189,7 @@ impl<'g> Judge<'g> {
         }
     }
 
-    fn script_call(&mut self, call: &Call, tally: &mut Tally<'g>) {
+    fn judge_script_call(&mut self, call: &Call, tally: &mut Tally<'g>) {
         let mut refusal = None;
         if !tally.judged.contains_key(&call.target) {
             let mut tool = ToolFinding::new(call.target.clone());
@@ -206,11 +207,13 @@ impl<'g> Judge<'g> {
             tally.tools.push(tool);
         }
         let (at, admitted) = tally.judged[&call.target];
-        let has_max_others = tally.has_max_others();
+        let has_max_not_for_discovery = tally.has_max_not_for_discovery();
         let tool = &mut tally.tools[at];
         // Skip the check if this tool is already refused, and the refusal has no room to list more
         // mistakes.
-        if let Some(admitted) = admitted.filter(|_| tool.rule.is_none() || !has_max_others) {
+        if let Some(admitted) =
+            admitted.filter(|_| tool.rule.is_none() || !has_max_not_for_discovery)
+        {
             refusal = self.check(tool, admitted, |schema, mode, budget| {
                 schema.check_script_call(call, mode, budget)
             });

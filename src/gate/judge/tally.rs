@@ -14,7 +14,7 @@ use crate::slop::Target;
 /// full. The rest appear only as "and 3 more".
 const MAX_FOR_DISCOVERY: usize = 500;
 /// The same limit for refusals under all other rules, such as for a wrong parameter.
-const MAX_OTHERS: usize = 10;
+const MAX_NOT_FOR_DISCOVERY: usize = 10;
 
 /// Why a script is judged, which decides the rules that apply to it.
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
@@ -56,9 +56,9 @@ impl Tally<'_> {
             .map_or(format!("line {line}"), |name| format!("{name}, line {line}"))
     }
 
-    /// Whether `MAX_OTHERS` is reached, so that another wrong parameter would not be listed.
-    pub fn has_max_others(&self) -> bool {
-        self.count(|rule| !rule.is_about_discovery()) >= MAX_OTHERS
+    /// Whether `MAX_NOT_FOR_DISCOVERY` is reached, so that another wrong parameter would not be listed.
+    pub fn has_max_not_for_discovery(&self) -> bool {
+        self.count(|rule| !rule.is_about_discovery()) >= MAX_NOT_FOR_DISCOVERY
     }
 
     fn count(&self, is_counted: impl Fn(Rule) -> bool) -> usize {
@@ -68,7 +68,7 @@ impl Tally<'_> {
     pub fn add(&mut self, refusal: Refusal) {
         let has_room = match refusal.rule.is_about_discovery() {
             true => self.count(Rule::is_about_discovery) < MAX_FOR_DISCOVERY,
-            false => !self.has_max_others(),
+            false => !self.has_max_not_for_discovery(),
         };
         *self.counts.entry(refusal.rule).or_default() += 1;
         // Past the limit, keep a refusal only if its rule outranks all those kept, because `finish`

@@ -240,7 +240,7 @@ impl<'g> Judge<'g> {
         tool.denied = denied;
         match (denial, ask_glob) {
             (Some(denial @ Denial::NotAllowedBy(list)), _) => {
-                return Err(self.with_allowed(tool.deny(denial), &tool.target, list));
+                return Err(self.with_allow_globs(tool.deny(denial), &tool.target, list));
             }
             (Some(denial), _) => return Err(tool.deny(denial)),
             (None, Some(glob)) => tool.require_approval(glob),

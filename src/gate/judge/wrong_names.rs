@@ -5,7 +5,7 @@
 //! answered with "Did you mean". For any other wrong name, the refusal lists the likeliest tools
 //! with what each does, and the agent chooses.
 
-use super::advice::{GIVE_UP, RETRY_RENAMED};
+use super::advice::{GIVE_UP, RETRY_WITH_LISTED_NAME};
 use super::{Judge, MAX_WRONG_NAMES};
 use crate::gate::input::call::Intent;
 use crate::gate::memory::attempts::Attempt;
@@ -13,7 +13,7 @@ use crate::gate::memory::catalog::Server;
 use crate::gate::refusal::{Refusal, Rule, Told};
 use crate::gate::settings::Discovery;
 use crate::nearest::{self, Candidate, Guess};
-use crate::schema::{Schema, describe};
+use crate::schema::{Schema, one_line_description};
 use crate::slop::suggestion::Suggestion;
 use crate::slop::{CUSTOM, Target, is_builtin_server};
 use crate::text::{self, display_name};
@@ -35,10 +35,10 @@ impl<'g> Judge<'g> {
         let caveat = if self.is_cached(&target.server) { ", as of its last run" } else { "" };
         let why = format!("The server \"{server}\" has no tool \"{tool}\"{caveat}.");
         let rule = match self.discovery {
-            Discovery::Strict => self.missing_step(target).min(Rule::ToolUnverified),
+            Discovery::Strict => self.rule_of_first_skipped_step(target).min(Rule::ToolUnverified),
             Discovery::Assist | Discovery::Auto => Rule::ToolUnverified,
         };
-        let refusal = Refusal::new(rule, why, RETRY_RENAMED);
+        let refusal = Refusal::new(rule, why, RETRY_WITH_LISTED_NAME);
         self.advise_on_name(refusal, target, Some(&target.server), parameters)
     }
 
@@ -60,7 +60,7 @@ impl<'g> Judge<'g> {
             }
             _ => self.look_up_all_tools(),
         }
-        let refusal = Refusal::new(Rule::ServerUnverified, why, RETRY_RENAMED);
+        let refusal = Refusal::new(Rule::ServerUnverified, why, RETRY_WITH_LISTED_NAME);
         self.advise_on_name(refusal, target, meant, parameters)
     }
 
@@ -210,7 +210,7 @@ impl<'g> Judge<'g> {
         if let Some(schema) = self.schema(tool).filter(|_| shows_keys) {
             line += &format!("({})", schema.key_list());
         }
-        match describe(self.summary(tool)) {
+        match one_line_description(self.summary(tool)) {
             summary if summary.is_empty() => line,
             summary => format!("{line}: {}", text::clip(&summary, SUMMARY_CHARACTERS)),
         }

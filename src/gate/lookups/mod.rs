@@ -80,7 +80,7 @@ impl Lookups {
         self.open.values().any(|lookup| matches!(lookup.step, Step::Reply { .. }))
     }
 
-    pub fn can_be_awaited(&self, now: Instant) -> bool {
+    pub fn calls_may_still_wait(&self, now: Instant) -> bool {
         self.end_of_input_deadline.is_none_or(|deadline| now < deadline)
     }
 
@@ -143,8 +143,8 @@ impl Gate {
                     + BRIEF_WAIT
             }
         };
-        let has_joined_late = subject.is_metadata() && open[&subject].began < self.now;
-        Wait { subject, outcome: LookupOutcome::Awaited, until, has_joined_late }
+        let was_sent_before_call = subject.is_metadata() && open[&subject].began < self.now;
+        Wait { subject, outcome: LookupOutcome::Awaited, until, was_sent_before_call }
     }
 
     pub(super) fn on_lookup_reply(&mut self, reply: &Reply<'_>) {

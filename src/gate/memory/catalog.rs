@@ -243,8 +243,8 @@ impl Catalog {
     }
 
     fn source_of(&self, target: &Target) -> Option<&Server> {
-        let is_in_a_file = target.server == CLI && self.cli_server.tool(target).is_some();
-        if is_in_a_file { Some(&self.cli_server) } else { self.server(&target.server) }
+        let is_defined_in_kdl = target.server == CLI && self.cli_server.tool(target).is_some();
+        if is_defined_in_kdl { Some(&self.cli_server) } else { self.server(&target.server) }
     }
 
     fn server_or_insert(&mut self, name: &str) -> &mut Server {

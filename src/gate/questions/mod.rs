@@ -22,7 +22,7 @@ use super::held::{PendingCall, Stage};
 use super::ids::Ticket;
 use super::interface::Effect;
 use super::judge::Assessment;
-use super::record::{Record, names};
+use super::record::{Record, server_and_tool};
 use super::refusal::{Refusal, Rule};
 use super::{Gate, Phase};
 use crate::slop::Target;
@@ -196,7 +196,7 @@ impl Gate {
             let answer =
                 self.settings.policy.approval(target).map_or(answer, |_| Answer::InAdvance);
             let (decision, reason) = answer.for_audit();
-            let (server, tool) = names(target.clone());
+            let (server, tool) = server_and_tool(target.clone());
             let (reason, id) = (reason.map(Into::into), id.map(Into::into));
             self.record(Record::Approval { decision, reason, server, tool, id });
         }

@@ -119,7 +119,7 @@ impl Record<'static> {
     }
 
     pub fn fault(id: Option<&Id>, target: &Target, fault: ParameterFault) -> Self {
-        let (server, tool) = names(target.clone());
+        let (server, tool) = server_and_tool(target.clone());
         Self::Fault(Fault {
             problem: fault.kind.to_string().into(),
             server,
@@ -199,7 +199,7 @@ pub struct Call<'a> {
 
 impl Call<'_> {
     /// The tool's name, or the meta-tool's name if the record names no tool.
-    pub fn tool_or_via(&self) -> &str {
+    pub fn tool_or_meta_tool(&self) -> &str {
         self.tool.as_deref().unwrap_or(self.via.name())
     }
 

@@ -68,7 +68,8 @@ fn a_script_waits_for_its_file_and_is_then_released_as_it_came() {
     let line = session.request("run_slop", &json!({"file_path": "job.slop"})) + " \r\n";
     let Some(Effect::Read(file)) = session.host(&line).pop() else { panic!("not held") };
     assert!(session.handle(Input::HostEnded).is_empty());
-    let effects = session.handle(Input::File(file.answer(|_| FileContent::Text("1 + 1".into()))));
+    let effects =
+        session.handle(Input::File(file.read_with(|_| FileContent::Text("1 + 1".into()))));
     assert!(matches!(&effects[..], [Effect::Release(released)] if *released == line));
     assert!(matches!(session.reply(1, &json!(2))[..], [Effect::Forward, Effect::AllAnswered]));
 }

@@ -249,7 +249,7 @@ impl Session {
                     let text = |path: &str| {
                         self.world.disk.get(path).map(|text| FileContent::Text(text.to_string()))
                     };
-                    let answer = file.answer(|path| text(path).unwrap_or(FileContent::Missing));
+                    let answer = file.read_with(|path| text(path).unwrap_or(FileContent::Missing));
                     self.put_in(Input::File(answer));
                 }
                 Effect::ReadCacheEntry { server } => {

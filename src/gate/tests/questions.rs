@@ -295,7 +295,7 @@ fn a_yes_does_not_cover_what_changed_while_the_user_was_asked() {
 
     let read = |session: &mut Session, mut effects: Vec<Effect>, script: &str| {
         let Some(Effect::Read(file)) = effects.pop() else { panic!("the file was not read") };
-        answer(session.handle(Input::File(file.answer(|_| FileContent::Text(script.into())))))
+        answer(session.handle(Input::File(file.read_with(|_| FileContent::Text(script.into())))))
     };
     let effects = session.send("run_slop", &json!({"file_path": "job"}));
     let question = parse(read(&mut session, effects, "files.read_file(path: 'a')"));
@@ -312,7 +312,7 @@ fn a_script_file_is_shown_and_any_change_to_it_is_asked_about() {
     let read = |session: &mut Session, mut effects: Vec<Effect>, password: &str| {
         let Some(Effect::Read(file)) = effects.pop() else { panic!("the file was not read") };
         let script = format!("password = '{password}'\nfiles.read_file(path: password)");
-        session.handle(Input::File(file.answer(|_| FileContent::Text(script.clone()))))
+        session.handle(Input::File(file.read_with(|_| FileContent::Text(script.clone()))))
     };
     let effects = session.send("run_slop", &json!({"file_path": "job"}));
     let first = parse(answer(read(&mut session, effects, "a")));

@@ -62,8 +62,8 @@ impl Editor<'_> {
     }
 
     fn wrap(&mut self, entry: &[usize], form: CommandForm, prefix: &[String]) -> Edited {
-        let command_path = self.member(entry, "command")?;
-        if let Ok(arguments) = self.member(entry, "args") {
+        let command_path = self.member_path(entry, "command")?;
+        if let Ok(arguments) = self.member_path(entry, "args") {
             self.note_if_empty(&arguments);
         }
         let (source, node, command) = (self.source(), self.node(entry), self.node(&command_path));
@@ -92,7 +92,7 @@ impl Editor<'_> {
     }
 
     fn unwrap(&mut self, entry: &[usize], form: CommandForm, count: usize) -> Edited {
-        let command_path = self.member(entry, "command")?;
+        let command_path = self.member_path(entry, "command")?;
         let command = self.node(&command_path);
         match form {
             CommandForm::List => self.remove_items(&command_path, 0..count),
@@ -103,7 +103,7 @@ impl Editor<'_> {
                 self.splice(vec![Splice(start + 1..start + dashes + " -- ".len(), String::new())])
             }
             CommandForm::Program => {
-                let arguments = self.member(entry, "args")?;
+                let arguments = self.member_path(entry, "args")?;
                 let moved =
                     self.node(&arguments).children.get(count - 1).ok_or(ConfigError::Uneditable)?;
                 self.splice(vec![Splice(command.span.clone(), self.config.literal(moved).into())])?;
@@ -185,7 +185,7 @@ impl Editor<'_> {
 
     /// Removes a hooks file's `version` key if `install` added it, unless the key is still needed.
     fn remove_version(&mut self) -> Edited {
-        let Ok(path) = self.member(&[], VERSION) else { return Ok(()) };
+        let Ok(path) = self.member_path(&[], VERSION) else { return Ok(()) };
         let is_added =
             self.original.lacked_version || legacy::has_added_mark(&self.config, self.node(&path));
         // `version` is kept if the file had no keys before `install` and has others now, since
@@ -225,7 +225,7 @@ impl Editor<'_> {
         self.config.root.follow(path)
     }
 
-    fn member(&self, path: &[usize], key: &str) -> Result<Vec<usize>, ConfigError> {
+    fn member_path(&self, path: &[usize], key: &str) -> Result<Vec<usize>, ConfigError> {
         Ok(self.node(path).get(key).ok_or(ConfigError::Uneditable)?.path.clone())
     }
 

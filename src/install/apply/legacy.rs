@@ -31,6 +31,6 @@ pub fn has_added_mark(config: &Config, member: &Node) -> bool {
 /// than blank. It then ends in a line break. Any other file gives `None`.
 pub fn was_missing(config: &Config) -> Option<bool> {
     let initial =
-        Some(config.literal(&config.root)).filter(|outer| INITIAL_TEXTS.contains(outer))?;
+        Some(config.literal(&config.root)).filter(|root_text| INITIAL_TEXTS.contains(root_text))?;
     Some(config.text.strip_suffix('\n') == Some(initial))
 }

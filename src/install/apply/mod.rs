@@ -17,7 +17,7 @@ use itertools::Itertools;
 use super::config::{Config, ConfigError, Format};
 use super::hosts::Scope;
 use super::plan::{HostPlan, Step};
-use super::read::{Env, File, Goal, Machine, NAME, Original, Program, Receipt};
+use super::read::{Env, File, GUARD_NAME, Goal, Machine, Original, Program, Receipt};
 use crate::os;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -119,7 +119,7 @@ impl Run<'_> {
     /// What is known of the file as it was before the first `install`.
     fn original(&self, file: &File) -> Original {
         let (root, mut original) = (&file.config.root, Original::default());
-        let has_our_name = file.path.file_stem().is_some_and(|stem| stem == NAME);
+        let has_our_name = file.path.file_stem().is_some_and(|stem| stem == GUARD_NAME);
         match self.receipt.files.get(&file.path) {
             _ if file.bytes.is_none() => {
                 original.made_folders = Some(disk::missing_folders(&file.path))
@@ -135,7 +135,7 @@ impl Run<'_> {
             // A file such as `.github/hooks/slop-mcp-guard.json` that is not in the receipt comes
             // from a teammate's `install` or an earlier version. The file, its `version` key and
             // the two folders above it count as made by `install`, so `uninstall` removes them.
-            None if has_our_name && file.config.text.contains(NAME) => {
+            None if has_our_name && file.config.text.contains(GUARD_NAME) => {
                 original.made_folders = Some(2);
                 original.was_blank = true;
                 original.lacked_version = true;
@@ -205,21 +205,21 @@ fn text_to_save<'c>(config: &'c Config, noted: &Original) -> Option<&'c str> {
     }
     // An empty key path means the root object, so the file held `{}` before `install`.
     let user_wrote_braces = noted.empty_containers.iter().any(|(keys, _)| keys.is_empty());
-    let outer = config.literal(&config.root);
-    let is_empty = outer.split_whitespace().collect::<String>() == "{}";
+    let root_text = config.literal(&config.root);
+    let is_empty = root_text.split_whitespace().collect::<String>() == "{}";
     // An old version's mark says whether the file was missing. Without a mark, the receipt does.
     let was_missing = match legacy::was_missing(config).filter(|_| !user_wrote_braces) {
         Some(was_missing) => was_missing,
         None if is_empty && noted.was_blank => noted.made_folders.is_some(),
         None => return Some(&config.text),
     };
-    let is_all_ours = was_missing && config.text.trim() == outer;
-    (!is_all_ours).then(|| config.text.strip_suffix(outer).unwrap_or(&config.text))
+    let is_all_ours = was_missing && config.text.trim() == root_text;
+    (!is_all_ours).then(|| config.text.strip_suffix(root_text).unwrap_or(&config.text))
 }
 
 /// Whether any config mentions the copied executable, or has an error and so might mention it.
 fn may_run_copy(machine: &Machine) -> bool {
-    let copy = format!("{NAME}/bin/{NAME}");
+    let copy = format!("{GUARD_NAME}/bin/{GUARD_NAME}");
     let may_run = |file: &File| {
         file.error.is_some()
             || file.config.text.replace(r"\\", "/").replace('\\', "/").contains(&copy)

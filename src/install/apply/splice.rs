@@ -135,8 +135,8 @@ impl<'s> Source<'s> {
         let last = self.comments(open..close).last();
         let space =
             space.filter(|space| space.contains('\n') || !last.is_some_and(is_line_comment));
-        let usual = last.map(|_| self.new_line_like(open)).unwrap_or_default();
-        Splice(self.0[..first].trim_end().len()..close, comments + space.unwrap_or(&usual))
+        let fallback_space = last.map(|_| self.new_line_like(open)).unwrap_or_default();
+        Splice(self.0[..first].trim_end().len()..close, comments + space.unwrap_or(&fallback_space))
     }
 
     /// Puts `item` into an empty container, in place of the white space before its closing bracket.

@@ -19,7 +19,8 @@ const MAX_SERVERS_NAMED: usize = 10;
 
 pub fn examine(env: &Env, machine: &Machine, plans: &[HostPlan<'_>], trust: Trust) -> Output {
     let (mut output, nested) = (Output::new(&env.paths), nested_servers(env));
-    let mut prober = Prober { env, trust, is_nested: !nested.is_empty(), outcomes: HashMap::new() };
+    let mut prober =
+        Prober { env, trust, has_nested_slop_mcp: !nested.is_empty(), outcomes: HashMap::new() };
     for plan in plans {
         let guarded = plan.state.entries().filter(|entry| entry.is_guarded());
         output.add(Some(plan.state.host), guarded.map(|entry| prober.try_entry(plan.state, entry)));
@@ -64,8 +65,9 @@ fn examine_host(plan: &HostPlan<'_>) -> Vec<Finding> {
         state.host.hooks.as_ref().filter(|_| has_guard && is_readable && only_notes(&of_hooks))
     {
         of_hooks.push(Finding::new(Status::Ok, "the hooks are in place"));
-        let unseen = format!("{} skips a hook until you have reviewed it there", state.host.title);
-        of_hooks.extend(hooks.needs_review.then(|| Finding::new(Status::Untried, unseen)));
+        let review_reminder =
+            format!("{} skips a hook until you have reviewed it there", state.host.title);
+        of_hooks.extend(hooks.needs_review.then(|| Finding::new(Status::Untried, review_reminder)));
     }
     [findings, of_hooks, Vec::from_iter(other_servers(state)), errors].concat()
 }
@@ -114,7 +116,7 @@ fn nested_servers(env: &Env) -> Vec<Finding> {
 struct Prober<'p> {
     env: &'p Env,
     trust: Trust,
-    is_nested: bool,
+    has_nested_slop_mcp: bool,
     /// The result of each probe so far, so that identical entries are started only once.
     outcomes: HashMap<Probe, Outcome>,
 }
@@ -122,7 +124,7 @@ struct Prober<'p> {
 impl Prober<'_> {
     fn try_entry(&mut self, state: &HostState, entry: &Entry) -> Finding {
         let env = self.env;
-        let about = |status, text: &str| Finding::about(entry, status, text);
+        let about = |status, text: &str| Finding::at_entry(entry, status, text);
         let untried = |reason: &str| about(Status::Untried, &format!("was not started: {reason}"));
         if state.is_turned_off(entry) {
             return untried("it is turned off");
@@ -130,13 +132,13 @@ impl Prober<'_> {
         if let Some(problem) = settings::problem(env, state, entry) {
             return problem;
         }
-        if self.is_nested {
+        if self.has_nested_slop_mcp {
             return untried("slop-mcp would start itself");
         }
         let words = entry.file.variables.expand(&entry.command().join(" "), env);
-        let may_start_without_trust =
+        let is_presumed_slop_mcp =
             !entry.is_wrapped() || mentions_slop_mcp(&words) || mentions_slop_mcp(&entry.name);
-        if !may_start_without_trust && self.trust == Trust::UserOnly {
+        if !is_presumed_slop_mcp && self.trust == Trust::UserOnly {
             return untried("its command is not known to be slop-mcp; --trust-project starts it");
         }
         let probe = match Probe::of(env, state, entry, self.trust) {

@@ -86,7 +86,7 @@ impl Probe {
         let project = other_project.or(untrusted_folder);
         let base = other_project.unwrap_or(&paths.working_directory);
         let is_from_project = entry.file.scope() == Scope::Project
-            || (entry.project.is_some() && state.names_plugin_server(&entry.name))
+            || (entry.project.is_some() && state.is_name_of_plugin_server(&entry.name))
             || directory.as_ref().is_some_and(|directory| may_lead_into(project, directory))
             || texts()
                 .flat_map(|text| pieces(text))

@@ -17,7 +17,7 @@ const SET_AUDIT_FILE: &str = "begin ~/.config/slop-mcp-guard/config.toml with th
 /// Returns a problem if the entry's settings would stop the guard from starting, or would let the
 /// probe's blind call through.
 pub fn problem(env: &Env, state: &HostState, entry: &Entry) -> Option<Finding> {
-    let problem = |text: &str| Finding::about(entry, Status::Problem, text);
+    let problem = |text: &str| Finding::at_entry(entry, Status::Problem, text);
     let merged = match load(env, state, entry)? {
         Ok(merged) => merged,
         Err(error) => {

@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use super::Location::{Project, ProjectAndAbove, User, UserIn};
-use super::{Ban, HookSupport, Host, Scope, Servers, TableInFile, Variables};
+use super::{Ban, HookSupport, Host, Scope, ServerSupport, TableInFile, VariableSyntax};
 use crate::gate::CONVERSATION_TOOL;
 use crate::install::config::Node;
 use crate::install::quoting::ShellKind;
@@ -15,18 +15,18 @@ pub const HOST: Host = Host {
     name: "claude",
     title: "Claude Code",
     folder: |env| env.folder("CLAUDE_CONFIG_DIR", ".claude"),
-    servers: Servers {
+    servers: ServerSupport {
         files: &[
             UserIn(|env| env.folder("CLAUDE_CONFIG_DIR", ""), ".claude.json"),
             ProjectAndAbove(".mcp.json"),
         ],
         read_only_files: &[User("agents/**/*.md"), Project(".claude/agents/**/*.md")],
         projects_key: Some("projects"),
-        variables: Variables::Braces,
+        variables: VariableSyntax::Braces,
         turns_off,
-        forbids,
+        find_ban,
         has_plugins: true,
-        ..Servers::USUAL
+        ..ServerSupport::USUAL
     },
     other_files: &[Project(".claude/settings.json")],
     hooks: Some(HookSupport {
@@ -50,7 +50,7 @@ fn turns_off(settings: &Node, name: &str, scope: Scope) -> bool {
 
 /// A server is forbidden if a deny list matches it, or if there are allow lists and none of them
 /// matches it. Returns that deny list, or the last allow list.
-fn forbids<'s>(tables: &[TableInFile<'s>], name: &str, words: &[String]) -> Option<Ban<'s>> {
+fn find_ban<'s>(tables: &[TableInFile<'s>], name: &str, words: &[String]) -> Option<Ban<'s>> {
     let command = |rule: &Node| rule.get("serverCommand").map(|list| list.texts() == words);
     let has_name = |rule: &Node| rule.text_at("serverName") == Some(name);
     // Earlier versions of `install` added `serverName` rules, and marked them with `addedBy`. Those
@@ -75,9 +75,9 @@ fn forbids<'s>(tables: &[TableInFile<'s>], name: &str, words: &[String]) -> Opti
 /// Makes the hooks that tell the guarded `server` two things: that a `/clear` or a compaction
 /// happened, and which agent is about to make each call.
 fn conversation_hooks(server: &str, server_is_always_present: bool) -> Vec<(&'static str, Value)> {
-    let group = |matcher: &str, detail: &str| {
+    let group = |matcher: &str, extra_field: &str| {
         let mut input = json!({"event": "${hook_event_name}"});
-        for key in ["session_id", "agent_id", detail] {
+        for key in ["session_id", "agent_id", extra_field] {
             input[key] = format!("${{{key}}}").into();
         }
         let handler = json!({"type": "mcp_tool", "server": server, "tool": CONVERSATION_TOOL, "input": input});

@@ -1,13 +1,13 @@
 //! Claude Desktop. It has no shell and no hooks.
 
 use super::Location::{User, UserIn};
-use super::{Host, Servers};
+use super::{Host, ServerSupport};
 
 pub const HOST: Host = Host {
     name: "claude-desktop",
     title: "Claude Desktop",
     folder: |env| env.application_data().join("Claude"),
-    servers: Servers {
+    servers: ServerSupport {
         files: &[
             User("claude_desktop_config.json"),
             // Windows gives the MSIX build a private copy of `AppData\Roaming`.
@@ -16,7 +16,7 @@ pub const HOST: Host = Host {
                 "Packages/Claude_*/LocalCache/Roaming/Claude/claude_desktop_config.json",
             ),
         ],
-        ..Servers::USUAL
+        ..ServerSupport::USUAL
     },
     other_files: &[],
     hooks: None,

@@ -1,7 +1,7 @@
 //! Codex. Each call names its conversation in `_meta`, so Codex needs no reset hook.
 
 use super::Location::{Project, User};
-use super::{HookSupport, Host, Servers};
+use super::{HookSupport, Host, ServerSupport};
 use crate::install::config::Node;
 use crate::install::read::Hook;
 
@@ -9,14 +9,14 @@ pub const HOST: Host = Host {
     name: "codex",
     title: "Codex",
     folder: |env| env.folder("CODEX_HOME", ".codex"),
-    servers: Servers {
+    servers: ServerSupport {
         files: &[User("config.toml"), User("*.config.toml"), Project(".codex/config.toml")],
         read_only_files: &[User("agents/*.toml"), Project(".codex/agents/*.toml")],
         key: "mcp_servers",
         projects_key: Some("projects"),
         other_server_keys: &[&["profiles"]],
         merges_entries: true,
-        ..Servers::USUAL
+        ..ServerSupport::USUAL
     },
     // Hooks can be in `config.toml` as well as in `hooks.json`. The profiles (`*.config.toml`) are
     // searched for servers but not for hooks, since a hook there runs only under that one profile.

@@ -2,24 +2,24 @@
 //! their own.
 
 use super::Location::{OfOtherHost, Project, User};
-use super::{HookSupport, Host, Layout, Servers, Variables};
+use super::{HookSupport, Host, Layout, ServerSupport, VariableSyntax};
 use crate::hook::Dialect;
 
 pub const HOST: Host = Host {
     name: "copilot",
     title: "Copilot CLI",
     folder: |env| env.folder("COPILOT_HOME", ".copilot"),
-    servers: Servers {
+    servers: ServerSupport {
         files: &[
             User("mcp-config.json"),
             Project(".github/mcp.json"),
             // Copilot CLI reads Claude Code's `.mcp.json` too.
-            OfOtherHost(".mcp.json", Variables::Shell),
+            OfOtherHost(".mcp.json", VariableSyntax::Shell),
         ],
         read_only_files: &[User("agents/*.md"), Project(".github/agents/*.md")],
-        variables: Variables::Shell,
+        variables: VariableSyntax::Shell,
         turns_off: |settings, name, _| settings.list_contains(&["disabledMcpServers"], name),
-        ..Servers::USUAL
+        ..ServerSupport::USUAL
     },
     // These may hold hooks, or settings that turn servers or hooks off.
     other_files: &[

@@ -1,18 +1,18 @@
 //! Cursor.
 
 use super::Location::{Project, User};
-use super::{CommandForm, HookSupport, Host, Layout, Servers, Variables};
+use super::{CommandForm, HookSupport, Host, Layout, ServerSupport, VariableSyntax};
 use crate::hook::Dialect;
 
 pub const HOST: Host = Host {
     name: "cursor",
     title: "Cursor",
     folder: |env| env.paths.home.join(".cursor"),
-    servers: Servers {
+    servers: ServerSupport {
         files: &[User("mcp.json"), Project(".cursor/mcp.json")],
         form: CommandForm::Line,
-        variables: Variables::VsCode,
-        ..Servers::USUAL
+        variables: VariableSyntax::VsCode,
+        ..ServerSupport::USUAL
     },
     other_files: &[],
     hooks: Some(HookSupport {

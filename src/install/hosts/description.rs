@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use serde_json::Value;
 
-use super::Variables;
+use super::VariableSyntax;
 use crate::hook::Dialect;
 use crate::install::config::Node;
 use crate::install::quoting::ShellKind;
@@ -16,7 +16,7 @@ pub struct Host {
     pub title: &'static str,
     /// Finds the host's folder of user-level files, such as `~/.claude`.
     pub folder: fn(&Env) -> PathBuf,
-    pub servers: Servers,
+    pub servers: ServerSupport,
     /// Further files to search for hooks, and for settings that turn servers or hooks off.
     pub other_files: &'static [Location],
     pub hooks: Option<HookSupport>,
@@ -49,7 +49,7 @@ pub enum Location {
     /// Another host's project file that this host reads too, as Copilot CLI reads Claude Code's
     /// `.mcp.json`. The second field says which variables this host expands there. The location is
     /// ignored unless `--host` names this host or this host's folder exists.
-    OfOtherHost(&'static str, Variables),
+    OfOtherHost(&'static str, VariableSyntax),
 }
 
 /// Whether a file is the user's own, or a project's, which a team may share.
@@ -59,7 +59,7 @@ pub enum Scope {
     Project,
 }
 
-pub struct Servers {
+pub struct ServerSupport {
     /// The files that `install` edits. The first is the user's main file, and must not be a glob.
     pub files: &'static [Location],
     /// Files that `install` never edits. It warns of an unguarded entry in one.
@@ -75,13 +75,13 @@ pub struct Servers {
     /// `CommandForm::Program` as well.
     pub form: CommandForm,
     pub environment_key: &'static str,
-    pub variables: Variables,
+    pub variables: VariableSyntax,
     /// Whether entries with the same name in different files are merged key by key.
     pub merges_entries: bool,
     /// Whether the host's `settings` turn `server` off. `scope` says where the server is defined.
     pub turns_off: fn(settings: &Node, server: &str, scope: Scope) -> bool,
     /// Given the host's settings, a server's name and its command, finds a ban on that server.
-    pub forbids: for<'s> fn(&[TableInFile<'s>], &str, &[String]) -> Option<Ban<'s>>,
+    pub find_ban: for<'s> fn(&[TableInFile<'s>], &str, &[String]) -> Option<Ban<'s>>,
     /// Whether the host shows a server's question to the user. The guard's `ask` setting needs it.
     pub can_ask: bool,
     /// Whether the host loads plugins in Claude Code's format, whose servers need overrides.
@@ -106,7 +106,7 @@ pub type TableInFile<'s> = (&'s HostFile, &'s Node);
 /// Where a ban is: its file, and the key of its list, such as `deniedMcpServers`.
 pub type Ban<'s> = (&'s HostFile, &'static str);
 
-impl Servers {
+impl ServerSupport {
     /// What most hosts do. A description says only where its host differs.
     pub const USUAL: Self = Self {
         files: &[],
@@ -116,10 +116,10 @@ impl Servers {
         other_server_keys: &[],
         form: CommandForm::Program,
         environment_key: "env",
-        variables: Variables::None,
+        variables: VariableSyntax::None,
         merges_entries: false,
         turns_off: |_, _, _| false,
-        forbids: |_, _, _| None,
+        find_ban: |_, _, _| None,
         can_ask: true,
         has_plugins: false,
     };
@@ -185,7 +185,7 @@ pub enum Layout {
     BareCommands,
     /// There is no list. The hook is a whole JavaScript file, made from this template by replacing
     /// `COMMAND` with the command's words.
-    Script(&'static str),
+    JavaScript(&'static str),
 }
 
 impl HookSupport {

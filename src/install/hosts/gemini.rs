@@ -1,7 +1,7 @@
 //! Gemini CLI. Servers and hooks share one file.
 
 use super::Location::{Project, User};
-use super::{HookSupport, Host, Scope, Servers, Variables};
+use super::{HookSupport, Host, Scope, ServerSupport, VariableSyntax};
 use crate::hook::Dialect;
 use crate::install::config::Node;
 
@@ -9,7 +9,7 @@ pub const HOST: Host = Host {
     name: "gemini",
     title: "Gemini CLI",
     folder: |env| env.folder("GEMINI_CLI_HOME", "").join(".gemini"),
-    servers: Servers {
+    servers: ServerSupport {
         files: &[User("settings.json"), Project(".gemini/settings.json")],
         read_only_files: &[
             User("extensions/*/gemini-extension.json"),
@@ -17,10 +17,10 @@ pub const HOST: Host = Host {
             Project(".gemini/agents/*.md"),
         ],
         other_server_keys: &[&["mcp", "serverCommand"]],
-        variables: Variables::Shell,
+        variables: VariableSyntax::Shell,
         turns_off,
         can_ask: false,
-        ..Servers::USUAL
+        ..ServerSupport::USUAL
     },
     other_files: &[User("mcp-server-enablement.json")],
     hooks: Some(HookSupport {

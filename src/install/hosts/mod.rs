@@ -16,7 +16,7 @@ use std::str::FromStr;
 
 pub use claude::DENY_LIST;
 pub use description::*;
-pub use variables::Variables;
+pub use variables::VariableSyntax;
 
 pub const ALL: [&Host; 9] = [
     &claude::HOST,

@@ -2,13 +2,13 @@
 //! that runs the guard's hook.
 
 use super::Location::{Project, User};
-use super::{CommandForm, HookSupport, Host, Layout, Servers, Variables};
+use super::{CommandForm, HookSupport, Host, Layout, ServerSupport, VariableSyntax};
 
 pub const HOST: Host = Host {
     name: "opencode",
     title: "OpenCode",
     folder: |env| env.folder("XDG_CONFIG_HOME", ".config").join("opencode"),
-    servers: Servers {
+    servers: ServerSupport {
         files: &[
             User("opencode.json"),
             User("opencode.jsonc"),
@@ -21,14 +21,14 @@ pub const HOST: Host = Host {
         key: "mcp",
         form: CommandForm::List,
         environment_key: "environment",
-        variables: Variables::EnvInBraces,
+        variables: VariableSyntax::EnvInBraces,
         merges_entries: true,
         can_ask: false,
-        ..Servers::USUAL
+        ..ServerSupport::USUAL
     },
     other_files: &[],
     hooks: Some(HookSupport {
-        layout: Layout::Script(include_str!("opencode.js")),
+        layout: Layout::JavaScript(include_str!("opencode.js")),
         ..HookSupport::usual(
             User("plugins/slop-mcp-guard.js"),
             ".opencode/plugins/slop-mcp-guard.js",

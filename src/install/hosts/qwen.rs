@@ -1,19 +1,19 @@
 //! Qwen Code. Its settings have Gemini CLI's format, and its hooks have Claude Code's.
 
 use super::Location::{OfOtherHost, Project, User};
-use super::{HookSupport, Host, Servers, Variables, gemini};
+use super::{HookSupport, Host, ServerSupport, VariableSyntax, gemini};
 use crate::install::quoting::ShellKind;
 
 pub const HOST: Host = Host {
     name: "qwen",
     title: "Qwen Code",
     folder: |env| env.folder("QWEN_HOME", ".qwen"),
-    servers: Servers {
+    servers: ServerSupport {
         files: &[
             User("settings.json"),
             Project(".qwen/settings.json"),
             // Qwen Code reads Claude Code's `.mcp.json` too, but expands no `${VAR}` in it.
-            OfOtherHost(".mcp.json", Variables::None),
+            OfOtherHost(".mcp.json", VariableSyntax::None),
         ],
         read_only_files: &[
             User("extensions/*/qwen-extension.json"),

@@ -9,7 +9,7 @@ use crate::install::read::Env;
 use crate::os::paths::join;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Variables {
+pub enum VariableSyntax {
     None,
     /// `${NAME}` and `${NAME:-default}`.
     Braces,
@@ -25,7 +25,7 @@ pub enum Variables {
 static REFERENCE: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(r"(\$?)\{([^{}]+)\}|\$(\w+)").expect("a valid pattern"));
 
-impl Variables {
+impl VariableSyntax {
     /// Replaces the variables in `text` as the host would. Any others stay as they are written.
     pub fn expand(self, text: &str, env: &Env) -> String {
         let expanded = REFERENCE.replace_all(text, |found: &Captures<'_>| {
@@ -88,12 +88,15 @@ mod tests {
         let env = Env::new("/h".into(), "/p".into(), vec![("PATH".into(), "X".into())]).unwrap();
         let text =
             "$PATH ${PATH} ${NOT_SET:-d} ${env:PATH} {env:PATH} ${userHome} ${workspaceFolder}";
-        let expand = |variables: Variables| variables.expand(text, &env);
-        assert_eq!(expand(Variables::None), text);
+        let expand = |variables: VariableSyntax| variables.expand(text, &env);
+        assert_eq!(expand(VariableSyntax::None), text);
         let rest = "${env:PATH} {env:PATH} ${userHome} ${workspaceFolder}";
-        assert_eq!(expand(Variables::Braces), format!("$PATH X d {rest}"));
-        assert_eq!(expand(Variables::Shell), format!("X X d {rest}"));
-        assert_eq!(expand(Variables::VsCode), "$PATH ${PATH} ${NOT_SET:-d} X {env:PATH} /h /p");
-        assert_eq!(expand(Variables::EnvInBraces), text.replace(" {env:PATH}", " X"));
+        assert_eq!(expand(VariableSyntax::Braces), format!("$PATH X d {rest}"));
+        assert_eq!(expand(VariableSyntax::Shell), format!("X X d {rest}"));
+        assert_eq!(
+            expand(VariableSyntax::VsCode),
+            "$PATH ${PATH} ${NOT_SET:-d} X {env:PATH} /h /p"
+        );
+        assert_eq!(expand(VariableSyntax::EnvInBraces), text.replace(" {env:PATH}", " X"));
     }
 }

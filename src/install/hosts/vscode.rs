@@ -1,7 +1,7 @@
 //! VS Code.
 
 use super::Location::{Project, User, UserIn};
-use super::{HookSupport, Host, Servers, Variables, copilot};
+use super::{HookSupport, Host, ServerSupport, VariableSyntax, copilot};
 use crate::hook::Dialect;
 use crate::install::read::Env;
 use crate::os::paths::join;
@@ -10,7 +10,7 @@ pub const HOST: Host = Host {
     name: "vscode",
     title: "VS Code",
     folder: |env| join(&env.application_data(), "Code/User"),
-    servers: Servers {
+    servers: ServerSupport {
         files: &[
             User("mcp.json"),
             User("profiles/*/mcp.json"),
@@ -24,8 +24,8 @@ pub const HOST: Host = Host {
         read_only_files: &[User("settings.json"), Project(".vscode/settings.json")],
         key: "servers",
         other_server_keys: &[&["mcp", "servers"]],
-        variables: Variables::VsCode,
-        ..Servers::USUAL
+        variables: VariableSyntax::VsCode,
+        ..ServerSupport::USUAL
     },
     other_files: &[Project(".github/hooks/*.json")],
     // VS Code and Copilot CLI read the same hook files, so one hook serves both. Its command is

@@ -115,13 +115,13 @@ fn wanted_prefix(
     // The guard's path may use a variable such as `${HOME}` only if every host that reads the file
     // expands that variable.
     let variable = entry.file.variables.home_variable();
-    let is_understood =
+    let all_readers_expand_it =
         machine.readers(entry).all(|(_, seen)| seen.file.variables.home_variable() == variable);
     let site = NameSite {
         scope,
         current: entry.executable.map(|executable| (entry.words[0].as_str(), executable)),
         is_on_configured_path: entry.is_on_configured_path,
-        home_variable: variable.filter(|_| is_understood),
+        home_variable: variable.filter(|_| all_readers_expand_it),
     };
     let program = naming::program(machine, &site).ok_or_else(|| obstacle(Flaw::NeedsHomePath))?;
     let prefix = Prefix { program, flags };

@@ -40,9 +40,9 @@ pub enum Flaw {
     /// Something outside the host's list of servers seems to start slop-mcp. The field names it,
     /// such as "this subagent" or "mcp.serverCommand".
     #[error("{0} seems to start slop-mcp unguarded")]
-    SlopMcpOutsideList(String),
+    SlopMcpOutsideServerTable(String),
     #[error("{0} names the guard, and was not checked")]
-    GuardOutsideList(String),
+    GuardOutsideServerTable(String),
 
     #[error("starts slop-mcp unguarded, with variables that only a plugin gets")]
     PluginNeedsVariables,
@@ -64,7 +64,7 @@ pub enum Flaw {
     #[error("the hook, as it is written, may not be able to deny")]
     MayFailToDeny,
     #[error("this is not a script that install wrote")]
-    ForeignScript,
+    ForeignJavaScript,
     #[error("the guard's hook here was written by hand, so it is neither checked nor changed")]
     HookByHand,
     #[error("the shell hook only observes")]
@@ -109,11 +109,11 @@ impl Flaw {
                 json!(prefix)
             )),
             Self::GuardLiftsBan(_) => then_install("have the rule name the server instead"),
-            Self::InReadOnlyFile | Self::SlopMcpOutsideList(_) => by_hand.into(),
+            Self::InReadOnlyFile | Self::SlopMcpOutsideServerTable(_) => by_hand.into(),
             Self::OnPort => then_install("take --port out of its arguments"),
             Self::MayReachSlopMcp => format!("see that it starts slop-mcp on stdio, and {by_hand}"),
             Self::OverrideUnwanted => format!("disable that server for this project in {host}."),
-            Self::ForeignScript => then_install("rename or remove it"),
+            Self::ForeignJavaScript => then_install("rename or remove it"),
             Self::HookOnlyObserves => "take --observe out of its command.".into(),
             Self::AllHooksOff { key } => format!("remove {key}."),
             Self::GuardHookOff => format!("turn it on again in {host}."),

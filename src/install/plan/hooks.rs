@@ -10,8 +10,8 @@ use super::{Change, Edit, Flaw, Guarded, HostPlan, Place, Subplan};
 use crate::hook::Dialect;
 use crate::install::hosts::{ConversationHooks, HookSupport, Layout, Scope};
 use crate::install::read::{
-    Entry, Executable, Hook, HookCommand, HostFile, HostState, Machine, NAME, Role,
-    SCRIPT_PLACEHOLDER,
+    COMMAND_PLACEHOLDER, Entry, Executable, GUARD_NAME, Hook, HookCommand, HostFile, HostState,
+    Machine, Role,
 };
 
 /// Whether reset hooks work on this system. A reset hook finds the running guard through their
@@ -35,8 +35,8 @@ pub fn add(machine: &Machine, plan: &mut HostPlan<'_>) {
     }
     if file.may_edit() {
         site.add_commands(subplan);
-        if let Some(groups) = support.conversation_hooks {
-            site.add_conversation_hooks(groups, subplan);
+        if let Some(make_hooks) = support.conversation_hooks {
+            site.add_conversation_hooks(make_hooks, subplan);
         }
     }
     for (file, settings) in state.settings_tables(None) {
@@ -151,8 +151,8 @@ impl HookSite<'_> {
             Some((event, _)) if *event == support.shell_event => Flaw::ShellHookMissing,
             Some(_) => Flaw::ResetHooksMissing,
         };
-        if matches!(support.layout, Layout::Script(_)) && !file.config.text.is_empty() {
-            return subplan.obstacle(file, Flaw::ForeignScript);
+        if matches!(support.layout, Layout::JavaScript(_)) && !file.config.text.is_empty() {
+            return subplan.obstacle(file, Flaw::ForeignJavaScript);
         }
         let in_file = commands().filter(|it| it.file.is(file)).find_map(Hook::installed_command);
         let command = self.command(file, in_file);
@@ -171,21 +171,21 @@ impl HookSite<'_> {
     fn addition(&self, command: &HookCommand, event: &str, matcher: Option<&str>) -> Edit {
         let mut handler = json!({"type": "command", "command": command.line(self.support)});
         if self.support.needs_name {
-            handler["name"] = NAME.into();
+            handler["name"] = GUARD_NAME.into();
         }
         let item = match (self.support.layout, matcher) {
             (Layout::Groups, Some(matcher)) => json!({"matcher": matcher, "hooks": [handler]}),
             (Layout::Groups, None) => json!({"hooks": [handler]}),
             (Layout::TypedCommands, _) => handler,
             (Layout::BareCommands, _) => json!({"command": handler["command"]}),
-            (Layout::Script(template), _) => {
-                return Edit::SetHookFileText(script(template, command));
+            (Layout::JavaScript(template), _) => {
+                return Edit::SetHookFileText(javascript(template, command));
             }
         };
         add_to_event(event, item)
     }
 
-    fn add_conversation_hooks(&self, groups: ConversationHooks, subplan: &mut Subplan) {
+    fn add_conversation_hooks(&self, make_hooks: ConversationHooks, subplan: &mut Subplan) {
         // `servers` holds each guarded server's `server_is_always_present`. That is true if the
         // server's entry applies in every project where these hooks run.
         let mut servers = BTreeMap::<&str, bool>::new();
@@ -195,7 +195,7 @@ impl HookSite<'_> {
         }
         for (&server, &server_is_always_present) in &servers {
             let installed = || self.usable_hooks().filter(|hook| hook.server() == Some(server));
-            let mut missing = groups(server, server_is_always_present);
+            let mut missing = make_hooks(server, server_is_always_present);
             missing.retain(|(event, _)| !installed().any(|hook| hook.event == *event));
             if !missing.is_empty() {
                 let edits = missing.into_iter().map(|(event, group)| add_to_event(event, group));
@@ -208,7 +208,7 @@ impl HookSite<'_> {
         // the user's main file, so this is done only when this run may edit that file.
         if self.state.main_file().may_edit() {
             let is_gone =
-                |name| self.state.names_plugin_server(name) && !servers.contains_key(name);
+                |name| self.state.is_name_of_plugin_server(name) && !servers.contains_key(name);
             let in_file = self.state.hooks.iter().filter(|hook| hook.file.is(self.file));
             let unneeded = in_file.filter(|hook| hook.server().is_some_and(is_gone));
             plan_removal(unneeded.collect(), None, subplan);
@@ -252,10 +252,10 @@ impl HookSite<'_> {
         let (line, mut edits) = (wanted.line(support), Vec::from_iter(self.version(&hook.file)));
         let mut may_fail_to_deny = !edits.is_empty();
         let written = config.root.follow(&hook.path).text_at("command").unwrap_or_default();
-        if let Layout::Script(template) = support.layout {
-            let script = script(template, &wanted);
-            if script != config.text.replace("\r\n", "\n") {
-                edits.push(Edit::SetHookFileText(script));
+        if let Layout::JavaScript(template) = support.layout {
+            let code = javascript(template, &wanted);
+            if code != config.text.replace("\r\n", "\n") {
+                edits.push(Edit::SetHookFileText(code));
                 may_fail_to_deny |= current.words() == wanted.words();
             }
         } else if written != line {
@@ -273,7 +273,7 @@ impl HookSite<'_> {
         }
         edits.extend(self.mend_matcher(hook));
         if self.lacks_name(hook) {
-            edits.push(Edit::Set(hook.path.clone(), "name", NAME.into()));
+            edits.push(Edit::Set(hook.path.clone(), "name", GUARD_NAME.into()));
         }
         let mut flaw = may_fail_to_deny.then_some(Flaw::MayFailToDeny);
         if current.executable == Executable::Missing {
@@ -338,6 +338,6 @@ impl HookSite<'_> {
     }
 }
 
-fn script(template: &str, command: &HookCommand) -> String {
-    template.replace("\r\n", "\n").replace(SCRIPT_PLACEHOLDER, &json!(command.words()).to_string())
+fn javascript(template: &str, command: &HookCommand) -> String {
+    template.replace("\r\n", "\n").replace(COMMAND_PLACEHOLDER, &json!(command.words()).to_string())
 }

@@ -5,7 +5,7 @@ use std::path::{MAIN_SEPARATOR, Path};
 
 use crate::install::hosts::{Host, Scope};
 use crate::install::quoting::ShellKind;
-use crate::install::read::{Executable, Goal, Machine, NAME};
+use crate::install::read::{Executable, GUARD_NAME, Goal, Machine};
 use crate::settings::Flags;
 
 pub struct Prefix {
@@ -46,17 +46,17 @@ pub fn program(machine: &Machine, site: &NameSite<'_>) -> Option<String> {
     if let Some((word, executable)) = site.current {
         // A team's file keeps the plain `slop-mcp-guard`, even if it is not on this user's PATH.
         let is_shared_plain_name =
-            word == NAME && is_shared && site.is_on_configured_path.is_none();
+            word == GUARD_NAME && is_shared && site.is_on_configured_path.is_none();
         let is_working_short_name =
             executable == Executable::This && !Path::new(word).is_absolute();
-        let satisfies_doctor =
+        let is_doctor_and_any_guard_runs =
             machine.request.goal == Goal::Check && executable != Executable::Missing;
-        if is_shared_plain_name || is_working_short_name || satisfies_doctor {
+        if is_shared_plain_name || is_working_short_name || is_doctor_and_any_guard_runs {
             return Some(word.into());
         }
     }
     if is_shared && program.is_on_path && site.is_on_configured_path != Some(false) {
-        return Some(NAME.into());
+        return Some(GUARD_NAME.into());
     }
     let may_be_written = |path: &&Path| !is_shared || machine.paths.below_home(path).is_none();
     let full_path = [&*program.path, &program.real_path].into_iter().find(may_be_written);

@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use super::naming::{self, Prefix};
 use super::{Change, Edit, Flaw, Guarded, HostPlan, Obstacle, Place, entries};
 use crate::install::hosts::{DENY_LIST, Scope};
-use crate::install::read::{Entry, Goal, HostState, Machine, NAME, PluginServer, State};
+use crate::install::read::{Entry, GUARD_NAME, Goal, HostState, Machine, PluginServer, State};
 
 /// Plans an override for each plugin's server that starts slop-mcp, and removes unneeded overrides.
 pub fn plan(machine: &Machine, plan: &mut HostPlan<'_>) {
@@ -39,7 +39,9 @@ pub fn plan(machine: &Machine, plan: &mut HostPlan<'_>) {
 }
 
 pub fn is_override(state: &HostState, entry: &Entry) -> bool {
-    entry.is_wrapped() && entry.file.is(state.main_file()) && state.names_plugin_server(&entry.name)
+    entry.is_wrapped()
+        && entry.file.is(state.main_file())
+        && state.is_name_of_plugin_server(&entry.name)
 }
 
 /// Whether the entry is an override that no longer matches any plugin's server. The plugin may have
@@ -106,7 +108,7 @@ fn add(machine: &Machine, server: &PluginServer, plan: &mut HostPlan<'_>) {
 fn remove_old_ban(plan: &mut HostPlan<'_>) {
     let Some(file) = plan.state.hook_files.first() else { return };
     for rule in file.config.root.under(&[DENY_LIST]) {
-        if rule.text_at("addedBy") == Some(NAME) {
+        if rule.text_at("addedBy") == Some(GUARD_NAME) {
             let mut servers = plan.state.plugin_servers.iter();
             let blocks = servers.any(|(server, _)| rule.texts().contains(&server.name.as_str()));
             let step =

@@ -3,7 +3,7 @@
 use itertools::Itertools;
 
 use super::{Flaw, HostPlan, Obstacle};
-use crate::install::read::{Access, NAME, State, mentions_slop_mcp};
+use crate::install::read::{Access, GUARD_NAME, State, mentions_slop_mcp};
 use crate::shell;
 
 /// The skeleton of `mcpServers`, the key that lists servers in a subagent's Markdown file.
@@ -31,10 +31,10 @@ pub fn add_obstacles(plan: &mut HostPlan<'_>) {
         let subagent =
             subagent_servers_yaml(&file.config.text).map(|it| ("this subagent".into(), it));
         for (subject, text) in settings.chain(subagent) {
-            if text.contains(NAME) {
-                plan.entries.obstacle(file, Flaw::GuardOutsideList(subject));
+            if text.contains(GUARD_NAME) {
+                plan.entries.obstacle(file, Flaw::GuardOutsideServerTable(subject));
             } else if mentions_slop_mcp(&text) {
-                plan.entries.obstacle(file, Flaw::SlopMcpOutsideList(subject));
+                plan.entries.obstacle(file, Flaw::SlopMcpOutsideServerTable(subject));
             }
         }
     }

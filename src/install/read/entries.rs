@@ -3,9 +3,9 @@
 use std::ffi::OsStr;
 use std::path::Path;
 
-use super::{Access, Env, Executable, HostFile, NAME, PluginServer};
+use super::{Access, Env, Executable, GUARD_NAME, HostFile, PluginServer};
 use crate::install::config::{Format, Kind, Node, NodePath};
-use crate::install::hosts::{CommandForm, Servers};
+use crate::install::hosts::{CommandForm, ServerSupport};
 use crate::install::quoting::split_at_blanks;
 use crate::settings::Flags;
 use crate::shell;
@@ -84,7 +84,7 @@ impl Entry {
     }
 }
 
-pub fn read(env: &Env, servers: &Servers, files: &[HostFile]) -> Vec<Entry> {
+pub fn read(env: &Env, servers: &ServerSupport, files: &[HostFile]) -> Vec<Entry> {
     let mut entries = Vec::new();
     for file in files {
         let (root, reader) = (&file.config.root, Reader { env, file });
@@ -109,7 +109,7 @@ pub fn classify_plugin(env: &Env, file: &HostFile, server: PluginServer) -> (Plu
 
 /// Whether the text has slop-mcp's name in it, other than as a part of `slop-mcp-guard`.
 pub fn mentions_slop_mcp(text: &str) -> bool {
-    text.to_lowercase().replace('_', "-").replace(NAME, "").contains("slop-mcp")
+    text.to_lowercase().replace('_', "-").replace(GUARD_NAME, "").contains("slop-mcp")
 }
 
 #[derive(Clone, Copy)]
@@ -121,7 +121,7 @@ struct Reader<'r> {
 impl Reader<'_> {
     fn entry(
         self,
-        servers: &Servers,
+        servers: &ServerSupport,
         all_files: &[HostFile],
         node: &Node,
         project: Option<&str>,
@@ -165,9 +165,9 @@ impl Reader<'_> {
     }
 
     /// Sets `executable` and `is_on_configured_path`, by searching for the guard as the host would.
-    fn locate_guard(self, servers: &Servers, all_files: &[HostFile], entry: &mut Entry) {
+    fn locate_guard(self, servers: &ServerSupport, all_files: &[HostFile], entry: &mut Entry) {
         let own = entry.environment.iter().find(|(name, _)| name.eq_ignore_ascii_case("PATH"));
-        let merged = super::rules::merged_entries(servers, all_files, entry)
+        let merged = super::host_settings::merged_entries(servers, all_files, entry)
             .filter(|(file, _)| file.access != Access::OtherProject)
             .filter_map(|(_, node)| node.get(servers.environment_key)?.text_at("PATH"))
             .last();
@@ -179,10 +179,10 @@ impl Reader<'_> {
             |word: &str| self.env.program.find_executable(Path::new(word), search_path, directory);
         entry.executable = entry.is_wrapped().then(|| find(&self.expand(&entry.words[0])));
         entry.is_on_configured_path =
-            configured_path.is_some().then(|| find(NAME) != Executable::Missing);
+            configured_path.is_some().then(|| find(GUARD_NAME) != Executable::Missing);
     }
 
-    fn words(self, servers: &Servers, node: &Node) -> (Vec<String>, CommandForm) {
+    fn words(self, servers: &ServerSupport, node: &Node) -> (Vec<String>, CommandForm) {
         let items = |key: &str| -> Vec<String> {
             let list = node.get(key).filter(|list| list.kind == Kind::List);
             let items = list.into_iter().flat_map(|list| &list.children);

@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use std::rc::Rc;
 use std::{env, io};
 
-use super::{File, NAME, Program};
+use super::{File, GUARD_NAME, Program};
 use crate::os::paths::{join, real};
 use crate::settings::repository_roots;
 
@@ -110,6 +110,7 @@ impl Paths {
     /// The folder for the receipt and the copied executable. It ignores variables such as
     /// `XDG_DATA_HOME`, so that every run finds the same folder.
     pub fn own_data(&self) -> PathBuf {
-        join(&self.home, if cfg!(windows) { "AppData/Local" } else { ".local/share" }).join(NAME)
+        join(&self.home, if cfg!(windows) { "AppData/Local" } else { ".local/share" })
+            .join(GUARD_NAME)
     }
 }

@@ -16,7 +16,7 @@ use crate::install::quoting::ShellKind;
 use crate::settings::separate_values;
 
 /// The placeholder for the hook's command, in the template of OpenCode's JavaScript plugin.
-pub const SCRIPT_PLACEHOLDER: &str = "COMMAND";
+pub const COMMAND_PLACEHOLDER: &str = "COMMAND";
 
 /// One of the guard's hooks in a host's files. Usually it is a handler: a JSON object that says
 /// what to run. Handlers that share a `matcher` form a group. In OpenCode, the hook is instead a
@@ -99,7 +99,7 @@ pub fn read(env: &Env, host: &Host, hook_files: &[HostFile], others: &[HostFile]
         let is_hook_file = hook_files.iter().any(|own| own.is(&file));
         let (reader, root) =
             (Reader { env, support, file: &file, is_hook_file }, &file.config.root);
-        let script = reader.script(&file.config.text);
+        let script = reader.role_of_javascript(&file.config.text);
         found.extend(script.map(|role| reader.hook(support.shell_event, role, root, root)));
         for event in root.under(&["hooks"]) {
             for group in &event.children {
@@ -133,9 +133,9 @@ impl Reader<'_> {
     }
 
     /// Reads the command back from a script that was made from the host's template.
-    fn script(&self, text: &str) -> Option<Role> {
-        let Layout::Script(template) = self.support.layout else { return None };
-        let (before, _) = template.lines().find_map(|line| line.split_once(SCRIPT_PLACEHOLDER))?;
+    fn role_of_javascript(&self, text: &str) -> Option<Role> {
+        let Layout::JavaScript(template) = self.support.layout else { return None };
+        let (before, _) = template.lines().find_map(|line| line.split_once(COMMAND_PLACEHOLDER))?;
         let (_, rest) = text.split_once(before)?;
         let words: Vec<String> =
             serde_json::Deserializer::from_str(rest).into_iter().next()?.ok()?;

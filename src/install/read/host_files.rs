@@ -8,7 +8,7 @@ use itertools::Itertools;
 
 use super::{Env, File};
 use crate::install::hosts::Location::{OfOtherHost, Project, ProjectAndAbove, User, UserIn};
-use crate::install::hosts::{Host, Location, Scope, Variables};
+use crate::install::hosts::{Host, Location, Scope, VariableSyntax};
 use crate::os::paths::glob;
 
 /// A file as one host sees it: its scope, whether it may be edited, and its variable syntax.
@@ -21,7 +21,7 @@ pub struct HostFile {
     /// False if `--scope` leaves the file out, or it is in another project.
     pub is_in_scope: bool,
     /// The variables that the host replaces in this file.
-    pub variables: Variables,
+    pub variables: VariableSyntax,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]

@@ -145,7 +145,7 @@ impl HostState {
     }
 
     /// Whether this is a name such as `plugin:a:b`, which the host gives to a plugin's server.
-    pub fn names_plugin_server(&self, name: &str) -> bool {
+    pub fn is_name_of_plugin_server(&self, name: &str) -> bool {
         self.host.servers.has_plugins && name.starts_with(plugins::NAME_PREFIX)
     }
 

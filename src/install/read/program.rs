@@ -8,7 +8,7 @@ use super::Paths;
 use crate::os::paths::real;
 use crate::shell;
 
-pub const NAME: &str = env!("CARGO_PKG_NAME");
+pub const GUARD_NAME: &str = env!("CARGO_PKG_NAME");
 
 /// The cache folders of npx, pnpm, Yarn, Bun, uvx and pipx, which may be cleared at any time.
 const CACHES: [&str; 6] = ["_npx", "dlx", "archive-v0", ".cache", "Caches", "npm-cache"];
@@ -36,8 +36,9 @@ pub enum Executable {
 impl Program {
     pub fn this(paths: &Paths) -> io::Result<Self> {
         let exe = env::current_exe()
-            .map_err(|error| io::Error::other(format!("cannot find {NAME}: {error}")))?;
-        let on_path = which::which(NAME).ok().filter(|path| path.is_absolute() && !is_cached(path));
+            .map_err(|error| io::Error::other(format!("cannot find {GUARD_NAME}: {error}")))?;
+        let on_path =
+            which::which(GUARD_NAME).ok().filter(|path| path.is_absolute() && !is_cached(path));
         let (path, is_on_path, copy_source) = match on_path {
             // A link such as Homebrew's is preferred to its target, which an upgrade may remove.
             Some(link) if real(&link) == real(&exe) => (link, true, None),
@@ -56,12 +57,12 @@ impl Program {
 
     /// Where the program copies itself when it runs from a cache.
     pub fn copy_path(paths: &Paths) -> PathBuf {
-        paths.own_data().join("bin").join(NAME).with_extension(env::consts::EXE_EXTENSION)
+        paths.own_data().join("bin").join(GUARD_NAME).with_extension(env::consts::EXE_EXTENSION)
     }
 
     /// Whether `word` is this program's path, or names any executable called `slop-mcp-guard`.
     pub fn is_named_by(&self, word: &str) -> bool {
-        Path::new(word) == self.path || shell::program_name(word).eq_ignore_ascii_case(NAME)
+        Path::new(word) == self.path || shell::program_name(word).eq_ignore_ascii_case(GUARD_NAME)
     }
 
     /// The executable that a command's first word starts, when run in `directory` with this `PATH`.

@@ -26,7 +26,7 @@ pub fn changes(env: &Env, plans: &[HostPlan<'_>], applied: &Applied, mode: Mode)
             findings.extend(obstacles.map(|it| obstacle(state.host, it, Status::Warning)));
         }
         for entry in state.entries().filter(|entry| is_install && entry.is_guarded()) {
-            let finding = Finding::about(entry, Status::Ok, "is guarded already");
+            let finding = Finding::at_entry(entry, Status::Ok, "is guarded already");
             if !findings.iter().any(|it| it.file == finding.file && it.server == finding.server) {
                 findings.push(finding);
             }
@@ -101,7 +101,7 @@ pub fn obstacle(host: &Host, obstacle: &Obstacle, if_fixable: Status) -> Finding
             Finding::at(place, Status::Note, format!("{flaw}; the entry is turned off"))
         }
         (Some(fix), _) => Finding::at(place, if_fixable, flaw).with_fix(fix),
-        (None, Flaw::GuardOutsideList(_) | Flaw::HookByHand) => {
+        (None, Flaw::GuardOutsideServerTable(_) | Flaw::HookByHand) => {
             Finding::at(place, Status::Untried, flaw)
         }
         (None, _) => Finding::at(place, Status::Note, flaw),

@@ -64,7 +64,7 @@ impl Finding {
     }
 
     /// Like [`Self::at`], for an entry. The guard's options in that entry are shown too.
-    pub fn about(entry: &Entry, status: Status, text: impl Display) -> Self {
+    pub fn at_entry(entry: &Entry, status: Status, text: impl Display) -> Self {
         Self { options: entry.flags().map(Flags::to_args), ..Self::at(&entry.into(), status, text) }
     }
 

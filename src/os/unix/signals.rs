@@ -22,7 +22,7 @@ static IGNORED_AT_START: LazyLock<Vec<Signal>> = LazyLock::new(|| {
 
 /// Makes a write past the file size limit (`ulimit -f`) fail with an error. By default SIGXFSZ
 /// would end the process.
-pub fn survive_file_size_limit() -> io::Result<()> {
+pub fn ignore_file_size_signal() -> io::Result<()> {
     // Install a handler that only sets an unused flag. Ignoring the signal would work too, but the
     // child would inherit the "ignored" state.
     if !IGNORED_AT_START.contains(&Signal::XFSZ) {

@@ -47,7 +47,7 @@ pub fn wait_for_room(_file: &File, timeout: Duration) {
 }
 
 /// Does nothing, since Windows has neither `ulimit -f` nor a signal for exceeding that limit.
-pub fn survive_file_size_limit() -> io::Result<()> {
+pub fn ignore_file_size_signal() -> io::Result<()> {
     Ok(())
 }
 

@@ -73,7 +73,7 @@ pub fn run(system: &mut dyn System) -> io::Result<(i32, Cause)> {
         system,
         cause: None,
         child_status: None,
-        was_signalled: false,
+        guard_got_signal: false,
         notices: Vec::new(),
         close_input_at: NEVER,
         kills_at: [NEVER; 3],
@@ -93,7 +93,7 @@ struct Shutdown<'s> {
     system: &'s mut dyn System,
     cause: Option<Cause>,
     child_status: Option<i32>,
-    was_signalled: bool,
+    guard_got_signal: bool,
     notices: Vec<Notice>,
     close_input_at: Duration,
     /// The deadline of each of `KILLS`.
@@ -109,7 +109,7 @@ impl Shutdown<'_> {
         self.wait_for(|_| false, |it| it.close_input_at);
         self.system.act(Action::CloseChildInput);
         let deadline = self.system.now() + EXIT_GRACE;
-        if !self.wait_for(|it| it.was_signalled || it.child_status.is_some(), |_| deadline) {
+        if !self.wait_for(|it| it.guard_got_signal || it.child_status.is_some(), |_| deadline) {
             self.schedule_kills(USUAL_DELAYS);
             self.system.act(Action::SignalChild(SIGTERM));
         }
@@ -187,8 +187,8 @@ impl Shutdown<'_> {
         match notice {
             Notice::Signal(signal) => {
                 let delays =
-                    if self.was_signalled { DELAYS_AFTER_SECOND_SIGNAL } else { USUAL_DELAYS };
-                self.was_signalled = true;
+                    if self.guard_got_signal { DELAYS_AFTER_SECOND_SIGNAL } else { USUAL_DELAYS };
+                self.guard_got_signal = true;
                 self.schedule_kills(delays);
                 // A host that sends a signal will soon kill the guard. So the host gets time to
                 // read the output only until the last of `KILLS` is due.

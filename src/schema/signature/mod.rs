@@ -75,6 +75,6 @@ fn required_list(object: &Shape<'_>) -> Option<String> {
 }
 
 /// A tool's description on one line, escaped and cut to a bounded length.
-pub fn describe(description: &str) -> String {
+pub fn one_line_description(description: &str) -> String {
     phrases::one_line(description, MAX_DESCRIPTION_LENGTH)
 }

@@ -81,8 +81,8 @@ fn a_strangers_text_stays_on_its_line() {
     assert!(
         text.lines().all(|line| line.starts_with("  ") && !line.contains(crate::text::is_control))
     );
-    assert_eq!(describe(forged), r"a Next, call: \u{1b}[2J\u{9b}\u{202e}");
-    assert_eq!(describe(&"\x1b".repeat(9000)).chars().count(), 1001);
+    assert_eq!(one_line_description(forged), r"a Next, call: \u{1b}[2J\u{9b}\u{202e}");
+    assert_eq!(one_line_description(&"\x1b".repeat(9000)).chars().count(), 1001);
 }
 
 fn wide(keys: usize, required: &[String]) -> String {

@@ -14,8 +14,8 @@ use crate::gate::settings::Discovery;
 use crate::os::{self, ReadError};
 
 const MAX_FILE_MIB: u64 = 1;
-const OUTER_MISTAKE: &str = "That file is further up, so the guard starts all the same, but some of \
-    its rules may not hold. `slop-mcp-guard policy` lists those that do.";
+const BROKEN_OUTER_FILE_NOTE: &str = "That file is further up, so the guard starts all the same, \
+    but some of its rules may not hold. `slop-mcp-guard policy` lists those that do.";
 
 /// The flags, and every place where a settings file is or may appear.
 #[derive(Debug)]
@@ -96,7 +96,7 @@ impl Sources {
             match file.apply(content, owner != Owner::OtherProjectFile) {
                 Ok(warnings) => self.warnings.extend(warnings),
                 Err(error) if owner == Owner::OtherProjectFile => {
-                    self.warnings.push(format!("{error}\n{OUTER_MISTAKE}"));
+                    self.warnings.push(format!("{error}\n{BROKEN_OUTER_FILE_NOTE}"));
                     // An invalid file gets an audit record only when it is reloaded. Clearing
                     // `seen` makes the first reload treat this file as changed.
                     file.seen = None;
@@ -116,7 +116,7 @@ impl Sources {
     /// Returns the settings in force, with the path of `audit-file` resolved and checked. A flag
     /// wins over the project's file, which wins over the user's file. Lists of globs are combined.
     pub fn merge(&self) -> Result<Merged, Error> {
-        let mut merged = self.merge_as_written();
+        let mut merged = self.merge_without_resolving_paths();
         if let Some(path) = &mut merged.audit_file.value {
             *path = paths::expand_home(path)?;
             // A relative path in a settings file is resolved against that file's folder, since a
@@ -131,7 +131,7 @@ impl Sources {
 
     /// Like [`Self::merge`], but cannot fail, because it leaves the path of `audit-file` as the
     /// user wrote it: not expanded, resolved or checked.
-    pub fn merge_as_written(&self) -> Merged {
+    pub fn merge_without_resolving_paths(&self) -> Merged {
         let mut merged = Merged { warnings: self.warnings.clone(), ..Merged::default() };
         for file in self.files.iter().filter(|file| !file.layers.is_empty()) {
             for layer in &file.layers {

@@ -39,7 +39,7 @@ impl Running {
     }
 
     fn policy(&self) -> Policy {
-        self.sources.merge_as_written().gate_settings().policy
+        self.sources.merge_without_resolving_paths().gate_settings().policy
     }
 
     fn denies(&self, tool: &str) -> bool {
@@ -56,7 +56,7 @@ fn the_users_file_applies_whole_unless_it_has_a_mistake() {
     assert_eq!(guard.edit(USER, Some("deny = ['db/")), [false; 0], "a mistake is told once");
     assert_eq!(guard.edit(USER, None), [false], "--config names it");
     assert!(!guard.denies("a") && guard.denies("b"));
-    assert_eq!(guard.sources.merge_as_written().discovery.value, Discovery::Auto);
+    assert_eq!(guard.sources.merge_without_resolving_paths().discovery.value, Discovery::Auto);
 }
 
 #[test]
@@ -134,7 +134,7 @@ proptest! {
                 Edit::WriteHalf(end) => drop(guard.edit(name, Some(&text[..end.index(text.len())]))),
                 Edit::Delete => drop(guard.edit(name, None)),
             }
-            let settings = guard.sources.merge_as_written().gate_settings();
+            let settings = guard.sources.merge_without_resolving_paths().gate_settings();
             let is_asked = |tool: &&str| settings.policy.ask_glob(&Target::new("db", tool)).is_some();
             prop_assert!(denied.iter().all(|tool| guard.denies(tool)) && asked.iter().all(is_asked));
             prop_assert!(settings.policy.exempt.is_empty() && settings.discovery == Discovery::Strict);

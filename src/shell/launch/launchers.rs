@@ -63,12 +63,14 @@ use Kind::{
 };
 use Language::{Cmd, Posix, PowerShell};
 
+const ENGINES: &str = "docker podman nerdctl finch";
+const NPM_FOLDER: &str = "--prefix -C --dir --cwd -w --workspace -F --filter";
+
+// Each of these lists the switches of one family of launchers.
 const NPM: &str = "-y --yes --no --no-* -q --quiet -s --silent --bun --prefer-* --offline \
                    --ignore-* --legacy-peer-deps --verbose";
-const NPM_FOLDER: &str = "--prefix -C --dir --cwd -w --workspace -F --filter";
 const UV: &str = "-q --quiet -v --verbose -n -U --upgrade --no-* --isolated --offline \
                   --refresh --reinstall --frozen --locked --active --all-* --native-tls --script";
-const ENGINES: &str = "docker podman nerdctl finch";
 const CONTAINER: &str = "-i -t -d -T -P -q --rm --interactive --tty --detach --init \
                          --privileged --read-only --quiet";
 const NODE: &str = "--no-* --experimental-* --trace-* --enable-* --inspect* --watch --expose-gc \
@@ -114,9 +116,9 @@ pub const LAUNCHERS: &[Launcher] = &[
     row("ruby", "", Script).no_run("-c -e"),
     row("php", "", Script).no_run("-l -r"),
     row("mcp fastmcp", "run|dev", ServerScript).switches("--no-* --skip-* --reload").no_run("-h"),
-    row_by_flag("java", "", &[("-jar", Package)]).switches("-*"),
-    row_by_flag("cargo", "run|r", &[("--bin", Command)]).switches(CARGO).no_run("--example"),
-    row_by_flag("cargo", "run|r", &[("-p --package", Command)]).switches(CARGO),
+    flags_only_row("java", "", &[("-jar", Package)]).switches("-*"),
+    flags_only_row("cargo", "run|r", &[("--bin", Command)]).switches(CARGO).no_run("--example"),
+    flags_only_row("cargo", "run|r", &[("-p --package", Command)]).switches(CARGO),
     // Containers
     row(ENGINES, "run", Image).switches(CONTAINER).no_run("--entrypoint"),
     row(ENGINES, "container|compose run", Image).switches(CONTAINER).no_run("--entrypoint"),
@@ -148,10 +150,10 @@ pub const LAUNCHERS: &[Launcher] = &[
 ];
 
 const fn row(names: &'static str, subcommands: &'static str, operand: Kind) -> Launcher {
-    Launcher { operand: Some(operand), ..row_by_flag(names, subcommands, &[]) }
+    Launcher { operand: Some(operand), ..flags_only_row(names, subcommands, &[]) }
 }
 
-const fn row_by_flag(
+const fn flags_only_row(
     names: &'static str,
     subcommands: &'static str,
     program_flags: &'static [(&'static str, Kind)],

@@ -36,7 +36,7 @@ enum Match<'w> {
 /// Strips all launchers from a command. Returns `None` if the command runs no named program, as
 /// with `npx --help` or `node -e CODE`.
 pub fn resolve(words: &[String]) -> Option<Launch<'_>> {
-    let mut launch = Launch::first_of(words, Kind::Command)?;
+    let mut launch = Launch::from_words(words, Kind::Command)?;
     loop {
         match launch.strip_launcher() {
             Match::Runs(inner) => {
@@ -84,7 +84,7 @@ impl<'w> Launch<'w> {
         self.arguments.iter().fold(self.name.into(), |line, word| line + " " + word)
     }
 
-    fn first_of(words: &'w [String], kind: Kind) -> Option<Self> {
+    fn from_words(words: &'w [String], kind: Kind) -> Option<Self> {
         words.split_first().map(|(name, arguments)| Self { kind, name, arguments, folder: None })
     }
 
@@ -111,7 +111,7 @@ impl<'w> Launch<'w> {
             }
             // If a launcher follows the image, as in `docker run IMAGE node app.js`, the container
             // runs that command. Any other words are arguments for the image's entry point.
-            Kind::Image => match Self::first_of(self.arguments, Kind::Command) {
+            Kind::Image => match Self::from_words(self.arguments, Kind::Command) {
                 Some(inner) if is_launcher_name(inner.name) => Match::Runs(inner),
                 _ => Match::NoFit,
             },
@@ -135,7 +135,7 @@ fn match_row<'w>(launcher: &Launcher, own_name: &'w str, mut words: &'w [String]
                 (Some(_), _) => {}
                 (None, Some(Kind::Command)) if is_assignment(word) => {}
                 (None, _) if own_operands > 0 => own_operands -= 1,
-                (None, Some(kind)) => return runs(Launch::first_of(words, kind), folder),
+                (None, Some(kind)) => return runs(Launch::from_words(words, kind), folder),
                 (None, None) => return Match::NoFit,
             }
             words = rest;
@@ -150,7 +150,7 @@ fn match_row<'w>(launcher: &Launcher, own_name: &'w str, mut words: &'w [String]
         if let (Some(kind), None) = (program_kind(launcher, flag), subcommands.peek()) {
             let named = attached.map(|name| Launch { kind, name, arguments: rest, folder });
             let rest = &rest[usize::from(rest.first().is_some_and(|next| next == "--"))..];
-            return runs(named.or(Launch::first_of(rest, kind)), folder);
+            return runs(named.or(Launch::from_words(rest, kind)), folder);
         }
         let value = rest.first().filter(|next| {
             let is_subcommand = subcommands.peek().is_some_and(|wanted| is_one_of(wanted, next));

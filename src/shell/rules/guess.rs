@@ -141,7 +141,7 @@ fn is_named_as_in_a_config(&Launch { kind, name, .. }: &Launch<'_>) -> bool {
 /// not merely read it as data, as a formatter would.
 fn would_answer_request(launch: &Launch<'_>, operands: &[&str]) -> bool {
     let Launch { kind, name, arguments, .. } = *launch;
-    let is_general_purpose = (kind == Kind::Command && !name.contains(['/', '.']))
+    let is_likely_ordinary_command = (kind == Kind::Command && !name.contains(['/', '.']))
         || names::is_in_system_folder(name)
         || names::is_shell_script(name);
     let has_serving_argument = operands.iter().any(|word| says_serve(word))
@@ -149,6 +149,6 @@ fn would_answer_request(launch: &Launch<'_>, operands: &[&str]) -> bool {
         || arguments::mentions_stdio(arguments);
     let is_maintenance =
         names::mentions_maintenance(launch.program()) || has_maintenance_word(operands);
-    (!is_general_purpose || has_serving_argument || launch.program().contains("server"))
+    (!is_likely_ordinary_command || has_serving_argument || launch.program().contains("server"))
         && !is_maintenance
 }

@@ -174,9 +174,9 @@ fn is_server_script(path: &str) -> bool {
     if is_shell_script(path)
         || folders.peek().is_some_and(|folder| WordList("scripts tools test*").contains(folder))
     {
-        let only_starts =
+        let has_only_launch_words =
             parts(stem).all(|part| WordList("mcp server start run launch stdio").contains(&part));
-        return only_starts && says("mcp") && says("server");
+        return has_only_launch_words && says("mcp") && says("server");
     }
     if says("mcp") && says("server") {
         return !mentions_maintenance(stem) && is_server_package(stem);

@@ -127,10 +127,10 @@ impl ServerCommand {
     fn of(invocation: &Invocation<'_>) -> Self {
         let Launch { kind, arguments, .. } = invocation.launch;
         let operands = arguments::operands(arguments);
-        let selects_job = |word: &&str| says_serve(word) || names::is_script(word);
+        let is_serving_word_or_script = |word: &&str| says_serve(word) || names::is_script(word);
         let runs_command = operands.iter().any(|word| launch::is_launcher_name(word))
             || (kind == Kind::Image && arguments.first().is_some_and(|word| word.starts_with('/')));
-        let subcommand_length = match operands.iter().rposition(selects_job) {
+        let subcommand_length = match operands.iter().rposition(is_serving_word_or_script) {
             // The subcommand ends at the last operand that is a script or a word such as `serve`.
             Some(last) => last + 1,
             // In `wrapper node app` every operand matters, since the wrapper can run any command.

@@ -42,7 +42,7 @@ pub fn cli_tools(files: &[ConfigFile]) -> Vec<CliTool> {
             continue;
         };
         may_have_rejected_file |= !document.children.iter().all(is_accepted_tool);
-        for tool in document.all("cli").filter_map(tool) {
+        for tool in document.children_named("cli").filter_map(tool) {
             definitions.entry(tool.name.clone()).or_default().push(tool);
         }
     }
@@ -82,9 +82,10 @@ fn is_accepted_tool(node: &Node) -> bool {
 }
 
 fn tool(node: &Node) -> Option<CliTool> {
-    let mut keys: Vec<Key> = node.all("arg").chain(node.all("flag")).map(key).collect();
+    let mut keys: Vec<Key> =
+        node.children_named("arg").chain(node.children_named("flag")).map(key).collect();
     if keys.iter().all(|key| key.name != "stdin") {
-        let stdin = key(node.all("stdin").last().unwrap_or(&Node::default()));
+        let stdin = key(node.children_named("stdin").last().unwrap_or(&Node::default()));
         keys.push(Key { name: "stdin".into(), ..stdin });
     }
     // The JSON is built as text to keep the keys in order. A `Value` would sort them.

@@ -112,7 +112,7 @@ impl Node {
         self.value("name").or_else(|| self.arguments.first().cloned())
     }
 
-    pub fn all(&self, name: &str) -> impl Iterator<Item = &Self> {
+    pub fn children_named(&self, name: &str) -> impl Iterator<Item = &Self> {
         self.children.iter().filter(move |child| child.name == name)
     }
 
@@ -123,7 +123,7 @@ impl Node {
 
     /// All values of a setting and its repetitions: `args "a" "b"; args "c"` gives three.
     pub fn values(&self, name: &str) -> Vec<String> {
-        self.all(name).flat_map(|child| child.arguments.iter().cloned()).collect()
+        self.children_named(name).flat_map(|child| child.arguments.iter().cloned()).collect()
     }
 }
 

@@ -25,7 +25,7 @@ pub fn servers(files: &[ConfigFile]) -> Vec<Server> {
     for file in files {
         let ConfigFile::Text(text) = file else { continue };
         let Some(document) = document::parse(text) else { continue };
-        for server in document.all("mcp").filter_map(server) {
+        for server in document.children_named("mcp").filter_map(server) {
             servers.insert(server.name.clone(), server);
         }
     }

@@ -38,11 +38,14 @@ fn entry<'a>(file: &'a str, server: &str, since: Timestamp) -> Option<&'a str> {
 /// descriptions are the server's own, even for a tool that the user has reworded.
 pub fn listing<'a>(server: &'a str, entry: &'a str) -> Option<Listing<'a>> {
     let entries = Object::parse(entry)?.objects("tools");
-    let tools: Vec<ToolListing<'a>> = entries.iter().filter_map(ToolListing::defined).collect();
-    let has_all_tools = !tools.is_empty();
-    let server = ServerListing { name: server.into(), tools, has_all_tools, ..Default::default() };
+    let tools: Vec<ToolListing<'a>> =
+        entries.iter().filter_map(ToolListing::read_with_definition).collect();
+    if tools.is_empty() {
+        return None;
+    }
+    let server =
+        ServerListing { name: server.into(), tools, has_all_tools: true, ..Default::default() };
     Some(Listing { servers: vec![server], is_from_cache_file: true, ..Listing::default() })
-        .filter(|_| has_all_tools)
 }
 
 #[cfg(test)]

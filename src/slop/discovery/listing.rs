@@ -8,7 +8,7 @@ use crate::wire::json::{Json, Kind, Object};
 
 /// The length of the longest tool result that hosts show in full. They truncate a longer result, so
 /// the model may not have seen the schemas in it.
-pub const UNCUT_CHARACTERS: usize = 30_000;
+pub const MAX_UNCUT_REPLY_CHARACTERS: usize = 30_000;
 
 /// What the reply to a `get_metadata` will cover, as far as the request's arguments tell.
 #[derive(Clone, Copy, Debug)]
@@ -110,11 +110,11 @@ impl<'a> ServerListing<'a> {
 }
 
 impl<'a> ToolListing<'a> {
-    fn named(entry: &Object<'a>) -> Option<Self> {
+    fn read_name_only(entry: &Object<'a>) -> Option<Self> {
         Some(Self { name: entry.string("name")?, definition: None })
     }
 
-    pub(super) fn defined(entry: &Object<'a>) -> Option<Self> {
+    pub(super) fn read_with_definition(entry: &Object<'a>) -> Option<Self> {
         let definition = ListedDefinition {
             schema: entry.get("input_schema").or(entry.get("inputSchema")),
             description: entry.string("description"),
@@ -171,7 +171,11 @@ pub fn metadata<'a>(body: &Object<'a>, scope: MetadataScope, text: &str) -> Opti
     body.get("metadata").or(body.get("total"))?;
     let tool = |entry: &Object<'a>| {
         let is_defined = scope.has_schemas || entry.get("input_schema").is_some();
-        if is_defined { ToolListing::defined(entry) } else { ToolListing::named(entry) }
+        if is_defined {
+            ToolListing::read_with_definition(entry)
+        } else {
+            ToolListing::read_name_only(entry)
+        }
     };
     let server = |entry: &Object<'a>| {
         let mut server = ServerListing::read_without_tools(entry)?;
@@ -190,13 +194,16 @@ pub fn metadata<'a>(body: &Object<'a>, scope: MetadataScope, text: &str) -> Opti
     // tool, so a tool with a very long schema would otherwise be refused forever.
     listing.is_truncated = scope.has_schemas
         && listing.tools().nth(1).is_some()
-        && text.chars().nth(UNCUT_CHARACTERS).is_some();
+        && text.chars().nth(MAX_UNCUT_REPLY_CHARACTERS).is_some();
     Some(listing)
 }
 
 pub fn search<'a>(body: &Object<'a>) -> Listing<'a> {
     let hit = |entry: &Object<'a>| {
-        Some(ServerListing::partial(entry.string("mcp_name")?, vec![ToolListing::named(entry)?]))
+        Some(ServerListing::partial(
+            entry.string("mcp_name")?,
+            vec![ToolListing::read_name_only(entry)?],
+        ))
     };
     Listing::of(body.objects("tools").iter().filter_map(hit).collect())
 }
@@ -204,7 +211,8 @@ pub fn search<'a>(body: &Object<'a>) -> Listing<'a> {
 /// Reads one page of the `search_tools` results that list one server's tools.
 pub fn tool_names<'a>(server: &str, body: &Object<'a>) -> Option<Listing<'a>> {
     let total_tools = body.get("total")?.number()? as usize;
-    let tools: Vec<_> = body.objects("tools").iter().filter_map(ToolListing::named).collect();
+    let tools: Vec<_> =
+        body.objects("tools").iter().filter_map(ToolListing::read_name_only).collect();
     // An empty list never counts as complete, because the server may only have failed to list its
     // tools when it started. slop-mcp still forwards calls to tools that it has not listed.
     let has_all_tools = total_tools > 0 && tools.len() == total_tools;
@@ -215,20 +223,21 @@ pub fn tool_names<'a>(server: &str, body: &Object<'a>) -> Option<Listing<'a>> {
 pub fn custom_names<'a>(body: &Object<'a>) -> Listing<'a> {
     let exported = body.object("pack").unwrap_or_default().objects("custom_tools");
     let entries = [body.objects("custom_entries"), exported].concat();
-    let tools = entries.iter().filter_map(ToolListing::named).collect();
+    let tools = entries.iter().filter_map(ToolListing::read_name_only).collect();
     Listing::of(vec![ServerListing::partial(CUSTOM.into(), tools)])
 }
 
 pub fn custom_definitions<'a>(body: &Object<'a>) -> Option<Listing<'a>> {
     let entries = body.object("pack")?.objects("custom_tools");
-    let tools = entries.iter().filter_map(ToolListing::defined).collect();
+    let tools = entries.iter().filter_map(ToolListing::read_with_definition).collect();
     let server = ServerListing::partial(CUSTOM.into(), tools);
     Some(Listing::of(vec![ServerListing { has_all_tools: true, ..server }]))
 }
 
 pub fn command_line_tools<'a>(body: &Object<'a>) -> Option<Listing<'a>> {
     body.get("total")?;
-    let tools = body.objects("tools").iter().filter_map(ToolListing::defined).collect();
+    let tools =
+        body.objects("tools").iter().filter_map(ToolListing::read_with_definition).collect();
     let has_all_tools = !body.get("has_more").is_some_and(Json::is_true);
     let server = ServerListing::partial(CLI.into(), tools);
     Some(Listing::of(vec![ServerListing { has_all_tools, ..server }]))

@@ -11,7 +11,8 @@ use std::borrow::Cow;
 
 pub use failure::{KeyComplaint, shows_failure_of};
 pub use listing::{
-    ListedDefinition, Listing, MetadataScope, ServerListing, State, ToolListing, UNCUT_CHARACTERS,
+    ListedDefinition, Listing, MAX_UNCUT_REPLY_CHARACTERS, MetadataScope, ServerListing, State,
+    ToolListing,
 };
 pub use lookup::{Request, Subject};
 pub use query::{Query, QueryKind};

@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use std::sync::LazyLock;
 
 /// The name of SLOP's built-in mock of a language model. A script calls it as if it were a server.
-pub const BUILTIN_SERVICE: &str = "llm";
+pub const MOCK_LLM: &str = "llm";
 
 const GLOBALS: &str = "\
     abs acos add all any append array asin assert assert_eq assert_false assert_ne assert_none \

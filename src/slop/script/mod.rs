@@ -84,7 +84,7 @@ impl Script {
         let tokens = Tokens::read(source)?;
         let scan = scanner::scan(&tokens, schema)?;
         let analysis = UsageAnalysis { tokens: &tokens, scan: &scan };
-        let indirection = analysis.indirection(has_recipe);
+        let ways_to_call = analysis.ways_to_call_a_value(has_recipe);
         let mut judged_templates = HashSet::new();
         let mut script = Self::default();
         let (mut tools, mut reported) = (HashSet::new(), HashSet::new());
@@ -112,7 +112,7 @@ impl Script {
                 usage => {
                     // A script may use the same server or tool as a value many times, so repeats
                     // are dropped.
-                    if let Some(mut found) = analysis.indirect_use(reference, &usage, &indirection)
+                    if let Some(mut found) = analysis.indirect_use(reference, &usage, &ways_to_call)
                         && reported.insert((name, found.tool.clone(), found.condition))
                     {
                         if reported.len() > MAX_INDIRECT_USES {
@@ -124,7 +124,7 @@ impl Script {
             }
         }
         let (token_count, tool_count) = (tokens.len(), tools.len());
-        Ok(Self { methods: indirection.methods, token_count, tool_count, ..script })
+        Ok(Self { methods: ways_to_call.methods, token_count, tool_count, ..script })
     }
 }
 

@@ -20,7 +20,7 @@ pub enum Usage<'a> {
 }
 
 /// The ways in which a script could call a server or tool that it holds as a value.
-pub struct Indirection {
+pub struct WaysToCallAValue {
     /// The script has some `x.name` in which `x` may be a variable or an expression, and so could
     /// hold a server.
     accesses_member: bool,
@@ -88,9 +88,9 @@ impl<'a> UsageAnalysis<'_, 'a> {
 
     /// Decides under which condition the `name` in a call `name.tool(…)` counts as a server.
     pub fn condition_of_call(&self, reference: &Reference, site: CallSite<'_>) -> CountsAsServer {
-        let may_be_builtin_service = reference.name(self.tokens) == builtins::BUILTIN_SERVICE;
+        let may_be_mock_llm = reference.name(self.tokens) == builtins::MOCK_LLM;
         match (self.may_be_local(reference), self.could_be_method(site)) {
-            (false, false) if !may_be_builtin_service => CountsAsServer::Always,
+            (false, false) if !may_be_mock_llm => CountsAsServer::Always,
             // The call may be an ordinary method call on a variable, as in `rows.append(x)`.
             (true, true) => CountsAsServer::IfToolKnown,
             _ => CountsAsServer::UnlessAbsent,
@@ -102,22 +102,22 @@ impl<'a> UsageAnalysis<'_, 'a> {
         &self,
         reference: &Reference,
         usage: &Usage<'_>,
-        indirection: &Indirection,
+        ways_to_call: &WaysToCallAValue,
     ) -> Option<IndirectUse> {
         let is_builtin = builtins::is_global(reference.name(self.tokens));
         let (tool, may_be_called) = match usage {
             // A stored tool (`f = files.read`) can run only if the script calls a value: `f()`.
-            Usage::Member(tool) => (Some(tool.to_string()), indirection.calls_value),
+            Usage::Member(tool) => (Some(tool.to_string()), ways_to_call.calls_value),
             // The name may be just a built-in or a variable. It is reported only if the script also
             // has something that looks like a tool call on a value: `f.read()`, or both
             // `g = f.read` and `g()`.
             Usage::Value if is_builtin || self.may_be_local(reference) => (
                 None,
-                indirection.calls_unknown_method
-                    || (indirection.accesses_member && indirection.calls_value),
+                ways_to_call.calls_unknown_method
+                    || (ways_to_call.accesses_member && ways_to_call.calls_value),
             ),
             // A stored server (`f = files`) is usable only through a member access: `f.read`.
-            Usage::Value => (None, indirection.accesses_member),
+            Usage::Value => (None, ways_to_call.accesses_member),
             Usage::ToolCall(_) | Usage::FunctionCall => return None,
         };
         let condition = match (may_be_called, &tool) {
@@ -125,7 +125,7 @@ impl<'a> UsageAnalysis<'_, 'a> {
             (true, _) => CountsAsServer::UnlessAbsent,
             // The script calls something that looks like a built-in method. But after `f = files`,
             // `f.get()` would run a tool if the server `files` has one named `get`.
-            (false, None) if !indirection.methods.is_empty() => CountsAsServer::IfToolKnown,
+            (false, None) if !ways_to_call.methods.is_empty() => CountsAsServer::IfToolKnown,
             (false, _) => return None,
         };
         Some(IndirectUse {
@@ -138,9 +138,9 @@ impl<'a> UsageAnalysis<'_, 'a> {
 
     /// Searches the whole script for the ways in which it could call a value. If `has_recipe` is
     /// set, every way is assumed, because a recipe may do anything with the script's variables.
-    pub fn indirection(&self, has_recipe: bool) -> Indirection {
+    pub fn ways_to_call_a_value(&self, has_recipe: bool) -> WaysToCallAValue {
         let (tokens, scan) = (self.tokens, self.scan);
-        let mut found = Indirection {
+        let mut found = WaysToCallAValue {
             accesses_member: has_recipe,
             calls_unknown_method: has_recipe,
             calls_value: has_recipe,

@@ -7,7 +7,7 @@ use std::rc::Rc;
 use crate::install::apply::apply;
 use crate::install::config::{Kind, Node};
 use crate::install::plan::plan;
-use crate::install::read::{Env, File, Machine, NAME, Program, Receipt};
+use crate::install::read::{Env, File, GUARD_NAME, Machine, Program, Receipt};
 use crate::install::{Goal, Mode, Request};
 use crate::os::paths::join;
 use crate::settings::Flags;
@@ -58,7 +58,7 @@ impl Default for HomeInMemory {
     fn default() -> Self {
         let home = std::path::absolute("/no-such-folder/home").unwrap();
         let mut env = Env::new(home.clone(), home.join("project"), Vec::new()).unwrap();
-        let path = home.with_file_name(NAME);
+        let path = home.with_file_name(GUARD_NAME);
         env.program =
             Program { real_path: path.clone(), path, is_on_path: false, copy_source: None };
         Self(env)

@@ -13,7 +13,7 @@ use crate::lock::Lock;
 use crate::testing::driver::Driver;
 use crate::wire::codec::{Chunk, LineCodec};
 use crate::wire::json::{Json, quote};
-use crate::wire::message::unpadded;
+use crate::wire::message::without_bom_and_trailing_blanks;
 use crate::wire::peek::{HeadAndTail, Peek, Role};
 
 /// Drives a gate, and asserts that each message that the gate writes is one line of JSON.
@@ -47,7 +47,7 @@ impl CheckedGate {
                 Effect::Record(_) => {}
                 Effect::Read(file) => {
                     // The fake file's content is its path, which the fuzz input controls.
-                    let answer = file.answer(|path| FileContent::Text(path.into()));
+                    let answer = file.read_with(|path| FileContent::Text(path.into()));
                     effects.extend(self.handle(Input::File(answer)));
                 }
                 Effect::ReadCacheEntry { server } => {
@@ -162,7 +162,9 @@ pub fn frames(input: &[u8]) {
                 });
             }
             Chunk::Line(line) => {
-                let Some(line) = unpadded(gate.with_own_id(&line)) else { continue };
+                let Some(line) = without_bom_and_trailing_blanks(gate.with_own_id(&line)) else {
+                    continue;
+                };
                 let message: Value = serde_json::from_slice(&line).unwrap_or_default();
                 let is_execute_tool = message["method"] == "tools/call"
                     && message["params"]["name"] == "execute_tool";

@@ -190,7 +190,7 @@ impl Sides {
                 let Some(file) = take(&mut self.files, at) else { return };
                 self.input(
                     session,
-                    Input::File(file.answer(|_| FileContent::Text("clock.now()".into()))),
+                    Input::File(file.read_with(|_| FileContent::Text("clock.now()".into()))),
                 );
             }
             Move::ReadCache(at) => {

@@ -8,7 +8,7 @@ use super::syntax::{self, children, fields};
 use super::{Input, Outcome, Walk};
 
 #[derive(Default)]
-struct Effects<'t, 'i> {
+struct RedirectEffects<'t, 'i> {
     /// The command's input: the text of a pipe, heredoc or here-string. Files are not read, so for
     /// `<FILE` the file's name stands in for its content. `</dev/null` gives `None`.
     input: Option<Cow<'i, str>>,
@@ -36,7 +36,8 @@ impl<'t> Walk<'t, '_> {
         outer: &[Node<'t>],
     ) -> Outcome<String> {
         let own = if node.kind() == "command" { redirections(node) } else { Vec::new() };
-        let mut effects = Effects { input: input.map(Cow::from), ..Effects::default() };
+        let mut effects =
+            RedirectEffects { input: input.map(Cow::from), ..RedirectEffects::default() };
         for redirect in own.iter().chain(outer) {
             self.redirect(*redirect, &mut effects)?;
         }
@@ -57,7 +58,7 @@ impl<'t> Walk<'t, '_> {
         Ok(output)
     }
 
-    fn redirect(&mut self, node: Node<'t>, effects: &mut Effects<'t, '_>) -> Outcome<()> {
+    fn redirect(&mut self, node: Node<'t>, effects: &mut RedirectEffects<'t, '_>) -> Outcome<()> {
         match (node.kind(), children(node).last()) {
             ("herestring_redirect", Some(word)) => {
                 effects.input = Some(self.word(*word)?.into());
@@ -68,7 +69,7 @@ impl<'t> Walk<'t, '_> {
         }
     }
 
-    fn heredoc(&mut self, node: Node<'t>, effects: &mut Effects<'t, '_>) -> Outcome<()> {
+    fn heredoc(&mut self, node: Node<'t>, effects: &mut RedirectEffects<'t, '_>) -> Outcome<()> {
         let delimiter =
             syntax::child(node, "heredoc_start").map(|start| syntax::text(start, self.source));
         let is_quoted = delimiter.is_none_or(|delimiter| delimiter.contains(['\'', '"', '\\']));
@@ -88,7 +89,11 @@ impl<'t> Walk<'t, '_> {
         Ok(())
     }
 
-    fn file_redirect(&mut self, node: Node<'t>, effects: &mut Effects<'t, '_>) -> Outcome<()> {
+    fn file_redirect(
+        &mut self,
+        node: Node<'t>,
+        effects: &mut RedirectEffects<'t, '_>,
+    ) -> Outcome<()> {
         let destinations = fields(node, "destination");
         let Some((file, arguments)) = destinations.split_first() else { return Ok(()) };
         effects.arguments.extend(arguments);

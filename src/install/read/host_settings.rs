@@ -2,7 +2,7 @@
 
 use super::{Access, Entry, Hook, HostFile, HostState};
 use crate::install::config::Node;
-use crate::install::hosts::{Ban, Scope, Servers, TableInFile};
+use crate::install::hosts::{Ban, Scope, ServerSupport, TableInFile};
 
 impl HostState {
     /// The tables of the host's settings that apply in `project`, each with its file. If `project`
@@ -53,7 +53,7 @@ impl HostState {
 
     /// Finds a ban that keeps the server `name` from running the command `words`.
     pub fn ban_on(&self, name: &str, words: &[String]) -> Option<Ban<'_>> {
-        (self.host.servers.forbids)(&self.settings_tables(None), name, words)
+        (self.host.servers.find_ban)(&self.settings_tables(None), name, words)
     }
 
     /// Finds a file that replaces only one of this entry's `command` and `args`. The entry then
@@ -75,7 +75,7 @@ impl HostState {
 /// Every entry with the same name as `entry`, from lowest to highest precedence. There are none if
 /// the host does not merge such entries.
 pub fn merged_entries<'f>(
-    servers: &Servers,
+    servers: &ServerSupport,
     files: &'f [HostFile],
     entry: &Entry,
 ) -> impl Iterator<Item = TableInFile<'f>> {
