@@ -1,5 +1,5 @@
-//! Appends records to the audit file. With an audit file no record is deferred or buffered, so a
-//! call's record is written before the call is forwarded or refused.
+//! Appends records to the audit file. Each record is written at once, without a buffer, so a call's
+//! record is in the file before the call is forwarded or refused.
 
 use std::fs::{self, File};
 use std::io::{self, ErrorKind, Read, Seek, SeekFrom, Write};

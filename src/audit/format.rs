@@ -15,6 +15,7 @@ use crate::wire::json::Json;
 /// cannot occur inside a JSON string, where quotes are escaped.
 pub const RECORD_START: &[u8] = br#"{"timestamp":""#;
 
+/// A random id for this process, which tells apart the guards that share one audit file.
 static GUARD_ID: LazyLock<String> =
     LazyLock::new(|| format!("{:012x}", RandomState::new().hash_one(std::process::id()) >> 16));
 

@@ -37,9 +37,11 @@ pub fn write_or_defer(mut record: Record<'static>) {
     dispatch(&record, now);
 }
 
-/// The stderr thread calls this to sleep, with the sleep as `pause`. Meanwhile [`write_or_defer`] only
-/// stores records. The stderr thread then encodes and writes them, which spares the pumps that
-/// work.
+/// Runs `pause`, during which [`write_or_defer`] only stores records, and then writes the stored
+/// records.
+///
+/// The stderr thread passes its sleep as `pause`. Records are thereby encoded on that thread, and
+/// do not slow the pumps down.
 pub(super) fn defer_during(pause: impl FnOnce()) {
     *DEFERRED.lock() = Some(Vec::new());
     pause();

@@ -4,8 +4,9 @@ use std::fmt::Display;
 use std::io::{self, BufWriter, Write};
 
 pub const NAME: &str = env!("CARGO_PKG_NAME");
-/// The exit status for a failure. A bad flag gets it too, instead of the customary 2. A host takes
-/// 2 from `hook` as a denial, so one bad flag would block every shell command.
+/// The exit status for a failure, including a bad flag. The customary 2 is avoided because most
+/// hosts take 2 from `hook` as a denial, so one bad flag would block every shell command. For the
+/// hosts that also deny on 1, `hook` exits with another status.
 pub const FAILURE: i32 = 1;
 
 /// Prints `text` to stdout and returns `status`, for the command to exit with. If the write fails

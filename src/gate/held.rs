@@ -132,7 +132,8 @@ impl PendingCall {
 
     /// Marks the call's lookups of restarting servers as outdated, so that the call repeats them.
     ///
-    /// For example, while slop-mcp boots, it restarts any server that a lookup has already started.
+    /// A server can restart while a call waits. As slop-mcp boots, it starts each configured server
+    /// in turn, even a server that a lookup has already started.
     pub fn mark_lookups_outdated(&mut self, is_restarting: impl Fn(&str) -> bool) {
         let is_outdated = |wait: &Wait| {
             wait.outcome != LookupOutcome::Failed

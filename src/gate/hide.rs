@@ -80,8 +80,8 @@ impl Gate {
         };
         let differs = |fingerprint: &Fingerprint| lock.difference(target, fingerprint).is_some();
         // A search shows the user's rewording as if it were the server's description, so a reworded
-        // tool would seem changed. Its entry is therefore used only if the catalog has nothing
-        // better.
+        // tool would seem changed. An entry from a search is therefore compared with the lock only
+        // if `known` is `None`.
         let trusts_entry = known.is_none() || !matches!(kind, QueryKind::Search);
         known.is_some_and(|known| differs(known.fingerprint()))
             || (trusts_entry && differs(&Fingerprint::of_listed_tool(entry)))

@@ -112,8 +112,9 @@ impl Refusal {
         Self { next: next.into_iter().collect(), ..self }
     }
 
-    /// Adds what the agent needs to avoid `later`, the refusal that the call would get next: its
-    /// signatures, its suggested calls and, for a wrong name, its explanation. That saves a turn.
+    /// Gives this refusal the advice of `later`, the refusal that the call would get next, which
+    /// saves a turn. The signatures and suggested calls become those of `later`. If `later` is
+    /// about a wrong name, its explanation is appended too.
     pub fn with_advice_of(mut self, later: Self) -> Self {
         if later.is_about_a_wrong_name() {
             self.why += &format!("\n{}", later.why);

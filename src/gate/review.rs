@@ -76,8 +76,8 @@ impl Gate {
             None => return,
         };
         // `enforced` says what the user's own mode would have done. For a blind call under
-        // `strict`, the `call` record has said so already. It is said again only if the rule is now
-        // `tool-changed`.
+        // `strict`, the `call` record already gives it. The exception is `tool-changed`: only the
+        // lookup could reveal that rule, and it outranks the discovery rule that was recorded.
         let is_already_recorded = self.settings.discovery == Discovery::Strict
             && review.was_blind
             && assessment.refusal.is_none_or(|refusal| refusal.rule != Rule::ToolChanged);

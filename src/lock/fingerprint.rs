@@ -58,7 +58,8 @@ impl Fingerprint {
     pub fn of_listed_tool(entry: Json<'_>) -> Self {
         let description = entry.get("description").and_then(Json::string).unwrap_or_default();
         match entry.get("input_schema") {
-            // slop-mcp sets `override_scope` on a tool that the user has reworded.
+            // slop-mcp sets `override_scope` on a tool that the user has reworded. If the server
+            // has since changed its own descriptions, slop-mcp gives those in `stale_source`.
             schema if entry.get("override_scope").is_some() => {
                 let reworded = Self::reworded(schema, entry.get("stale_source"));
                 Self { schema: schema.and(reworded.schema), ..reworded }

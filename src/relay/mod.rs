@@ -86,8 +86,7 @@ pub fn run(
     let usual_format = if io::stderr().is_terminal() { LogFormat::Text } else { LogFormat::Json };
     let stderr = audit::start(merged.log_format.value.or(Some(usual_format)), audit_file)?;
     let signals = Signals::listen()?;
-    // Start watching for `/clear` and compactions before spawning the child. On macOS
-    // `Watcher::start` runs `ps`, which must not be mistaken for one of the child's descendants.
+    // The watcher is how the reset hook tells this guard of a `/clear` or a compaction.
     let resets = reset::Watcher::start();
     let child_started = Timestamp::now();
     let (tree, [child_input, child_output, child_errors]) = spawn(program, arguments)?;

@@ -35,9 +35,11 @@ impl<R: Read> Chunks<R> {
         }
     }
 
-    /// Reads on in a long line, and hands the bytes to `on_bytes`. The read that has the newline is
-    /// not handed over, and becomes the next chunk, the line's `End`. This is faster than taking
-    /// `Middle` chunks, because one block of memory serves every read and is not zeroed again.
+    /// Passes the middle of a long line to `on_bytes`, one read at a time. Call this after a
+    /// `Start` or `Middle` chunk. It returns once the line's newline is in the buffer, so the next
+    /// chunk is the line's `End`.
+    ///
+    /// This is faster than taking `Middle` chunks, because all reads share one block of memory.
     pub fn stream_middle(
         &mut self,
         mut on_bytes: impl FnMut(&[u8]) -> io::Result<()>,

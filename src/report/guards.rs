@@ -10,8 +10,9 @@ use crate::audit::record::Hello;
 const MAX_GUARDS: usize = 200_000;
 const MAX_PLACES: usize = 10_000;
 
-/// Counts the calls of each guard process. They are grouped by project and host only at the end,
-/// because rotated logs may be given in any order, so a process's `hello` can come after its calls.
+/// Counts the calls of each guard process. The counts are grouped by project and host only at the
+/// end. Those names come from the process's `hello` record, which may be read after its calls,
+/// since rotated logs can be given in any order.
 #[derive(Default)]
 pub struct Guards {
     guards: Table<Guard, MAX_GUARDS>,

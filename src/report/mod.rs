@@ -63,8 +63,8 @@ impl Options {
             // `--json` lists exactly the calls that broke a rule. Under `--observe`, that includes
             // blind calls which the user's settings would have let run, and `enforced` says so.
             View::Refusals if self.json => call.rule.is_some(),
-            // The plain list has the calls that were refused. Of calls under `--observe`, it has
-            // those that the user's settings would have refused or asked about.
+            // The plain list has the calls that broke a rule or, under `--observe`, needed
+            // approval. It leaves out those that the user's settings are known to let run.
             View::Refusals => {
                 // Under `--observe`, a call that needs approval has `enforced` but no `rule`.
                 (call.rule.is_some() || call.enforced.is_some())

@@ -6,8 +6,8 @@ use crate::audit::fields::{Decision, Enforced};
 use crate::audit::record::Call;
 
 impl ObservedCalls {
-    /// Counts `calls`, the calls in `request` that pass the report's filters. A script is refused
-    /// as a whole, so if one of its tools would have been refused, they all count as refused.
+    /// Counts `calls`, the calls in `request` that pass the report's filters. A script runs or is
+    /// refused as a whole, so all of its calls are counted alike.
     pub fn count(&mut self, request: &Request, calls: &[&Call<'_>]) {
         if request.decision == Decision::Refused {
             return;
@@ -15,7 +15,8 @@ impl ObservedCalls {
         let Self { blind, would_refuse, enforced } = self;
         let count = calls.len() as u64;
 
-        // `enforced` counts what the user's own settings would have done without `--observe`.
+        // `enforced` counts what the user's own settings would have done without `--observe`. The
+        // records give that for the request as a whole, so the first value will do.
         let reviewed = request.reviews.values().find_map(|review| review.enforced.as_deref());
         let recorded = request.calls().find_map(|call| call.enforced.as_deref());
         match reviewed.or(recorded).and_then(Enforced::named) {

@@ -9,7 +9,7 @@ use crate::wire::json::{Json, Kind};
 
 /// The most bytes that JSON needs for one byte of a string, as in `\u0041` for `A`.
 const ESCAPE_BYTES: usize = 6;
-/// A value of more bytes than this is never converted to a boolean or a number.
+/// [`as_boolean`] and [`as_number`] do not convert a value of more bytes than this.
 const MAX_SCALAR_BYTES: usize = 64;
 
 pub fn has_type(value: Json<'_>, wanted: Type) -> bool {

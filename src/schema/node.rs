@@ -105,7 +105,8 @@ pub struct Node {
     pub other_items: Option<NodeId>,
 
     pub reference: Option<Reference>,
-    /// Whether the keywords beside the `$ref` are ignored, as JSON Schema prescribes up to draft 7.
+    /// Whether the check of values ignores the keywords beside the `$ref`, as JSON Schema
+    /// prescribes up to draft 7.
     pub ignores_siblings_of_ref: bool,
     pub all_of: Vec<NodeId>,
     /// The lists under `anyOf` and `oneOf`. Both are read as "at least one fits".
@@ -142,8 +143,9 @@ impl Node {
         self.types.iter().any(|wanted| wanted.kind() == kind)
     }
 
-    /// Whether the node accepts some value of this kind as it is. `{"type": "number"}` admits no
-    /// string, even though a server might convert `"7"` to a number.
+    /// Whether the node's `type`, `enum` and `const` allow some value of this kind without
+    /// conversion. `{"type": "number"}` admits no string, even though a server might convert `"7"`
+    /// to a number.
     pub fn admits(&self, kind: Kind) -> bool {
         if self.only_constants {
             return self.constants.iter().any(|constant| kind_of(constant) == kind);

@@ -19,6 +19,7 @@ const BYTES_PER_STEP: usize = 8;
 const COPIED_BYTES_PER_STEP: usize = 2;
 const ALLOCATION_STEPS: usize = 12;
 
+/// Reads a schema's nodes into shapes, and holds the budget that the whole check spends.
 pub struct Reader<'s> {
     nodes: &'s [Node],
     pub budget: Budget,

@@ -8,8 +8,9 @@ use super::problem::{Location, Path, Problem, Problems};
 use super::walk::Walk;
 use crate::wire::json::{Json, Kind};
 
-/// Servers use the last value of a repeated key, so [`object`] ignores a wrong earlier value. Each
-/// search for a repeat costs a pass over the object, and is made only for this many problems.
+/// When a key's value is wrong, [`object`] looks for a later value of the same key, which the
+/// server would use instead. Each look costs a pass over the object, so it stops looking once the
+/// walk has found more than this many problems.
 const MAX_PROBLEMS_FOR_REPEAT_SEARCH: usize = 8;
 
 enum Mismatch {
@@ -258,7 +259,9 @@ fn closest(mut failures: Vec<Problems<'_>>, level: usize) -> Problems<'_> {
             failure.kept.first().is_some_and(|first| first.path.len() == level);
         let has_value_outside_enum =
             failure.kept.iter().any(|found| matches!(found.problem, Problem::NotAllowed { .. }));
-        // `false` sorts first, so an alternative that rejects only a part of the value is closest.
+        // The closest alternative sorts first. Prefer one that rejects only a part of the value.
+        // Next prefer one without an `enum` mismatch, which usually means that a tag such as `kind`
+        // names another alternative. Then prefer the fewest problems.
         (rejects_value_itself, has_value_outside_enum, failure.count)
     });
     let mut failures = failures.into_iter();

@@ -8,8 +8,8 @@ use super::reader::Reader;
 use crate::slop::script;
 use crate::wire::json::Json;
 
-/// A string that holds JSON is decoded, to check that JSON. If it in turn has a string that holds
-/// JSON, that one is decoded only up to this length, since each level keeps a copy in memory.
+/// JSON inside a string is decoded and checked. A string within that decoded JSON is decoded too,
+/// unless it is longer than this, since each level keeps a copy in memory.
 const MAX_NESTED_STRING_BYTES: usize = 64 << 10;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -1,4 +1,4 @@
-//! Every setting, declared once.
+//! The settings, each declared once. Only `assist` and `[shell]` are written out in `declare.rs`.
 //!
 //! Each declaration below produces a flag with its help, a key for the settings files, a field of
 //! `Merged`, and a row in the output of the `policy` command. For example, `rpc_errors` becomes the

@@ -123,6 +123,7 @@ pub fn collect<T>(parts: impl Iterator<Item = T>) -> Result<Vec<T>, FrameError> 
     if parts.len() > MAX_WIDTH { Err(FrameError::TooWide) } else { Ok(parts) }
 }
 
+/// Whether `error` is an object whose `code` and `message`, where present, have the right types.
 fn is_error_object(error: Json<'_>) -> bool {
     error.kind() == Kind::Object
         && error.members().all(|(key, value)| match key.as_ref() {

@@ -18,9 +18,11 @@ pub struct Verdict<'p> {
     outcome: Outcome,
     #[serde(rename = "rules")]
     globs: Vec<ListEntry<'p>>,
-    /// Another tool that would really run, and that decides the verdict:
-    /// - for `_custom/purge`, a tool that its script calls, such as `db/query`;
-    /// - for `x/cli_say`, `cli/cli_say`, which slop-mcp runs if there is no server `x`.
+    /// The tool that decides the verdict, if that is not the tool that was asked about. There are
+    /// two cases:
+    /// - A custom tool's script calls the tool. For `_custom/purge` this may be `db/query`.
+    /// - slop-mcp reroutes the call. For `x/cli_say` this is `cli/cli_say`, if there is no server
+    ///   `x`.
     #[serde(skip_serializing_if = "Option::is_none")]
     through: Option<String>,
     /// The rule under which the gate would refuse the tool, such as `denied` or `tool-changed`.

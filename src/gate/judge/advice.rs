@@ -137,9 +137,9 @@ impl Judge<'_> {
         } else {
             self.with_remedy(refusal(RETRY.into()), remedy, target)
         };
-        // The server has probably crashed, and a reconnect is denied or has been tried. The only
-        // other thing that makes slop-mcp restart it is a call that fails. So this refusal is
-        // changed to show the schema and advise a retry, which the guard will let through.
+        // A server that shows no tools has probably crashed. If a reconnect is denied or has been
+        // tried, only a failing call makes slop-mcp restart the server. The refusal then shows the
+        // schema, so that the agent's retry is not blind and reaches slop-mcp.
         let cannot_reconnect = refusal.next.is_empty();
         if server.state == State::Empty && cannot_reconnect {
             self.with_signature(refusal, target)

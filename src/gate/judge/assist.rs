@@ -75,8 +75,9 @@ impl Judge<'_> {
     /// Adds the tool's signature to `refusal`, and drops the suggested calls, which the agent then
     /// no longer needs. If the guard has no signature, the refusal is returned unchanged.
     pub(super) fn with_signature(&mut self, refusal: Refusal, target: &Target) -> Refusal {
-        // The signature should show the user's rewording. The server's lookup reads the cache file,
-        // which lacks that, so it is followed by a refresh, which asks `get_metadata`.
+        // The signature should show the user's rewording, which only `get_metadata` has. The
+        // catalog's definition may have come from the cache file instead, so ask for a refresh once
+        // the catalog has the tool.
         let is_current = self.catalog.current_definition(target).is_some();
         if is_current || self.look_up_tool(target) == LookupOutcome::Answered {
             self.request_refresh(&target.server);

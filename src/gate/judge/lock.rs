@@ -33,8 +33,8 @@ impl Judge<'_> {
         let current = catalog.current_definition(target);
         if current.is_none() {
             self.look_up_tool(target);
-            // The lock cannot be fully checked yet, and the audit has to say so. For a tool that
-            // needs discovery, `admit_with_definition` sets this flag later.
+            // Without a current definition the lock cannot be fully checked, so the tool is marked.
+            // For a tool that needs discovery, `admit_with_definition` sets this flag later.
             tool.unchecked |= skips_discovery;
         }
         let server = catalog.server(&target.server);
@@ -46,9 +46,11 @@ impl Judge<'_> {
         if catalog.tool(target).is_none() && !could_run_unlisted {
             return Ok(());
         }
-        // An old definition is the fallback for a lookup that fails. If the lookup succeeds, the
-        // call is judged again on the new one. Under `observe` there is no second chance before the
-        // call is recorded, so no old definition is used.
+        // While the server runs, a definition that is in doubt stands in for a missing current one,
+        // in case the lookup fails. If the lookup succeeds, the call is judged again.
+        //
+        // Under `observe` the call does not wait for the lookup, and this judgement is recorded. An
+        // old definition could then put a false `tool-changed` in the audit, so none is used.
         let is_running = server.is_some_and(|server| server.state == State::Ready);
         let old = catalog.definition(target).filter(|_| is_running && self.is_enforcing);
         let why = match self.difference(target, current.or(old)) {

@@ -46,8 +46,8 @@ pub struct Judge<'g> {
     settings: &'g Settings,
     policy: &'g Policy,
     discovery: Discovery,
-    /// Whether the gate acts on this judgement, by holding the call for lookups and by sending the
-    /// refusal. Under `observe` it does neither.
+    /// Whether to judge as if the call could wait for lookups, and its refusal would be sent. This
+    /// is false for the first judgement under `observe`, and for a [`Self::without_lookups`] judge.
     is_enforcing: bool,
     catalog: &'g Catalog,
     conversations: &'g Conversations,
@@ -98,8 +98,8 @@ impl<'g> Judge<'g> {
         Self { discovery, is_enforcing: true, ..self }
     }
 
-    /// Tells the judge that no lookup will be made. A custom tool whose script the catalog lacks is
-    /// then not refused for that.
+    /// Tells the judge that no lookup will be made, so that it refuses nothing for lack of one. For
+    /// example, a custom tool is not refused just because the catalog lacks its script.
     pub fn without_lookups(self) -> Self {
         Self { is_enforcing: false, ..self }
     }

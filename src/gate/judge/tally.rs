@@ -56,7 +56,7 @@ impl Tally<'_> {
             .map_or(format!("line {line}"), |name| format!("{name}, line {line}"))
     }
 
-    /// Whether `MAX_NOT_FOR_DISCOVERY` is reached, so that another wrong parameter would not be listed.
+    /// Whether the limit is reached, so that another wrong parameter would not be listed.
     pub fn has_max_not_for_discovery(&self) -> bool {
         self.count(|rule| !rule.is_about_discovery()) >= MAX_NOT_FOR_DISCOVERY
     }

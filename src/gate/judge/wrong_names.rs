@@ -99,9 +99,10 @@ impl<'g> Judge<'g> {
     }
 
     /// Returns the tool to name in "Did you mean", if there is one that a refusal may suggest.
+    /// `server` is the server that the agent meant.
     ///
-    /// If `server` is known to lack `tool`, the result is the real tool that `tool` misspells.
-    /// Otherwise it is `tool` itself, on that server.
+    /// If `server` is known to lack `tool`, the tool's name is corrected too. Otherwise only the
+    /// server's name was misspelt, and the tool's name is kept.
     fn meant_tool(&self, server: &str, tool: &str) -> Option<Target> {
         let (known, mut meant) = (self.catalog.server(server)?, Target::new(server, tool));
         if self.knows_all_tools(server) && known.tool(&meant).is_none() {

@@ -174,7 +174,7 @@ impl Gate {
     }
 
     /// Continues the lookup that was waiting for slop-mcp's cache file. `entry` is the server's
-    /// entry there, or `None` if it is missing or older than the running slop-mcp.
+    /// entry there. It is `None` if the entry is missing, or was written before the child started.
     pub(super) fn on_cache_entry(&mut self, server: &str, entry: Option<&str>) {
         let is_answered = |subject: &Subject, step: &Step| {
             subject.server() == Some(server) && matches!(step, Step::CacheFile(_))
@@ -201,7 +201,8 @@ impl Gate {
     }
 
     /// The next time at which the gate has work: a lookup's pause ends, a call gives up on a
-    /// lookup, [`END_OF_INPUT_GRACE`] runs out, or a held call reaches its `not_before` time.
+    /// lookup, [`END_OF_INPUT_GRACE`] runs out, or a call that was delayed to keep the calls' order
+    /// is due.
     pub(super) fn next_deadline(&self) -> Option<Instant> {
         let pauses = self.lookups.open.values().filter_map(|lookup| match lookup.step {
             Step::Pause { until } => Some(until),

@@ -131,7 +131,8 @@ impl Ledger {
     }
 
     /// If the ledger is over its limit, drops every tool whose schema was not shown in full. If the
-    /// ledger is still more than half full, this also drops the older half of the schemas.
+    /// ledger is still more than half full, this also drops up to half of the schemas, oldest
+    /// first. The schemas of one reply are kept or dropped together.
     fn evict_if_full(&mut self) {
         if self.weight <= MAX_WEIGHT {
             return;

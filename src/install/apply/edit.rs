@@ -115,7 +115,8 @@ impl Editor<'_> {
     fn add(&mut self, keys: &[String], name: Option<&str>, value: &Value) -> Edited {
         if self.config.root.kind == Kind::Other {
             self.original.was_blank = true;
-            let newline = if self.original.made_folders.is_some() { "\n" } else { "" };
+            let is_new_file = self.original.made_folders.is_some();
+            let newline = if is_new_file { "\n" } else { "" };
             let end = self.config.text.len();
             self.splice(vec![Splice(end..end, ["{}", newline].concat())])?;
         }
@@ -188,9 +189,9 @@ impl Editor<'_> {
         let Ok(path) = self.member_path(&[], VERSION) else { return Ok(()) };
         let is_added =
             self.original.lacked_version || legacy::has_added_mark(&self.config, self.node(&path));
-        // `version` is kept if the file had no keys before `install` and has others now, since
-        // those may need it. `install` appends, so `version` is the first key exactly if the file
-        // had none.
+        // If the file had keys before `install`, they worked without `version`, so it can go. If
+        // the file had none, any other keys were added since and may rely on `version`, so it
+        // stays. `install` appends, so `version` is the first key only in a file that had none.
         let file_had_no_keys = path == [0];
         let is_needed = file_had_no_keys && self.config.root.children.len() > 1;
         if is_added && !is_needed { self.remove(&path) } else { Ok(()) }

@@ -27,8 +27,10 @@ pub fn has_added_mark(config: &Config, member: &Node) -> bool {
     config.text[..member.span.start].ends_with(":  ")
 }
 
-/// Whether a file that holds one of [`INITIAL_TEXTS`] was missing before the old `install`, rather
-/// than blank. It then ends in a line break. Any other file gives `None`.
+/// For a file that holds one of [`INITIAL_TEXTS`], whether the old `install` created the file. Any
+/// other file gives `None`.
+///
+/// The old `install` ended a new file with a line break, and added none to an existing blank file.
 pub fn was_missing(config: &Config) -> Option<bool> {
     let initial =
         Some(config.literal(&config.root)).filter(|root_text| INITIAL_TEXTS.contains(root_text))?;

@@ -66,7 +66,7 @@ impl Config {
         &self.text[node.span.clone()]
     }
 
-    /// The node as a JSON value, with each string passed through `convert`.
+    /// Converts a node of a JSON file to a `Value`, with each string passed through `convert`.
     pub fn value(&self, node: &Node, convert: &dyn Fn(&str) -> String) -> Value {
         let children = node.children.iter();
         match &node.kind {

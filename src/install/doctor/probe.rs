@@ -85,6 +85,7 @@ impl Probe {
         let untrusted_folder = untrusted_folder(paths);
         let project = other_project.or(untrusted_folder);
         let base = other_project.unwrap_or(&paths.working_directory);
+        // An override counts too, since it copies the command of a plugin that the project chose.
         let is_from_project = entry.file.scope() == Scope::Project
             || (entry.project.is_some() && state.is_name_of_plugin_server(&entry.name))
             || directory.as_ref().is_some_and(|directory| may_lead_into(project, directory))
@@ -169,7 +170,8 @@ fn pieces(text: &str) -> impl Iterator<Item = &str> {
     [text].into_iter().chain(text.split(is_separator)).filter(|piece| !piece.is_empty())
 }
 
-/// Whether the piece is a full path into `project`, begins with `./`, or names a file in `base`.
+/// Whether the piece is a full path into `project`, begins with `./`, or names a file in `base`. A
+/// plain word such as `serve` is not taken for a file's name.
 fn names_project_file(piece: &str, project: Option<&Path>, base: &Path) -> bool {
     let path = Path::new(piece);
     if path.is_absolute() {

@@ -35,10 +35,10 @@ pub const HOST: Host = Host {
         // On Windows, Claude Code runs hooks in Git Bash.
         windows_shell: ShellKind::Posix,
         off_switches: &[(&["disableAllHooks"], true)],
-        // A project's hooks go to `settings.local.json`. Copilot CLI also reads Claude Code's
-        // settings, and ignores every hook in a file that has an `mcp_tool` hook. So adding the
-        // guard's hooks to the shared `settings.json` would turn off the team's hooks in Copilot
-        // CLI.
+        // A project's hooks go to `settings.local.json`, and not to the team's `settings.json`. The
+        // conversation hooks have the type `mcp_tool`. Copilot CLI reads Claude Code's settings
+        // too, and ignores all hooks in a file that has one of that type, so the team's own hooks
+        // would stop working there.
         ..HookSupport::usual(User("settings.json"), ".claude/settings.local.json")
     }),
 };
@@ -83,9 +83,10 @@ fn conversation_hooks(server: &str, server_is_always_present: bool) -> Vec<(&'st
         let handler = json!({"type": "mcp_tool", "server": server, "tool": CONVERSATION_TOOL, "input": input});
         json!({"matcher": matcher, "hooks": [handler]})
     };
-    // In a project that lacks `server`, Claude Code prints an error whenever one of these hooks
-    // fires. So `clear` is left out if there may be such a project. The guard still notices a
-    // `/clear` by the new session id, but it has no other way to notice a compaction.
+    // In a project that lacks `server`, Claude Code prints an error each time the `SessionStart`
+    // hook fires. If there may be such a project, make the error rarer by leaving out `clear`,
+    // which the guard notices anyway by the new session id. `compact` has to stay, since nothing
+    // else reveals a compaction.
     let sources = if server_is_always_present { "clear|compact" } else { "compact" };
     let sanitized_server = server.replace(|c: char| !c.is_ascii_alphanumeric() && c != '-', "_");
     vec![

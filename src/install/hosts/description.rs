@@ -169,8 +169,11 @@ pub struct HookSupport {
 }
 
 /// Returns the conversation hooks for `server`, each as an event and the item to add to that
-/// event's list. A hook shows an error if it fires in a project without that server. So unless
-/// `server_is_always_present`, the function should return as few hooks as will do.
+/// event's list.
+///
+/// If `server_is_always_present` is false, some projects lack the server, and a hook that fires
+/// there shows an error. The hooks should then fire only on events that the guard cannot notice in
+/// another way.
 pub type ConversationHooks =
     fn(server: &str, server_is_always_present: bool) -> Vec<(&'static str, Value)>;
 

@@ -20,10 +20,12 @@ pub struct Step {
     pub place: Place,
     pub change: Change,
     pub edits: Vec<Edit>,
-    /// The flaw that the step mends. A step that only tidies up has none.
+    /// The flaw that the step mends. It is `None` if `doctor` would not report the present state as
+    /// a problem.
     pub flaw: Option<Flaw>,
-    /// For a step that adds hooks, the files of the entries that they serve. The step is skipped if
-    /// all of these files have an error, so that no hook is installed without a guard.
+    /// For a step that `install` makes to hooks, the files of the entries that the hooks serve. The
+    /// step is skipped if all of these files have an error, so that no hook is installed without a
+    /// guard.
     pub entry_files: Vec<PathBuf>,
 }
 

@@ -78,8 +78,8 @@ pub fn flags_for_new(machine: &Machine, host: &Host, scope: Scope) -> Flags {
         .filter_map(|(owner, entry)| Some((owner, entry.file.scope(), entry.flags()?)))
         // A project may be someone else's, so its options are never copied to the user's files.
         .filter(|(_, its_scope, _)| scope == Scope::Project || *its_scope == Scope::User)
-        // Prefer an entry of this host, then one in this scope, then one whose options are not
-        // empty.
+        // Prefer an entry of this host or of one that shares its hooks, then an entry in this
+        // scope, then one whose options are not empty.
         .min_by_key(|(owner, its_scope, flags)| {
             (
                 owner.name_in_hook() != host.name_in_hook(),

@@ -127,8 +127,9 @@ impl Reader<'_> {
         project: Option<&str>,
     ) -> Entry {
         let (words, form) = self.words(servers, node);
-        // An entry without a command starts nothing, so slop-mcp's name in its environment
-        // variables does not count. Those may be meant for an entry in another file.
+        // If the entry has no command, its environment variables are not searched for slop-mcp's
+        // name. In a host that merges entries of the same name, such an entry may only add
+        // variables to an entry in another file.
         let is_searched = |part: &&Node| !words.is_empty() || part.key != servers.environment_key;
         let texts: Vec<&str> =
             node.children.iter().filter(is_searched).flat_map(Node::texts).collect();
@@ -210,7 +211,7 @@ impl Reader<'_> {
         }
     }
 
-    /// Splits `command` into words if it is a whole command line that runs slop-mcp or the guard.
+    /// Splits a JSON file's `command` into words, if it has a space and runs slop-mcp or the guard.
     /// An existing path that merely contains spaces is not split.
     fn split_command_line(self, command: &str, arguments: &[String]) -> Option<Vec<String>> {
         let may_be_line = self.file.config.format == Format::Json && command.contains(' ');

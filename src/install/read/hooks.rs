@@ -20,12 +20,12 @@ pub const COMMAND_PLACEHOLDER: &str = "COMMAND";
 
 /// One of the guard's hooks in a host's files. Usually it is a handler: a JSON object that says
 /// what to run. Handlers that share a `matcher` form a group. In OpenCode, the hook is instead a
-/// whole JavaScript file, called a script here.
+/// whole JavaScript file.
 pub struct Hook {
     pub file: HostFile,
     pub event: String,
     pub role: Role,
-    /// Where the handler is. A script has an empty path.
+    /// Where the handler is. The path is empty if the hook is a JavaScript file.
     pub path: NodePath,
     /// Where the handler's group is. In a list without groups, a handler is its own group.
     pub group: NodePath,
@@ -132,7 +132,7 @@ impl Reader<'_> {
         Hook { file: self.file.clone(), event: event.into(), role, path, group, missed_tools }
     }
 
-    /// Reads the command back from a script that was made from the host's template.
+    /// Reads the command back from a JavaScript file that was made from the host's template.
     fn role_of_javascript(&self, text: &str) -> Option<Role> {
         let Layout::JavaScript(template) = self.support.layout else { return None };
         let (before, _) = template.lines().find_map(|line| line.split_once(COMMAND_PLACEHOLDER))?;

@@ -37,8 +37,8 @@ impl HostState {
         let turns_off = |(_, settings): &TableInFile<'_>| {
             (self.host.servers.turns_off)(settings, &entry.name, entry.file.scope())
         };
-        // A ban counts here only if it covers the command both with and without the guard. A ban on
-        // just one of the two is left to `plan::entries::ban_conflict`.
+        // For a wrapped entry, a ban counts here only if it covers the command both with and
+        // without the guard. A ban on just one of the two is left to `plan::entries::ban_conflict`.
         let is_forbidden = |words: &[String]| self.ban_on(&entry.name, words).is_some();
         [entry.node()].into_iter().chain(merged).filter_map(is_on).last() == Some(false)
             || self.settings_tables(entry.project.as_deref()).iter().any(turns_off)

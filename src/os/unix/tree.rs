@@ -64,9 +64,9 @@ impl Tree {
     /// Waits until the child or an adopted orphan ends. Returns `None` for an orphan. For the
     /// child, returns its exit status, or 128 + N if signal N ended it.
     pub async fn next_death(&mut self) -> Option<i32> {
-        // The wait below never ends if the guard inherited SIGCHLD as blocked. But the child's exit
-        // also closes its output, and the supervisor then calls this method anew. So it reaps
-        // before waiting.
+        // Reap before waiting, because SIGCHLD never arrives if the guard inherited it as blocked.
+        // The child's exit is noticed even then: its output ends, which makes the supervisor drop
+        // this future and call the method again.
         if let Some(status) = self.reap() {
             return Some(status);
         }

@@ -25,6 +25,7 @@ impl Signals {
         Ok(Self(ctrl_c()?, ctrl_break()?, ctrl_close()?))
     }
 
+    /// Waits for a console event. The number only tells the three kinds of event apart.
     pub async fn next(&mut self) -> i32 {
         tokio::select! {
             _ = self.0.recv() => 0,

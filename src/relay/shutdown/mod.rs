@@ -148,9 +148,9 @@ impl Shutdown<'_> {
     }
 
     fn answer_open_requests(&mut self) -> io::Result<()> {
-        // If the host stopped reading, `HostWriterEnded` has already arrived, and the wait below
-        // would end at once. Forgetting it makes that wait last `FLUSH_GRACE`, in which the gate
-        // writes the open requests' audit records.
+        // If the host stopped reading, `HostWriterEnded` may already have arrived, and the wait
+        // below would end at once. Clearing the notices makes that wait last `FLUSH_GRACE`, in
+        // which the gate writes the open requests' audit records.
         self.notices.clear();
         self.system.answer_open_requests(self.child_status.unwrap_or(1))?;
         let earliest = self.system.now() + FLUSH_GRACE;

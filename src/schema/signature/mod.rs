@@ -30,8 +30,8 @@ const MAX_DESCRIPTION_LENGTH: usize = 1_000;
 /// How many keys of one object [`key_list`] names.
 const KEYS_ON_A_LINE: usize = 24;
 
-/// The most detailed signature that fits in `MAX_BYTES`. `schema_json` is the schema's text, and a
-/// longer one is allowed more steps of work.
+/// The most detailed signature that fits in `MAX_BYTES`, or the least detailed one if none fits.
+/// `schema_json` is the schema's text. The longer that text, the more steps of work are allowed.
 pub fn write(nodes: &[Node], schema_json: &str) -> String {
     let mut signature = String::new();
     for detail in lines::DETAILS {

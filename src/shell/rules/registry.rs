@@ -185,7 +185,8 @@ impl ServerCommand {
         }
     }
 
-    /// Whether the arguments of `launch` are close enough to the registered ones.
+    /// Whether the arguments show that `launch` starts this server: they include all of the
+    /// registered arguments, or they ask for `stdio`.
     fn has_similar_arguments(&self, launch: &Launch<'_>) -> bool {
         let given = launch.arguments;
         let is_everyday = names::is_everyday(launch.program());

@@ -49,8 +49,9 @@ pub fn cli_tools(files: &[ConfigFile]) -> Vec<CliTool> {
     let winners = definitions.into_iter().filter_map(|(name, mut rivals)| {
         // A file that did not parse might define any tool whose name occurs in its text.
         let is_contested = rivals.len() > 1 || unparsed.iter().any(|text| text.contains(&name));
-        // When slop-mcp rejects a file, it may skip the later files in that folder too. The last
-        // definition might then not be the one in use, so a contested tool is left out.
+        // slop-mcp loads the user's `cli` folder and then the project's. When it rejects a file, it
+        // may skip the rest of that file's folder. The last definition might then not be the one in
+        // use, so a contested tool is left out.
         rivals.pop().filter(|_| !(may_have_rejected_file && is_contested))
     });
     winners.collect()

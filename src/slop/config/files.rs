@@ -35,7 +35,8 @@ pub fn read_server_files(directory: &Path) -> Vec<ConfigFile> {
 }
 
 /// The KDL files for `directory` that the guard cannot use, each with a reason such as "it is not
-/// UTF-8". The guard does not know the servers or command-line tools in these files.
+/// UTF-8". The guard does not know the servers or command-line tools in these files. Of the files
+/// beyond `MAX_CLI_FILES`, only the first is listed.
 pub fn unusable_files(directory: &Path) -> Vec<(PathBuf, String)> {
     let reason = |file| match file {
         ConfigFile::Text(text) if document::parse(&text).is_some() => None,

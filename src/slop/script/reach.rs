@@ -40,7 +40,8 @@ pub enum CountsAsServer {
     /// The name is also that of a SLOP built-in, so it counts as a server only if a server of that
     /// name is known to be registered.
     IfServerKnown,
-    /// `files.get()` may be a map's `get` method. So the name `files` counts as a server only if a
-    /// server of that name is known to have a tool `get`.
+    /// The script calls a method that SLOP's own values have too: `files.get()` may be the `get` of
+    /// a map. So the name counts as a server only if that server is known to have a tool with the
+    /// method's name.
     IfToolKnown,
 }

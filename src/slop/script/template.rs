@@ -56,6 +56,9 @@ pub fn render_risk<'a>(
 
 /// Returns the index at which the first argument of the call at `at` starts, and the token that
 /// must follow that argument: a comma in `render(text, data)`, or a pipe in `text | render(data)`.
+/// slop-mcp rejects a call without `data`, so nothing else can follow.
+///
+/// Returns `None` if the function is not called here, or if more than one token is piped in.
 fn first_argument<'a>(tokens: &Tokens<'a>, at: usize) -> Option<(usize, Token<'a>)> {
     if tokens.get(at + 1) != Token::Open('(') {
         return None;

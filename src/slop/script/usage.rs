@@ -106,7 +106,8 @@ impl<'a> UsageAnalysis<'_, 'a> {
     ) -> Option<IndirectUse> {
         let is_builtin = builtins::is_global(reference.name(self.tokens));
         let (tool, may_be_called) = match usage {
-            // A stored tool (`f = files.read`) can run only if the script calls a value: `f()`.
+            // A tool that is used as a value (`f = files.read`) can run only if the script calls
+            // some value, as in `f()`.
             Usage::Member(tool) => (Some(tool.to_string()), ways_to_call.calls_value),
             // The name may be just a built-in or a variable. It is reported only if the script also
             // has something that looks like a tool call on a value: `f.read()`, or both
@@ -123,8 +124,8 @@ impl<'a> UsageAnalysis<'_, 'a> {
         let condition = match (may_be_called, &tool) {
             (true, None) if is_builtin => CountsAsServer::IfServerKnown,
             (true, _) => CountsAsServer::UnlessAbsent,
-            // The script calls something that looks like a built-in method. But after `f = files`,
-            // `f.get()` would run a tool if the server `files` has one named `get`.
+            // Elsewhere the script calls what looks like a built-in method on a variable, such as
+            // `f.get()`. After `f = files`, that would run the tool `files/get` if there is one.
             (false, None) if !ways_to_call.methods.is_empty() => CountsAsServer::IfToolKnown,
             (false, _) => return None,
         };
