@@ -59,6 +59,10 @@ fn branch(walk: &mut Walk<'_>, node: &Node, object: Json<'_>, depth: usize) -> O
         if !wanted.only_constants || !wanted.admits(value.kind()) {
             return None;
         }
+        // `is_listed` does not compare the content of arrays and objects, so they decide nothing.
+        if matches!(value.kind(), Kind::Array | Kind::Object) {
+            return None;
+        }
         if !compare::is_listed(value, &wanted.constants) {
             return condition.otherwise;
         }

@@ -78,6 +78,18 @@ fn a_branch_that_the_call_has_chosen_closes_the_objects_in_it() {
 }
 
 #[test]
+fn a_constant_list_or_object_chooses_no_branch() {
+    for (constant, other) in [(json!(["a"]), json!(["b"])), (json!({"a": 1}), json!({"a": 2}))] {
+        let schema = json!({
+            "properties": {"kind": {}, "one": {}},
+            "if": {"properties": {"kind": {"const": constant}}},
+            "then": {"properties": {"one": {"properties": {"label": {}}}}},
+        });
+        assert_eq!(faults(schema, json!({"kind": other, "one": {"size": 1}})), "", "{other}");
+    }
+}
+
+#[test]
 fn references_lists_and_encoded_objects_are_followed() {
     let point = json!({"$ref": "#/$defs/a%20point"});
     assert_eq!(faults(json!({"items": point}), json!([{"x": 1}, {"y": 1}])), "unknown v[].y");
