@@ -40,6 +40,8 @@ fn a_launch_is_seen_through_what_runs_it() {
         docker run -i -e TOKEN -v /a:/b ghcr.io/acme/notes-mcp:1
         docker --context far container run --rm -i node:22 npx notes-mcp
         docker run -i mcp/notes sqlite://data/test.db
+        docker run -i mcp/filesystem /projects/mcp
+        docker run -i mcp/filesystem /home/robin/go
         docker run -i -p80:80 mcp/notes
         docker run -i -v/srv:/data mcp/notes
         docker run -iP mcp/notes
@@ -243,6 +245,7 @@ fn everyday_work_is_allowed() {
         docker pull mcp/notes
         docker run --name notes-mcp -v notes-mcp:/data redis
         docker run --rm notes-mcp npm test
+        docker run --rm notes-mcp /usr/bin/npm test
         docker run --rm --entrypoint ls notes-mcp
         docker exec notes-mcp ls
         sudo -iu notes-mcp whoami
