@@ -158,7 +158,10 @@ impl Shell<'_> {
                 self.run_code(&powershell::started_command(launch.arguments), Posix, None)
             }
             (Kind::Command, name) if CHANGES_DIRECTORY.contains(&name.to_ascii_lowercase()) => {
-                let folder = launch.arguments.iter().find(|word| !word.starts_with('-'));
+                let mut words = launch.arguments.iter().filter(|word| !word.starts_with('-'));
+                // `/d` is a flag of cmd.exe if a folder follows, and otherwise a folder itself.
+                let is_flag = |word: &&String| word.eq_ignore_ascii_case("/d");
+                let folder = words.clone().find(|word| !is_flag(word)).or(words.next());
                 let folder = folder.map_or(UNKNOWN, String::as_str);
                 self.directory = resolve_path(&self.directory, folder);
                 self.spend(self.directory.as_os_str().len())?;
