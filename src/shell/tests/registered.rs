@@ -168,6 +168,8 @@ fn a_script_or_task_is_its_whole_path() {
         - pwsh -c 'cd -Path /home/me/notes -ErrorAction Stop; node build/index.js'
         - pwsh -c 'Push-Location /home/me; sl notes; node build/index.js'
         - cmd /c 'cd /d /home/me/notes & node build/index.js'
+        - node ${NOTES:-$HOME/notes}/build/index.js
+        - node ${NOTES:-'/home/me/notes'}/build/index.js
         - cmd /c 'CD /home/me/notes & node build/index.js'
         - node $HOME/notes/src/../build/index.js
         + node build/index.js

@@ -46,16 +46,26 @@ impl<'t> Walk<'t, '_> {
             }
             "heredoc_body" => self.interpolate(node)?,
             "simple_expansion" | "expansion" => {
-                self.each_child(node, None)?;
                 let name = text.trim().trim_start_matches('$').trim_matches(['{', '}']);
-                let (name, default) = name.split_once(":-").unwrap_or((name, UNKNOWN));
-                self.shell.variable(name).unwrap_or_else(|| default.into())
+                let name = name.split_once(":-").map_or(name, |(name, _)| name);
+                let default = self.default_value(node)?;
+                self.shell.variable(name).unwrap_or(default)
             }
             _ => match self.each_child(node, None)?.trim_end() {
                 "" => UNKNOWN.into(),
                 output => output.into(),
             },
         })
+    }
+
+    /// Expands the `DEFAULT` of `${NAME:-DEFAULT}`. Any other expansion gives `UNKNOWN`, and is
+    /// only searched for the commands in it.
+    fn default_value(&mut self, node: Node<'t>) -> Outcome<String> {
+        let Some(operator) = syntax::child(node, ":-") else {
+            return self.each_child(node, None).map(|_| UNKNOWN.into());
+        };
+        let parts = children(node).into_iter().skip_while(|part| *part != operator);
+        parts.filter(Node::is_named).map(|part| self.word(part)).collect()
     }
 
     /// The text of a double-quoted string or a heredoc, with its variables and substitutions
