@@ -26,27 +26,34 @@ pub fn is_secret(object: Json<'_>, key: &str, value: Json<'_>) -> bool {
 /// Masks quoted secrets in a script or other text, as in `password: "x"` or `token = 'x'`. Only a
 /// string literal that ends on the same line is masked, so that no code is hidden.
 pub fn mask_literals(text: &str) -> String {
-    text.split_inclusive('\n').map(mask_line).collect()
+    let mut has_open_quote = false;
+    text.split_inclusive('\n').map(|line| mask_line(line, &mut has_open_quote)).collect()
 }
 
 /// Reads the line's string literals from left to right. Searching for `token:` instead would hide
 /// code: in `"token:" + db.drop("a")`, the text `" + db.drop("` looks like a quoted secret.
-fn mask_line(mut line: &str) -> String {
+///
+/// `has_open_quote` says whether a line so far has left a quote unclosed. This line may then begin
+/// inside a string, so that what looks like a literal is the code between two strings.
+fn mask_line(mut line: &str, has_open_quote: &mut bool) -> String {
     let mut masked = String::new();
+    let may_begin_in_string = *has_open_quote;
     while let Some((before, quote, rest)) = split_at_quote(line, "\"'") {
         masked += before;
         // A quote that is never closed, such as an apostrophe, is ordinary text.
         let Some((content, _, after)) = split_at_quote(rest, quote) else {
+            *has_open_quote = true;
             masked += quote;
             line = rest;
             continue;
         };
         // A shell would run the command in `TOKEN="$(command)"`, so the user has to see it.
         let runs_command = content.contains("$(") || content.contains('`');
-        if ends_with_secret_key(&masked) && !runs_command {
+        let may_be_code = may_begin_in_string && content.contains([';', '&', '|', '(', '>']);
+        if ends_with_secret_key(&masked) && !runs_command && !may_be_code {
             masked += MASK;
         } else {
-            masked.extend([quote, &mask_line(content), quote]);
+            masked.extend([quote, &mask_literals(content), quote]);
         }
         line = after;
     }
@@ -115,6 +122,8 @@ mod tests {
             (r#"a('token: "') + db.drop() + b('"')"#, r#"a('token: "') + db.drop() + b('"')"#),
             (r#"it's token: "x""#, "it's token: (hidden)"),
             (r#"it's token: "x", it's"#, "it's token: (hidden), it's"),
+            ("echo 'a\ntoken='; rm x; echo 'b'", "echo 'a\ntoken='; rm x; echo 'b'"),
+            ("# it's\ntoken = 'x'", "# it's\ntoken = (hidden)"),
             ("# token: \"a\ndb.drop(\"a\")", "# token: \"a\ndb.drop(\"a\")"),
         ] {
             assert_eq!(mask_literals(text), masked);
