@@ -32,6 +32,8 @@ pub fn scan<'a>(tokens: &Tokens<'a>, schema: Option<Json<'_>>) -> Result<Scan<'a
     for name in declared.filter_map(|(key, _)| tokens.find_name(&key)) {
         scanner.found.note_possible_variable(name, 0);
     }
+    // The caller chooses the value of a required key too, even if `properties` lacks that key.
+    scanner.found.may_hold_anything.extend(&scanner.prebound);
     // If the script has module headers, such as `===MAIN===`, the scan starts at the first one,
     // because SLOP never runs the code before it.
     let mut at = modules::headers(tokens).next().map_or(0, |(at, _)| at);

@@ -95,6 +95,15 @@ fn only_a_literal_template_without_slop_is_harmless() {
 }
 
 #[test]
+fn a_template_that_the_caller_passes_is_not_judged_by_a_later_assignment() {
+    for schema in [r#"{"required":["t"]}"#, r#"{"properties":{"t":{}}}"#] {
+        let schema = Json::parse(schema).unwrap();
+        let body = Script::read_body("template_render(t, {})\nt = 'plain'", schema).unwrap();
+        assert_eq!(body.unverifiable_templates, [1]);
+    }
+}
+
+#[test]
 fn each_limit_is_named_once_it_is_passed() {
     let check = |limit, error, source: fn(usize) -> String| {
         let error_at = |size| Script::read(&source(size)).err();
