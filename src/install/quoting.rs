@@ -72,7 +72,11 @@ pub fn split_at_blanks(line: &str) -> Vec<String> {
     for c in line.chars() {
         match open_quote {
             Some(quote) if c == quote => open_quote = None,
-            None if c == '"' || c == '\'' => open_quote = Some(c),
+            None if c == '"' || c == '\'' => {
+                open_quote = Some(c);
+                // A quote begins a word even if nothing is in it, as in `""`.
+                word.get_or_insert_default();
+            }
             None if c.is_ascii_whitespace() => words.extend(word.take()),
             _ => word.get_or_insert_default().push(c),
         }
@@ -84,8 +88,10 @@ pub fn split_at_blanks(line: &str) -> Vec<String> {
 /// Joins the words with spaces, and quotes those that [`split_at_blanks`] would break up.
 pub fn quote_and_join(words: &[String]) -> String {
     let quote = |word: &String| match word {
-        _ if word.contains('"') => format!("'{word}'"),
-        _ if word.contains(|c: char| c.is_ascii_whitespace() || c == '\'') => format!("\"{word}\""),
+        _ if word.contains('"') => format!("'{}'", word.replace('\'', r#"'"'"'"#)),
+        _ if word.is_empty() || word.contains(|c: char| c.is_ascii_whitespace() || c == '\'') => {
+            format!("\"{word}\"")
+        }
         _ => word.clone(),
     };
     words.iter().map(quote).join(" ")
@@ -114,8 +120,9 @@ mod tests {
     }
 
     #[test]
-    fn a_path_with_an_unusual_space_stays_one_word() {
-        let words = ["/my\u{a0}tools/guard", "/山田\u{3000}太郎/log", "a b"].map(String::from);
+    fn any_word_is_read_back_as_it_was_joined() {
+        let words =
+            ["/my\u{a0}tools", "/山田\u{3000}太郎", "a b", "", r#"a"b'c"#].map(String::from);
         assert_eq!(split_at_blanks(&quote_and_join(&words)), words);
     }
 
