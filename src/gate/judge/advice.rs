@@ -254,7 +254,7 @@ impl Judge<'_> {
     ) -> Refusal {
         let mut patterns: Vec<&str> = list.iter().map(|glob| glob.pattern.as_str()).collect();
         // `list_names` truncates a long list, so the patterns for the called server are put first.
-        patterns.sort_by_key(|pattern| !pattern.starts_with(&target.server));
+        patterns.sort_by_key(|pattern| pattern.split('/').next() != Some(&target.server));
         if !patterns.is_empty() {
             refusal.why += &format!(" It allows: {}.", list_names(&patterns));
         }

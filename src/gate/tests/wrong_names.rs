@@ -47,6 +47,15 @@ fn the_right_call_runs_after_one_refusal_and_its_advice() {
 }
 
 #[test]
+fn a_denial_lists_the_allowed_tools_of_the_called_server_first() {
+    let policy =
+        policy::Policy { allow: globs(&["filesystem/*", "files/edit_*"]), ..Default::default() };
+    let mut session = Session::with(Settings { policy, ..Default::default() });
+    let text = session.call("execute_tool", reading()).unwrap().text;
+    assert!(text.contains("It allows: files/edit_*, filesystem/*."), "{text}");
+}
+
+#[test]
 fn under_assist_only_a_listed_tool_with_declared_keys_runs_unseen() {
     let mut session = with_word(Discovery::Assist, &[]);
     read(&mut session, "word/read_document");
