@@ -127,7 +127,8 @@ impl Request {
     /// Whether `call`, which has this request's id, is the next tool of the same script. If it is
     /// not, the host has used the id again for a new request.
     fn is_continued_by(&self, call: &Call<'_>) -> bool {
-        let may_have_many_tools = call.via != Via::ExecuteTool;
+        let has_same_meta_tool = self.calls().next().is_some_and(|first| first.via == call.via);
+        let may_have_many_tools = has_same_meta_tool && call.via != Via::ExecuteTool;
         let has_run = self.outcome.is_some() || !self.reviews.is_empty();
         // A refused script gets no `result` to end it, so refused scripts that reuse an id merge
         // into one request. `is_full` caps the size of that request.

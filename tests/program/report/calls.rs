@@ -42,6 +42,16 @@ fn each_call_gets_the_outcome_of_its_own_request() {
 }
 
 #[test]
+fn a_script_does_not_continue_a_single_call_with_the_same_id() {
+    let mut single = call(1, "single", "refused", Some("denied"));
+    single["via"] = "execute_tool".into();
+    let script = [call(1, "sound", "refused", None), call(1, "bad", "refused", Some("wrong-type"))];
+    let out =
+        report(&["--calls", "--tool", "*/sound"], log([single].into_iter().chain(script))).out;
+    assert!(out.contains("wrong-type") && !out.contains("denied"), "{out}");
+}
+
+#[test]
 fn a_sound_tool_shows_the_rule_that_stopped_its_script() {
     let sound = |tool| call(1, tool, "refused", None);
     let input = log([sound("a"), call(1, "b", "refused", Some("denied")), sound("c")]);
