@@ -17,6 +17,7 @@ use super::guard::load_settings;
 use super::inventory::Inventory;
 use super::output::{FAILURE, print_with_status, warn};
 use super::usage::{self, Usage};
+use crate::audit::for_terminal;
 use crate::gate::Preview;
 use crate::gate::settings::Settings;
 use crate::relay::script_file;
@@ -109,7 +110,7 @@ impl Options {
 
     fn print(&self, answer: &(impl Serialize + Display), status: i32) -> Result<i32> {
         let text = if self.json {
-            serde_json::to_string_pretty(answer)? + "\n"
+            format!("{}\n", for_terminal(&serde_json::to_string_pretty(answer)?))
         } else {
             answer.to_string()
         };

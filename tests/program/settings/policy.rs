@@ -150,3 +150,9 @@ fn without_slop_mcp_on_the_path_tools_says_how_to_name_it() {
     let run = finish(command, b"");
     assert!(run.status == 1 && run.errors.contains("your command after --"), "{}", run.errors);
 }
+
+#[test]
+fn json_output_cannot_control_the_terminal() {
+    let out = Home::new().run(&["policy", "--json", "--deny", "db/a\u{202e}b"], "").out;
+    assert!(out.contains(r"db/a\u202eb"), "{out:?}");
+}
