@@ -53,6 +53,22 @@ pub fn add(machine: &Machine, plan: &mut HostPlan<'_>) {
     }
 }
 
+/// Removes the conversation hooks of each plugin's server that no longer has an override.
+pub fn remove_for_gone_overrides(plan: &mut HostPlan<'_>) {
+    let state = plan.state;
+    // Overrides are in the user's main file, so one can go only if this run may edit that file.
+    if !state.main_file().may_edit() {
+        return;
+    }
+    let is_guarded = |name: &str| plan.guarded.iter().any(|entry| entry.name == name);
+    let is_gone = |name| state.is_name_of_plugin_server(name) && !is_guarded(name);
+    for file in state.hook_files.iter().filter(|file| file.may_edit()) {
+        let in_file = state.hooks.iter().filter(|hook| hook.file.is(file));
+        let unneeded = in_file.filter(|hook| hook.server().is_some_and(is_gone));
+        plan_removal(unneeded.collect(), None, &mut plan.hooks);
+    }
+}
+
 /// Removes the hooks that no entry needs any more.
 pub fn remove(machine: &Machine, plan: &mut HostPlan<'_>) {
     let (state, subplan) = (plan.state, &mut plan.hooks);
@@ -203,15 +219,6 @@ impl HookSite<'_> {
                 let step = subplan.step(place, Change::AddConversationHooks, edits);
                 step.flaw = Some(Flaw::ConversationHooksMissing);
             }
-        }
-        // If a plugin's override has been removed, its conversation hooks go too. Overrides are in
-        // the user's main file, so this is done only when this run may edit that file.
-        if self.state.main_file().may_edit() {
-            let is_gone =
-                |name| self.state.is_name_of_plugin_server(name) && !servers.contains_key(name);
-            let in_file = self.state.hooks.iter().filter(|hook| hook.file.is(self.file));
-            let unneeded = in_file.filter(|hook| hook.server().is_some_and(is_gone));
-            plan_removal(unneeded.collect(), None, subplan);
         }
     }
 

@@ -51,6 +51,7 @@ fn plan_host<'m>(machine: &Machine, state: &'m HostState) -> HostPlan<'m> {
         entries::wrap(machine, &mut plan);
         unwrappable::add_obstacles(&mut plan);
         hooks::add(machine, &mut plan);
+        hooks::remove_for_gone_overrides(&mut plan);
     }
     plan
 }

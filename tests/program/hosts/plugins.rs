@@ -23,6 +23,19 @@ fn a_plugin_gets_a_guarded_entry_in_its_place_which_follows_its_updates() {
 }
 
 #[test]
+fn the_hooks_of_a_removed_plugin_go_with_its_override() {
+    let home = Home::new();
+    home.write(CLAUDE, "{}");
+    home.add_plugin("1", json!(["slop-mcp", "serve"]));
+    home.succeed(&["install"]);
+    assert!(home.read(SETTINGS).contains(OVERRIDE));
+    home.write(".claude/plugins/installed_plugins.json", json!({"version": 2, "plugins": {}}));
+    home.run(&["install"], "");
+    let files = home.read(CLAUDE) + &home.read(SETTINGS);
+    assert!(!files.contains(OVERRIDE), "{files}");
+}
+
+#[test]
 fn nothing_is_said_of_the_plugin_until_the_user_has_it() {
     let home = Home::new();
     home.write(CLAUDE, bare());
@@ -65,9 +78,18 @@ fn a_plugin_that_a_project_turns_on_is_guarded_there_alone() {
     assert_eq!(installed.get("mcpServers"), None);
     assert!(installed["projects"].to_string().contains(OVERRIDE));
 
-    let mut elsewhere = home.command(GUARD, &["install"]);
-    elsewhere.current_dir(home.path(".claude/plugins"));
-    assert_eq!((finish(elsewhere, b"").status, home.json(CLAUDE)), (0, installed));
+    let install_elsewhere = || {
+        let mut elsewhere = home.command(GUARD, &["install"]);
+        elsewhere.current_dir(home.path(".claude/plugins"));
+        assert_eq!(finish(elsewhere, b"").status, 0);
+        assert!(home.read(SETTINGS).contains(OVERRIDE), "the project still needs its hooks");
+    };
+    install_elsewhere();
+    assert_eq!(home.json(CLAUDE), installed);
+    let mut with_users_entry = installed;
+    with_users_entry["mcpServers"] = bare()["mcpServers"].take();
+    home.write(CLAUDE, with_users_entry);
+    install_elsewhere();
 }
 
 #[test]
