@@ -8,7 +8,7 @@ use super::output::{print_with_status, warn};
 use super::usage::{self, Usage};
 use crate::hook::{self, Answer, Dialect, HookFlags};
 use crate::install::Host;
-use crate::settings::separate_values;
+use crate::settings::split_flags_at_equals;
 
 pub fn run(words: &[&str]) -> Result<i32> {
     let flags: HookFlags = usage::parse("hook", words)?;
@@ -32,7 +32,7 @@ pub fn dialect_named_in(arguments: &[OsString]) -> Option<Dialect> {
         return None;
     }
     let words: Vec<_> = arguments.iter().map(|word| word.to_string_lossy()).collect();
-    let words = separate_values(&words);
+    let words = split_flags_at_equals(&words);
     let name = words.into_iter().skip_while(|word| *word != "--host").nth(1)?;
     name.parse().ok().map(Host::dialect)
 }

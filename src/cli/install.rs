@@ -66,9 +66,9 @@ struct Doctor {
 /// Runs `install`. The guard's options are checked before they are written into any entry. A bad
 /// option would otherwise surface later, in a host that says only that the server failed to start.
 pub fn install(words: &[&str]) -> Result<i32> {
-    let (for_guard, own) = Flags::split(words);
-    let Install { host, scope, dry_run } = parse("install", &own)?;
-    let mut flags = Flags::parse(&for_guard).map_err(Usage)?;
+    let (guard_words, install_words) = Flags::split(words);
+    let Install { host, scope, dry_run } = parse("install", &install_words)?;
+    let mut flags = Flags::parse(&guard_words).map_err(Usage)?;
     flags.audit_file =
         flags.audit_file.map(|path| make_absolute("--audit-file", path)).transpose()?;
     flags.config = flags.config.map(|path| make_absolute("--config", path)).transpose()?;

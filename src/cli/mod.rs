@@ -15,7 +15,7 @@ use std::ffi::OsString;
 use anyhow::Result;
 
 use crate::nearest;
-use crate::settings::separate_values;
+use crate::settings::split_flags_at_equals;
 use output::{FAILURE, NAME, fail, print_with_status};
 use usage::Usage;
 
@@ -41,7 +41,7 @@ fn dispatch(mut arguments: Vec<OsString>) -> Result<i32> {
     let command: Vec<OsString> =
         split.map(|at| arguments.drain(at..).skip(1).collect()).unwrap_or_default();
     let words: Vec<String> = arguments.into_iter().map(into_text).collect::<Result<_>>()?;
-    let words = separate_values(&words);
+    let words = split_flags_at_equals(&words);
     match words[..] {
         ["help" | "--help" | "-h", name, ..] if !name.starts_with('-') && name != "help" => {
             dispatch(vec![name.into(), "--help".into()])

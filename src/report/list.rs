@@ -1,7 +1,7 @@
 //! `--calls` and `--refused`: one line for each call, in order of time.
 //!
 //! The user can list log files in any order, so every row is kept and sorted at the end. To save
-//! memory, each distinct [`Origin`] and [`Description`] is stored once, and the rows share them.
+//! memory, each distinct [`Origin`] and [`CallDetails`] is stored once, and the rows share them.
 
 use std::borrow::Cow;
 use std::io::{self, Write};
@@ -22,7 +22,7 @@ use crate::audit::{Record, write_json};
 pub struct List {
     rows: Vec<Row>,
     origins: IndexSet<Origin>,
-    descriptions: IndexSet<Description>,
+    details: IndexSet<CallDetails>,
 }
 
 struct Row {
@@ -30,8 +30,8 @@ struct Row {
     decision: Decision,
     /// A position in [`List::origins`].
     origin: u32,
-    /// A position in [`List::descriptions`].
-    description: u32,
+    /// A position in [`List::details`].
+    details: u32,
 }
 
 /// Where a call or a shell command was made.
@@ -45,7 +45,7 @@ struct Origin {
 
 /// What was called, and what became of the call.
 #[derive(Default, PartialEq, Eq, Hash, Serialize)]
-struct Description {
+struct CallDetails {
     server: Option<Name<'static>>,
     /// The tool's name. For a call that named no tool this is the meta-tool, and for a shell
     /// command it is the program.
@@ -71,7 +71,7 @@ struct Line<'a> {
     project: Option<&'a str>,
     host: Option<&'a str>,
     #[serde(flatten)]
-    description: &'a Description,
+    details: &'a CallDetails,
     session: Option<&'a str>,
 }
 
@@ -83,7 +83,7 @@ impl List {
             }
             let origin =
                 Origin { guard_id: request.guard_id, project: None, session: call.session.clone() };
-            let description = Description {
+            let details = CallDetails {
                 server: call.server.clone(),
                 tool: call.tool_or_meta_tool().into(),
                 rule: call.rule.clone(),
@@ -93,7 +93,7 @@ impl List {
                 outcome: request.outcome,
                 is_bystander: request.is_bystander(call),
             };
-            self.add(*moment, call.decision, origin, description);
+            self.add(*moment, call.decision, origin, details);
         }
     }
 
@@ -105,25 +105,19 @@ impl List {
         }
         let project = shell.repository.clone().or(shell.directory.clone());
         let origin = Origin { guard_id: entry.guard_id, project, session: None };
-        let description = Description {
+        let details = CallDetails {
             tool: shell.program.to_string(),
             rule: Some(shell.rule.clone()),
             enforced: Some(shell.rule.to_string()),
-            ..Description::default()
+            ..CallDetails::default()
         };
-        self.add(entry.moment, shell.decision, origin, description);
+        self.add(entry.moment, shell.decision, origin, details);
     }
 
-    fn add(
-        &mut self,
-        moment: Moment,
-        decision: Decision,
-        origin: Origin,
-        description: Description,
-    ) {
+    fn add(&mut self, moment: Moment, decision: Decision, origin: Origin, details: CallDetails) {
         let origin = self.origins.insert_full(origin).0 as u32;
-        let description = self.descriptions.insert_full(description).0 as u32;
-        self.rows.push(Row { moment, decision, origin, description });
+        let details = self.details.insert_full(details).0 as u32;
+        self.rows.push(Row { moment, decision, origin, details });
     }
 
     pub fn write(mut self, out: &mut dyn Write, guards: &Guards, json: bool) -> io::Result<()> {
@@ -157,7 +151,7 @@ impl List {
             decision: row.decision,
             project: origin.project.as_deref().or_else(|| place?.project.as_deref()),
             host: place.and_then(|place| place.host.as_deref()),
-            description: &self.descriptions[row.description as usize],
+            details: &self.details[row.details as usize],
             session: origin.session.as_deref(),
         }
     }
@@ -165,9 +159,9 @@ impl List {
 
 impl Line<'_> {
     fn cells(&self) -> [Cow<'_, str>; 9] {
-        let Description { server, tool, glob, reason, outcome, .. } = self.description;
+        let CallDetails { server, tool, glob, reason, outcome, .. } = self.details;
         let time = self.timestamp.as_deref().and_then(|time| time.get(..19));
-        let bystander = self.description.is_bystander.then_some("with its script");
+        let bystander = self.details.is_bystander.then_some("with its script");
         [
             time.unwrap_or("-").replace('T', " ").into(),
             self.decision.name().into(),
@@ -183,11 +177,11 @@ impl Line<'_> {
 
     /// The rule that stopped a call, or what would have happened to it without `--observe`.
     fn verdict(&self) -> Cow<'_, str> {
-        let enforced = self.description.enforced.as_deref();
+        let enforced = self.details.enforced.as_deref();
         let is_allowed = enforced == Some(Enforced::Allowed.name());
         match (self.decision, enforced) {
             (Decision::Refused, _) | (_, None) => {
-                self.description.rule.as_deref().or(enforced).unwrap_or_default().into()
+                self.details.rule.as_deref().or(enforced).unwrap_or_default().into()
             }
             (Decision::Allowed, _) if is_allowed => "".into(),
             _ if is_allowed => "would allow".into(),

@@ -9,7 +9,7 @@ impl Flags {
     /// Parses the arguments before `--`. The error holds a message for the user, or the `--help`
     /// text.
     pub fn parse(words: &[impl AsRef<str>]) -> Result<Self, EarlyExit> {
-        let flags = Self::from_args(&[env!("CARGO_PKG_NAME")], &separate_values(words))?;
+        let flags = Self::from_args(&[env!("CARGO_PKG_NAME")], &split_flags_at_equals(words))?;
         match flags.discovery {
             Some(mode) if flags.assist && mode != Discovery::Assist => {
                 Err(format!("--assist and --discovery {mode} are two modes. Give one.").into())
@@ -39,7 +39,7 @@ impl Flags {
 }
 
 /// Splits each `--flag=value` into two arguments, because argh does not understand that form.
-pub fn separate_values(words: &[impl AsRef<str>]) -> Vec<&str> {
+pub fn split_flags_at_equals(words: &[impl AsRef<str>]) -> Vec<&str> {
     let mut separate = Vec::new();
     for word in words.iter().map(AsRef::as_ref) {
         match word.split_once('=') {

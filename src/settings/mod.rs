@@ -14,7 +14,7 @@ mod sources;
 mod values;
 
 pub use error::Error;
-pub use flags::separate_values;
+pub use flags::split_flags_at_equals;
 pub use keys::{Flags, Merged};
 pub use lock_file::{LockFile, WatchedLock};
 pub use paths::{NULL_DEVICE, expand_home, is_stderr, make_audit_folder, repository_roots};

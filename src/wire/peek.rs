@@ -124,17 +124,18 @@ impl HeadAndTail {
 
     /// Whether the frame is a result with `"isError":true` near its start or its end.
     pub fn is_error_result(&self) -> bool {
-        begins_as_error(&self.head) || ends_as_error(&self.tail)
+        has_error_flag_seen_from_start(&self.head) || has_error_flag_seen_from_end(&self.tail)
     }
 }
 
 /// Whether a complete frame is a result with `"isError":true`.
 pub fn is_error_result(frame: &[u8]) -> bool {
     static FINDER: LazyLock<memmem::Finder<'_>> = LazyLock::new(|| memmem::Finder::new(IS_ERROR));
-    FINDER.find(frame).is_some() && (ends_as_error(frame) || begins_as_error(frame))
+    FINDER.find(frame).is_some()
+        && (has_error_flag_seen_from_end(frame) || has_error_flag_seen_from_start(frame))
 }
 
-fn begins_as_error(head: &[u8]) -> bool {
+fn has_error_flag_seen_from_start(head: &[u8]) -> bool {
     // An `isError` nested in a tool's output must not count. To test a key's depth, the text before
     // it is completed with `"":0}}`. That gives valid JSON only if the key is two objects deep, as
     // in `{"result":{"":0}}`.
@@ -146,7 +147,7 @@ fn begins_as_error(head: &[u8]) -> bool {
     memmem::find_iter(head, IS_ERROR).take(MAX_IS_ERROR_KEYS).any(is_true_in_result)
 }
 
-fn ends_as_error(frame: &[u8]) -> bool {
+fn has_error_flag_seen_from_end(frame: &[u8]) -> bool {
     reopened_from(end_of(frame), IS_ERROR, r#"{"result":{"#).is_some_and(|members| {
         let flag = Json::parse(&members).and_then(|frame| frame.get("result")?.get("isError"));
         flag.is_some_and(Json::is_true)

@@ -202,9 +202,9 @@ impl Judge<'_> {
     }
 
     pub(super) fn search_or_give_up(&self, refusal: Refusal, target: &Target) -> Refusal {
-        let is_real =
+        let can_narrow_to_server =
             self.catalog.is_registered(&target.server) && !is_builtin_server(&target.server);
-        let server = is_real.then(|| target.server.clone());
+        let server = can_narrow_to_server.then(|| target.server.clone());
         let search = Suggestion::Search { server, query: target.tool.clone() };
         if self.agent_has_tried(&search) {
             return Refusal { then: GIVE_UP.into(), ..refusal };

@@ -207,12 +207,12 @@ impl<'g> Judge<'g> {
             tally.tools.push(tool);
         }
         let (at, admitted) = tally.judged[&call.target];
-        let has_max_not_for_discovery = tally.has_max_not_for_discovery();
+        let is_full_of_other_refusals = tally.is_full_of_other_refusals();
         let tool = &mut tally.tools[at];
         // Skip the check if this tool is already refused, and the refusal has no room to list more
         // mistakes.
         if let Some(admitted) =
-            admitted.filter(|_| tool.rule.is_none() || !has_max_not_for_discovery)
+            admitted.filter(|_| tool.rule.is_none() || !is_full_of_other_refusals)
         {
             refusal = self.check(tool, admitted, |schema, mode, budget| {
                 schema.check_script_call(call, mode, budget)

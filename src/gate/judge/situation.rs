@@ -50,7 +50,7 @@ impl<'g> Judge<'g> {
         // failure.
         let agent_got_no_schema = self.agent_has_tried(&Suggestion::Show(target.clone()));
         let outcome = (agent_got_no_schema || self.needs_lookup(target))
-            .then(|| self.look_up_whether_it_exists(target));
+            .then(|| self.look_up_whether_tool_exists(target));
         // The lookup found no such server, but `is_absent` above was false. The two can disagree if
         // the agent has registered the server after the lookup.
         if outcome == Some(LookupOutcome::NoSuchServer) {

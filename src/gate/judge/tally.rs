@@ -12,9 +12,9 @@ use crate::slop::Target;
 
 /// How many refusals under the rules of discovery, such as for an unseen schema, are listed in
 /// full. The rest appear only as "and 3 more".
-const MAX_FOR_DISCOVERY: usize = 500;
+const MAX_DISCOVERY_REFUSALS: usize = 500;
 /// The same limit for refusals under all other rules, such as for a wrong parameter.
-const MAX_NOT_FOR_DISCOVERY: usize = 10;
+const MAX_OTHER_REFUSALS: usize = 10;
 
 /// Why a script is judged, which decides the rules that apply to it.
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
@@ -57,8 +57,8 @@ impl Tally<'_> {
     }
 
     /// Whether the limit is reached, so that another wrong parameter would not be listed.
-    pub fn has_max_not_for_discovery(&self) -> bool {
-        self.count(|rule| !rule.is_about_discovery()) >= MAX_NOT_FOR_DISCOVERY
+    pub fn is_full_of_other_refusals(&self) -> bool {
+        self.count(|rule| !rule.is_about_discovery()) >= MAX_OTHER_REFUSALS
     }
 
     fn count(&self, is_counted: impl Fn(Rule) -> bool) -> usize {
@@ -67,8 +67,8 @@ impl Tally<'_> {
 
     pub fn add(&mut self, refusal: Refusal) {
         let has_room = match refusal.rule.is_about_discovery() {
-            true => self.count(Rule::is_about_discovery) < MAX_FOR_DISCOVERY,
-            false => !self.has_max_not_for_discovery(),
+            true => self.count(Rule::is_about_discovery) < MAX_DISCOVERY_REFUSALS,
+            false => !self.is_full_of_other_refusals(),
         };
         *self.counts.entry(refusal.rule).or_default() += 1;
         // Past the limit, keep a refusal only if its rule outranks all those kept, because `finish`

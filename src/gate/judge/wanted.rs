@@ -67,7 +67,7 @@ impl Judge<'_> {
 
     /// Like `look_up_tool`, with one difference. Under `strict` a blind call is refused anyway, so
     /// no cached server is started for it.
-    pub(super) fn look_up_whether_it_exists(&mut self, target: &Target) -> LookupOutcome {
+    pub(super) fn look_up_whether_tool_exists(&mut self, target: &Target) -> LookupOutcome {
         let (catalog, name) = (self.catalog, &target.server);
         let may_be_cached = catalog.started_at(name).is_none() && !is_builtin_server(name);
         if self.discovery != Discovery::Strict || self.ledger.has_schema(target) || !may_be_cached {

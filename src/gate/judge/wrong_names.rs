@@ -55,8 +55,8 @@ impl<'g> Judge<'g> {
         match meant.map(|server| Target::new(server, &target.tool)) {
             // Looking up the tool can start its server, so it is done only if policy allows the
             // tool.
-            Some(there) if self.policy.denial(&there).is_none() => {
-                _ = self.look_up_whether_it_exists(&there)
+            Some(corrected) if self.policy.denial(&corrected).is_none() => {
+                _ = self.look_up_whether_tool_exists(&corrected)
             }
             _ => self.look_up_all_tools(),
         }
@@ -140,9 +140,10 @@ impl<'g> Judge<'g> {
     fn ranked(&self, target: &Target, server: Option<&str>, parameters: Json<'_>) -> Vec<Target> {
         let mut tools = Vec::new();
         for name in self.catalog.server_names() {
-            let is_meant = |tool: &&str| server.is_none_or(|it| it == name) || *tool == target.tool;
+            let is_candidate =
+                |tool: &&str| server.is_none_or(|it| it == name) || *tool == target.tool;
             let own = self.catalog.server(name).into_iter().flat_map(Server::tool_names);
-            tools.extend(own.filter(is_meant).map(|tool| Target::new(name, tool)));
+            tools.extend(own.filter(is_candidate).map(|tool| Target::new(name, tool)));
         }
         tools.retain(|tool| self.may_offer(tool) && self.is_callable_here(tool));
         // When the tools of all servers are ranked, each tool's server name is added to its words,

@@ -43,7 +43,7 @@ impl Editor<'_> {
     fn edit(&mut self, edit: &Edit) -> Edited {
         match edit {
             Edit::Wrap(entry, form, prefix) => self.wrap(entry, *form, prefix),
-            Edit::Unwrap(entry, form, count) => self.unwrap(entry, *form, *count),
+            Edit::Unwrap(entry, form, prefix_length) => self.unwrap(entry, *form, *prefix_length),
             Edit::Add(keys, name, value) => self.add(keys, name.as_deref(), value),
             Edit::Set(path, key, text) => match self.node(path).get(key) {
                 Some(old) => self.splice(vec![Splice(old.span.clone(), quote(text))]),
@@ -91,11 +91,11 @@ impl Editor<'_> {
         self.splice(splices)
     }
 
-    fn unwrap(&mut self, entry: &[usize], form: CommandForm, count: usize) -> Edited {
+    fn unwrap(&mut self, entry: &[usize], form: CommandForm, prefix_length: usize) -> Edited {
         let command_path = self.member_path(entry, "command")?;
         let command = self.node(&command_path);
         match form {
-            CommandForm::List => self.remove_items(&command_path, 0..count),
+            CommandForm::List => self.remove_items(&command_path, 0..prefix_length),
             CommandForm::Line => {
                 let dashes =
                     self.config.literal(command).find(" -- ").ok_or(ConfigError::Uneditable)?;
@@ -104,10 +104,13 @@ impl Editor<'_> {
             }
             CommandForm::Program => {
                 let arguments = self.member_path(entry, "args")?;
-                let moved =
-                    self.node(&arguments).children.get(count - 1).ok_or(ConfigError::Uneditable)?;
+                let moved = self
+                    .node(&arguments)
+                    .children
+                    .get(prefix_length - 1)
+                    .ok_or(ConfigError::Uneditable)?;
                 self.splice(vec![Splice(command.span.clone(), self.config.literal(moved).into())])?;
-                self.remove_items(&arguments, 0..count)
+                self.remove_items(&arguments, 0..prefix_length)
             }
         }
     }

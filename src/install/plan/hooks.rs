@@ -34,7 +34,7 @@ pub fn add(machine: &Machine, plan: &mut HostPlan<'_>) {
         site.plan_for_existing(hook, subplan);
     }
     if file.may_edit() {
-        site.add_commands(subplan);
+        site.add_shell_and_reset_hooks(subplan);
         if let Some(make_hooks) = support.conversation_hooks {
             site.add_conversation_hooks(make_hooks, subplan);
         }
@@ -156,7 +156,7 @@ impl HookSite<'_> {
     }
 
     /// Adds the shell hook and the reset hooks, where they are missing.
-    fn add_commands(&self, subplan: &mut Subplan) {
+    fn add_shell_and_reset_hooks(&self, subplan: &mut Subplan) {
         let (support, file, tools) = (self.support, self.file, self.support.shell_tools.join("|"));
         let commands = || self.usable_hooks().filter(|hook| hook.server().is_none());
         let mut missing = vec![(support.shell_event, Some(&*tools))];

@@ -4,13 +4,13 @@
 //! `install` applies the plan, `--dry-run` shows it, and `doctor` reports the flaws that it would
 //! mend.
 
+mod cannot_wrap;
 mod change;
 mod entries;
 mod flaw;
 mod hooks;
 mod naming;
 mod plugin_overrides;
-mod unwrappable;
 
 pub use change::{Change, Edit, Obstacle, Place, Step, Subplan};
 pub use flaw::Flaw;
@@ -49,7 +49,7 @@ fn plan_host<'m>(machine: &Machine, state: &'m HostState) -> HostPlan<'m> {
         hooks::remove(machine, &mut plan);
     } else {
         entries::wrap(machine, &mut plan);
-        unwrappable::add_obstacles(&mut plan);
+        cannot_wrap::add_obstacles(&mut plan);
         hooks::add(machine, &mut plan);
         hooks::remove_for_gone_overrides(&mut plan);
     }

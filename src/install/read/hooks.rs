@@ -13,7 +13,7 @@ use crate::hook::HookFlags;
 use crate::install::config::{Node, NodePath};
 use crate::install::hosts::{HookSupport, Host, Layout};
 use crate::install::quoting::ShellKind;
-use crate::settings::separate_values;
+use crate::settings::split_flags_at_equals;
 
 /// The placeholder for the hook's command, in the template of OpenCode's JavaScript plugin.
 pub const COMMAND_PLACEHOLDER: &str = "COMMAND";
@@ -182,7 +182,7 @@ impl Reader<'_> {
     /// Parses the words as `slop-mcp-guard hook OPTIONS`. `None` if that command would reject them.
     fn parse_command(&self, words: &[String]) -> Option<Role> {
         let [program, verb, options @ ..] = words else { return None };
-        let flags = HookFlags::from_args(&[], &separate_values(options)).ok()?;
+        let flags = HookFlags::from_args(&[], &split_flags_at_equals(options)).ok()?;
         let knows_host = flags.host.iter().all(|name| name.parse::<&Host>().is_ok());
         let is_hook = self.env.program.is_named_by(program) && verb == "hook" && knows_host;
         let (program, executable) = (program.clone(), self.find_executable(program));

@@ -25,7 +25,7 @@ impl HostState {
             node.boolean_at(&["enabled"]).or(node.boolean_at(&["disabled"]).map(|is_off| !is_off))
         };
         // If the host merges entries of the same name, other files can set `enabled` too.
-        let counts = |(file, node): &TableInFile<'_>| match file.scope() {
+        let can_set_enabled = |(file, node): &TableInFile<'_>| match file.scope() {
             Scope::User if file.is(self.main_file()) || file.is(&entry.file) => true,
             // Another file of the user's, such as a Codex profile, may be loaded only sometimes. So
             // it can turn the entry on, but cannot be relied on to keep it off.
@@ -33,7 +33,7 @@ impl HostState {
             Scope::Project => file.access == Access::Editable,
         };
         let merged = merged_entries(&self.host.servers, &self.server_files, entry);
-        let merged = merged.filter(counts).map(|(_, node)| node);
+        let merged = merged.filter(can_set_enabled).map(|(_, node)| node);
         let turns_off = |(_, settings): &TableInFile<'_>| {
             (self.host.servers.turns_off)(settings, &entry.name, entry.file.scope())
         };

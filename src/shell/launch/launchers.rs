@@ -64,7 +64,7 @@ use Kind::{
 use Language::{Cmd, Posix, PowerShell};
 
 const ENGINES: &str = "docker podman nerdctl finch";
-const NPM_FOLDER: &str = "--prefix -C --dir --cwd -w --workspace -F --filter";
+const NPM_FOLDER_FLAGS: &str = "--prefix -C --dir --cwd -w --workspace -F --filter";
 
 // Each of these lists the switches of one family of launchers.
 const NPM: &str = "-y --yes --no --no-* -q --quiet -s --silent --bun --prefer-* --offline \
@@ -93,9 +93,9 @@ pub const LAUNCHERS: &[Launcher] = &[
     row("go", "run", Package).switches("-race -v -x -a -trimpath").folder("-C"),
     row("dotnet", "tool run|exec", Package).switches("-y --yes"),
     // Task runners
-    row("npm pnpm yarn", "run|run-script", Task).switches(NPM).folder(NPM_FOLDER),
-    row("pnpm yarn", "node|tsx|ts-node", Script).switches(NODE).folder(NPM_FOLDER),
-    row("npm pnpm yarn", "", Task).switches(NPM).folder(NPM_FOLDER),
+    row("npm pnpm yarn", "run|run-script", Task).switches(NPM).folder(NPM_FOLDER_FLAGS),
+    row("pnpm yarn", "node|tsx|ts-node", Script).switches(NODE).folder(NPM_FOLDER_FLAGS),
+    row("npm pnpm yarn", "", Task).switches(NPM).folder(NPM_FOLDER_FLAGS),
     row("make just", "", MakeTarget).switches("-s -q --silent --quiet --no-*").no_run("-n --dry-run").folder("-C --directory"),
     row("deno", "task", Task).switches("-q --quiet").folder("--cwd"),
     // Environments

@@ -35,7 +35,7 @@ enum Match<'w> {
 
 /// Strips all launchers from a command. Returns `None` if the command runs no named program, as
 /// with `npx --help` or `node -e CODE`.
-pub fn resolve(words: &[String]) -> Option<Launch<'_>> {
+pub fn strip_launchers(words: &[String]) -> Option<Launch<'_>> {
     let mut launch = Launch::from_words(words, Kind::Command)?;
     loop {
         match launch.strip_launcher() {

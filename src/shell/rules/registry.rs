@@ -50,7 +50,7 @@ impl Registry {
 
     /// Whether `invocation` starts a registered server.
     pub(super) fn has_server_started_by(&self, invocation: &Invocation<'_>) -> bool {
-        self.with_program_of(invocation)
+        self.servers_with_same_program(invocation)
             .any(|(_, command)| command.is_started_by(&invocation.launch))
     }
 
@@ -67,7 +67,8 @@ impl Registry {
             let shared = command.arguments.iter().filter(|word| launch.arguments.contains(word));
             (command.is_started_by(launch), shared.count())
         };
-        let best = self.with_program_of(invocation).max_by_key(|(_, command)| likeness(command));
+        let best =
+            self.servers_with_same_program(invocation).max_by_key(|(_, command)| likeness(command));
         best.map(|(name, _)| name)
     }
 
@@ -84,7 +85,7 @@ impl Registry {
 
     /// The registered servers that run the same program as `invocation`, even with other arguments.
     /// For a proxy such as `mcp-remote URL`, a server with a different URL is left out.
-    fn with_program_of(
+    fn servers_with_same_program(
         &self,
         invocation: &Invocation<'_>,
     ) -> impl Iterator<Item = (&str, &ServerCommand)> {
@@ -146,7 +147,7 @@ impl ServerCommand {
     }
 
     /// Whether `launch` starts this server, rather than asking for another job such as `login`.
-    /// Callers must first check, with `with_program_of`, that `launch` runs this server's program.
+    /// Callers must first check, with `servers_with_same_program`, that `launch` runs this server's program.
     fn is_started_by(&self, launch: &Launch<'_>) -> bool {
         let is_new = |word: &str| !self.arguments.iter().any(|known| known == word);
         let operands = arguments::operands(launch.arguments);

@@ -18,7 +18,7 @@ const MAX_DEPTH: usize = 200;
 /// The limit on work. Each byte of expanded text costs 1, and the constants below give the other
 /// costs. Without a limit, short code such as a repeated `a=$a$a` could exhaust time and memory.
 const BUDGET: usize = 64 << 20;
-const NODE_COST: usize = 64;
+const SYNTAX_NODE_COST: usize = 64;
 /// The cost of entering a shell function, or a piece of code such as the argument of `sh -c`.
 const RUN_COST: usize = 8 << 10;
 const PARSE_COST_PER_BYTE: usize = 8;
@@ -90,7 +90,7 @@ impl<'i> Invocation<'i> {
     /// The invocation of a server that `self`, an MCP client, starts with the command `words`. It
     /// keeps the client's input, directory and text.
     pub fn with_command(&self, words: &'i [String]) -> Option<Self> {
-        Some(Self { launch: launch::resolve(words)?, ..*self })
+        Some(Self { launch: launch::strip_launchers(words)?, ..*self })
     }
 
     /// Where the program would find the file `name`.
@@ -146,7 +146,7 @@ impl Shell<'_> {
     }
 
     fn run_words(&mut self, words: &[String], text: &str, input: Input<'_>) -> Outcome<String> {
-        let Some(launch) = launch::resolve(words) else { return Ok(String::new()) };
+        let Some(launch) = launch::strip_launchers(words) else { return Ok(String::new()) };
         match (launch.kind, launch.name) {
             (Kind::Code(Posix), _) => self.run_code(launch.name, Posix, input),
             (Kind::Code(language), _) => self.run_code(&launch.line(), language, input),

@@ -26,7 +26,7 @@ pub struct Assignments {
     /// The token index at which the first assignment ends. From there on, the name may be local.
     pub end_of_first: Option<u32>,
     /// The index of the token at which the last assignment's value starts.
-    pub last_value: u32,
+    pub start_of_last_value: u32,
     /// Whether some assignment gives the name a value other than a `def` or a lambda. That value
     /// could be a tool, so calling the name could call a tool.
     pub may_hold_tool: bool,

@@ -205,7 +205,7 @@ impl<'a> Scanner<'_, 'a> {
         }
         let assignments = self.found.assignments.entry(name).or_default();
         assignments.count += 1;
-        assignments.last_value = at as u32 + 2;
+        assignments.start_of_last_value = at as u32 + 2;
         assignments.may_hold_tool |=
             self.tokens.get(self.tokens.index_after(at + 2)) != Token::Arrow;
         self.scopes.innermost.assigning = Some(name);

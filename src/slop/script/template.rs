@@ -82,7 +82,9 @@ fn constant(tokens: &Tokens<'_>, scan: &Scan<'_>, name: &str) -> Option<String> 
     {
         return None;
     }
-    literal(tokens, assignments.last_value as usize, |next| next.is_layout() || next == Token::Edge)
+    literal(tokens, assignments.start_of_last_value as usize, |next| {
+        next.is_layout() || next == Token::Edge
+    })
 }
 
 /// The value of the string literal at `at`, or of several that are joined as in `"a" + "b"`.

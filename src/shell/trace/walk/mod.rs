@@ -9,7 +9,7 @@ use std::collections::HashMap;
 
 use tree_sitter::Node;
 
-use super::{Input, MAX_DEPTH, NODE_COST, Outcome, RUN_COST, Shell, Stop, UNKNOWN};
+use super::{Input, MAX_DEPTH, Outcome, RUN_COST, SYNTAX_NODE_COST, Shell, Stop, UNKNOWN};
 use redirect::redirections;
 use syntax::{children, fields};
 
@@ -67,7 +67,7 @@ impl<'t> Walk<'t, '_> {
         self.shell.depth += 1;
         let text = if self.shell.depth > MAX_DEPTH { String::new() } else { step(self)? };
         self.shell.depth -= 1;
-        self.shell.spend(NODE_COST + text.len())?;
+        self.shell.spend(SYNTAX_NODE_COST + text.len())?;
         Ok(text)
     }
 
@@ -135,7 +135,7 @@ impl<'t> Walk<'t, '_> {
         &mut self,
         node: Node<'t>,
         input: Input<'_>,
-        more_arguments: &[Node<'t>],
+        arguments_after_redirects: &[Node<'t>],
     ) -> Outcome<String> {
         for part in children(node) {
             if part.kind() == "variable_assignment" {
@@ -143,8 +143,9 @@ impl<'t> Walk<'t, '_> {
             }
         }
         let name = node.child_by_field_name("name").and_then(|name| name.child(0));
-        let words =
-            self.words(&[name.as_slice(), &fields(node, "argument"), more_arguments].concat())?;
+        let words = self.words(
+            &[name.as_slice(), &fields(node, "argument"), arguments_after_redirects].concat(),
+        )?;
         match words.first().and_then(|name| self.functions.get(name.as_str())) {
             Some(body) => self.function(*body, input),
             None => self.shell.run_words(&words, syntax::text(node, self.source), input),
