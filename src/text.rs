@@ -20,7 +20,7 @@ pub fn clip(text: &str, limit: usize) -> Cow<'_, str> {
     }
 }
 
-/// Whether a terminal would act on `c`, or reorder the text around it.
+/// Whether `c` is a control character, or a character that overrides the direction of text.
 pub fn is_control(c: char) -> bool {
     c.is_control() || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
 }

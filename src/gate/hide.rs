@@ -100,7 +100,8 @@ fn target_of(entry: Json<'_>) -> Target {
     Target::new(&name("mcp_name"), &name("name"))
 }
 
-/// The text of a reply without the `hidden` tools, and with its `total` lowered.
+/// The text of a reply without the `hidden` tools. The reply's `total`, which counts tools in a
+/// search and servers in `get_metadata`, is lowered to match.
 fn without_tools(body: Json<'_>, hidden: &BTreeSet<Target>) -> Option<String> {
     let shown = |tools: Json<'_>| -> Vec<String> {
         let shown = tools.items().filter(|entry| !hidden.contains(&target_of(*entry)));

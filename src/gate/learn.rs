@@ -53,8 +53,8 @@ impl Gate {
         match &query.equivalent_suggestion {
             Some(show @ Suggestion::Show(target)) if shows_no_tool => {
                 conversation.attempts.note(&Attempt::Made(show.clone()));
-                // The reply lacks the requested tool. If the catalog has that tool, the catalog is
-                // out of date: the tool is gone, or its server is failing.
+                // The reply lacks the requested tool, or its server has changed since the request.
+                // Either way, what the catalog has on that tool may be out of date.
                 if self.catalog.tool(target).is_some() {
                     self.catalog.doubt(&target.server);
                 }

@@ -243,8 +243,8 @@ impl FromStr for ToolPattern {
     type Err = PatternError;
 
     fn from_str(text: &str) -> Result<Self, Self::Err> {
-        // The form is checked before trimming. Released versions accept `"db/ "`, and rejecting it
-        // now would keep a guard with that glob from starting.
+        // The form is checked before trimming, so `"db/ "` is accepted and matches nothing.
+        // Rejecting it would keep the guard from starting with settings that have worked so far.
         if !text.contains('/') || text.starts_with('/') || text.ends_with('/') {
             return Err(PatternError::NotServerAndTool);
         }

@@ -112,9 +112,11 @@ impl Refusal {
         Self { next: next.into_iter().collect(), ..self }
     }
 
-    /// Gives this refusal the advice of `later`, the refusal that the call would get next, which
-    /// saves a turn. The signatures and suggested calls become those of `later`. If `later` is
-    /// about a wrong name, its explanation is appended too.
+    /// Gives this refusal the advice of `later`, which is the refusal that the call would get once
+    /// the agent had fixed this one. The agent can then fix both in one turn.
+    ///
+    /// The signatures and suggested calls are replaced by those of `later`. If `later` is about a
+    /// wrong name, its explanation is appended too.
     pub fn with_advice_of(mut self, later: Self) -> Self {
         if later.is_about_a_wrong_name() {
             self.why += &format!("\n{}", later.why);

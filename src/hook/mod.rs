@@ -94,6 +94,7 @@ fn check_in_time(
     let (sender, receiver) = mpsc::channel();
     let checker = thread::Builder::new().stack_size(STACK_BYTES);
     checker.spawn(move || sender.send(check(&call, &workspace, exempt)))?;
+    // The only possible error is the timeout, since a panic in the check ends the process.
     receiver.recv_timeout(CHECK_TIMEOUT).map_err(|_| "it could not be read within 2 s".into())
 }
 

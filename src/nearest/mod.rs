@@ -12,8 +12,8 @@ mod words;
 pub use rank::{Candidate, Guess, MAX_TERMS, rank};
 pub use slip::slip;
 
-/// Names are compared only up to this length. No real one is longer, and edit distance is
-/// quadratic.
+/// A longer name than this is never matched by spelling, and is cut to this length before it is
+/// split into words. No real name is so long, and edit distance takes quadratic time.
 const MAX_NAME_BYTES: usize = 128;
 
 /// `name` in lower case without separators, so `dry_run`, `dry-run` and `dryRun` all give `dryrun`.

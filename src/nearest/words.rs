@@ -73,6 +73,7 @@ impl Words {
 }
 
 /// Returns a rough singular of `word`. The result is only compared, so it need not be a real word.
+/// Some plurals are missed: `cookies` gives `cooky`, and so does not match `cookie`.
 fn singular(word: &str) -> String {
     if let Some(stem) = word.strip_suffix("ies") {
         return format!("{stem}y");

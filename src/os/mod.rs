@@ -1,5 +1,5 @@
 //! Files, paths, streams and processes. What differs between systems is in `unix` and `windows`,
-//! which export the same items. A comment that holds for both stands only in `unix`.
+//! which export the same items. The comments in `windows` cover only what differs from `unix`.
 
 pub mod paths;
 #[cfg_attr(unix, path = "unix/mod.rs")]

@@ -36,8 +36,8 @@ impl<R: Read> Chunks<R> {
     }
 
     /// Passes the middle of a long line to `on_bytes`, one read at a time. Call this after a
-    /// `Start` or `Middle` chunk. It returns once the line's newline is in the buffer, so the next
-    /// chunk is the line's `End`.
+    /// `Start` or `Middle` chunk. It returns once the line's newline is in the buffer or the input
+    /// has ended, so the next chunk is the line's `End`.
     ///
     /// This is faster than taking `Middle` chunks, because all reads share one block of memory.
     pub fn stream_middle(

@@ -39,8 +39,8 @@ pub struct LogEntry {
 /// When a record was written. Records with the same time are ordered as they were read.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Moment {
-    /// Microseconds since 1970, or `i64::MIN` if the timestamp cannot be read. This is smaller than
-    /// an `Option<Timestamp>`, which matters because `report --calls` keeps one for every call.
+    /// Microseconds since 1970, or `i64::MIN` if the timestamp cannot be read. An `i64` takes less
+    /// memory than an `Option<Timestamp>`, and `report --calls` keeps one for every call.
     microseconds: i64,
     position: u64,
 }

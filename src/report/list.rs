@@ -51,6 +51,7 @@ struct CallDetails {
     /// command it is the program.
     tool: String,
     rule: Option<Name<'static>>,
+    /// The glob in the settings that matched the call.
     glob: Option<Name<'static>>,
     reason: Option<String>,
     /// What happened, or would have happened without `--observe`: `allowed`, `ask`, or the name of

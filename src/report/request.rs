@@ -26,7 +26,8 @@ pub struct Request {
     pub calls: Vec<(Moment, Call<'static>)>,
     /// The first rule that one of `calls` broke.
     first_rule: Option<Name<'static>>,
-    /// This and `reviews` are keyed by [`tool_hash`], since a script can call thousands of tools.
+    /// Each tool's faults, by [`tool_hash`]. This and `reviews` are maps, because searching a list
+    /// would be slow for a script that calls thousands of tools.
     faults: HashMap<IdHash, Vec<Fault<'static>>>,
     pub reviews: IndexMap<IdHash, Review<'static>>,
     pub outcome: Option<Outcome>,

@@ -260,8 +260,8 @@ impl Tally {
 }
 
 /// Whether a `call` or `review` record is that of a bystander: a tool that was refused or observed
-/// only because another tool in its script broke a rule. Such a record does not count against the
-/// tool or the rule.
+/// only because another tool in its script broke a rule. Such a record names no rule, and is not
+/// counted as a mistake of its tool.
 fn is_bystanders_record(decision: Decision, rule: Option<&str>) -> bool {
     decision != Decision::Allowed && rule.is_none()
 }

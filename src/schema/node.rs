@@ -75,7 +75,8 @@ pub struct Condition {
 /// One schema or subschema. `Node::default()` is the schema `true`, which allows anything.
 #[derive(Default)]
 pub struct Node {
-    /// This is the schema `false`, which no value fits.
+    /// This is the schema `false`. The guard leaves it out of shapes, and leaves it to the server
+    /// to reject a value for it.
     pub is_impossible: bool,
     /// The types that `type` lists. If this is empty, any type is accepted.
     pub types: Vec<Type>,

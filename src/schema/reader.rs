@@ -82,8 +82,9 @@ impl<'s> Reader<'s> {
     pub fn member(&mut self, parent: &Shape<'s>, key: &str) -> Shape<'s> {
         self.room = MAX_SHAPE_SIZE;
         let member = self.child(parent, Kind::Object, &|node| node.member(key), 0);
-        // If a closed object declares this key only in conditional branches, such as `then`, one of
-        // those must apply. So they are treated as alternatives.
+        // Suppose a closed object declares this key only in conditional branches, such as `then`.
+        // The key is valid only if one of those branches applies, so assume that one does, and
+        // treat them as alternatives.
         if is_tentative(&member) && parent.openness() == Openness::Closed {
             return into_alternatives(member);
         }

@@ -9,8 +9,8 @@ use super::walk::Walk;
 use crate::wire::json::{Json, Kind};
 
 /// When a key's value is wrong, [`object`] looks for a later value of the same key, which the
-/// server would use instead. Each look costs a pass over the object, so it stops looking once the
-/// walk has found more than this many problems.
+/// server would use instead. Each look costs a pass over the object, so there are no more looks
+/// once that object has more than this many problems.
 const MAX_PROBLEMS_FOR_REPEAT_SEARCH: usize = 8;
 
 enum Mismatch {

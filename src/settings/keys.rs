@@ -1,4 +1,4 @@
-//! The settings, each declared once. Only `assist` and `[shell]` are written out in `declare.rs`.
+//! All settings but `assist` and `[shell]`, which are built into the macro in `declare.rs`.
 //!
 //! Each declaration below produces a flag with its help, a key for the settings files, a field of
 //! `Merged`, and a row in the output of the `policy` command. For example, `rpc_errors` becomes the
@@ -82,7 +82,8 @@ declare_settings! {
 }
 
 impl Merged {
-    /// The settings that the gate uses.
+    /// The settings that the gate uses, except `lock`, which the caller fills in from the lock
+    /// file.
     pub fn gate_settings(&self) -> Settings {
         Settings {
             observe: self.observe.value,

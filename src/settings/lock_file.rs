@@ -51,9 +51,9 @@ impl WatchedLock {
 }
 
 impl LockFile {
-    /// Finds the nearest lock file in or above `directory`. If there is none, returns where to
-    /// create one: beside the project's settings file, or else at the Git root, or else in
-    /// `directory`.
+    /// Finds the nearest lock file, from `directory` up to the outermost Git root. If there is
+    /// none, returns where to create one: beside the project's settings file, or else at the Git
+    /// root, or else in `directory`.
     pub fn find(directory: &Path) -> Self {
         let candidates = paths::project_file_candidates(directory).into_iter();
         let mut locks = candidates.map(|path| path.with_file_name(NAME));

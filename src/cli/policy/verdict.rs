@@ -18,11 +18,10 @@ pub struct Verdict<'p> {
     outcome: Outcome,
     #[serde(rename = "rules")]
     globs: Vec<ListEntry<'p>>,
-    /// The tool that decides the verdict, if that is not the tool that was asked about. There are
-    /// two cases:
-    /// - A custom tool's script calls the tool. For `_custom/purge` this may be `db/query`.
-    /// - slop-mcp reroutes the call. For `x/cli_say` this is `cli/cli_say`, if there is no server
-    ///   `x`.
+    /// The tool that decides the verdict, if that is not the tool that was asked about:
+    /// - For a custom tool, it is a tool that the script calls.
+    /// - For a tool such as `x/cli_say`, it is `cli/cli_say`. slop-mcp sends a name that starts
+    ///   with `cli_` to its `cli` server if the named server does not exist.
     #[serde(skip_serializing_if = "Option::is_none")]
     through: Option<String>,
     /// The rule under which the gate would refuse the tool, such as `denied` or `tool-changed`.

@@ -33,8 +33,8 @@ impl Judge<'_> {
         let current = catalog.current_definition(target);
         if current.is_none() {
             self.look_up_tool(target);
-            // Without a current definition the lock cannot be fully checked, so the tool is marked.
-            // For a tool that needs discovery, `admit_with_definition` sets this flag later.
+            // The lock cannot be fully checked without a current definition. For a tool that needs
+            // discovery, `admit_with_definition` sets this flag later.
             tool.unchecked |= skips_discovery;
         }
         let server = catalog.server(&target.server);

@@ -47,7 +47,7 @@ pub struct Judge<'g> {
     policy: &'g Policy,
     discovery: Discovery,
     /// Whether to judge as if the call could wait for lookups, and its refusal would be sent. This
-    /// is false for the first judgement under `observe`, and for a [`Self::without_lookups`] judge.
+    /// is false for the first judgement under `observe`, and after [`Self::without_lookups`].
     is_enforcing: bool,
     catalog: &'g Catalog,
     conversations: &'g Conversations,
@@ -98,8 +98,8 @@ impl<'g> Judge<'g> {
         Self { discovery, is_enforcing: true, ..self }
     }
 
-    /// Tells the judge that no lookup will be made, so that it refuses nothing for lack of one. For
-    /// example, a custom tool is not refused just because the catalog lacks its script.
+    /// Tells the judge that no lookup will be made. It then does not refuse a custom tool just
+    /// because the catalog lacks the tool's script.
     pub fn without_lookups(self) -> Self {
         Self { is_enforcing: false, ..self }
     }

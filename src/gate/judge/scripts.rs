@@ -80,7 +80,7 @@ impl<'g> Judge<'g> {
         }
         let (refusal, called) = tally.finish();
         // The custom tool's record can name only one glob, though several tools in its script may
-        // have matched one. A glob that got a tool refused is preferred: `Some(rule)` sorts after
+        // have matched one. The glob of a refused tool is preferred: `Some(rule)` sorts after
         // `None`.
         let deciding =
             called.iter().filter(|called| called.glob.is_some()).max_by_key(|called| called.rule);

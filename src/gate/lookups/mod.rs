@@ -80,6 +80,7 @@ impl Lookups {
         self.open.values().any(|lookup| matches!(lookup.step, Step::Reply { .. }))
     }
 
+    /// This is false once the host's input has ended and [`END_OF_INPUT_GRACE`] has passed.
     pub fn calls_may_still_wait(&self, now: Instant) -> bool {
         self.end_of_input_deadline.is_none_or(|deadline| now < deadline)
     }
@@ -100,8 +101,8 @@ impl Lookups {
     fn deadline_of(&self, wait: &Wait) -> Option<Instant> {
         let lookup = self.open.get(&wait.subject);
         let awaits_server_start = lookup.is_some_and(|lookup| lookup.progress.has_seen_a_start);
-        // A wait for a server to start has no deadline of its own, since slop-mcp limits how long a
-        // start takes.
+        // A lookup that has seen its server start is awaited to its end. The start is the only slow
+        // step, and slop-mcp limits how long it takes.
         let own_deadline = (!awaits_server_start).then_some(wait.until);
         self.end_of_input_deadline.into_iter().chain(own_deadline).min()
     }
@@ -200,9 +201,11 @@ impl Gate {
         self.resume(tickets);
     }
 
-    /// The next time at which the gate has work: a lookup's pause ends, a call gives up on a
-    /// lookup, [`END_OF_INPUT_GRACE`] runs out, or a call that was delayed to keep the calls' order
-    /// is due.
+    /// The next time at which the gate has work. That is the earliest of these:
+    /// - A lookup's pause ends.
+    /// - A call gives up on a lookup.
+    /// - [`END_OF_INPUT_GRACE`] runs out.
+    /// - The short delay ends that keeps a held call from overtaking a call that was just released.
     pub(super) fn next_deadline(&self) -> Option<Instant> {
         let pauses = self.lookups.open.values().filter_map(|lookup| match lookup.step {
             Step::Pause { until } => Some(until),

@@ -16,8 +16,8 @@ pub enum Attempt {
     Made(Suggestion),
     /// The conversation called this wrong name, and was told which tool it may have meant.
     Misnamed(Target),
-    /// A refusal offered this tool in place of a wrong name, and showed its keys. Under `assist`, a
-    /// call of it may then run if it fits the schema.
+    /// A refusal offered this tool in place of a wrong name, with its keys if the catalog had them.
+    /// Under `assist`, a call of the tool may then run if it fits the schema.
     Offered(Target),
     /// The conversation called this tool, and was refused for faults in these keys.
     WrongKeys(Target, Vec<String>),

@@ -288,8 +288,8 @@ impl Server {
         if state != State::Ready {
             self.doubted_at = now;
             self.started_at = None;
-            // The flag stays only while `register` is still connecting. In any other state the
-            // server has stopped, and its next start will write a cache entry.
+            // The server is not ready. Unless it is still connecting after the `register`, it has
+            // stopped, and its next start will write a cache entry.
             self.is_started_by_register &= state == State::Connecting;
         } else if asked_at > self.doubted_at {
             self.started_at.get_or_insert(asked_at);

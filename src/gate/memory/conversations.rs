@@ -152,6 +152,8 @@ impl Conversations {
 
     /// Applies a hook's event, and returns whether the event ended a conversation.
     pub fn on_event(&mut self, event: &ConversationEvent) -> bool {
+        // The main agent's calls may have gone to the shared conversation, so an event of the main
+        // agent ends the shared conversation too.
         let ends_shared_conversation =
             |key: &Key, agent: &Agent| *key == Key::Shared && agent.subagent.is_none();
         match event {
@@ -162,7 +164,8 @@ impl Conversations {
                 self.agent_by_tool_use.push_back((id.clone(), agent.clone()));
                 false
             }
-            // End only the compacted agent's conversation. Its subagents keep their context.
+            // End the compacted agent's conversation, but not those of its subagents, which keep
+            // their context.
             ConversationEvent::Compacted(agent) => self.end(|key| {
                 ends_shared_conversation(key, agent)
                     || matches!(key, Key::Agent(own) if own == agent)

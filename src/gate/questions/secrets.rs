@@ -10,8 +10,8 @@ pub const MASK: &str = "(hidden)";
 /// A key names a secret if it contains one of these words, ignoring case and separators.
 const SECRET_WORDS: &str = "password passwd passphrase secret token apikey accesskey privatekey \
     authorization credential cookie";
-/// A key whose last word is one of these only refers to a secret, and is shown. For example, the
-/// user has to see which `secret_name` is about to be deleted.
+/// A key with one of these endings is shown. Such a key either only refers to a secret, as
+/// `secret_name` does, or contains a secret word by chance, as `max_tokens` does.
 const PLAIN_ENDINGS: &str = "_name _filename _id _path _file _type _count _max_tokens _tokenizer";
 
 /// Whether `value`, which is under `key` in `object`, has to be masked. An empty value or a

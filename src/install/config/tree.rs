@@ -31,9 +31,11 @@ pub enum Kind {
     Text(String),
     Boolean(bool),
     List,
+    /// A JSON object, or a TOML inline table.
     Table,
     /// A TOML `[table]`, a table of dotted keys, or an `[[array of tables]]`.
     Section,
+    /// Any other value, such as a number. The root of a blank file has this kind too.
     #[default]
     Other,
 }

@@ -136,6 +136,7 @@ impl Prober<'_> {
             return untried("slop-mcp would start itself");
         }
         let words = entry.file.variables.expand(&entry.command().join(" "), env);
+        // The user may have wrapped any command by hand, so a wrapped entry need not run slop-mcp.
         let is_presumed_slop_mcp =
             !entry.is_wrapped() || mentions_slop_mcp(&words) || mentions_slop_mcp(&entry.name);
         if !is_presumed_slop_mcp && self.trust == Trust::UserOnly {

@@ -67,8 +67,8 @@ impl Probe {
             entry.environment.iter().map(|(name, value)| (name.clone(), expand(value))).collect();
         let directory = entry.node().text_at("cwd").map(|text| PathBuf::from(expand(text)));
         let texts = || words.iter().chain(environment.iter().map(|(_, value)| value));
-        // A read-only file, such as an extension's, can use variables that the guard does not know,
-        // like `${extensionPath}`.
+        // A file that `install` never edits, such as the manifest of a host's extension, can use
+        // variables that the guard does not know, like `${extensionPath}`.
         let has_unknown_variable =
             entry.file.access == Access::ReadOnly && texts().any(|text| text.contains("${"));
         if has_unknown_variable || texts().any(|text| entry.file.variables.needs_host(text)) {
@@ -85,9 +85,11 @@ impl Probe {
         let untrusted_folder = untrusted_folder(paths);
         let project = other_project.or(untrusted_folder);
         let base = other_project.unwrap_or(&paths.working_directory);
-        // An override counts too, since it copies the command of a plugin that the project chose.
+        // An override for one project copies the command of a plugin that the project chose.
+        let is_projects_override =
+            entry.project.is_some() && state.is_name_of_plugin_server(&entry.name);
         let is_from_project = entry.file.scope() == Scope::Project
-            || (entry.project.is_some() && state.is_name_of_plugin_server(&entry.name))
+            || is_projects_override
             || directory.as_ref().is_some_and(|directory| may_lead_into(project, directory))
             || texts()
                 .flat_map(|text| pieces(text))
@@ -188,8 +190,9 @@ fn may_lead_into(project: Option<&Path>, path: &Path) -> bool {
         })
 }
 
-/// This process's variables, without paths into `project`. `PATH` loses only those folders, which
-/// npx adds to it. Any other variable that holds such a path, as `NODE_OPTIONS` may, is dropped.
+/// This process's variables, without anything that leads into `project`. From `PATH`, the relative
+/// folders and the folders inside `project` are removed, such as the `node_modules/.bin` that npx
+/// adds. Any other variable is dropped whole if it holds a full path into `project`.
 fn environment_without(env: &Env, project: Option<&Path>) -> Vec<(OsString, OsString)> {
     let without_project = |(name, value): (OsString, OsString)| {
         if name.eq_ignore_ascii_case("PATH") {

@@ -88,8 +88,8 @@ pub struct ServerSupport {
     pub has_plugins: bool,
 }
 
-/// A way to write a command. `Entry::form` is the one that an entry uses, and `Servers::form` the
-/// one that a host expects.
+/// A way to write a command. `Entry::form` is the one that an entry uses, and `ServerSupport::form`
+/// the one that a host expects.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum CommandForm {
     /// `"command": "npx", "args": ["slop-mcp"]`

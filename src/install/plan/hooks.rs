@@ -202,8 +202,8 @@ impl HookSite<'_> {
     }
 
     fn add_conversation_hooks(&self, make_hooks: ConversationHooks, subplan: &mut Subplan) {
-        // `servers` holds each guarded server's `server_is_always_present`. That is true if the
-        // server's entry applies in every project where these hooks run.
+        // `servers` maps each guarded server's name to whether that server exists in every project
+        // where these hooks run.
         let mut servers = BTreeMap::<&str, bool>::new();
         for entry in self.guarded {
             *servers.entry(&entry.name).or_default() |=

@@ -44,7 +44,9 @@ pub struct NameSite<'m> {
 pub fn program(machine: &Machine, site: &NameSite<'_>) -> Option<String> {
     let (program, is_shared) = (&machine.program, site.scope == Scope::Project);
     if let Some((word, executable)) = site.current {
-        // A team's file keeps the plain `slop-mcp-guard`, even if it is not on this user's PATH.
+        // A team's file keeps the plain `slop-mcp-guard` even if this user's PATH lacks it, since a
+        // teammate's may have it. But if the config sets PATH itself, everyone gets that PATH, so
+        // the guard has to be found there.
         let is_shared_plain_name =
             word == GUARD_NAME && is_shared && site.is_on_configured_path.is_none();
         let is_working_short_name =

@@ -12,6 +12,7 @@ use crate::shell;
 
 pub struct Entry {
     pub file: HostFile,
+    /// Where the entry is within the file.
     pub path: NodePath,
     pub name: String,
     /// The project's folder, if the user's file has the entry under `projects.FOLDER.mcpServers`.
@@ -33,6 +34,7 @@ pub struct Entry {
     pub is_on_configured_path: Option<bool>,
 }
 
+/// Whether an entry runs slop-mcp, and whether the guard stands before it.
 #[derive(Clone, PartialEq, Eq)]
 pub enum State {
     /// The entry starts slop-mcp without the guard.

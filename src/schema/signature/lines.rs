@@ -52,6 +52,7 @@ pub struct Writer<'s> {
 struct Section {
     /// How later lines refer to the object, as in `edits[]`. The top level has no path.
     path: Option<String>,
+    /// How many objects enclose this one.
     level: usize,
     indent: usize,
 }

@@ -43,7 +43,7 @@ struct SettingsFile {
 /// A file that has changed while the guard runs.
 pub struct Change {
     pub file: PathBuf,
-    /// The warnings for the user if the change was applied, or the error if it was not.
+    /// The warnings for the user if the whole change was applied, and otherwise the error.
     pub outcome: Result<Vec<String>, Error>,
 }
 

@@ -47,7 +47,7 @@ pub fn serves(invocation: &Invocation<'_>) -> bool {
     }
 }
 
-/// Whether `launch` starts slop-mcp as a server.
+/// Whether `launch` starts slop-mcp with `serve`, or without a subcommand, which serves too.
 pub fn is_slop_mcp(launch: &Launch<'_>) -> bool {
     let is_its_name =
         |name: &str| SLOP_MCP.contains(name.to_ascii_lowercase().trim_end_matches(".js"));

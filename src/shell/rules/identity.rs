@@ -88,8 +88,8 @@ impl Identity {
     }
 }
 
-/// Whether the same command could run a different program in another folder. That is true of a
-/// file, a task, and a generic name such as `server`.
+/// Whether the program is identified by where it is, and not by its name alone. That is true of a
+/// script, a task, and a generic name such as `server`.
 pub fn depends_on_folder(&Launch { kind, name, arguments, .. }: &Launch<'_>) -> bool {
     match kind {
         // `pnpm acme` can run a `package.json` task or an installed program. Many programs start

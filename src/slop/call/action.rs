@@ -27,9 +27,9 @@ pub enum Change {
         name: String,
         how: ServerChange,
     },
-    /// Custom tools are defined. The reply to `define_custom` lists the new tool, so the gate
-    /// learns from it as from a discovery reply, and `query` says how. The reply to `import` lists
-    /// no tool, so `query` is then `None`.
+    /// Custom tools are defined. The reply to `define_custom` lists the new tool, so the gate reads
+    /// it as if it answered the discovery request `query`. The reply to `import` lists no tool, so
+    /// `query` is then `None`.
     Define {
         tools: Vec<CustomTool>,
         query: Option<Query>,

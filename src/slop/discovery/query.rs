@@ -19,8 +19,8 @@ pub enum QueryKind {
     HealthCheck,
     Metadata(MetadataScope),
     Search,
-    /// A list of the custom tools. Only their names are read, because a listed definition may not
-    /// be the one that runs: a name can be defined both for the user and for the project.
+    /// A list or export of custom tools. Only the names are read. The agent may have asked for the
+    /// user's tools alone, and a project's tool of the same name may be the one that runs.
     CustomNames,
 }
 

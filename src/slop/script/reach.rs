@@ -41,7 +41,7 @@ pub enum CountsAsServer {
     /// name is known to be registered.
     IfServerKnown,
     /// The script calls a method that SLOP's own values have too: `files.get()` may be the `get` of
-    /// a map. So the name counts as a server only if that server is known to have a tool with the
-    /// method's name.
+    /// a map. So `files` counts as a server only if such a server is known to have a tool `get`.
+    /// For an [`IndirectUse`], a tool with any name in `Script::methods` counts.
     IfToolKnown,
 }

@@ -175,7 +175,8 @@ impl<'a> Tokens<'a> {
         }
     }
 
-    /// The names in a list such as `a, b, c` that begins at `start`, and the index after the list.
+    /// The run of names that begins at `start`, with or without commas between them, and the index
+    /// after that run.
     pub fn names_from(
         &self,
         start: usize,
