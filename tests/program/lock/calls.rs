@@ -18,8 +18,12 @@ fn run(client: &mut Client, server: &str, tool: &str) -> Value {
 #[test]
 fn a_changed_or_new_tool_is_refused_in_every_mode_and_the_others_run() {
     for options in [&[][..], &["--assist"], &AUTO, &["--exempt", "*/*"]] {
-        let home = upgraded();
+        let home = locked(&["db"]);
         add_server(&home, "mine");
+        // This puts `mine` in slop-mcp's cache. Otherwise slop-mcp would start it as it boots, and
+        // could then restart `db` in the middle of the test.
+        assert_eq!(home.run(&["policy", "--tools", "--", &slop_mcp(), "serve"], "").status, 0);
+        set_tools(&home, "db", &upgraded_tools());
         let mut client = start(&home, options);
         for tool in ["query", "count", "truncate"] {
             assert_eq!(
