@@ -79,11 +79,10 @@ impl<'g> Judge<'g> {
             }
         }
         let (refusal, called) = tally.finish();
-        // The custom tool's record can name only one glob, though several tools in its script may
-        // have matched one. The glob of a refused tool is preferred: `Some(rule)` sorts after
-        // `None`.
-        let deciding =
-            called.iter().filter(|called| called.glob.is_some()).max_by_key(|called| called.rule);
+        // The custom tool's record can name only one glob. If the script is refused, that is the
+        // glob of a tool that is refused under the same rule.
+        let rule = refusal.as_ref().map(|refusal| refusal.rule);
+        let deciding = called.iter().find(|called| called.rule == rule && called.glob.is_some());
         tool.glob = deciding.and_then(|called| called.glob.clone()).or(tool.glob.take());
         tool.denied = called.iter().find_map(|called| called.denied.clone());
         tool.needing_approval.extend(called.into_iter().flat_map(|called| called.needing_approval));

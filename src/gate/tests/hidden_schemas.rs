@@ -87,6 +87,18 @@ fn policy_holds_for_the_body_of_a_tool_that_was_defined_elsewhere() {
 }
 
 #[test]
+fn a_refused_custom_tool_is_not_recorded_with_the_glob_of_a_tool_that_passed() {
+    let (allow, ask) = (globs(&["_custom/*", "clock/*"]), globs(&["clock/now"]));
+    let policy = policy::Policy { allow, ask, ..Default::default() };
+    let settings = Settings { policy, ..Default::default() };
+    let mut session = with_custom_tool(settings, "clock.now()\nfiles.read_file(path: path)");
+    session.call("search_tools", json!({"mcp_name": "_custom"}));
+    assert_eq!(rule(session.execute("_custom/wipe", json!({}))), "denied");
+    let Some(Record::Call(call)) = session.events.last() else { panic!("no call was recorded") };
+    assert_eq!(call.glob.as_deref(), None);
+}
+
+#[test]
 fn under_a_policy_a_body_that_cannot_be_looked_up_does_not_run() {
     let mut session = with_custom_tool(denying("files/*"), "1");
     session.call("search_tools", json!({}));
