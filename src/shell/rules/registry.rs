@@ -111,7 +111,8 @@ impl ServerCommand {
         let line = words.join(" ").replace('\\', "/");
         trace::find(Source::Words(words), environment, |invocation| {
             let text = invocation.text.replace('\\', "/");
-            let rest = line.rsplit_once(&text).map(|(_, rest)| rest);
+            let rest =
+                line.rsplit_once(&text).map(|(_, rest)| rest.trim_end_matches([';', ' ', '\n']));
             let is_last_command = rest.is_some_and(|rest| {
                 !rest.contains("&&") && !rest.contains([';', '|', ')', '`', '\n'])
             });

@@ -129,6 +129,8 @@ fn a_general_tool_needs_the_registered_arguments() {
         + npm ci; . ./env.sh; vault read key
         = sh -c 'acme mcp serve || true'
         - acme mcp serve
+        = sh -c 'cd /srv && acme; '
+        - acme
         = sh -c 'acme || true'
         + true
     ",
