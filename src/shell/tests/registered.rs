@@ -171,6 +171,7 @@ fn a_script_or_task_is_its_whole_path() {
         - pwsh -c 'Push-Location /home/me; sl notes; node build/index.js'
         - cmd /c 'cd /d /home/me/notes & node build/index.js'
         - node ${NOTES:-$HOME/notes}/build/index.js
+        - NOTES=; node ${NOTES:-$HOME/notes}/build/index.js
         - node ${NOTES:-'/home/me/notes'}/build/index.js
         - cmd /c 'CD /home/me/notes & node build/index.js'
         - node $HOME/notes/src/../build/index.js

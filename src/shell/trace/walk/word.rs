@@ -47,9 +47,11 @@ impl<'t> Walk<'t, '_> {
             "heredoc_body" => self.interpolate(node)?,
             "simple_expansion" | "expansion" => {
                 let name = text.trim().trim_start_matches('$').trim_matches(['{', '}']);
-                let name = name.split_once(":-").map_or(name, |(name, _)| name);
-                let default = self.default_value(node)?;
-                self.shell.variable(name).unwrap_or(default)
+                let value = match name.split_once(":-") {
+                    Some((name, _)) => self.shell.variable(name).filter(|value| !value.is_empty()),
+                    None => self.shell.variable(name),
+                };
+                value.map_or_else(|| self.fallback_value(node), Ok)?
             }
             _ => match self.each_child(node, None)?.trim_end() {
                 "" => UNKNOWN.into(),
@@ -60,7 +62,7 @@ impl<'t> Walk<'t, '_> {
 
     /// Expands the `DEFAULT` of `${NAME:-DEFAULT}`. Any other expansion gives `UNKNOWN`, and is
     /// only searched for the commands in it.
-    fn default_value(&mut self, node: Node<'t>) -> Outcome<String> {
+    fn fallback_value(&mut self, node: Node<'t>) -> Outcome<String> {
         let Some(operator) = syntax::child(node, ":-") else {
             return self.each_child(node, None).map(|_| UNKNOWN.into());
         };
