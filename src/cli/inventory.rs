@@ -216,7 +216,7 @@ fn original_definitions(listing: Option<Listing<'_>>) -> Tools {
 
 /// The names of a server's tools, from every page of `search_tools`.
 fn tool_names_from_search(client: &mut Client, server: &str) -> Result<Vec<String>> {
-    let (request, mut tools) = (Request::Names(server.into()), Vec::new());
+    let (request, mut tools) = (Request::ToolNames(server.into()), Vec::new());
     loop {
         let (meta_tool, mut arguments) = request.call();
         arguments["offset"] = tools.len().into();

@@ -31,7 +31,7 @@ pub fn install_or_uninstall(request: &Request, mode: Mode) -> io::Result<Output>
     let applied = apply::apply(&env, &machine, &plans, mode)?;
     let mut output = report::changes(&env, &plans, &applied, mode);
     if request.goal != Goal::Uninstall {
-        doctor::note_settings(&env, &applied.after, &mut output);
+        doctor::add_findings_on_settings(&env, &applied.after, &mut output);
     }
     Ok(output)
 }

@@ -39,9 +39,10 @@ pub fn best<'a>(wrong: &str, candidates: impl IntoIterator<Item = &'a str>) -> O
         let (gap, allowed) = (long.len() - short.len(), long.len().div_ceil(4).min(3));
         let edits = (gap <= allowed).then(|| strsim::osa_distance(short, long));
         let close = edits.filter(|edits| *edits <= allowed && *edits < long.len());
-        let inside = (short.len() >= 3 && long.contains(short.as_str())).then_some(4 + gap);
+        let substring_distance =
+            (short.len() >= 3 && long.contains(short.as_str())).then_some(4 + gap);
         // Among equally close names, one that contains every letter of `wrong` is preferred.
-        Some((close.or(inside)?, !wrong.chars().all(|c| real.contains(c)), name))
+        Some((close.or(substring_distance)?, !wrong.chars().all(|c| real.contains(c)), name))
     };
     let candidates = candidates.into_iter().filter(|name| name.len() <= MAX_NAME_BYTES);
     candidates.filter_map(distance).min().map(|(.., name)| name)

@@ -30,10 +30,10 @@ pub fn slip<'a>(wrong: &str, affix: &str, names: &[&'a str]) -> Option<&'a str> 
         return Some(twin);
     }
     let (wrong_words, affix) = (Words::of(wrong), Words::of(affix));
-    let core = wrong_words.without(&affix);
+    let wrong_without_affix = wrong_words.without(&affix);
     let real: Vec<Words> = names.iter().map(|name| Words::of(name)).collect();
     let is_close = |(_, words): &(_, &Words)| {
-        words.without(&affix).0 == core.0 || is_misspelt(&wrong_words, words, &real)
+        words.without(&affix).0 == wrong_without_affix.0 || is_misspelt(&wrong_words, words, &real)
     };
     let (name, words) = names.iter().copied().zip(&real).filter(is_close).exactly_one().ok()?;
 

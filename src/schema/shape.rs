@@ -154,7 +154,7 @@ impl<'s> Shape<'s> {
             Openness::OpenExceptTwins => 3,
             Openness::Open => 4,
         };
-        let (mut decisive, mut accepts_any_keys) = (None, false);
+        let (mut most_lenient, mut accepts_any_keys) = (None, false);
         for part in alternatives {
             // Skip an alternative such as `{"format": "date"}`, which was meant for strings. It has
             // no `type`, so it would otherwise accept any object and make every key valid.
@@ -163,10 +163,10 @@ impl<'s> Shape<'s> {
                 accepts_any_keys |=
                     matches!(openness, Openness::DeclaresNone | Openness::OpenExceptTwins)
                         && !part.declares_keys();
-                decisive = decisive.into_iter().chain([openness]).max_by_key(leniency);
+                most_lenient = most_lenient.into_iter().chain([openness]).max_by_key(leniency);
             }
         }
-        match decisive.unwrap_or_default() {
+        match most_lenient.unwrap_or_default() {
             // If some alternative declares no keys and accepts any, as `{"type": "object"}` does,
             // then even a twin is valid. So the object is fully open.
             Openness::OpenExceptTwins if accepts_any_keys => Openness::Open,

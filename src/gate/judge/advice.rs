@@ -39,7 +39,7 @@ impl Judge<'_> {
         }
     }
 
-    pub(super) fn not_shown(&self, target: &Target) -> Refusal {
+    pub(super) fn blind_call_refusal(&self, target: &Target) -> Refusal {
         let list_tools =
             text::clip(&Suggestion::ListTools(target.server.clone()).to_string(), 200).into_owned();
         let then = if self.catalog.tool(target).is_some() {

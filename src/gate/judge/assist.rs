@@ -36,9 +36,9 @@ impl Judge<'_> {
         let target = &tool.target;
         match situation {
             Situation::Available if self.discovery == Discovery::Strict => {
-                self.with_builtin_signature(self.not_shown(target), target)
+                self.with_builtin_signature(self.blind_call_refusal(target), target)
             }
-            Situation::Available => self.with_signature(self.not_shown(target), target),
+            Situation::Available => self.with_signature(self.blind_call_refusal(target), target),
             Situation::NoSuchServer => self.no_such_server(target, parameters),
             Situation::NoSuchTool => self.no_such_tool(target, parameters),
             Situation::MaybeMissing => self.maybe_missing(target),
@@ -48,8 +48,8 @@ impl Judge<'_> {
 
     /// Refuses a blind call. If the refusal can show the tool's signature, it also says whether the
     /// call fits the schema.
-    pub(super) fn show_with_check(&mut self, target: &Target, result: &CheckResult) -> Refusal {
-        let mut refusal = self.with_signature(self.not_shown(target), target);
+    pub(super) fn refuse_blind_call(&mut self, target: &Target, result: &CheckResult) -> Refusal {
+        let mut refusal = self.with_signature(self.blind_call_refusal(target), target);
         if !refusal.signatures.is_empty() {
             refusal.why += &format!(" {}", result.explain_faults());
             if result.faults.is_empty() {

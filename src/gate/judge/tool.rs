@@ -162,12 +162,14 @@ impl<'g> Judge<'g> {
             // set if an earlier line of the same script has already got that refusal, which is then
             // not repeated.
             (_, Sight::UnseenMustRefuse) if tool.rule.is_none() => {
-                self.show_with_check(target, &result)
+                self.refuse_blind_call(target, &result)
             }
             (Fit::Unchecked | Fit::UndeclaredKeys, Sight::UnseenMayRun) => {
-                self.show_with_check(target, &result)
+                self.refuse_blind_call(target, &result)
             }
-            (Fit::UnknownKey | Fit::InvalidValue, _) => self.misfit(target, admitted, &result),
+            (Fit::UnknownKey | Fit::InvalidValue, _) => {
+                self.refuse_parameters(target, admitted, &result)
+            }
             (Fit::Fits | Fit::Unchecked | Fit::UndeclaredKeys, _) => return None,
         };
         let refusal = self.note_faults(refusal, target, &result);
@@ -201,7 +203,12 @@ impl<'g> Judge<'g> {
     }
 
     /// Refuses parameters that do not fit the schema.
-    fn misfit(&mut self, target: &Target, admitted: Admitted<'_>, result: &CheckResult) -> Refusal {
+    fn refuse_parameters(
+        &mut self,
+        target: &Target,
+        admitted: Admitted<'_>,
+        result: &CheckResult,
+    ) -> Refusal {
         let is_unknown = matches!(result.fit(), Fit::UnknownKey);
         let rule = if is_unknown { Rule::UnknownParameter } else { Rule::InvalidParameter };
         // A schema from the cache file may be outdated, so the call is refused only after a refresh

@@ -158,7 +158,7 @@ impl Gate {
             // The reply to a `reconnect` is not used. The guard asks for the server's state next,
             // which shows whether the start worked, and the error if it did not.
             (Request::Start(_), ..) => Next::Send(Request::States),
-            (Request::Names(server), _, names) => self.after_names(server, names),
+            (Request::ToolNames(server), _, names) => self.after_names(server, names),
             (Request::States, Some(_), None) => Next::End(LookupOutcome::NeedsMetadata),
             (_, _, None) => Next::End(LookupOutcome::Failed),
             (Request::States, Some(server), Some(states)) => {

@@ -73,7 +73,7 @@ impl Gate {
             {
                 Next::End(LookupOutcome::NeedsMetadata)
             }
-            Some(State::Ready | State::Empty) => Next::Send(Request::Names(server.into())),
+            Some(State::Ready | State::Empty) => Next::Send(Request::ToolNames(server.into())),
             Some(State::NeedsLogin | State::Disconnected) => Next::End(LookupOutcome::Answered),
             Some(State::Failed) if progress.has_seen_a_start => {
                 self.hold_off_restarts(server);

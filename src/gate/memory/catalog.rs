@@ -114,7 +114,7 @@ impl Catalog {
     }
 
     pub fn tool(&self, target: &Target) -> Option<&Tool> {
-        self.source_of(target)?.tool(target)
+        self.server_holding(target)?.tool(target)
     }
 
     /// The newest definition, even if it is in doubt.
@@ -124,7 +124,7 @@ impl Catalog {
 
     /// The newest definition, unless it is in doubt.
     pub fn current_definition(&self, target: &Target) -> Option<&Definition> {
-        let server = self.source_of(target)?;
+        let server = self.server_holding(target)?;
         server.tool(target).filter(|tool| tool.defined_at > server.doubted_at)?.definition.as_ref()
     }
 
@@ -242,7 +242,7 @@ impl Catalog {
         (self.has_all_servers, self.weight) = (false, self.servers.len() * SERVER_WEIGHT);
     }
 
-    fn source_of(&self, target: &Target) -> Option<&Server> {
+    fn server_holding(&self, target: &Target) -> Option<&Server> {
         let is_defined_in_kdl = target.server == CLI && self.cli_server.tool(target).is_some();
         if is_defined_in_kdl { Some(&self.cli_server) } else { self.server(&target.server) }
     }

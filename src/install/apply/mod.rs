@@ -204,11 +204,11 @@ fn text_to_save<'c>(config: &'c Config, noted: &Original) -> Option<&'c str> {
         return Some(config.text.as_str()).filter(|text| !text.is_empty());
     }
     // An empty key path means the root object, so the file held `{}` before `install`.
-    let user_wrote_braces = noted.empty_containers.iter().any(|(keys, _)| keys.is_empty());
+    let had_empty_root = noted.empty_containers.iter().any(|(keys, _)| keys.is_empty());
     let root_text = config.literal(&config.root);
     let is_empty = root_text.split_whitespace().collect::<String>() == "{}";
     // An old version's mark says whether the file was missing. Without a mark, the receipt does.
-    let was_missing = match legacy::was_missing(config).filter(|_| !user_wrote_braces) {
+    let was_missing = match legacy::was_missing(config).filter(|_| !had_empty_root) {
         Some(was_missing) => was_missing,
         None if is_empty && noted.was_blank => noted.made_folders.is_some(),
         None => return Some(&config.text),

@@ -7,7 +7,7 @@ use std::collections::{BTreeSet, HashMap};
 
 pub use probe::Trust;
 use probe::{Outcome, Probe};
-pub use settings::note_settings;
+pub use settings::add_findings_on_settings;
 
 use super::plan::{Change, HostPlan, Place, Subplan};
 use super::read::{Entry, Env, HostState, Machine, mentions_slop_mcp};
@@ -31,7 +31,7 @@ pub fn examine(env: &Env, machine: &Machine, plans: &[HostPlan<'_>], trust: Trus
         let message = format!("the guard does not know what this file defines, because {reason}");
         output.add(None, [Finding::at(&Place::of_file(&path), Status::Note, message)]);
     }
-    note_settings(env, machine, &mut output);
+    add_findings_on_settings(env, machine, &mut output);
     if !machine.chosen().flat_map(HostState::entries).any(Entry::is_slop_mcp)
         && !output.has_problem()
     {

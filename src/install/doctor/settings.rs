@@ -39,7 +39,7 @@ pub fn problem(env: &Env, state: &HostState, entry: &Entry) -> Option<Finding> {
 }
 
 /// Adds notes on settings that are valid, but may surprise the user.
-pub fn note_settings(env: &Env, machine: &Machine, output: &mut Output) {
+pub fn add_findings_on_settings(env: &Env, machine: &Machine, output: &mut Output) {
     for state in machine.chosen() {
         for entry in state.entries().filter(|entry| !state.is_turned_off(entry)) {
             let Some(Ok(merged)) = load(env, state, entry) else { continue };

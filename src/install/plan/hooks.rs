@@ -29,14 +29,14 @@ pub fn add(machine: &Machine, plan: &mut HostPlan<'_>) {
     let folder = if machine.request.scope == Some(Scope::Project) { innermost } else { &None };
     let file_in_folder = state.hook_files.iter().find(|file| file.folder == *folder);
     let Some(file) = file_in_folder.or(state.hook_files.last()) else { return };
-    let site = HookSite { machine, state, support, guarded, file };
+    let planner = HookPlanner { machine, state, support, guarded, file };
     for hook in &state.hooks {
-        site.plan_for_existing(hook, subplan);
+        planner.plan_for_existing(hook, subplan);
     }
     if file.may_edit() {
-        site.add_shell_and_reset_hooks(subplan);
+        planner.add_shell_and_reset_hooks(subplan);
         if let Some(make_hooks) = support.conversation_hooks {
-            site.add_conversation_hooks(make_hooks, subplan);
+            planner.add_conversation_hooks(make_hooks, subplan);
         }
     }
     for (file, settings) in state.settings_tables(None) {
@@ -136,7 +136,7 @@ fn add_to_event(event: &str, item: Value) -> Edit {
 }
 
 /// The file that a host's new hooks go to, and the entries that need them.
-struct HookSite<'s> {
+struct HookPlanner<'s> {
     machine: &'s Machine,
     state: &'s HostState,
     support: &'static HookSupport,
@@ -144,7 +144,7 @@ struct HookSite<'s> {
     file: &'s HostFile,
 }
 
-impl HookSite<'_> {
+impl HookPlanner<'_> {
     /// The existing hooks that already serve the guarded entries, and need not be added again.
     fn usable_hooks(&self) -> impl Iterator<Item = &Hook> {
         self.state.hooks.iter().filter(|hook| match hook.file.scope() {

@@ -76,7 +76,7 @@ pub fn given_flags(machine: &Machine) -> Option<&Flags> {
 /// The options for a new entry or hook: those given to `install`, or else those of a wrapped entry.
 pub fn flags_for_new(machine: &Machine, host: &Host, scope: Scope) -> Flags {
     let entries = machine.hosts.iter().flat_map(|it| it.entries().map(|entry| (it.host, entry)));
-    let nearest = entries
+    let entry_to_copy = entries
         .filter_map(|(owner, entry)| Some((owner, entry.file.scope(), entry.flags()?)))
         // A project may be someone else's, so its options are never copied to the user's files.
         .filter(|(_, its_scope, _)| scope == Scope::Project || *its_scope == Scope::User)
@@ -89,7 +89,7 @@ pub fn flags_for_new(machine: &Machine, host: &Host, scope: Scope) -> Flags {
                 **flags == Flags::default(),
             )
         });
-    let flags = given_flags(machine).or(nearest.map(|(.., flags)| flags));
+    let flags = given_flags(machine).or(entry_to_copy.map(|(.., flags)| flags));
     flags_for_scope(machine, flags.cloned().unwrap_or_default(), scope)
 }
 

@@ -252,13 +252,16 @@ impl Reader<'_> {
         let mut pieces = texts.iter().flat_map(|text| text.split([' ', '"', '\'', ';']));
         let starts_something = has_command || texts.iter().any(|text| text.contains("://"));
         let is_named_slop_mcp = mentions_slop_mcp(name) && starts_something;
-        let starts_it = |piece: &str| {
+        let suggests_starting_slop_mcp = |piece: &str| {
             piece == "serve"
                 || (mentions_slop_mcp(shell::program_name(piece)) && !Path::new(piece).is_dir())
         };
         if !is_named_slop_mcp && !texts.iter().any(|text| mentions_slop_mcp(text)) {
             State::Unrelated
-        } else if !is_named_slop_mcp && has_command && !pieces.clone().any(starts_it) {
+        } else if !is_named_slop_mcp
+            && has_command
+            && !pieces.clone().any(suggests_starting_slop_mcp)
+        {
             State::OnlyMentionsSlopMcp
         } else if pieces.any(|piece| self.env.program.is_named_by(piece))
             && pieces.any(|piece| piece == "--")

@@ -37,9 +37,9 @@ pub fn serves(invocation: &Invocation<'_>) -> bool {
         }
         _ if names::is_server(launch) => {
             let would_answer = has_request_on_stdin && !has_maintenance_word(&operands);
-            let has_no_subcommands =
+            let never_takes_subcommands =
                 launch.kind == Kind::ServerScript || names::is_reference_server(launch.name);
-            has_no_subcommands || would_answer || !has_non_serving_subcommand(operands)
+            never_takes_subcommands || would_answer || !has_non_serving_subcommand(operands)
         }
         _ if names::is_everyday(launch.program()) || is_runtime_subcommand(launch) => false,
         _ if has_request_on_stdin => would_answer_request(launch, &operands),

@@ -29,7 +29,7 @@ pub enum Subject {
 pub enum Request {
     States,
     Start(String),
-    Names(String),
+    ToolNames(String),
     Metadata(String),
     AllMetadata,
     CustomTools,
@@ -65,7 +65,7 @@ impl Request {
         match self {
             Self::States => ("manage_mcps", json!({"action": "status"})),
             Self::Start(server) => ("manage_mcps", json!({"action": "reconnect", "name": server})),
-            Self::Names(server) => search(server),
+            Self::ToolNames(server) => search(server),
             Self::Metadata(server) => {
                 ("get_metadata", json!({"mcp_name": server, "verbose": true}))
             }
@@ -87,7 +87,7 @@ impl Request {
         match self {
             Self::States => listing::servers(&body),
             Self::Start(_) => None,
-            Self::Names(server) => listing::tool_names(server, &body),
+            Self::ToolNames(server) => listing::tool_names(server, &body),
             Self::Metadata(_) => listing::metadata(&body, scope(false), text),
             Self::AllMetadata => listing::metadata(&body, scope(true), text),
             Self::CustomTools => listing::custom_definitions(&body),
