@@ -20,7 +20,8 @@ pub fn clip(text: &str, limit: usize) -> Cow<'_, str> {
     }
 }
 
-/// Whether `c` is a control character, or a character that overrides the direction of text.
+/// Whether `c` is a control character, a line or paragraph separator, or a character that overrides
+/// the direction of text.
 pub fn is_control(c: char) -> bool {
     c.is_control() || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
 }
@@ -30,8 +31,9 @@ pub fn is_invisible(c: char) -> bool {
     c != ' ' && (is_control(c) || c.is_whitespace() || draws_nothing(c))
 }
 
-/// Whether `c` is drawn as nothing or as a blank. That covers Unicode's default ignorable code
-/// points, its interlinear annotation marks and the blank Braille pattern.
+/// Whether `c` is drawn as nothing or as a blank. With those in [`is_control`], that covers
+/// Unicode's default ignorable code points, its interlinear annotation marks and the blank Braille
+/// pattern.
 fn draws_nothing(c: char) -> bool {
     matches!(u32::from(c),
         0xad | 0x34f | 0x61c | 0x115f..=0x1160 | 0x17b4..=0x17b5 | 0x180b..=0x180f

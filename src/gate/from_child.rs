@@ -100,8 +100,10 @@ impl Gate {
             Purpose::Handshake(host) => return self.on_handshake_reply(*host, reply),
             Purpose::Discover(discovery) => return self.on_discovery(&discovery, reply),
             Purpose::Change { server, discovery } => {
-                // The schemas were put in doubt when the change began. That is repeated now, since
-                // a listing that was fetched meanwhile may still show the old tools.
+                // This is the reply to an action that can change the server's tools, such as
+                // `reconnect`. The server's schemas were put in doubt when the action was
+                // forwarded. That is repeated now, since a listing fetched meanwhile may still show
+                // the old tools.
                 self.catalog.doubt(&server);
                 if let Some(discovery) = discovery {
                     self.on_discovery(&discovery, reply);

@@ -116,7 +116,8 @@ impl Policy {
         first_match_in_any_case(&self.ask, target)
     }
 
-    /// The `--approve` glob that answers yes in advance to a question about a tool or an action.
+    /// The glob of the flag `--approve` that covers a tool or an action. A call that `ask` would
+    /// hold then runs without a question. That is for jobs with no user to answer.
     pub fn approval(&self, target: &Target) -> Option<&Glob> {
         let covers = |glob: &&Glob| {
             let is_tool = !is_meta_tool(&target.server);

@@ -32,8 +32,8 @@ pub fn text(key: &str, value: Json<'_>, depth: usize) -> String {
             }
             format!("[{}]", indented(items, depth))
         }
-        // Numbers, and values beyond `MAX_DEPTH`, keep their text but for invisible characters.
-        // Parsing a number as a float could change its last digits.
+        // Numbers, and values beyond `MAX_DEPTH`, are copied as written, except that invisible
+        // characters are escaped. Parsing a number as a float could change its last digits.
         _ => escape_in_json(value.text(), |c| is_invisible(c) && !c.is_ascii_whitespace()).into(),
     }
 }

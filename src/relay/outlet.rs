@@ -1,9 +1,9 @@
 //! A stream that the guard writes to: its own stdout, or the child's stdin.
 //!
 //! A pump writes forwarded frames on its own thread, so no other thread has to wake. The guard's
-//! own messages, such as refusals, are queued for a writer thread. If a pump wrote a refusal, it
-//! could deadlock: the pump would wait for the host to read, while the host waits for the pump to
-//! read.
+//! own messages, such as refusals, are queued for a writer thread. If the pump that reads from the
+//! host wrote a refusal itself, it could deadlock: that pump would wait for the host to read, while
+//! the host waits for the pump to read.
 
 use std::collections::VecDeque;
 use std::fs::File;

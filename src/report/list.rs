@@ -58,7 +58,7 @@ struct CallDetails {
     /// the refusing rule.
     enforced: Option<String>,
     outcome: Option<Outcome>,
-    /// This call broke no rule, but another call in the same script did, which stops the script.
+    /// Another call in the same script broke the rule that stopped this one.
     #[serde(skip)]
     is_bystander: bool,
 }

@@ -168,7 +168,9 @@ impl Tally {
         }
         if let Some(row) = call.rule.as_ref().and_then(|rule| self.rule_row(rule)) {
             row.violations.count(call.decision);
-            // If the call's review has its own `enforced` field, `add_review` counts that instead.
+            // Under `--observe`, a review may say what the user's settings would have done with
+            // this call. `add_review` then counts the call under that rule, so it is not counted
+            // here.
             let review = request.review_of(call);
             row.enforced += u64::from(review.is_none_or(|review| review.enforced.is_none()));
         }

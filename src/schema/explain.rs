@@ -157,8 +157,8 @@ fn value(constant: &Value) -> String {
     text::escape_controls(&text::clip(&constant.to_string(), 40)).into_owned()
 }
 
-/// Searches the whole schema for a declared key that equals `key`, ignoring case and separators.
-/// Returns the path of the least deeply nested match.
+/// Searches up to `MAX_PLACES` of the schema's objects and arrays for a declared key that equals
+/// `key`, ignoring case and separators. Returns the path of the least deeply nested match.
 fn find_elsewhere(key: &str, reader: &mut Reader<'_>) -> Option<Vec<Segment>> {
     let wanted = nearest::skeleton(key);
     let mut queue = VecDeque::from([(Vec::new(), reader.shape(NodeId::ROOT))]);

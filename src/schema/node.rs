@@ -65,8 +65,8 @@ pub enum Reference {
 /// An `if` with its branches.
 #[derive(Clone, Copy)]
 pub struct Condition {
-    /// The schema under `if`. A `Condition` is built only if this schema just compares the values
-    /// of keys with constants, as in `kind == "file"`.
+    /// The schema under `if`. A `Condition` is built only if this schema tests nothing but the
+    /// values and types of keys, as in `kind == "file"`.
     pub test: NodeId,
     pub then: Option<NodeId>,
     pub otherwise: Option<NodeId>,

@@ -52,8 +52,8 @@ impl WatchedLock {
 
 impl LockFile {
     /// Finds the nearest lock file, from `directory` up to the outermost Git root. If there is
-    /// none, returns where to create one: beside the project's settings file, or else at the Git
-    /// root, or else in `directory`.
+    /// none, returns where to create one: beside the project's settings file, or else at the
+    /// innermost Git root, or else in `directory`.
     pub fn find(directory: &Path) -> Self {
         let candidates = paths::project_file_candidates(directory).into_iter();
         let mut locks = candidates.map(|path| path.with_file_name(NAME));
@@ -82,7 +82,7 @@ impl LockFile {
     }
 
     /// Replaces the file in one step, so a guard never reads half of it. If the path is a symbolic
-    /// link, the link is kept and the file that it points to is replaced.
+    /// link to an existing file, that file is replaced and the link is kept.
     pub fn write(&self, lock: &Lock) -> io::Result<()> {
         let text = lock.text()?;
         if text.len() as u64 > MAX_MIB << 20 {

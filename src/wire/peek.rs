@@ -128,7 +128,7 @@ impl HeadAndTail {
     }
 }
 
-/// Whether a complete frame is a result with `"isError":true`.
+/// Whether a complete frame, which is known to be a result, has `"isError":true`.
 pub fn is_error_result(frame: &[u8]) -> bool {
     static FINDER: LazyLock<memmem::Finder<'_>> = LazyLock::new(|| memmem::Finder::new(IS_ERROR));
     FINDER.find(frame).is_some()

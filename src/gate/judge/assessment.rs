@@ -13,6 +13,7 @@ use crate::slop::Target;
 use crate::slop::discovery::Subject;
 
 pub struct Assessment {
+    /// The meta-tool that was called.
     pub via: Via,
     pub operation: Operation,
     pub refusal: Option<Refusal>,

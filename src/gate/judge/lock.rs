@@ -38,9 +38,10 @@ impl Judge<'_> {
             tool.unchecked |= skips_discovery;
         }
         let server = catalog.server(&target.server);
-        // A tool that the catalog lacks is probably a wrong name, which the discovery rules explain
-        // better. But if those rules do not apply and the tool may exist, it is compared with the
-        // lock.
+        // A tool that the catalog lacks is probably a wrong name, so it is left to the discovery
+        // rules, which explain that better. A tool that skips discovery never meets those rules. If
+        // the catalog's list is incomplete, such a tool could exist and run, so at least its name
+        // must be in the lock.
         let has_all_tools = server.is_some_and(|server| server.has_all_tools);
         let could_run_unlisted = skips_discovery && !has_all_tools;
         if catalog.tool(target).is_none() && !could_run_unlisted {

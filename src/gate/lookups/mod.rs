@@ -205,7 +205,8 @@ impl Gate {
     /// - A lookup's pause ends.
     /// - A call gives up on a lookup.
     /// - [`END_OF_INPUT_GRACE`] runs out.
-    /// - The short delay ends that keeps a held call from overtaking a call that was just released.
+    /// - A delayed call may go. A held call is delayed for a moment after the previous call to its
+    ///   server is released, so that the two reach the server in order.
     pub(super) fn next_deadline(&self) -> Option<Instant> {
         let pauses = self.lookups.open.values().filter_map(|lookup| match lookup.step {
             Step::Pause { until } => Some(until),

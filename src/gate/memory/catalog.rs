@@ -61,7 +61,8 @@ pub struct Server {
     changed_at: Tick,
     /// Schemas that were asked for up to this tick are in doubt.
     doubted_at: Tick,
-    /// When the server was first seen running since its last start. `None` if it is not running.
+    /// The tick of the first request that found the server running, which stands for the time of
+    /// the server's start. It is reset to `None` when the server stops.
     started_at: Option<Tick>,
     /// The agent's `register` started the server. slop-mcp does not update its cache file for such
     /// a start, so any cache entry under this name describes an earlier server.

@@ -95,7 +95,7 @@ pub enum Decision {
 pub enum Approval {
     Approved,
     Declined,
-    /// The user gave no answer: the host could not ask, or the question was withdrawn.
+    /// The user gave no answer: they could not be asked, or the question was withdrawn.
     Unavailable,
 }
 

@@ -164,7 +164,8 @@ impl Editor<'_> {
     }
 
     /// Removes items from a list or an object. If that empties the container, it is removed too,
-    /// unless it is the root, holds a comment, or was there before `install`.
+    /// unless it is the root, holds a comment, or was there before `install`. From a TOML section,
+    /// only one key is removed at a time, and the section stays.
     fn remove_items(&mut self, path: &[usize], positions: Range<usize>) -> Edited {
         let (source, container) = (self.source(), self.node(path));
         if container.kind == Kind::Section {

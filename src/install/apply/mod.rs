@@ -61,7 +61,8 @@ pub fn apply(
 
     let steps = plans.iter().flat_map(HostPlan::steps);
     let by_file = steps.filter_map(|step| Some((step.place.file.as_ref()?, step))).into_group_map();
-    // Files that get hooks are saved last, because a hook is left out if its entry was not saved.
+    // Hooks are installed only if the server entry that they serve has been saved, so the files
+    // that get hooks go last. Only a step for hooks has `entry_files`.
     let gets_hooks = |steps: &[&Step]| steps.iter().any(|step| !step.entry_files.is_empty());
     let by_file = by_file.into_iter().sorted_by_key(|(path, steps)| (gets_hooks(steps), *path));
     for (path, mut steps) in by_file {
@@ -203,7 +204,8 @@ fn text_to_save<'c>(config: &'c Config, noted: &Original) -> Option<&'c str> {
     if config.format == Format::Text {
         return Some(config.text.as_str()).filter(|text| !text.is_empty());
     }
-    // An empty key path means the root object, so the file held `{}` before `install`.
+    // An empty key path means the root object, so the root was `{}` when `install` first added to
+    // it.
     let had_empty_root = noted.empty_containers.iter().any(|(keys, _)| keys.is_empty());
     let root_text = config.literal(&config.root);
     let is_empty = root_text.split_whitespace().collect::<String>() == "{}";

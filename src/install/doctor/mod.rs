@@ -136,7 +136,9 @@ impl Prober<'_> {
             return untried("slop-mcp would start itself");
         }
         let words = entry.file.variables.expand(&entry.command().join(" "), env);
-        // The user may have wrapped any command by hand, so a wrapped entry need not run slop-mcp.
+        // The user can put the guard before any command, so a wrapped entry has to mention
+        // slop-mcp. If the entry runs the guard in another way, as from a shell line, its command
+        // cannot be told apart from the rest, and is assumed to be slop-mcp.
         let is_presumed_slop_mcp =
             !entry.is_wrapped() || mentions_slop_mcp(&words) || mentions_slop_mcp(&entry.name);
         if !is_presumed_slop_mcp && self.trust == Trust::UserOnly {

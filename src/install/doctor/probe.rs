@@ -85,7 +85,8 @@ impl Probe {
         let untrusted_folder = untrusted_folder(paths);
         let project = other_project.or(untrusted_folder);
         let base = other_project.unwrap_or(&paths.working_directory);
-        // An override for one project copies the command of a plugin that the project chose.
+        // An override that `install` wrote for one project is in the user's own file, but its
+        // command came from a plugin that the project enabled. So it counts as the project's.
         let is_projects_override =
             entry.project.is_some() && state.is_name_of_plugin_server(&entry.name);
         let is_from_project = entry.file.scope() == Scope::Project

@@ -15,7 +15,8 @@ pub enum VariableSyntax {
     Braces,
     /// `${NAME}`, `${NAME:-default}` and `$NAME`.
     Shell,
-    /// `${env:NAME}`, `${userHome}`, `${workspaceFolder}` and a leading `~`.
+    /// `${env:NAME}`, a leading `~/`, and fixed names such as `${userHome}` and
+    /// `${workspaceFolder}`.
     VsCode,
     /// `{env:NAME}`.
     EnvInBraces,

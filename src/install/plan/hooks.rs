@@ -56,7 +56,8 @@ pub fn add(machine: &Machine, plan: &mut HostPlan<'_>) {
 /// Removes the conversation hooks of each plugin's server that no longer has an override.
 pub fn remove_for_gone_overrides(plan: &mut HostPlan<'_>) {
     let state = plan.state;
-    // Overrides are in the user's main file, so one can go only if this run may edit that file.
+    // Overrides are in the user's main file. If this run may not edit that file, it removes no
+    // override, so their hooks must stay too.
     if !state.main_file().may_edit() {
         return;
     }
@@ -271,8 +272,9 @@ impl HookPlanner<'_> {
             // without `--host`, a trailing `|| true` discards the denial. If its `--host` is wrong,
             // it answers in another host's dialect.
             let host = &current.flags.host;
-            let own_dialect = support.shared_with.is_none().then_some(support.dialect);
-            let denies_by_status = host.is_none() || own_dialect == Some(Dialect::ExitStatus);
+            let is_shared = support.shared_with.is_some();
+            let denies_by_status =
+                host.is_none() || (!is_shared && support.dialect == Dialect::ExitStatus);
             let loses_status =
                 denies_by_status && written.ends_with(support.shell().success_suffix());
             let has_other_dialect = host.is_some() && *host != wanted.flags.host;

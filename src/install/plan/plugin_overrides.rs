@@ -45,7 +45,8 @@ pub fn is_override(state: &HostState, entry: &Entry) -> bool {
 }
 
 /// Whether the entry is an override that no longer matches any plugin's server. The plugin may have
-/// been removed, or an update may have changed its command, or added or changed a variable.
+/// been removed. Or an update may have changed its command, or added or changed an item of its
+/// `env`.
 pub fn is_stale(state: &HostState, entry: &Entry) -> bool {
     let is_set = |(name, value): (&String, &Value)| {
         value.as_str().is_none_or(|value| entry.environment.contains(&(name.clone(), value.into())))

@@ -129,9 +129,9 @@ impl Reader<'_> {
         project: Option<&str>,
     ) -> Entry {
         let (words, form) = self.words(servers, node);
-        // If the entry has no command, its environment variables are not searched for slop-mcp's
-        // name. In a host that merges entries of the same name, such an entry may only add
-        // variables to an entry in another file.
+        // An entry without a command starts nothing itself. In a host that merges entries, it may
+        // be there just to add variables to an entry in another file. So slop-mcp's name in its
+        // variables is ignored.
         let is_searched = |part: &&Node| !words.is_empty() || part.key != servers.environment_key;
         let texts: Vec<&str> =
             node.children.iter().filter(is_searched).flat_map(Node::texts).collect();
@@ -213,8 +213,9 @@ impl Reader<'_> {
         }
     }
 
-    /// Splits a JSON file's `command` into words, if it has a space and runs slop-mcp or the guard.
-    /// An existing path that merely contains spaces is not split.
+    /// Splits `command` into words, if it has a space and runs slop-mcp or the guard. An existing
+    /// path that merely contains spaces is not split. Nor is a `command` in TOML, because `install`
+    /// can edit a whole command line only in JSON.
     fn split_command_line(self, command: &str, arguments: &[String]) -> Option<Vec<String>> {
         let may_be_line = self.file.config.format == Format::Json && command.contains(' ');
         if !may_be_line || Path::new(&self.expand(command)).exists() {

@@ -195,9 +195,9 @@ impl Reader<'_> {
         self.env.program.find_executable(&path, self.env.variable("PATH"), &paths.working_directory)
     }
 
-    /// Whether the handler can be relied on. It has to be enabled, unconditional and not async. Its
-    /// event has to be a reset event, or the shell event with a matcher that covers the host's main
-    /// shell tool (`shell_tools[0]`, such as `Bash`).
+    /// Whether the handler can be relied on. It has to be well formed, enabled, unconditional and
+    /// not async. Its event has to be a reset event, or the shell event with a matcher that covers
+    /// the host's main shell tool (`shell_tools[0]`, such as `Bash`).
     fn is_reliable(&self, event: &str, group: &Node, handler: &Node) -> bool {
         let is_set = |key: &str, value: bool| handler.boolean_at(&[key]) == Some(value);
         let is_restricted = is_set("async", true)

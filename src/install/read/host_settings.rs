@@ -5,8 +5,9 @@ use crate::install::config::Node;
 use crate::install::hosts::{Ban, Scope, ServerSupport, TableInFile};
 
 impl HostState {
-    /// The tables of the host's settings that apply in `project`, each with its file. If `project`
-    /// is `None`, the current project is used.
+    /// The tables of the host's settings, each with its file. Of the tables that the main file has
+    /// for single projects, only that of `project` is included, or that of the current project if
+    /// `project` is `None`.
     pub fn settings_tables(&self, project: Option<&str>) -> Vec<TableInFile<'_>> {
         let applies = |table: &&Node| {
             project.map_or(self.is_this_project(&table.key), |key| key == table.key)

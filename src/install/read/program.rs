@@ -20,6 +20,7 @@ pub struct Program {
     pub path: PathBuf,
     /// `path`, with symbolic links resolved.
     pub real_path: PathBuf,
+    /// Whether the plain name `slop-mcp-guard` finds this guard on `PATH`.
     pub is_on_path: bool,
     /// The running executable, if it is in a cache and `install` has yet to copy it to `path`.
     pub copy_source: Option<PathBuf>,

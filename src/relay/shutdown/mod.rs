@@ -26,6 +26,7 @@ const EXIT_GRACE: Duration = Duration::from_millis(1500);
 const DELIVERY_GRACE: Duration = Duration::from_millis(6400);
 /// How long to wait for a kill to take effect, or for the threads to pass on what they have read.
 const FLUSH_GRACE: Duration = Duration::from_millis(100);
+/// The time between checks that the child's last output is still being written to the host.
 const OUTPUT_CHECK_INTERVAL: Duration = Duration::from_millis(500);
 
 /// The three steps that end the tree by force. Each is taken only if a process is still alive.

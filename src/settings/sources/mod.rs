@@ -43,7 +43,7 @@ struct SettingsFile {
 /// A file that has changed while the guard runs.
 pub struct Change {
     pub file: PathBuf,
-    /// The warnings for the user if the whole change was applied, and otherwise the error.
+    /// The warnings for the user if the changed file is valid, and otherwise the error.
     pub outcome: Result<Vec<String>, Error>,
 }
 

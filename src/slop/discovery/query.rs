@@ -19,8 +19,9 @@ pub enum QueryKind {
     HealthCheck,
     Metadata(MetadataScope),
     Search,
-    /// A list or export of custom tools. Only the names are read. The agent may have asked for the
-    /// user's tools alone, and a project's tool of the same name may be the one that runs.
+    /// A list or export of custom tools. These are stored per user and per project, and the request
+    /// may cover only the user's. A tool in the reply may then be hidden by a project's tool of the
+    /// same name, so its definition is not trusted, and only its name is read.
     CustomNames,
 }
 

@@ -32,7 +32,8 @@ pub fn scan<'a>(tokens: &Tokens<'a>, schema: Option<Json<'_>>) -> Result<Scan<'a
     for name in declared.filter_map(|(key, _)| tokens.find_name(&key)) {
         scanner.found.note_possible_variable(name, 0);
     }
-    // The caller chooses the value of a required key too, even if `properties` lacks that key.
+    // A prebound name may hold anything. That includes a required key that `properties` lacks,
+    // which the loop above has missed: whoever calls the custom tool chooses its value.
     scanner.found.may_hold_anything.extend(&scanner.prebound);
     // If the script has module headers, such as `===MAIN===`, the scan starts at the first one,
     // because SLOP never runs the code before it.
@@ -249,8 +250,9 @@ impl<'a> Scanner<'_, 'a> {
             let open_ifs = if word == "if" { open_ifs + 1 } else { open_ifs - 1 };
             self.scopes.innermost.region = Region::Lambda { open_ifs };
         }
-        // In a match arm such as `1 if ready -> …`, the arrow ends the condition, which SLOP limits
-        // to one operand. Setting `in_pattern` keeps `ready -> …` from being read as a lambda.
+        // A match arm may have a literal pattern and a condition, as in `1 if ready -> …`. If the
+        // condition is a single operand, setting `in_pattern` keeps `ready -> …` from being read as
+        // a lambda.
         let is_arm_condition = region == Region::Block(Block::Match)
             && self.tokens.get(self.tokens.index_after(at + 1)) == Token::Arrow;
         self.scopes.innermost.in_pattern |= is_arm_condition;

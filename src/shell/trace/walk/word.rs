@@ -60,8 +60,8 @@ impl<'t> Walk<'t, '_> {
         })
     }
 
-    /// Expands the `DEFAULT` of `${NAME:-DEFAULT}`. Any other expansion gives `UNKNOWN`, and is
-    /// only searched for the commands in it.
+    /// The text to use if a variable's value is not known: the `DEFAULT` of `${NAME:-DEFAULT}`, and
+    /// otherwise `UNKNOWN`. Commands inside the expansion are traced in both cases.
     fn fallback_value(&mut self, node: Node<'t>) -> Outcome<String> {
         let Some(operator) = syntax::child(node, ":-") else {
             return self.each_child(node, None).map(|_| UNKNOWN.into());
