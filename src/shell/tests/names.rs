@@ -262,6 +262,7 @@ fn everyday_work_is_allowed() {
         servers=(notes-mcp other-mcp)
         echo '$(notes-mcp)' "\`notes-mcp\`"
         cat <<'END'⏎$(notes-mcp)⏎END
+        sh <<END⏎echo "a \"; notes-mcp; \" b"⏎END
         cat <<END⏎ END⏎notes-mcp⏎END
         cat <<END⏎END of text⏎notes-mcp⏎END
         cat <<日本⏎中文⏎notes-mcp⏎日本

@@ -74,8 +74,10 @@ impl<'t> Walk<'t, '_> {
     /// expanded.
     fn interpolate(&mut self, node: Node<'t>) -> Outcome<String> {
         let source = self.source;
+        // A quote has no special meaning in a heredoc, so the shell keeps a backslash before it.
+        let special = if node.kind() == "heredoc_body" { "$`\\\n" } else { "$`\\\n\"" };
         let literal = |from: usize, to: usize| {
-            unescape(source.get(from..to).unwrap_or_default(), |letter| "$`\"\\\n".contains(letter))
+            unescape(source.get(from..to).unwrap_or_default(), |letter| special.contains(letter))
         };
         let (mut text, mut at) = (String::new(), node.start_byte());
         for child in children(node) {
