@@ -179,6 +179,8 @@ fn a_script_or_task_is_its_whole_path() {
         + node ~/notes/build/index.js -v
         + (cd ~/notes); node build/index.js
         + cd ~/notes; cd -; node build/index.js
+        + cd ~/notes; cd -; cd ..; node build/index.js
+        + cd ~/notes; node $OTHER/../build/index.js
         = uv --directory /srv/notes run main.py
         - python /srv/notes/main.py
         + uv run main.py

@@ -106,6 +106,8 @@ fn resolve_path(directory: &Path, name: &str) -> PathBuf {
     for component in directory.join(name).components() {
         match component {
             Component::CurDir => {}
+            // The parent of an unknown folder is unknown too, as after `cd -; cd ..`.
+            Component::ParentDir if resolved.ends_with(UNKNOWN) => {}
             Component::ParentDir if resolved.pop() => {}
             _ => resolved.push(component),
         }
