@@ -178,6 +178,10 @@ fn a_script_or_task_is_its_whole_path() {
         + node build/index.js
         + node ~/notes/build/index.js -v
         + (cd ~/notes); node build/index.js
+        - eval 'cd ~/notes'; node build/index.js
+        + cd ~/notes; eval 'cd /tmp'; node build/index.js
+        + sh -c 'cd ~/notes'; node build/index.js
+        + echo 'cd ~/notes' | sh; node build/index.js
         + cd ~/notes; cd -; node build/index.js
         + cd ~/notes; cd -; cd ..; node build/index.js
         + cd ~/notes; node $OTHER/../build/index.js

@@ -120,8 +120,8 @@ struct Stop;
 
 type Outcome<T> = Result<T, Stop>;
 
-/// The state of the simulated shell. Nested code, as in `sh -c`, shares this state, but `run_code`
-/// restores `directory` afterwards. The `run_` methods return what the code would print, if known.
+/// The state of the simulated shell. Nested code, as in `sh -c`, shares this state. The methods
+/// that run code return what it would print, if known.
 struct Shell<'s> {
     is_wanted: &'s mut dyn FnMut(&Invocation<'_>) -> bool,
     directory: PathBuf,
@@ -131,7 +131,16 @@ struct Shell<'s> {
 }
 
 impl Shell<'_> {
+    /// Runs code in a new shell, as `sh -c` does. A `cd` in it does not move the outer shell.
     fn run_code(&mut self, code: &str, language: Language, input: Input<'_>) -> Outcome<String> {
+        let outer_directory = self.directory.clone();
+        let output = self.eval(code, language, input);
+        self.directory = outer_directory;
+        output
+    }
+
+    /// Runs code in this shell, as `eval` does.
+    fn eval(&mut self, code: &str, language: Language, input: Input<'_>) -> Outcome<String> {
         let code = match language {
             Posix => code,
             PowerShell => &powershell::to_posix(code),
@@ -141,10 +150,7 @@ impl Shell<'_> {
             Cmd => &code.replace('\\', "/").replace('^', "\\").replace(';', ","),
         };
         self.spend(RUN_COST + code.len() * PARSE_COST_PER_BYTE)?;
-        let outer_directory = self.directory.clone();
-        let output = walk::run(self, code, input);
-        self.directory = outer_directory;
-        output
+        walk::run(self, code, input)
     }
 
     fn run_words(&mut self, words: &[String], text: &str, input: Input<'_>) -> Outcome<String> {
@@ -155,7 +161,7 @@ impl Shell<'_> {
             (Kind::ShellInput(language), _) => {
                 self.run_code(input.unwrap_or_default(), language, None)
             }
-            (Kind::Command, "eval") => self.run_code(&launch.arguments.join(" "), Posix, input),
+            (Kind::Command, "eval") => self.eval(&launch.arguments.join(" "), Posix, input),
             (Kind::Command, name) if powershell::is_start_process(name) => {
                 self.run_code(&powershell::started_command(launch.arguments), Posix, None)
             }
