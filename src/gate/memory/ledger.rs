@@ -142,8 +142,9 @@ impl Ledger {
             let all = self.servers.values().flat_map(|server| server.tools.values());
             let mut positions: Vec<HostPosition> = all.filter_map(Shown::schema_position).collect();
             positions.sort_unstable();
-            self.keep_schemas_from(positions.get(positions.len() / 2).copied().unwrap_or_default());
-            self.has_evicted_schemas = true;
+            let median = positions.get(positions.len() / 2).copied().unwrap_or_default();
+            self.keep_schemas_from(median);
+            self.has_evicted_schemas |= positions.iter().any(|position| *position < median);
         }
     }
 

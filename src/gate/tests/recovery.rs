@@ -162,6 +162,15 @@ fn a_schema_that_a_full_ledger_evicted_is_said_to_be_so() {
 }
 
 #[test]
+fn a_full_ledger_that_evicted_nothing_is_not_blamed() {
+    let mut session = Session::new();
+    let name = "t".repeat(3 << 20);
+    session.world.servers.insert("big".into(), Server::new(json!({&name: {}})));
+    session.show(&format!("big/{name}"));
+    assert!(!session.recover().contains("evicted"));
+}
+
+#[test]
 fn a_schema_from_before_a_failure_is_looked_up_again() {
     let mut session = Session::new();
     session.show("files/read_file");
