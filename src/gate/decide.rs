@@ -214,7 +214,7 @@ impl Gate {
                 // The refusal told the agent to ask the user, who may now fix the server. The
                 // catalog forgets that a reconnect or login was tried, so that a later refusal can
                 // suggest that step again.
-                Told::GivenUp { server } => self.catalog.forget_last_change(server),
+                Told::AskUserForHelp { server } => self.catalog.forget_last_change(server),
             }
         }
     }

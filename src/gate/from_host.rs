@@ -25,7 +25,7 @@ impl Gate {
     }
 
     fn on_tool_call(&mut self, call: ToolCall, position: HostPosition) {
-        if let Some(host) = self.handshake.meet_stateless_host(&call.protocol) {
+        if let Some(host) = self.handshake.host_if_first_stateless_call(&call.protocol) {
             self.record_hello(host, None);
         }
         let Intent::HookEvent(event) = &call.intent else {

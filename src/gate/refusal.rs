@@ -91,7 +91,7 @@ pub enum Told {
     Attempt(Attempt),
     /// The refusal tells the agent to ask the user for help, because the step that was advised for
     /// this server, such as a `reconnect`, did not bring it back.
-    GivenUp {
+    AskUserForHelp {
         server: String,
     },
 }

@@ -26,7 +26,7 @@ pub fn pump(shared: &Shared, mut resets: Watcher, mut reloader: Reloader) -> io:
         }
         match chunk {
             Chunk::Line(line) => {
-                let Some(line) = message::without_bom_and_trailing_blanks(line) else { continue };
+                let Some(line) = message::cleaned_for_slop_mcp(line) else { continue };
                 if shared.submit(Input::Host(HostFrame::read(&line), position)) == Route::Forward {
                     shared.to_child.begin_frame()?.write(&line)?;
                 }

@@ -79,7 +79,7 @@ struct Line<'a> {
 impl List {
     pub fn add_request(&mut self, request: &Request, options: &Options) {
         for (moment, call) in &request.calls {
-            if !options.lists(request, call) {
+            if !options.should_list(request, call) {
                 continue;
             }
             let origin =

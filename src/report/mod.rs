@@ -56,7 +56,7 @@ pub struct Report<'o> {
 
 impl Options {
     /// Whether `call` gets a line in the list.
-    fn lists(&self, request: &Request, call: &Call<'_>) -> bool {
+    fn should_list(&self, request: &Request, call: &Call<'_>) -> bool {
         let is_in_view = match self.view {
             View::Summary => false,
             View::Calls => true,

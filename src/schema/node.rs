@@ -133,7 +133,7 @@ impl Type {
 
 impl Node {
     /// Whether this node has no `$ref`, `allOf`, `anyOf`, `oneOf` or conditional to follow.
-    pub fn stands_alone(&self) -> bool {
+    pub fn has_nothing_to_follow(&self) -> bool {
         self.reference.is_none()
             && self.all_of.is_empty()
             && self.choices.is_empty()

@@ -103,7 +103,7 @@ impl<'s> Reader<'s> {
             return Shape::Unknown;
         }
         let node = self.node(id);
-        if node.stands_alone() {
+        if node.has_nothing_to_follow() {
             return if node.is_impossible { Shape::Absent } else { Shape::Own(node) };
         }
         self.spend(ALLOCATION_STEPS);

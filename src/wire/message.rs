@@ -155,7 +155,7 @@ fn is_too_deep(json: &[u8]) -> bool {
 
 /// Removes a leading BOM and trailing blanks, since either makes slop-mcp exit, and adds a missing
 /// newline. A clean line is returned unchanged, and a blank line gives `None`.
-pub fn without_bom_and_trailing_blanks(line: Bytes) -> Option<Bytes> {
+pub fn cleaned_for_slop_mcp(line: Bytes) -> Option<Bytes> {
     // Leading blanks are harmless, so they stay unless a BOM follows them.
     let rest = line.trim_ascii_start().strip_prefix("\u{feff}".as_bytes()).unwrap_or(&line);
     let message = rest.trim_ascii_end();
@@ -219,11 +219,10 @@ mod tests {
 
     #[test]
     fn only_harmful_padding_is_dropped() {
-        let without_bom_and_trailing_blanks =
-            |line: &'static [u8]| without_bom_and_trailing_blanks(line.into());
-        assert_eq!(*without_bom_and_trailing_blanks(b" {}\r\n").unwrap(), *b" {}\r\n");
-        assert_eq!(*without_bom_and_trailing_blanks(b"\xef\xbb\xbf{} \t\n").unwrap(), *b"{}\n");
-        assert_eq!(*without_bom_and_trailing_blanks(b"{}").unwrap(), *b"{}\n");
-        assert_eq!(without_bom_and_trailing_blanks(b"\xef\xbb\xbf \n"), None);
+        let cleaned_for_slop_mcp = |line: &'static [u8]| cleaned_for_slop_mcp(line.into());
+        assert_eq!(*cleaned_for_slop_mcp(b" {}\r\n").unwrap(), *b" {}\r\n");
+        assert_eq!(*cleaned_for_slop_mcp(b"\xef\xbb\xbf{} \t\n").unwrap(), *b"{}\n");
+        assert_eq!(*cleaned_for_slop_mcp(b"{}").unwrap(), *b"{}\n");
+        assert_eq!(cleaned_for_slop_mcp(b"\xef\xbb\xbf \n"), None);
     }
 }

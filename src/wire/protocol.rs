@@ -93,7 +93,7 @@ impl Handshake {
 
     /// Returns the host on the first call of a stateless host that skipped the handshake, and
     /// `None` otherwise. A stateless host may skip it because each call describes the host.
-    pub fn meet_stateless_host(&mut self, protocol: &Protocol) -> Option<Host> {
+    pub fn host_if_first_stateless_call(&mut self, protocol: &Protocol) -> Option<Host> {
         let is_new = matches!(protocol, Protocol::Stateless { .. }) && !self.has_met_host;
         self.has_met_host |= is_new;
         is_new.then(|| protocol.host(self))

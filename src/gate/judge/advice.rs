@@ -133,7 +133,7 @@ impl Judge<'_> {
             let then = format!(
                 "A {change} has not helped. Tell the user, and retry once they have mended it."
             );
-            refusal(then).remembering(Told::GivenUp { server: name })
+            refusal(then).remembering(Told::AskUserForHelp { server: name })
         } else {
             self.with_remedy(refusal(RETRY.into()), remedy, target)
         };

@@ -33,7 +33,7 @@ pub const HOST: Host = Host {
 
 pub const HOOKS: HookSupport = HookSupport {
     dialect: Dialect::PermissionDecision,
-    layout: Layout::TypedCommands,
+    layout: Layout::HandlersWithType,
     version: Some(1),
     shell_event_alias: Some("preToolUse"),
     reset_events: &[("SessionStart", None), ("PreCompact", None)],

@@ -183,7 +183,7 @@ pub enum Layout {
     /// `{"matcher": …, "hooks": [{"type": "command", "command": …}]}`
     Groups,
     /// `{"type": "command", "command": …}`
-    TypedCommands,
+    HandlersWithType,
     /// `{"command": …}`
     BareCommands,
     /// There is no list. The hook is a whole JavaScript file, made from this template by replacing

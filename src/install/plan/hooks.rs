@@ -193,7 +193,7 @@ impl HookPlanner<'_> {
         let item = match (self.support.layout, matcher) {
             (Layout::Groups, Some(matcher)) => json!({"matcher": matcher, "hooks": [handler]}),
             (Layout::Groups, None) => json!({"hooks": [handler]}),
-            (Layout::TypedCommands, _) => handler,
+            (Layout::HandlersWithType, _) => handler,
             (Layout::BareCommands, _) => json!({"command": handler["command"]}),
             (Layout::JavaScript(template), _) => {
                 return Edit::SetHookFileText(javascript(template, command));

@@ -13,7 +13,7 @@ use crate::lock::Lock;
 use crate::testing::driver::Driver;
 use crate::wire::codec::{Chunk, LineCodec};
 use crate::wire::json::{Json, quote};
-use crate::wire::message::without_bom_and_trailing_blanks;
+use crate::wire::message::cleaned_for_slop_mcp;
 use crate::wire::peek::{HeadAndTail, Peek, Role};
 
 /// Drives a gate, and asserts that each message that the gate writes is one line of JSON.
@@ -162,7 +162,7 @@ pub fn frames(input: &[u8]) {
                 });
             }
             Chunk::Line(line) => {
-                let Some(line) = without_bom_and_trailing_blanks(gate.with_own_id(&line)) else {
+                let Some(line) = cleaned_for_slop_mcp(gate.with_own_id(&line)) else {
                     continue;
                 };
                 let message: Value = serde_json::from_slice(&line).unwrap_or_default();

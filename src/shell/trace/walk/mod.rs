@@ -105,7 +105,7 @@ impl<'t> Walk<'t, '_> {
         let name = match node.kind() {
             "variable_assignment" => self.field_text(node, "name"),
             "for_statement" => self.field_text(node, "variable"),
-            _ => return self.each_child(node, input),
+            _ => return self.run_children(node, input),
         };
         // A `for` loop is walked once, with its first value.
         let values = fields(node, "value").into_iter().map(|value| self.word(value));
@@ -119,7 +119,7 @@ impl<'t> Walk<'t, '_> {
         body.map_or(Ok(String::new()), |body| self.statement(body, input, &[]))
     }
 
-    fn each_child(&mut self, node: Node<'t>, input: Input<'_>) -> Outcome<String> {
+    fn run_children(&mut self, node: Node<'t>, input: Input<'_>) -> Outcome<String> {
         let is_subshell =
             matches!(node.kind(), "subshell" | "command_substitution" | "process_substitution");
         let outer_directory = is_subshell.then(|| self.shell.directory.clone());
@@ -139,7 +139,7 @@ impl<'t> Walk<'t, '_> {
     ) -> Outcome<String> {
         for part in children(node) {
             if part.kind() == "variable_assignment" {
-                self.each_child(part, None)?;
+                self.run_children(part, None)?;
             }
         }
         let name = node.child_by_field_name("name").and_then(|name| name.child(0));

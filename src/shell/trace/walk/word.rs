@@ -53,7 +53,7 @@ impl<'t> Walk<'t, '_> {
                 };
                 value.map_or_else(|| self.fallback_value(node), Ok)?
             }
-            _ => match self.each_child(node, None)?.trim_end() {
+            _ => match self.run_children(node, None)?.trim_end() {
                 "" => UNKNOWN.into(),
                 output => output.into(),
             },
@@ -64,7 +64,7 @@ impl<'t> Walk<'t, '_> {
     /// otherwise `UNKNOWN`. Commands inside the expansion are traced in both cases.
     fn fallback_value(&mut self, node: Node<'t>) -> Outcome<String> {
         let Some(operator) = syntax::child(node, ":-") else {
-            return self.each_child(node, None).map(|_| UNKNOWN.into());
+            return self.run_children(node, None).map(|_| UNKNOWN.into());
         };
         let parts = children(node).into_iter().skip_while(|part| *part != operator);
         parts.filter(Node::is_named).map(|part| self.word(part)).collect()
