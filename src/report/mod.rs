@@ -60,8 +60,9 @@ impl Options {
         let is_in_view = match self.view {
             View::Summary => false,
             View::Calls => true,
-            // `--json` lists exactly the calls that broke a rule. Under `--observe`, that includes
-            // blind calls which the user's settings would have let run, and `enforced` says so.
+            // `--json` lists every call that broke a rule, for a program to filter. Under
+            // `--observe`, calls are judged as in `strict`, so the user's own settings might have
+            // let some of them run. Each call's `enforced` field says whether they would.
             View::Refusals if self.json => call.rule.is_some(),
             // The plain list has the calls that broke a rule or, under `--observe`, needed
             // approval. It leaves out those that the user's settings are known to let run.

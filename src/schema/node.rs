@@ -106,8 +106,8 @@ pub struct Node {
     pub other_items: Option<NodeId>,
 
     pub reference: Option<Reference>,
-    /// Whether the check of values ignores the keywords beside the `$ref`, as JSON Schema
-    /// prescribes up to draft 7.
+    /// Up to draft 7, JSON Schema ignores the keywords beside a `$ref`. If this is set, `values.rs`
+    /// ignores them too. `keys.rs` still accepts the keys that they declare.
     pub ignores_siblings_of_ref: bool,
     pub all_of: Vec<NodeId>,
     /// The lists under `anyOf` and `oneOf`. Both are read as "at least one fits".
@@ -144,9 +144,9 @@ impl Node {
         self.types.iter().any(|wanted| wanted.kind() == kind)
     }
 
-    /// Whether the node's `type`, `enum` and `const` allow some value of this kind without
-    /// conversion. `{"type": "number"}` admits no string, even though a server might convert `"7"`
-    /// to a number.
+    /// Whether the node allows some value of this kind without conversion, going by its `enum` or
+    /// `const` if it has one, and otherwise by its `type`. `{"type": "number"}` admits no string,
+    /// even though a server might convert `"7"` to a number.
     pub fn admits(&self, kind: Kind) -> bool {
         if self.only_constants {
             return self.constants.iter().any(|constant| kind_of(constant) == kind);

@@ -7,8 +7,8 @@ use super::node::{Node, NodeId, Openness, Reference};
 use super::shape::Shape;
 use crate::wire::json::{Json, Kind};
 
-/// The deepest level that a check reads. Each nested value adds a level, and so does each `$ref`,
-/// `allOf` or the like that is followed.
+/// The deepest level that a check reads, both in nested values and along a chain of `$ref`, `allOf`
+/// and the like.
 const MAX_DEPTH: usize = 200;
 /// The most schemas in one shape. This bounds memory, which the budget alone would not do, since
 /// the budget grows with the size of the parameters.
@@ -179,7 +179,7 @@ fn is_free_form(node: &Node, container: Kind) -> bool {
     node.has_type(container) && (container == Kind::Array || node.openness != Openness::Closed)
 }
 
-/// Whether none of the schemas in `shape` is certain to apply.
+/// Whether every schema in `shape` applies only under some condition.
 fn is_tentative(shape: &Shape<'_>) -> bool {
     match shape {
         Shape::Own(_) | Shape::Unknown => false,

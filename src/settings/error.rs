@@ -7,7 +7,7 @@ use std::path::PathBuf;
 use crate::os::ReadError;
 use crate::text::{clip, escape_controls};
 
-/// How many characters of a long line are shown before, and after, the start of a mistake.
+/// The most characters of a long line that are shown on either side of the start of a mistake.
 const CONTEXT_CHARACTERS: usize = 80;
 
 #[derive(Debug, thiserror::Error)]

@@ -75,9 +75,9 @@ impl Judge<'_> {
     /// Adds the tool's signature to `refusal`, and drops the suggested calls, which the agent then
     /// no longer needs. If the guard has no signature, the refusal is returned unchanged.
     pub(super) fn with_signature(&mut self, refusal: Refusal, target: &Target) -> Refusal {
-        // The signature should show the user's rewording, which only `get_metadata` has. The
-        // catalog's definition may have come from the cache file instead, so ask for a refresh once
-        // the catalog has the tool.
+        // If the user has reworded the tool's description, the signature should show that. Only
+        // `get_metadata` has the rewording, and the catalog may have read the cache file instead.
+        // So once the catalog has the tool, request a refresh, which calls `get_metadata`.
         let is_current = self.catalog.current_definition(target).is_some();
         if is_current || self.look_up_tool(target) == LookupOutcome::Answered {
             self.request_refresh(&target.server);

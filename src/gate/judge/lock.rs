@@ -33,8 +33,9 @@ impl Judge<'_> {
         let current = catalog.current_definition(target);
         if current.is_none() {
             self.look_up_tool(target);
-            // The lock cannot be fully checked without a current definition. For a tool that needs
-            // discovery, `admit_with_definition` sets this flag later.
+            // Without a current definition, the tool cannot be fully compared with the lock, so the
+            // audit marks the call as not fully checked. If the tool needs discovery,
+            // `admit_with_definition` sets that mark instead.
             tool.unchecked |= skips_discovery;
         }
         let server = catalog.server(&target.server);

@@ -98,8 +98,9 @@ impl<'g> Judge<'g> {
         Self { discovery, is_enforcing: true, ..self }
     }
 
-    /// Tells the judge that no lookup will be made. It then does not refuse a custom tool just
-    /// because the catalog lacks the tool's script.
+    /// Sets the judge up for a preview, which makes no lookups. The catalog may then lack something
+    /// that a real call would wait for, such as a custom tool's script, and the judge does not
+    /// refuse the call for that.
     pub fn without_lookups(self) -> Self {
         Self { is_enforcing: false, ..self }
     }

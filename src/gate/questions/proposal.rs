@@ -24,7 +24,9 @@ pub struct Proposal<'a> {
     pub scripts: Vec<(String, &'a str)>,
 }
 
-/// A hash of a whole proposal, including the parts that the question cuts or masks.
+/// A hash of a whole proposal, including the parts that the question cuts or masks. A stateless
+/// host delivers the user's answer by sending the call again, and the hash shows whether that is
+/// still the call that the user was asked about.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub struct Digest(u64);
 
@@ -57,8 +59,8 @@ impl<'a> Proposal<'a> {
     }
 }
 
-/// Hashes a value, ignoring the order of its keys, which a stateless host may change when it
-/// repeats the call with the answer. Numbers are hashed as text, so long ones are not rounded.
+/// Hashes a value, ignoring the order of its keys, because a host may change that order when it
+/// sends a call again. Numbers are hashed as text, so long ones are not rounded.
 fn hash_json(value: Json<'_>, levels_left: usize, hasher: &mut DefaultHasher) {
     if levels_left == 0 || !matches!(value.kind(), Kind::Object | Kind::Array) {
         return value.string().ok_or(value.text()).hash(hasher);

@@ -193,9 +193,9 @@ impl Editor<'_> {
         let Ok(path) = self.member_path(&[], VERSION) else { return Ok(()) };
         let is_added =
             self.original.lacked_version || legacy::has_added_mark(&self.config, self.node(&path));
-        // If the file had keys before `install`, they worked without `version`, so it can go. If
-        // the file had none, any other keys were added since and may rely on `version`, so it
-        // stays. `install` appends, so `version` is the first key only in a file that had none.
+        // `install` appends `version`, so it is the first key only if the file was empty before.
+        // Any other keys were then added later and may rely on `version`, so it stays. If the
+        // user's keys came first, they worked without `version`, so it can go.
         let file_had_no_keys = path == [0];
         let is_needed = file_had_no_keys && self.config.root.children.len() > 1;
         if is_added && !is_needed { self.remove(&path) } else { Ok(()) }

@@ -136,9 +136,9 @@ impl Prober<'_> {
             return untried("slop-mcp would start itself");
         }
         let words = entry.file.variables.expand(&entry.command().join(" "), env);
-        // The user can put the guard before any command, so a wrapped entry has to mention
-        // slop-mcp. If the entry runs the guard in another way, as from a shell line, its command
-        // cannot be told apart from the rest, and is assumed to be slop-mcp.
+        // Without `--trust-project`, `doctor` starts nothing but slop-mcp. A user can wrap any
+        // command, so a wrapped entry counts as slop-mcp only if it mentions that name. An entry
+        // that runs the guard in another way, as from a shell line, is assumed to run slop-mcp.
         let is_presumed_slop_mcp =
             !entry.is_wrapped() || mentions_slop_mcp(&words) || mentions_slop_mcp(&entry.name);
         if !is_presumed_slop_mcp && self.trust == Trust::UserOnly {

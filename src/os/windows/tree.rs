@@ -70,6 +70,7 @@ impl Tree {
         let _ = self.child.start_kill();
     }
 
+    /// Does nothing, since Windows has no SIGTERM with which to ask the processes to stop.
     pub fn terminate_all(&mut self) {}
 
     pub fn kill_all(&mut self) {

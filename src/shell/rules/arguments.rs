@@ -92,8 +92,9 @@ pub fn is_maintenance_flag(word: &str) -> bool {
     word == "/?" || word.starts_with('-') && (MAINTENANCE_FLAGS.contains(name) || ends_in_step)
 }
 
-/// Whether any argument is a maintenance flag. `-v` counts only as the sole argument, where it is
-/// read as "version". With other arguments it is read as "verbose".
+/// Whether any argument makes a program do something other than serve, as `--help` does. `-v`
+/// counts only as the sole argument, where it is read as "version". With other arguments it is read
+/// as "verbose".
 pub fn has_maintenance_flag(arguments: &[String]) -> bool {
     arguments == ["-v"] || arguments.iter().any(|word| is_maintenance_flag(word))
 }

@@ -110,8 +110,8 @@ pub fn depends_on_folder(&Launch { kind, name, arguments, .. }: &Launch<'_>) -> 
     }
 }
 
-/// The npm package that `path` belongs to, if `path` is a binary or an entry file in
-/// `node_modules`. `node_modules/@acme/notes/dist/index.js` gives `@acme/notes`.
+/// The npm package whose entry file is at `path`: `node_modules/@acme/notes/dist/index.js` gives
+/// `@acme/notes`. For a binary in `node_modules/.bin`, this is the binary's own name.
 fn installed_package(path: &str) -> Option<&str> {
     let inside = path.rsplit_once("node_modules/")?.1;
     if let Some(binary) = inside.strip_prefix(".bin/") {

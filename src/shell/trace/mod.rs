@@ -87,8 +87,8 @@ pub fn find<T>(
 }
 
 impl<'i> Invocation<'i> {
-    /// The invocation of a server that `self`, an MCP client, starts with the command `words`. It
-    /// keeps the client's input, directory and text.
+    /// If this program is an MCP client and `words` is the server command given to it, this is the
+    /// invocation of that server. It keeps the client's input, directory and text.
     pub fn with_command(&self, words: &'i [String]) -> Option<Self> {
         Some(Self { launch: launch::strip_launchers(words)?, ..*self })
     }

@@ -42,6 +42,7 @@ pub enum CountsAsServer {
     IfServerKnown,
     /// The script calls a method that SLOP's own values have too: `files.get()` may be the `get` of
     /// a map. So `files` counts as a server only if such a server is known to have a tool `get`.
-    /// For an [`IndirectUse`], a tool with any name in `Script::methods` counts.
+    /// In an [`IndirectUse`], such as `x = files`, the server must have a tool that is named like
+    /// one of the built-in methods that the script calls.
     IfToolKnown,
 }

@@ -7,7 +7,8 @@ use super::syntax::{self, children};
 use super::{Outcome, UNKNOWN, Walk};
 
 impl<'t> Walk<'t, '_> {
-    /// Expands a command's words. An unquoted `$VARIABLE` or `$(…)` is split at blanks.
+    /// Expands a command's words. A word that is just one unquoted `$VARIABLE` or `$(…)` is split
+    /// at blanks.
     pub(super) fn words(&mut self, nodes: &[Node<'t>]) -> Outcome<Vec<String>> {
         let mut words = Vec::new();
         for node in nodes {
