@@ -65,12 +65,9 @@ pub fn program_name(name: &str) -> &str {
 /// `docker run IMAGE node app.js`. The launchers `.`, `call`, `mcp` and `watch` are excluded, since
 /// such an argument is far more often a folder or a subcommand.
 pub fn is_launcher_name(word: &str) -> bool {
-    // A path outside a `bin` folder, such as `/home/me/go`, is more likely a folder of data.
-    let folder = word.rsplit('/').nth(1);
-    let may_be_program = folder.is_none_or(|folder| WordList("bin sbin .bin").contains(folder));
-    may_be_program
-        && LAUNCHERS.iter().any(|launcher| launcher.names.contains(program_name(word)))
-        && !WordList(". call mcp watch").contains(word)
+    let program = program_name(word);
+    LAUNCHERS.iter().any(|launcher| launcher.names.contains(program))
+        && !WordList(". call mcp watch").contains(program)
 }
 
 impl<'w> Launch<'w> {

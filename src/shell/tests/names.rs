@@ -41,7 +41,7 @@ fn a_launch_is_seen_through_what_runs_it() {
         docker --context far container run --rm -i node:22 npx notes-mcp
         docker run -i mcp/notes sqlite://data/test.db
         docker run -i mcp/filesystem /projects/mcp
-        docker run -i mcp/filesystem /home/robin/go
+        docker run -i acme/base /uvx notes-mcp
         docker run -i -p80:80 mcp/notes
         docker run -i -v/srv:/data mcp/notes
         docker run -iP mcp/notes
@@ -246,6 +246,8 @@ fn everyday_work_is_allowed() {
         docker run --name notes-mcp -v notes-mcp:/data redis
         docker run --rm notes-mcp npm test
         docker run --rm notes-mcp /usr/bin/npm test
+        docker run --rm notes-mcp /uv sync
+        docker run -it notes-mcp:debug /busybox/sh
         docker run --rm --entrypoint ls notes-mcp
         docker exec notes-mcp ls
         sudo -iu notes-mcp whoami
