@@ -141,6 +141,7 @@ fn input_that_reaches_a_server_is_an_injection() {
         notes-mcp 0<calls >out
         notes-mcp <&3
         echo REQUEST <&3 | node app.js
+        echo REQUEST | node app.js <&0
         (echo REQUEST; sleep 2) | bash -c notes-mcp
         while read -r line; do notes-mcp; done <calls
         echo REQUEST | acme mcp

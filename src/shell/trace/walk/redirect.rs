@@ -101,7 +101,8 @@ impl<'t> Walk<'t, '_> {
         let descriptor = self.field_text(node, "descriptor");
         if syntax::child(node, "<").or(syntax::child(node, "<&")).is_none() {
             effects.is_output_diverted |= matches!(descriptor, "" | "1");
-        } else if matches!(descriptor, "" | "0") {
+        } else if matches!(descriptor, "" | "0") && file != "0" {
+            // `<&0` is left out, because it names the input that the command has already.
             effects.input = (file != "/dev/null").then(|| file.into());
         }
         Ok(())
