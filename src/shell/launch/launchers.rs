@@ -113,7 +113,7 @@ pub const LAUNCHERS: &[Launcher] = &[
     row("bun", "", Script).switches(NODE).no_run("-e --eval -p --print").folder("--cwd"),
     row("deno", "run|x", Script).switches(DENO),
     row("deno", "", Script).switches(DENO),
-    row("ruby", "", Script).no_run("-c -e"),
+    row("ruby", "", Script).switches("-a -d -l -n -p -s -w -W").no_run("-c -e"),
     row("php", "", Script).no_run("-l -r"),
     row("mcp fastmcp", "run|dev", ServerScript).switches("--no-* --skip-* --reload").no_run("-h"),
     flags_only_row("java", "", &[("-jar", Package)]).switches("-*"),

@@ -55,6 +55,7 @@ fn a_launch_is_seen_through_what_runs_it() {
         xargs -0n 1 notes-mcp
         xargs -l2 notes-mcp
         ruby -r bundler/setup mcp_server.rb
+        ruby -w mcp_server.rb
         php -c php.ini mcp-server.php
         xargs -rl20 notes-mcp
         bash -ce 'notes-mcp'
@@ -171,6 +172,7 @@ fn everyday_work_is_allowed() {
         bash -ce 'ls' notes-mcp
         xargs -l2 ls notes-mcp
         ruby -c mcp_server.rb
+        ruby -r json -ne 'puts 1' mcp_server.rb
         php -l mcp-server.php
         notes-mcp login
         notes-mcp -v
