@@ -168,7 +168,10 @@ fn a_script_or_task_is_its_whole_path() {
         - cd ~/notes && bun build/index.js
         - pwsh -c 'set-location /home/me/notes; node build/index.js'
         - pwsh -c 'cd -Path /home/me/notes -ErrorAction Stop; node build/index.js'
-        - pwsh -c 'Push-Location /home/me; sl notes; node build/index.js'
+        - pwsh -c 'Push-Location /home/me/notes; Push-Location /; Pop-Location; node build/index.js'
+        - cd ~/notes; pushd /tmp; popd; node build/index.js
+        + pushd ~/notes; popd; node build/index.js
+        - cd ~/notes && sl pull && node build/index.js
         - cmd /c 'cd /d /home/me/notes & node build/index.js'
         - node ${NOTES:-$HOME/notes}/build/index.js
         - NOTES=; node ${NOTES:-$HOME/notes}/build/index.js

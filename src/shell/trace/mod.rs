@@ -25,9 +25,9 @@ const PARSE_COST_PER_BYTE: usize = 8;
 /// This placeholder stands for text that only running the code would show, such as `$(date)`.
 const UNKNOWN: &str = "…";
 /// The commands that change the working directory. They are compared in lower case, because
-/// PowerShell and cmd.exe ignore case.
+/// PowerShell and cmd.exe ignore case. PowerShell's `sl` is left out, since that is also Sapling.
 const CHANGES_DIRECTORY: WordList =
-    WordList("cd chdir pushd popd set-location sl push-location pop-location");
+    WordList("cd chdir pushd popd set-location push-location pop-location");
 
 /// One start of a program.
 #[derive(Clone, Copy)]
@@ -74,6 +74,7 @@ pub fn find<T>(
     let mut shell = Shell {
         is_wanted: &mut is_wanted,
         directory: environment.directory.clone(),
+        pushed_directories: Vec::new(),
         variables: home.collect(),
         depth: 0,
         budget: BUDGET,
@@ -125,6 +126,8 @@ type Outcome<T> = Result<T, Stop>;
 struct Shell<'s> {
     is_wanted: &'s mut dyn FnMut(&Invocation<'_>) -> bool,
     directory: PathBuf,
+    /// The directories that `pushd` has left, and that `popd` returns to.
+    pushed_directories: Vec<PathBuf>,
     variables: HashMap<String, String>,
     depth: usize,
     budget: usize,
@@ -166,13 +169,7 @@ impl Shell<'_> {
                 self.run_code(&powershell::started_command(launch.arguments), Posix, None)
             }
             (Kind::Command, name) if CHANGES_DIRECTORY.contains(&name.to_ascii_lowercase()) => {
-                let mut words = launch.arguments.iter().filter(|word| !word.starts_with('-'));
-                // `/d` is a flag of cmd.exe if a folder follows, and otherwise a folder itself.
-                let is_flag = |word: &&String| word.eq_ignore_ascii_case("/d");
-                let folder = words.clone().find(|word| !is_flag(word)).or(words.next());
-                let folder = folder.map_or(UNKNOWN, String::as_str);
-                self.directory = resolve_path(&self.directory, folder);
-                self.spend(self.directory.as_os_str().len())?;
+                self.change_directory(&name.to_ascii_lowercase(), launch.arguments)?;
                 Ok(String::new())
             }
             _ => {
@@ -180,6 +177,21 @@ impl Shell<'_> {
                 if (self.is_wanted)(&invocation) { Err(Stop) } else { Ok(output(&invocation)) }
             }
         }
+    }
+
+    fn change_directory(&mut self, command: &str, arguments: &[String]) -> Outcome<()> {
+        let mut words = arguments.iter().filter(|word| !word.starts_with('-'));
+        // `/d` is a flag of cmd.exe if a folder follows, and otherwise a folder itself.
+        let is_flag = |word: &&String| word.eq_ignore_ascii_case("/d");
+        let folder = words.clone().find(|word| !is_flag(word)).or(words.next());
+        let mut next = resolve_path(&self.directory, folder.map_or(UNKNOWN, String::as_str));
+        match command {
+            "pushd" | "push-location" => self.pushed_directories.push(self.directory.clone()),
+            "popd" | "pop-location" => next = self.pushed_directories.pop().unwrap_or(next),
+            _ => {}
+        }
+        self.directory = next;
+        self.spend(self.directory.as_os_str().len())
     }
 
     fn variable(&self, name: &str) -> Option<String> {
