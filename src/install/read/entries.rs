@@ -169,20 +169,40 @@ impl Reader<'_> {
 
     /// Sets `executable` and `is_on_configured_path`, by searching for the guard as the host would.
     fn locate_guard(self, servers: &ServerSupport, all_files: &[HostFile], entry: &mut Entry) {
+        let configured = self.configured_paths(servers, all_files, entry);
+        let directory = self.file.folder.as_ref().unwrap_or(&self.env.paths.working_directory);
+        let find = |word: &str, search_path: Option<&OsStr>| {
+            self.env.program.find_executable(Path::new(word), search_path, directory)
+        };
+        let is_missing_from_any = |word: &str| {
+            configured.iter().any(|path| find(word, Some(OsStr::new(path))) == Executable::Missing)
+        };
+        entry.executable = entry.is_wrapped().then(|| {
+            let word = self.expand(&entry.words[0]);
+            let search_path = configured.last().map(OsStr::new).or(self.env.variable("PATH"));
+            if is_missing_from_any(&word) { Executable::Missing } else { find(&word, search_path) }
+        });
+        entry.is_on_configured_path =
+            (!configured.is_empty()).then(|| !is_missing_from_any(GUARD_NAME));
+    }
+
+    /// Each `PATH` that the host's files can give the entry, from lowest to highest precedence.
+    /// Which one applies depends on the project and the profile in use, so the guard has to be on
+    /// all of them.
+    fn configured_paths(
+        self,
+        servers: &ServerSupport,
+        all_files: &[HostFile],
+        entry: &Entry,
+    ) -> Vec<String> {
         let own = entry.environment.iter().find(|(name, _)| name.eq_ignore_ascii_case("PATH"));
+        let own = own.map(|(_, value)| value.as_str());
         let merged = super::host_settings::merged_entries(servers, all_files, entry)
             .filter(|(file, _)| file.access != Access::OtherProject)
             .filter_map(|(_, node)| node.get(servers.environment_key)?.text_at("PATH"))
-            .last();
-        let configured_path =
-            merged.or(own.map(|(_, value)| value.as_str())).map(|text| self.expand(text));
-        let search_path = configured_path.as_deref().map(OsStr::new).or(self.env.variable("PATH"));
-        let directory = self.file.folder.as_ref().unwrap_or(&self.env.paths.working_directory);
-        let find =
-            |word: &str| self.env.program.find_executable(Path::new(word), search_path, directory);
-        entry.executable = entry.is_wrapped().then(|| find(&self.expand(&entry.words[0])));
-        entry.is_on_configured_path =
-            configured_path.is_some().then(|| find(GUARD_NAME) != Executable::Missing);
+            // The entry's own `PATH` overrides those that come before it.
+            .skip_while(|path| own.is_some_and(|own| own != *path));
+        own.into_iter().chain(merged).map(|text| self.expand(text)).collect()
     }
 
     fn words(self, servers: &ServerSupport, node: &Node) -> (Vec<String>, CommandForm) {

@@ -316,7 +316,7 @@ fn a_variable_that_names_a_projects_file_does_not_reach_an_untrusted_probe() {
 
 #[cfg(unix)]
 #[test]
-fn the_guard_is_sought_on_the_path_that_wins_a_merge() {
+fn the_guard_is_sought_on_every_path_that_a_merge_can_give() {
     let home = Home::new();
     home.copy_guard("bin/slop-mcp-guard");
     let path = |folder: &str| format!("env.PATH = {:?}\n", home.path(folder));
@@ -324,6 +324,13 @@ fn the_guard_is_sought_on_the_path_that_wins_a_merge() {
     home.write(CODEX, entry.to_owned() + &path("bin"));
     let is_missed = || home.run(&["doctor"], "").out.contains("which is not there");
     assert!(!is_missed());
-    home.write("project/.codex/config.toml", "[mcp_servers.slop]\n".to_owned() + &path("empty"));
+    let in_project = |folder: &str| {
+        home.write("project/.codex/config.toml", "[mcp_servers.slop]\n".to_owned() + &path(folder))
+    };
+    in_project("empty");
+    assert!(is_missed());
+    // Outside the project, the user's own PATH applies.
+    in_project("bin");
+    home.write(CODEX, entry.to_owned() + &path("empty"));
     assert!(is_missed());
 }
