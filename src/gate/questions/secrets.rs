@@ -1,6 +1,8 @@
 //! Keeps passwords and API keys out of a question, since the host may log it, or the user may be
 //! sharing their screen.
 
+use std::collections::BTreeSet;
+
 use heck::ToSnakeCase;
 
 use crate::wire::json::{Json, Kind};
@@ -26,30 +28,34 @@ pub fn is_secret(object: Json<'_>, key: &str, value: Json<'_>) -> bool {
 /// Masks quoted secrets in a script or other text, as in `password: "x"` or `token = 'x'`. Only a
 /// string literal that ends on the same line is masked, so that no code is hidden.
 pub fn mask_literals(text: &str) -> String {
-    let mut has_open_quote = false;
-    text.split_inclusive('\n').map(|line| mask_line(line, &mut has_open_quote)).collect()
+    let mut open_quotes = BTreeSet::new();
+    text.split_inclusive('\n').map(|line| mask_line(line, &mut open_quotes)).collect()
 }
 
 /// Reads the line's string literals from left to right. Searching for `token:` instead would hide
 /// code: in `"token:" + db.drop("a")`, the text `" + db.drop("` looks like a quoted secret.
 ///
-/// `has_open_quote` says whether a line so far has left a quote unclosed. This line may then begin
-/// inside a string, so that what looks like a literal is the code between two strings.
-fn mask_line(mut line: &str, has_open_quote: &mut bool) -> String {
+/// `open_quotes` holds the kinds of quote that earlier lines have left open. If this line begins
+/// inside such a string, what looks like a literal may be the code between two strings.
+fn mask_line<'t>(mut line: &'t str, open_quotes: &mut BTreeSet<&'t str>) -> String {
     let mut masked = String::new();
-    let may_begin_in_string = *has_open_quote;
     while let Some((before, quote, rest)) = split_at_quote(line, "\"'") {
         masked += before;
-        // A quote that is never closed, such as an apostrophe, is ordinary text.
+        // A quote without a partner on its line is an apostrophe, or one end of a string of several
+        // lines.
         let Some((content, _, after)) = split_at_quote(rest, quote) else {
-            *has_open_quote = true;
+            if !open_quotes.remove(quote) {
+                open_quotes.insert(quote);
+            }
             masked += quote;
             line = rest;
             continue;
         };
         // A shell would run the command in `TOKEN="$(command)"`, so the user has to see it.
         let runs_command = content.contains("$(") || content.contains('`');
-        let may_be_code = may_begin_in_string && content.contains([';', '&', '|', '(', '>']);
+        let may_end_string =
+            open_quotes.iter().any(|&open| open == quote || content.contains(open));
+        let may_be_code = may_end_string && content.contains([' ', ';', '&', '|', '(', '<', '>']);
         if ends_with_secret_key(&masked) && !runs_command && !may_be_code {
             masked += MASK;
         } else {
@@ -123,6 +129,10 @@ mod tests {
             (r#"it's token: "x""#, "it's token: (hidden)"),
             (r#"it's token: "x", it's"#, "it's token: (hidden), it's"),
             ("echo 'a\ntoken='; rm x; echo 'b'", "echo 'a\ntoken='; rm x; echo 'b'"),
+            ("echo 'a\ntoken=' rm x 'b'", "echo 'a\ntoken=' rm x 'b'"),
+            ("echo 'a\ntoken=\"'; rm x; '\"'", "echo 'a\ntoken=\"'; rm x; '\"'"),
+            ("# it's\ntoken = \"x&y\"", "# it's\ntoken = (hidden)"),
+            ("a = 'b\nc'\ntoken = 'x&y'", "a = 'b\nc'\ntoken = (hidden)"),
             ("# it's\ntoken = 'x'", "# it's\ntoken = (hidden)"),
             ("# token: \"a\ndb.drop(\"a\")", "# token: \"a\ndb.drop(\"a\")"),
         ] {
