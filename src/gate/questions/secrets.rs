@@ -14,7 +14,8 @@ const SECRET_WORDS: &str = "password passwd passphrase secret token apikey acces
     authorization credential cookie";
 /// A key with one of these endings is shown. Such a key either only refers to a secret, as
 /// `secret_name` does, or contains a secret word by chance, as `max_tokens` does.
-const PLAIN_ENDINGS: &str = "_name _filename _id _path _file _type _count _max_tokens _tokenizer";
+const PLAIN_ENDINGS: &str = "name filename hostname username id guid uuid path filepath file \
+    profile type count max_tokens maxtokens tokenizer";
 
 /// Whether `value`, which is under `key` in `object`, has to be masked. An empty value or a
 /// boolean, as in `"reset_password": true`, is never masked.
@@ -88,8 +89,15 @@ fn ends_with_secret_key(text: &str) -> bool {
 fn names_secret(key: &str) -> bool {
     let words = format!("_{}", key.to_snake_case());
     let letters = words.replace('_', "");
+    // An ending counts as a word of its own, or right after the secret word, as in `tokenid`. So
+    // the `id` of `API_KEY_SENDGRID` does not count.
+    let has_ending = |ending: &str| {
+        words.strip_suffix(ending).is_some_and(|rest| {
+            rest.ends_with('_') || SECRET_WORDS.split(' ').any(|word| rest.ends_with(word))
+        })
+    };
     SECRET_WORDS.split(' ').any(|word| letters.contains(word))
-        && !PLAIN_ENDINGS.split(' ').any(|ending| words.ends_with(ending))
+        && !PLAIN_ENDINGS.split(' ').any(has_ending)
 }
 
 #[cfg(test)]
@@ -108,7 +116,9 @@ mod tests {
         ] {
             assert!(names_secret(key), "{key}");
         }
-        for key in ["key", "author", "secret_name", "SecretId", "maxTokens", "token_file"] {
+        let references = "secret_name SecretId token_file secretid passwordfile secret_uuid \
+            token_filepath secret_username credential_profile";
+        for key in references.split(' ').chain(["key", "author", "maxTokens", "maxtokens"]) {
             assert!(!names_secret(key), "{key}");
         }
     }
