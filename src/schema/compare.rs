@@ -48,7 +48,7 @@ pub fn is_listed(value: Json<'_>, constants: &[Value]) -> bool {
     }
 }
 
-fn equals(value: Json<'_>, constant: &Value) -> bool {
+pub fn equals(value: Json<'_>, constant: &Value) -> bool {
     value.kind() == kind_of(constant)
         && match constant {
             Value::Null => true,

@@ -59,11 +59,14 @@ fn branch(walk: &mut Walk<'_>, node: &Node, object: Json<'_>, depth: usize) -> O
         if !wanted.only_constants || !wanted.admits(value.kind()) {
             return None;
         }
-        // `is_listed` does not compare the content of arrays and objects, so they decide nothing.
         if matches!(value.kind(), Kind::Array | Kind::Object) {
-            return None;
-        }
-        if !compare::is_listed(value, &wanted.constants) {
+            // Only an equal array or object decides. One that differs may still pass the test once
+            // the server has converted its contents.
+            wanted.constants.iter().find(|constant| {
+                walk.reader.spend_on_scan(value);
+                walk.reader.try_step() && compare::equals(value, constant)
+            })?;
+        } else if !compare::is_listed(value, &wanted.constants) {
             return condition.otherwise;
         }
     }

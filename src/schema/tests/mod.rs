@@ -78,14 +78,16 @@ fn a_branch_that_the_call_has_chosen_closes_the_objects_in_it() {
 }
 
 #[test]
-fn a_constant_list_or_object_chooses_no_branch() {
+fn a_constant_list_or_object_chooses_a_branch_only_if_it_is_equal() {
     for (constant, other) in [(json!(["a"]), json!(["b"])), (json!({"a": 1}), json!({"a": 2}))] {
         let schema = json!({
             "properties": {"kind": {}, "one": {}},
             "if": {"properties": {"kind": {"const": constant}}},
             "then": {"properties": {"one": {"properties": {"label": {}}}}},
         });
-        assert_eq!(faults(schema, json!({"kind": other, "one": {"size": 1}})), "", "{other}");
+        let faults_with = |kind| faults(schema.clone(), json!({"kind": kind, "one": {"size": 1}}));
+        assert_eq!(faults_with(&other), "", "{other}");
+        assert!(faults_with(&constant).contains("size"), "{constant}");
     }
 }
 
