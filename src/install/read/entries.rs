@@ -3,6 +3,8 @@
 use std::ffi::OsStr;
 use std::path::Path;
 
+use itertools::Itertools;
+
 use super::{Access, Env, Executable, GUARD_NAME, HostFile, PluginServer};
 use crate::install::config::{Format, Kind, Node, NodePath};
 use crate::install::hosts::{CommandForm, ServerSupport};
@@ -171,19 +173,17 @@ impl Reader<'_> {
     fn locate_guard(self, servers: &ServerSupport, all_files: &[HostFile], entry: &mut Entry) {
         let configured = self.configured_paths(servers, all_files, entry);
         let directory = self.file.folder.as_ref().unwrap_or(&self.env.paths.working_directory);
-        let find = |word: &str, search_path: Option<&OsStr>| {
-            self.env.program.find_executable(Path::new(word), search_path, directory)
+        let inherited = configured.is_empty().then(|| self.env.variable("PATH"));
+        let search_paths = configured.iter().map(|path| Some(OsStr::new(path))).chain(inherited);
+        // A program counts as missing if any `PATH` lacks it. Otherwise the last `PATH` decides.
+        let find = |word: &str| {
+            let on_path = |path| self.env.program.find_executable(Path::new(word), path, directory);
+            let found = search_paths.clone().map(on_path);
+            found.find_or_last(|it| *it == Executable::Missing).unwrap_or(Executable::Missing)
         };
-        let is_missing_from_any = |word: &str| {
-            configured.iter().any(|path| find(word, Some(OsStr::new(path))) == Executable::Missing)
-        };
-        entry.executable = entry.is_wrapped().then(|| {
-            let word = self.expand(&entry.words[0]);
-            let search_path = configured.last().map(OsStr::new).or(self.env.variable("PATH"));
-            if is_missing_from_any(&word) { Executable::Missing } else { find(&word, search_path) }
-        });
+        entry.executable = entry.is_wrapped().then(|| find(&self.expand(&entry.words[0])));
         entry.is_on_configured_path =
-            (!configured.is_empty()).then(|| !is_missing_from_any(GUARD_NAME));
+            (!configured.is_empty()).then(|| find(GUARD_NAME) != Executable::Missing);
     }
 
     /// Each `PATH` that the host's files can give the entry, from lowest to highest precedence.
