@@ -59,7 +59,11 @@ impl Words {
 
     /// The first word that is a known verb. Later verbs count as nouns, like `run` in `get_run`.
     pub fn verb(&self) -> Option<&str> {
-        self.0.iter().map(String::as_str).find(|word| VerbClass::of(word).is_some())
+        Some(&self.0[self.verb_position()?])
+    }
+
+    fn verb_position(&self) -> Option<usize> {
+        self.0.iter().position(|word| VerbClass::of(word).is_some())
     }
 
     pub fn verb_class(&self) -> Option<VerbClass> {
@@ -67,7 +71,7 @@ impl Words {
     }
 
     pub fn nouns(&self) -> impl Iterator<Item = &String> {
-        let verb_at = self.0.iter().position(|word| VerbClass::of(word).is_some());
+        let verb_at = self.verb_position();
         self.0.iter().enumerate().filter(move |(at, _)| Some(*at) != verb_at).map(|(_, word)| word)
     }
 }
