@@ -219,10 +219,10 @@ mod tests {
 
     #[test]
     fn only_harmful_padding_is_dropped() {
-        let cleaned_for_slop_mcp = |line: &'static [u8]| cleaned_for_slop_mcp(line.into());
-        assert_eq!(*cleaned_for_slop_mcp(b" {}\r\n").unwrap(), *b" {}\r\n");
-        assert_eq!(*cleaned_for_slop_mcp(b"\xef\xbb\xbf{} \t\n").unwrap(), *b"{}\n");
-        assert_eq!(*cleaned_for_slop_mcp(b"{}").unwrap(), *b"{}\n");
-        assert_eq!(cleaned_for_slop_mcp(b"\xef\xbb\xbf \n"), None);
+        let clean = |line: &'static [u8]| cleaned_for_slop_mcp(line.into());
+        assert_eq!(*clean(b" {}\r\n").unwrap(), *b" {}\r\n");
+        assert_eq!(*clean(b"\xef\xbb\xbf{} \t\n").unwrap(), *b"{}\n");
+        assert_eq!(*clean(b"{}").unwrap(), *b"{}\n");
+        assert_eq!(clean(b"\xef\xbb\xbf \n"), None);
     }
 }

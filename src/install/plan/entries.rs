@@ -59,8 +59,8 @@ fn unwrapping(entry: &Entry) -> Option<Edit> {
 /// Plans a step that gives the entry this prefix, unless the entry is already correct.
 fn set_prefix(plan: &mut HostPlan<'_>, entry: &Entry, prefix: Prefix) {
     let host_splits_command = plan.state.host.servers.form == CommandForm::Line;
-    // Some hosts split `"command": "npx slop-mcp"` into words. Version 0.1.0 wrapped it as `"args":
-    // ["--", "npx slop-mcp"]`, where the guard finds no program of that name, so the entry has to
+    // Some hosts split a `command` such as `npx slop-mcp` into words. Version 0.1.0 wrapped it as
+    // `["--", "npx slop-mcp"]`, where the guard finds no program of that name, so the entry has to
     // be wrapped again. In any other host, such a command never worked.
     let has_line_in_args = host_splits_command && entry.form != entry.unwrapped_form;
     let flaw = match entry.executable {

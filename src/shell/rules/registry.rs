@@ -148,7 +148,8 @@ impl ServerCommand {
     }
 
     /// Whether `launch` starts this server, rather than asking for another job such as `login`.
-    /// Callers must first check, with `servers_with_same_program`, that `launch` runs this server's program.
+    /// Callers must first check, with `servers_with_same_program`, that `launch` runs this server's
+    /// program.
     fn is_started_by(&self, launch: &Launch<'_>) -> bool {
         let is_new = |word: &str| !self.arguments.iter().any(|known| known == word);
         let operands = arguments::operands(launch.arguments);

@@ -107,12 +107,12 @@ impl<'a> UsageAnalysis<'_, 'a> {
         let is_builtin = builtins::is_global(reference.name(self.tokens));
         let (tool, may_be_called) = match usage {
             // A tool that is used as a value (`f = files.read`) can run only if the script calls
-            // some value, as in `f()`. SLOP rejects both `map(list, files.read)` and `x |
-            // files.read`.
+            // some value, as in `f()`. SLOP rejects both `map(list, files.read)` and
+            // `x | files.read`.
             Usage::Member(tool) => (Some(tool.to_string()), ways_to_call.calls_value),
             // The name may be just a built-in or a variable. It counts as called only if the script
-            // also has something that looks like a tool call on a value: `f.read()`, or both `g =
-            // f.read` and `g()`.
+            // also has something that looks like a tool call on a value: `f.read()`, or both
+            // `g = f.read` and `g()`.
             Usage::Value if is_builtin || self.may_be_local(reference) => (
                 None,
                 ways_to_call.calls_unknown_method
