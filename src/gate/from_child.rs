@@ -15,7 +15,8 @@ impl Gate {
     /// what the frame's first bytes show.
     pub fn need(&self, peek: &Peek) -> Need {
         match (&peek.id, peek.role) {
-            // The id of a request from the child must not be mistaken for that of a reply.
+            // The child numbers its own requests, so this id may equal that of an open request from
+            // the host. The frame is not a reply, so its id is ignored.
             (_, Some(Role::RequestOrNotification)) => Need::HeadAndTail,
             (Some(id), Some(_)) if self.own_ids.contains(id) => Need::WholeForGuard,
             (Some(id), Some(_)) if self.requests.needs_whole_reply(id) => Need::Whole,

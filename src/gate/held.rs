@@ -35,7 +35,6 @@ pub struct PendingCall {
     /// The servers that the call uses, in order of first use. This is empty until the call is held
     /// for a lookup or for its turn.
     pub servers: Vec<String>,
-    /// The script file that was read for the call.
     pub script_file: Option<ParsedScript>,
     /// The template files that were read for the call, each with its path as the script wrote it.
     pub templates: Vec<(String, TemplateVerdict)>,
@@ -252,8 +251,8 @@ impl HeldCalls {
         earlier.any(|(_, held)| held.reserved_server().is_some_and(|reserved| reserved == server))
     }
 
-    /// Delays the held calls that arrived after `released` and go to its server, so that they
-    /// cannot overtake it. Each delay is the gap between the two arrivals, up to [`MAX_DELAY`].
+    /// Keeps later calls to the same server from overtaking `released`. A call that arrived 3 ms
+    /// after it is delayed by 3 ms, and none by more than [`MAX_DELAY`].
     pub fn delay_later_calls(&mut self, released: &PendingCall, now: Instant) {
         let Some(server) = released.reserved_server() else { return };
         let later = self.calls.range_mut(released.ticket..).map(|(_, pending)| pending);

@@ -79,9 +79,9 @@ impl Gate {
             _ => self.catalog.current_definition(target),
         };
         let differs = |fingerprint: &Fingerprint| lock.difference(target, fingerprint).is_some();
-        // A search shows the user's rewording as if it were the server's description, so a reworded
-        // tool would seem changed. An entry from a search is therefore compared with the lock only
-        // if `known` is `None`.
+        // A search result may hold the user's rewording in place of the server's description, and
+        // would then seem to differ from the lock. So it is only a fallback, for when the catalog
+        // has no definition to compare.
         let trusts_entry = known.is_none() || !matches!(kind, QueryKind::Search);
         known.is_some_and(|known| differs(known.fingerprint()))
             || (trusts_entry && differs(&Fingerprint::of_listed_tool(entry)))

@@ -15,8 +15,8 @@ use crate::wire::peek::Peek;
 pub enum Input<'a> {
     /// A frame from the host, and where in the host's stream it ends.
     Host(HostFrame<'a>, HostPosition),
-    /// A frame from the child. If it is read whole, it comes with the number of bytes that the host
-    /// had sent when it arrived. The ledger needs that number for any schemas in the frame.
+    /// A frame from the child and, if it was read whole, the host's position at that moment. A call
+    /// that the host sent before that position cannot have seen a schema in this frame.
     Child(ChildFrame<'a>, Option<HostPosition>),
     File(FileAnswer),
     /// The answer to [`Effect::ReadCacheEntry`]. `entry` is `None` if the file has no usable entry.

@@ -41,6 +41,8 @@ impl Gate {
         };
         self.make_room_in_catalog();
         self.learn(&listing, *asked_at);
+        // A server that was changed after the request, as by a `reconnect`, may have other tools by
+        // now. So its part of the reply does not count as shown.
         listing.servers.retain(|server| !self.catalog.has_changed_since(&server.name, *asked_at));
         let shows_no_tool = listing.tools().next().is_none();
         let effect =
@@ -53,8 +55,8 @@ impl Gate {
         match &query.equivalent_suggestion {
             Some(show @ Suggestion::Show(target)) if shows_no_tool => {
                 conversation.attempts.note(&Attempt::Made(show.clone()));
-                // The reply lacks the requested tool, or its server has changed since the request.
-                // Either way, what the catalog has on that tool may be out of date.
+                // The agent asked for this tool and was not shown it. If the catalog has the tool,
+                // that entry may be out of date.
                 if self.catalog.tool(target).is_some() {
                     self.catalog.doubt(&target.server);
                 }
@@ -77,8 +79,8 @@ impl Gate {
         effect
     }
 
-    /// Empties the catalog if it is full. That is put off while a held call has made lookups, since
-    /// their results are in the catalog.
+    /// Empties the catalog if it is full, unless a held call still needs what its lookups put
+    /// there.
     pub(super) fn make_room_in_catalog(&mut self) {
         if !self.held.any_needs_lookup_results() {
             self.catalog.clear_if_full();

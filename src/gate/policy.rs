@@ -244,8 +244,8 @@ impl FromStr for ToolPattern {
     type Err = PatternError;
 
     fn from_str(text: &str) -> Result<Self, Self::Err> {
-        // The form is checked before trimming, so `"db/ "` is accepted and matches nothing.
-        // Rejecting it would keep the guard from starting with settings that have worked so far.
+        // Check before trimming, so that `"db/ "` is accepted, though it matches nothing. Version
+        // 0.2.0 accepted such globs, and settings that have them must still load.
         if !text.contains('/') || text.starts_with('/') || text.ends_with('/') {
             return Err(PatternError::NotServerAndTool);
         }

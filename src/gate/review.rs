@@ -75,9 +75,10 @@ impl Gate {
             // Both judgements allow the call, so there is nothing to report.
             None => return,
         };
-        // `enforced` says what the user's own mode would have done. For a blind call under
-        // `strict`, the `call` record already gives it. The exception is `tool-changed`: only the
-        // lookup could reveal that rule, and it outranks the discovery rule that was recorded.
+        // The record's `enforced` field is left out if the `call` record already has the right
+        // value. That is so for a blind call under `strict`, which is refused whatever the lookups
+        // show. But if they show that the tool has changed, `strict` would have refused it as
+        // `tool-changed` instead, so the field is written.
         let is_already_recorded = self.settings.discovery == Discovery::Strict
             && review.was_blind
             && assessment.refusal.is_none_or(|refusal| refusal.rule != Rule::ToolChanged);

@@ -22,7 +22,8 @@ pub enum FileContent {
     /// There is no such file. A call whose script file is missing is let through, so that slop-mcp
     /// reports the error itself.
     Missing,
-    /// The file could not be read. The string says why, and completes the sentence "The script …".
+    /// The file could not be read. The string says why, in words that follow "The script", such as
+    /// "file is larger than 8 MiB".
     Unreadable(String),
 }
 
@@ -45,7 +46,7 @@ pub enum ParsedScript {
         /// for an inline script, which is already among the call's arguments.
         file_text: Option<String>,
     },
-    /// The script could not be read or parsed. A refusal prints the string after "The script".
+    /// The script could not be read or parsed. The string is as in [`FileContent::Unreadable`].
     Unreadable(String),
 }
 
@@ -86,7 +87,6 @@ impl FileRequest {
 }
 
 impl ParsedScript {
-    /// An empty script, which calls no tool.
     pub fn empty() -> Self {
         Self::new(Ok(Script::default()), None)
     }

@@ -137,9 +137,9 @@ impl Judge<'_> {
         } else {
             self.with_remedy(refusal(RETRY.into()), remedy, target)
         };
-        // A server that shows no tools has probably crashed. If a reconnect is denied or has been
-        // tried, only a failing call makes slop-mcp restart the server. The refusal then shows the
-        // schema, so that the agent's retry is not blind and reaches slop-mcp.
+        // A server that shows no tools has probably crashed. Without a reconnect, slop-mcp restarts
+        // it only after a call to it has failed. So if a reconnect is denied or has not helped,
+        // show the schema: the agent's retry then passes the guard, and slop-mcp notices the crash.
         let cannot_reconnect = refusal.next.is_empty();
         if server.state == State::Empty && cannot_reconnect {
             self.with_signature(refusal, target)
@@ -255,9 +255,7 @@ impl Judge<'_> {
         let mut patterns: Vec<&str> = list.iter().map(|glob| glob.pattern.as_str()).collect();
         // `list_names` truncates a long list, so the patterns for the called server are put first.
         patterns.sort_by_key(|pattern| pattern.split('/').next() != Some(&target.server));
-        if !patterns.is_empty() {
-            refusal.why += &format!(" It allows: {}.", list_names(&patterns));
-        }
+        refusal.why += &format!(" It allows: {}.", list_names(&patterns));
         refusal.then = "If you meant one of those, retry under its name. Otherwise do without it, \
             or ask the user."
             .into();

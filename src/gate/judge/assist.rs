@@ -75,9 +75,9 @@ impl Judge<'_> {
     /// Adds the tool's signature to `refusal`, and drops the suggested calls, which the agent then
     /// no longer needs. If the guard has no signature, the refusal is returned unchanged.
     pub(super) fn with_signature(&mut self, refusal: Refusal, target: &Target) -> Refusal {
-        // If the user has reworded the tool's description, the signature should show that. Only
-        // `get_metadata` has the rewording, and the catalog may have read the cache file instead.
-        // So once the catalog has the tool, request a refresh, which calls `get_metadata`.
+        // The catalog's definition may come from the cache file, which lacks the user's rewording.
+        // The signature should show the rewording, so ask `get_metadata` too, once the tool is
+        // known.
         let is_current = self.catalog.current_definition(target).is_some();
         if is_current || self.look_up_tool(target) == LookupOutcome::Answered {
             self.request_refresh(&target.server);

@@ -39,17 +39,18 @@ impl Judge<'_> {
             tool.unchecked |= skips_discovery;
         }
         let server = catalog.server(&target.server);
-        // A tool that the catalog lacks is probably a wrong name, so it is left to the discovery
-        // rules, which explain that better. A tool that skips discovery never meets those rules. If
-        // the catalog's list is incomplete, such a tool could exist and run, so at least its name
-        // must be in the lock.
+        // An exempt tool, or one that a custom tool calls, can run even if the catalog has not seen
+        // it. Unless the catalog is sure that it does not exist, it is compared with the lock
+        // below.
         let has_all_tools = server.is_some_and(|server| server.has_all_tools);
         let could_run_unlisted = skips_discovery && !has_all_tools;
+        // Any other unknown tool is probably misspelt, and the discovery rules explain that better.
         if catalog.tool(target).is_none() && !could_run_unlisted {
             return Ok(());
         }
-        // While the server runs, a definition that is in doubt stands in for a missing current one,
-        // in case the lookup fails. If the lookup succeeds, the call is judged again.
+        // If the server is running and there is no current definition, compare the old one with the
+        // lock. That verdict stands only if the lookup requested above fails, since otherwise the
+        // call is judged again.
         //
         // Under `observe` the call does not wait for the lookup, and this judgement is recorded. An
         // old definition could then put a false `tool-changed` in the audit, so none is used.

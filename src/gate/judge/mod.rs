@@ -46,8 +46,9 @@ pub struct Judge<'g> {
     settings: &'g Settings,
     policy: &'g Policy,
     discovery: Discovery,
-    /// Whether to judge as if the call could wait for lookups, and its refusal would be sent. This
-    /// is false for the first judgement under `observe`, and after [`Self::without_lookups`].
+    /// False if the call will neither wait for lookups nor be refused: in the first judgement under
+    /// `observe`, and in a preview. The judge then does not refuse a custom tool for a script that
+    /// has not been looked up, compare an old definition with the lock, or rank similar tools.
     is_enforcing: bool,
     catalog: &'g Catalog,
     conversations: &'g Conversations,

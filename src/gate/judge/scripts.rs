@@ -79,8 +79,9 @@ impl<'g> Judge<'g> {
             }
         }
         let (refusal, called) = tally.finish();
-        // The custom tool's record can name only one glob. If the script is refused, that is the
-        // glob of a tool that is refused under the same rule.
+        // Several tools in the script may match a policy glob, but the record has room for one. Use
+        // the glob that explains the outcome: that of a tool which broke the refusal's rule or, if
+        // nothing is refused, that of a tool which needs approval.
         let rule = refusal.as_ref().map(|refusal| refusal.rule);
         let deciding = called.iter().find(|called| called.rule == rule && called.glob.is_some());
         tool.glob = deciding.and_then(|called| called.glob.clone()).or(tool.glob.take());
@@ -150,7 +151,8 @@ impl<'g> Judge<'g> {
             // One of the script's tool calls could create the file before it is rendered.
             Some((_, TemplateVerdict::Missing)) => script.calls().next().is_some(),
             Some((_, TemplateVerdict::Unverifiable)) => true,
-            // A script with too many templates is refused for that, and not again for each file.
+            // The file has not been read, so it is suspect. Past the limit it is not, since the
+            // script then gets one refusal for having too many templates.
             None => read.len() <= MAX_TEMPLATE_FILES,
         }
     }
@@ -208,11 +210,10 @@ impl<'g> Judge<'g> {
         let (at, admitted) = tally.judged[&call.target];
         let is_full_of_other_refusals = tally.is_full_of_other_refusals();
         let tool = &mut tally.tools[at];
-        // Skip the check if this tool is already refused, and the refusal has no room to list more
-        // mistakes.
-        if let Some(admitted) =
-            admitted.filter(|_| tool.rule.is_none() || !is_full_of_other_refusals)
-        {
+        // Checking the parameters adds nothing if the tool is already refused and no more mistakes
+        // can be listed.
+        let adds_nothing = tool.rule.is_some() && is_full_of_other_refusals;
+        if let Some(admitted) = admitted.filter(|_| !adds_nothing) {
             refusal = self.check(tool, admitted, |schema, mode, budget| {
                 schema.check_script_call(call, mode, budget)
             });

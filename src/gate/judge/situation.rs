@@ -46,8 +46,8 @@ impl<'g> Judge<'g> {
         if catalog.is_absent(&target.server) {
             return Situation::NoSuchServer;
         }
-        // A successful request for a schema is not kept as an attempt, so an attempt means a
-        // failure.
+        // The gate remembers a request for a schema only if it failed. So if the agent has tried
+        // one, it got no schema.
         let agent_got_no_schema = self.agent_has_tried(&Suggestion::Show(target.clone()));
         let outcome = (agent_got_no_schema || self.needs_lookup(target))
             .then(|| self.look_up_whether_tool_exists(target));
@@ -102,8 +102,9 @@ impl<'g> Judge<'g> {
     fn needs_lookup(&self, target: &Target) -> bool {
         let may_be_unavailable = self.catalog.tool(target).is_none()
             || self.catalog.server(&target.server).is_some_and(is_down);
-        // Once the agent has seen the schema, the guard needs it too, to check the parameters. It
-        // also needs a custom tool's, to show keys that the agent has no other way to see.
+        // The guard needs the definition to check the parameters, once the agent has seen the
+        // schema. For a custom tool it always needs it, because only a refusal can show the agent
+        // the keys.
         let needs_definition = self.ledger.has_schema(target) || target.server == CUSTOM;
         may_be_unavailable
             || self.discovery != Discovery::Strict

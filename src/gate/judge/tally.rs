@@ -113,10 +113,9 @@ impl Tally<'_> {
         };
         let suggests_discovery = all().any(|refusal| !refusal.next.is_empty())
             && self.count(Rule::is_about_discovery) > 0;
-        // The general sentences below assume that seeing schemas will help. It does not for
-        // `Denied`, `ToolChanged` or `ScriptUnverifiable`, so those keep their own advice, as a
-        // lone refusal does.
-        if first.rule <= Rule::ScriptUnverifiable || self.refusals.len() == 1 {
+        let discovery_cannot_help =
+            matches!(first.rule, Rule::Denied | Rule::ToolChanged | Rule::ScriptUnverifiable);
+        if discovery_cannot_help || self.refusals.len() == 1 {
             &first.then
         } else if suggests_discovery && all().any(Refusal::is_about_a_wrong_name) {
             "Then correct the script. Use a tool only if it does what you meant."

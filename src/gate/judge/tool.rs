@@ -98,8 +98,8 @@ impl<'g> Judge<'g> {
         position < self.pending.position || self.policy.exemption(target).is_some()
     }
 
-    /// Finds the definition to check the call against. If the catalog has no current one, this asks
-    /// for a lookup, and meanwhile falls back on a definition that is in doubt.
+    /// Finds the definition to check the call against. If the catalog has no current one,
+    /// `classify` asks for a lookup, and a definition that is in doubt is used meanwhile.
     fn admit_with_definition(
         &mut self,
         tool: &mut ToolFinding,
@@ -157,11 +157,11 @@ impl<'g> Judge<'g> {
         let result = run(admitted.schema(), mode, &mut self.budget);
         tool.unchecked |= result.incomplete || (is_command_line && !has_schema);
         let target = &tool.target;
+        // A script may call the same tool on several lines.
+        let is_first_refusal = tool.rule.is_none();
         let refusal = match (result.fit(), admitted.sight) {
-            // `assist` refuses a blind call even if it fits, and shows the schema. `tool.rule` is
-            // set if an earlier line of the same script has already got that refusal, which is then
-            // not repeated.
-            (_, Sight::UnseenMustRefuse) if tool.rule.is_none() => {
+            // `assist` refuses a blind call even if it fits, and shows the schema once per tool.
+            (_, Sight::UnseenMustRefuse) if is_first_refusal => {
                 self.refuse_blind_call(target, &result)
             }
             (Fit::Unchecked | Fit::UndeclaredKeys, Sight::UnseenMayRun) => {
@@ -202,7 +202,6 @@ impl<'g> Judge<'g> {
         refusal.remembering(Told::Attempt(attempt))
     }
 
-    /// Refuses parameters that do not fit the schema.
     fn refuse_parameters(
         &mut self,
         target: &Target,

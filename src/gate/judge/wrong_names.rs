@@ -101,8 +101,8 @@ impl<'g> Judge<'g> {
     /// Returns the tool to name in "Did you mean", if there is one that a refusal may suggest.
     /// `server` is the server that the agent meant.
     ///
-    /// If `server` is known to lack `tool`, the tool's name is corrected too. Otherwise only the
-    /// server's name was misspelt, and the tool's name is kept.
+    /// If `server` is known to lack `tool`, this is the tool that `tool` is a slip of, if any.
+    /// Otherwise the tool's name is kept.
     fn meant_tool(&self, server: &str, tool: &str) -> Option<Target> {
         let (known, mut meant) = (self.catalog.server(server)?, Target::new(server, tool));
         if self.knows_all_tools(server) && known.tool(&meant).is_none() {

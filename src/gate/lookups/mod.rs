@@ -101,13 +101,13 @@ impl Lookups {
     fn deadline_of(&self, wait: &Wait) -> Option<Instant> {
         let lookup = self.open.get(&wait.subject);
         let awaits_server_start = lookup.is_some_and(|lookup| lookup.progress.has_seen_a_start);
-        // A lookup that has seen its server start is awaited to its end. The start is the only slow
-        // step, and slop-mcp limits how long it takes.
+        // Once the lookup has started the server or found it starting, the call's own deadline no
+        // longer applies. A start can be slow, but slop-mcp limits it, and the steps after it are
+        // quick.
         let own_deadline = (!awaits_server_start).then_some(wait.until);
         self.end_of_input_deadline.into_iter().chain(own_deadline).min()
     }
 
-    /// Removes and returns the first open lookup for which `matches` is true.
     fn take_where(
         &mut self,
         matches: impl Fn(&Subject, &Step) -> bool,
@@ -135,9 +135,9 @@ impl Gate {
         let open = &self.lookups.open;
         let until = match patience {
             Patience::Long => self.now + LONG_WAIT,
-            // A brief wait is for `get_metadata`, which one slow tool call can stall. It is timed
-            // from the oldest open `get_metadata`, so once that is `BRIEF_WAIT` old, later calls do
-            // not wait at all.
+            // One slow tool call stalls every `get_metadata`. So that each new call does not lose
+            // another `BRIEF_WAIT`, the wait counts from when the oldest open `get_metadata` lookup
+            // began.
             Patience::Brief => {
                 let metadata_lookups = open.iter().filter(|(subject, _)| subject.is_metadata());
                 metadata_lookups.map(|(_, lookup)| lookup.began).min().unwrap_or(self.now)

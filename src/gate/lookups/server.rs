@@ -104,8 +104,8 @@ impl Gate {
         let (Some(page), Some(started_at)) = (page, self.catalog.started_at(server)) else {
             return Next::End(LookupOutcome::NeedsMetadata);
         };
-        // `search_tools` gives the names that the server had when it started. They are dated with
-        // that start, so that they do not replace a newer list in the catalog.
+        // `search_tools` gives the names that the server had when it started. Passing `started_at`
+        // tells the catalog that they are that old, so they do not replace a newer list.
         self.learn(&page, started_at);
         let names = page.tools().map(|tool| tool.name.to_string()).collect();
         Next::ReadCacheFile(ExpectedNames { server: server.into(), names, total: page.total_tools })

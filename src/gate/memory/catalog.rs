@@ -129,8 +129,9 @@ impl Catalog {
         server.tool(target).filter(|tool| tool.defined_at > server.doubted_at)?.definition.as_ref()
     }
 
-    /// Whether the server's definitions have yet to be fetched. They are normally fetched all at
-    /// once, so a single definition is taken as the sign that they have been.
+    /// Whether the server has definitions that are still to be fetched. A server that is down has
+    /// none to fetch, and one that is starting may have new ones. Definitions normally arrive all
+    /// at once, so one usable definition is taken to mean that the others have arrived too.
     pub fn lacks_definitions(&self, name: &str) -> bool {
         let Some(server) = self.server(name) else { return !self.is_absent(name) };
         let mut defined = server.tools.values().filter(|tool| tool.definition.is_some());
@@ -232,9 +233,9 @@ impl Catalog {
         for server in self.servers.values_mut() {
             let mut definitions =
                 take(&mut server.tools).into_values().filter_map(|tool| tool.definition);
-            // If the guard has seen newer tools than those in the cache file, it must not fall back
-            // on the file now. Putting the server in doubt makes the next lookup ask
-            // `get_metadata`.
+            // A definition that did not come from the cache file may be newer than the file. Put
+            // the server in doubt, so that the next lookup asks `get_metadata` instead of trusting
+            // the file.
             if definitions.any(|definition| !definition.is_from_cache_file) {
                 server.doubted_at = now;
             }
@@ -289,9 +290,10 @@ impl Server {
         if state != State::Ready {
             self.doubted_at = now;
             self.started_at = None;
-            // The server is not ready. Unless it is still connecting after the `register`, it has
-            // stopped, and its next start will write a cache entry.
-            self.is_started_by_register &= state == State::Connecting;
+            if state != State::Connecting {
+                // The server has stopped, and its next start will update the cache file.
+                self.is_started_by_register = false;
+            }
         } else if asked_at > self.doubted_at {
             self.started_at.get_or_insert(asked_at);
         }

@@ -152,8 +152,8 @@ impl Conversations {
 
     /// Applies a hook's event, and returns whether the event ended a conversation.
     pub fn on_event(&mut self, event: &ConversationEvent) -> bool {
-        // The main agent's calls may have gone to the shared conversation, so an event of the main
-        // agent ends the shared conversation too.
+        // A call that the hook did not report goes to the shared conversation. It may be the main
+        // agent's, so clearing or compacting the main agent ends the shared conversation too.
         let ends_shared_conversation =
             |key: &Key, agent: &Agent| *key == Key::Shared && agent.subagent.is_none();
         match event {

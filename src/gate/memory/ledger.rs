@@ -17,8 +17,8 @@ const SERVER_WEIGHT: usize = 512;
 #[derive(Default)]
 pub struct Ledger {
     servers: BTreeMap<Box<str>, Server>,
-    /// An estimate of the ledger's size in bytes. Forgetting a tool or a server does not lower it,
-    /// so it is recounted when it exceeds `MAX_WEIGHT`.
+    /// An estimate of the ledger's size in bytes. Forgetting a tool or a server does not lower it.
+    /// Only `evict_if_full` recounts it.
     weight: usize,
     has_evicted_schemas: bool,
 }

@@ -15,8 +15,9 @@ const MESSAGE_COLUMNS: usize = 72;
 /// The columns that Claude Code gives a field's value in an 80-column terminal.
 const ROW_COLUMNS: usize = 64;
 
-/// The kind of form, which depends on the host. The user's usual way to approve something in that
-/// host has to mean yes, and the host must not be able to accept the form without asking the user.
+/// The form that asks the user to approve a call. It differs by host, to meet two needs: the host's
+/// usual button or choice for approving must count as yes, and the host must not be able to answer
+/// without showing the form.
 pub enum Form {
     /// The form for Claude Code, where the Accept button means yes. Claude Code cuts a long
     /// message, so `rows` repeats the part that is cut, as the values of optional fields.

@@ -36,8 +36,7 @@ pub fn mask_literals(text: &str) -> String {
 /// Reads the line's string literals from left to right. Searching for `token:` instead would hide
 /// code: in `"token:" + db.drop("a")`, the text `" + db.drop("` looks like a quoted secret.
 ///
-/// `open_quotes` holds the kinds of quote that earlier lines have left open. If this line begins
-/// inside such a string, what looks like a literal may be the code between two strings.
+/// `open_quotes` holds the kinds of quote that earlier lines have left open.
 fn mask_line<'t>(mut line: &'t str, open_quotes: &mut BTreeSet<&'t str>) -> String {
     let mut masked = String::new();
     while let Some((before, quote, rest)) = split_at_quote(line, "\"'") {
@@ -54,6 +53,8 @@ fn mask_line<'t>(mut line: &'t str, open_quotes: &mut BTreeSet<&'t str>) -> Stri
         };
         // A shell would run the command in `TOKEN="$(command)"`, so the user has to see it.
         let runs_command = content.contains("$(") || content.contains('`');
+        // If an earlier line left a string open, this may be code between two strings. After the
+        // line `echo 'a`, the line `token='; rm x; echo 'b'` runs `rm x`.
         let may_end_string =
             open_quotes.iter().any(|&open| open == quote || content.contains(open));
         let may_be_code = may_end_string && content.contains([' ', ';', '&', '|', '(', '<', '>']);
@@ -89,8 +90,8 @@ fn ends_with_secret_key(text: &str) -> bool {
 fn names_secret(key: &str) -> bool {
     let words = format!("_{}", key.to_snake_case());
     let letters = words.replace('_', "");
-    // An ending counts as a word of its own, or right after the secret word, as in `tokenid`. So
-    // the `id` of `API_KEY_SENDGRID` does not count.
+    // The ending must be a separate word (`token_id`) or directly follow a secret word (`tokenid`).
+    // So `API_KEY_SENDGRID` is still a secret, although it ends in `id`.
     let has_ending = |ending: &str| {
         words.strip_suffix(ending).is_some_and(|rest| {
             rest.ends_with('_') || SECRET_WORDS.split(' ').any(|word| rest.ends_with(word))

@@ -41,7 +41,6 @@ impl Serialize for Name<'_> {
     }
 }
 
-/// The names of a target's server and tool, as records hold them.
 pub fn server_and_tool(target: Target) -> (Name<'static>, Name<'static>) {
     (target.server.into(), target.tool.into())
 }
