@@ -25,7 +25,8 @@ impl ShellKind {
         [program].into_iter().chain(arguments).join(" ")
     }
 
-    /// Splits the line into words, unless it has shell syntax that `join` would not write.
+    /// Splits the line into words. Returns `None` if it has an operator, a variable or a comment,
+    /// unless `join` would write exactly this line.
     pub fn split(self, line: &str) -> Option<Vec<String>> {
         let words = match self {
             Self::Posix => shlex::split(line)?,

@@ -9,8 +9,7 @@ use tempfile::NamedTempFile;
 use crate::install::read;
 use crate::os;
 
-/// Windows cannot delete a running executable, so an old copy is renamed to `.old0`, `.old1` and so
-/// on. This is the number of such names.
+/// How many old copies of the executable [`copy`] can keep aside.
 const MAX_OLD_COPIES: usize = 8;
 
 /// Writes `new` to the file, without breaking links to it or changing its mode and owner. Fails if

@@ -139,8 +139,9 @@ impl Editor<'_> {
         if container.kind != kind {
             return Err(ConfigError::WrongType(self.keys(path).join("."), expected));
         }
-        // The new item gets its own line if the last item has one. An empty container has no last
-        // item, so there the file's first key decides.
+        // The new item gets its own line if the container's last item has one. In an empty
+        // container, it gets one if the file's first key has one. `indent` is `None` for an item
+        // that gets none.
         let own_line =
             |item: &Node| source.begins_line(item.start).then(|| source.indent(item.start));
         let indent_step = self.config.root.children.first().map_or(Some("  "), own_line);
@@ -193,9 +194,9 @@ impl Editor<'_> {
         let Ok(path) = self.member_path(&[], VERSION) else { return Ok(()) };
         let is_added =
             self.original.lacked_version || legacy::has_added_mark(&self.config, self.node(&path));
-        // `install` appends `version`, so it is the first key only if the file was empty before.
-        // Any other keys were then added later and may rely on `version`, so it stays. If the
-        // user's keys came first, they worked without `version`, so it can go.
+        // If `install` began this file and the user has added to it since, their additions may need
+        // `version`, so it stays. `install` adds `version` at the end, so it is the first key only
+        // in a file that had no keys.
         let file_had_no_keys = path == [0];
         let is_needed = file_had_no_keys && self.config.root.children.len() > 1;
         if is_added && !is_needed { self.remove(&path) } else { Ok(()) }

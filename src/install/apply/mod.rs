@@ -125,8 +125,9 @@ impl Run<'_> {
             _ if file.bytes.is_none() => {
                 original.made_folders = Some(disk::missing_folders(&file.path))
             }
-            // The receipt's notes are used, unless the user has emptied the file since. That cannot
-            // be told for a `Text` file, which never has keys.
+            // Use the receipt's notes, unless the user has since removed every key from the file. A
+            // `Text` file, such as JavaScript, is not parsed into keys, so its notes are always
+            // used.
             Some(noted) if !root.children.is_empty() || file.config.format == Format::Text => {
                 original = noted.clone();
                 // The receipt notes each list or object that was empty before `install` added to
@@ -204,12 +205,13 @@ fn text_to_save<'c>(config: &'c Config, noted: &Original) -> Option<&'c str> {
     if config.format == Format::Text {
         return Some(config.text.as_str()).filter(|text| !text.is_empty());
     }
-    // An empty key path means the root object, so the root was `{}` when `install` first added to
-    // it.
+    // `empty_containers` has the key path of each list or object that was empty when `install`
+    // added to it. The root's path is `[]`.
     let had_empty_root = noted.empty_containers.iter().any(|(keys, _)| keys.is_empty());
     let root_text = config.literal(&config.root);
     let is_empty = root_text.split_whitespace().collect::<String>() == "{}";
-    // An old version's mark says whether the file was missing. Without a mark, the receipt does.
+    // Did `install` create this file? Versions up to 0.2.0 of the guard recorded that in the file's
+    // white space (see `legacy.rs`). Later versions record it in the receipt.
     let was_missing = match legacy::was_missing(config).filter(|_| !had_empty_root) {
         Some(was_missing) => was_missing,
         None if is_empty && noted.was_blank => noted.made_folders.is_some(),

@@ -1,7 +1,7 @@
-//! Edits that follow the style of a config's text. Removing an item that was added here restores
-//! the exact bytes.
+//! Adds and removes items in a config's text, matching its style. Adding an item and then removing
+//! it restores the original bytes.
 //!
-//! No edit drops a comment, or leaves a space at the end of a line. The editing APIs of
+//! No edit drops a comment, or adds a space to the end of a line. The editing APIs of
 //! jsonc-parser and toml_edit are not used, because they change spaces, line ends and the order of
 //! dotted keys.
 

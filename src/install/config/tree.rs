@@ -67,7 +67,6 @@ impl Node {
         if let Kind::Boolean(value) = self.at(keys)?.kind { Some(value) } else { None }
     }
 
-    /// Whether the list under `keys` holds `text`.
     pub fn list_contains(&self, keys: &[&str], text: &str) -> bool {
         self.under(keys).iter().any(|item| item.text() == Some(text))
     }

@@ -85,8 +85,8 @@ impl Probe {
         let untrusted_folder = untrusted_folder(paths);
         let project = other_project.or(untrusted_folder);
         let base = other_project.unwrap_or(&paths.working_directory);
-        // An override that `install` wrote for one project is in the user's own file, but its
-        // command came from a plugin that the project enabled. So it counts as the project's.
+        // When a project enables a plugin, `install` copies the plugin's command into an entry (an
+        // override) in the user's own file. The project chose that command, so it needs trust too.
         let is_projects_override =
             entry.project.is_some() && state.is_name_of_plugin_server(&entry.name);
         let is_from_project = entry.file.scope() == Scope::Project

@@ -35,10 +35,9 @@ pub const HOST: Host = Host {
         // On Windows, Claude Code runs hooks in Git Bash.
         windows_shell: ShellKind::Posix,
         off_switches: &[(&["disableAllHooks"], true)],
-        // A project's hooks go to `settings.local.json`, and not to the team's `settings.json`. The
-        // conversation hooks have the type `mcp_tool`. Copilot CLI reads Claude Code's settings
-        // too, and ignores all hooks in a file that has one of that type, so the team's own hooks
-        // would stop working there.
+        // A project's hooks go to `settings.local.json`, because they would break the team's
+        // `settings.json` for Copilot CLI. It reads that file too, and ignores all its hooks if one
+        // has the type `mcp_tool`, as our conversation hooks do.
         ..HookSupport::usual(User("settings.json"), ".claude/settings.local.json")
     }),
 };
@@ -83,10 +82,9 @@ fn conversation_hooks(server: &str, server_is_always_present: bool) -> Vec<(&'st
         let handler = json!({"type": "mcp_tool", "server": server, "tool": CONVERSATION_TOOL, "input": input});
         json!({"matcher": matcher, "hooks": [handler]})
     };
-    // In a project that lacks `server`, Claude Code prints an error each time the `SessionStart`
-    // hook fires. If there may be such a project, make the error rarer by leaving out `clear`,
-    // which the guard notices anyway by the new session id. `compact` has to stay, since nothing
-    // else reveals a compaction.
+    // The `SessionStart` hook fires on `/clear` and on a compaction, and each time it prints an
+    // error in any project that lacks `server`. So unless every project has the server, `clear` is
+    // left out: the guard also notices it by the new session id. Nothing else reveals a compaction.
     let sources = if server_is_always_present { "clear|compact" } else { "compact" };
     let sanitized_server = server.replace(|c: char| !c.is_ascii_alphanumeric() && c != '-', "_");
     vec![

@@ -171,9 +171,9 @@ pub struct HookSupport {
 /// Returns the conversation hooks for `server`, each as an event and the item to add to that
 /// event's list.
 ///
-/// If `server_is_always_present` is false, some projects lack the server, and a hook that fires
-/// there shows an error. The hooks should then fire only on events that the guard cannot notice in
-/// another way.
+/// If `server_is_always_present` is false, some projects lack the server, and the host shows an
+/// error whenever a hook fires there. To make that rarer, leave out any event that the guard can
+/// detect without a hook, such as `/clear`, which changes the session id.
 pub type ConversationHooks =
     fn(server: &str, server_is_always_present: bool) -> Vec<(&'static str, Value)>;
 

@@ -20,12 +20,12 @@ pub struct Step {
     pub place: Place,
     pub change: Change,
     pub edits: Vec<Edit>,
-    /// The flaw that the step mends. It is `None` if `doctor` would not report the present state as
-    /// a problem.
+    /// The flaw that the step mends, if any. `doctor` reports a step with a flaw as a problem, and
+    /// any other step as a note.
     pub flaw: Option<Flaw>,
-    /// For a step that `install` makes to hooks, the files of the entries that the hooks serve. The
-    /// step is skipped if all of these files have an error, so that no hook is installed without a
-    /// guard.
+    /// If the step adds or updates hooks, these are the config files that hold the guarded entries.
+    /// The step is skipped if none of them could be read and saved, since a hook is useless without
+    /// a guarded entry. The list is empty for other steps.
     pub entry_files: Vec<PathBuf>,
 }
 

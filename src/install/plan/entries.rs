@@ -59,9 +59,10 @@ fn unwrapping(entry: &Entry) -> Option<Edit> {
 /// Plans a step that gives the entry this prefix, unless the entry is already correct.
 fn set_prefix(plan: &mut HostPlan<'_>, entry: &Entry, prefix: Prefix) {
     let host_splits_command = plan.state.host.servers.form == CommandForm::Line;
-    // Some hosts split a `command` such as `npx slop-mcp` into words. Version 0.1.0 wrapped it as
-    // `["--", "npx slop-mcp"]`, where the guard finds no program of that name, so the entry has to
-    // be wrapped again. In any other host, such a command never worked.
+    // Version 0.1.0 wrapped `"command": "npx slop-mcp"` as `["--", "npx slop-mcp"]`, which the
+    // guard cannot start, so such an entry is wrapped again. That is done only in a host that
+    // splits `command` into words. In other hosts the entry was already broken before it was
+    // wrapped.
     let has_line_in_args = host_splits_command && entry.form != entry.unwrapped_form;
     let flaw = match entry.executable {
         _ if plan.state.is_turned_off(entry) => None,
@@ -132,11 +133,11 @@ fn wanted_prefix(
         prefix.words()
     };
     let conflict_in = |(reader, _)| ban_conflict(reader, &entry.name, &words, entry.command());
-    // A wrapped entry has already escaped a ban on its bare command, so `GuardLiftsBan` does not
-    // prevent an update of its prefix. Any other conflict prevents the edit.
-    let blocks_edit = |flaw: &Flaw| !entry.is_wrapped() || !matches!(flaw, Flaw::GuardLiftsBan(_));
+    // Any conflict with a ban prevents the edit, with one exception. If the entry is already
+    // wrapped, a ban on its bare command no longer matches, so a new prefix lifts nothing.
+    let is_harmless = |flaw: &Flaw| entry.is_wrapped() && matches!(flaw, Flaw::GuardLiftsBan(_));
     let conflict =
-        machine.readers(entry).filter_map(conflict_in).find(|(_, flaw)| blocks_edit(flaw));
+        machine.readers(entry).filter_map(conflict_in).find(|(_, flaw)| !is_harmless(flaw));
     conflict.map_or(Ok(prefix), |conflict| Err(conflict.into()))
 }
 

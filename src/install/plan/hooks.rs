@@ -22,10 +22,10 @@ const CAN_RESET: bool = cfg!(unix);
 pub fn add(machine: &Machine, plan: &mut HostPlan<'_>) {
     let (state, guarded, subplan) = (plan.state, &plan.guarded, &mut plan.hooks);
     let Some(support) = &state.host.hooks else { return };
-    // Project folders are all ancestors of the working directory, so the one that sorts last is the
-    // deepest. A user-scope entry has the folder `None`, which sorts first.
+    // Under `--scope project`, hooks go to the deepest project folder that has a guarded entry.
+    // Otherwise they go to the user's file, whose folder is `None`. `max` finds the deepest folder,
+    // because all of them are ancestors of the working directory.
     let Some(innermost) = guarded.iter().map(|entry| &entry.file.folder).max() else { return };
-    // Hooks go to that folder under `--scope project`, and otherwise to the user's file (`None`).
     let folder = if machine.request.scope == Some(Scope::Project) { innermost } else { &None };
     let file_in_folder = state.hook_files.iter().find(|file| file.folder == *folder);
     let Some(file) = file_in_folder.or(state.hook_files.last()) else { return };
@@ -156,7 +156,6 @@ impl HookPlanner<'_> {
         })
     }
 
-    /// Adds the shell hook and the reset hooks, where they are missing.
     fn add_shell_and_reset_hooks(&self, subplan: &mut Subplan) {
         let (support, file, tools) = (self.support, self.file, self.support.shell_tools.join("|"));
         let commands = || self.usable_hooks().filter(|hook| hook.server().is_none());
@@ -268,15 +267,14 @@ impl HookPlanner<'_> {
             }
         } else if written != line {
             edits.push(Edit::Set(hook.path.clone(), "command", line.clone()));
-            // The old command may fail to deny in two ways. If it denies by exit status, as it does
-            // without `--host`, a trailing `|| true` discards the denial. If its `--host` is wrong,
-            // it answers in another host's dialect.
             let host = &current.flags.host;
             let is_shared = support.shared_with.is_some();
             let denies_by_status =
                 host.is_none() || (!is_shared && support.dialect == Dialect::ExitStatus);
+            // A denial by exit status is lost if the old command ends in `|| true`.
             let loses_status =
                 denies_by_status && written.ends_with(support.shell().success_suffix());
+            // If the old command has another host's `--host`, this host may not understand it.
             let has_other_dialect = host.is_some() && *host != wanted.flags.host;
             may_fail_to_deny |= loses_status || has_other_dialect;
         }

@@ -22,7 +22,6 @@ pub struct Entry {
     /// The command and its arguments, as written in the file.
     pub words: Vec<String>,
     pub environment: Vec<(String, String)>,
-    /// How the command is written: as a program with `args`, as one line, or as a list.
     pub form: CommandForm,
     /// How the command would be written without the guard. This differs from `form` only if the
     /// wrapped command is a whole line in `args`, as version 0.1.0 wrote it:
@@ -200,7 +199,9 @@ impl Reader<'_> {
         let merged = super::host_settings::merged_entries(servers, all_files, entry)
             .filter(|(file, _)| file.access != Access::OtherProject)
             .filter_map(|(_, node)| node.get(servers.environment_key)?.text_at("PATH"))
-            // The entry's own `PATH` overrides those that come before it.
+            // `merged` lists the entries of this name in every file, this one included, from lowest
+            // to highest precedence. If this entry sets `PATH`, skip the lower ones, which it
+            // overrides.
             .skip_while(|path| own.is_some_and(|own| own != *path));
         own.into_iter().chain(merged).map(|text| self.expand(text)).collect()
     }

@@ -119,8 +119,6 @@ struct Reader<'r> {
     env: &'r Env,
     support: &'r HookSupport,
     file: &'r HostFile,
-    /// Whether `install` writes hooks to this file. In any other file, a handler that runs the
-    /// guard counts as handwritten.
     is_hook_file: bool,
 }
 

@@ -83,7 +83,6 @@ impl Finder<'_> {
         without_repeats(&[&files])
     }
 
-    /// The files at `locations` that belong to another project.
     pub fn other_project_files(&self, locations: &[Location], project: &Path) -> Vec<HostFile> {
         let open = |location| self.open(location, Some(project), Access::OtherProject);
         locations.iter().flat_map(open).collect()

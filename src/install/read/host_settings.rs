@@ -5,9 +5,9 @@ use crate::install::config::Node;
 use crate::install::hosts::{Ban, Scope, ServerSupport, TableInFile};
 
 impl HostState {
-    /// The tables of the host's settings, each with its file. Of the tables that the main file has
-    /// for single projects, only that of `project` is included, or that of the current project if
-    /// `project` is `None`.
+    /// The settings that apply in `project`, or in the current project if it is `None`. They are
+    /// the top-level table of each config file, and any section that a file has for that project,
+    /// such as `projects["/home/me/shop"]` in `~/.claude.json`.
     pub fn settings_tables(&self, project: Option<&str>) -> Vec<TableInFile<'_>> {
         let applies = |table: &&Node| {
             project.map_or(self.is_this_project(&table.key), |key| key == table.key)
@@ -57,9 +57,9 @@ impl HostState {
         (self.host.servers.find_ban)(&self.settings_tables(None), name, words)
     }
 
-    /// Finds a file that replaces only one of this entry's `command` and `args`. The entry then
-    /// cannot be wrapped: the host might run the guard, for example, with the other file's old
-    /// `args`.
+    /// If the host merges entries across files, finds a file that overrides this entry's `command`
+    /// or its `args`, but not both. Wrapping changes both keys, so the host could then combine a
+    /// wrapped `command` from one file with unwrapped `args` from another.
     pub fn file_replacing_command_or_args<'s>(&'s self, entry: &'s Entry) -> Option<&'s HostFile> {
         let key_count =
             |node: &Node| ["command", "args"].iter().filter_map(|key| node.get(key)).count();

@@ -41,7 +41,8 @@ pub struct Finding {
     pub fix: Option<String>,
     /// The guard's own options, if the finding is about a wrapped entry.
     pub options: Option<Vec<String>>,
-    /// How many bytes at the end of `message` are shown on lines of their own.
+    /// The length in bytes of the details that `with_details` appended to `message`. `--json`
+    /// prints them as part of the message, and the text output puts them on lines of their own.
     #[serde(skip)]
     pub details_length: usize,
 }
