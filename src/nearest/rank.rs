@@ -123,7 +123,8 @@ fn key_score(sent: &[String], declared: &[&str], required: usize) -> f64 {
     2.0 * found as f64 / sent.len().max(1) as f64 - 0.5 * lacking as f64
 }
 
-/// Whether one word is a prefix or suffix of the other, as with `config` and `configuration`.
+/// Whether one word begins or ends the other, as with `config` and `configuration`. The shorter
+/// word must have at least three letters.
 fn are_related(a: &str, b: &str) -> bool {
     let (short, long) = if a.len() < b.len() { (a, b) } else { (b, a) };
     short.len() >= 3 && (long.starts_with(short) || long.ends_with(short))

@@ -37,10 +37,9 @@ pub fn slip<'a>(wrong: &str, affix: &str, names: &[&'a str]) -> Option<&'a str> 
     };
     let (name, words) = names.iter().copied().zip(&real).filter(is_close).exactly_one().ok()?;
 
-    // Reject the match if another real name means about the same. For example, `get_tables` could
-    // mean `get_table` or `list_tables`, since `get` and `list` are in one `VerbClass` and plurals
-    // are ignored. If the wrong name is only a verb, such as `delete`, any second name with a
-    // similar verb rejects the match.
+    // Reject the match if another real name has the same `VerbClass` and nouns: `get_tables` could
+    // mean `get_table` or `list_tables`. A bare verb needs only the same class. On a server named
+    // `projects`, `delete` matches `delete_project`, but could as well mean `delete_task`.
     let is_bare_verb = wrong_words.nouns().next().is_none();
     let is_alike = |other: &&Words| {
         other.verb_class() == words.verb_class()

@@ -1,4 +1,5 @@
-//! Compares a value that was sent with one in a schema, and converts values as lenient servers do.
+//! Compares a parameter's value with a schema's `type`, `enum` or `default`. Also converts values
+//! as lenient servers do, such as `"7"` to 7.
 
 use serde_json::Value;
 

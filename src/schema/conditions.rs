@@ -60,8 +60,9 @@ fn branch(walk: &mut Walk<'_>, node: &Node, object: Json<'_>, depth: usize) -> O
             return None;
         }
         if matches!(value.kind(), Kind::Array | Kind::Object) {
-            // Only an equal array or object decides. One that differs may still pass the test once
-            // the server has converted its contents.
+            // An array or object passes the test if it equals one of the constants. If it equals
+            // none, the result is unknown, because the server may convert its contents before the
+            // test.
             wanted.constants.iter().find(|constant| {
                 walk.reader.spend_on_scan(value);
                 walk.reader.try_step() && compare::equals(value, constant)

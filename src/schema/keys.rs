@@ -93,9 +93,10 @@ fn is_unknown<'s>(
     match openness {
         Openness::Closed => true,
         Openness::OpenExceptTwins => resembles_declared_key(walk, shape, key),
-        // An `anyOf` is open if any alternative is. But an alternative that rejects this value does
-        // not count. For "a map of strings, or a closed object", `{"x": []}` is no map of strings,
-        // so the closed object decides, and `x` is unknown.
+        // The shape may be open only because one alternative of an `anyOf` is. If that alternative
+        // rejects the key's value, it is ignored, and the other alternatives decide. For example,
+        //     anyOf: [{additionalProperties: {type: string}}, {properties: {path: …}}]
+        // accepts `{"x": "a"}`. In `{"x": []}`, `x` is unknown, since `[]` is not a string.
         Openness::Open => {
             // A server may convert a string to another type, or 0 and 1 to a boolean, and may
             // ignore null. Such a value rules out no alternative, and neither does a computed one.

@@ -26,9 +26,9 @@ pub enum Type {
 
 /// How an object's schema treats a key that it does not declare.
 ///
-/// Under `allOf`, the variant that is later in this list wins, so `Open` beats `Closed`. That is
-/// more lenient than JSON Schema, because `Closed` is mostly the guard's own assumption, while
-/// `Open` is something that the schema says.
+/// The order of the variants matters: an `allOf` takes the greatest among its parts, so one `Open`
+/// part opens the whole object. That is more lenient than JSON Schema, on purpose: the guard
+/// assumes `Closed` if a schema merely lists `properties`, but a schema must ask for `Open`.
 #[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Openness {
     /// The schema says nothing about keys, as in `{"type": "object"}`. On its own, it accepts any.
@@ -62,7 +62,6 @@ pub enum Reference {
     Unresolved,
 }
 
-/// An `if` with its branches.
 #[derive(Clone, Copy)]
 pub struct Condition {
     /// The schema under `if`. A `Condition` is built only if this schema tests nothing but the
@@ -75,8 +74,8 @@ pub struct Condition {
 /// One schema or subschema. `Node::default()` is the schema `true`, which allows anything.
 #[derive(Default)]
 pub struct Node {
-    /// This is the schema `false`. The guard leaves it out of shapes, and leaves it to the server
-    /// to reject a value for it.
+    /// Whether this is the schema `false`, which no value fits. The guard does not enforce that,
+    /// and acts as if the schema were absent.
     pub is_impossible: bool,
     /// The types that `type` lists. If this is empty, any type is accepted.
     pub types: Vec<Type>,
@@ -106,8 +105,9 @@ pub struct Node {
     pub other_items: Option<NodeId>,
 
     pub reference: Option<Reference>,
-    /// Up to draft 7, JSON Schema ignores the keywords beside a `$ref`. If this is set, `values.rs`
-    /// ignores them too. `keys.rs` still accepts the keys that they declare.
+    /// Set for a resolved `$ref` in a schema of draft 7 or older, where the keywords beside a
+    /// `$ref` have no effect. Values are then not checked against those keywords, but a key that
+    /// they declare is still accepted.
     pub ignores_siblings_of_ref: bool,
     pub all_of: Vec<NodeId>,
     /// The lists under `anyOf` and `oneOf`. Both are read as "at least one fits".

@@ -29,9 +29,9 @@ pub enum Path<'p> {
 /// Where a value stands in the parameters and in the schema.
 #[derive(Clone, Copy)]
 pub struct Location<'p> {
-    /// The value's outermost schema, before any `$ref` or `anyOf` was followed. A key can be
-    /// required in one subschema and have its `default` in another, so the search for a default
-    /// starts here.
+    /// The value's whole schema, even while the walk is inside one part of it, such as a `$ref` or
+    /// an `anyOf` branch. One part may require a key while another gives that key a `default`, so
+    /// the checks of a key look at the whole.
     pub value_schema: NodeId,
     pub path: Path<'p>,
     pub depth: usize,

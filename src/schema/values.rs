@@ -8,9 +8,9 @@ use super::problem::{Location, Path, Problem, Problems};
 use super::walk::Walk;
 use crate::wire::json::{Json, Kind};
 
-/// When a key's value is wrong, [`object`] looks for a later value of the same key, which the
-/// server would use instead. Each look costs a pass over the object, so there are no more looks
-/// once that object has more than this many problems.
+/// JSON can repeat a key, and servers use the last value. So before [`object`] reports a wrong
+/// value, it searches the rest of the object for the same key. Each search costs a pass, so it
+/// stops searching once the object has more than this many problems.
 const MAX_PROBLEMS_FOR_REPEAT_SEARCH: usize = 8;
 
 enum Mismatch {

@@ -8,8 +8,8 @@ use super::reader::Reader;
 use crate::slop::script;
 use crate::wire::json::Json;
 
-/// JSON inside a string is decoded and checked. A string within that decoded JSON is decoded too,
-/// unless it is longer than this, since each level keeps a copy in memory.
+/// A string that holds JSON, such as `"{\"a\":1}"`, is decoded and checked at any length. A string
+/// inside that JSON is decoded only up to this length, since each level keeps a copy.
 const MAX_NESTED_STRING_BYTES: usize = 64 << 10;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -84,14 +84,14 @@ impl<'s> Walk<'s> {
         }
     }
 
-    /// Parses the content of the string `value` as JSON, and calls `accepts` on that JSON. Returns
-    /// the result of `accepts`, or false if the content is not JSON.
+    /// Parses the content of the string `value` as JSON, and returns what `accepts` says of that
+    /// JSON. Content that is not JSON gives false. A string over `MAX_NESTED_STRING_BYTES`, within
+    /// JSON that was itself decoded, gives true without being checked.
     pub fn with_decoded_json(
         &mut self,
         value: Json<'_>,
         accepts: impl FnOnce(&mut Self, Json<'_>) -> bool,
     ) -> bool {
-        // An inner string that is too long to decode passes unchecked.
         if self.is_in_decoded_json && value.text().len() > MAX_NESTED_STRING_BYTES {
             self.reader.mark_incomplete();
             return true;

@@ -22,7 +22,7 @@ pub struct Detail {
     description_length: usize,
     /// How many types or `enum` values one line spells out.
     alternatives: usize,
-    /// Optional keys are shown in this many levels of nested objects, counted from the top.
+    /// How many levels show their optional keys. With 1, only the top level does.
     optional_levels: usize,
 }
 
@@ -94,9 +94,9 @@ impl<'s> Writer<'s> {
 
     /// Writes an object's keys, or refers to where they were written before.
     ///
-    /// If `shape` is an alternative of an `anyOf` or `oneOf`, `outer` has the schemas that all
-    /// alternatives share. For an alternative such as `{"required": ["id"]}`, `outer` gives the
-    /// type of `id`.
+    /// `outer` gives the type of a key that `shape` names without describing it. In
+    /// `{"properties": {"id": …}, "anyOf": [{"required": ["id"]}, …]}`, `shape` is one alternative,
+    /// and `outer` holds the `properties` that all alternatives share.
     fn object(&mut self, shape: &Shape<'s>, outer: &Shape<'s>, section: &Section) {
         let sources = key_sources(shape);
         if let Some(earlier) = self.written.get(&sources) {

@@ -67,7 +67,6 @@ pub fn key_list(nodes: &[Node]) -> String {
     text::list(keys.into_iter().map(phrase), KEYS_ON_A_LINE)
 }
 
-/// The required keys of an object, if it has any.
 fn required_list(object: &Shape<'_>) -> Option<String> {
     let required = object.required_keys();
     let keys = object.keys().into_iter().filter(|key| required.contains(key));
