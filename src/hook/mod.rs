@@ -38,7 +38,6 @@ const STACK_BYTES: usize = 16 << 20;
 /// Why the hook could not do its job. It is only ever printed.
 type Error = Box<dyn std::error::Error>;
 
-/// Reads the payload on stdin, and acts on it.
 pub fn run(flags: HookFlags, dialect: Dialect) -> Result<Answer, Error> {
     let mut bytes = Vec::new();
     let read = io::stdin().take(MAX_PAYLOAD_BYTES).read_to_end(&mut bytes);
@@ -107,7 +106,6 @@ fn check(call: &ShellCall, workspace: &Path, exempt: Vec<Glob>) -> Option<Denial
 }
 
 fn record(denial: &Denial, workspace: &Path, sources: &Sources) -> Result<(), Error> {
-    // A bad `audit-file` setting fails here. That loses the record, but does not prevent a denial.
     let settings = sources.merge()?;
     // Write the record to stderr only under `observe`. On a real denial the host shows stderr to
     // the model, which should see only the reason.

@@ -34,9 +34,9 @@ impl Target {
         Self { server: CLI.into(), tool: format!("{CLI_PREFIX}{name}") }
     }
 
-    /// Returns `self`, and then the names under which this tool may be defined or listed, perhaps
-    /// with repeats. Only a command-line tool has other names. slop-mcp strips `cli_` up to twice,
-    /// so `cli_cli_say` runs the tool that is defined as `say` and listed as `cli_say`.
+    /// Returns `self` and the tool's other names, perhaps with repeats. Only a command-line tool
+    /// has others. slop-mcp lists the tool `say` as `cli_say`, and runs it for `say`, `cli_say` or
+    /// `cli_cli_say`. So the aliases of `cli_cli_say` are itself, `cli_say` and `say`.
     pub fn aliases(&self) -> Vec<Self> {
         if self.server != CLI {
             return vec![self.clone()];

@@ -17,8 +17,8 @@ const NPM_SHIMS: WordList =
 pub struct Launch<'w> {
     pub kind: Kind,
     /// The name as written, with any path or version: `@acme/notes@2`. For `Kind::Code` it is the
-    /// first word after the shell's flags: `npx notes` in `sh -c 'npx notes'`, and `npx` in
-    /// `cmd /c npx notes`.
+    /// first argument that holds code. That is all of `npx notes` in `sh -c 'npx notes'`, but only
+    /// `npx` in `cmd /c npx notes`.
     pub name: &'w str,
     pub arguments: &'w [String],
     /// The folder that a launcher was told to run the program in, as by `uv --directory`.

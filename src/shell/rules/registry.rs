@@ -106,8 +106,9 @@ impl ServerCommand {
     /// Finds the server's program in a command from slop-mcp's config. The command can be a shell
     /// line that runs other programs too, such as `sh -c 'cd /srv && notes'`.
     fn read(words: &[String], environment: &Environment) -> Option<Self> {
-        // `trace` turns backslashes into slashes in Windows shell code. Do the same to the line and
-        // to each command's text, so that the text can be found in the line.
+        // To tell whether a command is the last one, find its text in the line and look at what
+        // follows. Both get slashes for backslashes first, since `trace` does that to Windows shell
+        // code.
         let line = words.join(" ").replace('\\', "/");
         trace::find(Source::Words(words), environment, |invocation| {
             let text = invocation.text.replace('\\', "/");
@@ -135,7 +136,8 @@ impl ServerCommand {
         let subcommand_length = match operands.iter().rposition(is_serving_word_or_script) {
             // The subcommand ends at the last operand that is a script or a word such as `serve`.
             Some(last) => last + 1,
-            // In `wrapper node app` every operand matters, since the wrapper can run any command.
+            // The program runs another command, as in `my-sandbox node app`. Only that command
+            // identifies the server, so all operands have to match.
             None if runs_command => operands.len(),
             None => usize::from(operands.first().is_some_and(|word| could_be_subcommand(word))),
         };

@@ -25,7 +25,8 @@ const PARSE_COST_PER_BYTE: usize = 8;
 /// This placeholder stands for text that only running the code would show, such as `$(date)`.
 const UNKNOWN: &str = "…";
 /// The commands that change the working directory. They are compared in lower case, because
-/// PowerShell and cmd.exe ignore case. PowerShell's `sl` is left out, since that is also Sapling.
+/// PowerShell and cmd.exe ignore case. PowerShell's alias `sl` is left out, because it is also the
+/// command of the version control system Sapling.
 const CHANGES_DIRECTORY: WordList =
     WordList("cd chdir pushd popd set-location push-location pop-location");
 
@@ -88,8 +89,8 @@ pub fn find<T>(
 }
 
 impl<'i> Invocation<'i> {
-    /// If this program is an MCP client and `words` is the server command given to it, this is the
-    /// invocation of that server. It keeps the client's input, directory and text.
+    /// A copy of this invocation that runs the command `words` instead. It is used for the server
+    /// that an MCP client would start, which gets the client's input, directory and text.
     pub fn with_command(&self, words: &'i [String]) -> Option<Self> {
         Some(Self { launch: launch::strip_launchers(words)?, ..*self })
     }
@@ -216,8 +217,9 @@ fn output(&Invocation { launch, input, directory, .. }: &Invocation<'_>) -> Stri
         "pwd" => directory.to_string_lossy().into(),
         // `%s` and the like are not filled in. The format and each value get a line of their own.
         "printf" => operands().map(|word| word.replace("\\n", "\n") + "\n").collect(),
-        // `jq -n FILTER` prints roughly its filter, which may be an MCP request. The leading `#`
-        // keeps the filter from being traced as shell code in `jq -n … | sh`.
+        // `jq -n '{method: "tools/call"}'` prints much the same text as its filter, so the filter
+        // stands in for the output. A `#` is put before it, so that `jq -n … | sh` sees only a
+        // comment.
         "jq" if input.is_none() => {
             operands().map(|filter| format!("#{}\n", filter.replace('\n', " "))).collect()
         }

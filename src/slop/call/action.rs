@@ -27,11 +27,11 @@ pub enum Change {
         name: String,
         how: ServerChange,
     },
-    /// Custom tools are defined. The reply to `define_custom` lists the new tool, so the gate reads
-    /// it as if it answered the discovery request `query`. The reply to `import` lists no tool, so
-    /// `query` is then `None`.
+    /// Custom tools are defined, by `define_custom` or `import`.
     Define {
         tools: Vec<CustomTool>,
+        /// How to read the reply. The reply to `define_custom` lists the new tool, and is read like
+        /// a reply to `list_custom`. This is `None` for `import`, whose reply lists no tools.
         query: Option<Query>,
     },
     RemoveCustom(String),

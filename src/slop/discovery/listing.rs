@@ -213,8 +213,8 @@ pub fn tool_names<'a>(server: &str, body: &Object<'a>) -> Option<Listing<'a>> {
     let total_tools = body.get("total")?.number()? as usize;
     let tools: Vec<_> =
         body.objects("tools").iter().filter_map(ToolListing::read_name_only).collect();
-    // An empty list never counts as complete, because the server may only have failed to list its
-    // tools when it started. slop-mcp still forwards calls to tools that it has not listed.
+    // An empty list never counts as complete. The server may have tools that it failed to list when
+    // it started, and slop-mcp would still forward calls to them.
     let has_all_tools = total_tools > 0 && tools.len() == total_tools;
     let server = ServerListing::partial(server.to_owned().into(), tools);
     Some(Listing { total_tools, ..Listing::of(vec![ServerListing { has_all_tools, ..server }]) })

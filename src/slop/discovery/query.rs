@@ -19,9 +19,8 @@ pub enum QueryKind {
     HealthCheck,
     Metadata(MetadataScope),
     Search,
-    /// A list or export of custom tools. These are stored per user and per project, and the request
-    /// may cover only the user's. A tool in the reply may then be hidden by a project's tool of the
-    /// same name, so its definition is not trusted, and only its name is read.
+    /// A list or export of custom tools. Only their names are read. The reply may show the user's
+    /// version of a tool, while slop-mcp would run the project's version of the same name.
     CustomNames,
 }
 

@@ -1,9 +1,9 @@
 //! Finds the tools that a SLOP script can call, without running it.
 //!
-//! A script reaches a server only through a global name, and a tool only as `server.tool`.
-//! `scanner` collects each name that might not be one of the script's own variables, and `usage`
-//! works out how the name is used. This module does not know which servers are registered, so each
-//! use comes with a [`CountsAsServer`], which tells the gate when to count the name as a server.
+//! In a script, a server is a global name, and a tool is written `server.tool`. `scanner` collects
+//! every name that could be a server, and `usage` works out how it is used. Only the gate knows
+//! which servers are registered, so each use carries a [`CountsAsServer`]: the condition under
+//! which the gate treats the name as a server.
 
 mod arguments;
 mod builtins;

@@ -40,9 +40,9 @@ pub enum CountsAsServer {
     /// The name is also that of a SLOP built-in, so it counts as a server only if a server of that
     /// name is known to be registered.
     IfServerKnown,
-    /// The script calls a method that SLOP's own values have too: `files.get()` may be the `get` of
-    /// a map. So `files` counts as a server only if such a server is known to have a tool `get`.
-    /// In an [`IndirectUse`], such as `x = files`, the server must have a tool that is named like
-    /// one of the built-in methods that the script calls.
+    /// The name counts as a server only if that server is known to have the tool in question. This
+    /// is for method names that SLOP's own values have too: `files.get()` may be the `get` of a
+    /// map, so `files` counts only if the tool `files/get` exists. The same test applies to an
+    /// [`IndirectUse`], such as `x = files` in a script that calls `x.get()` elsewhere.
     IfToolKnown,
 }

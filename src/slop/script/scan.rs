@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 
 use super::tokens::{Token, Tokens};
 
-/// A use of a name that may refer to a server, because it may not be a variable of the script.
+/// A use of a name that is not certain to be a variable, and so might refer to a server.
 pub struct Reference {
     /// The index of the name's token.
     pub position: u32,
@@ -12,10 +12,10 @@ pub struct Reference {
     pub is_in_function_or_loop: bool,
     /// The use is part of the name's first assignment, as on the right of `files = files.list()`.
     pub in_own_assignment: bool,
-    /// This is true in two cases, in which the name is probably a variable but could be a server:
-    /// - It is the default value in `def f(a = x)`, and `x` is a variable. SLOP evaluates `x` where
-    ///   `f` is called, and the variable may not exist there.
-    /// - It is `a-b`, and `a` and `b` are variables. A server named `a-b` would take precedence.
+    /// The name is probably a variable, but could be a server. There are two such cases:
+    /// - `x` in `def f(a = x)`, if `x` is in scope at the `def`. SLOP evaluates `x` where `f` is
+    ///   called, and the variable may not exist there.
+    /// - `a-b`, if `a` and `b` are variables. It is a subtraction unless a server is named `a-b`.
     pub is_probably_local: bool,
 }
 

@@ -32,8 +32,8 @@ pub fn scan<'a>(tokens: &Tokens<'a>, schema: Option<Json<'_>>) -> Result<Scan<'a
     for name in declared.filter_map(|(key, _)| tokens.find_name(&key)) {
         scanner.found.note_possible_variable(name, 0);
     }
-    // A prebound name may hold anything. That includes a required key that `properties` lacks,
-    // which the loop above has missed: whoever calls the custom tool chooses its value.
+    // The script does not assign the prebound variables, such as `args` or a required key, so they
+    // could hold any value, even a tool.
     scanner.found.may_hold_anything.extend(&scanner.prebound);
     // If the script has module headers, such as `===MAIN===`, the scan starts at the first one,
     // because SLOP never runs the code before it.
@@ -250,9 +250,9 @@ impl<'a> Scanner<'_, 'a> {
             let open_ifs = if word == "if" { open_ifs + 1 } else { open_ifs - 1 };
             self.scopes.innermost.region = Region::Lambda { open_ifs };
         }
-        // A match arm may have a literal pattern and a condition, as in `1 if ready -> …`. If the
-        // condition is a single operand, setting `in_pattern` keeps `ready -> …` from being read as
-        // a lambda.
+        // In the match arm `1 if ready -> …`, `ready -> …` is not a lambda. SLOP needs parentheses
+        // around a condition such as `a or b`, so the arrow is looked for after one token or
+        // bracket.
         let is_arm_condition = region == Region::Block(Block::Match)
             && self.tokens.get(self.tokens.index_after(at + 1)) == Token::Arrow;
         self.scopes.innermost.in_pattern |= is_arm_condition;

@@ -26,9 +26,11 @@ pub enum RenderRisk {
     Unverifiable,
 }
 
-/// The risk in the call of `function` at the token `at`, whose first argument is a template or its
-/// path. Returns `None` if the template is harmless, or is in a variable that has been examined
-/// already. `judged` holds those variables, each with the function that it was passed to.
+/// Checks whether a call of `RENDER` or `RENDER_FILE` might run tools. `function` is its name, and
+/// `at` is the index of that name's token. Returns `None` if there is nothing new to report.
+///
+/// `judged` holds the `(function, variable)` pairs that have been checked, so that a template in a
+/// variable is reported only once.
 pub fn render_risk<'a>(
     tokens: &Tokens<'a>,
     scan: &Scan<'a>,
@@ -58,7 +60,8 @@ pub fn render_risk<'a>(
 /// must follow that argument: a comma in `render(text, data)`, or a pipe in `text | render(data)`.
 /// slop-mcp rejects a call without `data`, so nothing else can follow.
 ///
-/// Returns `None` if the function is not called here, or if more than one token is piped in.
+/// Returns `None` if the function is not called here, or if the piped value may be more than one
+/// token.
 fn first_argument<'a>(tokens: &Tokens<'a>, at: usize) -> Option<(usize, Token<'a>)> {
     if tokens.get(at + 1) != Token::Open('(') {
         return None;

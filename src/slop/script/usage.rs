@@ -125,8 +125,9 @@ impl<'a> UsageAnalysis<'_, 'a> {
         let condition = match (may_be_called, &tool) {
             (true, None) if is_builtin => CountsAsServer::IfServerKnown,
             (true, _) => CountsAsServer::UnlessAbsent,
-            // Elsewhere the script calls what looks like a built-in method on a variable, such as
-            // `f.get()`. After `f = files`, that would run the tool `files/get` if there is one.
+            // After `f = files`, the call `f.get()` looks like a built-in method, but runs the tool
+            // `files/get` if there is one. So the name counts if the server has a tool that is
+            // named like a method that the script calls.
             (false, None) if !ways_to_call.methods.is_empty() => CountsAsServer::IfToolKnown,
             (false, _) => return None,
         };

@@ -112,7 +112,8 @@ impl<'t> Walk<'t, '_> {
         let value = values.collect::<Outcome<Vec<String>>>()?.into_iter().next();
         let appended_to = syntax::child(node, "+=").and_then(|_| self.shell.variable(name));
         let value: String = appended_to.into_iter().chain(value).collect();
-        // The whole value is charged, so that many `+=` cannot copy a long one for free.
+        // `+=` copies the old value, so the budget pays for the whole value and not only the new
+        // part.
         self.shell.spend(value.len())?;
         self.shell.variables.insert(name.into(), value);
         let body = node.child_by_field_name("body");

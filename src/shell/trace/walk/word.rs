@@ -75,7 +75,8 @@ impl<'t> Walk<'t, '_> {
     /// expanded.
     fn interpolate(&mut self, node: Node<'t>) -> Outcome<String> {
         let source = self.source;
-        // A quote has no special meaning in a heredoc, so the shell keeps a backslash before it.
+        // The characters that a backslash escapes. `\"` becomes `"` in a string, but stays `\"` in
+        // a heredoc.
         let special = if node.kind() == "heredoc_body" { "$`\\\n" } else { "$`\\\n\"" };
         let literal = |from: usize, to: usize| {
             unescape(source.get(from..to).unwrap_or_default(), |letter| special.contains(letter))
