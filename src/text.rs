@@ -1,4 +1,5 @@
-//! Helpers for untrusted text, so that it cannot flood a message or send commands to a terminal.
+//! Small helpers for text. Most keep untrusted text from flooding a message or sending commands to
+//! a terminal.
 
 use std::borrow::Cow;
 
@@ -31,9 +32,9 @@ pub fn is_invisible(c: char) -> bool {
     c != ' ' && (is_control(c) || c.is_whitespace() || draws_nothing(c))
 }
 
-/// Whether `c` is drawn as nothing or as a blank. With those in [`is_control`], that covers
-/// Unicode's default ignorable code points, its interlinear annotation marks and the blank Braille
-/// pattern.
+/// Whether `c` is drawn as nothing or as a blank. The list is Unicode's default ignorable code
+/// points, its interlinear annotation marks and the blank Braille pattern. It leaves out U+202A to
+/// U+202E, which [`is_control`] covers.
 fn draws_nothing(c: char) -> bool {
     matches!(u32::from(c),
         0xad | 0x34f | 0x61c | 0x115f..=0x1160 | 0x17b4..=0x17b5 | 0x180b..=0x180f
@@ -41,7 +42,6 @@ fn draws_nothing(c: char) -> bool {
         | 0xfff0..=0xfffb | 0x1bca0..=0x1bca3 | 0x1d173..=0x1d17a | 0xe0000..=0xe0fff)
 }
 
-/// `text` with its control characters written as escapes.
 pub fn escape_controls(text: &str) -> Cow<'_, str> {
     escape(text, is_control)
 }

@@ -36,8 +36,8 @@ fn main_checkout(root: &Path) -> Option<PathBuf> {
     let git_folder = target.parent().filter(|folder| folder.ends_with("worktrees"))?.parent()?;
     // A bare repository has no checkout, so its own folder stands for the project.
     let checkout = if git_folder.ends_with(".git") { git_folder.parent()? } else { git_folder };
-    // With `worktree.useRelativePaths`, `checkout` now reads `ROOT/../shop`. It is resolved, so
-    // that the worktree gets the same project name as its main checkout.
+    // If Git wrote a relative path, as in `gitdir: ../shop/.git/worktrees/fix`, `checkout` contains
+    // `..`. Resolve that, so that the worktree and its main checkout get the same project name.
     if checkout.starts_with(root.join("..")) {
         os::as_working_directory(checkout).ok()
     } else {

@@ -38,9 +38,10 @@ struct Queue {
 }
 
 impl Stderr {
-    /// Starts the writer thread. If `may_defer_records` is true, the records that are made while
-    /// that thread sleeps are encoded by it when it wakes. Pass `false` if there is an audit file,
-    /// because a call's record has to be in that file before the call is forwarded.
+    /// Starts the writer thread. With `may_defer_records`, a record that is made during the
+    /// thread's [`PAUSE`] is only stored, and the thread encodes and writes it afterwards. That
+    /// saves the pumps the work. Pass `false` if there is an audit file, because a call's record
+    /// has to be in that file before the call is forwarded.
     pub(super) fn start(may_defer_records: bool) -> io::Result<Arc<Self>> {
         let stderr = Arc::new(Self::default());
         let (writer, out) = (stderr.clone(), Blocking(os::duplicate(io::stderr())?));

@@ -4,9 +4,9 @@ use std::fmt::Display;
 use std::io::{self, BufWriter, Write};
 
 pub const NAME: &str = env!("CARGO_PKG_NAME");
-/// The exit status for a failure, including a bad flag. The customary 2 is avoided because most
-/// hosts take 2 from `hook` as a denial, so one bad flag would block every shell command. For the
-/// hosts that also deny on 1, `hook` exits with another status.
+/// The exit status for a failure, including a bad flag. It is not the customary 2, since most hosts
+/// block the shell command when `hook` exits with 2. Copilot CLI blocks it on 1 as well, so for
+/// that host a failed `hook` exits with 0.
 pub const FAILURE: i32 = 1;
 
 /// Prints `text` to stdout and returns `status`, for the command to exit with. If the write fails

@@ -20,7 +20,6 @@ const STOP_TIMEOUT: Duration = Duration::from_secs(3);
 const STDERR_TIMEOUT: Duration = Duration::from_millis(500);
 const MAX_OUTPUT_BYTES: u64 = 256 << 20;
 
-/// The error for a server that did not answer in time.
 #[derive(Debug, thiserror::Error)]
 #[error("it did not answer within {} s", .0.as_secs())]
 pub struct Timeout(Duration);

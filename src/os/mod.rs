@@ -17,9 +17,9 @@ pub use platform::*;
 pub use read::{ReadError, read_file};
 use signal_hook::consts as signals;
 
-/// Returns what `current_dir` would return for a process running in `folder`. Unix resolves
-/// symbolic links in that path, and Windows does not. On Windows, `canonicalize` would also add an
-/// unwanted `\\?\` prefix.
+/// Returns what `current_dir` would return for a process running in `folder`: an absolute path,
+/// with symbolic links resolved on Unix only. `canonicalize` is wrong for Windows, since it
+/// resolves links and adds a `\\?\` prefix.
 pub fn as_working_directory(folder: &Path) -> io::Result<PathBuf> {
     if cfg!(windows) { path::absolute(folder) } else { folder.canonicalize() }
 }

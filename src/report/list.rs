@@ -98,7 +98,6 @@ impl List {
         }
     }
 
-    /// Lists `entry` if it is the record of a shell command.
     pub fn add_shell(&mut self, entry: &LogEntry, options: &Options) {
         let Record::Shell(shell) = &entry.record else { return };
         if options.view == View::Summary || !options.selects(None, &shell.program) {

@@ -55,19 +55,17 @@ pub struct Report<'o> {
 }
 
 impl Options {
-    /// Whether `call` gets a line in the list.
     fn should_list(&self, request: &Request, call: &Call<'_>) -> bool {
         let is_in_view = match self.view {
             View::Summary => false,
             View::Calls => true,
-            // `--json` lists every call that broke a rule, for a program to filter. Under
-            // `--observe`, calls are judged as in `strict`, so the user's own settings might have
-            // let some of them run. Each call's `enforced` field says whether they would.
+            // `--json` lists every call that broke a rule. Under `--observe`, that includes blind
+            // calls which the user's settings would allow. A program can filter those out by their
+            // `enforced` field.
             View::Refusals if self.json => call.rule.is_some(),
-            // The plain list has the calls that broke a rule or, under `--observe`, needed
-            // approval. It leaves out those that the user's settings are known to let run.
+            // The plain list has the calls that the user's settings would not simply let run: they
+            // break a rule, need approval, or are in a script that is refused.
             View::Refusals => {
-                // Under `--observe`, a call that needs approval has `enforced` but no `rule`.
                 (call.rule.is_some() || call.enforced.is_some())
                     && request.enforced(call) != Some(Enforced::Allowed.name())
             }

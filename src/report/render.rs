@@ -122,9 +122,9 @@ fn tools(summary: &Summary) -> String {
     }
 }
 
-/// The number for the `calls` column: the larger of the tool's numbers of `call` and `result`
-/// records. They differ for a script, whose `call` records count under the tools that it calls,
-/// while its `result` counts under `run_slop`.
+/// The number for the `calls` column. A script's `call` records count under the tools that it
+/// calls, and its `result` under `run_slop`. So the `run_slop` row would show too few calls if its
+/// results were not counted.
 fn call_count(row: &ToolRow) -> u64 {
     row.calls.total().max(row.results)
 }

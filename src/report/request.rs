@@ -150,9 +150,8 @@ impl Request {
             // A script is refused as a whole, so a tool that broke no rule is given the first rule
             // that the script broke.
             Decision::Refused => call.rule.as_deref().or(self.first_rule.as_deref()),
-            // The call would have been refused under the rule that it broke, unless it was merely
-            // blind. Then the answer is unknown, because `discovery = "auto"` might have let it
-            // run.
+            // Under `observe`, `rule` assumes `discovery = "strict"`. The user's own mode may be
+            // `auto`, which can run a blind call, so for such a call the answer is unknown.
             Decision::Observed => call.rule.as_deref().filter(|_| !call.is_blind()),
         })
     }

@@ -168,9 +168,9 @@ impl Tally {
         }
         if let Some(row) = call.rule.as_ref().and_then(|rule| self.rule_row(rule)) {
             row.violations.count(call.decision);
-            // Under `--observe`, a review may say what the user's settings would have done with
-            // this call. `add_review` then counts the call under that rule, so it is not counted
-            // here.
+            // If the call's review has an `enforced` field, `add_review` counts by that instead.
+            // The review may name another rule, or say that the user's settings would have allowed
+            // the call.
             let review = request.review_of(call);
             row.enforced += u64::from(review.is_none_or(|review| review.enforced.is_none()));
         }

@@ -7,9 +7,9 @@ use crate::os;
 const SHELLS: [&str; 7] = ["sh", "bash", "zsh", "dash", "ksh", "ash", "fish"];
 const MAX_LAUNCHERS: usize = 8;
 
-/// Returns the host's process id: that of the nearest ancestor that is not a launcher. The search
-/// goes no higher, because a host can run inside another host's shell, and the outer host's guard
-/// must not be reset.
+/// Returns the host's process id. The host is the nearest ancestor that is neither a shell nor a
+/// runner of this program, such as `npx`. So if one host runs in another's shell, only the inner
+/// host's guard is reset.
 pub fn find() -> Option<u32> {
     let last_argument = env::args_os().last()?.to_string_lossy().into_owned();
     let mut id = os::parent_id()?;

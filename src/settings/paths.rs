@@ -70,7 +70,6 @@ pub fn expand_home(path: &Path) -> Result<PathBuf, Error> {
     env::home_dir().map(|home| home.join(rest)).ok_or_else(|| Error::NoHome(path.into()))
 }
 
-/// Whether `path` names this process's stderr.
 pub fn is_stderr(path: &Path) -> bool {
     ["/dev/stderr", "/dev/fd/2", "/proc/self/fd/2"].map(Path::new).contains(&path)
 }

@@ -11,8 +11,8 @@ use crate::gate::policy::{Glob, PatternError, Source, ToolPattern, check_glob_si
 
 /// Implemented by the types that a flag can have: `bool`, `Option<T>` and `Vec<T>`.
 pub trait FlagValue {
-    /// The type of the setting's value in a `Layer`. A flag of type `Option<T>` gives `T`, while
-    /// `bool` and `Vec<T>` stay as they are.
+    /// The setting's type in a `Layer`, which holds the settings from one file or from the flags.
+    /// This is `T` for a flag of type `Option<T>`, and otherwise the flag's own type.
     type InLayer;
 
     /// Returns `None` if the flag was not given, so that a value from a settings file applies.

@@ -3,8 +3,8 @@
 //! Using serde again would recheck every byte at each level, and collect all parts at once. This
 //! iterator checks nothing and allocates nothing.
 
-/// The direct children of one container. For `{"a":[1,2]}` they are `"a"` and `[1,2]`.
-/// `inside` is valid JSON from just after the container's opening bracket.
+/// Yields an array's items, or an object's keys and values in turn. `inside` is the text after the
+/// opening bracket of a valid container: `"a":[1,2]}` yields `"a"` and then `[1,2]`.
 pub fn parts(mut inside: &str) -> impl Iterator<Item = &str> + Clone {
     std::iter::from_fn(move || {
         let bytes = inside.as_bytes();

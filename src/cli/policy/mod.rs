@@ -77,7 +77,6 @@ fn parse_tool(name: &str) -> Result<Target, String> {
     }
 }
 
-/// Lays out `rows` in three left-aligned columns, as in every `policy` table.
 fn table(rows: impl IntoIterator<Item = [String; 3]>) -> String {
     columns::lay_out([Align::Left; 3], rows)
 }

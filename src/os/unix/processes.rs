@@ -13,12 +13,12 @@ pub struct Process {
     pub name: String,
 }
 
-/// Every running process. The list is empty if neither /proc nor `ps` can be used.
+/// Every running process. The list is empty if its source, /proc on Linux and `ps` elsewhere,
+/// cannot be used.
 pub fn list() -> Vec<Process> {
     if cfg!(target_os = "linux") { from_proc() } else { from_ps() }.unwrap_or_default()
 }
 
-/// The id of this process's parent.
 pub fn parent_id() -> Option<u32> {
     Some(std::os::unix::process::parent_id())
 }

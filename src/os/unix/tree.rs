@@ -64,9 +64,9 @@ impl Tree {
     /// Waits until the child or an adopted orphan ends. Returns `None` for an orphan. For the
     /// child, returns its exit status, or 128 + N if signal N ended it.
     pub async fn next_death(&mut self) -> Option<i32> {
-        // Reap before waiting, because SIGCHLD never arrives if the guard inherited it as blocked.
-        // The child's exit is noticed even then: its output ends, which makes the supervisor drop
-        // this future and call the method again.
+        // Reap first, because SIGCHLD never arrives if the guard was started with it blocked. In
+        // that case the end of the child's output wakes the supervisor, which calls this method
+        // afresh.
         if let Some(status) = self.reap() {
             return Some(status);
         }

@@ -31,9 +31,9 @@ const OUTPUT_CHECK_INTERVAL: Duration = Duration::from_millis(500);
 
 /// The three steps that end the tree by force. Each is taken only if a process is still alive.
 ///
-/// slop-mcp is killed first, because its death closes the stdin of all its servers at once, and
-/// they have until the next step to save their work. If it lived, it would stop its servers one at
-/// a time, and not at all while a call hangs.
+/// slop-mcp is killed first. That closes the stdin of all its servers at once, which tells them to
+/// exit, and they have until the next step to save their work. Left to itself, slop-mcp would stop
+/// them one at a time, and would stop none while a call hangs.
 const KILLS: [Action; 3] = [Action::KillChildAndSlopMcp, Action::TerminateTree, Action::KillTree];
 /// When each of `KILLS` is due, in milliseconds after the child is signalled or exits. All are
 /// under 2 s, because Codex and Gemini CLI kill the guard 2 s after signalling it.
@@ -97,15 +97,15 @@ struct Shutdown<'s> {
     guard_got_signal: bool,
     notices: Vec<Notice>,
     close_input_at: Duration,
-    /// The deadline of each of `KILLS`.
     kills_at: [Duration; 3],
     /// When the guard stops waiting for the host to read the remaining output.
     abandon_host_at: Duration,
 }
 
 impl Shutdown<'_> {
-    /// Waits until `close_input_at`, which `begin_stop` sets, and closes the child's input. Then
-    /// sends SIGTERM, unless the child exits or is signalled within `EXIT_GRACE`.
+    /// Waits for a reason to stop, which takes as long as the guard runs. Then closes the child's
+    /// input. If the child has not exited after `EXIT_GRACE`, it gets SIGTERM, unless the guard has
+    /// already passed a signal on to it.
     fn ask_child_to_exit(&mut self) {
         self.wait_for(|_| false, |it| it.close_input_at);
         self.system.act(Action::CloseChildInput);

@@ -97,8 +97,9 @@ impl Sources {
                 Ok(warnings) => self.warnings.extend(warnings),
                 Err(error) if owner == Owner::OtherProjectFile => {
                     self.warnings.push(format!("{error}\n{BROKEN_OUTER_FILE_NOTE}"));
-                    // An invalid file gets an audit record only when it is reloaded. Clearing
-                    // `seen` makes the first reload treat this file as changed.
+                    // The audit should show that this file is invalid, but the relay records only
+                    // the files that `reload` returns as changed. Clearing `seen` makes the first
+                    // `reload` return this one.
                     file.seen = None;
                 }
                 Err(error) => return Err(error),
