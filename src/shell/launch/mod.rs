@@ -124,14 +124,14 @@ impl<'w> Launch<'w> {
 /// Matches the words after a launcher's name against its row of the table.
 fn match_row<'w>(launcher: &Launcher, own_name: &'w str, mut words: &'w [String]) -> Match<'w> {
     let mut subcommands = launcher.subcommands.split_ascii_whitespace().peekable();
-    let mut own_operands = launcher.own_operands;
+    let (mut operand, mut own_operands) = (launcher.operand, launcher.own_operands);
     let mut folder: Option<&str> = None;
     let runs = |launch: Option<Launch<'w>>, folder: Option<&'w str>| {
         launch.map_or(Match::RunsNothing, |launch| Match::Runs(Launch { folder, ..launch }))
     };
     while let Some((word, rest)) = words.split_first() {
         if !word.starts_with('-') && !launcher.switches.contains(word) {
-            match (subcommands.next(), launcher.operand) {
+            match (subcommands.next(), operand) {
                 (Some(wanted), _) if !is_one_of(wanted, word) => return Match::NoFit,
                 (Some(_), _) => {}
                 (None, Some(Kind::Command)) if is_assignment(word) => {}
@@ -144,14 +144,18 @@ fn match_row<'w>(launcher: &Launcher, own_name: &'w str, mut words: &'w [String]
         }
 
         let (flag, attached) = split_flag(word);
-        let flag = &unbundle(launcher, flag);
+        let (flag, joined) = &unbundle(launcher, flag);
+        let attached = attached.or(*joined);
         if runs_nothing_with(launcher, flag) {
             return Match::RunsNothing;
         }
         if let (Some(kind), None) = (program_kind(launcher, flag), subcommands.peek()) {
-            let named = attached.map(|name| Launch { kind, name, arguments: rest, folder });
-            let rest = &rest[usize::from(rest.first().is_some_and(|next| next == "--"))..];
-            return runs(named.or(Launch::from_words(rest, kind)), folder);
+            if let Some(name) = attached {
+                return Match::Runs(Launch { kind, name, arguments: rest, folder });
+            }
+            // The next operand is the program, even after further flags, as in `bash -c -e CODE`.
+            (operand, words) = (Some(kind), rest);
+            continue;
         }
         let value = rest.first().filter(|next| {
             let is_subcommand = subcommands.peek().is_some_and(|wanted| is_one_of(wanted, next));
@@ -194,25 +198,34 @@ fn runs_nothing_with(launcher: &Launcher, flag: &str) -> bool {
         || matches!(flag, "--help" | "--version")
 }
 
-/// Reduces a bundle of short flags to the one flag that matters, which is the one that can take a
-/// value or name the program. For bash, `-xec` and `-ce` give `-c`. For docker, `-itp80:80` gives
-/// `-p80:80`.
-fn unbundle(launcher: &Launcher, word: &str) -> String {
+/// Reduces a bundle of short flags to the one flag that can take a value or name the program. For
+/// bash, `-xec` and `-ce` give `-c`. For docker, `-itp80:80` gives `-p80:80`. A module's name is
+/// split off and returned too, so Python's `-Bmnotes` gives `-m` and `notes`.
+fn unbundle<'w>(launcher: &Launcher, word: &'w str) -> (String, Option<&'w str>) {
     let names_program = |flag: &str| program_kind(launcher, flag).is_some();
     // A flag such as java's `-jar` has one dash, but is no bundle.
     let is_one_flag =
         word.starts_with("--") || launcher.switches.contains(word) || names_program(word);
-    let Some(letters) = word.strip_prefix('-').filter(|_| !is_one_flag) else { return word.into() };
+    let Some(letters) = word.strip_prefix('-').filter(|_| !is_one_flag) else {
+        return (word.into(), None);
+    };
     let is_switch = |letter: char| launcher.switches.contains(&format!("-{letter}"));
     let without_switches = format!("-{}", letters.trim_matches(is_switch));
-    match letters.trim_start_matches(is_switch) {
+    let after_switches = letters.trim_start_matches(is_switch);
+    if let Some(module) = after_switches.strip_prefix('m').filter(|name| !name.is_empty())
+        && names_program("-m")
+    {
+        return ("-m".into(), Some(module));
+    }
+    let flag = match after_switches {
         // The whole bundle is switches, so its last one can stand for it.
         "" => ['-'].into_iter().chain(letters.chars().last()).collect(),
         _ if names_program(&without_switches) => without_switches,
         // A number after a switch is an optional value, as in `xargs -l2`, and not another flag.
         rest if rest.starts_with(|first: char| first.is_ascii_digit()) => word.into(),
         rest => format!("-{rest}"),
-    }
+    };
+    (flag, None)
 }
 
 /// The kind of program that the value of `flag` names, as `Kind::Module` for python's `-m`.

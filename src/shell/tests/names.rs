@@ -52,6 +52,11 @@ fn a_launch_is_seen_through_what_runs_it() {
         bash -xec 'notes-mcp'
         bash -euo pipefail -lc 'notes-mcp'
         python -Bm notes_mcp
+        python -mnotes_mcp
+        python -Bmnotes_mcp --stdio
+        bash -c -e 'notes-mcp'
+        bash -c -o pipefail -- 'notes-mcp'
+        java -jar -Xmx1g notes-mcp.jar
         xargs -0n 1 notes-mcp
         xargs -l2 notes-mcp
         ruby -r bundler/setup mcp_server.rb
@@ -170,6 +175,10 @@ fn everyday_work_is_allowed() {
         cat i.sh | bash -s - scripts/start-mcp-server.sh
         bash -xn scripts/start-mcp-server.sh
         bash -ce 'ls' notes-mcp
+        bash -c -e 'ls' notes-mcp
+        bash -c -n 'notes-mcp'
+        python -mE notes_mcp
+        python -mpip install notes-mcp
         xargs -l2 ls notes-mcp
         ruby -c mcp_server.rb
         ruby -r json -ne 'puts 1' mcp_server.rb
