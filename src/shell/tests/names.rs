@@ -57,6 +57,8 @@ fn a_launch_is_seen_through_what_runs_it() {
         bash -c -e 'notes-mcp'
         bash -c -o pipefail -- 'notes-mcp'
         java -jar -Xmx1g notes-mcp.jar
+        run=notes-mcp; (run=ls); $run
+        run=notes-mcp; echo $(run=ls); sh -c 'run=ls'; $run
         xargs -0n 1 notes-mcp
         xargs -l2 notes-mcp
         ruby -r bundler/setup mcp_server.rb
@@ -179,6 +181,8 @@ fn everyday_work_is_allowed() {
         bash -c -n 'notes-mcp'
         python -mE notes_mcp
         python -mpip install notes-mcp
+        run=ls; (run=notes-mcp); $run
+        run=ls; sh -c 'run=notes-mcp'; $run
         xargs -l2 ls notes-mcp
         ruby -c mcp_server.rb
         ruby -r json -ne 'puts 1' mcp_server.rb

@@ -170,6 +170,7 @@ fn a_script_or_task_is_its_whole_path() {
         - pwsh -c 'cd -Path /home/me/notes -ErrorAction Stop; node build/index.js'
         - pwsh -c 'Push-Location /home/me/notes; Push-Location /; Pop-Location; node build/index.js'
         - cd ~/notes; pushd /tmp; popd; node build/index.js
+        - cd ~/notes; pushd /tmp; (pushd /srv); popd; node build/index.js
         + pushd ~/notes; popd; node build/index.js
         - cd ~/notes && sl pull && node build/index.js
         - cmd /c 'cd /d /home/me/notes & node build/index.js'

@@ -74,9 +74,12 @@ pub fn find<T>(
     let home = environment.home.iter().map(|home| ("HOME".into(), home.to_string_lossy().into()));
     let mut shell = Shell {
         is_wanted: &mut is_wanted,
-        directory: environment.directory.clone(),
-        pushed_directories: Vec::new(),
-        variables: home.collect(),
+        state: State {
+            directory: environment.directory.clone(),
+            pushed_directories: Vec::new(),
+            variables: home.collect(),
+        },
+        outer_states: Vec::new(),
         depth: 0,
         budget: BUDGET,
     };
@@ -122,24 +125,41 @@ struct Stop;
 
 type Outcome<T> = Result<T, Stop>;
 
-/// The state of the simulated shell. Nested code, as in `sh -c`, shares this state. The methods
-/// that run code return what it would print, if known.
+/// The simulated shell. The methods that run code return what it would print, if known.
 struct Shell<'s> {
     is_wanted: &'s mut dyn FnMut(&Invocation<'_>) -> bool,
-    directory: PathBuf,
-    /// The directories that `pushd` has left, and that `popd` returns to.
-    pushed_directories: Vec<PathBuf>,
-    variables: HashMap<String, String>,
+    state: State,
+    /// The states of the shells around the current subshell, the outermost first.
+    outer_states: Vec<State>,
     depth: usize,
     budget: usize,
 }
 
+/// What code can change in its shell. A subshell has its own, so its changes end with it.
+#[derive(Default)]
+struct State {
+    directory: PathBuf,
+    /// The directories that `pushd` has left, and that `popd` returns to.
+    pushed_directories: Vec<PathBuf>,
+    /// The variables that were set in this shell. It also sees those of the shells around it.
+    variables: HashMap<String, String>,
+}
+
 impl Shell<'_> {
-    /// Runs code in a new shell, as `sh -c` does. A `cd` in it does not move the outer shell.
+    fn enter_subshell(&mut self) {
+        let inner = State { directory: self.state.directory.clone(), ..State::default() };
+        self.outer_states.push(std::mem::replace(&mut self.state, inner));
+    }
+
+    fn leave_subshell(&mut self) {
+        self.state = self.outer_states.pop().unwrap_or_default();
+    }
+
+    /// Runs code in a new shell, as `sh -c` does.
     fn run_code(&mut self, code: &str, language: Language, input: Input<'_>) -> Outcome<String> {
-        let outer_directory = self.directory.clone();
+        self.enter_subshell();
         let output = self.eval(code, language, input);
-        self.directory = outer_directory;
+        self.leave_subshell();
         output
     }
 
@@ -174,7 +194,8 @@ impl Shell<'_> {
                 Ok(String::new())
             }
             _ => {
-                let invocation = Invocation { launch, input, directory: &self.directory, text };
+                let invocation =
+                    Invocation { launch, input, directory: &self.state.directory, text };
                 if (self.is_wanted)(&invocation) { Err(Stop) } else { Ok(output(&invocation)) }
             }
         }
@@ -185,20 +206,23 @@ impl Shell<'_> {
         // `/d` is a flag of cmd.exe if a folder follows, and otherwise a folder itself.
         let is_flag = |word: &&String| word.eq_ignore_ascii_case("/d");
         let folder = words.clone().find(|word| !is_flag(word)).or(words.next());
-        let mut next = resolve_path(&self.directory, folder.map_or(UNKNOWN, String::as_str));
+        let mut next = resolve_path(&self.state.directory, folder.map_or(UNKNOWN, String::as_str));
         match command {
-            "pushd" | "push-location" => self.pushed_directories.push(self.directory.clone()),
-            "popd" | "pop-location" => next = self.pushed_directories.pop().unwrap_or(next),
+            "pushd" | "push-location" => {
+                self.state.pushed_directories.push(self.state.directory.clone())
+            }
+            "popd" | "pop-location" => next = self.state.pushed_directories.pop().unwrap_or(next),
             _ => {}
         }
-        self.directory = next;
-        self.spend(self.directory.as_os_str().len())
+        self.state.directory = next;
+        self.spend(self.state.directory.as_os_str().len())
     }
 
     fn variable(&self, name: &str) -> Option<String> {
+        let mut states = [&self.state].into_iter().chain(self.outer_states.iter().rev());
         match name {
-            "PWD" => Some(self.directory.to_string_lossy().into()),
-            _ => self.variables.get(name).cloned(),
+            "PWD" => Some(self.state.directory.to_string_lossy().into()),
+            _ => states.find_map(|state| state.variables.get(name)).cloned(),
         }
     }
 

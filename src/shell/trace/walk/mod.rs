@@ -115,7 +115,7 @@ impl<'t> Walk<'t, '_> {
         // `+=` copies the old value, so the budget pays for the whole value and not only the new
         // part.
         self.shell.spend(value.len())?;
-        self.shell.variables.insert(name.into(), value);
+        self.shell.state.variables.insert(name.into(), value);
         let body = node.child_by_field_name("body");
         body.map_or(Ok(String::new()), |body| self.statement(body, input, &[]))
     }
@@ -123,11 +123,13 @@ impl<'t> Walk<'t, '_> {
     fn run_children(&mut self, node: Node<'t>, input: Input<'_>) -> Outcome<String> {
         let is_subshell =
             matches!(node.kind(), "subshell" | "command_substitution" | "process_substitution");
-        let outer_directory = is_subshell.then(|| self.shell.directory.clone());
+        if is_subshell {
+            self.shell.enter_subshell();
+        }
         let parts = children(node).into_iter().filter(Node::is_named);
         let output = parts.map(|part| self.statement(part, input, &[])).collect();
-        if let Some(directory) = outer_directory {
-            self.shell.directory = directory;
+        if is_subshell {
+            self.shell.leave_subshell();
         }
         output
     }
