@@ -39,6 +39,9 @@ pub fn mask_literals(text: &str) -> String {
 /// `open_quotes` holds the kinds of quote that earlier lines have left open.
 fn mask_line<'t>(mut line: &'t str, open_quotes: &mut BTreeSet<&'t str>) -> String {
     let mut masked = String::new();
+    // `\'` is an escaped quote in most languages, but ends the string in a shell or in SQL. On such
+    // a line, it is not certain where a string in single quotes ends.
+    let unsure_quote = line.contains(r"\'").then_some("'");
     while let Some((before, quote, rest)) = split_at_quote(line, "\"'") {
         masked += before;
         // A quote without a partner on its line is an apostrophe, or one end of a string of several
@@ -55,8 +58,8 @@ fn mask_line<'t>(mut line: &'t str, open_quotes: &mut BTreeSet<&'t str>) -> Stri
         let runs_command = content.contains("$(") || content.contains('`');
         // If an earlier line left a string open, this may be code between two strings. After the
         // line `echo 'a`, the line `token='; rm x; echo 'b'` runs `rm x`.
-        let may_end_string =
-            open_quotes.iter().any(|&open| open == quote || content.contains(open));
+        let mut maybe_open = open_quotes.iter().copied().chain(unsure_quote);
+        let may_end_string = maybe_open.any(|open| open == quote || content.contains(open));
         let may_be_code = may_end_string && content.contains([' ', ';', '&', '|', '(', '<', '>']);
         if ends_with_secret_key(&masked) && !runs_command && !may_be_code {
             masked += MASK;
@@ -144,6 +147,10 @@ mod tests {
             ("echo 'a\ntoken=\"'; rm x; '\"'", "echo 'a\ntoken=\"'; rm x; '\"'"),
             ("# it's\ntoken = \"x&y\"", "# it's\ntoken = (hidden)"),
             ("a = 'b\nc'\ntoken = 'x&y'", "a = 'b\nc'\ntoken = (hidden)"),
+            (r"echo 'a\' 'token='; rm x; echo 'b'", r"echo 'a\' 'token='; rm x; echo 'b'"),
+            (r"token='a\'; rm x; echo 'b'", r"token='a\'; rm x; echo 'b'"),
+            (r"a('it\'s', token: 'x')", r"a('it\'s', token: (hidden))"),
+            (r#"a('it\'s', token: "x y")"#, r"a('it\'s', token: (hidden))"),
             ("# it's\ntoken = 'x'", "# it's\ntoken = (hidden)"),
             ("# token: \"a\ndb.drop(\"a\")", "# token: \"a\ndb.drop(\"a\")"),
         ] {
