@@ -17,6 +17,7 @@ use crate::gate::REFUSAL_KEY;
 use crate::install::hosts::{CommandForm, Scope};
 use crate::install::read::{Access, Entry, Env, HostState, Paths};
 use crate::os::paths::real;
+use crate::shell;
 
 const CALL_TIMEOUT: Duration = Duration::from_secs(60);
 pub const MADE_UP_TOOL: &str = "made_up";
@@ -131,21 +132,28 @@ impl Probe {
         Ok(client.call("execute_tool", arguments, CALL_TIMEOUT)?)
     }
 
-    /// Hides the values of the entry's `--options` and environment variables, and its URLs, in
+    /// Hides the values of the entry's flags and environment variables, and its URLs, in
     /// `message`, since a failing command may have printed them.
     fn without_secrets(&self, mut message: String) -> String {
         let words: Vec<&str> = self.words.iter().map(String::as_str).collect();
         // One word can hold a whole shell line, as after `sh -c`, so its parts are searched too.
         let parts: Vec<&str> = words.iter().flat_map(|word| word.split_whitespace()).collect();
-        let assigned = parts.iter().filter_map(|part| Some(part.split_once('=')?.1));
+        let flags = words.iter().filter(|word| word.starts_with('-'));
+        let assigned = flags.chain(&parts).filter_map(|word| Some(word.split_once('=')?.1));
+        // The word after `--`, or after a shell's `-c` or `-lc`, is a command and not a value.
+        let takes_value =
+            |word: &str| word.starts_with('-') && !matches!(word, "--" | "-c" | "-lc");
         let after_flags = (words.windows(2).chain(parts.windows(2)))
-            .filter(|pair| pair[0].starts_with("--") && pair[0] != "--")
-            // A full path, as in `--config /a/b`, stays visible, because it explains most failures.
-            .filter(|pair| !Path::new(pair[1]).is_absolute())
-            .flat_map(|pair| pair[1].split_whitespace());
+            .filter_map(|pair| takes_value(pair[0]).then_some(pair[1]))
+            // A full path and slop-mcp's package name stay visible, since they explain most failures.
+            .filter(|value| {
+                !Path::new(value).is_absolute()
+                    && !shell::program_name(value).starts_with("slop-mcp")
+            });
+        let values = assigned.chain(after_flags).flat_map(str::split_whitespace);
         let addresses = parts.iter().copied().filter(|part| part.contains("://"));
         let variables = self.environment.iter().map(|(_, value)| value.as_str());
-        let secrets = assigned.chain(after_flags).chain(variables).chain(addresses);
+        let secrets = values.chain(variables).chain(addresses);
         // The longest goes first, since a URL is no longer found once a value inside it is hidden.
         for secret in secrets.sorted_by_key(|secret| Reverse(secret.len())) {
             let secret = secret.trim_matches(['"', '\'']);
@@ -216,6 +224,10 @@ mod tests {
         for (words, shown) in [
             (["run", "--header", "Authorization: Bearer made-up"], "run --header … … …"),
             (["run", "-u", "https://me:made-up@example.com/?token=abcdef"], "run -u …"),
+            (["run", "-H", "Authorization: Bearer made-up"], "run -H … … …"),
+            (["run", "--header=X-Key: Bearer made-up", "serve"], "run --header=… … … serve"),
+            (["npx", "-y", "@standardbeagle/slop-mcp"], "npx -y @standardbeagle/slop-mcp"),
+            (["sh", "-lc", "launcher -k made-up"], "sh -lc launcher -k …"),
             (["sh", "-c", "run --key made-up serve"], "sh -c run --key … serve"),
         ] {
             let words = words.map(String::from).to_vec();
