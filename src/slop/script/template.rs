@@ -72,7 +72,15 @@ fn first_argument<'a>(tokens: &Tokens<'a>, at: usize) -> Option<(usize, Token<'a
     let piped = at.checked_sub(2)?;
     let before = tokens.before(piped);
     let stands_alone = before.is_layout()
-        || matches!(before, Token::Edge | Token::Assign | Token::Open(_) | Token::Colon);
+        || matches!(
+            before,
+            Token::Edge
+                | Token::Assign
+                | Token::Open(_)
+                | Token::Colon
+                | Token::Comma
+                | Token::Keyword("return")
+        );
     stands_alone.then_some((piped, Token::Pipe))
 }
 

@@ -151,6 +151,8 @@ fn a_template_file_is_reported_where_its_path_is_known() {
         "template_render_file('pages/a.tmpl', data)",
         "template_render_file('pages/' + 'a.tmpl', data)",
         "'pages/a.tmpl' | template_render_file(data)",
+        "print(title, 'pages/a.tmpl' | template_render_file(data))",
+        "return 'pages/a.tmpl' | template_render_file(data)",
         "emit(template_render_file(page, data))\npage = 'pages/a.tmpl'",
     ] {
         let script = read(source);
