@@ -1,6 +1,8 @@
 //! Compares a parameter's value with a schema's `type`, `enum` or `default`. Also converts values
 //! as lenient servers do, such as `"7"` to 7.
 
+use std::collections::HashMap;
+
 use serde_json::Value;
 
 use super::node::{Type, finite_number, kind_of};
@@ -67,9 +69,15 @@ pub fn equals(value: Json<'_>, constant: &Value) -> bool {
                 constants.iter().all(&mut is_next) && items.next().is_none()
             }
             Value::Object(constants) => {
-                value.members().all(|(key, member)| {
-                    constants.get(key.as_ref()).is_some_and(|constant| equals(member, constant))
-                }) && value.members().count() == constants.len()
+                // Collecting the members keeps the last value of a repeated key, as servers do.
+                let has_no_other_key =
+                    value.members().all(|(key, _)| constants.contains_key(&*key));
+                has_no_other_key && {
+                    let members: HashMap<_, _> = value.members().collect();
+                    constants.iter().all(|(key, constant)| {
+                        members.get(key.as_str()).is_some_and(|member| equals(*member, constant))
+                    })
+                }
             }
         }
 }

@@ -135,6 +135,19 @@ fn a_number_too_large_for_a_float_keeps_its_sign_in_an_enum() {
 }
 
 #[test]
+fn an_object_with_a_repeated_key_is_compared_with_a_default_by_its_last_value() {
+    let schema = json!({"properties": {"o": {"required": ["b"], "default": {"a": 1, "b": 2}},
+        "p": {"type": "string", "default": {"a": 1}}}});
+    let schema = Schema::new(&schema.to_string());
+    let faults = |text| {
+        let parameters = Json::parse(text).unwrap();
+        schema.check_call(parameters, Mode::Ordinary, &mut Budget::default()).faults.len()
+    };
+    assert!(faults(r#"{"o":{"a":1,"a":1}}"#) > 0);
+    assert_eq!(faults(r#"{"p":{"a":0,"a":1}}"#), 0);
+}
+
+#[test]
 fn cycles_explosions_and_depth_block_nothing() {
     let twice = json!({"anyOf": [{"$ref": "#"}, {"$ref": "#"}], "allOf": [{"$ref": "#"}]});
     let nested = json!({"properties": {"a": {"$ref": "#"}}});
