@@ -149,14 +149,12 @@ impl Shutdown<'_> {
     }
 
     fn answer_open_requests(&mut self) -> io::Result<()> {
-        // If the host stopped reading, `HostWriterEnded` may already have arrived, and the wait
-        // below would end at once. Clearing the notices makes that wait last `FLUSH_GRACE`, in
-        // which the gate writes the open requests' audit records.
-        self.notices.clear();
         self.system.answer_open_requests(self.child_status.unwrap_or(1))?;
         let earliest = self.system.now() + FLUSH_GRACE;
+        // Another thread now answers the open requests, and writes their audit records. If the host
+        // has stopped reading, no notice tells when that thread is done, so it gets `FLUSH_GRACE`.
         self.wait_for(
-            |it| it.has_seen(Notice::HostWriterEnded),
+            |it| it.has_seen(Notice::HostWriterEnded) && !it.has_seen(Notice::HostStoppedReading),
             |it| earliest.max(it.abandon_host_at),
         );
         Ok(())

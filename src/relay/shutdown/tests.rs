@@ -213,6 +213,15 @@ fn a_host_that_stops_reading_is_named_and_not_waited_for() {
 }
 
 #[test]
+fn open_requests_get_time_for_their_records_if_the_host_stops_reading_at_the_last_moment() {
+    let ended =
+        [Notice::ChildStdoutEnded, Notice::ChildStderrEnded].map(|notice| (0, Told(notice)));
+    let gone = [Notice::HostStoppedReading, Notice::HostWriterEnded].map(|it| (0, Told(it)));
+    let timeline = [[(0, ChildExits(0)), (0, TreeEmpties)], ended, gone].concat();
+    assert_eq!(exit_of(&timeline).0, 100);
+}
+
+#[test]
 fn a_panic_is_never_a_success() {
     let panic = vec![(0, Told(Notice::HostInputReadToEnd)), (1, Told(Notice::Panicked))];
     assert_eq!(exit_of(&[panic, clean_end(2, 0)].concat()), (2, 1, Cause::GuardFault));
