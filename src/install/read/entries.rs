@@ -198,11 +198,9 @@ impl Reader<'_> {
         let own = own.map(|(_, value)| value.as_str());
         let merged = super::host_settings::merged_entries(servers, all_files, entry)
             .filter(|(file, _)| file.access != Access::OtherProject)
-            .filter_map(|(_, node)| node.get(servers.environment_key)?.text_at("PATH"))
-            // `merged` lists the entries of this name in every file, this one included, from lowest
-            // to highest precedence. If this entry sets `PATH`, skip the lower ones, which it
-            // overrides.
-            .skip_while(|path| own.is_some_and(|own| own != *path));
+            // If the entry sets `PATH` itself, that overrides the files before the entry's own.
+            .skip_while(|(file, _)| own.is_some() && !file.is(&entry.file))
+            .filter_map(|(_, node)| node.get(servers.environment_key)?.text_at("PATH"));
         own.into_iter().chain(merged).map(|text| self.expand(text)).collect()
     }
 

@@ -333,4 +333,9 @@ fn the_guard_is_sought_on_every_path_that_a_merge_can_give() {
     in_project("bin");
     home.write(CODEX, entry.to_owned() + &path("empty"));
     assert!(is_missed());
+    // A project's entry overrides every earlier PATH, even if one of those equals its own.
+    home.write(CODEX, "[mcp_servers.slop]\n".to_owned() + &path("bin"));
+    home.write(".codex/work.config.toml", "[mcp_servers.slop]\n".to_owned() + &path("empty"));
+    home.write("project/.codex/config.toml", entry.to_owned() + &path("bin"));
+    assert!(!is_missed());
 }
