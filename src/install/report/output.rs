@@ -5,6 +5,7 @@ use std::path::PathBuf;
 
 use serde::Serialize;
 
+use crate::audit::for_terminal;
 use crate::install::hosts::{self, Host};
 use crate::install::plan::Place;
 use crate::install::quoting::ShellKind;
@@ -112,7 +113,8 @@ impl Output {
     }
 
     pub fn to_json(&self) -> String {
-        format!("{:#}\n", serde_json::json!({"ok": !self.has_problem(), "findings": self.findings}))
+        let json = serde_json::json!({"ok": !self.has_problem(), "findings": self.findings});
+        for_terminal(&format!("{json:#}\n")).into()
     }
 }
 

@@ -233,6 +233,15 @@ fn json_holds_the_same_findings() {
 }
 
 #[test]
+fn json_escapes_what_a_terminal_would_act_on() {
+    let (home, name) = (Home::new(), "a\u{9b}2J\u{202e}");
+    home.write(PROJECT, json!({"mcpServers": {name: {"command": "slop-mcp"}}}));
+    let out = home.run(&["doctor", "--json"], "").out;
+    assert!(out.is_ascii(), "{out:?}");
+    assert_eq!(serde_json::from_str::<Value>(&out).unwrap()["findings"][0]["server"], name);
+}
+
+#[test]
 fn an_entry_that_another_of_the_users_files_turns_on_is_reported() {
     let home = Home::new();
     home.write(CODEX, codex_entry() + "enabled = false\n");
