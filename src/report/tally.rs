@@ -49,7 +49,7 @@ struct RuleRow {
     /// The `call` and `shell` records that name the rule.
     violations: Violations,
     /// How many calls and shell commands this rule stopped, or would have stopped with `--observe`
-    /// off.
+    /// off. If the log does not say what would have happened, a call that broke the rule counts.
     enforced: u64,
 }
 
