@@ -131,8 +131,9 @@ impl PendingCall {
 
     /// Marks the call's lookups of restarting servers as outdated, so that the call repeats them.
     ///
-    /// A server can restart while a call waits. As slop-mcp boots, it starts each configured server
-    /// in turn, even a server that a lookup has already started.
+    /// A restarted server may have different tools. A restart can happen just after slop-mcp is
+    /// launched: a lookup starts the server early, and slop-mcp then starts it again when the
+    /// server's turn in the start queue comes.
     pub fn mark_lookups_outdated(&mut self, is_restarting: impl Fn(&str) -> bool) {
         let is_outdated = |wait: &Wait| {
             wait.outcome != LookupOutcome::Failed

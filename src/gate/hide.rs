@@ -72,16 +72,17 @@ impl Gate {
             return true;
         }
         let Some(lock) = &self.settings.lock else { return false };
-        // `known` is the catalog's definition of the tool, if it can be trusted to match the reply.
-        // For a cached server it always can, because both come from the cache file.
+        // `known` is the catalog's definition of the tool, unless that is in doubt. For a cached
+        // server, even one in doubt will do, because it comes from the same cache file as the
+        // reply.
         let known = match self.catalog.server(&target.server) {
             Some(server) if server.state == State::Cached => self.catalog.definition(target),
             _ => self.catalog.current_definition(target),
         };
         let differs = |fingerprint: &Fingerprint| lock.difference(target, fingerprint).is_some();
-        // A search result may hold the user's rewording in place of the server's description, and
-        // would then seem to differ from the lock. So it is only a fallback, for when the catalog
-        // has no definition to compare.
+        // Both `known` and `entry` are compared with the lock. But an entry from a search may show
+        // the user's rewording, which would look like a change. Such an entry is therefore compared
+        // only if there is no `known`.
         let trusts_entry = known.is_none() || !matches!(kind, QueryKind::Search);
         known.is_some_and(|known| differs(known.fingerprint()))
             || (trusts_entry && differs(&Fingerprint::of_listed_tool(entry)))

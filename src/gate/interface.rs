@@ -45,8 +45,8 @@ impl<'a> Input<'a> {
     ) -> Self {
         let peek = Peek::read(line);
         let need = need(&peek);
-        // Reading the host's position takes a system call, so do it only for frames that are read
-        // whole. Those include the discovery replies, which need it.
+        // Reading the host's position takes a system call. Only discovery replies need the
+        // position, and the gate parses those in full, so the call is skipped for `HeadAndTail`.
         let host_position = (need != Need::HeadAndTail).then(read_host_position);
         Self::Child(ChildFrame::read(line, peek, need), host_position)
     }

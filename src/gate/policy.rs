@@ -116,8 +116,8 @@ impl Policy {
         first_match_in_any_case(&self.ask, target)
     }
 
-    /// The glob of the flag `--approve` that covers a tool or an action. A call that `ask` would
-    /// hold then runs without a question. That is for jobs with no user to answer.
+    /// The `--approve` glob that matches a tool or an action. That flag answers `ask` with yes in
+    /// advance, for jobs that have no user to answer.
     pub fn approval(&self, target: &Target) -> Option<&Glob> {
         let covers = |glob: &&Glob| {
             let is_tool = !is_meta_tool(&target.server);
@@ -141,7 +141,6 @@ impl Policy {
         self.deny.iter().find(|glob| glob.pattern.matches_action(action)).map(Denial::Matches)
     }
 
-    /// The `ask` glob that matches a meta-tool's action.
     pub fn action_ask_glob(&self, action: &Target) -> Option<&Glob> {
         self.ask.iter().find(|glob| glob.pattern.matches_action(action))
     }

@@ -112,8 +112,8 @@ impl Refusal {
         Self { next: next.into_iter().collect(), ..self }
     }
 
-    /// Gives this refusal the advice of `later`, which is the refusal that the call would get once
-    /// the agent had fixed this one. The agent can then fix both in one turn.
+    /// Merges in `later`, the refusal that the call would get once the agent had fixed this one, so
+    /// that the agent can fix both in one turn. This refusal keeps its `rule`, `why` and `then`.
     ///
     /// The signatures and suggested calls are replaced by those of `later`. If `later` is about a
     /// wrong name, its explanation is appended too.

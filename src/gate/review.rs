@@ -75,10 +75,9 @@ impl Gate {
             // Both judgements allow the call, so there is nothing to report.
             None => return,
         };
-        // The record's `enforced` field is left out if the `call` record already has the right
-        // value. That is so for a blind call under `strict`, which is refused whatever the lookups
-        // show. But if they show that the tool has changed, `strict` would have refused it as
-        // `tool-changed` instead, so the field is written.
+        // Under `strict`, a blind call's `call` record already has the right `enforced` value, so
+        // the review leaves that field out. The exception is a tool that the lookups show has
+        // changed: `strict` would have refused it under a different rule, `tool-changed`.
         let is_already_recorded = self.settings.discovery == Discovery::Strict
             && review.was_blind
             && assessment.refusal.is_none_or(|refusal| refusal.rule != Rule::ToolChanged);

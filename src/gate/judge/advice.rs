@@ -137,9 +137,9 @@ impl Judge<'_> {
         } else {
             self.with_remedy(refusal(RETRY.into()), remedy, target)
         };
-        // A server that shows no tools has probably crashed. Without a reconnect, slop-mcp restarts
-        // it only after a call to it has failed. So if a reconnect is denied or has not helped,
-        // show the schema: the agent's retry then passes the guard, and slop-mcp notices the crash.
+        // A server that shows no tools has probably crashed. If a reconnect is denied or has not
+        // helped, the only remedy is a failed call, after which slop-mcp restarts the server. So
+        // show the schema, which lets the agent's retry through to slop-mcp.
         let cannot_reconnect = refusal.next.is_empty();
         if server.state == State::Empty && cannot_reconnect {
             self.with_signature(refusal, target)

@@ -45,9 +45,10 @@ pub struct ToolFinding {
     pub reason: Option<&'static str>,
     /// The user's glob that decided what happens to this tool.
     pub glob: Option<String>,
-    /// The tool that policy denies. It is usually `target`. If `target` is a custom tool, it can be
-    /// a tool that its script calls. It can also be the command-line tool that slop-mcp would run
-    /// in place of `target` (`Target::fallback`).
+    /// The tool that policy denies. This is `target`, except in two cases:
+    /// - `target` is a custom tool whose script calls the denied tool.
+    /// - `target` is `x/cli_say`, and `cli/cli_say` is denied. slop-mcp runs the latter if there is
+    ///   no server `x` (see `Target::fallback`).
     pub denied: Option<Target>,
     /// The tools that the user has to approve: `target` itself, or the tools that its script calls
     /// if it is a custom tool.

@@ -75,9 +75,9 @@ impl Judge<'_> {
     /// Adds the tool's signature to `refusal`, and drops the suggested calls, which the agent then
     /// no longer needs. If the guard has no signature, the refusal is returned unchanged.
     pub(super) fn with_signature(&mut self, refusal: Refusal, target: &Target) -> Refusal {
-        // The catalog's definition may come from the cache file, which lacks the user's rewording.
-        // The signature should show the rewording, so ask `get_metadata` too, once the tool is
-        // known.
+        // First look the tool up, unless the catalog has a current definition. Then refresh it with
+        // `get_metadata`, because the signature should show the user's rewording, and a definition
+        // from the cache file lacks that.
         let is_current = self.catalog.current_definition(target).is_some();
         if is_current || self.look_up_tool(target) == LookupOutcome::Answered {
             self.request_refresh(&target.server);

@@ -39,18 +39,16 @@ impl Judge<'_> {
             tool.unchecked |= skips_discovery;
         }
         let server = catalog.server(&target.server);
-        // An exempt tool, or one that a custom tool calls, can run even if the catalog has not seen
-        // it. Unless the catalog is sure that it does not exist, it is compared with the lock
-        // below.
+        // A tool that skips discovery can run even if the catalog does not list it. So such a tool
+        // is compared with the lock, unless the server's complete list of tools lacks it.
         let has_all_tools = server.is_some_and(|server| server.has_all_tools);
         let could_run_unlisted = skips_discovery && !has_all_tools;
         // Any other unknown tool is probably misspelt, and the discovery rules explain that better.
         if catalog.tool(target).is_none() && !could_run_unlisted {
             return Ok(());
         }
-        // If the server is running and there is no current definition, compare the old one with the
-        // lock. That verdict stands only if the lookup requested above fails, since otherwise the
-        // call is judged again.
+        // Without a current definition, a running server's tool is compared by its old definition.
+        // That is a fallback, in case the lookup requested above brings no current one.
         //
         // Under `observe` the call does not wait for the lookup, and this judgement is recorded. An
         // old definition could then put a false `tool-changed` in the audit, so none is used.

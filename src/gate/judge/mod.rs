@@ -46,9 +46,11 @@ pub struct Judge<'g> {
     settings: &'g Settings,
     policy: &'g Policy,
     discovery: Discovery,
-    /// False if the call will neither wait for lookups nor be refused: in the first judgement under
-    /// `observe`, and in a preview. The judge then does not refuse a custom tool for a script that
-    /// has not been looked up, compare an old definition with the lock, or rank similar tools.
+    /// Whether the call can wait for lookups and be refused. This is false in a preview, and in the
+    /// first judgement under `observe`. The judge then skips three things:
+    /// - refusing a custom tool because its script has not been looked up;
+    /// - comparing a definition that is in doubt with the lock;
+    /// - ranking similar tools for a wrong name.
     is_enforcing: bool,
     catalog: &'g Catalog,
     conversations: &'g Conversations,
@@ -170,7 +172,6 @@ impl<'g> Judge<'g> {
         Some((refusal, tools))
     }
 
-    /// Judges an `execute_tool`.
     fn judge_execution(&mut self, execution: &Execution) -> (Option<Refusal>, Vec<ToolFinding>) {
         // This refusal is for a mistake in the fields of `execute_tool` itself, such as writing
         // `args` for `parameters`.

@@ -79,9 +79,9 @@ impl<'g> Judge<'g> {
             }
         }
         let (refusal, called) = tally.finish();
-        // Several tools in the script may match a policy glob, but the record has room for one. Use
-        // the glob that explains the outcome: that of a tool which broke the refusal's rule or, if
-        // nothing is refused, that of a tool which needs approval.
+        // Several tools in the script may match a policy glob, but the record has room for one. If
+        // the call is refused, use the glob of a tool that caused the refusal. Otherwise use the
+        // glob of a tool that needs approval.
         let rule = refusal.as_ref().map(|refusal| refusal.rule);
         let deciding = called.iter().find(|called| called.rule == rule && called.glob.is_some());
         tool.glob = deciding.and_then(|called| called.glob.clone()).or(tool.glob.take());
@@ -151,8 +151,8 @@ impl<'g> Judge<'g> {
             // One of the script's tool calls could create the file before it is rendered.
             Some((_, TemplateVerdict::Missing)) => script.calls().next().is_some(),
             Some((_, TemplateVerdict::Unverifiable)) => true,
-            // The file has not been read, so it is suspect. Past the limit it is not, since the
-            // script then gets one refusal for having too many templates.
+            // An unread file is suspect. But a script with more than `MAX_TEMPLATE_FILES` is
+            // refused once for that, and not again for each unread file.
             None => read.len() <= MAX_TEMPLATE_FILES,
         }
     }
@@ -166,8 +166,8 @@ impl<'g> Judge<'g> {
         name: &str,
         tools: impl IntoIterator<Item = &'t String>,
     ) -> bool {
-        // `strict` skips this lookup if the name can only be a server, so that a correct script
-        // does not wait for it.
+        // A name that is `Always` a server needs no lookup to decide that. `strict` then skips the
+        // lookup, so that a correct script is not delayed.
         if condition != CountsAsServer::Always || self.discovery != Discovery::Strict {
             self.look_up_whether_registered(name);
         }

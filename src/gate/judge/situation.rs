@@ -46,8 +46,8 @@ impl<'g> Judge<'g> {
         if catalog.is_absent(&target.server) {
             return Situation::NoSuchServer;
         }
-        // The gate remembers a request for a schema only if it failed. So if the agent has tried
-        // one, it got no schema.
+        // `agent_has_tried` is true here only if the agent asked for this schema and did not get
+        // it, because a successful request is not remembered.
         let agent_got_no_schema = self.agent_has_tried(&Suggestion::Show(target.clone()));
         let outcome = (agent_got_no_schema || self.needs_lookup(target))
             .then(|| self.look_up_whether_tool_exists(target));
@@ -102,9 +102,9 @@ impl<'g> Judge<'g> {
     fn needs_lookup(&self, target: &Target) -> bool {
         let may_be_unavailable = self.catalog.tool(target).is_none()
             || self.catalog.server(&target.server).is_some_and(is_down);
-        // The guard needs the definition to check the parameters, once the agent has seen the
-        // schema. For a custom tool it always needs it, because only a refusal can show the agent
-        // the keys.
+        // The definition is needed in two cases. If the agent has seen the schema, the parameters
+        // are checked against it. And discovery never shows a custom tool's keys, so the refusal
+        // has to.
         let needs_definition = self.ledger.has_schema(target) || target.server == CUSTOM;
         may_be_unavailable
             || self.discovery != Discovery::Strict

@@ -45,9 +45,9 @@ impl Judge<'_> {
         }
     }
 
-    /// Asks for the lookups that give the tool's schema, or show that the tool does not exist.
-    /// Returns `Answered` once the catalog has enough to judge the call, even if a brief lookup for
-    /// something newer is still wanted.
+    /// Asks for the lookups that find the tool's schema or prove that the tool does not exist.
+    /// Returns `Answered` once the catalog has enough to judge the call. If the catalog's data may
+    /// be out of date, this also asks for a `Patience::Brief` lookup to update it.
     pub(super) fn look_up_tool(&mut self, target: &Target) -> LookupOutcome {
         match self.look_up_server(&target.server) {
             LookupOutcome::NeedsMetadata if self.lacks_schema_of(target) => {

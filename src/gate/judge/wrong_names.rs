@@ -101,8 +101,9 @@ impl<'g> Judge<'g> {
     /// Returns the tool to name in "Did you mean", if there is one that a refusal may suggest.
     /// `server` is the server that the agent meant.
     ///
-    /// If `server` is known to lack `tool`, this is the tool that `tool` is a slip of, if any.
-    /// Otherwise the tool's name is kept.
+    /// If `server` is known to lack `tool`, the name is corrected as a slip, as from `readFile` to
+    /// `read_file`, or the result is `None`. Otherwise only the server's name is taken to be wrong,
+    /// and the result is `server/tool`.
     fn meant_tool(&self, server: &str, tool: &str) -> Option<Target> {
         let (known, mut meant) = (self.catalog.server(server)?, Target::new(server, tool));
         if self.knows_all_tools(server) && known.tool(&meant).is_none() {

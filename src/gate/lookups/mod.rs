@@ -97,7 +97,7 @@ impl Lookups {
         self.end_of_input_deadline = Some(now + END_OF_INPUT_GRACE);
     }
 
-    /// When a call stops waiting, or `None` if it has no deadline.
+    /// The time at which a call gives up on its lookup, or `None` if it has no deadline.
     fn deadline_of(&self, wait: &Wait) -> Option<Instant> {
         let lookup = self.open.get(&wait.subject);
         let awaits_server_start = lookup.is_some_and(|lookup| lookup.progress.has_seen_a_start);
@@ -135,9 +135,8 @@ impl Gate {
         let open = &self.lookups.open;
         let until = match patience {
             Patience::Long => self.now + LONG_WAIT,
-            // One slow tool call stalls every `get_metadata`. So that each new call does not lose
-            // another `BRIEF_WAIT`, the wait counts from when the oldest open `get_metadata` lookup
-            // began.
+            // A busy server stalls every `get_metadata`. The wait counts from the start of the
+            // oldest open one, so that a long stall does not delay every new call by `BRIEF_WAIT`.
             Patience::Brief => {
                 let metadata_lookups = open.iter().filter(|(subject, _)| subject.is_metadata());
                 metadata_lookups.map(|(_, lookup)| lookup.began).min().unwrap_or(self.now)

@@ -64,8 +64,8 @@ pub struct Server {
     /// The tick of the first request that found the server running, which stands for the time of
     /// the server's start. It is reset to `None` when the server stops.
     started_at: Option<Tick>,
-    /// The agent's `register` started the server. slop-mcp does not update its cache file for such
-    /// a start, so any cache entry under this name describes an earlier server.
+    /// Whether the agent's `register` started the server. slop-mcp does not update its cache file
+    /// then, so an entry there describes a previous server of the same name.
     pub is_started_by_register: bool,
 }
 
@@ -129,9 +129,10 @@ impl Catalog {
         server.tool(target).filter(|tool| tool.defined_at > server.doubted_at)?.definition.as_ref()
     }
 
-    /// Whether the server has definitions that are still to be fetched. A server that is down has
-    /// none to fetch, and one that is starting may have new ones. Definitions normally arrive all
-    /// at once, so one usable definition is taken to mean that the others have arrived too.
+    /// Whether a lookup could bring definitions of this server's tools that the catalog lacks. That
+    /// is false for a server that is down, and true for one that is starting. Definitions normally
+    /// arrive all at once, so the catalog is taken to have them all if it has one usable
+    /// definition.
     pub fn lacks_definitions(&self, name: &str) -> bool {
         let Some(server) = self.server(name) else { return !self.is_absent(name) };
         let mut defined = server.tools.values().filter(|tool| tool.definition.is_some());
@@ -270,9 +271,9 @@ impl Server {
         self.is_listed = true;
         let Some(state) = listed.state else { return };
         if asked_at < self.state_at {
-            // A newer reply has already given the state. But if this older one says that the server
-            // was not running, any schemas in it are only those of the server's last run, and so
-            // are in doubt.
+            // This reply's state is ignored, because a newer reply has already given one. Its
+            // schemas are still stored. If the server was not running then, they come from an
+            // earlier run, so they are put in doubt.
             if state != State::Ready {
                 self.doubted_at = self.doubted_at.max(asked_at);
             }

@@ -56,8 +56,10 @@ fn mask_line<'t>(mut line: &'t str, open_quotes: &mut BTreeSet<&'t str>) -> Stri
         };
         // A shell would run the command in `TOKEN="$(command)"`, so the user has to see it.
         let runs_command = content.contains("$(") || content.contains('`');
-        // If an earlier line left a string open, this may be code between two strings. After the
-        // line `echo 'a`, the line `token='; rm x; echo 'b'` runs `rm x`.
+        // If an earlier line left a string open, `content` may really be code between two strings.
+        // Here `'; rm x; echo '` looks like the token's value, but a shell runs `rm x`:
+        //     echo 'a
+        //     token='; rm x; echo 'b'
         let mut maybe_open = open_quotes.iter().copied().chain(unsure_quote);
         let may_end_string = maybe_open.any(|open| open == quote || content.contains(open));
         let may_be_code = may_end_string && content.contains([' ', ';', '&', '|', '(', '<', '>']);
