@@ -12,8 +12,8 @@ const INITIAL_TEXTS: [&str; 2] = ["{  }", "{ \n  \"version\": 1\n}"];
 /// Recognises a list or object that was empty until an old `install` added to it, and returns the
 /// white space that it held then, for `uninstall` to restore.
 ///
-/// Those versions put one extra space before the item. So `[ "a"]` was `[]`, and `[  "a"]` was
-/// `[ ]`.
+/// Those versions put one extra space before the item that they added. So `[]` became `[ "a"]`, for
+/// which this returns `""`, and `[ ]` became `[  "a"]`, for which it returns `" "`.
 pub fn original_spacing<'c>(config: &'c Config, container: &Node) -> Option<&'c str> {
     let before = &config.text[container.span.start..container.children.first()?.start];
     // If the first item is on its own line, the mark is at the end of the line before.
@@ -27,10 +27,10 @@ pub fn has_added_mark(config: &Config, member: &Node) -> bool {
     config.text[..member.span.start].ends_with(":  ")
 }
 
-/// For a file that holds one of [`INITIAL_TEXTS`], whether the old `install` created the file. Any
-/// other file gives `None`.
+/// Whether an old `install` created this file, rather than filling an existing blank one. It wrote
+/// a final line break only in a file that it created.
 ///
-/// The old `install` ended a new file with a line break, and added none to an existing blank file.
+/// Returns `None` if the file's JSON is not one of [`INITIAL_TEXTS`].
 pub fn was_missing(config: &Config) -> Option<bool> {
     let initial =
         Some(config.literal(&config.root)).filter(|root_text| INITIAL_TEXTS.contains(root_text))?;

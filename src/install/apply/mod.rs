@@ -125,9 +125,9 @@ impl Run<'_> {
             _ if file.bytes.is_none() => {
                 original.made_folders = Some(disk::missing_folders(&file.path))
             }
-            // Use the receipt's notes, unless the user has since removed every key from the file. A
-            // `Text` file, such as JavaScript, is not parsed into keys, so its notes are always
-            // used.
+            // Use what the receipt says of the file. If the user has since removed every key, that
+            // is out of date. A `Text` file, such as JavaScript, never has keys, so it is exempt
+            // from this test.
             Some(noted) if !root.children.is_empty() || file.config.format == Format::Text => {
                 original = noted.clone();
                 // The receipt notes each list or object that was empty before `install` added to
@@ -135,8 +135,9 @@ impl Run<'_> {
                 original.empty_containers.retain(|(keys, _)| !root.under(keys).is_empty());
             }
             // A file such as `.github/hooks/slop-mcp-guard.json` that is not in the receipt comes
-            // from a teammate's `install` or an earlier version. The file, its `version` key and
-            // the two folders above it count as made by `install`, so `uninstall` removes them.
+            // from a teammate's `install` or an earlier version. Assume that `install` made the
+            // file, its `version` key and the two folders above it, so that `uninstall` removes
+            // them if nothing else is left in them.
             None if has_our_name && file.config.text.contains(GUARD_NAME) => {
                 original.made_folders = Some(2);
                 original.was_blank = true;
@@ -205,8 +206,8 @@ fn text_to_save<'c>(config: &'c Config, noted: &Original) -> Option<&'c str> {
     if config.format == Format::Text {
         return Some(config.text.as_str()).filter(|text| !text.is_empty());
     }
-    // `empty_containers` has the key path of each list or object that was empty when `install`
-    // added to it. The root's path is `[]`.
+    // If the receipt says that the root object (key path `[]`) was empty before `install`, its
+    // braces are the user's own. Their white space must not be taken for a legacy mark below.
     let had_empty_root = noted.empty_containers.iter().any(|(keys, _)| keys.is_empty());
     let root_text = config.literal(&config.root);
     let is_empty = root_text.split_whitespace().collect::<String>() == "{}";

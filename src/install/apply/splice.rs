@@ -186,7 +186,8 @@ impl<'s> Source<'s> {
             .map(|(at, _)| at)
     }
 
-    /// Whether the range ends in a `//` or `#` comment. The range must not hold a value.
+    /// Whether the text in `range` ends in a `//` or `#` comment. Pass only the gap between two
+    /// items, or after the last one: `TOKEN` would not see a number or a bracket after the comment.
     fn ends_in_line_comment(self, range: Range<usize>) -> bool {
         self.tokens(range).last().is_some_and(|(_, token)| is_line_comment(token))
     }

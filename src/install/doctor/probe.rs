@@ -167,9 +167,9 @@ impl Probe {
 
 /// The folder whose files must not run without trust. That is normally the project's root.
 ///
-/// If the root is `~` or above, as with a dotfiles repository, it includes the user's own programs.
-/// The result is then the first folder below `~` on the way to the working directory: `~/src` for
-/// `~/src/app`. In `~` itself there is none.
+/// A root at or above `~`, as with a dotfiles repository, would make the user's own programs
+/// untrusted too. So the folder just below `~` is used instead: `~/src` when working in
+/// `~/src/app`. When working in `~` itself, this returns `None`.
 fn untrusted_folder(paths: &Paths) -> Option<&Path> {
     let holds_home = |folder: &Path| paths.real_home.starts_with(real(folder));
     paths.project_folders().into_iter().find(|folder| !holds_home(folder))

@@ -82,9 +82,9 @@ fn conversation_hooks(server: &str, server_is_always_present: bool) -> Vec<(&'st
         let handler = json!({"type": "mcp_tool", "server": server, "tool": CONVERSATION_TOOL, "input": input});
         json!({"matcher": matcher, "hooks": [handler]})
     };
-    // The `SessionStart` hook fires on `/clear` and on a compaction, and each time it prints an
-    // error in any project that lacks `server`. So unless every project has the server, `clear` is
-    // left out: the guard also notices it by the new session id. Nothing else reveals a compaction.
+    // Each time the `SessionStart` hook fires in a project that lacks `server`, Claude Code prints
+    // an error. If there may be such a project, the hook matches only `compact`. The guard can
+    // detect `/clear` from the new session id, but has no other way to detect a compaction.
     let sources = if server_is_always_present { "clear|compact" } else { "compact" };
     let sanitized_server = server.replace(|c: char| !c.is_ascii_alphanumeric() && c != '-', "_");
     vec![

@@ -18,8 +18,8 @@ pub const HOST: Host = Host {
         merges_entries: true,
         ..ServerSupport::USUAL
     },
-    // Hooks can be in `config.toml` as well as in `hooks.json`. The profiles (`*.config.toml`) are
-    // searched for servers but not for hooks, since a hook there runs only under that one profile.
+    // These are searched for hooks, in addition to `hooks.json`. Profiles (`*.config.toml`) are
+    // left out, because a hook in a profile does not run under any other profile.
     other_files: &[User("config.toml"), Project(".codex/config.toml")],
     hooks: Some(HookSupport {
         off_switches: &[(&["features", "hooks"], false), (&["features", "codex_hooks"], false)],

@@ -1,4 +1,4 @@
-//! Cursor.
+//! Cursor. Unlike the other hosts, it splits an entry's `command` into words.
 
 use super::Location::{Project, User};
 use super::{CommandForm, HookSupport, Host, Layout, ServerSupport, VariableSyntax};

@@ -171,9 +171,10 @@ pub struct HookSupport {
 /// Returns the conversation hooks for `server`, each as an event and the item to add to that
 /// event's list.
 ///
-/// If `server_is_always_present` is false, some projects lack the server, and the host shows an
-/// error whenever a hook fires there. To make that rarer, leave out any event that the guard can
-/// detect without a hook, such as `/clear`, which changes the session id.
+/// `server_is_always_present` is false if the hooks will also run in projects that lack the server.
+/// There the host shows an error each time a hook fires, so the function should return hooks that
+/// fire as rarely as possible. For example, they need not fire on `/clear`, since the guard notices
+/// that by the new session id.
 pub type ConversationHooks =
     fn(server: &str, server_is_always_present: bool) -> Vec<(&'static str, Value)>;
 

@@ -1,4 +1,4 @@
-//! VS Code.
+//! VS Code, with its Insiders builds and its remote windows.
 
 use super::Location::{Project, User, UserIn};
 use super::{HookSupport, Host, ServerSupport, VariableSyntax, copilot};
@@ -31,7 +31,7 @@ pub const HOST: Host = Host {
     // VS Code and Copilot CLI read the same hook files, so one hook serves both. Its command is
     // `slop-mcp-guard hook --host copilot`, because both hosts understand Copilot CLI's dialect.
     hooks: Some(HookSupport {
-        // `ExitStatus` applies only if the user writes a hook with `--host vscode` by hand.
+        // This is the dialect of `hook --host vscode`, which only a handwritten hook uses.
         dialect: Dialect::ExitStatus,
         shared_with: Some(copilot::HOST.name),
         files: [

@@ -23,9 +23,9 @@ pub struct Step {
     /// The flaw that the step mends, if any. `doctor` reports a step with a flaw as a problem, and
     /// any other step as a note.
     pub flaw: Option<Flaw>,
-    /// If the step adds or updates hooks, these are the config files that hold the guarded entries.
-    /// The step is skipped if none of them could be read and saved, since a hook is useless without
-    /// a guarded entry. The list is empty for other steps.
+    /// For a step of `hooks::add`, the config files that hold the guarded entries. The step is
+    /// skipped if none of them could be read and saved, since a hook is useless without a guarded
+    /// entry. The list is empty for other steps.
     pub entry_files: Vec<PathBuf>,
 }
 

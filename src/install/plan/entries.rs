@@ -60,9 +60,8 @@ fn unwrapping(entry: &Entry) -> Option<Edit> {
 fn set_prefix(plan: &mut HostPlan<'_>, entry: &Entry, prefix: Prefix) {
     let host_splits_command = plan.state.host.servers.form == CommandForm::Line;
     // Version 0.1.0 wrapped `"command": "npx slop-mcp"` as `["--", "npx slop-mcp"]`, which the
-    // guard cannot start, so such an entry is wrapped again. That is done only in a host that
-    // splits `command` into words. In other hosts the entry was already broken before it was
-    // wrapped.
+    // guard cannot start. Such an entry is wrapped again if the host splits `command` into words.
+    // Any other host could not start the original either, so the guard broke nothing there.
     let has_line_in_args = host_splits_command && entry.form != entry.unwrapped_form;
     let flaw = match entry.executable {
         _ if plan.state.is_turned_off(entry) => None,
@@ -133,8 +132,9 @@ fn wanted_prefix(
         prefix.words()
     };
     let conflict_in = |(reader, _)| ban_conflict(reader, &entry.name, &words, entry.command());
-    // Any conflict with a ban prevents the edit, with one exception. If the entry is already
-    // wrapped, a ban on its bare command no longer matches, so a new prefix lifts nothing.
+    // The entry is left alone if the prefix would change whether a ban matches it. The exception is
+    // an entry that is already wrapped: it already escapes a ban on the unwrapped command, so
+    // changing its prefix does no harm.
     let is_harmless = |flaw: &Flaw| entry.is_wrapped() && matches!(flaw, Flaw::GuardLiftsBan(_));
     let conflict =
         machine.readers(entry).filter_map(conflict_in).find(|(_, flaw)| !is_harmless(flaw));

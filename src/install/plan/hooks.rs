@@ -22,9 +22,9 @@ const CAN_RESET: bool = cfg!(unix);
 pub fn add(machine: &Machine, plan: &mut HostPlan<'_>) {
     let (state, guarded, subplan) = (plan.state, &plan.guarded, &mut plan.hooks);
     let Some(support) = &state.host.hooks else { return };
-    // Under `--scope project`, hooks go to the deepest project folder that has a guarded entry.
-    // Otherwise they go to the user's file, whose folder is `None`. `max` finds the deepest folder,
-    // because all of them are ancestors of the working directory.
+    // Hooks go to the user's file or, under `--scope project`, to the deepest project folder that
+    // has a guarded entry. `HostFile::folder` is `None` for a user's file. For a project's file it
+    // is the working directory or one of its ancestors, so the greatest path is the deepest.
     let Some(innermost) = guarded.iter().map(|entry| &entry.file.folder).max() else { return };
     let folder = if machine.request.scope == Some(Scope::Project) { innermost } else { &None };
     let file_in_folder = state.hook_files.iter().find(|file| file.folder == *folder);
@@ -53,7 +53,8 @@ pub fn add(machine: &Machine, plan: &mut HostPlan<'_>) {
     }
 }
 
-/// Removes the conversation hooks of each plugin's server that no longer has an override.
+/// Removes the conversation hooks of any plugin server whose override is gone. Without the override
+/// that server is not guarded, so it lacks the tool that those hooks call.
 pub fn remove_for_gone_overrides(plan: &mut HostPlan<'_>) {
     let state = plan.state;
     // Overrides are in the user's main file. If this run may not edit that file, it removes no
@@ -226,8 +227,9 @@ impl HookPlanner<'_> {
     fn plan_for_existing(&self, hook: &Hook, subplan: &mut Subplan) {
         let (file, is_shell_event) = (&hook.file, self.support.is_shell_event(&hook.event));
         let turned_off_by = self.state.file_that_turns_off(hook);
-        // Gemini CLI's settings refer to a nameless hook by its command. If they turn that hook off,
-        // giving it a name or a new command would turn it on again, so it is left as it is.
+        // Gemini CLI's settings list each disabled hook by its name or, if it has none, by its
+        // command. A hook that is disabled by its command is left as it is, because adding a name
+        // or changing the command would enable it again.
         let is_off_by_command = turned_off_by.is_some() && self.lacks_name(hook);
         let editable_command =
             hook.installed_command().filter(|_| file.may_edit() && !is_off_by_command);

@@ -23,9 +23,9 @@ pub struct Entry {
     pub words: Vec<String>,
     pub environment: Vec<(String, String)>,
     pub form: CommandForm,
-    /// How the command would be written without the guard. This differs from `form` only if the
-    /// wrapped command is a whole line in `args`, as version 0.1.0 wrote it:
-    /// `["--", "npx slop-mcp"]`. Then `form` is `Program`, and this is `Line`.
+    /// The form that the command would have without the guard. It equals `form`, except where
+    /// version 0.1.0 put a whole command line into one argument: `"args": ["--", "npx slop-mcp"]`.
+    /// There `form` is `Program`, and `unwrapped_form` is `Line`.
     pub unwrapped_form: CommandForm,
     pub state: State,
     /// For a wrapped entry, whether `words[0]` is this executable, another guard, or a missing
@@ -174,7 +174,8 @@ impl Reader<'_> {
         let directory = self.file.folder.as_ref().unwrap_or(&self.env.paths.working_directory);
         let inherited = configured.is_empty().then(|| self.env.variable("PATH"));
         let search_paths = configured.iter().map(|path| Some(OsStr::new(path))).chain(inherited);
-        // A program counts as missing if any `PATH` lacks it. Otherwise the last `PATH` decides.
+        // The host may use any of these `PATH`s, so a program counts as missing if one lacks it. If
+        // all have it, the result is the file on the last one, which has the highest precedence.
         let find = |word: &str| {
             let on_path = |path| self.env.program.find_executable(Path::new(word), path, directory);
             let found = search_paths.clone().map(on_path);
@@ -198,7 +199,8 @@ impl Reader<'_> {
         let own = own.map(|(_, value)| value.as_str());
         let merged = super::host_settings::merged_entries(servers, all_files, entry)
             .filter(|(file, _)| file.access != Access::OtherProject)
-            // If the entry sets `PATH` itself, that overrides the files before the entry's own.
+            // Some hosts merge same-named entries from several files. If this entry sets `PATH`,
+            // the files of lower precedence are skipped, since their `PATH` can never apply.
             .skip_while(|(file, _)| own.is_some() && !file.is(&entry.file))
             .filter_map(|(_, node)| node.get(servers.environment_key)?.text_at("PATH"));
         own.into_iter().chain(merged).map(|text| self.expand(text)).collect()

@@ -68,7 +68,8 @@ impl HostState {
         };
         let tables = merged_entries(&self.host.servers, &self.server_files, entry);
         let tables = tables.filter(|(file, node)| key_count(node) > 0 && applies_with_entry(file));
-        // The first of these is the base, and the host merges each later one over it.
+        // The first entry is skipped, because it has the lowest precedence and so overrides
+        // nothing.
         tables.skip(1).find(|(_, node)| key_count(node) == 1).map(|(file, _)| file)
     }
 }

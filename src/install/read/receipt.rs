@@ -19,8 +19,8 @@ pub struct Receipt {
     pub files: BTreeMap<PathBuf, Original>,
     /// How many folders were made to hold the receipt itself.
     pub made_folders: usize,
-    /// Version 0.2.0 wrote this in place of `files`. [`Receipt::read`] moves it into each file's
-    /// [`Original::empty_containers`].
+    /// The key paths of each file's empty lists and objects, as version 0.2.0 stored them.
+    /// [`Receipt::read`] moves them into [`Original::empty_containers`].
     #[serde(skip_serializing)]
     once_empty: BTreeMap<PathBuf, Vec<Vec<String>>>,
 }
@@ -34,8 +34,8 @@ pub struct Original {
     /// Whether the file held nothing but white space, or was missing.
     pub was_blank: bool,
     /// The containers that were there but empty before `install`, so `uninstall` must not remove
-    /// them. Each has its key path, such as `["hooks"]`, and the white space before its closing
-    /// bracket. Receipts from version 0.2.0 lack the white space.
+    /// them. Each has its key path, such as `["hooks"]`, and the white space between its brackets,
+    /// so that `{ }` is restored exactly. Receipts from version 0.2.0 lack the white space.
     pub empty_containers: Vec<(Vec<String>, Option<String>)>,
     /// Whether `install` added the `"version"` key that some hosts require in a hooks file.
     pub lacked_version: bool,
