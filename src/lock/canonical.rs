@@ -8,7 +8,8 @@ use std::collections::BTreeMap;
 use crate::text::{escape_in_json, is_invisible};
 use crate::wire::json::{Json, Kind, quote};
 
-/// The JSON Schema keywords whose arrays are sets, in which order does not matter.
+/// The JSON Schema keywords whose arrays are sets, in which order does not matter. An array under
+/// such a key is sorted wherever it is, even inside the value of a `default` or `const`.
 const SETS: [&str; 3] = ["required", "enum", "type"];
 /// A value that is nested deeper than this is copied unsorted, which bounds the recursion.
 const MAX_DEPTH: usize = 64;

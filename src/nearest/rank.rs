@@ -113,8 +113,8 @@ impl Tool {
     }
 }
 
-/// Gives up to 2 points for the fraction of the `sent` keys that the tool declares. Takes off up to
-/// 1 if the tool requires more keys than were sent, as when `write_file` gets only `path`.
+/// Scores 0 to 2 points, by the fraction of the `sent` keys that the tool declares. Subtracts at
+/// most 1 if the tool requires more keys than were sent, as when `write_file` gets only `path`.
 fn key_score(sent: &[String], declared: &[&str], required: usize) -> f64 {
     let declared: Vec<String> = declared.iter().map(|key| skeleton(key)).collect();
     let is_declared = |key: &String| declared.iter().any(|own| own == key || are_related(own, key));

@@ -22,7 +22,7 @@ const MAX_STEPS_PER_REQUEST: usize = 2 * MAX_STEPS_PER_WALK;
 #[derive(Clone)]
 pub struct Budget {
     steps: usize,
-    /// The steps that later allowances can still add before the ceiling is reached.
+    /// How many more steps may be granted before the request reaches `MAX_STEPS_PER_REQUEST`.
     reserve: usize,
 }
 

@@ -53,9 +53,9 @@ fn branch(walk: &mut Walk<'_>, node: &Node, object: Json<'_>, depth: usize) -> O
                 && walk.reader.try_step_at(depth)
         })?;
         let Some(wanted) = key.schema.map(|schema| walk.reader.node(schema)) else { continue };
-        // The test can be decided only if it is a plain `const` or `enum`. A value of the wrong
-        // type decides nothing either, because the server may convert it (`"1"` to `1`) before the
-        // test.
+        // The `if` can be decided only if this key's schema is a `const` or an `enum`, and the
+        // value has the type of one of its constants. The server may convert a value of another
+        // type (`"1"` to `1`) before it tests it.
         if !wanted.only_constants || !wanted.admits(value.kind()) {
             return None;
         }

@@ -26,9 +26,10 @@ pub enum Type {
 
 /// How an object's schema treats a key that it does not declare.
 ///
-/// The order of the variants matters: an `allOf` takes the greatest among its parts, so one `Open`
-/// part opens the whole object. That is more lenient than JSON Schema, on purpose: the guard
-/// assumes `Closed` if a schema merely lists `properties`, but a schema must ask for `Open`.
+/// The order of the variants matters: an `allOf` takes the greatest among its parts, so `Open` wins
+/// over `Closed`. That is more lenient than JSON Schema, on purpose. `Closed` is often only the
+/// guard's guess for a schema that lists `properties`, whereas `Open` means that the schema's
+/// author allowed other keys.
 #[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Openness {
     /// The schema says nothing about keys, as in `{"type": "object"}`. On its own, it accepts any.

@@ -29,9 +29,8 @@ pub enum Path<'p> {
 /// Where a value stands in the parameters and in the schema.
 #[derive(Clone, Copy)]
 pub struct Location<'p> {
-    /// The value's whole schema, even while the walk is inside one part of it, such as a `$ref` or
-    /// an `anyOf` branch. One part may require a key while another gives that key a `default`, so
-    /// the checks of a key look at the whole.
+    /// The value's whole schema, even while the walk is in one part of it, such as an `anyOf`
+    /// branch. A key that one part requires may be left out if another part gives it a `default`.
     pub value_schema: NodeId,
     pub path: Path<'p>,
     pub depth: usize,

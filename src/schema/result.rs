@@ -7,7 +7,8 @@ use std::fmt::Write;
 pub enum Fit {
     Fits,
     /// No fault was found, but part of the parameters was not checked. Usually a limit was reached.
-    /// Under `Mode::EveryKeyDeclared`, the cause can also be an object that a script computes.
+    /// The check of a blind call (`Mode::EveryKeyDeclared`) also gives this for a computed value
+    /// whose keys it cannot see, such as `x` in the script `files.edit(edits: x)`.
     Unchecked,
     /// An object holds keys that its schema permits but does not declare. Only a check in
     /// `Mode::EveryKeyDeclared`, which is used for blind calls, reports this.

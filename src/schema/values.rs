@@ -72,9 +72,9 @@ fn mismatch(walk: &mut Walk<'_>, node: &Node, value: Json<'_>) -> Option<Mismatc
     walk.reader.spend(node.constants.len() / 3);
     let is_listed = compare::is_listed(value, &node.constants);
     if !has_type {
-        // A value of the wrong type passes if `enum` lists it, since the schema contradicts itself.
-        // With `"type": "array"` it still fails, because that `enum` was probably meant for the
-        // items.
+        // If `type` and `enum` contradict each other, as in `{"type": "string", "enum": [1]}`, a
+        // listed value passes. The exception is `{"type": "array", "enum": ["a"]}`. That `enum` was
+        // probably meant for the items, so a plain `"a"` fails.
         let is_enum_for_items = node.has_type(Kind::Array);
         return (!is_listed || is_enum_for_items).then_some(Mismatch::Type);
     }

@@ -55,8 +55,9 @@ fn forms<'p, 's>(shape: &'p Shape<'s>) -> Vec<&'p Shape<'s>> {
         _ if !shape.admits(Kind::Object) => Vec::new(),
         Shape::Either(parts) => parts.iter().flat_map(forms).collect(),
         Shape::All(parts) => match &parts[..] {
-            // `wrapper` is the schema that holds a keyword such as `$ref` or `anyOf`, and `inner`
-            // is what that keyword includes. A wrapper without keys adds nothing, so it is skipped.
+            // `{"description": …, "anyOf": [A, B]}` has the shape `All[wrapper, Either[A, B]]`,
+            // where `wrapper` holds the outer schema's own keywords. If it declares no keys, the
+            // forms are simply those of `inner`.
             [wrapper, inner @ (Shape::All(_) | Shape::Either(_))] if is_keyless(wrapper) => {
                 forms(inner)
             }

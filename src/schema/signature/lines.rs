@@ -94,9 +94,10 @@ impl<'s> Writer<'s> {
 
     /// Writes an object's keys, or refers to where they were written before.
     ///
-    /// `outer` gives the type of a key that `shape` names without describing it. In
-    /// `{"properties": {"id": …}, "anyOf": [{"required": ["id"]}, …]}`, `shape` is one alternative,
-    /// and `outer` holds the `properties` that all alternatives share.
+    /// If `shape` is one alternative of an `anyOf`, `outer` is what all alternatives share. It is
+    /// used for keys that `shape` gives no type. In
+    /// `{"properties": {"id": …}, "anyOf": [{"required": ["id"]}, …]}`, the first alternative only
+    /// requires `id`, so the type of `id` comes from `outer`.
     fn object(&mut self, shape: &Shape<'s>, outer: &Shape<'s>, section: &Section) {
         let sources = key_sources(shape);
         if let Some(earlier) = self.written.get(&sources) {
