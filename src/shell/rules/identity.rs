@@ -92,9 +92,9 @@ impl Identity {
 /// script, a task, and a generic name such as `server`.
 pub fn depends_on_folder(&Launch { kind, name, arguments, .. }: &Launch<'_>) -> bool {
     match kind {
-        // `pnpm acme` may run a `package.json` task or an installed program, and is normally taken
-        // for a task. But `mcp` is a common subcommand of programs, so in `pnpm acme mcp`, `acme`
-        // is taken for a program. It then depends on the folder only if its name is generic.
+        // `pnpm acme` can run a `package.json` task or an installed program. With the subcommand
+        // `mcp`, as in `pnpm acme mcp`, it is probably a program. So the folder matters only if the
+        // name is generic.
         Kind::Task if arguments.first().is_some_and(|word| says_mcp(word)) => {
             GENERIC_NAMES.contains(name)
         }

@@ -106,9 +106,9 @@ impl ServerCommand {
     /// Finds the server's program in a command from slop-mcp's config. The command can be a shell
     /// line that runs other programs too, such as `sh -c 'cd /srv && notes'`.
     fn read(words: &[String], environment: &Environment) -> Option<Self> {
-        // To tell whether a command is the last one, find its text in the line and look at what
-        // follows. Both get slashes for backslashes first, since `trace` does that to Windows shell
-        // code.
+        // `line` is searched below for each command's text, to see whether another command follows.
+        // `trace` turns `\` into `/` in Windows shell code, so the line and the text are both
+        // converted that way, or the search would fail.
         let line = words.join(" ").replace('\\', "/");
         trace::find(Source::Words(words), environment, |invocation| {
             let text = invocation.text.replace('\\', "/");
@@ -177,7 +177,7 @@ impl ServerCommand {
         let says_serve = self.subcommand.iter().any(|word| says_serve(word) && word != "run")
             || self.arguments.iter().any(|word| is_serving_flag(word));
         // A compound name, such as `notes-db` or the package `@acme/notes`, is unlikely to belong
-        // to an unrelated program too. A slash in a plain command is only part of its path.
+        // to an unrelated program too. A path such as `/usr/bin/notes` does not count as compound.
         let is_compound_name = launch.name.contains('/') && launch.kind != Kind::Command
             || launch.program().contains(['-', '_', '.']);
         match launch.kind {

@@ -135,7 +135,8 @@ struct Shell<'s> {
     budget: usize,
 }
 
-/// What code can change in its shell. A subshell has its own, so its changes end with it.
+/// The parts of a shell that commands can change. A subshell gets its own `State`, so changes made
+/// there do not reach the outer shell.
 #[derive(Default)]
 struct State {
     directory: PathBuf,

@@ -49,9 +49,9 @@ pub fn cli_tools(files: &[ConfigFile]) -> Vec<CliTool> {
     let winners = definitions.into_iter().filter_map(|(name, mut rivals)| {
         // A file that did not parse might define any tool whose name occurs in its text.
         let is_contested = rivals.len() > 1 || unparsed.iter().any(|text| text.contains(&name));
-        // slop-mcp loads the user's `cli` folder and then the project's. When it rejects a file, it
-        // may skip the rest of that file's folder. The last definition might then not be the one in
-        // use, so a contested tool is left out.
+        // When slop-mcp rejects a file, it may skip the other files in that folder too. If a tool
+        // may have several definitions, the guard then cannot tell which is in use, and leaves the
+        // tool out.
         rivals.pop().filter(|_| !(may_have_rejected_file && is_contested))
     });
     winners.collect()

@@ -16,8 +16,8 @@ const PROJECT_FILES: [&str; 2] = [".slop-mcp.kdl", ".slop-mcp.local.kdl"];
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum ConfigFile {
     Text(String),
-    /// The guard cannot read the file, for example because it is not UTF-8. slop-mcp cannot read it
-    /// either, so nothing in it takes effect.
+    /// The guard cannot read the file, for example because it is not UTF-8. It assumes that
+    /// slop-mcp cannot either, so that nothing in the file takes effect.
     Unreadable(String),
     /// The file is too large, or comes after `MAX_CLI_FILES` others. slop-mcp loads it but the
     /// guard does not, so it may define things that the guard does not know.

@@ -19,8 +19,9 @@ pub enum QueryKind {
     HealthCheck,
     Metadata(MetadataScope),
     Search,
-    /// A list or export of custom tools. Only their names are read. The reply may show the user's
-    /// version of a tool, while slop-mcp would run the project's version of the same name.
+    /// A list or export of custom tools. Only the names are read, because the definitions may not
+    /// be the ones that run: if the user and the project both define a tool, the reply may show the
+    /// user's, while slop-mcp runs the project's.
     CustomNames,
 }
 

@@ -11,8 +11,8 @@ pub const MAX_NAME_BYTES: usize = 1024;
 pub const MAX_NESTING: usize = 10_000;
 /// How many different tools a script may call, and how many custom tools one import may define.
 pub const MAX_TOOLS: usize = 5000;
-/// How many called tools and indirect uses a pack's scripts may have in all. A tool counts once for
-/// each script that calls it.
+/// The limit on the total number of called tools and [indirect uses](super::IndirectUse) in all the
+/// scripts of a pack. A tool counts once for each script that calls it.
 pub const MAX_PACK_USES: usize = 10_000;
 /// How many fields the JSON object of a pack, or of one tool in it, may have. slop-mcp reads only a
 /// handful of fields, so a real pack stays far below this.

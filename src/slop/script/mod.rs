@@ -46,9 +46,9 @@ pub struct Script {
     /// runs SLOP code, or the script computes the template's text or path.
     pub unverifiable_templates: Vec<usize>,
     pub template_files: Vec<TemplateFile>,
-    /// The names of built-in methods that the script calls on variables, such as `keys` in
-    /// `x.keys()`. The gate needs them for indirect uses: after `x = files`, that call would run a
-    /// tool `files/keys`, if there is one.
+    /// The built-in methods that the script calls on variables, such as `keys` in `x.keys()`. If
+    /// the script also has `x = files`, then `x.keys()` would run the tool `files/keys`. So the
+    /// gate checks whether a server that is used indirectly has a tool with one of these names.
     pub methods: BTreeSet<String>,
     pub token_count: usize,
     /// The number of different tools that the script calls.

@@ -13,8 +13,8 @@ pub struct Reference {
     /// The use is part of the name's first assignment, as on the right of `files = files.list()`.
     pub in_own_assignment: bool,
     /// The name is probably a variable, but could be a server. There are two such cases:
-    /// - `x` in `def f(a = x)`, if `x` is in scope at the `def`. SLOP evaluates `x` where `f` is
-    ///   called, and the variable may not exist there.
+    /// - A variable that is a parameter's default, as `x` is in `def f(a = x)`. SLOP evaluates a
+    ///   default in the caller's scope, which may have no variable `x`.
     /// - `a-b`, if `a` and `b` are variables. It is a subtraction unless a server is named `a-b`.
     pub is_probably_local: bool,
 }

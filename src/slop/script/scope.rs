@@ -58,8 +58,9 @@ pub struct OpenRegion<'a> {
     pub in_pattern: bool,
     /// This region or one around it is a function, lambda or loop.
     pub is_in_function_or_loop: bool,
-    /// Whether this region is within a `def`'s parameter list, where no name is certainly local. In
-    /// `def f(a = files)`, SLOP evaluates `files` where `f` is called, not where `f` is defined.
+    /// Whether this region is within a `def`'s parameter list. No name is certainly local there,
+    /// because SLOP evaluates a default value where the function is called. In `def f(a = files)`,
+    /// `files` may be a variable at the `def` and yet be the server at the call.
     pub is_in_parameter_list: bool,
     /// The names that became local here.
     bound: Vec<&'a str>,

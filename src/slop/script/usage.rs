@@ -110,9 +110,9 @@ impl<'a> UsageAnalysis<'_, 'a> {
             // some value, as in `f()`. SLOP rejects both `map(list, files.read)` and
             // `x | files.read`.
             Usage::Member(tool) => (Some(tool.to_string()), ways_to_call.calls_value),
-            // The name may be just a built-in or a variable. It counts as called only if the script
-            // also has something that looks like a tool call on a value: `f.read()`, or both
-            // `g = f.read` and `g()`.
+            // The name, as in `f = files`, may be a built-in or a variable and not a server. So a
+            // mere `f.read` is not enough here. The script must also call the member, either as
+            // `f.read()` or as `g = f.read` and then `g()`.
             Usage::Value if is_builtin || self.may_be_local(reference) => (
                 None,
                 ways_to_call.calls_unknown_method
@@ -126,8 +126,7 @@ impl<'a> UsageAnalysis<'_, 'a> {
             (true, None) if is_builtin => CountsAsServer::IfServerKnown,
             (true, _) => CountsAsServer::UnlessAbsent,
             // After `f = files`, the call `f.get()` looks like a built-in method, but runs the tool
-            // `files/get` if there is one. So the name counts if the server has a tool that is
-            // named like a method that the script calls.
+            // `files/get` if there is one. So `files` counts as a server if it has such a tool.
             (false, None) if !ways_to_call.methods.is_empty() => CountsAsServer::IfToolKnown,
             (false, _) => return None,
         };
