@@ -38,10 +38,10 @@ pub fn write_or_defer(mut record: Record<'static>) {
 }
 
 /// Runs `pause`, during which [`write_or_defer`] only stores records, and then writes the stored
-/// records.
+/// records. A call of [`write`] ends the deferring early.
 ///
-/// The stderr thread passes its sleep as `pause`. Records are thereby encoded on that thread, and
-/// do not slow the pumps down.
+/// The stderr thread calls this to sleep between two writes. The records made meanwhile are then
+/// encoded on that thread, and do not slow the pumps down.
 pub(super) fn defer_during(pause: impl FnOnce()) {
     *DEFERRED.lock() = Some(Vec::new());
     pause();

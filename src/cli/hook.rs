@@ -1,4 +1,4 @@
-//! The `hook` command.
+//! The `hook` command, which must not block the agent's shell command if the hook itself fails.
 
 use std::ffi::OsString;
 

@@ -1,4 +1,4 @@
-//! The `report` command.
+//! The `report` command: its options, which files it reads, and its exit status.
 
 use std::ffi::OsString;
 use std::io::{self, BufRead, IsTerminal};

@@ -18,7 +18,6 @@ impl Usage {
         self.0.status.is_ok()
     }
 
-    /// Appends `text` to the help. A usage error stays as it is.
     pub fn with_more_help(mut self, text: &str) -> Self {
         if self.is_help() {
             self.0.output += text;

@@ -91,8 +91,9 @@ fn stream_line(shared: &Shared, start: &[u8], rest: &mut Chunks<&Blocking>) -> i
     frame.write(last.bytes())
 }
 
-/// Reads the rest of a line. Returns the line's head and tail, and the chunk with the newline, or
-/// `None` if the output ended first. `on_bytes` gets everything before that chunk, from `start` on.
+/// Reads the rest of a line that begins with `start`. Everything but the last chunk is passed to
+/// `on_bytes`, including `start`. Returns the line's head and tail, and that last chunk. The chunk
+/// is `None` if the output ended before the newline.
 fn read_rest_of_line(
     start: &[u8],
     rest: &mut Chunks<&Blocking>,

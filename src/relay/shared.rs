@@ -16,8 +16,9 @@ use crate::gate::{Effect, Gate, Input, Need};
 use crate::slop::discovery::cache;
 use crate::wire::peek::Peek;
 
-/// An event that may begin or advance the stop sequence. The supervisor makes the first two itself,
-/// and the other threads send the rest through a channel. No thread sends the same notice twice.
+/// An event that may begin or advance the stop sequence. The supervisor detects `Signal` and
+/// `ChildExited` itself. The other threads send the rest through a channel, which stays small
+/// because no thread sends the same notice twice.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Notice {
     /// The guard has received a signal that asks it to stop.

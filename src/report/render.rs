@@ -122,9 +122,9 @@ fn tools(summary: &Summary) -> String {
     }
 }
 
-/// The number for the `calls` column. A script's `call` records count under the tools that it
-/// calls, and its `result` under `run_slop`. So the `run_slop` row would show too few calls if its
-/// results were not counted.
+/// The number for the `calls` column: the row's calls or its results, whichever are more. The
+/// `run_slop` row needs this. It gets each script's `result` record, while the script's `call`
+/// records go to the rows of the tools that the script calls.
 fn call_count(row: &ToolRow) -> u64 {
     row.calls.total().max(row.results)
 }

@@ -150,8 +150,9 @@ impl Request {
             // A script is refused as a whole, so a tool that broke no rule is given the first rule
             // that the script broke.
             Decision::Refused => call.rule.as_deref().or(self.first_rule.as_deref()),
-            // Under `observe`, `rule` assumes `discovery = "strict"`. The user's own mode may be
-            // `auto`, which can run a blind call, so for such a call the answer is unknown.
+            // No record says what the user's settings would have done, so fall back on `rule`. That
+            // is unreliable for a blind call: `rule` assumes `strict`, but the user may have
+            // `auto`.
             Decision::Observed => call.rule.as_deref().filter(|_| !call.is_blind()),
         })
     }

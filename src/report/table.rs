@@ -58,7 +58,6 @@ impl<Row, const MAX_ROWS: usize> Table<Row, MAX_ROWS> {
     }
 }
 
-/// A name cut to the length that a row keeps.
 pub fn clipped(name: &str) -> String {
     clip(name, MAX_NAME_CHARACTERS).into_owned()
 }

@@ -200,9 +200,9 @@ impl Tally {
         }
     }
 
-    /// Counts a reviewed call among the right or the wrong blind calls. A call that passed at
-    /// first, but whose review found a fault, counts as blind too: the agent had seen only an old
-    /// schema.
+    /// Counts a blind call as right or wrong, according to its review. A call that was not blind is
+    /// counted too if its review found a fault, because the schema that the agent saw was then out
+    /// of date.
     fn add_review(&mut self, request: &Request, review: &Review<'_>, was_blind: bool) {
         if review.rule.is_none() && !was_blind {
             return;

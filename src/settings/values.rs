@@ -115,8 +115,8 @@ impl<T, Given: Into<T>> MergedValue<Given> for Chosen<T> {
 /// Each source's globs are appended to those of the earlier sources.
 impl MergedValue<Vec<ToolPattern>> for Vec<Glob> {
     fn add(&mut self, patterns: Vec<ToolPattern>, source: &Source) {
-        // `list` is an id shared by the globs that are added together. The policy needs it because
-        // a tool must match each `allow` list separately. The current length serves as a new id.
+        // If several sources set `allow`, a tool must match a glob from each of them. So the globs
+        // of one source share an id, `list`, which is the index of that source's first glob.
         let list = self.len();
         let glob = |pattern| Glob { pattern, source: source.clone(), list };
         self.extend(patterns.into_iter().map(glob));

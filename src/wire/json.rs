@@ -52,7 +52,6 @@ impl<'a> Json<'a> {
         Self::validate(text).ok()
     }
 
-    /// Like [`Self::parse`], but returns the error.
     pub fn validate(text: &'a str) -> serde_json::Result<Self> {
         // This reads into `IgnoredAny`, because a `RawValue` would check the text twice.
         serde_json::from_str::<IgnoredAny>(text)?;

@@ -9,7 +9,7 @@ use serde::de::{Deserializer, IgnoredAny, MapAccess, Visitor};
 use super::id::Id;
 use super::json::Json;
 
-/// How many bytes at a frame's start are searched for its `id`, `method`, `result` or `error`.
+/// How much of a long frame's start is searched for its id, its role and `isError`.
 const HEAD_BYTES: usize = 4096;
 /// How much of a frame's end is searched for an id or `isError`.
 const TAIL_BYTES: usize = 256;

@@ -99,9 +99,9 @@ impl Handshake {
         is_new.then(|| protocol.host(self))
     }
 
-    /// Reads the child's reply to a handshake, and notes whether its protocol version allows
-    /// batches. A stateless reply, which has `supportedVersions`, never does. Returns the child's
-    /// own software version, from its `serverInfo`.
+    /// Reads the child's reply to a handshake, and returns the child's software version. Also notes
+    /// whether the protocol version forbids batches. A stateless reply has a `supportedVersions`
+    /// list instead of one version, and always forbids them.
     pub fn on_result(&mut self, result: Json<'_>) -> Option<String> {
         if let Some(version) = result.get("protocolVersion").or(result.get("supportedVersions")) {
             self.forbids_batches = forbids_batches(Some(version));

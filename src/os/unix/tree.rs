@@ -64,9 +64,9 @@ impl Tree {
     /// Waits until the child or an adopted orphan ends. Returns `None` for an orphan. For the
     /// child, returns its exit status, or 128 + N if signal N ended it.
     pub async fn next_death(&mut self) -> Option<i32> {
-        // Reap first, because SIGCHLD never arrives if the guard was started with it blocked. In
-        // that case the end of the child's output wakes the supervisor, which calls this method
-        // afresh.
+        // Reap before waiting, because SIGCHLD never arrives if the guard was started with it
+        // blocked. The supervisor cancels this wait and calls this method again after every event,
+        // such as the end of the child's output, so the child's exit is still noticed here.
         if let Some(status) = self.reap() {
             return Some(status);
         }

@@ -151,8 +151,9 @@ impl Shutdown<'_> {
     fn answer_open_requests(&mut self) -> io::Result<()> {
         self.system.answer_open_requests(self.child_status.unwrap_or(1))?;
         let earliest = self.system.now() + FLUSH_GRACE;
-        // Another thread now answers the open requests, and writes their audit records. If the host
-        // has stopped reading, no notice tells when that thread is done, so it gets `FLUSH_GRACE`.
+        // Another thread now answers the open requests and writes their audit records, and
+        // `HostWriterEnded` normally means that it is done. But a failed write to the host sends
+        // that notice too, perhaps too early. In that case, wait `FLUSH_GRACE` for the records.
         self.wait_for(
             |it| it.has_seen(Notice::HostWriterEnded) && !it.has_seen(Notice::HostStoppedReading),
             |it| earliest.max(it.abandon_host_at),
