@@ -16,7 +16,8 @@ use crate::wire::id::Id;
 const MAX_HELD: usize = 1024;
 const MAX_HELD_BYTES: usize = 256 << 20;
 /// slop-mcp serves requests concurrently, so two held calls to one server could swap places if they
-/// were released together. The second is therefore delayed, by at most this long.
+/// were released together. They are therefore released as far apart as they arrived, up to this
+/// limit.
 const MAX_DELAY: Duration = Duration::from_millis(10);
 
 /// A call from its arrival until the gate is done with it.
@@ -131,9 +132,9 @@ impl PendingCall {
 
     /// Marks the call's lookups of restarting servers as outdated, so that the call repeats them.
     ///
-    /// A restarted server may have different tools. A restart can happen just after slop-mcp is
-    /// launched: a lookup starts the server early, and slop-mcp then starts it again when the
-    /// server's turn in the start queue comes.
+    /// A restarted server may have different tools. One cause of a restart is that slop-mcp, when
+    /// it is launched, starts its servers one by one. If a lookup has already started one of them,
+    /// slop-mcp starts it a second time.
     pub fn mark_lookups_outdated(&mut self, is_restarting: impl Fn(&str) -> bool) {
         let is_outdated = |wait: &Wait| {
             wait.outcome != LookupOutcome::Failed

@@ -80,9 +80,9 @@ impl Gate {
             _ => self.catalog.current_definition(target),
         };
         let differs = |fingerprint: &Fingerprint| lock.difference(target, fingerprint).is_some();
-        // Both `known` and `entry` are compared with the lock. But an entry from a search may show
-        // the user's rewording, which would look like a change. Such an entry is therefore compared
-        // only if there is no `known`.
+        // The tool is hidden if `known` or `entry` differs from the lock. A search reply is the
+        // exception: it may show the user's rewording unmarked, which would look like a change. So
+        // there `entry` is compared only if `known` is `None`.
         let trusts_entry = known.is_none() || !matches!(kind, QueryKind::Search);
         known.is_some_and(|known| differs(known.fingerprint()))
             || (trusts_entry && differs(&Fingerprint::of_listed_tool(entry)))

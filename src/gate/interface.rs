@@ -45,8 +45,8 @@ impl<'a> Input<'a> {
     ) -> Self {
         let peek = Peek::read(line);
         let need = need(&peek);
-        // Reading the host's position takes a system call. Only discovery replies need the
-        // position, and the gate parses those in full, so the call is skipped for `HeadAndTail`.
+        // Reading the host's position takes a system call, so it is not done for `HeadAndTail`.
+        // Only discovery replies need the position, and those are always read whole.
         let host_position = (need != Need::HeadAndTail).then(read_host_position);
         Self::Child(ChildFrame::read(line, peek, need), host_position)
     }

@@ -61,8 +61,8 @@ impl Gate {
                     self.catalog.doubt(&target.server);
                 }
             }
-            // This request worked: the conversation has the schema. Any earlier attempt is
-            // forgotten, so that a refusal can suggest the request again if the schema changes.
+            // A request that delivered the schema is the exception. It is forgotten, even if it
+            // failed before, so that a refusal can suggest it again if the schema changes.
             Some(show @ Suggestion::Show(target)) if conversation.ledger.has_schema(target) => {
                 conversation.attempts.forget(&Attempt::Made(show.clone()));
             }

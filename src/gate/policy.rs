@@ -243,8 +243,8 @@ impl FromStr for ToolPattern {
     type Err = PatternError;
 
     fn from_str(text: &str) -> Result<Self, Self::Err> {
-        // Check before trimming, so that `"db/ "` is accepted, though it matches nothing. Version
-        // 0.2.0 accepted such globs, and settings that have them must still load.
+        // Trimming comes after this check, which would otherwise reject `"db/ "` for ending in a
+        // slash. Such a glob matches nothing, but version 0.2.0 accepted it, so it must still load.
         if !text.contains('/') || text.starts_with('/') || text.ends_with('/') {
             return Err(PatternError::NotServerAndTool);
         }

@@ -39,8 +39,8 @@ impl Preview {
             let asked_at = catalog.tick();
             catalog.learn(listing, asked_at);
         }
-        // An exempt tool whose schema was not shown skips discovery and the parameter check. So
-        // with every tool exempt, only policy and the lock can refuse a call.
+        // Only policy and the lock should be able to refuse here, so every tool is made exempt.
+        // That skips discovery. It also skips the parameter check, since no schema has been shown.
         settings.policy.exempt = Vec::from_iter("*/*".parse().map(Glob::from_flag));
         Self { settings, catalog, read, now }
     }

@@ -112,8 +112,8 @@ impl Refusal {
         Self { next: next.into_iter().collect(), ..self }
     }
 
-    /// Merges in `later`, the refusal that the call would get once the agent had fixed this one, so
-    /// that the agent can fix both in one turn. This refusal keeps its `rule`, `why` and `then`.
+    /// Adds the advice of `later`, so that the agent can fix two mistakes in one turn. `later` is
+    /// the refusal that would follow this one, as when a call has a wrong field and is also blind.
     ///
     /// The signatures and suggested calls are replaced by those of `later`. If `later` is about a
     /// wrong name, its explanation is appended too.

@@ -75,9 +75,10 @@ impl Gate {
             // Both judgements allow the call, so there is nothing to report.
             None => return,
         };
-        // Under `strict`, a blind call's `call` record already has the right `enforced` value, so
-        // the review leaves that field out. The exception is a tool that the lookups show has
-        // changed: `strict` would have refused it under a different rule, `tool-changed`.
+        // `strict` refuses every blind call, so the record made when the call ran already names the
+        // rule in `enforced`, and the review does not repeat it. But if the lookups showed that the
+        // tool has changed, the right rule is `tool-changed`, so the review gives `enforced` after
+        // all.
         let is_already_recorded = self.settings.discovery == Discovery::Strict
             && review.was_blind
             && assessment.refusal.is_none_or(|refusal| refusal.rule != Rule::ToolChanged);

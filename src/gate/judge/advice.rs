@@ -137,9 +137,10 @@ impl Judge<'_> {
         } else {
             self.with_remedy(refusal(RETRY.into()), remedy, target)
         };
-        // A server that shows no tools has probably crashed. If a reconnect is denied or has not
-        // helped, the only remedy is a failed call, after which slop-mcp restarts the server. So
-        // show the schema, which lets the agent's retry through to slop-mcp.
+        // A server that shows no tools has probably crashed, but slop-mcp notices that only when a
+        // call to it fails, and can then restart it. So if a reconnect is denied or has not helped,
+        // the refusal shows the schema. The agent's retry then passes the guard and reaches
+        // slop-mcp.
         let cannot_reconnect = refusal.next.is_empty();
         if server.state == State::Empty && cannot_reconnect {
             self.with_signature(refusal, target)

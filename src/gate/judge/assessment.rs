@@ -50,8 +50,8 @@ pub struct ToolFinding {
     /// - `target` is `x/cli_say`, and `cli/cli_say` is denied. slop-mcp runs the latter if there is
     ///   no server `x` (see `Target::fallback`).
     pub denied: Option<Target>,
-    /// The tools that the user has to approve: `target` itself, or the tools that its script calls
-    /// if it is a custom tool.
+    /// The tools that the user has to approve. They can include `target` itself and, if it is a
+    /// custom tool, the tools that its script calls.
     pub needing_approval: Vec<Target>,
     pub faults: Vec<ParameterFault>,
     /// Whether the audit marks the call as not fully checked. For example, the catalog had no

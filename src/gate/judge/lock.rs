@@ -39,16 +39,17 @@ impl Judge<'_> {
             tool.unchecked |= skips_discovery;
         }
         let server = catalog.server(&target.server);
-        // A tool that skips discovery can run even if the catalog does not list it. So such a tool
-        // is compared with the lock, unless the server's complete list of tools lacks it.
+        // A tool that is not in the catalog may still exist, if the catalog has only some of the
+        // server's tools. If that tool also skips discovery, no later rule would stop it, so it has
+        // to be checked against the lock.
         let has_all_tools = server.is_some_and(|server| server.has_all_tools);
         let could_run_unlisted = skips_discovery && !has_all_tools;
         // Any other unknown tool is probably misspelt, and the discovery rules explain that better.
         if catalog.tool(target).is_none() && !could_run_unlisted {
             return Ok(());
         }
-        // Without a current definition, a running server's tool is compared by its old definition.
-        // That is a fallback, in case the lookup requested above brings no current one.
+        // If the catalog's definition is in doubt and the server is running, that old definition is
+        // compared with the lock. This decides the call only if the lookup brings no newer one.
         //
         // Under `observe` the call does not wait for the lookup, and this judgement is recorded. An
         // old definition could then put a false `tool-changed` in the audit, so none is used.

@@ -46,11 +46,11 @@ pub struct Judge<'g> {
     settings: &'g Settings,
     policy: &'g Policy,
     discovery: Discovery,
-    /// Whether the call can wait for lookups and be refused. This is false in a preview, and in the
-    /// first judgement under `observe`. The judge then skips three things:
-    /// - refusing a custom tool because its script has not been looked up;
-    /// - comparing a definition that is in doubt with the lock;
-    /// - ranking similar tools for a wrong name.
+    /// Whether the call is judged again after its lookups, as it is normally and in a review. In a
+    /// preview, and in the first judgement under `observe`, this is false, and the judge does not:
+    /// - refuse a custom tool because its script has not been looked up;
+    /// - compare a definition that is in doubt with the lock;
+    /// - rank similar tools for a wrong name.
     is_enforcing: bool,
     catalog: &'g Catalog,
     conversations: &'g Conversations,

@@ -166,8 +166,8 @@ impl<'g> Judge<'g> {
         name: &str,
         tools: impl IntoIterator<Item = &'t String>,
     ) -> bool {
-        // A name that is `Always` a server needs no lookup to decide that. `strict` then skips the
-        // lookup, so that a correct script is not delayed.
+        // Under `strict`, skip the lookup if the script's text already shows that the name is a
+        // server, so that a correct script is not delayed.
         if condition != CountsAsServer::Always || self.discovery != Discovery::Strict {
             self.look_up_whether_registered(name);
         }

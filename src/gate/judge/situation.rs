@@ -46,13 +46,13 @@ impl<'g> Judge<'g> {
         if catalog.is_absent(&target.server) {
             return Situation::NoSuchServer;
         }
-        // `agent_has_tried` is true here only if the agent asked for this schema and did not get
-        // it, because a successful request is not remembered.
+        // A request for a schema is kept as an attempt only if it failed to show that schema.
         let agent_got_no_schema = self.agent_has_tried(&Suggestion::Show(target.clone()));
         let outcome = (agent_got_no_schema || self.needs_lookup(target))
             .then(|| self.look_up_whether_tool_exists(target));
-        // The lookup found no such server, but `is_absent` above was false. The two can disagree if
-        // the agent has registered the server after the lookup.
+        // The lookup found no such server, but the catalog does not rule it out. The agent may have
+        // registered the server since the lookup, so the refusal must not say that it does not
+        // exist.
         if outcome == Some(LookupOutcome::NoSuchServer) {
             return Situation::MaybeMissing;
         }
@@ -102,9 +102,9 @@ impl<'g> Judge<'g> {
     fn needs_lookup(&self, target: &Target) -> bool {
         let may_be_unavailable = self.catalog.tool(target).is_none()
             || self.catalog.server(&target.server).is_some_and(is_down);
-        // The definition is needed in two cases. If the agent has seen the schema, the parameters
-        // are checked against it. And discovery never shows a custom tool's keys, so the refusal
-        // has to.
+        // The guard needs the definition to check the parameters, once the agent has seen the
+        // schema. It also needs a custom tool's, to list its keys in the refusal, since discovery
+        // does not.
         let needs_definition = self.ledger.has_schema(target) || target.server == CUSTOM;
         may_be_unavailable
             || self.discovery != Discovery::Strict

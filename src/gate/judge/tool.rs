@@ -98,8 +98,9 @@ impl<'g> Judge<'g> {
         position < self.pending.position || self.policy.exemption(target).is_some()
     }
 
-    /// Finds the definition to check the call against. If the catalog has no current one,
-    /// `classify` asks for a lookup, and a definition that is in doubt is used meanwhile.
+    /// Admits the tool with its current definition. If the catalog has none, this asks for a
+    /// lookup, after which the call is judged again. In case the lookup does not help, it falls
+    /// back on a definition that is in doubt, or on none, or refuses the call.
     fn admit_with_definition(
         &mut self,
         tool: &mut ToolFinding,
@@ -128,8 +129,8 @@ impl<'g> Judge<'g> {
         Ok(admitted)
     }
 
-    /// Checks one call's parameters by calling `run`. The faults of the tool's first faulty call
-    /// are stored in `tool` for the audit.
+    /// Checks one call's parameters, and returns its refusal, if any. A script may call a tool many
+    /// times, so `tool` keeps only the first faults that are found, for the audit.
     pub(super) fn check(
         &mut self,
         tool: &mut ToolFinding,
@@ -157,7 +158,8 @@ impl<'g> Judge<'g> {
         let result = run(admitted.schema(), mode, &mut self.budget);
         tool.unchecked |= result.incomplete || (is_command_line && !has_schema);
         let target = &tool.target;
-        // A script may call the same tool on several lines.
+        // This runs once for each of a script's calls to the tool. The caller sets `tool.rule` when
+        // the first of them is refused.
         let is_first_refusal = tool.rule.is_none();
         let refusal = match (result.fit(), admitted.sight) {
             // `assist` refuses a blind call even if it fits, and shows the schema once per tool.

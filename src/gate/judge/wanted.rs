@@ -65,8 +65,8 @@ impl Judge<'_> {
         }
     }
 
-    /// Like `look_up_tool`, with one difference. Under `strict` a blind call is refused anyway, so
-    /// no cached server is started for it.
+    /// Like `look_up_tool`, which may start the tool's server. For a blind call under `strict`,
+    /// this does not start a cached server, because the call will be refused anyway.
     pub(super) fn look_up_whether_tool_exists(&mut self, target: &Target) -> LookupOutcome {
         let (catalog, name) = (self.catalog, &target.server);
         let may_be_cached = catalog.started_at(name).is_none() && !is_builtin_server(name);

@@ -101,9 +101,9 @@ impl<'g> Judge<'g> {
     /// Returns the tool to name in "Did you mean", if there is one that a refusal may suggest.
     /// `server` is the server that the agent meant.
     ///
-    /// If `server` is known to lack `tool`, the name is corrected as a slip, as from `readFile` to
-    /// `read_file`, or the result is `None`. Otherwise only the server's name is taken to be wrong,
-    /// and the result is `server/tool`.
+    /// The caller has already corrected the server's name, so `server/tool` may be the answer. If
+    /// the server is known to lack `tool`, this looks for a tool whose name differs only in
+    /// spelling, such as `read_file` for `readFile`.
     fn meant_tool(&self, server: &str, tool: &str) -> Option<Target> {
         let (known, mut meant) = (self.catalog.server(server)?, Target::new(server, tool));
         if self.knows_all_tools(server) && known.tool(&meant).is_none() {

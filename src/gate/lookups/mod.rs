@@ -135,8 +135,9 @@ impl Gate {
         let open = &self.lookups.open;
         let until = match patience {
             Patience::Long => self.now + LONG_WAIT,
-            // A busy server stalls every `get_metadata`. The wait counts from the start of the
-            // oldest open one, so that a long stall does not delay every new call by `BRIEF_WAIT`.
+            // One busy server stalls every `get_metadata`. So `BRIEF_WAIT` counts from when the
+            // oldest open `get_metadata` lookup began. Once a stall has lasted that long, new calls
+            // do not wait at all.
             Patience::Brief => {
                 let metadata_lookups = open.iter().filter(|(subject, _)| subject.is_metadata());
                 metadata_lookups.map(|(_, lookup)| lookup.began).min().unwrap_or(self.now)
@@ -204,8 +205,8 @@ impl Gate {
     /// - A lookup's pause ends.
     /// - A call gives up on a lookup.
     /// - [`END_OF_INPUT_GRACE`] runs out.
-    /// - A delayed call may go. A held call is delayed for a moment after the previous call to its
-    ///   server is released, so that the two reach the server in order.
+    /// - A held call reaches its `not_before`, the short delay that keeps it from overtaking the
+    ///   previous call to the same server.
     pub(super) fn next_deadline(&self) -> Option<Instant> {
         let pauses = self.lookups.open.values().filter_map(|lookup| match lookup.step {
             Step::Pause { until } => Some(until),

@@ -129,10 +129,10 @@ impl Catalog {
         server.tool(target).filter(|tool| tool.defined_at > server.doubted_at)?.definition.as_ref()
     }
 
-    /// Whether a lookup could bring definitions of this server's tools that the catalog lacks. That
-    /// is false for a server that is down, and true for one that is starting. Definitions normally
-    /// arrive all at once, so the catalog is taken to have them all if it has one usable
-    /// definition.
+    /// Whether a lookup could add definitions for this server. It could if the server is starting,
+    /// but not if it is down. Definitions normally arrive together, so one stands for all: any
+    /// definition for a cached server, and a current one for a running server whose tool names are
+    /// all known.
     pub fn lacks_definitions(&self, name: &str) -> bool {
         let Some(server) = self.server(name) else { return !self.is_absent(name) };
         let mut defined = server.tools.values().filter(|tool| tool.definition.is_some());
@@ -271,9 +271,9 @@ impl Server {
         self.is_listed = true;
         let Some(state) = listed.state else { return };
         if asked_at < self.state_at {
-            // This reply's state is ignored, because a newer reply has already given one. Its
-            // schemas are still stored. If the server was not running then, they come from an
-            // earlier run, so they are put in doubt.
+            // A newer reply has already set `self.state`, so this late one does not change it. But
+            // `learn_tools` may still store this reply's schemas. If the reply says that the server
+            // was not running, they are from an earlier run, so they are put in doubt.
             if state != State::Ready {
                 self.doubted_at = self.doubted_at.max(asked_at);
             }

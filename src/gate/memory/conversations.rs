@@ -44,8 +44,9 @@ pub enum ConversationEvent {
     },
     Compacted(Agent),
     Cleared(Agent),
-    /// The reset hook has reported `/clear` or a compaction. It names no conversation, so all of
-    /// them end, except those of Claude Code's agents, which get `Cleared` or `Compacted` instead.
+    /// The reset hook has reported `/clear` or a compaction, without saying in which conversation.
+    /// So every conversation ends, except those of Claude Code's agents. `Cleared` and `Compacted`
+    /// end those.
     Reset,
     Other,
 }

@@ -8,8 +8,8 @@ pub enum Answer {
     /// The `--approve` flag answered yes in advance, so the user was not asked.
     InAdvance,
     No,
-    /// The user accepted the form, but did not clearly say yes: they made no choice, or edited a
-    /// field that only displays the call.
+    /// The user accepted the form, but made no choice, or edited the text that shows the call. An
+    /// edit does not change the call, so they did not agree to what would run.
     Unconfirmed,
     Dismissed,
     /// The host did not declare MCP's elicitation capability, so it cannot show a form.

@@ -12,8 +12,8 @@ pub const MASK: &str = "(hidden)";
 /// A key names a secret if it contains one of these words, ignoring case and separators.
 const SECRET_WORDS: &str = "password passwd passphrase secret token apikey accesskey privatekey \
     authorization credential cookie";
-/// A key with one of these endings is shown. Such a key either only refers to a secret, as
-/// `secret_name` does, or contains a secret word by chance, as `max_tokens` does.
+/// A key with one of these endings does not name a secret, even if it contains a secret word. It
+/// only refers to one, as `secret_name` does, or has the word by chance, as `max_tokens` does.
 const PLAIN_ENDINGS: &str = "name filename hostname username id guid uuid path filepath file \
     profile type count max_tokens maxtokens tokenizer";
 

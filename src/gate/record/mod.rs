@@ -179,8 +179,9 @@ pub struct Call<'a> {
     pub rule: Option<Name<'a>>,
     /// Why the tool could not be found or reached, such as [`SERVER_DOWN`].
     pub reason: Option<Name<'a>>,
-    /// Under `--observe`, what the user's own settings would have done: `allowed`, `ask` or the
-    /// name of a rule. It can differ from `rule`, which under `--observe` assumes `strict`.
+    /// What would have happened without `--observe`: `allowed`, `ask` or the name of a rule. This
+    /// follows the user's `discovery` setting, whereas `--observe` always judges `rule` as `strict`
+    /// would.
     pub enforced: Option<Name<'a>>,
     /// The glob that decided the call, if one did.
     pub glob: Option<Name<'a>>,
