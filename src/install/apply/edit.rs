@@ -139,9 +139,9 @@ impl Editor<'_> {
         if container.kind != kind {
             return Err(ConfigError::WrongType(self.keys(path).join("."), expected));
         }
-        // The new item goes on its own line if the container's last item is on its own line. If the
-        // container is empty, the file's first key is the model instead. `indent` is `None` if the
-        // new item does not start a line.
+        // The new item gets its own line if the container's last item has one. In an empty
+        // container, it gets one if the file's first key has one, or the file has no keys.
+        // Otherwise `indent` is `None`.
         let own_line =
             |item: &Node| source.begins_line(item.start).then(|| source.indent(item.start));
         let indent_step = self.config.root.children.first().map_or(Some("  "), own_line);
@@ -194,8 +194,10 @@ impl Editor<'_> {
         let Ok(path) = self.member_path(&[], VERSION) else { return Ok(()) };
         let is_added =
             self.original.lacked_version || legacy::has_added_mark(&self.config, self.node(&path));
-        // `install` appends `version`, so if it is the first key, the file had no keys before. Any
-        // other key that is left was then added by the user, and may need `version`, so it stays.
+        // `version` stays if the user has since added keys of their own, which may need it. That
+        // can be told only for a file that was empty before `install`, where `version` is the first
+        // key. The guard's hooks are already removed, so any other key in such a file is the
+        // user's.
         let file_had_no_keys = path == [0];
         let is_needed = file_had_no_keys && self.config.root.children.len() > 1;
         if is_added && !is_needed { self.remove(&path) } else { Ok(()) }

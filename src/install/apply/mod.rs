@@ -125,9 +125,8 @@ impl Run<'_> {
             _ if file.bytes.is_none() => {
                 original.made_folders = Some(disk::missing_folders(&file.path))
             }
-            // Use what the receipt says of the file. If the user has since removed every key, that
-            // is out of date. A `Text` file, such as JavaScript, never has keys, so it is exempt
-            // from this test.
+            // Trust the receipt, unless the user has since removed every key from the file. A
+            // `Text` file, such as JavaScript, never has keys, so its note is always trusted.
             Some(noted) if !root.children.is_empty() || file.config.format == Format::Text => {
                 original = noted.clone();
                 // The receipt notes each list or object that was empty before `install` added to
@@ -206,8 +205,9 @@ fn text_to_save<'c>(config: &'c Config, noted: &Original) -> Option<&'c str> {
     if config.format == Format::Text {
         return Some(config.text.as_str()).filter(|text| !text.is_empty());
     }
-    // If the receipt says that the root object (key path `[]`) was empty before `install`, its
-    // braces are the user's own. Their white space must not be taken for a legacy mark below.
+    // Versions up to 0.2.0 wrote `{  }`, with two spaces, into a blank or missing file. A user may
+    // have written the same. The receipt then lists the root object, whose key path is empty, and
+    // the braces must stay.
     let had_empty_root = noted.empty_containers.iter().any(|(keys, _)| keys.is_empty());
     let root_text = config.literal(&config.root);
     let is_empty = root_text.split_whitespace().collect::<String>() == "{}";

@@ -186,8 +186,8 @@ impl<'s> Source<'s> {
             .map(|(at, _)| at)
     }
 
-    /// Whether the text in `range` ends in a `//` or `#` comment. Pass only the gap between two
-    /// items, or after the last one: `TOKEN` would not see a number or a bracket after the comment.
+    /// Whether the last comment or comma in `range` is a `//` or `#` comment. `range` has to be the
+    /// gap after an item, which holds nothing but comments, commas and white space.
     fn ends_in_line_comment(self, range: Range<usize>) -> bool {
         self.tokens(range).last().is_some_and(|(_, token)| is_line_comment(token))
     }

@@ -35,7 +35,8 @@ pub enum Kind {
     Table,
     /// A TOML `[table]`, a table of dotted keys, or an `[[array of tables]]`.
     Section,
-    /// Any other value, such as a number. The root of a blank file has this kind too.
+    /// Any other value, such as a number. The root of a blank JSON file has this kind too, as does
+    /// the root of a file that is neither JSON nor TOML.
     #[default]
     Other,
 }

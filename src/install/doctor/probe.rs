@@ -58,10 +58,10 @@ impl Probe {
         let (paths, expand) = (&env.paths, |text: &str| entry.file.variables.expand(text, env));
         let mut words: Vec<String> = entry.words.iter().map(|word| expand(word)).collect();
         if entry.form == CommandForm::Line && state.host.servers.form != CommandForm::Line {
-            // This host would take the whole line in `command` for a program's name, and fail. The
-            // probe has to fail too, so it runs a name that does not exist. The line's arguments
-            // are replaced by an ellipsis, since the error shows the name and they may hold
-            // secrets.
+            // Given `"command": "npx slop-mcp --key K"`, this host looks for a program with that
+            // whole name, and fails. The probe fails in the same way by running a program named
+            // `npx …`. The arguments are left out because the error would show them, and they may
+            // hold secrets.
             words = vec![format!("{} …", words[0])];
         }
         let environment: Vec<_> =

@@ -35,9 +35,9 @@ pub const HOST: Host = Host {
         // On Windows, Claude Code runs hooks in Git Bash.
         windows_shell: ShellKind::Posix,
         off_switches: &[(&["disableAllHooks"], true)],
-        // A project's hooks go to `settings.local.json`, because they would break the team's
-        // `settings.json` for Copilot CLI. It reads that file too, and ignores all its hooks if one
-        // has the type `mcp_tool`, as our conversation hooks do.
+        // A project's hooks go to `settings.local.json`, not to the team's `settings.json`. Copilot
+        // CLI also reads `settings.json`, and ignores every hook in it if one has the type
+        // `mcp_tool`, as our conversation hooks do.
         ..HookSupport::usual(User("settings.json"), ".claude/settings.local.json")
     }),
 };

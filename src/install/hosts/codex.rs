@@ -18,8 +18,8 @@ pub const HOST: Host = Host {
         merges_entries: true,
         ..ServerSupport::USUAL
     },
-    // These are searched for hooks, in addition to `hooks.json`. Profiles (`*.config.toml`) are
-    // left out, because a hook in a profile does not run under any other profile.
+    // These are searched for hooks, in addition to `hooks.json`. A hook in a profile
+    // (`*.config.toml`) does not count as installed, because it runs only under that profile.
     other_files: &[User("config.toml"), Project(".codex/config.toml")],
     hooks: Some(HookSupport {
         off_switches: &[(&["features", "hooks"], false), (&["features", "codex_hooks"], false)],

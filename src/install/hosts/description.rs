@@ -23,7 +23,7 @@ pub struct Host {
 }
 
 impl Host {
-    /// The format in which the guard's hook tells this host that a command is allowed or denied.
+    /// The format in which the guard's hook answers this host.
     pub fn dialect(&self) -> Dialect {
         self.hooks.as_ref().map_or_else(Dialect::default, |hooks| hooks.dialect)
     }
@@ -172,9 +172,8 @@ pub struct HookSupport {
 /// event's list.
 ///
 /// `server_is_always_present` is false if the hooks will also run in projects that lack the server.
-/// There the host shows an error each time a hook fires, so the function should return hooks that
-/// fire as rarely as possible. For example, they need not fire on `/clear`, since the guard notices
-/// that by the new session id.
+/// There the host shows an error each time a hook fires, so the function should then leave out any
+/// event that the guard can do without.
 pub type ConversationHooks =
     fn(server: &str, server_is_always_present: bool) -> Vec<(&'static str, Value)>;
 

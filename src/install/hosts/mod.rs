@@ -40,7 +40,6 @@ impl FromStr for &'static Host {
     }
 }
 
-/// Every value of `--host`, separated by commas.
 pub fn host_names() -> String {
     ALL.map(|host| host.name).join(", ")
 }

@@ -23,9 +23,9 @@ pub struct Step {
     /// The flaw that the step mends, if any. `doctor` reports a step with a flaw as a problem, and
     /// any other step as a note.
     pub flaw: Option<Flaw>,
-    /// For a step of `hooks::add`, the config files that hold the guarded entries. The step is
-    /// skipped if none of them could be read and saved, since a hook is useless without a guarded
-    /// entry. The list is empty for other steps.
+    /// If the step adds or updates hooks, these are the files of the entries that the hooks serve.
+    /// The step is skipped if every one of them fails to be read or saved, since a hook is useless
+    /// without a guarded entry. A step for an entry, or of `uninstall`, has an empty list.
     pub entry_files: Vec<PathBuf>,
 }
 

@@ -59,9 +59,10 @@ fn unwrapping(entry: &Entry) -> Option<Edit> {
 /// Plans a step that gives the entry this prefix, unless the entry is already correct.
 fn set_prefix(plan: &mut HostPlan<'_>, entry: &Entry, prefix: Prefix) {
     let host_splits_command = plan.state.host.servers.form == CommandForm::Line;
-    // Version 0.1.0 wrapped `"command": "npx slop-mcp"` as `["--", "npx slop-mcp"]`, which the
-    // guard cannot start. Such an entry is wrapped again if the host splits `command` into words.
-    // Any other host could not start the original either, so the guard broke nothing there.
+    // Version 0.1.0 turned `"command": "npx slop-mcp"` into `"args": ["--", "npx slop-mcp"]`, so
+    // the guard looks for a program named `npx slop-mcp`. Only in that case do the two forms
+    // differ. Such an entry is repaired only for a host that splits `command` at spaces, because in
+    // other hosts it did not work before it was wrapped either.
     let has_line_in_args = host_splits_command && entry.form != entry.unwrapped_form;
     let flaw = match entry.executable {
         _ if plan.state.is_turned_off(entry) => None,
@@ -132,9 +133,8 @@ fn wanted_prefix(
         prefix.words()
     };
     let conflict_in = |(reader, _)| ban_conflict(reader, &entry.name, &words, entry.command());
-    // The entry is left alone if the prefix would change whether a ban matches it. The exception is
-    // an entry that is already wrapped: it already escapes a ban on the unwrapped command, so
-    // changing its prefix does no harm.
+    // The entry is left alone if a ban matches its command only with the guard, or only without it.
+    // The second case does not matter for a wrapped entry, which escapes that ban already.
     let is_harmless = |flaw: &Flaw| entry.is_wrapped() && matches!(flaw, Flaw::GuardLiftsBan(_));
     let conflict =
         machine.readers(entry).filter_map(conflict_in).find(|(_, flaw)| !is_harmless(flaw));

@@ -23,8 +23,8 @@ pub fn add(machine: &Machine, plan: &mut HostPlan<'_>) {
     let (state, guarded, subplan) = (plan.state, &plan.guarded, &mut plan.hooks);
     let Some(support) = &state.host.hooks else { return };
     // Hooks go to the user's file or, under `--scope project`, to the deepest project folder that
-    // has a guarded entry. `HostFile::folder` is `None` for a user's file. For a project's file it
-    // is the working directory or one of its ancestors, so the greatest path is the deepest.
+    // has a guarded entry. `max` finds that folder, because project folders all lie on the path to
+    // the working directory (`/a` < `/a/b`), and a user's file has `None`, which sorts first.
     let Some(innermost) = guarded.iter().map(|entry| &entry.file.folder).max() else { return };
     let folder = if machine.request.scope == Some(Scope::Project) { innermost } else { &None };
     let file_in_folder = state.hook_files.iter().find(|file| file.folder == *folder);
@@ -276,7 +276,8 @@ impl HookPlanner<'_> {
             // A denial by exit status is lost if the old command ends in `|| true`.
             let loses_status =
                 denies_by_status && written.ends_with(support.shell().success_suffix());
-            // If the old command has another host's `--host`, this host may not understand it.
+            // `--host` chooses the format of the hook's answer. If the old command names another
+            // host, this host may not recognize that answer as a denial.
             let has_other_dialect = host.is_some() && *host != wanted.flags.host;
             may_fail_to_deny |= loses_status || has_other_dialect;
         }

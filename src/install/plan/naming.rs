@@ -27,7 +27,7 @@ impl fmt::Display for Prefix {
     }
 }
 
-/// A place where the guard has to be named: the first word of an entry's or a hook's command.
+/// What [`program`] needs to know about an entry or a hook to choose its command's first word.
 pub struct NameSite<'m> {
     pub scope: Scope,
     /// If the command already runs the guard, this holds its first word and the executable that the

@@ -174,8 +174,9 @@ impl Reader<'_> {
         let directory = self.file.folder.as_ref().unwrap_or(&self.env.paths.working_directory);
         let inherited = configured.is_empty().then(|| self.env.variable("PATH"));
         let search_paths = configured.iter().map(|path| Some(OsStr::new(path))).chain(inherited);
-        // The host may use any of these `PATH`s, so a program counts as missing if one lacks it. If
-        // all have it, the result is the file on the last one, which has the highest precedence.
+        // The host may use any of these `PATH`s, so the program counts as missing unless it is on
+        // all of them. If it is, the last `PATH` decides which executable runs, as it has the
+        // highest precedence.
         let find = |word: &str| {
             let on_path = |path| self.env.program.find_executable(Path::new(word), path, directory);
             let found = search_paths.clone().map(on_path);
