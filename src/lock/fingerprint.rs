@@ -41,9 +41,9 @@ impl Fingerprint {
         }
     }
 
-    /// Hashes a tool that the user has reworded in slop-mcp. The user's text is ignored, so that a
-    /// rewording is no change. `server_wording` has the server's own descriptions, if slop-mcp gave
-    /// them.
+    /// Hashes a tool that the user has reworded in slop-mcp. The user's text is left out, so that
+    /// rewording a tool does not make it differ from the lock. `server_wording` has the server's
+    /// own descriptions, if slop-mcp gave them.
     pub fn reworded(schema: Option<Json<'_>>, server_wording: Option<Json<'_>>) -> Self {
         let part = |key| server_wording.and_then(|server_wording| server_wording.get(key));
         Self {

@@ -37,10 +37,11 @@ pub fn slip<'a>(wrong: &str, affix: &str, names: &[&'a str]) -> Option<&'a str> 
     };
     let (name, words) = names.iter().copied().zip(&real).filter(is_close).exactly_one().ok()?;
 
-    // Reject the match if another real name is like it, with the same `VerbClass` and nouns:
-    // `get_tables` could mean `get_table` or `list_tables`. If the wrong name is only a verb, the
-    // nouns are not compared. On a server named `projects`, `delete` matches `delete_project`
-    // because the affix is ignored, but it could as well mean `delete_task`.
+    // The match is rejected if another real name has a similar verb and the same nouns, ignoring
+    // plurals. For example, `get_tables` could mean `get_table` or `list_tables`.
+    //
+    // If the wrong name is only a verb, any other name with a similar verb rejects the match. On a
+    // server named `projects`, `delete` matches `delete_project`, but could mean `delete_task`.
     let is_bare_verb = wrong_words.nouns().next().is_none();
     let is_alike = |other: &&Words| {
         other.verb_class() == words.verb_class()

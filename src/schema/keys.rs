@@ -33,8 +33,8 @@ pub fn check<'s>(walk: &mut Walk<'s>, shape: &Shape<'s>, value: Json<'_>, locati
         Kind::Object => object(walk, shape, value, location),
         Kind::Array => array(walk, shape, value, location),
         Kind::String => string(walk, shape, value, location),
-        // The only other value that `Walk::can_hold_keys` lets through is one that a script
-        // computes, such as `x` in `files.edit(edits: x)`. Its keys cannot be checked.
+        // Callers pass on only values that can hold keys, so this is one that a script computes,
+        // such as `x` in `files.edit(edits: x)`. Its keys cannot be checked.
         _ if wants_keys(walk, shape, MAX_ARRAY_NESTING) => walk.reader.mark_incomplete(),
         _ => {}
     }
@@ -93,10 +93,11 @@ fn is_unknown<'s>(
     match openness {
         Openness::Closed => true,
         Openness::OpenExceptTwins => resembles_declared_key(walk, shape, key),
-        // The shape may be open only because one alternative of an `anyOf` is. If that alternative
-        // rejects the key's value, it is ignored, and the other alternatives decide. For example,
+        // One alternative of an `anyOf` can make the whole shape open. That alternative does not
+        // count if it rejects the key's value. For example,
         //     anyOf: [{additionalProperties: {type: string}}, {properties: {path: …}}]
-        // accepts `{"x": "a"}`. In `{"x": []}`, `x` is unknown, since `[]` is not a string.
+        // accepts `{"x": "a"}`. For `{"x": []}` only the second alternative counts, so `x` is
+        // unknown.
         Openness::Open => {
             // A server may convert a string to another type, or 0 and 1 to a boolean, and may
             // ignore null. Such a value rules out no alternative, and neither does a computed one.

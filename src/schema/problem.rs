@@ -30,7 +30,8 @@ pub enum Path<'p> {
 #[derive(Clone, Copy)]
 pub struct Location<'p> {
     /// The value's whole schema, even while the walk is in one part of it, such as an `anyOf`
-    /// branch. A key that one part requires may be left out if another part gives it a `default`.
+    /// branch. It is needed because a key that one part requires may be left out if another part
+    /// gives it a `default`.
     pub value_schema: NodeId,
     pub path: Path<'p>,
     pub depth: usize,

@@ -82,9 +82,9 @@ impl<'s> Reader<'s> {
     pub fn member(&mut self, parent: &Shape<'s>, key: &str) -> Shape<'s> {
         self.room = MAX_SHAPE_SIZE;
         let member = self.child(parent, Kind::Object, &|node| node.member(key), 0);
-        // A conditional schema, such as a `then`, normally may or may not apply. But if a closed
-        // object declares this key only in such schemas, the key is valid only if one of them
-        // applies. So the value has to fit at least one of them.
+        // Suppose that a closed object declares `size` under `then` and `else`, and nowhere else. A
+        // call may then pass `size` only if one of those branches applies, so its value has to fit
+        // at least one of them.
         if is_tentative(&member) && parent.openness() == Openness::Closed {
             return into_alternatives(member);
         }

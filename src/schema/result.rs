@@ -6,9 +6,9 @@ use std::fmt::Write;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Fit {
     Fits,
-    /// No fault was found, but part of the parameters was not checked. Usually a limit was reached.
-    /// The check of a blind call (`Mode::EveryKeyDeclared`) also gives this for a computed value
-    /// whose keys it cannot see, such as `x` in the script `files.edit(edits: x)`.
+    /// No fault was found, but part of the parameters was not checked, usually because the budget
+    /// ran out or a size limit was reached. Under `Mode::EveryKeyDeclared`, the cause can also be a
+    /// computed value that should hold keys, such as `x` in the script `files.edit(edits: x)`.
     Unchecked,
     /// An object holds keys that its schema permits but does not declare. Only a check in
     /// `Mode::EveryKeyDeclared`, which is used for blind calls, reports this.

@@ -52,7 +52,6 @@ impl<'s> Shape<'s> {
         if parts.len() > 1 { combine(parts) } else { parts.pop().unwrap_or(Self::Absent) }
     }
 
-    /// Whether `test` holds for any of the schemas.
     pub fn any(&self, test: &mut impl FnMut(&'s Node) -> bool) -> bool {
         match self {
             Self::Own(node) => test(node),
@@ -167,8 +166,9 @@ impl<'s> Shape<'s> {
             }
         }
         match most_lenient.unwrap_or_default() {
-            // If some alternative declares no keys and accepts any, as `{"type": "object"}` does,
-            // then even a twin is valid. So the object is fully open.
+            // One alternative may declare `dryRun`, and so refuse the twin `dry_run`. But if
+            // another is like `{"type": "object"}`, which declares no keys and accepts all, then
+            // the twin is valid too.
             Openness::OpenExceptTwins if accepts_any_keys => Openness::Open,
             openness => openness,
         }

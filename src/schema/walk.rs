@@ -8,14 +8,15 @@ use super::reader::Reader;
 use crate::slop::script;
 use crate::wire::json::Json;
 
-/// A string that holds JSON, such as `"{\"a\":1}"`, is decoded and checked at any length. A string
-/// inside that JSON is decoded only up to this length, since each level keeps a copy.
+/// A string parameter can hold JSON, as `"{\"a\":1}"` does, and that JSON can hold more such
+/// strings. Decoding a string copies it, so to bound memory, the inner strings are decoded only if
+/// they are at most this long. The outermost string has no limit.
 const MAX_NESTED_STRING_BYTES: usize = 64 << 10;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Mode {
-    /// Undeclared keys are accepted if the object is open, that is, if its schema allows further
-    /// keys.
+    /// An undeclared key is a fault, unless the object is open: its schema declares no keys, or
+    /// explicitly permits others. Even an open object may refuse a twin (see `Openness`).
     Ordinary,
     /// Like `Ordinary`, but an undeclared key in an open object gives `Fit::UndeclaredKeys`. The
     /// gate uses this mode for a blind call, where such a key can only be a guess.

@@ -55,9 +55,8 @@ fn forms<'p, 's>(shape: &'p Shape<'s>) -> Vec<&'p Shape<'s>> {
         _ if !shape.admits(Kind::Object) => Vec::new(),
         Shape::Either(parts) => parts.iter().flat_map(forms).collect(),
         Shape::All(parts) => match &parts[..] {
-            // `{"description": …, "anyOf": [A, B]}` has the shape `All[wrapper, Either[A, B]]`,
-            // where `wrapper` holds the outer schema's own keywords. If it declares no keys, the
-            // forms are simply those of `inner`.
+            // In `{"description": …, "anyOf": [A, B]}`, `wrapper` holds the description and `inner`
+            // is the `anyOf`. Since `wrapper` declares no keys, the forms are just A and B.
             [wrapper, inner @ (Shape::All(_) | Shape::Either(_))] if is_keyless(wrapper) => {
                 forms(inner)
             }

@@ -94,10 +94,9 @@ impl<'s> Writer<'s> {
 
     /// Writes an object's keys, or refers to where they were written before.
     ///
-    /// If `shape` is one alternative of an `anyOf`, `outer` is what all alternatives share. It is
-    /// used for keys that `shape` gives no type. In
-    /// `{"properties": {"id": …}, "anyOf": [{"required": ["id"]}, …]}`, the first alternative only
-    /// requires `id`, so the type of `id` comes from `outer`.
+    /// If `shape` is one alternative of an `anyOf`, `outer` is what all alternatives share. When
+    /// `shape` names a key but not its type, the type is taken from `outer`. For example, `id` is a
+    /// string in `{"properties": {"id": {"type": "string"}}, "anyOf": [{"required": ["id"]}, …]}`.
     fn object(&mut self, shape: &Shape<'s>, outer: &Shape<'s>, section: &Section) {
         let sources = key_sources(shape);
         if let Some(earlier) = self.written.get(&sources) {

@@ -31,7 +31,7 @@ const MAX_DESCRIPTION_LENGTH: usize = 1_000;
 const KEYS_ON_A_LINE: usize = 24;
 
 /// The most detailed signature that fits in `MAX_BYTES`, or the least detailed one if none fits.
-/// `schema_json` is the schema's text. The longer that text, the more steps of work are allowed.
+/// Only the length of `schema_json` is used: a longer schema gets a larger [`Budget`].
 pub fn write(nodes: &[Node], schema_json: &str) -> String {
     let mut signature = String::new();
     for detail in lines::DETAILS {
