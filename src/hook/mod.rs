@@ -63,7 +63,8 @@ fn judge(call: ShellCall, flags: HookFlags, dialect: Dialect) -> Result<Answer, 
     let directory = os::as_working_directory(&workspace).unwrap_or_else(|_| workspace.clone());
     let sources =
         Sources::open(&Flags { observe, audit_file, config, ..Flags::default() }, &directory)?;
-    // The `audit-file` path is not checked yet, so that a bad one cannot prevent a denial.
+    // `record` checks the `audit-file` path later. An error here would let the command run, even
+    // one that should be denied.
     let settings = sources.merge_without_resolving_paths();
     exempt.extend(settings.shell_exempt.into_iter().map(|glob| glob.value));
     let denial = check_in_time(call, workspace.clone(), exempt)

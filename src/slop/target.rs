@@ -34,9 +34,9 @@ impl Target {
         Self { server: CLI.into(), tool: format!("{CLI_PREFIX}{name}") }
     }
 
-    /// Returns `self` and the tool's other names, perhaps with repeats. Only a command-line tool
-    /// has others. slop-mcp lists the tool `say` as `cli_say`, and runs it for `say`, `cli_say` or
-    /// `cli_cli_say`. So the aliases of `cli_cli_say` are itself, `cli_say` and `say`.
+    /// Returns `self` and the tool's usual names, perhaps with repeats. Only a command-line tool
+    /// has more than one. slop-mcp runs the tool `say` for `say`, `cli_say` or `cli_cli_say`, and
+    /// for each of these the result includes `say` and `cli_say`.
     pub fn aliases(&self) -> Vec<Self> {
         if self.server != CLI {
             return vec![self.clone()];

@@ -66,7 +66,7 @@ use Language::{Cmd, Posix, PowerShell};
 const ENGINES: &str = "docker podman nerdctl finch";
 const NPM_FOLDER_FLAGS: &str = "--prefix -C --dir --cwd -w --workspace -F --filter";
 
-// Each of these lists the switches of one family of launchers.
+// The switches of each family of launchers.
 const NPM: &str = "-y --yes --no --no-* -q --quiet -s --silent --bun --prefer-* --offline \
                    --ignore-* --legacy-peer-deps --verbose";
 const UV: &str = "-q --quiet -v --verbose -n -U --upgrade --no-* --isolated --offline \

@@ -17,8 +17,8 @@ const NPM_SHIMS: WordList =
 pub struct Launch<'w> {
     pub kind: Kind,
     /// The name as written, with any path or version: `@acme/notes@2`. For `Kind::Code` it is the
-    /// first argument that holds code. That is all of `npx notes` in `sh -c 'npx notes'`, but only
-    /// `npx` in `cmd /c npx notes`.
+    /// first argument of the code. So `sh -c 'npx notes'` has the name `npx notes`, and
+    /// `cmd /c npx notes` has the name `npx` and the argument `notes`.
     pub name: &'w str,
     pub arguments: &'w [String],
     /// The folder that a launcher was told to run the program in, as by `uv --directory`.
@@ -182,7 +182,6 @@ fn match_row<'w>(launcher: &Launcher, own_name: &'w str, mut words: &'w [String]
     }
 }
 
-/// Splits `--flag=value` into the flag and the value.
 pub fn split_flag(word: &str) -> (&str, Option<&str>) {
     word.split_once('=').map_or((word, None), |(flag, value)| (flag, Some(value)))
 }
@@ -198,9 +197,11 @@ fn runs_nothing_with(launcher: &Launcher, flag: &str) -> bool {
         || matches!(flag, "--help" | "--version")
 }
 
-/// Reduces a bundle of short flags to the one flag that can take a value or name the program. For
-/// bash, `-xec` and `-ce` give `-c`. For docker, `-itp80:80` gives `-p80:80`. A module's name is
-/// split off and returned too, so Python's `-Bmnotes` gives `-m` and `notes`.
+/// Drops the switches from a bundle of short flags, which leaves the flag that takes a value. For
+/// bash, `-xec` and `-ce` give `-c`. For docker, `-itp80:80` gives `-p80:80`.
+///
+/// The second result is a module's name that is joined to `-m`. Python's `-Bmnotes` gives
+/// `("-m", Some("notes"))`.
 fn unbundle<'w>(launcher: &Launcher, word: &'w str) -> (String, Option<&'w str>) {
     let names_program = |flag: &str| program_kind(launcher, flag).is_some();
     // A flag such as java's `-jar` has one dash, but is no bundle.

@@ -106,9 +106,8 @@ impl ServerCommand {
     /// Finds the server's program in a command from slop-mcp's config. The command can be a shell
     /// line that runs other programs too, such as `sh -c 'cd /srv && notes'`.
     fn read(words: &[String], environment: &Environment) -> Option<Self> {
-        // `line` is searched below for each command's text, to see whether another command follows.
-        // `trace` turns `\` into `/` in Windows shell code, so the line and the text are both
-        // converted that way, or the search would fail.
+        // To tell whether a command is the last one, its text is searched for in `line`. `trace`
+        // may have turned `\` into `/` in that text, so both are compared with `/` only.
         let line = words.join(" ").replace('\\', "/");
         trace::find(Source::Words(words), environment, |invocation| {
             let text = invocation.text.replace('\\', "/");

@@ -46,7 +46,6 @@ pub struct Invocation<'i> {
 /// if the command has no such input.
 pub type Input<'i> = Option<&'i str>;
 
-/// The working directory and the home folder that a shell starts with.
 #[derive(Clone, Default)]
 pub struct Environment {
     pub directory: PathBuf,
@@ -92,8 +91,8 @@ pub fn find<T>(
 }
 
 impl<'i> Invocation<'i> {
-    /// A copy of this invocation that runs the command `words` instead. It is used for the server
-    /// that an MCP client would start, which gets the client's input, directory and text.
+    /// A copy of this invocation that runs the command `words` instead. If this invocation is an
+    /// MCP client, the copy stands for the server that the client would start.
     pub fn with_command(&self, words: &'i [String]) -> Option<Self> {
         Some(Self { launch: launch::strip_launchers(words)?, ..*self })
     }

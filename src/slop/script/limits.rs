@@ -2,7 +2,8 @@
 
 /// How many tokens a script may have. An ordinary script has only a few hundred.
 pub const MAX_TOKENS: usize = 1_000_000;
-/// How many different names a script may have. Each one takes an entry in several tables.
+/// How many different names and module headers a script may have in all. Each one takes an entry in
+/// several tables.
 pub const MAX_NAMES: usize = 25_000;
 /// How long a name may be. The names of servers and tools are copied into refusals and records, so
 /// this limit keeps those small.

@@ -250,9 +250,9 @@ impl<'a> Scanner<'_, 'a> {
             let open_ifs = if word == "if" { open_ifs + 1 } else { open_ifs - 1 };
             self.scopes.innermost.region = Region::Lambda { open_ifs };
         }
-        // In the match arm `1 if ready -> …`, `ready -> …` is not a lambda. An arm's condition is
-        // always one token or one group in brackets, as in `1 if (a or b) -> …`. So this `if`
-        // starts such a condition only if an arrow follows that token or group.
+        // If this `if` starts a match arm's condition, as in `1 if ready -> …`, then `in_pattern`
+        // keeps the arrow from being read as a lambda's. Such a condition is always one token or
+        // one group in brackets, so it is recognized by the arrow right after that token or group.
         let is_arm_condition = region == Region::Block(Block::Match)
             && self.tokens.get(self.tokens.index_after(at + 1)) == Token::Arrow;
         self.scopes.innermost.in_pattern |= is_arm_condition;

@@ -27,7 +27,8 @@ pub enum RenderRisk {
 }
 
 /// Checks whether a call of `RENDER` or `RENDER_FILE` might run tools. `function` is its name, and
-/// `at` is the index of that name's token. Returns `None` if there is nothing new to report.
+/// `at` is the index of that name's token. Returns `None` if the template is harmless, or is in a
+/// variable that was already checked.
 ///
 /// `judged` holds the `(function, variable)` pairs that have been checked, so that a template in a
 /// variable is reported only once.
@@ -56,9 +57,9 @@ pub fn render_risk<'a>(
     }
 }
 
-/// Returns the index at which the first argument of the call at `at` starts, and the token that
-/// must follow that argument: a comma in `render(text, data)`, or a pipe in `text | render(data)`.
-/// slop-mcp rejects a call without `data`, so nothing else can follow.
+/// Finds the first argument of the call whose name is at `at`. That is `text`, both in
+/// `render(text, data)` and in `text | render(data)`. Returns its index, and the token that must
+/// end it: `,` or `|`. It cannot end with `)`, since slop-mcp rejects a call without `data`.
 ///
 /// Returns `None` if the function is not called here, or if the piped value may be more than one
 /// token.

@@ -106,13 +106,13 @@ impl<'a> UsageAnalysis<'_, 'a> {
     ) -> Option<IndirectUse> {
         let is_builtin = builtins::is_global(reference.name(self.tokens));
         let (tool, may_be_called) = match usage {
-            // A tool that is used as a value (`f = files.read`) can run only if the script calls
-            // some value, as in `f()`. SLOP rejects both `map(list, files.read)` and
+            // After `f = files.read`, the tool can run only if the script calls some value, as in
+            // `f()`. There is no other way to run it: SLOP rejects `map(list, files.read)` and
             // `x | files.read`.
             Usage::Member(tool) => (Some(tool.to_string()), ways_to_call.calls_value),
-            // The name, as in `f = files`, may be a built-in or a variable and not a server. So a
-            // mere `f.read` is not enough here. The script must also call the member, either as
-            // `f.read()` or as `g = f.read` and then `g()`.
+            // In `f = files`, the name `files` may be just a built-in or a variable. So it is
+            // reported only if the script also calls a member: `f.read()`, or `g = f.read` and then
+            // `g()`.
             Usage::Value if is_builtin || self.may_be_local(reference) => (
                 None,
                 ways_to_call.calls_unknown_method

@@ -9,8 +9,9 @@ use super::{Input, Outcome, Walk};
 
 #[derive(Default)]
 struct RedirectEffects<'t, 'i> {
-    /// The command's input: the text of a pipe, heredoc or here-string. Files are not read, so for
-    /// `<FILE` the file's name stands in for its content. `</dev/null` gives `None`.
+    /// The text that the command reads from a pipe, heredoc or here-string. For `<FILE` the file is
+    /// not read, and this holds its name, to show that the command has some input. `</dev/null`
+    /// gives `None`.
     input: Option<Cow<'i, str>>,
     is_output_diverted: bool,
     /// Arguments that come after a redirection, such as `notes` in `npx 2>log notes`. The parser

@@ -1,4 +1,4 @@
-//! Parses shell code, and finds how much of the tree can be trusted.
+//! Parses shell code, and finds how much of it was parsed correctly.
 
 use tree_sitter::{Node, Parser, Tree};
 
