@@ -122,9 +122,9 @@ fn tools(summary: &Summary) -> String {
     }
 }
 
-/// The number for the `calls` column: the row's calls or its results, whichever are more. The
-/// `run_slop` row needs this. It gets each script's `result` record, while the script's `call`
-/// records go to the rows of the tools that the script calls.
+/// The number for the `calls` column. A script's `call` records are counted under the tools that it
+/// calls, so the `run_slop` row may have only `result` records. The larger of the two counts is
+/// therefore used.
 fn call_count(row: &ToolRow) -> u64 {
     row.calls.total().max(row.results)
 }

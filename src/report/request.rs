@@ -150,9 +150,8 @@ impl Request {
             // A script is refused as a whole, so a tool that broke no rule is given the first rule
             // that the script broke.
             Decision::Refused => call.rule.as_deref().or(self.first_rule.as_deref()),
-            // No record says what the user's settings would have done, so fall back on `rule`. That
-            // is unreliable for a blind call: `rule` assumes `strict`, but the user may have
-            // `auto`.
+            // The log has no `enforced` for this call, so the rule that it broke is used. A blind
+            // call gives `None`, because `strict` would have refused it but `auto` might not have.
             Decision::Observed => call.rule.as_deref().filter(|_| !call.is_blind()),
         })
     }

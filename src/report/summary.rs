@@ -94,6 +94,8 @@ pub struct ObservedCalls {
 }
 
 /// The blind calls that `--observe` let run. A call is right if its review found no mistake in it.
+/// A call made with an outdated schema counts as wrong too, if its review found a mistake. A call
+/// is left out if its review found that the server was down or the tool had changed.
 #[derive(Clone, Copy, Default, Serialize)]
 pub struct Blind {
     pub right: u64,

@@ -168,9 +168,9 @@ impl Tally {
         }
         if let Some(row) = call.rule.as_ref().and_then(|rule| self.rule_row(rule)) {
             row.violations.count(call.decision);
-            // If the call's review has an `enforced` field, `add_review` counts by that instead.
-            // The review may name another rule, or say that the user's settings would have allowed
-            // the call.
+            // Count the call as stopped by this rule, unless its review says what the user's
+            // settings would have done. They might have allowed it, or refused it under another
+            // rule, so `add_review` counts such a call.
             let review = request.review_of(call);
             row.enforced += u64::from(review.is_none_or(|review| review.enforced.is_none()));
         }
@@ -200,9 +200,9 @@ impl Tally {
         }
     }
 
-    /// Counts a blind call as right or wrong, according to its review. A call that was not blind is
-    /// counted too if its review found a fault, because the schema that the agent saw was then out
-    /// of date.
+    /// Counts a blind call as right or wrong, according to its review. If the agent had seen the
+    /// schema and the review still refuses the call, that schema was out of date. Such a call is
+    /// treated as blind too.
     fn add_review(&mut self, request: &Request, review: &Review<'_>, was_blind: bool) {
         if review.rule.is_none() && !was_blind {
             return;

@@ -8,8 +8,8 @@ const SHELLS: [&str; 7] = ["sh", "bash", "zsh", "dash", "ksh", "ash", "fish"];
 const MAX_LAUNCHERS: usize = 8;
 
 /// Returns the host's process id. The host is the nearest ancestor that is neither a shell nor a
-/// runner of this program, such as `npx`. So if one host runs in another's shell, only the inner
-/// host's guard is reset.
+/// runner of this program, such as `npx`. If one host has started another, this finds the inner
+/// one, so a `/clear` there does not affect the outer host's guard.
 pub fn find() -> Option<u32> {
     let last_argument = env::args_os().last()?.to_string_lossy().into_owned();
     let mut id = os::parent_id()?;

@@ -1,4 +1,5 @@
-//! All settings but `assist` and `[shell]`, which are built into the macro in `declare.rs`.
+//! Declares every setting except `assist` and `[shell]`. Those two are written directly in the
+//! macro in `declare.rs`.
 //!
 //! Each declaration below produces a flag with its help, a key for the settings files, a field of
 //! `Merged`, and a row in the output of the `policy` command. For example, `rpc_errors` becomes the

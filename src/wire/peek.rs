@@ -129,7 +129,8 @@ impl HeadAndTail {
 }
 
 /// Whether a complete frame, which is known to be a result, has `"isError":true`. The flag is
-/// missed if it is far from the end, and [`MAX_IS_ERROR_KEYS`] nested keys of that name precede it.
+/// looked for near the frame's end, and among the first [`MAX_IS_ERROR_KEYS`] keys of that name at
+/// any depth. Anywhere else it is missed.
 pub fn is_error_result(frame: &[u8]) -> bool {
     static FINDER: LazyLock<memmem::Finder<'_>> = LazyLock::new(|| memmem::Finder::new(IS_ERROR));
     FINDER.find(frame).is_some()

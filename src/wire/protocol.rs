@@ -91,8 +91,8 @@ impl Handshake {
         Some(host)
     }
 
-    /// Returns the host on the first call of a stateless host that skipped the handshake, and
-    /// `None` otherwise. A stateless host may skip it because each call describes the host.
+    /// A stateless host may skip the handshake, since each of its tool calls describes it. Returns
+    /// that description for the first tool call of such a host, and `None` otherwise.
     pub fn host_if_first_stateless_call(&mut self, protocol: &Protocol) -> Option<Host> {
         let is_new = matches!(protocol, Protocol::Stateless { .. }) && !self.has_met_host;
         self.has_met_host |= is_new;

@@ -73,10 +73,10 @@ fn actions() -> impl Iterator<Item = Target> {
     })
 }
 
-/// Whether `pattern` might match some tool of `server`, whose tools are not known. To compare only
-/// the servers, both sides get the dummy tool name "tool": `git*/del*` becomes `git*/tool`, which
-/// matches `github/tool`. A server's name can hold a slash, so each slash in the pattern is tried
-/// as the separator.
+/// Whether `pattern` might match some tool of `server`, whose tools are not known. Only the
+/// pattern's server part is tested: for `git*/del*` and the server `github`, this matches
+/// `git*/tool` against `github/tool`. A server's name can hold a slash, so each slash in the
+/// pattern is tried as the separator.
 fn may_match_server(pattern: &ToolPattern, server: &str) -> bool {
     let (text, any_tool) = (pattern.as_str(), Target::new(server, "tool"));
     text.match_indices('/').any(|(slash, _)| {

@@ -83,8 +83,8 @@ fn from_ps() -> Option<Vec<Process>> {
 fn ps(options: &[&str], columns: &[&str]) -> Option<String> {
     let mut ps = Command::new("/bin/ps");
     ps.args(options).args(columns.iter().flat_map(|column| ["-o", column]));
-    // `ps` is a child of the guard, so in the guard's process group it would count as a member of
-    // the tree, and be signalled. It therefore gets a group of its own.
+    // The guard takes its descendants in its own process group for members of the tree, and signals
+    // them. `ps` gets a group of its own, so that it is not taken for one.
     let output = ps.stdin(Stdio::null()).process_group(0).output().ok()?;
     Some(String::from_utf8_lossy(&output.stdout).into())
 }

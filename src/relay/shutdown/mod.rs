@@ -151,9 +151,10 @@ impl Shutdown<'_> {
     fn answer_open_requests(&mut self) -> io::Result<()> {
         self.system.answer_open_requests(self.child_status.unwrap_or(1))?;
         let earliest = self.system.now() + FLUSH_GRACE;
-        // Another thread now answers the open requests and writes their audit records, and
-        // `HostWriterEnded` normally means that it is done. But a failed write to the host sends
-        // that notice too, perhaps too early. In that case, wait `FLUSH_GRACE` for the records.
+        // Another thread now answers the open requests and writes their audit records.
+        // `HostWriterEnded` means that it is done, unless the host has stopped reading: then the
+        // notice can come before the records are written. In that case `abandon_host_at` is zero,
+        // so the wait lasts until `earliest`.
         self.wait_for(
             |it| it.has_seen(Notice::HostWriterEnded) && !it.has_seen(Notice::HostStoppedReading),
             |it| earliest.max(it.abandon_host_at),
