@@ -80,12 +80,14 @@ impl Gate {
             _ => self.catalog.current_definition(target),
         };
         let differs = |fingerprint: &Fingerprint| lock.difference(target, fingerprint).is_some();
-        // The tool is hidden if `known` or `entry` differs from the lock. A search reply is the
-        // exception: it may show the user's rewording unmarked, which would look like a change. So
-        // there `entry` is compared only if `known` is `None`.
-        let trusts_entry = known.is_none() || !matches!(kind, QueryKind::Search);
-        known.is_some_and(|known| differs(known.fingerprint()))
-            || (trusts_entry && differs(&Fingerprint::of_listed_tool(entry)))
+        let entry_differs = || differs(&Fingerprint::of_listed_tool(entry));
+        match (known, kind) {
+            (None, _) => entry_differs(),
+            // `entry` is not compared, because a search may show the user's rewording as if it were
+            // the server's description, which would look like a change.
+            (Some(known), QueryKind::Search) => differs(known.fingerprint()),
+            (Some(known), _) => differs(known.fingerprint()) || entry_differs(),
+        }
     }
 }
 

@@ -75,10 +75,9 @@ impl Gate {
             // Both judgements allow the call, so there is nothing to report.
             None => return,
         };
-        // `strict` refuses every blind call, so the record made when the call ran already names the
-        // rule in `enforced`, and the review does not repeat it. But if the lookups showed that the
-        // tool has changed, the right rule is `tool-changed`, so the review gives `enforced` after
-        // all.
+        // Under `strict`, the `call` record already says that a blind call would have been refused.
+        // The review needs its own `enforced` only if it has found a different rule,
+        // `tool-changed`.
         let is_already_recorded = self.settings.discovery == Discovery::Strict
             && review.was_blind
             && assessment.refusal.is_none_or(|refusal| refusal.rule != Rule::ToolChanged);

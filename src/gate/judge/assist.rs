@@ -75,11 +75,9 @@ impl Judge<'_> {
     /// Adds the tool's signature to `refusal`, and drops the suggested calls, which the agent then
     /// no longer needs. If the guard has no signature, the refusal is returned unchanged.
     pub(super) fn with_signature(&mut self, refusal: Refusal, target: &Target) -> Refusal {
-        // These calls only ask for lookups. The gate makes them, and then judges the call again.
-        // Once the tool has been looked up, ask for a refresh too: the signature should show the
-        // user's rewording, which `get_metadata` has and the cache file lacks.
         let is_current = self.catalog.current_definition(target).is_some();
         if is_current || self.look_up_tool(target) == LookupOutcome::Answered {
+            // The signature should show the user's rewording, which only `get_metadata` gives.
             self.request_refresh(&target.server);
         }
         let Some(signature) = self.signature(target) else { return refusal };

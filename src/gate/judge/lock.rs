@@ -39,20 +39,19 @@ impl Judge<'_> {
             tool.unchecked |= skips_discovery;
         }
         let server = catalog.server(&target.server);
-        // A tool that is not in the catalog may still exist, if the catalog has only some of the
-        // server's tools. If that tool also skips discovery, no later rule would stop it, so it has
-        // to be checked against the lock.
-        let has_all_tools = server.is_some_and(|server| server.has_all_tools);
-        let could_run_unlisted = skips_discovery && !has_all_tools;
-        // Any other unknown tool is probably misspelt, and the discovery rules explain that better.
-        if catalog.tool(target).is_none() && !could_run_unlisted {
-            return Ok(());
+        if catalog.tool(target).is_none() {
+            // The name is probably misspelt, which the discovery rules explain better.
+            if !skips_discovery {
+                return Ok(());
+            }
+            // The tool does not exist, so there is nothing to compare.
+            if server.is_some_and(|server| server.has_all_tools) {
+                return Ok(());
+            }
         }
-        // If the catalog's definition is in doubt and the server is running, that old definition is
-        // compared with the lock. This decides the call only if the lookup brings no newer one.
-        //
-        // Under `observe` the call does not wait for the lookup, and this judgement is recorded. An
-        // old definition could then put a false `tool-changed` in the audit, so none is used.
+        // If the lookup above fails, the definition that is in doubt is better than none. It is not
+        // used under `observe`, where the call does not wait for the lookup, and an old definition
+        // could put a false `tool-changed` in the audit.
         let is_running = server.is_some_and(|server| server.state == State::Ready);
         let old = catalog.definition(target).filter(|_| is_running && self.is_enforcing);
         let why = match self.difference(target, current.or(old)) {

@@ -102,10 +102,10 @@ impl<'g> Judge<'g> {
     fn needs_lookup(&self, target: &Target) -> bool {
         let may_be_unavailable = self.catalog.tool(target).is_none()
             || self.catalog.server(&target.server).is_some_and(is_down);
-        // The guard needs the definition to check the parameters, once the agent has seen the
-        // schema. It also needs a custom tool's, to list its keys in the refusal, since discovery
-        // does not.
-        let needs_definition = self.ledger.has_schema(target) || target.server == CUSTOM;
+        let will_check_parameters = self.ledger.has_schema(target);
+        // Discovery does not show a custom tool's keys, so its refusal lists them.
+        let will_list_keys = target.server == CUSTOM;
+        let needs_definition = will_check_parameters || will_list_keys;
         may_be_unavailable
             || self.discovery != Discovery::Strict
             || (needs_definition && self.catalog.current_definition(target).is_none())

@@ -99,11 +99,8 @@ impl<'g> Judge<'g> {
     }
 
     /// Returns the tool to name in "Did you mean", if there is one that a refusal may suggest.
-    /// `server` is the server that the agent meant.
-    ///
-    /// The caller has already corrected the server's name, so `server/tool` may be the answer. If
-    /// the server is known to lack `tool`, this looks for a tool whose name differs only in
-    /// spelling, such as `read_file` for `readFile`.
+    /// `server` is the correct name of a server. `tool` is the name as the agent wrote it, which
+    /// may be correct too, or a slip such as `readFile` for `read_file`.
     fn meant_tool(&self, server: &str, tool: &str) -> Option<Target> {
         let (known, mut meant) = (self.catalog.server(server)?, Target::new(server, tool));
         if self.knows_all_tools(server) && known.tool(&meant).is_none() {

@@ -129,12 +129,10 @@ impl Catalog {
         server.tool(target).filter(|tool| tool.defined_at > server.doubted_at)?.definition.as_ref()
     }
 
-    /// Whether a lookup could add definitions for this server. It could if the server is starting,
-    /// but not if it is down. Definitions normally arrive together, so one stands for all: any
-    /// definition for a cached server, and a current one for a running server whose tool names are
-    /// all known.
+    /// Whether a lookup could add definitions of this server's tools to the catalog.
     pub fn lacks_definitions(&self, name: &str) -> bool {
         let Some(server) = self.server(name) else { return !self.is_absent(name) };
+        // A server's definitions normally arrive together, so finding one is enough.
         let mut defined = server.tools.values().filter(|tool| tool.definition.is_some());
         match server.state {
             State::Cached => defined.next().is_none(),
