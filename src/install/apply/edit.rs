@@ -139,14 +139,13 @@ impl Editor<'_> {
         if container.kind != kind {
             return Err(ConfigError::WrongType(self.keys(path).join("."), expected));
         }
-        // The new item gets its own line if the container's last item has one. In an empty
-        // container, it gets one if the file's first key has one, or the file has no keys.
-        // Otherwise `indent` is `None`.
+        // `indent` is `None` if the new item goes on the same line as the text before it.
         let own_line =
             |item: &Node| source.begins_line(item.start).then(|| source.indent(item.start));
         let indent_step = self.config.root.children.first().map_or(Some("  "), own_line);
         let indent = match container.children.last() {
             Some(last) => own_line(last).map(String::from),
+            // An empty container has no style to copy, so the file's first key sets the style.
             None => indent_step
                 .map(|indent_step| [source.indent(container.span.start), indent_step].concat()),
         };
@@ -194,11 +193,9 @@ impl Editor<'_> {
         let Ok(path) = self.member_path(&[], VERSION) else { return Ok(()) };
         let is_added =
             self.original.lacked_version || legacy::has_added_mark(&self.config, self.node(&path));
-        // `version` stays if the user has since added keys of their own, which may need it. That
-        // can be told only for a file that was empty before `install`, where `version` is the first
-        // key. The guard's hooks are already removed, so any other key in such a file is the
-        // user's.
+        // `install` appends `version`, so it is the first key only if the file had no keys.
         let file_had_no_keys = path == [0];
+        // Keys that the user has since added to such a file may rely on `version`.
         let is_needed = file_had_no_keys && self.config.root.children.len() > 1;
         if is_added && !is_needed { self.remove(&path) } else { Ok(()) }
     }

@@ -121,13 +121,12 @@ impl Run<'_> {
     fn original(&self, file: &File) -> Original {
         let (root, mut original) = (&file.config.root, Original::default());
         let has_our_name = file.path.file_stem().is_some_and(|stem| stem == GUARD_NAME);
+        let is_emptied_by_user = file.config.format != Format::Text && root.children.is_empty();
         match self.receipt.files.get(&file.path) {
             _ if file.bytes.is_none() => {
                 original.made_folders = Some(disk::missing_folders(&file.path))
             }
-            // Trust the receipt, unless the user has since removed every key from the file. A
-            // `Text` file, such as JavaScript, never has keys, so its note is always trusted.
-            Some(noted) if !root.children.is_empty() || file.config.format == Format::Text => {
+            Some(noted) if !is_emptied_by_user => {
                 original = noted.clone();
                 // The receipt notes each list or object that was empty before `install` added to
                 // it. If the user has since taken that addition out, the note no longer holds.
@@ -205,15 +204,12 @@ fn text_to_save<'c>(config: &'c Config, noted: &Original) -> Option<&'c str> {
     if config.format == Format::Text {
         return Some(config.text.as_str()).filter(|text| !text.is_empty());
     }
-    // Versions up to 0.2.0 wrote `{  }`, with two spaces, into a blank or missing file. A user may
-    // have written the same. The receipt then lists the root object, whose key path is empty, and
-    // the braces must stay.
-    let had_empty_root = noted.empty_containers.iter().any(|(keys, _)| keys.is_empty());
     let root_text = config.literal(&config.root);
     let is_empty = root_text.split_whitespace().collect::<String>() == "{}";
-    // Did `install` create this file? Versions up to 0.2.0 of the guard recorded that in the file's
-    // white space (see `legacy.rs`). Later versions record it in the receipt.
-    let was_missing = match legacy::was_missing(config).filter(|_| !had_empty_root) {
+    let were_braces_the_users = noted.empty_containers.iter().any(|(keys, _)| keys.is_empty());
+    // Whether the file was missing before `install` is noted in the receipt. Versions up to 0.2.0
+    // noted it in the file's own white space instead, which `legacy` reads.
+    let was_missing = match legacy::was_missing(config).filter(|_| !were_braces_the_users) {
         Some(was_missing) => was_missing,
         None if is_empty && noted.was_blank => noted.made_folders.is_some(),
         None => return Some(&config.text),

@@ -59,10 +59,9 @@ fn unwrapping(entry: &Entry) -> Option<Edit> {
 /// Plans a step that gives the entry this prefix, unless the entry is already correct.
 fn set_prefix(plan: &mut HostPlan<'_>, entry: &Entry, prefix: Prefix) {
     let host_splits_command = plan.state.host.servers.form == CommandForm::Line;
-    // Version 0.1.0 turned `"command": "npx slop-mcp"` into `"args": ["--", "npx slop-mcp"]`, so
-    // the guard looks for a program named `npx slop-mcp`. Only in that case do the two forms
-    // differ. Such an entry is repaired only for a host that splits `command` at spaces, because in
-    // other hosts it did not work before it was wrapped either.
+    // In a host that splits `command` at spaces, `"command": "npx slop-mcp"` works. Version 0.1.0
+    // broke such an entry by wrapping it as `"args": ["--", "npx slop-mcp"]`, so it is wrapped
+    // again.
     let has_line_in_args = host_splits_command && entry.form != entry.unwrapped_form;
     let flaw = match entry.executable {
         _ if plan.state.is_turned_off(entry) => None,

@@ -22,10 +22,9 @@ const CAN_RESET: bool = cfg!(unix);
 pub fn add(machine: &Machine, plan: &mut HostPlan<'_>) {
     let (state, guarded, subplan) = (plan.state, &plan.guarded, &mut plan.hooks);
     let Some(support) = &state.host.hooks else { return };
-    // Hooks go to the user's file or, under `--scope project`, to the deepest project folder that
-    // has a guarded entry. `max` finds that folder, because project folders all lie on the path to
-    // the working directory (`/a` < `/a/b`), and a user's file has `None`, which sorts first.
+    // Of two project folders such as `/app` and `/app/web`, `max` gives the inner one.
     let Some(innermost) = guarded.iter().map(|entry| &entry.file.folder).max() else { return };
+    // Hooks go to the user's file, which has no `folder`, unless `--scope project` is given.
     let folder = if machine.request.scope == Some(Scope::Project) { innermost } else { &None };
     let file_in_folder = state.hook_files.iter().find(|file| file.folder == *folder);
     let Some(file) = file_in_folder.or(state.hook_files.last()) else { return };
