@@ -200,10 +200,9 @@ impl Tally {
         }
     }
 
-    /// Counts a blind call as right or wrong, according to its review. If the agent had seen the
-    /// schema and the review still refuses the call, that schema was out of date. Such a call is
-    /// treated as blind too.
+    /// Counts a reviewed call as a right or a wrong blind call.
     fn add_review(&mut self, request: &Request, review: &Review<'_>, was_blind: bool) {
+        // A call that was made with an outdated schema counts as blind too, if it was wrong.
         if review.rule.is_none() && !was_blind {
             return;
         }
