@@ -57,7 +57,11 @@ impl<'p> Verdict<'p> {
                 needing_approval.clone().find(|tool| policy.approval(tool).is_none());
             finding.denied.as_ref().or(not_approved_in_advance).or(needing_approval.next())
         });
-        let deciding_tool = deciding_tool.unwrap_or(target);
+        // If `x/cli_say` needs approval but matches no `ask` glob, then `cli/cli_say` matches one.
+        let fallback = deciding_tool
+            .filter(|tool| policy.ask_glob(tool).is_none() && policy.denial(tool).is_none())
+            .and_then(Target::fallback);
+        let deciding_tool = fallback.as_ref().or(deciding_tool).unwrap_or(target);
         let (outcome, globs) = outcome_and_globs(policy, deciding_tool);
         let Target { server, tool } = target.clone();
         let through = (deciding_tool != target)

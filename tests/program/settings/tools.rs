@@ -172,3 +172,10 @@ fn a_tool_that_falls_back_to_a_denied_command_line_tool_is_denied() {
     let reason = "runs as cli/cli_purge unless its server is registered; --deny cli/*";
     assert_eq!(run.out, format!("nope/cli_purge  denied  {reason}\n"));
 }
+
+#[test]
+fn a_tool_that_falls_back_to_a_command_line_tool_under_ask_is_asked_about() {
+    let run = Home::new().run(&["policy", "--ask", "cli/*", "nope/cli_purge"], "");
+    let reason = "runs as cli/cli_purge unless its server is registered; --ask cli/*";
+    assert_eq!(run.out, format!("nope/cli_purge  ask  {reason}\n"));
+}
