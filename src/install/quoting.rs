@@ -52,7 +52,7 @@ impl ShellKind {
                 shlex::Quoter::new().allow_nul(true).quote(word).unwrap_or_default().into()
             }
             _ if is_plain(word) => word.into(),
-            Self::PowerShell if word.contains(['$', '`']) => {
+            Self::PowerShell if word.contains(['$', '`', '"']) => {
                 format!("'{}'", word.replace('\'', "''"))
             }
             Self::PowerShell | Self::Cmd => format!("\"{word}\""),
@@ -70,8 +70,13 @@ fn is_plain(word: &str) -> bool {
 /// Splits at unquoted white space. A backslash is an ordinary character, as in Windows paths.
 pub fn split_at_blanks(line: &str) -> Vec<String> {
     let (mut words, mut word, mut open_quote) = (Vec::new(), None::<String>, None);
-    for c in line.chars() {
+    let mut chars = line.chars().peekable();
+    while let Some(c) = chars.next() {
         match open_quote {
+            // PowerShell writes an apostrophe within single quotes twice: `'O''Neil'`.
+            Some('\'') if c == '\'' && chars.next_if_eq(&c).is_some() => {
+                word.get_or_insert_default().push(c)
+            }
             Some(quote) if c == quote => open_quote = None,
             None if c == '"' || c == '\'' => {
                 open_quote = Some(c);
@@ -110,6 +115,8 @@ mod tests {
             (ShellKind::PowerShell, r"C:\bin\guard.exe", r#"C:\bin\guard.exe hook "x*""#),
             (ShellKind::PowerShell, r"C:\O'Neil (1)\g.exe", r#"& "C:\O'Neil (1)\g.exe" hook "x*""#),
             (ShellKind::PowerShell, r"C:\$a\g.exe", r#"& 'C:\$a\g.exe' hook "x*""#),
+            (ShellKind::PowerShell, r"C:\O'Neil\$a.exe", r#"& 'C:\O''Neil\$a.exe' hook "x*""#),
+            (ShellKind::PowerShell, r#"a"b"#, r#"& 'a"b' hook "x*""#),
             (ShellKind::Cmd, r"C:\R & D\g.exe", r#""C:\R & D\g.exe" hook "x*""#),
             (ShellKind::Cmd, "~/bin/g.exe", r#""%USERPROFILE%/bin/g.exe" hook "x*""#),
         ];
