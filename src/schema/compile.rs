@@ -44,7 +44,7 @@ pub fn compile(text: &str) -> Vec<Node> {
 fn to_value(json: Json<'_>, depth: usize) -> Value {
     let inner = |json: Json<'_>| to_value(json, depth + 1);
     match json.kind() {
-        _ if depth == MAX_DEPTH => Value::Bool(true),
+        Kind::Object | Kind::Array if depth == MAX_DEPTH => Value::Bool(true),
         Kind::Object => json.members().map(|(key, value)| (key, inner(value))).collect(),
         Kind::Array => json.items().map(inner).collect(),
         Kind::String => json.string().into(),

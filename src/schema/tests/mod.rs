@@ -148,6 +148,18 @@ fn an_object_with_a_repeated_key_is_compared_with_a_default_by_its_last_value() 
 }
 
 #[test]
+fn the_limit_on_a_schemas_depth_alters_no_constant() {
+    for depth in 55..65 {
+        let nested = |inner, wrap: fn(Value) -> Value| (0..depth).fold(inner, |it, _| wrap(it));
+        for schema in [json!({"enum": ["a"]}), json!({"items": {"const": "a"}})] {
+            let value = if schema["enum"].is_array() { json!("a") } else { json!(["a"]) };
+            let schema = nested(schema, |inner| json!({"properties": {"k": inner}}));
+            assert_eq!(faults(schema, nested(value, |inner| json!({"k": inner}))), "", "{depth}");
+        }
+    }
+}
+
+#[test]
 fn cycles_explosions_and_depth_block_nothing() {
     let twice = json!({"anyOf": [{"$ref": "#"}, {"$ref": "#"}], "allOf": [{"$ref": "#"}]});
     let nested = json!({"properties": {"a": {"$ref": "#"}}});
