@@ -126,8 +126,8 @@ impl Gate {
     pub(super) fn resume(&mut self, tickets: Vec<Ticket>) {
         for ticket in tickets {
             let Some(mut pending) = self.held.take(ticket) else { continue };
-            // A server that is connecting now has restarted since the call looked it up, and may
-            // have different tools once it is up.
+            // If a server is `Connecting`, it has restarted since the call looked it up, and may
+            // come back with different tools.
             pending.mark_lookups_outdated(|name| {
                 self.catalog.server(name).is_some_and(|server| server.state == State::Connecting)
             });

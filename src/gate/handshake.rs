@@ -19,8 +19,7 @@ impl Gate {
     /// Records the handshake, and returns the effect that passes its reply on.
     pub(super) fn on_handshake_reply(&mut self, host: Host, reply: &Reply<'_>) -> Effect {
         // A JSON-RPC error has no `body`. It passes unchanged and is not recorded, since the host
-        // may try again. If the newer handshake, `server/discover`, fails, a host falls back to
-        // `initialize`.
+        // may try again, as with `initialize` after the newer `server/discover` has failed.
         let Some(body) = &reply.body else { return Effect::Forward };
         let child_version = self.handshake.on_result(body.result);
         self.record_hello(host, child_version);

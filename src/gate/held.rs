@@ -132,9 +132,8 @@ impl PendingCall {
 
     /// Marks the call's lookups of restarting servers as outdated, so that the call repeats them.
     ///
-    /// A restarted server may have different tools. One cause of a restart is that slop-mcp, when
-    /// it is launched, starts its servers one by one. If a lookup has already started one of them,
-    /// slop-mcp starts it a second time.
+    /// A restarted server may have different tools. A restart can happen without any failure:
+    /// slop-mcp starts each server in turn at launch, even one that a lookup has already started.
     pub fn mark_lookups_outdated(&mut self, is_restarting: impl Fn(&str) -> bool) {
         let is_outdated = |wait: &Wait| {
             wait.outcome != LookupOutcome::Failed

@@ -14,8 +14,8 @@ use crate::slop::suggestion::Suggestion;
 use crate::wire::json::{Json, quote};
 
 impl Gate {
-    /// Removes the hidden tools from `listing`, and returns the reply's text without them. Returns
-    /// `None` if there is nothing to hide, and the reply then passes byte for byte.
+    /// Removes the hidden tools from `listing`, and returns the reply's whole frame without them.
+    /// Returns `None` if there is nothing to hide, and the reply then passes byte for byte.
     pub(super) fn hide_tools(
         &self,
         query: &Query,
@@ -72,9 +72,8 @@ impl Gate {
             return true;
         }
         let Some(lock) = &self.settings.lock else { return false };
-        // `known` is the catalog's definition of the tool, unless that is in doubt. For a cached
-        // server, even one in doubt will do, because it comes from the same cache file as the
-        // reply.
+        // A definition that is in doubt is ignored, unless the server is cached. Then the
+        // definition and the reply both come from the cache file, so the reply is no newer.
         let known = match self.catalog.server(&target.server) {
             Some(server) if server.state == State::Cached => self.catalog.definition(target),
             _ => self.catalog.current_definition(target),

@@ -61,8 +61,8 @@ impl Gate {
                     self.catalog.doubt(&target.server);
                 }
             }
-            // A request that delivered the schema is the exception. It is forgotten, even if it
-            // failed before, so that a refusal can suggest it again if the schema changes.
+            // The agent got the schema, so a refusal may suggest this request again if the schema
+            // changes. Forget any earlier attempt that failed.
             Some(show @ Suggestion::Show(target)) if conversation.ledger.has_schema(target) => {
                 conversation.attempts.forget(&Attempt::Made(show.clone()));
             }

@@ -165,7 +165,6 @@ pub fn is_meta_tool(name: &str) -> bool {
     META_TOOLS.iter().any(|(meta_tool, _)| *meta_tool == name)
 }
 
-/// Fails for a glob that is too large for globset to compile.
 pub fn check_glob_size(text: &str) -> Result<(), PatternError> {
     if text.len() > MAX_GLOB_BYTES || text.matches('{').count() > MAX_GLOB_GROUPS {
         return Err(PatternError::TooLarge);

@@ -39,8 +39,9 @@ impl Preview {
             let asked_at = catalog.tick();
             catalog.learn(listing, asked_at);
         }
-        // Only policy and the lock should be able to refuse here, so every tool is made exempt.
-        // That skips discovery. It also skips the parameter check, since no schema has been shown.
+        // Only policy and the lock should be able to refuse here, so every tool is made exempt from
+        // discovery. That turns the parameter check off too: an exempt tool is checked only if the
+        // conversation has seen its schema, and `judge` uses an empty conversation.
         settings.policy.exempt = Vec::from_iter("*/*".parse().map(Glob::from_flag));
         Self { settings, catalog, read, now }
     }

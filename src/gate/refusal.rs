@@ -112,8 +112,8 @@ impl Refusal {
         Self { next: next.into_iter().collect(), ..self }
     }
 
-    /// Adds the advice of `later`, so that the agent can fix two mistakes in one turn. `later` is
-    /// the refusal that would follow this one, as when a call has a wrong field and is also blind.
+    /// Makes this refusal cover a second mistake too, such as a blind call that also has a wrong
+    /// field. `later` is the refusal that the agent would get after it fixed the first mistake.
     ///
     /// The signatures and suggested calls are replaced by those of `later`. If `later` is about a
     /// wrong name, its explanation is appended too.

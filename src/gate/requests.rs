@@ -110,8 +110,8 @@ impl Requests {
     pub fn any_would_start(&self, name: &str, state: State) -> bool {
         self.purposes().any(|purpose| match purpose {
             Purpose::Run { target: Some(target), .. } => target.server == name,
-            // A `get_metadata` that names a server starts it only if the server is `Cached`. These
-            // three suggestions are the forms of such a request.
+            // A `get_metadata` that names a server starts it only if the server is `Cached`. The
+            // query has no field for that name, so it is read from `equivalent_suggestion`.
             Purpose::Discover(discovery) if state == State::Cached => matches!(
                 &discovery.query.equivalent_suggestion,
                 Some(

@@ -75,9 +75,9 @@ impl Gate {
             // Both judgements allow the call, so there is nothing to report.
             None => return,
         };
-        // Under `strict`, the `call` record already says that a blind call would have been refused.
-        // The review needs its own `enforced` only if it has found a different rule,
-        // `tool-changed`.
+        // Under `strict`, the `call` record already says that a blind call would have been refused
+        // for lack of discovery, so the review leaves `enforced` out. The exception is a tool that
+        // turns out to differ from the lock: `strict` would have refused it as `tool-changed`.
         let is_already_recorded = self.settings.discovery == Discovery::Strict
             && review.was_blind
             && assessment.refusal.is_none_or(|refusal| refusal.rule != Rule::ToolChanged);

@@ -12,8 +12,8 @@ pub struct Settings {
     /// Whether a refusal is sent as a JSON-RPC error, instead of an `isError` result.
     pub rpc_errors: bool,
     pub discovery: Discovery,
-    /// Whether the guard adds instructions to the `initialize` result. They tell the agent what it
-    /// has to discover before it calls a tool.
+    /// Whether the guard adds instructions to the reply to `initialize` or `server/discover`. They
+    /// tell the agent what it has to discover before it calls a tool.
     pub announce: bool,
     /// Whether discovery replies leave out the tools that are denied or differ from the lock.
     pub hide: bool,

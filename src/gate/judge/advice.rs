@@ -137,10 +137,10 @@ impl Judge<'_> {
         } else {
             self.with_remedy(refusal(RETRY.into()), remedy, target)
         };
-        // A server that shows no tools has probably crashed, but slop-mcp notices that only when a
-        // call to it fails, and can then restart it. So if a reconnect is denied or has not helped,
-        // the refusal shows the schema. The agent's retry then passes the guard and reaches
-        // slop-mcp.
+        // A server that shows no tools has probably crashed. If a reconnect is denied or has not
+        // helped, the only cure left is to let a call through: its failure makes slop-mcp notice
+        // the crash, and slop-mcp can then restart the server. So the refusal shows the schema,
+        // which lets the agent's retry pass the guard.
         let cannot_reconnect = refusal.next.is_empty();
         if server.state == State::Empty && cannot_reconnect {
             self.with_signature(refusal, target)

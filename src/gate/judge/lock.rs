@@ -33,9 +33,9 @@ impl Judge<'_> {
         let current = catalog.current_definition(target);
         if current.is_none() {
             self.look_up_tool(target);
-            // Without a current definition, the tool cannot be fully compared with the lock, so the
-            // audit marks the call as not fully checked. If the tool needs discovery,
-            // `admit_with_definition` sets that mark instead.
+            // Without a current definition, the comparison with the lock is incomplete. A tool that
+            // skips discovery is marked `unchecked` for that here, and any other in
+            // `admit_with_definition`.
             tool.unchecked |= skips_discovery;
         }
         let server = catalog.server(&target.server);
@@ -49,11 +49,12 @@ impl Judge<'_> {
                 return Ok(());
             }
         }
-        // If the lookup above fails, the definition that is in doubt is better than none. It is not
-        // used under `observe`, where the call does not wait for the lookup, and an old definition
-        // could put a false `tool-changed` in the audit.
+        // A failed lookup leaves no current definition. If the server is running, the tool's last
+        // known definition is compared instead. That is not done under `observe`, where calls do
+        // not wait for lookups, so an outdated definition could put a false `tool-changed` in the
+        // audit.
         let is_running = server.is_some_and(|server| server.state == State::Ready);
-        let old = catalog.definition(target).filter(|_| is_running && self.is_enforcing);
+        let old = catalog.definition(target).filter(|_| is_running && self.waits_for_lookups);
         let why = match self.difference(target, current.or(old)) {
             None => return Ok(()),
             Some(Difference::Changed(parts)) => {

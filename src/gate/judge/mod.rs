@@ -46,12 +46,13 @@ pub struct Judge<'g> {
     settings: &'g Settings,
     policy: &'g Policy,
     discovery: Discovery,
-    /// Whether the call is judged again after its lookups, as it is normally and in a review. In a
-    /// preview, and in the first judgement under `observe`, this is false, and the judge does not:
+    /// Whether the gate will make the lookups that this judge asks for, and then judge the call
+    /// again. It is false in a preview, and in the first judgement under `observe`. Such a
+    /// judgement cannot wait for missing facts, and no agent sees it, so the judge does not:
     /// - refuse a custom tool because its script has not been looked up;
     /// - compare a definition that is in doubt with the lock;
     /// - rank similar tools for a wrong name.
-    is_enforcing: bool,
+    waits_for_lookups: bool,
     catalog: &'g Catalog,
     conversations: &'g Conversations,
     ledger: &'g Ledger,
@@ -81,7 +82,7 @@ impl<'g> Judge<'g> {
             // Under `observe`, the call is judged by `strict`, so that every blind call is
             // recorded. `review.rs` later works out what the other modes would have done.
             discovery: if settings.observe { Discovery::Strict } else { settings.discovery },
-            is_enforcing: !settings.observe,
+            waits_for_lookups: !settings.observe,
             catalog,
             conversations,
             ledger: &conversation.ledger,
@@ -98,14 +99,14 @@ impl<'g> Judge<'g> {
     /// Sets the judge up to review a call that has already run under `observe`. The judge then
     /// decides as if `observe` were off, in the given mode.
     pub fn for_review(self, discovery: Discovery) -> Self {
-        Self { discovery, is_enforcing: true, ..self }
+        Self { discovery, waits_for_lookups: true, ..self }
     }
 
     /// Sets the judge up for a preview, which makes no lookups. The catalog may then lack something
     /// that a real call would wait for, such as a custom tool's script, and the judge does not
     /// refuse the call for that.
     pub fn without_lookups(self) -> Self {
-        Self { is_enforcing: false, ..self }
+        Self { waits_for_lookups: false, ..self }
     }
 
     /// Applies the rules. Returns `None` for a call that they do not cover, such as a search.
@@ -202,9 +203,9 @@ impl<'g> Judge<'g> {
 
     /// Checks the parameters of an `execute_tool`.
     ///
-    /// This also handles a running server that renames a key, say `file` to `path`. slop-mcp goes
-    /// on demanding `file`, while the guard demands `path`, so no call can pass both. Only a
-    /// reconnect helps, and the refusal says so.
+    /// This also handles a running server that renames a key, say `file` to `path`. slop-mcp checks
+    /// calls against the schema that it saw when it connected, so it still demands `file`, which
+    /// the guard now refuses. Only a reconnect helps, and the refusal says so.
     fn check_call(
         &mut self,
         tool: &mut ToolFinding,

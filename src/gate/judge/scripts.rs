@@ -74,7 +74,7 @@ impl<'g> Judge<'g> {
         } else {
             let is_looked_up = self.look_up_server(CUSTOM) == LookupOutcome::Answered;
             let is_gone = is_looked_up && self.catalog.tool(&tool.target).is_none();
-            if !is_gone && self.is_enforcing {
+            if !is_gone && self.waits_for_lookups {
                 tally.add(unreadable_body);
             }
         }
@@ -166,8 +166,8 @@ impl<'g> Judge<'g> {
         name: &str,
         tools: impl IntoIterator<Item = &'t String>,
     ) -> bool {
-        // Under `strict`, skip the lookup if the script's text already shows that the name is a
-        // server, so that a correct script is not delayed.
+        // `Always` is true whatever a lookup finds, so `strict` skips the lookup, which would delay
+        // a correct script. The other modes look up every tool anyway.
         if condition != CountsAsServer::Always || self.discovery != Discovery::Strict {
             self.look_up_whether_registered(name);
         }
@@ -210,8 +210,8 @@ impl<'g> Judge<'g> {
         let (at, admitted) = tally.judged[&call.target];
         let is_full_of_other_refusals = tally.is_full_of_other_refusals();
         let tool = &mut tally.tools[at];
-        // Checking the parameters adds nothing if the tool is already refused and no more mistakes
-        // can be listed.
+        // Skip the parameter check if this tool is already refused and the script's refusal has no
+        // room to list another mistake.
         let adds_nothing = tool.rule.is_some() && is_full_of_other_refusals;
         if let Some(admitted) = admitted.filter(|_| !adds_nothing) {
             refusal = self.check(tool, admitted, |schema, mode, budget| {

@@ -46,13 +46,13 @@ impl<'g> Judge<'g> {
         if catalog.is_absent(&target.server) {
             return Situation::NoSuchServer;
         }
-        // A request for a schema is kept as an attempt only if it failed to show that schema.
+        // The gate remembers only those requests for a schema that failed. So if this one is
+        // remembered, the agent asked for the schema and did not get it.
         let agent_got_no_schema = self.agent_has_tried(&Suggestion::Show(target.clone()));
         let outcome = (agent_got_no_schema || self.needs_lookup(target))
             .then(|| self.look_up_whether_tool_exists(target));
-        // The lookup found no such server, but the catalog does not rule it out. The agent may have
-        // registered the server since the lookup, so the refusal must not say that it does not
-        // exist.
+        // The lookup found no such server, but `is_absent` above was false, so the agent may have
+        // registered the server since then. The refusal must not say that it does not exist.
         if outcome == Some(LookupOutcome::NoSuchServer) {
             return Situation::MaybeMissing;
         }

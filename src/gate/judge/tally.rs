@@ -71,8 +71,8 @@ impl Tally<'_> {
             false => !self.is_full_of_other_refusals(),
         };
         *self.counts.entry(refusal.rule).or_default() += 1;
-        // Past the limit, keep a refusal only if its rule outranks all those kept, because `finish`
-        // reports the top rule. `Rule` is in order of priority.
+        // `finish` names the rule that comes first in `Rule`. So a refusal is kept even past the
+        // limit if its rule comes before the rules of all those kept so far.
         if has_room || self.refusals.iter().all(|kept| refusal.rule < kept.rule) {
             self.refusals.push(refusal);
         }

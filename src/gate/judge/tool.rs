@@ -98,9 +98,10 @@ impl<'g> Judge<'g> {
         position < self.pending.position || self.policy.exemption(target).is_some()
     }
 
-    /// Admits the tool with its current definition. If the catalog has none, this asks for a
-    /// lookup, after which the call is judged again. In case the lookup does not help, it falls
-    /// back on a definition that is in doubt, or on none, or refuses the call.
+    /// Admits the tool with its current definition. If the catalog has none, `classify` asks for a
+    /// lookup, and the call is judged again afterwards. The result is then provisional, and stands
+    /// only if the lookup does not help: the call is checked against a definition that is in doubt,
+    /// admitted unchecked, or refused.
     fn admit_with_definition(
         &mut self,
         tool: &mut ToolFinding,
@@ -158,8 +159,8 @@ impl<'g> Judge<'g> {
         let result = run(admitted.schema(), mode, &mut self.budget);
         tool.unchecked |= result.incomplete || (is_command_line && !has_schema);
         let target = &tool.target;
-        // This runs once for each of a script's calls to the tool. The caller sets `tool.rule` when
-        // the first of them is refused.
+        // A script may call the tool many times. `tool.rule` is `None` until one of those calls has
+        // been refused, when the caller sets it.
         let is_first_refusal = tool.rule.is_none();
         let refusal = match (result.fit(), admitted.sight) {
             // `assist` refuses a blind call even if it fits, and shows the schema once per tool.

@@ -65,8 +65,8 @@ impl Judge<'_> {
         }
     }
 
-    /// Like `look_up_tool`, which may start the tool's server. For a blind call under `strict`,
-    /// this does not start a cached server, because the call will be refused anyway.
+    /// Does the same as `look_up_tool`, except that it does not start a cached server for a blind
+    /// call under `strict`. That call will be refused anyway.
     pub(super) fn look_up_whether_tool_exists(&mut self, target: &Target) -> LookupOutcome {
         let (catalog, name) = (self.catalog, &target.server);
         let may_be_cached = catalog.started_at(name).is_none() && !is_builtin_server(name);
@@ -113,8 +113,8 @@ impl Judge<'_> {
         is_needed && !is_ruled_out && self.catalog.definition(target).is_none()
     }
 
-    /// Returns the outcome if `subject` has already been looked up for this call. Otherwise asks
-    /// for that lookup, and returns `Awaited`.
+    /// Returns the outcome if `subject` has already been looked up for this call. Otherwise returns
+    /// `Awaited`, and asks for that lookup unless the call has reached `MAX_LOOKUPS`.
     fn look_up(&mut self, subject: Subject, patience: Patience) -> LookupOutcome {
         if let Some(outcome) = self.pending.outcome_of(&subject) {
             return outcome;

@@ -81,10 +81,11 @@ impl<'g> Judge<'g> {
         if let Some(meant) = server.and_then(|server| self.meant_tool(server, &target.tool)) {
             return self.did_you_mean(refusal, target, &meant);
         }
-        // Ranking is slow, so it is skipped if the agent will never see this refusal.
-        let will_be_sent = self.is_enforcing && self.wanted_lookups.is_empty();
+        // Ranking is slow, so it is skipped in a preview, in the first judgement under `observe`,
+        // and while the call still waits for lookups. No agent sees those refusals.
+        let is_final_judgement = self.waits_for_lookups && self.wanted_lookups.is_empty();
         let ranked =
-            if will_be_sent { self.ranked(target, server, parameters) } else { Vec::new() };
+            if is_final_judgement { self.ranked(target, server, parameters) } else { Vec::new() };
         if ranked.is_empty() {
             return self.search_or_give_up(refusal, target);
         }

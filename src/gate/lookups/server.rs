@@ -18,10 +18,10 @@ use crate::slop::discovery::{Listing, Request, State, cache};
 
 /// After a server fails, slop-mcp waits this long before restarting it, and so does the guard.
 const RESTART_INTERVAL: Duration = Duration::from_secs(30);
-/// How many times a lookup rereads the cache file if it found the server already starting. slop-mcp
-/// reports `connected` before it has rewritten the file, which takes about 50 ms for each MiB. If
-/// the lookup starts the server itself, it needs no retries, since the reply to `reconnect` comes
-/// after the write.
+/// How many times a lookup rereads the cache file while it waits for slop-mcp to rewrite it.
+/// slop-mcp reports `connected` before that write, which takes about 50 ms for each MiB. This
+/// applies only if the lookup found the server already starting. A lookup that starts the server
+/// itself gets the reply to its `reconnect` after the write.
 const CACHE_FILE_RETRIES: u8 = 8;
 
 /// What a lookup of a server remembers from one step to the next.

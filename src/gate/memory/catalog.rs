@@ -180,7 +180,6 @@ impl Catalog {
         changed
     }
 
-    /// Puts all of the server's schemas in doubt.
     pub fn doubt(&mut self, name: &str) {
         let now = self.tick();
         self.server_or_insert(name).doubted_at = now;

@@ -44,9 +44,9 @@ pub enum ConversationEvent {
     },
     Compacted(Agent),
     Cleared(Agent),
-    /// The reset hook has reported `/clear` or a compaction, without saying in which conversation.
-    /// So every conversation ends, except those of Claude Code's agents. `Cleared` and `Compacted`
-    /// end those.
+    /// The reset hook has reported `/clear` or a compaction, without saying in which conversation,
+    /// so all conversations end. Claude Code's agents are spared, because `Cleared` and `Compacted`
+    /// say which of them is affected.
     Reset,
     Other,
 }

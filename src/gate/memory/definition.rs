@@ -20,7 +20,8 @@ pub struct Definition {
     /// The script that a custom tool runs.
     pub body: Option<Box<str>>,
     /// slop-mcp's last error about the keys of a call to this tool. slop-mcp checks keys against
-    /// the schema from the server's start, which can be older than `schema`.
+    /// the schema that the server had when it started, so this can show that a key in `schema` has
+    /// been renamed since then.
     pub key_complaint: Option<Box<KeyComplaint>>,
     /// Whether the definition came from slop-mcp's cache file. That file has the tool as it was
     /// when the server started, without the user's rewording.

@@ -56,8 +56,9 @@ fn mask_line<'t>(mut line: &'t str, open_quotes: &mut BTreeSet<&'t str>) -> Stri
         };
         // A shell would run the command in `TOKEN="$(command)"`, so the user has to see it.
         let runs_command = content.contains("$(") || content.contains('`');
-        // If an earlier line left a string open, `content` may really be code between two strings.
-        // Here `'; rm x; echo '` looks like the token's value, but a shell runs `rm x`:
+        // If an earlier line left a string open, `quote` may close that string, and `content` is
+        // then code. Below, the quote after `token=` closes `'a`, so a shell runs `rm x`. Masking
+        // it as the token's value would hide that from the user.
         //     echo 'a
         //     token='; rm x; echo 'b'
         let mut maybe_open = open_quotes.iter().copied().chain(unsure_quote);

@@ -180,8 +180,8 @@ pub struct Call<'a> {
     /// Why the tool could not be found or reached, such as [`SERVER_DOWN`].
     pub reason: Option<Name<'a>>,
     /// What would have happened without `--observe`: `allowed`, `ask` or the name of a rule. This
-    /// follows the user's `discovery` setting, whereas `--observe` always judges `rule` as `strict`
-    /// would.
+    /// follows the user's `discovery` setting. The `rule` field can differ, because under
+    /// `--observe` it always assumes `strict`.
     pub enforced: Option<Name<'a>>,
     /// The glob that decided the call, if one did.
     pub glob: Option<Name<'a>>,
