@@ -164,8 +164,8 @@ impl Editor<'_> {
     }
 
     /// Removes items from a list or an object. If that empties the container, it is removed too,
-    /// unless it is the root, holds a comment, or was there before `install`. From a TOML section,
-    /// only one key is removed at a time, and the section stays.
+    /// unless it is the root, holds a comment, or was already there and empty before `install`.
+    /// From a TOML section, only one key is removed at a time, and the section stays.
     fn remove_items(&mut self, path: &[usize], positions: Range<usize>) -> Edited {
         let (source, container) = (self.source(), self.node(path));
         if container.kind == Kind::Section {
@@ -175,8 +175,8 @@ impl Editor<'_> {
             return self.splice(source.remove(container, positions));
         }
         let keys = self.keys(path);
-        // A container was there before `install` if the receipt lists it, or if an old version of
-        // the guard marked it with an extra space (see `legacy.rs`).
+        // A container was there and empty before `install` if the receipt lists it, or if an old
+        // version of the guard marked it with an extra space (see `legacy.rs`).
         let noted = self.original.empty_containers.iter().find(|(noted, _)| *noted == keys);
         let space = noted
             .and_then(|(_, space)| space.as_deref())
@@ -193,7 +193,8 @@ impl Editor<'_> {
         let Ok(path) = self.member_path(&[], VERSION) else { return Ok(()) };
         let is_added =
             self.original.lacked_version || legacy::has_added_mark(&self.config, self.node(&path));
-        // `install` appends `version`, so it is the first key only if the file had no keys.
+        // `install` adds `version` after the existing keys. So if it comes first, as in
+        // `{"version": 1, "hooks": {}}`, the file had no keys before.
         let file_had_no_keys = path == [0];
         // Keys that the user has since added to such a file may rely on `version`.
         let is_needed = file_had_no_keys && self.config.root.children.len() > 1;

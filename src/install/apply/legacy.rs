@@ -27,8 +27,9 @@ pub fn has_added_mark(config: &Config, member: &Node) -> bool {
     config.text[..member.span.start].ends_with(":  ")
 }
 
-/// Whether an old `install` created this file, rather than filling an existing blank one. It wrote
-/// a final line break only in a file that it created.
+/// Whether an old `install` created this file, or found it blank. Call this after `uninstall` has
+/// removed the hooks, so that only one of [`INITIAL_TEXTS`] is left. The old `install` put a line
+/// break after that text only in a file that it created.
 ///
 /// Returns `None` if the file's JSON is not one of [`INITIAL_TEXTS`].
 pub fn was_missing(config: &Config) -> Option<bool> {

@@ -128,14 +128,15 @@ impl Run<'_> {
             }
             Some(noted) if !is_emptied_by_user => {
                 original = noted.clone();
-                // The receipt notes each list or object that was empty before `install` added to
-                // it. If the user has since taken that addition out, the note no longer holds.
+                // The receipt lists the containers that were there, empty, before `install` added
+                // to them, so that `uninstall` keeps them. If one is now empty or missing, the user
+                // has edited it since, so it is taken off that list.
                 original.empty_containers.retain(|(keys, _)| !root.under(keys).is_empty());
             }
-            // A file such as `.github/hooks/slop-mcp-guard.json` that is not in the receipt comes
-            // from a teammate's `install` or an earlier version. Assume that `install` made the
-            // file, its `version` key and the two folders above it, so that `uninstall` removes
-            // them if nothing else is left in them.
+            // This file is named after the guard, like `.github/hooks/slop-mcp-guard.json`, but is
+            // not in the receipt. So a teammate's `install` or an earlier version wrote it. Assume
+            // that `install` created the file and the two folders above it, and added the `version`
+            // key. `uninstall` then removes them all, unless something else is left in them.
             None if has_our_name && file.config.text.contains(GUARD_NAME) => {
                 original.made_folders = Some(2);
                 original.was_blank = true;

@@ -20,7 +20,8 @@ pub struct Node {
     pub key: String,
     /// The byte offset of the node's key, or of its value if it has no key.
     pub start: usize,
-    /// The byte range of the value alone.
+    /// The byte range of the value alone. For a `Section`, it is an empty range after the last
+    /// value, or `0..0` if the section has none.
     pub span: Range<usize>,
     pub kind: Kind,
     pub children: Vec<Node>,

@@ -136,9 +136,9 @@ impl Prober<'_> {
             return untried("slop-mcp would start itself");
         }
         let words = entry.file.variables.expand(&entry.command().join(" "), env);
-        // Without `--trust-project`, `doctor` starts only entries that seem to run slop-mcp. A
-        // wrapped entry can hold any command, so its command or its name has to mention slop-mcp.
-        // An entry that the user guarded by hand, as in a shell line, is assumed to run slop-mcp.
+        // Without `--trust-project`, `doctor` starts only entries that seem to run slop-mcp. For a
+        // wrapped entry, its name or the command after the guard must mention slop-mcp. Any other
+        // entry here was guarded by hand, as in a shell line, and is assumed to run slop-mcp.
         let is_presumed_slop_mcp =
             !entry.is_wrapped() || mentions_slop_mcp(&words) || mentions_slop_mcp(&entry.name);
         if !is_presumed_slop_mcp && self.trust == Trust::UserOnly {

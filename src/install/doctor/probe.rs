@@ -58,10 +58,10 @@ impl Probe {
         let (paths, expand) = (&env.paths, |text: &str| entry.file.variables.expand(text, env));
         let mut words: Vec<String> = entry.words.iter().map(|word| expand(word)).collect();
         if entry.form == CommandForm::Line && state.host.servers.form != CommandForm::Line {
-            // Given `"command": "npx slop-mcp --key K"`, this host looks for a program with that
-            // whole name, and fails. The probe fails in the same way by running a program named
-            // `npx …`. The arguments are left out because the error would show them, and they may
-            // hold secrets.
+            // The entry has a whole line as its command, such as `"npx slop-mcp --key K"`, but its
+            // host does not split commands at spaces, and so finds no such program. To fail in the
+            // same way, the probe runs a program literally named "npx …". The "…" replaces the
+            // arguments, which may hold secrets that the error would show.
             words = vec![format!("{} …", words[0])];
         }
         let environment: Vec<_> =
@@ -167,9 +167,9 @@ impl Probe {
 
 /// The folder whose files must not run without trust. That is normally the project's root.
 ///
-/// A root at or above `~`, as with a dotfiles repository, would make the user's own programs
-/// untrusted too. So the folder just below `~` is used instead: `~/src` when working in
-/// `~/src/app`. When working in `~` itself, this returns `None`.
+/// If the project's root is `~` or above it, as with a dotfiles repository, the user's own programs
+/// would be untrusted too. Then this is the outermost folder that holds the working directory but
+/// not `~`: `~/src` when working in `~/src/app`, and `None` when working in `~`.
 fn untrusted_folder(paths: &Paths) -> Option<&Path> {
     let holds_home = |folder: &Path| paths.real_home.starts_with(real(folder));
     paths.project_folders().into_iter().find(|folder| !holds_home(folder))

@@ -82,9 +82,9 @@ fn conversation_hooks(server: &str, server_is_always_present: bool) -> Vec<(&'st
         let handler = json!({"type": "mcp_tool", "server": server, "tool": CONVERSATION_TOOL, "input": input});
         json!({"matcher": matcher, "hooks": [handler]})
     };
-    // Each time the `SessionStart` hook fires in a project that lacks `server`, Claude Code prints
-    // an error. If there may be such a project, the hook matches only `compact`. The guard can
-    // detect `/clear` from the new session id, but has no other way to detect a compaction.
+    // If the `SessionStart` hook fires in a project that lacks `server`, Claude Code prints an
+    // error. So unless every project has `server`, the hook fires only when it must, which is on a
+    // compaction. The guard can detect `/clear` without it, from the new session id.
     let sources = if server_is_always_present { "clear|compact" } else { "compact" };
     let sanitized_server = server.replace(|c: char| !c.is_ascii_alphanumeric() && c != '-', "_");
     vec![

@@ -18,8 +18,9 @@ pub const HOST: Host = Host {
         merges_entries: true,
         ..ServerSupport::USUAL
     },
-    // These are searched for hooks, in addition to `hooks.json`. A hook in a profile
-    // (`*.config.toml`) does not count as installed, because it runs only under that profile.
+    // These are searched for hooks, in addition to `hooks.json`. Profiles (`*.config.toml`) are
+    // left out on purpose: a hook there runs only under that profile, so it must not count as
+    // installed.
     other_files: &[User("config.toml"), Project(".codex/config.toml")],
     hooks: Some(HookSupport {
         off_switches: &[(&["features", "hooks"], false), (&["features", "codex_hooks"], false)],

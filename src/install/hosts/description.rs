@@ -23,7 +23,6 @@ pub struct Host {
 }
 
 impl Host {
-    /// The format in which the guard's hook answers this host.
     pub fn dialect(&self) -> Dialect {
         self.hooks.as_ref().map_or_else(Dialect::default, |hooks| hooks.dialect)
     }
@@ -171,9 +170,10 @@ pub struct HookSupport {
 /// Returns the conversation hooks for `server`, each as an event and the item to add to that
 /// event's list.
 ///
-/// `server_is_always_present` is false if the hooks will also run in projects that lack the server.
-/// There the host shows an error each time a hook fires, so the function should then leave out any
-/// event that the guard can do without.
+/// `server_is_always_present` says whether every project in which the hooks run has `server`. It is
+/// false for a project's server whose hooks are in the user's file, for example. The host shows an
+/// error whenever a hook fires without its server, so the hooks should then match only what the
+/// guard cannot detect by itself.
 pub type ConversationHooks =
     fn(server: &str, server_is_always_present: bool) -> Vec<(&'static str, Value)>;
 

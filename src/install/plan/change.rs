@@ -23,9 +23,9 @@ pub struct Step {
     /// The flaw that the step mends, if any. `doctor` reports a step with a flaw as a problem, and
     /// any other step as a note.
     pub flaw: Option<Flaw>,
-    /// If the step adds or updates hooks, these are the files of the entries that the hooks serve.
-    /// The step is skipped if every one of them fails to be read or saved, since a hook is useless
-    /// without a guarded entry. A step for an entry, or of `uninstall`, has an empty list.
+    /// For a step that installs hooks, the files with the entries that those hooks serve. The step
+    /// is made only if at least one of these files can be read and saved, since a hook is useless
+    /// without a guarded entry. The list is empty for other steps, and during `uninstall`.
     pub entry_files: Vec<PathBuf>,
 }
 

@@ -59,9 +59,9 @@ fn unwrapping(entry: &Entry) -> Option<Edit> {
 /// Plans a step that gives the entry this prefix, unless the entry is already correct.
 fn set_prefix(plan: &mut HostPlan<'_>, entry: &Entry, prefix: Prefix) {
     let host_splits_command = plan.state.host.servers.form == CommandForm::Line;
-    // In a host that splits `command` at spaces, `"command": "npx slop-mcp"` works. Version 0.1.0
-    // broke such an entry by wrapping it as `"args": ["--", "npx slop-mcp"]`, so it is wrapped
-    // again.
+    // Some hosts split `"command": "npx slop-mcp"` at spaces. Version 0.1.0 of the guard wrapped
+    // that as `"args": ["--", "npx slop-mcp"]`, which cannot start. Such an entry is unwrapped and
+    // wrapped correctly, even if its prefix is right.
     let has_line_in_args = host_splits_command && entry.form != entry.unwrapped_form;
     let flaw = match entry.executable {
         _ if plan.state.is_turned_off(entry) => None,
@@ -132,8 +132,8 @@ fn wanted_prefix(
         prefix.words()
     };
     let conflict_in = |(reader, _)| ban_conflict(reader, &entry.name, &words, entry.command());
-    // The entry is left alone if a ban matches its command only with the guard, or only without it.
-    // The second case does not matter for a wrapped entry, which escapes that ban already.
+    // The entry is left alone if wrapping would bring it under a ban, or would let it escape one.
+    // An entry that is already wrapped has escaped already, so that is no reason to leave it.
     let is_harmless = |flaw: &Flaw| entry.is_wrapped() && matches!(flaw, Flaw::GuardLiftsBan(_));
     let conflict =
         machine.readers(entry).filter_map(conflict_in).find(|(_, flaw)| !is_harmless(flaw));

@@ -78,8 +78,9 @@ pub fn remove(machine: &Machine, plan: &mut HostPlan<'_>) {
     for file in state.hook_files.iter().filter(|file| file.may_edit()) {
         let mut removed: Vec<&Hook> =
             installed.iter().copied().filter(|hook| hook.file.is(file)).collect();
-        // VS Code and Copilot CLI share a hooks file. If only one of them has wrapped entries, the
-        // removal is left to that host's plan, so that the output names the right host to restart.
+        // VS Code and Copilot CLI share a hooks file, so either host's plan could remove its hooks.
+        // If only the other host has wrapped entries, this plan skips the file. The output then
+        // tells the user to restart the host that was really guarded.
         let is_used_by = |host: &HostState| {
             host.has_hook_file(file) && host.all_entries.iter().any(Entry::is_wrapped)
         };
@@ -272,7 +273,8 @@ impl HookPlanner<'_> {
             let is_shared = support.shared_with.is_some();
             let denies_by_status =
                 host.is_none() || (!is_shared && support.dialect == Dialect::ExitStatus);
-            // A denial by exit status is lost if the old command ends in `|| true`.
+            // If the old command denies by exiting with status 2, a final `|| true` turns that into
+            // 0, and the host lets the shell command run.
             let loses_status =
                 denies_by_status && written.ends_with(support.shell().success_suffix());
             // `--host` chooses the format of the hook's answer. If the old command names another

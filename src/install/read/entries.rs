@@ -23,9 +23,9 @@ pub struct Entry {
     pub words: Vec<String>,
     pub environment: Vec<(String, String)>,
     pub form: CommandForm,
-    /// The form that the command would have without the guard. It equals `form`, except where
-    /// version 0.1.0 put a whole command line into one argument: `"args": ["--", "npx slop-mcp"]`.
-    /// There `form` is `Program`, and `unwrapped_form` is `Line`.
+    /// The form that the command would have without the guard. It differs from `form` only where
+    /// the guard's version 0.1.0 wrapped `"command": "npx slop-mcp"` (a `Line`) as
+    /// `"args": ["--", "npx slop-mcp"]` (a `Program`).
     pub unwrapped_form: CommandForm,
     pub state: State,
     /// For a wrapped entry, whether `words[0]` is this executable, another guard, or a missing
@@ -130,9 +130,8 @@ impl Reader<'_> {
         project: Option<&str>,
     ) -> Entry {
         let (words, form) = self.words(servers, node);
-        // An entry without a command starts nothing itself. In a host that merges entries, it may
-        // be there just to add variables to an entry in another file. So slop-mcp's name in its
-        // variables is ignored.
+        // If an entry has no command, slop-mcp's name in its variables is ignored. Such an entry
+        // may only add variables to an entry of the same name in another file, as some hosts allow.
         let is_searched = |part: &&Node| !words.is_empty() || part.key != servers.environment_key;
         let texts: Vec<&str> =
             node.children.iter().filter(is_searched).flat_map(Node::texts).collect();
@@ -187,9 +186,6 @@ impl Reader<'_> {
             (!configured.is_empty()).then(|| find(GUARD_NAME) != Executable::Missing);
     }
 
-    /// Each `PATH` that the host's files can give the entry, from lowest to highest precedence.
-    /// Which one applies depends on the project and the profile in use, so the guard has to be on
-    /// all of them.
     fn configured_paths(
         self,
         servers: &ServerSupport,

@@ -41,8 +41,9 @@ impl HostState {
             (self.host.servers.turns_off)(settings, &entry.name, entry.file.scope())
         };
         let tables = self.settings_tables(entry.project.as_deref());
-        // For a wrapped entry, a ban counts here only if it covers the command both with and
-        // without the guard. A ban on just one of the two is left to `plan::entries::ban_conflict`.
+        // A ban turns the entry off only if it matches both `entry.words`, which include any guard,
+        // and `entry.command()`, which does not. `plan::entries::ban_conflict` handles a ban that
+        // matches only one of them.
         let is_forbidden =
             |words: &[String]| (self.host.servers.find_ban)(&tables, &entry.name, words).is_some();
         [entry.node()].into_iter().chain(merged).filter_map(is_on).last() == Some(false)

@@ -150,8 +150,8 @@ fn switches(env: &Env, files: impl IntoIterator<Item = PathBuf>) -> Switches {
     switches
 }
 
-/// Returns the name under which `~/.claude.json` lists the project at `root`, and the plugins that
-/// the settings in its `folders` turn on or off.
+/// Returns the project's key in `~/.claude.json`, which is `root` with forward slashes, and its
+/// plugin switches. The switches are read from the settings files in `folders`.
 fn project_switches(env: &Env, root: &Path, folders: &[&Path]) -> (String, Switches) {
     let names = [".claude/settings.json", ".claude/settings.local.json"];
     let files = folders.iter().flat_map(|folder| names.map(|name| join(folder, name)));
