@@ -12,8 +12,9 @@ mod words;
 pub use rank::{Candidate, Guess, MAX_TERMS, rank};
 pub use slip::slip;
 
-/// A longer name than this is never matched by spelling, and is cut to this length before it is
-/// split into words. No real name is so long, and edit distance takes quadratic time.
+/// A name with more bytes than this is never matched by spelling, and a name is cut to this many
+/// characters before it is split into words. No real name is so long, and edit distance takes
+/// quadratic time.
 const MAX_NAME_BYTES: usize = 128;
 
 /// `name` in lower case without separators, so `dry_run`, `dry-run` and `dryRun` all give `dryrun`.

@@ -113,8 +113,9 @@ impl Tool {
     }
 }
 
-/// Scores 0 to 2 points, by the fraction of the `sent` keys that the tool declares. Subtracts at
-/// most 1 if the tool requires more keys than were sent, as when `write_file` gets only `path`.
+/// Gives up to 2 points for the fraction of the `sent` keys that the tool declares. If the tool
+/// requires more keys than were sent, as when `write_file` gets only `path`, this subtracts 0.5 for
+/// one key too few, and 1 for more.
 fn key_score(sent: &[String], declared: &[&str], required: usize) -> f64 {
     let declared: Vec<String> = declared.iter().map(|key| skeleton(key)).collect();
     let is_declared = |key: &String| declared.iter().any(|own| own == key || are_related(own, key));

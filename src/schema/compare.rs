@@ -69,10 +69,10 @@ pub fn equals(value: Json<'_>, constant: &Value) -> bool {
                 constants.iter().all(&mut is_next) && items.next().is_none()
             }
             Value::Object(constants) => {
-                // Collecting the members keeps the last value of a repeated key, as servers do.
                 let has_no_other_key =
                     value.members().all(|(key, _)| constants.contains_key(&*key));
                 has_no_other_key && {
+                    // If a key is repeated, the map keeps its last value, as servers do.
                     let members: HashMap<_, _> = value.members().collect();
                     constants.iter().all(|(key, constant)| {
                         members.get(key.as_str()).is_some_and(|member| equals(*member, constant))

@@ -221,7 +221,8 @@ fn rules_out_its_constants(node: &Node) -> bool {
     !node.types.is_empty() && kinds.peek().is_some() && !kinds.any(|kind| node.has_type(kind))
 }
 
-/// Whether an `if` tests nothing but the values and types of keys, as in `kind == "file"`.
+/// Whether an `if` is simple enough for the guard to evaluate. It must list `properties`, and test
+/// only types, constants and `required`: `{"properties": {"kind": {"const": "file"}}}`.
 fn is_decidable(test: &Value) -> bool {
     let has_only = |schema: &Value, allowed: &[&str]| {
         schema.as_object().is_some_and(|all| all.keys().all(|name| allowed.contains(&&**name)))

@@ -26,10 +26,9 @@ pub enum Type {
 
 /// How an object's schema treats a key that it does not declare.
 ///
-/// The order of the variants matters: an `allOf` takes the greatest among its parts, so `Open` wins
-/// over `Closed`. That is more lenient than JSON Schema, on purpose. `Closed` is often only the
-/// guard's guess for a schema that lists `properties`, whereas `Open` means that the schema's
-/// author allowed other keys.
+/// If the parts of an `allOf` disagree, the variant that is listed last here wins. So one `Open`
+/// part lets any key pass, even if another part is `Closed`. JSON Schema would refuse the key, but
+/// `Closed` is often only the guard's guess, while `Open` comes from the schema itself.
 #[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Openness {
     /// The schema says nothing about keys, as in `{"type": "object"}`. On its own, it accepts any.

@@ -82,9 +82,9 @@ impl<'s> Reader<'s> {
     pub fn member(&mut self, parent: &Shape<'s>, key: &str) -> Shape<'s> {
         self.room = MAX_SHAPE_SIZE;
         let member = self.child(parent, Kind::Object, &|node| node.member(key), 0);
-        // Suppose that a closed object declares `size` under `then` and `else`, and nowhere else. A
-        // call may then pass `size` only if one of those branches applies, so its value has to fit
-        // at least one of them.
+        // If a closed object (one that allows only declared keys) declares `key` only in
+        // conditional schemas, the value must fit at least one of them. For example, `size` may be
+        // declared only under `then` and `else`, and so is allowed only if one of those applies.
         if is_tentative(&member) && parent.openness() == Openness::Closed {
             return into_alternatives(member);
         }

@@ -7,8 +7,8 @@ use std::fmt::Write;
 pub enum Fit {
     Fits,
     /// No fault was found, but part of the parameters was not checked, usually because the budget
-    /// ran out or a size limit was reached. Under `Mode::EveryKeyDeclared`, the cause can also be a
-    /// computed value that should hold keys, such as `x` in the script `files.edit(edits: x)`.
+    /// ran out or a size limit was reached. A blind call in a script also gets this if it passes a
+    /// computed value where the schema declares keys, such as `x` in `files.edit(edits: x)`.
     Unchecked,
     /// An object holds keys that its schema permits but does not declare. Only a check in
     /// `Mode::EveryKeyDeclared`, which is used for blind calls, reports this.

@@ -166,9 +166,8 @@ impl<'s> Shape<'s> {
             }
         }
         match most_lenient.unwrap_or_default() {
-            // One alternative may declare `dryRun`, and so refuse the twin `dry_run`. But if
-            // another is like `{"type": "object"}`, which declares no keys and accepts all, then
-            // the twin is valid too.
+            // A value has to fit only one alternative. So if one of them accepts any key, as
+            // `{"type": "object"}` does, `dry_run` is valid even though another declares `dryRun`.
             Openness::OpenExceptTwins if accepts_any_keys => Openness::Open,
             openness => openness,
         }

@@ -8,9 +8,9 @@ use super::problem::{Location, Path, Problem, Problems};
 use super::walk::Walk;
 use crate::wire::json::{Json, Kind};
 
-/// JSON can repeat a key, and servers use the last value. So before [`object`] reports a wrong
-/// value, it searches the rest of the object for the same key. Each search costs a pass, so it
-/// stops searching once the object has more than this many problems.
+/// Once an object has more problems than this, [`object`] reports a wrong value without checking
+/// whether a repeat of its key replaces it, as in `{"a": "wrong", "a": 1}`. Each such check costs a
+/// pass over the object.
 const MAX_PROBLEMS_FOR_REPEAT_SEARCH: usize = 8;
 
 enum Mismatch {

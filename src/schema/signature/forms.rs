@@ -6,9 +6,9 @@ use crate::schema::node::{Node, NodeId, Openness};
 use crate::schema::shape::Shape;
 use crate::wire::json::Kind;
 
-/// Returns an identity for the object that `shape` describes, so that a signature can recognize an
-/// object that it has already written. It is a list of pointers to the schemas that declare keys,
-/// or give a type for undeclared keys. Shapes with equal lists have the same keys.
+/// Returns pointers to the schemas in `shape` that declare keys or give a type for undeclared keys.
+/// Two shapes with the same list have the same keys, so a signature uses the list to recognize an
+/// object that it has already written.
 pub fn key_sources(shape: &Shape<'_>) -> Vec<*const Node> {
     let describes_keys = |node: &&Node| {
         node.openness != Openness::NoObject

@@ -231,8 +231,9 @@ impl<'s> Writer<'s> {
             if key_sources(form).is_empty() {
                 self.line(&below, "(no keys are declared)");
             } else if key_sources(form) == object_sources {
-                // This form's keys come from the same schemas as those of the whole object.
-                // `Self::object` would take it for a repeat, and write only "(the same keys as …)".
+                // This form has the same `key_sources` as the object that it belongs to, which is
+                // already in `written`. So `Self::object` would write "(the same keys as …)",
+                // though no line shows them yet.
                 self.contents(form, common, &below);
             } else {
                 self.object(form, common, &below);
