@@ -63,8 +63,8 @@ fn judge(call: ShellCall, flags: HookFlags, dialect: Dialect) -> Result<Answer, 
     let directory = os::as_working_directory(&workspace).unwrap_or_else(|_| workspace.clone());
     let sources =
         Sources::open(&Flags { observe, audit_file, config, ..Flags::default() }, &directory)?;
-    // `record` checks the `audit-file` path later. An error here would let the command run, even
-    // one that should be denied.
+    // `merge` would fail on a bad `audit-file` path, and a failed hook lets the command run. So the
+    // path is checked only after the decision, in `record()`.
     let settings = sources.merge_without_resolving_paths();
     exempt.extend(settings.shell_exempt.into_iter().map(|glob| glob.value));
     let denial = check_in_time(call, workspace.clone(), exempt)

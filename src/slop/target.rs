@@ -34,9 +34,9 @@ impl Target {
         Self { server: CLI.into(), tool: format!("{CLI_PREFIX}{name}") }
     }
 
-    /// Returns `self` and the tool's usual names, perhaps with repeats. Only a command-line tool
-    /// has more than one. slop-mcp runs the tool `say` for `say`, `cli_say` or `cli_cli_say`, and
-    /// for each of these the result includes `say` and `cli_say`.
+    /// Returns the names that may stand for this tool, perhaps with repeats. For most tools that is
+    /// only `self`. But slop-mcp accepts `say`, `cli_say` and `cli_cli_say` as names of the same
+    /// command-line tool. Given any of the three, this returns `self`, `say` and `cli_say`.
     pub fn aliases(&self) -> Vec<Self> {
         if self.server != CLI {
             return vec![self.clone()];

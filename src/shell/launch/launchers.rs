@@ -47,8 +47,9 @@ pub struct Launcher {
     pub operand: Option<Kind>,
     /// How many operands come before the program, like the `5` in `timeout 5 notes`.
     pub own_operands: usize,
-    /// Flags that take no value. Any other flag is usually assumed to take the next word as its
-    /// value, so a switch that is left out of this list can hide the program.
+    /// Flags that take no value. Any other flag takes the next word as its value, unless a value is
+    /// joined to it. So if `-y` were not listed, `notes` in `npx -y notes` would be taken for a
+    /// value, and not for the program.
     pub switches: WordList,
     /// Flags that stop the launcher from running its operand, as in `node --check`.
     pub no_run_flags: WordList,

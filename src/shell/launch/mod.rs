@@ -16,9 +16,9 @@ const NPM_SHIMS: WordList =
 #[derive(Clone, Copy, Debug)]
 pub struct Launch<'w> {
     pub kind: Kind,
-    /// The name as written, with any path or version: `@acme/notes@2`. For `Kind::Code` it is the
-    /// first argument of the code. So `sh -c 'npx notes'` has the name `npx notes`, and
-    /// `cmd /c npx notes` has the name `npx` and the argument `notes`.
+    /// The name as written, with any path or version: `@acme/notes@2`. For `Kind::Code`, `name` and
+    /// `arguments` are the words that hold the code. In `sh -c 'npx notes'` that is one word, so
+    /// the name is `npx notes`. In `cmd /c npx notes` the name is `npx` and the argument `notes`.
     pub name: &'w str,
     pub arguments: &'w [String],
     /// The folder that a launcher was told to run the program in, as by `uv --directory`.

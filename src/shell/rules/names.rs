@@ -23,8 +23,9 @@ const MAINTENANCE_WORDS: WordList = WordList(
 /// utility, but `cli-mcp` is a server.
 const UTILITY_NOUNS: WordList = WordList("cli client config get guard manager sdk spec util*");
 
-/// Common programs that are not MCP servers. An argument `mcp` or JSON-RPC on stdin can mark
-/// another program as a server, but not these: `grep mcp` only searches for the word.
+/// Common programs that are not MCP servers. Other programs may count as servers if they are given
+/// the argument `mcp`, or if JSON-RPC is piped into them. These never do: `grep mcp` only searches
+/// for the word.
 const EVERYDAY: WordList = WordList(
     "7z ack ag ajv apt-* ava awk bandit base64 bat biome black c8 cargo cat chmod chown cloc \
      cmake code cp cspell curl cursor cut cypress degit deno deptry diff docker-* dotnet du echo \

@@ -106,8 +106,8 @@ impl ServerCommand {
     /// Finds the server's program in a command from slop-mcp's config. The command can be a shell
     /// line that runs other programs too, such as `sh -c 'cd /srv && notes'`.
     fn read(words: &[String], environment: &Environment) -> Option<Self> {
-        // To tell whether a command is the last one, its text is searched for in `line`. `trace`
-        // may have turned `\` into `/` in that text, so both are compared with `/` only.
+        // Each command that `trace` finds is located in this line, to see whether another follows
+        // it. `trace` turns `\` into `/` in cmd.exe code, so the same is done to both texts here.
         let line = words.join(" ").replace('\\', "/");
         trace::find(Source::Words(words), environment, |invocation| {
             let text = invocation.text.replace('\\', "/");
@@ -117,8 +117,9 @@ impl ServerCommand {
                 !rest.contains("&&") && !rest.contains([';', '|', ')', '`', '\n'])
             });
             let is_only_command = text == line;
-            // The server is the first command that looks like a server. Failing that, it is the
-            // last command, unless that is an everyday program such as `tee`.
+            // A command that stands alone is the server. Among several, the server is the first
+            // that looks like one, or else the last, unless that is an everyday program such as
+            // `tee`.
             let is_server = is_only_command
                 || guess::serves(invocation)
                 || (is_last_command && !names::is_everyday(invocation.launch.program()));

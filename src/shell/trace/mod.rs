@@ -91,8 +91,8 @@ pub fn find<T>(
 }
 
 impl<'i> Invocation<'i> {
-    /// A copy of this invocation that runs the command `words` instead. If this invocation is an
-    /// MCP client, the copy stands for the server that the client would start.
+    /// A copy of this invocation that runs the command `words` instead. Callers use it to examine a
+    /// server command that an MCP client has among its arguments.
     pub fn with_command(&self, words: &'i [String]) -> Option<Self> {
         Some(Self { launch: launch::strip_launchers(words)?, ..*self })
     }

@@ -12,7 +12,6 @@ pub struct Arguments<'a> {
 
 pub enum ScriptSource<'a> {
     Inline(Cow<'a, str>),
-    /// A script that is sent with a recipe, which runs after the script and sees its variables.
     BeforeRecipe(Cow<'a, str>),
     File(Cow<'a, str>),
 }

@@ -2,8 +2,8 @@
 
 /// How many tokens a script may have. An ordinary script has only a few hundred.
 pub const MAX_TOKENS: usize = 1_000_000;
-/// How many different names and module headers a script may have in all. Each one takes an entry in
-/// several tables.
+/// The limit on a script's distinct names plus its module headers, which are lines such as
+/// `===MAIN===`. The analysis keeps data for each one.
 pub const MAX_NAMES: usize = 25_000;
 /// How long a name may be. The names of servers and tools are copied into refusals and records, so
 /// this limit keeps those small.

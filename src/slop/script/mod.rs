@@ -34,8 +34,9 @@ use usage::{Usage, UsageAnalysis};
 
 use crate::wire::json::Json;
 
-/// How many different [`IndirectUse`]s a script may have. The first use over the limit is kept and
-/// marked [`CountsAsServer::Always`], so that the gate refuses the script. Later ones are dropped.
+/// How many different [`IndirectUse`]s a script may have. The gate refuses any indirect use of a
+/// server. So to get a script over the limit refused, one more use is kept and marked
+/// [`CountsAsServer::Always`]. Later uses are dropped.
 const MAX_INDIRECT_USES: usize = 10_000;
 
 #[derive(Debug, Default)]

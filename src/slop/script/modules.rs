@@ -59,9 +59,9 @@ pub fn library_name(header: &str) -> Option<&str> {
     header.strip_prefix("SOURCE:").map(str::trim)
 }
 
-/// Returns the variables that `===USE: …===` headers define for the code under `===MAIN===`. A
-/// header may give a module's name or its `id`. Either way, the variable is the module's name
-/// without its path and version: `helpers` for `===SOURCE: co/helpers@2===`.
+/// Returns the variables that `===USE: …===` headers define for the code under `===MAIN===`. Each
+/// is a module's name without its path and version: `===USE: co/helpers@2===` defines `helpers`. A
+/// `USE` header may give the module's `id` instead, with the same result.
 pub fn imported_names<'a>(tokens: &Tokens<'a>) -> Vec<&'a str> {
     let names_by_id: HashMap<String, &str> = headers(tokens)
         .filter_map(|(at, header)| {

@@ -40,9 +40,9 @@ pub enum CountsAsServer {
     /// The name is also that of a SLOP built-in, so it counts as a server only if a server of that
     /// name is known to be registered.
     IfServerKnown,
-    /// The name counts as a server only if that server is known to have the tool. This is for calls
-    /// that look like a built-in method. For example, `files` counts only if the tool `files/get`
-    /// exists, both in `x = files` followed by `x.get()`, and in `files.get()` where the script
-    /// also has a variable named `files`.
+    /// The name counts as a server only if that server is known to have a tool named like the
+    /// method that is called. For example, `files.get()` may be a method call on a variable
+    /// `files`, so it counts only if the tool `files/get` exists. The same holds for `x.get()`
+    /// after `x = files`.
     IfToolKnown,
 }

@@ -189,7 +189,7 @@ impl<'a> Scanner<'_, 'a> {
         if self.tokens.get(at + 1) == Token::Colon { self.tokens.skip_type(at + 2) } else { at + 1 }
     }
 
-    /// Reads the start of a match arm such as `n if n > 1 -> …`. The arm binds `n` both in its
+    /// Reads the start of a match arm such as `n if (n > 1) -> …`. The arm binds `n` both in its
     /// condition and in its body, so it is treated like a lambda with the parameter `n`.
     fn binding_pattern(&mut self, name: &'a str, at: usize) -> usize {
         self.found.note_possible_variable(name, at);
@@ -250,9 +250,9 @@ impl<'a> Scanner<'_, 'a> {
             let open_ifs = if word == "if" { open_ifs + 1 } else { open_ifs - 1 };
             self.scopes.innermost.region = Region::Lambda { open_ifs };
         }
-        // If this `if` starts a match arm's condition, as in `1 if ready -> …`, then `in_pattern`
-        // keeps the arrow from being read as a lambda's. Such a condition is always one token or
-        // one group in brackets, so it is recognized by the arrow right after that token or group.
+        // In a match arm such as `1 if ready -> …`, `ready -> …` must not be read as a lambda. SLOP
+        // accepts only one token or one bracketed group as an arm's condition, so this `if` starts
+        // one if the arrow comes right after that token or group.
         let is_arm_condition = region == Region::Block(Block::Match)
             && self.tokens.get(self.tokens.index_after(at + 1)) == Token::Arrow;
         self.scopes.innermost.in_pattern |= is_arm_condition;

@@ -57,9 +57,9 @@ pub fn render_risk<'a>(
     }
 }
 
-/// Finds the first argument of the call whose name is at `at`. That is `text`, both in
-/// `render(text, data)` and in `text | render(data)`. Returns its index, and the token that must
-/// end it: `,` or `|`. It cannot end with `)`, since slop-mcp rejects a call without `data`.
+/// Finds the first argument of the call whose name is at `at`. Returns the argument's index, and
+/// the token that must follow it: `,` in `render(text, data)`, or `|` in `text | render(data)`.
+/// `render(text)` is not considered, since slop-mcp rejects it.
 ///
 /// Returns `None` if the function is not called here, or if the piped value may be more than one
 /// token.

@@ -132,7 +132,7 @@ impl<'a> Tokens<'a> {
             Kind::String => Token::String(text()),
             Kind::Number => Token::Number(text()),
             Kind::Header => Token::Header(text().trim()),
-            // `?[` opens an index as `[` does.
+            // SLOP has `x?[0]` as well as `x[0]`. Skip the `?`, so that both give `Open('[')`.
             Kind::Open => Token::Open(letters.find(|letter| *letter != '?').unwrap_or_default()),
             Kind::Close => Token::Close,
             Kind::Symbol => match text() {

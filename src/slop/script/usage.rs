@@ -86,7 +86,6 @@ impl<'a> UsageAnalysis<'_, 'a> {
             && !arguments::any_is_named(self.tokens, site.open)
     }
 
-    /// Decides under which condition the `name` in a call `name.tool(…)` counts as a server.
     pub fn condition_of_call(&self, reference: &Reference, site: CallSite<'_>) -> CountsAsServer {
         let may_be_mock_llm = reference.name(self.tokens) == builtins::MOCK_LLM;
         match (self.may_be_local(reference), self.could_be_method(site)) {
