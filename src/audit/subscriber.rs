@@ -26,8 +26,9 @@ pub fn write(record: &Record<'_>) {
     dispatch(record, SystemTime::now());
 }
 
-/// Hands one of the gate's records to every sink, or stores it while [`defer_during`] runs. If
-/// there is an audit file, `defer_during` is never called, so the record is written at once.
+/// Hands one of the gate's records to every sink, or stores it while [`defer_during`] runs. Nothing
+/// is deferred if there is an audit file, because a call's record has to be in that file before the
+/// call is forwarded.
 pub fn write_or_defer(mut record: Record<'static>) {
     add_directory(&mut record);
     let now = SystemTime::now();

@@ -7,7 +7,8 @@ use tokio_util::codec::Decoder;
 
 use crate::wire::codec::{Chunk, LineCodec};
 
-/// The buffer has to be zeroed before each read, so reads start small and grow with the traffic.
+/// The first and smallest read. The buffer is zeroed before each read, so a large read would waste
+/// time when little arrives.
 const SMALL_READ: usize = 4 << 10;
 /// The largest read, and the size that pipes are enlarged to. In the benchmark, both 64 KiB and
 /// 256 KiB gave less throughput on one core.

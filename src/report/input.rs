@@ -29,7 +29,6 @@ pub struct LogReader {
     pub files_without_records: Vec<String>,
 }
 
-/// One record, with its time and the id of the guard process that wrote it.
 pub struct LogEntry {
     pub moment: Moment,
     pub guard_id: IdHash,

@@ -28,9 +28,9 @@ pub struct List {
 struct Row {
     moment: Moment,
     decision: Decision,
-    /// A position in [`List::origins`].
+    /// An index into [`List::origins`].
     origin: u32,
-    /// A position in [`List::details`].
+    /// An index into [`List::details`].
     details: u32,
 }
 

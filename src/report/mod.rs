@@ -63,8 +63,9 @@ impl Options {
             // calls which the user's settings would allow. A program can filter those out by their
             // `enforced` field.
             View::Refusals if self.json => call.rule.is_some(),
-            // The plain list has the calls that the user's settings would not simply let run: they
-            // break a rule, need approval, or are in a script that is refused.
+            // Without `--json`, list a call if it broke a rule, or if without `--observe` it would
+            // have been refused or needed approval. Leave out a call that the user's settings would
+            // allow.
             View::Refusals => {
                 (call.rule.is_some() || call.enforced.is_some())
                     && request.enforced(call) != Some(Enforced::Allowed.name())
@@ -139,7 +140,6 @@ impl<'o> Report<'o> {
         out.write_all(text.as_bytes())
     }
 
-    /// Warnings for the user about the input, such as a file without records.
     pub fn warnings(&self) -> Vec<String> {
         let Self { options, reader, tally, .. } = self;
         let mut warnings = Vec::new();

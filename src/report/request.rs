@@ -131,8 +131,9 @@ impl Request {
         let has_same_meta_tool = self.calls().next().is_some_and(|first| first.via == call.via);
         let may_have_many_tools = has_same_meta_tool && call.via != Via::ExecuteTool;
         let has_run = self.outcome.is_some() || !self.reviews.is_empty();
-        // A refused script gets no `result` to end it, so refused scripts that reuse an id merge
-        // into one request. `is_full` caps the size of that request.
+        // A refused script has no `result` record to mark its end. So two refused scripts with the
+        // same id cannot be told apart, and count as one request. `is_full` keeps that from growing
+        // forever.
         let is_full = self.calls.len() >= REMEMBERED_CALLS.get();
         may_have_many_tools && call.decision == self.decision && !has_run && !is_full
     }
@@ -151,7 +152,8 @@ impl Request {
             // that the script broke.
             Decision::Refused => call.rule.as_deref().or(self.first_rule.as_deref()),
             // The log has no `enforced` for this call, so the rule that it broke is used. A blind
-            // call gives `None`, because `strict` would have refused it but `auto` might not have.
+            // call gives `None`, since its outcome depends on the user's `discovery` setting:
+            // `strict` refuses it, and `auto` may run it.
             Decision::Observed => call.rule.as_deref().filter(|_| !call.is_blind()),
         })
     }

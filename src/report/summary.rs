@@ -93,9 +93,11 @@ pub struct ObservedCalls {
     pub enforced: IfEnforced,
 }
 
-/// The blind calls that `--observe` let run. A call is right if its review found no mistake in it.
-/// A call made with an outdated schema counts as wrong too, if its review found a mistake. A call
-/// is left out if its review found that the server was down or the tool had changed.
+/// The blind calls that `--observe` let run. A call is wrong if its review found a mistake, and
+/// right if not. It is neither if its server was down or its tool differs from the lock.
+///
+/// `wrong` also includes calls that were not blind and were allowed at first, but failed their
+/// review, for example because the schema that the agent saw was out of date.
 #[derive(Clone, Copy, Default, Serialize)]
 pub struct Blind {
     pub right: u64,

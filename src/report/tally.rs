@@ -168,9 +168,9 @@ impl Tally {
         }
         if let Some(row) = call.rule.as_ref().and_then(|rule| self.rule_row(rule)) {
             row.violations.count(call.decision);
-            // Count the call as stopped by this rule, unless its review says what the user's
-            // settings would have done. They might have allowed it, or refused it under another
-            // rule, so `add_review` counts such a call.
+            // If the call's review has an `enforced` field, `add_review` does this counting
+            // instead. The review may show that the call would have run, or been refused under
+            // another rule.
             let review = request.review_of(call);
             row.enforced += u64::from(review.is_none_or(|review| review.enforced.is_none()));
         }
@@ -202,7 +202,8 @@ impl Tally {
 
     /// Counts a reviewed call as a right or a wrong blind call.
     fn add_review(&mut self, request: &Request, review: &Review<'_>, was_blind: bool) {
-        // A call that was made with an outdated schema counts as blind too, if it was wrong.
+        // A call that was not blind is counted only if its review found a mistake, as can happen
+        // when the schema that the agent saw was out of date.
         if review.rule.is_none() && !was_blind {
             return;
         }

@@ -57,7 +57,9 @@ impl<'p> Verdict<'p> {
                 needing_approval.clone().find(|tool| policy.approval(tool).is_none());
             finding.denied.as_ref().or(not_approved_in_advance).or(needing_approval.next())
         });
-        // If `x/cli_say` needs approval but matches no `ask` glob, then `cli/cli_say` matches one.
+        // The gate applies policy to a name such as `x/cli_say` and also to its fallback,
+        // `cli/cli_say`. If no glob matches the name itself, the fallback caused the verdict, so
+        // its globs are the ones to show.
         let fallback = deciding_tool
             .filter(|tool| policy.ask_glob(tool).is_none() && policy.denial(tool).is_none())
             .and_then(Target::fallback);

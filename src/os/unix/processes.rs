@@ -83,8 +83,8 @@ fn from_ps() -> Option<Vec<Process>> {
 fn ps(options: &[&str], columns: &[&str]) -> Option<String> {
     let mut ps = Command::new("/bin/ps");
     ps.args(options).args(columns.iter().flat_map(|column| ["-o", column]));
-    // The guard takes its descendants in its own process group for members of the tree, and signals
-    // them. `ps` gets a group of its own, so that it is not taken for one.
+    // `ps` runs in a new process group. In the guard's group it would count as a member of the
+    // tree, and could be signalled with it.
     let output = ps.stdin(Stdio::null()).process_group(0).output().ok()?;
     Some(String::from_utf8_lossy(&output.stdout).into())
 }

@@ -64,9 +64,9 @@ impl Tree {
     /// Waits until the child or an adopted orphan ends. Returns `None` for an orphan. For the
     /// child, returns its exit status, or 128 + N if signal N ended it.
     pub async fn next_death(&mut self) -> Option<i32> {
-        // If the guard was started with SIGCHLD blocked, the wait below never ends. The supervisor
-        // calls this method afresh after every other event, such as the end of the child's output,
-        // so reaping first still notices the child's exit.
+        // Reap before waiting, because SIGCHLD never arrives if the guard was started with it
+        // blocked. The supervisor restarts this method after any other event, such as the end of
+        // the child's output, so the child's exit is still noticed here.
         if let Some(status) = self.reap() {
             return Some(status);
         }

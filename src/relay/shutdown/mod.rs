@@ -151,10 +151,10 @@ impl Shutdown<'_> {
     fn answer_open_requests(&mut self) -> io::Result<()> {
         self.system.answer_open_requests(self.child_status.unwrap_or(1))?;
         let earliest = self.system.now() + FLUSH_GRACE;
-        // Another thread now answers the open requests and writes their audit records.
-        // `HostWriterEnded` means that it is done, unless the host has stopped reading: then the
-        // notice can come before the records are written. In that case `abandon_host_at` is zero,
-        // so the wait lasts until `earliest`.
+        // Wait until another thread has answered the open requests and written their audit records.
+        // `HostWriterEnded` normally signals that. But if the host has stopped reading, the writer
+        // ends early, so the records are given `FLUSH_GRACE` instead (`abandon_host_at` is then
+        // zero).
         self.wait_for(
             |it| it.has_seen(Notice::HostWriterEnded) && !it.has_seen(Notice::HostStoppedReading),
             |it| earliest.max(it.abandon_host_at),

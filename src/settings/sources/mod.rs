@@ -246,8 +246,8 @@ impl Layer {
             }
             Some(globs)
         };
-        // An `allow` list is compared as a whole, not glob by glob. A tool must match every `allow`
-        // list, so trimming `[a, b]` to `[b]` because `a` is already known would refuse `a`.
+        // An `allow` list is kept or dropped whole, because a tool must match every list. After
+        // `[a]`, trimming a new `[a, b]` to `[b]` would refuse `a`, which both lists allow.
         let is_allow_new = earlier.iter().all(|layer| layer.allow != self.allow);
         Self {
             deny: new_globs(|layer| &layer.deny),
