@@ -65,7 +65,7 @@ fn is_misspelt(wrong_words: &Words, name: &Words, all_names: &[Words]) -> bool {
     let shortest =
         if is_replaced { SHORTEST_WORD_TO_REPLACE_IN } else { SHORTEST_WORD_TO_MISSPELL };
     wrong_words.0.len() == name.0.len()
-        && real.len() >= shortest
+        && real.chars().count() >= shortest
         // Words with digits are excluded, since `db1` and `db2` name different things.
         && written.chars().chain(real.chars()).all(char::is_alphabetic)
         && strsim::osa_distance(written, real) == 1
@@ -126,6 +126,8 @@ mod tests {
         ] {
             assert_eq!(slip(wrong, "git", &NAMES), None, "{wrong}");
         }
+        // These mean "disable" and "enable". Each has six bytes, but only two letters.
+        assert_eq!(slip("禁用", "", &["启用"]), None);
         assert_eq!(slip("delete", "projects", &["delete_project", "delete_task"]), None);
         assert_eq!(slip("readfile", "", &["read_file", "readFile"]), None);
         assert_eq!(slip("set_plane", "", &["set_plan", "get_plane"]), None);
