@@ -171,6 +171,8 @@ fn a_script_or_task_is_its_whole_path() {
         - pwsh -c 'Push-Location /home/me/notes; Push-Location /; Pop-Location; node build/index.js'
         - cd ~/notes; pushd /tmp; popd; node build/index.js
         - cd ~/notes; pushd /tmp; (pushd /srv); popd; node build/index.js
+        - cd ~/notes; pushd /tmp; (popd; node build/index.js)
+        - cd /tmp; node ../../home/me/notes/build/index.js
         + pushd ~/notes; popd; node build/index.js
         - cd ~/notes && sl pull && node build/index.js
         - cmd /c 'cd /d /home/me/notes & node build/index.js'

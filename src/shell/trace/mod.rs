@@ -112,7 +112,7 @@ fn resolve_path(directory: &Path, name: &str) -> PathBuf {
             Component::CurDir => {}
             // The parent of an unknown folder is unknown too, as after `cd -; cd ..`.
             Component::ParentDir if resolved.ends_with(UNKNOWN) => {}
-            Component::ParentDir if resolved.pop() => {}
+            Component::ParentDir if resolved.pop() || resolved.has_root() => {}
             _ => resolved.push(component),
         }
     }
@@ -146,9 +146,16 @@ struct State {
 }
 
 impl Shell<'_> {
-    fn enter_subshell(&mut self) {
-        let inner = State { directory: self.state.directory.clone(), ..State::default() };
+    fn enter_subshell(&mut self) -> Outcome<()> {
+        let State { directory, pushed_directories, .. } = &self.state;
+        let copied_bytes = pushed_directories.iter().map(|path| path.as_os_str().len()).sum();
+        let inner = State {
+            directory: directory.clone(),
+            pushed_directories: pushed_directories.clone(),
+            variables: HashMap::new(),
+        };
         self.outer_states.push(std::mem::replace(&mut self.state, inner));
+        self.spend(copied_bytes)
     }
 
     fn leave_subshell(&mut self) {
@@ -157,7 +164,7 @@ impl Shell<'_> {
 
     /// Runs code in a new shell, as `sh -c` does.
     fn run_code(&mut self, code: &str, language: Language, input: Input<'_>) -> Outcome<String> {
-        self.enter_subshell();
+        self.enter_subshell()?;
         let output = self.eval(code, language, input);
         self.leave_subshell();
         output

@@ -124,7 +124,7 @@ impl<'t> Walk<'t, '_> {
         let is_subshell =
             matches!(node.kind(), "subshell" | "command_substitution" | "process_substitution");
         if is_subshell {
-            self.shell.enter_subshell();
+            self.shell.enter_subshell()?;
         }
         let parts = children(node).into_iter().filter(Node::is_named);
         let output = parts.map(|part| self.statement(part, input, &[])).collect();
