@@ -48,7 +48,7 @@ impl Gate {
         let Intent::Discover(query) = &pending.call.intent else { return None };
         let mut lacking_definitions =
             lock.servers().keys().filter(|name| self.catalog.lacks_definitions(name));
-        let subject = match (query.kind, &query.equivalent_suggestion) {
+        let subject = match (query.kind, &query.as_suggestion) {
             (QueryKind::Metadata(scope), _) if scope.has_schemas => return None,
             (_, Some(Suggestion::ListTools(server))) => {
                 Subject::Metadata(lacking_definitions.find(|name| *name == server)?.clone())

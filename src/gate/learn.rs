@@ -52,7 +52,7 @@ impl Gate {
         let schemas = conversation.ledger.learn(&listing, self.host_position);
         // Remember that the agent has made this request, so that a later refusal does not suggest
         // it again.
-        match &query.equivalent_suggestion {
+        match &query.as_suggestion {
             Some(show @ Suggestion::Show(target)) if shows_no_tool => {
                 conversation.attempts.note(&Attempt::Made(show.clone()));
                 // The agent asked for this tool and was not shown it. If the catalog has the tool,

@@ -111,9 +111,9 @@ impl Requests {
         self.purposes().any(|purpose| match purpose {
             Purpose::Run { target: Some(target), .. } => target.server == name,
             // A `get_metadata` that names a server starts it only if the server is `Cached`. The
-            // query has no field for that name, so it is read from `equivalent_suggestion`.
+            // query has no field for that name, so it is read from `as_suggestion`.
             Purpose::Discover(discovery) if state == State::Cached => matches!(
-                &discovery.query.equivalent_suggestion,
+                &discovery.query.as_suggestion,
                 Some(
                     Suggestion::ListTools(server)
                     | Suggestion::ShowServer(server)

@@ -41,7 +41,7 @@ pub struct Moment {
     /// Microseconds since 1970, or `i64::MIN` if the timestamp cannot be read. An `i64` takes less
     /// memory than an `Option<Timestamp>`, and `report --calls` keeps one for every call.
     microseconds: i64,
-    position: u64,
+    serial: u64,
 }
 
 impl Moment {
@@ -100,7 +100,7 @@ impl LogReader {
             Record::Unknown
         });
         let microseconds = header.timestamp.parse().map_or(i64::MIN, Timestamp::as_microsecond);
-        let moment = Moment { microseconds, position: self.records };
+        let moment = Moment { microseconds, serial: self.records };
         Some(LogEntry { moment, guard_id: IdHash::of(&header.guard), record })
     }
 }

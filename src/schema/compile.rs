@@ -88,7 +88,7 @@ impl<'s> Compiler<'s> {
             format: text("format"),
             ..Node::default()
         };
-        node.only_constants = !node.constants.is_empty() && !rules_out_its_constants(&node);
+        node.requires_constant = !node.constants.is_empty() && !rules_out_its_constants(&node);
         self.read_keys(keywords, &mut node);
         self.read_items(keywords, &mut node);
         self.read_combinators(keywords, &mut node);

@@ -56,7 +56,7 @@ fn branch(walk: &mut Walk<'_>, node: &Node, object: Json<'_>, depth: usize) -> O
         // The `if` can be decided only if this key's schema is a `const` or an `enum`, and the
         // value has the type of one of its constants. The server may convert a value of another
         // type (`"1"` to `1`) before it tests it.
-        if !wanted.only_constants || !wanted.admits(value.kind()) {
+        if !wanted.requires_constant || !wanted.admits(value.kind()) {
             return None;
         }
         if matches!(value.kind(), Kind::Array | Kind::Object) {

@@ -83,7 +83,7 @@ pub struct Node {
     pub constants: Vec<Value>,
     /// Whether a value has to be one of `constants`. This is false if the list is empty, or if
     /// `type` contradicts it so that no value could satisfy both.
-    pub only_constants: bool,
+    pub requires_constant: bool,
     pub is_nullable: bool,
     pub is_read_only: bool,
     /// The schema has no `type`, but has keywords for strings, such as `pattern` or `format`.
@@ -148,7 +148,7 @@ impl Node {
     /// `const` if it has one, and otherwise by its `type`. `{"type": "number"}` admits no string,
     /// even though a server might convert `"7"` to a number.
     pub fn admits(&self, kind: Kind) -> bool {
-        if self.only_constants {
+        if self.requires_constant {
             return self.constants.iter().any(|constant| kind_of(constant) == kind);
         }
         self.types.is_empty() || self.has_type(kind)

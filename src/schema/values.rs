@@ -79,7 +79,7 @@ fn mismatch(walk: &mut Walk<'_>, node: &Node, value: Json<'_>) -> Option<Mismatc
         return (!is_listed || is_enum_for_items).then_some(Mismatch::Type);
     }
     let is_null_allowed_by_type = value.kind() == Kind::Null && node.has_type(Kind::Null);
-    (node.only_constants && !is_listed && !is_null_allowed_by_type).then_some(Mismatch::Constant)
+    (node.requires_constant && !is_listed && !is_null_allowed_by_type).then_some(Mismatch::Constant)
 }
 
 /// Whether `value` fits `type` and `enum` once it is converted as many servers do: `"7"` to 7, or 1

@@ -30,7 +30,7 @@ impl Target {
     }
 
     /// The target under which `search_tools` lists a command-line tool: `say` gives `cli/cli_say`.
-    pub fn command_line(name: &str) -> Self {
+    pub fn of_cli_tool(name: &str) -> Self {
         Self { server: CLI.into(), tool: format!("{CLI_PREFIX}{name}") }
     }
 
@@ -43,7 +43,7 @@ impl Target {
         }
         let once = self.tool.strip_prefix(CLI_PREFIX).unwrap_or(&self.tool);
         let twice = once.strip_prefix(CLI_PREFIX).unwrap_or(once);
-        vec![self.clone(), Self::new(CLI, once), Self::new(CLI, twice), Self::command_line(twice)]
+        vec![self.clone(), Self::new(CLI, once), Self::new(CLI, twice), Self::of_cli_tool(twice)]
     }
 
     /// Calls `find` with the tool name of each [alias](Self::aliases), and returns the first hit.

@@ -68,7 +68,7 @@ impl Judge<'_> {
             self.discovery != Discovery::Strict && self.catalog.definition(target).is_some();
         let not_confirmed =
             |what: String| format!("This conversation has not confirmed that {what}.");
-        let lack = match (shown, self.ledger.outdated_by(&target.server)) {
+        let reason = match (shown, self.ledger.outdated_by(&target.server)) {
             (Some(Shown::Schema { .. }), _) => {
                 return "It was sent before its schema had been delivered.".into();
             }
@@ -95,15 +95,15 @@ impl Judge<'_> {
                 .any(|subject| self.pending.outcome_of(subject) == Some(LookupOutcome::Failed))
         {
             return format!(
-                "{lack} The guard could not look it up. While any server is busy or hangs, slop-mcp \
+                "{reason} The guard could not look it up. While any server is busy or hangs, slop-mcp \
                  answers no get_metadata."
             );
         }
         if !self.conversations.ledgers().any(|ledger| ledger.has_schema(target)) {
-            return lack;
+            return reason;
         }
         format!(
-            "{lack} Its schema was shown to another conversation: before a /clear or compaction, or to \
+            "{reason} Its schema was shown to another conversation: before a /clear or compaction, or to \
              another agent. Each conversation and subagent discovers for itself."
         )
     }

@@ -85,7 +85,7 @@ impl Catalog {
                 definition: Some(Definition::of_cli_tool(tool)),
                 defined_at: Tick(u64::MAX),
             };
-            (Target::command_line(&tool.name).tool.into(), defined)
+            (Target::of_cli_tool(&tool.name).tool.into(), defined)
         });
         Self {
             cli_server: Server { tools: tools.collect(), ..Server::default() },

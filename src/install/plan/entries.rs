@@ -1,6 +1,6 @@
 //! Plans which entries to wrap, and which to unwrap.
 
-use super::naming::{self, NameSite, Prefix};
+use super::naming::{self, Prefix, ProgramSite};
 use super::{Change, Edit, Flaw, Guarded, HostPlan, Obstacle, Place, plugin_overrides};
 use crate::install::hosts::{CommandForm, Scope};
 use crate::install::quoting::{ShellKind, quote_and_join};
@@ -118,13 +118,14 @@ fn wanted_prefix(
     let variable = entry.file.variables.home_variable();
     let all_readers_expand_it =
         machine.readers(entry).all(|(_, seen)| seen.file.variables.home_variable() == variable);
-    let site = NameSite {
+    let site = ProgramSite {
         scope,
         current: entry.executable.map(|executable| (entry.words[0].as_str(), executable)),
         is_on_configured_path: entry.is_on_configured_path,
         home_variable: variable.filter(|_| all_readers_expand_it),
     };
-    let program = naming::program(machine, &site).ok_or_else(|| obstacle(Flaw::NeedsHomePath))?;
+    let program =
+        naming::program(machine, &site).ok_or_else(|| obstacle(Flaw::OnlyPathIsInHome))?;
     let prefix = Prefix { program, flags };
     let words = if has_prefix(entry, &prefix) {
         entry.words[..entry.words.len() - entry.command().len()].to_vec()

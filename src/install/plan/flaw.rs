@@ -20,7 +20,7 @@ pub enum Flaw {
     #[error("has options that this version cannot read")]
     UnreadableOptions,
     #[error("is left as it is, since a team's file must not hold your home path")]
-    NeedsHomePath,
+    OnlyPathIsInHome,
     #[error("gets --observe, which turns the guard off for all who share this file")]
     ObserveInSharedFile,
     #[error("cannot be guarded: {0} replaces only one of its command and args")]
@@ -97,7 +97,7 @@ impl Flaw {
         let by_hand = "put `slop-mcp-guard --` before its command by hand.";
         Some(match self {
             Self::GuardGone(_) => "put slop-mcp-guard on PATH, or correct that path.".into(),
-            Self::NeedsHomePath => {
+            Self::OnlyPathIsInHome => {
                 then_install("put slop-mcp-guard on the PATH that the entry runs with")
             }
             Self::ObserveInSharedFile => {

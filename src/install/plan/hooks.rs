@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use itertools::Itertools;
 use serde_json::{Value, json};
 
-use super::naming::{self, NameSite};
+use super::naming::{self, ProgramSite};
 use super::{Change, Edit, Flaw, Guarded, HostPlan, Place, Subplan};
 use crate::hook::Dialect;
 use crate::install::hosts::{ConversationHooks, HookSupport, Layout, Scope};
@@ -159,10 +159,10 @@ impl HookPlanner<'_> {
 
     fn add_shell_and_reset_hooks(&self, subplan: &mut Subplan) {
         let (support, file, tools) = (self.support, self.file, self.support.shell_tools.join("|"));
-        let commands = || self.usable_hooks().filter(|hook| hook.server().is_none());
+        let existing = || self.usable_hooks().filter(|hook| hook.server().is_none());
         let mut missing = vec![(support.shell_event, Some(&*tools))];
         missing.extend(support.reset_events.iter().filter(|_| CAN_RESET));
-        missing.retain(|(event, _)| !commands().any(|hook| hook.event.eq_ignore_ascii_case(event)));
+        missing.retain(|(event, _)| !existing().any(|hook| hook.event.eq_ignore_ascii_case(event)));
         let flaw = match missing.first() {
             None => return,
             Some((event, _)) if *event == support.shell_event => Flaw::ShellHookMissing,
@@ -171,7 +171,7 @@ impl HookPlanner<'_> {
         if matches!(support.layout, Layout::JavaScript(_)) && !file.config.text.is_empty() {
             return subplan.obstacle(file, Flaw::ForeignJavaScript);
         }
-        let in_file = commands().filter(|it| it.file.is(file)).find_map(Hook::installed_command);
+        let in_file = existing().filter(|it| it.file.is(file)).find_map(Hook::installed_command);
         let command = self.command(file, in_file);
         let additions =
             missing.iter().map(|(event, matcher)| self.addition(&command, event, *matcher));
@@ -242,8 +242,9 @@ impl HookPlanner<'_> {
         if let Some(settings) = turned_off_by {
             subplan.obstacle(settings, Flaw::GuardHookOff);
         }
-        if let Role::Handwritten { missing } = &hook.role {
-            subplan.obstacle(file, missing.clone().map_or(Flaw::HookByHand, Flaw::GuardGone));
+        if let Role::Handwritten { missing_program } = &hook.role {
+            subplan
+                .obstacle(file, missing_program.clone().map_or(Flaw::HookByHand, Flaw::GuardGone));
         }
         let will_mend_matcher = editable_command.is_some() && hook.group_size() == 1;
         if is_shell_event
@@ -338,7 +339,7 @@ impl HookPlanner<'_> {
             flags.host = Some(host.name_in_hook().into());
         }
         let current = current.map(|command| (command.program.as_str(), command.executable));
-        let site = NameSite {
+        let site = ProgramSite {
             scope,
             current,
             is_on_configured_path: None,

@@ -28,7 +28,7 @@ impl fmt::Display for Prefix {
 }
 
 /// What [`program`] needs to know about an entry or a hook to choose its command's first word.
-pub struct NameSite<'m> {
+pub struct ProgramSite<'m> {
     pub scope: Scope,
     /// If the command already runs the guard, this holds its first word and the executable that the
     /// word starts.
@@ -41,7 +41,7 @@ pub struct NameSite<'m> {
 
 /// Chooses the name or path by which a command starts the guard. Returns `None` if the only choice
 /// would put the user's home path into a project's file, which a team may share.
-pub fn program(machine: &Machine, site: &NameSite<'_>) -> Option<String> {
+pub fn program(machine: &Machine, site: &ProgramSite<'_>) -> Option<String> {
     let (program, is_shared) = (&machine.program, site.scope == Scope::Project);
     if let Some((word, executable)) = site.current {
         // A team's file keeps the plain `slop-mcp-guard` even if this user's PATH lacks it, since a

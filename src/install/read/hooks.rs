@@ -37,8 +37,8 @@ pub enum Role {
     /// A command in the form that `install` writes, perhaps with further options.
     Installed(HookCommand),
     /// Any other command that runs the guard's hook. If it gives the guard's full path and no file
-    /// is there, `missing` holds that path.
-    Handwritten { missing: Option<String> },
+    /// is there, `missing_program` holds that path.
+    Handwritten { missing_program: Option<String> },
     /// A conversation hook, with the name of the guarded server whose tool it calls.
     Conversation(String),
 }
@@ -164,7 +164,7 @@ impl Reader<'_> {
         let is_full_path =
             is_whole_word && program.starts_with(['/', '~']) && !program.contains('$');
         let is_missing = is_full_path && self.find_executable(program) == Executable::Missing;
-        Some(Role::Handwritten { missing: is_missing.then(|| program.into()) })
+        Some(Role::Handwritten { missing_program: is_missing.then(|| program.into()) })
     }
 
     /// The words of the line, unless it has shell syntax that `install` would not have written.

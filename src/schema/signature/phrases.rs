@@ -74,11 +74,11 @@ enum Term {
 impl<'s> TypeWriter<'_, 's> {
     pub fn phrase(&mut self, shape: &Shape<'s>) -> String {
         let mut phrase = self.alternatives(shape, 0).join(" | ");
-        // A node has `constants` without `only_constants` if its `enum` contradicts its `type`.
+        // A node has `constants` without `requires_constant` if its `enum` contradicts its `type`.
         // Those values are not enforced, but are still shown, as a hint at what the server expects.
         let nodes = shape.nodes();
         let hints =
-            nodes.iter().filter(|node| !node.only_constants).flat_map(|node| &node.constants);
+            nodes.iter().filter(|node| !node.requires_constant).flat_map(|node| &node.constants);
         let hints = self.bounded(hints.map(value).collect());
         if !hints.is_empty() {
             phrase = format!("{phrase}, listing {}", hints.join(" | "));
@@ -165,7 +165,7 @@ fn own_terms(node: &Node) -> Vec<Term> {
     };
     let has_properties = node.keys.iter().any(|key| key.schema.is_some());
     let mut terms: Vec<Term> = match node.types[..] {
-        _ if node.only_constants => {
+        _ if node.requires_constant => {
             node.constants.iter().map(|constant| Term::Constant(value(constant))).collect()
         }
         [] if has_properties => vec![named(&Type::Object)],

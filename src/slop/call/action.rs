@@ -75,7 +75,7 @@ impl Action {
             ("auth_mcp", "login") => of_server(ServerChange::Login),
             ("auth_mcp", "logout") => of_server(ServerChange::Logout),
             ("customize_tools", "define_custom") => {
-                let query = Query { kind: QueryKind::CustomNames, equivalent_suggestion: None };
+                let query = Query { kind: QueryKind::CustomNames, as_suggestion: None };
                 Change::Define { tools: vec![CustomTool::read(arguments)], query: Some(query) }
             }
             ("customize_tools", "import") => {

@@ -35,8 +35,8 @@ impl<'a> MetaCall<'a> {
     }
 }
 
-fn discover<'a>(kind: QueryKind, equivalent_suggestion: Option<Suggestion>) -> MetaCall<'a> {
-    MetaCall::Discover(Query { kind, equivalent_suggestion })
+fn discover<'a>(kind: QueryKind, as_suggestion: Option<Suggestion>) -> MetaCall<'a> {
+    MetaCall::Discover(Query { kind, as_suggestion })
 }
 
 fn metadata<'a>(arguments: &Arguments<'_>) -> MetaCall<'a> {

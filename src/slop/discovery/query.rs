@@ -10,7 +10,7 @@ pub struct Query {
     pub kind: QueryKind,
     /// This request in the form of a `Suggestion`, so that a later refusal does not suggest a call
     /// that the agent has already made. It is `None` for a call that refusals never suggest.
-    pub equivalent_suggestion: Option<Suggestion>,
+    pub as_suggestion: Option<Suggestion>,
 }
 
 #[derive(Clone, Copy, Debug)]
