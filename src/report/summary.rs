@@ -137,8 +137,7 @@ pub struct GroupRow {
 
 #[derive(Default, Serialize)]
 pub struct ToolRow {
-    /// This is `None` if `tool` is a meta-tool. For example, the row of `run_slop` holds the
-    /// results and durations of whole scripts.
+    /// This is `None` in the row of a meta-tool, such as `run_slop`.
     pub server: Option<String>,
     pub tool: String,
     #[serde(flatten)]

@@ -14,8 +14,8 @@ use crate::wire::json::Json;
 
 /// Once a refusal's signatures total this length, no more are added, since hosts cut long texts.
 const MAX_TOTAL_SIGNATURE_BYTES: usize = 16_000;
-/// The most keys for which a signature adds the server's own description. It adds them if the
-/// user's rewording is out of date.
+/// If the user's rewording of a tool is out of date, its signature also lists what the server now
+/// says of each key. This limits the length of that list.
 const MAX_KEY_DESCRIPTIONS: usize = 24;
 
 pub const RETRY_NOW: &str = "Retry now, with the names and keys above. No other call is needed.";

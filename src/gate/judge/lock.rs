@@ -33,9 +33,8 @@ impl Judge<'_> {
         let current = catalog.current_definition(target);
         if current.is_none() {
             self.look_up_tool(target);
-            // Without a current definition, the comparison with the lock is incomplete. A tool that
-            // skips discovery is marked `unchecked` for that here, and any other in
-            // `admit_with_definition`.
+            // The audit has to say that this call was not fully checked. For a tool that needs
+            // discovery, `admit_with_definition` sees to that.
             tool.unchecked |= skips_discovery;
         }
         let server = catalog.server(&target.server);

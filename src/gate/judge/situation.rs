@@ -51,8 +51,8 @@ impl<'g> Judge<'g> {
         let agent_got_no_schema = self.agent_has_tried(&Suggestion::Show(target.clone()));
         let outcome = (agent_got_no_schema || self.needs_lookup(target))
             .then(|| self.look_up_whether_tool_exists(target));
-        // The lookup found no such server, but `is_absent` above was false, so the agent may have
-        // registered the server since then. The refusal must not say that it does not exist.
+        // An earlier lookup for this call found no such server, yet the catalog no longer rules it
+        // out. The agent may have registered it while the call was held.
         if outcome == Some(LookupOutcome::NoSuchServer) {
             return Situation::MaybeMissing;
         }

@@ -2,9 +2,9 @@
 //! from its own lookups.
 //!
 //! Replies come in any order, so each fact is dated with the [`Tick`] of the request that brought
-//! it, and an older fact never replaces a newer one. A schema is *in doubt* if its server was not
-//! running at the time of that request, or has failed or been changed since. Such a schema is
-//! looked up again before it is relied on.
+//! it, and a server's older state or tools never replace newer ones. A schema is *in doubt* if its
+//! server was not running at the time of that request, or has failed or been changed since. Such a
+//! schema is looked up again before it is relied on.
 
 use std::collections::{BTreeMap, HashSet};
 use std::mem::take;

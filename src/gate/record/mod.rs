@@ -67,6 +67,7 @@ pub enum Record<'a> {
         schemas: usize,
         conversation: u64,
     },
+    /// Schemas that were shown no longer count, as after `/clear` or a reconnect.
     Forgot {
         scope: Scope,
         server: Option<Name<'a>>,

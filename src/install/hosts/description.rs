@@ -170,10 +170,8 @@ pub struct HookSupport {
 /// Returns the conversation hooks for `server`, each as an event and the item to add to that
 /// event's list.
 ///
-/// `server_is_always_present` says whether every project in which the hooks run has `server`. It is
-/// false for a project's server whose hooks are in the user's file, for example. The host shows an
-/// error whenever a hook fires without its server, so the hooks should then match only what the
-/// guard cannot detect by itself.
+/// `server_is_always_present` is false if the hooks will also run in projects that lack `server`.
+/// See `claude::conversation_hooks` for why that matters.
 pub type ConversationHooks =
     fn(server: &str, server_is_always_present: bool) -> Vec<(&'static str, Value)>;
 

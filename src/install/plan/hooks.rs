@@ -78,9 +78,9 @@ pub fn remove(machine: &Machine, plan: &mut HostPlan<'_>) {
     for file in state.hook_files.iter().filter(|file| file.may_edit()) {
         let mut removed: Vec<&Hook> =
             installed.iter().copied().filter(|hook| hook.file.is(file)).collect();
-        // VS Code and Copilot CLI share a hooks file, so either host's plan could remove its hooks.
-        // If only the other host has wrapped entries, this plan skips the file. The output then
-        // tells the user to restart the host that was really guarded.
+        // VS Code and Copilot CLI share a hooks file. Its hooks are removed by the plan of the host
+        // that has wrapped entries, because the user is told to restart the host whose plan changed
+        // something.
         let is_used_by = |host: &HostState| {
             host.has_hook_file(file) && host.all_entries.iter().any(Entry::is_wrapped)
         };

@@ -173,9 +173,8 @@ impl Reader<'_> {
         let directory = self.file.folder.as_ref().unwrap_or(&self.env.paths.working_directory);
         let inherited = configured.is_empty().then(|| self.env.variable("PATH"));
         let search_paths = configured.iter().map(|path| Some(OsStr::new(path))).chain(inherited);
-        // The host may use any of these `PATH`s, so the program counts as missing unless it is on
-        // all of them. If it is, the last `PATH` decides which executable runs, as it has the
-        // highest precedence.
+        // Which `PATH` the host uses depends on the project and the profile, so the program counts
+        // as missing if any of them lacks it. If all have it, the last one is used.
         let find = |word: &str| {
             let on_path = |path| self.env.program.find_executable(Path::new(word), path, directory);
             let found = search_paths.clone().map(on_path);
@@ -186,6 +185,7 @@ impl Reader<'_> {
             (!configured.is_empty()).then(|| find(GUARD_NAME) != Executable::Missing);
     }
 
+    /// Each `PATH` that the host's files can give the entry, from lowest to highest precedence.
     fn configured_paths(
         self,
         servers: &ServerSupport,

@@ -62,9 +62,9 @@ impl HostState {
         (self.host.servers.find_ban)(&self.settings_tables(None), name, words)
     }
 
-    /// If the host merges entries across files, finds a file that overrides this entry's `command`
-    /// or its `args`, but not both. Wrapping changes both keys, so the host could then combine a
-    /// wrapped `command` from one file with unwrapped `args` from another.
+    /// If the host merges entries of the same name, finds a file that replaces only `command` or
+    /// only `args`. Wrapping changes both keys, so the host could then combine a wrapped `command`
+    /// from one file with unwrapped `args` from another.
     pub fn file_replacing_command_or_args<'s>(&'s self, entry: &'s Entry) -> Option<&'s HostFile> {
         let key_count =
             |node: &Node| ["command", "args"].iter().filter_map(|key| node.get(key)).count();

@@ -151,10 +151,9 @@ impl Shutdown<'_> {
     fn answer_open_requests(&mut self) -> io::Result<()> {
         self.system.answer_open_requests(self.child_status.unwrap_or(1))?;
         let earliest = self.system.now() + FLUSH_GRACE;
-        // Wait until another thread has answered the open requests and written their audit records.
-        // `HostWriterEnded` normally signals that. But if the host has stopped reading, the writer
-        // ends early, so the records are given `FLUSH_GRACE` instead (`abandon_host_at` is then
-        // zero).
+        // A thread is now writing an error and an audit record for each open request. If the host
+        // has stopped reading, the errors cannot be delivered, and the guard waits only
+        // `FLUSH_GRACE` for the records.
         self.wait_for(
             |it| it.has_seen(Notice::HostWriterEnded) && !it.has_seen(Notice::HostStoppedReading),
             |it| earliest.max(it.abandon_host_at),
