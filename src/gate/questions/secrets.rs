@@ -39,9 +39,7 @@ pub fn mask_literals(text: &str) -> String {
 /// `open_quotes` holds the kinds of quote that earlier lines have left open.
 fn mask_line<'t>(mut line: &'t str, open_quotes: &mut BTreeSet<&'t str>) -> String {
     let mut masked = String::new();
-    // `\'` is an escaped quote in most languages, but ends the string in a shell or in SQL. On such
-    // a line, it is not certain where a string in single quotes ends.
-    let unsure_quote = line.contains(r"\'").then_some("'");
+    let mut has_escaped_apostrophe = false;
     while let Some((before, quote, rest)) = split_at_quote(line, "\"'") {
         masked += before;
         // A quote without a partner on its line is an apostrophe, or one end of a string of several
@@ -61,10 +59,14 @@ fn mask_line<'t>(mut line: &'t str, open_quotes: &mut BTreeSet<&'t str>) -> Stri
         // it as the token's value would hide that from the user.
         //     echo 'a
         //     token='; rm x; echo 'b'
-        let mut maybe_open = open_quotes.iter().copied().chain(unsure_quote);
-        let may_end_string = maybe_open.any(|open| open == quote || content.contains(open));
+        let may_end_string =
+            open_quotes.iter().any(|&open| open == quote || content.contains(open));
         let may_be_code = may_end_string && content.contains([' ', ';', '&', '|', '(', '<', '>']);
-        if ends_with_secret_key(&masked) && !runs_command && !may_be_code {
+        // `\'` is read here as an escaped quote, but a shell ends the string there. From then on, a
+        // shell may run what looks like a string.
+        has_escaped_apostrophe |= quote == "'" && content.contains(quote);
+        let may_be_commands = has_escaped_apostrophe && content.contains([';', '&', '|']);
+        if ends_with_secret_key(&masked) && !runs_command && !may_be_code && !may_be_commands {
             masked += MASK;
         } else {
             masked.extend([quote, &mask_literals(content), quote]);
@@ -152,8 +154,10 @@ mod tests {
             ("a = 'b\nc'\ntoken = 'x&y'", "a = 'b\nc'\ntoken = (hidden)"),
             (r"echo 'a\' 'token='; rm x; echo 'b'", r"echo 'a\' 'token='; rm x; echo 'b'"),
             (r"token='a\'; rm x; echo 'b'", r"token='a\'; rm x; echo 'b'"),
-            (r"a('it\'s', token: 'x')", r"a('it\'s', token: (hidden))"),
-            (r#"a('it\'s', token: "x y")"#, r"a('it\'s', token: (hidden))"),
+            (r"a('it\'s', token: 'Bearer x')", r"a('it\'s', token: (hidden))"),
+            (r"a(token: 'it\'s mine')", "a(token: (hidden))"),
+            (r"a('C:\\', token: 'x&y')", r"a('C:\\', token: (hidden))"),
+            (r"a(token: 'x&y', 'it\'s')", r"a(token: (hidden), 'it\'s')"),
             ("# it's\ntoken = 'x'", "# it's\ntoken = (hidden)"),
             ("# token: \"a\ndb.drop(\"a\")", "# token: \"a\ndb.drop(\"a\")"),
         ] {
