@@ -35,10 +35,11 @@ pub fn rank<'k>(
     keys_of: impl Fn(usize) -> (Vec<&'k str>, usize),
 ) -> Vec<usize> {
     let (mut wanted, server) = (Words::of(guess.name), Words::of(guess.server));
-    // Agents often prefix a tool with its server's name. On a server `file`, the guess `file_read`
-    // is therefore ranked as `read`, while `read_file` stays whole.
-    if wanted.0.starts_with(&server.0) && wanted.0 != server.0 {
-        wanted.0.drain(..server.0.len());
+    // Agents often prefix a tool with its server's name, which then says nothing about the tool. On
+    // a server `file`, the guesses `file_list` and `file_list_files` are both ranked as `list`,
+    // while `read_file` stays whole.
+    if wanted.0.starts_with(&server.0) {
+        wanted = wanted.without(&server);
     }
     wanted.0.truncate(MAX_TERMS);
     let tools: Vec<Tool> = candidates.iter().map(Tool::new).collect();
@@ -151,14 +152,6 @@ mod tests {
         let guess = Guess { server: "music", name, keys: &keys };
         let keys_of = |position: usize| (TOOLS[position].2.to_vec(), TOOLS[position].2.len());
         TOOLS[rank(&guess, &candidates, keys_of)[0]].0
-    }
-
-    #[test]
-    fn the_servers_name_is_dropped_only_as_a_prefix() {
-        let candidates = TOOLS.map(|(name, summary, _)| Candidate { name, summary });
-        let guess = Guess { server: "playlist", name: "playlist_get_playlist", keys: &[] };
-        let order = rank(&guess, &candidates, |_| (Vec::new(), 0));
-        assert_eq!(TOOLS[order[0]].0, "getPlaylistContents");
     }
 
     #[test]
