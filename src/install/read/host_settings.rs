@@ -7,15 +7,13 @@ use crate::install::hosts::{Ban, Scope, ServerSupport, TableInFile};
 impl HostState {
     /// The settings that apply in `project`, or in the current project if it is `None`. They are
     /// the top-level table of each config file, and any section that a file has for that project,
-    /// such as `projects["/home/me/shop"]` in `~/.claude.json`. For another project than the
-    /// current one, only the user's files are included.
+    /// such as `projects["/home/me/shop"]` in `~/.claude.json`.
     pub fn settings_tables(&self, project: Option<&str>) -> Vec<TableInFile<'_>> {
         let applies = |table: &&Node| {
             project.map_or(self.is_this_project(&table.key), |key| key == table.key)
         };
-        let is_here = project.is_none_or(|key| self.is_this_project(key));
         let mut tables = Vec::new();
-        for file in self.config_files.iter().filter(|file| is_here || file.scope() == Scope::User) {
+        for file in &self.config_files {
             let projects = self.host.servers.projects(&file.config.root).iter().filter(applies);
             tables.extend([&file.config.root].into_iter().chain(projects).map(|node| (file, node)));
         }
@@ -40,14 +38,12 @@ impl HostState {
         let turns_off = |(_, settings): &TableInFile<'_>| {
             (self.host.servers.turns_off)(settings, &entry.name, entry.file.scope())
         };
-        let tables = self.settings_tables(entry.project.as_deref());
         // A ban turns the entry off only if it matches both `entry.words`, which include any guard,
         // and `entry.command()`, which does not. `plan::entries::ban_conflict` handles a ban that
         // matches only one of them.
-        let is_forbidden =
-            |words: &[String]| (self.host.servers.find_ban)(&tables, &entry.name, words).is_some();
+        let is_forbidden = |words: &[String]| self.ban_on(&entry.name, words).is_some();
         [entry.node()].into_iter().chain(merged).filter_map(is_on).last() == Some(false)
-            || tables.iter().any(turns_off)
+            || self.settings_tables(entry.project.as_deref()).iter().any(turns_off)
             || (is_forbidden(&entry.words) && is_forbidden(entry.command()))
     }
 

@@ -291,16 +291,6 @@ fn an_entry_that_a_rule_denies_is_not_called_missing() {
 }
 
 #[test]
-fn a_ban_in_this_project_does_not_excuse_an_entry_of_another() {
-    let home = Home::new();
-    let other = home.path("other").display().to_string();
-    home.write(CLAUDE, json!({"projects": {other: bare()}}));
-    let bans = json!({"deniedMcpServers": [{"serverName": "slop-mcp"}]});
-    home.write("project/.claude/settings.json", bans);
-    home.fails_with(&["doctor"], "starts slop-mcp unguarded");
-}
-
-#[test]
 fn a_missing_version_is_named_only_where_a_hook_needs_it() {
     let (home, hooks) = (Home::new(), ".cursor/hooks.json");
     home.write(".cursor/mcp.json", bare());
