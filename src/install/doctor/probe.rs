@@ -17,7 +17,6 @@ use crate::gate::REFUSAL_KEY;
 use crate::install::hosts::{CommandForm, Scope};
 use crate::install::read::{Access, Entry, Env, HostState, Paths};
 use crate::os::paths::real;
-use crate::shell;
 
 const CALL_TIMEOUT: Duration = Duration::from_secs(60);
 pub const MADE_UP_TOOL: &str = "made_up";
@@ -140,16 +139,13 @@ impl Probe {
         let parts: Vec<&str> = words.iter().flat_map(|word| word.split_whitespace()).collect();
         let flags = words.iter().filter(|word| word.starts_with('-'));
         let assigned = flags.chain(&parts).filter_map(|word| Some(word.split_once('=')?.1));
-        // The word after `--`, or after a shell's `-c` or `-lc`, is a command and not a value.
-        let takes_value =
-            |word: &str| word.starts_with('-') && !matches!(word, "--" | "-c" | "-lc");
+        // Most short flags are left out, since a program's name often follows one, as in `npx -y`.
+        let may_precede_secret =
+            |word: &str| (word.starts_with("--") && word != "--") || matches!(word, "-H" | "-k");
         let after_flags = (words.windows(2).chain(parts.windows(2)))
-            .filter_map(|pair| takes_value(pair[0]).then_some(pair[1]))
-            // A full path and slop-mcp's package name stay visible, since they explain most failures.
-            .filter(|value| {
-                !Path::new(value).is_absolute()
-                    && !shell::program_name(value).starts_with("slop-mcp")
-            });
+            .filter_map(|pair| may_precede_secret(pair[0]).then_some(pair[1]))
+            // A full path, as in `--config /a/b`, stays visible, because it explains most failures.
+            .filter(|value| !Path::new(value).is_absolute());
         let values = assigned.chain(after_flags).flat_map(str::split_whitespace);
         let addresses = parts.iter().copied().filter(|part| part.contains("://"));
         let variables = self.environment.iter().map(|(_, value)| value.as_str());
@@ -227,7 +223,8 @@ mod tests {
             (["run", "-H", "Authorization: Bearer made-up"], "run -H … … …"),
             (["run", "--header=X-Key: Bearer made-up", "serve"], "run --header=… … … serve"),
             (["npx", "-y", "@standardbeagle/slop-mcp"], "npx -y @standardbeagle/slop-mcp"),
-            (["sh", "-lc", "launcher -k made-up"], "sh -lc launcher -k …"),
+            (["sh", "-ec", "launcher -k made-up"], "sh -ec launcher -k …"),
+            (["run", "--user", "slop-mcp:made-up"], "run --user …"),
             (["sh", "-c", "run --key made-up serve"], "sh -c run --key … serve"),
         ] {
             let words = words.map(String::from).to_vec();
