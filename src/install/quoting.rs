@@ -30,7 +30,11 @@ impl ShellKind {
     pub fn split(self, line: &str) -> Option<Vec<String>> {
         let words = match self {
             Self::Posix => shlex::split(line)?,
-            Self::PowerShell => split_at_blanks(line.strip_prefix("& ").unwrap_or(line)),
+            Self::PowerShell => {
+                // PowerShell's `'O''Neil'` is rewritten as `'O'"'"'Neil'`, to keep its apostrophe.
+                let line = line.strip_prefix("& ").unwrap_or(line).replace("''", r#"'"'"'"#);
+                split_at_blanks(&line)
+            }
             Self::Cmd => split_at_blanks(&line.replacen(CMD_HOME, "~/", 1)),
         };
         let has_syntax = line.contains(|c| "$%`&|;<>(){}#\n".contains(c));
@@ -70,13 +74,8 @@ fn is_plain(word: &str) -> bool {
 /// Splits at unquoted white space. A backslash is an ordinary character, as in Windows paths.
 pub fn split_at_blanks(line: &str) -> Vec<String> {
     let (mut words, mut word, mut open_quote) = (Vec::new(), None::<String>, None);
-    let mut chars = line.chars().peekable();
-    while let Some(c) = chars.next() {
+    for c in line.chars() {
         match open_quote {
-            // PowerShell writes an apostrophe within single quotes twice: `'O''Neil'`.
-            Some('\'') if c == '\'' && chars.next_if_eq(&c).is_some() => {
-                word.get_or_insert_default().push(c)
-            }
             Some(quote) if c == quote => open_quote = None,
             None if c == '"' || c == '\'' => {
                 open_quote = Some(c);
@@ -132,6 +131,11 @@ mod tests {
         let words =
             ["/my\u{a0}tools", "/山田\u{3000}太郎", "a b", "", r#"a"b'c"#].map(String::from);
         assert_eq!(split_at_blanks(&quote_and_join(&words)), words);
+    }
+
+    #[test]
+    fn adjacent_quoted_parts_make_one_word() {
+        assert_eq!(split_at_blanks("sh -c 'a'' b'"), ["sh", "-c", "a b"]);
     }
 
     #[test]
