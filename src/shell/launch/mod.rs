@@ -150,12 +150,14 @@ fn match_row<'w>(launcher: &Launcher, own_name: &'w str, mut words: &'w [String]
             return Match::RunsNothing;
         }
         if let (Some(kind), None) = (program_kind(launcher, flag), subcommands.peek()) {
-            if let Some(name) = attached {
-                return Match::Runs(Launch { kind, name, arguments: rest, folder });
+            // A shell's code is its first operand, even after more flags, as in `bash -c -e CODE`.
+            if operand == Some(Kind::ShellScript) {
+                (operand, words) = (Some(kind), rest);
+                continue;
             }
-            // The next operand is the program, even after further flags, as in `bash -c -e CODE`.
-            (operand, words) = (Some(kind), rest);
-            continue;
+            let named = attached.map(|name| Launch { kind, name, arguments: rest, folder });
+            let rest = &rest[usize::from(rest.first().is_some_and(|next| next == "--"))..];
+            return runs(named.or(Launch::from_words(rest, kind)), folder);
         }
         let value = rest.first().filter(|next| {
             let is_subcommand = subcommands.peek().is_some_and(|wanted| is_one_of(wanted, next));
@@ -215,6 +217,7 @@ fn unbundle<'w>(launcher: &Launcher, word: &'w str) -> (String, Option<&'w str>)
     let after_switches = letters.trim_start_matches(is_switch);
     if let Some(module) = after_switches.strip_prefix('m').filter(|name| !name.is_empty())
         && names_program("-m")
+        && launcher.operand == Some(Kind::Script)
     {
         return ("-m".into(), Some(module));
     }

@@ -56,7 +56,7 @@ fn a_launch_is_seen_through_what_runs_it() {
         python -Bmnotes_mcp --stdio
         bash -c -e 'notes-mcp'
         bash -c -o pipefail -- 'notes-mcp'
-        java -jar -Xmx1g notes-mcp.jar
+        uv run -mq notes_mcp
         run=notes-mcp; (run=ls); $run
         run=notes-mcp; echo $(run=ls); sh -c 'run=ls'; $run
         xargs -0n 1 notes-mcp
@@ -180,6 +180,8 @@ fn everyday_work_is_allowed() {
         bash -c -e 'ls' notes-mcp
         bash -c -n 'notes-mcp'
         python -mE notes_mcp
+        java -jar -cp lib/notes-mcp.jar app.jar
+        env -S '-u X ls' notes-mcp
         python -mpip install notes-mcp
         run=ls; (run=notes-mcp); $run
         run=ls; sh -c 'run=notes-mcp'; $run
