@@ -188,7 +188,7 @@ fn a_script_or_task_is_its_whole_path() {
         + cd ~/notes; eval 'cd /tmp'; node build/index.js
         + sh -c 'cd ~/notes'; node build/index.js
         + echo 'cd ~/notes' | sh; node build/index.js
-        - cd; node notes/build/index.js
+        + cmd /c 'cd & node notes/build/index.js'
         + cd ~/notes; cd -; node build/index.js
         + cd ~/notes; cd -; cd ..; node build/index.js
         + cd ~/notes; node $OTHER/../build/index.js

@@ -213,9 +213,7 @@ impl Shell<'_> {
         // `/d` is a flag of cmd.exe if a folder follows, and otherwise a folder itself.
         let is_flag = |word: &&String| word.eq_ignore_ascii_case("/d");
         let folder = words.clone().find(|word| !is_flag(word)).or(words.next());
-        let home = self.variable("HOME").filter(|_| command == "cd" && arguments.is_empty());
-        let folder = folder.or(home.as_ref()).map_or(UNKNOWN, String::as_str);
-        let mut next = resolve_path(&self.state.directory, folder);
+        let mut next = resolve_path(&self.state.directory, folder.map_or(UNKNOWN, String::as_str));
         match command {
             "pushd" | "push-location" => {
                 self.state.pushed_directories.push(self.state.directory.clone())
