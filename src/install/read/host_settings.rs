@@ -5,9 +5,9 @@ use crate::install::config::Node;
 use crate::install::hosts::{Ban, Scope, ServerSupport, TableInFile};
 
 impl HostState {
-    /// The settings that apply in `project`, or in the current project if it is `None`. They are
-    /// the top-level table of each config file, and any section that a file has for that project,
-    /// such as `projects["/home/me/shop"]` in `~/.claude.json`.
+    /// The top-level table of each config file, and any section that a file has for `project`, such
+    /// as `projects["/home/me/shop"]` in `~/.claude.json`. `None` means the current project. The
+    /// files are always the user's and the current project's.
     pub fn settings_tables(&self, project: Option<&str>) -> Vec<TableInFile<'_>> {
         let applies = |table: &&Node| {
             project.map_or(self.is_this_project(&table.key), |key| key == table.key)
