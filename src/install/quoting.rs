@@ -30,11 +30,11 @@ impl ShellKind {
     pub fn split(self, line: &str) -> Option<Vec<String>> {
         let words = match self {
             Self::Posix => shlex::split(line)?,
-            Self::PowerShell => {
-                // PowerShell's `'O''Neil'` is rewritten as `'O'"'"'Neil'`, to keep its apostrophe.
-                let line = line.strip_prefix("& ").unwrap_or(line).replace("''", r#"'"'"'"#);
-                split_at_blanks(&line)
+            // `quote` writes `$O'Neil` as `'$O''Neil'`. The rewrite keeps that apostrophe.
+            Self::PowerShell if line.contains(['$', '`']) => {
+                split_at_blanks(&line.trim_start_matches("& ").replace("''", r#"'"'"'"#))
             }
+            Self::PowerShell => split_at_blanks(line.trim_start_matches("& ")),
             Self::Cmd => split_at_blanks(&line.replacen(CMD_HOME, "~/", 1)),
         };
         let has_syntax = line.contains(|c| "$%`&|;<>(){}#\n".contains(c));
@@ -116,6 +116,7 @@ mod tests {
             (ShellKind::PowerShell, r"C:\$a\g.exe", r#"& 'C:\$a\g.exe' hook "x*""#),
             (ShellKind::PowerShell, r"C:\O'Neil\$a.exe", r#"& 'C:\O''Neil\$a.exe' hook "x*""#),
             (ShellKind::PowerShell, r#"a"b"#, r#"& 'a"b' hook "x*""#),
+            (ShellKind::PowerShell, r"C:\a''b.exe", r#"& "C:\a''b.exe" hook "x*""#),
             (ShellKind::Cmd, r"C:\R & D\g.exe", r#""C:\R & D\g.exe" hook "x*""#),
             (ShellKind::Cmd, "~/bin/g.exe", r#""%USERPROFILE%/bin/g.exe" hook "x*""#),
         ];
