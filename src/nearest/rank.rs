@@ -35,9 +35,9 @@ pub fn rank<'k>(
     keys_of: impl Fn(usize) -> (Vec<&'k str>, usize),
 ) -> Vec<usize> {
     let (mut wanted, server) = (Words::of(guess.name), Words::of(guess.server));
-    // Agents often prefix a tool with its server's name, which then says nothing about the tool. On
-    // a server `file`, the guesses `file_list` and `file_list_files` are both ranked as `list`,
-    // while `read_file` stays whole.
+    // If a guess starts with its server's name, the agent is probably just naming the server, so
+    // that name is dropped wherever it occurs. On a server `file`, `file_list` is ranked as `list`.
+    // `read_file` does not start with the name, and stays whole.
     if wanted.0.starts_with(&server.0) {
         wanted = wanted.without(&server);
     }
@@ -126,7 +126,7 @@ fn key_score(sent: &[String], declared: &[&str], required: usize) -> f64 {
 }
 
 /// Whether one word begins or ends the other, as with `config` and `configuration`. The shorter
-/// word must have at least three letters.
+/// word must have at least three bytes.
 fn are_related(a: &str, b: &str) -> bool {
     let (short, long) = if a.len() < b.len() { (a, b) } else { (b, a) };
     short.len() >= 3 && (long.starts_with(short) || long.ends_with(short))

@@ -168,9 +168,8 @@ impl Tally {
         }
         if let Some(row) = call.rule.as_ref().and_then(|rule| self.rule_row(rule)) {
             row.violations.count(call.decision);
-            // If the call's review has an `enforced` field, `add_review` does this counting
-            // instead. The review may show that the call would have run, or been refused under
-            // another rule.
+            // `row.enforced` is left to `add_review` if the review says what would have happened,
+            // since that may differ from this rule.
             let review = request.review_of(call);
             row.enforced += u64::from(review.is_none_or(|review| review.enforced.is_none()));
         }

@@ -126,6 +126,7 @@ impl<'g> Judge<'g> {
             _ if self.policy.exemption(target).is_some() => None,
             situation => return Err(self.refuse(tool, situation, parameters)),
         };
+        // Even a check against a definition that is in doubt is recorded as incomplete.
         tool.unchecked = true;
         Ok(admitted)
     }

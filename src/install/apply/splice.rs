@@ -150,7 +150,7 @@ impl<'s> Source<'s> {
         Splice(close - self.closing_space(container).len()..close, text)
     }
 
-    /// Deletes the range, except for its comments, each of which gets a line of its own.
+    /// Deletes the range, except for its comments, each of which then ends a line.
     fn cut(self, range: Range<usize>) -> Splice {
         let line = self.new_line_like(range.end);
         let mut text = self.comments(range.clone()).collect::<Vec<_>>().join(&line);

@@ -173,8 +173,8 @@ impl Reader<'_> {
         let directory = self.file.folder.as_ref().unwrap_or(&self.env.paths.working_directory);
         let inherited = configured.is_empty().then(|| self.env.variable("PATH"));
         let search_paths = configured.iter().map(|path| Some(OsStr::new(path))).chain(inherited);
-        // Which `PATH` the host uses depends on the project and the profile, so the program counts
-        // as missing if any of them lacks it. If all have it, the last one is used.
+        // Which `PATH` the host uses depends on which of its config files it loads, so the program
+        // counts as missing if any `PATH` lacks it. If all have it, the last one is used.
         let find = |word: &str| {
             let on_path = |path| self.env.program.find_executable(Path::new(word), path, directory);
             let found = search_paths.clone().map(on_path);

@@ -5,9 +5,9 @@ use crate::install::config::Node;
 use crate::install::hosts::{Ban, Scope, ServerSupport, TableInFile};
 
 impl HostState {
-    /// The top-level table of each config file, and any section that a file has for `project`, such
-    /// as `projects["/home/me/shop"]` in `~/.claude.json`. `None` means the current project. The
-    /// files are always the user's and the current project's.
+    /// The settings in the user's and the current project's config files. Each file gives its
+    /// top-level table, and any section that it has for `project`, such as
+    /// `projects["/home/me/shop"]` in `~/.claude.json`. `None` means the current project.
     pub fn settings_tables(&self, project: Option<&str>) -> Vec<TableInFile<'_>> {
         let applies = |table: &&Node| {
             project.map_or(self.is_this_project(&table.key), |key| key == table.key)

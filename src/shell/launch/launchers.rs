@@ -79,7 +79,8 @@ const NODE: &str = "--no-* --experimental-* --trace-* --enable-* --inspect* --wa
 const CARGO: &str = "-q --quiet -r --release --locked --offline --all-features";
 const DENO: &str = "-A -E -N -R -S -W -q --quiet --allow-* --no-* --unstable* --watch";
 
-/// The first row that fits a command is used.
+/// A command is read by the first row that fits it. A row from `flags_only_row` fits only if the
+/// command has one of that row's program flags.
 #[rustfmt::skip]
 pub const LAUNCHERS: &[Launcher] = &[
     // Package runners
