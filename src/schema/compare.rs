@@ -69,15 +69,17 @@ pub fn equals(value: Json<'_>, constant: &Value) -> bool {
                 constants.iter().all(&mut is_next) && items.next().is_none()
             }
             Value::Object(constants) => {
-                let has_no_other_key =
-                    value.members().all(|(key, _)| constants.contains_key(&*key));
-                has_no_other_key && {
-                    // If a key is repeated, the map keeps its last value, as servers do.
-                    let members: HashMap<_, _> = value.members().collect();
-                    constants.iter().all(|(key, constant)| {
-                        members.get(key.as_str()).is_some_and(|member| equals(*member, constant))
-                    })
+                // If a key is repeated, the map keeps its last value, as servers do.
+                let mut members = HashMap::new();
+                for (key, member) in value.members() {
+                    if !constants.contains_key(&*key) {
+                        return false;
+                    }
+                    members.insert(key, member);
                 }
+                constants.iter().all(|(key, constant)| {
+                    members.get(key.as_str()).is_some_and(|member| equals(*member, constant))
+                })
             }
         }
 }
