@@ -91,8 +91,8 @@ pub fn find<T>(
 }
 
 impl<'i> Invocation<'i> {
-    /// A copy of this invocation that runs the command `words` instead. For example, `mcporter call
-    /// --stdio 'node app.js'` is examined again as `node app.js`.
+    /// A copy of this invocation that runs the command `words` instead. For example,
+    /// `mcporter call --stdio 'node app.js'` is examined again as `node app.js`.
     pub fn with_command(&self, words: &'i [String]) -> Option<Self> {
         Some(Self { launch: launch::strip_launchers(words)?, ..*self })
     }
