@@ -18,8 +18,13 @@ pub fn write_json(out: &mut Vec<u8>, value: &impl Serialize) -> serde_json::Resu
     Ok(())
 }
 
+/// Formats `value` on indented lines, with a final newline, as `--json` prints it.
+pub fn indented_json(value: &impl Serialize) -> serde_json::Result<String> {
+    Ok(format!("{}\n", for_terminal(&serde_json::to_string_pretty(value)?)))
+}
+
 /// Escapes the characters that JSON allows but a terminal acts on, such as U+009B and U+202E.
-pub fn for_terminal(json: &str) -> Cow<'_, str> {
+fn for_terminal(json: &str) -> Cow<'_, str> {
     // A raw newline is kept. It can only be layout, since JSON escapes newlines within strings.
     escape_in_json(json, |character| character != '\n' && is_control(character))
 }

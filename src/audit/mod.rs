@@ -16,7 +16,7 @@ use tracing_subscriber::layer::SubscriberExt;
 
 use file::AuditFile;
 pub use format::RECORD_START;
-pub use json::{for_terminal, write_json};
+pub use json::{indented_json, write_json};
 pub use repository::repository_of;
 pub use stderr::Stderr;
 use subscriber::Sink;

@@ -93,7 +93,7 @@ pub fn doctor(words: &[&str]) -> Result<i32> {
     let Doctor { host, trust_project, json } = parse("doctor", words)?;
     let trust = if trust_project { Trust::Project } else { Trust::UserOnly };
     let output = install::doctor(host, trust)?;
-    let text = if json { output.to_json() } else { output.to_string() };
+    let text = if json { output.to_json()? } else { output.to_string() };
     Ok(print_with_status(&text, status_of(&output)))
 }
 

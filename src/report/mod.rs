@@ -21,9 +21,9 @@ use request::{OpenRequests, Request};
 pub use since::Since;
 use tally::Tally;
 
-use crate::audit::Record;
 use crate::audit::fields::Enforced;
 use crate::audit::record::{Call, FORMAT_VERSION, PROBE_SERVER};
+use crate::audit::{Record, indented_json};
 use crate::gate::policy::ToolPattern;
 use crate::slop::Target;
 use crate::text::counted;
@@ -136,7 +136,7 @@ impl<'o> Report<'o> {
             return list.write(out, &tally.guards, options.json);
         }
         let summary = tally.into_summary(reader.skipped_lines);
-        let text = if options.json { render::json(&summary)? } else { render::text(&summary) };
+        let text = if options.json { indented_json(&summary)? } else { render::text(&summary) };
         out.write_all(text.as_bytes())
     }
 

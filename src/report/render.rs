@@ -1,23 +1,17 @@
-//! The summary as one screen of text, or as JSON.
+//! The summary as one screen of text.
 
 use std::cmp::Reverse;
-use std::io;
 
 use super::columns;
 use super::columns::Align::{Left, Right};
 use super::request::describe_fault;
 use super::summary::{Blind, GroupRow, IfEnforced, Summary, ToolRow, WouldRefuse};
-use crate::audit::for_terminal;
 use crate::text::{self, counted, display_name};
 
 // With these limits, a summary fits a terminal of 24 lines. `--json` has every row.
 const TOOLS_SHOWN: usize = 6;
 const GROUPS_SHOWN: usize = 2;
 const RULES_PER_LINE: usize = 3;
-
-pub fn json(summary: &Summary) -> io::Result<String> {
-    Ok(format!("{}\n", for_terminal(&serde_json::to_string_pretty(summary)?)))
-}
 
 pub fn text(summary: &Summary) -> String {
     if summary.records == 0 {

@@ -17,7 +17,7 @@ use super::guard::load_settings;
 use super::inventory::Inventory;
 use super::output::{FAILURE, print_with_status, warn};
 use super::usage::{self, Usage};
-use crate::audit::for_terminal;
+use crate::audit::indented_json;
 use crate::gate::Preview;
 use crate::gate::settings::Settings;
 use crate::relay::script_file;
@@ -108,11 +108,7 @@ impl Options {
     }
 
     fn print(&self, answer: &(impl Serialize + Display), status: i32) -> Result<i32> {
-        let text = if self.json {
-            format!("{}\n", for_terminal(&serde_json::to_string_pretty(answer)?))
-        } else {
-            answer.to_string()
-        };
+        let text = if self.json { indented_json(answer)? } else { answer.to_string() };
         Ok(print_with_status(&text, status))
     }
 }

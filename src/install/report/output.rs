@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use serde::Serialize;
 
-use crate::audit::for_terminal;
+use crate::audit::indented_json;
 use crate::install::hosts::{self, Host};
 use crate::install::plan::Place;
 use crate::install::quoting::ShellKind;
@@ -112,9 +112,8 @@ impl Output {
         self.has(Status::Problem)
     }
 
-    pub fn to_json(&self) -> String {
-        let json = serde_json::json!({"ok": !self.has_problem(), "findings": self.findings});
-        for_terminal(&format!("{json:#}\n")).into()
+    pub fn to_json(&self) -> serde_json::Result<String> {
+        indented_json(&serde_json::json!({"ok": !self.has_problem(), "findings": self.findings}))
     }
 }
 
